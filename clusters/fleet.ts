@@ -1,0 +1,3 @@
+import { Fleet } from 'keelson';
+
+export const fleet = new Fleet({ outdir: 'gitops' });

@@ -1,0 +1,4 @@
+// The app of `cdk8s synth`.
+import { fleet } from '.';
+
+fleet.synth();

@@ -1,0 +1,15 @@
+const common = {
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript' } } }] },
+  moduleNameMapper: { '^keelson$': '<rootDir>/lib', '^keelson/(.*)$': '<rootDir>/lib/$1' },
+  roots: ['<rootDir>/test'],
+};
+
+module.exports = {
+  // Lab tests wait for real programs. Each wait has its own, shorter limit with a message.
+  testTimeout: 600_000,
+  maxWorkers: 2,
+  projects: [
+    { ...common, displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'] },
+    { ...common, displayName: 'lab', testMatch: ['<rootDir>/test/e2e/**/*.test.ts'] },
+  ],
+};

@@ -1,0 +1,218 @@
+import { Lazy } from 'cdk8s';
+import type { Construct } from 'constructs';
+import {
+  Gateway,
+  GatewaySpecListenersAllowedRoutesNamespacesFrom as From,
+  GatewaySpecListenersTlsMode as TlsMode,
+  type GatewaySpecListeners,
+} from '../../../imports/gateway.networking.k8s.io/gateway';
+import type { AddressPool, Backend } from '../../core/handles';
+import { CallSite } from '../../core/origin';
+import { checkProps, refuseProps, rule, shape } from '../../core/props';
+import {
+  dnsLabel,
+  dnsName,
+  flag,
+  ipAddress,
+  listOf,
+  matching,
+  oneOf,
+  optional,
+  port,
+  wholeNumber,
+} from '../../core/rules';
+import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitFinding, type UnitOptions } from '../../core/unit';
+import { at } from '../../model/manifest';
+import { toDnsLabel } from '../../model/names';
+import { toBackend } from './backend';
+import { RUNNING_CONTROLLER } from './controller';
+import { addProxy } from './proxy';
+import { addBackendRoute, addHttpsRedirect, type Listener } from './routes';
+
+export interface GatewayTls {
+  /** A TLS Secret in the gateway's namespace. */
+  readonly secretName: string;
+  /**
+   * Answer plain HTTP with a redirect to HTTPS.
+   * @default true
+   */
+  readonly redirect?: boolean;
+}
+
+export interface EnvoyGatewayProps extends UnitOptions {
+  /**
+   * Where the gateway's address comes from.
+   * @default the cluster's load balancer chooses
+   */
+  readonly pool?: AddressPool;
+  /**
+   * A fixed address from `pool`.
+   * @default the pool's address if it has only one, else any of them
+   */
+  readonly address?: string;
+  /**
+   * `expose('shop', …)` serves `shop.<domain>`.
+   * @default none; each `expose` then needs a `hostname`
+   */
+  readonly domain?: string;
+  /**
+   * Adds an HTTPS listener, which then serves everything that is exposed.
+   * @default plain HTTP only
+   */
+  readonly tls?: GatewayTls;
+  /** @default 'Deployment' */
+  readonly workload?: 'Deployment' | 'DaemonSet';
+  /**
+   * For a Deployment.
+   * @default 1
+   */
+  readonly replicas?: number;
+  /**
+   * The namespace of the Gateway and its TLS Secret.
+   * @default the id
+   */
+  readonly namespace?: string;
+  /**
+   * More namespaces whose own routes may attach. Those of exposed backends always may.
+   * @default none
+   */
+  readonly routeNamespaces?: readonly string[];
+}
+
+export interface ExposeOptions extends UnitOptions {
+  /** @default `<name>.<domain>` */
+  readonly hostname?: string;
+  /**
+   * A path prefix.
+   * @default '/'
+   */
+  readonly path?: string;
+  /** @default the Service's only port */
+  readonly port?: number;
+}
+
+const PROPS = shape<EnvoyGatewayProps>({
+  ...UNIT_OPTION_RULES,
+  pool: optional(
+    rule(
+      (pool) => typeof at(pool, 'serviceAnnotations') === 'function',
+      'It must be a pool.',
+      'Pass a MetalLbPool, not its name.',
+    ),
+  ),
+  address: optional(ipAddress),
+  domain: optional(dnsName),
+  tls: optional(shape<GatewayTls>({ secretName: dnsName, redirect: optional(flag) })),
+  workload: optional(oneOf(['Deployment', 'DaemonSet'])),
+  replicas: optional(wholeNumber(0, 1000)),
+  namespace: optional(dnsLabel),
+  routeNamespaces: optional(listOf(dnsLabel)),
+});
+
+const EXPOSE_OPTIONS = shape<ExposeOptions & { name: string }>({
+  ...UNIT_OPTION_RULES,
+  name: dnsLabel,
+  hostname: matching(
+    /^(\*\.)?(?![\d.]+$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
+    'It is not a host name.',
+    'Set "hostname" to a lower-case DNS name, or "domain" on the gateway.',
+  ),
+  path: optional(
+    matching(
+      /^(?!.*(\/\/|\/\.\.?(\/|$)|%2f))\/([-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})*$/i,
+      'It is not a path prefix.',
+      'Write it like "/api".',
+    ),
+  ),
+  port: optional(port),
+});
+
+/** An entry point for HTTP and HTTPS traffic. It brings the Envoy Gateway controller along. */
+export class EnvoyGateway extends Unit {
+  declare readonly namespace: string;
+  /** By host name and path. */
+  private readonly exposed = new Map<string, { name: string; backend: Backend; url: string }>();
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: EnvoyGatewayProps = {},
+  ) {
+    const origin = CallSite.of(scope, id);
+    checkProps(origin, PROPS, props);
+    const { pool, address, tls, workload = 'Deployment', replicas } = props;
+    if (address !== undefined && !pool)
+      refuseProps(origin, `"address" is ${address}, but there is no "pool" to take it from.`, 'Set "pool".');
+    if (replicas !== undefined && workload === 'DaemonSet') {
+      refuseProps(
+        origin,
+        `"replicas" is ${replicas}, but a DaemonSet runs one pod per node.`,
+        'Leave one of "replicas" and "workload" out.',
+      );
+    }
+    super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? id });
+
+    this.addNeeds(RUNNING_CONTROLLER);
+    addProxy(this, { workload, replicas, serviceAnnotations: pool?.serviceAnnotations(address) });
+    const listeners = Lazy.any({ produce: () => this.listeners() }) as GatewaySpecListeners[];
+    new Gateway(this, 'Gateway', { metadata: { name: id }, spec: { gatewayClassName: id, listeners } });
+    if (tls && tls.redirect !== false) addHttpsRedirect(this, this.listener('http'));
+  }
+
+  /**
+   * Routes `<name>.<domain>` to a Service: a cdk8s-plus or raw Service construct, an engine's server, or
+   * `{ name, namespace, port }`. Returns the route's own unit, which waits for both the gateway and the Service.
+   */
+  expose(name: string, backend: Backend | Construct, options: ExposeOptions = {}): Unit {
+    const origin = new CallSite(this.node.path);
+    const { domain, tls } = this.props;
+    const { hostname = domain === undefined ? '' : `${name}.${domain}`, path = '/' } = options;
+    checkProps(origin, EXPOSE_OPTIONS, { ...options, name, hostname });
+    const target = toBackend(backend, options.port, origin);
+    const scheme = tls ? 'https' : 'http';
+    const url = `${scheme}://${hostname}${path.replace(/\/$/, '')}`;
+    const earlier = this.exposed.get(url) ?? [...this.exposed.values()].find((route) => route.name === name);
+    if (earlier)
+      refuseProps(
+        origin,
+        `"${earlier.name}" is already exposed, at ${earlier.url}.`,
+        'Give each route its own name, and its own hostname or path.',
+      );
+
+    this.exposed.set(url, { name, backend: target, url });
+    target.onExposed?.(url);
+    const unit = new Unit(this, toDnsLabel(`${this.name}-${name}`, 53), unitOptions(options));
+    addBackendRoute(unit, { name: unit.name, listener: this.listener(scheme), hostnames: [hostname], path }, target);
+    return unit;
+  }
+
+  protected override review(): UnitFinding[] {
+    return [...this.exposed.values()]
+      .filter(({ backend }) => backend.hasLogin && !this.props.tls)
+      .map(({ url }) => ({
+        severity: 'warning',
+        code: 'plain-http',
+        message: `${url} has a login, and passwords would cross the network unencrypted.`,
+        fix: 'Set "tls" on the gateway.',
+      }));
+  }
+
+  private listener(sectionName: Listener['sectionName']): Listener {
+    return { name: this.name, namespace: this.namespace, sectionName };
+  }
+
+  private listeners(): GatewaySpecListeners[] {
+    const { routeNamespaces = [], tls } = this.props;
+    const exposed = [...this.exposed.values()].map(({ backend }) => backend.namespace);
+    const values = [...new Set([this.namespace, ...routeNamespaces, ...exposed])].sort();
+    const selector = { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values }] };
+    const allowedRoutes = { namespaces: { from: From.SELECTOR, selector } };
+    const http = { name: 'http', protocol: 'HTTP', port: 80, allowedRoutes };
+    if (!tls) return [http];
+    const certificateRefs = [{ group: '', kind: 'Secret', name: tls.secretName }];
+    return [
+      http,
+      { name: 'https', protocol: 'HTTPS', port: 443, allowedRoutes, tls: { mode: TlsMode.TERMINATE, certificateRefs } },
+    ];
+  }
+}

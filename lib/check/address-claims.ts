@@ -1,0 +1,142 @@
+import { countAddresses, formatRange, intersect, parseAddress, type AddressRange } from '../model/addresses';
+import { repeats, uniqueBy } from '../model/collections';
+import { error, warning, type Finding } from '../model/finding';
+import { addressRequestOf, type AddressRequest } from '../model/load-balancer';
+import { at, isKind, textAt, type Manifest } from '../model/manifest';
+import { objectsOf, type ClusterPlan, type PlannedObject } from '../model/plan';
+import { describeObject, ENVOY_GATEWAY_API, GATEWAY_API, METALLB_API, Ref, refKey, refOf } from '../model/ref';
+import { poolsOf, type Pool } from './pools';
+
+interface Claim extends AddressRequest {
+  readonly object: PlannedObject;
+  readonly label: string;
+}
+
+/** The EnvoyProxy that shapes a Gateway's Service: its own, or else its class's. */
+function proxyOf(gateway: Manifest, byKey: ReadonlyMap<string, Manifest>): Manifest | undefined {
+  const gatewayClass = byKey.get(refKey(Ref.gatewayClass(textAt(gateway, 'spec', 'gatewayClassName') ?? '')));
+  const reference = at(gateway, 'spec', 'infrastructure', 'parametersRef') ?? at(gatewayClass, 'spec', 'parametersRef');
+  const namespace = textAt(reference, 'namespace') ?? gateway.metadata.namespace;
+  return byKey.get(refKey(Ref.object(ENVOY_GATEWAY_API, 'EnvoyProxy', textAt(reference, 'name') ?? '', namespace)));
+}
+
+function claimsOf(cluster: ClusterPlan): Claim[] {
+  const objects = objectsOf(cluster);
+  const byKey = new Map(objects.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
+  const services = objects.flatMap((object) => {
+    const { manifest } = object;
+    const source = isKind(manifest, GATEWAY_API, 'Gateway')
+      ? proxyOf(manifest, byKey)
+      : manifest.kind === 'Service' && manifest;
+    const request = source && addressRequestOf(source);
+    if (!request) return [];
+    // Merged Gateways share one Service.
+    const service = at(source, 'spec', 'mergeGateways') === true ? source : manifest;
+    return { claim: { ...request, object, label: describeObject(manifest) }, key: refKey(refOf(service)) };
+  });
+  return uniqueBy(services, ({ key }) => key).map(({ claim }) => claim);
+}
+
+const holds = (pool: Pool, address: AddressRange): boolean =>
+  pool.ranges.some((range) => intersect(range, address)) && countAddresses(address, pool.avoidBuggyIps) > 0n;
+
+const fixedAddresses = (claim: Claim): AddressRange[] => claim.addresses.flatMap((text) => parseAddress(text) ?? []);
+
+function outsidePools(claim: Claim, pools: readonly Pool[], cluster: string, othersExist: boolean): Finding[] {
+  const named = pools.find(({ name }) => name === claim.pool);
+  // A named pool that is not in Git is the order's concern.
+  if (!named && (othersExist || claim.pool !== undefined)) return [];
+  const candidates = named ? [named] : pools;
+  return claim.addresses.flatMap((text) => {
+    const address = parseAddress(text);
+    if (address && candidates.some((pool) => holds(pool, address))) return [];
+    const where = named ? `pool "${named.name}" does not hand out` : `is in no pool on "${cluster}"`;
+    const choices = candidates.flatMap(({ ranges }) => ranges.map(formatRange)).join(', ');
+    return error(
+      'address-outside-pool',
+      claim.object,
+      `${claim.label} asks for ${text}, which ${where}.`,
+      `Choose from ${choices}, or widen a pool.`,
+    );
+  });
+}
+
+function claimedTwice(claims: readonly Claim[]): Finding[] {
+  const wishes = claims.flatMap((claim) =>
+    fixedAddresses(claim).map((address) => ({ claim, address: formatRange(address) })),
+  );
+  return repeats(wishes, ({ address }) => address)
+    .filter(
+      ([first, again]) => first.claim.sharingKey === undefined || first.claim.sharingKey !== again.claim.sharingKey,
+    )
+    .map(([first, { claim, address }]) =>
+      error(
+        'address-taken',
+        claim.object,
+        `${claim.label} asks for ${address}, which is already claimed by ${first.claim.label}.`,
+        'Give each an address of its own.',
+      ),
+    );
+}
+
+/** Whether `pools` have room for the claims that name an address in them, and for `floating`, which take any. */
+function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: readonly Claim[]): Finding[] {
+  const waiting = uniqueBy(floating, (claim) => claim.sharingKey ?? claim.label);
+  const last = waiting.at(-1);
+  if (!last) return [];
+  const wished = claims.flatMap((claim) => fixedAddresses(claim).map((address) => ({ claim, address })));
+  const fixed = uniqueBy(wished, ({ address }) => formatRange(address)).filter(({ address }) =>
+    pools.some((pool) => holds(pool, address)),
+  );
+  const size = pools
+    .flatMap((pool) => pool.ranges.map((range) => countAddresses(range, pool.avoidBuggyIps)))
+    .reduce((a, b) => a + b, 0n);
+  const wanted = fixed.length + waiting.length;
+  const names = pools.map(({ name }) => `"${name}"`).join(', ');
+  if (BigInt(wanted) > size) {
+    const users = [...fixed.map(({ claim }) => claim), ...waiting].map(({ label }) => label).join(', ');
+    const message = pools.length
+      ? `${wanted} addresses are wanted from ${names}, where there ${size === 1n ? 'is' : 'are'} ${size}: ${users}. One would stay pending.`
+      : `${last.label} names no pool, and no pool assigns addresses by itself. It would stay pending.`;
+    return [error('pool-exhausted', last.object, message, 'Widen a pool, or send a Service to another one.')];
+  }
+  // MetalLB hands out the lowest free address, whatever a Service that comes later will ask for.
+  const isAmongFirst = (address: AddressRange): boolean =>
+    pools.some(
+      ({ ranges: [range] }) => range && intersect(range, address) && address.first - range.first < waiting.length,
+    );
+  return fixed
+    .filter(({ address }) => isAmongFirst(address))
+    .map(({ claim, address }) =>
+      warning(
+        'address-race',
+        claim.object,
+        `${claim.label} asks for ${formatRange(address)}, but ${last.label} gets that address if it starts first.`,
+        'Choose an address at the end of the pool, or put it in a pool with autoAssign: false.',
+      ),
+    );
+}
+
+/** What LoadBalancer Services and Gateways ask of the cluster's MetalLB pools. */
+export function checkAddressClaims(cluster: ClusterPlan): Finding[] {
+  const pools = poolsOf(cluster);
+  if (pools.length === 0) return [];
+  const claims = claimsOf(cluster);
+  const othersExist = cluster.existing.some(({ group, name }) => group === METALLB_API && name !== undefined);
+  const floatingIn = (among: readonly Pool[]): Claim[] =>
+    claims.filter(({ pool, addresses }) => addresses.length === 0 && among.some(({ name }) => name === pool));
+  const anywhere = othersExist
+    ? []
+    : claims.filter(({ pool, addresses }) => pool === undefined && addresses.length === 0);
+  const automatic = pools.filter(({ autoAssign }) => autoAssign);
+  const findings = [
+    ...claims.flatMap((claim) => outsidePools(claim, pools, cluster.name, othersExist)),
+    ...claimedTwice(claims),
+    ...(anywhere.length > 0 ? capacity(automatic, claims, [...floatingIn(automatic), ...anywhere]) : []),
+    ...pools.flatMap((pool) => capacity([pool], claims, floatingIn([pool]))),
+  ];
+  return uniqueBy(
+    findings,
+    ({ code, path, message }) => `${code} ${path ?? ''} ${code === 'address-race' ? '' : message}`,
+  );
+}

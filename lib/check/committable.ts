@@ -1,0 +1,64 @@
+import { error, type Finding, type Subject } from '../model/finding';
+import { isPlainMap } from '../model/manifest';
+import { objectsOf, releasesOf, type ClusterPlan } from '../model/plan';
+
+// How CDKTF encodes a value that is not known yet: in a string, a list or a map, and as a number.
+const TOKEN_IN_TEXT = /[$#&]\{TfToken\[|-1\.88815\d+e\+289/;
+const isNumberToken = (value: number): boolean => value < -1.888e289 && value > -1.889e289;
+const LONE_SURROGATE = /\p{Surrogate}/u;
+
+type Fault = [code: string, cause: string, fix: string];
+
+function faultOf(value: unknown): Fault | undefined {
+  if ((typeof value === 'string' && TOKEN_IN_TEXT.test(value)) || (typeof value === 'number' && isNumberToken(value))) {
+    return ['terraform-token', 'is only known after "cdktf deploy", so it cannot be committed', 'Use a literal value.'];
+  }
+  if (typeof value === 'string') {
+    return LONE_SURROGATE.test(value)
+      ? [
+          'invalid-value',
+          'holds half of a surrogate pair, which UTF-8 cannot express',
+          'Cut the text between characters.',
+        ]
+      : undefined;
+  }
+  if (typeof value === 'number') {
+    return Number.isFinite(value) ? undefined : ['invalid-value', `is ${value}`, 'Use a finite number.'];
+  }
+  if (value == null || typeof value === 'boolean') return undefined;
+  const type = typeof value === 'object' ? value.constructor.name : typeof value;
+  return type === 'SecretValue'
+    ? [
+        'secret-in-git',
+        'is a SecretValue, which only Terraform can read',
+        'Put it in a BootstrapSecret, and refer to that Secret.',
+      ]
+    : ['invalid-value', `is a ${type}`, 'Use text, a number, a boolean, null, a list or a plain object.'];
+}
+
+/** The first value that cannot be written to Git as it is, with the keys that lead to it. */
+function findFault(value: unknown): { fault: Fault; keys: string[] } | undefined {
+  if (!Array.isArray(value) && !isPlainMap(value)) {
+    const fault = faultOf(value);
+    return fault && { fault, keys: [] };
+  }
+  for (const [key, child] of Object.entries(value)) {
+    const found = findFault(key) ?? findFault(child);
+    if (found) return { fault: found.fault, keys: [key, ...found.keys] };
+  }
+  return undefined;
+}
+
+function check(value: unknown, subject: Subject): Finding[] {
+  const found = findFault(value);
+  if (!found) return [];
+  const [code, cause, fix] = found.fault;
+  return [error(code, subject, `${found.keys.join('.')} ${cause}.`, fix)];
+}
+
+export function checkCommittable(cluster: ClusterPlan): Finding[] {
+  return [
+    ...objectsOf(cluster).flatMap((object) => check(object.manifest, object)),
+    ...releasesOf(cluster).flatMap((release) => check({ values: release.values }, release)),
+  ];
+}

@@ -1,0 +1,51 @@
+import { compareText, repeats } from '../model/collections';
+import { error, type Finding } from '../model/finding';
+import { reposOf, type ClusterPlan } from '../model/plan';
+import { repoKey } from '../model/repo';
+import { checkSharedNetworks } from './pools';
+
+function sharedFolders(clusters: readonly ClusterPlan[]): Finding[] {
+  // Lower case, because the tree is also checked out on file systems that ignore case.
+  const folder = ({ directory }: ClusterPlan): string => `${directory.toLowerCase()}/`;
+  const sorted = clusters.toSorted((a, b) => compareText(folder(a), folder(b)));
+  return sorted.flatMap((cluster, index) => {
+    const previous = sorted[index - 1];
+    if (!previous || !folder(cluster).startsWith(folder(previous))) return [];
+    const message = `Clusters "${previous.name}" and "${cluster.name}" both write to ${previous.directory}.`;
+    return error('shared-path', cluster, message, 'Their folders must differ and must not nest.');
+  });
+}
+
+/** A Git host accepts one public key as a deploy key only once. */
+function sharedKeys(clusters: readonly ClusterPlan[]): Finding[] {
+  const uses = clusters.flatMap((cluster) =>
+    reposOf(cluster).flatMap((repo) => {
+      const { credentials, hosted } = repo;
+      if (!hosted || credentials?.type !== 'privateKey') return [];
+      const key = credentials.publicKey?.split(/\s+/)[1] ?? credentials.privateKey.location;
+      return { cluster, repo: repoKey(repo), key: `${hosted.baseUrl} ${key}` };
+    }),
+  );
+  return repeats(uses, ({ key }) => key)
+    .filter(([first, again]) => first.cluster !== again.cluster || first.repo !== again.repo)
+    .map(([first, again]) =>
+      error(
+        'shared-key',
+        again.cluster,
+        `"${first.cluster.name}" uses the same deploy key for ${first.repo} as "${again.cluster.name}" for ${again.repo}. The host would refuse the second, and destroying one would lock the other out.`,
+        'Use one key per cluster and repository.',
+      ),
+    );
+}
+
+export function checkFleet(clusters: readonly ClusterPlan[]): Finding[] {
+  const sameNames = repeats(clusters, ({ name }) => name).map(([first, again]) =>
+    error(
+      'duplicate-cluster',
+      again,
+      `The cluster name "${again.name}" is taken by ${first.origin.path}.`,
+      'Choose another id.',
+    ),
+  );
+  return [...sameNames, ...sharedFolders(clusters), ...sharedKeys(clusters), ...checkSharedNetworks(clusters)];
+}

@@ -1,0 +1,11 @@
+/** Every chart that a built-in construct installs. */
+export const CHART_PINS = {
+  argoCd: { repository: 'https://argoproj.github.io/argo-helm', name: 'argo-cd', version: '10.1.1' },
+  envoyGateway: { repository: 'oci://docker.io/envoyproxy', name: 'gateway-helm', version: 'v1.9.0' },
+  metalLb: { repository: 'https://metallb.github.io/metallb', name: 'metallb', version: '0.16.1' },
+  nfs: {
+    repository: 'https://kubernetes-sigs.github.io/nfs-subdir-external-provisioner',
+    name: 'nfs-subdir-external-provisioner',
+    version: '4.0.18',
+  },
+} as const;

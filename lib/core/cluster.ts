@@ -1,0 +1,157 @@
+import { posix } from 'node:path';
+import { Construct } from 'constructs';
+import { parseRange } from '../model/addresses';
+import type { BootstrapSpec } from '../model/bootstrap';
+import { refuse } from '../model/finding';
+import type { ClusterPlan } from '../model/plan';
+import type { Ref } from '../model/ref';
+import { bootstrapSpec } from '../synth/bootstrap';
+import { buildOne, type CompiledCluster } from '../synth/build';
+import { compileUnits } from './compile';
+import { gitCredentials, type GitCredentials } from './git-credentials';
+import { gitRepo, type GitRepo } from './git-repo';
+import { CLUSTER_MARK, enclosingCluster, isCluster } from './lookup';
+import { MIRROR_RULES, type ChartMirror, type ImageRegistry, type MirrorProps } from './mirrors';
+import { CallSite } from './origin';
+import { checkProps, parsedBy, shape } from './props';
+import { flag, labels, listOf, matching, optional, refs, text, unitName } from './rules';
+
+/** The addresses around a cluster, which no pool may hold. Each entry is an address, a CIDR or a range. */
+export interface ClusterNetwork {
+  /**
+   * Clusters that give the same name share a network, so their pools may not overlap.
+   * @default a network of its own
+   */
+  readonly name?: string;
+  /** @default none */
+  readonly nodes?: readonly string[];
+  /**
+   * Such as the DHCP range and the router.
+   * @default none
+   */
+  readonly reserved?: readonly string[];
+}
+
+export interface ClusterProps extends MirrorProps {
+  /** The repository that the cluster follows. */
+  readonly repo: GitRepo;
+  /**
+   * This cluster's own login to `repo`.
+   * @default the repository's
+   */
+  readonly repoCredentials?: GitCredentials;
+  /**
+   * The cluster's folder inside the tree.
+   * @default the cluster's name
+   */
+  readonly directory?: string;
+  /**
+   * The kubeconfig context that Terraform deploys to. The current context is never used.
+   * @default none; the stack then needs a `connection`
+   */
+  readonly kubeContext?: string;
+  /** @default none */
+  readonly labels?: Readonly<Record<string, string>>;
+  /**
+   * What is installed outside Git, and meets the needs of units.
+   * @default nothing but Kubernetes itself
+   */
+  readonly existing?: readonly Ref[];
+  /** @default no addresses are known to be taken */
+  readonly network?: ClusterNetwork;
+  /**
+   * The cluster has no worker nodes.
+   * @default false
+   */
+  readonly controlPlaneOnly?: boolean;
+}
+
+const addresses = optional(listOf(parsedBy(parseRange)));
+
+const PROPS = shape<ClusterProps & { id: string }>({
+  ...MIRROR_RULES,
+  id: unitName,
+  repo: gitRepo,
+  repoCredentials: optional(gitCredentials),
+  directory: optional(
+    matching(/^\w[-\w.]*(\/\w[-\w.]*)*$/, 'It is not a folder inside the tree.', 'Write it like "oak" or "eu/oak".'),
+  ),
+  kubeContext: optional(text),
+  labels: optional(labels),
+  existing: optional(refs),
+  network: optional(shape<ClusterNetwork>({ name: optional(text), nodes: addresses, reserved: addresses })),
+  controlPlaneOnly: optional(flag),
+});
+
+/** The context key under which a Fleet hands its mirrors down. */
+export const MIRRORS_CONTEXT = 'keelson:mirrors';
+
+/** One Kubernetes cluster: an engine and the units that it installs. Its id is its name. */
+export class Cluster extends Construct {
+  /** The cluster that a construct is in. */
+  static of(construct: Construct): Cluster {
+    return enclosingCluster(construct, new CallSite(construct.node.path));
+  }
+
+  readonly name: string;
+  readonly repo: GitRepo;
+  readonly kubeContext?: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly controlPlaneOnly: boolean;
+  readonly chartMirror?: ChartMirror;
+  readonly imageRegistry?: ImageRegistry;
+  private readonly existing: Ref[];
+  private readonly settings: Omit<ClusterPlan, 'units' | 'engineUnit' | 'existing'>;
+
+  constructor(scope: Construct, id: string, props: ClusterProps) {
+    const origin = CallSite.of(scope, id);
+    checkProps(origin, PROPS, { ...props, id });
+    if (scope.node.scopes.some(isCluster)) {
+      refuse('misplaced', { origin }, 'A Cluster cannot be inside another.', 'Pass the Fleet as its scope.');
+    }
+    super(scope, id);
+    Object.defineProperty(this, CLUSTER_MARK, { value: true });
+    const inherited = this.node.tryGetContext(MIRRORS_CONTEXT) as MirrorProps | undefined;
+    const { directory = id, network: { name, nodes = [], reserved = [] } = {} } = props;
+    this.name = id;
+    this.repo = props.repo;
+    this.kubeContext = props.kubeContext;
+    this.labels = { ...props.labels };
+    this.controlPlaneOnly = props.controlPlaneOnly ?? false;
+    this.chartMirror = props.chartMirror ?? inherited?.chartMirror;
+    this.imageRegistry = props.imageRegistry ?? inherited?.imageRegistry;
+    this.existing = [...(props.existing ?? [])];
+    this.settings = {
+      name: id,
+      repo: props.repo.plan(origin, props.repoCredentials),
+      directory,
+      repoPath: posix.join(props.repo.path, directory),
+      network: { name, nodes, reserved },
+      origin,
+    };
+  }
+
+  /** Declares more things as installed outside Git. */
+  addExisting(...existing: Ref[]): void {
+    checkProps(new CallSite(this.node.path), refs, existing);
+    this.existing.push(...existing);
+  }
+
+  /** @internal */
+  compile(): CompiledCluster {
+    const { units, engine, findings } = compileUnits(this, this.settings.origin);
+    const plan = { ...this.settings, existing: this.existing, units, engineUnit: engine?.name ?? '' };
+    if (!engine) return { plan, findings };
+    const completed = units.map((unit) => (unit.name === engine.name && engine.complete?.(unit, plan)) || unit);
+    return { plan: { ...plan, units: completed }, render: (cluster) => engine.render(cluster), findings };
+  }
+
+  /**
+   * Throws if the cluster would not synthesize, so that Terraform never starts an engine on a broken plan.
+   * @internal
+   */
+  bootstrapSpec(): BootstrapSpec {
+    const { cluster, output } = buildOne(this.compile());
+    return bootstrapSpec(cluster, output);
+  }
+}

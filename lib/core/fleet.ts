@@ -1,0 +1,81 @@
+import { App, Chart, type IResolver } from 'cdk8s';
+import type { Construct } from 'constructs';
+import { refuse } from '../model/finding';
+import { formatCaveats, type SynthReport } from '../synth/report';
+import { synthesize } from '../synth/synth';
+import { MIRRORS_CONTEXT, type Cluster } from './cluster';
+import { isCluster } from './lookup';
+import { MIRROR_RULES, type MirrorProps } from './mirrors';
+import { CallSite } from './origin';
+import { checkProps, rule, shape } from './props';
+import { listOf, optional, text } from './rules';
+
+export interface TreeProps {
+  /**
+   * Where the tree is written. It may not be the `output` folder of cdk8s.yaml, which the cdk8s CLI empties.
+   * @default 'gitops'
+   */
+  readonly outdir?: string;
+}
+
+export interface FleetProps extends TreeProps, MirrorProps {
+  /**
+   * cdk8s resolvers, applied to objects and to Helm values.
+   * @default none
+   */
+  readonly resolvers?: readonly IResolver[];
+}
+
+const DEFAULT_OUTDIR = 'gitops';
+const PROPS = shape<FleetProps>({
+  ...MIRROR_RULES,
+  outdir: optional(text),
+  resolvers: optional(
+    listOf(rule((value) => typeof value === 'object', 'It is not a resolver.', 'Implement IResolver.')),
+  ),
+});
+
+export function clustersIn(scope: Construct): Cluster[] {
+  return isCluster(scope) ? [scope] : scope.node.children.flatMap(clustersIn);
+}
+
+/** A Fleet writes only clusters, so a Chart beside them would vanish without a word. */
+function refuseStrayCharts(scope: Construct): void {
+  if (Chart.isChart(scope)) {
+    refuse(
+      'misplaced',
+      { origin: { path: scope.node.path } },
+      'This Chart is in no Cluster, so nothing would install it.',
+      'Make it a Unit of a Cluster.',
+    );
+  }
+  if (!isCluster(scope)) scope.node.children.forEach(refuseStrayCharts);
+}
+
+/** A cdk8s App whose clusters become one tree for Git. */
+export class Fleet extends App {
+  /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. */
+  static synth(scope: Construct, props: TreeProps = {}): SynthReport {
+    const compiled = clustersIn(scope).map((cluster) => cluster.compile());
+    const report = synthesize(compiled, props.outdir ?? DEFAULT_OUTDIR, process.env.CDK8S_OUTDIR);
+    const caveats = formatCaveats(report);
+    if (caveats) console.warn(caveats);
+    return report;
+  }
+
+  constructor(props: FleetProps = {}) {
+    checkProps(new CallSite('Fleet'), PROPS, props);
+    super({ outdir: props.outdir ?? DEFAULT_OUTDIR, resolvers: [...(props.resolvers ?? [])] });
+    this.node.setContext(MIRRORS_CONTEXT, { chartMirror: props.chartMirror, imageRegistry: props.imageRegistry });
+  }
+
+  get clusters(): readonly Cluster[] {
+    return clustersIn(this);
+  }
+
+  /** Writes the tree. Throws one KeelsonError that lists every finding, and writes nothing if it throws. */
+  override synth(): SynthReport {
+    refuseStrayCharts(this);
+    return Fleet.synth(this, { outdir: this.outdir });
+  }
+}

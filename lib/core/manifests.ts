@@ -1,0 +1,105 @@
+import { join, posix } from 'node:path';
+import type { Construct } from 'constructs';
+import { refuse } from '../model/finding';
+import { toDnsLabel } from '../model/names';
+import type { PlannedObject } from '../model/plan';
+import { readYaml } from '../model/yaml-reader';
+import {
+  documentsOf,
+  KUSTOMIZATION_NAMES,
+  looksLikeObject,
+  readBytes,
+  readFolder,
+  refuseOutsideReferences,
+  toObjects,
+} from './manifest-files';
+import { refuseProps, shape } from './props';
+import { anyText, optional, text } from './rules';
+import { UnitPart, type Contribution } from './unit-part';
+
+/** Give exactly one of these. A relative path starts at the project's folder. */
+export interface ManifestsProps {
+  /** YAML text with any number of objects. */
+  readonly yaml?: string;
+  /** A YAML or JSON file. Its objects join the unit's own. */
+  readonly file?: string;
+  /** A folder, which is copied byte for byte. It may have a kustomization file. */
+  readonly folder?: string;
+}
+
+const PROPS = shape<ManifestsProps>({ yaml: optional(anyText), file: optional(text), folder: optional(text) });
+
+/** Objects that you already have as YAML. Those without a namespace get the unit's. */
+export class Manifests extends UnitPart {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: ManifestsProps,
+  ) {
+    super(scope, id, PROPS, props);
+    if (Object.values(props).filter((value) => value !== undefined).length !== 1) {
+      refuseProps(
+        this.origin,
+        'Manifests takes exactly one of "yaml", "file" and "folder".',
+        'Use one construct for each.',
+      );
+    }
+  }
+
+  private fromFolder(folder: string): Contribution {
+    const { path } = this.node;
+    const files = readFolder(folder, path);
+    refuseOutsideReferences(folder, files, path);
+    const kustomized = files
+      .filter((file) => KUSTOMIZATION_NAMES.includes(posix.basename(file.path)))
+      .map((file) => posix.dirname(file.path));
+    const isWithin = (outer: string, inner: string): boolean =>
+      outer !== inner && (outer === '.' || inner.startsWith(`${outer}/`));
+    const isKustomized = (inner: string): boolean => kustomized.some((outer) => isWithin(outer, inner));
+    const inUnit = (inner: string): string => posix.join(toDnsLabel(this.node.id), inner);
+
+    const objects = files
+      .filter((file) => /\.(ya?ml|json)$/i.test(file.path) && !isKustomized(file.path))
+      .flatMap((file) => {
+        const location = join(folder, file.path);
+        const documents = documentsOf(file.content, location, path);
+        // A values file or a linter's settings is copied, but not applied.
+        if (!documents.some(looksLikeObject)) return [];
+        return documents
+          .flatMap(({ value, line }) => toObjects(value, { path, file: location, line }))
+          .map((object) => ({ ...object, copiedFile: inUnit(file.path) }));
+      });
+    if (objects.length === 0 && kustomized.length === 0) {
+      refuse('invalid-object', { origin: this.origin }, `${folder} holds no Kubernetes object.`, 'Check the path.');
+    }
+    return {
+      objects,
+      copiedFiles: files.map((file) => ({ ...file, path: inUnit(file.path) })),
+      kustomizeFolders: kustomized.filter((inner) => !isKustomized(inner)).map(inUnit),
+    };
+  }
+
+  private read(): Contribution {
+    const { yaml = '', file, folder } = this.props;
+    const { path } = this.node;
+    if (folder !== undefined) return this.fromFolder(folder);
+    if (file !== undefined) {
+      const documents = documentsOf(readBytes(file, path), file, path);
+      return { objects: documents.flatMap(({ value, line }) => toObjects(value, { path, file, line })) };
+    }
+    const originAt = (line: number): PlannedObject['origin'] => this.origin.at(`${path} (line ${line} of the text)`);
+    return { objects: readYaml(yaml, originAt).flatMap(({ value, line }) => toObjects(value, originAt(line))) };
+  }
+
+  /** @internal */
+  contribute(): Contribution {
+    const content = this.read();
+    const { namespace } = this.unit;
+    const inNamespace = (object: PlannedObject): PlannedObject => {
+      const { metadata } = object.manifest;
+      if (namespace === undefined || metadata.namespace !== undefined) return object;
+      return { ...object, manifest: { ...object.manifest, metadata: { ...metadata, namespace } } };
+    };
+    return { ...content, objects: content.objects?.map(inNamespace) };
+  }
+}

@@ -1,0 +1,127 @@
+import {
+  Application,
+  type ApplicationSpec,
+  type ApplicationSpecSource,
+  type ApplicationSpecSyncPolicy,
+} from '../../../imports/argoproj.io/application';
+import { uniqueBy } from '../../model/collections';
+import type { Manifest } from '../../model/manifest';
+import { hasOwnFolder, type OrderedCluster, type OrderedUnit, type ReleasePlan } from '../../model/plan';
+import { ENVOY_GATEWAY_API } from '../../model/ref';
+import { toYaml } from '../../model/yaml-text';
+import { ROOT_LABEL } from './health';
+import type { ArgoUnitOptions } from './options';
+
+export const ROOT_APPLICATION = 'root';
+export const IN_CLUSTER = 'https://kubernetes.default.svc';
+export const WAVE = 'argocd.argoproj.io/sync-wave';
+export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
+
+export const SERVER_SIDE = 'ServerSideApply=true';
+const ANNOTATION_LIMIT = 262_144;
+
+/** Client-side apply copies each object into an annotation. Argo CD's own CRDs opt out of that one by one. */
+export function isTooLargeForClientSideApply({ objects, releases }: OrderedUnit): boolean {
+  const hasLargeCrds = releases.some(({ provides }) => provides?.some(({ group }) => group === ENVOY_GATEWAY_API));
+  return hasLargeCrds || objects.some(({ manifest }) => JSON.stringify(manifest).length > ANNOTATION_LIMIT);
+}
+
+/**
+ * Server-side apply, except for what Terraform created. Helm goes on owning each field that it wrote, so server-side
+ * apply could never remove one: a deleted RBAC rule or host key would stay in force.
+ */
+function syncOptionsOf(unit: OrderedUnit, cluster: OrderedCluster, { syncOptions = [] }: ArgoUnitOptions): string[] {
+  const fromTerraform = unit.name === cluster.engineUnit || unit.releases.some((release) => release.beforeEngine);
+  const apply = fromTerraform && !isTooLargeForClientSideApply(unit) ? [] : [SERVER_SIDE];
+  return uniqueBy([...syncOptions, ...apply, 'RespectIgnoreDifferences=true'], (option) => option.replace(/=.*/, ''));
+}
+
+/** Argo CD wants an OCI repository without its scheme. */
+export function chartUrl({ chart }: ReleasePlan): string {
+  return chart.repository.replace(/^oci:\/\//, '');
+}
+
+function chartSource(release: ReleasePlan): ApplicationSpecSource {
+  // As text, because the API server drops the nulls of an object.
+  const values = Object.keys(release.values).length > 0 ? toYaml(release.values) : undefined;
+  const { name, version } = release.chart;
+  return {
+    repoUrl: chartUrl(release),
+    chart: name,
+    targetRevision: version,
+    helm: { releaseName: release.name, values },
+  };
+}
+
+function folderSource({ repo }: OrderedCluster, path: string): ApplicationSpecSource {
+  return { repoUrl: repo.url, targetRevision: repo.branch, path };
+}
+
+export function sourcesOf(unit: OrderedUnit, cluster: OrderedCluster): ApplicationSpecSource[] {
+  const { remote, releases, name } = unit;
+  if (remote) return [{ repoUrl: remote.repo.url, targetRevision: remote.revision.value, path: remote.path }];
+  return [
+    ...releases.map(chartSource),
+    ...(hasOwnFolder(unit) ? [folderSource(cluster, `${cluster.repoPath}/${name}`)] : []),
+  ];
+}
+
+function syncPolicy(prune: boolean, options: ArgoUnitOptions, allowEmpty = false): ApplicationSpecSyncPolicy {
+  const { automated = true, selfHeal = true, retryLimit = 20, syncOptions } = options;
+  // Argo CD drops false and empty fields when it writes a spec back, so only the others are set.
+  return {
+    automated: automated
+      ? { prune: prune || undefined, selfHeal: selfHeal || undefined, allowEmpty: allowEmpty || undefined }
+      : undefined,
+    syncOptions: syncOptions?.slice(),
+    // Bounded, and each attempt takes the newest commit, so that retries never hold up a fix.
+    retry: { limit: retryLimit || undefined, refresh: true, backoff: { duration: '5s', factor: 2, maxDuration: '3m' } },
+  };
+}
+
+export function unitApplication(
+  unit: OrderedUnit,
+  cluster: OrderedCluster,
+  namespace: string,
+  options: ArgoUnitOptions,
+): Manifest {
+  const sources = sourcesOf(unit, cluster);
+  const ignored = [
+    ...unit.releases.flatMap((release) => release.controlledFields),
+    ...(options.ignoreDifferences ?? []),
+  ];
+  const isEmpty = unit.objects.length + unit.releases.length + unit.kustomizeFolders.length === 0 && !unit.remote;
+  const syncOptions = syncOptionsOf(unit, cluster, options);
+  // The API server's own dry run knows every default, so that none shows as drift.
+  const diff = syncOptions.includes(SERVER_SIDE) && { [COMPARE_OPTIONS]: 'ServerSideDiff=true' };
+  const isLarge = JSON.stringify(sources).length > ANNOTATION_LIMIT / 2;
+  return Application.manifest({
+    metadata: {
+      name: unit.name,
+      namespace,
+      annotations: { [WAVE]: String(unit.wave), ...diff, ...(isLarge && { [SYNC_OPTIONS]: SERVER_SIDE }) },
+      ...(options.cascadeDelete && { finalizers: ['resources-finalizer.argocd.argoproj.io'] }),
+    },
+    spec: {
+      project: options.project ?? 'default',
+      destination: { server: IN_CLUSTER, namespace: unit.namespace },
+      ...(sources.length === 1 ? { source: sources[0] } : { sources }),
+      syncPolicy: syncPolicy(unit.prune, { ...options, syncOptions }, isEmpty),
+      ignoreDifferences: ignored.length > 0 ? (ignored as ApplicationSpec['ignoreDifferences']) : undefined,
+    },
+  }) as Manifest;
+}
+
+/** It has no finalizer, so deleting it deletes nothing else. */
+export function rootApplication(cluster: OrderedCluster, namespace: string): Manifest {
+  return Application.manifest({
+    metadata: { name: ROOT_APPLICATION, namespace, labels: { [ROOT_LABEL]: 'true' }, annotations: { [WAVE]: '-1' } },
+    spec: {
+      project: 'default',
+      destination: { server: IN_CLUSTER, namespace },
+      source: folderSource(cluster, cluster.repoPath),
+      syncPolicy: syncPolicy(true, {}),
+    },
+  }) as Manifest;
+}

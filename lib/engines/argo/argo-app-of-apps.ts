@@ -1,0 +1,167 @@
+import type { Construct } from 'constructs';
+import { CHART_KINDS } from '../../../imports/chart-kinds';
+import { CHART_PINS } from '../../core/chart-pins';
+import { Engine } from '../../core/engine';
+import type { Backend } from '../../core/handles';
+import type { HelmRelease } from '../../core/helm-release';
+import { privateImages } from '../../core/images';
+import { CallSite } from '../../core/origin';
+import { applyPatches, unusedPatches, type ObjectPatch } from '../../core/patches';
+import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../core/pinned-release';
+import { checkProps, refuseProps, shape } from '../../core/props';
+import { mapOf, optional, secretKey, unitName } from '../../core/rules';
+import { secretValue, type SecretValue } from '../../core/secret-value';
+import { unitOptions, type Unit } from '../../core/unit';
+import type { Finding, Origin } from '../../model/finding';
+import { at, mergeValues, textAt, type Manifest } from '../../model/manifest';
+import {
+  reposOf,
+  type ClusterPlan,
+  type EngineOutput,
+  type OrderedCluster,
+  type OrderedUnit,
+  type UnitPlan,
+} from '../../model/plan';
+import { Ref } from '../../model/ref';
+import { COMPARE_OPTIONS, rootApplication, SYNC_OPTIONS, unitApplication } from './applications';
+import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectProps, type ArgoUnitOptions } from './options';
+import { appProject } from './projects';
+import { reviewUnit } from './review';
+import { repositorySecrets, settingsSecret } from './secrets';
+import { BASE_VALUES, exposedValues, imageValues, trustValues } from './values';
+
+export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
+  /**
+   * The bcrypt hash of the admin's password.
+   * @default Argo CD generates a password, and stores it in the Secret `argocd-initial-admin-secret`
+   */
+  readonly adminPasswordHash?: SecretValue;
+  /**
+   * More keys for `argocd-secret`, such as `webhook.github.secret` or an OIDC client secret.
+   * @default none
+   */
+  readonly secrets?: Readonly<Record<string, SecretValue>>;
+  /**
+   * The Helm release's name. Set it to take over a release that is already there.
+   * @default 'argocd'
+   */
+  readonly releaseName?: string;
+}
+
+const { prune, ...CHART_RULES } = CHART_OPTION_RULES;
+const PROPS = shape<ArgoAppOfAppsProps>({
+  ...CHART_RULES,
+  adminPasswordHash: optional(secretValue),
+  secrets: optional(mapOf(secretKey, secretValue)),
+  releaseName: optional(unitName),
+});
+
+// An object that is kept would otherwise leave its Application OutOfSync for ever.
+const KEEP = { [SYNC_OPTIONS]: 'Prune=false,Delete=false', [COMPARE_OPTIONS]: 'IgnoreExtraneous' };
+
+/** Argo CD as the cluster's engine: a root Application, and one child Application for each unit. */
+export class ArgoAppOfApps extends Engine {
+  declare readonly namespace: string;
+  /** The web UI and API, for `gateway.expose`. */
+  readonly server: Backend;
+  private readonly release: HelmRelease;
+  private readonly unitOptions = new Map<string, ArgoUnitOptions>();
+  private readonly projects = new Map<string, ArgoProjectProps>();
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: ArgoAppOfAppsProps = {},
+  ) {
+    const origin = CallSite.of(scope, id);
+    checkProps(origin, PROPS, props);
+    if (at(props.values, 'configs', 'secret') !== undefined) {
+      refuseProps(
+        origin,
+        '"values.configs.secret" would be committed, and Terraform owns that Secret.',
+        'Use "adminPasswordHash" and "secrets".',
+      );
+    }
+    const { namespace = 'argocd', releaseName = 'argocd', values } = props;
+    // With pruning, one wrong value could make Argo CD delete the part of itself that would undo the mistake.
+    super(scope, id, { ...unitOptions(props), namespace, prune: false });
+
+    const prefix =
+      textAt(values, 'fullnameOverride') ?? (releaseName.includes('argocd') ? releaseName : `${releaseName}-argocd`);
+    this.server = {
+      name: `${prefix}-server`,
+      namespace,
+      port: Number(at(values, 'server', 'service', 'servicePortHttp') ?? 80),
+      hasLogin: true,
+      onExposed: (url) => this.release.addValues(mergeValues(exposedValues(url), values)),
+    };
+    const images = privateImages(this);
+    const pinned = {
+      chart: CHART_PINS.argoCd,
+      values: mergeValues(BASE_VALUES, images && imageValues(images)),
+      provides: [...CHART_KINDS['argo-cd'], Ref.service(namespace, this.server.name)],
+    };
+    this.release = pinnedRelease(this, releaseName, pinned, props);
+  }
+
+  /** Sets how Argo CD treats one unit. Later calls add to earlier ones. */
+  configure(unit: Unit, options: ArgoUnitOptions): void {
+    const origin = new CallSite(this.node.path);
+    checkProps(origin, UNIT_OPTIONS, options);
+    if (unit.cluster !== this.cluster)
+      refuseProps(origin, `That is not a unit of "${this.cluster.name}".`, 'Pass the unit itself, not its name.');
+    this.unitOptions.set(unit.name, { ...this.unitOptions.get(unit.name), ...options });
+  }
+
+  /** Creates an AppProject. Put units in it with `configure`. */
+  addProject(name: string, props: ArgoProjectProps = {}): void {
+    const origin = new CallSite(this.node.path);
+    checkProps(origin, PROJECT_PROPS, { ...props, name });
+    if (name === 'default' || this.projects.has(name))
+      refuseProps(origin, `The project "${name}" exists already.`, 'Choose another name.');
+    this.projects.set(name, props);
+  }
+
+  override complete(own: UnitPlan, cluster: ClusterPlan): UnitPlan {
+    const releases = own.releases.map((release) => {
+      if (release.name !== this.release.releaseName) return release;
+      const trust = trustValues(reposOf(cluster), textAt(release.values, 'configs', 'ssh', 'extraHosts'));
+      return { ...release, values: mergeValues(release.values, trust) };
+    });
+    return { ...own, releases };
+  }
+
+  render(cluster: OrderedCluster): EngineOutput {
+    const { namespace, origin } = this;
+    const findings: Finding[] = [];
+    const optionsOf = (unit: OrderedUnit): ArgoUnitOptions => this.unitOptions.get(unit.splitFrom ?? unit.name) ?? {};
+    const patched = (manifest: Manifest, patches: readonly ObjectPatch[] = [], at: Origin = origin): Manifest => {
+      findings.push(...unusedPatches([manifest], patches, at));
+      return applyPatches(manifest, patches, at, findings);
+    };
+    const existingProjects = cluster.existing.flatMap(({ kind, name }) => (kind === 'AppProject' && name) || []);
+    const knownProjects = new Set([...this.projects.keys(), ...existingProjects]);
+
+    const root = rootApplication(cluster, namespace);
+    const projects = [...this.projects].map(([name, props]) => {
+      const members = cluster.units.filter((unit) => optionsOf(unit).project === name);
+      return patched(appProject({ name, namespace }, props, members, cluster), props.patches);
+    });
+    const children = cluster.units.map((unit) => {
+      const options = optionsOf(unit);
+      findings.push(...reviewUnit(unit, cluster, options, knownProjects));
+      return patched(unitApplication(unit, cluster, namespace, options), options.patches, unit.origin);
+    });
+    return {
+      rootObjects: [root, ...projects, ...children],
+      keepAnnotations: KEEP,
+      // Destroy must remove Argo CD's own Application first, or it would put back what Helm uninstalls.
+      bootstrapObjects: [root, ...children.filter(({ metadata }) => metadata.name === this.name)],
+      secrets: [
+        settingsSecret({ namespace, origin }, this.props.adminPasswordHash, this.props.secrets ?? {}),
+        ...repositorySecrets(cluster, { namespace, origin }),
+      ],
+      findings,
+    };
+  }
+}

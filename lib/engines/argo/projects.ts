@@ -1,0 +1,39 @@
+import { AppProject } from '../../../imports/argoproj.io/appproject';
+import { uniqueBy } from '../../model/collections';
+import { groupOf, type Manifest } from '../../model/manifest';
+import type { OrderedCluster, OrderedUnit } from '../../model/plan';
+import { IN_CLUSTER, sourcesOf, WAVE } from './applications';
+import type { ArgoProjectProps } from './options';
+
+/** By default a project allows exactly what its units use. */
+export function appProject(
+  metadata: { name: string; namespace: string },
+  props: ArgoProjectProps,
+  units: readonly OrderedUnit[],
+  cluster: OrderedCluster,
+): Manifest {
+  const distinct = (texts: (string | undefined)[]): string[] =>
+    [...new Set(texts.filter((text) => text !== undefined))].sort();
+  const manifests = units.flatMap(({ objects }) => objects.map(({ manifest }) => manifest));
+  const clusterKinds = manifests
+    .filter((manifest) => manifest.metadata.namespace === undefined)
+    .map((manifest) => ({ group: groupOf(manifest), kind: manifest.kind }));
+  const {
+    sourceRepos = distinct(units.flatMap((unit) => sourcesOf(unit, cluster).map(({ repoUrl }) => repoUrl))),
+    namespaces = distinct(
+      [...units, ...manifests.map((manifest) => manifest.metadata)].map(({ namespace }) => namespace),
+    ),
+    clusterResourceWhitelist = uniqueBy(clusterKinds, ({ group, kind }) => `${group}/${kind}`),
+  } = props;
+  // Argo CD also matches an Application's own destination, which has no namespace if its unit has none.
+  const bare = units.some(({ namespace }) => namespace === undefined) ? [undefined] : [];
+  return AppProject.manifest({
+    metadata: { ...metadata, annotations: { [WAVE]: '-1' } },
+    spec: {
+      description: props.description,
+      sourceRepos: [...sourceRepos],
+      destinations: [...namespaces, ...bare].map((namespace) => ({ server: IN_CLUSTER, namespace })),
+      clusterResourceWhitelist: clusterResourceWhitelist.length > 0 ? [...clusterResourceWhitelist] : undefined,
+    },
+  }) as Manifest;
+}

@@ -1,0 +1,50 @@
+import type { PrivateImages } from '../../core/images';
+import { groupBy } from '../../model/collections';
+import type { Values } from '../../model/manifest';
+import type { RepoPlan } from '../../model/repo';
+import { SERVER_SIDE, SYNC_OPTIONS } from './applications';
+import { APPLICATION_HEALTH } from './health';
+
+export const BASE_VALUES: Values = {
+  // Too large for the client-side apply that the rest of this chart gets.
+  crds: { annotations: { [SYNC_OPTIONS]: SERVER_SIDE } },
+  configs: {
+    cm: { 'resource.customizations.health.argoproj.io_Application': APPLICATION_HEALTH },
+    // Terraform owns argocd-secret, so that the password hash stays out of Git.
+    secret: { createSecret: false },
+  },
+};
+
+export function imageValues(images: PrivateImages): Values {
+  const image = (upstream: string): Values => ({ image: { repository: images.image(upstream) } });
+  return {
+    global: { ...image('quay.io/argoproj/argocd'), imagePullSecrets: images.pullSecrets },
+    dex: image('ghcr.io/dexidp/dex'),
+    redis: { ...image('ecr-public.aws.com/docker/library/redis'), exporter: image('ghcr.io/oliver006/redis_exporter') },
+  };
+}
+
+/** The gateway speaks plain HTTP to the server, which would otherwise answer with a redirect to HTTPS, for ever. */
+export function exposedValues(url: string): Values {
+  const { pathname } = new URL(url);
+  const subPath = pathname !== '/' && { 'server.rootpath': pathname, 'server.basehref': pathname };
+  return { configs: { params: { 'server.insecure': true, ...subPath }, cm: { url } } };
+}
+
+/** The host keys and CAs of every repository that the cluster reads, added to any that `given` has. */
+export function trustValues(repos: readonly RepoPlan[], givenHosts = ''): Values {
+  const hosts = [...new Set(repos.flatMap(({ knownHosts }) => knownHosts))];
+  const withCa = groupBy(
+    repos.filter(({ caCertificate }) => caCertificate),
+    ({ host }) => host,
+  );
+  const certificates = [...withCa].map(
+    ([host, all]) => [host, [...new Set(all.map((repo) => repo.caCertificate))].join('')] as const,
+  );
+  return {
+    configs: {
+      ...(hosts.length > 0 && { ssh: { extraHosts: `${[givenHosts.trim(), ...hosts].join('\n').trim()}\n` } }),
+      ...(certificates.length > 0 && { tls: { certificates: Object.fromEntries(certificates) } }),
+    },
+  };
+}

@@ -1,0 +1,44 @@
+export { Fleet, type FleetProps, type TreeProps } from './core/fleet';
+export { Cluster, type ClusterNetwork, type ClusterProps } from './core/cluster';
+export { Unit, type UnitFinding, type UnitOptions, type UnitProps } from './core/unit';
+export { HelmRelease, type HelmChart, type HelmReleaseProps, type ValuesReference } from './core/helm-release';
+export { Manifests, type ManifestsProps } from './core/manifests';
+export { BootstrapSecret, type BootstrapSecretProps } from './core/bootstrap-secret';
+export {
+  GitRepo,
+  type GitHubRepoOptions,
+  type GitLabRepoOptions,
+  type GitRepoOptions,
+  type HostedRepoOptions,
+} from './core/git-repo';
+export { GitCredentials, type GeneratedKeyOptions, type PrivateKeyOptions } from './core/git-credentials';
+export { SecretValue, type SecretValueOptions } from './core/secret-value';
+export type { ChartCredentials, ChartMirror, ImageRegistry } from './core/mirrors';
+export type { ChartOptions } from './core/pinned-release';
+export type { ObjectPatch } from './core/patches';
+export type { RemoteSource } from './core/remote-source';
+export { Ref } from './model/ref';
+export { KeelsonError, type Finding, type Unchecked } from './model/finding';
+export type { SynthReport } from './synth/report';
+
+export { ArgoAppOfApps, type ArgoAppOfAppsProps } from './engines/argo/argo-app-of-apps';
+export type { ArgoProjectProps, ArgoUnitOptions } from './engines/argo/options';
+
+export {
+  EnvoyGateway,
+  type EnvoyGatewayProps,
+  type ExposeOptions,
+  type GatewayTls,
+} from './addons/envoy-gateway/envoy-gateway';
+export { EnvoyGatewayController, type EnvoyGatewayControllerProps } from './addons/envoy-gateway/controller';
+export { MetalLb, type MetalLbProps } from './addons/metallb/metallb';
+export { MetalLbBgpPeer, type MetalLbBgpPeerProps } from './addons/metallb/bgp-peer';
+export { MetalLbPool, type MetalLbPoolProps } from './addons/metallb/pool';
+export { NfsProvisioner, type NfsProvisionerProps } from './addons/nfs/nfs-provisioner';
+export type { NfsStorageClass } from './addons/nfs/storage-class';
+
+// For writing add-ons and engines.
+export { Engine } from './core/engine';
+export { privateImages, type PrivateImages } from './core/images';
+export type { AddressPool, Backend } from './core/handles';
+export type { EngineOutput, OrderedCluster } from './model/plan';

@@ -1,0 +1,19 @@
+import type { Manifest } from './manifest';
+import type { ReleasePlan } from './plan';
+import type { RepoPlan } from './repo';
+import type { BootstrapSecretPlan } from './secret';
+
+/** All that Terraform does for one cluster, in the order of these fields. */
+export interface BootstrapSpec {
+  readonly cluster: string;
+  readonly repo: RepoPlan;
+  /** Every repository that the cluster reads, its own first. */
+  readonly repos: readonly RepoPlan[];
+  readonly namespaces: readonly Manifest[];
+  readonly secrets: readonly BootstrapSecretPlan[];
+  /** Installed one after another, handed over to Git and never uninstalled. */
+  readonly beforeEngine: readonly ReleasePlan[];
+  readonly engine: readonly ReleasePlan[];
+  readonly engineNamespace: string;
+  readonly rootObjects: readonly Manifest[];
+}

@@ -1,0 +1,94 @@
+import type { Manifest } from './manifest';
+
+/** Where something was declared. */
+export interface Origin {
+  /** The construct, such as `homelab/lan`. */
+  readonly path: string;
+  readonly file?: string;
+  readonly line?: number;
+}
+
+/** One thing that is wrong. An error stops the synth; a warning does not. */
+export interface Finding {
+  readonly severity: 'error' | 'warning';
+  /** Stable; docs/findings.md explains each. */
+  readonly code: string;
+  /** The thing and the cause. */
+  readonly message: string;
+  /** The way out. */
+  readonly fix: string;
+  readonly path?: string;
+  readonly file?: string;
+  readonly line?: number;
+  readonly object?: { readonly kind: string; readonly name: string; readonly namespace?: string };
+}
+
+/** Something that Keelson could not look into, so that silence about it is no pass. */
+export interface Unchecked {
+  readonly what: string;
+  readonly why: string;
+}
+
+/** What a finding is about. */
+export interface Subject {
+  readonly origin: Origin;
+  readonly manifest?: Manifest;
+}
+
+export function error(code: string, { origin, manifest }: Subject, message: string, fix: string): Finding {
+  const object = manifest && {
+    kind: manifest.kind,
+    name: manifest.metadata.name,
+    namespace: manifest.metadata.namespace,
+  };
+  return { severity: 'error', code, message, fix, path: origin.path, file: origin.file, line: origin.line, object };
+}
+
+export function warning(code: string, subject: Subject, message: string, fix: string): Finding {
+  return { ...error(code, subject, message, fix), severity: 'warning' };
+}
+
+export function hasErrors(findings: readonly Finding[]): boolean {
+  return findings.some(({ severity }) => severity === 'error');
+}
+
+export function formatFinding({ severity, code, path, file, line, message, fix }: Finding): string {
+  const place = file && `(${file}${line === undefined ? '' : `:${line}`})`;
+  const heading = [`${severity} ${code}`, path, place].filter(Boolean).join('  ');
+  return [heading, ...message.split('\n'), ...fix.split('\n')].join('\n  ');
+}
+
+/** What Keelson throws when it refuses something. The message lists every finding. */
+export class KeelsonError extends Error {
+  override readonly name = 'KeelsonError';
+  readonly #findings: readonly Finding[];
+
+  constructor(findings: readonly Finding[]) {
+    const errors = findings.filter(({ severity }) => severity === 'error').length;
+    super([`${errors} ${errors === 1 ? 'error' : 'errors'}`, ...findings.map(formatFinding)].join('\n\n') + '\n');
+    this.#findings = findings;
+  }
+
+  // A getter, so that Node does not print every finding a second time when the error is uncaught.
+  get findings(): readonly Finding[] {
+    return this.#findings;
+  }
+}
+
+export function refuse(code: string, subject: Subject, message: string, fix: string): never {
+  throw new KeelsonError([error(code, subject, message, fix)]);
+}
+
+/** Why a parser turned its input down. The caller knows where the input came from and makes the finding. */
+export interface Problem {
+  readonly cause: string;
+  readonly fix: string;
+}
+
+export function isProblem(result: object): result is Problem {
+  return 'cause' in result;
+}
+
+export function messageOf(thrown: unknown): string {
+  return typeof thrown === 'object' && thrown !== null && 'message' in thrown ? String(thrown.message) : String(thrown);
+}

@@ -1,0 +1,182 @@
+import { uniqueBy } from './collections';
+import type { Finding, Origin } from './finding';
+import type { Manifest, Values } from './manifest';
+import { shortHash, toDnsLabel } from './names';
+import type { Ref } from './ref';
+import { repoKey, type RepoPlan } from './repo';
+import type { BootstrapSecretPlan, SecretReference } from './secret';
+
+export interface PlannedObject {
+  readonly manifest: Manifest;
+  readonly origin: Origin;
+  /** The copied file that holds it. Such an object is read, never rewritten. */
+  readonly copiedFile?: string;
+  /** It was told to wait for a Helm release of its own unit. */
+  readonly afterReleases?: boolean;
+}
+
+/** A file that reaches Git byte for byte. */
+export interface CopiedFile {
+  /** Relative to the unit's folder, with forward slashes. */
+  readonly path: string;
+  readonly content: Uint8Array;
+}
+
+export interface ChartPlan {
+  /** `https://…` or `oci://…`, without the chart's name and without a trailing slash. */
+  readonly repository: string;
+  readonly name: string;
+  readonly version: string;
+  readonly credentials?: { readonly username: string; readonly password: SecretReference };
+}
+
+/** Fields that a controller rewrites, which the engine must neither report nor revert. */
+export interface ControlledFields {
+  readonly group: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly jsonPointers: readonly string[];
+}
+
+export interface ReleasePlan {
+  readonly name: string;
+  readonly namespace: string;
+  readonly chart: ChartPlan;
+  readonly values: Values;
+  readonly valuesFrom: readonly {
+    readonly kind: 'Secret' | 'ConfigMap';
+    readonly name: string;
+    readonly key: string;
+    readonly optional: boolean;
+  }[];
+  /** Undefined: nothing is known about the chart. */
+  readonly provides?: readonly Ref[];
+  readonly needs: readonly Ref[];
+  /** The version that `provides` was recorded from, when it is not the one in use. */
+  readonly factsFromVersion?: string;
+  readonly controlledFields: readonly ControlledFields[];
+  readonly beforeEngine: boolean;
+  readonly origin: Origin;
+}
+
+export interface RemotePlan {
+  readonly repo: RepoPlan;
+  readonly path: string;
+  readonly revision: { readonly type: 'branch' | 'tag' | 'semver' | 'commit'; readonly value: string };
+}
+
+export interface UnitPlan {
+  readonly name: string;
+  /** For the second half of a split unit, the name of the first. */
+  readonly splitFrom?: string;
+  readonly namespace?: string;
+  readonly namespaceLabels: Readonly<Record<string, string>>;
+  readonly objects: readonly PlannedObject[];
+  readonly copiedFiles: readonly CopiedFile[];
+  /** Copied folders that have a kustomization file, relative to the unit's folder. */
+  readonly kustomizeFolders: readonly string[];
+  readonly releases: readonly ReleasePlan[];
+  readonly remote?: RemotePlan;
+  readonly secrets: readonly BootstrapSecretPlan[];
+  /** Declared by the user, for content that Keelson cannot read. */
+  readonly provides?: readonly Ref[];
+  readonly needs: readonly Ref[];
+  /** Explicit dependencies. `releasesOnly` leaves out the second half of a split unit. */
+  readonly after: readonly { readonly unit: string; readonly releasesOnly: boolean }[];
+  readonly prune: boolean;
+  readonly origin: Origin;
+}
+
+export interface NetworkPlan {
+  readonly name?: string;
+  readonly nodes: readonly string[];
+  readonly reserved: readonly string[];
+}
+
+export interface ClusterPlan {
+  readonly name: string;
+  readonly repo: RepoPlan;
+  /** The cluster's folder, relative to the tree. */
+  readonly directory: string;
+  /** The same folder, relative to the root of the repository. */
+  readonly repoPath: string;
+  readonly engineUnit: string;
+  readonly units: readonly UnitPlan[];
+  readonly existing: readonly Ref[];
+  readonly network: NetworkPlan;
+  readonly origin: Origin;
+}
+
+/** Why one unit comes after another. */
+export interface Edge {
+  readonly unit: string;
+  readonly reason: string;
+}
+
+export interface OrderedUnit extends UnitPlan {
+  readonly dependsOn: readonly Edge[];
+  /** From 0. Every dependency is in a lower wave. */
+  readonly wave: number;
+}
+
+/** A cluster whose units are complete and sorted by wave, then by name. */
+export interface OrderedCluster extends ClusterPlan {
+  readonly units: readonly OrderedUnit[];
+}
+
+/** What an engine makes of an ordered cluster. */
+export interface EngineOutput {
+  /** The objects in the cluster's own folder, which the root applies. */
+  readonly rootObjects: readonly Manifest[];
+  /** More objects for the folders of units, by unit name. */
+  readonly unitObjects?: ReadonlyMap<string, readonly Manifest[]>;
+  /** The annotations that stop this engine from deleting an object. */
+  readonly keepAnnotations: Readonly<Record<string, string>>;
+  /** What Terraform creates once the engine runs, and deletes before it stops the engine. */
+  readonly bootstrapObjects: readonly Manifest[];
+  readonly secrets: readonly BootstrapSecretPlan[];
+  readonly findings: readonly Finding[];
+}
+
+export function emptyUnit(name: string, origin: Origin): UnitPlan {
+  return {
+    name,
+    namespaceLabels: {},
+    objects: [],
+    copiedFiles: [],
+    kustomizeFolders: [],
+    releases: [],
+    secrets: [],
+    needs: [],
+    after: [],
+    prune: true,
+    origin,
+  };
+}
+
+export function objectsOf(cluster: ClusterPlan): PlannedObject[] {
+  return cluster.units.flatMap((unit) => unit.objects);
+}
+
+export function releasesOf(cluster: ClusterPlan): ReleasePlan[] {
+  return cluster.units.flatMap((unit) => unit.releases);
+}
+
+export function isOci({ repository }: Pick<ChartPlan, 'repository'>): boolean {
+  return repository.startsWith('oci://');
+}
+
+/** Every Git repository that a cluster reads, its own first. */
+export function reposOf(cluster: ClusterPlan): RepoPlan[] {
+  return uniqueBy([cluster.repo, ...cluster.units.flatMap(({ remote }) => remote?.repo ?? [])], repoKey);
+}
+
+/** Whether the unit needs a folder in Git for content of its own. An empty unit has one, so that it can be pruned. */
+export function hasOwnFolder({ objects, kustomizeFolders, releases, remote }: UnitPlan): boolean {
+  return objects.length + kustomizeFolders.length > 0 || (releases.length === 0 && !remote);
+}
+
+/** A DNS label for a chart repository. */
+export function chartRepositoryLabel({ repository }: ChartPlan): string {
+  return `${toDnsLabel(new URL(repository).hostname, 30)}-${shortHash(repository)}`;
+}

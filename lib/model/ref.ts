@@ -1,0 +1,73 @@
+import { groupOf, type Manifest } from './manifest';
+
+/** Something that a unit can provide or need: an API group, a kind, or one object. Make one with the functions of `Ref`. */
+export interface Ref {
+  /** The API group; empty for the core group. */
+  readonly group: string;
+  /** Absent for a whole API group. */
+  readonly kind?: string;
+  /** Absent for a kind or an API group. */
+  readonly name?: string;
+  readonly namespace?: string;
+  /** For a kind: its objects have no namespace. */
+  readonly clusterScoped?: boolean;
+}
+
+export const GATEWAY_API = 'gateway.networking.k8s.io';
+export const ENVOY_GATEWAY_API = 'gateway.envoyproxy.io';
+export const METALLB_API = 'metallb.io';
+export const CERT_MANAGER_API = 'cert-manager.io';
+export const STORAGE_API = 'storage.k8s.io';
+export const CRD_API = 'apiextensions.k8s.io';
+export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-class';
+
+export const Ref = {
+  /** Every kind of an API group, such as `cilium.io`. */
+  apiGroup: (group: string): Ref => ({ group }),
+  /** One custom kind. */
+  kind: (group: string, kind: string, options: { readonly clusterScoped?: boolean } = {}): Ref => ({
+    group,
+    kind,
+    ...options,
+  }),
+  /** Any one object. Leave `namespace` out for a cluster-scoped kind. */
+  object: (group: string, kind: string, name: string, namespace?: string): Ref => ({ group, kind, name, namespace }),
+  namespace: (name: string): Ref => Ref.object('', 'Namespace', name),
+  secret: (namespace: string, name: string): Ref => Ref.object('', 'Secret', name, namespace),
+  configMap: (namespace: string, name: string): Ref => Ref.object('', 'ConfigMap', name, namespace),
+  service: (namespace: string, name: string): Ref => Ref.object('', 'Service', name, namespace),
+  storageClass: (name: string): Ref => Ref.object(STORAGE_API, 'StorageClass', name),
+  gatewayClass: (name: string): Ref => Ref.object(GATEWAY_API, 'GatewayClass', name),
+  gateway: (namespace: string, name: string): Ref => Ref.object(GATEWAY_API, 'Gateway', name, namespace),
+  /** A MetalLB pool. Services name a pool without its namespace, so this has none. */
+  addressPool: (name: string): Ref => Ref.object(METALLB_API, 'IPAddressPool', name),
+  clusterIssuer: (name: string): Ref => Ref.object(CERT_MANAGER_API, 'ClusterIssuer', name),
+};
+
+// Brackets cannot occur in an object's name, so these never collide with a real one.
+export const DEFAULT_STORAGE_CLASS = Ref.storageClass('(default)');
+export const ANY_ADDRESS_POOL = Ref.addressPool('(any)');
+
+export function refOf(manifest: Manifest): Ref {
+  return Ref.object(groupOf(manifest), manifest.kind, manifest.metadata.name, manifest.metadata.namespace);
+}
+
+export function kindOf(manifest: Manifest): Ref {
+  return { group: groupOf(manifest), kind: manifest.kind };
+}
+
+export function refKey({ group, kind = '', namespace = '', name = '' }: Ref): string {
+  return `${group}/${kind}/${namespace}/${name}`;
+}
+
+export function describeRef({ group, kind, namespace, name }: Ref): string {
+  if (kind === undefined) return `the API group ${group}`;
+  if (name === undefined) return `the kind ${kind} (${group})`;
+  if (name === DEFAULT_STORAGE_CLASS.name) return 'the default StorageClass';
+  if (name === ANY_ADDRESS_POOL.name) return 'an address pool';
+  return namespace === undefined ? `${kind} "${name}"` : `${kind} ${namespace}/${name}`;
+}
+
+export function describeObject(manifest: Manifest): string {
+  return describeRef(refOf(manifest));
+}

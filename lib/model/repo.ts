@@ -1,0 +1,68 @@
+import type { GitUrl } from './git-url';
+import { shortHash, toDnsLabel } from './names';
+import type { SecretEntry, SecretReference } from './secret';
+
+export type KeyAlgorithm = 'ed25519' | 'ecdsa-p256' | 'ecdsa-p384' | 'ecdsa-p521' | 'rsa-4096';
+
+export type CredentialsPlan =
+  | {
+      readonly type: 'generatedKey';
+      readonly algorithm: KeyAlgorithm;
+      readonly revision: number;
+      readonly write: boolean;
+    }
+  | {
+      readonly type: 'privateKey';
+      readonly privateKey: SecretReference;
+      readonly publicKey?: string;
+      readonly write: boolean;
+    }
+  | { readonly type: 'basic'; readonly username: string; readonly password: SecretReference };
+
+/** A repository on a host whose API Terraform can call. */
+export interface HostedRepo {
+  readonly type: 'github' | 'gitlab';
+  /** The root of the host's web address, with a trailing slash. */
+  readonly baseUrl: string;
+  /** The user, organisation or group path. */
+  readonly owner: string;
+  readonly name: string;
+  readonly create: boolean;
+  readonly description?: string;
+  /** On GitLab: `owner` is a user, not a group. */
+  readonly personal: boolean;
+  readonly teams: readonly string[];
+}
+
+/** A Git repository as one cluster reads it. */
+export interface RepoPlan extends GitUrl {
+  readonly branch: string;
+  readonly knownHosts: readonly string[];
+  readonly caCertificate?: string;
+  readonly credentials?: CredentialsPlan;
+  readonly hosted?: HostedRepo;
+}
+
+/** What two spellings of one repository's URL have in common. */
+export function repoKey({ url }: GitUrl): string {
+  return url.replace(/\.git$/, '');
+}
+
+/** A DNS label for a repository other than the cluster's own. */
+export function repoLabel(repo: GitUrl): string {
+  const key = repoKey(repo);
+  return `${toDnsLabel(key.slice(key.lastIndexOf('/') + 1), 30)}-${shortHash(key)}`;
+}
+
+/** The private key of an SSH repository, as a key of a Secret. */
+export function privateKeyEntry(repo: RepoPlan): SecretEntry {
+  if (repo.credentials?.type !== 'privateKey') return { from: 'generatedKey', repo };
+  return {
+    ...repo.credentials.privateKey,
+    form: 'pem',
+    mustMatch: {
+      pattern: '^-----BEGIN [A-Z ]*PRIVATE KEY-----',
+      message: `The key for ${repo.url} is not a private key in PEM or OpenSSH form. Pass the file without ".pub".`,
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { isScalar, LineCounter, parseAllDocuments, visit, type Document, type ScalarTag } from 'yaml';
+import { messageOf, refuse, type Origin } from './finding';
+
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const MAX_ALIAS_EXPANSIONS = 10_000;
+
+// With the core schema, this gives what kustomize gives: `on` is text and 0755 is octal.
+const LEGACY_OCTAL: ScalarTag = {
+  tag: 'tag:yaml.org,2002:int',
+  default: true,
+  test: /^[-+]?0[0-7]+$/,
+  resolve: (text) => parseInt(text, 8),
+};
+
+export interface YamlDocument {
+  readonly value: unknown;
+  readonly line: number;
+}
+
+export function decodeText(bytes: Uint8Array, origin: Origin): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    return refuse('unreadable-file', { origin }, 'The file is not UTF-8 text.', 'Save it as UTF-8.');
+  }
+}
+
+function offsetOfInexactNumber(document: Document): number | undefined {
+  let offset: number | undefined;
+  visit(document, (_key, node) => {
+    if (isScalar(node) && typeof node.value === 'number' && /^[-+]?\d+$/.test(node.source ?? '')) {
+      if (!Number.isSafeInteger(node.value)) offset ??= node.range?.[0];
+    }
+  });
+  return offset;
+}
+
+/** The documents of a YAML or JSON text, without the empty ones. */
+export function readYaml(text: string, originAt: (line: number) => Origin): YamlDocument[] {
+  const lineCounter = new LineCounter();
+  const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
+  const fail = (offset: number, message: string, fix: string): never =>
+    refuse('invalid-yaml', { origin: originAt(lineAt(offset)) }, message, fix);
+
+  const documents = parseAllDocuments(text, {
+    lineCounter,
+    schema: 'core',
+    merge: true,
+    customTags: (tags) => [LEGACY_OCTAL, ...tags],
+    // Pretty errors quote the source, which may be a secret.
+    prettyErrors: false,
+    logLevel: 'silent',
+  });
+  return documents.flatMap((document) => {
+    const start = document.contents?.range[0] ?? 0;
+    const [mistake] = document.errors;
+    if (mistake) fail(mistake.pos[0], `${mistake.message}.`, 'Correct the YAML.');
+    const inexact = offsetOfInexactNumber(document);
+    if (inexact !== undefined) fail(inexact, 'This number is too large to keep exactly.', 'Put it in quotes.');
+    try {
+      const value: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS });
+      // Makes aliases plain copies, and fails on one that contains itself.
+      return value === null ? [] : [{ value: JSON.parse(JSON.stringify(value)) as unknown, line: lineAt(start) }];
+    } catch (thrown) {
+      const fix = `An alias must follow its anchor, lie outside it, and expand at most ${MAX_ALIAS_EXPANSIONS} times.`;
+      return fail(start, `${messageOf(thrown).split('\n')[0] ?? ''}.`, fix);
+    }
+  });
+}

@@ -1,0 +1,80 @@
+import { uniqueBy } from '../model/collections';
+import { error, type Finding } from '../model/finding';
+import type { ClusterPlan, Edge, UnitPlan } from '../model/plan';
+import { describeRef, refKey, type Ref } from '../model/ref';
+import { Graph } from './graph';
+import { unitNeeds, type Need } from './needs';
+import { Providers } from './providers';
+import { unmetNeed } from './unmet';
+import { isOpaque } from './unread';
+
+/** What charts commonly use without saying so. A chart that starts before these may never become healthy. */
+const PLATFORM_KINDS = new Set([
+  'StorageClass',
+  'IPAddressPool',
+  'GatewayClass',
+  'Gateway',
+  'ClusterIssuer',
+  'IngressClass',
+]);
+
+const isPlatform = ({ kind = '', name }: Ref): boolean => name === undefined || PLATFORM_KINDS.has(kind);
+const reasonFor = ({ by, ref }: Need): string => `${by} needs ${describeRef(ref)}`;
+
+function addExplicitEdges(graph: Graph, units: readonly UnitPlan[]): void {
+  const secondHalves = new Map(units.map((unit) => [unit.splitFrom, unit.name]));
+  for (const { name, splitFrom, after } of units) {
+    if (splitFrom !== undefined) graph.add(name, splitFrom, 'its objects wait for the chart');
+    for (const { unit, releasesOnly } of after) {
+      const halves = releasesOnly ? [unit] : [unit, secondHalves.get(unit) ?? unit];
+      for (const half of halves) graph.add(name, half, 'declared with addDependency');
+    }
+  }
+}
+
+function twoChartsInOneUnit(need: Need, unit: UnitPlan): Finding {
+  const message = `${reasonFor(need)}, which another release of "${unit.name}" provides. One unit's releases start together.`;
+  return error('release-order', need.subject, message, 'Give each release a unit of its own.');
+}
+
+/** Joins every need to its provider, and reports the needs that have none. */
+export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
+  const graph = new Graph(cluster.units.map(({ name }) => name));
+  const providers = new Providers(cluster);
+  const opaque = cluster.units.filter(isOpaque);
+  const precautions: [unit: string, edges: Edge[]][] = [];
+
+  addExplicitEdges(graph, cluster.units);
+  for (const unit of cluster.units) {
+    const unmet: Need[] = [];
+    for (const need of unitNeeds(unit)) {
+      const found = providers.of(need.ref);
+      const edges = found.map((provider) => ({ unit: provider.unit.name, reason: reasonFor(need) }));
+      if (need.optional) precautions.push([unit.name, edges]);
+      else if (found.length === 0 && !providers.isOutsideGit(need.ref)) unmet.push(need);
+      else for (const edge of edges) graph.add(unit.name, edge.unit, edge.reason);
+
+      const fromSibling = found.some((by) => by.unit === unit && by.release && by.release !== need.subject);
+      if (fromSibling && need.ref.name === undefined) findings.push(twoChartsInOneUnit(need, unit));
+    }
+    for (const need of uniqueBy(unmet, ({ ref }) => refKey(ref))) {
+      const { namespace } = need.ref;
+      const candidates = opaque.filter(
+        (other) => namespace === undefined || (other.namespace ?? namespace) === namespace,
+      );
+      findings.push(unmetNeed(need, cluster.name, candidates));
+      const reason = `${reasonFor(need)}, which may come from there`;
+      precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason }))]);
+    }
+  }
+
+  const platform = uniqueBy(
+    providers.all.filter(({ ref }) => isPlatform(ref)),
+    ({ unit }) => unit.name,
+  ).map(({ unit, ref }) => ({ unit: unit.name, reason: `its unread content may need ${describeRef(ref)}` }));
+  // What runs before the engine cannot depend on anything that the engine delivers.
+  for (const unit of opaque)
+    if (!unit.releases.some((release) => release.beforeEngine)) precautions.push([unit.name, platform]);
+  for (const [unit, edges] of precautions) graph.addWherePossible(unit, edges);
+  return graph;
+}

@@ -1,0 +1,143 @@
+import { isBuiltinGroup } from '../model/builtin-kinds';
+import type { Subject } from '../model/finding';
+import { backendsOf, certificatesOf, isRoute, parentOf } from '../model/gateway-api';
+import { addressRequestOf } from '../model/load-balancer';
+import { at, groupOf, isKind, listAt, textAt, textsAt, type Manifest } from '../model/manifest';
+import type { PlannedObject, ReleasePlan, UnitPlan } from '../model/plan';
+import {
+  ANY_ADDRESS_POOL,
+  CERT_MANAGER_API,
+  DEFAULT_STORAGE_CLASS,
+  describeObject,
+  GATEWAY_API,
+  kindOf,
+  METALLB_API,
+  Ref,
+} from '../model/ref';
+import { podNeeds, podSpecOf } from './pod-needs';
+
+export interface Need {
+  readonly ref: Ref;
+  /** Orders the unit after a provider if there is one, and is no mistake if there is none. */
+  readonly optional?: boolean;
+  readonly subject: Subject;
+  /** Who needs it, for messages. */
+  readonly by: string;
+}
+
+type Wanted = Pick<Need, 'ref' | 'optional'>;
+
+const required = (ref: Ref): Wanted => ({ ref });
+
+function claimNeeds(spec: unknown): Wanted[] {
+  const className = textAt(spec, 'storageClassName');
+  // A claim bound by name or by selector uses the class as a mere label, so no such StorageClass has to exist.
+  if (className === '' || at(spec, 'volumeName') || at(spec, 'selector')) return [];
+  return [
+    className === undefined ? { ref: DEFAULT_STORAGE_CLASS, optional: true } : { ref: Ref.storageClass(className) },
+  ];
+}
+
+function storageNeeds(manifest: Manifest, pod: unknown): Wanted[] {
+  const claims = [
+    ...(isKind(manifest, '', 'PersistentVolumeClaim') ? [manifest] : []),
+    ...(isKind(manifest, 'apps', 'StatefulSet') ? listAt(manifest, 'spec', 'volumeClaimTemplates') : []),
+    ...listAt(pod, 'volumes').flatMap((volume) => at(volume, 'ephemeral', 'volumeClaimTemplate') ?? []),
+  ];
+  return claims.flatMap((claim) => claimNeeds(at(claim, 'spec')));
+}
+
+function addressNeeds(manifest: Manifest): Wanted[] {
+  const request = addressRequestOf(manifest);
+  if (!request) return [];
+  return [request.pool ? { ref: Ref.addressPool(request.pool) } : { ref: ANY_ADDRESS_POOL, optional: true }];
+}
+
+function parametersOf(reference: unknown, namespace: string | undefined): Ref[] {
+  const [group = '', kind, name] = ['group', 'kind', 'name'].map((field) => textAt(reference, field));
+  return kind && name ? [Ref.object(group, kind, name, textAt(reference, 'namespace') ?? namespace)] : [];
+}
+
+function gatewayNeeds(manifest: Manifest): Ref[] {
+  const { kind, spec, metadata } = manifest;
+  if (isRoute(manifest)) {
+    return [...listAt(spec, 'parentRefs').map((parent) => parentOf(parent, manifest)), ...backendsOf(manifest)];
+  }
+  if (kind === 'GatewayClass') return parametersOf(at(spec, 'parametersRef'), undefined);
+  if (kind !== 'Gateway') return [];
+  const className = textAt(spec, 'gatewayClassName');
+  // cert-manager makes the certificates of a Gateway that names an issuer in its annotations.
+  const [clusterIssuer, issuer] = ['cluster-issuer', 'issuer'].map(
+    (key) => metadata.annotations?.[`cert-manager.io/${key}`],
+  );
+  const issuers = [
+    ...(clusterIssuer ? [Ref.clusterIssuer(clusterIssuer)] : []),
+    ...(issuer ? [Ref.object(CERT_MANAGER_API, 'Issuer', issuer, metadata.namespace)] : []),
+  ];
+  return [
+    ...(className ? [Ref.gatewayClass(className)] : []),
+    ...parametersOf(at(spec, 'infrastructure', 'parametersRef'), metadata.namespace),
+    ...(issuers.length > 0 ? issuers : certificatesOf(manifest)),
+  ];
+}
+
+function metalLbNeeds({ spec, metadata: { namespace = '' } }: Manifest): Ref[] {
+  const password = textAt(spec, 'passwordSecret', 'name');
+  return [
+    ...textsAt(spec, 'ipAddressPools').map(Ref.addressPool),
+    ...textsAt(spec, 'peers').map((peer) => Ref.object(METALLB_API, 'BGPPeer', peer, namespace)),
+    ...(password ? [Ref.secret(namespace, password)] : []),
+  ];
+}
+
+function certManagerNeeds({ spec, metadata }: Manifest): Ref[] {
+  const [name, kind = 'Issuer', group = CERT_MANAGER_API] = ['name', 'kind', 'group'].map((field) =>
+    textAt(spec, 'issuerRef', field),
+  );
+  return name ? [Ref.object(group, kind, name, kind.includes('Cluster') ? undefined : metadata.namespace)] : [];
+}
+
+const NEEDS_BY_GROUP = new Map([
+  [GATEWAY_API, gatewayNeeds],
+  [METALLB_API, metalLbNeeds],
+  [CERT_MANAGER_API, certManagerNeeds],
+]);
+
+export function objectNeeds(object: PlannedObject): Need[] {
+  const { manifest } = object;
+  const { namespace } = manifest.metadata;
+  const group = groupOf(manifest);
+  const pod = podSpecOf(manifest);
+  const refs = [
+    ...(isBuiltinGroup(group) ? [] : [kindOf(manifest)]),
+    ...(namespace === undefined ? [] : [Ref.namespace(namespace)]),
+    ...(pod ? podNeeds(pod, namespace) : []),
+    ...(NEEDS_BY_GROUP.get(group)?.(manifest) ?? []),
+  ];
+  const by = describeObject(manifest);
+  return [...refs.map(required), ...storageNeeds(manifest, pod), ...addressNeeds(manifest)].map((wanted) => ({
+    ...wanted,
+    subject: object,
+    by,
+  }));
+}
+
+export function releaseNeeds(release: ReleasePlan): Need[] {
+  const wanted: Wanted[] = [
+    ...[Ref.namespace(release.namespace), ...release.needs].map(required),
+    ...release.valuesFrom.map(({ kind, name, optional }) => ({
+      ref: Ref.object('', kind, name, release.namespace),
+      optional,
+    })),
+  ];
+  return wanted.map((need) => ({ ...need, subject: release, by: `Helm release "${release.name}"` }));
+}
+
+export function declaredNeeds(unit: UnitPlan): Need[] {
+  const refs = [...(unit.namespace === undefined ? [] : [Ref.namespace(unit.namespace)]), ...unit.needs];
+  return refs.map((ref) => ({ ref, subject: unit, by: `Unit "${unit.name}"` }));
+}
+
+export function unitNeeds(unit: UnitPlan): Need[] {
+  return [...unit.objects.flatMap(objectNeeds), ...unit.releases.flatMap(releaseNeeds), ...declaredNeeds(unit)];
+}

@@ -1,0 +1,42 @@
+import { compareText, repeats } from '../model/collections';
+import { error, type Finding } from '../model/finding';
+import type { ClusterPlan, Edge, OrderedCluster } from '../model/plan';
+import { inferEdges } from './edges';
+import { addNamespaces, NAMESPACES_UNIT } from './namespaces';
+import { settleScopes } from './scope';
+import { splitUnits } from './split';
+
+function duplicateUnits(cluster: ClusterPlan): Finding[] {
+  return repeats(cluster.units, ({ name }) => name).map(([first, again]) => {
+    const half = first.splitFrom ?? again.splitFrom;
+    let other = first.origin.path;
+    if (first.name === NAMESPACES_UNIT) other = 'the unit in which Keelson creates namespaces';
+    else if (half !== undefined) other = `the second half of "${half}"`;
+    return error('duplicate-unit', again, `The unit name "${again.name}" is taken by ${other}.`, 'Choose another id.');
+  });
+}
+
+function cycleFinding(cycle: readonly Edge[], cluster: ClusterPlan): Finding {
+  const names = [cycle.at(-1)?.unit, ...cycle.map(({ unit }) => unit)];
+  const steps = cycle.map(({ unit, reason }, index) => `  "${names[index] ?? ''}" waits for "${unit}": ${reason}`);
+  return error(
+    'cycle',
+    cluster.units.find(({ name }) => name === names[0]) ?? cluster,
+    [`These units wait for each other: ${names.join(' -> ')}`, ...steps].join('\n'),
+    'Move one of the needed things into a unit of its own, or drop an explicit dependency.',
+  );
+}
+
+/** Completes the units of a cluster and puts them in install order. With a cycle among the findings, waves mean nothing. */
+export function orderCluster(plan: ClusterPlan): { cluster: OrderedCluster; findings: Finding[] } {
+  const findings: Finding[] = [];
+  const complete = splitUnits(addNamespaces(settleScopes(plan, findings), findings));
+  findings.push(...duplicateUnits(complete));
+  const graph = inferEdges(complete, findings);
+  findings.push(...graph.cycles().map((cycle) => cycleFinding(cycle, complete)));
+  const waves = graph.waves();
+  const units = complete.units
+    .map((unit) => ({ ...unit, dependsOn: graph.edgesOf(unit.name), wave: waves.get(unit.name) ?? 0 }))
+    .sort((a, b) => a.wave - b.wave || compareText(a.name, b.name));
+  return { cluster: { ...complete, units }, findings };
+}

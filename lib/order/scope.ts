@@ -1,0 +1,36 @@
+import { isBuiltinClusterScoped } from '../model/builtin-kinds';
+import { error, type Finding } from '../model/finding';
+import { groupOf } from '../model/manifest';
+import { objectsOf, releasesOf, type ClusterPlan, type PlannedObject } from '../model/plan';
+import { describeObject, kindOf, refKey } from '../model/ref';
+import { definedKind } from './provides';
+
+function customScopes(cluster: ClusterPlan): Map<string, boolean | undefined> {
+  const refs = [
+    ...cluster.existing,
+    ...cluster.units.flatMap((unit) => unit.provides ?? []),
+    ...releasesOf(cluster).flatMap((release) => release.provides ?? []),
+    ...objectsOf(cluster).flatMap(({ manifest }) => definedKind(manifest) ?? []),
+  ];
+  return new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
+}
+
+/** A cdk8s Chart puts its namespace on every object. This takes it off the cluster-scoped ones. */
+export function settleScopes(cluster: ClusterPlan, findings: Finding[]): ClusterPlan {
+  const custom = customScopes(cluster);
+  const settle = (object: PlannedObject): PlannedObject => {
+    const { manifest } = object;
+    const clusterScoped =
+      isBuiltinClusterScoped(groupOf(manifest), manifest.kind) ?? custom.get(refKey(kindOf(manifest)));
+    if (clusterScoped) {
+      const { namespace, ...metadata } = manifest.metadata;
+      return { ...object, manifest: { ...manifest, metadata } };
+    }
+    if (clusterScoped === false && manifest.metadata.namespace === undefined) {
+      const message = `${describeObject(manifest)} has no namespace, so each engine would put it somewhere else.`;
+      findings.push(error('no-namespace', object, message, 'Set "namespace" on its unit, or on the object.'));
+    }
+    return object;
+  };
+  return { ...cluster, units: cluster.units.map((unit) => ({ ...unit, objects: unit.objects.map(settle) })) };
+}

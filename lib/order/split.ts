@@ -1,0 +1,56 @@
+import { isBuiltinGroup } from '../model/builtin-kinds';
+import { emptyUnit, type ClusterPlan, type PlannedObject, type UnitPlan } from '../model/plan';
+import { kindOf, refKey } from '../model/ref';
+import { objectNeeds } from './needs';
+import { Providers } from './providers';
+import { objectProvides } from './provides';
+import { unreadSources } from './unread';
+
+function objectsThatWait(unit: UnitPlan, providers: Providers): Set<PlannedObject> {
+  const hasUnreadChart = unreadSources(unit).some(({ isChart, declared }) => isChart && !declared);
+  const waitsForChart = ({ manifest, afterReleases }: PlannedObject): boolean => {
+    if (afterReleases) return true;
+    const kind = kindOf(manifest);
+    if (isBuiltinGroup(kind.group)) return false;
+    const fromOwnChart = providers.of(kind).some((provider) => provider.unit === unit && !provider.object);
+    return fromOwnChart || (hasUnreadChart && !providers.has(kind));
+  };
+  const late = new Set(unit.objects.filter(waitsForChart));
+  // A Set's iterator also visits what is added on the way, so this reaches indirect dependents too.
+  for (const { manifest, copiedFile } of late) {
+    const provided = new Set(objectProvides(manifest).map(refKey));
+    for (const other of unit.objects) {
+      if (late.has(other)) continue;
+      const sameFile = copiedFile !== undefined && other.copiedFile === copiedFile;
+      if (sameFile || objectNeeds(other).some(({ ref }) => provided.has(refKey(ref)))) late.add(other);
+    }
+  }
+  return late;
+}
+
+function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
+  const late = unit.releases.length > 0 ? objectsThatWait(unit, providers) : undefined;
+  if (!late?.size) return [unit];
+  const lateFiles = new Set([...late].map(({ copiedFile }) => copiedFile));
+  return [
+    {
+      ...unit,
+      objects: unit.objects.filter((object) => !late.has(object)),
+      copiedFiles: unit.copiedFiles.filter(({ path }) => !lateFiles.has(path)),
+    },
+    {
+      ...emptyUnit(`${unit.name}-config`, unit.origin),
+      splitFrom: unit.name,
+      namespace: unit.namespace,
+      prune: unit.prune,
+      objects: unit.objects.filter((object) => late.has(object)),
+      copiedFiles: unit.copiedFiles.filter(({ path }) => lateFiles.has(path)),
+    },
+  ];
+}
+
+/** Moves objects of a chart's own kinds, and what depends on them, to a second unit that waits for the chart. */
+export function splitUnits(cluster: ClusterPlan): ClusterPlan {
+  const providers = new Providers(cluster);
+  return { ...cluster, units: cluster.units.flatMap((unit) => split(unit, providers)) };
+}

@@ -1,0 +1,46 @@
+import type { Unchecked } from '../model/finding';
+import type { UnitPlan } from '../model/plan';
+
+/** Content of a unit that Keelson cannot look into. */
+export interface UnreadSource extends Unchecked {
+  /** The user has said what it provides, so nothing else is expected of it. */
+  readonly declared: boolean;
+  readonly isChart: boolean;
+}
+
+export function unreadSources(unit: UnitPlan): UnreadSource[] {
+  const declared = unit.provides !== undefined;
+  const sources: UnreadSource[] = [];
+  for (const { chart, provides, factsFromVersion } of unit.releases) {
+    const what = `chart ${chart.name} ${chart.version}`;
+    if (factsFromVersion !== undefined) {
+      sources.push({
+        what,
+        why: `ordered by what version ${factsFromVersion} provides`,
+        declared: true,
+        isChart: true,
+      });
+    } else if (provides === undefined) {
+      sources.push({ what, why: 'what it provides and needs is not known', declared, isChart: true });
+    }
+  }
+  for (const folder of unit.kustomizeFolders) {
+    sources.push({
+      what: `folder ${unit.name}/${folder}`,
+      why: 'synth does not run kustomize',
+      declared,
+      isChart: false,
+    });
+  }
+  if (unit.remote) {
+    const { repo, path, revision } = unit.remote;
+    const what = `${path} of ${repo.url} at ${revision.value}`;
+    sources.push({ what, why: 'synth does not fetch other repositories', declared, isChart: false });
+  }
+  return sources;
+}
+
+/** The unit may provide and need anything. */
+export function isOpaque(unit: UnitPlan): boolean {
+  return unreadSources(unit).some(({ declared }) => !declared);
+}

@@ -1,0 +1,39 @@
+import type { BootstrapSpec } from '../model/bootstrap';
+import { uniqueBy } from '../model/collections';
+import { isKind } from '../model/manifest';
+import {
+  objectsOf,
+  releasesOf,
+  reposOf,
+  type ClusterPlan,
+  type EngineOutput,
+  type OrderedCluster,
+} from '../model/plan';
+import type { BootstrapSecretPlan } from '../model/secret';
+
+/** Units that share a namespace may each ask for the same Secret, such as the pull secret. */
+export function bootstrapSecrets(cluster: ClusterPlan, output: EngineOutput): BootstrapSecretPlan[] {
+  const all = [...output.secrets, ...cluster.units.flatMap((unit) => unit.secrets)];
+  return uniqueBy(all, ({ origin, ...secret }) => JSON.stringify(secret));
+}
+
+export function bootstrapSpec(cluster: OrderedCluster, output: EngineOutput): BootstrapSpec {
+  const engineUnit = cluster.units.find(({ name }) => name === cluster.engineUnit);
+  const engine = engineUnit?.releases ?? [];
+  const beforeEngine = releasesOf(cluster).filter((release) => release.beforeEngine && !engine.includes(release));
+  const secrets = bootstrapSecrets(cluster, output);
+  const used = new Set([...secrets, ...beforeEngine, ...engine].map(({ namespace }) => namespace));
+  return {
+    cluster: cluster.name,
+    repo: cluster.repo,
+    repos: reposOf(cluster),
+    namespaces: objectsOf(cluster)
+      .map(({ manifest }) => manifest)
+      .filter((manifest) => isKind(manifest, '', 'Namespace') && used.has(manifest.metadata.name)),
+    secrets,
+    beforeEngine,
+    engine,
+    engineNamespace: engineUnit?.namespace ?? 'default',
+    rootObjects: output.bootstrapObjects,
+  };
+}

@@ -1,0 +1,82 @@
+import { TerraformStack, type ITerraformDependable } from 'cdktf';
+import { Construct } from 'constructs';
+import type { Cluster } from '../core/cluster';
+import type { BootstrapSpec } from '../model/bootstrap';
+import { refuse } from '../model/finding';
+import { addProviders, type Connection } from './connection';
+import type { Context, Prerequisites } from './context';
+import { addDeployKeys } from './deploy-keys';
+import { writeOwnCharts } from './own-charts';
+import { chartRelease, ensureNamespace, handedOverRelease, objectsRelease } from './releases';
+import { ensureRepositoryStack } from './repository-stack';
+import { addSecret } from './secrets';
+import { aroundSynthesis } from './stack-folder';
+
+export interface BootstrapOptions {
+  /** @default the cluster's `kubeContext` */
+  readonly connection?: Connection;
+  /**
+   * How long each Helm release may take to become ready.
+   * @default 600
+   */
+  readonly timeoutSeconds?: number;
+}
+
+export interface ClusterBootstrapProps extends BootstrapOptions {
+  readonly cluster: Cluster;
+  /**
+   * Resources to wait for, such as the node pool.
+   * @default only what `connection` refers to
+   */
+  readonly dependsOn?: readonly ITerraformDependable[];
+}
+
+const PROPS = ['cluster', 'connection', 'timeoutSeconds', 'dependsOn'];
+
+function addResources(context: Context, spec: BootstrapSpec, first: Prerequisites): void {
+  const { keys, registrations } = addDeployKeys(context, spec);
+  const namespaces = spec.namespaces.map((namespace) => ensureNamespace(context, namespace, first));
+  const secrets = spec.secrets.map((secret) =>
+    addSecret(context, secret, keys, [...first, ...namespaces, ...registrations]),
+  );
+  let previous: Prerequisites = [...first, ...namespaces, ...secrets];
+  for (const release of spec.beforeEngine) previous = [handedOverRelease(context, release, previous)];
+  for (const [index, release] of spec.engine.entries()) {
+    previous = [chartRelease(context, index === 0 ? ['engine'] : ['engine', release.name], release, previous)];
+  }
+  if (spec.rootObjects.length > 0) objectsRelease(context, ['root'], spec.engineNamespace, spec.rootObjects, previous);
+}
+
+/** Starts a cluster's engine from inside a stack that you already have. */
+export class ClusterBootstrap extends Construct {
+  /** The stacks that create the cluster's repositories. Deploy them first. */
+  readonly repositoryStacks: readonly string[];
+
+  constructor(scope: Construct, id: string, props: ClusterBootstrapProps) {
+    super(scope, id);
+    const origin = { path: this.node.path };
+    const stray = Object.keys(props).find((key) => !PROPS.includes(key));
+    if (stray !== undefined)
+      refuse('invalid-prop', { origin }, `"${stray}": There is no such prop.`, `The props are ${PROPS.join(', ')}.`);
+    const { cluster, connection = {}, timeoutSeconds = 600, dependsOn = [] } = props;
+    const spec = cluster.bootstrapSpec();
+    const stack = TerraformStack.of(this);
+
+    const explicit = 'host' in connection ? connection : { context: cluster.kubeContext, ...connection };
+    const providers = addProviders(this, spec, explicit, origin);
+    addResources({ scope: this, cluster: spec.cluster, timeoutSeconds, ...providers }, spec, dependsOn);
+    this.repositoryStacks = spec.repos.flatMap(
+      ({ hosted }) => (hosted && ensureRepositoryStack(this.node.root, hosted, origin)) ?? [],
+    );
+    // Write-only arguments are what keeps secrets out of the state.
+    stack.addOverride('terraform.required_version', '>= 1.11');
+    aroundSynthesis(stack, (folder, synthesize) => {
+      synthesize();
+      writeOwnCharts(folder);
+    });
+
+    const size = cluster.node.findAll().length;
+    const changedLater = `Cluster "${cluster.name}" changed after its stack was declared. Declare the stack last.`;
+    this.node.addValidation({ validate: () => (cluster.node.findAll().length === size ? [] : [changedLater]) });
+  }
+}

@@ -1,0 +1,8 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- A project installs only the bindings of the host that it uses. */
+import type { HostedRepo } from '../../model/repo';
+import type { GitHost } from './host';
+
+export function hostOf({ type }: HostedRepo): GitHost {
+  if (type === 'github') return (require('./github') as { github: GitHost }).github;
+  return (require('./gitlab') as { gitlab: GitHost }).gitlab;
+}

@@ -1,0 +1,4 @@
+export { ClusterBootstrap, type BootstrapOptions, type ClusterBootstrapProps } from './cluster-bootstrap';
+export { ClusterStack } from './cluster-stack';
+export type { Connection, DirectConnection, KubeconfigConnection } from './connection';
+export { TerraformState, type TerraformStateProps } from './state';

@@ -1,0 +1,69 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Applies the documents that it is given. `kubernetes_manifest` could not: it needs each CRD at plan time. */
+const OBJECTS = `{{- range .Values.documents }}
+---
+{{ . }}
+{{- end }}
+`;
+
+/**
+ * Copies the keys of one Secret into another. Helm patches, so the keys that a controller added stay, and the values
+ * are read in the cluster, so none passes through Helm values or the state.
+ */
+const SHARED_SECRET = `{{- $source := lookup "v1" "Secret" .Release.Namespace .Values.source }}
+{{- if not $source }}{{ fail (printf "Secret %s is missing" .Values.source) }}{{ end }}
+{{- $data := deepCopy (get $source "data" | default dict) }}
+{{- $live := get (lookup "v1" "Secret" .Release.Namespace .Values.name) "data" | default dict }}
+{{- range $key, $timeKey := .Values.changeTimes }}
+{{- if hasKey $data $key }}
+{{- $earlier := eq (get $data $key) (get $live $key) | ternary (get $live $timeKey) "" }}
+{{- $_ := set $data $timeKey ($earlier | default (dateInZone "2006-01-02T15:04:05Z" now "UTC" | b64enc)) }}
+{{- end }}
+{{- end }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ toJson .Values.name }}
+  labels: {{ toJson .Values.labels }}
+data: {{ toJson $data }}
+`;
+
+/**
+ * Terraform cannot forget a release on destroy, only uninstall it. But Helm, asked to uninstall a release whose newest
+ * record says "uninstalled", drops the records and touches nothing else. This chart writes such a record when it is
+ * itself uninstalled, which Terraform does first. The clock makes the record newer than any real revision.
+ */
+const HANDOVER = `{{- $revision := now | unixEpoch | int }}
+{{- $chart := dict "metadata" (dict "apiVersion" "v2" "name" .Values.chart "version" "0.0.0") }}
+{{- $record := dict "name" .Values.release "namespace" .Release.Namespace "version" $revision "chart" $chart "info" (dict "status" "uninstalled") }}
+apiVersion: v1
+kind: Secret
+type: helm.sh/release.v1
+metadata:
+  name: sh.helm.release.v1.{{ .Values.release }}.v{{ $revision }}
+  labels: {{ dict "owner" "helm" "name" .Values.release "status" "uninstalled" "version" (toString $revision) | toJson }}
+  annotations:
+    helm.sh/hook: pre-delete
+stringData:
+  release: {{ toJson $record | b64enc }}
+`;
+
+const TEMPLATES = { objects: OBJECTS, 'shared-secret': SHARED_SECRET, handover: HANDOVER };
+
+export type OwnChart = keyof typeof TEMPLATES;
+
+/** Relative to the stack's folder. States record it, so it must never change. */
+export function ownChartPath(chart: OwnChart): string {
+  return `./keelson-charts/${chart}`;
+}
+
+export function writeOwnCharts(stackFolder: string): void {
+  for (const [name, template] of Object.entries(TEMPLATES)) {
+    const folder = join(stackFolder, ownChartPath(name as OwnChart));
+    mkdirSync(join(folder, 'templates'), { recursive: true });
+    writeFileSync(join(folder, 'Chart.yaml'), `apiVersion: v2\nname: keelson-${name}\nversion: 1.0.0\n`);
+    writeFileSync(join(folder, 'templates', 'objects.yaml'), template);
+  }
+}

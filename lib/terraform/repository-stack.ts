@@ -1,0 +1,34 @@
+import type { Construct } from 'constructs';
+import { refuse, type Origin } from '../model/finding';
+import { toDnsLabel } from '../model/names';
+import type { HostedRepo } from '../model/repo';
+import { hostOf } from './hosts';
+import { DurableStack } from './state';
+
+/** A repository outlives every cluster that reads it, so no cluster's destroy may reach it. */
+class RepositoryStack extends DurableStack {
+  constructor(
+    scope: Construct,
+    id: string,
+    readonly repo: HostedRepo,
+  ) {
+    super(scope, id);
+    hostOf(repo).addRepository(this, repo);
+  }
+}
+
+/** The name of the stack that holds the repository, if there is anything to hold. Clusters that share one share the stack. */
+export function ensureRepositoryStack(app: Construct, repo: HostedRepo, origin: Origin): string | undefined {
+  if (!repo.create && repo.teams.length === 0) return undefined;
+  const id = toDnsLabel(`repo-${repo.owner}-${repo.name}`, 200);
+  const stack = app.node.tryFindChild(id) ?? new RepositoryStack(app, id, repo);
+  if (!(stack instanceof RepositoryStack) || JSON.stringify(stack.repo) !== JSON.stringify(repo)) {
+    refuse(
+      'two-owners',
+      { origin },
+      `The stack "${id}" is already declared with other settings.`,
+      'Create the GitRepo once, and pass it to every cluster.',
+    );
+  }
+  return id;
+}

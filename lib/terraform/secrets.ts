@@ -1,0 +1,95 @@
+import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
+import type { TerraformResource } from 'cdktf';
+import { shortHash } from '../model/names';
+import { repoKey } from '../model/repo';
+import type { BootstrapSecretPlan, SecretEntry } from '../model/secret';
+import { addressed, addressOf, type Context, type Prerequisites } from './context';
+import type { GeneratedKeys } from './deploy-keys';
+import { ownRelease } from './releases';
+import { bytesAsText, bytesOf, tidied } from './secret-expressions';
+import { inertYaml, interpolate, literal, quoted } from './text';
+
+interface Value {
+  /** An expression for the value in base64. */
+  readonly bytes: string;
+  /** An expression for something that changes whenever the value does, and is not secret. */
+  readonly version: string;
+}
+
+function valueOf({ scope }: Context, entry: SecretEntry, keys: GeneratedKeys): Value {
+  if (entry.from === 'text') {
+    return { bytes: quoted(Buffer.from(entry.text).toString('base64')), version: quoted(shortHash(entry.text)) };
+  }
+  if (entry.from === 'generatedKey') {
+    const key = keys.get(repoKey(entry.repo));
+    if (!key) throw new Error(`No key is generated for ${entry.repo.url}.`);
+    return {
+      bytes: `base64encode(${addressOf(key)}.private_key_openssh)`,
+      version: `${addressOf(key)}.public_key_openssh`,
+    };
+  }
+  const exact = bytesOf(scope, entry);
+  return {
+    bytes: entry.form ? tidied(exact, entry.form) : exact,
+    version: quoted(`${entry.from} ${entry.location} ${entry.revision}`),
+  };
+}
+
+function writeOnlySecret(
+  context: Context,
+  secret: BootstrapSecretPlan,
+  keys: GeneratedKeys,
+  after: Prerequisites,
+): SecretV1 {
+  const { name, namespace, type, labels } = secret;
+  const values = Object.entries(secret.data).map(([key, entry]) => ({ key, entry, ...valueOf(context, entry, keys) }));
+  const precondition = values.flatMap(({ entry, bytes }) => {
+    const check = 'mustMatch' in entry ? entry.mustMatch : undefined;
+    if (!check) return [];
+    return {
+      condition: interpolate(`can(regex(${quoted(check.pattern)}, ${bytesAsText(bytes)}))`),
+      errorMessage: literal(check.message),
+    };
+  });
+  const resource = addressed(
+    [context.cluster, 'secret', namespace, name],
+    (id) =>
+      new SecretV1(context.scope, id, {
+        provider: context.kubernetes,
+        dependsOn: [...after],
+        metadata: { name, namespace, labels: { ...labels, 'app.kubernetes.io/managed-by': 'keelson' } },
+        type: type && literal(type),
+        binaryDataWo: Object.fromEntries(values.map(({ key, bytes }) => [key, interpolate(bytes)])),
+        lifecycle: precondition.length > 0 ? { precondition } : undefined,
+      }),
+  );
+  // Terraform sends write-only data only when this number changes, so it is a digest of every part's version.
+  const versions = values.flatMap(({ key, version }) => [quoted(key), version]).join(', ');
+  resource.addOverride(
+    'binary_data_wo_revision',
+    interpolate(`parseint(substr(sha256(jsonencode([${versions}])), 0, 7), 16) + 1`),
+  );
+  return resource;
+}
+
+/** Creates a Secret whose values are in neither the plan nor the state. */
+export function addSecret(
+  context: Context,
+  secret: BootstrapSecretPlan,
+  keys: GeneratedKeys,
+  after: Prerequisites,
+): TerraformResource {
+  const { name, namespace, labels = {}, shared } = secret;
+  if (!shared) return writeOnlySecret(context, secret, keys, after);
+  // The provider rewrites a Secret whole, so a shared one is filled from a Secret that is Terraform's alone.
+  const sourceName = `keelson-${name}`;
+  const source = writeOnlySecret(context, { ...secret, name: sourceName, labels: undefined }, keys, after);
+  return ownRelease(context, ['merge', namespace, name], [source], {
+    chart: 'shared-secret',
+    namespace,
+    values: [
+      inertYaml({ name, labels, source: sourceName, changeTimes: shared.changeTimes }),
+      `revision: ${interpolate(`${addressOf(source)}.binary_data_wo_revision`)}`,
+    ],
+  });
+}

@@ -1,0 +1,95 @@
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { Annotations, LocalBackend, TerraformStack } from 'cdktf';
+import { Construct } from 'constructs';
+import { refuse } from '../model/finding';
+import { aroundSynthesis } from './stack-folder';
+
+export interface TerraformStateProps {
+  /**
+   * Creates the backend of one stack, such as `new S3Backend(stack, { bucket, key: `${key}.tfstate` })`.
+   * @default local state, in `<directory>/<key>.tfstate`
+   */
+  readonly backend?: (stack: TerraformStack, key: string) => unknown;
+  /**
+   * Holds each stack's provider lock file and local state, out of reach of a clean-up of cdktf.out.
+   * @default 'stacks'
+   */
+  readonly directory?: string;
+}
+
+const IGNORED = `# Commit the provider lock files. The state holds generated private keys.
+*.tfstate
+*.tfstate.*
+/*/*
+!/*/.terraform.lock.hcl
+`;
+
+const settings = new WeakMap<Construct, TerraformStateProps>();
+
+/** Where all Keelson stacks of an App keep their state. Declare it before them. */
+export class TerraformState extends Construct {
+  constructor(scope: Construct, id: string, props: TerraformStateProps) {
+    super(scope, id);
+    if (settings.has(this.node.root)) {
+      refuse(
+        'misplaced',
+        { origin: { path: this.node.path } },
+        'The state of this App is already settled.',
+        'Declare one TerraformState, before the first stack.',
+      );
+    }
+    settings.set(this.node.root, props);
+  }
+}
+
+/** Terraform keeps its lock file in the stack's folder and replaces a link there, so the whole folder is the link. */
+function linkFolder(link: string, target: string): void {
+  mkdirSync(target, { recursive: true });
+  const ignoreFile = join(dirname(target), '.gitignore');
+  if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, IGNORED);
+  const isOtherFolder = lstatSync(link, { throwIfNoEntry: false })?.isDirectory();
+  if (isOtherFolder && readdirSync(link).some((name) => name.includes('.tfstate'))) {
+    refuse(
+      'foreign-file',
+      { origin: { path: '', file: link } },
+      'This folder holds a Terraform state, and would be replaced.',
+      `Move the state to ${target}.tfstate.`,
+    );
+  }
+  rmSync(link, { recursive: true, force: true });
+  mkdirSync(dirname(link), { recursive: true });
+  symlinkSync(relative(realpathSync(dirname(link)), realpathSync(target)), link, 'junction');
+}
+
+/** A stack whose state and provider lock file outlive cdktf.out. */
+export class DurableStack extends TerraformStack {
+  constructor(scope: Construct, id: string) {
+    super(scope, id);
+    const { root } = this.node;
+    settings.set(root, settings.get(root) ?? {});
+    const { backend, directory = 'stacks' } = settings.get(root) ?? {};
+    aroundSynthesis(this, (folder, synthesize) => {
+      linkFolder(resolve(folder), resolve(directory, id));
+      synthesize();
+    });
+    if (backend) {
+      backend(this, id);
+      return;
+    }
+    // Relative, so that the project can move.
+    new LocalBackend(this, { path: `../${id}.tfstate` });
+    Annotations.of(this).addWarning(
+      `The state is the local file ${join(directory, id)}.tfstate. Back it up, or set a backend with TerraformState.`,
+    );
+  }
+}

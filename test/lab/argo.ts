@@ -1,0 +1,158 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Kube } from './kube';
+import type { Kubelet } from './kubelet';
+import { eventually, freePort, type Daemon, type Lab } from './lab';
+
+const NAMESPACE = 'argocd';
+const APPLICATIONS = `/apis/argoproj.io/v1alpha1/namespaces/${NAMESPACE}/applications`;
+
+/** As long as a pod takes to stop. Meanwhile the controller can still put back what was deleted. */
+const GRACE_MS = 4000;
+
+/** Runs the real Argo CD for as long as its StatefulSet exists, with the ConfigMaps that its pods would mount. */
+export class Argo {
+  private daemons: Daemon[] = [];
+  private serverUrl = '';
+  controllerLog = () => '';
+
+  constructor(
+    private readonly lab: Lab,
+    private readonly kube: Kube,
+    kubelet: Kubelet,
+    private readonly env: Record<string, string> = {},
+  ) {
+    kubelet.each(() => this.followCluster());
+  }
+
+  get isRunning() {
+    return this.daemons.length > 0;
+  }
+
+  private configMap = async (name: string) =>
+    (await this.kube.get(`/api/v1/namespaces/${NAMESPACE}/configmaps/${name}`))?.data ?? {};
+  private folder = (name: string) => this.lab.folder(this.kube.name, name);
+
+  private async followCluster() {
+    const wanted = await this.kube.get(
+      `/apis/apps/v1/namespaces/${NAMESPACE}/statefulsets/argocd-application-controller`,
+    );
+    if (wanted) {
+      for (const [folder, name] of [
+        ['ssh', 'argocd-ssh-known-hosts-cm'],
+        ['tls', 'argocd-tls-certs-cm'],
+      ]) {
+        for (const [key, text] of Object.entries<string>(await this.configMap(name))) {
+          this.lab.writeIfChanged(join(this.folder(folder), key), text);
+        }
+      }
+      if (!this.isRunning) await this.start();
+    } else if (this.isRunning) {
+      await sleep(GRACE_MS);
+      await Promise.all(this.daemons.splice(0).map((daemon) => daemon.stop()));
+    }
+  }
+
+  private async start() {
+    const { lab, kube } = this;
+    const [redisPort, repoPort, serverPort] = [await freePort(), await freePort(), await freePort()];
+    const env = {
+      KUBECONFIG: kube.kubeconfig,
+      TMPDIR: this.folder('tmp'),
+      ARGOCD_FAKE_IN_CLUSTER: 'true',
+      ARGOCD_GPG_ENABLED: 'false',
+      ARGOCD_SSH_DATA_PATH: this.folder('ssh'),
+      ARGOCD_TLS_DATA_PATH: this.folder('tls'),
+      ARGOCD_PLUGINSOCKFILEPATH: this.folder('plugins'),
+      ARGOCD_ASK_PASS_SOCK: join(this.folder('tmp'), 'askpass.sock'),
+      ARGOCD_SYNC_WAVE_DELAY: '1',
+      ...this.env,
+    };
+    const run = async (name: string, args: string[], more = {}) => {
+      const common = ['--redis', `127.0.0.1:${redisPort}`, '--metrics-port', `${await freePort()}`];
+      return lab.start(`${kube.name}-${name}`, 'argocd', [...common, ...args], {
+        env: { ...env, ...more, ARGOCD_BINARY_NAME: name },
+      });
+    };
+    const listen = (port: number) => ['--address', '127.0.0.1', '--metrics-address', '127.0.0.1', '--port', `${port}`];
+    const client = ['--namespace', NAMESPACE, '--repo-server', `127.0.0.1:${repoPort}`];
+    const insecure = (await this.configMap('argocd-cmd-params-cm'))['server.insecure'];
+
+    this.daemons.push(
+      lab.start(`${kube.name}-redis`, 'redis-server', ['--bind', '127.0.0.1', '--port', `${redisPort}`, '--save', '']),
+    );
+    this.daemons.push(await run('argocd-repo-server', listen(repoPort)));
+    this.daemons.push(
+      await run('argocd-server', [...listen(serverPort), ...client], { ARGOCD_SERVER_INSECURE: insecure }),
+    );
+    this.serverUrl = `http://127.0.0.1:${serverPort}`;
+    await eventually(
+      'the signing key of Argo CD',
+      async () => (await kube.secret(NAMESPACE, 'argocd-secret'))?.['server.secretkey'],
+    );
+    const controller = await run('argocd-application-controller', client);
+    this.daemons.push(controller);
+    this.controllerLog = controller.log;
+  }
+
+  /** Plain HTTP, as a gateway would speak it. */
+  request(path: string, init: RequestInit = {}) {
+    return fetch(this.serverUrl + path, { redirect: 'manual', ...init });
+  }
+
+  /** A session token, or undefined if the password is refused. */
+  async login(password: string): Promise<string | undefined> {
+    const body = JSON.stringify({ username: 'admin', password });
+    const response = await this.request('/api/v1/session', {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body,
+    });
+    return ((await response.json()) as any).token;
+  }
+
+  applications() {
+    return this.kube.list(APPLICATIONS);
+  }
+
+  application(name: string) {
+    return this.kube.get(`${APPLICATIONS}/${name}`);
+  }
+
+  /** What a webhook from the Git host does, in place of waiting three minutes for the next poll. */
+  async refresh() {
+    for (const { metadata } of await this.applications()) {
+      await this.kube.call('PATCH', `${APPLICATIONS}/${metadata.name}`, {
+        metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } },
+      });
+    }
+  }
+
+  /** Waits until exactly `names` exist, all Synced and Healthy, with the root at `commit`. */
+  settled(names: string[], commit: string, seconds = 240) {
+    const describe = ({ metadata, operation, status = {} }: any) => {
+      const state = `${status.sync?.status} ${status.health?.status}${operation || metadata.annotations?.['argocd.argoproj.io/refresh'] ? ' busy' : ''}`;
+      const details =
+        state === 'Synced Healthy'
+          ? []
+          : [
+              status.operationState?.message,
+              ...(status.conditions ?? []).map(({ message }: any) => message),
+              ...(status.resources ?? [])
+                .filter((resource: any) => resource.status === 'OutOfSync')
+                .map(({ kind, name }: any) => `${kind}/${name}`),
+            ];
+      return [metadata.name, state, ...details].join(' ');
+    };
+    return eventually(
+      'every Application',
+      async () => {
+        const applications = await this.applications();
+        expect(applications.map(describe).sort()).toEqual(names.map((name) => `${name} Synced Healthy`).sort());
+        expect(applications.find(({ metadata }) => metadata.name === 'root').status.sync.revision).toBe(commit);
+        return applications;
+      },
+      seconds,
+    );
+  }
+}

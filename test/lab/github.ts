@@ -1,0 +1,84 @@
+import { OWNER, type Gitea } from './gitea';
+import type { Lab } from './lab';
+import { startMockServer } from './mock-server';
+import type { Certificate } from './tls';
+
+export const GITHUB_TOKEN = 'lab-github-token';
+
+interface Options {
+  /** Organisations, each with the slugs of its teams. */
+  organisations?: Record<string, string[]>;
+  /** Repositories and deploy keys are also created here, so that the keys really open something. */
+  gitea?: Gitea;
+}
+
+/** The routes of the GitHub Enterprise REST API that the provider calls. The token belongs to the user OWNER. */
+export async function startGitHub(lab: Lab, tls: Certificate, { organisations = {}, gitea }: Options = {}) {
+  const repos = new Map<string, any>();
+  const keys = new Map<string, any>();
+  const access = new Map<string, string>();
+  const teams = Object.entries(organisations).flatMap(([org, slugs]) => slugs.map((slug) => ({ org, slug })));
+  const team = (index: number) => teams[index] && { id: index + 1, ...teams[index], name: teams[index].slug };
+  const orgId = (org: string) => Object.keys(organisations).indexOf(org) + 1;
+  let lastId = 0;
+
+  async function create(owner: string, body: any) {
+    const fullName = `${owner}/${body.name}`;
+    if (repos.has(fullName)) throw new Error('name already exists on this account');
+    await gitea?.createRepo(body.name);
+    repos.set(fullName, {
+      ...body,
+      id: ++lastId,
+      full_name: fullName,
+      owner: { login: owner },
+      default_branch: 'main',
+    });
+    return repos.get(fullName);
+  }
+
+  const api = '/api/v3';
+  const repo = `${api}/repos/([^/]+/[^/]+)`;
+  const teamRepo = `${api}/organizations/\\d+/team/(\\d+)/repos/([^/]+/[^/]+)`;
+  const server = await startMockServer(lab, tls, GITHUB_TOKEN, {
+    [`GET ${api}/user`]: () => ({ login: OWNER }),
+    [`GET ${api}/orgs/([^/]+)`]: ([org]) => (orgId(org) ? { id: orgId(org), login: org } : undefined),
+    [`POST ${api}/user/repos`]: (_, body) => create(OWNER, body),
+    [`POST ${api}/orgs/([^/]+)/repos`]: ([org], body) => create(org, body),
+    [`GET ${repo}`]: ([name]) => repos.get(name),
+    [`PATCH ${repo}`]: ([name], body) => Object.assign(repos.get(name), body),
+    [`DELETE ${repo}`]: ([name]) => (repos.delete(name) ? null : undefined),
+    [`(?:GET|DELETE) ${repo}/vulnerability-alerts`]: () => undefined,
+    [`POST ${repo}/keys`]: async ([name], body) => {
+      if (!repos.has(name)) return undefined;
+      if ([...keys.values()].some(({ key }) => key === body.key)) throw new Error('key is already in use');
+      const id = ++lastId;
+      const mirrored = await gitea?.addDeployKey(name.split('/')[1], `${body.title} ${id}`, body.key, body.read_only);
+      keys.set(`${id}`, { ...body, id, repo: name, giteaId: mirrored?.id });
+      return keys.get(`${id}`);
+    },
+    [`GET ${repo}/keys/(\\d+)`]: ([, id]) => keys.get(id),
+    [`DELETE ${repo}/keys/(\\d+)`]: async ([name, id]) => {
+      await gitea?.call('DELETE', `/api/v1/repos/${name}/keys/${keys.get(id).giteaId}`);
+      return keys.delete(id) ? null : undefined;
+    },
+    [`GET ${api}/orgs/([^/]+)/teams/([^/]+)`]: ([org, slug]) =>
+      team(teams.findIndex((other) => other.org === org && other.slug === slug)),
+    [`GET ${api}/organizations/\\d+/team/(\\d+)`]: ([id]) => team(Number(id) - 1),
+    [`PUT ${teamRepo}`]: ([id, name], { permission }) => (
+      access.set(`${team(Number(id) - 1).slug} ${name}`, permission),
+      null
+    ),
+    [`GET ${teamRepo}`]: ([id, name]) => {
+      const permission = access.get(`${team(Number(id) - 1).slug} ${name}`);
+      return (
+        permission && {
+          ...repos.get(name),
+          role_name: permission,
+          permissions: { pull: true, push: true, [permission]: true },
+        }
+      );
+    },
+    [`DELETE ${teamRepo}`]: ([id, name]) => (access.delete(`${team(Number(id) - 1).slug} ${name}`), null),
+  });
+  return { ...server, repos, keys, access };
+}

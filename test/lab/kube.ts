@@ -1,0 +1,113 @@
+import { toYamlDocuments } from '../../lib/model/yaml-text';
+import { eventually, freePort, type Lab } from './lab';
+import { createCertificate, requestJson } from './tls';
+
+const TOKEN = 'lab-admin';
+
+// Those that make deletion cascade and claims bind. The workload controllers stay off: no pod could run.
+const CONTROLLERS = [
+  'garbagecollector',
+  'namespace',
+  'serviceaccount',
+  'persistentvolume-binder',
+  'pv-protection',
+  'pvc-protection',
+  'clusterrole-aggregation',
+];
+
+export type Kube = Awaited<ReturnType<typeof startKube>>;
+
+/** A real API server with its own etcd, and kube-controller-manager. `name` is also its kube context. */
+export async function startKube(lab: Lab, name: string) {
+  const [etcdPort, peerPort, port] = [await freePort(), await freePort(), await freePort()];
+  const [etcd, peer, server] = [
+    `http://127.0.0.1:${etcdPort}`,
+    `http://127.0.0.1:${peerPort}`,
+    `https://127.0.0.1:${port}`,
+  ];
+  const tls = await createCertificate(lab, name);
+  lab.start(`${name}-etcd`, 'etcd', [
+    `--data-dir=${lab.folder(name, 'etcd')}`,
+    `--listen-client-urls=${etcd}`,
+    `--advertise-client-urls=${etcd}`,
+    `--listen-peer-urls=${peer}`,
+    `--initial-advertise-peer-urls=${peer}`,
+    `--initial-cluster=default=${peer}`,
+    '--unsafe-no-fsync',
+  ]);
+  const apiServer = lab.start(`${name}-apiserver`, 'kube-apiserver', [
+    `--etcd-servers=${etcd}`,
+    `--secure-port=${port}`,
+    '--bind-address=127.0.0.1',
+    '--advertise-address=127.0.0.1',
+    '--endpoint-reconciler-type=none',
+    `--tls-cert-file=${tls.certFile}`,
+    `--tls-private-key-file=${tls.keyFile}`,
+    `--token-auth-file=${lab.write(`${name}/tokens.csv`, `${TOKEN},admin,admin,system:masters\n`)}`,
+    '--authorization-mode=RBAC',
+    '--service-account-issuer=https://kubernetes.default.svc',
+    `--service-account-key-file=${tls.certFile}`,
+    `--service-account-signing-key-file=${tls.keyFile}`,
+    '--service-cluster-ip-range=10.96.0.0/20',
+    '--allow-privileged',
+    // Webhooks have no backend here. Routing by endpoints, of which there are none, means no Service address is dialled.
+    '--disable-admission-plugins=ValidatingAdmissionWebhook,MutatingAdmissionWebhook',
+    '--enable-aggregator-routing',
+  ]);
+  const kubeconfig = lab.write(
+    `${name}/kubeconfig`,
+    JSON.stringify({
+      apiVersion: 'v1',
+      kind: 'Config',
+      clusters: [{ name, cluster: { server, 'certificate-authority-data': Buffer.from(tls.cert).toString('base64') } }],
+      users: [{ name, user: { token: TOKEN } }],
+      contexts: [{ name, context: { cluster: name, user: name } }],
+      'current-context': name,
+    }),
+    0o600,
+  );
+
+  const call = (method: string, path: string, body?: unknown) => {
+    const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+    return requestJson(
+      server + path,
+      { method, ca: tls.cert, headers: { authorization: `Bearer ${TOKEN}`, 'content-type': type } },
+      body,
+    );
+  };
+  const get = (path: string) => call('GET', path);
+  const kubectl = (args: string[], input?: string) =>
+    lab.run('kubectl', ['--kubeconfig', kubeconfig, ...args], { input });
+  await eventually(`the API server of ${name}`, () => get('/api/v1/namespaces/default'));
+  lab.start(`${name}-controllers`, 'kube-controller-manager', [
+    `--kubeconfig=${kubeconfig}`,
+    `--controllers=${CONTROLLERS.join(',')}`,
+    '--leader-elect=false',
+    '--secure-port=0',
+    '--pvclaimbinder-sync-period=2s',
+  ]);
+
+  return {
+    name,
+    server,
+    token: TOKEN,
+    caCertificate: tls.cert,
+    kubeconfig,
+    call,
+    get,
+    kubectl,
+    stopApiServer: apiServer.stop,
+    list: async (path: string): Promise<any[]> => (await get(path))?.items ?? [],
+    apply: (objects: readonly unknown[], ...flags: string[]) =>
+      kubectl(
+        ['apply', '--server-side', '--force-conflicts', '--validate=strict', '-f', '-', ...flags],
+        toYamlDocuments(objects),
+      ),
+    /** The keys of a Secret, decoded. */
+    async secret(namespace: string, secret: string): Promise<Record<string, string> | undefined> {
+      const found = await get(`/api/v1/namespaces/${namespace}/secrets/${secret}`);
+      const entries = Object.entries<string>(found?.data ?? {});
+      return found && Object.fromEntries(entries.map(([key, value]) => [key, Buffer.from(value, 'base64').toString()]));
+    },
+  };
+}
