@@ -83,11 +83,14 @@ spec:
         configs:
           cm:
             resource.customizations.health.argoproj.io_Application: |
+              local os = require("os")
+              local FAILURES = { ComparisonError = true, InvalidSpecError = true, SyncError = true, UnknownError = true }
               local function verdict(status, message)
                 return { status = status, message = message }
               end
               local function waiting(since, message)
-                local limit = os.date("!%Y-%m-%dT%H:%M:%SZ", os.time() - 600)
+                -- Given a time, os.date formats it as local time, so it is given the time at which local clocks show UTC.
+                local limit = os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - 600)
                 if since ~= nil and since < limit then
                   return verdict("Degraded", message .. " since " .. since)
                 end
@@ -119,7 +122,7 @@ spec:
                 return verdict("Progressing", "About to sync")
               end
               for _, condition in ipairs(status.conditions or {}) do
-                if string.find(condition.type, "Error$") and sync.status ~= "Synced" then
+                if FAILURES[condition.type] and sync.status ~= "Synced" then
                   return verdict("Degraded", condition.message)
                 end
               end
@@ -137,9 +140,7 @@ spec:
               if health.status == "Healthy" or health.status == "Suspended" then
                 return verdict("Healthy", "")
               end
-              if health.status == "Degraded" then
-                return verdict("Degraded", health.message or "Degraded")
-              end
+              -- Degraded waits too: Argo CD calls a CRD that for the moment between its creation and its first status.
               return waiting(health.lastTransitionTime, health.status or "No health yet")
             url: http://argocd.lab.example
           secret:

@@ -3,8 +3,8 @@ import { isPlainMap } from '../model/manifest';
 import { objectsOf, releasesOf, type ClusterPlan } from '../model/plan';
 
 // How CDKTF encodes a value that is not known yet: in a string, a list or a map, and as a number.
-const TOKEN_IN_TEXT = /[$#&]\{TfToken\[|-1\.88815\d+e\+289/;
-const isNumberToken = (value: number): boolean => value < -1.888e289 && value > -1.889e289;
+const TOKEN_IN_TEXT = /[$#&]\{TfToken\[|-1\.88815\d+e\+289|-8\.10956\d+e\+298/;
+const isNumberToken = (value: number): boolean => value < -1e289 && TOKEN_IN_TEXT.test(String(value));
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 type Fault = [code: string, cause: string, fix: string];

@@ -111,12 +111,12 @@ export class Unit extends Chart {
     if (namespace === undefined && props.namespaceLabels) {
       refuseProps(origin, '"namespaceLabels" is set, but the unit has no namespace.', 'Set "namespace".');
     }
+    const remote = source && planRemote(source, origin);
     super(scope, id, { namespace, labels: props.labels });
     this.name = id;
     this.cluster = cluster;
     this.origin = origin;
     this.patches = props.patches ?? [];
-    const remote = source && planRemote(source, origin);
     this.declared = { ...emptyUnit(id, origin), namespace, namespaceLabels, remote, provides, needs, prune };
   }
 

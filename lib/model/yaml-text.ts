@@ -4,7 +4,7 @@ import { DEFAULT_SCHEMA, dump, Type } from 'js-yaml';
 // YAML version does (0X1F, 1_0.5, 2031-1-2). The emitter quotes any string that one of its types would resolve.
 const LOOKS_LIKE_A_NUMBER = new Type('tag:keelson:number-like', {
   kind: 'scalar',
-  resolve: (text: string) => /^[-+]?[._]*\d[-+\d_.:,a-fox tz]*$/i.test(text) || text === '=',
+  resolve: (text: string) => /^([-+]?[._]*(e[-+]?)?\d[-+\d_.:,a-fox tz]*|[-+]?[._]+|=)$/i.test(text),
 });
 
 const SCHEMA = DEFAULT_SCHEMA.extend({ implicit: [LOOKS_LIKE_A_NUMBER] });

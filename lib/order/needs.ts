@@ -94,7 +94,9 @@ function certManagerNeeds({ spec, metadata }: Manifest): Ref[] {
   const [name, kind = 'Issuer', group = CERT_MANAGER_API] = ['name', 'kind', 'group'].map((field) =>
     textAt(spec, 'issuerRef', field),
   );
-  return name ? [Ref.object(group, kind, name, kind.includes('Cluster') ? undefined : metadata.namespace)] : [];
+  // The scope of another group's issuer is not known.
+  if (!name || group !== CERT_MANAGER_API) return [];
+  return [kind === 'ClusterIssuer' ? Ref.clusterIssuer(name) : Ref.object(group, kind, name, metadata.namespace)];
 }
 
 const NEEDS_BY_GROUP = new Map([

@@ -2,8 +2,14 @@ import { isBuiltinClusterScoped } from '../model/builtin-kinds';
 import { error, type Finding } from '../model/finding';
 import { groupOf } from '../model/manifest';
 import { objectsOf, releasesOf, type ClusterPlan, type PlannedObject } from '../model/plan';
-import { describeObject, kindOf, refKey } from '../model/ref';
+import { CERT_MANAGER_API, describeObject, GATEWAY_API, kindOf, Ref, refKey } from '../model/ref';
 import { definedKind } from './provides';
+
+/** The order looks these up by name, so their scope must be known even when their CRDs are not. */
+const WELL_KNOWN = [
+  Ref.kind(GATEWAY_API, 'GatewayClass', { clusterScoped: true }),
+  Ref.kind(CERT_MANAGER_API, 'ClusterIssuer', { clusterScoped: true }),
+];
 
 function customScopes(cluster: ClusterPlan): Map<string, boolean | undefined> {
   const refs = [
@@ -11,6 +17,7 @@ function customScopes(cluster: ClusterPlan): Map<string, boolean | undefined> {
     ...cluster.units.flatMap((unit) => unit.provides ?? []),
     ...releasesOf(cluster).flatMap((release) => release.provides ?? []),
     ...objectsOf(cluster).flatMap(({ manifest }) => definedKind(manifest) ?? []),
+    ...WELL_KNOWN,
   ];
   return new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
 }

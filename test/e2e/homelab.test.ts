@@ -9,7 +9,7 @@ import { startGitea, type Gitea } from '../lab/gitea';
 import { GITHUB_TOKEN, startGitHub } from '../lab/github';
 import { startKube, type Kube } from '../lab/kube';
 import { Kubelet } from '../lab/kubelet';
-import { eventually, useLab } from '../lab/lab';
+import { eventually, step, useLab } from '../lab/lab';
 import { Project, REPOSITORY } from '../lab/project';
 import { useLocalProviders } from '../lab/terraform';
 import { leaks, readTree } from '../support/files';
@@ -73,7 +73,7 @@ beforeAll(async () => {
   });
 });
 
-test('cdktf deploy creates a private repository and starts Argo CD', async () => {
+step('cdktf deploy creates a private repository and starts Argo CD', async () => {
   kubelet.held.add('metallb-controller');
   await project.cdktf('deploy', 'repo-example-fleet', '--auto-approve');
   expect(github.repos.get('example/fleet')).toMatchObject({ private: true });
@@ -84,7 +84,7 @@ test('cdktf deploy creates a private repository and starts Argo CD', async () =>
   expect(await argo.application('root')).toBeDefined();
 });
 
-test("the pool waits for as long as MetalLB's controller is unready", async () => {
+step("the pool waits for as long as MetalLB's controller is unready", async () => {
   await eventually(
     'the rest of the wave',
     async () => {
@@ -105,7 +105,7 @@ test("the pool waits for as long as MetalLB's controller is unready", async () =
   expect(await kube.get(POOL)).toBeUndefined();
 });
 
-test('then every Application becomes Synced and Healthy, and no sync fails on the way', async () => {
+step('then every Application becomes Synced and Healthy, and no sync fails on the way', async () => {
   kubelet.held.clear();
   const applications = await argo.settled(UNITS, commit);
   expect((await kube.get(POOL)).spec.addresses).toEqual(['192.168.1.30/32']);
@@ -116,7 +116,7 @@ test('then every Application becomes Synced and Healthy, and no sync fails on th
   ).toBeNull();
 });
 
-test('the admin logs in over plain HTTP, and the hash is written nowhere', async () => {
+step('the admin logs in over plain HTTP, and the hash is written nowhere', async () => {
   expect(await argo.login('first-password')).toBeDefined();
   expect(await argo.login('wrong')).toBeUndefined();
   const written = readTree(project.dir, 'latin1', ['node_modules', '.terraform', '.git']);
@@ -127,7 +127,7 @@ test('the admin logs in over plain HTTP, and the hash is written nowhere', async
   expect(leaks({ ...written, ...printed }, GITHUB_TOKEN)).toEqual([]);
 });
 
-test('a second deploy plans no change, and a clean-up of cdktf.out loses nothing', async () => {
+step('a second deploy plans no change, and a clean-up of cdktf.out loses nothing', async () => {
   rmSync(join(project.dir, 'cdktf.out'), { recursive: true });
   expect(existsSync(join(project.dir, 'stacks/homelab/.terraform.lock.hcl'))).toBe(true);
   await project.synthStacks();
@@ -135,7 +135,7 @@ test('a second deploy plans no change, and a clean-up of cdktf.out loses nothing
   await project.expectNoChanges('repo-example-fleet');
 });
 
-test('workloads join, with raw routes that leave defaults out, and nothing stays OutOfSync', async () => {
+step('workloads join, with raw routes that leave defaults out, and nothing stays OutOfSync', async () => {
   project.edit(HOMELAB, "domain: 'lab.example'", "domain: 'lab.example', routeNamespaces: ['shop']");
   project.write(
     HOMELAB,
@@ -174,7 +174,7 @@ argo.configure(store, { project: 'shop' });
   });
 });
 
-test('Argo CD upgrades its own release, even removing what Terraform set, and Terraform plans no change', async () => {
+step('Argo CD upgrades its own release, even removing what Terraform set, and Terraform plans no change', async () => {
   const settings = async () => (await kube.get('/api/v1/namespaces/argocd/configmaps/argocd-cm')).data;
   expect(await settings()).toHaveProperty(['statusbadge.enabled']);
   await publishCharts(lab, gitea, [upstreamChart(lab, CHART_PINS.argoCd)], '10.1.2');
@@ -189,7 +189,7 @@ test('Argo CD upgrades its own release, even removing what Terraform set, and Te
   await project.expectNoChanges('homelab');
 });
 
-test("rotating the password and the deploy key takes effect and keeps Argo CD's own keys", async () => {
+step("rotating the password and the deploy key takes effect and keeps Argo CD's own keys", async () => {
   const before = (await kube.secret('argocd', 'argocd-secret'))!;
   const oldKey = (await kube.secret('argocd', 'keelson-git'))!.sshPrivateKey;
   const oldSession = await argo.login('first-password');
@@ -223,7 +223,7 @@ test("rotating the password and the deploy key takes effect and keeps Argo CD's 
   expect((await kube.get('/apis/apps/v1/namespaces/shop/deployments/cache')).spec.replicas).toBe(3);
 });
 
-test('destroy stops Argo CD and removes its credentials; deploying again adopts everything', async () => {
+step('destroy stops Argo CD and removes its credentials; deploying again adopts everything', async () => {
   const identities = async () => {
     const kinds = 'namespaces,crds,pv,pvc,storageclasses,deployments,daemonsets,gateways,ipaddresspools';
     const { items } = JSON.parse(await kube.kubectl(['get', kinds, '--all-namespaces', '-o', 'json']));
@@ -258,7 +258,7 @@ test('destroy stops Argo CD and removes its credentials; deploying again adopts 
   expect(await argo.login('second-password')).toBeDefined();
 });
 
-test('the repository cannot be destroyed', async () => {
+step('the repository cannot be destroyed', async () => {
   const { output } = await project.terraform('repo-example-fleet', 'destroy', '-auto-approve');
   expect(output).toContain('prevent_destroy');
   expect(github.repos.has('example/fleet')).toBe(true);

@@ -9,6 +9,7 @@ const APPLICATIONS = `/apis/argoproj.io/v1alpha1/namespaces/${NAMESPACE}/applica
 
 /** As long as a pod takes to stop. Meanwhile the controller can still put back what was deleted. */
 const GRACE_MS = 4000;
+const POLL_MS = 15_000;
 
 /** Runs the real Argo CD for as long as its StatefulSet exists, with the ConfigMaps that its pods would mount. */
 export class Argo {
@@ -46,7 +47,7 @@ export class Argo {
           this.lab.writeIfChanged(join(this.folder(folder), key), text);
         }
       }
-      if (!this.isRunning) await this.start();
+      await (this.isRunning ? this.pollUnsettled() : this.start());
     } else if (this.isRunning) {
       await sleep(GRACE_MS);
       await Promise.all(this.daemons.splice(0).map((daemon) => daemon.stop()));
@@ -119,9 +120,19 @@ export class Argo {
     return this.kube.get(`${APPLICATIONS}/${name}`);
   }
 
-  /** What a webhook from the Git host does, in place of waiting three minutes for the next poll. */
-  async refresh() {
-    for (const { metadata } of await this.applications()) {
+  /** Argo CD looks at each Application every three minutes. Here an unsettled one gets that look sooner. */
+  private async pollUnsettled() {
+    const isDue = ({ operation, status }: any) =>
+      !operation &&
+      status &&
+      (status.health.status !== 'Healthy' || status.sync.status !== 'Synced') &&
+      Date.now() - Date.parse(status.reconciledAt) > POLL_MS;
+    await this.refresh((await this.applications()).filter(isDue));
+  }
+
+  /** What a webhook from the Git host does. */
+  async refresh(applications?: any[]) {
+    for (const { metadata } of applications ?? (await this.applications())) {
       await this.kube.call('PATCH', `${APPLICATIONS}/${metadata.name}`, {
         metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } },
       });

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { toYamlDocuments } from '../../lib/model/yaml-text';
 import { upstreamDocuments, upstreamFile } from '../../scripts/upstream';
-import { OWNER, type Gitea } from './gitea';
+import { OWNER, PASSWORD, type Gitea } from './gitea';
 import type { Lab } from './lab';
 
 interface Chart {
@@ -136,4 +136,12 @@ export async function publishCharts(lab: Lab, gitea: Gitea, folders: string[], v
       readFileSync(await packageChart(lab, folder, version)),
     );
   }
+}
+
+/** Puts charts into Gitea's OCI registry, which then lets nobody in without a password. */
+export async function pushCharts(lab: Lab, gitea: Gitea, folders: string[]) {
+  const login = ['--ca-file', gitea.tls.certFile, '--username', OWNER, '--password', PASSWORD];
+  for (const folder of folders)
+    await lab.run('helm', ['push', await packageChart(lab, folder), `oci://${gitea.host}/${OWNER}`, ...login]);
+  await gitea.call('PATCH', `/api/v1/admin/users/${OWNER}`, { login_name: OWNER, source_id: 0, visibility: 'private' });
 }

@@ -50,6 +50,8 @@ export async function startKube(lab: Lab, name: string) {
     `--service-account-signing-key-file=${tls.keyFile}`,
     '--service-cluster-ip-range=10.96.0.0/20',
     '--allow-privileged',
+    // It needs a newer etcd than the lab's.
+    '--feature-gates=SizeBasedListCostEstimate=false',
     // Webhooks have no backend here. Routing by endpoints, of which there are none, means no Service address is dialled.
     '--disable-admission-plugins=ValidatingAdmissionWebhook,MutatingAdmissionWebhook',
     '--enable-aggregator-routing',

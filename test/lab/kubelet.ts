@@ -120,11 +120,26 @@ export class Kubelet {
       for (const object of await this.kube.list(`${group}/${resource}`)) {
         const { name, namespace, uid, generation } = object.metadata;
         if (this.held.has(name) || this.written.has(`${uid} ${generation}`)) continue;
+        if (resource === 'deployments') await this.addReplicaSet(object);
         const path = `${group}${namespace ? `/namespaces/${namespace}` : ''}/${resource}/${name}/status`;
         await this.kube.call('PATCH', path, { status: status(object) });
         this.written.add(`${uid} ${generation}`);
       }
     }
+  }
+
+  /** Helm judges a Deployment by its newest ReplicaSet. */
+  private async addReplicaSet(deployment: any) {
+    const { name, namespace, uid, generation } = deployment.metadata;
+    const { selector, template } = deployment.spec;
+    const replicaSets = `/apis/apps/v1/namespaces/${namespace}/replicasets`;
+    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'Deployment', name, uid, controller: true }];
+    const created = await this.kube.call('POST', replicaSets, {
+      metadata: { generateName: `${name}-${generation}-`, labels: template.metadata.labels, ownerReferences },
+      spec: { replicas: deployment.spec.replicas, selector, template },
+    });
+    const status = { ...replicas(created), updatedReplicas: undefined };
+    await this.kube.call('PATCH', `${replicaSets}/${created.metadata.name}/status`, { status });
   }
 
   private async provisionVolumes() {

@@ -19,6 +19,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { LAB_PREFIX } from '../../scripts/lab-programs';
 
+const COMMAND_LIMIT_MS = 180_000;
+
 export interface RunOptions {
   cwd?: string;
   env?: Record<string, string | undefined>;
@@ -129,7 +131,9 @@ export class Lab {
     child.stdout!.setEncoding('utf8').on('data', (text) => (stdout += text));
     child.stderr!.setEncoding('utf8').on('data', (text) => (stderr += text));
     child.stdin!.on('error', () => {}).end(options.input);
+    const limit = setTimeout(() => process.kill(-child.pid!, 'SIGKILL'), COMMAND_LIMIT_MS);
     const [status] = await once(child, 'close');
+    clearTimeout(limit);
     return { status: status as number, stdout, stderr, output: stripVTControlCharacters(stdout + stderr) };
   }
 
@@ -167,4 +171,16 @@ export function useLab(): Lab {
   const lab = new Lab();
   afterAll(() => lab.stop());
   return lab;
+}
+
+let failedStep: string | undefined;
+
+/** A test that builds on those before it. Once one fails, the rest fail at once instead of waiting in vain. */
+export function step(name: string, body: () => Promise<void>) {
+  test(name, async () => {
+    if (failedStep) throw new Error(`Not reached, because "${failedStep}" failed.`);
+    failedStep = name;
+    await body();
+    failedStep = undefined;
+  });
 }

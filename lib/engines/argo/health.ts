@@ -8,11 +8,14 @@ const PATIENCE_SECONDS = 600;
  * that belongs to an earlier spec. A child that is stuck turns Degraded: the root's sync then fails and is retried with
  * the newest commit, where it would otherwise wait for ever and hold up the commit with the fix.
  */
-export const APPLICATION_HEALTH = `local function verdict(status, message)
+export const APPLICATION_HEALTH = `local os = require("os")
+local FAILURES = { ComparisonError = true, InvalidSpecError = true, SyncError = true, UnknownError = true }
+local function verdict(status, message)
   return { status = status, message = message }
 end
 local function waiting(since, message)
-  local limit = os.date("!%Y-%m-%dT%H:%M:%SZ", os.time() - ${PATIENCE_SECONDS})
+  -- Given a time, os.date formats it as local time, so it is given the time at which local clocks show UTC.
+  local limit = os.date("%Y-%m-%dT%H:%M:%SZ", os.time(os.date("!*t")) - ${PATIENCE_SECONDS})
   if since ~= nil and since < limit then
     return verdict("Degraded", message .. " since " .. since)
   end
@@ -44,7 +47,7 @@ if obj.operation ~= nil then
   return verdict("Progressing", "About to sync")
 end
 for _, condition in ipairs(status.conditions or {}) do
-  if string.find(condition.type, "Error$") and sync.status ~= "Synced" then
+  if FAILURES[condition.type] and sync.status ~= "Synced" then
     return verdict("Degraded", condition.message)
   end
 end
@@ -62,8 +65,6 @@ end
 if health.status == "Healthy" or health.status == "Suspended" then
   return verdict("Healthy", "")
 end
-if health.status == "Degraded" then
-  return verdict("Degraded", health.message or "Degraded")
-end
+-- Degraded waits too: Argo CD calls a CRD that for the moment between its creation and its first status.
 return waiting(health.lastTransitionTime, health.status or "No health yet")
 `;

@@ -1,0 +1,229 @@
+// What we emit, judged by the API server, the pinned charts and kustomize.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { load } from 'js-yaml';
+import { Manifests, Unit, type Fleet } from 'keelson';
+import { CHART_PINS } from '../../lib/core/chart-pins';
+import { isBuiltinClusterScoped } from '../../lib/model/builtin-kinds';
+import { isRecord } from '../../lib/model/manifest';
+import { releasesOf, type ReleasePlan } from '../../lib/model/plan';
+import { toYaml } from '../../lib/model/yaml-text';
+import { upstreamDocuments, upstreamFile } from '../../scripts/upstream';
+import { REAL_CHARTS, upstreamChart } from '../lab/charts';
+import { startKube, type Kube } from '../lab/kube';
+import { useLab } from '../lab/lab';
+import { REPOSITORY } from '../lab/project';
+import { addEverything, PRIVATE_REGISTRY } from '../support/everything';
+import { readTree } from '../support/files';
+import { argoCluster, object, parseDocuments, synth } from '../support/fleet';
+import { sampleStrings } from '../support/strings';
+
+const lab = useLab();
+let kube: Kube;
+
+function everythingOnArgo() {
+  const { fleet, cluster, argo } = argoCluster({ controlPlaneOnly: true }, PRIVATE_REGISTRY);
+  const { edge, shop } = addEverything(cluster);
+  edge.expose('argocd', argo.server, { path: '/argo' });
+  argo.addProject('shop', { description: 'The shop' });
+  argo.configure(shop, {
+    project: 'shop',
+    cascadeDelete: true,
+    selfHeal: false,
+    ignoreDifferences: [{ group: 'apps', kind: 'Deployment', jsonPointers: ['/spec/replicas'] }],
+  });
+  return synth(fleet);
+}
+
+const FLEETS = [everythingOnArgo()];
+const PINNED: string[] = Object.values(CHART_PINS).map(({ name }) => name);
+const RELEASES = FLEETS.flatMap(({ cluster }) =>
+  releasesOf(cluster).filter(({ chart }) => PINNED.includes(chart.name)),
+);
+
+async function validate(objects: any[]) {
+  await kube.apply(objects.filter(({ kind }) => kind === 'Namespace'));
+  await kube.apply(objects, '--dry-run=server');
+}
+
+async function kustomize(fleet: Fleet, folder: string) {
+  const root = lab.folder(`tree-${Math.random()}`);
+  for (const [path, content] of Object.entries(synth(fleet).files)) lab.write(join(root, path), content);
+  return lab.run('kustomize', ['build', join(root, folder)]);
+}
+
+beforeAll(async () => {
+  kube = await startKube(lab, 'judge');
+  await kube.apply(PINNED.flatMap((chart) => upstreamDocuments(chart, 'crds.yaml')));
+  await kube.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+});
+
+describe('strict server-side validation', () => {
+  test('accepts the committed examples', async () => {
+    const files = Object.entries(readTree(join(REPOSITORY, 'gitops'))).filter(([path]) =>
+      path.endsWith('/manifests.yaml'),
+    );
+    expect(files.length).toBeGreaterThan(5);
+    await validate(files.flatMap(([, text]) => parseDocuments(text)));
+  });
+
+  test('accepts every construct with every option', async () => {
+    for (const { objects } of FLEETS) await validate(objects);
+  });
+
+  test('does refuse an unknown field', async () => {
+    const pool = FLEETS[0].find('IPAddressPool', 'lan');
+    await expect(
+      validate([{ ...pool, spec: { ...pool.spec, avoidBuggyIps: true } }, FLEETS[0].find('Namespace', 'shop')]),
+    ).rejects.toThrow('avoidBuggyIps');
+  });
+});
+
+test('the API server adds no default to a route or a Gateway, so none can show as drift', async () => {
+  const emitted = FLEETS[0].objects.filter(({ kind }) => ['HTTPRoute', 'Gateway', 'GatewayClass'].includes(kind));
+  const { items } = JSON.parse(await kube.apply(emitted, '--dry-run=server', '-o', 'json'));
+  expect(items.map(({ spec }: any) => spec)).toEqual(emitted.map(({ spec }) => spec));
+});
+
+test("the table of built-in kinds agrees with the API server's", async () => {
+  const custom = new Set(
+    (await kube.list('/apis/apiextensions.k8s.io/v1/customresourcedefinitions')).map(({ spec }) => spec.group),
+  );
+  const groups = (await kube.get('/apis')).groups.filter(({ name }: any) => !custom.has(name));
+  for (const [group, path] of [
+    ['', '/api/v1'],
+    ...groups.map(({ name, preferredVersion }: any) => [name, `/apis/${preferredVersion.groupVersion}`]),
+  ]) {
+    for (const { name, kind, namespaced } of (await kube.get(path)).resources) {
+      if (!name.includes('/'))
+        expect([group, kind, isBuiltinClusterScoped(group, kind)]).toEqual([group, kind, !namespaced]);
+    }
+  }
+});
+
+describe('Helm values', () => {
+  /** Maps that take any key, and the values of subcharts. The real charts judge these below. */
+  const OPEN = /^(configs\.(cm|params)|frr-k8s)\./;
+
+  function unknownKeys(values: unknown, defaults: unknown, documentation: string, path = ''): string[] {
+    if (!isRecord(values) || !isRecord(defaults) || Object.keys(defaults).length === 0) return [];
+    return Object.entries(values).flatMap(([key, value]) => {
+      if (key in defaults) return unknownKeys(value, defaults[key], documentation, `${path}${key}.`);
+      return OPEN.test(path + key) || documentation.includes(`# ${key}:`) ? [] : [path + key];
+    });
+  }
+
+  function unknownTo({ chart, values }: Pick<ReleasePlan, 'chart' | 'values'>) {
+    const text = readFileSync(upstreamFile(chart.name, 'values.yaml'), 'utf8');
+    return unknownKeys(values, load(text), text);
+  }
+
+  async function render({ name, namespace, chart }: ReleasePlan, values: unknown) {
+    const args = [
+      'template',
+      name,
+      upstreamChart(lab, chart),
+      '--namespace',
+      namespace,
+      '--kube-version',
+      '1.34.3',
+      '--values',
+      '-',
+    ];
+    return lab.run('helm', args, { input: toYaml(values) });
+  }
+
+  const cases = RELEASES.map((release) => [release.name, release] as const);
+
+  test.each(cases)('of %s all exist in the pinned chart, and pass its schema', async (_, release) => {
+    expect(unknownTo(release)).toEqual([]);
+    await render(release, release.values);
+  });
+
+  test('a misspelt one is noticed', () => {
+    expect(unknownTo({ chart: CHART_PINS.metalLb, values: { speaker: { ignoreExcludeLb: true } } })).toEqual([
+      'speaker.ignoreExcludeLb',
+    ]);
+  });
+
+  // A stand-in ignores most values, so only the real charts can show what they do.
+  if (REAL_CHARTS) {
+    test.each(cases)(
+      'make the real chart of %s pull every image from the private registry, and validate',
+      async (_, release) => {
+        const objects = parseDocuments(await render(release, release.values)).filter(Boolean);
+        const pods = objects.flatMap(({ spec }) => spec?.template?.spec ?? []);
+        expect(pods.length).toBeGreaterThan(0);
+        for (const pod of pods) {
+          expect(pod.imagePullSecrets).toEqual([{ name: 'pull' }]);
+          for (const { image } of [...pod.containers, ...(pod.initContainers ?? [])])
+            expect(image).toMatch(/^mirror\.example:5000\/k8s\//);
+        }
+        await kube.apply(objects, '--dry-run=server', '--namespace', release.namespace).catch((error) => {
+          // Some charts also write into kube-system, which kubectl refuses together with --namespace.
+          if (!String(error).includes('does not match the namespace')) throw error;
+          return kube.apply(objects, '--dry-run=server');
+        });
+      },
+    );
+
+    test('reach the real NFS provisioner as they were written', async () => {
+      const settings = async (name: string) => {
+        const release = RELEASES.find((candidate) => candidate.name === name)!;
+        const deployment = parseDocuments(await render(release, release.values)).find(
+          (found) => found?.kind === 'Deployment',
+        );
+        return deployment.spec.template.spec.containers[0].env.map(({ value }: any) => value);
+      };
+      expect(await settings('nfs-nas')).toEqual([
+        FLEETS[0].find('StorageClass', 'keep').provisioner,
+        'nas.example',
+        '/export/k8s: #1',
+      ]);
+      expect(await settings('nfs-plain')).toEqual([
+        FLEETS[0].find('StorageClass', 'plain').provisioner,
+        'fd00::2',
+        '/k8s',
+      ]);
+    });
+  }
+});
+
+test('any string survives our YAML, kustomize and kubectl, into the API server', async () => {
+  const data = Object.fromEntries(sampleStrings(1500).map((text, index) => [`k${index}`, text]));
+  const { fleet, cluster } = argoCluster();
+  object(new Unit(cluster, 'text', { namespace: 'default' }), 'v1', 'ConfigMap', 'text', { data });
+  for (const yaml of [synth(fleet).files['text/manifests.yaml'], await kustomize(fleet, 'text')]) {
+    await kube.kubectl(['apply', '--server-side', '-f', '-'], yaml);
+    expect((await kube.get('/api/v1/namespaces/default/configmaps/text')).data).toEqual(data);
+  }
+});
+
+test("a copied folder gets the unit's namespace where it has none, and its claims are protected", async () => {
+  const claim = (name: string, more = '') =>
+    `apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: { name: ${name}${more} }\n`;
+  lab.write('old/a.yaml', `\ufeff${claim('a').replaceAll('\n', '\r\n')}`);
+  lab.write(
+    'old/b.yaml',
+    claim('b', ', namespace: default, annotations: { argocd.argoproj.io/sync-options: Delete=confirm }'),
+  );
+  lab.write(
+    'old/app/kustomization.yaml',
+    'resources: [role.yaml]\nconfigMapGenerator: [{ name: c, options: { disableNameSuffixHash: true } }]',
+  );
+  lab.write('old/app/role.yaml', 'apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRole\nmetadata: { name: r }');
+  const { fleet, cluster } = argoCluster();
+  new Manifests(new Unit(cluster, 'app', { namespace: 'app' }), 'old', { folder: join(lab.dir, 'old') });
+  const built = parseDocuments(await kustomize(fleet, 'app')).map(({ kind, metadata }) => [
+    kind,
+    metadata.name,
+    metadata.namespace,
+    metadata.annotations?.['argocd.argoproj.io/sync-options'],
+  ]);
+  expect(built.sort()).toEqual([
+    ['ClusterRole', 'r', undefined, undefined],
+    ['ConfigMap', 'c', 'app', undefined],
+    ['PersistentVolumeClaim', 'a', 'app', 'Prune=false,Delete=false'],
+    ['PersistentVolumeClaim', 'b', 'default', 'Delete=confirm'],
+  ]);
+});

@@ -1,0 +1,129 @@
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Manifests, Unit, type ManifestsProps } from 'keelson';
+import { parse } from 'yaml';
+import { scratch } from '../support/files';
+import { argoCluster, expectRefusal, synth } from '../support/fleet';
+
+const configMap = (name: string, data = '{ a: b }') =>
+  `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata: ${data}\n`;
+
+function folderWith(files: Record<string, string | Buffer>) {
+  const folder = scratch();
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return folder;
+}
+
+function fleetWith(props: ManifestsProps) {
+  const { fleet, cluster } = argoCluster();
+  new Manifests(new Unit(cluster, 'app', { namespace: 'app' }), 'old', props);
+  return fleet;
+}
+
+const fileOf = (content: string | Buffer) => ({ file: join(folderWith({ 'a.yaml': content }), 'a.yaml') });
+const written = (props: ManifestsProps) => synth(fleetWith(props)).files['app/manifests.yaml'];
+
+const CLEAN = `${configMap('a', '\n  script: |\n    één\n    two')}---\n${configMap('b')}`;
+
+test.each([
+  ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
+  ['a byte-order mark', `\ufeff${CLEAN}`],
+  ['empty documents and comments', `# top\n---\n---\n${CLEAN}---\n# end\n`],
+  ['no last line end', CLEAN.trimEnd()],
+  ['anchors and merge keys', CLEAN.replace('{ a: b }', '{ <<: &x { a: b }, a: b }')],
+  ['an empty namespace', CLEAN.replace('name: b', 'name: b\n  namespace:')],
+])('a file with %s gives the same as a clean one', (_, text) => {
+  expect(written(fileOf(text))).toBe(written({ yaml: CLEAN }));
+});
+
+test('scalars mean what kustomize takes them for, and a null stays', () => {
+  const { find } = synth(
+    fleetWith({ yaml: configMap('a', '{ a: on, b: 0755, c: 2031-01-02, d: "0755", e: null, y: 1:20 }') }),
+  );
+  expect(find('ConfigMap', 'a')).toMatchObject({
+    metadata: { namespace: 'app' },
+    data: { a: 'on', b: 493, c: '2031-01-02', d: '0755', e: null, y: '1:20' },
+  });
+});
+
+test('a List is its items', () => {
+  const items = [parse(configMap('a')), parse(configMap('b'))];
+  expect(
+    synth(fleetWith({ yaml: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) })).unit('app').objects,
+  ).toHaveLength(2);
+});
+
+const bomb = [
+  'a: &a [x, x, x, x, x, x, x, x, x, x]',
+  ...[...'bcdefghij'].map((name, index) => `${name}: &${name} [${Array(10).fill(`*${'abcdefghi'[index]}`)}]`),
+].join('\n');
+
+test.each([
+  ['a repeated key', `${configMap('a')}data: {}\n`, 'invalid-yaml', 6],
+  ['a tab', 'a:\n\tb: c\n', 'invalid-yaml', 2],
+  ['a number that would be rounded', configMap('a', '{ id: 12345678901234567890 }'), 'invalid-yaml', 5],
+  ['an alias bomb', bomb, 'invalid-yaml', 1],
+  ['an alias inside its anchor', 'a: &a [*a]', 'invalid-yaml', 1],
+  ['an object without a name', `${configMap('a')}---\napiVersion: v1\nkind: Pod\n`, 'invalid-object', 7],
+  ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'unreadable-file', undefined],
+  ['more than 16 MiB', Buffer.alloc(2 ** 24 + 1, '#'), 'unreadable-file', undefined],
+])('a file with %s is refused at its line', (_, content, code, line) => {
+  const props = fileOf(content);
+  const { file, line: reported } = expectRefusal(fleetWith(props), code);
+  expect([file, reported]).toEqual([props.file, line]);
+});
+
+describe('a folder', () => {
+  test('is copied byte for byte, and only its manifests are applied', () => {
+    const files = {
+      'a.yml': `\ufeff# mine\r\n${configMap('a')}`,
+      'deep/b.json': JSON.stringify(parse(configMap('b'))),
+      'values.yaml': 'replicas: 2',
+      'README.md': 'é',
+    };
+    const result = synth(fleetWith({ folder: folderWith({ ...files, '.env': 'secret' }) }));
+    const copies = Object.entries(result.files).filter(([path]) => path.startsWith('app/old/'));
+    expect(Object.fromEntries(copies.map(([path, text]) => [path.slice('app/old/'.length), text]))).toEqual(files);
+    expect(parse(result.files['app/kustomization.yaml']).resources).toEqual(['old/a.yml', 'old/deep/b.json']);
+  });
+
+  test('takes part in the order and the checks', () => {
+    const folder = folderWith({
+      'w.yaml': `# a widget\napiVersion: example.test/v1\nkind: Widget\nmetadata: { name: w }`,
+    });
+    expect(expectRefusal(fleetWith({ folder }), 'missing-kind')).toMatchObject({
+      file: join(folder, 'w.yaml'),
+      line: 2,
+    });
+  });
+
+  test('with a kustomization is applied whole, and listed as unchecked', () => {
+    const result = synth(
+      fleetWith({
+        folder: folderWith({
+          'kustomization.yaml': 'resources: [base]',
+          'base/kustomization.yaml': 'resources: [../a.yaml]',
+          'a.yaml': configMap('a'),
+        }),
+      }),
+    );
+    expect(parse(result.files['app/kustomization.yaml']).resources).toEqual(['old']);
+    expect(result.unchecked).toMatchObject([{ what: 'folder app/old' }]);
+  });
+
+  test('is refused if a copy of it could not work', () => {
+    expectRefusal(
+      fleetWith({ folder: folderWith({ 'kustomization.yaml': 'resources: [../base]' }) }),
+      'outside-folder',
+      '../base',
+    );
+    expectRefusal(fleetWith({ folder: folderWith({ 'README.md': '' }) }), 'invalid-object', 'no Kubernetes object');
+    expectRefusal(fleetWith({ folder: join(scratch(), 'absent') }), 'unreadable-file', 'no such file');
+    const looped = folderWith({});
+    symlinkSync(looped, join(looped, 'again'), 'junction');
+    expectRefusal(fleetWith({ folder: looped }), 'unreadable-file', 'leads back');
+  });
+});
