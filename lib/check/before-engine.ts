@@ -1,3 +1,4 @@
+import exactVersion from 'semver/functions/valid';
 import { error, type Finding } from '../model/finding';
 import { isOci, type ClusterPlan, type ReleasePlan, type UnitPlan } from '../model/plan';
 import { describeRef } from '../model/ref';
@@ -21,6 +22,10 @@ export function checkBeforeEngine(cluster: ClusterPlan): Finding[] {
           'Supply it with a BootstrapSecret or a release marked "beforeEngine", or declare it as existing.',
         ),
       );
+    if (!exactVersion(release.chart.version)) {
+      const message = `Terraform installs "${release.name}", and cannot take the range "${release.chart.version}".`;
+      findings.push(error('bootstrap-need', release, message, 'Name one version.'));
+    }
     if (release.valuesFrom.length > 0) {
       const message = `Terraform installs "${release.name}", and cannot read "valuesFrom".`;
       findings.push(

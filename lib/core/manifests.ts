@@ -85,6 +85,9 @@ export class Manifests extends UnitPart {
     if (folder !== undefined) return this.fromFolder(folder);
     if (file !== undefined) {
       const documents = documentsOf(readBytes(file, path), file, path);
+      // A failed export leaves an empty file, and the engine would prune all that it held.
+      if (documents.length === 0)
+        refuse('invalid-object', { origin: { path, file } }, 'The file is empty.', 'Restore it, or take it out.');
       return { objects: documents.flatMap(({ value, line }) => toObjects(value, { path, file, line })) };
     }
     const originAt = (line: number): PlannedObject['origin'] => this.origin.at(`${path} (line ${line} of the text)`);

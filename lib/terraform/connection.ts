@@ -1,7 +1,7 @@
 import { delimiter, resolve } from 'node:path';
 import { HelmProvider } from '@cdktf/provider-helm/lib/provider';
 import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
-import { Token } from 'cdktf';
+import { Fn, Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { SecretValue } from '../core/secret-value';
 import type { BootstrapSpec } from '../model/bootstrap';
@@ -80,9 +80,11 @@ function direct(scope: Construct, connection: DirectConnection, origin: Origin):
     );
   };
   const { host, caCertificate, clientCertificate } = connection;
+  // The providers put up with a host that is unknown when Terraform plans only if the CA is unknown too.
+  const knownWithHost = Token.isUnresolved(host) ? Fn.substr(host, 0, 0) : '';
   return {
     host,
-    clusterCaCertificate: caCertificate,
+    clusterCaCertificate: caCertificate && knownWithHost + caCertificate,
     clientCertificate,
     token: secret('token'),
     clientKey: secret('clientKey'),

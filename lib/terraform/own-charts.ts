@@ -52,6 +52,8 @@ stringData:
 
 const TEMPLATES = { objects: OBJECTS, 'shared-secret': SHARED_SECRET, handover: HANDOVER };
 
+export const OWN_CHART_VERSION = '1.0.0';
+
 export type OwnChart = keyof typeof TEMPLATES;
 
 /** Relative to the stack's folder. States record it, so it must never change. */
@@ -63,7 +65,7 @@ export function writeOwnCharts(stackFolder: string): void {
   for (const [name, template] of Object.entries(TEMPLATES)) {
     const folder = join(stackFolder, ownChartPath(name as OwnChart));
     mkdirSync(join(folder, 'templates'), { recursive: true });
-    writeFileSync(join(folder, 'Chart.yaml'), `apiVersion: v2\nname: keelson-${name}\nversion: 1.0.0\n`);
+    writeFileSync(join(folder, 'Chart.yaml'), `apiVersion: v2\nname: keelson-${name}\nversion: ${OWN_CHART_VERSION}\n`);
     writeFileSync(join(folder, 'templates', 'objects.yaml'), template);
   }
 }

@@ -3,7 +3,7 @@ import { withAnnotations, type Manifest } from '../model/manifest';
 import { toDnsLabel } from '../model/names';
 import type { ReleasePlan } from '../model/plan';
 import { addressed, type Context, type Prerequisites } from './context';
-import { ownChartPath, type OwnChart } from './own-charts';
+import { OWN_CHART_VERSION, ownChartPath, type OwnChart } from './own-charts';
 import { inertYaml, literal } from './text';
 
 const MAX_RELEASE_NAME = 53;
@@ -33,7 +33,10 @@ export function ownRelease(
   { chart, ...config }: Omit<ReleaseConfig, 'name' | 'chart'> & { chart: OwnChart },
 ): Release {
   const name = toDnsLabel(['keelson', ...role].join('-'), MAX_RELEASE_NAME);
-  return release(context, role, after, { ...config, name, chart: ownChartPath(chart), wait: false, maxHistory: 1 });
+  // Without a version the provider asks the cluster for one when it plans, and the cluster may not exist yet.
+  const source = { chart: ownChartPath(chart), version: OWN_CHART_VERSION };
+  // The default of waiting matters on destroy: finalizers must finish while their controller still runs.
+  return release(context, role, after, { ...config, ...source, name, maxHistory: 1 });
 }
 
 export function objectsRelease(

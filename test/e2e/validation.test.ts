@@ -16,7 +16,7 @@ import { REPOSITORY } from '../lab/project';
 import { addEverything, PRIVATE_REGISTRY } from '../support/everything';
 import { readTree } from '../support/files';
 import { argoCluster, object, parseDocuments, synth } from '../support/fleet';
-import { sampleStrings } from '../support/strings';
+import { fitsInAnObject, sampleStrings } from '../support/strings';
 
 const lab = useLab();
 let kube: Kube;
@@ -190,7 +190,11 @@ describe('Helm values', () => {
 });
 
 test('any string survives our YAML, kustomize and kubectl, into the API server', async () => {
-  const data = Object.fromEntries(sampleStrings(1500).map((text, index) => [`k${index}`, text]));
+  const data = Object.fromEntries(
+    sampleStrings(1500)
+      .filter(fitsInAnObject)
+      .map((text, index) => [`k${index}`, text]),
+  );
   const { fleet, cluster } = argoCluster();
   object(new Unit(cluster, 'text', { namespace: 'default' }), 'v1', 'ConfigMap', 'text', { data });
   for (const yaml of [synth(fleet).files['text/manifests.yaml'], await kustomize(fleet, 'text')]) {

@@ -1,4 +1,4 @@
-import { copyFileSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Lab } from './lab';
 
@@ -21,7 +21,7 @@ export class Project {
     this.write('.gitignore', 'node_modules\n*.out\nstacks\n');
     for (const [path, content] of Object.entries(files)) this.write(path, content);
     for (const file of ['cdk8s.yaml', 'cdktf.json', 'clusters/manifests.ts', 'clusters/stacks.ts']) {
-      if (!(file in files)) copyFileSync(join(REPOSITORY, file), join(this.dir, file));
+      if (!(file in files)) this.write(file, readFileSync(join(REPOSITORY, file)));
     }
   }
 

@@ -110,3 +110,6 @@ export const anyString = fc.oneof(
 );
 
 export const sampleStrings = (count: number) => [...AWKWARD, ...fc.sample(anyString, { numRuns: count, seed: SEED })];
+
+/** Synth refuses the other characters in an object, because kustomize cannot carry them. */
+export const fitsInAnObject = (text: string) => !/[\x7f-\x9f\ufffe\uffff]/.test(text);

@@ -68,6 +68,7 @@ test.each([
   ['an alias bomb', bomb, 'invalid-yaml', 1],
   ['an alias inside its anchor', 'a: &a [*a]', 'invalid-yaml', 1],
   ['an object without a name', `${configMap('a')}---\napiVersion: v1\nkind: Pod\n`, 'invalid-object', 7],
+  ['nothing in it', '# no objects\n', 'invalid-object', undefined],
   ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'unreadable-file', undefined],
   ['more than 16 MiB', Buffer.alloc(2 ** 24 + 1, '#'), 'unreadable-file', undefined],
 ])('a file with %s is refused at its line', (_, content, code, line) => {

@@ -165,6 +165,12 @@ describe('what Terraform installs before the engine', () => {
     expect(cluster.bootstrapSpec().beforeEngine).toMatchObject([{ name: 'cni' }]);
   });
 
+  test('needs one version, not a range', () => {
+    const { fleet, cluster } = bareCluster();
+    new ArgoAppOfApps(cluster, 'argocd', { chart: { version: '^10' } });
+    expectRefusal(fleet, 'bootstrap-need', 'Name one version');
+  });
+
   test('cannot take the pull secret from Git', () => {
     const { fleet, cluster } = argoCluster({
       imageRegistry: { registry: 'mirror.example', pullSecret: { name: 'pull' } },
