@@ -80,7 +80,12 @@ function claimedTwice(claims: readonly Claim[]): Finding[] {
 }
 
 /** Whether `pools` have room for the claims that name an address in them, and for `floating`, which take any. */
-function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: readonly Claim[]): Finding[] {
+function capacityIn(
+  family: 4 | 6,
+  pools: readonly Pool[],
+  claims: readonly Claim[],
+  floating: readonly Claim[],
+): Finding[] {
   const waiting = uniqueBy(floating, (claim) => claim.sharingKey ?? claim.label);
   const last = waiting.at(-1);
   if (!last) return [];
@@ -96,9 +101,16 @@ function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: re
   if (BigInt(wanted) > size) {
     const users = [...fixed.map(({ claim }) => claim), ...waiting].map(({ label }) => label).join(', ');
     const message = pools.length
-      ? `${wanted} addresses are wanted from ${names}, where there ${size === 1n ? 'is' : 'are'} ${size}: ${users}. One would stay pending.`
+      ? `${wanted} IPv${family} addresses are wanted from ${names}, where there ${size === 1n ? 'is' : 'are'} ${size}: ${users}. One would stay pending.`
       : `${last.label} names no pool, and no pool assigns addresses by itself. It would stay pending.`;
-    return [error('pool-exhausted', last.object, message, 'Widen a pool, or send a Service to another one.')];
+    return [
+      error(
+        'pool-exhausted',
+        last.object,
+        message,
+        'Widen a pool, or send a Service to another one. An IPv6 gateway must name its address.',
+      ),
+    ];
   }
   // MetalLB hands out the lowest free address, whatever a Service that comes later will ask for.
   const isAmongFirst = (address: AddressRange): boolean =>
@@ -115,6 +127,19 @@ function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: re
         'Choose an address at the end of the pool, or put it in a pool with autoAssign: false.',
       ),
     );
+}
+
+function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: readonly Claim[]): Finding[] {
+  const primary = pools.some(({ ranges }) => ranges.some(({ family }) => family === 4)) ? 4 : 6;
+  return ([4, 6] as const).flatMap((family) => {
+    const ofFamily = pools.map((pool) => ({ ...pool, ranges: pool.ranges.filter((range) => range.family === family) }));
+    return capacityIn(
+      family,
+      ofFamily,
+      claims,
+      floating.filter((claim) => (claim.family ?? primary) === family),
+    );
+  });
 }
 
 /** What LoadBalancer Services and Gateways ask of the cluster's MetalLB pools. */

@@ -22,6 +22,19 @@ export function checkBeforeEngine(cluster: ClusterPlan): Finding[] {
           'Supply it with a BootstrapSecret or a release marked "beforeEngine", or declare it as existing.',
         ),
       );
+    for (const { unit: awaited } of unit.after) {
+      const other = cluster.units.find(({ name }) => name === awaited);
+      if (other === unit || other?.releases.some(({ beforeEngine }) => beforeEngine)) continue;
+      const message = `Terraform installs "${release.name}" before anything is delivered from Git, but it depends on "${awaited}".`;
+      findings.push(
+        error(
+          'bootstrap-need',
+          release,
+          message,
+          'Mark the release of that unit "beforeEngine", or drop the dependency.',
+        ),
+      );
+    }
     if (!exactVersion(release.chart.version)) {
       const message = `Terraform installs "${release.name}", and cannot take the range "${release.chart.version}".`;
       findings.push(error('bootstrap-need', release, message, 'Name one version.'));

@@ -7,27 +7,23 @@ const TOKEN_IN_TEXT = /[$#&]\{TfToken\[|-1\.88815\d+e\+289|-8\.10956\d+e\+298/;
 const isNumberToken = (value: number): boolean => value < -1e289 && TOKEN_IN_TEXT.test(String(value));
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
-// kustomize, which both engines run, fails on these or turns them into a space. Helm values reach it escaped.
-const LOST_IN_KUSTOMIZE = /[\x7f-\x9f\ufffe\uffff]/;
+// kustomize, Helm and the Helm provider fail on these, or turn them into a space.
+const LOST_ON_THE_WAY = /[\x7f-\x9f\ufffe\uffff]/;
 
 type Fault = [code: string, cause: string, fix: string];
-
-function faultInObject(value: unknown): Fault | undefined {
-  const code = typeof value === 'string' ? LOST_IN_KUSTOMIZE.exec(value)?.[0].charCodeAt(0) : undefined;
-  if (code === undefined) return faultOf(value);
-  const name = `U+${code.toString(16).toUpperCase().padStart(4, '0')}`;
-  return [
-    'invalid-value',
-    `holds the control character ${name}, which kustomize cannot carry`,
-    'Put the text in base64, such as in "binaryData".',
-  ];
-}
 
 function faultOf(value: unknown): Fault | undefined {
   if ((typeof value === 'string' && TOKEN_IN_TEXT.test(value)) || (typeof value === 'number' && isNumberToken(value))) {
     return ['terraform-token', 'is only known after "cdktf deploy", so it cannot be committed', 'Use a literal value.'];
   }
   if (typeof value === 'string') {
+    const lost = LOST_ON_THE_WAY.exec(value)?.[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');
+    if (lost)
+      return [
+        'invalid-value',
+        `holds the control character U+${lost}, which kustomize and Helm cannot carry`,
+        'Put the text in base64, such as in "binaryData".',
+      ];
     return LONE_SURROGATE.test(value)
       ? [
           'invalid-value',
@@ -51,20 +47,20 @@ function faultOf(value: unknown): Fault | undefined {
 }
 
 /** The first value that cannot be written to Git as it is, with the keys that lead to it. */
-function findFault(value: unknown, judge: typeof faultOf): { fault: Fault; keys: string[] } | undefined {
+function findFault(value: unknown): { fault: Fault; keys: string[] } | undefined {
   if (!Array.isArray(value) && !isPlainMap(value)) {
-    const fault = judge(value);
+    const fault = faultOf(value);
     return fault && { fault, keys: [] };
   }
   for (const [key, child] of Object.entries(value)) {
-    const found = findFault(key, judge) ?? findFault(child, judge);
+    const found = findFault(key) ?? findFault(child);
     if (found) return { fault: found.fault, keys: [key, ...found.keys] };
   }
   return undefined;
 }
 
-function check(value: unknown, subject: Subject, judge: typeof faultOf): Finding[] {
-  const found = findFault(value, judge);
+function check(value: unknown, subject: Subject): Finding[] {
+  const found = findFault(value);
   if (!found) return [];
   const [code, cause, fix] = found.fault;
   return [error(code, subject, `${found.keys.join('.')} ${cause}.`, fix)];
@@ -72,7 +68,7 @@ function check(value: unknown, subject: Subject, judge: typeof faultOf): Finding
 
 export function checkCommittable(cluster: ClusterPlan): Finding[] {
   return [
-    ...objectsOf(cluster).flatMap((object) => check(object.manifest, object, faultInObject)),
-    ...releasesOf(cluster).flatMap((release) => check({ values: release.values }, release, faultOf)),
+    ...objectsOf(cluster).flatMap((object) => check(object.manifest, object)),
+    ...releasesOf(cluster).flatMap((release) => check({ values: release.values }, release)),
   ];
 }

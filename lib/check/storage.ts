@@ -1,12 +1,49 @@
 import { error, type Finding } from '../model/finding';
-import { objectsOf, type ClusterPlan } from '../model/plan';
+import { at, isKind, listAt, textAt } from '../model/manifest';
+import { objectsOf, type ClusterPlan, type PlannedObject, type UnitPlan } from '../model/plan';
+import { describeObject, STORAGE_API } from '../model/ref';
+import { claimNameOf, podSpecOf } from '../order/pod-needs';
 import { isDefaultStorageClass } from '../order/provides';
 
-export function checkStorage(cluster: ClusterPlan): Finding[] {
-  const [first, ...others] = objectsOf(cluster).filter(({ manifest }) => isDefaultStorageClass(manifest));
+function twoDefaults(classes: readonly PlannedObject[]): Finding[] {
+  const [first, ...others] = classes.filter(({ manifest }) => isDefaultStorageClass(manifest));
   return others.map((other) => {
     const names = `"${first?.manifest.metadata.name ?? ''}" and "${other.manifest.metadata.name}"`;
     const message = `StorageClasses ${names} are both the default. Claims would land on whichever was created last.`;
     return error('two-default-classes', other, message, 'Make only one of them the default.');
   });
+}
+
+/** Such a claim stays pending until a pod uses it, while that pod's unit waits for the claim's. */
+function claimsAwayFromPods(cluster: ClusterPlan, classes: readonly PlannedObject[]): Finding[] {
+  const late = classes
+    .map(({ manifest }) => manifest)
+    .filter((manifest) => manifest.volumeBindingMode === 'WaitForFirstConsumer');
+  const bindsLate = ({ manifest }: PlannedObject): boolean => {
+    const name = textAt(manifest, 'spec', 'storageClassName');
+    const isDynamic = isKind(manifest, '', 'PersistentVolumeClaim') && !at(manifest, 'spec', 'volumeName');
+    return (
+      isDynamic &&
+      late.some((other) => (name === undefined ? isDefaultStorageClass(other) : other.metadata.name === name))
+    );
+  };
+  const mounts = (unit: UnitPlan, { manifest: { metadata } }: PlannedObject): boolean =>
+    unit.objects.some(
+      ({ manifest }) =>
+        manifest.metadata.namespace === metadata.namespace &&
+        listAt(podSpecOf(manifest), 'volumes').some((volume) => claimNameOf(volume) === metadata.name),
+    );
+  return cluster.units.flatMap((unit) =>
+    unit.objects.filter(bindsLate).flatMap((claim) => {
+      const user = mounts(unit, claim) ? undefined : cluster.units.find((other) => mounts(other, claim));
+      if (!user) return [];
+      const message = `${describeObject(claim.manifest)} binds only once a pod uses it, but "${user.name}" waits for it to bind.`;
+      return error('claim-deadlock', claim, message, `Move the claim into "${user.name}".`);
+    }),
+  );
+}
+
+export function checkStorage(cluster: ClusterPlan): Finding[] {
+  const classes = objectsOf(cluster).filter(({ manifest }) => isKind(manifest, STORAGE_API, 'StorageClass'));
+  return [...twoDefaults(classes), ...claimsAwayFromPods(cluster, classes)];
 }

@@ -2,6 +2,7 @@
 export const CHART_PINS = {
   argoCd: { repository: 'https://argoproj.github.io/argo-helm', name: 'argo-cd', version: '10.1.1' },
   envoyGateway: { repository: 'oci://docker.io/envoyproxy', name: 'gateway-helm', version: 'v1.9.0' },
+  flux: { repository: 'https://fluxcd-community.github.io/helm-charts', name: 'flux2', version: '2.18.3' },
   metalLb: { repository: 'https://metallb.github.io/metallb', name: 'metallb', version: '0.16.1' },
   nfs: {
     repository: 'https://kubernetes-sigs.github.io/nfs-subdir-external-provisioner',

@@ -95,6 +95,7 @@ export class Cluster extends Construct {
 
   readonly name: string;
   readonly repo: GitRepo;
+  readonly directory: string;
   readonly kubeContext?: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly controlPlaneOnly: boolean;
@@ -115,6 +116,7 @@ export class Cluster extends Construct {
     const { directory = id, network: { name, nodes = [], reserved = [] } = {} } = props;
     this.name = id;
     this.repo = props.repo;
+    this.directory = directory;
     this.kubeContext = props.kubeContext;
     this.labels = { ...props.labels };
     this.controlPlaneOnly = props.controlPlaneOnly ?? false;

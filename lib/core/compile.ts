@@ -116,13 +116,24 @@ function structureFindings(cluster: Cluster, constructs: readonly Construct[], o
         'Put its Chart inside a Unit, or make it one.',
       ),
     );
+  const unstable = constructs
+    .filter((construct) => construct instanceof ApiObject)
+    .filter((object) => !(object.chart instanceof Unit) && object.name === object.chart.generateObjectName(object))
+    .map((object) =>
+      error(
+        'unstable-name',
+        at(object),
+        `The name "${object.name}" comes from the construct path, so a move would replace the object.`,
+        'Set "metadata.name", or have its Chart extend Unit.',
+      ),
+    );
   const engines = constructs.filter((construct) => construct instanceof Engine);
   const message = `Cluster "${cluster.name}" has ${engines.length === 0 ? 'no engine' : `the engines ${engines.map(({ name }) => `"${name}"`).join(' and ')}`}.`;
   const engineCount =
     engines.length === 1
       ? []
       : [error('engine-count', { origin }, message, 'Give it exactly one, such as an ArgoAppOfApps.')];
-  return [...failedValidations, ...strays, ...engineCount];
+  return [...failedValidations, ...strays, ...unstable, ...engineCount];
 }
 
 /** Reads the constructs of a cluster into plain data. */

@@ -29,6 +29,8 @@ export function readDependencies(
     for (const target of source.node.dependencies) {
       const targets = unitsFor(target);
       const releasesOnly = target instanceof HelmRelease;
+      const holdsRelease =
+        !source.node.scopes.includes(target) && target.node.findAll().some((inner) => inner instanceof HelmRelease);
       for (const unit of unitsFor(source)) {
         const fail = (code: string, message: string, fix: string): number =>
           findings.push(error(code, { origin: unit.origin.at(source.node.path) }, message, fix));
@@ -38,12 +40,12 @@ export function readDependencies(
             `It depends on ${target.node.path}, which is not installed on "${cluster.name}".`,
             'Depend only on constructs of the same cluster.',
           );
-        } else if (!releasesOnly || targets[0] !== unit) {
+        } else if (!holdsRelease || targets.some((other) => other !== unit)) {
           after.set(unit, [...(after.get(unit) ?? []), ...targets.map(({ name }) => ({ unit: name, releasesOnly }))]);
         } else if (source instanceof HelmRelease) {
           fail(
             'release-order',
-            `It depends on the release "${target.releaseName}" of the same unit. One unit's releases start together.`,
+            `It depends on ${target.node.path}, a release of the same unit. One unit's releases start together.`,
             'Give each release a unit of its own.',
           );
         } else {

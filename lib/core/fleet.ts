@@ -54,10 +54,16 @@ function refuseStrayCharts(scope: Construct): void {
 
 /** A cdk8s App whose clusters become one tree for Git. */
 export class Fleet extends App {
-  /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. */
+  /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. Others keep their folders. */
   static synth(scope: Construct, props: TreeProps = {}): SynthReport {
-    const compiled = clustersIn(scope).map((cluster) => cluster.compile());
-    const report = synthesize(compiled, props.outdir ?? DEFAULT_OUTDIR, process.env.CDK8S_OUTDIR);
+    const chosen = new Set(clustersIn(scope));
+    const compiled = [...chosen].map((cluster) => cluster.compile());
+    const untouched = clustersIn(scope.node.root).flatMap((cluster) => (chosen.has(cluster) ? [] : cluster.directory));
+    const report = synthesize(compiled, {
+      outdir: props.outdir ?? DEFAULT_OUTDIR,
+      untouched,
+      cliOutput: process.env.CDK8S_OUTDIR,
+    });
     const caveats = formatCaveats(report);
     if (caveats) console.warn(caveats);
     return report;

@@ -113,8 +113,11 @@ const PROPS = shape<HelmReleaseProps>({
 export class HelmRelease extends UnitPart {
   readonly releaseName: string;
   readonly namespace: string;
-  /** @internal */
-  factsFromVersion?: string;
+  /**
+   * For the chart of a built-in construct, the version that its facts were recorded from.
+   * @internal
+   */
+  pinnedVersion?: string;
   private values: Values;
 
   constructor(
@@ -162,7 +165,8 @@ export class HelmRelease extends UnitPart {
       })),
       provides,
       needs,
-      factsFromVersion: this.factsFromVersion,
+      factsFromVersion: this.pinnedVersion === this.props.chart.version ? undefined : this.pinnedVersion,
+      builtIn: this.pinnedVersion !== undefined,
       controlledFields,
       beforeEngine,
       origin: this.origin,

@@ -53,7 +53,7 @@ export function looksLikeObject({ value }: YamlDocument): boolean {
   return at(value, 'apiVersion') !== undefined || at(value, 'kind') !== undefined;
 }
 
-export function toObjects(value: unknown, origin: Origin): PlannedObject[] {
+function toObjects(value: unknown, origin: Origin): PlannedObject[] {
   if (textAt(value, 'kind')?.endsWith('List') && Array.isArray(at(value, 'items'))) {
     return listAt(value, 'items').flatMap((item) => toObjects(item, origin));
   }
@@ -70,6 +70,13 @@ export function toObjects(value: unknown, origin: Origin): PlannedObject[] {
   // An empty "namespace:" means none.
   const { namespace, ...metadata } = manifest.metadata;
   return [{ manifest: namespace ? manifest : { ...manifest, metadata }, origin }];
+}
+
+/** Refuses to find nothing: a failed export leaves an empty file, and the engine would prune all that it held. */
+export function objectsIn(documents: readonly YamlDocument[], originAt: (line: number) => Origin): PlannedObject[] {
+  const objects = documents.flatMap(({ value, line }) => toObjects(value, originAt(line)));
+  if (objects.length > 0) return objects;
+  return refuse('invalid-object', { origin: originAt(1) }, 'There is no object here.', 'Restore it, or take it out.');
 }
 
 /** A copy of the folder would lose whatever its kustomization reaches outside it. */

@@ -11,7 +11,7 @@ import {
   readBytes,
   readFolder,
   refuseOutsideReferences,
-  toObjects,
+  objectsIn,
 } from './manifest-files';
 import { refuseProps, shape } from './props';
 import { anyText, optional, text } from './rules';
@@ -64,10 +64,11 @@ export class Manifests extends UnitPart {
         const location = join(folder, file.path);
         const documents = documentsOf(file.content, location, path);
         // A values file or a linter's settings is copied, but not applied.
-        if (!documents.some(looksLikeObject)) return [];
-        return documents
-          .flatMap(({ value, line }) => toObjects(value, { path, file: location, line }))
-          .map((object) => ({ ...object, copiedFile: inUnit(file.path) }));
+        if (documents.length > 0 && !documents.some(looksLikeObject)) return [];
+        return objectsIn(documents, (line) => ({ path, file: location, line })).map((object) => ({
+          ...object,
+          copiedFile: inUnit(file.path),
+        }));
       });
     if (objects.length === 0 && kustomized.length === 0) {
       refuse('invalid-object', { origin: this.origin }, `${folder} holds no Kubernetes object.`, 'Check the path.');
@@ -85,13 +86,10 @@ export class Manifests extends UnitPart {
     if (folder !== undefined) return this.fromFolder(folder);
     if (file !== undefined) {
       const documents = documentsOf(readBytes(file, path), file, path);
-      // A failed export leaves an empty file, and the engine would prune all that it held.
-      if (documents.length === 0)
-        refuse('invalid-object', { origin: { path, file } }, 'The file is empty.', 'Restore it, or take it out.');
-      return { objects: documents.flatMap(({ value, line }) => toObjects(value, { path, file, line })) };
+      return { objects: objectsIn(documents, (line) => ({ path, file, line })) };
     }
     const originAt = (line: number): PlannedObject['origin'] => this.origin.at(`${path} (line ${line} of the text)`);
-    return { objects: readYaml(yaml, originAt).flatMap(({ value, line }) => toObjects(value, originAt(line))) };
+    return { objects: objectsIn(readYaml(yaml, originAt), originAt) };
   }
 
   /** @internal */

@@ -1,5 +1,5 @@
 import { JsonPatch } from 'cdk8s';
-import { error, messageOf, type Finding, type Origin } from '../model/finding';
+import { error, KeelsonError, messageOf, type Finding, type Origin } from '../model/finding';
 import type { Manifest } from '../model/manifest';
 import { describeObject } from '../model/ref';
 import { rule, shape } from './props';
@@ -42,6 +42,7 @@ export function applyPatches(
   try {
     return JsonPatch.apply(JSON.parse(JSON.stringify(manifest)), ...operations) as Manifest;
   } catch (thrown) {
+    if (thrown instanceof KeelsonError) throw thrown;
     const message = `A patch does not fit ${describeObject(manifest)}: ${messageOf(thrown).split('\n')[0] ?? ''}.`;
     findings.push(
       error('invalid-patch', { origin, manifest }, message, 'Check its path; "add" needs the parent to exist.'),

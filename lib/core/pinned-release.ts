@@ -48,6 +48,6 @@ export function pinnedRelease(
     chart,
     values: mergeValues(pinned.values, options.values),
   });
-  if (chart.version !== pinned.chart.version) release.factsFromVersion = pinned.chart.version;
+  release.pinnedVersion = pinned.chart.version;
   return release;
 }

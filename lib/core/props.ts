@@ -48,11 +48,12 @@ export function shape<Props>(entries: Record<keyof Props, Rule>): Rule {
 function show(value: unknown): string {
   if (isRecord(value)) return 'an object';
   const text = typeof value === 'string' ? JSON.stringify(value) : inspect(value, { depth: 0, breakLength: Infinity });
-  return text.replace(/(\/\/[^/:@\s]*:)\S*@/g, '$1***@').replace(/^(.{120}).+/, '$1…');
+  return text.replace(/\/\/\S*@/g, '//***@').replace(/^(.{120}).+/, '$1…');
 }
 
 function describe(issue: v.BaseIssue<unknown>): Problem {
-  const hidden = issue.message.startsWith(HIDE_VALUE);
+  // Text in the place of a map or a list may be the secret that belonged inside it.
+  const hidden = issue.message.startsWith(HIDE_VALUE) || issue.type === 'record' || issue.type === 'array';
   const [cause, fix] = issue.message.replace(HIDE_VALUE, '').split('\n');
   const name = v.getDotPath(issue) ?? 'props';
   const lead = hidden ? `"${name}":` : `"${name}" is ${show(issue.input)}.`;

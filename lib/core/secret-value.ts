@@ -1,6 +1,7 @@
+import { refuse } from '../model/finding';
 import type { SecretReference } from '../model/secret';
 import { CallSite } from './origin';
-import { checkProps, refuseProps, secretRule, shape, type Rule } from './props';
+import { checkProps, secretRule, shape, type Rule } from './props';
 import { optional, wholeNumber } from './rules';
 
 export interface SecretValueOptions {
@@ -56,11 +57,17 @@ export class SecretValue {
     this.reference = { from, location, revision: options.revision ?? 1 };
   }
 
+  /** Always throws, like `toString`. */
+  toJSON(): never {
+    return this.toString();
+  }
+
   /** Always throws: in a template string, a SecretValue would silently become the wrong text. */
   toString(): never {
-    return refuseProps(
-      new CallSite('SecretValue'),
-      'A SecretValue cannot be part of a string: synth does not know its value.',
+    return refuse(
+      'secret-in-git',
+      { origin: new CallSite('SecretValue') },
+      'A SecretValue cannot be part of a string or an object: synth does not know its value.',
       'Put it in a BootstrapSecret, and refer to that Secret.',
     );
   }

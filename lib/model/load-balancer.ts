@@ -1,4 +1,4 @@
-import { at, isKind, textAt, type Manifest } from './manifest';
+import { at, isKind, listAt, textAt, type Manifest } from './manifest';
 import { ENVOY_GATEWAY_API } from './ref';
 
 export const POOL_ANNOTATION = 'metallb.io/address-pool';
@@ -8,11 +8,13 @@ export const ADDRESSES_ANNOTATION = 'metallb.io/loadBalancerIPs';
 export interface AddressRequest {
   readonly pool?: string;
   readonly addresses: readonly string[];
+  /** Absent: the cluster's primary family. */
+  readonly family?: 4 | 6;
   /** Services with the same key may share an address. */
   readonly sharingKey?: string;
 }
 
-function requestOf(service: unknown, annotations: unknown): AddressRequest | undefined {
+function requestOf(service: unknown, annotations: unknown, family: unknown): AddressRequest | undefined {
   // A class hands the Service to some other load balancer.
   if (textAt(service, 'loadBalancerClass') !== undefined) return undefined;
   const annotation = (name: string): string | undefined =>
@@ -21,6 +23,7 @@ function requestOf(service: unknown, annotations: unknown): AddressRequest | und
   return {
     pool: annotation('address-pool'),
     addresses: addresses ? addresses.split(',').map((address) => address.trim()) : [],
+    family: family === 'IPv6' ? 6 : family === 'IPv4' ? 4 : undefined,
     sharingKey: annotation('allow-shared-ip'),
   };
 }
@@ -28,12 +31,12 @@ function requestOf(service: unknown, annotations: unknown): AddressRequest | und
 /** The request of a Service, or of the Service that Envoy Gateway makes from an EnvoyProxy. */
 export function addressRequestOf(manifest: Manifest): AddressRequest | undefined {
   if (isKind(manifest, '', 'Service') && at(manifest, 'spec', 'type') === 'LoadBalancer') {
-    return requestOf(manifest.spec, manifest.metadata.annotations);
+    return requestOf(manifest.spec, manifest.metadata.annotations, listAt(manifest, 'spec', 'ipFamilies')[0]);
   }
   if (isKind(manifest, ENVOY_GATEWAY_API, 'EnvoyProxy')) {
     const service = at(manifest, 'spec', 'provider', 'kubernetes', 'envoyService');
     if ((textAt(service, 'type') ?? 'LoadBalancer') === 'LoadBalancer')
-      return requestOf(service, at(service, 'annotations'));
+      return requestOf(service, at(service, 'annotations'), at(manifest, 'spec', 'ipFamily') ?? 'IPv4');
   }
   return undefined;
 }

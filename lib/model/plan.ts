@@ -3,7 +3,7 @@ import type { Finding, Origin } from './finding';
 import type { Manifest, Values } from './manifest';
 import { shortHash, toDnsLabel } from './names';
 import type { Ref } from './ref';
-import { repoKey, type RepoPlan } from './repo';
+import { repoKey, repoLabel, type RepoPlan } from './repo';
 import type { BootstrapSecretPlan, SecretReference } from './secret';
 
 export interface PlannedObject {
@@ -56,6 +56,8 @@ export interface ReleasePlan {
   readonly factsFromVersion?: string;
   readonly controlledFields: readonly ControlledFields[];
   readonly beforeEngine: boolean;
+  /** It belongs to a construct of Keelson's own. */
+  readonly builtIn: boolean;
   readonly origin: Origin;
 }
 
@@ -130,9 +132,11 @@ export interface EngineOutput {
   readonly rootObjects: readonly Manifest[];
   /** More objects for the folders of units, by unit name. */
   readonly unitObjects?: ReadonlyMap<string, readonly Manifest[]>;
+  /** Annotations for single objects of units. The key is the very manifest that the plan holds. */
+  readonly objectAnnotations?: ReadonlyMap<Manifest, Readonly<Record<string, string>>>;
   /** The annotations that stop this engine from deleting an object. */
   readonly keepAnnotations: Readonly<Record<string, string>>;
-  /** What Terraform creates once the engine runs, and deletes before it stops the engine. */
+  /** What Terraform creates once the engine runs, and deletes before it stops the engine. None: no Git sync. */
   readonly bootstrapObjects: readonly Manifest[];
   readonly secrets: readonly BootstrapSecretPlan[];
   readonly findings: readonly Finding[];
@@ -176,7 +180,16 @@ export function hasOwnFolder({ objects, kustomizeFolders, releases, remote }: Un
   return objects.length + kustomizeFolders.length > 0 || (releases.length === 0 && !remote);
 }
 
-/** A DNS label for a chart repository. */
-export function chartRepositoryLabel({ repository }: ChartPlan): string {
-  return `${toDnsLabel(new URL(repository).hostname, 30)}-${shortHash(repository)}`;
+/** The Secret that holds the login to a chart repository. */
+export function chartSecretName({ repository }: ChartPlan): string {
+  return `keelson-charts-${toDnsLabel(new URL(repository).hostname, 30)}-${shortHash(repository)}`;
+}
+
+/** The Secret that holds the login to a Git repository. */
+export function gitSecretName(repo: RepoPlan, cluster: ClusterPlan): string {
+  return repoKey(repo) === repoKey(cluster.repo) ? 'keelson-git' : `keelson-git-${repoLabel(repo)}`;
+}
+
+export function secondHalfOf(unit: string): string {
+  return `${unit}-config`;
 }

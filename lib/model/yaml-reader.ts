@@ -25,12 +25,19 @@ export function decodeText(bytes: Uint8Array, origin: Origin): string {
   }
 }
 
+/** The parser quotes the source after a colon, and that may be a secret. */
+function withoutQuote(message: string): string {
+  return `${message.split(/: |\n/)[0] ?? ''}.`;
+}
+
 function offsetOfInexactNumber(document: Document): number | undefined {
   let offset: number | undefined;
   visit(document, (_key, node) => {
-    if (isScalar(node) && typeof node.value === 'number' && /^[-+]?\d+$/.test(node.source ?? '')) {
-      if (!Number.isSafeInteger(node.value)) offset ??= node.range?.[0];
-    }
+    if (!isScalar(node) || typeof node.value !== 'number') return;
+    const isExact = /^[-+]?\d+$/.test(node.source ?? '')
+      ? Number.isSafeInteger(node.value)
+      : Number.isFinite(node.value);
+    if (!isExact) offset ??= node.range?.[0];
   });
   return offset;
 }
@@ -46,6 +53,7 @@ export function readYaml(text: string, originAt: (line: number) => Origin): Yaml
     lineCounter,
     schema: 'core',
     merge: true,
+    resolveKnownTags: false,
     customTags: (tags) => [LEGACY_OCTAL, ...tags],
     // Pretty errors quote the source, which may be a secret.
     prettyErrors: false,
@@ -53,17 +61,22 @@ export function readYaml(text: string, originAt: (line: number) => Origin): Yaml
   });
   return documents.flatMap((document) => {
     const start = document.contents?.range[0] ?? 0;
-    const [mistake] = document.errors;
-    if (mistake) fail(mistake.pos[0], `${mistake.message}.`, 'Correct the YAML.');
+    const [mistake] = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
+    if (mistake)
+      fail(
+        mistake.pos[0],
+        withoutQuote(mistake.message),
+        'Correct the YAML. Text that starts with a symbol needs quotes.',
+      );
     const inexact = offsetOfInexactNumber(document);
-    if (inexact !== undefined) fail(inexact, 'This number is too large to keep exactly.', 'Put it in quotes.');
+    if (inexact !== undefined) fail(inexact, 'This number cannot be kept exactly.', 'Put it in quotes.');
     try {
       const value: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS });
       // Makes aliases plain copies, and fails on one that contains itself.
       return value === null ? [] : [{ value: JSON.parse(JSON.stringify(value)) as unknown, line: lineAt(start) }];
     } catch (thrown) {
       const fix = `An alias must follow its anchor, lie outside it, and expand at most ${MAX_ALIAS_EXPANSIONS} times.`;
-      return fail(start, `${messageOf(thrown).split('\n')[0] ?? ''}.`, fix);
+      return fail(start, withoutQuote(messageOf(thrown)), fix);
     }
   });
 }

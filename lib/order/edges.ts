@@ -49,7 +49,11 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
     const unmet: Need[] = [];
     for (const need of unitNeeds(unit)) {
       const found = providers.of(need.ref);
-      const edges = found.map((provider) => ({ unit: provider.unit.name, reason: reasonFor(need) }));
+      const isMetWithin = !need.optional && found.some((provider) => provider.unit === unit);
+      const edges = (isMetWithin ? [] : found).map((provider) => ({
+        unit: provider.unit.name,
+        reason: reasonFor(need),
+      }));
       if (need.optional) precautions.push([unit.name, edges]);
       else if (found.length === 0 && !providers.isOutsideGit(need.ref)) unmet.push(need);
       else for (const edge of edges) graph.add(unit.name, edge.unit, edge.reason);

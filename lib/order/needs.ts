@@ -14,7 +14,7 @@ import {
   METALLB_API,
   Ref,
 } from '../model/ref';
-import { podNeeds, podSpecOf } from './pod-needs';
+import { claimNameOf, podNeeds, podSpecOf } from './pod-needs';
 
 export interface Need {
   readonly ref: Ref;
@@ -31,8 +31,10 @@ const required = (ref: Ref): Wanted => ({ ref });
 
 function claimNeeds(spec: unknown): Wanted[] {
   const className = textAt(spec, 'storageClassName');
-  // A claim bound by name or by selector uses the class as a mere label, so no such StorageClass has to exist.
-  if (className === '' || at(spec, 'volumeName') || at(spec, 'selector')) return [];
+  const volume = textAt(spec, 'volumeName');
+  if (volume) return [{ ref: Ref.object('', 'PersistentVolume', volume), optional: true }];
+  // A claim bound by selector uses the class as a mere label, so no such StorageClass has to exist.
+  if (className === '' || at(spec, 'selector')) return [];
   return [
     className === undefined ? { ref: DEFAULT_STORAGE_CLASS, optional: true } : { ref: Ref.storageClass(className) },
   ];
@@ -44,7 +46,13 @@ function storageNeeds(manifest: Manifest, pod: unknown): Wanted[] {
     ...(isKind(manifest, 'apps', 'StatefulSet') ? listAt(manifest, 'spec', 'volumeClaimTemplates') : []),
     ...listAt(pod, 'volumes').flatMap((volume) => at(volume, 'ephemeral', 'volumeClaimTemplate') ?? []),
   ];
-  return claims.flatMap((claim) => claimNeeds(at(claim, 'spec')));
+  const mounted = listAt(pod, 'volumes')
+    .flatMap((volume) => claimNameOf(volume) ?? [])
+    .map((name) => ({
+      ref: Ref.object('', 'PersistentVolumeClaim', name, manifest.metadata.namespace),
+      optional: true,
+    }));
+  return [...mounted, ...claims.flatMap((claim) => claimNeeds(at(claim, 'spec')))];
 }
 
 function addressNeeds(manifest: Manifest): Wanted[] {

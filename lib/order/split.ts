@@ -1,5 +1,5 @@
 import { isBuiltinGroup } from '../model/builtin-kinds';
-import { emptyUnit, type ClusterPlan, type PlannedObject, type UnitPlan } from '../model/plan';
+import { emptyUnit, secondHalfOf, type ClusterPlan, type PlannedObject, type UnitPlan } from '../model/plan';
 import { kindOf, refKey } from '../model/ref';
 import { objectNeeds } from './needs';
 import { Providers } from './providers';
@@ -39,7 +39,7 @@ function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
       copiedFiles: unit.copiedFiles.filter(({ path }) => !lateFiles.has(path)),
     },
     {
-      ...emptyUnit(`${unit.name}-config`, unit.origin),
+      ...emptyUnit(secondHalfOf(unit.name), unit.origin),
       splitFrom: unit.name,
       namespace: unit.namespace,
       prune: unit.prune,

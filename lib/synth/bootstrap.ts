@@ -26,7 +26,7 @@ export function bootstrapSpec(cluster: OrderedCluster, output: EngineOutput): Bo
   return {
     cluster: cluster.name,
     repo: cluster.repo,
-    repos: reposOf(cluster),
+    repos: output.bootstrapObjects.length > 0 ? reposOf(cluster) : [],
     namespaces: objectsOf(cluster)
       .map(({ manifest }) => manifest)
       .filter((manifest) => isKind(manifest, '', 'Namespace') && used.has(manifest.metadata.name)),

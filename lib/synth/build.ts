@@ -1,9 +1,10 @@
 import { checkCluster } from '../check/cluster';
+import { checkCommittable } from '../check/committable';
 import { checkFleet } from '../check/fleet';
 import { checkOwners } from '../check/owners';
 import { uniqueBy } from '../model/collections';
 import { hasErrors, KeelsonError, type Finding, type Unchecked } from '../model/finding';
-import { emptyUnit, type ClusterPlan, type EngineOutput, type OrderedCluster } from '../model/plan';
+import { emptyUnit, type ClusterPlan, type EngineOutput, type OrderedCluster, type UnitPlan } from '../model/plan';
 import { orderCluster } from '../order/order';
 import { unreadSources } from '../order/unread';
 import { bootstrapSecrets } from './bootstrap';
@@ -28,12 +29,11 @@ export interface BuiltFleet {
   readonly unchecked: readonly Unchecked[];
 }
 
-/** The engine's own objects can have a second owner like any others. */
-function withEngineObjects({ cluster, output }: BuiltCluster): ClusterPlan {
+/** The engine's own objects as a unit, so that rules can read them like any others. */
+function engineObjects({ cluster, output }: BuiltCluster): UnitPlan {
   const { origin } = cluster.units.find(({ name }) => name === cluster.engineUnit) ?? cluster;
   const manifests = [...output.rootObjects, ...[...(output.unitObjects?.values() ?? [])].flat()];
-  const root = { ...emptyUnit('', origin), objects: manifests.map((manifest) => ({ manifest, origin })) };
-  return { ...cluster, units: [root, ...cluster.units] };
+  return { ...emptyUnit('', origin), objects: manifests.map((manifest) => ({ manifest, origin })) };
 }
 
 function build({ plan, render }: CompiledCluster, findings: Finding[]): BuiltCluster[] {
@@ -43,9 +43,12 @@ function build({ plan, render }: CompiledCluster, findings: Finding[]): BuiltClu
   // An engine cannot render values that are not plain data, nor two units of one name.
   if (!render || own.some(({ code }) => ['invalid-value', 'secret-in-git', 'duplicate-unit'].includes(code))) return [];
   const built = { cluster, output: render(cluster) };
+  const engine = engineObjects(built);
   findings.push(
     ...built.output.findings,
-    ...checkOwners(withEngineObjects(built), bootstrapSecrets(cluster, built.output)),
+    // A faulty value of a unit would be reported a second time, inside the engine's object.
+    ...(hasErrors(own) ? [] : checkCommittable({ ...cluster, units: [engine] })),
+    ...checkOwners({ ...cluster, units: [engine, ...cluster.units] }, bootstrapSecrets(cluster, built.output)),
   );
   return [built];
 }

@@ -38,9 +38,13 @@ function treatmentOfCopies(unit: OrderedUnit, keepAnnotations: EngineOutput['kee
 export function writtenObjects(unit: OrderedUnit, output: EngineOutput): Manifest[] {
   return unit.objects
     .filter(({ copiedFile }) => copiedFile === undefined)
-    .map(({ manifest }) =>
-      KEPT_KINDS.includes(manifest.kind) ? withAnnotations(manifest, output.keepAnnotations) : manifest,
-    )
+    .map(({ manifest }) => {
+      const annotations = {
+        ...(KEPT_KINDS.includes(manifest.kind) && output.keepAnnotations),
+        ...output.objectAnnotations?.get(manifest),
+      };
+      return Object.keys(annotations).length > 0 ? withAnnotations(manifest, annotations) : manifest;
+    })
     .map((manifest) => ({ manifest, key: refKey(refOf(manifest)) }))
     .sort((a, b) => compareText(a.key, b.key))
     .map(({ manifest }) => manifest)

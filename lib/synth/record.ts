@@ -13,11 +13,12 @@ const staysInside = (path: string): boolean =>
 const Versioned = v.looseObject({ version: v.number() });
 const Current = v.looseObject({
   version: v.literal(VERSION),
+  directory: v.string(),
   files: v.array(v.pipe(v.string(), v.check(staysInside))),
 });
 
-export function formatRecord(files: Iterable<string>): string {
-  return `${JSON.stringify({ version: VERSION, files: [...new Set(files)].sort() }, null, 2)}\n`;
+export function formatRecord(directory: string, files: Iterable<string>): string {
+  return `${JSON.stringify({ version: VERSION, directory, files: [...new Set(files)].sort() }, null, 2)}\n`;
 }
 
 function parseJson(text: string): unknown {
@@ -28,10 +29,10 @@ function parseJson(text: string): unknown {
   }
 }
 
-export function parseRecord(bytes: Uint8Array, file: string): string[] {
+export function parseRecord(bytes: Uint8Array, file: string): { directory: string; files: string[] } {
   const origin = { path: '', file };
   const record = parseJson(decodeText(bytes, origin));
-  if (v.is(Current, record)) return record.files;
+  if (v.is(Current, record)) return record;
   if (v.is(Versioned, record) && record.version > VERSION) {
     return refuse(
       'invalid-record',
@@ -53,7 +54,11 @@ export function readRecords(outdir: string, directory = ''): [directory: string,
   const folder = join(outdir, directory);
   if (!existsSync(folder)) return [];
   const record = join(folder, RECORD_FILE);
-  if (directory && existsSync(record)) return [[directory, parseRecord(readFileSync(record), record)]];
+  if (directory && existsSync(record)) {
+    const { directory: writtenTo, files } = parseRecord(readFileSync(record), record);
+    // A record found elsewhere is in somebody's copy.
+    return writtenTo === directory ? [[directory, files]] : [];
+  }
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
     .flatMap(({ name }) => readRecords(outdir, directory ? `${directory}/${name}` : name));

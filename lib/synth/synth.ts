@@ -27,12 +27,22 @@ function writeForCli({ clusters }: BuiltFleet, cliOutput: string): void {
   }
 }
 
-export function synthesize(compiled: readonly CompiledCluster[], outdir: string, cliOutput?: string): SynthReport {
+export interface Destination {
+  readonly outdir: string;
+  /** The folders of clusters that still exist, but are not part of this synth. */
+  readonly untouched: readonly string[];
+  readonly cliOutput?: string;
+}
+
+export function synthesize(
+  compiled: readonly CompiledCluster[],
+  { outdir, untouched, cliOutput }: Destination,
+): SynthReport {
   if (cliOutput !== undefined) refuseOverlap(outdir, cliOutput);
   const built = buildFleet(compiled);
   const folders = new Map(
     built.clusters.map(({ cluster, output }) => [cluster.directory, clusterFiles(cluster, output)]),
   );
   if (cliOutput !== undefined) writeForCli(built, cliOutput);
-  return synthReport(built, writeTree(outdir, folders));
+  return synthReport(built, writeTree(outdir, folders, untouched));
 }

@@ -67,10 +67,14 @@ function changedFiles(disk: Disk, wanted: Files, owned: ReadonlySet<string>): St
   return steps;
 }
 
-/** What it takes to bring `outdir` to `clusters`: cluster folder to its files. */
-function planTree(outdir: string, clusters: ReadonlyMap<string, Files>): { steps: Step[]; changes: TreeChanges } {
+/** What it takes to bring `outdir` to `clusters`: cluster folder to its files. The `untouched` folders stay as they are. */
+function planTree(
+  outdir: string,
+  clusters: ReadonlyMap<string, Files>,
+  untouched: readonly string[],
+): { steps: Step[]; changes: TreeChanges } {
   const disk = new Disk(outdir);
-  const records = new Map(readRecords(outdir));
+  const records = new Map(readRecords(outdir).filter(([directory]) => !untouched.includes(directory)));
   const recordPath = (directory: string): string => `${directory}/${RECORD_FILE}`;
   const owned = new Set([...records].flatMap(([directory, files]) => files.map((file) => `${directory}/${file}`)));
   const wanted: Files = new Map();
@@ -83,10 +87,10 @@ function planTree(outdir: string, clusters: ReadonlyMap<string, Files>): { steps
   const after: Step[] = [];
   for (const [directory, files] of clusters) {
     const path = recordPath(directory);
-    const content = formatRecord(files.keys());
+    const content = formatRecord(directory, files.keys());
     if (disk.read(path)?.toString() === content) continue;
     // New files are recorded before they exist and old ones until they are gone, so a kill in between orphans nothing.
-    const meanwhile = formatRecord([...files.keys(), ...(records.get(directory) ?? [])]);
+    const meanwhile = formatRecord(directory, [...files.keys(), ...(records.get(directory) ?? [])]);
     before.push({ path, content: meanwhile });
     if (meanwhile !== content) after.push({ path, content });
   }
@@ -104,8 +108,12 @@ function planTree(outdir: string, clusters: ReadonlyMap<string, Files>): { steps
 }
 
 /** Writes what changed, deletes only what Keelson wrote, and leaves the tree as it was if it throws. */
-export function writeTree(outdir: string, clusters: ReadonlyMap<string, Files>): TreeChanges {
-  const { steps, changes } = planTree(outdir, clusters);
+export function writeTree(
+  outdir: string,
+  clusters: ReadonlyMap<string, Files>,
+  untouched: readonly string[],
+): TreeChanges {
+  const { steps, changes } = planTree(outdir, clusters, untouched);
   if (steps.length > 0) applySteps(outdir, steps);
   return changes;
 }

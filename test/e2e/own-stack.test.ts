@@ -12,9 +12,10 @@ import { step, useLab } from '../lab/lab';
 import { Project } from '../lab/project';
 import { useLocalProviders } from '../lab/terraform';
 import { leaks, readTree } from '../support/files';
-import { sampleStrings } from '../support/strings';
+import { isCommittable, sampleStrings } from '../support/strings';
 
 const TEXTS = sampleStrings(400);
+const VALUES = TEXTS.filter(isCommittable);
 const BYTES = Buffer.from([0xff, 0, 0xc3, ...Buffer.from('e\u0301\r\n')]);
 const UNITS = ['root', 'namespaces', 'argocd', 'cni', 'remote'];
 
@@ -68,7 +69,7 @@ export const cluster = new Cluster(fleet, 'oak', { repo: GitRepo.url('${gitea.ht
 new ArgoAppOfApps(cluster, 'argocd');
 const texts = ${JSON.stringify(TEXTS)};
 const unit = new Unit(cluster, 'cni', { namespace: 'cni', namespaceLabels: { 'pod-security.kubernetes.io/enforce': 'privileged' } });
-new HelmRelease(unit, 'cni', { chart: { repository: 'https://cni.example', name: 'cni', version: '1.0.0' }, values: { texts }, beforeEngine: true });
+new HelmRelease(unit, 'cni', { chart: { repository: 'https://cni.example', name: 'cni', version: '1.0.0' }, values: { texts: ${JSON.stringify(VALUES)} }, beforeEngine: true });
 new BootstrapSecret(unit, 'texts', { data: { ...texts, bytes: SecretValue.fromFile(${JSON.stringify(secrets.bytes)}) } });
 new Unit(cluster, 'remote', { namespace: 'remote', source: { repo: GitRepo.url('${gitea.httpsUrl('other')}', access), path: 'deploy', semver: '^1' } });
 `,
@@ -120,7 +121,7 @@ step('any string, and any bytes, survive the way through Terraform', async () =>
   // The release's own record, because Argo CD may already have rewritten the objects.
   const env = { KUBECONFIG: kube.kubeconfig };
   expect(JSON.parse(await lab.run('helm', ['get', 'values', 'cni', '-n', 'cni', '-o', 'json'], { env }))).toEqual({
-    texts: TEXTS,
+    texts: VALUES,
   });
   const { bytes, ...texts } = (await kube.get('/api/v1/namespaces/cni/secrets/texts')).data;
   expect(Object.values<string>(texts).map((text) => Buffer.from(text, 'base64').toString())).toEqual(TEXTS);
@@ -132,7 +133,7 @@ step('Argo CD reads the private repositories and the private registry, and takes
   expect((await kube.get('/api/v1/namespaces/remote/configmaps/version')).data).toEqual({ tag: 'v1.2.0' });
   const { binaryData, metadata } = await kube.get('/api/v1/namespaces/cni/configmaps/cni-values');
   expect(metadata.annotations['argocd.argoproj.io/tracking-id']).toMatch(/^cni:/);
-  expect(JSON.parse(Buffer.from(binaryData.values, 'base64').toString()).texts).toEqual(TEXTS);
+  expect(JSON.parse(Buffer.from(binaryData.values, 'base64').toString()).texts).toEqual(VALUES);
   await project.expectNoChanges('own');
   const written = readTree(project.dir, 'latin1', ['node_modules', '.terraform', '.git']);
   expect(Object.keys(written)).toContain('terraform.own.tfstate');

@@ -16,7 +16,7 @@ import { REPOSITORY } from '../lab/project';
 import { addEverything, PRIVATE_REGISTRY } from '../support/everything';
 import { readTree } from '../support/files';
 import { argoCluster, object, parseDocuments, synth } from '../support/fleet';
-import { fitsInAnObject, sampleStrings } from '../support/strings';
+import { isCommittable, sampleStrings } from '../support/strings';
 
 const lab = useLab();
 let kube: Kube;
@@ -192,7 +192,7 @@ describe('Helm values', () => {
 test('any string survives our YAML, kustomize and kubectl, into the API server', async () => {
   const data = Object.fromEntries(
     sampleStrings(1500)
-      .filter(fitsInAnObject)
+      .filter(isCommittable)
       .map((text, index) => [`k${index}`, text]),
   );
   const { fleet, cluster } = argoCluster();

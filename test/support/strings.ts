@@ -111,5 +111,5 @@ export const anyString = fc.oneof(
 
 export const sampleStrings = (count: number) => [...AWKWARD, ...fc.sample(anyString, { numRuns: count, seed: SEED })];
 
-/** Synth refuses the other characters in an object, because kustomize cannot carry them. */
-export const fitsInAnObject = (text: string) => !/[\x7f-\x9f\ufffe\uffff]/.test(text);
+/** Synth refuses the other characters in Git, because kustomize and Helm cannot carry them. */
+export const isCommittable = (text: string) => !/[\x7f-\x9f\ufffe\uffff]/.test(text);

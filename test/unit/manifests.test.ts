@@ -68,7 +68,11 @@ test.each([
   ['an alias bomb', bomb, 'invalid-yaml', 1],
   ['an alias inside its anchor', 'a: &a [*a]', 'invalid-yaml', 1],
   ['an object without a name', `${configMap('a')}---\napiVersion: v1\nkind: Pod\n`, 'invalid-object', 7],
-  ['nothing in it', '# no objects\n', 'invalid-object', undefined],
+  ['nothing in it', '# no objects\n', 'invalid-object', 1],
+  ['an empty List', '{ kind: List, items: [] }', 'invalid-object', 1],
+  ['an unknown tag', configMap('a', '{ a: !x y }'), 'invalid-yaml', 5],
+  ['a binary tag', configMap('a', '{ a: !!binary eA== }'), 'invalid-yaml', 5],
+  ['infinity', configMap('a', '{ a: .inf }'), 'invalid-yaml', 5],
   ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'unreadable-file', undefined],
   ['more than 16 MiB', Buffer.alloc(2 ** 24 + 1, '#'), 'unreadable-file', undefined],
 ])('a file with %s is refused at its line', (_, content, code, line) => {
@@ -123,6 +127,11 @@ describe('a folder', () => {
     );
     expectRefusal(fleetWith({ folder: folderWith({ 'README.md': '' }) }), 'invalid-object', 'no Kubernetes object');
     expectRefusal(fleetWith({ folder: join(scratch(), 'absent') }), 'unreadable-file', 'no such file');
+    expectRefusal(
+      fleetWith({ folder: folderWith({ 'a.yaml': configMap('a'), 'b.yaml': '' }) }),
+      'invalid-object',
+      'no object here',
+    );
     const looped = folderWith({});
     symlinkSync(looped, join(looped, 'again'), 'junction');
     expectRefusal(fleetWith({ folder: looped }), 'unreadable-file', 'leads back');

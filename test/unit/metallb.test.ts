@@ -143,7 +143,22 @@ describe('what Services ask for', () => {
     service('one');
     expect(synth(fleet).dependenciesOf('app')).toContain('a');
     service('two');
-    expectRefusal(fleet, 'pool-exhausted', '3 addresses are wanted from "a", where there are 2', 'Gateway edge/edge');
+    expectRefusal(
+      fleet,
+      'pool-exhausted',
+      '3 IPv4 addresses are wanted from "a", where there are 2',
+      'Gateway edge/edge',
+    );
+  });
+
+  test('is counted per address family', () => {
+    const mixed = withPools(['10.0.0.1', 'fd00::/120']);
+    for (const name of ['one', 'two']) mixed.service(name);
+    expectRefusal(mixed.fleet, 'pool-exhausted', '2 IPv4 addresses');
+    const six = withPools(['fd00::/120']);
+    six.service('fine');
+    new EnvoyGateway(six.cluster, 'edge', { pool: six.pools[0] });
+    expectRefusal(six.fleet, 'pool-exhausted', 'An IPv6 gateway must name its address');
   });
 
   test('gets nothing from a pool that does not assign by itself', () => {

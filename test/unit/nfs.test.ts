@@ -55,6 +55,7 @@ test.each([
   ['${.PVC.namespace}/${.PVC.name}', 'only safe with "retain"'],
   ['${.PVC.namespace}-${.PVC.name}-${.PVC.annotations.path}', 'only safe with "retain"'],
   ['${.PVC.name}', 'could share a folder'],
+  ['${.PVC.namespace}-${.PVC.name}', 'could share a folder'],
   ['${.PVC.labels.app}', 'could share a folder'],
 ])('the pathPattern %s would lose data unless the class retains', (pathPattern, phrase) => {
   expect(synth(withClass({ pathPattern })).find('StorageClass', 'nfs').parameters.pathPattern).toBe(pathPattern);
@@ -72,3 +73,12 @@ test.each([
 ])('%j is refused', (props, phrase) => {
   expectRefusal(() => withExports(props as any), 'invalid-prop', phrase);
 });
+
+test.each(['${.PVC.namespace}_${.PVC.name}', 'k8s-${.PVC.name}.${.PVC.namespace}'])(
+  'the pathPattern %s is safe to delete by',
+  (pathPattern) => {
+    expect(
+      synth(withClass({ pathPattern, onClaimDelete: 'delete' })).find('StorageClass', 'nfs').parameters.pathPattern,
+    ).toBe(pathPattern);
+  },
+);

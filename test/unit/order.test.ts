@@ -1,3 +1,4 @@
+import { JsonPatch } from 'cdk8s';
 import { Construct } from 'constructs';
 import fc from 'fast-check';
 import {
@@ -365,4 +366,66 @@ test('a remote unit provides what it declares, and is listed as unchecked', () =
     [],
     [{ what: '. of https://git.example.test/crds at v1' }],
   ]);
+});
+
+describe('a claim', () => {
+  const mounts = (claimName: string) => ({ volumes: [{ persistentVolumeClaim: { claimName } }] });
+  function apart(spec: object) {
+    const context = argoCluster();
+    const [web, data, base] = ['web', 'data', 'base'].map(
+      (name) => new Unit(context.cluster, name, { namespace: 'app' }),
+    );
+    pod(web, 'web', mounts('files'));
+    object(data, 'v1', 'PersistentVolumeClaim', 'files', { spec });
+    return { ...context, web, base };
+  }
+
+  test('comes before the pod that mounts it, and after the volume that it names', () => {
+    const { fleet, web, base } = apart({ volumeName: 'disk' });
+    object(base, 'v1', 'PersistentVolume', 'disk');
+    pod(web, 'backup', mounts('data-db-0'));
+    const { dependenciesOf } = synth(fleet);
+    expect([dependenciesOf('web'), dependenciesOf('data')]).toEqual([
+      ['data', 'namespaces'],
+      ['base', 'namespaces'],
+    ]);
+    pod(web, 'typo', mounts('flies'));
+    expectRefusal(fleet, 'missing-reference', 'PersistentVolumeClaim app/flies');
+  });
+
+  test('that binds on first use must be in the unit of its pod', () => {
+    const { fleet, base } = apart({ storageClassName: 'local' });
+    object(base, 'storage.k8s.io/v1', 'StorageClass', 'local', { volumeBindingMode: 'WaitForFirstConsumer' });
+    expectRefusal(fleet, 'claim-deadlock', 'Move the claim into "web"');
+  });
+
+  test("beside a volume of its class does not wait for other units' volumes", () => {
+    const { fleet, cluster } = argoCluster();
+    for (const name of ['a', 'b']) {
+      const unit = new Unit(cluster, name, { namespace: name });
+      for (const kind of ['PersistentVolume', 'PersistentVolumeClaim'])
+        object(unit, 'v1', kind, name, { spec: { storageClassName: 'manual' } });
+    }
+    expect(synth(fleet).dependenciesOf('a')).toEqual(['namespaces']);
+  });
+});
+
+test('a dependency on a construct around a release of the same unit splits it, and patches reach either half', () => {
+  const { fleet, cluster, argo } = argoCluster();
+  const unit = new Unit(cluster, 'db', { namespace: 'db' });
+  const wrapper = new Construct(unit, 'wrapper');
+  new HelmRelease(wrapper, 'db', { chart: chart() });
+  pod(unit, 'migrate', {}).node.addDependency(wrapper);
+  argo.configure(unit, {
+    patches: [{ kind: 'Application', name: 'db', operations: [JsonPatch.add('/spec/source/helm/skipCrds', true)] }],
+  });
+  const result = synth(fleet);
+  expect(result.unit('db-config').objects).toHaveLength(1);
+  expect(result.find('Application', 'db').spec.source.helm.skipCrds).toBe(true);
+});
+
+test('the engine cannot depend on what it delivers', () => {
+  const { fleet, cluster, argo } = argoCluster();
+  argo.node.addDependency(new Unit(cluster, 'late'));
+  expectRefusal(fleet, 'bootstrap-need', 'depends on "late"');
 });

@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { toYaml } from '../../lib/model/yaml-text';
 import { inertYaml } from '../../lib/terraform/text';
 import { argoCluster, chart, expectRefusal, object, synth } from '../support/fleet';
-import { anyString, fitsInAnObject, sampleStrings, SEED } from '../support/strings';
+import { anyString, isCommittable, sampleStrings, SEED } from '../support/strings';
 
 // The Go parsers and Terraform itself judge the same strings in test/e2e/text.test.ts.
 
@@ -31,13 +31,13 @@ test('any string survives as ASCII in which Terraform and Helm find nothing to e
 });
 
 test('any string, and a null, survive from a construct to the files', () => {
-  const texts = sampleStrings(300);
+  const texts = sampleStrings(300).filter(isCommittable);
   const { fleet, cluster } = argoCluster();
   const unit = new Unit(cluster, 'app', { namespace: 'app' });
-  object(unit, 'v1', 'ConfigMap', 'c', { data: { ...texts.filter(fitsInAnObject) } });
+  object(unit, 'v1', 'ConfigMap', 'c', { data: { ...texts } });
   new HelmRelease(unit, 'web', { chart: chart(), values: { texts, limits: { cpu: null } } });
   const result = synth(fleet);
-  expect(result.find('ConfigMap', 'c').data).toEqual({ ...texts.filter(fitsInAnObject) });
+  expect(result.find('ConfigMap', 'c').data).toEqual({ ...texts });
   expect(parse(result.find('Application', 'app').spec.sources[0].helm.values)).toEqual({
     texts,
     limits: { cpu: null },
@@ -67,10 +67,10 @@ test.each([
 });
 
 test('a SecretValue cannot slip into a string', () => {
-  expectRefusal(() => `${SecretValue.fromVariable('x')}`, 'invalid-prop', 'BootstrapSecret');
+  expectRefusal(() => `${SecretValue.fromVariable('x')}`, 'secret-in-git', 'BootstrapSecret');
 });
 
-test.each(['007F', '0085', '009F', 'FFFF'])('U+%s, which kustomize would lose, is refused in an object', (code) => {
+test.each(['007F', '0085', '009F', 'FFFF'])('U+%s, which kustomize would lose, is refused', (code) => {
   const { fleet, cluster } = argoCluster();
   const data = { text: `a${String.fromCharCode(parseInt(code, 16))}b` };
   object(new Unit(cluster, 'app', { namespace: 'app' }), 'v1', 'ConfigMap', 'c', { data });

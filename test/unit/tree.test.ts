@@ -124,7 +124,7 @@ test('a checkout with CRLF, or without its record, is brought back', () => {
 
 test.each([
   ['<<<<<<< HEAD', 'damaged'],
-  ['{ "version": 1, "files": ["../../outside"] }', 'damaged'],
+  ['{ "version": 1, "directory": "oak", "files": ["../../outside"] }', 'damaged'],
   ['{ "version": 2 }', 'Upgrade Keelson'],
 ])('the record %s is refused', (record, phrase) => {
   fleetWith(outdir, ['shop']).synth();
@@ -153,4 +153,16 @@ test("a cluster works in an App that the user already has, beside the App's own 
     { name: 'oak', waves: [['namespaces'], ['argocd'], ['shop']] },
   ]);
   expect(Object.values(readTree(app.outdir)).join()).toContain('name: own');
+});
+
+test("a copy of a cluster's folder, and a cluster outside the synthesized scope, are left alone", () => {
+  const fleet = fleetWith(outdir, ['shop']);
+  const elm = new Cluster(fleet, 'elm', { repo: REPO });
+  new ArgoAppOfApps(elm, 'argocd');
+  fleet.synth();
+  fs.cpSync(inTree('oak'), inTree('backup/oak'), { recursive: true });
+  const before = readTree(outdir);
+  fleet.synth();
+  Fleet.synth(elm, { outdir });
+  expect(readTree(outdir)).toEqual(before);
 });

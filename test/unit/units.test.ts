@@ -1,7 +1,17 @@
 import { Chart, Cron, JsonPatch, Lazy } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-28';
 import { Construct } from 'constructs';
-import { ArgoAppOfApps, BootstrapSecret, HelmRelease, MetalLbPool, Ref, SecretValue, Unit } from 'keelson';
+import {
+  ArgoAppOfApps,
+  BootstrapSecret,
+  GitRepo,
+  HelmRelease,
+  Manifests,
+  MetalLbPool,
+  Ref,
+  SecretValue,
+  Unit,
+} from 'keelson';
 import { argoCluster, bareCluster, chart, errorsOf, expectRefusal, object, REPO, synth } from '../support/fleet';
 
 describe('cdk8s-plus', () => {
@@ -110,6 +120,12 @@ describe('bad props', () => {
         chart: { ...chart(), credentials: { username: 'me', password: 'swordfish' as any } },
       }),
     () => SecretValue.fromVariable('$2a$swordfish'),
+    () => GitRepo.url('git+https://swordfish@git.example.test/fleet'),
+    (unit) => new BootstrapSecret(unit, 's', { data: 'swordfish' as any }),
+    ...['*', '|', '!'].map((mark) => (unit: Unit) => [
+      new Manifests(unit, 'm', { yaml: `p: ${mark}swordfish` }),
+      synth(unit.node.root as any),
+    ]),
     () => SecretValue.fromFile('-----BEGIN\nswordfish'),
   ])('never show what may be a secret (%#)', (mistake) => {
     const errors = errorsOf(() => mistake(new Unit(argoCluster().cluster, 'app', { namespace: 'app' })));
@@ -187,4 +203,22 @@ describe('what Terraform installs before the engine', () => {
       'OCI registry',
     );
   });
+});
+
+test('an object that a nested Chart names by its path is refused', () => {
+  const { fleet, cluster } = argoCluster();
+  const nested = new Chart(new Unit(cluster, 'app', { namespace: 'app' }), 'old', { namespace: 'app' });
+  new kplus.ConfigMap(nested, 'named', { metadata: { name: 'named' } });
+  new kplus.ConfigMap(nested, 'unnamed');
+  expectRefusal(fleet, 'unstable-name', 'metadata.name');
+});
+
+test("patches and an engine's own objects cannot smuggle a token or a secret into Git", () => {
+  const token = argoCluster();
+  token.argo.addProject('shop', { description: '${TfToken[TOKEN.0]}' });
+  expectRefusal(token.fleet, 'terraform-token', 'spec.description');
+  const secret = argoCluster();
+  const patches = [{ kind: 'ConfigMap', operations: [JsonPatch.add('/data', { p: SecretValue.fromVariable('p') })] }];
+  object(new Unit(secret.cluster, 'app', { namespace: 'app', patches }), 'v1', 'ConfigMap', 'c');
+  expectRefusal(secret.fleet, 'secret-in-git');
 });

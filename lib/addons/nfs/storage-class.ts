@@ -50,6 +50,10 @@ const DELETION = {
   delete: { reclaimPolicy: 'Delete', parameters: { onDelete: 'delete', archiveOnDelete: 'false' } },
 };
 
+/** Namespace and name, joined by a character that no namespace holds: with "-", a-b/c and a/b-c would meet. */
+const ONE_FOLDER_PER_CLAIM =
+  /^[^$]*\$\{\.PVC\.(namespace\}[^$]*[^-a-z0-9$][^$]*\$\{\.PVC\.name|name\}[^$]*[^-a-z0-9$][^$]*\$\{\.PVC\.namespace)\}[^$]*$/;
+
 function checkPathPattern(
   origin: Origin,
   name: string,
@@ -73,11 +77,11 @@ function checkPathPattern(
       'Set onClaimDelete to "retain", or use no "/" and no annotation.',
     );
   }
-  if (!pathPattern.includes('${.PVC.namespace}') || !pathPattern.includes('${.PVC.name}')) {
+  if (!ONE_FOLDER_PER_CLAIM.test(pathPattern)) {
     refuseProps(
       origin,
       `${lead} Two claims could share a folder, and deleting one would take the other's data.`,
-      'Use both ${.PVC.namespace} and ${.PVC.name}, or set onClaimDelete to "retain".',
+      'Use ${.PVC.namespace}_${.PVC.name}, or set onClaimDelete to "retain".',
     );
   }
 }

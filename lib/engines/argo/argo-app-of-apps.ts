@@ -6,20 +6,21 @@ import type { Backend } from '../../core/handles';
 import type { HelmRelease } from '../../core/helm-release';
 import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
-import { applyPatches, unusedPatches, type ObjectPatch } from '../../core/patches';
+import { applyPatches, unusedPatches } from '../../core/patches';
 import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../core/pinned-release';
 import { checkProps, refuseProps, shape } from '../../core/props';
 import { mapOf, optional, secretKey, unitName } from '../../core/rules';
 import { secretValue, type SecretValue } from '../../core/secret-value';
 import { unitOptions, type Unit } from '../../core/unit';
-import type { Finding, Origin } from '../../model/finding';
-import { at, mergeValues, textAt, type Manifest } from '../../model/manifest';
+import { UnitSettings } from '../../core/unit-settings';
+import type { Finding } from '../../model/finding';
+import { at, mergeValues, textAt } from '../../model/manifest';
 import {
   reposOf,
+  secondHalfOf,
   type ClusterPlan,
   type EngineOutput,
   type OrderedCluster,
-  type OrderedUnit,
   type UnitPlan,
 } from '../../model/plan';
 import { Ref } from '../../model/ref';
@@ -65,7 +66,7 @@ export class ArgoAppOfApps extends Engine {
   /** The web UI and API, for `gateway.expose`. */
   readonly server: Backend;
   private readonly release: HelmRelease;
-  private readonly unitOptions = new Map<string, ArgoUnitOptions>();
+  private readonly settings = new UnitSettings<ArgoUnitOptions>(this, UNIT_OPTIONS);
   private readonly projects = new Map<string, ArgoProjectProps>();
 
   constructor(
@@ -104,13 +105,9 @@ export class ArgoAppOfApps extends Engine {
     this.release = pinnedRelease(this, releaseName, pinned, props);
   }
 
-  /** Sets how Argo CD treats one unit. Later calls add to earlier ones. */
+  /** Sets how Argo CD treats one unit. A later call replaces the options that it sets. */
   configure(unit: Unit, options: ArgoUnitOptions): void {
-    const origin = new CallSite(this.node.path);
-    checkProps(origin, UNIT_OPTIONS, options);
-    if (unit.cluster !== this.cluster)
-      refuseProps(origin, `That is not a unit of "${this.cluster.name}".`, 'Pass the unit itself, not its name.');
-    this.unitOptions.set(unit.name, { ...this.unitOptions.get(unit.name), ...options });
+    this.settings.add(unit, options);
   }
 
   /** Creates an AppProject. Put units in it with `configure`. */
@@ -134,24 +131,30 @@ export class ArgoAppOfApps extends Engine {
   render(cluster: OrderedCluster): EngineOutput {
     const { namespace, origin } = this;
     const findings: Finding[] = [];
-    const optionsOf = (unit: OrderedUnit): ArgoUnitOptions => this.unitOptions.get(unit.splitFrom ?? unit.name) ?? {};
-    const patched = (manifest: Manifest, patches: readonly ObjectPatch[] = [], at: Origin = origin): Manifest => {
-      findings.push(...unusedPatches([manifest], patches, at));
-      return applyPatches(manifest, patches, at, findings);
-    };
     const existingProjects = cluster.existing.flatMap(({ kind, name }) => (kind === 'AppProject' && name) || []);
     const knownProjects = new Set([...this.projects.keys(), ...existingProjects]);
 
     const root = rootApplication(cluster, namespace);
     const projects = [...this.projects].map(([name, props]) => {
-      const members = cluster.units.filter((unit) => optionsOf(unit).project === name);
-      return patched(appProject({ name, namespace }, props, members, cluster), props.patches);
+      const members = cluster.units.filter((unit) => this.settings.of(unit).project === name);
+      const project = appProject({ name, namespace }, props, members, cluster);
+      findings.push(...unusedPatches([project], props.patches ?? [], origin));
+      return applyPatches(project, props.patches ?? [], origin, findings);
     });
     const children = cluster.units.map((unit) => {
-      const options = optionsOf(unit);
+      const options = this.settings.of(unit);
       findings.push(...reviewUnit(unit, cluster, options, knownProjects));
-      return patched(unitApplication(unit, cluster, namespace, options), options.patches, unit.origin);
+      return applyPatches(
+        unitApplication(unit, cluster, namespace, options),
+        options.patches ?? [],
+        unit.origin,
+        findings,
+      );
     });
+    for (const unit of cluster.units.filter((candidate) => candidate.splitFrom === undefined)) {
+      const halves = children.filter(({ metadata }) => [unit.name, secondHalfOf(unit.name)].includes(metadata.name));
+      findings.push(...unusedPatches(halves, this.settings.of(unit).patches ?? [], unit.origin));
+    }
     return {
       rootObjects: [root, ...projects, ...children],
       keepAnnotations: KEEP,

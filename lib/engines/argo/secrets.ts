@@ -1,8 +1,8 @@
 import type { SecretValue } from '../../core/secret-value';
 import { uniqueBy } from '../../model/collections';
 import type { Origin } from '../../model/finding';
-import { isOci, releasesOf, reposOf, chartRepositoryLabel, type OrderedCluster } from '../../model/plan';
-import { privateKeyEntry, repoLabel, type RepoPlan } from '../../model/repo';
+import { isOci, releasesOf, reposOf, chartSecretName, gitSecretName, type OrderedCluster } from '../../model/plan';
+import { privateKeyEntry, type RepoPlan } from '../../model/repo';
 import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secret';
 import { chartUrl } from './applications';
 
@@ -32,7 +32,7 @@ export function repositorySecrets(cluster: OrderedCluster, place: Place): Bootst
   const git = reposOf(cluster)
     .filter(({ credentials }) => credentials)
     .map((repo) =>
-      secret(repo === cluster.repo ? 'keelson-git' : `keelson-git-${repoLabel(repo)}`, {
+      secret(gitSecretName(repo, cluster), {
         type: textEntry('git'),
         url: textEntry(repo.url),
         ...gitLogin(repo),
@@ -41,10 +41,10 @@ export function repositorySecrets(cluster: OrderedCluster, place: Place): Bootst
   const charts = uniqueBy(releasesOf(cluster), ({ chart }) => chart.repository).flatMap((release) => {
     const { credentials } = release.chart;
     if (!credentials) return [];
-    const label = chartRepositoryLabel(release.chart);
-    return secret(`keelson-charts-${label}`, {
+    const name = chartSecretName(release.chart);
+    return secret(name, {
       type: textEntry('helm'),
-      name: textEntry(label),
+      name: textEntry(name),
       url: textEntry(chartUrl(release)),
       enableOCI: textEntry(String(isOci(release.chart))),
       username: textEntry(credentials.username),
