@@ -23,6 +23,8 @@ export type { SynthReport } from './synth/report';
 
 export { ArgoAppOfApps, type ArgoAppOfAppsProps } from './engines/argo/argo-app-of-apps';
 export type { ArgoProjectProps, ArgoUnitOptions } from './engines/argo/options';
+export { FluxBootstrap, type FluxBootstrapProps } from './engines/flux/flux-bootstrap';
+export type { FluxUnitOptions } from './engines/flux/options';
 
 export {
   EnvoyGateway,

@@ -1,0 +1,197 @@
+import type { Construct } from 'constructs';
+import { CHART_PINS } from '../../core/chart-pins';
+import { Engine } from '../../core/engine';
+import { privateImages, type PrivateImages } from '../../core/images';
+import { CallSite } from '../../core/origin';
+import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../core/pinned-release';
+import { checkProps, refuseProps, shape } from '../../core/props';
+import { dnsName, duration, flag, labels, listOf, oneOf, optional, plainMap } from '../../core/rules';
+import { unitOptions, type Unit } from '../../core/unit';
+import { UnitSettings } from '../../core/unit-settings';
+import { error, type Finding } from '../../model/finding';
+import type { Values } from '../../model/manifest';
+import type { EngineOutput, OrderedCluster } from '../../model/plan';
+import { CHART_VERSIONS, COMPONENTS, kindsOf, REQUIRED_COMPONENTS, type FluxComponent } from './components';
+import { TIMING_RULES, UNIT_OPTIONS, type FluxTiming, type FluxUnitOptions } from './options';
+import { renderFlux } from './render';
+
+export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTiming {
+  /**
+   * The version of Flux. For one that is not listed, set `chart.version` instead.
+   * @default that of the pinned chart
+   */
+  readonly version?: keyof typeof CHART_VERSIONS;
+  /** @default the source, kustomize, helm and notification controllers */
+  readonly components?: readonly FluxComponent[];
+  /**
+   * How often Git is fetched.
+   * @default '1m'
+   */
+  readonly sourceInterval?: string;
+  /**
+   * Decide this before the first install: it moves every HelmRelease object, which reinstalls its release.
+   * @default true
+   */
+  readonly watchAllNamespaces?: boolean;
+  /** @default true */
+  readonly networkPolicies?: boolean;
+  /**
+   * Ban references across namespaces, and apply each unit under a service account of its own.
+   * @default false
+   */
+  readonly multiTenant?: boolean;
+  /** @default 'cluster.local' */
+  readonly clusterDomain?: string;
+  /** @default any node */
+  readonly nodeSelector?: Readonly<Record<string, string>>;
+  /**
+   * As in a pod.
+   * @default none
+   */
+  readonly tolerations?: readonly Values[];
+  /**
+   * If false, Terraform installs the controllers and nothing else: no key, no Git sync. For development.
+   * @default true
+   */
+  readonly sync?: boolean;
+}
+
+const { prune, ...CHART_RULES } = CHART_OPTION_RULES;
+const PROPS = shape<FluxBootstrapProps>({
+  ...CHART_RULES,
+  ...TIMING_RULES,
+  version: optional(oneOf(Object.keys(CHART_VERSIONS))),
+  components: optional(listOf(oneOf(Object.keys(COMPONENTS)))),
+  sourceInterval: optional(duration),
+  watchAllNamespaces: optional(flag),
+  networkPolicies: optional(flag),
+  multiTenant: optional(flag),
+  clusterDomain: optional(dnsName),
+  nodeSelector: optional(labels),
+  tolerations: optional(listOf(plainMap)),
+  sync: optional(flag),
+});
+
+function chartValues(
+  props: FluxBootstrapProps,
+  components: readonly string[],
+  images: PrivateImages | undefined,
+): Values {
+  const {
+    nodeSelector,
+    tolerations,
+    clusterDomain,
+    watchAllNamespaces = true,
+    networkPolicies = true,
+    multiTenant = false,
+  } = props;
+  const pod = (name: string): Values => ({
+    ...(images && { image: images.image(`ghcr.io/fluxcd/${name}`) }),
+    ...(nodeSelector && { nodeSelector }),
+    ...(tolerations && { tolerations }),
+  });
+  const controllers = Object.entries(COMPONENTS).map(
+    ([name, { key }]) => [key, components.includes(name) ? { create: true, ...pod(name) } : { create: false }] as const,
+  );
+  return {
+    // The CRDs are templates. Without this an uninstall would delete them, and every object of their kinds.
+    crds: { annotations: { 'helm.sh/resource-policy': 'keep' } },
+    ...Object.fromEntries(controllers),
+    // The chart's pre-install check.
+    cli: pod('flux-cli'),
+    watchAllNamespaces,
+    policies: { create: networkPolicies },
+    multitenancy: { enabled: multiTenant },
+    ...(clusterDomain !== undefined && { clusterDomain }),
+    ...(images && { imagePullSecrets: images.pullSecrets }),
+  };
+}
+
+/** Flux as the cluster's engine: a root Kustomization, and one Kustomization for each unit. */
+export class FluxBootstrap extends Engine {
+  declare readonly namespace: string;
+  private readonly settings = new UnitSettings<FluxUnitOptions>(this, UNIT_OPTIONS);
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: FluxBootstrapProps = {},
+  ) {
+    const origin = CallSite.of(scope, id);
+    checkProps(origin, PROPS, props);
+    const { version, components = [...REQUIRED_COMPONENTS, 'notification-controller'] } = props;
+    const missing = REQUIRED_COMPONENTS.filter((name) => !components.includes(name));
+    if (missing.length > 0)
+      refuseProps(
+        origin,
+        `"components" lacks ${missing.join(' and ')}, which Flux needs to manage itself.`,
+        'Add them.',
+      );
+    if (props.multiTenant && props.watchAllNamespaces === false) {
+      refuseProps(
+        origin,
+        'With "watchAllNamespaces" off, every tenant would need write access to the namespace of Flux.',
+        'Leave it on with "multiTenant".',
+      );
+    }
+    if (version && props.chart?.version)
+      refuseProps(origin, '"version" and "chart.version" are both set.', 'Keep one of them.');
+    // With pruning, renaming the release would have Flux uninstall itself.
+    super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? 'flux-system', prune: false });
+
+    const pinned = {
+      chart: CHART_PINS.flux,
+      values: chartValues(props, components, privateImages(this)),
+      provides: kindsOf(components),
+    };
+    pinnedRelease(
+      this,
+      'flux',
+      pinned,
+      version ? { ...props, chart: { ...props.chart, version: CHART_VERSIONS[version] } } : props,
+    );
+  }
+
+  /** Sets how Flux treats one unit. A later call replaces the options that it sets. */
+  configure(unit: Unit, options: FluxUnitOptions): void {
+    this.settings.add(unit, options);
+  }
+
+  render(cluster: OrderedCluster): EngineOutput {
+    const {
+      interval,
+      retryInterval,
+      timeout,
+      sourceInterval = '1m',
+      watchAllNamespaces = true,
+      multiTenant = false,
+      sync = true,
+    } = this.props;
+    const flux = {
+      namespace: this.namespace,
+      interval,
+      retryInterval,
+      timeout,
+      sourceInterval,
+      watchAllNamespaces,
+      multiTenant,
+    };
+    const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this.origin);
+    if (!sync) return { ...output, bootstrapObjects: [], secrets: [] };
+    return { ...output, findings: [...output.findings, ...this.checkWriteAccess(cluster)] };
+  }
+
+  private checkWriteAccess({ repo: { url, credentials } }: OrderedCluster): Finding[] {
+    const mayPush = credentials && (credentials.type === 'basic' || credentials.write);
+    if (mayPush || !this.props.components?.includes('image-automation-controller')) return [];
+    const message = `Image automation pushes commits, but the cluster can only read ${url}.`;
+    return [
+      error(
+        'read-only-key',
+        { origin: this.origin },
+        message,
+        'Use GitCredentials.generatedKey({ write: true }), or leave the component out.',
+      ),
+    ];
+  }
+}

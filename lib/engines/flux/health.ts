@@ -1,0 +1,38 @@
+import { uniqueBy } from '../../model/collections';
+import type { Manifest } from '../../model/manifest';
+import type { OrderedUnit } from '../../model/plan';
+import { CERT_MANAGER_API, GATEWAY_API } from '../../model/ref';
+import type { FluxHealthExpression, FluxUnitOptions } from './options';
+
+function onceTrue(group: string, kind: string, condition: string): FluxHealthExpression {
+  const current = `status.conditions.exists(c, c.type == '${condition}' && c.status == 'True' && c.observedGeneration == metadata.generation)`;
+  return { apiVersion: `${group}/v1`, kind, current };
+}
+
+/** Flux takes an object with no Ready condition for healthy, which these are not until their controller says so. */
+const EXPRESSIONS = [
+  onceTrue(GATEWAY_API, 'Gateway', 'Programmed'),
+  onceTrue(GATEWAY_API, 'GatewayClass', 'Accepted'),
+  ...['Certificate', 'ClusterIssuer', 'Issuer'].map((kind) => onceTrue(CERT_MANAGER_API, kind, 'Ready')),
+];
+
+/** The fields of a Kustomization that say when it is healthy. */
+export function healthFields(unit: OrderedUnit, objects: readonly Manifest[], options: FluxUnitOptions): object {
+  const { healthChecks = [], healthCheckExprs = [] } = options;
+  const isUnread = unit.remote !== undefined || unit.kustomizeFolders.length > 0;
+  const kinds = new Set([...objects, ...healthChecks].map(({ kind }) => kind));
+  const applicable = EXPRESSIONS.filter(({ kind }) => isUnread || kinds.has(kind));
+  const expressions = uniqueBy([...healthCheckExprs, ...applicable], ({ apiVersion, kind }) => `${apiVersion} ${kind}`);
+  // Flux ignores healthChecks when it waits for everything, so the unit's own objects join the list instead.
+  const own = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
+    apiVersion,
+    kind,
+    name,
+    namespace,
+  }));
+  const extra = healthChecks.map((check) => ({ namespace: unit.namespace, ...check }));
+  return {
+    ...(extra.length > 0 ? { healthChecks: [...own, ...extra] } : { wait: true }),
+    healthCheckExprs: expressions.length > 0 ? expressions : undefined,
+  };
+}

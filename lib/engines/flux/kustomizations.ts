@@ -1,0 +1,49 @@
+import type { Manifest } from '../../model/manifest';
+import type { OrderedCluster, OrderedUnit } from '../../model/plan';
+import { healthFields } from './health';
+import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
+import { postBuildOf } from './substitution';
+import { serviceAccountOf } from './tenancy';
+
+/** The name of the root's GitRepository and Kustomization, as with `flux bootstrap`. */
+export const ROOT = 'flux-system';
+
+function kustomization(name: string, source: string, path: string, flux: FluxSettings, spec: object): Manifest {
+  return {
+    apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+    kind: 'Kustomization',
+    metadata: { name, namespace: flux.namespace },
+    spec: { sourceRef: { kind: 'GitRepository', name: source }, path: `./${path}`, ...spec },
+  };
+}
+
+/** It does not wait, because it contains itself. Deleting it deletes nothing else. */
+export function rootKustomization(cluster: OrderedCluster, flux: FluxSettings): Manifest {
+  return kustomization(ROOT, ROOT, cluster.repoPath, flux, {
+    ...timingOf({}, flux),
+    prune: true,
+    deletionPolicy: 'Orphan',
+    serviceAccountName: flux.multiTenant ? 'kustomize-controller' : undefined,
+  });
+}
+
+/** `objects` are all that the unit's folder holds, the engine's own too. */
+export function unitKustomization(
+  unit: OrderedUnit,
+  objects: readonly Manifest[],
+  cluster: OrderedCluster,
+  flux: FluxSettings,
+  options: FluxUnitOptions,
+): Manifest {
+  const { name, remote, dependsOn, prune } = unit;
+  return kustomization(name, remote ? name : ROOT, remote?.path ?? `${cluster.repoPath}/${name}`, flux, {
+    ...timingOf(options, flux),
+    dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
+    prune,
+    deletionPolicy: options.cascadeDelete ? 'Delete' : 'Orphan',
+    targetNamespace: remote && unit.namespace,
+    serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
+    postBuild: postBuildOf(options),
+    ...healthFields(unit, objects, options),
+  });
+}

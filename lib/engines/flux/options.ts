@@ -1,0 +1,128 @@
+import { objectPatches, type ObjectPatch } from '../../core/patches';
+import { shape, type Rule } from '../../core/props';
+import { anyText, dnsName, duration, flag, listOf, mapOf, matching, oneOf, optional, text } from '../../core/rules';
+
+export interface FluxTiming {
+  /**
+   * How often drift is corrected. A new commit is applied as soon as it is fetched.
+   * @default '10m'
+   */
+  readonly interval?: string;
+  /**
+   * The pause after a failure.
+   * @default '30s'
+   */
+  readonly retryInterval?: string;
+  /**
+   * How long a unit or a release may take to become healthy.
+   * @default '5m'
+   */
+  readonly timeout?: string;
+}
+
+export interface FluxHealthCheck {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+/** CEL over an object of one kind. */
+export interface FluxHealthExpression {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly current: string;
+  readonly inProgress?: string;
+  readonly failed?: string;
+}
+
+export interface FluxVariableSource {
+  readonly kind: 'Secret' | 'ConfigMap';
+  /** In Flux's namespace. */
+  readonly name: string;
+  readonly optional?: boolean;
+}
+
+/** How Flux treats one unit. */
+export interface FluxUnitOptions extends FluxTiming {
+  /**
+   * More objects to wait for, such as a Deployment that an operator creates.
+   * @default the unit's own objects
+   */
+  readonly healthChecks?: readonly FluxHealthCheck[];
+  /** @default expressions for Gateways, GatewayClasses and the kinds of cert-manager */
+  readonly healthCheckExprs?: readonly FluxHealthExpression[];
+  /**
+   * Has Flux replace `${NAME}` in the unit's objects.
+   * @default no substitution: text stays text
+   */
+  readonly substitute?: Readonly<Record<string, string>>;
+  /** @default none */
+  readonly substituteFrom?: readonly FluxVariableSource[];
+  /**
+   * With `multiTenant`: whether the unit may act outside its namespaces.
+   * @default true for built-in constructs and units with cluster-scoped objects
+   */
+  readonly clusterAdmin?: boolean;
+  /**
+   * Delete the unit's objects when the unit is removed.
+   * @default false: they stay, and Flux goes on reconciling its releases
+   */
+  readonly cascadeDelete?: boolean;
+  /**
+   * Changes to the unit's Kustomization, and to the HelmReleases and sources of its charts.
+   * @default none
+   */
+  readonly patches?: readonly ObjectPatch[];
+}
+
+/** What the parts of the engine need to know about the whole. */
+export interface FluxSettings extends FluxTiming {
+  readonly namespace: string;
+  readonly sourceInterval: string;
+  readonly watchAllNamespaces: boolean;
+  readonly multiTenant: boolean;
+}
+
+export function timingOf(unit: FluxTiming, flux: FluxTiming): Required<FluxTiming> {
+  return {
+    interval: unit.interval ?? flux.interval ?? '10m',
+    retryInterval: unit.retryInterval ?? flux.retryInterval ?? '30s',
+    timeout: unit.timeout ?? flux.timeout ?? '5m',
+  };
+}
+
+export const TIMING_RULES: Record<keyof FluxTiming, Rule> = {
+  interval: optional(duration),
+  retryInterval: optional(duration),
+  timeout: optional(duration),
+};
+
+export const UNIT_OPTIONS = shape<FluxUnitOptions>({
+  ...TIMING_RULES,
+  healthChecks: optional(
+    listOf(shape<FluxHealthCheck>({ apiVersion: text, kind: text, name: text, namespace: optional(text) })),
+  ),
+  healthCheckExprs: optional(
+    listOf(
+      shape<FluxHealthExpression>({
+        apiVersion: text,
+        kind: text,
+        current: text,
+        inProgress: optional(text),
+        failed: optional(text),
+      }),
+    ),
+  ),
+  substitute: optional(
+    mapOf(matching(/^[_a-z]\w*$/i, 'Flux does not accept that name.', 'Use letters, digits and "_".'), anyText),
+  ),
+  substituteFrom: optional(
+    listOf(
+      shape<FluxVariableSource>({ kind: oneOf(['Secret', 'ConfigMap']), name: dnsName, optional: optional(flag) }),
+    ),
+  ),
+  clusterAdmin: optional(flag),
+  cascadeDelete: optional(flag),
+  patches: optional(objectPatches),
+});

@@ -1,0 +1,99 @@
+import { applyPatches, unusedPatches } from '../../core/patches';
+import type { Finding, Origin, Subject } from '../../model/finding';
+import { withAnnotations, type Manifest } from '../../model/manifest';
+import { releasesOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
+import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
+import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
+import { chartSecret, releaseObjects } from './releases';
+import { reviewUnit } from './review';
+import { gitRepository, gitSecrets } from './sources';
+import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
+import { accessObjects, namespaceOwners, serviceAccountOf } from './tenancy';
+
+interface RenderedUnit {
+  /** For the cluster's folder. */
+  readonly outer: Manifest[];
+  /** For the unit's own folder. */
+  readonly inner: Manifest[];
+  readonly optOuts: Manifest[];
+}
+
+function renderUnit(
+  unit: OrderedUnit,
+  cluster: OrderedCluster,
+  flux: FluxSettings,
+  options: FluxUnitOptions,
+  findings: Finding[],
+): RenderedUnit {
+  const own = unit.objects.map(({ manifest }) => manifest);
+  const releases = unit.releases.flatMap((release) =>
+    releaseObjects(release, {
+      flux,
+      timing: timingOf(options, flux),
+      serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
+      fromTerraform: release.beforeEngine || unit.name === cluster.engineUnit,
+    }).map((manifest) => ({ manifest, origin: release.origin })),
+  );
+  const inner = releases.map(({ manifest }) => manifest);
+  const outer = [
+    ...(unit.remote ? [gitRepository(unit.name, unit.remote, cluster, flux)] : []),
+    unitKustomization(unit, [...own, ...inner], cluster, flux, options),
+  ];
+
+  const substitutes = postBuildOf(options) !== undefined;
+  const checked: (Subject & { manifest: Manifest })[] = substitutes ? [...unit.objects, ...releases] : [];
+  const { patches = [] } = options;
+  findings.push(
+    ...reviewUnit(unit, cluster, flux, options),
+    ...checked.flatMap((object) => undefinedVariables(object.manifest, object, unit.name, options)),
+    // The second half of a split unit has no release for the first half's patches to fit.
+    ...(unit.splitFrom === undefined ? unusedPatches([...outer, ...inner], patches, unit.origin) : []),
+  );
+  const patch = (manifest: Manifest): Manifest => applyPatches(manifest, patches, unit.origin, findings);
+  const optOut = (manifest: Manifest): Manifest =>
+    substitutes && needsOptOut(manifest) ? withAnnotations(manifest, NO_SUBSTITUTION) : manifest;
+  return {
+    outer: outer.map(patch),
+    inner: inner.map(patch).map(optOut),
+    optOuts: substitutes ? own.filter(needsOptOut) : [],
+  };
+}
+
+export function renderFlux(
+  cluster: OrderedCluster,
+  flux: FluxSettings,
+  optionsOf: (unit: OrderedUnit) => FluxUnitOptions,
+  origin: Origin,
+): EngineOutput {
+  const findings: Finding[] = [];
+  const { repo } = cluster;
+  const sync = [
+    gitRepository(ROOT, { repo, revision: { type: 'branch', value: repo.branch } }, cluster, flux),
+    rootKustomization(cluster, flux),
+  ];
+  const rendered = new Map(
+    cluster.units.map((unit) => [unit.name, renderUnit(unit, cluster, flux, optionsOf(unit), findings)]),
+  );
+  const rootObjects = [...sync, ...[...rendered.values()].flatMap(({ outer }) => outer)];
+
+  const owners = namespaceOwners(cluster, flux);
+  for (const manifest of flux.multiTenant
+    ? cluster.units.flatMap((unit) => accessObjects(unit, optionsOf(unit), flux))
+    : []) {
+    (rendered.get(owners.get(manifest.metadata.namespace) ?? '')?.inner ?? rootObjects).push(manifest);
+  }
+  return {
+    rootObjects,
+    unitObjects: new Map([...rendered].map(([name, { inner }]) => [name, inner])),
+    objectAnnotations: new Map(
+      [...rendered.values()].flatMap(({ optOuts }) => optOuts.map((manifest) => [manifest, NO_SUBSTITUTION])),
+    ),
+    keepAnnotations: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' },
+    bootstrapObjects: sync,
+    secrets: [
+      ...gitSecrets(cluster, flux.namespace, origin),
+      ...releasesOf(cluster).flatMap((release) => chartSecret(release, flux)),
+    ],
+    findings,
+  };
+}

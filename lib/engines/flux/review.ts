@@ -1,0 +1,64 @@
+import { error, type Finding } from '../../model/finding';
+import { groupOf } from '../../model/manifest';
+import type { OrderedCluster, OrderedUnit } from '../../model/plan';
+import { describeObject } from '../../model/ref';
+import { ROOT } from './kustomizations';
+import type { FluxSettings, FluxUnitOptions } from './options';
+import { placeOf } from './releases';
+
+/** What Flux cannot do with a unit, or must not. */
+export function reviewUnit(
+  unit: OrderedUnit,
+  cluster: OrderedCluster,
+  flux: FluxSettings,
+  options: FluxUnitOptions,
+): Finding[] {
+  const findings: Finding[] = [];
+  const watchesOnlyItself = `Flux watches only "${flux.namespace}"`;
+  if (unit.name === ROOT) {
+    findings.push(
+      error(
+        'duplicate-unit',
+        unit,
+        `The unit name "${ROOT}" is taken by the root Kustomization.`,
+        'Choose another id.',
+      ),
+    );
+  }
+  if (options.cascadeDelete && unit.name === cluster.engineUnit) {
+    findings.push(
+      error(
+        'unsafe-cascade',
+        unit,
+        'With cascadeDelete, Flux would uninstall itself halfway through.',
+        'Leave it off; "cdktf destroy" removes Flux.',
+      ),
+    );
+  }
+  for (const release of unit.releases) {
+    if (placeOf(release, flux).namespace === release.namespace) continue;
+    if (release.valuesFrom.length > 0) {
+      findings.push(
+        error(
+          'unsupported',
+          release,
+          `${watchesOnlyItself}, so it cannot read "valuesFrom" in "${release.namespace}".`,
+          'Use "values", or turn "watchAllNamespaces" on.',
+        ),
+      );
+    }
+  }
+  for (const object of flux.watchAllNamespaces ? [] : unit.objects) {
+    const { manifest } = object;
+    if (!groupOf(manifest).endsWith('.toolkit.fluxcd.io') || manifest.metadata.namespace === flux.namespace) continue;
+    findings.push(
+      error(
+        'unsupported',
+        object,
+        `${watchesOnlyItself}, so it would ignore ${describeObject(manifest)}.`,
+        'Move the object there, or turn "watchAllNamespaces" on.',
+      ),
+    );
+  }
+  return findings;
+}

@@ -1,0 +1,48 @@
+import type { Origin } from '../../model/finding';
+import type { Manifest } from '../../model/manifest';
+import { gitSecretName, reposOf, type OrderedCluster, type RemotePlan } from '../../model/plan';
+import { privateKeyEntry, type RepoPlan } from '../../model/repo';
+import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secret';
+import type { FluxSettings } from './options';
+
+export const SOURCE_API = 'source.toolkit.fluxcd.io/v1';
+
+function secretData(repo: RepoPlan): Record<string, SecretEntry> {
+  const { protocol, credentials, caCertificate, knownHosts } = repo;
+  if (protocol === 'ssh')
+    return { identity: privateKeyEntry(repo), known_hosts: textEntry(`${knownHosts.join('\n')}\n`) };
+  return {
+    ...(credentials?.type === 'basic' && {
+      username: textEntry(credentials.username),
+      password: lineEntry(credentials.password),
+    }),
+    ...(caCertificate !== undefined && { 'ca.crt': textEntry(caCertificate) }),
+  };
+}
+
+const hasSecret = (repo: RepoPlan): boolean => Object.keys(secretData(repo)).length > 0;
+
+export function gitSecrets(cluster: OrderedCluster, namespace: string, origin: Origin): BootstrapSecretPlan[] {
+  return reposOf(cluster)
+    .filter(hasSecret)
+    .map((repo) => ({ name: gitSecretName(repo, cluster), namespace, data: secretData(repo), origin }));
+}
+
+export function gitRepository(
+  name: string,
+  { repo, revision }: Omit<RemotePlan, 'path'>,
+  cluster: OrderedCluster,
+  flux: FluxSettings,
+): Manifest {
+  return {
+    apiVersion: SOURCE_API,
+    kind: 'GitRepository',
+    metadata: { name, namespace: flux.namespace },
+    spec: {
+      url: repo.url,
+      ref: { [revision.type]: revision.value },
+      interval: flux.sourceInterval,
+      secretRef: hasSecret(repo) ? { name: gitSecretName(repo, cluster) } : undefined,
+    },
+  };
+}
