@@ -33,6 +33,15 @@ export {
   type GatewayTls,
 } from './addons/envoy-gateway/envoy-gateway';
 export { EnvoyGatewayController, type EnvoyGatewayControllerProps } from './addons/envoy-gateway/controller';
+export { CertManager, type CertManagerProps } from './addons/cert-manager/cert-manager';
+export {
+  AcmeIssuer,
+  CaIssuer,
+  SelfSignedIssuer,
+  type AcmeIssuerProps,
+  type CaIssuerProps,
+} from './addons/cert-manager/issuers';
+export { Monitoring, type MonitoringProps } from './addons/monitoring/monitoring';
 export { MetalLb, type MetalLbProps } from './addons/metallb/metallb';
 export { MetalLbBgpPeer, type MetalLbBgpPeerProps } from './addons/metallb/bgp-peer';
 export { MetalLbPool, type MetalLbPoolProps } from './addons/metallb/pool';
@@ -42,5 +51,5 @@ export type { NfsStorageClass } from './addons/nfs/storage-class';
 // For writing add-ons and engines.
 export { Engine } from './core/engine';
 export { privateImages, type PrivateImages } from './core/images';
-export type { AddressPool, Backend } from './core/handles';
+export type { AddressPool, Backend, CertificateRequest, EngineMetrics, Issuer } from './core/handles';
 export type { EngineOutput, OrderedCluster } from './model/plan';

@@ -13,6 +13,7 @@ interface Crd {
 
 const SOURCES: Record<string, { credit: string; bindings: string[] }> = {
   'argo-cd': { credit: 'Argo CD', bindings: ['Application', 'AppProject'] },
+  'cert-manager': { credit: 'cert-manager', bindings: [] },
   flux2: { credit: 'Flux', bindings: [] },
   metallb: { credit: 'MetalLB', bindings: ['IPAddressPool', 'L2Advertisement', 'BGPAdvertisement', 'BGPPeer'] },
   'gateway-helm': {

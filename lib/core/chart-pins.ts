@@ -1,9 +1,15 @@
 /** Every chart that a built-in construct installs. */
 export const CHART_PINS = {
   argoCd: { repository: 'https://argoproj.github.io/argo-helm', name: 'argo-cd', version: '10.1.1' },
+  certManager: { repository: 'oci://quay.io/jetstack/charts', name: 'cert-manager', version: 'v1.21.1' },
   envoyGateway: { repository: 'oci://docker.io/envoyproxy', name: 'gateway-helm', version: 'v1.9.0' },
   flux: { repository: 'https://fluxcd-community.github.io/helm-charts', name: 'flux2', version: '2.18.3' },
   metalLb: { repository: 'https://metallb.github.io/metallb', name: 'metallb', version: '0.16.1' },
+  monitoring: {
+    repository: 'https://prometheus-community.github.io/helm-charts',
+    name: 'kube-prometheus-stack',
+    version: '88.5.3',
+  },
   nfs: {
     repository: 'https://kubernetes-sigs.github.io/nfs-subdir-external-provisioner',
     name: 'nfs-subdir-external-provisioner',

@@ -1,6 +1,7 @@
 import { App, Chart, type IResolver } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { refuse } from '../model/finding';
+import { EXPORT_VARIABLE } from '../synth/export';
 import { formatCaveats, type SynthReport } from '../synth/report';
 import { synthesize } from '../synth/synth';
 import { MIRRORS_CONTEXT, type Cluster } from './cluster';
@@ -63,6 +64,7 @@ export class Fleet extends App {
       outdir: props.outdir ?? DEFAULT_OUTDIR,
       untouched,
       cliOutput: process.env.CDK8S_OUTDIR,
+      exportFile: process.env[EXPORT_VARIABLE],
     });
     const caveats = formatCaveats(report);
     if (caveats) console.warn(caveats);

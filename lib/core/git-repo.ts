@@ -40,6 +40,11 @@ export interface GitRepoOptions {
   readonly caCertificate?: string;
   /** @default a generated key per cluster over SSH; none over HTTPS */
   readonly credentials?: GitCredentials;
+  /**
+   * Where `keelson publish` pushes to, if you reach the repository in another way than the cluster does.
+   * @default the cluster's URL
+   */
+  readonly pushUrl?: string;
 }
 
 export interface HostedRepoOptions extends GitRepoOptions {
@@ -84,6 +89,7 @@ const COMMON: Record<keyof GitRepoOptions, Rule> = {
   knownHosts: optional(anyText),
   caCertificate: optional(certificate),
   credentials: optional(gitCredentials),
+  pushUrl: optional(parsedBy(parseGitUrl)),
 };
 
 const HOSTED: Record<keyof HostedRepoOptions, Rule> = {
@@ -216,6 +222,7 @@ export class GitRepo {
     this.anonymous = {
       ...address,
       branch: this.branch,
+      pushUrl: orRefuse(parseGitUrl(options.pushUrl ?? address.url), origin).url,
       knownHosts: overSsh ? orRefuse(selectKnownHosts(options.knownHosts ?? PUBLISHED_HOST_KEYS, address), origin) : [],
       caCertificate: overSsh ? undefined : options.caCertificate?.trim().replaceAll('\r\n', '\n').concat('\n'),
       hosted,

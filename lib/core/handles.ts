@@ -1,5 +1,7 @@
 // How add-ons and engines meet without knowing each other.
 
+import type { Construct } from 'constructs';
+
 /** Hands out addresses to LoadBalancer Services. */
 export interface AddressPool {
   /** The annotations that make a Service take `address`, or else any address, from this pool. */
@@ -18,4 +20,37 @@ export interface Backend {
   readonly hasLogin?: boolean;
   /** Told the public URL when it is exposed, so that it can get ready for a proxy in front of it. */
   readonly onExposed?: (url: string) => void;
+}
+
+export interface CertificateRequest {
+  /** The Secret to fill, in the namespace of the scope's unit. */
+  readonly secretName: string;
+  /** Called at synth, when all names are known. */
+  readonly dnsNames: () => string[];
+  /** A listener on which the issuer may answer challenges. */
+  readonly gateway?: { readonly name: string; readonly namespace: string; readonly sectionName: string };
+}
+
+/** Issues TLS certificates. */
+export interface Issuer {
+  readonly issuesWildcards: boolean;
+  /** Adds to `scope` the objects that ask for a certificate. */
+  issue(scope: Construct, request: CertificateRequest): void;
+}
+
+/** How to watch an engine's controllers. */
+export interface EngineMetrics {
+  readonly namespace: string;
+  /** A label selector for the pods that serve metrics. */
+  readonly podSelector: object;
+  readonly portName: string;
+  /** A label selector for those of them that the engine's network policies cover, if it has any. */
+  readonly isolatedPods?: object;
+  /** Graphs, in PromQL, that show whether reconciliation works. */
+  readonly panels: readonly {
+    readonly title: string;
+    readonly query: string;
+    readonly legend: string;
+    readonly unit?: string;
+  }[];
 }

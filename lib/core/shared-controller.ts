@@ -1,3 +1,4 @@
+import { Lazy } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { refuse } from '../model/finding';
 import type { Cluster } from './cluster';
@@ -16,6 +17,12 @@ export class SharedController<Controller extends Unit> {
     const entry = this.byCluster.get(cluster) ?? { controller: this.createDefault(cluster), declared: false };
     this.byCluster.set(cluster, entry);
     return entry.controller;
+  }
+
+  /** Brings the controller along, and gives its namespace as a value that cdk8s resolves at synth. */
+  lazyNamespace(cluster: Cluster): string {
+    this.of(cluster);
+    return Lazy.any({ produce: () => this.of(cluster).namespace }) as string;
   }
 
   /** Call before constructing one. */

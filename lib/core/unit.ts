@@ -131,6 +131,11 @@ export class Unit extends Chart {
     return stableObjectName(apiObject);
   }
 
+  /** Override this for needs that are known only once the cluster is complete. It is called at synth. */
+  protected lateNeeds(): readonly Ref[] {
+    return [];
+  }
+
   /** Override this to report mistakes that show only once the cluster is complete. It is called at synth. */
   protected review(): readonly UnitFinding[] {
     return [];
@@ -140,7 +145,7 @@ export class Unit extends Chart {
   describe(): { plan: UnitPlan; findings: Finding[] } {
     const { origin } = this;
     return {
-      plan: { ...this.declared, needs: [...this.declared.needs, ...this.addedNeeds] },
+      plan: { ...this.declared, needs: [...this.declared.needs, ...this.addedNeeds, ...this.lateNeeds()] },
       findings: this.review().map((found) => ({ ...found, path: origin.path, file: origin.file, line: origin.line })),
     };
   }

@@ -37,6 +37,8 @@ export interface HostedRepo {
 /** A Git repository as one cluster reads it. */
 export interface RepoPlan extends GitUrl {
   readonly branch: string;
+  /** Where people push to, which may not be where the cluster fetches from. */
+  readonly pushUrl: string;
   readonly knownHosts: readonly string[];
   readonly caCertificate?: string;
   readonly credentials?: CredentialsPlan;

@@ -1,8 +1,9 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { refuse } from '../model/finding';
 import { toYamlDocuments } from '../model/yaml-text';
 import { buildFleet, type BuiltFleet, type CompiledCluster } from './build';
+import { exportClusters } from './export';
 import { clusterFiles, writtenObjects } from './files';
 import { synthReport, type SynthReport } from './report';
 import { writeTree } from './tree';
@@ -32,17 +33,26 @@ export interface Destination {
   /** The folders of clusters that still exist, but are not part of this synth. */
   readonly untouched: readonly string[];
   readonly cliOutput?: string;
+  /** Hand the clusters to the keelson command in this file, and write no tree. */
+  readonly exportFile?: string;
 }
 
 export function synthesize(
   compiled: readonly CompiledCluster[],
-  { outdir, untouched, cliOutput }: Destination,
+  { outdir, untouched, cliOutput, exportFile }: Destination,
 ): SynthReport {
   if (cliOutput !== undefined) refuseOverlap(outdir, cliOutput);
   const built = buildFleet(compiled);
+  if (exportFile !== undefined) {
+    appendFileSync(exportFile, `${JSON.stringify(exportClusters(built))}\n`);
+    return synthReport(built, { written: [], deleted: [] });
+  }
   const folders = new Map(
     built.clusters.map(({ cluster, output }) => [cluster.directory, clusterFiles(cluster, output)]),
   );
   if (cliOutput !== undefined) writeForCli(built, cliOutput);
-  return synthReport(built, writeTree(outdir, folders, untouched));
+  return synthReport(
+    built,
+    writeTree(outdir, folders, (directory) => untouched.includes(directory)),
+  );
 }

@@ -67,14 +67,14 @@ function changedFiles(disk: Disk, wanted: Files, owned: ReadonlySet<string>): St
   return steps;
 }
 
-/** What it takes to bring `outdir` to `clusters`: cluster folder to its files. The `untouched` folders stay as they are. */
+/** What it takes to bring `outdir` to `clusters`: cluster folder to its files. Other clusters lose their folders unless `isUntouched`. */
 function planTree(
   outdir: string,
   clusters: ReadonlyMap<string, Files>,
-  untouched: readonly string[],
+  isUntouched: (directory: string) => boolean,
 ): { steps: Step[]; changes: TreeChanges } {
   const disk = new Disk(outdir);
-  const records = new Map(readRecords(outdir).filter(([directory]) => !untouched.includes(directory)));
+  const records = new Map(readRecords(outdir).filter(([directory]) => !isUntouched(directory)));
   const recordPath = (directory: string): string => `${directory}/${RECORD_FILE}`;
   const owned = new Set([...records].flatMap(([directory, files]) => files.map((file) => `${directory}/${file}`)));
   const wanted: Files = new Map();
@@ -111,9 +111,9 @@ function planTree(
 export function writeTree(
   outdir: string,
   clusters: ReadonlyMap<string, Files>,
-  untouched: readonly string[],
+  isUntouched: (directory: string) => boolean,
 ): TreeChanges {
-  const { steps, changes } = planTree(outdir, clusters, untouched);
+  const { steps, changes } = planTree(outdir, clusters, isUntouched);
   if (steps.length > 0) applySteps(outdir, steps);
   return changes;
 }

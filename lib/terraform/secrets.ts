@@ -46,8 +46,9 @@ function writeOnlySecret(
   const precondition = values.flatMap(({ entry, bytes }) => {
     const check = 'mustMatch' in entry ? entry.mustMatch : undefined;
     if (!check) return [];
+    // Terraform rejects a condition that refers to nothing, as one about a file would.
     return {
-      condition: interpolate(`can(regex(${quoted(check.pattern)}, ${bytesAsText(bytes)}))`),
+      condition: interpolate(`path.root != null && can(regex(${quoted(check.pattern)}, ${bytesAsText(bytes)}))`),
       errorMessage: literal(check.message),
     };
   });

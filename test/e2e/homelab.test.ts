@@ -1,5 +1,5 @@
 // The life of clusters/homelab.ts, from an empty cluster through upgrades and rotations to destroy and back.
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CHART_PINS } from '../../lib/core/chart-pins';
@@ -10,9 +10,10 @@ import { GITHUB_TOKEN, startGitHub } from '../lab/github';
 import { startKube, type Kube } from '../lab/kube';
 import { Kubelet } from '../lab/kubelet';
 import { eventually, step, useLab } from '../lab/lab';
-import { Project, REPOSITORY } from '../lab/project';
+import { Project } from '../lab/project';
 import { useLocalProviders } from '../lab/terraform';
 import { leaks, readTree } from '../support/files';
+import { HOMELAB_FILES } from '../support/homelab';
 
 const HOMELAB = 'clusters/homelab.ts';
 const UNITS = ['root', 'namespaces', 'argocd', 'envoy-gateway', 'metallb', 'nas', 'lan', 'edge', 'edge-argocd', 'shop'];
@@ -53,11 +54,7 @@ beforeAll(async () => {
     sampleChart(lab, { name: 'valkey', version: '1.2.3' }),
   ]);
 
-  project = new Project(lab, 'project', {
-    [HOMELAB]: readFileSync(join(REPOSITORY, HOMELAB), 'utf8'),
-    'clusters/fleet.ts': readFileSync(join(REPOSITORY, 'clusters/fleet.ts'), 'utf8'),
-    'clusters/index.ts': "import './homelab';\nexport { fleet } from './fleet';\n",
-  });
+  project = new Project(lab, 'project', HOMELAB_FILES);
   // The only changes to the example: where GitHub and the charts are.
   const server = `host: '${github.host}', sshPort: ${gitea.sshPort}, knownHosts: ${JSON.stringify(gitea.knownHosts)}`;
   project.edit(HOMELAB, 'create: true', `create: true, ${server}`);
@@ -224,15 +221,7 @@ step("rotating the password and the deploy key takes effect and keeps Argo CD's 
 });
 
 step('destroy stops Argo CD and removes its credentials; deploying again adopts everything', async () => {
-  const identities = async () => {
-    const kinds = 'namespaces,crds,pv,pvc,storageclasses,deployments,daemonsets,gateways,ipaddresspools';
-    const { items } = JSON.parse(await kube.kubectl(['get', kinds, '--all-namespaces', '-o', 'json']));
-    return items
-      .filter(({ metadata }: any) => metadata.namespace !== 'argocd')
-      .map(
-        ({ kind, metadata }: any) => `${kind} ${metadata.name} ${metadata.uid} ${metadata.deletionTimestamp ?? 'live'}`,
-      );
-  };
+  const identities = () => kube.identities('argocd', 'gateways', 'ipaddresspools');
   const before = await identities();
   for (const expected of [
     'PersistentVolume pvc-',

@@ -2,28 +2,32 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
-import { Manifests, Unit, type Fleet } from 'keelson';
+import { FluxBootstrap, GitCredentials, Manifests, Unit, type Fleet } from 'keelson';
 import { CHART_PINS } from '../../lib/core/chart-pins';
+import { COMPONENTS } from '../../lib/engines/flux/components';
+import { uniqueBy } from '../../lib/model/collections';
+import { selects } from '../../lib/model/selector';
 import { isBuiltinClusterScoped } from '../../lib/model/builtin-kinds';
 import { isRecord } from '../../lib/model/manifest';
 import { releasesOf, type ReleasePlan } from '../../lib/model/plan';
 import { toYaml } from '../../lib/model/yaml-text';
 import { upstreamDocuments, upstreamFile } from '../../scripts/upstream';
 import { REAL_CHARTS, upstreamChart } from '../lab/charts';
+import { fluxBuild } from '../lab/flux';
 import { startKube, type Kube } from '../lab/kube';
 import { useLab } from '../lab/lab';
 import { REPOSITORY } from '../lab/project';
 import { addEverything, PRIVATE_REGISTRY } from '../support/everything';
 import { readTree } from '../support/files';
-import { argoCluster, object, parseDocuments, synth } from '../support/fleet';
+import { argoCluster, bareCluster, object, parseDocuments, synth } from '../support/fleet';
 import { isCommittable, sampleStrings } from '../support/strings';
 
 const lab = useLab();
 let kube: Kube;
 
 function everythingOnArgo() {
-  const { fleet, cluster, argo } = argoCluster({ controlPlaneOnly: true }, PRIVATE_REGISTRY);
-  const { edge, shop } = addEverything(cluster);
+  const { fleet, argo } = argoCluster({ controlPlaneOnly: true }, PRIVATE_REGISTRY);
+  const { edge, shop } = addEverything(argo);
   edge.expose('argocd', argo.server, { path: '/argo' });
   argo.addProject('shop', { description: 'The shop' });
   argo.configure(shop, {
@@ -35,11 +39,39 @@ function everythingOnArgo() {
   return synth(fleet);
 }
 
-const FLEETS = [everythingOnArgo()];
-const PINNED: string[] = Object.values(CHART_PINS).map(({ name }) => name);
-const RELEASES = FLEETS.flatMap(({ cluster }) =>
+function everythingOnFlux() {
+  const { fleet, cluster } = bareCluster(
+    { repoCredentials: GitCredentials.generatedKey({ write: true }) },
+    PRIVATE_REGISTRY,
+  );
+  const flux = new FluxBootstrap(cluster, 'flux', {
+    components: Object.keys(COMPONENTS) as any,
+    multiTenant: true,
+    clusterDomain: 'oak.local',
+    nodeSelector: { 'kubernetes.io/arch': 'arm64' },
+    tolerations: [{ key: 'arm', operator: 'Exists' }],
+  });
+  const { shop } = addEverything(flux);
+  flux.configure(shop, {
+    timeout: '1h30m',
+    cascadeDelete: true,
+    substitute: { A: 'a' },
+    substituteFrom: [{ kind: 'ConfigMap', name: 'settings', optional: true }],
+    healthChecks: [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'other' }],
+    healthCheckExprs: [{ apiVersion: 'v1', kind: 'Service', current: 'true' }],
+  });
+  return synth(fleet);
+}
+
+const FLEETS = [everythingOnArgo(), everythingOnFlux()];
+// The upstream data has no values for the monitoring chart, so only the real one can judge ours.
+const PINNED: string[] = Object.values(CHART_PINS).flatMap((pin) =>
+  pin === CHART_PINS.monitoring && !REAL_CHARTS ? [] : pin.name,
+);
+const ALL_RELEASES = FLEETS.flatMap(({ cluster }) =>
   releasesOf(cluster).filter(({ chart }) => PINNED.includes(chart.name)),
 );
+const RELEASES = uniqueBy(ALL_RELEASES, ({ name }) => name);
 
 async function validate(objects: any[]) {
   await kube.apply(objects.filter(({ kind }) => kind === 'Namespace'));
@@ -54,7 +86,15 @@ async function kustomize(fleet: Fleet, folder: string) {
 
 beforeAll(async () => {
   kube = await startKube(lab, 'judge');
-  await kube.apply(PINNED.flatMap((chart) => upstreamDocuments(chart, 'crds.yaml')));
+  await kube.apply([...PINNED, 'prometheus-operator'].flatMap((chart) => upstreamDocuments(chart, 'crds.yaml')));
+  if (REAL_CHARTS)
+    await kube.kubectl([
+      'apply',
+      '--server-side',
+      '--force-conflicts',
+      '-f',
+      join(REAL_CHARTS, CHART_PINS.monitoring.name, 'charts/crds/crds'),
+    ]);
   await kube.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
 });
 
@@ -103,7 +143,7 @@ test("the table of built-in kinds agrees with the API server's", async () => {
 
 describe('Helm values', () => {
   /** Maps that take any key, and the values of subcharts. The real charts judge these below. */
-  const OPEN = /^(configs\.(cm|params)|frr-k8s)\./;
+  const OPEN = /^(configs\.(cm|params)|frr-k8s|grafana)\./;
 
   function unknownKeys(values: unknown, defaults: unknown, documentation: string, path = ''): string[] {
     if (!isRecord(values) || !isRecord(defaults) || Object.keys(defaults).length === 0) return [];
@@ -114,7 +154,10 @@ describe('Helm values', () => {
   }
 
   function unknownTo({ chart, values }: Pick<ReleasePlan, 'chart' | 'values'>) {
-    const text = readFileSync(upstreamFile(chart.name, 'values.yaml'), 'utf8');
+    const text = readFileSync(
+      REAL_CHARTS ? join(REAL_CHARTS, chart.name, 'values.yaml') : upstreamFile(chart.name, 'values.yaml'),
+      'utf8',
+    );
     return unknownKeys(values, load(text), text);
   }
 
@@ -125,6 +168,7 @@ describe('Helm values', () => {
       upstreamChart(lab, chart),
       '--namespace',
       namespace,
+      '--skip-tests',
       '--kube-version',
       '1.34.3',
       '--values',
@@ -155,7 +199,10 @@ describe('Helm values', () => {
         const pods = objects.flatMap(({ spec }) => spec?.template?.spec ?? []);
         expect(pods.length).toBeGreaterThan(0);
         for (const pod of pods) {
-          expect(pod.imagePullSecrets).toEqual([{ name: 'pull' }]);
+          const account = objects.find(
+            ({ kind, metadata }) => kind === 'ServiceAccount' && metadata.name === pod.serviceAccountName,
+          );
+          expect(pod.imagePullSecrets ?? account.imagePullSecrets).toEqual([{ name: 'pull' }]);
           for (const { image } of [...pod.containers, ...(pod.initContainers ?? [])])
             expect(image).toMatch(/^mirror\.example:5000\/k8s\//);
         }
@@ -230,4 +277,38 @@ test("a copied folder gets the unit's namespace where it has none, and its claim
     ['PersistentVolumeClaim', 'a', 'app', 'Prune=false,Delete=false'],
     ['PersistentVolumeClaim', 'b', 'default', 'Delete=confirm'],
   ]);
+});
+
+test.each([
+  ['argo-cd', 0, 3],
+  ['flux2', 1, 6],
+])('the PodMonitor selects the real pods of %s, by a port that they have', (chart, index, count) => {
+  const { selector, podMetricsEndpoints, namespaceSelector } = FLEETS[index].find('PodMonitor', 'gitops-engine').spec;
+  const pods = (upstreamDocuments(chart, 'objects.yaml') as any[]).flatMap(({ spec }) => spec?.template ?? []);
+  const selected = pods.filter(({ metadata }) => selects(selector, metadata.labels));
+  expect(selected).toHaveLength(count);
+  for (const { spec } of selected)
+    expect(spec.containers[0].ports.map(({ name }: any) => name)).toContain(podMetricsEndpoints[0].port);
+  expect(namespaceSelector.matchNames).toEqual([FLEETS[index].unit(FLEETS[index].cluster.engineUnit).namespace]);
+});
+
+test('flux build accepts every Kustomization of the committed examples', async () => {
+  const kustomizations = ['staging', 'production']
+    .flatMap((name) => parseDocuments(readFileSync(join(REPOSITORY, 'gitops', name, 'manifests.yaml'), 'utf8')))
+    .filter(({ kind }) => kind === 'Kustomization');
+  expect(kustomizations.length).toBeGreaterThan(20);
+  for (const kustomization of kustomizations)
+    expect((await fluxBuild(lab, REPOSITORY, kustomization)).length).toBeGreaterThan(0);
+});
+
+test('with substitution on, flux build replaces variables and leaves all other text alone', async () => {
+  const { fleet, cluster } = bareCluster();
+  const unit = new Unit(cluster, 'app', { namespace: 'app' });
+  object(unit, 'v1', 'ConfigMap', 'filled', { data: { text: 'in ${REGION}, ${ZONE:=a}, $${HOME}' } });
+  object(unit, 'v1', 'ConfigMap', 'script', { data: { text: 'kill $$ $1' } });
+  new FluxBootstrap(cluster, 'flux').configure(unit, { substitute: { REGION: 'north' } });
+  const { files, find } = synth(fleet);
+  for (const [path, content] of Object.entries(files)) lab.write(`substituted/gitops/oak/${path}`, content);
+  const built = await fluxBuild(lab, join(lab.dir, 'substituted'), find('Kustomization', 'app'));
+  expect(built.map(({ data }) => data.text)).toEqual(['in north, a, ${HOME}', 'kill $$ $1']);
 });

@@ -46,6 +46,7 @@ const TEMPLATES: Record<string, Record<string, string>> = {
 /** Where the real chart has its CRDs as templates, the expression for their annotations. */
 const CRD_ANNOTATIONS: Record<string, string> = {
   'argo-cd': 'merge (dict "helm.sh/resource-policy" (ternary "keep" "" .Values.crds.keep)) .Values.crds.annotations',
+  flux2: '.Values.crds.annotations',
   metallb: 'dict',
 };
 

@@ -105,6 +105,17 @@ export async function startKube(lab: Lab, name: string) {
         ['apply', '--server-side', '--force-conflicts', '--validate=strict', '-f', '-', ...flags],
         toYamlDocuments(objects),
       ),
+    /** What a destroy must leave as it is: all that holds data or runs, outside the engine's namespace. */
+    async identities(engineNamespace: string, ...moreKinds: string[]): Promise<string[]> {
+      const kinds = ['namespaces,crds,pv,pvc,storageclasses,deployments,daemonsets', ...moreKinds].join(',');
+      const { items } = JSON.parse(await kubectl(['get', kinds, '--all-namespaces', '-o', 'json']));
+      return items
+        .filter(({ metadata }: any) => metadata.namespace !== engineNamespace)
+        .map(
+          ({ kind, metadata }: any) =>
+            `${kind} ${metadata.name} ${metadata.uid} ${metadata.deletionTimestamp ?? 'live'}`,
+        );
+    },
     /** The keys of a Secret, decoded. */
     async secret(namespace: string, secret: string): Promise<Record<string, string> | undefined> {
       const found = await get(`/api/v1/namespaces/${namespace}/secrets/${secret}`);

@@ -169,7 +169,7 @@ export class Lab {
 /** A lab that stops after the tests of the enclosing file or describe block. */
 export function useLab(): Lab {
   const lab = new Lab();
-  afterAll(() => lab.stop());
+  afterAll(() => ((failedStep = undefined), lab.stop()));
   return lab;
 }
 

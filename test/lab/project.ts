@@ -56,6 +56,14 @@ export class Project {
     return this.lab.run(process.execPath, ['--import', 'tsx', 'clusters/stacks.ts'], this.options);
   }
 
+  keelson(...args: string[]) {
+    return this.lab.attempt(
+      process.execPath,
+      ['--import', 'tsx', join(REPOSITORY, 'lib/cli/main.ts'), ...args],
+      this.options,
+    );
+  }
+
   cdktf(...args: string[]) {
     return this.lab.run(this.cli('cdktf'), args, this.options);
   }

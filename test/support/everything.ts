@@ -10,7 +10,11 @@ import {
   Ref,
   SecretValue,
   Unit,
-  type Cluster,
+  AcmeIssuer,
+  CaIssuer,
+  Monitoring,
+  SelfSignedIssuer,
+  type Engine,
   type FleetProps,
 } from 'keelson';
 import { chart } from './fleet';
@@ -23,7 +27,8 @@ export const PRIVATE_REGISTRY: FleetProps = {
 };
 
 /** Every add-on with every option in use, for judges that check what we emit. */
-export function addEverything(cluster: Cluster) {
+export function addEverything(engine: Engine) {
+  const { cluster } = engine;
   const nodeSelector = { rack: 'a' };
   cluster.addExisting(Ref.secret('metallb-system', 'bgp'), Ref.secret('edge', 'tls'));
   const router = new MetalLbBgpPeer(cluster, 'router', {
@@ -65,6 +70,25 @@ export function addEverything(cluster: Cluster) {
       scratch: { onClaimDelete: 'delete' },
     },
   });
+  cluster.addExisting(Ref.secret('cert-manager', 'dns'), Ref.secret('monitoring', 'admin'));
+  const monitoring = new Monitoring(cluster, 'monitoring', {
+    engine,
+    retention: '4w',
+    storage: { size: '20Gi', storageClassName: 'keep' },
+    grafanaAdminSecretName: 'admin',
+  });
+  const issuers = [
+    new AcmeIssuer(cluster, 'by-http', { email: 'ops@example.test' }),
+    new AcmeIssuer(cluster, 'by-dns', { dns01: { cloudflare: { apiTokenSecretRef: { name: 'dns', key: 'token' } } } }),
+    new CaIssuer(cluster, 'private'),
+    new SelfSignedIssuer(cluster, 'self'),
+  ];
+  for (const issuer of issuers) {
+    new EnvoyGateway(cluster, `tls-${issuer.name}`, { pool: lan, domain: 'lab.example', tls: { issuer } }).expose(
+      'grafana',
+      monitoring.grafana,
+    );
+  }
   new NfsProvisioner(cluster, 'plain', { server: 'fd00::2', path: '/k8s' });
 
   const shop = new Unit(cluster, 'shop', { namespace: 'shop' });

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { appendFileSync, cpSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { readTree, scratch } from '../support/files';
+import { parseDocuments } from '../support/fleet';
 
 const REPOSITORY = resolve(__dirname, '../..');
 const project = scratch();
@@ -9,10 +10,11 @@ const tree = () => readTree(join(project, 'gitops'));
 
 function node(...args: string[]) {
   const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd: project, encoding: 'utf8' });
-  return { status, output: stdout + stderr };
+  return { status, stdout, output: stdout + stderr };
 }
 
 const cdk8sSynth = () => node('node_modules/cdk8s-cli/bin/cdk8s', 'synth', '--no-check-upgrade');
+const keelson = (...args: string[]) => node('--import', 'tsx', 'lib/cli/main.ts', ...args);
 
 beforeAll(() => {
   for (const name of ['clusters', 'lib', 'imports', 'scripts', 'cdk8s.yaml', 'tsconfig.json']) {
@@ -45,6 +47,26 @@ test('the manifest side loads nothing of cdktf', () => {
   expect(output).not.toMatch(/node_modules.@?cdktf/);
 });
 
+test('keelson build prints only manifests, of a cluster, a unit or a namespace', () => {
+  const names = (...args: string[]) =>
+    parseDocuments(keelson('build', 'staging', ...args).stdout).map(({ kind, metadata }) => `${kind}/${metadata.name}`);
+  expect(names('--unit', 'shop')).toEqual(['Service/web-service', 'Deployment/web']);
+  expect(names('--namespace', 'shop')).toEqual([
+    'Namespace/shop',
+    'Service/web-service',
+    'Deployment/web',
+    'HTTPRoute/edge-shop',
+  ]);
+});
+
+test.each([
+  [['build', 'stagign'], 'Choose from homelab, production, staging'],
+  [['build'], 'missing required argument'],
+  [['publish', '--force'], 'unknown option'],
+])('keelson %j is wrong usage', (args, phrase) => {
+  expect(keelson(...args)).toMatchObject({ status: 2, output: expect.stringContaining(phrase) });
+});
+
 test('a cdk8s synth that throws leaves the tree as it was', () => {
   const before = tree();
   appendFileSync(
@@ -57,4 +79,12 @@ test('a cdk8s synth that throws leaves the tree as it was', () => {
     expect.stringMatching(/error pool-overlap {2}homelab\/\w+\/Pool {2}\(clusters.homelab.ts:\d+\)/),
   ]);
   expect(tree()).toEqual(before);
+});
+
+test('keelson build reports a failed synth', () => {
+  expect(keelson('build', 'homelab')).toMatchObject({
+    status: 1,
+    stdout: '',
+    output: expect.stringContaining('pool-overlap'),
+  });
 });

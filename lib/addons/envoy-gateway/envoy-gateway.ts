@@ -6,7 +6,7 @@ import {
   GatewaySpecListenersTlsMode as TlsMode,
   type GatewaySpecListeners,
 } from '../../../imports/gateway.networking.k8s.io/gateway';
-import type { AddressPool, Backend } from '../../core/handles';
+import type { AddressPool, Backend, Issuer } from '../../core/handles';
 import { CallSite } from '../../core/origin';
 import { checkProps, refuseProps, rule, shape } from '../../core/props';
 import {
@@ -30,8 +30,16 @@ import { addProxy } from './proxy';
 import { addBackendRoute, addHttpsRedirect, type Listener } from './routes';
 
 export interface GatewayTls {
-  /** A TLS Secret in the gateway's namespace. */
-  readonly secretName: string;
+  /**
+   * Issues a certificate for the domain and for every exposed host name.
+   * @default none: you provide the Secret
+   */
+  readonly issuer?: Issuer;
+  /**
+   * The TLS Secret, in the gateway's namespace.
+   * @default `<id>-tls`
+   */
+  readonly secretName?: string;
   /**
    * Answer plain HTTP with a redirect to HTTPS.
    * @default true
@@ -102,7 +110,19 @@ const PROPS = shape<EnvoyGatewayProps>({
   ),
   address: optional(ipAddress),
   domain: optional(dnsName),
-  tls: optional(shape<GatewayTls>({ secretName: dnsName, redirect: optional(flag) })),
+  tls: optional(
+    shape<GatewayTls>({
+      issuer: optional(
+        rule(
+          (issuer) => typeof at(issuer, 'issue') === 'function',
+          'It must be an issuer.',
+          'Pass an AcmeIssuer, a CaIssuer or a SelfSignedIssuer, not its name.',
+        ),
+      ),
+      secretName: optional(dnsName),
+      redirect: optional(flag),
+    }),
+  ),
   workload: optional(oneOf(['Deployment', 'DaemonSet'])),
   replicas: optional(wholeNumber(0, 1000)),
   namespace: optional(dnsLabel),
@@ -131,7 +151,7 @@ const EXPOSE_OPTIONS = shape<ExposeOptions & { name: string }>({
 export class EnvoyGateway extends Unit {
   declare readonly namespace: string;
   /** By host name and path. */
-  private readonly exposed = new Map<string, { name: string; backend: Backend; url: string }>();
+  private readonly exposed = new Map<string, { name: string; backend: Backend; hostname: string; url: string }>();
 
   constructor(
     scope: Construct,
@@ -156,6 +176,12 @@ export class EnvoyGateway extends Unit {
     addProxy(this, { workload, replicas, serviceAnnotations: pool?.serviceAnnotations(address) });
     const listeners = Lazy.any({ produce: () => this.listeners() }) as GatewaySpecListeners[];
     new Gateway(this, 'Gateway', { metadata: { name: id }, spec: { gatewayClassName: id, listeners } });
+    // In the gateway's own unit, because an HTTP challenge needs the gateway just as the gateway needs the certificate.
+    tls?.issuer?.issue(this, {
+      secretName: this.tlsSecretName,
+      dnsNames: () => this.certifiedNames(),
+      gateway: this.listener('http'),
+    });
     if (tls && tls.redirect !== false) addHttpsRedirect(this, this.listener('http'));
   }
 
@@ -179,7 +205,7 @@ export class EnvoyGateway extends Unit {
         'Give each route its own name, and its own hostname or path.',
       );
 
-    this.exposed.set(url, { name, backend: target, url });
+    this.exposed.set(url, { name, backend: target, hostname, url });
     target.onExposed?.(url);
     const unit = new Unit(this, toDnsLabel(`${this.name}-${name}`, 53), unitOptions(options));
     addBackendRoute(unit, { name: unit.name, listener: this.listener(scheme), hostnames: [hostname], path }, target);
@@ -187,6 +213,21 @@ export class EnvoyGateway extends Unit {
   }
 
   protected override review(): UnitFinding[] {
+    const issuer = this.props.tls?.issuer;
+    if (issuer) {
+      const names = this.certifiedNames();
+      if (names.length > 0 && (issuer.issuesWildcards || !names.some((name) => name.startsWith('*')))) return [];
+      const message =
+        names.length > 0 ? 'Its issuer cannot issue a wildcard.' : 'There is no host name to issue a certificate for.';
+      return [
+        {
+          severity: 'error',
+          code: 'certificate-names',
+          message,
+          fix: 'Expose a Service by name, or set "domain" and use an issuer of wildcards.',
+        },
+      ];
+    }
     return [...this.exposed.values()]
       .filter(({ backend }) => backend.hasLogin && !this.props.tls)
       .map(({ url }) => ({
@@ -195,6 +236,20 @@ export class EnvoyGateway extends Unit {
         message: `${url} has a login, and passwords would cross the network unencrypted.`,
         fix: 'Set "tls" on the gateway.',
       }));
+  }
+
+  private get tlsSecretName(): string {
+    return this.props.tls?.secretName ?? `${this.name}-tls`;
+  }
+
+  /** A wildcard where the issuer can, so that exposing another name needs no new certificate. */
+  private certifiedNames(): string[] {
+    const { domain, tls } = this.props;
+    const wildcard = domain !== undefined && tls?.issuer?.issuesWildcards ? [`*.${domain}`] : [];
+    const hostnames = [...this.exposed.values()].map(({ hostname }) => hostname);
+    return [
+      ...new Set([...wildcard, ...hostnames.filter((name) => name.replace(/^[^.]+/, '*') !== wildcard[0])]),
+    ].sort();
   }
 
   private listener(sectionName: Listener['sectionName']): Listener {
@@ -209,7 +264,7 @@ export class EnvoyGateway extends Unit {
     const allowedRoutes = { namespaces: { from: From.SELECTOR, selector } };
     const http = { name: 'http', protocol: 'HTTP', port: 80, allowedRoutes };
     if (!tls) return [http];
-    const certificateRefs = [{ group: '', kind: 'Secret', name: tls.secretName }];
+    const certificateRefs = [{ group: '', kind: 'Secret', name: this.tlsSecretName }];
     return [
       http,
       { name: 'https', protocol: 'HTTPS', port: 443, allowedRoutes, tls: { mode: TlsMode.TERMINATE, certificateRefs } },

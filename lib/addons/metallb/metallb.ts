@@ -62,8 +62,7 @@ const ipv6BgpUsers = new WeakMap<Cluster, Unit>();
 
 /** Brings the controller along, and gives its namespace, the only one in which MetalLB reads its objects. */
 export function metalLbNamespace(cluster: Cluster): string {
-  controllers.of(cluster);
-  return Lazy.any({ produce: () => controllers.of(cluster).namespace }) as string;
+  return controllers.lazyNamespace(cluster);
 }
 
 export function usesFrr(cluster: Cluster): boolean {

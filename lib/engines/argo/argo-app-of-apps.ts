@@ -2,7 +2,7 @@ import type { Construct } from 'constructs';
 import { CHART_KINDS } from '../../../imports/chart-kinds';
 import { CHART_PINS } from '../../core/chart-pins';
 import { Engine } from '../../core/engine';
-import type { Backend } from '../../core/handles';
+import type { Backend, EngineMetrics } from '../../core/handles';
 import type { HelmRelease } from '../../core/helm-release';
 import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
@@ -25,6 +25,7 @@ import {
 } from '../../model/plan';
 import { Ref } from '../../model/ref';
 import { COMPARE_OPTIONS, rootApplication, SYNC_OPTIONS, unitApplication } from './applications';
+import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectProps, type ArgoUnitOptions } from './options';
 import { appProject } from './projects';
 import { reviewUnit } from './review';
@@ -63,6 +64,7 @@ const KEEP = { [SYNC_OPTIONS]: 'Prune=false,Delete=false', [COMPARE_OPTIONS]: 'I
 /** Argo CD as the cluster's engine: a root Application, and one child Application for each unit. */
 export class ArgoAppOfApps extends Engine {
   declare readonly namespace: string;
+  override readonly metrics: EngineMetrics;
   /** The web UI and API, for `gateway.expose`. */
   readonly server: Backend;
   private readonly release: HelmRelease;
@@ -96,6 +98,7 @@ export class ArgoAppOfApps extends Engine {
       hasLogin: true,
       onExposed: (url) => this.release.addValues(mergeValues(exposedValues(url), values)),
     };
+    this.metrics = argoMetrics(namespace, at(values, 'global', 'networkPolicy', 'create') !== false);
     const images = privateImages(this);
     const pinned = {
       chart: CHART_PINS.argoCd,

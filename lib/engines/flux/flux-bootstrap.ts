@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { CHART_PINS } from '../../core/chart-pins';
 import { Engine } from '../../core/engine';
+import type { EngineMetrics } from '../../core/handles';
 import { privateImages, type PrivateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
 import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../core/pinned-release';
@@ -12,6 +13,7 @@ import { error, type Finding } from '../../model/finding';
 import type { Values } from '../../model/manifest';
 import type { EngineOutput, OrderedCluster } from '../../model/plan';
 import { CHART_VERSIONS, COMPONENTS, kindsOf, REQUIRED_COMPONENTS, type FluxComponent } from './components';
+import { fluxMetrics } from './metrics';
 import { TIMING_RULES, UNIT_OPTIONS, type FluxTiming, type FluxUnitOptions } from './options';
 import { renderFlux } from './render';
 
@@ -110,6 +112,7 @@ function chartValues(
 /** Flux as the cluster's engine: a root Kustomization, and one Kustomization for each unit. */
 export class FluxBootstrap extends Engine {
   declare readonly namespace: string;
+  override readonly metrics: EngineMetrics;
   private readonly settings = new UnitSettings<FluxUnitOptions>(this, UNIT_OPTIONS);
 
   constructor(
@@ -139,6 +142,7 @@ export class FluxBootstrap extends Engine {
     // With pruning, renaming the release would have Flux uninstall itself.
     super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? 'flux-system', prune: false });
 
+    this.metrics = fluxMetrics(this.namespace, components, props.networkPolicies ?? true);
     const pinned = {
       chart: CHART_PINS.flux,
       values: chartValues(props, components, privateImages(this)),

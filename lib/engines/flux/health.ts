@@ -12,7 +12,7 @@ function onceTrue(group: string, kind: string, condition: string): FluxHealthExp
 /** Flux takes an object with no Ready condition for healthy, which these are not until their controller says so. */
 const EXPRESSIONS = [
   onceTrue(GATEWAY_API, 'Gateway', 'Programmed'),
-  onceTrue(GATEWAY_API, 'GatewayClass', 'Accepted'),
+  // None for GatewayClass: Flux would wait for it before it applies the EnvoyProxy without which it is not accepted.
   ...['Certificate', 'ClusterIssuer', 'Issuer'].map((kind) => onceTrue(CERT_MANAGER_API, kind, 'Ready')),
 ];
 

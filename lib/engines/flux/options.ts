@@ -50,7 +50,7 @@ export interface FluxUnitOptions extends FluxTiming {
    * @default the unit's own objects
    */
   readonly healthChecks?: readonly FluxHealthCheck[];
-  /** @default expressions for Gateways, GatewayClasses and the kinds of cert-manager */
+  /** @default expressions for Gateways and the kinds of cert-manager */
   readonly healthCheckExprs?: readonly FluxHealthExpression[];
   /**
    * Has Flux replace `${NAME}` in the unit's objects.

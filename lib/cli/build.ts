@@ -1,0 +1,23 @@
+import { toYamlDocuments } from '../model/yaml-text';
+import { loadClusters, named } from './app';
+import { UsageError } from './usage-error';
+
+export interface BuildOptions {
+  readonly unit?: string;
+  readonly namespace?: string;
+}
+
+export function build(clusterName: string, { unit, namespace }: BuildOptions): void {
+  const { rootObjects, units } = named('cluster', loadClusters([]), clusterName);
+  const all =
+    unit === undefined
+      ? [...rootObjects, ...units.flatMap(({ objects }) => objects)]
+      : named('unit', units, unit).objects;
+  const chosen = all.filter(
+    ({ kind, metadata }) =>
+      namespace === undefined || (kind === 'Namespace' ? metadata.name : metadata.namespace) === namespace,
+  );
+  if (namespace !== undefined && chosen.length === 0)
+    throw new UsageError(`There is no object in the namespace "${namespace}".`);
+  process.stdout.write(toYamlDocuments(chosen));
+}
