@@ -4,13 +4,14 @@ export { Unit, type UnitFinding, type UnitOptions, type UnitProps } from './core
 export { HelmRelease, type HelmChart, type HelmReleaseProps, type ValuesReference } from './core/helm-release';
 export { Manifests, type ManifestsProps } from './core/manifests';
 export { BootstrapSecret, type BootstrapSecretProps } from './core/bootstrap-secret';
-export {
-  GitRepo,
-  type GitHubRepoOptions,
-  type GitLabRepoOptions,
-  type GitRepoOptions,
-  type HostedRepoOptions,
-} from './core/git-repo';
+export { GitRepo } from './core/git-repo';
+export type {
+  GitHubRepoOptions,
+  GitLabRepoOptions,
+  GitRepoOptions,
+  HostedRepoOptions,
+  InClusterRepoOptions,
+} from './core/git-repo-options';
 export { GitCredentials, type GeneratedKeyOptions, type PrivateKeyOptions } from './core/git-credentials';
 export { SecretValue, type SecretValueOptions } from './core/secret-value';
 export type { ChartCredentials, ChartMirror, ImageRegistry } from './core/mirrors';
@@ -26,12 +27,8 @@ export type { ArgoProjectProps, ArgoUnitOptions } from './engines/argo/options';
 export { FluxBootstrap, type FluxBootstrapProps } from './engines/flux/flux-bootstrap';
 export type { FluxUnitOptions } from './engines/flux/options';
 
-export {
-  EnvoyGateway,
-  type EnvoyGatewayProps,
-  type ExposeOptions,
-  type GatewayTls,
-} from './addons/envoy-gateway/envoy-gateway';
+export { EnvoyGateway } from './addons/envoy-gateway/envoy-gateway';
+export type { EnvoyGatewayProps, ExposeOptions, GatewayTls } from './addons/envoy-gateway/options';
 export { EnvoyGatewayController, type EnvoyGatewayControllerProps } from './addons/envoy-gateway/controller';
 export { CertManager, type CertManagerProps } from './addons/cert-manager/cert-manager';
 export {
@@ -42,6 +39,7 @@ export {
   type CaIssuerProps,
 } from './addons/cert-manager/issuers';
 export { Monitoring, type MonitoringProps } from './addons/monitoring/monitoring';
+export { SoftServe, type SoftServeProps } from './addons/soft-serve/soft-serve';
 export { MetalLb, type MetalLbProps } from './addons/metallb/metallb';
 export { MetalLbBgpPeer, type MetalLbBgpPeerProps } from './addons/metallb/bgp-peer';
 export { MetalLbPool, type MetalLbPoolProps } from './addons/metallb/pool';

@@ -1,15 +1,38 @@
 import exactVersion from 'semver/functions/valid';
 import { error, type Finding } from '../model/finding';
-import { isOci, type ClusterPlan, type ReleasePlan, type UnitPlan } from '../model/plan';
+import { isOci, type ClusterPlan, type OrderedCluster, type ReleasePlan, type UnitPlan } from '../model/plan';
 import { describeRef } from '../model/ref';
 import { declaredNeeds, releaseNeeds } from '../order/needs';
 import { Providers, type Provider } from '../order/providers';
 
+/** A whole unit goes before the engine if the Git server in the cluster needs it. */
+export function checkEarlyUnits(cluster: OrderedCluster): Finding[] {
+  const findings = cluster.units
+    .filter((unit) => unit.beforeEngine)
+    .filter(
+      ({ remote, kustomizeFolders, dependsOn }) =>
+        remote !== undefined ||
+        kustomizeFolders.length > 0 ||
+        dependsOn.some(({ unit }) => unit === cluster.engineUnit),
+    )
+    .map((unit) =>
+      error(
+        'bootstrap-need',
+        unit,
+        `The cluster's Git server needs "${unit.name}", which only the engine could install.`,
+        'Make it a chart or plain objects, or install it outside Git.',
+      ),
+    );
+  if (!cluster.repo.inCluster || cluster.units.some(({ beforeEngine }) => beforeEngine)) return findings;
+  return [error('bootstrap-need', cluster, `Nothing serves ${cluster.repo.url}.`, 'Add a SoftServe to the cluster.')];
+}
+
 /** Terraform installs these releases while there is no engine yet to deliver anything from Git. */
 export function checkBeforeEngine(cluster: ClusterPlan): Finding[] {
   const providers = new Providers(cluster);
-  const isInstalledInTime = ({ ref, release, object }: Provider, needer: ReleasePlan): boolean =>
-    release ? release.beforeEngine || release === needer : ref.kind === 'Namespace' && object !== undefined;
+  const isInstalledInTime = ({ ref, unit, release, object }: Provider, needer: ReleasePlan): boolean =>
+    unit.beforeEngine ??
+    (release ? release.beforeEngine || release === needer : ref.kind === 'Namespace' && object !== undefined);
 
   const check = (unit: UnitPlan, release: ReleasePlan): Finding[] => {
     const findings = [...releaseNeeds(release), ...declaredNeeds(unit)]
@@ -24,7 +47,7 @@ export function checkBeforeEngine(cluster: ClusterPlan): Finding[] {
       );
     for (const { unit: awaited } of unit.after) {
       const other = cluster.units.find(({ name }) => name === awaited);
-      if (other === unit || other?.releases.some(({ beforeEngine }) => beforeEngine)) continue;
+      if (other === unit || other?.beforeEngine || other?.releases.some(({ beforeEngine }) => beforeEngine)) continue;
       const message = `Terraform installs "${release.name}" before anything is delivered from Git, but it depends on "${awaited}".`;
       findings.push(
         error(

@@ -1,7 +1,7 @@
 import type { Finding } from '../model/finding';
-import type { ClusterPlan } from '../model/plan';
+import type { OrderedCluster } from '../model/plan';
 import { checkAddressClaims } from './address-claims';
-import { checkBeforeEngine } from './before-engine';
+import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
 import { checkCommittable } from './committable';
 import { checkPools } from './pools';
 import { checkRoutes } from './routes';
@@ -12,12 +12,13 @@ const RULES = [
   checkCommittable,
   checkSources,
   checkBeforeEngine,
+  checkEarlyUnits,
   checkPools,
   checkAddressClaims,
   checkRoutes,
   checkStorage,
 ];
 
-export function checkCluster(cluster: ClusterPlan): Finding[] {
+export function checkCluster(cluster: OrderedCluster): Finding[] {
   return RULES.flatMap((rule) => rule(cluster));
 }

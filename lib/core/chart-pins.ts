@@ -4,6 +4,8 @@ export const CHART_PINS = {
   certManager: { repository: 'oci://quay.io/jetstack/charts', name: 'cert-manager', version: 'v1.21.1' },
   envoyGateway: { repository: 'oci://docker.io/envoyproxy', name: 'gateway-helm', version: 'v1.9.0' },
   flux: { repository: 'https://fluxcd-community.github.io/helm-charts', name: 'flux2', version: '2.18.3' },
+  fluxInstance: { repository: 'oci://ghcr.io/controlplaneio-fluxcd/charts', name: 'flux-instance', version: '0.49.0' },
+  fluxOperator: { repository: 'oci://ghcr.io/controlplaneio-fluxcd/charts', name: 'flux-operator', version: '0.49.0' },
   metalLb: { repository: 'https://metallb.github.io/metallb', name: 'metallb', version: '0.16.1' },
   monitoring: {
     repository: 'https://prometheus-community.github.io/helm-charts',

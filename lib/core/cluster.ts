@@ -5,6 +5,7 @@ import type { BootstrapSpec } from '../model/bootstrap';
 import { refuse } from '../model/finding';
 import type { ClusterPlan } from '../model/plan';
 import type { Ref } from '../model/ref';
+import type { RepoPlan } from '../model/repo';
 import { bootstrapSpec } from '../synth/bootstrap';
 import { buildOne, type CompiledCluster } from '../synth/build';
 import { compileUnits } from './compile';
@@ -131,6 +132,11 @@ export class Cluster extends Construct {
       network: { name, nodes, reserved },
       origin,
     };
+  }
+
+  /** @internal */
+  get repoPlan(): RepoPlan {
+    return this.settings.repo;
   }
 
   /** Declares more things as installed outside Git. */

@@ -94,7 +94,7 @@ function compileUnit(unit: Unit, { dependencies, names, findings }: Context): Un
     releases: parts
       .flatMap((part) => part.releases ?? [])
       .map((release) => ({ ...release, values: replaceNames(release.values, names) })),
-    secrets: parts.flatMap((part) => part.secrets ?? []),
+    secrets: [...described.plan.secrets, ...parts.flatMap((part) => part.secrets ?? [])],
     after: dependencies.after.get(unit) ?? [],
   };
   findings.push(...described.findings, ...unusedPatches(written, unit.patches, unit.origin), ...contentFindings(plan));

@@ -32,6 +32,12 @@ export interface PrivateKeyOptions {
   readonly write?: boolean;
 }
 
+export const publicKey: Rule = secretRule(
+  (key) => typeof key === 'string' && /^(ssh|ecdsa)-\S+ [A-Za-z0-9+/]+=*( .*)?$/.test(key.trim()),
+  'It is not a public key.',
+  'Pass the one line of the ".pub" file.',
+);
+
 const GENERATED_KEY = shape<GeneratedKeyOptions>({
   algorithm: optional(oneOf(['ed25519', 'ecdsa-p256', 'ecdsa-p384', 'ecdsa-p521', 'rsa-4096'])),
   revision: optional(wholeNumber(1, 2 ** 31 - 1)),
@@ -40,13 +46,7 @@ const GENERATED_KEY = shape<GeneratedKeyOptions>({
 
 const PRIVATE_KEY = shape<PrivateKeyOptions & { privateKey: SecretValue }>({
   privateKey: secretValue,
-  publicKey: optional(
-    secretRule(
-      (key) => typeof key === 'string' && /^(ssh|ecdsa)-\S+ [A-Za-z0-9+/]+=*( .*)?$/.test(key.trim()),
-      'It is not a public key.',
-      'Pass the one line of the ".pub" file.',
-    ),
-  ),
+  publicKey: optional(publicKey),
   write: optional(flag),
 });
 
@@ -64,11 +64,11 @@ export class GitCredentials {
   /** An SSH key of your own, without a passphrase. It stays out of the state. */
   static privateKey(privateKey: SecretValue, options: PrivateKeyOptions = {}): GitCredentials {
     checkProps(new CallSite('GitCredentials.privateKey'), PRIVATE_KEY, { ...options, privateKey });
-    const { publicKey, write = false } = options;
+    const { write = false } = options;
     return new GitCredentials({
       type: 'privateKey',
       privateKey: privateKey.reference,
-      publicKey: publicKey?.trim(),
+      publicKey: options.publicKey?.trim(),
       write,
     });
   }

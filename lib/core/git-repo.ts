@@ -2,139 +2,24 @@ import { isProblem, type Origin, type Problem } from '../model/finding';
 import { parseGitUrl, type GitUrl } from '../model/git-url';
 import { selectKnownHosts } from '../model/known-hosts';
 import type { HostedRepo, RepoPlan } from '../model/repo';
-import { GitCredentials, gitCredentials } from './git-credentials';
-import { CallSite } from './origin';
-import { checkProps, parsedBy, refuseProps, rule, shape, type Rule } from './props';
-import { PUBLISHED_HOST_KEYS } from './published-host-keys';
+import { GitCredentials } from './git-credentials';
 import {
-  anyText,
-  certificate,
-  cleanRepoPath,
-  flag,
-  gitRefName,
-  listOf,
-  matching,
-  optional,
-  port,
-  repoPath,
-  text,
-} from './rules';
+  GITHUB_PROPS,
+  GITLAB_PROPS,
+  IN_CLUSTER_PROPS,
+  URL_PROPS,
+  type GitHubRepoOptions,
+  type GitLabRepoOptions,
+  type GitRepoOptions,
+  type HostedRepoOptions,
+  type InClusterRepoOptions,
+} from './git-repo-options';
+import { CallSite } from './origin';
+import { checkProps, refuseProps, rule, type Rule } from './props';
+import { PUBLISHED_HOST_KEYS } from './published-host-keys';
+import { cleanRepoPath } from './rules';
 
-export interface GitRepoOptions {
-  /** @default 'main' */
-  readonly branch?: string;
-  /**
-   * The folder of the repository that holds the tree.
-   * @default 'gitops'
-   */
-  readonly path?: string;
-  /**
-   * The server's SSH host keys, as known_hosts lines. Required over SSH.
-   * @default the published keys, for github.com and gitlab.com
-   */
-  readonly knownHosts?: string;
-  /**
-   * The PEM text of the CA that signed the server's HTTPS certificate.
-   * @default the system's CAs
-   */
-  readonly caCertificate?: string;
-  /** @default a generated key per cluster over SSH; none over HTTPS */
-  readonly credentials?: GitCredentials;
-  /**
-   * Where `keelson publish` pushes to, if you reach the repository in another way than the cluster does.
-   * @default the cluster's URL
-   */
-  readonly pushUrl?: string;
-}
-
-export interface HostedRepoOptions extends GitRepoOptions {
-  /**
-   * Create the repository, as a private one, in a Terraform stack of its own.
-   * @default false
-   */
-  readonly create?: boolean;
-  /**
-   * For a created repository.
-   * @default none
-   */
-  readonly description?: string;
-  /**
-   * The name of your own server, with its HTTPS port if that is not 443.
-   * @default 'github.com' or 'gitlab.com'
-   */
-  readonly host?: string;
-  /** @default 22 */
-  readonly sshPort?: number;
-}
-
-export interface GitHubRepoOptions extends HostedRepoOptions {
-  /**
-   * The slugs of the organisation's teams that may maintain the repository.
-   * @default none
-   */
-  readonly teams?: readonly string[];
-}
-
-export interface GitLabRepoOptions extends HostedRepoOptions {
-  /**
-   * The project belongs to the token's user, not to a group.
-   * @default false
-   */
-  readonly personal?: boolean;
-}
-
-const COMMON: Record<keyof GitRepoOptions, Rule> = {
-  branch: optional(gitRefName),
-  path: optional(repoPath),
-  knownHosts: optional(anyText),
-  caCertificate: optional(certificate),
-  credentials: optional(gitCredentials),
-  pushUrl: optional(parsedBy(parseGitUrl)),
-};
-
-const HOSTED: Record<keyof HostedRepoOptions, Rule> = {
-  ...COMMON,
-  create: optional(flag),
-  description: optional(text),
-  host: optional(
-    matching(
-      /^[a-z0-9][-a-z0-9.]*(:\d+)?$/i,
-      'It is not a host name.',
-      'Write it like "git.example.com", with no scheme or path.',
-    ),
-  ),
-  sshPort: optional(port),
-};
-
-const URL_PROPS = shape<GitRepoOptions & { url: string }>({ ...COMMON, url: parsedBy(parseGitUrl) });
-
-const GITHUB_PROPS = shape<GitHubRepoOptions & { repository: string }>({
-  ...HOSTED,
-  repository: matching(
-    /^\w[-\w]*\/[-\w.]{1,100}$/,
-    'It does not name a GitHub repository.',
-    'Write "owner/name", or paste its clone URL.',
-  ),
-  teams: optional(
-    listOf(
-      matching(
-        /^[a-z0-9][-\w]*$/,
-        'It is not the slug of a team.',
-        'Use the last part of the team\'s URL, such as "platform-team".',
-      ),
-    ),
-  ),
-});
-
-const GITLAB_PROPS = shape<GitLabRepoOptions & { repository: string }>({
-  ...HOSTED,
-  personal: optional(flag),
-  repository: matching(
-    /^\w[-\w.]*(\/\w[-\w.]*)+$/,
-    'It does not name a GitLab project.',
-    'Write "user/name" or "group/subgroup/name", or paste its clone URL.',
-  ),
-});
+export const IN_CLUSTER_SERVICE = 'soft-serve';
 
 function orRefuse<Result extends object>(result: Result | Problem, origin: Origin): Result {
   return isProblem(result) ? refuseProps(origin, result.cause, result.fix) : result;
@@ -170,6 +55,20 @@ export class GitRepo {
     return GitRepo.hosted('gitlab', GITLAB_PROPS, expandCloneUrl(repository, options));
   }
 
+  /** A repository on the cluster's own SoftServe, which creates it. */
+  static inCluster(name: string, options: InClusterRepoOptions = {}): GitRepo {
+    const origin = new CallSite('GitRepo.inCluster');
+    checkProps(origin, IN_CLUSTER_PROPS, { ...options, name });
+    const { namespace = IN_CLUSTER_SERVICE, pushHost = 'localhost:23231' } = options;
+    const address = orRefuse(parseGitUrl(`ssh://git@${IN_CLUSTER_SERVICE}.${namespace}.svc/${name}.git`), origin);
+    return new GitRepo(
+      origin,
+      address,
+      { ...options, pushUrl: `ssh://git@${pushHost}/${name}.git` },
+      { inCluster: { namespace, name } },
+    );
+  }
+
   private static hosted(
     type: HostedRepo['type'],
     schema: Rule,
@@ -194,7 +93,7 @@ export class GitRepo {
       teams,
       personal,
     };
-    return new GitRepo(origin, orRefuse(parseGitUrl(url), origin), props, hosted);
+    return new GitRepo(origin, orRefuse(parseGitUrl(url), origin), props, { hosted });
   }
 
   /** The URL that engines fetch from. */
@@ -205,7 +104,12 @@ export class GitRepo {
   private readonly anonymous: RepoPlan;
   private readonly credentials?: GitCredentials;
 
-  private constructor(origin: Origin, address: GitUrl, options: GitRepoOptions, hosted?: HostedRepo) {
+  private constructor(
+    origin: Origin,
+    address: GitUrl,
+    options: GitRepoOptions,
+    { hosted, inCluster }: Pick<RepoPlan, 'hosted' | 'inCluster'> = {},
+  ) {
     const overSsh = address.protocol === 'ssh';
     const misplaced = overSsh ? 'caCertificate' : 'knownHosts';
     if (!hosted && options[misplaced] !== undefined) {
@@ -223,16 +127,20 @@ export class GitRepo {
       ...address,
       branch: this.branch,
       pushUrl: orRefuse(parseGitUrl(options.pushUrl ?? address.url), origin).url,
-      knownHosts: overSsh ? orRefuse(selectKnownHosts(options.knownHosts ?? PUBLISHED_HOST_KEYS, address), origin) : [],
+      knownHosts:
+        overSsh && !inCluster
+          ? orRefuse(selectKnownHosts(options.knownHosts ?? PUBLISHED_HOST_KEYS, address), origin)
+          : [],
       caCertificate: overSsh ? undefined : options.caCertificate?.trim().replaceAll('\r\n', '\n').concat('\n'),
       hosted,
+      inCluster,
     };
     this.plan(origin);
   }
 
   /** @internal */
   plan(origin: Origin, { plan: credentials } = this.credentials ?? { plan: undefined }): RepoPlan {
-    const { url, protocol, hosted } = this.anonymous;
+    const { url, protocol, hosted, inCluster } = this.anonymous;
     if (credentials && (credentials.type === 'basic') === (protocol === 'ssh')) {
       refuseProps(
         origin,
@@ -241,7 +149,7 @@ export class GitRepo {
       );
     }
     if (
-      hosted &&
+      (hosted ?? inCluster) &&
       credentials?.type === 'privateKey' &&
       !credentials.publicKey &&
       credentials.privateKey.from !== 'file'

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { parseAddress } from '../model/addresses';
-import { isPlainMap, isRecord } from '../model/manifest';
+import { at, isPlainMap, isRecord } from '../model/manifest';
 import { DNS_LABEL, DNS_NAME } from '../model/names';
 import { rule, secretRule, type Rule } from './props';
 
@@ -112,4 +112,12 @@ export const ipAddress = rule(
   (value) => typeof value === 'string' && parseAddress(value) !== undefined,
   'It is not an IP address.',
   'Write one address, like "10.0.0.5" or "fd00::5".',
+);
+
+export const size = matching(/^\d+(\.\d+)?[MGT]i?$/, 'It is not a size.', 'Write it like "50Gi".');
+
+export const addressPool = rule(
+  (pool) => typeof at(pool, 'serviceAnnotations') === 'function',
+  'It must be a pool.',
+  'Pass a MetalLbPool, not its name.',
 );

@@ -3,6 +3,11 @@ import type { ReleasePlan } from './plan';
 import type { RepoPlan } from './repo';
 import type { BootstrapSecretPlan } from './secret';
 
+export interface UnitObjects {
+  readonly unit: string;
+  readonly objects: readonly Manifest[];
+}
+
 /** All that Terraform does for one cluster, in the order of these fields. */
 export interface BootstrapSpec {
   readonly cluster: string;
@@ -12,7 +17,7 @@ export interface BootstrapSpec {
   readonly namespaces: readonly Manifest[];
   readonly secrets: readonly BootstrapSecretPlan[];
   /** Installed one after another, handed over to Git and never uninstalled. */
-  readonly beforeEngine: readonly ReleasePlan[];
+  readonly beforeEngine: readonly (ReleasePlan | UnitObjects)[];
   readonly engine: readonly ReleasePlan[];
   readonly engineNamespace: string;
   readonly rootObjects: readonly Manifest[];

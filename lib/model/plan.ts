@@ -86,6 +86,8 @@ export interface UnitPlan {
   /** Explicit dependencies. `releasesOnly` leaves out the second half of a split unit. */
   readonly after: readonly { readonly unit: string; readonly releasesOnly: boolean }[];
   readonly prune: boolean;
+  /** Terraform installs all of it before the engine, and then hands it over to Git. */
+  readonly beforeEngine?: boolean;
   readonly origin: Origin;
 }
 

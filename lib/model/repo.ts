@@ -43,6 +43,8 @@ export interface RepoPlan extends GitUrl {
   readonly caCertificate?: string;
   readonly credentials?: CredentialsPlan;
   readonly hosted?: HostedRepo;
+  /** Its server runs in the cluster, with a host key that Terraform generates. */
+  readonly inCluster?: { readonly namespace: string; readonly name: string };
 }
 
 /** What two spellings of one repository's URL have in common. */
@@ -67,4 +69,11 @@ export function privateKeyEntry(repo: RepoPlan): SecretEntry {
       message: `The key for ${repo.url} is not a private key in PEM or OpenSSH form. Pass the file without ".pub".`,
     },
   };
+}
+
+/** The host keys of SSH repositories, as a key of a Secret. */
+export function knownHostsEntry(repos: readonly RepoPlan[]): SecretEntry {
+  const text = [...new Set(repos.flatMap(({ knownHosts }) => knownHosts))].map((line) => `${line}\n`).join('');
+  const own = repos.find(({ inCluster }) => inCluster);
+  return own ? { from: 'knownHosts', text, host: own.host } : { from: 'text', text };
 }

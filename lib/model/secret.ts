@@ -12,7 +12,10 @@ export interface SecretReference {
 /** One key of a Secret that Terraform creates. */
 export type SecretEntry =
   | { readonly from: 'text'; readonly text: string }
-  | { readonly from: 'generatedKey'; readonly repo: RepoPlan }
+  | { readonly from: 'generatedKey' | 'publicKey'; readonly repo: RepoPlan }
+  // The generated key of the Git server in the cluster: either half, or its entry for `host` after `text`.
+  | { readonly from: 'hostKey' | 'hostPublicKey' }
+  | { readonly from: 'knownHosts'; readonly text: string; readonly host: string }
   | (SecretReference & {
       /**
        * `line` drops what editors add around one line: a byte-order mark and the line end.

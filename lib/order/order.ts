@@ -1,6 +1,7 @@
 import { compareText, repeats } from '../model/collections';
 import { error, type Finding } from '../model/finding';
 import type { ClusterPlan, Edge, OrderedCluster } from '../model/plan';
+import { spreadBeforeEngine } from './before-engine';
 import { inferEdges } from './edges';
 import { addNamespaces, NAMESPACES_UNIT } from './namespaces';
 import { settleScopes } from './scope';
@@ -38,5 +39,5 @@ export function orderCluster(plan: ClusterPlan): { cluster: OrderedCluster; find
   const units = complete.units
     .map((unit) => ({ ...unit, dependsOn: graph.edgesOf(unit.name), wave: waves.get(unit.name) ?? 0 }))
     .sort((a, b) => a.wave - b.wave || compareText(a.name, b.name));
-  return { cluster: { ...complete, units }, findings };
+  return { cluster: { ...complete, units: spreadBeforeEngine(units, plan.engineUnit) }, findings };
 }

@@ -3,7 +3,7 @@ import { uniqueBy } from '../model/collections';
 import { isKind } from '../model/manifest';
 import {
   objectsOf,
-  releasesOf,
+  type UnitPlan,
   reposOf,
   type ClusterPlan,
   type EngineOutput,
@@ -17,12 +17,26 @@ export function bootstrapSecrets(cluster: ClusterPlan, output: EngineOutput): Bo
   return uniqueBy(all, ({ origin, ...secret }) => JSON.stringify(secret));
 }
 
+function stepsBeforeEngine({ name, beforeEngine, releases, objects }: UnitPlan): BootstrapSpec['beforeEngine'] {
+  // Namespaces are a step of their own.
+  const manifests = beforeEngine
+    ? objects.map(({ manifest }) => manifest).filter((manifest) => !isKind(manifest, '', 'Namespace'))
+    : [];
+  return [
+    ...releases.filter((release) => release.beforeEngine),
+    ...(manifests.length > 0 ? [{ unit: name, objects: manifests }] : []),
+  ];
+}
+
 export function bootstrapSpec(cluster: OrderedCluster, output: EngineOutput): BootstrapSpec {
   const engineUnit = cluster.units.find(({ name }) => name === cluster.engineUnit);
   const engine = engineUnit?.releases ?? [];
-  const beforeEngine = releasesOf(cluster).filter((release) => release.beforeEngine && !engine.includes(release));
+  const beforeEngine = cluster.units.filter((unit) => unit !== engineUnit).flatMap(stepsBeforeEngine);
   const secrets = bootstrapSecrets(cluster, output);
-  const used = new Set([...secrets, ...beforeEngine, ...engine].map(({ namespace }) => namespace));
+  const placed = beforeEngine.flatMap((step): { namespace?: string }[] =>
+    'objects' in step ? step.objects.map(({ metadata }) => metadata) : [step],
+  );
+  const used = new Set([...secrets, ...placed, ...engine].map(({ namespace }) => namespace));
   return {
     cluster: cluster.name,
     repo: cluster.repo,

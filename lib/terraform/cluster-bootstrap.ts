@@ -7,7 +7,7 @@ import { addProviders, type Connection } from './connection';
 import type { Context, Prerequisites } from './context';
 import { addDeployKeys } from './deploy-keys';
 import { writeOwnCharts } from './own-charts';
-import { chartRelease, ensureNamespace, handedOverRelease, objectsRelease } from './releases';
+import { chartRelease, ensureNamespace, handedOver, objectsRelease } from './releases';
 import { ensureRepositoryStack } from './repository-stack';
 import { addSecret } from './secrets';
 import { aroundSynthesis } from './stack-folder';
@@ -40,7 +40,7 @@ function addResources(context: Context, spec: BootstrapSpec, first: Prerequisite
     addSecret(context, secret, keys, [...first, ...namespaces, ...registrations]),
   );
   let previous: Prerequisites = [...first, ...namespaces, ...secrets];
-  for (const release of spec.beforeEngine) previous = [handedOverRelease(context, release, previous)];
+  for (const step of spec.beforeEngine) previous = [handedOver(context, step, previous)];
   for (const [index, release] of spec.engine.entries()) {
     previous = [chartRelease(context, index === 0 ? ['engine'] : ['engine', release.name], release, previous)];
   }

@@ -116,7 +116,10 @@ export function addProviders(
     apiVersion: plugIn.apiVersion ?? 'client.authentication.k8s.io/v1beta1',
     args: plugIn.args?.slice(),
   };
-  const charts = uniqueBy([...spec.beforeEngine, ...spec.engine], ({ chart }) => chart.repository);
+  const charts = uniqueBy(
+    [...spec.beforeEngine.filter((step) => 'chart' in step), ...spec.engine],
+    ({ chart }) => chart.repository,
+  );
   const registries = charts.flatMap(({ chart: { repository, credentials } }) =>
     credentials
       ? {

@@ -2,14 +2,23 @@ import { PrivateKey } from '@cdktf/provider-tls/lib/private-key';
 import { TlsProvider } from '@cdktf/provider-tls/lib/provider';
 import { Annotations, DataResource, TerraformOutput, type TerraformResource } from 'cdktf';
 import type { BootstrapSpec } from '../model/bootstrap';
-import { repoKey, repoLabel, type CredentialsPlan, type KeyAlgorithm, type RepoPlan } from '../model/repo';
+import { repoKey, repoLabel, type CredentialsPlan, type KeyAlgorithm } from '../model/repo';
 import { addressed, addressOf, type Context } from './context';
 import { hostOf } from './hosts';
 import { filePath } from './secret-expressions';
-import { interpolate, literal } from './text';
+import { interpolate, literal, quoted } from './text';
 
-/** By `repoKey`. */
-export type GeneratedKeys = ReadonlyMap<string, TerraformResource>;
+/** Terraform expressions for the halves of an SSH key. The private half of the user's own key is not among them. */
+export interface KeyPair {
+  readonly publicKey: string;
+  readonly privateKey?: string;
+}
+
+/** By `repoKey`, or HOST_KEY. */
+export type Keys = ReadonlyMap<string, KeyPair>;
+
+/** Of the Git server in the cluster. */
+export const HOST_KEY = 'host';
 
 const ALGORITHMS: Record<KeyAlgorithm, { algorithm: string; ecdsaCurve?: string; rsaBits?: number }> = {
   ed25519: { algorithm: 'ED25519' },
@@ -19,12 +28,13 @@ const ALGORITHMS: Record<KeyAlgorithm, { algorithm: string; ecdsaCurve?: string;
   'rsa-4096': { algorithm: 'RSA', rsaBits: 4096 },
 };
 
-export function generateKey(
+/** Its public half is also an output of the stack. */
+function generateKey(
   { scope, cluster }: Context,
   role: readonly string[],
-  algorithm: KeyAlgorithm,
-  revision: number,
-): PrivateKey {
+  { algorithm, revision }: { algorithm: KeyAlgorithm; revision: number },
+  description: string,
+): KeyPair {
   const provider =
     (scope.node.tryFindChild('tls') as TlsProvider | undefined) ??
     new TlsProvider(scope, 'tls', { alias: `keelson_${cluster}` });
@@ -33,60 +43,60 @@ export function generateKey(
     (id) => new DataResource(scope, id, { triggersReplace: { revision } }),
   );
   const lifecycle = { replaceTriggeredBy: [addressOf(trigger)] };
-  return addressed(
-    [cluster, ...role],
-    (id) => new PrivateKey(scope, id, { ...ALGORITHMS[algorithm], provider, lifecycle }),
+  const key = addressOf(
+    addressed([cluster, ...role], (id) => new PrivateKey(scope, id, { ...ALGORITHMS[algorithm], provider, lifecycle })),
   );
+  const publicKey = `trimspace(${key}.public_key_openssh)`;
+  const output = { value: interpolate(publicKey), description: literal(description) };
+  addressed([cluster, ...role], (id) => new TerraformOutput(scope, `${id}_output`, output));
+  return { publicKey, privateKey: `${key}.private_key_openssh` };
 }
 
-function suppliedPublicKey({ publicKey, privateKey }: Extract<CredentialsPlan, { type: 'privateKey' }>): string {
-  return publicKey === undefined
-    ? interpolate(`trimspace(file(${filePath(`${privateKey.location}.pub`)}))`)
-    : literal(publicKey);
+function suppliedKey({ publicKey, privateKey }: Extract<CredentialsPlan, { type: 'privateKey' }>): KeyPair {
+  return {
+    publicKey:
+      publicKey === undefined ? `trimspace(file(${filePath(`${privateKey.location}.pub`)}))` : quoted(publicKey),
+  };
 }
 
-/** Generates the keys that the user did not supply, and registers each with its host or else prints its public half. */
+/** Generates the keys that the user did not supply, and registers each deploy key with its host where it can. */
 export function addDeployKeys(
   context: Context,
   spec: BootstrapSpec,
-): { keys: GeneratedKeys; registrations: TerraformResource[] } {
+): { keys: Keys; registrations: TerraformResource[] } {
   const { scope, cluster } = context;
-  const keys = new Map<string, TerraformResource>();
+  const keys = new Map<string, KeyPair>();
   const registrations: TerraformResource[] = [];
-
-  const publicKeyOf = (
-    repo: RepoPlan,
-    credentials: Exclude<CredentialsPlan, { type: 'basic' }>,
-    role: string[],
-  ): string => {
-    if (credentials.type === 'privateKey') return suppliedPublicKey(credentials);
-    const key = generateKey(context, role, credentials.algorithm, credentials.revision);
-    keys.set(repoKey(repo), key);
-    const publicKey = interpolate(`trimspace(${addressOf(key)}.public_key_openssh)`);
-    const description = literal(
-      repo.hosted ? `The deploy key of ${repo.url}` : `Give this key read access to ${repo.url}`,
+  if (spec.repo.inCluster) {
+    keys.set(
+      HOST_KEY,
+      generateKey(
+        context,
+        ['host_key'],
+        { algorithm: 'ed25519', revision: 1 },
+        "The Git server's host key, for your known_hosts",
+      ),
     );
-    addressed(
-      [cluster, ...role],
-      (id) => new TerraformOutput(scope, `${id}_output`, { value: publicKey, description }),
-    );
-    return publicKey;
-  };
-
+  }
   for (const repo of spec.repos) {
-    const { credentials, hosted } = repo;
+    const { credentials, hosted, inCluster, url } = repo;
     if (!credentials || credentials.type === 'basic') continue;
     const role = repo === spec.repo ? ['deploy_key'] : ['deploy_key', repoLabel(repo)];
-    const publicKey = publicKeyOf(repo, credentials, role);
+    const description = (hosted ?? inCluster) ? `The deploy key of ${url}` : `Give this key read access to ${url}`;
+    const pair =
+      credentials.type === 'privateKey'
+        ? suppliedKey(credentials)
+        : generateKey(context, role, credentials, description);
+    keys.set(repoKey(repo), pair);
     if (!hosted) continue;
-    const key = { title: `keelson ${cluster}`, publicKey, write: credentials.write };
+    const key = { title: `keelson ${cluster}`, publicKey: interpolate(pair.publicKey), write: credentials.write };
     registrations.push(
       addressed([cluster, ...role], (id) => hostOf(hosted).addDeployKey(scope, `${id}_${hosted.type}`, hosted, key)),
     );
   }
-  if (keys.size > 0) {
+  if ([...keys.values()].some(({ privateKey }) => privateKey)) {
     Annotations.of(scope).addWarning(
-      'The generated deploy key is kept in the Terraform state. GitCredentials.privateKey keeps a key of your own out of it.',
+      'Generated keys are kept in the Terraform state. GitCredentials.privateKey keeps a deploy key of your own out of it.',
     );
   }
   return { keys, registrations };

@@ -36,7 +36,7 @@ data: {{ toJson $data }}
  * itself uninstalled, which Terraform does first. The clock makes the record newer than any real revision.
  */
 const HANDOVER = `{{- $revision := now | unixEpoch | int }}
-{{- $chart := dict "metadata" (dict "apiVersion" "v2" "name" .Values.chart "version" "0.0.0") }}
+{{- $chart := dict "metadata" (dict "apiVersion" "v2" "name" .Values.release "version" "0.0.0") }}
 {{- $record := dict "name" .Values.release "namespace" .Release.Namespace "version" $revision "chart" $chart "info" (dict "status" "uninstalled") }}
 apiVersion: v1
 kind: Secret

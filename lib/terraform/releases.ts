@@ -1,4 +1,5 @@
 import { Release, type ReleaseConfig } from '@cdktf/provider-helm/lib/release';
+import type { UnitObjects } from '../model/bootstrap';
 import { withAnnotations, type Manifest } from '../model/manifest';
 import { toDnsLabel } from '../model/names';
 import type { ReleasePlan } from '../model/plan';
@@ -26,13 +27,16 @@ function release(context: Context, role: readonly string[], after: Prerequisites
   );
 }
 
+const ownReleaseName = (role: readonly string[]): string =>
+  toDnsLabel(['keelson', ...role].join('-'), MAX_RELEASE_NAME);
+
 export function ownRelease(
   context: Context,
   role: readonly string[],
   after: Prerequisites,
   { chart, ...config }: Omit<ReleaseConfig, 'name' | 'chart'> & { chart: OwnChart },
 ): Release {
-  const name = toDnsLabel(['keelson', ...role].join('-'), MAX_RELEASE_NAME);
+  const name = ownReleaseName(role);
   // Without a version the provider asks the cluster for one when it plans, and the cluster may not exist yet.
   const source = { chart: ownChartPath(chart), version: OWN_CHART_VERSION };
   // The default of waiting matters on destroy: finalizers must finish while their controller still runs.
@@ -73,14 +77,27 @@ export function chartRelease(
   });
 }
 
-/** Installs a release that a destroy leaves running. What comes after it must depend on the result. */
-export function handedOverRelease(context: Context, plan: ReleasePlan, after: Prerequisites): Release {
-  const installed = chartRelease(context, ['release', plan.namespace, plan.name], plan, after);
-  const values = [inertYaml({ release: plan.name, chart: plan.chart.name })];
-  return ownRelease(context, ['handover', plan.namespace, plan.name], [installed], {
+function handOver(context: Context, installed: Release, namespace: string, name: string): Release {
+  const values = [inertYaml({ release: name })];
+  return ownRelease(context, ['handover', namespace, name], [installed], {
     chart: 'handover',
-    namespace: plan.namespace,
+    namespace,
     values,
     ...CREATE_ONLY,
   });
+}
+
+/** Installs a release or a unit's objects so that a destroy leaves them running. What follows must depend on the result. */
+export function handedOver(context: Context, step: ReleasePlan | UnitObjects, after: Prerequisites): Release {
+  if ('chart' in step) {
+    const { namespace, name } = step;
+    return handOver(context, chartRelease(context, ['release', namespace, name], step, after), namespace, name);
+  }
+  const role = ['unit', step.unit];
+  return handOver(
+    context,
+    objectsRelease(context, role, 'kube-system', step.objects, after),
+    'kube-system',
+    ownReleaseName(role),
+  );
 }

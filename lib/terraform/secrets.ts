@@ -2,9 +2,9 @@ import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
 import type { TerraformResource } from 'cdktf';
 import { shortHash } from '../model/names';
 import { repoKey } from '../model/repo';
-import type { BootstrapSecretPlan, SecretEntry } from '../model/secret';
+import type { BootstrapSecretPlan, SecretEntry, SecretReference } from '../model/secret';
 import { addressed, addressOf, type Context, type Prerequisites } from './context';
-import type { GeneratedKeys } from './deploy-keys';
+import { HOST_KEY, type Keys } from './deploy-keys';
 import { ownRelease } from './releases';
 import { bytesAsText, bytesOf, tidied } from './secret-expressions';
 import { inertYaml, interpolate, literal, quoted } from './text';
@@ -16,18 +16,23 @@ interface Value {
   readonly version: string;
 }
 
-function valueOf({ scope }: Context, entry: SecretEntry, keys: GeneratedKeys): Value {
+function keyValue(entry: Exclude<SecretEntry, SecretReference | { from: 'text' }>, keys: Keys): Value {
+  const pair = keys.get('repo' in entry ? repoKey(entry.repo) : HOST_KEY);
+  if (!pair) throw new Error(`There is no key for a Secret's ${entry.from}.`);
+  const { publicKey, privateKey = '' } = pair;
+  const text =
+    entry.from === 'knownHosts'
+      ? `format("%s%s %s\\n", ${quoted(entry.text)}, ${quoted(entry.host)}, ${publicKey})`
+      : publicKey;
+  const isPrivate = entry.from === 'generatedKey' || entry.from === 'hostKey';
+  return { bytes: `base64encode(${isPrivate ? privateKey : text})`, version: text };
+}
+
+function valueOf({ scope }: Context, entry: SecretEntry, keys: Keys): Value {
   if (entry.from === 'text') {
     return { bytes: quoted(Buffer.from(entry.text).toString('base64')), version: quoted(shortHash(entry.text)) };
   }
-  if (entry.from === 'generatedKey') {
-    const key = keys.get(repoKey(entry.repo));
-    if (!key) throw new Error(`No key is generated for ${entry.repo.url}.`);
-    return {
-      bytes: `base64encode(${addressOf(key)}.private_key_openssh)`,
-      version: `${addressOf(key)}.public_key_openssh`,
-    };
-  }
+  if (!('location' in entry)) return keyValue(entry, keys);
   const exact = bytesOf(scope, entry);
   return {
     bytes: entry.form ? tidied(exact, entry.form) : exact,
@@ -35,12 +40,7 @@ function valueOf({ scope }: Context, entry: SecretEntry, keys: GeneratedKeys): V
   };
 }
 
-function writeOnlySecret(
-  context: Context,
-  secret: BootstrapSecretPlan,
-  keys: GeneratedKeys,
-  after: Prerequisites,
-): SecretV1 {
+function writeOnlySecret(context: Context, secret: BootstrapSecretPlan, keys: Keys, after: Prerequisites): SecretV1 {
   const { name, namespace, type, labels } = secret;
   const values = Object.entries(secret.data).map(([key, entry]) => ({ key, entry, ...valueOf(context, entry, keys) }));
   const precondition = values.flatMap(({ entry, bytes }) => {
@@ -77,7 +77,7 @@ function writeOnlySecret(
 export function addSecret(
   context: Context,
   secret: BootstrapSecretPlan,
-  keys: GeneratedKeys,
+  keys: Keys,
   after: Prerequisites,
 ): TerraformResource {
   const { name, namespace, labels = {}, shared } = secret;

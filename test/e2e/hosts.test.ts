@@ -3,6 +3,7 @@ import { createSshKey } from '../lab/gitea';
 import { GITHUB_TOKEN, startGitHub } from '../lab/github';
 import { GITLAB_TOKEN, startGitLab } from '../lab/gitlab';
 import { useLab } from '../lab/lab';
+import { startRedirectingProxy } from '../lab/mock-server';
 import { Project } from '../lab/project';
 import { useLocalProviders } from '../lab/terraform';
 import { createCertificate } from '../lab/tls';
@@ -10,26 +11,28 @@ import { HOST_KEY } from '../support/fleet';
 
 const lab = useLab();
 let github: Awaited<ReturnType<typeof startGitHub>>, gitlab: Awaited<ReturnType<typeof startGitLab>>;
+let gitHubCom: typeof github;
 let ownKey: Awaited<ReturnType<typeof createSshKey>>;
 
 beforeAll(async () => {
-  const tls = await createCertificate(lab, 'hosts');
+  const tls = await createCertificate(lab, 'hosts', ['api.github.com', 'gitlab.com']);
+  gitHubCom = await startGitHub(lab, tls, { organisations: { acme: ['platform'] }, gitHubCom: true });
   github = await startGitHub(lab, tls, { organisations: { acme: ['platform', 'on-call'] } });
   gitlab = await startGitLab(lab, tls, ['acme', 'acme/infra']);
   ownKey = await createSshKey(lab, 'own');
   useLocalProviders(lab);
-  Object.assign(lab.env, { SSL_CERT_FILE: tls.certFile, GITHUB_TOKEN, GITLAB_TOKEN });
+  const HTTPS_PROXY = await startRedirectingProxy(lab, { 'api.github.com': gitHubCom, 'gitlab.com': gitlab });
+  Object.assign(lab.env, { HTTPS_PROXY, SSL_CERT_FILE: tls.certFile, GITHUB_TOKEN, GITLAB_TOKEN });
 });
 
 /** Deploys the repository's stack, and of each cluster's stack only the deploy key, which needs no cluster. */
 async function deploy(type: 'github' | 'gitlab', path: string, options: string, clusters: Record<string, string>) {
-  const server = `host: '${{ github, gitlab }[type].host}', knownHosts: '127.0.0.1 ${HOST_KEY}'`;
   const declare = ([name, credentials]: string[]) =>
     `new FluxBootstrap(new Cluster(fleet, '${name}', { repo, kubeContext: 'none', repoCredentials: ${credentials} }), 'flux');`;
   const project = new Project(lab, `${type}-${path}`, {
     'clusters/index.ts': `import { Cluster, Fleet, FluxBootstrap, GitCredentials, GitRepo, SecretValue } from 'keelson';
 export const fleet = new Fleet();
-const repo = GitRepo.${type}('${path}', { ${server}, create: true, description: 'Costs \${x} %{y}', ${options} });
+const repo = GitRepo.${type}('${path}', { create: true, description: 'Costs \${x} %{y}', ${options} });
 ${Object.entries(clusters).map(declare).join('\n')}`,
   });
   await project.synthStacks();
@@ -44,19 +47,23 @@ ${Object.entries(clusters).map(declare).join('\n')}`,
   expect((await project.terraform(repositoryStack, 'destroy', '-auto-approve')).output).toContain('prevent_destroy');
 }
 
+const ownServer = ({ host }: { host: string }) => `host: '${host}', knownHosts: '127.0.0.1 ${HOST_KEY}',`;
 const DESCRIPTION = 'Costs ${x} %{y}';
 
-test("GitHub: a user's repository, with a key of the user's own", async () => {
-  await deploy('github', 'example/mine', '', {
+test("GitHub Enterprise: a user's repository, with a key of the user's own", async () => {
+  await deploy('github', 'example/mine', ownServer(github), {
     oak: `GitCredentials.privateKey(SecretValue.fromFile('${ownKey.file}'))`,
   });
   expect(github.repos.get('example/mine')).toMatchObject({ private: true, description: DESCRIPTION });
   expect([...github.keys.values()]).toMatchObject([{ repo: 'example/mine', key: ownKey.publicKey, read_only: true }]);
 });
 
-test("GitHub: an organisation's repository, with teams and a key for each cluster", async () => {
+test("GitHub Enterprise: an organisation's repository, with teams and a key for each cluster", async () => {
   const writer = "GitCredentials.generatedKey({ algorithm: 'ecdsa-p521', write: true })";
-  await deploy('github', 'acme/fleet', "teams: ['platform', 'on-call']", { oak: 'undefined', elm: writer });
+  await deploy('github', 'acme/fleet', `${ownServer(github)} teams: ['platform', 'on-call']`, {
+    oak: 'undefined',
+    elm: writer,
+  });
   expect(github.repos.get('acme/fleet')).toMatchObject({ private: true });
   expect(Object.fromEntries(github.access)).toEqual({
     'platform acme/fleet': 'maintain',
@@ -70,11 +77,11 @@ test("GitHub: an organisation's repository, with teams and a key for each cluste
 });
 
 test.each([
-  ['example/mine', 'personal: true'],
-  ['acme/fleet', ''],
-  ['acme/infra/fleet', ''],
-])('GitLab: the project %s', async (path, options) => {
-  await deploy('gitlab', path, options, { oak: 'undefined' });
+  ['example/mine', 'gitlab.com', 'personal: true'],
+  ['acme/fleet', 'an own server', ''],
+  ['acme/infra/fleet', 'gitlab.com', ''],
+])('GitLab: the project %s on %s', async (path, host, options) => {
+  await deploy('gitlab', path, host === 'gitlab.com' ? options : ownServer(gitlab) + options, { oak: 'undefined' });
   expect(gitlab.projects.at(-1)).toMatchObject({
     path_with_namespace: path,
     visibility: 'private',
@@ -82,4 +89,14 @@ test.each([
   });
   expect([...gitlab.keys.values()].at(-1)).toMatchObject({ project: path, title: 'keelson oak', can_push: false });
   expect(gitlab.unknown).toEqual([]);
+});
+
+test.each([
+  ['example/public', '', {}],
+  ['acme/public', "teams: ['platform']", { 'platform acme/public': 'maintain' }],
+])('github.com: the repository %s', async (path, options, access) => {
+  await deploy('github', path, options, { oak: 'undefined' });
+  expect(gitHubCom.repos.get(path)).toMatchObject({ private: true });
+  expect([...gitHubCom.keys.values()].at(-1)).toMatchObject({ repo: path, read_only: true });
+  expect([Object.fromEntries(gitHubCom.access), gitHubCom.unknown]).toEqual([access, []]);
 });

@@ -39,13 +39,14 @@ function everythingOnArgo() {
   return synth(fleet);
 }
 
-function everythingOnFlux() {
+function everythingOnFlux(install: 'chart' | 'operator') {
   const { fleet, cluster } = bareCluster(
     { repoCredentials: GitCredentials.generatedKey({ write: true }) },
     PRIVATE_REGISTRY,
   );
   const flux = new FluxBootstrap(cluster, 'flux', {
     components: Object.keys(COMPONENTS) as any,
+    install,
     multiTenant: true,
     clusterDomain: 'oak.local',
     nodeSelector: { 'kubernetes.io/arch': 'arm64' },
@@ -63,10 +64,11 @@ function everythingOnFlux() {
   return synth(fleet);
 }
 
-const FLEETS = [everythingOnArgo(), everythingOnFlux()];
-// The upstream data has no values for the monitoring chart, so only the real one can judge ours.
+const FLEETS = [everythingOnArgo(), everythingOnFlux('chart'), everythingOnFlux('operator')];
+// The upstream data has no values for these charts, so only the real ones can judge ours.
+const WITHOUT_DATA: unknown[] = [CHART_PINS.monitoring, CHART_PINS.fluxInstance];
 const PINNED: string[] = Object.values(CHART_PINS).flatMap((pin) =>
-  pin === CHART_PINS.monitoring && !REAL_CHARTS ? [] : pin.name,
+  WITHOUT_DATA.includes(pin) && !REAL_CHARTS ? [] : pin.name,
 );
 const ALL_RELEASES = FLEETS.flatMap(({ cluster }) =>
   releasesOf(cluster).filter(({ chart }) => PINNED.includes(chart.name)),

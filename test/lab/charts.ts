@@ -59,8 +59,11 @@ function writeChart(lab: Lab, { name, version }: Chart, files: Record<string, st
 function crdFiles(chart: string): Record<string, string> {
   const crds = upstreamDocuments(chart, 'crds.yaml') as any[];
   const annotations = CRD_ANNOTATIONS[chart];
-  if (!annotations)
-    return Object.fromEntries(crds.map((crd) => [`crds/${crd.metadata.name}.yaml`, toYamlDocuments([crd])]));
+  if (!annotations) {
+    // In a subchart, as upstream has them: Helm's record of a release has no room for them.
+    const files = crds.map((crd) => [`charts/crds/crds/${crd.metadata.name}.yaml`, toYamlDocuments([crd])]);
+    return { 'charts/crds/Chart.yaml': 'apiVersion: v2\nname: crds\nversion: 0.0.0\n', ...Object.fromEntries(files) };
+  }
   const template = ({ apiVersion, kind, metadata }: any) => `apiVersion: ${apiVersion}
 kind: ${kind}
 metadata:

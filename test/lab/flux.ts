@@ -1,20 +1,12 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { toYaml } from '../../lib/model/yaml-text';
 import { parseDocuments } from '../support/fleet';
 import type { Kube } from './kube';
 import type { Kubelet } from './kubelet';
-import { eventually, freePort, type Daemon, type Lab } from './lab';
+import { eventually, freePort, onPath, type Daemon, type Lab } from './lab';
 import type { Project } from './project';
 
 const CONTROLLERS = ['source-controller', 'kustomize-controller', 'helm-controller'];
 const KUSTOMIZATIONS = '/apis/kustomize.toolkit.fluxcd.io/v1/namespaces/flux-system/kustomizations';
-
-const onPath = (name: string) =>
-  process.env
-    .PATH!.split(delimiter)
-    .map((folder) => join(folder, name))
-    .find(existsSync);
 
 /** No package registry has Flux's controllers, so they run only where someone has put them on PATH. */
 export const REAL_FLUX = CONTROLLERS.every(onPath);

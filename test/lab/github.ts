@@ -10,10 +10,12 @@ interface Options {
   organisations?: Record<string, string[]>;
   /** Repositories and deploy keys are also created here, so that the keys really open something. */
   gitea?: Gitea;
+  /** Answer as api.github.com does, not as an Enterprise server. */
+  gitHubCom?: boolean;
 }
 
-/** The routes of the GitHub Enterprise REST API that the provider calls. The token belongs to the user OWNER. */
-export async function startGitHub(lab: Lab, tls: Certificate, { organisations = {}, gitea }: Options = {}) {
+/** The routes of the GitHub REST API that the provider calls. The token belongs to the user OWNER. */
+export async function startGitHub(lab: Lab, tls: Certificate, { organisations = {}, gitea, gitHubCom }: Options = {}) {
   const repos = new Map<string, any>();
   const keys = new Map<string, any>();
   const access = new Map<string, string>();
@@ -36,7 +38,7 @@ export async function startGitHub(lab: Lab, tls: Certificate, { organisations = 
     return repos.get(fullName);
   }
 
-  const api = '/api/v3';
+  const api = gitHubCom ? '' : '/api/v3';
   const repo = `${api}/repos/([^/]+/[^/]+)`;
   const teamRepo = `${api}/organizations/\\d+/team/(\\d+)/repos/([^/]+/[^/]+)`;
   const server = await startMockServer(lab, tls, GITHUB_TOKEN, {

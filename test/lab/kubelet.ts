@@ -96,7 +96,11 @@ export class Kubelet {
   /** Names of objects that stay unready for now. */
   readonly held = new Set<string>();
   private readonly written = new Set<string>();
-  private readonly tasks: (() => Promise<unknown>)[] = [() => this.reportReady(), () => this.provisionVolumes()];
+  private readonly tasks: (() => Promise<unknown>)[] = [
+    () => this.reportReady(),
+    () => this.provisionVolumes(),
+    () => this.assignAddresses(),
+  ];
 
   constructor(
     lab: Lab,
@@ -140,6 +144,15 @@ export class Kubelet {
     });
     const status = { ...replicas(created), updatedReplicas: undefined };
     await this.kube.call('PATCH', `${replicaSets}/${created.metadata.name}/status`, { status });
+  }
+
+  private async assignAddresses() {
+    for (const { metadata, spec, status } of await this.kube.list('/api/v1/services')) {
+      const ip = metadata.annotations?.['metallb.io/loadBalancerIPs'];
+      if (spec.type !== 'LoadBalancer' || !ip || status.loadBalancer.ingress) continue;
+      const path = `/api/v1/namespaces/${metadata.namespace}/services/${metadata.name}/status`;
+      await this.kube.call('PATCH', path, { status: { loadBalancer: { ingress: [{ ip }] } } });
+    }
   }
 
   private async provisionVolumes() {

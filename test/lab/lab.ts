@@ -76,10 +76,7 @@ export class Lab {
     GIT_COMMITTER_EMAIL: 'lab@example.test',
     GIT_TERMINAL_PROMPT: '0',
   };
-  private readonly reaper = spawn(process.execPath, [join(__dirname, 'reaper.mjs')], {
-    stdio: ['pipe', 'ignore', 'ignore'],
-    detached: true,
-  });
+  private reaper?: ChildProcess;
   private readonly cleanups: (() => unknown)[] = [];
 
   folder(...parts: string[]) {
@@ -113,13 +110,17 @@ export class Lab {
   ): ChildProcess {
     const path = isAbsolute(program) ? program : join(LAB_PREFIX, 'bin', program);
     if (!existsSync(path)) throw new Error(`${path} is missing. "npm run test:e2e" installs the lab's programs.`);
+    const reaper = (this.reaper ??= spawn(process.execPath, [join(__dirname, 'reaper.mjs')], {
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+    }));
     const child = spawn(path, args, {
       cwd,
       env: { ...this.env, ...env },
       stdio: ['pipe', output, output],
       detached: true,
     });
-    const tell = (pid: number) => this.reaper.stdin!.writable && this.reaper.stdin!.write(`${pid}\n`);
+    const tell = (pid: number) => reaper.stdin!.writable && reaper.stdin!.write(`${pid}\n`);
     tell(child.pid!);
     child.on('exit', () => tell(-child.pid!));
     return child;
@@ -159,8 +160,8 @@ export class Lab {
 
   async stop() {
     for (let cleanup; (cleanup = this.cleanups.pop());) await cleanup();
-    this.reaper.stdin!.end();
-    await once(this.reaper, 'exit');
+    this.reaper?.stdin!.end();
+    if (this.reaper) await once(this.reaper, 'exit');
     if (process.env.KEELSON_LAB_KEEP) console.log(`The lab's files are in ${this.dir}`);
     else rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
   }
@@ -184,3 +185,10 @@ export function step(name: string, body: () => Promise<void>) {
     failedStep = undefined;
   });
 }
+
+/** Where a program that no package registry has is, if someone has put it on PATH. */
+export const onPath = (name: string) =>
+  process.env
+    .PATH!.split(delimiter)
+    .map((folder) => join(folder, name))
+    .find(existsSync);

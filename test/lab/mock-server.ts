@@ -1,6 +1,8 @@
 import { once } from 'node:events';
+import { createServer as createProxy } from 'node:http';
 import { createServer } from 'node:https';
-import type { AddressInfo } from 'node:net';
+import { connect, type AddressInfo } from 'node:net';
+import { pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Lab } from './lab';
 import type { Certificate } from './tls';
@@ -37,4 +39,17 @@ export async function startMockServer(lab: Lab, { cert, key }: Certificate, toke
   await once(server.listen(0, '127.0.0.1'), 'listening');
   lab.onStop(() => server.close().closeAllConnections());
   return { host: `127.0.0.1:${(server.address() as AddressInfo).port}`, unknown };
+}
+
+/** For HTTPS_PROXY. It takes each public name in `mocks` to its mock on loopback, and refuses every other. */
+export async function startRedirectingProxy(lab: Lab, mocks: Record<string, { host: string }>) {
+  const server = createProxy().on('connect', (request, client) => {
+    const mock = mocks[request.url!.replace(/:443$/, '')];
+    if (!mock) return client.end('HTTP/1.1 403 Forbidden\r\n\r\n');
+    client.write('HTTP/1.1 200 OK\r\n\r\n');
+    return pipeline(client, connect(Number(mock.host.split(':')[1]), '127.0.0.1'), client, () => {});
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  lab.onStop(() => server.close());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }

@@ -7,10 +7,10 @@ import type { Lab } from './lab';
 export type Certificate = Awaited<ReturnType<typeof createCertificate>>;
 
 /** A self-signed certificate for 127.0.0.1, which is also its own CA. */
-export async function createCertificate(lab: Lab, name: string) {
+export async function createCertificate(lab: Lab, name: string, aliases: string[] = []) {
   const [certFile, keyFile] = ['crt', 'key'].map((ending) => join(lab.folder('tls'), `${name}.${ending}`));
   const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', keyFile];
-  const subject = ['-subj', `/CN=${name}`, '-addext', 'subjectAltName=IP:127.0.0.1'];
+  const subject = ['-subj', `/CN=${name}`, '-addext', ['subjectAltName=IP:127.0.0.1', ...aliases].join(',DNS:')];
   await lab.run('openssl', ['req', '-x509', '-days', '2', '-out', certFile, ...key, ...subject]);
   return { certFile, keyFile, cert: readFileSync(certFile, 'utf8'), key: readFileSync(keyFile, 'utf8') };
 }

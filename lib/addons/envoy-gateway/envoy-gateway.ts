@@ -6,146 +6,16 @@ import {
   GatewaySpecListenersTlsMode as TlsMode,
   type GatewaySpecListeners,
 } from '../../../imports/gateway.networking.k8s.io/gateway';
-import type { AddressPool, Backend, Issuer } from '../../core/handles';
+import type { Backend } from '../../core/handles';
 import { CallSite } from '../../core/origin';
-import { checkProps, refuseProps, rule, shape } from '../../core/props';
-import {
-  dnsLabel,
-  dnsName,
-  flag,
-  ipAddress,
-  listOf,
-  matching,
-  oneOf,
-  optional,
-  port,
-  wholeNumber,
-} from '../../core/rules';
-import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitFinding, type UnitOptions } from '../../core/unit';
-import { at } from '../../model/manifest';
+import { checkProps, refuseProps } from '../../core/props';
+import { Unit, unitOptions, type UnitFinding } from '../../core/unit';
 import { toDnsLabel } from '../../model/names';
 import { toBackend } from './backend';
 import { RUNNING_CONTROLLER } from './controller';
+import { EXPOSE_OPTIONS, PROPS, type EnvoyGatewayProps, type ExposeOptions } from './options';
 import { addProxy } from './proxy';
 import { addBackendRoute, addHttpsRedirect, type Listener } from './routes';
-
-export interface GatewayTls {
-  /**
-   * Issues a certificate for the domain and for every exposed host name.
-   * @default none: you provide the Secret
-   */
-  readonly issuer?: Issuer;
-  /**
-   * The TLS Secret, in the gateway's namespace.
-   * @default `<id>-tls`
-   */
-  readonly secretName?: string;
-  /**
-   * Answer plain HTTP with a redirect to HTTPS.
-   * @default true
-   */
-  readonly redirect?: boolean;
-}
-
-export interface EnvoyGatewayProps extends UnitOptions {
-  /**
-   * Where the gateway's address comes from.
-   * @default the cluster's load balancer chooses
-   */
-  readonly pool?: AddressPool;
-  /**
-   * A fixed address from `pool`.
-   * @default the pool's address if it has only one, else any of them
-   */
-  readonly address?: string;
-  /**
-   * `expose('shop', …)` serves `shop.<domain>`.
-   * @default none; each `expose` then needs a `hostname`
-   */
-  readonly domain?: string;
-  /**
-   * Adds an HTTPS listener, which then serves everything that is exposed.
-   * @default plain HTTP only
-   */
-  readonly tls?: GatewayTls;
-  /** @default 'Deployment' */
-  readonly workload?: 'Deployment' | 'DaemonSet';
-  /**
-   * For a Deployment.
-   * @default 1
-   */
-  readonly replicas?: number;
-  /**
-   * The namespace of the Gateway and its TLS Secret.
-   * @default the id
-   */
-  readonly namespace?: string;
-  /**
-   * More namespaces whose own routes may attach. Those of exposed backends always may.
-   * @default none
-   */
-  readonly routeNamespaces?: readonly string[];
-}
-
-export interface ExposeOptions extends UnitOptions {
-  /** @default `<name>.<domain>` */
-  readonly hostname?: string;
-  /**
-   * A path prefix.
-   * @default '/'
-   */
-  readonly path?: string;
-  /** @default the Service's only port */
-  readonly port?: number;
-}
-
-const PROPS = shape<EnvoyGatewayProps>({
-  ...UNIT_OPTION_RULES,
-  pool: optional(
-    rule(
-      (pool) => typeof at(pool, 'serviceAnnotations') === 'function',
-      'It must be a pool.',
-      'Pass a MetalLbPool, not its name.',
-    ),
-  ),
-  address: optional(ipAddress),
-  domain: optional(dnsName),
-  tls: optional(
-    shape<GatewayTls>({
-      issuer: optional(
-        rule(
-          (issuer) => typeof at(issuer, 'issue') === 'function',
-          'It must be an issuer.',
-          'Pass an AcmeIssuer, a CaIssuer or a SelfSignedIssuer, not its name.',
-        ),
-      ),
-      secretName: optional(dnsName),
-      redirect: optional(flag),
-    }),
-  ),
-  workload: optional(oneOf(['Deployment', 'DaemonSet'])),
-  replicas: optional(wholeNumber(0, 1000)),
-  namespace: optional(dnsLabel),
-  routeNamespaces: optional(listOf(dnsLabel)),
-});
-
-const EXPOSE_OPTIONS = shape<ExposeOptions & { name: string }>({
-  ...UNIT_OPTION_RULES,
-  name: dnsLabel,
-  hostname: matching(
-    /^(\*\.)?(?![\d.]+$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
-    'It is not a host name.',
-    'Set "hostname" to a lower-case DNS name, or "domain" on the gateway.',
-  ),
-  path: optional(
-    matching(
-      /^(?!.*(\/\/|\/\.\.?(\/|$)|%2f))\/([-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})*$/i,
-      'It is not a path prefix.',
-      'Write it like "/api".',
-    ),
-  ),
-  port: optional(port),
-});
 
 /** An entry point for HTTP and HTTPS traffic. It brings the Envoy Gateway controller along. */
 export class EnvoyGateway extends Unit {

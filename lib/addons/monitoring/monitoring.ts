@@ -7,7 +7,7 @@ import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
 import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../core/pinned-release';
 import { checkProps, refuseProps, rule, shape } from '../../core/props';
-import { dnsName, flag, labels, matching, optional } from '../../core/rules';
+import { dnsName, flag, labels, matching, optional, size } from '../../core/rules';
 import { Unit, unitOptions } from '../../core/unit';
 import { at } from '../../model/manifest';
 import { Ref } from '../../model/ref';
@@ -50,7 +50,7 @@ const PROPS = shape<MonitoringProps>({
   retention: optional(matching(/^(\d+[ywdhm])+$/, 'It is not a duration.', 'Write it like "10d" or "8w".')),
   storage: optional(
     shape<NonNullable<MonitoringProps['storage']>>({
-      size: matching(/^\d+(\.\d+)?[MGT]i?$/, 'It is not a size.', 'Write it like "50Gi".'),
+      size,
       storageClassName: dnsName,
     }),
   ),

@@ -32,7 +32,10 @@ export function isTooLargeForClientSideApply({ objects, releases }: OrderedUnit)
  * apply could never remove one: a deleted RBAC rule or host key would stay in force.
  */
 function syncOptionsOf(unit: OrderedUnit, cluster: OrderedCluster, { syncOptions = [] }: ArgoUnitOptions): string[] {
-  const fromTerraform = unit.name === cluster.engineUnit || unit.releases.some((release) => release.beforeEngine);
+  const fromTerraform =
+    unit.name === cluster.engineUnit ||
+    unit.beforeEngine === true ||
+    unit.releases.some((release) => release.beforeEngine);
   const apply = fromTerraform && !isTooLargeForClientSideApply(unit) ? [] : [SERVER_SIDE];
   return uniqueBy([...syncOptions, ...apply, 'RespectIgnoreDifferences=true'], (option) => option.replace(/=.*/, ''));
 }

@@ -30,7 +30,7 @@ import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectProps, type ArgoUnitOption
 import { appProject } from './projects';
 import { reviewUnit } from './review';
 import { repositorySecrets, settingsSecret } from './secrets';
-import { BASE_VALUES, exposedValues, imageValues, trustValues } from './values';
+import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, trustValues } from './values';
 
 export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
   /**
@@ -126,7 +126,10 @@ export class ArgoAppOfApps extends Engine {
     const releases = own.releases.map((release) => {
       if (release.name !== this.release.releaseName) return release;
       const trust = trustValues(reposOf(cluster), textAt(release.values, 'configs', 'ssh', 'extraHosts'));
-      return { ...release, values: mergeValues(release.values, trust) };
+      return {
+        ...release,
+        values: mergeValues(release.values, trust, cluster.repo.inCluster && generatedHostKeyValues(release.values)),
+      };
     });
     return { ...own, releases };
   }

@@ -2,9 +2,10 @@ import type { SecretValue } from '../../core/secret-value';
 import { uniqueBy } from '../../model/collections';
 import type { Origin } from '../../model/finding';
 import { isOci, releasesOf, reposOf, chartSecretName, gitSecretName, type OrderedCluster } from '../../model/plan';
-import { privateKeyEntry, type RepoPlan } from '../../model/repo';
+import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/repo';
 import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secret';
 import { chartUrl } from './applications';
+import { KNOWN_HOSTS_SECRET } from './values';
 
 type Data = Record<string, SecretEntry>;
 type Place = Pick<BootstrapSecretPlan, 'namespace' | 'origin'>;
@@ -51,7 +52,8 @@ export function repositorySecrets(cluster: OrderedCluster, place: Place): Bootst
       password: lineEntry(credentials.password),
     });
   });
-  return [...git, ...charts];
+  const hostKeys = { ...place, name: KNOWN_HOSTS_SECRET, data: { ssh_known_hosts: knownHostsEntry(reposOf(cluster)) } };
+  return [...git, ...charts, ...(cluster.repo.inCluster ? [hostKeys] : [])];
 }
 
 /** `argocd-secret`, in which Argo CD also keeps its signing key, its certificate and its accounts' tokens. */

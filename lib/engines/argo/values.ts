@@ -1,6 +1,6 @@
 import type { PrivateImages } from '../../core/images';
 import { groupBy } from '../../model/collections';
-import type { Values } from '../../model/manifest';
+import { listAt, type Values } from '../../model/manifest';
 import type { RepoPlan } from '../../model/repo';
 import { SERVER_SIDE, SYNC_OPTIONS } from './applications';
 import { APPLICATION_HEALTH } from './health';
@@ -47,4 +47,20 @@ export function trustValues(repos: readonly RepoPlan[], givenHosts = ''): Values
       ...(certificates.length > 0 && { tls: { certificates: Object.fromEntries(certificates) } }),
     },
   };
+}
+
+export const KNOWN_HOSTS_SECRET = 'keelson-known-hosts';
+
+/** Git cannot hold a host key that Terraform generates, so Argo CD reads its host keys from a Secret instead. */
+export function generatedHostKeyValues(given: Values): Values {
+  const name = KNOWN_HOSTS_SECRET;
+  const mountPath = `/app/config/${name}`;
+  const additions = {
+    volumes: { name, secret: { secretName: name } },
+    volumeMounts: { name, mountPath },
+    env: { name: 'ARGOCD_SSH_DATA_PATH', value: mountPath },
+  };
+  const extended = (component: string): Values =>
+    Object.fromEntries(Object.entries(additions).map(([key, item]) => [key, [...listAt(given, component, key), item]]));
+  return { repoServer: extended('repoServer'), server: extended('server') };
 }

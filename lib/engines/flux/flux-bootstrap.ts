@@ -14,12 +14,19 @@ import type { Values } from '../../model/manifest';
 import type { EngineOutput, OrderedCluster } from '../../model/plan';
 import { CHART_VERSIONS, COMPONENTS, kindsOf, REQUIRED_COMPONENTS, type FluxComponent } from './components';
 import { fluxMetrics } from './metrics';
+import { operatorReleases } from './operator';
 import { TIMING_RULES, UNIT_OPTIONS, type FluxTiming, type FluxUnitOptions } from './options';
 import { renderFlux } from './render';
 
 export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTiming {
   /**
-   * The version of Flux. For one that is not listed, set `chart.version` instead.
+   * With 'operator', the Flux Operator installs Flux. `chart` then applies to both of its charts, and `values` to
+   * the flux-instance chart. Decide this before the first install.
+   * @default 'chart'
+   */
+  readonly install?: 'chart' | 'operator';
+  /**
+   * The version of Flux. For one that is not listed, set `chart.version`, or the operator's `values`.
    * @default that of the pinned chart
    */
   readonly version?: keyof typeof CHART_VERSIONS;
@@ -62,6 +69,7 @@ const { prune, ...CHART_RULES } = CHART_OPTION_RULES;
 const PROPS = shape<FluxBootstrapProps>({
   ...CHART_RULES,
   ...TIMING_RULES,
+  install: optional(oneOf(['chart', 'operator'])),
   version: optional(oneOf(Object.keys(CHART_VERSIONS))),
   components: optional(listOf(oneOf(Object.keys(COMPONENTS)))),
   sourceInterval: optional(duration),
@@ -137,12 +145,18 @@ export class FluxBootstrap extends Engine {
         'Leave it on with "multiTenant".',
       );
     }
-    if (version && props.chart?.version)
+    if (version && props.chart?.version && props.install !== 'operator')
       refuseProps(origin, '"version" and "chart.version" are both set.', 'Keep one of them.');
     // With pruning, renaming the release would have Flux uninstall itself.
     super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? 'flux-system', prune: false });
 
     this.metrics = fluxMetrics(this.namespace, components, props.networkPolicies ?? true);
+    if (props.install === 'operator') {
+      const { operator, instance } = operatorReleases(props, components, privateImages(this));
+      pinnedRelease(this, 'flux-operator', operator, { chart: props.chart });
+      pinnedRelease(this, 'flux-instance', instance, props);
+      return;
+    }
     const pinned = {
       chart: CHART_PINS.flux,
       values: chartValues(props, components, privateImages(this)),

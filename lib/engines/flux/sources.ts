@@ -1,16 +1,15 @@
 import type { Origin } from '../../model/finding';
 import type { Manifest } from '../../model/manifest';
 import { gitSecretName, reposOf, type OrderedCluster, type RemotePlan } from '../../model/plan';
-import { privateKeyEntry, type RepoPlan } from '../../model/repo';
+import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/repo';
 import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secret';
 import type { FluxSettings } from './options';
 
 export const SOURCE_API = 'source.toolkit.fluxcd.io/v1';
 
 function secretData(repo: RepoPlan): Record<string, SecretEntry> {
-  const { protocol, credentials, caCertificate, knownHosts } = repo;
-  if (protocol === 'ssh')
-    return { identity: privateKeyEntry(repo), known_hosts: textEntry(`${knownHosts.join('\n')}\n`) };
+  const { protocol, credentials, caCertificate } = repo;
+  if (protocol === 'ssh') return { identity: privateKeyEntry(repo), known_hosts: knownHostsEntry([repo]) };
   return {
     ...(credentials?.type === 'basic' && {
       username: textEntry(credentials.username),

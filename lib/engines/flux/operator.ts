@@ -1,0 +1,80 @@
+import { CHART_PINS } from '../../core/chart-pins';
+import type { HelmReleaseProps } from '../../core/helm-release';
+import type { PrivateImages } from '../../core/images';
+import type { Values } from '../../model/manifest';
+import { Ref } from '../../model/ref';
+import { toYaml } from '../../model/yaml-text';
+import { kindsOf, type FluxComponent } from './components';
+import type { FluxBootstrapProps } from './flux-bootstrap';
+
+const DEFAULT_VERSION = '2.8.5';
+const ORGANISATION = 'ghcr.io/controlplaneio-fluxcd';
+
+function patches({ nodeSelector, tolerations, watchAllNamespaces }: FluxBootstrapProps): object[] {
+  const add = (path: string, value: unknown): object[] =>
+    value === undefined ? [] : [{ op: 'add', path: `/spec/template/spec/${path}`, value }];
+  const podChanges = [
+    ...add('nodeSelector', nodeSelector),
+    ...add('tolerations', tolerations),
+    ...add('containers/0/args/-', watchAllNamespaces === false ? '--watch-all-namespaces=false' : undefined),
+  ];
+  // Without this, deleting the FluxInstance would delete the CRDs, and every object of their kinds.
+  const metadata = { name: 'any', annotations: { 'fluxcd.controlplane.io/prune': 'disabled' } };
+  const keep = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata };
+  return [
+    { target: { kind: keep.kind }, patch: toYaml(keep) },
+    ...(podChanges.length > 0 ? [{ target: { kind: 'Deployment' }, patch: toYaml(podChanges) }] : []),
+  ];
+}
+
+/** The operator, and the FluxInstance that has it install Flux. */
+export function operatorReleases(
+  props: FluxBootstrapProps,
+  components: readonly FluxComponent[],
+  images: PrivateImages | undefined,
+): { operator: HelmReleaseProps; instance: HelmReleaseProps } {
+  const {
+    version = DEFAULT_VERSION,
+    nodeSelector,
+    tolerations,
+    clusterDomain,
+    networkPolicies = true,
+    multiTenant = false,
+  } = props;
+  const image = (upstream: string): string => images?.image(upstream) ?? upstream;
+  const pod = (name: string): Values => ({
+    ...(images && { image: { repository: image(`${ORGANISATION}/${name}`), pullSecrets: images.pullSecrets } }),
+    ...(nodeSelector && { nodeSelector }),
+    ...(tolerations && { tolerations }),
+  });
+  const pullSecret = images?.pullSecrets[0]?.name;
+  const instance = {
+    distribution: {
+      version,
+      registry: image('ghcr.io/fluxcd'),
+      artifact: `oci://${image(`${ORGANISATION}/flux-operator-manifests`)}:v${CHART_PINS.fluxOperator.version}`,
+      ...(pullSecret && { imagePullSecret: pullSecret, artifactPullSecret: pullSecret }),
+      ...(images && { variant: 'upstream-alpine' }),
+    },
+    components,
+    cluster: {
+      networkPolicy: networkPolicies,
+      multitenant: multiTenant,
+      ...(clusterDomain && { domain: clusterDomain }),
+    },
+    kustomize: { patches: patches(props) },
+  };
+  return {
+    operator: {
+      chart: CHART_PINS.fluxOperator,
+      values: pod('flux-operator'),
+      provides: [Ref.apiGroup('fluxcd.controlplane.io')],
+    },
+    // The health check holds Terraform until the kinds of the root objects exist.
+    instance: {
+      chart: CHART_PINS.fluxInstance,
+      values: { instance, healthcheck: { enabled: true, ...pod('flux-operator-cli') } },
+      provides: kindsOf(components),
+    },
+  };
+}
