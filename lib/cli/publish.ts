@@ -1,9 +1,10 @@
 import { join, posix } from 'node:path';
 import { publish as pushCommit } from '../live/publish';
-import { groupBy } from '../model/collections';
+import { groupBy, repeats } from '../model/collections';
 import type { ExportedCluster } from '../synth/export';
 import { writeTree } from '../synth/tree';
 import { loadClusters } from './app';
+import { UsageError } from './usage-error';
 
 /** Other clusters' folders stay: the repository may be shared with another project. */
 function writeClusters(checkout: string, clusters: readonly ExportedCluster[]): string[] {
@@ -19,11 +20,20 @@ function writeClusters(checkout: string, clusters: readonly ExportedCluster[]): 
   });
 }
 
+/** One address, such as a forwarded port, leads to one cluster's own server at a time. */
+function refuseSharedAddress(clusters: readonly ExportedCluster[]): void {
+  const own = clusters.filter(({ inCluster }) => inCluster);
+  for (const [first, again] of repeats(own, ({ pushUrl }) => new URL(pushUrl).host)) {
+    throw new UsageError(
+      `"${first.name}" and "${again.name}" have a Git server each, but one "pushHost". Publish one cluster at a time.`,
+    );
+  }
+}
+
 export async function publish(names: readonly string[], options: { readonly message?: string }): Promise<void> {
-  const destinations = groupBy(
-    loadClusters(names),
-    ({ pushUrl, branch }) => `${pushUrl.replace(/\.git$/, '')} ${branch}`,
-  );
+  const chosen = loadClusters(names);
+  refuseSharedAddress(chosen);
+  const destinations = groupBy(chosen, ({ pushUrl, branch }) => `${pushUrl.replace(/\.git$/, '')} ${branch}`);
   for (const clusters of destinations.values()) {
     const [{ pushUrl: url, branch }] = clusters;
     const message =

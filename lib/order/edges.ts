@@ -76,9 +76,12 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
     providers.all.filter(({ ref }) => isPlatform(ref)),
     ({ unit }) => unit.name,
   ).map(({ unit, ref }) => ({ unit: unit.name, reason: `its unread content may need ${describeRef(ref)}` }));
-  // What runs before the engine cannot depend on anything that the engine delivers.
-  for (const unit of opaque)
-    if (!unit.releases.some((release) => release.beforeEngine)) precautions.push([unit.name, platform]);
   for (const [unit, edges] of precautions) graph.addWherePossible(unit, edges);
+  // What runs before the engine cannot depend on anything that the engine delivers.
+  const early = new Set(cluster.units.filter((unit) => unit.beforeEngine).map(({ name }) => name));
+  for (const name of early) for (const edge of graph.edgesOf(name)) early.add(edge.unit);
+  for (const { name, releases } of opaque) {
+    if (!early.has(name) && !releases.some((release) => release.beforeEngine)) graph.addWherePossible(name, platform);
+  }
   return graph;
 }

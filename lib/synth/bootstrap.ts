@@ -1,6 +1,6 @@
-import type { BootstrapSpec } from '../model/bootstrap';
+import type { BootstrapSpec, UnitObjects } from '../model/bootstrap';
 import { uniqueBy } from '../model/collections';
-import { isKind } from '../model/manifest';
+import { isKind, type Manifest } from '../model/manifest';
 import {
   objectsOf,
   type UnitPlan,
@@ -22,9 +22,18 @@ function stepsBeforeEngine({ name, beforeEngine, releases, objects }: UnitPlan):
   const manifests = beforeEngine
     ? objects.map(({ manifest }) => manifest).filter((manifest) => !isKind(manifest, '', 'Namespace'))
     : [];
+  const step = (unit: string, chosen: Manifest[]): UnitObjects[] =>
+    chosen.length > 0 ? [{ unit, objects: chosen }] : [];
+  // Each step waits until it is ready, so what the pods of a chart may read goes ahead of the chart.
+  const goesAhead = (manifest: Manifest): boolean =>
+    releases.length > 0 && ['ConfigMap', 'Secret', 'ServiceAccount'].some((kind) => isKind(manifest, '', kind));
   return [
+    ...step(`${name}.settings`, manifests.filter(goesAhead)),
     ...releases.filter((release) => release.beforeEngine),
-    ...(manifests.length > 0 ? [{ unit: name, objects: manifests }] : []),
+    ...step(
+      name,
+      manifests.filter((manifest) => !goesAhead(manifest)),
+    ),
   ];
 }
 

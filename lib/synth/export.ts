@@ -10,6 +10,8 @@ export interface ExportedCluster {
   readonly name: string;
   readonly pushUrl: string;
   readonly branch: string;
+  /** The repository is on a server of this cluster's own. */
+  readonly inCluster: boolean;
   /** The tree's folder in the repository. */
   readonly treePath: string;
   readonly directory: string;
@@ -24,6 +26,7 @@ export function exportClusters({ clusters }: BuiltFleet): ExportedCluster[] {
     name: cluster.name,
     pushUrl: cluster.repo.pushUrl,
     branch: cluster.repo.branch,
+    inCluster: cluster.repo.inCluster !== undefined,
     treePath: cluster.repoPath.slice(0, -cluster.directory.length),
     directory: cluster.directory,
     files: [...clusterFiles(cluster, output)].map(([path, content]) => [path, Buffer.from(content).toString('base64')]),

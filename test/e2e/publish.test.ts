@@ -3,6 +3,7 @@ import { OWNER, startGitea, type Gitea } from '../lab/gitea';
 import { step, useLab } from '../lab/lab';
 import { Project } from '../lab/project';
 import { readTree } from '../support/files';
+import { HOST_KEY } from '../support/fleet';
 
 const lab = useLab();
 let gitea: Gitea, oak: Project, elm: Project;
@@ -114,4 +115,20 @@ step("a refused push is reported in the server's words, and not retried", async 
     stderr: expect.stringContaining('protected branch'),
   });
   expect(Object.keys(readTree(lab.folder('pushes')))).toHaveLength(4);
+});
+
+test('clusters with a server each are not published through one address', async () => {
+  const project = new Project(lab, 'sites', {
+    'clusters/index.ts': `import { Cluster, Fleet, FluxBootstrap, GitRepo, SoftServe } from 'keelson';
+export const fleet = new Fleet();
+for (const name of ['north', 'south']) {
+  const cluster = new Cluster(fleet, name, { repo: GitRepo.inCluster('fleet', { pushHost: '127.0.0.1:${gitea.sshPort}' }) });
+  new FluxBootstrap(cluster, 'flux');
+  new SoftServe(cluster, 'git', { adminPublicKeys: ['${HOST_KEY}'] });
+}`,
+  });
+  expect(await project.keelson('publish')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('one cluster at a time'),
+  });
 });

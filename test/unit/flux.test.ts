@@ -230,3 +230,43 @@ test('a development install has controllers, and no key, Secret or sync', () => 
     ['keelson_oak_engine', 'keelson_oak_namespace_flux-system'],
   ]);
 });
+
+test('extra health checks belong to the second half of a split unit, which the first must not wait for', () => {
+  const { fleet, flux, app } = fluxCluster();
+  new HelmRelease(app, 'operator', { chart: chart(), provides: [Ref.apiGroup('example.test')] });
+  object(app, 'example.test/v1', 'Db', 'db');
+  flux.configure(app, { healthChecks: [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'db' }] });
+  const { find } = synth(fleet);
+  expect([
+    find('Kustomization', 'app').spec.healthChecks,
+    find('Kustomization', 'app-config').spec.healthChecks.length,
+  ]).toEqual([undefined, 2]);
+});
+
+test("a tenant's account outlives its unit, and needs a namespace that no chart creates", () => {
+  const { fleet, cluster } = fluxCluster({ multiTenant: true });
+  const access = synth(fleet).objects.filter(({ metadata }) => metadata.name === 'keelson-app');
+  expect(access.map(({ metadata }) => metadata.annotations['kustomize.toolkit.fluxcd.io/prune'])).toEqual(
+    Array(3).fill('disabled'),
+  );
+  new HelmRelease(new Unit(cluster, 'base', { namespace: 'base' }), 'base', {
+    chart: chart(),
+    provides: [Ref.namespace('team')],
+  });
+  new Unit(cluster, 'team', { namespace: 'team' });
+  expectRefusal(fleet, 'unsupported', 'needs the namespace "team"');
+});
+
+test('substitution is refused where Flux would not do it', () => {
+  const early = fluxCluster();
+  new HelmRelease(early.app, 'cni', { chart: chart(), values: { a: '${A}' }, beforeEngine: true });
+  early.flux.configure(early.app, { substitute: { A: 'a' } });
+  expectRefusal(early.fleet, 'unsupported', 'substitutes nothing');
+  const named = fluxCluster();
+  object(named.app, 'v1', 'ConfigMap', 'c-${A}');
+  named.flux.configure(named.app, {
+    substitute: { A: 'a' },
+    healthChecks: [{ apiVersion: 'v1', kind: 'Service', name: 's' }],
+  });
+  expectRefusal(named.fleet, 'unsupported', 'out of names');
+});

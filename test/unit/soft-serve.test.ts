@@ -1,5 +1,5 @@
-import { GitRepo, MetalLbPool, NfsProvisioner, Ref, SoftServe, Unit } from 'keelson';
-import { argoCluster, expectRefusal, HOST_KEY, REPO, synth } from '../support/fleet';
+import { GitCredentials, GitRepo, HelmRelease, MetalLbPool, NfsProvisioner, Ref, SoftServe, Unit } from 'keelson';
+import { argoCluster, chart, expectRefusal, HOST_KEY, object, REPO, synth } from '../support/fleet';
 
 const adminPublicKeys = [`${HOST_KEY} me $(HOME)`];
 const inCluster = () => argoCluster({ repo: GitRepo.inCluster('fleet', { pushHost: 'git.lab.example' }) });
@@ -49,4 +49,32 @@ test('a repository with no server, a server with no repository, and a need that 
   new Unit(cluster, 'disks', { source: { repo: REPO }, provides: [Ref.storageClass('disk')] });
   new SoftServe(cluster, 'git', { adminPublicKeys, storageClassName: 'disk' });
   expectRefusal(fleet, 'bootstrap-need', '"disks", which only the engine could install');
+});
+
+test('an unread storage chart goes before the engine, after its own settings and with no guessed company', () => {
+  const { cluster } = inCluster();
+  const storage = new Unit(cluster, 'disks', { namespace: 'disks' });
+  new HelmRelease(storage, 'driver', { chart: chart() });
+  object(storage, 'v1', 'ConfigMap', 'settings');
+  new MetalLbPool(cluster, 'lan', { addresses: ['10.0.0.1'] });
+  new SoftServe(cluster, 'git', { adminPublicKeys, storageClassName: 'disk' });
+  expect(cluster.bootstrapSpec().beforeEngine).toMatchObject([
+    { unit: 'disks.settings' },
+    { name: 'driver' },
+    { unit: 'git' },
+  ]);
+});
+
+test.each([
+  [false, 'read-only'],
+  [true, 'read-write'],
+])('a key with write: %s is granted %s', (write, value) => {
+  const { fleet, cluster } = argoCluster({
+    repo: GitRepo.inCluster('fleet', { credentials: GitCredentials.generatedKey({ write }) }),
+  });
+  new SoftServe(cluster, 'git', { adminPublicKeys });
+  expect(synth(fleet).find('Deployment', 'soft-serve').spec.template.spec.containers[0].env).toContainEqual({
+    name: 'ACCESS',
+    value,
+  });
 });

@@ -1,5 +1,5 @@
 // Both run in the server's container. They read only these variables: KEYS, a folder with the keys from Terraform;
-// SCRATCH, a folder that ends with the pod; ADMIN_KEYS; REPOSITORY; and the server's own settings.
+// SCRATCH, a folder that ends with the pod; ADMIN_KEYS; REPOSITORY; ACCESS; and the server's own settings.
 
 /**
  * Starts the server with one more admin key, for set-up. It stays on the volume, because the server takes its admins
@@ -30,6 +30,6 @@ echo "$ADMIN_KEYS" | while read -r added; do admin user add-pubkey admin "$added
 admin repo private "$REPOSITORY" true || admin repo create "$REPOSITORY" --private
 admin user delete gitops || true
 admin user create gitops --key "'$key'"
-admin repo collab add "$REPOSITORY" gitops read-only
+admin repo collab add "$REPOSITORY" gitops "$ACCESS"
 cp "$KEYS/engine.pub" "$SCRATCH/granted"
 `;

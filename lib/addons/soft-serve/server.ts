@@ -9,13 +9,14 @@ const USER = 65534;
 export interface ServerProps {
   readonly name: string;
   readonly repository: string;
+  readonly engineMayPush: boolean;
   readonly publicUrl: string;
   readonly adminKeys: readonly string[];
   readonly images?: PrivateImages;
 }
 
 /** The spec of the server's Deployment. Its claim and its Secret have the same name as itself. */
-export function serverSpec({ name, repository, publicUrl, adminKeys, images }: ServerProps): object {
+export function serverSpec({ name, repository, engineMayPush, publicUrl, adminKeys, images }: ServerProps): object {
   const env = {
     KEYS: '/keys',
     SCRATCH: '/tmp',
@@ -23,6 +24,7 @@ export function serverSpec({ name, repository, publicUrl, adminKeys, images }: S
     // Without comments, in which Kubernetes would expand $(…).
     ADMIN_KEYS: adminKeys.map((key) => key.trim().split(' ').slice(0, 2).join(' ')).join('\n'),
     REPOSITORY: repository,
+    ACCESS: engineMayPush ? 'read-write' : 'read-only',
     SOFT_SERVE_DATA_PATH: '/soft-serve',
     SOFT_SERVE_SSH_KEY_PATH: '/keys/host',
     SOFT_SERVE_SSH_LISTEN_ADDR: `:${SSH_PORT}`,

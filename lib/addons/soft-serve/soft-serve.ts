@@ -48,7 +48,7 @@ export class SoftServe extends Unit {
   constructor(scope: Construct, id: string, props: SoftServeProps) {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
-    const { inCluster, pushUrl } = enclosingCluster(scope, origin).repoPlan;
+    const { inCluster, pushUrl, credentials } = enclosingCluster(scope, origin).repoPlan;
     const { pool, address, storageClassName, size: storage = '5Gi' } = props;
     if (!inCluster)
       refuseProps(
@@ -76,6 +76,7 @@ export class SoftServe extends Unit {
       serverSpec({
         name,
         repository: inCluster.name,
+        engineMayPush: credentials?.type !== 'basic' && credentials?.write === true,
         publicUrl,
         adminKeys: props.adminPublicKeys,
         images: privateImages(this),

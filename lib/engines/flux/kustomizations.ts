@@ -36,6 +36,8 @@ export function unitKustomization(
   options: FluxUnitOptions,
 ): Manifest {
   const { name, remote, dependsOn, prune } = unit;
+  // What the user waits for may be made from the second half of a split unit, which waits for the first.
+  const isFirstHalf = cluster.units.some(({ splitFrom }) => splitFrom === name);
   return kustomization(name, remote ? name : ROOT, remote?.path ?? `${cluster.repoPath}/${name}`, flux, {
     ...timingOf(options, flux),
     dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
@@ -44,6 +46,6 @@ export function unitKustomization(
     targetNamespace: remote && unit.namespace,
     serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
     postBuild: postBuildOf(options),
-    ...healthFields(unit, objects, options),
+    ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
   });
 }

@@ -8,7 +8,7 @@ import { chartSecret, releaseObjects } from './releases';
 import { reviewUnit } from './review';
 import { gitRepository, gitSecrets } from './sources';
 import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
-import { accessObjects, namespaceOwners, serviceAccountOf } from './tenancy';
+import { accessObjects, checkRootAccess, KEEP, namespaceOwners, serviceAccountOf } from './tenancy';
 
 interface RenderedUnit {
   /** For the cluster's folder. */
@@ -77,10 +77,13 @@ export function renderFlux(
   const rootObjects = [...sync, ...[...rendered.values()].flatMap(({ outer }) => outer)];
 
   const owners = namespaceOwners(cluster, flux);
-  for (const manifest of flux.multiTenant
-    ? cluster.units.flatMap((unit) => accessObjects(unit, optionsOf(unit), flux))
-    : []) {
-    (rendered.get(owners.get(manifest.metadata.namespace) ?? '')?.inner ?? rootObjects).push(manifest);
+  for (const unit of flux.multiTenant ? cluster.units : []) {
+    const objects = accessObjects(unit, optionsOf(unit), flux);
+    const folderOf = ({ metadata }: Manifest): Manifest[] | undefined =>
+      rendered.get(owners.get(metadata.namespace) ?? '')?.inner;
+    for (const manifest of objects) (folderOf(manifest) ?? rootObjects).push(manifest);
+    const inRoot = objects.filter((manifest) => !folderOf(manifest));
+    findings.push(...inRoot.flatMap((manifest) => checkRootAccess(manifest, unit, cluster, flux)).slice(0, 1));
   }
   return {
     rootObjects,
@@ -88,7 +91,7 @@ export function renderFlux(
     objectAnnotations: new Map(
       [...rendered.values()].flatMap(({ optOuts }) => optOuts.map((manifest) => [manifest, NO_SUBSTITUTION])),
     ),
-    keepAnnotations: { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' },
+    keepAnnotations: KEEP,
     bootstrapObjects: sync,
     secrets: [
       ...gitSecrets(cluster, flux.namespace, origin),

@@ -5,6 +5,7 @@ import { describeObject } from '../../model/ref';
 import { ROOT } from './kustomizations';
 import type { FluxSettings, FluxUnitOptions } from './options';
 import { placeOf } from './releases';
+import { postBuildOf } from './substitution';
 
 /** What Flux cannot do with a unit, or must not. */
 export function reviewUnit(
@@ -34,6 +35,32 @@ export function reviewUnit(
         'Leave it off; "cdktf destroy" removes Flux.',
       ),
     );
+  }
+  if (postBuildOf(options)) {
+    if (
+      unit.name === cluster.engineUnit ||
+      unit.beforeEngine ||
+      unit.releases.some(({ beforeEngine }) => beforeEngine)
+    ) {
+      findings.push(
+        error(
+          'unsupported',
+          unit,
+          `Terraform installs "${unit.name}" first, and substitutes nothing.`,
+          'Put the values into the TypeScript.',
+        ),
+      );
+    }
+    if (options.healthChecks?.length && unit.objects.some(({ manifest }) => describeObject(manifest).includes('${'))) {
+      findings.push(
+        error(
+          'unsupported',
+          unit,
+          'Flux does not substitute in "healthChecks", which must name all objects of the unit.',
+          'Keep variables out of names.',
+        ),
+      );
+    }
   }
   for (const release of unit.releases) {
     if (placeOf(release, flux).namespace === release.namespace) continue;

@@ -1,8 +1,10 @@
-import { isKind, type Manifest } from '../../model/manifest';
+import { BUILTIN_NAMESPACES } from '../../model/builtin-kinds';
+import { error, type Finding } from '../../model/finding';
+import { isKind, withAnnotations, type Manifest } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
 import type { FluxSettings, FluxUnitOptions } from './options';
-import { placeOf } from './releases';
 
+export const KEEP = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
 const RBAC = 'rbac.authorization.k8s.io';
 
 export function serviceAccountOf(unit: OrderedUnit): string {
@@ -20,7 +22,7 @@ function needsClusterAdmin({ objects, releases, namespace, remote }: OrderedUnit
 /** The accounts under which Flux applies a unit and installs its releases, and their rights. */
 export function accessObjects(unit: OrderedUnit, options: FluxUnitOptions, flux: FluxSettings): Manifest[] {
   const name = serviceAccountOf(unit);
-  const homes = [...new Set([flux.namespace, ...unit.releases.map((release) => placeOf(release, flux).namespace)])];
+  const homes = [...new Set([flux.namespace, unit.namespace ?? flux.namespace])];
   const binding = {
     apiVersion: `${RBAC}/v1`,
     roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' },
@@ -35,10 +37,15 @@ export function accessObjects(unit: OrderedUnit, options: FluxUnitOptions, flux:
       : [...new Set(used)]
           .sort()
           .map((namespace) => ({ ...binding, kind: 'RoleBinding', metadata: { name, namespace } }));
-  return [
-    ...homes.map((namespace) => ({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name, namespace } })),
-    ...bindings,
-  ];
+  const accounts = homes.map((namespace) => ({
+    apiVersion: 'v1',
+    kind: 'ServiceAccount',
+    metadata: { name, namespace },
+  }));
+  // Flux needs them to prune and to uninstall after the unit has changed or gone. Rights to the whole cluster do not stay.
+  return [...accounts, ...bindings].map((manifest) =>
+    manifest.kind === 'ClusterRoleBinding' ? manifest : withAnnotations(manifest, KEEP),
+  );
 }
 
 /** The unit that creates each namespace. What goes into one must come with it, because the root is applied before. */
@@ -49,4 +56,17 @@ export function namespaceOwners(cluster: OrderedCluster, flux: FluxSettings): Ma
       .map(({ manifest }) => [manifest.metadata.name, name] as const),
   );
   return new Map(owners.filter(([namespace]) => namespace !== flux.namespace));
+}
+
+/** For an access object that the root applies, before any unit could create its namespace. */
+export function checkRootAccess(
+  { metadata: { namespace } }: Manifest,
+  unit: OrderedUnit,
+  cluster: OrderedCluster,
+  flux: FluxSettings,
+): Finding[] {
+  const existing = cluster.existing.flatMap(({ kind, name }) => (kind === 'Namespace' && name) || []);
+  if (namespace === undefined || [flux.namespace, ...BUILTIN_NAMESPACES, ...existing].includes(namespace)) return [];
+  const message = `The account of "${unit.name}" needs the namespace "${namespace}" before the unread content that creates it is installed.`;
+  return [error('unsupported', unit, message, 'With "multiTenant", let Keelson or a Namespace object create it.')];
 }
