@@ -97,7 +97,7 @@ beforeAll(async () => {
       '-f',
       join(REAL_CHARTS, CHART_PINS.monitoring.name, 'charts/crds/crds'),
     ]);
-  await kube.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+  await kube.crdsEstablished();
 });
 
 describe('strict server-side validation', () => {

@@ -58,9 +58,11 @@ function writeChart(lab: Lab, { name, version }: Chart, files: Record<string, st
 
 function crdFiles(chart: string): Record<string, string> {
   const crds = upstreamDocuments(chart, 'crds.yaml') as any[];
+  if (crds.length === 0) return {};
   const annotations = CRD_ANNOTATIONS[chart];
   if (!annotations) {
-    // In a subchart, as upstream has them: Helm's record of a release has no room for them.
+    if (chart !== 'gateway-helm') return { 'crds/all.yaml': toYamlDocuments(crds) };
+    // In a subchart, as upstream has them: Helm's record of a release has no room for these.
     const files = crds.map((crd) => [`charts/crds/crds/${crd.metadata.name}.yaml`, toYamlDocuments([crd])]);
     return { 'charts/crds/Chart.yaml': 'apiVersion: v2\nname: crds\nversion: 0.0.0\n', ...Object.fromEntries(files) };
   }

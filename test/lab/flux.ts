@@ -86,7 +86,7 @@ export class Flux {
       env,
       input: texts[0] ?? toYaml(values),
     });
-    await this.kube.kubectl(['wait', '--for=condition=Established', 'crd', '--all']);
+    await this.kube.crdsEstablished();
   }
 
   /** Takes the last unit whose dependencies are done, so that a missing dependsOn is as likely as can be to show. */

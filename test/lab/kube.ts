@@ -105,6 +105,12 @@ export async function startKube(lab: Lab, name: string) {
         ['apply', '--server-side', '--force-conflicts', '--validate=strict', '-f', '-', ...flags],
         toYamlDocuments(objects),
       ),
+    crdsEstablished: () =>
+      eventually('the CRDs', async () =>
+        (await get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions')).items.every(({ status }: any) =>
+          status.conditions?.some((condition: any) => condition.type === 'Established' && condition.status === 'True'),
+        ),
+      ),
     /** What a destroy must leave as it is: all that holds data or runs, outside the engine's namespace. */
     async identities(engineNamespace: string, ...moreKinds: string[]): Promise<string[]> {
       const kinds = ['namespaces,crds,pv,pvc,storageclasses,deployments,daemonsets', ...moreKinds].join(',');
