@@ -51,6 +51,8 @@ export class Flux {
 
   private async start(name: string, deployment: any) {
     const { lab, kube } = this;
+    // A controller that starts before its kinds are served exits, and no kubelet would start it again.
+    await kube.crdsEstablished();
     const tenancy = deployment.spec.template.spec.containers[0].args.filter((arg: string) =>
       /service-account|namespace/.test(arg),
     );
