@@ -2,7 +2,8 @@
 import { createInterface } from 'node:readline';
 
 const groups = new Set();
-process.on('SIGINT', () => {});
+// A signal meant for the tests must not take the watchdog along.
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {});
 for await (const line of createInterface({ input: process.stdin })) {
   const pid = Number(line);
   if (pid > 0) groups.add(pid);
