@@ -1,6 +1,13 @@
 import exactVersion from 'semver/functions/valid';
 import { error, type Finding } from '../model/finding';
-import { isOci, type ClusterPlan, type OrderedCluster, type ReleasePlan, type UnitPlan } from '../model/plan';
+import {
+  goesBeforeEngine,
+  isOci,
+  type ClusterPlan,
+  type OrderedCluster,
+  type ReleasePlan,
+  type UnitPlan,
+} from '../model/plan';
 import { describeRef } from '../model/ref';
 import { declaredNeeds, releaseNeeds } from '../order/needs';
 import { Providers, type Provider } from '../order/providers';
@@ -47,7 +54,7 @@ export function checkBeforeEngine(cluster: ClusterPlan): Finding[] {
       );
     for (const { unit: awaited } of unit.after) {
       const other = cluster.units.find(({ name }) => name === awaited);
-      if (other === unit || other?.beforeEngine || other?.releases.some(({ beforeEngine }) => beforeEngine)) continue;
+      if (other === unit || (other && goesBeforeEngine(other))) continue;
       const message = `Terraform installs "${release.name}" before anything is delivered from Git, but it depends on "${awaited}".`;
       findings.push(
         error(

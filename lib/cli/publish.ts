@@ -1,6 +1,7 @@
 import { join, posix } from 'node:path';
 import { publish as pushCommit } from '../live/publish';
 import { groupBy, repeats } from '../model/collections';
+import { repoKey } from '../model/repo';
 import type { ExportedCluster } from '../synth/export';
 import { writeTree } from '../synth/tree';
 import { loadClusters } from './app';
@@ -33,7 +34,7 @@ function refuseSharedAddress(clusters: readonly ExportedCluster[]): void {
 export async function publish(names: readonly string[], options: { readonly message?: string }): Promise<void> {
   const chosen = loadClusters(names);
   refuseSharedAddress(chosen);
-  const destinations = groupBy(chosen, ({ pushUrl, branch }) => `${pushUrl.replace(/\.git$/, '')} ${branch}`);
+  const destinations = groupBy(chosen, ({ pushUrl, branch }) => `${repoKey({ url: pushUrl })} ${branch}`);
   for (const clusters of destinations.values()) {
     const [{ pushUrl: url, branch }] = clusters;
     const message =

@@ -195,3 +195,13 @@ export function gitSecretName(repo: RepoPlan, cluster: ClusterPlan): string {
 export function secondHalfOf(unit: string): string {
   return `${unit}-config`;
 }
+
+/** Terraform installs the unit, or one of its releases, before the engine. */
+export function goesBeforeEngine({ beforeEngine, releases }: UnitPlan): boolean {
+  return beforeEngine === true || releases.some((release) => release.beforeEngine);
+}
+
+/** The names of the objects of one kind that are installed outside Git. */
+export function existingNames(cluster: ClusterPlan, wanted: string): string[] {
+  return cluster.existing.flatMap(({ kind, name }) => (kind === wanted && name) || []);
+}

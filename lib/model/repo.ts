@@ -48,7 +48,7 @@ export interface RepoPlan extends GitUrl {
 }
 
 /** What two spellings of one repository's URL have in common. */
-export function repoKey({ url }: GitUrl): string {
+export function repoKey({ url }: Pick<GitUrl, 'url'>): string {
   return url.replace(/\.git$/, '');
 }
 

@@ -1,6 +1,6 @@
 import { uniqueBy } from '../model/collections';
 import { error, type Finding } from '../model/finding';
-import type { ClusterPlan, Edge, UnitPlan } from '../model/plan';
+import { goesBeforeEngine, type ClusterPlan, type Edge, type UnitPlan } from '../model/plan';
 import { describeRef, refKey, type Ref } from '../model/ref';
 import { Graph } from './graph';
 import { unitNeeds, type Need } from './needs';
@@ -80,8 +80,8 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
   // What runs before the engine cannot depend on anything that the engine delivers.
   const early = new Set(cluster.units.filter((unit) => unit.beforeEngine).map(({ name }) => name));
   for (const name of early) for (const edge of graph.edgesOf(name)) early.add(edge.unit);
-  for (const { name, releases } of opaque) {
-    if (!early.has(name) && !releases.some((release) => release.beforeEngine)) graph.addWherePossible(name, platform);
+  for (const unit of opaque) {
+    if (!early.has(unit.name) && !goesBeforeEngine(unit)) graph.addWherePossible(unit.name, platform);
   }
   return graph;
 }

@@ -35,7 +35,7 @@ export async function startKube(lab: Lab, name: string) {
     `--initial-cluster=default=${peer}`,
     '--unsafe-no-fsync',
   ]);
-  const apiServer = lab.start(`${name}-apiserver`, 'kube-apiserver', [
+  lab.start(`${name}-apiserver`, 'kube-apiserver', [
     `--etcd-servers=${etcd}`,
     `--secure-port=${port}`,
     '--bind-address=127.0.0.1',
@@ -98,7 +98,6 @@ export async function startKube(lab: Lab, name: string) {
     call,
     get,
     kubectl,
-    stopApiServer: apiServer.stop,
     list: async (path: string): Promise<any[]> => (await get(path))?.items ?? [],
     apply: (objects: readonly unknown[], ...flags: string[]) =>
       kubectl(

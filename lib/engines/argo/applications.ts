@@ -6,7 +6,13 @@ import {
 } from '../../../imports/argoproj.io/application';
 import { uniqueBy } from '../../model/collections';
 import type { Manifest } from '../../model/manifest';
-import { hasOwnFolder, type OrderedCluster, type OrderedUnit, type ReleasePlan } from '../../model/plan';
+import {
+  goesBeforeEngine,
+  hasOwnFolder,
+  type OrderedCluster,
+  type OrderedUnit,
+  type ReleasePlan,
+} from '../../model/plan';
 import { ENVOY_GATEWAY_API } from '../../model/ref';
 import { toYaml } from '../../model/yaml-text';
 import { ROOT_LABEL } from './health';
@@ -32,10 +38,7 @@ export function isTooLargeForClientSideApply({ objects, releases }: OrderedUnit)
  * apply could never remove one: a deleted RBAC rule or host key would stay in force.
  */
 function syncOptionsOf(unit: OrderedUnit, cluster: OrderedCluster, { syncOptions = [] }: ArgoUnitOptions): string[] {
-  const fromTerraform =
-    unit.name === cluster.engineUnit ||
-    unit.beforeEngine === true ||
-    unit.releases.some((release) => release.beforeEngine);
+  const fromTerraform = unit.name === cluster.engineUnit || goesBeforeEngine(unit);
   const apply = fromTerraform && !isTooLargeForClientSideApply(unit) ? [] : [SERVER_SIDE];
   return uniqueBy([...syncOptions, ...apply, 'RespectIgnoreDifferences=true'], (option) => option.replace(/=.*/, ''));
 }

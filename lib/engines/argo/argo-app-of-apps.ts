@@ -16,6 +16,7 @@ import { UnitSettings } from '../../core/unit-settings';
 import type { Finding } from '../../model/finding';
 import { at, mergeValues, textAt } from '../../model/manifest';
 import {
+  existingNames,
   reposOf,
   secondHalfOf,
   type ClusterPlan,
@@ -137,7 +138,7 @@ export class ArgoAppOfApps extends Engine {
   render(cluster: OrderedCluster): EngineOutput {
     const { namespace, origin } = this;
     const findings: Finding[] = [];
-    const existingProjects = cluster.existing.flatMap(({ kind, name }) => (kind === 'AppProject' && name) || []);
+    const existingProjects = existingNames(cluster, 'AppProject');
     const knownProjects = new Set([...this.projects.keys(), ...existingProjects]);
 
     const root = rootApplication(cluster, namespace);

@@ -1,6 +1,6 @@
 import { error, type Finding } from '../../model/finding';
 import { groupOf } from '../../model/manifest';
-import type { OrderedCluster, OrderedUnit } from '../../model/plan';
+import { goesBeforeEngine, type OrderedCluster, type OrderedUnit } from '../../model/plan';
 import { describeObject } from '../../model/ref';
 import { ROOT } from './kustomizations';
 import type { FluxSettings, FluxUnitOptions } from './options';
@@ -37,11 +37,7 @@ export function reviewUnit(
     );
   }
   if (postBuildOf(options)) {
-    if (
-      unit.name === cluster.engineUnit ||
-      unit.beforeEngine ||
-      unit.releases.some(({ beforeEngine }) => beforeEngine)
-    ) {
+    if (unit.name === cluster.engineUnit || goesBeforeEngine(unit)) {
       findings.push(
         error(
           'unsupported',

@@ -1,7 +1,7 @@
 import { BUILTIN_NAMESPACES } from '../../model/builtin-kinds';
 import { error, type Finding } from '../../model/finding';
 import { isKind, withAnnotations, type Manifest } from '../../model/manifest';
-import type { OrderedCluster, OrderedUnit } from '../../model/plan';
+import { existingNames, type OrderedCluster, type OrderedUnit } from '../../model/plan';
 import type { FluxSettings, FluxUnitOptions } from './options';
 
 export const KEEP = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
@@ -65,7 +65,7 @@ export function checkRootAccess(
   cluster: OrderedCluster,
   flux: FluxSettings,
 ): Finding[] {
-  const existing = cluster.existing.flatMap(({ kind, name }) => (kind === 'Namespace' && name) || []);
+  const existing = existingNames(cluster, 'Namespace');
   if (namespace === undefined || [flux.namespace, ...BUILTIN_NAMESPACES, ...existing].includes(namespace)) return [];
   const message = `The account of "${unit.name}" needs the namespace "${namespace}" before the unread content that creates it is installed.`;
   return [error('unsupported', unit, message, 'With "multiTenant", let Keelson or a Namespace object create it.')];
