@@ -3,7 +3,14 @@
 import { Command, CommanderError } from 'commander';
 import type * as Build from './build';
 import type * as Publish from './publish';
+import type * as Secrets from './secrets';
 import { UsageError } from './usage-error';
+
+/** Commander hands an action the verb's arguments, then its options. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- It checks the name against the module.
+function lazy<Module>(file: string, name: keyof Module): (...args: unknown[]) => Promise<void> | void {
+  return (...args) => ((require(file) as Module)[name] as (...given: unknown[]) => Promise<void> | void)(...args);
+}
 
 const program = new Command('keelson').description('GitOps platforms as typed constructs').exitOverride();
 
@@ -13,18 +20,57 @@ program
   .argument('<cluster>')
   .option('--unit <name>', 'only this unit')
   .option('--namespace <name>', 'only this namespace')
-  .action((cluster: string, options: Build.BuildOptions) =>
-    (require('./build') as typeof Build).build(cluster, options),
-  );
+  .action(lazy<typeof Build>('./build', 'build'));
 
 program
   .command('publish')
   .description("commit the clusters' folders to the branches that they follow")
   .argument('[clusters...]', 'all, if none is named')
   .option('-m, --message <text>', 'the commit message')
-  .action((clusters: string[], options: { message?: string }) =>
-    (require('./publish') as typeof Publish).publish(clusters, options),
-  );
+  .action(lazy<typeof Publish>('./publish', 'publish'));
+
+const secrets = program.command('secrets').description('keep files encrypted in Git, by the rules of sops.yaml');
+const secretsVerb = (name: keyof typeof Secrets): ReturnType<typeof lazy> => lazy<typeof Secrets>('./secrets', name);
+const OPERATOR = ['--operator', 'it is a cluster on an engine other than Flux'] as const;
+
+secrets
+  .command('add-recipient')
+  .description('add a public key to the rules')
+  .argument('[name]')
+  .argument('[key]', 'an age key, a PGP fingerprint, or the address of a key in a key service')
+  .option('--group <name>', 'repeatable; "" for none (default: human)', (name, names: string[] = []) => [...names, name])
+  .option(...OPERATOR)
+  .option('--force', 'replace the key that the name has')
+  .action(secretsVerb('addRecipient'));
+secrets
+  .command('add-cluster')
+  .description("make a cluster's age key, and a rule for secrets/<name>")
+  .argument('<name>')
+  .option(...OPERATOR)
+  .action(secretsVerb('addCluster'));
+secrets
+  .command('remove-recipient')
+  .description('remove a key, and re-encrypt its files under new data keys')
+  .argument('[name]')
+  .action(secretsVerb('removeRecipient'));
+secrets
+  .command('encrypt')
+  .description('encrypt the files whose content or recipients changed')
+  .argument('[paths...]', 'all, if none is named')
+  .option('--force', 'the named plaintexts win a conflict')
+  .action(secretsVerb('encrypt'));
+secrets
+  .command('decrypt')
+  .description('write the plaintexts that are missing or outdated')
+  .argument('[paths...]', 'all, if none is named')
+  .option('--force', 'the named ciphertexts win a conflict')
+  .action(secretsVerb('decrypt'));
+secrets.command('edit').description('decrypt a file, open it in $EDITOR and encrypt it').argument('<file>').action(secretsVerb('edit'));
+secrets
+  .command('status')
+  .description('show where each file stands')
+  .option('--check', 'use no key, and fail on anything unfit for Git')
+  .action(secretsVerb('status'));
 
 function exitCodeOf(thrown: unknown): number {
   if (thrown instanceof CommanderError) return thrown.exitCode === 0 ? 0 : 2;

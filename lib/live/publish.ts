@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Git, gitFailed } from './git';
+import { Git, gitFailed } from '../programs/git';
 
 const MAX_ATTEMPTS = 10;
 
@@ -21,7 +21,7 @@ function remoteTip(git: Git, url: string, ref: string): string | undefined {
 }
 
 function initCheckout(folder: string): Git {
-  const git = new Git(folder);
+  const git = Git.apart(folder);
   git.run(['init', '--quiet']);
   // A link in the repository must not lead a write out of the checkout.
   git.run(['config', 'core.symlinks', 'false']);
@@ -30,7 +30,7 @@ function initCheckout(folder: string): Git {
   writeFileSync(join(folder, '.git/info/attributes'), '* -text -filter -ident -working-tree-encoding\n');
   // The author is often set in the project's own repository only.
   for (const key of ['user.name', 'user.email']) {
-    const { ok, output } = new Git(process.cwd()).attempt(['config', key]);
+    const { ok, output } = Git.apart(process.cwd()).attempt(['config', key]);
     if (ok) git.run(['config', key, output]);
   }
   return git;

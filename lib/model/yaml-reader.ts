@@ -80,3 +80,12 @@ export function readYaml(text: string, originAt: (line: number) => Origin): Yaml
     }
   });
 }
+
+/** Undefined if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { refuse } from '../model/finding';
-import { decodeText } from '../model/yaml-reader';
+import { decodeText, parseJson } from '../model/yaml-reader';
 
 /** In each cluster's folder: the files that Keelson wrote there, and may therefore replace or delete. */
 export const RECORD_FILE = '.keelson.json';
@@ -19,14 +19,6 @@ const Current = v.looseObject({
 
 export function formatRecord(directory: string, files: Iterable<string>): string {
   return `${JSON.stringify({ version: VERSION, directory, files: [...new Set(files)].sort() }, null, 2)}\n`;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function parseRecord(bytes: Uint8Array, file: string): { directory: string; files: string[] } {

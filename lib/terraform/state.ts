@@ -11,6 +11,7 @@ import {
 import { dirname, join, relative, resolve } from 'node:path';
 import { Annotations, LocalBackend, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
+import { encryptedName } from '../model/ciphertext';
 import { refuse } from '../model/finding';
 import { aroundSynthesis } from './stack-folder';
 
@@ -30,6 +31,7 @@ export interface TerraformStateProps {
 const IGNORED = `# Commit the provider lock files. The state holds generated private keys.
 *.tfstate
 *.tfstate.*
+!*.enc.tfstate
 /*/*
 !/*/.terraform.lock.hcl
 `;
@@ -88,8 +90,13 @@ export class DurableStack extends TerraformStack {
     }
     // Relative, so that the project can move.
     new LocalBackend(this, { path: `../${id}.tfstate` });
-    Annotations.of(this).addWarning(
-      `The state is the local file ${join(directory, id)}.tfstate. Back it up, or set a backend with TerraformState.`,
-    );
+    const state = `${join(directory, id)}.tfstate`;
+    if (!existsSync(encryptedName(state))) {
+      Annotations.of(this).addWarning(
+        `The state is the local file ${state}. Keep it in Git with "keelson secrets", or set a backend with TerraformState.`,
+      );
+    } else if (!existsSync(state)) {
+      Annotations.of(this).addWarning(`${state} is encrypted. Run "keelson secrets decrypt" before you deploy.`);
+    }
   }
 }
