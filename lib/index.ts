@@ -4,6 +4,9 @@ export { Unit, type UnitFinding, type UnitOptions, type UnitProps } from './core
 export { HelmRelease, type HelmChart, type HelmReleaseProps, type ValuesReference } from './core/helm-release';
 export { Manifests, type ManifestsProps } from './core/manifests';
 export { BootstrapSecret, type BootstrapSecretProps } from './core/bootstrap-secret';
+export { SopsSecret, type SopsSecretProps } from './secrets/sops-secret';
+export { SopsSecretsOperator, type SopsSecretsOperatorProps } from './secrets/operator';
+export type { AgeKey } from './core/age-key';
 export { GitRepo } from './core/git-repo';
 export type {
   GitHubRepoOptions,
@@ -19,7 +22,7 @@ export type { ChartOptions } from './core/pinned-release';
 export type { ObjectPatch } from './core/patches';
 export type { RemoteSource } from './core/remote-source';
 export { Ref } from './model/ref';
-export { KeelsonError, type Finding, type Unchecked } from './model/finding';
+export { KeelsonError, type Finding, type Suppression, type Unchecked } from './model/finding';
 export type { SynthReport } from './synth/report';
 
 export { ArgoAppOfApps, type ArgoAppOfAppsProps } from './engines/argo/argo-app-of-apps';

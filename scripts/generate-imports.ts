@@ -16,6 +16,7 @@ const SOURCES: Record<string, { credit: string; bindings: string[] }> = {
   'cert-manager': { credit: 'cert-manager', bindings: [] },
   flux2: { credit: 'Flux', bindings: [] },
   metallb: { credit: 'MetalLB', bindings: ['IPAddressPool', 'L2Advertisement', 'BGPAdvertisement', 'BGPPeer'] },
+  'sops-secrets-operator': { credit: 'sops-secrets-operator (MPL-2.0)', bindings: [] },
   'gateway-helm': {
     credit: 'Envoy Gateway and Kubernetes Gateway API',
     bindings: ['GatewayClass', 'Gateway', 'HTTPRoute', 'EnvoyProxy'],

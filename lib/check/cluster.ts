@@ -5,11 +5,13 @@ import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
 import { checkCommittable } from './committable';
 import { checkPools } from './pools';
 import { checkRoutes } from './routes';
+import { checkSecrets } from './secrets';
 import { checkSources } from './sources';
 import { checkStorage } from './storage';
 
 const RULES = [
   checkCommittable,
+  checkSecrets,
   checkSources,
   checkBeforeEngine,
   checkEarlyUnits,

@@ -38,6 +38,18 @@ function sharedKeys(clusters: readonly ClusterPlan[]): Finding[] {
     );
 }
 
+function sharedAgeKeys(clusters: readonly ClusterPlan[]): Finding[] {
+  const withKeys = clusters.filter(({ ageKey }) => ageKey);
+  return repeats(withKeys, ({ ageKey }) => ageKey?.recipient ?? '').map(([first, again]) =>
+    error(
+      'shared-key',
+      again,
+      `"${first.name}" and "${again.name}" have the same age key, so each can open the other's secrets.`,
+      'Make one for each with "keelson secrets add-cluster".',
+    ),
+  );
+}
+
 export function checkFleet(clusters: readonly ClusterPlan[]): Finding[] {
   const sameNames = repeats(clusters, ({ name }) => name).map(([first, again]) =>
     error(
@@ -47,5 +59,11 @@ export function checkFleet(clusters: readonly ClusterPlan[]): Finding[] {
       'Choose another id.',
     ),
   );
-  return [...sameNames, ...sharedFolders(clusters), ...sharedKeys(clusters), ...checkSharedNetworks(clusters)];
+  return [
+    ...sameNames,
+    ...sharedFolders(clusters),
+    ...sharedKeys(clusters),
+    ...sharedAgeKeys(clusters),
+    ...checkSharedNetworks(clusters),
+  ];
 }

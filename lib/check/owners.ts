@@ -4,6 +4,7 @@ import { releasesOf, type ClusterPlan } from '../model/plan';
 import { describeRef, Ref, refKey, refOf } from '../model/ref';
 import type { BootstrapSecretPlan } from '../model/secret';
 import { definedKind } from '../order/provides';
+import { secretsMadeFrom } from '../order/secret-sources';
 
 interface Claim {
   readonly ref: Ref;
@@ -13,11 +14,16 @@ interface Claim {
 
 function gitClaims(cluster: ClusterPlan): Claim[] {
   return cluster.units.flatMap((unit) => [
-    ...unit.objects.map((object) => ({
-      ref: definedKind(object.manifest) ?? refOf(object.manifest),
-      owner: object.origin.path,
-      subject: object,
-    })),
+    ...unit.objects.flatMap((object) => {
+      const { manifest, origin } = object;
+      // cert-manager fills a Secret that is there already, which is how a certificate is restored.
+      const made = manifest.kind === 'Certificate' ? [] : secretsMadeFrom(manifest);
+      return [definedKind(manifest) ?? refOf(manifest), ...made].map((ref) => ({
+        ref,
+        owner: origin.path,
+        subject: object,
+      }));
+    }),
     ...unit.releases.flatMap((release) =>
       (release.provides ?? [])
         // Many charts may each add some kinds to one API group.

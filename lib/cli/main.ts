@@ -6,10 +6,12 @@ import type * as Publish from './publish';
 import type * as Secrets from './secrets';
 import { UsageError } from './usage-error';
 
+type Action = (...args: unknown[]) => Promise<void> | void;
+
 /** Commander hands an action the verb's arguments, then its options. */
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- It checks the name against the module.
-function lazy<Module>(file: string, name: keyof Module): (...args: unknown[]) => Promise<void> | void {
-  return (...args) => ((require(file) as Module)[name] as (...given: unknown[]) => Promise<void> | void)(...args);
+function lazy<Module>(file: string, name: keyof Module): Action {
+  return (...args) => ((require(file) as Module)[name] as Action)(...args);
 }
 
 const program = new Command('keelson').description('GitOps platforms as typed constructs').exitOverride();
@@ -30,7 +32,7 @@ program
   .action(lazy<typeof Publish>('./publish', 'publish'));
 
 const secrets = program.command('secrets').description('keep files encrypted in Git, by the rules of sops.yaml');
-const secretsVerb = (name: keyof typeof Secrets): ReturnType<typeof lazy> => lazy<typeof Secrets>('./secrets', name);
+const secretsVerb = (name: keyof typeof Secrets): Action => lazy<typeof Secrets>('./secrets', name);
 const OPERATOR = ['--operator', 'it is a cluster on an engine other than Flux'] as const;
 
 secrets
@@ -38,7 +40,10 @@ secrets
   .description('add a public key to the rules')
   .argument('[name]')
   .argument('[key]', 'an age key, a PGP fingerprint, or the address of a key in a key service')
-  .option('--group <name>', 'repeatable; "" for none (default: human)', (name, names: string[] = []) => [...names, name])
+  .option('--group <name>', 'repeatable; "" for none (default: human)', (name, names?: string[]) => [
+    ...(names ?? []),
+    name,
+  ])
   .option(...OPERATOR)
   .option('--force', 'replace the key that the name has')
   .action(secretsVerb('addRecipient'));
@@ -65,7 +70,11 @@ secrets
   .argument('[paths...]', 'all, if none is named')
   .option('--force', 'the named ciphertexts win a conflict')
   .action(secretsVerb('decrypt'));
-secrets.command('edit').description('decrypt a file, open it in $EDITOR and encrypt it').argument('<file>').action(secretsVerb('edit'));
+secrets
+  .command('edit')
+  .description('decrypt a file, open it in $EDITOR and encrypt it')
+  .argument('<file>')
+  .action(secretsVerb('edit'));
 secrets
   .command('status')
   .description('show where each file stands')

@@ -52,7 +52,12 @@ function runEditor(file: string): void {
   const command = [process.env.SOPS_EDITOR, process.env.VISUAL, process.env.EDITOR].find(Boolean) ?? 'vi';
   const [program = '', ...args] = parse(command, process.env).filter((word) => typeof word === 'string');
   if (spawnSync(program, [...args, file], { stdio: 'inherit' }).status === 0) return;
-  refuse('editor-failed', about(file), `"${program}" failed. The plaintext stays, and nothing was encrypted.`, 'Set EDITOR, or edit it and run "keelson secrets encrypt".');
+  refuse(
+    'editor-failed',
+    about(file),
+    `"${program}" failed. The plaintext stays, and nothing was encrypted.`,
+    'Set EDITOR, or edit it and run "keelson secrets encrypt".',
+  );
 }
 
 /** A plaintext that was not there before is removed again, once its content is safe in the ciphertext. */
@@ -70,7 +75,8 @@ export function edit(name: string): void {
   runEditor(file);
   const edited = secrets.pair(path);
   // An editor that was closed without saving a new file means no secret.
-  if (edited.ciphertext ?? edited.plainBytes?.length) encryptPair(edited, !before.plainBytes && !edited.ciphertext, listener);
+  if (edited.ciphertext ?? edited.plainBytes?.length)
+    encryptPair(edited, !before.plainBytes && !edited.ciphertext, listener);
   const after = secrets.pair(path);
   const isSafe = after.ciphertext ? after.state() === 'in step' && after.link?.content : !after.plainBytes?.length;
   if (before.plainBytes || !isSafe) return;
@@ -79,8 +85,12 @@ export function edit(name: string): void {
 }
 
 export function status({ check = false }: { readonly check?: boolean }): void {
-  const secrets = new Secrets(workspace(), check ? listener : { ...listener, found: (finding) => console.error(formatFinding(finding)) });
-  const report = (finding: Parameters<Listener['found']>[0] | undefined): void => finding && secrets.listener.found(finding);
+  const secrets = new Secrets(
+    workspace(),
+    check ? listener : { ...listener, found: (finding) => console.error(formatFinding(finding)) },
+  );
+  const report = (finding: Parameters<Listener['found']>[0] | undefined): void =>
+    finding && secrets.listener.found(finding);
   secrets.each(secrets.select([]), (path) => {
     const pair = secrets.pair(path);
     auditCiphertext(pair).forEach(report);
@@ -94,7 +104,9 @@ export function status({ check = false }: { readonly check?: boolean }): void {
   auditIndex(secrets);
   auditStrays(secrets);
   for (const [file] of secrets.staleDerivedFiles()) {
-    report(warning('stale-settings', about(file), `It is out of step with ${RULES_FILE}.`, 'Run "keelson secrets encrypt".'));
+    report(
+      warning('stale-settings', about(file), `It is out of step with ${RULES_FILE}.`, 'Run "keelson secrets encrypt".'),
+    );
   }
 }
 
@@ -125,11 +137,15 @@ export async function addRecipient(
 export async function removeRecipient(givenName: string | undefined): Promise<void> {
   const name = await askIfMissing(givenName, 'Name');
   membership.removeRecipient(workspace(), listener, name);
-  console.log(`Synthesize again to update the tree's copies. "${name}" can still open old commits, so change the secrets themselves.`);
+  console.log(
+    `Synthesize again to update the tree's copies. "${name}" can still open old commits, so change the secrets themselves.`,
+  );
 }
 
 export function addCluster(name: string, { operator = false }: { readonly operator?: boolean }): void {
   if (!DNS_LABEL.test(name)) throw new UsageError(`"${name}" is not the name of a cluster.`);
   const { recipient, keyFile } = membership.addCluster(workspace(), listener, name, operator);
-  console.log(`Add to the cluster's props:\n  ageKey: { recipient: '${recipient}', privateKey: SecretValue.fromFile('${keyFile}') },`);
+  console.log(
+    `Add to the cluster's props:\n  ageKey: { recipient: '${recipient}', privateKey: SecretValue.fromFile('${keyFile}') },`,
+  );
 }

@@ -17,4 +17,9 @@ export const CHART_PINS = {
     name: 'nfs-subdir-external-provisioner',
     version: '4.0.18',
   },
+  sopsOperator: {
+    repository: 'https://isindir.github.io/sops-secrets-operator',
+    name: 'sops-secrets-operator',
+    version: '0.28.0',
+  },
 } as const;

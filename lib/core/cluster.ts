@@ -2,13 +2,15 @@ import { posix } from 'node:path';
 import { Construct } from 'constructs';
 import { parseRange } from '../model/addresses';
 import type { BootstrapSpec } from '../model/bootstrap';
-import { refuse } from '../model/finding';
-import type { ClusterPlan } from '../model/plan';
+import { refuse, type Suppression } from '../model/finding';
+import type { AgeKeyPlan, ClusterPlan, UnitPlan } from '../model/plan';
 import type { Ref } from '../model/ref';
 import type { RepoPlan } from '../model/repo';
 import { bootstrapSpec } from '../synth/bootstrap';
 import { buildOne, type CompiledCluster } from '../synth/build';
+import { ageKey, ageKeySecret, planAgeKey, type AgeKey } from './age-key';
 import { compileUnits } from './compile';
+import type { Engine } from './engine';
 import { gitCredentials, type GitCredentials } from './git-credentials';
 import { gitRepo, type GitRepo } from './git-repo';
 import { CLUSTER_MARK, enclosingCluster, isCluster } from './lookup';
@@ -16,6 +18,7 @@ import { MIRROR_RULES, type ChartMirror, type ImageRegistry, type MirrorProps } 
 import { CallSite } from './origin';
 import { checkProps, parsedBy, shape } from './props';
 import { flag, labels, listOf, matching, optional, refs, text, unitName } from './rules';
+import { suppressions } from './suppressions';
 
 /** The addresses around a cluster, which no pool may hold. Each entry is an address, a CIDR or a range. */
 export interface ClusterNetwork {
@@ -65,6 +68,16 @@ export interface ClusterProps extends MirrorProps {
    * @default false
    */
   readonly controlPlaneOnly?: boolean;
+  /**
+   * The cluster's own key for SOPS files. `keelson secrets add-cluster` makes one.
+   * @default none; a SopsSecret is then an error
+   */
+  readonly ageKey?: AgeKey;
+  /**
+   * Findings that do not apply anywhere on this cluster.
+   * @default none
+   */
+  readonly suppress?: readonly Suppression[];
 }
 
 const addresses = optional(listOf(parsedBy(parseRange)));
@@ -82,6 +95,8 @@ const PROPS = shape<ClusterProps & { id: string }>({
   existing: optional(refs),
   network: optional(shape<ClusterNetwork>({ name: optional(text), nodes: addresses, reserved: addresses })),
   controlPlaneOnly: optional(flag),
+  ageKey: optional(ageKey),
+  suppress: optional(suppressions),
 });
 
 /** The context key under which a Fleet hands its mirrors down. */
@@ -102,7 +117,10 @@ export class Cluster extends Construct {
   readonly controlPlaneOnly: boolean;
   readonly chartMirror?: ChartMirror;
   readonly imageRegistry?: ImageRegistry;
+  /** @internal */
+  engine?: Engine;
   private readonly existing: Ref[];
+  private readonly completions: (() => unknown)[] = [];
   private readonly settings: Omit<ClusterPlan, 'units' | 'engineUnit' | 'existing'>;
 
   constructor(scope: Construct, id: string, props: ClusterProps) {
@@ -130,6 +148,8 @@ export class Cluster extends Construct {
       directory,
       repoPath: posix.join(props.repo.path, directory),
       network: { name, nodes, reserved },
+      ageKey: props.ageKey && planAgeKey(props.ageKey, origin),
+      suppress: props.suppress,
       origin,
     };
   }
@@ -137,6 +157,19 @@ export class Cluster extends Construct {
   /** @internal */
   get repoPlan(): RepoPlan {
     return this.settings.repo;
+  }
+
+  /** @internal */
+  get ageKeyPlan(): AgeKeyPlan | undefined {
+    return this.settings.ageKey;
+  }
+
+  /**
+   * For a construct that depends on what may be declared after it. `completion` runs before each synth.
+   * @internal
+   */
+  onComplete(completion: () => unknown): void {
+    this.completions.push(completion);
   }
 
   /** Declares more things as installed outside Git. */
@@ -147,11 +180,24 @@ export class Cluster extends Construct {
 
   /** @internal */
   compile(): CompiledCluster {
-    const { units, engine, findings } = compileUnits(this, this.settings.origin);
-    const plan = { ...this.settings, existing: this.existing, units, engineUnit: engine?.name ?? '' };
+    for (const completion of this.completions) completion();
+    const { engine, settings } = this;
+    const { units, findings } = compileUnits(this, settings.origin);
+    const plan = {
+      ...settings,
+      existing: this.existing,
+      units,
+      engineUnit: engine?.name ?? '',
+      decryptsSops: engine?.decryptsSops,
+    };
     if (!engine) return { plan, findings };
-    const completed = units.map((unit) => (unit.name === engine.name && engine.complete?.(unit, plan)) || unit);
-    return { plan: { ...plan, units: completed }, render: (cluster) => engine.render(cluster), findings };
+    const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
+    const complete = (unit: UnitPlan): UnitPlan => {
+      if (unit.name !== engine.name) return engine.substitutesIn?.(unit) ? { ...unit, substitutes: true } : unit;
+      const own = { ...unit, secrets: [...unit.secrets, ...keys] };
+      return engine.complete?.(own, plan) ?? own;
+    };
+    return { plan: { ...plan, units: units.map(complete) }, render: (cluster) => engine.render(cluster), findings };
   }
 
   /**

@@ -137,10 +137,7 @@ function structureFindings(cluster: Cluster, constructs: readonly Construct[], o
 }
 
 /** Reads the constructs of a cluster into plain data. */
-export function compileUnits(
-  cluster: Cluster,
-  origin: Origin,
-): { units: UnitPlan[]; engine?: Engine; findings: Finding[] } {
+export function compileUnits(cluster: Cluster, origin: Origin): { units: UnitPlan[]; findings: Finding[] } {
   const constructs = cluster.node.findAll();
   const findings = structureFindings(cluster, constructs, origin);
   const context = {
@@ -151,7 +148,6 @@ export function compileUnits(
   const units = constructs.filter((construct) => construct instanceof Unit);
   return {
     units: units.map((unit) => compileUnit(unit, context)),
-    engine: units.find((unit) => unit instanceof Engine),
     findings,
   };
 }

@@ -1,6 +1,7 @@
+import type { Construct } from 'constructs';
 import type { ClusterPlan, EngineOutput, OrderedCluster, UnitPlan } from '../model/plan';
 import type { EngineMetrics } from './handles';
-import { Unit } from './unit';
+import { Unit, type UnitProps } from './unit';
 
 /**
  * What reconciles a cluster with Git. Each cluster has exactly one.
@@ -9,6 +10,17 @@ import { Unit } from './unit';
 export abstract class Engine extends Unit {
   /** For monitoring, if the engine has any. */
   readonly metrics?: EngineMetrics;
+
+  /** Whether it opens SOPS files itself, with the cluster's `ageKey`. If not, an operator does. */
+  readonly decryptsSops: boolean = false;
+
+  constructor(scope: Construct, id: string, props: UnitProps) {
+    super(scope, id, props);
+    this.cluster.engine ??= this;
+  }
+
+  /** Whether the engine replaces `${NAME}` in a unit's objects, so that such text is not yet the value. */
+  substitutesIn?(unit: UnitPlan): boolean;
 
   /** Adds to the engine's own unit what depends on the other units, before any of them is ordered. */
   complete?(own: UnitPlan, cluster: ClusterPlan): UnitPlan;

@@ -1,6 +1,6 @@
 import { Chart, type ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { refuse, type Finding } from '../model/finding';
+import { refuse, type Finding, type Suppression } from '../model/finding';
 import { emptyUnit, type UnitPlan } from '../model/plan';
 import type { Ref } from '../model/ref';
 import type { Cluster } from './cluster';
@@ -11,6 +11,7 @@ import { checkProps, refuseProps, shape, type Rule } from './props';
 import { planRemote, remoteSource, type RemoteSource } from './remote-source';
 import { dnsLabel, flag, labels, optional, refs, unitName } from './rules';
 import { stableObjectName } from './stable-names';
+import { suppressions } from './suppressions';
 
 /** What every unit takes, the built-in ones too. */
 export interface UnitOptions {
@@ -29,6 +30,11 @@ export interface UnitOptions {
    * @default true
    */
   readonly prune?: boolean;
+  /**
+   * Findings that do not apply to this unit.
+   * @default none
+   */
+  readonly suppress?: readonly Suppression[];
 }
 
 export interface UnitProps extends UnitOptions {
@@ -63,6 +69,7 @@ export const UNIT_OPTION_RULES: Record<keyof UnitOptions, Rule> = {
   needs: optional(refs),
   patches: optional(objectPatches),
   prune: optional(flag),
+  suppress: optional(suppressions),
 };
 
 const PROPS = shape<UnitProps & { id: string }>({
@@ -75,8 +82,8 @@ const PROPS = shape<UnitProps & { id: string }>({
   provides: optional(refs),
 });
 
-export function unitOptions({ needs, patches, prune }: UnitOptions): UnitOptions {
-  return { needs, patches, prune };
+export function unitOptions({ needs, patches, prune, suppress }: UnitOptions): UnitOptions {
+  return { needs, patches, prune, suppress };
 }
 
 /** What is installed as one step: a cdk8s Chart, a folder in Git, and an Application or a Kustomization. Its id is its name. */
@@ -107,7 +114,7 @@ export class Unit extends Chart {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, { ...props, id });
     const cluster = enclosingCluster(scope, origin);
-    const { namespace, namespaceLabels = {}, source, provides, needs = [], prune = true } = props;
+    const { namespace, namespaceLabels = {}, source, provides, needs = [], prune = true, suppress } = props;
     if (namespace === undefined && props.namespaceLabels) {
       refuseProps(origin, '"namespaceLabels" is set, but the unit has no namespace.', 'Set "namespace".');
     }
@@ -117,7 +124,7 @@ export class Unit extends Chart {
     this.cluster = cluster;
     this.origin = origin;
     this.patches = props.patches ?? [];
-    this.declared = { ...emptyUnit(id, origin), namespace, namespaceLabels, remote, provides, needs, prune };
+    this.declared = { ...emptyUnit(id, origin), namespace, namespaceLabels, remote, provides, needs, prune, suppress };
   }
 
   /** Adds needs that Keelson cannot read from the unit's objects. */

@@ -100,7 +100,8 @@ function flatDocument(text: string, format: 'dotenv' | 'ini'): unknown {
     const [first = '', ...steps] = name.replace(/^sops_/, '').split('__');
     let [parent, key] = [sops, first];
     for (const step of steps) {
-      if (!Object.hasOwn(parent, key) || typeof parent[key] !== 'object') parent[key] = step.startsWith('list_') ? [] : {};
+      if (!Object.hasOwn(parent, key) || typeof parent[key] !== 'object')
+        parent[key] = step.startsWith('list_') ? [] : {};
       [parent, key] = [parent[key] as Record<string, unknown>, step.replace(/^(list|map)_/, '')];
     }
     parent[key] = value;
@@ -154,5 +155,21 @@ export function secretEntries(document: unknown): [field: string, key: string, v
 
 /** The keys of a Secret whose values anyone can read. sops leaves an empty value as it is. */
 export function readableKeys(document: unknown): string[] {
-  return secretEntries(document).flatMap(([, key, value]) => (value === '' || value === null || isEncryptedValue(value) ? [] : key));
+  return secretEntries(document).flatMap(([, key, value]) =>
+    value === '' || value === null || isEncryptedValue(value) ? [] : key,
+  );
+}
+
+/** The envelope of an encrypted object, and those of whole encrypted files in the data of a Secret. */
+export function envelopesIn(manifest: Manifest): Envelope[] {
+  const own = envelopeOf(manifest);
+  if (own || manifest.kind !== 'Secret') return own ? [own] : [];
+  return secretEntries(manifest).flatMap(([field, key, value]) => {
+    try {
+      const bytes = Buffer.from(typeof value === 'string' ? value : '', field === 'data' ? 'base64' : 'utf8');
+      return readCiphertext(bytes, { path: '', file: key }) ?? [];
+    } catch {
+      return [];
+    }
+  });
 }

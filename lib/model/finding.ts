@@ -23,6 +23,17 @@ export interface Finding {
   readonly object?: { readonly kind: string; readonly name: string; readonly namespace?: string };
 }
 
+/** Silences the findings of one code. */
+export interface Suppression {
+  readonly code: string;
+  /** Why the finding does not apply. */
+  readonly reason: string;
+  /** @default objects of any kind */
+  readonly kind?: string;
+  /** @default objects of any name */
+  readonly name?: string;
+}
+
 /** Something that Keelson could not look into, so that silence about it is no pass. */
 export interface Unchecked {
   readonly what: string;

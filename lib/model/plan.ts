@@ -1,5 +1,5 @@
 import { uniqueBy } from './collections';
-import type { Finding, Origin } from './finding';
+import type { Finding, Origin, Suppression } from './finding';
 import type { Manifest, Values } from './manifest';
 import { shortHash, toDnsLabel } from './names';
 import type { Ref } from './ref';
@@ -11,6 +11,8 @@ export interface PlannedObject {
   readonly origin: Origin;
   /** The copied file that holds it. Such an object is read, never rewritten. */
   readonly copiedFile?: string;
+  /** Set for a Secret that kustomize makes of the whole copied file, under this key. */
+  readonly generatedKey?: string;
   /** It was told to wait for a Helm release of its own unit. */
   readonly afterReleases?: boolean;
 }
@@ -88,6 +90,9 @@ export interface UnitPlan {
   readonly prune: boolean;
   /** Terraform installs all of it before the engine, and then hands it over to Git. */
   readonly beforeEngine?: boolean;
+  /** The engine replaces `${NAME}` in its objects. */
+  readonly substitutes?: boolean;
+  readonly suppress?: readonly Suppression[];
   readonly origin: Origin;
 }
 
@@ -95,6 +100,14 @@ export interface NetworkPlan {
   readonly name?: string;
   readonly nodes: readonly string[];
   readonly reserved: readonly string[];
+}
+
+export interface AgeKeyPlan {
+  readonly recipient: string;
+  /** In the engine's namespace. */
+  readonly secret: { readonly name: string; readonly key: string };
+  /** Absent if the Secret exists already. */
+  readonly privateKey?: SecretReference;
 }
 
 export interface ClusterPlan {
@@ -108,6 +121,10 @@ export interface ClusterPlan {
   readonly units: readonly UnitPlan[];
   readonly existing: readonly Ref[];
   readonly network: NetworkPlan;
+  readonly ageKey?: AgeKeyPlan;
+  /** The engine opens SOPS files itself. */
+  readonly decryptsSops?: boolean;
+  readonly suppress?: readonly Suppression[];
   readonly origin: Origin;
 }
 

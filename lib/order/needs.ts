@@ -15,6 +15,7 @@ import {
   Ref,
 } from '../model/ref';
 import { claimNameOf, podNeeds, podSpecOf } from './pod-needs';
+import { EXTERNAL_SECRETS_API, secretStoreOf } from './secret-sources';
 
 export interface Need {
   readonly ref: Ref;
@@ -111,6 +112,7 @@ const NEEDS_BY_GROUP = new Map([
   [GATEWAY_API, gatewayNeeds],
   [METALLB_API, metalLbNeeds],
   [CERT_MANAGER_API, certManagerNeeds],
+  [EXTERNAL_SECRETS_API, secretStoreOf],
 ]);
 
 export function objectNeeds(object: PlannedObject): Need[] {

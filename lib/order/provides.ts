@@ -1,7 +1,6 @@
 import { at, isKind, textAt, type Manifest } from '../model/manifest';
 import {
   ANY_ADDRESS_POOL,
-  CERT_MANAGER_API,
   CRD_API,
   DEFAULT_CLASS_ANNOTATION,
   DEFAULT_STORAGE_CLASS,
@@ -10,6 +9,7 @@ import {
   refOf,
   STORAGE_API,
 } from '../model/ref';
+import { secretsMadeFrom } from './secret-sources';
 
 export function isDefaultStorageClass(manifest: Manifest): boolean {
   return (
@@ -29,19 +29,16 @@ export function definedKind(manifest: Manifest): Ref | undefined {
 
 /** What follows from an object once it is healthy, besides the object itself. */
 function consequences(manifest: Manifest): Ref[] {
-  const { name, namespace = '' } = manifest.metadata;
+  const { name } = manifest.metadata;
   const kind = definedKind(manifest);
   if (kind) return [kind];
   if (isDefaultStorageClass(manifest)) return [DEFAULT_STORAGE_CLASS];
   if (isKind(manifest, METALLB_API, 'IPAddressPool')) return [Ref.addressPool(name), ANY_ADDRESS_POOL];
-  if (isKind(manifest, CERT_MANAGER_API, 'Certificate')) {
-    return [Ref.secret(namespace, textAt(manifest, 'spec', 'secretName') ?? '')];
-  }
   if (isKind(manifest, '', 'PersistentVolume')) {
     // A claim can bind to a ready-made volume of its class even when no such StorageClass exists.
     return [Ref.storageClass(textAt(manifest, 'spec', 'storageClassName') ?? '')];
   }
-  return [];
+  return secretsMadeFrom(manifest);
 }
 
 export function objectProvides(manifest: Manifest): Ref[] {

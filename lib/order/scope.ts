@@ -4,11 +4,13 @@ import { groupOf } from '../model/manifest';
 import { objectsOf, releasesOf, type ClusterPlan, type PlannedObject } from '../model/plan';
 import { CERT_MANAGER_API, describeObject, GATEWAY_API, kindOf, Ref, refKey } from '../model/ref';
 import { definedKind } from './provides';
+import { EXTERNAL_SECRETS_API } from './secret-sources';
 
 /** The order looks these up by name, so their scope must be known even when their CRDs are not. */
 const WELL_KNOWN = [
   Ref.kind(GATEWAY_API, 'GatewayClass', { clusterScoped: true }),
   Ref.kind(CERT_MANAGER_API, 'ClusterIssuer', { clusterScoped: true }),
+  Ref.kind(EXTERNAL_SECRETS_API, 'ClusterSecretStore', { clusterScoped: true }),
 ];
 
 function customScopes(cluster: ClusterPlan): Map<string, boolean | undefined> {

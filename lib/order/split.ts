@@ -43,6 +43,7 @@ function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
       splitFrom: unit.name,
       namespace: unit.namespace,
       prune: unit.prune,
+      substitutes: unit.substitutes,
       objects: unit.objects.filter((object) => late.has(object)),
       copiedFiles: unit.copiedFiles.filter(({ path }) => lateFiles.has(path)),
     },

@@ -22,7 +22,9 @@ export class Git {
   static around(folder: string): Git | undefined {
     // A hook's paths are relative to the top folder, and GIT_DIR alone would make `folder` the top.
     const top = Git.apart(folder).attempt(['rev-parse', '--show-toplevel']);
-    return top.ok ? new Git(folder, without(LOCATION_VARIABLES.filter((name) => name !== 'GIT_INDEX_FILE'))) : undefined;
+    return top.ok
+      ? new Git(folder, without(LOCATION_VARIABLES.filter((name) => name !== 'GIT_INDEX_FILE')))
+      : undefined;
   }
 
   private constructor(

@@ -18,7 +18,9 @@ const CONFIG_KEYS: Partial<Record<Recipient['type'], string>> = {
 
 /** A glob that ends in a star covers ciphertexts already, unless it wants a particular dot. */
 function withCiphertexts({ alternatives }: PathRule): string[] {
-  return alternatives.flatMap((glob) => (/(^|\/)\*+$/.test(glob) ? glob : [glob, encryptedName(glob), encryptedName(glob, '.operator.enc')]));
+  return alternatives.flatMap((glob) =>
+    /(^|\/)\*+$/.test(glob) ? glob : [glob, encryptedName(glob), encryptedName(glob, '.operator.enc')],
+  );
 }
 
 export function sopsConfig({ paths }: Rules): string {
@@ -47,6 +49,9 @@ export function withIgnoreBlock(gitignore: string, { paths }: Rules, settings: r
   ];
   const lines = gitignore === '' ? [] : gitignore.replace(/\r?\n$/, '').split(/\r?\n/);
   const [begin, end] = [lines.indexOf(BEGIN), lines.indexOf(END)];
-  const result = begin >= 0 && end > begin ? lines.toSpliced(begin, end - begin + 1, ...block) : [...lines.filter((line) => line !== BEGIN), ...block];
+  const result =
+    begin >= 0 && end > begin
+      ? lines.toSpliced(begin, end - begin + 1, ...block)
+      : [...lines.filter((line) => line !== BEGIN), ...block];
   return [...result, ''].join(gitignore.includes('\r\n') ? '\r\n' : '\n');
 }

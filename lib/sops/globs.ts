@@ -12,7 +12,10 @@ export function alternativesOf(glob: string): string[] {
 /** A regular expression for any of these globs, which means the same to JavaScript and to sops. */
 export function regexOf(globs: readonly string[]): string {
   const sources = globs.map((glob) =>
-    toRegExp(glob, { extended: true, globstar: true }).source.slice(1, -1).replaceAll('[\\!', '[^').replaceAll('[\\^', '[^'),
+    toRegExp(glob, { extended: true, globstar: true })
+      .source.slice(1, -1)
+      .replaceAll('[\\!', '[^')
+      .replaceAll('[\\^', '[^'),
   );
   return `^(${[...new Set(sources)].join('|')})$`;
 }

@@ -54,56 +54,96 @@ export interface Newcomer {
   readonly force: boolean;
 }
 
-export function addRecipient(workspace: Workspace, listener: Listener, { name, recipient, groups, operator, force }: Newcomer): void {
+export function addRecipient(
+  workspace: Workspace,
+  listener: Listener,
+  { name, recipient, groups, operator, force }: Newcomer,
+): void {
   const { rules } = changeRules(workspace, listener, (editor, before) => {
     const present = before.recipients.filter((other) => other.name === name);
     const same = present.find(({ key }) => key === recipient.key);
-    if (present.length > 0 && !same && !force) refuseRules(`"${name}" has another key already.`, 'Pass --force to replace it.');
-    if (!same || (operator && !same.operator)) editor.setRecipient(name, recipient, operator || present.some((old) => old.operator));
+    if (present.length > 0 && !same && !force)
+      refuseRules(`"${name}" has another key already.`, 'Pass --force to replace it.');
+    if (!same || (operator && !same.operator))
+      editor.setRecipient(name, recipient, operator || present.some((old) => old.operator));
     for (const group of groups) editor.addToGroup(name, group);
   });
   if (rules.paths.some(({ recipients }) => recipients.some((other) => other.name === name))) return;
-  listener.found(warning('no-rule', about(RULES_FILE), `No rule names "${name}" or one of its groups.`, 'Add it to the "recipients" of a rule.'));
+  listener.found(
+    warning(
+      'no-rule',
+      about(RULES_FILE),
+      `No rule names "${name}" or one of its groups.`,
+      'Add it to the "recipients" of a rule.',
+    ),
+  );
 }
 
 export function removeRecipient(workspace: Workspace, listener: Listener, name: string): void {
   const before = new Secrets(workspace, listener);
   const leaving = before.rules.recipients.filter((recipient) => recipient.name === name);
-  if (leaving.length === 0) refuseRules(`There is no recipient "${name}".`, 'To finish a removal, run "keelson secrets encrypt".');
+  if (leaving.length === 0)
+    refuseRules(`There is no recipient "${name}".`, 'To finish a removal, run "keelson secrets encrypt".');
   const paths = before.select([]);
   const secrets = changeRules(
     workspace,
     listener,
     (editor) => editor.removeRecipient(name),
     (after) => {
-      const orphan = paths.find((path) => ruleFor(after, path)?.recipients.length === 0 && ruleFor(before.rules, path)?.recipients.length);
+      const orphan = paths.find(
+        (path) => ruleFor(after, path)?.recipients.length === 0 && ruleFor(before.rules, path)?.recipients.length,
+      );
       if (orphan !== undefined) refuseRules(`"${name}" is the only recipient of ${orphan}.`, 'Add another first.');
       const twin = after.recipients.find(({ key }) => leaving.some((gone) => gone.key === key));
-      if (twin) listener.found(warning('wrong-recipients', about(RULES_FILE), `"${twin.name}" has the same key, which so keeps its access.`, 'Remove that too.'));
+      if (twin)
+        listener.found(
+          warning(
+            'wrong-recipients',
+            about(RULES_FILE),
+            `"${twin.name}" has the same key, which so keeps its access.`,
+            'Remove that too.',
+          ),
+        );
     },
   );
   secrets.each(paths, (path) => rekey(secrets.pair(path), listener));
   secrets.each(secrets.strays(), (file) => {
     const present = readCiphertext(workspace.read(file) ?? Buffer.alloc(0), about(file).origin)?.recipients ?? [];
     if (compareRecipients(leaving, present).missing.length === leaving.length) return;
-    listener.found(error('no-rule', about(file), `"${name}" can still open it, because no rule covers it.`, 'Add one, and run "keelson secrets encrypt".'));
+    listener.found(
+      error(
+        'no-rule',
+        about(file),
+        `"${name}" can still open it, because no rule covers it.`,
+        'Add one, and run "keelson secrets encrypt".',
+      ),
+    );
   });
 }
 
 function ageKeygen(args: readonly string[], input?: Buffer): Buffer {
   const { status, stdout } = run('age-keygen', args, { input });
-  return status === 0 ? stdout : refuse('sops-failed', about(''), 'age-keygen failed.', 'Check that the file holds an age key.');
+  return status === 0
+    ? stdout
+    : refuse('sops-failed', about(''), 'age-keygen failed.', 'Check that the file holds an age key.');
 }
 
 /** Makes a cluster's age key, keeps it encrypted to the people, and gives the cluster a folder of secrets. Safe to repeat. */
-export function addCluster(workspace: Workspace, listener: Listener, name: string, operator: boolean): { recipient: string; keyFile: string } {
+export function addCluster(
+  workspace: Workspace,
+  listener: Listener,
+  name: string,
+  operator: boolean,
+): { recipient: string; keyFile: string } {
   const keyFile = KEYS.replace('*', name);
   const present = parseRules(workspace.readText(RULES_FILE) ?? '').recipients.find((other) => other.name === name);
   const secrets = changeRules(
     workspace,
     listener,
     (editor, before) => !ruleFor(before, keyFile) && editor.addRule(KEYS, PEOPLE),
-    (after) => !ruleFor(after, keyFile)?.recipients.length && refuseRules("Nobody could open the cluster's key.", 'Add yourself first, with "keelson secrets add-recipient".'),
+    (after) =>
+      !ruleFor(after, keyFile)?.recipients.length &&
+      refuseRules("Nobody could open the cluster's key.", 'Add yourself first, with "keelson secrets add-recipient".'),
   );
   const pair = secrets.pair(keyFile);
   if (!present && !pair.plainBytes && !pair.ciphertext) {
@@ -111,10 +151,16 @@ export function addCluster(workspace: Workspace, listener: Listener, name: strin
     workspace.replace(keyFile, undefined, ageKeygen([]), PRIVATE);
   }
   encryptPair(secrets.pair(keyFile), false, listener);
-  const recipient = present?.key ?? ageKeygen(['-y'], workspace.read(keyFile) ?? pair.decrypted()).toString().trim();
+  const recipient =
+    present?.key ??
+    ageKeygen(['-y'], workspace.read(keyFile) ?? pair.decrypted())
+      .toString()
+      .trim();
   changeRules(workspace, listener, (editor, before) => {
-    if (!present || (operator && !present.operator)) editor.setRecipient(name, { type: 'age', key: recipient }, operator);
-    if (!before.paths.some((rule) => rule.recipients.some((other) => other.name === name))) editor.addRule(`secrets/${name}/**`, PEOPLE, name);
+    if (!present || (operator && !present.operator))
+      editor.setRecipient(name, { type: 'age', key: recipient }, operator);
+    if (!before.paths.some((rule) => rule.recipients.some((other) => other.name === name)))
+      editor.addRule(`secrets/${name}/**`, PEOPLE, name);
   });
   return { recipient, keyFile };
 }

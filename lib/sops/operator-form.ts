@@ -1,6 +1,13 @@
 // The sops-secrets-operator reads a kind of its own. That form is a second file, made from the ciphertext.
 
-import { formatOf, OPERATOR_API, operatorName, readCiphertext, SOURCE_ANNOTATION, type Ciphertext } from '../model/ciphertext';
+import {
+  formatOf,
+  OPERATOR_API,
+  operatorName,
+  readCiphertext,
+  SOURCE_ANNOTATION,
+  type Ciphertext,
+} from '../model/ciphertext';
 import { at, textAt } from '../model/manifest';
 import { shortHash } from '../model/names';
 import { toYamlDocuments } from '../model/yaml-text';
@@ -29,17 +36,27 @@ export function operatorFormState(pair: Pair, source = pair.ciphertext): 'in ste
 }
 
 function operatorObject({ metadata, type, data, stringData }: Record<string, unknown>, source: Ciphertext): object {
-  const [name, namespace, labels, annotations] = ['name', 'namespace', 'labels', 'annotations'].map((field) => at(metadata, field) ?? undefined);
+  const [name, namespace, labels, annotations] = ['name', 'namespace', 'labels', 'annotations'].map(
+    (field) => at(metadata, field) ?? undefined,
+  );
   return {
     apiVersion: `${OPERATOR_API}/v1alpha3`,
     kind: 'SopsSecret',
     metadata: { name, namespace, annotations: { [SOURCE_ANNOTATION]: shortHash(source.mac) } },
-    spec: { secretTemplates: [{ name, labels, annotations, type, data: data ?? undefined, stringData: stringData ?? undefined }] },
+    spec: {
+      secretTemplates: [
+        { name, labels, annotations, type, data: data ?? undefined, stringData: stringData ?? undefined },
+      ],
+    },
   };
 }
 
 /** Gives what it did to the file, if anything. `plaintext` spares the decryption. */
-export function updateOperatorForm(pair: Pair, source: Ciphertext | undefined, plaintext?: Plaintext): 'encrypted' | 'removed' | undefined {
+export function updateOperatorForm(
+  pair: Pair,
+  source: Ciphertext | undefined,
+  plaintext?: Plaintext,
+): 'encrypted' | 'removed' | undefined {
   const file = operatorName(pair.plainPath);
   const state = operatorFormState(pair, source);
   if (state === 'in step') return undefined;

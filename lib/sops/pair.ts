@@ -16,11 +16,21 @@ export type PairState = 'encrypted' | 'new' | 'leftover' | 'in step' | 'edited' 
 export function requireCiphertext(file: string, bytes: Uint8Array): Ciphertext {
   const origin = { path: '', file };
   if (/^<{7} /m.test(Buffer.from(bytes).toString('latin1'))) {
-    refuse('damaged-ciphertext', { origin }, 'It holds a merge conflict.', 'Take one side whole, with "git checkout --ours" or "--theirs".');
+    refuse(
+      'damaged-ciphertext',
+      { origin },
+      'It holds a merge conflict.',
+      'Take one side whole, with "git checkout --ours" or "--theirs".',
+    );
   }
   return (
     readCiphertext(bytes, origin) ??
-    refuse('not-encrypted', { origin }, 'Its name says that it is encrypted, but it is not.', 'Take ".enc" out of its name, then run "keelson secrets encrypt".')
+    refuse(
+      'not-encrypted',
+      { origin },
+      'Its name says that it is encrypted, but it is not.',
+      'Take ".enc" out of its name, then run "keelson secrets encrypt".',
+    )
   );
 }
 
@@ -63,9 +73,17 @@ export class Pair {
     const { glob, recipients } = this.rule;
     if (recipients.length === 0) {
       const subject = { origin: { path: '', file: plaintext.file } };
-      refuse('invalid-rules', subject, `Its rule in ${RULES_FILE}, "${glob}", has no recipient.`, 'Add one with "keelson secrets add-recipient".');
+      refuse(
+        'invalid-rules',
+        subject,
+        `Its rule in ${RULES_FILE}, "${glob}", has no recipient.`,
+        'Add one with "keelson secrets add-recipient".',
+      );
     }
-    const ciphertext = requireCiphertext(this.cipherPath, encrypt(plaintext.file, plaintext.content, recipients, scope));
+    const ciphertext = requireCiphertext(
+      this.cipherPath,
+      encrypt(plaintext.file, plaintext.content, recipients, scope),
+    );
     refuseExposure(plaintext, ciphertext);
     return ciphertext;
   }
@@ -75,7 +93,9 @@ export class Pair {
     const content = this.decrypted();
     if (content.equals(plainBytes)) return true;
     try {
-      return tryDecrypt(this.cipherPath, this.seal(readPlaintext(this.plainPath, plainBytes)).text)?.equals(content) ?? false;
+      return (
+        tryDecrypt(this.cipherPath, this.seal(readPlaintext(this.plainPath, plainBytes)).text)?.equals(content) ?? false
+      );
     } catch (thrown) {
       if (thrown instanceof KeelsonError) return false;
       throw thrown;

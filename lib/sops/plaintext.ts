@@ -35,15 +35,24 @@ function refuseDates(file: string, text: string): void {
 function checkSecret(file: string, line: number, secret: Record<string, unknown>): void {
   const stray = secret.kind === 'Secret' ? Object.keys(secret).find((key) => !SECRET_KEYS.includes(key)) : undefined;
   if (stray !== undefined) {
-    fail(file, line, `A Secret has no field "${stray}", so it would stay readable.`, 'Put values under "stringData" or "data".');
+    fail(
+      file,
+      line,
+      `A Secret has no field "${stray}", so it would stay readable.`,
+      'Put values under "stringData" or "data".',
+    );
   }
   if (at(secret, 'metadata', 'annotations', LAST_APPLIED) !== undefined) {
     fail(file, line, `The annotation ${LAST_APPLIED} repeats the values, and would stay readable.`, 'Remove it.');
   }
   for (const [field, key, value] of secretEntries(secret)) {
     if (key === '') fail(file, line, `"${field}" is not a map.`, 'Write "key: value", with a space.');
-    if (typeof value !== 'string') fail(file, line, `${field}.${key} is not text, so the cluster would reject it.`, 'Put it in quotes.');
-    if (field === 'data' && !/^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/.test(value.replace(/[\r\n]/g, ''))) {
+    if (typeof value !== 'string')
+      fail(file, line, `${field}.${key} is not text, so the cluster would reject it.`, 'Put it in quotes.');
+    if (
+      field === 'data' &&
+      !/^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/.test(value.replace(/[\r\n]/g, ''))
+    ) {
       fail(file, line, `data.${key} is not base64, so the cluster would reject it.`, 'Move it to "stringData".');
     }
   }
@@ -59,7 +68,12 @@ export function readPlaintext(file: string, bytes: Uint8Array): Plaintext {
   if (format === 'dotenv' || format === 'ini') return { file, content, secrets: [] };
   const documents = readYaml(content, (line) => ({ path: '', file, line }));
   if (documents.length === 0 || !documents.every(({ value }) => isRecord(value) && !('sops' in value))) {
-    fail(file, undefined, 'sops takes only maps here, and none with the key "sops".', 'Make it one, or give it an extension that sops does not parse.');
+    fail(
+      file,
+      undefined,
+      'sops takes only maps here, and none with the key "sops".',
+      'Make it one, or give it an extension that sops does not parse.',
+    );
   }
   if (format === 'yaml') refuseDates(file, content);
   for (const { value, line } of documents) if (isSecret(value)) checkSecret(file, line, value);
@@ -78,18 +92,35 @@ export function exposureOf({ documents, encryptedRegex }: Ciphertext): string | 
   const [key] = documents.flatMap(readableKeys);
   if (key !== undefined) return `The value of "${key}" is readable.`;
   const isBlank = documents.every((document) => at(document, 'kind') === 'Secret');
-  return encryptedRegex === undefined || isBlank || holdsEncryptedValue(documents) ? undefined : `No key matches ${encryptedRegex}, so all of it is readable.`;
+  return encryptedRegex === undefined || isBlank || holdsEncryptedValue(documents)
+    ? undefined
+    : `No key matches ${encryptedRegex}, so all of it is readable.`;
 }
 
 export function refuseExposure({ file, content }: Plaintext, ciphertext: Ciphertext): void {
   const exposure = exposureOf(ciphertext);
-  if (exposure) fail(file, undefined, `${exposure.slice(0, -1)} after encryption.`, 'Widen the encrypted_regex of its rule, or remove that.');
+  if (exposure)
+    fail(
+      file,
+      undefined,
+      `${exposure.slice(0, -1)} after encryption.`,
+      'Widen the encrypted_regex of its rule, or remove that.',
+    );
   if (typeof content !== 'string' || ciphertext.encryptedRegex === undefined) return;
   // sops leaves a comment readable unless it takes it for part of an encrypted map.
   const lines = content.split('\n');
   const start = lines.findIndex((line) => /^\w/.test(line));
   const index = lines.findIndex(
-    (line, number) => number > start && /^\s*#\s*(?!yaml-|Source:|renovate:)[-\w.]+:\s+\S+\s*$/.test(line) && ciphertext.text.includes(line.trim()),
+    (line, number) =>
+      number > start &&
+      /^\s*#\s*(?!yaml-|Source:|renovate:)[-\w.]+:\s+\S+\s*$/.test(line) &&
+      ciphertext.text.includes(line.trim()),
   );
-  if (index >= 0) fail(file, index + 1, 'This commented-out entry would stay readable.', 'Delete it, or move it between the encrypted entries.');
+  if (index >= 0)
+    fail(
+      file,
+      index + 1,
+      'This commented-out entry would stay readable.',
+      'Delete it, or move it between the encrypted entries.',
+    );
 }

@@ -33,7 +33,10 @@ export function parseRecipient(key: string, type?: Recipient['type']): Recipient
 /** sops adds the version to an Azure key that is named without one. */
 function isSame(wanted: Recipient, present: Recipient): boolean {
   const key = tidy(present);
-  return wanted.type === present.type && (key === wanted.key || (wanted.type === 'azure_kv' && key.startsWith(`${wanted.key}/`)));
+  return (
+    wanted.type === present.type &&
+    (key === wanted.key || (wanted.type === 'azure_kv' && key.startsWith(`${wanted.key}/`)))
+  );
 }
 
 export function compareRecipients(

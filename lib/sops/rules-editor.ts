@@ -1,4 +1,17 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, Pair, parseDocument, YAMLMap, YAMLSeq, type Document, type Node } from 'yaml';
+import {
+  isAlias,
+  isPair,
+  isNode,
+  isScalar,
+  isSeq,
+  Pair,
+  parseDocument,
+  YAMLMap,
+  YAMLSeq,
+  type Document,
+  Scalar,
+  visit,
+} from 'yaml';
 import type { Recipient } from '../model/ciphertext';
 import { refuseRules } from './rules';
 
@@ -52,35 +65,34 @@ export class RulesEditor {
 
   addToGroup(name: string, group: string): void {
     const members = this.group(group);
-    if (!members.items.some((item) => isScalar(item) && item.value === name)) members.add(this.document.createNode(name));
+    if (!members.items.some((item) => isScalar(item) && item.value === name))
+      members.add(this.document.createNode(name));
   }
 
   /** Puts a rule ahead of the others, so that it wins. */
   addRule(glob: string, group: string, ...names: string[]): void {
-    const recipients = this.document.createNode([this.document.createAlias(this.group(group)), ...names], { flow: true });
+    const recipients = this.document.createNode([this.document.createAlias(this.group(group)), ...names], {
+      flow: true,
+    });
     this.child(this.root, 'paths', YAMLSeq).items.unshift(this.document.createNode({ path_regex: glob, recipients }));
   }
 
   removeRecipient(name: string): void {
-    const isNamed = (node: unknown): boolean => {
-      const target = isAlias(node) ? node.resolve(this.document) : node;
-      return isScalar(target) && String(target.value) === name;
-    };
-    const prune = (node: unknown): void => {
-      if (isSeq(node)) {
-        // Backwards, so that an alias is looked up while its anchor is still there.
-        node.items = node.items.toReversed().filter((item) => !isNamed(item)).reverse();
-        node.items.forEach(prune);
-      }
-      if (!isMap(node)) return;
-      for (const pair of node.items.toReversed()) {
-        if (isNamed(pair.value)) pair.value = Object.assign(new YAMLSeq(), { anchor: (pair.value as Node).anchor });
-        else prune(pair.value);
-      }
-    };
+    const isNamed = (node: unknown): boolean => isScalar(node) && String(node.value) === name;
+    // An alias of the name would lose its anchor.
+    visit(this.document, {
+      Alias: (_key, alias) => (isNamed(alias.resolve(this.document)) ? new Scalar(name) : undefined),
+    });
     const recipients = this.child(this.root, 'recipients', YAMLMap);
     recipients.items = recipients.items.filter(({ key }) => !isNamed(key));
-    prune(this.root);
+    visit(this.document, {
+      Scalar: (key, node, path) => {
+        const parent = path.at(-1);
+        if (key === 'key' || !isNamed(node) || (isPair(parent) && String(parent.key).endsWith('_regex')))
+          return undefined;
+        return key === 'value' ? new YAMLSeq() : visit.REMOVE;
+      },
+    });
   }
 
   toString(): string {

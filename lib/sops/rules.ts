@@ -45,17 +45,25 @@ function readRecipient(name: string, entry: unknown): NamedRecipient[] {
       return { ...parsed, name, operator: operator === true };
     });
   });
-  return recipients.length > 0 ? recipients : refuseRules(`The recipient "${name}" has no key.`, 'Give it one, or remove it.');
+  return recipients.length > 0
+    ? recipients
+    : refuseRules(`The recipient "${name}" has no key.`, 'Give it one, or remove it.');
 }
 
 function readRule(entry: unknown, number: number, base: string, known: readonly NamedRecipient[]): PathRule {
   const glob = textAt(entry, 'path_regex');
   const stray = Object.keys(isRecord(entry) ? entry : {}).find((key) => !RULE_KEYS.includes(key));
   if (!glob || stray !== undefined) {
-    refuseRules(`Rule ${number} has ${glob ? `the unknown key "${stray ?? ''}"` : 'no path_regex'}.`, `A rule takes ${RULE_KEYS.join(', ')}.`);
+    refuseRules(
+      `Rule ${number} has ${glob ? `the unknown key "${stray ?? ''}"` : 'no path_regex'}.`,
+      `A rule takes ${RULE_KEYS.join(', ')}.`,
+    );
   }
   if (/^\^|\$$|\\|\(.*\|.*\)|(^|\/)\.\*[./]/.test(glob)) {
-    refuseRules(`"${glob}" looks like a regular expression, but path_regex is a glob.`, 'Write it like "secrets/**/*.{yaml,env}".');
+    refuseRules(
+      `"${glob}" looks like a regular expression, but path_regex is a glob.`,
+      'Write it like "secrets/**/*.{yaml,env}".',
+    );
   }
   const alternatives = alternativesOf(glob).map((one) => posix.join('.', base, one));
   if (alternatives.some((one) => one.startsWith('../'))) {
@@ -63,13 +71,22 @@ function readRule(entry: unknown, number: number, base: string, known: readonly 
   }
   const names = [at(entry, 'recipients')].flat(Infinity).filter((name) => name != null);
   const recipients = [...new Set(names)].flatMap((name) => {
-    const found = known.filter((recipient) => typeof name !== 'object' && recipient.name === String(name as string));
+    const found = known.filter((recipient) => recipient.name === (typeof name === 'number' ? String(name) : name));
     if (found.length > 0) return found;
     const shown = typeof name === 'string' && name.length < 40 ? ` "${name}"` : '';
-    return refuseRules(`The rule for "${glob}" names an unknown recipient${shown}.`, 'List it by name under "recipients".');
+    return refuseRules(
+      `The rule for "${glob}" names an unknown recipient${shown}.`,
+      'List it by name under "recipients".',
+    );
   });
   try {
-    return { glob, alternatives, pattern: new RegExp(regexOf(alternatives)), recipients, encryptedRegex: textAt(entry, 'encrypted_regex') };
+    return {
+      glob,
+      alternatives,
+      pattern: new RegExp(regexOf(alternatives)),
+      recipients,
+      encryptedRegex: textAt(entry, 'encrypted_regex'),
+    };
   } catch {
     return refuseRules(`"${glob}" is not a glob.`, 'Close each bracket.');
   }
@@ -80,7 +97,10 @@ export function parseRules(text: string): Rules {
   const value = document?.value ?? {};
   if (second || !isRecord(value)) refuseRules('It must be one YAML map.', 'Give it "recipients" and "paths".');
   if ('creation_rules' in value) {
-    refuseRules('"creation_rules" belongs to .sops.yaml, which Keelson writes from this file.', 'Give it "recipients" and "paths".');
+    refuseRules(
+      '"creation_rules" belongs to .sops.yaml, which Keelson writes from this file.',
+      'Give it "recipients" and "paths".',
+    );
   }
   const [named, paths] = [value.recipients ?? {}, value.paths ?? []];
   if (!isRecord(named)) refuseRules('"recipients" must be a map from name to key.', 'Write "alice: age1…".');

@@ -24,7 +24,10 @@ export class Secrets {
     readonly listener: Listener,
   ) {
     const text = workspace.readText(RULES_FILE);
-    this.rules = text === undefined ? refuseRules(`There is no ${RULES_FILE} here or above.`, 'Start one with "keelson secrets add-recipient".') : parseRules(text);
+    this.rules =
+      text === undefined
+        ? refuseRules(`There is no ${RULES_FILE} here or above.`, 'Start one with "keelson secrets add-recipient".')
+        : parseRules(text);
   }
 
   covers(file: string): boolean {
@@ -33,13 +36,21 @@ export class Secrets {
 
   /** The plaintext paths of the named files and folders, or of all. A name may be either half of a pair. */
   select(names: readonly string[]): string[] {
-    const all = [...new Set(this.workspace.files().filter((file) => this.covers(file)).map(plainPathOf))].sort();
+    const all = [
+      ...new Set(
+        this.workspace
+          .files()
+          .filter((file) => this.covers(file))
+          .map(plainPathOf),
+      ),
+    ].sort();
     if (names.length === 0) return all;
     const chosen = names.flatMap((name) => {
       const path = this.pathOf(name);
       const found = all.filter((file) => path === '' || file === path || file.startsWith(`${path}/`));
       if (found.length > 0) return found;
-      if (this.covers(path)) refuse('unreadable-file', { origin: { path: '', file: path } }, 'There is no such secret.', 'Check the path.');
+      if (this.covers(path))
+        refuse('unreadable-file', { origin: { path: '', file: path } }, 'There is no such secret.', 'Check the path.');
       return this.refuseUncovered(path);
     });
     return [...new Set(chosen)];
@@ -50,7 +61,12 @@ export class Secrets {
   }
 
   private refuseUncovered(file: string): never {
-    return refuse('no-rule', { origin: { path: '', file } }, `No rule of ${RULES_FILE} covers it.`, 'Add one under "paths".');
+    return refuse(
+      'no-rule',
+      { origin: { path: '', file } },
+      `No rule of ${RULES_FILE} covers it.`,
+      'Add one under "paths".',
+    );
   }
 
   pair(plainPath: string): Pair {
@@ -72,7 +88,9 @@ export class Secrets {
 
   /** Files named as ciphertexts that no rule covers, so that no command keeps their recipients right. */
   strays(): string[] {
-    return this.workspace.files().filter((file) => isEncryptedName(file) && !this.covers(file) && this.workspace.read(file)?.includes('ENC['));
+    return this.workspace
+      .files()
+      .filter((file) => isEncryptedName(file) && !this.covers(file) && this.workspace.read(file)?.includes('ENC['));
   }
 
   /** The derived files that are out of step, each with the text that it should have. */
@@ -82,14 +100,18 @@ export class Secrets {
     if (!isOurs) {
       const subject = { origin: { path: '', file: SOPS_CONFIG } };
       const message = `Keelson did not write it, and leaves it alone. Plain sops may not follow ${RULES_FILE}.`;
-      this.listener.found(warning('foreign-file', subject, message, `Move its rules into ${RULES_FILE}, and delete it.`));
+      this.listener.found(
+        warning('foreign-file', subject, message, `Move its rules into ${RULES_FILE}, and delete it.`),
+      );
     }
     const exposed = SETTINGS.filter((file) => ruleFor(this.rules, file));
     const wanted: [string, string | undefined, string][] = [
       [SOPS_CONFIG, config?.replaceAll('\r\n', '\n'), sopsConfig(this.rules)],
       ['.gitignore', gitignore, withIgnoreBlock(gitignore, this.rules, exposed)],
     ];
-    return wanted.slice(isOurs ? 0 : 1).flatMap(([file, present, text]) => (present === text ? [] : [[file, text] as [string, string]]));
+    return wanted
+      .slice(isOurs ? 0 : 1)
+      .flatMap(([file, present, text]) => (present === text ? [] : [[file, text] as [string, string]]));
   }
 
   updateDerivedFiles(): void {

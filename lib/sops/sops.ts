@@ -42,7 +42,12 @@ function sops(verb: string, file: string, args: readonly string[], input: string
 }
 
 /** Under a new data key. Without `encryptedRegex`, every value and comment is encrypted. */
-export function encrypt(file: string, plain: string | Uint8Array, recipients: readonly Recipient[], encryptedRegex?: string): Buffer {
+export function encrypt(
+  file: string,
+  plain: string | Uint8Array,
+  recipients: readonly Recipient[],
+  encryptedRegex?: string,
+): Buffer {
   const keys = keysByType(recipients).map(([type, joined]) => `${FLAGS[type]}=${joined}`);
   const scope = encryptedRegex === undefined ? `--unencrypted-regex=${NO_KEY}` : `--encrypted-regex=${encryptedRegex}`;
   const { status, stdout, stderr } = sops('encrypt', file, [...keys, scope], plain);

@@ -11,7 +11,12 @@ export function isTerraformState(file: string): boolean {
 export function refuseWhileLocked(root: string, file: string): void {
   const lock = join(dirname(file), `.${basename(file)}.lock.info`);
   if (!isTerraformState(file) || !existsSync(join(root, lock))) return;
-  refuse('state-in-use', { origin: { path: '', file } }, 'Terraform is using this state.', `Wait for it. If it was killed, delete ${lock}.`);
+  refuse(
+    'state-in-use',
+    { origin: { path: '', file } },
+    'Terraform is using this state.',
+    `Wait for it. If it was killed, delete ${lock}.`,
+  );
 }
 
 /** Why `next` is no later version of `previous`, if it is not. */
@@ -19,6 +24,9 @@ export function breakInHistory(previous: Buffer, next: Buffer): string | undefin
   const [before, after] = [previous, next].map((bytes) => parseJson(bytes.toString()));
   if (at(before, 'lineage') === undefined) return undefined;
   if (at(after, 'lineage') === undefined) return 'It is not a whole Terraform state.';
-  if (at(after, 'lineage') !== at(before, 'lineage')) return 'Terraform started it afresh, without the encrypted state.';
-  return Number(at(after, 'serial')) < Number(at(before, 'serial')) ? 'It is older than the encrypted state.' : undefined;
+  if (at(after, 'lineage') !== at(before, 'lineage'))
+    return 'Terraform started it afresh, without the encrypted state.';
+  return Number(at(after, 'serial')) < Number(at(before, 'serial'))
+    ? 'It is older than the encrypted state.'
+    : undefined;
 }

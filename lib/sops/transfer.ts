@@ -32,7 +32,12 @@ function conflict({ plainPath, cipherPath }: Pair, cause: string): Finding {
 /** What stands in the way of any transfer. */
 export function obstacleOf(pair: Pair, state: PairState): Finding | undefined {
   if (state === 'conflict') {
-    return conflict(pair, pair.link ? `It and ${pair.cipherPath} have both changed.` : `It differs from ${pair.cipherPath}, and was not decrypted here.`);
+    return conflict(
+      pair,
+      pair.link
+        ? `It and ${pair.cipherPath} have both changed.`
+        : `It differs from ${pair.cipherPath}, and was not decrypted here.`,
+    );
   }
   if (state !== 'leftover') return undefined;
   return error(
@@ -47,14 +52,23 @@ export function obstacleOf(pair: Pair, state: PairState): Finding | undefined {
 export function breaksRule(pair: Pair, ciphertext: Ciphertext): boolean {
   const { missing, extra } = compareRecipients(pair.rule.recipients, ciphertext.recipients);
   const { encryptedRegex } = pair.rule;
-  const otherScope = encryptedRegex !== undefined && formatOf(pair.plainPath) !== 'binary' && encryptedRegex !== ciphertext.encryptedRegex;
+  const otherScope =
+    encryptedRegex !== undefined &&
+    formatOf(pair.plainPath) !== 'binary' &&
+    encryptedRegex !== ciphertext.encryptedRegex;
   return missing.length + extra.length > 0 || otherScope || exposureOf(ciphertext) !== undefined;
 }
 
 /** Plain sops encrypts a Secret whole, and no engine can apply that. */
 function hidesSecretMetadata(pair: Pair, { documents: [first] }: Ciphertext): boolean {
-  const mayBeOne = ['apiVersion', 'kind'].every((key) => isEncryptedValue(at(first, key))) && (at(first, 'data') ?? at(first, 'stringData'));
-  return Boolean(mayBeOne) && pair.rule.encryptedRegex === undefined && readPlaintext(pair.plainPath, pair.decrypted()).secrets.length > 0;
+  const mayBeOne =
+    ['apiVersion', 'kind'].every((key) => isEncryptedValue(at(first, key))) &&
+    (at(first, 'data') ?? at(first, 'stringData'));
+  return (
+    Boolean(mayBeOne) &&
+    pair.rule.encryptedRegex === undefined &&
+    readPlaintext(pair.plainPath, pair.decrypted()).secrets.length > 0
+  );
 }
 
 function refuseLoss(pair: Pair, plainBytes: Buffer): void {
@@ -88,7 +102,11 @@ export function rekey(pair: Pair, listener: Listener): void {
   const plaintext = { ...readPlaintext(pair.plainPath, content), content };
   const ciphertext = pair.seal(plaintext);
   const isLinked = link?.cipher === digest(old.text);
-  writeCiphertext(pair, ciphertext, isLinked ? { ...link, cipher: digest(ciphertext.text), blob: link.blob && pair.blobOf(ciphertext) } : undefined);
+  writeCiphertext(
+    pair,
+    ciphertext,
+    isLinked ? { ...link, cipher: digest(ciphertext.text), blob: link.blob && pair.blobOf(ciphertext) } : undefined,
+  );
   listener.done('re-encrypted', pair.cipherPath);
   finish(pair, listener, ciphertext, plaintext);
 }
@@ -101,7 +119,12 @@ function encryptContent(pair: Pair, plainBytes: Buffer, listener: Listener): voi
   const ciphertext = pair.seal(plaintext);
   const readBack = tryDecrypt(pair.cipherPath, ciphertext.text);
   const [plain, content] = [digest(plainBytes), readBack && digest(readBack)];
-  if (content && content === pair.link?.content && pair.ciphertext && digest(pair.ciphertext.text) === pair.link.cipher) {
+  if (
+    content &&
+    content === pair.link?.content &&
+    pair.ciphertext &&
+    digest(pair.ciphertext.text) === pair.link.cipher
+  ) {
     // Only the layout changed.
     pair.link = { ...pair.link, plain };
     pair.memory.remember(pair.link);
@@ -111,7 +134,9 @@ function encryptContent(pair: Pair, plainBytes: Buffer, listener: Listener): voi
   listener.done('encrypted', pair.cipherPath);
   if (!readBack) {
     const fix = 'Keep the plaintext, or add your key to its rule.';
-    listener.found(warning('cannot-decrypt', about(pair.cipherPath), 'None of your keys opens what you have encrypted.', fix));
+    listener.found(
+      warning('cannot-decrypt', about(pair.cipherPath), 'None of your keys opens what you have encrypted.', fix),
+    );
   }
   finish(pair, listener, ciphertext, plaintext);
 }
@@ -136,7 +161,9 @@ export function encryptPair(pair: Pair, force: boolean, listener: Listener): voi
   const state = settledState(pair);
   if (state === 'outdated') {
     const message = `${pair.cipherPath} is newer, and stays as it is.`;
-    listener.found(warning('outdated-plaintext', about(plainPath), message, 'Run "keelson secrets decrypt" before you edit.'));
+    listener.found(
+      warning('outdated-plaintext', about(plainPath), message, 'Run "keelson secrets decrypt" before you edit.'),
+    );
   }
   if (!plainBytes || (state !== 'new' && state !== 'edited')) return rekey(pair, listener);
   refuseLoss(pair, plainBytes);
@@ -156,7 +183,14 @@ export function decryptPair(pair: Pair, force: boolean, listener: Listener): voi
   if (plainBytes) workspace.makePrivate(plainPath);
   const state = force && ciphertext ? 'outdated' : settledState(pair);
   if (state === 'edited' || state === 'new') {
-    listener.found(warning('unencrypted-edit', about(plainPath), 'It has changes that are not encrypted, and stays as it is.', 'Run "keelson secrets encrypt".'));
+    listener.found(
+      warning(
+        'unencrypted-edit',
+        about(plainPath),
+        'It has changes that are not encrypted, and stays as it is.',
+        'Run "keelson secrets encrypt".',
+      ),
+    );
   }
   if (!ciphertext || (state !== 'encrypted' && state !== 'outdated')) return;
   refuseUnlessIgnored(pair);

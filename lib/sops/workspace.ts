@@ -1,5 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import { refuse } from '../model/finding';
 import { decodeText, MAX_FILE_BYTES } from '../model/yaml-reader';
@@ -9,7 +19,15 @@ import { RULES_FILE } from './rules';
 /** For what belongs to one clone. It ignores itself. */
 export const LOCAL_FOLDER = '.keelson';
 const STAGING = `${LOCAL_FOLDER}/staging`;
-const NOT_SEARCHED = ['.git', LOCAL_FOLDER, 'node_modules', '.terraform', '.terragrunt-cache', 'cdktf.out', 'cdk8s.out'];
+const NOT_SEARCHED = [
+  '.git',
+  LOCAL_FOLDER,
+  'node_modules',
+  '.terraform',
+  '.terragrunt-cache',
+  'cdktf.out',
+  'cdk8s.out',
+];
 /** A generated tree holds copies, and another repository or rules file has its own secrets. */
 const FOREIGN_MARKS = ['.keelson.json', '.git'];
 export const PRIVATE = 0o600;
@@ -43,7 +61,9 @@ export class Workspace {
     if (folder && entries.some(({ name }) => FOREIGN_MARKS.includes(name))) return [];
     return entries
       .filter(({ name }) => !NOT_SEARCHED.includes(name))
-      .flatMap((entry) => (entry.isDirectory() ? this.files(posix.join(folder, entry.name)) : posix.join(folder, entry.name)));
+      .flatMap((entry) =>
+        entry.isDirectory() ? this.files(posix.join(folder, entry.name)) : posix.join(folder, entry.name),
+      );
   }
 
   /** A file of the generated tree, or of another folder that `files` does not enter. */
@@ -56,10 +76,12 @@ export class Workspace {
   read(file: string): Buffer | undefined {
     const stats = lstatSync(join(this.root, file), { throwIfNoEntry: false });
     const subject = { origin: { path: '', file } };
-    if (stats && !stats.isFile()) refuse('unreadable-file', subject, 'It is a link or a folder.', 'Put the file itself here.');
+    if (stats && !stats.isFile())
+      refuse('unreadable-file', subject, 'It is a link or a folder.', 'Put the file itself here.');
     // Encryption adds a third.
     const limit = MAX_FILE_BYTES * (file.includes('.enc') ? 8 : 4);
-    if (stats && stats.size > limit) refuse('unreadable-file', subject, `It is larger than ${limit / 2 ** 20} MiB.`, 'Keep it elsewhere.');
+    if (stats && stats.size > limit)
+      refuse('unreadable-file', subject, `It is larger than ${limit / 2 ** 20} MiB.`, 'Keep it elsewhere.');
     return stats && readFileSync(join(this.root, file));
   }
 
@@ -74,7 +96,8 @@ export class Workspace {
     mkdirSync(staging, { recursive: true, mode: 0o700 });
     const ignoreFile = join(this.root, LOCAL_FOLDER, '.gitignore');
     if (!lstatSync(ignoreFile, { throwIfNoEntry: false })?.size) writeFileSync(ignoreFile, '*\n');
-    for (const left of readdirSync(staging)) if (!isRunning(parseInt(left))) rmSync(join(staging, left), { force: true });
+    for (const left of readdirSync(staging))
+      if (!isRunning(parseInt(left))) rmSync(join(staging, left), { force: true });
     const staged = join(staging, `${process.pid}-${randomUUID()}`);
     writeFileSync(staged, content, { mode, flush: true });
     mkdirSync(dirname(join(this.root, file)), { recursive: true });
@@ -85,7 +108,12 @@ export class Workspace {
   replace(file: string, seen: Buffer | undefined, content: string | Uint8Array, mode?: number): void {
     const present = this.read(file);
     if (present && !seen?.equals(present)) {
-      refuse('secret-conflict', { origin: { path: '', file } }, 'It changed while Keelson was working on it.', 'Run the command again.');
+      refuse(
+        'secret-conflict',
+        { origin: { path: '', file } },
+        'It changed while Keelson was working on it.',
+        'Run the command again.',
+      );
     }
     this.write(file, content, mode);
   }

@@ -2,6 +2,7 @@ import { checkCluster } from '../check/cluster';
 import { checkCommittable } from '../check/committable';
 import { checkFleet } from '../check/fleet';
 import { checkOwners } from '../check/owners';
+import { unsuppressed } from '../check/suppress';
 import { uniqueBy } from '../model/collections';
 import { hasErrors, KeelsonError, type Finding, type Unchecked } from '../model/finding';
 import { emptyUnit, type ClusterPlan, type EngineOutput, type OrderedCluster, type UnitPlan } from '../model/plan';
@@ -47,7 +48,7 @@ function build({ plan, render }: CompiledCluster, findings: Finding[]): BuiltClu
   findings.push(
     ...built.output.findings,
     // A faulty value of a unit would be reported a second time, inside the engine's object.
-    ...(hasErrors(own) ? [] : checkCommittable({ ...cluster, units: [engine] })),
+    ...(own.some(({ code }) => code === 'terraform-token') ? [] : checkCommittable({ ...cluster, units: [engine] })),
     ...checkOwners({ ...cluster, units: [engine, ...cluster.units] }, bootstrapSecrets(cluster, built.output)),
   );
   return [built];
@@ -55,9 +56,10 @@ function build({ plan, render }: CompiledCluster, findings: Finding[]): BuiltClu
 
 /** Orders, checks and renders. Throws one error that lists every finding if any of them is an error. */
 export function buildFleet(compiled: readonly CompiledCluster[]): BuiltFleet {
-  const findings = compiled.flatMap((cluster) => cluster.findings);
-  const clusters = compiled.flatMap((cluster) => build(cluster, findings));
-  findings.push(...checkFleet(compiled.map(({ plan }) => plan)));
+  const plans = compiled.map(({ plan }) => plan);
+  const all = compiled.flatMap((cluster) => cluster.findings);
+  const clusters = compiled.flatMap((cluster) => build(cluster, all));
+  const findings = unsuppressed([...all, ...checkFleet(plans)], plans);
   if (hasErrors(findings)) throw new KeelsonError(findings);
   const unread = clusters.flatMap(({ cluster }) => cluster.units.flatMap(unreadSources));
   return {

@@ -18,12 +18,31 @@ function kustomization(fields: object): string {
 }
 
 /** Copied files are never rewritten, so kustomize gives them what Keelson writes into its own. */
-function treatmentOfCopies(unit: OrderedUnit, keepAnnotations: EngineOutput['keepAnnotations']): object {
-  const patches = Object.entries(keepAnnotations).map(([key, value]) => ({
-    target: { kind: KEPT_KINDS.join('|'), annotationSelector: `!${key}` },
-    patch: toYaml({ apiVersion: 'v1', kind: 'Any', metadata: { name: 'any', annotations: { [key]: value } } }),
-  }));
-  if (unit.namespace === undefined) return { patches };
+function treatmentOfCopies(unit: OrderedUnit, { keepAnnotations, objectAnnotations }: EngineOutput): object {
+  const annotate = (target: object, annotations: object): object => ({
+    target,
+    patch: toYaml({ apiVersion: 'v1', kind: 'Any', metadata: { name: 'any', annotations } }),
+  });
+  const copies = unit.objects.filter(({ copiedFile }) => copiedFile !== undefined);
+  const patches = [
+    ...Object.entries(keepAnnotations).map(([key, value]) =>
+      annotate({ kind: KEPT_KINDS.join('|'), annotationSelector: `!${key}` }, { [key]: value }),
+    ),
+    ...copies.flatMap(({ manifest }) => {
+      const annotations = objectAnnotations?.get(manifest);
+      // A target's name is a regular expression.
+      return annotations
+        ? annotate({ kind: manifest.kind, name: manifest.metadata.name.replaceAll('.', '\\.') }, annotations)
+        : [];
+    }),
+  ];
+  const generators = copies.flatMap(({ manifest: { metadata }, copiedFile = '', generatedKey }) => {
+    const { name, namespace, labels } = metadata;
+    const options = { disableNameSuffixHash: true, labels };
+    return generatedKey === undefined ? [] : { name, namespace, files: [`${generatedKey}=${copiedFile}`], options };
+  });
+  const treatment = { secretGenerator: generators.length > 0 ? generators : undefined, patches };
+  if (unit.namespace === undefined) return treatment;
   const namespaceWhereUnset = toYaml({
     apiVersion: 'builtin',
     kind: 'NamespaceTransformer',
@@ -31,7 +50,7 @@ function treatmentOfCopies(unit: OrderedUnit, keepAnnotations: EngineOutput['kee
     unsetOnly: true,
     fieldSpecs: [{ path: 'metadata/namespace', create: true }],
   });
-  return { patches, transformers: [namespaceWhereUnset] };
+  return { ...treatment, transformers: [namespaceWhereUnset] };
 }
 
 /** The objects that Keelson writes for a unit, in an order that moving a construct does not change. */
@@ -54,12 +73,12 @@ export function writtenObjects(unit: OrderedUnit, output: EngineOutput): Manifes
 function addUnit(files: Files, unit: OrderedUnit, output: EngineOutput): void {
   const written = writtenObjects(unit, output);
   const copies = [
-    ...new Set(unit.objects.flatMap(({ copiedFile }) => copiedFile ?? [])),
+    ...new Set(unit.objects.flatMap(({ copiedFile, generatedKey }) => (generatedKey ? [] : (copiedFile ?? [])))),
     ...unit.kustomizeFolders,
   ].sort();
   const resources = written.length > 0 ? [MANIFESTS, ...copies] : copies;
   if (resources.length === 0 && !hasOwnFolder(unit)) return;
-  const treatment = copies.length > 0 ? treatmentOfCopies(unit, output.keepAnnotations) : {};
+  const treatment = unit.copiedFiles.length > 0 ? treatmentOfCopies(unit, output) : {};
   files.set(`${unit.name}/kustomization.yaml`, kustomization({ resources, ...treatment }));
   if (written.length > 0) files.set(`${unit.name}/${MANIFESTS}`, GENERATED_MARKER + toYamlDocuments(written));
   for (const { path, content } of unit.copiedFiles) files.set(`${unit.name}/${path}`, content);

@@ -10,6 +10,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { createServer } from 'node:net';
@@ -96,6 +97,13 @@ export class Lab {
   writeIfChanged(file: string, content: string) {
     if (existsSync(file) && readFileSync(file, 'utf8') === content) return;
     renameSync(this.write(`${file}.new`, content), file);
+  }
+
+  /** A PATH on which there are these programs and no others. */
+  pathWithOnly(...programs: string[]) {
+    const folder = mkdtempSync(join(this.folder('paths'), 'bin-'));
+    for (const program of programs) symlinkSync(join(LAB_PREFIX, 'bin', program), join(folder, program));
+    return folder;
   }
 
   onStop(cleanup: () => unknown) {

@@ -86,6 +86,10 @@ export class Project {
   apply = (stack: string) => this.expectTerraform(stack, 'apply', '-auto-approve', '-input=false');
   expectNoChanges = (stack: string) => this.expectTerraform(stack, 'plan', '-detailed-exitcode', '-input=false');
 
+  run(program: string, ...args: string[]) {
+    return this.lab.run(program, args, this.options);
+  }
+
   git(...args: string[]) {
     return this.lab.run('git', args, this.options);
   }

@@ -31,7 +31,7 @@ import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectProps, type ArgoUnitOption
 import { appProject } from './projects';
 import { reviewUnit } from './review';
 import { repositorySecrets, settingsSecret } from './secrets';
-import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, trustValues } from './values';
+import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, SOPS_VALUES, trustValues } from './values';
 
 export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
   /**
@@ -103,7 +103,7 @@ export class ArgoAppOfApps extends Engine {
     const images = privateImages(this);
     const pinned = {
       chart: CHART_PINS.argoCd,
-      values: mergeValues(BASE_VALUES, images && imageValues(images)),
+      values: mergeValues(BASE_VALUES, this.cluster.ageKeyPlan && SOPS_VALUES, images && imageValues(images)),
       provides: [...CHART_KINDS['argo-cd'], Ref.service(namespace, this.server.name)],
     };
     this.release = pinnedRelease(this, releaseName, pinned, props);

@@ -68,3 +68,11 @@ end
 -- Degraded waits too: Argo CD calls a CRD that for the moment between its creation and its first status.
 return waiting(health.lastTransitionTime, health.status or "No health yet")
 `;
+
+/** Without it, a unit would count as healthy before the operator has made its Secret, or when it cannot. */
+export const SOPS_SECRET_HEALTH = `local message = obj.status and obj.status.message
+if message == nil then
+  return { status = "Progressing", message = "Not yet decrypted" }
+end
+return { status = message == "Healthy" and "Healthy" or "Degraded", message = message }
+`;

@@ -1,9 +1,10 @@
 import type { PrivateImages } from '../../core/images';
+import { OPERATOR_API } from '../../model/ciphertext';
 import { groupBy } from '../../model/collections';
 import { listAt, type Values } from '../../model/manifest';
 import type { RepoPlan } from '../../model/repo';
 import { SERVER_SIDE, SYNC_OPTIONS } from './applications';
-import { APPLICATION_HEALTH } from './health';
+import { APPLICATION_HEALTH, SOPS_SECRET_HEALTH } from './health';
 
 export const BASE_VALUES: Values = {
   // Too large for the client-side apply that the rest of this chart gets.
@@ -13,6 +14,10 @@ export const BASE_VALUES: Values = {
     // Terraform owns argocd-secret, so that the password hash stays out of Git.
     secret: { createSecret: false },
   },
+};
+
+export const SOPS_VALUES: Values = {
+  configs: { cm: { [`resource.customizations.health.${OPERATOR_API}_SopsSecret`]: SOPS_SECRET_HEALTH } },
 };
 
 export function imageValues(images: PrivateImages): Values {

@@ -11,12 +11,13 @@ import { unitOptions, type Unit } from '../../core/unit';
 import { UnitSettings } from '../../core/unit-settings';
 import { error, type Finding } from '../../model/finding';
 import type { Values } from '../../model/manifest';
-import type { EngineOutput, OrderedCluster } from '../../model/plan';
+import type { EngineOutput, OrderedCluster, UnitPlan } from '../../model/plan';
 import { CHART_VERSIONS, COMPONENTS, kindsOf, REQUIRED_COMPONENTS, type FluxComponent } from './components';
 import { fluxMetrics } from './metrics';
 import { operatorReleases } from './operator';
 import { TIMING_RULES, UNIT_OPTIONS, type FluxTiming, type FluxUnitOptions } from './options';
 import { renderFlux } from './render';
+import { postBuildOf } from './substitution';
 
 export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTiming {
   /**
@@ -121,6 +122,7 @@ function chartValues(
 export class FluxBootstrap extends Engine {
   declare readonly namespace: string;
   override readonly metrics: EngineMetrics;
+  override readonly decryptsSops = true;
   private readonly settings = new UnitSettings<FluxUnitOptions>(this, UNIT_OPTIONS);
 
   constructor(
@@ -173,6 +175,10 @@ export class FluxBootstrap extends Engine {
   /** Sets how Flux treats one unit. A later call replaces the options that it sets. */
   configure(unit: Unit, options: FluxUnitOptions): void {
     this.settings.add(unit, options);
+  }
+
+  override substitutesIn(unit: UnitPlan): boolean {
+    return postBuildOf(this.settings.of(unit)) !== undefined;
   }
 
   render(cluster: OrderedCluster): EngineOutput {

@@ -1,3 +1,4 @@
+import { isOperatorSecret } from '../../model/ciphertext';
 import type { Manifest } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
 import { healthFields } from './health';
@@ -27,6 +28,17 @@ export function rootKustomization(cluster: OrderedCluster, flux: FluxSettings): 
   });
 }
 
+/** A Kustomization inherits no decryption, so each one that may meet ciphertext gets its own. */
+function decryptionOf({ copiedFiles, objects, remote }: OrderedUnit, { ageKey }: OrderedCluster): object | undefined {
+  // Flux would decrypt the operator's objects too, and leave them readable in the cluster.
+  const forOperator = new Set(
+    objects.flatMap(({ manifest, copiedFile }) => (isOperatorSecret(manifest) ? [copiedFile] : [])),
+  );
+  const isNeeded =
+    remote ?? copiedFiles.some(({ path, content }) => !forOperator.has(path) && Buffer.from(content).includes('ENC['));
+  return ageKey && isNeeded ? { provider: 'sops', secretRef: { name: ageKey.secret.name } } : undefined;
+}
+
 /** `objects` are all that the unit's folder holds, the engine's own too. */
 export function unitKustomization(
   unit: OrderedUnit,
@@ -45,6 +57,7 @@ export function unitKustomization(
     deletionPolicy: options.cascadeDelete ? 'Delete' : 'Orphan',
     targetNamespace: remote && unit.namespace,
     serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
+    decryption: decryptionOf(unit, cluster),
     postBuild: postBuildOf(options),
     ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
   });

@@ -1,7 +1,7 @@
 import { applyPatches, unusedPatches } from '../../core/patches';
 import type { Finding, Origin, Subject } from '../../model/finding';
 import { withAnnotations, type Manifest } from '../../model/manifest';
-import { releasesOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
+import { releasesOf, secondHalfOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
 import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
 import { chartSecret, releaseObjects } from './releases';
@@ -15,6 +15,7 @@ interface RenderedUnit {
   readonly outer: Manifest[];
   /** For the unit's own folder. */
   readonly inner: Manifest[];
+  readonly unpatched: Manifest[];
   readonly optOuts: Manifest[];
 }
 
@@ -46,8 +47,6 @@ function renderUnit(
   findings.push(
     ...reviewUnit(unit, cluster, flux, options),
     ...checked.flatMap((object) => undefinedVariables(object.manifest, object, unit.name, options)),
-    // The second half of a split unit has no release for the first half's patches to fit.
-    ...(unit.splitFrom === undefined ? unusedPatches([...outer, ...inner], patches, unit.origin) : []),
   );
   const patch = (manifest: Manifest): Manifest => applyPatches(manifest, patches, unit.origin, findings);
   const optOut = (manifest: Manifest): Manifest =>
@@ -55,6 +54,7 @@ function renderUnit(
   return {
     outer: outer.map(patch),
     inner: inner.map(patch).map(optOut),
+    unpatched: [...outer, ...inner],
     optOuts: substitutes ? own.filter(needsOptOut) : [],
   };
 }
@@ -75,6 +75,11 @@ export function renderFlux(
     cluster.units.map((unit) => [unit.name, renderUnit(unit, cluster, flux, optionsOf(unit), findings)]),
   );
   const rootObjects = [...sync, ...[...rendered.values()].flatMap(({ outer }) => outer)];
+
+  for (const unit of cluster.units.filter(({ splitFrom }) => splitFrom === undefined)) {
+    const halves = [unit.name, secondHalfOf(unit.name)].flatMap((name) => rendered.get(name)?.unpatched ?? []);
+    findings.push(...unusedPatches(halves, optionsOf(unit).patches ?? [], unit.origin));
+  }
 
   const owners = namespaceOwners(cluster, flux);
   for (const unit of flux.multiTenant ? cluster.units : []) {

@@ -1,3 +1,4 @@
+import { envelopesIn } from '../../model/ciphertext';
 import { error, type Finding, type Subject } from '../../model/finding';
 import type { Manifest } from '../../model/manifest';
 import type { FluxUnitOptions } from './options';
@@ -12,10 +13,10 @@ export function postBuildOf({ substitute, substituteFrom }: FluxUnitOptions): ob
   return (substitute ?? substituteFrom) && { substitute, substituteFrom };
 }
 
-/** An object with dollar signs but no placeholder must opt out, or Flux would turn its `$$` into `$`. */
+/** Flux would turn `$$` into `$` in an object with no placeholder, and would substitute in a decrypted password. */
 export function needsOptOut(manifest: Manifest): boolean {
   const text = JSON.stringify(manifest);
-  return text.includes('$') && !text.includes('${');
+  return (text.includes('$') && !text.includes('${')) || envelopesIn(manifest).length > 0;
 }
 
 export function undefinedVariables(

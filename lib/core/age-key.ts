@@ -1,0 +1,62 @@
+import type { Origin } from '../model/finding';
+import type { AgeKeyPlan } from '../model/plan';
+import { textEntry, type BootstrapSecretPlan } from '../model/secret';
+import { refuseProps, secretRule, shape, type Rule } from './props';
+import { dnsName, matching, optional } from './rules';
+import { secretValue, type SecretValue } from './secret-value';
+
+/** The key with which a cluster opens its SOPS files. Give one of `privateKey` and `existingSecret`. */
+export interface AgeKey {
+  /** The public key: `age1…`. */
+  readonly recipient: string;
+  /** What `age-keygen` wrote. Terraform installs it, and keeps no copy. */
+  readonly privateKey?: SecretValue;
+  /** A Secret in the engine's namespace that holds the key already. */
+  readonly existingSecret?: { readonly name: string; readonly key: string };
+}
+
+export const ageKey: Rule = shape<AgeKey>({
+  recipient: secretRule(
+    (value) => typeof value === 'string' && /^age1[a-z0-9]{58,}$/.test(value),
+    'It is not a public age key.',
+    '"keelson secrets add-cluster" makes one, and "age-keygen -y FILE" prints it.',
+  ),
+  privateKey: optional(secretValue),
+  existingSecret: optional(
+    shape<AgeKey['existingSecret'] & object>({
+      name: dnsName,
+      key: matching(
+        /^[-\w.]*\.agekey$/,
+        'Flux reads only entries that end in ".agekey".',
+        "Rename the entry, and keep the Secret in the engine's namespace.",
+      ),
+    }),
+  ),
+});
+
+export function planAgeKey({ recipient, privateKey, existingSecret }: AgeKey, origin: Origin): AgeKeyPlan {
+  if (!privateKey === !existingSecret) {
+    refuseProps(origin, '"ageKey" takes exactly one of "privateKey" and "existingSecret".', 'Set one of them.');
+  }
+  return {
+    recipient,
+    secret: existingSecret ?? { name: 'keelson-age', key: 'identity.agekey' },
+    privateKey: privateKey?.reference,
+  };
+}
+
+export function ageKeySecret(
+  { recipient, secret, privateKey }: AgeKeyPlan,
+  namespace: string,
+  origin: Origin,
+): BootstrapSecretPlan[] {
+  if (!privateKey) return [];
+  const mustMatch = {
+    // Only the comment that age-keygen writes tells which recipient a key belongs to.
+    pattern: `(?s)${recipient}.*AGE-SECRET-KEY-|^(AGE-SECRET-KEY-[-A-Z0-9]+\\s*)+$`,
+    message: `The age key is not the private half of ${recipient}. If it is kept in Git, run "keelson secrets decrypt".`,
+  };
+  // With the recipient in it, a new key is installed without a new revision.
+  const data = { [secret.key]: { ...privateKey, form: 'pem', mustMatch } as const, recipient: textEntry(recipient) };
+  return [{ name: secret.name, namespace, data, origin }];
+}
