@@ -101,6 +101,20 @@ function creatableKinds(document: unknown): [string, string][] {
   });
 }
 
+/** Flux Operator adds its own kinds to these two CRDs of Flux when it installs them. */
+function withOperatorKinds(crd: Manifest): Manifest {
+  const field = {
+    'alerts.notification.toolkit.fluxcd.io': 'eventSources',
+    'receivers.notification.toolkit.fluxcd.io': 'resources',
+  }[crd.metadata.name];
+  if (!field) return crd;
+  for (const version of listAt(crd, 'spec', 'versions')) {
+    const list = at(version, 'schema', 'openAPIV3Schema', 'properties', 'spec', 'properties', field);
+    listAt(list, 'items', 'properties', 'kind', 'enum').push('FluxInstance', 'ResourceSet', 'ResourceSetInputProvider');
+  }
+  return crd;
+}
+
 async function main(): Promise<void> {
   const { release, documents } = await builtinOpenApi();
   const definitions = documents.flatMap((document) => Object.entries(at(document, 'components', 'schemas') ?? {}));
@@ -118,10 +132,10 @@ async function main(): Promise<void> {
     return `//   ${CREDITS[name]}: ${[...new Set(crds.map((crd) => textAt(crd, 'spec', 'group')))].join(', ')}\n`;
   });
   const pinned = charts
-    .flatMap(({ crds }) => crds.filter((crd) => listAt(crd, 'spec', 'versions').length > 0))
+    .flatMap(({ crds }) => crds)
     .map((crd): [string, unknown] => [
       `${textAt(crd, 'spec', 'group') ?? ''}/${textAt(crd, 'spec', 'names', 'kind') ?? ''}`,
-      compactCrd(crd),
+      compactCrd(withOperatorKinds(crd)),
     ]);
 
   rmSync(target, { recursive: true, force: true });

@@ -80,7 +80,10 @@ export function checkUnique(node: SchemaNode, items: readonly unknown[], report:
   const seen = items.length > 1 ? new Set<string>() : undefined;
   items.forEach((item, index) => {
     if (keys && !isRecord(item)) return;
-    const identity = isRecord(item) && keys ? keys.map((key) => item[key] ?? fields?.[key]?.default) : [item];
+    const identity =
+      isRecord(item) && keys
+        ? keys.map((key) => (item[key] === undefined ? fields?.[key]?.default : item[key]))
+        : [item];
     if (keys && identity.every((part) => part === undefined)) {
       if (!report.holdsUnknown(Object.keys(item ?? {})) && !keys.some((key) => node.items.required.includes(key)))
         report.add('missing-field', [index], `needs ${keys.join(' or ')} to tell it from other items`, 'Set it.');

@@ -1,7 +1,7 @@
 import { isRecord } from '../../model/manifest';
 import type { SchemaNode } from './node';
 
-/** A copy of a custom object as the server validates it: with the CRD's defaults filled in. */
+/** A copy of a custom object as the server validates it: with the CRD's defaults for what is absent or null. */
 export function withDefaults(node: SchemaNode, value: unknown): unknown {
   if (typeof value !== 'object' || node.dialect.isBuiltin) return value;
   if (value === null)
@@ -11,9 +11,7 @@ export function withDefaults(node: SchemaNode, value: unknown): unknown {
   for (const [name, fallback] of node.defaults) if (copy[name] === undefined) copy[name] = fallback;
   for (const name in copy) {
     const field = typeof copy[name] === 'object' && node.field(name);
-    if (!field) continue;
-    // Most ways of applying an object drop a null that the schema does not allow.
-    copy[name] = withDefaults(field.node, copy[name]) ?? (field.node.isNullable ? null : undefined);
+    if (field) copy[name] = withDefaults(field.node, copy[name]);
   }
   return copy;
 }

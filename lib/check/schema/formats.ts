@@ -26,7 +26,7 @@ const matching = (expects: string, pattern: RegExp): Format => ({ expects, accep
 const DATE = String.raw`\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])`;
 const DATE_TIME = matching(
   'a time such as 2030-01-31T12:00:00Z',
-  new RegExp(String.raw`^${DATE}T\d\d?:\d\d:\d\d(.\d+)?(Z|[+-]\d\d:\d\d)`, 'i'),
+  new RegExp(String.raw`^${DATE}T\d\d?:\d\d:\d\d(.\d+)?(Z|[+-]\d\d:\d\d)$`, 'i'),
 );
 const UUID = matching('a UUID', /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i);
 

@@ -98,19 +98,26 @@ function refuseType(type: string, value: unknown, report: Report): void {
     report.disguised++;
     return;
   }
+  report.misshapen++;
+  if (value === null) {
+    report.add('invalid-field', [], 'cannot be null', 'Give it a value, or remove it.');
+    return;
+  }
   const expected = TYPE_NAMES[type] ?? type;
   const isScalar = typeof value !== 'object';
   const isQuoted = typeof value === 'string' && type !== 'quantity' && /^(true|false|-?\d+)$/.test(value);
   const fix = type === 'string' && isScalar ? 'Put it in quotes.' : `Write it as ${expected}.`;
   const found = type === 'quantity' && typeof value === 'string' ? '' : `, not ${typeText(value)}`;
-  report.misshapen++;
   report.add('invalid-field', [], `must be ${expected}${found}`, isQuoted ? `${fix} Leave out the quotes.` : fix);
 }
 
 /** Checks `value`, which is at `report.keys`, and all below it. */
 export function visit(node: SchemaNode, value: unknown, report: Report): void {
   if (value === null && (node.isNullable || node.type === undefined)) return;
-  if (!hasType(node.type, value)) return refuseType(node.type ?? '', value, report);
+  if (!hasType(node.type, value)) {
+    refuseType(node.type ?? '', value, report);
+    return;
+  }
   const { misshapen, disguised } = report;
   const problems = report.problems.length;
   if (typeof value === 'object' && value !== null) {

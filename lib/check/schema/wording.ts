@@ -33,7 +33,6 @@ export const TYPE_NAMES: Readonly<Record<string, string>> = {
 
 /** Names the type and never the value, which may be a secret. */
 export function typeText(value: unknown): string {
-  if (value == null) return 'null';
   if (typeof value === 'boolean') return 'a boolean';
   if (typeof value === 'number') return Number.isInteger(value) ? 'a number' : 'a fraction';
   return TYPE_NAMES[Array.isArray(value) ? 'array' : typeof value] ?? typeof value;

@@ -43,8 +43,11 @@ function guarded(value: unknown, isUnknown: IsUnknown): unknown {
   return copy;
 }
 
+// Shared, so that a rule that passes costs no closure.
 let objections = 0;
-const count: Fail = () => void objections++;
+const count: Fail = () => {
+  objections++;
+};
 
 function objects(rule: Rule, value: unknown): boolean {
   const before = objections;

@@ -110,6 +110,8 @@ export const EXTENSIONS: RuleTable = {
   'admissionregistration.v1.NamedRuleWithOperations': OPERATIONS,
   'admissionregistration.v1.MatchCondition': { required: ['name', 'expression'], fields: { name: qualifiedName } },
   'admissionregistration.v1.Validation': { required: ['expression'] },
+  'admissionregistration.v1.ValidatingAdmissionPolicy': { required: ['spec'] },
+  'admissionregistration.v1.ValidatingAdmissionPolicyBinding': { required: ['spec'] },
   'admissionregistration.v1.ValidatingAdmissionPolicySpec': {
     required: ['matchConstraints'],
     fields: { failurePolicy: nonEmpty },

@@ -18,7 +18,8 @@ const upTo = (length: number): TextConstraint =>
 const NAMES: Readonly<Record<string, TextConstraint>> = {
   CronJob: upTo(52),
   Namespace: dnsLabel,
-  Service: text(`${dnsLabel.expects}, starting with a letter`, (name) => dnsLabel.accepts(name) && /^[a-z]/.test(name)),
+  // A feature gate lets it start with a digit.
+  Service: dnsLabel,
   StatefulSet: dnsLabel,
 };
 

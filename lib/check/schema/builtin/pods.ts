@@ -11,7 +11,7 @@ import {
   qualifiedName,
   unixId,
 } from './constraints';
-import { needs, type Fail, type Fields, type Rule, type RuleTable, type Shape } from './rule';
+import { needs, uniqueIn, type Fail, type Fields, type Rule, type RuleTable, type Shape } from './rule';
 
 type Named = Shape<{ name: string }>;
 type Container = Fields &
@@ -109,6 +109,7 @@ export const PODS: RuleTable = {
       supplementalGroups: unixId,
       fsGroupChangePolicy: nonEmpty,
     },
+    checks: [uniqueIn('sysctls', 'name')],
   },
   'core.v1.Sysctl': {
     required: ['name'],

@@ -32,7 +32,7 @@ export interface TypeRules {
   readonly checks?: readonly Rule[];
 }
 
-/** By the name of the type, such as `core.v1.Container`. */
+/** By the name of the type, such as `core.v1.Container`. An entry with the suffix ` nested` holds inside other objects. */
 export type RuleTable = Readonly<Record<string, TypeRules>>;
 
 export function isZero(value: unknown): boolean {

@@ -12,7 +12,16 @@ import {
   qualifiedName,
   text,
 } from './constraints';
-import { atMostOneOf, requiredWhen, type Fields, type Rule, type RuleTable, type Shape, type TypeRules } from './rule';
+import {
+  atMostOneOf,
+  requiredWhen,
+  uniqueIn,
+  type Fields,
+  type Rule,
+  type RuleTable,
+  type Shape,
+  type TypeRules,
+} from './rule';
 
 type Amounts = Shape<Record<string, string | number>>;
 
@@ -109,6 +118,7 @@ export const SCALING: RuleTable = {
     checks: [atMostOneOf('minAvailable', 'maxUnavailable')],
   },
   'core.v1.ResourceQuotaSpec': { fields: { hard: amount }, keys: { hard: resourceName } },
+  'core.v1.LimitRangeSpec': { checks: [uniqueIn('limits', 'type')] },
   'core.v1.LimitRangeItem': {
     required: ['type'],
     fields: {

@@ -11,7 +11,8 @@ const toleration: Rule = ({ key, operator, value }: Shape<{ key: string; operato
 };
 
 const userPriority: Rule = ({ metadata, value }: Shape<{ metadata: Fields; value: number }>, fail) => {
-  if ((value ?? 0) > 1e9 && !String(metadata?.name).startsWith('system-'))
+  // Server-side apply cuts the number to 32 bits.
+  if (((value ?? 0) | 0) > 1e9 && !String(metadata?.name).startsWith('system-'))
     fail(['value'], 'is above 1000000000, which is reserved for the system', 'Lower it.');
 };
 

@@ -101,7 +101,6 @@ export const SERVICES: RuleTable = {
       externalIPs: address,
       loadBalancerClass: evenIfZero(qualifiedName),
       loadBalancerSourceRanges: text(cidr.expects, (range) => cidr.accepts(range.trim())),
-      healthCheckNodePort: port,
     },
     keys: { selector: qualifiedName },
     checks: [
@@ -118,8 +117,8 @@ export const SERVICES: RuleTable = {
   },
   'core.v1.ServicePort': {
     required: ['port'],
-    // The range of node ports is a setting of the cluster.
-    fields: { name: dnsLabel, port, nodePort: port, targetPort: portOrName, appProtocol: evenIfZero(qualifiedName) },
+    // The range of nodePort is a setting of the cluster.
+    fields: { name: dnsLabel, port, targetPort: portOrName, appProtocol: evenIfZero(qualifiedName) },
   },
   'core.v1.EndpointAddress': { required: ['ip'], fields: { ip: address, hostname: dnsLabel } },
   'core.v1.EndpointPort': { required: ['port'], fields: { name: dnsLabel, port } },

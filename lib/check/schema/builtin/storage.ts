@@ -45,6 +45,7 @@ const driver = text(
 
 export const STORAGE: RuleTable = {
   'core.v1.PersistentVolumeClaim': { required: ['spec'] },
+  'core.v1.PersistentVolumeClaim nested': { required: ['spec'], shapeOnly: ['metadata'] },
   'core.v1.PersistentVolumeClaimSpec': {
     required: ['accessModes'],
     fields: { accessModes: nonEmpty, storageClassName: dnsName, volumeMode: nonEmpty },

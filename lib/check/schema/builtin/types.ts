@@ -54,7 +54,9 @@ const BUILTIN: Dialect = {
   isBuiltin: true,
   child(schema, parent, field) {
     if (field && parent.rules?.shapeOnly?.includes(field)) return SHAPE_ONLY.child(schema, parent);
-    return schema.$ref ? builtinType(schema.$ref) : new SchemaNode(schema, BUILTIN, isOpen(schema));
+    if (!schema.$ref) return new SchemaNode(schema, BUILTIN, isOpen(schema));
+    const nested = RULES[`${schema.$ref} nested`];
+    return nested ? new SchemaNode(definitionOf(schema.$ref), BUILTIN, false, nested) : builtinType(schema.$ref);
   },
 };
 
