@@ -148,6 +148,7 @@ test.each<[string, string, unknown]>([
   ['Widget', 'spec.comment', null],
   ['Widget', 'spec.comment', '😀😀😀'],
   ['Widget', 'spec.mode', null],
+  ['Widget', 'spec.template.metadata', null],
   ['Widget', 'spec.port', 'http'],
   ['Widget', 'spec.extra.more', [1]],
 ])('%s %s may be %j, as on the server', (kind, path, value) => {

@@ -62,7 +62,7 @@ function visitFields(node: SchemaNode, value: Record<string, unknown>, report: R
     const field = node.field(name);
     if (!field) {
       if (!node.isOpen) refuseField(node, name, report);
-    } else if (child !== null || !isBuiltin) {
+    } else if (child !== null || !field.node.dialect.isBuiltin) {
       const { misshapen } = report;
       report.keys.push(name);
       visit(field.node, child, report);

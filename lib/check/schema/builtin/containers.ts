@@ -65,6 +65,13 @@ const oneValue: Rule = ({ value, valueFrom }: Fields, fail) => {
   if (valueFrom && value) fail([], 'has both value and valueFrom', 'Keep one of them.');
 };
 
+const stableSource = exactlyOneOf('fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef');
+
+// Whether the server sees fileKeyRef depends on a feature gate.
+const oneSource: Rule = (source: Fields, fail) => {
+  if (source.fileKeyRef == null) stableSource(source as never, fail);
+};
+
 const escalation: Rule = ({ privileged, allowPrivilegeEscalation }: Fields, fail) => {
   if (privileged === true && allowPrivilegeEscalation === false)
     fail(['allowPrivilegeEscalation'], 'cannot be false in a privileged container', 'Remove it, or remove privileged.');
@@ -80,7 +87,7 @@ const PROFILE: TypeRules = { required: ['type'], checks: [onlyWhen('localhostPro
 export const CONTAINERS: RuleTable = {
   'core.v1.Container': {
     required: ['name', 'image'],
-    fields: { name: dnsLabel, restartPolicy: oneOf('Always', 'Never', 'OnFailure') },
+    fields: { name: dnsLabel },
     checks: [uniqueIn('ports', 'name'), probes],
   },
   'core.v1.ContainerPort': {
@@ -88,9 +95,7 @@ export const CONTAINERS: RuleTable = {
     fields: { name: portName, containerPort: port, hostPort: port },
   },
   'core.v1.EnvVar': { required: ['name'], fields: { name: variableName }, checks: [oneValue] },
-  'core.v1.EnvVarSource': {
-    checks: [exactlyOneOf('fieldRef', 'resourceFieldRef', 'configMapKeyRef', 'secretKeyRef', 'fileKeyRef')],
-  },
+  'core.v1.EnvVarSource': { checks: [oneSource] },
   'core.v1.EnvFromSource': { fields: { prefix: variableName }, checks: [exactlyOneOf('configMapRef', 'secretRef')] },
   'core.v1.ConfigMapKeySelector': KEY_SELECTOR,
   'core.v1.SecretKeySelector': KEY_SELECTOR,

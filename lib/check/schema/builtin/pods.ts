@@ -1,8 +1,8 @@
+import { at } from '../../../model/manifest';
 import { listText, show } from '../wording';
 import {
   address,
   between,
-  dnsLabel,
   dnsName,
   evenIfZero,
   labelValue,
@@ -51,7 +51,7 @@ const initContainers: Rule = (pod: PodSpec, fail) => {
     if (pod.containers?.some(({ name }) => name === init.name))
       fail(['initContainers', index, 'name'], 'is also the name of a container', 'Rename one of them.');
     for (const field of ['livenessProbe', 'readinessProbe', 'startupProbe', 'lifecycle']) {
-      if (init[field] != null && init.restartPolicy !== 'Always')
+      if (init[field] != null && init.restartPolicy !== 'Always' && at(init, field, 'stopSignal') === undefined)
         fail(
           ['initContainers', index, field],
           'only applies to a sidecar',
@@ -89,8 +89,6 @@ export const PODS: RuleTable = {
     required: ['containers'],
     fields: {
       activeDeadlineSeconds: evenIfZero(between(1, 2 ** 31 - 1)),
-      hostname: dnsLabel,
-      subdomain: dnsLabel,
       nodeName: dnsName,
       nodeSelector: labelValue,
       preemptionPolicy: nonEmpty,
