@@ -1,5 +1,6 @@
 export { Fleet, type FleetProps, type TreeProps } from './core/fleet';
 export { Cluster, type ClusterNetwork, type ClusterProps } from './core/cluster';
+export type { MoveOptions } from './core/changes';
 export { Unit, type UnitFinding, type UnitOptions, type UnitProps } from './core/unit';
 export { HelmRelease, type HelmChart, type HelmReleaseProps, type ValuesReference } from './core/helm-release';
 export { Manifests, type ManifestsProps } from './core/manifests';

@@ -3,8 +3,9 @@ import { repeats, uniqueBy } from '../model/collections';
 import { error, warning, type Finding } from '../model/finding';
 import { addressRequestOf, type AddressRequest } from '../model/load-balancer';
 import { at, isKind, textAt, type Manifest } from '../model/manifest';
-import { objectsOf, type ClusterPlan, type PlannedObject } from '../model/plan';
+import { objectsOf, type ClusterContent, type PlannedObject } from '../model/plan';
 import { describeObject, ENVOY_GATEWAY_API, GATEWAY_API, METALLB_API, Ref, refKey, refOf } from '../model/ref';
+import { isPlaceholder } from '../model/substitution';
 import { poolsOf, type Pool } from './pools';
 
 interface Claim extends AddressRequest {
@@ -20,7 +21,7 @@ function proxyOf(gateway: Manifest, byKey: ReadonlyMap<string, Manifest>): Manif
   return byKey.get(refKey(Ref.object(ENVOY_GATEWAY_API, 'EnvoyProxy', textAt(reference, 'name') ?? '', namespace)));
 }
 
-function claimsOf(cluster: ClusterPlan): Claim[] {
+function claimsOf(cluster: ClusterContent): Claim[] {
   const objects = objectsOf(cluster);
   const byKey = new Map(objects.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   const services = objects.flatMap((object) => {
@@ -143,10 +144,12 @@ function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: re
 }
 
 /** What LoadBalancer Services and Gateways ask of the cluster's MetalLB pools. */
-export function checkAddressClaims(cluster: ClusterPlan): Finding[] {
+export function checkAddressClaims(cluster: ClusterContent): Finding[] {
   const pools = poolsOf(cluster);
   if (pools.length === 0) return [];
   const claims = claimsOf(cluster);
+  if (pools.some(({ object }) => isPlaceholder(JSON.stringify(object.manifest.spec ?? null))))
+    return claimedTwice(claims);
   const othersExist = cluster.existing.some(({ group, name }) => group === METALLB_API && name !== undefined);
   const floatingIn = (among: readonly Pool[]): Claim[] =>
     claims.filter(({ pool, addresses }) => addresses.length === 0 && among.some(({ name }) => name === pool));

@@ -1,26 +1,43 @@
-import type { Finding } from '../model/finding';
-import type { OrderedCluster } from '../model/plan';
+import type { Finding, Unchecked } from '../model/finding';
+import type { ClusterContent, OrderedCluster } from '../model/plan';
+import { isPlaceholder } from '../model/substitution';
 import { checkAddressClaims } from './address-claims';
 import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
-import { checkCommittable } from './committable';
+import { checkObjects } from './objects';
 import { checkPools } from './pools';
+import { checkPorts } from './ports';
 import { checkRoutes } from './routes';
 import { checkSecrets } from './secrets';
 import { checkSources } from './sources';
 import { checkStorage } from './storage';
 
-const RULES = [
-  checkCommittable,
+const CONTENT_RULES = [
+  checkObjects,
   checkSecrets,
-  checkSources,
-  checkBeforeEngine,
-  checkEarlyUnits,
   checkPools,
   checkAddressClaims,
   checkRoutes,
+  checkPorts,
   checkStorage,
 ];
+const CONSTRUCT_RULES = [checkSources, checkBeforeEngine, checkEarlyUnits];
 
-export function checkCluster(cluster: OrderedCluster): Finding[] {
-  return RULES.flatMap((rule) => rule(cluster));
+/** The rules for any cluster, whoever wrote it. */
+export function checkContent(cluster: ClusterContent, unchecked: Unchecked[]): Finding[] {
+  return CONTENT_RULES.flatMap((rule) => rule(cluster, unchecked));
+}
+
+/** The rules for what only constructs can say. */
+export function checkConstructs(cluster: OrderedCluster): Finding[] {
+  return CONSTRUCT_RULES.flatMap((rule) => rule(cluster));
+}
+
+/** Nothing can be said against a name or an address that only the cluster knows. */
+export function withoutPlaceholders(findings: readonly Finding[], { units }: ClusterContent): Finding[] {
+  if (!units.some(({ substitutes }) => substitutes)) return [...findings];
+  return findings.filter(
+    ({ code, message, fix }) =>
+      !/^(missing-(?!field)|pool-|address-|route-|two-|dangling-|unordered|\w+-order$)/.test(code) ||
+      !isPlaceholder(message + fix),
+  );
 }

@@ -1,6 +1,6 @@
 import { error, type Finding, type Subject } from '../model/finding';
 import { isPlainMap } from '../model/manifest';
-import { objectsOf, releasesOf, type ClusterPlan } from '../model/plan';
+import { objectsOf, releasesOf, type ClusterContent } from '../model/plan';
 
 // How CDKTF encodes a value that is not known yet: in a string, a list or a map, and as a number.
 const TOKEN_IN_TEXT = /[$#&]\{TfToken\[|-1\.88815\d+e\+289|-8\.10956\d+e\+298/;
@@ -66,7 +66,7 @@ function check(value: unknown, subject: Subject): Finding[] {
   return [error(code, subject, `${found.keys.join('.')} ${cause}.`, fix)];
 }
 
-export function checkCommittable(cluster: ClusterPlan): Finding[] {
+export function checkCommittable(cluster: ClusterContent): Finding[] {
   return [
     ...objectsOf(cluster).flatMap((object) => check(object.manifest, object)),
     ...releasesOf(cluster).flatMap((release) => check({ values: release.values }, release)),

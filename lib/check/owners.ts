@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { repeats } from '../model/collections';
-import { error, type Finding, type Subject } from '../model/finding';
-import { releasesOf, type ClusterPlan } from '../model/plan';
+import { error, warning, type Finding, type Subject } from '../model/finding';
+import { releasesOf, type ClusterContent } from '../model/plan';
 import { describeRef, Ref, refKey, refOf } from '../model/ref';
 import type { BootstrapSecretPlan } from '../model/secret';
 import { definedKind } from '../order/provides';
@@ -12,7 +13,7 @@ interface Claim {
   readonly subject: Subject;
 }
 
-function gitClaims(cluster: ClusterPlan): Claim[] {
+function gitClaims(cluster: ClusterContent): Claim[] {
   return cluster.units.flatMap((unit) => [
     ...unit.objects.flatMap((object) => {
       const { manifest, origin } = object;
@@ -33,20 +34,34 @@ function gitClaims(cluster: ClusterPlan): Claim[] {
   ]);
 }
 
-function conflicts(cluster: ClusterPlan, claims: readonly Claim[]): [string, Claim][] {
+function conflicts(cluster: ClusterContent, claims: readonly Claim[]): [string, Claim, Subject?][] {
   const existing = new Set(cluster.existing.map(refKey));
   const isExisting = ({ ref }: Claim): boolean =>
     existing.has(refKey(ref)) || (ref.name === undefined && existing.has(refKey(Ref.apiGroup(ref.group))));
   return [
-    ...repeats(claims, ({ ref }) => refKey(ref)).map(([first, again]): [string, Claim] => [first.owner, again]),
+    ...repeats(claims, ({ ref }) => refKey(ref)).map(([first, again]): [string, Claim, Subject] => [
+      first.owner,
+      again,
+      first.subject,
+    ]),
     ...claims
       .filter(isExisting)
       .map((claim): [string, Claim] => ['something outside Git (it is in "existing")', claim]),
   ];
 }
 
+/** The engines take turns at an object without failing where they write the same, or where one is told to merge. */
+function canShare(first: Subject | undefined, { manifest: b }: Subject): boolean {
+  const a = first?.manifest;
+  if (!a || !b || a.kind !== b.kind || ['Namespace', 'CustomResourceDefinition'].includes(a.kind)) return true;
+  const merges = /fluxcd\.io\/ssa|ServerSideApply=true|\/hook/.test(
+    JSON.stringify([a.metadata.annotations, b.metadata.annotations]),
+  );
+  return merges || isDeepStrictEqual({ ...a, metadata: null }, { ...b, metadata: null });
+}
+
 /** One owner per object, kind and Helm release. */
-export function checkOwners(cluster: ClusterPlan, secrets: readonly BootstrapSecretPlan[]): Finding[] {
+export function checkOwners(cluster: ClusterContent, secrets: readonly BootstrapSecretPlan[]): Finding[] {
   const terraformClaims = secrets.map((secret) => ({
     ref: Ref.secret(secret.namespace, secret.name),
     owner: `Terraform (${secret.origin.path})`,
@@ -54,15 +69,21 @@ export function checkOwners(cluster: ClusterPlan, secrets: readonly BootstrapSec
   }));
   const reported = new Set<string>();
   const findings: Finding[] = [];
-  for (const [first, { ref, owner, subject }] of conflicts(cluster, [...terraformClaims, ...gitClaims(cluster)])) {
+  for (const [first, { ref, owner, subject }, other] of conflicts(cluster, [
+    ...terraformClaims,
+    ...gitClaims(cluster),
+  ])) {
     // Two charts that share one CRD usually share a dozen.
     const pair = `${first} ${owner} ${ref.name === undefined ? ref.group : refKey(ref)}`;
     if (reported.has(pair)) continue;
     reported.add(pair);
     const message = `On "${cluster.name}", ${describeRef(ref)} has two owners: ${first} and ${owner}. They would overwrite each other.`;
-    findings.push(error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.'));
+    const report = cluster.isOpenWorld && canShare(other, subject) ? warning : error;
+    findings.push(report('two-owners', subject, message, 'Keep one of them, or give each a name of its own.'));
   }
   for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {
+    // To Argo CD a release name is only an input of the templates, and one HelmRelease twice is reported above.
+    if (cluster.isOpenWorld && first.declared?.key === again.declared?.key) continue;
     const message = `The Helm release ${again.namespace}/${again.name} is also declared by ${first.origin.path}.`;
     findings.push(error('two-owners', again, message, 'Give one of them another "releaseName".'));
   }

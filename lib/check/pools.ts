@@ -2,7 +2,7 @@ import { formatAddress, formatRange, intersect, parseRange, validRanges, type Ad
 import { groupBy } from '../model/collections';
 import { error, isProblem, warning, type Finding } from '../model/finding';
 import { at, isKind, listAt, textsAt } from '../model/manifest';
-import { objectsOf, type ClusterPlan, type PlannedObject } from '../model/plan';
+import { objectsOf, type ClusterContent, type PlannedObject } from '../model/plan';
 import { METALLB_API } from '../model/ref';
 
 export interface Pool {
@@ -13,7 +13,7 @@ export interface Pool {
   readonly avoidBuggyIps: boolean;
 }
 
-export function poolsOf(cluster: ClusterPlan): Pool[] {
+export function poolsOf(cluster: ClusterContent): Pool[] {
   return objectsOf(cluster)
     .filter(({ manifest }) => isKind(manifest, METALLB_API, 'IPAddressPool'))
     .map((object) => ({
@@ -81,7 +81,7 @@ function invalidEntries({ name, object }: Pool): Finding[] {
   });
 }
 
-function takenAddresses({ network }: ClusterPlan, { range, pool }: Holding): Finding[] {
+function takenAddresses({ network }: ClusterContent, { range, pool }: Holding): Finding[] {
   const taken = [
     ...validRanges(network.nodes).map((other) => ({ other, by: 'a node' })),
     ...validRanges(network.reserved).map((other) => ({ other, by: 'a reserved range' })),
@@ -94,7 +94,7 @@ function takenAddresses({ network }: ClusterPlan, { range, pool }: Holding): Fin
   });
 }
 
-function unannounced(cluster: ClusterPlan, pools: readonly Pool[]): Finding[] {
+function unannounced(cluster: ClusterContent, pools: readonly Pool[]): Finding[] {
   const advertisements = objectsOf(cluster)
     .map(({ manifest }) => manifest)
     .filter((manifest) => ['L2Advertisement', 'BGPAdvertisement'].some((kind) => isKind(manifest, METALLB_API, kind)));
@@ -116,7 +116,7 @@ function unannounced(cluster: ClusterPlan, pools: readonly Pool[]): Finding[] {
     );
 }
 
-export function checkPools(cluster: ClusterPlan): Finding[] {
+export function checkPools(cluster: ClusterContent): Finding[] {
   const pools = poolsOf(cluster);
   const holdings = holdingsOf(cluster.name, pools);
   return [
@@ -128,7 +128,7 @@ export function checkPools(cluster: ClusterPlan): Finding[] {
 }
 
 /** Clusters that say they share a network may not share addresses. */
-export function checkSharedNetworks(clusters: readonly ClusterPlan[]): Finding[] {
+export function checkSharedNetworks(clusters: readonly ClusterContent[]): Finding[] {
   const networks = groupBy(clusters, ({ network }) => network.name ?? '');
   networks.delete('');
   return [...networks].flatMap(([network, members]) =>

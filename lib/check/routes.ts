@@ -1,9 +1,10 @@
 import { error, type Finding } from '../model/finding';
 import { backendsOf, certificatesOf, isRoute, parentOf } from '../model/gateway-api';
 import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../model/manifest';
-import { objectsOf, type ClusterPlan, type PlannedObject } from '../model/plan';
+import { objectsOf, type ClusterContent, type PlannedObject } from '../model/plan';
 import { describeObject, describeRef, GATEWAY_API, Ref, refKey, refOf } from '../model/ref';
 import { selects } from '../model/selector';
+import { isPlaceholder } from '../model/substitution';
 
 const NAME_LABEL = 'kubernetes.io/metadata.name';
 
@@ -26,7 +27,7 @@ function admits(listener: unknown, gateway: Manifest, namespace: string, lookup:
 
 function sharesHostname(listener: unknown, route: Manifest): boolean {
   const covers = (pattern: string, host: string): boolean =>
-    pattern === host || (pattern.startsWith('*.') && host.endsWith(pattern.slice(1)));
+    pattern === host || isPlaceholder(pattern) || (pattern.startsWith('*.') && host.endsWith(pattern.slice(1)));
   const own = textAt(listener, 'hostname');
   const wanted = textsAt(route, 'spec', 'hostnames');
   return own === undefined || wanted.length === 0 || wanted.some((host) => covers(own, host) || covers(host, own));
@@ -81,7 +82,7 @@ function isGranted(from: Manifest, to: Ref, grants: readonly Manifest[]): boolea
 }
 
 /** Routes that apply cleanly and then serve nothing. */
-export function checkRoutes(cluster: ClusterPlan): Finding[] {
+export function checkRoutes(cluster: ClusterContent): Finding[] {
   const objects = objectsOf(cluster);
   const byKey = new Map(objects.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   const lookup: Lookup = (ref) => byKey.get(refKey(ref));

@@ -1,7 +1,7 @@
 import { envelopesIn, isEncryptedValue, isOperatorSecret, secretEntries } from '../model/ciphertext';
-import { error, type Finding } from '../model/finding';
+import { error, warning, type Finding } from '../model/finding';
 import { isKind } from '../model/manifest';
-import type { ClusterPlan, PlannedObject, UnitPlan } from '../model/plan';
+import type { ClusterContent, PlannedObject, UnitPlan } from '../model/plan';
 import { describeObject } from '../model/ref';
 
 /** Flux fills these in from the cluster. */
@@ -12,7 +12,7 @@ function plaintext(object: PlannedObject, unit: UnitPlan): Finding[] {
   const keys = secretEntries(manifest).flatMap(([field, key, value]) => {
     if (typeof value !== 'string' || value === '' || isEncryptedValue(value)) return [];
     const text = field === 'data' ? Buffer.from(value, 'base64').toString() : value;
-    return text.includes('ENC[AES256_GCM,') || (unit.substitutes && VARIABLE.test(value)) ? [] : key;
+    return text.includes('ENC[AES256_GCM,') || (unit.substitutes && VARIABLE.test(value + text)) ? [] : key;
   });
   if (keys.length === 0) return [];
   return [
@@ -20,15 +20,36 @@ function plaintext(object: PlannedObject, unit: UnitPlan): Finding[] {
       'plaintext-secret',
       object,
       `${describeObject(manifest)} would put ${keys.map((key) => `"${key}"`).join(', ')} into Git unencrypted.`,
-      'Use a SopsSecret. If nothing in it is secret, suppress "plaintext-secret" with that reason.',
+      'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.',
     ),
   ];
 }
 
-function undecryptable(object: PlannedObject, unit: UnitPlan, { name, ageKey, decryptsSops }: ClusterPlan): Finding[] {
+function undecryptable(
+  object: PlannedObject,
+  unit: UnitPlan,
+  { name, ageKey, decryptsSops }: ClusterContent,
+): Finding[] {
   const envelopes = envelopesIn(object.manifest);
   if (envelopes.length === 0) return [];
   const what = describeObject(object.manifest);
+  const { sync } = unit;
+  if (sync?.decrypts === false && !isOperatorSecret(object.manifest)) {
+    const fix =
+      sync.engine === 'flux'
+        ? 'Set "decryption" on this very Kustomization; none inherits it.'
+        : 'Use the sops-secrets-operator, or a plug-in.';
+    // A whole file inside a Secret is applied as it is, and the workload may hold the key.
+    return [
+      (object.manifest.sops ? error : warning)(
+        'no-decryption',
+        object,
+        `${what} is encrypted, but "${unit.name}" does not decrypt.`,
+        fix,
+      ),
+    ];
+  }
+  if (sync && !ageKey) return [];
   if (object.copiedFile === undefined) {
     const message = `${what} is encrypted, and writing it out again would break its integrity check.`;
     return [error('no-decryption', object, message, 'Add its file with SopsSecret.')];
@@ -41,7 +62,7 @@ function undecryptable(object: PlannedObject, unit: UnitPlan, { name, ageKey, de
     const fix = `Run "keelson secrets add-cluster ${name}", and set the cluster's "ageKey".`;
     return [error('no-decryption', object, `${what} is encrypted, but "${name}" has no key.`, fix)];
   }
-  if (!decryptsSops && !isOperatorSecret(object.manifest)) {
+  if (!sync && !decryptsSops && !isOperatorSecret(object.manifest)) {
     return [
       error(
         'no-decryption',
@@ -59,7 +80,7 @@ function undecryptable(object: PlannedObject, unit: UnitPlan, { name, ageKey, de
   return [error('wrong-recipients', object, `${what} is not encrypted to the recipient of "${name}".`, fix)];
 }
 
-export function checkSecrets(cluster: ClusterPlan): Finding[] {
+export function checkSecrets(cluster: ClusterContent): Finding[] {
   return cluster.units.flatMap((unit) =>
     unit.objects.flatMap((object) => {
       const { manifest } = object;

@@ -1,6 +1,6 @@
 import { error, type Finding } from '../model/finding';
 import { at, isKind, listAt, textAt } from '../model/manifest';
-import { objectsOf, type ClusterPlan, type PlannedObject, type UnitPlan } from '../model/plan';
+import { objectsOf, type ClusterContent, type PlannedObject, type UnitPlan } from '../model/plan';
 import { describeObject, STORAGE_API } from '../model/ref';
 import { claimNameOf, podSpecOf } from '../order/pod-needs';
 import { isDefaultStorageClass } from '../order/provides';
@@ -15,7 +15,7 @@ function twoDefaults(classes: readonly PlannedObject[]): Finding[] {
 }
 
 /** Such a claim stays pending until a pod uses it, while that pod's unit waits for the claim's. */
-function claimsAwayFromPods(cluster: ClusterPlan, classes: readonly PlannedObject[]): Finding[] {
+function claimsAwayFromPods(cluster: ClusterContent, classes: readonly PlannedObject[]): Finding[] {
   const late = classes
     .map(({ manifest }) => manifest)
     .filter((manifest) => manifest.volumeBindingMode === 'WaitForFirstConsumer');
@@ -43,7 +43,7 @@ function claimsAwayFromPods(cluster: ClusterPlan, classes: readonly PlannedObjec
   );
 }
 
-export function checkStorage(cluster: ClusterPlan): Finding[] {
+export function checkStorage(cluster: ClusterContent): Finding[] {
   const classes = objectsOf(cluster).filter(({ manifest }) => isKind(manifest, STORAGE_API, 'StorageClass'));
   return [...twoDefaults(classes), ...claimsAwayFromPods(cluster, classes)];
 }

@@ -1,5 +1,5 @@
 import type { Finding, Origin, Suppression } from '../model/finding';
-import type { ClusterPlan } from '../model/plan';
+import type { ClusterContent } from '../model/plan';
 
 /** After these there is no sound tree to write. */
 const BINDING = new Set([
@@ -29,7 +29,7 @@ function isWithin({ path = '' }: Finding, scope: Origin): boolean {
 }
 
 /** Without the findings that a cluster or a unit has suppressed for itself. */
-export function unsuppressed(findings: readonly Finding[], clusters: readonly ClusterPlan[]): Finding[] {
+export function unsuppressed(findings: readonly Finding[], clusters: readonly ClusterContent[]): Finding[] {
   const scopes = clusters.flatMap((cluster) => [cluster, ...cluster.units]).filter(({ suppress }) => suppress?.length);
   return findings.filter(
     (finding) =>

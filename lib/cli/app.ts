@@ -3,19 +3,25 @@ import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
-import { refuse } from '../model/finding';
+import { hasErrors, KeelsonError, refuse, type Finding } from '../model/finding';
 import { textAt } from '../model/manifest';
+import { PLAN_FILE } from '../model/plan-record';
 import { decodeText, readYaml } from '../model/yaml-reader';
-import { EXPORT_VARIABLE, type ExportedCluster } from '../synth/export';
+import { EXPORT_VARIABLE, type ExportedCluster, type ExportedRefusal, type ExportedTree } from '../synth/export';
+import { guardTree, type Baseline, type GuardedCluster } from '../synth/guarded';
 import { UsageError } from './usage-error';
 
-const CONFIG = 'cdk8s.yaml';
-const origin = { path: '', file: CONFIG };
+export const APP_CONFIG = 'cdk8s.yaml';
+const origin = { path: '', file: APP_CONFIG };
 
 function appCommand(): [string, ...string[]] {
-  if (!existsSync(CONFIG)) throw new UsageError(`There is no ${CONFIG} here. Run keelson in the project's folder.`);
-  const [document] = readYaml(decodeText(readFileSync(CONFIG), origin), (line) => ({ ...origin, line }));
-  const words = parse(textAt(document?.value, 'app') ?? '', process.env);
+  if (!existsSync(APP_CONFIG))
+    throw new UsageError(`There is no ${APP_CONFIG} here. Run keelson in the project's folder.`);
+  const [document] = readYaml(decodeText(readFileSync(APP_CONFIG), origin), (line) => ({ ...origin, line }));
+  const app =
+    textAt(document?.value, 'app') ??
+    refuse('app-failed', { origin }, 'It has no "app".', 'Set it to the command that calls fleet.synth().');
+  const words = parse(app, process.env);
   const [program, ...args] = words.filter((word) => typeof word === 'string');
   if (program === undefined || program.includes('=') || args.length + 1 < words.length) {
     return refuse(
@@ -28,8 +34,8 @@ function appCommand(): [string, ...string[]] {
   return [program, ...args];
 }
 
-/** Runs the project's cdk8s app, and gives the named clusters, or all. It writes nothing into the project. */
-export function loadClusters(names: readonly string[]): ExportedCluster[] {
+/** Runs the project's cdk8s app, and gives what it would write. It writes nothing into the project. */
+export function runApp(): ExportedTree[] {
   const [program, ...args] = appCommand();
   const folder = mkdtempSync(join(tmpdir(), 'keelson-'));
   try {
@@ -50,11 +56,43 @@ export function loadClusters(names: readonly string[]): ExportedCluster[] {
     if (!existsSync(file))
       refuse('app-failed', { origin }, 'The app synthesized no fleet.', 'Have it call fleet.synth().');
     const lines = readFileSync(file, 'utf8').trimEnd().split('\n');
-    const clusters = lines.flatMap((line) => JSON.parse(line) as ExportedCluster[]);
-    return names.length === 0 ? clusters : [...new Set(names)].map((name) => named('cluster', clusters, name));
+    return lines.map((line) => {
+      const message = JSON.parse(line) as ExportedTree | ExportedRefusal;
+      if ('refused' in message) throw new KeelsonError(message.refused);
+      return message;
+    });
   } finally {
     rmSync(folder, { recursive: true });
   }
+}
+
+/** The same, but throws if the app has errors. */
+export function loadTrees(): ExportedTree[] {
+  const trees = runApp();
+  const findings = trees.flatMap((tree) => tree.findings);
+  if (hasErrors(findings)) throw new KeelsonError(findings);
+  return trees;
+}
+
+/** The named clusters, or all. */
+export function loadClusters(names: readonly string[], trees = loadTrees()): ExportedCluster[] {
+  const clusters = trees.flatMap((tree) => tree.clusters);
+  return names.length === 0 ? clusters : [...new Set(names)].map((name) => named('cluster', clusters, name));
+}
+
+export function guarded({ name, directory, files }: ExportedCluster): GuardedCluster {
+  return { name, directory, plan: Buffer.from(files.find(([path]) => path === PLAN_FILE)?.[1] ?? '', 'base64') };
+}
+
+export function guardExported(
+  { clusters, findings, removedClusters, untouched }: ExportedTree,
+  baseline: Baseline,
+): Finding[] {
+  if (hasErrors(findings)) return [];
+  return guardTree(baseline, clusters.map(guarded), {
+    removedClusters,
+    isUntouched: (directory) => untouched.includes(directory),
+  });
 }
 
 export function named<Item extends { readonly name: string }>(

@@ -1,9 +1,14 @@
 #!/usr/bin/env node
 /* eslint-disable @typescript-eslint/no-require-imports -- Each verb is loaded when it runs, so that --help is quick. */
-import { Command, CommanderError } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import type * as Build from './build';
+import type * as Check from './check';
+import type * as Diff from './diff';
+import type * as Graph from './graph';
+import type * as Lock from './lock';
 import type * as Publish from './publish';
 import type * as Secrets from './secrets';
+import type * as Synth from './synth';
 import { UsageError } from './usage-error';
 
 type Action = (...args: unknown[]) => Promise<void> | void;
@@ -15,6 +20,47 @@ function lazy<Module>(file: string, name: keyof Module): Action {
 }
 
 const program = new Command('keelson').description('GitOps platforms as typed constructs').exitOverride();
+
+const format = (...choices: string[]): Option =>
+  new Option('--format <format>', 'what to print').choices(choices).default(choices[0]);
+const ENTRY = ['[path]', "a cluster's folder or a root Application, in any Flux or Argo CD repository"] as const;
+const ROOT = ['--root <folder>', 'the top of that repository'] as const;
+
+program
+  .command('synth')
+  .description('write the tree')
+  .option('--check', 'write nothing, and fail if the tree or the lock is stale')
+  .option('--base <revision>', 'with --check: run the change guard against this commit')
+  .action(lazy<typeof Synth>('./synth', 'synth'));
+
+program
+  .command('check')
+  .description('find what would fail, in this project or in an existing repository')
+  .argument(...ENTRY)
+  .option(...ROOT)
+  .addOption(format('text', 'json', 'github'))
+  .action(lazy<typeof Check>('./check', 'check'));
+
+program
+  .command('diff')
+  .description('show what the code changes, dangers first')
+  .argument('[revision]', 'the commit to compare with (default: HEAD)')
+  .addOption(format('text', 'markdown'))
+  .action(lazy<typeof Diff>('./diff', 'diff'));
+
+program
+  .command('graph')
+  .description("draw a cluster's install order")
+  .argument('<cluster>')
+  .addOption(format('mermaid', 'svg'))
+  .action(lazy<typeof Graph>('./graph', 'graph'));
+
+program
+  .command('lock')
+  .description('record what the charts and kustomize folders in use provide and need')
+  .argument(...ENTRY)
+  .option(...ROOT)
+  .action(lazy<typeof Lock>('./lock', 'lock'));
 
 program
   .command('build')

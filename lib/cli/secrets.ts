@@ -2,14 +2,14 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
-import { formatFinding, isProblem, refuse, warning } from '../model/finding';
+import { aboutFile, formatFinding, isProblem, refuse, warning } from '../model/finding';
 import { DNS_LABEL } from '../model/names';
 import { auditCiphertext, auditIndex, auditStrays } from '../sops/audit';
 import * as membership from '../sops/membership';
 import { parseRecipient } from '../sops/recipients';
 import { RULES_FILE } from '../sops/rules';
 import { Secrets } from '../sops/secrets';
-import { about, decryptPair, encryptPair, obstacleOf, refuseUnlessIgnored, type Listener } from '../sops/transfer';
+import { decryptPair, encryptPair, obstacleOf, refuseUnlessIgnored, type Listener } from '../sops/transfer';
 import { PRIVATE, Workspace } from '../sops/workspace';
 import { askIfMissing } from './ask';
 import { UsageError } from './usage-error';
@@ -54,7 +54,7 @@ function runEditor(file: string): void {
   if (spawnSync(program, [...args, file], { stdio: 'inherit' }).status === 0) return;
   refuse(
     'editor-failed',
-    about(file),
+    aboutFile(file),
     `"${program}" failed. The plaintext stays, and nothing was encrypted.`,
     'Set EDITOR, or edit it and run "keelson secrets encrypt".',
   );
@@ -105,7 +105,12 @@ export function status({ check = false }: { readonly check?: boolean }): void {
   auditStrays(secrets);
   for (const [file] of secrets.staleDerivedFiles()) {
     report(
-      warning('stale-settings', about(file), `It is out of step with ${RULES_FILE}.`, 'Run "keelson secrets encrypt".'),
+      warning(
+        'stale-settings',
+        aboutFile(file),
+        `It is out of step with ${RULES_FILE}.`,
+        'Run "keelson secrets encrypt".',
+      ),
     );
   }
 }

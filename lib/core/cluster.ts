@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { Construct } from 'constructs';
+import { LOCK_FILE } from '../lock/lock-file';
 import { parseRange } from '../model/addresses';
 import type { BootstrapSpec } from '../model/bootstrap';
 import { refuse, type Suppression } from '../model/finding';
@@ -9,6 +10,7 @@ import type { RepoPlan } from '../model/repo';
 import { bootstrapSpec } from '../synth/bootstrap';
 import { buildOne, type CompiledCluster } from '../synth/build';
 import { ageKey, ageKeySecret, planAgeKey, type AgeKey } from './age-key';
+import { DeclaredChanges, type MoveOptions } from './changes';
 import { compileUnits } from './compile';
 import type { Engine } from './engine';
 import { gitCredentials, type GitCredentials } from './git-credentials';
@@ -99,8 +101,8 @@ const PROPS = shape<ClusterProps & { id: string }>({
   suppress: optional(suppressions),
 });
 
-/** The context key under which a Fleet hands its mirrors down. */
-export const MIRRORS_CONTEXT = 'keelson:mirrors';
+/** The context key under which a Fleet hands its settings down. */
+export const FLEET_CONTEXT = 'keelson:fleet';
 
 /** One Kubernetes cluster: an engine and the units that it installs. Its id is its name. */
 export class Cluster extends Construct {
@@ -119,6 +121,8 @@ export class Cluster extends Construct {
   readonly imageRegistry?: ImageRegistry;
   /** @internal */
   engine?: Engine;
+  private readonly lockFile: string;
+  private readonly changes = new DeclaredChanges();
   private readonly existing: Ref[];
   private readonly completions: (() => unknown)[] = [];
   private readonly settings: Omit<ClusterPlan, 'units' | 'engineUnit' | 'existing'>;
@@ -131,7 +135,8 @@ export class Cluster extends Construct {
     }
     super(scope, id);
     Object.defineProperty(this, CLUSTER_MARK, { value: true });
-    const inherited = this.node.tryGetContext(MIRRORS_CONTEXT) as MirrorProps | undefined;
+    const inherited = this.node.tryGetContext(FLEET_CONTEXT) as (MirrorProps & { lockFile?: string }) | undefined;
+    this.lockFile = inherited?.lockFile ?? LOCK_FILE;
     const { directory = id, network: { name, nodes = [], reserved = [] } = {} } = props;
     this.name = id;
     this.repo = props.repo;
@@ -178,26 +183,54 @@ export class Cluster extends Construct {
     this.existing.push(...existing);
   }
 
+  /** Lets the engine delete these once they leave the code. While they are still there, they lose their protection. */
+  allowRemoval(...what: Ref[]): void {
+    this.changes.add('remove', what, new CallSite(this.node.path));
+  }
+
+  /** Lets these leave the code and stay in the cluster, with nothing that manages them. */
+  abandon(...what: Ref[]): void {
+    this.changes.add('abandon', what, new CallSite(this.node.path));
+  }
+
+  /** Lets these change in a way that takes a new object, or a new install of a release. */
+  allowReplacement(...what: Ref[]): void {
+    this.changes.add('replace', what, new CallSite(this.node.path));
+  }
+
+  /** Keeps the live objects of what the code has moved from one unit to another. It takes two commits. */
+  move(what: readonly (Construct | Ref)[], options: MoveOptions): void {
+    this.changes.addMove(what, options, new CallSite(this.node.path));
+  }
+
   /** @internal */
   compile(): CompiledCluster {
     for (const completion of this.completions) completion();
-    const { engine, settings } = this;
+    const { engine, settings, lockFile, changes } = this;
     const { units, findings } = compileUnits(this, settings.origin);
     const plan = {
       ...settings,
       existing: this.existing,
+      intents: changes.intents,
+      moves: changes.planMoves(units, findings),
       units,
       engineUnit: engine?.name ?? '',
       decryptsSops: engine?.decryptsSops,
     };
-    if (!engine) return { plan, findings };
+    if (!engine) return { plan, lockFile, findings };
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
     const complete = (unit: UnitPlan): UnitPlan => {
-      if (unit.name !== engine.name) return engine.substitutesIn?.(unit) ? { ...unit, substitutes: true } : unit;
-      const own = { ...unit, secrets: [...unit.secrets, ...keys] };
+      const treated = { ...unit, ...engine.treatmentOf?.(unit) };
+      if (unit.name !== engine.name) return treated;
+      const own = { ...treated, secrets: [...unit.secrets, ...keys] };
       return engine.complete?.(own, plan) ?? own;
     };
-    return { plan: { ...plan, units: units.map(complete) }, render: (cluster) => engine.render(cluster), findings };
+    return {
+      plan: { ...plan, units: units.map(complete) },
+      render: (cluster) => engine.render(cluster),
+      lockFile,
+      findings,
+    };
   }
 
   /**

@@ -19,8 +19,8 @@ export abstract class Engine extends Unit {
     this.cluster.engine ??= this;
   }
 
-  /** Whether the engine replaces `${NAME}` in a unit's objects, so that such text is not yet the value. */
-  substitutesIn?(unit: UnitPlan): boolean;
+  /** What the checks and the change guard must know about the engine's settings for a unit. */
+  treatmentOf?(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades'>;
 
   /** Adds to the engine's own unit what depends on the other units, before any of them is ordered. */
   complete?(own: UnitPlan, cluster: ClusterPlan): UnitPlan;

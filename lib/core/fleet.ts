@@ -1,10 +1,10 @@
 import { App, Chart, type IResolver } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { refuse } from '../model/finding';
-import { EXPORT_VARIABLE } from '../synth/export';
+import { EXPORT_VARIABLE, exportRefusals } from '../synth/export';
 import { formatCaveats, type SynthReport } from '../synth/report';
 import { synthesize } from '../synth/synth';
-import { MIRRORS_CONTEXT, type Cluster } from './cluster';
+import { FLEET_CONTEXT, type Cluster } from './cluster';
 import { isCluster } from './lookup';
 import { MIRROR_RULES, type MirrorProps } from './mirrors';
 import { CallSite } from './origin';
@@ -17,6 +17,11 @@ export interface TreeProps {
    * @default 'gitops'
    */
   readonly outdir?: string;
+  /**
+   * The clusters that have left the fleet on purpose, and whose folders may go.
+   * @default none
+   */
+  readonly removedClusters?: readonly string[];
 }
 
 export interface FleetProps extends TreeProps, MirrorProps {
@@ -25,12 +30,21 @@ export interface FleetProps extends TreeProps, MirrorProps {
    * @default none
    */
   readonly resolvers?: readonly IResolver[];
+  /**
+   * Where `keelson lock` records its facts.
+   * @default 'keelson.lock'
+   */
+  readonly lockFile?: string;
 }
+
+exportRefusals();
 
 const DEFAULT_OUTDIR = 'gitops';
 const PROPS = shape<FleetProps>({
   ...MIRROR_RULES,
   outdir: optional(text),
+  removedClusters: optional(listOf(text)),
+  lockFile: optional(text),
   resolvers: optional(
     listOf(rule((value) => typeof value === 'object', 'It is not a resolver.', 'Implement IResolver.')),
   ),
@@ -63,6 +77,7 @@ export class Fleet extends App {
     const report = synthesize(compiled, {
       outdir: props.outdir ?? DEFAULT_OUTDIR,
       untouched,
+      removedClusters: props.removedClusters ?? [],
       cliOutput: process.env.CDK8S_OUTDIR,
       exportFile: process.env[EXPORT_VARIABLE],
     });
@@ -71,10 +86,14 @@ export class Fleet extends App {
     return report;
   }
 
-  constructor(props: FleetProps = {}) {
+  constructor(private readonly props: FleetProps = {}) {
     checkProps(new CallSite('Fleet'), PROPS, props);
     super({ outdir: props.outdir ?? DEFAULT_OUTDIR, resolvers: [...(props.resolvers ?? [])] });
-    this.node.setContext(MIRRORS_CONTEXT, { chartMirror: props.chartMirror, imageRegistry: props.imageRegistry });
+    this.node.setContext(FLEET_CONTEXT, {
+      chartMirror: props.chartMirror,
+      imageRegistry: props.imageRegistry,
+      lockFile: props.lockFile,
+    });
   }
 
   get clusters(): readonly Cluster[] {
@@ -84,6 +103,6 @@ export class Fleet extends App {
   /** Writes the tree. Throws one KeelsonError that lists every finding, and writes nothing if it throws. */
   override synth(): SynthReport {
     refuseStrayCharts(this);
-    return Fleet.synth(this, { outdir: this.outdir });
+    return Fleet.synth(this, { outdir: this.outdir, removedClusters: this.props.removedClusters });
   }
 }

@@ -163,6 +163,7 @@ export class HelmRelease extends UnitPart {
         key,
         optional,
       })),
+      hasHiddenValues: valuesFrom.length > 0,
       provides,
       needs,
       factsFromVersion: this.pinnedVersion === this.props.chart.version ? undefined : this.pinnedVersion,

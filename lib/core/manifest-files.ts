@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { messageOf, refuse, type Origin } from '../model/finding';
-import { at, isRecord, listAt, textAt, textsAt, type Manifest } from '../model/manifest';
+import { listAt, textAt, textsAt } from '../model/manifest';
+import { KUSTOMIZATION_NAMES, toObjects } from '../model/objects';
 import type { CopiedFile, PlannedObject } from '../model/plan';
 import { decodeText, MAX_FILE_BYTES, readYaml, type YamlDocument } from '../model/yaml-reader';
 
-export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 const PATH_FIELDS = ['resources', 'bases', 'components', 'crds', 'patchesStrategicMerge', 'configurations'];
 
 function onDisk<Result>(origin: Origin, read: () => Result): Result {
@@ -47,29 +47,6 @@ export function readFolder(folder: string, path: string, ancestors: readonly str
 
 export function documentsOf(bytes: Uint8Array, file: string, path: string): YamlDocument[] {
   return readYaml(decodeText(bytes, { path, file }), (line) => ({ path, file, line }));
-}
-
-export function looksLikeObject({ value }: YamlDocument): boolean {
-  return at(value, 'apiVersion') !== undefined || at(value, 'kind') !== undefined;
-}
-
-function toObjects(value: unknown, origin: Origin): PlannedObject[] {
-  if (textAt(value, 'kind')?.endsWith('List') && Array.isArray(at(value, 'items'))) {
-    return listAt(value, 'items').flatMap((item) => toObjects(item, origin));
-  }
-  const missing = ['apiVersion', 'kind', 'metadata.name'].filter((field) => !textAt(value, ...field.split('.')));
-  if (missing.length > 0 || !isRecord(value)) {
-    refuse(
-      'invalid-object',
-      { origin },
-      `This is not a Kubernetes object: it has no text in ${missing.join(', ')}.`,
-      'Complete it, or take it out.',
-    );
-  }
-  const manifest = value as Manifest;
-  // An empty "namespace:" means none.
-  const { namespace, ...metadata } = manifest.metadata;
-  return [{ manifest: namespace ? manifest : { ...manifest, metadata }, origin }];
 }
 
 /** Refuses to find nothing: a failed export leaves an empty file, and the engine would prune all that it held. */

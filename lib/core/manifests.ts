@@ -2,17 +2,10 @@ import { join, posix } from 'node:path';
 import type { Construct } from 'constructs';
 import { refuse } from '../model/finding';
 import { toDnsLabel } from '../model/names';
+import { KUSTOMIZATION_NAMES, looksLikeObject } from '../model/objects';
 import type { PlannedObject } from '../model/plan';
 import { readYaml } from '../model/yaml-reader';
-import {
-  documentsOf,
-  KUSTOMIZATION_NAMES,
-  looksLikeObject,
-  readBytes,
-  readFolder,
-  refuseOutsideReferences,
-  objectsIn,
-} from './manifest-files';
+import { documentsOf, readBytes, readFolder, refuseOutsideReferences, objectsIn } from './manifest-files';
 import { refuseProps, shape } from './props';
 import { anyText, optional, text } from './rules';
 import { UnitPart, type Contribution } from './unit-part';
@@ -64,7 +57,7 @@ export class Manifests extends UnitPart {
         const location = join(folder, file.path);
         const documents = documentsOf(file.content, location, path);
         // A values file or a linter's settings is copied, but not applied.
-        if (documents.length > 0 && !documents.some(looksLikeObject)) return [];
+        if (documents.length > 0 && !documents.some(({ value }) => looksLikeObject(value))) return [];
         return objectsIn(documents, (line) => ({ path, file: location, line })).map((object) => ({
           ...object,
           copiedFile: inUnit(file.path),

@@ -7,7 +7,7 @@ import type { Cluster } from './cluster';
 import { enclosingCluster } from './lookup';
 import { CallSite } from './origin';
 import { objectPatches, type ObjectPatch } from './patches';
-import { checkProps, refuseProps, shape, type Rule } from './props';
+import { checkProps, refuseProps, rule, shape, type Rule } from './props';
 import { planRemote, remoteSource, type RemoteSource } from './remote-source';
 import { dnsLabel, flag, labels, optional, refs, unitName } from './rules';
 import { stableObjectName } from './stable-names';
@@ -35,6 +35,11 @@ export interface UnitOptions {
    * @default none
    */
   readonly suppress?: readonly Suppression[];
+  /**
+   * The name that the unit had before, or those of the units that it replaces.
+   * @default none
+   */
+  readonly movedFrom?: string | readonly string[];
 }
 
 export interface UnitProps extends UnitOptions {
@@ -70,6 +75,13 @@ export const UNIT_OPTION_RULES: Record<keyof UnitOptions, Rule> = {
   patches: optional(objectPatches),
   prune: optional(flag),
   suppress: optional(suppressions),
+  movedFrom: optional(
+    rule(
+      (value) => [value].flat().every((name) => typeof name === 'string'),
+      'It is not the name of a unit.',
+      'Give the old name, or a list of them.',
+    ),
+  ),
 };
 
 const PROPS = shape<UnitProps & { id: string }>({
@@ -82,8 +94,8 @@ const PROPS = shape<UnitProps & { id: string }>({
   provides: optional(refs),
 });
 
-export function unitOptions({ needs, patches, prune, suppress }: UnitOptions): UnitOptions {
-  return { needs, patches, prune, suppress };
+export function unitOptions({ needs, patches, prune, suppress, movedFrom }: UnitOptions): UnitOptions {
+  return { needs, patches, prune, suppress, movedFrom };
 }
 
 /** What is installed as one step: a cdk8s Chart, a folder in Git, and an Application or a Kustomization. Its id is its name. */
@@ -124,7 +136,17 @@ export class Unit extends Chart {
     this.cluster = cluster;
     this.origin = origin;
     this.patches = props.patches ?? [];
-    this.declared = { ...emptyUnit(id, origin), namespace, namespaceLabels, remote, provides, needs, prune, suppress };
+    this.declared = {
+      ...emptyUnit(id, origin),
+      namespace,
+      namespaceLabels,
+      remote,
+      provides,
+      needs,
+      prune,
+      suppress,
+      movedFrom: [props.movedFrom ?? []].flat(),
+    };
   }
 
   /** Adds needs that Keelson cannot read from the unit's objects. */

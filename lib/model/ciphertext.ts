@@ -66,6 +66,7 @@ export interface Envelope {
   /** Several groups of keys are needed together to open it. */
   readonly isShared: boolean;
   readonly encryptedRegex?: string;
+  readonly unencryptedRegex?: string;
   /** Encrypted, and new with each change to the content. */
   readonly mac: string;
 }
@@ -81,7 +82,13 @@ export function envelopeOf(document: unknown): Envelope | undefined {
       listAt(group, type).map((entry) => ({ type, key: KEY_OF[type]((name) => textAt(entry, name) ?? '') })),
     ),
   );
-  return { recipients, isShared: groups.length > 1, encryptedRegex: textAt(sops, 'encrypted_regex'), mac };
+  return {
+    recipients,
+    isShared: groups.length > 1,
+    encryptedRegex: textAt(sops, 'encrypted_regex'),
+    unencryptedRegex: textAt(sops, 'unencrypted_regex'),
+    mac,
+  };
 }
 
 /** In a dotenv or INI file the envelope is flat: `age__list_0__map_recipient`. */

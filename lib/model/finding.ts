@@ -6,6 +6,8 @@ export interface Origin {
   readonly path: string;
   readonly file?: string;
   readonly line?: number;
+  /** The line of one field, where the thing was read from a file. */
+  lineOf?(keys: readonly (string | number)[]): number | undefined;
 }
 
 /** One thing that is wrong. An error stops the synth; a warning does not. */
@@ -57,6 +59,26 @@ export function error(code: string, { origin, manifest }: Subject, message: stri
 
 export function warning(code: string, subject: Subject, message: string, fix: string): Finding {
   return { ...error(code, subject, message, fix), severity: 'warning' };
+}
+
+export function asWarning(finding: Finding): Finding {
+  return { ...finding, severity: 'warning' };
+}
+
+/** What `action` gives; or undefined, with its refusal added to `findings`. */
+export function collecting<Result>(findings: Finding[], action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch (thrown) {
+    if (!(thrown instanceof KeelsonError)) throw thrown;
+    findings.push(...thrown.findings);
+    return undefined;
+  }
+}
+
+/** For a finding that is about a file, or about nothing in particular. */
+export function aboutFile(file?: string, line?: number): Subject {
+  return { origin: { path: '', file, line } };
 }
 
 export function hasErrors(findings: readonly Finding[]): boolean {

@@ -1,5 +1,5 @@
 import { uniqueBy } from './collections';
-import type { Finding, Origin, Suppression } from './finding';
+import type { Finding, Origin, Suppression, Unchecked } from './finding';
 import type { Manifest, Values } from './manifest';
 import { shortHash, toDnsLabel } from './names';
 import type { Ref } from './ref';
@@ -13,7 +13,7 @@ export interface PlannedObject {
   readonly copiedFile?: string;
   /** Set for a Secret that kustomize makes of the whole copied file, under this key. */
   readonly generatedKey?: string;
-  /** It was told to wait for a Helm release of its own unit. */
+  /** True: it must wait for a Helm release of its own unit. False: it stays beside the release, whatever it needs. */
   readonly afterReleases?: boolean;
 }
 
@@ -54,6 +54,23 @@ export interface ReleasePlan {
   /** Undefined: nothing is known about the chart. */
   readonly provides?: readonly Ref[];
   readonly needs: readonly Ref[];
+  /** What it probably provides, going by its name or by a stale lock. Enough for the order, but for no error. */
+  readonly likelyProvides?: readonly Ref[];
+  /** What it comes after if anything provides it. */
+  readonly optionalNeeds?: readonly Ref[];
+  /** The CRDs that it brings, for their schemas. */
+  readonly crds?: readonly Manifest[];
+  /** What it held when it was last locked. */
+  readonly contents?: readonly Ref[];
+  /** For a HelmRelease of an existing repository: its key, and the keys of those that it waits for. */
+  readonly declared?: {
+    readonly key: string;
+    readonly dependsOn: readonly string[];
+    readonly createsNamespace: boolean;
+    readonly skipsCrds: boolean;
+  };
+  /** Some of its values are known only in the cluster. */
+  readonly hasHiddenValues?: boolean;
   /** The version that `provides` was recorded from, when it is not the one in use. */
   readonly factsFromVersion?: string;
   readonly controlledFields: readonly ControlledFields[];
@@ -67,6 +84,33 @@ export interface RemotePlan {
   readonly repo: RepoPlan;
   readonly path: string;
   readonly revision: { readonly type: 'branch' | 'tag' | 'semver' | 'commit'; readonly value: string };
+}
+
+/** How the engine treats a unit of an existing repository. */
+export interface DeclaredSync {
+  readonly engine: 'flux' | 'argo';
+  /** The unit that holds its Kustomization or Application. */
+  readonly parent?: string;
+  readonly dependsOn: readonly string[];
+  readonly wave: number;
+  /** It is ready only once its objects are healthy. */
+  readonly waitsForHealth: boolean;
+  /** It waits at least for some objects that it names. */
+  readonly checksHealth?: boolean;
+  /** Undefined: not known. */
+  readonly decrypts?: boolean;
+  /** An unknown field fails the apply, where it would otherwise be dropped. */
+  readonly strictFields: boolean;
+  /** An unknown kind fails that object alone. */
+  readonly skipsDryRun?: boolean;
+  /** Namespaces that the engine creates for it. */
+  readonly createsNamespaces?: readonly string[];
+  /** Its objects may not be what the engine would build. */
+  readonly isApproximate?: boolean;
+  /** A mistake kept some of its objects from being read. */
+  readonly isDamaged?: boolean;
+  /** For namespaced objects that name none. */
+  readonly defaultNamespace?: string;
 }
 
 export interface UnitPlan {
@@ -92,6 +136,13 @@ export interface UnitPlan {
   readonly beforeEngine?: boolean;
   /** The engine replaces `${NAME}` in its objects. */
   readonly substitutes?: boolean;
+  /** Removing the unit deletes its objects. */
+  readonly cascades?: boolean;
+  /** Units that it replaces. */
+  readonly movedFrom?: readonly string[];
+  readonly sync?: DeclaredSync;
+  /** Parts of a unit of an existing repository that could not be read. */
+  readonly unread?: readonly Unchecked[];
   readonly suppress?: readonly Suppression[];
   readonly origin: Origin;
 }
@@ -110,22 +161,46 @@ export interface AgeKeyPlan {
   readonly privateKey?: SecretReference;
 }
 
-export interface ClusterPlan {
+export interface MovePlan {
+  readonly what: readonly Ref[];
+  readonly from: string;
+  readonly phase: 'prepare' | 'finish';
+  readonly origin: Origin;
+}
+
+/** The changes that the code says are meant. */
+export interface Intents {
+  readonly remove: readonly Ref[];
+  readonly abandon: readonly Ref[];
+  readonly replace: readonly Ref[];
+}
+
+/** What the rules read, whether it comes from constructs or from an existing repository. */
+export interface ClusterContent {
   readonly name: string;
-  readonly repo: RepoPlan;
-  /** The cluster's folder, relative to the tree. */
-  readonly directory: string;
-  /** The same folder, relative to the root of the repository. */
-  readonly repoPath: string;
-  readonly engineUnit: string;
   readonly units: readonly UnitPlan[];
   readonly existing: readonly Ref[];
+  /** There before the engine starts, even where Git holds it too. */
+  readonly preinstalled?: readonly Ref[];
+  /** `existing` is not known, so anything may be there. */
+  readonly isOpenWorld?: boolean;
+  readonly intents?: Intents;
+  readonly moves?: readonly MovePlan[];
   readonly network: NetworkPlan;
   readonly ageKey?: AgeKeyPlan;
   /** The engine opens SOPS files itself. */
   readonly decryptsSops?: boolean;
   readonly suppress?: readonly Suppression[];
   readonly origin: Origin;
+}
+
+export interface ClusterPlan extends ClusterContent {
+  readonly repo: RepoPlan;
+  /** The cluster's folder, relative to the tree. */
+  readonly directory: string;
+  /** The same folder, relative to the root of the repository. */
+  readonly repoPath: string;
+  readonly engineUnit: string;
 }
 
 /** Why one unit comes after another. */
@@ -153,6 +228,8 @@ export interface EngineOutput {
   readonly unitObjects?: ReadonlyMap<string, readonly Manifest[]>;
   /** Annotations for single objects of units. The key is the very manifest that the plan holds. */
   readonly objectAnnotations?: ReadonlyMap<Manifest, Readonly<Record<string, string>>>;
+  /** Where the engine keeps a release, if a change of that place reinstalls it. */
+  readonly placeOf?: (release: ReleasePlan) => string;
   /** The annotations that stop this engine from deleting an object. */
   readonly keepAnnotations: Readonly<Record<string, string>>;
   /** What Terraform creates once the engine runs, and deletes before it stops the engine. None: no Git sync. */
@@ -177,11 +254,18 @@ export function emptyUnit(name: string, origin: Origin): UnitPlan {
   };
 }
 
-export function objectsOf(cluster: ClusterPlan): PlannedObject[] {
+/** A release of which nothing more is known. */
+export function plainRelease(
+  fields: Pick<ReleasePlan, 'name' | 'namespace' | 'chart' | 'values' | 'origin'>,
+): ReleasePlan {
+  return { ...fields, valuesFrom: [], needs: [], controlledFields: [], beforeEngine: false, builtIn: false };
+}
+
+export function objectsOf(cluster: ClusterContent): PlannedObject[] {
   return cluster.units.flatMap((unit) => unit.objects);
 }
 
-export function releasesOf(cluster: ClusterPlan): ReleasePlan[] {
+export function releasesOf(cluster: ClusterContent): ReleasePlan[] {
   return cluster.units.flatMap((unit) => unit.releases);
 }
 
@@ -219,6 +303,6 @@ export function goesBeforeEngine({ beforeEngine, releases }: UnitPlan): boolean 
 }
 
 /** The names of the objects of one kind that are installed outside Git. */
-export function existingNames(cluster: ClusterPlan, wanted: string): string[] {
+export function existingNames(cluster: ClusterContent, wanted: string): string[] {
   return cluster.existing.flatMap(({ kind, name }) => (kind === wanted && name) || []);
 }

@@ -21,6 +21,9 @@ export const STORAGE_API = 'storage.k8s.io';
 export const CRD_API = 'apiextensions.k8s.io';
 export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-class';
 
+/** Of the things that are Keelson's and no Kubernetes objects. */
+const KEELSON = 'keelson';
+
 export const Ref = {
   /** Every kind of an API group, such as `cilium.io`. */
   apiGroup: (group: string): Ref => ({ group }),
@@ -36,12 +39,17 @@ export const Ref = {
   secret: (namespace: string, name: string): Ref => Ref.object('', 'Secret', name, namespace),
   configMap: (namespace: string, name: string): Ref => Ref.object('', 'ConfigMap', name, namespace),
   service: (namespace: string, name: string): Ref => Ref.object('', 'Service', name, namespace),
+  claim: (namespace: string, name: string): Ref => Ref.object('', 'PersistentVolumeClaim', name, namespace),
   storageClass: (name: string): Ref => Ref.object(STORAGE_API, 'StorageClass', name),
   gatewayClass: (name: string): Ref => Ref.object(GATEWAY_API, 'GatewayClass', name),
   gateway: (namespace: string, name: string): Ref => Ref.object(GATEWAY_API, 'Gateway', name, namespace),
   /** A MetalLB pool. Services name a pool without its namespace, so this has none. */
   addressPool: (name: string): Ref => Ref.object(METALLB_API, 'IPAddressPool', name),
   clusterIssuer: (name: string): Ref => Ref.object(CERT_MANAGER_API, 'ClusterIssuer', name),
+  /** A Helm release, for the change guard. */
+  release: (namespace: string, name: string): Ref => Ref.object(KEELSON, 'Release', name, namespace),
+  /** A unit, for the change guard. */
+  unit: (name: string): Ref => Ref.object(KEELSON, 'Unit', name),
 };
 
 // Brackets cannot occur in an object's name, so these never collide with a real one.
@@ -60,6 +68,11 @@ export function refKey({ group, kind = '', namespace = '', name = '' }: Ref): st
   return `${group}/${kind}/${namespace}/${name}`;
 }
 
+export function refFromKey(key: string): Ref {
+  const [group = '', kind, namespace, ...rest] = key.split('/').map((part) => part || undefined);
+  return { group, kind, namespace, name: rest.join('/') || undefined };
+}
+
 export function describeRef({ group, kind, namespace, name }: Ref): string {
   if (kind === undefined) return `the API group ${group}`;
   if (name === undefined) return `the kind ${kind} (${group})`;
@@ -70,4 +83,33 @@ export function describeRef({ group, kind, namespace, name }: Ref): string {
 
 export function describeObject(manifest: Manifest): string {
   return describeRef(refOf(manifest));
+}
+
+const SHORT_FORMS = new Map<string, keyof typeof Ref>([
+  ['Namespace', 'namespace'],
+  ['Secret', 'secret'],
+  ['ConfigMap', 'configMap'],
+  ['Service', 'service'],
+  ['StorageClass', 'storageClass'],
+  ['GatewayClass', 'gatewayClass'],
+  ['Gateway', 'gateway'],
+  ['IPAddressPool', 'addressPool'],
+  ['ClusterIssuer', 'clusterIssuer'],
+  ['PersistentVolumeClaim', 'claim'],
+  ['Release', 'release'],
+  ['Unit', 'unit'],
+]);
+
+/** The code that makes this Ref, ready to paste. */
+export function refAsCode({ group, kind, name, namespace }: Ref): string {
+  const call = (factory: string, ...parts: (string | undefined)[]): string =>
+    `Ref.${factory}(${parts.flatMap((part) => (part === undefined ? [] : `'${part}'`)).join(', ')})`;
+  if (kind === undefined) return call('apiGroup', group);
+  if (name === undefined) return call('kind', group, kind);
+  const shortForm = SHORT_FORMS.get(kind);
+  const fits =
+    shortForm &&
+    refKey(Reflect.apply(Ref[shortForm], Ref, [namespace ?? name, name]) as Ref) ===
+      refKey({ group, kind, name, namespace });
+  return fits ? call(shortForm, namespace, name) : call('object', group, kind, name, namespace);
 }

@@ -1,11 +1,11 @@
 import { uniqueBy } from '../model/collections';
 import { error, type Finding } from '../model/finding';
 import { goesBeforeEngine, type ClusterPlan, type Edge, type UnitPlan } from '../model/plan';
-import { describeRef, refKey, type Ref } from '../model/ref';
+import { describeRef, type Ref } from '../model/ref';
 import { Graph } from './graph';
 import { unitNeeds, type Need } from './needs';
 import { Providers } from './providers';
-import { unmetNeed } from './unmet';
+import { unmetNeeds } from './unmet';
 import { isOpaque } from './unread';
 
 /** What charts commonly use without saying so. A chart that starts before these may never become healthy. */
@@ -45,9 +45,9 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
   const precautions: [unit: string, edges: Edge[]][] = [];
 
   addExplicitEdges(graph, cluster.units);
-  for (const unit of cluster.units) {
-    const unmet: Need[] = [];
-    for (const need of unitNeeds(unit)) {
+  const needs = new Map(cluster.units.map((unit) => [unit, unitNeeds(unit)]));
+  for (const [unit, wanted] of needs) {
+    for (const need of wanted) {
       const found = providers.of(need.ref);
       const isMetWithin = !need.optional && found.some((provider) => provider.unit === unit);
       const edges = (isMetWithin ? [] : found).map((provider) => ({
@@ -55,21 +55,16 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
         reason: reasonFor(need),
       }));
       if (need.optional) precautions.push([unit.name, edges]);
-      else if (found.length === 0 && !providers.isOutsideGit(need.ref)) unmet.push(need);
       else for (const edge of edges) graph.add(unit.name, edge.unit, edge.reason);
 
-      const fromSibling = found.some((by) => by.unit === unit && by.release && by.release !== need.subject);
-      if (fromSibling && need.ref.name === undefined) findings.push(twoChartsInOneUnit(need, unit));
+      const fromSibling = found.some((by) => by.unit === unit && by.release?.provides && by.release !== need.subject);
+      if (fromSibling && !need.optional && need.ref.name === undefined) findings.push(twoChartsInOneUnit(need, unit));
     }
-    for (const need of uniqueBy(unmet, ({ ref }) => refKey(ref))) {
-      const { namespace } = need.ref;
-      const candidates = opaque.filter(
-        (other) => namespace === undefined || (other.namespace ?? namespace) === namespace,
-      );
-      findings.push(unmetNeed(need, cluster.name, candidates));
-      const reason = `${reasonFor(need)}, which may come from there`;
-      precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason }))]);
-    }
+  }
+  for (const { need, unit, candidates, finding } of unmetNeeds(cluster, providers, (unit) => needs.get(unit) ?? [])) {
+    findings.push(finding);
+    const reason = `${reasonFor(need)}, which may come from there`;
+    precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason }))]);
   }
 
   const platform = uniqueBy(

@@ -5,6 +5,7 @@ import type { Edge } from '../model/plan';
 export class Graph {
   private readonly reasons = new Map<string, Map<string, string>>();
   private readonly dependents = new Map<string, Set<string>>();
+  private readonly closures = new Map<string, Set<string>>();
 
   constructor(units: readonly string[]) {
     for (const unit of units.toSorted()) {
@@ -18,15 +19,23 @@ export class Graph {
     const reasons = this.reasons.get(unit);
     if (unit === dependency || !reasons || reasons.has(dependency)) return;
     reasons.set(dependency, reason);
+    if (this.closures.size > 0) this.closures.clear();
     this.dependents.get(dependency)?.add(unit);
+  }
+
+  /** The unit itself, and all that wait for it, however indirectly. */
+  waitingFor(unit: string): ReadonlySet<string> {
+    const waiting = this.closures.get(unit) ?? new Set([unit]);
+    if (!this.closures.has(unit))
+      for (const other of waiting) for (const dependent of this.dependents.get(other) ?? []) waiting.add(dependent);
+    this.closures.set(unit, waiting);
+    return waiting;
   }
 
   /** For edges that are only a precaution: those that would close a cycle are left out. */
   addWherePossible(unit: string, edges: readonly Edge[]): void {
-    const waitingForUnit = new Set([unit]);
-    for (const waiting of waitingForUnit) {
-      for (const dependent of this.dependents.get(waiting) ?? []) waitingForUnit.add(dependent);
-    }
+    if (edges.length === 0) return;
+    const waitingForUnit = this.waitingFor(unit);
     for (const edge of edges) if (!waitingForUnit.has(edge.unit)) this.add(unit, edge.unit, edge.reason);
   }
 

@@ -1,6 +1,7 @@
 import { isBuiltinGroup } from '../model/builtin-kinds';
 import type { Subject } from '../model/finding';
 import { backendsOf, certificatesOf, isRoute, parentOf } from '../model/gateway-api';
+import { ingressBackends } from '../model/ingress';
 import { addressRequestOf } from '../model/load-balancer';
 import { at, groupOf, isKind, listAt, textAt, textsAt, type Manifest } from '../model/manifest';
 import type { PlannedObject, ReleasePlan, UnitPlan } from '../model/plan';
@@ -14,6 +15,7 @@ import {
   METALLB_API,
   Ref,
 } from '../model/ref';
+import { fluxNeeds } from './engine-needs';
 import { claimNameOf, podNeeds, podSpecOf } from './pod-needs';
 import { EXTERNAL_SECRETS_API, secretStoreOf } from './secret-sources';
 
@@ -51,7 +53,8 @@ function storageNeeds(manifest: Manifest, pod: unknown): Wanted[] {
     .flatMap((volume) => claimNameOf(volume) ?? [])
     .map((name) => ({
       ref: Ref.object('', 'PersistentVolumeClaim', name, manifest.metadata.namespace),
-      optional: true,
+      // A name that ends in a number may be one that a StatefulSet gives to its claims.
+      optional: /-\d+$/.test(name),
     }));
   return [...mounted, ...claims.flatMap((claim) => claimNeeds(at(claim, 'spec')))];
 }
@@ -67,6 +70,21 @@ function parametersOf(reference: unknown, namespace: string | undefined): Ref[] 
   return kind && name ? [Ref.object(group, kind, name, textAt(reference, 'namespace') ?? namespace)] : [];
 }
 
+/** cert-manager makes the certificates of a Gateway or an Ingress that names an issuer in its annotations. */
+function annotatedIssuers({ metadata: { annotations = {}, namespace } }: Manifest): Ref[] {
+  const [clusterIssuer, issuer, group] = ['cluster-issuer', 'issuer', 'issuer-group'].map((key) =>
+    textAt(annotations, `cert-manager.io/${key}`),
+  );
+  return [
+    ...(clusterIssuer ? [Ref.clusterIssuer(clusterIssuer)] : []),
+    ...(issuer && !group ? [Ref.object(CERT_MANAGER_API, 'Issuer', issuer, namespace)] : []),
+  ];
+}
+
+function ingressNeeds(manifest: Manifest): Ref[] {
+  return [...ingressBackends(manifest).map(({ service }) => service), ...annotatedIssuers(manifest)];
+}
+
 function gatewayNeeds(manifest: Manifest): Ref[] {
   const { kind, spec, metadata } = manifest;
   if (isRoute(manifest)) {
@@ -75,14 +93,7 @@ function gatewayNeeds(manifest: Manifest): Ref[] {
   if (kind === 'GatewayClass') return parametersOf(at(spec, 'parametersRef'), undefined);
   if (kind !== 'Gateway') return [];
   const className = textAt(spec, 'gatewayClassName');
-  // cert-manager makes the certificates of a Gateway that names an issuer in its annotations.
-  const [clusterIssuer, issuer] = ['cluster-issuer', 'issuer'].map(
-    (key) => metadata.annotations?.[`cert-manager.io/${key}`],
-  );
-  const issuers = [
-    ...(clusterIssuer ? [Ref.clusterIssuer(clusterIssuer)] : []),
-    ...(issuer ? [Ref.object(CERT_MANAGER_API, 'Issuer', issuer, metadata.namespace)] : []),
-  ];
+  const issuers = annotatedIssuers(manifest);
   return [
     ...(className ? [Ref.gatewayClass(className)] : []),
     ...parametersOf(at(spec, 'infrastructure', 'parametersRef'), metadata.namespace),
@@ -113,6 +124,9 @@ const NEEDS_BY_GROUP = new Map([
   [METALLB_API, metalLbNeeds],
   [CERT_MANAGER_API, certManagerNeeds],
   [EXTERNAL_SECRETS_API, secretStoreOf],
+  ['helm.toolkit.fluxcd.io', fluxNeeds],
+  ['kustomize.toolkit.fluxcd.io', fluxNeeds],
+  ['networking.k8s.io', ingressNeeds],
 ]);
 
 export function objectNeeds(object: PlannedObject): Need[] {
@@ -137,6 +151,7 @@ export function objectNeeds(object: PlannedObject): Need[] {
 export function releaseNeeds(release: ReleasePlan): Need[] {
   const wanted: Wanted[] = [
     ...[Ref.namespace(release.namespace), ...release.needs].map(required),
+    ...(release.optionalNeeds ?? []).map((ref) => ({ ref, optional: true })),
     ...release.valuesFrom.map(({ kind, name, optional }) => ({
       ref: Ref.object('', kind, name, release.namespace),
       optional,

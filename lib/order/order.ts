@@ -31,7 +31,9 @@ function cycleFinding(cycle: readonly Edge[], cluster: ClusterPlan): Finding {
 /** Completes the units of a cluster and puts them in install order. With a cycle among the findings, waves mean nothing. */
 export function orderCluster(plan: ClusterPlan): { cluster: OrderedCluster; findings: Finding[] } {
   const findings: Finding[] = [];
-  const complete = splitUnits(addNamespaces(settleScopes(plan, findings), findings));
+  // Sorted, so that neither an edge nor its reason depends on the order of declarations.
+  const sorted = { ...plan, units: plan.units.toSorted((a, b) => compareText(a.name, b.name)) };
+  const complete = splitUnits(addNamespaces(settleScopes(sorted, findings), findings));
   findings.push(...duplicateUnits(complete));
   const graph = inferEdges(complete, findings);
   findings.push(...graph.cycles().map((cycle) => cycleFinding(cycle, complete)));

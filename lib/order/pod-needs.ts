@@ -41,9 +41,6 @@ export function podNeeds(pod: unknown, namespace: string | undefined): Ref[] {
   for (const volume of listAt(pod, 'volumes')) {
     add('Secret', at(volume, 'secret'), 'secretName');
     add('ConfigMap', at(volume, 'configMap'));
-    // A name that ends in a number may be one that a StatefulSet gives to its claims.
-    if (!/-\d+$/.test(claimNameOf(volume) ?? ''))
-      add('PersistentVolumeClaim', at(volume, 'persistentVolumeClaim'), 'claimName');
     for (const source of listAt(volume, 'projected', 'sources')) {
       add('Secret', at(source, 'secret'));
       add('ConfigMap', at(source, 'configMap'));

@@ -1,6 +1,6 @@
 import { BUILTIN_NAMESPACES } from '../model/builtin-kinds';
 import { groupBy } from '../model/collections';
-import type { ClusterPlan, PlannedObject, ReleasePlan, UnitPlan } from '../model/plan';
+import type { ClusterContent, PlannedObject, ReleasePlan, UnitPlan } from '../model/plan';
 import { Ref, refKey } from '../model/ref';
 import { objectProvides } from './provides';
 
@@ -11,11 +11,18 @@ export interface Provider {
   readonly release?: ReleasePlan;
 }
 
+function releaseProvides({ provides = [], likelyProvides = [], declared, namespace }: ReleasePlan): Ref[] {
+  return [...provides, ...likelyProvides, ...(declared?.createsNamespace ? [Ref.namespace(namespace)] : [])];
+}
+
 function unitProviders(unit: UnitPlan): Provider[] {
   return [
     ...unit.objects.flatMap((object) => objectProvides(object.manifest).map((ref) => ({ ref, unit, object }))),
-    ...unit.releases.flatMap((release) => (release.provides ?? []).map((ref) => ({ ref, unit, release }))),
-    ...(unit.provides ?? []).map((ref) => ({ ref, unit })),
+    ...unit.releases.flatMap((release) => releaseProvides(release).map((ref) => ({ ref, unit, release }))),
+    ...[...(unit.provides ?? []), ...(unit.sync?.createsNamespaces ?? []).map(Ref.namespace)].map((ref) => ({
+      ref,
+      unit,
+    })),
   ];
 }
 
@@ -31,11 +38,13 @@ export class Providers {
   private readonly byKey: ReadonlyMap<string, Provider[]>;
   private readonly outsideGit: ReadonlySet<string>;
 
-  constructor({ units, existing }: Pick<ClusterPlan, 'units' | 'existing'>) {
+  constructor({ units, existing, preinstalled = [] }: ClusterContent) {
     this.all = units.flatMap(unitProviders);
     this.byKey = groupBy(this.all, ({ ref }) => refKey(ref));
     const secrets = units.flatMap((unit) => unit.secrets).map(({ namespace, name }) => Ref.secret(namespace, name));
-    this.outsideGit = new Set([...BUILTIN_NAMESPACES.map(Ref.namespace), ...existing, ...secrets].map(refKey));
+    this.outsideGit = new Set(
+      [...BUILTIN_NAMESPACES.map(Ref.namespace), ...existing, ...preinstalled, ...secrets].map(refKey),
+    );
   }
 
   /** It is there before the engine starts: built in, declared as existing, or created by Terraform. */
@@ -50,6 +59,11 @@ export class Providers {
       if (found) return found;
     }
     return [];
+  }
+
+  /** Also those that provide a kind's whole API group, where another provides the kind itself. */
+  allOf(ref: Ref): readonly Provider[] {
+    return ref.kind === undefined ? this.of(ref) : keysThatMeet(ref).flatMap((key) => this.byKey.get(key) ?? []);
   }
 
   has(ref: Ref): boolean {

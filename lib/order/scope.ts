@@ -1,7 +1,7 @@
 import { isBuiltinClusterScoped } from '../model/builtin-kinds';
 import { error, type Finding } from '../model/finding';
 import { groupOf } from '../model/manifest';
-import { objectsOf, releasesOf, type ClusterPlan, type PlannedObject } from '../model/plan';
+import { objectsOf, releasesOf, type ClusterContent, type PlannedObject } from '../model/plan';
 import { CERT_MANAGER_API, describeObject, GATEWAY_API, kindOf, Ref, refKey } from '../model/ref';
 import { definedKind } from './provides';
 import { EXTERNAL_SECRETS_API } from './secret-sources';
@@ -13,7 +13,7 @@ const WELL_KNOWN = [
   Ref.kind(EXTERNAL_SECRETS_API, 'ClusterSecretStore', { clusterScoped: true }),
 ];
 
-function customScopes(cluster: ClusterPlan): Map<string, boolean | undefined> {
+function customScopes(cluster: ClusterContent): Map<string, boolean | undefined> {
   const refs = [
     ...cluster.existing,
     ...cluster.units.flatMap((unit) => unit.provides ?? []),
@@ -25,21 +25,34 @@ function customScopes(cluster: ClusterPlan): Map<string, boolean | undefined> {
 }
 
 /** A cdk8s Chart puts its namespace on every object. This takes it off the cluster-scoped ones. */
-export function settleScopes(cluster: ClusterPlan, findings: Finding[]): ClusterPlan {
+export function settleScopes<Cluster extends ClusterContent>(cluster: Cluster, findings: Finding[]): Cluster {
   const custom = customScopes(cluster);
-  const settle = (object: PlannedObject): PlannedObject => {
+  const settle = (object: PlannedObject, namespace: string | undefined): PlannedObject => {
     const { manifest } = object;
     const clusterScoped =
       isBuiltinClusterScoped(groupOf(manifest), manifest.kind) ?? custom.get(refKey(kindOf(manifest)));
     if (clusterScoped) {
-      const { namespace, ...metadata } = manifest.metadata;
+      const { namespace: given, ...metadata } = manifest.metadata;
       return { ...object, manifest: { ...manifest, metadata } };
     }
+    if (
+      namespace !== undefined &&
+      manifest.metadata.namespace === undefined &&
+      !(clusterScoped === undefined && /^Cluster|Class$/.test(manifest.kind))
+    ) {
+      return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, namespace } } };
+    }
     if (clusterScoped === false && manifest.metadata.namespace === undefined) {
-      const message = `${describeObject(manifest)} has no namespace, so each engine would put it somewhere else.`;
+      const message = `${describeObject(manifest)} has no namespace. Flux would refuse it, and Argo CD would pick one.`;
       findings.push(error('no-namespace', object, message, 'Set "namespace" on its unit, or on the object.'));
     }
     return object;
   };
-  return { ...cluster, units: cluster.units.map((unit) => ({ ...unit, objects: unit.objects.map(settle) })) };
+  return {
+    ...cluster,
+    units: cluster.units.map((unit) => ({
+      ...unit,
+      objects: unit.objects.map((object) => settle(object, unit.sync?.defaultNamespace)),
+    })),
+  };
 }

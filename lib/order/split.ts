@@ -1,5 +1,12 @@
 import { isBuiltinGroup } from '../model/builtin-kinds';
-import { emptyUnit, secondHalfOf, type ClusterPlan, type PlannedObject, type UnitPlan } from '../model/plan';
+import {
+  emptyUnit,
+  secondHalfOf,
+  type ClusterPlan,
+  type CopiedFile,
+  type PlannedObject,
+  type UnitPlan,
+} from '../model/plan';
 import { kindOf, refKey } from '../model/ref';
 import { objectNeeds } from './needs';
 import { Providers } from './providers';
@@ -9,7 +16,7 @@ import { unreadSources } from './unread';
 function objectsThatWait(unit: UnitPlan, providers: Providers): Set<PlannedObject> {
   const hasUnreadChart = unreadSources(unit).some(({ isChart, declared }) => isChart && !declared);
   const waitsForChart = ({ manifest, afterReleases }: PlannedObject): boolean => {
-    if (afterReleases) return true;
+    if (afterReleases !== undefined) return afterReleases;
     const kind = kindOf(manifest);
     if (isBuiltinGroup(kind.group)) return false;
     const fromOwnChart = providers.of(kind).some((provider) => provider.unit === unit && !provider.object);
@@ -20,7 +27,7 @@ function objectsThatWait(unit: UnitPlan, providers: Providers): Set<PlannedObjec
   for (const { manifest, copiedFile } of late) {
     const provided = new Set(objectProvides(manifest).map(refKey));
     for (const other of unit.objects) {
-      if (late.has(other)) continue;
+      if (late.has(other) || other.afterReleases === false) continue;
       const sameFile = copiedFile !== undefined && other.copiedFile === copiedFile;
       if (sameFile || objectNeeds(other).some(({ ref }) => provided.has(refKey(ref)))) late.add(other);
     }
@@ -29,14 +36,19 @@ function objectsThatWait(unit: UnitPlan, providers: Providers): Set<PlannedObjec
 }
 
 function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
-  const late = unit.releases.length > 0 ? objectsThatWait(unit, providers) : undefined;
+  const late =
+    unit.releases.length > 0 || unit.objects.some(({ afterReleases }) => afterReleases)
+      ? objectsThatWait(unit, providers)
+      : undefined;
   if (!late?.size) return [unit];
-  const lateFiles = new Set([...late].map(({ copiedFile }) => copiedFile));
+  const lateFiles = [...late].flatMap(({ copiedFile }) => copiedFile ?? []);
+  const goesLate = ({ path }: CopiedFile): boolean =>
+    lateFiles.some((file) => path === file || path.startsWith(`${file}/`));
   return [
     {
       ...unit,
       objects: unit.objects.filter((object) => !late.has(object)),
-      copiedFiles: unit.copiedFiles.filter(({ path }) => !lateFiles.has(path)),
+      copiedFiles: unit.copiedFiles.filter((file) => !goesLate(file)),
     },
     {
       ...emptyUnit(secondHalfOf(unit.name), unit.origin),
@@ -44,8 +56,9 @@ function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
       namespace: unit.namespace,
       prune: unit.prune,
       substitutes: unit.substitutes,
+      cascades: unit.cascades,
       objects: unit.objects.filter((object) => late.has(object)),
-      copiedFiles: unit.copiedFiles.filter(({ path }) => lateFiles.has(path)),
+      copiedFiles: unit.copiedFiles.filter(goesLate),
     },
   ];
 }

@@ -1,42 +1,23 @@
+import { uniqueBy } from '../model/collections';
 import { error, warning, type Finding } from '../model/finding';
-import type { UnitPlan } from '../model/plan';
-import { describeRef, type Ref } from '../model/ref';
-import type { Need } from './needs';
+import type { ClusterContent, UnitPlan } from '../model/plan';
+import { describeRef, refAsCode, refKey, type Ref } from '../model/ref';
+import { unitNeeds, type Need } from './needs';
+import { Providers } from './providers';
+import { isOpaque } from './unread';
 
-const SHORT_FORMS = new Map([
-  ['Namespace', 'namespace'],
-  ['Secret', 'secret'],
-  ['ConfigMap', 'configMap'],
-  ['Service', 'service'],
-  ['StorageClass', 'storageClass'],
-  ['GatewayClass', 'gatewayClass'],
-  ['Gateway', 'gateway'],
-  ['IPAddressPool', 'addressPool'],
-  ['ClusterIssuer', 'clusterIssuer'],
-]);
-
-/** The code that makes this Ref, ready to paste. */
-export function refAsCode({ group, kind, name, namespace }: Ref): string {
-  const call = (factory: string, ...parts: (string | undefined)[]): string =>
-    `Ref.${factory}(${parts.flatMap((part) => (part === undefined ? [] : `'${part}'`)).join(', ')})`;
-  if (kind === undefined) return call('apiGroup', group);
-  if (name === undefined) return call('kind', group, kind);
-  const shortForm = SHORT_FORMS.get(kind);
-  return shortForm ? call(shortForm, namespace, name) : call('object', group, kind, name, namespace);
-}
-
-function codeFor({ kind, name }: Ref): string {
+export function codeForUnmet({ kind, name }: Ref): string {
   if (name === undefined) return 'missing-kind';
   return kind === 'Namespace' ? 'missing-namespace' : 'missing-reference';
 }
 
 /** An error, unless a unit that Keelson cannot read might provide the thing. */
-export function unmetNeed({ ref, by, subject }: Need, cluster: string, candidates: readonly UnitPlan[]): Finding {
+function unmetNeed({ ref, by, subject }: Need, cluster: string, candidates: readonly UnitPlan[]): Finding {
   const need = `${by} needs ${describeRef(ref)}`;
   const declare = `If it is installed outside Git, add ${refAsCode(ref)} to the cluster's "existing".`;
   if (candidates.length === 0) {
     return error(
-      codeFor(ref),
+      codeForUnmet(ref),
       subject,
       `${need}, but nothing on "${cluster}" provides it.`,
       `Add it to a unit. ${declare}`,
@@ -44,5 +25,27 @@ export function unmetNeed({ ref, by, subject }: Need, cluster: string, candidate
   }
   const names = candidates.map(({ name }) => `"${name}"`).join(', ');
   const message = `${need}. Nothing on "${cluster}" is known to provide it, but Keelson cannot read all of ${names}.`;
-  return warning(codeFor(ref), subject, message, `If it comes from there, list it in that "provides". ${declare}`);
+  return warning(codeForUnmet(ref), subject, message, `If it comes from there, list it in that "provides". ${declare}`);
+}
+
+export interface Unmet {
+  readonly need: Need;
+  readonly unit: UnitPlan;
+  /** The units whose unread content might meet it. */
+  readonly candidates: readonly UnitPlan[];
+  readonly finding: Finding;
+}
+
+export function unmetNeeds(cluster: ClusterContent, providers = new Providers(cluster), needsOf = unitNeeds): Unmet[] {
+  const opaque = cluster.units.filter(isOpaque);
+  return cluster.units.flatMap((unit) => {
+    const unmet = needsOf(unit).filter(({ ref, optional }) => !optional && !providers.has(ref));
+    return uniqueBy(unmet, ({ ref }) => refKey(ref)).map((need) => {
+      const { namespace } = need.ref;
+      const candidates = opaque.filter(
+        (other) => namespace === undefined || (other.namespace ?? namespace) === namespace,
+      );
+      return { need, unit, candidates, finding: unmetNeed(need, cluster.name, candidates) };
+    });
+  });
 }

@@ -10,8 +10,9 @@ export interface UnreadSource extends Unchecked {
 
 export function unreadSources(unit: UnitPlan): UnreadSource[] {
   const declared = unit.provides !== undefined;
-  const sources: UnreadSource[] = [];
-  for (const { chart, provides, factsFromVersion } of unit.releases) {
+  const sources: UnreadSource[] = (unit.unread ?? []).map((part) => ({ ...part, declared, isChart: false }));
+  for (const release of unit.releases) {
+    const { chart, provides, factsFromVersion } = release;
     const what = `chart ${chart.name} ${chart.version}`;
     if (factsFromVersion !== undefined) {
       sources.push({
@@ -21,13 +22,18 @@ export function unreadSources(unit: UnitPlan): UnreadSource[] {
         isChart: true,
       });
     } else if (provides === undefined) {
-      sources.push({ what, why: 'what it provides and needs is not known', declared, isChart: true });
+      sources.push({
+        what,
+        why: release.contents ? 'the lock does not have all of its values' : 'not in the lock file',
+        declared,
+        isChart: true,
+      });
     }
   }
   for (const folder of unit.kustomizeFolders) {
     sources.push({
       what: `folder ${unit.name}/${folder}`,
-      why: 'synth does not run kustomize',
+      why: 'not in the lock file',
       declared,
       isChart: false,
     });

@@ -21,7 +21,11 @@ export class Git {
   /** The user's repository around `folder`, if there is one. In a hook it sees the index of the commit being made. */
   static around(folder: string): Git | undefined {
     // A hook's paths are relative to the top folder, and GIT_DIR alone would make `folder` the top.
-    const top = Git.apart(folder).attempt(['rev-parse', '--show-toplevel']);
+    const top = new Git(folder, { ...without(LOCATION_VARIABLES), LC_ALL: 'C' }).attempt([
+      'rev-parse',
+      '--show-toplevel',
+    ]);
+    if (!top.ok && !top.message.includes('not a git repository')) gitFailed('rev-parse', top.message);
     return top.ok
       ? new Git(folder, without(LOCATION_VARIABLES.filter((name) => name !== 'GIT_INDEX_FILE')))
       : undefined;

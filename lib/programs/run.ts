@@ -1,10 +1,13 @@
-import { spawnSync } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { refuse } from '../model/finding';
 
 /** The outside programs that Keelson starts, each with its package on conda-forge and its home page. */
 export const PROGRAMS = {
   'age-keygen': { package: 'age', home: 'https://age-encryption.org' },
   git: { package: 'git', home: 'https://git-scm.com' },
+  helm: { package: 'kubernetes-helm', home: 'https://helm.sh' },
+  kubectl: { package: 'kubernetes-client', home: 'https://kubernetes.io/docs/tasks/tools' },
+  kustomize: { package: 'kustomize', home: 'https://kustomize.io' },
   sops: { package: 'go-sops', home: 'https://getsops.io' },
 };
 
@@ -39,6 +42,33 @@ export function run(program: Program, args: readonly string[], { cwd, env, input
   });
   if (error && !pid) refuseMissing(program);
   return { status, stdout, stderr: stderr.toString().trim() };
+}
+
+export const TIME_LIMIT_SECONDS = 120;
+
+/** The same without blocking, and with a time limit. Undefined if the program is not installed. */
+export function start(
+  program: Program,
+  args: readonly string[],
+  { cwd, env, input }: RunOptions = {},
+): Promise<Outcome | undefined> {
+  const options = {
+    cwd,
+    env: { ...process.env, ...env },
+    encoding: 'buffer',
+    maxBuffer: 2 ** 28,
+    timeout: TIME_LIMIT_SECONDS * 1000,
+    killSignal: 'SIGKILL',
+  } as const;
+  return new Promise((resolve) => {
+    const child = execFile(program, args, options, (error, stdout, stderr) => {
+      const message = child.killed
+        ? `${program} took more than ${TIME_LIMIT_SECONDS} s, or printed more than 256 MiB.`
+        : stderr.toString().trim();
+      resolve(error?.code === 'ENOENT' ? undefined : { status: child.exitCode, stdout, stderr: message });
+    });
+    child.stdin?.on('error', () => undefined).end(input);
+  });
 }
 
 /** An `env` that removes these variables. */

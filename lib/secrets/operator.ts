@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
 import { CHART_KINDS } from '../../imports/chart-kinds';
-import { CHART_PINS } from '../core/chart-pins';
+import { CHART_PINS } from '../model/chart-pins';
 import { privateImages } from '../core/images';
 import { enclosingCluster } from '../core/lookup';
 import { CallSite } from '../core/origin';

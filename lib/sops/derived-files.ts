@@ -42,9 +42,11 @@ export function withIgnoreBlock(gitignore: string, { paths }: Rules, settings: r
     ...settings.map((file) => `!/${file}`),
     '!*.enc',
     '!*.enc.*',
-    // What editors leave beside a file.
+    // What editors and other tools leave beside a file.
     '.*.sw?',
     '*~',
+    '*.enc.*.*',
+    '.decrypted~*',
     END,
   ];
   const lines = gitignore === '' ? [] : gitignore.replace(/\r?\n$/, '').split(/\r?\n/);

@@ -1,13 +1,13 @@
 // Who can decrypt: changes to the rules, and what follows from them.
 
 import { readCiphertext, type Recipient } from '../model/ciphertext';
-import { error, refuse, warning } from '../model/finding';
+import { aboutFile, error, refuse, warning } from '../model/finding';
 import { run } from '../programs/run';
 import { compareRecipients } from './recipients';
 import { parseRules, refuseRules, ruleFor, RULES_FILE, type Rules } from './rules';
 import { RulesEditor } from './rules-editor';
 import { Secrets } from './secrets';
-import { about, encryptPair, refuseUnlessIgnored, rekey, type Listener } from './transfer';
+import { encryptPair, refuseUnlessIgnored, rekey, type Listener } from './transfer';
 import { PRIVATE, type Workspace } from './workspace';
 
 export const PEOPLE = 'human';
@@ -72,7 +72,7 @@ export function addRecipient(
   listener.found(
     warning(
       'no-rule',
-      about(RULES_FILE),
+      aboutFile(RULES_FILE),
       `No rule names "${name}" or one of its groups.`,
       'Add it to the "recipients" of a rule.',
     ),
@@ -99,7 +99,7 @@ export function removeRecipient(workspace: Workspace, listener: Listener, name: 
         listener.found(
           warning(
             'wrong-recipients',
-            about(RULES_FILE),
+            aboutFile(RULES_FILE),
             `"${twin.name}" has the same key, which so keeps its access.`,
             'Remove that too.',
           ),
@@ -108,12 +108,12 @@ export function removeRecipient(workspace: Workspace, listener: Listener, name: 
   );
   secrets.each(paths, (path) => rekey(secrets.pair(path), listener));
   secrets.each(secrets.strays(), (file) => {
-    const present = readCiphertext(workspace.read(file) ?? Buffer.alloc(0), about(file).origin)?.recipients ?? [];
+    const present = readCiphertext(workspace.read(file) ?? Buffer.alloc(0), { path: '', file })?.recipients ?? [];
     if (compareRecipients(leaving, present).missing.length === leaving.length) return;
     listener.found(
       error(
         'no-rule',
-        about(file),
+        aboutFile(file),
         `"${name}" can still open it, because no rule covers it.`,
         'Add one, and run "keelson secrets encrypt".',
       ),
@@ -125,7 +125,7 @@ function ageKeygen(args: readonly string[], input?: Buffer): Buffer {
   const { status, stdout } = run('age-keygen', args, { input });
   return status === 0
     ? stdout
-    : refuse('sops-failed', about(''), 'age-keygen failed.', 'Check that the file holds an age key.');
+    : refuse('sops-failed', aboutFile(), 'age-keygen failed.', 'Check that the file holds an age key.');
 }
 
 /** Makes a cluster's age key, keeps it encrypted to the people, and gives the cluster a folder of secrets. Safe to repeat. */

@@ -10,7 +10,7 @@ const Link = v.object({
   cipher: v.string(),
   /** What sops gives back, which differs from `plain` in layout. Absent if the user cannot decrypt it. */
   content: v.optional(v.string()),
-  /** The ciphertext's id in Git, if it was written here and so may be the only other copy of an edit. */
+  /** Set if the ciphertext was written here, and so may be the only other copy of an edit: its id in Git. */
   blob: v.optional(v.string()),
 });
 const Stored = v.object({ version: v.literal(1), link: v.optional(Link), next: v.optional(Link) });
@@ -26,7 +26,7 @@ export class Memory {
 
   constructor(
     private readonly workspace: Workspace,
-    plainPath: string,
+    private readonly plainPath: string,
   ) {
     this.file = `${LOCAL_FOLDER}/secrets/${digest(plainPath)}.json`;
   }
@@ -40,7 +40,12 @@ export class Memory {
 
   /** `next` announces a ciphertext before it is written, so that a kill on either side of that write confuses nothing. */
   remember(link: Link | undefined, next?: Link): void {
+    this.workspace.keepOutOfGit(this.plainPath);
     this.workspace.write(this.file, JSON.stringify({ version: 1, link, next }), PRIVATE);
+  }
+
+  get exists(): boolean {
+    return this.workspace.read(this.file) !== undefined;
   }
 
   forget(): void {

@@ -8,6 +8,7 @@ import {
   SOURCE_ANNOTATION,
   type Ciphertext,
 } from '../model/ciphertext';
+import { aboutFile, refuse } from '../model/finding';
 import { at, textAt } from '../model/manifest';
 import { shortHash } from '../model/names';
 import { toYamlDocuments } from '../model/yaml-text';
@@ -26,6 +27,14 @@ function wantsOperatorForm({ rule, plainPath }: Pair, { documents }: Ciphertext)
 export function operatorFormState(pair: Pair, source = pair.ciphertext): 'in step' | 'outdated' | 'unwanted' {
   const file = operatorName(pair.plainPath);
   const bytes = pair.workspace.read(file);
+  if (bytes && !bytes.includes(SOURCE_ANNOTATION)) {
+    refuse(
+      'foreign-file',
+      aboutFile(file),
+      "Its name is that of the operator's form of a Secret, but Keelson did not write it.",
+      'Rename it.',
+    );
+  }
   if (!source || !wantsOperatorForm(pair, source)) return bytes ? 'unwanted' : 'in step';
   // It is derived, so a merge conflict in it is settled by writing it again.
   const form = bytes && !bytes.includes('\n=======') ? readCiphertext(bytes, { path: '', file }) : undefined;

@@ -102,16 +102,18 @@ export class Pair {
     }
   }
 
-  private wasInGit(): boolean {
+  private isInHistory(...filters: string[]): boolean {
     const { git } = this.workspace;
-    return Boolean(git?.attempt(['--literal-pathspecs', 'log', '-1', '--format=%h', '--', this.cipherPath]).output);
+    return Boolean(
+      git?.attempt(['--literal-pathspecs', 'log', '-1', '--format=%h', ...filters, '--', this.cipherPath]).output,
+    );
   }
 
   /** Decrypts only if the ciphertext is not the one remembered. Updates `link`, but stores nothing. */
   state(): PairState {
     const { plainBytes, ciphertext, link } = this;
     if (!plainBytes) return 'encrypted';
-    if (!ciphertext) return link || this.wasInGit() ? 'leftover' : 'new';
+    if (!ciphertext) return link || this.isInHistory() ? 'leftover' : 'new';
     const [plain, cipher] = [digest(plainBytes), digest(ciphertext.text)];
     const ownState = plain === link?.plain ? 'in step' : 'edited';
     if (cipher === link?.cipher) return ownState;
@@ -122,8 +124,9 @@ export class Pair {
       return ownState;
     }
     if (link && ownState === 'in step') {
-      // If Git never saw the ciphertext that was written from it, the plaintext is the last copy of that edit.
-      const isLastCopy = link.blob !== undefined && !this.workspace.git?.attempt(['cat-file', '-e', link.blob]).ok;
+      // If no commit holds the ciphertext that was written from it, the plaintext is the last copy of that edit.
+      const isLastCopy =
+        link.blob !== undefined && !this.isInHistory('--all', '--reflog', '-m', `--find-object=${link.blob}`);
       return isLastCopy ? 'conflict' : 'outdated';
     }
     if (!this.holdsSameContent(plainBytes)) return 'conflict';
@@ -131,7 +134,7 @@ export class Pair {
     return 'in step';
   }
 
-  blobOf({ text }: Ciphertext): string | undefined {
-    return this.workspace.git?.run(['hash-object', '--stdin'], text);
+  blobOf({ text }: Ciphertext): string {
+    return this.workspace.git?.run(['hash-object', '--stdin'], text) ?? 'none';
   }
 }

@@ -1,10 +1,18 @@
 // What must be caught before a file is encrypted, because nothing can look inside it afterwards.
 
 import { isScalar, LineCounter, parseAllDocuments, visit } from 'yaml';
-import { formatOf, readableKeys, secretEntries, textForSops, type Ciphertext } from '../model/ciphertext';
+import {
+  formatOf,
+  isEncryptedValue,
+  readableKeys,
+  secretEntries,
+  textForSops,
+  type Ciphertext,
+} from '../model/ciphertext';
 import { refuse } from '../model/finding';
-import { at, isRecord } from '../model/manifest';
+import { at, isRecord, textAt } from '../model/manifest';
 import { readYaml } from '../model/yaml-reader';
+import { NO_KEY } from './sops';
 
 export const SECRET_FIELDS = '^(data|stringData)$';
 const SECRET_KEYS = ['apiVersion', 'kind', 'metadata', 'type', 'immutable', 'data', 'stringData'];
@@ -22,13 +30,49 @@ function fail(file: string, line: number | undefined, message: string, fix: stri
   return refuse('invalid-plaintext', { origin: { path: '', file, line } }, message, fix);
 }
 
-function refuseDates(file: string, text: string): void {
+/** sops reads an unquoted value as a date, a number or text, and writes it back its own way. */
+function changesInSops(text: string): boolean {
+  const isNumber = /^[-+]?(0x[\da-f_]+|0o[0-7_]+|0b[01_]+|(\d[\d_]*\.?[\d_]*|\.\d+)(e[-+]?\d+)?)$/i.test(text);
+  // Helm and kubectl take these words for booleans, and sops would quote them.
+  return (
+    (isNumber && String(Number(text)) !== text) ||
+    /^(\d{4}-\d\d?-\d\d?($|[t ]\d)|([Yy](es|ES)?|[Nn][Oo]?|[Oo]([Nn]|ff|FF))$)/.test(text)
+  );
+}
+
+function refuseYamlChanges(file: string, text: string): void {
   const lineCounter = new LineCounter();
   for (const document of parseAllDocuments(text, { lineCounter, schema: 'failsafe', logLevel: 'silent' })) {
-    visit(document, (_key, node) => {
-      if (!isScalar(node) || node.type !== 'PLAIN' || !/^\d{4}-\d\d?-\d\d?($|[t ]\d)/.test(node.source ?? '')) return;
-      fail(file, lineCounter.linePos(node.range?.[0] ?? 0).line, 'sops would rewrite this date.', 'Put it in quotes.');
+    visit(document, (key, node) => {
+      if (
+        !isScalar(node) ||
+        !(node.tag ?? (key !== 'key' && node.type === 'PLAIN' && changesInSops(node.source ?? '')))
+      )
+        return;
+      const fix = node.tag
+        ? 'Remove its tag.'
+        : 'Put text in quotes. Write a boolean as true or false, and a number in plain decimals.';
+      fail(file, lineCounter.linePos(node.range?.[0] ?? 0).line, 'sops would change this value.', fix);
     });
+  }
+}
+
+function refuseIniChanges(file: string, text: string): void {
+  const seen = new Set<string>();
+  let section = '';
+  for (const [index, line] of text.split('\n').entries()) {
+    section = /^\s*\[(.*)\]/.exec(line)?.[1] ?? section;
+    const [, key, value = ''] = /^\s*([^#;[=:][^=:]*?)\s*[=:]\s*(.*)$/.exec(line) ?? [];
+    if (key === undefined) continue;
+    if (seen.has(`${section} ${key}`) || /^[^`].*[#;]|^[#;"']/.test(value)) {
+      fail(
+        file,
+        index + 1,
+        'sops would change this entry: it drops quotes, repeated keys, and what follows "#" or ";".',
+        'Give the file an extension that sops does not parse, such as ".conf".',
+      );
+    }
+    seen.add(`${section} ${key}`);
   }
 }
 
@@ -42,6 +86,7 @@ function checkSecret(file: string, line: number, secret: Record<string, unknown>
       'Put values under "stringData" or "data".',
     );
   }
+  if (!textAt(secret, 'metadata', 'name')) fail(file, line, 'This Secret has no name.', 'Set "metadata.name".');
   if (at(secret, 'metadata', 'annotations', LAST_APPLIED) !== undefined) {
     fail(file, line, `The annotation ${LAST_APPLIED} repeats the values, and would stay readable.`, 'Remove it.');
   }
@@ -65,6 +110,8 @@ export function readPlaintext(file: string, bytes: Uint8Array): Plaintext {
   const format = formatOf(file);
   if (format === 'binary') return { file, content: bytes, secrets: [] };
   const content = textForSops(bytes, { path: '', file });
+  if (format === 'yaml') refuseYamlChanges(file, content);
+  if (format === 'ini') refuseIniChanges(file, content);
   if (format === 'dotenv' || format === 'ini') return { file, content, secrets: [] };
   const documents = readYaml(content, (line) => ({ path: '', file, line }));
   if (documents.length === 0 || !documents.every(({ value }) => isRecord(value) && !('sops' in value))) {
@@ -75,7 +122,6 @@ export function readPlaintext(file: string, bytes: Uint8Array): Plaintext {
       'Make it one, or give it an extension that sops does not parse.',
     );
   }
-  if (format === 'yaml') refuseDates(file, content);
   for (const { value, line } of documents) if (isSecret(value)) checkSecret(file, line, value);
   const values = documents.map(({ value }) => value);
   // sops would give an empty document, such as one after a last "---", an envelope of its own.
@@ -87,9 +133,17 @@ function holdsEncryptedValue(documents: readonly unknown[]): boolean {
   return documents.some((document) => JSON.stringify({ ...(document as object), sops: null }).includes('"ENC['));
 }
 
+function readableLeaves(value: unknown, key: string): string[] {
+  if (typeof value === 'object')
+    return Object.entries(value ?? {}).flatMap(([inner, child]) => readableLeaves(child, inner));
+  return value === '' || isEncryptedValue(value) ? [] : [key];
+}
+
 /** Why a ciphertext is not fit for Git, if it is not. */
-export function exposureOf({ documents, encryptedRegex }: Ciphertext): string | undefined {
-  const [key] = documents.flatMap(readableKeys);
+export function exposureOf({ documents, encryptedRegex, unencryptedRegex }: Ciphertext): string | undefined {
+  const [key] = documents.flatMap((document) =>
+    unencryptedRegex === NO_KEY ? readableLeaves({ ...(document as object), sops: null }, '') : readableKeys(document),
+  );
   if (key !== undefined) return `The value of "${key}" is readable.`;
   const isBlank = documents.every((document) => at(document, 'kind') === 'Secret');
   return encryptedRegex === undefined || isBlank || holdsEncryptedValue(documents)

@@ -65,7 +65,7 @@ function readRule(entry: unknown, number: number, base: string, known: readonly 
       'Write it like "secrets/**/*.{yaml,env}".',
     );
   }
-  const alternatives = alternativesOf(glob).map((one) => posix.join('.', base, one));
+  const alternatives = alternativesOf(glob).map((one) => posix.join('.', base, one.replace(/\/$/, '/**')));
   if (alternatives.some((one) => one.startsWith('../'))) {
     refuseRules(`"${glob}" leads out of this folder.`, `Put ${RULES_FILE} above all the secrets.`);
   }

@@ -1,6 +1,6 @@
 import { relative, resolve, sep } from 'node:path';
 import { isEncryptedName, plainName } from '../model/ciphertext';
-import { KeelsonError, refuse, warning } from '../model/finding';
+import { aboutFile, KeelsonError, refuse, warning } from '../model/finding';
 import { CONFIG_MARKER, SOPS_CONFIG, sopsConfig, withIgnoreBlock } from './derived-files';
 import { Pair } from './pair';
 import { parseRules, refuseRules, ruleFor, RULES_FILE, type Rules } from './rules';
@@ -8,7 +8,8 @@ import type { Listener } from './transfer';
 import type { Workspace } from './workspace';
 
 const SETTINGS = [RULES_FILE, SOPS_CONFIG];
-const NEVER_SECRET = /(^|\/)(\.?sops\.yaml|\.git(ignore|attributes|keep)|\.DS_Store|\..*\.sw.|.*~|\..*\.lock\.info)$/;
+const NEVER_SECRET =
+  /(^|\/)(\.?sops\.yaml|\.git(ignore|attributes|keep)|\.DS_Store|\..*\.sw.|.*~|\..*\.lock\.info|\.decrypted~.*|.*\.enc\.\w+\.\w+)$/;
 
 /** The plaintext that a file is, or belongs to. */
 export function plainPathOf(file: string): string {
@@ -70,6 +71,14 @@ export class Secrets {
   }
 
   pair(plainPath: string): Pair {
+    if (/\.operator\.ya?ml$/.test(plainPath)) {
+      refuse(
+        'invalid-plaintext',
+        aboutFile(plainPath),
+        "Its ciphertext would have the name of the operator's form of another file.",
+        'Rename it.',
+      );
+    }
     const rule = plainPath.startsWith('../') ? undefined : ruleFor(this.rules, plainPath);
     return new Pair(this.workspace, plainPath, rule ?? this.refuseUncovered(plainPath));
   }

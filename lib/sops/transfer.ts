@@ -1,7 +1,7 @@
 // Carries content from one half of a pair to the other, and only where nothing is lost by it.
 
 import { formatOf, isEncryptedValue, operatorName, readCiphertext, type Ciphertext } from '../model/ciphertext';
-import { error, KeelsonError, refuse, warning, type Finding } from '../model/finding';
+import { aboutFile, error, KeelsonError, refuse, warning, type Finding } from '../model/finding';
 import { at } from '../model/manifest';
 import { digest, type Link } from './memory';
 import { updateOperatorForm } from './operator-form';
@@ -18,12 +18,10 @@ export interface Listener {
   found(finding: Finding): void;
 }
 
-export const about = (file: string): { origin: { path: string; file: string } } => ({ origin: { path: '', file } });
-
 function conflict({ plainPath, cipherPath }: Pair, cause: string): Finding {
   return error(
     'secret-conflict',
-    about(plainPath),
+    aboutFile(plainPath),
     `${cause} Both are as they were.`,
     `See the other version with "sops decrypt" on ${cipherPath}, and merge it into this file.\nThen name the file to "keelson secrets encrypt --force"; or drop your version with "decrypt --force".`,
   );
@@ -42,7 +40,7 @@ export function obstacleOf(pair: Pair, state: PairState): Finding | undefined {
   if (state !== 'leftover') return undefined;
   return error(
     'leftover-plaintext',
-    about(pair.plainPath),
+    aboutFile(pair.plainPath),
     `${pair.cipherPath} was deleted, and encrypting this file would bring it back.`,
     'Delete it too; or, if the secret should exist, name the file to "keelson secrets encrypt --force".',
   );
@@ -82,7 +80,7 @@ function refuseLoss(pair: Pair, plainBytes: Buffer): void {
 function writeCiphertext(pair: Pair, ciphertext: Ciphertext, next: Link | undefined): void {
   if (pair.ciphertext?.isShared) {
     const message = 'It needs several groups of keys to open, which the rules cannot express.';
-    refuse('unsupported', about(pair.cipherPath), message, 'Change it with plain sops.');
+    refuse('unsupported', aboutFile(pair.cipherPath), message, 'Change it with plain sops.');
   }
   if (next) pair.memory.remember(pair.link, next);
   pair.workspace.replace(pair.cipherPath, pair.cipherBytes, ciphertext.text);
@@ -112,8 +110,13 @@ export function rekey(pair: Pair, listener: Listener): void {
 }
 
 function encryptContent(pair: Pair, plainBytes: Buffer, listener: Listener): void {
-  if (formatOf(pair.plainPath) !== 'binary' && readCiphertext(plainBytes, about(pair.plainPath).origin)) {
-    refuse('invalid-plaintext', about(pair.plainPath), 'It is encrypted already.', `Rename it to ${pair.cipherPath}.`);
+  if (formatOf(pair.plainPath) !== 'binary' && readCiphertext(plainBytes, { path: '', file: pair.plainPath })) {
+    refuse(
+      'invalid-plaintext',
+      aboutFile(pair.plainPath),
+      'It is encrypted already.',
+      `Rename it to ${pair.cipherPath}.`,
+    );
   }
   const plaintext = readPlaintext(pair.plainPath, plainBytes);
   const ciphertext = pair.seal(plaintext);
@@ -135,7 +138,7 @@ function encryptContent(pair: Pair, plainBytes: Buffer, listener: Listener): voi
   if (!readBack) {
     const fix = 'Keep the plaintext, or add your key to its rule.';
     listener.found(
-      warning('cannot-decrypt', about(pair.cipherPath), 'None of your keys opens what you have encrypted.', fix),
+      warning('cannot-decrypt', aboutFile(pair.cipherPath), 'None of your keys opens what you have encrypted.', fix),
     );
   }
   finish(pair, listener, ciphertext, plaintext);
@@ -162,7 +165,7 @@ export function encryptPair(pair: Pair, force: boolean, listener: Listener): voi
   if (state === 'outdated') {
     const message = `${pair.cipherPath} is newer, and stays as it is.`;
     listener.found(
-      warning('outdated-plaintext', about(plainPath), message, 'Run "keelson secrets decrypt" before you edit.'),
+      warning('outdated-plaintext', aboutFile(plainPath), message, 'Run "keelson secrets decrypt" before you edit.'),
     );
   }
   if (!plainBytes || (state !== 'new' && state !== 'edited')) return rekey(pair, listener);
@@ -174,7 +177,12 @@ export function encryptPair(pair: Pair, force: boolean, listener: Listener): voi
 export function refuseUnlessIgnored({ workspace: { git }, plainPath }: Pair): void {
   if (!git || git.attempt(['check-ignore', '--quiet', '--', `./${plainPath}`]).ok) return;
   const fix = 'Take it out of Git with "git rm --cached", and remove any "!" line for it from .gitignore files.';
-  refuse('tracked-plaintext', about(plainPath), 'Git does not ignore this plaintext, so it could be committed.', fix);
+  refuse(
+    'tracked-plaintext',
+    aboutFile(plainPath),
+    'Git does not ignore this plaintext, so it could be committed.',
+    fix,
+  );
 }
 
 export function decryptPair(pair: Pair, force: boolean, listener: Listener): void {
@@ -186,7 +194,7 @@ export function decryptPair(pair: Pair, force: boolean, listener: Listener): voi
     listener.found(
       warning(
         'unencrypted-edit',
-        about(plainPath),
+        aboutFile(plainPath),
         'It has changes that are not encrypted, and stays as it is.',
         'Run "keelson secrets encrypt".',
       ),
@@ -195,6 +203,9 @@ export function decryptPair(pair: Pair, force: boolean, listener: Listener): voi
   if (!ciphertext || (state !== 'encrypted' && state !== 'outdated')) return;
   refuseUnlessIgnored(pair);
   const content = pair.decrypted();
+  if (!force && plainBytes && isTerraformState(plainPath) && breakInHistory(plainBytes, content)) {
+    throw new KeelsonError([conflict(pair, `${pair.cipherPath} is no later version of this state.`)]);
+  }
   workspace.replace(plainPath, plainBytes, content, PRIVATE);
   pair.memory.remember({ plain: digest(content), content: digest(content), cipher: digest(ciphertext.text) });
   listener.done('decrypted', plainPath);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import {
+  appendFileSync,
   chmodSync,
   existsSync,
   lstatSync,
@@ -29,7 +30,7 @@ const NOT_SEARCHED = [
   'cdk8s.out',
 ];
 /** A generated tree holds copies, and another repository or rules file has its own secrets. */
-const FOREIGN_MARKS = ['.keelson.json', '.git'];
+const FOREIGN_MARKS = ['.keelson.json', '.git', RULES_FILE];
 export const PRIVATE = 0o600;
 
 function isRunning(pid: number): boolean {
@@ -116,6 +117,19 @@ export class Workspace {
       );
     }
     this.write(file, content, mode);
+  }
+
+  /** .gitignore changes with the branch and with the rules, and a plaintext stays. So the clone ignores it by name too. */
+  keepOutOfGit(file: string): void {
+    if (!this.git) return;
+    const [list = '', prefix = ''] = this.git
+      .run(['rev-parse', '--git-path', 'info/exclude', '--show-prefix'])
+      .split('\n');
+    const [path, line] = [resolve(this.root, list), `/${prefix}${file}`.replace(/[\\*?[ ]/g, '\\$&')];
+    const text = existsSync(path) ? readFileSync(path, 'utf8') : '';
+    if (text.split('\n').includes(line)) return;
+    mkdirSync(dirname(path), { recursive: true });
+    appendFileSync(path, `${/[^\n]$/.test(text) ? '\n' : ''}${line}\n`);
   }
 
   makePrivate(file: string): void {

@@ -1,11 +1,21 @@
+// What an app hands to the keelson command. It passes between two processes of one installation, and is never stored.
+
+import { appendFileSync } from 'node:fs';
+import { filesOfFolder } from '../lock/apply';
+import { LOCK_FILE } from '../lock/lock-file';
+import type { LockableRelease } from '../lock/update';
+import { hasErrors, KeelsonError, type Finding, type Unchecked } from '../model/finding';
 import type { Manifest } from '../model/manifest';
-import type { BuiltFleet } from './build';
+import { objectsOf, releasesOf } from '../model/plan';
+import type { BuiltCluster, BuiltFleet, CompiledCluster } from './build';
 import { clusterFiles, writtenObjects } from './files';
+import type { OrderStep } from './order-page';
 
 /** Names the file to which an app hands its clusters when the keelson command runs it. The tree is then not written. */
 export const EXPORT_VARIABLE = 'KEELSON_EXPORT';
 
-/** Passes between two processes of one installation, and is never stored. */
+export type EncodedFiles = readonly (readonly [path: string, base64: string])[];
+
 export interface ExportedCluster {
   readonly name: string;
   readonly pushUrl: string;
@@ -15,28 +25,115 @@ export interface ExportedCluster {
   /** The tree's folder in the repository. */
   readonly treePath: string;
   readonly directory: string;
-  readonly files: readonly (readonly [path: string, base64: string])[];
+  readonly files: EncodedFiles;
   readonly rootObjects: readonly Manifest[];
   /** In install order. */
-  readonly units: readonly { readonly name: string; readonly objects: readonly Manifest[] }[];
+  readonly units: readonly (OrderStep & { readonly objects: readonly Manifest[] })[];
 }
 
-export function exportClusters({ clusters }: BuiltFleet): ExportedCluster[] {
-  return clusters.map(({ cluster, output }) => ({
+/** One call of `synth`. With an error among its findings it has no clusters. */
+export interface ExportedTree {
+  readonly outdir: string;
+  readonly untouched: readonly string[];
+  readonly removedClusters: readonly string[];
+  readonly findings: readonly Finding[];
+  readonly unchecked: readonly Unchecked[];
+  readonly objects: number;
+  readonly clusters: readonly ExportedCluster[];
+  readonly lockFile: string;
+  readonly releases: readonly LockableRelease[];
+  readonly folders: readonly { readonly folder: string; readonly files: EncodedFiles }[];
+}
+
+/** What a construct refused, before any synth. */
+export interface ExportedRefusal {
+  readonly refused: readonly Finding[];
+}
+
+const encode = (path: string, content: string | Uint8Array): [string, string] => [
+  path,
+  Buffer.from(content).toString('base64'),
+];
+
+export function decodeFiles(files: EncodedFiles): Map<string, Buffer> {
+  return new Map(files.map(([path, base64]) => [path, Buffer.from(base64, 'base64')]));
+}
+
+function exportCluster({ cluster, output }: BuiltCluster): ExportedCluster {
+  return {
     name: cluster.name,
     pushUrl: cluster.repo.pushUrl,
     branch: cluster.repo.branch,
     inCluster: cluster.repo.inCluster !== undefined,
     treePath: cluster.repoPath.slice(0, -cluster.directory.length),
     directory: cluster.directory,
-    files: [...clusterFiles(cluster, output)].map(([path, content]) => [path, Buffer.from(content).toString('base64')]),
+    files: [...clusterFiles(cluster, output)].map(([path, content]) => encode(path, content)),
     rootObjects: output.rootObjects,
     units: cluster.units.map((unit) => ({
       name: unit.name,
+      wave: unit.wave,
+      dependsOn: unit.dependsOn,
       objects: [
-        ...writtenObjects(unit, output),
+        ...writtenObjects(unit, cluster, output),
         ...unit.objects.flatMap(({ manifest, copiedFile }) => (copiedFile ? manifest : [])),
       ],
     })),
-  }));
+  };
+}
+
+export function exportTree(
+  compiled: readonly CompiledCluster[],
+  built: BuiltFleet,
+  place: Pick<ExportedTree, 'outdir' | 'untouched' | 'removedClusters'>,
+): ExportedTree {
+  const plans = compiled.map(({ plan }) => plan);
+  const isPlainData = !built.findings.some(({ code }) => ['invalid-value', 'secret-in-git'].includes(code));
+  return {
+    ...place,
+    findings: built.findings,
+    unchecked: built.unchecked,
+    objects: built.clusters.reduce(
+      (sum, { cluster, output }) =>
+        sum +
+        objectsOf(cluster).length +
+        output.rootObjects.length +
+        [...(output.unitObjects?.values() ?? [])].flat().length,
+      0,
+    ),
+    clusters: hasErrors(built.findings) ? [] : built.clusters.map(exportCluster),
+    lockFile: compiled[0]?.lockFile ?? LOCK_FILE,
+    releases: (isPlainData ? plans.flatMap(releasesOf) : []).map(
+      ({ name, namespace, chart, values, hasHiddenValues, origin: { path, file, line } }) => ({
+        name,
+        namespace,
+        chart,
+        values,
+        hasHiddenValues,
+        origin: { path, file, line },
+      }),
+    ),
+    folders: plans
+      .flatMap(({ units }) => units)
+      .flatMap((unit) =>
+        unit.kustomizeFolders.map((folder) => ({
+          folder,
+          files: filesOfFolder(unit, folder).map(({ path, content }) => encode(path, content)),
+        })),
+      ),
+  };
+}
+
+export function handOver(file: string, message: ExportedTree | ExportedRefusal): void {
+  appendFileSync(file, `${JSON.stringify(message)}\n`);
+}
+
+/** Under the keelson command, a refusal that ends the app reaches the command as findings, not as a stack trace. */
+export function exportRefusals(): void {
+  const file = process.env[EXPORT_VARIABLE];
+  if (file === undefined) return;
+  process.on('uncaughtExceptionMonitor', (thrown) => {
+    if (!(thrown instanceof KeelsonError)) return;
+    handOver(file, { refused: thrown.findings });
+    process.exit(0);
+  });
 }

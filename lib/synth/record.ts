@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
-import { refuse } from '../model/finding';
-import { decodeText, parseJson } from '../model/yaml-reader';
+import { PLAN_FILE } from '../model/plan-record';
+import { parseStored } from '../model/stored';
 
 /** In each cluster's folder: the files that Keelson wrote there, and may therefore replace or delete. */
 export const RECORD_FILE = '.keelson.json';
@@ -10,7 +10,6 @@ const VERSION = 1;
 
 const staysInside = (path: string): boolean =>
   path.split(/[/\\]/).every((part) => !['', '.', '..', '.git'].includes(part));
-const Versioned = v.looseObject({ version: v.number() });
 const Current = v.looseObject({
   version: v.literal(VERSION),
   directory: v.string(),
@@ -22,36 +21,25 @@ export function formatRecord(directory: string, files: Iterable<string>): string
 }
 
 export function parseRecord(bytes: Uint8Array, file: string): { directory: string; files: string[] } {
-  const origin = { path: '', file };
-  const record = parseJson(decodeText(bytes, origin));
-  if (v.is(Current, record)) return record;
-  if (v.is(Versioned, record) && record.version > VERSION) {
-    return refuse(
-      'invalid-record',
-      { origin },
-      `A newer Keelson wrote this record (format ${record.version}).`,
-      'Upgrade Keelson.',
-    );
-  }
-  return refuse(
-    'invalid-record',
-    { origin },
-    'The record of generated files is damaged, perhaps by a merge.',
-    'Restore either side of it from Git, then synthesize again.',
-  );
+  return parseStored(Current, bytes, file, 'Restore either side of it from Git, then synthesize again.');
 }
 
-/** Every cluster folder under `outdir`, with the files that its record lists. */
-export function readRecords(outdir: string, directory = ''): [directory: string, files: string[]][] {
+/** Every folder under `outdir` that Keelson has written a cluster to. */
+export function clusterFolders(outdir: string, directory = ''): string[] {
   const folder = join(outdir, directory);
   if (!existsSync(folder)) return [];
-  const record = join(folder, RECORD_FILE);
-  if (directory && existsSync(record)) {
-    const { directory: writtenTo, files } = parseRecord(readFileSync(record), record);
-    // A record found elsewhere is in somebody's copy.
-    return writtenTo === directory ? [[directory, files]] : [];
-  }
+  if (directory && [RECORD_FILE, PLAN_FILE].some((name) => existsSync(join(folder, name)))) return [directory];
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && !entry.name.startsWith('.') && entry.name !== 'node_modules')
-    .flatMap(({ name }) => readRecords(outdir, directory ? `${directory}/${name}` : name));
+    .flatMap(({ name }) => clusterFolders(outdir, directory ? `${directory}/${name}` : name));
+}
+
+/** Each of those folders with the files that its record lists. */
+export function readRecords(outdir: string): [directory: string, files: string[]][] {
+  return clusterFolders(outdir).flatMap((directory): [string, string[]][] => {
+    const record = join(outdir, directory, RECORD_FILE);
+    const found = existsSync(record) ? parseRecord(readFileSync(record), record) : undefined;
+    // A record found elsewhere is in somebody's copy.
+    return found?.directory === directory ? [[directory, found.files]] : [];
+  });
 }

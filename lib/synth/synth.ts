@@ -1,10 +1,12 @@
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { refuse } from '../model/finding';
+import { hasErrors, KeelsonError, refuse, type Origin } from '../model/finding';
+import { PLAN_FILE } from '../model/plan-record';
 import { toYamlDocuments } from '../model/yaml-text';
-import { buildFleet, type BuiltFleet, type CompiledCluster } from './build';
-import { exportClusters } from './export';
-import { clusterFiles, writtenObjects } from './files';
+import { buildFleet, reviewFleet, type BuiltCluster, type BuiltFleet, type CompiledCluster } from './build';
+import { exportTree, handOver } from './export';
+import { clusterFiles, writtenObjects, type Files } from './files';
+import { guardTree, lastWritten, type GuardedCluster } from './guarded';
 import { synthReport, type SynthReport } from './report';
 import { writeTree } from './tree';
 
@@ -23,7 +25,7 @@ function refuseOverlap(outdir: string, cliOutput: string): void {
 function writeForCli({ clusters }: BuiltFleet, cliOutput: string): void {
   mkdirSync(cliOutput, { recursive: true });
   for (const { cluster, output } of clusters) {
-    const objects = [...output.rootObjects, ...cluster.units.flatMap((unit) => writtenObjects(unit, output))];
+    const objects = [...output.rootObjects, ...cluster.units.flatMap((unit) => writtenObjects(unit, cluster, output))];
     writeFileSync(join(cliOutput, `${cluster.name}.k8s.yaml`), `---\n${toYamlDocuments(objects)}`);
   }
 }
@@ -32,27 +34,42 @@ export interface Destination {
   readonly outdir: string;
   /** The folders of clusters that still exist, but are not part of this synth. */
   readonly untouched: readonly string[];
+  readonly removedClusters: readonly string[];
   readonly cliOutput?: string;
   /** Hand the clusters to the keelson command in this file, and write no tree. */
   readonly exportFile?: string;
 }
 
+function guarded({ cluster }: BuiltCluster, folders: ReadonlyMap<string, Files>): GuardedCluster {
+  const { name, directory, units } = cluster;
+  const originOf = (unit: string): Origin => (units.find((other) => other.name === unit) ?? cluster).origin;
+  return { name, directory, originOf, plan: folders.get(directory)?.get(PLAN_FILE) ?? '' };
+}
+
 export function synthesize(
   compiled: readonly CompiledCluster[],
-  { outdir, untouched, cliOutput, exportFile }: Destination,
+  { cliOutput, exportFile, ...place }: Destination,
 ): SynthReport {
+  const { outdir, untouched, removedClusters } = place;
   if (cliOutput !== undefined) refuseOverlap(outdir, cliOutput);
-  const built = buildFleet(compiled);
   if (exportFile !== undefined) {
-    appendFileSync(exportFile, `${JSON.stringify(exportClusters(built))}\n`);
-    return synthReport(built, { written: [], deleted: [] });
+    const reviewed = reviewFleet(compiled);
+    handOver(exportFile, exportTree(compiled, reviewed, place));
+    // The command reports them.
+    return synthReport({ ...reviewed, findings: [], unchecked: [] }, { written: [], deleted: [] });
   }
+  const built = buildFleet(compiled);
   const folders = new Map(
     built.clusters.map(({ cluster, output }) => [cluster.directory, clusterFiles(cluster, output)]),
   );
-  if (cliOutput !== undefined) writeForCli(built, cliOutput);
-  return synthReport(
-    built,
-    writeTree(outdir, folders, (directory) => untouched.includes(directory)),
+  const isUntouched = (directory: string): boolean => untouched.includes(directory);
+  const changes = guardTree(
+    lastWritten(outdir),
+    built.clusters.map((cluster) => guarded(cluster, folders)),
+    { removedClusters, isUntouched },
   );
+  const findings = [...built.findings, ...changes];
+  if (hasErrors(changes)) throw new KeelsonError(findings);
+  if (cliOutput !== undefined) writeForCli(built, cliOutput);
+  return synthReport({ ...built, findings }, writeTree(outdir, folders, isUntouched));
 }

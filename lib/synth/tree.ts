@@ -107,6 +107,10 @@ function planTree(
   };
 }
 
+export function pendingChanges(...args: Parameters<typeof planTree>): TreeChanges {
+  return planTree(...args).changes;
+}
+
 /** Writes what changed, deletes only what Keelson wrote, and leaves the tree as it was if it throws. */
 export function writeTree(
   outdir: string,

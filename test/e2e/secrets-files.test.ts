@@ -89,6 +89,10 @@ test('a file that would stay readable, be changed by sops or fail in the cluster
     'secrets/d.yaml': secret('stringData:\n  pin: 1234'),
     'secrets/e.yaml': secret(`stringData:\n  a: b\n# password: ${PLANTED}\ntype: Opaque`),
     'secrets/f.yaml': 'expires: 2031-01-02\n',
+    'secrets/f1.yaml': 'enabled: no\n',
+    'secrets/f2.yaml': 'pin: 012345\n',
+    'secrets/f3.ini': 'password = abc#def\n',
+    'secrets/f4.operator.yaml': 'a: b\n',
     'secrets/g.yaml': `- ${PLANTED}\n`,
     'secrets/narrow.yaml': `password: ${PLANTED}\n`,
     'secrets/x.yaml': `password: [${PLANTED}\n`,
@@ -97,7 +101,7 @@ test('a file that would stay readable, be changed by sops or fail in the cluster
   };
   const narrow = '  - { path_regex: secrets/narrow.yaml, recipients: zoë, encrypted_regex: ^data$ }\n';
   const clone = await project({ ...bad, 'secrets/zz.yaml': secret('stringData:\n  a: b\n---') }, narrow);
-  const codes = [...Array(8).fill('invalid-plaintext'), 'invalid-yaml', 'sops-failed', 'not-encrypted'];
+  const codes = [...Array(12).fill('invalid-plaintext'), 'invalid-yaml', 'sops-failed', 'not-encrypted'];
   expect(leaks({ printed: await clone.refused(codes, 'encrypt') }, PLANTED)).toEqual([]);
   expect(Object.keys(readTree(clone.path('secrets'))).filter((name) => name.includes('.enc'))).toEqual([
     'z.enc.yaml',
@@ -138,6 +142,7 @@ test('a Terraform state is not replaced by a fresh, older, cut or busy one', asy
   const older = clone.read(plain);
   await apply(2);
   await clone.secrets('encrypt');
+  await clone.commit();
   const saved = clone.read(plain);
   clone.remove(plain);
   await apply(3);
@@ -154,6 +159,9 @@ test('a Terraform state is not replaced by a fresh, older, cut or busy one', asy
   clone.remove('secrets/.oak.tfstate.lock.info');
   await clone.secrets('encrypt');
   expect(await clone.run('sops', 'decrypt', cipher)).toBe(clone.read(plain));
+  await clone.commit();
+  await clone.git('checkout', '--quiet', 'HEAD^');
+  expect(await clone.refused(['secret-conflict'], 'decrypt')).toContain('no later version');
 });
 
 test("a key service is a recipient like any other, here a mock of Vault's transit engine", async () => {
@@ -203,6 +211,26 @@ test('add-recipient asks on a terminal and nowhere else, and never repeats a pri
     '.groups': { human: ['ann'] },
     recipients: { ann: { age: key.recipient } },
   });
+});
+
+test("a plaintext stays out of Git on a branch that lacks its rule, and another team's folder is left alone", async () => {
+  const clone = await project({ 'secrets/team/sops.yaml': 'paths: []\n', 'secrets/team/theirs': 'a' });
+  await clone.secrets('encrypt');
+  expect(clone.has('secrets/team/theirs.enc')).toBe(false);
+  await clone.commit();
+  await clone.git('switch', '--quiet', '--create', 'feature');
+  await clone.secrets('add-recipient', 'ann', key.recipient);
+  await clone.secrets('add-cluster', 'oak');
+  await clone.commit();
+  await clone.git('switch', '--quiet', '-');
+  clone.write('secrets/a.enc.yaml.dec', PLANTED);
+  expect([clone.has('keys/oak.agekey'), await clone.git('status', '--porcelain')]).toEqual([true, '']);
+});
+
+test('status --check fails when Git does', async () => {
+  const clone = await project({});
+  clone.env.GIT_TEST_ASSUME_DIFFERENT_OWNER = '1';
+  await clone.refused(['git-failed'], 'status', '--check');
 });
 
 test('a missing sops gets a message that says how to install it', async () => {

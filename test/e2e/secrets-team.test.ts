@@ -100,8 +100,9 @@ step('an edit survives a change of data key that came with a pull', async () => 
   expect(await alice.run('sops', 'decrypt', VALUES_ENC)).toBe(values('third'));
 });
 
-step('decrypt keeps a plaintext whose ciphertext was thrown away before Git saw it', async () => {
-  await alice.git('checkout', '--', VALUES_ENC);
+step('decrypt keeps a plaintext whose ciphertext was thrown away before it was committed', async () => {
+  await alice.git('add', '--all');
+  await alice.git('reset', '--quiet', '--hard');
   await alice.refused(['secret-conflict'], 'decrypt');
   expect(alice.read(VALUES)).toBe(values('third'));
   await alice.secrets('decrypt', '--force', VALUES_ENC);
@@ -163,7 +164,7 @@ step('status --check, as a hook with no key and no sops, stops a plaintext on it
   await alice.git('reset', '--quiet');
 
   const ciphertext = alice.read(VALUES_ENC);
-  await alice.run('sops', 'decrypt', '--in-place', VALUES_ENC);
+  alice.write(VALUES_ENC, `added: by hand\n${ciphertext}`);
   await alice.git('add', VALUES_ENC);
   alice.write(VALUES_ENC, ciphertext);
   expect(await commit()).toMatchObject({ status: 1, output: expect.stringContaining('not-encrypted') });
@@ -175,6 +176,8 @@ step('a removed recipient opens nothing, not even with the old data key', async 
   const content = await alice.run('sops', 'decrypt', VALUES_ENC);
   alice.write(VALUES, values('unsaved'));
   await alice.secrets('remove-recipient', 'bob');
+  await alice.git('add', 'sops.yaml');
+  await alice.refused(['wrong-recipients'], 'status', '--check');
   expect([await alice.run('sops', 'decrypt', VALUES_ENC), alice.read(VALUES)]).toEqual([content, values('unsaved')]);
   await alice.push();
   await bob.pull();

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { FluxBootstrap, GitCredentials, Manifests, Unit, type Fleet } from 'keelson';
-import { CHART_PINS } from '../../lib/core/chart-pins';
+import { CHART_PINS } from '../../lib/model/chart-pins';
 import { COMPONENTS } from '../../lib/engines/flux/components';
 import { uniqueBy } from '../../lib/model/collections';
 import { selects } from '../../lib/model/selector';

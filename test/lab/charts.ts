@@ -95,7 +95,8 @@ export function upstreamChart(lab: Lab, chart: Chart) {
     ...(existsSync(schema) && { 'values.schema.json': readFileSync(schema, 'utf8') }),
     'values.yaml': readFileSync(upstreamFile(chart.name, 'values.yaml'), 'utf8'),
     'objects.txt': toYamlDocuments(objects),
-    'templates/objects.yaml': '{{ .Files.Get "objects.txt" }}',
+    // The operator's objects were rendered for another namespace than the one that we install it in.
+    'templates/objects.yaml': `{{ .Files.Get "objects.txt" | replace "namespace: sops\\n" (printf "namespace: %s\\n" .Release.Namespace) }}`,
   });
 }
 

@@ -113,9 +113,7 @@ export class Flux {
     return this.kube.get(`${KUSTOMIZATIONS}/${name}`);
   }
 
-  /** Brings the cluster to `commit`. */
-  async reconcile(project: Project, commit: string) {
-    if (!REAL_FLUX) return this.applyInOrder(project);
+  async refresh() {
     const now = `reconcile.fluxcd.io/requestedAt=${Date.now()}`;
     await this.kube.kubectl([
       'annotate',
@@ -125,6 +123,12 @@ export class Flux {
       '--all-namespaces',
       now,
     ]);
+  }
+
+  /** Brings the cluster to `commit`. */
+  async reconcile(project: Project, commit: string) {
+    if (!REAL_FLUX) return this.applyInOrder(project);
+    await this.refresh();
     await eventually(
       'every Kustomization',
       async () => {

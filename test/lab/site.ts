@@ -1,4 +1,4 @@
-import { CHART_PINS } from '../../lib/core/chart-pins';
+import { CHART_PINS } from '../../lib/model/chart-pins';
 import { Argo } from './argo';
 import { publishCharts, sampleChart, upstreamChart } from './charts';
 import { Flux } from './flux';
@@ -63,11 +63,14 @@ ${code}
     await argo?.settled(['root', 'argocd', 'namespaces', ...units], commit);
   }
 
+  /** What a webhook from the Git host does. */
+  const nudge = () => argo?.refresh() ?? flux!.refresh();
+
   async function deploy() {
     await project.synthStacks();
     await project.expectTerraform('oak', 'init');
     return project.apply('oak');
   }
 
-  return { kube, kubelet, gitea, argo, flux, project, declare, push, settle, deploy };
+  return { kube, kubelet, gitea, argo, flux, project, declare, push, settle, nudge, deploy };
 }

@@ -19,6 +19,8 @@ export const REPO = GitRepo.url('ssh://git@git.example.test/ops/fleet.git', {
   knownHosts: `git.example.test ${HOST_KEY}`,
 });
 
+export const CLAIM = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+
 export const chart = (name = 'web') => ({ repository: 'https://charts.example.test', name, version: '1.0.0' });
 
 export function bareCluster(props: Partial<ClusterProps> = {}, fleetProps: FleetProps = {}) {
@@ -29,6 +31,11 @@ export function bareCluster(props: Partial<ClusterProps> = {}, fleetProps: Fleet
 export function argoCluster(props: Partial<ClusterProps> = {}, fleetProps: FleetProps = {}) {
   const { fleet, cluster } = bareCluster(props, fleetProps);
   return { fleet, cluster, argo: new ArgoAppOfApps(cluster, 'argocd') };
+}
+
+/** For tests whose objects have only the fields that the test is about. */
+export function sketchCluster(props: Partial<ClusterProps> = {}, fleetProps: FleetProps = {}) {
+  return argoCluster({ suppress: [{ code: 'missing-field', reason: 'A sketch.' }], ...props }, fleetProps);
 }
 
 export function object(scope: Construct, apiVersion: string, kind: string, name: string, rest: any = {}) {

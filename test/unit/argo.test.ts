@@ -11,7 +11,7 @@ import {
   Unit,
 } from 'keelson';
 import { parse } from 'yaml';
-import { argoCluster, bareCluster, chart, expectRefusal, object, REPO, synth } from '../support/fleet';
+import { argoCluster, CLAIM, bareCluster, chart, expectRefusal, object, REPO, synth } from '../support/fleet';
 
 const HEALTH = 'resource.customizations.health.argoproj.io_Application';
 
@@ -48,7 +48,7 @@ test('Terraform and Git install the same release, with the health check, and Git
 
 test('by default nothing cascades, retries are bounded, and what holds data is never pruned', () => {
   const { fleet, cluster } = argoCluster();
-  object(new Unit(cluster, 'db', { namespace: 'db' }), 'v1', 'PersistentVolumeClaim', 'data', { spec: {} });
+  object(new Unit(cluster, 'db', { namespace: 'db' }), 'v1', 'PersistentVolumeClaim', 'data', { spec: CLAIM });
   const result = synth(fleet);
   for (const { metadata, spec } of result.objects.filter(({ kind }) => kind === 'Application')) {
     expect([metadata.finalizers, spec.syncPolicy.retry.limit]).toEqual([undefined, 20]);

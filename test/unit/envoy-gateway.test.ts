@@ -135,7 +135,10 @@ describe('a raw route', () => {
   ])('with the hostname %s fits *.shop.example: %s', (hostname, fits) => {
     const { fleet, shop, route } = withGateway();
     object(shop, `${GATEWAY_API}/v1`, 'Gateway', 'own', {
-      spec: { gatewayClassName: 'edge', listeners: [{ name: 'web', hostname: '*.shop.example' }] },
+      spec: {
+        gatewayClassName: 'edge',
+        listeners: [{ name: 'web', port: 80, protocol: 'HTTP', hostname: '*.shop.example' }],
+      },
     });
     route({ parentRefs: [{ name: 'own' }], hostnames: [hostname] });
     if (fits) expect(synth(fleet).findings).toEqual([]);

@@ -41,12 +41,17 @@ test.each([
 
 test('scalars mean what kustomize takes them for, and a null stays', () => {
   const { find } = synth(
-    fleetWith({ yaml: configMap('a', '{ a: on, b: 0755, c: 2031-01-02, d: "0755", e: null, y: 1:20 }') }),
+    fleetWith({
+      yaml:
+        configMap('a', '{ a: on, c: 2031-01-02, d: "0755", e: null, y: 1:20 }') +
+        '\n---\n{ apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: { name: b }, value: 0755 }',
+    }),
   );
   expect(find('ConfigMap', 'a')).toMatchObject({
     metadata: { namespace: 'app' },
-    data: { a: 'on', b: 493, c: '2031-01-02', d: '0755', e: null, y: '1:20' },
+    data: { a: 'on', c: '2031-01-02', d: '0755', e: null, y: '1:20' },
   });
+  expect(find('PriorityClass', 'b').value).toBe(493);
 });
 
 test('a List is its items', () => {

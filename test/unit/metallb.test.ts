@@ -10,11 +10,11 @@ import {
   type MetalLbPoolProps,
 } from 'keelson';
 import { countAddresses } from '../../lib/model/addresses';
-import { argoCluster, errorsOf, expectRefusal, object, REPO, synth } from '../support/fleet';
+import { sketchCluster, errorsOf, expectRefusal, object, REPO, synth } from '../support/fleet';
 import { SEED } from '../support/strings';
 
 function withPools(...pools: (string[] | MetalLbPoolProps)[]) {
-  const context = argoCluster();
+  const context = sketchCluster();
   const created = pools.map(
     (pool, index) => new MetalLbPool(context.cluster, 'abc'[index], Array.isArray(pool) ? { addresses: pool } : pool),
   );
@@ -55,7 +55,7 @@ test('the controller can be declared before or after its pools, once', () => {
       chart: { version: '0.16.0' },
       values: { speaker: { logLevel: 'debug' } },
     });
-  const [before, after] = [argoCluster(), argoCluster()];
+  const [before, after] = [sketchCluster(), sketchCluster()];
   declare(before.cluster);
   for (const { cluster } of [before, after]) new MetalLbPool(cluster, 'lan', { addresses: ['10.0.0.1'] });
   declare(after.cluster);
@@ -121,12 +121,12 @@ test('counting without .0 and .255 agrees with counting one by one', () => {
 
 test("a pool may not hold a node's address, a reserved one, or another cluster's on the same network", () => {
   for (const network of [{ nodes: ['10.9.0.5'] }, { reserved: ['10.9.0.5-10.9.0.200'] }]) {
-    const { fleet, cluster } = argoCluster({ network });
+    const { fleet, cluster } = sketchCluster({ network });
     new MetalLbPool(cluster, 'lan', { addresses: ['10.9.0.0-10.9.0.5'] });
     expectRefusal(fleet, 'pool-overlap', 'holds 10.9.0.5,');
   }
   const twoClusters = (otherNetwork: string) => {
-    const { fleet, cluster } = argoCluster({ network: { name: 'office' } });
+    const { fleet, cluster } = sketchCluster({ network: { name: 'office' } });
     const elm = new Cluster(fleet, 'elm', { repo: REPO, network: { name: otherNetwork } });
     new ArgoAppOfApps(elm, 'argocd');
     for (const scope of [cluster, elm]) new MetalLbPool(scope, 'lan', { addresses: ['10.9.0.1'] });
@@ -205,7 +205,7 @@ test('a raw pool is checked too', () => {
 describe('BGP', () => {
   const PEER = { peerAddress: '10.0.0.254', peerAsn: 64501, myAsn: 64500 };
   function withBgp(address: string) {
-    const context = argoCluster();
+    const context = sketchCluster();
     const peers = [new MetalLbBgpPeer(context.cluster, 'router', PEER)];
     new MetalLbPool(context.cluster, 'wan', { addresses: [address], bgp: { peers, communities: ['65535:65282'] } });
     return context;
@@ -240,7 +240,7 @@ describe('BGP', () => {
 });
 
 test('a cluster without workers announces from its control plane', () => {
-  const { fleet, cluster } = argoCluster({ controlPlaneOnly: true });
+  const { fleet, cluster } = sketchCluster({ controlPlaneOnly: true });
   new MetalLbPool(cluster, 'lan', { addresses: ['10.0.0.1'] });
   expect(synth(fleet).valuesOf('metallb').speaker.ignoreExcludeLB).toBe(true);
   new MetalLb(cluster, 'metallb', { ignoreExcludeLB: false });

@@ -13,12 +13,17 @@ import {
   SecretValue,
   Unit,
 } from 'keelson';
-import { argoCluster, chart, errorsOf, expectRefusal, object, REPO, synth } from '../support/fleet';
+import { sketchCluster, chart, errorsOf, expectRefusal, object, REPO, synth } from '../support/fleet';
 import { SEED } from '../support/strings';
 
 const crd = (scope: Construct, kind: string, scopeName = 'Namespaced') =>
   object(scope, 'apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${kind.toLowerCase()}s.example.test`, {
-    spec: { group: 'example.test', scope: scopeName, names: { kind } },
+    spec: {
+      group: 'example.test',
+      scope: scopeName,
+      names: { kind, plural: `${kind.toLowerCase()}s` },
+      versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }],
+    },
   });
 
 const pod = (scope: Construct, name: string, spec: object) => object(scope, 'v1', 'Pod', name, { spec });
@@ -54,7 +59,7 @@ const graphs = fc.integer({ min: 2, max: 12 }).chain((size) =>
 );
 
 function declare(declared: number[], links: number[][]) {
-  const { fleet, cluster } = argoCluster();
+  const { fleet, cluster } = sketchCluster();
   const units = new Map(declared.map((index) => [index, new Unit(cluster, `u${index}`, { namespace: 'app' })]));
   links.forEach(([provider, user, how], index) => LINKS[how](units.get(provider)!, units.get(user)!, `x${index}`));
   return fleet;
@@ -97,7 +102,7 @@ describe('any set of units', () => {
 });
 
 test('a cycle gives the reason for each edge', () => {
-  const { fleet, cluster } = argoCluster();
+  const { fleet, cluster } = sketchCluster();
   const [a, b] = ['a', 'b'].map((name) => new Unit(cluster, name, { namespace: 'app' }));
   LINKS[3](a, b, 'token');
   a.node.addDependency(b);
@@ -111,7 +116,7 @@ test('a cycle gives the reason for each edge', () => {
 });
 
 test('a unit that nothing waits for goes last, where it can hold up nothing', () => {
-  const { fleet, cluster } = argoCluster();
+  const { fleet, cluster } = sketchCluster();
   new Unit(cluster, 'leaf');
   new EnvoyGateway(cluster, 'edge', { pool: new MetalLbPool(cluster, 'lan', { addresses: ['10.0.0.1'] }) });
   const { unit } = synth(fleet);
@@ -166,7 +171,7 @@ describe('a need with no provider', () => {
   ];
 
   test.each(NEEDS)('is %s, until it is declared as existing (%#)', (code, add, hint, existing) => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     add(new Unit(cluster, 'app', { namespace: 'app' }));
     expectRefusal(fleet, code, 'nothing on "oak" provides it', hint);
     cluster.addExisting(existing);
@@ -174,7 +179,7 @@ describe('a need with no provider', () => {
   });
 
   test('is no mistake when it is optional, built in or created by Terraform', () => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     const unit = new Unit(cluster, 'app', { namespace: 'kube-system' });
     new BootstrapSecret(unit, 'db', { data: { password: SecretValue.fromVariable('db') } });
     pod(unit, 'p', {
@@ -188,17 +193,20 @@ describe('a need with no provider', () => {
   });
 
   test('is a warning when an unread chart might provide it, and then waits for that chart', () => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     object(new Unit(cluster, 'app', { namespace: 'app' }), 'example.test/v1', 'Widget', 'w');
     new HelmRelease(new Unit(cluster, 'operator', { namespace: 'operator' }), 'operator', { chart: chart('operator') });
     const result = synth(fleet);
     expect(result.findings).toMatchObject([{ severity: 'warning', code: 'missing-kind' }]);
     expect(result.dependenciesOf('app')).toContain('operator');
-    expect(result.unchecked).toMatchObject([{ what: 'chart operator 1.0.0' }]);
+    expect(result.unchecked).toMatchObject([
+      { what: 'the fields of example.test/v1 Widget' },
+      { what: 'chart operator 1.0.0' },
+    ]);
   });
 
   test('stays an error when the unread chart is in another namespace than the Secret', () => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     pod(new Unit(cluster, 'app', { namespace: 'app' }), 'p', usesSecret('db'));
     new HelmRelease(new Unit(cluster, 'other', { namespace: 'other' }), 'web', { chart: chart() });
     expectRefusal(fleet, 'missing-reference', 'Secret app/db');
@@ -206,7 +214,7 @@ describe('a need with no provider', () => {
 });
 
 test('an unread chart, and a claim without a class, wait for the storage that they may use', () => {
-  const { fleet, cluster } = argoCluster();
+  const { fleet, cluster } = sketchCluster();
   new HelmRelease(new Unit(cluster, 'db', { namespace: 'db' }), 'db', { chart: chart() });
   object(new Unit(cluster, 'files', { namespace: 'files' }), 'v1', 'PersistentVolumeClaim', 'c', { spec: {} });
   new NfsProvisioner(cluster, 'nas', { server: 'nas', path: '/k8s', storageClasses: { nfs: { default: true } } });
@@ -216,7 +224,7 @@ test('an unread chart, and a claim without a class, wait for the storage that th
 });
 
 test('a precaution never makes a cycle', () => {
-  const { fleet, cluster } = argoCluster();
+  const { fleet, cluster } = sketchCluster();
   const driver = new Unit(cluster, 'driver', { namespace: 'driver' });
   new HelmRelease(driver, 'driver', { chart: chart() });
   object(new Unit(cluster, 'classes'), 'storage.k8s.io/v1', 'StorageClass', 'fast').node.addDependency(driver);
@@ -225,7 +233,7 @@ test('a precaution never makes a cycle', () => {
 
 describe('a unit with a chart and objects of its kinds', () => {
   test.each([[[Ref.kind('cert-manager.io', 'Certificate')]], [undefined]])('is split (provides: %j)', (provides) => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     const unit = new Unit(cluster, 'certs', { namespace: 'certs' });
     new HelmRelease(unit, 'certs', { chart: chart(), provides });
     object(unit, 'v1', 'ConfigMap', 'early');
@@ -240,7 +248,7 @@ describe('a unit with a chart and objects of its kinds', () => {
   });
 
   test('is also split by a dependency on its own release', () => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     const unit = new Unit(cluster, 'db', { namespace: 'db' });
     pod(unit, 'migrate', {}).node.addDependency(new HelmRelease(unit, 'db', { chart: chart() }));
     expect(synth(fleet).unit('db-config').objects).toHaveLength(1);
@@ -250,7 +258,7 @@ describe('a unit with a chart and objects of its kinds', () => {
 });
 
 test('two releases of one unit cannot wait for each other', () => {
-  const { fleet, cluster } = argoCluster();
+  const { fleet, cluster } = sketchCluster();
   const unit = new Unit(cluster, 'both', { namespace: 'both' });
   new HelmRelease(unit, 'crds', { chart: chart('crds'), provides: [Ref.apiGroup('example.test')] });
   new HelmRelease(unit, 'user', { chart: chart(), needs: [Ref.kind('example.test', 'Widget')] });
@@ -258,19 +266,19 @@ test('two releases of one unit cannot wait for each other', () => {
 });
 
 test('a dependency works from and to a construct that groups units, but not across clusters', () => {
-  const { fleet, cluster } = argoCluster();
+  const { fleet, cluster } = sketchCluster();
   const [platform, apps] = ['platform', 'apps'].map((id) => new Construct(cluster, id));
   ['dns', 'logs'].forEach((name) => new Unit(platform, name));
   const shop = new Unit(apps, 'shop');
   apps.node.addDependency(platform);
   expect(synth(fleet).dependenciesOf('shop')).toEqual(['dns', 'logs']);
-  shop.node.addDependency(new Unit(new Cluster(argoCluster().fleet, 'elm', { repo: REPO }), 'far'));
+  shop.node.addDependency(new Unit(new Cluster(sketchCluster().fleet, 'elm', { repo: REPO }), 'far'));
   expectRefusal(fleet, 'foreign-dependency', 'elm/far');
 });
 
 describe('namespaces', () => {
   test('that units share have one owner, with the labels of all', () => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     new Unit(cluster, 'a', { namespace: 'shop', namespaceLabels: { team: 'shop' } });
     new Unit(cluster, 'b', { namespace: 'shop', namespaceLabels: { tier: 'web' } });
     expect(synth(fleet).objects.filter(({ metadata }) => metadata.name === 'shop')).toMatchObject([
@@ -281,7 +289,7 @@ describe('namespaces', () => {
   });
 
   test("that the user declares stay the user's", () => {
-    const { fleet, cluster } = argoCluster({ existing: [Ref.namespace('given')] });
+    const { fleet, cluster } = sketchCluster({ existing: [Ref.namespace('given')] });
     object(new Unit(cluster, 'owner'), 'v1', 'Namespace', 'shop');
     new Unit(cluster, 'a', { namespace: 'shop' });
     new Unit(cluster, 'b', { namespace: 'given' });
@@ -291,7 +299,7 @@ describe('namespaces', () => {
   });
 
   test('are taken off cluster-scoped kinds, and required on the others', () => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     const unit = new Unit(cluster, 'app', { namespace: 'app' });
     crd(unit, 'Zone', 'Cluster');
     object(unit, 'example.test/v1', 'Zone', 'z');
@@ -347,14 +355,14 @@ describe('two owners', () => {
   ];
 
   test.each(CASES)('of %s are refused', (_, add, phrase) => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     add(new Unit(cluster, 'a', { namespace: 'app' }), new Unit(cluster, 'b', { namespace: 'app' }));
     expectRefusal(fleet, 'two-owners', phrase);
   });
 });
 
 test('a remote unit provides what it declares, and is listed as unchecked', () => {
-  const { fleet, cluster } = argoCluster();
+  const { fleet, cluster } = sketchCluster();
   new Unit(cluster, 'crds', {
     source: { repo: GitRepo.url('https://git.example.test/crds'), tag: 'v1' },
     provides: [Ref.apiGroup('example.test')],
@@ -364,14 +372,14 @@ test('a remote unit provides what it declares, and is listed as unchecked', () =
   expect(result.dependenciesOf('app')).toContain('crds');
   expect([result.findings, result.unchecked]).toMatchObject([
     [],
-    [{ what: '. of https://git.example.test/crds at v1' }],
+    [{ what: 'the fields of example.test/v1 Widget' }, { what: '. of https://git.example.test/crds at v1' }],
   ]);
 });
 
 describe('a claim', () => {
   const mounts = (claimName: string) => ({ volumes: [{ persistentVolumeClaim: { claimName } }] });
   function apart(spec: object) {
-    const context = argoCluster();
+    const context = sketchCluster();
     const [web, data, base] = ['web', 'data', 'base'].map(
       (name) => new Unit(context.cluster, name, { namespace: 'app' }),
     );
@@ -400,7 +408,7 @@ describe('a claim', () => {
   });
 
   test("beside a volume of its class does not wait for other units' volumes", () => {
-    const { fleet, cluster } = argoCluster();
+    const { fleet, cluster } = sketchCluster();
     for (const name of ['a', 'b']) {
       const unit = new Unit(cluster, name, { namespace: name });
       for (const kind of ['PersistentVolume', 'PersistentVolumeClaim'])
@@ -411,7 +419,7 @@ describe('a claim', () => {
 });
 
 test('a dependency on a construct around a release of the same unit splits it, and patches reach either half', () => {
-  const { fleet, cluster, argo } = argoCluster();
+  const { fleet, cluster, argo } = sketchCluster();
   const unit = new Unit(cluster, 'db', { namespace: 'db' });
   const wrapper = new Construct(unit, 'wrapper');
   new HelmRelease(wrapper, 'db', { chart: chart() });
@@ -425,7 +433,7 @@ test('a dependency on a construct around a release of the same unit splits it, a
 });
 
 test('the engine cannot depend on what it delivers', () => {
-  const { fleet, cluster, argo } = argoCluster();
+  const { fleet, cluster, argo } = sketchCluster();
   argo.node.addDependency(new Unit(cluster, 'late'));
   expectRefusal(fleet, 'bootstrap-need', 'depends on "late"');
 });

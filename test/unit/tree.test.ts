@@ -10,12 +10,13 @@ import fs, {
 } from 'node:fs';
 import { join } from 'node:path';
 import { App, Chart } from 'cdk8s';
-import { ArgoAppOfApps, Cluster, Fleet, Unit } from 'keelson';
+import { ArgoAppOfApps, Cluster, Fleet, Ref, Unit } from 'keelson';
 import { readTree, scratch } from '../support/files';
 import { argoCluster, errorsOf, expectRefusal, object, REPO } from '../support/fleet';
 
 function fleetWith(outdir: string, units: string[], text = 'one') {
   const { fleet, cluster } = argoCluster({}, { outdir });
+  cluster.abandon(...['blog', 'wiki'].flatMap((name) => [Ref.namespace(name), Ref.unit(name)]));
   for (const name of units)
     object(new Unit(cluster, name, { namespace: name }), 'v1', 'ConfigMap', 'c', { data: { text } });
   return fleet;
@@ -129,7 +130,7 @@ test.each([
 ])('the record %s is refused', (record, phrase) => {
   fleetWith(outdir, ['shop']).synth();
   writeFileSync(inTree('oak/.keelson.json'), record);
-  expectRefusal(() => fleetWith(outdir, []).synth(), 'invalid-record', phrase);
+  expectRefusal(() => fleetWith(outdir, ['shop']).synth(), 'invalid-record', phrase);
 });
 
 test('the folder that the cdk8s CLI empties cannot be the tree', () => {

@@ -1,7 +1,7 @@
 import { Lazy } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { CHART_KINDS } from '../../../imports/chart-kinds';
-import { CHART_PINS } from '../../core/chart-pins';
+import { CHART_PINS } from '../../model/chart-pins';
 import type { Cluster } from '../../core/cluster';
 import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';

@@ -1,6 +1,6 @@
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { CHART_PINS } from '../../core/chart-pins';
+import { CHART_PINS } from '../../model/chart-pins';
 import type { Engine } from '../../core/engine';
 import type { Backend } from '../../core/handles';
 import { privateImages } from '../../core/images';

@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import { CHART_PINS } from '../../core/chart-pins';
+import { CHART_PINS } from '../../model/chart-pins';
 import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
 import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../core/pinned-release';

@@ -16,9 +16,9 @@ export class Report {
   constructor(readonly isUnknown: IsUnknown | undefined) {}
 
   /** `cause` continues a sentence that starts with the path. */
-  add(code: SchemaProblem['code'], below: Keys, cause: string, fix: string): void {
+  add(code: SchemaProblem['code'], below: Keys, cause: string, fix: string, isSlip?: boolean): void {
     const keys = [...this.keys, ...below];
-    this.problems.push({ code, keys, message: `${pathText(keys)} ${cause}.`, fix });
+    this.problems.push({ code, keys, message: `${pathText(keys)} ${cause}.`, fix, isSlip });
   }
 
   /** Refuses `value`, unless a placeholder in it could still make it right. */

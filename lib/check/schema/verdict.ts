@@ -6,6 +6,8 @@ export interface SchemaProblem {
   keys: Keys;
   message: string;
   fix: string;
+  /** A misspelt name or a wrong type, which no other version of the schema is likely to allow. */
+  isSlip?: boolean;
 }
 
 export interface SchemaVerdict {

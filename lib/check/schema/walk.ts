@@ -51,7 +51,7 @@ function refuseField(node: SchemaNode, name: string, report: Report): void {
   const known = Object.keys(node.schema.properties ?? {});
   const guess = nearest(name, known);
   const fix = guess ? `Did you mean ${guess}?` : `Remove it, or move it. The fields here are ${listText(known)}.`;
-  report.add('unknown-field', [name], 'is not a known field', fix);
+  report.add('unknown-field', [name], 'is not a known field', fix, guess !== undefined);
 }
 
 function visitFields(node: SchemaNode, value: Record<string, unknown>, report: Report): void {
@@ -108,7 +108,7 @@ function refuseType(type: string, value: unknown, report: Report): void {
   const isQuoted = typeof value === 'string' && type !== 'quantity' && /^(true|false|-?\d+)$/.test(value);
   const fix = type === 'string' && isScalar ? 'Put it in quotes.' : `Write it as ${expected}.`;
   const found = type === 'quantity' && typeof value === 'string' ? '' : `, not ${typeText(value)}`;
-  report.add('invalid-field', [], `must be ${expected}${found}`, isQuoted ? `${fix} Leave out the quotes.` : fix);
+  report.add('invalid-field', [], `must be ${expected}${found}`, isQuoted ? `${fix} Leave out the quotes.` : fix, true);
 }
 
 /** Checks `value`, which is at `report.keys`, and all below it. */

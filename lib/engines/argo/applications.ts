@@ -5,6 +5,7 @@ import {
   type ApplicationSpecSyncPolicy,
 } from '../../../imports/argoproj.io/application';
 import { uniqueBy } from '../../model/collections';
+import { SYNC_OPTIONS, WAVE } from '../../model/engine-kinds';
 import type { Manifest } from '../../model/manifest';
 import {
   goesBeforeEngine,
@@ -20,8 +21,6 @@ import type { ArgoUnitOptions } from './options';
 
 export const ROOT_APPLICATION = 'root';
 export const IN_CLUSTER = 'https://kubernetes.default.svc';
-export const WAVE = 'argocd.argoproj.io/sync-wave';
-export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 
 export const SERVER_SIDE = 'ServerSideApply=true';
@@ -107,7 +106,7 @@ export function unitApplication(
       name: unit.name,
       namespace,
       annotations: { [WAVE]: String(unit.wave), ...diff, ...(isLarge && { [SYNC_OPTIONS]: SERVER_SIDE }) },
-      ...(options.cascadeDelete && { finalizers: ['resources-finalizer.argocd.argoproj.io'] }),
+      ...(unit.cascades && { finalizers: ['resources-finalizer.argocd.argoproj.io'] }),
     },
     spec: {
       project: options.project ?? 'default',

@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
 import { CHART_KINDS } from '../../../imports/chart-kinds';
-import { CHART_PINS } from '../../core/chart-pins';
+import { CHART_PINS } from '../../model/chart-pins';
 import { Engine } from '../../core/engine';
 import type { Backend, EngineMetrics } from '../../core/handles';
 import type { HelmRelease } from '../../core/helm-release';
@@ -13,6 +13,7 @@ import { mapOf, optional, secretKey, unitName } from '../../core/rules';
 import { secretValue, type SecretValue } from '../../core/secret-value';
 import { unitOptions, type Unit } from '../../core/unit';
 import { UnitSettings } from '../../core/unit-settings';
+import { SYNC_OPTIONS } from '../../model/engine-kinds';
 import type { Finding } from '../../model/finding';
 import { at, mergeValues, textAt } from '../../model/manifest';
 import {
@@ -25,7 +26,7 @@ import {
   type UnitPlan,
 } from '../../model/plan';
 import { Ref } from '../../model/ref';
-import { COMPARE_OPTIONS, rootApplication, SYNC_OPTIONS, unitApplication } from './applications';
+import { COMPARE_OPTIONS, rootApplication, unitApplication } from './applications';
 import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectProps, type ArgoUnitOptions } from './options';
 import { appProject } from './projects';
@@ -121,6 +122,10 @@ export class ArgoAppOfApps extends Engine {
     if (name === 'default' || this.projects.has(name))
       refuseProps(origin, `The project "${name}" exists already.`, 'Choose another name.');
     this.projects.set(name, props);
+  }
+
+  override treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'cascades'> {
+    return { cascades: this.settings.of(unit).cascadeDelete };
   }
 
   override complete(own: UnitPlan, cluster: ClusterPlan): UnitPlan {

@@ -1,8 +1,9 @@
 import { AppProject } from '../../../imports/argoproj.io/appproject';
 import { uniqueBy } from '../../model/collections';
+import { WAVE } from '../../model/engine-kinds';
 import { groupOf, type Manifest } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
-import { IN_CLUSTER, sourcesOf, WAVE } from './applications';
+import { IN_CLUSTER, sourcesOf } from './applications';
 import type { ArgoProjectProps } from './options';
 
 /** By default a project allows exactly what its units use. */

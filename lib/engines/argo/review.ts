@@ -11,7 +11,7 @@ export function reviewUnit(
   projects: ReadonlySet<string>,
 ): Finding[] {
   const findings: Finding[] = [];
-  const { project = 'default', syncOptions = [], cascadeDelete } = options;
+  const { project = 'default', syncOptions = [] } = options;
   if (unit.name === ROOT_APPLICATION) {
     findings.push(
       error(
@@ -22,7 +22,7 @@ export function reviewUnit(
       ),
     );
   }
-  if (cascadeDelete && unit.name === cluster.engineUnit) {
+  if (unit.cascades && unit.name === cluster.engineUnit) {
     findings.push(
       error(
         'unsafe-cascade',

@@ -1,9 +1,10 @@
 import type { PrivateImages } from '../../core/images';
 import { OPERATOR_API } from '../../model/ciphertext';
 import { groupBy } from '../../model/collections';
+import { SYNC_OPTIONS } from '../../model/engine-kinds';
 import { listAt, type Values } from '../../model/manifest';
 import type { RepoPlan } from '../../model/repo';
-import { SERVER_SIDE, SYNC_OPTIONS } from './applications';
+import { SERVER_SIDE } from './applications';
 import { APPLICATION_HEALTH, SOPS_SECRET_HEALTH } from './health';
 
 export const BASE_VALUES: Values = {

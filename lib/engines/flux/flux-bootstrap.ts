@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import { CHART_PINS } from '../../core/chart-pins';
+import { CHART_PINS } from '../../model/chart-pins';
 import { Engine } from '../../core/engine';
 import type { EngineMetrics } from '../../core/handles';
 import { privateImages, type PrivateImages } from '../../core/images';
@@ -177,8 +177,9 @@ export class FluxBootstrap extends Engine {
     this.settings.add(unit, options);
   }
 
-  override substitutesIn(unit: UnitPlan): boolean {
-    return postBuildOf(this.settings.of(unit)) !== undefined;
+  override treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades'> {
+    const options = this.settings.of(unit);
+    return { substitutes: postBuildOf(options) !== undefined, cascades: options.cascadeDelete };
   }
 
   render(cluster: OrderedCluster): EngineOutput {

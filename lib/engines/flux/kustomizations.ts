@@ -54,7 +54,7 @@ export function unitKustomization(
     ...timingOf(options, flux),
     dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
     prune,
-    deletionPolicy: options.cascadeDelete ? 'Delete' : 'Orphan',
+    deletionPolicy: unit.cascades ? 'Delete' : 'Orphan',
     targetNamespace: remote && unit.namespace,
     serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
     decryption: decryptionOf(unit, cluster),

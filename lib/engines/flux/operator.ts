@@ -1,4 +1,4 @@
-import { CHART_PINS } from '../../core/chart-pins';
+import { CHART_PINS } from '../../model/chart-pins';
 import type { HelmReleaseProps } from '../../core/helm-release';
 import type { PrivateImages } from '../../core/images';
 import type { Values } from '../../model/manifest';

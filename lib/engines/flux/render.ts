@@ -4,7 +4,7 @@ import { withAnnotations, type Manifest } from '../../model/manifest';
 import { releasesOf, secondHalfOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
 import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
-import { chartSecret, releaseObjects } from './releases';
+import { chartSecret, placeOf, releaseObjects } from './releases';
 import { reviewUnit } from './review';
 import { gitRepository, gitSecrets } from './sources';
 import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
@@ -96,6 +96,7 @@ export function renderFlux(
     objectAnnotations: new Map(
       [...rendered.values()].flatMap(({ optOuts }) => optOuts.map((manifest) => [manifest, NO_SUBSTITUTION])),
     ),
+    placeOf: (release) => Object.values(placeOf(release, flux)).reverse().join('/'),
     keepAnnotations: KEEP,
     bootstrapObjects: sync,
     secrets: [

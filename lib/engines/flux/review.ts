@@ -26,7 +26,7 @@ export function reviewUnit(
       ),
     );
   }
-  if (options.cascadeDelete && unit.name === cluster.engineUnit) {
+  if (unit.cascades && unit.name === cluster.engineUnit) {
     findings.push(
       error(
         'unsafe-cascade',

@@ -1,13 +1,10 @@
 import { envelopesIn } from '../../model/ciphertext';
-import { error, type Finding, type Subject } from '../../model/finding';
+import type { Finding, Subject } from '../../model/finding';
 import type { Manifest } from '../../model/manifest';
+import { optsOutOfSubstitution, SUBSTITUTE, substitute, undefinedVariable } from '../../model/substitution';
 import type { FluxUnitOptions } from './options';
 
-const SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
 export const NO_SUBSTITUTION = { [SUBSTITUTE]: 'disabled' };
-
-/** `$$` is matched so that it is skipped. What follows a name tells a bare variable from one with a default. */
-const PLACEHOLDER = /\$\$|\$\{(\w*)(:?[-=])?/g;
 
 export function postBuildOf({ substitute, substituteFrom }: FluxUnitOptions): object | undefined {
   return (substitute ?? substituteFrom) && { substitute, substituteFrom };
@@ -25,17 +22,12 @@ export function undefinedVariables(
   unit: string,
   options: FluxUnitOptions,
 ): Finding[] {
-  // Variables from the cluster cannot be known here.
-  if (options.substituteFrom?.length || manifest.metadata.annotations?.[SUBSTITUTE] === 'disabled') return [];
-  const names = [...JSON.stringify(manifest).matchAll(PLACEHOLDER)].flatMap(([, name, fallback]) =>
-    name === undefined || fallback !== undefined || Object.hasOwn(options.substitute ?? {}, name) ? [] : name,
-  );
-  return [...new Set(names)].map((name) =>
-    error(
-      'undefined-variable',
-      subject,
-      `Flux variable ${name || '${…}'} is not defined for "${unit}".`,
-      `Add it to "substitute". If it is meant as text, write $\${${name}}.`,
-    ),
-  );
+  if (optsOutOfSubstitution(manifest)) return [];
+  const names = new Set<string>();
+  const variables = {
+    values: new Map(Object.entries(options.substitute ?? {})),
+    isOpen: Boolean(options.substituteFrom?.length),
+  };
+  substitute(JSON.stringify(manifest), variables, names);
+  return [...names].map((name) => undefinedVariable(name, subject, unit));
 }

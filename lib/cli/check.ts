@@ -1,0 +1,73 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { checkLoaded } from '../check/loaded';
+import { suppresses, unsuppressed } from '../check/suppress';
+import { loadRepository } from '../load/load';
+import { isInside } from '../load/tree';
+import { uniqueBy } from '../model/collections';
+import { collecting, type Finding, type Unchecked } from '../model/finding';
+import { objectsOf } from '../model/plan';
+import { lastWritten } from '../synth/guarded';
+import { APP_CONFIG, guardExported, runApp } from './app';
+import { printReport, type Report, type ReportFormat } from './report';
+import { UsageError } from './usage-error';
+
+export function requireEntry(path: string, root: string | undefined): void {
+  if (!existsSync(path)) throw new UsageError(`There is no ${path}.`);
+  if (root !== undefined && !(existsSync(root) && isInside(realpathSync(root), realpathSync(path))))
+    throw new UsageError(`${path} is not inside ${root}.`);
+}
+
+export async function checkRepository(path: string, root?: string): Promise<Report & { root: string }> {
+  const loaded = await loadRepository(path, root);
+  const unchecked: Unchecked[] = [];
+  const all = [...loaded.findings, ...loaded.clusters.flatMap((cluster) => checkLoaded(cluster, unchecked))];
+  const findings = unsuppressed(all, loaded.clusters).filter(
+    (finding) => !loaded.suppress.some((one) => suppresses(one, finding)),
+  );
+  return {
+    root: loaded.root,
+    // Several units may build one folder.
+    findings: uniqueBy(findings, ({ code, file, line, message }) => JSON.stringify([code, file, line, message])),
+    unchecked: uniqueBy(unchecked, ({ what }) => what),
+    objects: loaded.clusters.flatMap(objectsOf).length,
+  };
+}
+
+function checkProject(): Report {
+  const findings: Finding[] = [];
+  const trees = collecting(findings, runApp) ?? [];
+  for (const tree of trees)
+    findings.push(
+      ...tree.findings,
+      ...(collecting(findings, () => guardExported(tree, lastWritten(tree.outdir))) ?? []),
+    );
+  return {
+    findings,
+    unchecked: trees.flatMap(({ unchecked }) => unchecked),
+    objects: trees.reduce((sum, { objects }) => sum + objects, 0),
+  };
+}
+
+/** With a path, it never runs an app: the repository may be a stranger's. */
+export async function check(
+  path: string | undefined,
+  { format, root }: { readonly format: ReportFormat; readonly root?: string },
+): Promise<void> {
+  if (path === undefined) {
+    if (!existsSync(APP_CONFIG))
+      throw new UsageError(
+        `There is no ${APP_CONFIG} here. To check a repository, pass a cluster's folder or the file of a root Application.`,
+      );
+    return printReport(checkProject(), format);
+  }
+  requireEntry(path, root);
+  const report = await checkRepository(path, root);
+  const isGuessed =
+    root === undefined &&
+    !existsSync(join(report.root, '.git')) &&
+    report.root !== resolve(statSync(path).isDirectory() ? path : dirname(path));
+  if (isGuessed && format === 'text')
+    console.error(`Taking ${report.root} for the top of the repository; --root overrides that.`);
+  printReport(report, format);
+}

@@ -1,0 +1,109 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+import { Content } from '../load/content';
+import { build } from '../load/kustomize';
+import { loadRepository } from '../load/load';
+import { Stage } from '../load/stage';
+import { Repository } from '../load/tree';
+import { emptyLock, folderKey, formatLock, LOCK_FILE, readLock, type Lock } from '../lock/lock-file';
+import { lockReleases } from '../lock/update';
+import { checkValues } from '../lock/values-check';
+import { groupBy } from '../model/collections';
+import { formatFinding, hasErrors, KeelsonError, warning, type Finding } from '../model/finding';
+import { plainRelease, releasesOf } from '../model/plan';
+import { isPlaceholder } from '../model/substitution';
+import { decodeFiles, type ExportedTree } from '../synth/export';
+import { runApp } from './app';
+import { requireEntry } from './check';
+
+type Inputs = Pick<ExportedTree, 'lockFile' | 'releases' | 'folders'>;
+
+async function lockFolder(
+  { folder, files }: Inputs['folders'][number],
+  lock: Lock,
+  findings: Finding[],
+): Promise<void> {
+  const copies = [...decodeFiles(files)].map(([path, content]) => ({ path, content }));
+  const root = mkdtempSync(join(tmpdir(), 'keelson-folder-'));
+  const stage = new Stage(new Repository(root));
+  try {
+    for (const { path, content } of copies) {
+      mkdirSync(dirname(join(root, path)), { recursive: true });
+      writeFileSync(join(root, path), content);
+    }
+    const content = new Content(stage.repository, { path: folder });
+    for (const { document, file } of await build(stage, stage.stage(stage.repository, folder, content.origin), content))
+      content.add(document, file);
+    const [gap] = [
+      ...content.unread.map(({ what }) => what),
+      ...content.releases.map(({ chart }) => `the chart ${chart.name}`),
+    ];
+    findings.push(...content.findings);
+    if (gap !== undefined)
+      findings.push(
+        warning(
+          'stale-lock',
+          content,
+          `The folder ${folder} stays unchecked, because it uses ${gap}.`,
+          'Copy that into the folder.',
+        ),
+      );
+    else if (content.findings.length === 0)
+      lock.folders[folderKey(folder, copies)] = content.objects.map(({ manifest }) => manifest);
+  } finally {
+    stage.dispose();
+    rmSync(root, { recursive: true });
+  }
+}
+
+async function writeLock(file: string, inputs: readonly Inputs[], keepsOthers: boolean): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  const releases = inputs.flatMap((input) => input.releases);
+  const old = readLock(file) ?? emptyLock();
+  const fresh = await lockReleases(releases, old, findings);
+  for (const folder of inputs.flatMap(({ folders }) => folders)) await lockFolder(folder, fresh, findings);
+  const lock = keepsOthers
+    ? {
+        ...fresh,
+        releases: { ...old.releases, ...fresh.releases },
+        charts: { ...old.charts, ...fresh.charts },
+        crds: { ...old.crds, ...fresh.crds },
+      }
+    : fresh;
+  const text = formatLock(lock);
+  const isSame = existsSync(file) && readFileSync(file, 'utf8') === text;
+  if (!isSame) {
+    writeFileSync(`${file}.new`, text);
+    renameSync(`${file}.new`, file);
+  }
+  console.log(
+    `${file}: ${Object.keys(lock.releases).length} releases, ${Object.keys(lock.folders).length} folders${isSame ? ', unchanged' : ''}`,
+  );
+  return [...findings, ...releases.flatMap((release) => checkValues(plainRelease(release), lock, true))];
+}
+
+async function repositoryInputs(path: string, root: string | undefined): Promise<Inputs> {
+  requireEntry(path, root);
+  const loaded = await loadRepository(path, root);
+  const releases = loaded.clusters
+    .flatMap(releasesOf)
+    .filter(({ chart }) => /^(https?|oci):/.test(chart.repository) && !isPlaceholder(JSON.stringify(chart)));
+  return { lockFile: relative('.', join(loaded.root, LOCK_FILE)), releases, folders: [] };
+}
+
+/** Other findings of the app do not stop it: the lock may be what they lack. */
+export async function lock(path: string | undefined, { root }: { readonly root?: string }): Promise<void> {
+  const trees = path === undefined ? runApp() : [];
+  const unreadable = trees
+    .flatMap(({ findings }) => findings)
+    .filter(({ code }) => /^(invalid-(value|object|yaml)|secret-in-git|unreadable-file)$/.test(code));
+  if (unreadable.length > 0) throw new KeelsonError(unreadable);
+  const inputs: Inputs[] = path === undefined ? trees : [await repositoryInputs(path, root)];
+  for (const [file, members] of groupBy(inputs, ({ lockFile }) => lockFile)) {
+    // A repository may have more clusters than the one named.
+    const findings = await writeLock(file, members, path !== undefined);
+    for (const finding of findings) console.error(formatFinding(finding));
+    if (hasErrors(findings)) process.exitCode = 1;
+  }
+}

@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { aboutFile, error, hasErrors, type Finding } from '../model/finding';
+import { decodeFiles, type ExportedTree } from '../synth/export';
+import { baselineAt, lastWritten } from '../synth/guarded';
+import { pendingChanges, writeTree } from '../synth/tree';
+import { guardExported, runApp } from './app';
+import { printReport } from './report';
+import { UsageError } from './usage-error';
+
+export interface SynthOptions {
+  readonly check?: boolean;
+  readonly base?: string;
+}
+
+function synthTree(tree: ExportedTree, { check, base }: SynthOptions): Finding[] {
+  const { outdir, untouched } = tree;
+  const findings = [
+    ...tree.findings,
+    ...guardExported(tree, base === undefined ? lastWritten(outdir) : baselineAt(outdir, base)),
+  ];
+  if (hasErrors(findings)) return findings;
+  const folders = new Map(tree.clusters.map(({ directory, files }) => [directory, decodeFiles(files)]));
+  const { written, deleted } = (check ? pendingChanges : writeTree)(outdir, folders, (directory) =>
+    untouched.includes(directory),
+  );
+  if (!check) console.log(`${outdir}: ${written.length} written, ${deleted.length} deleted`);
+  const stale = check ? [...written, ...deleted] : [];
+  const more = stale.length > 1 ? ` So are ${stale.length - 1} more files.` : '';
+  return [
+    ...findings,
+    ...stale
+      .slice(0, 1)
+      .map((path) =>
+        error(
+          'stale-tree',
+          aboutFile(join(outdir, path)),
+          `It is out of step with the code.${more}`,
+          'Run "keelson synth", and commit the tree.',
+        ),
+      ),
+  ];
+}
+
+export function synth(options: SynthOptions): void {
+  if (options.base !== undefined && !options.check) throw new UsageError('--base goes with --check.');
+  const trees = runApp();
+  const findings = trees.flatMap((tree) => synthTree(tree, options));
+  // A stale lock hides what a chart would delete, so CI does not let it pass.
+  const judged = findings.map((finding): Finding =>
+    options.check && finding.code === 'stale-lock' ? { ...finding, severity: 'error' } : finding,
+  );
+  printReport({
+    findings: judged,
+    unchecked: trees.flatMap(({ unchecked }) => unchecked),
+    objects: trees.reduce((sum, { objects }) => sum + objects, 0),
+  });
+}

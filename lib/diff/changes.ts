@@ -1,0 +1,144 @@
+// What differs between two versions of a cluster's folder, by object and field.
+
+import { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { isOperatorSecret } from '../model/ciphertext';
+import { collecting } from '../model/finding';
+import { at, isRecord, textAt, type Manifest } from '../model/manifest';
+import { KUSTOMIZATION_NAMES, toObjects } from '../model/objects';
+import { describeObject, refKey, refOf } from '../model/ref';
+import { readGoYaml } from '../model/yaml-go';
+
+export interface Change {
+  readonly action: 'add' | 'remove' | 'change';
+  readonly what: string;
+  readonly unit: string;
+  /** Each starts with "+", "-" or "~". None holds a secret. */
+  readonly lines: readonly string[];
+}
+
+type Files = ReadonlyMap<string, Uint8Array>;
+
+const MASK = '(hidden)';
+const SECRET_NAME = /(password|passwd|passphrase|token|secret|credentials?|(api|access|private|secret)[-_]?key)$/i;
+const MAX_VALUE = 120;
+
+interface Entry {
+  readonly what: string;
+  readonly unit: string;
+  readonly content: unknown;
+  readonly isSecret: boolean;
+}
+
+function entriesOf(files: Files): Map<string, Entry> {
+  const entries = new Map<string, Entry>();
+  for (const [path, bytes] of files) {
+    const [unit, depth] = [path.includes('/') ? (path.split('/')[0] ?? '') : '(root)', path.split('/').length];
+    const name = posix.basename(path);
+    // Keelson's own lists and records follow from the rest.
+    if ((depth <= 2 && KUSTOMIZATION_NAMES.includes(name)) || (depth === 1 && name !== 'manifests.yaml')) continue;
+    const read = (): Manifest[] =>
+      readGoYaml(Buffer.from(bytes).toString(), { path }).flatMap((value) =>
+        toObjects(value, { path }).map(({ manifest }) => manifest),
+      );
+    const manifests = /\.(ya?ml|json)$/.test(name) ? collecting([], read) : undefined;
+    const isOpaque = !manifests || manifests.some(({ kind }) => kind.startsWith('ENC['));
+    if (isOpaque)
+      entries.set(path, { what: `file ${path}`, unit, content: Buffer.from(bytes).toString('base64'), isSecret: true });
+    for (const manifest of isOpaque ? [] : manifests) {
+      const { sops, ...content } = manifest;
+      // Objects of a copied folder may get their namespaces only from kustomize.
+      const key = refKey(refOf(manifest)) + (depth > 2 ? posix.dirname(path.slice(unit.length)) : '');
+      entries.set(entries.has(key) ? `${key} ${path}` : key, {
+        what: describeObject(manifest),
+        unit,
+        content,
+        isSecret: manifest.kind === 'Secret' || isOperatorSecret(manifest),
+      });
+    }
+  }
+  return entries;
+}
+
+/** Every scalar by its path. Items with a name go by that, and Helm values that are text are opened. */
+function leavesOf(
+  value: unknown,
+  path: string,
+  isHidden: boolean,
+  into: Map<string, { value: unknown; isHidden: boolean }>,
+): void {
+  const opened =
+    typeof value === 'string' && /(helm\.values|values\.yaml)$/.test(path)
+      ? collecting([], () => readGoYaml(value, { path })[0])
+      : undefined;
+  if (isRecord(opened)) return leavesOf(opened, path, isHidden, into);
+  if (typeof value !== 'object' || value === null || Object.keys(value).length === 0) {
+    into.set(path, {
+      value,
+      isHidden: isHidden || (typeof value === 'string' && /ENC\[|PRIVATE KEY|:\/\/[^/\s]*:[^/\s]*@/.test(value)),
+    });
+    return;
+  }
+  const names = Array.isArray(value) ? value.map((item) => textAt(item, 'name')) : undefined;
+  const isNamed = names && !names.includes(undefined) && new Set(names).size === names.length;
+  for (const [key, child] of Object.entries(value)) {
+    const step = names ? `[${isNamed ? (names[Number(key)] ?? '') : key}]` : `${path && '.'}${key}`;
+    const isSecretValue =
+      typeof child !== 'object' &&
+      typeof child !== 'boolean' &&
+      SECRET_NAME.test(key === 'value' ? (textAt(value, 'name') ?? '') : key) &&
+      !key.startsWith('existing');
+    leavesOf(child, path + step, isHidden || isSecretValue, into);
+  }
+}
+
+function fieldLines(before: Entry | undefined, after: Entry | undefined): string[] {
+  const [old, now] = [before, after].map((entry) => {
+    const leaves = new Map<string, { value: unknown; isHidden: boolean }>();
+    if (isRecord(entry?.content)) {
+      for (const [key, value] of Object.entries(entry.content))
+        leavesOf(
+          value,
+          key,
+          entry.isSecret &&
+            !['apiVersion', 'kind', 'type'].includes(key) &&
+            (key !== 'metadata' || at(value, 'annotations') !== undefined),
+          leaves,
+        );
+    }
+    return leaves;
+  });
+  const show = ({ value, isHidden }: { value: unknown; isHidden: boolean }): string =>
+    isHidden ? MASK : JSON.stringify(value).replace(new RegExp(`^(.{${MAX_VALUE}}).+`), '$1…');
+  return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((path) => {
+    const [was, is] = [old?.get(path), now?.get(path)];
+    const name = path.replace(/\p{Cc}/gu, ' ');
+    if (was && is)
+      return isDeepStrictEqual(was.value, is.value)
+        ? []
+        : `~ ${name}: ${show({ ...was, isHidden: was.isHidden || is.isHidden })} -> ${show({ ...is, isHidden: was.isHidden || is.isHidden })}`;
+    return is ? `+ ${name}: ${show(is)}` : was ? `- ${name}: ${show(was)}` : [];
+  });
+}
+
+export function changesBetween(before: Files, after: Files): Change[] {
+  const isSame = (path: string): boolean =>
+    Buffer.compare(before.get(path) ?? Buffer.of(0), after.get(path) ?? Buffer.of(1)) === 0;
+  const [old, now] = [before, after].map((files) => entriesOf(new Map([...files].filter(([path]) => !isSame(path)))));
+  return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((key): Change | never[] => {
+    const [was, is] = [old?.get(key), now?.get(key)];
+    if (!is) return was ? { action: 'remove', what: was.what, unit: was.unit, lines: [] } : [];
+    const { what, unit } = is;
+    if (!was)
+      return {
+        action: 'add',
+        what,
+        unit,
+        lines: fieldLines(was, is).filter((line) => !/^\+ (apiVersion|kind|metadata\.name(space)?):/.test(line)),
+      };
+    const moved = was.unit === unit ? [] : [`~ unit: ${was.unit} -> ${unit}`];
+    return moved.length === 0 && isDeepStrictEqual(was.content, is.content)
+      ? []
+      : { action: 'change', what, unit, lines: [...moved, ...fieldLines(was, is)] };
+  });
+}

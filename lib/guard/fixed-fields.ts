@@ -1,0 +1,102 @@
+// The fields that cannot change on a live object.
+
+import { at, groupOf, isPlainMap, listAt, textAt, type Manifest } from '../model/manifest';
+import { shortHash } from '../model/names';
+
+/** The API server fills these in, so leaving one out says nothing about the live value. */
+const FILLED_IN = Symbol('filled in');
+export const STORAGE = 'spec.resources.requests.storage';
+
+const SELECTOR = { 'spec.selector': null };
+const BINDING = { 'roleRef.kind': null, 'roleRef.name': null };
+
+/** By kind: each field, with the value that it has if it is left out. */
+const FIELDS: Record<string, Record<string, unknown>> = {
+  '/PersistentVolume': {
+    'spec.volumeMode': 'Filesystem',
+    'spec.nfs': null,
+    'spec.hostPath': null,
+    'spec.local': null,
+    'spec.csi': null,
+    'spec.iscsi': null,
+    'spec.nodeAffinity': FILLED_IN,
+  },
+  '/PersistentVolumeClaim': {
+    'spec.accessModes': null,
+    'spec.volumeMode': 'Filesystem',
+    'spec.selector': null,
+    'spec.storageClassName': FILLED_IN,
+    'spec.volumeName': FILLED_IN,
+    'spec.dataSource': FILLED_IN,
+    'spec.dataSourceRef': FILLED_IN,
+    [STORAGE]: FILLED_IN,
+  },
+  '/Secret': { type: 'Opaque' },
+  'apiextensions.k8s.io/CustomResourceDefinition': { 'spec.scope': null },
+  'apps/DaemonSet': SELECTOR,
+  'apps/Deployment': SELECTOR,
+  'apps/ReplicaSet': SELECTOR,
+  'apps/StatefulSet': {
+    ...SELECTOR,
+    'spec.serviceName': '',
+    'spec.podManagementPolicy': 'OrderedReady',
+    'spec.volumeClaimTemplates': [],
+  },
+  'batch/Job': { 'spec.template': null, 'spec.completionMode': 'NonIndexed' },
+  'gateway.networking.k8s.io/GatewayClass': { 'spec.controllerName': null },
+  'networking.k8s.io/IngressClass': { 'spec.controller': null },
+  'node.k8s.io/RuntimeClass': { handler: null },
+  'rbac.authorization.k8s.io/ClusterRoleBinding': BINDING,
+  'rbac.authorization.k8s.io/RoleBinding': BINDING,
+  'scheduling.k8s.io/PriorityClass': { value: 0 },
+  'storage.k8s.io/StorageClass': {
+    provisioner: null,
+    parameters: null,
+    reclaimPolicy: 'Delete',
+    volumeBindingMode: 'Immediate',
+  },
+};
+
+/** Short enough for a message, or else a digest. Key order does not count. */
+function summary(value: unknown): string {
+  const sorted = (_key: string, child: unknown): unknown =>
+    isPlainMap(child) ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1))) : child;
+  const text = typeof value === 'string' ? value : JSON.stringify(value, sorted);
+  return text.length <= 100 ? text : `#${shortHash(text)}`;
+}
+
+/** A change to one of these makes Flux uninstall the release first. */
+function releaseIdentity({ spec, metadata }: Manifest): Record<string, unknown> {
+  const target = textAt(spec, 'targetNamespace');
+  return {
+    releaseName: textAt(spec, 'releaseName') ?? (target ? `${target}-${metadata.name}` : metadata.name),
+    targetNamespace: target ?? metadata.namespace,
+    storageNamespace: textAt(spec, 'storageNamespace') ?? metadata.namespace,
+    chart: textAt(spec, 'chart', 'spec', 'chart'),
+  };
+}
+
+function valuesOf(manifest: Manifest): Record<string, unknown> {
+  const kind = `${groupOf(manifest)}/${manifest.kind}`;
+  if (kind === 'helm.toolkit.fluxcd.io/HelmRelease') return releaseIdentity(manifest);
+  if (kind === '/Service')
+    return { headless: (at(manifest, 'spec', 'clusterIP') ?? listAt(manifest, 'spec', 'clusterIPs')[0]) === 'None' };
+  // An engine makes a hook anew each time.
+  if (kind === 'batch/Job' && /\/(hook|force)"/.test(JSON.stringify(manifest.metadata.annotations ?? {}))) return {};
+  const fields = Object.entries(FIELDS[kind] ?? {}).map(([path, absent]): [string, unknown] => [
+    path,
+    at(manifest, ...path.split('.')) ?? absent,
+  ]);
+  // Ciphertext changes where its content does not.
+  const isFrozen = manifest.immutable === true && manifest.sops === undefined;
+  const frozen = isFrozen
+    ? { data: `#${shortHash(summary([manifest.data, manifest.stringData, manifest.binaryData]))}` }
+    : {};
+  return { ...Object.fromEntries(fields.filter(([, value]) => value !== FILLED_IN)), ...frozen };
+}
+
+/** Undefined if it has none. A field that is absent on either side of a change is not compared. */
+export function fixedFieldsOf(manifest: Manifest): Record<string, string> | undefined {
+  const entries = Object.entries(valuesOf(manifest)).filter(([, value]) => value !== undefined);
+  return entries.length > 0 ? Object.fromEntries(entries.map(([path, value]) => [path, summary(value)])) : undefined;
+}

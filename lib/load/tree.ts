@@ -1,0 +1,103 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, join, posix, relative, sep } from 'node:path';
+import { aboutFile, refuse } from '../model/finding';
+import { decodeText, MAX_FILE_BYTES } from '../model/yaml-reader';
+
+/** What an engine sees of a source. Paths are relative to its top, and nothing outside can be reached. */
+export interface Tree {
+  readonly id: string;
+  kindOf(path: string): 'file' | 'folder' | 'outside' | undefined;
+  list(folder: string): string[];
+  /** The file's path in the repository. */
+  origin(path: string): string;
+}
+
+/** With "." for the top. It starts with ".." or "/" if it leads out. */
+export function resolvePath(folder: string, path: string): string {
+  return (posix.isAbsolute(path) ? path : posix.join(folder, path)).replace(/(.)\/+$/, '$1');
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** Every file below a folder. `enters` may keep the walk out of a subfolder. */
+export function filesBelow(tree: Tree, folder: string, enters: (folder: string) => boolean = () => true): string[] {
+  return tree.list(folder).flatMap((name) => {
+    const path = posix.join(folder, name);
+    const kind = tree.kindOf(path);
+    if (kind === 'folder') return enters(path) ? filesBelow(tree, path, enters) : [];
+    return kind === 'file' ? path : [];
+  });
+}
+
+export class Repository implements Tree {
+  readonly id = '';
+  readonly root: string;
+  private readonly kinds = new Map<string, ReturnType<Tree['kindOf']>>();
+
+  constructor(root: string) {
+    this.root = realpathSync(root);
+  }
+
+  private look(path: string): ReturnType<Tree['kindOf']> {
+    if (posix.isAbsolute(path) || !isInside(this.root, this.absolute(path)) || path.split('/').includes('.git'))
+      return 'outside';
+    let real: string;
+    try {
+      real = realpathSync.native(this.absolute(path));
+    } catch {
+      return undefined;
+    }
+    if (!isInside(this.root, real) || relative(this.root, real).split(sep).includes('.git')) return 'outside';
+    const stats = statSync(real);
+    // A link to a folder above it would never end.
+    if (stats.isDirectory())
+      return path !== '.' && isInside(real, realpathSync.native(this.absolute(posix.dirname(path))))
+        ? undefined
+        : 'folder';
+    return stats.isFile() ? 'file' : undefined;
+  }
+
+  kindOf(path: string): ReturnType<Tree['kindOf']> {
+    if (!this.kinds.has(path)) this.kinds.set(path, this.look(path));
+    return this.kinds.get(path);
+  }
+
+  list(folder: string): string[] {
+    return this.kindOf(folder) === 'folder'
+      ? readdirSync(this.absolute(folder))
+          .filter((name) => name !== 'node_modules')
+          .sort()
+      : [];
+  }
+
+  origin(path: string): string {
+    return path;
+  }
+
+  absolute(path: string): string {
+    return join(this.root, path);
+  }
+
+  /** For findings: from where the user stands, if that is inside the repository or above it. */
+  display(path: string): string {
+    const here = process.cwd();
+    return isInside(here, this.root) || isInside(this.root, here) ? relative(here, this.absolute(path)) || '.' : path;
+  }
+
+  bytes(path: string): Buffer {
+    const subject = aboutFile(this.display(path));
+    if (this.kindOf(path) !== 'file')
+      refuse('unreadable-file', subject, 'It is no file of this repository.', 'Check the path.');
+    if (statSync(this.absolute(path)).size > MAX_FILE_BYTES) {
+      refuse('past-limit', subject, `The file is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`, 'Split it.');
+    }
+    return readFileSync(this.absolute(path));
+  }
+
+  text(path: string): string {
+    return decodeText(this.bytes(path), aboutFile(this.display(path)).origin);
+  }
+}

@@ -1,0 +1,201 @@
+// Follows Kustomizations and Applications from an entry until there are no more.
+
+import { asWarning, error, type Finding, type Origin } from '../model/finding';
+import { at, textAt, type Manifest } from '../model/manifest';
+import { emptyUnit, type DeclaredSync, type UnitPlan } from '../model/plan';
+import { refKey, refOf } from '../model/ref';
+import { expandApplicationSet, isApplicationSet } from './application-set';
+import { addPlainFile, argoSync, buildArgo, isApplication } from './argo';
+import { Content } from './content';
+import { FileOrigin } from './file-origin';
+import { buildFlux, fluxSync, isFluxKustomization, readinessOf, sourceOf } from './flux';
+import { fluxRelease, isHelmRelease } from './flux-releases';
+import { sourcePath, Sources } from './sources';
+import type { Stage } from './stage';
+
+export const MAX_UNITS = 5000;
+const ENTRY = '(entry)';
+const IN_CLUSTER = [
+  'https://kubernetes.default.svc',
+  'in-cluster',
+  'https://kubernetes.default.svc.cluster.local',
+  'https://kubernetes.default.svc:443',
+];
+
+interface Task {
+  readonly manifest: Manifest;
+  readonly origin: Origin;
+  readonly parent?: string;
+  readonly isApproximate?: boolean;
+}
+
+interface Loaded {
+  readonly name: string;
+  readonly content: Content;
+  readonly sync: DeclaredSync;
+  readonly substitutes: boolean;
+  /** For objects that name none. */
+  readonly namespace?: string;
+  /** Empty for the cluster that the engine runs in. */
+  readonly destination: string;
+}
+
+export type LoadedUnit = UnitPlan & Pick<Loaded, 'destination'>;
+
+function destinationOf({ spec }: Manifest): string {
+  const named =
+    textAt(spec, 'kubeConfig', 'secretRef', 'name') ??
+    textAt(spec, 'destination', 'server') ??
+    textAt(spec, 'destination', 'name') ??
+    '';
+  return IN_CLUSTER.includes(named.replace(/\/$/, '')) ? '' : named;
+}
+
+export class Walk {
+  readonly findings: Finding[] = [];
+  /** Those of the engine's objects in the entry, which must exist for the engine to run. */
+  readonly homes = new Set<string>();
+  private readonly sources: Sources;
+  private readonly loaded: Loaded[] = [];
+  private readonly seen = new Set<string>();
+  private pending: Task[] = [];
+  private home = 'flux-system';
+
+  constructor(
+    private readonly stage: Stage,
+    private isStrict: boolean,
+  ) {
+    this.sources = new Sources(stage.repository);
+  }
+
+  private readonly nameOf = (namespace: string | undefined, name: string): string =>
+    (namespace ?? this.home) === this.home ? name : `${namespace ?? ''}/${name}`;
+
+  private enqueue(task: Task): void {
+    const key = refKey(refOf(task.manifest));
+    if (this.seen.has(key)) return;
+    if (this.seen.add(key).size <= MAX_UNITS) this.pending.push(task);
+    else if (this.seen.size === MAX_UNITS + 1)
+      this.findings.push(error('past-limit', task, `There are more than ${MAX_UNITS} units.`, 'Check a part of them.'));
+  }
+
+  private accept(unit: Loaded): void {
+    const { content, name: parent, destination } = unit;
+    this.loaded.push(unit);
+    for (const { manifest: given, origin } of content.objects) {
+      const manifest = { ...given, metadata: { namespace: unit.namespace, ...given.metadata } };
+      if (!destination) this.sources.register(manifest);
+      const version =
+        manifest.kind === 'Deployment' &&
+        manifest.metadata.name === 'kustomize-controller' &&
+        textAt(manifest, 'metadata', 'labels', 'app.kubernetes.io/version');
+      if (version) this.isStrict ||= !/^v(0|2\.[0-8])\./.test(version);
+      if (manifest.kind === 'ResourceSet')
+        content.skip(`ResourceSet ${manifest.metadata.name}`, 'check does not expand its templates');
+      if (isFluxKustomization(manifest) || isApplication(manifest)) this.enqueue({ manifest, origin, parent });
+      if (!isApplicationSet(manifest)) continue;
+      for (const { application, isApproximate } of expandApplicationSet(manifest, this.sources, content)) {
+        // Nothing waits for the waves of generated Applications, other than for that of their set.
+        const metadata = { ...application.metadata, annotations: manifest.metadata.annotations };
+        this.enqueue({ manifest: { ...application, metadata }, origin, parent, isApproximate });
+      }
+    }
+  }
+
+  private async build({ manifest, origin, parent, isApproximate = false }: Task): Promise<Loaded> {
+    const { stage, sources, isStrict } = this;
+    const name = this.nameOf(manifest.metadata.namespace, manifest.metadata.name);
+    const content = new Content(stage.repository, origin instanceof FileOrigin ? origin.for(name) : origin);
+    content.isApproximate = isApproximate;
+    const common = { name, content, destination: destinationOf(manifest) };
+    if (isApplication(manifest)) {
+      await buildArgo(manifest, content, stage, sources);
+      const namespace = textAt(manifest, 'spec', 'destination', 'namespace');
+      return { ...common, namespace, substitutes: false, sync: { ...argoSync(manifest), parent } };
+    }
+    const substitutes = await buildFlux(manifest, content, { stage, sources, isStrict });
+    // What is suspended is not applied, so nothing in it can fail.
+    content.isApproximate ||= at(manifest, 'spec', 'suspend') === true;
+    return { ...common, substitutes, sync: { ...fluxSync(manifest, this.nameOf), parent } };
+  }
+
+  /** The entry, with nothing known yet about what applies it. */
+  private async readEntry(entry: string): Promise<Loaded> {
+    const { repository } = this.stage;
+    const origin = new FileOrigin(ENTRY, repository, entry);
+    const sync = { engine: 'flux', dependsOn: [], wave: 0, waitsForHealth: false, strictFields: true } as const;
+    const content = new Content(repository, origin);
+    if (repository.kindOf(entry) === 'file') addPlainFile(entry, content);
+    else {
+      const spec = { path: entry, sourceRef: { kind: 'GitRepository', name: 'flux-system' } };
+      const implied = { apiVersion: '', kind: '', metadata: { name: 'flux-system', namespace: 'flux-system' }, spec };
+      await buildFlux(implied, content, { stage: this.stage, sources: this.sources, isStrict: false });
+    }
+    return { name: ENTRY, content, sync, substitutes: true, destination: '' };
+  }
+
+  private async start(entry: string): Promise<void> {
+    const first = await this.readEntry(entry);
+    const { objects } = first.content;
+    const engineObjects = objects.filter(
+      ({ manifest }) => isFluxKustomization(manifest) || isApplication(manifest) || isApplicationSet(manifest),
+    );
+    const self = engineObjects.find(
+      ({ manifest }) =>
+        sourcePath(textAt(manifest, 'spec', 'path') ?? textAt(manifest, 'spec', 'source', 'path') ?? '..') === entry,
+    );
+    const isArgo = engineObjects.length > 0 && !engineObjects.some(({ manifest }) => isFluxKustomization(manifest));
+    this.home =
+      (self ?? (isArgo ? engineObjects[0] : undefined))?.manifest.metadata.namespace ??
+      (isArgo ? 'argocd' : 'flux-system');
+    this.homes.add(this.home);
+    if (!self) {
+      const sync = isArgo ? { ...first.sync, engine: 'argo' as const, strictFields: false } : first.sync;
+      return this.accept({ ...first, sync, namespace: this.home });
+    }
+    for (const { manifest } of objects) this.sources.register(manifest);
+    if (isFluxKustomization(self.manifest)) this.sources.claim(sourceOf(self.manifest).ref, entry);
+    this.enqueue(self);
+  }
+
+  private async toUnit({ name, content, sync, substitutes, namespace, destination }: Loaded): Promise<LoadedUnit> {
+    const charts = content.objects.filter(({ manifest }) => isHelmRelease(manifest));
+    const placed = charts.map((object) => ({
+      ...object,
+      manifest: { ...object.manifest, metadata: { namespace, ...object.manifest.metadata } },
+    }));
+    const releases = await Promise.all(placed.map((object) => fluxRelease(object, this.sources, this.stage, content)));
+    const { objects, unread, isApproximate, origin, findings } = content;
+    // A plug-in may make the files that are missing, and what was left out may define the variables.
+    const isUncertain = ({ code }: Finding): boolean =>
+      isApproximate && (code === 'undefined-variable' || (sync.engine === 'argo' && unread.length > 0));
+    this.findings.push(...findings.map((finding) => (isUncertain(finding) ? asWarning(finding) : finding)));
+    const unit = {
+      ...emptyUnit(name, origin),
+      objects,
+      releases: [...content.releases, ...releases],
+      unread,
+      substitutes,
+      destination,
+    };
+    const isDamaged = findings.some(({ severity, code }) => severity === 'error' && code !== 'undefined-variable');
+    return { ...unit, sync: { ...sync, isApproximate, isDamaged, defaultNamespace: namespace } };
+  }
+
+  async run(entry: string): Promise<LoadedUnit[]> {
+    await this.start(entry);
+    while (this.pending.length > 0) {
+      // Those go first whose sources and variables are known, because they may hold what the others read.
+      const readiness = this.pending.map(({ manifest }) =>
+        isApplication(manifest) ? 2 : readinessOf(manifest, this.sources),
+      );
+      const best = Math.max(...readiness);
+      const round = this.pending.filter((_, index) => readiness[index] === best);
+      this.pending = this.pending.filter((_, index) => readiness[index] !== best);
+      for (const unit of await Promise.all(round.map((task) => this.build(task)))) this.accept(unit);
+    }
+    const units: LoadedUnit[] = [];
+    for (const unit of this.loaded) units.push(await this.toUnit(unit));
+    return units;
+  }
+}

@@ -1,0 +1,69 @@
+// Which keys of its values a chart knows: those of its defaults, its schema and its templates.
+
+import { closest, distance } from 'fastest-levenshtein';
+import { at, isPlainMap, isRecord } from '../model/manifest';
+
+/** A map of the keys below. One that is empty, or has OPEN, takes any key. */
+export interface KeyTree {
+  [key: string]: KeyTree;
+}
+
+const OPEN = '*';
+
+function child(tree: KeyTree, key: string): KeyTree {
+  if (!Object.hasOwn(tree, key)) Object.defineProperty(tree, key, { value: {}, enumerable: true });
+  return tree[key] ?? {};
+}
+
+export function addDefaults(tree: KeyTree, values: unknown): void {
+  if (!isRecord(values)) return;
+  if (Object.keys(values).length === 0) child(tree, OPEN);
+  for (const [key, value] of Object.entries(values)) addDefaults(child(tree, key), value);
+}
+
+export function addSchema(tree: KeyTree, schema: unknown, root = schema, depth = 0): void {
+  const reference = at(schema, '$ref');
+  if (depth > 12) return;
+  if (typeof reference === 'string' && reference.startsWith('#/'))
+    addSchema(tree, at(root, ...reference.slice(2).split('/')), root, depth + 1);
+  if (at(schema, 'additionalProperties') ?? at(schema, 'patternProperties')) child(tree, OPEN);
+  for (const [key, inner] of Object.entries(at(schema, 'properties') ?? {}))
+    addSchema(child(tree, key), inner, root, depth + 1);
+}
+
+/** A map that a template takes whole, and does more with than test, may hold anything. */
+export function addTemplate(tree: KeyTree, template: string): void {
+  for (const [, test, path = ''] of template.matchAll(/(\bif )?\$?\w*\.Values((?:\.\w+)*)/g)) {
+    const node = path.split('.').slice(1).reduce(child, tree);
+    if (!test) child(node, OPEN);
+  }
+}
+
+export function subchartKeys(tree: KeyTree, name: string): KeyTree {
+  child(child(tree, 'global'), OPEN);
+  const keys = child(tree, name);
+  for (const key of ['enabled', 'global']) child(keys, key);
+  return keys;
+}
+
+export function unknownKeys(
+  tree: unknown,
+  values: unknown,
+  path: readonly string[] = [],
+): { keys: string[]; guess?: string }[] {
+  if (!isRecord(tree) || !isPlainMap(values)) return [];
+  const known = Object.keys(tree).filter((key) => key !== OPEN);
+  if (known.length === 0) return [];
+  return Object.entries(values).flatMap(([key, value]) => {
+    if (known.includes(key)) return unknownKeys(tree[key], value, [...path, key]);
+    const free = known.filter((other) => !Object.hasOwn(values, other));
+    const near = closest(key, ['', ...free]);
+    const slip =
+      near !== '' && distance(key.toLowerCase(), near.toLowerCase()) <= Math.min(2, key.length / 4) ? near : undefined;
+    if (key === 'global' || (OPEN in tree && slip === undefined)) return [];
+    return {
+      keys: [...path, key],
+      guess: slip ?? free.find((other) => key.length >= 6 && other.startsWith(key.slice(0, -1))),
+    };
+  });
+}

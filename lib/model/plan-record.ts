@@ -1,0 +1,66 @@
+import * as v from 'valibot';
+import { parseStored } from './stored';
+
+/** In each cluster's folder: what it holds and what its code declared, for the change guard and for `check`. */
+export const PLAN_FILE = '.keelson-plan.json';
+
+const texts = v.array(v.string());
+const maybeText = v.optional(v.string());
+const maybeTexts = v.optional(texts);
+const suppress = v.optional(
+  v.pipe(v.array(v.object({ code: v.string(), reason: v.string(), kind: maybeText, name: maybeText })), v.readonly()),
+);
+
+const Release = v.object({
+  name: v.string(),
+  namespace: v.string(),
+  provides: maybeTexts,
+  likelyProvides: maybeTexts,
+  needs: maybeTexts,
+  factsFromVersion: maybeText,
+  /** What the chart holds that the guard looks after, if it is locked. */
+  holds: maybeTexts,
+});
+
+const Unit = v.object({
+  name: v.string(),
+  namespace: maybeText,
+  splitFrom: maybeText,
+  movedFrom: maybeTexts,
+  prune: v.boolean(),
+  cascades: v.optional(v.boolean()),
+  provides: maybeTexts,
+  needs: maybeTexts,
+  suppress,
+  /** Folders and remote paths whose objects are not known. */
+  unread: maybeTexts,
+  objects: texts,
+  /** Those of `objects` that the engine never deletes. */
+  kept: maybeTexts,
+  /** For an object or a release, the fields that cannot change. */
+  fixed: v.optional(v.record(v.string(), v.record(v.string(), v.string()))),
+  releases: v.array(Release),
+});
+
+const Plan = v.object({
+  version: v.literal(1),
+  name: v.string(),
+  directory: v.string(),
+  existing: texts,
+  /** Those that Terraform creates. */
+  secrets: texts,
+  network: v.object({ name: maybeText, nodes: v.pipe(texts, v.readonly()), reserved: v.pipe(texts, v.readonly()) }),
+  recipient: maybeText,
+  suppress,
+  remove: maybeTexts,
+  abandon: maybeTexts,
+  replace: maybeTexts,
+  units: v.array(Unit),
+});
+
+export type PlanRecord = v.InferOutput<typeof Plan>;
+export type UnitRecord = v.InferOutput<typeof Unit>;
+
+export function parsePlanRecord(bytes: Uint8Array, file: string): PlanRecord {
+  return parseStored(Plan, bytes, file, "Restore the version of the cluster's branch from Git, then synthesize again.");
+}

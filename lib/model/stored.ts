@@ -1,0 +1,38 @@
+import * as v from 'valibot';
+import { aboutFile, refuse } from './finding';
+import { refFromKey, refKey, type Ref } from './ref';
+import { decodeText, parseJson } from './yaml-reader';
+
+/** A Ref as one line of a stored file. */
+export function refToText(ref: Ref): string {
+  const scope = ref.clusterScoped === undefined ? '' : ` ${ref.clusterScoped ? 'cluster' : 'namespaced'}`;
+  return refKey(ref) + scope;
+}
+
+export function refFromText(text: string): Ref {
+  const [, key, scope] = /^(.*\/\/) (cluster|namespaced)$/.exec(text) ?? [];
+  return key === undefined ? refFromKey(text) : { ...refFromKey(key), clusterScoped: scope === 'cluster' };
+}
+
+const Versioned = v.looseObject({ version: v.number() });
+
+/** Reads a JSON file that Keelson wrote in format 1. */
+export function parseStored<Schema extends v.GenericSchema>(
+  schema: Schema,
+  bytes: Uint8Array,
+  file: string,
+  remedy: string,
+): v.InferOutput<Schema> {
+  const subject = aboutFile(file);
+  const stored = parseJson(decodeText(bytes, subject.origin));
+  if (v.is(Versioned, stored) && stored.version > 1) {
+    refuse(
+      'invalid-record',
+      subject,
+      `A newer Keelson wrote this file (format ${stored.version}).`,
+      'Upgrade Keelson.',
+    );
+  }
+  const { success, output } = v.safeParse(schema, stored);
+  return success ? output : refuse('invalid-record', subject, 'The file is damaged, perhaps by a merge.', remedy);
+}

@@ -1,0 +1,24 @@
+// What Flux's own objects refer to.
+
+import { at, listAt, textAt, type Manifest } from '../model/manifest';
+import { Ref } from '../model/ref';
+
+const SOURCE_API = 'source.toolkit.fluxcd.io';
+
+export function fluxNeeds({ spec, metadata: { namespace } }: Manifest): Ref[] {
+  const target = (group: string, reference: unknown, kind = textAt(reference, 'kind')): Ref[] => {
+    const name = textAt(reference, 'name');
+    if (!kind || !name || at(reference, 'optional') === true) return [];
+    // An ArtifactGenerator makes the one, and bootstrapping the other.
+    if (kind === 'ExternalArtifact' || name === 'flux-system') return [];
+    return [Ref.object(group, kind, name, textAt(reference, 'namespace') ?? namespace)];
+  };
+  return [
+    ...[at(spec, 'sourceRef'), at(spec, 'chartRef'), at(spec, 'chart', 'spec', 'sourceRef')].flatMap((source) =>
+      target(SOURCE_API, source),
+    ),
+    ...[...listAt(spec, 'valuesFrom'), ...listAt(spec, 'postBuild', 'substituteFrom')].flatMap((holder) =>
+      target('', holder),
+    ),
+  ];
+}

@@ -1,0 +1,78 @@
+// Finds the tree to compare with, and runs the change guard against it.
+
+import { existsSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { committedFiles } from '../guard/baseline';
+import { droppedCluster, guardCluster } from '../guard/guard';
+import { aboutFile, refuse, type Finding, type Origin } from '../model/finding';
+import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
+import { clusterFolders } from './record';
+
+/** The plan file of each cluster, by its folder. */
+export type Baseline = ReadonlyMap<string, Uint8Array>;
+
+export function baselineOnDisk(outdir: string): Map<string, Uint8Array> {
+  const files = clusterFolders(outdir).map((directory) => [directory, join(outdir, directory, PLAN_FILE)] as const);
+  return new Map(
+    files.filter(([, file]) => existsSync(file)).map(([directory, file]) => [directory, readFileSync(file)]),
+  );
+}
+
+export function baselineAt(outdir: string, revision?: string, except: Baseline = new Map()): Baseline {
+  const files = committedFiles(
+    outdir,
+    revision,
+    (path) => posix.basename(path) === PLAN_FILE && !except.has(posix.dirname(path)),
+  );
+  if (!files && revision !== undefined)
+    refuse(
+      'git-failed',
+      aboutFile(outdir),
+      `The tree is in no Git repository, so there is no "${revision}".`,
+      'Run this in a clone.',
+    );
+  return new Map([...(files ?? [])].map(([path, bytes]) => [posix.dirname(path), bytes]));
+}
+
+/** The tree last written; for a folder that is gone, the one in Git. */
+export function lastWritten(outdir: string): Baseline {
+  const onDisk = baselineOnDisk(outdir);
+  return new Map([...baselineAt(outdir, undefined, onDisk), ...onDisk]);
+}
+
+export interface GuardedCluster {
+  readonly name: string;
+  readonly directory: string;
+  readonly plan: string | Uint8Array;
+  readonly originOf?: (unit: string) => Origin;
+}
+
+export interface GuardScope {
+  readonly removedClusters: readonly string[];
+  /** Whether a folder that none of the clusters has is somebody else's concern. */
+  readonly isUntouched: (directory: string, name: string) => boolean;
+}
+
+export function guardTree(
+  baseline: Baseline,
+  clusters: readonly GuardedCluster[],
+  { removedClusters, isUntouched }: GuardScope,
+): Finding[] {
+  const byDirectory = new Map(clusters.map((cluster) => [cluster.directory, cluster]));
+  return [...baseline].flatMap(([directory, bytes]) => {
+    const cluster = byDirectory.get(directory);
+    const plan = cluster && Buffer.from(cluster.plan);
+    if (plan?.equals(bytes)) return [];
+    const file = posix.join(directory, PLAN_FILE);
+    const before = parsePlanRecord(bytes, file);
+    if (cluster && plan) return guardCluster(before, parsePlanRecord(plan, file), cluster.originOf);
+    // A plan that names another folder is in somebody's copy.
+    if (before.directory !== directory || isUntouched(directory, before.name)) return [];
+    return droppedCluster(
+      before,
+      directory,
+      removedClusters,
+      clusters.some(({ name }) => name === before.name),
+    );
+  });
+}

@@ -1,0 +1,489 @@
+// Existing repositories: one fixture for each kind of mistake, each beside its correction.
+import { once } from 'node:events';
+import { existsSync, symlinkSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { toYamlDocuments } from '../../lib/model/yaml-text';
+import { Clone } from '../lab/clone';
+import { fluxBuild } from '../lab/flux';
+import { freePort, useLab } from '../lab/lab';
+import {
+  after,
+  announced,
+  application,
+  chartSource,
+  check,
+  configMap,
+  folder,
+  helmRelease,
+  kustomization,
+  namespace,
+  object,
+  pool,
+  URL,
+  writeRepository,
+  type Fixture,
+} from '../lab/repository';
+import { loadRepository } from '../../lib/load/load';
+import { encryptedSecret } from '../support/ciphertext';
+
+const lab = useLab();
+const FLUX = 'clusters/oak';
+const SYNC = `${FLUX}/sync.yaml`;
+const ROOT = { 'root.yaml': [application('root', 0, [folder('apps')])] };
+const WAITING = {
+  'apps/cm.yaml': [
+    configMap('argocd-cm', 'argocd', { 'resource.customizations.health.argoproj.io_Application': 'return {}' }),
+  ],
+};
+
+const summaryOf = async (files: Fixture, save?: (text: string) => string) =>
+  (await check(lab, writeRepository(lab, files, save), files['root.yaml'] ? 'root.yaml' : FLUX)).summary;
+const inA = (...objects: object[]): Fixture => ({ [SYNC]: [kustomization('a')], 'a/all.yaml': objects });
+const service = (port: number, more = {}) =>
+  object('v1', 'Service', 'web', 'default', { spec: { ports: [{ port }], ...more } });
+const ingress = object('networking.k8s.io/v1', 'Ingress', 'web', 'default', {
+  spec: { defaultBackend: { service: { name: 'web', port: { number: 80 } } } },
+});
+const sealed = object('bitnami.com/v1alpha1', 'SealedSecret', 'admin', 'default');
+const sealing = { 'apps/sealing.yaml': [application('sealing', -1, [chartSource('sealed-secrets')])] };
+const WIDGETS = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'widgets.example.test', undefined, {
+  spec: {
+    group: 'example.test',
+    scope: 'Namespaced',
+    names: { kind: 'Widget', plural: 'widgets' },
+    versions: [
+      {
+        name: 'v1',
+        served: true,
+        storage: true,
+        schema: {
+          openAPIV3Schema: {
+            type: 'object',
+            properties: { size: { type: 'integer', 'x-kubernetes-validations': [{ rule: 'self % 2 == 0' }] } },
+          },
+        },
+      },
+    ],
+  },
+});
+const widget = (size: number, apiVersion = 'example.test/v1') => object(apiVersion, 'Widget', 'w', 'default', { size });
+
+const MISTAKES: [what: string, faulty: Fixture, correction: Fixture, ...findings: string[]][] = [
+  [
+    'a pool beside the chart that brings its CRD',
+    {
+      [SYNC]: [kustomization('a'), kustomization('b', after('a'))],
+      'a/chart.yaml': helmRelease('metallb'),
+      'a/pool.yaml': [pool],
+      'b/all.yaml': [announced[1]],
+    },
+    { 'a/pool.yaml': undefined, 'b/all.yaml': announced },
+    'error crd-order a/pool.yaml:1',
+  ],
+  [
+    'a namespace that a later layer creates',
+    {
+      [SYNC]: [kustomization('a'), kustomization('b', after('a'))],
+      'a/all.yaml': [configMap('c', 'shop')],
+      'b/all.yaml': [namespace('shop')],
+    },
+    { [SYNC]: [kustomization('a', after('b')), kustomization('b')] },
+    'error namespace-order a/all.yaml:1',
+  ],
+  [
+    'a Kustomization that depends on itself',
+    { ...inA(namespace('n')), [SYNC]: [kustomization('a', after('a'))] },
+    inA(namespace('n')),
+    `error cycle ${SYNC}:1`,
+  ],
+  [
+    'a dependency that is not there',
+    { ...inA(namespace('n')), [SYNC]: [kustomization('a', after('b'))] },
+    inA(namespace('n')),
+    `error dangling-dependency ${SYNC}:1`,
+  ],
+  [
+    'a release that depends on one that is not there',
+    inA(...helmRelease('web', after('db'))),
+    { 'a/db.yaml': helmRelease('db') },
+    'error dangling-dependency a/all.yaml:9',
+  ],
+  [
+    'a child that depends on the parent that waits for it',
+    { ...inA(kustomization('b', after('a'))), 'b/all.yaml': [namespace('n')] },
+    { [SYNC]: [kustomization('a', { wait: false })] },
+    'error cycle a/all.yaml:1',
+  ],
+  [
+    'a dependency that does not wait for its release',
+    {
+      [SYNC]: [kustomization('a', { wait: false }), kustomization('b', after('a'))],
+      'a/all.yaml': helmRelease('metallb'),
+      'b/all.yaml': announced,
+    },
+    { [SYNC]: [kustomization('a'), kustomization('b', after('a'))] },
+    'warning unordered b/all.yaml:1',
+  ],
+  [
+    'ciphertext without decryption',
+    { [SYNC]: [kustomization('a')], 'a/db.yaml': encryptedSecret('name: db, namespace: default') },
+    { [SYNC]: [kustomization('a', { decryption: { provider: 'sops' } })] },
+    'error no-decryption a/db.yaml:1',
+  ],
+  [
+    'a version that the CRD in the repository does not serve',
+    inA(widget(2, 'example.test/v1beta1'), WIDGETS),
+    inA(widget(2), WIDGETS),
+    'error unserved-version a/all.yaml:1',
+  ],
+  ['a CEL rule of that CRD', inA(widget(3), WIDGETS), inA(widget(2), WIDGETS), 'error invalid-field a/all.yaml:3'],
+  [
+    'a misspelt file',
+    { ...inA(namespace('n')), 'a/kustomization.yaml': 'resources:\n  - lal.yaml\n' },
+    { 'a/kustomization.yaml': 'resources: [all.yaml]' },
+    'error missing-file a/kustomization.yaml:2',
+    'warning unlisted-file a/all.yaml:1',
+  ],
+  [
+    'a path that is not there',
+    { ...inA(kustomization('b')) },
+    { 'b/all.yaml': [namespace('n')] },
+    'error missing-file a/all.yaml:1',
+  ],
+  [
+    'a port that the Service lacks',
+    inA(ingress, service(8080)),
+    inA(ingress, service(80)),
+    'error missing-port a/all.yaml:1',
+  ],
+  [
+    'a source that is not there',
+    inA(helmRelease('web')[1]),
+    inA(...helmRelease('web')),
+    'warning missing-reference a/all.yaml:1',
+  ],
+  [
+    'two owners of one object',
+    {
+      ...inA(configMap('c', 'default', { a: '1' })),
+      [SYNC]: [kustomization('a'), kustomization('b')],
+      'b/all.yaml': [configMap('c', 'default', { a: '2' })],
+    },
+    { 'b/all.yaml': [configMap('d', 'default')] },
+    'error two-owners b/all.yaml:1',
+  ],
+  [
+    'a variable that nothing defines',
+    {
+      [SYNC]: [kustomization('a', { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'v' }] } })],
+      'a/all.yaml': [service('${PORT}' as any)],
+      [`${FLUX}/v.yaml`]: [configMap('v', 'flux-system', { PROT: '80' })],
+    },
+    { [`${FLUX}/v.yaml`]: [configMap('v', 'flux-system', { PORT: '80' })] },
+    'warning undefined-variable a/all.yaml:1',
+  ],
+  [
+    'a plaintext Secret, until it is suppressed',
+    inA(object('v1', 'Secret', 'ca', 'default', { stringData: { a: 'b' } })),
+    { '.keelsonrc': 'suppress: [{ code: plaintext-secret, name: ca, reason: Public. }]' },
+    'warning plaintext-secret a/all.yaml:1',
+  ],
+  [
+    'a SealedSecret on disk that is not listed',
+    {
+      ...ROOT,
+      ...sealing,
+      ...WAITING,
+      'apps/web.yaml': [application('web', 0, [folder('web')])],
+      'web/kustomization.yaml': 'resources: []',
+      'web/sealed.yaml': [sealed],
+    },
+    { 'web/kustomization.yaml': 'resources: [sealed.yaml]' },
+    'warning unlisted-file web/sealed.yaml:1',
+  ],
+  [
+    'a Secret that Helm values name, and that comes waves later',
+    {
+      ...ROOT,
+      ...sealing,
+      ...WAITING,
+      'apps/web.yaml': [
+        application('web', 1, [
+          chartSource('web', { valueFiles: ['$values/values.yaml'] }),
+          { repoURL: `${URL}.git`, ref: 'values' },
+        ]),
+      ],
+      'values.yaml': 'admin: { existingSecret: admin }',
+      'apps/config.yaml': [application('config', 9, [folder('config')])],
+      'config/sealed.yaml': [sealed],
+    },
+    { 'apps/config.yaml': [application('config', 0, [folder('config')])] },
+    'warning reference-order apps/web.yaml:1',
+  ],
+  [
+    'a CRD in a later wave, where beside its objects it is fine for Argo CD',
+    {
+      ...ROOT,
+      ...WAITING,
+      'apps/all.yaml': [application('lan', 0, [folder('lan')]), application('lb', 1, [chartSource('metallb')])],
+      'lan/all.yaml': announced,
+    },
+    { 'apps/all.yaml': [application('lan', 0, [chartSource('metallb'), folder('lan')])] },
+    'error crd-order lan/all.yaml:1',
+    'error crd-order lan/all.yaml:10',
+  ],
+  [
+    'waves that do not wait',
+    { ...ROOT, ...sealing, 'apps/web.yaml': [application('web', 1, [chartSource('web')])] },
+    WAITING,
+    'warning waves-do-not-wait apps/web.yaml:1',
+  ],
+];
+
+test.each(MISTAKES)('%s', async (_, faulty, correction, ...findings) => {
+  expect(await summaryOf(faulty)).toEqual(findings);
+  expect(await summaryOf({ ...faulty, ...correction })).toEqual([]);
+});
+
+test("what a remote source or the repository's own installer may supply is no error", async () => {
+  const [[, faulty]] = MISTAKES;
+  const remote = {
+    [SYNC]: [...(faulty[SYNC] as object[]), kustomization('c')],
+    'c/kustomization.yaml': 'resources: [https://crds.example.test/all.yaml]',
+  };
+  expect(await summaryOf({ ...faulty, ...remote })).toEqual(['warning crd-order a/pool.yaml:1']);
+  expect(await summaryOf({ ...faulty, 'bootstrap/helmfile.yaml': 'releases: [{ chart: charts/metallb }]' })).toEqual(
+    [],
+  );
+});
+
+test('YAML as people save it gives the same findings as clean YAML', async () => {
+  const padded = (text: string) => `---\n# A comment.\n---\n${text}\n---\n`;
+  for (const [, faulty, , ...findings] of [MISTAKES[0], MISTAKES[9], MISTAKES[18], MISTAKES[19]]) {
+    expect(await summaryOf(faulty, (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`)).toEqual(findings);
+    const renamed = Object.entries(faulty).map(([path, content]) => [
+      path.replace(/(all|pool|chart)\.yaml/, '$1.yml'),
+      content,
+    ]);
+    const more = { 'a/empty.yaml': '', 'apps/notes.yaml': '# Nothing yet.\n', 'a/notes.yml': '# Nothing yet.\n' };
+    const withoutPlaces = (summary: string[]) => summary.map((line) => line.replace(/\.ya?ml:\d+/, ''));
+    expect(withoutPlaces(await summaryOf({ ...Object.fromEntries(renamed), ...more }, padded))).toEqual(
+      withoutPlaces(findings),
+    );
+  }
+  const anchors =
+    'apiVersion: v1\nkind: Service\nmetadata: { name: &x web, namespace: default, labels: { a: *x } }\nspec: { ports: [{ port: &x 80, targetPort: *x }] }\n';
+  expect(await summaryOf({ ...inA(ingress), 'a/web.yaml': anchors })).toEqual([]);
+  expect(await summaryOf({ ...ROOT, 'apps/ingress.yaml': [ingress], 'apps/web.yaml': anchors })).toEqual([]);
+});
+
+test('one broken file, patch or kustomization does not stop the rest from being checked', async () => {
+  const bomb = [...Array(40).keys()]
+    .map((level) => `k${level}: &k${level} [${level ? `*k${level - 1}, *k${level - 1}` : 1}]`)
+    .join('\n');
+  const patch = "patches: [{ target: { kind: Service }, patch: '- { op: replace, path: /no/such, value: 1 }' }]";
+  expect(
+    await summaryOf({
+      ...inA(ingress),
+      'a/broken.yaml': 'kind: ConfigMap\ndata: [\n',
+      'a/bomb.yaml': bomb,
+      'a/huge.yaml': `# ${'x'.repeat(17 * 2 ** 20)}`,
+      'a/lint.yaml': 'rules: {}\n',
+      'a/web/kustomization.yaml': `resources: [web.yaml]\n${patch}`,
+      'a/web/web.yaml': [service(8080)],
+    }),
+  ).toEqual([
+    'error build-failed a/web/kustomization.yaml:1',
+    'error past-limit a/bomb.yaml:undefined',
+    'error past-limit a/huge.yaml:undefined',
+    'error invalid-yaml a/broken.yaml:3',
+    'error invalid-object a/lint.yaml:1',
+    'warning missing-port a/all.yaml:1',
+  ]);
+});
+
+test('it builds what the Flux CLI builds', async () => {
+  const spec = {
+    targetNamespace: 'default',
+    namePrefix: 'x-',
+    components: ['../part'],
+    images: [{ name: 'web', newTag: 'v2' }],
+    patches: [{ target: { kind: 'ConfigMap' }, patch: '- { op: add, path: /data/patched, value: "a${A}" }' }],
+    postBuild: { substitute: { A: 'b', PORT: '80' } },
+  };
+  const root = writeRepository(lab, {
+    [SYNC]: [kustomization('a', spec)],
+    'a/kustomization.yaml':
+      'resources: [../base]\nconfigMapGenerator: [{ name: g, files: [run.sh, other=run.sh], envs: [vars.env] }]',
+    'a/run.sh': 'echo $HOME $${KEPT} ${UNSET:=${A}} ${A:-c}',
+    'a/vars.env': 'K=v\n',
+    'base/kustomization.yaml':
+      'resources: [all.yaml]\ntransformers: [labels.yaml]\npatchesStrategicMerge: ["apiVersion: v1\\nkind: Pod\\nmetadata: { name: p, labels: { c: d } }"]',
+    'base/labels.yaml': [
+      object('builtin', 'LabelTransformer', 'l', undefined, {
+        labels: { a: 'b' },
+        fieldSpecs: [{ path: 'metadata/labels', create: true }],
+      }),
+    ],
+    'base/all.yaml': [
+      service('${PORT}' as any),
+      object('v1', 'Pod', 'p', undefined, { spec: { containers: [{ name: 'a', image: 'web' }] } }),
+    ],
+    'part/kustomization.yaml': 'apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [c.yaml]',
+    'part/c.yaml': [configMap('c', undefined, { a: 'b' })],
+  });
+  process.env.PATH = lab.env.PATH;
+  const { clusters, findings } = await loadRepository(join(root, FLUX));
+  const judged = await fluxBuild(lab, root, kustomization('a', spec));
+  for (const { metadata } of judged) {
+    for (const owner of ['name', 'namespace']) delete metadata.labels[`kustomize.toolkit.fluxcd.io/${owner}`];
+    if (Object.keys(metadata.labels).length === 0) delete metadata.labels;
+  }
+  const ours = clusters[0].units[1].objects.map(({ manifest }) => manifest);
+  expect([findings, ours.length]).toEqual([[], 4]);
+  expect(ours).toEqual(expect.arrayContaining(judged));
+});
+
+test('it follows artifacts, ApplicationSets, directories and local charts', async () => {
+  const faulty = [configMap('c', 'default', { a: 1 })];
+  const generator = object('source.extensions.fluxcd.io/v1beta1', 'ArtifactGenerator', 'g', 'flux-system', {
+    spec: {
+      sources: [{ alias: 'repo', kind: 'GitRepository', name: 'flux-system' }],
+      artifacts: [{ name: 'apps', copy: [{ from: '@repo/apps/**', to: '@artifact/in/' }] }],
+    },
+  });
+  const fromArtifact = kustomization('a', { path: './in/web', sourceRef: { kind: 'ExternalArtifact', name: 'apps' } });
+  expect(await summaryOf({ [SYNC]: [generator, fromArtifact], 'apps/web/c.yaml': faulty })).toEqual([
+    'error invalid-field apps/web/c.yaml:4',
+  ]);
+
+  const set = (name: string, generators: object[], appName: string, path: string) =>
+    object('argoproj.io/v1alpha1', 'ApplicationSet', name, 'argocd', {
+      spec: { generators, template: { metadata: { name: appName }, spec: application('', 0, [folder(path)]).spec } },
+    });
+  const named = (name: string) => [configMap(name, undefined, { a: 1 })];
+  expect(
+    await summaryOf({
+      ...ROOT,
+      'apps/sets.yaml': [
+        set('list', [{ list: { elements: [{ app: 'one' }] } }], '{{app}}', 'listed/{{app}}'),
+        set(
+          'git',
+          [
+            {
+              git: {
+                repoURL: URL,
+                revision: 'HEAD',
+                directories: [{ path: 'teams/*' }, { path: 'teams/old', exclude: true }],
+              },
+            },
+          ],
+          '{{path.basename}}',
+          '{{path}}',
+        ),
+        application('deep', 0, [folder('deep', { directory: { recurse: true, exclude: '*skip*' } })]),
+        application('chart', 0, [folder('chart', { helm: { parameters: [{ name: 'a', value: '1' }] } })]),
+      ],
+      'listed/one/c.yaml': named('one'),
+      'teams/new/c.yaml': named('new'),
+      'teams/old/c.yaml': named('old'),
+      'deep/er/c.yaml': named('deep'),
+      'deep/er/skip.yaml': named('skipped'),
+      'chart/Chart.yaml':
+        'apiVersion: v2\nname: chart\nversion: 1.0.0\ndependencies: [{ name: db, version: 1.0.0, repository: "https://charts.example.test" }]',
+      'chart/templates/c.yaml': toYamlDocuments(named('chart')).replace('a: 1', 'a: {{ .Values.a }}'),
+    }),
+  ).toEqual(
+    ['listed/one', 'teams/new', 'deep/er', 'chart/templates'].map((path) => `error invalid-field ${path}/c.yaml:4`),
+  );
+});
+
+test("a stranger's repository runs nothing, reads nothing outside itself and dials nothing", async () => {
+  const port = await freePort();
+  let connections = 0;
+  const server = createServer((socket) => (connections++, socket.destroy())).listen(port, '127.0.0.1');
+  await once(server, 'listening');
+  lab.onStop(() => server.close());
+  const url = `http://127.0.0.1:${port}/a.yaml`;
+  const outside = lab.write('outside/a.yaml', toYamlDocuments([configMap('planted', 'default')]));
+  const marker = join(lab.dir, 'ran');
+  const program = lab.write('plugin', `#!/bin/sh\ntouch ${marker}\n`, 0o755);
+  const exec = object('example.test/v1', 'Generator', 'g', undefined, {
+    metadata: { annotations: { 'config.kubernetes.io/function': `exec: { path: ${program} }` } },
+  });
+  const root = writeRepository(lab, {
+    [SYNC]: [kustomization('a'), application('chart', 0, [folder('chart')])],
+    'a/kustomization.yaml': [
+      {
+        Resources: [
+          url,
+          `http://127.0.0.1:${port}/ops/repo//dir?ref=main`,
+          outside,
+          '../../outside/a.yaml',
+          'link.yaml',
+          'own.yaml',
+        ],
+        configMapGenerator: [{ name: 'g', Files: [`a=${outside}`, url] }],
+        patches: [{ Path: url }],
+        openapi: { path: url },
+        generators: ['exec.yaml'],
+        transformers: [toYamlDocuments([object('builtin', 'PatchTransformer', 'p', undefined, { path: url })])],
+        helmCharts: [{ name: 'web', repo: url }],
+      },
+    ],
+    'a/exec.yaml': [exec],
+    'a/own.yaml': [configMap('own', 'default')],
+    'chart/Chart.yaml': 'apiVersion: v2\nname: chart\nversion: 1.0.0',
+    'chart/values.schema.json': JSON.stringify({ $ref: url }),
+  });
+  for (const link of ['a/link.yaml', 'chart/templates'])
+    symlinkSync(link.endsWith('.yaml') ? outside : join(lab.dir, 'outside'), join(root, link));
+  const { clusters } = await loadRepository(join(root, FLUX));
+  expect(
+    clusters[0].units
+      .slice(1)
+      .flatMap(({ objects }) => objects.map(({ manifest }) => [manifest.metadata.name.split('-')[0], manifest.data])),
+  ).toEqual([
+    ['own', {}],
+    ['g', undefined],
+  ]);
+  const { summary, unchecked } = await check(lab, root, FLUX);
+  expect([summary.filter((line) => line.includes('outside-folder')).length, connections, existsSync(marker)]).toEqual([
+    4,
+    0,
+    false,
+  ]);
+  expect(unchecked.map(({ what }) => what).join()).toMatch(/a\.yaml.*ref=main.*plug-in Generator.*chart web/);
+});
+
+test('the command prints JSON and annotations, exits as documented, and makes do with kubectl', async () => {
+  const root = writeRepository(lab, MISTAKES[0][1]);
+  const clone = new Clone(lab, root.slice(lab.dir.length), { PATH: lab.pathWithOnly('kubectl') });
+  const { status, stdout } = await clone.keelson('check', FLUX, '--format', 'json');
+  expect([status, JSON.parse(stdout)]).toMatchObject([
+    1,
+    {
+      findings: [
+        {
+          severity: 'error',
+          code: 'crd-order',
+          file: 'a/pool.yaml',
+          line: 1,
+          object: { kind: 'IPAddressPool', name: 'lan', namespace: 'default' },
+        },
+      ],
+      unchecked: [{ what: 'chart metallb 1.0.0', why: 'not in the lock file' }],
+      objects: 6,
+    },
+  ]);
+  expect((await clone.keelson('check', FLUX, '--format', 'github')).stdout).toMatch(
+    /^::error title=crd-order,file=a\/pool.yaml,line=1::[^\n]+%0AMove it/,
+  );
+  expect((await clone.keelson('check', 'absent')).status).toBe(2);
+  clone.env.PATH = lab.pathWithOnly();
+  expect(await clone.keelson('check', FLUX)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('missing-program'),
+  });
+});

@@ -1,0 +1,65 @@
+// The guard calls a change impossible exactly where the real API server refuses it.
+import { fixedFieldsOf } from '../../lib/guard/fixed-fields';
+import { mergeValues } from '../../lib/model/manifest';
+import { startKube, type Kube } from '../lab/kube';
+import { useLab } from '../lab/lab';
+import { CLAIM } from '../support/fleet';
+
+const lab = useLab();
+let kube: Kube;
+let objects = 0;
+
+beforeAll(async () => {
+  kube = await startKube(lab, 'oak');
+});
+
+const template = (app: string, image = 'a', more = {}) => ({
+  metadata: { labels: { app } },
+  spec: { containers: [{ name: 'a', image }], ...more },
+});
+const pods = (app: string, image?: string) => ({
+  spec: { selector: { matchLabels: { app } }, template: template(app, image) },
+});
+const job = (image: string) => ({ spec: { template: template('a', image, { restartPolicy: 'Never' }) } });
+const role = (name: string) => ({ roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name } });
+const ports = { spec: { ports: [{ port: 80 }] } };
+const volume = {
+  spec: { capacity: { storage: '1Gi' }, accessModes: ['ReadWriteOnce'], nfs: { server: 'a.example', path: '/a' } },
+};
+
+test.each<[string, string, object, object]>([
+  ['apps/v1', 'Deployment', pods('a'), pods('b')],
+  ['apps/v1', 'Deployment', pods('a'), pods('a', 'b')],
+  ['apps/v1', 'DaemonSet', pods('a'), pods('b')],
+  ['apps/v1', 'StatefulSet', pods('a'), { spec: { serviceName: 'b' } }],
+  ['apps/v1', 'StatefulSet', pods('a'), { spec: { podManagementPolicy: 'Parallel' } }],
+  ['apps/v1', 'StatefulSet', pods('a'), { spec: { podManagementPolicy: 'OrderedReady', replicas: 2 } }],
+  ['apps/v1', 'StatefulSet', pods('a'), { spec: { volumeClaimTemplates: [{ metadata: { name: 'a' }, spec: CLAIM }] } }],
+  ['batch/v1', 'Job', job('a'), job('b')],
+  ['v1', 'Service', ports, { spec: { clusterIP: 'None' } }],
+  ['v1', 'Service', ports, { spec: { type: 'NodePort' } }],
+  ['v1', 'Secret', {}, { type: 'example.test/own' }],
+  ['v1', 'ConfigMap', { immutable: true, data: { a: 'a' } }, { data: { a: 'b' } }],
+  ['v1', 'ConfigMap', { data: { a: 'a' } }, { immutable: true, data: { a: 'b' } }],
+  ['v1', 'PersistentVolumeClaim', { spec: CLAIM }, { spec: { accessModes: ['ReadWriteMany'] } }],
+  ['v1', 'PersistentVolumeClaim', { spec: { ...CLAIM, storageClassName: 'a' } }, { spec: { storageClassName: 'b' } }],
+  ['v1', 'PersistentVolumeClaim', { spec: CLAIM }, { spec: { storageClassName: 'b', volumeMode: 'Filesystem' } }],
+  ['v1', 'PersistentVolume', volume, { spec: { nfs: { path: '/b' } } }],
+  ['v1', 'PersistentVolume', volume, { spec: { capacity: { storage: '2Gi' } } }],
+  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }, { reclaimPolicy: 'Retain' }],
+  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }, { parameters: { a: 'b' } }],
+  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }, { allowVolumeExpansion: true, parameters: {} }],
+  ['rbac.authorization.k8s.io/v1', 'RoleBinding', role('view'), role('edit')],
+  ['scheduling.k8s.io/v1', 'PriorityClass', { value: 1 }, { value: 2 }],
+  ['networking.k8s.io/v1', 'IngressClass', { spec: { controller: 'a.test/a' } }, { spec: { controller: 'a.test/b' } }],
+])('%s %s %j changed by %j', async (apiVersion, kind, fields, change) => {
+  const before: any = { apiVersion, kind, metadata: { name: `o${++objects}` }, ...fields };
+  const after: any = mergeValues(before, change as any);
+  await kube.apply([before]);
+  const isRefused = await kube.apply([after], '--dry-run=server').then(
+    () => false,
+    () => true,
+  );
+  const [old = {}, now = {}] = [before, after].map(fixedFieldsOf);
+  expect(Object.keys(old).some((field) => (now[field] ?? old[field]) !== old[field])).toBe(isRefused);
+});
