@@ -18,7 +18,7 @@ export function checkSources(cluster: ClusterPlan): Finding[] {
     );
   const reads = [
     { repo: cluster.repo, origin: cluster.origin },
-    ...cluster.units.flatMap(({ remote, origin }) => (remote ? { repo: remote.repo, origin } : [])),
+    ...cluster.units.flatMap(({ remote, origin }) => (remote?.repo ? { repo: remote.repo, origin } : [])),
   ];
   const logins = [
     ...reads.map(({ repo, origin }) => ({ url: repoKey(repo), credentials: repo.credentials, origin })),

@@ -59,7 +59,8 @@ export async function check(
       throw new UsageError(
         `There is no ${APP_CONFIG} here. To check a repository, pass a cluster's folder or the file of a root Application.`,
       );
-    return printReport(checkProject(), format);
+    printReport(checkProject(), format);
+    return;
   }
   requireEntry(path, root);
   const report = await checkRepository(path, root);

@@ -1,4 +1,4 @@
-import type { EdgeLabel, GraphLabel, NodeLabel } from '@dagrejs/dagre' with { 'resolution-mode': 'import' };
+import { graphlib, layout, type GraphEdge } from '@dagrejs/dagre';
 import { xmlText } from '../model/markup';
 import { mermaidOf, type OrderStep } from '../synth/order-page';
 import { loadClusters, named } from './app';
@@ -15,9 +15,8 @@ function textAround(x: number, y: number, lines: readonly string[]): string {
     .join('');
 }
 
-async function svgOf(units: readonly OrderStep[]): Promise<string> {
-  const { graphlib, layout } = await import('@dagrejs/dagre');
-  const graph = new graphlib.Graph<GraphLabel, NodeLabel, EdgeLabel>().setGraph({
+function svgOf(units: readonly OrderStep[]): string {
+  const graph = new graphlib.Graph().setGraph({
     rankdir: 'LR',
     marginx: 10,
     marginy: 10,
@@ -38,11 +37,11 @@ async function svgOf(units: readonly OrderStep[]): Promise<string> {
   }
   layout(graph);
   const arrows = edges.map(({ from, to, lines }) => {
-    const { points = [], x = 0, y = 0 } = graph.edge(from, to);
-    return `<g><polyline points="${points.map((point: { x: number; y: number }) => `${Math.round(point.x)},${Math.round(point.y)}`).join(' ')}" marker-end="url(#head)"/>${textAround(x, y, lines)}</g>`;
+    const { points, x, y } = graph.edge(from, to) as GraphEdge & { x: number; y: number };
+    return `<g><polyline points="${points.map((point) => `${Math.round(point.x)},${Math.round(point.y)}`).join(' ')}" marker-end="url(#head)"/>${textAround(x, y, lines)}</g>`;
   });
   const boxes = units.map(({ name }) => {
-    const { x = 0, y = 0, width, height } = graph.node(name);
+    const { x, y, width, height } = graph.node(name);
     return `<g class="unit"><rect x="${x - width / 2}" y="${y - height / 2}" width="${width}" height="${height}" rx="5"/>${textAround(x, y, [name])}</g>`;
   });
   const { width = 0, height = 0 } = graph.graph();
@@ -56,7 +55,7 @@ async function svgOf(units: readonly OrderStep[]): Promise<string> {
   ].join('\n');
 }
 
-export async function graph(clusterName: string, { format }: { readonly format: 'mermaid' | 'svg' }): Promise<void> {
+export function graph(clusterName: string, { format }: { readonly format: 'mermaid' | 'svg' }): void {
   const { units } = named('cluster', loadClusters([]), clusterName);
-  process.stdout.write(format === 'svg' ? await svgOf(units) : mermaidOf(units));
+  process.stdout.write(format === 'svg' ? svgOf(units) : mermaidOf(units));
 }

@@ -5,9 +5,11 @@ import { gitRepo, type GitRepo } from './git-repo';
 import { refuseProps, rule, shape } from './props';
 import { cleanRepoPath, gitRefName, matching, optional, repoPath } from './rules';
 
-/** A path in another Git repository. Give at most one of `branch`, `tag`, `semver` and `commit`. */
+/** A path in another Git repository or in an OCI artifact. Give one of `repo` and `image`, and at most one revision. */
 export interface RemoteSource {
-  readonly repo: GitRepo;
+  readonly repo?: GitRepo;
+  /** `oci://…`, without a tag. The cluster pulls it without a login. */
+  readonly image?: string;
   /** @default the root of the repository */
   readonly path?: string;
   /** @default the repository's `branch` */
@@ -24,6 +26,11 @@ export interface RemoteSource {
    * @default none
    */
   readonly commit?: string;
+  /**
+   * Of an `image`: `sha256:…`.
+   * @default none
+   */
+  readonly digest?: string;
 }
 
 export const versionRange = rule(
@@ -33,7 +40,15 @@ export const versionRange = rule(
 );
 
 export const remoteSource = shape<RemoteSource>({
-  repo: gitRepo,
+  repo: optional(gitRepo),
+  image: optional(
+    matching(
+      /^oci:\/\/[^/@\s]+(\/[-a-z0-9._]+)+$/,
+      'It is not the address of an OCI artifact.',
+      'Write it like "oci://registry.example/team/app", with the tag in "tag".',
+    ),
+  ),
+  digest: optional(matching(/^sha256:[0-9a-f]{64}$/, 'It is not a digest.', 'Write it like "sha256:…".')),
   path: optional(repoPath),
   branch: optional(gitRefName),
   tag: optional(gitRefName),
@@ -44,16 +59,24 @@ export const remoteSource = shape<RemoteSource>({
 });
 
 export function planRemote(source: RemoteSource, origin: Origin): RemotePlan {
-  const revisions = (['branch', 'tag', 'semver', 'commit'] as const).flatMap((type) => {
+  const revisions = (['branch', 'tag', 'semver', 'commit', 'digest'] as const).flatMap((type) => {
     const value = source[type];
     return value === undefined ? [] : { type, value };
   });
   if (revisions.length > 1) {
     refuseProps(origin, `"source" has ${revisions.map(({ type }) => `"${type}"`).join(' and ')}.`, 'Keep one of them.');
   }
-  return {
-    repo: source.repo.plan(origin),
-    path: cleanRepoPath(source.path ?? '.'),
-    revision: revisions[0] ?? { type: 'branch', value: source.repo.branch },
-  };
+  const repo = source.repo?.plan(origin);
+  const url = repo?.url ?? source.image;
+  if (url === undefined || (repo && source.image))
+    refuseProps(origin, '"source" takes exactly one of "repo" and "image".', 'Set one of them.');
+  const revision = revisions[0] ?? (repo && { type: 'branch' as const, value: repo.branch });
+  if (!revision || (repo ? ['digest'] : ['branch', 'commit']).includes(revision.type)) {
+    refuseProps(
+      origin,
+      `That is no revision of ${repo ? 'a Git repository' : 'an OCI artifact'}.`,
+      `Set one of ${repo ? 'branch, tag, semver and commit' : 'tag, semver and digest'}.`,
+    );
+  }
+  return { url, repo, path: cleanRepoPath(source.path ?? '.'), revision };
 }

@@ -65,7 +65,7 @@ function gitParameters(git: unknown, sources: Sources, content: Content): Values
 /** Undefined for a generator that needs a cluster or a network. */
 function parametersOf(generator: unknown, sources: Sources, content: Content): Values[] | undefined {
   if (
-    at(generator, 'selector') ??
+    at(generator, 'selector') !== undefined ||
     Object.values(generator ?? {}).some((settings) => at(settings, 'template') ?? at(settings, 'elementsYaml'))
   )
     return undefined;

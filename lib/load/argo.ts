@@ -164,8 +164,10 @@ class ApplicationBuild {
     }
     if (textAt(source, 'path') === undefined && at(source, 'ref')) return;
     const folder = sourcePath(textAt(source, 'path'));
-    if (!this.isOwn(source, folder))
-      return content.skip(`${folder} of ${url} at ${version || 'HEAD'}`, 'check fetches nothing');
+    if (!this.isOwn(source, folder)) {
+      content.skip(`${folder} of ${url} at ${version || 'HEAD'}`, 'check fetches nothing');
+      return;
+    }
     if (at(source, 'plugin')) {
       content.skip(`what a plug-in makes of ${folder}`, 'check runs no plug-in');
       // Most plug-ins wrap kustomize.
@@ -173,13 +175,16 @@ class ApplicationBuild {
       if (kustomizationIn(repository, folder)) await this.addKustomization(undefined, folder);
       return;
     }
-    if (repository.kindOf(folder) !== 'folder') return this.missing(`The repository has no folder ${folder}.`);
+    if (repository.kindOf(folder) !== 'folder') {
+      this.missing(`The repository has no folder ${folder}.`);
+      return;
+    }
     const isPlain = at(source, 'directory') != null && Object.values(at(source, 'directory') as object).some(Boolean);
     if (
       !isPlain &&
       !at(source, 'kustomize') &&
       isChart(repository, folder) &&
-      (at(source, 'helm') ?? !kustomizationIn(repository, folder))
+      (at(source, 'helm') != null || !kustomizationIn(repository, folder))
     ) {
       for (const { document, template } of await renderLocalChart(
         stage,

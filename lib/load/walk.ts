@@ -151,7 +151,8 @@ export class Walk {
     this.homes.add(this.home);
     if (!self) {
       const sync = isArgo ? { ...first.sync, engine: 'argo' as const, strictFields: false } : first.sync;
-      return this.accept({ ...first, sync, namespace: this.home });
+      this.accept({ ...first, sync, namespace: this.home });
+      return;
     }
     for (const { manifest } of objects) this.sources.register(manifest);
     if (isFluxKustomization(self.manifest)) this.sources.claim(sourceOf(self.manifest).ref, entry);

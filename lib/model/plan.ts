@@ -81,9 +81,12 @@ export interface ReleasePlan {
 }
 
 export interface RemotePlan {
-  readonly repo: RepoPlan;
+  /** Of the Git repository; or `oci://…`, with the artifact's name and without its tag. */
+  readonly url: string;
+  /** Absent for an OCI artifact. */
+  readonly repo?: RepoPlan;
   readonly path: string;
-  readonly revision: { readonly type: 'branch' | 'tag' | 'semver' | 'commit'; readonly value: string };
+  readonly revision: { readonly type: 'branch' | 'tag' | 'semver' | 'commit' | 'digest'; readonly value: string };
 }
 
 /** How the engine treats a unit of an existing repository. */

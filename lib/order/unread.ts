@@ -39,8 +39,8 @@ export function unreadSources(unit: UnitPlan): UnreadSource[] {
     });
   }
   if (unit.remote) {
-    const { repo, path, revision } = unit.remote;
-    const what = `${path} of ${repo.url} at ${revision.value}`;
+    const { url, path, revision } = unit.remote;
+    const what = `${path} of ${url} at ${revision.value}`;
     sources.push({ what, why: 'synth does not fetch other repositories', declared, isChart: false });
   }
   return sources;

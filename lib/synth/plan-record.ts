@@ -45,7 +45,7 @@ function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOu
     suppress: unit.suppress,
     unread: unlessEmpty([
       ...unit.kustomizeFolders,
-      ...(unit.remote ? [`${unit.remote.path} of ${unit.remote.repo.url}`] : []),
+      ...(unit.remote ? [`${unit.remote.path} of ${unit.remote.url}`] : []),
     ]),
     objects: objects.map(({ key }) => key),
     kept: unlessEmpty(kept.map(({ key }) => key)),

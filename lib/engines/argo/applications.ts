@@ -65,7 +65,7 @@ function folderSource({ repo }: OrderedCluster, path: string): ApplicationSpecSo
 
 export function sourcesOf(unit: OrderedUnit, cluster: OrderedCluster): ApplicationSpecSource[] {
   const { remote, releases, name } = unit;
-  if (remote) return [{ repoUrl: remote.repo.url, targetRevision: remote.revision.value, path: remote.path }];
+  if (remote) return [{ repoUrl: remote.url, targetRevision: remote.revision.value, path: remote.path }];
   return [
     ...releases.map(chartSource),
     ...(hasOwnFolder(unit) ? [folderSource(cluster, `${cluster.repoPath}/${name}`)] : []),

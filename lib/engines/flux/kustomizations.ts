@@ -3,24 +3,26 @@ import type { Manifest } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
 import { healthFields } from './health';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
+import { sourceKindOf } from './sources';
 import { postBuildOf } from './substitution';
 import { serviceAccountOf } from './tenancy';
 
 /** The name of the root's GitRepository and Kustomization, as with `flux bootstrap`. */
 export const ROOT = 'flux-system';
+const OWN_SOURCE = { kind: 'GitRepository', name: ROOT };
 
-function kustomization(name: string, source: string, path: string, flux: FluxSettings, spec: object): Manifest {
+function kustomization(name: string, source: object, path: string, flux: FluxSettings, spec: object): Manifest {
   return {
     apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
     kind: 'Kustomization',
     metadata: { name, namespace: flux.namespace },
-    spec: { sourceRef: { kind: 'GitRepository', name: source }, path: `./${path}`, ...spec },
+    spec: { sourceRef: source, path: `./${path}`, ...spec },
   };
 }
 
 /** It does not wait, because it contains itself. Deleting it deletes nothing else. */
 export function rootKustomization(cluster: OrderedCluster, flux: FluxSettings): Manifest {
-  return kustomization(ROOT, ROOT, cluster.repoPath, flux, {
+  return kustomization(ROOT, OWN_SOURCE, cluster.repoPath, flux, {
     ...timingOf({}, flux),
     prune: true,
     deletionPolicy: 'Orphan',
@@ -50,15 +52,21 @@ export function unitKustomization(
   const { name, remote, dependsOn, prune } = unit;
   // What the user waits for may be made from the second half of a split unit, which waits for the first.
   const isFirstHalf = cluster.units.some(({ splitFrom }) => splitFrom === name);
-  return kustomization(name, remote ? name : ROOT, remote?.path ?? `${cluster.repoPath}/${name}`, flux, {
-    ...timingOf(options, flux),
-    dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
-    prune,
-    deletionPolicy: unit.cascades ? 'Delete' : 'Orphan',
-    targetNamespace: remote && unit.namespace,
-    serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
-    decryption: decryptionOf(unit, cluster),
-    postBuild: postBuildOf(options),
-    ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
-  });
+  return kustomization(
+    name,
+    remote ? { kind: sourceKindOf(remote), name } : OWN_SOURCE,
+    remote?.path ?? `${cluster.repoPath}/${name}`,
+    flux,
+    {
+      ...timingOf(options, flux),
+      dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
+      prune,
+      deletionPolicy: unit.cascades ? 'Delete' : 'Orphan',
+      targetNamespace: remote && unit.namespace,
+      serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
+      decryption: decryptionOf(unit, cluster),
+      postBuild: postBuildOf(options),
+      ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
+    },
+  );
 }

@@ -6,7 +6,7 @@ import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
 import { chartSecret, placeOf, releaseObjects } from './releases';
 import { reviewUnit } from './review';
-import { gitRepository, gitSecrets } from './sources';
+import { gitSecrets, sourceObject } from './sources';
 import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
 import { accessObjects, checkRootAccess, KEEP, namespaceOwners, serviceAccountOf } from './tenancy';
 
@@ -37,7 +37,7 @@ function renderUnit(
   );
   const inner = releases.map(({ manifest }) => manifest);
   const outer = [
-    ...(unit.remote ? [gitRepository(unit.name, unit.remote, cluster, flux)] : []),
+    ...(unit.remote ? [sourceObject(unit.name, unit.remote, cluster, flux)] : []),
     unitKustomization(unit, [...own, ...inner], cluster, flux, options),
   ];
 
@@ -68,7 +68,7 @@ export function renderFlux(
   const findings: Finding[] = [];
   const { repo } = cluster;
   const sync = [
-    gitRepository(ROOT, { repo, revision: { type: 'branch', value: repo.branch } }, cluster, flux),
+    sourceObject(ROOT, { url: repo.url, repo, revision: { type: 'branch', value: repo.branch } }, cluster, flux),
     rootKustomization(cluster, flux),
   ];
   const rendered = new Map(

@@ -27,21 +27,25 @@ export function gitSecrets(cluster: OrderedCluster, namespace: string, origin: O
     .map((repo) => ({ name: gitSecretName(repo, cluster), namespace, data: secretData(repo), origin }));
 }
 
-export function gitRepository(
+export function sourceKindOf({ repo }: Pick<RemotePlan, 'repo'>): string {
+  return repo ? 'GitRepository' : 'OCIRepository';
+}
+
+export function sourceObject(
   name: string,
-  { repo, revision }: Omit<RemotePlan, 'path'>,
+  { url, repo, revision }: Omit<RemotePlan, 'path'>,
   cluster: OrderedCluster,
   flux: FluxSettings,
 ): Manifest {
   return {
     apiVersion: SOURCE_API,
-    kind: 'GitRepository',
+    kind: sourceKindOf({ repo }),
     metadata: { name, namespace: flux.namespace },
     spec: {
-      url: repo.url,
+      url,
       ref: { [revision.type]: revision.value },
       interval: flux.sourceInterval,
-      secretRef: hasSecret(repo) ? { name: gitSecretName(repo, cluster) } : undefined,
+      secretRef: repo && hasSecret(repo) ? { name: gitSecretName(repo, cluster) } : undefined,
     },
   };
 }
