@@ -8,6 +8,9 @@ export { BootstrapSecret, type BootstrapSecretProps } from './core/bootstrap-sec
 export { SopsSecret, type SopsSecretProps } from './secrets/sops-secret';
 export { SopsSecretsOperator, type SopsSecretsOperatorProps } from './secrets/operator';
 export type { AgeKey } from './core/age-key';
+export { Rollout, type Package, type PackageSource, type RolloutProps } from './rollout/rollout';
+export { RolloutStrategy, type ClusterSelector, type RolloutWave, type SelectorRequirement } from './rollout/strategy';
+export { readInventory, type DiscoveredCluster } from './model/inventory';
 export { GitRepo } from './core/git-repo';
 export type {
   GitHubRepoOptions,

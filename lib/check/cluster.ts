@@ -9,6 +9,7 @@ import { checkPorts } from './ports';
 import { checkRoutes } from './routes';
 import { checkSecrets } from './secrets';
 import { checkSources } from './sources';
+import { checkStages } from './stages';
 import { checkStorage } from './storage';
 
 const CONTENT_RULES = [
@@ -20,7 +21,7 @@ const CONTENT_RULES = [
   checkPorts,
   checkStorage,
 ];
-const CONSTRUCT_RULES = [checkSources, checkBeforeEngine, checkEarlyUnits];
+const CONSTRUCT_RULES = [checkSources, checkBeforeEngine, checkEarlyUnits, checkStages];
 
 /** The rules for any cluster, whoever wrote it. */
 export function checkContent(cluster: ClusterContent, unchecked: Unchecked[]): Finding[] {

@@ -34,16 +34,20 @@ function appCommand(): [string, ...string[]] {
   return [program, ...args];
 }
 
+/** As under `npm run`: the project's own programs come first. */
+export function projectEnvironment(): NodeJS.ProcessEnv {
+  return { ...process.env, PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter) };
+}
+
 /** Runs the project's cdk8s app, and gives what it would write. It writes nothing into the project. */
 export function runApp(): ExportedTree[] {
   const [program, ...args] = appCommand();
   const folder = mkdtempSync(join(tmpdir(), 'keelson-'));
   try {
     const file = join(folder, 'clusters.json');
-    const PATH = [resolve('node_modules/.bin'), process.env.PATH].join(delimiter);
     // Whatever the app prints goes to stderr, so that our own output can be piped.
     const { status, error } = spawnSync(program, args, {
-      env: { ...process.env, PATH, [EXPORT_VARIABLE]: file },
+      env: { ...projectEnvironment(), [EXPORT_VARIABLE]: file },
       stdio: ['ignore', 2, 2],
     });
     if (status !== 0)

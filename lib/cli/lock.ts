@@ -6,7 +6,8 @@ import { build } from '../load/kustomize';
 import { loadRepository } from '../load/load';
 import { Stage } from '../load/stage';
 import { Repository } from '../load/tree';
-import { emptyLock, folderKey, formatLock, LOCK_FILE, readLock, type Lock } from '../lock/lock-file';
+import { resolveGlob } from '../lock/globs';
+import { emptyLock, folderKey, formatLock, globKey, LOCK_FILE, readLock, type Lock } from '../lock/lock-file';
 import { lockReleases } from '../lock/update';
 import { checkValues } from '../lock/values-check';
 import { groupBy } from '../model/collections';
@@ -17,7 +18,7 @@ import { decodeFiles, type ExportedTree } from '../synth/export';
 import { runApp } from './app';
 import { requireEntry } from './check';
 
-type Inputs = Pick<ExportedTree, 'lockFile' | 'releases' | 'folders'>;
+type Inputs = Pick<ExportedTree, 'lockFile' | 'releases' | 'folders' | 'globs'>;
 
 async function lockFolder(
   { folder, files }: Inputs['folders'][number],
@@ -63,6 +64,10 @@ async function writeLock(file: string, inputs: readonly Inputs[], keepsOthers: b
   const old = readLock(file) ?? emptyLock();
   const fresh = await lockReleases(releases, old, findings);
   for (const folder of inputs.flatMap(({ folders }) => folders)) await lockFolder(folder, fresh, findings);
+  for (const remote of inputs.flatMap(({ globs }) => globs)) {
+    const isFixed = !['branch', 'semver'].includes(remote.revision.type);
+    fresh.globs[globKey(remote)] = (isFixed && old.globs[globKey(remote)]) || (await resolveGlob(remote));
+  }
   const lock = keepsOthers
     ? {
         ...fresh,
@@ -89,7 +94,7 @@ async function repositoryInputs(path: string, root: string | undefined): Promise
   const releases = loaded.clusters
     .flatMap(releasesOf)
     .filter(({ chart }) => /^(https?|oci):/.test(chart.repository) && !isPlaceholder(JSON.stringify(chart)));
-  return { lockFile: relative('.', join(loaded.root, LOCK_FILE)), releases, folders: [] };
+  return { lockFile: relative('.', join(loaded.root, LOCK_FILE)), releases, folders: [], globs: [] };
 }
 
 /** Other findings of the app do not stop it: the lock may be what they lack. */

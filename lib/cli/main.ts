@@ -1,13 +1,19 @@
 #!/usr/bin/env node
 /* eslint-disable @typescript-eslint/no-require-imports -- Each verb is loaded when it runs, so that --help is quick. */
-import { Command, CommanderError, Option } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { DURATION, toSeconds } from '../model/duration';
+import type * as Bootstrap from './bootstrap';
 import type * as Build from './build';
 import type * as Check from './check';
 import type * as Diff from './diff';
+import type * as Discover from './discover';
+import type * as Doctor from './doctor';
 import type * as Graph from './graph';
 import type * as Lock from './lock';
 import type * as Publish from './publish';
+import type * as Rollout from './rollout';
 import type * as Secrets from './secrets';
+import type * as Status from './status';
 import type * as Synth from './synth';
 import { UsageError } from './usage-error';
 
@@ -77,6 +83,67 @@ program
   .option('-m, --message <text>', 'the commit message')
   .action(lazy<typeof Publish>('./publish', 'publish'));
 
+function duration(name: string, description: string, fallback: string): Option {
+  return new Option(`--${name} <duration>`, description).default(toSeconds(fallback), fallback).argParser((text) => {
+    if (!DURATION.test(text)) throw new InvalidArgumentError('Write it like "30s" or "5m".');
+    return toSeconds(text);
+  });
+}
+
+const repeatable = (value: string, values?: string[]): string[] => [...(values ?? []), value];
+
+program
+  .command('rollout')
+  .description("publish the clusters' folders wave by wave, as each becomes healthy")
+  .option('--dry-run', 'show the plan, and change nothing')
+  .option('--approve <wave>', 'go past the pause after this wave', repeatable)
+  .option('--rollback', 'restore the clusters that the last rollout touched')
+  .option('--force', 'with --rollback: also where the change guard objects')
+  .addOption(duration('timeout', 'how long one cluster may take', '20m'))
+  .addOption(duration('grace', 'how long an engine may report a failure', '1m'))
+  .addOption(format('text', 'json'))
+  .action(lazy<typeof Rollout>('./rollout', 'rollout'));
+
+program
+  .command('doctor')
+  .description('check programs, tokens and access')
+  .argument('[cluster]', 'all, if none is named')
+  .action(lazy<typeof Doctor>('./doctor', 'doctor'));
+
+program
+  .command('bootstrap')
+  .description('take an empty cluster to healthy')
+  .argument('<cluster>')
+  .option('--verbose', 'show what the underlying programs print')
+  .addOption(duration('timeout', 'how long to wait for health', '30m'))
+  .action(lazy<typeof Bootstrap>('./bootstrap', 'bootstrap'));
+
+program
+  .command('status')
+  .description('show what is live on a cluster, and what blocks it')
+  .argument('<cluster>')
+  .option('--wait', 'until every unit is healthy')
+  .option('--probe', 'bind a test claim on each StorageClass')
+  .addOption(duration('timeout', 'how long to wait', '20m'))
+  .addOption(format('text', 'json'))
+  .action(lazy<typeof Status>('./status', 'status'));
+
+program
+  .command('cluster')
+  .description("keep the project's list of clusters")
+  .command('discover')
+  .description('write an inventory of clusters')
+  .addOption(
+    new Option('--from <source>', 'where to look')
+      .choices(['kubeconfig', 'configmaps', 'config-connector'])
+      .default('kubeconfig'),
+  )
+  .option('--context <name>', 'the management cluster; from a kubeconfig, the one context to take')
+  .option('--namespace <name>', 'where the management cluster describes the clusters')
+  .option('--output <file>', '(default: clusters/inventory.json)')
+  .option('--prune', 'remove the clusters that this source no longer has')
+  .action(lazy<typeof Discover>('./discover', 'discover'));
+
 const secrets = program.command('secrets').description('keep files encrypted in Git, by the rules of sops.yaml');
 const secretsVerb = (name: keyof typeof Secrets): Action => lazy<typeof Secrets>('./secrets', name);
 const OPERATOR = ['--operator', 'it is a cluster on an engine other than Flux'] as const;
@@ -86,10 +153,7 @@ secrets
   .description('add a public key to the rules')
   .argument('[name]')
   .argument('[key]', 'an age key, a PGP fingerprint, or the address of a key in a key service')
-  .option('--group <name>', 'repeatable; "" for none (default: human)', (name, names?: string[]) => [
-    ...(names ?? []),
-    name,
-  ])
+  .option('--group <name>', 'repeatable; "" for none (default: human)', repeatable)
   .option(...OPERATOR)
   .option('--force', 'replace the key that the name has')
   .action(secretsVerb('addRecipient'));
@@ -135,4 +199,8 @@ function exitCodeOf(thrown: unknown): number {
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
-program.parseAsync().catch((thrown: unknown) => (process.exitCode = exitCodeOf(thrown)));
+void program
+  .parseAsync()
+  .catch((thrown: unknown) => (process.exitCode = exitCodeOf(thrown)))
+  // A credential plug-in that never answers would keep the process alive.
+  .then(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));

@@ -1,42 +1,13 @@
-import { join, posix } from 'node:path';
+import { withBranch, type Branch } from '../live/branch';
 import { publish as pushCommit } from '../live/publish';
-import { groupBy, repeats } from '../model/collections';
-import { formatFinding, hasErrors, KeelsonError } from '../model/finding';
-import { parsePlanRecord } from '../model/plan-record';
-import { repoKey } from '../model/repo';
-import { decodeFiles, type ExportedCluster } from '../synth/export';
-import { baselineOnDisk, guardTree } from '../synth/guarded';
-import { writeTree } from '../synth/tree';
-import { guarded, loadClusters, loadTrees } from './app';
+import { repeats } from '../model/collections';
+import { formatFinding, refuse, type Finding } from '../model/finding';
+import { isStaged, parsePlanRecord, PLAN_FILE, type Stage } from '../model/plan-record';
+import type { ExportedCluster } from '../synth/export';
+import { loadClusters, loadTrees } from './app';
+import { clustersTouched, commitMessage, writeClusters } from './checkout';
 import { UsageError } from './usage-error';
-
-/** Other clusters' folders stay unless they are declared as removed: the repository may be shared with another project. */
-function writeClusters(
-  checkout: string,
-  clusters: readonly ExportedCluster[],
-  removedClusters: readonly string[],
-  warnings: Set<string>,
-): string[] {
-  return [...groupBy(clusters, ({ treePath }) => treePath)].flatMap(([treePath, members]) => {
-    const outdir = join(checkout, treePath);
-    const baseline = baselineOnDisk(outdir);
-    const isForeign = (name: string): boolean =>
-      !removedClusters.includes(name) && !members.some((member) => member.name === name);
-    const findings = guardTree(baseline, members.map(guarded), {
-      removedClusters,
-      isUntouched: (_directory, name) => isForeign(name),
-    });
-    if (hasErrors(findings)) throw new KeelsonError(findings);
-    for (const finding of findings) warnings.add(formatFinding(finding));
-    const folders = new Map(members.map(({ directory, files }) => [directory, decodeFiles(files)]));
-    const isUntouched = (directory: string): boolean => {
-      const plan = baseline.get(directory);
-      return !folders.has(directory) && (!plan || isForeign(parsePlanRecord(plan, directory).name));
-    };
-    const { written, deleted } = writeTree(outdir, folders, isUntouched);
-    return [...deleted, ...written].map((path) => posix.join(treePath, path));
-  });
-}
+import { byDestination, folderOf } from './watch';
 
 /** One address, such as a forwarded port, leads to one cluster's own server at a time. */
 function refuseSharedAddress(clusters: readonly ExportedCluster[]): void {
@@ -48,25 +19,58 @@ function refuseSharedAddress(clusters: readonly ExportedCluster[]): void {
   }
 }
 
-export async function publish(names: readonly string[], options: { readonly message?: string }): Promise<void> {
+export function stagesAt(branch: Branch, revision: string, cluster: ExportedCluster): readonly Stage[] {
+  const plan = branch.read(revision, `${folderOf(cluster)}/${PLAN_FILE}`);
+  return (plan && parsePlanRecord(plan, PLAN_FILE).stages) ?? [];
+}
+
+function refuseBypass(branch: Branch, changed: readonly ExportedCluster[]): void {
+  const staged = changed.find((cluster) => isStaged(cluster.stages) || isStaged(stagesAt(branch, 'HEAD', cluster)));
+  if (!staged) return;
+  const message = `"${staged.name}" is rolled out in stages, which publishing it would bypass.`;
+  refuse(
+    'wave-bypass',
+    { origin: { path: staged.name } },
+    message,
+    'Use "keelson rollout", or name only clusters that are in no waves.',
+  );
+}
+
+export async function publishTo(
+  branch: Branch,
+  clusters: readonly ExportedCluster[],
+  removedClusters: readonly string[],
+  message?: string,
+): Promise<string | undefined> {
+  let warnings: readonly Finding[] = [];
+  const commit = await pushCommit(
+    branch,
+    message ??
+      commitMessage(
+        'Update',
+        clusters.map(({ name }) => name),
+      ),
+    () => {
+      const change = writeClusters(branch.folder, clusters, { removedClusters });
+      refuseBypass(branch, clustersTouched(change.paths, clusters));
+      warnings = change.warnings;
+      return change.paths;
+    },
+  );
+  for (const finding of warnings) console.error(formatFinding(finding));
+  return commit;
+}
+
+export async function publish(names: readonly string[], { message }: { readonly message?: string }): Promise<void> {
   const trees = loadTrees();
   const chosen = loadClusters(names, trees);
   const removed = names.length === 0 ? trees.flatMap(({ removedClusters }) => removedClusters) : [];
   refuseSharedAddress(chosen);
-  const destinations = groupBy(chosen, ({ pushUrl, branch }) => `${repoKey({ url: pushUrl })} ${branch}`);
-  for (const clusters of destinations.values()) {
+  for (const clusters of byDestination(chosen)) {
     const [{ pushUrl: url, branch }] = clusters;
-    const message =
-      options.message ??
-      `Update ${clusters.length > 5 ? `${clusters.length} clusters` : clusters.map(({ name }) => name).join(', ')}`;
-    const warnings = new Set<string>();
-    const commit = await pushCommit({
-      url,
-      branch,
-      message,
-      update: (checkout) => writeClusters(checkout, clusters, removed, warnings),
-    });
-    for (const text of warnings) console.error(text);
+    const commit = await withBranch({ url, branch }, undefined, (checkout) =>
+      publishTo(checkout, clusters, removed, message),
+    );
     console.log(`${url} ${branch}: ${commit === undefined ? 'up to date' : `pushed ${commit}`}`);
   }
 }

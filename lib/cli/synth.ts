@@ -12,7 +12,7 @@ export interface SynthOptions {
   readonly base?: string;
 }
 
-function synthTree(tree: ExportedTree, { check, base }: SynthOptions): Finding[] {
+export function synthTree(tree: ExportedTree, { check, base }: SynthOptions): Finding[] {
   const { outdir, untouched } = tree;
   const findings = [
     ...tree.findings,

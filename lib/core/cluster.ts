@@ -13,6 +13,7 @@ import { ageKey, ageKeySecret, planAgeKey, type AgeKey } from './age-key';
 import { DeclaredChanges, type MoveOptions } from './changes';
 import { compileUnits } from './compile';
 import type { Engine } from './engine';
+import { fleetPartsOf } from './fleet-part';
 import { gitCredentials, type GitCredentials } from './git-credentials';
 import { gitRepo, type GitRepo } from './git-repo';
 import { CLUSTER_MARK, enclosingCluster, isCluster } from './lookup';
@@ -121,7 +122,8 @@ export class Cluster extends Construct {
   readonly imageRegistry?: ImageRegistry;
   /** @internal */
   engine?: Engine;
-  private readonly lockFile: string;
+  /** @internal */
+  readonly lockFile: string;
   private readonly changes = new DeclaredChanges();
   private readonly existing: Ref[];
   private readonly completions: (() => unknown)[] = [];
@@ -205,10 +207,15 @@ export class Cluster extends Construct {
 
   /** @internal */
   compile(): CompiledCluster {
+    const contributions = fleetPartsOf(this).map((part) => part.contributeTo(this));
     for (const completion of this.completions) completion();
     const { engine, settings, lockFile, changes } = this;
     const { units, findings } = compileUnits(this, settings.origin);
+    findings.push(...contributions.flatMap((contribution) => contribution.findings));
+    const globs = contributions.flatMap((contribution) => contribution.globs);
     const plan = {
+      stages: contributions.flatMap(({ stages }) => stages),
+      kubeContext: this.kubeContext,
       ...settings,
       existing: this.existing,
       intents: changes.intents,
@@ -217,7 +224,7 @@ export class Cluster extends Construct {
       engineUnit: engine?.name ?? '',
       decryptsSops: engine?.decryptsSops,
     };
-    if (!engine) return { plan, lockFile, findings };
+    if (!engine) return { plan, lockFile, globs, findings };
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
     const complete = (unit: UnitPlan): UnitPlan => {
       const treated = { ...unit, ...engine.treatmentOf?.(unit) };
@@ -229,6 +236,7 @@ export class Cluster extends Construct {
       plan: { ...plan, units: units.map(complete) },
       render: (cluster) => engine.render(cluster),
       lockFile,
+      globs,
       findings,
     };
   }

@@ -5,6 +5,7 @@ import { EXPORT_VARIABLE, exportRefusals } from '../synth/export';
 import { formatCaveats, type SynthReport } from '../synth/report';
 import { synthesize } from '../synth/synth';
 import { FLEET_CONTEXT, type Cluster } from './cluster';
+import { fleetPartsOf } from './fleet-part';
 import { isCluster } from './lookup';
 import { MIRROR_RULES, type MirrorProps } from './mirrors';
 import { CallSite } from './origin';
@@ -73,8 +74,10 @@ export class Fleet extends App {
   static synth(scope: Construct, props: TreeProps = {}): SynthReport {
     const chosen = new Set(clustersIn(scope));
     const compiled = [...chosen].map((cluster) => cluster.compile());
-    const untouched = clustersIn(scope.node.root).flatMap((cluster) => (chosen.has(cluster) ? [] : cluster.directory));
-    const report = synthesize(compiled, {
+    const all = clustersIn(scope.node.root);
+    const findings = fleetPartsOf(scope).flatMap((part) => part.review(all));
+    const untouched = all.flatMap((cluster) => (chosen.has(cluster) ? [] : cluster.directory));
+    const report = synthesize(compiled, findings, {
       outdir: props.outdir ?? DEFAULT_OUTDIR,
       untouched,
       removedClusters: props.removedClusters ?? [],

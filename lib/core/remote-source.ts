@@ -2,7 +2,7 @@ import validRange from 'semver/ranges/valid';
 import type { Origin } from '../model/finding';
 import type { RemotePlan } from '../model/plan';
 import { gitRepo, type GitRepo } from './git-repo';
-import { refuseProps, rule, shape } from './props';
+import { refuseProps, rule, shape, type Rule } from './props';
 import { cleanRepoPath, gitRefName, matching, optional, repoPath } from './rules';
 
 /** A path in another Git repository or in an OCI artifact. Give one of `repo` and `image`, and at most one revision. */
@@ -39,7 +39,7 @@ export const versionRange = rule(
   'Write it in quotes, like "1.2.3" or "^1.2".',
 );
 
-export const remoteSource = shape<RemoteSource>({
+export const REMOTE_SOURCE_RULES: Record<keyof RemoteSource, Rule> = {
   repo: optional(gitRepo),
   image: optional(
     matching(
@@ -56,7 +56,9 @@ export const remoteSource = shape<RemoteSource>({
   commit: optional(
     matching(/^([0-9a-f]{40}|[0-9a-f]{64})$/, 'It is not a full commit hash.', 'Get it with "git rev-parse".'),
   ),
-});
+};
+
+export const remoteSource = shape<RemoteSource>(REMOTE_SOURCE_RULES);
 
 export function planRemote(source: RemoteSource, origin: Origin): RemotePlan {
   const revisions = (['branch', 'tag', 'semver', 'commit', 'digest'] as const).flatMap((type) => {

@@ -1,5 +1,6 @@
 import * as v from 'valibot';
 import { parseAddress } from '../model/addresses';
+import { DURATION } from '../model/duration';
 import { at, isPlainMap, isRecord } from '../model/manifest';
 import { DNS_LABEL, DNS_NAME } from '../model/names';
 import { rule, secretRule, type Rule } from './props';
@@ -52,11 +53,7 @@ export const unitName = matching(
   'Use at most 53 lower-case letters, digits and "-", with no "-" at either end.',
 );
 
-export const duration = matching(
-  /^(\d+(\.\d+)?(ms|s|m|h))+$/,
-  'It is not a duration.',
-  'Write it like "30s", "5m" or "1h30m".',
-);
+export const duration = matching(DURATION, 'It is not a duration.', 'Write it like "30s", "5m" or "1h30m".');
 
 export const labels = mapOf(
   matching(

@@ -227,6 +227,28 @@ export function guardCluster(
   return new Change(before, after, originOf).review();
 }
 
+/** The old folder declares nothing about what came later, so only what going back would really delete or break counts. */
+export function guardRollback(now: PlanRecord, then: PlanRecord): Finding[] {
+  const names = now.units.map(({ name }) => name);
+  const staying = [...itemsOf(now).values()].filter(
+    (item) =>
+      fateOf(
+        item,
+        then.units.find(({ name }) => name === item.unit.name),
+      ) === 'stays',
+  );
+  const lenient = {
+    ...then,
+    remove: [],
+    replace: [],
+    abandon: staying.map(({ key }) => key),
+    units: then.units.map((unit) => ({ ...unit, movedFrom: names })),
+  };
+  return guardCluster(now, lenient).map((finding) =>
+    finding.severity === 'error' ? { ...finding, fix: 'Mend it with a new rollout, or pass --force.' } : finding,
+  );
+}
+
 /** For a cluster's folder that the fleet no longer writes. */
 export function droppedCluster(
   { name }: PlanRecord,

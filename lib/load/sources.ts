@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { repositoryIdentity } from '../model/git-url';
 import { at, isKind, listAt, textAt, type Manifest } from '../model/manifest';
 import { Ref, refKey, refOf } from '../model/ref';
 import { assembleArtifact } from './artifact';
@@ -6,16 +7,6 @@ import { resolvePath, type Repository, type Tree } from './tree';
 
 export const SOURCE_API = 'source.toolkit.fluxcd.io';
 const DEFAULT_REVISIONS = ['', 'HEAD', 'main', 'master'];
-
-/** What all spellings of one repository's address have in common. Mirrors of it usually keep the path. */
-function identityOf(url: string): string {
-  return url
-    .toLowerCase()
-    .replace(/(\.git)?\/*$/, '')
-    .split(/[/:]/)
-    .slice(-2)
-    .join('/');
-}
 
 /** A path as an engine reads it: from the top of its source, with or without a slash in front. */
 export function sourcePath(path = ''): string {
@@ -43,7 +34,7 @@ export class Sources {
   constructor(readonly repository: Repository) {
     try {
       const config = readFileSync(repository.absolute('.git/config'), 'utf8');
-      for (const [, url = ''] of config.matchAll(/^\s*url = (.*)$/gm)) this.identities.add(identityOf(url));
+      for (const [, url = ''] of config.matchAll(/^\s*url = (.*)$/gm)) this.identities.add(repositoryIdentity(url));
     } catch {
       // A repository needs no .git folder.
     }
@@ -75,13 +66,13 @@ export class Sources {
 
   /** Whether a Git address is this repository, at the revision that the cluster follows. The first whose path exists is. */
   isOwnUrl(url: string, revision: string, path: string): boolean {
-    const isKnown = this.identities.has(identityOf(url));
+    const isKnown = this.identities.has(repositoryIdentity(url));
     if (!this.hasLearnt && (isKnown || (path !== '.' && this.repository.kindOf(path) === 'folder'))) {
       this.hasLearnt = true;
-      this.identities.add(identityOf(url));
+      this.identities.add(repositoryIdentity(url));
       this.revisions.add(revision);
     }
-    return this.identities.has(identityOf(url)) && this.revisions.has(revision);
+    return this.identities.has(repositoryIdentity(url)) && this.revisions.has(revision);
   }
 
   /** For the source from which the entry itself is read. */

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { compareText } from '../model/collections';
 import { isPlainMap, isRecord, type Manifest } from '../model/manifest';
-import type { CopiedFile, ReleasePlan } from '../model/plan';
+import type { CopiedFile, ReleasePlan, RemotePlan } from '../model/plan';
 import { parseStored } from '../model/stored';
 
 export const LOCK_FILE = 'keelson.lock';
@@ -40,11 +40,13 @@ const Schema = v.object({
   crds: v.record(v.string(), manifest),
   /** What kustomize builds, by `folderKey`. */
   folders: v.record(v.string(), v.array(manifest)),
+  /** The folders that each glob of a Rollout names, by `globKey`. */
+  globs: v.record(v.string(), texts),
 });
 
 export type Lock = v.InferOutput<typeof Schema>;
 
-export const emptyLock = (): Lock => ({ version: 1, releases: {}, charts: {}, crds: {}, folders: {} });
+export const emptyLock = (): Lock => ({ version: 1, releases: {}, charts: {}, crds: {}, folders: {}, globs: {} });
 
 const sortedEntries = (map: object): [string, unknown][] => Object.entries(map).sort(([a], [b]) => compareText(a, b));
 
@@ -62,6 +64,14 @@ export function chartKey({ chart }: Pick<ReleasePlan, 'chart'>): string {
 
 export function releaseKey(release: Pick<ReleasePlan, 'name' | 'namespace' | 'chart' | 'values'>): string {
   return `${release.namespace}/${release.name} ${digestOf([chartKey(release), release.values])}`;
+}
+
+export function isGlob(path: string): boolean {
+  return /[*?[{]/.test(path);
+}
+
+export function globKey({ url, revision, path }: RemotePlan): string {
+  return `${url} ${revision.value} ${path}`;
 }
 
 /** A checkout may have changed the line ends. */
@@ -82,7 +92,7 @@ export function formatLock(lock: Lock): string {
     );
     return `  "${name}": {${rows.join(',')}${rows.length > 0 ? '\n  ' : ''}}`;
   };
-  return `{\n  "version": 1,\n${[section('releases', 2), section('folders', 2), section('charts'), section('crds')].join(',\n')}\n}\n`;
+  return `{\n  "version": 1,\n${[section('releases', 2), section('folders', 2), section('globs', 2), section('charts'), section('crds')].join(',\n')}\n}\n`;
 }
 
 let last: { stamp: string; lock: Lock } | undefined;

@@ -23,3 +23,14 @@ export const CHART_PINS = {
     version: '0.28.0',
   },
 } as const;
+
+/** The oldest Kubernetes that each pinned version runs on. Flux and Envoy Gateway say so only outside their charts. */
+export const KUBERNETES_FLOORS: Readonly<Record<string, string>> = {
+  'argo-cd': '>=1.25',
+  'cert-manager': '>=1.22',
+  'flux-instance': '>=1.33',
+  flux2: '>=1.33',
+  'gateway-helm': '>=1.33',
+  'kube-prometheus-stack': '>=1.25',
+  metallb: '>=1.19',
+};

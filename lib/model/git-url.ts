@@ -58,3 +58,13 @@ export function parseGitUrl(text: string): GitUrl | Problem {
   const user = protocol === 'ssh' ? `${parsed.username || 'git'}@` : '';
   return { url: `${protocol}://${user}${host}${port ? `:${port}` : ''}${path}`, protocol, host, port };
 }
+
+/** What all spellings of one repository's address have in common. Mirrors of it usually keep the path. */
+export function repositoryIdentity(url: string): string {
+  return url
+    .toLowerCase()
+    .replace(/(\.git)?\/*$/, '')
+    .split(/[/:]/)
+    .slice(-2)
+    .join('/');
+}

@@ -27,6 +27,7 @@ const Unit = v.object({
   namespace: maybeText,
   splitFrom: maybeText,
   movedFrom: maybeTexts,
+  wave: v.number(),
   prune: v.boolean(),
   cascades: v.optional(v.boolean()),
   provides: maybeTexts,
@@ -42,6 +43,16 @@ const Unit = v.object({
   releases: v.array(Release),
 });
 
+const Stage = v.object({
+  rollout: v.string(),
+  wave: v.string(),
+  index: v.number(),
+  /** Absent: all at once. */
+  maxConcurrent: v.optional(v.number()),
+  soakSeconds: v.optional(v.number()),
+  pause: v.optional(v.boolean()),
+});
+
 const Plan = v.object({
   version: v.literal(1),
   name: v.string(),
@@ -55,11 +66,20 @@ const Plan = v.object({
   remove: maybeTexts,
   abandon: maybeTexts,
   replace: maybeTexts,
+  stages: v.optional(v.array(Stage)),
   units: v.array(Unit),
 });
 
 export type PlanRecord = v.InferOutput<typeof Plan>;
 export type UnitRecord = v.InferOutput<typeof Unit>;
+
+/** A cluster's place in one rollout. */
+export type Stage = v.InferOutput<typeof Stage>;
+
+/** Whether changes must reach the cluster in its turn. */
+export function isStaged(stages: readonly Stage[] = []): boolean {
+  return stages.some(({ maxConcurrent }) => maxConcurrent !== undefined);
+}
 
 export function parsePlanRecord(bytes: Uint8Array, file: string): PlanRecord {
   return parseStored(Plan, bytes, file, "Restore the version of the cluster's branch from Git, then synthesize again.");

@@ -2,6 +2,7 @@ import { uniqueBy } from './collections';
 import type { Finding, Origin, Suppression, Unchecked } from './finding';
 import type { Manifest, Values } from './manifest';
 import { shortHash, toDnsLabel } from './names';
+import type { Stage } from './plan-record';
 import type { Ref } from './ref';
 import { repoKey, repoLabel, type RepoPlan } from './repo';
 import type { BootstrapSecretPlan, SecretReference } from './secret';
@@ -204,6 +205,8 @@ export interface ClusterPlan extends ClusterContent {
   /** The same folder, relative to the root of the repository. */
   readonly repoPath: string;
   readonly engineUnit: string;
+  readonly kubeContext?: string;
+  readonly stages?: readonly Stage[];
 }
 
 /** Why one unit comes after another. */

@@ -77,3 +77,8 @@ export function knownHostsEntry(repos: readonly RepoPlan[]): SecretEntry {
   const own = repos.find(({ inCluster }) => inCluster);
   return own ? { from: 'knownHosts', text, host: own.host } : { from: 'text', text };
 }
+
+/** Undefined if Terraform has nothing to do for the repository itself. */
+export function repositoryStackName({ create, teams, owner, name }: HostedRepo): string | undefined {
+  return create || teams.length > 0 ? toDnsLabel(`repo-${owner}-${name}`, 200) : undefined;
+}

@@ -26,10 +26,13 @@ export interface Outcome {
   readonly stderr: string;
 }
 
-export function refuseMissing(program: Program, cause = `The program "${program}" is not on PATH.`): never {
+export function installHint(program: Program): string {
   const { package: name, home } = PROGRAMS[program];
-  const fix = `Install it from ${home}, or with "micromamba install --channel conda-forge ${name}".`;
-  return refuse('missing-program', { origin: { path: '' } }, cause, fix);
+  return `Install it from ${home}, or with "micromamba install --channel conda-forge ${name}".`;
+}
+
+export function refuseMissing(program: Program, cause = `The program "${program}" is not on PATH.`): never {
+  return refuse('missing-program', { origin: { path: '' } }, cause, installHint(program));
 }
 
 /** Starts a program without a shell, and waits for it. */

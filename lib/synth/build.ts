@@ -8,7 +8,14 @@ import { withFacts } from '../lock/apply';
 import { readLock } from '../lock/lock-file';
 import { uniqueBy } from '../model/collections';
 import { hasErrors, KeelsonError, type Finding, type Unchecked } from '../model/finding';
-import { emptyUnit, type ClusterPlan, type EngineOutput, type OrderedCluster, type UnitPlan } from '../model/plan';
+import {
+  emptyUnit,
+  type ClusterPlan,
+  type EngineOutput,
+  type OrderedCluster,
+  type RemotePlan,
+  type UnitPlan,
+} from '../model/plan';
 import { orderCluster } from '../order/order';
 import { unreadSources } from '../order/unread';
 import { bootstrapSecrets } from './bootstrap';
@@ -17,6 +24,7 @@ import { bootstrapSecrets } from './bootstrap';
 export interface CompiledCluster {
   readonly plan: ClusterPlan;
   readonly lockFile: string;
+  readonly globs: readonly RemotePlan[];
   /** Absent when the cluster has no engine, which is among the findings. */
   readonly render?: (cluster: OrderedCluster) => EngineOutput;
   readonly findings: readonly Finding[];
@@ -76,9 +84,13 @@ function build({ plan, render, lockFile }: CompiledCluster, all: Finding[], unch
 }
 
 /** Orders, checks and renders, and gives all findings. With an error among them, the clusters mean nothing. */
-export function reviewFleet(compiled: readonly CompiledCluster[]): BuiltFleet {
+export function reviewFleet(compiled: readonly CompiledCluster[], ofFleet: readonly Finding[] = []): BuiltFleet {
   const plans = compiled.map(({ plan }) => plan);
-  const all = compiled.flatMap((cluster) => cluster.findings);
+  // A fleet-wide construct says the same about many clusters.
+  const all = uniqueBy(
+    [...ofFleet, ...compiled.flatMap((cluster) => cluster.findings)],
+    ({ path = '', message }) => `${path} ${message}`,
+  );
   const unchecked: Unchecked[] = [];
   const clusters = compiled.flatMap((cluster) => build(cluster, all, unchecked));
   return {
@@ -89,8 +101,8 @@ export function reviewFleet(compiled: readonly CompiledCluster[]): BuiltFleet {
 }
 
 /** Throws one error that lists every finding if any of them is an error. */
-export function buildFleet(compiled: readonly CompiledCluster[]): BuiltFleet {
-  const built = reviewFleet(compiled);
+export function buildFleet(compiled: readonly CompiledCluster[], ofFleet: readonly Finding[] = []): BuiltFleet {
+  const built = reviewFleet(compiled, ofFleet);
   if (hasErrors(built.findings)) throw new KeelsonError(built.findings);
   return built;
 }

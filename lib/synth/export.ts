@@ -2,14 +2,18 @@
 
 import { appendFileSync } from 'node:fs';
 import { filesOfFolder } from '../lock/apply';
-import { LOCK_FILE } from '../lock/lock-file';
+import { globKey, LOCK_FILE, readLock, type Lock } from '../lock/lock-file';
 import type { LockableRelease } from '../lock/update';
+import { uniqueBy } from '../model/collections';
 import { hasErrors, KeelsonError, type Finding, type Unchecked } from '../model/finding';
 import type { Manifest } from '../model/manifest';
-import { objectsOf, releasesOf } from '../model/plan';
+import { objectsOf, releasesOf, type RemotePlan } from '../model/plan';
+import type { Stage } from '../model/plan-record';
+import { bootstrapSpec } from './bootstrap';
 import type { BuiltCluster, BuiltFleet, CompiledCluster } from './build';
 import { clusterFiles, writtenObjects } from './files';
 import type { OrderStep } from './order-page';
+import { prerequisitesOf, type Prerequisites } from './prerequisites';
 
 /** Names the file to which an app hands its clusters when the keelson command runs it. The tree is then not written. */
 export const EXPORT_VARIABLE = 'KEELSON_EXPORT';
@@ -18,6 +22,9 @@ export type EncodedFiles = readonly (readonly [path: string, base64: string])[];
 
 export interface ExportedCluster {
   readonly name: string;
+  readonly kubeContext?: string;
+  readonly stages: readonly Stage[];
+  readonly prerequisites: Prerequisites;
   readonly pushUrl: string;
   readonly branch: string;
   /** The repository is on a server of this cluster's own. */
@@ -41,6 +48,7 @@ export interface ExportedTree {
   readonly objects: number;
   readonly clusters: readonly ExportedCluster[];
   readonly lockFile: string;
+  readonly globs: readonly RemotePlan[];
   readonly releases: readonly LockableRelease[];
   readonly folders: readonly { readonly folder: string; readonly files: EncodedFiles }[];
 }
@@ -59,9 +67,12 @@ export function decodeFiles(files: EncodedFiles): Map<string, Buffer> {
   return new Map(files.map(([path, base64]) => [path, Buffer.from(base64, 'base64')]));
 }
 
-function exportCluster({ cluster, output }: BuiltCluster): ExportedCluster {
+function exportCluster({ cluster, output }: BuiltCluster, lock: Lock | undefined): ExportedCluster {
   return {
     name: cluster.name,
+    kubeContext: cluster.kubeContext,
+    stages: cluster.stages ?? [],
+    prerequisites: prerequisitesOf(cluster, bootstrapSpec(cluster, output), lock),
     pushUrl: cluster.repo.pushUrl,
     branch: cluster.repo.branch,
     inCluster: cluster.repo.inCluster !== undefined,
@@ -87,6 +98,7 @@ export function exportTree(
   place: Pick<ExportedTree, 'outdir' | 'untouched' | 'removedClusters'>,
 ): ExportedTree {
   const plans = compiled.map(({ plan }) => plan);
+  const lockFile = compiled[0]?.lockFile ?? LOCK_FILE;
   const isPlainData = !built.findings.some(({ code }) => ['invalid-value', 'secret-in-git'].includes(code));
   return {
     ...place,
@@ -100,8 +112,14 @@ export function exportTree(
         [...(output.unitObjects?.values() ?? [])].flat().length,
       0,
     ),
-    clusters: hasErrors(built.findings) ? [] : built.clusters.map(exportCluster),
-    lockFile: compiled[0]?.lockFile ?? LOCK_FILE,
+    clusters: hasErrors(built.findings)
+      ? []
+      : built.clusters.map((cluster) => exportCluster(cluster, readLock(lockFile))),
+    lockFile,
+    globs: uniqueBy(
+      compiled.flatMap(({ globs }) => globs),
+      globKey,
+    ),
     releases: (isPlainData ? plans.flatMap(releasesOf) : []).map(
       ({ name, namespace, chart, values, hasHiddenValues, origin: { path, file, line } }) => ({
         name,

@@ -38,6 +38,7 @@ function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOu
     namespace: unit.namespace,
     splitFrom: unit.splitFrom,
     movedFrom: unlessEmpty(unit.movedFrom?.slice()),
+    wave: unit.wave,
     prune: unit.prune,
     cascades: unit.cascades,
     provides: listed(unit.provides),
@@ -76,6 +77,7 @@ export function planRecord(cluster: OrderedCluster, output: EngineOutput): PlanR
     remove: keys(cluster.intents?.remove),
     abandon: keys(cluster.intents?.abandon),
     replace: keys(cluster.intents?.replace),
+    stages: unlessEmpty(cluster.stages?.toSorted((a, b) => compareText(a.rollout, b.rollout))),
     units: cluster.units
       .toSorted((a, b) => compareText(a.name, b.name))
       .map((unit) => unitRecord(unit, cluster, output)),

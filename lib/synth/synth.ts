@@ -1,7 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { hasErrors, KeelsonError, refuse, type Origin } from '../model/finding';
-import { PLAN_FILE } from '../model/plan-record';
+import { bypassFinding, isOwnBranch } from '../guard/bypass';
+import { uniqueBy } from '../model/collections';
+import { hasErrors, KeelsonError, refuse, type Finding, type Origin } from '../model/finding';
+import { isStaged, PLAN_FILE } from '../model/plan-record';
 import { toYamlDocuments } from '../model/yaml-text';
 import { buildFleet, reviewFleet, type BuiltCluster, type BuiltFleet, type CompiledCluster } from './build';
 import { exportTree, handOver } from './export';
@@ -48,17 +50,24 @@ function guarded({ cluster }: BuiltCluster, folders: ReadonlyMap<string, Files>)
 
 export function synthesize(
   compiled: readonly CompiledCluster[],
+  ofFleet: readonly Finding[],
   { cliOutput, exportFile, ...place }: Destination,
 ): SynthReport {
   const { outdir, untouched, removedClusters } = place;
   if (cliOutput !== undefined) refuseOverlap(outdir, cliOutput);
+  const staged = uniqueBy(
+    compiled.map(({ plan }) => plan).filter(({ stages }) => isStaged(stages)),
+    ({ repo }) => `${repo.pushUrl} ${repo.branch}`,
+  );
+  const bypassed = staged.filter(({ repo }) => isOwnBranch(outdir, repo.pushUrl, repo.branch));
+  const given = [...ofFleet, ...bypassed.map(({ name, repo }) => bypassFinding(name, repo.branch))];
   if (exportFile !== undefined) {
-    const reviewed = reviewFleet(compiled);
+    const reviewed = reviewFleet(compiled, given);
     handOver(exportFile, exportTree(compiled, reviewed, place));
     // The command reports them.
     return synthReport({ ...reviewed, findings: [], unchecked: [] }, { written: [], deleted: [] });
   }
-  const built = buildFleet(compiled);
+  const built = buildFleet(compiled, given);
   const folders = new Map(
     built.clusters.map(({ cluster, output }) => [cluster.directory, clusterFiles(cluster, output)]),
   );

@@ -1,7 +1,6 @@
 import type { Construct } from 'constructs';
 import { refuse, type Origin } from '../model/finding';
-import { toDnsLabel } from '../model/names';
-import type { HostedRepo } from '../model/repo';
+import { repositoryStackName, type HostedRepo } from '../model/repo';
 import { hostOf } from './hosts';
 import { DurableStack } from './state';
 
@@ -19,8 +18,8 @@ class RepositoryStack extends DurableStack {
 
 /** The name of the stack that holds the repository, if there is anything to hold. Clusters that share one share the stack. */
 export function ensureRepositoryStack(app: Construct, repo: HostedRepo, origin: Origin): string | undefined {
-  if (!repo.create && repo.teams.length === 0) return undefined;
-  const id = toDnsLabel(`repo-${repo.owner}-${repo.name}`, 200);
+  const id = repositoryStackName(repo);
+  if (id === undefined) return undefined;
   const stack = app.node.tryFindChild(id) ?? new RepositoryStack(app, id, repo);
   if (!(stack instanceof RepositoryStack) || JSON.stringify(stack.repo) !== JSON.stringify(repo)) {
     refuse(

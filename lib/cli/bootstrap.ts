@@ -1,0 +1,161 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
+import spawn from 'cross-spawn';
+import { isOwnBranch } from '../guard/bypass';
+import type { Branch } from '../live/branch';
+import { aboutFile, formatFinding, hasErrors, KeelsonError, refuse } from '../model/finding';
+import { isStaged } from '../model/plan-record';
+import { Runner } from '../rollout/runner';
+import { RULES_FILE } from '../sops/rules';
+import { Secrets } from '../sops/secrets';
+import { decryptPair, encryptPair } from '../sops/transfer';
+import { Workspace } from '../sops/workspace';
+import type { ExportedCluster, ExportedTree } from '../synth/export';
+import { loadClusters, loadTrees, named, projectEnvironment } from './app';
+import { diagnose, formatDiagnosis } from './doctor';
+import { publishTo, stagesAt } from './publish';
+import { LiveWorld } from './rollout-world';
+import { showStatus } from './status';
+import { synthTree } from './synth';
+import { byDestination, withBranchOf } from './watch';
+
+export interface BootstrapOptions {
+  readonly verbose?: boolean;
+  /** In seconds. */
+  readonly timeout: number;
+}
+
+const FAILURE_LINES = 40;
+const announce = (step: string): void => console.log(`==> ${step}`);
+
+/** Decrypts the stacks' states and the files that Terraform reads. Gives the step that encrypts the states again. */
+function openSecrets(stacks: readonly string[], { prerequisites }: ExportedCluster): () => void {
+  const workspace = Workspace.around('.');
+  if (!existsSync(join(workspace.root, RULES_FILE))) return () => undefined;
+  const secrets = new Secrets(workspace, {
+    done: (verb, file) => console.log(`${verb} ${file}`),
+    found: (finding) => console.error(formatFinding(finding)),
+  });
+  secrets.updateDerivedFiles();
+  const states = (): string[] =>
+    secrets.select([]).filter((path) => stacks.includes(posix.basename(path, '.tfstate')) && path.endsWith('.tfstate'));
+  const files = prerequisites.secrets.flatMap(({ from, location }) =>
+    from === 'file' ? secrets.pathOf(location) : [],
+  );
+  for (const path of [...states(), ...secrets.select([]).filter((one) => files.includes(one))])
+    decryptPair(secrets.pair(path), false, secrets.listener);
+  return () => {
+    // Terraform leaves an empty file where it failed before it had anything to record.
+    for (const pair of states().map((path) => secrets.pair(path)))
+      if (pair.plainBytes?.length) encryptPair(pair, false, secrets.listener);
+  };
+}
+
+/** An interruption is passed on and waited for, so that Terraform can save its state. */
+async function deploy(stack: string, verbose: boolean): Promise<string> {
+  const child = spawn('cdktf', ['deploy', '--auto-approve', stack], {
+    env: projectEnvironment(),
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached: process.platform !== 'win32',
+  });
+  let [output, isInterrupted] = ['', false];
+  for (const stream of [child.stdout, child.stderr])
+    stream?.setEncoding('utf8').on('data', (text: string) => ((output += text), verbose && process.stderr.write(text)));
+  const interrupt = (): void => {
+    isInterrupted = true;
+    console.error('Interrupted. Waiting for Terraform to save its state.');
+    child.kill('SIGINT');
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', interrupt);
+  const [status] = (await once(child, 'close')) as [number | null];
+  process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt);
+  const text = stripVTControlCharacters(output);
+  if (status === 0 && !(isInterrupted as boolean)) return text;
+  const tail = verbose ? '' : `:\n${text.trimEnd().split('\n').slice(-FAILURE_LINES).join('\n')}`;
+  return refuse(
+    'deploy-failed',
+    aboutFile(),
+    `"cdktf deploy ${stack}" did not finish${tail}`,
+    'Run this command again; it carries on from here.',
+  );
+}
+
+async function publishOwn(
+  branch: Branch,
+  cluster: ExportedCluster,
+  neighbours: readonly ExportedCluster[],
+  timeoutSeconds: number,
+): Promise<void> {
+  if (!isStaged(cluster.stages) && !isStaged(stagesAt(branch, 'HEAD', cluster))) {
+    await publishTo(branch, [cluster], []);
+    return;
+  }
+  const world = new LiveWorld(branch, neighbours);
+  const settings = { only: cluster.name, approve: [], content: world.content, timeoutSeconds, graceSeconds: Infinity };
+  const result = await new Runner(world.members, world, settings, () => undefined).run();
+  if (result.outcome === 'done') return;
+  const cause =
+    result.outcome === 'halted'
+      ? `${result.cluster}: ${result.message}`
+      : `the wave "${result.wave}" of "${result.rollout}" is not over, or has no room`;
+  refuse(
+    'wave-bypass',
+    { origin: { path: cluster.name } },
+    `The engine is running, but it is not the turn of "${cluster.name}": ${cause}.`,
+    'Bootstrap the clusters of earlier waves first, or run "keelson rollout".',
+  );
+}
+
+function writeTrees(trees: readonly ExportedTree[]): void {
+  const findings = trees.flatMap((tree) => synthTree(tree, {}));
+  if (hasErrors(findings)) throw new KeelsonError(findings);
+  for (const finding of findings) console.error(formatFinding(finding));
+}
+
+export async function bootstrap(name: string, { verbose = false, timeout }: BootstrapOptions): Promise<void> {
+  const trees = loadTrees();
+  const all = loadClusters([], trees);
+  const cluster = named('cluster', all, name);
+  announce('doctor');
+  const diagnoses = await diagnose([cluster]);
+  for (const diagnosis of diagnoses.filter(({ state }) => verbose || state === 'failed'))
+    console.log(formatDiagnosis(diagnosis));
+  if (diagnoses.some(({ state }) => state === 'failed')) {
+    process.exitCode = 1;
+    return;
+  }
+  announce('synth');
+  writeTrees(trees);
+
+  const stacks = [...cluster.prerequisites.repositoryStacks, name];
+  const closeSecrets = openSecrets(stacks, cluster);
+  try {
+    for (const stack of stacks) {
+      announce(`cdktf deploy ${stack}`);
+      const keys = new Set((await deploy(stack, verbose)).match(/(?<=deploy_key\w* = "?)(ssh|ecdsa)-\S+ [\w+/=]+/g));
+      if (cluster.prerequisites.hasManualKey)
+        for (const key of keys) console.log(`If the Git host does not have this deploy key yet, add it now:\n  ${key}`);
+    }
+  } finally {
+    closeSecrets();
+  }
+
+  announce('publish');
+  const neighbours = byDestination(all).find((group) => group.includes(cluster)) ?? [cluster];
+  await withBranchOf(neighbours, async (branch) => {
+    const before = branch.history.tip;
+    await publishOwn(branch, cluster, neighbours, timeout);
+    if (
+      branch.history.tip !== before &&
+      trees.some(({ outdir }) => isOwnBranch(outdir, cluster.pushUrl, cluster.branch))
+    ) {
+      console.log(
+        `That added a commit to ${cluster.branch} of this very repository. Commit your work, then run "git pull --rebase".`,
+      );
+    }
+    announce('wait');
+    await showStatus(cluster, branch, { wait: true, timeout, format: 'text' });
+  });
+}

@@ -1,0 +1,66 @@
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { fromConfigConnector, fromConfigMaps, fromKubeconfig } from '../live/discover';
+import { Kube } from '../live/kube';
+import { readKubeconfig } from '../live/kubeconfig';
+import { compareText } from '../model/collections';
+import { formatInventory, INVENTORY_FILE, readStoredClusters, type StoredCluster } from '../model/inventory';
+import { toDnsLabel } from '../model/names';
+import { UsageError } from './usage-error';
+
+export interface DiscoverOptions {
+  readonly from: 'kubeconfig' | 'configmaps' | 'config-connector';
+  readonly context?: string;
+  readonly namespace?: string;
+  readonly output?: string;
+  readonly prune?: boolean;
+}
+
+async function find({ from, context, namespace }: DiscoverOptions): Promise<StoredCluster[]> {
+  const kubeconfig = await readKubeconfig();
+  if (from === 'kubeconfig') {
+    if (namespace !== undefined) throw new UsageError('--namespace goes with --from configmaps or config-connector.');
+    return fromKubeconfig(kubeconfig).filter(({ kubeContext }) => kubeContext === (context ?? kubeContext));
+  }
+  if (context === undefined) throw new UsageError('Name the management cluster with --context.');
+  const kube = await Kube.connect(kubeconfig, context, context);
+  if (from === 'config-connector') return fromConfigConnector(kube, namespace);
+  if (namespace === undefined) throw new UsageError('Name the namespace of the ConfigMaps with --namespace.');
+  return fromConfigMaps(kube, namespace);
+}
+
+/** A cluster keeps the name that it has in the file, and the labels that were added to it there. */
+export async function discover(options: DiscoverOptions): Promise<void> {
+  const { from, context, namespace, output = INVENTORY_FILE, prune } = options;
+  const source = [from, ...(from === 'kubeconfig' ? [] : [context, namespace])].filter(Boolean).join(' ');
+  const known = existsSync(output) ? readStoredClusters(output) : [];
+  const found = await find(options);
+  const byContext = new Map(known.map((cluster) => [cluster.kubeContext, cluster]));
+  for (const cluster of found) {
+    const old = byContext.get(cluster.kubeContext);
+    const isTaken = (name: string): boolean => [...byContext.values()].some((other) => other.name === name);
+    const name =
+      old?.name ?? (isTaken(cluster.name) ? toDnsLabel(`${cluster.name}-${cluster.kubeContext}`, 53) : cluster.name);
+    // What a kubeconfig tells is guessed from a name, so a correction by hand wins over it.
+    const labels =
+      from === 'kubeconfig' ? { ...cluster.labels, ...old?.labels } : { ...old?.labels, ...cluster.labels };
+    byContext.set(cluster.kubeContext, {
+      ...cluster,
+      name,
+      labels,
+      source: from === 'kubeconfig' ? (old?.source ?? source) : source,
+    });
+    if (!old) console.log(`added ${name}`);
+  }
+  const isWholeSource = from !== 'kubeconfig' || context === undefined;
+  for (const { name, kubeContext } of known.filter(
+    (old) => isWholeSource && old.source === source && !found.some((one) => one.kubeContext === old.kubeContext),
+  )) {
+    if (prune) byContext.delete(kubeContext);
+    console.log(prune ? `removed ${name}` : `${name} was not found, and stays; --prune removes it`);
+  }
+  mkdirSync(dirname(output), { recursive: true });
+  writeFileSync(`${output}.new`, formatInventory([...byContext.values()].sort((a, b) => compareText(a.name, b.name))));
+  renameSync(`${output}.new`, output);
+  console.log(`${output}: ${byContext.size} clusters`);
+}

@@ -1,0 +1,63 @@
+import { guardRollback } from '../guard/guard';
+import type { Branch } from '../live/branch';
+import { Mark } from '../live/history';
+import { publish } from '../live/publish';
+import { formatFinding, hasErrors, KeelsonError } from '../model/finding';
+import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
+import type { ExportedCluster } from '../synth/export';
+import { commitMessage } from './checkout';
+import { folderOf } from './watch';
+
+interface Restoration {
+  readonly cluster: ExportedCluster;
+  /** The commit whose folder it gets back. */
+  readonly revision: string;
+}
+
+/** A cluster that the rollout gave its first folder has nothing to go back to, and keeps it. */
+export function restorationsOf(branch: Branch, clusters: readonly ExportedCluster[]): Restoration[] {
+  const steps = branch.history.stepsToUndo();
+  return clusters.flatMap((cluster) => {
+    const hasFolder = ({ id }: { id: string }): boolean =>
+      branch.read(`${id}^`, `${folderOf(cluster)}/${PLAN_FILE}`) !== undefined;
+    const first = steps.find((step) => step.clusters.has(cluster.name) && hasFolder(step));
+    return first ? { cluster, revision: `${first.id}^` } : [];
+  });
+}
+
+export function guardRestorations(branch: Branch, restorations: readonly Restoration[], force: boolean): void {
+  const findings = restorations.flatMap(({ cluster, revision }) => {
+    const file = `${folderOf(cluster)}/${PLAN_FILE}`;
+    const [now, then] = ['HEAD', revision].map((commit) => branch.read(commit, file));
+    return now && then ? guardRollback(parsePlanRecord(now, file), parsePlanRecord(then, file)) : [];
+  });
+  if (hasErrors(findings) && !force) throw new KeelsonError(findings);
+  for (const finding of findings) console.error(formatFinding({ ...finding, severity: 'warning' }));
+}
+
+/** Restores, in one new commit, the clusters that the last rollout touched. Gives their names. */
+export async function rollBack(
+  branch: Branch,
+  clusters: readonly ExportedCluster[],
+  force: boolean,
+): Promise<string[]> {
+  const names = restorationsOf(branch, clusters).map(({ cluster }) => cluster.name);
+  const restore = (): string[] => {
+    const restorations = restorationsOf(branch, clusters);
+    guardRestorations(branch, restorations, force);
+    for (const { cluster, revision } of restorations) {
+      branch.git.run([
+        '--literal-pathspecs',
+        'restore',
+        `--source=${revision}`,
+        '--staged',
+        '--worktree',
+        '--',
+        folderOf(cluster),
+      ]);
+    }
+    return restorations.length > 0 ? branch.git.paths(['diff', '--cached', '--name-only', '--no-renames', '-z']) : [];
+  };
+  await publish(branch, commitMessage('Roll back', names), restore, [Mark.rollback]);
+  return branch.history.justRolledBack();
+}

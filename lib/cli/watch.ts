@@ -1,0 +1,94 @@
+// Joins a cluster's folder on its branch to what its engine reports.
+
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { withBranch, type Branch } from '../live/branch';
+import { healthOf, type Expectation, type UnitHealth } from '../live/health';
+import { Kube } from '../live/kube';
+import { readKubeconfig, type Kubeconfig } from '../live/kubeconfig';
+import { groupBy } from '../model/collections';
+import { KeelsonError } from '../model/finding';
+import type { Manifest } from '../model/manifest';
+import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
+import { repoKey } from '../model/repo';
+import { readGoYaml } from '../model/yaml-go';
+import type { ExportedCluster } from '../synth/export';
+
+const MAX_PARALLEL_CLUSTERS = 32;
+
+export const folderOf = ({ treePath, directory }: ExportedCluster): string => treePath + directory;
+
+export function byDestination(clusters: readonly ExportedCluster[]): [ExportedCluster, ...ExportedCluster[]][] {
+  return [...groupBy(clusters, ({ pushUrl, branch }) => `${repoKey({ url: pushUrl })} ${branch}`).values()];
+}
+
+/** The branch that these clusters follow, with their history. */
+export function withBranchOf<Result>(
+  clusters: readonly [ExportedCluster, ...ExportedCluster[]],
+  use: (branch: Branch) => Promise<Result>,
+): Promise<Result> {
+  const [{ pushUrl: url, branch }] = clusters;
+  return withBranch({ url, branch }, new Map(clusters.map((cluster) => [folderOf(cluster), cluster.name])), use);
+}
+
+function expectationOf(cluster: ExportedCluster, branch: Branch): Expectation | undefined {
+  const [plan, manifests] = [PLAN_FILE, 'manifests.yaml'].map((file) => join(branch.folder, folderOf(cluster), file));
+  if (!plan || !manifests || !existsSync(plan) || !existsSync(manifests)) return undefined;
+  const { units } = parsePlanRecord(readFileSync(plan), PLAN_FILE);
+  return {
+    objects: readGoYaml(readFileSync(manifests, 'utf8'), { path: cluster.name }) as Manifest[],
+    units: units.toSorted((a, b) => a.wave - b.wave).map(({ name }) => name),
+  };
+}
+
+export class Watcher {
+  private kubeconfig?: Promise<Kubeconfig>;
+  private readonly connections = new Map<string, Promise<Kube>>();
+  private readonly limit = pLimit(MAX_PARALLEL_CLUSTERS);
+
+  connect({ name, kubeContext }: ExportedCluster): Promise<Kube> {
+    const connection =
+      this.connections.get(name) ??
+      (this.kubeconfig ??= readKubeconfig()).then((config) => Kube.connect(config, name, kubeContext));
+    this.connections.set(name, connection);
+    return connection;
+  }
+
+  /** A cluster that cannot be reached counts as failing. */
+  private async ask(cluster: ExportedCluster, question: (kube: Kube) => Promise<UnitHealth[]>): Promise<UnitHealth[]> {
+    try {
+      return await this.limit(async () => question(await this.connect(cluster)));
+    } catch (thrown) {
+      const [finding] = thrown instanceof KeelsonError ? thrown.findings : [];
+      if (finding?.code !== 'unreachable') throw thrown;
+      return [{ unit: '(cluster)', state: 'failed', message: finding.message }];
+    }
+  }
+
+  /** Against the folder on the branch, which may differ from the code. Without a branch, any revision will do. */
+  health(cluster: ExportedCluster, branch: Branch | undefined): Promise<UnitHealth[]> {
+    const expectation = branch
+      ? expectationOf(cluster, branch)
+      : { objects: cluster.rootObjects, units: cluster.units.map(({ name }) => name) };
+    return this.ask(cluster, (kube) =>
+      expectation
+        ? healthOf(kube, expectation, (commit) => branch?.history.isCurrent(cluster.name, commit) ?? true)
+        : Promise.resolve([
+            {
+              unit: 'root',
+              state: 'failed',
+              message: `the branch has no folder ${folderOf(cluster)}; publish it first`,
+            },
+          ]),
+    );
+  }
+
+  async obstacle(cluster: ExportedCluster): Promise<UnitHealth | undefined> {
+    const [obstacle] = await this.ask(cluster, async (kube) => {
+      await kube.call('GET', '/api');
+      return [];
+    });
+    return obstacle;
+  }
+}

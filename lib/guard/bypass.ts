@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { error, type Finding } from '../model/finding';
+import { repositoryIdentity } from '../model/git-url';
+import { Git } from '../programs/git';
+
+export function bypassFinding(cluster: string, branch: string): Finding {
+  const message = `"${cluster}" is rolled out in stages, but follows ${branch}, which also holds this project. An ordinary commit of the tree would reach every wave at once.`;
+  return error(
+    'wave-bypass',
+    { origin: { path: cluster } },
+    message,
+    'Have the clusters follow a branch that only Keelson writes, such as { branch: "deploy" }.',
+  );
+}
+
+/** Whether the repository around the tree is the one that a cluster follows, on a branch that people commit to. */
+export function isOwnBranch(outdir: string, url: string, branch: string): boolean {
+  let top = resolve(outdir);
+  for (; !existsSync(join(top, '.git')); top = dirname(top)) if (top === dirname(top)) return false;
+  const git = Git.apart(top);
+  const remotes = git
+    .attempt(['config', '--get-regexp', '^remote\\..*\\.url$'])
+    .output.split('\n')
+    .map((line) => /^remote\.(.*)\.url (.*)$/.exec(line) ?? []);
+  return remotes.some(([, name = '', address = '']) => {
+    if (repositoryIdentity(address) !== repositoryIdentity(url)) return false;
+    const holdsProject = git
+      .attempt(['ls-tree', '-r', '--name-only', `refs/remotes/${name}/${branch}`])
+      .output.split('\n')
+      .some((path) => /(^|\/)cdk8s\.yaml$/.test(path));
+    return holdsProject || git.attempt(['branch', '--show-current']).output === branch;
+  });
+}

@@ -1,0 +1,82 @@
+/** What Keelson writes at the end of a commit message. The branch is the only record of a rollout. */
+export const TRAILER = 'Keelson';
+
+export interface Commit {
+  readonly id: string;
+  /** In seconds since 1970. */
+  readonly time: number;
+  /** The clusters whose folders it changes. */
+  readonly clusters: ReadonlySet<string>;
+  /** The values of its trailers. */
+  readonly marks: readonly string[];
+}
+
+export const Mark = {
+  /** The commit takes clusters to new content. */
+  step: 'step',
+  done: 'done',
+  rollback: 'rollback',
+  healthy: (wave: string): string => `healthy ${wave}`,
+  unhealthy: (wave: string): string => `unhealthy ${wave}`,
+  approved: (wave: string, content: string): string => `approved ${wave} ${content}`,
+};
+
+const isBoundary = ({ marks }: Commit): boolean => marks.includes(Mark.done) || marks.includes(Mark.rollback);
+
+/** The commits of a branch, oldest first. */
+export class History {
+  private readonly commits: Commit[] = [];
+  private readonly positions = new Map<string, number>();
+  private readonly lastChanges = new Map<string, number>();
+  private readonly lastMarks = new Map<string, number>();
+
+  add(commit: Commit): void {
+    const position = this.commits.push(commit) - 1;
+    this.positions.set(commit.id, position);
+    for (const cluster of commit.clusters) this.lastChanges.set(cluster, position);
+    for (const mark of commit.marks) this.lastMarks.set(mark, position);
+  }
+
+  get tip(): string | undefined {
+    return this.commits.at(-1)?.id;
+  }
+
+  /** Whether a commit has the cluster's present folder. An older one does not count, even with the same content. */
+  isCurrent(cluster: string, id: string): boolean {
+    const position =
+      this.positions.get(id) ??
+      (id.length >= 7 ? this.commits.findLastIndex((commit) => commit.id.startsWith(id)) : -1);
+    return position >= (this.lastChanges.get(cluster) ?? Infinity);
+  }
+
+  /** When a mark was set, if none of the clusters has changed since, and `undoneBy` was not set after it. */
+  timeOf(mark: string, clusters: readonly string[], undoneBy = ''): number | undefined {
+    const position = this.lastMarks.get(mark) ?? -1;
+    const isValid =
+      position > (this.lastMarks.get(undoneBy) ?? -1) &&
+      clusters.every((cluster) => position > (this.lastChanges.get(cluster) ?? -1));
+    return isValid ? this.commits[position]?.time : undefined;
+  }
+
+  private stepsBefore(end: number): Commit[] {
+    const earlier = this.commits.slice(0, end);
+    return earlier.slice(earlier.findLastIndex(isBoundary) + 1).filter(({ marks }) => marks.includes(Mark.step));
+  }
+
+  /** The steps since a rollout last ended or was rolled back. They may belong to several attempts. */
+  openSteps(): Commit[] {
+    return this.stepsBefore(this.commits.length);
+  }
+
+  /** What a rollback undoes: the open steps, or else those of the rollout that ended last. */
+  stepsToUndo(): Commit[] {
+    const [open, last] = [this.openSteps(), this.commits.findLastIndex(isBoundary)];
+    return open.length === 0 && this.commits[last]?.marks.includes(Mark.done) ? this.stepsBefore(last) : open;
+  }
+
+  /** The clusters that the last commit of Keelson's rolled back. */
+  justRolledBack(): string[] {
+    const last = this.commits.findLast(({ marks }) => marks.length > 0);
+    return last?.marks.includes(Mark.rollback) ? [...last.clusters] : [];
+  }
+}

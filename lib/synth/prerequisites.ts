@@ -1,0 +1,48 @@
+import type { BootstrapSpec } from '../model/bootstrap';
+import { CHART_PINS, KUBERNETES_FLOORS } from '../model/chart-pins';
+import { uniqueBy } from '../model/collections';
+import { releasesOf, type ClusterPlan } from '../model/plan';
+import { repositoryStackName, type HostedRepo } from '../model/repo';
+import type { SecretReference } from '../model/secret';
+import { chartKey, type Lock } from '../lock/lock-file';
+
+/** What deploying a cluster takes besides programs. */
+export interface Prerequisites {
+  readonly secrets: readonly SecretReference[];
+  /** The Git hosts whose API Terraform calls. */
+  readonly hosts: readonly HostedRepo['type'][];
+  readonly repositoryStacks: readonly string[];
+  /** Terraform creates the cluster's repository, so it need not exist yet. */
+  readonly createsRepository: boolean;
+  /** Terraform makes a deploy key, and no API takes it to the Git host. */
+  readonly hasManualKey: boolean;
+  /** Each chart's range of Kubernetes versions, where that is known. */
+  readonly floors: readonly { readonly chart: string; readonly range: string }[];
+}
+
+export function prerequisitesOf(cluster: ClusterPlan, spec: BootstrapSpec, lock: Lock | undefined): Prerequisites {
+  const entries = spec.secrets.flatMap(({ data }) => Object.values(data));
+  const hosted = spec.repos.flatMap((repo) => repo.hosted ?? []);
+  const pinnedFloor = ({ name, version }: { name: string; version: string }): string | undefined =>
+    Object.values(CHART_PINS).some((pin) => pin.name === name && pin.version === version)
+      ? KUBERNETES_FLOORS[name]
+      : undefined;
+  const floors = releasesOf(cluster).flatMap((release) =>
+    [pinnedFloor(release.chart), lock?.charts[chartKey(release)]?.kubeVersion].flatMap((range) =>
+      range ? { chart: chartKey(release), range } : [],
+    ),
+  );
+  return {
+    secrets: uniqueBy(
+      entries.filter((entry) => 'location' in entry),
+      ({ from, location }) => `${from} ${location}`,
+    ).map(({ from, location, revision }) => ({ from, location, revision })),
+    hosts: [...new Set(hosted.map(({ type }) => type))],
+    repositoryStacks: [...new Set(hosted.flatMap((repo) => repositoryStackName(repo) ?? []))],
+    createsRepository: cluster.repo.hosted?.create === true || cluster.repo.inCluster !== undefined,
+    hasManualKey: spec.repos.some(
+      (repo) => !repo.hosted && !repo.inCluster && repo.credentials?.type === 'generatedKey',
+    ),
+    floors: uniqueBy(floors, ({ chart, range }) => `${chart} ${range}`),
+  };
+}

@@ -1,0 +1,217 @@
+// discover, doctor, status and globs, against a real API server and a real Git host.
+import { readFileSync } from 'node:fs';
+import { upstreamDocuments } from '../../scripts/upstream';
+import { OWNER, PASSWORD, startGitea, type Gitea } from '../lab/gitea';
+import { startKube, type Kube } from '../lab/kube';
+import { Kubelet } from '../lab/kubelet';
+import { eventually, useLab } from '../lab/lab';
+import { Project } from '../lab/project';
+import { configMap, namespace, object } from '../lab/repository';
+import { leaks } from '../support/files';
+
+const INVENTORY = 'clusters/inventory.json';
+const lab = useLab();
+let kube: Kube, gitea: Gitea, kubeconfig: any;
+let projects = 0;
+
+beforeAll(async () => {
+  [kube, gitea] = await Promise.all([startKube(lab, 'oak'), startGitea(lab)]);
+  new Kubelet(lab, kube);
+  lab.env.SSL_CERT_FILE = lab.env.NODE_EXTRA_CA_CERTS = gitea.tls.certFile;
+  await gitea.createRepo('fleet');
+  kubeconfig = JSON.parse(readFileSync(kube.kubeconfig, 'utf8'));
+});
+
+/** Its login comes from an exec plug-in, by a path relative to the kubeconfig. */
+function projectWith(code: string, token = kube.token, contexts: string[] = []) {
+  const project = new Project(lab, `project-${++projects}`, {
+    'clusters/index.ts': `import * as k from 'keelson';
+export const fleet = new k.Fleet();
+const repo = k.GitRepo.url('https://git.example.test/fleet', { pushUrl: '${gitea.sshUrl('fleet')}' });
+const oak = () => new k.FluxBootstrap(new k.Cluster(fleet, 'oak', { repo, kubeContext: 'oak' }), 'flux');
+${code}`,
+  });
+  const credential = JSON.stringify({
+    apiVersion: 'client.authentication.k8s.io/v1',
+    kind: 'ExecCredential',
+    status: { token },
+  });
+  lab.write(`kube-${projects}/login`, `#!/bin/sh\ntest -n "$KUBERNETES_EXEC_INFO" && echo '${credential}'\n`, 0o755);
+  const users = [
+    { name: 'oak', user: { exec: { apiVersion: 'client.authentication.k8s.io/v1', command: './login' } } },
+  ];
+  const more = contexts.map((name) => ({ name, context: { cluster: 'oak', user: 'oak' } }));
+  const own = lab.write(
+    `kube-${projects}/config`,
+    `\ufeff${JSON.stringify({ ...kubeconfig, users, contexts: [...kubeconfig.contexts, ...more] })}`,
+  );
+  Object.assign(project.env, gitea.asOwner, { KUBECONFIG: [own, 'absent', kube.kubeconfig].join(':') });
+  return project;
+}
+
+test('discover writes an inventory from each source, without a credential, and synth reads it', async () => {
+  const project = projectWith(
+    "for (const { name, ...props } of k.readInventory()) new k.FluxBootstrap(new k.Cluster(fleet, name, { ...props, repo }), 'flux');",
+    kube.token,
+    ['kind-dev', 'gke_shop_europe-west1_dev'],
+  );
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const spec = {
+    group: 'container.cnrm.cloud.google.com',
+    scope: 'Namespaced',
+    names: { kind: 'ContainerCluster', plural: 'containerclusters' },
+    versions: [{ name: 'v1beta1', served: true, storage: true, schema }],
+  };
+  await kube.apply([
+    namespace('fleet'),
+    object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `containerclusters.${spec.group}`, undefined, {
+      spec,
+    }),
+  ]);
+  await kube.crdsEstablished();
+  const described = configMap('edge', 'fleet', {
+    'kubeconfig.yaml': JSON.stringify({ ...kubeconfig, 'current-context': 'edge-admin' }),
+  });
+  await kube.apply([
+    { ...described, metadata: { ...described.metadata, labels: { stage: 'canary' } } },
+    configMap('kube-root-ca.crt', 'fleet'),
+    object(`${spec.group}/v1beta1`, 'ContainerCluster', 'big', 'fleet', {
+      spec: { location: 'us-east1', masterAuth: { password: { value: kube.token } } },
+    }),
+  ]);
+  const discover = async (...args: string[]) =>
+    expect(await project.keelson('cluster', 'discover', ...args)).toMatchObject({ status: 0 });
+  await discover();
+  project.edit(INVENTORY, '"provider": "kind"', '"provider": "kind", "team": "mine"');
+  await discover('--from', 'configmaps', '--context', 'oak', '--namespace', 'fleet');
+  await discover('--from', 'config-connector', '--context', 'oak');
+  await discover('--prune');
+  expect(
+    JSON.parse(project.read(INVENTORY)).clusters.map(({ name, kubeContext, labels }: any) => [
+      name,
+      kubeContext,
+      labels,
+    ]),
+  ).toEqual([
+    ['big', 'gke_fleet_us-east1_big', { provider: 'gke', project: 'fleet', location: 'us-east1' }],
+    ['dev', 'kind-dev', { provider: 'kind', team: 'mine' }],
+    [
+      'dev-gke-shop-europe-west1-dev',
+      'gke_shop_europe-west1_dev',
+      { provider: 'gke', project: 'shop', location: 'europe-west1' },
+    ],
+    ['edge', 'edge-admin', { stage: 'canary' }],
+    ['oak', 'oak', {}],
+  ]);
+  expect(leaks({ inventory: project.read(INVENTORY) }, kube.token)).toEqual([]);
+  project.env.KUBECONFIG = undefined;
+  expect((await project.keelson('synth')).status).toBe(0);
+  expect(project.read('gitops/edge/README.md')).toContain('# edge');
+});
+
+test('doctor names each failure with its fix', async () => {
+  expect(await projectWith('oak();').keelson('doctor')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('oak: runs Kubernetes 1.34.3'),
+  });
+
+  await kube.apply([object('v1', 'ServiceAccount', 'nobody', 'default')]);
+  const code = `const unit = new k.Unit(oak().cluster, 'web', { namespace: 'web' });
+new k.BootstrapSecret(unit, 'db', { data: { a: k.SecretValue.fromVariable('db') } });
+new k.HelmRelease(unit, 'web', { chart: { repository: 'https://charts.example.test', name: 'web', version: '1.0.0' } });
+new k.FluxBootstrap(new k.Cluster(fleet, 'elm', { repo, kubeContext: 'absent' }), 'flux');`;
+  const project = projectWith(code, (await kube.kubectl(['create', 'token', 'nobody'])).trim());
+  const charts = { 'web 1.0.0': { resolved: '1.0.0', kubeVersion: '>= 1.40.0-0', keys: {} } };
+  project.write('keelson.lock', JSON.stringify({ version: 1, releases: {}, charts, crds: {}, folders: {}, globs: {} }));
+  project.env.TERRAFORM_BINARY_NAME = 'absent';
+  const { status, stdout } = await project.keelson('doctor');
+  expect([status, [...stdout.matchAll(/^failed +(.*)\n +\S/gm)].map(([, line]) => line)]).toEqual([
+    1,
+    [
+      'absent: is not on PATH, or does not start',
+      'TF_VAR_db: is not set',
+      'oak: web 1.0.0 needs Kubernetes >= 1.40.0-0',
+      'oak: does not let you do everything',
+      'elm: The kubeconfig has no context "absent".',
+    ],
+  ]);
+});
+
+test('status gives the DNS record and the classes, and its probe leaves nothing and takes no volume', async () => {
+  const project = projectWith('oak();');
+  await kube.apply(
+    (upstreamDocuments('gateway-helm', 'crds.yaml') as any[]).filter(({ spec }) =>
+      ['Gateway', 'HTTPRoute'].includes(spec.names?.kind),
+    ),
+  );
+  await kube.crdsEstablished();
+  const storageClass = (name: string, more = {}) =>
+    object('storage.k8s.io/v1', 'StorageClass', name, undefined, { provisioner: 'example.test/lab', ...more });
+  const listeners = [{ name: 'http', port: 80, protocol: 'HTTP', hostname: '*.lab.example' }];
+  await kube.apply([
+    object('gateway.networking.k8s.io/v1', 'Gateway', 'edge', 'default', {
+      spec: { gatewayClassName: 'edge', listeners },
+    }),
+    storageClass('fast'),
+    storageClass('local', { volumeBindingMode: 'WaitForFirstConsumer' }),
+    storageClass('static'),
+    object('v1', 'PersistentVolume', 'precious', undefined, {
+      spec: {
+        storageClassName: 'static',
+        capacity: { storage: '1Ti' },
+        accessModes: ['ReadWriteOnce'],
+        hostPath: { path: '/nowhere' },
+      },
+    }),
+  ]);
+  await kube.call('PATCH', '/apis/gateway.networking.k8s.io/v1/namespaces/default/gateways/edge/status', {
+    status: { addresses: [{ value: '192.168.1.30' }] },
+  });
+  await project.keelson('publish');
+  const { status, stdout } = await project.keelson('status', 'oak', '--probe');
+  expect([status, stdout]).toEqual([
+    1,
+    expect.stringContaining('Blocked by flux-system: the engine is not running there'),
+  ]);
+  expect(stdout).toContain('DNS record to create: *.lab.example A 192.168.1.30');
+  expect(stdout).toMatch(/fast .* bound: .*\nlocal .* failed: it binds on a node.*\nstatic .* skipped: /);
+  await eventually('the clean-up', async () => (await kube.list('/api/v1/persistentvolumeclaims')).length === 0, 20);
+  const volumes = await kube.list('/api/v1/persistentvolumes');
+  expect(
+    volumes.map(({ spec }) => [spec.storageClassName, spec.persistentVolumeReclaimPolicy, spec.claimRef !== undefined]),
+  ).toEqual([
+    ['static', 'Retain', false],
+    ['fast', 'Delete', true],
+  ]);
+});
+
+test('lock resolves a glob in a Git repository and in an OCI artifact', async () => {
+  const packages = new Project(lab, 'packages', { 'apps/a/x.yaml': '', 'apps/b/deep/x.yaml': '', 'apps/notes.md': '' });
+  Object.assign(packages.env, gitea.asOwner);
+  await gitea.createRepo('packages');
+  const commit = await packages.push(gitea.sshUrl('packages'));
+  const image = `oci://${gitea.host}/${OWNER}/bundle`;
+  await packages.run(
+    'flux',
+    'push',
+    'artifact',
+    `${image}:1.2.0`,
+    '--path=apps',
+    '--source=lab',
+    '--revision=1',
+    `--creds=${OWNER}:${PASSWORD}`,
+  );
+  const project = projectWith(`const cluster = new k.Cluster(fleet, 'oak', { repo });
+new (class extends k.Engine { render = () => ({ rootObjects: [], keepAnnotations: {}, bootstrapObjects: [], secrets: [], findings: [] }) })(cluster, 'engine', {});
+const source = k.GitRepo.url('https://git.example.test/packages', { pushUrl: '${gitea.sshUrl('packages')}' });
+new k.Rollout(fleet, 'git', { package: { repo: source, commit: '${commit}', path: 'apps/*' } });
+new k.Rollout(fleet, 'oci', { package: { image: '${image}', semver: '^1', path: '*' } });`);
+  expect(await project.keelson('lock')).toMatchObject({ status: 0, stderr: '' });
+  expect((await project.keelson('graph', 'oak')).stdout.match(/(?<=\[")[-\w]+/g)).toEqual([
+    'engine',
+    'git-a',
+    'git-b',
+    'oci-a',
+    'oci-b',
+  ]);
+});

@@ -1,0 +1,89 @@
+import { argoHealth } from '../../lib/live/argo-health';
+import { fluxHealth } from '../../lib/live/flux-health';
+import { mergeValues } from '../../lib/model/manifest';
+
+const isCurrent = (commit: string) => commit === 'new';
+
+describe('on Flux', () => {
+  const ready = (status: string, reason = 'Any', observedGeneration = 2) => [
+    { type: 'Ready', status, reason, observedGeneration, message: reason },
+  ];
+  const at = (applied: string, attempted = applied) => ({
+    lastAppliedRevision: `main@sha1:${applied}`,
+    lastAttemptedRevision: `main@sha1:${attempted}`,
+  });
+  const kustomization = (status: object) => ({
+    metadata: { generation: 2 },
+    status: { observedGeneration: 2, conditions: ready('True'), ...at('new'), ...status },
+  });
+
+  test.each([
+    ['ready at the new commit', {}, 'healthy'],
+    ['ready at an old one', at('old'), 'waiting'],
+    ['ready at an old one, with the new one attempted', at('old', 'new'), 'waiting'],
+    ['ready for an earlier spec', { observedGeneration: 1, conditions: ready('True', 'Any', 1) }, 'waiting'],
+    ['failed at the new one', { ...at('old', 'new'), conditions: ready('False') }, 'failed'],
+    ['failed at an old one', { ...at('old'), conditions: ready('False') }, 'waiting'],
+    ['waiting for a dependency', { ...at('old', 'new'), conditions: ready('False', 'DependencyNotReady') }, 'waiting'],
+    ['looking again', { conditions: ready('Unknown') }, 'rechecking'],
+    [
+      'trying again',
+      { conditions: [...ready('Unknown'), { type: 'Reconciling', reason: 'ProgressingWithRetry' }] },
+      'waiting',
+    ],
+  ])('a Kustomization that is %s', (_, status, state) => {
+    expect(fluxHealth(kustomization(status), {}, isCurrent).state).toBe(state);
+  });
+
+  test("one from another repository must have what its source has fetched for the source's present spec", () => {
+    const source = (generation: number, commit: string) => ({
+      metadata: { generation },
+      status: { observedGeneration: 1, artifact: { revision: `main@sha1:${commit}` } },
+    });
+    expect(
+      [source(1, 'new'), source(1, 'newer'), source(2, 'new')].map((one) => fluxHealth(kustomization({}), one).state),
+    ).toEqual(['healthy', 'waiting', 'waiting']);
+  });
+});
+
+describe('on Argo CD', () => {
+  const sources = [{ chart: 'web', targetRevision: '2.0.0' }, { path: 'shop' }];
+  const application = (status: object) => ({
+    spec: { sources },
+    status: mergeValues(
+      {
+        health: { status: 'Healthy' },
+        sync: { status: 'Synced', revisions: ['2.0.0', 'new'], comparedTo: { sources } },
+      },
+      status as any,
+    ),
+  });
+  const failed = (commit: string) => ({
+    sync: { status: 'OutOfSync' },
+    operationState: { phase: 'Failed', syncResult: { sources, revisions: ['2.0.0', commit] } },
+  });
+  const old = { sync: { revisions: ['2.0.0', 'old'] } };
+
+  test.each([
+    ['synced at the new commit', {}, 'healthy'],
+    ['synced at an old one', old, 'waiting'],
+    [
+      'synced with an earlier chart',
+      { sync: { comparedTo: { sources: [{ chart: 'web', targetRevision: '1.0.0' }, sources[1]] } } },
+      'waiting',
+    ],
+    ['compared with the new commit, but not synced', { sync: { status: 'OutOfSync' } }, 'waiting'],
+    ['running a hook', { operationState: { phase: 'Running' } }, 'waiting'],
+    ['degraded at the new one', { health: { status: 'Degraded' } }, 'failed'],
+    ['degraded at an old one', { ...old, health: { status: 'Degraded' } }, 'waiting'],
+    ['left by a failed sync of the new one', failed('new'), 'failed'],
+    ['left by a failed sync of an old one', failed('old'), 'waiting'],
+    [
+      'only keeping what left it',
+      { sync: { status: 'OutOfSync' }, resources: [{ status: 'OutOfSync', requiresPruning: true }] },
+      'healthy',
+    ],
+  ])('an Application that is %s', (_, status, state) => {
+    expect(argoHealth(application(status), (source: any) => 'path' in source, isCurrent).state).toBe(state);
+  });
+});
