@@ -16,6 +16,15 @@ const isNamespace = ({ kind, group }: Ref): boolean => kind === 'Namespace' && g
 const codeFor = (ref: Ref): string =>
   isKindRef(ref) ? 'crd-order' : isNamespace(ref) ? 'namespace-order' : 'reference-order';
 
+/** Charts are named after their project, as its API groups are; others bring foreign CRDs only if they say so. */
+function mayBring(chart: string, { group }: Ref): boolean {
+  return chart
+    .split('-')
+    .some(
+      (word) => /^crds?$|^(stack|platform|bootstrap|gateway)$/.test(word) || (word.length > 2 && group.includes(word)),
+    );
+}
+
 function momentOf({ unit, release, ref }: Provider): string {
   if (release) return installed(release, unit);
   return isKindRef(ref) || isNamespace(ref) ? started(unit) : applied(unit);
@@ -37,17 +46,12 @@ function laterWaveInUnit(need: Need, unit: UnitPlan, found: readonly Provider[])
   const { manifest } = need.subject;
   const isHook = manifest?.metadata.annotations?.['argocd.argoproj.io/hook'] !== undefined;
   if (unit.sync?.engine !== 'argo' || !manifest || isHook || need.optional) return [];
+  // Argo CD itself moves these ahead of what needs them.
+  if (isKindRef(need.ref) || isNamespace(need.ref)) return [];
   const waves = found.map((by) => (by.unit === unit && by.object ? waveOf(by.object.manifest) : -Infinity));
   if (waves.some((wave) => wave <= waveOf(manifest))) return [];
   const message = `${need.by} is in sync wave ${waveOf(manifest)}, but needs ${describeRef(need.ref)} of wave ${Math.min(...waves)}.`;
-  return [
-    (isKindRef(need.ref) || isNamespace(need.ref) ? error : warning)(
-      codeFor(need.ref),
-      need.subject,
-      message,
-      'Give it a later wave.',
-    ),
-  ];
+  return [warning(codeFor(need.ref), need.subject, message, 'Give it a later wave.')];
 }
 
 class OrderReview {
@@ -74,6 +78,7 @@ class OrderReview {
             isKindRef(ref) &&
             !release.provides &&
             !groupsOfChart(release.chart) &&
+            mayBring(release.chart.name, ref) &&
             !blocked.has(installed(release, unit)),
         ),
     );
@@ -84,11 +89,11 @@ class OrderReview {
     const [message, fix] =
       provider.unit === unit
         ? [
-            `which ${source ?? 'a later object'} of the same Kustomization brings. Flux's dry run fails on it, so the release is never applied.`,
+            `which ${source ?? 'a later object'} of the same Kustomization brings. ${willFail ? '' : 'Unless something else has brought it, '}Flux's dry run fails on it, so the release is never applied.`,
             `Move it to a Kustomization that depends on "${unit.name}".`,
           ]
         : [
-            `which ${source ? `${source} of ` : ''}"${provider.unit.name}" brings only afterwards.${isDeadlock ? ' On a new cluster each waits for the other.' : ''}`,
+            `which ${source ? `${source} of ` : ''}"${provider.unit.name}" brings only afterwards.${isDeadlock ? ` On a new cluster each waits for the other${willFail ? '' : ', unless something else has brought it'}.` : ''}`,
             `Move it to "${unit.name}" or to something earlier, or change the order.`,
           ];
     return (willFail ? error : warning)(

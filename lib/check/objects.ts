@@ -2,6 +2,7 @@
 
 import { CHART_PINS } from '../model/chart-pins';
 import { isOperatorSecret } from '../model/ciphertext';
+import { uniqueBy } from '../model/collections';
 import { error, type Finding, type Unchecked } from '../model/finding';
 import { objectsOf, releasesOf, type ClusterContent, type PlannedObject, type UnitPlan } from '../model/plan';
 import { describeObject, kindOf } from '../model/ref';
@@ -52,11 +53,21 @@ export function checkObjects(cluster: ClusterContent, unchecked: Unchecked[]): F
         what: `some rules of ${manifest.apiVersion} ${manifest.kind}`,
         why: skipped[0].replace(/\.$/, ''),
       });
-    return problems.map((problem) => {
+    // Client-side apply drops a null.
+    const relevant = problems.filter(
+      ({ message }) => unit.sync?.strictFields !== false || !message.endsWith('cannot be null.'),
+    );
+    return relevant.map((problem) => {
       const finding = error(problem.code, object, `${describeObject(manifest)}: ${problem.message}`, problem.fix);
       const severity = willFail(problem, object, unit, source === 'pinned') ? 'error' : 'warning';
       return { ...finding, severity, line: origin.lineOf?.(problem.keys) ?? finding.line };
     });
   };
-  return cluster.units.flatMap((unit) => unit.objects.flatMap((object) => check(object, unit)));
+  const findings = cluster.units.flatMap((unit) => unit.objects.flatMap((object) => check(object, unit)));
+  // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.
+  const isDoubt = ({ severity, code }: Finding): boolean => severity === 'warning' && code === 'unserved-version';
+  return [
+    ...findings.filter((finding) => !isDoubt(finding)),
+    ...uniqueBy(findings.filter(isDoubt), ({ message }) => message.slice(message.indexOf(': '))),
+  ];
 }

@@ -77,8 +77,9 @@ export function checkOwners(cluster: ClusterContent, secrets: readonly Bootstrap
     const pair = `${first} ${owner} ${ref.name === undefined ? ref.group : refKey(ref)}`;
     if (reported.has(pair)) continue;
     reported.add(pair);
-    const message = `On "${cluster.name}", ${describeRef(ref)} has two owners: ${first} and ${owner}. They would overwrite each other.`;
-    const report = cluster.isOpenWorld && canShare(other, subject) ? warning : error;
+    const message = `On "${cluster.name}", ${describeRef(ref)} ${first === owner ? `is in ${owner} twice` : `has two owners: ${first} and ${owner}`}. They would overwrite each other.`;
+    // Within one Application the last copy wins, and Argo CD only warns.
+    const report = cluster.isOpenWorld && (first === owner || canShare(other, subject)) ? warning : error;
     findings.push(report('two-owners', subject, message, 'Keep one of them, or give each a name of its own.'));
   }
   for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {

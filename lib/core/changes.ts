@@ -57,7 +57,7 @@ export class DeclaredChanges {
             'invalid-prop',
             move,
             'Nothing that moves is in this cluster.',
-            'Pass constructs of this cluster, or Refs.',
+            'Pass constructs of this cluster. For a kustomize folder, run "keelson lock" and pass the Ref of one of its objects.',
           ),
         );
       return { ...move, what };

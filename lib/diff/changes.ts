@@ -20,7 +20,12 @@ export interface Change {
 type Files = ReadonlyMap<string, Uint8Array>;
 
 const MASK = '(hidden)';
-const SECRET_NAME = /(password|passwd|passphrase|token|secret|credentials?|(api|access|private|secret)[-_]?key)$/i;
+const SECRET_WORDS =
+  'pass(word|wd|phrase)?|pwd|token|secret|credentials?|(api|access|private|secret|encryption|signing|license|master)[-_]?key';
+const SECRET_NAME = new RegExp(`(^|[-_.])(${SECRET_WORDS})($|[-_.])`, 'i');
+/** Names the object that holds a secret, and is none itself. */
+const REFERENCE_NAME = /^existing|(name|ref|file|path)$/i;
+const SECRET_TEXT = new RegExp(`ENC\\[|PRIVATE KEY|://[^/\\s]*:[^/\\s]*@|(${SECRET_WORDS})["']?\\s*[=:]\\s*\\S`, 'i');
 const MAX_VALUE = 120;
 
 interface Entry {
@@ -75,7 +80,7 @@ function leavesOf(
   if (typeof value !== 'object' || value === null || Object.keys(value).length === 0) {
     into.set(path, {
       value,
-      isHidden: isHidden || (typeof value === 'string' && /ENC\[|PRIVATE KEY|:\/\/[^/\s]*:[^/\s]*@/.test(value)),
+      isHidden: isHidden || (typeof value === 'string' && SECRET_TEXT.test(value)),
     });
     return;
   }
@@ -83,11 +88,10 @@ function leavesOf(
   const isNamed = names && !names.includes(undefined) && new Set(names).size === names.length;
   for (const [key, child] of Object.entries(value)) {
     const step = names ? `[${isNamed ? (names[Number(key)] ?? '') : key}]` : `${path && '.'}${key}`;
+    const name = (key === 'value' ? (textAt(value, 'name') ?? '') : key).replace(/([a-z])([A-Z])/g, '$1_$2');
     const isSecretValue =
-      typeof child !== 'object' &&
-      typeof child !== 'boolean' &&
-      SECRET_NAME.test(key === 'value' ? (textAt(value, 'name') ?? '') : key) &&
-      !key.startsWith('existing');
+      key === 'encryptedData' ||
+      (['string', 'number'].includes(typeof child) && SECRET_NAME.test(name) && !REFERENCE_NAME.test(name));
     leavesOf(child, path + step, isHidden || isSecretValue, into);
   }
 }

@@ -40,7 +40,6 @@ const FIELDS: Record<string, Record<string, unknown>> = {
     ...SELECTOR,
     'spec.serviceName': '',
     'spec.podManagementPolicy': 'OrderedReady',
-    'spec.volumeClaimTemplates': [],
   },
   'batch/Job': { 'spec.template': null, 'spec.completionMode': 'NonIndexed' },
   'gateway.networking.k8s.io/GatewayClass': { 'spec.controllerName': null },
@@ -76,6 +75,11 @@ function releaseIdentity({ spec, metadata }: Manifest): Record<string, unknown> 
   };
 }
 
+function withoutDefaults(template: unknown): object {
+  const { creationTimestamp, ...metadata } = (at(template, 'metadata') ?? {}) as Record<string, unknown>;
+  return { metadata, spec: { volumeMode: 'Filesystem', ...(at(template, 'spec') as object) } };
+}
+
 function valuesOf(manifest: Manifest): Record<string, unknown> {
   const kind = `${groupOf(manifest)}/${manifest.kind}`;
   if (kind === 'helm.toolkit.fluxcd.io/HelmRelease') return releaseIdentity(manifest);
@@ -87,6 +91,8 @@ function valuesOf(manifest: Manifest): Record<string, unknown> {
     path,
     at(manifest, ...path.split('.')) ?? absent,
   ]);
+  if (kind === 'apps/StatefulSet')
+    fields.push(['spec.volumeClaimTemplates', listAt(manifest, 'spec', 'volumeClaimTemplates').map(withoutDefaults)]);
   // Ciphertext changes where its content does not.
   const isFrozen = manifest.immutable === true && manifest.sops === undefined;
   const frozen = isFrozen

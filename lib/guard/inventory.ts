@@ -40,3 +40,8 @@ export function fateOf({ unit, isKept }: Item, successor: UnitRecord | undefined
   if (unit.prune !== successor.prune) return 'either';
   return unit.prune ? 'deleted' : 'stays';
 }
+
+export function unitItem(unit: UnitRecord): Item {
+  const ref = Ref.unit(unit.name);
+  return { key: refKey(ref), ref, unit, isKept: false, fixed: {} };
+}

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { collecting, error } from '../model/finding';
+import { collecting, error, warning } from '../model/finding';
 import {
   at,
   isKind,
@@ -35,6 +35,19 @@ export function addPlainFile(file: string, content: Content): void {
   const isManifest =
     ['apiVersion', 'kind', 'metadata'].every((word) => text.includes(word)) &&
     !text.includes('+argocd:skip-file-rendering');
+  if (
+    !text.includes('metadata') &&
+    /^apiVersion: (?!kustomize)[^]*^kind: |^kind: [^]*^apiVersion: (?!kustomize)/m.test(text)
+  ) {
+    content.findings.push(
+      warning(
+        'invalid-object',
+        { origin: content.originOf(file) },
+        'It has no "metadata", so Argo CD skips it without a word.',
+        'Check the spelling.',
+      ),
+    );
+  }
   const documents = isManifest ? collecting(content.findings, () => readGoYaml(text, content.originOf(file))) : [];
   for (const document of documents?.filter(looksLikeObject) ?? []) addDocument(document, file, content);
 }

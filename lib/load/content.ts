@@ -13,6 +13,7 @@ export class Content {
   readonly findings: Finding[] = [];
   /** Something was left out that may have changed the objects. */
   isApproximate = false;
+  isSuspended = false;
 
   constructor(
     readonly repository: Repository,

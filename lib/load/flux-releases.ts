@@ -67,6 +67,12 @@ export async function fluxRelease(
   const keyOf = (entry: unknown): string =>
     `${textAt(entry, 'namespace') ?? metadata.namespace ?? ''}/${textAt(entry, 'name') ?? ''}`;
   const values = mergeValues(...layers);
+  const declared = {
+    key: keyOf(metadata),
+    dependsOn: listAt(spec, 'dependsOn').map(keyOf),
+    createsNamespace: at(spec, 'install', 'createNamespace') === true,
+    skipsCrds: at(spec, 'install', 'crds') === 'Skip',
+  };
   const release: ReleasePlan = {
     ...plainRelease({
       name: textAt(spec, 'releaseName') ?? (target ? `${target}-${metadata.name}` : metadata.name),
@@ -76,13 +82,19 @@ export async function fluxRelease(
       origin,
     }),
     hasHiddenValues: layers.includes(undefined) || /\$\{\w+\}/.test(JSON.stringify(values)),
-    declared: {
-      key: keyOf(metadata),
-      dependsOn: listAt(spec, 'dependsOn').map(keyOf),
-      createsNamespace: at(spec, 'install', 'createNamespace') === true,
-      skipsCrds: at(spec, 'install', 'crds') === 'Skip',
-    },
+    declared,
   };
+  const elsewhere =
+    textAt(spec, 'kubeConfig', 'secretRef', 'name') ?? textAt(spec, 'kubeConfig', 'configMapRef', 'name');
+  // What it installs in another cluster neither needs nor provides anything in this one.
+  if (elsewhere !== undefined)
+    return {
+      ...release,
+      name: keyOf(metadata),
+      namespace: 'default',
+      values: {},
+      declared: { ...declared, createsNamespace: false, skipsCrds: true },
+    };
   const folder = sourcePath(chart.name);
   const tree = ['GitRepository', 'ExternalArtifact'].includes(source.kind ?? '')
     ? sources.treeOf(source, folder)

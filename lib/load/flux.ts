@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import ignore from 'ignore';
 import { collecting, error } from '../model/finding';
 import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../model/manifest';
+import { toObjects } from '../model/objects';
 import type { DeclaredSync } from '../model/plan';
 import type { Ref } from '../model/ref';
 import type { Content } from './content';
@@ -112,7 +113,6 @@ export async function buildFlux(
         'Correct "path".',
       ),
     );
-    content.isApproximate = true;
     return false;
   }
   const top = stage.stage(tree, path, content.origin, (own) =>
@@ -123,8 +123,12 @@ export async function buildFlux(
   );
   const built = await build(stage, top, content);
   // A Kustomization may hold the very variables that it reads.
-  for (const { document } of built)
-    if (['ConfigMap', 'Secret'].includes(textAt(document, 'kind') ?? '')) sources.register(document as Manifest);
+  for (const { document } of built.filter((object) =>
+    ['ConfigMap', 'Secret'].includes(textAt(object.document, 'kind') ?? ''),
+  )) {
+    for (const { manifest } of collecting([], () => toObjects(document, { path: '' })) ?? [])
+      sources.register(manifest);
+  }
   const variables = variablesOf(kustomization, sources);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
   for (const object of built) addSubstituted(content, object, variables, context);

@@ -1,5 +1,5 @@
 import { realpathSync } from 'node:fs';
-import { posix, relative, sep } from 'node:path';
+import { basename, posix, relative, sep } from 'node:path';
 import { withFacts } from '../lock/apply';
 import { LOCK_FILE, readLock } from '../lock/lock-file';
 import { groupBy } from '../model/collections';
@@ -66,7 +66,7 @@ export async function loadRepository(entryPath: string, root = findRoot(entryPat
     const clusters = [...groupBy(units, ({ destination }) => destination)].map(([destination, members]) => {
       const known = members.map((unit) => withFacts(unit, lock, findings));
       const cluster = {
-        name: destination || posix.basename(entry),
+        name: destination || basename(repository.absolute(repository.kindOf(entry) === 'file' ? '.' : entry)),
         units: known,
         existing: [],
         network: { nodes: [], reserved: [] },

@@ -1,4 +1,7 @@
 import { readFileSync } from 'node:fs';
+import { posix } from 'node:path';
+import { distance } from 'fastest-levenshtein';
+import { groupBy } from '../model/collections';
 import { repositoryIdentity } from '../model/git-url';
 import { at, isKind, listAt, textAt, type Manifest } from '../model/manifest';
 import { Ref, refKey, refOf } from '../model/ref';
@@ -20,6 +23,19 @@ export function sourceRefOf(reference: unknown, namespace: string | undefined): 
     textAt(reference, 'name') ?? '',
     textAt(reference, 'namespace') ?? namespace,
   );
+}
+
+interface GitUse {
+  readonly url: string;
+  readonly revision: string;
+  readonly path: string;
+}
+
+function revisionOf(source: Manifest): string {
+  return (
+    ['commit', 'name', 'semver', 'tag', 'branch'].map((field) => textAt(source, 'spec', 'ref', field)).find(Boolean) ??
+    ''
+  ).replace('refs/heads/', '');
 }
 
 /** Tells which sources are the repository at hand. It knows every object loaded so far. */
@@ -64,20 +80,59 @@ export class Sources {
     return [this.objects, this.artifacts, this.own].some((known) => known.has(refKey(ref)));
   }
 
-  /** Whether a Git address is this repository, at the revision that the cluster follows. The first whose path exists is. */
+  /** A misspelt path still tells which repository is meant. */
+  private evidenceOf(path: string): number {
+    if (path === '.') return this.identities.size === 0 ? 0.1 : 0;
+    if (this.repository.kindOf(path) === 'folder') return 1;
+    return this.repository
+      .list(posix.dirname(path))
+      .some((name) => distance(name, posix.basename(path)) <= Math.min(2, name.length / 2))
+      ? 0.5
+      : 0;
+  }
+
+  /** Settles which address is this repository: one that Git knows it by, or else the one with the most paths that exist. */
+  learn(uses: readonly GitUse[]): void {
+    if (this.hasLearnt) return;
+    const score = (group: readonly GitUse[]): number =>
+      group.reduce(
+        (sum, { url, path }) => sum + (this.identities.has(repositoryIdentity(url)) ? 1000 : 0) + this.evidenceOf(path),
+        0,
+      );
+    const [best] = [...groupBy(uses, ({ url, revision }) => `${repositoryIdentity(url)} ${revision}`).values()].sort(
+      (a, b) => score(b) - score(a),
+    );
+    if (!best || score(best) === 0) return;
+    this.hasLearnt = true;
+    this.identities.add(repositoryIdentity(best[0].url));
+    this.revisions.add(best[0].revision);
+  }
+
+  /** The Git sources that a Kustomization or an Application reads. */
+  usesOf({ spec, metadata }: Manifest): GitUse[] {
+    const source = this.find(sourceRefOf(at(spec, 'sourceRef'), metadata.namespace));
+    if (source?.kind === 'GitRepository')
+      return [
+        {
+          url: textAt(source, 'spec', 'url') ?? '',
+          revision: revisionOf(source),
+          path: sourcePath(textAt(spec, 'path')),
+        },
+      ];
+    return [at(spec, 'source'), ...listAt(spec, 'sources')].flatMap((entry) => {
+      const [url, revision = '', path] = ['repoURL', 'targetRevision', 'path'].map((field) => textAt(entry, field));
+      return url && path !== undefined && !at(entry, 'chart') ? { url, revision, path: sourcePath(path) } : [];
+    });
+  }
+
+  /** Whether a Git address is this repository, at the revision that the cluster follows. */
   isOwnUrl(url: string, revision: string, path: string): boolean {
-    const isKnown = this.identities.has(repositoryIdentity(url));
-    if (!this.hasLearnt && (isKnown || (path !== '.' && this.repository.kindOf(path) === 'folder'))) {
-      this.hasLearnt = true;
-      this.identities.add(repositoryIdentity(url));
-      this.revisions.add(revision);
-    }
+    if (path !== '.') this.learn([{ url, revision, path }]);
     return this.identities.has(repositoryIdentity(url)) && this.revisions.has(revision);
   }
 
   /** For the source from which the entry itself is read. */
-  claim(ref: Ref, path: string): void {
-    this.treeOf(ref, path);
+  claim(ref: Ref): void {
     this.own.add(refKey(ref));
   }
 
@@ -90,11 +145,7 @@ export class Sources {
     // What bootstrapping creates need not be in Git.
     if (!source && (ref.name === 'flux-system' || (exists && ref.kind === 'GitRepository'))) this.own.add(key);
     if (source?.kind === 'GitRepository') {
-      const revision =
-        ['commit', 'name', 'semver', 'tag', 'branch']
-          .map((field) => textAt(source, 'spec', 'ref', field))
-          .find(Boolean) ?? '';
-      const isOwn = this.isOwnUrl(textAt(source, 'spec', 'url') ?? '', revision.replace('refs/heads/', ''), path);
+      const isOwn = this.isOwnUrl(textAt(source, 'spec', 'url') ?? '', revisionOf(source), path);
       if (listAt(source, 'spec', 'include').length > 0 && !exists) return undefined;
       if (isOwn) return this.repository;
     }

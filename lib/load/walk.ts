@@ -2,7 +2,7 @@
 
 import { asWarning, error, type Finding, type Origin } from '../model/finding';
 import { at, textAt, type Manifest } from '../model/manifest';
-import { emptyUnit, type DeclaredSync, type UnitPlan } from '../model/plan';
+import { emptyUnit, type DeclaredSync, type PlannedObject, type UnitPlan } from '../model/plan';
 import { refKey, refOf } from '../model/ref';
 import { expandApplicationSet, isApplicationSet } from './application-set';
 import { addPlainFile, argoSync, buildArgo, isApplication } from './argo';
@@ -42,13 +42,34 @@ interface Loaded {
 
 export type LoadedUnit = UnitPlan & Pick<Loaded, 'destination'>;
 
-function destinationOf({ spec }: Manifest): string {
-  const named =
-    textAt(spec, 'kubeConfig', 'secretRef', 'name') ??
-    textAt(spec, 'destination', 'server') ??
-    textAt(spec, 'destination', 'name') ??
-    '';
+function destinationOf({ spec, metadata }: Manifest): string {
+  const kubeconfig =
+    textAt(spec, 'kubeConfig', 'secretRef', 'name') ?? textAt(spec, 'kubeConfig', 'configMapRef', 'name');
+  if (kubeconfig !== undefined) return `${metadata.namespace ?? ''}/${kubeconfig}`;
+  const named = textAt(spec, 'destination', 'server') ?? textAt(spec, 'destination', 'name') ?? '';
   return IN_CLUSTER.includes(named.replace(/\/$/, '')) ? '' : named;
+}
+
+/** Each cluster is checked apart, so a dependency on another cluster's unit is left out. And the entry owns only what no unit does. */
+function reconciled(units: readonly LoadedUnit[]): LoadedUnit[] {
+  const destinations = new Map(units.map(({ name, destination }) => [name, destination]));
+  const keyOf = ({ copiedFile = '', manifest }: PlannedObject): string =>
+    `${copiedFile} ${manifest.kind} ${manifest.metadata.name}`;
+  const owned = new Set(units.flatMap(({ name, objects }) => (name === ENTRY ? [] : objects.map(keyOf))));
+  const releaseFiles = new Set(
+    units.flatMap(({ name, releases }) =>
+      name === ENTRY ? [] : releases.map((release) => `${release.origin.file ?? ''} ${release.chart.name}`),
+    ),
+  );
+  return units.map((unit) => {
+    const dependsOn =
+      unit.sync?.dependsOn.filter((name) => (destinations.get(name) ?? unit.destination) === unit.destination) ?? [];
+    const own = unit.name === ENTRY && {
+      objects: unit.objects.filter((object) => !owned.has(keyOf(object))),
+      releases: unit.releases.filter(({ origin, chart }) => !releaseFiles.has(`${origin.file ?? ''} ${chart.name}`)),
+    };
+    return { ...unit, ...own, sync: unit.sync && { ...unit.sync, dependsOn } };
+  });
 }
 
 export class Walk {
@@ -115,7 +136,8 @@ export class Walk {
     }
     const substitutes = await buildFlux(manifest, content, { stage, sources, isStrict });
     // What is suspended is not applied, so nothing in it can fail.
-    content.isApproximate ||= at(manifest, 'spec', 'suspend') === true;
+    content.isSuspended = at(manifest, 'spec', 'suspend') === true;
+    content.isApproximate ||= content.isSuspended;
     return { ...common, substitutes, sync: { ...fluxSync(manifest, this.nameOf), parent } };
   }
 
@@ -140,10 +162,16 @@ export class Walk {
     const engineObjects = objects.filter(
       ({ manifest }) => isFluxKustomization(manifest) || isApplication(manifest) || isApplicationSet(manifest),
     );
-    const self = engineObjects.find(
+    const own = engineObjects.find(
       ({ manifest }) =>
         sourcePath(textAt(manifest, 'spec', 'path') ?? textAt(manifest, 'spec', 'source', 'path') ?? '..') === entry,
     );
+    // What "flux bootstrap" wrote says where the cluster starts, even if that is not where the user pointed.
+    const self =
+      own ??
+      engineObjects.find(
+        ({ manifest, copiedFile }) => isFluxKustomization(manifest) && copiedFile?.endsWith('gotk-sync.yaml'),
+      );
     const isArgo = engineObjects.length > 0 && !engineObjects.some(({ manifest }) => isFluxKustomization(manifest));
     this.home =
       (self ?? (isArgo ? engineObjects[0] : undefined))?.manifest.metadata.namespace ??
@@ -155,7 +183,7 @@ export class Walk {
       return;
     }
     for (const { manifest } of objects) this.sources.register(manifest);
-    if (isFluxKustomization(self.manifest)) this.sources.claim(sourceOf(self.manifest).ref, entry);
+    if (isFluxKustomization(self.manifest)) this.sources.claim(sourceOf(self.manifest).ref);
     this.enqueue(self);
   }
 
@@ -169,7 +197,8 @@ export class Walk {
     const { objects, unread, isApproximate, origin, findings } = content;
     // A plug-in may make the files that are missing, and what was left out may define the variables.
     const isUncertain = ({ code }: Finding): boolean =>
-      isApproximate && (code === 'undefined-variable' || (sync.engine === 'argo' && unread.length > 0));
+      content.isSuspended ||
+      (isApproximate && (code === 'undefined-variable' || (sync.engine === 'argo' && unread.length > 0)));
     this.findings.push(...findings.map((finding) => (isUncertain(finding) ? asWarning(finding) : finding)));
     const unit = {
       ...emptyUnit(name, origin),
@@ -186,6 +215,7 @@ export class Walk {
   async run(entry: string): Promise<LoadedUnit[]> {
     await this.start(entry);
     while (this.pending.length > 0) {
+      this.sources.learn(this.pending.flatMap(({ manifest }) => this.sources.usesOf(manifest)));
       // Those go first whose sources and variables are known, because they may hold what the others read.
       const readiness = this.pending.map(({ manifest }) =>
         isApplication(manifest) ? 2 : readinessOf(manifest, this.sources),
@@ -197,6 +227,6 @@ export class Walk {
     }
     const units: LoadedUnit[] = [];
     for (const unit of this.loaded) units.push(await this.toUnit(unit));
-    return units;
+    return reconciled(units);
   }
 }

@@ -40,7 +40,7 @@ function withChartFacts(release: ReleasePlan, lock: Lock, findings: Finding[]): 
       crds,
       likelyProvides: [...provides, ...also],
       optionalNeeds: [...needs, ...optional],
-      contents: provides,
+      contents: exact && provides,
     };
   }
   return {

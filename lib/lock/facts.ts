@@ -1,5 +1,5 @@
 import { compactCrd } from '../check/schema/compact-crd';
-import { isBuiltinClusterScoped } from '../model/builtin-kinds';
+import { isBuiltinClusterScoped, seemsClusterScoped } from '../model/builtin-kinds';
 import { compareText, uniqueBy } from '../model/collections';
 import { collecting } from '../model/finding';
 import { groupOf, type Manifest } from '../model/manifest';
@@ -31,7 +31,7 @@ function placed(objects: readonly PlannedObject[], namespace: string): PlannedOb
     const { manifest } = object;
     const [group, { kind }] = [groupOf(manifest), manifest];
     const isGlobal =
-      isBuiltinClusterScoped(group, kind) ?? scopes.get(refKey(Ref.kind(group, kind))) ?? /^Cluster|Class$/.test(kind);
+      isBuiltinClusterScoped(group, kind) ?? scopes.get(refKey(Ref.kind(group, kind))) ?? seemsClusterScoped(kind);
     return {
       ...object,
       manifest: {

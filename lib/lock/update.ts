@@ -88,15 +88,16 @@ export async function lockReleases(
   const limit = pLimit(4);
   const lockOne = async (release: LockableRelease): Promise<readonly Finding[]> => {
     const [key, chart] = [releaseKey(release), chartKey(release)];
+    const source = `${release.chart.repository} ${chart}`;
     if (exactVersion(release.chart.version) && carryOver(lock, old, key)) return [];
     try {
       const pull =
-        pulls.get(chart) ??
+        pulls.get(source) ??
         pullChart(release.chart, scratch, release).then((folder) => {
           lock.charts[chart] = chartEntry(folder);
           return folder;
         });
-      pulls.set(chart, pull);
+      pulls.set(source, pull);
       record(lock, release, await renderFacts(await pull, release));
       return [];
     } catch (thrown) {

@@ -42,3 +42,8 @@ export function isBuiltinGroup(group: string): boolean {
 export function isBuiltinClusterScoped(group: string, kind: string): boolean | undefined {
   return BUILTIN_GROUPS.get(group)?.includes(kind);
 }
+
+/** A guess for a kind whose CRD is not known. */
+export function seemsClusterScoped(kind: string): boolean {
+  return /^Cluster[A-Z]|Class$/.test(kind);
+}

@@ -35,6 +35,10 @@ const Unit = v.object({
   suppress,
   /** Folders and remote paths whose objects are not known. */
   unread: maybeTexts,
+  /** The kustomize folders whose objects are known from the lock. */
+  lockedFolders: maybeTexts,
+  /** What the engine does to the names and namespaces of all its objects. */
+  placement: maybeText,
   objects: texts,
   /** Those of `objects` that the engine never deletes. */
   kept: maybeTexts,

@@ -236,6 +236,12 @@ export interface EngineOutput {
   readonly objectAnnotations?: ReadonlyMap<Manifest, Readonly<Record<string, string>>>;
   /** Where the engine keeps a release, if a change of that place reinstalls it. */
   readonly placeOf?: (release: ReleasePlan) => string;
+  /** How the engine's object for a unit reads after the user's patches. */
+  readonly effectiveOf?: (unit: UnitPlan) => {
+    readonly prune: boolean;
+    readonly cascades?: boolean;
+    readonly placement?: string;
+  };
   /** The annotations that stop this engine from deleting an object. */
   readonly keepAnnotations: Readonly<Record<string, string>>;
   /** What Terraform creates once the engine runs, and deletes before it stops the engine. None: no Git sync. */

@@ -1,4 +1,4 @@
-import { isBuiltinClusterScoped } from '../model/builtin-kinds';
+import { isBuiltinClusterScoped, seemsClusterScoped } from '../model/builtin-kinds';
 import { error, type Finding } from '../model/finding';
 import { groupOf } from '../model/manifest';
 import { objectsOf, releasesOf, type ClusterContent, type PlannedObject } from '../model/plan';
@@ -38,7 +38,7 @@ export function settleScopes<Cluster extends ClusterContent>(cluster: Cluster, f
     if (
       namespace !== undefined &&
       manifest.metadata.namespace === undefined &&
-      !(clusterScoped === undefined && /^Cluster|Class$/.test(manifest.kind))
+      !(clusterScoped === undefined && seemsClusterScoped(manifest.kind))
     ) {
       return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, namespace } } };
     }

@@ -1,6 +1,6 @@
 import { KEPT_KINDS } from '../guard/inventory';
 import { compareText } from '../model/collections';
-import { withAnnotations, type Manifest } from '../model/manifest';
+import type { Manifest } from '../model/manifest';
 import { hasOwnFolder, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../model/plan';
 import { PLAN_FILE } from '../model/plan-record';
 import { refKey, refOf } from '../model/ref';
@@ -32,10 +32,7 @@ function treatmentOfCopies(unit: OrderedUnit, cluster: OrderedCluster, output: E
       annotate({ kind: KEPT_KINDS.join('|'), annotationSelector: `!${key}` }, { [key]: value }),
     ),
     ...copies.flatMap(({ manifest }) => {
-      const added = Object.entries(annotationsFor(manifest, cluster, output) ?? {}).filter(
-        ([key]) => !manifest.metadata.annotations?.[key],
-      );
-      const annotations = added.length > 0 && Object.fromEntries(added);
+      const annotations = annotationsFor(manifest, cluster, output);
       // A target's name is a regular expression.
       return annotations
         ? annotate({ kind: manifest.kind, name: manifest.metadata.name.replaceAll('.', '\\.') }, annotations)
@@ -65,7 +62,10 @@ export function writtenObjects(unit: OrderedUnit, cluster: OrderedCluster, outpu
     .filter(({ copiedFile }) => copiedFile === undefined)
     .map(({ manifest }) => {
       const annotations = annotationsFor(manifest, cluster, output);
-      return annotations ? withAnnotations(manifest, annotations) : manifest;
+      const { metadata } = manifest;
+      return annotations
+        ? { ...manifest, metadata: { ...metadata, annotations: { ...metadata.annotations, ...annotations } } }
+        : manifest;
     })
     .map((manifest) => ({ manifest, key: refKey(refOf(manifest)) }))
     .sort((a, b) => compareText(a.key, b.key))

@@ -6,7 +6,7 @@ import type { PlanRecord, UnitRecord } from '../model/plan-record';
 import { Ref, refKey, refOf } from '../model/ref';
 import { refToText } from '../model/stored';
 import { bootstrapSecrets } from './bootstrap';
-import { annotationsFor } from './protection';
+import { isKept } from './protection';
 
 const listed = (refs: readonly Ref[] | undefined): string[] | undefined =>
   refs && [...new Set(refs.map(refToText))].sort();
@@ -16,12 +16,9 @@ function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOu
   const objects = unit.objects
     .map(({ manifest }) => ({ manifest, key: refKey(refOf(manifest)) }))
     .sort((a, b) => compareText(a.key, b.key));
-  const [keepKey, keepValue] = Object.entries(output.keepAnnotations)[0] ?? [];
-  const kept = objects.filter(({ manifest }) => {
-    const value =
-      manifest.metadata.annotations?.[keepKey ?? ''] ?? annotationsFor(manifest, cluster, output)?.[keepKey ?? ''];
-    return keepValue !== undefined && value?.includes(keepValue.split(',')[0] ?? '');
-  });
+  const kept = objects.filter(({ manifest }) => isKept(manifest, cluster, output));
+  const sources = new Set(unit.objects.flatMap(({ copiedFile }) => copiedFile ?? []));
+  for (const { path } of unit.copiedFiles) sources.delete(path);
   const releases = unit.releases.toSorted((a, b) => compareText(a.name, b.name));
   const fixed = [
     ...objects.map(({ manifest, key }) => [key, fixedFieldsOf(manifest)] as const),
@@ -41,6 +38,7 @@ function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOu
     wave: unit.wave,
     prune: unit.prune,
     cascades: unit.cascades,
+    ...output.effectiveOf?.(unit),
     provides: listed(unit.provides),
     needs: unlessEmpty(listed(unit.needs)),
     suppress: unit.suppress,
@@ -48,6 +46,7 @@ function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOu
       ...unit.kustomizeFolders,
       ...(unit.remote ? [`${unit.remote.path} of ${unit.remote.url}`] : []),
     ]),
+    lockedFolders: unlessEmpty([...sources].sort()),
     objects: objects.map(({ key }) => key),
     kept: unlessEmpty(kept.map(({ key }) => key)),
     fixed: fixed.length > 0 ? (Object.fromEntries(fixed) as UnitRecord['fixed']) : undefined,

@@ -1,16 +1,36 @@
 import { KEPT_KINDS } from '../guard/inventory';
+import { uniqueBy } from '../model/collections';
 import type { Manifest } from '../model/manifest';
 import type { ClusterPlan, EngineOutput } from '../model/plan';
 import { refKey, refOf } from '../model/ref';
 
-/** What Keelson adds to an object, unless the object sets the same annotation itself. */
+/** The object's own value wins. In a list such as "Prune=false,Delete=false" it wins option by option. */
+function merged(own: string | undefined, added: string): string {
+  if (own === undefined || !added.includes('=')) return own ?? added;
+  return uniqueBy(`${own},${added}`.split(','), (option) => option.replace(/=.*/, '').trim()).join(',');
+}
+
+/** The annotations that Keelson sets on an object. */
 export function annotationsFor(
   manifest: Manifest,
   { intents }: ClusterPlan,
   output: EngineOutput,
 ): Readonly<Record<string, string>> | undefined {
-  const own = output.objectAnnotations?.get(manifest);
+  const special = output.objectAnnotations?.get(manifest);
   const isKept =
     KEPT_KINDS.includes(manifest.kind) && !intents?.remove.some((ref) => refKey(ref) === refKey(refOf(manifest)));
-  return isKept ? { ...output.keepAnnotations, ...own } : own;
+  if (!isKept && !special) return undefined;
+  const own = manifest.metadata.annotations;
+  const entries = Object.entries({ ...(isKept && output.keepAnnotations), ...special })
+    .map(([key, value]) => [key, merged(own?.[key], value)] as const)
+    .filter(([key, value]) => value !== own?.[key]);
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** Whether the engine never deletes the object, by Keelson's annotation or by its own. */
+export function isKept(manifest: Manifest, cluster: ClusterPlan, output: EngineOutput): boolean {
+  const [[key, wanted] = []] = Object.entries(output.keepAnnotations);
+  if (key === undefined || wanted === undefined) return false;
+  const value = annotationsFor(manifest, cluster, output)?.[key] ?? manifest.metadata.annotations?.[key];
+  return typeof value === 'string' && wanted.split(',').every((option) => value.includes(option));
 }

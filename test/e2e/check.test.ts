@@ -258,6 +258,40 @@ test("what a remote source or the repository's own installer may supply is no er
   );
 });
 
+const ON_SPOKE = { kubeConfig: { secretRef: { name: 'spoke' } } };
+test.each<[string, Fixture]>([
+  [
+    "a hub that waits for a spoke's unit, and installs a chart there",
+    {
+      [SYNC]: [kustomization('a', ON_SPOKE), kustomization('b', after('a'))],
+      'a/all.yaml': [namespace('n')],
+      'b/all.yaml': [namespace('n'), ...helmRelease('web', { ...ON_SPOKE, targetNamespace: 'there' })],
+    },
+  ],
+  [
+    'namespaced objects of a kind named Cluster',
+    inA(...['one', 'two'].flatMap((name) => [namespace(name), object('postgresql.cnpg.io/v1', 'Cluster', 'db', name)])),
+  ],
+  [
+    'another repository that happens to share a path',
+    {
+      ...ROOT,
+      'apps/all.yaml': [
+        application('a', 0, [folder('lan', { repoURL: 'https://git.example.test/other/charts' })]),
+        application('b', 0, [folder('deploy', { repoURL: 'https://git.example.test/other/charts' })]),
+      ],
+      'lan/all.yaml': [namespace('n')],
+    },
+  ],
+])('no error for %s', async (_, files) => {
+  expect((await summaryOf(files)).filter((line) => line.startsWith('error'))).toEqual([]);
+});
+
+test('a ConfigMap without an apiVersion is reported', async () => {
+  const summary = await summaryOf({ ...inA(), 'a/all.yaml': 'kind: ConfigMap\nmetadata: { name: c }\n' });
+  expect(summary).toEqual([expect.stringMatching(/^error .* a\/all.yaml/)]);
+});
+
 test('YAML as people save it gives the same findings as clean YAML', async () => {
   const padded = (text: string) => `---\n# A comment.\n---\n${text}\n---\n`;
   for (const [, faulty, , ...findings] of [MISTAKES[0], MISTAKES[9], MISTAKES[18], MISTAKES[19]]) {

@@ -114,8 +114,10 @@ step('other values make the lock stale, and are checked against the schema and t
   });
   expect(await project.keelson('lock')).toMatchObject({ status: 1, stderr: expect.stringContaining('invalid-values') });
   project.edit(INDEX, "replicas: 'two', persistance: {},", 'persistence: { enabled: false },');
-  expect((await offline()).codes).toEqual(['warning stale-lock']);
-  expect((await offline('--check')).codes).toEqual(['error stale-lock']);
+  expect(await offline()).toMatchObject({
+    codes: expect.arrayContaining(['error stale-lock']),
+    output: expect.stringContaining('the lock does not say whether it still does'),
+  });
 });
 
 step('the guard sees a claim leave a chart, and a Secret that the values name is required', async () => {

@@ -51,7 +51,12 @@ test('Helm values show key by key, and no secret shows at all', () => {
         replicas,
         auth: { adminPassword: secret },
         url: `db://me:${secret}@db`,
-        env: [{ name: 'API_TOKEN', value: secret }],
+        env: [
+          { name: 'API_TOKEN', value: secret },
+          { name: 'DB_PASS', value: secret },
+        ],
+        secretKeyBase: secret,
+        args: [`--password=${secret}`],
       };
       new HelmRelease(shop, 'cache', { chart: chart(), values });
     });

@@ -1,13 +1,16 @@
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { JsonPatch } from 'cdk8s';
 import {
   ArgoAppOfApps,
   Cluster,
   Fleet,
   FluxBootstrap,
+  GitRepo,
   HelmRelease,
   Manifests,
+  NfsProvisioner,
   Ref,
   Unit,
   type UnitProps,
@@ -39,15 +42,14 @@ const [DATA, DB, CACHE] = [
 ];
 
 describe.each([ArgoAppOfApps, FluxBootstrap])('on %p', (Engine) => {
-  function synth(declare: (cluster: Cluster) => unknown) {
+  function synth(declare: (cluster: Cluster, engine: unknown) => unknown) {
     const { fleet, cluster } = bareCluster({}, { outdir });
-    new Engine(cluster, 'engine');
-    declare(cluster);
+    declare(cluster, new Engine(cluster, 'engine'));
     return fleet.synth().findings.map(({ code }) => code);
   }
 
   /** Also expects that the tree stays as it was. */
-  function refused(declare: (cluster: Cluster) => unknown, code: string, ...phrases: string[]) {
+  function refused(declare: Parameters<typeof synth>[0], code: string, ...phrases: string[]) {
     const before = readTree(outdir);
     expectRefusal(() => synth(declare), code, ...phrases);
     expect(readTree(outdir)).toEqual(before);
@@ -181,6 +183,66 @@ describe.each([ArgoAppOfApps, FluxBootstrap])('on %p', (Engine) => {
     expect(synth((cluster) => [cache(unit(cluster, 'shop'), 'other'), cluster.allowReplacement(CACHE)])).toEqual([
       'declared-change',
     ]);
+  });
+
+  test('content that cannot be read cannot leave a unit that prunes', () => {
+    const remote = (path: string) => (cluster: Cluster) =>
+      unit(cluster, 'shop', {
+        source: { repo: GitRepo.url('https://git.example.test/ops/shop.git'), path, tag: 'v1' },
+      });
+    synth(remote('one'));
+    refused(remote('two'), 'unsafe-removal', "allowReplacement(Ref.unit('shop'))");
+    expect(synth((cluster) => [remote('two')(cluster), cluster.allowReplacement(Ref.unit('shop'))])).toContain(
+      'declared-change',
+    );
+  });
+
+  test('a patch that renames a release reinstalls it', () => {
+    const renamed = (cluster: Cluster, engine: any) => {
+      const shop = unit(cluster, 'shop');
+      cache(shop);
+      const [kind, path] =
+        Engine === FluxBootstrap
+          ? ['HelmRelease', '/spec/releaseName']
+          : ['Application', '/spec/source/helm/releaseName'];
+      engine.configure(shop, { patches: [{ kind, operations: [JsonPatch.add(path, 'other')] }] });
+    };
+    synth((cluster) => cache(unit(cluster, 'shop')));
+    refused(renamed, 'reinstall', 'other');
+  });
+
+  test("a claim's own sync options do not take its protection away", () => {
+    const annotations = { 'argocd.argoproj.io/sync-options': 'Replace=false' };
+    synth((cluster) =>
+      object(unit(cluster, 'shop'), 'v1', 'PersistentVolumeClaim', 'data', { metadata: { annotations }, spec: CLAIM }),
+    );
+    expect(readTree(outdir)['oak/shop/manifests.yaml']).toMatch(
+      /Replace=false,Prune=false,Delete=false|prune: disabled/,
+    );
+  });
+
+  test('an NFS provisioner is renamed with its release left as it is', () => {
+    const nfs = { server: 'nas.example', path: '/k8s', storageClasses: { nfs: {} } };
+    synth((cluster) => new NfsProvisioner(cluster, 'nas', nfs));
+    expect(() => synth((cluster) => new NfsProvisioner(cluster, 'store', { ...nfs, movedFrom: 'nas' }))).toThrow(
+      'nfs-nas',
+    );
+    expect(
+      synth((cluster) => new NfsProvisioner(cluster, 'store', { ...nfs, movedFrom: 'nas', releaseName: 'nfs-nas' })),
+    ).toEqual([]);
+  });
+
+  test("spelling out the defaults of a StatefulSet's claims changes nothing", () => {
+    const withClaims = (spec: object) => (cluster: Cluster) =>
+      object(unit(cluster, 'shop'), 'apps/v1', 'StatefulSet', 'db', {
+        spec: {
+          ...pods('db'),
+          volumeClaimTemplates: [{ metadata: { name: 'data' }, spec: { ...CLAIM, storageClassName: '', ...spec } }],
+        },
+      });
+    synth(withClaims({}));
+    expect(synth(withClaims({ volumeMode: 'Filesystem' }))).toEqual([]);
+    refused(withClaims({ volumeMode: 'Block' }), 'immutable-field');
   });
 
   test('a claim may grow, but not shrink', () => {

@@ -25,6 +25,11 @@ export interface NfsProvisionerProps extends ChartOptions {
    * @default the node's defaults
    */
   readonly mountOptions?: readonly string[];
+  /**
+   * Volumes remember the provisioner by this name. Set it to the old one when you rename the unit.
+   * @default "nfs-" and the id
+   */
+  readonly releaseName?: string;
 }
 
 const PROPS = shape<NfsProvisionerProps>({
@@ -41,6 +46,9 @@ const PROPS = shape<NfsProvisionerProps>({
   ),
   storageClasses: optional(mapOf(dnsName, storageClass)),
   mountOptions,
+  releaseName: optional(
+    matching(/^[a-z0-9]([-a-z0-9]{0,29}[a-z0-9])?$/, 'It is not a DNS label of at most 31 characters.', 'Shorten it.'),
+  ),
 });
 
 /** The chart puts the server and the path into YAML without quotes, so any text that YAML would misread brings its own. */
@@ -64,7 +72,7 @@ export class NfsProvisioner extends Unit {
     });
 
     // The chart cuts "<release>-<chart>" to 63 characters, so a release name must differ early.
-    const releaseName = toDnsLabel(`nfs-${id}`, 31);
+    const releaseName = props.releaseName ?? toDnsLabel(`nfs-${id}`, 31);
     const provisioner = `cluster.local/${releaseName}`;
     const images = privateImages(this);
     const values = {

@@ -6,13 +6,14 @@ import {
 } from '../../../imports/argoproj.io/application';
 import { uniqueBy } from '../../model/collections';
 import { SYNC_OPTIONS, WAVE } from '../../model/engine-kinds';
-import type { Manifest } from '../../model/manifest';
+import { at, listAt, textAt, textsAt, type Manifest } from '../../model/manifest';
 import {
   goesBeforeEngine,
   hasOwnFolder,
   type OrderedCluster,
   type OrderedUnit,
   type ReleasePlan,
+  type UnitPlan,
 } from '../../model/plan';
 import { ENVOY_GATEWAY_API } from '../../model/ref';
 import { toYaml } from '../../model/yaml-text';
@@ -129,4 +130,22 @@ export function rootApplication(cluster: OrderedCluster, namespace: string): Man
       syncPolicy: syncPolicy(true, {}),
     },
   }) as Manifest;
+}
+
+export function effectiveOf(
+  application: Manifest | undefined,
+  { prune }: UnitPlan,
+): { prune: boolean; cascades?: boolean } {
+  const automated = at(application, 'spec', 'syncPolicy', 'automated');
+  const cascades = textsAt(application, 'metadata', 'finalizers').some((name) =>
+    name.startsWith('resources-finalizer'),
+  );
+  // A person who syncs by hand may prune too.
+  return { prune: automated ? at(automated, 'prune') === true : prune, cascades: cascades || undefined };
+}
+
+/** Where the finished Application puts the unit's release at `index`. */
+export function describePlace(application: Manifest | undefined, index: number): string {
+  const source = at(application, 'spec', 'source') ?? listAt(application, 'spec', 'sources')[index];
+  return `${textAt(application, 'spec', 'destination', 'namespace') ?? ''}/${textAt(source, 'helm', 'releaseName') ?? ''}`;
 }

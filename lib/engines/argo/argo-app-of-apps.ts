@@ -26,7 +26,7 @@ import {
   type UnitPlan,
 } from '../../model/plan';
 import { Ref } from '../../model/ref';
-import { COMPARE_OPTIONS, rootApplication, unitApplication } from './applications';
+import { COMPARE_OPTIONS, describePlace, effectiveOf, rootApplication, unitApplication } from './applications';
 import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectProps, type ArgoUnitOptions } from './options';
 import { appProject } from './projects';
@@ -167,7 +167,15 @@ export class ArgoAppOfApps extends Engine {
       const halves = children.filter(({ metadata }) => [unit.name, secondHalfOf(unit.name)].includes(metadata.name));
       findings.push(...unusedPatches(halves, this.settings.of(unit).patches ?? [], unit.origin));
     }
+    const applications = new Map(cluster.units.map(({ name }, index) => [name, children[index]]));
+    const places = new Map(
+      cluster.units.flatMap(({ name, releases }) =>
+        releases.map((release, index) => [release, describePlace(applications.get(name), index)] as const),
+      ),
+    );
     return {
+      placeOf: (release) => places.get(release) ?? '',
+      effectiveOf: (unit) => effectiveOf(applications.get(unit.name), unit),
       rootObjects: [root, ...projects, ...children],
       keepAnnotations: KEEP,
       // Destroy must remove Argo CD's own Application first, or it would put back what Helm uninstalls.

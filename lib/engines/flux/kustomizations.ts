@@ -1,5 +1,5 @@
 import { isOperatorSecret } from '../../model/ciphertext';
-import type { Manifest } from '../../model/manifest';
+import { at, textAt, type Manifest } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
 import { healthFields } from './health';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
@@ -69,4 +69,21 @@ export function unitKustomization(
       ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
     },
   );
+}
+
+export function effectiveOf(kustomization: Manifest | undefined): {
+  prune: boolean;
+  cascades?: boolean;
+  placement?: string;
+} {
+  const spec = kustomization?.spec;
+  const [prune, policy = 'MirrorPrune'] = [at(spec, 'prune') === true, textAt(spec, 'deletionPolicy')];
+  const placement = ['targetNamespace', 'namePrefix', 'nameSuffix'].flatMap((field) =>
+    at(spec, field) ? `${field} ${String(at(spec, field))}` : [],
+  );
+  return {
+    prune,
+    cascades: (policy === 'MirrorPrune' ? prune : policy !== 'Orphan') || undefined,
+    placement: placement.join(', ') || undefined,
+  };
 }

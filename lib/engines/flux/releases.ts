@@ -1,5 +1,5 @@
 import exactVersion from 'semver/functions/valid';
-import type { Manifest } from '../../model/manifest';
+import { textAt, type Manifest } from '../../model/manifest';
 import { shortHash } from '../../model/names';
 import { chartSecretName, isOci, type ReleasePlan } from '../../model/plan';
 import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secret';
@@ -97,4 +97,13 @@ export function releaseObjects(release: ReleasePlan, context: ReleaseContext): M
     ...(configMap ? [configMap] : []),
     { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease', metadata, spec },
   ];
+}
+
+/** The finished HelmRelease's key, and whatever a patch has changed about which release it stands for. */
+export function describePlace(object: Manifest | undefined, { name, namespace }: ReleasePlan): string {
+  const identity = ['releaseName', 'targetNamespace', 'storageNamespace']
+    .map((field) => textAt(object, 'spec', field))
+    .join(' ');
+  const key = `${object?.metadata.namespace ?? ''}/${object?.metadata.name ?? ''}`;
+  return identity === `${name} ${namespace} ${namespace}` ? key : `${key} (${identity})`;
 }

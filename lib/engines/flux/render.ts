@@ -2,9 +2,9 @@ import { applyPatches, unusedPatches } from '../../core/patches';
 import type { Finding, Origin, Subject } from '../../model/finding';
 import { withAnnotations, type Manifest } from '../../model/manifest';
 import { releasesOf, secondHalfOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
-import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
+import { effectiveOf, ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
-import { chartSecret, placeOf, releaseObjects } from './releases';
+import { chartSecret, describePlace, releaseObjects } from './releases';
 import { reviewUnit } from './review';
 import { gitSecrets, sourceObject } from './sources';
 import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
@@ -81,6 +81,13 @@ export function renderFlux(
     findings.push(...unusedPatches(halves, optionsOf(unit).patches ?? [], unit.origin));
   }
 
+  const places = new Map(
+    cluster.units.flatMap(({ name, releases }) => {
+      const objects = rendered.get(name)?.inner.filter(({ kind }) => kind === 'HelmRelease') ?? [];
+      return releases.map((release, index) => [release, describePlace(objects[index], release)] as const);
+    }),
+  );
+
   const owners = namespaceOwners(cluster, flux);
   for (const unit of flux.multiTenant ? cluster.units : []) {
     const objects = accessObjects(unit, optionsOf(unit), flux);
@@ -96,7 +103,8 @@ export function renderFlux(
     objectAnnotations: new Map(
       [...rendered.values()].flatMap(({ optOuts }) => optOuts.map((manifest) => [manifest, NO_SUBSTITUTION])),
     ),
-    placeOf: (release) => Object.values(placeOf(release, flux)).reverse().join('/'),
+    placeOf: (release) => places.get(release) ?? '',
+    effectiveOf: ({ name }) => effectiveOf(rendered.get(name)?.outer.at(-1)),
     keepAnnotations: KEEP,
     bootstrapObjects: sync,
     secrets: [
