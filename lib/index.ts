@@ -30,6 +30,8 @@ export { ArgoAppOfApps, type ArgoAppOfAppsProps } from './engines/argo/argo-app-
 export type { ArgoProjectProps, ArgoUnitOptions } from './engines/argo/options';
 export { FluxBootstrap, type FluxBootstrapProps } from './engines/flux/flux-bootstrap';
 export type { FluxUnitOptions } from './engines/flux/options';
+export { ConfigSync, type ConfigSyncManifest, type ConfigSyncProps } from './engines/config-sync/config-sync';
+export type { ConfigSyncUnitOptions } from './engines/config-sync/options';
 
 export { EnvoyGateway } from './addons/envoy-gateway/envoy-gateway';
 export type { EnvoyGatewayProps, ExposeOptions, GatewayTls } from './addons/envoy-gateway/options';

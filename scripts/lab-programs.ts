@@ -20,6 +20,7 @@ export const LAB_PACKAGES = [
   'terraform-provider-github=5.45.0',
   'terraform-provider-gitlab=16.4.1',
   'terraform-provider-helm=3.1.1',
+  'terraform-provider-http=3.6.0',
   'terraform-provider-kubernetes=2.38.0',
   'terraform-provider-tls=4.1.0',
   'terraform=1.15.5',

@@ -20,7 +20,7 @@ export abstract class Engine extends Unit {
   }
 
   /** What the checks and the change guard must know about the engine's settings for a unit. */
-  treatmentOf?(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades'>;
+  treatmentOf?(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades' | 'prunesAdopted'>;
 
   /** Adds to the engine's own unit what depends on the other units, before any of them is ordered. */
   complete?(own: UnitPlan, cluster: ClusterPlan): UnitPlan;

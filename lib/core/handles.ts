@@ -43,7 +43,9 @@ export interface EngineMetrics {
   readonly namespace: string;
   /** A label selector for the pods that serve metrics. */
   readonly podSelector: object;
-  readonly portName: string;
+  readonly portName?: string;
+  /** For a port that has no name. */
+  readonly portNumber?: number;
   /** A label selector for those of them that the engine's network policies cover, if it has any. */
   readonly isolatedPods?: object;
   /** Graphs, in PromQL, that show whether reconciliation works. */

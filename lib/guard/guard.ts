@@ -115,11 +115,12 @@ class Change {
     );
   }
 
-  private move(item: Item, target: UnitRecord): void {
+  private move(item: Item, { unit: target, isKept }: Item): void {
     const { unit, ref } = item;
     const successor = this.units.get(unit.name);
     const message = `${describeRef(ref)} moves from "${unit.name}" to "${target.name}"`;
-    if (fateOf(item, successor) !== 'stays') {
+    const staysMarked = isKept || !target.prune || this.after.moving?.includes(item.key);
+    if (fateOf(item, successor) !== 'stays' || (successor?.prunesAdopted && !staysMarked)) {
       if (this.declares('replace', item.key)) return this.allow(item, `${message}, and may be deleted on the way.`);
       const fix = successor
         ? `First declare cluster.move([${refAsCode(ref)}], { from: '${unit.name}', phase: 'prepare' }). ${SHIP} Then set the phase to 'finish'.`
@@ -208,7 +209,7 @@ class Change {
     for (const item of this.old.values()) {
       const now = this.items.get(item.key);
       if (!now) this.removal(item);
-      else if (now.unit.name !== item.unit.name) this.move(item, now.unit);
+      else if (now.unit.name !== item.unit.name) this.move(item, now);
       if (now) this.fixedFields(item, now);
     }
     for (const unit of this.before.units) {

@@ -1,5 +1,5 @@
 import type { Manifest } from './manifest';
-import type { ReleasePlan } from './plan';
+import type { ManifestInstall, ReleasePlan } from './plan';
 import type { RepoPlan } from './repo';
 import type { BootstrapSecretPlan } from './secret';
 
@@ -18,6 +18,7 @@ export interface BootstrapSpec {
   readonly secrets: readonly BootstrapSecretPlan[];
   /** Installed one after another, handed over to Git and never uninstalled. */
   readonly beforeEngine: readonly (ReleasePlan | UnitObjects)[];
+  readonly install?: ManifestInstall;
   readonly engine: readonly ReleasePlan[];
   readonly engineNamespace: string;
   readonly rootObjects: readonly Manifest[];

@@ -23,3 +23,6 @@ export const CHART_PINS = {
     version: '0.28.0',
   },
 } as const;
+
+/** Their templates name no namespace, and leave it to whatever applies them. */
+export const CHARTS_THAT_OMIT_NAMESPACE: readonly string[] = [CHART_PINS.nfs.name];

@@ -29,6 +29,7 @@ const Unit = v.object({
   movedFrom: maybeTexts,
   prune: v.boolean(),
   cascades: v.optional(v.boolean()),
+  prunesAdopted: v.optional(v.boolean()),
   provides: maybeTexts,
   needs: maybeTexts,
   suppress,
@@ -55,6 +56,8 @@ const Plan = v.object({
   remove: maybeTexts,
   abandon: maybeTexts,
   replace: maybeTexts,
+  /** What the declared moves name. */
+  moving: maybeTexts,
   units: v.array(Unit),
 });
 

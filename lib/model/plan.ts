@@ -141,6 +141,8 @@ export interface UnitPlan {
   readonly substitutes?: boolean;
   /** Removing the unit deletes its objects. */
   readonly cascades?: boolean;
+  /** It prunes an object that has left it even after another unit has adopted it, unless that one keeps it too. */
+  readonly prunesAdopted?: boolean;
   /** Units that it replaces. */
   readonly movedFrom?: readonly string[];
   readonly sync?: DeclaredSync;
@@ -223,6 +225,20 @@ export interface OrderedCluster extends ClusterPlan {
   readonly units: readonly OrderedUnit[];
 }
 
+/** A file of objects that Terraform reads when it plans. */
+export interface InstallManifest {
+  readonly from: 'url' | 'file';
+  readonly location: string;
+  readonly sha256?: string;
+}
+
+/** For an engine that has no chart. Terraform goes on owning it and its `bootstrapObjects`. */
+export interface ManifestInstall {
+  readonly manifest: InstallManifest;
+  /** Valid, idle namesakes of objects that the engine creates and that a destroy must delete. */
+  readonly leftovers: readonly Manifest[];
+}
+
 /** What an engine makes of an ordered cluster. */
 export interface EngineOutput {
   /** The objects in the cluster's own folder, which the root applies. */
@@ -235,6 +251,7 @@ export interface EngineOutput {
   readonly placeOf?: (release: ReleasePlan) => string;
   /** The annotations that stop this engine from deleting an object. */
   readonly keepAnnotations: Readonly<Record<string, string>>;
+  readonly install?: ManifestInstall;
   /** What Terraform creates once the engine runs, and deletes before it stops the engine. None: no Git sync. */
   readonly bootstrapObjects: readonly Manifest[];
   readonly secrets: readonly BootstrapSecretPlan[];

@@ -39,24 +39,31 @@ function stepsBeforeEngine({ name, beforeEngine, releases, objects }: UnitPlan):
 
 export function bootstrapSpec(cluster: OrderedCluster, output: EngineOutput): BootstrapSpec {
   const engineUnit = cluster.units.find(({ name }) => name === cluster.engineUnit);
-  const engine = engineUnit?.releases ?? [];
+  const engine = output.install ? [] : (engineUnit?.releases ?? []);
   const beforeEngine = cluster.units.filter((unit) => unit !== engineUnit).flatMap(stepsBeforeEngine);
   const secrets = bootstrapSecrets(cluster, output);
   const placed = beforeEngine.flatMap((step): { namespace?: string }[] =>
     'objects' in step ? step.objects.map(({ metadata }) => metadata) : [step],
   );
   const used = new Set([...secrets, ...placed, ...engine].map(({ namespace }) => namespace));
+  const engineNamespace = engineUnit?.namespace ?? 'default';
+  // Git does not hold the namespace of such an engine, and its Secrets go there before its manifest does.
+  const outsideGit = output.install
+    ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: engineNamespace } }]
+    : [];
   return {
     cluster: cluster.name,
     repo: cluster.repo,
     repos: output.bootstrapObjects.length > 0 ? reposOf(cluster) : [],
     namespaces: objectsOf(cluster)
       .map(({ manifest }) => manifest)
-      .filter((manifest) => isKind(manifest, '', 'Namespace') && used.has(manifest.metadata.name)),
+      .filter((manifest) => isKind(manifest, '', 'Namespace') && used.has(manifest.metadata.name))
+      .concat(outsideGit),
     secrets,
     beforeEngine,
+    install: output.install,
     engine,
-    engineNamespace: engineUnit?.namespace ?? 'default',
+    engineNamespace,
     rootObjects: output.bootstrapObjects,
   };
 }

@@ -40,6 +40,7 @@ function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOu
     movedFrom: unlessEmpty(unit.movedFrom?.slice()),
     prune: unit.prune,
     cascades: unit.cascades,
+    prunesAdopted: unit.prunesAdopted,
     provides: listed(unit.provides),
     needs: unlessEmpty(listed(unit.needs)),
     suppress: unit.suppress,
@@ -76,6 +77,7 @@ export function planRecord(cluster: OrderedCluster, output: EngineOutput): PlanR
     remove: keys(cluster.intents?.remove),
     abandon: keys(cluster.intents?.abandon),
     replace: keys(cluster.intents?.replace),
+    moving: keys(cluster.moves?.flatMap(({ what }) => what)),
     units: cluster.units
       .toSorted((a, b) => compareText(a.name, b.name))
       .map((unit) => unitRecord(unit, cluster, output)),

@@ -6,8 +6,9 @@ import { refuse } from '../model/finding';
 import { addProviders, type Connection } from './connection';
 import type { Context, Prerequisites } from './context';
 import { addDeployKeys } from './deploy-keys';
+import { installManifest } from './install-manifest';
 import { writeOwnCharts } from './own-charts';
-import { chartRelease, ensureNamespace, handedOver, objectsRelease } from './releases';
+import { chartRelease, ensureNamespace, handedOver, objectsRelease, objectValues, ownRelease } from './releases';
 import { ensureRepositoryStack } from './repository-stack';
 import { addSecret } from './secrets';
 import { aroundSynthesis } from './stack-folder';
@@ -41,10 +42,14 @@ function addResources(context: Context, spec: BootstrapSpec, first: Prerequisite
   );
   let previous: Prerequisites = [...first, ...namespaces, ...secrets];
   for (const step of spec.beforeEngine) previous = [handedOver(context, step, previous)];
+  if (spec.install) previous = [installManifest(context, spec.engineNamespace, spec.install, previous)];
   for (const [index, release] of spec.engine.entries()) {
     previous = [chartRelease(context, index === 0 ? ['engine'] : ['engine', release.name], release, previous)];
   }
-  if (spec.rootObjects.length > 0) objectsRelease(context, ['root'], spec.engineNamespace, spec.rootObjects, previous);
+  const { engineNamespace: namespace, rootObjects } = spec;
+  if (spec.install)
+    ownRelease(context, ['root'], previous, { chart: 'objects', namespace, values: objectValues(rootObjects) });
+  else if (rootObjects.length > 0) objectsRelease(context, ['root'], namespace, rootObjects, previous);
 }
 
 /** Starts a cluster's engine from inside a stack that you already have. */

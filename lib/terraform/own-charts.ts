@@ -50,7 +50,30 @@ stringData:
   release: {{ toJson $record | b64enc }}
 `;
 
-const TEMPLATES = { objects: OBJECTS, 'shared-secret': SHARED_SECRET, handover: HANDOVER };
+/**
+ * Applies a file of objects, and keeps its namespaces and CRDs on uninstall. The file comes in base64, which neither
+ * Terraform nor Helm reads as a template.
+ */
+const MANIFEST = `{{- $text := b64dec .Values.manifest }}
+{{- if and .Values.sha256 (ne .Values.sha256 (sha256sum $text)) }}
+{{- fail (printf "The manifest has the SHA-256 digest %s, not %s" (sha256sum $text) .Values.sha256) }}
+{{- end }}
+{{- $count := 0 }}
+{{- range regexSplit "(?m)^---([ \\\\t\\\\r].*)?$" $text -1 }}
+{{- with $object := fromYaml . }}
+{{- if not .kind }}{{ fail (printf "The manifest holds a document that is no Kubernetes object. %s" (get . "Error")) }}{{ end }}
+{{- if has .kind (list "Namespace" "CustomResourceDefinition") }}
+{{- $_ := set .metadata "annotations" (merge (dict "helm.sh/resource-policy" "keep") (.metadata.annotations | default dict)) }}
+{{- end }}
+{{- $count = add1 $count }}
+---
+{{ toJson $object }}
+{{- end }}
+{{- end }}
+{{- if not $count }}{{ fail "The manifest is empty" }}{{ end }}
+`;
+
+const TEMPLATES = { objects: OBJECTS, manifest: MANIFEST, 'shared-secret': SHARED_SECRET, handover: HANDOVER };
 
 export const OWN_CHART_VERSION = '1.0.0';
 

@@ -43,6 +43,11 @@ export function ownRelease(
   return release(context, role, after, { ...config, ...source, name, maxHistory: 1 });
 }
 
+/** The values with which the chart "objects" applies these. */
+export function objectValues(objects: readonly Manifest[]): string[] {
+  return [inertYaml({ documents: objects.map(inertYaml) })];
+}
+
 export function objectsRelease(
   context: Context,
   role: readonly string[],
@@ -50,7 +55,7 @@ export function objectsRelease(
   objects: readonly Manifest[],
   after: Prerequisites,
 ): Release {
-  const values = [inertYaml({ documents: objects.map(inertYaml) })];
+  const values = objectValues(objects);
   return ownRelease(context, role, after, { chart: 'objects', namespace, values, ...CREATE_ONLY });
 }
 

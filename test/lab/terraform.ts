@@ -6,6 +6,7 @@ import type { Lab } from './lab';
 /** conda-forge has older GitHub and GitLab providers than the bindings pin. They stand in under the pinned version. */
 const PROVIDERS = [
   { source: 'hashicorp/helm', version: '3.1.1' },
+  { source: 'hashicorp/http', version: '3.6.0' },
   { source: 'hashicorp/kubernetes', version: '2.38.0' },
   { source: 'hashicorp/tls', version: '4.1.0' },
   { source: 'integrations/github', version: '6.9.0' },

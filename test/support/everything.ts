@@ -14,6 +14,7 @@ import {
   CaIssuer,
   Monitoring,
   SelfSignedIssuer,
+  ConfigSync,
   type Engine,
   type FleetProps,
 } from 'keelson';
@@ -108,7 +109,11 @@ export function addEverything(engine: Engine) {
   });
   new Unit(cluster, 'remote', {
     namespace: 'shop',
-    source: { repo: GitRepo.url('https://git.example.test/other'), semver: '^1' },
+    source: {
+      repo: GitRepo.url('https://git.example.test/other'),
+      // Config Sync follows no range of tags.
+      ...(engine instanceof ConfigSync ? { tag: 'v1.0.0' } : { semver: '^1' }),
+    },
   });
   return { edge, shop };
 }

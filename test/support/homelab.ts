@@ -11,10 +11,13 @@ export const HOMELAB_FILES = {
 };
 
 /** The same, with only the lines that name the engine changed. */
-export function homelabOnFlux(props = '{}') {
+function homelabOn(engine: string, id: string, props: string) {
   const text = HOMELAB_FILES['clusters/homelab.ts']
-    .replace(/const argo = [^;]+;/, `new FluxBootstrap(homelab, 'flux', ${props});`)
+    .replace(/const argo = [^;]+;/, `const engine = new ${engine}(homelab, '${id}', ${props});`)
     .replace("gateway.expose('argocd', argo.server);\n", '')
-    .replace('ArgoAppOfApps', 'FluxBootstrap');
+    .replace('ArgoAppOfApps', engine);
   return { ...HOMELAB_FILES, 'clusters/homelab.ts': text };
 }
+
+export const homelabOnFlux = (props = '{}') => homelabOn('FluxBootstrap', 'flux', props);
+export const homelabOnConfigSync = (props = '{}') => homelabOn('ConfigSync', 'config-sync', props);

@@ -6,7 +6,7 @@ export const MONITORING_API = 'monitoring.coreos.com';
 
 /** A PodMonitor for the engine's controllers, and a way through the engine's network policies. */
 export function addScraping(scope: Construct, metrics: EngineMetrics, prometheusNamespace: string): void {
-  const { namespace, podSelector, portName, isolatedPods } = metrics;
+  const { namespace, podSelector, portName, portNumber, isolatedPods } = metrics;
   new ApiObject(scope, 'PodMonitor', {
     apiVersion: `${MONITORING_API}/v1`,
     kind: 'PodMonitor',
@@ -14,7 +14,7 @@ export function addScraping(scope: Construct, metrics: EngineMetrics, prometheus
     spec: {
       namespaceSelector: { matchNames: [namespace] },
       selector: podSelector,
-      podMetricsEndpoints: [{ port: portName }],
+      podMetricsEndpoints: [{ port: portName, portNumber }],
     },
   });
   // For a pod that no other policy covers, this one would shut out all else.
@@ -27,7 +27,7 @@ export function addScraping(scope: Construct, metrics: EngineMetrics, prometheus
     spec: {
       podSelector: isolatedPods,
       policyTypes: ['Ingress'],
-      ingress: [{ from, ports: [{ protocol: 'TCP', port: portName }] }],
+      ingress: [{ from, ports: [{ protocol: 'TCP', port: portName ?? portNumber }] }],
     },
   });
 }

@@ -1,0 +1,116 @@
+import type { Construct } from 'constructs';
+import { Engine } from '../../core/engine';
+import { CallSite } from '../../core/origin';
+import { checkProps, refuseProps, secretRule, shape } from '../../core/props';
+import { matching, optional, text } from '../../core/rules';
+import type { Unit } from '../../core/unit';
+import { UnitSettings } from '../../core/unit-settings';
+import type { EngineOutput, InstallManifest, OrderedCluster, UnitPlan } from '../../model/plan';
+import { Ref } from '../../model/ref';
+import { METRICS } from './metrics';
+import { OWN_NAMESPACES, SYNC_GROUP, SYSTEM_NAMESPACE } from './names';
+import { TIMING_RULES, UNIT_OPTIONS, type ConfigSyncTiming, type ConfigSyncUnitOptions } from './options';
+import { renderConfigSync } from './render';
+
+/** A copy of `config-sync-manifest.yaml`. Give at most one of `url` and `file`. */
+export interface ConfigSyncManifest {
+  /** Terraform fetches it whenever it plans. */
+  readonly url?: string;
+  /** A relative path starts at the project's folder. */
+  readonly file?: string;
+  /**
+   * The deploy fails if the manifest has another digest.
+   * @default not checked
+   */
+  readonly sha256?: string;
+}
+
+export interface ConfigSyncProps extends ConfigSyncTiming {
+  /**
+   * The release to install, without the "v".
+   * @default '1.22.0'
+   */
+  readonly version?: string;
+  /** @default the manifest that was published with `version` */
+  readonly manifest?: ConfigSyncManifest;
+}
+
+const PINNED_VERSION = '1.22.0';
+const RELEASES = 'https://github.com/GoogleContainerTools/kpt-config-sync/releases/download';
+
+const PROPS = shape<ConfigSyncProps>({
+  ...TIMING_RULES,
+  version: optional(matching(/^\d+\.\d+\.\d+(-[\w.]+)?$/, 'It is not one version.', 'Write it like "1.22.0".')),
+  manifest: optional(
+    shape<ConfigSyncManifest>({
+      url: optional(
+        secretRule(
+          (value) => typeof value === 'string' && /^https?:\/\/[^/@\s]+\/\S*$/.test(value),
+          'It must be an HTTP or HTTPS address with no login in it.',
+          'For a manifest behind a login, download it and set "file".',
+        ),
+      ),
+      file: optional(text),
+      sha256: optional(matching(/^[0-9a-f]{64}$/, 'It is not a SHA-256 digest.', 'Give what "sha256sum" prints.')),
+    }),
+  ),
+});
+
+function planManifest({ version, manifest = {} }: ConfigSyncProps, origin: CallSite): InstallManifest {
+  const { url, file, sha256 } = manifest;
+  if ([version, url, file].filter((given) => given !== undefined).length > 1)
+    refuseProps(origin, '"version", "manifest.url" and "manifest.file" each say what to install.', 'Keep one of them.');
+  if (url?.startsWith('http:') && sha256 === undefined)
+    refuseProps(origin, 'Over plain HTTP, anyone on the way could change the manifest.', 'Set "manifest.sha256".');
+  if (file !== undefined) return { from: 'file', location: file, sha256 };
+  return {
+    from: 'url',
+    location: url ?? `${RELEASES}/v${version ?? PINNED_VERSION}/config-sync-manifest.yaml`,
+    sha256,
+  };
+}
+
+/** Config Sync as the cluster's engine: a RootSync that holds one sync for each unit, which holds one for each release. */
+export class ConfigSync extends Engine {
+  declare readonly namespace: string;
+  override readonly metrics = METRICS;
+  private readonly settings = new UnitSettings<ConfigSyncUnitOptions>(this, UNIT_OPTIONS);
+  private readonly manifest: InstallManifest;
+  private readonly timing: ConfigSyncTiming;
+
+  constructor(scope: Construct, id: string, props: ConfigSyncProps = {}) {
+    const origin = CallSite.of(scope, id);
+    checkProps(origin, PROPS, props);
+    const manifest = planManifest(props, origin);
+    // Its sync goes with its last object, so it could not prune that one.
+    super(scope, id, { namespace: SYSTEM_NAMESPACE, prune: false });
+    if (this.cluster.imageRegistry && (props.manifest?.url ?? props.manifest?.file) === undefined) {
+      refuseProps(
+        origin,
+        'Config Sync has no setting for "imageRegistry": its manifest names the images.',
+        'Put your registry into a copy of the manifest, and set "manifest".',
+      );
+    }
+    this.manifest = manifest;
+    this.timing = { period: props.period, reconcileTimeout: props.reconcileTimeout };
+    this.cluster.addExisting(
+      ...OWN_NAMESPACES.map(Ref.namespace),
+      Ref.kind(SYNC_GROUP, 'RootSync'),
+      Ref.kind(SYNC_GROUP, 'RepoSync'),
+    );
+  }
+
+  /** Sets how Config Sync treats one unit. A later call replaces the options that it sets. */
+  configure(unit: Unit, options: ConfigSyncUnitOptions): void {
+    this.settings.add(unit, options);
+  }
+
+  override treatmentOf(): Pick<UnitPlan, 'prunesAdopted'> {
+    return { prunesAdopted: true };
+  }
+
+  render(cluster: OrderedCluster): EngineOutput {
+    const { manifest, timing, origin } = this;
+    return renderConfigSync(cluster, { manifest, timing, origin, optionsOf: (unit) => this.settings.of(unit) });
+  }
+}

@@ -1,0 +1,128 @@
+import { applyPatches, unusedPatches } from '../../core/patches';
+import type { Finding, Origin } from '../../model/finding';
+import { withAnnotations, type Manifest } from '../../model/manifest';
+import type { EngineOutput, InstallManifest, OrderedCluster, OrderedUnit, RemotePlan } from '../../model/plan';
+import { Ref, refKey, refOf } from '../../model/ref';
+import type { BootstrapSecretPlan } from '../../model/secret';
+import { KEEP } from './annotations';
+import { leftoversOf } from './leftovers';
+import { CLUSTER_HOME, isSync, releaseSyncId, ROOT, unitSyncId, type Home } from './names';
+import type { ConfigSyncTiming, ConfigSyncUnitOptions } from './options';
+import { reviewUnit } from './review';
+import { chartSource, folderSource, type Source } from './sources';
+import { inApplyOrder, syncObjects, type SyncObjects } from './syncs';
+
+export interface ConfigSyncSettings {
+  readonly manifest: InstallManifest;
+  readonly timing: ConfigSyncTiming;
+  readonly optionsOf: (unit: OrderedUnit) => ConfigSyncUnitOptions;
+  readonly origin: Origin;
+}
+
+interface RenderedUnit {
+  readonly unit: OrderedUnit;
+  readonly options: ConfigSyncUnitOptions;
+  /** For the cluster's folder. */
+  readonly outer: SyncObjects;
+  /** For the unit's own folder: the syncs of its releases. */
+  readonly inner: readonly Manifest[];
+  readonly secrets: readonly BootstrapSecretPlan[];
+}
+
+function ownFolder({ repo }: OrderedCluster, path: string): RemotePlan {
+  return { url: repo.url, repo, path, revision: { type: 'branch', value: repo.branch } };
+}
+
+function secretsOf({ secrets }: Source, { namespace }: Home, origin: Origin): BootstrapSecretPlan[] {
+  return secrets.map((secret) => ({ ...secret, namespace, origin }));
+}
+
+function homeOf({ namespace }: OrderedUnit, { scope }: ConfigSyncUnitOptions): Home {
+  return scope === 'namespace' && namespace !== undefined ? { kind: 'RepoSync', namespace } : CLUSTER_HOME;
+}
+
+/**
+ * Only a mark on the live object stops pruning. A RootSync prunes even what another has adopted, and adopting rewrites
+ * the marks, so what moves carries one in both units.
+ */
+function mustKeep(ref: Ref, unit: OrderedUnit, { moves = [] }: OrderedCluster): boolean {
+  return !unit.prune || moves.some(({ what }) => what.some((moving) => refKey(moving) === refKey(ref)));
+}
+
+function renderUnit(unit: OrderedUnit, cluster: OrderedCluster, settings: ConfigSyncSettings): RenderedUnit {
+  const options = { ...settings.timing, ...settings.optionsOf(unit) };
+  const home = homeOf(unit, options);
+  const releases = unit.releases.map((release) => {
+    const id = releaseSyncId(release, home);
+    const source = chartSource(release, id, options);
+    const objects = inApplyOrder(syncObjects(id, source, 'Foreground', options));
+    const isKept = mustKeep(Ref.release(release.namespace, release.name), unit, cluster);
+    return { source, objects: isKept ? objects.map((manifest) => withAnnotations(manifest, KEEP)) : objects };
+  });
+  const source = folderSource(unit.remote ?? ownFolder(cluster, `${cluster.repoPath}/${unit.name}`), cluster, options);
+  return {
+    unit,
+    options,
+    outer: syncObjects(unitSyncId(unit, home), source, unit.cascades ? 'Foreground' : 'Orphan', options),
+    inner: releases.flatMap(({ objects }) => objects),
+    secrets: [source, ...releases.map((release) => release.source)].flatMap((one) => secretsOf(one, home, unit.origin)),
+  };
+}
+
+/** The engine's own unit is empty unless the user fills it, and each sync costs a pod. */
+function needsSync({ name, objects, releases, kustomizeFolders }: OrderedUnit, cluster: OrderedCluster): boolean {
+  return name !== cluster.engineUnit || objects.length + releases.length + kustomizeFolders.length > 0;
+}
+
+function stalePatches(rendered: readonly RenderedUnit[]): Finding[] {
+  return rendered
+    .filter(({ unit }) => unit.splitFrom === undefined)
+    .flatMap(({ unit: { name, origin }, options }) => {
+      const halves = rendered.filter(({ unit }) => (unit.splitFrom ?? unit.name) === name);
+      const objects = halves.flatMap(({ outer, inner }) => [outer.sync, ...outer.support, ...inner]);
+      return unusedPatches(objects, options.patches ?? [], origin);
+    });
+}
+
+export function renderConfigSync(cluster: OrderedCluster, settings: ConfigSyncSettings): EngineOutput {
+  const rendered = cluster.units
+    .filter((unit) => needsSync(unit, cluster))
+    .map((unit) => renderUnit(unit, cluster, settings));
+  const findings = [
+    ...rendered.flatMap(({ unit, inner, options }) => reviewUnit(unit, inner, cluster, options)),
+    ...stalePatches(rendered),
+  ];
+  const patched = (objects: readonly Manifest[], { unit, options }: RenderedUnit): Manifest[] =>
+    objects.map((manifest) => applyPatches(manifest, options.patches ?? [], unit.origin, findings));
+
+  const syncs = new Map(rendered.map(({ unit, outer }) => [unit.name, outer.sync]));
+  const rootObjects = rendered.flatMap((one) => {
+    const after = one.unit.dependsOn.flatMap((edge) => syncs.get(edge.unit) ?? []);
+    return patched(inApplyOrder(one.outer, after), one);
+  });
+  const unitObjects = new Map(rendered.map((one) => [one.unit.name, patched(one.inner, one)]));
+  const kept = cluster.units.flatMap((unit) =>
+    unit.objects.map(({ manifest }) => manifest).filter((manifest) => mustKeep(refOf(manifest), unit, cluster)),
+  );
+  const places = new Map(
+    rendered.flatMap(({ unit, options }) =>
+      unit.releases.map((release) => [release, homeOf(unit, options).kind] as const),
+    ),
+  );
+  const rootSource = folderSource(ownFolder(cluster, cluster.repoPath), cluster, settings.timing);
+  const { sync: root } = syncObjects(ROOT, rootSource, 'Orphan', settings.timing);
+  return {
+    rootObjects,
+    unitObjects,
+    objectAnnotations: new Map(kept.map((manifest) => [manifest, KEEP])),
+    placeOf: (release) => places.get(release) ?? CLUSTER_HOME.kind,
+    keepAnnotations: KEEP,
+    install: {
+      manifest: settings.manifest,
+      leftovers: leftoversOf([root, ...rootObjects, ...[...unitObjects.values()].flat()].filter(isSync)),
+    },
+    bootstrapObjects: [root],
+    secrets: [...secretsOf(rootSource, ROOT, settings.origin), ...rendered.flatMap(({ secrets }) => secrets)],
+    findings,
+  };
+}

@@ -1,0 +1,139 @@
+import { BUILTIN_NAMESPACES } from '../../model/builtin-kinds';
+import { error, warning, type Finding, type Subject } from '../../model/finding';
+import { at, groupOf, isKind, listAt, textAt, type Manifest } from '../../model/manifest';
+import { DNS_NAME } from '../../model/names';
+import { existingNames, objectsOf, type OrderedCluster, type OrderedUnit } from '../../model/plan';
+import { CRD_API, describeObject } from '../../model/ref';
+import { DELETION_POLICY, dependencyName, DEPENDS_ON } from './annotations';
+import { MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
+import type { ConfigSyncUnitOptions } from './options';
+
+const OWN_GROUP = /^config(management|sync)\.gke\.io(\/|$)/;
+/** The annotations in Config Sync's groups that a source may set. */
+const OPEN_ANNOTATIONS = [
+  DELETION_POLICY,
+  'configmanagement.gke.io/cluster-selector',
+  'configmanagement.gke.io/managed',
+  'configmanagement.gke.io/namespace-selector',
+  'configsync.gke.io/cluster-name-selector',
+];
+const SERVER_FIELDS = ['uid', 'resourceVersion', 'generation', 'selfLink', 'creationTimestamp', 'deletionTimestamp'];
+
+const unsupported = (subject: Subject, message: string, fix: string): Finding =>
+  error('unsupported', subject, message, fix);
+
+/** Why Config Sync would refuse an object, and with it the whole sync. */
+function refusalOf(manifest: Manifest): string | undefined {
+  const { name, labels = {}, annotations = {} } = manifest.metadata;
+  const keys = [...Object.keys(labels), ...Object.keys(annotations).filter((key) => !OPEN_ANNOTATIONS.includes(key))];
+  const key = keys.find((one) => OWN_GROUP.test(one));
+  if (key !== undefined) return `it keeps the key "${key}" for itself`;
+  const field = SERVER_FIELDS.find((one) => at(manifest, 'metadata', one));
+  if (field !== undefined) return `"metadata.${field}" is set`;
+  if (listAt(manifest, 'metadata', 'ownerReferences').length > 0) return '"metadata.ownerReferences" is set';
+  if (groupOf(manifest) !== 'rbac.authorization.k8s.io' && !DNS_NAME.test(name)) return 'its name is not a DNS name';
+  if (isKind(manifest, '', 'Namespace') && OWN_NAMESPACES.includes(name)) return 'that namespace is its own';
+  const isOwnKind =
+    isKind(manifest, CRD_API, 'CustomResourceDefinition') && OWN_GROUP.test(textAt(manifest, 'spec', 'group') ?? '');
+  return isOwnKind ? 'no sync may define its kinds' : undefined;
+}
+
+function reviewObjects(unit: OrderedUnit, generated: readonly Manifest[]): Finding[] {
+  const isUnread = unreadFolders(unit).length > 0;
+  const names = new Set([...unit.objects.map(({ manifest }) => manifest), ...generated].map(dependencyName));
+  return unit.objects.flatMap((object) => {
+    const what = describeObject(object.manifest);
+    const refusal = refusalOf(object.manifest);
+    if (refusal) return unsupported(object, `Config Sync refuses ${what}: ${refusal}.`, 'Change it, or leave it out.');
+    const targets = textAt(object.manifest, 'metadata', 'annotations', DEPENDS_ON)?.split(',') ?? [];
+    const outside = targets.map((target) => target.trim()).find((target) => !names.has(target));
+    if (outside === undefined || isUnread) return [];
+    const message = `${what} depends on "${outside}", which is not in "${unit.name}". Config Sync would apply nothing of the unit.`;
+    return unsupported(object, message, 'Put both into one unit, or take the annotation out.');
+  });
+}
+
+function unreadFolders({ kustomizeFolders, objects }: OrderedUnit): string[] {
+  return kustomizeFolders.filter((folder) => !objects.some(({ copiedFile }) => copiedFile === folder));
+}
+
+function reviewPruning(unit: OrderedUnit): Finding[] {
+  if (unit.prune) return [];
+  const cause = `Config Sync has no switch for pruning, so each object of "${unit.name}" must be marked to be kept`;
+  if (unit.remote) return [unsupported(unit, `${cause}, but they are in ${unit.remote.url}.`, 'Leave "prune" on.')];
+  if (unreadFolders(unit).length > 0)
+    return [unsupported(unit, `${cause}, but a folder of it is not locked.`, 'Run "keelson lock".')];
+  if (unit.cascades)
+    return [unsupported(unit, `${cause}. Removing the unit would then delete nothing.`, 'Turn "prune" on.')];
+  return [];
+}
+
+function reviewSources(unit: OrderedUnit, { scope }: ConfigSyncUnitOptions): Finding[] {
+  const findings = unit.releases
+    .filter(({ valuesFrom }) => valuesFrom.length > 0)
+    .map((release) =>
+      unsupported(
+        release,
+        'Config Sync reads values only from immutable ConfigMaps beside the sync, so it cannot take "valuesFrom".',
+        'Use "values", and the chart\'s option for an existing Secret.',
+      ),
+    );
+  if (unit.remote?.revision.type === 'semver')
+    findings.push(unsupported(unit, 'Config Sync cannot follow a range of tags.', 'Set "tag" in place of "semver".'));
+  if (unit.remote && unit.namespace !== undefined && scope === undefined) {
+    const message = `A RootSync puts objects of ${unit.remote.url} that name no namespace into "default", not "${unit.namespace}".`;
+    const fix = "Configure the unit with scope: 'namespace'; or with scope: 'cluster' if they all name theirs.";
+    findings.push(warning('unsupported', unit, message, fix));
+  }
+  return findings;
+}
+
+function reviewNamespaceScope(unit: OrderedUnit, cluster: OrderedCluster): Finding[] {
+  const { name, namespace } = unit;
+  const widen = "or configure the unit with scope: 'cluster'.";
+  if (namespace === undefined || OWN_NAMESPACES.includes(namespace) || namespace.length > MAX_REPO_SYNC_NAMESPACE) {
+    const message = `A RepoSync needs a namespace that is not Config Sync's own, of at most ${MAX_REPO_SYNC_NAMESPACE} characters.`;
+    return [unsupported(unit, message, `Give "${name}" such a "namespace", ${widen}`)];
+  }
+  const limit = `The RepoSync of "${name}" can touch only the namespace "${namespace}"`;
+  const declared = objectsOf(cluster).flatMap(({ manifest }) =>
+    isKind(manifest, '', 'Namespace') ? manifest.metadata.name : [],
+  );
+  const known = [...BUILTIN_NAMESPACES, ...existingNames(cluster, 'Namespace'), ...declared];
+  if (!known.includes(namespace)) {
+    const message = `${limit}, which must be there before the unread content that creates it.`;
+    return [unsupported(unit, message, `Let Keelson or a Namespace object create it, ${widen}`)];
+  }
+  return [
+    ...unit.objects
+      .filter(({ manifest }) => manifest.metadata.namespace !== namespace)
+      .map((object) =>
+        unsupported(object, `${limit}, not ${describeObject(object.manifest)}.`, `Move it to another unit, ${widen}`),
+      ),
+    ...unit.releases
+      .filter(({ builtIn, provides = [], contents = [] }) =>
+        Boolean(builtIn || [...provides, ...contents].some((ref) => ref.namespace !== namespace)),
+      )
+      .map((release) =>
+        unsupported(release, `${limit}, but "${release.name}" reaches beyond it.`, `Move it to another unit, ${widen}`),
+      ),
+  ];
+}
+
+/** What Config Sync cannot do with a unit. `generated` is what the engine adds to the unit's folder. */
+export function reviewUnit(
+  unit: OrderedUnit,
+  generated: readonly Manifest[],
+  cluster: OrderedCluster,
+  options: ConfigSyncUnitOptions,
+): Finding[] {
+  const findings = [...reviewObjects(unit, generated), ...reviewPruning(unit), ...reviewSources(unit, options)];
+  if (unit.name === ROOT.name) {
+    const message = `The unit name "${ROOT.name}" is taken by the RootSync that Terraform creates.`;
+    findings.push(error('duplicate-unit', unit, message, 'Choose another id.'));
+  }
+  if (options.scope === 'namespace') findings.push(...reviewNamespaceScope(unit, cluster));
+  else if (options.clusterRole !== undefined)
+    findings.push(unsupported(unit, '"clusterRole" applies to RepoSyncs only.', "Add scope: 'namespace'."));
+  return findings;
+}
