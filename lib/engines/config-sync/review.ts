@@ -111,8 +111,9 @@ function reviewNamespaceScope(unit: OrderedUnit, cluster: OrderedCluster): Findi
         unsupported(object, `${limit}, not ${describeObject(object.manifest)}.`, `Move it to another unit, ${widen}`),
       ),
     ...unit.releases
-      .filter(({ builtIn, provides = [], contents = [] }) =>
-        Boolean(builtIn || [...provides, ...contents].some((ref) => ref.namespace !== namespace)),
+      .filter(
+        ({ builtIn, provides = [], contents = [] }) =>
+          builtIn || [...provides, ...contents].some((ref) => ref.namespace !== namespace),
       )
       .map((release) =>
         unsupported(release, `${limit}, but "${release.name}" reaches beyond it.`, `Move it to another unit, ${widen}`),

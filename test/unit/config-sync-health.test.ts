@@ -1,0 +1,67 @@
+import { configSyncHealth } from '../../lib/live/config-sync-health';
+
+const [NEW, OLD] = ['a'.repeat(40), 'b'.repeat(40)];
+const WEB = { group: 'apps', kind: 'Deployment', namespace: 'shop', name: 'web' };
+const errors = (errorMessage: string) => [{ code: '2009', errorMessage }];
+const raise = (type: string) => [{ type, status: 'True', message: `${type} says so` }];
+
+function healthy(commit = NEW): any {
+  const object = { ...WEB, status: 'Current', sourceHash: commit.slice(0, 7), actuation: 'Succeeded' };
+  const status = {
+    observedGeneration: 2,
+    conditions: [{ type: 'Syncing', status: 'False', message: 'Sync Completed' }],
+    ...{ source: { commit }, rendering: { commit }, sync: { commit } },
+  };
+  const group = {
+    metadata: { generation: 5 },
+    spec: { resources: [WEB] },
+    status: { observedGeneration: 5, resourceStatuses: [object] },
+  };
+  return { live: { metadata: { generation: 2 }, spec: { sourceType: 'git' }, status }, status, group, object };
+}
+
+const judge = ({ live, group }: any) => configSyncHealth(live, group, (commit) => NEW.startsWith(commit));
+
+test('a sync is healthy at a current commit, and at no other', () => {
+  expect(judge(healthy())).toEqual({ state: 'healthy', revision: NEW, message: 'Sync Completed' });
+  expect(judge(healthy(OLD))).toMatchObject({ state: 'waiting', revision: OLD });
+  expect(judge({})).toMatchObject({ state: 'waiting' });
+});
+
+test.each<[string, string, (objects: any) => unknown]>([
+  ['waiting', 'generation', ({ live }) => (live.metadata.generation = 3)],
+  ['waiting', 'status.rendering', ({ status }) => (status.rendering.commit = OLD)],
+  ['waiting', 'Syncing says so', ({ status }) => (status.conditions = raise('Syncing'))],
+  ['waiting', 'Reconciling says so', ({ status }) => (status.conditions = raise('Reconciling'))],
+  ['failed', 'Stalled says so', ({ status }) => (status.conditions = raise('Stalled'))],
+  ['failed', 'is invalid', ({ status }) => (status.sync.errors = errors('web is invalid'))],
+  ['failed', '3 errors', ({ status }) => (status.sync.errorSummary = { totalCount: 3 })],
+  ['waiting', 'was invalid', ({ status }) => (status.sync = { commit: OLD, errors: errors('web was invalid') })],
+  ['waiting', 'cannot fetch', ({ status }) => (status.source = { errors: errors('cannot fetch') })],
+  ['waiting', 'KNV1021', ({ status }) => (status.source.errors = errors('KNV1021: no such kind'))],
+  ['waiting', 'ResourceGroup', (objects) => (objects.group = undefined)],
+  ['waiting', 'ResourceGroup', ({ group }) => (group.metadata.generation = 6)],
+  ['waiting', 'shop/web is Unknown', ({ group }) => (group.status.resourceStatuses = [])],
+  ['waiting', 'is InProgress', ({ object }) => (object.status = 'InProgress')],
+  ['waiting', 'not reconciled', ({ object }) => (object.reconcile = 'Pending')],
+  ['waiting', 'is at bbbbbbb', ({ object }) => (object.sourceHash = 'bbbbbbb')],
+  ['waiting', 'is at bbbbbbb', ({ object }) => Object.assign(object, { status: 'Failed', sourceHash: 'bbbbbbb' })],
+  ['failed', 'Stalled says', ({ object }) => Object.assign(object, { status: 'Failed', conditions: raise('Stalled') })],
+])('%s: %s (%#)', (state, message, change) => {
+  const objects = healthy();
+  change(objects);
+  expect(judge(objects)).toMatchObject({ state, message: expect.stringContaining(message) });
+});
+
+test.each([
+  ['helm', 'version', '1.0.0', '1.1.0'],
+  ['oci', 'image', 'registry.example/app:1', 'registry.example/app:2'],
+])('a %s sync is judged by its spec, without asking about commits', (type, field, applied, next) => {
+  const { live, group, status } = healthy(OLD);
+  for (const stage of ['source', 'rendering', 'sync']) status[stage][`${type}Status`] = { [field]: applied };
+  const isCurrent = jest.fn();
+  const stateFor = (wanted: string) =>
+    configSyncHealth({ ...live, spec: { sourceType: type, [type]: { [field]: wanted } } }, group, isCurrent).state;
+  expect([stateFor(applied), stateFor(next)]).toEqual(['healthy', 'waiting']);
+  expect(isCurrent).not.toHaveBeenCalled();
+});

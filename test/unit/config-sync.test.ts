@@ -1,0 +1,249 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { JsonPatch } from 'cdk8s';
+import { App, Testing } from 'cdktf';
+import {
+  ConfigSync,
+  GitCredentials,
+  GitRepo,
+  HelmRelease,
+  Ref,
+  SecretValue,
+  SopsSecret,
+  Unit,
+  type Cluster,
+  type ClusterProps,
+  type ConfigSyncProps,
+  type FleetProps,
+  type UnitProps,
+} from 'keelson';
+import { ClusterStack } from 'keelson/terraform';
+import { ENC, encrypted, RECIPIENT } from '../support/ciphertext';
+import { dependenciesOf, expectConfigSyncRules } from '../support/config-sync-rules';
+import { addEverything, PRIVATE_REGISTRY } from '../support/everything';
+import { scratch } from '../support/files';
+import { bareCluster, chart, CLAIM, expectRefusal, object, parseDocuments, synth } from '../support/fleet';
+
+const SYSTEM = 'config-management-system';
+const OTHER = GitRepo.url('https://git.example.test/other');
+const isKept = ({ metadata }: any) => metadata.annotations?.['client.lifecycle.config.k8s.io/deletion'] === 'detach';
+const policyOf = ({ metadata }: any) => metadata.annotations['configsync.gke.io/deletion-propagation-policy'];
+const chartSyncs = (objects: any[]) => objects.filter(({ spec }) => spec?.helm);
+const settings = (unit: Unit, metadata = {}) => object(unit, 'v1', 'ConfigMap', 'settings', { metadata });
+
+function setUp(props: ConfigSyncProps = {}, clusterProps: Partial<ClusterProps> = {}, fleetProps: FleetProps = {}) {
+  const { fleet, cluster } = bareCluster(clusterProps, fleetProps);
+  const engine = new ConfigSync(cluster, 'config-sync', props);
+  const unit = (name = 'shop', more: UnitProps = {}) => new Unit(cluster, name, { namespace: 'shop', ...more });
+  return { fleet, cluster, engine, unit };
+}
+
+test('every add-on synthesizes, each sync keeps the rules, and depends-on is the inferred order', () => {
+  const { fleet, cluster, engine } = setUp();
+  addEverything(engine);
+  const { files, find, cluster: built, objects } = synth(fleet);
+  expectConfigSyncRules(cluster.bootstrapSpec().rootObjects[0], parseDocuments(files['manifests.yaml']));
+  for (const { name, dependsOn } of built.units.filter((unit) => unit.name !== 'config-sync')) {
+    const sync = find('RootSync', name);
+    expectConfigSyncRules(sync, parseDocuments(files[`${name}/manifests.yaml`] ?? ''));
+    expect(dependenciesOf(sync)).toEqual(
+      dependsOn.map(({ unit }) => `configsync.gke.io/namespaces/${SYSTEM}/RootSync/${unit}`).sort(),
+    );
+  }
+  expect(dependenciesOf(find('RootSync', 'lan')).join()).toContain('RootSync/metallb');
+  expect(() => find('RootSync', 'config-sync')).toThrow();
+  expect(find('PodMonitor', 'gitops-engine').spec.podMetricsEndpoints).toEqual([{ portNumber: 8675 }]);
+  const moved = chartSyncs(objects).flatMap(({ spec }) => (spec.helm.deployNamespace ? spec.helm.releaseName : []));
+  expect(moved).toHaveLength(2);
+});
+
+const password = SecretValue.fromVariable('password');
+const caCertificate = '-----BEGIN CERTIFICATE-----\nAA==\n-----END CERTIFICATE-----\n';
+test.each([
+  ['ssh', {}, { 'keelson-git': ['ssh', 'known_hosts'] }],
+  ['none', { repo: OTHER }, {}],
+  [
+    'token',
+    { repo: GitRepo.url('https://git.example.test/a', { credentials: GitCredentials.token(password), caCertificate }) },
+    { 'keelson-git': ['username', 'token'], 'keelson-git-ca': ['cert'] },
+  ],
+])('the login "%s" has the keys that Config Sync reads', (auth, props, keys) => {
+  const { secrets, rootObjects } = setUp({}, props).cluster.bootstrapSpec();
+  expect(Object.fromEntries(secrets.map(({ name, data }) => [name, Object.keys(data)]))).toEqual(keys);
+  const { git } = (rootObjects[0] as any).spec;
+  expect([git.auth, git.secretRef?.name, git.caCertSecretRef?.name].filter(Boolean)).toEqual([
+    auth,
+    ...Object.keys(keys),
+  ]);
+});
+
+test.each([{ cpu: null }, { list: [null] }, { text: '$$' }, { text: '$(HOME)' }, { text: 'long '.repeat(20_000) }])(
+  'values that would not survive inline go through an immutable ConfigMap (%#)',
+  (values) => {
+    const { fleet, unit } = setUp();
+    new HelmRelease(unit(), 'web', { chart: chart(), values });
+    const [file, sync] = parseDocuments(synth(fleet).files['shop/manifests.yaml']);
+    expect(parseDocuments(file.data['values.yaml'])).toEqual([values]);
+    expect(sync.spec.helm).not.toHaveProperty('values');
+    expect(dependenciesOf(sync)).toEqual([`/namespaces/${SYSTEM}/ConfigMap/${sync.spec.helm.valuesFileRefs[0].name}`]);
+  },
+);
+
+test('a unit with the scope of a namespace gets RepoSyncs, their rights and their logins there', () => {
+  const { fleet, cluster, engine, unit } = setUp();
+  const shop = unit();
+  new HelmRelease(shop, 'web', { chart: { ...chart(), credentials: { username: 'ci', password } }, values: { a: 1 } });
+  engine.configure(shop, { scope: 'namespace', clusterRole: 'tenant' });
+  const { find, files } = synth(fleet);
+  expect(find('RoleBinding', 'keelson-sync-shop')).toMatchObject({
+    roleRef: { name: 'tenant' },
+    subjects: [{ name: 'ns-reconciler-shop-shop-4', namespace: SYSTEM }],
+  });
+  expect(dependenciesOf(find('RepoSync', 'shop')).join()).toMatch(/RootSync\/namespaces,.*RoleBinding\/keelson-sync/);
+  const inner = parseDocuments(files['shop/manifests.yaml']);
+  expectConfigSyncRules(find('RepoSync', 'shop'), inner);
+  expect(inner[1].spec.helm).toMatchObject({ releaseName: 'web', auth: 'token', values: { a: 1 }, includeCRDs: true });
+  const inShop = cluster.bootstrapSpec().secrets.filter(({ namespace }) => namespace === 'shop');
+  expect(inShop.map(({ name }) => name)).toEqual(['keelson-git', inner[1].spec.helm.secretRef.name]);
+});
+
+test.each(['cluster', 'namespace'] as const)('long names stay distinct and within the limits of a %s', (scope) => {
+  const { fleet, cluster, engine, unit } = setUp();
+  const names = ['a', 'b'].map((last) => 'x'.repeat(52) + last);
+  for (const name of names) {
+    const long = unit(name, { namespace: 'n'.repeat(35) });
+    new HelmRelease(long, name, { chart: chart() });
+    engine.configure(long, { scope });
+  }
+  const { objects } = synth(fleet);
+  expect(new Set(chartSyncs(objects).map(({ metadata }) => metadata.name)).size).toBe(2);
+  expectConfigSyncRules(cluster.bootstrapSpec().rootObjects[0], objects);
+});
+
+test('remote units, timing and patches', () => {
+  const { fleet, engine, cluster } = setUp({ period: '1m' });
+  const digest = `sha256:${'a'.repeat(64)}`;
+  new Unit(cluster, 'image', { source: { image: 'oci://registry.example/app', digest } });
+  engine.configure(new Unit(cluster, 'git', { source: { repo: OTHER, tag: 'v1', path: 'deploy' } }), {
+    period: '5m',
+    patches: [{ kind: 'RootSync', operations: [JsonPatch.add('/spec/override/enableShellInRendering', true)] }],
+  });
+  const { find } = synth(fleet);
+  expect(find('RootSync', 'image').spec.oci).toMatchObject({ image: `registry.example/app@${digest}`, period: '1m' });
+  expect(find('RootSync', 'git').spec).toMatchObject({
+    git: { revision: 'v1', dir: 'deploy', period: '5m' },
+    override: { enableShellInRendering: true, namespaceStrategy: 'explicit' },
+  });
+});
+
+test("the secrets operator runs beside the key, in a namespace that Git doesn't declare", () => {
+  const ageKey = { recipient: RECIPIENT, privateKey: SecretValue.fromFile('oak.agekey') };
+  const { fleet, cluster, unit } = setUp({}, { ageKey });
+  const file = join(scratch(), 'db.enc.yaml');
+  const spec = `spec: { secretTemplates: [{ name: db, stringData: { password: "${ENC}" } }] }`;
+  writeFileSync(
+    file,
+    encrypted(`apiVersion: isindir.github.com/v1alpha3\nkind: SopsSecret\nmetadata: { name: db }\n${spec}`),
+  );
+  new SopsSecret(unit(), 'db', { file });
+  const { objects, find } = synth(fleet);
+  expect(chartSyncs(objects)[0].spec.helm).toMatchObject({ chart: 'sops-secrets-operator', namespace: SYSTEM });
+  expect(() => find('Namespace', SYSTEM)).toThrow();
+  expect(dependenciesOf(find('RootSync', 'shop')).join()).toContain('RootSync/sops-secrets-operator');
+  expect(cluster.bootstrapSpec().secrets).toContainEqual(
+    expect.objectContaining({ name: 'keelson-age', namespace: SYSTEM }),
+  );
+});
+
+describe('deletion', () => {
+  test.each([true, false])('with prune: %s', (prune) => {
+    const { fleet, unit } = setUp();
+    const shop = unit('shop', { prune });
+    settings(shop);
+    object(shop, 'v1', 'PersistentVolumeClaim', 'data', { spec: { ...CLAIM, storageClassName: '' } });
+    new HelmRelease(shop, 'web', { chart: chart() });
+    const { find, objects } = synth(fleet);
+    const [release] = chartSyncs(objects);
+    expect([find('ConfigMap', 'settings'), release].map(isKept)).toEqual([!prune, !prune]);
+    expect(isKept(find('PersistentVolumeClaim', 'data'))).toBe(true);
+    expect([find('RootSync', 'shop'), release].map(policyOf)).toEqual(['Orphan', 'Foreground']);
+  });
+
+  test('only a declared removal cascades', () => {
+    const { fleet, cluster, unit } = setUp();
+    settings(unit());
+    cluster.allowRemoval(Ref.unit('shop'));
+    expect(policyOf(synth(fleet).find('RootSync', 'shop'))).toBe('Foreground');
+  });
+
+  test('a move must be declared even out of a unit that does not prune, and is marked in both units', () => {
+    jest.spyOn(console, 'warn').mockImplementation(() => {});
+    const outdir = join(scratch(), 'gitops');
+    const declare = (holder: 'old' | 'next', phase?: 'finish') => {
+      const { fleet, cluster, unit } = setUp({}, {}, { outdir });
+      const units = { old: unit('old', { prune: false }), next: unit('next') };
+      const moving = [settings(units[holder]), new HelmRelease(units[holder], 'web', { chart: chart() })];
+      if (phase) cluster.move(moving, { from: 'old', phase });
+      return fleet;
+    };
+    declare('old').synth();
+    expect(() => declare('next').synth()).toThrow(/unsafe-move[^]*unsafe-move/);
+    declare('next', 'finish').synth();
+    const [before, after] = [
+      parseDocuments(synth(declare('old')).files['old/manifests.yaml']),
+      parseDocuments(synth(declare('next', 'finish')).files['next/manifests.yaml']),
+    ];
+    expect(after.map(isKept)).toEqual([true, true]);
+    expect(after).toEqual(before);
+  });
+});
+
+type Site = ReturnType<typeof setUp>;
+const tenant = ({ engine }: Site, unit: Unit) => (engine.configure(unit, { scope: 'namespace' }), unit);
+const removed = (cluster: Cluster) => cluster.allowRemoval(Ref.unit('shop'));
+
+test.each<[string, (site: Site) => unknown]>([
+  ['range of tags', ({ unit }) => unit('shop', { source: { repo: OTHER, semver: '^1' } })],
+  ['no switch for pruning', ({ unit }) => unit('shop', { source: { repo: OTHER }, prune: false })],
+  ['would then delete nothing', ({ unit, cluster }) => (unit('shop', { prune: false }), removed(cluster))],
+  [
+    '"valuesFrom"',
+    ({ unit }) => {
+      const shop = unit();
+      settings(shop);
+      new HelmRelease(shop, 'web', { chart: chart(), valuesFrom: [{ kind: 'ConfigMap', name: 'settings' }] });
+    },
+  ],
+  ['keeps the key', ({ unit }) => settings(unit(), { labels: { 'configsync.gke.io/team': 'a' } })],
+  ['"metadata.uid"', ({ unit }) => settings(unit(), { uid: 'a' })],
+  [
+    'not in "shop"',
+    ({ unit }) => settings(unit(), { annotations: { 'config.kubernetes.io/depends-on': '/Namespace/shop' } }),
+  ],
+  ['only the namespace "shop"', (site) => settings(tenant(site, site.unit()), { namespace: 'default' })],
+  ['needs a namespace', (site) => tenant(site, site.unit('shop', { namespace: undefined }))],
+  ['RepoSyncs only', ({ engine, unit }) => engine.configure(unit(), { clusterRole: 'admin' })],
+])('what Config Sync cannot express is refused: %s', (phrase, declare) => {
+  const site = setUp();
+  declare(site);
+  expectRefusal(site.fleet, 'unsupported', phrase);
+});
+
+test("wrong props and the root's name are refused", () => {
+  expectRefusal(() => setUp({ version: '1.21.0', manifest: { file: 'a.yaml' } }), 'invalid-prop', 'Keep one');
+  expectRefusal(() => setUp({ manifest: { url: 'http://files.example.test/a' } }), 'invalid-prop', 'sha256');
+  const login = expectRefusal(() => setUp({ manifest: { url: 'https://a:hunter2@example.test/a' } }), 'invalid-prop');
+  expect(JSON.stringify(login)).not.toContain('hunter2');
+  expectRefusal(() => setUp({}, {}, PRIVATE_REGISTRY), 'invalid-prop', 'imageRegistry');
+  const { fleet, unit } = setUp();
+  unit('root-sync');
+  expectRefusal(fleet, 'duplicate-unit', 'root-sync');
+});
+
+test('Terraform fetches the pinned release, under addresses made of the cluster and the role', () => {
+  const { data, resource } = JSON.parse(Testing.synth(new ClusterStack(new App(), setUp().cluster), true));
+  expect(data.http.keelson_oak_manifest.url).toMatch(/^https:.*\/v1\.22\.0\/config-sync-manifest\.yaml$/);
+  expect(Object.keys(resource.helm_release)).toEqual(
+    ['cleanup', 'engine', `namespace_${SYSTEM}`, 'root'].map((role) => `keelson_oak_${role}`),
+  );
+});
