@@ -1,3 +1,5 @@
+import type { Values } from './manifest';
+
 /** Every chart that a built-in construct installs. */
 export const CHART_PINS = {
   argoCd: { repository: 'https://argoproj.github.io/argo-helm', name: 'argo-cd', version: '10.1.1' },
@@ -24,5 +26,10 @@ export const CHART_PINS = {
   },
 } as const;
 
-/** Their templates name no namespace, and leave it to whatever applies them. */
-export const CHARTS_THAT_OMIT_NAMESPACE: readonly string[] = [CHART_PINS.nfs.name];
+/**
+ * The charts whose templates name no namespace, each with the values under which it needs none of its RoleBindings.
+ * Those do name a namespace in their subjects, which is wrong once the objects have been moved.
+ */
+export const CHARTS_THAT_OMIT_NAMESPACE = new Map<string, Values>([
+  [CHART_PINS.nfs.name, { leaderElection: { enabled: false } }],
+]);

@@ -53,8 +53,8 @@ test('every add-on synthesizes, each sync keeps the rules, and depends-on is the
   expect(dependenciesOf(find('RootSync', 'lan')).join()).toContain('RootSync/metallb');
   expect(() => find('RootSync', 'config-sync')).toThrow();
   expect(find('PodMonitor', 'gitops-engine').spec.podMetricsEndpoints).toEqual([{ portNumber: 8675 }]);
-  const moved = chartSyncs(objects).flatMap(({ spec }) => (spec.helm.deployNamespace ? spec.helm.releaseName : []));
-  expect(moved).toHaveLength(2);
+  const moved = chartSyncs(objects).flatMap(({ spec }) => (spec.helm.deployNamespace ? spec.helm.values : []));
+  expect(moved).toMatchObject([{ leaderElection: { enabled: false } }, { leaderElection: { enabled: false } }]);
 });
 
 const password = SecretValue.fromVariable('password');

@@ -1,5 +1,5 @@
 import { CHARTS_THAT_OMIT_NAMESPACE } from '../../model/chart-pins';
-import type { Manifest } from '../../model/manifest';
+import { mergeValues, type Manifest, type Values } from '../../model/manifest';
 import { shortHash } from '../../model/names';
 import { chartSecretName, gitSecretName, type ClusterPlan, type ReleasePlan, type RemotePlan } from '../../model/plan';
 import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/repo';
@@ -57,7 +57,7 @@ export function folderSource(
  * Inline values reach Helm through an applied object, which can lose a `null`, and then through a container's
  * environment, where Kubernetes expands `$(NAME)` and `$$`. A file is safe from both.
  */
-function valuesFile({ values }: ReleasePlan, { name, namespace }: SyncId): Manifest | undefined {
+function valuesFile(values: Values, { name, namespace }: SyncId): Manifest | undefined {
   const json = JSON.stringify(values);
   if (!/[:,[]null|\$[$(]/.test(json) && Buffer.byteLength(json) <= MAX_INLINE_VALUES) return undefined;
   const text = toYaml(values);
@@ -67,9 +67,10 @@ function valuesFile({ values }: ReleasePlan, { name, namespace }: SyncId): Manif
 }
 
 export function chartSource(release: ReleasePlan, id: SyncId, options: ConfigSyncUnitOptions): Source {
-  const { name, namespace, chart, values } = release;
-  const { forceChartNamespace = CHARTS_THAT_OMIT_NAMESPACE.includes(chart.name) } = options;
-  const file = valuesFile(release, id);
+  const { name, namespace, chart } = release;
+  const isMoved = id.kind === 'RootSync' && (options.forceChartNamespace ?? CHARTS_THAT_OMIT_NAMESPACE.has(chart.name));
+  const values = isMoved ? mergeValues(CHARTS_THAT_OMIT_NAMESPACE.get(chart.name), release.values) : release.values;
+  const file = valuesFile(values, id);
   const login = chart.credentials && {
     name: chartSecretName(chart),
     data: { username: textEntry(chart.credentials.username), password: lineEntry(chart.credentials.password) },
@@ -79,7 +80,7 @@ export function chartSource(release: ReleasePlan, id: SyncId, options: ConfigSyn
     chart: chart.name,
     version: chart.version,
     releaseName: name,
-    ...(id.kind === 'RootSync' && { [forceChartNamespace ? 'deployNamespace' : 'namespace']: namespace }),
+    ...(id.kind === 'RootSync' && { [isMoved ? 'deployNamespace' : 'namespace']: namespace }),
     includeCRDs: true,
     auth: login ? 'token' : 'none',
     secretRef: login && { name: login.name },
