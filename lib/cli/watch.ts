@@ -8,6 +8,7 @@ import { healthOf, type Expectation, type UnitHealth } from '../live/health';
 import { Kube } from '../live/kube';
 import { readKubeconfig, type Kubeconfig } from '../live/kubeconfig';
 import { groupBy } from '../model/collections';
+import { isConfigSync } from '../model/engine-kinds';
 import { KeelsonError } from '../model/finding';
 import type { Manifest } from '../model/manifest';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
@@ -33,12 +34,18 @@ export function withBranchOf<Result>(
 }
 
 function expectationOf(cluster: ExportedCluster, branch: Branch): Expectation | undefined {
-  const [plan, manifests] = [PLAN_FILE, 'manifests.yaml'].map((file) => join(branch.folder, folderOf(cluster), file));
-  if (!plan || !manifests || !existsSync(plan) || !existsSync(manifests)) return undefined;
-  const { units } = parsePlanRecord(readFileSync(plan), PLAN_FILE);
+  const pathOf = (...parts: string[]): string => join(branch.folder, folderOf(cluster), ...parts);
+  const objectsIn = (folder: string): Manifest[] => {
+    const file = pathOf(folder, 'manifests.yaml');
+    return existsSync(file) ? (readGoYaml(readFileSync(file, 'utf8'), { path: cluster.name }) as Manifest[]) : [];
+  };
+  if (!existsSync(pathOf(PLAN_FILE))) return undefined;
+  const { units } = parsePlanRecord(readFileSync(pathOf(PLAN_FILE)), PLAN_FILE);
+  const objects = objectsIn('.');
+  const hasInnerSyncs = objects.some(isConfigSync);
   return {
-    objects: readGoYaml(readFileSync(manifests, 'utf8'), { path: cluster.name }) as Manifest[],
-    units: units.toSorted((a, b) => a.wave - b.wave).map(({ name }) => name),
+    objects,
+    units: units.toSorted((a, b) => a.wave - b.wave).map(({ name }) => ({ name, objects: hasInnerSyncs ? objectsIn(name) : [] })),
   };
 }
 
@@ -70,7 +77,7 @@ export class Watcher {
   health(cluster: ExportedCluster, branch: Branch | undefined): Promise<UnitHealth[]> {
     const expectation = branch
       ? expectationOf(cluster, branch)
-      : { objects: cluster.rootObjects, units: cluster.units.map(({ name }) => name) };
+      : { objects: cluster.rootObjects, units: cluster.units };
     return this.ask(cluster, (kube) =>
       expectation
         ? healthOf(kube, expectation, (commit) => branch?.history.isCurrent(cluster.name, commit) ?? true)

@@ -2,18 +2,19 @@
 
 import { exceeds } from '../check/schema/quantity';
 import { error, warning, type Finding, type Origin } from '../model/finding';
-import type { PlanRecord, UnitRecord } from '../model/plan-record';
+import type { PlanRecord } from '../model/plan-record';
 import { describeRef, refAsCode } from '../model/ref';
 import { Change, SHIP } from './change';
 import { STORAGE } from './fixed-fields';
 import { fateOf, isGuarded, itemsOf, type Item } from './inventory';
 import { reviewChartContents, reviewRemoval, reviewUnit } from './removals';
 
-function reviewMove(change: Change, item: Item, target: UnitRecord): void {
+function reviewMove(change: Change, item: Item, { unit: target, isKept }: Item): void {
   const { unit, ref } = item;
   const successor = change.units.get(unit.name);
   const message = `${describeRef(ref)} moves from "${unit.name}" to "${target.name}"`;
-  if (fateOf(item, successor) !== 'stays') {
+  const staysMarked = isKept || !target.prune || change.after.moving?.includes(item.key);
+  if (fateOf(item, successor) !== 'stays' || (successor?.prunesAdopted && !staysMarked)) {
     if (change.declares('replace', item.key)) return change.allow(item, `${message}, and may be deleted on the way.`);
     const fix = successor
       ? `First declare cluster.move([${refAsCode(ref)}], { from: '${unit.name}', phase: 'prepare' }). ${SHIP} Then set the phase to 'finish'.`
@@ -76,7 +77,7 @@ export function guardCluster(
   for (const item of change.old.values()) {
     const now = successorOf(change, item);
     if (!now) reviewRemoval(change, item);
-    else if (now.unit.name !== item.unit.name) reviewMove(change, item, now.unit);
+    else if (now.unit.name !== item.unit.name) reviewMove(change, item, now);
     if (now) reviewFixedFields(change, item, now);
   }
   for (const unit of before.units) {

@@ -1,7 +1,9 @@
 // Asks a cluster's engine how each unit stands.
 
+import { CONFIG_SYNC_ROOT, isConfigSync } from '../model/engine-kinds';
 import { groupOf, at, textAt, type Manifest } from '../model/manifest';
 import { argoHealth } from './argo-health';
+import { configSyncHealth } from './config-sync-health';
 import { fluxHealth } from './flux-health';
 import type { Kube } from './kube';
 import type { HealthState, IsCurrent, Verdict } from './verdict';
@@ -14,8 +16,8 @@ export interface UnitHealth extends Verdict {
 export interface Expectation {
   /** The objects of the engine that the folder holds. */
   readonly objects: readonly Manifest[];
-  /** In install order. */
-  readonly units: readonly string[];
+  /** In install order. Their objects matter only on Config Sync, where a release has a sync of its own. */
+  readonly units: readonly { readonly name: string; readonly objects: readonly Manifest[] }[];
 }
 
 type Find = (
@@ -47,6 +49,12 @@ async function verdictOf(object: Manifest, root: Manifest, find: Find, isCurrent
       ['repoURL', 'targetRevision'].every((field) => at(source, field) === at(root.spec, 'source', field));
     return argoHealth(live, isOwn, isCurrent);
   }
+  if (isConfigSync(object)) {
+    const liveRoot = await find(root, root.metadata.namespace, root.metadata.name);
+    const isOwn = ['repo', 'branch'].every((field) => at(live, 'spec', 'git', field) === at(liveRoot, 'spec', 'git', field));
+    const group = await find({ apiVersion: 'kpt.dev/v1alpha1', kind: 'ResourceGroup' }, namespace, name);
+    return configSyncHealth(live, group, isOwn && !at(live, 'spec', 'git', 'revision') ? isCurrent : () => true);
+  }
   const [kind = '', sourceName] = ['kind', 'name'].map((field) => textAt(live, 'spec', 'sourceRef', field));
   const source = await find({ apiVersion: 'source.toolkit.fluxcd.io/v1', kind }, namespace, sourceName);
   return fluxHealth(live, source, sourceName === at(root.spec, 'sourceRef', 'name') ? isCurrent : undefined);
@@ -54,18 +62,31 @@ async function verdictOf(object: Manifest, root: Manifest, find: Find, isCurrent
 
 const SYNC_KINDS = ['argoproj.io/Application', 'kustomize.toolkit.fluxcd.io/Kustomization'];
 
+interface Sync {
+  readonly unit: string;
+  readonly object: Manifest;
+}
+
+/** The root first. Config Sync's is in no folder, because no sync may contain itself. */
+function syncsOf({ objects, units }: Expectation): [Sync, ...Sync[]] {
+  const named = (object: Manifest): Sync => ({ unit: object.metadata.name, object });
+  const [root, ...children] = objects.filter((object) => SYNC_KINDS.includes(`${groupOf(object)}/${object.kind}`));
+  if (root) return [named(root), ...children.map(named)];
+  const { kind, ...metadata } = CONFIG_SYNC_ROOT;
+  return [
+    named({ apiVersion: 'configsync.gke.io/v1beta1', kind, metadata }),
+    ...objects.filter(isConfigSync).map(named),
+    ...units.flatMap(({ name, objects: own }) =>
+      own.filter(isConfigSync).map((object) => ({ unit: `${name}/${object.metadata.name}`, object })),
+    ),
+  ];
+}
+
 /** The root first, then the units in install order. */
-export async function healthOf(
-  kube: Kube,
-  { objects, units }: Expectation,
-  isCurrent: IsCurrent,
-): Promise<UnitHealth[]> {
-  const syncs = objects.filter((object) => SYNC_KINDS.includes(`${groupOf(object)}/${object.kind}`));
-  const [root] = syncs;
-  if (!root) return [{ unit: 'root', state: 'failed', message: "Keelson cannot read this engine's status" }];
-  const find = finder(kube);
+export async function healthOf(kube: Kube, expectation: Expectation, isCurrent: IsCurrent): Promise<UnitHealth[]> {
+  const [syncs, find] = [syncsOf(expectation), finder(kube)];
   const all = await Promise.all(
-    syncs.map(async (object) => ({ unit: object.metadata.name, ...(await verdictOf(object, root, find, isCurrent)) })),
+    syncs.map(async ({ unit, object }) => ({ unit, ...(await verdictOf(object, syncs[0].object, find, isCurrent)) })),
   );
   const [first, ...children] = all;
   // Until the root has applied this content, a child's failure may be that of its old spec.
@@ -73,7 +94,8 @@ export async function healthOf(
   const judged = children.map((child) =>
     child.state === 'failed' && !isRootCurrent ? { ...child, state: 'waiting' as const } : child,
   );
-  return [...all.slice(0, 1), ...judged.sort((a, b) => units.indexOf(a.unit) - units.indexOf(b.unit))];
+  const placeOf = ({ unit }: UnitHealth): number => expectation.units.findIndex(({ name }) => name === unit.split('/')[0]);
+  return [...all.slice(0, 1), ...judged.sort((a, b) => placeOf(a) - placeOf(b))];
 }
 
 const WORST_FIRST: HealthState[] = ['failed', 'waiting', 'rechecking', 'healthy'];

@@ -19,5 +19,6 @@ export function conditionOf(object: unknown, type: string): unknown {
 }
 
 export function isObserved(object: unknown): boolean {
-  return at(object, 'status', 'observedGeneration') === at(object, 'metadata', 'generation');
+  const observed = at(object, 'status', 'observedGeneration');
+  return observed !== undefined && observed === at(object, 'metadata', 'generation');
 }

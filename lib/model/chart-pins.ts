@@ -1,3 +1,5 @@
+import type { Values } from './manifest';
+
 /** Every chart that a built-in construct installs. */
 export const CHART_PINS = {
   argoCd: { repository: 'https://argoproj.github.io/argo-helm', name: 'argo-cd', version: '10.1.1' },
@@ -34,3 +36,11 @@ export const KUBERNETES_FLOORS: Readonly<Record<string, string>> = {
   'kube-prometheus-stack': '>=1.25',
   metallb: '>=1.19',
 };
+
+/**
+ * The charts whose templates name no namespace, each with the values under which it needs none of its RoleBindings.
+ * Those do name a namespace in their subjects, which is wrong once the objects have been moved.
+ */
+export const CHARTS_THAT_OMIT_NAMESPACE = new Map<string, Values>([
+  [CHART_PINS.nfs.name, { leaderElection: { enabled: false } }],
+]);

@@ -13,3 +13,9 @@ export function isEngineKind(group: string, kind = ''): boolean {
     ? /^App(lication|licationSet|Project)$/.test(kind)
     : /\.(toolkit|extensions)\.fluxcd\.io$/.test(group);
 }
+
+export const CONFIG_SYNC_ROOT = { kind: 'RootSync', namespace: 'config-management-system', name: 'root-sync' } as const;
+
+export function isConfigSync({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): boolean {
+  return apiVersion.startsWith('configsync.gke.io/') && (kind === 'RootSync' || kind === 'RepoSync');
+}

@@ -30,6 +30,7 @@ const Unit = v.object({
   wave: v.number(),
   prune: v.boolean(),
   cascades: v.optional(v.boolean()),
+  prunesAdopted: v.optional(v.boolean()),
   provides: maybeTexts,
   needs: maybeTexts,
   suppress,
@@ -71,6 +72,8 @@ const Plan = v.object({
   abandon: maybeTexts,
   replace: maybeTexts,
   stages: v.optional(v.array(Stage)),
+  /** What the declared moves name. */
+  moving: maybeTexts,
   units: v.array(Unit),
 });
 

@@ -39,6 +39,7 @@ function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOu
     prune: unit.prune,
     cascades: unit.cascades,
     ...output.effectiveOf?.(unit),
+    prunesAdopted: unit.prunesAdopted,
     provides: listed(unit.provides),
     needs: unlessEmpty(listed(unit.needs)),
     suppress: unit.suppress,
@@ -77,6 +78,7 @@ export function planRecord(cluster: OrderedCluster, output: EngineOutput): PlanR
     abandon: keys(cluster.intents?.abandon),
     replace: keys(cluster.intents?.replace),
     stages: unlessEmpty(cluster.stages?.toSorted((a, b) => compareText(a.rollout, b.rollout))),
+    moving: keys(cluster.moves?.flatMap(({ what }) => what)),
     units: cluster.units
       .toSorted((a, b) => compareText(a.name, b.name))
       .map((unit) => unitRecord(unit, cluster, output)),
