@@ -8,7 +8,6 @@ import { healthOf, type Expectation, type UnitHealth } from '../live/health';
 import { Kube } from '../live/kube';
 import { readKubeconfig, type Kubeconfig } from '../live/kubeconfig';
 import { groupBy } from '../model/collections';
-import { isConfigSync } from '../model/engine-kinds';
 import { KeelsonError } from '../model/finding';
 import type { Manifest } from '../model/manifest';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
@@ -42,10 +41,12 @@ function expectationOf(cluster: ExportedCluster, branch: Branch): Expectation | 
   if (!existsSync(pathOf(PLAN_FILE))) return undefined;
   const { units } = parsePlanRecord(readFileSync(pathOf(PLAN_FILE)), PLAN_FILE);
   const objects = objectsIn('.');
-  const hasInnerSyncs = objects.some(isConfigSync);
+  const hasInnerSyncs = units.some(({ prunesAdopted }) => prunesAdopted);
   return {
     objects,
-    units: units.toSorted((a, b) => a.wave - b.wave).map(({ name }) => ({ name, objects: hasInnerSyncs ? objectsIn(name) : [] })),
+    units: units
+      .toSorted((a, b) => a.wave - b.wave)
+      .map(({ name }) => ({ name, objects: hasInnerSyncs ? objectsIn(name) : [] })),
   };
 }
 

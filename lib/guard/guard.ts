@@ -11,6 +11,7 @@ import { reviewChartContents, reviewRemoval, reviewUnit } from './removals';
 
 function reviewMove(change: Change, item: Item, { unit: target, isKept }: Item): void {
   const { unit, ref } = item;
+  if (unit.inRoot && target.inRoot) return;
   const successor = change.units.get(unit.name);
   const message = `${describeRef(ref)} moves from "${unit.name}" to "${target.name}"`;
   const staysMarked = isKept || !target.prune || change.after.moving?.includes(item.key);

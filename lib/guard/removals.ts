@@ -115,7 +115,9 @@ function reviewUnread(change: Change, item: Item, successor: UnitRecord): void {
   const parts = [...(successor.unread ?? []), ...(successor.lockedFolders ?? [])];
   const [gone] = (unit.unread ?? []).filter((part) => !parts.includes(part) || unit.namespace !== successor.namespace);
   if (fateOf(item, successor) === 'stays') return;
-  if (gone !== undefined)
+  if (unit.inRoot && !successor.inRoot)
+    change.replacement('unsafe-move', item, `"${unit.name}" leaves the root sync, which deletes its objects.`);
+  else if (gone !== undefined)
     change.replacement(
       'unsafe-removal',
       item,

@@ -1,7 +1,6 @@
 import { at, listAt, textAt } from '../model/manifest';
 import { conditionOf, isObserved, type IsCurrent, type Verdict } from './verdict';
 
-
 const STAGES = ['source', 'rendering', 'sync'];
 const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+]\S*)?$/;
 /** An unknown kind, a missing namespace or a silent webhook: another sync brings it, and Config Sync retries. */
@@ -106,11 +105,7 @@ function verdictOf(live: unknown, group: unknown, isCurrent: IsCurrent, synced: 
  * Judges a RootSync or RepoSync together with the ResourceGroup of the same name. `isCurrent` says whether a Git commit,
  * which may be abbreviated, has the wanted content.
  */
-export function configSyncHealth(
-  live: unknown,
-  resourceGroup: unknown,
-  isCurrent: IsCurrent,
-): Verdict {
+export function configSyncHealth(live: unknown, resourceGroup: unknown, isCurrent: IsCurrent): Verdict {
   const synced = textAt(live, 'status', 'sync', 'commit') ?? '';
   return { ...verdictOf(live, resourceGroup, isCurrent, synced), ...(synced !== '' && { revision: synced }) };
 }

@@ -51,7 +51,9 @@ async function verdictOf(object: Manifest, root: Manifest, find: Find, isCurrent
   }
   if (isConfigSync(object)) {
     const liveRoot = await find(root, root.metadata.namespace, root.metadata.name);
-    const isOwn = ['repo', 'branch'].every((field) => at(live, 'spec', 'git', field) === at(liveRoot, 'spec', 'git', field));
+    const isOwn = ['repo', 'branch'].every(
+      (field) => at(live, 'spec', 'git', field) === at(liveRoot, 'spec', 'git', field),
+    );
     const group = await find({ apiVersion: 'kpt.dev/v1alpha1', kind: 'ResourceGroup' }, namespace, name);
     return configSyncHealth(live, group, isOwn && !at(live, 'spec', 'git', 'revision') ? isCurrent : () => true);
   }
@@ -94,7 +96,8 @@ export async function healthOf(kube: Kube, expectation: Expectation, isCurrent: 
   const judged = children.map((child) =>
     child.state === 'failed' && !isRootCurrent ? { ...child, state: 'waiting' as const } : child,
   );
-  const placeOf = ({ unit }: UnitHealth): number => expectation.units.findIndex(({ name }) => name === unit.split('/')[0]);
+  const placeOf = ({ unit }: UnitHealth): number =>
+    expectation.units.findIndex(({ name }) => name === unit.split('/')[0]);
   return [...all.slice(0, 1), ...judged.sort((a, b) => placeOf(a) - placeOf(b))];
 }
 

@@ -14,6 +14,7 @@ export function isEngineKind(group: string, kind = ''): boolean {
     : /\.(toolkit|extensions)\.fluxcd\.io$/.test(group);
 }
 
+export const DEPENDS_ON = 'config.kubernetes.io/depends-on';
 export const CONFIG_SYNC_ROOT = { kind: 'RootSync', namespace: 'config-management-system', name: 'root-sync' } as const;
 
 export function isConfigSync({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): boolean {

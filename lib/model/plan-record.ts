@@ -30,6 +30,8 @@ const Unit = v.object({
   wave: v.number(),
   prune: v.boolean(),
   cascades: v.optional(v.boolean()),
+  /** The root applies its objects itself. */
+  inRoot: v.optional(v.boolean()),
   prunesAdopted: v.optional(v.boolean()),
   provides: maybeTexts,
   needs: maybeTexts,

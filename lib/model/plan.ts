@@ -246,6 +246,8 @@ export interface ManifestInstall {
 export interface EngineOutput {
   /** The objects in the cluster's own folder, which the root applies. */
   readonly rootObjects: readonly Manifest[];
+  /** The folders of units that the root applies too. */
+  readonly rootFolders?: readonly string[];
   /** More objects for the folders of units, by unit name. */
   readonly unitObjects?: ReadonlyMap<string, readonly Manifest[]>;
   /** Annotations for single objects of units. The key is the very manifest that the plan holds. */
@@ -257,6 +259,7 @@ export interface EngineOutput {
     readonly prune: boolean;
     readonly cascades?: boolean;
     readonly placement?: string;
+    readonly inRoot?: boolean;
   };
   /** The annotations that stop this engine from deleting an object. */
   readonly keepAnnotations: Readonly<Record<string, string>>;

@@ -90,7 +90,7 @@ function addUnit(files: Files, unit: OrderedUnit, cluster: OrderedCluster, outpu
 /** The cluster's folder. Every folder lists its resources, so that no engine applies a file that someone left there. */
 export function clusterFiles(cluster: OrderedCluster, output: EngineOutput): Files {
   const files: Files = new Map([
-    ['kustomization.yaml', kustomization({ resources: [MANIFESTS] })],
+    ['kustomization.yaml', kustomization({ resources: [MANIFESTS, ...(output.rootFolders ?? [])] })],
     [MANIFESTS, GENERATED_MARKER + toYamlDocuments(output.rootObjects)],
     ['README.md', orderPage(cluster.name, cluster.units, GENERATED_MARKER)],
     [PLAN_FILE, `${JSON.stringify({ '//': GENERATED_MARKER.trim(), ...planRecord(cluster, output) }, null, 2)}\n`],

@@ -1,12 +1,13 @@
 import { KEPT_KINDS } from '../guard/inventory';
 import { uniqueBy } from '../model/collections';
+import { DEPENDS_ON } from '../model/engine-kinds';
 import type { Manifest } from '../model/manifest';
 import type { ClusterPlan, EngineOutput } from '../model/plan';
 import { refKey, refOf } from '../model/ref';
 
 /** The object's own value wins. In a list such as "Prune=false,Delete=false" it wins option by option. */
-function merged(own: string | undefined, added: string): string {
-  if (own === undefined || !added.includes('=')) return own ?? added;
+function merged(key: string, own: string | undefined, added: string): string {
+  if (own === undefined || !(added.includes('=') || key === DEPENDS_ON)) return own ?? added;
   return uniqueBy(`${own},${added}`.split(','), (option) => option.replace(/=.*/, '').trim()).join(',');
 }
 
@@ -22,7 +23,7 @@ export function annotationsFor(
   if (!isKept && !special) return undefined;
   const own = manifest.metadata.annotations;
   const entries = Object.entries({ ...(isKept && output.keepAnnotations), ...special })
-    .map(([key, value]) => [key, merged(own?.[key], value)] as const)
+    .map(([key, value]) => [key, merged(key, own?.[key], value)] as const)
     .filter(([key, value]) => value !== own?.[key]);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }

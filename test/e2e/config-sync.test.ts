@@ -155,7 +155,11 @@ step('the gate opens only when every sync, those of releases too, reports the ne
     await kube.call('PATCH', path, { status: { observedGeneration: generation, ...stages } });
   };
   await kube.apply(
-    syncs.map(({ metadata: { name, namespace } }: any) => ({ apiVersion: 'kpt.dev/v1alpha1', kind: 'ResourceGroup', metadata: { name, namespace } })),
+    syncs.map(({ metadata: { name, namespace } }: any) => ({
+      apiVersion: 'kpt.dev/v1alpha1',
+      kind: 'ResourceGroup',
+      metadata: { name, namespace },
+    })),
   );
   const isChart = ({ spec, metadata }: any) => spec.helm && metadata.namespace === 'shop';
   for (const sync of syncs) {
@@ -165,7 +169,10 @@ step('the gate opens only when every sync, those of releases too, reports the ne
     if (!isChart(sync)) await report(sync, name === 'lan' || name === 'other' ? OLD : NEW);
   }
   expect(await blocker()).toBe('lan');
-  await report(syncs.find(({ metadata }: any) => metadata.name === 'lan'), NEW);
+  await report(
+    syncs.find(({ metadata }: any) => metadata.name === 'lan'),
+    NEW,
+  );
   expect(await blocker()).toMatch(/^shop\/cache-/);
   await report(syncs.find(isChart), '1.0.0');
   expect(await blocker()).toBeUndefined();

@@ -247,3 +247,54 @@ test('Terraform fetches the pinned release, under addresses made of the cluster 
     ['cleanup', 'engine', `namespace_${SYSTEM}`, 'root'].map((role) => `keelson_oak_${role}`),
   );
 });
+
+describe('units in the root sync', () => {
+  test('wait object by object for what they come after, and other syncs wait for them', () => {
+    const { fleet, cluster, engine, unit } = setUp({ scope: 'root' });
+    const [db, web, own] = [unit('db'), unit('web'), unit('own')];
+    settings(db);
+    new HelmRelease(db, 'cache', { chart: chart(), provides: [] });
+    object(web, 'v1', 'ConfigMap', 'first');
+    const annotations = { 'config.kubernetes.io/depends-on': '/namespaces/shop/ConfigMap/first' };
+    object(web, 'v1', 'ConfigMap', 'second', { metadata: { annotations } });
+    object(own, 'v1', 'ConfigMap', 'third');
+    web.addDependency(db);
+    own.addDependency(web);
+    engine.configure(own, { scope: 'cluster' });
+    const { files, find } = synth(fleet);
+    const [{ resources }] = parseDocuments(files['kustomization.yaml']);
+    expect(resources).toEqual(['manifests.yaml', 'db', 'namespaces', 'web']);
+    const all = resources.flatMap((path: string) => parseDocuments(files[path] ?? files[`${path}/manifests.yaml`]));
+    expectConfigSyncRules(cluster.bootstrapSpec().rootObjects[0], all);
+    const waits = (object: any) => dependenciesOf(object).map((name) => name.replace(/.*\/|-\w{8}$/g, ''));
+    expect(waits(find('ConfigMap', 'settings'))).toEqual(['shop']);
+    expect(waits(find('ConfigMap', 'second'))).toEqual(expect.arrayContaining(['first', 'settings', 'cache']));
+    expect(waits(find('RootSync', 'own'))).toEqual(expect.arrayContaining(['first', 'second']));
+    expect(waits(find('ConfigMap', 'third'))).toEqual([]);
+  });
+
+  test("cannot be remote, nor hold a chart's kinds", () => {
+    const remote = setUp({ scope: 'root' });
+    new Unit(remote.cluster, 'other', { source: { repo: OTHER } });
+    expectRefusal(remote.fleet, 'unsupported', 'cannot read');
+    const { fleet, unit } = setUp({ scope: 'root' });
+    new HelmRelease(unit(), 'operator', { chart: chart(), provides: [Ref.kind('example.test', 'Widget')] });
+    object(unit('widgets'), 'example.test/v1', 'Widget', 'w');
+    expectRefusal(fleet, 'unsupported', 'the kind Widget');
+  });
+
+  test('trade objects freely, but cannot leave the root unawares', () => {
+    jest.spyOn(console, 'warn').mockImplementation(() => {});
+    const outdir = join(scratch(), 'gitops');
+    const write = (name: string, scope: 'root' | 'cluster') => {
+      const { fleet, engine, unit } = setUp({}, {}, { outdir });
+      const holder = unit(name);
+      settings(holder);
+      engine.configure(holder, { scope });
+      return fleet.synth().findings;
+    };
+    write('one', 'root');
+    expect(write('two', 'root')).toEqual([]);
+    expectRefusal(() => write('two', 'cluster'), 'unsafe-move', 'leaves the root sync');
+  });
+});

@@ -1,6 +1,6 @@
+import { DEPENDS_ON } from '../../model/engine-kinds';
 import { groupOf, withAnnotations, type Manifest } from '../../model/manifest';
 
-export const DEPENDS_ON = 'config.kubernetes.io/depends-on';
 export const DELETION_POLICY = 'configsync.gke.io/deletion-propagation-policy';
 /** Config Sync stops managing such an object where it would otherwise delete it. */
 export const KEEP = { 'client.lifecycle.config.k8s.io/deletion': 'detach' };
@@ -14,6 +14,9 @@ export function dependencyName(manifest: Manifest): string {
 
 /** The targets must be in the same sync as the object. */
 export function dependingOn(manifest: Manifest, targets: readonly Manifest[]): Manifest {
-  if (targets.length === 0) return manifest;
-  return withAnnotations(manifest, { [DEPENDS_ON]: targets.map(dependencyName).sort().join(',') });
+  return targets.length === 0 ? manifest : withAnnotations(manifest, dependsOn(targets));
+}
+
+export function dependsOn(targets: readonly Manifest[]): Record<string, string> {
+  return targets.length === 0 ? {} : { [DEPENDS_ON]: [...new Set(targets.map(dependencyName))].sort().join(',') };
 }

@@ -2,7 +2,7 @@ import type { Construct } from 'constructs';
 import { Engine } from '../../core/engine';
 import { CallSite } from '../../core/origin';
 import { checkProps, refuseProps, secretRule, shape } from '../../core/props';
-import { matching, optional, text } from '../../core/rules';
+import { matching, oneOf, optional, text } from '../../core/rules';
 import type { Unit } from '../../core/unit';
 import { UnitSettings } from '../../core/unit-settings';
 import type { EngineOutput, InstallManifest, OrderedCluster, UnitPlan } from '../../model/plan';
@@ -33,6 +33,11 @@ export interface ConfigSyncProps extends ConfigSyncTiming {
   readonly version?: string;
   /** @default the manifest that was published with `version` */
   readonly manifest?: ConfigSyncManifest;
+  /**
+   * For units that `configure` gives none. With 'root' they share the root sync.
+   * @default 'cluster': a RootSync each
+   */
+  readonly scope?: 'cluster' | 'root';
 }
 
 const PINNED_VERSION = '1.22.0';
@@ -40,6 +45,7 @@ const RELEASES = 'https://github.com/GoogleContainerTools/kpt-config-sync/releas
 
 const PROPS = shape<ConfigSyncProps>({
   ...TIMING_RULES,
+  scope: optional(oneOf(['cluster', 'root'])),
   version: optional(matching(/^\d+\.\d+\.\d+(-[\w.]+)?$/, 'It is not one version.', 'Write it like "1.22.0".')),
   manifest: optional(
     shape<ConfigSyncManifest>({
@@ -77,6 +83,7 @@ export class ConfigSync extends Engine {
   private readonly settings = new UnitSettings<ConfigSyncUnitOptions>(this, UNIT_OPTIONS);
   private readonly manifest: InstallManifest;
   private readonly timing: ConfigSyncTiming;
+  private readonly defaults: ConfigSyncUnitOptions;
 
   constructor(scope: Construct, id: string, props: ConfigSyncProps = {}) {
     const origin = CallSite.of(scope, id);
@@ -92,6 +99,7 @@ export class ConfigSync extends Engine {
       );
     }
     this.manifest = manifest;
+    this.defaults = { scope: props.scope };
     this.timing = { period: props.period, reconcileTimeout: props.reconcileTimeout };
     this.cluster.addExisting(
       ...OWN_NAMESPACES.map(Ref.namespace),
@@ -110,7 +118,12 @@ export class ConfigSync extends Engine {
   }
 
   render(cluster: OrderedCluster): EngineOutput {
-    const { manifest, timing, origin } = this;
-    return renderConfigSync(cluster, { manifest, timing, origin, optionsOf: (unit) => this.settings.of(unit) });
+    const { manifest, timing, origin, defaults } = this;
+    return renderConfigSync(cluster, {
+      manifest,
+      timing,
+      origin,
+      optionsOf: (unit) => ({ ...defaults, ...this.settings.of(unit) }),
+    });
   }
 }

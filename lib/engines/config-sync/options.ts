@@ -18,9 +18,10 @@ export interface ConfigSyncTiming {
 export interface ConfigSyncUnitOptions extends ConfigSyncTiming {
   /**
    * With 'namespace' the unit and its releases are RepoSyncs, which can touch the unit's namespace only.
-   * @default 'cluster': RootSyncs
+   * With 'root' the unit has no sync of its own: the root applies its objects, in the inferred order.
+   * @default the engine's `scope`
    */
-  readonly scope?: 'cluster' | 'namespace';
+  readonly scope?: 'cluster' | 'namespace' | 'root';
   /**
    * With the scope 'namespace': the ClusterRole that the unit has in its namespace.
    * @default 'cluster-admin'
@@ -43,7 +44,7 @@ export const TIMING_RULES = { period: optional(duration), reconcileTimeout: opti
 
 export const UNIT_OPTIONS = shape<ConfigSyncUnitOptions>({
   ...TIMING_RULES,
-  scope: optional(oneOf(['cluster', 'namespace'])),
+  scope: optional(oneOf(['cluster', 'namespace', 'root'])),
   clusterRole: optional(text),
   forceChartNamespace: optional(flag),
   patches: optional(objectPatches),

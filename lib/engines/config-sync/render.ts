@@ -5,11 +5,12 @@ import { withAnnotations, type Manifest } from '../../model/manifest';
 import type { EngineOutput, InstallManifest, OrderedCluster, OrderedUnit, RemotePlan } from '../../model/plan';
 import { Ref, refKey, refOf } from '../../model/ref';
 import type { BootstrapSecretPlan } from '../../model/secret';
-import { KEEP } from './annotations';
+import { dependsOn, KEEP } from './annotations';
 import { leftoversOf } from './leftovers';
 import { CLUSTER_HOME, releaseSyncId, ROOT, unitSyncId, type Home } from './names';
 import type { ConfigSyncTiming, ConfigSyncUnitOptions } from './options';
 import { reviewUnit } from './review';
+import { foldersOf, reviewRootUnits } from './root-units';
 import { chartSource, folderSource, type Source } from './sources';
 import { inApplyOrder, syncObjects, type SyncObjects } from './syncs';
 
@@ -23,12 +24,16 @@ export interface ConfigSyncSettings {
 interface RenderedUnit {
   readonly unit: OrderedUnit;
   readonly options: ConfigSyncUnitOptions;
-  /** For the cluster's folder. */
+  /** The objects of the root sync that it comes after. */
+  readonly after: readonly Manifest[];
+  /** For the cluster's folder, unless the unit is in the root. */
   readonly outer: SyncObjects;
   /** For the unit's own folder: the syncs of its releases. */
   readonly inner: readonly Manifest[];
   readonly secrets: readonly BootstrapSecretPlan[];
 }
+
+const isInRoot = ({ options }: Pick<RenderedUnit, 'options'>): boolean => options.scope === 'root';
 
 function ownFolder({ repo }: OrderedCluster, path: string): RemotePlan {
   return { url: repo.url, repo, path, revision: { type: 'branch', value: repo.branch } };
@@ -50,13 +55,18 @@ function mustKeep(ref: Ref, unit: OrderedUnit, { moves = [] }: OrderedCluster): 
   return !unit.prune || moves.some(({ what }) => what.some((moving) => refKey(moving) === refKey(ref)));
 }
 
-function renderUnit(unit: OrderedUnit, cluster: OrderedCluster, settings: ConfigSyncSettings): RenderedUnit {
+function renderUnit(
+  unit: OrderedUnit,
+  after: readonly Manifest[],
+  cluster: OrderedCluster,
+  settings: ConfigSyncSettings,
+): RenderedUnit {
   const options = { ...settings.timing, ...settings.optionsOf(unit) };
   const home = homeOf(unit, options);
   const releases = unit.releases.map((release) => {
     const id = releaseSyncId(release, home);
     const source = chartSource(release, id, options);
-    const objects = inApplyOrder(syncObjects(id, source, 'Foreground', options));
+    const objects = inApplyOrder(syncObjects(id, source, 'Foreground', options), isInRoot({ options }) ? after : []);
     const isKept = mustKeep(Ref.release(release.namespace, release.name), unit, cluster);
     return { source, objects: isKept ? objects.map((manifest) => withAnnotations(manifest, KEEP)) : objects };
   });
@@ -64,6 +74,7 @@ function renderUnit(unit: OrderedUnit, cluster: OrderedCluster, settings: Config
   return {
     unit,
     options,
+    after,
     outer: syncObjects(unitSyncId(unit, home), source, unit.cascades ? 'Foreground' : 'Orphan', options),
     inner: releases.flatMap(({ objects }) => objects),
     secrets: [source, ...releases.map((release) => release.source)].flatMap((one) => secretsOf(one, home, unit.origin)),
@@ -80,31 +91,52 @@ function stalePatches(rendered: readonly RenderedUnit[]): Finding[] {
     .filter(({ unit }) => unit.splitFrom === undefined)
     .flatMap(({ unit: { name, origin }, options }) => {
       const halves = rendered.filter(({ unit }) => (unit.splitFrom ?? unit.name) === name);
-      const objects = halves.flatMap(({ outer, inner }) => [outer.sync, ...outer.support, ...inner]);
+      const objects = halves.flatMap(({ outer, inner }) => [
+        ...(isInRoot({ options }) ? [] : [outer.sync, ...outer.support]),
+        ...inner,
+      ]);
       return unusedPatches(objects, options.patches ?? [], origin);
     });
 }
 
+/** What stands for a unit in the root sync. An empty unit passes on what it waits for. */
+function presenceOf(one: RenderedUnit): readonly Manifest[] {
+  const own = isInRoot(one) ? [...one.unit.objects.map(({ manifest }) => manifest), ...one.inner] : [one.outer.sync];
+  return own.length > 0 ? own : one.after;
+}
+
+function renderUnits(cluster: OrderedCluster, settings: ConfigSyncSettings): RenderedUnit[] {
+  const done = new Map<string, RenderedUnit>();
+  for (const unit of cluster.units.filter((one) => needsSync(one, cluster))) {
+    const after = unit.dependsOn.flatMap((edge) => done.get(edge.unit) ?? []).flatMap(presenceOf);
+    done.set(unit.name, renderUnit(unit, after, cluster, settings));
+  }
+  return [...done.values()];
+}
+
+function annotationsOf(one: RenderedUnit, cluster: OrderedCluster): [Manifest, Record<string, string>][] {
+  const order = isInRoot(one) ? dependsOn(one.after) : {};
+  return one.unit.objects.map(({ manifest }) => [
+    manifest,
+    { ...order, ...(mustKeep(refOf(manifest), one.unit, cluster) && KEEP) },
+  ]);
+}
+
 export function renderConfigSync(cluster: OrderedCluster, settings: ConfigSyncSettings): EngineOutput {
-  const rendered = cluster.units
-    .filter((unit) => needsSync(unit, cluster))
-    .map((unit) => renderUnit(unit, cluster, settings));
+  const rendered = renderUnits(cluster, settings);
+  const inRoot = rendered.filter(isInRoot).map(({ unit }) => unit);
   const findings = [
     ...rendered.flatMap(({ unit, inner, options }) => reviewUnit(unit, inner, cluster, options)),
+    ...reviewRootUnits(inRoot, cluster),
     ...stalePatches(rendered),
   ];
   const patched = (objects: readonly Manifest[], { unit, options }: RenderedUnit): Manifest[] =>
     objects.map((manifest) => applyPatches(manifest, options.patches ?? [], unit.origin, findings));
 
-  const syncs = new Map(rendered.map(({ unit, outer }) => [unit.name, outer.sync]));
-  const rootObjects = rendered.flatMap((one) => {
-    const after = one.unit.dependsOn.flatMap((edge) => syncs.get(edge.unit) ?? []);
-    return patched(inApplyOrder(one.outer, after), one);
-  });
-  const unitObjects = new Map(rendered.map((one) => [one.unit.name, patched(one.inner, one)]));
-  const kept = cluster.units.flatMap((unit) =>
-    unit.objects.map(({ manifest }) => manifest).filter((manifest) => mustKeep(refOf(manifest), unit, cluster)),
+  const rootObjects = rendered.flatMap((one) =>
+    isInRoot(one) ? [] : patched(inApplyOrder(one.outer, one.after), one),
   );
+  const unitObjects = new Map(rendered.map((one) => [one.unit.name, patched(one.inner, one)]));
   const places = new Map(
     rendered.flatMap(({ unit, options }) =>
       unit.releases.map((release) => [release, homeOf(unit, options).kind] as const),
@@ -115,7 +147,13 @@ export function renderConfigSync(cluster: OrderedCluster, settings: ConfigSyncSe
   return {
     rootObjects,
     unitObjects,
-    objectAnnotations: new Map(kept.map((manifest) => [manifest, KEEP])),
+    objectAnnotations: new Map(rendered.flatMap((one) => annotationsOf(one, cluster))),
+    rootFolders: foldersOf(inRoot),
+    // The root prunes a unit that is gone like any other object.
+    effectiveOf: ({ name, prune, cascades }) =>
+      inRoot.some((unit) => unit.name === name)
+        ? { prune, cascades: prune || undefined, inRoot: true }
+        : { prune, cascades },
     placeOf: (release) => places.get(release) ?? CLUSTER_HOME.kind,
     keepAnnotations: KEEP,
     install: {

@@ -1,10 +1,11 @@
 import { BUILTIN_NAMESPACES } from '../../model/builtin-kinds';
+import { DEPENDS_ON } from '../../model/engine-kinds';
 import { error, warning, type Finding, type Subject } from '../../model/finding';
 import { at, groupOf, isKind, listAt, textAt, type Manifest } from '../../model/manifest';
 import { DNS_NAME } from '../../model/names';
 import { existingNames, objectsOf, type OrderedCluster, type OrderedUnit } from '../../model/plan';
 import { CRD_API, describeObject } from '../../model/ref';
-import { DELETION_POLICY, dependencyName, DEPENDS_ON } from './annotations';
+import { DELETION_POLICY, dependencyName } from './annotations';
 import { MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
 import type { ConfigSyncUnitOptions } from './options';
 
@@ -53,7 +54,7 @@ function reviewObjects(unit: OrderedUnit, generated: readonly Manifest[]): Findi
   });
 }
 
-function unreadFolders({ kustomizeFolders, objects }: OrderedUnit): string[] {
+export function unreadFolders({ kustomizeFolders, objects }: OrderedUnit): string[] {
   return kustomizeFolders.filter((folder) => !objects.some(({ copiedFile }) => copiedFile === folder));
 }
 

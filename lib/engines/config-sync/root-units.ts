@@ -1,0 +1,38 @@
+// Units whose objects the root sync applies itself, where depends-on can order them one by one.
+
+import { isBuiltinGroup } from '../../model/builtin-kinds';
+import { error, type Finding } from '../../model/finding';
+import { groupOf, isKind, textAt } from '../../model/manifest';
+import { hasOwnFolder, type OrderedCluster, type OrderedUnit } from '../../model/plan';
+import { CRD_API, Ref, refKey } from '../../model/ref';
+import { unreadFolders } from './review';
+
+const FIX = "Configure the unit with scope: 'cluster'.";
+
+/** Config Sync leaves out an object of an unknown kind, and a depends-on to a missing object stops the whole sync. */
+export function reviewRootUnits(units: readonly OrderedUnit[], { existing }: OrderedCluster): Finding[] {
+  const defined = units
+    .flatMap(({ objects }) => objects)
+    .filter(({ manifest }) => isKind(manifest, CRD_API, 'CustomResourceDefinition'))
+    .map(({ manifest: { spec } }) => Ref.kind(textAt(spec, 'group') ?? '', textAt(spec, 'names', 'kind') ?? ''));
+  const known = new Set([...existing, ...defined].map(refKey));
+  return units.flatMap((unit) => {
+    const cause = `"${unit.name}" cannot be in the root sync`;
+    if (unit.remote || unreadFolders(unit).length > 0)
+      return error('unsupported', unit, `${cause}, because Keelson cannot read its objects.`, FIX);
+    const stranger = unit.objects.find(({ manifest }) => {
+      const group = groupOf(manifest);
+      return !isBuiltinGroup(group) && !known.has(refKey(Ref.kind(group, manifest.kind)));
+    });
+    return stranger
+      ? error('unsupported', stranger, `${cause}, because another sync brings the kind ${stranger.manifest.kind}.`, FIX)
+      : [];
+  });
+}
+
+export function foldersOf(units: readonly OrderedUnit[]): string[] {
+  return units
+    .filter((unit) => hasOwnFolder(unit) || unit.releases.length > 0)
+    .map(({ name }) => name)
+    .sort();
+}
