@@ -72,7 +72,7 @@ async function deploy(stack: string, verbose: boolean): Promise<string> {
   const [status] = (await once(child, 'close')) as [number | null];
   process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt);
   const text = stripVTControlCharacters(output);
-  if (status === 0 && !(isInterrupted as boolean)) return text;
+  if (status === 0 && !isInterrupted) return text;
   const tail = verbose ? '' : `:\n${text.trimEnd().split('\n').slice(-FAILURE_LINES).join('\n')}`;
   return refuse(
     'deploy-failed',

@@ -38,7 +38,7 @@ async function unitsOf(
   { wait, timeout }: StatusOptions,
 ): Promise<UnitHealth[]> {
   let said = '';
-  for (const end = Date.now() + timeout * 1000; ; await sleep(POLL_MS)) {
+  for (const end = Date.now() + timeout * 1000; ;) {
     let units = await watcher.health(cluster, branch);
     // The engine may have seen a commit that this checkout has not.
     if (blockerOf(units) && branch?.update()) units = await watcher.health(cluster, branch);
@@ -46,6 +46,7 @@ async function unitsOf(
     if (!blocker || !wait || Date.now() > end) return units;
     const line = oneLine(`waiting for ${blocker.unit}: ${blocker.message}`);
     if (line !== said) console.error((said = line));
+    await sleep(POLL_MS);
   }
 }
 

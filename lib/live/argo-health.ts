@@ -56,7 +56,8 @@ export function argoHealth(application: unknown, isOwn: (source: unknown) => boo
   });
   const words = [health, textAt(status, 'health', 'message') ?? detail[0]].filter(Boolean).join(': ');
   if (health === 'Degraded') return verdict('failed', words);
-  if (at(application, 'operation') ?? ['Running', 'Terminating'].includes(phase)) return verdict('waiting', message);
+  if (at(application, 'operation') !== undefined || ['Running', 'Terminating'].includes(phase))
+    return verdict('waiting', message);
   // Everything may be synced and healthy after a hook has failed.
   if (['Failed', 'Error'].includes(phase) && own.length > 0 && isWanted(at(operation, 'syncResult')))
     return verdict('failed', message);

@@ -68,9 +68,10 @@ export async function probeClass(
     resources: { requests: { storage: '1Gi' } },
   };
   const name = textAt(await kube.call('POST', CLAIMS, { metadata, spec }), 'metadata', 'name') ?? '';
-  for (const end = Date.now() + seconds * 1000; Date.now() < end && !signal.aborted; await sleep(500)) {
+  for (const end = Date.now() + seconds * 1000; Date.now() < end && !signal.aborted;) {
     if (at(await kube.call('GET', `${CLAIMS}/${name}`), 'status', 'phase') === 'Bound')
       return { state: 'bound', message: 'a test claim was bound' };
+    await sleep(500);
   }
   return { state: 'failed', message: (await lastEvent(kube, name)) ?? 'the test claim stayed pending' };
 }

@@ -6,8 +6,6 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { blockerOf, healthOf } from '../../lib/live/health';
-import { Kube as Client } from '../../lib/live/kube';
-import { readKubeconfig } from '../../lib/live/kubeconfig';
 import { CHART_PINS } from '../../lib/model/chart-pins';
 import { toYamlDocuments } from '../../lib/model/yaml-text';
 import { upstreamDocuments, upstreamFile } from '../../scripts/upstream';
@@ -144,8 +142,7 @@ step('the gate opens only when every sync, those of releases too, reports the ne
   const [OLD, NEW] = ['a'.repeat(40), 'b'.repeat(40)];
   const objectsIn = (folder: string) => parseDocuments(project.read(`gitops/homelab/${folder}/manifests.yaml`));
   const units = ['metallb', 'shop'].map((name) => ({ name, objects: objectsIn(name) }));
-  process.env.KUBECONFIG = kube.kubeconfig;
-  const client = await Client.connect(await readKubeconfig(), 'homelab', 'homelab');
+  const client: any = { list: async (path: string) => (await kube.get(path))?.items };
   const blocker = async () =>
     blockerOf(await healthOf(client, { objects: objectsIn('.'), units }, (commit) => NEW.startsWith(commit)))?.unit;
   const { items: syncs } = JSON.parse(await kube.kubectl(['get', 'rootsyncs,reposyncs', '-A', '-o', 'json']));

@@ -54,7 +54,26 @@ describe.each(REAL_FLUX ? (['argo', 'flux'] as const) : (['argo'] as const))('%s
     expect(await liveUids()).toEqual(uids);
   });
 
-  step('and through a move, in which the old unit reconciles first', async () => {
+  step('status reads the engine as healthy, but on Flux not while it is a commit behind', async () => {
+    const status = (...flags: string[]) => site.project.keelson('status', 'oak', ...flags);
+    expect(await status('--wait', '--timeout', '1m')).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/store +healthy/),
+    });
+    if (engine !== 'flux') return;
+    const suspend = (value: boolean) =>
+      site.kube.call('PATCH', '/apis/source.toolkit.fluxcd.io/v1/namespaces/flux-system/gitrepositories/flux-system', {
+        spec: { suspend: value },
+      });
+    await suspend(true);
+    declare(`${unit('store')}${workload('store')} new kplus.ConfigMap(store, 'more');`);
+    await site.push();
+    expect(await status()).toMatchObject({ status: 1, stdout: expect.stringContaining('at an older revision') });
+    await suspend(false);
+    expect(await status('--wait', '--timeout', '2m')).toMatchObject({ status: 0 });
+  });
+
+  step('they keep their UIDs through a move, in which the old unit reconciles first', async () => {
     const moving = (phase: string) => `${unit('store')}${unit('market')}${workload('market')}
 cluster.move([data, web, cache], { from: 'store', phase: '${phase}' });`;
     await ship(moving('prepare'), ['store', 'market']);
