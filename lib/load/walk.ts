@@ -167,11 +167,8 @@ export class Walk {
         sourcePath(textAt(manifest, 'spec', 'path') ?? textAt(manifest, 'spec', 'source', 'path') ?? '..') === entry,
     );
     // What "flux bootstrap" wrote says where the cluster starts, even if that is not where the user pointed.
-    const self =
-      own ??
-      engineObjects.find(
-        ({ manifest, copiedFile }) => isFluxKustomization(manifest) && copiedFile?.endsWith('gotk-sync.yaml'),
-      );
+    const [bootstrapped, another] = engineObjects.filter(({ copiedFile }) => copiedFile?.endsWith('gotk-sync.yaml'));
+    const self = own ?? (!another && bootstrapped?.manifest.metadata.name === 'flux-system' ? bootstrapped : undefined);
     const isArgo = engineObjects.length > 0 && !engineObjects.some(({ manifest }) => isFluxKustomization(manifest));
     this.home =
       (self ?? (isArgo ? engineObjects[0] : undefined))?.manifest.metadata.namespace ??

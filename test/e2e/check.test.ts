@@ -287,6 +287,15 @@ test.each<[string, Fixture]>([
   expect((await summaryOf(files)).filter((line) => line.startsWith('error'))).toEqual([]);
 });
 
+test('a gotk-sync.yaml that was written by hand is followed whole', async () => {
+  const files = {
+    [`${FLUX}/gotk-sync.yaml`]: [kustomization('a'), kustomization('b', after('gone'))],
+    'a/all.yaml': [namespace('a')],
+    'b/all.yaml': [namespace('b')],
+  };
+  expect(await summaryOf(files)).toEqual([expect.stringContaining('error dangling-dependency')]);
+});
+
 test('a ConfigMap without an apiVersion is reported', async () => {
   const summary = await summaryOf({ ...inA(), 'a/all.yaml': 'kind: ConfigMap\nmetadata: { name: c }\n' });
   expect(summary).toEqual([expect.stringMatching(/^error .* a\/all.yaml/)]);
