@@ -6,8 +6,8 @@ import spawn from 'cross-spawn';
 import { isOwnBranch } from '../guard/bypass';
 import type { Branch } from '../live/branch';
 import { aboutFile, formatFinding, hasErrors, KeelsonError, refuse } from '../model/finding';
-import { isStaged } from '../model/plan-record';
-import { Runner } from '../rollout/runner';
+import { isStaged, PLAN_FILE } from '../model/plan-record';
+import { Runner, type RunSettings } from '../rollout/runner';
 import { RULES_FILE } from '../sops/rules';
 import { Secrets } from '../sops/secrets';
 import { decryptPair, encryptPair } from '../sops/transfer';
@@ -19,7 +19,7 @@ import { publishTo, stagesAt } from './publish';
 import { LiveWorld } from './rollout-world';
 import { showStatus } from './status';
 import { synthTree } from './synth';
-import { byDestination, withBranchOf } from './watch';
+import { byDestination, folderOf, withBranchOf } from './watch';
 
 export interface BootstrapOptions {
   readonly verbose?: boolean;
@@ -82,18 +82,20 @@ async function deploy(stack: string, verbose: boolean): Promise<string> {
   );
 }
 
-async function publishOwn(
+type Neighbours = readonly [ExportedCluster, ...ExportedCluster[]];
+
+function hasWaves(branch: Branch, cluster: ExportedCluster): boolean {
+  return isStaged(cluster.stages) || isStaged(stagesAt(branch, 'HEAD', cluster));
+}
+
+async function publishInTurn(
   branch: Branch,
   cluster: ExportedCluster,
-  neighbours: readonly ExportedCluster[],
-  timeoutSeconds: number,
+  neighbours: Neighbours,
+  limits: Pick<RunSettings, 'timeoutSeconds' | 'dryRun'>,
 ): Promise<void> {
-  if (!isStaged(cluster.stages) && !isStaged(stagesAt(branch, 'HEAD', cluster))) {
-    await publishTo(branch, [cluster], []);
-    return;
-  }
   const world = new LiveWorld(branch, neighbours);
-  const settings = { only: cluster.name, approve: [], content: world.content, timeoutSeconds, graceSeconds: Infinity };
+  const settings = { only: cluster.name, approve: [], content: world.content, graceSeconds: Infinity, ...limits };
   const result = await new Runner(world.members, world, settings, () => undefined).run();
   if (result.outcome === 'done') return;
   const cause =
@@ -103,9 +105,22 @@ async function publishOwn(
   refuse(
     'wave-bypass',
     { origin: { path: cluster.name } },
-    `The engine is running, but it is not the turn of "${cluster.name}": ${cause}.`,
+    `${limits.dryRun ? 'It' : 'The engine is running, but it'} is not the turn of "${cluster.name}": ${cause}.`,
     'Bootstrap the clusters of earlier waves first, or run "keelson rollout".',
   );
+}
+
+/** On a cluster that already runs, what Terraform changes must not go ahead of the waves either. */
+async function requireTurn(cluster: ExportedCluster, neighbours: Neighbours, timeoutSeconds: number): Promise<void> {
+  try {
+    await withBranchOf(neighbours, async (branch) => {
+      if (branch.read('HEAD', `${folderOf(cluster)}/${PLAN_FILE}`) && hasWaves(branch, cluster))
+        await publishInTurn(branch, cluster, neighbours, { timeoutSeconds, dryRun: true });
+    });
+  } catch (thrown) {
+    const isUnreadable = thrown instanceof KeelsonError && thrown.findings[0]?.code === 'git-failed';
+    if (!isUnreadable || !cluster.prerequisites.createsRepository) throw thrown;
+  }
 }
 
 function writeTrees(trees: readonly ExportedTree[]): void {
@@ -128,6 +143,8 @@ export async function bootstrap(name: string, { verbose = false, timeout }: Boot
   }
   announce('synth');
   writeTrees(trees);
+  const neighbours: Neighbours = byDestination(all).find((group) => group.includes(cluster)) ?? [cluster];
+  await requireTurn(cluster, neighbours, timeout);
 
   const stacks = [...cluster.prerequisites.repositoryStacks, name];
   const closeSecrets = openSecrets(stacks, cluster);
@@ -143,10 +160,10 @@ export async function bootstrap(name: string, { verbose = false, timeout }: Boot
   }
 
   announce('publish');
-  const neighbours = byDestination(all).find((group) => group.includes(cluster)) ?? [cluster];
   await withBranchOf(neighbours, async (branch) => {
     const before = branch.history.tip;
-    await publishOwn(branch, cluster, neighbours, timeout);
+    if (hasWaves(branch, cluster)) await publishInTurn(branch, cluster, neighbours, { timeoutSeconds: timeout });
+    else await publishTo(branch, [cluster], []);
     if (
       branch.history.tip !== before &&
       trees.some(({ outdir }) => isOwnBranch(outdir, cluster.pushUrl, cluster.branch))

@@ -3,7 +3,8 @@ import { dirname } from 'node:path';
 import { fromConfigConnector, fromConfigMaps, fromKubeconfig } from '../live/discover';
 import { Kube } from '../live/kube';
 import { readKubeconfig } from '../live/kubeconfig';
-import { compareText } from '../model/collections';
+import { compareText, repeats } from '../model/collections';
+import { aboutFile, refuse } from '../model/finding';
 import { formatInventory, INVENTORY_FILE, readStoredClusters, type StoredCluster } from '../model/inventory';
 import { toDnsLabel } from '../model/names';
 import { UsageError } from './usage-error';
@@ -20,7 +21,9 @@ async function find({ from, context, namespace }: DiscoverOptions): Promise<Stor
   const kubeconfig = await readKubeconfig();
   if (from === 'kubeconfig') {
     if (namespace !== undefined) throw new UsageError('--namespace goes with --from configmaps or config-connector.');
-    return fromKubeconfig(kubeconfig).filter(({ kubeContext }) => kubeContext === (context ?? kubeContext));
+    const found = fromKubeconfig(kubeconfig).filter(({ kubeContext }) => kubeContext === (context ?? kubeContext));
+    const message = `The kubeconfig has no context${context === undefined ? '' : ` "${context}"`}.`;
+    return found.length > 0 ? found : refuse('unreachable', aboutFile(), message, 'Check KUBECONFIG.');
   }
   if (context === undefined) throw new UsageError('Name the management cluster with --context.');
   const kube = await Kube.connect(kubeconfig, context, context);
@@ -35,6 +38,15 @@ export async function discover(options: DiscoverOptions): Promise<void> {
   const source = [from, ...(from === 'kubeconfig' ? [] : [context, namespace])].filter(Boolean).join(' ');
   const known = existsSync(output) ? readStoredClusters(output) : [];
   const found = await find(options);
+  for (const [first, again] of repeats(found, ({ kubeContext }) => kubeContext)) {
+    const message = `"${first.name}" and "${again.name}" both have the context "${first.kubeContext}".`;
+    refuse(
+      'duplicate-cluster',
+      aboutFile(),
+      message,
+      'Give each ConfigMap a "context" key, with the name that your kubeconfig has for it.',
+    );
+  }
   const byContext = new Map(known.map((cluster) => [cluster.kubeContext, cluster]));
   for (const cluster of found) {
     const old = byContext.get(cluster.kubeContext);

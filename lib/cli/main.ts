@@ -97,7 +97,7 @@ program
   .description("publish the clusters' folders wave by wave, as each becomes healthy")
   .option('--dry-run', 'show the plan, and change nothing')
   .option('--approve <wave>', 'go past the pause after this wave', repeatable)
-  .option('--rollback', 'restore the clusters that the last rollout touched')
+  .option('--rollback', 'restore the clusters that an unfinished rollout touched')
   .option('--force', 'with --rollback: also where the change guard objects')
   .addOption(duration('timeout', 'how long one cluster may take', '20m'))
   .addOption(duration('grace', 'how long an engine may report a failure', '1m'))

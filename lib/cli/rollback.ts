@@ -2,7 +2,7 @@ import { guardRollback } from '../guard/guard';
 import type { Branch } from '../live/branch';
 import { Mark } from '../live/history';
 import { publish } from '../live/publish';
-import { formatFinding, hasErrors, KeelsonError } from '../model/finding';
+import { error, formatFinding, hasErrors, KeelsonError } from '../model/finding';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
 import type { ExportedCluster } from '../synth/export';
 import { commitMessage } from './checkout';
@@ -12,21 +12,34 @@ interface Restoration {
   readonly cluster: ExportedCluster;
   /** The commit whose folder it gets back. */
   readonly revision: string;
+  /** A commit from outside the rollout, which would be undone with it. */
+  readonly stranger?: string;
 }
 
 /** A cluster that the rollout gave its first folder has nothing to go back to, and keeps it. */
 export function restorationsOf(branch: Branch, clusters: readonly ExportedCluster[]): Restoration[] {
-  const steps = branch.history.stepsToUndo();
+  const steps = branch.history.openSteps();
   return clusters.flatMap((cluster) => {
     const hasFolder = ({ id }: { id: string }): boolean =>
       branch.read(`${id}^`, `${folderOf(cluster)}/${PLAN_FILE}`) !== undefined;
     const first = steps.find((step) => step.clusters.has(cluster.name) && hasFolder(step));
-    return first ? { cluster, revision: `${first.id}^` } : [];
+    return first
+      ? { cluster, revision: `${first.id}^`, stranger: branch.history.otherChangeAfter(first, cluster.name)?.id }
+      : [];
   });
 }
 
 export function guardRestorations(branch: Branch, restorations: readonly Restoration[], force: boolean): void {
-  const findings = restorations.flatMap(({ cluster, revision }) => {
+  const findings = restorations.flatMap(({ cluster, revision, stranger }) => {
+    if (stranger !== undefined) {
+      const message = `Commit ${stranger.slice(0, 7)} changed its folder after the rollout began, and would be undone too.`;
+      return error(
+        'unsafe-rollback',
+        { origin: { path: cluster.name } },
+        message,
+        'Mend it with a new rollout, or pass --force.',
+      );
+    }
     const file = `${folderOf(cluster)}/${PLAN_FILE}`;
     const [now, then] = ['HEAD', revision].map((commit) => branch.read(commit, file));
     return now && then ? guardRollback(parsePlanRecord(now, file), parsePlanRecord(then, file)) : [];
@@ -35,7 +48,7 @@ export function guardRestorations(branch: Branch, restorations: readonly Restora
   for (const finding of findings) console.error(formatFinding({ ...finding, severity: 'warning' }));
 }
 
-/** Restores, in one new commit, the clusters that the last rollout touched. Gives their names. */
+/** Restores, in one new commit, the clusters that the unfinished rollout touched. Gives their names. */
 export async function rollBack(
   branch: Branch,
   clusters: readonly ExportedCluster[],

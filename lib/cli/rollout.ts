@@ -23,12 +23,12 @@ export interface RolloutOptions {
   readonly format: 'text' | 'json';
 }
 
-function describe(outcome: Outcome): string {
+function describe(outcome: Outcome, canRollBack: boolean): string {
   if (outcome.outcome === 'done') return 'Done: every cluster is healthy.';
   if (outcome.outcome !== 'halted')
     return `Paused after the wave "${outcome.wave}". To go on: keelson rollout --approve ${outcome.wave}`;
   const { cluster, unit, message } = outcome;
-  return `${oneLine(`Halted at ${cluster}${unit === undefined ? '' : `, unit ${unit}`}: ${message}`)}\nMend it and run this again, or run "keelson rollout --rollback".`;
+  return `${oneLine(`Halted at ${cluster}${unit === undefined ? '' : `, unit ${unit}`}: ${message}`)}\nMend it and run this again${canRollBack ? ', or run "keelson rollout --rollback"' : ''}.`;
 }
 
 function printPlan(world: LiveWorld, format: RolloutOptions['format']): void {
@@ -69,7 +69,7 @@ async function undo(
     console.log(
       names.length > 0
         ? `${dryRun ? 'Would restore' : 'Restored'} ${names.join(', ')}.`
-        : 'There is nothing to roll back.',
+        : 'No rollout is unfinished. To take back a finished one, revert the code and roll that out.',
     );
   if (dryRun || names.length === 0) return undefined;
   const members = names.map((name) => ({ name, stages: [{ rollout: 'rollback', wave: 'all', index: 0 }] }));
@@ -108,13 +108,14 @@ export async function rollout(options: RolloutOptions): Promise<void> {
   if (stray !== undefined && pauses.length > 0) throw new UsageError(`There is no pause after a wave "${stray}".`);
   const settings = { approve, timeoutSeconds: timeout, graceSeconds: grace, content: '' };
   for (const group of byDestination(clusters.filter(({ inCluster, stages }) => !inCluster || stages.length > 0))) {
-    const outcome = await withBranchOf(group, (branch) =>
-      (options.rollback ? undo : advance)(branch, group, settings, options),
-    );
+    const [outcome, isOpen] = await withBranchOf(group, async (branch) => {
+      const result = await (options.rollback ? undo : advance)(branch, group, settings, options);
+      return [result, restorationsOf(branch, group).length > 0] as const;
+    });
     if (!outcome) continue;
-    console.log(format === 'json' ? JSON.stringify({ event: 'end', ...outcome }) : describe(outcome));
+    console.log(format === 'json' ? JSON.stringify({ event: 'end', ...outcome }) : describe(outcome, isOpen));
     if (outcome.outcome !== 'halted') continue;
     process.exitCode = 1;
-    return;
+    if (!options.rollback) return;
   }
 }

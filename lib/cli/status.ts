@@ -99,6 +99,12 @@ function statusText({ blocker, units, gateways, storageClasses }: Status): strin
     .join('\n\n');
 }
 
+function leaveOut(thrown: unknown): never[] {
+  if (!(thrown instanceof KeelsonError)) throw thrown;
+  for (const { message } of thrown.findings) console.error(oneLine(`Left out: ${message}`));
+  return [];
+}
+
 export async function showStatus(
   cluster: ExportedCluster,
   branch: Branch | undefined,
@@ -107,7 +113,11 @@ export async function showStatus(
   const watcher = new Watcher();
   const kube = await watcher.connect(cluster);
   const units = await unitsOf(cluster, watcher, branch, options);
-  const [gateways, classes] = await Promise.all([gatewaysOf(kube), storageClassesOf(kube)]);
+  const [gateways, classes] = await Promise.all([
+    gatewaysOf(kube).catch(leaveOut),
+    // A probe that cannot run must not pass.
+    options.probe ? storageClassesOf(kube) : storageClassesOf(kube).catch(leaveOut),
+  ]);
   const storageClasses: Status['storageClasses'] = options.probe
     ? await probed(kube, classes, Math.min(options.timeout, MAX_PROBE_SECONDS))
     : classes;

@@ -43,6 +43,8 @@ function expectationOf(cluster: ExportedCluster, branch: Branch): Expectation | 
   const objects = objectsIn('.');
   const hasInnerSyncs = units.some(({ prunesAdopted }) => prunesAdopted);
   return {
+    folder: folderOf(cluster),
+    branch: cluster.branch,
     objects,
     units: units
       .toSorted((a, b) => a.wave - b.wave)
@@ -78,7 +80,7 @@ export class Watcher {
   health(cluster: ExportedCluster, branch: Branch | undefined): Promise<UnitHealth[]> {
     const expectation = branch
       ? expectationOf(cluster, branch)
-      : { objects: cluster.rootObjects, units: cluster.units };
+      : { folder: folderOf(cluster), branch: cluster.branch, objects: cluster.rootObjects, units: cluster.units };
     return this.ask(cluster, (kube) =>
       expectation
         ? healthOf(kube, expectation, (commit) => branch?.history.isCurrent(cluster.name, commit) ?? true)

@@ -1,14 +1,19 @@
 import { at, listAt, textAt, textsAt } from '../model/manifest';
 import type { IsCurrent, Verdict } from './verdict';
 
-const sourcesOf = (holder: unknown): unknown[] =>
+export const sourcesOf = (holder: unknown): unknown[] =>
   listAt(holder, 'sources').length > 0 ? listAt(holder, 'sources') : [at(holder, 'source')];
 const revisionsOf = (holder: unknown): string[] =>
   textsAt(holder, 'revisions').length > 0 ? textsAt(holder, 'revisions') : [textAt(holder, 'revision') ?? ''];
 
+/** Argo CD leaves empty values out of its copies of a source. */
+function leavesOf(value: unknown, path: string): string[] {
+  if (typeof value !== 'object' || value === null) return value ? [`${path}=${JSON.stringify(value)}`] : [];
+  return Object.entries(value).flatMap(([key, child]) => leavesOf(child, `${path}.${key}`));
+}
+
 function fingerprint(holder: unknown): string {
-  const fields = [['repoURL'], ['path'], ['chart'], ['targetRevision'], ['helm', 'values'], ['helm', 'releaseName']];
-  return JSON.stringify(sourcesOf(holder).map((source) => fields.map((keys) => textAt(source, ...keys) ?? '')));
+  return leavesOf(sourcesOf(holder), '').sort().join('\n');
 }
 
 /** `isOwn` picks the sources that follow the cluster's branch. */
@@ -31,6 +36,8 @@ export function argoHealth(application: unknown, isOwn: (source: unknown) => boo
     return verdict('waiting', 'not compared with its present sources yet');
   if (!isWanted(sync)) return verdict('waiting', 'at an older revision');
   const [phase = '', message = 'not synced yet'] = [textAt(operation, 'phase'), textAt(operation, 'message')];
+  const result = at(operation, 'syncResult');
+  const isAboutThis = isWanted(result) && fingerprint(result) === fingerprint(spec);
   const resources = listAt(status, 'resources');
   const differing = resources.filter((resource) => at(resource, 'status') === 'OutOfSync');
   // A unit that does not prune keeps what has left it, and so never counts as synced.
@@ -39,13 +46,9 @@ export function argoHealth(application: unknown, isOwn: (source: unknown) => boo
     at(spec, 'syncPolicy', 'automated', 'prune') !== true &&
     differing.every((resource) => at(resource, 'requiresPruning'));
   if (at(sync, 'status') !== 'Synced' && !onlyLeftovers) {
-    const result = at(operation, 'syncResult');
     const hasFailed =
       ['Failed', 'Error'].includes(phase) || (phase === 'Running' && at(operation, 'retryCount') !== undefined);
-    return verdict(
-      hasFailed && isWanted(result) && fingerprint(result) === fingerprint(spec) ? 'failed' : 'waiting',
-      phase === 'Succeeded' ? 'not synced yet' : message,
-    );
+    return verdict(hasFailed && isAboutThis ? 'failed' : 'waiting', phase === 'Succeeded' ? 'not synced yet' : message);
   }
   const health = textAt(status, 'health', 'status') ?? 'no health yet';
   const detail = resources.flatMap((resource) => {
@@ -59,7 +62,6 @@ export function argoHealth(application: unknown, isOwn: (source: unknown) => boo
   if (at(application, 'operation') !== undefined || ['Running', 'Terminating'].includes(phase))
     return verdict('waiting', message);
   // Everything may be synced and healthy after a hook has failed.
-  if (['Failed', 'Error'].includes(phase) && own.length > 0 && isWanted(at(operation, 'syncResult')))
-    return verdict('failed', message);
+  if (['Failed', 'Error'].includes(phase) && isAboutThis) return verdict('failed', message);
   return verdict(['Healthy', 'Suspended'].includes(health) ? 'healthy' : 'waiting', words);
 }

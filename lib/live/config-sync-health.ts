@@ -20,7 +20,7 @@ function raised(object: unknown, type: string): string | undefined {
 /** The manager observes a new spec before the reconciler has restarted with it, so a stage may describe the old one. */
 function describesSpec(live: unknown, stage: unknown, type: string): boolean {
   const wanted = (field: string): string => textAt(live, 'spec', type, field) ?? '';
-  const fields = ['repo', 'branch', 'revision', 'image', 'chart'].filter(wanted);
+  const fields = ['repo', 'branch', 'revision', 'dir', 'image', 'chart'].filter(wanted);
   if (EXACT_VERSION.test(wanted('version'))) fields.push('version');
   return fields.every((field) => [undefined, '', wanted(field)].includes(textAt(stage, `${type}Status`, field)));
 }

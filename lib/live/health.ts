@@ -2,7 +2,7 @@
 
 import { CONFIG_SYNC_ROOT, isConfigSync } from '../model/engine-kinds';
 import { groupOf, at, textAt, type Manifest } from '../model/manifest';
-import { argoHealth } from './argo-health';
+import { argoHealth, sourcesOf } from './argo-health';
 import { configSyncHealth } from './config-sync-health';
 import { fluxHealth } from './flux-health';
 import type { Kube } from './kube';
@@ -14,6 +14,9 @@ export interface UnitHealth extends Verdict {
 
 /** A cluster's folder as far as health is concerned. */
 export interface Expectation {
+  /** Where it is in the repository. */
+  readonly folder: string;
+  readonly branch: string;
   /** The objects of the engine that the folder holds. */
   readonly objects: readonly Manifest[];
   /** In install order. Their objects matter only on Config Sync, where a release has a sync of its own. */
@@ -37,6 +40,30 @@ function finder(kube: Kube): Find {
   };
 }
 
+/** What a sync of any engine reads: its folders, and from where. */
+function originOf(sync: unknown): { readonly path: string; readonly source: string } {
+  const spec = at(sync, 'spec');
+  const holders = [spec, at(spec, 'sourceRef'), at(spec, 'git'), ...sourcesOf(spec)];
+  const words = (...fields: string[]): string =>
+    holders.flatMap((holder) => fields.flatMap((field) => textAt(holder, field) ?? [])).join(' ');
+  return {
+    path: words('path', 'dir').replace(/^\.\//, ''),
+    source: words('name', 'repoURL', 'targetRevision', 'branch', 'revision'),
+  };
+}
+
+/** Health says nothing about this content if someone has pinned the sync, or if this is another cluster. */
+function driftOf(object: Manifest, live: unknown, isRoot: boolean): Verdict | undefined {
+  const [wanted, actual] = [originOf(object), originOf(live)];
+  if (isRoot && wanted.path !== actual.path)
+    return { state: 'failed', message: `this cluster follows ${actual.path}, not ${wanted.path}; check "kubeContext"` };
+  if (wanted.path === actual.path && wanted.source === actual.source) return undefined;
+  return {
+    state: 'waiting',
+    message: `it follows ${actual.source} ${actual.path}, not ${wanted.source} ${wanted.path}`,
+  };
+}
+
 async function verdictOf(object: Manifest, root: Manifest, find: Find, isCurrent: IsCurrent): Promise<Verdict> {
   const { namespace, name } = object.metadata;
   const live = await find(object, namespace, name);
@@ -44,18 +71,18 @@ async function verdictOf(object: Manifest, root: Manifest, find: Find, isCurrent
     return object === root
       ? { state: 'failed', message: 'the engine is not running there; run "keelson bootstrap"' }
       : { state: 'waiting', message: 'not created yet' };
+  const drift = driftOf(object, live, object === root);
+  if (drift) return drift;
   if (object.kind === 'Application') {
     const isOwn = (source: unknown): boolean =>
       ['repoURL', 'targetRevision'].every((field) => at(source, field) === at(root.spec, 'source', field));
     return argoHealth(live, isOwn, isCurrent);
   }
   if (isConfigSync(object)) {
-    const liveRoot = await find(root, root.metadata.namespace, root.metadata.name);
-    const isOwn = ['repo', 'branch'].every(
-      (field) => at(live, 'spec', 'git', field) === at(liveRoot, 'spec', 'git', field),
-    );
+    const isOwn =
+      originOf(object).source === originOf(root).source && originOf(object).path.startsWith(originOf(root).path);
     const group = await find({ apiVersion: 'kpt.dev/v1alpha1', kind: 'ResourceGroup' }, namespace, name);
-    return configSyncHealth(live, group, isOwn && !at(live, 'spec', 'git', 'revision') ? isCurrent : () => true);
+    return configSyncHealth(live, group, isOwn ? isCurrent : () => true);
   }
   const [kind = '', sourceName] = ['kind', 'name'].map((field) => textAt(live, 'spec', 'sourceRef', field));
   const source = await find({ apiVersion: 'source.toolkit.fluxcd.io/v1', kind }, namespace, sourceName);
@@ -70,13 +97,13 @@ interface Sync {
 }
 
 /** The root first. Config Sync's is in no folder, because no sync may contain itself. */
-function syncsOf({ objects, units }: Expectation): [Sync, ...Sync[]] {
+function syncsOf({ folder, branch, objects, units }: Expectation): [Sync, ...Sync[]] {
   const named = (object: Manifest): Sync => ({ unit: object.metadata.name, object });
   const [root, ...children] = objects.filter((object) => SYNC_KINDS.includes(`${groupOf(object)}/${object.kind}`));
   if (root) return [named(root), ...children.map(named)];
   const { kind, ...metadata } = CONFIG_SYNC_ROOT;
   return [
-    named({ apiVersion: 'configsync.gke.io/v1beta1', kind, metadata }),
+    named({ apiVersion: 'configsync.gke.io/v1beta1', kind, metadata, spec: { git: { branch, dir: folder } } }),
     ...objects.filter(isConfigSync).map(named),
     ...units.flatMap(({ name, objects: own }) =>
       own.filter(isConfigSync).map((object) => ({ unit: `${name}/${object.metadata.name}`, object })),

@@ -58,25 +58,23 @@ export class History {
     return isValid ? this.commits[position]?.time : undefined;
   }
 
-  private stepsBefore(end: number): Commit[] {
-    const earlier = this.commits.slice(0, end);
-    return earlier.slice(earlier.findLastIndex(isBoundary) + 1).filter(({ marks }) => marks.includes(Mark.step));
-  }
-
   /** The steps since a rollout last ended or was rolled back. They may belong to several attempts. */
   openSteps(): Commit[] {
-    return this.stepsBefore(this.commits.length);
+    return this.commits
+      .slice(this.commits.findLastIndex(isBoundary) + 1)
+      .filter(({ marks }) => marks.includes(Mark.step));
   }
 
-  /** What a rollback undoes: the open steps, or else those of the rollout that ended last. */
-  stepsToUndo(): Commit[] {
-    const [open, last] = [this.openSteps(), this.commits.findLastIndex(isBoundary)];
-    return open.length === 0 && this.commits[last]?.marks.includes(Mark.done) ? this.stepsBefore(last) : open;
+  /** The first commit after `step` that changed the cluster's folder and is no step itself. */
+  otherChangeAfter(step: Commit, cluster: string): Commit | undefined {
+    return this.commits
+      .slice(this.positions.get(step.id))
+      .find(({ clusters, marks }) => clusters.has(cluster) && !marks.includes(Mark.step));
   }
 
-  /** The clusters that the last commit of Keelson's rolled back. */
+  /** The clusters that were rolled back, if nothing has happened since. */
   justRolledBack(): string[] {
-    const last = this.commits.findLast(({ marks }) => marks.length > 0);
+    const last = this.commits.findLast(({ marks, clusters }) => marks.length > 0 || clusters.size > 0);
     return last?.marks.includes(Mark.rollback) ? [...last.clusters] : [];
   }
 }

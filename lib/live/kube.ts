@@ -44,7 +44,12 @@ export class Kube {
     const late = sleep(LOGIN_SECONDS * 1000, undefined, { ref: false }).then(() =>
       Promise.reject(new Error(`its credential plug-in gave no answer in ${LOGIN_SECONDS} s`)),
     );
-    await Promise.race([this.config.applyToHTTPSOptions(options), late]);
+    await Promise.race([this.config.applyToHTTPSOptions(options), late]).catch((thrown: unknown) => {
+      // The parser's own message quotes the credential.
+      throw thrown instanceof SyntaxError
+        ? new Error('its credential plug-in did not print an ExecCredential')
+        : thrown;
+    });
     const url = new URL(this.server + path);
     const signal = AbortSignal.timeout(REQUEST_SECONDS * 1000);
     const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, { ...options, signal }).end(

@@ -1,10 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import type { KubeConfig } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
 import { uniqueBy } from '../model/collections';
 import { aboutFile, refuse } from '../model/finding';
-import { at, isRecord } from '../model/manifest';
+import { at, isRecord, listAt } from '../model/manifest';
+import { readGoYaml } from '../model/yaml-go';
 import { decodeText } from '../model/yaml-reader';
 
 export type Kubeconfig = Pick<KubeConfig, 'clusters' | 'users' | 'contexts'>;
@@ -20,17 +21,27 @@ function completeExec(exec: unknown, folder: string): void {
   if (typeof exec.command === 'string' && /[/\\]/.test(exec.command)) exec.command = resolve(folder, exec.command);
 }
 
+/** The client library does not know this field. */
+function readTokenFile(user: unknown, folder: string): void {
+  if (!isRecord(user) || typeof user.tokenFile !== 'string') return;
+  const file = resolve(folder, user.tokenFile);
+  if (existsSync(file)) user.token = readFileSync(file, 'utf8').trim();
+}
+
 /** The files of KUBECONFIG, merged as kubectl does it: the first entry of a name wins. */
 export async function readKubeconfig(): Promise<Kubeconfig> {
   const client = await import('@kubernetes/client-node');
   const listed = (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   const configs = (listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')])
-    .filter(existsSync)
+    .filter((file) => statSync(file, { throwIfNoEntry: false })?.isDirectory() === false)
     .flatMap((file) => {
       const [config, text] = [new client.KubeConfig(), decodeText(readFileSync(file), aboutFile(file).origin)];
       if (!/^[^#\s]/m.test(text)) return [];
       try {
-        config.loadFromString(text, { onInvalidEntry: 'filter' });
+        const [parsed] = readGoYaml(text, aboutFile(file).origin);
+        for (const entry of listAt(parsed, 'users')) readTokenFile(at(entry, 'user'), dirname(resolve(file)));
+        const contexts = listAt(parsed, 'contexts').filter((entry) => typeof at(entry, 'name') === 'string');
+        config.loadFromString(JSON.stringify({ ...(parsed as object), contexts }), { onInvalidEntry: 'filter' });
       } catch {
         // The parser's own message quotes the file, with its credentials.
         refuse(

@@ -33,6 +33,12 @@ export function parseStored<Schema extends v.GenericSchema>(
       'Upgrade Keelson.',
     );
   }
-  const { success, output } = v.safeParse(schema, stored);
-  return success ? output : refuse('invalid-record', subject, 'The file is damaged, perhaps by a merge.', remedy);
+  const { success, output, issues } = v.safeParse(schema, stored);
+  if (success) return output;
+  const field = v.getDotPath(issues[0]);
+  const cause =
+    stored === undefined
+      ? 'it is not valid JSON'
+      : `${field === null ? 'its content' : `"${field}"`} is missing or wrong`;
+  return refuse('invalid-record', subject, `The file is damaged, perhaps by a merge: ${cause}.`, remedy);
 }

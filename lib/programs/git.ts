@@ -1,5 +1,5 @@
 import { refuse } from '../model/finding';
-import { run, without, type RunOptions } from './run';
+import { run, without, type Outcome, type RunOptions } from './run';
 
 // Set inside Git hooks, where they would turn every command on the user's own repository.
 const LOCATION_VARIABLES = [
@@ -10,6 +10,9 @@ const LOCATION_VARIABLES = [
   'GIT_OBJECT_DIRECTORY',
   'GIT_PREFIX',
 ];
+
+/** In seconds. They leave time to type a passphrase. */
+const NETWORK_LIMITS: Partial<Record<string, number>> = { 'ls-remote': 60, fetch: 600, push: 600 };
 
 /** The user's `git`, with the user's settings and credentials, in one folder. */
 export class Git {
@@ -36,13 +39,17 @@ export class Git {
     private readonly env: RunOptions['env'],
   ) {}
 
+  private start(args: readonly string[], input?: string | Uint8Array): Outcome {
+    return run('git', args, { cwd: this.cwd, env: this.env, input, limitSeconds: NETWORK_LIMITS[args[0] ?? ''] });
+  }
+
   attempt(args: readonly string[], input?: string | Uint8Array): { ok: boolean; output: string; message: string } {
-    const { status, stdout, stderr } = run('git', args, { cwd: this.cwd, env: this.env, input });
+    const { status, stdout, stderr } = this.start(args, input);
     return { ok: status === 0, output: stdout.toString().trimEnd(), message: stderr };
   }
 
   bytes(args: readonly string[], input?: string | Uint8Array): Buffer {
-    const { status, stdout, stderr } = run('git', args, { cwd: this.cwd, env: this.env, input });
+    const { status, stdout, stderr } = this.start(args, input);
     return status === 0 ? stdout : gitFailed(args.find((arg) => !arg.startsWith('-')) ?? '', stderr);
   }
 

@@ -18,6 +18,7 @@ export interface RunOptions {
   /** Changes to this process's environment; undefined removes a variable. */
   readonly env?: Readonly<Record<string, string | undefined>>;
   readonly input?: string | Uint8Array;
+  readonly limitSeconds?: number;
 }
 
 export interface Outcome {
@@ -36,15 +37,21 @@ export function refuseMissing(program: Program, cause = `The program "${program}
 }
 
 /** Starts a program without a shell, and waits for it. */
-export function run(program: Program, args: readonly string[], { cwd, env, input }: RunOptions = {}): Outcome {
+export function run(
+  program: Program,
+  args: readonly string[],
+  { cwd, env, input, limitSeconds }: RunOptions = {},
+): Outcome {
   const { status, stdout, stderr, error, pid } = spawnSync(program, args, {
     cwd,
     env: { ...process.env, ...env },
     input,
     maxBuffer: 2 ** 30,
+    timeout: limitSeconds && limitSeconds * 1000,
   });
   if (error && !pid) refuseMissing(program);
-  return { status, stdout, stderr: stderr.toString().trim() };
+  const isLate = error?.message.includes('ETIMEDOUT');
+  return { status, stdout, stderr: isLate ? `It gave no answer in ${limitSeconds ?? 0} s.` : stderr.toString().trim() };
 }
 
 export const TIME_LIMIT_SECONDS = 120;

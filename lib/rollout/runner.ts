@@ -33,6 +33,8 @@ export interface RunSettings {
   readonly content: string;
   /** Publish this cluster alone, and only if it is its turn. */
   readonly only?: string;
+  /** Commit nothing. */
+  readonly dryRun?: boolean;
 }
 
 export type RolloutEvent =
@@ -63,10 +65,19 @@ interface Trouble {
   isReal?: boolean;
 }
 
+/** How many clusters that were healthy are asked again before more start. They take turns. */
+const RECHECKS_PER_STEP = 64;
+const MAX_BROKEN_SOAKS = 3;
+
 export class Runner {
   private readonly rollouts: Wave[][];
   private readonly members: ReadonlyMap<string, Member>;
-  private readonly healthy = new Set<string>();
+  /** When each was last seen so, the longest ago first. */
+  private readonly healthy = new Map<string, { readonly round: number; readonly time: number }>();
+  /** The round since which nothing but a last look has held a wave. */
+  private readonly dueSince = new Map<string, number>();
+  private round = 0;
+  private brokenSoaks = 0;
   private readonly published = new Set<string>();
   private readonly troubles = new Map<string, Trouble>();
   /** The waves that this run has passed. */
@@ -85,13 +96,17 @@ export class Runner {
   }
 
   private commit(clusters: readonly string[], marks: readonly string[]): boolean {
-    return this.world.commit?.(clusters, marks) ?? true;
+    return this.settings.dryRun === true || (this.world.commit?.(clusters, marks) ?? true);
   }
 
   private note(cluster: string, blocker: UnitHealth | undefined): void {
     const now = this.world.now();
-    if (!blocker || (blocker.state === 'rechecking' && this.healthy.has(cluster))) {
-      this.healthy.add(cluster);
+    const { graceSeconds, timeoutSeconds } = this.settings;
+    if (blocker?.state === 'rechecking' && now - (this.healthy.get(cluster)?.time ?? -Infinity) < timeoutSeconds)
+      return;
+    this.healthy.delete(cluster);
+    if (!blocker) {
+      this.healthy.set(cluster, { round: this.round, time: now });
       this.troubles.delete(cluster);
       return this.tell({ event: 'cluster', cluster, state: 'healthy' });
     }
@@ -100,9 +115,7 @@ export class Runner {
     trouble.failingSince = state === 'failed' ? (trouble.failingSince ?? now) : undefined;
     trouble.isReal = state !== 'rechecking';
     this.troubles.set(cluster, trouble);
-    this.healthy.delete(cluster);
     this.tell({ event: 'cluster', cluster, state: state === 'failed' ? 'failing' : 'waiting', unit, message });
-    const { graceSeconds, timeoutSeconds } = this.settings;
     if (now - (trouble.failingSince ?? Infinity) >= graceSeconds)
       this.halt ??= { outcome: 'halted', cluster, unit, message };
     else if (now - trouble.since >= timeoutSeconds)
@@ -135,8 +148,10 @@ export class Runner {
     // Commit times are whole seconds.
     const left = since === undefined ? Infinity : since + 1 + soakSeconds - this.world.now();
     if (!isHealthy) {
-      if (since !== undefined && left > 0 && clusters.some((cluster) => this.troubles.get(cluster)?.isReal))
-        this.commit([], [unhealthy]);
+      const cluster = clusters.find((one) => this.troubles.get(one)?.isReal);
+      if (since === undefined || left <= 0 || cluster === undefined || !this.commit([], [unhealthy])) return false;
+      if (++this.brokenSoaks >= MAX_BROKEN_SOAKS)
+        this.halt ??= { outcome: 'halted', cluster, message: `its health broke the soak ${MAX_BROKEN_SOAKS} times` };
       return false;
     }
     if (since === undefined) this.commit([], [healthy]);
@@ -169,8 +184,14 @@ export class Runner {
       // What was healthy a while ago, in this wave or an earlier one, must still be so.
       const upToHere = waves.slice(0, index + 1).flatMap((earlier) => earlier.clusters);
       if (isHealthy()) await this.probe(upToHere, seen);
-      if (!this.hasSoaked(wave, history, isHealthy())) return { wave, holds: isHealthy() ? 'soak' : 'clusters' };
-      if (!upToHere.every((cluster) => this.healthy.has(cluster))) return { wave, holds: 'soak' };
+      if (!this.hasSoaked(wave, history, isHealthy())) {
+        this.dueSince.delete(waveKey(wave));
+        return { wave, holds: isHealthy() ? 'soak' : 'clusters' };
+      }
+      // An engine that is looking again may be about to fail, so each cluster must give one clear answer from now on.
+      const due = this.dueSince.get(waveKey(wave)) ?? this.round;
+      this.dueSince.set(waveKey(wave), due);
+      if (!upToHere.every((cluster) => (this.healthy.get(cluster)?.round ?? 0) >= due)) return { wave, holds: 'soak' };
       const isAnyLeft = waves.slice(index + 1).some((later) => !later.clusters.every(isOut));
       if (wave.pause && isAnyLeft && !this.isApproved(wave, history)) return { wave, holds: 'pause' };
       this.passed.add(waveKey(wave));
@@ -200,6 +221,20 @@ export class Runner {
     return chosen.filter((_, index) => !obstacles[index]);
   }
 
+  /** While anything that is out is failing, nothing new starts. That includes what was healthy at first. */
+  private async startable(open: readonly Wave[], seen: Set<string>): Promise<string[]> {
+    const troubled = (): string[] => [...this.troubles.keys()].filter((cluster) => this.published.has(cluster));
+    const isHeld = (): boolean =>
+      this.halt !== undefined || troubled().some((cluster) => this.troubles.get(cluster)?.failingSince !== undefined);
+    await this.probe(troubled(), seen);
+    const next = isHeld() ? [] : await this.nextClusters(open);
+    if (next.length === 0) return [];
+    const [before, sample] = [this.troubles.size, [...this.healthy.keys()].slice(0, RECHECKS_PER_STEP)];
+    await this.probe(sample, seen);
+    // A cluster that has relapsed takes a place in its window, so the choice is made again.
+    return this.troubles.size > before ? [] : next;
+  }
+
   private readPublished(): void {
     for (const cluster of this.members.keys()) {
       if (this.world.isPublished(cluster)) this.published.add(cluster);
@@ -219,6 +254,7 @@ export class Runner {
   private async step(): Promise<Outcome | undefined> {
     const { world, settings } = this;
     const history = world.refresh();
+    this.round++;
     this.readPublished();
     if (settings.only !== undefined && this.published.has(settings.only)) return { outcome: 'done' };
     const seen = new Set<string>();
@@ -226,11 +262,7 @@ export class Runner {
     for (const waves of this.halt ? [] : this.rollouts)
       fronts.push(...[(await this.frontOf(waves, history, seen)) ?? []].flat());
     const open = fronts.filter(({ holds }) => holds === 'clusters').map(({ wave }) => wave);
-    // While anything is failing, nothing new starts.
-    const isFailing = [...this.troubles].some(
-      ([cluster, { failingSince }]) => failingSince !== undefined && this.published.has(cluster),
-    );
-    const next = this.halt || isFailing ? [] : await this.nextClusters(open);
+    const next = await this.startable(open, seen);
     if (this.halt) return this.halt;
     for (const wave of open) this.say(wave, 'started');
     if (next.length > 0) {
@@ -245,6 +277,7 @@ export class Runner {
     const [first] = fronts;
     if (!first)
       return history.openSteps().length === 0 || this.commit([], [Mark.done]) ? { outcome: 'done' } : undefined;
+    if (settings.only !== undefined && [...this.troubles.values()].some(({ isReal }) => !isReal)) return undefined;
     const own = fronts.find(({ wave }) =>
       this.members
         .get(settings.only ?? '')

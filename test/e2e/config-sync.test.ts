@@ -144,7 +144,11 @@ step('the gate opens only when every sync, those of releases too, reports the ne
   const units = ['metallb', 'shop'].map((name) => ({ name, objects: objectsIn(name) }));
   const client: any = { list: async (path: string) => (await kube.get(path))?.items };
   const blocker = async () =>
-    blockerOf(await healthOf(client, { objects: objectsIn('.'), units }, (commit) => NEW.startsWith(commit)))?.unit;
+    blockerOf(
+      await healthOf(client, { folder: 'gitops/homelab', branch: 'main', objects: objectsIn('.'), units }, (commit) =>
+        NEW.startsWith(commit),
+      ),
+    )?.unit;
   const { items: syncs } = JSON.parse(await kube.kubectl(['get', 'rootsyncs,reposyncs', '-A', '-o', 'json']));
   const report = async ({ kind, metadata: { name, namespace, generation } }: any, commit: string) => {
     const stages = { source: { commit }, rendering: { commit }, sync: { commit } };

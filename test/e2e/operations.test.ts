@@ -104,7 +104,19 @@ test('discover writes an inventory from each source, without a credential, and s
     ['oak', 'oak', {}],
   ]);
   expect(leaks({ inventory: project.read(INVENTORY) }, kube.token)).toEqual([]);
+  const inventory = project.read(INVENTORY);
+  await kube.apply([configMap('twin', 'fleet', { context: 'edge-admin' })]);
+  expect(
+    await project.keelson('cluster', 'discover', '--from', 'configmaps', '--context', 'oak', '--namespace', 'fleet'),
+  ).toMatchObject({ status: 1, stderr: expect.stringContaining('"edge" and "twin"') });
+  const users = [{ name: 'oak', user: { tokenFile: lab.write('token', `${kube.token}\n`) } }];
+  project.env.KUBECONFIG = lab.write('with-token-file', JSON.stringify({ ...kubeconfig, users }));
+  await discover('--from', 'config-connector', '--context', 'oak');
   project.env.KUBECONFIG = undefined;
+  expect([(await project.keelson('cluster', 'discover', '--prune')).status, project.read(INVENTORY)]).toEqual([
+    1,
+    inventory,
+  ]);
   expect((await project.keelson('synth')).status).toBe(0);
   expect(project.read('gitops/edge/README.md')).toContain('# edge');
 });

@@ -114,8 +114,19 @@ step('a second run, from the encrypted state alone, changes nothing', async () =
   expect(await snapshot()).toEqual(before);
 });
 
-step('bootstrap does not take a change past the waves', async () => {
+step('Ctrl-C in the middle of a deploy leaves the state, encrypted', async () => {
   change('v2');
+  const run = lab.start('interrupted', process.execPath, [...KEELSON, 'bootstrap', 'ash'], {
+    cwd: project.dir,
+    env: project.env,
+  });
+  await eventually('the deploy', () => sites[1].kube.get('/api/v1/namespaces/argocd'));
+  await run.stop('SIGINT');
+  expect(run.log()).toMatch(/Interrupted.*encrypted stacks\/ash.enc.tfstate.*deploy-failed/s);
+  expect(JSON.parse(clone.read('stacks/ash.tfstate')).resources).not.toEqual([]);
+});
+
+step('bootstrap carries on, but does not take a change past the waves', async () => {
   await expectRun(1, 'wave "canary" of "shop" is not over', 'bootstrap', 'ash');
   await expectRun(1, 'wave-bypass', 'publish');
   expect(await subjects(1)).toEqual(['Roll out oak']);
@@ -134,6 +145,7 @@ step('a good change goes wave by wave, and one cluster at a time', async () => {
     .filter(({ state }) => state === 'published' || state === 'healthy')
     .map(({ cluster, state }) => `${cluster} ${state}`);
   expect(milestones).toEqual(NAMES.flatMap((name) => [`${name} published`, `${name} healthy`]));
+  await expectRun(0, 'No rollout is unfinished', 'rollout', '--rollback');
   expect(await liveVersions()).toEqual(['v2', 'v2', 'v2']);
 });
 

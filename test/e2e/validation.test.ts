@@ -19,7 +19,7 @@ import { useLab } from '../lab/lab';
 import { REPOSITORY } from '../lab/project';
 import { addEverything, PRIVATE_REGISTRY } from '../support/everything';
 import { readTree } from '../support/files';
-import { argoCluster, bareCluster, object, parseDocuments, synth } from '../support/fleet';
+import { CLAIM, argoCluster, bareCluster, object, parseDocuments, synth } from '../support/fleet';
 import { isCommittable, sampleStrings } from '../support/strings';
 
 const lab = useLab();
@@ -254,7 +254,7 @@ test('any string survives our YAML, kustomize and kubectl, into the API server',
 
 test("a copied folder gets the unit's namespace where it has none, and its claims are protected", async () => {
   const claim = (name: string, more = '') =>
-    `apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: { name: ${name}${more} }\n`;
+    `apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: { name: ${name}${more} }\nspec: ${JSON.stringify({ ...CLAIM, storageClassName: '' })}\n`;
   lab.write('old/a.yaml', `\ufeff${claim('a').replaceAll('\n', '\r\n')}`);
   lab.write(
     'old/b.yaml',
@@ -277,7 +277,7 @@ test("a copied folder gets the unit's namespace where it has none, and its claim
     ['ClusterRole', 'r', undefined, undefined],
     ['ConfigMap', 'c', 'app', undefined],
     ['PersistentVolumeClaim', 'a', 'app', 'Prune=false,Delete=false'],
-    ['PersistentVolumeClaim', 'b', 'default', 'Delete=confirm'],
+    ['PersistentVolumeClaim', 'b', 'default', 'Delete=confirm,Prune=false'],
   ]);
 });
 

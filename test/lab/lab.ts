@@ -30,7 +30,7 @@ export interface RunOptions {
 
 export interface Daemon {
   log(): string;
-  stop(): Promise<void>;
+  stop(signal?: string): Promise<void>;
 }
 
 /** Polls until `probe` gives something truthy. A probe that throws counts as "not yet", and explains a timeout. */
@@ -158,8 +158,8 @@ export class Lab {
     const child = this.spawn(program, args, options, log);
     closeSync(log);
     const ended = once(child, 'exit');
-    const stop = async () => {
-      if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, 'SIGKILL');
+    const stop = async (signal = 'SIGKILL') => {
+      if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, signal);
       await ended;
     };
     this.onStop(stop);

@@ -1,5 +1,6 @@
 import { argoHealth } from '../../lib/live/argo-health';
 import { fluxHealth } from '../../lib/live/flux-health';
+import { blockerOf, healthOf } from '../../lib/live/health';
 import { mergeValues } from '../../lib/model/manifest';
 
 const isCurrent = (commit: string) => commit === 'new';
@@ -77,6 +78,12 @@ describe('on Argo CD', () => {
     ['degraded at the new one', { health: { status: 'Degraded' } }, 'failed'],
     ['degraded at an old one', { ...old, health: { status: 'Degraded' } }, 'waiting'],
     ['left by a failed sync of the new one', failed('new'), 'failed'],
+    ['synced, but for a failed hook', { operationState: failed('new').operationState }, 'failed'],
+    [
+      'synced with other parameters',
+      { sync: { comparedTo: { sources: [{ ...sources[0], helm: { parameters: [{ name: 'a' }] } }, sources[1]] } } },
+      'waiting',
+    ],
     ['left by a failed sync of an old one', failed('old'), 'waiting'],
     [
       'only keeping what left it',
@@ -86,4 +93,24 @@ describe('on Argo CD', () => {
   ])('an Application that is %s', (_, status, state) => {
     expect(argoHealth(application(status), (source: any) => 'path' in source, isCurrent).state).toBe(state);
   });
+});
+
+test.each([
+  ['follows its folder', {}, undefined],
+  ['was pinned to an old commit', { targetRevision: 'old' }, 'waiting'],
+  ['is another one', { path: 'gitops/elm' }, 'failed'],
+])('a healthy cluster that %s', async (_, change, state) => {
+  const source = { repoURL: 'https://git.example.test/fleet', path: 'gitops/oak', targetRevision: 'main' };
+  const root = {
+    apiVersion: 'argoproj.io/v1alpha1',
+    kind: 'Application',
+    metadata: { name: 'root' },
+    spec: { source },
+  };
+  const spec = { source: { ...source, ...change } };
+  const revision = spec.source.targetRevision === 'old' ? 'old' : 'new';
+  const status = { health: { status: 'Healthy' }, sync: { status: 'Synced', revision, comparedTo: spec } };
+  const kube: any = { list: async () => [{ ...root, spec, status }] };
+  const expectation = { folder: source.path, branch: 'main', objects: [root], units: [] };
+  expect(blockerOf(await healthOf(kube, expectation, isCurrent))?.state).toBe(state);
 });

@@ -118,6 +118,7 @@ function simulation(
     history,
     state,
     run,
+    world,
     runToTheEnd,
     published: () => clusters.filter(({ commit }) => commit).map(({ name }) => name),
   };
@@ -139,10 +140,7 @@ test.each([0, 1, 2])(
     expect(fleet.state.widest).toEqual(specs.map(({ maxConcurrent }) => maxConcurrent));
     expect(fleet.clusters.filter(({ healthyAt }) => healthyAt > fleet.state.time)).toEqual([]);
     expect(Math.min(fleet.state.kills, fleet.state.halts)).toBeGreaterThan(5);
-    expect([
-      fleet.history.openSteps(),
-      fleet.history.stepsToUndo().flatMap(({ clusters }) => [...clusters]).length,
-    ]).toEqual([[], 1000]);
+    expect([fleet.history.openSteps(), fleet.published().length]).toEqual([[], 1000]);
   },
 );
 
@@ -171,6 +169,53 @@ test('a failure during the soak halts, and the soak starts again', async () => {
   fleet.state.time = canary.healthyAt = 260;
   expect(await fleet.run()).toEqual({ outcome: 'done' });
   expect(fleet.history.timeOf(Mark.healthy('r/w0'), ['w0-0'])).toBe(260);
+});
+
+/** Lets the test answer for a cluster. */
+function overruled(specs: WaveSpec[], answer: (name: string, time: number) => UnitHealth['state'] | false) {
+  const fleet = simulation(specs, SEED, CALM);
+  const { blockerOf } = fleet.world;
+  fleet.world.blockerOf = async (name) => {
+    const state = answer(name, fleet.state.time);
+    return state ? { unit: 'shop', state, message: state } : blockerOf(name);
+  };
+  return fleet;
+}
+
+test('a cluster that fails after it was healthy stops the window', async () => {
+  const fleet = overruled(
+    [{ size: 6, maxConcurrent: 1 }],
+    (name) => name === 'w0-0' && fleet.published().length > 1 && 'failed',
+  );
+  expect(await fleet.run()).toMatchObject({ outcome: 'halted', cluster: 'w0-0' });
+  expect(fleet.published()).toEqual(['w0-0', 'w0-1']);
+});
+
+test('a soak does not end while the engine is looking again', async () => {
+  const fleet = overruled(
+    TWO_WAVES({ soakSeconds: 400 }),
+    (_, time) => time > 300 && (time < 600 ? 'rechecking' : 'failed'),
+  );
+  expect(await fleet.run()).toMatchObject({ outcome: 'halted', cluster: 'w0-0' });
+  expect(fleet.published()).toEqual(['w0-0']);
+});
+
+test('a canary that flaps halts the rollout', async () => {
+  const fleet = overruled(TWO_WAVES({ soakSeconds: 300 }), (_, time) => time % 200 > 150 && 'waiting');
+  expect(await fleet.run()).toMatchObject({ outcome: 'halted', message: 'its health broke the soak 3 times' });
+});
+
+test('a finished rollout leaves nothing to roll back, and a commit from outside an unfinished one is noticed', () => {
+  const history = new History();
+  const add = (id: string, ...marks: string[]) => history.add({ id, time: 0, clusters: new Set(['oak']), marks });
+  add('first', Mark.step);
+  add('end', Mark.done);
+  expect(history.openSteps()).toEqual([]);
+  add('second', Mark.step);
+  const [step] = history.openSteps();
+  expect(history.otherChangeAfter(step, 'oak')).toBeUndefined();
+  add('published');
+  expect(history.otherChangeAfter(step, 'oak')?.id).toBe('published');
 });
 
 test('a cluster that never gets there halts the rollout at the time-out', async () => {
