@@ -30,10 +30,16 @@ function withoutQuote(message: string): string {
   return `${message.split(/: |\n/)[0] ?? ''}.`;
 }
 
+/** Also corrects the document. */
 function offsetOfInexactNumber(document: Document): number | undefined {
   let offset: number | undefined;
   visit(document, (_key, node) => {
     if (!isScalar(node) || typeof node.value !== 'number') return;
+    // To Go, a number that overflows is text, such as the hash 12e45678, and sops writes it without quotes.
+    if (!Number.isFinite(node.value) && /\de/i.test(node.source ?? '')) {
+      node.value = node.source;
+      return;
+    }
     const isExact = /^[-+]?\d+$/.test(node.source ?? '')
       ? Number.isSafeInteger(node.value)
       : Number.isFinite(node.value);

@@ -1,6 +1,8 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Manifests, Unit, type ManifestsProps } from 'keelson';
+import { readGoYaml } from '../../lib/model/yaml-go';
+import { readYaml } from '../../lib/model/yaml-reader';
 import { parse } from 'yaml';
 import { scratch } from '../support/files';
 import { argoCluster, expectRefusal, synth } from '../support/fleet';
@@ -141,4 +143,11 @@ describe('a folder', () => {
     symlinkSync(looped, join(looped, 'again'), 'junction');
     expectRefusal(fleetWith({ folder: looped }), 'unreadable-file', 'leads back');
   });
+});
+
+test('a hash that looks like a number too large for Go is text, to both readers', () => {
+  const text = 'hash: 12e45678';
+  expect([readYaml(text, () => ({ path: '' }))[0].value, ...readGoYaml(text, { path: '' })]).toEqual(
+    Array(2).fill({ hash: '12e45678' }),
+  );
 });
