@@ -8,8 +8,14 @@ module.exports = {
   // Lab tests wait for real programs. Each wait has its own, shorter limit with a message.
   testTimeout: 600_000,
   maxWorkers: 2,
+  testSequencer: '<rootDir>/test/lab/sequencer.js',
   projects: [
     { ...common, displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'] },
-    { ...common, displayName: 'lab', testMatch: ['<rootDir>/test/e2e/**/*.test.ts'] },
+    {
+      ...common,
+      displayName: 'lab',
+      globalSetup: '<rootDir>/test/lab/build.js',
+      testMatch: ['<rootDir>/test/e2e/**/*.test.ts'],
+    },
   ],
 };

@@ -3,13 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CHART_PINS } from '../../lib/model/chart-pins';
 import { Argo } from '../lab/argo';
 import { publishCharts, upstreamChart } from '../lab/charts';
-import { Clone, createAgeKey, KEELSON } from '../lab/clone';
+import { Clone, createAgeKey } from '../lab/clone';
 import { startGitea, type Gitea } from '../lab/gitea';
 import { GITHUB_TOKEN, startGitHub } from '../lab/github';
 import { startKube, type Kube } from '../lab/kube';
 import { Kubelet } from '../lab/kubelet';
 import { eventually, freePort, step, useLab } from '../lab/lab';
-import { Project } from '../lab/project';
+import { KEELSON, Project } from '../lab/project';
 import { useLocalProviders } from '../lab/terraform';
 import { readTree } from '../support/files';
 
@@ -76,7 +76,7 @@ new k.Rollout(fleet, 'shop', {
 `,
   });
   const person = await createAgeKey(lab, 'person');
-  Object.assign(project.env, gitea.asOwner, {
+  Object.assign(project.env, gitea.asOwner, gitea.readingFromDisk, {
     KUBECONFIG: kubes.map(({ kubeconfig }) => kubeconfig).join(':'),
     SOPS_AGE_KEY_FILE: person.file,
   });
@@ -116,7 +116,7 @@ step('a second run, from the encrypted state alone, changes nothing', async () =
 
 step('Ctrl-C in the middle of a deploy leaves the state, encrypted', async () => {
   change('v2');
-  const run = lab.start('interrupted', process.execPath, [...KEELSON, 'bootstrap', 'ash'], {
+  const run = lab.start('interrupted', process.execPath, [KEELSON, 'bootstrap', 'ash'], {
     cwd: project.dir,
     env: project.env,
   });
@@ -194,7 +194,7 @@ step('an unreachable cluster halts the wave before it is touched', async () => {
 step('after a kill -9 in mid-wave, a second run waits for the cluster on its way, and finishes', async () => {
   sites[1].kubelet.held.add('web');
   const start = (name: string) =>
-    lab.start(name, process.execPath, [...KEELSON, 'rollout'], { cwd: project.dir, env: project.env });
+    lab.start(name, process.execPath, [KEELSON, 'rollout'], { cwd: project.dir, env: project.env });
   const first = start('first-run');
   await eventually('the change', async () => (await liveVersions())[1] === 'v3');
   await first.stop();

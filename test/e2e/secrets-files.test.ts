@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { parse } from 'yaml';
-import { Clone, createAgeKey, KEELSON } from '../lab/clone';
+import { Clone, createAgeKey } from '../lab/clone';
+import { KEELSON } from '../lab/project';
 import { freePort, useLab } from '../lab/lab';
 import { leaks, readTree } from '../support/files';
 
@@ -202,7 +203,7 @@ test('add-recipient asks on a terminal and nowhere else, and never repeats a pri
     expect((await clone.keelson('secrets', 'add-recipient', ...args)).status).toBe(2);
   expect(clone.printed).not.toContain(privateKey);
 
-  const command = [process.execPath, ...KEELSON, 'secrets', 'add-recipient', 'ann'].join(' ');
+  const command = [process.execPath, KEELSON, 'secrets', 'add-recipient', 'ann'].join(' ');
   await lab.run('/usr/bin/script', ['--quiet', '--return', '--command', command, '/dev/null'], {
     cwd: clone.dir,
     input: `${key.recipient}\n`,

@@ -2,7 +2,8 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { LAB_PREFIX } from '../../scripts/lab-programs';
-import { Clone, createAgeKey, KEELSON } from '../lab/clone';
+import { Clone, createAgeKey } from '../lab/clone';
+import { KEELSON } from '../lab/project';
 import { step, useLab } from '../lab/lab';
 import { leaks, readTree } from '../support/files';
 

@@ -1,10 +1,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import type { Lab } from './lab';
-import { REPOSITORY } from './project';
-
-export const KEELSON = ['--import', pathToFileURL(require.resolve('tsx')).href, join(REPOSITORY, 'lib/cli/main.ts')];
+import { KEELSON } from './project';
 
 export async function createAgeKey(lab: Lab, name: string) {
   const file = lab.write(`age/${name}`, await lab.run('age-keygen', []), 0o600);
@@ -35,7 +32,7 @@ export class Clone {
   git = (...args: string[]) => this.run('git', ...args);
 
   async keelson(...args: string[]) {
-    const result = await this.attempt(process.execPath, ...KEELSON, ...args);
+    const result = await this.attempt(process.execPath, KEELSON, ...args);
     this.printed += result.output;
     return result;
   }

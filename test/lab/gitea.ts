@@ -75,6 +75,7 @@ LEVEL = Warn
   const knownHostsFile = lab.write('gitea/known_hosts', knownHosts);
   const sshWith = (keyFile: string, hostsFile = knownHostsFile) =>
     `ssh -F none -i ${keyFile} -o IdentitiesOnly=yes -o StrictHostKeyChecking=yes -o UserKnownHostsFile=${hostsFile}`;
+  const sshRoot = `ssh://git@127.0.0.1:${sshPort}/`;
   const ownerKey = await createSshKey(lab, 'owner');
   await call('POST', '/api/v1/user/keys', { title: 'owner', key: ownerKey.publicKey });
 
@@ -87,8 +88,16 @@ LEVEL = Warn
     sshWith,
     /** The environment in which `git` acts as the owner. */
     asOwner: { GIT_SSH_COMMAND: sshWith(ownerKey.file) },
+    /** With this, `git` pushes as before, but reads from disk: each SSH login costs Gitea a process. */
+    readingFromDisk: {
+      GIT_CONFIG_COUNT: '2',
+      GIT_CONFIG_KEY_0: `url.${home}/data/gitea-repositories/.insteadOf`,
+      GIT_CONFIG_VALUE_0: sshRoot,
+      GIT_CONFIG_KEY_1: `url.${sshRoot}.pushInsteadOf`,
+      GIT_CONFIG_VALUE_1: sshRoot,
+    },
     helmRepository: `https://${host}/api/packages/${OWNER}/helm`,
-    sshUrl: (repo: string) => `ssh://git@127.0.0.1:${sshPort}/${OWNER}/${repo}.git`,
+    sshUrl: (repo: string) => `${sshRoot}${OWNER}/${repo}.git`,
     httpsUrl: (repo: string) => `https://${host}/${OWNER}/${repo}.git`,
     createRepo: (name: string) => call('POST', '/api/v1/user/repos', { name, private: true, default_branch: 'main' }),
     addDeployKey: (repo: string, title: string, key: string, readOnly = true) =>

@@ -109,7 +109,7 @@ export class Kubelet {
     let running = true;
     const loop = (async () => {
       // Objects come and go between a read and a write; the next round sees the new state.
-      for (; running; await sleep(400)) for (const task of this.tasks) await task().catch(() => {});
+      for (; running; await sleep(600)) for (const task of this.tasks) await task().catch(() => {});
     })();
     lab.onStop(() => ((running = false), loop));
   }

@@ -76,6 +76,8 @@ export class Lab {
     GIT_COMMITTER_NAME: 'Lab',
     GIT_COMMITTER_EMAIL: 'lab@example.test',
     GIT_TERMINAL_PROMPT: '0',
+    // Nearly every program here is written in Go, and the lab is shorter of cores than of memory.
+    GOGC: '300',
   };
   private reaper?: ChildProcess;
   private readonly cleanups: (() => unknown)[] = [];

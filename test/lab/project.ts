@@ -3,6 +3,8 @@ import { join, resolve } from 'node:path';
 import type { Lab } from './lab';
 
 export const REPOSITORY = resolve(__dirname, '../..');
+const BUILT = join(REPOSITORY, '.lab/build/lib');
+export const KEELSON = join(BUILT, 'cli/main.js');
 
 /** A user's project that imports this checkout as `keelson`, with the same entry files as clusters/. */
 export class Project {
@@ -16,7 +18,7 @@ export class Project {
   ) {
     this.dir = lab.folder(name);
     symlinkSync(join(REPOSITORY, 'node_modules'), join(this.dir, 'node_modules'));
-    const paths = { keelson: [join(REPOSITORY, 'lib/index.ts')], 'keelson/*': [join(REPOSITORY, 'lib/*/index.ts')] };
+    const paths = { keelson: [join(BUILT, 'index.js')], 'keelson/*': [join(BUILT, '*/index.js')] };
     this.write('tsconfig.json', JSON.stringify({ compilerOptions: { target: 'ES2022', paths } }));
     this.write('.gitignore', 'node_modules\n*.out\nstacks\n');
     for (const [path, content] of Object.entries(files)) this.write(path, content);
@@ -57,11 +59,7 @@ export class Project {
   }
 
   keelson(...args: string[]) {
-    return this.lab.attempt(
-      process.execPath,
-      ['--import', 'tsx', join(REPOSITORY, 'lib/cli/main.ts'), ...args],
-      this.options,
-    );
+    return this.lab.attempt(process.execPath, [KEELSON, ...args], this.options);
   }
 
   cdktf(...args: string[]) {

@@ -1,0 +1,12 @@
+const { basename } = require('node:path');
+const Sequencer = require('@jest/test-sequencer').default;
+
+// A new machine knows no durations, and a long suite that starts last leaves a core idle.
+const LONGEST_FIRST = ['rollout', 'homelab', 'flux', 'guard-cluster', 'secrets-cluster', 'hosts'];
+const rank = ({ path }) => LONGEST_FIRST.toReversed().indexOf(basename(path, '.test.ts'));
+
+module.exports = class extends Sequencer {
+  sort(tests) {
+    return super.sort(tests).toSorted((a, b) => rank(b) - rank(a));
+  }
+};
