@@ -156,7 +156,7 @@ fs.renameSync = (from, to) => (from.includes('.keelson') && --left === 0 ? proce
 });
 
 step('status --check, as a hook with no key and no sops, stops a plaintext on its way into a commit', async () => {
-  const hook = `#!/bin/sh\nPATH=${lab.pathWithOnly('git')} exec ${process.execPath} ${KEELSON.join(' ')} secrets status --check\n`;
+  const hook = `#!/bin/sh\nPATH=${lab.pathWithOnly('git')} exec ${process.execPath} ${KEELSON} secrets status --check\n`;
   lab.write(alice.path('.git/hooks/pre-commit'), hook, 0o755);
   const commit = () => alice.attempt('git', 'commit', '--quiet', '--allow-empty', '--message', 'Update');
   expect((await commit()).status).toBe(0);
