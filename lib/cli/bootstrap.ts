@@ -53,7 +53,7 @@ function openSecrets(stacks: readonly string[], { prerequisites }: ExportedClust
   };
 }
 
-/** An interruption is passed on and waited for, so that Terraform can save its state. */
+/** An interrupted cdktf takes Terraform down before that has saved its state, so only a second interruption reaches it. */
 async function deploy(stack: string, verbose: boolean): Promise<string> {
   const child = spawn('cdktf', ['deploy', '--auto-approve', stack], {
     env: projectEnvironment(),
@@ -64,9 +64,10 @@ async function deploy(stack: string, verbose: boolean): Promise<string> {
   for (const stream of [child.stdout, child.stderr])
     stream?.setEncoding('utf8').on('data', (text: string) => ((output += text), verbose && process.stderr.write(text)));
   const interrupt = (): void => {
+    if (isInterrupted) child.kill('SIGINT');
+    else
+      console.error('Interrupted. Terraform is finishing this stack. Stopping it with another Ctrl-C may lose state.');
     isInterrupted = true;
-    console.error('Interrupted. Waiting for Terraform to save its state.');
-    child.kill('SIGINT');
   };
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', interrupt);
   const [status] = (await once(child, 'close')) as [number | null];
@@ -77,7 +78,7 @@ async function deploy(stack: string, verbose: boolean): Promise<string> {
   return refuse(
     'deploy-failed',
     aboutFile(),
-    `"cdktf deploy ${stack}" did not finish${tail}`,
+    status === 0 ? `Stopped after "cdktf deploy ${stack}".` : `"cdktf deploy ${stack}" did not finish${tail}`,
     'Run this command again; it carries on from here.',
   );
 }
