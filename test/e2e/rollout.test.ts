@@ -114,25 +114,21 @@ step('a second run, from the encrypted state alone, changes nothing', async () =
   expect(await snapshot()).toEqual(before);
 });
 
-step('Ctrl-C in the middle of a deploy leaves the state, encrypted', async () => {
+step('bootstrap does not take a change past the waves', async () => {
   change('v2');
-  const run = lab.start('interrupted', process.execPath, [KEELSON, 'bootstrap', 'ash'], {
-    cwd: project.dir,
-    env: project.env,
-  });
-  await eventually('the deploy', () => sites[1].kube.get('/api/v1/namespaces/argocd'));
-  await run.stop('SIGINT');
-  expect(run.log()).toMatch(/Interrupted.*encrypted stacks\/ash.enc.tfstate.*deploy-failed/s);
-  expect(JSON.parse(clone.read('stacks/ash.tfstate')).resources).not.toEqual([]);
-});
-
-step('bootstrap carries on, but does not take a change past the waves', async () => {
   await expectRun(1, 'wave "canary" of "shop" is not over', 'bootstrap', 'ash');
   await expectRun(1, 'wave-bypass', 'publish');
   expect(await subjects(1)).toEqual(['Roll out oak']);
-  await project.synthStacks();
-  await project.expectTerraform('elm', 'init');
-  await project.apply('elm');
+});
+
+step('Ctrl-C lets the deploy finish, and its state is encrypted', async () => {
+  const run = lab.start('interrupted', process.execPath, [KEELSON, 'bootstrap', 'elm'], {
+    cwd: project.dir,
+    env: project.env,
+  });
+  await eventually('the deploy', () => sites[2].kube.get('/api/v1/namespaces/argocd'));
+  await run.stop('SIGINT');
+  expect(run.log()).toMatch(/Interrupted.*encrypted stacks\/elm.enc.tfstate.*Stopped after "cdktf deploy elm"/s);
 });
 
 step('a good change goes wave by wave, and one cluster at a time', async () => {
