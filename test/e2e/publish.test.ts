@@ -74,7 +74,9 @@ step("other files stay, and the repository's ignore rules and attributes change 
   expect(after.files).toMatchObject(others);
   expect(await after.git('show', '--name-status', '--no-renames', '--format=')).toBe(
     [
+      'M\tgitops/oak/.keelson-plan.json',
       'M\tgitops/oak/.keelson.json',
+      'M\tgitops/oak/README.md',
       'D\tgitops/oak/first/kustomization.yaml',
       'M\tgitops/oak/manifests.yaml',
       'A\tgitops/oak/second/kustomization.yaml',
