@@ -2,10 +2,10 @@ import js from '@eslint/js';
 import tseslint from 'typescript-eslint';
 
 export default tseslint.config(
-  { ignores: ['imports', 'dist', 'cdk8s.out', 'cdktf.out', 'stacks', '.lab'] },
+  { ignores: ['imports', 'dist', 'cdk8s.out', 'cdktf.out', 'stacks', '.lab', '.bench'] },
   js.configs.recommended,
   {
-    files: ['lib/**/*.ts', 'clusters/**/*.ts', 'scripts/**/*.ts'],
+    files: ['lib/**/*.ts', 'clusters/**/*.ts', 'scripts/**/*.ts', 'bench/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
     rules: {
