@@ -11,10 +11,8 @@ const failed = (message: string): Verdict => ({ state: 'failed', message });
 
 /** The message of a condition that is True. */
 function raised(object: unknown, type: string): string | undefined {
-  const found = listAt(object, 'status', 'conditions').find(
-    (condition) => at(condition, 'type') === type && at(condition, 'status') === 'True',
-  );
-  return found === undefined ? undefined : (textAt(found, 'message') ?? textAt(found, 'reason') ?? type);
+  const found = conditionOf(object, type);
+  return at(found, 'status') === 'True' ? (textAt(found, 'message') ?? textAt(found, 'reason') ?? type) : undefined;
 }
 
 /** The manager observes a new spec before the reconciler has restarted with it, so a stage may describe the old one. */

@@ -1,3 +1,4 @@
+import { reviewRootName } from '../../core/root-name';
 import { error, type Finding } from '../../model/finding';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
 import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applications';
@@ -10,18 +11,8 @@ export function reviewUnit(
   options: ArgoUnitOptions,
   projects: ReadonlySet<string>,
 ): Finding[] {
-  const findings: Finding[] = [];
+  const findings = reviewRootName(unit, ROOT_APPLICATION, 'the root Application');
   const { project = 'default', syncOptions = [] } = options;
-  if (unit.name === ROOT_APPLICATION) {
-    findings.push(
-      error(
-        'duplicate-unit',
-        unit,
-        `The unit name "${unit.name}" is taken by the root Application.`,
-        'Choose another id.',
-      ),
-    );
-  }
   if (unit.cascades && unit.name === cluster.engineUnit) {
     findings.push(
       error(

@@ -1,3 +1,4 @@
+import { reviewRootName } from '../../core/root-name';
 import { BUILTIN_NAMESPACES } from '../../model/builtin-kinds';
 import { DEPENDS_ON } from '../../model/engine-kinds';
 import { error, warning, type Finding, type Subject } from '../../model/finding';
@@ -130,10 +131,7 @@ export function reviewUnit(
   options: ConfigSyncUnitOptions,
 ): Finding[] {
   const findings = [...reviewObjects(unit, generated), ...reviewPruning(unit), ...reviewSources(unit, options)];
-  if (unit.name === ROOT.name) {
-    const message = `The unit name "${ROOT.name}" is taken by the RootSync that Terraform creates.`;
-    findings.push(error('duplicate-unit', unit, message, 'Choose another id.'));
-  }
+  findings.push(...reviewRootName(unit, ROOT.name, 'the RootSync that Terraform creates'));
   if (options.scope === 'namespace') findings.push(...reviewNamespaceScope(unit, cluster));
   else if (options.clusterRole !== undefined)
     findings.push(unsupported(unit, '"clusterRole" applies to RepoSyncs only.', "Add scope: 'namespace'."));

@@ -1,3 +1,4 @@
+import { reviewRootName } from '../../core/root-name';
 import { error, type Finding } from '../../model/finding';
 import { groupOf } from '../../model/manifest';
 import { goesBeforeEngine, type OrderedCluster, type OrderedUnit } from '../../model/plan';
@@ -14,18 +15,8 @@ export function reviewUnit(
   flux: FluxSettings,
   options: FluxUnitOptions,
 ): Finding[] {
-  const findings: Finding[] = [];
+  const findings = reviewRootName(unit, ROOT, 'the root Kustomization');
   const watchesOnlyItself = `Flux watches only "${flux.namespace}"`;
-  if (unit.name === ROOT) {
-    findings.push(
-      error(
-        'duplicate-unit',
-        unit,
-        `The unit name "${ROOT}" is taken by the root Kustomization.`,
-        'Choose another id.',
-      ),
-    );
-  }
   if (unit.cascades && unit.name === cluster.engineUnit) {
     findings.push(
       error(
