@@ -22,7 +22,9 @@ function proxyOf(gateway: Manifest, byKey: ReadonlyMap<string, Manifest>): Manif
 }
 
 function claimsOf(cluster: ClusterContent): Claim[] {
-  const objects = objectsOf(cluster);
+  const objects = objectsOf(cluster).filter(
+    ({ manifest }) => ['Gateway', 'GatewayClass', 'EnvoyProxy'].includes(manifest.kind) || addressRequestOf(manifest),
+  );
   const byKey = new Map(objects.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   const services = objects.flatMap((object) => {
     const { manifest } = object;

@@ -1,4 +1,5 @@
 import exactVersion from 'semver/functions/valid';
+import { gather } from '../model/collections';
 import { error, type Finding } from '../model/finding';
 import {
   goesBeforeEngine,
@@ -88,7 +89,7 @@ export function checkBeforeEngine(cluster: ClusterPlan): Finding[] {
     }
     return findings;
   };
-  return cluster.units.flatMap((unit) =>
+  return gather(cluster.units, (unit) =>
     unit.releases
       .filter((release) => release.beforeEngine || unit.name === cluster.engineUnit)
       .flatMap((release) => check(unit, release)),

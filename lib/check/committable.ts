@@ -1,3 +1,4 @@
+import { gather } from '../model/collections';
 import { error, type Finding, type Subject } from '../model/finding';
 import { isPlainMap } from '../model/manifest';
 import { objectsOf, releasesOf, type ClusterContent } from '../model/plan';
@@ -9,6 +10,9 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
 
 // kustomize, Helm and the Helm provider fail on these, or turn them into a space.
 const LOST_ON_THE_WAY = /[\x7f-\x9f\ufffe\uffff]/;
+
+/** Each of those faults has one of these characters, and most text has none. */
+const SUSPECT = /[{+\x7f-\uffff]/;
 
 type Fault = [code: string, cause: string, fix: string];
 
@@ -48,12 +52,20 @@ function faultOf(value: unknown): Fault | undefined {
 
 /** The first value that cannot be written to Git as it is, with the keys that lead to it. */
 function findFault(value: unknown): { fault: Fault; keys: string[] } | undefined {
+  if (typeof value === 'string' && !SUSPECT.test(value)) return undefined;
   if (!Array.isArray(value) && !isPlainMap(value)) {
     const fault = faultOf(value);
     return fault && { fault, keys: [] };
   }
-  for (const [key, child] of Object.entries(value)) {
-    const found = findFault(key) ?? findFault(child);
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++) {
+      const found = findFault(value[index]);
+      if (found) return { fault: found.fault, keys: [String(index), ...found.keys] };
+    }
+    return undefined;
+  }
+  for (const key in value) {
+    const found = findFault(key) ?? findFault(value[key]);
     if (found) return { fault: found.fault, keys: [key, ...found.keys] };
   }
   return undefined;
@@ -68,7 +80,7 @@ function check(value: unknown, subject: Subject): Finding[] {
 
 export function checkCommittable(cluster: ClusterContent): Finding[] {
   return [
-    ...objectsOf(cluster).flatMap((object) => check(object.manifest, object)),
+    ...gather(objectsOf(cluster), (object) => check(object.manifest, object)),
     ...releasesOf(cluster).flatMap((release) => check({ values: release.values }, release)),
   ];
 }

@@ -1,8 +1,8 @@
 import { compareText, repeats } from '../model/collections';
 import { error, type Finding } from '../model/finding';
-import { reposOf, type ClusterPlan } from '../model/plan';
+import { emptyUnit, reposOf, type ClusterPlan } from '../model/plan';
 import { repoKey } from '../model/repo';
-import { checkSharedNetworks } from './pools';
+import { checkSharedNetworks, isPool } from './pools';
 
 function sharedFolders(clusters: readonly ClusterPlan[]): Finding[] {
   // Lower case, because the tree is also checked out on file systems that ignore case.
@@ -48,6 +48,19 @@ function sharedAgeKeys(clusters: readonly ClusterPlan[]): Finding[] {
       'Make one for each with "keelson secrets add-cluster".',
     ),
   );
+}
+
+/** All that `checkFleet` and suppressions read of a cluster, so that a large fleet need not stay in memory. */
+export function outlineOf(cluster: ClusterPlan): ClusterPlan {
+  const units = cluster.units
+    .filter(({ suppress, remote, objects }) => suppress ?? remote ?? objects.some(isPool))
+    .map(({ name, origin, suppress, remote, objects }) => ({
+      ...emptyUnit(name, origin),
+      suppress,
+      remote,
+      objects: objects.filter(isPool),
+    }));
+  return { ...cluster, units };
 }
 
 export function checkFleet(clusters: readonly ClusterPlan[]): Finding[] {

@@ -2,7 +2,7 @@
 
 import { CHART_PINS } from '../model/chart-pins';
 import { isOperatorSecret } from '../model/ciphertext';
-import { uniqueBy } from '../model/collections';
+import { gather, uniqueBy } from '../model/collections';
 import { error, type Finding, type Unchecked } from '../model/finding';
 import { objectsOf, releasesOf, type ClusterContent, type PlannedObject, type UnitPlan } from '../model/plan';
 import { describeObject, kindOf } from '../model/ref';
@@ -15,9 +15,9 @@ const PINNED = new Set(Object.values(CHART_PINS).map(({ name, version }) => `${n
 const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
 
 export function checkObjects(cluster: ClusterContent, unchecked: Unchecked[]): Finding[] {
-  const crds = objectsOf(cluster).flatMap(({ manifest }) =>
-    manifest.kind === 'CustomResourceDefinition' ? manifest : [],
-  );
+  const crds = objectsOf(cluster)
+    .map(({ manifest }) => manifest)
+    .filter(({ kind }) => kind === 'CustomResourceDefinition');
   const schemas = new Schemas([...releasesOf(cluster).flatMap((release) => release.crds ?? []), ...crds]);
   let providers: Providers | undefined;
   const isPinnedVersion = ({ manifest }: PlannedObject): boolean =>
@@ -63,7 +63,7 @@ export function checkObjects(cluster: ClusterContent, unchecked: Unchecked[]): F
       return { ...finding, severity, line: origin.lineOf?.(problem.keys) ?? finding.line };
     });
   };
-  const findings = cluster.units.flatMap((unit) => unit.objects.flatMap((object) => check(object, unit)));
+  const findings = gather(cluster.units, (unit) => gather(unit.objects, (object) => check(object, unit)));
   // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.
   const isDoubt = ({ severity, code }: Finding): boolean => severity === 'warning' && code === 'unserved-version';
   return [

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { repeats } from '../model/collections';
+import { gather, repeats } from '../model/collections';
 import { error, warning, type Finding, type Subject } from '../model/finding';
 import { releasesOf, type ClusterContent } from '../model/plan';
 import { describeRef, Ref, refKey, refOf } from '../model/ref';
@@ -14,8 +14,8 @@ interface Claim {
 }
 
 function gitClaims(cluster: ClusterContent): Claim[] {
-  return cluster.units.flatMap((unit) => [
-    ...unit.objects.flatMap((object) => {
+  return gather(cluster.units, (unit): Claim[] => [
+    ...gather(unit.objects, (object) => {
       const { manifest, origin } = object;
       // cert-manager fills a Secret that is there already, which is how a certificate is restored.
       const made = manifest.kind === 'Certificate' ? [] : secretsMadeFrom(manifest);
@@ -25,7 +25,7 @@ function gitClaims(cluster: ClusterContent): Claim[] {
         subject: object,
       }));
     }),
-    ...unit.releases.flatMap((release) =>
+    ...gather(unit.releases, (release) =>
       (release.provides ?? [])
         // Many charts may each add some kinds to one API group.
         .filter(({ kind }) => kind !== undefined)
@@ -36,8 +36,10 @@ function gitClaims(cluster: ClusterContent): Claim[] {
 
 function conflicts(cluster: ClusterContent, claims: readonly Claim[]): [string, Claim, Subject?][] {
   const existing = new Set(cluster.existing.map(refKey));
+  const existingKinds = new Set(cluster.existing.map(({ kind }) => kind));
   const isExisting = ({ ref }: Claim): boolean =>
-    existing.has(refKey(ref)) || (ref.name === undefined && existing.has(refKey(Ref.apiGroup(ref.group))));
+    (existingKinds.has(ref.kind) && existing.has(refKey(ref))) ||
+    (ref.name === undefined && existing.has(refKey(Ref.apiGroup(ref.group))));
   return [
     ...repeats(claims, ({ ref }) => refKey(ref)).map(([first, again]): [string, Claim, Subject] => [
       first.owner,

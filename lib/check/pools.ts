@@ -13,9 +13,11 @@ export interface Pool {
   readonly avoidBuggyIps: boolean;
 }
 
+export const isPool = ({ manifest }: PlannedObject): boolean => isKind(manifest, METALLB_API, 'IPAddressPool');
+
 export function poolsOf(cluster: ClusterContent): Pool[] {
   return objectsOf(cluster)
-    .filter(({ manifest }) => isKind(manifest, METALLB_API, 'IPAddressPool'))
+    .filter(isPool)
     .map((object) => ({
       name: object.manifest.metadata.name,
       object,

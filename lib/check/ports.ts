@@ -1,5 +1,6 @@
+import { gather } from '../model/collections';
 import { error, warning, type Finding } from '../model/finding';
-import { backendsOf, isRoute } from '../model/gateway-api';
+import { backendReferences, backendsOf, isRoute } from '../model/gateway-api';
 import { ingressBackends } from '../model/ingress';
 import { at, isKind, isRecord, listAt, textAt, type Manifest } from '../model/manifest';
 import { objectsOf, type ClusterContent, type PlannedObject } from '../model/plan';
@@ -9,22 +10,24 @@ import { podSpecOf } from '../order/pod-needs';
 
 function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
   if (!isRoute(manifest)) return ingressBackends(manifest);
-  const references = listAt(manifest, 'spec', 'rules').flatMap((rule) => listAt(rule, 'backendRefs'));
+  const references = backendReferences(manifest);
   return backendsOf(manifest).map((service, index) => ({ service, port: at(references[index], 'port') }));
 }
 
 function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manifest>): Finding[] {
-  return portsWanted(object.manifest).flatMap(({ service, port }) => {
+  return gather(portsWanted(object.manifest), ({ service, port }) => {
     const ports = listAt(services.get(refKey(service)), 'spec', 'ports');
     const field = typeof port === 'string' ? 'name' : 'port';
     if (port === undefined || ports.length === 0 || ports.some((entry) => at(entry, field) === port)) return [];
     const message = `${describeObject(object.manifest)} sends traffic to port ${JSON.stringify(port)} of ${describeRef(service)}, which has no such port.`;
-    return error(
-      'missing-port',
-      object,
-      message,
-      `Choose from ${ports.map((entry) => JSON.stringify(at(entry, field) ?? at(entry, 'port'))).join(', ')}.`,
-    );
+    return [
+      error(
+        'missing-port',
+        object,
+        message,
+        `Choose from ${ports.map((entry) => JSON.stringify(at(entry, field) ?? at(entry, 'port'))).join(', ')}.`,
+      ),
+    ];
   });
 }
 
@@ -61,7 +64,7 @@ export function checkPorts(cluster: ClusterContent): Finding[] {
   const services = objects.filter(({ manifest }) => isKind(manifest, '', 'Service'));
   const byKey = new Map(services.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   return [
-    ...objects.flatMap((object) => missingPorts(object, byKey)),
-    ...services.flatMap((service) => unnamedTargets(service, objects)),
+    ...gather(objects, (object) => missingPorts(object, byKey)),
+    ...gather(services, (service) => unnamedTargets(service, objects)),
   ];
 }

@@ -1,3 +1,4 @@
+import { gather } from '../model/collections';
 import { error, type Finding } from '../model/finding';
 import { backendsOf, certificatesOf, isRoute, parentOf } from '../model/gateway-api';
 import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../model/manifest';
@@ -84,7 +85,10 @@ function isGranted(from: Manifest, to: Ref, grants: readonly Manifest[]): boolea
 /** Routes that apply cleanly and then serve nothing. */
 export function checkRoutes(cluster: ClusterContent): Finding[] {
   const objects = objectsOf(cluster);
-  const byKey = new Map(objects.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
+  const consulted = objects.filter(({ manifest }) =>
+    ['Gateway', 'Namespace', 'ReferenceGrant'].includes(manifest.kind),
+  );
+  const byKey = new Map(consulted.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   const lookup: Lookup = (ref) => byKey.get(refKey(ref));
   const grants = [...byKey.values()].filter((manifest) => isKind(manifest, GATEWAY_API, 'ReferenceGrant'));
   const grantedOutsideGit = (to: Ref): boolean =>
@@ -102,12 +106,12 @@ export function checkRoutes(cluster: ClusterContent): Finding[] {
         ),
       );
 
-  return objects.flatMap((object) => {
+  return gather(objects, (object) => {
     const { manifest } = object;
     if (isKind(manifest, GATEWAY_API, 'Gateway')) return checkGrants(object, certificatesOf(manifest));
     if (!isRoute(manifest)) return [];
     return [
-      ...listAt(manifest, 'spec', 'parentRefs').flatMap((parent) => checkParent(object, parent, lookup)),
+      ...gather(listAt(manifest, 'spec', 'parentRefs'), (parent) => checkParent(object, parent, lookup)),
       ...checkGrants(object, backendsOf(manifest)),
     ];
   });

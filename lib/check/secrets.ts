@@ -1,4 +1,5 @@
 import { envelopesIn, isEncryptedValue, isOperatorSecret, secretEntries } from '../model/ciphertext';
+import { gather } from '../model/collections';
 import { error, warning, type Finding } from '../model/finding';
 import { isKind } from '../model/manifest';
 import type { ClusterContent, PlannedObject, UnitPlan } from '../model/plan';
@@ -81,8 +82,8 @@ function undecryptable(
 }
 
 export function checkSecrets(cluster: ClusterContent): Finding[] {
-  return cluster.units.flatMap((unit) =>
-    unit.objects.flatMap((object) => {
+  return gather(cluster.units, (unit) =>
+    gather(unit.objects, (object) => {
       const { manifest } = object;
       const isSecret = isKind(manifest, '', 'Secret') || isOperatorSecret(manifest);
       if (!isSecret && manifest.sops === undefined) return [];

@@ -33,6 +33,7 @@ function claimsAwayFromPods(cluster: ClusterContent, classes: readonly PlannedOb
         manifest.metadata.namespace === metadata.namespace &&
         listAt(podSpecOf(manifest), 'volumes').some((volume) => claimNameOf(volume) === metadata.name),
     );
+  if (late.length === 0) return [];
   return cluster.units.flatMap((unit) =>
     unit.objects.filter(bindsLate).flatMap((claim) => {
       const user = mounts(unit, claim) ? undefined : cluster.units.find((other) => mounts(other, claim));

@@ -3,11 +3,19 @@ import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
+import { uniqueBy } from '../model/collections';
 import { hasErrors, KeelsonError, refuse, type Finding } from '../model/finding';
 import { textAt } from '../model/manifest';
 import { PLAN_FILE } from '../model/plan-record';
 import { decodeText, readYaml } from '../model/yaml-reader';
-import { EXPORT_VARIABLE, type ExportedCluster, type ExportedRefusal, type ExportedTree } from '../synth/export';
+import {
+  CLUSTERS_VARIABLE,
+  EXPORT_VARIABLE,
+  untouchedBy,
+  type ExportedCluster,
+  type ExportedRefusal,
+  type ExportedTree,
+} from '../synth/export';
 import { guardTree, type Baseline, type GuardedCluster } from '../synth/guarded';
 import { UsageError } from './usage-error';
 
@@ -39,15 +47,19 @@ export function projectEnvironment(): NodeJS.ProcessEnv {
   return { ...process.env, PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter) };
 }
 
-/** Runs the project's cdk8s app, and gives what it would write. It writes nothing into the project. */
-export function runApp(): ExportedTree[] {
+/** Runs the project's cdk8s app, and gives what it would write for the named clusters, or all. It writes nothing. */
+export function runApp(names: readonly string[] = []): ExportedTree[] {
   const [program, ...args] = appCommand();
   const folder = mkdtempSync(join(tmpdir(), 'keelson-'));
   try {
     const file = join(folder, 'clusters.json');
     // Whatever the app prints goes to stderr, so that our own output can be piped.
     const { status, error } = spawnSync(program, args, {
-      env: { ...projectEnvironment(), [EXPORT_VARIABLE]: file },
+      env: {
+        ...projectEnvironment(),
+        [EXPORT_VARIABLE]: file,
+        [CLUSTERS_VARIABLE]: names.length > 0 ? JSON.stringify(names) : undefined,
+      },
       stdio: ['ignore', 2, 2],
     });
     if (status !== 0)
@@ -60,28 +72,38 @@ export function runApp(): ExportedTree[] {
     if (!existsSync(file))
       refuse('app-failed', { origin }, 'The app synthesized no fleet.', 'Have it call fleet.synth().');
     const lines = readFileSync(file, 'utf8').trimEnd().split('\n');
-    return lines.map((line) => {
+    const trees = lines.map((line) => {
       const message = JSON.parse(line) as ExportedTree | ExportedRefusal;
       if ('refused' in message) throw new KeelsonError(message.refused);
       return message;
     });
+    const known = uniqueBy(
+      trees.flatMap(({ clusters, others }) => [...clusters, ...others]),
+      ({ name }) => name,
+    );
+    if (!trees.some(({ findings }) => hasErrors(findings))) for (const name of names) named('cluster', known, name);
+    return trees;
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
 
 /** The same, but throws if the app has errors. */
-export function loadTrees(): ExportedTree[] {
-  const trees = runApp();
+export function loadTrees(names: readonly string[] = []): ExportedTree[] {
+  const trees = runApp(names);
   const findings = trees.flatMap((tree) => tree.findings);
   if (hasErrors(findings)) throw new KeelsonError(findings);
   return trees;
 }
 
 /** The named clusters, or all. */
-export function loadClusters(names: readonly string[], trees = loadTrees()): ExportedCluster[] {
+export function loadClusters(names: readonly string[], trees = loadTrees(names)): ExportedCluster[] {
   const clusters = trees.flatMap((tree) => tree.clusters);
   return names.length === 0 ? clusters : [...new Set(names)].map((name) => named('cluster', clusters, name));
+}
+
+export function loadCluster(name: string): ExportedCluster {
+  return named('cluster', loadClusters([name]), name);
 }
 
 export function guarded({ name, directory, files }: ExportedCluster): GuardedCluster {
@@ -89,13 +111,16 @@ export function guarded({ name, directory, files }: ExportedCluster): GuardedClu
 }
 
 export function guardExported(
-  { clusters, findings, removedClusters, untouched }: ExportedTree,
+  tree: ExportedTree,
   baseline: Baseline,
+  isUntouched?: (directory: string) => boolean,
 ): Finding[] {
+  const { clusters, findings, removedClusters } = tree;
   if (hasErrors(findings)) return [];
+  const untouched = untouchedBy(tree);
   return guardTree(baseline, clusters.map(guarded), {
     removedClusters,
-    isUntouched: (directory) => untouched.includes(directory),
+    isUntouched: isUntouched ?? ((directory) => untouched.has(directory)),
   });
 }
 
@@ -105,7 +130,11 @@ export function named<Item extends { readonly name: string }>(
   name: string,
 ): Item {
   const found = items.find((item) => item.name === name);
-  if (!found)
-    throw new UsageError(`There is no ${what} "${name}". Choose from ${items.map((item) => item.name).join(', ')}.`);
-  return found;
+  if (found) return found;
+  const choices =
+    items
+      .slice(0, 20)
+      .map((item) => item.name)
+      .join(', ') + (items.length > 20 ? ', …' : '');
+  throw new UsageError(`There is no ${what} "${name}". Choose from ${choices}.`);
 }

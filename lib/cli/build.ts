@@ -1,5 +1,5 @@
 import { toYamlDocuments } from '../model/yaml-text';
-import { loadClusters, named } from './app';
+import { loadCluster, named } from './app';
 import { UsageError } from './usage-error';
 
 export interface BuildOptions {
@@ -8,7 +8,7 @@ export interface BuildOptions {
 }
 
 export function build(clusterName: string, { unit, namespace }: BuildOptions): void {
-  const { rootObjects, units } = named('cluster', loadClusters([]), clusterName);
+  const { rootObjects, units } = loadCluster(clusterName);
   const all =
     unit === undefined
       ? [...rootObjects, ...units.flatMap(({ objects }) => objects)]

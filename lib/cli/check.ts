@@ -7,6 +7,7 @@ import { isInside } from '../load/tree';
 import { uniqueBy } from '../model/collections';
 import { collecting, type Finding, type Unchecked } from '../model/finding';
 import { objectsOf } from '../model/plan';
+import { untouchedBy } from '../synth/export';
 import { lastWritten } from '../synth/guarded';
 import { APP_CONFIG, guardExported, runApp } from './app';
 import { printReport, type Report, type ReportFormat } from './report';
@@ -40,7 +41,7 @@ function checkProject(): Report {
   for (const tree of trees)
     findings.push(
       ...tree.findings,
-      ...(collecting(findings, () => guardExported(tree, lastWritten(tree.outdir))) ?? []),
+      ...(collecting(findings, () => guardExported(tree, lastWritten(tree.outdir, untouchedBy(tree)))) ?? []),
     );
   return {
     findings,

@@ -3,10 +3,10 @@
 import { join, posix } from 'node:path';
 import { groupBy } from '../model/collections';
 import { hasErrors, KeelsonError, type Finding } from '../model/finding';
-import { parsePlanRecord } from '../model/plan-record';
 import { decodeFiles, type ExportedCluster } from '../synth/export';
-import { baselineOnDisk, guardTree } from '../synth/guarded';
-import { pendingChanges, writeTree } from '../synth/tree';
+import { baselineOnDisk, foldersOfOthers, guardTree } from '../synth/guarded';
+import { pendingChanges } from '../synth/tree';
+import { writeTree } from '../synth/tree-writer';
 import { guarded } from './app';
 
 export interface CheckoutChange {
@@ -24,17 +24,10 @@ export function writeClusters(
   const changes = [...groupBy(clusters, ({ treePath }) => treePath)].map(([treePath, members]) => {
     const outdir = join(checkout, treePath);
     const baseline = baselineOnDisk(outdir);
-    const names = new Set([...removedClusters, ...members.map(({ name }) => name)]);
-    const warnings = guardTree(baseline, members.map(guarded), {
-      removedClusters,
-      isUntouched: (_directory, name) => !names.has(name),
-    });
+    const isUntouched = foldersOfOthers(baseline, members, removedClusters);
+    const warnings = guardTree(baseline, members.map(guarded), { removedClusters, isUntouched });
     if (hasErrors(warnings)) throw new KeelsonError(warnings);
     const folders = new Map(members.map(({ directory, files }) => [directory, decodeFiles(files)]));
-    const isUntouched = (directory: string): boolean => {
-      const plan = baseline.get(directory);
-      return !folders.has(directory) && !(plan && names.has(parsePlanRecord(plan, directory).name));
-    };
     const { written, deleted } = (dryRun ? pendingChanges : writeTree)(outdir, folders, isUntouched);
     return { paths: [...deleted, ...written].map((path) => posix.join(treePath, path)), warnings };
   });

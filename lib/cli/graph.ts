@@ -1,7 +1,7 @@
 import { graphlib, layout, type GraphEdge } from '@dagrejs/dagre';
 import { xmlText } from '../model/markup';
 import { mermaidOf, type OrderStep } from '../synth/order-page';
-import { loadClusters, named } from './app';
+import { loadCluster } from './app';
 
 const [CHARACTER, LINE] = [7, 15];
 const STYLE =
@@ -56,6 +56,6 @@ function svgOf(units: readonly OrderStep[]): string {
 }
 
 export function graph(clusterName: string, { format }: { readonly format: 'mermaid' | 'svg' }): void {
-  const { units } = named('cluster', loadClusters([]), clusterName);
+  const { units } = loadCluster(clusterName);
   process.stdout.write(format === 'svg' ? svgOf(units) : mermaidOf(units));
 }

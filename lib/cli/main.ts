@@ -35,6 +35,7 @@ const ROOT = ['--root <folder>', 'the top of that repository'] as const;
 program
   .command('synth')
   .description('write the tree')
+  .argument('[clusters...]', 'all, if none is named')
   .option('--check', 'write nothing, and fail if the tree or the lock is stale')
   .option('--base <revision>', 'with --check: run the change guard against this commit')
   .action(lazy<typeof Synth>('./synth', 'synth'));

@@ -62,7 +62,7 @@ export async function publishTo(
 }
 
 export async function publish(names: readonly string[], { message }: { readonly message?: string }): Promise<void> {
-  const trees = loadTrees();
+  const trees = loadTrees(names);
   const chosen = loadClusters(names, trees);
   const removed = names.length === 0 ? trees.flatMap(({ removedClusters }) => removedClusters) : [];
   refuseSharedAddress(chosen);

@@ -6,7 +6,7 @@ import type { Kube } from '../live/kube';
 import { probeClass, removeProbes, type ProbeResult } from '../live/storage-probe';
 import { KeelsonError } from '../model/finding';
 import type { ExportedCluster } from '../synth/export';
-import { loadClusters, named } from './app';
+import { loadCluster } from './app';
 import { POLL_MS } from './rollout-world';
 import { oneLine, table } from './table';
 import { Watcher, withBranchOf } from './watch';
@@ -128,7 +128,7 @@ export async function showStatus(
 }
 
 export async function status(name: string, options: StatusOptions): Promise<void> {
-  const cluster = named('cluster', loadClusters([]), name);
+  const cluster = loadCluster(name);
   try {
     await withBranchOf([cluster], (branch) => showStatus(cluster, branch, options));
   } catch (thrown) {

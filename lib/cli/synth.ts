@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { aboutFile, error, hasErrors, type Finding } from '../model/finding';
-import { decodeFiles, type ExportedTree } from '../synth/export';
-import { baselineAt, lastWritten } from '../synth/guarded';
-import { pendingChanges, writeTree } from '../synth/tree';
+import { decodeFiles, untouchedBy, type ExportedTree } from '../synth/export';
+import { baselineAt, foldersOfOthers, lastWritten } from '../synth/guarded';
+import { pendingChanges } from '../synth/tree';
+import { writeTree } from '../synth/tree-writer';
 import { guardExported, runApp } from './app';
 import { printReport } from './report';
 import { UsageError } from './usage-error';
@@ -12,17 +13,18 @@ export interface SynthOptions {
   readonly base?: string;
 }
 
-export function synthTree(tree: ExportedTree, { check, base }: SynthOptions): Finding[] {
-  const { outdir, untouched } = tree;
-  const findings = [
-    ...tree.findings,
-    ...guardExported(tree, base === undefined ? lastWritten(outdir) : baselineAt(outdir, base)),
-  ];
+/** With `isNamed`, the folders of all other clusters stay, even of those that have left the code. */
+export function synthTree(tree: ExportedTree, { check, base }: SynthOptions, isNamed = false): Finding[] {
+  const { outdir, clusters } = tree;
+  const untouched = untouchedBy(tree);
+  const baseline = base === undefined ? lastWritten(outdir, untouched) : baselineAt(outdir, base);
+  const isUntouched = isNamed
+    ? foldersOfOthers(baseline, clusters)
+    : (directory: string): boolean => untouched.has(directory);
+  const findings = [...tree.findings, ...guardExported(tree, baseline, isUntouched)];
   if (hasErrors(findings)) return findings;
-  const folders = new Map(tree.clusters.map(({ directory, files }) => [directory, decodeFiles(files)]));
-  const { written, deleted } = (check ? pendingChanges : writeTree)(outdir, folders, (directory) =>
-    untouched.includes(directory),
-  );
+  const folders = new Map(clusters.map(({ directory, files }) => [directory, decodeFiles(files)]));
+  const { written, deleted } = (check ? pendingChanges : writeTree)(outdir, folders, isUntouched);
   if (!check) console.log(`${outdir}: ${written.length} written, ${deleted.length} deleted`);
   const stale = check ? [...written, ...deleted] : [];
   const more = stale.length > 1 ? ` So are ${stale.length - 1} more files.` : '';
@@ -41,10 +43,10 @@ export function synthTree(tree: ExportedTree, { check, base }: SynthOptions): Fi
   ];
 }
 
-export function synth(options: SynthOptions): void {
+export function synth(names: readonly string[], options: SynthOptions): void {
   if (options.base !== undefined && !options.check) throw new UsageError('--base goes with --check.');
-  const trees = runApp();
-  const findings = trees.flatMap((tree) => synthTree(tree, options));
+  const trees = runApp(names);
+  const findings = trees.flatMap((tree) => synthTree(tree, options, names.length > 0));
   // A stale lock hides what a chart would delete, so CI does not let it pass.
   const judged = findings.map((finding): Finding =>
     options.check && finding.code === 'stale-lock' ? { ...finding, severity: 'error' } : finding,

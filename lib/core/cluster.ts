@@ -3,6 +3,7 @@ import { Construct } from 'constructs';
 import { LOCK_FILE } from '../lock/lock-file';
 import { parseRange } from '../model/addresses';
 import type { BootstrapSpec } from '../model/bootstrap';
+import { extended } from '../model/collections';
 import { refuse, type Suppression } from '../model/finding';
 import type { AgeKeyPlan, ClusterPlan, UnitPlan } from '../model/plan';
 import type { Ref } from '../model/ref';
@@ -227,7 +228,7 @@ export class Cluster extends Construct {
     if (!engine) return { plan, lockFile, globs, findings };
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
     const complete = (unit: UnitPlan): UnitPlan => {
-      const treated = { ...unit, ...engine.treatmentOf?.(unit) };
+      const treated: UnitPlan = extended(unit, engine.treatmentOf?.(unit) ?? {});
       if (unit.name !== engine.name) return treated;
       const own = { ...treated, secrets: [...unit.secrets, ...keys] };
       return engine.complete?.(own, plan) ?? own;

@@ -1,6 +1,6 @@
-import { ApiObject } from 'cdk8s';
+import { ApiObject, App } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { repeats } from '../model/collections';
+import { gather, repeats } from '../model/collections';
 import { error, KeelsonError, messageOf, type Finding, type Origin } from '../model/finding';
 import type { Manifest } from '../model/manifest';
 import type { UnitPlan } from '../model/plan';
@@ -8,6 +8,7 @@ import type { Cluster } from './cluster';
 import { readDependencies, type Dependencies } from './dependencies';
 import { Engine } from './engine';
 import { applyPatches, unusedPatches } from './patches';
+import { serializerFor } from './serialize';
 import { pathDerivedNames, replaceNames } from './stable-names';
 import { Unit } from './unit';
 import { UnitPart, type Contribution } from './unit-part';
@@ -15,20 +16,21 @@ import { UnitPart, type Contribution } from './unit-part';
 interface Context {
   readonly dependencies: Dependencies;
   readonly names: ReadonlyMap<string, string>;
+  readonly serialize: (object: ApiObject) => Manifest;
   readonly findings: Finding[];
 }
 
 /** The constructs below `scope` that belong to no unit further down. */
 function membersOf(scope: Construct): Construct[] {
-  return scope.node.children.flatMap((child) => (child instanceof Unit ? [] : [child, ...membersOf(child)]));
+  return gather(scope.node.children, (child) => (child instanceof Unit ? [] : [child, ...membersOf(child)]));
 }
 
 // Chart.toJson would validate and link the whole App again for every unit, so objects are serialized one by one.
-function contributionOf(construct: Construct, unit: Unit, findings: Finding[]): Contribution {
+function contributionOf(construct: Construct, unit: Unit, { serialize, findings }: Context): Contribution {
   const origin = unit.origin.at(construct.node.path);
   try {
     if (construct instanceof UnitPart) return construct.contribute();
-    return construct instanceof ApiObject ? { objects: [{ manifest: construct.toJson() as Manifest, origin }] } : {};
+    return construct instanceof ApiObject ? { objects: [{ manifest: serialize(construct), origin }] } : {};
   } catch (thrown) {
     const message = messageOf(thrown);
     if (thrown instanceof KeelsonError) findings.push(...thrown.findings);
@@ -70,14 +72,15 @@ function contentFindings(plan: UnitPlan): Finding[] {
   return findings;
 }
 
-function compileUnit(unit: Unit, { dependencies, names, findings }: Context): UnitPlan {
+function compileUnit(unit: Unit, context: Context): UnitPlan {
+  const { dependencies, names, findings } = context;
   const described = unit.describe();
   const parts = membersOf(unit).map((construct) => {
-    const part = contributionOf(construct, unit, findings);
+    const part = contributionOf(construct, unit, context);
     const waits = dependencies.afterOwnReleases.has(construct);
     return waits ? { ...part, objects: part.objects?.map((object) => ({ ...object, afterReleases: true })) } : part;
   });
-  const objects = parts.flatMap((part) => part.objects ?? []);
+  const objects = gather(parts, (part) => part.objects ?? []);
   const written = objects.filter(({ copiedFile }) => copiedFile === undefined).map(({ manifest }) => manifest);
   const plan: UnitPlan = {
     ...described.plan,
@@ -89,12 +92,13 @@ function compileUnit(unit: Unit, { dependencies, names, findings }: Context): Un
           }
         : object,
     ),
-    copiedFiles: parts.flatMap((part) => part.copiedFiles ?? []),
-    kustomizeFolders: parts.flatMap((part) => part.kustomizeFolders ?? []),
-    releases: parts
-      .flatMap((part) => part.releases ?? [])
-      .map((release) => ({ ...release, values: replaceNames(release.values, names) })),
-    secrets: [...described.plan.secrets, ...parts.flatMap((part) => part.secrets ?? [])],
+    copiedFiles: gather(parts, (part) => part.copiedFiles ?? []),
+    kustomizeFolders: gather(parts, (part) => part.kustomizeFolders ?? []),
+    releases: gather(parts, (part) => part.releases ?? []).map((release) => ({
+      ...release,
+      values: replaceNames(release.values, names),
+    })),
+    secrets: [...described.plan.secrets, ...gather(parts, (part) => part.secrets ?? [])],
     after: dependencies.after.get(unit) ?? [],
   };
   findings.push(...described.findings, ...unusedPatches(written, unit.patches, unit.origin), ...contentFindings(plan));
@@ -103,7 +107,7 @@ function compileUnit(unit: Unit, { dependencies, names, findings }: Context): Un
 
 function structureFindings(cluster: Cluster, constructs: readonly Construct[], origin: Origin): Finding[] {
   const at = ({ node }: Construct): { origin: Origin } => ({ origin: { path: node.path } });
-  const failedValidations = constructs.flatMap((construct) =>
+  const failedValidations = gather(constructs, (construct) =>
     construct.node.validate().map((message) => error('validation', at(construct), message, 'Correct the construct.')),
   );
   const strays = membersOf(cluster)
@@ -142,6 +146,7 @@ export function compileUnits(cluster: Cluster, origin: Origin): { units: UnitPla
   const findings = structureFindings(cluster, constructs, origin);
   const context = {
     dependencies: readDependencies(cluster, constructs, findings),
+    serialize: serializerFor(App.of(cluster)),
     names: pathDerivedNames(constructs),
     findings,
   };

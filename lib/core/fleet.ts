@@ -1,7 +1,7 @@
 import { App, Chart, type IResolver } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { refuse } from '../model/finding';
-import { EXPORT_VARIABLE, exportRefusals } from '../synth/export';
+import { EXPORT_VARIABLE, exportRefusals, requestedClusters } from '../synth/export';
 import { formatCaveats, type SynthReport } from '../synth/report';
 import { synthesize } from '../synth/synth';
 import { FLEET_CONTEXT, type Cluster } from './cluster';
@@ -72,14 +72,16 @@ function refuseStrayCharts(scope: Construct): void {
 export class Fleet extends App {
   /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. Others keep their folders. */
   static synth(scope: Construct, props: TreeProps = {}): SynthReport {
-    const chosen = new Set(clustersIn(scope));
-    const compiled = [...chosen].map((cluster) => cluster.compile());
+    const named = requestedClusters();
+    const chosen = new Set(clustersIn(scope).filter(({ name }) => named?.includes(name) ?? true));
     const all = clustersIn(scope.node.root);
-    const findings = fleetPartsOf(scope).flatMap((part) => part.review(all));
-    const untouched = all.flatMap((cluster) => (chosen.has(cluster) ? [] : cluster.directory));
-    const report = synthesize(compiled, findings, {
+    const source = {
+      chosen: [...chosen],
+      others: all.filter((cluster) => !chosen.has(cluster)),
+      findings: fleetPartsOf(scope).flatMap((part) => part.review(all)),
+    };
+    const report = synthesize(source, {
       outdir: props.outdir ?? DEFAULT_OUTDIR,
-      untouched,
       removedClusters: props.removedClusters ?? [],
       cliOutput: process.env.CDK8S_OUTDIR,
       exportFile: process.env[EXPORT_VARIABLE],

@@ -1,5 +1,6 @@
 import { Chart, type ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
+import { extended } from '../model/collections';
 import { refuse, type Finding, type Suppression } from '../model/finding';
 import { emptyUnit, type UnitPlan } from '../model/plan';
 import type { Ref } from '../model/ref';
@@ -124,7 +125,7 @@ export class Unit extends Chart {
 
   constructor(scope: Construct, id: string, props: UnitProps = {}) {
     const origin = CallSite.of(scope, id);
-    checkProps(origin, PROPS, { ...props, id });
+    checkProps(origin, PROPS, extended(props, { id }));
     const cluster = enclosingCluster(scope, origin);
     const { namespace, namespaceLabels = {}, source, provides, needs = [], prune = true, suppress } = props;
     if (namespace === undefined && props.namespaceLabels) {
@@ -136,8 +137,7 @@ export class Unit extends Chart {
     this.cluster = cluster;
     this.origin = origin;
     this.patches = props.patches ?? [];
-    this.declared = {
-      ...emptyUnit(id, origin),
+    this.declared = extended(emptyUnit(id, origin), {
       namespace,
       namespaceLabels,
       remote,
@@ -146,7 +146,7 @@ export class Unit extends Chart {
       prune,
       suppress,
       movedFrom: [props.movedFrom ?? []].flat(),
-    };
+    });
   }
 
   /** Adds needs that Keelson cannot read from the unit's objects. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, posix, relative, resolve, sep } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import { aboutFile, refuse } from '../model/finding';
 import { Git } from '../programs/git';
 
@@ -33,7 +33,7 @@ export function committedFiles(
     .map((line) => ({
       id: line.split(/[ \t]/)[2] ?? '',
       isBlob: line.includes(' blob '),
-      path: posix.relative(prefix, line.slice(line.indexOf('\t') + 1)),
+      path: line.slice(line.indexOf('\t') + 1 + (prefix === '.' ? 0 : prefix.length + 1)),
     }))
     .filter(({ path, isBlob }) => isBlob && wanted(path));
   const batch =

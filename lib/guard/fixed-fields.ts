@@ -1,6 +1,7 @@
 // The fields that cannot change on a live object.
 
-import { at, groupOf, isPlainMap, listAt, textAt, type Manifest } from '../model/manifest';
+import { at, groupKindOf, isPlainMap, listAt, textAt, type Manifest } from '../model/manifest';
+import { remember } from '../model/memo';
 import { shortHash } from '../model/names';
 
 /** The API server fills these in, so leaving one out says nothing about the live value. */
@@ -56,11 +57,24 @@ const FIELDS: Record<string, Record<string, unknown>> = {
   },
 };
 
+const PATHS = new Map(
+  Object.entries(FIELDS).map(([kind, fields]) => [
+    kind,
+    Object.entries(fields).map(([path, absent]) => ({ path, keys: path.split('.'), absent })),
+  ]),
+);
+/** JSON to the same with sorted keys, which is slow to make. */
+const sortedJson = new Map<string, string>();
+
 /** Short enough for a message, or else a digest. Key order does not count. */
 function summary(value: unknown): string {
   const sorted = (_key: string, child: unknown): unknown =>
     isPlainMap(child) ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1))) : child;
-  const text = typeof value === 'string' ? value : JSON.stringify(value, sorted);
+  const json = JSON.stringify(value);
+  const text =
+    typeof value === 'string'
+      ? value
+      : (sortedJson.get(json) ?? remember(sortedJson, json, JSON.stringify(value, sorted)));
   return text.length <= 100 ? text : `#${shortHash(text)}`;
 }
 
@@ -80,29 +94,29 @@ function withoutDefaults(template: unknown): object {
   return { metadata, spec: { volumeMode: 'Filesystem', ...(at(template, 'spec') as object) } };
 }
 
-function valuesOf(manifest: Manifest): Record<string, unknown> {
-  const kind = `${groupOf(manifest)}/${manifest.kind}`;
-  if (kind === 'helm.toolkit.fluxcd.io/HelmRelease') return releaseIdentity(manifest);
+function valuesOf(manifest: Manifest): [path: string, value: unknown][] {
+  const kind = groupKindOf(manifest);
+  if (kind === 'helm.toolkit.fluxcd.io/HelmRelease') return Object.entries(releaseIdentity(manifest));
   if (kind === '/Service')
-    return { headless: (at(manifest, 'spec', 'clusterIP') ?? listAt(manifest, 'spec', 'clusterIPs')[0]) === 'None' };
+    return [['headless', (at(manifest, 'spec', 'clusterIP') ?? listAt(manifest, 'spec', 'clusterIPs')[0]) === 'None']];
   // An engine makes a hook anew each time.
-  if (kind === 'batch/Job' && /\/(hook|force)"/.test(JSON.stringify(manifest.metadata.annotations ?? {}))) return {};
-  const fields = Object.entries(FIELDS[kind] ?? {}).map(([path, absent]): [string, unknown] => [
+  if (kind === 'batch/Job' && /\/(hook|force)"/.test(JSON.stringify(manifest.metadata.annotations ?? {}))) return [];
+  const fields = (PATHS.get(kind) ?? []).map(({ path, keys, absent }): [string, unknown] => [
     path,
-    at(manifest, ...path.split('.')) ?? absent,
+    at(manifest, ...keys) ?? absent,
   ]);
   if (kind === 'apps/StatefulSet')
     fields.push(['spec.volumeClaimTemplates', listAt(manifest, 'spec', 'volumeClaimTemplates').map(withoutDefaults)]);
   // Ciphertext changes where its content does not.
-  const isFrozen = manifest.immutable === true && manifest.sops === undefined;
-  const frozen = isFrozen
-    ? { data: `#${shortHash(summary([manifest.data, manifest.stringData, manifest.binaryData]))}` }
-    : {};
-  return { ...Object.fromEntries(fields.filter(([, value]) => value !== FILLED_IN)), ...frozen };
+  if (manifest.immutable === true && manifest.sops === undefined)
+    fields.push(['data', `#${shortHash(summary([manifest.data, manifest.stringData, manifest.binaryData]))}`]);
+  return fields;
 }
 
 /** Undefined if it has none. A field that is absent on either side of a change is not compared. */
 export function fixedFieldsOf(manifest: Manifest): Record<string, string> | undefined {
-  const entries = Object.entries(valuesOf(manifest)).filter(([, value]) => value !== undefined);
-  return entries.length > 0 ? Object.fromEntries(entries.map(([path, value]) => [path, summary(value)])) : undefined;
+  let fixed: Record<string, string> | undefined;
+  for (const [path, value] of valuesOf(manifest))
+    if (value !== undefined && value !== FILLED_IN) (fixed ??= {})[path] = summary(value);
+  return fixed;
 }

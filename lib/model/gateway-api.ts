@@ -1,3 +1,4 @@
+import { gather } from './collections';
 import { groupOf, listAt, textAt, type Manifest } from './manifest';
 import { GATEWAY_API, Ref } from './ref';
 
@@ -19,10 +20,12 @@ export function parentOf(reference: unknown, route: Manifest): Ref {
   return target(reference, route, GATEWAY_API, 'Gateway');
 }
 
+export function backendReferences(route: Manifest): unknown[] {
+  return gather(listAt(route, 'spec', 'rules'), (rule) => listAt(rule, 'backendRefs'));
+}
+
 export function backendsOf(route: Manifest): Ref[] {
-  return listAt(route, 'spec', 'rules')
-    .flatMap((rule) => listAt(rule, 'backendRefs'))
-    .map((reference) => target(reference, route, '', 'Service'));
+  return backendReferences(route).map((reference) => target(reference, route, '', 'Service'));
 }
 
 export function certificatesOf(gateway: Manifest): Ref[] {

@@ -1,3 +1,5 @@
+import { remember } from './memo';
+
 /** A Kubernetes object as plain data. */
 export interface Manifest {
   readonly apiVersion: string;
@@ -25,8 +27,29 @@ export function isPlainMap(value: unknown): value is Record<string, unknown> {
   return prototype === null || Object.getPrototypeOf(prototype) === null;
 }
 
+interface GroupNames {
+  readonly group: string;
+  readonly kinds: Map<string, string>;
+}
+
+/** By apiVersion. A string that is built anew for each lookup has to be hashed anew. */
+const names = new Map<string, GroupNames>();
+
+function namesOf(apiVersion: string): GroupNames {
+  return (
+    names.get(apiVersion) ??
+    remember(names, apiVersion, { group: apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/'))), kinds: new Map() })
+  );
+}
+
 export function groupOf({ apiVersion }: Manifest): string {
-  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+  return namesOf(apiVersion).group;
+}
+
+/** Such as `apps/Deployment`, or `/Service`. */
+export function groupKindOf({ apiVersion, kind }: Manifest): string {
+  const { group, kinds } = namesOf(apiVersion);
+  return kinds.get(kind) ?? remember(kinds, kind, [group, kind].join('/'));
 }
 
 export function isKind(manifest: Manifest, group: string, kind: string): boolean {

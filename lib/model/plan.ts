@@ -1,4 +1,4 @@
-import { uniqueBy } from './collections';
+import { gather, uniqueBy } from './collections';
 import type { Finding, Origin, Suppression, Unchecked } from './finding';
 import type { Manifest, Values } from './manifest';
 import { shortHash, toDnsLabel } from './names';
@@ -294,11 +294,11 @@ export function plainRelease(
 }
 
 export function objectsOf(cluster: ClusterContent): PlannedObject[] {
-  return cluster.units.flatMap((unit) => unit.objects);
+  return gather(cluster.units, (unit) => unit.objects);
 }
 
 export function releasesOf(cluster: ClusterContent): ReleasePlan[] {
-  return cluster.units.flatMap((unit) => unit.releases);
+  return gather(cluster.units, (unit) => unit.releases);
 }
 
 export function isOci({ repository }: Pick<ChartPlan, 'repository'>): boolean {

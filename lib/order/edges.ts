@@ -45,23 +45,25 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
   const precautions: [unit: string, edges: Edge[]][] = [];
 
   addExplicitEdges(graph, cluster.units);
-  const needs = new Map(cluster.units.map((unit) => [unit, unitNeeds(unit)]));
-  for (const [unit, wanted] of needs) {
-    for (const need of wanted) {
+  const unprovided = new Map(cluster.units.map((unit): [UnitPlan, Need[]] => [unit, []]));
+  for (const unit of cluster.units) {
+    for (const need of unitNeeds(unit)) {
       const found = providers.of(need.ref);
       const isMetWithin = !need.optional && found.some((provider) => provider.unit === unit);
-      const edges = (isMetWithin ? [] : found).map((provider) => ({
-        unit: provider.unit.name,
-        reason: reasonFor(need),
-      }));
+      const edges = isMetWithin ? [] : found.map(({ unit: { name } }) => ({ unit: name, reason: reasonFor(need) }));
       if (need.optional) precautions.push([unit.name, edges]);
       else for (const edge of edges) graph.add(unit.name, edge.unit, edge.reason);
+      if (found.length === 0) unprovided.get(unit)?.push(need);
 
       const fromSibling = found.some((by) => by.unit === unit && by.release?.provides && by.release !== need.subject);
       if (fromSibling && !need.optional && need.ref.name === undefined) findings.push(twoChartsInOneUnit(need, unit));
     }
   }
-  for (const { need, unit, candidates, finding } of unmetNeeds(cluster, providers, (unit) => needs.get(unit) ?? [])) {
+  for (const { need, unit, candidates, finding } of unmetNeeds(
+    cluster,
+    providers,
+    (unit) => unprovided.get(unit) ?? [],
+  )) {
     findings.push(finding);
     const reason = `${reasonFor(need)}, which may come from there`;
     precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason }))]);

@@ -1,4 +1,5 @@
 import { isBuiltinGroup } from '../model/builtin-kinds';
+import { gather } from '../model/collections';
 import type { Subject } from '../model/finding';
 import { backendsOf, certificatesOf, isRoute, parentOf } from '../model/gateway-api';
 import { ingressBackends } from '../model/ingress';
@@ -44,6 +45,7 @@ function claimNeeds(spec: unknown): Wanted[] {
 }
 
 function storageNeeds(manifest: Manifest, pod: unknown): Wanted[] {
+  if (!at(pod, 'volumes') && !['PersistentVolumeClaim', 'StatefulSet'].includes(manifest.kind)) return [];
   const claims = [
     ...(isKind(manifest, '', 'PersistentVolumeClaim') ? [manifest] : []),
     ...(isKind(manifest, 'apps', 'StatefulSet') ? listAt(manifest, 'spec', 'volumeClaimTemplates') : []),
@@ -134,18 +136,16 @@ export function objectNeeds(object: PlannedObject): Need[] {
   const { namespace } = manifest.metadata;
   const group = groupOf(manifest);
   const pod = podSpecOf(manifest);
-  const refs = [
-    ...(isBuiltinGroup(group) ? [] : [kindOf(manifest)]),
-    ...(namespace === undefined ? [] : [Ref.namespace(namespace)]),
-    ...(pod ? podNeeds(pod, namespace) : []),
-    ...(NEEDS_BY_GROUP.get(group)?.(manifest) ?? []),
-  ];
   const by = describeObject(manifest);
-  return [...refs.map(required), ...storageNeeds(manifest, pod), ...addressNeeds(manifest)].map((wanted) => ({
-    ...wanted,
-    subject: object,
-    by,
-  }));
+  const needs: Need[] = [];
+  const add = (ref: Ref, optional?: boolean): number => needs.push({ ref, optional, subject: object, by });
+  if (!isBuiltinGroup(group)) add(kindOf(manifest));
+  if (namespace !== undefined) add(Ref.namespace(namespace));
+  if (pod) for (const ref of podNeeds(pod, namespace)) add(ref);
+  for (const ref of NEEDS_BY_GROUP.get(group)?.(manifest) ?? []) add(ref);
+  for (const { ref, optional } of storageNeeds(manifest, pod)) add(ref, optional);
+  for (const { ref, optional } of addressNeeds(manifest)) add(ref, optional);
+  return needs;
 }
 
 export function releaseNeeds(release: ReleasePlan): Need[] {
@@ -166,5 +166,5 @@ export function declaredNeeds(unit: UnitPlan): Need[] {
 }
 
 export function unitNeeds(unit: UnitPlan): Need[] {
-  return [...unit.objects.flatMap(objectNeeds), ...unit.releases.flatMap(releaseNeeds), ...declaredNeeds(unit)];
+  return [...gather(unit.objects, objectNeeds), ...gather(unit.releases, releaseNeeds), ...declaredNeeds(unit)];
 }

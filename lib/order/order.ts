@@ -1,4 +1,4 @@
-import { compareText, repeats } from '../model/collections';
+import { compareText, extended, repeats } from '../model/collections';
 import { error, type Finding } from '../model/finding';
 import type { ClusterPlan, Edge, OrderedCluster } from '../model/plan';
 import { spreadBeforeEngine } from './before-engine';
@@ -39,7 +39,7 @@ export function orderCluster(plan: ClusterPlan): { cluster: OrderedCluster; find
   findings.push(...graph.cycles().map((cycle) => cycleFinding(cycle, complete)));
   const waves = graph.waves();
   const units = complete.units
-    .map((unit) => ({ ...unit, dependsOn: graph.edgesOf(unit.name), wave: waves.get(unit.name) ?? 0 }))
+    .map((unit) => extended(unit, { dependsOn: graph.edgesOf(unit.name), wave: waves.get(unit.name) ?? 0 }))
     .sort((a, b) => a.wave - b.wave || compareText(a.name, b.name));
   return { cluster: { ...complete, units: spreadBeforeEngine(units, plan.engineUnit) }, findings };
 }

@@ -1,4 +1,4 @@
-import { at, groupOf, listAt, textAt, type Manifest } from '../model/manifest';
+import { at, groupKindOf, listAt, textAt, type Manifest } from '../model/manifest';
 import { Ref } from '../model/ref';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
@@ -17,7 +17,7 @@ const POD_SPEC_PATHS = new Map([
 const ALWAYS_THERE = /^(ServiceAccount\/default|ConfigMap\/kube-root-ca\.crt|PriorityClass\/system-.*)$/;
 
 export function podSpecOf(manifest: Manifest): unknown {
-  const path = POD_SPEC_PATHS.get(`${groupOf(manifest)}/${manifest.kind}`);
+  const path = POD_SPEC_PATHS.get(groupKindOf(manifest));
   return path && at(manifest, ...path);
 }
 

@@ -1,4 +1,5 @@
 import { isBuiltinClusterScoped, seemsClusterScoped } from '../model/builtin-kinds';
+import { gather } from '../model/collections';
 import { error, type Finding } from '../model/finding';
 import { groupOf } from '../model/manifest';
 import { objectsOf, releasesOf, type ClusterContent, type PlannedObject } from '../model/plan';
@@ -16,9 +17,11 @@ const WELL_KNOWN = [
 function customScopes(cluster: ClusterContent): Map<string, boolean | undefined> {
   const refs = [
     ...cluster.existing,
-    ...cluster.units.flatMap((unit) => unit.provides ?? []),
+    ...gather(cluster.units, (unit) => unit.provides ?? []),
     ...releasesOf(cluster).flatMap((release) => release.provides ?? []),
-    ...objectsOf(cluster).flatMap(({ manifest }) => definedKind(manifest) ?? []),
+    ...objectsOf(cluster)
+      .map(({ manifest }) => definedKind(manifest))
+      .filter((kind) => kind !== undefined),
     ...WELL_KNOWN,
   ];
   return new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
@@ -32,6 +35,7 @@ export function settleScopes<Cluster extends ClusterContent>(cluster: Cluster, f
     const clusterScoped =
       isBuiltinClusterScoped(groupOf(manifest), manifest.kind) ?? custom.get(refKey(kindOf(manifest)));
     if (clusterScoped) {
+      if (!('namespace' in manifest.metadata)) return object;
       const { namespace: given, ...metadata } = manifest.metadata;
       return { ...object, manifest: { ...manifest, metadata } };
     }

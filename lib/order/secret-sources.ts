@@ -1,7 +1,7 @@
 // Objects from which a controller makes Secrets.
 
 import { isEncryptedValue, OPERATOR_API } from '../model/ciphertext';
-import { groupOf, listAt, textAt, type Manifest } from '../model/manifest';
+import { groupKindOf, listAt, textAt, type Manifest } from '../model/manifest';
 import { CERT_MANAGER_API, Ref } from '../model/ref';
 
 export const EXTERNAL_SECRETS_API = 'external-secrets.io';
@@ -27,7 +27,8 @@ const NAMES = new Map<string, (manifest: Manifest) => (string | undefined)[]>([
 ]);
 
 export function secretsMadeFrom(manifest: Manifest): Ref[] {
-  const names = NAMES.get(`${groupOf(manifest)}/${manifest.kind}`)?.(manifest) ?? [];
+  const names = NAMES.get(groupKindOf(manifest))?.(manifest);
+  if (!names) return [];
   return [...new Set(names)].flatMap((name) => (name ? Ref.secret(manifest.metadata.namespace ?? '', name) : []));
 }
 

@@ -1,4 +1,5 @@
 import { isBuiltinGroup } from '../model/builtin-kinds';
+import { gather } from '../model/collections';
 import {
   emptyUnit,
   secondHalfOf,
@@ -35,11 +36,12 @@ function objectsThatWait(unit: UnitPlan, providers: Providers): Set<PlannedObjec
   return late;
 }
 
+function mayWait({ objects, releases }: UnitPlan): boolean {
+  return releases.length > 0 ? objects.length > 0 : objects.some(({ afterReleases }) => afterReleases);
+}
+
 function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
-  const late =
-    unit.releases.length > 0 || unit.objects.some(({ afterReleases }) => afterReleases)
-      ? objectsThatWait(unit, providers)
-      : undefined;
+  const late = mayWait(unit) ? objectsThatWait(unit, providers) : undefined;
   if (!late?.size) return [unit];
   const lateFiles = [...late].flatMap(({ copiedFile }) => copiedFile ?? []);
   const goesLate = ({ path }: CopiedFile): boolean =>
@@ -65,6 +67,7 @@ function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
 
 /** Moves objects of a chart's own kinds, and what depends on them, to a second unit that waits for the chart. */
 export function splitUnits(cluster: ClusterPlan): ClusterPlan {
+  if (!cluster.units.some(mayWait)) return cluster;
   const providers = new Providers(cluster);
-  return { ...cluster, units: cluster.units.flatMap((unit) => split(unit, providers)) };
+  return { ...cluster, units: gather(cluster.units, (unit) => split(unit, providers)) };
 }

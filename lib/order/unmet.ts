@@ -1,4 +1,4 @@
-import { uniqueBy } from '../model/collections';
+import { gather, uniqueBy } from '../model/collections';
 import { error, warning, type Finding } from '../model/finding';
 import type { ClusterContent, UnitPlan } from '../model/plan';
 import { describeRef, refAsCode, refKey, type Ref } from '../model/ref';
@@ -38,7 +38,7 @@ export interface Unmet {
 
 export function unmetNeeds(cluster: ClusterContent, providers = new Providers(cluster), needsOf = unitNeeds): Unmet[] {
   const opaque = cluster.units.filter(isOpaque);
-  return cluster.units.flatMap((unit) => {
+  return gather(cluster.units, (unit) => {
     const unmet = needsOf(unit).filter(({ ref, optional }) => !optional && !providers.has(ref));
     return uniqueBy(unmet, ({ ref }) => refKey(ref)).map((need) => {
       const { namespace } = need.ref;

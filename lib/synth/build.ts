@@ -1,6 +1,6 @@
 import { checkConstructs, checkContent, withoutPlaceholders } from '../check/cluster';
 import { checkCommittable } from '../check/committable';
-import { checkFleet } from '../check/fleet';
+import { checkFleet, outlineOf } from '../check/fleet';
 import { checkOwners } from '../check/owners';
 import { unsuppressed } from '../check/suppress';
 import { applyMoves, prepareRemovals } from '../guard/intents';
@@ -35,10 +35,13 @@ export interface BuiltCluster {
   readonly output: EngineOutput;
 }
 
-export interface BuiltFleet {
-  readonly clusters: readonly BuiltCluster[];
+export interface Review {
   readonly findings: readonly Finding[];
   readonly unchecked: readonly Unchecked[];
+}
+
+export interface BuiltFleet extends Review {
+  readonly clusters: readonly BuiltCluster[];
 }
 
 /** The engine's own objects as a unit, so that rules can read them like any others. */
@@ -55,11 +58,15 @@ function engineObjects({ cluster, output }: BuiltCluster): UnitPlan {
   return { ...emptyUnit('', origin), objects };
 }
 
-function build({ plan, render, lockFile }: CompiledCluster, all: Finding[], unchecked: Unchecked[]): BuiltCluster[] {
+function build(
+  { plan, render, lockFile }: CompiledCluster,
+  all: Finding[],
+  unchecked: Unchecked[],
+): BuiltCluster | undefined {
   const unwritable = checkCommittable(plan);
   all.push(...unwritable);
   // No rule can read values that are not plain data.
-  if (unwritable.length > 0) return [];
+  if (unwritable.length > 0) return undefined;
   const lock = readLock(lockFile);
   const ordered = orderCluster(
     applyMoves({ ...plan, units: plan.units.map((unit) => withFacts(unit, lock, all)) }, all),
@@ -80,31 +87,57 @@ function build({ plan, render, lockFile }: CompiledCluster, all: Finding[], unch
   );
   all.push(...withoutPlaceholders(findings, cluster));
   unchecked.push(...cluster.units.flatMap(unreadSources));
-  return built ? [built] : [];
+  return built;
 }
 
-/** Orders, checks and renders, and gives all findings. With an error among them, the clusters mean nothing. */
-export function reviewFleet(compiled: readonly CompiledCluster[], ofFleet: readonly Finding[] = []): BuiltFleet {
-  const plans = compiled.map(({ plan }) => plan);
-  // A fleet-wide construct says the same about many clusters.
-  const all = uniqueBy(
-    [...ofFleet, ...compiled.flatMap((cluster) => cluster.findings)],
-    ({ path = '', message }) => `${path} ${message}`,
-  );
-  const unchecked: Unchecked[] = [];
-  const clusters = compiled.flatMap((cluster) => build(cluster, all, unchecked));
-  return {
-    clusters,
-    findings: unsuppressed([...all, ...checkFleet(plans)], plans),
-    unchecked: uniqueBy(unchecked, ({ what }) => what).map(({ what, why }) => ({ what, why })),
-  };
+/** Orders, checks and renders clusters one by one, and keeps of each only what the rules for the whole fleet read. */
+export class FleetReview {
+  readonly outlines: ClusterPlan[] = [];
+  /** With an error, nothing will be written. */
+  hasErrors = false;
+  private readonly ofConstructs: Finding[] = [];
+  private readonly ofPlans: Finding[] = [];
+  private readonly unchecked = new Map<string, Unchecked>();
+
+  /** With an error among the findings, the result means nothing. */
+  add(compiled: CompiledCluster): BuiltCluster | undefined {
+    const [findings, unchecked]: [Finding[], Unchecked[]] = [[], []];
+    const built = build(compiled, findings, unchecked);
+    this.addNeighbour(compiled.plan);
+    const kept = (found: readonly Finding[]): Finding[] => unsuppressed(found, [compiled.plan]);
+    const [ofConstructs, ofPlan] = [kept(compiled.findings), kept(findings)];
+    this.ofConstructs.push(...ofConstructs);
+    this.ofPlans.push(...ofPlan);
+    this.hasErrors ||= hasErrors(ofConstructs) || hasErrors(ofPlan);
+    for (const { what, why } of unchecked) if (!this.unchecked.has(what)) this.unchecked.set(what, { what, why });
+    return built;
+  }
+
+  /** A cluster that is not built, but that those which are may collide with. */
+  addNeighbour(plan: ClusterPlan): void {
+    this.outlines.push(outlineOf(plan));
+  }
+
+  finish(ofFleet: readonly Finding[] = []): Review {
+    // A fleet-wide construct says the same about many clusters.
+    const declared = uniqueBy(
+      [...unsuppressed(ofFleet, this.outlines), ...this.ofConstructs],
+      ({ severity, path = '', message }) => `${severity} ${path} ${message}`,
+    );
+    return {
+      findings: [...declared, ...this.ofPlans, ...unsuppressed(checkFleet(this.outlines), this.outlines)],
+      unchecked: [...this.unchecked.values()],
+    };
+  }
 }
 
 /** Throws one error that lists every finding if any of them is an error. */
-export function buildFleet(compiled: readonly CompiledCluster[], ofFleet: readonly Finding[] = []): BuiltFleet {
-  const built = reviewFleet(compiled, ofFleet);
-  if (hasErrors(built.findings)) throw new KeelsonError(built.findings);
-  return built;
+export function buildFleet(compiled: readonly CompiledCluster[]): BuiltFleet {
+  const review = new FleetReview();
+  const clusters = compiled.flatMap((cluster) => review.add(cluster) ?? []);
+  const { findings, unchecked } = review.finish();
+  if (hasErrors(findings)) throw new KeelsonError(findings);
+  return { clusters, findings, unchecked };
 }
 
 export function buildOne(compiled: CompiledCluster): BuiltCluster {

@@ -18,6 +18,14 @@ import { prerequisitesOf, type Prerequisites } from './prerequisites';
 /** Names the file to which an app hands its clusters when the keelson command runs it. The tree is then not written. */
 export const EXPORT_VARIABLE = 'KEELSON_EXPORT';
 
+/** The clusters that the command is about, as a JSON list. The app builds no others. */
+export const CLUSTERS_VARIABLE = 'KEELSON_EXPORT_CLUSTERS';
+
+export function requestedClusters(): string[] | undefined {
+  const names = process.env[CLUSTERS_VARIABLE];
+  return names === undefined ? undefined : (JSON.parse(names) as string[]);
+}
+
 export type EncodedFiles = readonly (readonly [path: string, base64: string])[];
 
 export interface ExportedCluster {
@@ -41,7 +49,8 @@ export interface ExportedCluster {
 /** One call of `synth`. With an error among its findings it has no clusters. */
 export interface ExportedTree {
   readonly outdir: string;
-  readonly untouched: readonly string[];
+  /** The clusters that are not part of it. */
+  readonly others: readonly { readonly name: string; readonly directory: string }[];
   readonly removedClusters: readonly string[];
   readonly findings: readonly Finding[];
   readonly unchecked: readonly Unchecked[];
@@ -62,6 +71,10 @@ const encode = (path: string, content: string | Uint8Array): [string, string] =>
   path,
   Buffer.from(content).toString('base64'),
 ];
+
+export function untouchedBy({ others }: ExportedTree): Set<string> {
+  return new Set(others.map(({ directory }) => directory));
+}
 
 export function decodeFiles(files: EncodedFiles): Map<string, Buffer> {
   return new Map(files.map(([path, base64]) => [path, Buffer.from(base64, 'base64')]));
@@ -95,7 +108,7 @@ function exportCluster({ cluster, output }: BuiltCluster, lock: Lock | undefined
 export function exportTree(
   compiled: readonly CompiledCluster[],
   built: BuiltFleet,
-  place: Pick<ExportedTree, 'outdir' | 'untouched' | 'removedClusters'>,
+  place: Pick<ExportedTree, 'outdir' | 'others' | 'removedClusters'>,
 ): ExportedTree {
   const plans = compiled.map(({ plan }) => plan);
   const lockFile = compiled[0]?.lockFile ?? LOCK_FILE;

@@ -1,5 +1,5 @@
 import { KEPT_KINDS } from '../guard/inventory';
-import { compareText } from '../model/collections';
+import { compareText, extended } from '../model/collections';
 import type { Manifest } from '../model/manifest';
 import { hasOwnFolder, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../model/plan';
 import { PLAN_FILE } from '../model/plan-record';
@@ -18,6 +18,8 @@ const MANIFESTS = 'manifests.yaml';
 function kustomization(fields: object): string {
   return GENERATED_MARKER + toYaml({ apiVersion: 'kustomize.config.k8s.io/v1beta1', kind: 'Kustomization', ...fields });
 }
+
+const ONLY_MANIFESTS = kustomization({ resources: [MANIFESTS] });
 
 /** Copied files are never rewritten, so kustomize gives them what Keelson writes into its own. */
 function treatmentOfCopies(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOutput): object {
@@ -64,7 +66,7 @@ export function writtenObjects(unit: OrderedUnit, cluster: OrderedCluster, outpu
       const annotations = annotationsFor(manifest, cluster, output);
       const { metadata } = manifest;
       return annotations
-        ? { ...manifest, metadata: { ...metadata, annotations: { ...metadata.annotations, ...annotations } } }
+        ? { ...manifest, metadata: extended(metadata, { annotations: { ...metadata.annotations, ...annotations } }) }
         : manifest;
     })
     .map((manifest) => ({ manifest, key: refKey(refOf(manifest)) }))
@@ -76,13 +78,19 @@ export function writtenObjects(unit: OrderedUnit, cluster: OrderedCluster, outpu
 function addUnit(files: Files, unit: OrderedUnit, cluster: OrderedCluster, output: EngineOutput): void {
   const written = writtenObjects(unit, cluster, output);
   const copies = [
-    ...new Set(unit.objects.flatMap(({ copiedFile, generatedKey }) => (generatedKey ? [] : (copiedFile ?? [])))),
+    ...new Set(
+      unit.objects
+        .filter(({ generatedKey }) => !generatedKey)
+        .map(({ copiedFile }) => copiedFile)
+        .filter((file) => file !== undefined),
+    ),
     ...unit.kustomizeFolders,
   ].sort();
   const resources = written.length > 0 ? [MANIFESTS, ...copies] : copies;
   if (resources.length === 0 && !hasOwnFolder(unit)) return;
   const treatment = unit.copiedFiles.length > 0 ? treatmentOfCopies(unit, cluster, output) : {};
-  files.set(`${unit.name}/kustomization.yaml`, kustomization({ resources, ...treatment }));
+  const isUsual = written.length > 0 && unit.copiedFiles.length + copies.length === 0;
+  files.set(`${unit.name}/kustomization.yaml`, isUsual ? ONLY_MANIFESTS : kustomization({ resources, ...treatment }));
   if (written.length > 0) files.set(`${unit.name}/${MANIFESTS}`, GENERATED_MARKER + toYamlDocuments(written));
   for (const { path, content } of unit.copiedFiles) files.set(`${unit.name}/${path}`, content);
 }
@@ -97,4 +105,12 @@ export function clusterFiles(cluster: OrderedCluster, output: EngineOutput): Fil
   ]);
   for (const unit of cluster.units) addUnit(files, unit, cluster, output);
   return files;
+}
+
+/** All that Keelson wrote into a cluster's `files`, as one stream in the order of `units`. */
+export function writtenDocuments(files: Files, units: readonly string[]): string {
+  return [MANIFESTS, ...units.map((unit) => `${unit}/${MANIFESTS}`)]
+    .map((path) => files.get(path))
+    .map((text) => (typeof text === 'string' ? `---\n${text.slice(GENERATED_MARKER.length)}` : ''))
+    .join('');
 }

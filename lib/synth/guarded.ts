@@ -11,18 +11,22 @@ import { clusterFolders } from './record';
 /** The plan file of each cluster, by its folder. */
 export type Baseline = ReadonlyMap<string, Uint8Array>;
 
-export function baselineOnDisk(outdir: string): Map<string, Uint8Array> {
-  const files = clusterFolders(outdir).map((directory) => [directory, join(outdir, directory, PLAN_FILE)] as const);
+type FolderFilter = (directory: string) => boolean;
+
+export function baselineOnDisk(outdir: string, isWanted: FolderFilter = () => true): Map<string, Uint8Array> {
+  const files = clusterFolders(outdir)
+    .filter(isWanted)
+    .map((directory) => [directory, join(outdir, directory, PLAN_FILE)] as const);
   return new Map(
     files.filter(([, file]) => existsSync(file)).map(([directory, file]) => [directory, readFileSync(file)]),
   );
 }
 
-export function baselineAt(outdir: string, revision?: string, except: Baseline = new Map()): Baseline {
+export function baselineAt(outdir: string, revision?: string, isWanted: FolderFilter = () => true): Baseline {
   const files = committedFiles(
     outdir,
     revision,
-    (path) => posix.basename(path) === PLAN_FILE && !except.has(posix.dirname(path)),
+    (path) => posix.basename(path) === PLAN_FILE && isWanted(posix.dirname(path)),
   );
   if (!files && revision !== undefined)
     refuse(
@@ -35,9 +39,10 @@ export function baselineAt(outdir: string, revision?: string, except: Baseline =
 }
 
 /** The tree last written; for a folder that is gone, the one in Git. */
-export function lastWritten(outdir: string): Baseline {
-  const onDisk = baselineOnDisk(outdir);
-  return new Map([...baselineAt(outdir, undefined, onDisk), ...onDisk]);
+export function lastWritten(outdir: string, untouched: ReadonlySet<string>): Baseline {
+  const onDisk = baselineOnDisk(outdir, (directory) => !untouched.has(directory));
+  const inGit = baselineAt(outdir, undefined, (directory) => !untouched.has(directory) && !onDisk.has(directory));
+  return new Map([...inGit, ...onDisk]);
 }
 
 export interface GuardedCluster {
@@ -47,10 +52,24 @@ export interface GuardedCluster {
   readonly originOf?: (unit: string) => Origin;
 }
 
+/** Picks the folders that neither are the clusters' nor were, nor were those of `removedClusters`. */
+export function foldersOfOthers(
+  baseline: Baseline,
+  clusters: readonly Omit<GuardedCluster, 'plan'>[],
+  removedClusters: readonly string[] = [],
+): FolderFilter {
+  const directories = new Set(clusters.map(({ directory }) => directory));
+  const names = new Set([...removedClusters, ...clusters.map(({ name }) => name)]);
+  return (directory) => {
+    const plan = baseline.get(directory);
+    return !directories.has(directory) && !(plan && names.has(parsePlanRecord(plan, directory).name));
+  };
+}
+
 export interface GuardScope {
   readonly removedClusters: readonly string[];
   /** Whether a folder that none of the clusters has is somebody else's concern. */
-  readonly isUntouched: (directory: string, name: string) => boolean;
+  readonly isUntouched: FolderFilter;
 }
 
 export function guardTree(
@@ -67,7 +86,7 @@ export function guardTree(
     const before = parsePlanRecord(bytes, file);
     if (cluster && plan) return guardCluster(before, parsePlanRecord(plan, file), cluster.originOf);
     // A plan that names another folder is in somebody's copy.
-    if (before.directory !== directory || isUntouched(directory, before.name)) return [];
+    if (before.directory !== directory || isUntouched(directory)) return [];
     return droppedCluster(
       before,
       directory,

@@ -17,7 +17,7 @@ function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOu
     .map(({ manifest }) => ({ manifest, key: refKey(refOf(manifest)) }))
     .sort((a, b) => compareText(a.key, b.key));
   const kept = objects.filter(({ manifest }) => isKept(manifest, cluster, output));
-  const sources = new Set(unit.objects.flatMap(({ copiedFile }) => copiedFile ?? []));
+  const sources = new Set(unit.objects.map(({ copiedFile }) => copiedFile).filter((file) => file !== undefined));
   for (const { path } of unit.copiedFiles) sources.delete(path);
   const releases = unit.releases.toSorted((a, b) => compareText(a.name, b.name));
   const fixed = [

@@ -30,6 +30,7 @@ export function annotationsFor(
 
 /** Whether the engine never deletes the object, by Keelson's annotation or by its own. */
 export function isKept(manifest: Manifest, cluster: ClusterPlan, output: EngineOutput): boolean {
+  if (!manifest.metadata.annotations && !annotationsFor(manifest, cluster, output)) return false;
   const [[key, wanted] = []] = Object.entries(output.keepAnnotations);
   if (key === undefined || wanted === undefined) return false;
   const value = annotationsFor(manifest, cluster, output)?.[key] ?? manifest.metadata.annotations?.[key];

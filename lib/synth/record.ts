@@ -34,12 +34,17 @@ export function clusterFolders(outdir: string, directory = ''): string[] {
     .flatMap(({ name }) => clusterFolders(outdir, directory ? `${directory}/${name}` : name));
 }
 
-/** Each of those folders with the files that its record lists. */
-export function readRecords(outdir: string): [directory: string, files: string[]][] {
-  return clusterFolders(outdir).flatMap((directory): [string, string[]][] => {
-    const record = join(outdir, directory, RECORD_FILE);
-    const found = existsSync(record) ? parseRecord(readFileSync(record), record) : undefined;
-    // A record found elsewhere is in somebody's copy.
-    return found?.directory === directory ? [[directory, found.files]] : [];
-  });
+/** The wanted ones of those folders, each with the files that its record lists. */
+export function readRecords(
+  outdir: string,
+  isWanted: (directory: string) => boolean = () => true,
+): [directory: string, files: string[]][] {
+  return clusterFolders(outdir)
+    .filter(isWanted)
+    .flatMap((directory): [string, string[]][] => {
+      const record = join(outdir, directory, RECORD_FILE);
+      const found = existsSync(record) ? parseRecord(readFileSync(record), record) : undefined;
+      // A record found elsewhere is in somebody's copy.
+      return found?.directory === directory ? [[directory, found.files]] : [];
+    });
 }

@@ -1,6 +1,6 @@
 import { groupBy } from '../model/collections';
 import { formatFinding, type Finding, type Unchecked } from '../model/finding';
-import type { BuiltFleet } from './build';
+import type { OrderedCluster } from '../model/plan';
 import type { TreeChanges } from './tree';
 
 /** What a synth did. */
@@ -12,14 +12,9 @@ export interface SynthReport extends TreeChanges {
   readonly unchecked: readonly Unchecked[];
 }
 
-export function synthReport({ clusters, findings, unchecked }: BuiltFleet, changes: TreeChanges): SynthReport {
-  const orders = clusters.map(({ cluster }) => ({
-    name: cluster.name,
-    waves: [...groupBy(cluster.units, ({ wave }) => String(wave)).values()].map((units) =>
-      units.map(({ name }) => name),
-    ),
-  }));
-  return { clusters: orders, findings, unchecked, ...changes };
+export function installOrder({ name, units }: OrderedCluster): SynthReport['clusters'][number] {
+  const waves = [...groupBy(units, ({ wave }) => String(wave)).values()];
+  return { name, waves: waves.map((members) => members.map((unit) => unit.name)) };
 }
 
 export function formatCaveats({ findings, unchecked }: Pick<SynthReport, 'findings' | 'unchecked'>): string {

@@ -3,14 +3,37 @@ import { join, resolve, sep } from 'node:path';
 import { bypassFinding, isOwnBranch } from '../guard/bypass';
 import { uniqueBy } from '../model/collections';
 import { hasErrors, KeelsonError, refuse, type Finding, type Origin } from '../model/finding';
+import type { ClusterPlan } from '../model/plan';
 import { isStaged, PLAN_FILE } from '../model/plan-record';
-import { toYamlDocuments } from '../model/yaml-text';
-import { buildFleet, reviewFleet, type BuiltCluster, type BuiltFleet, type CompiledCluster } from './build';
+import { FleetReview, type BuiltCluster, type CompiledCluster, type Review } from './build';
 import { exportTree, handOver } from './export';
-import { clusterFiles, writtenObjects, type Files } from './files';
+import { clusterFiles, writtenDocuments, type Files } from './files';
 import { guardTree, lastWritten, type GuardedCluster } from './guarded';
-import { synthReport, type SynthReport } from './report';
-import { writeTree } from './tree';
+import { installOrder, type SynthReport } from './report';
+import { TreeWriter } from './tree-writer';
+
+/** The constructs, read when their turn comes. */
+export interface FleetSource {
+  readonly chosen: readonly { compile(): CompiledCluster }[];
+  /** The clusters that still exist, but are not part of this synth. */
+  readonly others: readonly { readonly name: string; readonly directory: string; compile(): CompiledCluster }[];
+  /** What the constructs that span clusters object to. */
+  readonly findings: readonly Finding[];
+}
+
+export interface Destination {
+  readonly outdir: string;
+  readonly removedClusters: readonly string[];
+  readonly cliOutput?: string;
+  /** Hand the clusters to the keelson command in this file, and write no tree. */
+  readonly exportFile?: string;
+}
+
+/** What is left of a cluster once its files are made. */
+interface RenderedCluster extends GuardedCluster {
+  readonly files: Files;
+  readonly order: SynthReport['clusters'][number];
+}
 
 function refuseOverlap(outdir: string, cliOutput: string): void {
   const [tree, output] = [resolve(outdir) + sep, resolve(cliOutput) + sep];
@@ -24,61 +47,86 @@ function refuseOverlap(outdir: string, cliOutput: string): void {
 }
 
 /** The cdk8s CLI lists, prints and validates what it finds in its own output folder, which must exist. */
-function writeForCli({ clusters }: BuiltFleet, cliOutput: string): void {
+function writeForCli(clusters: readonly RenderedCluster[], cliOutput: string): void {
   mkdirSync(cliOutput, { recursive: true });
-  for (const { cluster, output } of clusters) {
-    const objects = [...output.rootObjects, ...cluster.units.flatMap((unit) => writtenObjects(unit, cluster, output))];
-    writeFileSync(join(cliOutput, `${cluster.name}.k8s.yaml`), `---\n${toYamlDocuments(objects)}`);
-  }
+  for (const { name, files, order } of clusters)
+    writeFileSync(join(cliOutput, `${name}.k8s.yaml`), writtenDocuments(files, order.waves.flat()));
 }
 
-export interface Destination {
-  readonly outdir: string;
-  /** The folders of clusters that still exist, but are not part of this synth. */
-  readonly untouched: readonly string[];
-  readonly removedClusters: readonly string[];
-  readonly cliOutput?: string;
-  /** Hand the clusters to the keelson command in this file, and write no tree. */
-  readonly exportFile?: string;
+function render({ cluster, output }: BuiltCluster): RenderedCluster {
+  const { name, directory, origin } = cluster;
+  const files = clusterFiles(cluster, output);
+  const origins = new Map(cluster.units.map((unit) => [unit.name, unit.origin]));
+  const originOf = (unit: string): Origin => origins.get(unit) ?? origin;
+  return { name, directory, originOf, plan: files.get(PLAN_FILE) ?? '', files, order: installOrder(cluster) };
 }
 
-function guarded({ cluster }: BuiltCluster, folders: ReadonlyMap<string, Files>): GuardedCluster {
-  const { name, directory, units } = cluster;
-  const originOf = (unit: string): Origin => (units.find((other) => other.name === unit) ?? cluster).origin;
-  return { name, directory, originOf, plan: folders.get(directory)?.get(PLAN_FILE) ?? '' };
-}
-
-export function synthesize(
-  compiled: readonly CompiledCluster[],
-  ofFleet: readonly Finding[],
-  { cliOutput, exportFile, ...place }: Destination,
-): SynthReport {
-  const { outdir, untouched, removedClusters } = place;
-  if (cliOutput !== undefined) refuseOverlap(outdir, cliOutput);
-  const staged = uniqueBy(
-    compiled.map(({ plan }) => plan).filter(({ stages }) => isStaged(stages)),
+function bypasses(outdir: string, plans: readonly ClusterPlan[]): Finding[] {
+  return uniqueBy(
+    plans.filter(({ stages }) => isStaged(stages)),
     ({ repo }) => `${repo.pushUrl} ${repo.branch}`,
+  )
+    .filter(({ repo }) => isOwnBranch(outdir, repo.pushUrl, repo.branch))
+    .map(({ name, repo }) => bypassFinding(name, repo.branch));
+}
+
+function conclude(review: FleetReview, { others, findings }: FleetSource, outdir: string): Review {
+  const bypassed = bypasses(outdir, review.outlines);
+  for (const other of others) review.addNeighbour(other.compile().plan);
+  return review.finish([...findings, ...bypassed]);
+}
+
+function exportFleet(source: FleetSource, { outdir, removedClusters }: Destination, file: string): SynthReport {
+  const review = new FleetReview();
+  const compiled = source.chosen.map((cluster) => cluster.compile());
+  const clusters = compiled.flatMap((cluster) => review.add(cluster) ?? []);
+  const others = source.others.map(({ name, directory }) => ({ name, directory }));
+  handOver(
+    file,
+    exportTree(compiled, { clusters, ...conclude(review, source, outdir) }, { outdir, others, removedClusters }),
   );
-  const bypassed = staged.filter(({ repo }) => isOwnBranch(outdir, repo.pushUrl, repo.branch));
-  const given = [...ofFleet, ...bypassed.map(({ name, repo }) => bypassFinding(name, repo.branch))];
-  if (exportFile !== undefined) {
-    const reviewed = reviewFleet(compiled, given);
-    handOver(exportFile, exportTree(compiled, reviewed, place));
-    // The command reports them.
-    return synthReport({ ...reviewed, findings: [], unchecked: [] }, { written: [], deleted: [] });
+  // The command reports the findings.
+  return {
+    clusters: clusters.map(({ cluster }) => installOrder(cluster)),
+    findings: [],
+    unchecked: [],
+    written: [],
+    deleted: [],
+  };
+}
+
+function writeFleet(
+  source: FleetSource,
+  { outdir, removedClusters, cliOutput }: Destination,
+  writer: TreeWriter,
+): SynthReport {
+  const review = new FleetReview();
+  const clusters: RenderedCluster[] = [];
+  for (const cluster of source.chosen) {
+    const built = review.add(cluster.compile());
+    if (!built || review.hasErrors) continue;
+    const rendered = render(built);
+    clusters.push(rendered);
+    writer.add(rendered.directory, rendered.files);
   }
-  const built = buildFleet(compiled, given);
-  const folders = new Map(
-    built.clusters.map(({ cluster, output }) => [cluster.directory, clusterFiles(cluster, output)]),
-  );
-  const isUntouched = (directory: string): boolean => untouched.includes(directory);
-  const changes = guardTree(
-    lastWritten(outdir),
-    built.clusters.map((cluster) => guarded(cluster, folders)),
-    { removedClusters, isUntouched },
-  );
-  const findings = [...built.findings, ...changes];
-  if (hasErrors(changes)) throw new KeelsonError(findings);
-  if (cliOutput !== undefined) writeForCli(built, cliOutput);
-  return synthReport({ ...built, findings }, writeTree(outdir, folders, isUntouched));
+  const { findings, unchecked } = conclude(review, source, outdir);
+  if (hasErrors(findings)) throw new KeelsonError(findings);
+  const untouched = new Set(source.others.map(({ directory }) => directory));
+  const isUntouched = (directory: string): boolean => untouched.has(directory);
+  const all = [...findings, ...guardTree(lastWritten(outdir, untouched), clusters, { removedClusters, isUntouched })];
+  if (hasErrors(all)) throw new KeelsonError(all);
+  if (cliOutput !== undefined) writeForCli(clusters, cliOutput);
+  return { clusters: clusters.map(({ order }) => order), findings: all, unchecked, ...writer.commit(isUntouched) };
+}
+
+export function synthesize(source: FleetSource, destination: Destination): SynthReport {
+  const { outdir, cliOutput, exportFile } = destination;
+  if (cliOutput !== undefined) refuseOverlap(outdir, cliOutput);
+  if (exportFile !== undefined) return exportFleet(source, destination, exportFile);
+  const writer = new TreeWriter(outdir);
+  try {
+    return writeFleet(source, destination, writer);
+  } finally {
+    writer.close();
+  }
 }

@@ -1,41 +1,14 @@
-import { lstatSync, readFileSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import { error, KeelsonError, type Finding } from '../model/finding';
+import { Disk } from './disk';
 import { GENERATED_MARKER, type Files } from './files';
 import { formatRecord, readRecords, RECORD_FILE } from './record';
-import { applySteps, type Step } from './transaction';
+import type { Step } from './transaction';
 
 /** Paths relative to the tree. */
 export interface TreeChanges {
   readonly written: readonly string[];
   readonly deleted: readonly string[];
-}
-
-/** What is on disk, never looking through a link, so that nothing outside the tree is touched. */
-class Disk {
-  private readonly seen = new Map<string, Stats | undefined>();
-
-  constructor(readonly root: string) {}
-
-  stat(path: string): Stats | undefined {
-    if (!this.seen.has(path)) {
-      const parent = posix.dirname(path);
-      const reachable = parent === '.' || this.stat(parent)?.isDirectory();
-      this.seen.set(path, reachable ? lstatSync(join(this.root, path), { throwIfNoEntry: false }) : undefined);
-    }
-    return this.seen.get(path);
-  }
-
-  read(path: string): Buffer | undefined {
-    return this.stat(path)?.isFile() ? readFileSync(join(this.root, path)) : undefined;
-  }
-
-  /** The file or link that stands where `path` needs a folder. */
-  blockerOf(path: string): string | undefined {
-    const parent = posix.dirname(path);
-    if (parent === '.') return undefined;
-    return this.stat(parent)?.isDirectory() === false ? parent : this.blockerOf(parent);
-  }
 }
 
 function inTheWay(disk: Disk, path: string): Finding {
@@ -67,14 +40,21 @@ function changedFiles(disk: Disk, wanted: Files, owned: ReadonlySet<string>): St
   return steps;
 }
 
-/** What it takes to bring `outdir` to `clusters`: cluster folder to its files. Other clusters lose their folders unless `isUntouched`. */
-function planTree(
+const isWithin = (folders: ReadonlySet<string>, path: string): boolean =>
+  path !== '.' && (folders.has(path) || isWithin(folders, posix.dirname(path)));
+
+/**
+ * What it takes to bring `outdir` to `clusters`: cluster folder to its files. Other clusters lose their folders unless
+ * `isUntouched`, or `settled`: known to be as they should.
+ */
+export function planTree(
   outdir: string,
   clusters: ReadonlyMap<string, Files>,
   isUntouched: (directory: string) => boolean,
+  settled: ReadonlySet<string> = new Set(),
 ): { steps: Step[]; changes: TreeChanges } {
   const disk = new Disk(outdir);
-  const records = new Map(readRecords(outdir).filter(([directory]) => !isUntouched(directory)));
+  const records = new Map(readRecords(outdir, (directory) => !settled.has(directory) && !isUntouched(directory)));
   const recordPath = (directory: string): string => `${directory}/${RECORD_FILE}`;
   const owned = new Set([...records].flatMap(([directory, files]) => files.map((file) => `${directory}/${file}`)));
   const wanted: Files = new Map();
@@ -82,7 +62,9 @@ function planTree(
     for (const [file, content] of files) wanted.set(`${directory}/${file}`, content);
 
   const writes = changedFiles(disk, wanted, owned);
-  const deletions = [...owned].filter((path) => !wanted.has(path) && disk.stat(path)?.isFile());
+  const deletions = [...owned].filter(
+    (path) => !wanted.has(path) && !isWithin(settled, path) && disk.stat(path)?.isFile(),
+  );
   const before: Step[] = [];
   const after: Step[] = [];
   for (const [directory, files] of clusters) {
@@ -109,15 +91,4 @@ function planTree(
 
 export function pendingChanges(...args: Parameters<typeof planTree>): TreeChanges {
   return planTree(...args).changes;
-}
-
-/** Writes what changed, deletes only what Keelson wrote, and leaves the tree as it was if it throws. */
-export function writeTree(
-  outdir: string,
-  clusters: ReadonlyMap<string, Files>,
-  isUntouched: (directory: string) => boolean,
-): TreeChanges {
-  const { steps, changes } = planTree(outdir, clusters, isUntouched);
-  if (steps.length > 0) applySteps(outdir, steps);
-  return changes;
 }

@@ -11,9 +11,9 @@ import {
   type Cluster,
   type Finding,
 } from 'keelson';
-import { reviewFleet } from '../../lib/synth/build';
+import { FleetReview } from '../../lib/synth/build';
 import { clusterFiles } from '../../lib/synth/files';
-import { writeTree } from '../../lib/synth/tree';
+import { writeTree } from '../../lib/synth/tree-writer';
 import { useLab } from '../lab/lab';
 import { check, writeRepository } from '../lab/repository';
 import { addEverything } from '../support/everything';
@@ -90,11 +90,9 @@ describe.each([ArgoAppOfApps, FluxBootstrap])('on %p', (Engine) => {
     const { cluster } = bareCluster();
     new Engine(cluster, 'engine');
     declare(cluster);
-    const {
-      clusters: [built],
-      findings,
-      unchecked,
-    } = reviewFleet([cluster.compile()]);
+    const review = new FleetReview();
+    const built = review.add(cluster.compile())!;
+    const { findings, unchecked } = review.finish();
     expect([...new Set(findings.map(({ code }) => code))].filter((code) => code !== 'plain-http').sort()).toEqual(
       codes,
     );

@@ -28,6 +28,8 @@ export class SchemaNode {
   readonly isKeyedList: boolean;
   readonly isNullable: boolean;
   readonly defaults: readonly (readonly [field: string, value: unknown])[];
+  /** The values, as JSON, in which nothing was found. */
+  readonly passed = new Map<string, true>();
   readonly #fields = new Map<string, Field>();
   #items: SchemaNode | undefined = undefined;
   #values: Field | undefined = undefined;

@@ -1,11 +1,21 @@
 import type * as Re2 from '@bufbuild/re2';
-import { remember } from './memo';
+import { remember } from '../../model/memo';
 
 type Matcher = (text: string) => boolean | undefined;
 
 const matchers = new Map<string, Matcher>();
 
+const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
+const NAME = `${LABEL}(\\.${LABEL})*`;
+
+/** The patterns of names, which differ in every cluster. They mean the same in JavaScript, and cannot make it backtrack far. */
+export const NATIVE_PATTERNS = [`^${LABEL}$`, `^${NAME}$`, `^$|^${NAME}$`, `^(\\*\\.)?${NAME}$`];
+
 function compile(pattern: string): Matcher {
+  if (NATIVE_PATTERNS.includes(pattern)) {
+    const expression = new RegExp(pattern);
+    return (text) => expression.test(text);
+  }
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- built-in kinds never need it
   const { RE2JS } = require('@bufbuild/re2') as typeof Re2;
   try {

@@ -15,6 +15,11 @@ export class Report {
 
   constructor(readonly isUnknown: IsUnknown | undefined) {}
 
+  /** Grows with anything that is found. */
+  get remarks(): number {
+    return this.problems.length + this.skipped.length + this.misshapen + this.disguised;
+  }
+
   /** `cause` continues a sentence that starts with the path. */
   add(code: SchemaProblem['code'], below: Keys, cause: string, fix: string, isSlip?: boolean): void {
     const keys = [...this.keys, ...below];

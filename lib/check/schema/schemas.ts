@@ -1,5 +1,5 @@
 import { BUILTIN_KINDS } from '../../../imports/schemas';
-import { groupOf, isKind, textAt, type Manifest } from '../../model/manifest';
+import { groupKindOf, groupOf, isKind, textAt, type Manifest } from '../../model/manifest';
 import { applyRules } from './builtin/apply';
 import { identityRules } from './builtin/identity';
 import { isStable } from './builtin/releases';
@@ -57,8 +57,8 @@ export class Schemas {
     if (report.holdsUnknown(apiVersion) || report.holdsUnknown(kind))
       return { source: 'none', problems: [], skipped: [] };
 
-    const crd = this.#supplied.get(`${group}/${kind}`);
-    const versions = crd ? suppliedKind(crd) : pinnedKind(`${group}/${kind}`);
+    const crd = this.#supplied.get(groupKindOf(manifest));
+    const versions = crd ? suppliedKind(crd) : pinnedKind(groupKindOf(manifest));
     if (!versions) return judgeUnlisted(manifest);
     const source = crd ? 'supplied' : 'pinned';
     const root = versions.get(version);

@@ -1,3 +1,4 @@
+import { remember } from '../../model/memo';
 import { checkBounds, checkCount, checkUnique, hasType } from './bounds';
 import { applyConstraint, applyKeyConstraint, applyRules } from './builtin/apply';
 import { LATER_FIELDS } from './builtin/releases';
@@ -111,8 +112,7 @@ function refuseType(type: string, value: unknown, report: Report): void {
   report.add('invalid-field', [], `must be ${expected}${found}`, isQuoted ? `${fix} Leave out the quotes.` : fix, true);
 }
 
-/** Checks `value`, which is at `report.keys`, and all below it. */
-export function visit(node: SchemaNode, value: unknown, report: Report): void {
+function visitAnew(node: SchemaNode, value: unknown, report: Report): void {
   if (value === null && (node.isNullable || node.type === undefined)) return;
   if (!hasType(node.type, value)) {
     refuseType(node.type ?? '', value, report);
@@ -130,4 +130,18 @@ export function visit(node: SchemaNode, value: unknown, report: Report): void {
   if (report.misshapen !== misshapen) return;
   if (node.rules?.checks) applyRules(node.rules.checks, value, report, report.disguised !== disguised);
   if (node.celRules && report.problems.length === problems) checkCel(node, value, report);
+}
+
+/** Checks `value`, which is at `report.keys`, and all below it. */
+export function visit(node: SchemaNode, value: unknown, report: Report): void {
+  if (!node.celRules || report.isUnknown) {
+    visitAnew(node, value, report);
+    return;
+  }
+  // A fleet repeats the same routes and policies in every cluster, and evaluating their rules is slow.
+  const content = JSON.stringify(value);
+  if (node.passed.has(content)) return;
+  const before = report.remarks;
+  visitAnew(node, value, report);
+  if (report.remarks === before) remember(node.passed, content, true);
 }

@@ -18,11 +18,11 @@ const EXPRESSIONS = [
 
 /** The fields of a Kustomization that say when it is healthy. */
 export function healthFields(unit: OrderedUnit, objects: readonly Manifest[], options: FluxUnitOptions): object {
-  const { healthChecks = [], healthCheckExprs = [] } = options;
+  const { healthChecks = [], healthCheckExprs: declared = [] } = options;
   const isUnread = unit.remote !== undefined || unit.kustomizeFolders.length > 0;
   const kinds = new Set([...objects, ...healthChecks].map(({ kind }) => kind));
   const applicable = EXPRESSIONS.filter(({ kind }) => isUnread || kinds.has(kind));
-  const expressions = uniqueBy([...healthCheckExprs, ...applicable], ({ apiVersion, kind }) => `${apiVersion} ${kind}`);
+  const expressions = uniqueBy([...declared, ...applicable], ({ apiVersion, kind }) => `${apiVersion} ${kind}`);
   // Flux ignores healthChecks when it waits for everything, so the unit's own objects join the list instead.
   const own = objects.map(({ apiVersion, kind, metadata: { name, namespace } }) => ({
     apiVersion,
@@ -31,8 +31,6 @@ export function healthFields(unit: OrderedUnit, objects: readonly Manifest[], op
     namespace,
   }));
   const extra = healthChecks.map((check) => ({ namespace: unit.namespace, ...check }));
-  return {
-    ...(extra.length > 0 ? { healthChecks: [...own, ...extra] } : { wait: true }),
-    healthCheckExprs: expressions.length > 0 ? expressions : undefined,
-  };
+  const healthCheckExprs = expressions.length > 0 ? expressions : undefined;
+  return extra.length > 0 ? { healthChecks: [...own, ...extra], healthCheckExprs } : { wait: true, healthCheckExprs };
 }

@@ -1,4 +1,5 @@
 import { isOperatorSecret } from '../../model/ciphertext';
+import { extended } from '../../model/collections';
 import { at, textAt, type Manifest } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
 import { healthFields } from './health';
@@ -32,13 +33,14 @@ export function rootKustomization(cluster: OrderedCluster, flux: FluxSettings): 
 
 /** A Kustomization inherits no decryption, so each one that may meet ciphertext gets its own. */
 function decryptionOf({ copiedFiles, objects, remote }: OrderedUnit, { ageKey }: OrderedCluster): object | undefined {
+  if (!ageKey) return undefined;
   // Flux would decrypt the operator's objects too, and leave them readable in the cluster.
   const forOperator = new Set(
     objects.flatMap(({ manifest, copiedFile }) => (isOperatorSecret(manifest) ? [copiedFile] : [])),
   );
   const isNeeded =
     remote ?? copiedFiles.some(({ path, content }) => !forOperator.has(path) && Buffer.from(content).includes('ENC['));
-  return ageKey && isNeeded ? { provider: 'sops', secretRef: { name: ageKey.secret.name } } : undefined;
+  return isNeeded ? { provider: 'sops', secretRef: { name: ageKey.secret.name } } : undefined;
 }
 
 /** `objects` are all that the unit's folder holds, the engine's own too. */
@@ -57,8 +59,7 @@ export function unitKustomization(
     remote ? { kind: sourceKindOf(remote), name } : OWN_SOURCE,
     remote?.path ?? `${cluster.repoPath}/${name}`,
     flux,
-    {
-      ...timingOf(options, flux),
+    extended(timingOf(options, flux), {
       dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
       prune,
       deletionPolicy: unit.cascades ? 'Delete' : 'Orphan',
@@ -67,7 +68,7 @@ export function unitKustomization(
       decryption: decryptionOf(unit, cluster),
       postBuild: postBuildOf(options),
       ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
-    },
+    }),
   );
 }
 
@@ -78,9 +79,9 @@ export function effectiveOf(kustomization: Manifest | undefined): {
 } {
   const spec = kustomization?.spec;
   const [prune, policy = 'MirrorPrune'] = [at(spec, 'prune') === true, textAt(spec, 'deletionPolicy')];
-  const placement = ['targetNamespace', 'namePrefix', 'nameSuffix'].flatMap((field) =>
-    at(spec, field) ? `${field} ${String(at(spec, field))}` : [],
-  );
+  const placement = ['targetNamespace', 'namePrefix', 'nameSuffix']
+    .filter((field) => at(spec, field))
+    .map((field) => `${field} ${String(at(spec, field))}`);
   return {
     prune,
     cascades: (policy === 'MirrorPrune' ? prune : policy !== 'Orphan') || undefined,

@@ -1,4 +1,5 @@
 import { applyPatches, unusedPatches } from '../../core/patches';
+import { gather } from '../../model/collections';
 import type { Finding, Origin, Subject } from '../../model/finding';
 import { withAnnotations, type Manifest } from '../../model/manifest';
 import { releasesOf, secondHalfOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
@@ -74,15 +75,15 @@ export function renderFlux(
   const rendered = new Map(
     cluster.units.map((unit) => [unit.name, renderUnit(unit, cluster, flux, optionsOf(unit), findings)]),
   );
-  const rootObjects = [...sync, ...[...rendered.values()].flatMap(({ outer }) => outer)];
+  const rootObjects = [...sync, ...gather(rendered.values(), ({ outer }) => outer)];
 
   for (const unit of cluster.units.filter(({ splitFrom }) => splitFrom === undefined)) {
-    const halves = [unit.name, secondHalfOf(unit.name)].flatMap((name) => rendered.get(name)?.unpatched ?? []);
+    const halves = gather([unit.name, secondHalfOf(unit.name)], (name) => rendered.get(name)?.unpatched ?? []);
     findings.push(...unusedPatches(halves, optionsOf(unit).patches ?? [], unit.origin));
   }
 
   const places = new Map(
-    cluster.units.flatMap(({ name, releases }) => {
+    gather(cluster.units, ({ name, releases }) => {
       const objects = rendered.get(name)?.inner.filter(({ kind }) => kind === 'HelmRelease') ?? [];
       return releases.map((release, index) => [release, describePlace(objects[index], release)] as const);
     }),
@@ -101,7 +102,7 @@ export function renderFlux(
     rootObjects,
     unitObjects: new Map([...rendered].map(([name, { inner }]) => [name, inner])),
     objectAnnotations: new Map(
-      [...rendered.values()].flatMap(({ optOuts }) => optOuts.map((manifest) => [manifest, NO_SUBSTITUTION])),
+      gather(rendered.values(), ({ optOuts }) => optOuts).map((manifest) => [manifest, NO_SUBSTITUTION]),
     ),
     placeOf: (release) => places.get(release) ?? '',
     effectiveOf: ({ name }) => effectiveOf(rendered.get(name)?.outer.at(-1)),

@@ -1,4 +1,5 @@
 import { BUILTIN_NAMESPACES } from '../../model/builtin-kinds';
+import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/finding';
 import { isKind, withAnnotations, type Manifest } from '../../model/manifest';
 import { existingNames, type OrderedCluster, type OrderedUnit } from '../../model/plan';
@@ -50,7 +51,7 @@ export function accessObjects(unit: OrderedUnit, options: FluxUnitOptions, flux:
 
 /** The unit that creates each namespace. What goes into one must come with it, because the root is applied before. */
 export function namespaceOwners(cluster: OrderedCluster, flux: FluxSettings): Map<string | undefined, string> {
-  const owners = cluster.units.flatMap(({ name, objects }) =>
+  const owners = gather(cluster.units, ({ name, objects }) =>
     objects
       .filter(({ manifest }) => isKind(manifest, '', 'Namespace'))
       .map(({ manifest }) => [manifest.metadata.name, name] as const),

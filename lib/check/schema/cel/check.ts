@@ -1,5 +1,5 @@
 import type { CelRule } from '../json-schema';
-import { remember } from '../memo';
+import { remember } from '../../../model/memo';
 import type { SchemaNode } from '../node';
 import type { Report } from '../report';
 import { shorten } from '../wording';
@@ -8,7 +8,7 @@ import type * as Evaluator from './evaluate';
 const memos = new WeakMap<SchemaNode, Map<string, readonly Evaluator.Objection[]>>();
 let evaluator: typeof Evaluator | undefined;
 
-/** A fleet repeats the same routes and policies in every cluster, and evaluating is slow. */
+/** Evaluating is slow, and a value that does not pass comes again in the next cluster. */
 function objectionsTo(node: SchemaNode, value: unknown): readonly Evaluator.Objection[] {
   let memo = memos.get(node);
   if (!memo) memos.set(node, (memo = new Map<string, readonly Evaluator.Objection[]>()));

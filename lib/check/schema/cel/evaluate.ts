@@ -1,7 +1,7 @@
 import { celEnv, isCelError, parse, plan, type CelInput, type CelResult } from '@bufbuild/cel';
 import { strings } from '@bufbuild/cel/ext';
 import type { CelRule } from '../json-schema';
-import { remember } from '../memo';
+import { remember } from '../../../model/memo';
 import type { SchemaNode } from '../node';
 import { KUBERNETES_FUNCTIONS } from './functions';
 import { toCel } from './values';
