@@ -15,14 +15,16 @@ import { valuesFile } from './values';
 
 const ORIGIN = 'config.kubernetes.io/origin';
 const limit = pLimit(availableParallelism());
+/** Each core has a build of its own, and most are over before a garbage collection would pay. */
+const ONE_OF_MANY = { env: { GOMAXPROCS: '1', GOGC: '400' } };
 
 function runKustomize({ directory }: Staged): Promise<Outcome> {
   // Every path has been checked already, and both engines allow files above a kustomization.
   const args = ['--load-restrictor=LoadRestrictionsNone', directory];
   return limit(
     async () =>
-      (await start('kustomize', ['build', ...args])) ??
-      (await start('kubectl', ['kustomize', ...args])) ??
+      (await start('kustomize', ['build', ...args], ONE_OF_MANY)) ??
+      (await start('kubectl', ['kustomize', ...args], ONE_OF_MANY)) ??
       refuseMissing('kustomize', 'Neither "kustomize" nor "kubectl" is on PATH.'),
   );
 }

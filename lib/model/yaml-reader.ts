@@ -1,11 +1,14 @@
-import { isScalar, LineCounter, parseAllDocuments, visit, type Document, type ScalarTag } from 'yaml';
+import type * as Yaml from 'yaml';
 import { messageOf, refuse, type Origin } from './finding';
+
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- It is slow to load, and many apps read no YAML.
+const parser = (): typeof Yaml => require('yaml') as typeof Yaml;
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_ALIAS_EXPANSIONS = 10_000;
 
 // With the core schema, this gives what kustomize gives: `on` is text and 0755 is octal.
-const LEGACY_OCTAL: ScalarTag = {
+const LEGACY_OCTAL: Yaml.ScalarTag = {
   tag: 'tag:yaml.org,2002:int',
   default: true,
   test: /^[-+]?0[0-7]+$/,
@@ -31,7 +34,8 @@ function withoutQuote(message: string): string {
 }
 
 /** Also corrects the document. */
-function offsetOfInexactNumber(document: Document): number | undefined {
+function offsetOfInexactNumber(document: Yaml.Document): number | undefined {
+  const { isScalar, visit } = parser();
   let offset: number | undefined;
   visit(document, (_key, node) => {
     if (!isScalar(node) || typeof node.value !== 'number') return;
@@ -50,6 +54,7 @@ function offsetOfInexactNumber(document: Document): number | undefined {
 
 /** The documents of a YAML or JSON text, without the empty ones. */
 export function readYaml(text: string, originAt: (line: number) => Origin): YamlDocument[] {
+  const { LineCounter, parseAllDocuments } = parser();
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const fail = (offset: number, message: string, fix: string): never =>
