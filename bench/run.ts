@@ -36,13 +36,15 @@ function execute(args: readonly string[]): Sample {
   return { seconds, megabytes: parseInt(output[3] ?? '') / 1024 };
 }
 
+/** Nothing is deleted until the end, because ext4 is slow to create files where it has just deleted many. */
+const SCRATCH = mkdtempSync(join(tmpdir(), 'keelson-bench-'));
+process.on('exit', () => rmSync(SCRATCH, { recursive: true }));
+
 function measure(work: Work): Sample {
-  const folder = mkdtempSync(join(tmpdir(), 'keelson-bench-'));
-  try {
-    return execute(work(folder));
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const args = work(mkdtempSync(join(SCRATCH, 'run-')));
+  // So that no run pays for the writes of the one before.
+  spawnSync('sync');
+  return execute(args);
 }
 
 const fleet =

@@ -1,18 +1,18 @@
 import { resolve } from 'node:path';
+import { PINNED_PROGRAMS, PINNED_TERRAFORM } from '../lib/programs/pinned';
 
 /** From conda-forge. The Helm, Kubernetes and TLS providers are the versions that the bindings pin. */
 export const LAB_PACKAGES = [
-  'age=1.3.1',
+  ...PINNED_PROGRAMS,
+  PINNED_TERRAFORM,
+  'actionlint',
   'argocd-cli=3.4.3',
   'etcd=3.4.16',
   'flux=2.8.8',
   'git',
   'gitea=1.25.5',
-  'go-sops=3.13.1',
   'kubernetes-client=1.34.3',
-  'kubernetes-helm=3.19.0',
   'kubernetes-server=1.34.3',
-  'kustomize=5.8.1',
   'openssh',
   'openssl',
   'opentofu=1.11.5',
@@ -23,7 +23,6 @@ export const LAB_PACKAGES = [
   'terraform-provider-http=3.6.0',
   'terraform-provider-kubernetes=2.38.0',
   'terraform-provider-tls=4.1.0',
-  'terraform=1.15.5',
 ];
 
 export const LAB_PREFIX = process.env.KEELSON_LAB_PREFIX ?? resolve(__dirname, '../.lab/programs');

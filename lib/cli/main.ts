@@ -2,14 +2,18 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- Each verb is loaded when it runs, so that --help is quick. */
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { DURATION, toSeconds } from '../model/duration';
+import type * as Pinned from '../programs/pinned';
 import type * as Bootstrap from './bootstrap';
 import type * as Build from './build';
 import type * as Check from './check';
+import type * as ClusterAdd from './cluster-add';
 import type * as Diff from './diff';
 import type * as Discover from './discover';
 import type * as Doctor from './doctor';
 import type * as Graph from './graph';
+import type * as Init from './init';
 import type * as Lock from './lock';
+import type * as Programs from './programs';
 import type * as Publish from './publish';
 import type * as Rollout from './rollout';
 import type * as Secrets from './secrets';
@@ -22,7 +26,10 @@ type Action = (...args: unknown[]) => Promise<void> | void;
 /** Commander hands an action the verb's arguments, then its options. */
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- It checks the name against the module.
 function lazy<Module>(file: string, name: keyof Module): Action {
-  return (...args) => ((require(file) as Module)[name] as Action)(...args);
+  return (...args) => {
+    (require('../programs/pinned') as typeof Pinned).useOwnPrograms();
+    return ((require(file) as Module)[name] as Action)(...args);
+  };
 }
 
 const program = new Command('keelson').description('GitOps platforms as typed constructs').exitOverride();
@@ -31,6 +38,30 @@ const format = (...choices: string[]): Option =>
   new Option('--format <format>', 'what to print').choices(choices).default(choices[0]);
 const ENTRY = ['[path]', "a cluster's folder or a root Application, in any Flux or Argo CD repository"] as const;
 const ROOT = ['--root <folder>', 'the top of that repository'] as const;
+
+const withClusterOptions = (command: Command): Command =>
+  command
+    .option('--engine <name>', 'flux, argo or config-sync')
+    .option('--context <name>', "the cluster's kubeconfig context (default: its name)")
+    .option('--no-keys', 'make no age key and no deploy key');
+
+withClusterOptions(program.command('init'))
+  .description('start a project; it asks for what is missing, and overwrites nothing')
+  .argument('[folder]', '(default: this one)')
+  .option('--repo <url>', 'the clone URL of the Git repository')
+  .option('--create', 'have Terraform create it, on GitHub or GitLab')
+  .option('--known-hosts <file>', 'has the SSH keys of another host (default: ~/.ssh/known_hosts)')
+  .option('--cluster <name>', 'the first cluster (default: staging)')
+  .option('--recipient <key>', 'your public key (default: your age key, which is made if you have none)')
+  .option('--package <spec>', 'where npm gets Keelson (default: where this copy came from)')
+  .option('--no-terraform', 'manifests only, for clusters that have an engine already')
+  .option('--no-install', 'install no packages and no programs')
+  .action(lazy<typeof Init>('./init', 'init'));
+
+program
+  .command('programs')
+  .description('install the pinned outside programs into this project')
+  .action(lazy<typeof Programs>('./programs', 'programs'));
 
 program
   .command('synth')
@@ -67,6 +98,7 @@ program
   .description('record what the charts and kustomize folders in use provide and need')
   .argument(...ENTRY)
   .option(...ROOT)
+  .option('--types', "also write types for the charts' values; from then on they are kept up to date")
   .action(lazy<typeof Lock>('./lock', 'lock'));
 
 program
@@ -129,9 +161,14 @@ program
   .addOption(format('text', 'json'))
   .action(lazy<typeof Status>('./status', 'status'));
 
-program
-  .command('cluster')
-  .description("keep the project's list of clusters")
+const cluster = program.command('cluster').description("keep the project's list of clusters");
+
+withClusterOptions(cluster.command('add'))
+  .description('add a cluster, with its file and its keys')
+  .argument('[name]')
+  .action(lazy<typeof ClusterAdd>('./cluster-add', 'addCluster'));
+
+cluster
   .command('discover')
   .description('write an inventory of clusters')
   .addOption(

@@ -1,5 +1,6 @@
 import { groupBy } from '../model/collections';
 import { formatFinding, hasErrors, type Finding, type Unchecked } from '../model/finding';
+import type { Listener } from '../sops/transfer';
 
 export interface Report {
   readonly findings: readonly Finding[];
@@ -55,3 +56,12 @@ export function printReport(report: Report, format: ReportFormat = 'text'): void
   console.log(texts[format]().replace(/(?![\n\t])\p{Cc}/gu, '\ufffd'));
   if (hasErrors(findings)) process.exitCode = 1;
 }
+
+/** Prints what a command does to files, as it goes. */
+export const listener: Listener = {
+  done: (verb, file) => console.log(`${verb} ${file}`),
+  found(finding) {
+    console.error(formatFinding(finding));
+    if (finding.severity === 'error') process.exitCode = 1;
+  },
+};

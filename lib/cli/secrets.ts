@@ -5,6 +5,7 @@ import { parse } from 'shell-quote';
 import { aboutFile, formatFinding, isProblem, refuse, warning } from '../model/finding';
 import { DNS_LABEL } from '../model/names';
 import { auditCiphertext, auditIndex, auditStrays } from '../sops/audit';
+import * as clusterKeys from '../sops/cluster-keys';
 import * as membership from '../sops/membership';
 import { parseRecipient } from '../sops/recipients';
 import { RULES_FILE } from '../sops/rules';
@@ -12,15 +13,8 @@ import { Secrets } from '../sops/secrets';
 import { decryptPair, encryptPair, obstacleOf, refuseUnlessIgnored, type Listener } from '../sops/transfer';
 import { PRIVATE, Workspace } from '../sops/workspace';
 import { askIfMissing } from './ask';
+import { listener } from './report';
 import { UsageError } from './usage-error';
-
-const listener: Listener = {
-  done: (verb, file) => console.log(`${verb} ${file}`),
-  found(finding) {
-    console.error(formatFinding(finding));
-    if (finding.severity === 'error') process.exitCode = 1;
-  },
-};
 
 const workspace = (): Workspace => Workspace.around('.');
 
@@ -149,7 +143,7 @@ export async function removeRecipient(givenName: string | undefined): Promise<vo
 
 export function addCluster(name: string, { operator = false }: { readonly operator?: boolean }): void {
   if (!DNS_LABEL.test(name)) throw new UsageError(`"${name}" is not the name of a cluster.`);
-  const { recipient, keyFile } = membership.addCluster(workspace(), listener, name, operator);
+  const { recipient, keyFile } = clusterKeys.addCluster(workspace(), listener, name, operator);
   console.log(
     `Add to the cluster's props:\n  ageKey: { recipient: '${recipient}', privateKey: SecretValue.fromFile('${keyFile}') },`,
   );

@@ -1,12 +1,10 @@
-import { App, Chart, type IResolver } from 'cdk8s';
+import { App, type IResolver } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { refuse } from '../model/finding';
 import { EXPORT_VARIABLE, exportRefusals, requestedClusters } from '../synth/export';
 import { formatCaveats, type SynthReport } from '../synth/report';
 import { synthesize } from '../synth/synth';
 import { FLEET_CONTEXT, type Cluster } from './cluster';
-import { fleetPartsOf } from './fleet-part';
-import { isCluster } from './lookup';
+import { clustersIn, fleetSource } from './fleet-source';
 import { MIRROR_RULES, type MirrorProps } from './mirrors';
 import { CallSite } from './origin';
 import { checkProps, rule, shape } from './props';
@@ -51,36 +49,11 @@ const PROPS = shape<FleetProps>({
   ),
 });
 
-export function clustersIn(scope: Construct): Cluster[] {
-  return isCluster(scope) ? [scope] : scope.node.children.flatMap(clustersIn);
-}
-
-/** A Fleet writes only clusters, so a Chart beside them would vanish without a word. */
-function refuseStrayCharts(scope: Construct): void {
-  if (Chart.isChart(scope)) {
-    refuse(
-      'misplaced',
-      { origin: { path: scope.node.path } },
-      'This Chart is in no Cluster, so nothing would install it.',
-      'Make it a Unit of a Cluster.',
-    );
-  }
-  if (!isCluster(scope)) scope.node.children.forEach(refuseStrayCharts);
-}
-
 /** A cdk8s App whose clusters become one tree for Git. */
 export class Fleet extends App {
   /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. Others keep their folders. */
   static synth(scope: Construct, props: TreeProps = {}): SynthReport {
-    const named = requestedClusters();
-    const chosen = new Set(clustersIn(scope).filter(({ name }) => named?.includes(name) ?? true));
-    const all = clustersIn(scope.node.root);
-    const source = {
-      chosen: [...chosen],
-      others: all.filter((cluster) => !chosen.has(cluster)),
-      findings: fleetPartsOf(scope).flatMap((part) => part.review(all)),
-    };
-    const report = synthesize(source, {
+    const report = synthesize(fleetSource(scope, requestedClusters()), {
       outdir: props.outdir ?? DEFAULT_OUTDIR,
       removedClusters: props.removedClusters ?? [],
       cliOutput: process.env.CDK8S_OUTDIR,
@@ -107,7 +80,6 @@ export class Fleet extends App {
 
   /** Writes the tree. Throws one KeelsonError that lists every finding, and writes nothing if it throws. */
   override synth(): SynthReport {
-    refuseStrayCharts(this);
     return Fleet.synth(this, { outdir: this.outdir, removedClusters: this.props.removedClusters });
   }
 }

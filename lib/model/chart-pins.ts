@@ -26,6 +26,12 @@ export const CHART_PINS = {
   },
 } as const;
 
+/** What is installed without a chart. */
+export const OTHER_PINS = {
+  configSync: { github: 'GoogleContainerTools/kpt-config-sync', version: '1.22.0' },
+  softServe: { image: 'ghcr.io/charmbracelet/soft-serve', version: 'v0.12.2' },
+} as const;
+
 /** The oldest Kubernetes that each pinned version runs on. Flux and Envoy Gateway say so only outside their charts. */
 export const KUBERNETES_FLOORS: Readonly<Record<string, string>> = {
   'argo-cd': '>=1.25',

@@ -79,6 +79,11 @@ export function knownHostsEntry(repos: readonly RepoPlan[]): SecretEntry {
 }
 
 /** Undefined if Terraform has nothing to do for the repository itself. */
-export function repositoryStackName({ create, teams, owner, name }: HostedRepo): string | undefined {
+export function repositoryStackName({
+  create,
+  teams,
+  owner,
+  name,
+}: Pick<HostedRepo, 'create' | 'teams' | 'owner' | 'name'>): string | undefined {
   return create || teams.length > 0 ? toDnsLabel(`repo-${owner}-${name}`, 200) : undefined;
 }

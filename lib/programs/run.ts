@@ -8,6 +8,7 @@ export const PROGRAMS = {
   helm: { package: 'kubernetes-helm', home: 'https://helm.sh' },
   kubectl: { package: 'kubernetes-client', home: 'https://kubernetes.io/docs/tasks/tools' },
   kustomize: { package: 'kustomize', home: 'https://kustomize.io' },
+  'ssh-keygen': { package: 'openssh', home: 'https://www.openssh.com' },
   sops: { package: 'go-sops', home: 'https://getsops.io' },
 };
 
@@ -34,6 +35,10 @@ export function installHint(program: Program): string {
 
 export function refuseMissing(program: Program, cause = `The program "${program}" is not on PATH.`): never {
   return refuse('missing-program', { origin: { path: '' } }, cause, installHint(program));
+}
+
+export function isInstalled(program: Program): boolean {
+  return !spawnSync(program, ['--help'], { stdio: 'ignore' }).error;
 }
 
 /** Starts a program without a shell, and waits for it. */

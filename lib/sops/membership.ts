@@ -1,17 +1,15 @@
 // Who can decrypt: changes to the rules, and what follows from them.
 
 import { readCiphertext, type Recipient } from '../model/ciphertext';
-import { aboutFile, error, refuse, warning } from '../model/finding';
-import { run } from '../programs/run';
+import { aboutFile, error, warning } from '../model/finding';
 import { compareRecipients } from './recipients';
 import { parseRules, refuseRules, ruleFor, RULES_FILE, type Rules } from './rules';
 import { RulesEditor } from './rules-editor';
 import { Secrets } from './secrets';
-import { encryptPair, refuseUnlessIgnored, rekey, type Listener } from './transfer';
-import { PRIVATE, type Workspace } from './workspace';
+import { rekey, type Listener } from './transfer';
+import type { Workspace } from './workspace';
 
 export const PEOPLE = 'human';
-const KEYS = 'keys/*.agekey';
 
 const FIRST_RULES = `.groups:
   ${PEOPLE}: &${PEOPLE} []
@@ -23,7 +21,7 @@ paths:
 `;
 
 /** Writes nothing unless the result is valid and `accept` lets it pass. */
-function changeRules(
+export function changeRules(
   workspace: Workspace,
   listener: Listener,
   change: (editor: RulesEditor, before: Rules) => void,
@@ -119,48 +117,4 @@ export function removeRecipient(workspace: Workspace, listener: Listener, name: 
       ),
     );
   });
-}
-
-function ageKeygen(args: readonly string[], input?: Buffer): Buffer {
-  const { status, stdout } = run('age-keygen', args, { input });
-  return status === 0
-    ? stdout
-    : refuse('sops-failed', aboutFile(), 'age-keygen failed.', 'Check that the file holds an age key.');
-}
-
-/** Makes a cluster's age key, keeps it encrypted to the people, and gives the cluster a folder of secrets. Safe to repeat. */
-export function addCluster(
-  workspace: Workspace,
-  listener: Listener,
-  name: string,
-  operator: boolean,
-): { recipient: string; keyFile: string } {
-  const keyFile = KEYS.replace('*', name);
-  const present = parseRules(workspace.readText(RULES_FILE) ?? '').recipients.find((other) => other.name === name);
-  const secrets = changeRules(
-    workspace,
-    listener,
-    (editor, before) => !ruleFor(before, keyFile) && editor.addRule(KEYS, PEOPLE),
-    (after) =>
-      !ruleFor(after, keyFile)?.recipients.length &&
-      refuseRules("Nobody could open the cluster's key.", 'Add yourself first, with "keelson secrets add-recipient".'),
-  );
-  const pair = secrets.pair(keyFile);
-  if (!present && !pair.plainBytes && !pair.ciphertext) {
-    refuseUnlessIgnored(pair);
-    workspace.replace(keyFile, undefined, ageKeygen([]), PRIVATE);
-  }
-  encryptPair(secrets.pair(keyFile), false, listener);
-  const recipient =
-    present?.key ??
-    ageKeygen(['-y'], workspace.read(keyFile) ?? pair.decrypted())
-      .toString()
-      .trim();
-  changeRules(workspace, listener, (editor, before) => {
-    if (!present || (operator && !present.operator))
-      editor.setRecipient(name, { type: 'age', key: recipient }, operator);
-    if (!before.paths.some((rule) => rule.recipients.some((other) => other.name === name)))
-      editor.addRule(`secrets/${name}/**`, PEOPLE, name);
-  });
-  return { recipient, keyFile };
 }

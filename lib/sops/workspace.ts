@@ -28,6 +28,7 @@ const NOT_SEARCHED = [
   '.terragrunt-cache',
   'cdktf.out',
   'cdk8s.out',
+  '.programs',
 ];
 /** A generated tree holds copies, and another repository or rules file has its own secrets. */
 const FOREIGN_MARKS = ['.keelson.json', '.git', RULES_FILE];
@@ -53,7 +54,7 @@ export class Workspace {
 
   readonly git?: Git;
 
-  private constructor(readonly root: string) {
+  constructor(readonly root: string) {
     this.git = Git.around(root);
   }
 

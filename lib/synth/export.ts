@@ -11,7 +11,7 @@ import { objectsOf, releasesOf, type RemotePlan } from '../model/plan';
 import type { Stage } from '../model/plan-record';
 import { bootstrapSpec } from './bootstrap';
 import type { BuiltCluster, BuiltFleet, CompiledCluster } from './build';
-import { clusterFiles, writtenObjects } from './files';
+import { clusterFiles, unitManifests } from './files';
 import type { OrderStep } from './order-page';
 import { prerequisitesOf, type Prerequisites } from './prerequisites';
 
@@ -97,10 +97,7 @@ function exportCluster({ cluster, output }: BuiltCluster, lock: Lock | undefined
       name: unit.name,
       wave: unit.wave,
       dependsOn: unit.dependsOn,
-      objects: [
-        ...writtenObjects(unit, cluster, output),
-        ...unit.objects.flatMap(({ manifest, copiedFile }) => (copiedFile ? manifest : [])),
-      ],
+      objects: unitManifests(unit, cluster, output),
     })),
   };
 }

@@ -59,7 +59,7 @@ function treatmentOfCopies(unit: OrderedUnit, cluster: OrderedCluster, output: E
 }
 
 /** The objects that Keelson writes for a unit, in an order that moving a construct does not change. */
-export function writtenObjects(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOutput): Manifest[] {
+function writtenObjects(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOutput): Manifest[] {
   return unit.objects
     .filter(({ copiedFile }) => copiedFile === undefined)
     .map(({ manifest }) => {
@@ -73,6 +73,14 @@ export function writtenObjects(unit: OrderedUnit, cluster: OrderedCluster, outpu
     .sort((a, b) => compareText(a.key, b.key))
     .map(({ manifest }) => manifest)
     .concat(output.unitObjects?.get(unit.name) ?? []);
+}
+
+/** With those of its copied files. */
+export function unitManifests(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOutput): Manifest[] {
+  return [
+    ...writtenObjects(unit, cluster, output),
+    ...unit.objects.flatMap(({ manifest, copiedFile }) => (copiedFile ? manifest : [])),
+  ];
 }
 
 function addUnit(files: Files, unit: OrderedUnit, cluster: OrderedCluster, output: EngineOutput): void {

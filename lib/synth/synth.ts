@@ -5,7 +5,7 @@ import { uniqueBy } from '../model/collections';
 import { hasErrors, KeelsonError, refuse, type Finding, type Origin } from '../model/finding';
 import type { ClusterPlan } from '../model/plan';
 import { isStaged, PLAN_FILE } from '../model/plan-record';
-import { FleetReview, type BuiltCluster, type CompiledCluster, type Review } from './build';
+import { FleetReview, type BuiltCluster, type BuiltFleet, type CompiledCluster, type Review } from './build';
 import { exportTree, handOver } from './export';
 import { clusterFiles, writtenDocuments, type Files } from './files';
 import { guardTree, lastWritten, type GuardedCluster } from './guarded';
@@ -70,29 +70,28 @@ function bypasses(outdir: string, plans: readonly ClusterPlan[]): Finding[] {
     .map(({ name, repo }) => bypassFinding(name, repo.branch));
 }
 
-function conclude(review: FleetReview, { others, findings }: FleetSource, outdir: string): Review {
-  const bypassed = bypasses(outdir, review.outlines);
+/** Without `outdir`, nothing is asked of Git. */
+function conclude(review: FleetReview, { others, findings }: FleetSource, outdir?: string): Review {
+  const bypassed = outdir === undefined ? [] : bypasses(outdir, review.outlines);
   for (const other of others) review.addNeighbour(other.compile().plan);
   return review.finish([...findings, ...bypassed]);
 }
 
-function exportFleet(source: FleetSource, { outdir, removedClusters }: Destination, file: string): SynthReport {
+/** Keeps every cluster in memory, and gives the findings instead of throwing them. */
+export function reviewSource(source: FleetSource, outdir?: string): BuiltFleet & { compiled: CompiledCluster[] } {
   const review = new FleetReview();
   const compiled = source.chosen.map((cluster) => cluster.compile());
   const clusters = compiled.flatMap((cluster) => review.add(cluster) ?? []);
+  return { compiled, clusters, ...conclude(review, source, outdir) };
+}
+
+function exportFleet(source: FleetSource, { outdir, removedClusters }: Destination, file: string): SynthReport {
+  const built = reviewSource(source, outdir);
   const others = source.others.map(({ name, directory }) => ({ name, directory }));
-  handOver(
-    file,
-    exportTree(compiled, { clusters, ...conclude(review, source, outdir) }, { outdir, others, removedClusters }),
-  );
+  handOver(file, exportTree(built.compiled, built, { outdir, others, removedClusters }));
+  const clusters = built.clusters.map(({ cluster }) => installOrder(cluster));
   // The command reports the findings.
-  return {
-    clusters: clusters.map(({ cluster }) => installOrder(cluster)),
-    findings: [],
-    unchecked: [],
-    written: [],
-    deleted: [],
-  };
+  return { clusters, findings: [], unchecked: [], written: [], deleted: [] };
 }
 
 function writeFleet(

@@ -1,7 +1,8 @@
 import type { PrivateImages } from '../../core/images';
+import { OTHER_PINS } from '../../model/chart-pins';
 import { SET_UP, START } from './scripts';
 
-const IMAGE = 'ghcr.io/charmbracelet/soft-serve:v0.12.2';
+const IMAGE = `${OTHER_PINS.softServe.image}:${OTHER_PINS.softServe.version}`;
 export const SSH_PORT = 23231;
 /** `nobody` in the image. ssh refuses to run as a user that has no name. */
 const USER = 65534;

@@ -5,6 +5,7 @@ import { checkProps, refuseProps, secretRule, shape } from '../../core/props';
 import { matching, oneOf, optional, text } from '../../core/rules';
 import type { Unit } from '../../core/unit';
 import { UnitSettings } from '../../core/unit-settings';
+import { OTHER_PINS } from '../../model/chart-pins';
 import type { EngineOutput, InstallManifest, OrderedCluster, UnitPlan } from '../../model/plan';
 import { Ref } from '../../model/ref';
 import { METRICS } from './metrics';
@@ -28,7 +29,7 @@ export interface ConfigSyncManifest {
 export interface ConfigSyncProps extends ConfigSyncTiming {
   /**
    * The release to install, without the "v".
-   * @default '1.22.0'
+   * @default the pinned release
    */
   readonly version?: string;
   /** @default the manifest that was published with `version` */
@@ -40,8 +41,8 @@ export interface ConfigSyncProps extends ConfigSyncTiming {
   readonly scope?: 'cluster' | 'root';
 }
 
-const PINNED_VERSION = '1.22.0';
-const RELEASES = 'https://github.com/GoogleContainerTools/kpt-config-sync/releases/download';
+const { github, version: PINNED_VERSION } = OTHER_PINS.configSync;
+const RELEASES = `https://github.com/${github}/releases/download`;
 
 const PROPS = shape<ConfigSyncProps>({
   ...TIMING_RULES,

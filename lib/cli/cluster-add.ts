@@ -1,0 +1,73 @@
+import { readdirSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { DNS_LABEL } from '../model/names';
+import {
+  CLUSTER_INDEX,
+  clusterFile,
+  ENGINES,
+  FLEET_FILE,
+  literal,
+  type ClusterChoices,
+  type EngineName,
+} from '../scaffold/code';
+import { makeKeys, type KeyChoices } from '../scaffold/keys';
+import { ProjectFolder } from '../scaffold/project-folder';
+import { askIfMissing } from './ask';
+import { listener } from './report';
+import { UsageError } from './usage-error';
+
+export interface ClusterOptions {
+  readonly engine?: string;
+  readonly context?: string;
+  readonly keys: boolean;
+}
+
+const ENGINE_NAMES = Object.keys(ENGINES) as EngineName[];
+const MAX_NAME = 53;
+
+export async function chooseCluster(
+  given: string | undefined,
+  options: ClusterOptions,
+  fallback?: string,
+): Promise<ClusterChoices> {
+  const answer = await askIfMissing(options.engine, `Engine (${ENGINE_NAMES.join(', ')})`, '--engine');
+  const engine = ENGINE_NAMES.find((other) => other === answer.toLowerCase());
+  if (!engine) throw new UsageError(`There is no engine "${answer}". Choose from ${ENGINE_NAMES.join(', ')}.`);
+  const name = await askIfMissing(given, 'Name of the cluster', 'The name', fallback);
+  if (!DNS_LABEL.test(name) || name.length > MAX_NAME || name === 'index')
+    throw new UsageError(
+      `"${name}" cannot name a cluster. Use up to ${MAX_NAME} lowercase letters, digits and inner hyphens, and not "index".`,
+    );
+  const context = await askIfMissing(options.context, 'Its context in your kubeconfig', '--context', name);
+  if (!context) throw new UsageError('--context is empty.');
+  return { name, engine, context };
+}
+
+/** The keys come first, so that a cluster's file exists only once it is complete. */
+export function writeCluster(folder: ProjectFolder, cluster: ClusterChoices, keys: KeyChoices | undefined): void {
+  const file = `clusters/${cluster.name}.ts`;
+  if (!folder.has(file))
+    folder.create(file, clusterFile({ ...cluster, ...(keys && makeKeys(folder.root, cluster, keys, listener)) }));
+  folder.addLines(CLUSTER_INDEX, [`import ${literal(`./${cluster.name}`)};`]);
+}
+
+function onlyEngineOf(folder: ProjectFolder): EngineName | undefined {
+  const files = readdirSync(join(folder.root, 'clusters')).filter((name) => name.endsWith('.ts'));
+  const code = files.map((name) => folder.read(`clusters/${name}`)).join('\n');
+  const [engine, another] = ENGINE_NAMES.filter((name) => code.includes(`new ${ENGINES[name].type}(`));
+  return another ? undefined : engine;
+}
+
+export async function addCluster(name: string | undefined, options: ClusterOptions): Promise<void> {
+  const folder = new ProjectFolder(resolve('.'), listener.done);
+  const fleet = folder.read(FLEET_FILE);
+  if (fleet === undefined || !folder.has(CLUSTER_INDEX))
+    throw new UsageError(
+      `There is no ${FLEET_FILE} and ${CLUSTER_INDEX} here. Run this in a project that "keelson init" made.`,
+    );
+  const cluster = await chooseCluster(name, { ...options, engine: options.engine ?? onlyEngineOf(folder) });
+  if (folder.has(`clusters/${cluster.name}.ts`)) throw new UsageError(`clusters/${cluster.name}.ts exists already.`);
+  // A repository with a login of its own needs no key for each cluster.
+  writeCluster(folder, cluster, options.keys ? { withDeployKey: !/\bcredentials:/.test(fleet) } : undefined);
+  console.log(`\nNext: npx keelson synth, commit and push, then npx keelson bootstrap ${cluster.name}`);
+}

@@ -1,0 +1,7 @@
+import { installPrograms, PROGRAMS_FILE } from '../programs/pinned';
+
+export function programs(): void {
+  installPrograms('.');
+  console.log(`Installed the programs of ${PROGRAMS_FILE}. keelson finds them by itself. For other commands:`);
+  console.log('  export PATH="$PWD/.programs/bin:$PATH"');
+}

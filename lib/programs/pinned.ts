@@ -1,0 +1,60 @@
+// A project's own copies of the outside programs.
+
+import { existsSync, writeFileSync } from 'node:fs';
+import { delimiter, join, resolve } from 'node:path';
+import { sync as spawnSync } from 'cross-spawn';
+import { aboutFile, refuse } from '../model/finding';
+import { hostProject } from './installation';
+
+/** The versions that Keelson is tested with, as packages of conda-forge. */
+export const PINNED_PROGRAMS = ['age=1.3.1', 'go-sops=3.13.1', 'kubernetes-helm=3.19.0', 'kustomize=5.8.1'];
+export const PINNED_TERRAFORM = 'terraform=1.15.5';
+
+export const PROGRAMS_FILE = 'programs.yml';
+const FOLDER = '.programs';
+
+export function installPrograms(project: string): void {
+  if (!existsSync(join(project, PROGRAMS_FILE)))
+    refuse(
+      'missing-file',
+      aboutFile(PROGRAMS_FILE),
+      'It is not here.',
+      'Run this in a project that "keelson init" made.',
+    );
+  const prefix = resolve(project, FOLDER);
+  const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
+  const args = [
+    verb,
+    '--yes',
+    '--quiet',
+    '--override-channels',
+    '--channel=conda-forge',
+    '--prefix',
+    prefix,
+    '--file',
+    PROGRAMS_FILE,
+  ];
+  const { status, error } = spawnSync('micromamba', args, { cwd: project, stdio: ['ignore', 2, 2] });
+  if (error)
+    refuse(
+      'missing-program',
+      aboutFile(),
+      'The program "micromamba" is not on PATH.',
+      `Install it from https://mamba.readthedocs.io, or install the programs of ${PROGRAMS_FILE} in another way.`,
+    );
+  if (status !== 0)
+    refuse('install-failed', aboutFile(PROGRAMS_FILE), 'micromamba failed.', 'Its own message is above.');
+  writeFileSync(join(prefix, '.gitignore'), '*\n');
+}
+
+/** Puts the project's programs first on the PATH of this process. */
+export function useProgramsOf(project: string): void {
+  const folder = resolve(project, FOLDER, 'bin');
+  if (existsSync(folder)) process.env.PATH = [folder, process.env.PATH].join(delimiter);
+}
+
+/** Those of the project that installed this copy. The working folder may be a stranger's repository, which must run nothing. */
+export function useOwnPrograms(): void {
+  const project = hostProject();
+  if (project !== undefined) useProgramsOf(project);
+}

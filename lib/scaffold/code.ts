@@ -1,0 +1,94 @@
+// The TypeScript of a new project.
+
+export const ENGINES = {
+  flux: { type: 'FluxBootstrap', unit: 'flux' },
+  argo: { type: 'ArgoAppOfApps', unit: 'argocd' },
+  'config-sync': { type: 'ConfigSync', unit: 'config-sync' },
+};
+
+export type EngineName = keyof typeof ENGINES;
+
+export const FLEET_FILE = 'fleet.ts';
+export const CLUSTER_INDEX = 'clusters/index.ts';
+
+export function literal(text: string): string {
+  return `'${JSON.stringify(text).slice(1, -1).replaceAll("'", "\\'")}'`;
+}
+
+export function fleetFile(repo: string, hasToken: boolean): string {
+  return `import { Fleet, ${hasToken ? 'GitCredentials, GitRepo, SecretValue' : 'GitRepo'} } from 'keelson';
+
+export const fleet = new Fleet({ outdir: 'gitops' });
+
+export const repo = ${repo};
+`;
+}
+
+export interface ClusterChoices {
+  readonly name: string;
+  readonly engine: EngineName;
+  readonly context: string;
+  readonly ageKey?: { readonly recipient: string; readonly keyFile: string };
+  readonly deployKeyFile?: string;
+}
+
+export function clusterFile({ name, engine, context, ageKey, deployKeyFile }: ClusterChoices): string {
+  const { type, unit } = ENGINES[engine];
+  const names = ['Cluster', type, deployKeyFile && 'GitCredentials', (ageKey ?? deployKeyFile) && 'SecretValue'];
+  const secret = (file: string): string => `SecretValue.fromFile(${literal(file)})`;
+  const props = [
+    `kubeContext: ${literal(context)},`,
+    'repo,',
+    deployKeyFile && `repoCredentials: GitCredentials.privateKey(${secret(deployKeyFile)}),`,
+    ageKey &&
+      `ageKey: {\n    recipient: ${literal(ageKey.recipient)},\n    privateKey: ${secret(ageKey.keyFile)},\n  },`,
+  ];
+  return `import { ${names.filter(Boolean).sort().join(', ')} } from 'keelson';
+import { fleet, repo } from '../fleet';
+
+export const cluster = new Cluster(fleet, ${literal(name)}, {
+  ${props.filter(Boolean).join('\n  ')}
+});
+
+export const engine = new ${type}(cluster, '${unit}');
+
+// Add what the cluster runs here, in any order: MetalLbPool, EnvoyGateway, NfsProvisioner, a Unit of your own…
+`;
+}
+
+export const MANIFESTS_APP = `// The app of "cdk8s synth" and of the keelson command.
+import './clusters';
+import { fleet } from './fleet';
+
+fleet.synth();
+`;
+
+export const STACKS_APP = `// The app of "cdktf deploy".
+import { App } from 'cdktf';
+import { ClusterStack } from 'keelson/terraform';
+import './clusters';
+import { fleet } from './fleet';
+
+const app = new App();
+for (const cluster of fleet.clusters) new ClusterStack(app, cluster);
+app.synth();
+`;
+
+export function testFile(cluster: string, engine: EngineName): string {
+  return `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { synthesize } from 'keelson/testing';
+import '../clusters';
+import { fleet } from '../fleet';
+
+const result = synthesize(fleet);
+
+test('the fleet has no errors', () => {
+  result.assertNoErrors();
+});
+
+test(${literal(`${cluster} runs its engine`)}, () => {
+  assert.ok(result.cluster(${literal(cluster)}).waves.flat().includes('${ENGINES[engine].unit}'));
+});
+`;
+}

@@ -1,0 +1,58 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, join, relative, resolve, sep } from 'node:path';
+import { aboutFile, refuse } from '../model/finding';
+import { isRecord } from '../model/manifest';
+import { toDnsLabel } from '../model/names';
+import { parseJson } from '../model/yaml-reader';
+import { hostProject, ownPackage, type PackageJson } from '../programs/installation';
+import type { ProjectFolder } from './project-folder';
+import type { Host } from './repository';
+
+const FILE = 'package.json';
+const SCRIPTS = {
+  synth: 'keelson synth',
+  test: 'tsc && node --import tsx --test test/*.test.ts',
+};
+const MANIFEST_SIDE = ['@types/node', 'cdk8s', 'cdk8s-cli', 'constructs', 'tsx', 'typescript'];
+
+const specIn = ({ dependencies, devDependencies }: PackageJson, name: string): string | undefined =>
+  dependencies?.[name] ?? devDependencies?.[name];
+
+export function readPackage(folder: ProjectFolder): PackageJson {
+  const parsed = parseJson(
+    folder.read(FILE) ?? JSON.stringify({ name: toDnsLabel(basename(folder.root)), private: true }),
+  );
+  return isRecord(parsed)
+    ? parsed
+    : refuse('unreadable-file', aboutFile(FILE), 'It is not a JSON object.', 'Correct it.');
+}
+
+/** How the project gets Keelson: as it does now, or else as the running copy was installed. */
+export function keelsonSpec(folder: ProjectFolder): string | undefined {
+  const own = specIn(readPackage(folder), 'keelson');
+  const host = hostProject();
+  if (own !== undefined || host === undefined || !existsSync(join(host, FILE))) return own;
+  const spec = specIn(JSON.parse(readFileSync(join(host, FILE), 'utf8')) as PackageJson, 'keelson');
+  if (!spec?.startsWith('file:')) return spec;
+  return `file:${relative(folder.root, resolve(host, spec.slice('file:'.length))).replaceAll(sep, '/')}`;
+}
+
+/** Adds the scripts and packages that are missing, at the versions that Keelson is tested with. */
+export function completePackage(folder: ProjectFolder, keelson: string, terraform: boolean, host?: Host): void {
+  const present = readPackage(folder);
+  const providers = ['helm', 'kubernetes', 'tls', ...(host ? [host] : [])].map((name) => `@cdktf/provider-${name}`);
+  const names = [...MANIFEST_SIDE, ...(terraform ? ['cdktf', 'cdktf-cli', ...providers] : [])];
+  const tested = ownPackage();
+  const added = [...names.map((name) => [name, specIn(tested, name)] as const), ['keelson', keelson] as const].filter(
+    ([name]) => specIn(present, name) === undefined,
+  );
+  const devDependencies = Object.fromEntries(
+    [...Object.entries(present.devDependencies ?? {}), ...added].sort(([a], [b]) => a.localeCompare(b, 'en')),
+  );
+  // What "npm init" puts there only fails.
+  const own = Object.entries(present.scripts ?? {}).filter(([, script]) => !script.includes('no test specified'));
+  const text = folder.read(FILE) ?? '';
+  const scripts = { ...Object.fromEntries(own), ...SCRIPTS, ...Object.fromEntries(own) };
+  const completed = `${JSON.stringify({ ...present, scripts, devDependencies }, null, /^[ \t]+/m.exec(text)?.[0] ?? 2)}\n`;
+  folder.extend(FILE, text.includes('\r\n') ? completed.replaceAll('\n', '\r\n') : completed);
+}

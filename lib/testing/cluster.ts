@@ -1,0 +1,121 @@
+import { AssertionError } from 'node:assert';
+import type { Manifest } from '../model/manifest';
+import { describeObject } from '../model/ref';
+import type { BuiltCluster } from '../synth/build';
+import { clusterFiles, unitManifests } from '../synth/files';
+import { installOrder } from '../synth/report';
+
+/** A Kubernetes object, typed loosely so that a test can reach into it. */
+export interface SynthesizedObject extends Manifest {
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- As with parsed YAML.
+  readonly [field: string]: any;
+}
+
+/** Picks the objects that fit every field that is set. */
+export interface ObjectQuery {
+  readonly kind?: string;
+  readonly name?: string;
+  readonly namespace?: string;
+  /** The unit whose folder holds the object. */
+  readonly unit?: string;
+}
+
+/** What a synth makes of one cluster. */
+export interface SynthesizedCluster {
+  readonly name: string;
+  /** The names of its units in install order: one list per wave. */
+  readonly waves: readonly (readonly string[])[];
+  /** The text of each file, by its path in the cluster's folder. */
+  readonly files: Readonly<Record<string, string>>;
+  /** The engine's own objects too. A chart appears as the engine's object for it, and is not rendered. */
+  findAll(query?: ObjectQuery): SynthesizedObject[];
+  /** Throws unless exactly one object fits. */
+  find(query: ObjectQuery): SynthesizedObject;
+  /** The values of a Helm release, on any engine. Throws unless exactly one has that name. */
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- As with parsed YAML.
+  valuesOf(release: string, namespace?: string): Record<string, any>;
+  /** Throws unless each unit waits, directly or through others, for the one named before it. */
+  assertOrder(...units: [first: string, second: string, ...more: string[]]): void;
+}
+
+export function fail(message: string): never {
+  throw new AssertionError({ message, stackStartFn: fail });
+}
+
+export function onlyOne<Item>(found: readonly Item[], what: string, choices: readonly string[]): Item {
+  const [item, another] = found;
+  if (item !== undefined && another === undefined) return item;
+  return fail(`Expected one ${what}, but found ${found.length}. There are: ${choices.join(', ') || 'none'}.`);
+}
+
+const copyOf = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value)) as Value;
+
+export function synthesizedCluster({ cluster, output }: BuiltCluster): SynthesizedCluster {
+  const objects = [
+    ...output.rootObjects.map((manifest) => ({ manifest, unit: undefined })),
+    ...cluster.units.flatMap((unit) =>
+      unitManifests(unit, cluster, output).map((manifest) => ({ manifest, unit: unit.name })),
+    ),
+  ];
+  const unitNamed = (name: string): BuiltCluster['cluster']['units'][number] =>
+    onlyOne(
+      cluster.units.filter((unit) => unit.name === name),
+      `unit "${name}"`,
+      cluster.units.map((unit) => unit.name),
+    );
+  const findAll = ({ kind, name, namespace, unit }: ObjectQuery = {}): SynthesizedObject[] => {
+    if (unit !== undefined) unitNamed(unit);
+    const fits = (wanted: string | undefined, actual: string | undefined): boolean =>
+      wanted === undefined || wanted === actual;
+    return objects
+      .filter((object) => fits(unit, object.unit))
+      .map(({ manifest }) => manifest)
+      .filter(
+        ({ kind: actual, metadata }) =>
+          fits(kind, actual) && fits(name, metadata.name) && fits(namespace, metadata.namespace),
+      )
+      .map(copyOf);
+  };
+  const awaitedBy = (name: string): Set<string> => {
+    const awaited = new Set(unitNamed(name).dependsOn.map(({ unit }) => unit));
+    for (const other of awaited) for (const { unit } of unitNamed(other).dependsOn) awaited.add(unit);
+    return awaited;
+  };
+  const releases = cluster.units.flatMap((unit) => unit.releases);
+  return {
+    ...installOrder(cluster),
+    files: Object.fromEntries(
+      [...clusterFiles(cluster, output)].map(([path, content]) => [path, Buffer.from(content).toString()]),
+    ),
+    findAll,
+    find(query) {
+      const sameKind = findAll({ kind: query.kind });
+      return onlyOne(
+        findAll(query),
+        `object ${JSON.stringify(query)}`,
+        (sameKind.length > 0 ? sameKind : findAll()).map(describeObject),
+      );
+    },
+    valuesOf(name, namespace) {
+      const found = releases.filter(
+        (release) => release.name === name && (namespace ?? release.namespace) === release.namespace,
+      );
+      return copyOf(
+        onlyOne(
+          found,
+          `release "${name}"`,
+          releases.map((release) => `${release.namespace}/${release.name}`),
+        ).values,
+      );
+    },
+    assertOrder(first, ...rest) {
+      rest.reduce((earlier, later) => {
+        const awaited = awaitedBy(later);
+        if (awaited.has(unitNamed(earlier).name)) return later;
+        return fail(
+          `On "${cluster.name}", "${later}" does not wait for "${earlier}". It waits for: ${[...awaited].join(', ') || 'nothing'}.`,
+        );
+      }, first);
+    },
+  };
+}

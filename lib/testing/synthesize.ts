@@ -1,0 +1,75 @@
+import type { Construct } from 'constructs';
+import { fleetSource } from '../core/fleet-source';
+import { formatFinding, type Finding, type Unchecked } from '../model/finding';
+import { reviewSource } from '../synth/synth';
+import { fail, onlyOne, synthesizedCluster, type SynthesizedCluster } from './cluster';
+
+/** Picks the findings of one code that fit every other field that is set. */
+export interface FindingPattern {
+  readonly code: string;
+  readonly severity?: Finding['severity'];
+  /** A part of the message, or a pattern for it. */
+  readonly message?: string | RegExp;
+}
+
+/** A synth that was never written. Its assertions throw Node's AssertionError, which any test runner reports. */
+export interface SynthResult {
+  /** Errors and warnings. */
+  readonly findings: readonly Finding[];
+  readonly unchecked: readonly Unchecked[];
+  /** Throws if there are errors. With one cluster, its name may be left out. */
+  cluster(name?: string): SynthesizedCluster;
+  assertNoErrors(): void;
+  /** Warnings count too. */
+  assertNoFindings(): void;
+  /** Gives the first finding that fits, and throws if none does. */
+  assertFinding(pattern: string | FindingPattern): Finding;
+}
+
+const listed = (findings: readonly Finding[]): string => findings.map(formatFinding).join('\n');
+
+function assertNone(findings: readonly Finding[]): void {
+  if (findings.length > 0) fail(`Expected none of these:\n${listed(findings)}`);
+}
+
+/**
+ * Orders, checks and renders the clusters inside `scope`, in memory. Findings are returned, not thrown.
+ * The change guard does not run, because no tree is read.
+ */
+export function synthesize(scope: Construct): SynthResult {
+  const source = fleetSource(scope);
+  if (source.chosen.length === 0)
+    fail('There is no Cluster in this scope. Pass the Fleet, and import the files that declare its clusters.');
+  const { clusters, findings, unchecked } = reviewSource(source);
+  const assertNoErrors = (): void => assertNone(findings.filter(({ severity }) => severity === 'error'));
+  return {
+    findings,
+    unchecked,
+    assertNoErrors,
+    assertNoFindings: () => assertNone(findings),
+    cluster(name) {
+      assertNoErrors();
+      const found = clusters.filter(({ cluster }) => (name ?? cluster.name) === cluster.name);
+      return synthesizedCluster(
+        onlyOne(
+          found,
+          name === undefined ? 'cluster' : `cluster "${name}"`,
+          clusters.map(({ cluster }) => cluster.name),
+        ),
+      );
+    },
+    assertFinding(pattern) {
+      const { code, severity, message = '' } = typeof pattern === 'string' ? { code: pattern } : pattern;
+      const says = (text: string): boolean =>
+        typeof message === 'string' ? text.includes(message) : text.search(message) >= 0;
+      return (
+        findings.find(
+          (found) => found.code === code && (severity ?? found.severity) === found.severity && says(found.message),
+        ) ??
+        fail(
+          `Expected ${severity ?? 'finding'} ${code}${message && ` with ${String(message)}`}, but found:\n${listed(findings) || 'nothing'}`,
+        )
+      );
+    },
+  };
+}
