@@ -1,3 +1,5 @@
+import './peers';
+
 export { ClusterBootstrap, type BootstrapOptions, type ClusterBootstrapProps } from './cluster-bootstrap';
 export { ClusterStack } from './cluster-stack';
 export type { Connection, DirectConnection, KubeconfigConnection } from './connection';
