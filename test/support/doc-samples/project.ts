@@ -1,0 +1,39 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { GitRepo } from 'keelson';
+import { CallSite } from '../../../lib/core/origin';
+import { planRemote } from '../../../lib/core/remote-source';
+import { emptyLock, formatLock, globKey, LOCK_FILE } from '../../../lib/lock/lock-file';
+import { formatInventory, INVENTORY_FILE } from '../../../lib/model/inventory';
+import { ENC, encrypted, encryptedSecret } from '../ciphertext';
+
+/** The labels that the samples' rollouts select by. */
+export const MEMBERS = [
+  { name: 'oak', labels: { provider: 'kind', tier: 'edge', stage: 'canary', team: 'shop' } },
+  { name: 'ash', labels: { provider: 'kind', tier: 'edge', stage: 'main', team: 'wiki' } },
+];
+
+/** The project's own modules that a sample may import, as TypeScript. Samples count as files in clusters/. */
+export const PROJECT_MODULES: Record<string, string> = {
+  './fleet': `export { fleet } from './ambient';`,
+  './chart-values': `
+    export type ValkeyValues = { replicas?: number; image?: { tag?: string } };
+    export const untyped = (values: Record<string, unknown>): object => values;`,
+};
+
+const packages = planRemote({ repo: GitRepo.github('example/packages'), path: 'apps/*', tag: 'v3' }, new CallSite(''));
+
+const FILES: Record<string, string> = {
+  'secrets/homelab/db.enc.yaml': encryptedSecret(),
+  'secrets/homelab/values.enc.yaml': encrypted(`password: ${ENC}`),
+  [INVENTORY_FILE]: formatInventory(MEMBERS.map((member) => ({ ...member, kubeContext: `kind-${member.name}` }))),
+  [LOCK_FILE]: formatLock({ ...emptyLock(), globs: { [globKey(packages)]: ['apps/shop', 'apps/wiki'] } }),
+};
+
+/** Writes the files that samples read. */
+export function writeProject(folder: string): void {
+  for (const [path, text] of Object.entries(FILES)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), text);
+  }
+}
