@@ -11,6 +11,25 @@ import { poolsOf, type Pool } from './pools';
 interface Claim extends AddressRequest {
   readonly object: PlannedObject;
   readonly label: string;
+  /** MetalLB shares an address only between Services that agree on this. Undefined: it cannot be known. */
+  readonly backends?: string;
+}
+
+/** Under the Local traffic policy only nodes with a backend announce the address, so the pods matter. */
+function backendsOf(source: Manifest, label: string): string | undefined {
+  if (source.kind === 'EnvoyProxy') {
+    const service = at(source, 'spec', 'provider', 'kubernetes', 'envoyService');
+    const policy = textAt(service, 'externalTrafficPolicy') ?? 'Local';
+    if (at(service, 'patch') || isPlaceholder(policy)) return undefined;
+    return policy === 'Local' ? label : '';
+  }
+  const policy = textAt(source, 'spec', 'externalTrafficPolicy') ?? 'Cluster';
+  if (policy === 'Cluster') return '';
+  const selector = Object.entries(at(source, 'spec', 'selector') ?? {})
+    .map((entry) => entry.join('='))
+    .sort()
+    .join();
+  return isPlaceholder(policy + selector) ? undefined : selector;
 }
 
 /** The EnvoyProxy that shapes a Gateway's Service: its own, or else its class's. */
@@ -35,7 +54,8 @@ function claimsOf(cluster: ClusterContent): Claim[] {
     if (!request) return [];
     // Merged Gateways share one Service.
     const service = at(source, 'spec', 'mergeGateways') === true ? source : manifest;
-    return { claim: { ...request, object, label: describeObject(manifest) }, key: refKey(refOf(service)) };
+    const label = describeObject(manifest);
+    return { claim: { ...request, object, label, backends: backendsOf(source, label) }, key: refKey(refOf(service)) };
   });
   return uniqueBy(services, ({ key }) => key).map(({ claim }) => claim);
 }
@@ -68,18 +88,18 @@ function claimedTwice(claims: readonly Claim[]): Finding[] {
   const wishes = claims.flatMap((claim) =>
     fixedAddresses(claim).map((address) => ({ claim, address: formatRange(address) })),
   );
-  return repeats(wishes, ({ address }) => address)
-    .filter(
-      ([first, again]) => first.claim.sharingKey === undefined || first.claim.sharingKey !== again.claim.sharingKey,
-    )
-    .map(([first, { claim, address }]) =>
-      error(
-        'address-taken',
-        claim.object,
-        `${claim.label} asks for ${address}, which is already claimed by ${first.claim.label}.`,
-        'Give each an address of its own.',
-      ),
+  return repeats(wishes, ({ address }) => address).flatMap(([{ claim: first }, { claim, address }]) => {
+    const taken = `${claim.label} asks for ${address}, which is already claimed by ${first.label}.`;
+    if (first.sharingKey === undefined || first.sharingKey !== claim.sharingKey)
+      return error('address-taken', claim.object, taken, 'Give each an address of its own.');
+    if (first.backends === undefined || claim.backends === undefined || first.backends === claim.backends) return [];
+    return error(
+      'address-taken',
+      claim.object,
+      `${taken} With externalTrafficPolicy Local, MetalLB shares an address only if both have that policy and one selector.`,
+      'Set the policy of both to Cluster, or give each an address of its own.',
     );
+  });
 }
 
 /** Whether `pools` have room for the claims that name an address in them, and for `floating`, which take any. */
@@ -89,7 +109,9 @@ function capacityIn(
   claims: readonly Claim[],
   floating: readonly Claim[],
 ): Finding[] {
-  const waiting = uniqueBy(floating, (claim) => claim.sharingKey ?? claim.label);
+  const waiting = uniqueBy(floating, ({ sharingKey, backends = '', label }) =>
+    sharingKey === undefined ? label : `${sharingKey} ${backends}`,
+  );
   const last = waiting.at(-1);
   if (!last) return [];
   const wished = claims.flatMap((claim) => fixedAddresses(claim).map((address) => ({ claim, address })));

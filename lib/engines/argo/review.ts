@@ -1,8 +1,26 @@
 import { reviewRootName } from '../../core/root-name';
-import { error, type Finding } from '../../model/finding';
+import { error, warning, type Finding } from '../../model/finding';
+import { at } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
 import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applications';
 import type { ArgoUnitOptions } from './options';
+
+const HEALTH_CHECK = 'resource.customizations.health.argoproj.io_Application';
+
+/** The user's values come last, so they can take the health check away. */
+function reviewHealthCheck({ releases }: OrderedUnit): Finding[] {
+  const settings = releases.map(({ values }) => at(values, 'configs', 'cm'));
+  const [release] = releases;
+  if (!release || settings.some((cm) => at(cm, HEALTH_CHECK) && at(cm, 'create') !== false)) return [];
+  return [
+    warning(
+      'waves-do-not-wait',
+      release,
+      'These values leave Argo CD without a health check for Applications. Each wave starts without waiting.',
+      `Keep ${HEALTH_CHECK} in "configs.cm". If argocd-cm gets it elsewhere, suppress this.`,
+    ),
+  ];
+}
 
 /** What Argo CD cannot do with a unit, or must not. */
 export function reviewUnit(
@@ -13,6 +31,7 @@ export function reviewUnit(
 ): Finding[] {
   const findings = reviewRootName(unit, ROOT_APPLICATION, 'the root Application');
   const { project = 'default', syncOptions = [] } = options;
+  if (unit.name === cluster.engineUnit) findings.push(...reviewHealthCheck(unit));
   if (unit.cascades && unit.name === cluster.engineUnit) {
     findings.push(
       error(

@@ -1,12 +1,49 @@
 import { reviewRootName } from '../../core/root-name';
-import { error, type Finding } from '../../model/finding';
-import { groupOf } from '../../model/manifest';
+import { error, type Finding, type Subject } from '../../model/finding';
+import { groupOf, isKind } from '../../model/manifest';
 import { goesBeforeEngine, type OrderedCluster, type OrderedUnit } from '../../model/plan';
-import { describeObject } from '../../model/ref';
+import { describeObject, refKey, refOf } from '../../model/ref';
+import { optsOutOfSubstitution, SUBSTITUTE } from '../../model/substitution';
+import { COMPONENTS, kindsOf, type FluxComponent } from './components';
 import { ROOT } from './kustomizations';
 import type { FluxSettings, FluxUnitOptions } from './options';
 import { placeOf } from './releases';
 import { postBuildOf } from './substitution';
+
+/** Flux fails the whole unit on a `${` that starts no name, such as that of an NFS pathPattern. */
+function malformedVariable(content: unknown, subject: Subject, unit: OrderedUnit): Finding[] {
+  const text = JSON.stringify(content).replaceAll('$$', '');
+  if (!/\$\{(?![\p{L}\p{N}_#])/u.test(text)) return [];
+  return [
+    error(
+      'undefined-variable',
+      subject,
+      `Flux substitutes in "${unit.name}", and would fail on a "\${" that starts no variable's name.`,
+      `Write "$\${", annotate the object with ${SUBSTITUTE}: disabled, or leave substitution off for this unit.`,
+    ),
+  ];
+}
+
+/** Without a lock only the kinds of Flux's chart are known, but they tell which controllers it runs. */
+function secondControllers(unit: OrderedUnit, cluster: OrderedCluster, flux: FluxSettings): Finding[] {
+  return unit.objects.flatMap((object) => {
+    const { manifest } = object;
+    const { name, namespace } = manifest.metadata;
+    if (namespace !== flux.namespace || !isKind(manifest, 'apps', 'Deployment') || !Object.hasOwn(COMPONENTS, name))
+      return [];
+    const releases = cluster.units.find((other) => other.name === cluster.engineUnit)?.releases ?? [];
+    const provided = new Set(releases.flatMap(({ provides = [] }) => provides.map(refKey)));
+    const isInstalled = kindsOf([name as FluxComponent]).some((kind) => provided.has(refKey(kind)));
+    // What a lock lists is reported with all other owners.
+    if (!isInstalled || provided.has(refKey(refOf(manifest)))) return [];
+    return error(
+      'two-owners',
+      object,
+      `${describeObject(manifest)} has two owners: Flux's own release and "${unit.name}". They would overwrite each other.`,
+      'Remove it, and change the controller with the "values" of FluxBootstrap.',
+    );
+  });
+}
 
 /** What Flux cannot do with a unit, or must not. */
 export function reviewUnit(
@@ -16,6 +53,7 @@ export function reviewUnit(
   options: FluxUnitOptions,
 ): Finding[] {
   const findings = reviewRootName(unit, ROOT, 'the root Kustomization');
+  findings.push(...secondControllers(unit, cluster, flux));
   const watchesOnlyItself = `Flux watches only "${flux.namespace}"`;
   if (unit.cascades && unit.name === cluster.engineUnit) {
     findings.push(
@@ -38,6 +76,12 @@ export function reviewUnit(
         ),
       );
     }
+    findings.push(
+      ...unit.objects.flatMap((object) =>
+        optsOutOfSubstitution(object.manifest) ? [] : malformedVariable(object.manifest, object, unit),
+      ),
+      ...unit.releases.flatMap((release) => malformedVariable(release.values, release, unit)),
+    );
     if (options.healthChecks?.length && unit.objects.some(({ manifest }) => describeObject(manifest).includes('${'))) {
       findings.push(
         error(
