@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { Content } from '../load/content';
@@ -8,10 +8,11 @@ import { Stage } from '../load/stage';
 import { Repository } from '../load/tree';
 import { resolveGlob } from '../lock/globs';
 import { emptyLock, folderKey, formatLock, globKey, LOCK_FILE, readLock, type Lock } from '../lock/lock-file';
+import { formatTypes, TYPES_FILE, TYPES_MARKER } from '../lock/types-file';
 import { lockReleases } from '../lock/update';
 import { checkValues } from '../lock/values-check';
 import { groupBy } from '../model/collections';
-import { formatFinding, hasErrors, KeelsonError, warning, type Finding } from '../model/finding';
+import { aboutFile, error, formatFinding, hasErrors, KeelsonError, warning, type Finding } from '../model/finding';
 import { plainRelease, releasesOf } from '../model/plan';
 import { isPlaceholder } from '../model/substitution';
 import { decodeFiles, type ExportedTree } from '../synth/export';
@@ -58,7 +59,33 @@ async function lockFolder(
   }
 }
 
-async function writeLock(file: string, inputs: readonly Inputs[], keepsOthers: boolean): Promise<Finding[]> {
+function replaceFile(file: string, text: string): void {
+  writeFileSync(`${file}.new`, text);
+  renameSync(`${file}.new`, file);
+}
+
+/** The marker is the user's standing request, so that no one has to remember the flag. */
+function writeTypes(file: string, lock: Lock, isAsked: boolean): Finding[] {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  // A checkout may have changed the line ends.
+  const old = stats?.isFile() ? readFileSync(file, 'utf8').replaceAll('\r\n', '\n') : '';
+  const isOurs = old.trimStart().startsWith(TYPES_MARKER);
+  if (!isOurs && !isAsked) return [];
+  if (!isOurs && stats) {
+    const message = `Keelson did not write ${file}, and leaves it as it is.`;
+    return [error('foreign-file', aboutFile(file), message, 'Rename it, and run "keelson lock --types" again.')];
+  }
+  const text = formatTypes(lock);
+  if (text !== old) replaceFile(file, text);
+  console.log(`${file}: ${Object.keys(lock.charts).length} charts${text === old ? ', unchanged' : ''}`);
+  return [];
+}
+
+async function writeLock(
+  file: string,
+  inputs: readonly Inputs[],
+  { keepsOthers, types }: { readonly keepsOthers: boolean; readonly types: boolean },
+): Promise<Finding[]> {
   const findings: Finding[] = [];
   const releases = inputs.flatMap((input) => input.releases);
   const old = readLock(file) ?? emptyLock();
@@ -78,13 +105,11 @@ async function writeLock(file: string, inputs: readonly Inputs[], keepsOthers: b
     : fresh;
   const text = formatLock(lock);
   const isSame = existsSync(file) && readFileSync(file, 'utf8') === text;
-  if (!isSame) {
-    writeFileSync(`${file}.new`, text);
-    renameSync(`${file}.new`, file);
-  }
+  if (!isSame) replaceFile(file, text);
   console.log(
     `${file}: ${Object.keys(lock.releases).length} releases, ${Object.keys(lock.folders).length} folders${isSame ? ', unchanged' : ''}`,
   );
+  findings.push(...writeTypes(join(dirname(file), TYPES_FILE), lock, types));
   return [...findings, ...releases.flatMap((release) => checkValues(plainRelease(release), lock, true))];
 }
 
@@ -98,7 +123,10 @@ async function repositoryInputs(path: string, root: string | undefined): Promise
 }
 
 /** Other findings of the app do not stop it: the lock may be what they lack. */
-export async function lock(path: string | undefined, { root }: { readonly root?: string }): Promise<void> {
+export async function lock(
+  path: string | undefined,
+  { root, types = false }: { readonly root?: string; readonly types?: boolean },
+): Promise<void> {
   const trees = path === undefined ? runApp() : [];
   const unreadable = trees
     .flatMap(({ findings }) => findings)
@@ -107,7 +135,7 @@ export async function lock(path: string | undefined, { root }: { readonly root?:
   const inputs: Inputs[] = path === undefined ? trees : [await repositoryInputs(path, root)];
   for (const [file, members] of groupBy(inputs, ({ lockFile }) => lockFile)) {
     // A repository may have more clusters than the one named.
-    const findings = await writeLock(file, members, path !== undefined);
+    const findings = await writeLock(file, members, { keepsOthers: path !== undefined, types });
     for (const finding of findings) console.error(formatFinding(finding));
     if (hasErrors(findings)) process.exitCode = 1;
   }

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { at, isRecord, listAt, textAt } from '../model/manifest';
 import { readGoYaml } from '../model/yaml-go';
 import type { Lock } from './lock-file';
-import { addDefaults, addSchema, addTemplate, subchartKeys, type KeyTree } from './value-keys';
+import { addDefaults, addSchema, addSwitches, addTemplate, subchartKeys, type KeyTree } from './value-keys';
+import { Kind, kindsToText, noteDefaults, noteOpenMaps, noteTemplate, type Kinds } from './value-kinds';
 
 const PROSE = ['description', 'title', 'examples', 'default', '$comment'];
 
@@ -11,21 +12,36 @@ function documentOf(file: string): unknown {
   return existsSync(file) ? readGoYaml(readFileSync(file, 'utf8'), { path: '', file })[0] : undefined;
 }
 
-function addKeys(tree: KeyTree, folder: string): KeyTree {
-  addDefaults(tree, documentOf(join(folder, 'values.yaml')) ?? {});
-  addSchema(tree, documentOf(join(folder, 'values.schema.json')));
+function addKeys(tree: KeyTree, kinds: Kinds, folder: string, isSubchart = false): KeyTree {
+  const defaults = documentOf(join(folder, 'values.yaml')) ?? {};
+  const schema = documentOf(join(folder, 'values.schema.json'));
+  addDefaults(tree, defaults);
+  noteDefaults(kinds, tree, defaults);
+  addSchema(tree, schema);
+  if (isSubchart) {
+    const schemaKeys: KeyTree = {};
+    addSchema(schemaKeys, schema);
+    noteOpenMaps(kinds, tree, schemaKeys);
+  }
   const templates = join(folder, 'templates');
   for (const name of existsSync(templates)
     ? readdirSync(templates, { recursive: true, encoding: 'utf8' }).sort()
     : []) {
-    if (statSync(join(templates, name)).isFile()) addTemplate(tree, readFileSync(join(templates, name), 'utf8'));
+    if (!statSync(join(templates, name)).isFile()) continue;
+    const template = readFileSync(join(templates, name), 'utf8');
+    addTemplate(tree, template);
+    noteTemplate(kinds, tree, template);
   }
   for (const dependency of listAt(documentOf(join(folder, 'Chart.yaml')), 'dependencies')) {
     const name = textAt(dependency, 'name') ?? '';
     const subchart = join(folder, 'charts', name);
     // A library's templates read the values of the chart that uses it.
     const isLibrary = at(documentOf(join(subchart, 'Chart.yaml')), 'type') === 'library';
-    addKeys(isLibrary ? tree : subchartKeys(tree, textAt(dependency, 'alias') ?? name), subchart);
+    const keys = isLibrary ? tree : subchartKeys(tree, textAt(dependency, 'alias') ?? name);
+    // The subchart says which keys it has, whatever the default here. One that is not unpacked may have any.
+    if (!isLibrary) kinds.set(keys, existsSync(subchart) ? Kind.map : Kind.printed);
+    addKeys(keys, kinds, subchart, true);
+    addSwitches(tree, dependency);
   }
   return tree;
 }
@@ -38,10 +54,13 @@ export function chartEntry(folder: string): Lock['charts'][string] {
   const compact = JSON.stringify(schema ?? null, (key, value: unknown) =>
     PROSE.includes(key) && !isRecord(value) && value !== true ? undefined : value,
   );
+  const kinds: Kinds = new Map();
+  const keys = addKeys({}, kinds, folder);
   return {
     resolved: textAt(metadata, 'version') ?? '',
     kubeVersion: textAt(metadata, 'kubeVersion'),
-    keys: addKeys({}, folder),
+    keys,
+    kinds: kindsToText(keys, kinds),
     schema: (JSON.parse(compact) as unknown) ?? undefined,
   };
 }

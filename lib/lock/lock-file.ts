@@ -33,6 +33,8 @@ const Schema = v.object({
       resolved: v.string(),
       kubeVersion: v.optional(v.string()),
       keys: v.unknown(),
+      /** By `kindsToText`. */
+      kinds: v.optional(v.string()),
       schema: v.optional(v.unknown()),
     }),
   ),

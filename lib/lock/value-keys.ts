@@ -1,14 +1,14 @@
 // Which keys of its values a chart knows: those of its defaults, its schema and its templates.
 
 import { closest, distance } from 'fastest-levenshtein';
-import { at, isPlainMap, isRecord } from '../model/manifest';
+import { at, isPlainMap, isRecord, textAt, textsAt } from '../model/manifest';
 
 /** A map of the keys below. One that is empty, or has OPEN, takes any key. */
 export interface KeyTree {
   [key: string]: KeyTree;
 }
 
-const OPEN = '*';
+export const OPEN = '*';
 
 function child(tree: KeyTree, key: string): KeyTree {
   if (!Object.hasOwn(tree, key)) Object.defineProperty(tree, key, { value: {}, enumerable: true });
@@ -37,6 +37,13 @@ export function addTemplate(tree: KeyTree, template: string): void {
     const node = path.split('.').slice(1).reduce(child, tree);
     if (!test) child(node, OPEN);
   }
+}
+
+/** Helm itself reads the keys that switch a subchart on and off. */
+export function addSwitches(tree: KeyTree, dependency: unknown): void {
+  for (const condition of textAt(dependency, 'condition')?.split(',') ?? [])
+    condition.trim().split('.').filter(Boolean).reduce(child, tree);
+  for (const tag of textsAt(dependency, 'tags')) child(child(tree, 'tags'), tag);
 }
 
 export function subchartKeys(tree: KeyTree, name: string): KeyTree {

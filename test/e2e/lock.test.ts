@@ -1,4 +1,6 @@
 // keelson lock with the real Helm, and a synth that then needs neither Helm nor the network.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { CHART_PINS } from '../../lib/model/chart-pins';
 import { publishCharts, pushCharts, REAL_CHARTS, sampleChart, upstreamChart } from '../lab/charts';
 import { OWNER, PASSWORD, startGitea, type Gitea } from '../lab/gitea';
@@ -129,6 +131,30 @@ step('the guard sees a claim leave a chart, and a Secret that the values name is
   project.edit(INDEX, "'db-login'", "'other'");
   await project.keelson('lock');
   expect((await offline()).codes).toEqual(['error missing-reference']);
+});
+
+step('--types writes types once asked, keeps them up to date, and spares a file of the user', async () => {
+  const TYPES = 'chart-values.ts';
+  expect(() => project.read(TYPES)).toThrow('ENOENT');
+  project.write(TYPES, '// Mine.\n');
+  expect(await project.keelson('lock')).toMatchObject({ status: 0, stderr: '' });
+  expect(await project.keelson('lock', '--types')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('error foreign-file'),
+  });
+  expect(project.read(TYPES)).toBe('// Mine.\n');
+
+  rmSync(join(project.dir, TYPES));
+  // The database is carried over, since it could not be pulled.
+  project.env.TF_VAR_charts = 'wrong';
+  expect(await project.keelson('lock', '--types')).toMatchObject({ status: 0, stderr: '' });
+  project.env.TF_VAR_charts = PASSWORD;
+  const text = project.read(TYPES);
+  expect(text).toMatch(/type DatabaseValues = [^]*?persistence\?: Value<{\s+enabled\?: Value<boolean>/);
+  expect((await project.keelson('lock')).stdout).toContain(`${TYPES}: 3 charts, unchanged`);
+  project.edit(TYPES, 'DatabaseValues', 'Stale');
+  await project.keelson('lock');
+  expect(project.read(TYPES)).toBe(text);
 });
 
 if (REAL_CHARTS) {
