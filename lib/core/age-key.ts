@@ -9,9 +9,15 @@ import { secretValue, type SecretValue } from './secret-value';
 export interface AgeKey {
   /** The public key: `age1…`. */
   readonly recipient: string;
-  /** What `age-keygen` wrote. Terraform installs it, and keeps no copy. */
+  /**
+   * What `age-keygen` wrote. Terraform installs it, and keeps no copy.
+   * @default none
+   */
   readonly privateKey?: SecretValue;
-  /** A Secret in the engine's namespace that holds the key already. */
+  /**
+   * A Secret in the engine's namespace that holds the key already.
+   * @default none
+   */
   readonly existingSecret?: { readonly name: string; readonly key: string };
 }
 
@@ -45,6 +51,7 @@ export function planAgeKey({ recipient, privateKey, existingSecret }: AgeKey, or
   };
 }
 
+/** @internal */
 export function ageKeySecret(
   { recipient, secret, privateKey }: AgeKeyPlan,
   namespace: string,

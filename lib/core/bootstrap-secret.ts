@@ -5,6 +5,7 @@ import { dnsName, labels, mapOf, optional, secretKey, text } from './rules';
 import { SecretValue } from './secret-value';
 import { UnitPart, type Contribution } from './unit-part';
 
+/** The props of `BootstrapSecret`. */
 export interface BootstrapSecretProps {
   /** @default the id */
   readonly name?: string;

@@ -6,6 +6,7 @@ import type { CallSite } from './origin';
 import { checkProps, rule, shape } from './props';
 import { dnsLabel, nonEmptyListOf, oneOf, refs } from './rules';
 
+/** Where the objects of `Cluster.move` come from, and how far the move is. */
 export interface MoveOptions {
   /** The name of the unit that held them. */
   readonly from: string;

@@ -18,7 +18,7 @@ import { fleetPartsOf } from './fleet-part';
 import { gitCredentials, type GitCredentials } from './git-credentials';
 import { gitRepo, type GitRepo } from './git-repo';
 import { CLUSTER_MARK, enclosingCluster, isCluster } from './lookup';
-import { MIRROR_RULES, type ChartMirror, type ImageRegistry, type MirrorProps } from './mirrors';
+import { MIRROR_RULES, type ChartMirror, type ImageRegistry, type MirrorOptions } from './mirrors';
 import { CallSite } from './origin';
 import { checkProps, parsedBy, shape } from './props';
 import { flag, labels, listOf, matching, optional, refs, text, unitName } from './rules';
@@ -31,7 +31,10 @@ export interface ClusterNetwork {
    * @default a network of its own
    */
   readonly name?: string;
-  /** @default none */
+  /**
+   * The addresses of the nodes.
+   * @default none
+   */
   readonly nodes?: readonly string[];
   /**
    * Such as the DHCP range and the router.
@@ -40,7 +43,8 @@ export interface ClusterNetwork {
   readonly reserved?: readonly string[];
 }
 
-export interface ClusterProps extends MirrorProps {
+/** The props of `Cluster`. */
+export interface ClusterProps extends MirrorOptions {
   /** The repository that the cluster follows. */
   readonly repo: GitRepo;
   /**
@@ -58,7 +62,10 @@ export interface ClusterProps extends MirrorProps {
    * @default none; the stack then needs a `connection`
    */
   readonly kubeContext?: string;
-  /** @default none */
+  /**
+   * What the selectors of a Rollout match. They reach no Kubernetes object.
+   * @default none
+   */
   readonly labels?: Readonly<Record<string, string>>;
   /**
    * What is installed outside Git, and meets the needs of units.
@@ -115,11 +122,15 @@ export class Cluster extends Construct {
 
   readonly name: string;
   readonly repo: GitRepo;
+  /** The cluster's folder inside the tree. */
   readonly directory: string;
   readonly kubeContext?: string;
   readonly labels: Readonly<Record<string, string>>;
+  /** The cluster has no worker nodes. */
   readonly controlPlaneOnly: boolean;
+  /** @internal */
   readonly chartMirror?: ChartMirror;
+  /** @internal */
   readonly imageRegistry?: ImageRegistry;
   /** @internal */
   engine?: Engine;
@@ -138,7 +149,7 @@ export class Cluster extends Construct {
     }
     super(scope, id);
     Object.defineProperty(this, CLUSTER_MARK, { value: true });
-    const inherited = this.node.tryGetContext(FLEET_CONTEXT) as (MirrorProps & { lockFile?: string }) | undefined;
+    const inherited = this.node.tryGetContext(FLEET_CONTEXT) as (MirrorOptions & { lockFile?: string }) | undefined;
     this.lockFile = inherited?.lockFile ?? LOCK_FILE;
     const { directory = id, network: { name, nodes = [], reserved = [] } = {} } = props;
     this.name = id;
@@ -228,14 +239,14 @@ export class Cluster extends Construct {
     if (!engine) return { plan, lockFile, globs, findings };
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
     const complete = (unit: UnitPlan): UnitPlan => {
-      const treated: UnitPlan = extended(unit, engine.treatmentOf?.(unit) ?? {});
+      const treated: UnitPlan = extended(unit, engine._treatmentOf?.(unit) ?? {});
       if (unit.name !== engine.name) return treated;
       const own = { ...treated, secrets: [...unit.secrets, ...keys] };
-      return engine.complete?.(own, plan) ?? own;
+      return engine._complete?.(own, plan) ?? own;
     };
     return {
       plan: { ...plan, units: units.map(complete) },
-      render: (cluster) => engine.render(cluster),
+      render: (cluster) => engine._output(cluster),
       lockFile,
       globs,
       findings,

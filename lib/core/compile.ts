@@ -27,7 +27,7 @@ function membersOf(scope: Construct): Construct[] {
 
 // Chart.toJson would validate and link the whole App again for every unit, so objects are serialized one by one.
 function contributionOf(construct: Construct, unit: Unit, { serialize, findings }: Context): Contribution {
-  const origin = unit.origin.at(construct.node.path);
+  const origin = unit._origin.at(construct.node.path);
   try {
     if (construct instanceof UnitPart) return construct.contribute();
     return construct instanceof ApiObject ? { objects: [{ manifest: serialize(construct), origin }] } : {};
@@ -74,7 +74,7 @@ function contentFindings(plan: UnitPlan): Finding[] {
 
 function compileUnit(unit: Unit, context: Context): UnitPlan {
   const { dependencies, names, findings } = context;
-  const described = unit.describe();
+  const described = unit._describe();
   const parts = membersOf(unit).map((construct) => {
     const part = contributionOf(construct, unit, context);
     const waits = dependencies.afterOwnReleases.has(construct);
@@ -88,7 +88,7 @@ function compileUnit(unit: Unit, context: Context): UnitPlan {
       object.copiedFile === undefined
         ? {
             ...object,
-            manifest: applyPatches(replaceNames(object.manifest, names), unit.patches, object.origin, findings),
+            manifest: applyPatches(replaceNames(object.manifest, names), unit._patches, object.origin, findings),
           }
         : object,
     ),
@@ -101,7 +101,11 @@ function compileUnit(unit: Unit, context: Context): UnitPlan {
     secrets: [...described.plan.secrets, ...gather(parts, (part) => part.secrets ?? [])],
     after: dependencies.after.get(unit) ?? [],
   };
-  findings.push(...described.findings, ...unusedPatches(written, unit.patches, unit.origin), ...contentFindings(plan));
+  findings.push(
+    ...described.findings,
+    ...unusedPatches(written, unit._patches, unit._origin),
+    ...contentFindings(plan),
+  );
   return plan;
 }
 

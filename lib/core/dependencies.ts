@@ -33,7 +33,7 @@ export function readDependencies(
         !source.node.scopes.includes(target) && target.node.findAll().some((inner) => inner instanceof HelmRelease);
       for (const unit of unitsFor(source)) {
         const fail = (code: string, message: string, fix: string): number =>
-          findings.push(error(code, { origin: unit.origin.at(source.node.path) }, message, fix));
+          findings.push(error(code, { origin: unit._origin.at(source.node.path) }, message, fix));
         if (targets.length === 0 || targets.some((other) => other.cluster !== cluster)) {
           fail(
             'foreign-dependency',

@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
-import type { ClusterPlan, EngineOutput, OrderedCluster, UnitPlan } from '../model/plan';
+import type { ClusterPlan, EngineOutput, OrderedCluster, RenderedCluster, UnitPlan } from '../model/plan';
 import type { EngineMetrics } from './handles';
+import { planLoginSecret } from './login-secret';
 import { Unit, type UnitProps } from './unit';
 
 /**
@@ -19,12 +20,26 @@ export abstract class Engine extends Unit {
     this.cluster.engine ??= this;
   }
 
-  /** What the checks and the change guard must know about the engine's settings for a unit. */
-  treatmentOf?(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades' | 'prunesAdopted'>;
+  /**
+   * What the checks and the change guard must know about the engine's settings for a unit.
+   * @internal
+   */
+  _treatmentOf?(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades' | 'prunesAdopted'>;
 
-  /** Adds to the engine's own unit what depends on the other units, before any of them is ordered. */
-  complete?(own: UnitPlan, cluster: ClusterPlan): UnitPlan;
+  /**
+   * Adds to the engine's own unit what depends on the other units, before any of them is ordered.
+   * @internal
+   */
+  _complete?(own: UnitPlan, cluster: ClusterPlan): UnitPlan;
 
   /** Turns the ordered units into the engine's own objects. It must be pure: same input, same output. */
-  abstract render(cluster: OrderedCluster): EngineOutput;
+  abstract render(cluster: OrderedCluster): RenderedCluster;
+
+  /** @internal */
+  _output(cluster: OrderedCluster): EngineOutput {
+    const rendered = this.render(cluster);
+    const { secrets = [], loginSecrets = [], findings = [] } = rendered;
+    const logins = loginSecrets.map((login) => planLoginSecret(login, this.namespace ?? 'default', this._origin));
+    return { ...rendered, secrets: [...secrets, ...logins], findings };
+  }
 }

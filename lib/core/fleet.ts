@@ -5,12 +5,13 @@ import { formatCaveats, type SynthReport } from '../synth/report';
 import { synthesize } from '../synth/synth';
 import { FLEET_CONTEXT, type Cluster } from './cluster';
 import { clustersIn, fleetSource } from './fleet-source';
-import { MIRROR_RULES, type MirrorProps } from './mirrors';
+import { MIRROR_RULES, type MirrorOptions } from './mirrors';
 import { CallSite } from './origin';
 import { checkProps, rule, shape } from './props';
 import { listOf, optional, text } from './rules';
 
-export interface TreeProps {
+/** Where the tree goes, and what may leave it. */
+export interface TreeOptions {
   /**
    * Where the tree is written. It may not be the `output` folder of cdk8s.yaml, which the cdk8s CLI empties.
    * @default 'gitops'
@@ -23,7 +24,8 @@ export interface TreeProps {
   readonly removedClusters?: readonly string[];
 }
 
-export interface FleetProps extends TreeProps, MirrorProps {
+/** The props of `Fleet`. */
+export interface FleetProps extends TreeOptions, MirrorOptions {
   /**
    * cdk8s resolvers, applied to objects and to Helm values.
    * @default none
@@ -52,7 +54,7 @@ const PROPS = shape<FleetProps>({
 /** A cdk8s App whose clusters become one tree for Git. */
 export class Fleet extends App {
   /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. Others keep their folders. */
-  static synth(scope: Construct, props: TreeProps = {}): SynthReport {
+  static synth(scope: Construct, props: TreeOptions = {}): SynthReport {
     const report = synthesize(fleetSource(scope, requestedClusters()), {
       outdir: props.outdir ?? DEFAULT_OUTDIR,
       removedClusters: props.removedClusters ?? [],
@@ -74,6 +76,7 @@ export class Fleet extends App {
     });
   }
 
+  /** Those declared so far. */
   get clusters(): readonly Cluster[] {
     return clustersIn(this);
   }

@@ -4,6 +4,7 @@ import { checkProps, secretRule, shape, type Rule } from './props';
 import { flag, oneOf, optional, text, wholeNumber } from './rules';
 import { secretValue, type SecretValue } from './secret-value';
 
+/** The options of `GitCredentials.generatedKey`. */
 export interface GeneratedKeyOptions {
   /** @default 'ed25519' */
   readonly algorithm?: KeyAlgorithm;
@@ -19,6 +20,7 @@ export interface GeneratedKeyOptions {
   readonly write?: boolean;
 }
 
+/** The options of `GitCredentials.privateKey`. */
 export interface PrivateKeyOptions {
   /**
    * The public half as one OpenSSH line, which Terraform registers on GitHub or GitLab.
@@ -83,6 +85,9 @@ export class GitCredentials {
   static token(token: SecretValue): GitCredentials {
     return GitCredentials.basic('git', token);
   }
+
+  // The published type has no other member, so any value would pass for one.
+  declare private readonly brand: never;
 
   private constructor(
     /** @internal */

@@ -15,6 +15,7 @@ import {
   text,
 } from './rules';
 
+/** What every GitRepo takes. */
 export interface GitRepoOptions {
   /** @default 'main' */
   readonly branch?: string;
@@ -42,6 +43,7 @@ export interface GitRepoOptions {
   readonly pushUrl?: string;
 }
 
+/** What repositories on GitHub and GitLab both take. */
 export interface HostedRepoOptions extends GitRepoOptions {
   /**
    * Create the repository, as a private one, in a Terraform stack of its own.
@@ -62,6 +64,7 @@ export interface HostedRepoOptions extends GitRepoOptions {
   readonly sshPort?: number;
 }
 
+/** The options of `GitRepo.github`. */
 export interface GitHubRepoOptions extends HostedRepoOptions {
   /**
    * The slugs of the organisation's teams that may maintain the repository.
@@ -70,6 +73,7 @@ export interface GitHubRepoOptions extends HostedRepoOptions {
   readonly teams?: readonly string[];
 }
 
+/** The options of `GitRepo.gitlab`. */
 export interface GitLabRepoOptions extends HostedRepoOptions {
   /**
    * The project belongs to the token's user, not to a group.
@@ -78,6 +82,7 @@ export interface GitLabRepoOptions extends HostedRepoOptions {
   readonly personal?: boolean;
 }
 
+/** The options of `GitRepo.inCluster`. */
 export interface InClusterRepoOptions extends Omit<GitRepoOptions, 'knownHosts' | 'caCertificate' | 'pushUrl'> {
   /** @default 'soft-serve' */
   readonly namespace?: string;

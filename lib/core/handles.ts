@@ -18,21 +18,29 @@ export interface Backend {
    * @default false
    */
   readonly hasLogin?: boolean;
-  /** Told the public URL when it is exposed, so that it can get ready for a proxy in front of it. */
+  /**
+   * Told the public URL when it is exposed, so that it can get ready for a proxy in front of it.
+   * @default none
+   */
   readonly onExposed?: (url: string) => void;
 }
 
+/** What an Issuer is asked for. */
 export interface CertificateRequest {
   /** The Secret to fill, in the namespace of the scope's unit. */
   readonly secretName: string;
   /** Called at synth, when all names are known. */
   readonly dnsNames: () => string[];
-  /** A listener on which the issuer may answer challenges. */
+  /**
+   * A listener on which the issuer may answer challenges.
+   * @default none
+   */
   readonly gateway?: { readonly name: string; readonly namespace: string; readonly sectionName: string };
 }
 
 /** Issues TLS certificates. */
 export interface Issuer {
+  /** Whether `dnsNames` may hold a name such as `*.example.com`. */
   readonly issuesWildcards: boolean;
   /** Adds to `scope` the objects that ask for a certificate. */
   issue(scope: Construct, request: CertificateRequest): void;
@@ -43,10 +51,20 @@ export interface EngineMetrics {
   readonly namespace: string;
   /** A label selector for the pods that serve metrics. */
   readonly podSelector: object;
+  /**
+   * The container port that serves them.
+   * @default none; set `portNumber`
+   */
   readonly portName?: string;
-  /** For a port that has no name. */
+  /**
+   * For a port that has no name.
+   * @default none
+   */
   readonly portNumber?: number;
-  /** A label selector for those of them that the engine's network policies cover, if it has any. */
+  /**
+   * A label selector for those of them that the engine's network policies cover, if it has any.
+   * @default none
+   */
   readonly isolatedPods?: object;
   /** Graphs, in PromQL, that show whether reconciliation works. */
   readonly panels: readonly {

@@ -23,6 +23,7 @@ import {
 } from './rules';
 import { UnitPart, type Contribution } from './unit-part';
 
+/** A chart in a Helm repository or an OCI registry. */
 export interface HelmChart {
   /** `https://…` or `oci://…`, without the chart's name. */
   readonly repository: string;
@@ -43,6 +44,7 @@ export interface ValuesReference {
   readonly optional?: boolean;
 }
 
+/** The props of `HelmRelease`. */
 export interface HelmReleaseProps {
   readonly chart: HelmChart;
   /** @default the id */
@@ -62,7 +64,10 @@ export interface HelmReleaseProps {
    * @default unknown: it may provide anything, and is installed after the cluster's add-ons
    */
   readonly provides?: readonly Ref[];
-  /** @default none */
+  /**
+   * What must be there before the chart is installed.
+   * @default none
+   */
   readonly needs?: readonly Ref[];
   /**
    * Fields of the chart's objects that a controller rewrites, which the engine must leave alone.

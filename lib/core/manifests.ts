@@ -12,11 +12,20 @@ import { UnitPart, type Contribution } from './unit-part';
 
 /** Give exactly one of these. A relative path starts at the project's folder. */
 export interface ManifestsProps {
-  /** YAML text with any number of objects. */
+  /**
+   * YAML text with any number of objects.
+   * @default none
+   */
   readonly yaml?: string;
-  /** A YAML or JSON file. Its objects join the unit's own. */
+  /**
+   * A YAML or JSON file. Its objects join the unit's own.
+   * @default none
+   */
   readonly file?: string;
-  /** A folder, which is copied byte for byte. It may have a kustomization file. */
+  /**
+   * A folder, which is copied byte for byte. It may have a kustomization file.
+   * @default none
+   */
   readonly folder?: string;
 }
 

@@ -8,6 +8,7 @@ export interface ChartCredentials {
   readonly password: SecretValue;
 }
 
+/** One repository that serves all Helm charts. */
 export interface ChartMirror {
   /** `https://…` or `oci://…`. It must hold every chart under its own name and version. */
   readonly repository: string;
@@ -15,6 +16,7 @@ export interface ChartMirror {
   readonly credentials?: ChartCredentials;
 }
 
+/** One registry that serves the images of the built-in constructs. */
 export interface ImageRegistry {
   /** Takes the place of each image's own registry: `mirror.example/k8s` gives `mirror.example/k8s/argoproj/argocd`. */
   readonly registry: string;
@@ -29,7 +31,7 @@ export interface ImageRegistry {
   };
 }
 
-export interface MirrorProps {
+export interface MirrorOptions {
   /**
    * Fetch every Helm chart from here.
    * @default each chart's own repository
@@ -57,7 +59,7 @@ export const chartRepository = parsedBy((address) => {
 
 export const chartCredentials = shape<ChartCredentials>({ username: text, password: secretValue });
 
-export const MIRROR_RULES: Record<keyof MirrorProps, Rule> = {
+export const MIRROR_RULES: Record<keyof MirrorOptions, Rule> = {
   chartMirror: optional(shape<ChartMirror>({ repository: chartRepository, credentials: optional(chartCredentials) })),
   imageRegistry: optional(
     shape<ImageRegistry>({

@@ -7,8 +7,12 @@ import { cleanRepoPath, gitRefName, matching, optional, repoPath } from './rules
 
 /** A path in another Git repository or in an OCI artifact. Give one of `repo` and `image`, and at most one revision. */
 export interface RemoteSource {
+  /** @default none */
   readonly repo?: GitRepo;
-  /** `oci://…`, without a tag. The cluster pulls it without a login. */
+  /**
+   * `oci://…`, without a tag. The cluster pulls it without a login.
+   * @default none
+   */
   readonly image?: string;
   /** @default the root of the repository */
   readonly path?: string;

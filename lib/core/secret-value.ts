@@ -4,6 +4,7 @@ import { CallSite } from './origin';
 import { checkProps, secretRule, shape, type Rule } from './props';
 import { optional, wholeNumber } from './rules';
 
+/** What every SecretValue takes. */
 export interface SecretValueOptions {
   /**
    * Change this after changing the value. Terraform keeps no copy of a secret, so it cannot see that by itself.
@@ -49,7 +50,7 @@ export class SecretValue {
     return new SecretValue('file', path, options);
   }
 
-  /** The reference as plain data, for engines. */
+  /** @internal */
   readonly reference: SecretReference;
 
   private constructor(from: SecretReference['from'], location: string, options: SecretValueOptions) {

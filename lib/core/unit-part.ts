@@ -4,6 +4,7 @@ import { CallSite } from './origin';
 import { checkProps, refuseProps, type Rule } from './props';
 import { enclosingUnit, type Unit } from './unit';
 
+/** @internal */
 export type Contribution = Partial<
   Pick<UnitPlan, 'objects' | 'copiedFiles' | 'kustomizeFolders' | 'releases' | 'secrets'>
 >;

@@ -43,6 +43,7 @@ export interface UnitOptions {
   readonly movedFrom?: string | readonly string[];
 }
 
+/** The props of `Unit`. */
 export interface UnitProps extends UnitOptions {
   /**
    * The namespace of the unit's objects and releases. Keelson creates it unless something else provides it.
@@ -116,10 +117,11 @@ export class Unit extends Chart {
 
   readonly name: string;
   readonly cluster: Cluster;
+  // Subclasses cannot see hidden members, so an underscore keeps them from reusing such a name.
   /** @internal */
-  readonly origin: CallSite;
+  readonly _origin: CallSite;
   /** @internal */
-  readonly patches: readonly ObjectPatch[];
+  readonly _patches: readonly ObjectPatch[];
   private readonly declared: UnitPlan;
   private readonly addedNeeds: Ref[] = [];
 
@@ -135,8 +137,8 @@ export class Unit extends Chart {
     super(scope, id, { namespace, labels: props.labels });
     this.name = id;
     this.cluster = cluster;
-    this.origin = origin;
-    this.patches = props.patches ?? [];
+    this._origin = origin;
+    this._patches = props.patches ?? [];
     this.declared = extended(emptyUnit(id, origin), {
       namespace,
       namespaceLabels,
@@ -171,8 +173,8 @@ export class Unit extends Chart {
   }
 
   /** @internal */
-  describe(): { plan: UnitPlan; findings: Finding[] } {
-    const { origin } = this;
+  _describe(): { plan: UnitPlan; findings: Finding[] } {
+    const { _origin: origin } = this;
     return {
       plan: { ...this.declared, needs: [...this.declared.needs, ...this.addedNeeds, ...this.lateNeeds()] },
       findings: this.review().map((found) => ({ ...found, path: origin.path, file: origin.file, line: origin.line })),

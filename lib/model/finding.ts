@@ -19,9 +19,11 @@ export interface Finding {
   readonly message: string;
   /** The way out. */
   readonly fix: string;
+  /** The construct, such as `homelab/lan`. */
   readonly path?: string;
   readonly file?: string;
   readonly line?: number;
+  /** The Kubernetes object that it is about. */
   readonly object?: { readonly kind: string; readonly name: string; readonly namespace?: string };
 }
 

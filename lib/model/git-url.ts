@@ -4,8 +4,12 @@ import type { Problem } from './finding';
 export interface GitUrl {
   readonly url: string;
   readonly protocol: 'ssh' | 'https' | 'http';
+  /** @internal */
   readonly host: string;
-  /** Absent for the protocol's default. */
+  /**
+   * Absent for the protocol's default.
+   * @internal
+   */
   readonly port?: number;
 }
 

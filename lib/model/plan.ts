@@ -1,3 +1,5 @@
+// Members without the internal tag are what an engine outside Keelson sees, and can never change.
+
 import { gather, uniqueBy } from './collections';
 import type { Finding, Origin, Suppression, Unchecked } from './finding';
 import type { Manifest, Values } from './manifest';
@@ -25,62 +27,98 @@ export interface CopiedFile {
   readonly content: Uint8Array;
 }
 
+/** The chart of a release, after the cluster's `chartMirror`. */
 export interface ChartPlan {
   /** `https://…` or `oci://…`, without the chart's name and without a trailing slash. */
   readonly repository: string;
   readonly name: string;
   readonly version: string;
+  /** @internal */
   readonly credentials?: { readonly username: string; readonly password: SecretReference };
 }
 
 /** Fields that a controller rewrites, which the engine must neither report nor revert. */
 export interface ControlledFields {
+  /** The API group; empty for the core group. */
   readonly group: string;
   readonly kind: string;
   readonly name: string;
   readonly jsonPointers: readonly string[];
 }
 
+/** A Helm release for the engine to install. */
 export interface ReleasePlan {
   readonly name: string;
   readonly namespace: string;
   readonly chart: ChartPlan;
   readonly values: Values;
+  /** More values, in objects of the release's namespace. `values` wins over these. */
   readonly valuesFrom: readonly {
     readonly kind: 'Secret' | 'ConfigMap';
     readonly name: string;
     readonly key: string;
     readonly optional: boolean;
   }[];
-  /** Undefined: nothing is known about the chart. */
+  /**
+   * Undefined: nothing is known about the chart.
+   * @internal
+   */
   readonly provides?: readonly Ref[];
+  /** @internal */
   readonly needs: readonly Ref[];
-  /** What it probably provides, going by its name or by a stale lock. Enough for the order, but for no error. */
+  /**
+   * What it probably provides, going by its name or by a stale lock. Enough for the order, but for no error.
+   * @internal
+   */
   readonly likelyProvides?: readonly Ref[];
-  /** What it comes after if anything provides it. */
+  /**
+   * What it comes after if anything provides it.
+   * @internal
+   */
   readonly optionalNeeds?: readonly Ref[];
-  /** The CRDs that it brings, for their schemas. */
+  /**
+   * The CRDs that it brings, for their schemas.
+   * @internal
+   */
   readonly crds?: readonly Manifest[];
-  /** What it held when it was last locked. */
+  /**
+   * What it held when it was last locked.
+   * @internal
+   */
   readonly contents?: readonly Ref[];
-  /** For a HelmRelease of an existing repository: its key, and the keys of those that it waits for. */
+  /**
+   * For a HelmRelease of an existing repository: its key, and the keys of those that it waits for.
+   * @internal
+   */
   readonly declared?: {
     readonly key: string;
     readonly dependsOn: readonly string[];
     readonly createsNamespace: boolean;
     readonly skipsCrds: boolean;
   };
-  /** Some of its values are known only in the cluster. */
+  /**
+   * Some of its values are known only in the cluster.
+   * @internal
+   */
   readonly hasHiddenValues?: boolean;
-  /** The version that `provides` was recorded from, when it is not the one in use. */
+  /**
+   * The version that `provides` was recorded from, when it is not the one in use.
+   * @internal
+   */
   readonly factsFromVersion?: string;
   readonly controlledFields: readonly ControlledFields[];
+  /** @internal */
   readonly beforeEngine: boolean;
-  /** It belongs to a construct of Keelson's own. */
+  /**
+   * It belongs to a construct of Keelson's own.
+   * @internal
+   */
   readonly builtIn: boolean;
+  /** @internal */
   readonly origin: Origin;
 }
 
+/** A unit's content in another Git repository or in an OCI artifact. */
 export interface RemotePlan {
   /** Of the Git repository; or `oci://…`, with the artifact's name and without its tag. */
   readonly url: string;
@@ -118,38 +156,79 @@ export interface DeclaredSync {
 }
 
 export interface UnitPlan {
+  /** Also the name of its folder, inside the cluster's. */
   readonly name: string;
-  /** For the second half of a split unit, the name of the first. */
+  /**
+   * For the second half of a split unit, the name of the first.
+   * @internal
+   */
   readonly splitFrom?: string;
   readonly namespace?: string;
+  /** @internal */
   readonly namespaceLabels: Readonly<Record<string, string>>;
+  /** @internal */
   readonly objects: readonly PlannedObject[];
+  /** @internal */
   readonly copiedFiles: readonly CopiedFile[];
-  /** Copied folders that have a kustomization file, relative to the unit's folder. */
+  /**
+   * Copied folders that have a kustomization file, relative to the unit's folder.
+   * @internal
+   */
   readonly kustomizeFolders: readonly string[];
   readonly releases: readonly ReleasePlan[];
+  /** Set if its content is there, and not in its folder. */
   readonly remote?: RemotePlan;
+  /** @internal */
   readonly secrets: readonly BootstrapSecretPlan[];
-  /** Declared by the user, for content that Keelson cannot read. */
+  /**
+   * Declared by the user, for content that Keelson cannot read.
+   * @internal
+   */
   readonly provides?: readonly Ref[];
+  /** @internal */
   readonly needs: readonly Ref[];
-  /** Explicit dependencies. `releasesOnly` leaves out the second half of a split unit. */
+  /**
+   * Explicit dependencies. `releasesOnly` leaves out the second half of a split unit.
+   * @internal
+   */
   readonly after: readonly { readonly unit: string; readonly releasesOnly: boolean }[];
+  /** Whether the engine deletes an object that has left the unit. */
   readonly prune: boolean;
-  /** Terraform installs all of it before the engine, and then hands it over to Git. */
+  /**
+   * Terraform installs all of it before the engine, and then hands it over to Git.
+   * @internal
+   */
   readonly beforeEngine?: boolean;
-  /** The engine replaces `${NAME}` in its objects. */
+  /**
+   * The engine replaces `${NAME}` in its objects.
+   * @internal
+   */
   readonly substitutes?: boolean;
-  /** Removing the unit deletes its objects. */
+  /**
+   * Removing the unit deletes its objects.
+   * @internal
+   */
   readonly cascades?: boolean;
-  /** It prunes an object that has left it even after another unit has adopted it, unless that one keeps it too. */
+  /**
+   * It prunes an object that has left it even after another unit has adopted it, unless that one keeps it too.
+   * @internal
+   */
   readonly prunesAdopted?: boolean;
-  /** Units that it replaces. */
+  /**
+   * Units that it replaces.
+   * @internal
+   */
   readonly movedFrom?: readonly string[];
+  /** @internal */
   readonly sync?: DeclaredSync;
-  /** Parts of a unit of an existing repository that could not be read. */
+  /**
+   * Parts of a unit of an existing repository that could not be read.
+   * @internal
+   */
   readonly unread?: readonly Unchecked[];
+  /** @internal */
   readonly suppress?: readonly Suppression[];
+  /** @internal */
   readonly origin: Origin;
 }
 
@@ -160,10 +239,14 @@ export interface NetworkPlan {
 }
 
 export interface AgeKeyPlan {
+  /** @internal */
   readonly recipient: string;
   /** In the engine's namespace. */
   readonly secret: { readonly name: string; readonly key: string };
-  /** Absent if the Secret exists already. */
+  /**
+   * Absent if the Secret exists already.
+   * @internal
+   */
   readonly privateKey?: SecretReference;
 }
 
@@ -185,29 +268,51 @@ export interface Intents {
 export interface ClusterContent {
   readonly name: string;
   readonly units: readonly UnitPlan[];
+  /** @internal */
   readonly existing: readonly Ref[];
-  /** There before the engine starts, even where Git holds it too. */
+  /**
+   * There before the engine starts, even where Git holds it too.
+   * @internal
+   */
   readonly preinstalled?: readonly Ref[];
-  /** `existing` is not known, so anything may be there. */
+  /**
+   * `existing` is not known, so anything may be there.
+   * @internal
+   */
   readonly isOpenWorld?: boolean;
+  /** @internal */
   readonly intents?: Intents;
+  /** @internal */
   readonly moves?: readonly MovePlan[];
+  /** @internal */
   readonly network: NetworkPlan;
+  /** The cluster's key for SOPS files. */
   readonly ageKey?: AgeKeyPlan;
-  /** The engine opens SOPS files itself. */
+  /**
+   * The engine opens SOPS files itself.
+   * @internal
+   */
   readonly decryptsSops?: boolean;
+  /** @internal */
   readonly suppress?: readonly Suppression[];
+  /** @internal */
   readonly origin: Origin;
 }
 
 export interface ClusterPlan extends ClusterContent {
   readonly repo: RepoPlan;
-  /** The cluster's folder, relative to the tree. */
+  /**
+   * The cluster's folder, relative to the tree.
+   * @internal
+   */
   readonly directory: string;
-  /** The same folder, relative to the root of the repository. */
+  /** The cluster's folder, relative to the root of the repository. */
   readonly repoPath: string;
+  /** The name of the engine's own unit. */
   readonly engineUnit: string;
+  /** @internal */
   readonly kubeContext?: string;
+  /** @internal */
   readonly stages?: readonly Stage[];
 }
 
@@ -217,7 +322,9 @@ export interface Edge {
   readonly reason: string;
 }
 
+/** A unit with its place in the install order. */
 export interface OrderedUnit extends UnitPlan {
+  /** The units that must be healthy before this one is applied. */
   readonly dependsOn: readonly Edge[];
   /** From 0. Every dependency is in a lower wave. */
   readonly wave: number;
@@ -242,19 +349,47 @@ export interface ManifestInstall {
   readonly leftovers: readonly Manifest[];
 }
 
+/** A Secret that Terraform fills with the login to a Git or chart repository. */
+export interface LoginSecret {
+  readonly name: string;
+  /** @default the engine's namespace */
+  readonly namespace?: string;
+  /** @default none */
+  readonly labels?: Readonly<Record<string, string>>;
+  /** A `repo` or a `chart` as the ordered cluster holds it. */
+  readonly source: RepoPlan | ChartPlan;
+  /** What each key of the Secret holds. A key is left out if the source has no such thing. */
+  readonly keys: Readonly<Record<string, 'privateKey' | 'knownHosts' | 'username' | 'password' | 'caCertificate'>>;
+}
+
 /** What an engine makes of an ordered cluster. */
-export interface EngineOutput {
+export interface RenderedCluster {
   /** The objects in the cluster's own folder, which the root applies. */
   readonly rootObjects: readonly Manifest[];
-  /** The folders of units that the root applies too. */
+  /**
+   * The folders of units that the root applies too.
+   * @internal
+   */
   readonly rootFolders?: readonly string[];
-  /** More objects for the folders of units, by unit name. */
+  /**
+   * More objects for the folders of units, by unit name.
+   * @default none
+   */
   readonly unitObjects?: ReadonlyMap<string, readonly Manifest[]>;
-  /** Annotations for single objects of units. The key is the very manifest that the plan holds. */
+  /**
+   * Annotations for single objects of units. The key is the very manifest that the plan holds.
+   * @internal
+   */
   readonly objectAnnotations?: ReadonlyMap<Manifest, Readonly<Record<string, string>>>;
-  /** Where the engine keeps a release, if a change of that place reinstalls it. */
+  /**
+   * Where the engine keeps a release, if a change of that place reinstalls it.
+   * @internal
+   */
   readonly placeOf?: (release: ReleasePlan) => string;
-  /** How the engine's object for a unit reads after the user's patches. */
+  /**
+   * How the engine's object for a unit reads after the user's patches.
+   * @internal
+   */
   readonly effectiveOf?: (unit: UnitPlan) => {
     readonly prune: boolean;
     readonly cascades?: boolean;
@@ -263,9 +398,23 @@ export interface EngineOutput {
   };
   /** The annotations that stop this engine from deleting an object. */
   readonly keepAnnotations: Readonly<Record<string, string>>;
+  /** @internal */
   readonly install?: ManifestInstall;
   /** What Terraform creates once the engine runs, and deletes before it stops the engine. None: no Git sync. */
   readonly bootstrapObjects: readonly Manifest[];
+  /** @default none */
+  readonly loginSecrets?: readonly LoginSecret[];
+  /** @internal */
+  readonly secrets?: readonly BootstrapSecretPlan[];
+  /**
+   * What the engine cannot do for this cluster. An error stops the synth.
+   * @default none
+   */
+  readonly findings?: readonly Finding[];
+}
+
+/** A rendered cluster whose logins are among its `secrets`. */
+export interface EngineOutput extends RenderedCluster {
   readonly secrets: readonly BootstrapSecretPlan[];
   readonly findings: readonly Finding[];
 }
@@ -286,7 +435,10 @@ export function emptyUnit(name: string, origin: Origin): UnitPlan {
   };
 }
 
-/** A release of which nothing more is known. */
+/**
+ * A release of which nothing more is known.
+ * @internal
+ */
 export function plainRelease(
   fields: Pick<ReleasePlan, 'name' | 'namespace' | 'chart' | 'values' | 'origin'>,
 ): ReleasePlan {
@@ -310,7 +462,10 @@ export function reposOf(cluster: ClusterPlan): RepoPlan[] {
   return uniqueBy([cluster.repo, ...cluster.units.flatMap(({ remote }) => remote?.repo ?? [])], repoKey);
 }
 
-/** Whether the unit needs a folder in Git for content of its own. An empty unit has one, so that it can be pruned. */
+/**
+ * Whether the unit needs a folder in Git for content of its own. An empty unit has one, so that it can be pruned.
+ * @internal
+ */
 export function hasOwnFolder({ objects, kustomizeFolders, releases, remote }: UnitPlan): boolean {
   return objects.length + kustomizeFolders.length > 0 || (releases.length === 0 && !remote);
 }
@@ -329,7 +484,10 @@ export function secondHalfOf(unit: string): string {
   return `${unit}-config`;
 }
 
-/** Terraform installs the unit, or one of its releases, before the engine. */
+/**
+ * Terraform installs the unit, or one of its releases, before the engine.
+ * @internal
+ */
 export function goesBeforeEngine({ beforeEngine, releases }: UnitPlan): boolean {
   return beforeEngine === true || releases.some((release) => release.beforeEngine);
 }

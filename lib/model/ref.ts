@@ -24,6 +24,7 @@ export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-c
 /** Of the things that are Keelson's and no Kubernetes objects. */
 const KEELSON = 'keelson';
 
+/** Makes the Refs for `needs`, `provides`, `existing` and the change guard. */
 export const Ref = {
   /** Every kind of an API group, such as `cilium.io`. */
   apiGroup: (group: string): Ref => ({ group }),
@@ -39,6 +40,7 @@ export const Ref = {
   secret: (namespace: string, name: string): Ref => Ref.object('', 'Secret', name, namespace),
   configMap: (namespace: string, name: string): Ref => Ref.object('', 'ConfigMap', name, namespace),
   service: (namespace: string, name: string): Ref => Ref.object('', 'Service', name, namespace),
+  /** A PersistentVolumeClaim. */
   claim: (namespace: string, name: string): Ref => Ref.object('', 'PersistentVolumeClaim', name, namespace),
   storageClass: (name: string): Ref => Ref.object(STORAGE_API, 'StorageClass', name),
   gatewayClass: (name: string): Ref => Ref.object(GATEWAY_API, 'GatewayClass', name),

@@ -2,6 +2,7 @@ import type { GitUrl } from './git-url';
 import { shortHash, toDnsLabel } from './names';
 import type { SecretEntry, SecretReference } from './secret';
 
+/** The type and size of a generated SSH key. */
 export type KeyAlgorithm = 'ed25519' | 'ecdsa-p256' | 'ecdsa-p384' | 'ecdsa-p521' | 'rsa-4096';
 
 export type CredentialsPlan =
@@ -37,13 +38,23 @@ export interface HostedRepo {
 /** A Git repository as one cluster reads it. */
 export interface RepoPlan extends GitUrl {
   readonly branch: string;
-  /** Where people push to, which may not be where the cluster fetches from. */
+  /**
+   * Where people push to, which may not be where the cluster fetches from.
+   * @internal
+   */
   readonly pushUrl: string;
+  /** @internal */
   readonly knownHosts: readonly string[];
+  /** @internal */
   readonly caCertificate?: string;
+  /** @internal */
   readonly credentials?: CredentialsPlan;
+  /** @internal */
   readonly hosted?: HostedRepo;
-  /** Its server runs in the cluster, with a host key that Terraform generates. */
+  /**
+   * Its server runs in the cluster, with a host key that Terraform generates.
+   * @internal
+   */
   readonly inCluster?: { readonly namespace: string; readonly name: string };
 }
 

@@ -36,6 +36,7 @@ export interface Package {
   readonly path: string;
 }
 
+/** The props of `Rollout`. */
 export interface RolloutProps {
   /** A function that adds units to a cluster, or folders of another repository. */
   readonly package: ((cluster: Cluster) => unknown) | PackageSource;

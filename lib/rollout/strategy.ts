@@ -17,19 +17,26 @@ import { repeats } from '../model/collections';
 import { at, listAt } from '../model/manifest';
 import * as v from 'valibot';
 
+/** A condition on one label, as in a Kubernetes label selector. */
 export interface SelectorRequirement {
   readonly key: string;
   readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
-  /** For 'In' and 'NotIn'. */
+  /**
+   * For 'In' and 'NotIn'.
+   * @default none
+   */
   readonly values?: readonly string[];
 }
 
 /** A Kubernetes label selector over the `labels` of clusters. An empty one picks all. */
 export interface ClusterSelector {
+  /** @default none */
   readonly matchLabels?: Readonly<Record<string, string>>;
+  /** @default none */
   readonly matchExpressions?: readonly SelectorRequirement[];
 }
 
+/** The clusters that get a change in one stage of a rollout. */
 export interface RolloutWave {
   readonly name: string;
   readonly selector: ClusterSelector;
@@ -113,6 +120,9 @@ export class RolloutStrategy {
       true,
     );
   }
+
+  // The published type has no other member, so any value would pass for one.
+  declare private readonly brand: never;
 
   private constructor(
     /** @internal */

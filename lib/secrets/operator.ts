@@ -10,6 +10,7 @@ import { SharedController } from '../core/shared-controller';
 import { Unit, unitOptions } from '../core/unit';
 import { listAt } from '../model/manifest';
 
+/** The props of `SopsSecretsOperator`. */
 export type SopsSecretsOperatorProps = Omit<ChartOptions, 'namespace'>;
 
 const { namespace, ...RULES } = CHART_OPTION_RULES;

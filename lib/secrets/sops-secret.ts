@@ -24,6 +24,7 @@ import type { PlannedObject } from '../model/plan';
 import { describeObject } from '../model/ref';
 import { operators } from './operator';
 
+/** The props of `SopsSecret`. */
 export interface SopsSecretProps {
   /** The encrypted file. A relative path starts at the project's folder. */
   readonly file: string;
@@ -81,7 +82,7 @@ export class SopsSecret extends UnitPart {
   }
 
   /** For the `valuesFrom` of a HelmRelease in the same namespace. */
-  get values(): ValuesReference {
+  get valuesReference(): ValuesReference {
     return { kind: 'Secret', name: this.name, key: this.holdsObjects ? undefined : this.key() };
   }
 

@@ -9,6 +9,7 @@ export interface SynthReport extends TreeChanges {
   readonly clusters: readonly { readonly name: string; readonly waves: readonly (readonly string[])[] }[];
   /** The warnings. */
   readonly findings: readonly Finding[];
+  /** What Keelson could not look into. */
   readonly unchecked: readonly Unchecked[];
 }
 

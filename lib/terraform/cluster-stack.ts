@@ -5,6 +5,7 @@ import { DurableStack } from './state';
 
 /** A whole stack, named after the cluster, that starts the cluster's engine. */
 export class ClusterStack extends DurableStack {
+  /** The stack's content. */
   readonly bootstrap: ClusterBootstrap;
 
   constructor(scope: Construct, cluster: Cluster, options: BootstrapOptions = {}) {

@@ -27,10 +27,25 @@ export interface DirectConnection {
    * @default the system's CAs
    */
   readonly caCertificate?: string;
+  /**
+   * A bearer token.
+   * @default none
+   */
   readonly token?: string | SecretValue;
+  /**
+   * PEM text.
+   * @default none
+   */
   readonly clientCertificate?: string;
+  /**
+   * PEM text.
+   * @default none
+   */
   readonly clientKey?: string | SecretValue;
-  /** A credential plug-in, such as `aws eks get-token`. */
+  /**
+   * A credential plug-in, such as `aws eks get-token`.
+   * @default none
+   */
   readonly exec?: {
     readonly command: string;
     readonly args?: readonly string[];
@@ -40,6 +55,7 @@ export interface DirectConnection {
   };
 }
 
+/** How Terraform reaches a cluster's API server. */
 export type Connection = KubeconfigConnection | DirectConnection;
 
 const KUBECONFIG_FIELDS = ['context', 'kubeconfig'];

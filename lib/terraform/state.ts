@@ -15,6 +15,7 @@ import { encryptedName } from '../model/ciphertext';
 import { refuse } from '../model/finding';
 import { aroundSynthesis } from './stack-folder';
 
+/** The props of `TerraformState`. */
 export interface TerraformStateProps {
   /**
    * Creates the backend of one stack, such as `new S3Backend(stack, { bucket, key: `${key}.tfstate` })`.

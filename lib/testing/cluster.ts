@@ -13,10 +13,16 @@ export interface SynthesizedObject extends Manifest {
 
 /** Picks the objects that fit every field that is set. */
 export interface ObjectQuery {
+  /** @default any */
   readonly kind?: string;
+  /** @default any */
   readonly name?: string;
+  /** @default any */
   readonly namespace?: string;
-  /** The unit whose folder holds the object. */
+  /**
+   * The unit whose folder holds the object.
+   * @default any, and the cluster's own folder
+   */
   readonly unit?: string;
 }
 

@@ -7,8 +7,12 @@ import { fail, onlyOne, synthesizedCluster, type SynthesizedCluster } from './cl
 /** Picks the findings of one code that fit every other field that is set. */
 export interface FindingPattern {
   readonly code: string;
+  /** @default either */
   readonly severity?: Finding['severity'];
-  /** A part of the message, or a pattern for it. */
+  /**
+   * A part of the message, or a pattern for it.
+   * @default any
+   */
   readonly message?: string | RegExp;
 }
 

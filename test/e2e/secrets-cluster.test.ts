@@ -42,7 +42,7 @@ describe.each(['flux', 'argo'] as const)('%s', (engine) => {
     clone.write('secrets/oak/values.yaml', `password: ${PLANTED}\n`);
     await clone.secrets('encrypt');
     const fluxOnly = `const values = new k.SopsSecret(shop, 'cache-secrets', { file: 'secrets/oak/values.enc.yaml' });
-new k.HelmRelease(shop, 'cache', { chart, valuesFrom: [values.values], provides: [] });
+new k.HelmRelease(shop, 'cache', { chart, valuesFrom: [values.valuesReference], provides: [] });
 engine.configure(shop, { substitute: { HOME: 'replaced' } });`;
     site.declare(
       `const shop = new k.Unit(cluster, 'shop', { namespace: 'shop' });

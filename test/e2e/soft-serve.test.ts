@@ -38,7 +38,7 @@ const cluster = new Cluster(fleet, 'oak', { kubeContext: 'oak', repo });
 new FluxBootstrap(cluster, 'flux');
 new NfsProvisioner(cluster, 'nas', { server: 'nas.example', path: '/k8s' });
 const pool = new MetalLbPool(cluster, 'lan', { addresses: ['192.168.1.40'] });
-new SoftServe(cluster, 'git', { adminPublicKeys: ['${admin.publicKey}'], storageClassName: 'nas', pool });
+new SoftServe(cluster, 'git', { adminPublicKeys: ['${admin.publicKey}'], storage: { storageClassName: 'nas' }, pool });
 `,
   });
   Object.assign(project.env, { KUBECONFIG: kube.kubeconfig, SSL_CERT_FILE: gitea.tls.certFile });

@@ -47,7 +47,7 @@ test('a repository with no server, a server with no repository, and a need that 
   );
   const { fleet, cluster } = inCluster();
   new Unit(cluster, 'disks', { source: { repo: REPO }, provides: [Ref.storageClass('disk')] });
-  new SoftServe(cluster, 'git', { adminPublicKeys, storageClassName: 'disk' });
+  new SoftServe(cluster, 'git', { adminPublicKeys, storage: { storageClassName: 'disk' } });
   expectRefusal(fleet, 'bootstrap-need', '"disks", which only the engine could install');
 });
 
@@ -57,7 +57,7 @@ test('an unread storage chart goes before the engine, after its own settings and
   new HelmRelease(storage, 'driver', { chart: chart() });
   object(storage, 'v1', 'ConfigMap', 'settings');
   new MetalLbPool(cluster, 'lan', { addresses: ['10.0.0.1'] });
-  new SoftServe(cluster, 'git', { adminPublicKeys, storageClassName: 'disk' });
+  new SoftServe(cluster, 'git', { adminPublicKeys, storage: { storageClassName: 'disk' } });
   expect(cluster.bootstrapSpec().beforeEngine).toMatchObject([
     { unit: 'disks.settings' },
     { name: 'driver' },

@@ -79,7 +79,7 @@ test('on Argo CD the operator comes along when it is needed, goes first, and can
 
 test('encrypted Helm values become a Secret that the release reads', () => {
   const { shop, add, finish } = setUp(FluxBootstrap, { 'values.enc.yaml': encrypted(`password: ${ENC}`) });
-  new HelmRelease(shop, 'cache', { chart: chart(), valuesFrom: [add().values], provides: [] });
+  new HelmRelease(shop, 'cache', { chart: chart(), valuesFrom: [add().valuesReference], provides: [] });
   const { find, codes } = synth(finish());
   expect(find('HelmRelease', 'cache').spec.valuesFrom).toMatchObject([
     { kind: 'Secret', name: 'db', valuesKey: 'values.yaml' },

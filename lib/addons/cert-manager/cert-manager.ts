@@ -11,6 +11,7 @@ import { SharedController } from '../../core/shared-controller';
 import { Unit, unitOptions } from '../../core/unit';
 import { GATEWAY_API, Ref } from '../../model/ref';
 
+/** The props of `CertManager`. */
 export type CertManagerProps = ChartOptions;
 
 const PROPS = shape<CertManagerProps>(CHART_OPTION_RULES);
@@ -53,7 +54,10 @@ export class CertManager extends Unit {
     );
   }
 
-  /** It looks for the Gateway API only when it starts. */
+  /**
+   * It looks for the Gateway API only when it starts.
+   * @internal
+   */
   protected override lateNeeds(): Ref[] {
     return gatewayUsers.has(this.cluster) ? [Ref.kind(GATEWAY_API, 'HTTPRoute')] : [];
   }

@@ -23,8 +23,10 @@ function addClusterIssuer(scope: Construct, name: string, spec: unknown): void {
 /** A ClusterIssuer named after its id. It brings cert-manager along. */
 export abstract class ClusterIssuer extends Unit implements Issuer {
   readonly issuesWildcards: boolean = true;
+  /** @internal */
   protected readonly controllerNamespace: string;
 
+  /** @internal */
   protected constructor(scope: Construct, id: string, schema: Rule, props: UnitOptions) {
     checkProps(CallSite.of(scope, id), schema, props);
     super(scope, id, unitOptions(props));
@@ -41,14 +43,18 @@ export abstract class ClusterIssuer extends Unit implements Issuer {
   }
 }
 
+/** The props of `SelfSignedIssuer`. */
+export type SelfSignedIssuerProps = UnitOptions;
+
 /** Signs each certificate with its own key. No client trusts such a certificate. */
 export class SelfSignedIssuer extends ClusterIssuer {
-  constructor(scope: Construct, id: string, props: UnitOptions = {}) {
+  constructor(scope: Construct, id: string, props: SelfSignedIssuerProps = {}) {
     super(scope, id, shape<UnitOptions>(UNIT_OPTION_RULES), props);
     addClusterIssuer(this, id, { selfSigned: {} });
   }
 }
 
+/** The props of `CaIssuer`. */
 export interface CaIssuerProps extends UnitOptions {
   /**
    * A TLS Secret in cert-manager's namespace that holds the CA.
@@ -85,12 +91,14 @@ export class CaIssuer extends ClusterIssuer {
     });
   }
 
+  /** @internal */
   protected override lateNeeds(): Ref[] {
     const { secretName } = this.props;
     return secretName === undefined ? [] : [certManagerSecret(this.cluster, secretName)];
   }
 }
 
+/** The props of `AcmeIssuer`. */
 export interface AcmeIssuerProps extends UnitOptions {
   /** @default none */
   readonly email?: string;
@@ -121,6 +129,7 @@ function secretNames(solver: unknown): string[] {
 
 /** Gets certificates from Let's Encrypt, or another ACME server. */
 export class AcmeIssuer extends ClusterIssuer {
+  /** @internal */
   override readonly issuesWildcards: boolean;
   private readonly solvers: object[];
 
@@ -138,6 +147,7 @@ export class AcmeIssuer extends ClusterIssuer {
     });
   }
 
+  /** @internal */
   override issue(scope: Construct, request: CertificateRequest): void {
     super.issue(scope, request);
     if (this.props.dns01 || !request.gateway) return;
@@ -148,10 +158,12 @@ export class AcmeIssuer extends ClusterIssuer {
     });
   }
 
+  /** @internal */
   protected override lateNeeds(): Ref[] {
     return secretNames(this.props.dns01).map((name) => certManagerSecret(this.cluster, name));
   }
 
+  /** @internal */
   protected override review(): UnitFinding[] {
     if (this.solvers.length > 0) return [];
     const message = 'This issuer has no way to prove a name, so its certificates would stay pending.';

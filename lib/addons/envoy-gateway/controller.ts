@@ -11,6 +11,7 @@ import { SharedController } from '../../core/shared-controller';
 import { Unit, unitOptions } from '../../core/unit';
 import { ENVOY_GATEWAY_API, GATEWAY_API, Ref } from '../../model/ref';
 
+/** The props of `EnvoyGatewayController`. */
 export interface EnvoyGatewayControllerProps extends ChartOptions {
   /**
    * Whether the chart brings the CRDs of the Gateway API and of Envoy Gateway. If not, something else must provide both.

@@ -82,6 +82,7 @@ export class EnvoyGateway extends Unit {
     return unit;
   }
 
+  /** @internal */
   protected override review(): UnitFinding[] {
     const issuer = this.props.tls?.issuer;
     if (issuer) {

@@ -16,6 +16,7 @@ import {
 import { UNIT_OPTION_RULES, type UnitOptions } from '../../core/unit';
 import { at } from '../../model/manifest';
 
+/** Where a gateway's certificate comes from. */
 export interface GatewayTls {
   /**
    * Issues a certificate for the domain and for every exposed host name.
@@ -34,6 +35,7 @@ export interface GatewayTls {
   readonly redirect?: boolean;
 }
 
+/** The props of `EnvoyGateway`. */
 export interface EnvoyGatewayProps extends UnitOptions {
   /**
    * Where the gateway's address comes from.
@@ -74,6 +76,7 @@ export interface EnvoyGatewayProps extends UnitOptions {
   readonly routeNamespaces?: readonly string[];
 }
 
+/** The options of `EnvoyGateway.expose`. */
 export interface ExposeOptions extends UnitOptions {
   /** @default `<name>.<domain>` */
   readonly hostname?: string;

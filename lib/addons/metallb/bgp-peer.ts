@@ -7,6 +7,7 @@ import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitFinding, type UnitOption
 import { parseAddress } from '../../model/addresses';
 import { metalLbNamespace, requireIpv6Bgp, usesFrr } from './metallb';
 
+/** The props of `MetalLbBgpPeer`. */
 export interface MetalLbBgpPeerProps extends UnitOptions {
   readonly peerAddress: string;
   readonly peerAsn: number;
@@ -74,6 +75,7 @@ export class MetalLbBgpPeer extends Unit {
     });
   }
 
+  /** @internal */
   protected override review(): UnitFinding[] {
     const { peerAddress, peerAsn, myAsn, ebgpMultiHop, nodeSelector } = this.props;
     const peers = this.cluster.node.findAll().filter((construct) => construct instanceof MetalLbBgpPeer);

@@ -13,6 +13,7 @@ import { Unit, unitOptions, type UnitFinding } from '../../core/unit';
 import { mergeValues, type Values } from '../../model/manifest';
 import { CRD_API } from '../../model/ref';
 
+/** The props of `MetalLb`. */
 export interface MetalLbProps extends ChartOptions {
   /**
    * Also announce from nodes that are excluded from external load balancers, as control-plane nodes are.
@@ -108,6 +109,7 @@ export class MetalLb extends Unit {
     return this.props.bgpBackend ? this.props.bgpBackend === 'frr-k8s' : ipv6BgpUsers.has(this.cluster);
   }
 
+  /** @internal */
   protected override review(): UnitFinding[] {
     const findings: UnitFinding[] = [];
     const ipv6User = ipv6BgpUsers.get(this.cluster);

@@ -12,7 +12,8 @@ import { ADDRESSES_ANNOTATION, POOL_ANNOTATION } from '../../model/load-balancer
 import { bgpPeer, type MetalLbBgpPeer } from './bgp-peer';
 import { metalLbNamespace, requireIpv6Bgp } from './metallb';
 
-export interface L2Options {
+/** How a pool is announced with ARP and NDP. */
+export interface MetalLbL2Options {
   /** @default every interface */
   readonly interfaces?: readonly string[];
   /**
@@ -22,14 +23,18 @@ export interface L2Options {
   readonly nodeSelector?: Readonly<Record<string, string>>;
 }
 
-export interface BgpOptions {
+/** How a pool is announced to routers. */
+export interface MetalLbBgpOptions {
   readonly peers: readonly MetalLbBgpPeer[];
   /**
    * Such as `65535:65282`.
    * @default none
    */
   readonly communities?: readonly string[];
-  /** @default none */
+  /**
+   * BGP's LOCAL_PREF, for peers in the cluster's own AS.
+   * @default none
+   */
   readonly localPref?: number;
   /**
    * Only nodes with these labels announce.
@@ -38,6 +43,7 @@ export interface BgpOptions {
   readonly nodeSelector?: Readonly<Record<string, string>>;
 }
 
+/** The props of `MetalLbPool`. */
 export interface MetalLbPoolProps extends UnitOptions {
   /** Single addresses, CIDRs and `first-last` ranges, IPv4 or IPv6. */
   readonly addresses: readonly string[];
@@ -55,9 +61,9 @@ export interface MetalLbPoolProps extends UnitOptions {
    * Announce with ARP and NDP.
    * @default on, unless `bgp` is set
    */
-  readonly l2?: L2Options;
+  readonly l2?: MetalLbL2Options;
   /** @default none */
-  readonly bgp?: BgpOptions;
+  readonly bgp?: MetalLbBgpOptions;
 }
 
 const community = rule(
@@ -72,9 +78,9 @@ const PROPS = shape<MetalLbPoolProps>({
   addresses: nonEmptyListOf(parsedBy(parseRange)),
   autoAssign: optional(flag),
   avoidBuggyIPs: optional(flag),
-  l2: optional(shape<L2Options>({ interfaces: optional(listOf(text)), nodeSelector: optional(labels) })),
+  l2: optional(shape<MetalLbL2Options>({ interfaces: optional(listOf(text)), nodeSelector: optional(labels) })),
   bgp: optional(
-    shape<BgpOptions>({
+    shape<MetalLbBgpOptions>({
       peers: nonEmptyListOf(bgpPeer),
       communities: optional(listOf(community)),
       localPref: optional(wholeNumber(0, 2 ** 31 - 1)),
@@ -98,7 +104,7 @@ export class MetalLbPool extends Unit implements AddressPool {
     super(scope, id, unitOptions(props));
     const { addresses, autoAssign, avoidBuggyIPs, bgp, l2 = bgp ? undefined : {} } = props;
     const metadata = { name: id, namespace: metalLbNamespace(this.cluster) };
-    const announce = ({ nodeSelector }: L2Options | BgpOptions): object => ({
+    const announce = ({ nodeSelector }: MetalLbL2Options | MetalLbBgpOptions): object => ({
       ipAddressPools: [id],
       nodeSelectors: nodeSelector && [{ matchLabels: nodeSelector }],
     });

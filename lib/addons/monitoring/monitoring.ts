@@ -14,6 +14,7 @@ import { Ref } from '../../model/ref';
 import { dashboards } from './dashboards';
 import { addScraping, MONITORING_API } from './scraping';
 
+/** The props of `Monitoring`. */
 export interface MonitoringProps extends ChartOptions {
   /** The engine whose controllers are watched. */
   readonly engine: Engine;
@@ -27,9 +28,15 @@ export interface MonitoringProps extends ChartOptions {
    * @default none
    */
   readonly labels?: Readonly<Record<string, string>>;
-  /** @default '10d' */
+  /**
+   * How long Prometheus keeps metrics.
+   * @default '10d'
+   */
   readonly retention?: string;
-  /** @default none: metrics are lost when the pod moves */
+  /**
+   * The volume that holds the metrics.
+   * @default none: metrics are lost when the pod moves
+   */
   readonly storage?: { readonly size: string; readonly storageClassName: string };
   /**
    * A Secret in the namespace with the keys `admin-user` and `admin-password`.

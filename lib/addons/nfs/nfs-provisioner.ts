@@ -10,6 +10,7 @@ import { parseAddress } from '../../model/addresses';
 import { DNS_NAME, toDnsLabel } from '../../model/names';
 import { addStorageClass, mountOptions, storageClass, type NfsStorageClass } from './storage-class';
 
+/** The props of `NfsProvisioner`. */
 export interface NfsProvisionerProps extends ChartOptions {
   /** The NFS server's name or address. */
   readonly server: string;

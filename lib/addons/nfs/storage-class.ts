@@ -5,6 +5,7 @@ import { flag, listOf, matching, oneOf, optional, text } from '../../core/rules'
 import type { Origin } from '../../model/finding';
 import { DEFAULT_CLASS_ANNOTATION } from '../../model/ref';
 
+/** One StorageClass of an NfsProvisioner. */
 export interface NfsStorageClass {
   /**
    * What happens to a claim's folder when the claim is deleted: it stays, is renamed to `archived-…`, or is erased.

@@ -13,13 +13,15 @@ import type { Finding } from '../../model/finding';
 import type { UnitPlan } from '../../model/plan';
 import { SSH_PORT, serverSpec } from './server';
 
+/** The props of `SoftServe`. */
 export interface SoftServeProps extends UnitOptions {
   /** The SSH public keys of the people who run the server and push to it. Remove one on the server too. */
   readonly adminPublicKeys: readonly string[];
-  /** @default the cluster's default class */
-  readonly storageClassName?: string;
-  /** @default '5Gi' */
-  readonly size?: string;
+  /**
+   * The volume that holds the repositories.
+   * @default 5Gi of the cluster's default class
+   */
+  readonly storage?: { readonly size?: string; readonly storageClassName?: string };
   /**
    * Gives the server an address outside the cluster, on port 22.
    * @default none: reach it with `kubectl port-forward`
@@ -32,8 +34,9 @@ export interface SoftServeProps extends UnitOptions {
 const PROPS = shape<SoftServeProps>({
   ...UNIT_OPTION_RULES,
   adminPublicKeys: nonEmptyListOf(publicKey),
-  storageClassName: optional(dnsName),
-  size: optional(size),
+  storage: optional(
+    shape<NonNullable<SoftServeProps['storage']>>({ size: optional(size), storageClassName: optional(dnsName) }),
+  ),
   pool: optional(addressPool),
   address: optional(ipAddress),
 });
@@ -49,7 +52,7 @@ export class SoftServe extends Unit {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
     const { inCluster, pushUrl, credentials } = enclosingCluster(scope, origin).repoPlan;
-    const { pool, address, storageClassName, size: storage = '5Gi' } = props;
+    const { pool, address, storage: { storageClassName, size: storage = '5Gi' } = {} } = props;
     if (!inCluster)
       refuseProps(
         origin,
@@ -91,15 +94,15 @@ export class SoftServe extends Unit {
   }
 
   /** @internal */
-  override describe(): { plan: UnitPlan; findings: Finding[] } {
-    const { plan, findings } = super.describe();
+  override _describe(): { plan: UnitPlan; findings: Finding[] } {
+    const { plan, findings } = super._describe();
     const repo = this.cluster.repoPlan;
     const data = {
       host: { from: 'hostKey' },
       'host.pub': { from: 'hostPublicKey' },
       'engine.pub': { from: 'publicKey', repo },
     } as const;
-    const secret = { name: IN_CLUSTER_SERVICE, namespace: this.namespace, data, origin: this.origin };
+    const secret = { name: IN_CLUSTER_SERVICE, namespace: this.namespace, data, origin: this._origin };
     return { plan: { ...plan, beforeEngine: true, secrets: [secret] }, findings };
   }
 }

@@ -21,19 +21,20 @@ import {
   reposOf,
   secondHalfOf,
   type ClusterPlan,
-  type EngineOutput,
+  type RenderedCluster,
   type OrderedCluster,
   type UnitPlan,
 } from '../../model/plan';
 import { Ref } from '../../model/ref';
 import { COMPARE_OPTIONS, describePlace, effectiveOf, rootApplication, unitApplication } from './applications';
 import { argoMetrics } from './metrics';
-import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectProps, type ArgoUnitOptions } from './options';
+import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectOptions, type ArgoUnitOptions } from './options';
 import { appProject } from './projects';
 import { reviewUnit } from './review';
 import { repositorySecrets, settingsSecret } from './secrets';
 import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, SOPS_VALUES, trustValues } from './values';
 
+/** The props of `ArgoAppOfApps`. */
 export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
   /**
    * The bcrypt hash of the admin's password.
@@ -71,7 +72,7 @@ export class ArgoAppOfApps extends Engine {
   readonly server: Backend;
   private readonly release: HelmRelease;
   private readonly settings = new UnitSettings<ArgoUnitOptions>(this, UNIT_OPTIONS);
-  private readonly projects = new Map<string, ArgoProjectProps>();
+  private readonly projects = new Map<string, ArgoProjectOptions>();
 
   constructor(
     scope: Construct,
@@ -116,7 +117,7 @@ export class ArgoAppOfApps extends Engine {
   }
 
   /** Creates an AppProject. Put units in it with `configure`. */
-  addProject(name: string, props: ArgoProjectProps = {}): void {
+  addProject(name: string, props: ArgoProjectOptions = {}): void {
     const origin = new CallSite(this.node.path);
     checkProps(origin, PROJECT_PROPS, { ...props, name });
     if (name === 'default' || this.projects.has(name))
@@ -124,11 +125,13 @@ export class ArgoAppOfApps extends Engine {
     this.projects.set(name, props);
   }
 
-  override treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'cascades'> {
+  /** @internal */
+  override _treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'cascades'> {
     return { cascades: this.settings.of(unit).cascadeDelete };
   }
 
-  override complete(own: UnitPlan, cluster: ClusterPlan): UnitPlan {
+  /** @internal */
+  override _complete(own: UnitPlan, cluster: ClusterPlan): UnitPlan {
     const releases = own.releases.map((release) => {
       if (release.name !== this.release.releaseName) return release;
       const trust = trustValues(reposOf(cluster), textAt(release.values, 'configs', 'ssh', 'extraHosts'));
@@ -140,8 +143,8 @@ export class ArgoAppOfApps extends Engine {
     return { ...own, releases };
   }
 
-  render(cluster: OrderedCluster): EngineOutput {
-    const { namespace, origin } = this;
+  render(cluster: OrderedCluster): RenderedCluster {
+    const { namespace, _origin: origin } = this;
     const findings: Finding[] = [];
     const existingProjects = existingNames(cluster, 'AppProject');
     const knownProjects = new Set([...this.projects.keys(), ...existingProjects]);

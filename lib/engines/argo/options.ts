@@ -15,12 +15,21 @@ import {
 
 /** Fields in which a live object may differ from Git. */
 export interface ArgoIgnoredDifference {
+  /** @default the core group */
   readonly group?: string;
   readonly kind: string;
+  /** @default objects of any name */
   readonly name?: string;
+  /** @default any namespace */
   readonly namespace?: string;
+  /** @default none */
   readonly jsonPointers?: readonly string[];
+  /** @default none */
   readonly jqPathExpressions?: readonly string[];
+  /**
+   * Every field that these managers own.
+   * @default none
+   */
   readonly managedFieldsManagers?: readonly string[];
 }
 
@@ -62,7 +71,8 @@ export interface ArgoUnitOptions {
   readonly patches?: readonly ObjectPatch[];
 }
 
-export interface ArgoProjectProps {
+/** What the units of an AppProject may do. */
+export interface ArgoProjectOptions {
   /** @default none */
   readonly description?: string;
   /** @default the sources of the project's units */
@@ -105,7 +115,7 @@ export const UNIT_OPTIONS = shape<ArgoUnitOptions>({
   patches: optional(objectPatches),
 });
 
-export const PROJECT_PROPS = shape<ArgoProjectProps & { name: string }>({
+export const PROJECT_PROPS = shape<ArgoProjectOptions & { name: string }>({
   name: dnsLabel,
   description: optional(text),
   sourceRepos: texts,

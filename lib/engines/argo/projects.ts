@@ -4,12 +4,12 @@ import { WAVE } from '../../model/engine-kinds';
 import { groupOf, type Manifest } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
 import { IN_CLUSTER, sourcesOf } from './applications';
-import type { ArgoProjectProps } from './options';
+import type { ArgoProjectOptions } from './options';
 
 /** By default a project allows exactly what its units use. */
 export function appProject(
   metadata: { name: string; namespace: string },
-  props: ArgoProjectProps,
+  props: ArgoProjectOptions,
   units: readonly OrderedUnit[],
   cluster: OrderedCluster,
 ): Manifest {

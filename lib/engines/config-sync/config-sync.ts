@@ -6,7 +6,7 @@ import { matching, oneOf, optional, text } from '../../core/rules';
 import type { Unit } from '../../core/unit';
 import { UnitSettings } from '../../core/unit-settings';
 import { OTHER_PINS } from '../../model/chart-pins';
-import type { EngineOutput, InstallManifest, OrderedCluster, UnitPlan } from '../../model/plan';
+import type { RenderedCluster, InstallManifest, OrderedCluster, UnitPlan } from '../../model/plan';
 import { Ref } from '../../model/ref';
 import { METRICS } from './metrics';
 import { OWN_NAMESPACES, SYNC_GROUP, SYSTEM_NAMESPACE } from './names';
@@ -15,9 +15,15 @@ import { renderConfigSync } from './render';
 
 /** A copy of `config-sync-manifest.yaml`. Give at most one of `url` and `file`. */
 export interface ConfigSyncManifest {
-  /** Terraform fetches it whenever it plans. */
+  /**
+   * Terraform fetches it whenever it plans.
+   * @default the manifest that was published with `version`, unless `file` is set
+   */
   readonly url?: string;
-  /** A relative path starts at the project's folder. */
+  /**
+   * A relative path starts at the project's folder.
+   * @default none
+   */
   readonly file?: string;
   /**
    * The deploy fails if the manifest has another digest.
@@ -26,6 +32,7 @@ export interface ConfigSyncManifest {
   readonly sha256?: string;
 }
 
+/** The props of `ConfigSync`. */
 export interface ConfigSyncProps extends ConfigSyncTiming {
   /**
    * The release to install, without the "v".
@@ -114,12 +121,13 @@ export class ConfigSync extends Engine {
     this.settings.add(unit, options);
   }
 
-  override treatmentOf(): Pick<UnitPlan, 'prunesAdopted'> {
+  /** @internal */
+  override _treatmentOf(): Pick<UnitPlan, 'prunesAdopted'> {
     return { prunesAdopted: true };
   }
 
-  render(cluster: OrderedCluster): EngineOutput {
-    const { manifest, timing, origin, defaults } = this;
+  render(cluster: OrderedCluster): RenderedCluster {
+    const { manifest, timing, _origin: origin, defaults } = this;
     return renderConfigSync(cluster, {
       manifest,
       timing,

@@ -15,6 +15,7 @@ export interface ConfigSyncTiming {
   readonly reconcileTimeout?: string;
 }
 
+/** How Config Sync treats one unit. */
 export interface ConfigSyncUnitOptions extends ConfigSyncTiming {
   /**
    * With 'namespace' the unit and its releases are RepoSyncs, which can touch the unit's namespace only.

@@ -11,14 +11,22 @@ import { unitOptions, type Unit } from '../../core/unit';
 import { UnitSettings } from '../../core/unit-settings';
 import { error, type Finding } from '../../model/finding';
 import type { Values } from '../../model/manifest';
-import type { EngineOutput, OrderedCluster, UnitPlan } from '../../model/plan';
-import { CHART_VERSIONS, COMPONENTS, kindsOf, REQUIRED_COMPONENTS, type FluxComponent } from './components';
+import type { OrderedCluster, RenderedCluster, UnitPlan } from '../../model/plan';
+import {
+  CHART_VERSIONS,
+  COMPONENTS,
+  kindsOf,
+  REQUIRED_COMPONENTS,
+  type FluxComponent,
+  type FluxVersion,
+} from './components';
 import { fluxMetrics } from './metrics';
 import { operatorReleases } from './operator';
 import { TIMING_RULES, UNIT_OPTIONS, type FluxTiming, type FluxUnitOptions } from './options';
 import { renderFlux } from './render';
 import { postBuildOf } from './substitution';
 
+/** The props of `FluxBootstrap`. */
 export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTiming {
   /**
    * With 'operator', the Flux Operator installs Flux. `chart` then applies to both of its charts, and `values` to
@@ -30,7 +38,7 @@ export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTim
    * The version of Flux. For one that is not listed, set `chart.version`, or the operator's `values`.
    * @default that of the pinned chart
    */
-  readonly version?: keyof typeof CHART_VERSIONS;
+  readonly version?: FluxVersion;
   /** @default the source, kustomize, helm and notification controllers */
   readonly components?: readonly FluxComponent[];
   /**
@@ -122,6 +130,7 @@ function chartValues(
 export class FluxBootstrap extends Engine {
   declare readonly namespace: string;
   override readonly metrics: EngineMetrics;
+  /** @internal */
   override readonly decryptsSops = true;
   private readonly settings = new UnitSettings<FluxUnitOptions>(this, UNIT_OPTIONS);
 
@@ -177,12 +186,13 @@ export class FluxBootstrap extends Engine {
     this.settings.add(unit, options);
   }
 
-  override treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades'> {
+  /** @internal */
+  override _treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades'> {
     const options = this.settings.of(unit);
     return { substitutes: postBuildOf(options) !== undefined, cascades: options.cascadeDelete };
   }
 
-  render(cluster: OrderedCluster): EngineOutput {
+  render(cluster: OrderedCluster): RenderedCluster {
     const {
       interval,
       retryInterval,
@@ -201,7 +211,7 @@ export class FluxBootstrap extends Engine {
       watchAllNamespaces,
       multiTenant,
     };
-    const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this.origin);
+    const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this._origin);
     if (!sync) return { ...output, bootstrapObjects: [], secrets: [] };
     return { ...output, findings: [...output.findings, ...this.checkWriteAccess(cluster)] };
   }
@@ -213,7 +223,7 @@ export class FluxBootstrap extends Engine {
     return [
       error(
         'read-only-key',
-        { origin: this.origin },
+        { origin: this._origin },
         message,
         'Use GitCredentials.generatedKey({ write: true }), or leave the component out.',
       ),

@@ -20,10 +20,12 @@ export interface FluxTiming {
   readonly timeout?: string;
 }
 
+/** An object whose health Flux waits for. */
 export interface FluxHealthCheck {
   readonly apiVersion: string;
   readonly kind: string;
   readonly name: string;
+  /** @default the unit's namespace */
   readonly namespace?: string;
 }
 
@@ -31,15 +33,29 @@ export interface FluxHealthCheck {
 export interface FluxHealthExpression {
   readonly apiVersion: string;
   readonly kind: string;
+  /** True when the object is healthy. */
   readonly current: string;
+  /**
+   * True while it is on its way.
+   * @default none
+   */
   readonly inProgress?: string;
+  /**
+   * True when it has failed.
+   * @default none
+   */
   readonly failed?: string;
 }
 
+/** An object whose keys Flux substitutes for `${NAME}`. */
 export interface FluxVariableSource {
   readonly kind: 'Secret' | 'ConfigMap';
   /** In Flux's namespace. */
   readonly name: string;
+  /**
+   * It may be missing.
+   * @default false
+   */
   readonly optional?: boolean;
 }
 
