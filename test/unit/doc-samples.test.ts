@@ -10,6 +10,7 @@ import { manualSamples, samplesIn } from '../support/doc-samples/samples';
 const PROBES = {
   wrongProp: `const size = 1;\nnew Unit(cluster, 'shop', { namespaze: 'shop' });`,
   wrongAmbientUse: `gateway.expoze('shop');`,
+  wrongValue: `import type { ValkeyValues } from './chart-values'; ({ replicaz: 2 }) satisfies ValkeyValues;`,
   unknownName: `new Unit(clutser, 'shop');`,
   internal: `cluster.compile();`,
   overlap: `new MetalLbPool(cluster, 'dmz', { addresses: ['192.168.1.40'] }); void pool;`,
@@ -45,6 +46,7 @@ describe('the check itself', () => {
   test.each([
     ['wrongProp', /^wrongProp:12 .*'namespaze' does not exist/],
     ['wrongAmbientUse', /'expoze' does not exist on type 'EnvoyGateway'/],
+    ['wrongValue', /'replicaz' does not exist/],
     ['unknownName', /Cannot find name 'clutser'/],
     ['internal', /"compile" is internal/],
   ] as const)('reports a type error: %s', (name, message) => {

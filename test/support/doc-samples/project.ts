@@ -3,7 +3,9 @@ import { dirname, join } from 'node:path';
 import { GitRepo } from 'keelson';
 import { CallSite } from '../../../lib/core/origin';
 import { planRemote } from '../../../lib/core/remote-source';
+import { chartEntry } from '../../../lib/lock/chart-entry';
 import { emptyLock, formatLock, globKey, LOCK_FILE } from '../../../lib/lock/lock-file';
+import { formatTypes } from '../../../lib/lock/types-file';
 import { formatInventory, INVENTORY_FILE } from '../../../lib/model/inventory';
 import { ENC, encrypted, encryptedSecret } from '../ciphertext';
 
@@ -16,9 +18,7 @@ export const MEMBERS = [
 /** The project's own modules that a sample may import, as TypeScript. Samples count as files in clusters/. */
 export const PROJECT_MODULES: Record<string, string> = {
   './fleet': `export { fleet } from './ambient';`,
-  './chart-values': `
-    export type ValkeyValues = { replicas?: number; image?: { tag?: string } };
-    export const untyped = (values: Record<string, unknown>): object => values;`,
+  './chart-values': formatTypes({ charts: { 'valkey 1.2.3': chartEntry(join(__dirname, 'valkey')) } }),
 };
 
 const packages = planRemote({ repo: GitRepo.github('example/packages'), path: 'apps/*', tag: 'v3' }, new CallSite(''));

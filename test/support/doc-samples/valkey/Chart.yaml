@@ -1,0 +1,3 @@
+apiVersion: v2
+name: valkey
+version: 1.2.3
