@@ -4,7 +4,7 @@ import { readYaml } from '../model/yaml-reader';
 import type { Repository } from './tree';
 
 /** YAML, but without the extension that would make an engine try to apply it. */
-export const SETTINGS_FILE = '.keelsonrc';
+const SETTINGS_FILE = '.keelsonrc';
 
 const text = v.pipe(v.string(), v.regex(/\S/));
 const Settings = v.strictObject({

@@ -8,7 +8,7 @@ import { Ref, refKey, refOf } from '../model/ref';
 import { assembleArtifact } from './artifact';
 import { resolvePath, type Repository, type Tree } from './tree';
 
-export const SOURCE_API = 'source.toolkit.fluxcd.io';
+const SOURCE_API = 'source.toolkit.fluxcd.io';
 const DEFAULT_REVISIONS = ['', 'HEAD', 'main', 'master'];
 
 /** A path as an engine reads it: from the top of its source, with or without a slash in front. */

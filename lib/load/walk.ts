@@ -13,7 +13,7 @@ import { fluxRelease, isHelmRelease } from './flux-releases';
 import { sourcePath, Sources } from './sources';
 import type { Stage } from './stage';
 
-export const MAX_UNITS = 5000;
+const MAX_UNITS = 5000;
 const ENTRY = '(entry)';
 const IN_CLUSTER = [
   'https://kubernetes.default.svc',

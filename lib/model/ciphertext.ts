@@ -72,7 +72,7 @@ export interface Envelope {
 }
 
 /** The `sops` entry of a document, if it is encrypted. */
-export function envelopeOf(document: unknown): Envelope | undefined {
+function envelopeOf(document: unknown): Envelope | undefined {
   const sops = at(document, 'sops');
   const mac = textAt(sops, 'mac');
   if (!mac) return undefined;

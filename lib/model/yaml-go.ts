@@ -3,8 +3,8 @@
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { refuse, type Origin } from './finding';
 
-export const MAX_DEPTH = 100;
-export const MAX_EXPANDED_VALUES = 2_000_000;
+const MAX_DEPTH = 100;
+const MAX_EXPANDED_VALUES = 2_000_000;
 
 const scalar = (tag: string, pattern: RegExp, construct: (text: string) => unknown): Type =>
   new Type(tag, { kind: 'scalar', resolve: (text: string | null) => text !== null && pattern.test(text), construct });

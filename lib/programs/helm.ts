@@ -4,7 +4,7 @@ import { readGoYaml } from '../model/yaml-go';
 import { start } from './run';
 
 /** That of the built-in schemas. */
-export const KUBERNETES_VERSION = '1.34.0';
+const KUBERNETES_VERSION = '1.34.0';
 
 /** What charts most often look for before they add an object. */
 const COMMON_APIS = Object.entries({

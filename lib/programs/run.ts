@@ -59,7 +59,7 @@ export function run(
   return { status, stdout, stderr: isLate ? `It gave no answer in ${limitSeconds ?? 0} s.` : stderr.toString().trim() };
 }
 
-export const TIME_LIMIT_SECONDS = 120;
+const TIME_LIMIT_SECONDS = 120;
 
 /** The same without blocking, and with a time limit. Undefined if the program is not installed. */
 export function start(

@@ -41,8 +41,17 @@ export function makeKeys(
   root: string,
   { name, engine }: ClusterChoices,
   { recipient, withDeployKey }: KeyChoices,
-  listener: Listener,
+  outer: Listener,
 ): Pick<ClusterChoices, 'ageKey' | 'deployKeyFile'> {
+  // Each step changes the rules, and once is enough to say so.
+  const told = new Set<string>();
+  const listener: Listener = {
+    ...outer,
+    done(verb, file) {
+      if (!told.has(file)) outer.done(verb, file);
+      told.add(file);
+    },
+  };
   const workspace = new Workspace(root);
   if (!workspace.read(RULES_FILE)) {
     // A cluster's name has no "@", so this one is never taken.

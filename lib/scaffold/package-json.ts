@@ -18,7 +18,7 @@ const MANIFEST_SIDE = ['@types/node', 'cdk8s', 'cdk8s-cli', 'constructs', 'tsx',
 const specIn = ({ dependencies, devDependencies }: PackageJson, name: string): string | undefined =>
   dependencies?.[name] ?? devDependencies?.[name];
 
-export function readPackage(folder: ProjectFolder): PackageJson {
+function readPackage(folder: ProjectFolder): PackageJson {
   const parsed = parseJson(
     folder.read(FILE) ?? JSON.stringify({ name: toDnsLabel(basename(folder.root)), private: true }),
   );

@@ -47,7 +47,7 @@ export function obstacleOf(pair: Pair, state: PairState): Finding | undefined {
 }
 
 /** Its recipients, or the choice of what is readable, are not those of its rule. */
-export function breaksRule(pair: Pair, ciphertext: Ciphertext): boolean {
+function breaksRule(pair: Pair, ciphertext: Ciphertext): boolean {
   const { missing, extra } = compareRecipients(pair.rule.recipients, ciphertext.recipients);
   const { encryptedRegex } = pair.rule;
   const otherScope =

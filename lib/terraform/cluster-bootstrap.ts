@@ -7,12 +7,14 @@ import { addProviders, type Connection } from './connection';
 import type { Context, Prerequisites } from './context';
 import { addDeployKeys } from './deploy-keys';
 import { installManifest } from './install-manifest';
+import { refuseOtherLibrary } from './other-library';
 import { writeOwnCharts } from './own-charts';
 import { chartRelease, ensureNamespace, handedOver, objectsRelease, objectValues, ownRelease } from './releases';
 import { ensureRepositoryStack } from './repository-stack';
 import { addSecret } from './secrets';
 import { aroundSynthesis } from './stack-folder';
 
+/** How Terraform reaches a cluster, and how long it waits. */
 export interface BootstrapOptions {
   /** @default the cluster's `kubeContext` */
   readonly connection?: Connection;
@@ -23,6 +25,7 @@ export interface BootstrapOptions {
   readonly timeoutSeconds?: number;
 }
 
+/** The props of `ClusterBootstrap`. */
 export interface ClusterBootstrapProps extends BootstrapOptions {
   readonly cluster: Cluster;
   /**
@@ -66,6 +69,7 @@ export class ClusterBootstrap extends Construct {
     const { cluster, connection = {}, timeoutSeconds = 600, dependsOn = [] } = props;
     const spec = cluster.bootstrapSpec();
     const stack = TerraformStack.of(this);
+    refuseOtherLibrary(stack, origin);
 
     const explicit = 'host' in connection ? connection : { context: cluster.kubeContext, ...connection };
     const providers = addProviders(this, spec, explicit, origin);

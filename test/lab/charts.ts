@@ -123,7 +123,7 @@ binaryData: { values: {{ toJson .Values | b64enc }} }
   });
 }
 
-export async function packageChart(lab: Lab, folder: string, version?: string) {
+async function packageChart(lab: Lab, folder: string, version?: string) {
   const output = await lab.run('helm', [
     'package',
     folder,

@@ -159,3 +159,10 @@ test('a password in the Helm values is refused', () => {
     'adminPasswordHash',
   );
 });
+
+test("a patch cannot give Argo CD's own Application the finalizer", () => {
+  const { fleet, argo } = argoCluster();
+  const operations = [JsonPatch.add('/metadata/finalizers', ['resources-finalizer.argocd.argoproj.io'])];
+  argo.configure(argo, { patches: [{ kind: 'Application', operations }] });
+  expectRefusal(fleet, 'unsafe-cascade');
+});

@@ -47,7 +47,7 @@ function compactKeyword(keyword: string, value: unknown): unknown {
   }
 }
 
-export function compactSchema(schema: unknown): JsonSchema {
+function compactSchema(schema: unknown): JsonSchema {
   if (!isRecord(schema)) return ANYTHING;
   const compact: Record<string, unknown> = {};
   for (const [keyword, value] of Object.entries(schema)) {

@@ -13,6 +13,7 @@ import { mapOf, optional, secretKey, unitName } from '../../core/rules';
 import { secretValue, type SecretValue } from '../../core/secret-value';
 import { unitOptions, type Unit } from '../../core/unit';
 import { UnitSettings } from '../../core/unit-settings';
+import { extended } from '../../model/collections';
 import { SYNC_OPTIONS } from '../../model/engine-kinds';
 import type { Finding } from '../../model/finding';
 import { at, mergeValues, textAt } from '../../model/manifest';
@@ -158,13 +159,11 @@ export class ArgoAppOfApps extends Engine {
     });
     const children = cluster.units.map((unit) => {
       const options = this.settings.of(unit);
-      findings.push(...reviewUnit(unit, cluster, options, knownProjects));
-      return applyPatches(
-        unitApplication(unit, cluster, namespace, options),
-        options.patches ?? [],
-        unit.origin,
-        findings,
-      );
+      const plain = unitApplication(unit, cluster, namespace, options);
+      const application = applyPatches(plain, options.patches ?? [], unit.origin, findings);
+      // A patch can add the finalizer too.
+      findings.push(...reviewUnit(extended(unit, effectiveOf(application, unit)), cluster, options, knownProjects));
+      return application;
     });
     for (const unit of cluster.units.filter((candidate) => candidate.splitFrom === undefined)) {
       const halves = children.filter(({ metadata }) => [unit.name, secondHalfOf(unit.name)].includes(metadata.name));

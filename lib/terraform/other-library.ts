@@ -1,0 +1,17 @@
+import { TerraformStack } from 'cdktf';
+import { refuse, type Origin } from '../model/finding';
+
+/** jsii marks each class of cdktf and of cdktn with its full name. */
+const libraryOf = (type: object): string | undefined =>
+  (Reflect.get(type, Symbol.for('jsii.rtti')) as { fqn: string } | undefined)?.fqn.split('.')[0];
+
+/** A stack of CDK Terrain calls methods that the resources of CDKTF lack. */
+export function refuseOtherLibrary(stack: TerraformStack, origin: Origin): void {
+  if (libraryOf(stack.constructor) !== 'cdktn' || libraryOf(TerraformStack) === 'cdktn') return;
+  refuse(
+    'misplaced',
+    { origin },
+    'This stack comes from cdktn, and cannot hold the resources of cdktf.',
+    'Use a ClusterStack; or install "cdktf@npm:cdktn", and import it as cdktf everywhere.',
+  );
+}
