@@ -1,8 +1,9 @@
+import exactVersion from 'semver/functions/valid';
 import { at, listAt, textAt } from '../model/manifest';
 import { conditionOf, isObserved, type IsCurrent, type Verdict } from './verdict';
 
 const STAGES = ['source', 'rendering', 'sync'];
-const EXACT_VERSION = /^v?\d+\.\d+\.\d+([-+]\S*)?$/;
+
 /** An unknown kind, a missing namespace or a silent webhook: another sync brings it, and Config Sync retries. */
 const WAITS_FOR_ANOTHER_SYNC = /KNV1021|namespaces "[^"]+" not found|failed calling webhook/;
 
@@ -19,7 +20,7 @@ function raised(object: unknown, type: string): string | undefined {
 function describesSpec(live: unknown, stage: unknown, type: string): boolean {
   const wanted = (field: string): string => textAt(live, 'spec', type, field) ?? '';
   const fields = ['repo', 'branch', 'revision', 'dir', 'image', 'chart'].filter(wanted);
-  if (EXACT_VERSION.test(wanted('version'))) fields.push('version');
+  if (exactVersion(wanted('version'))) fields.push('version');
   return fields.every((field) => [undefined, '', wanted(field)].includes(textAt(stage, `${type}Status`, field)));
 }
 

@@ -1,5 +1,5 @@
 // Keelson as a new user gets it: installed into an empty folder, from its tarball and from Git.
-import { cpSync, existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { step, useLab, type Lab } from '../lab/lab';
 import { REPOSITORY } from '../lab/project';
@@ -15,14 +15,20 @@ async function snapshot(lab: Lab) {
   });
   for (const file of listed.split('\0').filter((path) => path && existsSync(join(REPOSITORY, path))))
     cpSync(join(REPOSITORY, file), join(source, file));
+  return source;
+}
+
+async function gitUrl(lab: Lab) {
+  const cwd = await snapshot(lab);
   for (const args of ['init --quiet', 'add --all', 'commit --quiet --message Snapshot'])
-    await lab.run('git', args.split(' '), { cwd: source });
-  return `git+file://${source}`;
+    await lab.run('git', args.split(' '), { cwd });
+  return `git+file://${cwd}`;
 }
 
 async function tarball(lab: Lab) {
-  const folder = lab.folder('packed');
-  await lab.run(NPM, ['pack', '--pack-destination', folder], { cwd: REPOSITORY });
+  const [cwd, folder] = [await snapshot(lab), lab.folder('packed')];
+  symlinkSync(join(REPOSITORY, 'node_modules'), join(cwd, 'node_modules'));
+  await lab.run(NPM, ['pack', '--pack-destination', folder], { cwd });
   return join(folder, readdirSync(folder)[0]);
 }
 
@@ -40,7 +46,7 @@ export const wrong = (): unknown => new Fleet({ outdri: 'gitops' });
 
 describe.each([
   { from: 'its tarball', pack: tarball, type: 'commonjs', engine: 'flux', repo: 'git@github.com:example/fleet.git' },
-  { from: 'a Git URL', pack: snapshot, type: 'module', engine: 'argo', repo: 'https://gitlab.com/example/ops/fleet' },
+  { from: 'a Git URL', pack: gitUrl, type: 'module', engine: 'argo', repo: 'https://gitlab.com/example/ops/fleet' },
 ])('installed from $from, as $type', ({ pack, type, engine, repo }) => {
   const lab = useLab();
   const cwd = lab.folder('my fleet');

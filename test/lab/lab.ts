@@ -77,7 +77,8 @@ export class Lab {
     GIT_COMMITTER_EMAIL: 'lab@example.test',
     GIT_TERMINAL_PROMPT: '0',
     // Nearly every program here is written in Go, and the lab is shorter of cores than of memory.
-    GOGC: '300',
+    GOGC: '400',
+    GOMAXPROCS: '1',
   };
   private reaper?: ChildProcess;
   private readonly cleanups: (() => unknown)[] = [];

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Lab } from './lab';
 
 export const REPOSITORY = resolve(__dirname, '../..');
-const BUILT = join(REPOSITORY, '.lab/build/lib');
+const BUILT = join(REPOSITORY, 'dist/lib');
 export const KEELSON = join(BUILT, 'cli/main.js');
 
 /** A user's project that imports this checkout as `keelson`, with the same entry files as clusters/. */

@@ -21,7 +21,7 @@ function addClusterIssuer(scope: Construct, name: string, spec: unknown): void {
 }
 
 /** A ClusterIssuer named after its id. It brings cert-manager along. */
-export abstract class ClusterIssuer extends Unit implements Issuer {
+abstract class ClusterIssuer extends Unit implements Issuer {
   readonly issuesWildcards: boolean = true;
   /** @internal */
   protected readonly controllerNamespace: string;
