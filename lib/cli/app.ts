@@ -11,12 +11,11 @@ import { decodeText, readYaml } from '../model/yaml-reader';
 import {
   CLUSTERS_VARIABLE,
   EXPORT_VARIABLE,
-  untouchedBy,
   type ExportedCluster,
   type ExportedRefusal,
   type ExportedTree,
 } from '../synth/export';
-import { guardTree, type Baseline, type GuardedCluster } from '../synth/guarded';
+import { guardTree, untouchedBy, type Baseline, type GuardedCluster } from '../synth/guarded';
 import { UsageError } from './usage-error';
 
 export const APP_CONFIG = 'cdk8s.yaml';
@@ -120,6 +119,7 @@ export function guardExported(
   const untouched = untouchedBy(tree);
   return guardTree(baseline, clusters.map(guarded), {
     removedClusters,
+    others: tree.others,
     isUntouched: isUntouched ?? ((directory) => untouched.has(directory)),
   });
 }

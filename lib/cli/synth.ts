@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { aboutFile, error, hasErrors, type Finding } from '../model/finding';
-import { decodeFiles, untouchedBy, type ExportedTree } from '../synth/export';
-import { baselineAt, foldersOfOthers, lastWritten } from '../synth/guarded';
+import { decodeFiles, type ExportedTree } from '../synth/export';
+import { baselineAt, foldersOfOthers, lastWritten, untouchedBy } from '../synth/guarded';
 import { pendingChanges } from '../synth/tree';
 import { writeTree } from '../synth/tree-writer';
 import { guardExported, runApp } from './app';

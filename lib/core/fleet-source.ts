@@ -26,11 +26,12 @@ function refuseStrayCharts(scope: Construct): void {
 /** The clusters inside `scope`, or those of them that have one of `names`. */
 export function fleetSource(scope: Construct, names?: readonly string[]): FleetSource {
   if (scope.node.tryGetContext(FLEET_CONTEXT) !== undefined) refuseStrayCharts(scope);
-  const chosen = new Set(clustersIn(scope).filter(({ name }) => names?.includes(name) ?? true));
+  const clusters = clustersIn(scope);
+  const chosen = new Set(clusters.filter(({ name }) => names?.includes(name) ?? true));
   const all = clustersIn(scope.node.root);
   return {
-    chosen: [...chosen],
-    others: all.filter((cluster) => !chosen.has(cluster)),
+    clusters: clusters.map((cluster) => ({ compile: () => cluster.compile(), isChosen: chosen.has(cluster) })),
+    others: all.filter((cluster) => !chosen.has(cluster)).map(({ name, directory }) => ({ name, directory })),
     findings: fleetPartsOf(scope).flatMap((part) => part.review(all)),
   };
 }

@@ -12,6 +12,7 @@ import type { Stage } from '../model/plan-record';
 import { bootstrapSpec } from './bootstrap';
 import type { BuiltCluster, BuiltFleet, CompiledCluster } from './build';
 import { clusterFiles, unitManifests } from './files';
+import type { ClusterPlace } from './guarded';
 import type { OrderStep } from './order-page';
 import { prerequisitesOf, type Prerequisites } from './prerequisites';
 
@@ -50,7 +51,7 @@ export interface ExportedCluster {
 export interface ExportedTree {
   readonly outdir: string;
   /** The clusters that are not part of it. */
-  readonly others: readonly { readonly name: string; readonly directory: string }[];
+  readonly others: readonly ClusterPlace[];
   readonly removedClusters: readonly string[];
   readonly findings: readonly Finding[];
   readonly unchecked: readonly Unchecked[];
@@ -71,10 +72,6 @@ const encode = (path: string, content: string | Uint8Array): [string, string] =>
   path,
   Buffer.from(content).toString('base64'),
 ];
-
-export function untouchedBy({ others }: ExportedTree): Set<string> {
-  return new Set(others.map(({ directory }) => directory));
-}
 
 export function decodeFiles(files: EncodedFiles): Map<string, Buffer> {
   return new Map(files.map(([path, base64]) => [path, Buffer.from(base64, 'base64')]));

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { committedFiles } from '../guard/baseline';
 import { droppedCluster, guardCluster } from '../guard/guard';
-import { aboutFile, refuse, type Finding, type Origin } from '../model/finding';
+import { aboutFile, error, refuse, type Finding, type Origin } from '../model/finding';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
 import { clusterFolders } from './record';
 
@@ -45,9 +45,19 @@ export function lastWritten(outdir: string, untouched: ReadonlySet<string>): Bas
   return new Map([...inGit, ...onDisk]);
 }
 
-export interface GuardedCluster {
+export interface ClusterPlace {
   readonly name: string;
   readonly directory: string;
+}
+
+/** The folders of the clusters that are not part of a synth. One of them may have the same folder in another tree. */
+export function untouchedBy({ clusters, others }: Record<'clusters' | 'others', readonly ClusterPlace[]>): Set<string> {
+  const untouched = new Set(others.map(({ directory }) => directory));
+  for (const { directory } of clusters) untouched.delete(directory);
+  return untouched;
+}
+
+export interface GuardedCluster extends ClusterPlace {
   readonly plan: string | Uint8Array;
   readonly originOf?: (unit: string) => Origin;
 }
@@ -55,7 +65,7 @@ export interface GuardedCluster {
 /** Picks the folders that neither are the clusters' nor were, nor were those of `removedClusters`. */
 export function foldersOfOthers(
   baseline: Baseline,
-  clusters: readonly Omit<GuardedCluster, 'plan'>[],
+  clusters: readonly ClusterPlace[],
   removedClusters: readonly string[] = [],
 ): FolderFilter {
   const directories = new Set(clusters.map(({ directory }) => directory));
@@ -70,12 +80,26 @@ export interface GuardScope {
   readonly removedClusters: readonly string[];
   /** Whether a folder that none of the clusters has is somebody else's concern. */
   readonly isUntouched: FolderFilter;
+  /** The clusters that still exist, but are not written now. */
+  readonly others?: readonly ClusterPlace[];
+}
+
+const isInside = (inner: string, outer: string): boolean => `${inner}/`.startsWith(`${outer}/`);
+
+function takenFolder({ name, directory }: ClusterPlace, holder: ClusterPlace): Finding {
+  const message = `"${name}" would write to ${directory}, but ${holder.directory} still holds "${holder.name}".`;
+  return error(
+    'shared-path',
+    aboutFile(holder.directory),
+    message,
+    'Synthesize the whole fleet, or choose another folder.',
+  );
 }
 
 export function guardTree(
   baseline: Baseline,
   clusters: readonly GuardedCluster[],
-  { removedClusters, isUntouched }: GuardScope,
+  { removedClusters, isUntouched, others = [] }: GuardScope,
 ): Finding[] {
   const byDirectory = new Map(clusters.map((cluster) => [cluster.directory, cluster]));
   return [...baseline].flatMap(([directory, bytes]) => {
@@ -84,9 +108,15 @@ export function guardTree(
     if (plan?.equals(bytes)) return [];
     const file = posix.join(directory, PLAN_FILE);
     const before = parsePlanRecord(bytes, file);
+    const isStillThere = cluster?.name !== before.name && others.some(({ name }) => name === before.name);
+    if (cluster && isStillThere) return takenFolder(cluster, before);
     if (cluster && plan) return guardCluster(before, parsePlanRecord(plan, file), cluster.originOf);
     // A plan that names another folder is in somebody's copy.
-    if (before.directory !== directory || isUntouched(directory)) return [];
+    if (before.directory !== directory) return [];
+    if (isUntouched(directory))
+      return clusters
+        .filter((other) => isInside(other.directory, directory) || isInside(directory, other.directory))
+        .map((other) => takenFolder(other, before));
     return droppedCluster(
       before,
       directory,

@@ -8,15 +8,16 @@ import { isStaged, PLAN_FILE } from '../model/plan-record';
 import { FleetReview, type BuiltCluster, type BuiltFleet, type CompiledCluster, type Review } from './build';
 import { exportTree, handOver } from './export';
 import { clusterFiles, writtenDocuments, type Files } from './files';
-import { guardTree, lastWritten, type GuardedCluster } from './guarded';
+import { guardTree, lastWritten, untouchedBy, type ClusterPlace, type GuardedCluster } from './guarded';
 import { installOrder, type SynthReport } from './report';
 import { TreeWriter } from './tree-writer';
 
 /** The constructs, read when their turn comes. */
 export interface FleetSource {
-  readonly chosen: readonly { compile(): CompiledCluster }[];
+  /** Those that are not chosen are only held against the others. */
+  readonly clusters: readonly { readonly isChosen: boolean; readonly compile: () => CompiledCluster }[];
   /** The clusters that still exist, but are not part of this synth. */
-  readonly others: readonly { readonly name: string; readonly directory: string; compile(): CompiledCluster }[];
+  readonly others: readonly ClusterPlace[];
   /** What the constructs that span clusters object to. */
   readonly findings: readonly Finding[];
 }
@@ -70,25 +71,30 @@ function bypasses(outdir: string, plans: readonly ClusterPlan[]): Finding[] {
     .map(({ name, repo }) => bypassFinding(name, repo.branch));
 }
 
+/** All are read, and in order, so that a cluster comes out the same whichever others are chosen. */
+function* chosenOf({ clusters }: FleetSource, review: FleetReview): Generator<CompiledCluster> {
+  for (const { isChosen, compile } of clusters) {
+    if (isChosen) yield compile();
+    else review.addNeighbour(compile().plan);
+  }
+}
+
 /** Without `outdir`, nothing is asked of Git. */
-function conclude(review: FleetReview, { others, findings }: FleetSource, outdir?: string): Review {
-  const bypassed = outdir === undefined ? [] : bypasses(outdir, review.outlines);
-  for (const other of others) review.addNeighbour(other.compile().plan);
-  return review.finish([...findings, ...bypassed]);
+function conclude(review: FleetReview, { findings }: FleetSource, outdir?: string): Review {
+  return review.finish([...findings, ...(outdir === undefined ? [] : bypasses(outdir, review.outlines))]);
 }
 
 /** Keeps every cluster in memory, and gives the findings instead of throwing them. */
 export function reviewSource(source: FleetSource, outdir?: string): BuiltFleet & { compiled: CompiledCluster[] } {
   const review = new FleetReview();
-  const compiled = source.chosen.map((cluster) => cluster.compile());
+  const compiled = [...chosenOf(source, review)];
   const clusters = compiled.flatMap((cluster) => review.add(cluster) ?? []);
   return { compiled, clusters, ...conclude(review, source, outdir) };
 }
 
 function exportFleet(source: FleetSource, { outdir, removedClusters }: Destination, file: string): SynthReport {
   const built = reviewSource(source, outdir);
-  const others = source.others.map(({ name, directory }) => ({ name, directory }));
-  handOver(file, exportTree(built.compiled, built, { outdir, others, removedClusters }));
+  handOver(file, exportTree(built.compiled, built, { outdir, others: source.others, removedClusters }));
   const clusters = built.clusters.map(({ cluster }) => installOrder(cluster));
   // The command reports the findings.
   return { clusters, findings: [], unchecked: [], written: [], deleted: [] };
@@ -101,8 +107,8 @@ function writeFleet(
 ): SynthReport {
   const review = new FleetReview();
   const clusters: RenderedCluster[] = [];
-  for (const cluster of source.chosen) {
-    const built = review.add(cluster.compile());
+  for (const compiled of chosenOf(source, review)) {
+    const built = review.add(compiled);
     if (!built || review.hasErrors) continue;
     const rendered = render(built);
     clusters.push(rendered);
@@ -110,9 +116,12 @@ function writeFleet(
   }
   const { findings, unchecked } = conclude(review, source, outdir);
   if (hasErrors(findings)) throw new KeelsonError(findings);
-  const untouched = new Set(source.others.map(({ directory }) => directory));
+  const untouched = untouchedBy({ clusters, others: source.others });
   const isUntouched = (directory: string): boolean => untouched.has(directory);
-  const all = [...findings, ...guardTree(lastWritten(outdir, untouched), clusters, { removedClusters, isUntouched })];
+  const all = [
+    ...findings,
+    ...guardTree(lastWritten(outdir, untouched), clusters, { removedClusters, isUntouched, others: source.others }),
+  ];
   if (hasErrors(all)) throw new KeelsonError(all);
   if (cliOutput !== undefined) writeForCli(clusters, cliOutput);
   return { clusters: clusters.map(({ order }) => order), findings: all, unchecked, ...writer.commit(isUntouched) };

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { aboutFile, messageOf, refuse } from '../model/finding';
 import { openStaging } from './staging';
 
 /** Writes a file, moves a staged folder to where nothing is or, with neither, deletes a file. */
@@ -37,7 +38,17 @@ export function applySteps(root: string, staging: string, steps: readonly Step[]
       move(stagedAt ?? join(staging, `new-${index}`), target);
     }
   } catch (failure) {
-    for (const revert of undo.reverse()) revert();
+    try {
+      for (const revert of undo.reverse()) revert();
+    } catch {
+      const message = `${messageOf(failure)}. What was done until then could not be undone.`;
+      refuse(
+        'write-failed',
+        aboutFile(root),
+        message,
+        `Restore the tree from Git. The files that it lost are in ${staging}.`,
+      );
+    }
     throw failure;
   }
   for (const { path, content, stagedAt } of steps)

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { KeelsonError } from '../model/finding';
 import type { Files } from './files';
 import { cancelJob, JobState, outcomeOf, runJob, type FolderJob } from './folder-job';
 import { formatRecord, RECORD_FILE } from './record';
@@ -28,6 +29,7 @@ export class TreeWriter {
   private readonly jobs = new Map<FolderJob, Files>();
   private readonly unposted: FolderJob[] = [];
   private worker?: Worker;
+  private holdsOriginals = false;
 
   constructor(private readonly outdir: string) {
     this.root = resolve(outdir);
@@ -63,10 +65,13 @@ export class TreeWriter {
     }
     const { steps, changes } = planTree(this.outdir, undecided, isUntouched, settled);
     const moves = staged.map(({ directory, stagedAt }) => ({ path: directory, stagedAt }));
-    if (steps.length + moves.length > 0) {
-      applySteps(this.root, this.staging, [...steps, ...moves]);
-      closeStaging(this.staging);
+    try {
+      if (steps.length + moves.length > 0) applySteps(this.root, this.staging, [...steps, ...moves]);
+    } catch (thrown) {
+      this.holdsOriginals = thrown instanceof KeelsonError;
+      throw thrown;
     }
+    if (existsSync(this.root)) closeStaging(this.staging);
     const added = staged.flatMap(({ directory, files }) => Array.from(files.keys(), (path) => `${directory}/${path}`));
     return { written: [...changes.written, ...added], deleted: changes.deleted };
   }
@@ -77,7 +82,7 @@ export class TreeWriter {
     jobs.forEach(cancelJob);
     jobs.forEach(outcomeOf);
     void this.worker?.terminate();
-    if (!existsSync(this.staging)) return;
+    if (this.holdsOriginals || !existsSync(this.staging)) return;
     rmSync(this.staging, { recursive: true });
     removeEmptyFolders(this.existedUpTo, this.root);
   }

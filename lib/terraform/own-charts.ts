@@ -11,11 +11,17 @@ const OBJECTS = `{{- range .Values.documents }}
 /**
  * Copies the keys of one Secret into another. Helm patches, so the keys that a controller added stay, and the values
  * are read in the cluster, so none passes through Helm values or the state.
+ *
+ * A Secret that was there before gets Helm's keep policy. The release that made it is upgraded next, to values without
+ * it, and Helm would delete it whoever owns it by then.
  */
 const SHARED_SECRET = `{{- $source := lookup "v1" "Secret" .Release.Namespace .Values.source }}
 {{- if not $source }}{{ fail (printf "Secret %s is missing" .Values.source) }}{{ end }}
 {{- $data := deepCopy (get $source "data" | default dict) }}
-{{- $live := get (lookup "v1" "Secret" .Release.Namespace .Values.name) "data" | default dict }}
+{{- $found := lookup "v1" "Secret" .Release.Namespace .Values.name }}
+{{- $live := get $found "data" | default dict }}
+{{- $marks := dig "metadata" "annotations" dict $found }}
+{{- $adopted := and $found (ne (get $marks "meta.helm.sh/release-name") .Release.Name) }}
 {{- range $key, $timeKey := .Values.changeTimes }}
 {{- if hasKey $data $key }}
 {{- $earlier := eq (get $data $key) (get $live $key) | ternary (get $live $timeKey) "" }}
@@ -27,6 +33,9 @@ kind: Secret
 metadata:
   name: {{ toJson .Values.name }}
   labels: {{ toJson .Values.labels }}
+  {{- if or $adopted (eq (get $marks "helm.sh/resource-policy") "keep") }}
+  annotations: { helm.sh/resource-policy: keep }
+  {{- end }}
 data: {{ toJson $data }}
 `;
 

@@ -42,7 +42,7 @@ function assertNone(findings: readonly Finding[]): void {
  */
 export function synthesize(scope: Construct): SynthResult {
   const source = fleetSource(scope);
-  if (source.chosen.length === 0)
+  if (source.clusters.length === 0)
     fail('There is no Cluster in this scope. Pass the Fleet, and import the files that declare its clusters.');
   const { clusters, findings, unchecked } = reviewSource(source);
   const assertNoErrors = (): void => assertNone(findings.filter(({ severity }) => severity === 'error'));

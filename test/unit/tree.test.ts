@@ -10,7 +10,10 @@ import fs, {
 } from 'node:fs';
 import { join } from 'node:path';
 import { App, Chart } from 'cdk8s';
-import { ArgoAppOfApps, Cluster, Fleet, Ref, Unit } from 'keelson';
+import { ArgoAppOfApps, Cluster, Fleet, Ref, Rollout, Unit } from 'keelson';
+import { fleetSource } from '../../lib/core/fleet-source';
+import { baselineOnDisk, guardTree } from '../../lib/synth/guarded';
+import { synthesize } from '../../lib/synth/synth';
 import { readTree, scratch } from '../support/files';
 import { argoCluster, errorsOf, expectRefusal, object, REPO } from '../support/fleet';
 
@@ -166,4 +169,69 @@ test("a copy of a cluster's folder, and a cluster outside the synthesized scope,
   fleet.synth();
   Fleet.synth(elm, { outdir });
   expect(readTree(outdir)).toEqual(before);
+});
+
+test('if the undo fails too, what was replaced is kept and named', () => {
+  fleetWith(outdir, ['shop']).synth();
+  const { 'oak/shop/manifests.yaml': original } = readTree(outdir);
+  const real = fs.renameSync;
+  jest
+    .spyOn(fs, 'renameSync')
+    .mockImplementationOnce(real)
+    .mockImplementation(() => {
+      throw new Error('disk gone');
+    });
+  expectRefusal(() => fleetWith(outdir, ['shop'], 'two').synth(), 'write-failed', 'disk gone', '.keelson-staging-');
+  expect(Object.values(readTree(outdir))).toContain(original);
+});
+
+test('two trees of one App may use the same folder, and each is guarded', () => {
+  const other = join(scratch(), 'gitops');
+  const synthBoth = (withUnit: boolean) => {
+    const app = new App();
+    for (const name of ['oak', 'elm']) {
+      const cluster = new Cluster(app, name, { repo: REPO, directory: 'cluster' });
+      new ArgoAppOfApps(cluster, 'argocd');
+      if (withUnit) new Unit(cluster, 'shop', { namespace: 'shop' });
+    }
+    for (const [name, tree] of Object.entries({ oak: outdir, elm: other }))
+      Fleet.synth(app.node.findChild(name), { outdir: tree });
+  };
+  synthBoth(true);
+  expect(errorsOf(() => synthBoth(false)).map(({ message }) => message)).toContainEqual(
+    expect.stringContaining('Namespace "shop"'),
+  );
+});
+
+describe('with only some clusters chosen', () => {
+  function synthOf(directories: Record<string, string>, names?: string[]) {
+    const fleet = new Fleet();
+    let count = 0;
+    new Rollout(fleet, 'numbers', {
+      package: (cluster) =>
+        object(new Unit(cluster, 'n', { namespace: 'n' }), 'v1', 'ConfigMap', 'c', { data: { n: `${++count}` } }),
+    });
+    for (const [name, directory] of Object.entries(directories))
+      new ArgoAppOfApps(new Cluster(fleet, name, { repo: REPO, directory }), 'argocd');
+    return synthesize(fleetSource(fleet, names), { outdir, removedClusters: [] });
+  }
+
+  test('they come out as in a whole synth', () => {
+    synthOf({ oak: 'oak', elm: 'elm' });
+    expect(synthOf({ oak: 'oak', elm: 'elm' }, ['elm']).written).toEqual([]);
+  });
+
+  test('none takes a folder that another still has', () => {
+    synthOf({ oak: 'prod' });
+    expectRefusal(() => synthOf({ oak: 'europe', elm: 'prod' }, ['elm']), 'shared-path', 'still holds "oak"');
+  });
+
+  test.each(['eu', 'eu/oak/shop'])('nor %s, which nests with one that is left alone', (directory) => {
+    synthOf({ oak: 'eu/oak' });
+    const findings = guardTree(baselineOnDisk(outdir), [{ name: 'elm', directory, plan: '' }], {
+      removedClusters: [],
+      isUntouched: () => true,
+    });
+    expect(findings).toMatchObject([{ code: 'shared-path' }]);
+  });
 });
