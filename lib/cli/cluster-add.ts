@@ -51,6 +51,9 @@ export function writeCluster(folder: ProjectFolder, cluster: ClusterChoices, key
   folder.addLines(CLUSTER_INDEX, [`import ${literal(`./${cluster.name}`)};`]);
 }
 
+export const registrationStep = (name: string): string =>
+  `# Give keys/${name}.sshkey.pub read access to the repository.`;
+
 function onlyEngineOf(folder: ProjectFolder): EngineName | undefined {
   const files = readdirSync(join(folder.root, 'clusters')).filter((name) => name.endsWith('.ts'));
   const code = files.map((name) => folder.read(`clusters/${name}`)).join('\n');
@@ -68,6 +71,12 @@ export async function addCluster(name: string | undefined, options: ClusterOptio
   const cluster = await chooseCluster(name, { ...options, engine: options.engine ?? onlyEngineOf(folder) });
   if (folder.has(`clusters/${cluster.name}.ts`)) throw new UsageError(`clusters/${cluster.name}.ts exists already.`);
   // A repository with a login of its own needs no key for each cluster.
-  writeCluster(folder, cluster, options.keys ? { withDeployKey: !/\bcredentials:/.test(fleet) } : undefined);
-  console.log(`\nNext: npx keelson synth, commit and push, then npx keelson bootstrap ${cluster.name}`);
+  const withDeployKey = !/\bcredentials:/.test(fleet);
+  writeCluster(folder, cluster, options.keys ? { withDeployKey } : undefined);
+  const steps = [
+    options.keys && withDeployKey && fleet.includes('GitRepo.url(') && registrationStep(cluster.name),
+    'npx keelson synth   # then commit and push',
+    folder.has('cdktf.json') && `npx cdktf deploy ${cluster.name}`,
+  ];
+  console.log(['\nNext:', ...steps.filter(Boolean)].join('\n  '));
 }

@@ -21,7 +21,7 @@ import {
 import { writeSettings } from '../scaffold/settings';
 import { parseRecipient } from '../sops/recipients';
 import { askIfMissing } from './ask';
-import { chooseCluster, writeCluster, type ClusterOptions } from './cluster-add';
+import { chooseCluster, registrationStep, writeCluster, type ClusterOptions } from './cluster-add';
 import { listener } from './report';
 import { UsageError } from './usage-error';
 
@@ -86,15 +86,15 @@ function nextSteps(root: string, name: string, repo: RepositoryCode, options: In
     ? `export ${repo.host.toUpperCase()}_TOKEN=…   # lets Terraform register the cluster's deploy key`
     : repo.hasToken
       ? `export TF_VAR_${TOKEN_VARIABLE}=…   # a token with which the cluster reads the repository`
-      : options.keys && `# Give keys/${name}.sshkey.pub read access to the repository.`;
+      : options.keys && registrationStep(name);
   const push = 'git add --all && git commit --message "Start the fleet" && git push --set-upstream origin HEAD';
   const create = `npx cdktf deploy ${repo.stack ?? ''}   # creates the repository`;
   return [
     folder && `cd ${quote([folder])}`,
     !options.install && 'npm install',
-    options.terraform && 'npx keelson programs   # unless you have Terraform and Helm; needs micromamba',
+    options.terraform && 'npx keelson programs   # unless you have Terraform, Helm, sops and age; needs micromamba',
     options.terraform && 'export PATH="$PWD/.programs/bin:$PATH"',
-    `npx cdk8s synth   # writes gitops/; again after each change to clusters/${name}.ts`,
+    `npx keelson synth   # writes gitops/; again after each change to clusters/${name}.ts`,
     options.terraform && login,
     options.terraform && options.create && create,
     push,
@@ -131,5 +131,9 @@ export async function init(directory: string | undefined, options: InitOptions):
   writeCluster(folder, cluster, options.keys ? { recipient, withDeployKey: !repo.hasToken } : undefined);
   folder.create('test/fleet.test.ts', testFile(cluster.name, cluster.engine));
   if (options.install) installPackages(folder.root);
+  if (/^(file:)?(\.\.|\/|~)/.test(keelson))
+    console.log(
+      `\nKeelson comes from ${keelson}, which CI and other clones will not have. Copy that file here, and install the copy.`,
+    );
   console.log(['\nNext:', ...nextSteps(folder.root, cluster.name, repo, options)].join('\n  '));
 }

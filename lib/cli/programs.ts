@@ -1,4 +1,5 @@
-import { installPrograms, PROGRAMS_FILE } from '../programs/pinned';
+import { installPrograms } from '../programs/pinned';
+import { PROGRAMS_FILE } from '../programs/pinned-list';
 
 export function programs(): void {
   installPrograms('.');

@@ -4,6 +4,7 @@ import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
 import { aboutFile, formatFinding, isProblem, refuse, warning } from '../model/finding';
 import { DNS_LABEL } from '../model/names';
+import { isInstalled, refuseMissing } from '../programs/run';
 import { auditCiphertext, auditIndex, auditStrays } from '../sops/audit';
 import * as clusterKeys from '../sops/cluster-keys';
 import * as membership from '../sops/membership';
@@ -56,6 +57,8 @@ function runEditor(file: string): void {
 
 /** A plaintext that was not there before is removed again, once its content is safe in the ciphertext. */
 export function edit(name: string): void {
+  // Known now, and not after the secret has been typed.
+  if (!isInstalled('sops')) refuseMissing('sops');
   const secrets = openForChange([name]);
   const path = secrets.pathOf(name);
   const file = join(secrets.workspace.root, path);

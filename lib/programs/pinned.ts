@@ -5,12 +5,8 @@ import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { aboutFile, refuse } from '../model/finding';
 import { hostProject } from './installation';
+import { PROGRAMS_FILE } from './pinned-list';
 
-/** The versions that Keelson is tested with, as packages of conda-forge. */
-export const PINNED_PROGRAMS = ['age=1.3.1', 'go-sops=3.13.1', 'kubernetes-helm=3.19.0', 'kustomize=5.8.1'];
-export const PINNED_TERRAFORM = 'terraform=1.15.5';
-
-export const PROGRAMS_FILE = 'programs.yml';
 const FOLDER = '.programs';
 
 export function installPrograms(project: string): void {

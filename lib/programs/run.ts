@@ -1,5 +1,7 @@
 import { execFile, spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { refuse } from '../model/finding';
+import { PINNED_PROGRAMS, PROGRAMS_FILE } from './pinned-list';
 
 /** The outside programs that Keelson starts, each with its package on conda-forge and its home page. */
 export const PROGRAMS = {
@@ -30,6 +32,8 @@ export interface Outcome {
 
 export function installHint(program: Program): string {
   const { package: name, home } = PROGRAMS[program];
+  if (existsSync(PROGRAMS_FILE) && PINNED_PROGRAMS.some((pin) => pin.startsWith(`${name}=`)))
+    return `Run "npx keelson programs", or install it from ${home}.`;
   return `Install it from ${home}, or with "micromamba install --channel conda-forge ${name}".`;
 }
 

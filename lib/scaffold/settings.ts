@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { toYaml } from '../model/yaml-text';
 import { packagedFile } from '../programs/installation';
-import { PINNED_PROGRAMS, PINNED_TERRAFORM, PROGRAMS_FILE } from '../programs/pinned';
+import { PINNED_PROGRAMS, PINNED_TERRAFORM, PROGRAMS_FILE } from '../programs/pinned-list';
 import { PIPELINES } from './pipelines';
 import type { ProjectFolder } from './project-folder';
 import type { Host } from './repository';

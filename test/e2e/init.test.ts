@@ -9,7 +9,7 @@ import { HOST_KEY } from '../support/fleet';
 
 const lab = useLab();
 const SSH_URL = 'ssh://git@git.example.test:2222/ops/fleet.git';
-const BASE = ['--no-install', '--package', 'file:keelson.tgz'];
+const BASE = ['--no-install', '--package', 'file:../keelson.tgz'];
 // New projects find their packages, and this checkout, in the folder above them.
 const { dir: parent } = new Project(lab, 'projects', {});
 lab.env.TSX_TSCONFIG_PATH = join(parent, 'tsconfig.json');
@@ -52,7 +52,7 @@ describe('a project on an SSH server', () => {
 
   step('a second run changes nothing', async () => {
     const before = files(cwd);
-    expect(await start()).toMatchObject(succeeds());
+    expect(await start()).toMatchObject(succeeds('which CI and other clones will not have'));
     expect(files(cwd)).toEqual(before);
   });
 
@@ -60,7 +60,7 @@ describe('a project on an SSH server', () => {
     expect(await keelson(cwd, 'synth')).toMatchObject(succeeds());
     await git('add', '--all');
     await git('commit', '--message', 'Start');
-    expect(await keelson(cwd, 'cluster', 'add', 'elm')).toMatchObject(succeeds('created clusters/elm.ts'));
+    expect(await keelson(cwd, 'cluster', 'add', 'elm')).toMatchObject(succeeds('Give keys/elm.sshkey.pub'));
     await lab.run('actionlint', [], { cwd });
     const bin = lab.folder('runner');
     lab.write(join(bin, 'npx'), `#!/bin/sh\nshift\nexec node "${KEELSON}" "$@"\n`, 0o755);
@@ -139,6 +139,11 @@ test('programs that are missing are installed from the pinned list, and then use
   const start = (...more: string[]) =>
     lab.attempt(process.execPath, [KEELSON, ...args, ...more], { cwd: parent, env: { PATH: bin } });
   expect(await start('--no-install')).toMatchObject({ status: 1, output: expect.stringContaining('--no-keys') });
+  const edit = [KEELSON, 'secrets', 'edit', 'secrets/a'];
+  expect(await lab.attempt(process.execPath, edit, { cwd: join(parent, 'bare'), env: { PATH: bin } })).toMatchObject({
+    status: 1,
+    output: expect.stringContaining('npx keelson programs'),
+  });
   expect(await start()).toMatchObject(succeeds('encrypted keys/staging.enc.sshkey'));
   expect(readFileSync(join(parent, 'bare/asked'), 'utf8')).toMatch(/^create .*bare\/\.programs --file programs\.yml/);
 });
