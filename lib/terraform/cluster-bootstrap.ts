@@ -9,7 +9,16 @@ import { addDeployKeys } from './deploy-keys';
 import { installManifest } from './install-manifest';
 import { refuseOtherLibrary } from './other-library';
 import { writeOwnCharts } from './own-charts';
-import { chartRelease, ensureNamespace, handedOver, objectsRelease, objectValues, ownRelease } from './releases';
+import {
+  chartRelease,
+  ensureNamespace,
+  handedOver,
+  objectsRelease,
+  objectValues,
+  ownRelease,
+  ROOT_ROLE,
+  rootGuard,
+} from './releases';
 import { ensureRepositoryStack } from './repository-stack';
 import { addSecret } from './secrets';
 import { aroundSynthesis } from './stack-folder';
@@ -39,7 +48,9 @@ const PROPS = ['cluster', 'connection', 'timeoutSeconds', 'dependsOn'];
 
 function addResources(context: Context, spec: BootstrapSpec, first: Prerequisites): void {
   const { keys, registrations } = addDeployKeys(context, spec);
-  const namespaces = spec.namespaces.map((namespace) => ensureNamespace(context, namespace, first));
+  // The namespaces come first, so they refuse before the cluster changes. The root checks again: there may be none.
+  const guard = rootGuard(spec.rootObjects);
+  const namespaces = spec.namespaces.map((namespace) => ensureNamespace(context, namespace, first, guard));
   const secrets = spec.secrets.map((secret) =>
     addSecret(context, secret, keys, [...first, ...namespaces, ...registrations]),
   );
@@ -51,8 +62,8 @@ function addResources(context: Context, spec: BootstrapSpec, first: Prerequisite
   }
   const { engineNamespace: namespace, rootObjects } = spec;
   if (spec.install)
-    ownRelease(context, ['root'], previous, { chart: 'objects', namespace, values: objectValues(rootObjects) });
-  else if (rootObjects.length > 0) objectsRelease(context, ['root'], namespace, rootObjects, previous);
+    ownRelease(context, ROOT_ROLE, previous, { chart: 'objects', namespace, values: objectValues(rootObjects) });
+  else if (rootObjects.length > 0) objectsRelease(context, ROOT_ROLE, namespace, rootObjects, previous, guard);
 }
 
 /** Starts a cluster's engine from inside a stack that you already have. */

@@ -1,8 +1,26 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** Applies the documents that it is given. `kubernetes_manifest` could not: it needs each CRD at plan time. */
-const OBJECTS = `{{- range .Values.documents }}
+/**
+ * Applies the documents that it is given. `kubernetes_manifest` could not: it needs each CRD at plan time.
+ *
+ * Given a `root`, it fails if the cluster has one of that name from someone else. Adopted, that root would remember what
+ * it applied before, and prune all of it.
+ */
+const OBJECTS = `{{- with $root := .Values.root }}
+{{- if $.Capabilities.APIVersions.Has (printf "%s/%s" .apiVersion .kind) }}
+{{- with $live := lookup .apiVersion .kind .namespace .name }}
+{{- $ours := eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $live) $root.release }}
+{{- range $key, $value := $root.labels }}
+{{- $ours = or $ours (eq (dig "metadata" "labels" $key "" $live) $value) }}
+{{- end }}
+{{- if not $ours }}
+{{- fail (printf "The %s %s/%s exists, and Keelson did not create it. Replacing it would delete what it has applied, and so can deleting it. Follow docs/takeover.md in Keelson's manual, then deploy again." $root.kind $root.namespace $root.name) }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- range .Values.documents }}
 ---
 {{ . }}
 {{- end }}

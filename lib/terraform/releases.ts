@@ -8,6 +8,8 @@ import { OWN_CHART_VERSION, ownChartPath, type OwnChart } from './own-charts';
 import { inertYaml, literal } from './text';
 
 const MAX_RELEASE_NAME = 53;
+const PRUNING_ROOTS = ['Kustomization', 'Application'];
+export const ROOT_ROLE = ['root'];
 /** Terraform creates it; from then on Git owns it. */
 const CREATE_ONLY = { lifecycle: { ignoreChanges: 'all' } } as const;
 
@@ -48,21 +50,36 @@ export function objectValues(objects: readonly Manifest[]): string[] {
   return [inertYaml({ documents: objects.map(inertYaml) })];
 }
 
+/** The values with which the chart "objects" refuses a cluster whose root is someone else's. */
+export function rootGuard(rootObjects: readonly Manifest[]): string[] {
+  const root = rootObjects.find(({ kind }) => PRUNING_ROOTS.includes(kind));
+  if (!root) return [];
+  const { apiVersion, kind, metadata } = root;
+  const { name, namespace, labels } = metadata;
+  return [inertYaml({ root: { apiVersion, kind, name, namespace, labels, release: ownReleaseName(ROOT_ROLE) } })];
+}
+
 export function objectsRelease(
   context: Context,
   role: readonly string[],
   namespace: string,
   objects: readonly Manifest[],
   after: Prerequisites,
+  guard: readonly string[] = [],
 ): Release {
-  const values = objectValues(objects);
+  const values = [...objectValues(objects), ...guard];
   return ownRelease(context, role, after, { chart: 'objects', namespace, values, ...CREATE_ONLY });
 }
 
 /** Makes sure that a namespace exists. Helm's keep policy means that nothing Terraform does can delete it. */
-export function ensureNamespace(context: Context, namespace: Manifest, after: Prerequisites): Release {
+export function ensureNamespace(
+  context: Context,
+  namespace: Manifest,
+  after: Prerequisites,
+  guard: readonly string[],
+): Release {
   const kept = withAnnotations(namespace, { 'helm.sh/resource-policy': 'keep' });
-  return objectsRelease(context, ['namespace', namespace.metadata.name], 'kube-system', [kept], after);
+  return objectsRelease(context, ['namespace', namespace.metadata.name], 'kube-system', [kept], after, guard);
 }
 
 export function chartRelease(
