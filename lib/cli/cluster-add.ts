@@ -62,7 +62,7 @@ function onlyEngineOf(folder: ProjectFolder): EngineName | undefined {
 }
 
 export async function addCluster(name: string | undefined, options: ClusterOptions): Promise<void> {
-  const folder = new ProjectFolder(resolve('.'), listener.done);
+  const folder = new ProjectFolder(resolve('.'), listener);
   const fleet = folder.read(FLEET_FILE);
   if (fleet === undefined || !folder.has(CLUSTER_INDEX))
     throw new UsageError(

@@ -105,7 +105,7 @@ function nextSteps(root: string, name: string, repo: RepositoryCode, options: In
 /** Nothing is written until every answer is valid. After a failure it can run again, and does what is left. */
 export async function init(directory: string | undefined, options: InitOptions): Promise<void> {
   const { terraform } = options;
-  const folder = new ProjectFolder(resolve(directory ?? '.'), listener.done);
+  const folder = new ProjectFolder(resolve(directory ?? '.'), listener);
   const keelson = options.package ?? keelsonSpec(folder);
   if (keelson === undefined)
     throw new UsageError(

@@ -1,12 +1,13 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { decodeText } from '../model/yaml-reader';
+import type { Listener } from '../sops/transfer';
 
 /** Adds to a project, and takes nothing from it. */
 export class ProjectFolder {
   constructor(
     readonly root: string,
-    private readonly tell: (verb: string, file: string) => void,
+    private readonly listener: Listener,
   ) {}
 
   has(file: string): boolean {
@@ -20,12 +21,12 @@ export class ProjectFolder {
   /** A file that is there already stays as it is. */
   create(file: string, content: string): void {
     if (this.has(file)) {
-      if (!readFileSync(join(this.root, file)).equals(Buffer.from(content))) this.tell('kept your', file);
+      if (!readFileSync(join(this.root, file)).equals(Buffer.from(content))) this.listener.done('kept your', file);
       return;
     }
     mkdirSync(dirname(join(this.root, file)), { recursive: true });
     writeFileSync(join(this.root, file), content, { flag: 'wx' });
-    this.tell('created', file);
+    this.listener.done('created', file);
   }
 
   /** `content` must hold all that the file says now. */
@@ -34,7 +35,7 @@ export class ProjectFolder {
     if (present === undefined) this.create(file, content);
     else if (present !== content) {
       writeFileSync(join(this.root, file), content);
-      this.tell('added to', file);
+      this.listener.done('added to', file);
     }
   }
 

@@ -25,7 +25,7 @@ export async function useLockedRegistry(lab: Lab) {
     const [name, file] = decodeURIComponent(request.url!.slice(1)).split('/-/');
     const versions = locked
       .filter(([folder, entry]) => (entry.name ?? folder.split('node_modules/').at(-1)) === name)
-      .map(([folder, { version, integrity, dev, optional, peer, ...entry }]) => {
+      .map(([folder, { version, integrity, ...entry }]) => {
         const dist = { integrity, tarball: `${address}${name}/-/${name.split('/').at(-1)}-${version}.tgz` };
         const isInstalled = existsSync(join(REPOSITORY, folder));
         return [version, { ...(isInstalled && readJson(folder, 'package.json')), ...entry, name, version, dist }];
