@@ -28,12 +28,16 @@ describe.each(readdirSync(FORMATS))('what %s stored', (version) => {
     const { clusters, findings, unchecked, deleted } = declare(outdir).synth();
     expect({ findings, unchecked, deleted }).toEqual({ findings: [], unchecked: [], deleted: [] });
     expect(clusters.map(({ name }: any) => name)).toEqual(['ash', 'elm', 'oak']);
-    expect(Object.keys(readTree(outdir))).toEqual(expect.arrayContaining(Object.keys(readTree(join(sample, 'gitops')))));
+    expect(Object.keys(readTree(outdir))).toEqual(
+      expect.arrayContaining(Object.keys(readTree(join(sample, 'gitops')))),
+    );
   });
 
   test('the guard knows what the tree held', () => {
     const errors = errorsOf(() => declare(copyOfTree(), { withClaim: false }).synth());
-    expect(errors.map(({ message }) => message)).toEqual(Array(3).fill(expect.stringContaining('PersistentVolumeClaim shop/data')));
+    expect(errors.map(({ message }) => message)).toEqual(
+      Array(3).fill(expect.stringContaining('PersistentVolumeClaim shop/data')),
+    );
   });
 
   test('the record still says which files may be deleted', () => {
@@ -45,22 +49,36 @@ describe.each(readdirSync(FORMATS))('what %s stored', (version) => {
   test('every resource of a Terraform state keeps its address', () => {
     const app = new App({ outdir: scratch() });
     for (const cluster of declare('unused').clusters) new ClusterStack(app, cluster);
-    const addresses = app.node.children.filter(TerraformStack.isStack).flatMap((stack) =>
-      Object.entries<object>(JSON.parse(Testing.synth(stack)).resource).flatMap(([type, resources]) =>
-        Object.keys(resources).map((name) => `${stack.node.id} ${type}.${name}`),
-      ),
-    );
+    const addresses = app.node.children
+      .filter(TerraformStack.isStack)
+      .flatMap((stack) =>
+        Object.entries<object>(JSON.parse(Testing.synth(stack)).resource).flatMap(([type, resources]) =>
+          Object.keys(resources).map((name) => `${stack.node.id} ${type}.${name}`),
+        ),
+      );
     expect(addresses).toEqual(expect.arrayContaining(lines('terraform-addresses.txt')));
   });
 
   test("a rollout's trailers mean the same", () => {
-    const marks = [Mark.step, Mark.healthy('canary'), Mark.unhealthy('canary'), Mark.approved('canary', '0a1b'), Mark.done, Mark.rollback];
+    const marks = [
+      Mark.step,
+      Mark.healthy('canary'),
+      Mark.unhealthy('canary'),
+      Mark.approved('canary', '0a1b'),
+      Mark.done,
+      Mark.rollback,
+    ];
     expect(marks.map((mark) => `${TRAILER}: ${mark}`)).toEqual(lines('trailers.txt'));
   });
 
   test("a clone's memory of its secrets is found", () => {
     const root = scratch();
     cpSync(join(sample, 'secrets-memory'), join(root, '.keelson/secrets'), { recursive: true });
-    expect(new Memory(new Workspace(root), 'secrets/db.yaml').recall(undefined)).toEqual({ plain: 'a', cipher: 'b', content: 'c', blob: 'd' });
+    expect(new Memory(new Workspace(root), 'secrets/db.yaml').recall(undefined)).toEqual({
+      plain: 'a',
+      cipher: 'b',
+      content: 'c',
+      blob: 'd',
+    });
   });
 });
