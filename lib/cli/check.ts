@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { checkLoaded } from '../check/loaded';
+import { loadEvaluator } from '../check/schema/cel/check';
 import { suppresses, unsuppressed } from '../check/suppress';
 import { loadRepository } from '../load/load';
 import { isInside } from '../load/tree';
@@ -19,6 +20,8 @@ export function requireEntry(path: string, root: string | undefined): void {
 }
 
 export async function checkRepository(path: string, root?: string): Promise<Report & { root: string }> {
+  // A core is idle while kustomize builds the entry.
+  setImmediate(loadEvaluator);
   const loaded = await loadRepository(path, root);
   const unchecked: Unchecked[] = [];
   const all = [...loaded.findings, ...loaded.clusters.flatMap((cluster) => checkLoaded(cluster, unchecked))];

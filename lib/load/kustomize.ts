@@ -14,7 +14,8 @@ import { resolvePath } from './tree';
 import { valuesFile } from './values';
 
 const ORIGIN = 'config.kubernetes.io/origin';
-const limit = pLimit(availableParallelism());
+/** One more than there are cores, so that none idles while the next is started. */
+const limit = pLimit(availableParallelism() + 1);
 /** Each core has a build of its own, and most are over before a garbage collection would pay. */
 const ONE_OF_MANY = { env: { GOMAXPROCS: '1', GOGC: '400' } };
 

@@ -8,14 +8,17 @@ import type * as Evaluator from './evaluate';
 const memos = new WeakMap<SchemaNode, Map<string, readonly Evaluator.Objection[]>>();
 let evaluator: typeof Evaluator | undefined;
 
+export function loadEvaluator(): typeof Evaluator {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- the CEL library is slow to load
+  return (evaluator ??= require('./evaluate') as typeof Evaluator);
+}
+
 /** Evaluating is slow, and a value that does not pass comes again in the next cluster. */
 function objectionsTo(node: SchemaNode, value: unknown): readonly Evaluator.Objection[] {
   let memo = memos.get(node);
   if (!memo) memos.set(node, (memo = new Map<string, readonly Evaluator.Objection[]>()));
   const content = JSON.stringify(value);
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- the CEL library is slow to load
-  evaluator ??= require('./evaluate') as typeof Evaluator;
-  return memo.get(content) ?? remember(memo, content, evaluator.evaluate(node, value));
+  return memo.get(content) ?? remember(memo, content, loadEvaluator().evaluate(node, value));
 }
 
 const oneLine = (text: string, length: number): string => shorten(text.replace(/\s+/g, ' ').trim(), length);
