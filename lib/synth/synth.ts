@@ -31,7 +31,7 @@ export interface Destination {
 }
 
 /** What is left of a cluster once its files are made. */
-interface RenderedCluster extends GuardedCluster {
+interface ClusterOutput extends GuardedCluster {
   readonly files: Files;
   readonly order: SynthReport['clusters'][number];
 }
@@ -48,13 +48,13 @@ function refuseOverlap(outdir: string, cliOutput: string): void {
 }
 
 /** The cdk8s CLI lists, prints and validates what it finds in its own output folder, which must exist. */
-function writeForCli(clusters: readonly RenderedCluster[], cliOutput: string): void {
+function writeForCli(clusters: readonly ClusterOutput[], cliOutput: string): void {
   mkdirSync(cliOutput, { recursive: true });
   for (const { name, files, order } of clusters)
     writeFileSync(join(cliOutput, `${name}.k8s.yaml`), writtenDocuments(files, order.waves.flat()));
 }
 
-function render({ cluster, output }: BuiltCluster): RenderedCluster {
+function render({ cluster, output }: BuiltCluster): ClusterOutput {
   const { name, directory, origin } = cluster;
   const files = clusterFiles(cluster, output);
   const origins = new Map(cluster.units.map((unit) => [unit.name, unit.origin]));
@@ -106,7 +106,7 @@ function writeFleet(
   writer: TreeWriter,
 ): SynthReport {
   const review = new FleetReview();
-  const clusters: RenderedCluster[] = [];
+  const clusters: ClusterOutput[] = [];
   for (const compiled of chosenOf(source, review)) {
     const built = review.add(compiled);
     if (!built || review.hasErrors) continue;

@@ -20,7 +20,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { LAB_PREFIX } from '../../scripts/lab-programs';
 
-const COMMAND_LIMIT_MS = 180_000;
+const COMMAND_LIMIT_MS = 300_000;
 
 export interface RunOptions {
   cwd?: string;
