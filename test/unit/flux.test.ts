@@ -270,3 +270,11 @@ test('substitution is refused where Flux would not do it', () => {
   });
   expectRefusal(named.fleet, 'unsupported', 'out of names');
 });
+
+test("a patch cannot make the deletion of Flux's own Kustomization cascade", () => {
+  const { fleet, cluster } = bareCluster();
+  const flux = new FluxBootstrap(cluster, 'flux');
+  const operations = [JsonPatch.replace('/spec/deletionPolicy', 'Delete')];
+  flux.configure(flux, { patches: [{ kind: 'Kustomization', operations }] });
+  expectRefusal(fleet, 'unsafe-cascade');
+});

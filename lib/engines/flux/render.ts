@@ -1,5 +1,5 @@
 import { applyPatches, unusedPatches } from '../../core/patches';
-import { gather } from '../../model/collections';
+import { extended, gather } from '../../model/collections';
 import type { Finding, Origin, Subject } from '../../model/finding';
 import { withAnnotations, type Manifest } from '../../model/manifest';
 import { releasesOf, secondHalfOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
@@ -45,15 +45,17 @@ function renderUnit(
   const substitutes = postBuildOf(options) !== undefined;
   const checked: (Subject & { manifest: Manifest })[] = substitutes ? [...unit.objects, ...releases] : [];
   const { patches = [] } = options;
+  const patch = (manifest: Manifest): Manifest => applyPatches(manifest, patches, unit.origin, findings);
+  const patched = outer.map(patch);
   findings.push(
-    ...reviewUnit(unit, cluster, flux, options),
+    // A patch can make the deletion cascade too.
+    ...reviewUnit(extended(unit, { cascades: effectiveOf(patched.at(-1)).cascades }), cluster, flux, options),
     ...checked.flatMap((object) => undefinedVariables(object.manifest, object, unit.name, options)),
   );
-  const patch = (manifest: Manifest): Manifest => applyPatches(manifest, patches, unit.origin, findings);
   const optOut = (manifest: Manifest): Manifest =>
     substitutes && needsOptOut(manifest) ? withAnnotations(manifest, NO_SUBSTITUTION) : manifest;
   return {
-    outer: outer.map(patch),
+    outer: patched,
     inner: inner.map(patch).map(optOut),
     unpatched: [...outer, ...inner],
     optOuts: substitutes ? own.filter(needsOptOut) : [],
