@@ -125,7 +125,7 @@ function fieldLines(before: Entry | undefined, after: Entry | undefined): string
   });
 }
 
-export function changesBetween(before: Files, after: Files): Change[] {
+function objectChanges(before: Files, after: Files): Change[] {
   const isSame = (path: string): boolean =>
     Buffer.compare(before.get(path) ?? Buffer.of(0), after.get(path) ?? Buffer.of(1)) === 0;
   const [old, now] = [before, after].map((files) => entriesOf(new Map([...files].filter(([path]) => !isSame(path)))));
@@ -145,4 +145,11 @@ export function changesBetween(before: Files, after: Files): Change[] {
       ? []
       : { action: 'change', what, unit, lines: [...moved, ...fieldLines(was, is)] };
   });
+}
+
+export function changesBetween(before: Files, after: Files): Change[] {
+  const changes = objectChanges(before, after);
+  // On Config Sync, a cluster that has only its engine has no object in Git.
+  const isNewAndEmpty = before.size === 0 && after.size > 0 && changes.length === 0;
+  return isNewAndEmpty ? [{ action: 'add', what: "The cluster's folder", unit: 'no objects yet', lines: [] }] : changes;
 }

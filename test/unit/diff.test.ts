@@ -1,9 +1,9 @@
-import { HelmRelease, Unit } from 'keelson';
+import { ConfigSync, HelmRelease, Unit } from 'keelson';
 import { changesBetween } from '../../lib/diff/changes';
 import { formatDiff } from '../../lib/diff/format';
 import { mermaidOf, orderPage } from '../../lib/synth/order-page';
 import { leaks } from '../support/files';
-import { argoCluster, chart, object, synth } from '../support/fleet';
+import { argoCluster, bareCluster, chart, object, synth } from '../support/fleet';
 
 function filesOf(declare: (shop: Unit) => unknown) {
   const { fleet, cluster } = argoCluster({ suppress: [{ code: 'plaintext-secret', reason: 'A test.' }] });
@@ -87,4 +87,12 @@ test("users' text cannot leave its place in Markdown or Mermaid", () => {
   const units = [{ name: 'end', wave: 1, dependsOn: [{ unit: 'a-b', reason: hostile }] }];
   expect(mermaidOf(units)).toMatch(/^flowchart LR\n {2}u_end\["end"\]\n {2}u_a_b -->\|"[^"\n|<`\]]+"\| u_end\n$/);
   expect(orderPage('oak', units, 'marker').trimEnd().split('\n').at(-1)!.split('|')).toHaveLength(5);
+});
+
+test('a new cluster is a change even if it has no objects', () => {
+  const { fleet, cluster } = bareCluster();
+  new ConfigSync(cluster, 'config-sync');
+  const files = new Map(Object.entries(synth(fleet).files).map(([path, text]) => [path, Buffer.from(text)]));
+  expect(formatDiff([diffOf('oak', new Map(), files)], 'text')).toBe("oak\n  + The cluster's folder  (no objects yet)");
+  expect(changesBetween(files, files)).toEqual([]);
 });
