@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { DNS_LABEL } from '../model/names';
+import { UNIT_NAME } from '../model/names';
 import {
   CLUSTER_INDEX,
   clusterFile,
@@ -23,7 +23,6 @@ export interface ClusterOptions {
 }
 
 const ENGINE_NAMES = Object.keys(ENGINES) as EngineName[];
-const MAX_NAME = 53;
 
 export async function chooseCluster(
   given: string | undefined,
@@ -34,9 +33,9 @@ export async function chooseCluster(
   const engine = ENGINE_NAMES.find((other) => other === answer.toLowerCase());
   if (!engine) throw new UsageError(`There is no engine "${answer}". Choose from ${ENGINE_NAMES.join(', ')}.`);
   const name = await askIfMissing(given, 'Name of the cluster', 'The name', fallback);
-  if (!DNS_LABEL.test(name) || name.length > MAX_NAME || name === 'index')
+  if (!UNIT_NAME.test(name) || name === 'index')
     throw new UsageError(
-      `"${name}" cannot name a cluster. Use up to ${MAX_NAME} lowercase letters, digits and inner hyphens, and not "index".`,
+      `"${name}" cannot name a cluster. Use up to 53 lowercase letters, digits and inner hyphens, and not "index".`,
     );
   const context = await askIfMissing(options.context, 'Its context in your kubeconfig', '--context', name);
   if (!context) throw new UsageError('--context is empty.');

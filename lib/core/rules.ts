@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { parseAddress } from '../model/addresses';
 import { DURATION } from '../model/duration';
 import { at, isPlainMap, isRecord } from '../model/manifest';
-import { DNS_LABEL, DNS_NAME } from '../model/names';
+import { DNS_LABEL, DNS_NAME, UNIT_NAME } from '../model/names';
 import { rule, secretRule, type Rule } from './props';
 
 export const { optional, array: listOf, picklist: oneOf } = v;
@@ -48,7 +48,7 @@ export const secretKey = matching(
 
 /** Helm's limit for a release name. It also leaves room for the suffix of a split unit. */
 export const unitName = matching(
-  /^[a-z0-9]([-a-z0-9]{0,51}[a-z0-9])?$/,
+  UNIT_NAME,
   'It becomes a folder and the name of objects.',
   'Use at most 53 lower-case letters, digits and "-", with no "-" at either end.',
 );

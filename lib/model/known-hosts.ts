@@ -10,6 +10,10 @@ export function knownHostName({ host, port }: Pick<GitUrl, 'host' | 'port'>): st
   return port === undefined ? bare : `[${bare}]:${port}`;
 }
 
+export function keyscanCommand({ host, port }: GitUrl): string {
+  return `ssh-keyscan ${port ? `-p ${port} ` : ''}${host}`;
+}
+
 function matchesPattern(pattern: string, name: string): boolean {
   const source = pattern
     .replace(/[.[\]\\+^$(){}|]/g, '\\$&')
@@ -38,7 +42,7 @@ function isWholeKey(key: string): boolean {
 /** The entries of a known_hosts text that concern one server. */
 export function selectKnownHosts(text: string, server: GitUrl): string[] | Problem {
   const name = knownHostName(server);
-  const fix = `Run "ssh-keyscan ${server.port ? `-p ${server.port} ` : ''}${server.host}", compare the fingerprints with the server's, and pass the output as knownHosts.`;
+  const fix = `Run "${keyscanCommand(server)}", compare the fingerprints with the server's, and pass the output as knownHosts.`;
   const selected: string[] = [];
   for (const [index, line] of text.split('\n').entries()) {
     const entry = line.trim();

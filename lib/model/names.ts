@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto';
 
 export const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+/** Of a cluster or a unit: at most 53 characters, as for a Helm release. */
+export const UNIT_NAME = /^[a-z0-9]([-a-z0-9]{0,51}[a-z0-9])?$/;
 export const DNS_NAME = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
 export function shortHash(text: string): string {

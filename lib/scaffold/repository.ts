@@ -4,13 +4,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, posix } from 'node:path';
 import { isProblem, type Problem } from '../model/finding';
-import { knownHostName, selectKnownHosts } from '../model/known-hosts';
+import { keyscanCommand, knownHostName, selectKnownHosts } from '../model/known-hosts';
 import type { GitUrl } from '../model/git-url';
-import { repositoryStackName } from '../model/repo';
+import { repositoryStackName, type HostedRepo } from '../model/repo';
 import { decodeText } from '../model/yaml-reader';
 import { literal } from './code';
 
-export type Host = 'github' | 'gitlab';
+export type Host = HostedRepo['type'];
 
 export interface RepositoryCode {
   readonly expression: string;
@@ -41,10 +41,9 @@ export function hostKeysOf(address: GitUrl, given: string | undefined): string[]
     (line) => line.startsWith('@revoked') && keys.some((key) => line.includes(key.split(' ').at(-1) ?? '')),
   );
   if (keys.length > 0 && !isRevoked) return keys;
-  const scan = `ssh-keyscan ${address.port ? `-p ${address.port} ` : ''}${address.host} > known_hosts`;
   return {
     cause: `${file} has ${isRevoked ? 'a revoked' : 'no'} key of ${knownHostName(address)}.`,
-    fix: `Run "${scan}", compare the fingerprints with the server's, and pass --known-hosts known_hosts.`,
+    fix: `Run "${keyscanCommand(address)} > known_hosts", compare the fingerprints with the server's, and pass --known-hosts known_hosts.`,
   };
 }
 
