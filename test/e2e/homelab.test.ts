@@ -108,9 +108,14 @@ step('then every Application becomes Synced and Healthy, and no sync fails on th
   expect((await kube.get(POOL)).spec.addresses).toEqual(['192.168.1.30/32']);
   expect(applications.filter(({ status }) => status.operationState?.retryCount)).toEqual([]);
   expect(argo.controllerLog()).toContain('successfully synced');
+  // Argo CD also says "Retrying" when two of its own writes collide, which is no failed sync.
+  const failure = /SyncFailed|could not find the requested resource|no matches for kind|Retrying (operation|attempt #)/;
   expect(
-    argo.controllerLog().match(/.*(SyncFailed|could not find the requested resource|no matches for kind|Retrying).*/g),
-  ).toBeNull();
+    argo
+      .controllerLog()
+      .split('\n')
+      .filter((line) => failure.test(line)),
+  ).toEqual([]);
 });
 
 step('the admin logs in over plain HTTP, and the hash is written nowhere', async () => {
