@@ -37,7 +37,7 @@ function proxyOf(gateway: Manifest, byKey: ReadonlyMap<string, Manifest>): Manif
   const gatewayClass = byKey.get(refKey(Ref.gatewayClass(textAt(gateway, 'spec', 'gatewayClassName') ?? '')));
   const reference = at(gateway, 'spec', 'infrastructure', 'parametersRef') ?? at(gatewayClass, 'spec', 'parametersRef');
   const namespace = textAt(reference, 'namespace') ?? gateway.metadata.namespace;
-  return byKey.get(refKey(Ref.object(ENVOY_GATEWAY_API, 'EnvoyProxy', textAt(reference, 'name') ?? '', namespace)));
+  return byKey.get(refKey(Ref.object(ENVOY_GATEWAY_API, 'EnvoyProxy', namespace, textAt(reference, 'name') ?? '')));
 }
 
 function claimsOf(cluster: ClusterContent): Claim[] {

@@ -42,7 +42,7 @@ function chartOf({ spec, metadata }: Manifest, sources: Sources): { chart: Chart
 function layersOf({ spec, metadata }: Manifest, sources: Sources): (Values | undefined)[] {
   const layers = listAt(spec, 'valuesFrom').map((entry) => {
     const holder = sources.find(
-      Ref.object('', textAt(entry, 'kind') ?? '', textAt(entry, 'name') ?? '', metadata.namespace),
+      Ref.object('', textAt(entry, 'kind') ?? '', metadata.namespace, textAt(entry, 'name') ?? ''),
     );
     const text = holder && entriesOf(holder).get(textAt(entry, 'valuesKey') ?? 'values.yaml');
     const target = textAt(entry, 'targetPath');

@@ -24,7 +24,7 @@ export function entriesOf(manifest: Manifest): Map<string, string | undefined> {
 
 export function variableSourcesOf({ spec, metadata }: Manifest): Ref[] {
   return listAt(spec, 'postBuild', 'substituteFrom').map((source) =>
-    Ref.object('', textAt(source, 'kind') ?? '', textAt(source, 'name') ?? '', metadata.namespace),
+    Ref.object('', textAt(source, 'kind') ?? '', metadata.namespace, textAt(source, 'name') ?? ''),
   );
 }
 

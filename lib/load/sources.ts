@@ -20,8 +20,8 @@ export function sourceRefOf(reference: unknown, namespace: string | undefined): 
   return Ref.object(
     SOURCE_API,
     textAt(reference, 'kind') ?? '',
-    textAt(reference, 'name') ?? '',
     textAt(reference, 'namespace') ?? namespace,
+    textAt(reference, 'name') ?? '',
   );
 }
 
@@ -67,7 +67,7 @@ export class Sources {
       );
     };
     for (const artifact of listAt(manifest, 'spec', 'artifacts')) {
-      const key = refKey(Ref.object(SOURCE_API, 'ExternalArtifact', textAt(artifact, 'name') ?? '', namespace));
+      const key = refKey(Ref.object(SOURCE_API, 'ExternalArtifact', namespace, textAt(artifact, 'name') ?? ''));
       this.artifacts.set(key, () => assembleArtifact(this.repository, key, artifact, isOwn));
     }
   }

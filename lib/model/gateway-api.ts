@@ -11,8 +11,8 @@ function target(reference: unknown, from: Manifest, group: string, kind: string)
   return Ref.object(
     textAt(reference, 'group') ?? group,
     textAt(reference, 'kind') ?? kind,
-    textAt(reference, 'name') ?? '',
     textAt(reference, 'namespace') ?? from.metadata.namespace,
+    textAt(reference, 'name') ?? '',
   );
 }
 

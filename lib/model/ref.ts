@@ -34,22 +34,25 @@ export const Ref = {
     kind,
     ...options,
   }),
-  /** Any one object. Leave `namespace` out for a cluster-scoped kind. */
-  object: (group: string, kind: string, name: string, namespace?: string): Ref => ({ group, kind, name, namespace }),
+  /** Any one object: its namespace and name, or only the name for a cluster-scoped kind. */
+  object: (group: string, kind: string, ...id: [name: string] | [namespace: string | undefined, name: string]): Ref =>
+    id.length === 1
+      ? { group, kind, name: id[0], namespace: undefined }
+      : { group, kind, name: id[1], namespace: id[0] },
   namespace: (name: string): Ref => Ref.object('', 'Namespace', name),
-  secret: (namespace: string, name: string): Ref => Ref.object('', 'Secret', name, namespace),
-  configMap: (namespace: string, name: string): Ref => Ref.object('', 'ConfigMap', name, namespace),
-  service: (namespace: string, name: string): Ref => Ref.object('', 'Service', name, namespace),
+  secret: (namespace: string, name: string): Ref => Ref.object('', 'Secret', namespace, name),
+  configMap: (namespace: string, name: string): Ref => Ref.object('', 'ConfigMap', namespace, name),
+  service: (namespace: string, name: string): Ref => Ref.object('', 'Service', namespace, name),
   /** A PersistentVolumeClaim. */
-  claim: (namespace: string, name: string): Ref => Ref.object('', 'PersistentVolumeClaim', name, namespace),
+  claim: (namespace: string, name: string): Ref => Ref.object('', 'PersistentVolumeClaim', namespace, name),
   storageClass: (name: string): Ref => Ref.object(STORAGE_API, 'StorageClass', name),
   gatewayClass: (name: string): Ref => Ref.object(GATEWAY_API, 'GatewayClass', name),
-  gateway: (namespace: string, name: string): Ref => Ref.object(GATEWAY_API, 'Gateway', name, namespace),
+  gateway: (namespace: string, name: string): Ref => Ref.object(GATEWAY_API, 'Gateway', namespace, name),
   /** A MetalLB pool. Services name a pool without its namespace, so this has none. */
   addressPool: (name: string): Ref => Ref.object(METALLB_API, 'IPAddressPool', name),
   clusterIssuer: (name: string): Ref => Ref.object(CERT_MANAGER_API, 'ClusterIssuer', name),
   /** A Helm release, for the change guard. */
-  release: (namespace: string, name: string): Ref => Ref.object(KEELSON, 'Release', name, namespace),
+  release: (namespace: string, name: string): Ref => Ref.object(KEELSON, 'Release', namespace, name),
   /** A unit, for the change guard. */
   unit: (name: string): Ref => Ref.object(KEELSON, 'Unit', name),
 };
@@ -59,7 +62,7 @@ export const DEFAULT_STORAGE_CLASS = Ref.storageClass('(default)');
 export const ANY_ADDRESS_POOL = Ref.addressPool('(any)');
 
 export function refOf(manifest: Manifest): Ref {
-  return Ref.object(groupOf(manifest), manifest.kind, manifest.metadata.name, manifest.metadata.namespace);
+  return Ref.object(groupOf(manifest), manifest.kind, manifest.metadata.namespace, manifest.metadata.name);
 }
 
 export function kindOf(manifest: Manifest): Ref {
@@ -113,5 +116,5 @@ export function refAsCode({ group, kind, name, namespace }: Ref): string {
     shortForm &&
     refKey(Reflect.apply(Ref[shortForm], Ref, [namespace ?? name, name]) as Ref) ===
       refKey({ group, kind, name, namespace });
-  return fits ? call(shortForm, namespace, name) : call('object', group, kind, name, namespace);
+  return fits ? call(shortForm, namespace, name) : call('object', group, kind, namespace, name);
 }

@@ -11,7 +11,7 @@ export function fluxNeeds({ spec, metadata: { namespace } }: Manifest): Ref[] {
     if (!kind || !name || at(reference, 'optional') === true) return [];
     // An ArtifactGenerator makes the one, and bootstrapping the other.
     if (kind === 'ExternalArtifact' || name === 'flux-system') return [];
-    return [Ref.object(group, kind, name, textAt(reference, 'namespace') ?? namespace)];
+    return [Ref.object(group, kind, textAt(reference, 'namespace') ?? namespace, name)];
   };
   return [
     ...[at(spec, 'sourceRef'), at(spec, 'chartRef'), at(spec, 'chart', 'spec', 'sourceRef')].flatMap((source) =>

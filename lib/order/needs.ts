@@ -54,7 +54,7 @@ function storageNeeds(manifest: Manifest, pod: unknown): Wanted[] {
   const mounted = listAt(pod, 'volumes')
     .flatMap((volume) => claimNameOf(volume) ?? [])
     .map((name) => ({
-      ref: Ref.object('', 'PersistentVolumeClaim', name, manifest.metadata.namespace),
+      ref: Ref.object('', 'PersistentVolumeClaim', manifest.metadata.namespace, name),
       // A name that ends in a number may be one that a StatefulSet gives to its claims.
       optional: /-\d+$/.test(name),
     }));
@@ -69,7 +69,7 @@ function addressNeeds(manifest: Manifest): Wanted[] {
 
 function parametersOf(reference: unknown, namespace: string | undefined): Ref[] {
   const [group = '', kind, name] = ['group', 'kind', 'name'].map((field) => textAt(reference, field));
-  return kind && name ? [Ref.object(group, kind, name, textAt(reference, 'namespace') ?? namespace)] : [];
+  return kind && name ? [Ref.object(group, kind, textAt(reference, 'namespace') ?? namespace, name)] : [];
 }
 
 /** cert-manager makes the certificates of a Gateway or an Ingress that names an issuer in its annotations. */
@@ -79,7 +79,7 @@ function annotatedIssuers({ metadata: { annotations = {}, namespace } }: Manifes
   );
   return [
     ...(clusterIssuer ? [Ref.clusterIssuer(clusterIssuer)] : []),
-    ...(issuer && !group ? [Ref.object(CERT_MANAGER_API, 'Issuer', issuer, namespace)] : []),
+    ...(issuer && !group ? [Ref.object(CERT_MANAGER_API, 'Issuer', namespace, issuer)] : []),
   ];
 }
 
@@ -107,7 +107,7 @@ function metalLbNeeds({ spec, metadata: { namespace = '' } }: Manifest): Ref[] {
   const password = textAt(spec, 'passwordSecret', 'name');
   return [
     ...textsAt(spec, 'ipAddressPools').map(Ref.addressPool),
-    ...textsAt(spec, 'peers').map((peer) => Ref.object(METALLB_API, 'BGPPeer', peer, namespace)),
+    ...textsAt(spec, 'peers').map((peer) => Ref.object(METALLB_API, 'BGPPeer', namespace, peer)),
     ...(password ? [Ref.secret(namespace, password)] : []),
   ];
 }
@@ -118,7 +118,7 @@ function certManagerNeeds({ spec, metadata }: Manifest): Ref[] {
   );
   // The scope of another group's issuer is not known.
   if (!name || group !== CERT_MANAGER_API) return [];
-  return [kind === 'ClusterIssuer' ? Ref.clusterIssuer(name) : Ref.object(group, kind, name, metadata.namespace)];
+  return [kind === 'ClusterIssuer' ? Ref.clusterIssuer(name) : Ref.object(group, kind, metadata.namespace, name)];
 }
 
 const NEEDS_BY_GROUP = new Map([
@@ -153,7 +153,7 @@ export function releaseNeeds(release: ReleasePlan): Need[] {
     ...[Ref.namespace(release.namespace), ...release.needs].map(required),
     ...(release.optionalNeeds ?? []).map((ref) => ({ ref, optional: true })),
     ...release.valuesFrom.map(({ kind, name, optional }) => ({
-      ref: Ref.object('', kind, name, release.namespace),
+      ref: Ref.object('', kind, release.namespace, name),
       optional,
     })),
   ];

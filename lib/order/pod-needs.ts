@@ -31,7 +31,7 @@ export function podNeeds(pod: unknown, namespace: string | undefined): Ref[] {
   const add = (kind: string, reference: unknown, nameField = 'name', group = ''): void => {
     const name = textAt(reference, nameField);
     if (!name || at(reference, 'optional') === true || ALWAYS_THERE.test(`${kind}/${name}`)) return;
-    needs.push(Ref.object(group, kind, name, group ? undefined : namespace));
+    needs.push(Ref.object(group, kind, group ? undefined : namespace, name));
   };
 
   add('ServiceAccount', pod, 'serviceAccountName');

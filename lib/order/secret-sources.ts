@@ -36,6 +36,6 @@ export function secretStoreOf({ kind, spec, metadata }: Manifest): Ref[] {
   const [name, storeKind = 'SecretStore'] = ['name', 'kind'].map((field) => textAt(spec, 'secretStoreRef', field));
   if (kind !== 'ExternalSecret' || !name) return [];
   return [
-    Ref.object(EXTERNAL_SECRETS_API, storeKind, name, storeKind === 'SecretStore' ? metadata.namespace : undefined),
+    Ref.object(EXTERNAL_SECRETS_API, storeKind, storeKind === 'SecretStore' ? metadata.namespace : undefined, name),
   ];
 }

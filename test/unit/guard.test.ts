@@ -37,7 +37,7 @@ const db = (scope: Unit) => object(scope, 'apps/v1', 'StatefulSet', 'db', { spec
 const cache = (scope: Unit, name = 'web') => new HelmRelease(scope, 'cache', { chart: chart(name), provides: [] });
 const [DATA, DB, CACHE] = [
   Ref.claim('default', 'data'),
-  Ref.object('apps', 'StatefulSet', 'db', 'default'),
+  Ref.object('apps', 'StatefulSet', 'default', 'db'),
   Ref.release('default', 'cache'),
 ];
 
@@ -62,7 +62,7 @@ describe.each([ArgoAppOfApps, FluxBootstrap])('on %p', (Engine) => {
 
   test.each([
     ['claim', claim, "Ref.claim('default', 'data')"],
-    ['StatefulSet', db, "Ref.object('apps', 'StatefulSet', 'db', 'default')"],
+    ['StatefulSet', db, "Ref.object('apps', 'StatefulSet', 'default', 'db')"],
     ['release', cache, "Ref.release('default', 'cache')"],
     ['Namespace', (scope: Unit) => object(scope, 'v1', 'Namespace', 'n'), "Ref.namespace('n')"],
   ])('a %s cannot leave its unit, nor go with it', (_, add, code) => {
