@@ -59,9 +59,13 @@ export function digestOf(value: unknown): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 16);
 }
 
-/** Without the repository, so that a mirror serves the same lock. */
-export function chartKey({ chart }: Pick<ReleasePlan, 'chart'>): string {
+export function chartTitle({ chart }: Pick<ReleasePlan, 'chart'>): string {
   return `${chart.name} ${chart.version}`;
+}
+
+/** Two repositories may have different charts of one name and version. Without the scheme, which Argo CD omits for OCI. */
+export function chartKey(release: Pick<ReleasePlan, 'chart'>): string {
+  return `${chartTitle(release)} ${release.chart.repository.replace(/^\w+:\/\/|\/+$/g, '')}`;
 }
 
 export function releaseKey(release: Pick<ReleasePlan, 'name' | 'namespace' | 'chart' | 'values'>): string {

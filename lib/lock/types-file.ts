@@ -2,8 +2,8 @@
 
 import compareVersions from 'semver/functions/compare';
 import parseVersion from 'semver/functions/parse';
-import { compareText, groupBy } from '../model/collections';
-import type { Lock } from './lock-file';
+import { compareText, groupBy, uniqueBy } from '../model/collections';
+import { digestOf, type Lock } from './lock-file';
 import { declareValues } from './value-type';
 
 export const TYPES_FILE = 'chart-values.ts';
@@ -51,7 +51,8 @@ export function formatTypes({ charts }: Pick<Lock, 'charts'>): string {
     .sort(([a], [b]) => compareText(a, b))
     .flatMap(([chart, versions]) => {
       const plain = claim(typeName(chart), '');
-      return versions.sort(newestFirst).map(([, entry], index) => {
+      // A mirror's copy of a chart needs no type of its own.
+      return uniqueBy(versions.sort(newestFirst), ([, entry]) => digestOf(entry)).map(([, entry], index) => {
         const name = index === 0 ? plain : claim(`${plain}_${entry.resolved.replace(/\W/g, '_')}`, '_');
         const title = `${chart} ${entry.resolved}`.replace(/[^-\w .+]/g, '?');
         return `/** The values of the chart ${title}. */\n${declareValues(name, entry)}`;

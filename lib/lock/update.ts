@@ -12,7 +12,7 @@ import { renderChart } from '../programs/helm';
 import { refuseMissing } from '../programs/run';
 import { chartEntry } from './chart-entry';
 import { factsOf, sortedRefs, type ChartFacts } from './facts';
-import { chartKey, digestOf, emptyLock, releaseKey, type Lock } from './lock-file';
+import { chartKey, chartTitle, digestOf, emptyLock, releaseKey, type Lock } from './lock-file';
 import { pullChart } from './pull';
 
 export type LockableRelease = Pick<
@@ -30,7 +30,7 @@ async function renderFacts(folder: string, release: LockableRelease): Promise<Ch
     return refuse(
       'invalid-values',
       release,
-      `Helm cannot render ${chartKey(release)} for "${release.name}":\n${full.failure}`,
+      `Helm cannot render ${chartTitle(release)} for "${release.name}":\n${full.failure}`,
       fix,
     );
   }
@@ -88,16 +88,15 @@ export async function lockReleases(
   const limit = pLimit(4);
   const lockOne = async (release: LockableRelease): Promise<readonly Finding[]> => {
     const [key, chart] = [releaseKey(release), chartKey(release)];
-    const source = `${release.chart.repository} ${chart}`;
     if (exactVersion(release.chart.version) && carryOver(lock, old, key)) return [];
     try {
       const pull =
-        pulls.get(source) ??
+        pulls.get(chart) ??
         pullChart(release.chart, scratch, release).then((folder) => {
           lock.charts[chart] = chartEntry(folder);
           return folder;
         });
-      pulls.set(source, pull);
+      pulls.set(chart, pull);
       record(lock, release, await renderFacts(await pull, release));
       return [];
     } catch (thrown) {

@@ -3,7 +3,7 @@ import { error, warning, type Finding } from '../model/finding';
 import { isRecord } from '../model/manifest';
 import type { ReleasePlan } from '../model/plan';
 import { isPlaceholder } from '../model/substitution';
-import { chartKey, type Lock } from './lock-file';
+import { chartKey, chartTitle, type Lock } from './lock-file';
 import { unknownKeys } from './value-keys';
 
 const validators = new WeakMap<object, AjvModule.ValidateFunction | undefined>();
@@ -51,7 +51,7 @@ function schemaFindings(release: ReleasePlan, schema: unknown): Finding[] {
       return error(
         'invalid-values',
         release,
-        `${path} ${cause}, by the schema of ${chartKey(release)}.`,
+        `${path} ${cause}, by the schema of ${chartTitle(release)}.`,
         'Correct it; Helm would refuse the release.',
       );
     });
@@ -65,7 +65,7 @@ export function checkValues(release: ReleasePlan, lock: Lock, isLocked: boolean)
     warning(
       'unknown-value',
       release,
-      `${chartKey(release)} does not know values.${keys.join('.')}.`,
+      `${chartTitle(release)} does not know values.${keys.join('.')}.`,
       guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.",
     ),
   );

@@ -4,7 +4,7 @@ import { uniqueBy } from '../model/collections';
 import { releasesOf, type ClusterPlan } from '../model/plan';
 import { repositoryStackName, type HostedRepo } from '../model/repo';
 import type { SecretReference } from '../model/secret';
-import { chartKey, type Lock } from '../lock/lock-file';
+import { chartKey, chartTitle, type Lock } from '../lock/lock-file';
 
 /** What deploying a cluster takes besides programs. */
 export interface Prerequisites {
@@ -29,7 +29,7 @@ export function prerequisitesOf(cluster: ClusterPlan, spec: BootstrapSpec, lock:
       : undefined;
   const floors = releasesOf(cluster).flatMap((release) =>
     [pinnedFloor(release.chart), lock?.charts[chartKey(release)]?.kubeVersion].flatMap((range) =>
-      range ? { chart: chartKey(release), range } : [],
+      range ? { chart: chartTitle(release), range } : [],
     ),
   );
   return {

@@ -157,6 +157,30 @@ step('--types writes types once asked, keeps them up to date, and spares a file 
   expect(project.read(TYPES)).toBe(text);
 });
 
+step('two charts of one name and version keep their own facts, and another repository needs a new lock', async () => {
+  const twin = (values: string) => sampleChart(lab, { name: 'twin', version: '1.0.0' }, { 'values.yaml': values });
+  await gitea.call('PATCH', `/api/v1/admin/users/${OWNER}`, { login_name: OWNER, source_id: 0, visibility: 'public' });
+  await publishCharts(lab, gitea, [twin('colour: 1')]);
+  await pushCharts(lab, gitea, [twin('color: 1')]);
+  await gitea.call('PATCH', `/api/v1/admin/users/${OWNER}`, { login_name: OWNER, source_id: 0, visibility: 'public' });
+  project = new Project(lab, 'twins', {
+    [INDEX]: `import * as k from 'keelson';
+export const fleet = new k.Fleet();
+const cluster = new k.Cluster(fleet, 'oak', { repo: k.GitRepo.url('https://git.example.test/fleet') });
+const [https, oci] = ['${gitea.helmRepository}', 'oci://${gitea.host}/${OWNER}'];
+new k.FluxBootstrap(cluster, 'flux', { chart: { repository: https } });
+const add = (name: string, repository: string) =>
+  new k.HelmRelease(new k.Unit(cluster, name, { namespace: name }), name, { chart: { repository, name: 'twin', version: '1.0.0' }, values: { [name]: 2 } });
+add('colour', https);
+add('color', oci);
+`,
+  });
+  expect(await project.keelson('lock')).toMatchObject({ status: 0, stderr: '' });
+  expect((await offline()).codes).toEqual([]);
+  project.edit(INDEX, "add('colour', https)", "add('colour', oci)");
+  expect((await offline()).codes).toEqual(['warning unknown-value', 'warning stale-lock']);
+});
+
 if (REAL_CHARTS) {
   step('the real charts lock, and know every value that the add-ons set', async () => {
     const pins = Object.values(CHART_PINS).filter(({ name }) => name !== 'flux2');

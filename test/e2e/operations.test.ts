@@ -133,7 +133,7 @@ new k.BootstrapSecret(unit, 'db', { data: { a: k.SecretValue.fromVariable('db') 
 new k.HelmRelease(unit, 'web', { chart: { repository: 'https://charts.example.test', name: 'web', version: '1.0.0' } });
 new k.FluxBootstrap(new k.Cluster(fleet, 'elm', { repo, kubeContext: 'absent' }), 'flux');`;
   const project = projectWith(code, (await kube.kubectl(['create', 'token', 'nobody'])).trim());
-  const charts = { 'web 1.0.0': { resolved: '1.0.0', kubeVersion: '>= 1.40.0-0', keys: {} } };
+  const charts = { 'web 1.0.0 charts.example.test': { resolved: '1.0.0', kubeVersion: '>= 1.40.0-0', keys: {} } };
   project.write('keelson.lock', JSON.stringify({ version: 1, releases: {}, charts, crds: {}, folders: {}, globs: {} }));
   project.env.TERRAFORM_BINARY_NAME = 'absent';
   const { status, stdout } = await project.keelson('doctor');
