@@ -50,25 +50,37 @@ function overlaps(holdings: readonly Holding[]): [lower: Holding, upper: Holding
   return found;
 }
 
+/** The pool that someone has just added is likely further down in its file. */
+function inDeclaredOrder(lower: Holding, upper: Holding): [first: Holding, second: Holding] {
+  const [a, b] = [lower.pool.object.origin, upper.pool.object.origin];
+  return a.file === b.file && (a.line ?? 0) > (b.line ?? 0) ? [upper, lower] : [lower, upper];
+}
+
+function wayOut(first: Holding, second: Holding, { family, ...shared }: AddressRange): string {
+  const [a, b] = [first.pool.name, second.pool.name];
+  const [hasBelow, hasAbove] = [second.range.first < shared.first, shared.last < second.range.last];
+  if (hasBelow === hasAbove) return `Take these addresses out of "${a}" or "${b}".`;
+  return hasAbove
+    ? `Start "${b}" at ${formatAddress(family, shared.last + 1n)}, or shrink "${a}".`
+    : `End "${b}" at ${formatAddress(family, shared.first - 1n)}, or shrink "${a}".`;
+}
+
 function overlapFinding([lower, upper, shared]: [Holding, Holding, AddressRange]): Finding {
-  const [a, b, range] = [lower.pool.name, upper.pool.name, formatRange(shared)];
-  if (lower.pool === upper.pool) {
+  const [first, second] = inDeclaredOrder(lower, upper);
+  const [a, b, range] = [first.pool.name, second.pool.name, formatRange(shared)];
+  if (first.pool === second.pool) {
     return error(
       'pool-overlap',
-      upper.pool.object,
+      second.pool.object,
       `Pool "${a}" lists ${range} twice. MetalLB would reject it.`,
       'Merge the entries.',
     );
   }
-  const fix =
-    shared.last < upper.range.last
-      ? `Start "${b}" at ${formatAddress(shared.family, shared.last + 1n)}, or shrink "${a}".`
-      : `Take these addresses out of "${a}" or "${b}".`;
   return error(
     'pool-overlap',
-    upper.pool.object,
+    second.pool.object,
     `Pools "${a}" and "${b}" both hold ${range}. MetalLB would reject the second.`,
-    fix,
+    wayOut(first, second, shared),
   );
 }
 

@@ -1,8 +1,9 @@
 import { App, type IResolver } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { EXPORT_VARIABLE, exportRefusals, requestedClusters } from '../synth/export';
+import { EXPORT_VARIABLE, requestedClusters } from '../synth/export';
 import { formatCaveats, type SynthReport } from '../synth/report';
 import { synthesize } from '../synth/synth';
+import { reportUncaughtRefusals } from '../synth/uncaught';
 import { FLEET_CONTEXT, type Cluster } from './cluster';
 import { clustersIn, fleetSource } from './fleet-source';
 import { MIRROR_RULES, type MirrorOptions } from './mirrors';
@@ -38,7 +39,7 @@ export interface FleetProps extends TreeOptions, MirrorOptions {
   readonly lockFile?: string;
 }
 
-exportRefusals();
+reportUncaughtRefusals();
 
 const DEFAULT_OUTDIR = 'gitops';
 const PROPS = shape<FleetProps>({

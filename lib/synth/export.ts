@@ -5,7 +5,7 @@ import { filesOfFolder } from '../lock/apply';
 import { globKey, LOCK_FILE, readLock, type Lock } from '../lock/lock-file';
 import type { LockableRelease } from '../lock/update';
 import { uniqueBy } from '../model/collections';
-import { hasErrors, KeelsonError, type Finding, type Unchecked } from '../model/finding';
+import { hasErrors, type Finding, type Unchecked } from '../model/finding';
 import type { Manifest } from '../model/manifest';
 import { objectsOf, releasesOf, type RemotePlan } from '../model/plan';
 import type { Stage } from '../model/plan-record';
@@ -150,15 +150,4 @@ export function exportTree(
 
 export function handOver(file: string, message: ExportedTree | ExportedRefusal): void {
   appendFileSync(file, `${JSON.stringify(message)}\n`);
-}
-
-/** Under the keelson command, a refusal that ends the app reaches the command as findings, not as a stack trace. */
-export function exportRefusals(): void {
-  const file = process.env[EXPORT_VARIABLE];
-  if (file === undefined) return;
-  process.on('uncaughtExceptionMonitor', (thrown) => {
-    if (!(thrown instanceof KeelsonError)) return;
-    handOver(file, { refused: thrown.findings });
-    process.exit(0);
-  });
 }

@@ -76,8 +76,9 @@ test('a cdk8s synth that throws leaves the tree as it was', () => {
   const { status, output } = cdk8sSynth();
   expect([status, output]).toEqual([
     1,
-    expect.stringMatching(/error pool-overlap {2}homelab\/\w+\/Pool {2}\(clusters.homelab.ts:\d+\)/),
+    expect.stringMatching(/error pool-overlap {2}homelab\/dmz\/Pool {2}\(clusters.homelab.ts:\d+\)/),
   ]);
+  expect(output).not.toMatch(/KeelsonError|synth\.ts/);
   expect(tree()).toEqual(before);
 });
 

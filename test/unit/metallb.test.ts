@@ -80,6 +80,18 @@ test.each([
   expectRefusal(() => withPools([address]), 'invalid-prop', `"addresses.0" is "${address}"`);
 });
 
+test.each([
+  ['10.9.0.4-10.9.0.9', 'End "dmz" at 10.9.0.7, or shrink "lan".'],
+  ['10.9.0.12-10.9.0.20', 'Start "dmz" at 10.9.0.16, or shrink "lan".'],
+  ['10.9.0.0/24', 'Take these addresses out of "lan" or "dmz".'],
+  ['10.9.0.9', 'Take these addresses out of "lan" or "dmz".'],
+])('an overlap is reported at the pool declared later, which holds %s', (addresses, fix) => {
+  const { fleet, cluster } = withPools();
+  new MetalLbPool(cluster, 'lan', { addresses: ['10.9.0.8/29'] });
+  new MetalLbPool(cluster, 'dmz', { addresses: [addresses] });
+  expect(errorsOf(fleet)).toMatchObject([{ code: 'pool-overlap', path: expect.stringContaining('/dmz/'), fix }]);
+});
+
 test('an overlap names the shared addresses and a way out', () => {
   expectRefusal(
     withPools(['10.9.0.0/28'], ['10.9.0.8-10.9.0.20']).fleet,
