@@ -24,7 +24,7 @@ export function suppresses({ code, kind, name }: Suppression, finding: Finding):
   return code === finding.code && (kind ?? object?.kind) === object?.kind && (name ?? object?.name) === object?.name;
 }
 
-function isWithin({ path = '' }: Finding, scope: Origin): boolean {
+function isInScope({ path = '' }: Finding, scope: Origin): boolean {
   return path.startsWith(scope.path) && /^($|[/ ])/.test(path.slice(scope.path.length));
 }
 
@@ -35,7 +35,7 @@ export function unsuppressed(findings: readonly Finding[], clusters: readonly Cl
     (finding) =>
       BINDING.has(finding.code) ||
       !scopes.some(
-        ({ origin, suppress }) => isWithin(finding, origin) && suppress?.some((one) => suppresses(one, finding)),
+        ({ origin, suppress }) => isInScope(finding, origin) && suppress?.some((one) => suppresses(one, finding)),
       ),
   );
 }

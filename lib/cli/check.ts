@@ -4,9 +4,9 @@ import { checkLoaded } from '../check/loaded';
 import { loadEvaluator } from '../check/schema/cel/check';
 import { suppresses, unsuppressed } from '../check/suppress';
 import { loadRepository } from '../load/load';
-import { isInside } from '../load/tree';
 import { uniqueBy } from '../model/collections';
 import { collecting, type Finding, type Unchecked } from '../model/finding';
+import { isWithinOnDisk } from '../model/paths';
 import { objectsOf } from '../model/plan';
 import { lastWritten, untouchedBy } from '../synth/guarded';
 import { APP_CONFIG, guardExported, runApp } from './app';
@@ -15,7 +15,7 @@ import { UsageError } from './usage-error';
 
 export function requireEntry(path: string, root: string | undefined): void {
   if (!existsSync(path)) throw new UsageError(`There is no ${path}.`);
-  if (root !== undefined && !(existsSync(root) && isInside(realpathSync(root), realpathSync(path))))
+  if (root !== undefined && !(existsSync(root) && isWithinOnDisk(realpathSync(root), realpathSync(path))))
     throw new UsageError(`${path} is not inside ${root}.`);
 }
 

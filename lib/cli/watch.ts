@@ -8,6 +8,7 @@ import { healthOf, type Expectation, type UnitHealth } from '../live/health';
 import { Kube } from '../live/kube';
 import { readKubeconfig, type Kubeconfig } from '../live/kubeconfig';
 import { groupBy } from '../model/collections';
+import { isConfigSync } from '../model/engine-kinds';
 import { KeelsonError } from '../model/finding';
 import type { Manifest } from '../model/manifest';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
@@ -41,7 +42,7 @@ function expectationOf(cluster: ExportedCluster, branch: Branch): Expectation | 
   if (!existsSync(pathOf(PLAN_FILE))) return undefined;
   const { units } = parsePlanRecord(readFileSync(pathOf(PLAN_FILE)), PLAN_FILE);
   const objects = objectsIn('.');
-  const hasInnerSyncs = units.some(({ prunesAdopted }) => prunesAdopted);
+  const hasInnerSyncs = objects.some(isConfigSync);
   return {
     folder: folderOf(cluster),
     branch: cluster.branch,

@@ -3,6 +3,7 @@ import type { Construct } from 'constructs';
 import { refuse } from '../model/finding';
 import { toDnsLabel } from '../model/names';
 import { KUSTOMIZATION_NAMES, looksLikeObject } from '../model/objects';
+import { isWithin } from '../model/paths';
 import type { PlannedObject } from '../model/plan';
 import { readYaml } from '../model/yaml-reader';
 import { documentsOf, readBytes, readFolder, refuseOutsideReferences, objectsIn } from './manifest-files';
@@ -55,9 +56,8 @@ export class Manifests extends UnitPart {
     const kustomized = files
       .filter((file) => KUSTOMIZATION_NAMES.includes(posix.basename(file.path)))
       .map((file) => posix.dirname(file.path));
-    const isWithin = (outer: string, inner: string): boolean =>
-      outer !== inner && (outer === '.' || inner.startsWith(`${outer}/`));
-    const isKustomized = (inner: string): boolean => kustomized.some((outer) => isWithin(outer, inner));
+    const isKustomized = (inner: string): boolean =>
+      kustomized.some((outer) => outer !== inner && isWithin(outer, inner));
     const inUnit = (inner: string): string => posix.join(toDnsLabel(this.node.id), inner);
 
     const objects = files

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { aboutFile, refuse } from '../model/finding';
+import { portablePath } from '../model/paths';
 import { Git } from '../programs/git';
 
 /** The files of a tree as a commit has them, by path below the tree. Undefined if the tree is in no repository. */
@@ -27,7 +28,7 @@ export function committedFiles(
       `Git has no commit "${revision ?? ''}". ${commit.message}`.trim(),
       'Fetch it first. A CI checkout often has only one commit.',
     );
-  const prefix = relative(top, resolve(outdir)).replaceAll(sep, '/') || '.';
+  const prefix = portablePath(top, resolve(outdir));
   const entries = git
     .paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit.output, '--', prefix])
     .map((line) => ({

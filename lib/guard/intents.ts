@@ -1,6 +1,7 @@
 // What declared moves and removals do to the plan.
 
 import { error, warning, type Finding } from '../model/finding';
+import { isWithin } from '../model/paths';
 import {
   secondHalfOf,
   type ClusterPlan,
@@ -22,8 +23,7 @@ function hold(units: readonly UnitPlan[], source: UnitPlan, { what, from }: Move
   const parts = units.map((unit) => {
     const files = unit.objects.flatMap((object) => (isNamed(object) && object.copiedFile) || []);
     const goes = (object: PlannedObject): boolean => isNamed(object) || files.includes(object.copiedFile ?? '');
-    const carries = ({ path }: CopiedFile): boolean =>
-      files.some((file) => path === file || path.startsWith(`${file}/`));
+    const carries = ({ path }: CopiedFile): boolean => files.some((file) => isWithin(file, path));
     const rest = {
       ...unit,
       objects: unit.objects.filter((object) => !goes(object)),

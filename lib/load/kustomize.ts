@@ -1,9 +1,10 @@
 import { availableParallelism } from 'node:os';
-import { basename, posix, relative, resolve, sep } from 'node:path';
+import { basename, posix, relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
 import { collecting, error } from '../model/finding';
 import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../model/manifest';
 import { toObjects } from '../model/objects';
+import { portablePath } from '../model/paths';
 import { plainRelease } from '../model/plan';
 import { readGoYaml } from '../model/yaml-go';
 import { readYaml } from '../model/yaml-reader';
@@ -141,7 +142,7 @@ function takeOrigin(stage: Stage, top: Staged, document: unknown): string {
   else delete metadata.annotations;
   const [origin] = readGoYaml(String(text), top.origin);
   const [path, generator] = [textAt(origin, 'path'), textAt(origin, 'configuredIn')];
-  if (path !== undefined) return relative(stage.repository.root, resolve(top.directory, path)).replaceAll(sep, '/');
+  if (path !== undefined) return portablePath(stage.repository.root, resolve(top.directory, path));
   const directory = basename(resolve(top.directory, posix.dirname(generator ?? '.')));
   return stage.all.find((staged) => basename(staged.directory) === directory)?.file ?? fallback;
 }

@@ -1,10 +1,11 @@
 import { realpathSync } from 'node:fs';
-import { basename, posix, relative, sep } from 'node:path';
+import { basename, posix } from 'node:path';
 import { withFacts } from '../lock/apply';
 import { LOCK_FILE, readLock } from '../lock/lock-file';
 import { groupBy } from '../model/collections';
 import { isEngineKind } from '../model/engine-kinds';
 import { aboutFile, collecting, error, type Finding, type Suppression } from '../model/finding';
+import { portablePath } from '../model/paths';
 import { objectsOf, type ClusterContent } from '../model/plan';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
 import { kindOf, Ref } from '../model/ref';
@@ -38,7 +39,7 @@ function withPreinstalled(cluster: ClusterContent, homes: ReadonlySet<string>, s
 /** Reads a Flux or Argo CD repository from a cluster's folder, or from a file with its root objects. */
 export async function loadRepository(entryPath: string, root = findRoot(entryPath)): Promise<LoadedRepository> {
   const repository = new Repository(root);
-  const entry = relative(repository.root, realpathSync(entryPath)).replaceAll(sep, '/') || '.';
+  const entry = portablePath(repository.root, realpathSync(entryPath));
   const stage = new Stage(repository);
   const findings: Finding[] = [];
   const ownFile = <Result>(path: string, read: () => Result): Result | undefined =>

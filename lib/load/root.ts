@@ -1,8 +1,9 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
-import { dirname, join, posix, relative, sep } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { collecting } from '../model/finding';
-import { filesBelow, isInside, Repository, resolvePath } from './tree';
+import { isWithinOnDisk, portablePath } from '../model/paths';
+import { filesBelow, Repository, resolvePath } from './tree';
 
 const MAX_CLUES = 200;
 
@@ -13,7 +14,7 @@ function ancestorsOf(folder: string): string[] {
 /** How many of the paths that the entry mentions exist, if `root` is the top of the repository. */
 function evidenceFor(root: string, entry: string): number {
   const repository = new Repository(root);
-  const start = relative(root, entry).replaceAll(sep, '/') || '.';
+  const start = portablePath(root, entry);
   const pending = new Set([start]);
   const found = new Set<string>();
   for (const path of pending) {
@@ -42,10 +43,10 @@ export function findRoot(entryPath: string): string {
   const above = ancestorsOf(statSync(entry).isDirectory() ? entry : dirname(entry));
   const top = above.find((folder) => existsSync(join(folder, '.git')));
   const here = process.cwd();
-  const limit = top ?? (isInside(here, entry) && here !== above[0] ? here : undefined);
-  const isShared = (folder: string): boolean => [homedir(), tmpdir()].some((shared) => isInside(folder, shared));
+  const limit = top ?? (isWithinOnDisk(here, entry) && here !== above[0] ? here : undefined);
+  const isShared = (folder: string): boolean => [homedir(), tmpdir()].some((shared) => isWithinOnDisk(folder, shared));
   const candidates = above.filter(
-    (folder, index) => index === 0 || folder === top || (isInside(limit ?? folder, folder) && !isShared(folder)),
+    (folder, index) => index === 0 || folder === top || (isWithinOnDisk(limit ?? folder, folder) && !isShared(folder)),
   );
   if (top && evidenceFor(top, entry) > 0) return top;
   const scores = candidates.map((folder) => evidenceFor(folder, entry));

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, join, posix, relative, sep } from 'node:path';
+import { join, posix, relative, sep } from 'node:path';
 import { aboutFile, refuse } from '../model/finding';
+import { isWithinOnDisk } from '../model/paths';
 import { decodeText, MAX_FILE_BYTES } from '../model/yaml-reader';
 
 /** What an engine sees of a source. Paths are relative to its top, and nothing outside can be reached. */
@@ -15,11 +16,6 @@ export interface Tree {
 /** With "." for the top. It starts with ".." or "/" if it leads out. */
 export function resolvePath(folder: string, path: string): string {
   return (posix.isAbsolute(path) ? path : posix.join(folder, path)).replace(/(.)\/+$/, '$1');
-}
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 /** Every file below a folder. `enters` may keep the walk out of a subfolder. */
@@ -42,7 +38,7 @@ export class Repository implements Tree {
   }
 
   private look(path: string): ReturnType<Tree['kindOf']> {
-    if (posix.isAbsolute(path) || !isInside(this.root, this.absolute(path)) || path.split('/').includes('.git'))
+    if (posix.isAbsolute(path) || !isWithinOnDisk(this.root, this.absolute(path)) || path.split('/').includes('.git'))
       return 'outside';
     let real: string;
     try {
@@ -50,11 +46,11 @@ export class Repository implements Tree {
     } catch {
       return undefined;
     }
-    if (!isInside(this.root, real) || relative(this.root, real).split(sep).includes('.git')) return 'outside';
+    if (!isWithinOnDisk(this.root, real) || relative(this.root, real).split(sep).includes('.git')) return 'outside';
     const stats = statSync(real);
     // A link to a folder above it would never end.
     if (stats.isDirectory())
-      return path !== '.' && isInside(real, realpathSync.native(this.absolute(posix.dirname(path))))
+      return path !== '.' && isWithinOnDisk(real, realpathSync.native(this.absolute(posix.dirname(path))))
         ? undefined
         : 'folder';
     return stats.isFile() ? 'file' : undefined;
@@ -84,7 +80,9 @@ export class Repository implements Tree {
   /** For findings: from where the user stands, if that is inside the repository or above it. */
   display(path: string): string {
     const here = process.cwd();
-    return isInside(here, this.root) || isInside(this.root, here) ? relative(here, this.absolute(path)) || '.' : path;
+    return isWithinOnDisk(here, this.root) || isWithinOnDisk(this.root, here)
+      ? relative(here, this.absolute(path)) || '.'
+      : path;
   }
 
   bytes(path: string): Buffer {

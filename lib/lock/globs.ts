@@ -8,6 +8,7 @@ import maxSatisfying from 'semver/ranges/max-satisfying';
 import { list } from 'tar';
 import { aboutFile, messageOf, refuse } from '../model/finding';
 import { listAt, textAt, textsAt } from '../model/manifest';
+import { isWithin } from '../model/paths';
 import type { RemotePlan } from '../model/plan';
 import { Git } from '../programs/git';
 
@@ -105,6 +106,6 @@ export async function resolveGlob({ url, repo, path, revision }: RemotePlan): Pr
   );
   const found = [...folders].filter((folder) => picomatch.isMatch(folder, path)).sort();
   // An engine applies a folder with all that is below it.
-  const outermost = found.filter((folder) => !found.some((outer) => folder.startsWith(`${outer}/`)));
+  const outermost = found.filter((folder) => !found.some((outer) => outer !== folder && isWithin(outer, folder)));
   return outermost.length > 0 ? outermost : fail('no folder matches');
 }

@@ -2,6 +2,7 @@ import { uniqueBy } from '../model/collections';
 import { error, type Finding } from '../model/finding';
 import { goesBeforeEngine, type ClusterPlan, type Edge, type UnitPlan } from '../model/plan';
 import { describeRef, type Ref } from '../model/ref';
+import { unitsBeforeEngine } from './before-engine';
 import { Graph } from './graph';
 import { unitNeeds, type Need } from './needs';
 import { Providers } from './providers';
@@ -75,8 +76,7 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
   ).map(({ unit, ref }) => ({ unit: unit.name, reason: `its unread content may need ${describeRef(ref)}` }));
   for (const [unit, edges] of precautions) graph.addWherePossible(unit, edges);
   // What runs before the engine cannot depend on anything that the engine delivers.
-  const early = new Set(cluster.units.filter((unit) => unit.beforeEngine).map(({ name }) => name));
-  for (const name of early) for (const edge of graph.edgesOf(name)) early.add(edge.unit);
+  const early = unitsBeforeEngine(cluster.units, cluster.engineUnit, (name) => graph.edgesOf(name));
   for (const unit of opaque) {
     if (!early.has(unit.name) && !goesBeforeEngine(unit)) graph.addWherePossible(unit.name, platform);
   }

@@ -1,7 +1,7 @@
 import { compareText, extended, repeats } from '../model/collections';
 import { error, type Finding } from '../model/finding';
 import type { ClusterPlan, Edge, OrderedCluster } from '../model/plan';
-import { spreadBeforeEngine } from './before-engine';
+import { sendBeforeEngine, unitsBeforeEngine } from './before-engine';
 import { inferEdges } from './edges';
 import { addNamespaces, NAMESPACES_UNIT } from './namespaces';
 import { settleScopes } from './scope';
@@ -38,8 +38,10 @@ export function orderCluster(plan: ClusterPlan): { cluster: OrderedCluster; find
   const graph = inferEdges(complete, findings);
   findings.push(...graph.cycles().map((cycle) => cycleFinding(cycle, complete)));
   const waves = graph.waves();
+  const early = unitsBeforeEngine(complete.units, plan.engineUnit, (name) => graph.edgesOf(name));
   const units = complete.units
     .map((unit) => extended(unit, { dependsOn: graph.edgesOf(unit.name), wave: waves.get(unit.name) ?? 0 }))
+    .map((unit) => (early.has(unit.name) ? sendBeforeEngine(unit) : unit))
     .sort((a, b) => a.wave - b.wave || compareText(a.name, b.name));
-  return { cluster: { ...complete, units: spreadBeforeEngine(units, plan.engineUnit) }, findings };
+  return { cluster: { ...complete, units }, findings };
 }

@@ -1,5 +1,6 @@
 import { isBuiltinGroup } from '../model/builtin-kinds';
 import { gather } from '../model/collections';
+import { isWithin } from '../model/paths';
 import {
   emptyUnit,
   secondHalfOf,
@@ -44,8 +45,7 @@ function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
   const late = mayWait(unit) ? objectsThatWait(unit, providers) : undefined;
   if (!late?.size) return [unit];
   const lateFiles = [...late].flatMap(({ copiedFile }) => copiedFile ?? []);
-  const goesLate = ({ path }: CopiedFile): boolean =>
-    lateFiles.some((file) => path === file || path.startsWith(`${file}/`));
+  const goesLate = ({ path }: CopiedFile): boolean => lateFiles.some((file) => isWithin(file, path));
   return [
     {
       ...unit,

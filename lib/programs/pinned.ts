@@ -9,6 +9,21 @@ import { PROGRAMS_FILE } from './pinned-list';
 
 const FOLDER = '.programs';
 
+/** Makes or updates the environment at `prefix`. `wanted` is packages, or `--file` with a list of them. */
+export function installFromCondaForge(prefix: string, wanted: readonly string[], cwd?: string): void {
+  const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
+  const options = ['--yes', '--quiet', '--override-channels', '--channel=conda-forge', '--prefix', prefix];
+  const { status, error } = spawnSync('micromamba', [verb, ...options, ...wanted], { cwd, stdio: ['ignore', 2, 2] });
+  if (error)
+    refuse(
+      'missing-program',
+      aboutFile(),
+      'The program "micromamba" is not on PATH.',
+      'Install it from https://mamba.readthedocs.io, or install the programs in another way.',
+    );
+  if (status !== 0) refuse('install-failed', aboutFile(), 'micromamba failed.', 'Its own message is above.');
+}
+
 export function installPrograms(project: string): void {
   if (!existsSync(join(project, PROGRAMS_FILE)))
     refuse(
@@ -18,28 +33,7 @@ export function installPrograms(project: string): void {
       'Run this in a project that "keelson init" made.',
     );
   const prefix = resolve(project, FOLDER);
-  const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
-  const args = [
-    verb,
-    '--yes',
-    '--quiet',
-    '--override-channels',
-    '--channel=conda-forge',
-    '--prefix',
-    prefix,
-    '--file',
-    PROGRAMS_FILE,
-  ];
-  const { status, error } = spawnSync('micromamba', args, { cwd: project, stdio: ['ignore', 2, 2] });
-  if (error)
-    refuse(
-      'missing-program',
-      aboutFile(),
-      'The program "micromamba" is not on PATH.',
-      `Install it from https://mamba.readthedocs.io, or install the programs of ${PROGRAMS_FILE} in another way.`,
-    );
-  if (status !== 0)
-    refuse('install-failed', aboutFile(PROGRAMS_FILE), 'micromamba failed.', 'Its own message is above.');
+  installFromCondaForge(prefix, ['--file', PROGRAMS_FILE], project);
   writeFileSync(join(prefix, '.gitignore'), '*\n');
 }
 

@@ -1,8 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { basename, join, relative, resolve, sep } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { aboutFile, refuse } from '../model/finding';
 import { isRecord } from '../model/manifest';
 import { toDnsLabel } from '../model/names';
+import { portablePath } from '../model/paths';
+import { providerPackage, TERRAFORM_PACKAGES } from '../model/terraform-packages';
 import { parseJson } from '../model/yaml-reader';
 import { hostProject, ownPackage, type PackageJson } from '../programs/installation';
 import type { ProjectFolder } from './project-folder';
@@ -34,14 +36,14 @@ export function keelsonSpec(folder: ProjectFolder): string | undefined {
   if (own !== undefined || host === undefined || !existsSync(join(host, FILE))) return own;
   const spec = specIn(JSON.parse(readFileSync(join(host, FILE), 'utf8')) as PackageJson, 'keelson');
   if (!spec?.startsWith('file:')) return spec;
-  return `file:${relative(folder.root, resolve(host, spec.slice('file:'.length))).replaceAll(sep, '/')}`;
+  return `file:${portablePath(folder.root, resolve(host, spec.slice('file:'.length)))}`;
 }
 
 /** Adds the scripts and packages that are missing, at the versions that Keelson is tested with. */
 export function completePackage(folder: ProjectFolder, keelson: string, terraform: boolean, host?: Host): void {
   const present = readPackage(folder);
-  const providers = ['helm', 'kubernetes', 'tls', ...(host ? [host] : [])].map((name) => `@cdktf/provider-${name}`);
-  const names = [...MANIFEST_SIDE, ...(terraform ? ['cdktf', 'cdktf-cli', ...providers] : [])];
+  const stackSide = ['cdktf-cli', ...TERRAFORM_PACKAGES, ...(host ? [providerPackage(host)] : [])];
+  const names = [...MANIFEST_SIDE, ...(terraform ? stackSide : [])];
   const tested = ownPackage();
   const added = [...names.map((name) => [name, specIn(tested, name)] as const), ['keelson', keelson] as const].filter(
     ([name]) => specIn(present, name) === undefined,

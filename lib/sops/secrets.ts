@@ -1,6 +1,7 @@
-import { relative, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { isEncryptedName, plainName } from '../model/ciphertext';
 import { aboutFile, KeelsonError, refuse, warning } from '../model/finding';
+import { isWithin, portablePath } from '../model/paths';
 import { CONFIG_MARKER, SOPS_CONFIG, sopsConfig, withIgnoreBlock } from './derived-files';
 import { Pair } from './pair';
 import { parseRules, refuseRules, ruleFor, RULES_FILE, type Rules } from './rules';
@@ -48,7 +49,7 @@ export class Secrets {
     if (names.length === 0) return all;
     const chosen = names.flatMap((name) => {
       const path = this.pathOf(name);
-      const found = all.filter((file) => path === '' || file === path || file.startsWith(`${path}/`));
+      const found = all.filter((file) => isWithin(path, file));
       if (found.length > 0) return found;
       if (this.covers(path))
         refuse('unreadable-file', { origin: { path: '', file: path } }, 'There is no such secret.', 'Check the path.');
@@ -58,7 +59,7 @@ export class Secrets {
   }
 
   pathOf(name: string): string {
-    return plainPathOf(relative(this.workspace.root, resolve(name)).replaceAll(sep, '/'));
+    return plainPathOf(portablePath(this.workspace.root, resolve(name)));
   }
 
   private refuseUncovered(file: string): never {

@@ -5,6 +5,7 @@ import { join, posix } from 'node:path';
 import { committedFiles } from '../guard/baseline';
 import { droppedCluster, guardCluster } from '../guard/guard';
 import { aboutFile, error, refuse, type Finding, type Origin } from '../model/finding';
+import { isWithin } from '../model/paths';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
 import { clusterFolders } from './record';
 
@@ -84,8 +85,6 @@ export interface GuardScope {
   readonly others?: readonly ClusterPlace[];
 }
 
-const isInside = (inner: string, outer: string): boolean => `${inner}/`.startsWith(`${outer}/`);
-
 function takenFolder({ name, directory }: ClusterPlace, holder: ClusterPlace): Finding {
   const message = `"${name}" would write to ${directory}, but ${holder.directory} still holds "${holder.name}".`;
   return error(
@@ -115,7 +114,7 @@ export function guardTree(
     if (before.directory !== directory) return [];
     if (isUntouched(directory))
       return clusters
-        .filter((other) => isInside(other.directory, directory) || isInside(directory, other.directory))
+        .filter((other) => isWithin(directory, other.directory) || isWithin(other.directory, directory))
         .map((other) => takenFolder(other, before));
     return droppedCluster(
       before,

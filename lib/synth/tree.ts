@@ -40,8 +40,9 @@ function changedFiles(disk: Disk, wanted: Files, owned: ReadonlySet<string>): St
   return steps;
 }
 
-const isWithin = (folders: ReadonlySet<string>, path: string): boolean =>
-  path !== '.' && (folders.has(path) || isWithin(folders, posix.dirname(path)));
+/** Goes up the path, because a fleet has too many folders to try each. */
+const isWithinAny = (folders: ReadonlySet<string>, path: string): boolean =>
+  path !== '.' && (folders.has(path) || isWithinAny(folders, posix.dirname(path)));
 
 /**
  * What it takes to bring `outdir` to `clusters`: cluster folder to its files. Other clusters lose their folders unless
@@ -63,7 +64,7 @@ export function planTree(
 
   const writes = changedFiles(disk, wanted, owned);
   const deletions = [...owned].filter(
-    (path) => !wanted.has(path) && !isWithin(settled, path) && disk.stat(path)?.isFile(),
+    (path) => !wanted.has(path) && !isWithinAny(settled, path) && disk.stat(path)?.isFile(),
   );
   const before: Step[] = [];
   const after: Step[] = [];

@@ -1,4 +1,5 @@
 import { aboutFile, refuse } from '../model/finding';
+import { TERRAFORM_PACKAGES } from '../model/terraform-packages';
 
 function isMissing(name: string): boolean {
   try {
@@ -17,4 +18,4 @@ export function requirePeers(user: string, names: readonly string[]): void {
   refuse('missing-package', aboutFile(), `${user} needs ${missing.join(', ')}, which this project does not have.`, fix);
 }
 
-requirePeers('keelson/terraform', ['cdktf', ...['helm', 'kubernetes', 'tls'].map((name) => `@cdktf/provider-${name}`)]);
+requirePeers('keelson/terraform', TERRAFORM_PACKAGES);
