@@ -11,13 +11,13 @@ import { refuseOtherLibrary } from './other-library';
 import { writeOwnCharts } from './own-charts';
 import {
   chartRelease,
+  checkIdentity,
   ensureNamespace,
   handedOver,
   objectsRelease,
   objectValues,
   ownRelease,
   ROOT_ROLE,
-  rootGuard,
 } from './releases';
 import { ensureRepositoryStack } from './repository-stack';
 import { addSecret } from './secrets';
@@ -46,11 +46,10 @@ export interface ClusterBootstrapProps extends BootstrapOptions {
 
 const PROPS = ['cluster', 'connection', 'timeoutSeconds', 'dependsOn'];
 
-function addResources(context: Context, spec: BootstrapSpec, first: Prerequisites): void {
+function addResources(context: Context, spec: BootstrapSpec, dependsOn: Prerequisites): void {
   const { keys, registrations } = addDeployKeys(context, spec);
-  // The namespaces come first, so they refuse before the cluster changes. The root checks again: there may be none.
-  const guard = rootGuard(spec.rootObjects);
-  const namespaces = spec.namespaces.map((namespace) => ensureNamespace(context, namespace, first, guard));
+  const first = [checkIdentity(context, spec.rootObjects, dependsOn)];
+  const namespaces = spec.namespaces.map((namespace) => ensureNamespace(context, namespace, first));
   const secrets = spec.secrets.map((secret) =>
     addSecret(context, secret, keys, [...first, ...namespaces, ...registrations]),
   );
@@ -63,7 +62,7 @@ function addResources(context: Context, spec: BootstrapSpec, first: Prerequisite
   const { engineNamespace: namespace, rootObjects } = spec;
   if (spec.install)
     ownRelease(context, ROOT_ROLE, previous, { chart: 'objects', namespace, values: objectValues(rootObjects) });
-  else if (rootObjects.length > 0) objectsRelease(context, ROOT_ROLE, namespace, rootObjects, previous, guard);
+  else if (rootObjects.length > 0) objectsRelease(context, ROOT_ROLE, namespace, rootObjects, previous);
 }
 
 /** Starts a cluster's engine from inside a stack that you already have. */

@@ -1,13 +1,22 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
+/** Applies the documents that it is given. `kubernetes_manifest` could not: it needs each CRD at plan time. */
+const OBJECTS = `{{- range .Values.documents }}
+---
+{{ . }}
+{{- end }}
+`;
+
 /**
- * Applies the documents that it is given. `kubernetes_manifest` could not: it needs each CRD at plan time.
- *
- * Given a `root`, it fails if the cluster has one of that name from someone else. Adopted, that root would remember what
- * it applied before, and prune all of it.
+ * Fails on a Kubernetes cluster that was deployed under another name, or that has someone else's root. Adopted, a root
+ * remembers what it applied before, and prunes all of it. The name outlives a destroy, as the engine's objects do.
  */
-const OBJECTS = `{{- with $root := .Values.root }}
+const IDENTITY = `{{- $known := lookup "v1" "ConfigMap" .Release.Namespace "keelson-cluster" | dig "data" "name" .Values.name }}
+{{- if ne $known .Values.name }}
+{{- fail (printf "This Kubernetes cluster was deployed as %q, not as %q. Check the kubeContext or the connection. If you renamed the cluster, run: kubectl delete configmap keelson-cluster -n %s" $known .Values.name .Release.Namespace) }}
+{{- end }}
+{{- with $root := .Values.root }}
 {{- if $.Capabilities.APIVersions.Has (printf "%s/%s" .apiVersion .kind) }}
 {{- with $live := lookup .apiVersion .kind .namespace .name }}
 {{- $ours := eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $live) $root.release }}
@@ -20,10 +29,13 @@ const OBJECTS = `{{- with $root := .Values.root }}
 {{- end }}
 {{- end }}
 {{- end }}
-{{- range .Values.documents }}
----
-{{ . }}
-{{- end }}
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: keelson-cluster
+  annotations: { helm.sh/resource-policy: keep }
+data:
+  name: {{ toJson .Values.name }}
 `;
 
 /**
@@ -100,7 +112,13 @@ const MANIFEST = `{{- $text := b64dec .Values.manifest }}
 {{- if not $count }}{{ fail "The manifest is empty" }}{{ end }}
 `;
 
-const TEMPLATES = { objects: OBJECTS, manifest: MANIFEST, 'shared-secret': SHARED_SECRET, handover: HANDOVER };
+const TEMPLATES = {
+  identity: IDENTITY,
+  objects: OBJECTS,
+  manifest: MANIFEST,
+  'shared-secret': SHARED_SECRET,
+  handover: HANDOVER,
+};
 
 export const OWN_CHART_VERSION = '1.0.0';
 

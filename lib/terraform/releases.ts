@@ -8,7 +8,7 @@ import { OWN_CHART_VERSION, ownChartPath, type OwnChart } from './own-charts';
 import { inertYaml, literal } from './text';
 
 const MAX_RELEASE_NAME = 53;
-const PRUNING_ROOTS = ['Kustomization', 'Application'];
+const PRUNING_ROOTS = ['Kustomization', 'Application', 'RootSync'];
 export const ROOT_ROLE = ['root'];
 /** Terraform creates it; from then on Git owns it. */
 const CREATE_ONLY = { lifecycle: { ignoreChanges: 'all' } } as const;
@@ -50,13 +50,17 @@ export function objectValues(objects: readonly Manifest[]): string[] {
   return [inertYaml({ documents: objects.map(inertYaml) })];
 }
 
-/** The values with which the chart "objects" refuses a cluster whose root is someone else's. */
-export function rootGuard(rootObjects: readonly Manifest[]): string[] {
+function rootToGuard({ apiVersion, kind, metadata: { name, namespace, labels } }: Manifest): object {
+  return { apiVersion, kind, name, namespace, labels, release: ownReleaseName(ROOT_ROLE) };
+}
+
+/** Refuses the wrong cluster, so all else must depend on it. */
+export function checkIdentity(context: Context, rootObjects: readonly Manifest[], after: Prerequisites): Release {
   const root = rootObjects.find(({ kind }) => PRUNING_ROOTS.includes(kind));
-  if (!root) return [];
-  const { apiVersion, kind, metadata } = root;
-  const { name, namespace, labels } = metadata;
-  return [inertYaml({ root: { apiVersion, kind, name, namespace, labels, release: ownReleaseName(ROOT_ROLE) } })];
+  const values = [inertYaml({ name: context.cluster, ...(root && { root: rootToGuard(root) }) })];
+  // With the cluster's name in its own, a refresh misses the release on another cluster, and so checks again.
+  const role = ['identity', context.cluster];
+  return ownRelease(context, role, after, { chart: 'identity', namespace: 'kube-system', values, ...CREATE_ONLY });
 }
 
 export function objectsRelease(
@@ -65,21 +69,19 @@ export function objectsRelease(
   namespace: string,
   objects: readonly Manifest[],
   after: Prerequisites,
-  guard: readonly string[] = [],
 ): Release {
-  const values = [...objectValues(objects), ...guard];
-  return ownRelease(context, role, after, { chart: 'objects', namespace, values, ...CREATE_ONLY });
+  return ownRelease(context, role, after, {
+    chart: 'objects',
+    namespace,
+    values: objectValues(objects),
+    ...CREATE_ONLY,
+  });
 }
 
 /** Makes sure that a namespace exists. Helm's keep policy means that nothing Terraform does can delete it. */
-export function ensureNamespace(
-  context: Context,
-  namespace: Manifest,
-  after: Prerequisites,
-  guard: readonly string[],
-): Release {
+export function ensureNamespace(context: Context, namespace: Manifest, after: Prerequisites): Release {
   const kept = withAnnotations(namespace, { 'helm.sh/resource-policy': 'keep' });
-  return objectsRelease(context, ['namespace', namespace.metadata.name], 'kube-system', [kept], after, guard);
+  return objectsRelease(context, ['namespace', namespace.metadata.name], 'kube-system', [kept], after);
 }
 
 export function chartRelease(

@@ -222,6 +222,13 @@ step('destroy stops every reconciler and removes the logins; deploying again los
   expect([await kube.get(ROOT_SYNC), await kube.get(binding)]).toEqual([undefined, undefined]);
   expect(await lasting()).toEqual(before);
 
+  const rename = (name: string) =>
+    kube.call('PATCH', '/api/v1/namespaces/kube-system/configmaps/keelson-cluster', { data: { name } });
+  await rename('staging');
+  await expect(project.apply('homelab')).rejects.toThrow(/deployed\s+as\s+"staging"/);
+  expect(await kube.kubectl(['get', 'secrets', '--all-namespaces', '-o', 'name'])).toBe('');
+  await rename('homelab');
+
   await project.apply('homelab');
   expect(await kube.get(ROOT_SYNC)).toBeDefined();
   expect(await lasting()).toEqual(before);

@@ -4,9 +4,8 @@ import { App, S3Backend, TerraformStack, TerraformVariable, Testing } from 'cdkt
 import { Construct } from 'constructs';
 import { ArgoAppOfApps, Cluster, GitCredentials, GitRepo, HelmRelease, SecretValue, Unit } from 'keelson';
 import { ClusterBootstrap, ClusterStack, TerraformState, type Connection } from 'keelson/terraform';
-import { ROOT_LABEL } from '../../lib/engines/argo/health';
 import { scratch } from '../support/files';
-import { argoCluster, chart, expectRefusal, parseDocuments } from '../support/fleet';
+import { argoCluster, chart, expectRefusal } from '../support/fleet';
 
 // What these stacks do to a cluster is tested in test/e2e, by Terraform itself.
 
@@ -31,6 +30,7 @@ test('addresses come from the cluster and the role alone', () => {
   // Changing one of these would replace a resource in every user's state.
   expect(own).toEqual([
     'helm_release.keelson_oak_engine',
+    'helm_release.keelson_oak_identity_oak',
     'helm_release.keelson_oak_merge_argocd_argocd-secret',
     'helm_release.keelson_oak_namespace_argocd',
     'helm_release.keelson_oak_root',
@@ -41,36 +41,18 @@ test('addresses come from the cluster and the role alone', () => {
   ]);
 });
 
-test("the first releases and the root's are told which root they must not adopt from someone else", () => {
-  const releases = json(new ClusterStack(new App(), argoCluster().cluster)).resource.helm_release;
-  for (const role of ['namespace_argocd', 'root']) {
-    expect(parseDocuments(releases[`keelson_oak_${role}`].values[1])).toEqual([
-      {
-        root: {
-          apiVersion: 'argoproj.io/v1alpha1',
-          kind: 'Application',
-          namespace: 'argocd',
-          name: 'root',
-          labels: { [ROOT_LABEL]: 'true' },
-          release: releases.keelson_oak_root.name,
-        },
-      },
-    ]);
-  }
+test('nothing reaches a cluster before its identity is checked', () => {
+  const { helm_release, kubernetes_secret_v1 } = json(new ClusterStack(new App(), argoCluster().cluster)).resource;
+  const all = { ...helm_release, ...kubernetes_secret_v1 };
+  const waits = (address: string): boolean =>
+    address === 'keelson_oak_identity_oak' ||
+    all[address]?.depends_on.some((other: string) => waits(other.split('.')[1]));
+  expect(Object.keys(all).filter((address) => !waits(address))).toEqual([]);
 });
 
-test("an adopted argocd-secret gets Helm's keep policy before the release that made it is upgraded", () => {
-  const outdir = scratch();
-  const app = new App({ outdir });
-  new TerraformState(app, 'state', { directory: scratch() });
-  const stack = new ClusterStack(app, argoCluster().cluster);
-  app.synth();
-  const { keelson_oak_engine: engine, 'keelson_oak_merge_argocd_argocd-secret': merge } =
-    json(stack).resource.helm_release;
+test('argocd-secret is adopted before the release that made it is upgraded', () => {
+  const { keelson_oak_engine: engine } = json(new ClusterStack(new App(), argoCluster().cluster)).resource.helm_release;
   expect(engine.depends_on).toContain('helm_release.keelson_oak_merge_argocd_argocd-secret');
-  expect(readFileSync(join(outdir, 'stacks/oak', merge.chart, 'templates/objects.yaml'), 'utf8')).toMatch(
-    /if or \$adopted .*\n +annotations: \{ helm.sh\/resource-policy: keep \}/,
-  );
 });
 
 test('releases come one after another: those before the engine, the engine, the root', () => {
