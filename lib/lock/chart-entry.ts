@@ -4,7 +4,8 @@ import { at, isRecord, listAt, textAt } from '../model/manifest';
 import { readGoYaml } from '../model/yaml-go';
 import type { Lock } from './lock-file';
 import { addDefaults, addSchema, addSwitches, addTemplate, subchartKeys, type KeyTree } from './value-keys';
-import { Kind, kindsToText, noteDefaults, noteOpenMaps, noteTemplate, type Kinds } from './value-kinds';
+import { Kind, kindsToText, noteDefaults, noteOpenMaps, noteRange, noteTemplate, type Kinds } from './value-kinds';
+import { rangedKeys, type Template } from './value-ranges';
 
 const PROSE = ['description', 'title', 'examples', 'default', '$comment'];
 
@@ -12,7 +13,7 @@ function documentOf(file: string): unknown {
   return existsSync(file) ? readGoYaml(readFileSync(file, 'utf8'), { path: '', file })[0] : undefined;
 }
 
-function addKeys(tree: KeyTree, kinds: Kinds, folder: string, isSubchart = false): KeyTree {
+function addKeys(tree: KeyTree, kinds: Kinds, seen: Template[], folder: string, isSubchart = false): KeyTree {
   const defaults = documentOf(join(folder, 'values.yaml')) ?? {};
   const schema = documentOf(join(folder, 'values.schema.json'));
   addDefaults(tree, defaults);
@@ -31,6 +32,7 @@ function addKeys(tree: KeyTree, kinds: Kinds, folder: string, isSubchart = false
     const template = readFileSync(join(templates, name), 'utf8');
     addTemplate(tree, template);
     noteTemplate(kinds, tree, template);
+    seen.push({ text: template, values: tree });
   }
   for (const dependency of listAt(documentOf(join(folder, 'Chart.yaml')), 'dependencies')) {
     const name = textAt(dependency, 'name') ?? '';
@@ -40,7 +42,7 @@ function addKeys(tree: KeyTree, kinds: Kinds, folder: string, isSubchart = false
     const keys = isLibrary ? tree : subchartKeys(tree, textAt(dependency, 'alias') ?? name);
     // The subchart says which keys it has, whatever the default here. One that is not unpacked may have any.
     if (!isLibrary) kinds.set(keys, existsSync(subchart) ? Kind.map : Kind.printed);
-    addKeys(keys, kinds, subchart, true);
+    addKeys(keys, kinds, seen, subchart, true);
     addSwitches(tree, dependency);
   }
   return tree;
@@ -55,7 +57,9 @@ export function chartEntry(folder: string): Lock['charts'][string] {
     PROSE.includes(key) && !isRecord(value) && value !== true ? undefined : value,
   );
   const kinds: Kinds = new Map();
-  const keys = addKeys({}, kinds, folder);
+  const templates: Template[] = [];
+  const keys = addKeys({}, kinds, templates, folder);
+  for (const node of rangedKeys(templates)) noteRange(kinds, node);
   return {
     resolved: textAt(metadata, 'version') ?? '',
     kubeVersion: textAt(metadata, 'kubeVersion'),

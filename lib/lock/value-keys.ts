@@ -3,21 +3,46 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { at, isPlainMap, isRecord, textAt, textsAt } from '../model/manifest';
 
-/** A map of the keys below. One that is empty, or has OPEN, takes any key. */
+/** A map of the keys below. One that is empty, or has OPEN, takes any key. The lock stores it as it is. */
 export interface KeyTree {
   [key: string]: KeyTree;
 }
 
-export const OPEN = '*';
+const OPEN = '*';
+const STARS = /^\*+$/;
+
+/** A chart may have a key "*" too, so a key of only stars is stored with one more. */
+function stored(key: string): string {
+  return STARS.test(key) ? key + OPEN : key;
+}
+
+export function below(tree: KeyTree | undefined, key: string): KeyTree | undefined {
+  return tree && Object.hasOwn(tree, stored(key)) ? tree[stored(key)] : undefined;
+}
+
+/** By the chart's own names for them. */
+export function childrenOf<Child>(tree: Readonly<Record<string, Child>>): [key: string, child: Child][] {
+  return Object.entries(tree)
+    .filter(([name]) => name !== OPEN)
+    .map(([name, inner]) => [STARS.test(name) ? name.slice(1) : name, inner]);
+}
+
+export function hasOpenMark(tree: object): boolean {
+  return OPEN in tree;
+}
+
+export function markOpen(tree: KeyTree): void {
+  tree[OPEN] = {};
+}
 
 function child(tree: KeyTree, key: string): KeyTree {
-  if (!Object.hasOwn(tree, key)) Object.defineProperty(tree, key, { value: {}, enumerable: true });
-  return tree[key] ?? {};
+  if (!below(tree, key)) Object.defineProperty(tree, stored(key), { value: {}, enumerable: true });
+  return below(tree, key) ?? {};
 }
 
 export function addDefaults(tree: KeyTree, values: unknown): void {
   if (!isRecord(values)) return;
-  if (Object.keys(values).length === 0) child(tree, OPEN);
+  if (Object.keys(values).length === 0) markOpen(tree);
   for (const [key, value] of Object.entries(values)) addDefaults(child(tree, key), value);
 }
 
@@ -26,7 +51,7 @@ export function addSchema(tree: KeyTree, schema: unknown, root = schema, depth =
   if (depth > 12) return;
   if (typeof reference === 'string' && reference.startsWith('#/'))
     addSchema(tree, at(root, ...reference.slice(2).split('/')), root, depth + 1);
-  if (at(schema, 'additionalProperties') ?? at(schema, 'patternProperties')) child(tree, OPEN);
+  if (at(schema, 'additionalProperties') ?? at(schema, 'patternProperties')) markOpen(tree);
   for (const [key, inner] of Object.entries(at(schema, 'properties') ?? {}))
     addSchema(child(tree, key), inner, root, depth + 1);
 }
@@ -35,7 +60,7 @@ export function addSchema(tree: KeyTree, schema: unknown, root = schema, depth =
 export function addTemplate(tree: KeyTree, template: string): void {
   for (const [, test, path = ''] of template.matchAll(/(\bif )?\$?\w*\.Values((?:\.\w+)*)/g)) {
     const node = path.split('.').slice(1).reduce(child, tree);
-    if (!test) child(node, OPEN);
+    if (!test) markOpen(node);
   }
 }
 
@@ -47,7 +72,7 @@ export function addSwitches(tree: KeyTree, dependency: unknown): void {
 }
 
 export function subchartKeys(tree: KeyTree, name: string): KeyTree {
-  child(child(tree, 'global'), OPEN);
+  markOpen(child(tree, 'global'));
   const keys = child(tree, name);
   for (const key of ['enabled', 'global']) child(keys, key);
   return keys;
@@ -59,15 +84,15 @@ export function unknownKeys(
   path: readonly string[] = [],
 ): { keys: string[]; guess?: string }[] {
   if (!isRecord(tree) || !isPlainMap(values)) return [];
-  const known = Object.keys(tree).filter((key) => key !== OPEN);
+  const known = childrenOf(tree).map(([key]) => key);
   if (known.length === 0) return [];
   return Object.entries(values).flatMap(([key, value]) => {
-    if (known.includes(key)) return unknownKeys(tree[key], value, [...path, key]);
+    if (known.includes(key)) return unknownKeys(tree[stored(key)], value, [...path, key]);
     const free = known.filter((other) => !Object.hasOwn(values, other));
     const near = closest(key, ['', ...free]);
     const slip =
       near !== '' && distance(key.toLowerCase(), near.toLowerCase()) <= Math.min(2, key.length / 4) ? near : undefined;
-    if (key === 'global' || (OPEN in tree && slip === undefined)) return [];
+    if (key === 'global' || (hasOpenMark(tree) && slip === undefined)) return [];
     return {
       keys: [...path, key],
       guess: slip ?? free.find((other) => key.length >= 6 && other.startsWith(key.slice(0, -1))),

@@ -2,7 +2,7 @@
 
 import { compareText } from '../model/collections';
 import { isRecord } from '../model/manifest';
-import { OPEN, type KeyTree } from './value-keys';
+import { below, childrenOf, hasOpenMark, markOpen, type KeyTree } from './value-keys';
 
 export const Kind = {
   /** Only a template or a schema names the key. */
@@ -38,10 +38,6 @@ const PRINTS = [
   String.raw`with ${PATH} *-?\}\}[^{]*\{\{[^{}]*toYaml \.[ )]${INDENT}`,
 ].map((pattern) => new RegExp(pattern, 'g'));
 
-function below(tree: KeyTree | undefined, key: string): KeyTree | undefined {
-  return tree && Object.hasOwn(tree, key) ? tree[key] : undefined;
-}
-
 function kindOf(value: unknown): Kind {
   if (Array.isArray(value)) return Kind.list;
   if (isRecord(value)) return Object.keys(value).length > 0 ? Kind.map : Kind.openMap;
@@ -67,8 +63,8 @@ export function noteDefaults(kinds: Kinds, tree: KeyTree, values: unknown): void
 /** For the keys of a subchart's schema, which is not itself in the lock. */
 export function noteOpenMaps(kinds: Kinds, tree: KeyTree | undefined, schemaKeys: KeyTree): void {
   if (!tree) return;
-  if (OPEN in schemaKeys) kinds.set(tree, either(kinds.get(tree) ?? Kind.openMap, Kind.openMap));
-  for (const [key, inner] of Object.entries(schemaKeys)) noteOpenMaps(kinds, below(tree, key), inner);
+  if (hasOpenMark(schemaKeys)) kinds.set(tree, either(kinds.get(tree) ?? Kind.openMap, Kind.openMap));
+  for (const [key, inner] of childrenOf(schemaKeys)) noteOpenMaps(kinds, below(tree, key), inner);
 }
 
 export function noteTemplate(kinds: Kinds, tree: KeyTree, template: string): void {
@@ -78,10 +74,16 @@ export function noteTemplate(kinds: Kinds, tree: KeyTree, template: string): voi
   }
 }
 
+/** The keys of a map that is ranged over are the user's to choose. What has no known keys takes any already. */
+export function noteRange(kinds: Kinds, node: KeyTree): void {
+  if (childrenOf(node).length === 0) return;
+  markOpen(node);
+  const kind = kinds.get(node) ?? Kind.map;
+  if (kind === Kind.map || kind === Kind.anything) kinds.set(node, Kind.openMap);
+}
+
 function sortedChildren<Child>(tree: Readonly<Record<string, Child>>): [string, Child][] {
-  return Object.entries(tree)
-    .filter(([key]) => key !== OPEN)
-    .sort(([a], [b]) => compareText(a, b));
+  return childrenOf(tree).sort(([a], [b]) => compareText(a, b));
 }
 
 /** Depth first, by sorted keys. */
@@ -98,7 +100,7 @@ export function knownKeys(keys: unknown, letters = ''): KnownKey {
     const letter = letters[position++];
     return {
       kind: Object.values(Kind).find((kind) => kind === letter) ?? Kind.noDefault,
-      isTakenWhole: OPEN in tree,
+      isTakenWhole: hasOpenMark(tree),
       children: new Map(sortedChildren(tree).map(([key, child]) => [key, read(child)])),
     };
   };

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { App, TerraformStack, Testing } from 'cdktf';
 import { ClusterStack } from 'keelson/terraform';
 import { Mark, TRAILER } from '../../lib/live/history';
+import { emptyLock, readLock } from '../../lib/lock/lock-file';
+import { formatTypes } from '../../lib/lock/types-file';
 import { Memory } from '../../lib/sops/memory';
 import { Workspace } from '../../lib/sops/workspace';
 import { readTree, scratch } from '../support/files';
@@ -30,6 +32,12 @@ describe.each(readdirSync(FORMATS))('what %s stored', (version) => {
     expect(clusters.map(({ name }: any) => name)).toEqual(['ash', 'elm', 'oak']);
     expect(Object.keys(readTree(outdir))).toEqual(
       expect.arrayContaining(Object.keys(readTree(join(sample, 'gitops')))),
+    );
+  });
+
+  test('the lock tells a key "*" from the mark of an open map', () => {
+    expect(formatTypes(readLock(join(sample, 'keelson.lock')) ?? emptyLock())).toMatch(
+      /hosts\?: Value<{\s+"\*"\?: Value<string[^;]*;\s+\[key: string\]: unknown;\s+}>/,
     );
   });
 

@@ -7,6 +7,7 @@ import ts from 'typescript';
 import { chartEntry } from '../../lib/lock/chart-entry';
 import { emptyLock, formatLock, readLock, type Lock } from '../../lib/lock/lock-file';
 import { formatTypes } from '../../lib/lock/types-file';
+import { unknownKeys } from '../../lib/lock/value-keys';
 
 const root = mkdtempSync(join(tmpdir(), 'keelson-types-'));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -27,7 +28,52 @@ function chart(values: object, files: Record<string, unknown> = {}, version = '1
 
 const ODD = 'a"\'`\\ */ ${x}\n\u2028';
 const string = { type: 'string' };
+/** Templates that range over the map of their name. */
+const RANGES = {
+  ports: '{{- range $k, $v := .Values.ports }}{{ end }}',
+  bare: '{{range $.Values.bare}}{{end}}',
+  dot: '{{ with .Values.dot }}{{ if . }}a{{ else }}b{{ end }}{{ range $k, $v := . }}{{ end }}{{ end }}',
+  named: '{{ $all := .Values.named | default dict }}{{ range $k := keys $all | sortAlpha }}{{ end }}',
+  merged: '{{ range $k, $v := mergeOverwrite (deepCopy .Values.merged) (dict "a" "}}") }}{{ end }}',
+  'by-index': '{{ range $k, $v := index .Values "by-index" }}{{ end }}',
+  otherwise: '{{ with .Values.fixed }}{{ else with .Values.otherwise }}{{ range . }}{{ end }}{{ end }}',
+  passed: '{{ include "each" .Values.passed | nindent 2 }}',
+  wrapped: '{{ template "eachItem" (dict "items" .Values.wrapped "other" .Values.fixed "name" (include "a" .)) }}',
+};
+const HELPERS = `{{ define "each" }}{{ range . }}{{ end }}{{ include "each" . }}{{ end }}
+{{ define "eachItem" }}{{ range $k, $v := $.items }}{{ end }}{{ end }}`;
+const NO_RANGES = `{{/* range .Values.fixed */}} range .Values.fixed {{ range list .Values.fixed }}{{ end }}
+{{ with .Values.fixed }}{{ range .list }}{{ range . }}{{ end }}{{ end }}{{ else }}{{ range . }}{{ end }}{{ end }}
+{{ range index .Values.fixed $key }}{{ end }}`;
+
 const charts: Lock['charts'] = {
+  'ranges 1.0.0': chart(
+    {
+      ...Object.fromEntries(Object.keys(RANGES).map((key) => [key, { web: 80 }])),
+      outer: { inner: { web: 80 } },
+      fixed: { list: [] },
+      strict: { web: 80 },
+    },
+    {
+      'Chart.yaml': { version: '1.0.0', dependencies: [{ name: 'sub' }] },
+      'values.schema.json': {
+        properties: {
+          listed: { properties: { web: {} } },
+          strict: { properties: { web: {} }, additionalProperties: false },
+        },
+      },
+      'templates/a.yaml': Object.values(RANGES).join('\n'),
+      'templates/b.yaml': `${NO_RANGES}{{ with .Values.outer }}{{ range .inner }}{{ end }}{{ end }}
+{{ range .Values.listed }}{{ end }}{{ range .Values.strict }}{{ end }}`,
+      'templates/z.tpl': HELPERS,
+      'charts/sub/values.yaml': { ports: { web: 80 } },
+      'charts/sub/templates/a.yaml': RANGES.ports,
+    },
+  ),
+  'stars 1.0.0': chart(
+    { closed: { '*': true, '**': 1, a: 'a' }, ports: { '*': { allow: true } } },
+    { 'templates/a.yaml': RANGES.ports },
+  ),
   'valkey 1.10.0': chart(
     {
       replicas: 1,
@@ -95,6 +141,12 @@ const charts: Lock['charts'] = {
 };
 
 const RIGHT: Record<string, string[]> = {
+  RangesValues: [
+    ...Object.keys(RANGES).map((key) => `{ '${key}': { ssh: 22 } }`),
+    '{ outer: { inner: { ssh: 22 } } }',
+    '{ listed: { ssh: 22 }, sub: { ports: { ssh: 22 } } }',
+  ],
+  StarsValues: ["{ closed: { '*': false, '**': 2 }, ports: { '*': { allow: false }, ssh: 22 } }"],
   ValkeyValues: [
     '{}',
     "{ replicas: '2', image: { tag: 7 }, auth: null, args: [1, {}] as const, nameOverride: 'a' }",
@@ -116,6 +168,14 @@ const RIGHT: Record<string, string[]> = {
   EarlyValues: ['{ image: { tag: [] } }'],
 };
 const WRONG: Record<string, string[]> = {
+  RangesValues: [
+    '{ ports: { web: true } }',
+    '{ fixed: { ssh: 22 } }',
+    '{ outer: { ssh: 22 } }',
+    '{ strict: { ssh: 22 } }',
+    '{ ssh: 22 }',
+  ],
+  StarsValues: ["{ closed: { '*': 1 } }", "{ closed: { '***': 1 } }", "{ ports: { '*': { alow: true } } }"],
   ValkeyValues: [
     '{ replicsa: 2 }',
     '{ old: 2 }',
@@ -190,6 +250,16 @@ test.each(rows(RIGHT))('compiles: %s', (one) => {
 
 test.each(rows(WRONG))('fails: %s', (one) => {
   expect(errorsIn(`${cases.indexOf(one)}.ts`)).toEqual([expect.stringMatching(/known properties|not assignable/)]);
+});
+
+test('synth agrees on maps that are ranged over, and on keys of stars', () => {
+  const unknown = (name: string, values: object) =>
+    unknownKeys(charts[`${name} 1.0.0`].keys, values).map(({ keys }) => keys.join('.'));
+  const more = Object.fromEntries(Object.keys(RANGES).map((key) => [key, { ssh: 22 }]));
+  expect(unknown('ranges', { ...more, outer: { inner: { ssh: 22 } } })).toEqual([]);
+  expect(
+    unknown('stars', { closed: { '*': true, '**': 1, '***': 1, other: 1 }, ports: { '*': { deny: 1 }, ssh: 22 } }),
+  ).toEqual(['closed.***', 'closed.other', 'ports.*.deny']);
 });
 
 test('untyped gives back what it got', () => {
