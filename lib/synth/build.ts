@@ -132,16 +132,10 @@ export class FleetReview {
 }
 
 /** Throws one error that lists every finding if any of them is an error. */
-export function buildFleet(compiled: readonly CompiledCluster[]): BuiltFleet {
-  const review = new FleetReview();
-  const clusters = compiled.flatMap((cluster) => review.add(cluster) ?? []);
-  const { findings, unchecked } = review.finish();
-  if (hasErrors(findings)) throw new KeelsonError(findings);
-  return { clusters, findings, unchecked };
-}
-
 export function buildOne(compiled: CompiledCluster): BuiltCluster {
-  const [built] = buildFleet([compiled]).clusters;
-  if (!built) throw new KeelsonError(compiled.findings);
+  const review = new FleetReview();
+  const built = review.add(compiled);
+  const { findings } = review.finish();
+  if (!built || hasErrors(findings)) throw new KeelsonError(findings);
   return built;
 }

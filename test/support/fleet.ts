@@ -11,8 +11,10 @@ import {
   type FleetProps,
 } from 'keelson';
 import { parseAllDocuments } from 'yaml';
-import { buildFleet } from '../../lib/synth/build';
+import { fleetSource } from '../../lib/core/fleet-source';
+import { hasErrors } from '../../lib/model/finding';
 import { clusterFiles } from '../../lib/synth/files';
+import { reviewSource } from '../../lib/synth/synth';
 
 export const HOST_KEY = 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f';
 export const REPO = GitRepo.url('ssh://git@git.example.test/ops/fleet.git', {
@@ -46,7 +48,8 @@ export const parseDocuments = (text: string): any[] => parseAllDocuments(text).m
 
 /** Synthesizes the first cluster of a fleet in memory, and reads its files back. */
 export function synth(fleet: Fleet) {
-  const built = buildFleet(fleet.clusters.map((cluster) => cluster.compile()));
+  const built = reviewSource(fleetSource(fleet));
+  if (hasErrors(built.findings)) throw new KeelsonError(built.findings);
   const { cluster, output } = built.clusters[0];
   const files = Object.fromEntries(
     [...clusterFiles(cluster, output)].map(([path, content]) => [path, Buffer.from(content).toString()]),
