@@ -1,6 +1,6 @@
 // Asks a cluster's engine how each unit stands.
 
-import { CONFIG_SYNC_ROOT, isConfigSync } from '../model/engine-kinds';
+import { CONFIG_SYNC_ROOT, FLUX_SOURCE_API_VERSION, isConfigSync } from '../model/engine-kinds';
 import { groupOf, at, textAt, type Manifest } from '../model/manifest';
 import { argoHealth, sourcesOf } from './argo-health';
 import { configSyncHealth } from './config-sync-health';
@@ -85,7 +85,7 @@ async function verdictOf(object: Manifest, root: Manifest, find: Find, isCurrent
     return configSyncHealth(live, group, isOwn ? isCurrent : () => true);
   }
   const [kind = '', sourceName] = ['kind', 'name'].map((field) => textAt(live, 'spec', 'sourceRef', field));
-  const source = await find({ apiVersion: 'source.toolkit.fluxcd.io/v1', kind }, namespace, sourceName);
+  const source = await find({ apiVersion: FLUX_SOURCE_API_VERSION, kind }, namespace, sourceName);
   return fluxHealth(live, source, sourceName === at(root.spec, 'sourceRef', 'name') ? isCurrent : undefined);
 }
 

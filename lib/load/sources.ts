@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { distance } from 'fastest-levenshtein';
 import { groupBy } from '../model/collections';
+import { FLUX_SOURCE_API } from '../model/engine-kinds';
 import { repositoryIdentity } from '../model/git-url';
 import { at, isKind, listAt, textAt, type Manifest } from '../model/manifest';
 import { Ref, refKey, refOf } from '../model/ref';
 import { assembleArtifact } from './artifact';
 import { resolvePath, type Repository, type Tree } from './tree';
 
-const SOURCE_API = 'source.toolkit.fluxcd.io';
 const DEFAULT_REVISIONS = ['', 'HEAD', 'main', 'master'];
 
 /** A path as an engine reads it: from the top of its source, with or without a slash in front. */
@@ -18,7 +18,7 @@ export function sourcePath(path = ''): string {
 
 export function sourceRefOf(reference: unknown, namespace: string | undefined): Ref {
   return Ref.object(
-    SOURCE_API,
+    FLUX_SOURCE_API,
     textAt(reference, 'kind') ?? '',
     textAt(reference, 'namespace') ?? namespace,
     textAt(reference, 'name') ?? '',
@@ -67,7 +67,7 @@ export class Sources {
       );
     };
     for (const artifact of listAt(manifest, 'spec', 'artifacts')) {
-      const key = refKey(Ref.object(SOURCE_API, 'ExternalArtifact', namespace, textAt(artifact, 'name') ?? ''));
+      const key = refKey(Ref.object(FLUX_SOURCE_API, 'ExternalArtifact', namespace, textAt(artifact, 'name') ?? ''));
       this.artifacts.set(key, () => assembleArtifact(this.repository, key, artifact, isOwn));
     }
   }

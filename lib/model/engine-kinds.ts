@@ -7,6 +7,9 @@ export function waveOf({ metadata }: Pick<Manifest, 'metadata'>): number {
   return Number(metadata.annotations?.[WAVE]) || 0;
 }
 
+export const FLUX_SOURCE_API = 'source.toolkit.fluxcd.io';
+export const FLUX_SOURCE_API_VERSION = `${FLUX_SOURCE_API}/v1`;
+
 /** An engine that reads a repository has these kinds, wherever it got them. */
 export function isEngineKind(group: string, kind = ''): boolean {
   return group === 'argoproj.io'

@@ -1,4 +1,5 @@
-const GATEWAY = 'gateway.networking.k8s.io';
+import { GATEWAY_API } from './ref';
+
 const FLUX = ['source', 'kustomize', 'helm', 'notification', 'image'].map((name) => `${name}.toolkit.fluxcd.io`);
 const under = (domain: string, ...names: string[]): string[] => names.map((name) => `${name}.${domain}`);
 
@@ -25,8 +26,8 @@ const GROUPS: Record<string, readonly string[]> = {
   'flux-operator': ['fluxcd.controlplane.io'],
   flux2: FLUX,
   gatekeeper: under('gatekeeper.sh', 'templates', 'constraints', 'config', 'mutations'),
-  'gateway-crds-helm': [GATEWAY, 'gateway.envoyproxy.io'],
-  'gateway-helm': [GATEWAY, 'gateway.envoyproxy.io'],
+  'gateway-crds-helm': [GATEWAY_API, 'gateway.envoyproxy.io'],
+  'gateway-helm': [GATEWAY_API, 'gateway.envoyproxy.io'],
   'gha-runner-scale-set-controller': ['actions.github.com'],
   'gpu-operator': ['nvidia.com'],
   'grafana-operator': ['grafana.integreatly.org'],

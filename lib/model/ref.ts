@@ -18,6 +18,7 @@ export const ENVOY_GATEWAY_API = 'gateway.envoyproxy.io';
 export const METALLB_API = 'metallb.io';
 export const CERT_MANAGER_API = 'cert-manager.io';
 export const STORAGE_API = 'storage.k8s.io';
+export const RBAC_API = 'rbac.authorization.k8s.io';
 export const CRD_API = 'apiextensions.k8s.io';
 export const DEFAULT_CLASS_ANNOTATION = 'storageclass.kubernetes.io/is-default-class';
 

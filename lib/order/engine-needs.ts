@@ -1,9 +1,8 @@
 // What Flux's own objects refer to.
 
+import { FLUX_SOURCE_API } from '../model/engine-kinds';
 import { at, listAt, textAt, type Manifest } from '../model/manifest';
 import { Ref } from '../model/ref';
-
-const SOURCE_API = 'source.toolkit.fluxcd.io';
 
 export function fluxNeeds({ spec, metadata: { namespace } }: Manifest): Ref[] {
   const target = (group: string, reference: unknown, kind = textAt(reference, 'kind')): Ref[] => {
@@ -15,7 +14,7 @@ export function fluxNeeds({ spec, metadata: { namespace } }: Manifest): Ref[] {
   };
   return [
     ...[at(spec, 'sourceRef'), at(spec, 'chartRef'), at(spec, 'chart', 'spec', 'sourceRef')].flatMap((source) =>
-      target(SOURCE_API, source),
+      target(FLUX_SOURCE_API, source),
     ),
     ...[...listAt(spec, 'valuesFrom'), ...listAt(spec, 'postBuild', 'substituteFrom')].flatMap((holder) =>
       target('', holder),

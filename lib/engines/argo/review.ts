@@ -1,3 +1,4 @@
+import { reviewEngineCascade } from '../../core/engine-cascade';
 import { reviewRootName } from '../../core/root-name';
 import { error, warning, type Finding } from '../../model/finding';
 import { at } from '../../model/manifest';
@@ -32,16 +33,7 @@ export function reviewUnit(
   const findings = reviewRootName(unit, ROOT_APPLICATION, 'the root Application');
   const { project = 'default', syncOptions = [] } = options;
   if (unit.name === cluster.engineUnit) findings.push(...reviewHealthCheck(unit));
-  if (unit.cascades && unit.name === cluster.engineUnit) {
-    findings.push(
-      error(
-        'unsafe-cascade',
-        unit,
-        'With cascadeDelete, Argo CD would delete itself halfway through deleting its Application.',
-        'Leave it off; "cdktf destroy" removes Argo CD.',
-      ),
-    );
-  }
+  findings.push(...reviewEngineCascade(unit, cluster, 'Argo CD'));
   if (syncOptions.includes('ServerSideApply=false') && isTooLargeForClientSideApply(unit)) {
     findings.push(
       error(

@@ -1,14 +1,13 @@
 import { textAt, type Manifest } from '../../model/manifest';
+import { RBAC_API } from '../../model/ref';
 import { idOf, reconcilerOf, SYNC_GROUP, SYSTEM_NAMESPACE } from './names';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 /** Makes every RootSync an admin. Without it, even one that Terraform has not heard of can do nothing. */
 const SHARED_BINDING = {
-  apiVersion: `${RBAC}/v1`,
+  apiVersion: `${RBAC_API}/v1`,
   kind: 'ClusterRoleBinding',
   metadata: { name: `${SYNC_GROUP}:root-reconciler` },
-  roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'view' },
+  roleRef: { apiGroup: RBAC_API, kind: 'ClusterRole', name: 'view' },
 };
 
 function idleDeployment(name: string): Manifest {

@@ -5,7 +5,7 @@ import { error, warning, type Finding, type Subject } from '../../model/finding'
 import { at, groupOf, isKind, listAt, textAt, type Manifest } from '../../model/manifest';
 import { DNS_NAME } from '../../model/names';
 import { existingNames, objectsOf, type OrderedCluster, type OrderedUnit } from '../../model/plan';
-import { CRD_API, describeObject } from '../../model/ref';
+import { CRD_API, describeObject, RBAC_API } from '../../model/ref';
 import { DELETION_POLICY, dependencyName } from './annotations';
 import { MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
 import type { ConfigSyncUnitOptions } from './options';
@@ -33,7 +33,7 @@ function refusalOf(manifest: Manifest): string | undefined {
   const field = SERVER_FIELDS.find((one) => at(manifest, 'metadata', one));
   if (field !== undefined) return `"metadata.${field}" is set`;
   if (listAt(manifest, 'metadata', 'ownerReferences').length > 0) return '"metadata.ownerReferences" is set';
-  if (groupOf(manifest) !== 'rbac.authorization.k8s.io' && !DNS_NAME.test(name)) return 'its name is not a DNS name';
+  if (groupOf(manifest) !== RBAC_API && !DNS_NAME.test(name)) return 'its name is not a DNS name';
   if (isKind(manifest, '', 'Namespace') && OWN_NAMESPACES.includes(name)) return 'that namespace is its own';
   const isOwnKind =
     isKind(manifest, CRD_API, 'CustomResourceDefinition') && OWN_GROUP.test(textAt(manifest, 'spec', 'group') ?? '');

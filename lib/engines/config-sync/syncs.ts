@@ -1,10 +1,9 @@
 import type { Manifest } from '../../model/manifest';
+import { RBAC_API } from '../../model/ref';
 import { DELETION_POLICY, dependingOn } from './annotations';
 import { reconcilerOf, SYNC_GROUP, SYSTEM_NAMESPACE, type SyncId } from './names';
 import type { ConfigSyncUnitOptions } from './options';
 import type { Source } from './sources';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 /** A sync, and the objects that it needs beside it in the same folder. */
 export interface SyncObjects {
@@ -14,10 +13,10 @@ export interface SyncObjects {
 
 function roleBinding(id: SyncId, clusterRole: string): Manifest {
   return {
-    apiVersion: `${RBAC}/v1`,
+    apiVersion: `${RBAC_API}/v1`,
     kind: 'RoleBinding',
     metadata: { name: `keelson-sync-${id.name}`, namespace: id.namespace },
-    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: clusterRole },
+    roleRef: { apiGroup: RBAC_API, kind: 'ClusterRole', name: clusterRole },
     subjects: [{ kind: 'ServiceAccount', name: reconcilerOf(id), namespace: SYSTEM_NAMESPACE }],
   };
 }

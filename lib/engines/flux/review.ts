@@ -1,3 +1,4 @@
+import { reviewEngineCascade } from '../../core/engine-cascade';
 import { reviewRootName } from '../../core/root-name';
 import { error, type Finding, type Subject } from '../../model/finding';
 import { groupOf, isKind } from '../../model/manifest';
@@ -54,17 +55,8 @@ export function reviewUnit(
 ): Finding[] {
   const findings = reviewRootName(unit, ROOT, 'the root Kustomization');
   findings.push(...secondControllers(unit, cluster, flux));
+  findings.push(...reviewEngineCascade(unit, cluster, 'Flux'));
   const watchesOnlyItself = `Flux watches only "${flux.namespace}"`;
-  if (unit.cascades && unit.name === cluster.engineUnit) {
-    findings.push(
-      error(
-        'unsafe-cascade',
-        unit,
-        'With cascadeDelete, Flux would uninstall itself halfway through.',
-        'Leave it off; "cdktf destroy" removes Flux.',
-      ),
-    );
-  }
   if (postBuildOf(options)) {
     if (unit.name === cluster.engineUnit || goesBeforeEngine(unit)) {
       findings.push(

@@ -3,10 +3,10 @@ import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/finding';
 import { isKind, withAnnotations, type Manifest } from '../../model/manifest';
 import { existingNames, type OrderedCluster, type OrderedUnit } from '../../model/plan';
+import { RBAC_API } from '../../model/ref';
 import type { FluxSettings, FluxUnitOptions } from './options';
 
 export const KEEP = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
-const RBAC = 'rbac.authorization.k8s.io';
 
 export function serviceAccountOf(unit: OrderedUnit): string {
   return `keelson-${unit.name}`;
@@ -25,8 +25,8 @@ export function accessObjects(unit: OrderedUnit, options: FluxUnitOptions, flux:
   const name = serviceAccountOf(unit);
   const homes = [...new Set([flux.namespace, unit.namespace ?? flux.namespace])];
   const binding = {
-    apiVersion: `${RBAC}/v1`,
-    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: 'cluster-admin' },
+    apiVersion: `${RBAC_API}/v1`,
+    roleRef: { apiGroup: RBAC_API, kind: 'ClusterRole', name: 'cluster-admin' },
     subjects: homes.map((namespace) => ({ kind: 'ServiceAccount', name, namespace })),
   };
   const used = [unit, ...unit.objects.map(({ manifest }) => manifest.metadata)].flatMap(

@@ -1,8 +1,7 @@
+import { RBAC_API } from '../../../model/ref';
 import { show } from '../wording';
 import { dnsName, oneOf, pathSegment } from './constraints';
 import { isZero, needs, type Fields, type Rule, type RuleTable, type Shape } from './rule';
-
-const RBAC = 'rbac.authorization.k8s.io';
 
 const target: Rule = (rule: Fields, fail) => {
   if (isZero(rule.nonResourceURLs)) {
@@ -21,7 +20,7 @@ const resourcesOnly: Rule = ({ rules }: Shape<{ rules: Fields[] }>, fail) => {
 
 const subject: Rule = ({ kind, name, apiGroup }: Shape<{ kind: string; name: string; apiGroup: string }>, fail) => {
   const isAccount = kind === 'ServiceAccount';
-  if (apiGroup && (isAccount || apiGroup !== RBAC))
+  if (apiGroup && (isAccount || apiGroup !== RBAC_API))
     fail(['apiGroup'], `cannot be ${show(apiGroup)} for this kind of subject`, 'Remove it.');
   if (isAccount && name && !dnsName.accepts(name)) fail(['name'], `cannot be ${show(name)}`, `Use ${dnsName.expects}.`);
 };
@@ -43,7 +42,7 @@ export const ACCESS: RuleTable = {
   'rbac.v1.ClusterRoleBinding': { required: ['roleRef'], checks: [clusterWide] },
   'rbac.v1.RoleRef': {
     required: ['kind', 'name'],
-    fields: { apiGroup: oneOf(RBAC), kind: oneOf('Role', 'ClusterRole'), name: pathSegment },
+    fields: { apiGroup: oneOf(RBAC_API), kind: oneOf('Role', 'ClusterRole'), name: pathSegment },
   },
   'rbac.v1.Subject': {
     required: ['kind', 'name'],
