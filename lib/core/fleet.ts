@@ -55,10 +55,10 @@ const PROPS = shape<FleetProps>({
 /** A cdk8s App whose clusters become one tree for Git. */
 export class Fleet extends App {
   /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. Others keep their folders. */
-  static synth(scope: Construct, props: TreeOptions = {}): SynthReport {
+  static synth(scope: Construct, options: TreeOptions = {}): SynthReport {
     const report = synthesize(fleetSource(scope, requestedClusters()), {
-      outdir: props.outdir ?? DEFAULT_OUTDIR,
-      removedClusters: props.removedClusters ?? [],
+      outdir: options.outdir ?? DEFAULT_OUTDIR,
+      removedClusters: options.removedClusters ?? [],
       cliOutput: process.env.CDK8S_OUTDIR,
       exportFile: process.env[EXPORT_VARIABLE],
     });

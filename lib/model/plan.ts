@@ -387,6 +387,11 @@ export interface RenderedCluster {
    */
   readonly placeOf?: (release: ReleasePlan) => string;
   /**
+   * The values that the engine's objects give a release after the user's patches: maps or YAML, of which the later wins.
+   * @internal
+   */
+  readonly valueLayersOf?: (release: ReleasePlan, unit: UnitPlan) => readonly unknown[];
+  /**
    * How the engine's object for a unit reads after the user's patches.
    * @internal
    */

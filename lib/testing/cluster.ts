@@ -1,9 +1,14 @@
 import { AssertionError } from 'node:assert';
-import type { Manifest } from '../model/manifest';
+import * as v from 'valibot';
+import { rule } from '../core/props';
+import { listOf, optional, text } from '../core/rules';
+import { isRecord, mergeValues, type Manifest } from '../model/manifest';
 import { describeObject } from '../model/ref';
+import { readGoYaml } from '../model/yaml-go';
 import type { BuiltCluster } from '../synth/build';
 import { clusterFiles, unitManifests } from '../synth/files';
 import { installOrder } from '../synth/report';
+import { checkArguments, fields } from './arguments';
 
 /** A Kubernetes object, typed loosely so that a test can reach into it. */
 export interface SynthesizedObject extends Manifest {
@@ -20,7 +25,7 @@ export interface ObjectQuery {
   /** @default any */
   readonly namespace?: string;
   /**
-   * The unit whose folder holds the object.
+   * The unit whose folder holds the object. A unit that is split includes its second half. Throws if there is no such unit.
    * @default any, and the cluster's own folder
    */
   readonly unit?: string;
@@ -37,12 +42,30 @@ export interface SynthesizedCluster {
   findAll(query?: ObjectQuery): SynthesizedObject[];
   /** Throws unless exactly one object fits. */
   find(query: ObjectQuery): SynthesizedObject;
-  /** The values of a Helm release, on any engine. Throws unless exactly one has that name. */
+  /**
+   * The values that are written for a Helm release, after the engine's `patches`; with an engine of your own, as they
+   * were declared. Throws unless exactly one release has that name.
+   */
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- As with parsed YAML.
   valuesOf(release: string, namespace?: string): Record<string, any>;
-  /** Throws unless each unit waits, directly or through others, for the one named before it. */
+  /** Throws unless each unit waits, directly or through others, for the one named before it. The halves of a split unit count as two. */
   assertOrder(...units: [first: string, second: string, ...more: string[]]): void;
 }
+
+const QUERY = fields<ObjectQuery>({
+  kind: optional(text),
+  name: optional(text),
+  namespace: optional(text),
+  unit: optional(text),
+});
+const UNITS = v.pipe(
+  rule(
+    (units) => Array.isArray(units) && units.length >= 2,
+    'An order takes two or more units.',
+    'Pass each name as an argument of its own.',
+  ),
+  listOf(text),
+);
 
 export function fail(message: string): never {
   throw new AssertionError({ message, stackStartFn: fail });
@@ -59,9 +82,7 @@ const copyOf = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value))
 export function synthesizedCluster({ cluster, output }: BuiltCluster): SynthesizedCluster {
   const objects = [
     ...output.rootObjects.map((manifest) => ({ manifest, unit: undefined })),
-    ...cluster.units.flatMap((unit) =>
-      unitManifests(unit, cluster, output).map((manifest) => ({ manifest, unit: unit.name })),
-    ),
+    ...cluster.units.flatMap((unit) => unitManifests(unit, cluster, output).map((manifest) => ({ manifest, unit }))),
   ];
   const unitNamed = (name: string): BuiltCluster['cluster']['units'][number] =>
     onlyOne(
@@ -74,7 +95,7 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
     const fits = (wanted: string | undefined, actual: string | undefined): boolean =>
       wanted === undefined || wanted === actual;
     return objects
-      .filter((object) => fits(unit, object.unit))
+      .filter((object) => fits(unit, object.unit?.name) || fits(unit, object.unit?.splitFrom))
       .map(({ manifest }) => manifest)
       .filter(
         ({ kind: actual, metadata }) =>
@@ -87,14 +108,19 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
     for (const other of awaited) for (const { unit } of unitNamed(other).dependsOn) awaited.add(unit);
     return awaited;
   };
-  const releases = cluster.units.flatMap((unit) => unit.releases);
+  const releases = cluster.units.flatMap((unit) => unit.releases.map((release) => ({ release, unit })));
   return {
     ...installOrder(cluster),
     files: Object.fromEntries(
       [...clusterFiles(cluster, output)].map(([path, content]) => [path, Buffer.from(content).toString()]),
     ),
-    findAll,
-    find(query) {
+    findAll(...given) {
+      checkArguments('findAll', { query: optional(QUERY) }, given);
+      return findAll(...given);
+    },
+    find(...given) {
+      checkArguments('find', { query: QUERY }, given);
+      const [query] = given;
       const sameKind = findAll({ kind: query.kind });
       return onlyOne(
         findAll(query),
@@ -102,26 +128,30 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
         (sameKind.length > 0 ? sameKind : findAll()).map(describeObject),
       );
     },
-    valuesOf(name, namespace) {
-      const found = releases.filter(
-        (release) => release.name === name && (namespace ?? release.namespace) === release.namespace,
+    valuesOf(...given) {
+      checkArguments('valuesOf', { release: text, namespace: optional(text) }, given);
+      const [name, namespace] = given;
+      const { release, unit } = onlyOne(
+        releases.filter(
+          ({ release }) => release.name === name && (namespace ?? release.namespace) === release.namespace,
+        ),
+        `release "${name}"`,
+        releases.map(({ release }) => `${release.namespace}/${release.name}`),
       );
-      return copyOf(
-        onlyOne(
-          found,
-          `release "${name}"`,
-          releases.map((release) => `${release.namespace}/${release.name}`),
-        ).values,
+      const layers = (output.valueLayersOf?.(release, unit) ?? [release.values]).map((layer) =>
+        typeof layer === 'string' ? readGoYaml(layer, release.origin)[0] : layer,
       );
+      return copyOf(mergeValues(...layers.filter(isRecord)));
     },
-    assertOrder(first, ...rest) {
-      rest.reduce((earlier, later) => {
+    assertOrder(...units) {
+      checkArguments('assertOrder', { units: UNITS }, [units]);
+      units.reduce((earlier, later) => {
         const awaited = awaitedBy(later);
         if (awaited.has(unitNamed(earlier).name)) return later;
         return fail(
           `On "${cluster.name}", "${later}" does not wait for "${earlier}". It waits for: ${[...awaited].join(', ') || 'nothing'}.`,
         );
-      }, first);
+      });
     },
   };
 }

@@ -1,2 +1,2 @@
-export { synthesize, type FindingPattern, type SynthResult } from './synthesize';
+export { synthesize, type FindingPattern, type SynthesizedFleet } from './synthesize';
 export type { ObjectQuery, SynthesizedCluster, SynthesizedObject } from './cluster';

@@ -1,7 +1,12 @@
-import type { Construct } from 'constructs';
+import { types } from 'node:util';
+import { Construct } from 'constructs';
+import * as v from 'valibot';
 import { fleetSource } from '../core/fleet-source';
+import { rule } from '../core/props';
+import { oneOf, optional, text } from '../core/rules';
 import { formatFinding, type Finding, type Unchecked } from '../model/finding';
 import { reviewSource } from '../synth/synth';
+import { checkArguments, fields } from './arguments';
 import { fail, onlyOne, synthesizedCluster, type SynthesizedCluster } from './cluster';
 
 /** Picks the findings of one code that fit every other field that is set. */
@@ -17,7 +22,7 @@ export interface FindingPattern {
 }
 
 /** A synth that was never written. Its assertions throw Node's AssertionError, which any test runner reports. */
-export interface SynthResult {
+export interface SynthesizedFleet {
   /** Errors and warnings. */
   readonly findings: readonly Finding[];
   readonly unchecked: readonly Unchecked[];
@@ -30,6 +35,20 @@ export interface SynthResult {
   assertFinding(pattern: string | FindingPattern): Finding;
 }
 
+const SCOPE = rule((scope) => Construct.isConstruct(scope), 'It is not a construct.', 'Pass the Fleet, or a Cluster.');
+const PATTERN = fields<FindingPattern>({
+  code: text,
+  severity: optional(oneOf(['error', 'warning'])),
+  message: optional(
+    rule(
+      (message) => typeof message === 'string' || types.isRegExp(message),
+      'It must be text or a RegExp.',
+      'Give a part of the message.',
+    ),
+  ),
+});
+const CODE_OR_PATTERN = v.lazy((pattern) => (typeof pattern === 'string' ? text : PATTERN));
+
 const listed = (findings: readonly Finding[]): string => findings.map(formatFinding).join('\n');
 
 function assertNone(findings: readonly Finding[]): void {
@@ -40,7 +59,8 @@ function assertNone(findings: readonly Finding[]): void {
  * Orders, checks and renders the clusters inside `scope`, in memory. Findings are returned, not thrown.
  * The change guard does not run, because no tree is read.
  */
-export function synthesize(scope: Construct): SynthResult {
+export function synthesize(scope: Construct): SynthesizedFleet {
+  checkArguments('synthesize', { scope: SCOPE }, [scope]);
   const source = fleetSource(scope);
   if (source.clusters.length === 0)
     fail('There is no Cluster in this scope. Pass the Fleet, and import the files that declare its clusters.');
@@ -52,6 +72,7 @@ export function synthesize(scope: Construct): SynthResult {
     assertNoErrors,
     assertNoFindings: () => assertNone(findings),
     cluster(name) {
+      checkArguments('cluster', { name: optional(text) }, [name]);
       assertNoErrors();
       const found = clusters.filter(({ cluster }) => (name ?? cluster.name) === cluster.name);
       return synthesizedCluster(
@@ -62,10 +83,12 @@ export function synthesize(scope: Construct): SynthResult {
         ),
       );
     },
-    assertFinding(pattern) {
+    assertFinding(...given) {
+      checkArguments('assertFinding', { pattern: CODE_OR_PATTERN }, given);
+      const [pattern] = given;
       const { code, severity, message = '' } = typeof pattern === 'string' ? { code: pattern } : pattern;
-      const says = (text: string): boolean =>
-        typeof message === 'string' ? text.includes(message) : text.search(message) >= 0;
+      const says = (said: string): boolean =>
+        typeof message === 'string' ? said.includes(message) : said.search(message) >= 0;
       return (
         findings.find(
           (found) => found.code === code && (severity ?? found.severity) === found.severity && says(found.message),

@@ -149,3 +149,10 @@ export function describePlace(application: Manifest | undefined, index: number):
   const source = at(application, 'spec', 'source') ?? listAt(application, 'spec', 'sources')[index];
   return `${textAt(application, 'spec', 'destination', 'namespace') ?? ''}/${textAt(source, 'helm', 'releaseName') ?? ''}`;
 }
+
+/** Of the unit's release at `index`, in the finished Application. Argo CD takes `valuesObject` in the place of `values`. */
+export function valueLayers(application: Manifest | undefined, index: number): unknown[] {
+  const sources = [at(application, 'spec', 'source'), ...listAt(application, 'spec', 'sources')];
+  const helm = at(sources.filter((source) => at(source, 'chart'))[index], 'helm');
+  return [at(helm, 'valuesObject') ?? at(helm, 'values')];
+}

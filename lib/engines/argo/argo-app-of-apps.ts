@@ -27,7 +27,14 @@ import {
   type UnitPlan,
 } from '../../model/plan';
 import { Ref } from '../../model/ref';
-import { COMPARE_OPTIONS, describePlace, effectiveOf, rootApplication, unitApplication } from './applications';
+import {
+  COMPARE_OPTIONS,
+  describePlace,
+  effectiveOf,
+  rootApplication,
+  unitApplication,
+  valueLayers,
+} from './applications';
 import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectOptions, type ArgoUnitOptions } from './options';
 import { appProject } from './projects';
@@ -118,12 +125,12 @@ export class ArgoAppOfApps extends Engine {
   }
 
   /** Creates an AppProject. Put units in it with `configure`. */
-  addProject(name: string, props: ArgoProjectOptions = {}): void {
+  addProject(name: string, options: ArgoProjectOptions = {}): void {
     const origin = new CallSite(this.node.path);
-    checkProps(origin, PROJECT_PROPS, { ...props, name });
+    checkProps(origin, PROJECT_PROPS, { ...options, name });
     if (name === 'default' || this.projects.has(name))
       refuseProps(origin, `The project "${name}" exists already.`, 'Choose another name.');
-    this.projects.set(name, props);
+    this.projects.set(name, options);
   }
 
   /** @internal */
@@ -151,11 +158,11 @@ export class ArgoAppOfApps extends Engine {
     const knownProjects = new Set([...this.projects.keys(), ...existingProjects]);
 
     const root = rootApplication(cluster, namespace);
-    const projects = [...this.projects].map(([name, props]) => {
+    const projects = [...this.projects].map(([name, options]) => {
       const members = cluster.units.filter((unit) => this.settings.of(unit).project === name);
-      const project = appProject({ name, namespace }, props, members, cluster);
-      findings.push(...unusedPatches([project], props.patches ?? [], origin));
-      return applyPatches(project, props.patches ?? [], origin, findings);
+      const project = appProject({ name, namespace }, options, members, cluster);
+      findings.push(...unusedPatches([project], options.patches ?? [], origin));
+      return applyPatches(project, options.patches ?? [], origin, findings);
     });
     const children = cluster.units.map((unit) => {
       const options = this.settings.of(unit);
@@ -177,6 +184,7 @@ export class ArgoAppOfApps extends Engine {
     );
     return {
       placeOf: (release) => places.get(release) ?? '',
+      valueLayersOf: (release, { name, releases }) => valueLayers(applications.get(name), releases.indexOf(release)),
       effectiveOf: (unit) => effectiveOf(applications.get(unit.name), unit),
       rootObjects: [root, ...projects, ...children],
       keepAnnotations: KEEP,

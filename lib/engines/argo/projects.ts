@@ -9,7 +9,7 @@ import type { ArgoProjectOptions } from './options';
 /** By default a project allows exactly what its units use. */
 export function appProject(
   metadata: { name: string; namespace: string },
-  props: ArgoProjectOptions,
+  options: ArgoProjectOptions,
   units: readonly OrderedUnit[],
   cluster: OrderedCluster,
 ): Manifest {
@@ -25,13 +25,13 @@ export function appProject(
       [...units, ...manifests.map((manifest) => manifest.metadata)].map(({ namespace }) => namespace),
     ),
     clusterResourceWhitelist = uniqueBy(clusterKinds, ({ group, kind }) => `${group}/${kind}`),
-  } = props;
+  } = options;
   // Argo CD also matches an Application's own destination, which has no namespace if its unit has none.
   const bare = units.some(({ namespace }) => namespace === undefined) ? [undefined] : [];
   return AppProject.manifest({
     metadata: { ...metadata, annotations: { [WAVE]: '-1' } },
     spec: {
-      description: props.description,
+      description: options.description,
       sourceRepos: [...sourceRepos],
       destinations: [...namespaces, ...bare].map((namespace) => ({ server: IN_CLUSTER, namespace })),
       clusterResourceWhitelist: clusterResourceWhitelist.length > 0 ? [...clusterResourceWhitelist] : undefined,

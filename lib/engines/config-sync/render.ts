@@ -11,7 +11,7 @@ import { CLUSTER_HOME, releaseSyncId, ROOT, unitSyncId, type Home } from './name
 import type { ConfigSyncTiming, ConfigSyncUnitOptions } from './options';
 import { reviewUnit } from './review';
 import { foldersOf, reviewRootUnits } from './root-units';
-import { chartSource, folderSource, type Source } from './sources';
+import { chartSource, folderSource, valueLayers, type Source } from './sources';
 import { inApplyOrder, syncObjects, type SyncObjects } from './syncs';
 
 export interface ConfigSyncSettings {
@@ -155,6 +155,7 @@ export function renderConfigSync(cluster: OrderedCluster, settings: ConfigSyncSe
         ? { prune, cascades: prune || undefined, inRoot: true }
         : { prune, cascades },
     placeOf: (release) => places.get(release) ?? CLUSTER_HOME.kind,
+    valueLayersOf: (release, { name, releases }) => valueLayers(unitObjects.get(name) ?? [], releases.indexOf(release)),
     keepAnnotations: KEEP,
     install: {
       manifest: settings.manifest,

@@ -1,5 +1,6 @@
 import { CHARTS_THAT_OMIT_NAMESPACE } from '../../model/chart-pins';
-import { mergeValues, type Manifest, type Values } from '../../model/manifest';
+import { isConfigSync } from '../../model/engine-kinds';
+import { at, configMapEntry, listAt, mergeValues, textAt, type Manifest, type Values } from '../../model/manifest';
 import { shortHash } from '../../model/names';
 import { chartSecretName, gitSecretName, type ClusterPlan, type ReleasePlan, type RemotePlan } from '../../model/plan';
 import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/repo';
@@ -88,4 +89,13 @@ export function chartSource(release: ReleasePlan, id: SyncId, options: ConfigSyn
     valuesFileRefs: file && [{ name: file.metadata.name, dataKey: 'values.yaml' }],
   };
   return { spec: { sourceType: 'helm', helm }, secrets: login ? [login] : [], objects: file && [file] };
+}
+
+/** Of the release at `index` among a unit's finished `objects`. */
+export function valueLayers(objects: readonly Manifest[], index: number): unknown[] {
+  const helm = at(objects.filter(isConfigSync)[index], 'spec', 'helm');
+  const texts = listAt(helm, 'valuesFileRefs').map((file) =>
+    configMapEntry(objects, textAt(file, 'name'), textAt(file, 'dataKey') ?? 'values.yaml'),
+  );
+  return [...texts, at(helm, 'values')];
 }

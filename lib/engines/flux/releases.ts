@@ -1,11 +1,11 @@
 import exactVersion from 'semver/functions/valid';
-import { textAt, type Manifest } from '../../model/manifest';
+import { FLUX_SOURCE_API_VERSION } from '../../model/engine-kinds';
+import { at, configMapEntry, listAt, textAt, type Manifest } from '../../model/manifest';
 import { shortHash } from '../../model/names';
 import { chartSecretName, isOci, type ReleasePlan } from '../../model/plan';
 import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secret';
 import { toYaml } from '../../model/yaml-text';
 import type { FluxSettings, FluxTiming } from './options';
-import { SOURCE_API } from './sources';
 
 type Place = Required<Pick<Manifest['metadata'], 'name' | 'namespace'>>;
 
@@ -43,7 +43,7 @@ function chartSource(
     const spec = { type: isOci(chart) ? 'oci' : undefined, url: chart.repository, interval, secretRef };
     const sourceRef = { kind: 'HelmRepository', name: metadata.name };
     return {
-      source: { apiVersion: SOURCE_API, kind: sourceRef.kind, metadata, spec },
+      source: { apiVersion: FLUX_SOURCE_API_VERSION, kind: sourceRef.kind, metadata, spec },
       reference: { chart: { spec: { chart: chart.name, version: chart.version, sourceRef } } },
     };
   }
@@ -52,7 +52,7 @@ function chartSource(
   const layerSelector = { mediaType: 'application/vnd.cncf.helm.chart.content.v1.tar+gzip', operation: 'copy' };
   const spec = { url: `${chart.repository}/${chart.name}`, ref, layerSelector, interval };
   return {
-    source: { apiVersion: SOURCE_API, kind: 'OCIRepository', metadata, spec },
+    source: { apiVersion: FLUX_SOURCE_API_VERSION, kind: 'OCIRepository', metadata, spec },
     reference: { chartRef: { kind: 'OCIRepository', name: metadata.name } },
   };
 }
@@ -106,4 +106,13 @@ export function describePlace(object: Manifest | undefined, { name, namespace }:
     .join(' ');
   const key = `${object?.metadata.namespace ?? ''}/${object?.metadata.name ?? ''}`;
   return identity === `${name} ${namespace} ${namespace}` ? key : `${key} (${identity})`;
+}
+
+/** Of the release at `index` among a unit's finished `objects`. What `valuesFrom` reads elsewhere is left out. */
+export function valueLayers(objects: readonly Manifest[], index: number): unknown[] {
+  const spec = objects.filter(({ kind }) => kind === 'HelmRelease')[index]?.spec;
+  const texts = listAt(spec, 'valuesFrom')
+    .filter((from) => at(from, 'kind') === 'ConfigMap')
+    .map((from) => configMapEntry(objects, textAt(from, 'name'), textAt(from, 'valuesKey') ?? 'values.yaml'));
+  return [...texts, at(spec, 'values')];
 }

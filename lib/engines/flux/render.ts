@@ -5,7 +5,7 @@ import { withAnnotations, type Manifest } from '../../model/manifest';
 import { releasesOf, secondHalfOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
 import { effectiveOf, ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
-import { chartSecret, describePlace, releaseObjects } from './releases';
+import { chartSecret, describePlace, releaseObjects, valueLayers } from './releases';
 import { reviewUnit } from './review';
 import { gitSecrets, sourceObject } from './sources';
 import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
@@ -107,6 +107,8 @@ export function renderFlux(
       gather(rendered.values(), ({ optOuts }) => optOuts).map((manifest) => [manifest, NO_SUBSTITUTION]),
     ),
     placeOf: (release) => places.get(release) ?? '',
+    valueLayersOf: (release, { name, releases }) =>
+      valueLayers(rendered.get(name)?.inner ?? [], releases.indexOf(release)),
     effectiveOf: ({ name }) => effectiveOf(rendered.get(name)?.outer.at(-1)),
     keepAnnotations: KEEP,
     bootstrapObjects: sync,

@@ -1,11 +1,10 @@
+import { FLUX_SOURCE_API_VERSION } from '../../model/engine-kinds';
 import type { Origin } from '../../model/finding';
 import type { Manifest } from '../../model/manifest';
 import { gitSecretName, reposOf, type OrderedCluster, type RemotePlan } from '../../model/plan';
 import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/repo';
 import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secret';
 import type { FluxSettings } from './options';
-
-export const SOURCE_API = 'source.toolkit.fluxcd.io/v1';
 
 function secretData(repo: RepoPlan): Record<string, SecretEntry> {
   const { protocol, credentials, caCertificate } = repo;
@@ -38,7 +37,7 @@ export function sourceObject(
   flux: FluxSettings,
 ): Manifest {
   return {
-    apiVersion: SOURCE_API,
+    apiVersion: FLUX_SOURCE_API_VERSION,
     kind: sourceKindOf({ repo }),
     metadata: { name, namespace: flux.namespace },
     spec: {
