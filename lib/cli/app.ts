@@ -4,6 +4,7 @@ import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
 import { uniqueBy } from '../model/collections';
+import { APP_CONFIG } from '../model/file-names';
 import { hasErrors, KeelsonError, refuse, type Finding } from '../model/finding';
 import { textAt } from '../model/manifest';
 import { PLAN_FILE } from '../model/plan-record';
@@ -16,9 +17,9 @@ import {
   type ExportedTree,
 } from '../synth/export';
 import { guardTree, untouchedBy, type Baseline, type GuardedCluster } from '../synth/guarded';
+import { named } from './named';
 import { UsageError } from './usage-error';
 
-export const APP_CONFIG = 'cdk8s.yaml';
 const origin = { path: '', file: APP_CONFIG };
 
 function appCommand(): [string, ...string[]] {
@@ -122,19 +123,4 @@ export function guardExported(
     others: tree.others,
     isUntouched: isUntouched ?? ((directory) => untouched.has(directory)),
   });
-}
-
-export function named<Item extends { readonly name: string }>(
-  what: string,
-  items: readonly Item[],
-  name: string,
-): Item {
-  const found = items.find((item) => item.name === name);
-  if (found) return found;
-  const choices =
-    items
-      .slice(0, 20)
-      .map((item) => item.name)
-      .join(', ') + (items.length > 20 ? ', …' : '');
-  throw new UsageError(`There is no ${what} "${name}". Choose from ${choices}.`);
 }

@@ -27,3 +27,19 @@ export async function askIfMissing(
     terminal.close();
   }
 }
+
+/** The same, for an answer that `accept` may turn down with a UsageError. A typed one is then asked for again. */
+export async function askUntilValid<Result>(
+  accept: (answer: string) => Result,
+  ...question: Parameters<typeof askIfMissing>
+): Promise<Result> {
+  for (;;) {
+    const answer = await askIfMissing(...question);
+    try {
+      return accept(answer);
+    } catch (thrown) {
+      if (!(thrown instanceof UsageError) || question[0] !== undefined || !process.stdin.isTTY) throw thrown;
+      console.error(thrown.message);
+    }
+  }
+}

@@ -1,5 +1,6 @@
 import { toYamlDocuments } from '../model/yaml-text';
-import { loadCluster, named } from './app';
+import { loadCluster } from './app';
+import { named } from './named';
 import { UsageError } from './usage-error';
 
 export interface BuildOptions {

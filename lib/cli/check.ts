@@ -5,11 +5,12 @@ import { loadEvaluator } from '../check/schema/cel/check';
 import { suppresses, unsuppressed } from '../check/suppress';
 import { loadRepository } from '../load/load';
 import { uniqueBy } from '../model/collections';
+import { APP_CONFIG } from '../model/file-names';
 import { collecting, type Finding, type Unchecked } from '../model/finding';
 import { isWithinOnDisk } from '../model/paths';
 import { objectsOf } from '../model/plan';
 import { lastWritten, untouchedBy } from '../synth/guarded';
-import { APP_CONFIG, guardExported, runApp } from './app';
+import { guardExported, runApp } from './app';
 import { printReport, type Report, type ReportFormat } from './report';
 import { UsageError } from './usage-error';
 

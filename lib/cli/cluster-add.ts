@@ -7,36 +7,47 @@ import {
   ENGINES,
   FLEET_FILE,
   literal,
+  withoutComments,
   type ClusterChoices,
   type EngineName,
 } from '../scaffold/code';
 import { makeKeys, type KeyChoices } from '../scaffold/keys';
 import { ProjectFolder } from '../scaffold/project-folder';
-import { askIfMissing } from './ask';
+import { RULES_FILE } from '../sops/rules';
+import { askIfMissing, askUntilValid } from './ask';
+import { named } from './named';
 import { listener } from './report';
 import { UsageError } from './usage-error';
 
 export interface ClusterOptions {
   readonly engine?: string;
   readonly context?: string;
-  readonly keys: boolean;
+  readonly keys?: boolean;
 }
 
 const ENGINE_NAMES = Object.keys(ENGINES) as EngineName[];
+
+const acceptEngine = (answer: string): EngineName =>
+  named(
+    'engine',
+    ENGINE_NAMES.map((name) => ({ name })),
+    answer.toLowerCase(),
+  ).name;
+
+function acceptName(name: string): string {
+  if (UNIT_NAME.test(name) && name !== 'index') return name;
+  throw new UsageError(
+    `"${name}" cannot name a cluster. Use up to 53 lowercase letters, digits and inner hyphens, and not "index".`,
+  );
+}
 
 export async function chooseCluster(
   given: string | undefined,
   options: ClusterOptions,
   fallback?: string,
 ): Promise<ClusterChoices> {
-  const answer = await askIfMissing(options.engine, `Engine (${ENGINE_NAMES.join(', ')})`, '--engine');
-  const engine = ENGINE_NAMES.find((other) => other === answer.toLowerCase());
-  if (!engine) throw new UsageError(`There is no engine "${answer}". Choose from ${ENGINE_NAMES.join(', ')}.`);
-  const name = await askIfMissing(given, 'Name of the cluster', 'The name', fallback);
-  if (!UNIT_NAME.test(name) || name === 'index')
-    throw new UsageError(
-      `"${name}" cannot name a cluster. Use up to 53 lowercase letters, digits and inner hyphens, and not "index".`,
-    );
+  const engine = await askUntilValid(acceptEngine, options.engine, `Engine (${ENGINE_NAMES.join(', ')})`, '--engine');
+  const name = await askUntilValid(acceptName, given, 'Name of the cluster', 'The name', fallback);
   const context = await askIfMissing(options.context, 'Its context in your kubeconfig', '--context', name);
   if (!context) throw new UsageError('--context is empty.');
   return { name, engine, context };
@@ -55,7 +66,7 @@ export const registrationStep = (name: string): string =>
 
 function onlyEngineOf(folder: ProjectFolder): EngineName | undefined {
   const files = readdirSync(join(folder.root, 'clusters')).filter((name) => name.endsWith('.ts'));
-  const code = files.map((name) => folder.read(`clusters/${name}`)).join('\n');
+  const code = withoutComments(files.map((name) => folder.read(`clusters/${name}`)).join('\n'));
   const [engine, another] = ENGINE_NAMES.filter((name) => code.includes(`new ${ENGINES[name].type}(`));
   return another ? undefined : engine;
 }
@@ -69,11 +80,13 @@ export async function addCluster(name: string | undefined, options: ClusterOptio
     );
   const cluster = await chooseCluster(name, { ...options, engine: options.engine ?? onlyEngineOf(folder) });
   if (folder.has(`clusters/${cluster.name}.ts`)) throw new UsageError(`clusters/${cluster.name}.ts exists already.`);
-  // A repository with a login of its own needs no key for each cluster.
-  const withDeployKey = !/\bcredentials:/.test(fleet);
-  writeCluster(folder, cluster, options.keys ? { withDeployKey } : undefined);
+  const { keys = folder.has(RULES_FILE) } = options;
+  const code = withoutComments(fleet);
+  const withDeployKey = !/\bcredentials:/.test(code);
+  if (keys && !withDeployKey) console.log(`The cluster gets no deploy key, because ${FLEET_FILE} sets "credentials".`);
+  writeCluster(folder, cluster, keys ? { withDeployKey } : undefined);
   const steps = [
-    options.keys && withDeployKey && fleet.includes('GitRepo.url(') && registrationStep(cluster.name),
+    keys && withDeployKey && code.includes('GitRepo.url(') && registrationStep(cluster.name),
     'npx keelson synth   # then commit and push',
     folder.has('cdktf.json') && `npx cdktf deploy ${cluster.name}`,
   ];

@@ -3,11 +3,12 @@ import { join, posix } from 'node:path';
 import { changesBetween } from '../diff/changes';
 import { formatDiff, type ClusterDiff } from '../diff/format';
 import { committedFiles } from '../guard/baseline';
+import { RECORD_FILE } from '../model/file-names';
 import { hasErrors } from '../model/finding';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
 import { decodeFiles, type ExportedTree } from '../synth/export';
 import { baselineAt } from '../synth/guarded';
-import { parseRecord, readRecords, RECORD_FILE } from '../synth/record';
+import { parseRecord, readRecords } from '../synth/record';
 import { guardExported, loadTrees } from './app';
 
 type Folders = Map<string, Map<string, Uint8Array>>;

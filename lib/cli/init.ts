@@ -1,27 +1,22 @@
 import { mkdirSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
+import { posix, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
-import { quote } from 'shell-quote';
 import { aboutFile, isProblem, refuse, type Problem } from '../model/finding';
 import { parseGitUrl, type GitUrl } from '../model/git-url';
-import { Git } from '../programs/git';
 import { installPrograms, useProgramsOf } from '../programs/pinned';
-import { isInstalled, refuseMissing } from '../programs/run';
-import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile } from '../scaffold/code';
+import { installHint, isInstalled } from '../programs/run';
+import { writeAutomation } from '../scaffold/automation';
+import { completeCheckout, inspectCheckout, type Checkout } from '../scaffold/checkout';
+import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile, withoutComments } from '../scaffold/code';
 import { completePackage, keelsonSpec } from '../scaffold/package-json';
 import { ProjectFolder } from '../scaffold/project-folder';
-import {
-  hostKeysOf,
-  hostOf,
-  needsHostKeys,
-  repositoryCode,
-  TOKEN_VARIABLE,
-  type RepositoryCode,
-} from '../scaffold/repository';
+import { hostKeysOf, hostOf, needsHostKeys, repositoryCode, type RepositoryCode } from '../scaffold/repository';
 import { writeSettings } from '../scaffold/settings';
 import { parseRecipient } from '../sops/recipients';
-import { askIfMissing } from './ask';
-import { chooseCluster, registrationStep, writeCluster, type ClusterOptions } from './cluster-add';
+import { RULES_FILE } from '../sops/rules';
+import { askUntilValid } from './ask';
+import { chooseCluster, writeCluster, type ClusterOptions } from './cluster-add';
+import { nextSteps } from './init-steps';
 import { listener } from './report';
 import { UsageError } from './usage-error';
 
@@ -31,7 +26,7 @@ export interface InitOptions extends ClusterOptions {
   readonly create?: boolean;
   readonly knownHosts?: string;
   readonly recipient?: string;
-  readonly package?: string;
+  readonly installFrom?: string;
   readonly terraform: boolean;
   readonly install: boolean;
 }
@@ -41,14 +36,41 @@ function valid<Result extends object>(result: Result | Problem, flag: string): R
   return result;
 }
 
-function chooseRepository(address: GitUrl, { create = false, knownHosts }: InitOptions): RepositoryCode {
+function acceptAddress(answer: string): GitUrl {
+  const address = valid(parseGitUrl(answer), '--repo');
   const host = hostOf(address);
-  if (create && !host) throw new UsageError('--create works on github.com and gitlab.com.');
-  const depth = new URL(address.url).pathname.split('/').length - 1;
-  if (host && (depth < 2 || (host === 'github' && depth > 2) || address.url.includes('/-/')))
+  const [, owner, name, ...deeper] = new URL(address.url).pathname.split('/');
+  // GitLab has subgroups, and keeps these names for its pages.
+  const isPage = deeper.some((part) => host === 'github' || ['-', 'tree', 'blob'].includes(part));
+  if (host && (!owner || !name || isPage || address.port !== undefined))
     throw new UsageError('--repo: That is not a repository. Pass the address that its clone button gives.');
+  return address;
+}
+
+function chooseRepository(address: GitUrl, checkout: Checkout, options: InitOptions): RepositoryCode {
+  const { create = false, knownHosts, terraform } = options;
+  if (create && !hostOf(address)) throw new UsageError('--create works on github.com and gitlab.com.');
+  if (create && !terraform) throw new UsageError('--create needs Terraform, so it does not go with --no-terraform.');
   const hostKeys = needsHostKeys(address) ? valid(hostKeysOf(address, knownHosts), '--known-hosts') : [];
-  return repositoryCode(address, create, hostKeys);
+  return repositoryCode(address, create, hostKeys, checkout);
+}
+
+/** The file is kept, so the keys and steps must be for the repository that it names. */
+function refuseOtherFleet(folder: ProjectFolder, { name, stack }: RepositoryCode): void {
+  if (!folder.has(FLEET_FILE)) return;
+  const code = withoutComments(folder.read(FLEET_FILE) ?? '').replaceAll('"', "'");
+  if (code.includes(`'${name}'`) && (stack === undefined || /\bcreate: true/.test(code))) return;
+  throw new UsageError(
+    `${FLEET_FILE} exists, and does not ${stack === undefined ? 'name' : 'create'} ${name}. Change it or move it away, and run this again.`,
+  );
+}
+
+function refuseTrackedSecrets(folder: ProjectFolder, { tracked }: Checkout): void {
+  const file = folder.has(RULES_FILE) ? undefined : tracked.find((path) => path.startsWith('secrets/'));
+  if (file === undefined) return;
+  throw new UsageError(
+    `Git has ${file}, and Keelson keeps plaintexts in secrets/, out of Git. Rename that folder, write a ${RULES_FILE} of your own, or pass --no-keys.`,
+  );
 }
 
 function requireKeyPrograms(root: string, mayInstall: boolean): void {
@@ -56,17 +78,15 @@ function requireKeyPrograms(root: string, mayInstall: boolean): void {
   const missing = (['sops', 'age-keygen'] as const).find((program) => !isInstalled(program));
   if (missing === undefined) return;
   if (!mayInstall)
-    refuseMissing(missing, `The keys need "${missing}", which is not on PATH. Then run this again, or pass --no-keys.`);
+    refuse(
+      'missing-program',
+      aboutFile(),
+      `The keys need "${missing}", which is not on PATH.`,
+      `${installHint(missing)} Then run this again, or pass --no-keys.`,
+    );
   console.log(`The keys need "${missing}", so the project's programs are installed first.`);
   installPrograms(root);
   useProgramsOf(root);
-}
-
-function startRepository(root: string, url: string): void {
-  if (Git.around(root)) return;
-  const git = Git.apart(root);
-  git.run(['init', '--quiet', '--initial-branch=main']);
-  git.run(['remote', 'add', '--', 'origin', url]);
 }
 
 function installPackages(cwd: string): void {
@@ -80,60 +100,45 @@ function installPackages(cwd: string): void {
     );
 }
 
-function nextSteps(root: string, name: string, repo: RepositoryCode, options: InitOptions): string[] {
-  const folder = relative('.', root);
-  const login = repo.host
-    ? `export ${repo.host.toUpperCase()}_TOKEN=…   # lets Terraform register the cluster's deploy key`
-    : repo.hasToken
-      ? `export TF_VAR_${TOKEN_VARIABLE}=…   # a token with which the cluster reads the repository`
-      : options.keys && registrationStep(name);
-  const push = 'git add --all && git commit --message "Start the fleet" && git push --set-upstream origin HEAD';
-  const create = `npx cdktf deploy ${repo.stack ?? ''}   # creates the repository`;
-  return [
-    folder && `cd ${quote([folder])}`,
-    !options.install && 'npm install',
-    options.terraform && 'npx keelson programs   # unless you have Terraform, Helm, sops and age; needs micromamba',
-    options.terraform && 'export PATH="$PWD/.programs/bin:$PATH"',
-    `npx keelson synth   # writes gitops/; again after each change to clusters/${name}.ts`,
-    options.terraform && login,
-    options.terraform && options.create && create,
-    push,
-    options.terraform && `npx cdktf deploy ${name}   # starts the engine, which installs the rest`,
-  ].filter((step): step is string => Boolean(step));
+function isOutside({ prefix }: Checkout, spec: string): boolean {
+  const path = spec.replace(/^file:/, '');
+  return /^[/~]/.test(path) || posix.join(prefix, path).startsWith('..');
 }
 
 /** Nothing is written until every answer is valid. After a failure it can run again, and does what is left. */
 export async function init(directory: string | undefined, options: InitOptions): Promise<void> {
-  const { terraform } = options;
+  const { terraform, install, keys = true } = options;
   const folder = new ProjectFolder(resolve(directory ?? '.'), listener);
-  const keelson = options.package ?? keelsonSpec(folder);
+  const keelson = keelsonSpec(folder, options.installFrom);
   if (keelson === undefined)
     throw new UsageError(
-      'Say with --package where the project gets Keelson: a Git URL, or the file that "npm pack" wrote.',
+      'Say with --install-from where the project gets Keelson: a Git URL, or the file that "npm pack" wrote.',
     );
   const cluster = await chooseCluster(options.cluster, options, 'staging');
-  const address = valid(
-    parseGitUrl(await askIfMissing(options.repo, 'Clone URL of the Git repository', '--repo')),
-    '--repo',
-  );
-  const repo = chooseRepository(address, options);
+  const address = await askUntilValid(acceptAddress, options.repo, 'Clone URL of the Git repository', '--repo');
+  const checkout = inspectCheckout(folder.root, address.url);
+  const repo = chooseRepository(address, checkout, options);
   const recipient =
     options.recipient === undefined ? undefined : valid(parseRecipient(options.recipient), '--recipient');
+  refuseOtherFleet(folder, repo);
+  if (keys) refuseTrackedSecrets(folder, checkout);
 
   mkdirSync(folder.root, { recursive: true });
-  startRepository(folder.root, address.url);
+  completeCheckout(folder.root, checkout);
   completePackage(folder, keelson, terraform, repo.host);
-  writeSettings(folder, terraform, repo.host);
+  writeSettings(folder, terraform);
+  writeAutomation(folder, checkout);
   folder.create(FLEET_FILE, fleetFile(repo.expression, repo.hasToken));
   folder.create('manifests.ts', MANIFESTS_APP);
   if (terraform) folder.create('stacks.ts', STACKS_APP);
-  if (options.keys) requireKeyPrograms(folder.root, options.install);
-  writeCluster(folder, cluster, options.keys ? { recipient, withDeployKey: !repo.hasToken } : undefined);
+  if (keys) requireKeyPrograms(folder.root, install);
+  writeCluster(folder, cluster, keys ? { recipient, withDeployKey: !repo.hasToken } : undefined);
   folder.create('test/fleet.test.ts', testFile(cluster.name, cluster.engine));
-  if (options.install) installPackages(folder.root);
-  if (/^(file:)?(\.\.|\/|~)/.test(keelson))
+  if (install) installPackages(folder.root);
+  if (isOutside(checkout, keelson))
     console.log(
       `\nKeelson comes from ${keelson}, which CI and other clones will not have. Copy that file here, and install the copy.`,
     );
-  console.log(['\nNext:', ...nextSteps(folder.root, cluster.name, repo, options)].join('\n  '));
+  const steps = nextSteps({ root: folder.root, cluster: cluster.name, repo, checkout, terraform, install, keys });
+  console.log(['\nNext:', ...steps].join('\n  '));
 }

@@ -2,6 +2,7 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- Each verb is loaded when it runs, so that --help is quick. */
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { DURATION, toSeconds } from '../model/duration';
+import type * as Installation from '../programs/installation';
 import type * as Pinned from '../programs/pinned';
 import type * as Bootstrap from './bootstrap';
 import type * as Build from './build';
@@ -34,6 +35,11 @@ function lazy<Module>(file: string, name: keyof Module): Action {
 
 const program = new Command('keelson').description('GitOps platforms as typed constructs').exitOverride();
 
+program.option('-V, --version', 'print the version').on('option:version', () => {
+  console.log((require('../programs/installation') as typeof Installation).ownPackage().version);
+  throw new CommanderError(0, 'commander.version', '');
+});
+
 const format = (...choices: string[]): Option =>
   new Option('--format <format>', 'what to print').choices(choices).default(choices[0]);
 const ENTRY = ['[path]', "a cluster's folder or a root Application, in any Flux or Argo CD repository"] as const;
@@ -43,7 +49,8 @@ const withClusterOptions = (command: Command): Command =>
   command
     .option('--engine <name>', 'flux, argo or config-sync')
     .option('--context <name>', "the cluster's kubeconfig context (default: its name)")
-    .option('--no-keys', 'make no age key and no deploy key');
+    .option('--keys', 'make an age key and a deploy key (default: in a new project, and in one with sops.yaml)')
+    .option('--no-keys', 'make neither');
 
 withClusterOptions(program.command('init'))
   .description('start a project; it asks for what is missing, and overwrites nothing')
@@ -53,7 +60,7 @@ withClusterOptions(program.command('init'))
   .option('--known-hosts <file>', 'has the SSH keys of another host (default: ~/.ssh/known_hosts)')
   .option('--cluster <name>', 'the first cluster (default: staging)')
   .option('--recipient <key>', 'your public key (default: your age key, which is made if you have none)')
-  .option('--package <spec>', 'where npm gets Keelson (default: where this copy came from)')
+  .option('--install-from <spec>', 'where npm gets Keelson (default: where this copy came from)')
   .option('--no-terraform', 'manifests only, for clusters that have an engine already')
   .option('--no-install', 'install no packages and no programs')
   .action(lazy<typeof Init>('./init', 'init'));

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
 import { aboutFile, formatFinding, isProblem, refuse, warning } from '../model/finding';
-import { DNS_LABEL } from '../model/names';
+import { UNIT_NAME } from '../model/names';
 import { isInstalled, refuseMissing } from '../programs/run';
 import { auditCiphertext, auditIndex, auditStrays } from '../sops/audit';
 import * as clusterKeys from '../sops/cluster-keys';
@@ -145,7 +145,7 @@ export async function removeRecipient(givenName: string | undefined): Promise<vo
 }
 
 export function addCluster(name: string, { operator = false }: { readonly operator?: boolean }): void {
-  if (!DNS_LABEL.test(name)) throw new UsageError(`"${name}" is not the name of a cluster.`);
+  if (!UNIT_NAME.test(name)) throw new UsageError(`"${name}" is not the name of a cluster.`);
   const { recipient, keyFile } = clusterKeys.addCluster(workspace(), listener, name, operator);
   console.log(
     `Add to the cluster's props:\n  ageKey: { recipient: '${recipient}', privateKey: SecretValue.fromFile('${keyFile}') },`,

@@ -3,11 +3,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
+import { PROGRAMS_FOLDER } from '../model/file-names';
 import { aboutFile, refuse } from '../model/finding';
-import { hostProject } from './installation';
+import { hostProject, isWorkspaceOf } from './installation';
 import { PROGRAMS_FILE } from './pinned-list';
-
-const FOLDER = '.programs';
 
 /** Makes or updates the environment at `prefix`. `wanted` is packages, or `--file` with a list of them. */
 export function installFromCondaForge(prefix: string, wanted: readonly string[], cwd?: string): void {
@@ -32,19 +31,21 @@ export function installPrograms(project: string): void {
       'It is not here.',
       'Run this in a project that "keelson init" made.',
     );
-  const prefix = resolve(project, FOLDER);
+  const prefix = resolve(project, PROGRAMS_FOLDER);
   installFromCondaForge(prefix, ['--file', PROGRAMS_FILE], project);
   writeFileSync(join(prefix, '.gitignore'), '*\n');
 }
 
 /** Puts the project's programs first on the PATH of this process. */
 export function useProgramsOf(project: string): void {
-  const folder = resolve(project, FOLDER, 'bin');
+  const folder = resolve(project, PROGRAMS_FOLDER, 'bin');
   if (existsSync(folder)) process.env.PATH = [folder, process.env.PATH].join(delimiter);
 }
 
-/** Those of the project that installed this copy. The working folder may be a stranger's repository, which must run nothing. */
+/** Those of the project that installed this copy, or of its workspace. Any other working folder may be a stranger's repository, which must run nothing. */
 export function useOwnPrograms(): void {
   const project = hostProject();
-  if (project !== undefined) useProgramsOf(project);
+  if (project === undefined) return;
+  useProgramsOf(project);
+  if (existsSync(PROGRAMS_FOLDER) && isWorkspaceOf(project, '.')) useProgramsOf('.');
 }

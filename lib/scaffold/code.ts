@@ -92,3 +92,8 @@ test(${literal(`${cluster} runs its engine`)}, () => {
 });
 `;
 }
+
+/** Enough to tell what a file that init wrote says now. */
+export function withoutComments(code: string): string {
+  return code.replace(/(?<=^|\s)(\/\/.*|\/\*[^]*?\*\/)/g, '');
+}

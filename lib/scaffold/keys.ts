@@ -3,10 +3,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Recipient } from '../model/ciphertext';
-import { addCluster, addDeployKey, ageKeygen } from '../sops/cluster-keys';
+import { encryptedName, type Recipient } from '../model/ciphertext';
+import { formatFinding } from '../model/finding';
+import { addCluster, addDeployKey, ageKeyFileOf, newAgeKey, recipientsOf } from '../sops/cluster-keys';
 import { addRecipient, PEOPLE } from '../sops/membership';
-import { RULES_FILE } from '../sops/rules';
+import { parseRules, refuseRules, RULES_FILE } from '../sops/rules';
 import type { Listener } from '../sops/transfer';
 import { PRIVATE, Workspace } from '../sops/workspace';
 import type { ClusterChoices } from './code';
@@ -15,19 +16,20 @@ import type { ClusterChoices } from './code';
 function personalKeyFile(): string {
   const settings = join(homedir(), process.platform === 'darwin' ? 'Library/Application Support' : '.config');
   const { SOPS_AGE_KEY_FILE: named, XDG_CONFIG_HOME, APPDATA } = process.env;
-  return named ?? join(XDG_CONFIG_HOME ?? APPDATA ?? settings, 'sops/age/keys.txt');
+  const base = [XDG_CONFIG_HOME, APPDATA].find(Boolean) ?? settings;
+  return [named].find(Boolean) ?? join(base, 'sops/age/keys.txt');
 }
 
 function personalRecipient(listener: Listener): Recipient {
   const [file, inline] = [personalKeyFile(), process.env.SOPS_AGE_KEY];
   if (!inline && !existsSync(file)) {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(file, ageKeygen([]), { mode: PRIVATE, flag: 'wx' });
+    writeFileSync(file, newAgeKey(), { mode: PRIVATE, flag: 'wx' });
     listener.done('created', `${file}: your own key. Back it up, because only it opens the project's keys.`);
   }
-  const [key = ''] = ageKeygen(['-y'], inline ? Buffer.from(inline) : readFileSync(file))
-    .toString()
-    .split('\n');
+  const [key = ''] = inline
+    ? recipientsOf(Buffer.from(inline), 'SOPS_AGE_KEY')
+    : recipientsOf(readFileSync(file), file);
   return { type: 'age', key };
 }
 
@@ -37,22 +39,41 @@ export interface KeyChoices {
   readonly withDeployKey: boolean;
 }
 
+/** Each step changes the rules, and once is enough to say so. */
+function withoutRepeats(outer: Listener): Listener {
+  const told = new Set<string>();
+  const isNew = (subject: string): boolean => told.size < told.add(subject).size;
+  return {
+    done(verb, file) {
+      if (isNew(file)) outer.done(verb, file);
+    },
+    found(finding) {
+      if (isNew(formatFinding(finding))) outer.found(finding);
+    },
+  };
+}
+
+/** Such a recipient may be a person, whose key must not become a cluster's. */
+function refuseOthersName(workspace: Workspace, name: string): void {
+  const { recipients } = parseRules(workspace.readText(RULES_FILE) ?? '');
+  const file = ageKeyFileOf(name);
+  if (!recipients.some((other) => other.name === name) || (workspace.read(file) ?? workspace.read(encryptedName(file))))
+    return;
+  refuseRules(
+    `There is a recipient "${name}" already, and no ${file}.`,
+    `Choose another name. If that recipient is this cluster, pass --no-keys and set "ageKey" yourself.`,
+  );
+}
+
 export function makeKeys(
   root: string,
   { name, engine }: ClusterChoices,
   { recipient, withDeployKey }: KeyChoices,
   outer: Listener,
 ): Pick<ClusterChoices, 'ageKey' | 'deployKeyFile'> {
-  // Each step changes the rules, and once is enough to say so.
-  const told = new Set<string>();
-  const listener: Listener = {
-    ...outer,
-    done(verb, file) {
-      if (!told.has(file)) outer.done(verb, file);
-      told.add(file);
-    },
-  };
+  const listener = withoutRepeats(outer);
   const workspace = new Workspace(root);
+  refuseOthersName(workspace, name);
   if (!workspace.read(RULES_FILE)) {
     // A cluster's name has no "@", so this one is never taken.
     const person = `${userInfo().username.replace(/[^\w.-]/g, '-')}@local`;

@@ -1,12 +1,11 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { aboutFile, refuse } from '../model/finding';
 import { isRecord } from '../model/manifest';
 import { toDnsLabel } from '../model/names';
 import { portablePath } from '../model/paths';
 import { providerPackage, TERRAFORM_PACKAGES } from '../model/terraform-packages';
 import { parseJson } from '../model/yaml-reader';
-import { hostProject, ownPackage, type PackageJson } from '../programs/installation';
+import { hostProject, ownPackage, packageIn, type PackageJson } from '../programs/installation';
 import type { ProjectFolder } from './project-folder';
 import type { Host } from './repository';
 
@@ -29,14 +28,20 @@ function readPackage(folder: ProjectFolder): PackageJson {
     : refuse('unreadable-file', aboutFile(FILE), 'It is not a JSON object.', 'Correct it.');
 }
 
-/** How the project gets Keelson: as it does now, or else as the running copy was installed. */
-export function keelsonSpec(folder: ProjectFolder): string | undefined {
+/** A path is written as the project sees it. */
+function specFrom(base: string, spec: string, project: string): string {
+  const isPath = /^(file:|\.{0,2}\/)|^[^:]*\.(tgz|tar\.gz)$/.test(spec);
+  return isPath ? `file:${portablePath(project, resolve(base, spec.replace(/^file:/, '')))}` : spec;
+}
+
+/** How the project gets Keelson: as it does now, or as the user says, or else as the running copy was installed. */
+export function keelsonSpec(folder: ProjectFolder, given: string | undefined): string | undefined {
   const own = specIn(readPackage(folder), 'keelson');
+  if (own !== undefined) return own;
+  if (given) return specFrom('.', given, folder.root);
   const host = hostProject();
-  if (own !== undefined || host === undefined || !existsSync(join(host, FILE))) return own;
-  const spec = specIn(JSON.parse(readFileSync(join(host, FILE), 'utf8')) as PackageJson, 'keelson');
-  if (!spec?.startsWith('file:')) return spec;
-  return `file:${portablePath(folder.root, resolve(host, spec.slice('file:'.length)))}`;
+  const spec = host && specIn(packageIn(host), 'keelson');
+  return host && spec && specFrom(host, spec, folder.root);
 }
 
 /** Adds the scripts and packages that are missing, at the versions that Keelson is tested with. */

@@ -18,15 +18,19 @@ export class ProjectFolder {
     return this.has(file) ? decodeText(readFileSync(join(this.root, file)), { path: '', file }) : undefined;
   }
 
-  /** A file that is there already stays as it is. */
-  create(file: string, content: string): void {
+  /** A file that is there already stays as it is. `advice` says what it must then hold. */
+  create(file: string, content: string, advice?: string): void {
     if (this.has(file)) {
-      if (!readFileSync(join(this.root, file)).equals(Buffer.from(content))) this.listener.done('kept your', file);
+      if (!readFileSync(join(this.root, file)).equals(Buffer.from(content))) this.keep(file, advice);
       return;
     }
     mkdirSync(dirname(join(this.root, file)), { recursive: true });
     writeFileSync(join(this.root, file), content, { flag: 'wx' });
     this.listener.done('created', file);
+  }
+
+  keep(file: string, advice?: string): void {
+    this.listener.done('kept your', advice === undefined ? file : `${file}. ${advice}`);
   }
 
   /** `content` must hold all that the file says now. */

@@ -1,6 +1,6 @@
 // From a clone URL to the code that names the repository.
 
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, posix } from 'node:path';
 import { isProblem, type Problem } from '../model/finding';
@@ -8,12 +8,15 @@ import { keyscanCommand, knownHostName, selectKnownHosts } from '../model/known-
 import type { GitUrl } from '../model/git-url';
 import { repositoryStackName, type HostedRepo } from '../model/repo';
 import { decodeText } from '../model/yaml-reader';
+import { DEFAULT_BRANCH, type Checkout } from './checkout';
 import { literal } from './code';
 
 export type Host = HostedRepo['type'];
 
 export interface RepositoryCode {
   readonly expression: string;
+  /** The first argument in `expression`. */
+  readonly name: string;
   readonly host?: Host;
   /** The stack that creates it. */
   readonly stack?: string;
@@ -34,7 +37,8 @@ export function needsHostKeys(address: GitUrl): boolean {
 /** Only keys that the user has accepted already: a scan would trust whoever answers. */
 export function hostKeysOf(address: GitUrl, given: string | undefined): string[] | Problem {
   const file = given ?? join(homedir(), '.ssh/known_hosts');
-  const lines = existsSync(file) ? decodeText(readFileSync(file), { path: '', file }).split('\n') : [];
+  const isFile = statSync(file, { throwIfNoEntry: false })?.isFile();
+  const lines = isFile ? decodeText(readFileSync(file), { path: '', file }).split('\n') : [];
   // One by one, because a personal file may have other lines in any state.
   const keys = lines.map((line) => selectKnownHosts(line, address)).flatMap((found) => (isProblem(found) ? [] : found));
   const isRevoked = lines.some(
@@ -47,21 +51,36 @@ export function hostKeysOf(address: GitUrl, given: string | undefined): string[]
   };
 }
 
-export function repositoryCode(address: GitUrl, create: boolean, hostKeys: readonly string[]): RepositoryCode {
+function factoryCall(factory: string, name: string, options: readonly (string | false)[]): string {
+  const lines = options.flatMap((option) => (option ? `  ${option},\n` : []));
+  return `GitRepo.${factory}(${literal(name)}${lines.length > 0 ? `, {\n${lines.join('')}}` : ''})`;
+}
+
+export function repositoryCode(
+  address: GitUrl,
+  create: boolean,
+  hostKeys: readonly string[],
+  { prefix, branch, remote }: Checkout,
+): RepositoryCode {
+  const place = [
+    branch !== DEFAULT_BRANCH && `branch: ${literal(branch)}`,
+    prefix !== '' && remote !== undefined && `path: ${literal(`${prefix}gitops`)}`,
+  ];
   const host = hostOf(address);
   if (host) {
-    const path = new URL(address.url).pathname.slice(1).replace(/\.git$/, '');
-    const stack = repositoryStackName({ create, teams: [], owner: posix.dirname(path), name: posix.basename(path) });
+    const name = new URL(address.url).pathname.slice(1).replace(/\.git$/, '');
+    const stack = repositoryStackName({ create, teams: [], owner: posix.dirname(name), name: posix.basename(name) });
     return {
+      name,
       stack,
-      expression: `GitRepo.${host}(${literal(path)}${create ? ', { create: true }' : ''})`,
+      expression: factoryCall(host, name, [create && 'create: true', ...place]),
       host,
       hasToken: false,
     };
   }
   const hasToken = address.protocol !== 'ssh';
-  const option = hasToken
+  const login = hasToken
     ? `credentials: GitCredentials.token(SecretValue.fromVariable('${TOKEN_VARIABLE}'))`
     : `knownHosts: [\n${hostKeys.map((key) => `    ${literal(key)},\n`).join('')}  ].join('\\n')`;
-  return { expression: `GitRepo.url(${literal(address.url)}, {\n  ${option},\n})`, hasToken };
+  return { name: address.url, expression: factoryCall('url', address.url, [...place, login]), hasToken };
 }

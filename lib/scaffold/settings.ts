@@ -1,15 +1,16 @@
 // The settings files of a new project.
 
 import { randomUUID } from 'node:crypto';
+import { APP_CONFIG, PROGRAMS_FOLDER } from '../model/file-names';
 import { toYaml } from '../model/yaml-text';
-import { packagedFile } from '../programs/installation';
 import { PINNED_PROGRAMS, PINNED_TERRAFORM, PROGRAMS_FILE } from '../programs/pinned-list';
-import { PIPELINES } from './pipelines';
 import type { ProjectFolder } from './project-folder';
-import type { Host } from './repository';
+
+const MANIFESTS_COMMAND = 'node --import tsx manifests.ts';
+const STACKS_COMMAND = 'node --import tsx stacks.ts';
 
 const CDK8S = `language: typescript
-app: node --import tsx manifests.ts
+app: ${MANIFESTS_COMMAND}
 # The cdk8s CLI empties this folder on every run, so it must not be the committed tree.
 output: cdk8s.out
 `;
@@ -26,26 +27,26 @@ const TSCONFIG = {
   exclude: ['node_modules', 'gitops', 'cdktf.out', 'stacks'],
 };
 
-const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
+export const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
-export function writeSettings(folder: ProjectFolder, terraform: boolean, host: Host = 'github'): void {
-  folder.addLines('.gitignore', ['/node_modules/', '/cdk8s.out/', '/cdktf.out/', '/.programs/']);
+export function writeSettings(folder: ProjectFolder, terraform: boolean): void {
+  folder.addLines('.gitignore', ['/node_modules/', '/cdk8s.out/', '/cdktf.out/', `/${PROGRAMS_FOLDER}/`]);
   // A checkout that changed the line ends would make the tree look stale.
   folder.addLines('.gitattributes', ['/gitops/** -text']);
-  folder.create('cdk8s.yaml', CDK8S);
-  if (terraform && !folder.has('cdktf.json')) {
-    const app = 'node --import tsx stacks.ts';
-    folder.create(
-      'cdktf.json',
-      json({ language: 'typescript', app, projectId: randomUUID(), sendCrashReports: 'false' }),
-    );
+  folder.create(APP_CONFIG, CDK8S, 'Its app must import manifests.ts, or be that file.');
+  if (terraform && !folder.read('cdktf.json')?.includes(STACKS_COMMAND)) {
+    const settings = {
+      language: 'typescript',
+      app: STACKS_COMMAND,
+      projectId: randomUUID(),
+      sendCrashReports: 'false',
+    };
+    folder.create('cdktf.json', json(settings), 'Its app must declare the stacks as stacks.ts does, or be that file.');
   }
   folder.create('tsconfig.json', json(TSCONFIG));
   const dependencies = [...PINNED_PROGRAMS, ...(terraform ? [PINNED_TERRAFORM] : [])];
   folder.create(
     PROGRAMS_FILE,
-    `# "npx keelson programs" installs these into .programs/.\n${toYaml({ channels: ['conda-forge'], dependencies })}`,
+    `# "npx keelson programs" installs these into ${PROGRAMS_FOLDER}/.\n${toYaml({ channels: ['conda-forge'], dependencies })}`,
   );
-  folder.create('renovate.json', packagedFile('renovate.json'));
-  folder.create(PIPELINES[host].file, PIPELINES[host].content);
 }

@@ -10,11 +10,19 @@ import { parseRules, refuseRules, ruleFor, RULES_FILE } from './rules';
 import { encryptPair, refuseUnlessIgnored, type Listener } from './transfer';
 import { PRIVATE, type Workspace } from './workspace';
 
-export function ageKeygen(args: readonly string[], input?: Buffer): Buffer {
-  const { status, stdout } = run('age-keygen', args, { input });
+export const ageKeyFileOf = (cluster: string): string => `keys/${cluster}.agekey`;
+
+export function newAgeKey(): Buffer {
+  const { status, stdout, stderr } = run('age-keygen', []);
+  return status === 0 ? stdout : refuse('sops-failed', aboutFile(), `age-keygen failed:\n${stderr}`, 'Try it by hand.');
+}
+
+/** The public half of each key. age-keygen's own message is left out, because it may quote the key. */
+export function recipientsOf(keys: Buffer, source: string): string[] {
+  const { status, stdout } = run('age-keygen', ['-y'], { input: keys });
   return status === 0
-    ? stdout
-    : refuse('sops-failed', aboutFile(), 'age-keygen failed.', 'Check that the file holds an age key.');
+    ? stdout.toString().trim().split('\n')
+    : refuse('sops-failed', aboutFile(source), 'It holds no age key that age-keygen can read.', 'Correct it.');
 }
 
 /** `generate` runs only if there is no such key yet. Gives a way to read the key. */
@@ -43,10 +51,10 @@ export function addCluster(
   name: string,
   operator: boolean,
 ): { recipient: string; keyFile: string } {
-  const keyFile = `keys/${name}.agekey`;
+  const keyFile = ageKeyFileOf(name);
   const present = parseRules(workspace.readText(RULES_FILE) ?? '').recipients.find((other) => other.name === name);
-  const readKey = keepKey(workspace, listener, keyFile, present ? undefined : () => ageKeygen([]));
-  const recipient = present?.key ?? ageKeygen(['-y'], readKey()).toString().trim();
+  const readKey = keepKey(workspace, listener, keyFile, present ? undefined : newAgeKey);
+  const recipient = present?.key ?? recipientsOf(readKey(), keyFile)[0] ?? '';
   changeRules(workspace, listener, (editor, before) => {
     if (!present || (operator && !present.operator))
       editor.setRecipient(name, { type: 'age', key: recipient }, operator);

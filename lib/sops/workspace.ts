@@ -12,6 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
+import { PROGRAMS_FOLDER, RECORD_FILE } from '../model/file-names';
 import { refuse } from '../model/finding';
 import { decodeText, MAX_FILE_BYTES } from '../model/yaml-reader';
 import { Git } from '../programs/git';
@@ -28,10 +29,10 @@ const NOT_SEARCHED = [
   '.terragrunt-cache',
   'cdktf.out',
   'cdk8s.out',
-  '.programs',
+  PROGRAMS_FOLDER,
 ];
 /** A generated tree holds copies, and another repository or rules file has its own secrets. */
-const FOREIGN_MARKS = ['.keelson.json', '.git', RULES_FILE];
+const FOREIGN_MARKS = [RECORD_FILE, '.git', RULES_FILE];
 export const PRIVATE = 0o600;
 
 function isRunning(pid: number): boolean {

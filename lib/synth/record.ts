@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { RECORD_FILE } from '../model/file-names';
 import { PLAN_FILE } from '../model/plan-record';
 import { parseStored } from '../model/stored';
 
 /** In each cluster's folder: the files that Keelson wrote there, and may therefore replace or delete. */
-export const RECORD_FILE = '.keelson.json';
 const VERSION = 1;
 
 const staysInside = (path: string): boolean =>

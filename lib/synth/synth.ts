@@ -1,8 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { join, resolve, sep } from 'node:path';
+import { join } from 'node:path';
 import { bypassFinding, isOwnBranch } from '../guard/bypass';
 import { uniqueBy } from '../model/collections';
-import { hasErrors, KeelsonError, refuse, type Finding, type Origin } from '../model/finding';
+import { APP_CONFIG } from '../model/file-names';
+import { aboutFile, hasErrors, KeelsonError, refuse, type Finding, type Origin } from '../model/finding';
+import { isWithinOnDisk } from '../model/paths';
 import type { ClusterPlan } from '../model/plan';
 import { isStaged, PLAN_FILE } from '../model/plan-record';
 import { FleetReview, type BuiltCluster, type BuiltFleet, type CompiledCluster, type Review } from './build';
@@ -37,11 +39,10 @@ interface ClusterOutput extends GuardedCluster {
 }
 
 function refuseOverlap(outdir: string, cliOutput: string): void {
-  const [tree, output] = [resolve(outdir) + sep, resolve(cliOutput) + sep];
-  if (!tree.startsWith(output)) return;
+  if (!isWithinOnDisk(cliOutput, outdir)) return;
   refuse(
     'output-overlap',
-    { origin: { path: '', file: 'cdk8s.yaml' } },
+    aboutFile(APP_CONFIG),
     `The cdk8s CLI empties "${cliOutput}" before every run, so it cannot hold the tree "${outdir}".`,
     'Set "output: cdk8s.out" in cdk8s.yaml, and restore the tree from Git.',
   );

@@ -1,10 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { RECORD_FILE } from '../model/file-names';
 import { KeelsonError } from '../model/finding';
 import type { Files } from './files';
 import { cancelJob, JobState, outcomeOf, runJob, type FolderJob } from './folder-job';
-import { formatRecord, RECORD_FILE } from './record';
+import { formatRecord } from './record';
 import { closeStaging, stagingIn } from './staging';
 import { applySteps, removeEmptyFolders } from './transaction';
 import { planTree, type TreeChanges } from './tree';

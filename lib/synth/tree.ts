@@ -1,8 +1,9 @@
 import { join, posix } from 'node:path';
+import { RECORD_FILE } from '../model/file-names';
 import { error, KeelsonError, type Finding } from '../model/finding';
 import { Disk } from './disk';
 import { GENERATED_MARKER, type Files } from './files';
-import { formatRecord, readRecords, RECORD_FILE } from './record';
+import { formatRecord, readRecords } from './record';
 import type { Step } from './transaction';
 
 /** Paths relative to the tree. */

@@ -9,7 +9,8 @@ import { HOST_KEY } from '../support/fleet';
 
 const lab = useLab();
 const SSH_URL = 'ssh://git@git.example.test:2222/ops/fleet.git';
-const BASE = ['--no-install', '--package', 'file:../keelson.tgz'];
+const HTTPS_URL = 'https://git.example.test/ops/other.git';
+const BASE = ['--no-install', '--install-from', 'file:../keelson.tgz'];
 // New projects find their packages, and this checkout, in the folder above them.
 const { dir: parent } = new Project(lab, 'projects', {});
 lab.env.TSX_TSCONFIG_PATH = join(parent, 'tsconfig.json');
@@ -18,6 +19,7 @@ const keelson = (cwd: string, ...args: string[]) => lab.attempt(process.execPath
 const init = (name: string, ...args: string[]) => keelson(parent, 'init', name, ...BASE, ...args);
 const files = (cwd: string) => readTree(cwd, 'latin1', ['.git', '.keelson']);
 const succeeds = (phrase = '') => ({ status: 0, output: expect.stringContaining(phrase) });
+const refuses = (phrase: string, status = 2) => ({ status, output: expect.stringContaining(phrase) });
 
 describe('a project on an SSH server', () => {
   const cwd = join(parent, 'ssh');
@@ -52,7 +54,10 @@ describe('a project on an SSH server', () => {
 
   step('a second run changes nothing', async () => {
     const before = files(cwd);
-    expect(await start()).toMatchObject(succeeds('which CI and other clones will not have'));
+    expect(await start()).toMatchObject(succeeds('file:../../keelson.tgz, which CI and other clones will not have'));
+    expect(await init('ssh', '--engine', 'flux', '--repo', HTTPS_URL, '--cluster', 'ash')).toMatchObject(
+      refuses(`fleet.ts exists, and does not name ${HTTPS_URL}`),
+    );
     expect(files(cwd)).toEqual(before);
   });
 
@@ -60,10 +65,15 @@ describe('a project on an SSH server', () => {
     expect(await keelson(cwd, 'synth')).toMatchObject(succeeds());
     await git('add', '--all');
     await git('commit', '--message', 'Start');
+    lab.write(join(cwd, 'fleet.ts'), `// credentials: see the wiki\n${files(cwd)['fleet.ts']}`);
     expect(await keelson(cwd, 'cluster', 'add', 'elm')).toMatchObject(succeeds('Give keys/elm.sshkey.pub'));
     await lab.run('actionlint', [], { cwd });
     const bin = lab.folder('runner');
-    lab.write(join(bin, 'npx'), `#!/bin/sh\nshift\nexec node "${KEELSON}" "$@"\n`, 0o755);
+    lab.write(
+      join(bin, 'npx'),
+      `#!/bin/sh\n[ "$1 $2 $3" = '--no -- keelson' ] || exit 9\nshift 3\nexec node "${KEELSON}" "$@"\n`,
+      0o755,
+    );
     lab.write(join(bin, 'gh'), '#!/bin/sh\nfor last; do :; done\ncat "$last"\n', 0o755);
     const env = {
       PATH: bin + delimiter + lab.env.PATH,
@@ -86,6 +96,75 @@ describe('a project on an SSH server', () => {
     const before = files(cwd);
     expect(await keelson(cwd, 'cluster', 'add', 'elm')).toMatchObject({ status: 2 });
     expect(files(cwd)).toEqual(before);
+  });
+
+  step("a person's key does not become a cluster's", async () => {
+    const key = (await lab.run('age-keygen', ['-y'], { input: await lab.run('age-keygen', []) })).trim();
+    await keelson(cwd, 'secrets', 'add-recipient', 'ann', key);
+    const before = files(cwd);
+    expect(await keelson(cwd, 'cluster', 'add', 'ann')).toMatchObject(refuses('a recipient "ann" already', 1));
+    expect(files(cwd)).toEqual(before);
+  });
+});
+
+describe('inside a repository', () => {
+  async function repository(name: string, own: Record<string, string> = {}) {
+    const cwd = lab.folder('projects', name);
+    const git = (...args: string[]) => lab.run('git', args, { cwd });
+    for (const [file, text] of Object.entries(own)) lab.write(join(cwd, file), text);
+    await git('init', '--initial-branch=master');
+    await git('add', '--all');
+    await git('commit', '--allow-empty', '--message', 'First');
+    return { cwd, git };
+  }
+  const FLUX = ['--engine', 'flux', '--repo', HTTPS_URL];
+
+  test('clusters follow its branch and the way to the project, and the workflow goes to the top', async () => {
+    const { cwd, git } = await repository('mono', { '.github/renovate.json5': '{}' });
+    expect(await init('mono/my infra/k8s', ...FLUX, '--no-keys')).toMatchObject(
+      succeeds('kept your ../../.github/renovate.json5'),
+    );
+    const project = join(cwd, 'my infra/k8s');
+    expect(await keelson(project, 'cluster', 'add', 'elm')).toMatchObject(succeeds());
+    expect(await keelson(project, 'synth')).toMatchObject(succeeds());
+    // It follows each Kustomization's path from the top of the repository.
+    expect(await keelson(cwd, 'check', 'my infra/k8s/gitops/elm')).toMatchObject(succeeds('0 errors'));
+    const made = files(cwd);
+    expect(made['my infra/k8s/gitops/elm/manifests.yaml']).toMatch(
+      /branch: master[^]*path: .\/my infra\/k8s\/gitops\/elm/,
+    );
+    expect(Object.keys(made).filter((file) => /renovate\.json$|keys\/|sops/.test(file))).toEqual([]);
+    await lab.run('actionlint', [], { cwd });
+    expect(parse(made['.github/workflows/keelson.yml']).jobs.check.defaults.run['working-directory']).toBe(
+      'my infra/k8s/',
+    );
+    expect(await git('remote', 'get-url', 'origin')).toBe(`${HTTPS_URL}\n`);
+  });
+
+  test("on a branch for this change, clusters follow the remote's default", async () => {
+    const { cwd, git } = await repository('cloned');
+    await git('remote', 'add', 'upstream', 'git@git.example.test:ops/other');
+    await git('symbolic-ref', 'refs/remotes/upstream/HEAD', 'refs/remotes/upstream/trunk');
+    expect(await init('cloned', ...FLUX, '--no-keys')).toMatchObject(succeeds('--set-upstream upstream HEAD'));
+    expect(files(cwd)['fleet.ts']).toContain("branch: 'trunk'");
+  });
+
+  test('of another address, the tree is published, and the pipeline is for the host of the project', async () => {
+    const { cwd, git } = await repository('apart');
+    await git('remote', 'add', 'origin', 'git@gitlab.example.test:ops/code.git');
+    expect(await init("apart/it's", ...FLUX, '--no-keys')).toMatchObject(succeeds('npx keelson publish'));
+    const made = files(cwd);
+    expect(made["it's/fleet.ts"]).not.toMatch(/branch:|path:/);
+    expect(JSON.parse(made['renovate.json']).ignorePaths).toContain("it's/gitops/**");
+    const { script, after_script } = parse(made['.gitlab-ci.yml']).keelson;
+    for (const [enter] of [script, after_script])
+      expect(await lab.run('/bin/sh', ['-ec', `${enter}; ls fleet.ts`], { cwd })).toBe('fleet.ts\n');
+  });
+
+  test('a folder secrets/ that Git has is not taken over', async () => {
+    const { cwd } = await repository('sealed', { 'secrets/db.yaml': 'kind: SealedSecret' });
+    expect(await init('sealed', ...FLUX)).toMatchObject(refuses('Git has secrets/db.yaml'));
+    expect(Object.keys(files(cwd))).toEqual(['secrets/db.yaml']);
   });
 });
 
@@ -113,8 +192,14 @@ test('in a folder that has files, it only adds', async () => {
   expect(await keelson(cwd, 'check')).toMatchObject(succeeds('0 errors'));
 });
 
-test('on a terminal it asks for what is missing', async () => {
-  const answers = { Engine: 'argo', Name: 'ash', context: '', Clone: 'git@github.com:example/fleet.git' };
+test('on a terminal it asks for what is missing, and again after a typing mistake', async () => {
+  const answers = {
+    Engine: 'agro',
+    'Engine (': 'argo',
+    Name: 'ash',
+    context: '',
+    Clone: 'git@github.com:example/fleet.git',
+  };
   const script = `
     const child = require('@cdktf/node-pty-prebuilt-multiarch').spawn(process.execPath, process.argv.slice(1), {});
     const left = Object.entries(${JSON.stringify(answers)});
@@ -135,7 +220,7 @@ test('programs that are missing are installed from the pinned list, and then use
     0o755,
   );
   lab.write(join(bin, 'npm'), '#!/bin/sh\n', 0o755);
-  const args = ['init', 'bare', '--package', 'x', '--engine', 'flux', '--repo', 'git@github.com:example/fleet'];
+  const args = ['init', 'bare', '--install-from', 'x', '--engine', 'flux', '--repo', 'git@github.com:example/fleet'];
   const start = (...more: string[]) =>
     lab.attempt(process.execPath, [KEELSON, ...args, ...more], { cwd: parent, env: { PATH: bin } });
   expect(await start('--no-install')).toMatchObject({ status: 1, output: expect.stringContaining('--no-keys') });
@@ -153,8 +238,17 @@ test.each([
   [['--engine', 'fluxx'], 'Choose from flux, argo'],
   [['--engine', 'flux', '--cluster', '../x'], 'cannot name a cluster'],
   [['--engine', 'flux', '--repo', 'https://github.com/example/fleet/tree/main'], 'not a repository'],
+  [['--engine', 'flux', '--repo', 'https://gitlab.com/example/fleet/tree/main'], 'not a repository'],
+  [['--engine', 'flux', '--repo', 'ssh://git@github.com:2222/example/fleet'], 'not a repository'],
+  [['--engine', 'flux', '--repo', 'git@github.com:example/fleet', '--create', '--no-terraform'], 'needs Terraform'],
+  [['--engine', 'flux', '--repo', SSH_URL, '--known-hosts', '.'], '. has no key of'],
   [['--engine', 'flux', '--repo', 'https://me:secret@git.example.test/fleet'], 'holds a password'],
 ])('init %j is wrong usage, and writes nothing', async (args, phrase) => {
   expect(await init('wrong', ...args)).toMatchObject({ status: 2, output: expect.stringContaining(phrase) });
   expect(existsSync(join(parent, 'wrong'))).toBe(false);
+});
+
+test('--version prints that of the package', async () => {
+  const { version } = JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8'));
+  expect(await keelson(parent, '--version')).toMatchObject({ status: 0, output: `${version}\n` });
 });

@@ -227,7 +227,7 @@ test('a development install has controllers, and no key, Secret or sync', () => 
   const { resource } = JSON.parse(Testing.synth(new ClusterStack(new App(), fluxCluster({ sync: false }).cluster)));
   expect([Object.keys(resource), Object.keys(resource.helm_release)]).toEqual([
     ['helm_release'],
-    ['keelson_oak_engine', 'keelson_oak_namespace_flux-system'],
+    ['keelson_oak_engine', 'keelson_oak_identity_oak', 'keelson_oak_namespace_flux-system'],
   ]);
 });
 
