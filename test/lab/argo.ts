@@ -10,11 +10,16 @@ const APPLICATIONS = `/apis/argoproj.io/v1alpha1/namespaces/${NAMESPACE}/applica
 /** As long as a pod takes to stop. Meanwhile the controller can still put back what was deleted. */
 const GRACE_MS = 4000;
 const POLL_MS = 15_000;
+const REFRESH = 'argocd.argoproj.io/refresh';
+
+const isRefreshing = ({ metadata }: any) => Boolean(metadata.annotations?.[REFRESH]);
 
 /** Runs the real Argo CD for as long as its StatefulSet exists, with the ConfigMaps that its pods would mount. */
 export class Argo {
   private daemons: Daemon[] = [];
   private serverUrl = '';
+  /** Applications that are to be refreshed once more when their present refresh is over. */
+  private readonly owed = new Set<string>();
   controllerLog = () => '';
 
   constructor(
@@ -87,10 +92,8 @@ export class Argo {
       await run('argocd-server', [...listen(serverPort), ...client], { ARGOCD_SERVER_INSECURE: insecure }),
     );
     this.serverUrl = `http://127.0.0.1:${serverPort}`;
-    await eventually(
-      'the signing key of Argo CD',
-      async () => (await kube.secret(NAMESPACE, 'argocd-secret'))?.['server.secretkey'],
-    );
+    // It listens only once it has made the signing key and the default project, which the controller needs.
+    await eventually('the API server of Argo CD', () => this.request('/healthz', { method: 'HEAD' }));
     const controller = await run('argocd-application-controller', client);
     this.daemons.push(controller);
     this.controllerLog = controller.log;
@@ -127,22 +130,33 @@ export class Argo {
       status &&
       (status.health.status !== 'Healthy' || status.sync.status !== 'Synced') &&
       Date.now() - Date.parse(status.reconciledAt) > POLL_MS;
-    await this.refresh((await this.applications()).filter(isDue));
+    const owed = new Set(this.owed);
+    for (const application of await this.applications()) {
+      const { name } = application.metadata;
+      if (isRefreshing(application) || !(owed.has(name) || isDue(application))) continue;
+      await this.askForRefresh(name);
+      this.owed.delete(name);
+    }
+  }
+
+  private askForRefresh(name: string) {
+    return this.kube.call('PATCH', `${APPLICATIONS}/${name}`, { metadata: { annotations: { [REFRESH]: 'normal' } } });
   }
 
   /** What a webhook from the Git host does. */
-  async refresh(applications?: any[]) {
-    for (const { metadata } of applications ?? (await this.applications())) {
-      await this.kube.call('PATCH', `${APPLICATIONS}/${metadata.name}`, {
-        metadata: { annotations: { 'argocd.argoproj.io/refresh': 'normal' } },
-      });
+  async refresh() {
+    for (const application of await this.applications()) {
+      // A refresh that is under way may have read the branch before the push, and it ends by removing any request.
+      if (isRefreshing(application)) this.owed.add(application.metadata.name);
+      else await this.askForRefresh(application.metadata.name);
     }
   }
 
   /** Waits until exactly `names` exist, all Synced and Healthy, with the root at `commit`. */
   settled(names: string[], commit: string, seconds = 240) {
-    const describe = ({ metadata, operation, status = {} }: any) => {
-      const state = `${status.sync?.status} ${status.health?.status}${operation || metadata.annotations?.['argocd.argoproj.io/refresh'] ? ' busy' : ''}`;
+    const describe = ({ metadata, operation, status = {} }: any, owed: Set<string>) => {
+      const isBusy = operation || isRefreshing({ metadata }) || owed.has(metadata.name);
+      const state = `${status.sync?.status} ${status.health?.status}${isBusy ? ' busy' : ''}`;
       const details =
         state === 'Synced Healthy'
           ? []
@@ -158,8 +172,11 @@ export class Argo {
     return eventually(
       'every Application',
       async () => {
+        const owed = new Set(this.owed);
         const applications = await this.applications();
-        expect(applications.map(describe).sort()).toEqual(names.map((name) => `${name} Synced Healthy`).sort());
+        expect(applications.map((one) => describe(one, owed)).sort()).toEqual(
+          names.map((name) => `${name} Synced Healthy`).sort(),
+        );
         expect(applications.find(({ metadata }) => metadata.name === 'root').status.sync.revision).toBe(commit);
         return applications;
       },

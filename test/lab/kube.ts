@@ -104,12 +104,17 @@ export async function startKube(lab: Lab, name: string) {
         ['apply', '--server-side', '--force-conflicts', '--validate=strict', '-f', '-', ...flags],
         toYamlDocuments(objects),
       ),
-    crdsEstablished: () =>
-      eventually('the CRDs', async () =>
-        (await get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions')).items.every(({ status }: any) =>
-          status.conditions?.some((condition: any) => condition.type === 'Established' && condition.status === 'True'),
-        ),
-      ),
+    /** Asks discovery, as clients do. It lists a kind only some time after the CRD says that it is established. */
+    async crdsEstablished() {
+      const { items } = await get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions');
+      for (const { metadata, spec } of items) {
+        for (const { name: version } of spec.versions.filter(({ served }: any) => served)) {
+          await eventually(`${metadata.name} ${version}`, async () =>
+            (await get(`/apis/${spec.group}/${version}`))?.resources.some((one: any) => one.name === spec.names.plural),
+          );
+        }
+      }
+    },
     /** What a destroy must leave as it is: all that holds data or runs, outside the engine's namespace. */
     async identities(engineNamespace: string, ...moreKinds: string[]): Promise<string[]> {
       const kinds = ['namespaces,crds,pv,pvc,storageclasses,deployments,daemonsets', ...moreKinds].join(',');

@@ -174,7 +174,8 @@ export class Lab {
     this.reaper?.stdin!.end();
     if (this.reaper) await once(this.reaper, 'exit');
     if (process.env.KEELSON_LAB_KEEP) console.log(`The lab's files are in ${this.dir}`);
-    else rmSync(this.dir, { recursive: true, force: true, maxRetries: 3 });
+    // A git in a process group of its own may still be writing, and rmSync's own retries do not list a folder again.
+    else await eventually('the clean-up', () => (rmSync(this.dir, { recursive: true, force: true }), true), 30);
   }
 }
 
