@@ -137,8 +137,13 @@ step('a good change goes wave by wave, and one cluster at a time', async () => {
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
+  // The root's health trails its children's, so a cluster can be healthy, wait once more and be healthy again.
+  const isRecovery = ({ cluster, state }: any, index: number) => {
+    const earlier = events.slice(0, index).filter((event) => event.cluster === cluster);
+    return state === 'healthy' && earlier.at(-1)?.state === 'waiting' && earlier.some((one) => one.state === 'healthy');
+  };
   const milestones = events
-    .filter(({ state }) => state === 'published' || state === 'healthy')
+    .filter((event, index) => ['published', 'healthy'].includes(event.state) && !isRecovery(event, index))
     .map(({ cluster, state }) => `${cluster} ${state}`);
   expect(milestones).toEqual(NAMES.flatMap((name) => [`${name} published`, `${name} healthy`]));
   await expectRun(0, 'No rollout is unfinished', 'rollout', '--rollback');
