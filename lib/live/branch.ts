@@ -12,7 +12,7 @@ export interface Destination {
 /** A checkout of Keelson's own of the branch that clusters follow. */
 export class Branch {
   readonly folder = mkdtempSync(join(tmpdir(), 'keelson-branch-'));
-  readonly git = Git.apart(this.folder);
+  readonly git = Git.temporary(this.folder);
   history = new History();
   private tip?: string;
   private readonly ref: string;
@@ -24,7 +24,6 @@ export class Branch {
   ) {
     this.ref = `refs/heads/${destination.branch}`;
     const { git, folder } = this;
-    git.run(['init', '--quiet']);
     // A link in the repository must not lead a write out of the checkout.
     git.run(['config', 'core.symlinks', 'false']);
     // Whatever the repository's attributes say, files go in and out byte for byte.

@@ -17,8 +17,7 @@ const TIME_LIMIT_MS = 60_000;
 function gitFiles(url: string, { type, value }: RemotePlan['revision']): string[] {
   const folder = mkdtempSync(join(tmpdir(), 'keelson-glob-'));
   try {
-    const git = Git.apart(folder);
-    git.run(['init', '--quiet', '--bare']);
+    const git = Git.temporary(folder);
     const tags =
       type === 'semver'
         ? git

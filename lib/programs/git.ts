@@ -21,6 +21,14 @@ export class Git {
     return new Git(folder, without(LOCATION_VARIABLES));
   }
 
+  /** Makes a repository that will be deleted, so Git must start no upkeep in the background. */
+  static temporary(folder: string): Git {
+    const git = Git.apart(folder);
+    git.run(['init', '--quiet']);
+    git.run(['config', 'maintenance.auto', 'false']);
+    return git;
+  }
+
   /** The user's repository around `folder`, if there is one. In a hook it sees the index of the commit being made. */
   static around(folder: string): Git | undefined {
     // A hook's paths are relative to the top folder, and GIT_DIR alone would make `folder` the top.

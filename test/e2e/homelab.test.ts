@@ -107,7 +107,7 @@ step('then every Application becomes Synced and Healthy, and no sync fails on th
   const applications = await argo.settled(UNITS, commit);
   expect((await kube.get(POOL)).spec.addresses).toEqual(['192.168.1.30/32']);
   expect(applications.filter(({ status }) => status.operationState?.retryCount)).toEqual([]);
-  expect(argo.controllerLog()).toContain('successfully synced');
+  expect(argo.controllerLog()).toContain('successfully synced (all tasks run)');
   // Argo CD also says "Retrying" when two of its own writes collide, which is no failed sync.
   const failure = /SyncFailed|could not find the requested resource|no matches for kind|Retrying (operation|attempt #)/;
   expect(
