@@ -1,4 +1,4 @@
-import type { Problem } from './finding';
+import { isProblem, type Problem } from './finding';
 
 /** A Git URL in the one form that every engine accepts. */
 export interface GitUrl {
@@ -61,6 +61,12 @@ export function parseGitUrl(text: string): GitUrl | Problem {
   // Over HTTP a user name is the cloning person's, or a token. Neither belongs in Git.
   const user = protocol === 'ssh' ? `${parsed.username || 'git'}@` : '';
   return { url: `${protocol}://${user}${host}${port ? `:${port}` : ''}${path}`, protocol, host, port };
+}
+
+/** The host and path, which stay the same over SSH and HTTPS. Text that is no Git URL stays as it is. */
+export function repositoryLocation(text: string): string {
+  const address = parseGitUrl(text);
+  return isProblem(address) ? text : address.host + new URL(address.url).pathname.toLowerCase().replace(/\.git$/, '');
 }
 
 /** What all spellings of one repository's address have in common. Mirrors of it usually keep the path. */

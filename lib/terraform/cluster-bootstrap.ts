@@ -3,15 +3,15 @@ import { Construct } from 'constructs';
 import type { Cluster } from '../core/cluster';
 import type { BootstrapSpec } from '../model/bootstrap';
 import { refuse } from '../model/finding';
-import { addProviders, type Connection } from './connection';
+import { addProviders, isKnownInPlan, type Connection } from './connection';
 import type { Context, Prerequisites } from './context';
 import { addDeployKeys } from './deploy-keys';
+import { checkIdentityInPlan, claimCluster } from './identity';
 import { installManifest } from './install-manifest';
 import { refuseOtherLibrary } from './other-library';
 import { writeOwnCharts } from './own-charts';
 import {
   chartRelease,
-  checkIdentity,
   ensureNamespace,
   handedOver,
   objectsRelease,
@@ -48,7 +48,7 @@ const PROPS = ['cluster', 'connection', 'timeoutSeconds', 'dependsOn'];
 
 function addResources(context: Context, spec: BootstrapSpec, dependsOn: Prerequisites): void {
   const { keys, registrations } = addDeployKeys(context, spec);
-  const first = [checkIdentity(context, spec.rootObjects, dependsOn)];
+  const first = [claimCluster(context, spec, dependsOn)];
   const namespaces = spec.namespaces.map((namespace) => ensureNamespace(context, namespace, first));
   const secrets = spec.secrets.map((secret) =>
     addSecret(context, secret, keys, [...first, ...namespaces, ...registrations]),
@@ -83,7 +83,10 @@ export class ClusterBootstrap extends Construct {
 
     const explicit = 'host' in connection ? connection : { context: cluster.kubeContext, ...connection };
     const providers = addProviders(this, spec, explicit, origin);
-    addResources({ scope: this, cluster: spec.cluster, timeoutSeconds, ...providers }, spec, dependsOn);
+    const context = { scope: this, cluster: spec.cluster, timeoutSeconds, ...providers };
+    addResources(context, spec, dependsOn);
+    // Otherwise the stack may be about to create the cluster, and nobody would answer.
+    if (dependsOn.length === 0 && isKnownInPlan(explicit)) checkIdentityInPlan(context, spec);
     this.repositoryStacks = spec.repos.flatMap(
       ({ hosted }) => (hosted && ensureRepositoryStack(this.node.root, hosted, origin)) ?? [],
     );

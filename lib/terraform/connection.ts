@@ -7,6 +7,7 @@ import type { SecretValue } from '../core/secret-value';
 import type { BootstrapSpec } from '../model/bootstrap';
 import { uniqueBy } from '../model/collections';
 import { refuse, type Origin } from '../model/finding';
+import { isPlainMap } from '../model/manifest';
 import type { Context } from './context';
 import { lineOf } from './secret-expressions';
 import { interpolate, literal } from './text';
@@ -105,6 +106,15 @@ function direct(scope: Construct, connection: DirectConnection, origin: Origin):
     token: secret('token'),
     clientKey: secret('clientKey'),
   };
+}
+
+export function isKnownInPlan(connection: Connection): boolean {
+  const refersToOthers = (value: unknown): boolean =>
+    typeof value === 'string'
+      ? Token.isUnresolved(value) || value.includes('${')
+      : Token.isUnresolved(value) ||
+        ((Array.isArray(value) || isPlainMap(value)) && Object.values(value).some(refersToOthers));
+  return !Object.values(connection).some(refersToOthers);
 }
 
 /** Providers of this cluster's own, so that nothing else in the stack can redirect them. */

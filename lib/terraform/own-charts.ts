@@ -9,13 +9,11 @@ const OBJECTS = `{{- range .Values.documents }}
 `;
 
 /**
- * Fails on a Kubernetes cluster that was deployed under another name, or that has someone else's root. Adopted, a root
- * remembers what it applied before, and prunes all of it. The name outlives a destroy, as the engine's objects do.
+ * Fails on a Kubernetes cluster that was deployed as another, or that has someone else's root. Adopted, a root
+ * remembers what it applied before, and prunes all of it. The record outlives a destroy, as the engine's objects do.
  */
-const IDENTITY = `{{- $known := lookup "v1" "ConfigMap" .Release.Namespace "keelson-cluster" | dig "data" "name" .Values.name }}
-{{- if ne $known .Values.name }}
-{{- fail (printf "This Kubernetes cluster was deployed as %q, not as %q. Check the kubeContext or the connection. If you renamed the cluster, run: kubectl delete configmap keelson-cluster -n %s" $known .Values.name .Release.Namespace) }}
-{{- end }}
+const IDENTITY = `{{- $known := lookup "v1" "ConfigMap" .Release.Namespace .Values.record | dig "data" "identity" .Values.identity }}
+{{- if ne $known .Values.identity }}{{ fail (join $known .Values.refusal) }}{{ end }}
 {{- with $root := .Values.root }}
 {{- if $.Capabilities.APIVersions.Has (printf "%s/%s" .apiVersion .kind) }}
 {{- with $live := lookup .apiVersion .kind .namespace .name }}
@@ -32,10 +30,10 @@ const IDENTITY = `{{- $known := lookup "v1" "ConfigMap" .Release.Namespace "keel
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: keelson-cluster
+  name: {{ .Values.record }}
   annotations: { helm.sh/resource-policy: keep }
 data:
-  name: {{ toJson .Values.name }}
+  identity: {{ toJson .Values.identity }}
 `;
 
 /**

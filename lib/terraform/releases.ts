@@ -8,7 +8,6 @@ import { OWN_CHART_VERSION, ownChartPath, type OwnChart } from './own-charts';
 import { inertYaml, literal } from './text';
 
 const MAX_RELEASE_NAME = 53;
-const PRUNING_ROOTS = ['Kustomization', 'Application', 'RootSync'];
 export const ROOT_ROLE = ['root'];
 /** Terraform creates it; from then on Git owns it. */
 const CREATE_ONLY = { lifecycle: { ignoreChanges: 'all' } } as const;
@@ -29,7 +28,7 @@ function release(context: Context, role: readonly string[], after: Prerequisites
   );
 }
 
-const ownReleaseName = (role: readonly string[]): string =>
+export const ownReleaseName = (role: readonly string[]): string =>
   toDnsLabel(['keelson', ...role].join('-'), MAX_RELEASE_NAME);
 
 export function ownRelease(
@@ -48,19 +47,6 @@ export function ownRelease(
 /** The values with which the chart "objects" applies these. */
 export function objectValues(objects: readonly Manifest[]): string[] {
   return [inertYaml({ documents: objects.map(inertYaml) })];
-}
-
-function rootToGuard({ apiVersion, kind, metadata: { name, namespace, labels } }: Manifest): object {
-  return { apiVersion, kind, name, namespace, labels, release: ownReleaseName(ROOT_ROLE) };
-}
-
-/** Refuses the wrong cluster, so all else must depend on it. */
-export function checkIdentity(context: Context, rootObjects: readonly Manifest[], after: Prerequisites): Release {
-  const root = rootObjects.find(({ kind }) => PRUNING_ROOTS.includes(kind));
-  const values = [inertYaml({ name: context.cluster, ...(root && { root: rootToGuard(root) }) })];
-  // With the cluster's name in its own, a refresh misses the release on another cluster, and so checks again.
-  const role = ['identity', context.cluster];
-  return ownRelease(context, role, after, { chart: 'identity', namespace: 'kube-system', values, ...CREATE_ONLY });
 }
 
 export function objectsRelease(

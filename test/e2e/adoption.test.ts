@@ -45,7 +45,7 @@ step('a cluster keeps its name through a destroy, and is deployed under no other
   expect(await install(elm)).toMatchObject({ status: 0 });
   expect(await uninstall(elm)).toMatchObject({ status: 0 });
   const refusal = await install(oak);
-  expect(refusal).toMatchObject(refuses('deployed as "elm", not as "oak"'));
+  expect(refusal).toMatchObject(refuses('as "elm of git.example.test/fleet", not as "oak of git.example.test/fleet"'));
   expect(await install(elm)).toMatchObject({ status: 0 });
   await kube.kubectl(/run: kubectl (.*)/.exec(refusal.stderr)![1].split(' '));
   expect(await install(oak)).toMatchObject({ status: 0 });

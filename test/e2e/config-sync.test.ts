@@ -196,6 +196,16 @@ step('a manifest from a URL upgrades the engine, unless it is missing or has ano
   await project.expectNoChanges('homelab');
 });
 
+step("on another fleet's cluster, a deploy does not get past its plan", async () => {
+  const record = '/api/v1/namespaces/kube-system/configmaps/keelson-cluster';
+  const { data } = await kube.get(record);
+  const state = project.read('stacks/homelab.tfstate');
+  await kube.call('PATCH', record, { data: { identity: 'homelab of git.example.test/other' } });
+  await expect(project.apply('homelab')).rejects.toThrow(/example.test\/other"/);
+  expect(project.read('stacks/homelab.tfstate')).toBe(state);
+  await kube.call('PATCH', record, { data });
+});
+
 step('destroy stops every reconciler and removes the logins; deploying again loses nothing', async () => {
   const binding = '/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/configsync.gke.io:root-reconciler';
   // What the manager would have made.
@@ -221,13 +231,6 @@ step('destroy stops every reconciler and removes the logins; deploying again los
   );
   expect([await kube.get(ROOT_SYNC), await kube.get(binding)]).toEqual([undefined, undefined]);
   expect(await lasting()).toEqual(before);
-
-  const rename = (name: string) =>
-    kube.call('PATCH', '/api/v1/namespaces/kube-system/configmaps/keelson-cluster', { data: { name } });
-  await rename('staging');
-  await expect(project.apply('homelab')).rejects.toThrow(/deployed\s+as\s+"staging"/);
-  expect(await kube.kubectl(['get', 'secrets', '--all-namespaces', '-o', 'name'])).toBe('');
-  await rename('homelab');
 
   await project.apply('homelab');
   expect(await kube.get(ROOT_SYNC)).toBeDefined();
