@@ -12,18 +12,25 @@ export interface Action {
   readonly isElse: boolean;
   /** Those before ":=" or "=". */
   readonly variables: readonly string[];
+  /** It has "=", so the variables were declared earlier. */
+  readonly reassigns: boolean;
   readonly pipeline: Pipeline;
 }
 
 const TEXT = String.raw`"(?:[^"\\\n]|\\.)*"|\x60[^\x60]*\x60|'(?:[^'\\\n]|\\.)'`;
 const ACTION = new RegExp(String.raw`\{\{-?\s*(?:/\*[^]*?\*/\s*-?|((?:${TEXT}|[^"'\x60}])*))\}\}`, 'g');
-const TOKEN = new RegExp(String.raw`${TEXT}|:=|[=()|]|[\w$.]+`, 'g');
+const TOKEN = new RegExp(String.raw`${TEXT}|:=|\)(?:\.\w+)*|[=(|]|[\w$.]+`, 'g');
 const KEYWORDS = ['if', 'with', 'range', 'define', 'block', 'end'];
 
 /** Takes from `tokens` up to the closing parenthesis. */
 function takePipeline(tokens: string[]): Pipeline {
   const commands: Pipeline = [[]];
-  for (let token = tokens.shift(); token !== undefined && token !== ')'; token = tokens.shift()) {
+  for (let token = tokens.shift(); token !== undefined; token = tokens.shift()) {
+    if (token.startsWith(')')) {
+      // `(x).a` is `index (x) "a"`.
+      const keys = token.split('.').slice(1);
+      return keys.length > 0 ? [['index', commands, ...keys.map((key) => `"${key}"`)]] : commands;
+    }
     if (token === '|') commands.push([]);
     else commands.at(-1)?.push(token === '(' ? takePipeline(tokens) : token);
   }
@@ -36,8 +43,9 @@ export function actionsOf(template: string): Action[] {
     const takeOneOf = (words: readonly string[]): string => (words.includes(tokens[0] ?? '') && tokens.shift()) || '';
     const isElse = takeOneOf(['else']) !== '';
     const keyword = takeOneOf(KEYWORDS);
-    const variables = tokens.splice(0, tokens.findIndex((token) => token === ':=' || token === '=') + 1).slice(0, -1);
-    return { keyword, isElse, variables, pipeline: takePipeline(tokens) };
+    const variables = tokens.splice(0, tokens.findIndex((token) => token === ':=' || token === '=') + 1);
+    const reassigns = variables.pop() === '=';
+    return { keyword, isElse, variables, reassigns, pipeline: takePipeline(tokens) };
   });
 }
 

@@ -52,9 +52,9 @@ export function formatTypes({ charts }: Pick<Lock, 'charts'>): string {
     .flatMap(([chart, versions]) => {
       const plain = claim(typeName(chart), '');
       // A mirror's copy of a chart needs no type of its own.
-      return uniqueBy(versions.sort(newestFirst), ([, entry]) => digestOf(entry)).map(([, entry], index) => {
+      return uniqueBy(versions.sort(newestFirst), ([, entry]) => digestOf(entry)).map(([key, entry], index) => {
         const name = index === 0 ? plain : claim(`${plain}_${entry.resolved.replace(/\W/g, '_')}`, '_');
-        const title = `${chart} ${entry.resolved}`.replace(/[^-\w .+]/g, '?');
+        const title = `${chart} ${entry.resolved} from ${key.split(' ').at(-1) ?? ''}`.replace(/[^-\w .+:/]/g, '?');
         return `/** The values of the chart ${title}. */\n${declareValues(name, entry)}`;
       });
     });

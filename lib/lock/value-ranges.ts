@@ -54,7 +54,7 @@ class RangeFinder {
   private walk(actions: readonly Action[], start: Scope): void {
     const around: Scope[] = [];
     let scope: Scope | undefined = start;
-    for (const { keyword, isElse, variables, pipeline } of actions) {
+    for (const { keyword, isElse, variables, reassigns, pipeline } of actions) {
       if (isElse || keyword === 'end') scope = around.pop();
       if (!scope) return;
       if (keyword === 'end') continue;
@@ -66,6 +66,9 @@ class RangeFinder {
       }
       if (keyword === 'range') for (const { node, inside } of sources) if (inside.length === 0) this.ranged.add(node);
       for (const name of variables) scope.variables.set(name, keyword === 'range' ? [] : sources);
+      // After the block it may hold either value.
+      for (const { variables: outer } of reassigns ? around : [])
+        for (const name of variables) outer.set(name, [...new Set([...(outer.get(name) ?? []), ...sources])]);
     }
   }
 

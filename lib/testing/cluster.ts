@@ -1,7 +1,7 @@
 import { AssertionError } from 'node:assert';
 import * as v from 'valibot';
 import { rule } from '../core/props';
-import { listOf, optional, text } from '../core/rules';
+import { listOf, matching, optional, text } from '../core/rules';
 import { isRecord, mergeValues, type Manifest } from '../model/manifest';
 import { describeObject } from '../model/ref';
 import { readGoYaml } from '../model/yaml-go';
@@ -53,7 +53,7 @@ export interface SynthesizedCluster {
 }
 
 const QUERY = fields<ObjectQuery>({
-  kind: optional(text),
+  kind: optional(matching(/^[A-Z]/, 'No object has such a kind.', 'Write it as in a manifest, such as "Secret".')),
   name: optional(text),
   namespace: optional(text),
   unit: optional(text),

@@ -69,8 +69,14 @@ export function synthesize(scope: Construct): SynthesizedFleet {
   return {
     findings,
     unchecked,
-    assertNoErrors,
-    assertNoFindings: () => assertNone(findings),
+    assertNoErrors(...given) {
+      checkArguments('assertNoErrors', {}, given);
+      assertNoErrors();
+    },
+    assertNoFindings(...given) {
+      checkArguments('assertNoFindings', {}, given);
+      assertNone(findings);
+    },
     cluster(name) {
       checkArguments('cluster', { name: optional(text) }, [name]);
       assertNoErrors();

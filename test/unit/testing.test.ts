@@ -115,6 +115,8 @@ describe('values are those that are written, after patches', () => {
 
 test.each<[string, (oak: any, result: any) => unknown]>([
   ['Did you mean "kind"?', (oak) => oak.findAll({ knd: 'Secret' })],
+  ['No object has such a kind', (oak) => oak.findAll({ kind: 'secret' })],
+  ['too many arguments', (_oak, result) => result.assertNoFindings('pool-overlap')],
   ['It takes kind, name, namespace, unit.', (oak) => oak.findAll('Secret')],
   ['"query"', (oak) => oak.findAll(/Secret/)],
   ['"query"', (oak) => oak.findAll([])],

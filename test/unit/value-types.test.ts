@@ -36,6 +36,8 @@ const RANGES = {
   named: '{{ $all := .Values.named | default dict }}{{ range $k := keys $all | sortAlpha }}{{ end }}',
   merged: '{{ range $k, $v := mergeOverwrite (deepCopy .Values.merged) (dict "a" "}}") }}{{ end }}',
   'by-index': '{{ range $k, $v := index .Values "by-index" }}{{ end }}',
+  chained: '{{ range $k, $v := (.Values | default dict).chained }}{{ end }}{{ range (.Values.fixed).list }}{{ end }}',
+  assigned: '{{ $m := dict }}{{ if .Values.fixed }}{{ $m = .Values.assigned }}{{ end }}{{ range $m }}{{ end }}',
   otherwise: '{{ with .Values.fixed }}{{ else with .Values.otherwise }}{{ range . }}{{ end }}{{ end }}',
   passed: '{{ include "each" .Values.passed | nindent 2 }}',
   wrapped: '{{ template "eachItem" (dict "items" .Values.wrapped "other" .Values.fixed "name" (include "a" .)) }}',
