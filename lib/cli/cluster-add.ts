@@ -87,7 +87,7 @@ export async function addCluster(name: string | undefined, options: ClusterOptio
   writeCluster(folder, cluster, keys ? { withDeployKey } : undefined);
   const steps = [
     keys && withDeployKey && code.includes('GitRepo.url(') && registrationStep(cluster.name),
-    'npx keelson synth   # then commit and push',
+    'npx keelson synth   # then commit and push, or "keelson publish" if the clusters read another repository',
     folder.has('cdktf.json') && `npx cdktf deploy ${cluster.name}`,
   ];
   console.log(['\nNext:', ...steps.filter(Boolean)].join('\n  '));

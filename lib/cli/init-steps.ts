@@ -12,6 +12,8 @@ interface NewProject {
   readonly cluster: string;
   readonly repo: RepositoryCode;
   readonly checkout: Checkout;
+  /** The files that were written at the top of the repository. */
+  readonly atTop: readonly string[];
   readonly terraform: boolean;
   readonly install: boolean;
   readonly keys: boolean;
@@ -24,11 +26,14 @@ function loginStep({ cluster, repo, keys }: NewProject): string | false {
   return keys && registrationStep(cluster);
 }
 
-function gitSteps({ remote, branch }: Checkout): string[] {
-  const commit = 'git add --all && git commit --message "Start the fleet"';
+function gitSteps({ checkout: { prefix, remote, branch, needsMerge }, atTop }: NewProject): (string | false)[] {
+  const commit = `git add ${quote(['.', ...(prefix ? atTop : [])])} && git commit --message "Start the fleet"`;
   if (remote === undefined)
     return [commit, 'npx keelson publish   # carries the tree to --repo, since this folder is in another repository'];
-  return [`${commit} && git push --set-upstream ${quote([remote])} HEAD   # the cluster follows ${branch}`];
+  return [
+    `${commit} && git push --set-upstream ${quote([remote])} HEAD`,
+    needsMerge && `# Merge that into ${branch}, which the cluster follows.`,
+  ];
 }
 
 export function nextSteps(project: NewProject): string[] {
@@ -42,7 +47,7 @@ export function nextSteps(project: NewProject): string[] {
     `npx keelson synth   # writes gitops/; again after each change to clusters/${cluster}.ts`,
     terraform && loginStep(project),
     repo.stack !== undefined && `npx cdktf deploy ${repo.stack}   # creates the repository`,
-    ...gitSteps(project.checkout),
+    ...gitSteps(project),
     terraform && `npx cdktf deploy ${cluster}   # starts the engine, which installs the rest`,
   ].filter((step): step is string => Boolean(step));
 }

@@ -6,7 +6,7 @@ import { parseGitUrl, type GitUrl } from '../model/git-url';
 import { installPrograms, useProgramsOf } from '../programs/pinned';
 import { installHint, isInstalled } from '../programs/run';
 import { writeAutomation } from '../scaffold/automation';
-import { completeCheckout, inspectCheckout, type Checkout } from '../scaffold/checkout';
+import { completeCheckout, holdsHome, inspectCheckout, type Checkout } from '../scaffold/checkout';
 import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile, withoutComments } from '../scaffold/code';
 import { completePackage, keelsonSpec } from '../scaffold/package-json';
 import { ProjectFolder } from '../scaffold/project-folder';
@@ -109,6 +109,8 @@ function isOutside({ prefix }: Checkout, spec: string): boolean {
 export async function init(directory: string | undefined, options: InitOptions): Promise<void> {
   const { terraform, install, keys = true } = options;
   const folder = new ProjectFolder(resolve(directory ?? '.'), listener);
+  if (holdsHome(folder.root))
+    throw new UsageError('Your home folder would become part of the repository. Name a folder: "keelson init fleet".');
   const keelson = keelsonSpec(folder, options.installFrom);
   if (keelson === undefined)
     throw new UsageError(
@@ -124,10 +126,10 @@ export async function init(directory: string | undefined, options: InitOptions):
   if (keys) refuseTrackedSecrets(folder, checkout);
 
   mkdirSync(folder.root, { recursive: true });
-  completeCheckout(folder.root, checkout);
+  completeCheckout(folder.root, checkout, listener);
   completePackage(folder, keelson, terraform, repo.host);
   writeSettings(folder, terraform);
-  writeAutomation(folder, checkout);
+  const atTop = writeAutomation(folder, checkout);
   folder.create(FLEET_FILE, fleetFile(repo.expression, repo.hasToken));
   folder.create('manifests.ts', MANIFESTS_APP);
   if (terraform) folder.create('stacks.ts', STACKS_APP);
@@ -139,6 +141,15 @@ export async function init(directory: string | undefined, options: InitOptions):
     console.log(
       `\nKeelson comes from ${keelson}, which CI and other clones will not have. Copy that file here, and install the copy.`,
     );
-  const steps = nextSteps({ root: folder.root, cluster: cluster.name, repo, checkout, terraform, install, keys });
+  const steps = nextSteps({
+    root: folder.root,
+    cluster: cluster.name,
+    repo,
+    checkout,
+    atTop,
+    terraform,
+    install,
+    keys,
+  });
   console.log(['\nNext:', ...steps].join('\n  '));
 }

@@ -1,5 +1,6 @@
 import { App, type IResolver } from 'cdk8s';
 import type { Construct } from 'constructs';
+import { DEFAULT_TREE } from '../model/repo';
 import { EXPORT_VARIABLE, requestedClusters } from '../synth/export';
 import { formatCaveats, type SynthReport } from '../synth/report';
 import { synthesize } from '../synth/synth';
@@ -41,7 +42,6 @@ export interface FleetProps extends TreeOptions, MirrorOptions {
 
 reportUncaughtRefusals();
 
-const DEFAULT_OUTDIR = 'gitops';
 const PROPS = shape<FleetProps>({
   ...MIRROR_RULES,
   outdir: optional(text),
@@ -57,7 +57,7 @@ export class Fleet extends App {
   /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. Others keep their folders. */
   static synth(scope: Construct, options: TreeOptions = {}): SynthReport {
     const report = synthesize(fleetSource(scope, requestedClusters()), {
-      outdir: options.outdir ?? DEFAULT_OUTDIR,
+      outdir: options.outdir ?? DEFAULT_TREE,
       removedClusters: options.removedClusters ?? [],
       cliOutput: process.env.CDK8S_OUTDIR,
       exportFile: process.env[EXPORT_VARIABLE],
@@ -69,7 +69,7 @@ export class Fleet extends App {
 
   constructor(private readonly props: FleetProps = {}) {
     checkProps(new CallSite('Fleet'), PROPS, props);
-    super({ outdir: props.outdir ?? DEFAULT_OUTDIR, resolvers: [...(props.resolvers ?? [])] });
+    super({ outdir: props.outdir ?? DEFAULT_TREE, resolvers: [...(props.resolvers ?? [])] });
     this.node.setContext(FLEET_CONTEXT, {
       chartMirror: props.chartMirror,
       imageRegistry: props.imageRegistry,

@@ -2,6 +2,7 @@ import { isProblem, type Origin, type Problem } from '../model/finding';
 import { parseGitUrl, type GitUrl } from '../model/git-url';
 import { selectKnownHosts } from '../model/known-hosts';
 import type { HostedRepo, RepoPlan } from '../model/repo';
+import { DEFAULT_BRANCH, DEFAULT_TREE } from '../model/repo';
 import { GitCredentials } from './git-credentials';
 import {
   GITHUB_PROPS,
@@ -120,8 +121,8 @@ export class GitRepo {
       );
     }
     this.url = address.url;
-    this.branch = options.branch ?? 'main';
-    this.path = cleanRepoPath(options.path ?? 'gitops');
+    this.branch = options.branch ?? DEFAULT_BRANCH;
+    this.path = cleanRepoPath(options.path ?? DEFAULT_TREE);
     this.credentials = options.credentials ?? (overSsh ? GitCredentials.generatedKey() : undefined);
     this.anonymous = {
       ...address,

@@ -58,6 +58,10 @@ export interface RepoPlan extends GitUrl {
   readonly inCluster?: { readonly namespace: string; readonly name: string };
 }
 
+export const DEFAULT_BRANCH = 'main';
+/** Where the tree is, both on disk and in the repository. */
+export const DEFAULT_TREE = 'gitops';
+
 /** What two spellings of one repository's URL have in common. */
 export function repoKey({ url }: Pick<GitUrl, 'url'>): string {
   return url.replace(/\.git$/, '');

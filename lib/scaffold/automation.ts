@@ -32,7 +32,8 @@ function renovateSettings(prefix: string): string {
   });
 }
 
-export function writeAutomation(folder: ProjectFolder, { prefix, url }: Checkout): void {
+/** Gives the files, as the project sees them. */
+export function writeAutomation(folder: ProjectFolder, { prefix, url }: Checkout): string[] {
   const atTop = (file: string): string => posix.relative(`/${prefix}`, `/${file}`);
   const advice = 'To have charts upgraded, copy "customManagers" from node_modules/keelson/renovate.json.';
   const present = OTHER_RENOVATE_FILES.map(atTop).find((file) => folder.has(file));
@@ -41,4 +42,5 @@ export function writeAutomation(folder: ProjectFolder, { prefix, url }: Checkout
 
   const { file, content } = PIPELINES[/^(\w+:\/\/)?[^/:]*gitlab/i.test(url) ? 'gitlab' : 'github'];
   folder.create(atTop(file), content(prefix), 'Have it run "keelson synth --check --base" on each change.');
+  return [present ?? atTop(RENOVATE_FILE), atTop(file)];
 }

@@ -6,9 +6,9 @@ import { join, posix } from 'node:path';
 import { isProblem, type Problem } from '../model/finding';
 import { keyscanCommand, knownHostName, selectKnownHosts } from '../model/known-hosts';
 import type { GitUrl } from '../model/git-url';
-import { repositoryStackName, type HostedRepo } from '../model/repo';
+import { DEFAULT_BRANCH, DEFAULT_TREE, repositoryStackName, type HostedRepo } from '../model/repo';
 import { decodeText } from '../model/yaml-reader';
-import { DEFAULT_BRANCH, type Checkout } from './checkout';
+import type { Checkout } from './checkout';
 import { literal } from './code';
 
 export type Host = HostedRepo['type'];
@@ -64,7 +64,7 @@ export function repositoryCode(
 ): RepositoryCode {
   const place = [
     branch !== DEFAULT_BRANCH && `branch: ${literal(branch)}`,
-    prefix !== '' && remote !== undefined && `path: ${literal(`${prefix}gitops`)}`,
+    prefix !== '' && remote !== undefined && `path: ${literal(prefix + DEFAULT_TREE)}`,
   ];
   const host = hostOf(address);
   if (host) {

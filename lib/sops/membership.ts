@@ -27,7 +27,8 @@ export function changeRules(
   change: (editor: RulesEditor, before: Rules) => void,
   accept?: (after: Rules) => void,
 ): Secrets {
-  const original = workspace.readText(RULES_FILE) ?? FIRST_RULES;
+  const present = workspace.readText(RULES_FILE);
+  const original = present ?? FIRST_RULES;
   const before = parseRules(original);
   const editor = new RulesEditor(original);
   change(editor, before);
@@ -36,7 +37,7 @@ export function changeRules(
   accept?.(after);
   if (text !== original) {
     workspace.write(RULES_FILE, text);
-    listener.done('updated', RULES_FILE);
+    listener.done(present === undefined ? 'created' : 'updated', RULES_FILE);
   }
   const secrets = new Secrets(workspace, listener);
   secrets.updateDerivedFiles();

@@ -127,7 +127,7 @@ export class Secrets {
   updateDerivedFiles(): void {
     for (const [file, text] of this.staleDerivedFiles()) {
       this.workspace.write(file, text);
-      this.listener.done('updated', file);
+      this.listener.done('wrote', file);
     }
   }
 }

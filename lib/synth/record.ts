@@ -5,7 +5,6 @@ import { RECORD_FILE } from '../model/file-names';
 import { PLAN_FILE } from '../model/plan-record';
 import { parseStored } from '../model/stored';
 
-/** In each cluster's folder: the files that Keelson wrote there, and may therefore replace or delete. */
 const VERSION = 1;
 
 const staysInside = (path: string): boolean =>

@@ -149,9 +149,35 @@ describe('inside a repository', () => {
     expect(files(cwd)['fleet.ts']).toContain("branch: 'trunk'");
   });
 
+  test("a repository without a clone's HEAD is followed on its main branch, through an SSH alias too", async () => {
+    const { cwd, git } = await repository('pushed');
+    await git('remote', 'add', 'origin', 'git@work:ops/other.git');
+    await git('switch', '--create', 'add-keelson');
+    expect(await init('pushed/infra', ...FLUX, '--no-keys')).toMatchObject(
+      succeeds('git add . ../renovate.json ../.github/workflows/keelson.yml'),
+    );
+    expect(files(cwd)['infra/fleet.ts']).toContain("branch: 'master'");
+  });
+
+  test('that ignores the folder, or is the home folder, the project gets one of its own', async () => {
+    const { cwd: outer } = await repository('outer', { '.gitignore': 'scratch/' });
+    const { cwd: home } = await repository('dotfiles');
+    const start = (folder: string) =>
+      lab.attempt(process.execPath, [KEELSON, 'init', folder, ...BASE, ...FLUX, '--no-keys'], { env: { HOME: home } });
+    expect(await start(home)).toMatchObject(refuses('Your home folder'));
+    for (const [around, folder] of [
+      [outer, 'scratch/fleet'],
+      [home, 'fleet'],
+    ]) {
+      expect(await start(join(around, folder))).toMatchObject(succeeds());
+      expect(readdirSync(join(around, folder))).toEqual(expect.arrayContaining(['.git', '.github']));
+      expect(await lab.run('git', ['remote'], { cwd: around })).toBe('');
+    }
+  });
+
   test('of another address, the tree is published, and the pipeline is for the host of the project', async () => {
     const { cwd, git } = await repository('apart');
-    await git('remote', 'add', 'origin', 'git@gitlab.example.test:ops/code.git');
+    await git('remote', 'add', 'origin', 'git@gitlab.example.test:ops/other.git');
     expect(await init("apart/it's", ...FLUX, '--no-keys')).toMatchObject(succeeds('npx keelson publish'));
     const made = files(cwd);
     expect(made["it's/fleet.ts"]).not.toMatch(/branch:|path:/);
