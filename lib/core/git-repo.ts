@@ -1,8 +1,7 @@
 import { isProblem, type Origin, type Problem } from '../model/finding';
 import { parseGitUrl, type GitUrl } from '../model/git-url';
 import { selectKnownHosts } from '../model/known-hosts';
-import type { HostedRepo, RepoPlan } from '../model/repo';
-import { DEFAULT_BRANCH, DEFAULT_TREE } from '../model/repo';
+import { DEFAULT_BRANCH, DEFAULT_TREE, type HostedRepo, type RepoPlan } from '../model/repo';
 import { GitCredentials } from './git-credentials';
 import {
   GITHUB_PROPS,

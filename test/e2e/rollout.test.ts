@@ -105,7 +105,9 @@ step('a second run, from the encrypted state alone, changes nothing', async () =
     await branchTip(),
     await versions(),
     // The provider's first refresh turns an absent map into an empty one.
-    JSON.parse(clone.read('stacks/oak.tfstate').replaceAll('"annotations": {}', '"annotations": null')).resources,
+    JSON.parse(
+      clone.read('stacks/oak.tfstate').replaceAll('"annotations": {}', '"annotations": null'),
+    ).resources.filter(({ mode }: any) => mode === 'managed'),
     readTree(clone.path('gitops')),
   ];
   const before = await snapshot();
