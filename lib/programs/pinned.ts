@@ -42,7 +42,10 @@ export function useProgramsOf(project: string): void {
   if (existsSync(folder)) process.env.PATH = [folder, process.env.PATH].join(delimiter);
 }
 
-/** Those of the project that installed this copy, or of its workspace. Any other working folder may be a stranger's repository, which must run nothing. */
+/**
+ * Those of the project that installed this copy, or of its workspace. Any other working folder may be a stranger's
+ * repository, which must run nothing.
+ */
 export function useOwnPrograms(): void {
   const project = hostProject();
   if (project === undefined) return;
