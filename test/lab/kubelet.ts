@@ -119,9 +119,14 @@ export class Kubelet {
     this.tasks.unshift(task);
   }
 
+  /** From the API server's cache, which spares etcd. What is late there comes in the next round. */
+  private list(path: string) {
+    return this.kube.list(`${path}?resourceVersion=0`);
+  }
+
   private async reportReady() {
     for (const [group, resource, status] of READY) {
-      for (const object of await this.kube.list(`${group}/${resource}`)) {
+      for (const object of await this.list(`${group}/${resource}`)) {
         const { name, namespace, uid, generation } = object.metadata;
         if (this.held.has(name) || this.written.has(`${uid} ${generation}`)) continue;
         if (resource === 'deployments') await this.addReplicaSet(object);
@@ -147,7 +152,7 @@ export class Kubelet {
   }
 
   private async assignAddresses() {
-    for (const { metadata, spec, status } of await this.kube.list('/api/v1/services')) {
+    for (const { metadata, spec, status } of await this.list('/api/v1/services')) {
       const ip = metadata.annotations?.['metallb.io/loadBalancerIPs'];
       if (spec.type !== 'LoadBalancer' || !ip || status.loadBalancer.ingress) continue;
       const path = `/api/v1/namespaces/${metadata.namespace}/services/${metadata.name}/status`;
@@ -156,7 +161,7 @@ export class Kubelet {
   }
 
   private async provisionVolumes() {
-    for (const { metadata, spec } of await this.kube.list('/api/v1/persistentvolumeclaims')) {
+    for (const { metadata, spec } of await this.list('/api/v1/persistentvolumeclaims')) {
       if (spec.volumeName || !spec.storageClassName || this.written.has(metadata.uid)) continue;
       if (!(await this.kube.get(`/apis/storage.k8s.io/v1/storageclasses/${spec.storageClassName}`))) continue;
       await this.kube.call('POST', '/api/v1/persistentvolumes', {
