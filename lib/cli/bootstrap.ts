@@ -17,6 +17,7 @@ import { loadClusters, loadTrees, projectEnvironment } from './app';
 import { diagnose, formatDiagnosis } from './doctor';
 import { named } from './named';
 import { publishTo, stagesAt } from './publish';
+import { printer } from './report';
 import { LiveWorld } from './rollout-world';
 import { showStatus } from './status';
 import { synthTree } from './synth';
@@ -35,10 +36,7 @@ const announce = (step: string): void => console.log(`==> ${step}`);
 function openSecrets(stacks: readonly string[], { prerequisites }: ExportedCluster): () => void {
   const workspace = Workspace.around('.');
   if (!existsSync(join(workspace.root, RULES_FILE))) return () => undefined;
-  const secrets = new Secrets(workspace, {
-    done: (verb, file) => console.log(`${verb} ${file}`),
-    found: (finding) => console.error(formatFinding(finding)),
-  });
+  const secrets = new Secrets(workspace, printer);
   secrets.updateDerivedFiles();
   const states = (): string[] =>
     secrets.select([]).filter((path) => stacks.includes(posix.basename(path, '.tfstate')) && path.endsWith('.tfstate'));

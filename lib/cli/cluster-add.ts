@@ -13,6 +13,7 @@ import {
 } from '../scaffold/code';
 import { makeKeys, type KeyChoices } from '../scaffold/keys';
 import { ProjectFolder } from '../scaffold/project-folder';
+import { deployKeyFileOf } from '../sops/cluster-keys';
 import { RULES_FILE } from '../sops/rules';
 import { askIfMissing, askUntilValid } from './ask';
 import { named } from './named';
@@ -62,7 +63,7 @@ export function writeCluster(folder: ProjectFolder, cluster: ClusterChoices, key
 }
 
 export const registrationStep = (name: string): string =>
-  `# Give keys/${name}.sshkey.pub read access to the repository.`;
+  `# Give ${deployKeyFileOf(name)}.pub read access to the repository.`;
 
 function onlyEngineOf(folder: ProjectFolder): EngineName | undefined {
   const files = readdirSync(join(folder.root, 'clusters')).filter((name) => name.endsWith('.ts'));

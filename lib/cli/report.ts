@@ -58,10 +58,16 @@ export function printReport(report: Report, format: ReportFormat = 'text'): void
 }
 
 /** Prints what a command does to files, as it goes. */
-export const listener: Listener = {
+export const printer: Listener = {
   done: (verb, file) => console.log(`${verb} ${file}`),
+  found: (finding) => console.error(formatFinding(finding)),
+};
+
+/** The same, and an error makes the command fail. */
+export const listener: Listener = {
+  ...printer,
   found(finding) {
-    console.error(formatFinding(finding));
+    printer.found(finding);
     if (finding.severity === 'error') process.exitCode = 1;
   },
 };

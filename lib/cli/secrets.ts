@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
-import { aboutFile, formatFinding, isProblem, refuse, warning } from '../model/finding';
+import { aboutFile, isProblem, refuse, warning } from '../model/finding';
 import { UNIT_NAME } from '../model/names';
 import { isInstalled, refuseMissing } from '../programs/run';
 import { auditCiphertext, auditIndex, auditStrays } from '../sops/audit';
@@ -14,7 +14,7 @@ import { Secrets } from '../sops/secrets';
 import { decryptPair, encryptPair, obstacleOf, refuseUnlessIgnored, type Listener } from '../sops/transfer';
 import { PRIVATE, Workspace } from '../sops/workspace';
 import { askIfMissing } from './ask';
-import { listener } from './report';
+import { listener, printer } from './report';
 import { UsageError } from './usage-error';
 
 const workspace = (): Workspace => Workspace.around('.');
@@ -82,10 +82,7 @@ export function edit(name: string): void {
 }
 
 export function status({ check = false }: { readonly check?: boolean }): void {
-  const secrets = new Secrets(
-    workspace(),
-    check ? listener : { ...listener, found: (finding) => console.error(formatFinding(finding)) },
-  );
+  const secrets = new Secrets(workspace(), check ? listener : printer);
   const report = (finding: Parameters<Listener['found']>[0] | undefined): void =>
     finding && secrets.listener.found(finding);
   secrets.each(secrets.select([]), (path) => {

@@ -20,6 +20,13 @@ export function repeats<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
   );
 }
 
+/** `start`, and all that `next` leads to from there. */
+export function reachable<Item>(start: Iterable<Item>, next: (item: Item) => Iterable<Item>): Set<Item> {
+  const reached = new Set(start);
+  for (const item of reached) for (const other of next(item)) reached.add(other);
+  return reached;
+}
+
 /** By code unit, not by locale, so that output is the same on every machine. */
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);

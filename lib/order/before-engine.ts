@@ -1,3 +1,4 @@
+import { reachable } from '../model/collections';
 import type { Edge, OrderedUnit, UnitPlan } from '../model/plan';
 import { NAMESPACES_UNIT } from './namespaces';
 
@@ -7,10 +8,13 @@ export function unitsBeforeEngine(
   engineUnit: string,
   edgesOf: (unit: string) => readonly Edge[],
 ): Set<string> {
-  const early = new Set(units.filter(({ beforeEngine }) => beforeEngine).map(({ name }) => name));
-  for (const name of early)
-    for (const { unit } of edgesOf(name)) if (unit !== NAMESPACES_UNIT && unit !== engineUnit) early.add(unit);
-  return early;
+  return reachable(
+    units.filter(({ beforeEngine }) => beforeEngine).map(({ name }) => name),
+    (name) =>
+      edgesOf(name)
+        .map(({ unit }) => unit)
+        .filter((unit) => unit !== NAMESPACES_UNIT && unit !== engineUnit),
+  );
 }
 
 export function sendBeforeEngine(unit: OrderedUnit): OrderedUnit {

@@ -1,4 +1,4 @@
-import { compareText } from '../model/collections';
+import { compareText, reachable } from '../model/collections';
 import type { Edge } from '../model/plan';
 
 /** Which unit waits for which, and why. */
@@ -25,9 +25,7 @@ export class Graph {
 
   /** The unit itself, and all that wait for it, however indirectly. */
   waitingFor(unit: string): ReadonlySet<string> {
-    const waiting = this.closures.get(unit) ?? new Set([unit]);
-    if (!this.closures.has(unit))
-      for (const other of waiting) for (const dependent of this.dependents.get(other) ?? []) waiting.add(dependent);
+    const waiting = this.closures.get(unit) ?? reachable([unit], (other) => this.dependents.get(other) ?? []);
     this.closures.set(unit, waiting);
     return waiting;
   }

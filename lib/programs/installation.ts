@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, posix, sep } from 'node:path';
-import picomatch from 'picomatch';
+import type Picomatch from 'picomatch';
 import { portablePath } from '../model/paths';
 import { decodeText } from '../model/yaml-reader';
 
@@ -39,6 +39,8 @@ export function hostProject(): string | undefined {
 
 /** npm installs the packages of all workspaces at the top. */
 export function isWorkspaceOf(project: string, folder: string): boolean {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- Every verb loads this file, and few come here.
+  const picomatch = require('picomatch') as typeof Picomatch;
   const { workspaces = [] } = packageIn(project);
   const globs = 'length' in workspaces ? workspaces : (workspaces.packages ?? []);
   return globs.some(

@@ -6,7 +6,7 @@ import { join, posix } from 'node:path';
 import { isProblem, type Problem } from '../model/finding';
 import { keyscanCommand, knownHostName, selectKnownHosts } from '../model/known-hosts';
 import type { GitUrl } from '../model/git-url';
-import { DEFAULT_BRANCH, DEFAULT_TREE, repositoryStackName, type HostedRepo } from '../model/repo';
+import { DEFAULT_BRANCH, DEFAULT_TREE, repoKey, repositoryStackName, type HostedRepo } from '../model/repo';
 import { decodeText } from '../model/yaml-reader';
 import type { Checkout } from './checkout';
 import { literal } from './code';
@@ -68,7 +68,7 @@ export function repositoryCode(
   ];
   const host = hostOf(address);
   if (host) {
-    const name = new URL(address.url).pathname.slice(1).replace(/\.git$/, '');
+    const name = new URL(repoKey(address)).pathname.slice(1);
     const stack = repositoryStackName({ create, teams: [], owner: posix.dirname(name), name: posix.basename(name) });
     return {
       name,

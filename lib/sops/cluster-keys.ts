@@ -11,6 +11,7 @@ import { encryptPair, refuseUnlessIgnored, type Listener } from './transfer';
 import { PRIVATE, type Workspace } from './workspace';
 
 export const ageKeyFileOf = (cluster: string): string => `keys/${cluster}.agekey`;
+export const deployKeyFileOf = (cluster: string): string => `keys/${cluster}.sshkey`;
 
 export function newAgeKey(): Buffer {
   const { status, stdout, stderr } = run('age-keygen', []);
@@ -66,7 +67,7 @@ export function addCluster(
 
 /** Makes the SSH key with which a cluster reads its repository, with the public half beside it. Gives its file. */
 export function addDeployKey(workspace: Workspace, listener: Listener, name: string): string {
-  const keyFile = `keys/${name}.sshkey`;
+  const keyFile = deployKeyFileOf(name);
   keepKey(workspace, listener, keyFile, () => {
     // ssh-keygen writes only to files.
     const scratch = mkdtempSync(join(tmpdir(), 'keelson-key-'));

@@ -2,6 +2,7 @@ import { AssertionError } from 'node:assert';
 import * as v from 'valibot';
 import { rule } from '../core/props';
 import { listOf, matching, optional, text } from '../core/rules';
+import { reachable } from '../model/collections';
 import { isRecord, mergeValues, type Manifest } from '../model/manifest';
 import { describeObject } from '../model/ref';
 import { readGoYaml } from '../model/yaml-go';
@@ -90,7 +91,7 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
       `unit "${name}"`,
       cluster.units.map((unit) => unit.name),
     );
-  const findAll = ({ kind, name, namespace, unit }: ObjectQuery = {}): SynthesizedObject[] => {
+  const select = ({ kind, name, namespace, unit }: ObjectQuery = {}): Manifest[] => {
     if (unit !== undefined) unitNamed(unit);
     const fits = (wanted: string | undefined, actual: string | undefined): boolean =>
       wanted === undefined || wanted === actual;
@@ -100,14 +101,9 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
       .filter(
         ({ kind: actual, metadata }) =>
           fits(kind, actual) && fits(name, metadata.name) && fits(namespace, metadata.namespace),
-      )
-      .map(copyOf);
+      );
   };
-  const awaitedBy = (name: string): Set<string> => {
-    const awaited = new Set(unitNamed(name).dependsOn.map(({ unit }) => unit));
-    for (const other of awaited) for (const { unit } of unitNamed(other).dependsOn) awaited.add(unit);
-    return awaited;
-  };
+  const dependenciesOf = (name: string): string[] => unitNamed(name).dependsOn.map(({ unit }) => unit);
   const releases = cluster.units.flatMap((unit) => unit.releases.map((release) => ({ release, unit })));
   return {
     ...installOrder(cluster),
@@ -116,17 +112,14 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
     ),
     findAll(...given) {
       checkArguments('findAll', { query: optional(QUERY) }, given);
-      return findAll(...given);
+      return select(...given).map(copyOf);
     },
     find(...given) {
       checkArguments('find', { query: QUERY }, given);
       const [query] = given;
-      const sameKind = findAll({ kind: query.kind });
-      return onlyOne(
-        findAll(query),
-        `object ${JSON.stringify(query)}`,
-        (sameKind.length > 0 ? sameKind : findAll()).map(describeObject),
-      );
+      const sameKind = select({ kind: query.kind });
+      const choices = (sameKind.length > 0 ? sameKind : select()).map(describeObject);
+      return copyOf(onlyOne(select(query), `object ${JSON.stringify(query)}`, choices));
     },
     valuesOf(...given) {
       checkArguments('valuesOf', { release: text, namespace: optional(text) }, given);
@@ -146,7 +139,7 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
     assertOrder(...units) {
       checkArguments('assertOrder', { units: UNITS }, [units]);
       units.reduce((earlier, later) => {
-        const awaited = awaitedBy(later);
+        const awaited = reachable(dependenciesOf(later), dependenciesOf);
         if (awaited.has(unitNamed(earlier).name)) return later;
         return fail(
           `On "${cluster.name}", "${later}" does not wait for "${earlier}". It waits for: ${[...awaited].join(', ') || 'nothing'}.`,
