@@ -122,6 +122,11 @@ export class Unit extends Chart {
   readonly _origin: CallSite;
   /** @internal */
   readonly _patches: readonly ObjectPatch[];
+  /**
+   * Set for a built-in unit that holds no data, and whose objects should go when it does.
+   * @internal
+   */
+  _cascades?: boolean;
   private readonly declared: UnitPlan;
   private readonly addedNeeds: Ref[] = [];
 
@@ -175,8 +180,9 @@ export class Unit extends Chart {
   /** @internal */
   _describe(): { plan: UnitPlan; findings: Finding[] } {
     const { _origin: origin } = this;
+    const needs = [...this.declared.needs, ...this.addedNeeds, ...this.lateNeeds()];
     return {
-      plan: { ...this.declared, needs: [...this.declared.needs, ...this.addedNeeds, ...this.lateNeeds()] },
+      plan: extended(this.declared, { needs, cascades: this._cascades }),
       findings: this.review().map((found) => ({ ...found, path: origin.path, file: origin.file, line: origin.line })),
     };
   }

@@ -59,6 +59,7 @@ function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
       prune: unit.prune,
       substitutes: unit.substitutes,
       cascades: unit.cascades,
+      prunesAdopted: unit.prunesAdopted,
       objects: unit.objects.filter((object) => late.has(object)),
       copiedFiles: unit.copiedFiles.filter(goesLate),
     },

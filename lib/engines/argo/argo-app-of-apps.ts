@@ -135,7 +135,7 @@ export class ArgoAppOfApps extends Engine {
 
   /** @internal */
   override _treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'cascades'> {
-    return { cascades: this.settings.of(unit).cascadeDelete };
+    return { cascades: this.settings.of(unit).cascadeDelete ?? unit.cascades };
   }
 
   /** @internal */

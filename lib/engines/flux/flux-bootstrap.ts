@@ -189,7 +189,7 @@ export class FluxBootstrap extends Engine {
   /** @internal */
   override _treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades'> {
     const options = this.settings.of(unit);
-    return { substitutes: postBuildOf(options) !== undefined, cascades: options.cascadeDelete };
+    return { substitutes: postBuildOf(options) !== undefined, cascades: options.cascadeDelete ?? unit.cascades };
   }
 
   render(cluster: OrderedCluster): RenderedCluster {
