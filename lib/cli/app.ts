@@ -5,9 +5,8 @@ import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
 import { uniqueBy } from '../model/collections';
 import { APP_CONFIG } from '../model/file-names';
-import { hasErrors, KeelsonError, refuse, type Finding } from '../model/finding';
+import { hasErrors, KeelsonError, refuse } from '../model/finding';
 import { textAt } from '../model/manifest';
-import { PLAN_FILE } from '../model/plan-record';
 import { decodeText, readYaml } from '../model/yaml-reader';
 import {
   CLUSTERS_VARIABLE,
@@ -16,7 +15,6 @@ import {
   type ExportedRefusal,
   type ExportedTree,
 } from '../synth/export';
-import { guardTree, untouchedBy, type Baseline, type GuardedCluster } from '../synth/guarded';
 import { named } from './named';
 import { UsageError } from './usage-error';
 
@@ -97,30 +95,14 @@ export function loadTrees(names: readonly string[] = []): ExportedTree[] {
 }
 
 /** The named clusters, or all. */
-export function loadClusters(names: readonly string[], trees = loadTrees(names)): ExportedCluster[] {
+export function loadClusters(
+  names: readonly string[],
+  trees: readonly ExportedTree[] = loadTrees(names),
+): ExportedCluster[] {
   const clusters = trees.flatMap((tree) => tree.clusters);
   return names.length === 0 ? clusters : [...new Set(names)].map((name) => named('cluster', clusters, name));
 }
 
 export function loadCluster(name: string): ExportedCluster {
   return named('cluster', loadClusters([name]), name);
-}
-
-export function guarded({ name, directory, files }: ExportedCluster): GuardedCluster {
-  return { name, directory, plan: Buffer.from(files.find(([path]) => path === PLAN_FILE)?.[1] ?? '', 'base64') };
-}
-
-export function guardExported(
-  tree: ExportedTree,
-  baseline: Baseline,
-  isUntouched?: (directory: string) => boolean,
-): Finding[] {
-  const { clusters, findings, removedClusters } = tree;
-  if (hasErrors(findings)) return [];
-  const untouched = untouchedBy(tree);
-  return guardTree(baseline, clusters.map(guarded), {
-    removedClusters,
-    others: tree.others,
-    isUntouched: isUntouched ?? ((directory) => untouched.has(directory)),
-  });
 }

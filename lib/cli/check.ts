@@ -6,11 +6,11 @@ import { suppresses, unsuppressed } from '../check/suppress';
 import { loadRepository } from '../load/load';
 import { uniqueBy } from '../model/collections';
 import { APP_CONFIG } from '../model/file-names';
-import { collecting, type Finding, type Unchecked } from '../model/finding';
+import { collecting, hasErrors, type Finding, type Unchecked } from '../model/finding';
 import { isWithinOnDisk } from '../model/paths';
 import { objectsOf } from '../model/plan';
-import { lastWritten, untouchedBy } from '../synth/guarded';
-import { guardExported, runApp } from './app';
+import { runApp } from './app';
+import { guardExported } from './guard';
 import { printReport, type Report, type ReportFormat } from './report';
 import { UsageError } from './usage-error';
 
@@ -41,11 +41,10 @@ export async function checkRepository(path: string, root?: string): Promise<Repo
 function checkProject(): Report {
   const findings: Finding[] = [];
   const trees = collecting(findings, runApp) ?? [];
-  for (const tree of trees)
-    findings.push(
-      ...tree.findings,
-      ...(collecting(findings, () => guardExported(tree, lastWritten(tree.outdir, untouchedBy(tree)))) ?? []),
-    );
+  for (const tree of trees) {
+    findings.push(...tree.findings);
+    if (!hasErrors(tree.findings)) findings.push(...(collecting(findings, () => guardExported(tree))?.findings ?? []));
+  }
   return {
     findings,
     unchecked: trees.flatMap(({ unchecked }) => unchecked),

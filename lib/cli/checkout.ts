@@ -1,13 +1,18 @@
 // Writes clusters into a checkout of their branch, under the change guard.
 
 import { join, posix } from 'node:path';
-import { groupBy } from '../model/collections';
-import { hasErrors, KeelsonError, type Finding } from '../model/finding';
+import type { Branch } from '../live/branch';
+import { groupBy, uniqueBy } from '../model/collections';
+import { collecting, hasErrors, KeelsonError, type Finding } from '../model/finding';
+import { GitTree } from '../programs/git-tree';
+import { baselinesOf, type Step } from '../synth/baselines';
 import { decodeFiles, type ExportedCluster } from '../synth/export';
-import { baselineOnDisk, foldersOfOthers, guardTree } from '../synth/guarded';
+import { foldersOfOthers, guardTree } from '../synth/guarded';
+import { folderOnDisk, snapshotAt } from '../synth/snapshot';
 import { pendingChanges } from '../synth/tree';
 import { writeTree } from '../synth/tree-writer';
-import { guarded } from './app';
+import { foldersOf, guarded, type GuardedTree } from './guard';
+import type { Source } from './source';
 
 export interface CheckoutChange {
   /** From the top of the repository. */
@@ -15,23 +20,67 @@ export interface CheckoutChange {
   readonly warnings: readonly Finding[];
 }
 
+export interface CheckoutOptions {
+  readonly source: Source;
+  readonly removedClusters?: readonly string[];
+  readonly dryRun?: boolean;
+}
+
+export interface CheckoutTree extends GuardedTree {
+  readonly treePath: string;
+  readonly clusters: readonly ExportedCluster[];
+}
+
+function differs(outdir: string, { directory, files }: ExportedCluster): boolean {
+  const published = collecting([], () => folderOnDisk(outdir, directory).files());
+  return [...decodeFiles(files)].some(([path, bytes]) => !bytes.equals(published?.get(path) ?? Buffer.of(0)));
+}
+
 /** Other clusters' folders stay unless they are declared as removed: the repository may be shared with another project. */
-export function writeClusters(
-  checkout: string,
-  clusters: readonly ExportedCluster[],
-  { removedClusters = [] as readonly string[], dryRun = false } = {},
-): CheckoutChange {
-  const changes = [...groupBy(clusters, ({ treePath }) => treePath)].map(([treePath, members]) => {
-    const outdir = join(checkout, treePath);
-    const baseline = baselineOnDisk(outdir);
-    const isUntouched = foldersOfOthers(baseline, members, removedClusters);
-    const warnings = guardTree(baseline, members.map(guarded), { removedClusters, isUntouched });
-    if (hasErrors(warnings)) throw new KeelsonError(warnings);
-    const folders = new Map(members.map(({ directory, files }) => [directory, decodeFiles(files)]));
-    const { written, deleted } = (dryRun ? pendingChanges : writeTree)(outdir, folders, isUntouched);
-    return { paths: [...deleted, ...written].map((path) => posix.join(treePath, path)), warnings };
+export function guardCheckout(
+  branch: Branch,
+  all: readonly ExportedCluster[],
+  options: CheckoutOptions,
+): CheckoutTree[] {
+  const { source } = options;
+  return [...groupBy(all, ({ treePath }) => treePath)].map(([treePath, clusters]) => {
+    const [outdir, members] = [join(branch.folder, treePath), clusters.map(guarded)];
+    const tree = new GitTree(branch.folder, posix.normalize(`${treePath}.`).replace(/\/$/, ''));
+    const reverted = uniqueBy(
+      clusters.flatMap((cluster) => source.revertedPublishes(branch, cluster)),
+      ({ id }) => id,
+    ).map(({ id }): Step => [snapshotAt(tree, `${id}^`), snapshotAt(tree, id)]);
+    const baselines = baselinesOf(outdir, members).map((baseline) => ({ ...baseline, reverted }));
+    const removedClusters = [
+      ...(options.removedClusters ?? []),
+      ...clusters.filter(({ startsAnew }) => startsAnew).map(({ name }) => name),
+    ];
+    const isUntouched = foldersOfOthers(baselines, members, removedClusters);
+    const verdict = guardTree(baselines, members, { removedClusters, isUntouched });
+    const stale = clusters.flatMap((cluster) => {
+      const finding = source.staleness(branch, cluster);
+      return finding && differs(outdir, cluster) ? finding : [];
+    });
+    // What the guard says about a stale clone would only lead astray.
+    const findings = stale.length > 0 ? stale : verdict.findings;
+    return { ...verdict, findings, baselines, isUntouched, folders: foldersOf(clusters, verdict), treePath, clusters };
   });
-  return { paths: changes.flatMap(({ paths }) => paths), warnings: changes.flatMap(({ warnings }) => warnings) };
+}
+
+export function writeClusters(
+  branch: Branch,
+  clusters: readonly ExportedCluster[],
+  options: CheckoutOptions,
+): CheckoutChange {
+  const trees = guardCheckout(branch, clusters, options);
+  const warnings = trees.flatMap(({ findings }) => findings);
+  if (hasErrors(warnings)) throw new KeelsonError(warnings);
+  const paths = trees.flatMap(({ treePath, folders, isUntouched }) => {
+    const write = options.dryRun ? pendingChanges : writeTree;
+    const { written, deleted } = write(join(branch.folder, treePath), folders, isUntouched);
+    return [...deleted, ...written].map((path) => posix.join(treePath, path));
+  });
+  return { paths, warnings };
 }
 
 /** The clusters in whose folders these paths are. */

@@ -44,6 +44,10 @@ const format = (...choices: string[]): Option =>
   new Option('--format <format>', 'what to print').choices(choices).default(choices[0]);
 const ENTRY = ['[path]', "a cluster's folder or a root Application, in any Flux or Argo CD repository"] as const;
 const ROOT = ['--root <folder>', 'the top of that repository'] as const;
+const SUPERSEDE = [
+  '--supersede <commit>',
+  'overwrite what was published from this commit, which this clone lacks',
+] as const;
 
 const withClusterOptions = (command: Command): Command =>
   command
@@ -90,6 +94,7 @@ program
   .command('diff')
   .description('show what the code changes, dangers first')
   .argument('[revision]', 'the commit to compare with (default: HEAD)')
+  .option('--publish', 'compare with the branches that the clusters follow')
   .addOption(format('text', 'markdown'))
   .action(lazy<typeof Diff>('./diff', 'diff'));
 
@@ -121,6 +126,7 @@ program
   .description("commit the clusters' folders to the branches that they follow")
   .argument('[clusters...]', 'all, if none is named')
   .option('-m, --message <text>', 'the commit message')
+  .option(...SUPERSEDE)
   .action(lazy<typeof Publish>('./publish', 'publish'));
 
 function duration(name: string, description: string, fallback: string): Option {
@@ -139,6 +145,7 @@ program
   .option('--approve <wave>', 'go past the pause after this wave', repeatable)
   .option('--rollback', 'restore the clusters that an unfinished rollout touched')
   .option('--force', 'with --rollback: also where the change guard objects')
+  .option(...SUPERSEDE)
   .addOption(duration('timeout', 'how long one cluster may take', '20m'))
   .addOption(duration('grace', 'how long an engine may report a failure', '1m'))
   .addOption(format('text', 'json'))

@@ -1,13 +1,22 @@
-import { withBranch, type Branch } from '../live/branch';
+import { reviewPlace } from '../guard/place';
+import type { Branch } from '../live/branch';
 import { publish as pushCommit } from '../live/publish';
 import { repeats } from '../model/collections';
-import { formatFinding, refuse, type Finding } from '../model/finding';
+import { formatFinding, hasErrors, KeelsonError, refuse, type Finding } from '../model/finding';
 import { isStaged, parsePlanRecord, PLAN_FILE, type Stage } from '../model/plan-record';
-import type { ExportedCluster } from '../synth/export';
+import { baselinesOf } from '../synth/baselines';
+import type { ExportedCluster, ExportedTree } from '../synth/export';
 import { loadClusters, loadTrees } from './app';
 import { clustersTouched, commitMessage, writeClusters } from './checkout';
+import { guarded } from './guard';
+import { Source } from './source';
 import { UsageError } from './usage-error';
-import { byDestination, folderOf } from './watch';
+import { byDestination, folderOf, withBranchOf } from './watch';
+
+export interface PublishOptions {
+  readonly message?: string;
+  readonly supersede?: string;
+}
 
 /** One address, such as a forwarded port, leads to one cluster's own server at a time. */
 function refuseSharedAddress(clusters: readonly ExportedCluster[]): void {
@@ -40,8 +49,9 @@ export async function publishTo(
   branch: Branch,
   clusters: readonly ExportedCluster[],
   removedClusters: readonly string[],
-  message?: string,
+  { message, supersede }: PublishOptions = {},
 ): Promise<string | undefined> {
+  const source = new Source(supersede);
   let warnings: readonly Finding[] = [];
   const commit = await pushCommit(
     branch,
@@ -51,26 +61,48 @@ export async function publishTo(
         clusters.map(({ name }) => name),
       ),
     () => {
-      const change = writeClusters(branch.folder, clusters, { removedClusters });
+      const change = writeClusters(branch, clusters, { source, removedClusters });
       refuseBypass(branch, clustersTouched(change.paths, clusters));
       warnings = change.warnings;
       return change.paths;
     },
+    [],
+    source.revision,
   );
   for (const finding of warnings) console.error(formatFinding(finding));
   return commit;
 }
 
-export async function publish(names: readonly string[], { message }: { readonly message?: string }): Promise<void> {
+/** A branch that has no folder for a cluster cannot tell that the cluster follows another. The local tree can. */
+export function branchChanges(
+  branch: Branch,
+  clusters: readonly ExportedCluster[],
+  trees: readonly ExportedTree[],
+): Finding[] {
+  const absent = clusters.filter((cluster) => !branch.read('HEAD', `${folderOf(cluster)}/${PLAN_FILE}`));
+  return trees.flatMap(({ outdir, clusters: own, removedClusters }) => {
+    const members = absent.filter((cluster) => own.includes(cluster)).map(guarded);
+    const [local] = members.length > 0 ? baselinesOf(outdir, members) : [];
+    return members.flatMap(({ directory, plan }) => {
+      const [before, after] = [local?.folders.get(directory)?.record, parsePlanRecord(Buffer.from(plan), PLAN_FILE)];
+      const isMoved = before?.follows && before.follows.branch !== after.follows?.branch;
+      return isMoved ? reviewPlace(before, after, removedClusters) : [];
+    });
+  });
+}
+
+export async function publish(names: readonly string[], options: PublishOptions): Promise<void> {
   const trees = loadTrees(names);
   const chosen = loadClusters(names, trees);
   const removed = names.length === 0 ? trees.flatMap(({ removedClusters }) => removedClusters) : [];
   refuseSharedAddress(chosen);
   for (const clusters of byDestination(chosen)) {
     const [{ pushUrl: url, branch }] = clusters;
-    const commit = await withBranch({ url, branch }, undefined, (checkout) =>
-      publishTo(checkout, clusters, removed, message),
-    );
+    const commit = await withBranchOf(clusters, (checkout) => {
+      const moves = branchChanges(checkout, clusters, trees);
+      if (hasErrors(moves)) throw new KeelsonError(moves);
+      return publishTo(checkout, clusters, removed, options);
+    });
     console.log(`${url} ${branch}: ${commit === undefined ? 'up to date' : `pushed ${commit}`}`);
   }
 }

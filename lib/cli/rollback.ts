@@ -3,8 +3,9 @@ import type { Branch } from '../live/branch';
 import { Mark } from '../live/history';
 import { publish } from '../live/publish';
 import { error, formatFinding, hasErrors, KeelsonError } from '../model/finding';
-import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
+import { PLAN_FILE } from '../model/plan-record';
 import type { ExportedCluster } from '../synth/export';
+import { Folder } from '../synth/snapshot';
 import { commitMessage } from './checkout';
 import { folderOf } from './watch';
 
@@ -37,12 +38,13 @@ export function guardRestorations(branch: Branch, restorations: readonly Restora
         'unsafe-rollback',
         { origin: { path: cluster.name } },
         message,
-        'Mend it with a new rollout, or pass --force.',
+        'Correct it with a new rollout, or pass --force.',
       );
     }
-    const file = `${folderOf(cluster)}/${PLAN_FILE}`;
-    const [now, then] = ['HEAD', revision].map((commit) => branch.read(commit, file));
-    return now && then ? guardRollback(parsePlanRecord(now, file), parsePlanRecord(then, file)) : [];
+    const [now, then] = ['HEAD', revision].map(
+      (commit) => new Folder(cluster.directory, (path) => branch.read(commit, `${folderOf(cluster)}/${path}`)).record,
+    );
+    return now && then ? guardRollback(now, then) : [];
   });
   if (hasErrors(findings) && !force) throw new KeelsonError(findings);
   for (const finding of findings) console.error(formatFinding({ ...finding, severity: 'warning' }));

@@ -11,6 +11,7 @@ import { withFormerStages, type Member } from '../rollout/schedule';
 import type { ExportedCluster } from '../synth/export';
 import { clustersTouched, commitMessage, writeClusters } from './checkout';
 import { stagesAt } from './publish';
+import { Source } from './source';
 import { Watcher } from './watch';
 
 export const POLL_MS = 2000;
@@ -81,7 +82,11 @@ export class LiveWorld extends Observer {
   readonly warnings: readonly Finding[];
   readonly content: string;
 
-  constructor(branch: Branch, clusters: readonly ExportedCluster[]) {
+  constructor(
+    branch: Branch,
+    clusters: readonly ExportedCluster[],
+    private readonly source = new Source(),
+  ) {
     super(branch, clusters);
     this.warnings = this.compare();
     const steps = branch.history.openSteps();
@@ -111,18 +116,19 @@ export class LiveWorld extends Observer {
   }
 
   protected override compare(): readonly Finding[] {
-    const { paths, warnings } = writeClusters(this.branch.folder, this.clusters, { dryRun: true });
+    const { paths, warnings } = writeClusters(this.branch, this.clusters, { source: this.source, dryRun: true });
     this.pending = new Set(clustersTouched(paths, this.clusters).map(({ name }) => name));
     return warnings;
   }
 
   commit(names: readonly string[], marks: readonly string[]): boolean {
     const { paths } = writeClusters(
-      this.branch.folder,
+      this.branch,
       names.map((name) => this.cluster(name)),
+      { source: this.source },
     );
     const message = names.length > 0 ? commitMessage('Roll out', names) : `Record: ${marks.join(', ')}`;
-    if (this.branch.push(paths, message, marks) === undefined) {
+    if (this.branch.push(paths, message, marks, names.length > 0 ? this.source.revision : undefined) === undefined) {
       this.refresh();
       return false;
     }

@@ -8,6 +8,7 @@ import { loadClusters } from './app';
 import { guardRestorations, restorationsOf, rollBack } from './rollback';
 import { rolloutView } from './rollout-view';
 import { LiveWorld, Observer } from './rollout-world';
+import { Source } from './source';
 import { oneLine, table } from './table';
 import { UsageError } from './usage-error';
 import { byDestination, withBranchOf } from './watch';
@@ -17,6 +18,7 @@ export interface RolloutOptions {
   readonly approve?: readonly string[];
   readonly rollback?: boolean;
   readonly force?: boolean;
+  readonly supersede?: string;
   /** Both in seconds. */
   readonly timeout: number;
   readonly grace: number;
@@ -80,9 +82,9 @@ async function advance(
   branch: Branch,
   clusters: readonly ExportedCluster[],
   settings: RunSettings,
-  { dryRun, format }: RolloutOptions,
+  { dryRun, format, supersede }: RolloutOptions,
 ): Promise<Outcome | undefined> {
-  const world = new LiveWorld(branch, clusters);
+  const world = new LiveWorld(branch, clusters, new Source(supersede));
   for (const finding of world.warnings) console.error(formatFinding(finding));
   if (world.others.length > 0)
     console.error(`In no Rollout, and left for "keelson publish": ${world.others.join(', ')}.`);

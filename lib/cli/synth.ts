@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { aboutFile, error, hasErrors, type Finding } from '../model/finding';
-import { decodeFiles, type ExportedTree } from '../synth/export';
-import { baselineAt, foldersOfOthers, lastWritten, untouchedBy } from '../synth/guarded';
+import type { ExportedTree } from '../synth/export';
 import { pendingChanges } from '../synth/tree';
 import { writeTree } from '../synth/tree-writer';
-import { guardExported, runApp } from './app';
+import { runApp } from './app';
+import { guardExported } from './guard';
 import { printReport } from './report';
 import { UsageError } from './usage-error';
 
@@ -15,15 +15,13 @@ export interface SynthOptions {
 
 /** With `isNamed`, the folders of all other clusters stay, even of those that have left the code. */
 export function synthTree(tree: ExportedTree, { check, base }: SynthOptions, isNamed = false): Finding[] {
-  const { outdir, clusters } = tree;
-  const untouched = untouchedBy(tree);
-  const baseline = base === undefined ? lastWritten(outdir, untouched) : baselineAt(outdir, base);
-  const isUntouched = isNamed
-    ? foldersOfOthers(baseline, clusters)
-    : (directory: string): boolean => untouched.has(directory);
-  const findings = [...tree.findings, ...guardExported(tree, baseline, isUntouched)];
+  if (hasErrors(tree.findings)) return [...tree.findings];
+  const { outdir } = tree;
+  const judged = guardExported(tree, base, isNamed);
+  const findings = [...tree.findings, ...judged.findings];
   if (hasErrors(findings)) return findings;
-  const folders = new Map(clusters.map(({ directory, files }) => [directory, decodeFiles(files)]));
+  // The files must be what a synth would write, and that compares with the last commit.
+  const { folders, isUntouched } = base === undefined ? judged : guardExported(tree, undefined, isNamed);
   const { written, deleted } = (check ? pendingChanges : writeTree)(outdir, folders, isUntouched);
   if (!check) console.log(`${outdir}: ${written.length} written, ${deleted.length} deleted`);
   const stale = check ? [...written, ...deleted] : [];

@@ -197,17 +197,28 @@ export class Cluster extends Construct {
     this.existing.push(...existing);
   }
 
-  /** Lets the engine delete these once they leave the code. While they are still there, they lose their protection. */
+  /**
+   * Guards these like a PVC: they get the engine's do-not-delete annotation, and removing them must be declared.
+   * Each is a construct, or the Ref of an object, a unit, a kind or an API group.
+   */
+  protect(...what: (Construct | Ref)[]): void {
+    this.changes.protect(what, new CallSite(this.node.path));
+  }
+
+  /**
+   * Lets the engine delete these once they leave the code. While they are still there, they lose their protection.
+   * A unit stands for all that it holds, and for its namespace if nothing else uses that.
+   */
   allowRemoval(...what: Ref[]): void {
     this.changes.add('remove', what, new CallSite(this.node.path));
   }
 
-  /** Lets these leave the code and stay in the cluster, with nothing that manages them. */
+  /** Lets these leave the code and stay in the cluster, with nothing that manages them. A unit stands for all that it holds. */
   abandon(...what: Ref[]): void {
     this.changes.add('abandon', what, new CallSite(this.node.path));
   }
 
-  /** Lets these change in a way that takes a new object, or a new install of a release. */
+  /** Lets these change in a way that loses data, takes a new object, or installs a release anew. */
   allowReplacement(...what: Ref[]): void {
     this.changes.add('replace', what, new CallSite(this.node.path));
   }
@@ -230,7 +241,7 @@ export class Cluster extends Construct {
       kubeContext: this.kubeContext,
       ...settings,
       existing: this.existing,
-      intents: changes.intents,
+      intents: changes.planIntents(units, findings),
       moves: changes.planMoves(units, findings),
       units,
       engineUnit: engine?.name ?? '',

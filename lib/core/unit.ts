@@ -27,7 +27,7 @@ export interface UnitOptions {
    */
   readonly patches?: readonly ObjectPatch[];
   /**
-   * Whether the engine deletes an object that has left the unit. Namespaces, volumes, claims and CRDs always stay.
+   * Whether the engine deletes an object that has left the unit. An object that holds data, such as a PVC, stays.
    * @default true
    */
   readonly prune?: boolean;

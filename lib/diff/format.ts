@@ -7,9 +7,13 @@ export interface ClusterDiff {
   readonly cluster: string;
   readonly dangers: readonly Finding[];
   readonly changes: readonly Change[];
+  /** The descriptions of the objects that leave the tree, and that the engine does not delete. */
+  readonly staying?: readonly string[];
 }
 
-const SIGNS = { remove: '-', change: '~', add: '+' };
+type Shown = Omit<Change, 'action'> & { readonly action: keyof typeof SIGNS };
+
+const SIGNS = { remove: '-', stay: '!', change: '~', add: '+' };
 const [MAX_NAMES, MAX_ADDED_LINES] = [8, 12];
 /** GitHub takes 65,536 characters in a comment. */
 const MAX_MARKDOWN = 60_000;
@@ -34,7 +38,15 @@ function fold<Item>(
     });
 }
 
-function changeText({ action, what, unit, lines }: Change): string {
+function shownChanges({ changes, staying = [] }: ClusterDiff): Shown[] {
+  return changes.map((change) =>
+    change.action === 'remove' && staying.includes(change.what)
+      ? { ...change, action: 'stay', lines: ['! leaves the tree, but stays in the cluster'] }
+      : change,
+  );
+}
+
+function changeText({ action, what, unit, lines }: Shown): string {
   const shown =
     action === 'add' && lines.length > MAX_ADDED_LINES
       ? [...lines.slice(0, MAX_ADDED_LINES), `+ … ${lines.length - MAX_ADDED_LINES} more fields`]
@@ -53,11 +65,7 @@ export function formatDiff(diffs: readonly ClusterDiff[], format: 'text' | 'mark
     ({ code, message }) => [code, message],
   ).flatMap(([clusters, findings]) => findings.map((finding) => ({ ...finding, clusters })));
   dangers.sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));
-  const sections = fold(
-    diffs,
-    (diff) => diff.changes,
-    (change) => change,
-  ).map(([clusters, changes]) => ({
+  const sections = fold(diffs, shownChanges, (change) => change).map(([clusters, changes]) => ({
     clusters,
     body: changes
       .toSorted((a, b) => order.indexOf(a.action) - order.indexOf(b.action))
@@ -65,10 +73,13 @@ export function formatDiff(diffs: readonly ClusterDiff[], format: 'text' | 'mark
       .join('\n'),
   }));
   if (dangers.length + sections.length === 0) return 'No changes.';
-  const label = ({ severity }: Finding): string => (severity === 'error' ? 'REFUSED' : 'DANGER');
+  const label = ({ severity, code }: Finding): string =>
+    severity === 'error' ? 'REFUSED' : code === 'needs-deploy' ? 'DEPLOY' : 'DANGER';
   if (format === 'text') {
     const warnings = dangers.map((danger) =>
-      [`${label(danger)} ${danger.code}  ${danger.clusters}`, danger.message, ...danger.fix.split('\n')].join('\n  '),
+      [`${label(danger)} ${danger.code}  ${danger.clusters}`.trimEnd(), danger.message, ...danger.fix.split('\n')].join(
+        '\n  ',
+      ),
     );
     return [...warnings, ...sections.map(({ clusters, body }) => `${clusters}\n${body.replace(/^/gm, '  ')}`)].join(
       '\n\n',
@@ -76,7 +87,7 @@ export function formatDiff(diffs: readonly ClusterDiff[], format: 'text' | 'mark
   }
   const warnings = dangers.map(
     (danger) =>
-      `- **${label(danger)}** on ${markdownText(danger.clusters)}: ${markdownText(danger.message)} ${markdownText(danger.fix.replaceAll('\n', ' '))}`,
+      `- **${label(danger)}**${danger.clusters && ` on ${markdownText(danger.clusters)}`}: ${markdownText(danger.message)} ${markdownText(danger.fix.replaceAll('\n', ' '))}`,
   );
   const blocks = [
     ...(warnings.length > 0 ? ['### Dangers', ...warnings] : []),

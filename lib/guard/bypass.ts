@@ -1,8 +1,5 @@
-import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
 import { error, type Finding } from '../model/finding';
-import { repositoryIdentity } from '../model/git-url';
-import { Git } from '../programs/git';
+import { GitTree } from '../programs/git-tree';
 
 export function bypassFinding(cluster: string, branch: string): Finding {
   const message = `"${cluster}" is rolled out in stages, but follows ${branch}, which also holds this project. An ordinary commit of the tree would reach every wave at once.`;
@@ -16,15 +13,10 @@ export function bypassFinding(cluster: string, branch: string): Finding {
 
 /** Whether the repository around the tree is the one that a cluster follows, on a branch that people commit to. */
 export function isOwnBranch(outdir: string, url: string, branch: string): boolean {
-  let top = resolve(outdir);
-  for (; !existsSync(join(top, '.git')); top = dirname(top)) if (top === dirname(top)) return false;
-  const git = Git.apart(top);
-  const remotes = git
-    .attempt(['config', '--get-regexp', '^remote\\..*\\.url$'])
-    .output.split('\n')
-    .map((line) => /^remote\.(.*)\.url (.*)$/.exec(line) ?? []);
-  return remotes.some(([, name = '', address = '']) => {
-    if (repositoryIdentity(address) !== repositoryIdentity(url)) return false;
+  const tree = GitTree.around(outdir);
+  if (!tree) return false;
+  const { git } = tree;
+  return tree.remotesOf(url).some((name) => {
     const holdsProject = git
       .attempt(['ls-tree', '-r', '--name-only', `refs/remotes/${name}/${branch}`])
       .output.split('\n')

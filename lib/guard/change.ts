@@ -1,15 +1,29 @@
 import { error, warning, type Finding, type Origin, type Subject } from '../model/finding';
+import type { LeftBehind } from '../model/left-behind';
 import type { PlanRecord, UnitRecord } from '../model/plan-record';
-import { refAsCode, type Ref } from '../model/ref';
-import { itemsOf, type Item } from './inventory';
+import { Ref, refAsCode, refKey } from '../model/ref';
+import { declaredName, fateOf, itemsOf, type Fate, type Item } from './inventory';
 
-export const SHIP = 'Ship that, and wait until the cluster has applied it.';
+export const PUSH_AND_WAIT = 'Commit and push that, and wait until the cluster has applied it.';
 
-type Place = Pick<Item, 'ref' | 'unit'>;
+export interface Place {
+  readonly ref: Ref;
+  readonly unit: Pick<UnitRecord, 'name'>;
+}
+
+export interface ChangeContext {
+  readonly originOf?: (unit: string) => Origin;
+  /** What the cluster was running outside the code before this change. */
+  readonly leftBehind?: readonly LeftBehind[];
+  /** The keys of what a reverted commit had added. */
+  readonly takenBack?: ReadonlySet<string>;
+}
 
 /** Two versions of one cluster, and what has been found about the step from one to the other. */
 export class Change {
   readonly findings: Finding[] = [];
+  /** What this step leaves running with no word of it in the code. */
+  readonly leftBehind: LeftBehind[] = [];
   readonly old: ReadonlyMap<string, Item>;
   readonly items: ReadonlyMap<string, Item>;
   readonly units: ReadonlyMap<string, UnitRecord>;
@@ -17,7 +31,7 @@ export class Change {
   constructor(
     readonly before: PlanRecord,
     readonly after: PlanRecord,
-    private readonly originOf: (unit: string) => Origin,
+    readonly context: ChangeContext,
   ) {
     this.old = itemsOf(before);
     this.items = itemsOf(after);
@@ -25,19 +39,43 @@ export class Change {
   }
 
   declares(intent: 'remove' | 'abandon' | 'replace', key: string): boolean {
-    return this.after[intent]?.includes(key) ?? false;
+    if (this.after[intent]?.includes(key)) return true;
+    // The commit that deletes the code may take the declaration with it.
+    return intent === 'remove' && (this.before.remove?.includes(key) ?? false) && !this.declares('abandon', key);
   }
 
-  private subject({ kind = '', name = '', namespace }: Ref, unit: UnitRecord): Subject {
-    return { origin: this.originOf(unit.name), manifest: { apiVersion: '', kind, metadata: { name, namespace } } };
+  /** Whether the unit is gone, and a declaration for the whole of it says what becomes of its content. */
+  declaresUnit(intent: 'remove' | 'abandon', unit: UnitRecord): boolean {
+    const names = [unit.name, declaredName(unit)];
+    return !this.units.has(unit.name) && names.some((name) => this.declares(intent, refKey(Ref.unit(name))));
   }
 
-  refuse(code: string, { ref, unit }: Place, message: string, fix: string): void {
-    this.findings.push(error(code, this.subject(ref, unit), message, fix));
+  isTakenBack(key: string): boolean {
+    return this.context.takenBack?.has(key) ?? false;
   }
 
-  warn(code: string, { ref, unit }: Place, message: string, fix: string): void {
-    this.findings.push(warning(code, this.subject(ref, unit), message, fix));
+  deletesNamespace(name = ''): boolean {
+    const item = this.old.get(refKey(Ref.namespace(name)));
+    return item !== undefined && !this.items.has(item.key) && this.fateOf(item) === 'deleted';
+  }
+
+  /** Of an item that leaves the code. */
+  fateOf(item: Item): Fate {
+    const { namespace } = item.ref;
+    return namespace && this.deletesNamespace(namespace) ? 'deleted' : fateOf(item, this.units.get(item.unit.name));
+  }
+
+  private subject({ ref: { kind = '', name = '', namespace }, unit }: Place): Subject {
+    const origin = this.context.originOf?.(unit.name) ?? { path: `${this.after.name}/${unit.name}` };
+    return { origin, manifest: { apiVersion: '', kind, metadata: { name, namespace } } };
+  }
+
+  refuse(code: string, place: Place, message: string, fix: string): void {
+    this.findings.push(error(code, this.subject(place), message, fix));
+  }
+
+  warn(code: string, place: Place, message: string, fix: string): void {
+    this.findings.push(warning(code, this.subject(place), message, fix));
   }
 
   /** A danger that the code has declared is still worth a line. */

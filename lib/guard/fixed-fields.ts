@@ -1,11 +1,16 @@
 // The fields that cannot change on a live object.
 
-import { at, groupKindOf, isPlainMap, listAt, textAt, type Manifest } from '../model/manifest';
+import { at, groupKindOf, listAt, textAt, type Manifest } from '../model/manifest';
 import { remember } from '../model/memo';
 import { shortHash } from '../model/names';
+import type { Facts } from '../model/plan-record';
+import type { Ref } from '../model/ref';
+import { canonical } from './canonical';
 
 /** The API server fills these in, so leaving one out says nothing about the live value. */
 const FILLED_IN = Symbol('filled in');
+/** In place of a value that a record of an older format does not give. */
+export const UNKNOWN = '?';
 export const STORAGE = 'spec.resources.requests.storage';
 
 const SELECTOR = { 'spec.selector': null };
@@ -63,19 +68,22 @@ const PATHS = new Map(
     Object.entries(fields).map(([path, absent]) => ({ path, keys: path.split('.'), absent })),
   ]),
 );
-/** JSON to the same with sorted keys, which is slow to make. */
-const sortedJson = new Map<string, string>();
+/** JSON to its canonical form, which is slow to make. */
+const canonicalJson = new Map<string, string>();
 
-/** Short enough for a message, or else a digest. Key order does not count. */
-function summary(value: unknown): string {
-  const sorted = (_key: string, child: unknown): unknown =>
-    isPlainMap(child) ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1))) : child;
-  const json = JSON.stringify(value);
+/** Short enough for a message, or else a digest. */
+function summary(path: string, value: unknown): string {
+  const json = path + JSON.stringify(value);
   const text =
     typeof value === 'string'
       ? value
-      : (sortedJson.get(json) ?? remember(sortedJson, json, JSON.stringify(value, sorted)));
+      : (canonicalJson.get(json) ??
+        remember(canonicalJson, json, JSON.stringify(canonical(value, path.split('.').at(-1)) ?? null)));
   return text.length <= 100 ? text : `#${shortHash(text)}`;
+}
+
+export function isFilledIn({ group, kind = '' }: Ref, path: string): boolean {
+  return FIELDS[`${group}/${kind}`]?.[path] === FILLED_IN;
 }
 
 /** A change to one of these makes Flux uninstall the release first. */
@@ -89,34 +97,36 @@ function releaseIdentity({ spec, metadata }: Manifest): Record<string, unknown> 
   };
 }
 
-function withoutDefaults(template: unknown): object {
-  const { creationTimestamp, ...metadata } = (at(template, 'metadata') ?? {}) as Record<string, unknown>;
-  return { metadata, spec: { volumeMode: 'Filesystem', ...(at(template, 'spec') as object) } };
-}
+/** The API server ignores the rest. */
+const claimTemplate = (template: unknown): object => ({
+  metadata: at(template, 'metadata'),
+  spec: at(template, 'spec'),
+});
 
 function valuesOf(manifest: Manifest): [path: string, value: unknown][] {
   const kind = groupKindOf(manifest);
   if (kind === 'helm.toolkit.fluxcd.io/HelmRelease') return Object.entries(releaseIdentity(manifest));
   if (kind === '/Service')
     return [['headless', (at(manifest, 'spec', 'clusterIP') ?? listAt(manifest, 'spec', 'clusterIPs')[0]) === 'None']];
-  // An engine makes a hook anew each time.
-  if (kind === 'batch/Job' && /\/(hook|force)"/.test(JSON.stringify(manifest.metadata.annotations ?? {}))) return [];
   const fields = (PATHS.get(kind) ?? []).map(({ path, keys, absent }): [string, unknown] => [
     path,
     at(manifest, ...keys) ?? absent,
   ]);
   if (kind === 'apps/StatefulSet')
-    fields.push(['spec.volumeClaimTemplates', listAt(manifest, 'spec', 'volumeClaimTemplates').map(withoutDefaults)]);
+    fields.push(['spec.volumeClaimTemplates', listAt(manifest, 'spec', 'volumeClaimTemplates').map(claimTemplate)]);
+  if (manifest.immutable === true) fields.push(['immutable', true]);
   // Ciphertext changes where its content does not.
   if (manifest.immutable === true && manifest.sops === undefined)
-    fields.push(['data', `#${shortHash(summary([manifest.data, manifest.stringData, manifest.binaryData]))}`]);
+    fields.push([
+      'data',
+      `#${shortHash(['data', 'stringData', 'binaryData'].map((key) => summary(key, manifest[key] ?? null)).join())}`,
+    ]);
   return fields;
 }
 
-/** Undefined if it has none. A field that is absent on either side of a change is not compared. */
-export function fixedFieldsOf(manifest: Manifest): Record<string, string> | undefined {
-  let fixed: Record<string, string> | undefined;
+export function fixedFieldsOf(manifest: Manifest): Facts {
+  const fixed: Facts = {};
   for (const [path, value] of valuesOf(manifest))
-    if (value !== undefined && value !== FILLED_IN) (fixed ??= {})[path] = summary(value);
+    if (value !== undefined && value !== FILLED_IN) fixed[path] = summary(path, value);
   return fixed;
 }

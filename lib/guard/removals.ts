@@ -1,166 +1,145 @@
-import type { UnitRecord } from '../model/plan-record';
-import { describeRef, Ref, refAsCode, refFromKey, refKey } from '../model/ref';
-import { SHIP, type Change } from './change';
-import { fateOf, isGuarded, unitItem, type Item } from './inventory';
+// Objects, releases and units that leave the code.
 
-const goesWithNamespace = (change: Change, { namespace = '' }: Ref): boolean =>
-  change.declares('remove', refKey(Ref.namespace(namespace)));
+import { NAMESPACES_UNIT } from '../model/plan';
+import type { UnitRecord } from '../model/plan-record';
+import { describeRef, Ref, refAsCode, refFromKey } from '../model/ref';
+import { PUSH_AND_WAIT, type Change } from './change';
+import { declaredName, unitItem, type Item } from './inventory';
+import { isHarmlessKind } from './kinds';
+import { leaveBehind, trackAbandoned } from './left-behind';
+
+const unitAsCode = (unit: UnitRecord): string => refAsCode(Ref.unit(declaredName(unit)));
+
+function describeWithData({ ref, watched }: Item): string {
+  if (watched.whenDeleted === 'Delete') return `${describeRef(ref)} with its PVCs`;
+  return describeRef(ref) + (ref.kind === 'Namespace' ? ' with everything in it' : '');
+}
 
 /** Why the engine would not delete an item, and what to do besides declaring that. */
 function obstacleTo({ isKept, unit }: Item, successor: UnitRecord | undefined): [cause: string, first: string] {
   if (isKept)
-    return ['the cluster still has it marked to be kept', ' If it has such an annotation of its own, remove that.'];
+    return [
+      'it still has the do-not-delete annotation in the cluster',
+      ' If you wrote such an annotation yourself, remove it.',
+    ];
   if (successor) return [`"${unit.name}" does not prune`, ' Turn "prune" on.'];
-  return ['the engine leaves the objects of a removed unit', ` Add ${refAsCode(Ref.unit(unit.name))} to allowRemoval.`];
+  return ['the engine leaves the objects of a removed unit', ` Add ${unitAsCode(unit)} to allowRemoval.`];
 }
 
-function declaredRemoval(change: Change, item: Item): void {
-  const [what, successor] = [describeRef(item.ref), change.units.get(item.unit.name)];
-  if (fateOf(item, successor) === 'deleted') return change.allow(item, `${what} will be deleted.`);
-  const [cause, first] = obstacleTo(item, successor);
-  const fix = `Put it back for one commit, and keep the declaration.${first} ${SHIP} Then take it out.`;
-  change.refuse('removal-phase', item, `${what} would not be deleted, because ${cause}.`, fix);
+function refuseEarlyRemoval(change: Change, item: Item): void {
+  const [cause, first] = obstacleTo(item, change.units.get(item.unit.name));
+  change.refuse(
+    'removal-phase',
+    item,
+    `${describeRef(item.ref)} would not be deleted, because ${cause}.`,
+    `Put it back for one commit, and keep the declaration.${first} ${PUSH_AND_WAIT} Then take it out.\n` +
+      `To leave it running, declare cluster.abandon(${refAsCode(item.ref)}).`,
+  );
 }
 
-export function reviewRemoval(change: Change, item: Item): void {
-  const { key, ref, unit } = item;
+function reviewAbandonment(change: Change, item: Item): void {
+  const { ref, unit } = item;
+  if (change.fateOf(item) === 'stays') return trackAbandoned(change, item);
+  const isWithNamespace = change.deletesNamespace(ref.namespace);
+  // The objects inside a chart cannot be given an annotation.
+  const first = ref.kind === 'Release' ? ` Give "${unit.name}" prune: false and no cascade.` : '';
+  change.refuse(
+    'removal-phase',
+    item,
+    `${describeRef(ref)} would be deleted${isWithNamespace ? ' with its namespace' : ', not abandoned'}.`,
+    isWithNamespace
+      ? `Put it back for one commit, and abandon ${refAsCode(Ref.namespace(ref.namespace ?? ''))} too.`
+      : `Put it back for one commit, and keep the declaration.${first} ${PUSH_AND_WAIT} Then take it out.`,
+  );
+}
+
+function refuseUndeclared(change: Change, item: Item): void {
+  const { ref, unit } = item;
   const [what, code, successor] = [describeRef(ref), refAsCode(ref), change.units.get(unit.name)];
-  if (change.declares('remove', key)) return declaredRemoval(change, item);
-  const stays = fateOf(item, successor) === 'stays';
-  if (change.declares('abandon', key)) {
-    const fix = `Put it back, and give "${unit.name}" prune: false and no cascade. ${SHIP} Then take it out.`;
-    if (goesWithNamespace(change, ref))
-      change.refuse(
-        'removal-phase',
-        item,
-        `${what} would be deleted with its namespace.`,
-        'Abandon the namespace too.',
-      );
-    else if (!stays) change.refuse('removal-phase', item, `${what} would be deleted, not abandoned.`, fix);
-    return;
-  }
-  if (!isGuarded(ref)) return;
   const twin =
     ref.kind === 'Release' &&
     [...change.items.values()].find(
       (other) => other.ref.kind === ref.kind && other.ref.name === ref.name && !change.old.has(other.key),
     );
   if (twin) {
-    return change.replacement(
-      'reinstall',
-      item,
-      `Moving the release "${ref.name ?? ''}" from ${ref.namespace ?? ''} to ${twin.ref.namespace ?? ''} installs it anew, without its data.`,
-    );
+    const message = `Moving the release "${ref.name ?? ''}" from ${ref.namespace ?? ''} to ${twin.ref.namespace ?? ''} installs it anew, without its data.`;
+    return change.replacement('reinstall', item, message);
   }
+  const stays = change.fateOf(item) === 'stays';
   const cause = successor ? `${what} is no longer in "${unit.name}"` : `"${unit.name}" is gone, and held ${what}`;
-  const withUnit = successor ? '' : `, ${refAsCode(Ref.unit(unit.name))}`;
+  const [target, all] = successor ? [code, 'it'] : [unitAsCode(unit), 'the unit with all that it holds'];
   const fixes = [
     ...(successor?.unread?.some((part) => unit.lockedFolders?.includes(part))
       ? ['If it is in a folder that changed, run "keelson lock".']
       : []),
     stays
-      ? `To delete it, put it back and declare cluster.allowRemoval(${code}${withUnit}). ${SHIP} Then take it out.`
-      : `To delete it, declare cluster.allowRemoval(${code}).`,
-    `To leave it running, declare cluster.abandon(${code}).`,
+      ? `To delete ${all}, put it back and declare cluster.allowRemoval(${target}). ${PUSH_AND_WAIT} Then take it out.`
+      : `To delete ${all}, declare cluster.allowRemoval(${target}).`,
+    `To leave it running, declare cluster.abandon(${target}).`,
   ];
-  change.refuse(
-    'unsafe-removal',
-    item,
-    `${cause}. ${stays ? 'Nothing would manage it any more.' : 'The engine would delete it.'}`,
-    fixes.join('\n'),
-  );
+  const outcome = stays ? 'Nothing would manage it any more.' : 'The engine would delete it.';
+  change.refuse('unsafe-removal', item, `${cause}. ${outcome}`, fixes.join('\n'));
 }
 
-/** What a chart no longer renders is deleted like anything else, and so is all that a removed release holds. */
-export function reviewChartContents(change: Change, unit: UnitRecord): void {
-  const now = change.after.units.flatMap(({ releases }) => releases);
-  for (const { name, namespace, holds = [] } of unit.releases) {
-    const [release, next] = [
-      Ref.release(namespace, name),
-      now.find((other) => other.name === name && other.namespace === namespace),
-    ];
-    if (next && !next.holds && holds[0] !== undefined && !change.declares('replace', refKey(release))) {
-      const message = `The chart of "${name}" held ${describeRef(refFromKey(holds[0]))}, and the lock does not say whether it still does.`;
-      change.refuse(
-        'stale-lock',
-        { ref: release, unit },
-        message,
-        `Run "keelson lock". To do without, declare cluster.allowReplacement(${refAsCode(release)}).`,
-      );
-    }
-    const isUninstalled = !next && change.declares('remove', refKey(release));
-    const lost = holds.filter((held) =>
-      isUninstalled ? refFromKey(held).kind !== 'StatefulSet' : next?.holds?.includes(held) === false,
+function reviewUndeclared(change: Change, item: Item): void {
+  const { key, ref, unit, isGuarded } = item;
+  const stays = change.fateOf(item) === 'stays';
+  // A namespace that Keelson made for a unit holds nothing that is not judged on its own.
+  if (stays && (!isGuarded || unit.name === NAMESPACES_UNIT || change.isTakenBack(key))) leaveBehind(change, item);
+  else if (isGuarded && change.isTakenBack(key))
+    change.allow(
+      item,
+      `${describeWithData(item)} will be deleted, because the commit that added it is reverted.`,
+      'If it has gained data that you need, save that first.',
     );
-    const undeclared = lost.filter((key) => !change.declares('remove', key)).map(refFromKey);
-    const all = (undeclared.length > 0 ? undeclared : lost.map(refFromKey)).map(describeRef).join(', ');
-    const [place, message] = [
-      { ref: undeclared[0] ?? release, unit },
-      `The release "${name}" no longer holds ${all}, which the engine may delete.`,
-    ];
-    if (undeclared.length > 0)
-      change.refuse(
-        'unsafe-removal',
-        place,
-        message,
-        `Undo the change, or declare cluster.allowRemoval(${undeclared.map(refAsCode).join(', ')}).`,
-      );
-    else if (lost.length > 0) change.allow(place, message);
+  else if (isGuarded) refuseUndeclared(change, item);
+  else if (ref.kind !== undefined && !isHarmlessKind(ref))
+    change.warn(
+      'unknown-removal',
+      item,
+      `${describeRef(ref)} will be deleted. Keelson does not know whether its operator then deletes data.`,
+      `If it does, put it back and declare cluster.protect(${refAsCode({ group: ref.group, kind: ref.kind })}).`,
+    );
+}
+
+export function reviewRemoval(change: Change, item: Item): void {
+  const { key, unit } = item;
+  const isDeleted = change.fateOf(item) === 'deleted';
+  if (change.declares('abandon', key)) return reviewAbandonment(change, item);
+  if (change.declares('remove', key))
+    return isDeleted
+      ? change.allow(item, `${describeWithData(item)} will be deleted.`)
+      : refuseEarlyRemoval(change, item);
+  // Where a whole unit is not ready for what is declared, `reviewUnitRemoval` says so once.
+  if (change.declaresUnit('abandon', unit))
+    return !unit.cascades && isDeleted ? reviewAbandonment(change, item) : undefined;
+  if (!change.declaresUnit('remove', unit)) return reviewUndeclared(change, item);
+  if (unit.cascades && !isDeleted) return item.isGuarded ? refuseEarlyRemoval(change, item) : leaveBehind(change, item);
+}
+
+/** For a unit that is gone. Gives whether a declaration speaks of it. */
+export function reviewUnitRemoval(change: Change, unit: UnitRecord): boolean {
+  const item = unitItem(unit);
+  const steps = `Put it back for one commit, and keep the declaration. ${PUSH_AND_WAIT} Then take it out.`;
+  if (change.declaresUnit('abandon', unit)) {
+    const isDeleted = (one: Item): boolean => one.unit === unit && !one.isKept && !change.items.has(one.key);
+    if (unit.cascades && (unit.unread !== undefined || [...change.old.values()].some(isDeleted)))
+      change.refuse('removal-phase', item, `"${unit.name}" would be deleted, not abandoned.`, steps);
+    return true;
   }
-}
-
-/** Content that cannot be read may hold anything. */
-function reviewUnread(change: Change, item: Item, successor: UnitRecord): void {
-  const { unit } = item;
-  const parts = [...(successor.unread ?? []), ...(successor.lockedFolders ?? [])];
-  const [gone] = (unit.unread ?? []).filter((part) => !parts.includes(part) || unit.namespace !== successor.namespace);
-  if (fateOf(item, successor) === 'stays') return;
-  if (unit.inRoot && !successor.inRoot)
-    change.replacement('unsafe-move', item, `"${unit.name}" leaves the root sync, which deletes its objects.`);
-  else if (gone !== undefined)
-    change.replacement(
-      'unsafe-removal',
-      item,
-      `"${unit.name}" loses ${gone}, or its namespace. The engine would delete content that Keelson cannot read.`,
-    );
-  else if (unit.placement !== successor.placement)
-    change.replacement(
-      'unsafe-removal',
-      item,
-      `"${unit.name}" gets ${successor.placement ?? 'its own names back'}, which replaces all its objects.`,
-    );
-}
-
-export function reviewUnit(change: Change, unit: UnitRecord): void {
-  const [item, successor] = [unitItem(unit), change.units.get(unit.name)];
-  const declaration = `cluster.allowRemoval(${refAsCode(item.ref)})`;
-  if (successor) reviewUnread(change, item, successor);
-  else if (change.declares('remove', item.key)) return declaredRemoval(change, item);
-  else if (unit.cascades && unit.unread?.length) {
-    return change.refuse(
-      'unsafe-removal',
-      item,
-      `Removing "${unit.name}" deletes content that Keelson cannot read.`,
-      `Declare ${declaration}.`,
-    );
+  if (!change.declaresUnit('remove', unit)) return false;
+  if (!unit.cascades) {
+    const message = `The objects of "${unit.name}" would not be deleted, because its cascading deletion is not on yet.`;
+    change.refuse('removal-phase', item, message, steps);
+    return true;
   }
-  if (fateOf(item, successor) !== 'stays' || change.declares('abandon', item.key)) return;
-  const isRenamed = change.after.units.some(({ movedFrom }) => movedFrom?.includes(unit.splitFrom ?? unit.name));
-  const objects = unit.objects
-    .filter((key) => !change.items.has(key) && !change.declares('abandon', key))
-    .map(refFromKey);
-  const left = [
-    ...objects.filter((ref) => !isGuarded(ref) && !goesWithNamespace(change, ref)).map(describeRef),
-    ...(isRenamed || successor ? [] : (unit.unread ?? [])),
+  const lost = [
+    ...[...change.old.values()]
+      .filter((one) => one.unit === unit && one.isGuarded && !one.isKept && !change.items.has(one.key))
+      .map(describeWithData),
+    ...unit.releases.flatMap(({ holds = [] }) => holds.map((key) => describeRef(refFromKey(key)))),
+    ...(unit.unread ?? []),
   ];
-  if (left.length === 0) return;
-  const fix = successor
-    ? 'Delete them by hand.'
-    : `To delete them, put the unit back for one commit with ${declaration}, or delete them by hand.`;
-  change.warn(
-    'left-behind',
-    item,
-    `"${unit.name}" ${successor ? 'does not prune' : 'is gone'}, and these stay in the cluster: ${left.join(', ')}.`,
-    fix,
-  );
+  change.allow(item, `"${unit.name}" will be deleted${lost.length > 0 ? `, and with it ${lost.join(', ')}` : ''}.`);
+  return true;
 }

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import { Git, gitFailed } from '../programs/git';
-import { History, TRAILER } from './history';
+import { History, SOURCE_TRAILER, TRAILER } from './history';
 
 export interface Destination {
   readonly url: string;
@@ -56,7 +56,8 @@ export class Branch {
       known !== undefined &&
       this.git.attempt(['rev-list', '--first-parent', '--parents', `${known}..HEAD`]).output.includes(` ${known}`);
     if (!isExtended) this.history = new History();
-    const format = `--format=%x01%H %ct%x02%(trailers:key=${TRAILER},valueonly,unfold)%x02`;
+    const trailers = [TRAILER, SOURCE_TRAILER].map((key) => `%(trailers:key=${key},valueonly,unfold)%x02`);
+    const format = `--format=%x01%H %ct%x02${trailers.join('')}`;
     const log = this.git.run([
       'log',
       '--first-parent',
@@ -71,10 +72,11 @@ export class Branch {
       isExtended ? `${known}..HEAD` : 'HEAD',
     ]);
     for (const entry of log.split('\x01').slice(1)) {
-      const [head = '', marks = '', paths = ''] = entry.split('\x02');
+      const [head = '', marks = '', sources = '', paths = ''] = entry.split('\x02');
       const [id = '', time] = head.split(' ');
       const clusters = new Set(paths.split('\0').flatMap((path) => this.clusterOf(path.replace(/^\n/, '')) ?? []));
-      this.history.add({ id, time: Number(time), clusters, marks: marks.split('\n').filter(Boolean) });
+      const source = /^[0-9a-f]{40,64}$/m.exec(sources)?.[0];
+      this.history.add({ id, time: Number(time), clusters, source, marks: marks.split('\n').filter(Boolean) });
     }
   }
 
@@ -106,16 +108,17 @@ export class Branch {
   }
 
   /** Commits these paths of the checkout and pushes, never by force. Undefined if somebody else pushed first. */
-  push(paths: readonly string[], message: string, marks: readonly string[] = []): string | undefined {
+  push(paths: readonly string[], message: string, marks: readonly string[] = [], source?: string): string | undefined {
     const { git } = this;
+    const trailers = [
+      ...marks.map((mark) => `${TRAILER}: ${mark}`),
+      ...(source ? [`${SOURCE_TRAILER}: ${source}`] : []),
+    ];
     git.run(
       ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'],
       paths.map((path) => `${path}\0`).join(''),
     );
-    git.run(
-      ['commit', '--quiet', '--allow-empty', '--file=-'],
-      [message, '', ...marks.map((mark) => `${TRAILER}: ${mark}`)].join('\n'),
-    );
+    git.run(['commit', '--quiet', '--allow-empty', '--file=-'], [message, '', ...trailers].join('\n'));
     const pushed = git.attempt(['push', '--quiet', '--', this.destination.url, `HEAD:${this.ref}`]);
     if (!pushed.ok) return this.remoteTip() === this.tip ? gitFailed('push', pushed.message) : undefined;
     this.tip = git.run(['rev-parse', 'HEAD']);

@@ -1,6 +1,9 @@
 /** What Keelson writes at the end of a commit message. The branch is the only record of a rollout. */
 export const TRAILER = 'Keelson';
 
+/** Names the commit of the project from which the folders were published. */
+export const SOURCE_TRAILER = 'Keelson-Source';
+
 export interface Commit {
   readonly id: string;
   /** In seconds since 1970. */
@@ -9,6 +12,7 @@ export interface Commit {
   readonly clusters: ReadonlySet<string>;
   /** The values of its trailers. */
   readonly marks: readonly string[];
+  readonly source?: string;
 }
 
 export const Mark = {
@@ -56,6 +60,11 @@ export class History {
       position > (this.lastMarks.get(undoneBy) ?? -1) &&
       clusters.every((cluster) => position > (this.lastChanges.get(cluster) ?? -1));
     return isValid ? this.commits[position]?.time : undefined;
+  }
+
+  /** The commits that changed a cluster's folder, newest first. */
+  changesOf(cluster: string): Commit[] {
+    return this.commits.filter(({ clusters }) => clusters.has(cluster)).reverse();
   }
 
   /** The steps since a rollout last ended or was rolled back. They may belong to several attempts. */

@@ -14,11 +14,12 @@ export async function publish(
   message: string,
   change: () => readonly string[],
   marks: readonly string[] = [],
+  source?: string,
 ): Promise<string | undefined> {
   for (let round = 1; round <= MAX_ATTEMPTS; round++) {
     const paths = change();
     if (paths.length === 0) return undefined;
-    const commit = branch.push(paths, message, marks);
+    const commit = branch.push(paths, message, marks, source);
     if (commit !== undefined) return commit;
     await sleep(randomInt(200 * round));
     branch.update();

@@ -18,6 +18,7 @@ export function isEngineKind(group: string, kind = ''): boolean {
 }
 
 export const DEPENDS_ON = 'config.kubernetes.io/depends-on';
+export const DELETION_POLICY = 'configsync.gke.io/deletion-propagation-policy';
 export const CONFIG_SYNC_ROOT = { kind: 'RootSync', namespace: 'config-management-system', name: 'root-sync' } as const;
 
 export function isConfigSync({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): boolean {

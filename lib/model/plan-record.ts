@@ -4,9 +4,13 @@ import { parseStored } from './stored';
 /** In each cluster's folder: what it holds and what its code declared, for the change guard and for `check`. */
 export const PLAN_FILE = '.keelson-plan.json';
 
+export const PLAN_VERSION = 2;
+
 const texts = v.array(v.string());
 const maybeText = v.optional(v.string());
 const maybeTexts = v.optional(texts);
+export const Facts = v.record(v.string(), v.string());
+const factsByKey = v.optional(v.record(v.string(), Facts));
 const suppress = v.optional(
   v.pipe(v.array(v.object({ code: v.string(), reason: v.string(), kind: maybeText, name: maybeText })), v.readonly()),
 );
@@ -20,6 +24,8 @@ const Release = v.object({
   factsFromVersion: maybeText,
   /** What the chart holds that the guard looks after, if it is locked. */
   holds: maybeTexts,
+  /** It belongs to an add-on, whose unit may take any name. */
+  isAddOn: v.optional(v.boolean()),
 });
 
 const Unit = v.object({
@@ -33,11 +39,15 @@ const Unit = v.object({
   /** The root applies its objects itself. */
   inRoot: v.optional(v.boolean()),
   prunesAdopted: v.optional(v.boolean()),
+  /** Once it prunes, it also deletes what left it while it did not. */
+  prunesLater: v.optional(v.boolean()),
   provides: maybeTexts,
   needs: maybeTexts,
   suppress,
   /** Folders and remote paths whose objects are not known. */
   unread: maybeTexts,
+  /** For each of `unread` and `lockedFolders`, a digest of its files or its revision. */
+  digests: v.optional(Facts),
   /** The kustomize folders whose objects are known from the lock. */
   lockedFolders: maybeTexts,
   /** What the engine does to the names and namespaces of all its objects. */
@@ -46,7 +56,11 @@ const Unit = v.object({
   /** Those of `objects` that the engine never deletes. */
   kept: maybeTexts,
   /** For an object or a release, the fields that cannot change. */
-  fixed: v.optional(v.record(v.string(), v.record(v.string(), v.string()))),
+  fixed: factsByKey,
+  /** For an object, the fields whose change can lose something. */
+  watched: factsByKey,
+  /** Those of `objects` whose deletion deletes data. */
+  data: maybeTexts,
   releases: v.array(Release),
 });
 
@@ -61,9 +75,15 @@ const Stage = v.object({
 });
 
 const Plan = v.object({
-  version: v.literal(1),
+  version: v.picklist([1, PLAN_VERSION]),
   name: v.string(),
   directory: v.string(),
+  /** Absent for an engine that is not Keelson's own. */
+  engine: maybeText,
+  /** Where the engine reads this folder. */
+  follows: v.optional(v.object({ repository: v.string(), branch: v.string(), path: v.string() })),
+  /** A digest of each thing that only Terraform changes, by its description. */
+  deployed: v.optional(Facts),
   existing: texts,
   /** Those that Terraform creates. */
   secrets: texts,
@@ -79,6 +99,8 @@ const Plan = v.object({
   units: v.array(Unit),
 });
 
+/** What the guard knows about one object, by name. */
+export type Facts = v.InferOutput<typeof Facts>;
 export type PlanRecord = v.InferOutput<typeof Plan>;
 export type UnitRecord = v.InferOutput<typeof Unit>;
 
@@ -91,5 +113,7 @@ export function isStaged(stages: readonly Stage[] = []): boolean {
 }
 
 export function parsePlanRecord(bytes: Uint8Array, file: string): PlanRecord {
-  return parseStored(Plan, bytes, file, "Restore the version of the cluster's branch from Git, then synthesize again.");
+  const remedy =
+    'Restore an earlier version of it from Git. If the tree is committed, commit that. Then synthesize again.';
+  return parseStored(Plan, bytes, file, remedy, PLAN_VERSION);
 }

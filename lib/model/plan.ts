@@ -262,6 +262,7 @@ export interface Intents {
   readonly remove: readonly Ref[];
   readonly abandon: readonly Ref[];
   readonly replace: readonly Ref[];
+  readonly protect: readonly (Ref & { readonly origin: Origin })[];
 }
 
 /** What the rules read, whether it comes from constructs or from an existing repository. */
@@ -282,6 +283,11 @@ export interface ClusterContent {
   readonly isOpenWorld?: boolean;
   /** @internal */
   readonly intents?: Intents;
+  /**
+   * The keys of what is about to be removed, and so does not get the do-not-delete annotation.
+   * @internal
+   */
+  readonly unprotected?: ReadonlySet<string>;
   /** @internal */
   readonly moves?: readonly MovePlan[];
   /** @internal */
@@ -362,6 +368,9 @@ export interface LoginSecret {
   readonly keys: Readonly<Record<string, 'privateKey' | 'knownHosts' | 'username' | 'password' | 'caCertificate'>>;
 }
 
+/** At every sync, or only when the API server refuses an update. */
+export type Recreation = 'always' | 'if-refused';
+
 /** What an engine makes of an ordered cluster. */
 export interface RenderedCluster {
   /** The objects in the cluster's own folder, which the root applies. */
@@ -400,7 +409,23 @@ export interface RenderedCluster {
     readonly cascades?: boolean;
     readonly placement?: string;
     readonly inRoot?: boolean;
+    readonly prunesLater?: boolean;
   };
+  /**
+   * When the engine deletes a live object of a unit to create it anew.
+   * @internal
+   */
+  readonly recreationOf?: (manifest: Manifest, unit: UnitPlan) => Recreation | undefined;
+  /**
+   * The known values of the variables that the engine replaces in a unit. Undefined if it replaces none.
+   * @internal
+   */
+  readonly variablesOf?: (unit: UnitPlan) => ReadonlyMap<string, string> | undefined;
+  /**
+   * The name of an engine of Keelson's own.
+   * @internal
+   */
+  readonly engine?: string;
   /** The annotations that stop this engine from deleting an object. */
   readonly keepAnnotations: Readonly<Record<string, string>>;
   /** @internal */
@@ -423,6 +448,9 @@ export interface EngineOutput extends RenderedCluster {
   readonly secrets: readonly BootstrapSecretPlan[];
   readonly findings: readonly Finding[];
 }
+
+/** The unit that holds the namespaces which Keelson creates. */
+export const NAMESPACES_UNIT = 'namespaces';
 
 export function emptyUnit(name: string, origin: Origin): UnitPlan {
   return {

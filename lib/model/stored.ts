@@ -16,16 +16,17 @@ export function refFromText(text: string): Ref {
 
 const Versioned = v.looseObject({ version: v.number() });
 
-/** Reads a JSON file that Keelson wrote in format 1. */
+/** Reads a JSON file that Keelson wrote, in a format up to `newest`. */
 export function parseStored<Schema extends v.GenericSchema>(
   schema: Schema,
   bytes: Uint8Array,
   file: string,
   remedy: string,
+  newest = 1,
 ): v.InferOutput<Schema> {
   const subject = aboutFile(file);
   const stored = parseJson(decodeText(bytes, subject.origin));
-  if (v.is(Versioned, stored) && stored.version > 1) {
+  if (v.is(Versioned, stored) && stored.version > newest) {
     refuse(
       'invalid-record',
       subject,

@@ -1,6 +1,5 @@
 import { reachable } from '../model/collections';
-import type { Edge, OrderedUnit, UnitPlan } from '../model/plan';
-import { NAMESPACES_UNIT } from './namespaces';
+import { NAMESPACES_UNIT, type Edge, type OrderedUnit, type UnitPlan } from '../model/plan';
 
 /** What a unit that goes before the engine waits for must go before the engine too. */
 export function unitsBeforeEngine(

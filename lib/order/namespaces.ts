@@ -1,10 +1,8 @@
 import { compareText, groupBy } from '../model/collections';
 import { error, warning, type Finding } from '../model/finding';
-import { emptyUnit, type ClusterPlan, type PlannedObject, type UnitPlan } from '../model/plan';
+import { emptyUnit, NAMESPACES_UNIT, type ClusterPlan, type PlannedObject, type UnitPlan } from '../model/plan';
 import { Ref } from '../model/ref';
 import { Providers } from './providers';
-
-export const NAMESPACES_UNIT = 'namespaces';
 
 function wantedLabels(name: string, users: readonly UnitPlan[], findings: Finding[]): Record<string, string> {
   const labels = new Map<string, { value: string; unit: UnitPlan }>();

@@ -1,9 +1,9 @@
 import { compareText, extended, repeats } from '../model/collections';
 import { error, type Finding } from '../model/finding';
-import type { ClusterPlan, Edge, OrderedCluster } from '../model/plan';
+import { NAMESPACES_UNIT, type ClusterPlan, type Edge, type OrderedCluster } from '../model/plan';
 import { sendBeforeEngine, unitsBeforeEngine } from './before-engine';
 import { inferEdges } from './edges';
-import { addNamespaces, NAMESPACES_UNIT } from './namespaces';
+import { addNamespaces } from './namespaces';
 import { settleScopes } from './scope';
 import { splitUnits } from './split';
 

@@ -3,7 +3,9 @@ import { checkCommittable } from '../check/committable';
 import { checkFleet, outlineOf } from '../check/fleet';
 import { checkOwners } from '../check/owners';
 import { unsuppressed } from '../check/suppress';
-import { applyMoves, prepareRemovals } from '../guard/intents';
+import { applyMoves } from '../guard/declared-moves';
+import { prepareRemovals } from '../guard/declared-removals';
+import { unusedProtections } from '../guard/protections';
 import { withFacts } from '../lock/apply';
 import { readLock } from '../lock/lock-file';
 import { uniqueBy } from '../model/collections';
@@ -72,7 +74,7 @@ function build(
     applyMoves({ ...plan, units: plan.units.map((unit) => withFacts(unit, lock, all)) }, all),
   );
   const cluster = prepareRemovals(ordered.cluster, all);
-  const findings = [...ordered.findings, ...checkConstructs(cluster)];
+  const findings = [...ordered.findings, ...checkConstructs(cluster), ...unusedProtections(cluster)];
   const built =
     render && !findings.some(({ code }) => code === 'duplicate-unit')
       ? { cluster, output: render(cluster) }

@@ -34,6 +34,7 @@ export interface ExportedCluster {
   readonly kubeContext?: string;
   readonly stages: readonly Stage[];
   readonly prerequisites: Prerequisites;
+  readonly url: string;
   readonly pushUrl: string;
   readonly branch: string;
   /** The repository is on a server of this cluster's own. */
@@ -41,6 +42,8 @@ export interface ExportedCluster {
   /** The tree's folder in the repository. */
   readonly treePath: string;
   readonly directory: string;
+  /** It is among the fleet's `removedClusters`, so it may start anew with another engine or folder. */
+  readonly startsAnew: boolean;
   readonly files: EncodedFiles;
   readonly rootObjects: readonly Manifest[];
   /** In install order. */
@@ -77,17 +80,23 @@ export function decodeFiles(files: EncodedFiles): Map<string, Buffer> {
   return new Map(files.map(([path, base64]) => [path, Buffer.from(base64, 'base64')]));
 }
 
-function exportCluster({ cluster, output }: BuiltCluster, lock: Lock | undefined): ExportedCluster {
+function exportCluster(
+  { cluster, output }: BuiltCluster,
+  lock: Lock | undefined,
+  removed: readonly string[],
+): ExportedCluster {
   return {
     name: cluster.name,
     kubeContext: cluster.kubeContext,
     stages: cluster.stages ?? [],
     prerequisites: prerequisitesOf(cluster, bootstrapSpec(cluster, output), lock),
+    url: cluster.repo.url,
     pushUrl: cluster.repo.pushUrl,
     branch: cluster.repo.branch,
     inCluster: cluster.repo.inCluster !== undefined,
     treePath: cluster.repoPath.slice(0, -cluster.directory.length),
     directory: cluster.directory,
+    startsAnew: removed.includes(cluster.name),
     files: [...clusterFiles(cluster, output)].map(([path, content]) => encode(path, content)),
     rootObjects: output.rootObjects,
     units: cluster.units.map((unit) => ({
@@ -121,7 +130,7 @@ export function exportTree(
     ),
     clusters: hasErrors(built.findings)
       ? []
-      : built.clusters.map((cluster) => exportCluster(cluster, readLock(lockFile))),
+      : built.clusters.map((cluster) => exportCluster(cluster, readLock(lockFile), place.removedClusters)),
     lockFile,
     globs: uniqueBy(
       compiled.flatMap(({ globs }) => globs),

@@ -1,10 +1,10 @@
-import { KEPT_KINDS } from '../guard/inventory';
 import { compareText, extended } from '../model/collections';
 import type { Manifest } from '../model/manifest';
 import { hasOwnFolder, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../model/plan';
 import { PLAN_FILE } from '../model/plan-record';
 import { refKey, refOf } from '../model/ref';
 import { toYaml, toYamlDocuments } from '../model/yaml-text';
+import { asPattern, protectedTargets } from './folder-protection';
 import { orderPage } from './order-page';
 import { planRecord } from './plan-record';
 import { annotationsFor } from './protection';
@@ -29,16 +29,14 @@ function treatmentOfCopies(unit: OrderedUnit, cluster: OrderedCluster, output: E
   });
   const copies = unit.objects.filter(({ copiedFile }) => copiedFile !== undefined);
   const patches = [
-    // The objects of a folder that is not locked can be reached only by their kind.
-    ...Object.entries(unit.kustomizeFolders.length > 0 ? output.keepAnnotations : {}).map(([key, value]) =>
-      annotate({ kind: KEPT_KINDS.join('|'), annotationSelector: `!${key}` }, { [key]: value }),
+    ...protectedTargets(unit, cluster).flatMap((target) =>
+      Object.entries(output.keepAnnotations).map(([key, value]) =>
+        annotate({ ...target, annotationSelector: `!${key}` }, { [key]: value }),
+      ),
     ),
     ...copies.flatMap(({ manifest }) => {
       const annotations = annotationsFor(manifest, cluster, output);
-      // A target's name is a regular expression.
-      return annotations
-        ? annotate({ kind: manifest.kind, name: manifest.metadata.name.replaceAll('.', '\\.') }, annotations)
-        : [];
+      return annotations ? annotate({ kind: manifest.kind, name: asPattern(manifest.metadata.name) }, annotations) : [];
     }),
   ];
   const generators = copies.flatMap(({ manifest: { metadata }, copiedFile = '', generatedKey }) => {

@@ -1,126 +1,150 @@
-// Finds the tree to compare with, and runs the change guard against it.
+// Runs the change guard over a tree, and joins the verdicts of all its baselines.
 
-import { existsSync, readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
-import { committedFiles } from '../guard/baseline';
-import { droppedCluster, guardCluster } from '../guard/guard';
-import { aboutFile, error, refuse, type Finding, type Origin } from '../model/finding';
-import { isWithin } from '../model/paths';
+import { posix } from 'node:path';
+import { deployFindings } from '../guard/deploys';
+import { keyOfEntry } from '../guard/left-behind';
+import { compareText, groupBy, uniqueBy } from '../model/collections';
+import { warning, type Finding, type Origin } from '../model/finding';
+import { formatLeftBehind, LEFT_BEHIND_FILE, type LeftBehind } from '../model/left-behind';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
-import { clusterFolders } from './record';
-
-/** The plan file of each cluster, by its folder. */
-export type Baseline = ReadonlyMap<string, Uint8Array>;
+import type { Ref } from '../model/ref';
+import type { RepoPlan } from '../model/repo';
+import type { Baseline } from './baselines';
+import { compareTree, type FolderVerdict, type Target } from './compare-tree';
+import { GENERATED_MARKER, type Files } from './files';
 
 type FolderFilter = (directory: string) => boolean;
-
-export function baselineOnDisk(outdir: string, isWanted: FolderFilter = () => true): Map<string, Uint8Array> {
-  const files = clusterFolders(outdir)
-    .filter(isWanted)
-    .map((directory) => [directory, join(outdir, directory, PLAN_FILE)] as const);
-  return new Map(
-    files.filter(([, file]) => existsSync(file)).map(([directory, file]) => [directory, readFileSync(file)]),
-  );
-}
-
-export function baselineAt(outdir: string, revision?: string, isWanted: FolderFilter = () => true): Baseline {
-  const files = committedFiles(
-    outdir,
-    revision,
-    (path) => posix.basename(path) === PLAN_FILE && isWanted(posix.dirname(path)),
-  );
-  if (!files && revision !== undefined)
-    refuse(
-      'git-failed',
-      aboutFile(outdir),
-      `The tree is in no Git repository, so there is no "${revision}".`,
-      'Run this in a clone.',
-    );
-  return new Map([...(files ?? [])].map(([path, bytes]) => [posix.dirname(path), bytes]));
-}
-
-/** The tree last written; for a folder that is gone, the one in Git. */
-export function lastWritten(outdir: string, untouched: ReadonlySet<string>): Baseline {
-  const onDisk = baselineOnDisk(outdir, (directory) => !untouched.has(directory));
-  const inGit = baselineAt(outdir, undefined, (directory) => !untouched.has(directory) && !onDisk.has(directory));
-  return new Map([...inGit, ...onDisk]);
-}
 
 export interface ClusterPlace {
   readonly name: string;
   readonly directory: string;
 }
 
-/** The folders of the clusters that are not part of a synth. One of them may have the same folder in another tree. */
-export function untouchedBy({ clusters, others }: Record<'clusters' | 'others', readonly ClusterPlace[]>): Set<string> {
-  const untouched = new Set(others.map(({ directory }) => directory));
-  for (const { directory } of clusters) untouched.delete(directory);
-  return untouched;
-}
-
 export interface GuardedCluster extends ClusterPlace {
   readonly plan: string | Uint8Array;
+  readonly repo: Pick<RepoPlan, 'url' | 'pushUrl' | 'branch'>;
   readonly originOf?: (unit: string) => Origin;
 }
 
-/** Picks the folders that neither are the clusters' nor were, nor were those of `removedClusters`. */
+export interface GuardScope {
+  readonly removedClusters: readonly string[];
+  /** True for another cluster's folder, which this run must not touch. */
+  readonly isUntouched: FolderFilter;
+  /** The clusters that still exist, but are not written now. */
+  readonly others?: readonly ClusterPlace[];
+}
+
+export interface TreeVerdict {
+  readonly findings: readonly Finding[];
+  /** The list of what is left behind, for each folder that needs one. */
+  readonly leftBehind: ReadonlyMap<string, string>;
+  /** By folder, what leaves the code and is not deleted. */
+  readonly staying: ReadonlyMap<string, readonly Ref[]>;
+}
+
+/** The folders of the clusters that are not part of a synth. One of them may have the same folder in another tree. */
+export function untouchedBy({
+  clusters,
+  others,
+}: Record<'clusters' | 'others', readonly ClusterPlace[]>): FolderFilter {
+  const untouched = new Set(others.map(({ directory }) => directory));
+  for (const { directory } of clusters) untouched.delete(directory);
+  return (directory) => untouched.has(directory);
+}
+
+/** True for every folder but those that `clusters` and `removedClusters` have or had. */
 export function foldersOfOthers(
-  baseline: Baseline,
+  baselines: readonly Baseline[],
   clusters: readonly ClusterPlace[],
   removedClusters: readonly string[] = [],
 ): FolderFilter {
   const directories = new Set(clusters.map(({ directory }) => directory));
   const names = new Set([...removedClusters, ...clusters.map(({ name }) => name)]);
   return (directory) => {
-    const plan = baseline.get(directory);
+    const plan = directories.has(directory) ? undefined : baselines[0]?.folders.get(directory)?.plan;
     return !directories.has(directory) && !(plan && names.has(parsePlanRecord(plan, directory).name));
   };
 }
 
-export interface GuardScope {
-  readonly removedClusters: readonly string[];
-  /** Whether a folder that none of the clusters has is somebody else's concern. */
-  readonly isUntouched: FolderFilter;
-  /** The clusters that still exist, but are not written now. */
-  readonly others?: readonly ClusterPlace[];
+const findingsOf = (verdicts: readonly FolderVerdict[]): Finding[] => [
+  ...verdicts.flatMap(({ findings = [] }) => findings),
+  ...deployFindings(new Map(verdicts.flatMap(({ deploy }) => (deploy ? [deploy] : [])))),
+];
+/** The path of a finding is the construct's where the code is at hand, so only its first part is the same everywhere. */
+const keyOfFinding = ({ code, path = '', message }: Finding): string =>
+  `${code} ${path.split('/')[0] ?? ''} ${message}`;
+
+type Entries = (readonly [directory: string, entry: LeftBehind])[];
+const entriesOf = (verdicts: readonly Pick<FolderVerdict, 'directory' | 'leftBehind'>[]): Entries =>
+  verdicts.flatMap(({ directory, leftBehind = [] }) => leftBehind.map((entry) => [directory, entry] as const));
+const keyOf = ([directory, entry]: Entries[number]): string => `${directory} ${keyOfEntry(entry)}`;
+
+/** Without what the other parent of a merge has done, or has had since the two parted. */
+function unsettled(verdicts: readonly FolderVerdict[], { settled }: Baseline, scope: GuardScope): [Finding[], Entries] {
+  if (!settled) return [findingsOf(verdicts), entriesOf(verdicts)];
+  const [base, other] = settled;
+  const targets = [...other.values()].flatMap(({ directory, plan, record }): Target[] =>
+    plan && record ? [{ name: record.name, directory, plan, record: () => record }] : [],
+  );
+  const known = compareTree({ folders: base }, targets, scope);
+  const findings = new Set(findingsOf(known).map(keyOfFinding));
+  const entries = new Set([...entriesOf(known), ...entriesOf([...base.values()])].map(keyOf));
+  return [
+    findingsOf(verdicts).filter((finding) => !findings.has(keyOfFinding(finding))),
+    entriesOf(verdicts).filter((entry) => !entries.has(keyOf(entry))),
+  ];
 }
 
-function takenFolder({ name, directory }: ClusterPlace, holder: ClusterPlace): Finding {
-  const message = `"${name}" would write to ${directory}, but ${holder.directory} still holds "${holder.name}".`;
-  return error(
-    'shared-path',
-    aboutFile(holder.directory),
-    message,
-    'Synthesize the whole fleet, or choose another folder.',
+function unpushed({ path = '', message }: Finding, branch: string): Finding {
+  return warning(
+    'unpushed-phase',
+    { origin: { path } },
+    `The cluster follows ${branch}, which lacks your last commits. If it got them together with this change: ${message}`,
+    'Push those commits first, and wait until the cluster has applied them. If you have, run "git fetch".',
   );
 }
 
 export function guardTree(
-  baseline: Baseline,
+  baselines: readonly Baseline[],
   clusters: readonly GuardedCluster[],
-  { removedClusters, isUntouched, others = [] }: GuardScope,
-): Finding[] {
-  const byDirectory = new Map(clusters.map((cluster) => [cluster.directory, cluster]));
-  return [...baseline].flatMap(([directory, bytes]) => {
-    const cluster = byDirectory.get(directory);
-    const plan = cluster && Buffer.from(cluster.plan);
-    if (plan?.equals(bytes)) return [];
-    const file = posix.join(directory, PLAN_FILE);
-    const before = parsePlanRecord(bytes, file);
-    const isStillThere = cluster?.name !== before.name && others.some(({ name }) => name === before.name);
-    if (cluster && isStillThere) return takenFolder(cluster, before);
-    if (cluster && plan) return guardCluster(before, parsePlanRecord(plan, file), cluster.originOf);
-    // A plan that names another folder is in somebody's copy.
-    if (before.directory !== directory) return [];
-    if (isUntouched(directory))
-      return clusters
-        .filter((other) => isWithin(directory, other.directory) || isWithin(other.directory, directory))
-        .map((other) => takenFolder(other, before));
-    return droppedCluster(
-      before,
-      directory,
-      removedClusters,
-      clusters.some(({ name }) => name === before.name),
-    );
+  scope: GuardScope,
+): TreeVerdict {
+  const targets = clusters.map(({ name, directory, originOf, ...cluster }): Target => {
+    const plan = Buffer.from(cluster.plan);
+    return { name, directory, originOf, plan, record: () => parsePlanRecord(plan, posix.join(directory, PLAN_FILE)) };
   });
+  const [findings, entries, staying]: [Finding[], Entries, Map<string, readonly Ref[]>] = [
+    [],
+    [],
+    new Map<string, readonly Ref[]>(),
+  ];
+  for (const baseline of baselines) {
+    const verdicts = compareTree(baseline, targets, scope);
+    const [found, left] = unsettled(verdicts, baseline, scope);
+    const seen = new Set(findings.map(keyOfFinding));
+    const { pushedTo } = baseline;
+    const fresh = found.filter((finding) => !seen.has(keyOfFinding(finding)));
+    if (pushedTo !== undefined) {
+      findings.push(...fresh.filter(({ severity }) => severity === 'error').map((one) => unpushed(one, pushedTo)));
+      continue;
+    }
+    findings.push(...fresh);
+    entries.push(...left);
+    for (const { directory, staying: refs = [] } of verdicts) if (!staying.has(directory)) staying.set(directory, refs);
+  }
+  const sorted = uniqueBy(entries, keyOf).sort((a, b) => compareText(keyOf(a), keyOf(b)));
+  const leftBehind = [...groupBy(sorted, ([directory]) => directory)].map(([directory, list]) => {
+    const text = formatLeftBehind(
+      list.map(([, entry]) => entry),
+      GENERATED_MARKER.trim(),
+    );
+    return [directory, text] as const;
+  });
+  return { findings, leftBehind: new Map(leftBehind), staying };
+}
+
+/** A folder's files, with the list of what is left behind if it needs one. */
+export function withLeftBehind(files: Files, directory: string, { leftBehind }: TreeVerdict): Files {
+  const text = leftBehind.get(directory);
+  return text === undefined ? files : new Map(files).set(LEFT_BEHIND_FILE, text);
 }

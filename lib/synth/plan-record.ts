@@ -1,76 +1,53 @@
-import { fixedFieldsOf } from '../guard/fixed-fields';
-import { isGuarded } from '../guard/inventory';
 import { compareText } from '../model/collections';
-import type { EngineOutput, OrderedCluster, OrderedUnit } from '../model/plan';
-import type { PlanRecord, UnitRecord } from '../model/plan-record';
-import { Ref, refKey, refOf } from '../model/ref';
-import { refToText } from '../model/stored';
+import { repositoryLocation } from '../model/git-url';
+import { shortHash } from '../model/names';
+import type { EngineOutput, OrderedCluster } from '../model/plan';
+import { PLAN_VERSION, type Facts, type PlanRecord } from '../model/plan-record';
+import { describeRef, Ref, refKey } from '../model/ref';
+import type { BootstrapSecretPlan, SecretEntry } from '../model/secret';
 import { bootstrapSecrets } from './bootstrap';
-import { isKept } from './protection';
+import { listed, unitRecord, unlessEmpty } from './unit-record';
 
-const listed = (refs: readonly Ref[] | undefined): string[] | undefined =>
-  refs && [...new Set(refs.map(refToText))].sort();
-const unlessEmpty = <Item>(items: Item[] | undefined): Item[] | undefined => (items?.length ? items : undefined);
+/** What makes Terraform write an entry again. The path of a file may differ from one machine to the next. */
+function versionOf(entry: SecretEntry): unknown {
+  if ('revision' in entry) return entry.revision;
+  if (!('repo' in entry)) return entry;
+  const { credentials } = entry.repo;
+  return credentials?.type === 'generatedKey' ? credentials : entry.from;
+}
 
-function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOutput): UnitRecord {
-  const objects = unit.objects
-    .map(({ manifest }) => ({ manifest, key: refKey(refOf(manifest)) }))
-    .sort((a, b) => compareText(a.key, b.key));
-  const kept = objects.filter(({ manifest }) => isKept(manifest, cluster, output));
-  const sources = new Set(unit.objects.map(({ copiedFile }) => copiedFile).filter((file) => file !== undefined));
-  for (const { path } of unit.copiedFiles) sources.delete(path);
-  const releases = unit.releases.toSorted((a, b) => compareText(a.name, b.name));
-  const fixed = [
-    ...objects.map(({ manifest, key }) => [key, fixedFieldsOf(manifest)] as const),
-    ...releases.map(
-      (release) =>
-        [
-          refKey(Ref.release(release.namespace, release.name)),
-          { chart: release.chart.name, ...(output.placeOf && { place: output.placeOf(release) }) },
-        ] as const,
-    ),
-  ].filter(([, fields]) => fields);
-  return {
-    name: unit.name,
-    namespace: unit.namespace,
-    splitFrom: unit.splitFrom,
-    movedFrom: unlessEmpty(unit.movedFrom?.slice()),
-    wave: unit.wave,
-    prune: unit.prune,
-    cascades: unit.cascades,
-    ...output.effectiveOf?.(unit),
-    prunesAdopted: unit.prunesAdopted,
-    provides: listed(unit.provides),
-    needs: unlessEmpty(listed(unit.needs)),
-    suppress: unit.suppress,
-    unread: unlessEmpty([
-      ...unit.kustomizeFolders,
-      ...(unit.remote ? [`${unit.remote.path} of ${unit.remote.url}`] : []),
-    ]),
-    lockedFolders: unlessEmpty([...sources].sort()),
-    objects: objects.map(({ key }) => key),
-    kept: unlessEmpty(kept.map(({ key }) => key)),
-    fixed: fixed.length > 0 ? (Object.fromEntries(fixed) as UnitRecord['fixed']) : undefined,
-    releases: releases.map(({ name, namespace, provides, likelyProvides, needs, factsFromVersion, contents }) => ({
-      name,
-      namespace,
-      provides: listed(provides),
-      likelyProvides: unlessEmpty(listed(likelyProvides)),
-      needs: unlessEmpty(listed(needs)),
-      factsFromVersion,
-      holds: contents?.filter(isGuarded).map(refKey),
-    })),
-  };
+function deployedBy(secrets: readonly BootstrapSecretPlan[], { ageKey }: OrderedCluster, output: EngineOutput): Facts {
+  const digest = (value: unknown): string => shortHash(JSON.stringify(value));
+  const entries = secrets.map(({ namespace, name, type, labels, data }): [string, string] => {
+    const keys = Object.entries(data).sort(([a], [b]) => compareText(a, b));
+    const recipient = name === ageKey?.secret.name ? ageKey.recipient : undefined;
+    return [
+      describeRef(Ref.secret(namespace, name)),
+      digest([type, labels, recipient, keys.map(([key, entry]) => [key, versionOf(entry)])]),
+    ];
+  });
+  if (output.install) {
+    const { from, location, sha256 } = output.install.manifest;
+    entries.push(
+      ["the engine's installation", digest([from === 'url' && location, sha256])],
+      ['the root sync', digest(output.bootstrapObjects)],
+    );
+  }
+  return Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b)));
 }
 
 export function planRecord(cluster: OrderedCluster, output: EngineOutput): PlanRecord {
   const keys = (refs: readonly Ref[] = []): string[] | undefined => unlessEmpty([...new Set(refs.map(refKey))].sort());
+  const secrets = bootstrapSecrets(cluster, output);
   return {
-    version: 1,
+    version: PLAN_VERSION,
     name: cluster.name,
     directory: cluster.directory,
+    engine: output.engine,
+    follows: { repository: repositoryLocation(cluster.repo.url), branch: cluster.repo.branch, path: cluster.repoPath },
+    deployed: deployedBy(secrets, cluster, output),
     existing: listed(cluster.existing) ?? [],
-    secrets: keys(bootstrapSecrets(cluster, output).map(({ namespace, name }) => Ref.secret(namespace, name))) ?? [],
+    secrets: keys(secrets.map(({ namespace, name }) => Ref.secret(namespace, name))) ?? [],
     network: cluster.network,
     recipient: cluster.ageKey?.recipient,
     suppress: cluster.suppress,

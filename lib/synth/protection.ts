@@ -1,4 +1,4 @@
-import { KEPT_KINDS } from '../guard/inventory';
+import { holdsData } from '../guard/holds-data';
 import { uniqueBy } from '../model/collections';
 import { DEPENDS_ON } from '../model/engine-kinds';
 import type { Manifest } from '../model/manifest';
@@ -11,15 +11,19 @@ function merged(key: string, own: string | undefined, added: string): string {
   return uniqueBy(`${own},${added}`.split(','), (option) => option.replace(/=.*/, '').trim()).join(',');
 }
 
+function mustBeKept(manifest: Manifest, { intents, unprotected }: ClusterPlan): boolean {
+  if (intents?.abandon.some((ref) => refKey(ref) === refKey(refOf(manifest)))) return true;
+  return holdsData(manifest, intents?.protect) && !unprotected?.has(refKey(refOf(manifest)));
+}
+
 /** The annotations that Keelson sets on an object. */
 export function annotationsFor(
   manifest: Manifest,
-  { intents }: ClusterPlan,
+  cluster: ClusterPlan,
   output: EngineOutput,
 ): Readonly<Record<string, string>> | undefined {
   const special = output.objectAnnotations?.get(manifest);
-  const isKept =
-    KEPT_KINDS.includes(manifest.kind) && !intents?.remove.some((ref) => refKey(ref) === refKey(refOf(manifest)));
+  const isKept = mustBeKept(manifest, cluster);
   if (!isKept && !special) return undefined;
   const own = manifest.metadata.annotations;
   const entries = Object.entries({ ...(isKept && output.keepAnnotations), ...special })

@@ -7,10 +7,12 @@ import { aboutFile, hasErrors, KeelsonError, refuse, type Finding, type Origin }
 import { isWithinOnDisk } from '../model/paths';
 import type { ClusterPlan } from '../model/plan';
 import { isStaged, PLAN_FILE } from '../model/plan-record';
+import { baselinesOf } from './baselines';
 import { FleetReview, type BuiltCluster, type BuiltFleet, type CompiledCluster, type Review } from './build';
 import { exportTree, handOver } from './export';
 import { clusterFiles, writtenDocuments, type Files } from './files';
-import { guardTree, lastWritten, untouchedBy, type ClusterPlace, type GuardedCluster } from './guarded';
+import { guardTree, untouchedBy, withLeftBehind, type ClusterPlace, type GuardedCluster } from './guarded';
+import { ignoredFiles } from './ignored-files';
 import { installOrder, type SynthReport } from './report';
 import { TreeWriter } from './tree-writer';
 
@@ -56,11 +58,11 @@ function writeForCli(clusters: readonly ClusterOutput[], cliOutput: string): voi
 }
 
 function render({ cluster, output }: BuiltCluster): ClusterOutput {
-  const { name, directory, origin } = cluster;
+  const { name, directory, origin, repo } = cluster;
   const files = clusterFiles(cluster, output);
   const origins = new Map(cluster.units.map((unit) => [unit.name, unit.origin]));
   const originOf = (unit: string): Origin => origins.get(unit) ?? origin;
-  return { name, directory, originOf, plan: files.get(PLAN_FILE) ?? '', files, order: installOrder(cluster) };
+  return { name, directory, repo, originOf, plan: files.get(PLAN_FILE) ?? '', files, order: installOrder(cluster) };
 }
 
 function bypasses(outdir: string, plans: readonly ClusterPlan[]): Finding[] {
@@ -117,13 +119,15 @@ function writeFleet(
   }
   const { findings, unchecked } = conclude(review, source, outdir);
   if (hasErrors(findings)) throw new KeelsonError(findings);
-  const untouched = untouchedBy({ clusters, others: source.others });
-  const isUntouched = (directory: string): boolean => untouched.has(directory);
-  const all = [
-    ...findings,
-    ...guardTree(lastWritten(outdir, untouched), clusters, { removedClusters, isUntouched, others: source.others }),
-  ];
+  const isUntouched = untouchedBy({ clusters, others: source.others });
+  const scope = { removedClusters, isUntouched, others: source.others };
+  const verdict = guardTree(baselinesOf(outdir, clusters), clusters, scope);
+  const folders = new Map(
+    clusters.map(({ directory, files }) => [directory, withLeftBehind(files, directory, verdict)]),
+  );
+  const all = [...findings, ...verdict.findings, ...ignoredFiles(outdir, folders)];
   if (hasErrors(all)) throw new KeelsonError(all);
+  for (const [directory, files] of folders) if (verdict.leftBehind.has(directory)) writer.add(directory, files);
   if (cliOutput !== undefined) writeForCli(clusters, cliOutput);
   return { clusters: clusters.map(({ order }) => order), findings: all, unchecked, ...writer.commit(isUntouched) };
 }

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { aboutFile, messageOf, refuse } from '../model/finding';
 import { openStaging } from './staging';
@@ -21,21 +30,25 @@ export function removeEmptyFolders(root: string, folder: string): void {
 export function applySteps(root: string, staging: string, steps: readonly Step[]): void {
   openStaging(staging);
   const undo: (() => void)[] = [];
-  const move = (from: string, to: string): void => {
-    renameSync(from, to);
-    undo.push(() => renameSync(to, from));
-  };
   try {
     for (const [index, { content }] of steps.entries()) {
       if (content !== undefined) writeFileSync(join(staging, `new-${index}`), content);
     }
     for (const [index, { path, content, stagedAt }] of steps.entries()) {
       const target = join(root, path);
-      if (stagedAt === undefined && existsSync(target)) move(target, join(staging, `old-${index}`));
+      const [fresh, original] = [stagedAt ?? join(staging, `new-${index}`), join(staging, `old-${index}`)];
+      if (stagedAt === undefined && existsSync(target)) {
+        // One rename replaces a file, so that no kill leaves it missing.
+        if (content !== undefined) copyFileSync(target, original);
+        renameSync(...(content === undefined ? ([target, original] as const) : ([fresh, target] as const)));
+        undo.push(() => renameSync(original, target));
+        continue;
+      }
       if (content === undefined && stagedAt === undefined) continue;
       const created = mkdirSync(dirname(target), { recursive: true });
       if (created !== undefined) undo.push(() => rmSync(created, { recursive: true }));
-      move(stagedAt ?? join(staging, `new-${index}`), target);
+      renameSync(fresh, target);
+      undo.push(() => renameSync(target, fresh));
     }
   } catch (failure) {
     try {

@@ -38,6 +38,7 @@ export class TreeWriter {
     this.staging = stagingIn(this.root);
   }
 
+  /** A later call for the same folder replaces the earlier one. */
   add(directory: string, files: Files): void {
     const { root, staging, jobs } = this;
     const job = {
@@ -55,13 +56,18 @@ export class TreeWriter {
 
   /** Writes what changed, and deletes only what Keelson wrote. Other clusters lose their folders unless `isUntouched`. */
   commit(isUntouched: (directory: string) => boolean): TreeChanges {
-    const jobs = [...this.jobs.keys()];
+    const jobs = [...new Map(Array.from(this.jobs.keys(), (job) => [job.directory, job])).values()];
+    const current = new Set(jobs);
     // From the far end, to meet the worker in the middle.
     jobs.toReversed().forEach(runJob);
     const staged = jobs.filter((job) => outcomeOf(job) === JobState.staged);
     const [undecided, settled] = [new Map<string, Files>(), new Set<string>()];
     for (const [job, files] of this.jobs) {
-      if (outcomeOf(job) === JobState.undecided) undecided.set(job.directory, files);
+      // The worker must be done with a job that was replaced before the tree changes.
+      if (!current.has(job)) cancelJob(job);
+      const outcome = outcomeOf(job);
+      if (!current.has(job)) continue;
+      if (outcome === JobState.undecided) undecided.set(job.directory, files);
       else settled.add(job.directory);
     }
     const { steps, changes } = planTree(this.outdir, undecided, isUntouched, settled);

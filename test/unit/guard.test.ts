@@ -93,7 +93,7 @@ describe.each([ArgoAppOfApps, FluxBootstrap])('on %p', (Engine) => {
   test('a claim is removed in two: it loses its protection first', () => {
     synth((cluster) => claim(unit(cluster, 'shop')));
     const without = (cluster: Cluster) => [unit(cluster, 'shop'), cluster.allowRemoval(DATA)];
-    refused(without, 'removal-phase', 'marked to be kept');
+    refused(without, 'removal-phase', 'do-not-delete annotation');
     expect(synth((cluster) => [claim(unit(cluster, 'shop')), cluster.allowRemoval(DATA)])).toEqual(['next-phase']);
     expect(readTree(outdir)['oak/shop/manifests.yaml']).not.toContain('annotations');
     expect(synth(without)).toEqual(['declared-change']);

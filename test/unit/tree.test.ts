@@ -12,7 +12,8 @@ import { join } from 'node:path';
 import { App, Chart } from 'cdk8s';
 import { ArgoAppOfApps, Cluster, Fleet, Ref, Rollout, Unit } from 'keelson';
 import { fleetSource } from '../../lib/core/fleet-source';
-import { baselineOnDisk, guardTree } from '../../lib/synth/guarded';
+import { guardTree } from '../../lib/synth/guarded';
+import { snapshotOnDisk } from '../../lib/synth/snapshot';
 import { synthesize } from '../../lib/synth/synth';
 import { readTree, scratch } from '../support/files';
 import { argoCluster, errorsOf, expectRefusal, object, REPO } from '../support/fleet';
@@ -172,8 +173,8 @@ test("a copy of a cluster's folder, and a cluster outside the synthesized scope,
 });
 
 test('if the undo fails too, what was replaced is kept and named', () => {
-  fleetWith(outdir, ['shop']).synth();
-  const { 'oak/shop/manifests.yaml': original } = readTree(outdir);
+  fleetWith(outdir, ['shop', 'blog']).synth();
+  const { 'oak/blog/manifests.yaml': original } = readTree(outdir);
   const real = fs.renameSync;
   jest
     .spyOn(fs, 'renameSync')
@@ -181,18 +182,24 @@ test('if the undo fails too, what was replaced is kept and named', () => {
     .mockImplementation(() => {
       throw new Error('disk gone');
     });
-  expectRefusal(() => fleetWith(outdir, ['shop'], 'two').synth(), 'write-failed', 'disk gone', '.keelson-staging-');
+  expectRefusal(
+    () => fleetWith(outdir, ['shop', 'blog'], 'two').synth(),
+    'write-failed',
+    'disk gone',
+    '.keelson-staging-',
+  );
   expect(Object.values(readTree(outdir))).toContain(original);
 });
 
 test('two trees of one App may use the same folder, and each is guarded', () => {
   const other = join(scratch(), 'gitops');
-  const synthBoth = (withUnit: boolean) => {
+  const synthBoth = (withNamespace: boolean) => {
     const app = new App();
     for (const name of ['oak', 'elm']) {
       const cluster = new Cluster(app, name, { repo: REPO, directory: 'cluster' });
       new ArgoAppOfApps(cluster, 'argocd');
-      if (withUnit) new Unit(cluster, 'shop', { namespace: 'shop' });
+      const shop = new Unit(cluster, 'shop');
+      if (withNamespace) object(shop, 'v1', 'Namespace', 'shop');
     }
     for (const [name, tree] of Object.entries({ oak: outdir, elm: other }))
       Fleet.synth(app.node.findChild(name), { outdir: tree });
@@ -228,10 +235,14 @@ describe('with only some clusters chosen', () => {
 
   test.each(['eu', 'eu/oak/shop'])('nor %s, which nests with one that is left alone', (directory) => {
     synthOf({ oak: 'eu/oak' });
-    const findings = guardTree(baselineOnDisk(outdir), [{ name: 'elm', directory, plan: '' }], {
-      removedClusters: [],
-      isUntouched: () => true,
-    });
+    const { findings } = guardTree(
+      [{ folders: snapshotOnDisk(outdir) }],
+      [{ name: 'elm', directory, plan: '', repo: { url: '', pushUrl: '', branch: 'main' } }],
+      {
+        removedClusters: [],
+        isUntouched: () => true,
+      },
+    );
     expect(findings).toMatchObject([{ code: 'shared-path' }]);
   });
 });

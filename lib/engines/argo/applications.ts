@@ -12,6 +12,7 @@ import {
   hasOwnFolder,
   type OrderedCluster,
   type OrderedUnit,
+  type Recreation,
   type ReleasePlan,
   type UnitPlan,
 } from '../../model/plan';
@@ -135,13 +136,25 @@ export function rootApplication(cluster: OrderedCluster, namespace: string): Man
 export function effectiveOf(
   application: Manifest | undefined,
   { prune }: UnitPlan,
-): { prune: boolean; cascades?: boolean } {
+): { prune: boolean; cascades?: boolean; prunesLater?: boolean } {
   const automated = at(application, 'spec', 'syncPolicy', 'automated');
   const cascades = textsAt(application, 'metadata', 'finalizers').some((name) =>
     name.startsWith('resources-finalizer'),
   );
   // A person who syncs by hand may prune too.
-  return { prune: automated ? at(automated, 'prune') === true : prune, cascades: cascades || undefined };
+  const prunes = automated ? at(automated, 'prune') === true : prune;
+  return { prune: prunes, cascades: cascades || undefined, prunesLater: !prunes || undefined };
+}
+
+/** Argo CD reads `Replace` from the object or its Application, but `Force` from the object alone. */
+export function recreationOf({ kind, metadata }: Manifest, application: Manifest | undefined): Recreation | undefined {
+  const { annotations = {} } = metadata;
+  const hook = annotations['argocd.argoproj.io/hook'] ?? annotations['helm.sh/hook'] ?? 'Skip';
+  if (hook !== 'Skip' && hook !== 'crd-install') return 'always';
+  const own = annotations[SYNC_OPTIONS]?.split(/\s*,\s*/) ?? [];
+  const replaces = [...own, ...textsAt(application, 'spec', 'syncPolicy', 'syncOptions')].includes('Replace=true');
+  const isUpdatedInstead = kind === 'Namespace' || kind === 'CustomResourceDefinition';
+  return replaces && own.includes('Force=true') && !isUpdatedInstead ? 'always' : undefined;
 }
 
 /** Where the finished Application puts the unit's release at `index`. */

@@ -31,6 +31,7 @@ import {
   COMPARE_OPTIONS,
   describePlace,
   effectiveOf,
+  recreationOf,
   rootApplication,
   unitApplication,
   valueLayers,
@@ -186,6 +187,8 @@ export class ArgoAppOfApps extends Engine {
       placeOf: (release) => places.get(release) ?? '',
       valueLayersOf: (release, { name, releases }) => valueLayers(applications.get(name), releases.indexOf(release)),
       effectiveOf: (unit) => effectiveOf(applications.get(unit.name), unit),
+      recreationOf: (manifest, { name }) => recreationOf(manifest, applications.get(name)),
+      engine: 'Argo CD',
       rootObjects: [root, ...projects, ...children],
       keepAnnotations: KEEP,
       // Destroy must remove Argo CD's own Application first, or it would put back what Helm uninstalls.

@@ -1,7 +1,6 @@
 import { DEPENDS_ON } from '../../model/engine-kinds';
 import { groupOf, withAnnotations, type Manifest } from '../../model/manifest';
 
-export const DELETION_POLICY = 'configsync.gke.io/deletion-propagation-policy';
 /** Config Sync stops managing such an object where it would otherwise delete it. */
 export const KEEP = { 'client.lifecycle.config.k8s.io/deletion': 'detach' };
 

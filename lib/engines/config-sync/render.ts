@@ -51,8 +51,15 @@ function homeOf({ namespace }: OrderedUnit, { scope }: ConfigSyncUnitOptions): H
  * Only a mark on the live object stops pruning. A RootSync prunes even what another has adopted, and adopting rewrites
  * the marks, so what moves carries one in both units.
  */
-function mustKeep(ref: Ref, unit: OrderedUnit, { moves = [] }: OrderedCluster): boolean {
-  return !unit.prune || moves.some(({ what }) => what.some((moving) => refKey(moving) === refKey(ref)));
+function mustKeep(ref: Ref, unit: OrderedUnit, { moves = [], intents }: OrderedCluster): boolean {
+  const isAbandoned = intents?.abandon.some((one) =>
+    [ref, Ref.unit(unit.splitFrom ?? unit.name)].map(refKey).includes(refKey(one)),
+  );
+  return (
+    (!unit.prune && !unit.cascades) ||
+    isAbandoned === true ||
+    moves.some(({ what }) => what.some((moving) => refKey(moving) === refKey(ref)))
+  );
 }
 
 function renderUnit(
@@ -152,8 +159,11 @@ export function renderConfigSync(cluster: OrderedCluster, settings: ConfigSyncSe
     // The root prunes a unit that is gone like any other object.
     effectiveOf: ({ name, prune, cascades }) =>
       inRoot.some((unit) => unit.name === name)
-        ? { prune, cascades: prune || undefined, inRoot: true }
+        ? { prune, cascades: prune || cascades, inRoot: true }
         : { prune, cascades },
+    // Config Sync never deletes an object to update it, and applies hooks as plain objects.
+    recreationOf: () => undefined,
+    engine: 'Config Sync',
     placeOf: (release) => places.get(release) ?? CLUSTER_HOME.kind,
     valueLayersOf: (release, { name, releases }) => valueLayers(unitObjects.get(name) ?? [], releases.indexOf(release)),
     keepAnnotations: KEEP,

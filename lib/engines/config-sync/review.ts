@@ -1,12 +1,12 @@
 import { reviewRootName } from '../../core/root-name';
 import { BUILTIN_NAMESPACES } from '../../model/builtin-kinds';
-import { DEPENDS_ON } from '../../model/engine-kinds';
+import { DELETION_POLICY, DEPENDS_ON } from '../../model/engine-kinds';
 import { error, warning, type Finding, type Subject } from '../../model/finding';
 import { at, groupOf, isKind, listAt, textAt, type Manifest } from '../../model/manifest';
 import { DNS_NAME } from '../../model/names';
 import { existingNames, objectsOf, type OrderedCluster, type OrderedUnit } from '../../model/plan';
 import { CRD_API, describeObject, RBAC_API } from '../../model/ref';
-import { DELETION_POLICY, dependencyName } from './annotations';
+import { dependencyName } from './annotations';
 import { MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
 import type { ConfigSyncUnitOptions } from './options';
 

@@ -1,6 +1,7 @@
+import { DELETION_POLICY } from '../../model/engine-kinds';
 import type { Manifest } from '../../model/manifest';
 import { RBAC_API } from '../../model/ref';
-import { DELETION_POLICY, dependingOn } from './annotations';
+import { dependingOn } from './annotations';
 import { reconcilerOf, SYNC_GROUP, SYSTEM_NAMESPACE, type SyncId } from './names';
 import type { ConfigSyncUnitOptions } from './options';
 import type { Source } from './sources';

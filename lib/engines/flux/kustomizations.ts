@@ -1,7 +1,7 @@
 import { isOperatorSecret } from '../../model/ciphertext';
 import { extended } from '../../model/collections';
 import { at, textAt, type Manifest } from '../../model/manifest';
-import type { OrderedCluster, OrderedUnit } from '../../model/plan';
+import type { OrderedCluster, OrderedUnit, Recreation } from '../../model/plan';
 import { healthFields } from './health';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
 import { sourceKindOf } from './sources';
@@ -87,4 +87,11 @@ export function effectiveOf(kustomization: Manifest | undefined): {
     cascades: (policy === 'MirrorPrune' ? prune : policy !== 'Orphan') || undefined,
     placement: placement.join(', ') || undefined,
   };
+}
+
+const FORCE = 'kustomize.toolkit.fluxcd.io/force';
+
+export function recreationOf({ metadata }: Manifest, kustomization: Manifest | undefined): Recreation | undefined {
+  const isMarked = [metadata.annotations, metadata.labels].some((marks) => marks?.[FORCE]?.toLowerCase() === 'enabled');
+  return isMarked || at(kustomization, 'spec', 'force') === true ? 'if-refused' : undefined;
 }

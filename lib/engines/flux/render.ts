@@ -2,13 +2,20 @@ import { applyPatches, unusedPatches } from '../../core/patches';
 import { extended, gather } from '../../model/collections';
 import type { Finding, Origin, Subject } from '../../model/finding';
 import { withAnnotations, type Manifest } from '../../model/manifest';
-import { releasesOf, secondHalfOf, type EngineOutput, type OrderedCluster, type OrderedUnit } from '../../model/plan';
-import { effectiveOf, ROOT, rootKustomization, unitKustomization } from './kustomizations';
+import {
+  releasesOf,
+  secondHalfOf,
+  type EngineOutput,
+  type OrderedCluster,
+  type OrderedUnit,
+  type UnitPlan,
+} from '../../model/plan';
+import { effectiveOf, recreationOf, ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
 import { chartSecret, describePlace, releaseObjects, valueLayers } from './releases';
 import { reviewUnit } from './review';
 import { gitSecrets, sourceObject } from './sources';
-import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
+import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables, variablesOf } from './substitution';
 import { accessObjects, checkRootAccess, KEEP, namespaceOwners, serviceAccountOf } from './tenancy';
 
 interface RenderedUnit {
@@ -91,6 +98,7 @@ export function renderFlux(
     }),
   );
 
+  const kustomizationOf = ({ name }: UnitPlan): Manifest | undefined => rendered.get(name)?.outer.at(-1);
   const owners = namespaceOwners(cluster, flux);
   for (const unit of flux.multiTenant ? cluster.units : []) {
     const objects = accessObjects(unit, optionsOf(unit), flux);
@@ -109,7 +117,10 @@ export function renderFlux(
     placeOf: (release) => places.get(release) ?? '',
     valueLayersOf: (release, { name, releases }) =>
       valueLayers(rendered.get(name)?.inner ?? [], releases.indexOf(release)),
-    effectiveOf: ({ name }) => effectiveOf(rendered.get(name)?.outer.at(-1)),
+    effectiveOf: (unit) => effectiveOf(kustomizationOf(unit)),
+    recreationOf: (manifest, unit) => recreationOf(manifest, kustomizationOf(unit)),
+    variablesOf: (unit) => variablesOf(kustomizationOf(unit), cluster),
+    engine: 'Flux',
     keepAnnotations: KEEP,
     bootstrapObjects: sync,
     secrets: [

@@ -1,7 +1,15 @@
 import { envelopesIn } from '../../model/ciphertext';
 import type { Finding, Subject } from '../../model/finding';
-import type { Manifest } from '../../model/manifest';
-import { optsOutOfSubstitution, SUBSTITUTE, substitute, undefinedVariable } from '../../model/substitution';
+import { at, isRecord, listAt, textAt, type Manifest } from '../../model/manifest';
+import { objectsOf, type ClusterPlan } from '../../model/plan';
+import { Ref, refKey, refOf } from '../../model/ref';
+import {
+  isPlaceholder,
+  optsOutOfSubstitution,
+  SUBSTITUTE,
+  substitute,
+  undefinedVariable,
+} from '../../model/substitution';
 import type { FluxUnitOptions } from './options';
 
 export const NO_SUBSTITUTION = { [SUBSTITUTE]: 'disabled' };
@@ -30,4 +38,21 @@ export function undefinedVariables(
   };
   substitute(JSON.stringify(manifest), variables, names);
   return [...names].map((name) => undefinedVariable(name, subject, unit));
+}
+
+/** What Git says about the variables of a finished Kustomization. Undefined if it substitutes nothing. */
+export function variablesOf(
+  kustomization: Manifest | undefined,
+  cluster: ClusterPlan,
+): Map<string, string> | undefined {
+  const postBuild = at(kustomization, 'spec', 'postBuild');
+  if (!postBuild) return undefined;
+  const inConfigMaps = listAt(postBuild, 'substituteFrom')
+    .filter((source) => at(source, 'kind') === 'ConfigMap')
+    .map((source) => refKey(Ref.configMap(kustomization?.metadata.namespace ?? '', textAt(source, 'name') ?? '')))
+    .map((key) => objectsOf(cluster).find(({ manifest }) => refKey(refOf(manifest)) === key)?.manifest.data);
+  const entries = [...inConfigMaps, at(postBuild, 'substitute')].filter(isRecord).flatMap((map) => Object.entries(map));
+  return new Map(
+    entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string' && !isPlaceholder(entry[1])),
+  );
 }

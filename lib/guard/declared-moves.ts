@@ -1,4 +1,4 @@
-// What declared moves and removals do to the plan.
+// What `cluster.move` does to the plan.
 
 import { error, warning, type Finding } from '../model/finding';
 import { isWithin } from '../model/paths';
@@ -7,7 +7,6 @@ import {
   type ClusterPlan,
   type CopiedFile,
   type MovePlan,
-  type OrderedCluster,
   type PlannedObject,
   type ReleasePlan,
   type UnitPlan,
@@ -76,11 +75,11 @@ export function applyMoves(cluster: ClusterPlan, findings: Finding[]): ClusterPl
       phase === 'prepare'
         ? [
             `"${from}" still holds ${what.map(describeRef).join(', ')}, and has stopped pruning.`,
-            "Ship this. Once the cluster has applied it, set the phase to 'finish'.",
+            "Commit and push this. Once the cluster has applied it, set the phase to 'finish'.",
           ]
         : [
             `"${from}" does not prune while this move is declared.`,
-            'Ship this. Once the new unit is healthy, take the move out.',
+            'Commit and push this. Once the new unit is healthy, take the move out.',
           ];
     findings.push(warning('next-phase', move, message, fix));
   }
@@ -97,31 +96,4 @@ export function applyMoves(cluster: ClusterPlan, findings: Finding[]): ClusterPl
       );
   }
   return units === cluster.units ? cluster : { ...cluster, units };
-}
-
-/** What is declared for removal and still there loses its protection, so that the next commit can delete it. */
-export function prepareRemovals(cluster: OrderedCluster, findings: Finding[]): OrderedCluster {
-  const keys = new Set(cluster.intents?.remove.map(refKey));
-  if (keys.size === 0) return cluster;
-  const isLeaving = ({ name, splitFrom }: UnitPlan): boolean =>
-    [name, splitFrom ?? name].some((one) => keys.has(refKey(Ref.unit(one))));
-  const present = cluster.units
-    .flatMap((unit) => [
-      Ref.unit(unit.name),
-      ...unit.objects.map(({ manifest }) => refOf(manifest)),
-      ...unit.releases.map(({ namespace, name }) => Ref.release(namespace, name)),
-    ])
-    .filter((ref) => keys.has(refKey(ref)));
-  if (present.length > 0) {
-    const fix = 'Ship this. Once the cluster has applied it, take them out of the code.';
-    findings.push(
-      warning(
-        'next-phase',
-        cluster,
-        `These are declared for removal, and are no longer protected: ${present.map(describeRef).join(', ')}.`,
-        fix,
-      ),
-    );
-  }
-  return { ...cluster, units: cluster.units.map((unit) => (isLeaving(unit) ? { ...unit, cascades: true } : unit)) };
 }
