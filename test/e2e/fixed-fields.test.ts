@@ -1,9 +1,10 @@
 // The guard calls a change impossible exactly where the real API server refuses it.
-import { fixedFieldsOf } from '../../lib/guard/fixed-fields';
+import { Ref } from 'keelson';
 import { mergeValues } from '../../lib/model/manifest';
 import { startKube, type Kube } from '../lab/kube';
 import { useLab } from '../lab/lab';
 import { CLAIM } from '../support/fleet';
+import { app, Workbench } from '../support/guard';
 
 const lab = useLab();
 let kube: Kube;
@@ -26,6 +27,11 @@ const ports = { spec: { ports: [{ port: 80 }] } };
 const volume = {
   spec: { capacity: { storage: '1Gi' }, accessModes: ['ReadWriteOnce'], nfs: { server: 'a.example', path: '/a' } },
 };
+const claims = (spec: object, more = {}) => ({
+  spec: { ...pods('a').spec, volumeClaimTemplates: [{ metadata: { name: 'a' }, spec: { ...CLAIM, ...spec }, ...more }] },
+});
+const sized = (storage: string) => ({ resources: { requests: { storage } } });
+const jobWith = (more: object) => ({ spec: { template: { spec: more } } });
 
 test.each<[string, string, object, object]>([
   ['apps/v1', 'Deployment', pods('a'), pods('b')],
@@ -35,7 +41,13 @@ test.each<[string, string, object, object]>([
   ['apps/v1', 'StatefulSet', pods('a'), { spec: { podManagementPolicy: 'Parallel' } }],
   ['apps/v1', 'StatefulSet', pods('a'), { spec: { podManagementPolicy: 'OrderedReady', replicas: 2 } }],
   ['apps/v1', 'StatefulSet', pods('a'), { spec: { volumeClaimTemplates: [{ metadata: { name: 'a' }, spec: CLAIM }] } }],
+  ['apps/v1', 'StatefulSet', claims({}), claims(sized('1024Mi'))],
+  ['apps/v1', 'StatefulSet', claims({}), claims(sized('1000Mi'))],
+  ['apps/v1', 'StatefulSet', claims({}), claims({ volumeMode: 'Filesystem' }, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' })],
+  ['apps/v1', 'Deployment', pods('a'), { spec: { selector: { matchExpressions: [] } } }],
   ['batch/v1', 'Job', job('a'), job('b')],
+  ['batch/v1', 'Job', job('a'), jobWith({ dnsPolicy: 'ClusterFirst', nodeSelector: {}, volumes: [] })],
+  ['batch/v1', 'Job', job('a'), jobWith({ dnsPolicy: 'Default' })],
   ['v1', 'Service', ports, { spec: { clusterIP: 'None' } }],
   ['v1', 'Service', ports, { spec: { type: 'NodePort' } }],
   ['v1', 'Secret', {}, { type: 'example.test/own' }],
@@ -44,11 +56,19 @@ test.each<[string, string, object, object]>([
   ['v1', 'PersistentVolumeClaim', { spec: CLAIM }, { spec: { accessModes: ['ReadWriteMany'] } }],
   ['v1', 'PersistentVolumeClaim', { spec: { ...CLAIM, storageClassName: 'a' } }, { spec: { storageClassName: 'b' } }],
   ['v1', 'PersistentVolumeClaim', { spec: CLAIM }, { spec: { storageClassName: 'b', volumeMode: 'Filesystem' } }],
+  ['v1', 'PersistentVolumeClaim', { spec: CLAIM }, { spec: sized('1024Mi') }],
+  ['v1', 'PersistentVolumeClaim', { spec: CLAIM }, { spec: sized('1000Mi') }],
   ['v1', 'PersistentVolume', volume, { spec: { nfs: { path: '/b' } } }],
+  ['v1', 'PersistentVolume', volume, { spec: { nfs: { readOnly: false } } }],
+  ['v1', 'PersistentVolume', volume, { spec: { nfs: { readOnly: true } } }],
   ['v1', 'PersistentVolume', volume, { spec: { capacity: { storage: '2Gi' } } }],
   ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }, { reclaimPolicy: 'Retain' }],
   ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }, { parameters: { a: 'b' } }],
-  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }, { allowVolumeExpansion: true, parameters: {} }],
+  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }, { allowVolumeExpansion: true }],
+  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }, { parameters: {} }],
+  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a', parameters: {} }, { parameters: null }],
+  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a', parameters: {} }, { allowVolumeExpansion: true }],
+  ['storage.k8s.io/v1', 'StorageClass', { provisioner: 'a', parameters: {} }, {}],
   ['rbac.authorization.k8s.io/v1', 'RoleBinding', role('view'), role('edit')],
   ['scheduling.k8s.io/v1', 'PriorityClass', { value: 1 }, { value: 2 }],
   ['networking.k8s.io/v1', 'IngressClass', { spec: { controller: 'a.test/a' } }, { spec: { controller: 'a.test/b' } }],
@@ -60,6 +80,7 @@ test.each<[string, string, object, object]>([
     () => false,
     () => true,
   );
-  const [old = {}, now = {}] = [before, after].map(fixedFieldsOf);
-  expect(Object.keys(old).some((field) => (now[field] ?? old[field]) !== old[field])).toBe(isRefused);
+  const bench = new Workbench({ cluster: { existing: ['a', 'b'].map(Ref.storageClass) } });
+  const [first, second] = [before, after].map((one) => bench.synth((cluster) => app(cluster, 'shop', [one])));
+  expect([first.filter((code) => code.startsWith('!')), second.includes('!immutable-field')]).toEqual([[], isRefused]);
 });

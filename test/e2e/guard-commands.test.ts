@@ -52,16 +52,20 @@ step('diff folds what the clusters share, and graph draws the order', async () =
   expect(stdout.match(/<polyline points="[\d, ]+"/g)).toHaveLength(3);
 });
 
-step('two local synths cannot skip a phase', async () => {
+step('neither two synths nor two commits can skip a phase', async () => {
   project.edit(INDEX, 'Manifests(shop', 'Manifests(store');
   await expectRun(1, '- **REFUSED** on oak, elm', 'diff', '--format', 'markdown');
   await expectRun(1, 'unsafe-move', 'check');
   project.edit(INDEX, '// move', "cluster.move([settings], { from: 'shop', phase: 'prepare' });");
   await expectRun(0, "set the phase to 'finish'", 'synth');
   project.edit(INDEX, 'prepare', 'finish');
+  await expectRun(1, 'unsafe-move', 'synth');
+  project.edit(INDEX, 'finish', 'prepare');
+  await project.git('commit', '--quiet', '--all', '--message', 'Prepare');
+  project.edit(INDEX, 'prepare', 'finish');
   await expectRun(0, 'take the move out', 'synth');
   await expectRun(0, '0 errors', 'synth', '--check');
-  await expectRun(1, 'unsafe-move', 'synth', '--check', '--base', 'HEAD');
+  await expectRun(1, 'unsafe-move', 'synth', '--check', '--base', 'HEAD^');
   await expectRun(1, 'unsafe-move', 'publish');
 
   project.edit(INDEX, 'finish', 'prepare');
