@@ -1,7 +1,7 @@
 import { countAddresses, formatRange, intersect, parseAddress, type AddressRange } from '../model/addresses';
 import { repeats, uniqueBy } from '../model/collections';
 import { error, warning, type Finding } from '../model/finding';
-import { addressRequestOf, type AddressRequest } from '../model/load-balancer';
+import { ADDRESSES_ANNOTATION, addressRequestOf, type AddressRequest } from '../model/load-balancer';
 import { at, isKind, textAt, type Manifest } from '../model/manifest';
 import { objectsOf, type ClusterContent, type PlannedObject } from '../model/plan';
 import { describeObject, ENVOY_GATEWAY_API, GATEWAY_API, METALLB_API, Ref, refKey, refOf } from '../model/ref';
@@ -84,6 +84,24 @@ function outsidePools(claim: Claim, pools: readonly Pool[], cluster: string, oth
   });
 }
 
+/** MetalLB takes a list of addresses only if it has one for each family of the Service. */
+function wrongFamilies(claim: Claim): Finding[] {
+  const { families, addresses, label, object } = claim;
+  const asked = fixedAddresses(claim).map(({ family }) => family);
+  if (!families || asked.length === 0 || asked.length < addresses.length) return [];
+  if (asked.toSorted().join() === families.toSorted().join()) return [];
+  const names = families.map((family) => `IPv${family}`).join(' and ');
+  const message = `${label} is ${names}, but asks for ${addresses.join(', ')}. MetalLB would give it no address.`;
+  return [
+    error(
+      'address-family',
+      object,
+      message,
+      `List one address of each family in ${ADDRESSES_ANNOTATION}, and no other.`,
+    ),
+  ];
+}
+
 function claimedTwice(claims: readonly Claim[]): Finding[] {
   const wishes = claims.flatMap((claim) =>
     fixedAddresses(claim).map((address) => ({ claim, address: formatRange(address) })),
@@ -162,7 +180,7 @@ function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: re
       family,
       ofFamily,
       claims,
-      floating.filter((claim) => (claim.family ?? primary) === family),
+      floating.filter((claim) => (claim.families ?? [claim.family ?? primary]).includes(family)),
     );
   });
 }
@@ -183,6 +201,7 @@ export function checkAddressClaims(cluster: ClusterContent): Finding[] {
   const automatic = pools.filter(({ autoAssign }) => autoAssign);
   const findings = [
     ...claims.flatMap((claim) => outsidePools(claim, pools, cluster.name, othersExist)),
+    ...claims.flatMap(wrongFamilies),
     ...claimedTwice(claims),
     ...(anywhere.length > 0 ? capacity(automatic, claims, [...floatingIn(automatic), ...anywhere]) : []),
     ...pools.flatMap((pool) => capacity([pool], claims, floatingIn([pool]))),

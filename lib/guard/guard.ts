@@ -4,6 +4,8 @@ import type { Finding } from '../model/finding';
 import type { LeftBehind } from '../model/left-behind';
 import type { PlanRecord } from '../model/plan-record';
 import type { Ref } from '../model/ref';
+import { reviewAddOns } from './add-ons';
+import { reviewAddresses } from './addresses';
 import { Change, type ChangeContext } from './change';
 import { reviewChartContents } from './chart-contents';
 import { reviewFields } from './field-changes';
@@ -54,6 +56,8 @@ export function guardCluster(before: PlanRecord, after: PlanRecord, context: Cha
     reviewChartContents(change, unit);
     if (change.units.has(unit.name) || !reviewUnitRemoval(change, unit)) reviewUnread(change, unit);
   }
+  reviewAddresses(change);
+  reviewAddOns(change);
   const leftBehind = reviewLeftBehind(change);
   return { findings: change.findings, leftBehind, staying };
 }

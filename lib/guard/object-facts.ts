@@ -2,6 +2,7 @@ import type { Manifest } from '../model/manifest';
 import { shortHash } from '../model/names';
 import type { CopiedFile, Recreation } from '../model/plan';
 import type { Facts, UnitRecord } from '../model/plan-record';
+import { addressFactsOf } from './address-facts';
 import { fixedFieldsOf } from './fixed-fields';
 import { watchedFieldsOf } from './watched-fields';
 
@@ -14,7 +15,7 @@ const isFilled = (facts: Facts): boolean => Object.keys(facts).length > 0;
 
 /** All that the guard compares between two versions of an object. */
 export function factsOf(manifest: Manifest, holdsData: boolean, recreated: Recreation | undefined): ObjectFacts {
-  const [fixed, watched] = [fixedFieldsOf(manifest), watchedFieldsOf(manifest)];
+  const [fixed, watched] = [fixedFieldsOf(manifest), { ...watchedFieldsOf(manifest), ...addressFactsOf(manifest) }];
   if (recreated && (holdsData || isFilled(fixed))) watched.recreated = recreated;
   return { fixed, watched };
 }

@@ -65,6 +65,23 @@ export function intersect(a: AddressRange, b: AddressRange): AddressRange | unde
   return a.family === b.family && first <= last ? { family: a.family, first, last } : undefined;
 }
 
+/** The parts of `ranges` that are in none of `others`. */
+export function subtract(ranges: readonly AddressRange[], others: readonly AddressRange[]): AddressRange[] {
+  const without = (range: AddressRange, other: AddressRange): AddressRange[] =>
+    intersect(range, other)
+      ? [
+          { ...range, last: other.first - 1n },
+          { ...range, first: other.last + 1n },
+        ].filter(({ first, last }) => first <= last)
+      : [range];
+  return others.reduce<AddressRange[]>((rest, other) => rest.flatMap((range) => without(range, other)), [...ranges]);
+}
+
+/** The addresses that are in both lists. */
+export function common(ranges: readonly AddressRange[], others: readonly AddressRange[]): AddressRange[] {
+  return ranges.flatMap((range) => others.flatMap((other) => intersect(range, other) ?? []));
+}
+
 /** How many addresses a range holds. `skipEnds` leaves out IPv4 addresses that end in .0 or .255. */
 export function countAddresses({ family, first, last }: AddressRange, skipEnds = false): bigint {
   const endsBelow = (limit: bigint): bigint => (limit + 255n) / 256n + limit / 256n;

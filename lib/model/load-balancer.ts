@@ -1,4 +1,4 @@
-import { at, isKind, listAt, textAt, type Manifest } from './manifest';
+import { at, isKind, textAt, textsAt, type Manifest } from './manifest';
 import { ENVOY_GATEWAY_API } from './ref';
 
 export const POOL_ANNOTATION = 'metallb.io/address-pool';
@@ -10,11 +10,31 @@ export interface AddressRequest {
   readonly addresses: readonly string[];
   /** Absent: the cluster's primary family. */
   readonly family?: 4 | 6;
+  /** All families of the Service, where the manifest leaves the cluster no choice. */
+  readonly families?: readonly (4 | 6)[];
   /** Services with the same key may share an address. */
   readonly sharingKey?: string;
 }
 
-function requestOf(service: unknown, annotations: unknown, family: unknown): AddressRequest | undefined {
+type Families = Pick<AddressRequest, 'family' | 'families'>;
+
+const FAMILIES: Partial<Record<string, readonly (4 | 6)[]>> = { IPv4: [4], IPv6: [6], DualStack: [4, 6] };
+
+export function familiesOfService(spec: unknown): Families {
+  const listed = textsAt(spec, 'ipFamilies').flatMap((name) => FAMILIES[name] ?? []);
+  const policy = textAt(spec, 'ipFamilyPolicy') ?? 'SingleStack';
+  if (policy === 'RequireDualStack') return { family: listed[0], families: [4, 6] };
+  return { family: listed[0], families: policy === 'SingleStack' && listed.length > 0 ? listed : undefined };
+}
+
+/** Envoy listens on IPv4 by default, but only the other settings are written into its Service. */
+export function familiesOfProxy(spec: unknown): Families {
+  const setting = textAt(spec, 'ipFamily') ?? 'IPv4';
+  const isOpen = setting === 'IPv4' || at(spec, 'provider', 'kubernetes', 'envoyService', 'patch') !== undefined;
+  return { family: FAMILIES[setting]?.[0], families: isOpen ? undefined : FAMILIES[setting] };
+}
+
+export function requestOf(service: unknown, annotations: unknown, families: Families = {}): AddressRequest | undefined {
   // A class hands the Service to some other load balancer.
   if (textAt(service, 'loadBalancerClass') !== undefined) return undefined;
   const annotation = (name: string): string | undefined =>
@@ -23,7 +43,7 @@ function requestOf(service: unknown, annotations: unknown, family: unknown): Add
   return {
     pool: annotation('address-pool'),
     addresses: addresses ? addresses.split(',').map((address) => address.trim()) : [],
-    family: family === 'IPv6' ? 6 : family === 'IPv4' ? 4 : undefined,
+    ...families,
     sharingKey: annotation('allow-shared-ip'),
   };
 }
@@ -31,12 +51,12 @@ function requestOf(service: unknown, annotations: unknown, family: unknown): Add
 /** The request of a Service, or of the Service that Envoy Gateway makes from an EnvoyProxy. */
 export function addressRequestOf(manifest: Manifest): AddressRequest | undefined {
   if (isKind(manifest, '', 'Service') && at(manifest, 'spec', 'type') === 'LoadBalancer') {
-    return requestOf(manifest.spec, manifest.metadata.annotations, listAt(manifest, 'spec', 'ipFamilies')[0]);
+    return requestOf(manifest.spec, manifest.metadata.annotations, familiesOfService(manifest.spec));
   }
   if (isKind(manifest, ENVOY_GATEWAY_API, 'EnvoyProxy')) {
     const service = at(manifest, 'spec', 'provider', 'kubernetes', 'envoyService');
     if ((textAt(service, 'type') ?? 'LoadBalancer') === 'LoadBalancer')
-      return requestOf(service, at(service, 'annotations'), at(manifest, 'spec', 'ipFamily') ?? 'IPv4');
+      return requestOf(service, at(service, 'annotations'), familiesOfProxy(manifest.spec));
   }
   return undefined;
 }

@@ -17,8 +17,13 @@ const CONTROLLERS = [
 
 export type Kube = Awaited<ReturnType<typeof startKube>>;
 
+export interface KubeOptions {
+  /** Turns on validating webhooks and IPv6 Services, and leaves addresses and Gateways to controllers of the test's own. */
+  loadBalancing?: boolean;
+}
+
 /** A real API server with its own etcd, and kube-controller-manager. `name` is also its kube context. */
-export async function startKube(lab: Lab, name: string) {
+export async function startKube(lab: Lab, name: string, { loadBalancing = false }: KubeOptions = {}) {
   const [etcdPort, peerPort, port] = [await freePort(), await freePort(), await freePort()];
   const [etcd, peer, server] = [
     `http://127.0.0.1:${etcdPort}`,
@@ -48,12 +53,12 @@ export async function startKube(lab: Lab, name: string) {
     '--service-account-issuer=https://kubernetes.default.svc',
     `--service-account-key-file=${tls.certFile}`,
     `--service-account-signing-key-file=${tls.keyFile}`,
-    '--service-cluster-ip-range=10.96.0.0/20',
+    `--service-cluster-ip-range=10.96.0.0/20${loadBalancing ? ',fd00:96::/112' : ''}`,
     '--allow-privileged',
     // It needs a newer etcd than the lab's.
     '--feature-gates=SizeBasedListCostEstimate=false',
     // Webhooks have no backend here. Routing by endpoints, of which there are none, means no Service address is dialled.
-    '--disable-admission-plugins=ValidatingAdmissionWebhook,MutatingAdmissionWebhook',
+    `--disable-admission-plugins=${loadBalancing ? '' : 'ValidatingAdmissionWebhook,'}MutatingAdmissionWebhook`,
     '--enable-aggregator-routing',
   ]);
   const kubeconfig = lab.write(
@@ -91,6 +96,7 @@ export async function startKube(lab: Lab, name: string) {
 
   return {
     name,
+    loadBalancing,
     server,
     token: TOKEN,
     caCertificate: tls.cert,

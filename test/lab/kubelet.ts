@@ -126,6 +126,7 @@ export class Kubelet {
 
   private async reportReady() {
     for (const [group, resource, status] of READY) {
+      if (group === GATEWAY_API && this.kube.loadBalancing) continue;
       for (const object of await this.list(`${group}/${resource}`)) {
         const { name, namespace, uid, generation } = object.metadata;
         if (this.held.has(name) || this.written.has(`${uid} ${generation}`)) continue;
@@ -152,6 +153,7 @@ export class Kubelet {
   }
 
   private async assignAddresses() {
+    if (this.kube.loadBalancing) return;
     for (const { metadata, spec, status } of await this.list('/api/v1/services')) {
       const ip = metadata.annotations?.['metallb.io/loadBalancerIPs'];
       if (spec.type !== 'LoadBalancer' || !ip || status.loadBalancer.ingress) continue;

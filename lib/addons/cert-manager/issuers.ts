@@ -27,7 +27,13 @@ abstract class ClusterIssuer extends Unit implements Issuer {
   protected readonly controllerNamespace: string;
 
   /** @internal */
-  protected constructor(scope: Construct, id: string, schema: Rule, props: UnitOptions) {
+  protected constructor(
+    scope: Construct,
+    id: string,
+    schema: Rule,
+    props: UnitOptions,
+    private readonly issuerName = id,
+  ) {
     checkProps(CallSite.of(scope, id), schema, props);
     super(scope, id, unitOptions(props));
     this.controllerNamespace = certManagerNamespace(this.cluster);
@@ -38,7 +44,11 @@ abstract class ClusterIssuer extends Unit implements Issuer {
       apiVersion: API_VERSION,
       kind: 'Certificate',
       metadata: { name: secretName, labels: gateway && { [GATEWAY_LABEL]: gateway.name } },
-      spec: { secretName, dnsNames: Lazy.any({ produce: dnsNames }) as string[], issuerRef: issuerRef(this.name) },
+      spec: {
+        secretName,
+        dnsNames: Lazy.any({ produce: dnsNames }) as string[],
+        issuerRef: issuerRef(this.issuerName),
+      },
     });
   }
 }
@@ -58,10 +68,21 @@ export class SelfSignedIssuer extends ClusterIssuer {
 export interface CaIssuerProps extends UnitOptions {
   /**
    * A TLS Secret in cert-manager's namespace that holds the CA.
-   * @default a CA that cert-manager generates for ten years, in the Secret `<id>-ca`
+   * @default a CA that cert-manager generates for ten years, in the Secret `<issuerName>-ca`
    */
   readonly secretName?: string;
+  /**
+   * The name of the ClusterIssuer and of the generated CA. When you change the id, set this to the old one.
+   * @default the id
+   */
+  readonly issuerName?: string;
 }
+
+const CA_PROPS = shape<CaIssuerProps>({
+  ...UNIT_OPTION_RULES,
+  secretName: optional(dnsName),
+  issuerName: optional(dnsName),
+});
 
 /** Signs with a CA of your own. */
 export class CaIssuer extends ClusterIssuer {
@@ -70,23 +91,23 @@ export class CaIssuer extends ClusterIssuer {
     id: string,
     private readonly props: CaIssuerProps = {},
   ) {
-    super(scope, id, shape<CaIssuerProps>({ ...UNIT_OPTION_RULES, secretName: optional(dnsName) }), props);
-    const { secretName = `${id}-ca` } = props;
-    addClusterIssuer(this, id, { ca: { secretName } });
+    super(scope, id, CA_PROPS, props, props.issuerName);
+    const { issuerName: name = id, secretName = `${name}-ca` } = props;
+    addClusterIssuer(this, name, { ca: { secretName } });
     if (props.secretName !== undefined) return;
-    addClusterIssuer(this, `${id}-root`, { selfSigned: {} });
+    addClusterIssuer(this, `${name}-root`, { selfSigned: {} });
     new ApiObject(this, 'ca', {
       apiVersion: API_VERSION,
       kind: 'Certificate',
       metadata: { name: secretName, namespace: this.controllerNamespace },
       spec: {
         isCA: true,
-        commonName: id,
+        commonName: name,
         secretName,
         duration: '87600h0m0s',
         // A renewal with a new key would orphan every certificate that the CA has signed.
         privateKey: { algorithm: 'ECDSA', size: 256, rotationPolicy: 'Never' },
-        issuerRef: issuerRef(`${id}-root`),
+        issuerRef: issuerRef(`${name}-root`),
       },
     });
   }

@@ -20,6 +20,7 @@ import { addBackendRoute, addHttpsRedirect, type Listener } from './routes';
 /** An entry point for HTTP and HTTPS traffic. It brings the Envoy Gateway controller along. */
 export class EnvoyGateway extends Unit {
   declare readonly namespace: string;
+  private readonly gatewayName: string;
   /** By host name and path. */
   private readonly exposed = new Map<string, { name: string; backend: Backend; hostname: string; url: string }>();
 
@@ -30,7 +31,7 @@ export class EnvoyGateway extends Unit {
   ) {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
-    const { pool, address, tls, workload = 'Deployment', replicas } = props;
+    const { pool, address, tls, workload = 'Deployment', replicas, gatewayName: name = id, serviceName } = props;
     if (address !== undefined && !pool)
       refuseProps(origin, `"address" is ${address}, but there is no "pool" to take it from.`, 'Set "pool".');
     if (replicas !== undefined && workload === 'DaemonSet') {
@@ -40,12 +41,13 @@ export class EnvoyGateway extends Unit {
         'Leave one of "replicas" and "workload" out.',
       );
     }
-    super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? id });
+    super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? name });
+    this.gatewayName = name;
 
     this.addNeeds(RUNNING_CONTROLLER);
-    addProxy(this, { workload, replicas, serviceAnnotations: pool?.serviceAnnotations(address) });
+    addProxy(this, { name, workload, replicas, serviceName, serviceAnnotations: pool?.serviceAnnotations(address) });
     const listeners = Lazy.any({ produce: () => this.listeners() }) as GatewaySpecListeners[];
-    new Gateway(this, 'Gateway', { metadata: { name: id }, spec: { gatewayClassName: id, listeners } });
+    new Gateway(this, 'Gateway', { metadata: { name }, spec: { gatewayClassName: name, listeners } });
     // In the gateway's own unit, because an HTTP challenge needs the gateway just as the gateway needs the certificate.
     tls?.issuer?.issue(this, {
       secretName: this.tlsSecretName,
@@ -58,6 +60,7 @@ export class EnvoyGateway extends Unit {
   /**
    * Routes `<name>.<domain>` to a Service: a cdk8s-plus or raw Service construct, an engine's server, or
    * `{ name, namespace, port }`. Returns the route's own unit, which waits for both the gateway and the Service.
+   * Removing the call deletes that unit's objects, unless `prune` is false.
    */
   expose(name: string, backend: Backend | Construct, options: ExposeOptions = {}): Unit {
     const origin = new CallSite(this.node.path);
@@ -77,7 +80,9 @@ export class EnvoyGateway extends Unit {
 
     this.exposed.set(url, { name, backend: target, hostname, url });
     target.onExposed?.(url);
-    const unit = new Unit(this, toDnsLabel(`${this.name}-${name}`, 53), unitOptions(options));
+    const unit = new Unit(this, toDnsLabel(`${this.gatewayName}-${name}`, 53), unitOptions(options));
+    // A route that outlived its `expose` would keep the Service public.
+    if (options.prune !== false) unit._cascades = true;
     addBackendRoute(unit, { name: unit.name, listener: this.listener(scheme), hostnames: [hostname], path }, target);
     return unit;
   }
@@ -110,7 +115,7 @@ export class EnvoyGateway extends Unit {
   }
 
   private get tlsSecretName(): string {
-    return this.props.tls?.secretName ?? `${this.name}-tls`;
+    return this.props.tls?.secretName ?? `${this.gatewayName}-tls`;
   }
 
   /** A wildcard where the issuer can, so that exposing another name needs no new certificate. */
@@ -124,7 +129,7 @@ export class EnvoyGateway extends Unit {
   }
 
   private listener(sectionName: Listener['sectionName']): Listener {
-    return { name: this.name, namespace: this.namespace, sectionName };
+    return { name: this.gatewayName, namespace: this.namespace, sectionName };
   }
 
   private listeners(): GatewaySpecListeners[] {

@@ -25,7 +25,7 @@ export interface GatewayTls {
   readonly issuer?: Issuer;
   /**
    * The TLS Secret, in the gateway's namespace.
-   * @default `<id>-tls`
+   * @default `<gatewayName>-tls`
    */
   readonly secretName?: string;
   /**
@@ -66,9 +66,19 @@ export interface EnvoyGatewayProps extends UnitOptions {
   readonly replicas?: number;
   /**
    * The namespace of the Gateway and its TLS Secret.
-   * @default the id
+   * @default `gatewayName`
    */
   readonly namespace?: string;
+  /**
+   * The name of the Gateway, which also names its class, proxy and routes. When you change the id, set this to the old one.
+   * @default the id
+   */
+  readonly gatewayName?: string;
+  /**
+   * The name of the proxy's LoadBalancer Service. A new name replaces the Service, which a change of IP family needs.
+   * @default Envoy Gateway chooses
+   */
+  readonly serviceName?: string;
   /**
    * More namespaces whose own routes may attach. Those of exposed backends always may.
    * @default none
@@ -110,6 +120,14 @@ export const PROPS = shape<EnvoyGatewayProps>({
   workload: optional(oneOf(['Deployment', 'DaemonSet'])),
   replicas: optional(wholeNumber(0, 1000)),
   namespace: optional(dnsLabel),
+  gatewayName: optional(dnsLabel),
+  serviceName: optional(
+    matching(
+      /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/,
+      'It is not the name of a Service.',
+      'Use at most 63 lower-case letters, digits and hyphens, and start with a letter.',
+    ),
+  ),
   routeNamespaces: optional(listOf(dnsLabel)),
 });
 

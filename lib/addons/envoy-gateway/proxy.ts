@@ -11,14 +11,19 @@ import { ENVOY_GATEWAY_API } from '../../model/ref';
 import { controllerOf } from './controller';
 
 export interface ProxyProps {
+  readonly name: string;
   readonly workload: 'Deployment' | 'DaemonSet';
   readonly replicas?: number;
+  readonly serviceName?: string;
   readonly serviceAnnotations?: Record<string, string>;
 }
 
 /** A class and an EnvoyProxy for one Gateway. Gateways that shared an EnvoyProxy would compete for its address. */
-export function addProxy(gateway: Unit, { workload, replicas, serviceAnnotations }: ProxyProps): void {
-  const { name, namespace } = gateway;
+export function addProxy(
+  gateway: Unit,
+  { name, workload, replicas, serviceName, serviceAnnotations }: ProxyProps,
+): void {
+  const { namespace } = gateway;
   // The proxy's pods run in the controller's namespace, so that is where the pull secret must be.
   const images = privateImages(controllerOf(gateway.cluster));
   const pods = images && {
@@ -35,7 +40,8 @@ export function addProxy(gateway: Unit, { workload, replicas, serviceAnnotations
         kubernetes: {
           ...(workload === 'DaemonSet' ? { envoyDaemonSet: { ...pods } } : { envoyDeployment: { ...pods, replicas } }),
           // Gateway.spec.addresses would only set externalIPs, which asks nothing of a load balancer.
-          envoyService: serviceAnnotations && { annotations: serviceAnnotations },
+          envoyService:
+            (serviceName ?? serviceAnnotations) ? { name: serviceName, annotations: serviceAnnotations } : undefined,
         },
       },
     },

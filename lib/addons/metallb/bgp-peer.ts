@@ -13,6 +13,11 @@ export interface MetalLbBgpPeerProps extends UnitOptions {
   readonly peerAsn: number;
   /** The AS number of the cluster's end of the session. */
   readonly myAsn: number;
+  /**
+   * The name of the BGPPeer. When you change the id, set this to the old one.
+   * @default the id
+   */
+  readonly peerName?: string;
   /** @default 179 */
   readonly peerPort?: number;
   /** @default '90s' */
@@ -41,6 +46,7 @@ const PROPS = shape<MetalLbBgpPeerProps>({
   peerAddress: ipAddress,
   peerAsn: asNumber,
   myAsn: asNumber,
+  peerName: optional(dnsName),
   peerPort: optional(port),
   holdTime: optional(duration),
   ebgpMultiHop: optional(flag),
@@ -61,7 +67,7 @@ export class MetalLbBgpPeer extends Unit {
     const namespace = metalLbNamespace(this.cluster);
     if (parseAddress(peerAddress)?.family === 6) requireIpv6Bgp(this);
     new BgpPeer(this, 'Peer', {
-      metadata: { name: id, namespace },
+      metadata: { name: this._peerName, namespace },
       spec: {
         peerAddress,
         peerAsn,
@@ -73,6 +79,11 @@ export class MetalLbBgpPeer extends Unit {
         nodeSelectors: nodeSelector && [{ matchLabels: nodeSelector }],
       },
     });
+  }
+
+  /** @internal */
+  get _peerName(): string {
+    return this.props.peerName ?? this.name;
   }
 
   /** @internal */

@@ -5,7 +5,7 @@ import { L2Advertisement } from '../../../imports/metallb.io/l2advertisement';
 import type { AddressPool } from '../../core/handles';
 import { CallSite } from '../../core/origin';
 import { checkProps, parsedBy, rule, shape } from '../../core/props';
-import { flag, labels, listOf, nonEmptyListOf, optional, text, wholeNumber } from '../../core/rules';
+import { dnsName, flag, labels, listOf, nonEmptyListOf, optional, text, wholeNumber } from '../../core/rules';
 import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitOptions } from '../../core/unit';
 import { formatRange, parseRange, validRanges, type AddressRange } from '../../model/addresses';
 import { ADDRESSES_ANNOTATION, POOL_ANNOTATION } from '../../model/load-balancer';
@@ -48,6 +48,11 @@ export interface MetalLbPoolProps extends UnitOptions {
   /** Single addresses, CIDRs and `first-last` ranges, IPv4 or IPv6. */
   readonly addresses: readonly string[];
   /**
+   * The name of the IPAddressPool and its advertisements. When you change the id, set this to the old one.
+   * @default the id
+   */
+  readonly poolName?: string;
+  /**
    * Whether Services that name no pool get addresses from this one.
    * @default true
    */
@@ -76,6 +81,7 @@ const community = rule(
 const PROPS = shape<MetalLbPoolProps>({
   ...UNIT_OPTION_RULES,
   addresses: nonEmptyListOf(parsedBy(parseRange)),
+  poolName: optional(dnsName),
   autoAssign: optional(flag),
   avoidBuggyIPs: optional(flag),
   l2: optional(shape<MetalLbL2Options>({ interfaces: optional(listOf(text)), nodeSelector: optional(labels) })),
@@ -97,17 +103,19 @@ function forMetalLb(entry: string): string {
 
 /** Addresses for LoadBalancer Services, and their announcement. It brings the MetalLB controller along. */
 export class MetalLbPool extends Unit implements AddressPool {
+  private readonly poolName: string;
   private readonly ranges: readonly AddressRange[];
 
   constructor(scope: Construct, id: string, props: MetalLbPoolProps) {
     checkProps(CallSite.of(scope, id), PROPS, props);
     super(scope, id, unitOptions(props));
-    const { addresses, autoAssign, avoidBuggyIPs, bgp, l2 = bgp ? undefined : {} } = props;
-    const metadata = { name: id, namespace: metalLbNamespace(this.cluster) };
+    const { addresses, poolName = id, autoAssign, avoidBuggyIPs, bgp, l2 = bgp ? undefined : {} } = props;
+    const metadata = { name: poolName, namespace: metalLbNamespace(this.cluster) };
     const announce = ({ nodeSelector }: MetalLbL2Options | MetalLbBgpOptions): object => ({
-      ipAddressPools: [id],
+      ipAddressPools: [poolName],
       nodeSelectors: nodeSelector && [{ matchLabels: nodeSelector }],
     });
+    this.poolName = poolName;
     this.ranges = validRanges(addresses);
 
     new IpAddressPool(this, 'Pool', {
@@ -122,7 +130,7 @@ export class MetalLbPool extends Unit implements AddressPool {
       metadata,
       spec: {
         ...announce(bgp),
-        peers: bgp.peers.map(({ name }) => name),
+        peers: bgp.peers.map((peer) => peer._peerName),
         communities: bgp.communities?.slice(),
         localPref: bgp.localPref,
       },
@@ -134,6 +142,6 @@ export class MetalLbPool extends Unit implements AddressPool {
     const [range, ...others] = this.ranges;
     const onlyAddress = range && range.first === range.last && others.length === 0 ? formatRange(range) : undefined;
     const fixed = address ?? onlyAddress;
-    return { [POOL_ANNOTATION]: this.name, ...(fixed !== undefined && { [ADDRESSES_ANNOTATION]: fixed }) };
+    return { [POOL_ANNOTATION]: this.poolName, ...(fixed !== undefined && { [ADDRESSES_ANNOTATION]: fixed }) };
   }
 }
