@@ -1,8 +1,10 @@
 // The real GitHub and GitLab providers, against mocks of their REST APIs.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { createSshKey } from '../lab/gitea';
 import { GITHUB_TOKEN, startGitHub } from '../lab/github';
 import { GITLAB_TOKEN, startGitLab } from '../lab/gitlab';
-import { useLab } from '../lab/lab';
+import { step, useLab } from '../lab/lab';
 import { startRedirectingProxy } from '../lab/mock-server';
 import { Project } from '../lab/project';
 import { useLocalProviders } from '../lab/terraform';
@@ -99,4 +101,88 @@ test.each([
   expect(gitHubCom.repos.get(path)).toMatchObject({ private: true });
   expect([...gitHubCom.keys.values()].at(-1)).toMatchObject({ repo: path, read_only: true });
   expect([Object.fromEntries(gitHubCom.access), gitHubCom.unknown]).toEqual([access, []]);
+});
+
+describe.each([
+  ['github', 'github_repository_deploy_key'],
+  ['gitlab', 'gitlab_deploy_key'],
+] as const)('a changed deploy key on %s', (type, keyType) => {
+  const path = 'acme/changing';
+  const target = `-target=${keyType}.keelson_oak_deploy_key`;
+  const host = () => (type === 'github' ? github : gitlab);
+  const records = () => [...host().keys.values()].filter((key) => (key.repo ?? key.project) === path);
+  const registered = () => records().map(({ key, title, can_push, read_only }) => [key, title, can_push ?? !read_only]);
+  let project: Project;
+
+  const apply = () => project.expectTerraform('oak', 'apply', '-auto-approve', target);
+  const expectNoChanges = () => project.expectTerraform('oak', 'plan', '-detailed-exitcode', target);
+
+  async function declare(credentials: string) {
+    project.write(
+      'clusters/index.ts',
+      `import { Cluster, Fleet, FluxBootstrap, GitCredentials, GitRepo, SecretValue } from 'keelson';
+export const fleet = new Fleet();
+const repo = GitRepo.${type}('${path}', { ${ownServer(host())} credentials: GitCredentials.${credentials} });
+new FluxBootstrap(new Cluster(fleet, 'oak', { repo, kubeContext: 'none' }), 'flux');`,
+    );
+    await project.synthStacks();
+  }
+
+  beforeAll(() => {
+    if (type === 'github') github.repos.set(path, {});
+    else gitlab.projects.push({ id: 99, path_with_namespace: path });
+    project = new Project(lab, `changing-${type}`, {});
+  });
+
+  step('"write" changes the access of the same key, from a state that created keys before deleting them', async () => {
+    await declare('generatedKey()');
+    const stack = JSON.parse(project.read('stacks/oak/cdk.tf.json'));
+    stack.resource[keyType].keelson_oak_deploy_key.lifecycle = { create_before_destroy: true };
+    project.write('stacks/oak/cdk.tf.json', JSON.stringify(stack));
+    await project.expectTerraform('oak', 'init');
+    await apply();
+    const [[key]] = registered();
+    await project.synthStacks();
+    await expectNoChanges();
+
+    await declare('generatedKey({ write: true })');
+    await apply();
+    expect(registered()).toEqual([[key, 'keelson oak', true]]);
+  });
+
+  step('a title and an access that were edited on the host are put back', async () => {
+    const before = registered();
+    Object.assign(records()[0], { title: 'edited' }, type === 'github' ? { read_only: true } : { can_push: false });
+    await apply();
+    expect(registered()).toEqual(before);
+  });
+
+  step('a rotation leaves only the new key', async () => {
+    const [[old]] = registered();
+    await declare('generatedKey({ revision: 2 })');
+    await apply();
+    const key = await project.expectTerraform('oak', 'output', '-raw', 'keelson_oak_deploy_key');
+    expect(key).not.toBe(old);
+    expect(registered()).toEqual([[key, 'keelson oak', false]]);
+  });
+
+  step("a key of the user's own loses write access, and is adopted after a lost state", async () => {
+    const { file, publicKey } = await createSshKey(lab, `changing-${type}`);
+    const commented = `${publicKey} oak@laptop`;
+    const expected = type === 'github' ? publicKey : commented;
+    lab.write(`${file}.pub`, `${commented}\r\n`);
+    for (const write of [true, false]) {
+      await declare(`privateKey(SecretValue.fromFile('${file}'), { write: ${write} })`);
+      await apply();
+      expect(registered()).toEqual([[expected, 'keelson oak', write]]);
+    }
+
+    const before = structuredClone(records());
+    rmSync(join(project.dir, 'stacks/oak.tfstate'));
+    await apply();
+    expect(records()).toEqual(before);
+    await expectNoChanges();
+    await project.expectTerraform('oak', 'destroy', '-auto-approve', target);
+    expect([records(), host().unknown]).toEqual([[], []]);
+  });
 });

@@ -1,6 +1,6 @@
 import { OWNER, type Gitea } from './gitea';
 import type { Lab } from './lab';
-import { startMockServer } from './mock-server';
+import { bareKey, Refusal, startMockServer } from './mock-server';
 import type { Certificate } from './tls';
 
 export const GITHUB_TOKEN = 'lab-github-token';
@@ -52,16 +52,24 @@ export async function startGitHub(lab: Lab, tls: Certificate, { organisations = 
     [`(?:GET|DELETE) ${repo}/vulnerability-alerts`]: () => undefined,
     [`POST ${repo}/keys`]: async ([name], body) => {
       if (!repos.has(name)) return undefined;
-      if ([...keys.values()].some(({ key }) => key === body.key)) throw new Error('key is already in use');
+      const key = bareKey(body.key);
+      // A key opens one repository of the whole host.
+      if ([...keys.values()].some((other) => other.key === key)) {
+        const errors = [{ resource: 'PublicKey', code: 'custom', field: 'key', message: 'key is already in use' }];
+        throw new Refusal(422, { message: 'Validation Failed', errors });
+      }
       const id = ++lastId;
       const mirrored = await gitea?.addDeployKey(name.split('/')[1], `${body.title} ${id}`, body.key, body.read_only);
-      keys.set(`${id}`, { ...body, id, repo: name, giteaId: mirrored?.id });
+      keys.set(`${id}`, { ...body, key, id, repo: name, giteaId: mirrored?.id });
       return keys.get(`${id}`);
     },
+    [`GET ${repo}/keys`]: ([name]) => repos.get(name) && [...keys.values()].filter((key) => key.repo === name),
     [`GET ${repo}/keys/(\\d+)`]: ([, id]) => keys.get(id),
     [`DELETE ${repo}/keys/(\\d+)`]: async ([name, id]) => {
+      if (!keys.has(id)) return undefined;
       await gitea?.call('DELETE', `/api/v1/repos/${name}/keys/${keys.get(id).giteaId}`);
-      return keys.delete(id) ? null : undefined;
+      keys.delete(id);
+      return null;
     },
     [`GET ${api}/orgs/([^/]+)/teams/([^/]+)`]: ([org, slug]) =>
       team(teams.findIndex((other) => other.org === org && other.slug === slug)),

@@ -10,6 +10,19 @@ import type { Certificate } from './tls';
 /** "METHOD path", where the path is a regular expression. A handler that returns undefined answers 404. */
 export type Routes = Record<string, (groups: string[], body: any) => unknown>;
 
+/** What a handler throws to answer with this status and body. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly body: unknown,
+  ) {
+    super(`status ${status}`);
+  }
+}
+
+/** A public key without its comment: what a host takes the fingerprint of. */
+export const bareKey = (key: string) => key.trim().split(/\s+/).slice(0, 2).join(' ');
+
 /** A REST server on loopback that wants `token`. It remembers each call that it has no route for. */
 export async function startMockServer(lab: Lab, { cert, key }: Certificate, token: string, routes: Routes) {
   const unknown: string[] = [];
@@ -30,7 +43,7 @@ export async function startMockServer(lab: Lab, { cert, key }: Certificate, toke
         if (result === undefined) return answer(404, { message: 'Not Found' });
         return answer(result === null ? 204 : request.method === 'POST' ? 201 : 200, result);
       } catch (error) {
-        return answer(422, { message: String(error) });
+        return error instanceof Refusal ? answer(error.status, error.body) : answer(422, { message: String(error) });
       }
     }
     unknown.push(call);
