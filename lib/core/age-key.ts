@@ -60,10 +60,12 @@ export function ageKeySecret(
   if (!privateKey) return [];
   const mustMatch = {
     // Only the comment that age-keygen writes tells which recipient a key belongs to.
-    pattern: `(?s)${recipient}.*AGE-SECRET-KEY-|^(AGE-SECRET-KEY-[-A-Z0-9]+\\s*)+$`,
+    // A key without that comment gets the benefit of the doubt.
+    pattern: `(?s)${recipient}.*AGE-SECRET-KEY-|(^|AGE-SECRET-KEY-[-A-Z0-9]+\\s)\\s*AGE-SECRET-KEY-`,
     message: `The age key is not the private half of ${recipient}. If it is kept in Git, run "keelson secrets decrypt".`,
   };
-  // With the recipient in it, a new key is installed without a new revision.
-  const data = { [secret.key]: { ...privateKey, form: 'pem', mustMatch } as const, recipient: textEntry(recipient) };
+  // A rotation adds an identity to the file before the recipient changes.
+  const identities = { ...privateKey, form: 'pem', mustMatch, followsFile: privateKey.from === 'file' } as const;
+  const data = { [secret.key]: identities, recipient: textEntry(recipient) };
   return [{ name: secret.name, namespace, data, origin }];
 }

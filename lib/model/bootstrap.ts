@@ -1,7 +1,11 @@
+import { CHART_PINS } from './chart-pins';
+import { engineImages } from './engine-images';
+import { repositoryLocation } from './git-url';
 import type { Manifest } from './manifest';
 import type { ManifestInstall, ReleasePlan } from './plan';
 import type { RepoPlan } from './repo';
-import type { BootstrapSecretPlan } from './secret';
+import { writtenName, type BootstrapSecretPlan } from './secret';
+import type { SyncKind, Takeover } from './takeover';
 
 export interface UnitObjects {
   readonly unit: string;
@@ -22,4 +26,33 @@ export interface BootstrapSpec {
   readonly engine: readonly ReleasePlan[];
   readonly engineNamespace: string;
   readonly rootObjects: readonly Manifest[];
+}
+
+const ROOT_KINDS: readonly SyncKind[] = [
+  { apiVersion: 'kustomize.toolkit.fluxcd.io/v1', kind: 'Kustomization', plural: 'kustomizations' },
+  { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', plural: 'applications' },
+  { apiVersion: 'configsync.gke.io/v1beta1', kind: 'RootSync', plural: 'rootsyncs' },
+];
+/** Its operator would undo whatever a chart installs. */
+const FLUX_INSTANCE = { apiVersion: 'fluxcd.controlplane.io/v1', kind: 'FluxInstance', plural: 'fluxinstances' };
+
+export function takeoverOf(spec: BootstrapSpec): Takeover {
+  const root = spec.rootObjects.find((object) => ROOT_KINDS.some(({ kind }) => kind === object.kind));
+  const installsFluxChart = spec.engine.some(({ chart }) => chart.name === CHART_PINS.flux.name);
+  return {
+    // Many fleets have a "staging", so the name alone would not do.
+    identity: `${spec.cluster} of ${repositoryLocation(spec.repo.url)}`,
+    root: root && {
+      apiVersion: root.apiVersion,
+      kind: root.kind,
+      name: root.metadata.name,
+      namespace: root.metadata.namespace ?? spec.engineNamespace,
+      labels: root.metadata.labels,
+      release: 'keelson-root',
+    },
+    syncKinds: [...(root ? ROOT_KINDS : []), ...(installsFluxChart ? [FLUX_INSTANCE] : [])],
+    secrets: spec.secrets.map((secret) => ({ namespace: secret.namespace, name: writtenName(secret) })),
+    engineNamespace: spec.engineNamespace,
+    images: engineImages(spec.engine, spec.install),
+  };
 }

@@ -79,6 +79,8 @@ export function privateKeyEntry(repo: RepoPlan): SecretEntry {
   return {
     ...repo.credentials.privateKey,
     form: 'pem',
+    // A host's API and the server in the cluster get the public half from Terraform, so both halves move together.
+    keyOf: (repo.hosted ?? repo.inCluster) && repo,
     mustMatch: {
       pattern: '^-----BEGIN [A-Z ]*PRIVATE KEY-----',
       message: `The key for ${repo.url} is not a private key in PEM or OpenSSH form. Pass the file without ".pub".`,

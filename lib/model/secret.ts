@@ -24,6 +24,13 @@ export type SecretEntry =
       readonly form?: 'line' | 'pem';
       /** Checked when Terraform plans. The message must not depend on the value. */
       readonly mustMatch?: { readonly pattern: string; readonly message: string };
+      /**
+       * A change of the file is installed without a new revision. The state then holds part of a digest of the value,
+       * so this is only for random keys.
+       */
+      readonly followsFile?: boolean;
+      /** The value is the private half of this repository's key, and is installed anew when the public half changes. */
+      readonly keyOf?: RepoPlan;
     });
 
 /** A Secret that Terraform creates before the engine starts, and that Git never renders. */
@@ -39,6 +46,11 @@ export interface BootstrapSecretPlan {
     readonly changeTimes: Readonly<Record<string, string>>;
   };
   readonly origin: Origin;
+}
+
+/** The provider rewrites a Secret whole, so a shared one is filled from a Secret that is Terraform's alone. */
+export function writtenName({ name, shared }: BootstrapSecretPlan): string {
+  return shared ? `keelson-${name}` : name;
 }
 
 export function textEntry(text: string): SecretEntry {

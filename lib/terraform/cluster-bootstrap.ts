@@ -1,13 +1,14 @@
 import { TerraformStack, type ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Cluster } from '../core/cluster';
-import type { BootstrapSpec } from '../model/bootstrap';
+import { takeoverOf, type BootstrapSpec } from '../model/bootstrap';
 import { refuse } from '../model/finding';
 import { addProviders, isKnownInPlan, type Connection } from './connection';
 import type { Context, Prerequisites } from './context';
 import { addDeployKeys } from './deploy-keys';
-import { checkIdentityInPlan, claimCluster } from './identity';
+import { claimCluster } from './identity';
 import { installManifest } from './install-manifest';
+import { reclaimSecrets, refuseReclaimWithState } from './lost-state';
 import { refuseOtherLibrary } from './other-library';
 import { writeOwnCharts } from './own-charts';
 import {
@@ -22,6 +23,8 @@ import {
 import { ensureRepositoryStack } from './repository-stack';
 import { addSecret } from './secrets';
 import { aroundSynthesis } from './stack-folder';
+import { reportState } from './state';
+import { checkClusterInPlan, refuseNamesakes } from './wrong-cluster';
 
 /** How Terraform reaches a cluster, and how long it waits. */
 export interface BootstrapOptions {
@@ -46,13 +49,13 @@ export interface ClusterBootstrapProps extends BootstrapOptions {
 
 const PROPS = ['cluster', 'connection', 'timeoutSeconds', 'dependsOn'];
 
-function addResources(context: Context, spec: BootstrapSpec, dependsOn: Prerequisites): void {
+function addResources(context: Context, spec: BootstrapSpec, first: Prerequisites): void {
   const { keys, registrations } = addDeployKeys(context, spec);
-  const first = [claimCluster(context, spec, dependsOn)];
   const namespaces = spec.namespaces.map((namespace) => ensureNamespace(context, namespace, first));
-  const secrets = spec.secrets.map((secret) =>
-    addSecret(context, secret, keys, [...first, ...namespaces, ...registrations]),
-  );
+  const ready = [...first, ...namespaces, ...registrations];
+  const reclaim = reclaimSecrets(context, spec, ready);
+  const secrets = spec.secrets.map((secret) => addSecret(context, secret, keys, [...ready, ...reclaim]));
+  for (const release of reclaim) refuseReclaimWithState(context, release);
   let previous: Prerequisites = [...first, ...namespaces, ...secrets];
   for (const step of spec.beforeEngine) previous = [handedOver(context, step, previous)];
   if (spec.install) previous = [installManifest(context, spec.engineNamespace, spec.install, previous)];
@@ -84,9 +87,12 @@ export class ClusterBootstrap extends Construct {
     const explicit = 'host' in connection ? connection : { context: cluster.kubeContext, ...connection };
     const providers = addProviders(this, spec, explicit, origin);
     const context = { scope: this, cluster: spec.cluster, timeoutSeconds, ...providers };
-    addResources(context, spec, dependsOn);
+    const takeover = takeoverOf(spec);
+    const claim = claimCluster(context, takeover, dependsOn);
+    addResources(context, spec, [claim]);
+    refuseNamesakes(context, claim);
     // Otherwise the stack may be about to create the cluster, and nobody would answer.
-    if (dependsOn.length === 0 && isKnownInPlan(explicit)) checkIdentityInPlan(context, spec);
+    if (dependsOn.length === 0 && isKnownInPlan(explicit)) checkClusterInPlan(context, takeover, claim);
     this.repositoryStacks = spec.repos.flatMap(
       ({ hosted }) => (hosted && ensureRepositoryStack(this.node.root, hosted, origin)) ?? [],
     );
@@ -94,7 +100,7 @@ export class ClusterBootstrap extends Construct {
     stack.addOverride('terraform.required_version', '>= 1.11');
     aroundSynthesis(stack, (folder, synthesize) => {
       synthesize();
-      writeOwnCharts(folder);
+      if (!reportState(stack, spec.cluster)) writeOwnCharts(folder);
     });
 
     const size = cluster.node.findAll().length;

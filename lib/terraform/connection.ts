@@ -123,7 +123,7 @@ export function addProviders(
   spec: BootstrapSpec,
   connection: Connection,
   origin: Origin,
-): Pick<Context, 'helm' | 'kubernetes'> {
+): Pick<Context, 'helm' | 'kubernetes' | 'spareKubernetes'> {
   const isDirect = 'host' in connection;
   const fields = isDirect ? DIRECT_FIELDS : KUBECONFIG_FIELDS;
   const stray = Object.keys(connection).find((field) => !fields.includes(field));
@@ -156,8 +156,11 @@ export function addProviders(
       : [],
   );
   const alias = `keelson_${spec.cluster}`;
+  const kubernetes = (id: string, name: string): KubernetesProvider =>
+    new KubernetesProvider(scope, id, { alias: name, ...settings, exec: exec && [exec] });
   return {
-    kubernetes: new KubernetesProvider(scope, 'kubernetes', { alias, ...settings, exec: exec && [exec] }),
+    kubernetes: kubernetes('kubernetes', alias),
+    spareKubernetes: () => kubernetes('spare-kubernetes', `${alias}_spare`),
     helm: new HelmProvider(scope, 'helm', {
       alias,
       kubernetes: { ...settings, exec },

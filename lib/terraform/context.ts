@@ -1,4 +1,4 @@
-import type { ITerraformDependable, TerraformElement, TerraformProvider, TerraformResource } from 'cdktf';
+import type { ITerraformDependable, TerraformDataSource, TerraformElement, TerraformProvider, TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 
 /** What the parts of one cluster's bootstrap share. */
@@ -7,6 +7,8 @@ export interface Context {
   readonly cluster: string;
   readonly helm: TerraformProvider;
   readonly kubernetes: TerraformProvider;
+  /** Declares a second provider for the same cluster. */
+  readonly spareKubernetes: () => TerraformProvider;
   readonly timeoutSeconds: number;
 }
 
@@ -23,6 +25,6 @@ export function addressed<Element extends TerraformElement>(
   return element;
 }
 
-export function addressOf(resource: TerraformResource): string {
+export function addressOf(resource: TerraformResource | TerraformDataSource): string {
   return `${resource.terraformResourceType}.${resource.friendlyUniqueId}`;
 }

@@ -59,6 +59,18 @@ function suppliedKey({ publicKey, privateKey }: Extract<CredentialsPlan, { type:
   };
 }
 
+/** The host would refuse it only after the old key has gone. */
+function requirePublicKey(registration: TerraformResource, { publicKey }: KeyPair, url: string): void {
+  const form = quoted('^(ssh|ecdsa|sk)-\\S+\\s+AAAA');
+  registration.addOverride('lifecycle.precondition', [
+    {
+      // Terraform rejects a condition that refers to nothing, as one about a file would.
+      condition: interpolate(`path.root != null && can(regex(${form}, ${publicKey}))`),
+      error_message: literal(`The ".pub" file of the key for ${url} holds no public key. "ssh-keygen -y -f KEY" prints it.`),
+    },
+  ]);
+}
+
 /** Generates the keys that the user did not supply, and registers each deploy key with its host where it can. */
 export function addDeployKeys(
   context: Context,
@@ -89,10 +101,13 @@ export function addDeployKeys(
         : generateKey(context, role, credentials, description);
     keys.set(repoKey(repo), pair);
     if (!hosted) continue;
-    const key = { title: `keelson ${cluster}`, publicKey: interpolate(pair.publicKey), write: credentials.write };
-    registrations.push(
-      addressed([cluster, ...role], (id) => hostOf(hosted).addDeployKey(scope, `${id}_${hosted.type}`, hosted, key)),
+    const isSupplied = credentials.type === 'privateKey';
+    const key = { title: `keelson ${cluster}`, publicKey: pair.publicKey, write: credentials.write, isSupplied };
+    const registration = addressed([cluster, ...role], (id) =>
+      hostOf(hosted).addDeployKey(scope, `${id}_${hosted.type}`, hosted, key),
     );
+    if (isSupplied) requirePublicKey(registration, pair, url);
+    registrations.push(registration);
   }
   if ([...keys.values()].some(({ privateKey }) => privateKey)) {
     Annotations.of(scope).addWarning(

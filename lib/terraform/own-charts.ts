@@ -1,5 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MANAGED_BY } from '../model/takeover';
+import { IDENTITY } from './identity-chart';
 
 /** Applies the documents that it is given. `kubernetes_manifest` could not: it needs each CRD at plan time. */
 const OBJECTS = `{{- range .Values.documents }}
@@ -8,32 +10,20 @@ const OBJECTS = `{{- range .Values.documents }}
 {{- end }}
 `;
 
-/**
- * Fails on a Kubernetes cluster that was deployed as another, or that has someone else's root. Adopted, a root
- * remembers what it applied before, and prunes all of it. The record outlives a destroy, as the engine's objects do.
- */
-const IDENTITY = `{{- $known := lookup "v1" "ConfigMap" .Release.Namespace .Values.record | dig "data" "identity" .Values.identity }}
-{{- if ne $known .Values.identity }}{{ fail (join $known .Values.refusal) }}{{ end }}
-{{- with $root := .Values.root }}
-{{- if $.Capabilities.APIVersions.Has (printf "%s/%s" .apiVersion .kind) }}
-{{- with $live := lookup .apiVersion .kind .namespace .name }}
-{{- $ours := eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $live) $root.release }}
-{{- range $key, $value := $root.labels }}
-{{- $ours = or $ours (eq (dig "metadata" "labels" $key "" $live) $value) }}
-{{- end }}
-{{- if not $ours }}
-{{- fail (printf "The %s %s/%s exists, and Keelson did not create it. Replacing it would delete what it has applied, and so can deleting it. Follow docs/takeover.md in Keelson's manual, then deploy again." $root.kind $root.namespace $root.name) }}
-{{- end }}
-{{- end }}
-{{- end }}
-{{- end }}
+/** Deletes the Secrets that an earlier state created. Helm deletes a hook's namesake, creates it and deletes it again. */
+const RECLAIM = `{{- range .Values.secrets | default ("[]" | b64enc) | b64dec | fromJsonArray }}
+{{- if eq (lookup "v1" "Secret" .namespace .name | dig "metadata" "labels" "${MANAGED_BY.key}" "") "${MANAGED_BY.value}" }}
+---
 apiVersion: v1
-kind: ConfigMap
+kind: Secret
 metadata:
-  name: {{ .Values.record }}
-  annotations: { helm.sh/resource-policy: keep }
-data:
-  identity: {{ toJson .Values.identity }}
+  name: {{ toJson .name }}
+  namespace: {{ toJson .namespace }}
+  annotations:
+    helm.sh/hook: pre-install,pre-upgrade
+    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+{{- end }}
+{{- end }}
 `;
 
 /**
@@ -116,6 +106,7 @@ const TEMPLATES = {
   manifest: MANIFEST,
   'shared-secret': SHARED_SECRET,
   handover: HANDOVER,
+  reclaim: RECLAIM,
 };
 
 export const OWN_CHART_VERSION = '1.0.0';

@@ -1,11 +1,12 @@
 import { Release, type ReleaseConfig } from '@cdktf/provider-helm/lib/release';
+import { Token } from 'cdktf';
 import type { UnitObjects } from '../model/bootstrap';
 import { withAnnotations, type Manifest } from '../model/manifest';
 import { toDnsLabel } from '../model/names';
 import type { ReleasePlan } from '../model/plan';
 import { addressed, type Context, type Prerequisites } from './context';
 import { OWN_CHART_VERSION, ownChartPath, type OwnChart } from './own-charts';
-import { inertYaml, literal } from './text';
+import { inertYaml, interpolate, literal } from './text';
 
 const MAX_RELEASE_NAME = 53;
 export const ROOT_ROLE = ['root'];
@@ -43,6 +44,23 @@ export function ownRelease(
   // The default of waiting matters on destroy: finalizers must finish while their controller still runs.
   return release(context, role, after, { ...config, ...source, name, maxHistory: 1 });
 }
+
+const PLAN_TIME = 'parseint(formatdate("YYYYMMDDhhmmss", plantimestamp()), 10)';
+
+/**
+ * Values that a release gets only from the deploy that adds it to the state, each as an expression for base64 text.
+ * The provider sends write-only values again when their revision rises, and this revision stays the time of that plan.
+ */
+export function firstDeployValues(values: Record<string, string>): Partial<ReleaseConfig> {
+  return {
+    setWo: Object.entries(values).map(([name, value]) => ({ name, type: 'string', value: interpolate(value) })),
+    setWoRevision: Token.asNumber(Token.asAny(interpolate(PLAN_TIME))),
+    lifecycle: { ignoreChanges: ['set_wo_revision'] },
+  };
+}
+
+/** An expression: whether this plan creates the release at `address`, which has `firstDeployValues`. */
+export const isNewInPlan = (address: string): string => `${address}.set_wo_revision == ${PLAN_TIME}`;
 
 /** The values with which the chart "objects" applies these. */
 export function objectValues(objects: readonly Manifest[]): string[] {

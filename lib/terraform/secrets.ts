@@ -2,7 +2,8 @@ import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
 import type { TerraformResource } from 'cdktf';
 import { shortHash } from '../model/names';
 import { repoKey } from '../model/repo';
-import type { BootstrapSecretPlan, SecretEntry, SecretReference } from '../model/secret';
+import { writtenName, type BootstrapSecretPlan, type SecretEntry, type SecretReference } from '../model/secret';
+import { MANAGED_BY } from '../model/takeover';
 import { addressed, addressOf, type Context, type Prerequisites } from './context';
 import { HOST_KEY, type Keys } from './deploy-keys';
 import { ownRelease } from './releases';
@@ -12,7 +13,7 @@ import { inertYaml, interpolate, literal, quoted } from './text';
 interface Value {
   /** An expression for the value in base64. */
   readonly bytes: string;
-  /** An expression for something that changes whenever the value does, and is not secret. */
+  /** Expressions, between commas, of which one changes whenever the value does. None is secret. */
   readonly version: string;
 }
 
@@ -34,10 +35,13 @@ function valueOf({ scope }: Context, entry: SecretEntry, keys: Keys): Value {
   }
   if (!('location' in entry)) return keyValue(entry, keys);
   const exact = bytesOf(scope, entry);
-  return {
-    bytes: entry.form ? tidied(exact, entry.form) : exact,
-    version: quoted(`${entry.from} ${entry.location} ${entry.revision}`),
-  };
+  const bytes = entry.form ? tidied(exact, entry.form) : exact;
+  const versions = [
+    quoted(`${entry.from} ${entry.location} ${entry.revision}`),
+    entry.followsFile && `nonsensitive(sha256(${bytes}))`,
+    entry.keyOf && keys.get(repoKey(entry.keyOf))?.publicKey,
+  ];
+  return { bytes, version: versions.filter(Boolean).join(', ') };
 }
 
 function writeOnlySecret(context: Context, secret: BootstrapSecretPlan, keys: Keys, after: Prerequisites): SecretV1 {
@@ -58,7 +62,7 @@ function writeOnlySecret(context: Context, secret: BootstrapSecretPlan, keys: Ke
       new SecretV1(context.scope, id, {
         provider: context.kubernetes,
         dependsOn: [...after],
-        metadata: { name, namespace, labels: { ...labels, 'app.kubernetes.io/managed-by': 'keelson' } },
+        metadata: { name, namespace, labels: { ...labels, [MANAGED_BY.key]: MANAGED_BY.value } },
         type: type && literal(type),
         binaryDataWo: Object.fromEntries(values.map(({ key, bytes }) => [key, interpolate(bytes)])),
         lifecycle: precondition.length > 0 ? { precondition } : undefined,
@@ -82,8 +86,7 @@ export function addSecret(
 ): TerraformResource {
   const { name, namespace, labels = {}, shared } = secret;
   if (!shared) return writeOnlySecret(context, secret, keys, after);
-  // The provider rewrites a Secret whole, so a shared one is filled from a Secret that is Terraform's alone.
-  const sourceName = `keelson-${name}`;
+  const sourceName = writtenName(secret);
   const source = writeOnlySecret(context, { ...secret, name: sourceName, labels: undefined }, keys, after);
   return ownRelease(context, ['merge', namespace, name], [source], {
     chart: 'shared-secret',

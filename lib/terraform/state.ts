@@ -1,4 +1,5 @@
 import {
+  appendFileSync,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -13,6 +14,8 @@ import { Annotations, LocalBackend, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { encryptedName } from '../model/ciphertext';
 import { refuse } from '../model/finding';
+import { textAt } from '../model/manifest';
+import { STATES_VARIABLE, type StatePlace } from '../model/takeover';
 import { aroundSynthesis } from './stack-folder';
 
 /** The props of `TerraformState`. */
@@ -82,6 +85,7 @@ export class DurableStack extends TerraformStack {
     settings.set(root, settings.get(root) ?? {});
     const { backend, directory = 'stacks' } = settings.get(root) ?? {};
     aroundSynthesis(this, (folder, synthesize) => {
+      if (process.env[STATES_VARIABLE]) return;
       linkFolder(resolve(folder), resolve(directory, id));
       synthesize();
     });
@@ -100,4 +104,16 @@ export class DurableStack extends TerraformStack {
       Annotations.of(this).addWarning(`${state} is encrypted. Run "keelson secrets decrypt" before you deploy.`);
     }
   }
+}
+
+/** Tells "keelson doctor" where the cluster's state is, if it is asking. */
+export function reportState(stack: TerraformStack, cluster: string): boolean {
+  const report = process.env[STATES_VARIABLE];
+  if (!report) return false;
+  const { directory = 'stacks' } = settings.get(stack.node.root) ?? {};
+  const folder = join(stack instanceof DurableStack ? directory : 'cdktf.out/stacks', stack.node.id);
+  const path = textAt(stack.toTerraform(), 'terraform', 'backend', 'local', 'path');
+  const place: StatePlace = { cluster, file: path && resolve(folder, path) };
+  appendFileSync(report, `${JSON.stringify(place)}\n`);
+  return true;
 }

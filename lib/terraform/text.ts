@@ -20,6 +20,11 @@ export function quoted(text: string): string {
   return `"${text.replace(/[^ -~]|["\\$%]/gu, escapeCharacter)}"`;
 }
 
+/** An expression for a value as JSON in base64, which no parser on the way to a chart can misread. */
+export function encodedJson(value: unknown): string {
+  return quoted(Buffer.from(JSON.stringify(value)).toString('base64'));
+}
+
 export function interpolate(expression: string): string {
   return `\${${expression}}`;
 }

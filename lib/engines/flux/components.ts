@@ -1,4 +1,7 @@
+import lte from 'semver/functions/lte';
+import minor from 'semver/functions/minor';
 import { CHART_KINDS } from '../../../imports/chart-kinds';
+import { FLUX_CHARTS } from '../../model/engine-versions';
 import type { Ref } from '../../model/ref';
 
 /** A controller of Flux. */
@@ -8,20 +11,25 @@ export type FluxComponent =
   | 'helm-controller'
   | 'notification-controller'
   | 'image-reflector-controller'
-  | 'image-automation-controller';
+  | 'image-automation-controller'
+  | 'source-watcher';
 
-/** A version of Flux whose chart Keelson knows. */
-export type FluxVersion = '2.7.2' | '2.7.5' | '2.8.1' | '2.8.2' | '2.8.3' | '2.8.5';
+/** A version of Flux whose controllers Keelson knows. */
+export type FluxVersion = `2.7.${0 | 1 | 2 | 3 | 4 | 5}` | `2.8.${0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}` | `2.9.${0 | 1 | 2 | 3 | 4}`;
 
-/** Each controller's key in the chart's values, and the API group and kinds that it brings. */
-export const COMPONENTS = {
-  'source-controller': { key: 'sourceController', kinds: /^source\./ },
-  'kustomize-controller': { key: 'kustomizeController', kinds: /^kustomize\./ },
-  'helm-controller': { key: 'helmController', kinds: /^helm\./ },
-  'notification-controller': { key: 'notificationController', kinds: /^notification\./ },
-  'image-reflector-controller': { key: 'imageReflectionController', kinds: /\/Image(Repository|Policy)$/ },
-  'image-automation-controller': { key: 'imageAutomationController', kinds: /\/ImageUpdateAutomation$/ },
-} as const satisfies Record<FluxComponent, unknown>;
+/** The API group and kinds that each controller brings. */
+const KINDS: Record<FluxComponent, RegExp> = {
+  'source-controller': /^source\.toolkit\./,
+  'kustomize-controller': /^kustomize\./,
+  'helm-controller': /^helm\./,
+  'notification-controller': /^notification\./,
+  'image-reflector-controller': /\/Image(Repository|Policy)$/,
+  'image-automation-controller': /\/ImageUpdateAutomation$/,
+  'source-watcher': /^source\.extensions\./,
+};
+
+/** The chart leaves it out by default, so it is not among the chart's generated kinds. */
+const ARTIFACT_GENERATOR = { group: 'source.extensions.fluxcd.io', kind: 'ArtifactGenerator', clusterScoped: false };
 
 /** Flux upgrades itself through a HelmRelease, so it needs all three. */
 export const REQUIRED_COMPONENTS: readonly FluxComponent[] = [
@@ -31,17 +39,17 @@ export const REQUIRED_COMPONENTS: readonly FluxComponent[] = [
 ];
 
 export function kindsOf(components: readonly FluxComponent[]): Ref[] {
-  return CHART_KINDS.flux2.filter(({ group, kind }) =>
-    components.some((name) => COMPONENTS[name].kinds.test(`${group}/${kind}`)),
+  return [...CHART_KINDS.flux2, ARTIFACT_GENERATOR].filter(({ group, kind }) =>
+    components.some((name) => KINDS[name].test(`${group}/${kind}`)),
   );
 }
 
-/** The newest release of the flux2 chart for each version of Flux. */
-export const CHART_VERSIONS: Readonly<Record<FluxVersion, string>> = {
-  '2.7.2': '2.17.1',
-  '2.7.5': '2.17.2',
-  '2.8.1': '2.18.0',
-  '2.8.2': '2.18.1',
-  '2.8.3': '2.18.2',
-  '2.8.5': '2.18.3',
-};
+/**
+ * The release of the flux2 chart for a version of Flux, and the Flux that this release installs by default. The chart
+ * skips some patch versions, which have the CRDs of their neighbours.
+ */
+export function chartOf(version: FluxVersion): { chart: string; flux: string } | undefined {
+  const ofMinor = FLUX_CHARTS.filter(([, flux]) => minor(flux) === minor(version));
+  const found = ofMinor.findLast(([, flux]) => lte(flux, version)) ?? ofMinor[0];
+  return found && { chart: found[0], flux: found[1] };
+}

@@ -9,12 +9,12 @@ import { checkProps, refuseProps, shape } from '../../core/props';
 import { dnsName, duration, flag, labels, listOf, oneOf, optional, plainMap } from '../../core/rules';
 import { unitOptions, type Unit } from '../../core/unit';
 import { UnitSettings } from '../../core/unit-settings';
+import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES } from '../../model/engine-versions';
 import { error, type Finding } from '../../model/finding';
 import type { Values } from '../../model/manifest';
 import type { OrderedCluster, RenderedCluster, UnitPlan } from '../../model/plan';
 import {
-  CHART_VERSIONS,
-  COMPONENTS,
+  chartOf,
   kindsOf,
   REQUIRED_COMPONENTS,
   type FluxComponent,
@@ -35,7 +35,8 @@ export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTim
    */
   readonly install?: 'chart' | 'operator';
   /**
-   * The version of Flux. For one that is not listed, set `chart.version`, or the operator's `values`.
+   * The version of Flux. From 2.9 on, set `chart.version` too. For one that is not listed, set only `chart.version`,
+   * or the operator's `values`.
    * @default that of the pinned chart
    */
   readonly version?: FluxVersion;
@@ -79,8 +80,8 @@ const PROPS = shape<FluxBootstrapProps>({
   ...CHART_RULES,
   ...TIMING_RULES,
   install: optional(oneOf(['chart', 'operator'])),
-  version: optional(oneOf(Object.keys(CHART_VERSIONS))),
-  components: optional(listOf(oneOf(Object.keys(COMPONENTS)))),
+  version: optional(oneOf(Object.keys(FLUX_RELEASES))),
+  components: optional(listOf(oneOf(Object.keys(FLUX_CONTROLLERS)))),
   sourceInterval: optional(duration),
   watchAllNamespaces: optional(flag),
   networkPolicies: optional(flag),
@@ -103,15 +104,19 @@ function chartValues(
     watchAllNamespaces = true,
     networkPolicies = true,
     multiTenant = false,
+    version,
   } = props;
+  const setsTags = version !== undefined && chartOf(version)?.flux !== version;
   const pod = (name: string): Values => ({
     ...(images && { image: images.image(`ghcr.io/fluxcd/${name}`) }),
+    ...(setsTags && { tag: `v${controllerVersion(version, name) ?? version}` }),
     ...(nodeSelector && { nodeSelector }),
     ...(tolerations && { tolerations }),
   });
-  const controllers = Object.entries(COMPONENTS).map(
-    ([name, { key }]) => [key, components.includes(name) ? { create: true, ...pod(name) } : { create: false }] as const,
-  );
+  const controllers = Object.entries(FLUX_CONTROLLERS)
+    // The chart leaves this one out by itself, and new values would upgrade every cluster's release.
+    .filter(([name]) => name !== 'source-watcher' || components.includes(name))
+    .map(([name, key]) => [key, components.includes(name) ? { create: true, ...pod(name) } : { create: false }] as const);
   return {
     // The CRDs are templates. Without this an uninstall would delete them, and every object of their kinds.
     crds: { annotations: { 'helm.sh/resource-policy': 'keep' } },
@@ -156,8 +161,17 @@ export class FluxBootstrap extends Engine {
         'Leave it on with "multiTenant".',
       );
     }
-    if (version && props.chart?.version && props.install !== 'operator')
+    const known = version && chartOf(version);
+    if (known && props.chart?.version && props.install !== 'operator')
       refuseProps(origin, '"version" and "chart.version" are both set.', 'Keep one of them.');
+    if (version && !known && !props.chart?.version) {
+      const chart = props.install === 'operator' ? CHART_PINS.fluxOperator : CHART_PINS.flux;
+      refuseProps(
+        origin,
+        `Flux ${version} is newer than the pinned chart, ${chart.name} ${chart.version}, can install.`,
+        `Also set "chart.version" to a release of ${chart.name} that supports Flux ${version}.`,
+      );
+    }
     // With pruning, renaming the release would have Flux uninstall itself.
     super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? 'flux-system', prune: false });
 
@@ -177,7 +191,7 @@ export class FluxBootstrap extends Engine {
       this,
       'flux',
       pinned,
-      version ? { ...props, chart: { ...props.chart, version: CHART_VERSIONS[version] } } : props,
+      known ? { ...props, chart: { ...props.chart, version: known.chart } } : props,
     );
   }
 

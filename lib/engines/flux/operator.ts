@@ -4,7 +4,7 @@ import type { PrivateImages } from '../../core/images';
 import type { Values } from '../../model/manifest';
 import { Ref } from '../../model/ref';
 import { toYaml } from '../../model/yaml-text';
-import { kindsOf, type FluxComponent } from './components';
+import { chartOf, kindsOf, type FluxComponent } from './components';
 import type { FluxBootstrapProps } from './flux-bootstrap';
 
 const DEFAULT_VERSION = '2.8.5';
@@ -25,6 +25,12 @@ function patches({ nodeSelector, tolerations, watchAllNamespaces }: FluxBootstra
     { target: { kind: keep.kind }, patch: toYaml(keep) },
     ...(podChanges.length > 0 ? [{ target: { kind: 'Deployment' }, patch: toYaml(podChanges) }] : []),
   ];
+}
+
+/** Each release of the operator's manifests holds the versions of Flux that came before it. */
+function manifestsVersion({ version, chart }: FluxBootstrapProps): string {
+  if (version && !chartOf(version) && chart?.version) return chart.version;
+  return version === '2.8.8' ? '0.50.0' : CHART_PINS.fluxOperator.version;
 }
 
 /** The operator, and the FluxInstance that has it install Flux. */
@@ -52,7 +58,7 @@ export function operatorReleases(
     distribution: {
       version,
       registry: image('ghcr.io/fluxcd'),
-      artifact: `oci://${image(`${ORGANISATION}/flux-operator-manifests`)}:v${CHART_PINS.fluxOperator.version}`,
+      artifact: `oci://${image(`${ORGANISATION}/flux-operator-manifests`)}:v${manifestsVersion(props)}`,
       ...(pullSecret && { imagePullSecret: pullSecret, artifactPullSecret: pullSecret }),
       ...(images && { variant: 'upstream-alpine' }),
     },

@@ -1,3 +1,4 @@
+import { DataGithubRepositoryDeployKeys } from '@cdktf/provider-github/lib/data-github-repository-deploy-keys';
 import { GithubProvider } from '@cdktf/provider-github/lib/provider';
 import { Repository } from '@cdktf/provider-github/lib/repository';
 import { RepositoryDeployKey } from '@cdktf/provider-github/lib/repository-deploy-key';
@@ -6,9 +7,11 @@ import type { TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import { toDnsLabel } from '../../model/names';
 import type { HostedRepo } from '../../model/repo';
-import { addressed } from '../context';
-import { literal } from '../text';
-import { CREATED_REPOSITORY, ROTATING_KEY, sharedProvider, type GitHost } from './host';
+import { isAllowed } from '../allowances';
+import { addressed, addressOf } from '../context';
+import { ImportBlock } from '../import-block';
+import { interpolate, literal, quoted } from '../text';
+import { CREATED_REPOSITORY, sharedProvider, type GitHost } from './host';
 
 /** The provider reads GITHUB_TOKEN itself, so no token is written anywhere. */
 function providerFor(scope: Construct, { baseUrl, owner }: HostedRepo): TerraformProvider {
@@ -22,16 +25,33 @@ function providerFor(scope: Construct, { baseUrl, owner }: HostedRepo): Terrafor
   );
 }
 
+/** After a lost state, takes over the registration that GitHub would refuse to make again. */
+function importRegistration(registration: RepositoryDeployKey, repo: HostedRepo, title: string, key: string): void {
+  const registered = new DataGithubRepositoryDeployKeys(registration, 'registered', {
+    provider: registration.provider,
+    repository: repo.name,
+  });
+  registered.overrideLogicalId(registration.node.id);
+  registered.addOverride('count', interpolate(`${isAllowed(registration, 'lost-state')} ? 1 : 0`));
+  const all = `flatten(data.${addressOf(registered)}[*].keys)`;
+  const own = `[for one in ${all} : tostring(one.id) if one.title == ${quoted(title)} && one.key == ${key}]`;
+  new ImportBlock(registration, `toset(${own})`, `${repo.name}:${interpolate('each.value')}`);
+}
+
 export const github: GitHost = {
-  addDeployKey: (scope, id, repo, { title, publicKey, write }) =>
-    new RepositoryDeployKey(scope, id, {
+  addDeployKey(scope, id, repo, { title, publicKey, write, isSupplied }) {
+    // GitHub drops the comment, and the provider would see a change in one of several words at every deploy.
+    const key = `replace(${publicKey}, ${quoted('/(?s)^(\\S+)\\s+(\\S+).*/')}, "$1 $2")`;
+    const registration = new RepositoryDeployKey(scope, id, {
       provider: providerFor(scope, repo),
       repository: repo.name,
       title,
-      key: publicKey,
+      key: interpolate(isSupplied ? key : publicKey),
       readOnly: !write,
-      lifecycle: ROTATING_KEY,
-    }),
+    });
+    if (isSupplied) importRegistration(registration, repo, title, key);
+    return registration;
+  },
 
   addRepository(stack, repo) {
     const provider = providerFor(stack, repo);

@@ -7,8 +7,8 @@ import type { Construct } from 'constructs';
 import { toDnsLabel } from '../../model/names';
 import type { HostedRepo } from '../../model/repo';
 import { addressed } from '../context';
-import { literal } from '../text';
-import { CREATED_REPOSITORY, ROTATING_KEY, sharedProvider, type GitHost } from './host';
+import { interpolate, literal } from '../text';
+import { CREATED_REPOSITORY, sharedProvider, type GitHost } from './host';
 
 /** The provider reads GITLAB_TOKEN itself, so no token is written anywhere. */
 function providerFor(scope: Construct, { baseUrl }: HostedRepo): TerraformProvider {
@@ -26,9 +26,8 @@ export const gitlab: GitHost = {
       provider: providerFor(scope, repo),
       project: `${repo.owner}/${repo.name}`,
       title,
-      key: publicKey,
+      key: interpolate(publicKey),
       canPush: write,
-      lifecycle: ROTATING_KEY,
     }),
 
   addRepository(stack, repo) {

@@ -4,12 +4,19 @@ import type { HostedRepo } from '../../model/repo';
 
 export interface DeployKey {
   readonly title: string;
+  /** An expression. */
   readonly publicKey: string;
   readonly write: boolean;
+  /** The user supplied it, so the host may have it from a deploy whose state is lost. */
+  readonly isSupplied: boolean;
 }
 
 /** A Git host whose API Terraform can call. */
 export interface GitHost {
+  /**
+   * Any change replaces the registration, and the old one must go first: a host has each key only once. Asked for a key
+   * that it has, GitHub refuses, and GitLab answers with the old registration, which Terraform would then delete.
+   */
   addDeployKey(scope: Construct, id: string, repo: HostedRepo, key: DeployKey): TerraformResource;
   /** The repository if it is to be created, and who may use it. */
   addRepository(stack: TerraformStack, repo: HostedRepo): void;
@@ -17,9 +24,6 @@ export interface GitHost {
 
 /** Once it exists, its settings belong to the people who use it. */
 export const CREATED_REPOSITORY = { preventDestroy: true, ignoreChanges: 'all' } as const;
-
-/** The new key is registered before the old one goes, so that a rotation never locks the cluster out. */
-export const ROTATING_KEY = { createBeforeDestroy: true } as const;
 
 /** One provider per stack and alias. */
 export function sharedProvider(
