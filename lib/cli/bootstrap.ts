@@ -7,6 +7,7 @@ import { isOwnBranch } from '../guard/bypass';
 import type { Branch } from '../live/branch';
 import { aboutFile, formatFinding, hasErrors, KeelsonError, refuse } from '../model/finding';
 import { isStaged, PLAN_FILE } from '../model/plan-record';
+import { ALLOW_VARIABLE, type Allowance } from '../model/takeover';
 import { Runner, type RunSettings } from '../rollout/runner';
 import { RULES_FILE } from '../sops/rules';
 import { Secrets } from '../sops/secrets';
@@ -14,7 +15,8 @@ import { decryptPair, encryptPair } from '../sops/transfer';
 import { Workspace } from '../sops/workspace';
 import type { ExportedCluster, ExportedTree } from '../synth/export';
 import { loadClusters, loadTrees, projectEnvironment } from './app';
-import { diagnose, formatDiagnosis } from './doctor';
+import { formatDiagnosis } from './diagnosis';
+import { allowedByEnvironment, diagnose } from './doctor';
 import { named } from './named';
 import { publishTo, stagesAt } from './publish';
 import { printer } from './report';
@@ -25,6 +27,7 @@ import { byDestination, folderOf, withBranchOf } from './watch';
 
 export interface BootstrapOptions {
   readonly verbose?: boolean;
+  readonly allow?: readonly Allowance[];
   /** In seconds. */
   readonly timeout: number;
 }
@@ -53,9 +56,9 @@ function openSecrets(stacks: readonly string[], { prerequisites }: ExportedClust
 }
 
 /** An interrupted cdktf takes Terraform down before that has saved its state, so only a second interruption reaches it. */
-async function deploy(stack: string, verbose: boolean): Promise<string> {
+async function deploy(stack: string, allowed: readonly string[], verbose: boolean): Promise<string> {
   const child = spawn('cdktf', ['deploy', '--auto-approve', stack], {
-    env: projectEnvironment(),
+    env: { ...projectEnvironment(), [`TF_VAR_${ALLOW_VARIABLE}`]: allowed.join(',') },
     stdio: ['ignore', 'pipe', 'pipe'],
     detached: process.platform !== 'win32',
   });
@@ -78,7 +81,7 @@ async function deploy(stack: string, verbose: boolean): Promise<string> {
     'deploy-failed',
     aboutFile(),
     status === 0 ? `Stopped after "cdktf deploy ${stack}".` : `"cdktf deploy ${stack}" did not finish${tail}`,
-    'Run this command again; it carries on from here.',
+    `${status === 0 || isInterrupted ? 'Run' : 'Fix what Terraform reports, and run'} this command again; it carries on from here.`,
   );
 }
 
@@ -129,15 +132,20 @@ function writeTrees(trees: readonly ExportedTree[]): void {
   for (const finding of findings) console.error(formatFinding(finding));
 }
 
-export async function bootstrap(name: string, { verbose = false, timeout }: BootstrapOptions): Promise<void> {
+export async function bootstrap(
+  name: string,
+  { verbose = false, allow = [], timeout }: BootstrapOptions,
+): Promise<void> {
+  const allowed = [...allowedByEnvironment(), ...allow];
   const trees = loadTrees();
   const all = loadClusters([], trees);
   const cluster = named('cluster', all, name);
   announce('doctor');
-  const diagnoses = await diagnose([cluster]);
-  for (const diagnosis of diagnoses.filter(({ state }) => verbose || state === 'failed'))
-    console.log(formatDiagnosis(diagnosis));
-  if (diagnoses.some(({ state }) => state === 'failed')) {
+  const diagnoses = await diagnose([cluster], allowed);
+  for (const diagnosis of diagnoses)
+    if (verbose || diagnosis.state === 'failed' || (diagnosis.state === 'warning' && diagnosis.subject === name))
+      console.log(formatDiagnosis(diagnosis));
+  if (diagnoses.some(({ state, needsDeploy }) => state === 'failed' && !needsDeploy)) {
     process.exitCode = 1;
     return;
   }
@@ -151,7 +159,9 @@ export async function bootstrap(name: string, { verbose = false, timeout }: Boot
   try {
     for (const stack of stacks) {
       announce(`cdktf deploy ${stack}`);
-      const keys = new Set((await deploy(stack, verbose)).match(/(?<=deploy_key\w* = "?)(ssh|ecdsa)-\S+ [\w+/=]+/g));
+      const keys = new Set(
+        (await deploy(stack, allowed, verbose)).match(/(?<=deploy_key\w* = "?)(ssh|ecdsa)-\S+ [\w+/=]+/g),
+      );
       if (cluster.prerequisites.hasManualKey)
         for (const key of keys) console.log(`If the Git host does not have this deploy key yet, add it now:\n  ${key}`);
     }

@@ -1,27 +1,24 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { sync as spawnSync } from 'cross-spawn';
 import coerce from 'semver/functions/coerce';
 import satisfies from 'semver/functions/satisfies';
 import type { Kube } from '../live/kube';
+import { survey } from '../live/takeover';
 import { encryptedName } from '../model/ciphertext';
 import { uniqueBy } from '../model/collections';
 import { KeelsonError } from '../model/finding';
 import { at, textAt } from '../model/manifest';
+import { ALLOW_VARIABLE } from '../model/takeover';
 import { Git } from '../programs/git';
 import { installHint } from '../programs/run';
 import { RULES_FILE } from '../sops/rules';
 import type { ExportedCluster } from '../synth/export';
 import { loadClusters, projectEnvironment } from './app';
-import { oneLine } from './table';
+import { formatDiagnosis, type Diagnosis } from './diagnosis';
+import { deployKeyPairs, expandHome, installedAgeKey } from './doctor-keys';
+import { StateCheck } from './doctor-state';
+import { downgrades, otherIdentity, otherRoots, runningEngines } from './doctor-takeover';
 import { Watcher } from './watch';
-
-export interface Diagnosis {
-  readonly state: 'ok' | 'warning' | 'failed';
-  readonly subject: string;
-  readonly message: string;
-  readonly fix?: string;
-}
 
 const TOKENS = { github: ['GITHUB_TOKEN', 'GITHUB_APP_ID'], gitlab: ['GITLAB_TOKEN'] };
 
@@ -92,7 +89,7 @@ function tokens({ prerequisites: { hosts, secrets } }: ExportedCluster): Diagnos
         'is not set',
         'Export it.',
       );
-    const file = location.replace(/^~(?=\/)/, homedir());
+    const file = expandHome(location);
     return judge(
       existsSync(file) || existsSync(encryptedName(file)),
       location,
@@ -119,10 +116,44 @@ function repository({ pushUrl, prerequisites }: ExportedCluster): Diagnosis {
   );
 }
 
-async function insideCluster(kube: Kube, { name, prerequisites }: ExportedCluster): Promise<Diagnosis[]> {
+/** What the user has allowed a deploy to do, in the variable that Terraform reads. */
+export function allowedByEnvironment(): string[] {
+  return process.env[`TF_VAR_${ALLOW_VARIABLE}`]?.match(/[^, ]+/g) ?? [];
+}
+
+interface Examination {
+  readonly states: StateCheck;
+  readonly allowed: readonly string[];
+}
+
+async function alreadyThere(
+  kube: Kube,
+  cluster: ExportedCluster,
+  { states, allowed }: Examination,
+): Promise<Diagnosis[]> {
+  const { name, prerequisites } = cluster;
+  const { takeover } = prerequisites;
+  const found = await survey(kube, takeover);
+  const stranger = otherIdentity(name, takeover, found);
+  if (stranger) return [stranger];
+  const state = states.diagnose(name, found, allowed.includes('lost-state'));
+  const isRunning = takeover.root ? found.syncs.some(({ asRoot }) => asRoot === 'own') : found.identity !== undefined;
+  const isFirstDeploy = !isRunning || state?.isLost === true;
+  return [
+    ...runningEngines(name, takeover, found),
+    ...downgrades(name, takeover, found, { isFirstDeploy, isAllowed: allowed.includes('downgrade') }),
+    ...otherRoots(cluster, found, allowed.includes('other-roots')),
+    ...(state ? [state] : []),
+    ...(await installedAgeKey(kube, cluster)),
+  ];
+}
+
+async function insideCluster(kube: Kube, cluster: ExportedCluster, examination: Examination): Promise<Diagnosis[]> {
+  const { name, prerequisites } = cluster;
   const version = coerce(textAt(await kube.call('GET', '/version'), 'gitVersion'))?.version ?? '0.0.0';
   const spec = { resourceAttributes: { group: '*', resource: '*', verb: '*' } };
   const review = await kube.call('POST', '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews', { spec });
+  const isAdmin = at(review, 'status', 'allowed') === true;
   // Helm also joins constraints with commas.
   const unmet = prerequisites.floors.filter(
     ({ range }) => !satisfies(version, range.replaceAll(',', ' '), { loose: true }),
@@ -139,25 +170,28 @@ async function insideCluster(kube: Kube, { name, prerequisites }: ExportedCluste
       ),
     ),
     judge(
-      at(review, 'status', 'allowed') === true,
+      isAdmin,
       name,
       'lets you install the engine',
       'does not let you do everything',
       'The engine gets cluster-admin, which only a cluster-admin can grant.',
     ),
+    ...(isAdmin ? await alreadyThere(kube, cluster, examination) : []),
   ];
 }
 
-export async function diagnose(clusters: readonly ExportedCluster[]): Promise<Diagnosis[]> {
+export async function diagnose(clusters: readonly ExportedCluster[], allowed: readonly string[]): Promise<Diagnosis[]> {
+  const examination = { states: new StateCheck(), allowed };
   const watcher = new Watcher();
   const local = [
     ...programs(),
     ...uniqueBy(clusters.flatMap(tokens), ({ subject }) => subject),
+    ...uniqueBy(clusters.flatMap(deployKeyPairs), ({ subject }) => subject),
     ...uniqueBy(clusters, ({ pushUrl }) => pushUrl).map(repository),
   ];
   const live = clusters.map(async (cluster): Promise<Diagnosis[]> => {
     try {
-      return await insideCluster(await watcher.connect(cluster), cluster);
+      return await insideCluster(await watcher.connect(cluster), cluster, examination);
     } catch (thrown) {
       if (!(thrown instanceof KeelsonError)) throw thrown;
       return thrown.findings.map(({ message, fix }) => ({ state: 'failed', subject: cluster.name, message, fix }));
@@ -166,12 +200,8 @@ export async function diagnose(clusters: readonly ExportedCluster[]): Promise<Di
   return [...local, ...(await Promise.all(live)).flat()];
 }
 
-export function formatDiagnosis({ state, subject, message, fix }: Diagnosis): string {
-  return oneLine(`${state.padEnd(8)}${subject}: ${message}`) + (fix === undefined ? '' : `\n        ${fix}`);
-}
-
 export async function doctor(name: string | undefined): Promise<void> {
-  const diagnoses = await diagnose(loadClusters(name === undefined ? [] : [name]));
+  const diagnoses = await diagnose(loadClusters(name === undefined ? [] : [name]), allowedByEnvironment());
   console.log(diagnoses.map(formatDiagnosis).join('\n'));
   if (diagnoses.some(({ state }) => state === 'failed')) process.exitCode = 1;
 }

@@ -49,5 +49,8 @@ export function nextSteps(project: NewProject): string[] {
     repo.stack !== undefined && `npx cdktf deploy ${repo.stack}   # creates the repository`,
     ...gitSteps(project),
     terraform && `npx cdktf deploy ${cluster}   # starts the engine, which installs the rest`,
+    terraform &&
+      project.keys &&
+      "# To give other clones Terraform's state: npx keelson secrets encrypt, then commit stacks/.",
   ].filter((step): step is string => Boolean(step));
 }

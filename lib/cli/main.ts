@@ -2,6 +2,7 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- Each verb is loaded when it runs, so that --help is quick. */
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { DURATION, toSeconds } from '../model/duration';
+import { ALLOWANCES } from '../model/takeover';
 import type * as Installation from '../programs/installation';
 import type * as Pinned from '../programs/pinned';
 import type * as Bootstrap from './bootstrap';
@@ -162,6 +163,7 @@ program
   .description('take an empty cluster to healthy')
   .argument('<cluster>')
   .option('--verbose', 'show what the underlying programs print')
+  .addOption(new Option('--allow <what...>', 'deploy in spite of this').choices(ALLOWANCES))
   .addOption(duration('timeout', 'how long to wait for health', '30m'))
   .action(lazy<typeof Bootstrap>('./bootstrap', 'bootstrap'));
 

@@ -24,7 +24,7 @@ export function deployFindings(steps: ReadonlyMap<string, readonly string[]>): F
   const pending = [...steps].filter(([, list]) => list.length > 0);
   return [...groupBy(pending, ([, list]) => list.join(', '))].map(([what, members]) => {
     const names = members.map(([name]) => name);
-    const when = /^creates/.test(what) ? ' before you push this' : '';
+    const when = /(creates|updates) Secret/.test(what) ? ' before you push this' : '';
     return warning(
       'needs-deploy',
       { origin: { path: names.length === 1 ? members[0][0] : '' } },

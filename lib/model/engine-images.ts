@@ -50,7 +50,8 @@ function fluxOperator({ chart, values }: ReleasePlan): EngineImage[] {
 function argoCd(release: ReleasePlan): EngineImage[] {
   const tag = textAt(release.values, 'global', 'image', 'tag');
   const planned = tag ? ofTag(tag) : ofChart(release, ARGO_CHARTS, CHART_PINS.argoCd.version);
-  const fix = 'On ArgoAppOfApps, set "chart.version" to the chart that runs, or "values.global.image.tag" to its version.';
+  const fix =
+    'On ArgoAppOfApps, set "chart.version" to the chart that runs, or "values.global.image.tag" to its version.';
   return [{ engine: 'Argo CD', name: 'argocd', ...planned, fix }];
 }
 

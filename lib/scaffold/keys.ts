@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { encryptedName, type Recipient } from '../model/ciphertext';
 import { formatFinding } from '../model/finding';
 import { addCluster, addDeployKey, ageKeyFileOf, newAgeKey, recipientsOf } from '../sops/cluster-keys';
-import { addRecipient, PEOPLE } from '../sops/membership';
+import { addRecipient, changeRules, PEOPLE } from '../sops/membership';
 import { parseRules, refuseRules, RULES_FILE } from '../sops/rules';
 import type { Listener } from '../sops/transfer';
 import { PRIVATE, Workspace } from '../sops/workspace';
@@ -79,6 +79,9 @@ export function makeKeys(
     const person = `${userInfo().username.replace(/[^\w.-]/g, '-')}@local`;
     const newcomer = { name: person, groups: [PEOPLE], operator: false, force: false };
     addRecipient(workspace, listener, { ...newcomer, recipient: recipient ?? personalRecipient(listener) });
+    // Git ignores a state, so without this rule no other clone could deploy.
+    if (workspace.read('cdktf.json'))
+      changeRules(workspace, listener, (editor) => editor.addRule('stacks/*.tfstate', PEOPLE));
   }
   return {
     ageKey: addCluster(workspace, listener, name, engine !== 'flux'),

@@ -1,31 +1,50 @@
+import { isAbsolute } from 'node:path';
 import { compareText } from '../model/collections';
 import { repositoryLocation } from '../model/git-url';
 import { shortHash } from '../model/names';
-import type { EngineOutput, OrderedCluster } from '../model/plan';
+import { reposOf, type EngineOutput, type OrderedCluster } from '../model/plan';
 import { PLAN_VERSION, type Facts, type PlanRecord } from '../model/plan-record';
 import { describeRef, Ref, refKey } from '../model/ref';
+import type { RepoPlan } from '../model/repo';
 import type { BootstrapSecretPlan, SecretEntry } from '../model/secret';
 import { bootstrapSecrets } from './bootstrap';
 import { listed, unitRecord, unlessEmpty } from './unit-record';
 
-/** What makes Terraform write an entry again. The path of a file may differ from one machine to the next. */
-function versionOf(entry: SecretEntry): unknown {
-  if ('revision' in entry) return entry.revision;
-  if (!('repo' in entry)) return entry;
-  const { credentials } = entry.repo;
-  return credentials?.type === 'generatedKey' ? credentials : entry.from;
+function keyVersionOf({ credentials }: RepoPlan): unknown {
+  if (credentials?.type === 'generatedKey') return [credentials.algorithm, credentials.revision];
+  return credentials?.type === 'privateKey' && credentials.publicKey;
 }
 
-function deployedBy(secrets: readonly BootstrapSecretPlan[], { ageKey }: OrderedCluster, output: EngineOutput): Facts {
+/** What makes Terraform write an entry again. An absolute path may differ from one machine to the next. */
+function versionOf(entry: SecretEntry): unknown {
+  if ('revision' in entry) {
+    const { from, location, revision, keyOf } = entry;
+    return [from, !isAbsolute(location) && location, revision, keyOf && keyVersionOf(keyOf)];
+  }
+  return 'repo' in entry ? [entry.from, keyVersionOf(entry.repo)] : entry;
+}
+
+function registrationsOf(repos: readonly RepoPlan[]): unknown[] {
+  return repos
+    .toSorted((a, b) => compareText(a.url, b.url))
+    .flatMap((repo) => {
+      const { hosted, credentials } = repo;
+      if (!hosted || !credentials || credentials.type === 'basic') return [];
+      return [hosted.baseUrl, hosted.owner, hosted.name, credentials.write, keyVersionOf(repo)];
+    });
+}
+
+function deployedBy(secrets: readonly BootstrapSecretPlan[], cluster: OrderedCluster, output: EngineOutput): Facts {
   const digest = (value: unknown): string => shortHash(JSON.stringify(value));
   const entries = secrets.map(({ namespace, name, type, labels, data }): [string, string] => {
     const keys = Object.entries(data).sort(([a], [b]) => compareText(a, b));
-    const recipient = name === ageKey?.secret.name ? ageKey.recipient : undefined;
     return [
       describeRef(Ref.secret(namespace, name)),
-      digest([type, labels, recipient, keys.map(([key, entry]) => [key, versionOf(entry)])]),
+      digest([type, labels, keys.map(([key, entry]) => [key, versionOf(entry)])]),
     ];
   });
+  if (output.bootstrapObjects.length > 0)
+    entries.push(['the deploy keys on the Git host', digest(registrationsOf(reposOf(cluster)))]);
   if (output.install) {
     const { from, location, sha256 } = output.install.manifest;
     entries.push(

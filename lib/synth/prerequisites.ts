@@ -1,9 +1,10 @@
-import type { BootstrapSpec } from '../model/bootstrap';
+import { takeoverOf, type BootstrapSpec } from '../model/bootstrap';
 import { CHART_PINS, KUBERNETES_FLOORS } from '../model/chart-pins';
 import { uniqueBy } from '../model/collections';
-import { releasesOf, type ClusterPlan } from '../model/plan';
+import { releasesOf, type AgeKeyPlan, type ClusterPlan } from '../model/plan';
 import { repositoryStackName, type HostedRepo } from '../model/repo';
 import type { SecretReference } from '../model/secret';
+import type { Takeover } from '../model/takeover';
 import { chartKey, chartTitle, type Lock } from '../lock/lock-file';
 
 /** What deploying a cluster takes besides programs. */
@@ -18,6 +19,10 @@ export interface Prerequisites {
   readonly hasManualKey: boolean;
   /** Each chart's range of Kubernetes versions, where that is known. */
   readonly floors: readonly { readonly chart: string; readonly range: string }[];
+  /** The user's own deploy keys in files whose public half Terraform registers; by default that is the ".pub" file. */
+  readonly keyPairs: readonly { readonly location: string; readonly publicKey?: string }[];
+  readonly ageKey?: AgeKeyPlan;
+  readonly takeover: Takeover;
 }
 
 export function prerequisitesOf(cluster: ClusterPlan, spec: BootstrapSpec, lock: Lock | undefined): Prerequisites {
@@ -44,5 +49,12 @@ export function prerequisitesOf(cluster: ClusterPlan, spec: BootstrapSpec, lock:
       (repo) => !repo.hosted && !repo.inCluster && repo.credentials?.type === 'generatedKey',
     ),
     floors: uniqueBy(floors, ({ chart, range }) => `${chart} ${range}`),
+    keyPairs: spec.repos.flatMap(({ hosted: host, inCluster, credentials }) =>
+      (host ?? inCluster) && credentials?.type === 'privateKey' && credentials.privateKey.from === 'file'
+        ? { location: credentials.privateKey.location, publicKey: credentials.publicKey }
+        : [],
+    ),
+    ageKey: cluster.ageKey,
+    takeover: takeoverOf(spec),
   };
 }

@@ -1,4 +1,10 @@
-import type { ITerraformDependable, TerraformDataSource, TerraformElement, TerraformProvider, TerraformResource } from 'cdktf';
+import type {
+  ITerraformDependable,
+  TerraformDataSource,
+  TerraformElement,
+  TerraformProvider,
+  TerraformResource,
+} from 'cdktf';
 import type { Construct } from 'constructs';
 
 /** What the parts of one cluster's bootstrap share. */

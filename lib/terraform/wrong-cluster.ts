@@ -24,7 +24,8 @@ export function refuseNamesakes(context: Context, claim: Release): void {
   const message = `This state was not deployed to this Kubernetes cluster, which has a release or a Secret with a name that the state has too. ${CHECK_CONNECTION} If it is the right cluster, ${howToAllow('other-cluster')}.`;
   const found = foundInPlan(
     context,
-    (resource) => resource instanceof SecretV1 || (resource instanceof Release && resource !== claim && !resource.count),
+    (resource) =>
+      resource instanceof SecretV1 || (resource instanceof Release && resource !== claim && !resource.count),
   );
   addChecks(
     context,

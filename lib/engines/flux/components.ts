@@ -15,7 +15,8 @@ export type FluxComponent =
   | 'source-watcher';
 
 /** A version of Flux whose controllers Keelson knows. */
-export type FluxVersion = `2.7.${0 | 1 | 2 | 3 | 4 | 5}` | `2.8.${0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}` | `2.9.${0 | 1 | 2 | 3 | 4}`;
+export type FluxVersion =
+  `2.7.${0 | 1 | 2 | 3 | 4 | 5}` | `2.8.${0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}` | `2.9.${0 | 1 | 2 | 3 | 4}`;
 
 /** The API group and kinds that each controller brings. */
 const KINDS: Record<FluxComponent, RegExp> = {

@@ -13,13 +13,7 @@ import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES } from '../../model/
 import { error, type Finding } from '../../model/finding';
 import type { Values } from '../../model/manifest';
 import type { OrderedCluster, RenderedCluster, UnitPlan } from '../../model/plan';
-import {
-  chartOf,
-  kindsOf,
-  REQUIRED_COMPONENTS,
-  type FluxComponent,
-  type FluxVersion,
-} from './components';
+import { chartOf, kindsOf, REQUIRED_COMPONENTS, type FluxComponent, type FluxVersion } from './components';
 import { fluxMetrics } from './metrics';
 import { operatorReleases } from './operator';
 import { TIMING_RULES, UNIT_OPTIONS, type FluxTiming, type FluxUnitOptions } from './options';
@@ -116,7 +110,9 @@ function chartValues(
   const controllers = Object.entries(FLUX_CONTROLLERS)
     // The chart leaves this one out by itself, and new values would upgrade every cluster's release.
     .filter(([name]) => name !== 'source-watcher' || components.includes(name))
-    .map(([name, key]) => [key, components.includes(name) ? { create: true, ...pod(name) } : { create: false }] as const);
+    .map(
+      ([name, key]) => [key, components.includes(name) ? { create: true, ...pod(name) } : { create: false }] as const,
+    );
   return {
     // The CRDs are templates. Without this an uninstall would delete them, and every object of their kinds.
     crds: { annotations: { 'helm.sh/resource-policy': 'keep' } },
@@ -187,12 +183,7 @@ export class FluxBootstrap extends Engine {
       values: chartValues(props, components, privateImages(this)),
       provides: kindsOf(components),
     };
-    pinnedRelease(
-      this,
-      'flux',
-      pinned,
-      known ? { ...props, chart: { ...props.chart, version: known.chart } } : props,
-    );
+    pinnedRelease(this, 'flux', pinned, known ? { ...props, chart: { ...props.chart, version: known.chart } } : props);
   }
 
   /** Sets how Flux treats one unit. A later call replaces the options that it sets. */
