@@ -1,8 +1,10 @@
+import { hiderOf, reworded } from '../model/credentials/hide';
 import type { Finding, Unchecked } from '../model/finding';
-import type { ClusterContent, OrderedCluster } from '../model/plan';
+import { objectsOf, type ClusterContent, type OrderedCluster } from '../model/plan';
 import { isPlaceholder } from '../model/substitution';
 import { checkAddressClaims } from './address-claims';
 import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
+import { checkLiteralPasswords } from './literal-passwords';
 import { checkObjects } from './objects';
 import { checkPools } from './pools';
 import { checkPorts } from './ports';
@@ -15,6 +17,7 @@ import { checkStorage } from './storage';
 const CONTENT_RULES = [
   checkObjects,
   checkSecrets,
+  checkLiteralPasswords,
   checkPools,
   checkAddressClaims,
   checkRoutes,
@@ -25,7 +28,10 @@ const CONSTRUCT_RULES = [checkSources, checkBeforeEngine, checkEarlyUnits, check
 
 /** The rules for any cluster, whoever wrote it. */
 export function checkContent(cluster: ClusterContent, unchecked: Unchecked[]): Finding[] {
-  return CONTENT_RULES.flatMap((rule) => rule(cluster, unchecked));
+  const findings = CONTENT_RULES.flatMap((rule) => rule(cluster, unchecked));
+  if (findings.length === 0) return findings;
+  const hide = hiderOf(objectsOf(cluster));
+  return findings.map((finding) => reworded(finding, hide));
 }
 
 /** The rules for what only constructs can say. */

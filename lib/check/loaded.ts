@@ -1,5 +1,6 @@
+import { hiderOf, reworded } from '../model/credentials/hide';
 import { asWarning, type Finding, type Unchecked } from '../model/finding';
-import type { ClusterContent } from '../model/plan';
+import { objectsOf, type ClusterContent } from '../model/plan';
 import { settleScopes } from '../order/scope';
 import { unmetNeeds } from '../order/unmet';
 import { unreadSources } from '../order/unread';
@@ -30,9 +31,15 @@ export function checkLoaded(loaded: ClusterContent, unchecked: Unchecked[]): Fin
       cluster.units.flatMap(({ secrets }) => secrets),
     ),
   );
-  unchecked.push(...cluster.units.flatMap(unreadSources).map(({ what, why }) => ({ what, why })));
+  // Flux may have substituted the data of a Secret into anything.
+  const hide = hiderOf(objectsOf(cluster));
+  unchecked.push(
+    ...cluster.units.flatMap(unreadSources).map(({ what, why }) => ({ what: hide(what), why: hide(why) })),
+  );
   const approximate = new Set(cluster.units.filter(({ sync }) => sync?.isApproximate).map(({ origin }) => origin.path));
   const isUncertain = ({ code, path = '' }: Finding): boolean =>
     approximate.has(path) || (cluster.isOpenWorld === true && UNCERTAIN_IN_OPEN_WORLD.has(code));
-  return withoutPlaceholders(findings, cluster).map((finding) => (isUncertain(finding) ? asWarning(finding) : finding));
+  return withoutPlaceholders(findings, cluster).map((finding) =>
+    reworded(isUncertain(finding) ? asWarning(finding) : finding, hide),
+  );
 }

@@ -1,29 +1,55 @@
-import { envelopesIn, isEncryptedValue, isOperatorSecret, secretEntries } from '../model/ciphertext';
+import { envelopesIn, isOperatorSecret } from '../model/ciphertext';
 import { gather } from '../model/collections';
-import { error, warning, type Finding } from '../model/finding';
-import { isKind } from '../model/manifest';
+import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../model/credentials/secret-data';
+import { hasStandIns } from '../model/credentials/stand-ins';
+import { error, warning, type Finding, type Subject } from '../model/finding';
+import type { Manifest } from '../model/manifest';
 import type { ClusterContent, PlannedObject, UnitPlan } from '../model/plan';
 import { describeObject } from '../model/ref';
 
-/** Flux fills these in from the cluster. */
-const VARIABLE = /\$\{\w+/;
-
-function plaintext(object: PlannedObject, unit: UnitPlan): Finding[] {
-  const { manifest } = object;
-  const keys = secretEntries(manifest).flatMap(([field, key, value]) => {
-    if (typeof value !== 'string' || value === '' || isEncryptedValue(value)) return [];
-    const text = field === 'data' ? Buffer.from(value, 'base64').toString() : value;
-    return text.includes('ENC[AES256_GCM,') || (unit.substitutes && VARIABLE.test(value + text)) ? [] : key;
-  });
+function plaintext(secret: Required<Subject>, keys: readonly string[]): Finding[] {
   if (keys.length === 0) return [];
   return [
     error(
       'plaintext-secret',
-      object,
-      `${describeObject(manifest)} would put ${keys.map((key) => `"${key}"`).join(', ')} into Git unencrypted.`,
+      secret,
+      `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`,
       'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.',
     ),
   ];
+}
+
+/** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */
+function plaintextInCopies(unit: UnitPlan): Finding[] {
+  const applied = new Set(unit.objects.map(({ copiedFile }) => copiedFile));
+  const files = new Map(unit.copiedFiles.map(({ path, content }) => [path, content]));
+  const locked = unit.objects.filter(({ copiedFile }) => copiedFile !== undefined && !files.has(copiedFile));
+  // It is judged as kustomize builds it, which may add to its name.
+  const isReported = ({ metadata: { name } }: Manifest): boolean =>
+    locked.some(
+      ({ manifest }) => manifest.metadata.name.includes(name) && plaintextKeys(manifest, unit.substitutes).length > 0,
+    );
+  return [...files.keys()]
+    .filter((path) => !applied.has(path))
+    .flatMap((path) =>
+      secretsInFile(path, (other) => files.get(other))
+        .filter((manifest) => !isReported(manifest))
+        .flatMap((manifest) => plaintext({ manifest, origin: unit.origin }, plaintextKeys(manifest, unit.substitutes)))
+        .map((finding) => ({ ...finding, message: `${finding.message} It is in the copied file ${path}.` })),
+    );
+}
+
+function standInsBeforeEngine(unit: UnitPlan): Finding[] {
+  return (unit.beforeEngine ? unit.objects : [])
+    .filter(({ manifest }) => hasStandIns(manifest))
+    .map((object) =>
+      error(
+        'bootstrap-need',
+        object,
+        `Terraform installs "${unit.name}" from the lock, which does not hold the data of ${describeObject(object.manifest)}.`,
+        'Take it out of the kustomize folder. Use a BootstrapSecret, or Manifests with "file" if nothing in it is secret.',
+      ),
+    );
 }
 
 function undecryptable(
@@ -82,12 +108,12 @@ function undecryptable(
 }
 
 export function checkSecrets(cluster: ClusterContent): Finding[] {
-  return gather(cluster.units, (unit) =>
-    gather(unit.objects, (object) => {
+  return gather(cluster.units, (unit) => [
+    ...gather(unit.objects, (object) => {
       const { manifest } = object;
-      const isSecret = isKind(manifest, '', 'Secret') || isOperatorSecret(manifest);
-      if (!isSecret && manifest.sops === undefined) return [];
-      return [...(isSecret ? plaintext(object, unit) : []), ...undecryptable(object, unit, cluster)];
+      if (!isSecretObject(manifest) && manifest.sops === undefined) return [];
+      return [...plaintext(object, plaintextKeys(manifest, unit.substitutes)), ...undecryptable(object, unit, cluster)];
     }),
-  );
+    ...(unit.copiedFiles.length > 0 ? [...plaintextInCopies(unit), ...standInsBeforeEngine(unit)] : []),
+  ]);
 }

@@ -1,3 +1,5 @@
+import { hasStandIns } from '../model/credentials/stand-ins';
+import { describeObject } from '../model/ref';
 import { toYamlDocuments } from '../model/yaml-text';
 import { loadCluster } from './app';
 import { named } from './named';
@@ -20,5 +22,8 @@ export function build(clusterName: string, { unit, namespace }: BuildOptions): v
   );
   if (namespace !== undefined && chosen.length === 0)
     throw new UsageError(`There is no object in the namespace "${namespace}".`);
-  process.stdout.write(toYamlDocuments(chosen));
+  // Applied to a cluster, the stand-ins would replace the real data.
+  for (const manifest of chosen.filter(hasStandIns))
+    console.error(`${describeObject(manifest)} is left out, because the lock does not hold its secret values.`);
+  process.stdout.write(toYamlDocuments(chosen.filter((manifest) => !hasStandIns(manifest))));
 }

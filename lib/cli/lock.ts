@@ -12,9 +12,20 @@ import { formatTypes, TYPES_FILE, TYPES_MARKER } from '../lock/types-file';
 import { lockReleases } from '../lock/update';
 import { checkValues } from '../lock/values-check';
 import { groupBy } from '../model/collections';
-import { aboutFile, error, formatFinding, hasErrors, KeelsonError, warning, type Finding } from '../model/finding';
+import { withStandIns } from '../model/credentials/stand-ins';
+import {
+  aboutFile,
+  asWarning,
+  error,
+  formatFinding,
+  hasErrors,
+  KeelsonError,
+  warning,
+  type Finding,
+} from '../model/finding';
 import { plainRelease, releasesOf } from '../model/plan';
 import { isPlaceholder } from '../model/substitution';
+import { leaksInLock } from '../sops/leaks';
 import { decodeFiles, type ExportedTree } from '../synth/export';
 import { runApp } from './app';
 import { requireEntry } from './check';
@@ -52,7 +63,10 @@ async function lockFolder(
         ),
       );
     else if (content.findings.length === 0)
-      lock.folders[folderKey(folder, copies)] = content.objects.map(({ manifest }) => manifest);
+      lock.folders[folderKey(folder, copies)] = withStandIns(
+        content.objects.map(({ manifest }) => manifest),
+        copies,
+      );
   } finally {
     stage.dispose();
     rmSync(root, { recursive: true });
@@ -89,6 +103,8 @@ async function writeLock(
   const findings: Finding[] = [];
   const releases = inputs.flatMap((input) => input.releases);
   const old = readLock(file) ?? emptyLock();
+  // This run takes them out of the file, so nothing would say so later.
+  if (existsSync(file)) findings.push(...leaksInLock(file, readFileSync(file)).map(asWarning));
   const fresh = await lockReleases(releases, old, findings);
   for (const folder of inputs.flatMap(({ folders }) => folders)) await lockFolder(folder, fresh, findings);
   for (const remote of inputs.flatMap(({ globs }) => globs)) {
@@ -115,7 +131,7 @@ async function writeLock(
 
 async function repositoryInputs(path: string, root: string | undefined): Promise<Inputs> {
   requireEntry(path, root);
-  const loaded = await loadRepository(path, root);
+  const loaded = await loadRepository(path, root, 'lock');
   const releases = loaded.clusters
     .flatMap(releasesOf)
     .filter(({ chart }) => /^(https?|oci):/.test(chart.repository) && !isPlaceholder(JSON.stringify(chart)));
@@ -130,7 +146,10 @@ export async function lock(
   const trees = path === undefined ? runApp() : [];
   const unreadable = trees
     .flatMap(({ findings }) => findings)
-    .filter(({ code }) => /^(invalid-(value|object|yaml)|secret-in-git|unreadable-file)$/.test(code));
+    .filter(
+      ({ code, severity }) =>
+        severity === 'error' && /^(invalid-(value|object|yaml)|private-file|secret-in-git|unreadable-file)$/.test(code),
+    );
   if (unreadable.length > 0) throw new KeelsonError(unreadable);
   const inputs: Inputs[] = path === undefined ? trees : [await repositoryInputs(path, root)];
   for (const [file, members] of groupBy(inputs, ({ lockFile }) => lockFile)) {

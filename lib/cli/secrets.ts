@@ -7,12 +7,14 @@ import { UNIT_NAME } from '../model/names';
 import { isInstalled, refuseMissing } from '../programs/run';
 import { auditCiphertext, auditIndex, auditStrays } from '../sops/audit';
 import * as clusterKeys from '../sops/cluster-keys';
+import { auditLeaks } from '../sops/leaks';
 import * as membership from '../sops/membership';
 import { parseRecipient } from '../sops/recipients';
 import { RULES_FILE } from '../sops/rules';
 import { Secrets } from '../sops/secrets';
 import { decryptPair, encryptPair, obstacleOf, refuseUnlessIgnored, type Listener } from '../sops/transfer';
 import { PRIVATE, Workspace } from '../sops/workspace';
+import { clusterFolders } from '../synth/record';
 import { askIfMissing } from './ask';
 import { listener, printer } from './report';
 import { UsageError } from './usage-error';
@@ -82,7 +84,10 @@ export function edit(name: string): void {
 }
 
 export function status({ check = false }: { readonly check?: boolean }): void {
-  const secrets = new Secrets(workspace(), check ? listener : printer);
+  const [here, hearer] = [workspace(), check ? listener : printer];
+  // A project without rules can have leaked too.
+  for (const finding of auditLeaks(here, clusterFolders)) hearer.found(finding);
+  const secrets = new Secrets(here, hearer);
   const report = (finding: Parameters<Listener['found']>[0] | undefined): void =>
     finding && secrets.listener.found(finding);
   secrets.each(secrets.select([]), (path) => {

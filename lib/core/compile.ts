@@ -103,6 +103,7 @@ function compileUnit(unit: Unit, context: Context): UnitPlan {
   };
   findings.push(
     ...described.findings,
+    ...gather(parts, (part) => part.findings ?? []),
     ...unusedPatches(written, unit._patches, unit._origin),
     ...contentFindings(plan),
   );

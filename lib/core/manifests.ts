@@ -1,12 +1,21 @@
 import { join, posix } from 'node:path';
 import type { Construct } from 'constructs';
-import { refuse } from '../model/finding';
+import { KeelsonError, refuse, warning, type Finding } from '../model/finding';
 import { toDnsLabel } from '../model/names';
 import { KUSTOMIZATION_NAMES, looksLikeObject } from '../model/objects';
 import { isWithin } from '../model/paths';
 import type { PlannedObject } from '../model/plan';
 import { readYaml } from '../model/yaml-reader';
-import { documentsOf, readBytes, readFolder, refuseOutsideReferences, objectsIn } from './manifest-files';
+import {
+  documentsOf,
+  MANIFEST_NAME,
+  objectsIn,
+  readBytes,
+  readFolder,
+  refuseLostReferences,
+  requirePublic,
+  seemsToHoldObjects,
+} from './manifest-files';
 import { refuseProps, shape } from './props';
 import { anyText, optional, text } from './rules';
 import { UnitPart, type Contribution } from './unit-part';
@@ -24,7 +33,8 @@ export interface ManifestsProps {
    */
   readonly file?: string;
   /**
-   * A folder, which is copied byte for byte. It may have a kustomization file.
+   * A folder, which is copied byte for byte, without what Git ignores and without plaintexts. It may have a
+   * kustomization file.
    * @default none
    */
   readonly folder?: string;
@@ -51,8 +61,9 @@ export class Manifests extends UnitPart {
 
   private fromFolder(folder: string): Contribution {
     const { path } = this.node;
-    const files = readFolder(folder, path);
-    refuseOutsideReferences(folder, files, path);
+    const content = readFolder(folder, this);
+    refuseLostReferences(folder, content, path);
+    const { files, leftOut } = content;
     const kustomized = files
       .filter((file) => KUSTOMIZATION_NAMES.includes(posix.basename(file.path)))
       .map((file) => posix.dirname(file.path));
@@ -61,7 +72,7 @@ export class Manifests extends UnitPart {
     const inUnit = (inner: string): string => posix.join(toDnsLabel(this.node.id), inner);
 
     const objects = files
-      .filter((file) => /\.(ya?ml|json)$/i.test(file.path) && !isKustomized(file.path))
+      .filter((file) => MANIFEST_NAME.test(file.path) && !isKustomized(file.path))
       .flatMap((file) => {
         const location = join(folder, file.path);
         const documents = documentsOf(file.content, location, path);
@@ -72,11 +83,21 @@ export class Manifests extends UnitPart {
           copiedFile: inUnit(file.path),
         }));
       });
+    const missed = leftOut
+      .filter((entry) => !isKustomized(entry.path) && seemsToHoldObjects(join(folder, entry.path)))
+      .map(({ path: inner, cause, fix, isEncrypted }) => {
+        const file = join(folder, inner);
+        const message = `The objects in ${file} are not applied, because ${cause}.`;
+        return { isEncrypted, finding: warning('private-file', { origin: { path, file } }, message, fix) };
+      });
     if (objects.length === 0 && kustomized.length === 0) {
+      if (missed.length > 0)
+        throw new KeelsonError(missed.map(({ finding }): Finding => ({ ...finding, severity: 'error' })));
       refuse('invalid-object', { origin: this.origin }, `${folder} holds no Kubernetes object.`, 'Check the path.');
     }
     return {
       objects,
+      findings: missed.filter(({ isEncrypted }) => !isEncrypted).map(({ finding }) => finding),
       copiedFiles: files.map((file) => ({ ...file, path: inUnit(file.path) })),
       kustomizeFolders: kustomized.filter((inner) => !isKustomized(inner)).map(inUnit),
     };
@@ -87,6 +108,7 @@ export class Manifests extends UnitPart {
     const { path } = this.node;
     if (folder !== undefined) return this.fromFolder(folder);
     if (file !== undefined) {
+      requirePublic(file, this);
       const documents = documentsOf(readBytes(file, path), file, path);
       return { objects: objectsIn(documents, (line) => ({ path, file, line })) };
     }

@@ -1,4 +1,5 @@
 import { Construct } from 'constructs';
+import type { Finding } from '../model/finding';
 import type { UnitPlan } from '../model/plan';
 import { CallSite } from './origin';
 import { checkProps, refuseProps, type Rule } from './props';
@@ -6,7 +7,9 @@ import { enclosingUnit, type Unit } from './unit';
 
 /** @internal */
 export type Contribution = Partial<
-  Pick<UnitPlan, 'objects' | 'copiedFiles' | 'kustomizeFolders' | 'releases' | 'secrets'>
+  Pick<UnitPlan, 'objects' | 'copiedFiles' | 'kustomizeFolders' | 'releases' | 'secrets'> & {
+    readonly findings: readonly Finding[];
+  }
 >;
 
 /** Content of a unit that is not a cdk8s ApiObject. */

@@ -2,9 +2,10 @@
 
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { isOperatorSecret } from '../model/ciphertext';
+import { HIDDEN } from '../model/credentials/text';
+import { contextOf, isLikelySecret, isMistypedKey, TOP, type Context } from '../model/credentials/values';
 import { collecting } from '../model/finding';
-import { at, isRecord, textAt, type Manifest } from '../model/manifest';
+import { isRecord, textAt, type Manifest } from '../model/manifest';
 import { KUSTOMIZATION_NAMES, toObjects } from '../model/objects';
 import { describeObject, refKey, refOf } from '../model/ref';
 import { readGoYaml } from '../model/yaml-go';
@@ -19,20 +20,12 @@ export interface Change {
 
 type Files = ReadonlyMap<string, Uint8Array>;
 
-const MASK = '(hidden)';
-const SECRET_WORDS =
-  'pass(word|wd|phrase)?|pwd|token|secret|credentials?|(api|access|private|secret|encryption|signing|license|master)[-_]?key';
-const SECRET_NAME = new RegExp(`(^|[-_.])(${SECRET_WORDS})($|[-_.])`, 'i');
-/** Names the object that holds a secret, and is none itself. */
-const REFERENCE_NAME = /^existing|(name|ref|file|path)$/i;
-const SECRET_TEXT = new RegExp(`ENC\\[|PRIVATE KEY|://[^/\\s]*:[^/\\s]*@|(${SECRET_WORDS})["']?\\s*[=:]\\s*\\S`, 'i');
 const MAX_VALUE = 120;
 
 interface Entry {
   readonly what: string;
   readonly unit: string;
   readonly content: unknown;
-  readonly isSecret: boolean;
 }
 
 function entriesOf(files: Files): Map<string, Entry> {
@@ -48,8 +41,7 @@ function entriesOf(files: Files): Map<string, Entry> {
       );
     const manifests = /\.(ya?ml|json)$/.test(name) ? collecting([], read) : undefined;
     const isOpaque = !manifests || manifests.some(({ kind }) => kind.startsWith('ENC['));
-    if (isOpaque)
-      entries.set(path, { what: `file ${path}`, unit, content: Buffer.from(bytes).toString('base64'), isSecret: true });
+    if (isOpaque) entries.set(path, { what: `file ${path}`, unit, content: Buffer.from(bytes).toString('base64') });
     for (const manifest of isOpaque ? [] : manifests) {
       const { sops, ...content } = manifest;
       // Objects of a copied folder may get their namespaces only from kustomize.
@@ -58,62 +50,47 @@ function entriesOf(files: Files): Map<string, Entry> {
         what: describeObject(manifest),
         unit,
         content,
-        isSecret: manifest.kind === 'Secret' || isOperatorSecret(manifest),
       });
     }
   }
   return entries;
 }
 
+interface Leaf {
+  readonly value: unknown;
+  readonly isHidden: boolean;
+}
+
 /** Every scalar by its path. Items with a name go by that, and Helm values that are text are opened. */
-function leavesOf(
-  value: unknown,
-  path: string,
-  isHidden: boolean,
-  into: Map<string, { value: unknown; isHidden: boolean }>,
-): void {
+function leavesOf(value: unknown, path: string, context: Context, into: Map<string, Leaf>): void {
   const opened =
-    typeof value === 'string' && /(helm\.values|values\.yaml)$/.test(path)
+    typeof value === 'string' && !context.isData && /(helm\.values|values\.yaml)$/.test(path)
       ? collecting([], () => readGoYaml(value, { path })[0])
       : undefined;
-  if (isRecord(opened)) return leavesOf(opened, path, isHidden, into);
+  if (isRecord(opened)) return leavesOf(opened, path, context, into);
   if (typeof value !== 'object' || value === null || Object.keys(value).length === 0) {
-    into.set(path, {
-      value,
-      isHidden: isHidden || (typeof value === 'string' && SECRET_TEXT.test(value)),
-    });
+    into.set(path, { value, isHidden: isLikelySecret(value, context) });
     return;
   }
   const names = Array.isArray(value) ? value.map((item) => textAt(item, 'name')) : undefined;
   const isNamed = names && !names.includes(undefined) && new Set(names).size === names.length;
   for (const [key, child] of Object.entries(value)) {
-    const step = names ? `[${isNamed ? (names[Number(key)] ?? '') : key}]` : `${path && '.'}${key}`;
-    const name = (key === 'value' ? (textAt(value, 'name') ?? '') : key).replace(/([a-z])([A-Z])/g, '$1_$2');
-    const isSecretValue =
-      key === 'encryptedData' ||
-      (['string', 'number'].includes(typeof child) && SECRET_NAME.test(name) && !REFERENCE_NAME.test(name));
-    leavesOf(child, path + step, isHidden || isSecretValue, into);
+    const shown = isMistypedKey(key, context) ? HIDDEN : key;
+    const step = names ? `[${isNamed ? (names[Number(key)] ?? '') : key}]` : `${path && '.'}${shown}`;
+    // An annotation of a Secret may repeat its data.
+    const isData = path === 'metadata' && key === 'annotations' && into.get('kind')?.value === 'Secret';
+    leavesOf(child, path + step, contextOf(isData ? { ...context, isData } : context, value, key), into);
   }
 }
 
 function fieldLines(before: Entry | undefined, after: Entry | undefined): string[] {
   const [old, now] = [before, after].map((entry) => {
-    const leaves = new Map<string, { value: unknown; isHidden: boolean }>();
-    if (isRecord(entry?.content)) {
-      for (const [key, value] of Object.entries(entry.content))
-        leavesOf(
-          value,
-          key,
-          entry.isSecret &&
-            !['apiVersion', 'kind', 'type'].includes(key) &&
-            (key !== 'metadata' || at(value, 'annotations') !== undefined),
-          leaves,
-        );
-    }
+    const leaves = new Map<string, Leaf>();
+    if (isRecord(entry?.content)) leavesOf({ apiVersion: '', kind: '', ...entry.content }, '', TOP, leaves);
     return leaves;
   });
-  const show = ({ value, isHidden }: { value: unknown; isHidden: boolean }): string =>
-    isHidden ? MASK : JSON.stringify(value).replace(new RegExp(`^(.{${MAX_VALUE}}).+`), '$1…');
+  const show = ({ value, isHidden }: Leaf): string =>
+    isHidden ? HIDDEN : JSON.stringify(value).replace(new RegExp(`^(.{${MAX_VALUE}}).+`), '$1…');
   return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((path) => {
     const [was, is] = [old?.get(path), now?.get(path)];
     const name = path.replace(/\p{Cc}/gu, ' ');

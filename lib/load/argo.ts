@@ -98,9 +98,9 @@ class ApplicationBuild {
     return this.sources.isOwnUrl(textAt(source, 'repoURL') ?? '', textAt(source, 'targetRevision') ?? '', path);
   }
 
-  private missing(message: string): void {
+  private missing(message: string, fix = 'Correct the path.'): void {
     this.content.findings.push(
-      error('missing-file', { origin: this.content.origin, manifest: this.application }, message, 'Correct the path.'),
+      error('missing-file', { origin: this.content.origin, manifest: this.application }, message, fix),
     );
   }
 
@@ -117,7 +117,10 @@ class ApplicationBuild {
     this.stage.used.add(path);
     if (this.content.repository.kindOf(path) === 'file')
       return valuesFile(this.content, this.content.repository, path) ?? {};
-    if (at(helm, 'ignoreMissingValueFiles') !== true) this.missing(`There is no values file ${path}.`);
+    const privacy = this.content.repository.privacyOf(path);
+    if (at(helm, 'ignoreMissingValueFiles') === true) return {};
+    if (privacy) this.missing(`The engine will not find ${path}, because ${privacy.cause}.`, privacy.fix);
+    else this.missing(`There is no values file ${path}.`);
     return {};
   }
 

@@ -1,6 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { basename, posix, relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
+import { quotable } from '../model/credentials/hide';
+import { likelySecrets, likelySecretsInYaml, valuesByLine } from '../model/credentials/values';
 import { collecting, error } from '../model/finding';
 import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../model/manifest';
 import { toObjects } from '../model/objects';
@@ -52,6 +54,16 @@ function dropBrokenFiles(stage: Stage, staged: Staged): void {
   });
 }
 
+function secretsGivenTo({ repository }: Stage, top: Staged): string[] {
+  return [...withDescendants(top)].flatMap(({ kustomization, inputs }) => [
+    ...likelySecrets(kustomization),
+    ...[...inputs].flatMap(([file, { isYaml }]) => {
+      const text = collecting([], () => repository.bytes(file).toString()) ?? '';
+      return isYaml ? likelySecretsInYaml(text) : valuesByLine(text);
+    }),
+  ]);
+}
+
 /** Cuts a kustomization that does not build down to what does, so that the rest can be checked. */
 async function repair(stage: Stage, staged: Staged): Promise<void> {
   let outcome = await runKustomize(staged);
@@ -63,7 +75,7 @@ async function repair(stage: Stage, staged: Staged): Promise<void> {
   const isWhole = [...withDescendants(staged)].every(
     ({ unread, helmCharts, findings }) => unread.length + helmCharts.length + findings.length === 0,
   );
-  const cause = outcome.stderr
+  const cause = quotable(outcome.stderr, secretsGivenTo(stage, staged))
     .replace(/^# Warning.*\n/gm, '')
     .replaceAll(`${relative(staged.directory, stage.repository.root)}/`, '')
     .replaceAll(`${stage.repository.root}/`, '')

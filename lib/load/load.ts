@@ -1,14 +1,16 @@
-import { realpathSync } from 'node:fs';
+import { readdirSync, realpathSync } from 'node:fs';
 import { basename, posix } from 'node:path';
 import { withFacts } from '../lock/apply';
 import { LOCK_FILE, readLock } from '../lock/lock-file';
 import { groupBy } from '../model/collections';
+import { hiderOf, reworded } from '../model/credentials/hide';
 import { isEngineKind } from '../model/engine-kinds';
 import { aboutFile, collecting, error, type Finding, type Suppression } from '../model/finding';
 import { portablePath } from '../model/paths';
 import { objectsOf, type ClusterContent } from '../model/plan';
 import { parsePlanRecord, PLAN_FILE } from '../model/plan-record';
 import { kindOf, Ref } from '../model/ref';
+import { PrivateFiles } from '../sops/private-files';
 import { seeminglyPreinstalled } from './outside-git';
 import { withRecordedFacts } from './recorded';
 import { findRoot } from './root';
@@ -17,6 +19,8 @@ import { Stage } from './stage';
 import { Repository } from './tree';
 import { unlistedFiles } from './unlisted';
 import { Walk } from './walk';
+
+type Purpose = 'check' | 'lock';
 
 export interface LoadedRepository {
   readonly root: string;
@@ -36,9 +40,24 @@ function withPreinstalled(cluster: ClusterContent, homes: ReadonlySet<string>, s
   return { ...cluster, preinstalled: [...engineKinds, ...[...homes].map(Ref.namespace), ...guessed] };
 }
 
+/** The repository without its private files. A check also reads the plaintexts that Git would commit, to report them. */
+function asCommitted(root: string, entryPath: string, purpose: Purpose): Repository {
+  const files = new PrivateFiles();
+  // A check also works without git, and on a folder that is ignored as a whole, such as a tree that is only published.
+  if (collecting([], () => files.of(entryPath)?.isIgnored ?? false) !== false) return new Repository(root);
+  return new Repository(root, (folder) => {
+    const found = collecting([], () => files.among(folder, readdirSync(folder))) ?? [];
+    return new Map([...found].filter(([, { isIgnored }]) => isIgnored || purpose === 'lock'));
+  });
+}
+
 /** Reads a Flux or Argo CD repository from a cluster's folder, or from a file with its root objects. */
-export async function loadRepository(entryPath: string, root = findRoot(entryPath)): Promise<LoadedRepository> {
-  const repository = new Repository(root);
+export async function loadRepository(
+  entryPath: string,
+  root = findRoot(entryPath),
+  purpose: Purpose = 'check',
+): Promise<LoadedRepository> {
+  const repository = asCommitted(root, entryPath, purpose);
   const entry = portablePath(repository.root, realpathSync(entryPath));
   const stage = new Stage(repository);
   const findings: Finding[] = [];
@@ -77,7 +96,8 @@ export async function loadRepository(entryPath: string, root = findRoot(entryPat
       };
       return withPreinstalled(record && !destination ? withRecordedFacts(cluster, record) : cluster, walk.homes, stage);
     });
-    return { root: repository.root, clusters, findings, suppress };
+    const hide = hiderOf(clusters.flatMap(objectsOf));
+    return { root: repository.root, clusters, findings: findings.map((finding) => reworded(finding, hide)), suppress };
   } finally {
     stage.dispose();
   }

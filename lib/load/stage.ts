@@ -6,11 +6,11 @@ import { tmpdir } from 'node:os';
 import { join, posix, relative } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { collecting, error, KeelsonError, type Finding, type Origin, type Unchecked } from '../model/finding';
+import { isRemote, KUSTOMIZATION_FIELDS, mapPaths, withKnownSpelling } from '../model/kustomization-fields';
 import { at, isRecord, listAt, textAt } from '../model/manifest';
 import { KUSTOMIZATION_NAMES } from '../model/objects';
 import { readGoYaml } from '../model/yaml-go';
 import { FileOrigin } from './file-origin';
-import { isRemote, KUSTOMIZATION_FIELDS, mapPaths, withKnownSpelling } from './kustomization-fields';
 import { resolvePath, type Repository, type Tree } from './tree';
 
 type Keys = readonly (string | number)[];
@@ -27,6 +27,8 @@ export interface Staged {
   readonly children: Staged[];
   /** The files of objects that it lists, by the path that kustomize is given. */
   readonly resourceFiles: Map<string, string>;
+  /** Every file that it names, and whether that is YAML to kustomize or the data of a generator. */
+  readonly inputs: Map<string, { isYaml: boolean }>;
   readonly helmCharts: unknown[];
   readonly unread: Unchecked[];
   readonly findings: Finding[];
@@ -80,7 +82,16 @@ export class Stage {
     const path = resolvePath(staged.folder, entry);
     const kind = staged.tree.kindOf(path);
     if ((kind === 'file' || kind === 'folder') && kind === (wanted ?? kind)) return path;
+    const privacy = this.repository.privacyOf(staged.tree.origin(path));
     if (isRemote(entry)) staged.unread.push({ what: entry, why: 'check fetches nothing' });
+    else if (privacy)
+      this.report(
+        staged,
+        keys,
+        'missing-file',
+        `The engine will not find ${entry}, because ${privacy.cause}.`,
+        privacy.fix,
+      );
     else if (kind === 'outside')
       this.report(
         staged,
@@ -103,6 +114,7 @@ export class Stage {
   private admit(staged: Staged, path: string, isYaml: boolean): string | undefined {
     const file = staged.tree.origin(path);
     this.used.add(file);
+    staged.inputs.set(file, { isYaml });
     try {
       const text = this.repository.bytes(file).toString();
       if (isYaml && /(^|[\s[{,])\*\S|[[{]{50}|(- ){50}| {100}\S/.test(text))
@@ -197,6 +209,7 @@ export class Stage {
       origin,
       ...lists,
       resourceFiles: new Map(),
+      inputs: new Map(),
       kustomization: {},
       isApproximate: false,
     };

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import { aboutFile, refuse } from '../model/finding';
-import { isWithinOnDisk } from '../model/paths';
+import { isWithinOnDisk, portablePath } from '../model/paths';
 import { decodeText, MAX_FILE_BYTES } from '../model/yaml-reader';
+import type { Privacy } from '../sops/private-files';
 
 /** What an engine sees of a source. Paths are relative to its top, and nothing outside can be reached. */
 export interface Tree {
@@ -33,7 +34,13 @@ export class Repository implements Tree {
   readonly root: string;
   private readonly kinds = new Map<string, ReturnType<Tree['kindOf']>>();
 
-  constructor(root: string) {
+  private readonly privacies = new Map<string, ReadonlyMap<string, Privacy>>();
+
+  /** What `privateIn` picks from a folder counts as absent, as it is for the engine. */
+  constructor(
+    root: string,
+    private readonly privateIn?: (folder: string) => ReadonlyMap<string, Privacy>,
+  ) {
     this.root = realpathSync(root);
   }
 
@@ -47,6 +54,7 @@ export class Repository implements Tree {
       return undefined;
     }
     if (!isWithinOnDisk(this.root, real) || relative(this.root, real).split(sep).includes('.git')) return 'outside';
+    if (this.privacyOf(path) ?? this.privacyOf(portablePath(this.root, real))) return undefined;
     const stats = statSync(real);
     // A link to a folder above it would never end.
     if (stats.isDirectory())
@@ -54,6 +62,15 @@ export class Repository implements Tree {
         ? undefined
         : 'folder';
     return stats.isFile() ? 'file' : undefined;
+  }
+
+  /** Why a file that is there counts as absent. */
+  privacyOf(path: string): Privacy | undefined {
+    const folder = posix.dirname(path);
+    if (!this.privateIn || path === folder || path.startsWith('..')) return undefined;
+    if (this.kindOf(folder) !== 'folder') return this.privacyOf(folder);
+    if (!this.privacies.has(folder)) this.privacies.set(folder, this.privateIn(this.absolute(folder)));
+    return this.privacies.get(folder)?.get(posix.basename(path));
   }
 
   kindOf(path: string): ReturnType<Tree['kindOf']> {
@@ -64,7 +81,7 @@ export class Repository implements Tree {
   list(folder: string): string[] {
     return this.kindOf(folder) === 'folder'
       ? readdirSync(this.absolute(folder))
-          .filter((name) => name !== 'node_modules')
+          .filter((name) => name !== 'node_modules' && !this.privacyOf(posix.join(folder, name)))
           .sort()
       : [];
   }

@@ -63,9 +63,12 @@ export function chartTitle({ chart }: Pick<ReleasePlan, 'chart'>): string {
   return `${chart.name} ${chart.version}`;
 }
 
-/** Two repositories may have different charts of one name and version. Without the scheme, which Argo CD omits for OCI. */
+/**
+ * Two repositories may have different charts of one name and version. Without the scheme, which Argo CD omits for
+ * OCI, and without a login.
+ */
 export function chartKey(release: Pick<ReleasePlan, 'chart'>): string {
-  return `${chartTitle(release)} ${release.chart.repository.replace(/^\w+:\/\/|\/+$/g, '')}`;
+  return `${chartTitle(release)} ${release.chart.repository.replace(/^\w+:\/\/([^/]*@)?|\/+$/g, '')}`;
 }
 
 export function releaseKey(release: Pick<ReleasePlan, 'name' | 'namespace' | 'chart' | 'values'>): string {

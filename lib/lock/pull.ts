@@ -1,6 +1,7 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { quotable } from '../model/credentials/hide';
 import { refuse, type Subject } from '../model/finding';
 import { isOci, type ChartPlan } from '../model/plan';
 import type { SecretReference } from '../model/secret';
@@ -30,7 +31,7 @@ export async function pullChart(chart: ChartPlan, scratch: string, subject: Subj
       refuse(
         'helm-failed',
         subject,
-        `Helm cannot pull ${name} ${version} from ${repository}:\n${stderr}`,
+        `Helm cannot pull ${name} ${version} from ${repository}:\n${quotable(stderr, password === undefined ? [] : [password])}`,
         'Check the address, the version and your login.',
       );
   };

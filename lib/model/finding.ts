@@ -1,3 +1,4 @@
+import { withoutLogins } from './credentials/text';
 import type { Manifest } from './manifest';
 
 /** Where something was declared. */
@@ -56,7 +57,16 @@ export function error(code: string, { origin, manifest }: Subject, message: stri
     name: manifest.metadata.name,
     namespace: manifest.metadata.namespace,
   };
-  return { severity: 'error', code, message, fix, path: origin.path, file: origin.file, line: origin.line, object };
+  return {
+    severity: 'error',
+    code,
+    message: withoutLogins(message),
+    fix,
+    path: origin.path,
+    file: origin.file,
+    line: origin.line,
+    object,
+  };
 }
 
 export function warning(code: string, subject: Subject, message: string, fix: string): Finding {

@@ -56,7 +56,8 @@ export function readGoYaml(text: string, origin: Origin): unknown[] {
     return refuse(
       'invalid-yaml',
       { origin: { path, file, line: thrown.mark.line + 1 } },
-      `${thrown.reason.replace(/ ["!].*/, '')}.`,
+      // The rest quotes the source, which may be a secret.
+      `${thrown.reason.replace(/( ["!]|: )[^]*/, '')}.`,
       'Correct the YAML.',
     );
   }

@@ -28,9 +28,9 @@ export function decodeText(bytes: Uint8Array, origin: Origin): string {
   }
 }
 
-/** The parser quotes the source after a colon, and that may be a secret. */
+/** The parser quotes the source after a colon, and any tag or escape sequence. Each may be part of a secret. */
 function withoutQuote(message: string): string {
-  return `${message.split(/: |\n/)[0] ?? ''}.`;
+  return `${message.replace(/(: |\n| \\)[^]*/, '').replace(/ !\S+/g, '')}.`;
 }
 
 /** Also corrects the document. */

@@ -1,3 +1,5 @@
+import { quotable } from '../model/credentials/hide';
+import { likelySecrets } from '../model/credentials/values';
 import { messageOf } from '../model/finding';
 import type { ReleasePlan } from '../model/plan';
 import { readGoYaml } from '../model/yaml-go';
@@ -41,10 +43,10 @@ export async function renderChart(
   if (!outcome) return undefined;
   if (outcome.status !== 0)
     return {
-      failure: outcome.stderr
-        .replace(/^(?!Error)[^]*?^(?=Error)/m, '')
-        .replace(/\s*Use --debug.*/, '')
-        .slice(0, 1500),
+      failure: quotable(
+        outcome.stderr.replace(/^(?!Error)[^]*?^(?=Error)/m, '').replace(/\s*Use --debug.*/, ''),
+        likelySecrets(values),
+      ).slice(0, 1500),
     };
   try {
     const documents = outcome.stdout

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import type { Construct } from 'constructs';
 import type { ValuesReference } from '../core/helm-release';
-import { objectsIn, readBytes } from '../core/manifest-files';
+import { objectsIn, readBytes, requirePublic } from '../core/manifest-files';
 import { refuseProps, shape } from '../core/props';
 import { dnsName, optional, secretKey, text } from '../core/rules';
 import { UnitPart, type Contribution } from '../core/unit-part';
@@ -93,12 +93,14 @@ export class SopsSecret extends UnitPart {
   private read(file: string): EncryptedFile {
     const bytes = readBytes(file, this.node.path);
     const ciphertext = readCiphertext(bytes, { path: this.node.path, file });
-    if (ciphertext) return { ...ciphertext, file, bytes };
-    return this.refuse(
-      'not-encrypted',
-      `${file} is not encrypted with SOPS.`,
-      'Run "keelson secrets encrypt", and pass the file with ".enc" in its name.',
-    );
+    if (!ciphertext)
+      this.refuse(
+        'not-encrypted',
+        `${file} is not encrypted with SOPS.`,
+        'Run "keelson secrets encrypt", and pass the file with ".enc" in its name.',
+      );
+    requirePublic(file, this);
+    return { ...ciphertext, file, bytes };
   }
 
   private usesOperator(): boolean {

@@ -7,8 +7,8 @@ import { operatorFormState } from './operator-form';
 import { requireCiphertext, type Pair } from './pair';
 import { exposureOf } from './plaintext';
 import { compareRecipients } from './recipients';
-import { parseRules, ruleFor, RULES_FILE, type PathRule } from './rules';
-import { plainPathOf, type Secrets } from './secrets';
+import { parseRules, plainPathOf, ruleFor, RULES_FILE, type PathRule } from './rules';
+import type { Secrets } from './secrets';
 
 const ENCRYPT = 'Run "keelson secrets encrypt".';
 

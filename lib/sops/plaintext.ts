@@ -9,6 +9,8 @@ import {
   textForSops,
   type Ciphertext,
 } from '../model/ciphertext';
+import { LAST_APPLIED } from '../model/credentials/secret-data';
+import { isMistypedKey, TOP } from '../model/credentials/values';
 import { refuse } from '../model/finding';
 import { at, isRecord, textAt } from '../model/manifest';
 import { readYaml } from '../model/yaml-reader';
@@ -16,7 +18,6 @@ import { NO_KEY } from './sops';
 
 export const SECRET_FIELDS = '^(data|stringData)$';
 const SECRET_KEYS = ['apiVersion', 'kind', 'metadata', 'type', 'immutable', 'data', 'stringData'];
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export interface Plaintext {
   readonly file: string;
@@ -92,6 +93,13 @@ function checkSecret(file: string, line: number, secret: Record<string, unknown>
   }
   for (const [field, key, value] of secretEntries(secret)) {
     if (key === '') fail(file, line, `"${field}" is not a map.`, 'Write "key: value", with a space.');
+    if (isMistypedKey(key, { ...TOP, isData: true }))
+      fail(
+        file,
+        line,
+        `A key in "${field}" is not valid, so the cluster would reject it.`,
+        'Write "key: value", with a space. A key has only letters, digits and "-_.".',
+      );
     if (typeof value !== 'string')
       fail(file, line, `${field}.${key} is not text, so the cluster would reject it.`, 'Put it in quotes.');
     if (

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { RECIPIENT_TYPES, type Recipient } from '../model/ciphertext';
+import { plainName, RECIPIENT_TYPES, type Recipient } from '../model/ciphertext';
 import { isProblem, refuse } from '../model/finding';
 import { at, isRecord, textAt } from '../model/manifest';
 import { readYaml } from '../model/yaml-reader';
@@ -8,6 +8,8 @@ import { parseRecipient } from './recipients';
 
 export const RULES_FILE = 'sops.yaml';
 const RULE_KEYS = ['path_regex', 'recipients', 'encrypted_regex'];
+const NEVER_SECRET =
+  /(^|\/)(\.?sops\.yaml|\.git(ignore|attributes|keep)|\.DS_Store|\..*\.sw.|.*~|\..*\.lock\.info|\.decrypted~.*|.*\.enc\.\w+\.\w+)$/;
 const origin = { path: '', file: RULES_FILE };
 
 export interface NamedRecipient extends Recipient {
@@ -113,4 +115,14 @@ export function parseRules(text: string): Rules {
 /** The first rule that fits a plaintext's path. */
 export function ruleFor({ paths }: Rules, plainPath: string): PathRule | undefined {
   return paths.find(({ pattern }) => pattern.test(plainPath));
+}
+
+/** The plaintext that a file is, or belongs to. */
+export function plainPathOf(file: string): string {
+  return plainName(file.replace(/\.operator(\.enc\.ya?ml)$/, '$1'));
+}
+
+/** Whether a file is either half of a secret. */
+export function covers(rules: Rules, file: string): boolean {
+  return !NEVER_SECRET.test(file) && ruleFor(rules, plainPathOf(file)) !== undefined;
 }

@@ -1,21 +1,14 @@
 import { resolve } from 'node:path';
-import { isEncryptedName, plainName } from '../model/ciphertext';
+import { isEncryptedName } from '../model/ciphertext';
 import { aboutFile, KeelsonError, refuse, warning } from '../model/finding';
 import { isWithin, portablePath } from '../model/paths';
 import { CONFIG_MARKER, SOPS_CONFIG, sopsConfig, withIgnoreBlock } from './derived-files';
 import { Pair } from './pair';
-import { parseRules, refuseRules, ruleFor, RULES_FILE, type Rules } from './rules';
+import { covers, parseRules, plainPathOf, refuseRules, ruleFor, RULES_FILE, type Rules } from './rules';
 import type { Listener } from './transfer';
 import type { Workspace } from './workspace';
 
 const SETTINGS = [RULES_FILE, SOPS_CONFIG];
-const NEVER_SECRET =
-  /(^|\/)(\.?sops\.yaml|\.git(ignore|attributes|keep)|\.DS_Store|\..*\.sw.|.*~|\..*\.lock\.info|\.decrypted~.*|.*\.enc\.\w+\.\w+)$/;
-
-/** The plaintext that a file is, or belongs to. */
-export function plainPathOf(file: string): string {
-  return plainName(file.replace(/\.operator(\.enc\.ya?ml)$/, '$1'));
-}
 
 /** The secrets that one rules file covers. */
 export class Secrets {
@@ -33,7 +26,7 @@ export class Secrets {
   }
 
   covers(file: string): boolean {
-    return !NEVER_SECRET.test(file) && ruleFor(this.rules, plainPathOf(file)) !== undefined;
+    return covers(this.rules, file);
   }
 
   /** The plaintext paths of the named files and folders, or of all. A name may be either half of a pair. */

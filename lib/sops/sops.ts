@@ -2,6 +2,8 @@
 
 import { devNull } from 'node:os';
 import { formatOf, type Recipient } from '../model/ciphertext';
+import { quotable } from '../model/credentials/hide';
+import { valuesByLine } from '../model/credentials/values';
 import { refuse } from '../model/finding';
 import { refuseMissing, run, without, type Outcome } from '../programs/run';
 import { keysByType } from './recipients';
@@ -56,7 +58,10 @@ export function encrypt(
   const [message, fix] =
     status === UNPARSABLE
       ? [`sops cannot read it as ${formatOf(file)}.`, 'Correct it, or give it an extension that sops does not parse.']
-      : [`sops failed:\n${stderr}`, 'Check the recipients of its rule, and your access to their key services.'];
+      : [
+          `sops failed:\n${quotable(stderr, valuesByLine(Buffer.from(plain).toString()))}`,
+          'Check the recipients of its rule, and your access to their key services.',
+        ];
   return refuse('sops-failed', { origin: { path: '', file } }, message, fix);
 }
 

@@ -1,6 +1,8 @@
+import { HIDDEN } from '../../model/credentials/text';
+import { contextAt, likelySecrets } from '../../model/credentials/values';
 import { isRecord } from '../../model/manifest';
 import type { IsUnknown, Keys, SchemaProblem } from './verdict';
-import { pathText } from './wording';
+import { pathText, show } from './wording';
 
 /** What one check has found so far, and where in the object it is. */
 export class Report {
@@ -28,7 +30,9 @@ export class Report {
 
   /** Refuses `value`, unless a placeholder in it could still make it right. */
   refuse(value: unknown, cause: string, fix: string, below: Keys = []): void {
-    if (!this.holdsUnknown(value)) this.add('invalid-field', below, cause, fix);
+    if (this.holdsUnknown(value)) return;
+    const isSecret = likelySecrets(value, contextAt([...this.keys, ...below])).length > 0;
+    this.add('invalid-field', below, isSecret ? cause.replace(show(value), HIDDEN) : cause, fix);
   }
 
   missing(field: string): void {

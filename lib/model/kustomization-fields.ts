@@ -1,8 +1,8 @@
 // Where a kustomization, or the settings of one of kustomize's own plug-ins, can name a file. No other path may reach it.
 
-import { collecting } from '../model/finding';
-import { isRecord } from '../model/manifest';
-import { readGoYaml } from '../model/yaml-go';
+import { collecting } from './finding';
+import { isRecord } from './manifest';
+import { readGoYaml } from './yaml-go';
 
 type Keys = readonly (string | number)[];
 

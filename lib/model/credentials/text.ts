@@ -1,0 +1,118 @@
+// What a text says by itself about holding a secret.
+
+import { hintOf, type NameHint } from './names';
+
+export const HIDDEN = '(hidden)';
+
+/** Over HTTP a user name alone may be a token. */
+const URL_LOGIN =
+  /(?<=:\/\/[^\s/:@"']*:)(?!\d+\/)[^\s"]+(?=@[\w[$({-])|(?<=\bhttps?:\/\/)[^\s/:@"']+(?=(:[^\s/]*)?@)/gi;
+/** As Go's MySQL driver takes it. */
+const DSN_LOGIN = /(?<=\w:)[^\s/:@]+(?=@(tcp|unix)\()/g;
+/** Secrets that their issuers have made easy to recognize. */
+const KNOWN_FORMS = new RegExp(
+  [
+    /-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\n)*[\w+/:-]{9}[^]*?(-----END [A-Z ]*-----|$)/,
+    /AGE-SECRET-KEY-1[A-Z\d]{50,}/,
+    /\b(gh[pousr]_|github_pat_|glpat-|gldt-|glrt-|xox[abpr]-|hvs\.|[sr]k_live_|tskey-)[\w-]{20,}/,
+    /\beyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,}/,
+    /(?<=hooks\.slack\.com\/services\/|discord(app)?\.com\/api\/webhooks\/)[\w/-]{20,}/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
+/** `name=value`, `name: value`, `"name": "value"` and `--name value`. */
+const ASSIGNMENT =
+  /(?<![\w.-])(?:([\w.-]+)\\?["']?[ \t]*(?:=|:(?=[\s"'\\]))|(--[\w.-]+)(?= +[^\s-]))[ \t]*(?=("[^"\n]*"|'[^'\n]*'|[^\s&;,"']{1,500}))/g;
+
+/** Something else fills it in: Flux, the kubelet, a template, a secret manager or the application. */
+const FILLED_IN =
+  /\$\{|\$\(|\{\{|%\{|%\(|^\$[A-Z_][A-Z\d_]*$|^\$[-a-z\d.]+[:.][-\w.:]+$|^\$__\w+\{|^<.*>$|^\[.*\]$|^__\w+__$|^%\w+%$|^@\w+@$|^!\w+ |ENC\[|^(ref\+\w+|secretref\+\w+|vault|op|env|file|secret|sm|gsm|awssm|arn):|^os\.environ\/|^\.{0,2}\/[-\w.]+\/[-\w./]*$/;
+const NO_VALUE =
+  /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|dummy|example|redacted|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replace)_.*|your[-_ ].*|.*[-_ ]here)$/i;
+const PASSWORD_HASH = /^(\S+:)?(\$(2[abxy]?|[156]|apr1|argon2\w*|pbkdf2[-\w]*|scrypt)\$|\{S?SHA\d*\})/;
+
+/** It is a value of its own, and no variable, placeholder or hash. */
+export function isLiteral(text: string): boolean {
+  return !FILLED_IN.test(text) && !NO_VALUE.test(text) && !PASSWORD_HASH.test(text);
+}
+
+/** Words such as `db-login` or `API_KEY`, as people name a Secret or one of its keys. */
+function isName(text: string): boolean {
+  return (
+    /^\.?[a-z][a-z\d]*([-_./][a-z\d]+)*$|^[A-Z][A-Z\d]*(_[A-Z\d]+)*$|^[A-Za-z][a-z]+([A-Z][a-z]+|ID)*$/.test(text) &&
+    !/\d[a-z]+\d+[a-z]+\d|^[\da-f-]{20,}$/i.test(text)
+  );
+}
+
+/** Whether `text` is clearly a secret, under a name with this hint. */
+export function isSecretUnder(says: NameHint['says'], text: string): boolean {
+  if (says !== 'secret' && says !== 'either') return false;
+  if (!isLiteral(text) || /^https?:\/\/|^-----BEGIN (CERT|PUBLIC)|^(ssh|ecdsa)-\S+ /.test(text)) return false;
+  // A value such as `admin-password` is the key of a Secret.
+  const namesOne =
+    isName(text) && /.[-_.](password|secret|token|key|credentials?)$|^(password|token)[-_]?key$/i.test(text);
+  return says === 'secret' ? !namesOne : !isName(text);
+}
+
+function assignmentsIn(text: string): [name: string, value: string][] {
+  return [...text.matchAll(ASSIGNMENT)].map(([, name, flag, value = '']) => [
+    name ?? flag ?? '',
+    value.replace(/^(["'])(.*)\1$/, '$2'),
+  ]);
+}
+
+function loginsIn(text: string): string[] {
+  return text.includes('@') ? [...(text.match(URL_LOGIN) ?? []), ...(text.match(DSN_LOGIN) ?? [])] : [];
+}
+
+/** The parts of a URL, a command line or an embedded file that are clearly secrets. */
+export function secretsInText(text: string): string[] {
+  return [
+    ...(text.match(KNOWN_FORMS) ?? []),
+    ...loginsIn(text).filter((login) => text.includes(`:${login}@`) && isLiteral(login)),
+    ...assignmentsIn(text.replace(/^\s*(#|;|\/\/).*/gm, '')).flatMap(([name, value]) =>
+      // In a script or a template, the rest is code.
+      hintOf(name).says === 'secret' && !/[$`(){}[\]|<>\\]/.test(value) && isSecretUnder('secret', value) ? value : [],
+    ),
+  ];
+}
+
+const mentionsSecret = (name: string): boolean => !['nothing', 'reference'].includes(hintOf(name).says);
+
+/** The parts of a text that may be secrets. */
+export function suspectsInText(text: string): string[] {
+  return [
+    ...(text.match(KNOWN_FORMS) ?? []),
+    ...loginsIn(text),
+    ...assignmentsIn(text).flatMap(([name, value]) => (mentionsSecret(name) ? value : [])),
+  ];
+}
+
+/** Errs on the side of yes, for what is about to be shown. */
+export function mayHoldSecret(text: string): boolean {
+  if (suspectsInText(text).length > 0 || PASSWORD_HASH.test(text) || /ENC\[|PRIVATE KEY/.test(text)) return true;
+  if (/^[\w+/-]{16,}=*$/.test(text)) {
+    const isRandom = text.length >= 20 && (text.match(/[a-z][A-Z\d]|\d[A-Z]/g)?.length ?? 0) >= 5 && /[A-Z]/.test(text);
+    const decoded = Buffer.from(text, 'base64').toString('latin1');
+    if (isRandom || (/^[\s -~]+$/.test(decoded) && mayHoldSecret(decoded))) return true;
+  }
+  // An image such as `org/external-secrets:v1` only has the word in its name.
+  if (/^[-\w.:/]+:(v?\d+\.|latest)[-\w.]*$|^[-\w.:/]+@sha256:\w+$|^[-\w.:]+\/[-\w./]+:[-\w.]+$/.test(text))
+    return false;
+  // Scripts and configuration files have more ways to give a password than can be listed.
+  const words = text.replace(/\b\w+:\/\/\S*/g, '').match(/(?<![\w.-])[\w.-]+(?=[\s:=>"',(])/g) ?? [];
+  return (
+    words.some(mentionsSecret) ||
+    /\bidentified by\b|\bBasic [\w+/]{8}|"auth"\s*:|\s(-u|--user)[ =]?\S+:\S|\s-[pa] ?[^\s\d/$"-]|[?&](key|sig|signature|auth|code)=/i.test(
+      text,
+    )
+  );
+}
+
+/** For any text that is printed. It hides only what is a secret in every context. */
+export function withoutLogins(text: string): string {
+  const rest = text.replace(KNOWN_FORMS, HIDDEN);
+  return rest.includes('@') ? rest.replace(URL_LOGIN, HIDDEN).replace(DSN_LOGIN, HIDDEN) : rest;
+}
