@@ -47,7 +47,7 @@ function standInsBeforeEngine(unit: UnitPlan): Finding[] {
         'bootstrap-need',
         object,
         `Terraform installs "${unit.name}" from the lock, which does not hold the data of ${describeObject(object.manifest)}.`,
-        'Take it out of the kustomize folder. Use a BootstrapSecret, or Manifests with "file" if nothing in it is secret.',
+        'Run "keelson lock". If that does not help, take it out of the kustomize folder: use a BootstrapSecret, or Manifests with "file".',
       ),
     );
 }

@@ -7,15 +7,17 @@ import { loadRepository } from '../load/load';
 import { Stage } from '../load/stage';
 import { Repository } from '../load/tree';
 import { resolveGlob } from '../lock/globs';
+import { withoutOldSecrets, withValuesHidden } from '../lock/hidden-values';
+import { mergedLock, unionOf } from '../lock/merge';
 import { emptyLock, folderKey, formatLock, globKey, LOCK_FILE, readLock, type Lock } from '../lock/lock-file';
 import { formatTypes, TYPES_FILE, TYPES_MARKER } from '../lock/types-file';
 import { lockReleases } from '../lock/update';
 import { checkValues } from '../lock/values-check';
 import { groupBy } from '../model/collections';
-import { withStandIns } from '../model/credentials/stand-ins';
 import {
   aboutFile,
   asWarning,
+  collecting,
   error,
   formatFinding,
   hasErrors,
@@ -63,7 +65,7 @@ async function lockFolder(
         ),
       );
     else if (content.findings.length === 0)
-      lock.folders[folderKey(folder, copies)] = withStandIns(
+      lock.folders[folderKey(folder, copies)] = withValuesHidden(
         content.objects.map(({ manifest }) => manifest),
         copies,
       );
@@ -95,6 +97,30 @@ function writeTypes(file: string, lock: Lock, isAsked: boolean): Finding[] {
   return [];
 }
 
+/** Resolves a conflict and takes secrets out. It needs nothing but the file, so it is done even if the rest fails. */
+function repair(file: string): void {
+  if (!existsSync(file)) return;
+  const merged = mergedLock(file);
+  const old = merged ?? readLock(file) ?? emptyLock();
+  // Once they are out of the file, nothing else would say so.
+  for (const leak of leaksInLock(file, Buffer.from(formatLock(old)), 'Commit the lock, which no longer holds it.'))
+    console.error(formatFinding(asWarning(leak)));
+  const text = formatLock(withoutOldSecrets(old));
+  if (merged !== undefined || text !== formatLock(old)) replaceFile(file, text);
+  if (merged) console.log(`${file}: merged both sides of the conflict`);
+}
+
+/** Only the app knows where its locks are, and it stops at the first that has a conflict. */
+function runAppPastConflicts(repaired: readonly string[] = []): ExportedTree[] {
+  const findings: Finding[] = [];
+  const trees = collecting(findings, () => runApp());
+  if (trees) return trees;
+  const file = findings.find(({ code }) => code === 'lock-conflict')?.file;
+  if (file === undefined || repaired.includes(file)) throw new KeelsonError(findings);
+  repair(file);
+  return runAppPastConflicts([...repaired, file]);
+}
+
 async function writeLock(
   file: string,
   inputs: readonly Inputs[],
@@ -103,22 +129,13 @@ async function writeLock(
   const findings: Finding[] = [];
   const releases = inputs.flatMap((input) => input.releases);
   const old = readLock(file) ?? emptyLock();
-  // This run takes them out of the file, so nothing would say so later.
-  if (existsSync(file)) findings.push(...leaksInLock(file, readFileSync(file)).map(asWarning));
   const fresh = await lockReleases(releases, old, findings);
   for (const folder of inputs.flatMap(({ folders }) => folders)) await lockFolder(folder, fresh, findings);
   for (const remote of inputs.flatMap(({ globs }) => globs)) {
     const isFixed = !['branch', 'semver'].includes(remote.revision.type);
     fresh.globs[globKey(remote)] = (isFixed && old.globs[globKey(remote)]) || (await resolveGlob(remote));
   }
-  const lock = keepsOthers
-    ? {
-        ...fresh,
-        releases: { ...old.releases, ...fresh.releases },
-        charts: { ...old.charts, ...fresh.charts },
-        crds: { ...old.crds, ...fresh.crds },
-      }
-    : fresh;
+  const lock = keepsOthers ? unionOf(old, fresh) : fresh;
   const text = formatLock(lock);
   const isSame = existsSync(file) && readFileSync(file, 'utf8') === text;
   if (!isSame) replaceFile(file, text);
@@ -143,7 +160,10 @@ export async function lock(
   path: string | undefined,
   { root, types = false }: { readonly root?: string; readonly types?: boolean },
 ): Promise<void> {
-  const trees = path === undefined ? runApp() : [];
+  const trees = path === undefined ? runAppPastConflicts() : [];
+  const inputs: Inputs[] = path === undefined ? trees : [await repositoryInputs(path, root)];
+  const byFile = groupBy(inputs, ({ lockFile }) => lockFile);
+  for (const file of byFile.keys()) repair(file);
   const unreadable = trees
     .flatMap(({ findings }) => findings)
     .filter(
@@ -151,8 +171,7 @@ export async function lock(
         severity === 'error' && /^(invalid-(value|object|yaml)|private-file|secret-in-git|unreadable-file)$/.test(code),
     );
   if (unreadable.length > 0) throw new KeelsonError(unreadable);
-  const inputs: Inputs[] = path === undefined ? trees : [await repositoryInputs(path, root)];
-  for (const [file, members] of groupBy(inputs, ({ lockFile }) => lockFile)) {
+  for (const [file, members] of byFile) {
     // A repository may have more clusters than the one named.
     const findings = await writeLock(file, members, { keepsOthers: path !== undefined, types });
     for (const finding of findings) console.error(formatFinding(finding));

@@ -3,6 +3,7 @@ import type { CopiedFile, ReleasePlan, UnitPlan } from '../model/plan';
 import { refFromText } from '../model/stored';
 import { sortedRefs } from './facts';
 import { withGuesses } from './guesses';
+import { withValuesRestored } from './hidden-values';
 import { chartKey, folderKey, releaseKey, type Lock } from './lock-file';
 import { checkValues } from './values-check';
 
@@ -63,7 +64,8 @@ export function filesOfFolder({ copiedFiles }: Pick<UnitPlan, 'copiedFiles'>, fo
 
 function withFolderObjects(unit: UnitPlan, lock: Lock): UnitPlan {
   const built = unit.kustomizeFolders.flatMap((folder) => {
-    const manifests = lock.folders[folderKey(folder, filesOfFolder(unit, folder))];
+    const files = filesOfFolder(unit, folder);
+    const manifests = lock.folders[folderKey(folder, files)]?.map((locked) => withValuesRestored(locked, files));
     return manifests ? { folder, manifests } : [];
   });
   const objects = built.flatMap(({ folder, manifests }) =>

@@ -3,9 +3,12 @@ import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as v from 'valibot';
 import { compareText } from '../model/collections';
+import { sidesOf } from '../model/conflict-markers';
+import { aboutFile, refuse } from '../model/finding';
 import { isPlainMap, isRecord, type Manifest } from '../model/manifest';
 import type { CopiedFile, ReleasePlan, RemotePlan } from '../model/plan';
 import { parseStored } from '../model/stored';
+import { decodeText } from '../model/yaml-reader';
 
 export const LOCK_FILE = 'keelson.lock';
 
@@ -40,7 +43,7 @@ const Schema = v.object({
   ),
   /** By name and digest. */
   crds: v.record(v.string(), manifest),
-  /** What kustomize builds, by `folderKey`. */
+  /** What kustomize builds, by `folderKey` and through `withValuesHidden`. */
   folders: v.record(v.string(), v.array(manifest)),
   /** The folders that each glob of a Rollout names, by `globKey`. */
   globs: v.record(v.string(), texts),
@@ -104,6 +107,18 @@ export function formatLock(lock: Lock): string {
   return `{\n  "version": 1,\n${[section('releases', 2), section('folders', 2), section('globs', 2), section('charts'), section('crds')].join(',\n')}\n}\n`;
 }
 
+export function parseLock(bytes: Uint8Array, file: string): Lock {
+  const subject = aboutFile(file);
+  if (sidesOf(decodeText(bytes, subject.origin)))
+    refuse(
+      'lock-conflict',
+      subject,
+      'A Git merge has left conflict markers in this file.',
+      'Run "keelson lock", which keeps the entries of both sides, and then "git add" the file.',
+    );
+  return parseStored(Schema, bytes, file, 'Delete it, and run "keelson lock".');
+}
+
 let last: { stamp: string; lock: Lock } | undefined;
 
 /** Undefined if there is none. Every cluster asks, so it is parsed once. */
@@ -111,7 +126,6 @@ export function readLock(file: string): Lock | undefined {
   const stats = statSync(file, { throwIfNoEntry: false, bigint: true });
   if (!stats) return undefined;
   const stamp = `${resolve(file)} ${stats.mtimeNs} ${stats.size}`;
-  if (last?.stamp !== stamp)
-    last = { stamp, lock: parseStored(Schema, readFileSync(file), file, 'Delete it, and run "keelson lock".') };
+  if (last?.stamp !== stamp) last = { stamp, lock: parseLock(readFileSync(file), file) };
   return last.lock;
 }

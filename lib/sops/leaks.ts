@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { uniqueBy } from '../model/collections';
+import { sidesOf } from '../model/conflict-markers';
 import { plaintextKeys, quoted, secretsInFile } from '../model/credentials/secret-data';
 import { hasStandIns } from '../model/credentials/stand-ins';
 import { RECORD_FILE } from '../model/file-names';
@@ -12,7 +13,7 @@ import { toObjects } from '../model/objects';
 import { isWithin, portablePath } from '../model/paths';
 import { parsePlanRecord, PLAN_FILE, type PlanRecord } from '../model/plan-record';
 import { describeObject } from '../model/ref';
-import { parseJson } from '../model/yaml-reader';
+import { decodeText, parseJson } from '../model/yaml-reader';
 import { Git } from '../programs/git';
 import { repositoryAround } from '../programs/git-ignored';
 import { leakedCopies, ROTATE } from './leaked-copies';
@@ -38,12 +39,29 @@ function readable(manifest: Manifest, file: string, fix: string, suppressions: r
   return [error('leaked-secret', { ...aboutFile(file), manifest }, message, `${ROTATE}\n${fix}`)];
 }
 
-export function leaksInLock(file: string, bytes: Buffer, suppressions: readonly Suppression[] = []): Finding[] {
-  const folders = at(parseJson(new TextDecoder().decode(bytes)), 'folders');
-  return Object.keys(isRecord(folders) ? folders : {})
-    .flatMap((key) => listAt(folders, key))
+export function leaksInLock(
+  file: string,
+  bytes: Buffer,
+  fix: string,
+  suppressions: readonly Suppression[] = [],
+): Finding[] {
+  const text = collecting([], () => decodeText(bytes, { path: '', file })) ?? '';
+  const sides = (sidesOf(text) ?? [text]).map(parseJson);
+  if (sides.includes(undefined))
+    return [
+      error(
+        'invalid-record',
+        aboutFile(file),
+        'The lock is damaged, so it cannot be searched for secrets.',
+        'Run "keelson lock".',
+      ),
+    ];
+  const findings = sides
+    .map((side) => at(side, 'folders'))
+    .flatMap((folders) => Object.keys(isRecord(folders) ? folders : {}).flatMap((key) => listAt(folders, key)))
     .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? [])
-    .flatMap(({ manifest }) => readable(manifest, file, 'Run "keelson lock", and commit the lock.', suppressions));
+    .flatMap(({ manifest }) => readable(manifest, file, fix, suppressions));
+  return uniqueBy(findings, ({ message }) => message);
 }
 
 function suppressionsIn(plan: PlanRecord | undefined, unit?: string): Suppression[] {
@@ -94,7 +112,7 @@ export function auditLeaks(workspace: Workspace, clusterFolders: (top: string) =
   const anywhere = plans.flatMap((plan) => suppressionsIn(plan));
   for (const path of new Set([portablePath(top, join(workspace.root, 'keelson.lock')), ...locks.filter(Boolean)]))
     for (const bytes of readersOf(path).flatMap((read) => read(path) ?? []))
-      findings.push(...leaksInLock(shown(path), bytes, anywhere));
+      findings.push(...leaksInLock(shown(path), bytes, 'Run "keelson lock", and commit the lock.', anywhere));
 
   const ofCopies = leakedCopies(workspace, { top, git, copies, read: (path) => onDisk(path) ?? inIndex(path) });
   const copied = new Set(ofCopies.map(({ file }) => file));

@@ -1,4 +1,4 @@
-// The lock records the objects of a kustomize folder for the rules, which need to know what a secret is like but not what it is.
+// Stand-ins for the secret values in the objects that the lock records of a kustomize folder.
 
 import { isEncryptedValue } from '../ciphertext';
 import { isRecord, withAnnotations, type Manifest } from '../manifest';
@@ -14,6 +14,11 @@ const MARK = 'keelson/values-hidden';
 
 export function hasStandIns({ metadata }: Manifest): boolean {
   return metadata.annotations?.[MARK] !== undefined;
+}
+
+export function unmarked(manifest: Manifest): Manifest {
+  const { annotations: { [MARK]: _mark, ...annotations } = {}, ...rest } = manifest.metadata;
+  return { ...manifest, metadata: Object.keys(annotations).length > 0 ? { ...manifest.metadata, annotations } : rest };
 }
 
 /** It is empty, encrypted or JSON if the text is, and Flux would do the same to both. */
@@ -35,7 +40,7 @@ function encodedStandInFor(text: string): string {
 
 function withoutSecrets(manifest: Manifest, copied: readonly string[]): Manifest {
   // Its schema has the names of fields for keys.
-  if (manifest.kind === 'CustomResourceDefinition') return manifest;
+  if (manifest.kind === 'CustomResourceDefinition' || hasStandIns(manifest)) return manifest;
   const passwords = new Set(clearSecrets(helmValuesOf(manifest)).map(({ secret }) => secret));
   const replace = (value: string | number, context: Context, keys: readonly string[]): unknown => {
     const isData = context.isData || (isSecretObject(manifest) && keys.at(-1) === LAST_APPLIED);
@@ -54,9 +59,10 @@ function withoutSecrets(manifest: Manifest, copied: readonly string[]): Manifest
 }
 
 /** The objects that kustomize built of `files`, without the data of Secrets and the passwords in Helm values. */
-export function withStandIns(manifests: readonly Manifest[], files: readonly CopiedFile[]): Manifest[] {
+export function withStandIns(manifests: readonly Manifest[], files?: readonly CopiedFile[]): Manifest[] {
   // These are the ways in which kustomize copies a value from one object into another.
-  const copies = files.some(({ content }) => /\b(replacements|vars)["']?\s*:/.test(Buffer.from(content).toString()));
+  const copies =
+    files?.some(({ content }) => /\b(replacements|vars)["']?\s*:/.test(Buffer.from(content).toString())) ?? true;
   const copied = copies ? secretDataOf(manifests).filter((secret) => secret.length > 5 && !secret.includes('${')) : [];
   copied.sort((a, b) => b.length - a.length);
   return manifests.map((manifest) => withoutSecrets(manifest, copied));
