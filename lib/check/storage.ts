@@ -1,4 +1,5 @@
-import { error, type Finding } from '../model/finding';
+import { hasEmptyParameters } from '../model/empty-parameters';
+import { error, warning, type Finding } from '../model/finding';
 import { at, isKind, listAt, textAt } from '../model/manifest';
 import { objectsOf, type ClusterContent, type PlannedObject, type UnitPlan } from '../model/plan';
 import { describeObject, STORAGE_API } from '../model/ref';
@@ -44,7 +45,13 @@ function claimsAwayFromPods(cluster: ClusterContent, classes: readonly PlannedOb
   );
 }
 
+function emptyParameters(object: PlannedObject): Finding[] {
+  if (!hasEmptyParameters(object.manifest)) return [];
+  const message = `${describeObject(object.manifest)} has "parameters: {}". Once it exists, the API server refuses a server-side apply of that.`;
+  return [warning('invalid-field', object, message, 'Take the field out.')];
+}
+
 export function checkStorage(cluster: ClusterContent): Finding[] {
   const classes = objectsOf(cluster).filter(({ manifest }) => isKind(manifest, STORAGE_API, 'StorageClass'));
-  return [...twoDefaults(classes), ...claimsAwayFromPods(cluster, classes)];
+  return [...twoDefaults(classes), ...classes.flatMap(emptyParameters), ...claimsAwayFromPods(cluster, classes)];
 }

@@ -1,6 +1,7 @@
 import { ApiObject, App } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { gather, repeats } from '../model/collections';
+import { withoutEmptyParameters } from '../model/empty-parameters';
 import { error, KeelsonError, messageOf, type Finding, type Origin } from '../model/finding';
 import type { Manifest } from '../model/manifest';
 import type { UnitPlan } from '../model/plan';
@@ -88,7 +89,7 @@ function compileUnit(unit: Unit, context: Context): UnitPlan {
       object.copiedFile === undefined
         ? {
             ...object,
-            manifest: applyPatches(replaceNames(object.manifest, names), unit._patches, object.origin, findings),
+            manifest: withoutEmptyParameters(applyPatches(replaceNames(object.manifest, names), unit._patches, object.origin, findings)),
           }
         : object,
     ),

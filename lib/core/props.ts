@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { closest, distance } from 'fastest-levenshtein';
 import * as v from 'valibot';
+import { HIDDEN } from '../model/credentials/text';
 import { error, KeelsonError, refuse, type Origin, type Problem } from '../model/finding';
 import { isRecord } from '../model/manifest';
 
@@ -48,7 +49,7 @@ export function shape<Props>(entries: Record<keyof Props, Rule>): Rule {
 function show(value: unknown): string {
   if (isRecord(value)) return 'an object';
   const text = typeof value === 'string' ? JSON.stringify(value) : inspect(value, { depth: 0, breakLength: Infinity });
-  return text.replace(/\/\/\S*@/g, '//***@').replace(/^(.{120}).+/, '$1…');
+  return text.replace(/\/\/\S*@/g, `//${HIDDEN}@`).replace(/^(.{120}).+/, '$1…');
 }
 
 function describe(issue: v.BaseIssue<unknown>): Problem {

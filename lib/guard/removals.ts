@@ -93,7 +93,8 @@ function reviewUndeclared(change: Change, item: Item): void {
       'If it has gained data that you need, save that first.',
     );
   else if (isGuarded) refuseUndeclared(change, item);
-  else if (ref.kind !== undefined && !isHarmlessKind(ref))
+  // One of the engine's own objects is guarded if its deletion cascades, and harmless otherwise.
+  else if (ref.kind !== undefined && !isHarmlessKind(ref) && item.watched.content === undefined)
     change.warn(
       'unknown-removal',
       item,

@@ -35,16 +35,15 @@ function generateKey(
   { algorithm, revision }: { algorithm: KeyAlgorithm; revision: number },
   description: string,
 ): KeyPair {
-  const provider =
-    (scope.node.tryFindChild('tls') as TlsProvider | undefined) ??
-    new TlsProvider(scope, 'tls', { alias: `keelson_${cluster}` });
+  // Older states name this provider. A key uses the default one, which is still there to delete it once it has left the code.
+  if (!scope.node.tryFindChild('tls')) new TlsProvider(scope, 'tls', { alias: `keelson_${cluster}` });
   const trigger = addressed(
     [cluster, ...role, 'revision'],
     (id) => new DataResource(scope, id, { triggersReplace: { revision } }),
   );
   const lifecycle = { replaceTriggeredBy: [addressOf(trigger)] };
   const key = addressOf(
-    addressed([cluster, ...role], (id) => new PrivateKey(scope, id, { ...ALGORITHMS[algorithm], provider, lifecycle })),
+    addressed([cluster, ...role], (id) => new PrivateKey(scope, id, { ...ALGORITHMS[algorithm], lifecycle })),
   );
   const publicKey = `trimspace(${key}.public_key_openssh)`;
   const output = { value: interpolate(publicKey), description: literal(description) };

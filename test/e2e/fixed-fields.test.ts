@@ -28,7 +28,10 @@ const volume = {
   spec: { capacity: { storage: '1Gi' }, accessModes: ['ReadWriteOnce'], nfs: { server: 'a.example', path: '/a' } },
 };
 const claims = (spec: object, more = {}) => ({
-  spec: { ...pods('a').spec, volumeClaimTemplates: [{ metadata: { name: 'a' }, spec: { ...CLAIM, ...spec }, ...more }] },
+  spec: {
+    ...pods('a').spec,
+    volumeClaimTemplates: [{ metadata: { name: 'a' }, spec: { ...CLAIM, ...spec }, ...more }],
+  },
 });
 const sized = (storage: string) => ({ resources: { requests: { storage } } });
 const jobWith = (more: object) => ({ spec: { template: { spec: more } } });
@@ -43,7 +46,12 @@ test.each<[string, string, object, object]>([
   ['apps/v1', 'StatefulSet', pods('a'), { spec: { volumeClaimTemplates: [{ metadata: { name: 'a' }, spec: CLAIM }] } }],
   ['apps/v1', 'StatefulSet', claims({}), claims(sized('1024Mi'))],
   ['apps/v1', 'StatefulSet', claims({}), claims(sized('1000Mi'))],
-  ['apps/v1', 'StatefulSet', claims({}), claims({ volumeMode: 'Filesystem' }, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' })],
+  [
+    'apps/v1',
+    'StatefulSet',
+    claims({}),
+    claims({ volumeMode: 'Filesystem' }, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' }),
+  ],
   ['apps/v1', 'Deployment', pods('a'), { spec: { selector: { matchExpressions: [] } } }],
   ['batch/v1', 'Job', job('a'), job('b')],
   ['batch/v1', 'Job', job('a'), jobWith({ dnsPolicy: 'ClusterFirst', nodeSelector: {}, volumes: [] })],
@@ -75,12 +83,14 @@ test.each<[string, string, object, object]>([
 ])('%s %s %j changed by %j', async (apiVersion, kind, fields, change) => {
   const before: any = { apiVersion, kind, metadata: { name: `o${++objects}` }, ...fields };
   const after: any = mergeValues(before, change as any);
-  await kube.apply([before]);
-  const isRefused = await kube.apply([after], '--dry-run=server').then(
-    () => false,
-    () => true,
-  );
   const bench = new Workbench({ cluster: { existing: ['a', 'b'].map(Ref.storageClass) } });
-  const [first, second] = [before, after].map((one) => bench.synth((cluster) => app(cluster, 'shop', [one])));
-  expect([first.filter((code) => code.startsWith('!')), second.includes('!immutable-field')]).toEqual([[], isRefused]);
+  const synth = (one: object) => bench.synth((cluster) => app(cluster, 'shop', [one], { namespace: 'default' }));
+  expect(synth(before).filter((code) => code.startsWith('!'))).toEqual([]);
+  await kube.apply([bench.written(kind, before.metadata.name)]);
+  const isPassed = !synth(after).includes('!immutable-field');
+  const isAccepted = await kube.apply([isPassed ? bench.written(kind, before.metadata.name) : after], '--dry-run=server').then(
+    () => true,
+    () => false,
+  );
+  expect(isPassed).toBe(isAccepted);
 });

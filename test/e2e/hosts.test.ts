@@ -179,7 +179,7 @@ new FluxBootstrap(new Cluster(fleet, 'oak', { repo, kubeContext: 'none' }), 'flu
 
     const before = structuredClone(records());
     rmSync(join(project.dir, 'stacks/oak.tfstate'));
-    await apply();
+    await project.expectTerraform('oak', 'apply', '-auto-approve', target, '-var=keelson_allow=lost-state');
     expect(records()).toEqual(before);
     await expectNoChanges();
     await project.expectTerraform('oak', 'destroy', '-auto-approve', target);

@@ -48,7 +48,8 @@ export const statefulSet = (name: string, spec = {}) =>
 /** A unit in the namespace of its own name, with these objects. */
 export function app(cluster: Cluster, name: string, objects: object[] = [], props: UnitProps = {}) {
   const unit = new Unit(cluster, name, { namespace: name, ...props });
-  if (objects.length > 0) new Manifests(unit, 'all', { yaml: objects.map((one) => JSON.stringify(one)).join('\n---\n') });
+  if (objects.length > 0)
+    new Manifests(unit, 'all', { yaml: objects.map((one) => JSON.stringify(one)).join('\n---\n') });
   return unit;
 }
 

@@ -64,7 +64,12 @@ test.each<[string, object, object, string[], any?]>([
   ],
   ['a new field of a CRD', crd(fields({ a: text })), crd(fields({ a: text, b: text })), []],
   ['a dropped storage version', crd(fields({ a: text })), crd(fields({ a: text }), 'v2'), ['!immutable-field']],
-  ['a volume that stops being retained', volume({}), volume({ persistentVolumeReclaimPolicy: 'Delete' }), ['!data-loss']],
+  [
+    'a volume that stops being retained',
+    volume({}),
+    volume({ persistentVolumeReclaimPolicy: 'Delete' }),
+    ['!data-loss'],
+  ],
   ['one that starts to be', volume({ persistentVolumeReclaimPolicy: 'Delete' }), volume({}), []],
   [
     'an emptyDir in place of a PVC',
@@ -86,7 +91,12 @@ test.each<[string, object, object, string[], any?]>([
   ['the same where Flux replaces it', job('a', FORCE), job('b', FORCE), []],
   ['or Argo CD', job('a', REPLACE), job('b', REPLACE), [], ArgoAppOfApps],
   ["but not by the other engine's annotation", job('a', FORCE), job('b', FORCE), ['!immutable-field'], ArgoAppOfApps],
-  ['or where it is gone', job('a', {}, { ttlSecondsAfterFinished: 0 }), job('b', {}, { ttlSecondsAfterFinished: 0 }), []],
+  [
+    'or where it is gone',
+    job('a', {}, { ttlSecondsAfterFinished: 0 }),
+    job('b', {}, { ttlSecondsAfterFinished: 0 }),
+    [],
+  ],
   ["an operator's volume that shrinks", store({ size: '2Gi' }), store({ size: '1Gi' }), ['!data-loss']],
   ['one that grows', store({ size: '2Gi' }), store({ size: '3Gi' }), []],
   ['one that is no longer asked for', store({ size: '2Gi' }), store(), ['!data-loss']],

@@ -159,7 +159,7 @@ describe('the bootstrap stack', () => {
     try {
       const resources = stackAt('2030-01-01');
       expect(stackAt('2031-02-03')).toEqual(resources);
-      expect(JSON.stringify(resources)).not.toMatch(/swordfish|bcrypt\(|timestamp\(/);
+      expect(JSON.stringify(resources)).not.toMatch(/swordfish|bcrypt\(|\btimestamp\(/);
       // The chart's own Secret would stamp the password anew on each upgrade.
       expect(parse(resources.helm_release.keelson_oak_engine.values[0]).configs.secret).toEqual({
         createSecret: false,

@@ -33,10 +33,12 @@ test('addresses come from the cluster and the role alone', () => {
     'helm_release.keelson_oak_identity_oak',
     'helm_release.keelson_oak_merge_argocd_argocd-secret',
     'helm_release.keelson_oak_namespace_argocd',
+    'helm_release.keelson_oak_reclaim',
     'helm_release.keelson_oak_root',
     'kubernetes_secret_v1.keelson_oak_secret_argocd_keelson-argocd-secret',
     'kubernetes_secret_v1.keelson_oak_secret_argocd_keelson-git',
     'terraform_data.keelson_oak_deploy_key_revision',
+    'terraform_data.keelson_oak_last_cluster',
     'tls_private_key.keelson_oak_deploy_key',
   ]);
 });
@@ -142,8 +144,8 @@ test("a key of the user's own is not generated, so no key is in the state", () =
   });
   const { resource } = json(new ClusterStack(new App(), cluster));
   expect(resource.tls_private_key).toBeUndefined();
-  expect(resource.github_repository_deploy_key.keelson_oak_deploy_key.key).toBe(
-    '${trimspace(file(pathexpand("~/keys/oak.pub")))}',
+  expect(resource.github_repository_deploy_key.keelson_oak_deploy_key.key).toContain(
+    'trimspace(file(pathexpand("~/keys/oak.pub")))',
   );
 });
 

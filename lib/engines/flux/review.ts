@@ -1,11 +1,12 @@
 import { reviewEngineCascade } from '../../core/engine-cascade';
 import { reviewRootName } from '../../core/root-name';
+import { FLUX_CONTROLLERS } from '../../model/engine-versions';
 import { error, type Finding, type Subject } from '../../model/finding';
 import { groupOf, isKind } from '../../model/manifest';
 import { goesBeforeEngine, type OrderedCluster, type OrderedUnit } from '../../model/plan';
 import { describeObject, refKey, refOf } from '../../model/ref';
 import { optsOutOfSubstitution, SUBSTITUTE } from '../../model/substitution';
-import { COMPONENTS, kindsOf, type FluxComponent } from './components';
+import { kindsOf, type FluxComponent } from './components';
 import { ROOT } from './kustomizations';
 import type { FluxSettings, FluxUnitOptions } from './options';
 import { placeOf } from './releases';
@@ -30,7 +31,7 @@ function secondControllers(unit: OrderedUnit, cluster: OrderedCluster, flux: Flu
   return unit.objects.flatMap((object) => {
     const { manifest } = object;
     const { name, namespace } = manifest.metadata;
-    if (namespace !== flux.namespace || !isKind(manifest, 'apps', 'Deployment') || !Object.hasOwn(COMPONENTS, name))
+    if (namespace !== flux.namespace || !isKind(manifest, 'apps', 'Deployment') || !Object.hasOwn(FLUX_CONTROLLERS, name))
       return [];
     const releases = cluster.units.find((other) => other.name === cluster.engineUnit)?.releases ?? [];
     const provided = new Set(releases.flatMap(({ provides = [] }) => provides.map(refKey)));
