@@ -3,8 +3,9 @@
 import { Release } from '@cdktf/provider-helm/lib/release';
 import { DataKubernetesConfigMapV1 } from '@cdktf/provider-kubernetes/lib/data-kubernetes-config-map-v1';
 import { DataKubernetesNamespaceV1 } from '@cdktf/provider-kubernetes/lib/data-kubernetes-namespace-v1';
+import { Labels } from '@cdktf/provider-kubernetes/lib/labels';
 import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
-import { DataResource, type TerraformProvider } from 'cdktf';
+import { DataResource } from 'cdktf';
 import { IDENTITY_RECORD, type Takeover } from '../model/takeover';
 import { howToAllow, isAllowed } from './allowances';
 import { addressed, addressOf, type Context } from './context';
@@ -60,12 +61,12 @@ function refuseOtherIdentity(context: Context, takeover: Takeover): void {
  */
 function refuseDestroyElsewhere(context: Context, claim: Release): void {
   const { scope, cluster } = context;
-  const readUid = (role: string, provider: TerraformProvider): string => {
-    const config = { provider, metadata: { name: 'kube-system' } };
-    const namespace = addressed([cluster, role], (id) => new DataKubernetesNamespaceV1(scope, id, config));
-    return `data.${addressOf(namespace)}.metadata[0].uid`;
-  };
-  const live = readUid('live_cluster', context.kubernetes);
+  const metadata = { name: 'kube-system' };
+  const namespace = addressed(
+    [cluster, 'live_cluster'],
+    (id) => new DataKubernetesNamespaceV1(scope, id, { provider: context.kubernetes, metadata }),
+  );
+  const live = `data.${addressOf(namespace)}.metadata[0].uid`;
   const last = addressed(
     [cluster, 'last_cluster'],
     (id) => new DataResource(scope, id, { input: { uid: interpolate(live) }, dependsOn: [claim] }),
@@ -76,8 +77,10 @@ function refuseDestroyElsewhere(context: Context, claim: Release): void {
   );
   const spare = context.spareKubernetes();
   spare.addOverride('ignore_labels', [interpolate(`tostring(${check})`)]);
-  // Terraform configures only the providers that something uses.
-  readUid('destroy_check', spare);
+  // This sets no label, and a refresh finds it on any cluster. A destroy takes it before `last`, and so configures the
+  // provider while `last` still has its value.
+  const config = { provider: spare, apiVersion: 'v1', kind: 'Namespace', metadata, labels: {}, dependsOn: [last] };
+  addressed([cluster, 'destroy_check'], (id) => new Labels(scope, id, { ...config, fieldManager: 'keelson' }));
 }
 
 /** The claim alone is late: by then Terraform has refreshed its state against that cluster, and begun to delete. */

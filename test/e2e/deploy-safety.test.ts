@@ -93,7 +93,8 @@ step('a destroy on the wrong cluster deletes nothing, there or in the state', as
   const namesake = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'keelson-age', namespace: 'flux-system' } };
   const resources = () => JSON.parse(site.project.read(STATE)).resources;
   connect(other);
-  for (const hasNamesake of [false, true]) {
+  // More than once, because Terraform walks its graph in no fixed order.
+  for (const hasNamesake of [false, false, false, true]) {
     if (hasNamesake) await other.apply([namesake]);
     const before = [await releasesOn(other), site.project.read(STATE)];
     expect(await terraform('destroy')).toMatchObject(says(1, 'Check the kubeContext'));

@@ -3,7 +3,7 @@ import { Argo } from './argo';
 import { publishCharts, sampleChart, upstreamChart } from './charts';
 import { Flux } from './flux';
 import { createSshKey, startGitea } from './gitea';
-import { startKube, type KubeOptions } from './kube';
+import { startKube } from './kube';
 import { Kubelet } from './kubelet';
 import type { Lab } from './lab';
 import { Project } from './project';
@@ -14,8 +14,8 @@ export type Site = Awaited<ReturnType<typeof startSite>>;
 const ENGINES = { argo: "new k.ArgoAppOfApps(cluster, 'argocd')", flux: "new k.FluxBootstrap(cluster, 'flux')" };
 
 /** An empty cluster "oak", a Git host, and a project for both that declares no more than the engine. */
-export async function startSite(lab: Lab, engine: keyof typeof ENGINES, options?: KubeOptions) {
-  const [kube, gitea] = await Promise.all([startKube(lab, 'oak', options), startGitea(lab)]);
+export async function startSite(lab: Lab, engine: keyof typeof ENGINES) {
+  const [kube, gitea] = await Promise.all([startKube(lab, 'oak'), startGitea(lab)]);
   const kubelet = new Kubelet(lab, kube);
   const argo = engine === 'argo' ? new Argo(lab, kube, kubelet) : undefined;
   const flux = engine === 'flux' ? new Flux(lab, kube, kubelet) : undefined;
@@ -72,5 +72,5 @@ ${code}
     return project.apply('oak');
   }
 
-  return { kube, kubelet, gitea, argo, flux, project, declare, push, settle, nudge, deploy, keyFile: key.file };
+  return { kube, kubelet, gitea, argo, flux, project, declare, push, settle, nudge, deploy };
 }

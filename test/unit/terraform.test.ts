@@ -35,6 +35,7 @@ test('addresses come from the cluster and the role alone', () => {
     'helm_release.keelson_oak_namespace_argocd',
     'helm_release.keelson_oak_reclaim',
     'helm_release.keelson_oak_root',
+    'kubernetes_labels.keelson_oak_destroy_check',
     'kubernetes_secret_v1.keelson_oak_secret_argocd_keelson-argocd-secret',
     'kubernetes_secret_v1.keelson_oak_secret_argocd_keelson-git',
     'terraform_data.keelson_oak_deploy_key_revision',
