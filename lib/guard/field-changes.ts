@@ -9,6 +9,8 @@ import { lossesBetween } from './watched-fields';
 
 const DELETE_BY_HAND = 'Once you have pushed this, delete the live object yourself. Until then its unit fails.';
 
+const isRecreatedAtEverySync = ({ watched }: Item): boolean => /^(always|if-accepted)$/.test(watched.recreated ?? '');
+
 function describeStep(field: string, was: string | undefined, now: string | undefined): string {
   if (was === undefined || now === undefined) return `${field} is ${was === undefined ? 'now set' : 'no longer set'}`;
   return `${field} changes${was.startsWith('#') || now.startsWith('#') ? '' : ` from ${was} to ${now}`}`;
@@ -23,10 +25,14 @@ function reviewFixedField(change: Change, item: Item, now: Item, field: string):
   const what = `${describeRef(item.ref)}: ${describeStep(field, was, value)}`;
   if (item.ref.kind?.endsWith('Release'))
     return change.replacement('reinstall', item, `${what}, which installs the release anew.`);
-  const isRecreated = now.watched.recreated !== undefined || item.watched.recreated === 'always';
+  const isRecreated = now.watched.recreated !== undefined || isRecreatedAtEverySync(item);
   if (isRecreated && item.holdsData) {
     const message = `${what}. If the API server refuses that, the engine deletes the object with its data and creates a new one.`;
     return change.replacement('data-loss', item, message, 'Save the data before you push this.');
+  }
+  if (now.watched.recreated === 'if-accepted' && item.watched.expires === undefined) {
+    const message = `${what}. The engine's dry run of "${now.unit.name}" fails on that, so the engine never replaces it. It does replace a Job that is a hook, or that has a unit of its own.`;
+    return change.replacement('immutable-field', item, message, DELETE_BY_HAND);
   }
   if (isRecreated && item.isGuarded)
     return change.replacement('immutable-field', item, `${what}, so the engine deletes it and creates a new one.`);
@@ -48,7 +54,7 @@ function reviewFixedField(change: Change, item: Item, now: Item, field: string):
 
 function reviewWatchedFields(change: Change, item: Item, now: Item): void {
   const name = describeRef(item.ref);
-  if (item.holdsData && now.watched.recreated === 'always' && item.watched.recreated !== 'always')
+  if (item.holdsData && isRecreatedAtEverySync(now) && !isRecreatedAtEverySync(item))
     change.replacement(
       'data-loss',
       item,

@@ -368,8 +368,11 @@ export interface LoginSecret {
   readonly keys: Readonly<Record<string, 'privateKey' | 'knownHosts' | 'username' | 'password' | 'caCertificate'>>;
 }
 
-/** At every sync, or only when the API server refuses an update. */
-export type Recreation = 'always' | 'if-refused';
+/**
+ * `always`: at every sync. `if-accepted`: the same, but a sync starts only if the API server would accept an update.
+ * `if-refused`: only when the API server refuses an update.
+ */
+export type Recreation = 'always' | 'if-accepted' | 'if-refused';
 
 /** What an engine makes of an ordered cluster. */
 export interface RenderedCluster {

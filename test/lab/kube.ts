@@ -20,10 +20,12 @@ export type Kube = Awaited<ReturnType<typeof startKube>>;
 export interface KubeOptions {
   /** Turns on validating webhooks and IPv6 Services, and leaves addresses and Gateways to controllers of the test's own. */
   loadBalancing?: boolean;
+  /** More of kube-controller-manager's controllers. */
+  controllers?: string[];
 }
 
 /** A real API server with its own etcd, and kube-controller-manager. `name` is also its kube context. */
-export async function startKube(lab: Lab, name: string, { loadBalancing = false }: KubeOptions = {}) {
+export async function startKube(lab: Lab, name: string, { loadBalancing = false, controllers = [] }: KubeOptions = {}) {
   const [etcdPort, peerPort, port] = [await freePort(), await freePort(), await freePort()];
   const [etcd, peer, server] = [
     `http://127.0.0.1:${etcdPort}`,
@@ -86,9 +88,11 @@ export async function startKube(lab: Lab, name: string, { loadBalancing = false 
   const kubectl = (args: string[], input?: string) =>
     lab.run('kubectl', ['--kubeconfig', kubeconfig, ...args], { input });
   await eventually(`the API server of ${name}`, () => get('/api/v1/namespaces/default'));
+  // The controller manager exits if this takes more than ten seconds.
+  await eventually(`the health of ${name}`, () => kubectl(['get', '--raw', '/healthz']));
   lab.start(`${name}-controllers`, 'kube-controller-manager', [
     `--kubeconfig=${kubeconfig}`,
-    `--controllers=${CONTROLLERS.join(',')}`,
+    `--controllers=${[...CONTROLLERS, ...controllers].join(',')}`,
     '--leader-elect=false',
     '--secure-port=0',
     '--pvclaimbinder-sync-period=2s',

@@ -108,6 +108,13 @@ test.each<[string, object, object, string[], any?]>([
   expect(bench.synth(shop(after))).toEqual(codes);
 });
 
+test('Argo CD cannot replace a Job in a unit that needs a server-side diff', () => {
+  const bench = new Workbench({ Engine: ArgoAppOfApps });
+  const shop = (image: string) => (cluster: Cluster) => app(cluster, 'shop', [statefulSet('db'), job(image, REPLACE)]);
+  bench.synth(shop('a'));
+  expect([bench.synth(shop('b')), bench.said]).toEqual([['!immutable-field'], expect.stringContaining('dry run')]);
+});
+
 test('the declaration that a refusal gives lets the change through', () => {
   const bench = new Workbench();
   bench.synth((cluster) => app(cluster, 'shop', [scaled(3, 'Delete')]));

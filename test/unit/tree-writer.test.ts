@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import fs, { cpSync, mkdirSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import type { Files } from '../../lib/synth/files';
@@ -76,4 +76,31 @@ test('what a killed synth left goes with a later one, and what a running one hol
   utimesSync(join(outdir, '.keelson-staging-killed'), 1000, 1000);
   writeTree(outdir, new Map([['oak', new Map()]]), () => false);
   expect(readdirSync(outdir)).toEqual(['.keelson-staging-running', 'oak']);
+});
+
+test('wherever a synth is killed, the next one finishes the tree', () => {
+  const version = (text: string, ...paths: string[]) => new Map([['oak', new Map(paths.map((path) => [path, text]))]]);
+  const [before, after] = [version('one', 'a', 'old/b'), version('two', 'a', 'new/c')];
+  const [outdir, killed] = [scratch(), [] as string[]];
+  writeTree(outdir, before, () => false);
+  // What a kill leaves is what is on the disk just before each rename.
+  const { renameSync } = fs;
+  const spy = jest.spyOn(fs, 'renameSync').mockImplementation((from, to) => {
+    killed.push(scratch());
+    cpSync(outdir, killed.at(-1)!, { recursive: true });
+    renameSync(from, to);
+  });
+  writeTree(outdir, after, () => false);
+  spy.mockRestore();
+  expect(killed.length).toBeGreaterThan(3);
+  for (const wanted of [before, after]) {
+    const clean = scratch();
+    writeTree(clean, wanted, () => false);
+    for (const state of killed) {
+      const copy = scratch();
+      cpSync(state, copy, { recursive: true });
+      writeTree(copy, wanted, () => false);
+      expect(readTree(join(copy, 'oak'))).toEqual(readTree(join(clean, 'oak')));
+    }
+  }
 });

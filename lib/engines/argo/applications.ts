@@ -12,7 +12,6 @@ import {
   hasOwnFolder,
   type OrderedCluster,
   type OrderedUnit,
-  type Recreation,
   type ReleasePlan,
   type UnitPlan,
 } from '../../model/plan';
@@ -20,10 +19,10 @@ import { ENVOY_GATEWAY_API } from '../../model/ref';
 import { toYaml } from '../../model/yaml-text';
 import { ROOT_LABEL } from './health';
 import type { ArgoUnitOptions } from './options';
+import { COMPARE_OPTIONS, needsLocalDiff, SERVER_SIDE_DIFF } from './recreation';
 
 export const ROOT_APPLICATION = 'root';
 export const IN_CLUSTER = 'https://kubernetes.default.svc';
-export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 
 export const SERVER_SIDE = 'ServerSideApply=true';
 const ANNOTATION_LIMIT = 262_144;
@@ -101,7 +100,7 @@ export function unitApplication(
   const isEmpty = unit.objects.length + unit.releases.length + unit.kustomizeFolders.length === 0 && !unit.remote;
   const syncOptions = syncOptionsOf(unit, cluster, options);
   // The API server's own dry run knows every default, so that none shows as drift.
-  const diff = syncOptions.includes(SERVER_SIDE) && { [COMPARE_OPTIONS]: 'ServerSideDiff=true' };
+  const diff = syncOptions.includes(SERVER_SIDE) && !needsLocalDiff(unit) && { [COMPARE_OPTIONS]: SERVER_SIDE_DIFF };
   const isLarge = JSON.stringify(sources).length > ANNOTATION_LIMIT / 2;
   return Application.manifest({
     metadata: {
@@ -144,17 +143,6 @@ export function effectiveOf(
   // A person who syncs by hand may prune too.
   const prunes = automated ? at(automated, 'prune') === true : prune;
   return { prune: prunes, cascades: cascades || undefined, prunesLater: !prunes || undefined };
-}
-
-/** Argo CD reads `Replace` from the object or its Application, but `Force` from the object alone. */
-export function recreationOf({ kind, metadata }: Manifest, application: Manifest | undefined): Recreation | undefined {
-  const { annotations = {} } = metadata;
-  const hook = annotations['argocd.argoproj.io/hook'] ?? annotations['helm.sh/hook'] ?? 'Skip';
-  if (hook !== 'Skip' && hook !== 'crd-install') return 'always';
-  const own = annotations[SYNC_OPTIONS]?.split(/\s*,\s*/) ?? [];
-  const replaces = [...own, ...textsAt(application, 'spec', 'syncPolicy', 'syncOptions')].includes('Replace=true');
-  const isUpdatedInstead = kind === 'Namespace' || kind === 'CustomResourceDefinition';
-  return replaces && own.includes('Force=true') && !isUpdatedInstead ? 'always' : undefined;
 }
 
 /** Where the finished Application puts the unit's release at `index`. */

@@ -28,14 +28,13 @@ import {
 } from '../../model/plan';
 import { Ref } from '../../model/ref';
 import {
-  COMPARE_OPTIONS,
   describePlace,
   effectiveOf,
-  recreationOf,
   rootApplication,
   unitApplication,
   valueLayers,
 } from './applications';
+import { COMPARE_OPTIONS, recreationOf } from './recreation';
 import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectOptions, type ArgoUnitOptions } from './options';
 import { appProject } from './projects';
