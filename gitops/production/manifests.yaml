@@ -233,7 +233,7 @@ spec:
     - name: namespaces
     - name: shop
   prune: true
-  deletionPolicy: Orphan
+  deletionPolicy: Delete
   wait: true
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1

@@ -89,7 +89,9 @@ function compileUnit(unit: Unit, context: Context): UnitPlan {
       object.copiedFile === undefined
         ? {
             ...object,
-            manifest: withoutEmptyParameters(applyPatches(replaceNames(object.manifest, names), unit._patches, object.origin, findings)),
+            manifest: withoutEmptyParameters(
+              applyPatches(replaceNames(object.manifest, names), unit._patches, object.origin, findings),
+            ),
           }
         : object,
     ),

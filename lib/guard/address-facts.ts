@@ -115,5 +115,5 @@ const READERS: Partial<Record<string, (manifest: Manifest) => AddressFacts>> = {
 
 export function addressFactsOf(manifest: Manifest): Facts {
   const facts = READERS[groupKindOf(manifest)]?.(manifest) ?? {};
-  return Object.fromEntries(Object.entries(facts).filter(([, value]) => value !== undefined)) as Facts;
+  return Object.fromEntries<string>(Object.entries(facts).filter(([, value]) => value !== undefined));
 }

@@ -34,7 +34,7 @@ const scaling: Watch = {
     if (listAt(spec, 'volumeClaimTemplates').length === 0) return {};
     const policy = at(spec, 'persistentVolumeClaimRetentionPolicy');
     return {
-      ordinals: [at(spec, 'ordinals', 'start') ?? 0, at(spec, 'replicas') ?? 1].join(' '),
+      ordinals: [at(spec, 'ordinals', 'start') ?? 0, at(spec, 'replicas') ?? 1].map(Number).join(' '),
       whenScaled: textAt(policy, 'whenScaled'),
       whenDeleted: textAt(policy, 'whenDeleted'),
     };

@@ -29,7 +29,7 @@ function release(context: Context, role: readonly string[], after: Prerequisites
   );
 }
 
-export const ownReleaseName = (role: readonly string[]): string =>
+const ownReleaseName = (role: readonly string[]): string =>
   toDnsLabel(['keelson', ...role].join('-'), MAX_RELEASE_NAME);
 
 export function ownRelease(
@@ -51,7 +51,9 @@ const PLAN_TIME = 'parseint(formatdate("YYYYMMDDhhmmss", plantimestamp()), 10)';
  * Values that a release gets only from the deploy that adds it to the state, each as an expression for base64 text.
  * The provider sends write-only values again when their revision rises, and this revision stays the time of that plan.
  */
-export function firstDeployValues(values: Record<string, string>): Pick<ReleaseConfig, 'setWo' | 'setWoRevision' | 'lifecycle'> {
+export function firstDeployValues(
+  values: Record<string, string>,
+): Pick<ReleaseConfig, 'setWo' | 'setWoRevision' | 'lifecycle'> {
   return {
     setWo: Object.entries(values).map(([name, value]) => ({ name, type: 'string', value: interpolate(value) })),
     setWoRevision: Token.asNumber(Token.asAny(interpolate(PLAN_TIME))),

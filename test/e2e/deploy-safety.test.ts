@@ -28,7 +28,10 @@ const move = (from: string, to: string) => renameSync(join(site.project.dir, fro
 const releasesOn = (kube: Kube) => kube.kubectl(['get', 'secrets', '--all-namespaces', '-o', 'name']);
 
 async function declare(recipient: string) {
-  site.declare('', `ageKey: { recipient: '${recipient}', privateKey: k.SecretValue.fromFile('${join(lab.dir, 'oak.agekey')}') }`);
+  site.declare(
+    '',
+    `ageKey: { recipient: '${recipient}', privateKey: k.SecretValue.fromFile('${join(lab.dir, 'oak.agekey')}') }`,
+  );
   await site.project.synthStacks();
 }
 

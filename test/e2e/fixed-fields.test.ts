@@ -88,9 +88,11 @@ test.each<[string, string, object, object]>([
   expect(synth(before).filter((code) => code.startsWith('!'))).toEqual([]);
   await kube.apply([bench.written(kind, before.metadata.name)]);
   const isPassed = !synth(after).includes('!immutable-field');
-  const isAccepted = await kube.apply([isPassed ? bench.written(kind, before.metadata.name) : after], '--dry-run=server').then(
-    () => true,
-    () => false,
-  );
+  const isAccepted = await kube
+    .apply([isPassed ? bench.written(kind, before.metadata.name) : after], '--dry-run=server')
+    .then(
+      () => true,
+      () => false,
+    );
   expect(isPassed).toBe(isAccepted);
 });

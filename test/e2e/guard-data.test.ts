@@ -24,7 +24,8 @@ const crd = (schema: object) =>
     ],
   });
 const OPEN = { 'x-kubernetes-preserve-unknown-fields': true };
-const databaseAt = (namespace: string, name: string) => `/apis/example.test/v1/namespaces/${namespace}/databases/${name}`;
+const databaseAt = (namespace: string, name: string) =>
+  `/apis/example.test/v1/namespaces/${namespace}/databases/${name}`;
 const claimAt = (namespace: string, name: string) => `/api/v1/namespaces/${namespace}/persistentvolumeclaims/${name}`;
 
 async function liveUid(kube: Kube, path: string) {
@@ -89,13 +90,17 @@ describe.each(REAL_FLUX ? (['argo', 'flux'] as const) : (['argo'] as const))('%s
     return resource('batch/v1', 'Job', 'migrate', { template }, { annotations: FORCE });
   };
   const data = (spec = {}, metadata = {}) => pvc('data', { storageClassName: 'lab', ...spec }, metadata);
-  const unit = (name: string, objects: object[]) => `const ${name} = new k.Unit(cluster, '${name}', { namespace: '${name}' });
+  const unit = (
+    name: string,
+    objects: object[],
+  ) => `const ${name} = new k.Unit(cluster, '${name}', { namespace: '${name}' });
 new k.Manifests(${name}, 'all', { yaml: ${JSON.stringify(objects.map((one) => JSON.stringify(one)).join('\n---\n'))} });`;
   const uidOf = (path: string) => liveUid(site.kube, path);
   const gone = (...paths: string[]) =>
     eventually('the deletion', async () => (await Promise.all(paths.map(site.kube.get))).every((found) => !found));
 
-  const declare = (code: string) => site.declare(code, "existing: [k.Ref.storageClass('lab'), k.Ref.apiGroup('example.test')]");
+  const declare = (code: string) =>
+    site.declare(code, "existing: [k.Ref.storageClass('lab'), k.Ref.apiGroup('example.test')]");
   async function ship(code: string, units: string[]) {
     declare(code);
     await site.settle(await site.push(), units);
@@ -133,7 +138,11 @@ new k.Manifests(${name}, 'all', { yaml: ${JSON.stringify(objects.map((one) => JS
     expect((await site.project.keelson('synth')).output).toContain('error data-loss');
     await ship(`${forced} cluster.allowReplacement(k.Ref.claim('shop', 'data'));`, ['shop']);
     expect([undefined, before]).not.toContain(await uidOf(path));
-    rest = unit('shop', [database('orders'), data(change), resource('v1', 'Service', 'admin', { ports: [{ port: 80 }] })]);
+    rest = unit('shop', [
+      database('orders'),
+      data(change),
+      resource('v1', 'Service', 'admin', { ports: [{ port: 80 }] }),
+    ]);
   });
 
   step('one declaration and two commits delete a unit with its database, PVC, release and namespace', async () => {
@@ -148,12 +157,20 @@ new k.Manifests(${name}, 'all', { yaml: ${JSON.stringify(objects.map((one) => JS
 
   step('removing an expose deletes its route', async () => {
     const crds = upstreamDocuments('gateway-helm', 'crds.yaml');
-    await site.kube.apply(crds.filter(({ spec }: any) => /^(Gateway(Class)?|HTTPRoute|EnvoyProxy)$/.test(spec.names.kind)));
+    await site.kube.apply(
+      crds.filter(({ spec }: any) => /^(Gateway(Class)?|HTTPRoute|EnvoyProxy)$/.test(spec.names.kind)),
+    );
     await publishCharts(lab, site.gitea, [sampleChart(lab, CHART_PINS.envoyGateway)]);
     const code = `${rest}
 const edge = new k.EnvoyGateway(cluster, 'edge', { domain: 'example.test' });`;
-    const [route, units] = ['/apis/gateway.networking.k8s.io/v1/namespaces/shop/httproutes/edge-admin', ['shop', 'envoy-gateway', 'edge']];
-    await ship(`${code} edge.expose('admin', { name: 'admin', namespace: 'shop', port: 80 });`, [...units, 'edge-admin']);
+    const [route, units] = [
+      '/apis/gateway.networking.k8s.io/v1/namespaces/shop/httproutes/edge-admin',
+      ['shop', 'envoy-gateway', 'edge'],
+    ];
+    await ship(`${code} edge.expose('admin', { name: 'admin', namespace: 'shop', port: 80 });`, [
+      ...units,
+      'edge-admin',
+    ]);
     expect(await uidOf(route)).toEqual(expect.any(String));
     await ship(code, units);
     await gone(route);

@@ -67,7 +67,9 @@ step('after a rewritten history, the advised flag lets the publish through', asy
   await commit(bob, "const shop = new k.Unit(cluster, 'shop', { namespace: 'shop' });");
   const refusal = await bob.keelson('publish');
   expect(refusal).toMatchObject(says(1, 'stale-clone'));
-  expect(await bob.keelson('publish', ...refusal.output.match(/(--supersede) (\w+)/)!.slice(1))).toMatchObject({ status: 0 });
+  expect(await bob.keelson('publish', ...refusal.output.match(/(--supersede) (\w+)/)!.slice(1))).toMatchObject({
+    status: 0,
+  });
 });
 
 step('a revert takes back the PVC that the last publish added', async () => {

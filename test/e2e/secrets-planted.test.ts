@@ -16,7 +16,8 @@ let projects = 0;
 
 const json = JSON.stringify;
 const base64 = (text: string) => Buffer.from(text).toString('base64');
-const secretYaml = (body: string) => `apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\n  namespace: shop\n${body}\n`;
+const secretYaml = (body: string) =>
+  `apiVersion: v1\nkind: Secret\nmetadata:\n  name: db\n  namespace: shop\n${body}\n`;
 const stringData = (secret: string) => secretYaml(`stringData:\n  password: ${secret}`);
 const CONFIG = 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: settings, namespace: shop }\n';
 const RULES = `recipients: { alice: age1${'q'.repeat(58)} }\npaths:\n  - { path_regex: "app/db.*", recipients: [alice] }\n`;
@@ -36,7 +37,9 @@ const IN_FILES: Record<string, (secret: string) => Record<string, string>> = {
     'kustomization.yaml': 'resources: [a.yaml]',
   }),
   "a generator's literal": (secret) => ({ 'kustomization.yaml': generator(`literals: [password=${secret}]`) }),
-  'a literal without its key': (secret) => ({ 'kustomization.yaml': generator(`literals: [${secret.replace('=', '')}]`) }),
+  'a literal without its key': (secret) => ({
+    'kustomization.yaml': generator(`literals: [${secret.replace('=', '')}]`),
+  }),
   "a generator's env file": (secret) => ({ 'kustomization.yaml': generator('envs: [a.env]'), 'a.env': `PW=${secret}` }),
   "a generator's ignored file": (secret) => ({
     'kustomization.yaml': generator('files: [token]'),

@@ -14,7 +14,7 @@ import { createCertificate, type Certificate } from './tls';
  */
 export const REAL_ADD_ONS = ['metallb-controller', 'envoy-gateway'].every(onPath);
 
-export const POOLS = '/apis/metallb.io/v1beta1/namespaces/metallb-system/ipaddresspools';
+const POOLS = '/apis/metallb.io/v1beta1/namespaces/metallb-system/ipaddresspools';
 /** MetalLB has no flag for it. */
 const WEBHOOK_PORT = 9443;
 

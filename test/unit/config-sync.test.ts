@@ -244,7 +244,9 @@ test('Terraform fetches the pinned release, under addresses made of the cluster 
   const { data, resource } = JSON.parse(Testing.synth(new ClusterStack(new App(), setUp().cluster), true));
   expect(data.http.keelson_oak_manifest.url).toMatch(/^https:.*\/v1\.22\.0\/config-sync-manifest\.yaml$/);
   expect(Object.keys(resource.helm_release)).toEqual(
-    ['cleanup', 'engine', 'identity_oak', `namespace_${SYSTEM}`, 'reclaim', 'root'].map((role) => `keelson_oak_${role}`),
+    ['cleanup', 'engine', 'identity_oak', `namespace_${SYSTEM}`, 'reclaim', 'root'].map(
+      (role) => `keelson_oak_${role}`,
+    ),
   );
 });
 

@@ -22,7 +22,9 @@ describe.each(ENGINES)('%p', (Engine) => {
     };
     bench.commit(declare(true));
     const sync = bench.written(...SYNC_OF_ROUTE[Engine.name]);
-    expect(JSON.stringify(sync)).toMatch(/resources-finalizer|"deletionPolicy":"(Delete|WaitForTermination)"|Foreground/);
+    expect(JSON.stringify(sync)).toMatch(
+      /resources-finalizer|"deletionPolicy":"(Delete|WaitForTermination)"|Foreground/,
+    );
     expect(bench.commit(declare(false))).toEqual([]);
   });
 });
@@ -35,10 +37,17 @@ const SYNC_OF_ROUTE: Record<string, [string, string]> = {
 
 test('a renamed peer would be a second session with its router, unless it keeps its name', () => {
   const bench = new Workbench();
-  const peer = (id: string, more = {}) => (cluster: Cluster) => {
-    const router = new MetalLbBgpPeer(cluster, id, { peerAddress: '192.0.2.1', peerAsn: 64501, myAsn: 64500, ...more });
-    new MetalLbPool(cluster, 'wan', { addresses: ['198.51.100.0/28'], bgp: { peers: [router] } });
-  };
+  const peer =
+    (id: string, more = {}) =>
+    (cluster: Cluster) => {
+      const router = new MetalLbBgpPeer(cluster, id, {
+        peerAddress: '192.0.2.1',
+        peerAsn: 64501,
+        myAsn: 64500,
+        ...more,
+      });
+      new MetalLbPool(cluster, 'wan', { addresses: ['198.51.100.0/28'], bgp: { peers: [router] } });
+    };
   bench.commit(peer('router'));
   expect(bench.synth(peer('uplink'))).toContain('!address-in-use');
   expect(bench.said).toContain("peerName: 'router'");
@@ -78,7 +87,9 @@ test.each([
 test('a Service that is IPv6 cannot ask for an IPv4 address', () => {
   const spec = { type: 'LoadBalancer', ipFamilies: ['IPv6'], ports: [{ port: 80 }] };
   const codes = new Workbench().synth((cluster) => {
-    const annotations = new MetalLbPool(cluster, 'lan', { addresses: ['192.0.2.8/29'] }).serviceAnnotations('192.0.2.9');
+    const annotations = new MetalLbPool(cluster, 'lan', { addresses: ['192.0.2.8/29'] }).serviceAnnotations(
+      '192.0.2.9',
+    );
     app(cluster, 'shop', [resource('v1', 'Service', 'web', spec, { annotations })]);
   });
   expect(codes).toContain('!address-family');

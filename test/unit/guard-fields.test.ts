@@ -115,6 +115,13 @@ test('Argo CD cannot replace a Job in a unit that needs a server-side diff', () 
   expect([bench.synth(shop('b')), bench.said]).toEqual([['!immutable-field'], expect.stringContaining('dry run')]);
 });
 
+test('Argo CD cannot replace a bound PVC without force, which it reads from the PVC alone', () => {
+  const codes = new Workbench({ Engine: ArgoAppOfApps }).synth((cluster, argo) =>
+    argo.configure(app(cluster, 'shop', [pvc('data')]), { syncOptions: ['Force=true', 'Replace=true'] }),
+  );
+  expect(codes).toEqual(['!immutable-field']);
+});
+
 test('the declaration that a refusal gives lets the change through', () => {
   const bench = new Workbench();
   bench.synth((cluster) => app(cluster, 'shop', [scaled(3, 'Delete')]));

@@ -17,6 +17,7 @@ import {
 } from 'keelson';
 import { readTree, scratch } from '../support/files';
 import { bareCluster, chart, CLAIM, errorsOf, expectRefusal, object, parseDocuments, REPO } from '../support/fleet';
+import { pods } from '../support/guard';
 
 let outdir: string;
 beforeEach(() => {
@@ -24,10 +25,6 @@ beforeEach(() => {
   jest.spyOn(console, 'warn').mockImplementation(() => {});
 });
 
-const pods = (app: string) => ({
-  selector: { matchLabels: { app } },
-  template: { metadata: { labels: { app } }, spec: { containers: [{ name: 'main', image: 'registry.example/app' }] } },
-});
 const unit = (cluster: Cluster, name: string, props: UnitProps = {}) =>
   new Unit(cluster, name, { namespace: 'default', ...props });
 const claim = (scope: Unit, spec = {}) =>

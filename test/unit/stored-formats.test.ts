@@ -48,6 +48,17 @@ describe.each(readdirSync(FORMATS))('what %s stored', (version) => {
     );
   });
 
+  test('it also knows the custom resources', () => {
+    const fleet = declare(copyOfTree());
+    for (const cluster of fleet.clusters) {
+      cluster.protect({ group: 'example.test', kind: 'Widget' });
+      cluster.node.findChild('shop').node.tryRemoveChild('widget');
+    }
+    expect(errorsOf(() => fleet.synth()).map(({ message }) => message)).toEqual(
+      Array(3).fill(expect.stringContaining('Widget shop/widget')),
+    );
+  });
+
   test('the record still says which files may be deleted', () => {
     const outdir = copyOfTree();
     expect(declare(outdir, { withSettings: false }).synth().deleted).toContain('oak/shop/settings/settings.yaml');

@@ -27,13 +27,7 @@ import {
   type UnitPlan,
 } from '../../model/plan';
 import { Ref } from '../../model/ref';
-import {
-  describePlace,
-  effectiveOf,
-  rootApplication,
-  unitApplication,
-  valueLayers,
-} from './applications';
+import { describePlace, effectiveOf, rootApplication, unitApplication, valueLayers } from './applications';
 import { COMPARE_OPTIONS, recreationOf } from './recreation';
 import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectOptions, type ArgoUnitOptions } from './options';

@@ -1,8 +1,10 @@
 import { reviewEngineCascade } from '../../core/engine-cascade';
 import { reviewRootName } from '../../core/root-name';
 import { error, warning, type Finding } from '../../model/finding';
-import { at } from '../../model/manifest';
+import { SYNC_OPTIONS } from '../../model/engine-kinds';
+import { at, isKind } from '../../model/manifest';
 import type { OrderedCluster, OrderedUnit } from '../../model/plan';
+import { describeObject } from '../../model/ref';
 import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applications';
 import type { ArgoUnitOptions } from './options';
 
@@ -21,6 +23,21 @@ function reviewHealthCheck({ releases }: OrderedUnit): Finding[] {
       `Keep ${HEALTH_CHECK} in "configs.cm". If argocd-cm gets it elsewhere, suppress this.`,
     ),
   ];
+}
+
+/** A replacement would drop the name of the volume, which the cluster has filled in. */
+function replacedClaims({ name, objects }: OrderedUnit): Finding[] {
+  return objects
+    .filter(({ manifest }) => isKind(manifest, '', 'PersistentVolumeClaim') && !at(manifest, 'spec', 'volumeName'))
+    .filter(({ manifest }) => !manifest.metadata.annotations?.[SYNC_OPTIONS]?.includes('Force=true'))
+    .map((claim) =>
+      error(
+        'immutable-field',
+        claim,
+        `"${name}" has the sync option Replace=true. Once ${describeObject(claim.manifest)} is bound, the API server refuses to replace it, and every sync fails.`,
+        `Take Replace=true off the unit, and put it into the annotation ${SYNC_OPTIONS} of the objects that need it.`,
+      ),
+    );
 }
 
 /** What Argo CD cannot do with a unit, or must not. */
@@ -44,6 +61,7 @@ export function reviewUnit(
       ),
     );
   }
+  if (syncOptions.includes('Replace=true')) findings.push(...replacedClaims(unit));
   if (project !== 'default' && !projects.has(project)) {
     findings.push(
       error(

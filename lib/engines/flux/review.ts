@@ -31,7 +31,11 @@ function secondControllers(unit: OrderedUnit, cluster: OrderedCluster, flux: Flu
   return unit.objects.flatMap((object) => {
     const { manifest } = object;
     const { name, namespace } = manifest.metadata;
-    if (namespace !== flux.namespace || !isKind(manifest, 'apps', 'Deployment') || !Object.hasOwn(FLUX_CONTROLLERS, name))
+    if (
+      namespace !== flux.namespace ||
+      !isKind(manifest, 'apps', 'Deployment') ||
+      !Object.hasOwn(FLUX_CONTROLLERS, name)
+    )
       return [];
     const releases = cluster.units.find((other) => other.name === cluster.engineUnit)?.releases ?? [];
     const provided = new Set(releases.flatMap(({ provides = [] }) => provides.map(refKey)));
