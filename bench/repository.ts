@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Testing } from 'cdk8s';
-import { toYaml, toYamlDocuments } from '../lib/model/yaml-text';
+import { toYaml, toYamlDocuments } from '../lib/model/text/yaml-text';
 import { addObjects, names } from './apps/objects';
 
 /** A Flux repository as people write one: `cluster` holds a Kustomization for each folder of `apps`. */

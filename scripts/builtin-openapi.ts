@@ -9,7 +9,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { at } from '../lib/model/manifest';
+import { at } from '../lib/model/kubernetes/manifest';
 import { LAB_PREFIX } from './lab-programs';
 
 async function freePort(): Promise<number> {

@@ -1,10 +1,10 @@
 // Regenerates imports/schemas/: the built-in types of the lab's API server, and the pinned CRDs.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { compactCrd } from '../lib/check/schema/compact-crd';
-import { ANYTHING, type JsonSchema } from '../lib/check/schema/json-schema';
 import { compareText, groupBy } from '../lib/model/collections';
-import { at, listAt, textAt, type Manifest } from '../lib/model/manifest';
+import { at, listAt, textAt, type Manifest } from '../lib/model/kubernetes/manifest';
+import { compactCrd } from '../lib/pipeline/schemas/compact-crd';
+import { ANYTHING, type JsonSchema } from '../lib/pipeline/schemas/json-schema';
 import { builtinOpenApi } from './builtin-openapi';
 import { upstreamDocuments } from './upstream';
 

@@ -1,7 +1,7 @@
 // Installs the lab's programs, unless the same list is there already.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { installFromCondaForge } from '../lib/programs/pinned';
+import { installFromCondaForge } from '../lib/io/programs/pinned';
 import { LAB_PACKAGES, LAB_PREFIX } from './lab-programs';
 
 const stamp = join(LAB_PREFIX, 'keelson-packages.txt');

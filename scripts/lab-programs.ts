@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { PINNED_PROGRAMS, PINNED_TERRAFORM } from '../lib/programs/pinned-list';
+import { PINNED_PROGRAMS, PINNED_TERRAFORM } from '../lib/io/programs/pinned-list';
 
 /** From conda-forge. The Helm, Kubernetes and TLS providers are the versions that the bindings pin. */
 export const LAB_PACKAGES = [

@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline/promises';
-import { UsageError } from './usage-error';
+import { UsageError } from '../workflows/usage-error';
 
 /** The value that was given; or else, on a terminal, the answer to a question; or else `fallback`. */
 export async function askIfMissing(

@@ -1,9 +1,9 @@
-import { hasStandIns } from '../model/credentials/stand-ins';
-import { describeObject } from '../model/ref';
-import { toYamlDocuments } from '../model/yaml-text';
-import { loadCluster } from './app';
-import { named } from './named';
-import { UsageError } from './usage-error';
+import { describeObject } from '../model/kubernetes/ref';
+import { hasStandIns } from '../model/secrets/stand-ins';
+import { toYamlDocuments } from '../model/text/yaml-text';
+import { named } from '../workflows/named';
+import { loadCluster } from '../workflows/project/app';
+import { UsageError } from '../workflows/usage-error';
 
 export interface BuildOptions {
   readonly unit?: string;

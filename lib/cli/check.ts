@@ -1,18 +1,18 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { checkLoaded } from '../check/loaded';
-import { loadEvaluator } from '../check/schema/cel/check';
-import { suppresses, unsuppressed } from '../check/suppress';
-import { loadRepository } from '../load/load';
+import { objectsOf } from '../model/cluster/plan';
 import { uniqueBy } from '../model/collections';
-import { APP_CONFIG } from '../model/file-names';
-import { collecting, hasErrors, type Finding, type Unchecked } from '../model/finding';
-import { isWithinOnDisk } from '../model/paths';
-import { objectsOf } from '../model/plan';
-import { runApp } from './app';
+import { collecting, hasErrors, type Finding, type Unchecked } from '../model/findings/finding';
+import { APP_CONFIG } from '../model/formats/file-names';
+import { isWithinOnDisk } from '../model/text/paths';
+import { checkLoaded } from '../pipeline/rules/loaded';
+import { suppresses, unsuppressed } from '../pipeline/rules/suppress';
+import { loadEvaluator } from '../pipeline/schemas/cel/check';
+import { loadRepository } from '../repository/load';
+import { runApp } from '../workflows/project/app';
+import { UsageError } from '../workflows/usage-error';
 import { guardExported } from './guard';
 import { printReport, type Report, type ReportFormat } from './report';
-import { UsageError } from './usage-error';
 
 export function requireEntry(path: string, root: string | undefined): void {
   if (!existsSync(path)) throw new UsageError(`There is no ${path}.`);

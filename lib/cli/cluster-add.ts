@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { UNIT_NAME } from '../model/names';
+import { deployKeyFileOf } from '../io/sops/cluster-keys';
+import { RULES_FILE } from '../io/sops/rules';
+import { UNIT_NAME } from '../model/text/names';
 import {
   CLUSTER_INDEX,
   clusterFile,
@@ -10,15 +12,13 @@ import {
   withoutComments,
   type ClusterChoices,
   type EngineName,
-} from '../scaffold/code';
-import { makeKeys, type KeyChoices } from '../scaffold/keys';
-import { ProjectFolder } from '../scaffold/project-folder';
-import { deployKeyFileOf } from '../sops/cluster-keys';
-import { RULES_FILE } from '../sops/rules';
+} from '../workflows/init/code';
+import { makeKeys, type KeyChoices } from '../workflows/init/keys';
+import { ProjectFolder } from '../workflows/init/project-folder';
+import { named } from '../workflows/named';
+import { UsageError } from '../workflows/usage-error';
 import { askIfMissing, askUntilValid } from './ask';
-import { named } from './named';
 import { listener } from './report';
-import { UsageError } from './usage-error';
 
 export interface ClusterOptions {
   readonly engine?: string;

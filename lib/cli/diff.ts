@@ -1,16 +1,16 @@
-import { changesBetween } from '../diff/changes';
-import { formatDiff, type ClusterDiff } from '../diff/format';
 import { uniqueBy } from '../model/collections';
-import { hasErrors, type Finding } from '../model/finding';
-import { describeRef } from '../model/ref';
-import { decodeFiles, type ExportedCluster, type ExportedTree } from '../synth/export';
-import { loadClusters, loadTrees } from './app';
-import { guardCheckout } from './checkout';
+import { hasErrors, type Finding } from '../model/findings/finding';
+import { describeRef } from '../model/kubernetes/ref';
+import { changesBetween } from '../pipeline/diff/changes';
+import { formatDiff, type ClusterDiff } from '../pipeline/diff/format';
+import { loadClusters, loadTrees } from '../workflows/project/app';
+import { guardCheckout } from '../workflows/publish/checkout';
+import { Source } from '../workflows/publish/source';
+import { byDestination, withBranchOf } from '../workflows/status/watch';
+import { decodeFiles, type ExportedCluster, type ExportedTree } from '../workflows/synth/export';
+import { UsageError } from '../workflows/usage-error';
 import { guardExported, type GuardedTree } from './guard';
 import { branchChanges } from './publish';
-import { Source } from './source';
-import { UsageError } from './usage-error';
-import { byDestination, withBranchOf } from './watch';
 
 export interface DiffOptions {
   readonly format: 'text' | 'markdown';

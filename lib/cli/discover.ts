@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fromConfigConnector, fromConfigMaps, fromKubeconfig } from '../live/discover';
-import { Kube } from '../live/kube';
-import { readKubeconfig } from '../live/kubeconfig';
+import { formatInventory, INVENTORY_FILE, readStoredClusters, type StoredCluster } from '../io/inventory';
+import { fromConfigConnector, fromConfigMaps, fromKubeconfig } from '../io/kubernetes/discover';
+import { Kube } from '../io/kubernetes/kube';
+import { readKubeconfig } from '../io/kubernetes/kubeconfig';
 import { compareText, repeats } from '../model/collections';
-import { aboutFile, refuse } from '../model/finding';
-import { formatInventory, INVENTORY_FILE, readStoredClusters, type StoredCluster } from '../model/inventory';
-import { toDnsLabel } from '../model/names';
-import { UsageError } from './usage-error';
+import { aboutFile, refuse } from '../model/findings/finding';
+import { toDnsLabel } from '../model/text/names';
+import { UsageError } from '../workflows/usage-error';
 
 export interface DiscoverOptions {
   readonly from: 'kubeconfig' | 'configmaps' | 'config-connector';

@@ -1,7 +1,7 @@
 import { graphlib, layout, type GraphEdge } from '@dagrejs/dagre';
-import { xmlText } from '../model/markup';
-import { mermaidOf, type OrderStep } from '../synth/order-page';
-import { loadCluster } from './app';
+import { xmlText } from '../model/text/markup';
+import { mermaidOf, type OrderStep } from '../pipeline/emit/order-page';
+import { loadCluster } from '../workflows/project/app';
 
 const [CHARACTER, LINE] = [7, 15];
 const STYLE =

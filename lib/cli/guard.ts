@@ -1,9 +1,9 @@
 // The change guard for what an app has handed to the command.
 
-import { PLAN_FILE } from '../model/plan-record';
-import { baselineAt, baselinesOf, type Baseline } from '../synth/baselines';
-import { decodeFiles, type ExportedCluster, type ExportedTree } from '../synth/export';
-import type { Files } from '../synth/files';
+import { baselineAt, baselinesOf, type Baseline } from '../io/tree/baselines';
+import { ignoredFiles } from '../io/tree/ignored-files';
+import { PLAN_FILE } from '../model/formats/plan-record';
+import type { Files } from '../pipeline/emit/files';
 import {
   foldersOfOthers,
   guardTree,
@@ -11,8 +11,8 @@ import {
   withLeftBehind,
   type GuardedCluster,
   type TreeVerdict,
-} from '../synth/guarded';
-import { ignoredFiles } from '../synth/ignored-files';
+} from '../pipeline/guard/guard-tree';
+import { decodeFiles, type ExportedCluster, type ExportedTree } from '../workflows/synth/export';
 
 export interface GuardedTree extends TreeVerdict {
   readonly baselines: readonly Baseline[];

@@ -2,8 +2,8 @@
 
 import { relative } from 'node:path';
 import { quote } from 'shell-quote';
-import type { Checkout } from '../scaffold/checkout';
-import { TOKEN_VARIABLE, type RepositoryCode } from '../scaffold/repository';
+import type { Checkout } from '../workflows/init/checkout';
+import { TOKEN_VARIABLE, type RepositoryCode } from '../workflows/init/repository';
 import { registrationStep } from './cluster-add';
 import { USE_PROGRAMS } from './programs';
 

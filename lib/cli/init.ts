@@ -1,24 +1,24 @@
 import { mkdirSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
-import { aboutFile, isProblem, refuse, type Problem } from '../model/finding';
-import { parseGitUrl, type GitUrl } from '../model/git-url';
-import { installPrograms, useProgramsOf } from '../programs/pinned';
-import { installHint, isInstalled } from '../programs/run';
-import { writeAutomation } from '../scaffold/automation';
-import { completeCheckout, holdsHome, inspectCheckout, type Checkout } from '../scaffold/checkout';
-import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile, withoutComments } from '../scaffold/code';
-import { completePackage, keelsonSpec } from '../scaffold/package-json';
-import { ProjectFolder } from '../scaffold/project-folder';
-import { hostKeysOf, hostOf, needsHostKeys, repositoryCode, type RepositoryCode } from '../scaffold/repository';
-import { writeSettings } from '../scaffold/settings';
-import { parseRecipient } from '../sops/recipients';
-import { RULES_FILE } from '../sops/rules';
+import { installPrograms, useProgramsOf } from '../io/programs/pinned';
+import { installHint, isInstalled } from '../io/programs/run';
+import { parseRecipient } from '../io/sops/recipients';
+import { RULES_FILE } from '../io/sops/rules';
+import { aboutFile, isProblem, refuse, type Problem } from '../model/findings/finding';
+import { parseGitUrl, type GitUrl } from '../model/git/git-url';
+import { writeAutomation } from '../workflows/init/automation';
+import { completeCheckout, holdsHome, inspectCheckout, type Checkout } from '../workflows/init/checkout';
+import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile, withoutComments } from '../workflows/init/code';
+import { completePackage, keelsonSpec } from '../workflows/init/package-json';
+import { ProjectFolder } from '../workflows/init/project-folder';
+import { hostKeysOf, hostOf, needsHostKeys, repositoryCode, type RepositoryCode } from '../workflows/init/repository';
+import { writeSettings } from '../workflows/init/settings';
+import { UsageError } from '../workflows/usage-error';
 import { askUntilValid } from './ask';
 import { chooseCluster, writeCluster, type ClusterOptions } from './cluster-add';
 import { nextSteps } from './init-steps';
 import { listener } from './report';
-import { UsageError } from './usage-error';
 
 export interface InitOptions extends ClusterOptions {
   readonly repo?: string;

@@ -1,18 +1,12 @@
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { Content } from '../load/content';
-import { build } from '../load/kustomize';
-import { loadRepository } from '../load/load';
-import { Stage } from '../load/stage';
-import { Repository } from '../load/tree';
-import { resolveGlob } from '../lock/globs';
-import { withoutOldSecrets, withValuesHidden } from '../lock/hidden-values';
-import { mergedLock, unionOf } from '../lock/merge';
-import { emptyLock, folderKey, formatLock, globKey, LOCK_FILE, readLock, type Lock } from '../lock/lock-file';
-import { formatTypes, TYPES_FILE, TYPES_MARKER } from '../lock/types-file';
-import { lockReleases } from '../lock/update';
-import { checkValues } from '../lock/values-check';
+import { leaksInLock } from '../io/sops/leaks';
+import { Content } from '../io/source/content';
+import { build } from '../io/source/kustomize';
+import { Stage } from '../io/source/stage';
+import { Repository } from '../io/source/tree';
+import { plainRelease, releasesOf } from '../model/cluster/plan';
 import { groupBy } from '../model/collections';
 import {
   aboutFile,
@@ -24,12 +18,18 @@ import {
   KeelsonError,
   warning,
   type Finding,
-} from '../model/finding';
-import { plainRelease, releasesOf } from '../model/plan';
-import { isPlaceholder } from '../model/substitution';
-import { leaksInLock } from '../sops/leaks';
-import { decodeFiles, type ExportedTree } from '../synth/export';
-import { runApp } from './app';
+} from '../model/findings/finding';
+import { emptyLock, folderKey, formatLock, globKey, LOCK_FILE, readLock, type Lock } from '../model/formats/lock';
+import { isPlaceholder } from '../model/kubernetes/substitution';
+import { withoutOldSecrets, withValuesHidden } from '../pipeline/resolve/hidden-values';
+import { checkValues } from '../pipeline/resolve/values-check';
+import { loadRepository } from '../repository/load';
+import { resolveGlob } from '../workflows/lock/globs';
+import { mergedLock, unionOf } from '../workflows/lock/merge';
+import { formatTypes, TYPES_FILE, TYPES_MARKER } from '../workflows/lock/types-file';
+import { lockReleases } from '../workflows/lock/update';
+import { runApp } from '../workflows/project/app';
+import { decodeFiles, type ExportedTree } from '../workflows/synth/export';
 import { requireEntry } from './check';
 
 type Inputs = Pick<ExportedTree, 'lockFile' | 'releases' | 'folders' | 'globs'>;

@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 /* eslint-disable @typescript-eslint/no-require-imports -- Each verb is loaded when it runs, so that --help is quick. */
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
-import { DURATION, toSeconds } from '../model/duration';
-import { ALLOWANCES } from '../model/takeover';
-import type * as Installation from '../programs/installation';
-import type * as Pinned from '../programs/pinned';
+import type * as Installation from '../io/programs/installation';
+import type * as Pinned from '../io/programs/pinned';
+import { ALLOWANCES } from '../model/cluster/takeover';
+import { DURATION, toSeconds } from '../model/text/duration';
+import { UsageError } from '../workflows/usage-error';
 import type * as Bootstrap from './bootstrap';
 import type * as Build from './build';
 import type * as Check from './check';
@@ -21,7 +22,6 @@ import type * as Rollout from './rollout';
 import type * as Secrets from './secrets';
 import type * as Status from './status';
 import type * as Synth from './synth';
-import { UsageError } from './usage-error';
 
 type Action = (...args: unknown[]) => Promise<void> | void;
 
@@ -29,7 +29,7 @@ type Action = (...args: unknown[]) => Promise<void> | void;
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- It checks the name against the module.
 function lazy<Module>(file: string, name: keyof Module): Action {
   return (...args) => {
-    (require('../programs/pinned') as typeof Pinned).useOwnPrograms();
+    (require('../io/programs/pinned') as typeof Pinned).useOwnPrograms();
     return ((require(file) as Module)[name] as Action)(...args);
   };
 }
@@ -37,7 +37,7 @@ function lazy<Module>(file: string, name: keyof Module): Action {
 const program = new Command('keelson').description('GitOps platforms as typed constructs').exitOverride();
 
 program.option('-V, --version', 'print the version').on('option:version', () => {
-  console.log((require('../programs/installation') as typeof Installation).ownPackage().version);
+  console.log((require('../io/programs/installation') as typeof Installation).ownPackage().version);
   throw new CommanderError(0, 'commander.version', '');
 });
 

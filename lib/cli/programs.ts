@@ -1,6 +1,6 @@
-import { PROGRAMS_FOLDER } from '../model/file-names';
-import { installPrograms } from '../programs/pinned';
-import { PROGRAMS_FILE } from '../programs/pinned-list';
+import { installPrograms } from '../io/programs/pinned';
+import { PROGRAMS_FILE } from '../io/programs/pinned-list';
+import { PROGRAMS_FOLDER } from '../model/formats/file-names';
 
 export const USE_PROGRAMS = `export PATH="$PWD/${PROGRAMS_FOLDER}/bin:$PATH"`;
 

@@ -1,17 +1,17 @@
-import { reviewPlace } from '../guard/place';
-import type { Branch } from '../live/branch';
-import { publish as pushCommit } from '../live/publish';
+import type { Branch } from '../io/git/branch';
+import { publish as pushCommit } from '../io/git/publish';
+import { baselinesOf } from '../io/tree/baselines';
 import { repeats } from '../model/collections';
-import { formatFinding, hasErrors, KeelsonError, refuse, type Finding } from '../model/finding';
-import { isStaged, parsePlanRecord, PLAN_FILE, type Stage } from '../model/plan-record';
-import { baselinesOf } from '../synth/baselines';
-import type { ExportedCluster, ExportedTree } from '../synth/export';
-import { loadClusters, loadTrees } from './app';
-import { clustersTouched, commitMessage, writeClusters } from './checkout';
+import { formatFinding, hasErrors, KeelsonError, refuse, type Finding } from '../model/findings/finding';
+import { isStaged, parsePlanRecord, PLAN_FILE, type Stage } from '../model/formats/plan-record';
+import { reviewPlace } from '../pipeline/guard/place';
+import { loadClusters, loadTrees } from '../workflows/project/app';
+import { clustersTouched, commitMessage, writeClusters } from '../workflows/publish/checkout';
+import { Source } from '../workflows/publish/source';
+import { byDestination, folderOf, withBranchOf } from '../workflows/status/watch';
+import type { ExportedCluster, ExportedTree } from '../workflows/synth/export';
+import { UsageError } from '../workflows/usage-error';
 import { guarded } from './guard';
-import { Source } from './source';
-import { UsageError } from './usage-error';
-import { byDestination, folderOf, withBranchOf } from './watch';
 
 export interface PublishOptions {
   readonly message?: string;

@@ -1,6 +1,6 @@
+import type { Listener } from '../io/sops/transfer';
 import { groupBy } from '../model/collections';
-import { formatFinding, hasErrors, type Finding, type Unchecked } from '../model/finding';
-import type { Listener } from '../sops/transfer';
+import { formatFinding, hasErrors, type Finding, type Unchecked } from '../model/findings/finding';
 
 export interface Report {
   readonly findings: readonly Finding[];

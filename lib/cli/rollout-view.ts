@@ -1,6 +1,6 @@
 import { clearScreenDown, moveCursor } from 'node:readline';
-import type { RolloutEvent } from '../rollout/runner';
-import { waveKey, wavesOf, type Member } from '../rollout/schedule';
+import type { RolloutEvent } from '../workflows/rollout/runner';
+import { waveKey, wavesOf, type Member } from '../workflows/rollout/schedule';
 import { oneLine, table } from './table';
 
 const subjectOf = (event: RolloutEvent): string =>

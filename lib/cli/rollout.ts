@@ -1,17 +1,17 @@
-import type { Branch } from '../live/branch';
-import { formatSeconds } from '../model/duration';
-import { formatFinding } from '../model/finding';
-import { Runner, type Outcome, type RunSettings } from '../rollout/runner';
-import { waveKey, wavesOf } from '../rollout/schedule';
-import type { ExportedCluster } from '../synth/export';
-import { loadClusters } from './app';
-import { guardRestorations, restorationsOf, rollBack } from './rollback';
+import type { Branch } from '../io/git/branch';
+import { formatFinding } from '../model/findings/finding';
+import { formatSeconds } from '../model/text/duration';
+import { loadClusters } from '../workflows/project/app';
+import { Source } from '../workflows/publish/source';
+import { guardRestorations, restorationsOf, rollBack } from '../workflows/rollout/rollback';
+import { Runner, type Outcome, type RunSettings } from '../workflows/rollout/runner';
+import { waveKey, wavesOf } from '../workflows/rollout/schedule';
+import { LiveWorld, Observer } from '../workflows/rollout/world';
+import { byDestination, withBranchOf } from '../workflows/status/watch';
+import type { ExportedCluster } from '../workflows/synth/export';
+import { UsageError } from '../workflows/usage-error';
 import { rolloutView } from './rollout-view';
-import { LiveWorld, Observer } from './rollout-world';
-import { Source } from './source';
 import { oneLine, table } from './table';
-import { UsageError } from './usage-error';
-import { byDestination, withBranchOf } from './watch';
 
 export interface RolloutOptions {
   readonly dryRun?: boolean;

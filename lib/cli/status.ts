@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Branch } from '../live/branch';
-import { gatewaysOf, storageClassesOf, type GatewayStatus, type StorageClassStatus } from '../live/facilities';
-import { blockerOf, type UnitHealth } from '../live/health';
-import type { Kube } from '../live/kube';
-import { probeClass, removeProbes, type ProbeResult } from '../live/storage-probe';
-import { KeelsonError } from '../model/finding';
-import type { ExportedCluster } from '../synth/export';
-import { loadCluster } from './app';
-import { POLL_MS } from './rollout-world';
+import type { Branch } from '../io/git/branch';
+import { gatewaysOf, storageClassesOf, type GatewayStatus, type StorageClassStatus } from '../io/kubernetes/facilities';
+import type { Kube } from '../io/kubernetes/kube';
+import { probeClass, removeProbes, type ProbeResult } from '../io/kubernetes/storage-probe';
+import { KeelsonError } from '../model/findings/finding';
+import { loadCluster } from '../workflows/project/app';
+import { POLL_MS } from '../workflows/rollout/world';
+import { blockerOf, type UnitHealth } from '../workflows/status/health';
+import { Watcher, withBranchOf } from '../workflows/status/watch';
+import type { ExportedCluster } from '../workflows/synth/export';
 import { oneLine, table } from './table';
-import { Watcher, withBranchOf } from './watch';
 
 export interface StatusOptions {
   readonly wait?: boolean;

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import { aboutFile, error, hasErrors, type Finding } from '../model/finding';
-import type { ExportedTree } from '../synth/export';
-import { pendingChanges } from '../synth/tree';
-import { writeTree } from '../synth/tree-writer';
-import { runApp } from './app';
+import { pendingChanges } from '../io/tree/tree';
+import { writeTree } from '../io/tree/tree-writer';
+import { aboutFile, error, hasErrors, type Finding } from '../model/findings/finding';
+import { runApp } from '../workflows/project/app';
+import type { ExportedTree } from '../workflows/synth/export';
+import { UsageError } from '../workflows/usage-error';
 import { guardExported } from './guard';
 import { printReport } from './report';
-import { UsageError } from './usage-error';
 
 export interface SynthOptions {
   readonly check?: boolean;

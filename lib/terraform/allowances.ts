@@ -2,7 +2,7 @@
 
 import { TerraformStack, TerraformVariable } from 'cdktf';
 import type { Construct } from 'constructs';
-import { ALLOW_VARIABLE, ALLOWANCES, type Allowance } from '../model/takeover';
+import { ALLOW_VARIABLE, ALLOWANCES, type Allowance } from '../model/cluster/takeover';
 import { interpolate, quoted } from './text';
 
 const WORDS = `regexall("[^, ]+", var.${ALLOW_VARIABLE})`;

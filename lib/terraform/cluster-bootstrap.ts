@@ -1,8 +1,8 @@
 import { TerraformStack, type ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
-import type { Cluster } from '../core/cluster';
-import { takeoverOf, type BootstrapSpec } from '../model/bootstrap';
-import { refuse } from '../model/finding';
+import type { Cluster } from '../constructs/core/cluster';
+import { takeoverOf, type BootstrapSpec } from '../model/cluster/bootstrap';
+import { refuse } from '../model/findings/finding';
 import { addProviders, isKnownInPlan, type Connection } from './connection';
 import type { Context, Prerequisites } from './context';
 import { addDeployKeys } from './deploy-keys';

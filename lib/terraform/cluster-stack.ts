@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import type { Cluster } from '../core/cluster';
+import type { Cluster } from '../constructs/core/cluster';
 import { ClusterBootstrap, type BootstrapOptions } from './cluster-bootstrap';
 import { DurableStack } from './state';
 

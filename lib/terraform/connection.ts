@@ -1,13 +1,13 @@
 import { delimiter, resolve } from 'node:path';
+import { Fn, Token } from 'cdktf';
 import { HelmProvider } from '@cdktf/provider-helm/lib/provider';
 import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
-import { Fn, Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { SecretValue } from '../core/secret-value';
-import type { BootstrapSpec } from '../model/bootstrap';
+import type { SecretValue } from '../constructs/core/secret-value';
+import type { BootstrapSpec } from '../model/cluster/bootstrap';
 import { uniqueBy } from '../model/collections';
-import { refuse, type Origin } from '../model/finding';
-import { isPlainMap } from '../model/manifest';
+import { refuse, type Origin } from '../model/findings/finding';
+import { isPlainMap } from '../model/kubernetes/manifest';
 import type { Context } from './context';
 import { lineOf } from './secret-expressions';
 import { interpolate, literal } from './text';

@@ -1,8 +1,8 @@
+import { Annotations, DataResource, TerraformOutput, type TerraformResource } from 'cdktf';
 import { PrivateKey } from '@cdktf/provider-tls/lib/private-key';
 import { TlsProvider } from '@cdktf/provider-tls/lib/provider';
-import { Annotations, DataResource, TerraformOutput, type TerraformResource } from 'cdktf';
-import type { BootstrapSpec } from '../model/bootstrap';
-import { repoKey, repoLabel, type CredentialsPlan, type KeyAlgorithm } from '../model/repo';
+import type { BootstrapSpec } from '../model/cluster/bootstrap';
+import { repoKey, repoLabel, type CredentialsPlan, type KeyAlgorithm } from '../model/git/repo';
 import { addressed, addressOf, type Context } from './context';
 import { hostOf } from './hosts';
 import { filePath } from './secret-expressions';

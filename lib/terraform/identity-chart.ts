@@ -1,6 +1,6 @@
 // The chart that looks at a cluster before a deploy changes it. live/takeover.ts makes the same checks for doctor.
 
-import { IMAGE_NAME, IMAGE_VERSION, MANAGED_BY } from '../model/takeover';
+import { IMAGE_NAME, IMAGE_VERSION, MANAGED_BY } from '../model/cluster/takeover';
 import { howToAllow } from './allowances';
 
 /** Adopted, a root remembers what it applied before, and prunes all of it. */

@@ -1,7 +1,7 @@
 // Keeps a stack off a Kubernetes cluster that is another's. Its root would prune what runs there.
 
 import type { Release } from '@cdktf/provider-helm/lib/release';
-import { ENGINE_LABELS, IDENTITY_RECORD, type Takeover } from '../model/takeover';
+import { ENGINE_LABELS, IDENTITY_RECORD, type Takeover } from '../model/cluster/takeover';
 import { allowances } from './allowances';
 import type { Context, Prerequisites } from './context';
 import { firstDeployValues, ownRelease } from './releases';

@@ -1,7 +1,7 @@
-import type { Release } from '@cdktf/provider-helm/lib/release';
 import { TerraformDataSource, TerraformStack } from 'cdktf';
-import { withAnnotations } from '../model/manifest';
-import type { InstallManifest, ManifestInstall } from '../model/plan';
+import type { Release } from '@cdktf/provider-helm/lib/release';
+import type { InstallManifest, ManifestInstall } from '../model/cluster/plan';
+import { withAnnotations } from '../model/kubernetes/manifest';
 import { addressed, type Context, type Prerequisites } from './context';
 import { objectValues, ownRelease } from './releases';
 import { filePath } from './secret-expressions';

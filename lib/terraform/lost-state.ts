@@ -1,9 +1,9 @@
 // Gives a new state the Secrets that a lost one created. Importing them would put their values into the state.
 
+import { Token } from 'cdktf';
 import type { Release } from '@cdktf/provider-helm/lib/release';
 import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
-import { Token } from 'cdktf';
-import { takeoverOf, type BootstrapSpec } from '../model/bootstrap';
+import { takeoverOf, type BootstrapSpec } from '../model/cluster/bootstrap';
 import { isAllowed } from './allowances';
 import { addressOf, type Context, type Prerequisites } from './context';
 import { addChecks, failIf, foundInPlan } from './refusals';

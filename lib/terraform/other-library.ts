@@ -1,5 +1,5 @@
 import { TerraformStack } from 'cdktf';
-import { refuse, type Origin } from '../model/finding';
+import { refuse, type Origin } from '../model/findings/finding';
 
 /** jsii marks each class of cdktf and of cdktn with its full name. */
 const libraryOf = (type: object): string | undefined =>

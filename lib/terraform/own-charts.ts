@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MANAGED_BY } from '../model/takeover';
+import { MANAGED_BY } from '../model/cluster/takeover';
 import { IDENTITY } from './identity-chart';
 
 /** Applies the documents that it is given. `kubernetes_manifest` could not: it needs each CRD at plan time. */

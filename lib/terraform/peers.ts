@@ -1,5 +1,5 @@
-import { aboutFile, refuse } from '../model/finding';
-import { TERRAFORM_PACKAGES } from '../model/terraform-packages';
+import { TERRAFORM_PACKAGES } from '../model/cluster/terraform-packages';
+import { aboutFile, refuse } from '../model/findings/finding';
 
 function isMissing(name: string): boolean {
   try {

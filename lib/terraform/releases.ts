@@ -1,9 +1,9 @@
-import { Release, type ReleaseConfig } from '@cdktf/provider-helm/lib/release';
 import { Token } from 'cdktf';
-import type { UnitObjects } from '../model/bootstrap';
-import { withAnnotations, type Manifest } from '../model/manifest';
-import { toDnsLabel } from '../model/names';
-import type { ReleasePlan } from '../model/plan';
+import { Release, type ReleaseConfig } from '@cdktf/provider-helm/lib/release';
+import type { UnitObjects } from '../model/cluster/bootstrap';
+import type { ReleasePlan } from '../model/cluster/plan';
+import { withAnnotations, type Manifest } from '../model/kubernetes/manifest';
+import { toDnsLabel } from '../model/text/names';
 import { addressed, type Context, type Prerequisites } from './context';
 import { OWN_CHART_VERSION, ownChartPath, type OwnChart } from './own-charts';
 import { inertYaml, interpolate, literal } from './text';

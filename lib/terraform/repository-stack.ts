@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
-import { refuse, type Origin } from '../model/finding';
-import { repositoryStackName, type HostedRepo } from '../model/repo';
+import { refuse, type Origin } from '../model/findings/finding';
+import { repositoryStackName, type HostedRepo } from '../model/git/repo';
 import { hostOf } from './hosts';
 import { DurableStack } from './state';
 

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { TerraformStack, TerraformVariable } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { SecretReference } from '../model/secret';
+import type { SecretReference } from '../model/secrets/secret';
 import { quoted } from './text';
 
 function declareVariable(stack: TerraformStack, name: string): void {

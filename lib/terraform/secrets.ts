@@ -1,9 +1,9 @@
-import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
 import type { TerraformResource } from 'cdktf';
-import { shortHash } from '../model/names';
-import { repoKey } from '../model/repo';
-import { writtenName, type BootstrapSecretPlan, type SecretEntry, type SecretReference } from '../model/secret';
-import { MANAGED_BY } from '../model/takeover';
+import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
+import { MANAGED_BY } from '../model/cluster/takeover';
+import { repoKey } from '../model/git/repo';
+import { writtenName, type BootstrapSecretPlan, type SecretEntry, type SecretReference } from '../model/secrets/secret';
+import { shortHash } from '../model/text/names';
 import { addressed, addressOf, type Context, type Prerequisites } from './context';
 import { HOST_KEY, type Keys } from './deploy-keys';
 import { ownRelease } from './releases';

@@ -12,10 +12,10 @@ import {
 import { dirname, join, relative, resolve } from 'node:path';
 import { Annotations, LocalBackend, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
-import { encryptedName } from '../model/ciphertext';
-import { refuse } from '../model/finding';
-import { textAt } from '../model/manifest';
-import { STATES_VARIABLE, type StatePlace } from '../model/takeover';
+import { STATES_VARIABLE, type StatePlace } from '../model/cluster/takeover';
+import { refuse } from '../model/findings/finding';
+import { textAt } from '../model/kubernetes/manifest';
+import { encryptedName } from '../model/secrets/ciphertext';
 import { aroundSynthesis } from './stack-folder';
 
 /** The props of `TerraformState`. */

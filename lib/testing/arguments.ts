@@ -1,9 +1,9 @@
 // Tests usually run through a transpiler that checks no types, and an argument that is ignored makes one pass falsely.
 
 import * as v from 'valibot';
-import { CallSite } from '../core/origin';
-import { checkProps, refuseProps, rule, shape, type Rule } from '../core/props';
-import { isPlainMap } from '../model/manifest';
+import { CallSite } from '../constructs/core/origin';
+import { checkProps, refuseProps, rule, shape, type Rule } from '../constructs/core/props';
+import { isPlainMap } from '../model/kubernetes/manifest';
 
 /** Unlike `shape` alone, it refuses a list or a RegExp, which would count as an object that sets no field. */
 export function fields<Fields>(entries: Record<keyof Fields, Rule>): Rule {

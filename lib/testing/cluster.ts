@@ -1,14 +1,14 @@
 import { AssertionError } from 'node:assert';
 import * as v from 'valibot';
-import { rule } from '../core/props';
-import { listOf, matching, optional, text } from '../core/rules';
+import { rule } from '../constructs/core/props';
+import { listOf, matching, optional, text } from '../constructs/core/rules';
 import { reachable } from '../model/collections';
-import { isRecord, mergeValues, type Manifest } from '../model/manifest';
-import { describeObject } from '../model/ref';
-import { readGoYaml } from '../model/yaml-go';
-import type { BuiltCluster } from '../synth/build';
-import { clusterFiles, unitManifests } from '../synth/files';
-import { installOrder } from '../synth/report';
+import { isRecord, mergeValues, type Manifest } from '../model/kubernetes/manifest';
+import { describeObject } from '../model/kubernetes/ref';
+import { readGoYaml } from '../model/text/yaml-go';
+import type { BuiltCluster } from '../pipeline/build-cluster';
+import { clusterFiles, unitManifests } from '../pipeline/emit/files';
+import { installOrder } from '../workflows/synth/report';
 import { checkArguments, fields } from './arguments';
 
 /** A Kubernetes object, typed loosely so that a test can reach into it. */

@@ -1,11 +1,11 @@
 import { types } from 'node:util';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
-import { fleetSource } from '../core/fleet-source';
-import { rule } from '../core/props';
-import { oneOf, optional, text } from '../core/rules';
-import { formatFinding, type Finding, type Unchecked } from '../model/finding';
-import { reviewSource } from '../synth/synth';
+import { fleetSource } from '../constructs/core/fleet-source';
+import { rule } from '../constructs/core/props';
+import { oneOf, optional, text } from '../constructs/core/rules';
+import { formatFinding, type Finding, type Unchecked } from '../model/findings/finding';
+import { reviewSource } from '../workflows/synth/synth';
 import { checkArguments, fields } from './arguments';
 import { fail, onlyOne, synthesizedCluster, type SynthesizedCluster } from './cluster';
 

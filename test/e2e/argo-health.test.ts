@@ -1,5 +1,5 @@
 // The health check for Applications, run by Argo CD's own Lua engine.
-import { toYaml } from '../../lib/model/yaml-text';
+import { toYaml } from '../../lib/model/text/yaml-text';
 import { useLab } from '../lab/lab';
 import { argoCluster, synth } from '../support/fleet';
 

@@ -3,7 +3,8 @@ import { once } from 'node:events';
 import { existsSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { toYamlDocuments } from '../../lib/model/yaml-text';
+import { toYamlDocuments } from '../../lib/model/text/yaml-text';
+import { loadRepository } from '../../lib/repository/load';
 import { Clone } from '../lab/clone';
 import { fluxBuild } from '../lab/flux';
 import { freePort, useLab } from '../lab/lab';
@@ -24,7 +25,6 @@ import {
   writeRepository,
   type Fixture,
 } from '../lab/repository';
-import { loadRepository } from '../../lib/load/load';
 import { encryptedSecret } from '../support/ciphertext';
 
 const lab = useLab();

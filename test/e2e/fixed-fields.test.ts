@@ -1,6 +1,6 @@
 // The guard calls a change impossible exactly where the real API server refuses it.
 import { Ref } from 'keelson';
-import { mergeValues } from '../../lib/model/manifest';
+import { mergeValues } from '../../lib/model/kubernetes/manifest';
 import { startKube, type Kube } from '../lab/kube';
 import { useLab } from '../lab/lab';
 import { CLAIM } from '../support/fleet';

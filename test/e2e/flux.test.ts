@@ -1,5 +1,5 @@
 // The homelab example on Flux, with Terraform and with OpenTofu.
-import { CHART_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
 import { publishCharts, sampleChart, upstreamChart } from '../lab/charts';
 import { Flux, REAL_FLUX } from '../lab/flux';
 import { startGitea, type Gitea } from '../lab/gitea';

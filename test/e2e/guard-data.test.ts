@@ -1,6 +1,6 @@
 // What loses data and what does not, with Kubernetes' and the engines' own controllers as the judges.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CHART_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
 import { upstreamDocuments } from '../../scripts/upstream';
 import { publishCharts, sampleChart } from '../lab/charts';
 import { REAL_FLUX } from '../lab/flux';

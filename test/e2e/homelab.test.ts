@@ -2,7 +2,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CHART_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
 import { Argo } from '../lab/argo';
 import { publishCharts, sampleChart, upstreamChart } from '../lab/charts';
 import { startGitea, type Gitea } from '../lab/gitea';

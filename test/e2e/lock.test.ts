@@ -1,7 +1,7 @@
 // keelson lock with the real Helm, and a synth that then needs neither Helm nor the network.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHART_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
 import { publishCharts, pushCharts, REAL_CHARTS, sampleChart, upstreamChart } from '../lab/charts';
 import { OWNER, PASSWORD, startGitea, type Gitea } from '../lab/gitea';
 import { step, useLab } from '../lab/lab';

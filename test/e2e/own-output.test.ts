@@ -11,9 +11,9 @@ import {
   type Cluster,
   type Finding,
 } from 'keelson';
-import { FleetReview } from '../../lib/synth/build';
-import { clusterFiles } from '../../lib/synth/files';
-import { writeTree } from '../../lib/synth/tree-writer';
+import { writeTree } from '../../lib/io/tree/tree-writer';
+import { FleetReview } from '../../lib/pipeline/build-cluster';
+import { clusterFiles } from '../../lib/pipeline/emit/files';
 import { useLab } from '../lab/lab';
 import { check, writeRepository } from '../lab/repository';
 import { addEverything } from '../support/everything';

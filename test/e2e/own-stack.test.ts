@@ -2,7 +2,7 @@
 // goes before the engine, and the accidents that a stack meets.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHART_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
 import { Argo } from '../lab/argo';
 import { pushCharts, sampleChart, upstreamChart } from '../lab/charts';
 import { OWNER, PASSWORD, startGitea, type Gitea } from '../lab/gitea';

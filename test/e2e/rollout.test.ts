@@ -1,6 +1,6 @@
 // Three clusters with the real Argo CD, from empty to healthy and through good and bad changes.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CHART_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
 import { Argo } from '../lab/argo';
 import { publishCharts, upstreamChart } from '../lab/charts';
 import { Clone, createAgeKey } from '../lab/clone';

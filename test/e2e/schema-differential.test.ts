@@ -1,7 +1,7 @@
 // Our verdict on mutated objects, compared with that of the API server.
 import { readdirSync } from 'node:fs';
-import { Schemas } from '../../lib/check/schema/schemas';
 import { uniqueBy } from '../../lib/model/collections';
+import { Schemas } from '../../lib/pipeline/schemas/schemas';
 import { upstreamDocuments, upstreamFile } from '../../scripts/upstream';
 import { startKube, type Kube } from '../lab/kube';
 import { eventually, useLab } from '../lab/lab';

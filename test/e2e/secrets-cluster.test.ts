@@ -1,7 +1,7 @@
 // From a plaintext on a laptop to a Secret in the cluster, on each engine.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { REAL_FLUX } from '../lab/flux';
 import { Clone, createAgeKey } from '../lab/clone';
+import { REAL_FLUX } from '../lab/flux';
 import { eventually, freePort, onPath, step, useLab } from '../lab/lab';
 import { startSite, type Site } from '../lab/site';
 import { leaks, readTree } from '../support/files';

@@ -5,8 +5,8 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { parse } from 'yaml';
 import { Clone, createAgeKey } from '../lab/clone';
-import { KEELSON } from '../lab/project';
 import { freePort, useLab } from '../lab/lab';
+import { KEELSON } from '../lab/project';
 import { leaks, readTree } from '../support/files';
 
 const PLANTED = 'planted-ü-5d21b8e4-value';

@@ -3,8 +3,8 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { LAB_PREFIX } from '../../scripts/lab-programs';
 import { Clone, createAgeKey } from '../lab/clone';
-import { KEELSON } from '../lab/project';
 import { step, useLab } from '../lab/lab';
+import { KEELSON } from '../lab/project';
 import { leaks, readTree } from '../support/files';
 
 const PLANTED = 'planted-7f3a9c1e-value';

@@ -1,6 +1,6 @@
 // A cluster whose Git server runs inside it, on storage and an address from add-ons that Terraform installs first.
 import { delimiter, dirname } from 'node:path';
-import { CHART_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
 import { publishCharts, upstreamChart } from '../lab/charts';
 import { createSshKey, startGitea, type Gitea } from '../lab/gitea';
 import { startKube, type Kube } from '../lab/kube';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { toYamlDocuments } from '../../lib/model/yaml-text';
+import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { upstreamDocuments, upstreamFile } from '../../scripts/upstream';
 import { OWNER, PASSWORD, type Gitea } from './gitea';
 import type { Lab } from './lab';

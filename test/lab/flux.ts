@@ -1,4 +1,4 @@
-import { toYaml } from '../../lib/model/yaml-text';
+import { toYaml } from '../../lib/model/text/yaml-text';
 import { parseDocuments } from '../support/fleet';
 import type { Kube } from './kube';
 import type { Kubelet } from './kubelet';

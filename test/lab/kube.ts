@@ -1,4 +1,4 @@
-import { toYamlDocuments } from '../../lib/model/yaml-text';
+import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { eventually, freePort, type Lab } from './lab';
 import { createCertificate, requestJson } from './tls';
 

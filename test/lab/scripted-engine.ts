@@ -1,5 +1,5 @@
-import type { OrderedUnit } from '../../lib/model/plan';
-import { refKey, refOf } from '../../lib/model/ref';
+import type { OrderedUnit } from '../../lib/model/cluster/plan';
+import { refKey, refOf } from '../../lib/model/kubernetes/ref';
 import type { Kube } from './kube';
 
 /** Applies units as an engine does, with no guard in the way, so that a test can watch a refused change fail. */

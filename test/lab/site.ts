@@ -1,4 +1,4 @@
-import { CHART_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
 import { Argo } from './argo';
 import { publishCharts, sampleChart, upstreamChart } from './charts';
 import { Flux } from './flux';

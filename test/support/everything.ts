@@ -1,20 +1,20 @@
 import { Size } from 'cdk8s';
 import * as kplus from 'cdk8s-plus-28';
 import {
+  AcmeIssuer,
+  CaIssuer,
+  ConfigSync,
   EnvoyGateway,
   GitRepo,
   HelmRelease,
   MetalLbBgpPeer,
   MetalLbPool,
+  Monitoring,
   NfsProvisioner,
   Ref,
   SecretValue,
-  Unit,
-  AcmeIssuer,
-  CaIssuer,
-  Monitoring,
   SelfSignedIssuer,
-  ConfigSync,
+  Unit,
   type Engine,
   type FleetProps,
 } from 'keelson';

@@ -11,10 +11,10 @@ import {
   type FleetProps,
 } from 'keelson';
 import { parseAllDocuments } from 'yaml';
-import { fleetSource } from '../../lib/core/fleet-source';
-import { hasErrors } from '../../lib/model/finding';
-import { clusterFiles } from '../../lib/synth/files';
-import { reviewSource } from '../../lib/synth/synth';
+import { fleetSource } from '../../lib/constructs/core/fleet-source';
+import { hasErrors } from '../../lib/model/findings/finding';
+import { clusterFiles } from '../../lib/pipeline/emit/files';
+import { reviewSource } from '../../lib/workflows/synth/synth';
 
 export const HOST_KEY = 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f';
 export const REPO = GitRepo.url('ssh://git@git.example.test/ops/fleet.git', {

@@ -11,7 +11,7 @@ import {
   Unit,
 } from 'keelson';
 import { parse } from 'yaml';
-import { argoCluster, CLAIM, bareCluster, chart, expectRefusal, object, REPO, synth } from '../support/fleet';
+import { argoCluster, bareCluster, chart, CLAIM, expectRefusal, object, REPO, synth } from '../support/fleet';
 
 const HEALTH = 'resource.customizations.health.argoproj.io_Application';
 

@@ -1,4 +1,4 @@
-import { configSyncHealth } from '../../lib/live/config-sync-health';
+import { configSyncHealth } from '../../lib/engines/config-sync/status';
 
 const [NEW, OLD] = ['a'.repeat(40), 'b'.repeat(40)];
 const WEB = { group: 'apps', kind: 'Deployment', namespace: 'shop', name: 'web' };

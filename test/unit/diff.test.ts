@@ -1,7 +1,7 @@
 import { ConfigSync, HelmRelease, Unit } from 'keelson';
-import { changesBetween } from '../../lib/diff/changes';
-import { formatDiff } from '../../lib/diff/format';
-import { mermaidOf, orderPage } from '../../lib/synth/order-page';
+import { changesBetween } from '../../lib/pipeline/diff/changes';
+import { formatDiff } from '../../lib/pipeline/diff/format';
+import { mermaidOf, orderPage } from '../../lib/pipeline/emit/order-page';
 import { leaks } from '../support/files';
 import { argoCluster, bareCluster, chart, object, synth } from '../support/fleet';
 

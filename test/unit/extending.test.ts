@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { transformSync } from '@swc/core';
 import { Testing } from 'cdktf';
 import {
   ArgoAppOfApps,
@@ -14,6 +13,7 @@ import {
 } from 'keelson';
 import { ClusterStack } from 'keelson/terraform';
 import { synthesize } from 'keelson/testing';
+import { transformSync } from '@swc/core';
 import { bareCluster, chart, REPO } from '../support/fleet';
 import { Tugboat } from '../support/third-party-engine';
 

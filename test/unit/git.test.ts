@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { ArgoAppOfApps, Cluster, GitCredentials, GitRepo, SecretValue, Unit } from 'keelson';
-import { parseGitUrl } from '../../lib/model/git-url';
+import { parseGitUrl } from '../../lib/model/git/git-url';
 import { argoCluster, expectRefusal, HOST_KEY, synth } from '../support/fleet';
 
 test.each([

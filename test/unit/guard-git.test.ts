@@ -2,8 +2,8 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ArgoAppOfApps, BootstrapSecret, GitRepo, Ref, SecretValue, type Cluster } from 'keelson';
-import { baselineAt } from '../../lib/synth/baselines';
-import { guardTree } from '../../lib/synth/guarded';
+import { baselineAt } from '../../lib/io/tree/baselines';
+import { guardTree } from '../../lib/pipeline/guard/guard-tree';
 import { readTree } from '../support/files';
 import { app, configMap, deployment, pvc, release, statefulSet, Workbench } from '../support/guard';
 

@@ -1,7 +1,7 @@
-import { argoHealth } from '../../lib/live/argo-health';
-import { fluxHealth } from '../../lib/live/flux-health';
-import { blockerOf, healthOf } from '../../lib/live/health';
-import { mergeValues } from '../../lib/model/manifest';
+import { argoHealth } from '../../lib/engines/argo/status';
+import { fluxHealth } from '../../lib/engines/flux/status';
+import { mergeValues } from '../../lib/model/kubernetes/manifest';
+import { blockerOf, healthOf } from '../../lib/workflows/status/health';
 
 const isCurrent = (commit: string) => commit === 'new';
 

@@ -1,6 +1,6 @@
-import { renderTemplate } from '../../lib/load/template';
-import { addDefaults, addSchema, addTemplate, unknownKeys } from '../../lib/lock/value-keys';
-import { readGoYaml } from '../../lib/model/yaml-go';
+import { renderTemplate } from '../../lib/engines/argo/repository/template';
+import { readGoYaml } from '../../lib/model/text/yaml-go';
+import { addDefaults, addSchema, addTemplate, unknownKeys } from '../../lib/pipeline/resolve/value-keys';
 import { expectRefusal } from '../support/fleet';
 
 test.each([

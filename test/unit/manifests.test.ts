@@ -1,9 +1,9 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Manifests, Unit, type ManifestsProps } from 'keelson';
-import { readGoYaml } from '../../lib/model/yaml-go';
-import { readYaml } from '../../lib/model/yaml-reader';
 import { parse } from 'yaml';
+import { readGoYaml } from '../../lib/model/text/yaml-go';
+import { readYaml } from '../../lib/model/text/yaml-reader';
 import { scratch } from '../support/files';
 import { argoCluster, expectRefusal, synth } from '../support/fleet';
 

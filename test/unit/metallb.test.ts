@@ -9,8 +9,8 @@ import {
   Unit,
   type MetalLbPoolProps,
 } from 'keelson';
-import { countAddresses } from '../../lib/model/addresses';
-import { sketchCluster, errorsOf, expectRefusal, object, REPO, synth } from '../support/fleet';
+import { countAddresses } from '../../lib/model/kubernetes/addresses';
+import { errorsOf, expectRefusal, object, REPO, sketchCluster, synth } from '../support/fleet';
 import { SEED } from '../support/strings';
 
 function withPools(...pools: (string[] | MetalLbPoolProps)[]) {

@@ -13,7 +13,7 @@ import {
   SecretValue,
   Unit,
 } from 'keelson';
-import { sketchCluster, chart, errorsOf, expectRefusal, object, REPO, synth } from '../support/fleet';
+import { chart, errorsOf, expectRefusal, object, REPO, sketchCluster, synth } from '../support/fleet';
 import { SEED } from '../support/strings';
 
 const crd = (scope: Construct, kind: string, scopeName = 'Namespaced') =>

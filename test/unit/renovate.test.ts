@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RE2JS } from '@bufbuild/re2';
-import { CHART_PINS, OTHER_PINS } from '../../lib/model/chart-pins';
+import { CHART_PINS, OTHER_PINS } from '../../lib/model/charts/chart-pins';
 import { readTree } from '../support/files';
 
 const read = (path: string) => readFileSync(join(__dirname, '../..', path), 'utf8');
 const { customManagers } = JSON.parse(read('renovate.json'));
-const PINS = 'lib/model/chart-pins.ts';
+const PINS = 'lib/model/charts/chart-pins.ts';
 
 /** The part of Handlebars that the preset uses. */
 const fill = (template: string, groups: Record<string, string>) =>

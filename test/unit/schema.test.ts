@@ -1,6 +1,6 @@
 import { BUILTIN_PACKAGES } from '../../imports/schemas';
-import { RULES } from '../../lib/check/schema/builtin/types';
-import { compactCrd, Schemas } from '../../lib/check/schema/schemas';
+import { RULES } from '../../lib/pipeline/schemas/builtin/types';
+import { compactCrd, Schemas } from '../../lib/pipeline/schemas/schemas';
 import { mutants } from '../support/schema/mutations';
 import { SAMPLES, WIDGET_CRD } from '../support/schema/samples';
 

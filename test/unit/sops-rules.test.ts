@@ -1,9 +1,9 @@
 import { parse } from 'yaml';
-import { encryptedName, plainName } from '../../lib/model/ciphertext';
-import { sopsConfig, withIgnoreBlock } from '../../lib/sops/derived-files';
-import { compareRecipients, parseRecipient } from '../../lib/sops/recipients';
-import { parseRules, ruleFor } from '../../lib/sops/rules';
-import { RulesEditor } from '../../lib/sops/rules-editor';
+import { sopsConfig, withIgnoreBlock } from '../../lib/io/sops/derived-files';
+import { compareRecipients, parseRecipient } from '../../lib/io/sops/recipients';
+import { parseRules, ruleFor } from '../../lib/io/sops/rules';
+import { RulesEditor } from '../../lib/io/sops/rules-editor';
+import { encryptedName, plainName } from '../../lib/model/secrets/ciphertext';
 import { expectRefusal } from '../support/fleet';
 
 const age = (letter: string) => `age1${letter.repeat(58)}`;

@@ -12,7 +12,7 @@ import {
   SopsSecretsOperator,
   Unit,
 } from 'keelson';
-import { shortHash } from '../../lib/model/names';
+import { shortHash } from '../../lib/model/text/names';
 import { ENC, encrypted, encryptedSecret, RECIPIENT } from '../support/ciphertext';
 import { scratch } from '../support/files';
 import { bareCluster, chart, expectRefusal, object, REPO, synth } from '../support/fleet';

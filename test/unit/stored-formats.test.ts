@@ -3,11 +3,11 @@ import { cpSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, TerraformStack, Testing } from 'cdktf';
 import { ClusterStack } from 'keelson/terraform';
-import { Mark, TRAILER } from '../../lib/live/history';
-import { emptyLock, readLock } from '../../lib/lock/lock-file';
-import { formatTypes } from '../../lib/lock/types-file';
-import { Memory } from '../../lib/sops/memory';
-import { Workspace } from '../../lib/sops/workspace';
+import { Mark, TRAILER } from '../../lib/io/git/history';
+import { Memory } from '../../lib/io/sops/memory';
+import { Workspace } from '../../lib/io/sops/workspace';
+import { emptyLock, readLock } from '../../lib/model/formats/lock';
+import { formatTypes } from '../../lib/workflows/lock/types-file';
 import { readTree, scratch } from '../support/files';
 import { errorsOf } from '../support/fleet';
 

@@ -16,7 +16,7 @@ import {
   type ObjectPatch,
 } from 'keelson';
 import { synthesize } from 'keelson/testing';
-import { shortHash } from '../../lib/model/names';
+import { shortHash } from '../../lib/model/text/names';
 import { readTree, scratch } from '../support/files';
 import { argoCluster, bareCluster, chart, expectRefusal, object, REPO } from '../support/fleet';
 

@@ -2,7 +2,7 @@ import { Token } from 'cdktf';
 import fc from 'fast-check';
 import { HelmRelease, SecretValue, Unit } from 'keelson';
 import { parse } from 'yaml';
-import { toYaml } from '../../lib/model/yaml-text';
+import { toYaml } from '../../lib/model/text/yaml-text';
 import { inertYaml } from '../../lib/terraform/text';
 import { argoCluster, chart, expectRefusal, object, synth } from '../support/fleet';
 import { anyString, isCommittable, sampleStrings, SEED } from '../support/strings';

@@ -1,11 +1,11 @@
 import fs, { cpSync, mkdirSync, readdirSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
-import type { Files } from '../../lib/synth/files';
-import { closeStaging, stagingIn } from '../../lib/synth/staging';
-import { applySteps } from '../../lib/synth/transaction';
-import { planTree } from '../../lib/synth/tree';
-import { writeTree } from '../../lib/synth/tree-writer';
+import { closeStaging, stagingIn } from '../../lib/io/tree/staging';
+import { applySteps } from '../../lib/io/tree/transaction';
+import { planTree } from '../../lib/io/tree/tree';
+import { writeTree } from '../../lib/io/tree/tree-writer';
+import type { Files } from '../../lib/pipeline/emit/files';
 import { readTree, scratch } from '../support/files';
 import { SEED } from '../support/strings';
 

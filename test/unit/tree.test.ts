@@ -11,10 +11,10 @@ import fs, {
 import { join } from 'node:path';
 import { App, Chart } from 'cdk8s';
 import { ArgoAppOfApps, Cluster, Fleet, Ref, Rollout, Unit } from 'keelson';
-import { fleetSource } from '../../lib/core/fleet-source';
-import { guardTree } from '../../lib/synth/guarded';
-import { snapshotOnDisk } from '../../lib/synth/snapshot';
-import { synthesize } from '../../lib/synth/synth';
+import { fleetSource } from '../../lib/constructs/core/fleet-source';
+import { snapshotOnDisk } from '../../lib/io/tree/snapshot';
+import { guardTree } from '../../lib/pipeline/guard/guard-tree';
+import { synthesize } from '../../lib/workflows/synth/synth';
 import { readTree, scratch } from '../support/files';
 import { argoCluster, errorsOf, expectRefusal, object, REPO } from '../support/fleet';
 

@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import ts from 'typescript';
-import { chartEntry } from '../../lib/lock/chart-entry';
-import { emptyLock, formatLock, readLock, type Lock } from '../../lib/lock/lock-file';
-import { formatTypes } from '../../lib/lock/types-file';
-import { unknownKeys } from '../../lib/lock/value-keys';
+import { emptyLock, formatLock, readLock, type Lock } from '../../lib/model/formats/lock';
+import { unknownKeys } from '../../lib/pipeline/resolve/value-keys';
+import { chartEntry } from '../../lib/workflows/lock/chart-entry';
+import { formatTypes } from '../../lib/workflows/lock/types-file';
 
 const root = mkdtempSync(join(tmpdir(), 'keelson-types-'));
 afterAll(() => rmSync(root, { recursive: true }));

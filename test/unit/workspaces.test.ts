@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isWorkspaceOf } from '../../lib/programs/installation';
+import { isWorkspaceOf } from '../../lib/io/programs/installation';
 import { scratch } from '../support/files';
 
 test.each([

@@ -4,9 +4,7 @@ import {
   type ApplicationSpecSource,
   type ApplicationSpecSyncPolicy,
 } from '../../../imports/argoproj.io/application';
-import { uniqueBy } from '../../model/collections';
-import { SYNC_OPTIONS, WAVE } from '../../model/engine-kinds';
-import { at, listAt, textAt, textsAt, type Manifest } from '../../model/manifest';
+import { SYNC_OPTIONS, WAVE } from '../../model/cluster/engine-kinds';
 import {
   goesBeforeEngine,
   hasOwnFolder,
@@ -14,9 +12,11 @@ import {
   type OrderedUnit,
   type ReleasePlan,
   type UnitPlan,
-} from '../../model/plan';
-import { ENVOY_GATEWAY_API } from '../../model/ref';
-import { toYaml } from '../../model/yaml-text';
+} from '../../model/cluster/plan';
+import { uniqueBy } from '../../model/collections';
+import { at, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { ENVOY_GATEWAY_API } from '../../model/kubernetes/ref';
+import { toYaml } from '../../model/text/yaml-text';
 import { ROOT_LABEL } from './health';
 import type { ArgoUnitOptions } from './options';
 import { COMPARE_OPTIONS, needsLocalDiff, SERVER_SIDE_DIFF } from './recreation';

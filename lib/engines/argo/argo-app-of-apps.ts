@@ -1,37 +1,37 @@
 import type { Construct } from 'constructs';
 import { CHART_KINDS } from '../../../imports/chart-kinds';
-import { CHART_PINS } from '../../model/chart-pins';
-import { Engine } from '../../core/engine';
-import type { Backend, EngineMetrics } from '../../core/handles';
-import type { HelmRelease } from '../../core/helm-release';
-import { privateImages } from '../../core/images';
-import { CallSite } from '../../core/origin';
-import { applyPatches, unusedPatches } from '../../core/patches';
-import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../core/pinned-release';
-import { checkProps, refuseProps, shape } from '../../core/props';
-import { mapOf, optional, secretKey, unitName } from '../../core/rules';
-import { secretValue, type SecretValue } from '../../core/secret-value';
-import { unitOptions, type Unit } from '../../core/unit';
-import { UnitSettings } from '../../core/unit-settings';
-import { extended } from '../../model/collections';
-import { SYNC_OPTIONS } from '../../model/engine-kinds';
-import type { Finding } from '../../model/finding';
-import { at, mergeValues, textAt } from '../../model/manifest';
+import { Engine } from '../../constructs/core/engine';
+import type { Backend, EngineMetrics } from '../../constructs/core/handles';
+import type { HelmRelease } from '../../constructs/core/helm-release';
+import { privateImages } from '../../constructs/core/images';
+import { CallSite } from '../../constructs/core/origin';
+import { applyPatches, unusedPatches } from '../../constructs/core/patches';
+import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../constructs/core/pinned-release';
+import { checkProps, refuseProps, shape } from '../../constructs/core/props';
+import { mapOf, optional, secretKey, unitName } from '../../constructs/core/rules';
+import { secretValue, type SecretValue } from '../../constructs/core/secret-value';
+import { unitOptions, type Unit } from '../../constructs/core/unit';
+import { UnitSettings } from '../../constructs/core/unit-settings';
+import { CHART_PINS } from '../../model/charts/chart-pins';
+import { SYNC_OPTIONS } from '../../model/cluster/engine-kinds';
 import {
   existingNames,
   reposOf,
   secondHalfOf,
   type ClusterPlan,
-  type RenderedCluster,
   type OrderedCluster,
+  type RenderedCluster,
   type UnitPlan,
-} from '../../model/plan';
-import { Ref } from '../../model/ref';
+} from '../../model/cluster/plan';
+import { extended } from '../../model/collections';
+import type { Finding } from '../../model/findings/finding';
+import { at, mergeValues, textAt } from '../../model/kubernetes/manifest';
+import { Ref } from '../../model/kubernetes/ref';
 import { describePlace, effectiveOf, rootApplication, unitApplication, valueLayers } from './applications';
-import { COMPARE_OPTIONS, recreationOf } from './recreation';
 import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectOptions, type ArgoUnitOptions } from './options';
 import { appProject } from './projects';
+import { COMPARE_OPTIONS, recreationOf } from './recreation';
 import { reviewUnit } from './review';
 import { repositorySecrets, settingsSecret } from './secrets';
 import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, SOPS_VALUES, trustValues } from './values';

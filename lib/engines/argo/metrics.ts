@@ -1,4 +1,4 @@
-import type { EngineMetrics } from '../../core/handles';
+import type { EngineMetrics } from '../../constructs/core/handles';
 
 export function argoMetrics(namespace: string, hasNetworkPolicies: boolean): EngineMetrics {
   const values = ['application-controller', 'repo-server', 'server'];

@@ -1,5 +1,5 @@
-import { objectPatches, type ObjectPatch } from '../../core/patches';
-import { shape } from '../../core/props';
+import { objectPatches, type ObjectPatch } from '../../constructs/core/patches';
+import { shape } from '../../constructs/core/props';
 import {
   anyText,
   dnsLabel,
@@ -11,7 +11,7 @@ import {
   plainMap,
   text,
   wholeNumber,
-} from '../../core/rules';
+} from '../../constructs/core/rules';
 
 /** Fields in which a live object may differ from Git. */
 export interface ArgoIgnoredDifference {

@@ -1,8 +1,8 @@
 import { AppProject } from '../../../imports/argoproj.io/appproject';
+import { WAVE } from '../../model/cluster/engine-kinds';
+import type { OrderedCluster, OrderedUnit } from '../../model/cluster/plan';
 import { uniqueBy } from '../../model/collections';
-import { WAVE } from '../../model/engine-kinds';
-import { groupOf, type Manifest } from '../../model/manifest';
-import type { OrderedCluster, OrderedUnit } from '../../model/plan';
+import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { IN_CLUSTER, sourcesOf } from './applications';
 import type { ArgoProjectOptions } from './options';
 

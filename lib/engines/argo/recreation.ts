@@ -1,8 +1,8 @@
 // Objects that Argo CD deletes and creates anew, in place of an update.
 
-import { SYNC_OPTIONS } from '../../model/engine-kinds';
-import { textsAt, type Manifest } from '../../model/manifest';
-import type { Recreation, UnitPlan } from '../../model/plan';
+import { SYNC_OPTIONS } from '../../model/cluster/engine-kinds';
+import type { Recreation, UnitPlan } from '../../model/cluster/plan';
+import { textsAt, type Manifest } from '../../model/kubernetes/manifest';
 
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 export const SERVER_SIDE_DIFF = 'ServerSideDiff=true';

@@ -1,10 +1,10 @@
-import { reviewEngineCascade } from '../../core/engine-cascade';
-import { reviewRootName } from '../../core/root-name';
-import { error, warning, type Finding } from '../../model/finding';
-import { SYNC_OPTIONS } from '../../model/engine-kinds';
-import { at, isKind } from '../../model/manifest';
-import type { OrderedCluster, OrderedUnit } from '../../model/plan';
-import { describeObject } from '../../model/ref';
+import { reviewEngineCascade } from '../../constructs/core/engine-cascade';
+import { reviewRootName } from '../../constructs/core/root-name';
+import { SYNC_OPTIONS } from '../../model/cluster/engine-kinds';
+import type { OrderedCluster, OrderedUnit } from '../../model/cluster/plan';
+import { error, warning, type Finding } from '../../model/findings/finding';
+import { at, isKind } from '../../model/kubernetes/manifest';
+import { describeObject } from '../../model/kubernetes/ref';
 import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applications';
 import type { ArgoUnitOptions } from './options';
 

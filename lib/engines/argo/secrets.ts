@@ -1,9 +1,16 @@
-import type { SecretValue } from '../../core/secret-value';
+import type { SecretValue } from '../../constructs/core/secret-value';
+import {
+  chartSecretName,
+  gitSecretName,
+  isOci,
+  releasesOf,
+  reposOf,
+  type OrderedCluster,
+} from '../../model/cluster/plan';
 import { uniqueBy } from '../../model/collections';
-import type { Origin } from '../../model/finding';
-import { isOci, releasesOf, reposOf, chartSecretName, gitSecretName, type OrderedCluster } from '../../model/plan';
-import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/repo';
-import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secret';
+import type { Origin } from '../../model/findings/finding';
+import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/git/repo';
+import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';
 import { chartUrl } from './applications';
 import { KNOWN_HOSTS_SECRET } from './values';
 

@@ -1,9 +1,9 @@
-import type { PrivateImages } from '../../core/images';
-import { OPERATOR_API } from '../../model/ciphertext';
+import type { PrivateImages } from '../../constructs/core/images';
+import { SYNC_OPTIONS } from '../../model/cluster/engine-kinds';
 import { groupBy } from '../../model/collections';
-import { SYNC_OPTIONS } from '../../model/engine-kinds';
-import { listAt, type Values } from '../../model/manifest';
-import type { RepoPlan } from '../../model/repo';
+import type { RepoPlan } from '../../model/git/repo';
+import { listAt, type Values } from '../../model/kubernetes/manifest';
+import { OPERATOR_API } from '../../model/secrets/ciphertext';
 import { SERVER_SIDE } from './applications';
 import { APPLICATION_HEALTH, SOPS_SECRET_HEALTH } from './health';
 

@@ -1,5 +1,5 @@
-import { DEPENDS_ON } from '../../model/engine-kinds';
-import { groupOf, withAnnotations, type Manifest } from '../../model/manifest';
+import { DEPENDS_ON } from '../../model/cluster/engine-kinds';
+import { groupOf, withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
 
 /** Config Sync stops managing such an object where it would otherwise delete it. */
 export const KEEP = { 'client.lifecycle.config.k8s.io/deletion': 'detach' };

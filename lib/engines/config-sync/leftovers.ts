@@ -1,5 +1,5 @@
-import { textAt, type Manifest } from '../../model/manifest';
-import { RBAC_API } from '../../model/ref';
+import { textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { RBAC_API } from '../../model/kubernetes/ref';
 import { idOf, reconcilerOf, SYNC_GROUP, SYSTEM_NAMESPACE } from './names';
 
 /** Makes every RootSync an admin. Without it, even one that Terraform has not heard of can do nothing. */

@@ -1,4 +1,4 @@
-import type { EngineMetrics } from '../../core/handles';
+import type { EngineMetrics } from '../../constructs/core/handles';
 import { MONITORING_NAMESPACE } from './names';
 
 const bySync = (title: string, metric: string): EngineMetrics['panels'][number] => ({

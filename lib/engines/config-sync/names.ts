@@ -1,7 +1,7 @@
-import { CONFIG_SYNC_ROOT } from '../../model/engine-kinds';
-import type { Manifest } from '../../model/manifest';
-import { shortHash, toDnsLabel } from '../../model/names';
-import type { ReleasePlan, UnitPlan } from '../../model/plan';
+import { CONFIG_SYNC_ROOT } from '../../model/cluster/engine-kinds';
+import type { ReleasePlan, UnitPlan } from '../../model/cluster/plan';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { shortHash, toDnsLabel } from '../../model/text/names';
 
 export const SYNC_GROUP = 'configsync.gke.io';
 export const SYSTEM_NAMESPACE = CONFIG_SYNC_ROOT.namespace;

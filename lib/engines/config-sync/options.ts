@@ -1,6 +1,6 @@
-import { objectPatches, type ObjectPatch } from '../../core/patches';
-import { shape } from '../../core/props';
-import { duration, flag, oneOf, optional, text } from '../../core/rules';
+import { objectPatches, type ObjectPatch } from '../../constructs/core/patches';
+import { shape } from '../../constructs/core/props';
+import { duration, flag, oneOf, optional, text } from '../../constructs/core/rules';
 
 export interface ConfigSyncTiming {
   /**

@@ -1,10 +1,10 @@
-import { applyPatches, unusedPatches } from '../../core/patches';
-import { isConfigSync } from '../../model/engine-kinds';
-import type { Finding, Origin } from '../../model/finding';
-import { withAnnotations, type Manifest } from '../../model/manifest';
-import type { EngineOutput, InstallManifest, OrderedCluster, OrderedUnit, RemotePlan } from '../../model/plan';
-import { Ref, refKey, refOf } from '../../model/ref';
-import type { BootstrapSecretPlan } from '../../model/secret';
+import { applyPatches, unusedPatches } from '../../constructs/core/patches';
+import { isConfigSync } from '../../model/cluster/engine-kinds';
+import type { EngineOutput, InstallManifest, OrderedCluster, OrderedUnit, RemotePlan } from '../../model/cluster/plan';
+import type { Finding, Origin } from '../../model/findings/finding';
+import { withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
+import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
+import type { BootstrapSecretPlan } from '../../model/secrets/secret';
 import { dependsOn, KEEP } from './annotations';
 import { leftoversOf } from './leftovers';
 import { CLUSTER_HOME, releaseSyncId, ROOT, unitSyncId, type Home } from './names';

@@ -1,10 +1,10 @@
 // Units whose objects the root sync applies itself, where depends-on can order them one by one.
 
-import { isBuiltinGroup } from '../../model/builtin-kinds';
-import { error, type Finding } from '../../model/finding';
-import { groupOf, isKind, textAt } from '../../model/manifest';
-import { hasOwnFolder, type OrderedCluster, type OrderedUnit } from '../../model/plan';
-import { CRD_API, Ref, refKey } from '../../model/ref';
+import { hasOwnFolder, type OrderedCluster, type OrderedUnit } from '../../model/cluster/plan';
+import { error, type Finding } from '../../model/findings/finding';
+import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
+import { groupOf, isKind, textAt } from '../../model/kubernetes/manifest';
+import { CRD_API, Ref, refKey } from '../../model/kubernetes/ref';
 import { unreadFolders } from './review';
 
 const FIX = "Configure the unit with scope: 'cluster'.";

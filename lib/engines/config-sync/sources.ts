@@ -1,11 +1,25 @@
-import { CHARTS_THAT_OMIT_NAMESPACE } from '../../model/chart-pins';
-import { isConfigSync } from '../../model/engine-kinds';
-import { at, configMapEntry, listAt, mergeValues, textAt, type Manifest, type Values } from '../../model/manifest';
-import { shortHash } from '../../model/names';
-import { chartSecretName, gitSecretName, type ClusterPlan, type ReleasePlan, type RemotePlan } from '../../model/plan';
-import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/repo';
-import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secret';
-import { toYaml } from '../../model/yaml-text';
+import { CHARTS_THAT_OMIT_NAMESPACE } from '../../model/charts/chart-pins';
+import { isConfigSync } from '../../model/cluster/engine-kinds';
+import {
+  chartSecretName,
+  gitSecretName,
+  type ClusterPlan,
+  type ReleasePlan,
+  type RemotePlan,
+} from '../../model/cluster/plan';
+import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/git/repo';
+import {
+  at,
+  configMapEntry,
+  listAt,
+  mergeValues,
+  textAt,
+  type Manifest,
+  type Values,
+} from '../../model/kubernetes/manifest';
+import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secrets/secret';
+import { shortHash } from '../../model/text/names';
+import { toYaml } from '../../model/text/yaml-text';
 import type { SyncId } from './names';
 import type { ConfigSyncTiming, ConfigSyncUnitOptions } from './options';
 

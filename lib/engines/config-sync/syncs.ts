@@ -1,6 +1,6 @@
-import { DELETION_POLICY } from '../../model/engine-kinds';
-import type { Manifest } from '../../model/manifest';
-import { RBAC_API } from '../../model/ref';
+import { DELETION_POLICY } from '../../model/cluster/engine-kinds';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { RBAC_API } from '../../model/kubernetes/ref';
 import { dependingOn } from './annotations';
 import { reconcilerOf, SYNC_GROUP, SYSTEM_NAMESPACE, type SyncId } from './names';
 import type { ConfigSyncUnitOptions } from './options';

@@ -1,7 +1,7 @@
+import type { OrderedUnit } from '../../model/cluster/plan';
 import { uniqueBy } from '../../model/collections';
-import type { Manifest } from '../../model/manifest';
-import type { OrderedUnit } from '../../model/plan';
-import { CERT_MANAGER_API, GATEWAY_API } from '../../model/ref';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { CERT_MANAGER_API, GATEWAY_API } from '../../model/kubernetes/ref';
 import type { FluxHealthExpression, FluxUnitOptions } from './options';
 
 function onceTrue(group: string, kind: string, condition: string): FluxHealthExpression {

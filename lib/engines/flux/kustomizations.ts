@@ -1,7 +1,7 @@
-import { isOperatorSecret } from '../../model/ciphertext';
+import type { OrderedCluster, OrderedUnit, Recreation } from '../../model/cluster/plan';
 import { extended } from '../../model/collections';
-import { at, textAt, type Manifest } from '../../model/manifest';
-import type { OrderedCluster, OrderedUnit, Recreation } from '../../model/plan';
+import { at, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { isOperatorSecret } from '../../model/secrets/ciphertext';
 import { healthFields } from './health';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
 import { sourceKindOf } from './sources';

@@ -1,4 +1,4 @@
-import type { EngineMetrics } from '../../core/handles';
+import type { EngineMetrics } from '../../constructs/core/handles';
 
 export function fluxMetrics(
   namespace: string,

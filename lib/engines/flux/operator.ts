@@ -1,9 +1,9 @@
-import { CHART_PINS } from '../../model/chart-pins';
-import type { HelmReleaseProps } from '../../core/helm-release';
-import type { PrivateImages } from '../../core/images';
-import type { Values } from '../../model/manifest';
-import { Ref } from '../../model/ref';
-import { toYaml } from '../../model/yaml-text';
+import type { HelmReleaseProps } from '../../constructs/core/helm-release';
+import type { PrivateImages } from '../../constructs/core/images';
+import { CHART_PINS } from '../../model/charts/chart-pins';
+import type { Values } from '../../model/kubernetes/manifest';
+import { Ref } from '../../model/kubernetes/ref';
+import { toYaml } from '../../model/text/yaml-text';
 import { chartOf, kindsOf, type FluxComponent } from './components';
 import type { FluxBootstrapProps } from './flux-bootstrap';
 

@@ -1,6 +1,17 @@
-import { objectPatches, type ObjectPatch } from '../../core/patches';
-import { shape, type Rule } from '../../core/props';
-import { anyText, dnsName, duration, flag, listOf, mapOf, matching, oneOf, optional, text } from '../../core/rules';
+import { objectPatches, type ObjectPatch } from '../../constructs/core/patches';
+import { shape, type Rule } from '../../constructs/core/props';
+import {
+  anyText,
+  dnsName,
+  duration,
+  flag,
+  listOf,
+  mapOf,
+  matching,
+  oneOf,
+  optional,
+  text,
+} from '../../constructs/core/rules';
 
 export interface FluxTiming {
   /**

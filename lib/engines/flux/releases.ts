@@ -1,10 +1,10 @@
 import exactVersion from 'semver/functions/valid';
-import { FLUX_SOURCE_API_VERSION } from '../../model/engine-kinds';
-import { at, configMapEntry, listAt, textAt, type Manifest } from '../../model/manifest';
-import { shortHash } from '../../model/names';
-import { chartSecretName, isOci, type ReleasePlan } from '../../model/plan';
-import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secret';
-import { toYaml } from '../../model/yaml-text';
+import { FLUX_SOURCE_API_VERSION } from '../../model/cluster/engine-kinds';
+import { chartSecretName, isOci, type ReleasePlan } from '../../model/cluster/plan';
+import { at, configMapEntry, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secrets/secret';
+import { shortHash } from '../../model/text/names';
+import { toYaml } from '../../model/text/yaml-text';
 import type { FluxSettings, FluxTiming } from './options';
 
 type Place = Required<Pick<Manifest['metadata'], 'name' | 'namespace'>>;

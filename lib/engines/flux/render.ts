@@ -1,7 +1,4 @@
-import { applyPatches, unusedPatches } from '../../core/patches';
-import { extended, gather } from '../../model/collections';
-import type { Finding, Origin, Subject } from '../../model/finding';
-import { withAnnotations, type Manifest } from '../../model/manifest';
+import { applyPatches, unusedPatches } from '../../constructs/core/patches';
 import {
   releasesOf,
   secondHalfOf,
@@ -9,7 +6,10 @@ import {
   type OrderedCluster,
   type OrderedUnit,
   type UnitPlan,
-} from '../../model/plan';
+} from '../../model/cluster/plan';
+import { extended, gather } from '../../model/collections';
+import type { Finding, Origin, Subject } from '../../model/findings/finding';
+import { withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
 import { effectiveOf, recreationOf, ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
 import { chartSecret, describePlace, releaseObjects, valueLayers } from './releases';

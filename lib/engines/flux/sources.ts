@@ -1,9 +1,9 @@
-import { FLUX_SOURCE_API_VERSION } from '../../model/engine-kinds';
-import type { Origin } from '../../model/finding';
-import type { Manifest } from '../../model/manifest';
-import { gitSecretName, reposOf, type OrderedCluster, type RemotePlan } from '../../model/plan';
-import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/repo';
-import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secret';
+import { FLUX_SOURCE_API_VERSION } from '../../model/cluster/engine-kinds';
+import { gitSecretName, reposOf, type OrderedCluster, type RemotePlan } from '../../model/cluster/plan';
+import type { Origin } from '../../model/findings/finding';
+import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/git/repo';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';
 import type { FluxSettings } from './options';
 
 function secretData(repo: RepoPlan): Record<string, SecretEntry> {

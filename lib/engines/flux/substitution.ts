@@ -1,15 +1,15 @@
-import { envelopesIn } from '../../model/ciphertext';
-import type { Finding, Subject } from '../../model/finding';
-import { at, isRecord, listAt, textAt, type Manifest } from '../../model/manifest';
-import { objectsOf, type ClusterPlan } from '../../model/plan';
-import { Ref, refKey, refOf } from '../../model/ref';
+import { objectsOf, type ClusterPlan } from '../../model/cluster/plan';
+import type { Finding, Subject } from '../../model/findings/finding';
+import { at, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import {
   isPlaceholder,
   optsOutOfSubstitution,
   SUBSTITUTE,
   substitute,
   undefinedVariable,
-} from '../../model/substitution';
+} from '../../model/kubernetes/substitution';
+import { envelopesIn } from '../../model/secrets/ciphertext';
 import type { FluxUnitOptions } from './options';
 
 export const NO_SUBSTITUTION = { [SUBSTITUTE]: 'disabled' };

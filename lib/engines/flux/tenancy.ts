@@ -1,9 +1,9 @@
-import { BUILTIN_NAMESPACES } from '../../model/builtin-kinds';
+import { existingNames, type OrderedCluster, type OrderedUnit } from '../../model/cluster/plan';
 import { gather } from '../../model/collections';
-import { error, type Finding } from '../../model/finding';
-import { isKind, withAnnotations, type Manifest } from '../../model/manifest';
-import { existingNames, type OrderedCluster, type OrderedUnit } from '../../model/plan';
-import { RBAC_API } from '../../model/ref';
+import { error, type Finding } from '../../model/findings/finding';
+import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
+import { isKind, withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
+import { RBAC_API } from '../../model/kubernetes/ref';
 import type { FluxSettings, FluxUnitOptions } from './options';
 
 export const KEEP = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };

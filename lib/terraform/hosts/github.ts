@@ -1,12 +1,12 @@
+import type { TerraformProvider } from 'cdktf';
 import { DataGithubRepositoryDeployKeys } from '@cdktf/provider-github/lib/data-github-repository-deploy-keys';
 import { GithubProvider } from '@cdktf/provider-github/lib/provider';
 import { Repository } from '@cdktf/provider-github/lib/repository';
 import { RepositoryDeployKey } from '@cdktf/provider-github/lib/repository-deploy-key';
 import { TeamRepository } from '@cdktf/provider-github/lib/team-repository';
-import type { TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
-import { toDnsLabel } from '../../model/names';
-import type { HostedRepo } from '../../model/repo';
+import type { HostedRepo } from '../../model/git/repo';
+import { toDnsLabel } from '../../model/text/names';
 import { isAllowed } from '../allowances';
 import { addressed, addressOf } from '../context';
 import { ImportBlock } from '../import-block';

@@ -1,11 +1,11 @@
+import type { TerraformProvider } from 'cdktf';
 import { DataGitlabGroup } from '@cdktf/provider-gitlab/lib/data-gitlab-group';
 import { DeployKey } from '@cdktf/provider-gitlab/lib/deploy-key';
 import { Project } from '@cdktf/provider-gitlab/lib/project';
 import { GitlabProvider } from '@cdktf/provider-gitlab/lib/provider';
-import type { TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
-import { toDnsLabel } from '../../model/names';
-import type { HostedRepo } from '../../model/repo';
+import type { HostedRepo } from '../../model/git/repo';
+import { toDnsLabel } from '../../model/text/names';
 import { addressed } from '../context';
 import { interpolate, literal } from '../text';
 import { CREATED_REPOSITORY, sharedProvider, type GitHost } from './host';

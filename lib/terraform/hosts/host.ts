@@ -1,6 +1,6 @@
 import { TerraformStack, type TerraformProvider, type TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { HostedRepo } from '../../model/repo';
+import type { HostedRepo } from '../../model/git/repo';
 
 export interface DeployKey {
   readonly title: string;

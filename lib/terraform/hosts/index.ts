@@ -1,6 +1,6 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- A project installs only the bindings of the host that it uses. */
-import type { HostedRepo } from '../../model/repo';
-import { providerPackage } from '../../model/terraform-packages';
+import { providerPackage } from '../../model/cluster/terraform-packages';
+import type { HostedRepo } from '../../model/git/repo';
 import { requirePeers } from '../peers';
 import type { GitHost } from './host';
 

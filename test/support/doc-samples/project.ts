@@ -1,12 +1,12 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { GitRepo } from 'keelson';
-import { CallSite } from '../../../lib/core/origin';
-import { planRemote } from '../../../lib/core/remote-source';
-import { chartEntry } from '../../../lib/lock/chart-entry';
-import { emptyLock, formatLock, globKey, LOCK_FILE } from '../../../lib/lock/lock-file';
-import { formatTypes } from '../../../lib/lock/types-file';
-import { formatInventory, INVENTORY_FILE } from '../../../lib/model/inventory';
+import { CallSite } from '../../../lib/constructs/core/origin';
+import { planRemote } from '../../../lib/constructs/core/remote-source';
+import { formatInventory, INVENTORY_FILE } from '../../../lib/io/inventory';
+import { emptyLock, formatLock, globKey, LOCK_FILE } from '../../../lib/model/formats/lock';
+import { chartEntry } from '../../../lib/workflows/lock/chart-entry';
+import { formatTypes } from '../../../lib/workflows/lock/types-file';
 import { ENC, encrypted, encryptedSecret } from '../ciphertext';
 
 /** The labels that the samples' rollouts select by. */

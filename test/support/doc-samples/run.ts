@@ -4,7 +4,7 @@ import { Node, type IConstruct } from 'constructs';
 import { Cluster, Fleet, FluxBootstrap } from 'keelson';
 import { ClusterStack } from 'keelson/terraform';
 import { synthesize } from 'keelson/testing';
-import { clustersIn } from '../../../lib/core/fleet-source';
+import { clustersIn } from '../../../lib/constructs/core/fleet-source';
 import { scratch } from '../files';
 import { CONTEXT_MODULE, transpile, type CompiledSample } from './compile';
 import { addCluster, createContext, type Context } from './context';

@@ -1,0 +1,56 @@
+import {
+  EnvoyProxy,
+  EnvoyProxySpecIpFamily as IpFamily,
+  EnvoyProxySpecProviderType as ProviderType,
+} from '../../../../imports/gateway.envoyproxy.io/envoyproxy';
+import { GatewayClass } from '../../../../imports/gateway.networking.k8s.io/gatewayclass';
+import { ADDRESSES_ANNOTATION } from '../../../model/kubernetes/load-balancer';
+import { ENVOY_GATEWAY_API } from '../../../model/kubernetes/ref';
+import { privateImages } from '../../core/images';
+import type { Unit } from '../../core/unit';
+import { controllerOf } from './controller';
+
+export interface ProxyProps {
+  readonly name: string;
+  readonly workload: 'Deployment' | 'DaemonSet';
+  readonly replicas?: number;
+  readonly serviceName?: string;
+  readonly serviceAnnotations?: Record<string, string>;
+}
+
+/** A class and an EnvoyProxy for one Gateway. Gateways that shared an EnvoyProxy would compete for its address. */
+export function addProxy(
+  gateway: Unit,
+  { name, workload, replicas, serviceName, serviceAnnotations }: ProxyProps,
+): void {
+  const { namespace } = gateway;
+  // The proxy's pods run in the controller's namespace, so that is where the pull secret must be.
+  const images = privateImages(controllerOf(gateway.cluster));
+  const pods = images && {
+    container: { imageRepository: images.image('docker.io/envoyproxy/envoy') },
+    pod: images.pullSecrets.length > 0 ? { imagePullSecrets: images.pullSecrets } : undefined,
+  };
+  new EnvoyProxy(gateway, 'Proxy', {
+    metadata: { name },
+    spec: {
+      // By default Envoy listens on IPv4 only.
+      ipFamily: serviceAnnotations?.[ADDRESSES_ANNOTATION]?.includes(':') ? IpFamily.I_PV6 : undefined,
+      provider: {
+        type: ProviderType.KUBERNETES,
+        kubernetes: {
+          ...(workload === 'DaemonSet' ? { envoyDaemonSet: { ...pods } } : { envoyDeployment: { ...pods, replicas } }),
+          // Gateway.spec.addresses would only set externalIPs, which asks nothing of a load balancer.
+          envoyService:
+            (serviceName ?? serviceAnnotations) ? { name: serviceName, annotations: serviceAnnotations } : undefined,
+        },
+      },
+    },
+  });
+  new GatewayClass(gateway, 'Class', {
+    metadata: { name },
+    spec: {
+      controllerName: 'gateway.envoyproxy.io/gatewayclass-controller',
+      parametersRef: { group: ENVOY_GATEWAY_API, kind: 'EnvoyProxy', name, namespace },
+    },
+  });
+}

@@ -1,0 +1,118 @@
+import type { Construct } from 'constructs';
+import { BgpPeer } from '../../../../imports/metallb.io/bgppeer';
+import { parseAddress } from '../../../model/kubernetes/addresses';
+import { CallSite } from '../../core/origin';
+import { checkProps, rule, shape } from '../../core/props';
+import { dnsName, duration, flag, ipAddress, labels, optional, port, wholeNumber } from '../../core/rules';
+import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitFinding, type UnitOptions } from '../../core/unit';
+import { metalLbNamespace, requireIpv6Bgp, usesFrr } from './metallb';
+
+/** The props of `MetalLbBgpPeer`. */
+export interface MetalLbBgpPeerProps extends UnitOptions {
+  readonly peerAddress: string;
+  readonly peerAsn: number;
+  /** The AS number of the cluster's end of the session. */
+  readonly myAsn: number;
+  /**
+   * The name of the BGPPeer. When you change the id, set this to the old one.
+   * @default the id
+   */
+  readonly peerName?: string;
+  /** @default 179 */
+  readonly peerPort?: number;
+  /** @default '90s' */
+  readonly holdTime?: string;
+  /**
+   * The peer is more than one hop away.
+   * @default false
+   */
+  readonly ebgpMultiHop?: boolean;
+  /**
+   * A `kubernetes.io/basic-auth` Secret in MetalLB's namespace that holds the session's password.
+   * @default no password
+   */
+  readonly passwordSecretName?: string;
+  /**
+   * Only nodes with these labels connect.
+   * @default every node
+   */
+  readonly nodeSelector?: Readonly<Record<string, string>>;
+}
+
+const asNumber = wholeNumber(1, 2 ** 32 - 1);
+
+const PROPS = shape<MetalLbBgpPeerProps>({
+  ...UNIT_OPTION_RULES,
+  peerAddress: ipAddress,
+  peerAsn: asNumber,
+  myAsn: asNumber,
+  peerName: optional(dnsName),
+  peerPort: optional(port),
+  holdTime: optional(duration),
+  ebgpMultiHop: optional(flag),
+  passwordSecretName: optional(dnsName),
+  nodeSelector: optional(labels),
+});
+
+/** A router that MetalLB announces pools to. */
+export class MetalLbBgpPeer extends Unit {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: MetalLbBgpPeerProps,
+  ) {
+    checkProps(CallSite.of(scope, id), PROPS, props);
+    super(scope, id, unitOptions(props));
+    const { peerAddress, peerAsn, myAsn, peerPort, holdTime, ebgpMultiHop, passwordSecretName, nodeSelector } = props;
+    const namespace = metalLbNamespace(this.cluster);
+    if (parseAddress(peerAddress)?.family === 6) requireIpv6Bgp(this);
+    new BgpPeer(this, 'Peer', {
+      metadata: { name: this._peerName, namespace },
+      spec: {
+        peerAddress,
+        peerAsn,
+        myAsn,
+        peerPort,
+        holdTime,
+        ebgpMultiHop,
+        passwordSecret: passwordSecretName === undefined ? undefined : { name: passwordSecretName, namespace },
+        nodeSelectors: nodeSelector && [{ matchLabels: nodeSelector }],
+      },
+    });
+  }
+
+  /** @internal */
+  get _peerName(): string {
+    return this.props.peerName ?? this.name;
+  }
+
+  /** @internal */
+  protected override review(): UnitFinding[] {
+    const { peerAddress, peerAsn, myAsn, ebgpMultiHop, nodeSelector } = this.props;
+    const peers = this.cluster.node.findAll().filter((construct) => construct instanceof MetalLbBgpPeer);
+    const earlier = peers.slice(0, peers.indexOf(this));
+    const twin = earlier.find(({ props }) => props.peerAddress === peerAddress && !props.nodeSelector && !nodeSelector);
+    const otherAs =
+      usesFrr(this.cluster) &&
+      earlier.find(({ props }) => props.myAsn !== myAsn && !props.nodeSelector && !nodeSelector);
+    const findings: UnitFinding[] = [];
+    const fail = (message: string, fix: string): number =>
+      findings.push({ severity: 'error', code: 'bgp-peer', message, fix });
+    if (twin)
+      fail(`Peer "${twin.name}" also connects to ${peerAddress}.`, 'Declare the peer once, and pass it to every pool.');
+    if (otherAs)
+      fail(
+        `"myAsn" is ${myAsn} here and ${otherAs.props.myAsn} in "${otherAs.name}".`,
+        'FRR takes one AS number per node; use the same.',
+      );
+    if (ebgpMultiHop && peerAsn === myAsn)
+      fail(`"ebgpMultiHop" is set, but both ends are in AS ${myAsn}.`, 'Leave it out.');
+    return findings;
+  }
+}
+
+export const bgpPeer = rule(
+  (value) => value instanceof MetalLbBgpPeer,
+  'It must be a MetalLbBgpPeer.',
+  'Create one in the cluster, and pass it here.',
+);

@@ -1,0 +1,171 @@
+import { isProblem, type Origin, type Problem } from '../../model/findings/finding';
+import { parseGitUrl, type GitUrl } from '../../model/git/git-url';
+import { selectKnownHosts } from '../../model/git/known-hosts';
+import { DEFAULT_BRANCH, DEFAULT_TREE, type HostedRepo, type RepoPlan } from '../../model/git/repo';
+import { GitCredentials } from './git-credentials';
+import {
+  GITHUB_PROPS,
+  GITLAB_PROPS,
+  IN_CLUSTER_PROPS,
+  URL_PROPS,
+  type GitHubRepoOptions,
+  type GitLabRepoOptions,
+  type GitRepoOptions,
+  type HostedRepoOptions,
+  type InClusterRepoOptions,
+} from './git-repo-options';
+import { CallSite } from './origin';
+import { checkProps, refuseProps, rule, type Rule } from './props';
+import { PUBLISHED_HOST_KEYS } from './published-host-keys';
+import { cleanRepoPath } from './rules';
+
+export const IN_CLUSTER_SERVICE = 'soft-serve';
+
+function orRefuse<Result extends object>(result: Result | Problem, origin: Origin): Result {
+  return isProblem(result) ? refuseProps(origin, result.cause, result.fix) : result;
+}
+
+/** A clone URL given in place of "owner/name" also says where the server is. */
+function expandCloneUrl<Options extends HostedRepoOptions>(
+  repository: string,
+  options: Options,
+): Options & { repository: string } {
+  const url = typeof repository === 'string' ? parseGitUrl(repository) : undefined;
+  if (!url || isProblem(url)) return { ...options, repository };
+  const server = url.protocol === 'ssh' ? { host: url.host, sshPort: url.port } : { host: new URL(url.url).host };
+  return { ...server, ...options, repository: new URL(url.url).pathname.slice(1) };
+}
+
+/** A Git repository: the one that clusters follow, or one that a unit points at. */
+export class GitRepo {
+  /** An existing repository on any server, by any URL that its clone button gives. */
+  static url(url: string, options: GitRepoOptions = {}): GitRepo {
+    const origin = new CallSite('GitRepo.url');
+    checkProps(origin, URL_PROPS, { ...options, url });
+    return new GitRepo(origin, orRefuse(parseGitUrl(url), origin), options);
+  }
+
+  /** A repository on GitHub, as `owner/name`. Terraform registers each cluster's deploy key, with `GITHUB_TOKEN`. */
+  static github(repository: string, options: GitHubRepoOptions = {}): GitRepo {
+    return GitRepo.hosted('github', GITHUB_PROPS, expandCloneUrl(repository, options));
+  }
+
+  /** A project on GitLab, as `group/subgroup/name`. Terraform registers each cluster's deploy key, with `GITLAB_TOKEN`. */
+  static gitlab(repository: string, options: GitLabRepoOptions = {}): GitRepo {
+    return GitRepo.hosted('gitlab', GITLAB_PROPS, expandCloneUrl(repository, options));
+  }
+
+  /** A repository on the cluster's own SoftServe, which creates it. */
+  static inCluster(name: string, options: InClusterRepoOptions = {}): GitRepo {
+    const origin = new CallSite('GitRepo.inCluster');
+    checkProps(origin, IN_CLUSTER_PROPS, { ...options, name });
+    const { namespace = IN_CLUSTER_SERVICE, pushHost = 'localhost:23231' } = options;
+    const address = orRefuse(parseGitUrl(`ssh://git@${IN_CLUSTER_SERVICE}.${namespace}.svc/${name}.git`), origin);
+    return new GitRepo(
+      origin,
+      address,
+      { ...options, pushUrl: `ssh://git@${pushHost}/${name}.git` },
+      { inCluster: { namespace, name } },
+    );
+  }
+
+  private static hosted(
+    type: HostedRepo['type'],
+    schema: Rule,
+    props: GitHubRepoOptions & GitLabRepoOptions & { repository: string },
+  ): GitRepo {
+    const origin = new CallSite(`GitRepo.${type}`);
+    checkProps(origin, schema, props);
+    const { host = `${type}.com`, sshPort = 22, create = false, description, teams = [], personal = false } = props;
+    const path = props.repository.replace(/\.git$/, '');
+    const overHttps = props.credentials?.plan.type === 'basic';
+    const url = overHttps
+      ? `https://${host}/${path}.git`
+      : `ssh://git@${host.replace(/:\d+$/, '')}:${sshPort}/${path}.git`;
+    const [owner, name] = [path.slice(0, path.lastIndexOf('/')), path.slice(path.lastIndexOf('/') + 1)];
+    const hosted = {
+      type,
+      baseUrl: `https://${host.toLowerCase()}/`,
+      owner,
+      name,
+      create,
+      description,
+      teams,
+      personal,
+    };
+    return new GitRepo(origin, orRefuse(parseGitUrl(url), origin), props, { hosted });
+  }
+
+  /** The URL that engines fetch from. */
+  readonly url: string;
+  readonly branch: string;
+  /** The folder of the repository that holds the tree. */
+  readonly path: string;
+  private readonly anonymous: RepoPlan;
+  private readonly credentials?: GitCredentials;
+
+  private constructor(
+    origin: Origin,
+    address: GitUrl,
+    options: GitRepoOptions,
+    { hosted, inCluster }: Pick<RepoPlan, 'hosted' | 'inCluster'> = {},
+  ) {
+    const overSsh = address.protocol === 'ssh';
+    const misplaced = overSsh ? 'caCertificate' : 'knownHosts';
+    if (!hosted && options[misplaced] !== undefined) {
+      refuseProps(
+        origin,
+        `"${misplaced}" has no effect on ${address.url}.`,
+        'Use "knownHosts" over SSH and "caCertificate" over HTTPS.',
+      );
+    }
+    this.url = address.url;
+    this.branch = options.branch ?? DEFAULT_BRANCH;
+    this.path = cleanRepoPath(options.path ?? DEFAULT_TREE);
+    this.credentials = options.credentials ?? (overSsh ? GitCredentials.generatedKey() : undefined);
+    this.anonymous = {
+      ...address,
+      branch: this.branch,
+      pushUrl: orRefuse(parseGitUrl(options.pushUrl ?? address.url), origin).url,
+      knownHosts:
+        overSsh && !inCluster
+          ? orRefuse(selectKnownHosts(options.knownHosts ?? PUBLISHED_HOST_KEYS, address), origin)
+          : [],
+      caCertificate: overSsh ? undefined : options.caCertificate?.trim().replaceAll('\r\n', '\n').concat('\n'),
+      hosted,
+      inCluster,
+    };
+    this.plan(origin);
+  }
+
+  /** @internal */
+  plan(origin: Origin, { plan: credentials } = this.credentials ?? { plan: undefined }): RepoPlan {
+    const { url, protocol, hosted, inCluster } = this.anonymous;
+    if (credentials && (credentials.type === 'basic') === (protocol === 'ssh')) {
+      refuseProps(
+        origin,
+        `These credentials do not work with ${url}.`,
+        'Use a key over SSH, and a password or token over HTTPS.',
+      );
+    }
+    if (
+      (hosted ?? inCluster) &&
+      credentials?.type === 'privateKey' &&
+      !credentials.publicKey &&
+      credentials.privateKey.from !== 'file'
+    ) {
+      refuseProps(
+        origin,
+        `Terraform needs the public key to register it for ${url}.`,
+        'Pass "publicKey" with the private key.',
+      );
+    }
+    return { ...this.anonymous, credentials };
+  }
+}
+
+export const gitRepo: Rule = rule(
+  (value) => value instanceof GitRepo,
+  'It must be a GitRepo.',
+  'Use GitRepo.url(…), GitRepo.github(…) or GitRepo.gitlab(…).',
+);

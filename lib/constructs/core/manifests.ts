@@ -1,0 +1,130 @@
+import { join, posix } from 'node:path';
+import type { Construct } from 'constructs';
+import type { PlannedObject } from '../../model/cluster/plan';
+import { KeelsonError, refuse, warning, type Finding } from '../../model/findings/finding';
+import { KUSTOMIZATION_NAMES, looksLikeObject } from '../../model/kubernetes/objects';
+import { toDnsLabel } from '../../model/text/names';
+import { isWithin } from '../../model/text/paths';
+import { readYaml } from '../../model/text/yaml-reader';
+import {
+  documentsOf,
+  MANIFEST_NAME,
+  objectsIn,
+  readBytes,
+  readFolder,
+  refuseLostReferences,
+  requirePublic,
+  seemsToHoldObjects,
+} from './manifest-files';
+import { refuseProps, shape } from './props';
+import { anyText, optional, text } from './rules';
+import { UnitPart, type Contribution } from './unit-part';
+
+/** Give exactly one of these. A relative path starts at the project's folder. */
+export interface ManifestsProps {
+  /**
+   * YAML text with any number of objects.
+   * @default none
+   */
+  readonly yaml?: string;
+  /**
+   * A YAML or JSON file. Its objects join the unit's own.
+   * @default none
+   */
+  readonly file?: string;
+  /**
+   * A folder, which is copied byte for byte, without what Git ignores and without plaintexts. It may have a
+   * kustomization file.
+   * @default none
+   */
+  readonly folder?: string;
+}
+
+const PROPS = shape<ManifestsProps>({ yaml: optional(anyText), file: optional(text), folder: optional(text) });
+
+/** Objects that you already have as YAML. Those without a namespace get the unit's. */
+export class Manifests extends UnitPart {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: ManifestsProps,
+  ) {
+    super(scope, id, PROPS, props);
+    if (Object.values(props).filter((value) => value !== undefined).length !== 1) {
+      refuseProps(
+        this.origin,
+        'Manifests takes exactly one of "yaml", "file" and "folder".',
+        'Use one construct for each.',
+      );
+    }
+  }
+
+  private fromFolder(folder: string): Contribution {
+    const { path } = this.node;
+    const content = readFolder(folder, this);
+    refuseLostReferences(folder, content, path);
+    const { files, leftOut } = content;
+    const kustomized = files
+      .filter((file) => KUSTOMIZATION_NAMES.includes(posix.basename(file.path)))
+      .map((file) => posix.dirname(file.path));
+    const isKustomized = (inner: string): boolean =>
+      kustomized.some((outer) => outer !== inner && isWithin(outer, inner));
+    const inUnit = (inner: string): string => posix.join(toDnsLabel(this.node.id), inner);
+
+    const objects = files
+      .filter((file) => MANIFEST_NAME.test(file.path) && !isKustomized(file.path))
+      .flatMap((file) => {
+        const location = join(folder, file.path);
+        const documents = documentsOf(file.content, location, path);
+        // A values file or a linter's settings is copied, but not applied.
+        if (documents.length > 0 && !documents.some(({ value }) => looksLikeObject(value))) return [];
+        return objectsIn(documents, (line) => ({ path, file: location, line })).map((object) => ({
+          ...object,
+          copiedFile: inUnit(file.path),
+        }));
+      });
+    const missed = leftOut
+      .filter((entry) => !isKustomized(entry.path) && seemsToHoldObjects(join(folder, entry.path)))
+      .map(({ path: inner, cause, fix, isEncrypted }) => {
+        const file = join(folder, inner);
+        const message = `The objects in ${file} are not applied, because ${cause}.`;
+        return { isEncrypted, finding: warning('private-file', { origin: { path, file } }, message, fix) };
+      });
+    if (objects.length === 0 && kustomized.length === 0) {
+      if (missed.length > 0)
+        throw new KeelsonError(missed.map(({ finding }): Finding => ({ ...finding, severity: 'error' })));
+      refuse('invalid-object', { origin: this.origin }, `${folder} holds no Kubernetes object.`, 'Check the path.');
+    }
+    return {
+      objects,
+      findings: missed.filter(({ isEncrypted }) => !isEncrypted).map(({ finding }) => finding),
+      copiedFiles: files.map((file) => ({ ...file, path: inUnit(file.path) })),
+      kustomizeFolders: kustomized.filter((inner) => !isKustomized(inner)).map(inUnit),
+    };
+  }
+
+  private read(): Contribution {
+    const { yaml = '', file, folder } = this.props;
+    const { path } = this.node;
+    if (folder !== undefined) return this.fromFolder(folder);
+    if (file !== undefined) {
+      requirePublic(file, this);
+      const documents = documentsOf(readBytes(file, path), file, path);
+      return { objects: objectsIn(documents, (line) => ({ path, file, line })) };
+    }
+    const originAt = (line: number): PlannedObject['origin'] => this.origin.at(`${path} (line ${line} of the text)`);
+    return { objects: objectsIn(readYaml(yaml, originAt), originAt) };
+  }
+
+  /** @internal */
+  contribute(): Contribution {
+    const content = this.read();
+    const { namespace } = this.unit;
+    const inNamespace = (object: PlannedObject): PlannedObject => {
+      const { metadata } = object.manifest;
+      if (namespace === undefined || metadata.namespace !== undefined) return object;
+      return { ...object, manifest: { ...object.manifest, metadata: { ...metadata, namespace } } };
+    };
+    return { ...content, objects: content.objects?.map(inNamespace) };
+  }
+}

@@ -1,0 +1,203 @@
+import { existsSync } from 'node:fs';
+import { basename, extname } from 'node:path';
+import type { Construct } from 'constructs';
+import type { PlannedObject } from '../../model/cluster/plan';
+import { refuse } from '../../model/findings/finding';
+import { at, textAt } from '../../model/kubernetes/manifest';
+import { describeObject } from '../../model/kubernetes/ref';
+import {
+  formatOf,
+  isEncryptedName,
+  isEncryptedValue,
+  isOperatorSecret,
+  operatorName,
+  plainName,
+  readCiphertext,
+  SOURCE_ANNOTATION,
+  type Ciphertext,
+} from '../../model/secrets/ciphertext';
+import { shortHash, toDnsLabel } from '../../model/text/names';
+import type { ValuesReference } from '../core/helm-release';
+import { objectsIn, readBytes, requirePublic } from '../core/manifest-files';
+import { refuseProps, shape } from '../core/props';
+import { dnsName, optional, secretKey, text } from '../core/rules';
+import { UnitPart, type Contribution } from '../core/unit-part';
+import { operators } from './operator';
+
+/** The props of `SopsSecret`. */
+export interface SopsSecretProps {
+  /** The encrypted file. A relative path starts at the project's folder. */
+  readonly file: string;
+  /**
+   * For a file that is no Kubernetes Secret, such as Helm values: the name of the Secret that holds it. Flux only.
+   * @default the id
+   */
+  readonly name?: string;
+  /**
+   * For such a file: its key in that Secret.
+   * @default the file's name without ".enc"
+   */
+  readonly key?: string;
+}
+
+const PROPS = shape<SopsSecretProps>({ file: text, name: optional(dnsName), key: optional(secretKey) });
+/** Has Flux upgrade a release as soon as the Secret with its values changes. */
+const WATCHED = { 'reconcile.fluxcd.io/watch': 'Enabled' };
+
+interface EncryptedFile extends Ciphertext {
+  readonly file: string;
+  readonly bytes: Uint8Array;
+}
+
+/** A file encrypted with SOPS, which reaches Git byte for byte and becomes a Secret in the cluster. Synth needs no key. */
+export class SopsSecret extends UnitPart {
+  /** The name of the Secret; of the first, if the file holds several. */
+  readonly name: string;
+  private readonly source: EncryptedFile;
+  private readonly holdsObjects: boolean;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: SopsSecretProps,
+  ) {
+    super(scope, id, PROPS, props);
+    this.source = this.read(props.file);
+    const [first] = this.source.documents;
+    const kind = at(first, 'apiVersion') === undefined ? undefined : textAt(first, 'kind');
+    if (isEncryptedValue(kind) && (at(first, 'data') ?? at(first, 'stringData'))) {
+      this.refuse(
+        'invalid-object',
+        'The kind and name of this Secret are encrypted too, so no engine can apply it.',
+        'Run "keelson secrets encrypt".',
+      );
+    }
+    this.holdsObjects = kind === 'Secret' || kind === 'SopsSecret';
+    if (this.holdsObjects && (props.name ?? props.key) !== undefined) {
+      refuseProps(this.origin, `${props.file} names its Secret and keys itself.`, 'Leave "name" and "key" out.');
+    }
+    this.name = (this.holdsObjects ? textAt(first, 'metadata', 'name') : props.name) ?? toDnsLabel(id);
+    const { cluster } = this.unit;
+    cluster.onComplete(() => this.usesOperator() && cluster.ageKeyPlan && operators.of(cluster));
+  }
+
+  /** For the `valuesFrom` of a HelmRelease in the same namespace. */
+  get valuesReference(): ValuesReference {
+    return { kind: 'Secret', name: this.name, key: this.holdsObjects ? undefined : this.key() };
+  }
+
+  private refuse(code: string, message: string, fix: string): never {
+    return refuse(code, { origin: { path: this.node.path, file: this.props.file } }, message, fix);
+  }
+
+  private read(file: string): EncryptedFile {
+    const bytes = readBytes(file, this.node.path);
+    const ciphertext = readCiphertext(bytes, { path: this.node.path, file });
+    if (!ciphertext)
+      this.refuse(
+        'not-encrypted',
+        `${file} is not encrypted with SOPS.`,
+        'Run "keelson secrets encrypt", and pass the file with ".enc" in its name.',
+      );
+    requirePublic(file, this);
+    return { ...ciphertext, file, bytes };
+  }
+
+  private usesOperator(): boolean {
+    const { engine } = this.unit.cluster;
+    return engine !== undefined && (!engine.decryptsSops || at(this.source.documents[0], 'kind') === 'SopsSecret');
+  }
+
+  private key(): string {
+    const { file, key = plainName(basename(file)).replace(/[^-\w.]+/g, '-') } = this.props;
+    if (formatOf(key) === formatOf(file)) return key;
+    return refuseProps(
+      this.origin,
+      `Flux reads the format from the key, and "${key}" does not fit ${file}.`,
+      "Give the key the file's extension.",
+    );
+  }
+
+  private operatorForm(): EncryptedFile {
+    const { source, unit } = this;
+    if (at(source.documents[0], 'kind') === 'SopsSecret') return source;
+    const file = operatorName(plainName(source.file));
+    if (formatOf(file) !== 'yaml' || !isEncryptedName(source.file)) {
+      this.refuse(
+        'unsupported',
+        'On this engine the file must be YAML that "keelson secrets" looks after.',
+        'Name it like db.enc.yaml.',
+      );
+    }
+    if (!existsSync(file)) {
+      const fix = `Run "keelson secrets add-cluster ${unit.cluster.name} --operator", then "keelson secrets encrypt".`;
+      this.refuse(
+        'stale-operator-form',
+        `This engine decrypts with the sops-secrets-operator, whose form of the file, ${file}, is missing.`,
+        fix,
+      );
+    }
+    const form = this.read(file);
+    if (textAt(form.documents[0], 'metadata', 'annotations', SOURCE_ANNOTATION) === shortHash(source.mac)) return form;
+    return this.refuse(
+      'stale-operator-form',
+      `${file} was made from another version of this file.`,
+      'Run "keelson secrets encrypt".',
+    );
+  }
+
+  private inNamespace(object: PlannedObject): PlannedObject {
+    const { manifest } = object;
+    const namespace = manifest.metadata.namespace ?? this.requireNamespace();
+    if (namespace !== (this.unit.namespace ?? namespace)) {
+      const message = `${describeObject(manifest)} says namespace "${namespace}", but is used in "${this.unit.namespace ?? ''}".`;
+      this.refuse(
+        'wrong-namespace',
+        message,
+        'Change or remove it with "keelson secrets edit". An edit by hand would break the integrity check.',
+      );
+    }
+    if (manifest.kind !== 'Secret' && !isOperatorSecret(manifest)) {
+      this.refuse('invalid-object', `${describeObject(manifest)} is in a file of Secrets.`, 'Move it out.');
+    }
+    return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, namespace } } };
+  }
+
+  private wholeFile(path: string): Contribution {
+    if (this.usesOperator()) {
+      this.refuse(
+        'unsupported',
+        'This engine can decrypt Kubernetes Secrets, but no other file.',
+        'Put the content into the "stringData" of a Secret.',
+      );
+    }
+    const { file, bytes, text: normalised } = this.source;
+    // Flux would take a checkout's CRLF for part of each value of a dotenv or INI file.
+    const content = formatOf(file) === 'yaml' ? bytes : Buffer.from(normalised);
+    const metadata = { name: this.name, namespace: this.requireNamespace(), labels: WATCHED };
+    const data = { [this.key()]: Buffer.from(content).toString('base64') };
+    const manifest = { apiVersion: 'v1', kind: 'Secret', metadata, type: 'Opaque', data };
+    return {
+      objects: [{ manifest, origin: this.origin, copiedFile: path, generatedKey: this.key() }],
+      copiedFiles: [{ path, content }],
+    };
+  }
+
+  /** @internal */
+  contribute(): Contribution {
+    const { file } = this.source;
+    const path = `${toDnsLabel(this.node.id)}.enc${formatOf(file) === 'binary' ? '' : extname(file)}`;
+    if (!this.holdsObjects) return this.wholeFile(path);
+    // Without a key, the checks say that first.
+    const { documents, bytes } =
+      this.usesOperator() && this.unit.cluster.ageKeyPlan ? this.operatorForm() : this.source;
+    const objects = objectsIn(
+      documents.map((value) => ({ value, line: 1 })),
+      () => this.origin,
+    );
+    return {
+      objects: objects.map((object) => ({ ...this.inNamespace(object), copiedFile: path })),
+      copiedFiles: [{ path, content: bytes }],
+    };
+  }
+}

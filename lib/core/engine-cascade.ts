@@ -1,9 +1,0 @@
-import { error, type Finding } from '../model/finding';
-import type { ClusterPlan, UnitPlan } from '../model/plan';
-
-/** An engine that deletes its own unit is gone before it has finished. */
-export function reviewEngineCascade(unit: UnitPlan, { engineUnit }: ClusterPlan, engine: string): Finding[] {
-  if (!unit.cascades || unit.name !== engineUnit) return [];
-  const message = `With cascadeDelete, ${engine} would uninstall itself halfway through.`;
-  return [error('unsafe-cascade', unit, message, `Leave it off; "cdktf destroy" removes ${engine}.`)];
-}

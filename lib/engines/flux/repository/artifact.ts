@@ -1,0 +1,75 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import { filesBelow, resolvePath, type Repository, type Tree } from '../../../io/source/tree';
+import { listAt, textAt, textsAt } from '../../../model/kubernetes/manifest';
+
+/** The files that an ArtifactGenerator copies together. */
+class Artifact implements Tree {
+  private readonly folders = new Map<string, Set<string>>();
+
+  constructor(
+    readonly id: string,
+    private readonly files: ReadonlyMap<string, string>,
+  ) {
+    for (const file of files.keys()) {
+      for (let path = file; path !== '.'; path = posix.dirname(path)) {
+        const folder = posix.dirname(path);
+        this.folders.set(folder, (this.folders.get(folder) ?? new Set<string>()).add(posix.basename(path)));
+      }
+    }
+  }
+
+  kindOf(path: string): ReturnType<Tree['kindOf']> {
+    if (this.files.has(path)) return 'file';
+    return this.folders.has(path) ? 'folder' : undefined;
+  }
+
+  list(folder: string): string[] {
+    return [...(this.folders.get(folder) ?? [])].sort();
+  }
+
+  origin(path: string): string {
+    return this.files.get(path) ?? path;
+  }
+}
+
+/** Each file that one copy operation takes, with where it puts it. The rules are those of `cp -r`. */
+function copies(repository: Repository, from: string, to: string): [target: string, source: string][] {
+  const target = resolvePath('/', to.replace(/^\/*/, './')).slice(1) || '.';
+  const { base, isGlob } = picomatch.scan(from);
+  const source = resolvePath('.', base || '.');
+  if (!isGlob && repository.kindOf(source) === 'file') {
+    return [[to === '' || to.endsWith('/') ? posix.join(target, posix.basename(source)) : target, source]];
+  }
+  const matches = isGlob ? picomatch(from, { dot: true }) : () => true;
+  const start = isGlob ? source : posix.dirname(source);
+  return filesBelow(repository, source).flatMap((file) =>
+    matches(file) ? [[posix.join(target, posix.relative(start, file)), file] as [string, string]] : [],
+  );
+}
+
+/** Undefined if the artifact takes anything from another source than this repository, or merges files. */
+export function assembleArtifact(
+  repository: Repository,
+  id: string,
+  artifact: unknown,
+  isOwn: (alias: string) => boolean,
+): Tree | undefined {
+  const files = new Map<string, string>();
+  for (const operation of listAt(artifact, 'copy')) {
+    const [, alias = '', from = ''] = /^@([^/]+)\/(.*)$/.exec(textAt(operation, 'from') ?? '') ?? [];
+    if (!isOwn(alias) || (textAt(operation, 'strategy') ?? 'Overwrite') !== 'Overwrite') return undefined;
+    const excluded = picomatch(
+      textsAt(operation, 'exclude').flatMap((glob) => [glob, `**/${glob}`]),
+      { dot: true },
+    );
+    for (const [target, source] of copies(
+      repository,
+      from,
+      (textAt(operation, 'to') ?? '').replace(/^@artifact\/?/, ''),
+    )) {
+      if (!excluded(source)) files.set(target, source);
+    }
+  }
+  return new Artifact(id, files);
+}

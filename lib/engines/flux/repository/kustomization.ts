@@ -1,0 +1,153 @@
+import { posix } from 'node:path';
+import ignore from 'ignore';
+import type { Content } from '../../../io/source/content';
+import { build, extend, parseBuilt } from '../../../io/source/kustomize';
+import { sourcePath, sourceRefOf, type Sources } from '../../../io/source/sources';
+import { kustomizationIn, type Kustomization, type Stage } from '../../../io/source/stage';
+import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
+import type { DeclaredSync } from '../../../model/cluster/plan';
+import { collecting, error } from '../../../model/findings/finding';
+import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../../../model/kubernetes/manifest';
+import { toObjects } from '../../../model/kubernetes/objects';
+import type { Ref } from '../../../model/kubernetes/ref';
+import { addSubstituted, variablesOf, variableSourcesOf } from './variables';
+
+/** The YAML files that the source controller leaves out of every artifact. */
+const NEVER_SYNCED = [
+  '.github/',
+  '.circleci/',
+  '.travis.yml',
+  '.gitlab-ci.yml',
+  'appveyor.yml',
+  '.drone.yml',
+  'cloudbuild.yaml',
+  'codeship-*.yml',
+  '.goreleaser.yml',
+  '.sops.yaml',
+  '.flux.yaml',
+];
+
+export function isFluxKustomization(manifest: Manifest): boolean {
+  return isKind(manifest, 'kustomize.toolkit.fluxcd.io', 'Kustomization');
+}
+
+export function sourceOf({ spec, metadata }: Manifest): { ref: Ref; path: string } {
+  return { ref: sourceRefOf(at(spec, 'sourceRef'), metadata.namespace), path: sourcePath(textAt(spec, 'path')) };
+}
+
+/** 2: all that it reads has been loaded. 1: its source has. */
+export function readinessOf(kustomization: Manifest, sources: Sources): number {
+  if (!sources.knows(sourceOf(kustomization).ref)) return 0;
+  return variableSourcesOf(kustomization).every((ref) => sources.knows(ref)) ? 2 : 1;
+}
+
+/** Without a kustomization file Flux takes every YAML file, and every subfolder that has one whole. */
+function scan(stage: Stage, tree: Tree, folder: string, moreIgnored: string): string[] {
+  const ignoreFiles = folder
+    .split('/')
+    .map((_, depth, parts) => posix.join(...parts.slice(0, depth), '.'))
+    .concat(folder);
+  const rulesIn = (place: string): string => {
+    const file = posix.join(place, '.sourceignore');
+    return tree.kindOf(file) === 'file' ? (collecting([], () => stage.repository.text(tree.origin(file))) ?? '') : '';
+  };
+  const filters = [...new Set(ignoreFiles)].map((place) => ({
+    place,
+    rules: ignore()
+      .add(place === '.' ? [...NEVER_SYNCED, ...moreIgnored.split('\n')] : [])
+      .add(rulesIn(place)),
+  }));
+  const isSynced = (path: string, end = ''): boolean =>
+    !filters.some(({ place, rules }) => rules.ignores(posix.relative(place, path) + end));
+  const whole: string[] = [];
+  const files = filesBelow(tree, folder, (inner) => {
+    const own = kustomizationIn(tree, inner);
+    if (own !== undefined && isSynced(own)) whole.push(inner);
+    return own === undefined;
+  });
+  return [...files.filter((file) => /\.ya?ml$/.test(file) && isSynced(file)), ...whole]
+    .sort()
+    .map((path) => `./${posix.relative(folder, path)}`);
+}
+
+function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
+  const isThere = (component: string): boolean =>
+    at(spec, 'ignoreMissingComponents') !== true || tree.kindOf(resolvePath(folder, component)) !== undefined;
+  const labels = at(spec, 'commonMetadata', 'labels');
+  return {
+    ...Object.fromEntries(['namePrefix', 'nameSuffix', 'patches', 'images'].map((field) => [field, at(spec, field)])),
+    namespace: at(spec, 'targetNamespace'),
+    components: textsAt(spec, 'components').filter(isThere),
+    labels: labels ? [{ pairs: labels }] : undefined,
+  };
+}
+
+export interface FluxContext {
+  readonly stage: Stage;
+  readonly sources: Sources;
+  readonly isStrict: boolean;
+}
+
+/** Builds a Kustomization as Flux would. Gives whether it substitutes. */
+export async function buildFlux(
+  kustomization: Manifest,
+  content: Content,
+  { stage, sources, isStrict }: FluxContext,
+): Promise<boolean> {
+  const { spec, metadata } = kustomization;
+  const { ref, path } = sourceOf(kustomization);
+  const tree = path.includes('${') ? undefined : sources.treeOf(ref, path);
+  if (!tree) {
+    content.skip(
+      `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`,
+      'check fetches nothing',
+    );
+    return false;
+  }
+  if (tree.kindOf(path) !== 'folder') {
+    content.findings.push(
+      error(
+        'missing-file',
+        { origin: content.origin, manifest: kustomization },
+        `Its source has no folder ${path}.`,
+        'Correct "path".',
+      ),
+    );
+    return false;
+  }
+  const top = stage.stage(tree, path, content.origin, (own) =>
+    extend(
+      own ?? { resources: scan(stage, tree, path, textAt(sources.find(ref), 'spec', 'ignore') ?? '') },
+      settingsOf(spec, tree, path),
+    ),
+  );
+  const built = await build(stage, top, content);
+  // A Kustomization may hold the very variables that it reads.
+  for (const { document } of built.filter((object) =>
+    ['ConfigMap', 'Secret'].includes(textAt(object.document, 'kind') ?? ''),
+  )) {
+    for (const { manifest } of collecting([], () => toObjects(document, { path: '' })) ?? [])
+      sources.register(manifest);
+  }
+  const variables = variablesOf(kustomization, sources);
+  const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
+  for (const object of built) addSubstituted(content, object, variables, context);
+  return variables !== undefined;
+}
+
+export function fluxSync(
+  { spec, metadata }: Manifest,
+  nameOf: (namespace: string | undefined, name: string) => string,
+): DeclaredSync {
+  return {
+    engine: 'flux',
+    dependsOn: listAt(spec, 'dependsOn').map((entry) =>
+      nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? ''),
+    ),
+    wave: 0,
+    waitsForHealth: at(spec, 'wait') === true,
+    checksHealth: listAt(spec, 'healthChecks').length > 0,
+    decrypts: at(spec, 'decryption') != null,
+    strictFields: true,
+  };
+}

@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { repositoryIdentity } from '../../model/git/git-url';
+import { portablePath } from '../../model/text/paths';
+import { Git } from './git';
+
+/** A folder, and what the Git repository around it knows about it. */
+export class GitTree {
+  /** Undefined if the folder is in no repository. It need not exist. */
+  static around(folder: string): GitTree | undefined {
+    let top = resolve(folder);
+    for (; !existsSync(join(top, '.git')); top = dirname(top)) if (top === dirname(top)) return undefined;
+    return new GitTree(top, portablePath(top, resolve(folder)));
+  }
+
+  readonly git: Git;
+
+  /** `path` leads from the top of the repository to the folder, and is "." for the top itself. */
+  constructor(
+    readonly top: string,
+    readonly path: string,
+  ) {
+    this.git = Git.apart(top);
+  }
+
+  /** The commit that a revision names, if there is one. */
+  commitOf(revision: string): string | undefined {
+    const found = this.git.attempt(['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`]);
+    return found.ok ? found.output : undefined;
+  }
+
+  isAncestor(older: string, newer: string): boolean {
+    return this.git.attempt(['merge-base', '--is-ancestor', '--end-of-options', older, newer]).ok;
+  }
+
+  mergeBase(a: string, b: string): string | undefined {
+    return this.git.attempt(['merge-base', a, b]).output || undefined;
+  }
+
+  /** The commits that `git revert` has taken back since `commit`, or is taking back now. */
+  revertedSince(commit: string): string[] {
+    const messages = this.git.attempt(['log', '--no-show-signature', '--format=%B', `${commit}..HEAD`, '--']).output;
+    const named = messages.match(/(?<=^This reverts commit )[0-9a-f]{7,64}/gm) ?? [];
+    return [...new Set([...named, 'REVERT_HEAD'])].flatMap((revision) => this.commitOf(revision) ?? []);
+  }
+
+  /** The names of the remotes that lead to a repository. */
+  remotesOf(url: string): string[] {
+    const lines = this.git.attempt(['config', '--get-regexp', '^remote\\..*\\.url$']).output.split('\n');
+    return lines.flatMap((line) => {
+      const [, name, address = ''] = /^remote\.(.*)\.url (.*)$/.exec(line) ?? [];
+      return name !== undefined && repositoryIdentity(address) === repositoryIdentity(url) ? name : [];
+    });
+  }
+
+  /** The folder's files in a commit: the id of each, by its path below the folder. */
+  list(commit: string): Map<string, string> {
+    const start = this.path === '.' ? 0 : this.path.length + 1;
+    return new Map(
+      this.git
+        .paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path])
+        .filter((line) => line.split(' ')[1] === 'blob')
+        .map((line) => [line.slice(line.indexOf('\t') + 1 + start), line.split(/[ \t]/)[2] ?? '']),
+    );
+  }
+
+  /** The content of listed files, in one call. */
+  read(files: readonly (readonly [path: string, id: string])[]): Map<string, Buffer> {
+    if (files.length === 0) return new Map();
+    const batch = this.git.bytes(['cat-file', '--batch'], files.map(([, id]) => `${id}\n`).join(''));
+    let offset = 0;
+    return new Map(
+      files.map(([path]) => {
+        const start = batch.indexOf('\n', offset) + 1;
+        const end = start + Number(batch.toString('latin1', offset, start - 1).split(' ')[2]);
+        offset = end + 1;
+        return [path, batch.subarray(start, end)];
+      }),
+    );
+  }
+
+  /** For each of these paths below the folder that an ignore rule matches, where that rule stands. */
+  ignoreRulesOf(paths: readonly string[]): Map<string, string> {
+    const prefix = this.path === '.' ? '' : `${this.path}/`;
+    const input = paths.map((path) => `./${prefix}${path}\0`).join('');
+    const fields = this.git
+      .attempt(['check-ignore', '--no-index', '--verbose', '-z', '--stdin'], input)
+      .output.split('\0');
+    const rules = new Map<string, string>();
+    for (let at = 0; at + 3 < fields.length; at += 4) {
+      const [file = '', line = '', pattern = '', path = ''] = fields.slice(at, at + 4);
+      if (!pattern.startsWith('!')) rules.set(path.slice(prefix.length + 2), `"${pattern}" in ${file}:${line}`);
+    }
+    return rules;
+  }
+
+  /** The paths below the folder that are in the index. */
+  tracked(): Set<string> {
+    const start = this.path === '.' ? 0 : this.path.length + 1;
+    const paths = this.git.paths(['--literal-pathspecs', 'ls-files', '-z', '--', this.path]);
+    return new Set(paths.map((path) => path.slice(start)));
+  }
+}

@@ -1,0 +1,89 @@
+import { once } from 'node:events';
+import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { request as httpsRequest, type RequestOptions } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { KubeConfig } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
+import { aboutFile, messageOf, refuse } from '../../model/findings/finding';
+import { listAt, textAt } from '../../model/kubernetes/manifest';
+import { parseJson } from '../../model/text/yaml-reader';
+import type { Kubeconfig } from './kubeconfig';
+
+const [REQUEST_SECONDS, LOGIN_SECONDS, ATTEMPTS] = [10, 30, 3];
+
+/** One context of the kubeconfig. The current context is never used. */
+export class Kube {
+  static async connect(kubeconfig: Kubeconfig, cluster: string, context: string | undefined): Promise<Kube> {
+    const subject = { origin: { path: cluster } };
+    if (context === undefined)
+      refuse('unreachable', subject, `"${cluster}" has no kube context.`, 'Set "kubeContext" on the cluster.');
+    const config = new (await import('@kubernetes/client-node')).KubeConfig();
+    config.loadFromOptions({ ...kubeconfig, currentContext: context });
+    const server = config.getCurrentCluster()?.server;
+    if (server === undefined)
+      refuse(
+        'unreachable',
+        subject,
+        `The kubeconfig has no context "${context}".`,
+        'Add it, or set KUBECONFIG to a file that has it.',
+      );
+    return new Kube(config, server.replace(/\/$/, ''), context);
+  }
+
+  private constructor(
+    private readonly config: KubeConfig,
+    private readonly server: string,
+    private readonly context: string,
+  ) {}
+
+  private async send(method: string, path: string, body: unknown): Promise<{ status: number; body: unknown }> {
+    const options: RequestOptions = {
+      method,
+      headers: { 'content-type': `application/${method === 'PATCH' ? 'merge-patch+json' : 'json'}` },
+    };
+    const late = sleep(LOGIN_SECONDS * 1000, undefined, { ref: false }).then(() =>
+      Promise.reject(new Error(`its credential plug-in gave no answer in ${LOGIN_SECONDS} s`)),
+    );
+    await Promise.race([this.config.applyToHTTPSOptions(options), late]).catch((thrown: unknown) => {
+      // The parser's own message quotes the credential.
+      throw thrown instanceof SyntaxError
+        ? new Error('its credential plug-in did not print an ExecCredential')
+        : thrown;
+    });
+    const url = new URL(this.server + path);
+    const signal = AbortSignal.timeout(REQUEST_SECONDS * 1000);
+    const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, { ...options, signal }).end(
+      body === undefined ? undefined : JSON.stringify(body),
+    );
+    try {
+      const [response] = (await once(request, 'response')) as [IncomingMessage];
+      return { status: response.statusCode ?? 0, body: parseJson(await text(response)) };
+    } catch (thrown) {
+      throw signal.aborted ? new Error(`no answer in ${REQUEST_SECONDS} s`) : thrown;
+    }
+  }
+
+  /** Undefined for what is not there. Only a request that can be repeated is. */
+  async call(method: 'GET' | 'POST' | 'PATCH' | 'DELETE', path: string, body?: unknown): Promise<unknown> {
+    for (let attempt = 1; ; attempt++) {
+      const { status, body: answer } = await this.send(method, path, body).catch((thrown: unknown) => ({
+        status: 0,
+        body: { message: messageOf(thrown).trim() },
+      }));
+      if (status === 404) return undefined;
+      if (status >= 200 && status < 300) return answer;
+      const isPassing = status === 0 || status === 429 || status >= 500;
+      if (!isPassing || method === 'POST' || attempt === ATTEMPTS) {
+        const message = `The cluster of the context "${this.context}" ${isPassing ? 'cannot be reached' : 'refuses'}: ${textAt(answer, 'message') ?? `status ${status}`}`;
+        return refuse('unreachable', aboutFile(), message, `Try "kubectl --context ${this.context} get namespaces".`);
+      }
+      await sleep(300 * attempt);
+    }
+  }
+
+  /** Undefined if the cluster does not have the kind. */
+  async list(path: string): Promise<unknown[] | undefined> {
+    const answer = await this.call('GET', path);
+    return answer === undefined ? undefined : listAt(answer, 'items');
+  }
+}

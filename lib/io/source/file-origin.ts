@@ -1,0 +1,72 @@
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document } from 'yaml';
+import { collecting, type Origin } from '../../model/findings/finding';
+import type { Repository } from './tree';
+
+type Keys = readonly (string | number)[];
+
+const parsed = new WeakMap<Repository, Map<string, { documents: Document[]; lines: LineCounter }>>();
+
+function parse(repository: Repository, path: string): { documents: Document[]; lines: LineCounter } {
+  const cache = parsed.get(repository) ?? new Map<string, ReturnType<typeof parse>>();
+  parsed.set(repository, cache);
+  let file = cache.get(path);
+  if (!file) {
+    const lines = new LineCounter();
+    const text = collecting([], () => repository.text(path)) ?? '';
+    file = {
+      lines,
+      documents: [...parseAllDocuments(text, { lineCounter: lines, logLevel: 'silent', uniqueKeys: false })],
+    };
+    cache.set(path, file);
+  }
+  return file;
+}
+
+/** The start of the deepest of `keys` that the document has. A patch may have added the rest. */
+function offsetOf(start: unknown, keys: Keys): number | undefined {
+  let node = start;
+  let offset = isNode(node) ? node.range?.[0] : undefined;
+  for (const key of keys) {
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+    node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+    const marker = pair?.key ?? node;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0];
+  }
+  return offset;
+}
+
+/** A place in a file of the repository. Finding a line is slow, so that waits until a finding asks. */
+export class FileOrigin implements Origin {
+  constructor(
+    readonly path: string,
+    private readonly repository: Repository,
+    private readonly source: string,
+    private readonly object?: { readonly kind: string; readonly name: string },
+  ) {}
+
+  get file(): string {
+    return this.repository.display(this.source);
+  }
+
+  get line(): number | undefined {
+    return this.lineOf([]);
+  }
+
+  lineOf(keys: Keys): number | undefined {
+    const { documents, lines } = parse(this.repository, this.source);
+    const { kind, name = '' } = this.object ?? {};
+    const ofKind = documents.filter((document) => kind === undefined || document.get('kind') === kind);
+    const nameOf = (document: Document): string => String(document.getIn(['metadata', 'name']));
+    // kustomize may have changed the name.
+    const document =
+      ofKind.find((one) => nameOf(one) === name) ?? ofKind.find((one) => name.includes(nameOf(one))) ?? ofKind[0];
+    const offset = offsetOf((document ?? documents[0])?.contents, document ? keys : []);
+    return offset === undefined ? undefined : lines.linePos(offset).line;
+  }
+
+  /** The same place, for a finding about another unit. */
+  for(path: string): FileOrigin {
+    return new FileOrigin(path, this.repository, this.source, this.object);
+  }
+}

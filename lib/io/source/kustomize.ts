@@ -1,0 +1,202 @@
+import { availableParallelism } from 'node:os';
+import { basename, posix, relative, resolve } from 'node:path';
+import pLimit from 'p-limit';
+import { plainRelease } from '../../model/cluster/plan';
+import { collecting, error } from '../../model/findings/finding';
+import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../../model/kubernetes/manifest';
+import { toObjects } from '../../model/kubernetes/objects';
+import { quotable } from '../../model/secrets/hide';
+import { likelySecrets, likelySecretsInYaml, valuesByLine } from '../../model/secrets/values';
+import { portablePath } from '../../model/text/paths';
+import { readGoYaml } from '../../model/text/yaml-go';
+import { readYaml } from '../../model/text/yaml-reader';
+import { refuseMissing, start, type Outcome } from '../programs/run';
+import type { Content } from './content';
+import type { Kustomization, Stage, Staged } from './stage';
+import { resolvePath } from './tree';
+import { valuesFile } from './values';
+
+const ORIGIN = 'config.kubernetes.io/origin';
+/** One more than there are cores, so that none idles while the next is started. */
+const limit = pLimit(availableParallelism() + 1);
+/** Each core has a build of its own, and most are over before a garbage collection would pay. */
+const ONE_OF_MANY = { env: { GOMAXPROCS: '1', GOGC: '400' } };
+
+function runKustomize({ directory }: Staged): Promise<Outcome> {
+  // Every path has been checked already, and both engines allow files above a kustomization.
+  const args = ['--load-restrictor=LoadRestrictionsNone', directory];
+  return limit(
+    async () =>
+      (await start('kustomize', ['build', ...args], ONE_OF_MANY)) ??
+      (await start('kubectl', ['kustomize', ...args], ONE_OF_MANY)) ??
+      refuseMissing('kustomize', 'Neither "kustomize" nor "kubectl" is on PATH.'),
+  );
+}
+
+/** Children first. */
+function withDescendants(staged: Staged, seen = new Set<Staged>()): Set<Staged> {
+  for (const child of staged.children) if (!seen.has(child)) withDescendants(child, seen);
+  return seen.add(staged);
+}
+
+function dropBrokenFiles(stage: Stage, staged: Staged): void {
+  const isSound = (entry: string): boolean => {
+    const path = staged.resourceFiles.get(entry);
+    if (path === undefined) return true;
+    const originAt = (line: number): Staged['origin'] => ({ path: '', file: stage.repository.display(path), line });
+    const read = (): unknown =>
+      readYaml(stage.repository.text(path), originAt).map(({ value, line }) => toObjects(value, originAt(line)));
+    return collecting(staged.findings, read) !== undefined;
+  };
+  stage.save(staged, {
+    ...staged.kustomization,
+    resources: textsAt(staged.kustomization, 'resources').filter(isSound),
+  });
+}
+
+function secretsGivenTo({ repository }: Stage, top: Staged): string[] {
+  return [...withDescendants(top)].flatMap(({ kustomization, inputs }) => [
+    ...likelySecrets(kustomization),
+    ...[...inputs].flatMap(([file, { isYaml }]) => {
+      const text = collecting([], () => repository.bytes(file).toString()) ?? '';
+      return isYaml ? likelySecretsInYaml(text) : valuesByLine(text);
+    }),
+  ]);
+}
+
+/** Cuts a kustomization that does not build down to what does, so that the rest can be checked. */
+async function repair(stage: Stage, staged: Staged): Promise<void> {
+  let outcome = await runKustomize(staged);
+  if (outcome.status === 0) return;
+  dropBrokenFiles(stage, staged);
+  outcome = await runKustomize(staged);
+  if (outcome.status === 0) return;
+  // A patch for something that was left out is bound to fail.
+  const isWhole = [...withDescendants(staged)].every(
+    ({ unread, helmCharts, findings }) => unread.length + helmCharts.length + findings.length === 0,
+  );
+  const cause = quotable(outcome.stderr, secretsGivenTo(stage, staged))
+    .replace(/^# Warning.*\n/gm, '')
+    .replaceAll(`${relative(staged.directory, stage.repository.root)}/`, '')
+    .replaceAll(`${stage.repository.root}/`, '')
+    .replaceAll(stage.root, '');
+  if (isWhole)
+    staged.findings.push(
+      error('build-failed', staged, `kustomize fails here:\n${cause.slice(0, 800)}`, 'Correct the kustomization.'),
+    );
+  else
+    staged.unread.push({
+      what: `the patches of ${staged.origin.file ?? ''}`,
+      why: 'they do not build without what was left out',
+    });
+  staged.isApproximate = true;
+
+  const { namespace, resources, bases, configMapGenerator, secretGenerator } = staged.kustomization;
+  const builds = async (kustomization: Kustomization): Promise<boolean> => {
+    stage.save(staged, kustomization);
+    return (await runKustomize(staged)).status === 0;
+  };
+  if (await builds({ namespace, resources, bases, configMapGenerator, secretGenerator })) return;
+  const base = typeof namespace === 'string' ? { namespace } : {};
+  const sound: unknown[] = [];
+  for (const entry of [resources, bases].flat())
+    if (entry && (await builds({ ...base, resources: [...sound, entry] }))) sound.push(entry);
+  stage.save(staged, { ...base, resources: sound });
+}
+
+const repairs = new WeakMap<Staged, Promise<void>>();
+
+async function output(stage: Stage, top: Staged): Promise<string> {
+  const first = await runKustomize(top);
+  if (first.status === 0) return first.stdout.toString();
+  for (const staged of withDescendants(top)) {
+    // A component builds only inside a kustomization.
+    if (staged.kustomization.kind === 'Component' && staged !== top) {
+      dropBrokenFiles(stage, staged);
+      continue;
+    }
+    if (!repairs.has(staged)) repairs.set(staged, repair(stage, staged));
+    await repairs.get(staged);
+  }
+  return (await runKustomize(top)).stdout.toString();
+}
+
+function addCharts(stage: Stage, staged: Staged, content: Content, namespace: string): void {
+  for (const entry of staged.helmCharts) {
+    const [name = '', repository = '', version = ''] = ['name', 'repo', 'version'].map((field) => textAt(entry, field));
+    const files = [textAt(entry, 'valuesFile') ?? [], textsAt(entry, 'additionalValuesFiles')]
+      .flat()
+      .map((file) => resolvePath(staged.folder, file));
+    for (const file of files) stage.used.add(staged.tree.origin(file));
+    const values = mergeValues(
+      ...files.map((file) => valuesFile(content, staged.tree, file)),
+      at(entry, 'valuesInline') as Values | undefined,
+    );
+    content.releases.push(
+      plainRelease({
+        name: textAt(entry, 'releaseName') ?? name,
+        namespace: textAt(entry, 'namespace') ?? textAt(staged.kustomization, 'namespace') ?? namespace,
+        chart: { repository, name, version },
+        values,
+        origin: staged.file ? content.originOf(staged.file) : content.origin,
+      }),
+    );
+  }
+}
+
+/** Takes the annotation off that tells where kustomize found the object, and gives that file. */
+function takeOrigin(stage: Stage, top: Staged, document: unknown): string {
+  const [metadata, annotations] = [at(document, 'metadata'), at(document, 'metadata', 'annotations')];
+  const fallback = top.file ?? top.tree.origin(top.folder);
+  if (!isRecord(metadata) || !isRecord(annotations)) return fallback;
+  const { [ORIGIN]: text = '', ...rest } = annotations;
+  if (Object.keys(rest).length > 0) metadata.annotations = rest;
+  else delete metadata.annotations;
+  const [origin] = readGoYaml(String(text), top.origin);
+  const [path, generator] = [textAt(origin, 'path'), textAt(origin, 'configuredIn')];
+  if (path !== undefined) return portablePath(stage.repository.root, resolve(top.directory, path));
+  const directory = basename(resolve(top.directory, posix.dirname(generator ?? '.')));
+  return stage.all.find((staged) => basename(staged.directory) === directory)?.file ?? fallback;
+}
+
+export interface BuiltObject {
+  /** As kustomize printed it, which is what Flux substitutes in. */
+  readonly text: string;
+  readonly document: unknown;
+  readonly file: string;
+}
+
+export function parseBuilt(stage: Stage, top: Staged, text: string): BuiltObject[] {
+  return readGoYaml(text, top.origin).map((document) => ({ text, document, file: takeOrigin(stage, top, document) }));
+}
+
+/** Builds with the real kustomize. All but the objects themselves is added to `content`. */
+export async function build(
+  stage: Stage,
+  top: Staged,
+  content: Content,
+  namespace = 'default',
+): Promise<BuiltObject[]> {
+  const texts = (await output(stage, top)).split(/^---\n/m);
+  for (const staged of withDescendants(top)) {
+    content.findings.push(...staged.findings);
+    content.unread.push(...staged.unread);
+    content.isApproximate ||= staged.isApproximate;
+    addCharts(stage, staged, content, namespace);
+  }
+  return texts.flatMap((text) => collecting(content.findings, () => parseBuilt(stage, top, text)) ?? []);
+}
+
+/** Adds an engine's settings to a kustomization: lists are extended, and the rest replaced. */
+export function extend(own: Kustomization, additions: Kustomization): Kustomization {
+  const given = Object.entries(additions).filter(([, value]) => value != null && value !== '');
+  return {
+    ...own,
+    ...Object.fromEntries(
+      given.map(([field, value]) => [
+        field,
+        Array.isArray(value) ? [...listAt(own, field), ...(value as unknown[])] : value,
+      ]),
+    ),
+  };
+}

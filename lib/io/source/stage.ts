@@ -1,0 +1,270 @@
+// kustomize would fetch URLs and read any path that it is given. So it never sees a repository's own kustomization files,
+// only copies that name nothing but checked files of that repository.
+
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, posix, relative } from 'node:path';
+import { closest, distance } from 'fastest-levenshtein';
+import {
+  collecting,
+  error,
+  KeelsonError,
+  type Finding,
+  type Origin,
+  type Unchecked,
+} from '../../model/findings/finding';
+import {
+  isRemote,
+  KUSTOMIZATION_FIELDS,
+  mapPaths,
+  withKnownSpelling,
+} from '../../model/kubernetes/kustomization-fields';
+import { at, isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
+import { KUSTOMIZATION_NAMES } from '../../model/kubernetes/objects';
+import { readGoYaml } from '../../model/text/yaml-go';
+import { FileOrigin } from './file-origin';
+import { resolvePath, type Repository, type Tree } from './tree';
+
+type Keys = readonly (string | number)[];
+export type Kustomization = Record<string, unknown>;
+
+/** The copy of one kustomization. */
+export interface Staged {
+  readonly directory: string;
+  readonly tree: Tree;
+  readonly folder: string;
+  /** Its file in the repository, unless the engine makes it up. */
+  readonly file?: string;
+  readonly origin: Origin;
+  readonly children: Staged[];
+  /** The files of objects that it lists, by the path that kustomize is given. */
+  readonly resourceFiles: Map<string, string>;
+  /** Every file that it names, and whether that is YAML to kustomize or the data of a generator. */
+  readonly inputs: Map<string, { isYaml: boolean }>;
+  readonly helmCharts: unknown[];
+  readonly unread: Unchecked[];
+  readonly findings: Finding[];
+  kustomization: Kustomization;
+  isApproximate: boolean;
+}
+
+export function kustomizationIn(tree: Tree, folder: string): string | undefined {
+  return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find((path) => tree.kindOf(path) === 'file');
+}
+
+export class Stage {
+  readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-check-')));
+  /** Every file of the repository that some kustomization names. */
+  readonly used = new Set<string>();
+  readonly all: Staged[] = [];
+  private readonly shared = new Map<string, Staged>();
+  private readonly open = new Set<string>();
+  private count = 0;
+
+  constructor(readonly repository: Repository) {}
+
+  dispose(): void {
+    rmSync(this.root, { recursive: true, force: true });
+  }
+
+  newDirectory(): string {
+    const directory = join(this.root, `k${++this.count}`);
+    mkdirSync(directory);
+    return directory;
+  }
+
+  save(staged: Staged, kustomization: Kustomization): void {
+    staged.kustomization = kustomization;
+    // This also lets a kustomization be empty.
+    writeFileSync(
+      join(staged.directory, 'kustomization.yaml'),
+      JSON.stringify({ ...kustomization, buildMetadata: ['originAnnotations'] }),
+    );
+  }
+
+  private report(staged: Staged, keys: Keys, code: string, message: string, fix: string): void {
+    const { path, file, line } = staged.origin;
+    staged.findings.push(
+      error(code, { origin: { path, file, line: staged.origin.lineOf?.(keys) ?? line } }, message, fix),
+    );
+  }
+
+  /** The path in the tree, if something of the wanted kind is there. */
+  private locate(staged: Staged, entry: string, keys: Keys, wanted?: 'file' | 'folder'): string | undefined {
+    const path = resolvePath(staged.folder, entry);
+    const kind = staged.tree.kindOf(path);
+    if ((kind === 'file' || kind === 'folder') && kind === (wanted ?? kind)) return path;
+    const privacy = this.repository.privacyOf(staged.tree.origin(path));
+    if (isRemote(entry)) staged.unread.push({ what: entry, why: 'check fetches nothing' });
+    else if (privacy)
+      this.report(
+        staged,
+        keys,
+        'missing-file',
+        `The engine will not find ${entry}, because ${privacy.cause}.`,
+        privacy.fix,
+      );
+    else if (kind === 'outside')
+      this.report(
+        staged,
+        keys,
+        'outside-folder',
+        `${entry} is outside the repository.`,
+        'Move it inside, or pass --root.',
+      );
+    else {
+      const [name, beside] = [posix.basename(path), staged.tree.list(posix.dirname(path))];
+      const near = closest(name, ['', ...beside]);
+      const fix =
+        near !== name && distance(near, name) <= 3 ? `Did you mean ${near}?` : 'Add it, or take it off the list.';
+      this.report(staged, keys, 'missing-file', `There is no ${wanted ?? 'file or folder'} ${entry}.`, fix);
+    }
+    return undefined;
+  }
+
+  /** Syntax is for kustomize to judge. Limits are judged here, before it could spend minutes on a file. */
+  private admit(staged: Staged, path: string, isYaml: boolean): string | undefined {
+    const file = staged.tree.origin(path);
+    this.used.add(file);
+    staged.inputs.set(file, { isYaml });
+    try {
+      const text = this.repository.bytes(file).toString();
+      if (isYaml && /(^|[\s[{,])\*\S|[[{]{50}|(- ){50}| {100}\S/.test(text))
+        readGoYaml(text, { path: '', file: this.repository.display(file) });
+    } catch (thrown) {
+      if (!(thrown instanceof KeelsonError)) throw thrown;
+      if (thrown.findings[0]?.code !== 'invalid-yaml') {
+        staged.findings.push(...thrown.findings);
+        return undefined;
+      }
+    }
+    return relative(staged.directory, this.repository.absolute(file));
+  }
+
+  private mapFiles(staged: Staged, holder: Kustomization, keys: Keys): Kustomization | undefined {
+    return mapPaths(holder, keys, (entry, where) => {
+      const path = this.locate(staged, entry, where, 'file');
+      const mapped =
+        path && this.admit(staged, path, !where.some((key) => ['files', 'envs', 'env'].includes(String(key))));
+      staged.isApproximate ||= mapped === undefined;
+      return mapped;
+    });
+  }
+
+  private mapResource(staged: Staged, entry: unknown, keys: Keys): string | undefined {
+    const path = this.locate(
+      staged,
+      typeof entry === 'string' ? entry : JSON.stringify(entry),
+      keys,
+      keys[0] === 'components' ? 'folder' : undefined,
+    );
+    if (path === undefined) return undefined;
+    if (staged.tree.kindOf(path) === 'file') {
+      const mapped = this.admit(staged, path, true);
+      if (mapped !== undefined) staged.resourceFiles.set(mapped, staged.tree.origin(path));
+      return mapped;
+    }
+    const key = `${staged.tree.id} ${path}`;
+    if (this.open.has(key) || !kustomizationIn(staged.tree, path)) {
+      const cause = this.open.has(key) ? 'includes this kustomization in turn' : 'has no kustomization file';
+      this.report(
+        staged,
+        keys,
+        'missing-file',
+        `The folder ${path} ${cause}.`,
+        'Correct that, or take it off the list.',
+      );
+      return undefined;
+    }
+    const child = this.shared.get(key) ?? this.stage(staged.tree, path, staged.origin);
+    this.shared.set(key, child);
+    staged.children.push(child);
+    return relative(staged.directory, child.directory);
+  }
+
+  /** Keeps the settings of kustomize's own plug-ins, as inline text. Any other is a program, and is not run. */
+  private mapPlugin(staged: Staged, entry: unknown, keys: Keys): string[] {
+    const text = String(entry);
+    const path = /\n|^\{/.test(text) ? undefined : this.locate(staged, text, keys);
+    const file = path !== undefined && staged.tree.kindOf(path) === 'file' ? staged.tree.origin(path) : undefined;
+    if (file !== undefined) this.used.add(file);
+    const read = (): unknown[] => readGoYaml(file === undefined ? text : this.repository.text(file), staged.origin);
+    return (collecting(staged.findings, read) ?? []).flatMap((settings) => {
+      const isOwn =
+        isRecord(settings) &&
+        settings.apiVersion === 'builtin' &&
+        !/helm|config\.k/i.test(JSON.stringify([settings.kind, at(settings, 'metadata', 'annotations')]));
+      const mapped = isOwn ? this.mapFiles(staged, settings, keys) : undefined;
+      if (mapped) return `${JSON.stringify(mapped)}\n`;
+      for (const listed of listAt(settings, 'files'))
+        this.used.add(staged.tree.origin(resolvePath(staged.folder, String(listed))));
+      staged.unread.push({
+        what: `plug-in ${textAt(settings, 'kind') ?? text} in ${staged.origin.file ?? ''}`,
+        why: 'check runs no plug-in',
+      });
+      staged.isApproximate ||= keys[0] !== 'generators';
+      return [];
+    });
+  }
+
+  /** `change` does to the folder's kustomization, if it has one, what the engine would. */
+  stage(tree: Tree, folder: string, from: Origin, change?: (own: Kustomization | undefined) => Kustomization): Staged {
+    const path = kustomizationIn(tree, folder);
+    const file = path && tree.origin(path);
+    const origin = file ? new FileOrigin('', this.repository, file) : from;
+    const lists = { children: [], helmCharts: [], unread: [], findings: [] };
+    const staged: Staged = {
+      directory: this.newDirectory(),
+      tree,
+      folder,
+      file,
+      origin,
+      ...lists,
+      resourceFiles: new Map(),
+      inputs: new Map(),
+      kustomization: {},
+      isApproximate: false,
+    };
+    const [read] =
+      (file &&
+        collecting(staged.findings, () => readGoYaml(this.repository.text(file), { path: '', file: origin.file }))) ||
+      [];
+    const own = file ? withKnownSpelling(isRecord(read) ? read : {}, KUSTOMIZATION_FIELDS) : undefined;
+    const { helmCharts, helmGlobals, helmChartInflationGenerator, validators, ...given } = change?.(own) ?? own ?? {};
+    staged.helmCharts.push(...[helmCharts ?? [], helmChartInflationGenerator ?? []].flat());
+
+    const key = `${tree.id} ${folder}`;
+    this.open.add(key);
+    const result =
+      this.mapFiles(
+        staged,
+        Object.fromEntries(Object.entries(given).filter(([field]) => KUSTOMIZATION_FIELDS.includes(field))),
+        [],
+      ) ?? {};
+    for (const field of Object.keys(given).filter((name) => !KUSTOMIZATION_FIELDS.includes(name))) {
+      this.report(
+        staged,
+        [field],
+        'unknown-field',
+        `A kustomization has no field "${field}".`,
+        `Did you mean "${closest(field, KUSTOMIZATION_FIELDS)}"?`,
+      );
+    }
+    const mapList = (field: string, map: (entry: unknown, keys: Keys) => string | string[] | undefined): void => {
+      const entries = result[field] ?? [];
+      if (!Array.isArray(entries))
+        this.report(staged, [field], 'invalid-field', `"${field}" must be a list.`, 'Start each entry with "- ".');
+      result[field] = listAt(result, field).flatMap((entry, index) =>
+        entry === null ? [] : (map(entry, [field, index]) ?? []),
+      );
+    };
+    for (const field of ['resources', 'bases', 'components'])
+      mapList(field, (entry, keys) => this.mapResource(staged, entry, keys));
+    for (const field of ['generators', 'transformers'])
+      mapList(field, (entry, keys) => this.mapPlugin(staged, entry, keys));
+    this.open.delete(key);
+    this.save(staged, result);
+    this.all.push(staged);
+    return staged;
+  }
+}

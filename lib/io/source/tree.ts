@@ -1,0 +1,118 @@
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { join, posix, relative, sep } from 'node:path';
+import { aboutFile, refuse } from '../../model/findings/finding';
+import { isWithinOnDisk, portablePath } from '../../model/text/paths';
+import { decodeText, MAX_FILE_BYTES } from '../../model/text/yaml-reader';
+import type { Privacy } from '../sops/private-files';
+
+/** What an engine sees of a source. Paths are relative to its top, and nothing outside can be reached. */
+export interface Tree {
+  readonly id: string;
+  kindOf(path: string): 'file' | 'folder' | 'outside' | undefined;
+  list(folder: string): string[];
+  /** The file's path in the repository. */
+  origin(path: string): string;
+}
+
+/** With "." for the top. It starts with ".." or "/" if it leads out. */
+export function resolvePath(folder: string, path: string): string {
+  return (posix.isAbsolute(path) ? path : posix.join(folder, path)).replace(/(.)\/+$/, '$1');
+}
+
+/** Every file below a folder. `enters` may keep the walk out of a subfolder. */
+export function filesBelow(tree: Tree, folder: string, enters: (folder: string) => boolean = () => true): string[] {
+  return tree.list(folder).flatMap((name) => {
+    const path = posix.join(folder, name);
+    const kind = tree.kindOf(path);
+    if (kind === 'folder') return enters(path) ? filesBelow(tree, path, enters) : [];
+    return kind === 'file' ? path : [];
+  });
+}
+
+export class Repository implements Tree {
+  readonly id = '';
+  readonly root: string;
+  private readonly kinds = new Map<string, ReturnType<Tree['kindOf']>>();
+
+  private readonly privacies = new Map<string, ReadonlyMap<string, Privacy>>();
+
+  /** What `privateIn` picks from a folder counts as absent, as it is for the engine. */
+  constructor(
+    root: string,
+    private readonly privateIn?: (folder: string) => ReadonlyMap<string, Privacy>,
+  ) {
+    this.root = realpathSync(root);
+  }
+
+  private look(path: string): ReturnType<Tree['kindOf']> {
+    if (posix.isAbsolute(path) || !isWithinOnDisk(this.root, this.absolute(path)) || path.split('/').includes('.git'))
+      return 'outside';
+    let real: string;
+    try {
+      real = realpathSync.native(this.absolute(path));
+    } catch {
+      return undefined;
+    }
+    if (!isWithinOnDisk(this.root, real) || relative(this.root, real).split(sep).includes('.git')) return 'outside';
+    if (this.privacyOf(path) ?? this.privacyOf(portablePath(this.root, real))) return undefined;
+    const stats = statSync(real);
+    // A link to a folder above it would never end.
+    if (stats.isDirectory())
+      return path !== '.' && isWithinOnDisk(real, realpathSync.native(this.absolute(posix.dirname(path))))
+        ? undefined
+        : 'folder';
+    return stats.isFile() ? 'file' : undefined;
+  }
+
+  /** Why a file that is there counts as absent. */
+  privacyOf(path: string): Privacy | undefined {
+    const folder = posix.dirname(path);
+    if (!this.privateIn || path === folder || path.startsWith('..')) return undefined;
+    if (this.kindOf(folder) !== 'folder') return this.privacyOf(folder);
+    if (!this.privacies.has(folder)) this.privacies.set(folder, this.privateIn(this.absolute(folder)));
+    return this.privacies.get(folder)?.get(posix.basename(path));
+  }
+
+  kindOf(path: string): ReturnType<Tree['kindOf']> {
+    if (!this.kinds.has(path)) this.kinds.set(path, this.look(path));
+    return this.kinds.get(path);
+  }
+
+  list(folder: string): string[] {
+    return this.kindOf(folder) === 'folder'
+      ? readdirSync(this.absolute(folder))
+          .filter((name) => name !== 'node_modules' && !this.privacyOf(posix.join(folder, name)))
+          .sort()
+      : [];
+  }
+
+  origin(path: string): string {
+    return path;
+  }
+
+  absolute(path: string): string {
+    return join(this.root, path);
+  }
+
+  /** For findings: from where the user stands, if that is inside the repository or above it. */
+  display(path: string): string {
+    const here = process.cwd();
+    return isWithinOnDisk(here, this.root) || isWithinOnDisk(this.root, here)
+      ? relative(here, this.absolute(path)) || '.'
+      : path;
+  }
+
+  bytes(path: string): Buffer {
+    const subject = aboutFile(this.display(path));
+    if (this.kindOf(path) !== 'file')
+      refuse('unreadable-file', subject, 'It is no file of this repository.', 'Check the path.');
+    if (statSync(this.absolute(path)).size > MAX_FILE_BYTES) {
+      refuse('past-limit', subject, `The file is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`, 'Split it.');
+    }
+    return readFileSync(this.absolute(path));
+  }
+
+  text(path: string): string {
+    return decodeText(this.bytes(path), aboutFile(this.display(path)).origin);
+  }
+}

@@ -1,0 +1,139 @@
+import type { Manifest } from '../kubernetes/manifest';
+import { withoutLogins } from '../secrets/text';
+
+/** Where something was declared. */
+export interface Origin {
+  /** The construct, such as `homelab/lan`. */
+  readonly path: string;
+  readonly file?: string;
+  readonly line?: number;
+  /** The line of one field, where the thing was read from a file. */
+  lineOf?(keys: readonly (string | number)[]): number | undefined;
+}
+
+/** One thing that is wrong. An error stops the synth; a warning does not. */
+export interface Finding {
+  readonly severity: 'error' | 'warning';
+  /** Stable; docs/findings.md explains each. */
+  readonly code: string;
+  /** The thing and the cause. */
+  readonly message: string;
+  /** The way out. */
+  readonly fix: string;
+  /** The construct, such as `homelab/lan`. */
+  readonly path?: string;
+  readonly file?: string;
+  readonly line?: number;
+  /** The Kubernetes object that it is about. */
+  readonly object?: { readonly kind: string; readonly name: string; readonly namespace?: string };
+}
+
+/** Silences the findings of one code. */
+export interface Suppression {
+  readonly code: string;
+  /** Why the finding does not apply. */
+  readonly reason: string;
+  /** @default objects of any kind */
+  readonly kind?: string;
+  /** @default objects of any name */
+  readonly name?: string;
+}
+
+/** Something that Keelson could not look into, so that silence about it is no pass. */
+export interface Unchecked {
+  readonly what: string;
+  readonly why: string;
+}
+
+/** What a finding is about. */
+export interface Subject {
+  readonly origin: Origin;
+  readonly manifest?: Manifest;
+}
+
+export function error(code: string, { origin, manifest }: Subject, message: string, fix: string): Finding {
+  const object = manifest && {
+    kind: manifest.kind,
+    name: manifest.metadata.name,
+    namespace: manifest.metadata.namespace,
+  };
+  return {
+    severity: 'error',
+    code,
+    message: withoutLogins(message),
+    fix,
+    path: origin.path,
+    file: origin.file,
+    line: origin.line,
+    object,
+  };
+}
+
+export function warning(code: string, subject: Subject, message: string, fix: string): Finding {
+  return { ...error(code, subject, message, fix), severity: 'warning' };
+}
+
+export function asWarning(finding: Finding): Finding {
+  return { ...finding, severity: 'warning' };
+}
+
+/** What `action` gives; or undefined, with its refusal added to `findings`. */
+export function collecting<Result>(findings: Finding[], action: () => Result): Result | undefined {
+  try {
+    return action();
+  } catch (thrown) {
+    if (!(thrown instanceof KeelsonError)) throw thrown;
+    findings.push(...thrown.findings);
+    return undefined;
+  }
+}
+
+/** For a finding that is about a file, or about nothing in particular. */
+export function aboutFile(file?: string, line?: number): Subject {
+  return { origin: { path: '', file, line } };
+}
+
+export function hasErrors(findings: readonly Finding[]): boolean {
+  return findings.some(({ severity }) => severity === 'error');
+}
+
+export function formatFinding({ severity, code, path, file, line, message, fix }: Finding): string {
+  const place = file && `(${file}${line === undefined ? '' : `:${line}`})`;
+  const heading = [`${severity} ${code}`, path, place].filter(Boolean).join('  ');
+  return [heading, ...message.split('\n'), ...fix.split('\n')].join('\n  ');
+}
+
+/** What Keelson throws when it refuses something. The message lists every finding. */
+export class KeelsonError extends Error {
+  override readonly name = 'KeelsonError';
+  readonly #findings: readonly Finding[];
+
+  constructor(findings: readonly Finding[]) {
+    const errors = findings.filter(({ severity }) => severity === 'error').length;
+    super([`${errors} ${errors === 1 ? 'error' : 'errors'}`, ...findings.map(formatFinding)].join('\n\n') + '\n');
+    this.#findings = findings;
+  }
+
+  // A getter, so that Node does not print every finding a second time when the error is uncaught.
+  get findings(): readonly Finding[] {
+    return this.#findings;
+  }
+}
+
+export function refuse(code: string, subject: Subject, message: string, fix: string): never {
+  throw new KeelsonError([error(code, subject, message, fix)]);
+}
+
+/** Why a parser turned its input down. The caller knows where the input came from and makes the finding. */
+export interface Problem {
+  readonly cause: string;
+  readonly fix: string;
+}
+
+export function isProblem(result: object): result is Problem {
+  return 'cause' in result;
+}
+
+export function messageOf(thrown: unknown): string {
+  return typeof thrown === 'object' && thrown !== null && 'message' in thrown ? String(thrown.message) : String(thrown);
+}

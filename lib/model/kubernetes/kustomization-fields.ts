@@ -1,0 +1,118 @@
+// Where a kustomization, or the settings of one of kustomize's own plug-ins, can name a file. No other path may reach it.
+
+import { collecting } from '../findings/finding';
+import { readGoYaml } from '../text/yaml-go';
+import { isRecord } from './manifest';
+
+type Keys = readonly (string | number)[];
+
+/** Gives the path to use in place of one, or undefined to drop the entry. */
+export type PathMapper = (path: string, keys: Keys) => string | undefined;
+
+export const KUSTOMIZATION_FIELDS = [
+  ...[
+    'apiVersion',
+    'kind',
+    'metadata',
+    'namePrefix',
+    'nameSuffix',
+    'namespace',
+    'commonLabels',
+    'labels',
+    'commonAnnotations',
+  ],
+  ...[
+    'patchesStrategicMerge',
+    'patchesJson6902',
+    'patches',
+    'images',
+    'imageTags',
+    'replacements',
+    'replicas',
+    'vars',
+    'sortOptions',
+  ],
+  ...[
+    'resources',
+    'bases',
+    'components',
+    'crds',
+    'configMapGenerator',
+    'secretGenerator',
+    'generatorOptions',
+    'configurations',
+  ],
+  ...[
+    'generators',
+    'transformers',
+    'validators',
+    'openapi',
+    'buildMetadata',
+    'helmCharts',
+    'helmGlobals',
+    'helmChartInflationGenerator',
+  ],
+];
+
+/** In a kustomization, each of these holds entries that name files. */
+const HOLDERS = ['patches', 'patchesJson6902', 'replacements', 'configMapGenerator', 'secretGenerator'];
+const PATH_FIELDS = ['path', 'env', 'targetFilePath'];
+const PATH_LISTS = ['paths', 'envs', 'files', 'crds', 'configurations', 'patchesStrategicMerge'];
+
+/** Go matches field names whatever their case, so each is given its one spelling before it is looked at. */
+export function withKnownSpelling(value: Record<string, unknown>, fields: readonly string[]): Record<string, unknown> {
+  const fold = (key: string): string => key.normalize('NFKC').toLowerCase();
+  return Object.fromEntries(
+    Object.entries(value).map(([key, child]) => [fields.find((field) => fold(field) === fold(key)) ?? key, child]),
+  );
+}
+
+function mapListEntry(field: string, entry: unknown, keys: Keys, map: PathMapper): string | undefined {
+  if (typeof entry !== 'string') return undefined;
+  if (['patchesStrategicMerge', 'paths'].includes(field) && /\n|^\{/.test(entry)) {
+    // kustomize takes inline text that it cannot parse for a path. As JSON, it cannot end in the name of a file.
+    return collecting(
+      [],
+      () =>
+        readGoYaml(entry, { path: '' })
+          .map((patch) => JSON.stringify(patch))
+          .join('\n---\n') + '\n',
+    );
+  }
+  if (field !== 'files') return map(entry, keys);
+  const path = entry.slice(entry.indexOf('=') + 1);
+  const mapped = map(path, keys);
+  return (
+    mapped &&
+    `${entry.includes('=') ? entry.slice(0, entry.indexOf('=')) : path.slice(path.lastIndexOf('/') + 1)}=${mapped}`
+  );
+}
+
+/** Undefined if the one file that `holder` stands for was dropped. */
+export function mapPaths(
+  holder: Record<string, unknown>,
+  keys: Keys,
+  map: PathMapper,
+): Record<string, unknown> | undefined {
+  const result = withKnownSpelling(holder, [...HOLDERS, ...PATH_FIELDS, ...PATH_LISTS, 'openapi']);
+  for (const [field, value] of Object.entries(result)) {
+    const entries: unknown[] = Array.isArray(value) ? value : [];
+    if (PATH_FIELDS.includes(field) && value) {
+      result[field] = typeof value === 'string' ? map(value, [...keys, field]) : undefined;
+      if (result[field] === undefined) return undefined;
+    } else if (PATH_LISTS.includes(field)) {
+      result[field] = entries.flatMap((entry, index) => mapListEntry(field, entry, [...keys, field, index], map) ?? []);
+    } else if (HOLDERS.includes(field) && Array.isArray(value)) {
+      result[field] = entries.flatMap((entry, index) =>
+        isRecord(entry) ? (mapPaths(entry, [...keys, field, index], map) ?? []) : [entry],
+      );
+    } else if (field === 'openapi') {
+      result[field] = isRecord(value) ? mapPaths(value, [...keys, field], map) : undefined;
+    }
+  }
+  return result;
+}
+
+export function isRemote(entry: string): boolean {
+  return /^([a-z][-+\w]*(:\/\/|::)|[-\w.]+@[-\w.]+:|(github\.com|gitlab\.com|bitbucket\.org)[/:])/i.test(entry);
+}

@@ -1,0 +1,29 @@
+import type { PlannedObject } from '../cluster/plan';
+import { refuse, type Origin } from '../findings/finding';
+import { at, isRecord, listAt, textAt, type Manifest } from './manifest';
+
+export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+export function looksLikeObject(value: unknown): boolean {
+  return at(value, 'apiVersion') !== undefined || at(value, 'kind') !== undefined;
+}
+
+/** The objects of one YAML document, which may be a List. */
+export function toObjects(value: unknown, origin: Origin): PlannedObject[] {
+  if (textAt(value, 'kind')?.endsWith('List') && Array.isArray(at(value, 'items'))) {
+    return listAt(value, 'items').flatMap((item) => toObjects(item, origin));
+  }
+  const missing = ['apiVersion', 'kind', 'metadata.name'].filter((field) => !textAt(value, ...field.split('.')));
+  if (missing.length > 0 || !isRecord(value)) {
+    refuse(
+      'invalid-object',
+      { origin },
+      `This is not a Kubernetes object: it has no text in ${missing.join(', ')}.`,
+      'Complete it, or take it out.',
+    );
+  }
+  const manifest = value as Manifest;
+  // An empty "namespace:" means none.
+  const { namespace, ...metadata } = manifest.metadata;
+  return [{ manifest: namespace ? manifest : { ...manifest, metadata }, origin }];
+}

@@ -1,0 +1,81 @@
+// Takes secrets out of text that is about to be printed.
+
+import type { PlannedObject } from '../cluster/plan';
+import type { Finding } from '../findings/finding';
+import type { Manifest } from '../kubernetes/manifest';
+import { isSecretObject } from './secret-data';
+import { HIDDEN, withoutLogins } from './text';
+import { likelySecrets, mapScalars, TOP } from './values';
+
+/** A program may cut a value short, so this much of its start is enough to find it. */
+const START = 7;
+
+function formsOf(secret: string): string[] {
+  const lines = secret.split(/\r?\n/).map((line) => line.trim());
+  return [...lines, ...lines.map((line) => JSON.stringify(line).slice(1, -1)), Buffer.from(secret).toString('base64')];
+}
+
+function withoutForm(text: string, form: string): string {
+  const start = form.slice(0, START);
+  let [result, done] = ['', 0];
+  for (let from = text.indexOf(start); from >= 0; from = text.indexOf(start, Math.max(from + 1, done))) {
+    let end = from + start.length;
+    while (end - from < form.length && text[end] === form[end - from]) end++;
+    const isWhole = end - from === form.length;
+    const isInWord = /^[a-z]+$|^.{0,4}$/.test(form) && /\w/.test((text[from - 1] ?? '') + (text[end] ?? ''));
+    if (isWhole ? isInWord : !/^(…|\.\.\.|$)/.test(text.slice(end, end + 3))) continue;
+    result += text.slice(done, from) + HIDDEN;
+    done = end;
+  }
+  return result + text.slice(done);
+}
+
+/** Also finds a secret that is escaped, in base64, or cut short. */
+function hiding(secrets: Iterable<string>): (text: string) => string {
+  const forms = [...new Set([...secrets].flatMap(formsOf))].filter(
+    (form) => form.length > 2 && !HIDDEN.includes(form) && !form.includes('${'),
+  );
+  forms.sort((a, b) => b.length - a.length);
+  return (text) => withoutLogins(forms.reduce(withoutForm, text));
+}
+
+/** Where Go programs print their input. Each pattern matches the input alone. */
+const DUMPS = [
+  /(?<=\[patch: )"(\\.|[^"\\])*"/g,
+  /(?<=^patch: )(.*)(\n( .*)?$)*/gm,
+  // A map or an object, in Go's notation or as JSON.
+  /(map\[(?!\])|\{\\*")[^\n]*[\]}]/g,
+  /(?<=!!\w+ `)[^`]*|(?<=repeats the key `)[^`]*[^-\w.`][^`]*/g,
+  /(?<=anchor ')[^'\n]*|(?<=invalid map key: |utf8 bytes: |out of bounds for value ).*/g,
+  /(?<=literal sources \[)[^]*(?=\]: )|(?<=invalid literal source ).*(?=, expected)/g,
+  /(?<=node contents:\s)[^]*/g,
+];
+
+/** The error of another program, fit to be quoted. `secrets` are those among what the program was given. */
+export function quotable(message: string, secrets: Iterable<string>): string {
+  const rest = DUMPS.reduce((text, dump) => text.replace(dump, HIDDEN), message);
+  return hiding(secrets)(rest);
+}
+
+/** The data of the Secrets among some objects, but for what is also a name or a key there, and so is no secret. */
+export function secretDataOf(manifests: readonly Manifest[]): string[] {
+  const [data, names] = [[] as string[][], new Set<string | undefined>()];
+  for (const manifest of manifests) {
+    names.add(manifest.metadata.name).add(manifest.metadata.namespace).add(manifest.kind);
+    if (!isSecretObject(manifest)) continue;
+    mapScalars(manifest, TOP, (value, context, keys) => {
+      for (const key of keys) names.add(key);
+      if (context.isData && !String(value).startsWith('ENC[')) data.push(likelySecrets(value, context));
+    });
+  }
+  return [...new Set(data.flat())].filter((text) => !names.has(text) && !/^(true|false|\d{0,5})$/.test(text));
+}
+
+/** Hides the data of these Secrets in any text. */
+export function hiderOf(objects: readonly PlannedObject[]): (text: string) => string {
+  return hiding(secretDataOf(objects.map(({ manifest }) => manifest)));
+}
+
+export function reworded(finding: Finding, reword: (text: string) => string): Finding {
+  return { ...finding, message: reword(finding.message), fix: reword(finding.fix) };
+}

@@ -1,0 +1,82 @@
+import { isAbsolute } from 'node:path';
+import { reposOf, type EngineOutput, type OrderedCluster } from '../../model/cluster/plan';
+import { compareText } from '../../model/collections';
+import { PLAN_VERSION, type Facts, type PlanRecord } from '../../model/formats/plan-record';
+import { repositoryLocation } from '../../model/git/git-url';
+import type { RepoPlan } from '../../model/git/repo';
+import { describeRef, Ref, refKey } from '../../model/kubernetes/ref';
+import type { BootstrapSecretPlan, SecretEntry } from '../../model/secrets/secret';
+import { shortHash } from '../../model/text/names';
+import { bootstrapSecrets } from './bootstrap';
+import { listed, unitRecord, unlessEmpty } from './unit-record';
+
+function keyVersionOf({ credentials }: RepoPlan): unknown {
+  if (credentials?.type === 'generatedKey') return [credentials.algorithm, credentials.revision];
+  return credentials?.type === 'privateKey' && credentials.publicKey;
+}
+
+/** What makes Terraform write an entry again. An absolute path may differ from one machine to the next. */
+function versionOf(entry: SecretEntry): unknown {
+  if ('revision' in entry) {
+    const { from, location, revision, keyOf } = entry;
+    return [from, !isAbsolute(location) && location, revision, keyOf && keyVersionOf(keyOf)];
+  }
+  return 'repo' in entry ? [entry.from, keyVersionOf(entry.repo)] : entry;
+}
+
+function registrationsOf(repos: readonly RepoPlan[]): unknown[] {
+  return repos
+    .toSorted((a, b) => compareText(a.url, b.url))
+    .flatMap((repo) => {
+      const { hosted, credentials } = repo;
+      if (!hosted || !credentials || credentials.type === 'basic') return [];
+      return [hosted.baseUrl, hosted.owner, hosted.name, credentials.write, keyVersionOf(repo)];
+    });
+}
+
+function deployedBy(secrets: readonly BootstrapSecretPlan[], cluster: OrderedCluster, output: EngineOutput): Facts {
+  const digest = (value: unknown): string => shortHash(JSON.stringify(value));
+  const entries = secrets.map(({ namespace, name, type, labels, data }): [string, string] => {
+    const keys = Object.entries(data).sort(([a], [b]) => compareText(a, b));
+    return [
+      describeRef(Ref.secret(namespace, name)),
+      digest([type, labels, keys.map(([key, entry]) => [key, versionOf(entry)])]),
+    ];
+  });
+  if (output.bootstrapObjects.length > 0)
+    entries.push(['the deploy keys on the Git host', digest(registrationsOf(reposOf(cluster)))]);
+  if (output.install) {
+    const { from, location, sha256 } = output.install.manifest;
+    entries.push(
+      ["the engine's installation", digest([from === 'url' && location, sha256])],
+      ['the root sync', digest(output.bootstrapObjects)],
+    );
+  }
+  return Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b)));
+}
+
+export function planRecord(cluster: OrderedCluster, output: EngineOutput): PlanRecord {
+  const keys = (refs: readonly Ref[] = []): string[] | undefined => unlessEmpty([...new Set(refs.map(refKey))].sort());
+  const secrets = bootstrapSecrets(cluster, output);
+  return {
+    version: PLAN_VERSION,
+    name: cluster.name,
+    directory: cluster.directory,
+    engine: output.engine,
+    follows: { repository: repositoryLocation(cluster.repo.url), branch: cluster.repo.branch, path: cluster.repoPath },
+    deployed: deployedBy(secrets, cluster, output),
+    existing: listed(cluster.existing) ?? [],
+    secrets: keys(secrets.map(({ namespace, name }) => Ref.secret(namespace, name))) ?? [],
+    network: cluster.network,
+    recipient: cluster.ageKey?.recipient,
+    suppress: cluster.suppress,
+    remove: keys(cluster.intents?.remove),
+    abandon: keys(cluster.intents?.abandon),
+    replace: keys(cluster.intents?.replace),
+    stages: unlessEmpty(cluster.stages?.toSorted((a, b) => compareText(a.rollout, b.rollout))),
+    moving: keys(cluster.moves?.flatMap(({ what }) => what)),
+    units: cluster.units
+      .toSorted((a, b) => compareText(a.name, b.name))
+      .map((unit) => unitRecord(unit, cluster, output)),
+  };
+}

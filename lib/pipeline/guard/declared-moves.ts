@@ -1,0 +1,99 @@
+// What `cluster.move` does to the plan.
+
+import {
+  secondHalfOf,
+  type ClusterPlan,
+  type CopiedFile,
+  type MovePlan,
+  type PlannedObject,
+  type ReleasePlan,
+  type UnitPlan,
+} from '../../model/cluster/plan';
+import { error, warning, type Finding } from '../../model/findings/finding';
+import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
+import { isWithin } from '../../model/text/paths';
+
+function hold(units: readonly UnitPlan[], source: UnitPlan, { what, from }: MovePlan): UnitPlan[] {
+  const keys = new Set(what.map(refKey));
+  // The scope of a kind is not settled yet, so an object may still have its unit's namespace.
+  const isNamed = ({ manifest }: PlannedObject): boolean =>
+    [refOf(manifest), { ...refOf(manifest), namespace: undefined }].some((ref) => keys.has(refKey(ref)));
+  const isMoving = ({ namespace, name }: ReleasePlan): boolean => keys.has(refKey(Ref.release(namespace, name)));
+  const parts = units.map((unit) => {
+    const files = unit.objects.flatMap((object) => (isNamed(object) && object.copiedFile) || []);
+    const goes = (object: PlannedObject): boolean => isNamed(object) || files.includes(object.copiedFile ?? '');
+    const carries = ({ path }: CopiedFile): boolean => files.some((file) => isWithin(file, path));
+    const rest = {
+      ...unit,
+      objects: unit.objects.filter((object) => !goes(object)),
+      releases: unit.releases.filter((release) => !isMoving(release)),
+      copiedFiles: unit.copiedFiles.filter((file) => !carries(file)),
+    };
+    return {
+      rest,
+      objects: unit.objects.filter(goes),
+      releases: unit.releases.filter(isMoving),
+      files: unit.copiedFiles.filter(carries),
+    };
+  });
+  const held = parts
+    .flatMap(({ objects }) => objects)
+    .map((object) => ({ ...object, afterReleases: from !== source.name }));
+  return parts.map(({ rest }) =>
+    rest.name === source.name
+      ? {
+          ...rest,
+          objects: [...rest.objects, ...held],
+          releases: [...rest.releases, ...parts.flatMap(({ releases }) => releases)],
+          copiedFiles: [...rest.copiedFiles, ...parts.flatMap(({ files }) => files)],
+        }
+      : rest,
+  );
+}
+
+/** In both phases the old unit does not prune. In the first it also still holds what moves. */
+export function applyMoves(cluster: ClusterPlan, findings: Finding[]): ClusterPlan {
+  let { units } = cluster;
+  for (const move of cluster.moves ?? []) {
+    const { from, phase, what } = move;
+    const source = units.find(({ name }) => name === from) ?? units.find(({ name }) => secondHalfOf(name) === from);
+    if (!source) {
+      findings.push(
+        error(
+          'invalid-prop',
+          move,
+          `There is no unit "${from}" to move from.`,
+          'If it is gone, set "movedFrom" on the new unit in place of this.',
+        ),
+      );
+      continue;
+    }
+    units = (phase === 'prepare' ? hold(units, source, move) : units).map((unit) =>
+      unit.name === source.name ? { ...unit, prune: false } : unit,
+    );
+    const [message, fix] =
+      phase === 'prepare'
+        ? [
+            `"${from}" still holds ${what.map(describeRef).join(', ')}, and has stopped pruning.`,
+            "Commit and push this. Once the cluster has applied it, set the phase to 'finish'.",
+          ]
+        : [
+            `"${from}" does not prune while this move is declared.`,
+            'Commit and push this. Once the new unit is healthy, take the move out.',
+          ];
+    findings.push(warning('next-phase', move, message, fix));
+  }
+  for (const unit of units) {
+    const present = unit.movedFrom?.find((old) => units.some(({ name }) => name === old));
+    if (present !== undefined)
+      findings.push(
+        error(
+          'invalid-prop',
+          unit,
+          `"movedFrom" names "${present}", which still exists.`,
+          'Between two units that both stay, use cluster.move.',
+        ),
+      );
+  }
+  return units === cluster.units ? cluster : { ...cluster, units };
+}

@@ -1,0 +1,25 @@
+import { NAMESPACES_UNIT, type Edge, type OrderedUnit, type UnitPlan } from '../../model/cluster/plan';
+import { reachable } from '../../model/collections';
+
+/** What a unit that goes before the engine waits for must go before the engine too. */
+export function unitsBeforeEngine(
+  units: readonly UnitPlan[],
+  engineUnit: string,
+  edgesOf: (unit: string) => readonly Edge[],
+): Set<string> {
+  return reachable(
+    units.filter(({ beforeEngine }) => beforeEngine).map(({ name }) => name),
+    (name) =>
+      edgesOf(name)
+        .map(({ unit }) => unit)
+        .filter((unit) => unit !== NAMESPACES_UNIT && unit !== engineUnit),
+  );
+}
+
+export function sendBeforeEngine(unit: OrderedUnit): OrderedUnit {
+  return {
+    ...unit,
+    beforeEngine: true,
+    releases: unit.releases.map((release) => ({ ...release, beforeEngine: true })),
+  };
+}

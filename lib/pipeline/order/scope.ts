@@ -1,0 +1,62 @@
+import { objectsOf, releasesOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { gather } from '../../model/collections';
+import { error, type Finding } from '../../model/findings/finding';
+import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
+import { groupOf } from '../../model/kubernetes/manifest';
+import { CERT_MANAGER_API, describeObject, GATEWAY_API, kindOf, Ref, refKey } from '../../model/kubernetes/ref';
+import { definedKind } from './provides';
+import { EXTERNAL_SECRETS_API } from './secret-sources';
+
+/** The order looks these up by name, so their scope must be known even when their CRDs are not. */
+const WELL_KNOWN = [
+  Ref.kind(GATEWAY_API, 'GatewayClass', { clusterScoped: true }),
+  Ref.kind(CERT_MANAGER_API, 'ClusterIssuer', { clusterScoped: true }),
+  Ref.kind(EXTERNAL_SECRETS_API, 'ClusterSecretStore', { clusterScoped: true }),
+];
+
+function customScopes(cluster: ClusterContent): Map<string, boolean | undefined> {
+  const refs = [
+    ...cluster.existing,
+    ...gather(cluster.units, (unit) => unit.provides ?? []),
+    ...releasesOf(cluster).flatMap((release) => release.provides ?? []),
+    ...objectsOf(cluster)
+      .map(({ manifest }) => definedKind(manifest))
+      .filter((kind) => kind !== undefined),
+    ...WELL_KNOWN,
+  ];
+  return new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
+}
+
+/** A cdk8s Chart puts its namespace on every object. This takes it off the cluster-scoped ones. */
+export function settleScopes<Cluster extends ClusterContent>(cluster: Cluster, findings: Finding[]): Cluster {
+  const custom = customScopes(cluster);
+  const settle = (object: PlannedObject, namespace: string | undefined): PlannedObject => {
+    const { manifest } = object;
+    const clusterScoped =
+      isBuiltinClusterScoped(groupOf(manifest), manifest.kind) ?? custom.get(refKey(kindOf(manifest)));
+    if (clusterScoped) {
+      if (!('namespace' in manifest.metadata)) return object;
+      const { namespace: given, ...metadata } = manifest.metadata;
+      return { ...object, manifest: { ...manifest, metadata } };
+    }
+    if (
+      namespace !== undefined &&
+      manifest.metadata.namespace === undefined &&
+      !(clusterScoped === undefined && seemsClusterScoped(manifest.kind))
+    ) {
+      return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, namespace } } };
+    }
+    if (clusterScoped === false && manifest.metadata.namespace === undefined) {
+      const message = `${describeObject(manifest)} has no namespace. Flux would refuse it, and Argo CD would pick one.`;
+      findings.push(error('no-namespace', object, message, 'Set "namespace" on its unit, or on the object.'));
+    }
+    return object;
+  };
+  return {
+    ...cluster,
+    units: cluster.units.map((unit) => ({
+      ...unit,
+      objects: unit.objects.map((object) => settle(object, unit.sync?.defaultNamespace)),
+    })),
+  };
+}

@@ -1,0 +1,41 @@
+// Objects from which a controller makes Secrets.
+
+import { groupKindOf, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { CERT_MANAGER_API, Ref } from '../../model/kubernetes/ref';
+import { isEncryptedValue, OPERATOR_API } from '../../model/secrets/ciphertext';
+
+export const EXTERNAL_SECRETS_API = 'external-secrets.io';
+
+const NAMES = new Map<string, (manifest: Manifest) => (string | undefined)[]>([
+  [`${CERT_MANAGER_API}/Certificate`, ({ spec }) => [textAt(spec, 'secretName')]],
+  ['bitnami.com/SealedSecret', ({ metadata }) => [metadata.name]],
+  [
+    `${EXTERNAL_SECRETS_API}/ExternalSecret`,
+    ({ spec, metadata }) =>
+      ['Merge', 'None'].includes(textAt(spec, 'target', 'creationPolicy') ?? '')
+        ? []
+        : [textAt(spec, 'target', 'name') ?? metadata.name],
+  ],
+  [
+    `${OPERATOR_API}/SopsSecret`,
+    ({ spec, metadata }) =>
+      listAt(spec, 'secretTemplates')
+        .map((template) => textAt(template, 'name'))
+        // Encrypted by the operator's own recipe, the names cannot be read.
+        .map((name) => (isEncryptedValue(name) ? metadata.name : name)),
+  ],
+]);
+
+export function secretsMadeFrom(manifest: Manifest): Ref[] {
+  const names = NAMES.get(groupKindOf(manifest))?.(manifest);
+  if (!names) return [];
+  return [...new Set(names)].flatMap((name) => (name ? Ref.secret(manifest.metadata.namespace ?? '', name) : []));
+}
+
+export function secretStoreOf({ kind, spec, metadata }: Manifest): Ref[] {
+  const [name, storeKind = 'SecretStore'] = ['name', 'kind'].map((field) => textAt(spec, 'secretStoreRef', field));
+  if (kind !== 'ExternalSecret' || !name) return [];
+  return [
+    Ref.object(EXTERNAL_SECRETS_API, storeKind, storeKind === 'SecretStore' ? metadata.namespace : undefined, name),
+  ];
+}

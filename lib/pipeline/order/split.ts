@@ -1,0 +1,74 @@
+import {
+  emptyUnit,
+  secondHalfOf,
+  type ClusterPlan,
+  type CopiedFile,
+  type PlannedObject,
+  type UnitPlan,
+} from '../../model/cluster/plan';
+import { gather } from '../../model/collections';
+import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
+import { kindOf, refKey } from '../../model/kubernetes/ref';
+import { isWithin } from '../../model/text/paths';
+import { objectNeeds } from './needs';
+import { Providers } from './providers';
+import { objectProvides } from './provides';
+import { unreadSources } from './unread';
+
+function objectsThatWait(unit: UnitPlan, providers: Providers): Set<PlannedObject> {
+  const hasUnreadChart = unreadSources(unit).some(({ isChart, declared }) => isChart && !declared);
+  const waitsForChart = ({ manifest, afterReleases }: PlannedObject): boolean => {
+    if (afterReleases !== undefined) return afterReleases;
+    const kind = kindOf(manifest);
+    if (isBuiltinGroup(kind.group)) return false;
+    const fromOwnChart = providers.of(kind).some((provider) => provider.unit === unit && !provider.object);
+    return fromOwnChart || (hasUnreadChart && !providers.has(kind));
+  };
+  const late = new Set(unit.objects.filter(waitsForChart));
+  // A Set's iterator also visits what is added on the way, so this reaches indirect dependents too.
+  for (const { manifest, copiedFile } of late) {
+    const provided = new Set(objectProvides(manifest).map(refKey));
+    for (const other of unit.objects) {
+      if (late.has(other) || other.afterReleases === false) continue;
+      const sameFile = copiedFile !== undefined && other.copiedFile === copiedFile;
+      if (sameFile || objectNeeds(other).some(({ ref }) => provided.has(refKey(ref)))) late.add(other);
+    }
+  }
+  return late;
+}
+
+function mayWait({ objects, releases }: UnitPlan): boolean {
+  return releases.length > 0 ? objects.length > 0 : objects.some(({ afterReleases }) => afterReleases);
+}
+
+function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
+  const late = mayWait(unit) ? objectsThatWait(unit, providers) : undefined;
+  if (!late?.size) return [unit];
+  const lateFiles = [...late].flatMap(({ copiedFile }) => copiedFile ?? []);
+  const goesLate = ({ path }: CopiedFile): boolean => lateFiles.some((file) => isWithin(file, path));
+  return [
+    {
+      ...unit,
+      objects: unit.objects.filter((object) => !late.has(object)),
+      copiedFiles: unit.copiedFiles.filter((file) => !goesLate(file)),
+    },
+    {
+      ...emptyUnit(secondHalfOf(unit.name), unit.origin),
+      splitFrom: unit.name,
+      namespace: unit.namespace,
+      prune: unit.prune,
+      substitutes: unit.substitutes,
+      cascades: unit.cascades,
+      prunesAdopted: unit.prunesAdopted,
+      objects: unit.objects.filter((object) => late.has(object)),
+      copiedFiles: unit.copiedFiles.filter(goesLate),
+    },
+  ];
+}
+
+/** Moves objects of a chart's own kinds, and what depends on them, to a second unit that waits for the chart. */
+export function splitUnits(cluster: ClusterPlan): ClusterPlan {
+  if (!cluster.units.some(mayWait)) return cluster;
+  const providers = new Providers(cluster);
+  return { ...cluster, units: gather(cluster.units, (unit) => split(unit, providers)) };
+}

@@ -1,0 +1,51 @@
+import type { ClusterContent, UnitPlan } from '../../model/cluster/plan';
+import { gather, uniqueBy } from '../../model/collections';
+import { error, warning, type Finding } from '../../model/findings/finding';
+import { describeRef, refAsCode, refKey, type Ref } from '../../model/kubernetes/ref';
+import { unitNeeds, type Need } from './needs';
+import { Providers } from './providers';
+import { isOpaque } from './unread';
+
+export function codeForUnmet({ kind, name }: Ref): string {
+  if (name === undefined) return 'missing-kind';
+  return kind === 'Namespace' ? 'missing-namespace' : 'missing-reference';
+}
+
+/** An error, unless a unit that Keelson cannot read might provide the thing. */
+function unmetNeed({ ref, by, subject }: Need, cluster: string, candidates: readonly UnitPlan[]): Finding {
+  const need = `${by} needs ${describeRef(ref)}`;
+  const declare = `If it is installed outside Git, add ${refAsCode(ref)} to the cluster's "existing".`;
+  if (candidates.length === 0) {
+    return error(
+      codeForUnmet(ref),
+      subject,
+      `${need}, but nothing on "${cluster}" provides it.`,
+      `Add it to a unit. ${declare}`,
+    );
+  }
+  const names = candidates.map(({ name }) => `"${name}"`).join(', ');
+  const message = `${need}. Nothing on "${cluster}" is known to provide it, but Keelson cannot read all of ${names}.`;
+  return warning(codeForUnmet(ref), subject, message, `If it comes from there, list it in that "provides". ${declare}`);
+}
+
+export interface Unmet {
+  readonly need: Need;
+  readonly unit: UnitPlan;
+  /** The units whose unread content might meet it. */
+  readonly candidates: readonly UnitPlan[];
+  readonly finding: Finding;
+}
+
+export function unmetNeeds(cluster: ClusterContent, providers = new Providers(cluster), needsOf = unitNeeds): Unmet[] {
+  const opaque = cluster.units.filter(isOpaque);
+  return gather(cluster.units, (unit) => {
+    const unmet = needsOf(unit).filter(({ ref, optional }) => !optional && !providers.has(ref));
+    return uniqueBy(unmet, ({ ref }) => refKey(ref)).map((need) => {
+      const { namespace } = need.ref;
+      const candidates = opaque.filter(
+        (other) => namespace === undefined || (other.namespace ?? namespace) === namespace,
+      );
+      return { need, unit, candidates, finding: unmetNeed(need, cluster.name, candidates) };
+    });
+  });
+}

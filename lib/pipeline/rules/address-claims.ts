@@ -1,0 +1,227 @@
+import { objectsOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { repeats, uniqueBy } from '../../model/collections';
+import { error, warning, type Finding } from '../../model/findings/finding';
+import {
+  countAddresses,
+  formatRange,
+  intersect,
+  parseAddress,
+  type AddressRange,
+} from '../../model/kubernetes/addresses';
+import { ADDRESSES_ANNOTATION, addressRequestOf, type AddressRequest } from '../../model/kubernetes/load-balancer';
+import { at, isKind, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import {
+  describeObject,
+  ENVOY_GATEWAY_API,
+  GATEWAY_API,
+  METALLB_API,
+  Ref,
+  refKey,
+  refOf,
+} from '../../model/kubernetes/ref';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { poolsOf, type Pool } from './pools';
+
+interface Claim extends AddressRequest {
+  readonly object: PlannedObject;
+  readonly label: string;
+  /** MetalLB shares an address only between Services that agree on this. Undefined: it cannot be known. */
+  readonly backends?: string;
+}
+
+/** Under the Local traffic policy only nodes with a backend announce the address, so the pods matter. */
+function backendsOf(source: Manifest, label: string): string | undefined {
+  if (source.kind === 'EnvoyProxy') {
+    const service = at(source, 'spec', 'provider', 'kubernetes', 'envoyService');
+    const policy = textAt(service, 'externalTrafficPolicy') ?? 'Local';
+    if (at(service, 'patch') || isPlaceholder(policy)) return undefined;
+    return policy === 'Local' ? label : '';
+  }
+  const policy = textAt(source, 'spec', 'externalTrafficPolicy') ?? 'Cluster';
+  if (policy === 'Cluster') return '';
+  const selector = Object.entries(at(source, 'spec', 'selector') ?? {})
+    .map((entry) => entry.join('='))
+    .sort()
+    .join();
+  return isPlaceholder(policy + selector) ? undefined : selector;
+}
+
+/** The EnvoyProxy that shapes a Gateway's Service: its own, or else its class's. */
+function proxyOf(gateway: Manifest, byKey: ReadonlyMap<string, Manifest>): Manifest | undefined {
+  const gatewayClass = byKey.get(refKey(Ref.gatewayClass(textAt(gateway, 'spec', 'gatewayClassName') ?? '')));
+  const reference = at(gateway, 'spec', 'infrastructure', 'parametersRef') ?? at(gatewayClass, 'spec', 'parametersRef');
+  const namespace = textAt(reference, 'namespace') ?? gateway.metadata.namespace;
+  return byKey.get(refKey(Ref.object(ENVOY_GATEWAY_API, 'EnvoyProxy', namespace, textAt(reference, 'name') ?? '')));
+}
+
+function claimsOf(cluster: ClusterContent): Claim[] {
+  const objects = objectsOf(cluster).filter(
+    ({ manifest }) => ['Gateway', 'GatewayClass', 'EnvoyProxy'].includes(manifest.kind) || addressRequestOf(manifest),
+  );
+  const byKey = new Map(objects.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
+  const services = objects.flatMap((object) => {
+    const { manifest } = object;
+    const source = isKind(manifest, GATEWAY_API, 'Gateway')
+      ? proxyOf(manifest, byKey)
+      : manifest.kind === 'Service' && manifest;
+    const request = source && addressRequestOf(source);
+    if (!request) return [];
+    // Merged Gateways share one Service.
+    const service = at(source, 'spec', 'mergeGateways') === true ? source : manifest;
+    const label = describeObject(manifest);
+    return { claim: { ...request, object, label, backends: backendsOf(source, label) }, key: refKey(refOf(service)) };
+  });
+  return uniqueBy(services, ({ key }) => key).map(({ claim }) => claim);
+}
+
+const holds = (pool: Pool, address: AddressRange): boolean =>
+  pool.ranges.some((range) => intersect(range, address)) && countAddresses(address, pool.avoidBuggyIps) > 0n;
+
+const fixedAddresses = (claim: Claim): AddressRange[] => claim.addresses.flatMap((text) => parseAddress(text) ?? []);
+
+function outsidePools(claim: Claim, pools: readonly Pool[], cluster: string, othersExist: boolean): Finding[] {
+  const named = pools.find(({ name }) => name === claim.pool);
+  // A named pool that is not in Git is the order's concern.
+  if (!named && (othersExist || claim.pool !== undefined)) return [];
+  const candidates = named ? [named] : pools;
+  return claim.addresses.flatMap((text) => {
+    const address = parseAddress(text);
+    if (address && candidates.some((pool) => holds(pool, address))) return [];
+    const where = named ? `pool "${named.name}" does not hand out` : `is in no pool on "${cluster}"`;
+    const choices = candidates.flatMap(({ ranges }) => ranges.map(formatRange)).join(', ');
+    return error(
+      'address-outside-pool',
+      claim.object,
+      `${claim.label} asks for ${text}, which ${where}.`,
+      `Choose from ${choices}, or widen a pool.`,
+    );
+  });
+}
+
+/** MetalLB takes a list of addresses only if it has one for each family of the Service. */
+function wrongFamilies(claim: Claim): Finding[] {
+  const { families, addresses, label, object } = claim;
+  const asked = fixedAddresses(claim).map(({ family }) => family);
+  if (!families || asked.length === 0 || asked.length < addresses.length) return [];
+  if (asked.toSorted().join() === families.toSorted().join()) return [];
+  const names = families.map((family) => `IPv${family}`).join(' and ');
+  const message = `${label} is ${names}, but asks for ${addresses.join(', ')}. MetalLB would give it no address.`;
+  return [
+    error(
+      'address-family',
+      object,
+      message,
+      `List one address of each family in ${ADDRESSES_ANNOTATION}, and no other.`,
+    ),
+  ];
+}
+
+function claimedTwice(claims: readonly Claim[]): Finding[] {
+  const wishes = claims.flatMap((claim) =>
+    fixedAddresses(claim).map((address) => ({ claim, address: formatRange(address) })),
+  );
+  return repeats(wishes, ({ address }) => address).flatMap(([{ claim: first }, { claim, address }]) => {
+    const taken = `${claim.label} asks for ${address}, which is already claimed by ${first.label}.`;
+    if (first.sharingKey === undefined || first.sharingKey !== claim.sharingKey)
+      return error('address-taken', claim.object, taken, 'Give each an address of its own.');
+    if (first.backends === undefined || claim.backends === undefined || first.backends === claim.backends) return [];
+    return error(
+      'address-taken',
+      claim.object,
+      `${taken} With externalTrafficPolicy Local, MetalLB shares an address only if both have that policy and one selector.`,
+      'Set the policy of both to Cluster, or give each an address of its own.',
+    );
+  });
+}
+
+/** Whether `pools` have room for the claims that name an address in them, and for `floating`, which take any. */
+function capacityIn(
+  family: 4 | 6,
+  pools: readonly Pool[],
+  claims: readonly Claim[],
+  floating: readonly Claim[],
+): Finding[] {
+  const waiting = uniqueBy(floating, ({ sharingKey, backends = '', label }) =>
+    sharingKey === undefined ? label : `${sharingKey} ${backends}`,
+  );
+  const last = waiting.at(-1);
+  if (!last) return [];
+  const wished = claims.flatMap((claim) => fixedAddresses(claim).map((address) => ({ claim, address })));
+  const fixed = uniqueBy(wished, ({ address }) => formatRange(address)).filter(({ address }) =>
+    pools.some((pool) => holds(pool, address)),
+  );
+  const size = pools
+    .flatMap((pool) => pool.ranges.map((range) => countAddresses(range, pool.avoidBuggyIps)))
+    .reduce((a, b) => a + b, 0n);
+  const wanted = fixed.length + waiting.length;
+  const names = pools.map(({ name }) => `"${name}"`).join(', ');
+  if (BigInt(wanted) > size) {
+    const users = [...fixed.map(({ claim }) => claim), ...waiting].map(({ label }) => label).join(', ');
+    const message = pools.length
+      ? `${wanted} IPv${family} addresses are wanted from ${names}, where there ${size === 1n ? 'is' : 'are'} ${size}: ${users}. One would stay pending.`
+      : `${last.label} names no pool, and no pool assigns addresses by itself. It would stay pending.`;
+    return [
+      error(
+        'pool-exhausted',
+        last.object,
+        message,
+        'Widen a pool, or send a Service to another one. An IPv6 gateway must name its address.',
+      ),
+    ];
+  }
+  // MetalLB hands out the lowest free address, whatever a Service that comes later will ask for.
+  const isAmongFirst = (address: AddressRange): boolean =>
+    pools.some(
+      ({ ranges: [range] }) => range && intersect(range, address) && address.first - range.first < waiting.length,
+    );
+  return fixed
+    .filter(({ address }) => isAmongFirst(address))
+    .map(({ claim, address }) =>
+      warning(
+        'address-race',
+        claim.object,
+        `${claim.label} asks for ${formatRange(address)}, but ${last.label} gets that address if it starts first.`,
+        'Choose an address at the end of the pool, or put it in a pool with autoAssign: false.',
+      ),
+    );
+}
+
+function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: readonly Claim[]): Finding[] {
+  const primary = pools.some(({ ranges }) => ranges.some(({ family }) => family === 4)) ? 4 : 6;
+  return ([4, 6] as const).flatMap((family) => {
+    const ofFamily = pools.map((pool) => ({ ...pool, ranges: pool.ranges.filter((range) => range.family === family) }));
+    return capacityIn(
+      family,
+      ofFamily,
+      claims,
+      floating.filter((claim) => (claim.families ?? [claim.family ?? primary]).includes(family)),
+    );
+  });
+}
+
+/** What LoadBalancer Services and Gateways ask of the cluster's MetalLB pools. */
+export function checkAddressClaims(cluster: ClusterContent): Finding[] {
+  const pools = poolsOf(cluster);
+  if (pools.length === 0) return [];
+  const claims = claimsOf(cluster);
+  if (pools.some(({ object }) => isPlaceholder(JSON.stringify(object.manifest.spec ?? null))))
+    return claimedTwice(claims);
+  const othersExist = cluster.existing.some(({ group, name }) => group === METALLB_API && name !== undefined);
+  const floatingIn = (among: readonly Pool[]): Claim[] =>
+    claims.filter(({ pool, addresses }) => addresses.length === 0 && among.some(({ name }) => name === pool));
+  const anywhere = othersExist
+    ? []
+    : claims.filter(({ pool, addresses }) => pool === undefined && addresses.length === 0);
+  const automatic = pools.filter(({ autoAssign }) => autoAssign);
+  const findings = [
+    ...claims.flatMap((claim) => outsidePools(claim, pools, cluster.name, othersExist)),
+    ...claims.flatMap(wrongFamilies),
+    ...claimedTwice(claims),
+    ...(anywhere.length > 0 ? capacity(automatic, claims, [...floatingIn(automatic), ...anywhere]) : []),
+    ...pools.flatMap((pool) => capacity([pool], claims, floatingIn([pool]))),
+  ];
+  return uniqueBy(
+    findings,
+    ({ code, path, message }) => `${code} ${path ?? ''} ${code === 'address-race' ? '' : message}`,
+  );
+}

@@ -1,0 +1,97 @@
+import exactVersion from 'semver/functions/valid';
+import {
+  goesBeforeEngine,
+  isOci,
+  type ClusterPlan,
+  type OrderedCluster,
+  type ReleasePlan,
+  type UnitPlan,
+} from '../../model/cluster/plan';
+import { gather } from '../../model/collections';
+import { error, type Finding } from '../../model/findings/finding';
+import { describeRef } from '../../model/kubernetes/ref';
+import { declaredNeeds, releaseNeeds } from '../order/needs';
+import { Providers, type Provider } from '../order/providers';
+
+/** A whole unit goes before the engine if the Git server in the cluster needs it. */
+export function checkEarlyUnits(cluster: OrderedCluster): Finding[] {
+  const findings = cluster.units
+    .filter((unit) => unit.beforeEngine)
+    .filter(
+      ({ remote, kustomizeFolders, dependsOn }) =>
+        remote !== undefined ||
+        kustomizeFolders.length > 0 ||
+        dependsOn.some(({ unit }) => unit === cluster.engineUnit),
+    )
+    .map((unit) =>
+      error(
+        'bootstrap-need',
+        unit,
+        `The cluster's Git server needs "${unit.name}", which only the engine could install.`,
+        'Make it a chart or plain objects, or install it outside Git.',
+      ),
+    );
+  if (!cluster.repo.inCluster || cluster.units.some(({ beforeEngine }) => beforeEngine)) return findings;
+  return [error('bootstrap-need', cluster, `Nothing serves ${cluster.repo.url}.`, 'Add a SoftServe to the cluster.')];
+}
+
+/** Terraform installs these releases while there is no engine yet to deliver anything from Git. */
+export function checkBeforeEngine(cluster: ClusterPlan): Finding[] {
+  const providers = new Providers(cluster);
+  const isInstalledInTime = ({ ref, unit, release, object }: Provider, needer: ReleasePlan): boolean =>
+    unit.beforeEngine ??
+    (release ? release.beforeEngine || release === needer : ref.kind === 'Namespace' && object !== undefined);
+
+  const check = (unit: UnitPlan, release: ReleasePlan): Finding[] => {
+    const findings = [...releaseNeeds(release), ...declaredNeeds(unit)]
+      .filter(({ ref, optional }) => !optional && providers.of(ref).some((by) => !isInstalledInTime(by, release)))
+      .map(({ ref }) =>
+        error(
+          'bootstrap-need',
+          release,
+          `Terraform installs "${release.name}" before anything is delivered from Git, but it needs ${describeRef(ref)}, which comes from Git.`,
+          'Supply it with a BootstrapSecret or a release marked "beforeEngine", or declare it as existing.',
+        ),
+      );
+    for (const { unit: awaited } of unit.after) {
+      const other = cluster.units.find(({ name }) => name === awaited);
+      if (other === unit || (other && goesBeforeEngine(other))) continue;
+      const message = `Terraform installs "${release.name}" before anything is delivered from Git, but it depends on "${awaited}".`;
+      findings.push(
+        error(
+          'bootstrap-need',
+          release,
+          message,
+          'Mark the release of that unit "beforeEngine", or drop the dependency.',
+        ),
+      );
+    }
+    if (!exactVersion(release.chart.version)) {
+      const message = `Terraform installs "${release.name}", and cannot take the range "${release.chart.version}".`;
+      findings.push(error('bootstrap-need', release, message, 'Name one version.'));
+    }
+    if (release.valuesFrom.length > 0) {
+      const message = `Terraform installs "${release.name}", and cannot read "valuesFrom".`;
+      findings.push(
+        error('bootstrap-need', release, message, 'Use "values", with a BootstrapSecret for what is secret.'),
+      );
+    }
+    if (release.chart.credentials && !isOci(release.chart)) {
+      const message = `Terraform installs "${release.name}", and would keep the password of ${release.chart.repository} in its state.`;
+      findings.push(
+        error(
+          'bootstrap-need',
+          release,
+          message,
+          'Serve the chart from an OCI registry, whose password stays out of the state.',
+        ),
+      );
+    }
+    return findings;
+  };
+  return gather(cluster.units, (unit) =>
+    unit.releases
+      .filter((release) => release.beforeEngine || unit.name === cluster.engineUnit)
+      .flatMap((release) => check(unit, release)),
+  );
+}

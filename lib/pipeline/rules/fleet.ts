@@ -1,0 +1,82 @@
+import { emptyUnit, reposOf, type ClusterPlan } from '../../model/cluster/plan';
+import { compareText, repeats } from '../../model/collections';
+import { error, type Finding } from '../../model/findings/finding';
+import { repoKey } from '../../model/git/repo';
+import { checkSharedNetworks, isPool } from './pools';
+
+function sharedFolders(clusters: readonly ClusterPlan[]): Finding[] {
+  // Lower case, because the tree is also checked out on file systems that ignore case.
+  const folder = ({ directory }: ClusterPlan): string => `${directory.toLowerCase()}/`;
+  const sorted = clusters.toSorted((a, b) => compareText(folder(a), folder(b)));
+  return sorted.flatMap((cluster, index) => {
+    const previous = sorted[index - 1];
+    if (!previous || !folder(cluster).startsWith(folder(previous))) return [];
+    const message = `Clusters "${previous.name}" and "${cluster.name}" both write to ${previous.directory}.`;
+    return error('shared-path', cluster, message, 'Their folders must differ and must not nest.');
+  });
+}
+
+/** A Git host accepts one public key as a deploy key only once. */
+function sharedKeys(clusters: readonly ClusterPlan[]): Finding[] {
+  const uses = clusters.flatMap((cluster) =>
+    reposOf(cluster).flatMap((repo) => {
+      const { credentials, hosted } = repo;
+      if (!hosted || credentials?.type !== 'privateKey') return [];
+      const key = credentials.publicKey?.split(/\s+/)[1] ?? credentials.privateKey.location;
+      return { cluster, repo: repoKey(repo), key: `${hosted.baseUrl} ${key}` };
+    }),
+  );
+  return repeats(uses, ({ key }) => key)
+    .filter(([first, again]) => first.cluster !== again.cluster || first.repo !== again.repo)
+    .map(([first, again]) =>
+      error(
+        'shared-key',
+        again.cluster,
+        `"${first.cluster.name}" uses the same deploy key for ${first.repo} as "${again.cluster.name}" for ${again.repo}. The host would refuse the second, and destroying one would lock the other out.`,
+        'Use one key per cluster and repository.',
+      ),
+    );
+}
+
+function sharedAgeKeys(clusters: readonly ClusterPlan[]): Finding[] {
+  const withKeys = clusters.filter(({ ageKey }) => ageKey);
+  return repeats(withKeys, ({ ageKey }) => ageKey?.recipient ?? '').map(([first, again]) =>
+    error(
+      'shared-key',
+      again,
+      `"${first.name}" and "${again.name}" have the same age key, so each can open the other's secrets.`,
+      'Make one for each with "keelson secrets add-cluster".',
+    ),
+  );
+}
+
+/** All that `checkFleet` and suppressions read of a cluster, so that a large fleet need not stay in memory. */
+export function outlineOf(cluster: ClusterPlan): ClusterPlan {
+  const units = cluster.units
+    .filter(({ suppress, remote, objects }) => suppress ?? remote ?? objects.some(isPool))
+    .map(({ name, origin, suppress, remote, objects }) => ({
+      ...emptyUnit(name, origin),
+      suppress,
+      remote,
+      objects: objects.filter(isPool),
+    }));
+  return { ...cluster, units };
+}
+
+export function checkFleet(clusters: readonly ClusterPlan[]): Finding[] {
+  const sameNames = repeats(clusters, ({ name }) => name).map(([first, again]) =>
+    error(
+      'duplicate-cluster',
+      again,
+      `The cluster name "${again.name}" is taken by ${first.origin.path}.`,
+      'Choose another id.',
+    ),
+  );
+  return [
+    ...sameNames,
+    ...sharedFolders(clusters),
+    ...sharedKeys(clusters),
+    ...sharedAgeKeys(clusters),
+    ...checkSharedNetworks(clusters),
+  ];
+}

@@ -1,0 +1,56 @@
+import { objectsOf, releasesOf, type ClusterContent, type UnitPlan } from '../../model/cluster/plan';
+import { gather } from '../../model/collections';
+import { warning, type Finding, type Subject } from '../../model/findings/finding';
+import { describeObject } from '../../model/kubernetes/ref';
+import { helmValuesOf } from '../../model/secrets/helm-values';
+import { secretDataOf } from '../../model/secrets/hide';
+import { clearSecrets, type ClearSecret } from '../../model/secrets/values';
+import { listText } from '../schemas/wording';
+
+const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
+
+function adviceFor({ sync, releases }: UnitPlan, { decryptsSops }: ClusterContent): string {
+  if (sync)
+    return `Move it into an encrypted Secret, and name that Secret in ${sync.engine === 'flux' ? '"valuesFrom" or in ' : ''}${OWN_OPTION}.`;
+  if (releases.some(({ beforeEngine }) => beforeEngine))
+    return `Move it into a BootstrapSecret, and name that Secret in ${OWN_OPTION}.`;
+  const takesValuesFrom = decryptsSops && !releases.some(({ builtIn }) => builtIn);
+  return takesValuesFrom
+    ? 'Move it into a values file, run "keelson secrets encrypt", add the ciphertext with SopsSecret, and put its "valuesReference" into "valuesFrom".'
+    : `Move it into a Secret that you add with SopsSecret, and name that Secret in ${OWN_OPTION}.`;
+}
+
+/** A warning only, because a name and a value cannot prove that something is a password. */
+export function checkLiteralPasswords(cluster: ClusterContent): Finding[] {
+  const ofReleases = new Map(releasesOf(cluster).map((release) => [release, clearSecrets(release.values)]));
+  const inReleases = new Set([...ofReleases.values()].flat().map(({ secret }) => secret));
+  let inSecrets: Set<string> | undefined;
+  // Flux brought it there from a plain Secret, which has a finding of its own.
+  const isFromSecret = ({ secret }: ClearSecret): boolean =>
+    (inSecrets ??= new Set(secretDataOf(objectsOf(cluster).map(({ manifest }) => manifest)))).has(secret);
+
+  const report = (found: readonly ClearSecret[], what: string, subject: Subject, unit: UnitPlan): Finding[] => {
+    const paths = found
+      .filter((one) => !unit.sync || !isFromSecret(one))
+      .map(({ keys }) => ['values', ...keys].join('.').replaceAll('.[', '['));
+    if (paths.length === 0) return [];
+    return [
+      warning(
+        'literal-password',
+        subject,
+        `${what} seems to have a password or token in ${listText([...new Set(paths)])}. Anyone who can read the repository can read it.`,
+        `${adviceFor(unit, cluster)} If it was ever pushed, rotate it.\nIf it is no secret, suppress "literal-password" with that reason.`,
+      ),
+    ];
+  };
+  return gather(cluster.units, (unit) => [
+    ...unit.releases.flatMap((release) =>
+      report(ofReleases.get(release) ?? [], `Helm release "${release.name}"`, release, unit),
+    ),
+    // What is left was written by hand, or patched into one of the engine's objects.
+    ...gather(unit.objects, (object) => {
+      const found = gather(helmValuesOf(object.manifest), clearSecrets).filter(({ secret }) => !inReleases.has(secret));
+      return found.length > 0 ? report(found, describeObject(object.manifest), object, unit) : [];
+    }),
+  ]);
+}

@@ -1,0 +1,94 @@
+import { isDeepStrictEqual } from 'node:util';
+import { releasesOf, type ClusterContent } from '../../model/cluster/plan';
+import { gather, repeats } from '../../model/collections';
+import { error, warning, type Finding, type Subject } from '../../model/findings/finding';
+import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
+import type { BootstrapSecretPlan } from '../../model/secrets/secret';
+import { definedKind } from '../order/provides';
+import { secretsMadeFrom } from '../order/secret-sources';
+
+interface Claim {
+  readonly ref: Ref;
+  readonly owner: string;
+  readonly subject: Subject;
+}
+
+function gitClaims(cluster: ClusterContent): Claim[] {
+  return gather(cluster.units, (unit): Claim[] => [
+    ...gather(unit.objects, (object) => {
+      const { manifest, origin } = object;
+      // cert-manager fills a Secret that is there already, which is how a certificate is restored.
+      const made = manifest.kind === 'Certificate' ? [] : secretsMadeFrom(manifest);
+      return [definedKind(manifest) ?? refOf(manifest), ...made].map((ref) => ({
+        ref,
+        owner: origin.path,
+        subject: object,
+      }));
+    }),
+    ...gather(unit.releases, (release) =>
+      (release.provides ?? [])
+        // Many charts may each add some kinds to one API group.
+        .filter(({ kind }) => kind !== undefined)
+        .map((ref) => ({ ref, owner: `the chart of ${release.origin.path}`, subject: release })),
+    ),
+  ]);
+}
+
+function conflicts(cluster: ClusterContent, claims: readonly Claim[]): [string, Claim, Subject?][] {
+  const existing = new Set(cluster.existing.map(refKey));
+  const existingKinds = new Set(cluster.existing.map(({ kind }) => kind));
+  const isExisting = ({ ref }: Claim): boolean =>
+    (existingKinds.has(ref.kind) && existing.has(refKey(ref))) ||
+    (ref.name === undefined && existing.has(refKey(Ref.apiGroup(ref.group))));
+  return [
+    ...repeats(claims, ({ ref }) => refKey(ref)).map(([first, again]): [string, Claim, Subject] => [
+      first.owner,
+      again,
+      first.subject,
+    ]),
+    ...claims
+      .filter(isExisting)
+      .map((claim): [string, Claim] => ['something outside Git (it is in "existing")', claim]),
+  ];
+}
+
+/** The engines take turns at an object without failing where they write the same, or where one is told to merge. */
+function canShare(first: Subject | undefined, { manifest: b }: Subject): boolean {
+  const a = first?.manifest;
+  if (!a || !b || a.kind !== b.kind || ['Namespace', 'CustomResourceDefinition'].includes(a.kind)) return true;
+  const merges = /fluxcd\.io\/ssa|ServerSideApply=true|\/hook/.test(
+    JSON.stringify([a.metadata.annotations, b.metadata.annotations]),
+  );
+  return merges || isDeepStrictEqual({ ...a, metadata: null }, { ...b, metadata: null });
+}
+
+/** One owner per object, kind and Helm release. */
+export function checkOwners(cluster: ClusterContent, secrets: readonly BootstrapSecretPlan[]): Finding[] {
+  const terraformClaims = secrets.map((secret) => ({
+    ref: Ref.secret(secret.namespace, secret.name),
+    owner: `Terraform (${secret.origin.path})`,
+    subject: secret,
+  }));
+  const reported = new Set<string>();
+  const findings: Finding[] = [];
+  for (const [first, { ref, owner, subject }, other] of conflicts(cluster, [
+    ...terraformClaims,
+    ...gitClaims(cluster),
+  ])) {
+    // Two charts that share one CRD usually share a dozen.
+    const pair = `${first} ${owner} ${ref.name === undefined ? ref.group : refKey(ref)}`;
+    if (reported.has(pair)) continue;
+    reported.add(pair);
+    const message = `On "${cluster.name}", ${describeRef(ref)} ${first === owner ? `is in ${owner} twice` : `has two owners: ${first} and ${owner}`}. They would overwrite each other.`;
+    // Within one Application the last copy wins, and Argo CD only warns.
+    const report = cluster.isOpenWorld && (first === owner || canShare(other, subject)) ? warning : error;
+    findings.push(report('two-owners', subject, message, 'Keep one of them, or give each a name of its own.'));
+  }
+  for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {
+    // To Argo CD a release name is only an input of the templates, and one HelmRelease twice is reported above.
+    if (cluster.isOpenWorld && first.declared?.key === again.declared?.key) continue;
+    const message = `The Helm release ${again.namespace}/${again.name} is also declared by ${first.origin.path}.`;
+    findings.push(error('two-owners', again, message, 'Give one of them another "releaseName".'));
+  }
+  return findings;
+}

@@ -1,0 +1,163 @@
+import { objectsOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { groupBy } from '../../model/collections';
+import { error, isProblem, warning, type Finding } from '../../model/findings/finding';
+import {
+  formatAddress,
+  formatRange,
+  intersect,
+  parseRange,
+  validRanges,
+  type AddressRange,
+} from '../../model/kubernetes/addresses';
+import { at, isKind, listAt, textsAt } from '../../model/kubernetes/manifest';
+import { METALLB_API } from '../../model/kubernetes/ref';
+
+export interface Pool {
+  readonly name: string;
+  readonly object: PlannedObject;
+  readonly ranges: readonly AddressRange[];
+  readonly autoAssign: boolean;
+  readonly avoidBuggyIps: boolean;
+}
+
+export const isPool = ({ manifest }: PlannedObject): boolean => isKind(manifest, METALLB_API, 'IPAddressPool');
+
+export function poolsOf(cluster: ClusterContent): Pool[] {
+  return objectsOf(cluster)
+    .filter(isPool)
+    .map((object) => ({
+      name: object.manifest.metadata.name,
+      object,
+      ranges: validRanges(textsAt(object.manifest, 'spec', 'addresses')),
+      autoAssign: at(object.manifest, 'spec', 'autoAssign') !== false,
+      avoidBuggyIps: at(object.manifest, 'spec', 'avoidBuggyIPs') === true,
+    }));
+}
+
+interface Holding {
+  readonly range: AddressRange;
+  readonly pool: Pool;
+  readonly cluster: string;
+}
+
+const holdingsOf = (cluster: string, pools: readonly Pool[]): Holding[] =>
+  pools.flatMap((pool) => pool.ranges.map((range) => ({ range, pool, cluster })));
+
+/** One sweep in address order, so that a fleet on one network does not compare every pair. */
+function overlaps(holdings: readonly Holding[]): [lower: Holding, upper: Holding, shared: AddressRange][] {
+  const found: [Holding, Holding, AddressRange][] = [];
+  let furthest: Holding | undefined;
+  for (const next of holdings.toSorted(
+    (a, b) => a.range.family - b.range.family || Number(a.range.first - b.range.first),
+  )) {
+    const shared = furthest && intersect(furthest.range, next.range);
+    if (furthest && shared) found.push([furthest, next, shared]);
+    if (!furthest || !shared || next.range.last > furthest.range.last) furthest = next;
+  }
+  return found;
+}
+
+/** The pool that someone has just added is likely further down in its file. */
+function inDeclaredOrder(lower: Holding, upper: Holding): [first: Holding, second: Holding] {
+  const [a, b] = [lower.pool.object.origin, upper.pool.object.origin];
+  return a.file === b.file && (a.line ?? 0) > (b.line ?? 0) ? [upper, lower] : [lower, upper];
+}
+
+function wayOut(first: Holding, second: Holding, { family, ...shared }: AddressRange): string {
+  const [a, b] = [first.pool.name, second.pool.name];
+  const [hasBelow, hasAbove] = [second.range.first < shared.first, shared.last < second.range.last];
+  if (hasBelow === hasAbove) return `Take these addresses out of "${a}" or "${b}".`;
+  return hasAbove
+    ? `Start "${b}" at ${formatAddress(family, shared.last + 1n)}, or shrink "${a}".`
+    : `End "${b}" at ${formatAddress(family, shared.first - 1n)}, or shrink "${a}".`;
+}
+
+function overlapFinding([lower, upper, shared]: [Holding, Holding, AddressRange]): Finding {
+  const [first, second] = inDeclaredOrder(lower, upper);
+  const [a, b, range] = [first.pool.name, second.pool.name, formatRange(shared)];
+  if (first.pool === second.pool) {
+    return error(
+      'pool-overlap',
+      second.pool.object,
+      `Pool "${a}" lists ${range} twice. MetalLB would reject it.`,
+      'Merge the entries.',
+    );
+  }
+  return error(
+    'pool-overlap',
+    second.pool.object,
+    `Pools "${a}" and "${b}" both hold ${range}. MetalLB would reject the second.`,
+    wayOut(first, second, shared),
+  );
+}
+
+function invalidEntries({ name, object }: Pool): Finding[] {
+  return textsAt(object.manifest, 'spec', 'addresses').flatMap((entry) => {
+    const bare = { cause: 'MetalLB takes no bare address.', fix: `Write ${entry}/${entry.includes(':') ? 128 : 32}.` };
+    const parsed = parseRange(entry);
+    const problem = isProblem(parsed) ? parsed : !/[/-]/.test(entry) && bare;
+    return problem
+      ? error('pool-address', object, `Pool "${name}" lists "${entry}". ${problem.cause}`, problem.fix)
+      : [];
+  });
+}
+
+function takenAddresses({ network }: ClusterContent, { range, pool }: Holding): Finding[] {
+  const taken = [
+    ...validRanges(network.nodes).map((other) => ({ other, by: 'a node' })),
+    ...validRanges(network.reserved).map((other) => ({ other, by: 'a reserved range' })),
+  ];
+  return taken.flatMap(({ other, by }) => {
+    const shared = intersect(range, other);
+    if (!shared) return [];
+    const message = `Pool "${pool.name}" holds ${formatRange(shared)}, which belongs to ${by}. Two machines would answer for it.`;
+    return error('pool-overlap', pool.object, message, 'Move the pool to free addresses.');
+  });
+}
+
+function unannounced(cluster: ClusterContent, pools: readonly Pool[]): Finding[] {
+  const advertisements = objectsOf(cluster)
+    .map(({ manifest }) => manifest)
+    .filter((manifest) => ['L2Advertisement', 'BGPAdvertisement'].some((kind) => isKind(manifest, METALLB_API, kind)));
+  const mayAnnounce = (advertisement: unknown, pool: string): boolean => {
+    const named = textsAt(advertisement, 'spec', 'ipAddressPools');
+    return (
+      named.length === 0 || named.includes(pool) || listAt(advertisement, 'spec', 'ipAddressPoolSelectors').length > 0
+    );
+  };
+  return pools
+    .filter(({ name }) => !advertisements.some((advertisement) => mayAnnounce(advertisement, name)))
+    .map(({ name, object }) =>
+      warning(
+        'pool-unannounced',
+        object,
+        `No advertisement covers pool "${name}", so nobody can reach its addresses.`,
+        'Add an L2Advertisement or a BGPAdvertisement, or use MetalLbPool.',
+      ),
+    );
+}
+
+export function checkPools(cluster: ClusterContent): Finding[] {
+  const pools = poolsOf(cluster);
+  const holdings = holdingsOf(cluster.name, pools);
+  return [
+    ...pools.flatMap(invalidEntries),
+    ...overlaps(holdings).map(overlapFinding),
+    ...holdings.flatMap((holding) => takenAddresses(cluster, holding)),
+    ...unannounced(cluster, pools),
+  ];
+}
+
+/** Clusters that say they share a network may not share addresses. */
+export function checkSharedNetworks(clusters: readonly ClusterContent[]): Finding[] {
+  const networks = groupBy(clusters, ({ network }) => network.name ?? '');
+  networks.delete('');
+  return [...networks].flatMap(([network, members]) =>
+    overlaps(members.flatMap((cluster) => holdingsOf(cluster.name, poolsOf(cluster))))
+      .filter(([lower, upper]) => lower.cluster !== upper.cluster)
+      .map(([lower, upper, shared]) => {
+        const message = `Pool "${lower.pool.name}" of "${lower.cluster}" and pool "${upper.pool.name}" of "${upper.cluster}" both hold ${formatRange(shared)} on the network "${network}".`;
+        return error('pool-overlap', upper.pool.object, message, 'Give each cluster addresses of its own.');
+      }),
+  );
+}

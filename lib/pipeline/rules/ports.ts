@@ -1,0 +1,70 @@
+import { objectsOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { gather } from '../../model/collections';
+import { error, warning, type Finding } from '../../model/findings/finding';
+import { backendReferences, backendsOf, isRoute } from '../../model/kubernetes/gateway-api';
+import { ingressBackends } from '../../model/kubernetes/ingress';
+import { at, isKind, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { describeObject, describeRef, refKey, refOf, type Ref } from '../../model/kubernetes/ref';
+import { selects } from '../../model/kubernetes/selector';
+import { podSpecOf } from '../order/pod-needs';
+
+function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
+  if (!isRoute(manifest)) return ingressBackends(manifest);
+  const references = backendReferences(manifest);
+  return backendsOf(manifest).map((service, index) => ({ service, port: at(references[index], 'port') }));
+}
+
+function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manifest>): Finding[] {
+  return gather(portsWanted(object.manifest), ({ service, port }) => {
+    const ports = listAt(services.get(refKey(service)), 'spec', 'ports');
+    const field = typeof port === 'string' ? 'name' : 'port';
+    if (port === undefined || ports.length === 0 || ports.some((entry) => at(entry, field) === port)) return [];
+    const message = `${describeObject(object.manifest)} sends traffic to port ${JSON.stringify(port)} of ${describeRef(service)}, which has no such port.`;
+    return [
+      error(
+        'missing-port',
+        object,
+        message,
+        `Choose from ${ports.map((entry) => JSON.stringify(at(entry, field) ?? at(entry, 'port'))).join(', ')}.`,
+      ),
+    ];
+  });
+}
+
+/** Only a warning: an injected sidecar may have the port. */
+function unnamedTargets(service: PlannedObject, objects: readonly PlannedObject[]): Finding[] {
+  const { spec, metadata } = service.manifest;
+  const matchLabels = at(spec, 'selector');
+  const wanted = listAt(spec, 'ports').flatMap((port) => textAt(port, 'targetPort') ?? []);
+  if (wanted.length === 0 || !isRecord(matchLabels)) return [];
+  const pods = objects.flatMap(({ manifest }) => {
+    const labels = at(manifest.kind === 'Pod' ? manifest : at(manifest, 'spec', 'template'), 'metadata', 'labels');
+    const isSelected =
+      manifest.metadata.namespace === metadata.namespace &&
+      isRecord(labels) &&
+      selects({ matchLabels }, labels as Record<string, string>);
+    return (isSelected && podSpecOf(manifest)) || [];
+  });
+  const containers = pods.flatMap((pod) => [...listAt(pod, 'containers'), ...listAt(pod, 'initContainers')]);
+  const names = containers
+    .flatMap((container) => listAt(container, 'ports'))
+    .flatMap((port) => textAt(port, 'name') ?? []);
+  return (pods.length > 0 ? wanted.filter((name) => !names.includes(name)) : []).map((name) =>
+    warning(
+      'missing-port',
+      service,
+      `${describeObject(service.manifest)} targets the port "${name}", which none of its pods names.`,
+      'Name that port in the container, or give its number.',
+    ),
+  );
+}
+
+export function checkPorts(cluster: ClusterContent): Finding[] {
+  const objects = objectsOf(cluster);
+  const services = objects.filter(({ manifest }) => isKind(manifest, '', 'Service'));
+  const byKey = new Map(services.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
+  return [
+    ...gather(objects, (object) => missingPorts(object, byKey)),
+    ...gather(services, (service) => unnamedTargets(service, objects)),
+  ];
+}

@@ -1,0 +1,118 @@
+import { objectsOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { gather } from '../../model/collections';
+import { error, type Finding } from '../../model/findings/finding';
+import { backendsOf, certificatesOf, isRoute, parentOf } from '../../model/kubernetes/gateway-api';
+import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { describeObject, describeRef, GATEWAY_API, Ref, refKey, refOf } from '../../model/kubernetes/ref';
+import { selects } from '../../model/kubernetes/selector';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
+
+const NAME_LABEL = 'kubernetes.io/metadata.name';
+
+type Lookup = (ref: Ref) => Manifest | undefined;
+
+function admits(listener: unknown, gateway: Manifest, namespace: string, lookup: Lookup): boolean {
+  const rule = at(listener, 'allowedRoutes', 'namespaces');
+  const from = textAt(rule, 'from') ?? 'Same';
+  if (from !== 'Selector') return from === 'All' || namespace === gateway.metadata.namespace;
+  const selector = at(rule, 'selector');
+  const known = lookup(Ref.namespace(namespace));
+  const keys = [
+    ...Object.keys(at(selector, 'matchLabels') ?? {}),
+    ...listAt(selector, 'matchExpressions').map((expression) => textAt(expression, 'key')),
+  ];
+  // Of a namespace made outside Git only the name is known.
+  if (!known && keys.some((key) => key !== NAME_LABEL)) return true;
+  return selects(selector, { ...known?.metadata.labels, [NAME_LABEL]: namespace });
+}
+
+function sharesHostname(listener: unknown, route: Manifest): boolean {
+  const covers = (pattern: string, host: string): boolean =>
+    pattern === host || isPlaceholder(pattern) || (pattern.startsWith('*.') && host.endsWith(pattern.slice(1)));
+  const own = textAt(listener, 'hostname');
+  const wanted = textsAt(route, 'spec', 'hostnames');
+  return own === undefined || wanted.length === 0 || wanted.some((host) => covers(own, host) || covers(host, own));
+}
+
+function checkParent(route: PlannedObject, parent: unknown, lookup: Lookup): Finding[] {
+  const gateway = lookup(parentOf(parent, route.manifest));
+  if (gateway?.kind !== 'Gateway') return [];
+  const fail = (cause: string, fix: string): Finding[] => [
+    error(
+      'route-rejected',
+      route,
+      `${describeObject(gateway)} would ignore ${describeObject(route.manifest)}: ${cause}.`,
+      fix,
+    ),
+  ];
+  const [section, port] = [textAt(parent, 'sectionName'), at(parent, 'port')];
+  const all = listAt(gateway, 'spec', 'listeners');
+  const named = all.filter(
+    (listener) =>
+      (section === undefined || at(listener, 'name') === section) &&
+      (port === undefined || at(listener, 'port') === port),
+  );
+  const describe = (listeners: unknown[]): string =>
+    listeners.map((listener) => `"${textAt(listener, 'name') ?? ''}"`).join(', ');
+  if (named.length === 0) return fail('no listener has that sectionName and port', `Choose from ${describe(all)}.`);
+  const { namespace = '' } = route.manifest.metadata;
+  const open = named.filter((listener) => admits(listener, gateway, namespace, lookup));
+  if (open.length === 0) {
+    return fail(
+      `listener ${describe(named)} does not admit routes from "${namespace}"`,
+      `Add the namespace to the listener's allowedRoutes; on an EnvoyGateway, to "routeNamespaces".`,
+    );
+  }
+  if (open.some((listener) => sharesHostname(listener, route.manifest))) return [];
+  return fail(`none of its hostnames fits listener ${describe(open)}`, "Use a hostname that the listener's covers.");
+}
+
+function isGranted(from: Manifest, to: Ref, grants: readonly Manifest[]): boolean {
+  const allowsSource = (entry: unknown): boolean =>
+    at(entry, 'kind') === from.kind && at(entry, 'namespace') === from.metadata.namespace;
+  const allowsTarget = (entry: unknown): boolean =>
+    at(entry, 'kind') === to.kind &&
+    (textAt(entry, 'group') ?? '') === to.group &&
+    (at(entry, 'name') ?? to.name) === to.name;
+  return grants.some(
+    (grant) =>
+      grant.metadata.namespace === to.namespace &&
+      listAt(grant, 'spec', 'from').some(allowsSource) &&
+      listAt(grant, 'spec', 'to').some(allowsTarget),
+  );
+}
+
+/** Routes that apply cleanly and then serve nothing. */
+export function checkRoutes(cluster: ClusterContent): Finding[] {
+  const objects = objectsOf(cluster);
+  const consulted = objects.filter(({ manifest }) =>
+    ['Gateway', 'Namespace', 'ReferenceGrant'].includes(manifest.kind),
+  );
+  const byKey = new Map(consulted.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
+  const lookup: Lookup = (ref) => byKey.get(refKey(ref));
+  const grants = [...byKey.values()].filter((manifest) => isKind(manifest, GATEWAY_API, 'ReferenceGrant'));
+  const grantedOutsideGit = (to: Ref): boolean =>
+    cluster.existing.some(({ kind, namespace }) => kind === 'ReferenceGrant' && namespace === to.namespace);
+  const checkGrants = (object: PlannedObject, targets: readonly Ref[]): Finding[] =>
+    targets
+      .filter((to) => to.namespace !== object.manifest.metadata.namespace)
+      .filter((to) => !isGranted(object.manifest, to, grants) && !grantedOutsideGit(to))
+      .map((to) =>
+        error(
+          'missing-grant',
+          object,
+          `${describeObject(object.manifest)} refers to ${describeRef(to)} in another namespace, which no ReferenceGrant allows.`,
+          `Add a ReferenceGrant in "${to.namespace ?? ''}", or put both in one namespace.`,
+        ),
+      );
+
+  return gather(objects, (object) => {
+    const { manifest } = object;
+    if (isKind(manifest, GATEWAY_API, 'Gateway')) return checkGrants(object, certificatesOf(manifest));
+    if (!isRoute(manifest)) return [];
+    return [
+      ...gather(listAt(manifest, 'spec', 'parentRefs'), (parent) => checkParent(object, parent, lookup)),
+      ...checkGrants(object, backendsOf(manifest)),
+    ];
+  });
+}

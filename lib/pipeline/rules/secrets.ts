@@ -1,0 +1,119 @@
+import type { ClusterContent, PlannedObject, UnitPlan } from '../../model/cluster/plan';
+import { gather } from '../../model/collections';
+import { error, warning, type Finding, type Subject } from '../../model/findings/finding';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { describeObject } from '../../model/kubernetes/ref';
+import { envelopesIn, isOperatorSecret } from '../../model/secrets/ciphertext';
+import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
+import { hasStandIns } from '../../model/secrets/stand-ins';
+
+function plaintext(secret: Required<Subject>, keys: readonly string[]): Finding[] {
+  if (keys.length === 0) return [];
+  return [
+    error(
+      'plaintext-secret',
+      secret,
+      `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`,
+      'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.',
+    ),
+  ];
+}
+
+/** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */
+function plaintextInCopies(unit: UnitPlan): Finding[] {
+  const applied = new Set(unit.objects.map(({ copiedFile }) => copiedFile));
+  const files = new Map(unit.copiedFiles.map(({ path, content }) => [path, content]));
+  const locked = unit.objects.filter(({ copiedFile }) => copiedFile !== undefined && !files.has(copiedFile));
+  // It is judged as kustomize builds it, which may add to its name.
+  const isReported = ({ metadata: { name } }: Manifest): boolean =>
+    locked.some(
+      ({ manifest }) => manifest.metadata.name.includes(name) && plaintextKeys(manifest, unit.substitutes).length > 0,
+    );
+  return [...files.keys()]
+    .filter((path) => !applied.has(path))
+    .flatMap((path) =>
+      secretsInFile(path, (other) => files.get(other))
+        .filter((manifest) => !isReported(manifest))
+        .flatMap((manifest) => plaintext({ manifest, origin: unit.origin }, plaintextKeys(manifest, unit.substitutes)))
+        .map((finding) => ({ ...finding, message: `${finding.message} It is in the copied file ${path}.` })),
+    );
+}
+
+function standInsBeforeEngine(unit: UnitPlan): Finding[] {
+  return (unit.beforeEngine ? unit.objects : [])
+    .filter(({ manifest }) => hasStandIns(manifest))
+    .map((object) =>
+      error(
+        'bootstrap-need',
+        object,
+        `Terraform installs "${unit.name}" from the lock, which does not hold the data of ${describeObject(object.manifest)}.`,
+        'Run "keelson lock". If that does not help, take it out of the kustomize folder: use a BootstrapSecret, or Manifests with "file".',
+      ),
+    );
+}
+
+function undecryptable(
+  object: PlannedObject,
+  unit: UnitPlan,
+  { name, ageKey, decryptsSops }: ClusterContent,
+): Finding[] {
+  const envelopes = envelopesIn(object.manifest);
+  if (envelopes.length === 0) return [];
+  const what = describeObject(object.manifest);
+  const { sync } = unit;
+  if (sync?.decrypts === false && !isOperatorSecret(object.manifest)) {
+    const fix =
+      sync.engine === 'flux'
+        ? 'Set "decryption" on this very Kustomization; none inherits it.'
+        : 'Use the sops-secrets-operator, or a plug-in.';
+    // A whole file inside a Secret is applied as it is, and the workload may hold the key.
+    return [
+      (object.manifest.sops ? error : warning)(
+        'no-decryption',
+        object,
+        `${what} is encrypted, but "${unit.name}" does not decrypt.`,
+        fix,
+      ),
+    ];
+  }
+  if (sync && !ageKey) return [];
+  if (object.copiedFile === undefined) {
+    const message = `${what} is encrypted, and writing it out again would break its integrity check.`;
+    return [error('no-decryption', object, message, 'Add its file with SopsSecret.')];
+  }
+  if (unit.beforeEngine) {
+    const message = `Terraform installs "${unit.name}" before the engine, and cannot decrypt ${what}.`;
+    return [error('bootstrap-need', object, message, 'Use a BootstrapSecret.')];
+  }
+  if (!ageKey) {
+    const fix = `Run "keelson secrets add-cluster ${name}", and set the cluster's "ageKey".`;
+    return [error('no-decryption', object, `${what} is encrypted, but "${name}" has no key.`, fix)];
+  }
+  if (!sync && !decryptsSops && !isOperatorSecret(object.manifest)) {
+    return [
+      error(
+        'no-decryption',
+        object,
+        `This engine would apply ${what} without decrypting it.`,
+        'Add its file with SopsSecret.',
+      ),
+    ];
+  }
+  const opens = envelopes.every(
+    ({ recipients, isShared }) => !isShared && recipients.some(({ key }) => key === ageKey.recipient),
+  );
+  if (opens) return [];
+  const fix = `Add ${ageKey.recipient} to the file's rule in sops.yaml, and run "keelson secrets encrypt".`;
+  return [error('wrong-recipients', object, `${what} is not encrypted to the recipient of "${name}".`, fix)];
+}
+
+export function checkSecrets(cluster: ClusterContent): Finding[] {
+  return gather(cluster.units, (unit) => [
+    ...gather(unit.objects, (object) => {
+      const { manifest } = object;
+      if (!isSecretObject(manifest) && manifest.sops === undefined) return [];
+      return [...plaintext(object, plaintextKeys(manifest, unit.substitutes)), ...undecryptable(object, unit, cluster)];
+    }),
+    ...(unit.copiedFiles.length > 0 ? [...plaintextInCopies(unit), ...standInsBeforeEngine(unit)] : []),
+  ]);
+}

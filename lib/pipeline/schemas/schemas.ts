@@ -1,0 +1,69 @@
+import { BUILTIN_KINDS } from '../../../imports/schemas';
+import { groupKindOf, groupOf, isKind, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { applyRules } from './builtin/apply';
+import { identityRules } from './builtin/identity';
+import { isStable } from './builtin/releases';
+import type { Rule } from './builtin/rule';
+import { builtinType } from './builtin/types';
+import { pinnedKind, suppliedKind } from './custom-kind';
+import { withDefaults } from './defaults';
+import type { SchemaNode } from './node';
+import { Report } from './report';
+import { judgeUnlisted, unservedVersion } from './unserved';
+import type { IsUnknown, SchemaVerdict } from './verdict';
+import { visit } from './walk';
+
+export { compactCrd } from './compact-crd';
+export type { SchemaProblem, SchemaVerdict } from './verdict';
+
+function judge(
+  source: SchemaVerdict['source'],
+  root: SchemaNode,
+  rules: readonly Rule[],
+  manifest: Manifest,
+  report: Report,
+): SchemaVerdict {
+  visit(root, withDefaults(root, manifest), report);
+  if (report.misshapen === 0) applyRules(rules, manifest, report, report.disguised > 0);
+  return { source, problems: report.problems, skipped: report.skipped };
+}
+
+/** Judges single objects as the API server does when it creates them. Making one is cheap: schemas are shared. */
+export class Schemas {
+  readonly #supplied = new Map<string, Manifest>();
+
+  /** Each of `crds` replaces a pinned or an earlier one of its group and kind. None may be changed afterwards. */
+  constructor(crds: readonly Manifest[]) {
+    for (const crd of crds) {
+      const [group, kind] = [textAt(crd, 'spec', 'group'), textAt(crd, 'spec', 'names', 'kind')];
+      const isCurrent =
+        isKind(crd, 'apiextensions.k8s.io', 'CustomResourceDefinition') && crd.apiVersion.endsWith('/v1');
+      if (isCurrent && group && kind) this.#supplied.set(`${group}/${kind}`, crd);
+    }
+  }
+
+  /** A string that `isUnknown` picks passes for any type and any rule. */
+  check(manifest: Manifest, isUnknown?: IsUnknown): SchemaVerdict {
+    const { apiVersion, kind } = manifest;
+    const report = new Report(isUnknown);
+    const group = groupOf(manifest);
+    const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
+    const type = BUILTIN_KINDS.get(`${apiVersion}/${kind}`);
+    if (type) {
+      if (!isStable(version))
+        report.skip(`${apiVersion} is off by default; the cluster must turn it on`, ['apiVersion']);
+      return judge('builtin', builtinType(type), identityRules(kind), manifest, report);
+    }
+    if (report.holdsUnknown(apiVersion) || report.holdsUnknown(kind))
+      return { source: 'none', problems: [], skipped: [] };
+
+    const crd = this.#supplied.get(groupKindOf(manifest));
+    const versions = crd ? suppliedKind(crd) : pinnedKind(groupKindOf(manifest));
+    if (!versions) return judgeUnlisted(manifest);
+    const source = crd ? 'supplied' : 'pinned';
+    const root = versions.get(version);
+    if (root) return judge(source, root, identityRules(), manifest, report);
+    const served = [...versions.keys()].map((name) => `${group}/${name}`);
+    return { source, problems: [unservedVersion(manifest, served)], skipped: [] };
+  }
+}

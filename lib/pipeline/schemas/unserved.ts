@@ -1,0 +1,65 @@
+// Verdicts on an apiVersion and kind for which there is no schema.
+import { BUILTIN_KINDS, KUBERNETES_RELEASE, PINNED_CRDS } from '../../../imports/schemas';
+import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
+import { isStable, REMOVED_KINDS } from './builtin/releases';
+import type { SchemaProblem, SchemaVerdict } from './verdict';
+import { nearest, shorten } from './wording';
+
+const KINDS = [...BUILTIN_KINDS.keys()].map((key) => {
+  const parts = key.split('/');
+  const [kind = '', version = '', group = ''] = parts.toReversed();
+  return { kind, version, group, apiVersion: parts.slice(0, -1).join('/') };
+});
+
+function refusal(code: SchemaProblem['code'], field: string, message: string, fix: string): SchemaVerdict {
+  return { source: 'builtin', problems: [{ code, keys: [field], message, fix }], skipped: [] };
+}
+
+function unjudged(...skipped: string[]): SchemaVerdict {
+  return { source: 'none', problems: [], skipped };
+}
+
+/** Where Kubernetes serves a kind: the newest stable version, in `group` if the kind is there. */
+function homeOf(kind: string, group: string): (typeof KINDS)[number] | undefined {
+  const all = KINDS.filter((known) => known.kind === kind);
+  const inGroup = all.filter((known) => known.group === group);
+  const homes = inGroup.length > 0 ? inGroup : all;
+  return homes.findLast(({ version }) => isStable(version)) ?? homes.at(-1);
+}
+
+export function unservedVersion({ apiVersion, kind }: Manifest, served: readonly string[]): SchemaProblem {
+  return {
+    code: 'unserved-version',
+    keys: ['apiVersion'],
+    message: `apiVersion ${shorten(apiVersion)} is not served for ${kind}.`,
+    fix: served.length > 0 ? `Use ${served.join(' or ')}.` : 'Mark a version of its CRD as served.',
+  };
+}
+
+export function judgeUnlisted(manifest: Manifest): SchemaVerdict {
+  const [apiVersion, kind, group] = [shorten(manifest.apiVersion), shorten(manifest.kind), groupOf(manifest)];
+  const version = manifest.apiVersion.slice(manifest.apiVersion.indexOf('/') + 1);
+  const siblings = KINDS.filter((known) => known.group === group).map((known) => known.kind);
+  // The group of a CRD must have a dot. Any such group may have a Service or an Application of its own.
+  if (siblings.length === 0 && group.includes('.')) return unjudged();
+
+  const removed = REMOVED_KINDS.get(kind);
+  if (removed?.groups.includes(group))
+    return refusal('unserved-version', 'apiVersion', `Kubernetes no longer serves ${kind}.`, removed.fix);
+  const home = homeOf(kind, group);
+  if (home?.group === group) {
+    if (!isStable(home.version) && /^v\d+((alpha|beta)\d+)?$/.test(version))
+      return unjudged(`Kubernetes ${KUBERNETES_RELEASE} has no ${apiVersion} ${kind}, but another release may.`);
+    return { source: 'builtin', problems: [unservedVersion(manifest, [home.apiVersion])], skipped: [] };
+  }
+  const absent = `apiVersion ${apiVersion} has no kind ${kind}.`;
+  if (home) return refusal('unknown-kind', 'apiVersion', absent, `Use ${home.apiVersion}.`);
+  const pinned = [...PINNED_CRDS.keys()].filter((key) => key.endsWith(`/${kind}`)).map((key) => key.split('/')[0]);
+  if (pinned.length > 0) return refusal('unknown-kind', 'apiVersion', absent, `Use the group ${pinned.join(' or ')}.`);
+  const guess = nearest(kind, siblings);
+  if (guess) return refusal('unknown-kind', 'kind', absent, `Did you mean ${guess}?`);
+  // New built-in kinds start as alpha or beta, and an aggregated server may take a group without a dot.
+  if (siblings.length === 0 || /^v\d+(alpha|beta)\d+$/.test(version))
+    return unjudged(`Kubernetes ${KUBERNETES_RELEASE} has no ${apiVersion} ${kind}, but another release may.`);
+  return refusal('unknown-kind', 'kind', absent, 'Give the apiVersion of the CRD that defines this kind.');
+}

@@ -1,0 +1,104 @@
+import { readdirSync, realpathSync } from 'node:fs';
+import { basename, posix } from 'node:path';
+import { PrivateFiles } from '../io/sops/private-files';
+import { Stage } from '../io/source/stage';
+import { Repository } from '../io/source/tree';
+import { isEngineKind } from '../model/cluster/engine-kinds';
+import { objectsOf, type ClusterContent } from '../model/cluster/plan';
+import { groupBy } from '../model/collections';
+import { aboutFile, collecting, error, type Finding, type Suppression } from '../model/findings/finding';
+import { LOCK_FILE, readLock } from '../model/formats/lock';
+import { parsePlanRecord, PLAN_FILE } from '../model/formats/plan-record';
+import { kindOf, Ref } from '../model/kubernetes/ref';
+import { hiderOf, reworded } from '../model/secrets/hide';
+import { portablePath } from '../model/text/paths';
+import { withFacts } from '../pipeline/resolve/apply';
+import { seeminglyPreinstalled } from './outside-git';
+import { withRecordedFacts } from './recorded';
+import { findRoot } from './root';
+import { readSuppressions } from './settings';
+import { unlistedFiles } from './unlisted';
+import { Walk } from './walk';
+
+type Purpose = 'check' | 'lock';
+
+export interface LoadedRepository {
+  readonly root: string;
+  /** The engine's own first, then any others that it deploys to. */
+  readonly clusters: readonly ClusterContent[];
+  readonly findings: readonly Finding[];
+  readonly suppress: readonly Suppression[];
+}
+
+function withPreinstalled(cluster: ClusterContent, homes: ReadonlySet<string>, stage: Stage): ClusterContent {
+  const objects = objectsOf(cluster);
+  const engineKinds = objects
+    .map(({ manifest }) => kindOf(manifest))
+    .filter(({ group, kind }) => isEngineKind(group, kind));
+  const applied = new Set([...stage.used, ...objects.flatMap(({ copiedFile }) => copiedFile ?? [])]);
+  const guessed = cluster.isOpenWorld ? seeminglyPreinstalled(stage.repository, cluster, applied) : [];
+  return { ...cluster, preinstalled: [...engineKinds, ...[...homes].map(Ref.namespace), ...guessed] };
+}
+
+/** The repository without its private files. A check also reads the plaintexts that Git would commit, to report them. */
+function asCommitted(root: string, entryPath: string, purpose: Purpose): Repository {
+  const files = new PrivateFiles();
+  // A check also works without git, and on a folder that is ignored as a whole, such as a tree that is only published.
+  if (collecting([], () => files.of(entryPath)?.isIgnored ?? false) !== false) return new Repository(root);
+  return new Repository(root, (folder) => {
+    const found = collecting([], () => files.among(folder, readdirSync(folder))) ?? [];
+    return new Map([...found].filter(([, { isIgnored }]) => isIgnored || purpose === 'lock'));
+  });
+}
+
+/** Reads a Flux or Argo CD repository from a cluster's folder, or from a file with its root objects. */
+export async function loadRepository(
+  entryPath: string,
+  root = findRoot(entryPath),
+  purpose: Purpose = 'check',
+): Promise<LoadedRepository> {
+  const repository = asCommitted(root, entryPath, purpose);
+  const entry = portablePath(repository.root, realpathSync(entryPath));
+  const stage = new Stage(repository);
+  const findings: Finding[] = [];
+  const ownFile = <Result>(path: string, read: () => Result): Result | undefined =>
+    repository.kindOf(path) === 'file' ? collecting(findings, read) : undefined;
+  const planFile = posix.join(entry, PLAN_FILE);
+  const record = ownFile(planFile, () => parsePlanRecord(repository.bytes(planFile), repository.display(planFile)));
+  const lock = ownFile(LOCK_FILE, () => readLock(repository.absolute(LOCK_FILE)));
+  const suppress = collecting(findings, () => readSuppressions(repository)) ?? [];
+  try {
+    const walk = new Walk(stage, record !== undefined);
+    const units = await walk.run(entry);
+    // Keelson lists what it applies, and leaves other files alone on purpose.
+    findings.push(...walk.findings, ...(record ? [] : unlistedFiles(stage)));
+    const { origin } = aboutFile(repository.display(entry));
+    if (findings.length === 0 && units.every(({ objects, unread }) => objects.length + (unread?.length ?? 0) === 0)) {
+      findings.push(
+        error(
+          'invalid-object',
+          { origin },
+          'There is no Kubernetes object here.',
+          "Pass a cluster's folder, or the file of a root Application.",
+        ),
+      );
+    }
+    const clusters = [...groupBy(units, ({ destination }) => destination)].map(([destination, members]) => {
+      const known = members.map((unit) => withFacts(unit, lock, findings));
+      const cluster = {
+        name: destination || basename(repository.absolute(repository.kindOf(entry) === 'file' ? '.' : entry)),
+        units: known,
+        existing: [],
+        network: { nodes: [], reserved: [] },
+        origin,
+        suppress,
+        isOpenWorld: true,
+      };
+      return withPreinstalled(record && !destination ? withRecordedFacts(cluster, record) : cluster, walk.homes, stage);
+    });
+    const hide = hiderOf(clusters.flatMap(objectsOf));
+    return { root: repository.root, clusters, findings: findings.map((finding) => reworded(finding, hide)), suppress };
+  } finally {
+    stage.dispose();
+  }
+}

@@ -1,0 +1,46 @@
+// What the Git host and Renovate read. Both look only at the top of the repository.
+
+import { posix } from 'node:path';
+import { packagedFile } from '../../io/programs/installation';
+import type { Checkout } from './checkout';
+import { PIPELINES } from './pipelines';
+import type { ProjectFolder } from './project-folder';
+import { json } from './settings';
+
+const RENOVATE_FILE = 'renovate.json';
+/** Renovate reads only the first that it finds, so ours would switch any of these off. */
+const OTHER_RENOVATE_FILES = [
+  'renovate.json5',
+  '.renovaterc',
+  ...['.github/renovate', '.gitlab/renovate', '.renovaterc'].flatMap((name) => [`${name}.json`, `${name}.json5`]),
+];
+
+interface Preset {
+  readonly ignorePaths: readonly string[];
+  readonly customManagers: readonly { readonly managerFilePatterns: readonly string[] }[];
+}
+
+function renovateSettings(prefix: string): string {
+  const preset = JSON.parse(packagedFile(RENOVATE_FILE)) as Preset;
+  return json({
+    ...preset,
+    ignorePaths: preset.ignorePaths.map((glob) => (glob.startsWith('**') ? glob : prefix + glob)),
+    // One is for Keelson's own pins.
+    customManagers: preset.customManagers.filter(
+      ({ managerFilePatterns }) => !managerFilePatterns.join().includes('chart-pins'),
+    ),
+  });
+}
+
+/** Gives the files, as the project sees them. */
+export function writeAutomation(folder: ProjectFolder, { prefix, url }: Checkout): string[] {
+  const atTop = (file: string): string => posix.relative(`/${prefix}`, `/${file}`);
+  const advice = 'To have charts upgraded, copy "customManagers" from node_modules/keelson/renovate.json.';
+  const present = OTHER_RENOVATE_FILES.map(atTop).find((file) => folder.has(file));
+  if (present === undefined) folder.create(atTop(RENOVATE_FILE), renovateSettings(prefix), advice);
+  else folder.keep(present, advice);
+
+  const { file, content } = PIPELINES[/^(\w+:\/\/)?[^/:]*gitlab/i.test(url) ? 'gitlab' : 'github'];
+  folder.create(atTop(file), content(prefix), 'Have it run "keelson synth --check --base" on each change.');
+  return [present ?? atTop(RENOVATE_FILE), atTop(file)];
+}

@@ -1,0 +1,78 @@
+import type { Branch } from '../../io/git/branch';
+import { Mark } from '../../io/git/history';
+import { publish } from '../../io/git/publish';
+import { Folder } from '../../io/tree/snapshot';
+import { error, formatFinding, hasErrors, KeelsonError } from '../../model/findings/finding';
+import { PLAN_FILE } from '../../model/formats/plan-record';
+import { guardRollback } from '../../pipeline/guard/guard';
+import { commitMessage } from '../publish/checkout';
+import { folderOf } from '../status/watch';
+import type { ExportedCluster } from '../synth/export';
+
+interface Restoration {
+  readonly cluster: ExportedCluster;
+  /** The commit whose folder it gets back. */
+  readonly revision: string;
+  /** A commit from outside the rollout, which would be undone with it. */
+  readonly stranger?: string;
+}
+
+/** A cluster that the rollout gave its first folder has nothing to go back to, and keeps it. */
+export function restorationsOf(branch: Branch, clusters: readonly ExportedCluster[]): Restoration[] {
+  const steps = branch.history.openSteps();
+  return clusters.flatMap((cluster) => {
+    const hasFolder = ({ id }: { id: string }): boolean =>
+      branch.read(`${id}^`, `${folderOf(cluster)}/${PLAN_FILE}`) !== undefined;
+    const first = steps.find((step) => step.clusters.has(cluster.name) && hasFolder(step));
+    return first
+      ? { cluster, revision: `${first.id}^`, stranger: branch.history.otherChangeAfter(first, cluster.name)?.id }
+      : [];
+  });
+}
+
+export function guardRestorations(branch: Branch, restorations: readonly Restoration[], force: boolean): void {
+  const findings = restorations.flatMap(({ cluster, revision, stranger }) => {
+    if (stranger !== undefined) {
+      const message = `Commit ${stranger.slice(0, 7)} changed its folder after the rollout began, and would be undone too.`;
+      return error(
+        'unsafe-rollback',
+        { origin: { path: cluster.name } },
+        message,
+        'Correct it with a new rollout, or pass --force.',
+      );
+    }
+    const [now, then] = ['HEAD', revision].map(
+      (commit) => new Folder(cluster.directory, (path) => branch.read(commit, `${folderOf(cluster)}/${path}`)).record,
+    );
+    return now && then ? guardRollback(now, then) : [];
+  });
+  if (hasErrors(findings) && !force) throw new KeelsonError(findings);
+  for (const finding of findings) console.error(formatFinding({ ...finding, severity: 'warning' }));
+}
+
+/** Restores, in one new commit, the clusters that the unfinished rollout touched. Gives their names. */
+export async function rollBack(
+  branch: Branch,
+  clusters: readonly ExportedCluster[],
+  force: boolean,
+): Promise<string[]> {
+  const names = restorationsOf(branch, clusters).map(({ cluster }) => cluster.name);
+  const restore = (): string[] => {
+    const restorations = restorationsOf(branch, clusters);
+    guardRestorations(branch, restorations, force);
+    for (const { cluster, revision } of restorations) {
+      branch.git.run([
+        '--literal-pathspecs',
+        'restore',
+        `--source=${revision}`,
+        '--staged',
+        '--worktree',
+        '--',
+        folderOf(cluster),
+      ]);
+    }
+    return restorations.length > 0 ? branch.git.paths(['diff', '--cached', '--name-only', '--no-renames', '-z']) : [];
+  };
+  await publish(branch, commitMessage('Roll back', names), restore, [Mark.rollback]);
+  return branch.history.justRolledBack();
+}

@@ -1,0 +1,105 @@
+// Joins a cluster's folder on its branch to what its engine reports.
+
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import { withBranch, type Branch } from '../../io/git/branch';
+import { Kube } from '../../io/kubernetes/kube';
+import { readKubeconfig, type Kubeconfig } from '../../io/kubernetes/kubeconfig';
+import { isConfigSync } from '../../model/cluster/engine-kinds';
+import { groupBy } from '../../model/collections';
+import { KeelsonError } from '../../model/findings/finding';
+import { parsePlanRecord, PLAN_FILE } from '../../model/formats/plan-record';
+import { repoKey } from '../../model/git/repo';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { readGoYaml } from '../../model/text/yaml-go';
+import type { ExportedCluster } from '../synth/export';
+import { healthOf, type Expectation, type UnitHealth } from './health';
+
+const MAX_PARALLEL_CLUSTERS = 32;
+
+export const folderOf = ({ treePath, directory }: ExportedCluster): string => treePath + directory;
+
+export function byDestination(clusters: readonly ExportedCluster[]): [ExportedCluster, ...ExportedCluster[]][] {
+  return [...groupBy(clusters, ({ pushUrl, branch }) => `${repoKey({ url: pushUrl })} ${branch}`).values()];
+}
+
+/** The branch that these clusters follow, with their history. */
+export function withBranchOf<Result>(
+  clusters: readonly [ExportedCluster, ...ExportedCluster[]],
+  use: (branch: Branch) => Promise<Result>,
+): Promise<Result> {
+  const [{ pushUrl: url, branch }] = clusters;
+  return withBranch({ url, branch }, new Map(clusters.map((cluster) => [folderOf(cluster), cluster.name])), use);
+}
+
+function expectationOf(cluster: ExportedCluster, branch: Branch): Expectation | undefined {
+  const pathOf = (...parts: string[]): string => join(branch.folder, folderOf(cluster), ...parts);
+  const objectsIn = (folder: string): Manifest[] => {
+    const file = pathOf(folder, 'manifests.yaml');
+    return existsSync(file) ? (readGoYaml(readFileSync(file, 'utf8'), { path: cluster.name }) as Manifest[]) : [];
+  };
+  if (!existsSync(pathOf(PLAN_FILE))) return undefined;
+  const { units } = parsePlanRecord(readFileSync(pathOf(PLAN_FILE)), PLAN_FILE);
+  const objects = objectsIn('.');
+  const hasInnerSyncs = objects.some(isConfigSync);
+  return {
+    folder: folderOf(cluster),
+    branch: cluster.branch,
+    objects,
+    units: units
+      .toSorted((a, b) => a.wave - b.wave)
+      .map(({ name }) => ({ name, objects: hasInnerSyncs ? objectsIn(name) : [] })),
+  };
+}
+
+export class Watcher {
+  private kubeconfig?: Promise<Kubeconfig>;
+  private readonly connections = new Map<string, Promise<Kube>>();
+  private readonly limit = pLimit(MAX_PARALLEL_CLUSTERS);
+
+  connect({ name, kubeContext }: ExportedCluster): Promise<Kube> {
+    const connection =
+      this.connections.get(name) ??
+      (this.kubeconfig ??= readKubeconfig()).then((config) => Kube.connect(config, name, kubeContext));
+    this.connections.set(name, connection);
+    return connection;
+  }
+
+  /** A cluster that cannot be reached counts as failing. */
+  private async ask(cluster: ExportedCluster, question: (kube: Kube) => Promise<UnitHealth[]>): Promise<UnitHealth[]> {
+    try {
+      return await this.limit(async () => question(await this.connect(cluster)));
+    } catch (thrown) {
+      const [finding] = thrown instanceof KeelsonError ? thrown.findings : [];
+      if (finding?.code !== 'unreachable') throw thrown;
+      return [{ unit: '(cluster)', state: 'failed', message: finding.message }];
+    }
+  }
+
+  /** Against the folder on the branch, which may differ from the code. Without a branch, any revision will do. */
+  health(cluster: ExportedCluster, branch: Branch | undefined): Promise<UnitHealth[]> {
+    const expectation = branch
+      ? expectationOf(cluster, branch)
+      : { folder: folderOf(cluster), branch: cluster.branch, objects: cluster.rootObjects, units: cluster.units };
+    return this.ask(cluster, (kube) =>
+      expectation
+        ? healthOf(kube, expectation, (commit) => branch?.history.isCurrent(cluster.name, commit) ?? true)
+        : Promise.resolve([
+            {
+              unit: 'root',
+              state: 'failed',
+              message: `the branch has no folder ${folderOf(cluster)}; publish it first`,
+            },
+          ]),
+    );
+  }
+
+  async obstacle(cluster: ExportedCluster): Promise<UnitHealth | undefined> {
+    const [obstacle] = await this.ask(cluster, async (kube) => {
+      await kube.call('GET', '/api');
+      return [];
+    });
+    return obstacle;
+  }
+}

@@ -1,0 +1,25 @@
+import type { TreeChanges } from '../../io/tree/tree';
+import type { OrderedCluster } from '../../model/cluster/plan';
+import { groupBy } from '../../model/collections';
+import { formatFinding, type Finding, type Unchecked } from '../../model/findings/finding';
+
+/** What a synth did. */
+export interface SynthReport extends TreeChanges {
+  /** For each cluster, its units in install order: one list per wave. */
+  readonly clusters: readonly { readonly name: string; readonly waves: readonly (readonly string[])[] }[];
+  /** The warnings. */
+  readonly findings: readonly Finding[];
+  /** What Keelson could not look into. */
+  readonly unchecked: readonly Unchecked[];
+}
+
+export function installOrder({ name, units }: OrderedCluster): SynthReport['clusters'][number] {
+  const waves = [...groupBy(units, ({ wave }) => String(wave)).values()];
+  return { name, waves: waves.map((members) => members.map((unit) => unit.name)) };
+}
+
+export function formatCaveats({ findings, unchecked }: Pick<SynthReport, 'findings' | 'unchecked'>): string {
+  return [...findings.map(formatFinding), ...unchecked.map(({ what, why }) => `not checked: ${what} (${why})`)].join(
+    '\n',
+  );
+}
