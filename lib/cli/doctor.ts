@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { sync as spawnSync } from 'cross-spawn';
 import coerce from 'semver/functions/coerce';
 import satisfies from 'semver/functions/satisfies';
+import { HOSTS } from '../hosts';
 import { Git } from '../io/git/git';
 import type { Kube } from '../io/kubernetes/kube';
 import { installHint } from '../io/programs/run';
@@ -19,8 +20,6 @@ import { loadClusters, projectEnvironment } from '../workflows/project/app';
 import { Watcher } from '../workflows/status/watch';
 import type { ExportedCluster } from '../workflows/synth/export';
 import { formatDiagnosis, type Diagnosis } from './diagnosis';
-
-const TOKENS = { github: ['GITHUB_TOKEN', 'GITHUB_APP_ID'], gitlab: ['GITLAB_TOKEN'] };
 
 const judge = (
   isFine: boolean,
@@ -67,11 +66,11 @@ function programs(): Diagnosis[] {
 }
 
 function tokens({ prerequisites: { hosts, secrets } }: ExportedCluster): Diagnosis[] {
-  const hasGhLogin = (): boolean =>
-    spawnSync('gh', ['auth', 'token'], { stdio: 'ignore', timeout: 10_000 }).status === 0;
-  const forHosts = hosts.map((host) => {
-    const [name = ''] = TOKENS[host];
-    const isSet = TOKENS[host].some((variable) => process.env[variable]) || (host === 'github' && hasGhLogin());
+  const forHosts = HOSTS.filter(({ type }) => hosts.includes(type)).map(({ tokens: variables, loginCheck }) => {
+    const [[name], [program, ...args] = []] = [variables, loginCheck];
+    const isSet =
+      variables.some((variable) => process.env[variable]) ||
+      (program !== undefined && spawnSync(program, args, { stdio: 'ignore', timeout: 10_000 }).status === 0);
     return judge(
       isSet,
       name,

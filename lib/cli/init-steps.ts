@@ -20,8 +20,7 @@ interface NewProject {
 }
 
 function loginStep({ cluster, repo, keys }: NewProject): string | false {
-  if (repo.host)
-    return `export ${repo.host.toUpperCase()}_TOKEN=…   # lets Terraform register the cluster's deploy key`;
+  if (repo.host) return `export ${repo.host.tokens[0]}=…   # lets Terraform register the cluster's deploy key`;
   if (repo.hasToken) return `export TF_VAR_${TOKEN_VARIABLE}=…   # a token with which the cluster reads the repository`;
   return keys && registrationStep(cluster);
 }

@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
+import { hostAt, HOSTS } from '../hosts';
 import { installPrograms, useProgramsOf } from '../io/programs/pinned';
 import { installHint, isInstalled } from '../io/programs/run';
 import { parseRecipient } from '../io/sops/recipients';
@@ -12,7 +13,7 @@ import { completeCheckout, holdsHome, inspectCheckout, type Checkout } from '../
 import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile, withoutComments } from '../workflows/init/code';
 import { completePackage, keelsonSpec } from '../workflows/init/package-json';
 import { ProjectFolder } from '../workflows/init/project-folder';
-import { hostKeysOf, hostOf, needsHostKeys, repositoryCode, type RepositoryCode } from '../workflows/init/repository';
+import { hostKeysOf, needsHostKeys, repositoryCode, type RepositoryCode } from '../workflows/init/repository';
 import { writeSettings } from '../workflows/init/settings';
 import { UsageError } from '../workflows/usage-error';
 import { askUntilValid } from './ask';
@@ -38,18 +39,16 @@ function valid<Result extends object>(result: Result | Problem, flag: string): R
 
 function acceptAddress(answer: string): GitUrl {
   const address = valid(parseGitUrl(answer), '--repo');
-  const host = hostOf(address);
-  const [, owner, name, ...deeper] = new URL(address.url).pathname.split('/');
-  // GitLab has subgroups, and keeps these names for its pages.
-  const isPage = deeper.some((part) => host === 'github' || ['-', 'tree', 'blob'].includes(part));
-  if (host && (!owner || !name || isPage || address.port !== undefined))
+  const [host, path] = [hostAt(address.host), new URL(address.url).pathname.slice(1)];
+  if (host && (!/[^/]\/[^/]/.test(path) || host.isPage(path) || address.port !== undefined))
     throw new UsageError('--repo: That is not a repository. Pass the address that its clone button gives.');
   return address;
 }
 
 function chooseRepository(address: GitUrl, checkout: Checkout, options: InitOptions): RepositoryCode {
   const { create = false, knownHosts, terraform } = options;
-  if (create && !hostOf(address)) throw new UsageError('--create works on github.com and gitlab.com.');
+  if (create && !hostAt(address.host))
+    throw new UsageError(`--create works on ${HOSTS.map(({ domain }) => domain).join(' and ')}.`);
   if (create && !terraform) throw new UsageError('--create needs Terraform, so it does not go with --no-terraform.');
   const hostKeys = needsHostKeys(address) ? valid(hostKeysOf(address, knownHosts), '--known-hosts') : [];
   return repositoryCode(address, create, hostKeys, checkout);

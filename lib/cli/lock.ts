@@ -8,9 +8,9 @@ import { Stage } from '../io/source/stage';
 import { Repository } from '../io/source/tree';
 import { plainRelease, releasesOf } from '../model/cluster/plan';
 import { groupBy } from '../model/collections';
+import { rowOf } from '../model/findings/codes';
 import {
   aboutFile,
-  asWarning,
   collecting,
   error,
   formatFinding,
@@ -104,7 +104,7 @@ function repair(file: string): void {
   const old = merged ?? readLock(file) ?? emptyLock();
   // Once they are out of the file, nothing else would say so.
   for (const leak of leaksInLock(file, Buffer.from(formatLock(old)), 'Commit the lock, which no longer holds it.'))
-    console.error(formatFinding(asWarning(leak)));
+    console.error(formatFinding({ ...leak, severity: 'warning' }));
   const text = formatLock(withoutOldSecrets(old));
   if (merged !== undefined || text !== formatLock(old)) replaceFile(file, text);
   if (merged) console.log(`${file}: merged both sides of the conflict`);
@@ -166,10 +166,7 @@ export async function lock(
   for (const file of byFile.keys()) repair(file);
   const unreadable = trees
     .flatMap(({ findings }) => findings)
-    .filter(
-      ({ code, severity }) =>
-        severity === 'error' && /^(invalid-(value|object|yaml)|private-file|secret-in-git|unreadable-file)$/.test(code),
-    );
+    .filter(({ code, severity }) => severity === 'error' && rowOf(code)?.stopsLock);
   if (unreadable.length > 0) throw new KeelsonError(unreadable);
   for (const [file, members] of byFile) {
     // A repository may have more clusters than the one named.

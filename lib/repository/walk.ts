@@ -15,7 +15,7 @@ import { FileOrigin } from '../io/source/file-origin';
 import { sourcePath, Sources } from '../io/source/sources';
 import type { Stage } from '../io/source/stage';
 import { emptyUnit, type DeclaredSync, type PlannedObject, type UnitPlan } from '../model/cluster/plan';
-import { asWarning, error, type Finding, type Origin } from '../model/findings/finding';
+import { error, lowered, type Finding, type Origin } from '../model/findings/finding';
 import { at, textAt, type Manifest } from '../model/kubernetes/manifest';
 import { refKey, refOf } from '../model/kubernetes/ref';
 
@@ -202,7 +202,7 @@ export class Walk {
     const isUncertain = ({ code }: Finding): boolean =>
       content.isSuspended ||
       (isApproximate && (code === 'undefined-variable' || (sync.engine === 'argo' && unread.length > 0)));
-    this.findings.push(...findings.map((finding) => (isUncertain(finding) ? asWarning(finding) : finding)));
+    this.findings.push(...findings.map((finding) => (isUncertain(finding) ? lowered(finding, 'a guess') : finding)));
     const unit = {
       ...emptyUnit(name, origin),
       objects,

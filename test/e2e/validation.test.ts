@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { FluxBootstrap, GitCredentials, Manifests, Unit, type Fleet } from 'keelson';
 import { CHART_PINS } from '../../lib/model/charts/chart-pins';
+import { FLUX_CONTROLLERS } from '../../lib/model/cluster/engine-versions';
 import { releasesOf, type ReleasePlan } from '../../lib/model/cluster/plan';
 import { uniqueBy } from '../../lib/model/collections';
 import { isBuiltinClusterScoped } from '../../lib/model/kubernetes/builtin-kinds';
@@ -44,7 +45,7 @@ function everythingOnFlux(install: 'chart' | 'operator') {
     PRIVATE_REGISTRY,
   );
   const flux = new FluxBootstrap(cluster, 'flux', {
-    components: Object.keys(COMPONENTS) as any,
+    components: Object.keys(FLUX_CONTROLLERS) as any,
     install,
     multiTenant: true,
     clusterDomain: 'oak.local',

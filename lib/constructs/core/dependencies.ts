@@ -1,5 +1,6 @@
 import type { Construct } from 'constructs';
 import type { UnitPlan } from '../../model/cluster/plan';
+import type { Code } from '../../model/findings/codes';
 import { error, type Finding } from '../../model/findings/finding';
 import type { Cluster } from './cluster';
 import { HelmRelease } from './helm-release';
@@ -32,7 +33,7 @@ export function readDependencies(
       const holdsRelease =
         !source.node.scopes.includes(target) && target.node.findAll().some((inner) => inner instanceof HelmRelease);
       for (const unit of unitsFor(source)) {
-        const fail = (code: string, message: string, fix: string): number =>
+        const fail = (code: Code, message: string, fix: string): number =>
           findings.push(error(code, { origin: unit._origin.at(source.node.path) }, message, fix));
         if (targets.length === 0 || targets.some((other) => other.cluster !== cluster)) {
           fail(

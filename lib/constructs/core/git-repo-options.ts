@@ -1,3 +1,4 @@
+import type { GitHost } from '../../hosts/host';
 import { parseGitUrl } from '../../model/git/git-url';
 import { gitCredentials, type GitCredentials } from './git-credentials';
 import { parsedBy, shape, type Rule } from './props';
@@ -118,33 +119,20 @@ const HOSTED: Record<keyof HostedRepoOptions, Rule> = {
 
 export const URL_PROPS = shape<GitRepoOptions & { url: string }>({ ...COMMON, url: parsedBy(parseGitUrl) });
 
-export const GITHUB_PROPS = shape<GitHubRepoOptions & { repository: string }>({
-  ...HOSTED,
-  repository: matching(
-    /^\w[-\w]*\/[-\w.]{1,100}$/,
-    'It does not name a GitHub repository.',
-    'Write "owner/name", or paste its clone URL.',
-  ),
-  teams: optional(
-    listOf(
-      matching(
-        /^[a-z0-9][-\w]*$/,
-        'It is not the slug of a team.',
-        'Use the last part of the team\'s URL, such as "platform-team".',
-      ),
+/** The rules for a repository on `host`, with those for the options that only this host has. */
+export function hostedProps({ repositoryPath: { pattern, cause, fix } }: GitHost, own: Record<string, Rule>): Rule {
+  return shape<Record<string, unknown>>({ ...HOSTED, ...own, repository: matching(pattern, cause, fix) });
+}
+
+export const teamSlugs = optional(
+  listOf(
+    matching(
+      /^[a-z0-9][-\w]*$/,
+      'It is not the slug of a team.',
+      'Use the last part of the team\'s URL, such as "platform-team".',
     ),
   ),
-});
-
-export const GITLAB_PROPS = shape<GitLabRepoOptions & { repository: string }>({
-  ...HOSTED,
-  personal: optional(flag),
-  repository: matching(
-    /^\w[-\w.]*(\/\w[-\w.]*)+$/,
-    'It does not name a GitLab project.',
-    'Write "user/name" or "group/subgroup/name", or paste its clone URL.',
-  ),
-});
+);
 
 export const IN_CLUSTER_PROPS = shape<InClusterRepoOptions & { name: string }>({
   branch: COMMON.branch,

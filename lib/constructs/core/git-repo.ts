@@ -1,12 +1,16 @@
+import { HOSTS } from '../../hosts';
+import { github } from '../../hosts/github';
+import { gitlab } from '../../hosts/gitlab';
+import type { GitHost } from '../../hosts/host';
 import { isProblem, type Origin, type Problem } from '../../model/findings/finding';
 import { parseGitUrl, type GitUrl } from '../../model/git/git-url';
 import { selectKnownHosts } from '../../model/git/known-hosts';
-import { DEFAULT_BRANCH, DEFAULT_TREE, type HostedRepo, type RepoPlan } from '../../model/git/repo';
+import { DEFAULT_BRANCH, DEFAULT_TREE, type RepoPlan } from '../../model/git/repo';
 import { GitCredentials } from './git-credentials';
 import {
-  GITHUB_PROPS,
-  GITLAB_PROPS,
+  hostedProps,
   IN_CLUSTER_PROPS,
+  teamSlugs,
   URL_PROPS,
   type GitHubRepoOptions,
   type GitLabRepoOptions,
@@ -16,10 +20,11 @@ import {
 } from './git-repo-options';
 import { CallSite } from './origin';
 import { checkProps, refuseProps, rule, type Rule } from './props';
-import { PUBLISHED_HOST_KEYS } from './published-host-keys';
-import { cleanRepoPath } from './rules';
+import { cleanRepoPath, flag, optional } from './rules';
 
 export const IN_CLUSTER_SERVICE = 'soft-serve';
+
+const PUBLISHED_KEYS = HOSTS.flatMap(({ knownHosts }) => knownHosts).join('\n');
 
 function orRefuse<Result extends object>(result: Result | Problem, origin: Origin): Result {
   return isProblem(result) ? refuseProps(origin, result.cause, result.fix) : result;
@@ -47,12 +52,12 @@ export class GitRepo {
 
   /** A repository on GitHub, as `owner/name`. Terraform registers each cluster's deploy key, with `GITHUB_TOKEN`. */
   static github(repository: string, options: GitHubRepoOptions = {}): GitRepo {
-    return GitRepo.hosted('github', GITHUB_PROPS, expandCloneUrl(repository, options));
+    return GitRepo.hosted(github, { teams: teamSlugs }, expandCloneUrl(repository, options));
   }
 
   /** A project on GitLab, as `group/subgroup/name`. Terraform registers each cluster's deploy key, with `GITLAB_TOKEN`. */
   static gitlab(repository: string, options: GitLabRepoOptions = {}): GitRepo {
-    return GitRepo.hosted('gitlab', GITLAB_PROPS, expandCloneUrl(repository, options));
+    return GitRepo.hosted(gitlab, { personal: optional(flag) }, expandCloneUrl(repository, options));
   }
 
   /** A repository on the cluster's own SoftServe, which creates it. */
@@ -70,13 +75,14 @@ export class GitRepo {
   }
 
   private static hosted(
-    type: HostedRepo['type'],
-    schema: Rule,
+    gitHost: GitHost,
+    ownOptions: Record<string, Rule>,
     props: GitHubRepoOptions & GitLabRepoOptions & { repository: string },
   ): GitRepo {
+    const { type, domain } = gitHost;
     const origin = new CallSite(`GitRepo.${type}`);
-    checkProps(origin, schema, props);
-    const { host = `${type}.com`, sshPort = 22, create = false, description, teams = [], personal = false } = props;
+    checkProps(origin, hostedProps(gitHost, ownOptions), props);
+    const { host = domain, sshPort = 22, create = false, description, teams = [], personal = false } = props;
     const path = props.repository.replace(/\.git$/, '');
     const overHttps = props.credentials?.plan.type === 'basic';
     const url = overHttps
@@ -128,9 +134,7 @@ export class GitRepo {
       branch: this.branch,
       pushUrl: orRefuse(parseGitUrl(options.pushUrl ?? address.url), origin).url,
       knownHosts:
-        overSsh && !inCluster
-          ? orRefuse(selectKnownHosts(options.knownHosts ?? PUBLISHED_HOST_KEYS, address), origin)
-          : [],
+        overSsh && !inCluster ? orRefuse(selectKnownHosts(options.knownHosts ?? PUBLISHED_KEYS, address), origin) : [],
       caCertificate: overSsh ? undefined : options.caCertificate?.trim().replaceAll('\r\n', '\n').concat('\n'),
       hosted,
       inCluster,

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { Construct } from 'constructs';
 import type { RemotePlan } from '../../model/cluster/plan';
 import { uniqueBy } from '../../model/collections';
+import type { Code } from '../../model/findings/codes';
 import { error, refuse, type Finding } from '../../model/findings/finding';
 import { globKey, isGlob, readLock } from '../../model/formats/lock';
 import type { Stage } from '../../model/formats/plan-record';
@@ -150,7 +151,7 @@ export class Rollout extends FleetPart {
     const { origin, remote } = this;
     const globs = remote && isGlob(remote.path) ? [remote] : [];
     const packages = this.packagesFor(cluster);
-    const fail = (code: string, message: string, fix: string): FleetContribution => ({
+    const fail = (code: Code, message: string, fix: string): FleetContribution => ({
       stages: [],
       globs,
       findings: [error(code, { origin }, message, fix)],

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import type { Construct } from 'constructs';
 import type { PlannedObject } from '../../model/cluster/plan';
+import type { Code } from '../../model/findings/codes';
 import { refuse } from '../../model/findings/finding';
 import { at, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
@@ -86,7 +87,7 @@ export class SopsSecret extends UnitPart {
     return { kind: 'Secret', name: this.name, key: this.holdsObjects ? undefined : this.key() };
   }
 
-  private refuse(code: string, message: string, fix: string): never {
+  private refuse(code: Code, message: string, fix: string): never {
     return refuse(code, { origin: { path: this.node.path, file: this.props.file } }, message, fix);
   }
 

@@ -5,6 +5,7 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'nod
 import { tmpdir } from 'node:os';
 import { join, posix, relative } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
+import type { Code } from '../../model/findings/codes';
 import {
   collecting,
   error,
@@ -82,7 +83,7 @@ export class Stage {
     );
   }
 
-  private report(staged: Staged, keys: Keys, code: string, message: string, fix: string): void {
+  private report(staged: Staged, keys: Keys, code: Code, message: string, fix: string): void {
     const { path, file, line } = staged.origin;
     staged.findings.push(
       error(code, { origin: { path, file, line: staged.origin.lineOf?.(keys) ?? line } }, message, fix),

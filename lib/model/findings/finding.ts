@@ -1,5 +1,6 @@
 import type { Manifest } from '../kubernetes/manifest';
 import { withoutLogins } from '../secrets/text';
+import type { Code } from './codes';
 
 /** Where something was declared. */
 export interface Origin {
@@ -51,7 +52,7 @@ export interface Subject {
   readonly manifest?: Manifest;
 }
 
-export function error(code: string, { origin, manifest }: Subject, message: string, fix: string): Finding {
+export function error(code: Code, { origin, manifest }: Subject, message: string, fix: string): Finding {
   const object = manifest && {
     kind: manifest.kind,
     name: manifest.metadata.name,
@@ -69,12 +70,18 @@ export function error(code: string, { origin, manifest }: Subject, message: stri
   };
 }
 
-export function warning(code: string, subject: Subject, message: string, fix: string): Finding {
+export function warning(code: Code, subject: Subject, message: string, fix: string): Finding {
   return { ...error(code, subject, message, fix), severity: 'warning' };
 }
 
-export function asWarning(finding: Finding): Finding {
-  return { ...finding, severity: 'warning' };
+/** Lowers an error to a warning, and says why. `because` continues "because". */
+export function lowered(finding: Finding, because: string): Finding {
+  if (finding.severity === 'warning') return finding;
+  return {
+    ...finding,
+    severity: 'warning',
+    message: `${finding.message}\nThis is only a warning, because ${because}.`,
+  };
 }
 
 /** What `action` gives; or undefined, with its refusal added to `findings`. */
@@ -120,7 +127,7 @@ export class KeelsonError extends Error {
   }
 }
 
-export function refuse(code: string, subject: Subject, message: string, fix: string): never {
+export function refuse(code: Code, subject: Subject, message: string, fix: string): never {
   throw new KeelsonError([error(code, subject, message, fix)]);
 }
 

@@ -22,7 +22,8 @@ export type CredentialsPlan =
 
 /** A repository on a host whose API Terraform can call. */
 export interface HostedRepo {
-  readonly type: 'github' | 'gitlab';
+  /** That of a description in hosts/. */
+  readonly type: string;
   /** The root of the host's web address, with a trailing slash. */
   readonly baseUrl: string;
   /** The user, organisation or group path. */

@@ -1,3 +1,4 @@
+import type { Code } from '../../model/findings/codes';
 import { error, warning, type Finding, type Origin, type Subject } from '../../model/findings/finding';
 import type { LeftBehind } from '../../model/formats/left-behind';
 import type { PlanRecord, UnitRecord } from '../../model/formats/plan-record';
@@ -70,11 +71,11 @@ export class Change {
     return { origin, manifest: { apiVersion: '', kind, metadata: { name, namespace } } };
   }
 
-  refuse(code: string, place: Place, message: string, fix: string): void {
+  refuse(code: Code, place: Place, message: string, fix: string): void {
     this.findings.push(error(code, this.subject(place), message, fix));
   }
 
-  warn(code: string, place: Place, message: string, fix: string): void {
+  warn(code: Code, place: Place, message: string, fix: string): void {
     this.findings.push(warning(code, this.subject(place), message, fix));
   }
 
@@ -83,7 +84,7 @@ export class Change {
     this.warn('declared-change', place, message, fix);
   }
 
-  replacement(code: string, item: Item, message: string, consequence?: string): void {
+  replacement(code: Code, item: Item, message: string, consequence?: string): void {
     if (this.declares('replace', item.key)) this.allow(item, message, consequence);
     else
       this.refuse(code, item, message, `Undo the change, or declare cluster.allowReplacement(${refAsCode(item.ref)}).`);

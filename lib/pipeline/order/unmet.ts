@@ -1,12 +1,13 @@
 import type { ClusterContent, UnitPlan } from '../../model/cluster/plan';
 import { gather, uniqueBy } from '../../model/collections';
+import type { Code } from '../../model/findings/codes';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { describeRef, refAsCode, refKey, type Ref } from '../../model/kubernetes/ref';
 import { unitNeeds, type Need } from './needs';
 import { Providers } from './providers';
 import { isOpaque } from './unread';
 
-export function codeForUnmet({ kind, name }: Ref): string {
+export function codeForUnmet({ kind, name }: Ref): Code {
   if (name === undefined) return 'missing-kind';
   return kind === 'Namespace' ? 'missing-namespace' : 'missing-reference';
 }

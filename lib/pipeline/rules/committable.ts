@@ -1,5 +1,6 @@
 import { objectsOf, releasesOf, type ClusterContent } from '../../model/cluster/plan';
 import { gather } from '../../model/collections';
+import type { Code } from '../../model/findings/codes';
 import { error, type Finding, type Subject } from '../../model/findings/finding';
 import { isPlainMap } from '../../model/kubernetes/manifest';
 
@@ -14,7 +15,7 @@ const LOST_ON_THE_WAY = /[\x7f-\x9f\ufffe\uffff]/;
 /** Each of those faults has one of these characters, and most text has none. */
 const SUSPECT = /[{+\x7f-\uffff]/;
 
-type Fault = [code: string, cause: string, fix: string];
+type Fault = [code: Code, cause: string, fix: string];
 
 function faultOf(value: unknown): Fault | undefined {
   if ((typeof value === 'string' && TOKEN_IN_TEXT.test(value)) || (typeof value === 'number' && isNumberToken(value))) {

@@ -4,6 +4,7 @@ import { groupsOfChart } from '../../model/charts/known-charts';
 import { SYNC_OPTIONS, waveOf } from '../../model/cluster/engine-kinds';
 import type { ClusterContent, UnitPlan } from '../../model/cluster/plan';
 import { groupBy, uniqueBy } from '../../model/collections';
+import type { Code } from '../../model/findings/codes';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { describeRef, refKey, type Ref } from '../../model/kubernetes/ref';
 import type { Graph } from '../order/graph';
@@ -13,7 +14,7 @@ import { applied, installed, ready, started } from './timeline';
 
 const isKindRef = ({ name }: Ref): boolean => name === undefined;
 const isNamespace = ({ kind, group }: Ref): boolean => kind === 'Namespace' && group === '';
-const codeFor = (ref: Ref): string =>
+const codeFor = (ref: Ref): Code =>
   isKindRef(ref) ? 'crd-order' : isNamespace(ref) ? 'namespace-order' : 'reference-order';
 
 /** Charts are named after their project, as its API groups are; others bring foreign CRDs only if they say so. */

@@ -1,5 +1,5 @@
 import { objectsOf, type ClusterContent } from '../../model/cluster/plan';
-import { asWarning, type Finding, type Unchecked } from '../../model/findings/finding';
+import { lowered, type Finding, type Unchecked } from '../../model/findings/finding';
 import { hiderOf, reworded } from '../../model/secrets/hide';
 import { settleScopes } from '../order/scope';
 import { unmetNeeds } from '../order/unmet';
@@ -40,6 +40,6 @@ export function checkLoaded(loaded: ClusterContent, unchecked: Unchecked[]): Fin
   const isUncertain = ({ code, path = '' }: Finding): boolean =>
     approximate.has(path) || (cluster.isOpenWorld === true && UNCERTAIN_IN_OPEN_WORLD.has(code));
   return withoutPlaceholders(findings, cluster).map((finding) =>
-    reworded(isUncertain(finding) ? asWarning(finding) : finding, hide),
+    reworded(isUncertain(finding) ? lowered(finding, 'a guess') : finding, hide),
   );
 }

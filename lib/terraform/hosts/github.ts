@@ -11,7 +11,7 @@ import { isAllowed } from '../allowances';
 import { addressed, addressOf } from '../context';
 import { ImportBlock } from '../import-block';
 import { interpolate, literal, quoted } from '../text';
-import { CREATED_REPOSITORY, sharedProvider, type GitHost } from './host';
+import { CREATED_REPOSITORY, sharedProvider, type HostResources } from './host';
 
 /** The provider reads GITHUB_TOKEN itself, so no token is written anywhere. */
 function providerFor(scope: Construct, { baseUrl, owner }: HostedRepo): TerraformProvider {
@@ -38,7 +38,7 @@ function importRegistration(registration: RepositoryDeployKey, repo: HostedRepo,
   new ImportBlock(registration, `toset(${own})`, `${repo.name}:${interpolate('each.value')}`);
 }
 
-export const github: GitHost = {
+export const resources: HostResources = {
   addDeployKey(scope, id, repo, { title, publicKey, write, isSupplied }) {
     // GitHub drops the comment, and the provider would see a change in one of several words at every deploy.
     const key = `replace(${publicKey}, ${quoted('/(?s)^(\\S+)\\s+(\\S+).*/')}, "$1 $2")`;

@@ -8,7 +8,7 @@ import type { HostedRepo } from '../../model/git/repo';
 import { toDnsLabel } from '../../model/text/names';
 import { addressed } from '../context';
 import { interpolate, literal } from '../text';
-import { CREATED_REPOSITORY, sharedProvider, type GitHost } from './host';
+import { CREATED_REPOSITORY, sharedProvider, type HostResources } from './host';
 
 /** The provider reads GITLAB_TOKEN itself, so no token is written anywhere. */
 function providerFor(scope: Construct, { baseUrl }: HostedRepo): TerraformProvider {
@@ -20,7 +20,7 @@ function providerFor(scope: Construct, { baseUrl }: HostedRepo): TerraformProvid
   );
 }
 
-export const gitlab: GitHost = {
+export const resources: HostResources = {
   addDeployKey: (scope, id, repo, { title, publicKey, write }) =>
     new DeployKey(scope, id, {
       provider: providerFor(scope, repo),

@@ -11,8 +11,8 @@ export interface DeployKey {
   readonly isSupplied: boolean;
 }
 
-/** A Git host whose API Terraform can call. */
-export interface GitHost {
+/** What Terraform creates on a Git host. The file that has the name of the host's type exports it as `resources`. */
+export interface HostResources {
   /**
    * Any change replaces the registration, and the old one must go first: a host has each key only once. Asked for a key
    * that it has, GitHub refuses, and GitLab answers with the old registration, which Terraform would then delete.

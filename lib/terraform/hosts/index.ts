@@ -2,10 +2,9 @@
 import { providerPackage } from '../../model/cluster/terraform-packages';
 import type { HostedRepo } from '../../model/git/repo';
 import { requirePeers } from '../peers';
-import type { GitHost } from './host';
+import type { HostResources } from './host';
 
-export function hostOf({ type }: HostedRepo): GitHost {
+export function hostOf({ type }: HostedRepo): HostResources {
   requirePeers(`GitRepo.${type}`, [providerPackage(type)]);
-  if (type === 'github') return (require('./github') as { github: GitHost }).github;
-  return (require('./gitlab') as { gitlab: GitHost }).gitlab;
+  return (require(`./${type}`) as { resources: HostResources }).resources;
 }

@@ -1,9 +1,9 @@
 // What the Git host and Renovate read. Both look only at the top of the repository.
 
 import { posix } from 'node:path';
+import { likelyHostOf } from '../../hosts';
 import { packagedFile } from '../../io/programs/installation';
 import type { Checkout } from './checkout';
-import { PIPELINES } from './pipelines';
 import type { ProjectFolder } from './project-folder';
 import { json } from './settings';
 
@@ -40,7 +40,11 @@ export function writeAutomation(folder: ProjectFolder, { prefix, url }: Checkout
   if (present === undefined) folder.create(atTop(RENOVATE_FILE), renovateSettings(prefix), advice);
   else folder.keep(present, advice);
 
-  const { file, content } = PIPELINES[/^(\w+:\/\/)?[^/:]*gitlab/i.test(url) ? 'gitlab' : 'github'];
-  folder.create(atTop(file), content(prefix), 'Have it run "keelson synth --check --base" on each change.');
-  return [present ?? atTop(RENOVATE_FILE), atTop(file)];
+  const { pipeline } = likelyHostOf(url);
+  folder.create(
+    atTop(pipeline.file),
+    pipeline.content(prefix),
+    'Have it run "keelson synth --check --base" on each change.',
+  );
+  return [present ?? atTop(RENOVATE_FILE), atTop(pipeline.file)];
 }

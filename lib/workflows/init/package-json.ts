@@ -1,4 +1,5 @@
 import { basename, resolve } from 'node:path';
+import type { GitHost } from '../../hosts/host';
 import { hostProject, ownPackage, packageIn, type PackageJson } from '../../io/programs/installation';
 import { providerPackage, TERRAFORM_PACKAGES } from '../../model/cluster/terraform-packages';
 import { aboutFile, refuse } from '../../model/findings/finding';
@@ -7,7 +8,6 @@ import { toDnsLabel } from '../../model/text/names';
 import { portablePath } from '../../model/text/paths';
 import { parseJson } from '../../model/text/yaml-reader';
 import type { ProjectFolder } from './project-folder';
-import type { Host } from './repository';
 
 const FILE = 'package.json';
 const SCRIPTS = {
@@ -45,9 +45,9 @@ export function keelsonSpec(folder: ProjectFolder, given: string | undefined): s
 }
 
 /** Adds the scripts and packages that are missing, at the versions that Keelson is tested with. */
-export function completePackage(folder: ProjectFolder, keelson: string, terraform: boolean, host?: Host): void {
+export function completePackage(folder: ProjectFolder, keelson: string, terraform: boolean, host?: GitHost): void {
   const present = readPackage(folder);
-  const stackSide = ['cdktf-cli', ...TERRAFORM_PACKAGES, ...(host ? [providerPackage(host)] : [])];
+  const stackSide = ['cdktf-cli', ...TERRAFORM_PACKAGES, ...(host ? [providerPackage(host.type)] : [])];
   const names = [...MANIFEST_SIDE, ...(terraform ? stackSide : [])];
   const tested = ownPackage();
   const added = [...names.map((name) => [name, specIn(tested, name)] as const), ['keelson', keelson] as const].filter(

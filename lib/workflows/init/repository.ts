@@ -3,21 +3,21 @@
 import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, posix } from 'node:path';
+import { hostAt } from '../../hosts';
+import type { GitHost } from '../../hosts/host';
 import { isProblem, type Problem } from '../../model/findings/finding';
 import type { GitUrl } from '../../model/git/git-url';
 import { keyscanCommand, knownHostName, selectKnownHosts } from '../../model/git/known-hosts';
-import { DEFAULT_BRANCH, DEFAULT_TREE, repoKey, repositoryStackName, type HostedRepo } from '../../model/git/repo';
+import { DEFAULT_BRANCH, DEFAULT_TREE, repoKey, repositoryStackName } from '../../model/git/repo';
 import { decodeText } from '../../model/text/yaml-reader';
 import type { Checkout } from './checkout';
 import { literal } from './code';
-
-export type Host = HostedRepo['type'];
 
 export interface RepositoryCode {
   readonly expression: string;
   /** The first argument in `expression`. */
   readonly name: string;
-  readonly host?: Host;
+  readonly host?: GitHost;
   /** The stack that creates it. */
   readonly stack?: string;
   /** Clusters log in with one token, and not with a key each. */
@@ -26,12 +26,8 @@ export interface RepositoryCode {
 
 export const TOKEN_VARIABLE = 'git_token';
 
-export function hostOf({ host }: GitUrl): Host | undefined {
-  return (['github', 'gitlab'] as const).find((name) => host === `${name}.com`);
-}
-
 export function needsHostKeys(address: GitUrl): boolean {
-  return address.protocol === 'ssh' && hostOf(address) === undefined;
+  return address.protocol === 'ssh' && hostAt(address.host) === undefined;
 }
 
 /** Only keys that the user has accepted already: a scan would trust whoever answers. */
@@ -66,14 +62,14 @@ export function repositoryCode(
     branch !== DEFAULT_BRANCH && `branch: ${literal(branch)}`,
     prefix !== '' && remote !== undefined && `path: ${literal(prefix + DEFAULT_TREE)}`,
   ];
-  const host = hostOf(address);
+  const host = hostAt(address.host);
   if (host) {
     const name = new URL(repoKey(address)).pathname.slice(1);
     const stack = repositoryStackName({ create, teams: [], owner: posix.dirname(name), name: posix.basename(name) });
     return {
       name,
       stack,
-      expression: factoryCall(host, name, [create && 'create: true', ...place]),
+      expression: factoryCall(host.type, name, [create && 'create: true', ...place]),
       host,
       hasToken: false,
     };

@@ -7,7 +7,7 @@ import { renderChart } from '../../io/programs/helm';
 import { refuseMissing } from '../../io/programs/run';
 import type { ReleasePlan } from '../../model/cluster/plan';
 import { uniqueBy } from '../../model/collections';
-import { asWarning, KeelsonError, refuse, type Finding } from '../../model/findings/finding';
+import { KeelsonError, lowered, refuse, type Finding } from '../../model/findings/finding';
 import { chartKey, chartTitle, digestOf, emptyLock, releaseKey, type Lock } from '../../model/formats/lock';
 import { refToText } from '../../model/formats/stored';
 import { refKey } from '../../model/kubernetes/ref';
@@ -104,7 +104,9 @@ export async function lockReleases(
       const name = `${release.namespace}/${release.name} `;
       for (const other of Object.keys(old.releases).filter((one) => one.startsWith(name))) carryOver(lock, old, other);
       return thrown.findings.map((finding) =>
-        release.hasHiddenValues && finding.code === 'invalid-values' ? asWarning(finding) : finding,
+        release.hasHiddenValues && finding.code === 'invalid-values'
+          ? lowered(finding, 'some of its values are known only in the cluster')
+          : finding,
       );
     }
   };

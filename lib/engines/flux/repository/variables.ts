@@ -1,7 +1,7 @@
 import type { Content } from '../../../io/source/content';
 import type { BuiltObject } from '../../../io/source/kustomize';
 import type { Sources } from '../../../io/source/sources';
-import { asWarning, collecting } from '../../../model/findings/finding';
+import { collecting, lowered } from '../../../model/findings/finding';
 import { at, isRecord, listAt, textAt, type Manifest } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
 import {
@@ -64,5 +64,7 @@ export function addSubstituted(
   content.add((result ?? built).document, built.file);
   const subject = content.objects.at(-1) ?? content;
   const findings = [...names].map((name) => undefinedVariable(name, subject, unit));
-  content.findings.push(...(isStrict ? findings : findings.map(asWarning)));
+  content.findings.push(
+    ...(isStrict ? findings : findings.map((finding) => lowered(finding, 'Flux before 2.9 puts in an empty text'))),
+  );
 }
