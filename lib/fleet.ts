@@ -6,11 +6,13 @@ import { MIRROR_RULES, type MirrorOptions } from './constructs/core/mirrors';
 import { CallSite } from './constructs/core/origin';
 import { checkProps, rule, shape } from './constructs/core/props';
 import { listOf, optional, text } from './constructs/core/rules';
+import { KeelsonError } from './model/findings/finding';
 import { DEFAULT_TREE } from './model/git/repo';
-import { EXPORT_VARIABLE, requestedClusters } from './workflows/synth/export';
+import { writtenDocuments } from './pipeline/emit/files';
+import { currentRequest, handOver, REQUEST_VARIABLE } from './workflows/project/hand-over';
+import { buildOrThrow } from './workflows/synth/build';
 import { formatCaveats, type SynthReport } from './workflows/synth/report';
-import { synthesize } from './workflows/synth/synth';
-import { reportUncaughtRefusals } from './workflows/synth/uncaught';
+import { synthFleet } from './workflows/synth/synth';
 
 /** Where the tree goes, and what may leave it. */
 export interface TreeOptions {
@@ -40,7 +42,18 @@ export interface FleetProps extends TreeOptions, MirrorOptions {
   readonly lockFile?: string;
 }
 
-reportUncaughtRefusals();
+// Where a command line tool runs the app, a refusal that ends it is shown as findings, not as a stack trace.
+if ((process.env[REQUEST_VARIABLE] ?? process.env.CDK8S_OUTDIR ?? process.env.CDKTF_OUTDIR) !== undefined) {
+  // The monitor sees an error without handling it, so any other still ends the app in Node's own way.
+  process.on('uncaughtExceptionMonitor', (thrown) => {
+    if (!(thrown instanceof KeelsonError)) return;
+    const request = currentRequest();
+    handOver(request, { refused: thrown.findings });
+    if (request.folder !== undefined) process.exit(1);
+    if (process.listenerCount('uncaughtException') > 0) return;
+    process.once('uncaughtException', () => process.stderr.write(`${thrown.message}\n`, () => process.exit(1)));
+  });
+}
 
 const PROPS = shape<FleetProps>({
   ...MIRROR_RULES,
@@ -56,13 +69,12 @@ const PROPS = shape<FleetProps>({
 export class Fleet extends App {
   /** Writes the tree for the clusters inside `scope`, such as a cdk8s App that you already have. Others keep their folders. */
   static synth(scope: Construct, options: TreeOptions = {}): SynthReport {
-    const report = synthesize(fleetSource(scope, requestedClusters()), {
-      outdir: options.outdir ?? DEFAULT_TREE,
-      removedClusters: options.removedClusters ?? [],
-      cliOutput: process.env.CDK8S_OUTDIR,
-      exportFile: process.env[EXPORT_VARIABLE],
-    });
-    const caveats = formatCaveats(report);
+    const request = currentRequest();
+    const { outdir = DEFAULT_TREE, removedClusters = [] } = options;
+    const destination = { outdir, removedClusters, cliOutput: process.env.CDK8S_OUTDIR };
+    const report = synthFleet(fleetSource(scope, request.clusters), destination, request);
+    // The keelson command prints them itself.
+    const caveats = request.folder === undefined && formatCaveats(report);
     if (caveats) console.warn(caveats);
     return report;
   }
@@ -80,6 +92,22 @@ export class Fleet extends App {
   /** Those declared so far. */
   get clusters(): readonly Cluster[] {
     return clustersIn(this);
+  }
+
+  /**
+   * The objects that a synth writes, for all clusters. Copied files are not among them. Throws if there is an error.
+   * @internal
+   */
+  override synthYaml(): string {
+    const outputs = buildOrThrow(fleetSource(this));
+    return outputs
+      .map(({ files, units }) =>
+        writtenDocuments(
+          files,
+          units.map(({ name }) => name),
+        ),
+      )
+      .join('');
   }
 
   /** Writes the tree. Throws one KeelsonError that lists every finding, and writes nothing if it throws. */

@@ -9,7 +9,7 @@ export {
   type ValuesReference,
 } from './constructs/core/helm-release';
 export type { Manifest, Values } from './model/kubernetes/manifest';
-export type { ControlledFields } from './model/cluster/plan';
+export type { ControlledFields } from './model/cluster/engine-view';
 export { Manifests, type ManifestsProps } from './constructs/core/manifests';
 export { BootstrapSecret, type BootstrapSecretProps } from './constructs/core/bootstrap-secret';
 export { SopsSecret, type SopsSecretProps } from './constructs/secrets/sops-secret';
@@ -92,5 +92,5 @@ export type {
   ReleasePlan,
   RemotePlan,
   RenderedCluster,
-} from './model/cluster/plan';
+} from './model/cluster/engine-view';
 export type { RepoPlan } from './model/git/repo';

@@ -9,7 +9,6 @@ import { UsageError } from '../workflows/usage-error';
 import type * as Bootstrap from './bootstrap';
 import type * as Build from './build';
 import type * as Check from './check';
-import type * as ClusterAdd from './cluster-add';
 import type * as Diff from './diff';
 import type * as Discover from './discover';
 import type * as Doctor from './doctor';
@@ -172,7 +171,7 @@ program
   .description('show what is live on a cluster, and what blocks it')
   .argument('<cluster>')
   .option('--wait', 'until every unit is healthy')
-  .option('--probe', 'bind a test claim on each StorageClass')
+  .option('--probe', 'bind a test PVC on each StorageClass')
   .addOption(duration('timeout', 'how long to wait', '20m'))
   .addOption(format('text', 'json'))
   .action(lazy<typeof Status>('./status', 'status'));
@@ -182,7 +181,7 @@ const cluster = program.command('cluster').description("keep the project's list 
 withClusterOptions(cluster.command('add'))
   .description('add a cluster, with its file and its keys')
   .argument('[name]')
-  .action(lazy<typeof ClusterAdd>('./cluster-add', 'addCluster'));
+  .action(lazy<typeof Init>('./init', 'addCluster'));
 
 cluster
   .command('discover')

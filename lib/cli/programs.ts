@@ -1,8 +1,5 @@
-import { installPrograms } from '../io/programs/pinned';
+import { installPrograms, USE_PROGRAMS } from '../io/programs/pinned';
 import { PROGRAMS_FILE } from '../io/programs/pinned-list';
-import { PROGRAMS_FOLDER } from '../model/formats/file-names';
-
-export const USE_PROGRAMS = `export PATH="$PWD/${PROGRAMS_FOLDER}/bin:$PATH"`;
 
 export function programs(): void {
   installPrograms('.');

@@ -1,24 +1,19 @@
-import type { Listener } from '../io/sops/transfer';
+import type { Review } from '../model/cluster/result';
 import { groupBy } from '../model/collections';
-import { formatFinding, hasErrors, type Finding, type Unchecked } from '../model/findings/finding';
-
-export interface Report {
-  readonly findings: readonly Finding[];
-  readonly unchecked: readonly Unchecked[];
-  readonly objects: number;
-}
+import { formatFinding, hasErrors, type Finding } from '../model/findings/finding';
+import type { Listener } from '../model/findings/listener';
 
 export type ReportFormat = 'text' | 'json' | 'github';
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
-function summary({ findings, unchecked, objects }: Report): string {
+function summary({ findings, unchecked, objects }: Review): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   const counts = `${count(errors, 'error')}, ${count(findings.length - errors, 'warning')} in ${count(objects, 'object')}`;
   return unchecked.length > 0 ? `${counts}; ${count(unchecked.length, 'thing')} not checked.` : `${counts}.`;
 }
 
-function uncheckedLines({ unchecked }: Report): string[] {
+function uncheckedLines({ unchecked }: Review): string[] {
   return [...groupBy(unchecked, ({ why }) => why)].map(([why, all]) =>
     [`not checked (${why}):`, ...all.map(({ what }) => what)].join('\n  '),
   );
@@ -34,7 +29,7 @@ function annotation({ severity, code, file, line, message, fix }: Finding): stri
 }
 
 /** Errors come last in text, where a terminal shows them, and first otherwise. */
-export function printReport(report: Report, format: ReportFormat = 'text'): void {
+export function printReport(report: Review, format: ReportFormat = 'text'): void {
   const [errors, warnings] = (['error', 'warning'] as const).map((wanted) =>
     report.findings.filter(({ severity }) => severity === wanted),
   );
@@ -59,7 +54,8 @@ export function printReport(report: Report, format: ReportFormat = 'text'): void
 
 /** Prints what a command does to files, as it goes. */
 export const printer: Listener = {
-  done: (verb, file) => console.log(`${verb} ${file}`),
+  say: (line) => console.log(line),
+  note: (line) => console.error(line),
   found: (finding) => console.error(formatFinding(finding)),
 };
 

@@ -1,7 +1,8 @@
 import { clearScreenDown, moveCursor } from 'node:readline';
+import { oneLine } from '../model/text/markup';
 import type { RolloutEvent } from '../workflows/rollout/runner';
 import { waveKey, wavesOf, type Member } from '../workflows/rollout/schedule';
-import { oneLine, table } from './table';
+import { table } from './table';
 
 const subjectOf = (event: RolloutEvent): string =>
   event.event === 'wave' ? `wave ${event.rollout}/${event.wave}` : event.cluster;

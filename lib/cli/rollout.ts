@@ -1,6 +1,8 @@
 import type { Branch } from '../io/git/branch';
+import type { ClusterOutput } from '../model/cluster/result';
 import { formatFinding } from '../model/findings/finding';
 import { formatSeconds } from '../model/text/duration';
+import { oneLine } from '../model/text/markup';
 import { loadClusters } from '../workflows/project/app';
 import { Source } from '../workflows/publish/source';
 import { guardRestorations, restorationsOf, rollBack } from '../workflows/rollout/rollback';
@@ -8,10 +10,10 @@ import { Runner, type Outcome, type RunSettings } from '../workflows/rollout/run
 import { waveKey, wavesOf } from '../workflows/rollout/schedule';
 import { LiveWorld, Observer } from '../workflows/rollout/world';
 import { byDestination, withBranchOf } from '../workflows/status/watch';
-import type { ExportedCluster } from '../workflows/synth/export';
 import { UsageError } from '../workflows/usage-error';
+import { printer } from './report';
 import { rolloutView } from './rollout-view';
-import { oneLine, table } from './table';
+import { table } from './table';
 
 export interface RolloutOptions {
   readonly dryRun?: boolean;
@@ -30,7 +32,7 @@ function describe(outcome: Outcome, canRollBack: boolean): string {
   if (outcome.outcome !== 'halted')
     return `Paused after the wave "${outcome.wave}". To go on: keelson rollout --approve ${outcome.wave}`;
   const { cluster, unit, message } = outcome;
-  return `${oneLine(`Halted at ${cluster}${unit === undefined ? '' : `, unit ${unit}`}: ${message}`)}\nMend it and run this again${canRollBack ? ', or run "keelson rollout --rollback"' : ''}.`;
+  return `${oneLine(`Halted at ${cluster}${unit === undefined ? '' : `, unit ${unit}`}: ${message}`)}\nFix it and run this again${canRollBack ? ', or run "keelson rollout --rollback"' : ''}.`;
 }
 
 function printPlan(world: LiveWorld, format: RolloutOptions['format']): void {
@@ -59,13 +61,13 @@ function printPlan(world: LiveWorld, format: RolloutOptions['format']): void {
 
 async function undo(
   branch: Branch,
-  clusters: readonly ExportedCluster[],
+  clusters: readonly ClusterOutput[],
   settings: RunSettings,
   { dryRun, force = false, format }: RolloutOptions,
 ): Promise<Outcome | undefined> {
   const planned = dryRun ? restorationsOf(branch, clusters) : [];
-  guardRestorations(branch, planned, force);
-  const names = dryRun ? planned.map(({ cluster }) => cluster.name) : await rollBack(branch, clusters, force);
+  guardRestorations(branch, planned, force, printer);
+  const names = dryRun ? planned.map(({ cluster }) => cluster.name) : await rollBack(branch, clusters, force, printer);
   if (format === 'json') console.log(JSON.stringify({ event: 'rollback', clusters: names }));
   else
     console.log(
@@ -80,7 +82,7 @@ async function undo(
 
 async function advance(
   branch: Branch,
-  clusters: readonly ExportedCluster[],
+  clusters: readonly ClusterOutput[],
   settings: RunSettings,
   { dryRun, format, supersede }: RolloutOptions,
 ): Promise<Outcome | undefined> {

@@ -1,7 +1,4 @@
-/** An engine's message may have several lines, and anything in them. */
-export function oneLine(text: string): string {
-  return text.replace(/\s*\p{Cc}[\s\p{Cc}]*/gu, ' ').trimEnd();
-}
+import { oneLine } from '../model/text/markup';
 
 export function table(rows: readonly (readonly string[])[]): string[] {
   const widthOf = (column: number): number => rows.reduce((width, row) => Math.max(width, row[column]?.length ?? 0), 0);

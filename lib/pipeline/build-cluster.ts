@@ -1,143 +1,104 @@
-import {
-  emptyUnit,
-  type ClusterPlan,
-  type EngineOutput,
-  type OrderedCluster,
-  type RemotePlan,
-  type UnitPlan,
-} from '../model/cluster/plan';
-import { uniqueBy } from '../model/collections';
-import { hasErrors, KeelsonError, type Finding, type Unchecked } from '../model/findings/finding';
-import { readLock } from '../model/formats/lock';
-import { bootstrapSecrets } from './emit/bootstrap';
+// One cluster, from what its constructs declare to all that it will get: resolve, order, render, check, emit.
+
+import { withEngineObject, type BoundEngine, type EngineOutput } from '../model/cluster/driver';
+import { releasesOf } from '../model/cluster/queries';
+import type { ClusterResult, LockInputs } from '../model/cluster/result';
+import { emptyUnit, type ChartInput, type ClusterSpec, type ReleaseSpec } from '../model/cluster/spec';
+import type { PlacedCluster, ResolvedUnit } from '../model/cluster/stages';
+import { hasErrors, type Finding, type Origin } from '../model/findings/finding';
+import { releaseKey } from '../model/formats/lock';
+import { chartInputOf, emitCluster } from './emit/emit';
 import { applyMoves } from './guard/declared-moves';
 import { prepareRemovals } from './guard/declared-removals';
-import { unusedProtections } from './guard/protections';
+import { releaseKeyOf } from './guard/inventory';
 import { orderCluster } from './order/order';
-import { unreadSources } from './order/unread';
-import { withFacts } from './resolve/apply';
-import { checkConstructs, checkContent, withoutPlaceholders } from './rules/cluster';
+import { filesOfFolder, resolveUnit, type Known } from './resolve/resolve';
 import { checkCommittable } from './rules/committable';
-import { checkFleet, outlineOf } from './rules/fleet';
-import { checkOwners } from './rules/owners';
+import { runRules } from './rules/run';
 import { unsuppressed } from './rules/suppress';
 
-/** A cluster as its constructs describe it. */
-export interface CompiledCluster {
-  readonly plan: ClusterPlan;
-  readonly lockFile: string;
-  readonly globs: readonly RemotePlan[];
-  /** Absent when the cluster has no engine, which is among the findings. */
-  readonly render?: (cluster: OrderedCluster) => EngineOutput;
+interface Draft {
+  readonly cluster: PlacedCluster;
+  /** Absent if the cluster has no engine, or two units of one name. */
+  readonly output?: EngineOutput;
   readonly findings: readonly Finding[];
 }
 
-export interface BuiltCluster {
-  readonly cluster: OrderedCluster;
-  readonly output: EngineOutput;
-}
-
-export interface Review {
-  readonly findings: readonly Finding[];
-  readonly unchecked: readonly Unchecked[];
-}
-
-export interface BuiltFleet extends Review {
-  readonly clusters: readonly BuiltCluster[];
+function draft(spec: ClusterSpec, engine: BoundEngine | undefined, known: Known): Draft {
+  const findings: Finding[] = [];
+  const resolved = { ...spec, units: spec.units.map((unit) => resolveUnit(unit, known, findings)) };
+  const ordered = orderCluster(applyMoves(resolved, findings));
+  const cluster = prepareRemovals(ordered.cluster, findings);
+  const output = ordered.findings.some(({ code }) => code === 'duplicate-unit') ? undefined : engine?.render(cluster);
+  return { cluster, output, findings: [...findings, ...ordered.findings, ...(output?.findings ?? [])] };
 }
 
 /** The engine's own objects as a unit, so that rules can read them like any others. */
-function engineObjects({ cluster, output }: BuiltCluster): UnitPlan {
-  const originOf = (name: string): UnitPlan['origin'] =>
-    (cluster.units.find((unit) => unit.name === name) ?? cluster).origin;
-  const origin = originOf(cluster.engineUnit);
-  const objects = [
-    ...output.rootObjects.map((manifest) => ({ manifest, origin })),
-    ...[...(output.unitObjects ?? [])].flatMap(([unit, manifests]) =>
-      manifests.map((manifest) => ({ manifest, origin: originOf(unit) })),
-    ),
-  ];
-  return { ...emptyUnit('', origin), objects };
-}
-
-function build(
-  { plan, render, lockFile }: CompiledCluster,
-  all: Finding[],
-  unchecked: Unchecked[],
-): BuiltCluster | undefined {
-  const unwritable = checkCommittable(plan);
-  all.push(...unwritable);
-  // No rule can read values that are not plain data.
-  if (unwritable.length > 0) return undefined;
-  const lock = readLock(lockFile);
-  const ordered = orderCluster(
-    applyMoves({ ...plan, units: plan.units.map((unit) => withFacts(unit, lock, all)) }, all),
+function engineUnitOf({ cluster, output }: Draft, { drivers }: Known): ResolvedUnit {
+  const originOf = (name: string): Origin => (cluster.units.find((unit) => unit.name === name) ?? cluster).origin;
+  const objects = [[cluster.engineUnit, output?.rootObjects ?? []] as const, ...(output?.unitObjects ?? [])].flatMap(
+    ([unit, manifests]) => manifests.map((manifest) => withEngineObject({ manifest, origin: originOf(unit) }, drivers)),
   );
-  const cluster = prepareRemovals(ordered.cluster, all);
-  const findings = [...ordered.findings, ...checkConstructs(cluster), ...unusedProtections(cluster)];
-  const built =
-    render && !findings.some(({ code }) => code === 'duplicate-unit')
-      ? { cluster, output: render(cluster) }
-      : undefined;
-  const engine = built ? [engineObjects(built)] : [];
-  const whole = { ...cluster, units: [...engine, ...cluster.units] };
-  const patchedIn = checkCommittable({ ...cluster, units: engine });
-  findings.push(
-    ...(built?.output.findings ?? []),
-    ...(patchedIn.length > 0 ? patchedIn : checkContent(whole, unchecked)),
-    ...(built ? checkOwners(whole, bootstrapSecrets(cluster, built.output)) : []),
+  return { ...emptyUnit('', originOf(cluster.engineUnit)), objects, secrets: output?.secrets ?? [] };
+}
+
+/** Marks the releases that the user's patches have changed. It gives `spec` itself if there are none. */
+function withPatchedReleases(spec: ClusterSpec, { cluster, output }: Draft, { driver }: BoundEngine): ClusterSpec {
+  const patched = new Map<string, ChartInput>();
+  for (const unit of cluster.units) {
+    const applied = output?.patchedUnits?.includes(unit.name) ? driver.readUnit(unit, output, cluster).releases : [];
+    for (const [index, release] of unit.releases.entries()) {
+      const read = applied[index];
+      if (!read || (releaseKey(read) === releaseKey(release) && read.hasHiddenValues === release.hasHiddenValues))
+        continue;
+      const isSameSource = read.chart.repository === release.chart.repository;
+      const chart = { ...read.chart, credentials: isSameSource ? release.chart.credentials : undefined };
+      patched.set(releaseKeyOf(release), { ...chartInputOf(read), chart });
+    }
+  }
+  if (patched.size === 0) return spec;
+  const mark = (release: ReleaseSpec): ReleaseSpec => ({ ...release, patched: patched.get(releaseKeyOf(release)) });
+  return { ...spec, units: spec.units.map((unit) => ({ ...unit, releases: unit.releases.map(mark) })) };
+}
+
+function lockInputsOf({ lockFile, globs, units }: ClusterSpec): LockInputs {
+  const releases = releasesOf({ units }).map((one) => ({ ...chartInputOf(one.patched ?? one), origin: one.origin }));
+  const folders = units.flatMap((unit) =>
+    unit.kustomizeFolders.map((folder) => ({
+      folder,
+      files: new Map(filesOfFolder(unit, folder).map(({ path, content }) => [path, content])),
+    })),
   );
-  all.push(...withoutPlaceholders(findings, cluster));
-  unchecked.push(...cluster.units.flatMap(unreadSources));
-  return built;
+  return { lockFile, globs, releases, folders };
 }
 
-/** Orders, checks and renders clusters one by one, and keeps of each only what the rules for the whole fleet read. */
-export class FleetReview {
-  readonly outlines: ClusterPlan[] = [];
-  /** With an error, nothing will be written. */
-  hasErrors = false;
-  private readonly ofConstructs: Finding[] = [];
-  private readonly ofPlans: Finding[] = [];
-  private readonly unchecked = new Map<string, Unchecked>();
-
-  /** With an error among the findings, the result means nothing. */
-  add(compiled: CompiledCluster): BuiltCluster | undefined {
-    const [findings, unchecked]: [Finding[], Unchecked[]] = [[], []];
-    const built = build(compiled, findings, unchecked);
-    this.addNeighbour(compiled.plan);
-    const kept = (found: readonly Finding[]): Finding[] => unsuppressed(found, [compiled.plan]);
-    const [ofConstructs, ofPlan] = [kept(compiled.findings), kept(findings)];
-    this.ofConstructs.push(...ofConstructs);
-    this.ofPlans.push(...ofPlan);
-    this.hasErrors ||= hasErrors(ofConstructs) || hasErrors(ofPlan);
-    for (const { what, why } of unchecked) if (!this.unchecked.has(what)) this.unchecked.set(what, { what, why });
-    return built;
-  }
-
-  /** A cluster that is not built, but that those which are may collide with. */
-  addNeighbour(plan: ClusterPlan): void {
-    this.outlines.push(outlineOf(plan));
-  }
-
-  finish(ofFleet: readonly Finding[] = []): Review {
-    // A fleet-wide construct says the same about many clusters.
-    const declared = uniqueBy(
-      [...unsuppressed(ofFleet, this.outlines), ...this.ofConstructs],
-      ({ severity, path = '', message }) => `${severity} ${path} ${message}`,
-    );
-    return {
-      findings: [...declared, ...this.ofPlans, ...unsuppressed(checkFleet(this.outlines), this.outlines)],
-      unchecked: [...this.unchecked.values()],
-    };
-  }
+/** No rule can read values that are not plain data. */
+function refusal(spec: ClusterSpec, unwritable: readonly Finding[]): ClusterResult {
+  const findings = unsuppressed([...spec.findings, ...unwritable], [spec]);
+  return { findings, unchecked: [], objects: 0, lockInputs: lockInputsOf({ ...spec, units: [] }) };
 }
 
-/** Throws one error that lists every finding if any of them is an error. */
-export function buildOne(compiled: CompiledCluster): BuiltCluster {
-  const review = new FleetReview();
-  const built = review.add(compiled);
-  const { findings } = review.finish();
-  if (!built || hasErrors(findings)) throw new KeelsonError(findings);
-  return built;
+export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefined, known: Known): ClusterResult {
+  const unwritable = checkCommittable(declared);
+  if (unwritable.length > 0) return refusal(declared, unwritable);
+  const first = draft(declared, engine, known);
+  const firstEngineUnit = engineUnitOf(first, known);
+  const patchedIn = checkCommittable({ units: [firstEngineUnit] });
+  if (patchedIn.length > 0) return refusal(declared, patchedIn);
+
+  // A patch can change a chart's values, and with them its facts and the order. Then all of it is done once more.
+  const spec = engine ? withPatchedReleases(declared, first, engine) : declared;
+  const final = spec === declared ? first : draft(spec, engine, known);
+  const { cluster, output, findings } = final;
+  const review = runRules(
+    cluster,
+    [...spec.findings, ...findings],
+    final === first ? firstEngineUnit : engineUnitOf(final, known),
+  );
+  const isSound = engine && output && !hasErrors(review.findings);
+  return {
+    ...review,
+    lockInputs: lockInputsOf(spec),
+    output: isSound ? emitCluster({ ...known, cluster, output, driver: engine.driver }) : undefined,
+  };
 }

@@ -1,18 +1,21 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { basename, posix } from 'node:path';
+import { ENGINES } from '../engines';
+import { readLock } from '../io/lock-file';
 import { PrivateFiles } from '../io/sops/private-files';
 import { Stage } from '../io/source/stage';
 import { Repository } from '../io/source/tree';
-import { isEngineKind } from '../model/cluster/engine-kinds';
-import { objectsOf, type ClusterContent } from '../model/cluster/plan';
+import { objectsOf } from '../model/cluster/queries';
+import type { RepositoryCluster } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
 import { aboutFile, collecting, error, type Finding, type Suppression } from '../model/findings/finding';
-import { LOCK_FILE, readLock } from '../model/formats/lock';
+import { LOCK_FILE } from '../model/formats/lock';
 import { parsePlanRecord, PLAN_FILE } from '../model/formats/plan-record';
 import { kindOf, Ref } from '../model/kubernetes/ref';
 import { hiderOf, reworded } from '../model/secrets/hide';
 import { portablePath } from '../model/text/paths';
-import { withFacts } from '../pipeline/resolve/apply';
+import { settleScopes } from '../pipeline/order/scope';
+import { resolveUnit } from '../pipeline/resolve/resolve';
 import { seeminglyPreinstalled } from './outside-git';
 import { withRecordedFacts } from './recorded';
 import { findRoot } from './root';
@@ -25,19 +28,21 @@ type Purpose = 'check' | 'lock';
 export interface LoadedRepository {
   readonly root: string;
   /** The engine's own first, then any others that it deploys to. */
-  readonly clusters: readonly ClusterContent[];
+  readonly clusters: readonly RepositoryCluster[];
   readonly findings: readonly Finding[];
   readonly suppress: readonly Suppression[];
 }
 
-function withPreinstalled(cluster: ClusterContent, homes: ReadonlySet<string>, stage: Stage): ClusterContent {
+/** An engine that runs has its own kinds and its namespace, wherever it got them. */
+function withPreinstalled(cluster: RepositoryCluster, home: string, stage: Stage): RepositoryCluster {
   const objects = objectsOf(cluster);
-  const engineKinds = objects
-    .map(({ manifest }) => kindOf(manifest))
-    .filter(({ group, kind }) => isEngineKind(group, kind));
+  const engineKinds = objects.flatMap(({ manifest, engineObject }) => (engineObject ? kindOf(manifest) : []));
   const applied = new Set([...stage.used, ...objects.flatMap(({ copiedFile }) => copiedFile ?? [])]);
-  const guessed = cluster.isOpenWorld ? seeminglyPreinstalled(stage.repository, cluster, applied) : [];
-  return { ...cluster, preinstalled: [...engineKinds, ...[...homes].map(Ref.namespace), ...guessed] };
+  return {
+    ...cluster,
+    preinstalled: [...cluster.preinstalled, ...engineKinds, Ref.namespace(home)],
+    seemsPreinstalled: cluster.isOpenWorld ? seeminglyPreinstalled(stage.repository, cluster, applied) : [],
+  };
 }
 
 /** The repository without its private files. A check also reads the plaintexts that Git would commit, to report them. */
@@ -51,7 +56,7 @@ function asCommitted(root: string, entryPath: string, purpose: Purpose): Reposit
   });
 }
 
-/** Reads a Flux or Argo CD repository from a cluster's folder, or from a file with its root objects. */
+/** Reads a repository from a cluster's folder, or from a file with its root objects. */
 export async function loadRepository(
   entryPath: string,
   root = findRoot(entryPath),
@@ -73,7 +78,7 @@ export async function loadRepository(
     // Keelson lists what it applies, and leaves other files alone on purpose.
     findings.push(...walk.findings, ...(record ? [] : unlistedFiles(stage)));
     const { origin } = aboutFile(repository.display(entry));
-    if (findings.length === 0 && units.every(({ objects, unread }) => objects.length + (unread?.length ?? 0) === 0)) {
+    if (findings.length === 0 && units.every(({ objects, unread }) => objects.length + unread.length === 0)) {
       findings.push(
         error(
           'invalid-object',
@@ -84,17 +89,22 @@ export async function loadRepository(
       );
     }
     const clusters = [...groupBy(units, ({ destination }) => destination)].map(([destination, members]) => {
-      const known = members.map((unit) => withFacts(unit, lock, findings));
-      const cluster = {
+      const resolved = members.map((unit) => ({ ...unit, ...resolveUnit(unit, { lock, drivers: ENGINES }, findings) }));
+      const idleWaves = walk.readers.map((reader) => reader.idleWaves?.({ units: resolved })).find(Boolean);
+      findings.push(...(idleWaves ?? []));
+      const cluster: RepositoryCluster = {
+        source: 'repository',
         name: destination || basename(repository.absolute(repository.kindOf(entry) === 'file' ? '.' : entry)),
-        units: known,
-        existing: [],
-        network: { nodes: [], reserved: [] },
         origin,
+        units: resolved,
         suppress,
         isOpenWorld: true,
+        wavesWait: !idleWaves,
+        network: { nodes: [], reserved: [] },
+        ...{ existing: [], preinstalled: [], seemsPreinstalled: [] },
       };
-      return withPreinstalled(record && !destination ? withRecordedFacts(cluster, record) : cluster, walk.homes, stage);
+      const known = record && !destination ? withRecordedFacts(cluster, record) : cluster;
+      return withPreinstalled(settleScopes(known, findings), walk.home, stage);
     });
     const hide = hiderOf(clusters.flatMap(objectsOf));
     return { root: repository.root, clusters, findings: findings.map((finding) => reworded(finding, hide)), suppress };

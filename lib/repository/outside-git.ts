@@ -1,5 +1,6 @@
 import { filesBelow, type Repository } from '../io/source/tree';
-import { releasesOf, type ClusterContent } from '../model/cluster/plan';
+import { objectsOf, releasesOf } from '../model/cluster/queries';
+import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
 import { collecting } from '../model/findings/finding';
 import { Ref } from '../model/kubernetes/ref';
 
@@ -8,26 +9,33 @@ const INSTALLERS =
   /(^|\/)(bootstrap[^/]*|helmfile[^/]*|talos|ansible|terraform|tofu)\/|(^|\/)(helmfile|bootstrap)[^/]*$|\.tf$/i;
 const MAX_FILES = 500;
 
+/** A script usually creates namespaces in a loop, without naming any. */
+const CREATES_ANY = /create (namespace|ns) ["']?[${]|namespaces\b.*\bapply|apply.*\bnamespaces?\b/i;
+/** The word after one that means a namespace, and the names in a Terraform resource for one. */
+const NAMED = /(?<=(?:\b(?:namespace|ns)|\s-n)[\s"':=]{1,20}|kubernetes_namespace\w*"[^}]{0,200}")[a-z0-9][-a-z0-9]*/gi;
+
 /** The kinds and namespaces that the repository's own installers seem to create. */
 export function seeminglyPreinstalled(
   repository: Repository,
-  cluster: ClusterContent,
+  cluster: AnyCluster,
   applied: ReadonlySet<string>,
-): Ref[] {
+): RepositoryCluster['seemsPreinstalled'] {
   const files = filesBelow(repository, '.').filter(
     (file) => INSTALLERS.test(file) && !applied.has(file) && !/\.(md|png|svg|lock\.hcl)$/.test(file),
   );
-  const texts = files.slice(0, MAX_FILES).map((file) => collecting([], () => repository.text(file)) ?? '');
-  const words = new Set(texts.flatMap((text) => text.match(/[a-z0-9][-a-z0-9]*/g) ?? []));
-  const kinds = releasesOf(cluster)
-    .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
-    .flatMap(({ provides, likelyProvides }) => provides ?? likelyProvides ?? []);
-  // A script usually creates them in a loop, without naming any.
-  const createsNamespaces = texts.some((text) =>
-    /create (namespace|ns) ["']?[${]|namespaces\b.*\bapply|apply.*\bnamespaces?\b/i.test(text),
+  const namespaces = objectsOf(cluster).flatMap(({ manifest }) =>
+    manifest.kind === 'Namespace' ? manifest.metadata.name : [],
   );
-  const namespaces = cluster.units.flatMap(({ objects }) =>
-    objects.flatMap(({ manifest }) => (manifest.kind === 'Namespace' ? manifest.metadata.name : [])),
-  );
-  return [...kinds, ...namespaces.filter((name) => createsNamespaces || words.has(name)).map(Ref.namespace)];
+  return files.slice(0, MAX_FILES).flatMap((file) => {
+    const text = collecting([], () => repository.text(file)) ?? '';
+    const [words, named] = [
+      new Set(/helm|chart/i.test(file + text) ? text.match(/[a-z0-9][-a-z0-9]*/g) : []),
+      new Set(text.match(NAMED)),
+    ];
+    const kinds = releasesOf(cluster)
+      .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
+      .flatMap(({ provides }) => provides.map(({ ref }) => ref));
+    const created = CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
+    return [...kinds, ...created.map(Ref.namespace)].map((ref) => ({ ref, file }));
+  });
 }

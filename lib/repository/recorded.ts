@@ -1,58 +1,57 @@
 // A folder that Keelson wrote says what its code knew, so that checking it gives what synth gave.
 
-import type { ClusterContent, ReleasePlan, UnitPlan } from '../model/cluster/plan';
-import type { PlanRecord, UnitRecord } from '../model/formats/plan-record';
+import { withPolicy } from '../model/cluster/queries';
+import { factsFrom, isCertain, type Fact } from '../model/cluster/spec';
+import type { Release, RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
+import type { PlanRecord } from '../model/formats/plan-record';
 import { refFromText } from '../model/formats/stored';
 import { refFromKey } from '../model/kubernetes/ref';
 
-function recordedRelease(release: ReleasePlan, { releases }: UnitRecord): ReleasePlan {
-  const record = releases.find(({ name, namespace }) => name === release.name && namespace === release.namespace);
+function recordedRelease(release: Release, { units }: PlanRecord): Release {
+  const record = units
+    .flatMap(({ releases }) => releases)
+    .find(({ name, namespace }) => name === release.name && namespace === release.namespace);
   if (!record) return release;
-  const { provides, likelyProvides = [], needs = [], factsFromVersion } = record;
+  const facts = (basis: Fact['basis'], texts: readonly string[] = []): Fact[] =>
+    factsFrom(basis, texts.map(refFromText));
   return {
     ...release,
-    provides: provides?.map(refFromText),
-    likelyProvides: likelyProvides.map(refFromText),
-    needs: needs.map(refFromText),
-    factsFromVersion,
+    provides: [...facts('declared', record.provides), ...facts('guess', record.likelyProvides)],
+    listsAll: record.provides !== undefined,
+    needs: [...facts('declared', record.needs), ...release.needs.filter((fact) => !isCertain(fact))],
+    pinnedVersion: record.factsFromVersion,
   };
 }
 
-function recordedUnit(unit: UnitPlan, record: UnitRecord | undefined): UnitPlan {
-  // Whatever the engine would let pass, synth does not.
-  const sync = unit.sync && { ...unit.sync, strictFields: true };
-  if (!record) return { ...unit, sync };
-  const { namespace, provides, needs = [], suppress } = record;
-  const releases = unit.releases.map((release) => recordedRelease(release, record));
+function recordedUnit(unit: RepositoryUnit, plan: PlanRecord): RepositoryUnit {
+  const { namespace, provides, needs = [], suppress = [] } = plan.units.find(({ name }) => name === unit.name) ?? {};
   return {
-    ...unit,
-    sync,
+    // Whatever the engine would let pass, synth does not.
+    ...withPolicy(unit, { rejectsUnknownFields: true }),
     namespace,
     provides: provides?.map(refFromText),
     needs: needs.map(refFromText),
     suppress,
-    releases,
+    releases: unit.releases.map((release) => recordedRelease(release, plan)),
   };
 }
 
-export function withRecordedFacts(cluster: ClusterContent, record: PlanRecord): ClusterContent {
-  const [root, ...others] = cluster.units.map((unit) =>
-    recordedUnit(
-      unit,
-      record.units.find(({ name }) => name === unit.name),
-    ),
-  );
+export function withRecordedFacts(cluster: RepositoryCluster, record: PlanRecord): RepositoryCluster {
+  const [root, ...others] = cluster.units.map((unit) => recordedUnit(unit, record));
   const secrets = record.secrets
     .map(refFromKey)
     .map(({ name = '', namespace = '' }) => ({ name, namespace, data: {}, origin: cluster.origin }));
+  // Some engines apply a unit as a part of the root.
+  const inRoot = record.units.filter(({ name }) => !cluster.units.some((unit) => unit.name === name));
   return {
     ...cluster,
     name: record.name,
     units: root ? [{ ...root, secrets }, ...others] : [],
     existing: record.existing.map(refFromText),
+    preinstalled: inRoot.flatMap(({ provides = [] }) => provides.map(refFromText)),
     network: record.network,
     ageKey: record.recipient === undefined ? undefined : { recipient: record.recipient, secret: { name: '', key: '' } },
-    suppress: [...(cluster.suppress ?? []), ...(record.suppress ?? [])],
+    suppress: [cluster, record, ...inRoot].flatMap(({ suppress = [] }) => suppress),
     isOpenWorld: false,
   };
 }

@@ -1,7 +1,7 @@
 import { TerraformStack, type ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Cluster } from '../constructs/core/cluster';
-import { takeoverOf, type BootstrapSpec } from '../model/cluster/bootstrap';
+import type { BootstrapSpec } from '../model/cluster/bootstrap';
 import { refuse } from '../model/findings/finding';
 import { addProviders, isKnownInPlan, type Connection } from './connection';
 import type { Context, Prerequisites } from './context';
@@ -22,6 +22,7 @@ import {
 } from './releases';
 import { ensureRepositoryStack } from './repository-stack';
 import { addSecret } from './secrets';
+import { bootstrapSpecOf, requireSoundFleet } from './sound-fleet';
 import { aroundSynthesis } from './stack-folder';
 import { reportState } from './state';
 import { checkClusterInPlan, refuseNamesakes } from './wrong-cluster';
@@ -80,14 +81,14 @@ export class ClusterBootstrap extends Construct {
     if (stray !== undefined)
       refuse('invalid-prop', { origin }, `"${stray}": There is no such prop.`, `The props are ${PROPS.join(', ')}.`);
     const { cluster, connection = {}, timeoutSeconds = 600, dependsOn = [] } = props;
-    const spec = cluster.bootstrapSpec();
+    const spec = bootstrapSpecOf(cluster);
     const stack = TerraformStack.of(this);
     refuseOtherLibrary(stack, origin);
 
     const explicit = 'host' in connection ? connection : { context: cluster.kubeContext, ...connection };
     const providers = addProviders(this, spec, explicit, origin);
     const context = { scope: this, cluster: spec.cluster, timeoutSeconds, ...providers };
-    const takeover = takeoverOf(spec);
+    const takeover = spec.takeover;
     const claim = claimCluster(context, takeover, dependsOn);
     addResources(context, spec, [claim]);
     refuseNamesakes(context, claim);
@@ -99,6 +100,7 @@ export class ClusterBootstrap extends Construct {
     // Write-only arguments are what keeps secrets out of the state.
     stack.addOverride('terraform.required_version', '>= 1.11');
     aroundSynthesis(stack, (folder, synthesize) => {
+      requireSoundFleet(this.node.root, cluster);
       synthesize();
       if (!reportState(stack, spec.cluster)) writeOwnCharts(folder);
     });

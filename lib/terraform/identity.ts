@@ -1,7 +1,7 @@
 // Keeps a stack off a Kubernetes cluster that is another's. Its root would prune what runs there.
 
 import type { Release } from '@cdktf/provider-helm/lib/release';
-import { ENGINE_LABELS, IDENTITY_RECORD, type Takeover } from '../model/cluster/takeover';
+import { IDENTITY_RECORD, type Takeover } from '../model/cluster/takeover';
 import { allowances } from './allowances';
 import type { Context, Prerequisites } from './context';
 import { firstDeployValues, ownRelease } from './releases';
@@ -17,9 +17,8 @@ export function refusalOf({ identity }: Takeover): [before: string, after: strin
 
 /** Records the identity, after the checks of the chart. All else must depend on it. */
 export function claimCluster(context: Context, takeover: Takeover, after: Prerequisites): Release {
-  const { identity, root, secrets, syncKinds } = takeover;
+  const { identity, root, secrets, syncKinds, images } = takeover;
   const values = { record: IDENTITY_RECORD.name, identity, refusal: refusalOf(takeover), root };
-  const images = takeover.images.map((image) => ({ ...image, label: ENGINE_LABELS[image.engine] }));
   // With the cluster's name in its own, a refresh misses the release on another cluster, and so checks again.
   const role = ['identity', context.cluster];
   return ownRelease(context, role, after, {

@@ -1,6 +1,6 @@
 import { TerraformDataSource, TerraformStack } from 'cdktf';
 import type { Release } from '@cdktf/provider-helm/lib/release';
-import type { InstallManifest, ManifestInstall } from '../model/cluster/plan';
+import type { InstallManifest, ManifestInstall } from '../model/cluster/bootstrap';
 import { withAnnotations } from '../model/kubernetes/manifest';
 import { addressed, type Context, type Prerequisites } from './context';
 import { objectValues, ownRelease } from './releases';

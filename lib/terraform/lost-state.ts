@@ -3,7 +3,7 @@
 import { Token } from 'cdktf';
 import type { Release } from '@cdktf/provider-helm/lib/release';
 import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
-import { takeoverOf, type BootstrapSpec } from '../model/cluster/bootstrap';
+import type { BootstrapSpec } from '../model/cluster/bootstrap';
 import { isAllowed } from './allowances';
 import { addressOf, type Context, type Prerequisites } from './context';
 import { addChecks, failIf, foundInPlan } from './refusals';
@@ -12,7 +12,7 @@ import { encodedJson, interpolate } from './text';
 
 /** If the user allows it, deletes the Secrets just before Terraform creates them. They must depend on the result. */
 export function reclaimSecrets(context: Context, spec: BootstrapSpec, after: Prerequisites): Release[] {
-  const { secrets } = takeoverOf(spec);
+  const { secrets } = spec.takeover;
   if (secrets.length === 0) return [];
   const count = Token.asNumber(Token.asAny(interpolate(`${isAllowed(context.scope, 'lost-state')} ? 1 : 0`)));
   const values = firstDeployValues({ secrets: encodedJson(secrets) });

@@ -1,7 +1,7 @@
 import { Token } from 'cdktf';
 import { Release, type ReleaseConfig } from '@cdktf/provider-helm/lib/release';
 import type { UnitObjects } from '../model/cluster/bootstrap';
-import type { ReleasePlan } from '../model/cluster/plan';
+import type { ReleasePlan } from '../model/cluster/engine-view';
 import { withAnnotations, type Manifest } from '../model/kubernetes/manifest';
 import { toDnsLabel } from '../model/text/names';
 import { addressed, type Context, type Prerequisites } from './context';

@@ -2,13 +2,11 @@ import { AssertionError } from 'node:assert';
 import * as v from 'valibot';
 import { rule } from '../constructs/core/props';
 import { listOf, matching, optional, text } from '../constructs/core/rules';
+import { releasesOf } from '../model/cluster/queries';
+import { wavesOfUnits, type ClusterOutput, type UnitOutput } from '../model/cluster/result';
 import { reachable } from '../model/collections';
-import { isRecord, mergeValues, type Manifest } from '../model/kubernetes/manifest';
+import type { Manifest } from '../model/kubernetes/manifest';
 import { describeObject } from '../model/kubernetes/ref';
-import { readGoYaml } from '../model/text/yaml-go';
-import type { BuiltCluster } from '../pipeline/build-cluster';
-import { clusterFiles, unitManifests } from '../pipeline/emit/files';
-import { installOrder } from '../workflows/synth/report';
 import { checkArguments, fields } from './arguments';
 
 /** A Kubernetes object, typed loosely so that a test can reach into it. */
@@ -80,12 +78,12 @@ export function onlyOne<Item>(found: readonly Item[], what: string, choices: rea
 
 const copyOf = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value)) as Value;
 
-export function synthesizedCluster({ cluster, output }: BuiltCluster): SynthesizedCluster {
+export function synthesizedCluster(cluster: ClusterOutput): SynthesizedCluster {
   const objects = [
-    ...output.rootObjects.map((manifest) => ({ manifest, unit: undefined })),
-    ...cluster.units.flatMap((unit) => unitManifests(unit, cluster, output).map((manifest) => ({ manifest, unit }))),
+    ...cluster.rootObjects.map((manifest) => ({ manifest, unit: undefined })),
+    ...cluster.units.flatMap((unit) => unit.objects.map((manifest) => ({ manifest, unit }))),
   ];
-  const unitNamed = (name: string): BuiltCluster['cluster']['units'][number] =>
+  const unitNamed = (name: string): UnitOutput =>
     onlyOne(
       cluster.units.filter((unit) => unit.name === name),
       `unit "${name}"`,
@@ -104,12 +102,11 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
       );
   };
   const dependenciesOf = (name: string): string[] => unitNamed(name).dependsOn.map(({ unit }) => unit);
-  const releases = cluster.units.flatMap((unit) => unit.releases.map((release) => ({ release, unit })));
+  const releases = releasesOf(cluster);
   return {
-    ...installOrder(cluster),
-    files: Object.fromEntries(
-      [...clusterFiles(cluster, output)].map(([path, content]) => [path, Buffer.from(content).toString()]),
-    ),
+    name: cluster.name,
+    waves: wavesOfUnits(cluster.units),
+    files: Object.fromEntries([...cluster.files].map(([path, content]) => [path, Buffer.from(content).toString()])),
     findAll(...given) {
       checkArguments('findAll', { query: optional(QUERY) }, given);
       return select(...given).map(copyOf);
@@ -124,17 +121,14 @@ export function synthesizedCluster({ cluster, output }: BuiltCluster): Synthesiz
     valuesOf(...given) {
       checkArguments('valuesOf', { release: text, namespace: optional(text) }, given);
       const [name, namespace] = given;
-      const { release, unit } = onlyOne(
-        releases.filter(
-          ({ release }) => release.name === name && (namespace ?? release.namespace) === release.namespace,
-        ),
-        `release "${name}"`,
-        releases.map(({ release }) => `${release.namespace}/${release.name}`),
+      const found = releases.filter((one) => one.name === name && (namespace ?? one.namespace) === one.namespace);
+      return copyOf(
+        onlyOne(
+          found,
+          `release "${name}"`,
+          releases.map((one) => `${one.namespace}/${one.name}`),
+        ).values,
       );
-      const layers = (output.valueLayersOf?.(release, unit) ?? [release.values]).map((layer) =>
-        typeof layer === 'string' ? readGoYaml(layer, release.origin)[0] : layer,
-      );
-      return copyOf(mergeValues(...layers.filter(isRecord)));
     },
     assertOrder(...units) {
       checkArguments('assertOrder', { units: UNITS }, [units]);

@@ -5,7 +5,7 @@ import { fleetSource } from '../constructs/core/fleet-source';
 import { rule } from '../constructs/core/props';
 import { oneOf, optional, text } from '../constructs/core/rules';
 import { formatFinding, type Finding, type Unchecked } from '../model/findings/finding';
-import { reviewSource } from '../workflows/synth/synth';
+import { buildAll } from '../workflows/synth/build';
 import { checkArguments, fields } from './arguments';
 import { fail, onlyOne, synthesizedCluster, type SynthesizedCluster } from './cluster';
 
@@ -64,7 +64,7 @@ export function synthesize(scope: Construct): SynthesizedFleet {
   const source = fleetSource(scope);
   if (source.clusters.length === 0)
     fail('There is no Cluster in this scope. Pass the Fleet, and import the files that declare its clusters.');
-  const { clusters, findings, unchecked } = reviewSource(source);
+  const { outputs: clusters, findings, unchecked } = buildAll(source);
   const assertNoErrors = (): void => assertNone(findings.filter(({ severity }) => severity === 'error'));
   return {
     findings,
@@ -80,12 +80,12 @@ export function synthesize(scope: Construct): SynthesizedFleet {
     cluster(name) {
       checkArguments('cluster', { name: optional(text) }, [name]);
       assertNoErrors();
-      const found = clusters.filter(({ cluster }) => (name ?? cluster.name) === cluster.name);
+      const found = clusters.filter((cluster) => (name ?? cluster.name) === cluster.name);
       return synthesizedCluster(
         onlyOne(
           found,
           name === undefined ? 'cluster' : `cluster "${name}"`,
-          clusters.map(({ cluster }) => cluster.name),
+          clusters.map((cluster) => cluster.name),
         ),
       );
     },

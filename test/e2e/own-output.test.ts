@@ -12,8 +12,7 @@ import {
   type Finding,
 } from 'keelson';
 import { writeTree } from '../../lib/io/tree/tree-writer';
-import { FleetReview } from '../../lib/pipeline/build-cluster';
-import { clusterFiles } from '../../lib/pipeline/emit/files';
+import { FleetReview } from '../../lib/pipeline/build-fleet';
 import { useLab } from '../lab/lab';
 import { check, writeRepository } from '../lab/repository';
 import { addEverything } from '../support/everything';

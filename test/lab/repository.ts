@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { checkRepository } from '../../lib/cli/check';
 import { toYamlDocuments } from '../../lib/model/text/yaml-text';
+import { checkRepository } from '../../lib/workflows/check';
 import type { Lab } from './lab';
 
 /** A list is written as YAML documents. Undefined takes a file of a base fixture away. */

@@ -1,4 +1,4 @@
-import type { OrderedUnit } from '../../lib/model/cluster/plan';
+import type { OrderedUnit } from '../../lib/model/cluster/engine-view';
 import { refKey, refOf } from '../../lib/model/kubernetes/ref';
 import type { Kube } from './kube';
 

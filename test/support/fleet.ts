@@ -13,8 +13,7 @@ import {
 import { parseAllDocuments } from 'yaml';
 import { fleetSource } from '../../lib/constructs/core/fleet-source';
 import { hasErrors } from '../../lib/model/findings/finding';
-import { clusterFiles } from '../../lib/pipeline/emit/files';
-import { reviewSource } from '../../lib/workflows/synth/synth';
+import { buildAll } from '../../lib/workflows/synth/build';
 
 export const HOST_KEY = 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f';
 export const REPO = GitRepo.url('ssh://git@git.example.test/ops/fleet.git', {
@@ -48,11 +47,11 @@ export const parseDocuments = (text: string): any[] => parseAllDocuments(text).m
 
 /** Synthesizes the first cluster of a fleet in memory, and reads its files back. */
 export function synth(fleet: Fleet) {
-  const built = reviewSource(fleetSource(fleet));
+  const built = buildAll(fleetSource(fleet));
   if (hasErrors(built.findings)) throw new KeelsonError(built.findings);
-  const { cluster, output } = built.clusters[0];
+  const [cluster] = built.outputs;
   const files = Object.fromEntries(
-    [...clusterFiles(cluster, output)].map(([path, content]) => [path, Buffer.from(content).toString()]),
+    [...cluster.files].map(([path, content]) => [path, Buffer.from(content).toString()]),
   );
   const objects = Object.keys(files)
     .filter((path) => /^([^/]+\/)?manifests\.yaml$/.test(path))

@@ -1,8 +1,8 @@
 // The real runner and history, on a simulated clock, branch and fleet. The world judges each commit by what is true.
 import fc from 'fast-check';
 import { History, Mark } from '../../lib/io/git/history';
+import type { UnitHealth } from '../../lib/model/cluster/health';
 import { Runner, type Outcome, type World } from '../../lib/workflows/rollout/runner';
-import type { UnitHealth } from '../../lib/workflows/status/health';
 import { SEED } from '../support/strings';
 
 class Killed extends Error {}

@@ -4,7 +4,7 @@ import { ApiObject, App, Chart, JsonPatch, Lazy, type IResolver } from 'cdk8s';
 import fc from 'fast-check';
 import { Unit } from 'keelson';
 import { plainManifest, serializerFor } from '../../lib/constructs/core/serialize';
-import { emptyUnit } from '../../lib/model/cluster/plan';
+import { emptyUnit } from '../../lib/model/cluster/spec';
 import { extended, gather } from '../../lib/model/collections';
 import { dumpYaml, toYaml } from '../../lib/model/text/yaml-text';
 import { checkCommittable } from '../../lib/pipeline/rules/committable';

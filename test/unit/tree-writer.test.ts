@@ -5,7 +5,7 @@ import { closeStaging, stagingIn } from '../../lib/io/tree/staging';
 import { applySteps } from '../../lib/io/tree/transaction';
 import { planTree } from '../../lib/io/tree/tree';
 import { writeTree } from '../../lib/io/tree/tree-writer';
-import type { Files } from '../../lib/pipeline/emit/files';
+import type { Files } from '../../lib/model/cluster/result';
 import { readTree, scratch } from '../support/files';
 import { SEED } from '../support/strings';
 

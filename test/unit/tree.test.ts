@@ -14,7 +14,7 @@ import { ArgoAppOfApps, Cluster, Fleet, Ref, Rollout, Unit } from 'keelson';
 import { fleetSource } from '../../lib/constructs/core/fleet-source';
 import { snapshotOnDisk } from '../../lib/io/tree/snapshot';
 import { guardTree } from '../../lib/pipeline/guard/guard-tree';
-import { synthesize } from '../../lib/workflows/synth/synth';
+import { synthesize } from '../../lib/testing/synthesize';
 import { readTree, scratch } from '../support/files';
 import { argoCluster, errorsOf, expectRefusal, object, REPO } from '../support/fleet';
 

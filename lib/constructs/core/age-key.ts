@@ -1,4 +1,4 @@
-import type { AgeKeyPlan } from '../../model/cluster/plan';
+import type { AgeKeyPlan } from '../../model/cluster/engine-view';
 import type { Origin } from '../../model/findings/finding';
 import { textEntry, type BootstrapSecretPlan } from '../../model/secrets/secret';
 import { refuseProps, secretRule, shape, type Rule } from './props';

@@ -47,7 +47,7 @@ export class BootstrapSecret extends UnitPart {
   }
 
   /** @internal */
-  contribute(): Contribution {
+  _contribute(): Contribution {
     const { name, namespace, origin } = this;
     const entries = Object.entries(this.props.data).map(
       ([key, value]) => [key, typeof value === 'string' ? textEntry(value) : value.reference] as const,

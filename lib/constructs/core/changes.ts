@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import type { Intents, MovePlan, UnitPlan } from '../../model/cluster/plan';
+import type { Intents, MovePlan, UnitSpec } from '../../model/cluster/spec';
 import { error, type Finding } from '../../model/findings/finding';
 import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import type { CallSite } from './origin';
@@ -29,10 +29,10 @@ const MOVE = shape<MoveOptions & { what: unknown }>({
 });
 
 /** The objects and releases inside a construct. A Ref stands for itself. */
-function refsOf(what: Part, units: readonly UnitPlan[]): Ref[] {
+function refsOf(what: Part, units: readonly UnitSpec[]): Ref[] {
   if (!Construct.isConstruct(what)) return [what];
   const { path } = what.node;
-  const isPart = ({ origin }: Pick<UnitPlan, 'origin'>): boolean =>
+  const isPart = ({ origin }: Pick<UnitSpec, 'origin'>): boolean =>
     origin.path.startsWith(path) && /^($|[/ ])/.test(origin.path.slice(path.length));
   return units.flatMap(({ objects, releases }) => [
     ...objects.filter(isPart).map(({ manifest }) => refOf(manifest)),
@@ -58,9 +58,9 @@ export class DeclaredChanges {
     this.protections.push(...parts.map((what) => ({ what, origin })));
   }
 
-  planIntents(units: readonly UnitPlan[], findings: Finding[]): Intents {
+  planIntents(units: readonly UnitSpec[], findings: Finding[]): Intents {
     const protect = this.protections.flatMap(({ what, origin }) => {
-      const isNamed = (unit: UnitPlan): boolean =>
+      const isNamed = (unit: UnitSpec): boolean =>
         !Construct.isConstruct(what) && refKey(what) === refKey(Ref.unit(unit.name));
       const found = units.find(isNamed)?.objects.map(({ manifest }) => refOf(manifest)) ?? refsOf(what, units);
       const fix =
@@ -76,7 +76,7 @@ export class DeclaredChanges {
     this.moves.push({ ...options, what, origin });
   }
 
-  planMoves(units: readonly UnitPlan[], findings: Finding[]): MovePlan[] {
+  planMoves(units: readonly UnitSpec[], findings: Finding[]): MovePlan[] {
     return this.moves.map((move) => {
       const what = move.what.flatMap((one) => refsOf(one, units));
       if (what.length === 0)

@@ -1,15 +1,14 @@
 import { posix } from 'node:path';
 import { Construct } from 'constructs';
-import type { BootstrapSpec } from '../../model/cluster/bootstrap';
-import type { AgeKeyPlan, ClusterPlan, UnitPlan } from '../../model/cluster/plan';
-import { extended } from '../../model/collections';
+import type { AgeKeyPlan } from '../../model/cluster/engine-view';
+import { withPolicy } from '../../model/cluster/queries';
+import type { ClusterSpec, UnitSpec } from '../../model/cluster/spec';
 import { refuse, type Suppression } from '../../model/findings/finding';
 import { LOCK_FILE } from '../../model/formats/lock';
 import type { RepoPlan } from '../../model/git/repo';
 import { parseRange } from '../../model/kubernetes/addresses';
 import type { Ref } from '../../model/kubernetes/ref';
-import { buildOne, type CompiledCluster } from '../../pipeline/build-cluster';
-import { bootstrapSpec } from '../../pipeline/emit/bootstrap';
+import type { CompiledCluster } from '../../pipeline/build-fleet';
 import { ageKey, ageKeySecret, planAgeKey, type AgeKey } from './age-key';
 import { DeclaredChanges, type MoveOptions } from './changes';
 import { compileUnits } from './compile';
@@ -129,17 +128,20 @@ export class Cluster extends Construct {
   /** The cluster has no worker nodes. */
   readonly controlPlaneOnly: boolean;
   /** @internal */
-  readonly chartMirror?: ChartMirror;
+  readonly _chartMirror?: ChartMirror;
   /** @internal */
-  readonly imageRegistry?: ImageRegistry;
+  readonly _imageRegistry?: ImageRegistry;
   /** @internal */
-  engine?: Engine;
+  _engine?: Engine;
   /** @internal */
-  readonly lockFile: string;
+  readonly _lockFile: string;
   private readonly changes = new DeclaredChanges();
   private readonly existing: Ref[];
   private readonly completions: (() => unknown)[] = [];
-  private readonly settings: Omit<ClusterPlan, 'units' | 'engineUnit' | 'existing'>;
+  private readonly settings: Omit<
+    ClusterSpec,
+    'units' | 'engineUnit' | 'existing' | 'stages' | 'globs' | 'intents' | 'moves' | 'findings'
+  >;
 
   constructor(scope: Construct, id: string, props: ClusterProps) {
     const origin = CallSite.of(scope, id);
@@ -150,7 +152,7 @@ export class Cluster extends Construct {
     super(scope, id);
     Object.defineProperty(this, CLUSTER_MARK, { value: true });
     const inherited = this.node.tryGetContext(FLEET_CONTEXT) as (MirrorOptions & { lockFile?: string }) | undefined;
-    this.lockFile = inherited?.lockFile ?? LOCK_FILE;
+    this._lockFile = inherited?.lockFile ?? LOCK_FILE;
     const { directory = id, network: { name, nodes = [], reserved = [] } = {} } = props;
     this.name = id;
     this.repo = props.repo;
@@ -158,28 +160,32 @@ export class Cluster extends Construct {
     this.kubeContext = props.kubeContext;
     this.labels = { ...props.labels };
     this.controlPlaneOnly = props.controlPlaneOnly ?? false;
-    this.chartMirror = props.chartMirror ?? inherited?.chartMirror;
-    this.imageRegistry = props.imageRegistry ?? inherited?.imageRegistry;
+    this._chartMirror = props.chartMirror ?? inherited?.chartMirror;
+    this._imageRegistry = props.imageRegistry ?? inherited?.imageRegistry;
     this.existing = [...(props.existing ?? [])];
     this.settings = {
+      source: 'code',
       name: id,
+      lockFile: this._lockFile,
+      isOpenWorld: false,
+      preinstalled: [],
       repo: props.repo.plan(origin, props.repoCredentials),
       directory,
       repoPath: posix.join(props.repo.path, directory),
       network: { name, nodes, reserved },
       ageKey: props.ageKey && planAgeKey(props.ageKey, origin),
-      suppress: props.suppress,
+      suppress: props.suppress ?? [],
       origin,
     };
   }
 
   /** @internal */
-  get repoPlan(): RepoPlan {
+  get _repoPlan(): RepoPlan {
     return this.settings.repo;
   }
 
   /** @internal */
-  get ageKeyPlan(): AgeKeyPlan | undefined {
+  get _ageKeyPlan(): AgeKeyPlan | undefined {
     return this.settings.ageKey;
   }
 
@@ -187,7 +193,7 @@ export class Cluster extends Construct {
    * For a construct that depends on what may be declared after it. `completion` runs before each synth.
    * @internal
    */
-  onComplete(completion: () => unknown): void {
+  _onComplete(completion: () => unknown): void {
     this.completions.push(completion);
   }
 
@@ -229,47 +235,38 @@ export class Cluster extends Construct {
   }
 
   /** @internal */
-  compile(): CompiledCluster {
-    const contributions = fleetPartsOf(this).map((part) => part.contributeTo(this));
+  _compile(): CompiledCluster {
+    const contributions = fleetPartsOf(this).map((part) => part._contributeTo(this));
     for (const completion of this.completions) completion();
-    const { engine, settings, lockFile, changes } = this;
+    const { _engine: engine, settings, changes } = this;
     const { units, findings } = compileUnits(this, settings.origin);
-    findings.push(...contributions.flatMap((contribution) => contribution.findings));
-    const globs = contributions.flatMap((contribution) => contribution.globs);
-    const plan = {
-      stages: contributions.flatMap(({ stages }) => stages),
-      kubeContext: this.kubeContext,
+    const spec: ClusterSpec = {
       ...settings,
+      kubeContext: this.kubeContext,
+      engineUnit: engine?.name ?? '',
+      stages: contributions.flatMap(({ stages }) => stages),
+      globs: contributions.flatMap(({ globs }) => globs),
       existing: this.existing,
       intents: changes.planIntents(units, findings),
       moves: changes.planMoves(units, findings),
       units,
-      engineUnit: engine?.name ?? '',
-      decryptsSops: engine?.decryptsSops,
+      findings: [...findings, ...contributions.flatMap((contribution) => contribution.findings)],
     };
-    if (!engine) return { plan, lockFile, globs, findings };
+    if (!engine) return { spec };
+
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
-    const complete = (unit: UnitPlan): UnitPlan => {
-      const treated: UnitPlan = extended(unit, engine._treatmentOf?.(unit) ?? {});
+    const complete = (unit: UnitSpec): UnitSpec => {
+      const treated = withPolicy(unit, {
+        ...(engine.decryptsSops && { decryption: 'on' }),
+        ...engine._policyOf?.(unit),
+      });
       if (unit.name !== engine.name) return treated;
       const own = { ...treated, secrets: [...unit.secrets, ...keys] };
-      return engine._complete?.(own, plan) ?? own;
+      return engine._complete?.(own, spec) ?? own;
     };
     return {
-      plan: { ...plan, units: units.map(complete) },
-      render: (cluster) => engine._output(cluster),
-      lockFile,
-      globs,
-      findings,
+      spec: { ...spec, units: units.map(complete) },
+      engine: { driver: engine._driver, render: (cluster) => engine._output(cluster) },
     };
-  }
-
-  /**
-   * Throws if the cluster would not synthesize, so that Terraform never starts an engine on a broken plan.
-   * @internal
-   */
-  bootstrapSpec(): BootstrapSpec {
-    const { cluster, output } = buildOne(this.compile());
-    return bootstrapSpec(cluster, output);
   }
 }

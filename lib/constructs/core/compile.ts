@@ -1,6 +1,6 @@
 import { ApiObject, App } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { UnitPlan } from '../../model/cluster/plan';
+import type { UnitSpec } from '../../model/cluster/spec';
 import { gather, repeats } from '../../model/collections';
 import { error, KeelsonError, messageOf, type Finding, type Origin } from '../../model/findings/finding';
 import { withoutEmptyParameters } from '../../model/kubernetes/empty-parameters';
@@ -9,6 +9,7 @@ import type { Cluster } from './cluster';
 import { readDependencies, type Dependencies } from './dependencies';
 import { Engine } from './engine';
 import { applyPatches, unusedPatches } from './patches';
+import { SecretInManifest } from './secret-value';
 import { serializerFor } from './serialize';
 import { pathDerivedNames, replaceNames } from './stable-names';
 import { Unit } from './unit';
@@ -30,26 +31,19 @@ function membersOf(scope: Construct): Construct[] {
 function contributionOf(construct: Construct, unit: Unit, { serialize, findings }: Context): Contribution {
   const origin = unit._origin.at(construct.node.path);
   try {
-    if (construct instanceof UnitPart) return construct.contribute();
+    if (construct instanceof UnitPart) return construct._contribute();
     return construct instanceof ApiObject ? { objects: [{ manifest: serialize(construct), origin }] } : {};
   } catch (thrown) {
-    const message = messageOf(thrown);
     if (thrown instanceof KeelsonError) findings.push(...thrown.findings);
-    else if (message.includes("type 'SecretValue'")) {
-      findings.push(
-        error(
-          'secret-in-git',
-          { origin },
-          'It holds a SecretValue, which only Terraform can read.',
-          'Put it in a BootstrapSecret, and refer to that Secret.',
-        ),
-      );
-    } else findings.push(error('invalid-object', { origin }, message, 'Correct its props.'));
+    else if (thrown instanceof SecretInManifest) {
+      const fix = 'Put it in a BootstrapSecret, and refer to that Secret.';
+      findings.push(error('secret-in-git', { origin }, 'It holds a SecretValue, which only Terraform can read.', fix));
+    } else findings.push(error('invalid-object', { origin }, messageOf(thrown), 'Correct its props.'));
     return {};
   }
 }
 
-function contentFindings(plan: UnitPlan): Finding[] {
+function contentFindings(plan: UnitSpec): Finding[] {
   const findings = repeats(plan.copiedFiles, ({ path }) => path.toLowerCase())
     .slice(0, 1)
     .map(([, { path }]) =>
@@ -73,7 +67,7 @@ function contentFindings(plan: UnitPlan): Finding[] {
   return findings;
 }
 
-function compileUnit(unit: Unit, context: Context): UnitPlan {
+function compileUnit(unit: Unit, context: Context): UnitSpec {
   const { dependencies, names, findings } = context;
   const described = unit._describe();
   const parts = membersOf(unit).map((construct) => {
@@ -83,7 +77,7 @@ function compileUnit(unit: Unit, context: Context): UnitPlan {
   });
   const objects = gather(parts, (part) => part.objects ?? []);
   const written = objects.filter(({ copiedFile }) => copiedFile === undefined).map(({ manifest }) => manifest);
-  const plan: UnitPlan = {
+  const plan: UnitSpec = {
     ...described.plan,
     objects: objects.map((object) =>
       object.copiedFile === undefined
@@ -149,7 +143,7 @@ function structureFindings(cluster: Cluster, constructs: readonly Construct[], o
 }
 
 /** Reads the constructs of a cluster into plain data. */
-export function compileUnits(cluster: Cluster, origin: Origin): { units: UnitPlan[]; findings: Finding[] } {
+export function compileUnits(cluster: Cluster, origin: Origin): { units: UnitSpec[]; findings: Finding[] } {
   const constructs = cluster.node.findAll();
   const findings = structureFindings(cluster, constructs, origin);
   const context = {

@@ -1,5 +1,5 @@
 import type { Construct } from 'constructs';
-import type { UnitPlan } from '../../model/cluster/plan';
+import type { UnitSpec } from '../../model/cluster/spec';
 import type { Code } from '../../model/findings/codes';
 import { error, type Finding } from '../../model/findings/finding';
 import type { Cluster } from './cluster';
@@ -8,7 +8,7 @@ import { Unit } from './unit';
 
 /** What `node.addDependency` has declared inside one cluster. */
 export interface Dependencies {
-  readonly after: ReadonlyMap<Unit, UnitPlan['after']>;
+  readonly after: ReadonlyMap<Unit, UnitSpec['after']>;
   /** The constructs that wait for a release of their own unit. */
   readonly afterOwnReleases: ReadonlySet<Construct>;
 }
@@ -24,7 +24,7 @@ export function readDependencies(
   constructs: readonly Construct[],
   findings: Finding[],
 ): Dependencies {
-  const after = new Map<Unit, UnitPlan['after']>();
+  const after = new Map<Unit, UnitSpec['after']>();
   const afterOwnReleases = new Set<Construct>();
   for (const source of constructs) {
     for (const target of source.node.dependencies) {

@@ -1,5 +1,8 @@
 import type { Construct } from 'constructs';
-import type { ClusterPlan, EngineOutput, OrderedCluster, RenderedCluster, UnitPlan } from '../../model/cluster/plan';
+import { DEFAULT_DRIVER, type EngineDriver, type EngineOutput } from '../../model/cluster/driver';
+import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
+import type { ClusterSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import type { EngineMetrics } from './handles';
 import { planLoginSecret } from './login-secret';
 import { Unit, type UnitProps } from './unit';
@@ -15,29 +18,32 @@ export abstract class Engine extends Unit {
   /** Whether it opens SOPS files itself, with the cluster's `ageKey`. If not, an operator does. */
   readonly decryptsSops: boolean = false;
 
+  /** @internal */
+  readonly _driver: EngineDriver = DEFAULT_DRIVER;
+
   constructor(scope: Construct, id: string, props: UnitProps) {
     super(scope, id, props);
-    this.cluster.engine ??= this;
+    this.cluster._engine ??= this;
   }
 
   /**
-   * What the checks and the change guard must know about the engine's settings for a unit.
+   * How the engine's settings change its policy for a unit.
    * @internal
    */
-  _treatmentOf?(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades' | 'prunesAdopted'>;
+  _policyOf?(unit: UnitSpec): Partial<SyncPolicy>;
 
   /**
    * Adds to the engine's own unit what depends on the other units, before any of them is ordered.
    * @internal
    */
-  _complete?(own: UnitPlan, cluster: ClusterPlan): UnitPlan;
+  _complete?(own: UnitSpec, cluster: ClusterSpec): UnitSpec;
 
   /** Turns the ordered units into the engine's own objects. It must be pure: same input, same output. */
   abstract render(cluster: OrderedCluster): RenderedCluster;
 
   /** @internal */
-  _output(cluster: OrderedCluster): EngineOutput {
-    const rendered = this.render(cluster);
+  _output(cluster: PlacedCluster): EngineOutput {
+    const rendered: RenderedCluster & Partial<EngineOutput> = this.render(cluster);
     const { secrets = [], loginSecrets = [], findings = [] } = rendered;
     const logins = loginSecrets.map((login) => planLoginSecret(login, this.namespace ?? 'default', this._origin));
     return { ...rendered, secrets: [...secrets, ...logins], findings };

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import type { RemotePlan } from '../../model/cluster/plan';
+import type { RemotePlan } from '../../model/cluster/engine-view';
 import type { Finding } from '../../model/findings/finding';
 import type { Stage } from '../../model/formats/plan-record';
 import type { Cluster } from './cluster';
@@ -30,7 +30,7 @@ export abstract class FleetPart extends Construct {
    * Called before each synth of the cluster. It may add units.
    * @internal
    */
-  abstract contributeTo(cluster: Cluster): FleetContribution;
+  abstract _contributeTo(cluster: Cluster): FleetContribution;
 
   /** @internal */
   abstract review(clusters: readonly Cluster[]): Finding[];

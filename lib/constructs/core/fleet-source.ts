@@ -1,7 +1,7 @@
 import { Chart } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { refuse } from '../../model/findings/finding';
-import type { FleetSource } from '../../workflows/synth/synth';
+import type { FleetSource } from '../../pipeline/build-fleet';
 import { FLEET_CONTEXT, type Cluster } from './cluster';
 import { fleetPartsOf } from './fleet-part';
 import { isCluster } from './lookup';
@@ -30,7 +30,7 @@ export function fleetSource(scope: Construct, names?: readonly string[]): FleetS
   const chosen = new Set(clusters.filter(({ name }) => names?.includes(name) ?? true));
   const all = clustersIn(scope.node.root);
   return {
-    clusters: clusters.map((cluster) => ({ compile: () => cluster.compile(), isChosen: chosen.has(cluster) })),
+    clusters: clusters.map((cluster) => ({ compile: () => cluster._compile(), isChosen: chosen.has(cluster) })),
     others: all.filter((cluster) => !chosen.has(cluster)).map(({ name, directory }) => ({ name, directory })),
     findings: fleetPartsOf(scope).flatMap((part) => part.review(all)),
   };

@@ -1,6 +1,7 @@
 import { resolve, type ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { ChartPlan, ControlledFields } from '../../model/cluster/plan';
+import type { ChartPlan, ControlledFields } from '../../model/cluster/engine-view';
+import { factsFrom } from '../../model/cluster/spec';
 import { mergeValues, type Values } from '../../model/kubernetes/manifest';
 import type { Ref } from '../../model/kubernetes/ref';
 import { chartCredentials, chartRepository, type ChartCredentials } from './mirrors';
@@ -122,7 +123,7 @@ export class HelmRelease extends UnitPart {
    * For the chart of a built-in construct, the version that its facts were recorded from.
    * @internal
    */
-  pinnedVersion?: string;
+  _pinnedVersion?: string;
   private values: Values;
 
   constructor(
@@ -144,7 +145,7 @@ export class HelmRelease extends UnitPart {
 
   private chart(): ChartPlan {
     const { name, version } = this.props.chart;
-    const { repository, credentials } = this.unit.cluster.chartMirror ?? this.props.chart;
+    const { repository, credentials } = this.unit.cluster._chartMirror ?? this.props.chart;
     return {
       repository: repository.replace(/\/+$/, ''),
       name,
@@ -154,7 +155,7 @@ export class HelmRelease extends UnitPart {
   }
 
   /** @internal */
-  contribute(): Contribution {
+  _contribute(): Contribution {
     const { valuesFrom = [], provides, needs = [], controlledFields = [], beforeEngine = false } = this.props;
     const release = {
       name: this.releaseName,
@@ -169,10 +170,11 @@ export class HelmRelease extends UnitPart {
         optional,
       })),
       hasHiddenValues: valuesFrom.length > 0,
-      provides,
-      needs,
-      factsFromVersion: this.pinnedVersion === this.props.chart.version ? undefined : this.pinnedVersion,
-      builtIn: this.pinnedVersion !== undefined,
+      provides: factsFrom('declared', provides),
+      listsAll: provides !== undefined,
+      needs: factsFrom('declared', needs),
+      crds: [],
+      pinnedVersion: this._pinnedVersion,
       controlledFields,
       beforeEngine,
       origin: this.origin,

@@ -13,8 +13,8 @@ export interface PrivateImages {
 
 /** Undefined if the cluster has no `imageRegistry`. Otherwise it also sees to the pull secret in the unit's namespace. */
 export function privateImages(unit: Unit): PrivateImages | undefined {
-  if (!unit.cluster.imageRegistry) return undefined;
-  const { registry, pullSecret } = unit.cluster.imageRegistry;
+  if (!unit.cluster._imageRegistry) return undefined;
+  const { registry, pullSecret } = unit.cluster._imageRegistry;
   if (pullSecret && unit.namespace !== undefined && !unit.node.tryFindChild('PullSecret')) {
     const { name, dockerConfig } = pullSecret;
     unit.addNeeds(Ref.secret(unit.namespace, name));

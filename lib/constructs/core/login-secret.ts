@@ -1,4 +1,4 @@
-import type { LoginSecret } from '../../model/cluster/plan';
+import type { LoginSecret } from '../../model/cluster/engine-view';
 import type { Origin } from '../../model/findings/finding';
 import { knownHostsEntry, privateKeyEntry } from '../../model/git/repo';
 import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';

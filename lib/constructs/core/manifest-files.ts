@@ -2,7 +2,7 @@ import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'no
 import { basename, join, posix } from 'node:path';
 import type { Construct } from 'constructs';
 import { PrivateFiles, type Privacy } from '../../io/sops/private-files';
-import type { CopiedFile, PlannedObject } from '../../model/cluster/plan';
+import type { CopiedFile, PlannedObject } from '../../model/cluster/spec';
 import { messageOf, refuse, type Origin } from '../../model/findings/finding';
 import { mapPaths } from '../../model/kubernetes/kustomization-fields';
 import { isRecord, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';

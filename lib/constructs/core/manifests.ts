@@ -1,6 +1,6 @@
 import { join, posix } from 'node:path';
 import type { Construct } from 'constructs';
-import type { PlannedObject } from '../../model/cluster/plan';
+import type { PlannedObject } from '../../model/cluster/spec';
 import { KeelsonError, refuse, warning, type Finding } from '../../model/findings/finding';
 import { KUSTOMIZATION_NAMES, looksLikeObject } from '../../model/kubernetes/objects';
 import { toDnsLabel } from '../../model/text/names';
@@ -117,7 +117,7 @@ export class Manifests extends UnitPart {
   }
 
   /** @internal */
-  contribute(): Contribution {
+  _contribute(): Contribution {
     const content = this.read();
     const { namespace } = this.unit;
     const inNamespace = (object: PlannedObject): PlannedObject => {

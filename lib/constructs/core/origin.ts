@@ -40,6 +40,10 @@ export class CallSite implements Origin {
     return userFrame(this.#trace.stack ?? '')?.line;
   }
 
+  toJSON(): Origin {
+    return { path: this.path, file: this.file, line: this.line };
+  }
+
   /** The same line, for a construct inside this one. */
   at(path: string): CallSite {
     return new CallSite(path, this.#trace);

@@ -48,6 +48,6 @@ export function pinnedRelease(
     chart,
     values: mergeValues(pinned.values, options.values),
   });
-  release.pinnedVersion = pinned.chart.version;
+  release._pinnedVersion = pinned.chart.version;
   return release;
 }

@@ -35,7 +35,8 @@ export function parsedBy(parse: (text: string) => object): Rule {
 
 /** An object with these props and no others. The type makes sure that none is forgotten. */
 export function shape<Props>(entries: Record<keyof Props, Rule>): Rule {
-  const known = Object.keys(entries);
+  // A construct's id is checked with its props, but is an argument of its own.
+  const known = Object.keys(entries).filter((name) => name !== 'id');
   return v.strictObject(entries, ({ expected, input }) => {
     if (expected === 'Object')
       return HIDE_VALUE + encode({ cause: 'It must be an object.', fix: `It takes ${known.join(', ')}.` });

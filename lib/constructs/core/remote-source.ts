@@ -1,5 +1,5 @@
 import validRange from 'semver/ranges/valid';
-import type { RemotePlan } from '../../model/cluster/plan';
+import type { RemotePlan } from '../../model/cluster/engine-view';
 import type { Origin } from '../../model/findings/finding';
 import { gitRepo, type GitRepo } from './git-repo';
 import { refuseProps, rule, shape, type Rule } from './props';

@@ -36,6 +36,9 @@ const FILE = shape<{ path: string }>({
   ),
 });
 
+/** @internal */
+export class SecretInManifest extends Error {}
+
 /** Where Terraform finds a secret at deploy time. The value never passes through Keelson, Git or the state. */
 export class SecretValue {
   /** The value of the Terraform variable `name`: set `TF_VAR_<name>` when you deploy. */
@@ -56,6 +59,14 @@ export class SecretValue {
   private constructor(from: SecretReference['from'], location: string, options: SecretValueOptions) {
     checkProps(new CallSite('SecretValue'), OPTIONS, options);
     this.reference = { from, location, revision: options.revision ?? 1 };
+  }
+
+  /**
+   * cdk8s calls this on any value that has it, when it writes an object.
+   * @internal
+   */
+  resolve(): never {
+    throw new SecretInManifest('A SecretValue cannot be part of a manifest.');
   }
 
   /** Always throws, like `toString`. */

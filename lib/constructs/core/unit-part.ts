@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import type { UnitPlan } from '../../model/cluster/plan';
+import type { UnitSpec } from '../../model/cluster/spec';
 import type { Finding } from '../../model/findings/finding';
 import { CallSite } from './origin';
 import { checkProps, refuseProps, type Rule } from './props';
@@ -7,7 +7,7 @@ import { enclosingUnit, type Unit } from './unit';
 
 /** @internal */
 export type Contribution = Partial<
-  Pick<UnitPlan, 'objects' | 'copiedFiles' | 'kustomizeFolders' | 'releases' | 'secrets'> & {
+  Pick<UnitSpec, 'objects' | 'copiedFiles' | 'kustomizeFolders' | 'releases' | 'secrets'> & {
     readonly findings: readonly Finding[];
   }
 >;
@@ -42,5 +42,5 @@ export abstract class UnitPart extends Construct {
   }
 
   /** @internal */
-  abstract contribute(): Contribution;
+  abstract _contribute(): Contribution;
 }

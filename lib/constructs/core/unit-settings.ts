@@ -1,4 +1,4 @@
-import type { UnitPlan } from '../../model/cluster/plan';
+import type { UnitSpec } from '../../model/cluster/spec';
 import { CallSite } from './origin';
 import { checkProps, refuseProps, type Rule } from './props';
 import type { Unit } from './unit';
@@ -22,7 +22,7 @@ export class UnitSettings<Options extends object> {
   }
 
   /** Both halves of a split unit have the same settings. */
-  of({ name, splitFrom }: UnitPlan): Partial<Options> {
+  of({ name, splitFrom }: UnitSpec): Partial<Options> {
     return this.byName.get(splitFrom ?? name) ?? {};
   }
 }

@@ -1,9 +1,13 @@
 import { Chart, type ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { emptyUnit, type UnitPlan } from '../../model/cluster/plan';
+import { readLock } from '../../io/lock-file';
+import { withPolicy } from '../../model/cluster/queries';
+import { emptyUnit, USUAL_POLICY, type UnitSpec } from '../../model/cluster/spec';
 import { extended } from '../../model/collections';
-import { refuse, type Finding, type Suppression } from '../../model/findings/finding';
+import { KeelsonError, refuse, type Finding, type Suppression } from '../../model/findings/finding';
+import type { Manifest } from '../../model/kubernetes/manifest';
 import type { Ref } from '../../model/kubernetes/ref';
+import { buildCluster } from '../../pipeline/build-cluster';
 import type { Cluster } from './cluster';
 import { enclosingCluster } from './lookup';
 import { CallSite } from './origin';
@@ -127,14 +131,14 @@ export class Unit extends Chart {
    * @internal
    */
   _cascades?: boolean;
-  private readonly declared: UnitPlan;
+  private readonly declared: UnitSpec;
   private readonly addedNeeds: Ref[] = [];
 
   constructor(scope: Construct, id: string, props: UnitProps = {}) {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, extended(props, { id }));
     const cluster = enclosingCluster(scope, origin);
-    const { namespace, namespaceLabels = {}, source, provides, needs = [], prune = true, suppress } = props;
+    const { namespace, namespaceLabels = {}, source, provides, needs = [], prune = true, suppress = [] } = props;
     if (namespace === undefined && props.namespaceLabels) {
       refuseProps(origin, '"namespaceLabels" is set, but the unit has no namespace.', 'Set "namespace".');
     }
@@ -150,7 +154,7 @@ export class Unit extends Chart {
       remote,
       provides,
       needs,
-      prune,
+      policy: { ...USUAL_POLICY, prunes: prune },
       suppress,
       movedFrom: [props.movedFrom ?? []].flat(),
     });
@@ -160,6 +164,20 @@ export class Unit extends Chart {
   addNeeds(...needs: Ref[]): void {
     checkProps(new CallSite(this.node.path), refs, needs);
     this.addedNeeds.push(...needs);
+  }
+
+  /**
+   * The objects in the unit's folder, as they go to Git. Throws if the cluster has an error.
+   * @internal
+   */
+  override toJson(): Manifest[] {
+    const { spec, engine } = this.cluster._compile();
+    const known = { lock: readLock(spec.lockFile), drivers: engine ? [engine.driver] : [] };
+    const { output, findings } = buildCluster(spec, engine, known);
+    if (!output) throw new KeelsonError(findings);
+    return output.units
+      .filter(({ name, splitFrom = name }) => splitFrom === this.name)
+      .flatMap(({ objects }) => objects);
   }
 
   /** An object without `metadata.name` is named after its id, wherever it sits in the tree. */
@@ -178,11 +196,11 @@ export class Unit extends Chart {
   }
 
   /** @internal */
-  _describe(): { plan: UnitPlan; findings: Finding[] } {
+  _describe(): { plan: UnitSpec; findings: Finding[] } {
     const { _origin: origin } = this;
     const needs = [...this.declared.needs, ...this.addedNeeds, ...this.lateNeeds()];
     return {
-      plan: extended(this.declared, { needs, cascades: this._cascades }),
+      plan: extended(this._cascades ? withPolicy(this.declared, { cascades: true }) : this.declared, { needs }),
       findings: this.review().map((found) => ({ ...found, path: origin.path, file: origin.file, line: origin.line })),
     };
   }

@@ -1,10 +1,11 @@
 import { posix } from 'node:path';
 import type { Construct } from 'constructs';
-import type { RemotePlan } from '../../model/cluster/plan';
+import { readLock } from '../../io/lock-file';
+import type { RemotePlan } from '../../model/cluster/engine-view';
 import { uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import { error, refuse, type Finding } from '../../model/findings/finding';
-import { globKey, isGlob, readLock } from '../../model/formats/lock';
+import { globKey, isGlob } from '../../model/formats/lock';
 import type { Stage } from '../../model/formats/plan-record';
 import { repoKey } from '../../model/git/repo';
 import type { Ref } from '../../model/kubernetes/ref';
@@ -110,7 +111,7 @@ export class Rollout extends FleetPart {
     const start = remote.path.split('/').findIndex(isGlob);
     // Named by what the glob's wildcards stand for, so that one folder's name never depends on the others.
     const nameOf = (path: string): string => toDnsLabel(posix.join(node.id, ...path.split('/').slice(start)), 53);
-    return readLock(cluster.lockFile)?.globs[globKey(remote)]?.map((path) => ({ name: nameOf(path), path }));
+    return readLock(cluster._lockFile)?.globs[globKey(remote)]?.map((path) => ({ name: nameOf(path), path }));
   }
 
   private packagesFor(cluster: Cluster): Package[] {
@@ -147,7 +148,7 @@ export class Rollout extends FleetPart {
   }
 
   /** @internal */
-  contributeTo(cluster: Cluster): FleetContribution {
+  _contributeTo(cluster: Cluster): FleetContribution {
     const { origin, remote } = this;
     const globs = remote && isGlob(remote.path) ? [remote] : [];
     const packages = this.packagesFor(cluster);
@@ -193,9 +194,9 @@ export class Rollout extends FleetPart {
     );
     const [one, other] = uniqueBy(
       members,
-      ({ repoPlan }) => `${repoKey({ url: repoPlan.pushUrl })} ${repoPlan.branch}`,
+      ({ _repoPlan: repoPlan }) => `${repoKey({ url: repoPlan.pushUrl })} ${repoPlan.branch}`,
     );
-    if (strategy.isStaged && one && (other || (one.repoPlan.inCluster && members.length > 1))) {
+    if (strategy.isStaged && one && (other || (one._repoPlan.inCluster && members.length > 1))) {
       const message = `"${one.name}" and "${(other ?? members[1] ?? one).name}" do not follow the same branch of one repository, on which their waves are recorded.`;
       findings.push(error('unsupported', { origin }, message, 'Use one Rollout for each branch.'));
     }

@@ -28,7 +28,7 @@ export class SopsSecretsOperator extends Unit {
   constructor(scope: Construct, id: string, props: SopsSecretsOperatorProps = {}) {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
-    const { engine, ageKeyPlan } = enclosingCluster(scope, origin);
+    const { _engine: engine, _ageKeyPlan: ageKeyPlan } = enclosingCluster(scope, origin);
     if (!engine || !ageKeyPlan)
       refuseProps(
         origin,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, extname } from 'node:path';
 import type { Construct } from 'constructs';
-import type { PlannedObject } from '../../model/cluster/plan';
+import type { PlannedObject } from '../../model/cluster/spec';
 import type { Code } from '../../model/findings/codes';
 import { refuse } from '../../model/findings/finding';
 import { at, textAt } from '../../model/kubernetes/manifest';
@@ -79,7 +79,7 @@ export class SopsSecret extends UnitPart {
     }
     this.name = (this.holdsObjects ? textAt(first, 'metadata', 'name') : props.name) ?? toDnsLabel(id);
     const { cluster } = this.unit;
-    cluster.onComplete(() => this.usesOperator() && cluster.ageKeyPlan && operators.of(cluster));
+    cluster._onComplete(() => this.usesOperator() && cluster._ageKeyPlan && operators.of(cluster));
   }
 
   /** For the `valuesFrom` of a HelmRelease in the same namespace. */
@@ -105,7 +105,7 @@ export class SopsSecret extends UnitPart {
   }
 
   private usesOperator(): boolean {
-    const { engine } = this.unit.cluster;
+    const { _engine: engine } = this.unit.cluster;
     return engine !== undefined && (!engine.decryptsSops || at(this.source.documents[0], 'kind') === 'SopsSecret');
   }
 
@@ -185,13 +185,13 @@ export class SopsSecret extends UnitPart {
   }
 
   /** @internal */
-  contribute(): Contribution {
+  _contribute(): Contribution {
     const { file } = this.source;
     const path = `${toDnsLabel(this.node.id)}.enc${formatOf(file) === 'binary' ? '' : extname(file)}`;
     if (!this.holdsObjects) return this.wholeFile(path);
     // Without a key, the checks say that first.
     const { documents, bytes } =
-      this.usesOperator() && this.unit.cluster.ageKeyPlan ? this.operatorForm() : this.source;
+      this.usesOperator() && this.unit.cluster._ageKeyPlan ? this.operatorForm() : this.source;
     const objects = objectsIn(
       documents.map((value) => ({ value, line: 1 })),
       () => this.origin,

@@ -4,19 +4,14 @@ import {
   type ApplicationSpecSource,
   type ApplicationSpecSyncPolicy,
 } from '../../../imports/argoproj.io/application';
-import { SYNC_OPTIONS, WAVE } from '../../model/cluster/engine-kinds';
-import {
-  goesBeforeEngine,
-  hasOwnFolder,
-  type OrderedCluster,
-  type OrderedUnit,
-  type ReleasePlan,
-  type UnitPlan,
-} from '../../model/cluster/plan';
+import { goesBeforeEngine, hasOwnFolder } from '../../model/cluster/queries';
+import type { ReleaseSpec } from '../../model/cluster/spec';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
-import { at, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import type { Manifest } from '../../model/kubernetes/manifest';
 import { ENVOY_GATEWAY_API } from '../../model/kubernetes/ref';
 import { toYaml } from '../../model/text/yaml-text';
+import { SYNC_OPTIONS, WAVE } from './annotations';
 import { ROOT_LABEL } from './health';
 import type { ArgoUnitOptions } from './options';
 import { COMPARE_OPTIONS, needsLocalDiff, SERVER_SIDE_DIFF } from './recreation';
@@ -28,8 +23,8 @@ export const SERVER_SIDE = 'ServerSideApply=true';
 const ANNOTATION_LIMIT = 262_144;
 
 /** Client-side apply copies each object into an annotation. Argo CD's own CRDs opt out of that one by one. */
-export function isTooLargeForClientSideApply({ objects, releases }: OrderedUnit): boolean {
-  const hasLargeCrds = releases.some(({ provides }) => provides?.some(({ group }) => group === ENVOY_GATEWAY_API));
+export function isTooLargeForClientSideApply({ objects, releases }: PlacedUnit): boolean {
+  const hasLargeCrds = releases.some(({ provides }) => provides.some(({ ref }) => ref.group === ENVOY_GATEWAY_API));
   return hasLargeCrds || objects.some(({ manifest }) => JSON.stringify(manifest).length > ANNOTATION_LIMIT);
 }
 
@@ -37,18 +32,18 @@ export function isTooLargeForClientSideApply({ objects, releases }: OrderedUnit)
  * Server-side apply, except for what Terraform created. Helm goes on owning each field that it wrote, so server-side
  * apply could never remove one: a deleted RBAC rule or host key would stay in force.
  */
-function syncOptionsOf(unit: OrderedUnit, cluster: OrderedCluster, { syncOptions = [] }: ArgoUnitOptions): string[] {
+function syncOptionsOf(unit: PlacedUnit, cluster: PlacedCluster, { syncOptions = [] }: ArgoUnitOptions): string[] {
   const fromTerraform = unit.name === cluster.engineUnit || goesBeforeEngine(unit);
   const apply = fromTerraform && !isTooLargeForClientSideApply(unit) ? [] : [SERVER_SIDE];
   return uniqueBy([...syncOptions, ...apply, 'RespectIgnoreDifferences=true'], (option) => option.replace(/=.*/, ''));
 }
 
 /** Argo CD wants an OCI repository without its scheme. */
-export function chartUrl({ chart }: ReleasePlan): string {
+export function chartUrl({ chart }: ReleaseSpec): string {
   return chart.repository.replace(/^oci:\/\//, '');
 }
 
-function chartSource(release: ReleasePlan): ApplicationSpecSource {
+function chartSource(release: ReleaseSpec): ApplicationSpecSource {
   // As text, because the API server drops the nulls of an object.
   const values = Object.keys(release.values).length > 0 ? toYaml(release.values) : undefined;
   const { name, version } = release.chart;
@@ -60,11 +55,11 @@ function chartSource(release: ReleasePlan): ApplicationSpecSource {
   };
 }
 
-function folderSource({ repo }: OrderedCluster, path: string): ApplicationSpecSource {
+function folderSource({ repo }: PlacedCluster, path: string): ApplicationSpecSource {
   return { repoUrl: repo.url, targetRevision: repo.branch, path };
 }
 
-export function sourcesOf(unit: OrderedUnit, cluster: OrderedCluster): ApplicationSpecSource[] {
+export function sourcesOf(unit: PlacedUnit, cluster: PlacedCluster): ApplicationSpecSource[] {
   const { remote, releases, name } = unit;
   if (remote) return [{ repoUrl: remote.url, targetRevision: remote.revision.value, path: remote.path }];
   return [
@@ -87,8 +82,8 @@ function syncPolicy(prune: boolean, options: ArgoUnitOptions, allowEmpty = false
 }
 
 export function unitApplication(
-  unit: OrderedUnit,
-  cluster: OrderedCluster,
+  unit: PlacedUnit,
+  cluster: PlacedCluster,
   namespace: string,
   options: ArgoUnitOptions,
 ): Manifest {
@@ -107,7 +102,7 @@ export function unitApplication(
       name: unit.name,
       namespace,
       annotations: { [WAVE]: String(unit.wave), ...diff, ...(isLarge && { [SYNC_OPTIONS]: SERVER_SIDE }) },
-      ...(unit.cascades && { finalizers: ['resources-finalizer.argocd.argoproj.io'] }),
+      ...(unit.policy.cascades && { finalizers: ['resources-finalizer.argocd.argoproj.io'] }),
     },
     spec: {
       project: options.project ?? 'default',
@@ -120,7 +115,7 @@ export function unitApplication(
 }
 
 /** It has no finalizer, so deleting it deletes nothing else. */
-export function rootApplication(cluster: OrderedCluster, namespace: string): Manifest {
+export function rootApplication(cluster: PlacedCluster, namespace: string): Manifest {
   return Application.manifest({
     metadata: { name: ROOT_APPLICATION, namespace, labels: { [ROOT_LABEL]: 'true' }, annotations: { [WAVE]: '-1' } },
     spec: {
@@ -130,30 +125,4 @@ export function rootApplication(cluster: OrderedCluster, namespace: string): Man
       syncPolicy: syncPolicy(true, {}),
     },
   }) as Manifest;
-}
-
-export function effectiveOf(
-  application: Manifest | undefined,
-  { prune }: UnitPlan,
-): { prune: boolean; cascades?: boolean; prunesLater?: boolean } {
-  const automated = at(application, 'spec', 'syncPolicy', 'automated');
-  const cascades = textsAt(application, 'metadata', 'finalizers').some((name) =>
-    name.startsWith('resources-finalizer'),
-  );
-  // A person who syncs by hand may prune too.
-  const prunes = automated ? at(automated, 'prune') === true : prune;
-  return { prune: prunes, cascades: cascades || undefined, prunesLater: !prunes || undefined };
-}
-
-/** Where the finished Application puts the unit's release at `index`. */
-export function describePlace(application: Manifest | undefined, index: number): string {
-  const source = at(application, 'spec', 'source') ?? listAt(application, 'spec', 'sources')[index];
-  return `${textAt(application, 'spec', 'destination', 'namespace') ?? ''}/${textAt(source, 'helm', 'releaseName') ?? ''}`;
-}
-
-/** Of the unit's release at `index`, in the finished Application. Argo CD takes `valuesObject` in the place of `values`. */
-export function valueLayers(application: Manifest | undefined, index: number): unknown[] {
-  const sources = [at(application, 'spec', 'source'), ...listAt(application, 'spec', 'sources')];
-  const helm = at(sources.filter((source) => at(source, 'chart'))[index], 'helm');
-  return [at(helm, 'valuesObject') ?? at(helm, 'values')];
 }

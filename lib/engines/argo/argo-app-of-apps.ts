@@ -13,25 +13,22 @@ import { secretValue, type SecretValue } from '../../constructs/core/secret-valu
 import { unitOptions, type Unit } from '../../constructs/core/unit';
 import { UnitSettings } from '../../constructs/core/unit-settings';
 import { CHART_PINS } from '../../model/charts/chart-pins';
-import { SYNC_OPTIONS } from '../../model/cluster/engine-kinds';
-import {
-  existingNames,
-  reposOf,
-  secondHalfOf,
-  type ClusterPlan,
-  type OrderedCluster,
-  type RenderedCluster,
-  type UnitPlan,
-} from '../../model/cluster/plan';
-import { extended } from '../../model/collections';
+import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
+import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
+import { existingNames, reposOf, secondHalfOf, withPolicy } from '../../model/cluster/queries';
+import type { ClusterSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import type { Finding } from '../../model/findings/finding';
 import { at, mergeValues, textAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
-import { describePlace, effectiveOf, rootApplication, unitApplication, valueLayers } from './applications';
+import { SYNC_OPTIONS } from './annotations';
+import { rootApplication, unitApplication } from './applications';
+import { argo } from './driver';
 import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectOptions, type ArgoUnitOptions } from './options';
 import { appProject } from './projects';
-import { COMPARE_OPTIONS, recreationOf } from './recreation';
+import { applicationSync } from './read';
+import { COMPARE_OPTIONS } from './recreation';
 import { reviewUnit } from './review';
 import { repositorySecrets, settingsSecret } from './secrets';
 import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, SOPS_VALUES, trustValues } from './values';
@@ -68,6 +65,8 @@ const KEEP = { [SYNC_OPTIONS]: 'Prune=false,Delete=false', [COMPARE_OPTIONS]: 'I
 
 /** Argo CD as the cluster's engine: a root Application, and one child Application for each unit. */
 export class ArgoAppOfApps extends Engine {
+  /** @internal */
+  override readonly _driver: EngineDriver = argo;
   declare readonly namespace: string;
   override readonly metrics: EngineMetrics;
   /** The web UI and API, for `gateway.expose`. */
@@ -107,7 +106,7 @@ export class ArgoAppOfApps extends Engine {
     const images = privateImages(this);
     const pinned = {
       chart: CHART_PINS.argoCd,
-      values: mergeValues(BASE_VALUES, this.cluster.ageKeyPlan && SOPS_VALUES, images && imageValues(images)),
+      values: mergeValues(BASE_VALUES, this.cluster._ageKeyPlan && SOPS_VALUES, images && imageValues(images)),
       provides: [...CHART_KINDS['argo-cd'], Ref.service(namespace, this.server.name)],
     };
     this.release = pinnedRelease(this, releaseName, pinned, props);
@@ -128,12 +127,12 @@ export class ArgoAppOfApps extends Engine {
   }
 
   /** @internal */
-  override _treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'cascades'> {
-    return { cascades: this.settings.of(unit).cascadeDelete ?? unit.cascades };
+  override _policyOf(unit: UnitSpec): Partial<SyncPolicy> {
+    return { cascades: this.settings.of(unit).cascadeDelete ?? unit.policy.cascades };
   }
 
   /** @internal */
-  override _complete(own: UnitPlan, cluster: ClusterPlan): UnitPlan {
+  override _complete(own: UnitSpec, cluster: ClusterSpec): UnitSpec {
     const releases = own.releases.map((release) => {
       if (release.name !== this.release.releaseName) return release;
       const trust = trustValues(reposOf(cluster), textAt(release.values, 'configs', 'ssh', 'extraHosts'));
@@ -146,6 +145,11 @@ export class ArgoAppOfApps extends Engine {
   }
 
   render(cluster: OrderedCluster): RenderedCluster {
+    return this._render(cluster as PlacedCluster);
+  }
+
+  /** @internal */
+  _render(cluster: PlacedCluster): EngineOutput {
     const { namespace, _origin: origin } = this;
     const findings: Finding[] = [];
     const existingProjects = existingNames(cluster, 'AppProject');
@@ -163,25 +167,22 @@ export class ArgoAppOfApps extends Engine {
       const plain = unitApplication(unit, cluster, namespace, options);
       const application = applyPatches(plain, options.patches ?? [], unit.origin, findings);
       // A patch can add the finalizer too.
-      findings.push(...reviewUnit(extended(unit, effectiveOf(application, unit)), cluster, options, knownProjects));
+      findings.push(
+        ...reviewUnit(
+          withPolicy(unit, { cascades: applicationSync(application).cascades }),
+          cluster,
+          options,
+          knownProjects,
+        ),
+      );
       return application;
     });
     for (const unit of cluster.units.filter((candidate) => candidate.splitFrom === undefined)) {
       const halves = children.filter(({ metadata }) => [unit.name, secondHalfOf(unit.name)].includes(metadata.name));
       findings.push(...unusedPatches(halves, this.settings.of(unit).patches ?? [], unit.origin));
     }
-    const applications = new Map(cluster.units.map(({ name }, index) => [name, children[index]]));
-    const places = new Map(
-      cluster.units.flatMap(({ name, releases }) =>
-        releases.map((release, index) => [release, describePlace(applications.get(name), index)] as const),
-      ),
-    );
     return {
-      placeOf: (release) => places.get(release) ?? '',
-      valueLayersOf: (release, { name, releases }) => valueLayers(applications.get(name), releases.indexOf(release)),
-      effectiveOf: (unit) => effectiveOf(applications.get(unit.name), unit),
-      recreationOf: (manifest, { name }) => recreationOf(manifest, applications.get(name)),
-      engine: 'Argo CD',
+      patchedUnits: cluster.units.filter((unit) => this.settings.of(unit).patches).map(({ name }) => name),
       rootObjects: [root, ...projects, ...children],
       keepAnnotations: KEEP,
       // Destroy must remove Argo CD's own Application first, or it would put back what Helm uninstalls.

@@ -1,8 +1,8 @@
 import { AppProject } from '../../../imports/argoproj.io/appproject';
-import { WAVE } from '../../model/cluster/engine-kinds';
-import type { OrderedCluster, OrderedUnit } from '../../model/cluster/plan';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
+import { WAVE } from './annotations';
 import { IN_CLUSTER, sourcesOf } from './applications';
 import type { ArgoProjectOptions } from './options';
 
@@ -10,8 +10,8 @@ import type { ArgoProjectOptions } from './options';
 export function appProject(
   metadata: { name: string; namespace: string },
   options: ArgoProjectOptions,
-  units: readonly OrderedUnit[],
-  cluster: OrderedCluster,
+  units: readonly PlacedUnit[],
+  cluster: PlacedCluster,
 ): Manifest {
   const distinct = (texts: (string | undefined)[]): string[] =>
     [...new Set(texts.filter((text) => text !== undefined))].sort();

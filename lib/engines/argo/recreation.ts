@@ -1,8 +1,9 @@
 // Objects that Argo CD deletes and creates anew, in place of an update.
 
-import { SYNC_OPTIONS } from '../../model/cluster/engine-kinds';
-import type { Recreation, UnitPlan } from '../../model/cluster/plan';
+import type { Recreation } from '../../model/cluster/driver';
+import type { UnitSpec } from '../../model/cluster/spec';
 import { textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { SYNC_OPTIONS } from './annotations';
 
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 export const SERVER_SIDE_DIFF = 'ServerSideDiff=true';
@@ -22,7 +23,7 @@ function isForced({ kind, metadata }: Manifest, application?: Manifest): boolean
  * A server-side diff fails on a Job whose template has changed, so the sync that would replace the Job never starts.
  * Other kinds need that diff: without it their defaults look like drift, and each correction would run the Job again.
  */
-export function needsLocalDiff({ objects, releases, kustomizeFolders }: UnitPlan): boolean {
+export function needsLocalDiff({ objects, releases, kustomizeFolders }: UnitSpec): boolean {
   const forced = objects.filter(({ manifest }) => isForced(manifest));
   return (
     forced.length > 0 &&

@@ -1,17 +1,17 @@
 import { reviewEngineCascade } from '../../constructs/core/engine-cascade';
 import { reviewRootName } from '../../constructs/core/root-name';
-import { SYNC_OPTIONS } from '../../model/cluster/engine-kinds';
-import type { OrderedCluster, OrderedUnit } from '../../model/cluster/plan';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { at, isKind } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
+import { SYNC_OPTIONS } from './annotations';
 import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applications';
 import type { ArgoUnitOptions } from './options';
 
-const HEALTH_CHECK = 'resource.customizations.health.argoproj.io_Application';
+export const HEALTH_CHECK = 'resource.customizations.health.argoproj.io_Application';
 
 /** The user's values come last, so they can take the health check away. */
-function reviewHealthCheck({ releases }: OrderedUnit): Finding[] {
+function reviewHealthCheck({ releases }: PlacedUnit): Finding[] {
   const settings = releases.map(({ values }) => at(values, 'configs', 'cm'));
   const [release] = releases;
   if (!release || settings.some((cm) => at(cm, HEALTH_CHECK) && at(cm, 'create') !== false)) return [];
@@ -26,7 +26,7 @@ function reviewHealthCheck({ releases }: OrderedUnit): Finding[] {
 }
 
 /** A replacement would drop the name of the volume, which the cluster has filled in. */
-function replacedClaims({ name, objects }: OrderedUnit): Finding[] {
+function replacedClaims({ name, objects }: PlacedUnit): Finding[] {
   return objects
     .filter(({ manifest }) => isKind(manifest, '', 'PersistentVolumeClaim') && !at(manifest, 'spec', 'volumeName'))
     .filter(({ manifest }) => !manifest.metadata.annotations?.[SYNC_OPTIONS]?.includes('Force=true'))
@@ -42,8 +42,8 @@ function replacedClaims({ name, objects }: OrderedUnit): Finding[] {
 
 /** What Argo CD cannot do with a unit, or must not. */
 export function reviewUnit(
-  unit: OrderedUnit,
-  cluster: OrderedCluster,
+  unit: PlacedUnit,
+  cluster: PlacedCluster,
   options: ArgoUnitOptions,
   projects: ReadonlySet<string>,
 ): Finding[] {

@@ -1,12 +1,6 @@
 import type { SecretValue } from '../../constructs/core/secret-value';
-import {
-  chartSecretName,
-  gitSecretName,
-  isOci,
-  releasesOf,
-  reposOf,
-  type OrderedCluster,
-} from '../../model/cluster/plan';
+import { chartSecretName, gitSecretName, isOci, releasesOf, reposOf } from '../../model/cluster/queries';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import type { Origin } from '../../model/findings/finding';
 import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/git/repo';
@@ -30,7 +24,7 @@ function gitLogin(repo: RepoPlan): Data {
 }
 
 /** One Secret for each Git or chart repository that has a login. */
-export function repositorySecrets(cluster: OrderedCluster, place: Place): BootstrapSecretPlan[] {
+export function repositorySecrets(cluster: PlacedCluster, place: Place): BootstrapSecretPlan[] {
   const secret = (name: string, data: Data): BootstrapSecretPlan => ({
     ...place,
     name,

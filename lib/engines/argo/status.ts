@@ -34,7 +34,7 @@ export function argoHealth(application: unknown, isOwn: (source: unknown) => boo
   if (fault) return verdict('failed', textAt(fault, 'message') ?? '');
   if (fingerprint(at(sync, 'comparedTo')) !== fingerprint(spec))
     return verdict('waiting', 'not compared with its present sources yet');
-  if (!isWanted(sync)) return verdict('waiting', 'at an older revision');
+  if (!isWanted(sync)) return { ...verdict('waiting', 'at an older revision'), reason: 'old-revision' };
   const [phase = '', message = 'not synced yet'] = [textAt(operation, 'phase'), textAt(operation, 'message')];
   const result = at(operation, 'syncResult');
   const isAboutThis = isWanted(result) && fingerprint(result) === fingerprint(spec);

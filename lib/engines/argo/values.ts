@@ -1,9 +1,9 @@
 import type { PrivateImages } from '../../constructs/core/images';
-import { SYNC_OPTIONS } from '../../model/cluster/engine-kinds';
 import { groupBy } from '../../model/collections';
 import type { RepoPlan } from '../../model/git/repo';
 import { listAt, type Values } from '../../model/kubernetes/manifest';
 import { OPERATOR_API } from '../../model/secrets/ciphertext';
+import { SYNC_OPTIONS } from './annotations';
 import { SERVER_SIDE } from './applications';
 import { APPLICATION_HEALTH, SOPS_SECRET_HEALTH } from './health';
 

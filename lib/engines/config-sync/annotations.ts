@@ -1,4 +1,4 @@
-import { DEPENDS_ON } from '../../model/cluster/engine-kinds';
+import { DEPENDS_ON } from '../../model/kubernetes/annotations';
 import { groupOf, withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
 
 /** Config Sync stops managing such an object where it would otherwise delete it. */

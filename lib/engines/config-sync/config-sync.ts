@@ -6,8 +6,13 @@ import { matching, oneOf, optional, text } from '../../constructs/core/rules';
 import type { Unit } from '../../constructs/core/unit';
 import { UnitSettings } from '../../constructs/core/unit-settings';
 import { OTHER_PINS } from '../../model/charts/chart-pins';
-import type { InstallManifest, OrderedCluster, RenderedCluster, UnitPlan } from '../../model/cluster/plan';
+import type { InstallManifest } from '../../model/cluster/bootstrap';
+import type { EngineDriver } from '../../model/cluster/driver';
+import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
+import type { SyncPolicy } from '../../model/cluster/spec';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import { Ref } from '../../model/kubernetes/ref';
+import { configSync } from './driver';
 import { METRICS } from './metrics';
 import { OWN_NAMESPACES, SYNC_GROUP, SYSTEM_NAMESPACE } from './names';
 import { TIMING_RULES, UNIT_OPTIONS, type ConfigSyncTiming, type ConfigSyncUnitOptions } from './options';
@@ -86,6 +91,8 @@ function planManifest({ version, manifest = {} }: ConfigSyncProps, origin: CallS
 
 /** Config Sync as the cluster's engine: a RootSync that holds one sync for each unit, which holds one for each release. */
 export class ConfigSync extends Engine {
+  /** @internal */
+  override readonly _driver: EngineDriver = configSync;
   declare readonly namespace: string;
   override readonly metrics = METRICS;
   private readonly settings = new UnitSettings<ConfigSyncUnitOptions>(this, UNIT_OPTIONS);
@@ -99,7 +106,7 @@ export class ConfigSync extends Engine {
     const manifest = planManifest(props, origin);
     // Its sync goes with its last object, so it could not prune that one.
     super(scope, id, { namespace: SYSTEM_NAMESPACE, prune: false });
-    if (this.cluster.imageRegistry && (props.manifest?.url ?? props.manifest?.file) === undefined) {
+    if (this.cluster._imageRegistry && (props.manifest?.url ?? props.manifest?.file) === undefined) {
       refuseProps(
         origin,
         'Config Sync has no setting for "imageRegistry": its manifest names the images.',
@@ -122,13 +129,13 @@ export class ConfigSync extends Engine {
   }
 
   /** @internal */
-  override _treatmentOf(): Pick<UnitPlan, 'prunesAdopted'> {
+  override _policyOf(): Partial<SyncPolicy> {
     return { prunesAdopted: true };
   }
 
   render(cluster: OrderedCluster): RenderedCluster {
     const { manifest, timing, _origin: origin, defaults } = this;
-    return renderConfigSync(cluster, {
+    return renderConfigSync(cluster as PlacedCluster, {
       manifest,
       timing,
       origin,

@@ -1,10 +1,15 @@
-import { CONFIG_SYNC_ROOT } from '../../model/cluster/engine-kinds';
-import type { ReleasePlan, UnitPlan } from '../../model/cluster/plan';
+import type { ReleaseSpec, UnitSpec } from '../../model/cluster/spec';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { shortHash, toDnsLabel } from '../../model/text/names';
 
+export const DELETION_POLICY = 'configsync.gke.io/deletion-propagation-policy';
+
+export function isConfigSync({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): boolean {
+  return apiVersion.startsWith('configsync.gke.io/') && (kind === 'RootSync' || kind === 'RepoSync');
+}
+
 export const SYNC_GROUP = 'configsync.gke.io';
-export const SYSTEM_NAMESPACE = CONFIG_SYNC_ROOT.namespace;
+export const SYSTEM_NAMESPACE = 'config-management-system';
 export const MONITORING_NAMESPACE = 'config-management-monitoring';
 /** The release manifest creates these, and no sync may declare them. */
 export const OWN_NAMESPACES = [SYSTEM_NAMESPACE, MONITORING_NAMESPACE, 'resource-group-system'];
@@ -26,18 +31,18 @@ export interface SyncId extends Home {
 }
 
 export const CLUSTER_HOME: Home = { kind: 'RootSync', namespace: SYSTEM_NAMESPACE };
-export const ROOT: SyncId = CONFIG_SYNC_ROOT;
+export const ROOT: SyncId = { kind: 'RootSync', namespace: SYSTEM_NAMESPACE, name: 'root-sync' };
 
 function maxNameIn({ kind, namespace }: Home): number {
   return kind === 'RootSync' ? MAX_ROOT_SYNC_NAME : MAX_REPO_SYNC_NAME_AND_NAMESPACE - namespace.length;
 }
 
-export function unitSyncId({ name }: UnitPlan, home: Home): SyncId {
+export function unitSyncId({ name }: UnitSpec, home: Home): SyncId {
   return { ...home, name: name.length <= maxNameIn(home) ? name : toDnsLabel(name, maxNameIn(home)) };
 }
 
 /** It does not depend on the unit, so a release that moves keeps its sync. */
-export function releaseSyncId({ name, namespace }: ReleasePlan, home: Home): SyncId {
+export function releaseSyncId({ name, namespace }: ReleaseSpec, home: Home): SyncId {
   const stem = toDnsLabel(name).slice(0, maxNameIn(home) - HASH_SUFFIX);
   return { ...home, name: `${stem.replace(/-$/, '')}-${shortHash(`${namespace}/${name}`)}` };
 }

@@ -1,28 +1,31 @@
+import { isDeepStrictEqual } from 'node:util';
 import { applyPatches, unusedPatches } from '../../constructs/core/patches';
-import { isConfigSync } from '../../model/cluster/engine-kinds';
-import type { EngineOutput, InstallManifest, OrderedCluster, OrderedUnit, RemotePlan } from '../../model/cluster/plan';
+import type { InstallManifest } from '../../model/cluster/bootstrap';
+import type { EngineOutput } from '../../model/cluster/driver';
+import type { RemotePlan } from '../../model/cluster/engine-view';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import type { Finding, Origin } from '../../model/findings/finding';
 import { withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import type { BootstrapSecretPlan } from '../../model/secrets/secret';
 import { dependsOn, KEEP } from './annotations';
 import { leftoversOf } from './leftovers';
-import { CLUSTER_HOME, releaseSyncId, ROOT, unitSyncId, type Home } from './names';
+import { CLUSTER_HOME, isConfigSync, releaseSyncId, ROOT, unitSyncId, type Home } from './names';
 import type { ConfigSyncTiming, ConfigSyncUnitOptions } from './options';
 import { reviewUnit } from './review';
 import { foldersOf, reviewRootUnits } from './root-units';
-import { chartSource, folderSource, valueLayers, type Source } from './sources';
+import { chartSource, folderSource, type Source } from './sources';
 import { inApplyOrder, syncObjects, type SyncObjects } from './syncs';
 
 export interface ConfigSyncSettings {
   readonly manifest: InstallManifest;
   readonly timing: ConfigSyncTiming;
-  readonly optionsOf: (unit: OrderedUnit) => ConfigSyncUnitOptions;
+  readonly optionsOf: (unit: PlacedUnit) => ConfigSyncUnitOptions;
   readonly origin: Origin;
 }
 
 interface RenderedUnit {
-  readonly unit: OrderedUnit;
+  readonly unit: PlacedUnit;
   readonly options: ConfigSyncUnitOptions;
   /** The objects of the root sync that it comes after. */
   readonly after: readonly Manifest[];
@@ -35,7 +38,7 @@ interface RenderedUnit {
 
 const isInRoot = ({ options }: Pick<RenderedUnit, 'options'>): boolean => options.scope === 'root';
 
-function ownFolder({ repo }: OrderedCluster, path: string): RemotePlan {
+function ownFolder({ repo }: PlacedCluster, path: string): RemotePlan {
   return { url: repo.url, repo, path, revision: { type: 'branch', value: repo.branch } };
 }
 
@@ -43,7 +46,7 @@ function secretsOf({ secrets }: Source, { namespace }: Home, origin: Origin): Bo
   return secrets.map((secret) => ({ ...secret, namespace, origin }));
 }
 
-function homeOf({ namespace }: OrderedUnit, { scope }: ConfigSyncUnitOptions): Home {
+function homeOf({ namespace }: PlacedUnit, { scope }: ConfigSyncUnitOptions): Home {
   return scope === 'namespace' && namespace !== undefined ? { kind: 'RepoSync', namespace } : CLUSTER_HOME;
 }
 
@@ -51,21 +54,21 @@ function homeOf({ namespace }: OrderedUnit, { scope }: ConfigSyncUnitOptions): H
  * Only a mark on the live object stops pruning. A RootSync prunes even what another has adopted, and adopting rewrites
  * the marks, so what moves carries one in both units.
  */
-function mustKeep(ref: Ref, unit: OrderedUnit, { moves = [], intents }: OrderedCluster): boolean {
-  const isAbandoned = intents?.abandon.some((one) =>
+function mustKeep(ref: Ref, unit: PlacedUnit, { moves, intents }: PlacedCluster): boolean {
+  const isAbandoned = intents.abandon.some((one) =>
     [ref, Ref.unit(unit.splitFrom ?? unit.name)].map(refKey).includes(refKey(one)),
   );
   return (
-    (!unit.prune && !unit.cascades) ||
+    (!unit.prune && !unit.policy.cascades) ||
     isAbandoned === true ||
     moves.some(({ what }) => what.some((moving) => refKey(moving) === refKey(ref)))
   );
 }
 
 function renderUnit(
-  unit: OrderedUnit,
+  unit: PlacedUnit,
   after: readonly Manifest[],
-  cluster: OrderedCluster,
+  cluster: PlacedCluster,
   settings: ConfigSyncSettings,
 ): RenderedUnit {
   const options = { ...settings.timing, ...settings.optionsOf(unit) };
@@ -82,14 +85,14 @@ function renderUnit(
     unit,
     options,
     after,
-    outer: syncObjects(unitSyncId(unit, home), source, unit.cascades ? 'Foreground' : 'Orphan', options),
+    outer: syncObjects(unitSyncId(unit, home), source, unit.policy.cascades ? 'Foreground' : 'Orphan', options),
     inner: releases.flatMap(({ objects }) => objects),
     secrets: [source, ...releases.map((release) => release.source)].flatMap((one) => secretsOf(one, home, unit.origin)),
   };
 }
 
 /** The engine's own unit is empty unless the user fills it, and each sync costs a pod. */
-function needsSync({ name, objects, releases, kustomizeFolders }: OrderedUnit, cluster: OrderedCluster): boolean {
+export function needsSync({ name, objects, releases, kustomizeFolders }: PlacedUnit, cluster: PlacedCluster): boolean {
   return name !== cluster.engineUnit || objects.length + releases.length + kustomizeFolders.length > 0;
 }
 
@@ -112,7 +115,7 @@ function presenceOf(one: RenderedUnit): readonly Manifest[] {
   return own.length > 0 ? own : one.after;
 }
 
-function renderUnits(cluster: OrderedCluster, settings: ConfigSyncSettings): RenderedUnit[] {
+function renderUnits(cluster: PlacedCluster, settings: ConfigSyncSettings): RenderedUnit[] {
   const done = new Map<string, RenderedUnit>();
   for (const unit of cluster.units.filter((one) => needsSync(one, cluster))) {
     const after = unit.dependsOn.flatMap((edge) => done.get(edge.unit) ?? []).flatMap(presenceOf);
@@ -121,7 +124,7 @@ function renderUnits(cluster: OrderedCluster, settings: ConfigSyncSettings): Ren
   return [...done.values()];
 }
 
-function annotationsOf(one: RenderedUnit, cluster: OrderedCluster): [Manifest, Record<string, string>][] {
+function annotationsOf(one: RenderedUnit, cluster: PlacedCluster): [Manifest, Record<string, string>][] {
   const order = isInRoot(one) ? dependsOn(one.after) : {};
   return one.unit.objects.map(({ manifest }) => [
     manifest,
@@ -129,7 +132,7 @@ function annotationsOf(one: RenderedUnit, cluster: OrderedCluster): [Manifest, R
   ]);
 }
 
-export function renderConfigSync(cluster: OrderedCluster, settings: ConfigSyncSettings): EngineOutput {
+export function renderConfigSync(cluster: PlacedCluster, settings: ConfigSyncSettings): EngineOutput {
   const rendered = renderUnits(cluster, settings);
   const inRoot = rendered.filter(isInRoot).map(({ unit }) => unit);
   const findings = [
@@ -144,11 +147,6 @@ export function renderConfigSync(cluster: OrderedCluster, settings: ConfigSyncSe
     isInRoot(one) ? [] : patched(inApplyOrder(one.outer, one.after), one),
   );
   const unitObjects = new Map(rendered.map((one) => [one.unit.name, patched(one.inner, one)]));
-  const places = new Map(
-    rendered.flatMap(({ unit, options }) =>
-      unit.releases.map((release) => [release, homeOf(unit, options).kind] as const),
-    ),
-  );
   const rootSource = folderSource(ownFolder(cluster, cluster.repoPath), cluster, settings.timing);
   const { sync: root } = syncObjects(ROOT, rootSource, 'Orphan', settings.timing);
   return {
@@ -156,16 +154,9 @@ export function renderConfigSync(cluster: OrderedCluster, settings: ConfigSyncSe
     unitObjects,
     objectAnnotations: new Map(rendered.flatMap((one) => annotationsOf(one, cluster))),
     rootFolders: foldersOf(inRoot),
-    // The root prunes a unit that is gone like any other object.
-    effectiveOf: ({ name, prune, cascades }) =>
-      inRoot.some((unit) => unit.name === name)
-        ? { prune, cascades: prune || cascades, inRoot: true }
-        : { prune, cascades },
-    // Config Sync never deletes an object to update it, and applies hooks as plain objects.
-    recreationOf: () => undefined,
-    engine: 'Config Sync',
-    placeOf: (release) => places.get(release) ?? CLUSTER_HOME.kind,
-    valueLayersOf: (release, { name, releases }) => valueLayers(unitObjects.get(name) ?? [], releases.indexOf(release)),
+    patchedUnits: rendered
+      .filter(({ unit, inner }) => !isDeepStrictEqual(unitObjects.get(unit.name), inner))
+      .map(({ unit }) => unit.name),
     keepAnnotations: KEEP,
     install: {
       manifest: settings.manifest,

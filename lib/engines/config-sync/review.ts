@@ -1,13 +1,15 @@
 import { reviewRootName } from '../../constructs/core/root-name';
-import { DELETION_POLICY, DEPENDS_ON } from '../../model/cluster/engine-kinds';
-import { existingNames, objectsOf, type OrderedCluster, type OrderedUnit } from '../../model/cluster/plan';
+import { existingNames, objectsOf } from '../../model/cluster/queries';
+import { certainRefs } from '../../model/cluster/spec';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { error, warning, type Finding, type Subject } from '../../model/findings/finding';
+import { DEPENDS_ON } from '../../model/kubernetes/annotations';
 import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
 import { at, groupOf, isKind, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { CRD_API, describeObject, RBAC_API } from '../../model/kubernetes/ref';
 import { DNS_NAME } from '../../model/text/names';
 import { dependencyName } from './annotations';
-import { MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
+import { DELETION_POLICY, MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
 import type { ConfigSyncUnitOptions } from './options';
 
 const OWN_GROUP = /^config(management|sync)\.gke\.io(\/|$)/;
@@ -40,7 +42,7 @@ function refusalOf(manifest: Manifest): string | undefined {
   return isOwnKind ? 'no sync may define its kinds' : undefined;
 }
 
-function reviewObjects(unit: OrderedUnit, generated: readonly Manifest[]): Finding[] {
+function reviewObjects(unit: PlacedUnit, generated: readonly Manifest[]): Finding[] {
   const isUnread = unreadFolders(unit).length > 0;
   const names = new Set([...unit.objects.map(({ manifest }) => manifest), ...generated].map(dependencyName));
   return unit.objects.flatMap((object) => {
@@ -55,22 +57,22 @@ function reviewObjects(unit: OrderedUnit, generated: readonly Manifest[]): Findi
   });
 }
 
-export function unreadFolders({ kustomizeFolders, objects }: OrderedUnit): string[] {
+export function unreadFolders({ kustomizeFolders, objects }: PlacedUnit): string[] {
   return kustomizeFolders.filter((folder) => !objects.some(({ copiedFile }) => copiedFile === folder));
 }
 
-function reviewPruning(unit: OrderedUnit): Finding[] {
+function reviewPruning(unit: PlacedUnit): Finding[] {
   if (unit.prune) return [];
   const cause = `Config Sync has no switch for pruning, so each object of "${unit.name}" must be marked to be kept`;
   if (unit.remote) return [unsupported(unit, `${cause}, but they are in ${unit.remote.url}.`, 'Leave "prune" on.')];
   if (unreadFolders(unit).length > 0)
     return [unsupported(unit, `${cause}, but a folder of it is not locked.`, 'Run "keelson lock".')];
-  if (unit.cascades)
+  if (unit.policy.cascades)
     return [unsupported(unit, `${cause}. Removing the unit would then delete nothing.`, 'Turn "prune" on.')];
   return [];
 }
 
-function reviewSources(unit: OrderedUnit, { scope }: ConfigSyncUnitOptions): Finding[] {
+function reviewSources(unit: PlacedUnit, { scope }: ConfigSyncUnitOptions): Finding[] {
   const findings = unit.releases
     .filter(({ valuesFrom }) => valuesFrom.length > 0)
     .map((release) =>
@@ -90,7 +92,7 @@ function reviewSources(unit: OrderedUnit, { scope }: ConfigSyncUnitOptions): Fin
   return findings;
 }
 
-function reviewNamespaceScope(unit: OrderedUnit, cluster: OrderedCluster): Finding[] {
+function reviewNamespaceScope(unit: PlacedUnit, cluster: PlacedCluster): Finding[] {
   const { name, namespace } = unit;
   const widen = "or configure the unit with scope: 'cluster'.";
   if (namespace === undefined || OWN_NAMESPACES.includes(namespace) || namespace.length > MAX_REPO_SYNC_NAMESPACE) {
@@ -114,8 +116,9 @@ function reviewNamespaceScope(unit: OrderedUnit, cluster: OrderedCluster): Findi
       ),
     ...unit.releases
       .filter(
-        ({ builtIn, provides = [], contents = [] }) =>
-          builtIn || [...provides, ...contents].some((ref) => ref.namespace !== namespace),
+        ({ pinnedVersion, provides, content }) =>
+          pinnedVersion !== undefined ||
+          [...certainRefs(provides), ...(content.inventory ?? [])].some((ref) => ref.namespace !== namespace),
       )
       .map((release) =>
         unsupported(release, `${limit}, but "${release.name}" reaches beyond it.`, `Move it to another unit, ${widen}`),
@@ -125,9 +128,9 @@ function reviewNamespaceScope(unit: OrderedUnit, cluster: OrderedCluster): Findi
 
 /** What Config Sync cannot do with a unit. `generated` is what the engine adds to the unit's folder. */
 export function reviewUnit(
-  unit: OrderedUnit,
+  unit: PlacedUnit,
   generated: readonly Manifest[],
-  cluster: OrderedCluster,
+  cluster: PlacedCluster,
   options: ConfigSyncUnitOptions,
 ): Finding[] {
   const findings = [...reviewObjects(unit, generated), ...reviewPruning(unit), ...reviewSources(unit, options)];

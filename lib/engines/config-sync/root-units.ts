@@ -1,6 +1,7 @@
 // Units whose objects the root sync applies itself, where depends-on can order them one by one.
 
-import { hasOwnFolder, type OrderedCluster, type OrderedUnit } from '../../model/cluster/plan';
+import { hasOwnFolder } from '../../model/cluster/queries';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { error, type Finding } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { groupOf, isKind, textAt } from '../../model/kubernetes/manifest';
@@ -10,7 +11,7 @@ import { unreadFolders } from './review';
 const FIX = "Configure the unit with scope: 'cluster'.";
 
 /** Config Sync leaves out an object of an unknown kind, and a depends-on to a missing object stops the whole sync. */
-export function reviewRootUnits(units: readonly OrderedUnit[], { existing }: OrderedCluster): Finding[] {
+export function reviewRootUnits(units: readonly PlacedUnit[], { existing }: PlacedCluster): Finding[] {
   const defined = units
     .flatMap(({ objects }) => objects)
     .filter(({ manifest }) => isKind(manifest, CRD_API, 'CustomResourceDefinition'))
@@ -30,7 +31,7 @@ export function reviewRootUnits(units: readonly OrderedUnit[], { existing }: Ord
   });
 }
 
-export function foldersOf(units: readonly OrderedUnit[]): string[] {
+export function foldersOf(units: readonly PlacedUnit[]): string[] {
   return units
     .filter((unit) => hasOwnFolder(unit) || unit.releases.length > 0)
     .map(({ name }) => name)

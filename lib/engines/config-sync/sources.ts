@@ -1,22 +1,9 @@
 import { CHARTS_THAT_OMIT_NAMESPACE } from '../../model/charts/chart-pins';
-import { isConfigSync } from '../../model/cluster/engine-kinds';
-import {
-  chartSecretName,
-  gitSecretName,
-  type ClusterPlan,
-  type ReleasePlan,
-  type RemotePlan,
-} from '../../model/cluster/plan';
+import type { RemotePlan } from '../../model/cluster/engine-view';
+import { chartSecretName, gitSecretName } from '../../model/cluster/queries';
+import type { ClusterSpec, ReleaseSpec } from '../../model/cluster/spec';
 import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/git/repo';
-import {
-  at,
-  configMapEntry,
-  listAt,
-  mergeValues,
-  textAt,
-  type Manifest,
-  type Values,
-} from '../../model/kubernetes/manifest';
+import { mergeValues, type Manifest, type Values } from '../../model/kubernetes/manifest';
 import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secrets/secret';
 import { shortHash } from '../../model/text/names';
 import { toYaml } from '../../model/text/yaml-text';
@@ -45,7 +32,7 @@ function gitLogin(repo: RepoPlan): { auth: string; data?: Secret['data'] } {
 
 export function folderSource(
   { url, repo, path: dir, revision: { type, value } }: RemotePlan,
-  cluster: ClusterPlan,
+  cluster: ClusterSpec,
   { period }: ConfigSyncTiming,
 ): Source {
   if (!repo) {
@@ -81,7 +68,7 @@ function valuesFile(values: Values, { name, namespace }: SyncId): Manifest | und
   return { apiVersion: 'v1', kind: 'ConfigMap', metadata, immutable: true, data: { 'values.yaml': text } };
 }
 
-export function chartSource(release: ReleasePlan, id: SyncId, options: ConfigSyncUnitOptions): Source {
+export function chartSource(release: ReleaseSpec, id: SyncId, options: ConfigSyncUnitOptions): Source {
   const { name, namespace, chart } = release;
   const isMoved = id.kind === 'RootSync' && (options.forceChartNamespace ?? CHARTS_THAT_OMIT_NAMESPACE.has(chart.name));
   const values = isMoved ? mergeValues(CHARTS_THAT_OMIT_NAMESPACE.get(chart.name), release.values) : release.values;
@@ -103,13 +90,4 @@ export function chartSource(release: ReleasePlan, id: SyncId, options: ConfigSyn
     valuesFileRefs: file && [{ name: file.metadata.name, dataKey: 'values.yaml' }],
   };
   return { spec: { sourceType: 'helm', helm }, secrets: login ? [login] : [], objects: file && [file] };
-}
-
-/** Of the release at `index` among a unit's finished `objects`. */
-export function valueLayers(objects: readonly Manifest[], index: number): unknown[] {
-  const helm = at(objects.filter(isConfigSync)[index], 'spec', 'helm');
-  const texts = listAt(helm, 'valuesFileRefs').map((file) =>
-    configMapEntry(objects, textAt(file, 'name'), textAt(file, 'dataKey') ?? 'values.yaml'),
-  );
-  return [...texts, at(helm, 'values')];
 }

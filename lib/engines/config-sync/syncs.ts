@@ -1,8 +1,7 @@
-import { DELETION_POLICY } from '../../model/cluster/engine-kinds';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { RBAC_API } from '../../model/kubernetes/ref';
 import { dependingOn } from './annotations';
-import { reconcilerOf, SYNC_GROUP, SYSTEM_NAMESPACE, type SyncId } from './names';
+import { DELETION_POLICY, reconcilerOf, SYNC_GROUP, SYSTEM_NAMESPACE, type SyncId } from './names';
 import type { ConfigSyncUnitOptions } from './options';
 import type { Source } from './sources';
 

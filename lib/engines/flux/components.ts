@@ -1,8 +1,8 @@
 import lte from 'semver/functions/lte';
 import minor from 'semver/functions/minor';
 import { CHART_KINDS } from '../../../imports/chart-kinds';
-import { FLUX_CHARTS } from '../../model/cluster/engine-versions';
 import type { Ref } from '../../model/kubernetes/ref';
+import { FLUX_CHARTS } from './versions';
 
 /** A controller of Flux. */
 export type FluxComponent =

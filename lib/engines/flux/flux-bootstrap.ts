@@ -9,16 +9,20 @@ import { dnsName, duration, flag, labels, listOf, oneOf, optional, plainMap } fr
 import { unitOptions, type Unit } from '../../constructs/core/unit';
 import { UnitSettings } from '../../constructs/core/unit-settings';
 import { CHART_PINS } from '../../model/charts/chart-pins';
-import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES } from '../../model/cluster/engine-versions';
-import type { OrderedCluster, RenderedCluster, UnitPlan } from '../../model/cluster/plan';
+import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
+import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
+import type { SyncPolicy, UnitSpec } from '../../model/cluster/spec';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import { error, type Finding } from '../../model/findings/finding';
 import type { Values } from '../../model/kubernetes/manifest';
 import { chartOf, kindsOf, REQUIRED_COMPONENTS, type FluxComponent, type FluxVersion } from './components';
+import { flux } from './driver';
 import { fluxMetrics } from './metrics';
 import { operatorReleases } from './operator';
 import { TIMING_RULES, UNIT_OPTIONS, type FluxTiming, type FluxUnitOptions } from './options';
 import { renderFlux } from './render';
 import { postBuildOf } from './substitution';
+import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES } from './versions';
 
 /** The props of `FluxBootstrap`. */
 export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTiming {
@@ -129,6 +133,8 @@ function chartValues(
 
 /** Flux as the cluster's engine: a root Kustomization, and one Kustomization for each unit. */
 export class FluxBootstrap extends Engine {
+  /** @internal */
+  override readonly _driver: EngineDriver = flux;
   declare readonly namespace: string;
   override readonly metrics: EngineMetrics;
   /** @internal */
@@ -192,12 +198,17 @@ export class FluxBootstrap extends Engine {
   }
 
   /** @internal */
-  override _treatmentOf(unit: UnitPlan): Pick<UnitPlan, 'substitutes' | 'cascades'> {
+  override _policyOf(unit: UnitSpec): Partial<SyncPolicy> {
     const options = this.settings.of(unit);
-    return { substitutes: postBuildOf(options) !== undefined, cascades: options.cascadeDelete ?? unit.cascades };
+    return {
+      readsValuesFrom: true,
+      substitutes: postBuildOf(options) !== undefined,
+      cascades: options.cascadeDelete ?? unit.policy.cascades,
+    };
   }
 
-  render(cluster: OrderedCluster): RenderedCluster {
+  render(ordered: OrderedCluster): RenderedCluster {
+    const cluster = ordered as PlacedCluster;
     const {
       interval,
       retryInterval,
@@ -217,11 +228,13 @@ export class FluxBootstrap extends Engine {
       multiTenant,
     };
     const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this._origin);
-    if (!sync) return { ...output, bootstrapObjects: [], secrets: [] };
-    return { ...output, findings: [...output.findings, ...this.checkWriteAccess(cluster)] };
+    const changes: Partial<EngineOutput> = sync
+      ? { findings: [...output.findings, ...this.checkWriteAccess(cluster)] }
+      : { bootstrapObjects: [], secrets: [] };
+    return { ...output, ...changes };
   }
 
-  private checkWriteAccess({ repo: { url, credentials } }: OrderedCluster): Finding[] {
+  private checkWriteAccess({ repo: { url, credentials } }: PlacedCluster): Finding[] {
     const mayPush = credentials && (credentials.type === 'basic' || credentials.write);
     if (mayPush || !this.props.components?.includes('image-automation-controller')) return [];
     const message = `Image automation pushes commits, but the cluster can only read ${url}.`;

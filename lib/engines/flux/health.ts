@@ -1,4 +1,4 @@
-import type { OrderedUnit } from '../../model/cluster/plan';
+import type { PlacedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, GATEWAY_API } from '../../model/kubernetes/ref';
@@ -17,7 +17,7 @@ const EXPRESSIONS = [
 ];
 
 /** The fields of a Kustomization that say when it is healthy. */
-export function healthFields(unit: OrderedUnit, objects: readonly Manifest[], options: FluxUnitOptions): object {
+export function healthFields(unit: PlacedUnit, objects: readonly Manifest[], options: FluxUnitOptions): object {
   const { healthChecks = [], healthCheckExprs: declared = [] } = options;
   const isUnread = unit.remote !== undefined || unit.kustomizeFolders.length > 0;
   const kinds = new Set([...objects, ...healthChecks].map(({ kind }) => kind));

@@ -1,6 +1,6 @@
-import type { OrderedCluster, OrderedUnit, Recreation } from '../../model/cluster/plan';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { extended } from '../../model/collections';
-import { at, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import type { Manifest } from '../../model/kubernetes/manifest';
 import { isOperatorSecret } from '../../model/secrets/ciphertext';
 import { healthFields } from './health';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
@@ -22,7 +22,7 @@ function kustomization(name: string, source: object, path: string, flux: FluxSet
 }
 
 /** It does not wait, because it contains itself. Deleting it deletes nothing else. */
-export function rootKustomization(cluster: OrderedCluster, flux: FluxSettings): Manifest {
+export function rootKustomization(cluster: PlacedCluster, flux: FluxSettings): Manifest {
   return kustomization(ROOT, OWN_SOURCE, cluster.repoPath, flux, {
     ...timingOf({}, flux),
     prune: true,
@@ -32,7 +32,7 @@ export function rootKustomization(cluster: OrderedCluster, flux: FluxSettings): 
 }
 
 /** A Kustomization inherits no decryption, so each one that may meet ciphertext gets its own. */
-function decryptionOf({ copiedFiles, objects, remote }: OrderedUnit, { ageKey }: OrderedCluster): object | undefined {
+function decryptionOf({ copiedFiles, objects, remote }: PlacedUnit, { ageKey }: PlacedCluster): object | undefined {
   if (!ageKey) return undefined;
   // Flux would decrypt the operator's objects too, and leave them readable in the cluster.
   const forOperator = new Set(
@@ -45,9 +45,9 @@ function decryptionOf({ copiedFiles, objects, remote }: OrderedUnit, { ageKey }:
 
 /** `objects` are all that the unit's folder holds, the engine's own too. */
 export function unitKustomization(
-  unit: OrderedUnit,
+  unit: PlacedUnit,
   objects: readonly Manifest[],
-  cluster: OrderedCluster,
+  cluster: PlacedCluster,
   flux: FluxSettings,
   options: FluxUnitOptions,
 ): Manifest {
@@ -62,7 +62,7 @@ export function unitKustomization(
     extended(timingOf(options, flux), {
       dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
       prune,
-      deletionPolicy: unit.cascades ? 'Delete' : 'Orphan',
+      deletionPolicy: unit.policy.cascades ? 'Delete' : 'Orphan',
       targetNamespace: remote && unit.namespace,
       serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
       decryption: decryptionOf(unit, cluster),
@@ -70,28 +70,4 @@ export function unitKustomization(
       ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
     }),
   );
-}
-
-export function effectiveOf(kustomization: Manifest | undefined): {
-  prune: boolean;
-  cascades?: boolean;
-  placement?: string;
-} {
-  const spec = kustomization?.spec;
-  const [prune, policy = 'MirrorPrune'] = [at(spec, 'prune') === true, textAt(spec, 'deletionPolicy')];
-  const placement = ['targetNamespace', 'namePrefix', 'nameSuffix']
-    .filter((field) => at(spec, field))
-    .map((field) => `${field} ${String(at(spec, field))}`);
-  return {
-    prune,
-    cascades: (policy === 'MirrorPrune' ? prune : policy !== 'Orphan') || undefined,
-    placement: placement.join(', ') || undefined,
-  };
-}
-
-const FORCE = 'kustomize.toolkit.fluxcd.io/force';
-
-export function recreationOf({ metadata }: Manifest, kustomization: Manifest | undefined): Recreation | undefined {
-  const isMarked = [metadata.annotations, metadata.labels].some((marks) => marks?.[FORCE]?.toLowerCase() === 'enabled');
-  return isMarked || at(kustomization, 'spec', 'force') === true ? 'if-refused' : undefined;
 }

@@ -1,11 +1,12 @@
 import exactVersion from 'semver/functions/valid';
-import { FLUX_SOURCE_API_VERSION } from '../../model/cluster/engine-kinds';
-import { chartSecretName, isOci, type ReleasePlan } from '../../model/cluster/plan';
-import { at, configMapEntry, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { chartSecretName, isOci } from '../../model/cluster/queries';
+import type { ReleaseSpec } from '../../model/cluster/spec';
+import type { Manifest } from '../../model/kubernetes/manifest';
 import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secrets/secret';
 import { shortHash } from '../../model/text/names';
 import { toYaml } from '../../model/text/yaml-text';
 import type { FluxSettings, FluxTiming } from './options';
+import { FLUX_SOURCE_API_VERSION } from './sources';
 
 type Place = Required<Pick<Manifest['metadata'], 'name' | 'namespace'>>;
 
@@ -18,12 +19,12 @@ export interface ReleaseContext {
 }
 
 /** Beside what it installs, unless Flux watches only its own namespace. */
-export function placeOf({ name, namespace }: ReleasePlan, flux: FluxSettings): Place {
+export function placeOf({ name, namespace }: ReleaseSpec, flux: FluxSettings): Place {
   const isWatched = flux.watchAllNamespaces || namespace === flux.namespace;
   return isWatched ? { name, namespace } : { name: `${namespace}.${name}`, namespace: flux.namespace };
 }
 
-export function chartSecret(release: ReleasePlan, flux: FluxSettings): BootstrapSecretPlan[] {
+export function chartSecret(release: ReleaseSpec, flux: FluxSettings): BootstrapSecretPlan[] {
   const { chart, origin } = release;
   if (!chart.credentials) return [];
   const data = { username: textEntry(chart.credentials.username), password: lineEntry(chart.credentials.password) };
@@ -31,7 +32,7 @@ export function chartSecret(release: ReleasePlan, flux: FluxSettings): Bootstrap
 }
 
 function chartSource(
-  { chart }: ReleasePlan,
+  { chart }: ReleaseSpec,
   metadata: Place,
   { timing, fromTerraform }: ReleaseContext,
 ): { source: Manifest; reference: object } {
@@ -58,7 +59,7 @@ function chartSource(
 }
 
 /** A null does not survive the way to the cluster inside an object, but it does as text. */
-function valuesAsText({ values }: ReleasePlan, { name, namespace }: Place): Manifest | undefined {
+function valuesAsText({ values }: ReleaseSpec, { name, namespace }: Place): Manifest | undefined {
   if (!/[:,[]null[,}\]]/.test(JSON.stringify(values))) return undefined;
   const text = toYaml(values);
   // A new name for new values makes the release upgrade at once, and its unit wait for that.
@@ -67,7 +68,7 @@ function valuesAsText({ values }: ReleasePlan, { name, namespace }: Place): Mani
 }
 
 /** The HelmRelease, after the objects that it reads. */
-export function releaseObjects(release: ReleasePlan, context: ReleaseContext): Manifest[] {
+export function releaseObjects(release: ReleaseSpec, context: ReleaseContext): Manifest[] {
   const metadata = placeOf(release, context.flux);
   const { source, reference } = chartSource(release, metadata, context);
   const configMap = valuesAsText(release, metadata);
@@ -97,22 +98,4 @@ export function releaseObjects(release: ReleasePlan, context: ReleaseContext): M
     ...(configMap ? [configMap] : []),
     { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease', metadata, spec },
   ];
-}
-
-/** The finished HelmRelease's key, and whatever a patch has changed about which release it stands for. */
-export function describePlace(object: Manifest | undefined, { name, namespace }: ReleasePlan): string {
-  const identity = ['releaseName', 'targetNamespace', 'storageNamespace']
-    .map((field) => textAt(object, 'spec', field))
-    .join(' ');
-  const key = `${object?.metadata.namespace ?? ''}/${object?.metadata.name ?? ''}`;
-  return identity === `${name} ${namespace} ${namespace}` ? key : `${key} (${identity})`;
-}
-
-/** Of the release at `index` among a unit's finished `objects`. What `valuesFrom` reads elsewhere is left out. */
-export function valueLayers(objects: readonly Manifest[], index: number): unknown[] {
-  const spec = objects.filter(({ kind }) => kind === 'HelmRelease')[index]?.spec;
-  const texts = listAt(spec, 'valuesFrom')
-    .filter((from) => at(from, 'kind') === 'ConfigMap')
-    .map((from) => configMapEntry(objects, textAt(from, 'name'), textAt(from, 'valuesKey') ?? 'values.yaml'));
-  return [...texts, at(spec, 'values')];
 }

@@ -1,21 +1,17 @@
 import { applyPatches, unusedPatches } from '../../constructs/core/patches';
-import {
-  releasesOf,
-  secondHalfOf,
-  type EngineOutput,
-  type OrderedCluster,
-  type OrderedUnit,
-  type UnitPlan,
-} from '../../model/cluster/plan';
-import { extended, gather } from '../../model/collections';
+import type { EngineOutput } from '../../model/cluster/driver';
+import { releasesOf, secondHalfOf, withPolicy } from '../../model/cluster/queries';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
+import { gather } from '../../model/collections';
 import type { Finding, Origin, Subject } from '../../model/findings/finding';
 import { withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
-import { effectiveOf, recreationOf, ROOT, rootKustomization, unitKustomization } from './kustomizations';
+import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
-import { chartSecret, describePlace, releaseObjects, valueLayers } from './releases';
+import { kustomizationSync } from './read';
+import { chartSecret, releaseObjects } from './releases';
 import { reviewUnit } from './review';
 import { gitSecrets, sourceObject } from './sources';
-import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables, variablesOf } from './substitution';
+import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
 import { accessObjects, checkRootAccess, KEEP, namespaceOwners, serviceAccountOf } from './tenancy';
 
 interface RenderedUnit {
@@ -28,8 +24,8 @@ interface RenderedUnit {
 }
 
 function renderUnit(
-  unit: OrderedUnit,
-  cluster: OrderedCluster,
+  unit: PlacedUnit,
+  cluster: PlacedCluster,
   flux: FluxSettings,
   options: FluxUnitOptions,
   findings: Finding[],
@@ -56,7 +52,12 @@ function renderUnit(
   const patched = outer.map(patch);
   findings.push(
     // A patch can make the deletion cascade too.
-    ...reviewUnit(extended(unit, { cascades: effectiveOf(patched.at(-1)).cascades }), cluster, flux, options),
+    ...reviewUnit(
+      withPolicy(unit, { cascades: kustomizationSync(patched.at(-1)?.spec).cascades }),
+      cluster,
+      flux,
+      options,
+    ),
     ...checked.flatMap((object) => undefinedVariables(object.manifest, object, unit.name, options)),
   );
   const optOut = (manifest: Manifest): Manifest =>
@@ -70,9 +71,9 @@ function renderUnit(
 }
 
 export function renderFlux(
-  cluster: OrderedCluster,
+  cluster: PlacedCluster,
   flux: FluxSettings,
-  optionsOf: (unit: OrderedUnit) => FluxUnitOptions,
+  optionsOf: (unit: PlacedUnit) => FluxUnitOptions,
   origin: Origin,
 ): EngineOutput {
   const findings: Finding[] = [];
@@ -91,14 +92,6 @@ export function renderFlux(
     findings.push(...unusedPatches(halves, optionsOf(unit).patches ?? [], unit.origin));
   }
 
-  const places = new Map(
-    gather(cluster.units, ({ name, releases }) => {
-      const objects = rendered.get(name)?.inner.filter(({ kind }) => kind === 'HelmRelease') ?? [];
-      return releases.map((release, index) => [release, describePlace(objects[index], release)] as const);
-    }),
-  );
-
-  const kustomizationOf = ({ name }: UnitPlan): Manifest | undefined => rendered.get(name)?.outer.at(-1);
   const owners = namespaceOwners(cluster, flux);
   for (const unit of flux.multiTenant ? cluster.units : []) {
     const objects = accessObjects(unit, optionsOf(unit), flux);
@@ -114,13 +107,7 @@ export function renderFlux(
     objectAnnotations: new Map(
       gather(rendered.values(), ({ optOuts }) => optOuts).map((manifest) => [manifest, NO_SUBSTITUTION]),
     ),
-    placeOf: (release) => places.get(release) ?? '',
-    valueLayersOf: (release, { name, releases }) =>
-      valueLayers(rendered.get(name)?.inner ?? [], releases.indexOf(release)),
-    effectiveOf: (unit) => effectiveOf(kustomizationOf(unit)),
-    recreationOf: (manifest, unit) => recreationOf(manifest, kustomizationOf(unit)),
-    variablesOf: (unit) => variablesOf(kustomizationOf(unit), cluster),
-    engine: 'Flux',
+    patchedUnits: cluster.units.filter((unit) => optionsOf(unit).patches).map(({ name }) => name),
     keepAnnotations: KEEP,
     bootstrapObjects: sync,
     secrets: [

@@ -1,7 +1,8 @@
 import { reviewEngineCascade } from '../../constructs/core/engine-cascade';
 import { reviewRootName } from '../../constructs/core/root-name';
-import { FLUX_CONTROLLERS } from '../../model/cluster/engine-versions';
-import { goesBeforeEngine, type OrderedCluster, type OrderedUnit } from '../../model/cluster/plan';
+import { goesBeforeEngine } from '../../model/cluster/queries';
+import { certainRefs } from '../../model/cluster/spec';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { error, type Finding, type Subject } from '../../model/findings/finding';
 import { groupOf, isKind } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
@@ -11,9 +12,10 @@ import { ROOT } from './kustomizations';
 import type { FluxSettings, FluxUnitOptions } from './options';
 import { placeOf } from './releases';
 import { postBuildOf } from './substitution';
+import { FLUX_CONTROLLERS } from './versions';
 
 /** Flux fails the whole unit on a `${` that starts no name, such as that of an NFS pathPattern. */
-function malformedVariable(content: unknown, subject: Subject, unit: OrderedUnit): Finding[] {
+function malformedVariable(content: unknown, subject: Subject, unit: PlacedUnit): Finding[] {
   const text = JSON.stringify(content).replaceAll('$$', '');
   if (!/\$\{(?![\p{L}\p{N}_#])/u.test(text)) return [];
   return [
@@ -27,7 +29,7 @@ function malformedVariable(content: unknown, subject: Subject, unit: OrderedUnit
 }
 
 /** Without a lock only the kinds of Flux's chart are known, but they tell which controllers it runs. */
-function secondControllers(unit: OrderedUnit, cluster: OrderedCluster, flux: FluxSettings): Finding[] {
+function secondControllers(unit: PlacedUnit, cluster: PlacedCluster, flux: FluxSettings): Finding[] {
   return unit.objects.flatMap((object) => {
     const { manifest } = object;
     const { name, namespace } = manifest.metadata;
@@ -38,7 +40,7 @@ function secondControllers(unit: OrderedUnit, cluster: OrderedCluster, flux: Flu
     )
       return [];
     const releases = cluster.units.find((other) => other.name === cluster.engineUnit)?.releases ?? [];
-    const provided = new Set(releases.flatMap(({ provides = [] }) => provides.map(refKey)));
+    const provided = new Set(releases.flatMap(({ provides }) => certainRefs(provides).map(refKey)));
     const isInstalled = kindsOf([name as FluxComponent]).some((kind) => provided.has(refKey(kind)));
     // What a lock lists is reported with all other owners.
     if (!isInstalled || provided.has(refKey(refOf(manifest)))) return [];
@@ -53,8 +55,8 @@ function secondControllers(unit: OrderedUnit, cluster: OrderedCluster, flux: Flu
 
 /** What Flux cannot do with a unit, or must not. */
 export function reviewUnit(
-  unit: OrderedUnit,
-  cluster: OrderedCluster,
+  unit: PlacedUnit,
+  cluster: PlacedCluster,
   flux: FluxSettings,
   options: FluxUnitOptions,
 ): Finding[] {

@@ -1,10 +1,15 @@
-import { FLUX_SOURCE_API_VERSION } from '../../model/cluster/engine-kinds';
-import { gitSecretName, reposOf, type OrderedCluster, type RemotePlan } from '../../model/cluster/plan';
+import type { RemotePlan } from '../../model/cluster/engine-view';
+import { gitSecretName, reposOf } from '../../model/cluster/queries';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import type { Origin } from '../../model/findings/finding';
 import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/git/repo';
-import type { Manifest } from '../../model/kubernetes/manifest';
+import { textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { Ref } from '../../model/kubernetes/ref';
 import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';
 import type { FluxSettings } from './options';
+
+export const FLUX_SOURCE_API = 'source.toolkit.fluxcd.io';
+export const FLUX_SOURCE_API_VERSION = `${FLUX_SOURCE_API}/v1`;
 
 function secretData(repo: RepoPlan): Record<string, SecretEntry> {
   const { protocol, credentials, caCertificate } = repo;
@@ -20,7 +25,7 @@ function secretData(repo: RepoPlan): Record<string, SecretEntry> {
 
 const hasSecret = (repo: RepoPlan): boolean => Object.keys(secretData(repo)).length > 0;
 
-export function gitSecrets(cluster: OrderedCluster, namespace: string, origin: Origin): BootstrapSecretPlan[] {
+export function gitSecrets(cluster: PlacedCluster, namespace: string, origin: Origin): BootstrapSecretPlan[] {
   return reposOf(cluster)
     .filter(hasSecret)
     .map((repo) => ({ name: gitSecretName(repo, cluster), namespace, data: secretData(repo), origin }));
@@ -33,7 +38,7 @@ export function sourceKindOf({ repo }: Pick<RemotePlan, 'repo'>): string {
 export function sourceObject(
   name: string,
   { url, repo, revision }: Omit<RemotePlan, 'path'>,
-  cluster: OrderedCluster,
+  cluster: PlacedCluster,
   flux: FluxSettings,
 ): Manifest {
   return {
@@ -47,4 +52,13 @@ export function sourceObject(
       secretRef: repo && hasSecret(repo) ? { name: gitSecretName(repo, cluster) } : undefined,
     },
   };
+}
+
+export function sourceRefOf(reference: unknown, namespace: string | undefined): Ref {
+  return Ref.object(
+    FLUX_SOURCE_API,
+    textAt(reference, 'kind') ?? '',
+    textAt(reference, 'namespace') ?? namespace,
+    textAt(reference, 'name') ?? '',
+  );
 }

@@ -28,7 +28,9 @@ export function fluxHealth(kustomization: unknown, source: unknown, isCurrent?: 
   // While Flux retries, only this condition still tells that the last attempt failed.
   const isRetrying = at(conditionOf(kustomization, 'Reconciling'), 'reason') === 'ProgressingWithRetry';
   if (!isObserved(kustomization) || !isWanted(applied))
-    return at(ready, 'status') === 'True' ? verdict('waiting', 'at an older revision') : verdict('waiting');
+    return at(ready, 'status') === 'True'
+      ? { ...verdict('waiting', 'at an older revision'), reason: 'old-revision' }
+      : verdict('waiting');
   if (at(ready, 'status') === 'True' && isAboutThisSpec) return verdict('healthy');
   return verdict(isRetrying ? 'waiting' : 'rechecking');
 }

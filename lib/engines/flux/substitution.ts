@@ -1,14 +1,9 @@
-import { objectsOf, type ClusterPlan } from '../../model/cluster/plan';
-import type { Finding, Subject } from '../../model/findings/finding';
+import { objectsOf } from '../../model/cluster/queries';
+import type { ClusterSpec } from '../../model/cluster/spec';
+import { error, type Finding, type Subject } from '../../model/findings/finding';
 import { at, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
-import {
-  isPlaceholder,
-  optsOutOfSubstitution,
-  SUBSTITUTE,
-  substitute,
-  undefinedVariable,
-} from '../../model/kubernetes/substitution';
+import { isPlaceholder, optsOutOfSubstitution, SUBSTITUTE, substitute } from '../../model/kubernetes/substitution';
 import { envelopesIn } from '../../model/secrets/ciphertext';
 import type { FluxUnitOptions } from './options';
 
@@ -43,7 +38,7 @@ export function undefinedVariables(
 /** What Git says about the variables of a finished Kustomization. Undefined if it substitutes nothing. */
 export function variablesOf(
   kustomization: Manifest | undefined,
-  cluster: ClusterPlan,
+  cluster: ClusterSpec,
 ): Map<string, string> | undefined {
   const postBuild = at(kustomization, 'spec', 'postBuild');
   if (!postBuild) return undefined;
@@ -55,4 +50,9 @@ export function variablesOf(
   return new Map(
     entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string' && !isPlaceholder(entry[1])),
   );
+}
+
+export function undefinedVariable(name: string, subject: Subject, unit: string): Finding {
+  const fix = `Add it to "substitute". If it is meant as text, write $\${${name}}.`;
+  return error('undefined-variable', subject, `Flux variable ${name} is not defined for "${unit}".`, fix);
 }

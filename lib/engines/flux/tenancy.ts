@@ -1,4 +1,5 @@
-import { existingNames, type OrderedCluster, type OrderedUnit } from '../../model/cluster/plan';
+import { existingNames } from '../../model/cluster/queries';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
@@ -8,20 +9,20 @@ import type { FluxSettings, FluxUnitOptions } from './options';
 
 export const KEEP = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
 
-export function serviceAccountOf(unit: OrderedUnit): string {
+export function serviceAccountOf(unit: PlacedUnit): string {
   return `keelson-${unit.name}`;
 }
 
-function needsClusterAdmin({ objects, releases, namespace, remote }: OrderedUnit): boolean {
+function needsClusterAdmin({ objects, releases, namespace, remote }: PlacedUnit): boolean {
   return (
     objects.some(({ manifest }) => manifest.metadata.namespace === undefined) ||
-    releases.some(({ builtIn, beforeEngine }) => builtIn || beforeEngine) ||
+    releases.some(({ pinnedVersion, beforeEngine }) => pinnedVersion !== undefined || beforeEngine) ||
     (remote !== undefined && namespace === undefined)
   );
 }
 
 /** The accounts under which Flux applies a unit and installs its releases, and their rights. */
-export function accessObjects(unit: OrderedUnit, options: FluxUnitOptions, flux: FluxSettings): Manifest[] {
+export function accessObjects(unit: PlacedUnit, options: FluxUnitOptions, flux: FluxSettings): Manifest[] {
   const name = serviceAccountOf(unit);
   const homes = [...new Set([flux.namespace, unit.namespace ?? flux.namespace])];
   const binding = {
@@ -50,7 +51,7 @@ export function accessObjects(unit: OrderedUnit, options: FluxUnitOptions, flux:
 }
 
 /** The unit that creates each namespace. What goes into one must come with it, because the root is applied before. */
-export function namespaceOwners(cluster: OrderedCluster, flux: FluxSettings): Map<string | undefined, string> {
+export function namespaceOwners(cluster: PlacedCluster, flux: FluxSettings): Map<string | undefined, string> {
   const owners = gather(cluster.units, ({ name, objects }) =>
     objects
       .filter(({ manifest }) => isKind(manifest, '', 'Namespace'))
@@ -62,8 +63,8 @@ export function namespaceOwners(cluster: OrderedCluster, flux: FluxSettings): Ma
 /** For an access object that the root applies, before any unit could create its namespace. */
 export function checkRootAccess(
   { metadata: { namespace } }: Manifest,
-  unit: OrderedUnit,
-  cluster: OrderedCluster,
+  unit: PlacedUnit,
+  cluster: PlacedCluster,
   flux: FluxSettings,
 ): Finding[] {
   const existing = existingNames(cluster, 'Namespace');

@@ -1,4 +1,4 @@
-import type { ReleasePlan } from '../../model/cluster/plan';
+import type { ReleasePlan } from '../../model/cluster/engine-view';
 import { messageOf } from '../../model/findings/finding';
 import { quotable } from '../../model/secrets/hide';
 import { likelySecrets } from '../../model/secrets/values';

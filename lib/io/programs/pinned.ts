@@ -52,3 +52,5 @@ export function useOwnPrograms(): void {
   useProgramsOf(project);
   if (existsSync(PROGRAMS_FOLDER) && isWorkspaceOf(project, '.')) useProgramsOf('.');
 }
+
+export const USE_PROGRAMS = `export PATH="$PWD/${PROGRAMS_FOLDER}/bin:$PATH"`;

@@ -4,10 +4,11 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { aboutFile, refuse } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
 import { run } from '../programs/run';
 import { changeRules, PEOPLE } from './membership';
 import { parseRules, refuseRules, ruleFor, RULES_FILE } from './rules';
-import { encryptPair, refuseUnlessIgnored, type Listener } from './transfer';
+import { encryptPair, refuseUnlessIgnored } from './transfer';
 import { PRIVATE, type Workspace } from './workspace';
 
 export const ageKeyFileOf = (cluster: string): string => `keys/${cluster}.agekey`;

@@ -1,12 +1,13 @@
 // Who can decrypt: changes to the rules, and what follows from them.
 
 import { aboutFile, error, warning } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
 import { readCiphertext, type Recipient } from '../../model/secrets/ciphertext';
 import { compareRecipients } from './recipients';
 import { parseRules, refuseRules, ruleFor, RULES_FILE, type Rules } from './rules';
 import { RulesEditor } from './rules-editor';
 import { Secrets } from './secrets';
-import { rekey, type Listener } from './transfer';
+import { rekey } from './transfer';
 import type { Workspace } from './workspace';
 
 export const PEOPLE = 'human';
@@ -37,7 +38,7 @@ export function changeRules(
   accept?.(after);
   if (text !== original) {
     workspace.write(RULES_FILE, text);
-    listener.done(present === undefined ? 'created' : 'updated', RULES_FILE);
+    listener.say(`${present === undefined ? 'created' : 'updated'} ${RULES_FILE}`);
   }
   const secrets = new Secrets(workspace, listener);
   secrets.updateDerivedFiles();

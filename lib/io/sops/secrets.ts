@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { aboutFile, KeelsonError, refuse, warning } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
 import { isEncryptedName } from '../../model/secrets/ciphertext';
 import { isWithin, portablePath } from '../../model/text/paths';
 import { CONFIG_MARKER, SOPS_CONFIG, sopsConfig, withIgnoreBlock } from './derived-files';
 import { Pair } from './pair';
 import { covers, parseRules, plainPathOf, refuseRules, ruleFor, RULES_FILE, type Rules } from './rules';
-import type { Listener } from './transfer';
 import type { Workspace } from './workspace';
 
 const SETTINGS = [RULES_FILE, SOPS_CONFIG];
@@ -120,7 +120,7 @@ export class Secrets {
   updateDerivedFiles(): void {
     for (const [file, text] of this.staleDerivedFiles()) {
       this.workspace.write(file, text);
-      this.listener.done('wrote', file);
+      this.listener.say(`wrote ${file}`);
     }
   }
 }

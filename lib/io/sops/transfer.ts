@@ -1,6 +1,7 @@
 // Carries content from one half of a pair to the other, and only where nothing is lost by it.
 
 import { aboutFile, error, KeelsonError, refuse, warning, type Finding } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
 import { at } from '../../model/kubernetes/manifest';
 import {
   formatOf,
@@ -17,12 +18,6 @@ import { compareRecipients } from './recipients';
 import { tryDecrypt } from './sops';
 import { breakInHistory, isTerraformState, refuseWhileLocked } from './terraform-state';
 import { PRIVATE } from './workspace';
-
-/** Told of each thing as it happens. */
-export interface Listener {
-  done(verb: string, file: string): void;
-  found(finding: Finding): void;
-}
 
 function conflict({ plainPath, cipherPath }: Pair, cause: string): Finding {
   return error(
@@ -95,7 +90,7 @@ function writeCiphertext(pair: Pair, ciphertext: Ciphertext, next: Link | undefi
 
 function finish(pair: Pair, listener: Listener, ciphertext = pair.ciphertext, plaintext?: Plaintext): void {
   const verb = updateOperatorForm(pair, ciphertext, plaintext);
-  if (verb) listener.done(verb, operatorName(pair.plainPath));
+  if (verb) listener.say(`${verb} ${operatorName(pair.plainPath)}`);
 }
 
 /** Brings the ciphertext in line with its rule, under a new data key. Its content stays, whatever the plaintext holds. */
@@ -111,7 +106,7 @@ export function rekey(pair: Pair, listener: Listener): void {
     ciphertext,
     isLinked ? { ...link, cipher: digest(ciphertext.text), blob: link.blob && pair.blobOf(ciphertext) } : undefined,
   );
-  listener.done('re-encrypted', pair.cipherPath);
+  listener.say(`re-encrypted ${pair.cipherPath}`);
   finish(pair, listener, ciphertext, plaintext);
 }
 
@@ -140,7 +135,7 @@ function encryptContent(pair: Pair, plainBytes: Buffer, listener: Listener): voi
     return rekey(pair, listener);
   }
   writeCiphertext(pair, ciphertext, { plain, content, cipher: digest(ciphertext.text), blob: pair.blobOf(ciphertext) });
-  listener.done('encrypted', pair.cipherPath);
+  listener.say(`encrypted ${pair.cipherPath}`);
   if (!readBack) {
     const fix = 'Keep the plaintext, or add your key to its rule.';
     listener.found(
@@ -214,5 +209,5 @@ export function decryptPair(pair: Pair, force: boolean, listener: Listener): voi
   }
   workspace.replace(plainPath, plainBytes, content, PRIVATE);
   pair.memory.remember({ plain: digest(content), content: digest(content), cipher: digest(ciphertext.text) });
-  listener.done('decrypted', plainPath);
+  listener.say(`decrypted ${plainPath}`);
 }

@@ -1,4 +1,4 @@
-import type { PlannedObject, ReleasePlan } from '../../model/cluster/plan';
+import type { PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
 import { collecting, type Finding, type Origin, type Unchecked } from '../../model/findings/finding';
 import { textAt } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
@@ -8,16 +8,15 @@ import type { Repository } from './tree';
 /** What a source gives to a unit. */
 export class Content {
   readonly objects: PlannedObject[] = [];
-  readonly releases: ReleasePlan[] = [];
+  readonly releases: ReleaseSpec[] = [];
   readonly unread: Unchecked[] = [];
   readonly findings: Finding[] = [];
   /** Something was left out that may have changed the objects. */
   isApproximate = false;
-  isSuspended = false;
 
   constructor(
     readonly repository: Repository,
-    /** The unit's Kustomization or Application. */
+    /** The engine's object for the unit. */
     readonly origin: Origin,
   ) {}
 

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { basename, posix, relative, resolve } from 'node:path';
 import pLimit from 'p-limit';
-import { plainRelease } from '../../model/cluster/plan';
+import { plainRelease } from '../../model/cluster/spec';
 import { collecting, error } from '../../model/findings/finding';
 import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
@@ -133,13 +133,16 @@ function addCharts(stage: Stage, staged: Staged, content: Content, namespace: st
       at(entry, 'valuesInline') as Values | undefined,
     );
     content.releases.push(
-      plainRelease({
-        name: textAt(entry, 'releaseName') ?? name,
-        namespace: textAt(entry, 'namespace') ?? textAt(staged.kustomization, 'namespace') ?? namespace,
-        chart: { repository, name, version },
-        values,
-        origin: staged.file ? content.originOf(staged.file) : content.origin,
-      }),
+      plainRelease(
+        {
+          name: textAt(entry, 'releaseName') ?? name,
+          namespace: textAt(entry, 'namespace') ?? textAt(staged.kustomization, 'namespace') ?? namespace,
+          chart: { repository, name, version },
+          values,
+          hasHiddenValues: false,
+        },
+        staged.file ? content.originOf(staged.file) : content.origin,
+      ),
     );
   }
 }

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { plainRelease, type ReleasePlan } from '../../model/cluster/plan';
+import { plainRelease, type ReleaseSpec } from '../../model/cluster/spec';
 import { collecting, error } from '../../model/findings/finding';
 import { at, isRecord, listAt, mergeValues, textAt } from '../../model/kubernetes/manifest';
 import { renderChart, type RenderedDocument } from '../programs/helm';
@@ -9,7 +9,7 @@ import type { Stage } from './stage';
 import { filesBelow, resolvePath, type Tree } from './tree';
 import { valuesFile } from './values';
 
-type Release = Pick<ReleasePlan, 'name' | 'namespace' | 'values' | 'origin' | 'hasHiddenValues'>;
+type Release = Pick<ReleaseSpec, 'name' | 'namespace' | 'values' | 'origin' | 'hasHiddenValues'>;
 
 export function isChart(tree: Tree, folder: string): boolean {
   return tree.kindOf(posix.join(folder, 'Chart.yaml')) === 'file';
@@ -64,7 +64,10 @@ export async function renderLocalChart(
     const values = all[textAt(dependency, 'alias') ?? name];
     if (at(all, ...condition.split('.')) === false) continue;
     content.releases.push(
-      plainRelease({ ...release, chart: { name, version, repository }, values: isRecord(values) ? values : {} }),
+      plainRelease(
+        { ...release, chart: { name, version, repository }, values: isRecord(values) ? values : {} },
+        release.origin,
+      ),
     );
   }
   const rendered = await renderChart(copy, release, true);

@@ -2,27 +2,14 @@
 
 import { uniqueBy } from '../../model/collections';
 import { aboutFile, refuse } from '../../model/findings/finding';
+import { hasConflict } from '../../model/formats/file-record';
 import { PLAN_FILE } from '../../model/formats/plan-record';
+import type { Baseline, Folder, Snapshot } from '../../pipeline/guard/baseline';
 import type { GuardedCluster } from '../../pipeline/guard/guard-tree';
 import { GitTree } from '../git/git-tree';
 import { movedInGit, movedOnDisk } from './moved-tree';
-import { hasConflict } from './record';
-import { snapshotAt, snapshotOnDisk, type Folder, type Snapshot } from './snapshot';
-
-/** A tree before and after some commits. */
-export type Step = readonly [before: Snapshot, after: Snapshot];
-
-export interface Baseline {
-  readonly folders: Snapshot;
-  /** Those of `folders` that the commit has outside the tree. */
-  readonly outside?: ReadonlySet<Folder>;
-  /** What was reverted since. */
-  readonly reverted?: readonly Step[];
-  /** In a merge, what the other parent did. The guard has judged that already. */
-  readonly settled?: Step;
-  /** Set if this is only the last commit that is known to be pushed: the name of its remote branch. */
-  readonly pushedTo?: string;
-}
+import { snapshotAt, snapshotOnDisk } from './snapshot';
+import type { Step } from '../../pipeline/guard/baseline';
 
 const withFolders = (snapshot: Snapshot, more: readonly Folder[]): Snapshot =>
   new Map([...snapshot, ...more.map((folder) => [folder.directory, folder] as const)]);

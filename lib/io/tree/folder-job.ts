@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { posix } from 'node:path';
-import type { Files } from '../../pipeline/emit/files';
+import type { Files } from '../../model/cluster/result';
 import { Disk } from './disk';
 import { openStaging } from './staging';
 

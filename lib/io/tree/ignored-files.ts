@@ -1,8 +1,8 @@
 import { join } from 'node:path';
+import type { Files } from '../../model/cluster/result';
 import { groupBy } from '../../model/collections';
 import { aboutFile, warning, type Finding } from '../../model/findings/finding';
 import { RECORD_FILE } from '../../model/formats/file-names';
-import type { Files } from '../../pipeline/emit/files';
 import { GitTree } from '../git/git-tree';
 
 /** A name that only a rule for the whole tree matches. */

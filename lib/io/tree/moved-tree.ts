@@ -7,9 +7,10 @@ import { APP_CONFIG } from '../../model/formats/file-names';
 import { PLAN_FILE } from '../../model/formats/plan-record';
 import { repositoryLocation } from '../../model/git/git-url';
 import { isWithin } from '../../model/text/paths';
+import type { Folder } from '../../pipeline/guard/baseline';
 import type { GuardedCluster } from '../../pipeline/guard/guard-tree';
 import { GitTree } from '../git/git-tree';
-import { folderOnDisk, snapshotAt, type Folder } from './snapshot';
+import { folderOnDisk, snapshotAt } from './snapshot';
 
 /** Other projects and test data may have a cluster of the same name. Only the folder that it follows counts. */
 function isFollowedBy({ name, repo }: GuardedCluster, folder: Folder | undefined, path: string): folder is Folder {

@@ -3,50 +3,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { RECORD_FILE } from '../../model/formats/file-names';
-import { LEFT_BEHIND_FILE, parseLeftBehind, type LeftBehind } from '../../model/formats/left-behind';
-import { parsePlanRecord, PLAN_FILE, type PlanRecord } from '../../model/formats/plan-record';
-import { upgradeRecord } from '../../pipeline/guard/upgrade-record';
+import { LEFT_BEHIND_FILE } from '../../model/formats/left-behind';
+import { PLAN_FILE } from '../../model/formats/plan-record';
+import { Folder, type Snapshot } from '../../pipeline/guard/baseline';
 import type { GitTree } from '../git/git-tree';
-import { clusterFolders, parseRecord } from './record';
-
-type Read = (path: string) => Uint8Array | undefined;
-
-export class Folder {
-  readonly plan?: Uint8Array;
-  private parsed?: PlanRecord;
-
-  /** `read` takes a path inside the folder. */
-  constructor(
-    readonly directory: string,
-    private readonly read: Read,
-  ) {
-    this.plan = read(PLAN_FILE);
-  }
-
-  /** In today's format. Undefined if the plan file is missing. */
-  get record(): PlanRecord | undefined {
-    const filesOf = (): { path: string; content: Uint8Array }[] =>
-      [...this.files()].map(([path, content]) => ({ path, content }));
-    return (this.parsed ??=
-      this.plan && upgradeRecord(parsePlanRecord(this.plan, posix.join(this.directory, PLAN_FILE)), filesOf));
-  }
-
-  get leftBehind(): LeftBehind[] {
-    const bytes = this.read(LEFT_BEHIND_FILE);
-    return bytes ? parseLeftBehind(bytes, posix.join(this.directory, LEFT_BEHIND_FILE)) : [];
-  }
-
-  /** Those that Keelson wrote. None if this is somebody's copy of another folder. */
-  files(): Map<string, Uint8Array> {
-    const bytes = this.read(RECORD_FILE);
-    const record = bytes && parseRecord(bytes, posix.join(this.directory, RECORD_FILE));
-    const paths = record?.directory === this.directory ? record.files : [];
-    return new Map(paths.flatMap((path) => [this.read(path) ?? []].flat().map((content) => [path, content] as const)));
-  }
-}
-
-/** By the folder's path in the tree. */
-export type Snapshot = ReadonlyMap<string, Folder>;
+import { clusterFolders } from './record';
 
 const OWN_FILES = [PLAN_FILE, RECORD_FILE, LEFT_BEHIND_FILE];
 /** A cluster's folder is known by this file even if its records are gone. */

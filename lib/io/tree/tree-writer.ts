@@ -1,11 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import type { Files } from '../../model/cluster/result';
 import { KeelsonError } from '../../model/findings/finding';
 import { RECORD_FILE } from '../../model/formats/file-names';
-import type { Files } from '../../pipeline/emit/files';
+import { formatRecord } from '../../model/formats/file-record';
 import { cancelJob, JobState, outcomeOf, runJob, type FolderJob } from './folder-job';
-import { formatRecord } from './record';
 import { closeStaging, stagingIn } from './staging';
 import { applySteps, removeEmptyFolders } from './transaction';
 import { planTree, type TreeChanges } from './tree';

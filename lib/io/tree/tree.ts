@@ -1,9 +1,11 @@
 import { join, posix } from 'node:path';
+import type { Files } from '../../model/cluster/result';
 import { error, KeelsonError, type Finding } from '../../model/findings/finding';
 import { RECORD_FILE } from '../../model/formats/file-names';
-import { GENERATED_MARKER, type Files } from '../../pipeline/emit/files';
+import { formatRecord } from '../../model/formats/file-record';
+import { GENERATED_MARKER } from '../../pipeline/emit/files';
 import { Disk } from './disk';
-import { formatRecord, readRecords } from './record';
+import { readRecords } from './record';
 import type { Step } from './transaction';
 
 /** Paths relative to the tree. */

@@ -1,11 +1,8 @@
-import { CHART_PINS } from '../charts/chart-pins';
-import { repositoryLocation } from '../git/git-url';
 import type { RepoPlan } from '../git/repo';
 import type { Manifest } from '../kubernetes/manifest';
-import { writtenName, type BootstrapSecretPlan } from '../secrets/secret';
-import { engineImages } from './engine-images';
-import type { ManifestInstall, ReleasePlan } from './plan';
-import type { SyncKind, Takeover } from './takeover';
+import type { BootstrapSecretPlan, SecretReference } from '../secrets/secret';
+import type { AgeKeyPlan, ReleasePlan } from './engine-view';
+import type { Takeover } from './takeover';
 
 export interface UnitObjects {
   readonly unit: string;
@@ -26,33 +23,36 @@ export interface BootstrapSpec {
   readonly engine: readonly ReleasePlan[];
   readonly engineNamespace: string;
   readonly rootObjects: readonly Manifest[];
+  readonly takeover: Takeover;
 }
 
-const ROOT_KINDS: readonly SyncKind[] = [
-  { apiVersion: 'kustomize.toolkit.fluxcd.io/v1', kind: 'Kustomization', plural: 'kustomizations' },
-  { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', plural: 'applications' },
-  { apiVersion: 'configsync.gke.io/v1beta1', kind: 'RootSync', plural: 'rootsyncs' },
-];
-/** Its operator would undo whatever a chart installs. */
-const FLUX_INSTANCE = { apiVersion: 'fluxcd.controlplane.io/v1', kind: 'FluxInstance', plural: 'fluxinstances' };
+/** A file of objects that Terraform reads when it plans. */
+export interface InstallManifest {
+  readonly from: 'url' | 'file';
+  readonly location: string;
+  readonly sha256?: string;
+}
 
-export function takeoverOf(spec: BootstrapSpec): Takeover {
-  const root = spec.rootObjects.find((object) => ROOT_KINDS.some(({ kind }) => kind === object.kind));
-  const installsFluxChart = spec.engine.some(({ chart }) => chart.name === CHART_PINS.flux.name);
-  return {
-    // Many fleets have a "staging", so the name alone would not do.
-    identity: `${spec.cluster} of ${repositoryLocation(spec.repo.url)}`,
-    root: root && {
-      apiVersion: root.apiVersion,
-      kind: root.kind,
-      name: root.metadata.name,
-      namespace: root.metadata.namespace ?? spec.engineNamespace,
-      labels: root.metadata.labels,
-      release: 'keelson-root',
-    },
-    syncKinds: [...(root ? ROOT_KINDS : []), ...(installsFluxChart ? [FLUX_INSTANCE] : [])],
-    secrets: spec.secrets.map((secret) => ({ namespace: secret.namespace, name: writtenName(secret) })),
-    engineNamespace: spec.engineNamespace,
-    images: engineImages(spec.engine, spec.install),
-  };
+/** For an engine that has no chart. Terraform goes on owning it and its `bootstrapObjects`. */
+export interface ManifestInstall {
+  readonly manifest: InstallManifest;
+  /** Valid, idle namesakes of objects that the engine creates and that a destroy must delete. */
+  readonly leftovers: readonly Manifest[];
+}
+
+/** What deploying a cluster takes besides programs. */
+export interface Prerequisites {
+  readonly secrets: readonly SecretReference[];
+  /** The Git hosts whose API Terraform calls. */
+  readonly hosts: readonly string[];
+  readonly repositoryStacks: readonly string[];
+  /** Terraform creates the cluster's repository, so it need not exist yet. */
+  readonly createsRepository: boolean;
+  /** Terraform makes a deploy key, and no API takes it to the Git host. */
+  readonly hasManualKey: boolean;
+  /** Each chart's range of Kubernetes versions, where that is known. */
+  readonly versionRanges: readonly { readonly chart: string; readonly range: string }[];
+  /** The user's own deploy keys in files whose public half Terraform registers; by default that is the ".pub" file. */
+  readonly keyPairs: readonly { readonly location: string; readonly publicKey?: string }[];
+  readonly ageKey?: AgeKeyPlan;
 }

@@ -1,5 +1,8 @@
 // What a first deploy looks for on a cluster. The chart "identity" and "keelson doctor" both work from this data.
 
+import type { ManifestInstall } from './bootstrap';
+import type { ReleasePlan } from './engine-view';
+
 export const IDENTITY_RECORD = { name: 'keelson-cluster', namespace: 'kube-system' };
 
 /** The label of the Secrets that Terraform creates. */
@@ -19,22 +22,21 @@ export interface StatePlace {
   readonly file?: string;
 }
 
-/** The label by which each engine's Deployments and StatefulSets are found. */
-export const ENGINE_LABELS = {
-  Flux: { key: 'app.kubernetes.io/part-of', value: 'flux' },
-  'Flux Operator': { key: 'app.kubernetes.io/name', value: 'flux-operator' },
-  'Argo CD': { key: 'app.kubernetes.io/part-of', value: 'argocd' },
-  'Config Sync': { key: 'app', value: 'reconciler-manager' },
-} as const;
-export type EngineTitle = keyof typeof ENGINE_LABELS;
+/** A program that an engine runs. */
+export interface EngineProgram {
+  readonly engine: string;
+  /** The label by which its Deployments and StatefulSets are found. */
+  readonly label: { readonly key: string; readonly value: string };
+  /** The names of its main images. */
+  readonly images: RegExp;
+}
 
 /** In Go's syntax too. They find an image's last path segment and its version, with or without a digest. */
 export const IMAGE_NAME = '([^/:@]+)(:[^/@]*)?(@.*)?$';
 export const IMAGE_VERSION = ':v?([0-9]+\\.[0-9]+\\.[0-9]+)[^/@]*(@.*)?$';
 
 /** An image of the engine, as a deploy would install it. */
-export interface EngineImage {
-  readonly engine: EngineTitle;
+export interface EngineImage extends Omit<EngineProgram, 'images'> {
   readonly name: string;
   /** The lowest version that it can have. Absent if that is not known. */
   readonly version?: string;
@@ -70,4 +72,28 @@ export interface Takeover {
   readonly secrets: readonly Named[];
   readonly engineNamespace: string;
   readonly images: readonly EngineImage[];
+}
+
+/** A container of an engine. */
+export interface RunningImage {
+  readonly engine: string;
+  readonly namespace: string;
+  readonly image: string;
+  readonly name: string;
+  readonly version?: string;
+  readonly labels: unknown;
+}
+
+/** How to find an engine on a cluster, and what a deploy would put in its place. */
+export interface EngineInstallation {
+  readonly programs: readonly EngineProgram[];
+  readonly rootKind: SyncKind;
+  /** None if these releases, or this manifest, install another engine. */
+  plannedImages(releases: readonly ReleasePlan[], install: ManifestInstall | undefined): EngineImage[];
+  /** The kinds of an operator that would undo what these releases install. */
+  rivalKinds?(releases: readonly ReleasePlan[]): SyncKind[];
+  /** The name of the sync that applied a live object, if it is one of this engine's. */
+  applierOf(metadata: unknown): string | undefined;
+  /** For a program whose version is not that of its images. */
+  versionOf?(images: readonly RunningImage[]): string | undefined;
 }

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
 import * as v from 'valibot';
-import type { CopiedFile, ReleasePlan, RemotePlan } from '../cluster/plan';
+import type { ReleasePlan, RemotePlan } from '../cluster/engine-view';
+import type { CopiedFile } from '../cluster/spec';
 import { compareText } from '../collections';
 import { aboutFile, refuse } from '../findings/finding';
 import { isPlainMap, isRecord, type Manifest } from '../kubernetes/manifest';
@@ -117,15 +116,4 @@ export function parseLock(bytes: Uint8Array, file: string): Lock {
       'Run "keelson lock", which keeps the entries of both sides, and then "git add" the file.',
     );
   return parseStored(Schema, bytes, file, 'Delete it, and run "keelson lock".');
-}
-
-let last: { stamp: string; lock: Lock } | undefined;
-
-/** Undefined if there is none. Every cluster asks, so it is parsed once. */
-export function readLock(file: string): Lock | undefined {
-  const stats = statSync(file, { throwIfNoEntry: false, bigint: true });
-  if (!stats) return undefined;
-  const stamp = `${resolve(file)} ${stats.mtimeNs} ${stats.size}`;
-  if (last?.stamp !== stamp) last = { stamp, lock: parseLock(readFileSync(file), file) };
-  return last.lock;
 }

@@ -1,4 +1,4 @@
-import type { CopiedFile } from '../cluster/plan';
+import type { CopiedFile } from '../cluster/spec';
 import { collecting } from '../findings/finding';
 import { readGoYaml } from '../text/yaml-go';
 import type { Manifest } from './manifest';

@@ -97,13 +97,3 @@ export function mergeValues(...layers: (Values | undefined)[]): Values {
   }
   return Object.fromEntries(merged);
 }
-
-/** One entry of the ConfigMap of that name, if it is among `objects`. */
-export function configMapEntry(
-  objects: readonly Manifest[],
-  name: string | undefined,
-  key: string,
-): string | undefined {
-  const configMap = objects.find((manifest) => isKind(manifest, '', 'ConfigMap') && manifest.metadata.name === name);
-  return textAt(configMap, 'data', key);
-}

@@ -1,4 +1,4 @@
-import type { PlannedObject } from '../cluster/plan';
+import type { PlannedObject } from '../cluster/spec';
 import { refuse, type Origin } from '../findings/finding';
 import { at, isRecord, listAt, textAt, type Manifest } from './manifest';
 

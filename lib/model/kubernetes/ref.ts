@@ -1,3 +1,4 @@
+import { compareText, uniqueBy } from '../collections';
 import { groupOf, type Manifest } from './manifest';
 
 /** Something that a unit can provide or need: an API group, a kind, or one object. Make one with the functions of `Ref`. */
@@ -118,4 +119,8 @@ export function refAsCode({ group, kind, name, namespace }: Ref): string {
     refKey(Reflect.apply(Ref[shortForm], Ref, [namespace ?? name, name]) as Ref) ===
       refKey({ group, kind, name, namespace });
   return fits ? call(shortForm, namespace, name) : call('object', group, kind, namespace, name);
+}
+
+export function sortedRefs(refs: readonly Ref[]): Ref[] {
+  return uniqueBy(refs, refKey).sort((a, b) => compareText(refKey(a), refKey(b)));
 }

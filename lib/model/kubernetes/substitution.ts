@@ -1,6 +1,5 @@
-// Flux's post-build substitution.
+// Variables in manifests, in the syntax of Flux's post-build substitution.
 
-import { error, type Finding, type Subject } from '../findings/finding';
 import type { Manifest } from './manifest';
 
 export const SUBSTITUTE = 'kustomize.toolkit.fluxcd.io/substitute';
@@ -34,9 +33,4 @@ export function substitute(text: string, variables: Variables, undefinedNames: S
     if (!isDefined && !variables.isOpen) undefinedNames.add(name);
     return value !== undefined && (operation === '' || fallback !== undefined) ? value : `\${${name}}`;
   });
-}
-
-export function undefinedVariable(name: string, subject: Subject, unit: string): Finding {
-  const fix = `Add it to "substitute". If it is meant as text, write $\${${name}}.`;
-  return error('undefined-variable', subject, `Flux variable ${name} is not defined for "${unit}".`, fix);
 }

@@ -1,6 +1,6 @@
 // Takes secrets out of text that is about to be printed.
 
-import type { PlannedObject } from '../cluster/plan';
+import type { PlannedObject } from '../cluster/spec';
 import type { Finding } from '../findings/finding';
 import type { Manifest } from '../kubernetes/manifest';
 import { isSecretObject } from './secret-data';

@@ -1,3 +1,4 @@
+import { gather, uniqueBy } from '../collections';
 import type { Origin } from '../findings/finding';
 import type { RepoPlan } from '../git/repo';
 
@@ -59,4 +60,14 @@ export function textEntry(text: string): SecretEntry {
 
 export function lineEntry(reference: SecretReference): SecretEntry {
   return { ...reference, form: 'line' };
+}
+
+/** Units that share a namespace may each ask for the same Secret, such as the pull secret. */
+export function distinctSecrets(
+  holders: readonly { readonly secrets: readonly BootstrapSecretPlan[] }[],
+): BootstrapSecretPlan[] {
+  return uniqueBy(
+    gather(holders, ({ secrets }) => secrets),
+    ({ origin, ...secret }) => JSON.stringify(secret),
+  );
 }

@@ -1,6 +1,6 @@
 // Stand-ins for the secret values in the objects that the lock records of a kustomize folder.
 
-import type { CopiedFile } from '../cluster/plan';
+import type { CopiedFile } from '../cluster/spec';
 import { isRecord, withAnnotations, type Manifest } from '../kubernetes/manifest';
 import { parseJson } from '../text/yaml-reader';
 import { isEncryptedValue } from './ciphertext';

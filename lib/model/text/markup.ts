@@ -22,3 +22,8 @@ export function fenced(text: string, language: string): string {
   const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
   return `${fence}${language}\n${text}\n${fence}`;
 }
+
+/** An engine's message may have several lines, and anything in them. */
+export function oneLine(text: string): string {
+  return text.replace(/\s*\p{Cc}[\s\p{Cc}]*/gu, ' ').trimEnd();
+}

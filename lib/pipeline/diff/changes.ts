@@ -18,7 +18,7 @@ export interface Change {
   readonly lines: readonly string[];
 }
 
-type Files = ReadonlyMap<string, Uint8Array>;
+type Files = ReadonlyMap<string, string | Uint8Array>;
 
 const MAX_VALUE = 120;
 
@@ -104,7 +104,7 @@ function fieldLines(before: Entry | undefined, after: Entry | undefined): string
 
 function objectChanges(before: Files, after: Files): Change[] {
   const isSame = (path: string): boolean =>
-    Buffer.compare(before.get(path) ?? Buffer.of(0), after.get(path) ?? Buffer.of(1)) === 0;
+    Buffer.from(before.get(path) ?? 'absent').equals(Buffer.from(after.get(path) ?? 'gone'));
   const [old, now] = [before, after].map((files) => entriesOf(new Map([...files].filter(([path]) => !isSame(path)))));
   return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((key): Change | never[] => {
     const [was, is] = [old?.get(key), now?.get(key)];
@@ -126,7 +126,7 @@ function objectChanges(before: Files, after: Files): Change[] {
 
 export function changesBetween(before: Files, after: Files): Change[] {
   const changes = objectChanges(before, after);
-  // On Config Sync, a cluster that has only its engine has no object in Git.
+  // On some engines, a cluster that has only its engine has no object in Git.
   const isNewAndEmpty = before.size === 0 && after.size > 0 && changes.length === 0;
   return isNewAndEmpty ? [{ action: 'add', what: "The cluster's folder", unit: 'no objects yet', lines: [] }] : changes;
 }

@@ -1,23 +1,46 @@
 import type { BootstrapSpec, UnitObjects } from '../../model/cluster/bootstrap';
-import {
-  objectsOf,
-  reposOf,
-  type ClusterPlan,
-  type EngineOutput,
-  type OrderedCluster,
-  type UnitPlan,
-} from '../../model/cluster/plan';
-import { uniqueBy } from '../../model/collections';
+import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
+import type { ReleasePlan } from '../../model/cluster/engine-view';
+import { objectsOf, reposOf } from '../../model/cluster/queries';
+import type { PlacedCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
+import type { Takeover } from '../../model/cluster/takeover';
+import { repositoryLocation } from '../../model/git/git-url';
 import { isKind, type Manifest } from '../../model/kubernetes/manifest';
-import type { BootstrapSecretPlan } from '../../model/secrets/secret';
+import { distinctSecrets, writtenName } from '../../model/secrets/secret';
 
-/** Units that share a namespace may each ask for the same Secret, such as the pull secret. */
-export function bootstrapSecrets(cluster: ClusterPlan, output: EngineOutput): BootstrapSecretPlan[] {
-  const all = [...output.secrets, ...cluster.units.flatMap((unit) => unit.secrets)];
-  return uniqueBy(all, ({ origin, ...secret }) => JSON.stringify(secret));
+/** Without what the lock knows, which Terraform does not need. */
+const forTerraform = ({ name, namespace, chart, values, valuesFrom, controlledFields }: Release): ReleasePlan => ({
+  name,
+  namespace,
+  chart,
+  values,
+  valuesFrom,
+  controlledFields,
+});
+
+function takeoverOf(spec: Omit<BootstrapSpec, 'takeover'>, drivers: readonly EngineDriver[]): Takeover {
+  const engines = drivers.flatMap(({ installation }) => installation ?? []);
+  const rootKinds = engines.map(({ rootKind }) => rootKind);
+  const root = spec.rootObjects.find((object) => rootKinds.some(({ kind }) => kind === object.kind));
+  return {
+    // Many fleets have a "staging", so the name alone would not do.
+    identity: `${spec.cluster} of ${repositoryLocation(spec.repo.url)}`,
+    root: root && {
+      apiVersion: root.apiVersion,
+      kind: root.kind,
+      name: root.metadata.name,
+      namespace: root.metadata.namespace ?? spec.engineNamespace,
+      labels: root.metadata.labels,
+      release: 'keelson-root',
+    },
+    syncKinds: [...(root ? rootKinds : []), ...engines.flatMap((engine) => engine.rivalKinds?.(spec.engine) ?? [])],
+    secrets: spec.secrets.map((secret) => ({ namespace: secret.namespace, name: writtenName(secret) })),
+    engineNamespace: spec.engineNamespace,
+    images: engines.flatMap((engine) => engine.plannedImages(spec.engine, spec.install)),
+  };
 }
 
-function stepsBeforeEngine({ name, beforeEngine, releases, objects }: UnitPlan): BootstrapSpec['beforeEngine'] {
+function stepsBeforeEngine({ name, beforeEngine, releases, objects }: ResolvedUnit): BootstrapSpec['beforeEngine'] {
   // Namespaces are a step of their own.
   const manifests = beforeEngine
     ? objects.map(({ manifest }) => manifest).filter((manifest) => !isKind(manifest, '', 'Namespace'))
@@ -29,7 +52,7 @@ function stepsBeforeEngine({ name, beforeEngine, releases, objects }: UnitPlan):
     releases.length > 0 && ['ConfigMap', 'Secret', 'ServiceAccount'].some((kind) => isKind(manifest, '', kind));
   return [
     ...step(`${name}.settings`, manifests.filter(goesAhead)),
-    ...releases.filter((release) => release.beforeEngine),
+    ...releases.filter((release) => release.beforeEngine).map(forTerraform),
     ...step(
       name,
       manifests.filter((manifest) => !goesAhead(manifest)),
@@ -37,11 +60,15 @@ function stepsBeforeEngine({ name, beforeEngine, releases, objects }: UnitPlan):
   ];
 }
 
-export function bootstrapSpec(cluster: OrderedCluster, output: EngineOutput): BootstrapSpec {
+export function bootstrapSpec(
+  cluster: PlacedCluster,
+  output: EngineOutput,
+  drivers: readonly EngineDriver[],
+): BootstrapSpec {
   const engineUnit = cluster.units.find(({ name }) => name === cluster.engineUnit);
-  const engine = output.install ? [] : (engineUnit?.releases ?? []);
+  const engine = output.install ? [] : (engineUnit?.releases ?? []).map(forTerraform);
   const beforeEngine = cluster.units.filter((unit) => unit !== engineUnit).flatMap(stepsBeforeEngine);
-  const secrets = bootstrapSecrets(cluster, output);
+  const secrets = distinctSecrets([output, ...cluster.units]);
   const placed = beforeEngine.flatMap((step): { namespace?: string }[] =>
     'objects' in step ? step.objects.map(({ metadata }) => metadata) : [step],
   );
@@ -51,7 +78,7 @@ export function bootstrapSpec(cluster: OrderedCluster, output: EngineOutput): Bo
   const outsideGit = output.install
     ? [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: engineNamespace } }]
     : [];
-  return {
+  const spec = {
     cluster: cluster.name,
     repo: cluster.repo,
     repos: output.bootstrapObjects.length > 0 ? reposOf(cluster) : [],
@@ -66,4 +93,5 @@ export function bootstrapSpec(cluster: OrderedCluster, output: EngineOutput): Bo
     engineNamespace,
     rootObjects: output.bootstrapObjects,
   };
+  return { ...spec, takeover: takeoverOf(spec, drivers) };
 }

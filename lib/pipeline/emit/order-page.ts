@@ -1,10 +1,21 @@
-import type { Edge } from '../../model/cluster/plan';
+import type { Edge } from '../../model/cluster/engine-view';
+import type { OrderStep } from '../../model/cluster/result';
+import { reachable } from '../../model/collections';
 import { markdownText, mermaidText } from '../../model/text/markup';
 
-export interface OrderStep {
-  readonly name: string;
-  readonly wave: number;
-  readonly dependsOn: readonly Edge[];
+/** The edges to draw. One is left out if other edges imply it, and are at least as certain. */
+export function drawnEdges(units: readonly OrderStep[]): (Edge & { readonly to: string })[] {
+  const edgesByUnit = new Map(units.map(({ name, dependsOn }) => [name, dependsOn]));
+  return units.flatMap(({ name, dependsOn }) => {
+    const [byAny, byCertain] = [true, false].map((takesCautious) => {
+      const next = (unit: string): string[] =>
+        (edgesByUnit.get(unit) ?? []).flatMap((edge) => (takesCautious || !edge.isCautious ? edge.unit : []));
+      return reachable(next(name).flatMap(next), next);
+    });
+    return dependsOn
+      .filter(({ unit, isCautious }) => !(isCautious ? byAny : byCertain)?.has(unit))
+      .map((edge) => ({ ...edge, to: name }));
+  });
 }
 
 /** Arrows point from what comes first to what waits for it. */
@@ -14,12 +25,16 @@ export function mermaidOf(units: readonly OrderStep[]): string {
   return [
     'flowchart LR',
     ...units.map(({ name }) => `  ${id(name)}["${mermaidText(name)}"]`),
-    ...units.flatMap(({ name, dependsOn }) =>
-      dependsOn.map(({ unit, reason }) => `  ${id(unit)} -->|"${mermaidText(reason)}"| ${id(name)}`),
+    ...drawnEdges(units).map(
+      ({ unit, to, reason, isCautious }) =>
+        `  ${id(unit)} ${isCautious ? '-.->' : '-->'}|"${mermaidText(reason)}"| ${id(to)}`,
     ),
     '',
   ].join('\n');
 }
+
+const LEGEND =
+  'A dotted arrow is a precaution, for content that Keelson cannot read. The table also has the arrows that others imply.';
 
 /** The README of a cluster's folder. */
 export function orderPage(cluster: string, units: readonly OrderStep[], marker: string): string {
@@ -27,5 +42,5 @@ export function orderPage(cluster: string, units: readonly OrderStep[], marker: 
     const reasons = dependsOn.map(({ unit, reason }) => `**${markdownText(unit)}**: ${markdownText(reason)}`);
     return `| ${wave} | ${markdownText(name)} | ${reasons.join('<br>')} |\n`;
   });
-  return `<!-- ${marker.trim()} -->\n# ${markdownText(cluster)}: install order\n\n\`\`\`mermaid\n${mermaidOf(units)}\`\`\`\n\n| Wave | Unit | Waits for |\n|---|---|---|\n${rows.join('')}`;
+  return `<!-- ${marker.trim()} -->\n# ${markdownText(cluster)}: install order\n\n\`\`\`mermaid\n${mermaidOf(units)}\`\`\`\n\n${LEGEND}\n\n| Wave | Unit | Waits for |\n|---|---|---|\n${rows.join('')}`;
 }

@@ -1,14 +1,16 @@
 import { isAbsolute } from 'node:path';
-import { reposOf, type EngineOutput, type OrderedCluster } from '../../model/cluster/plan';
+import type { EngineOutput } from '../../model/cluster/driver';
+import { reposOf } from '../../model/cluster/queries';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import { compareText } from '../../model/collections';
-import { PLAN_VERSION, type Facts, type PlanRecord } from '../../model/formats/plan-record';
+import { PLAN_VERSION, type Facts, type PlanRecord, type UnitRecord } from '../../model/formats/plan-record';
 import { repositoryLocation } from '../../model/git/git-url';
 import type { RepoPlan } from '../../model/git/repo';
 import { describeRef, Ref, refKey } from '../../model/kubernetes/ref';
-import type { BootstrapSecretPlan, SecretEntry } from '../../model/secrets/secret';
+import { distinctSecrets, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';
 import { shortHash } from '../../model/text/names';
-import { bootstrapSecrets } from './bootstrap';
-import { listed, unitRecord, unlessEmpty } from './unit-record';
+import type { Rendered } from './files';
+import { listed, unlessEmpty } from './unit-record';
 
 function keyVersionOf({ credentials }: RepoPlan): unknown {
   if (credentials?.type === 'generatedKey') return [credentials.algorithm, credentials.revision];
@@ -34,7 +36,7 @@ function registrationsOf(repos: readonly RepoPlan[]): unknown[] {
     });
 }
 
-function deployedBy(secrets: readonly BootstrapSecretPlan[], cluster: OrderedCluster, output: EngineOutput): Facts {
+function deployedBy(secrets: readonly BootstrapSecretPlan[], cluster: PlacedCluster, output: EngineOutput): Facts {
   const digest = (value: unknown): string => shortHash(JSON.stringify(value));
   const entries = secrets.map(({ namespace, name, type, labels, data }): [string, string] => {
     const keys = Object.entries(data).sort(([a], [b]) => compareText(a, b));
@@ -55,28 +57,26 @@ function deployedBy(secrets: readonly BootstrapSecretPlan[], cluster: OrderedClu
   return Object.fromEntries(entries.sort(([a], [b]) => compareText(a, b)));
 }
 
-export function planRecord(cluster: OrderedCluster, output: EngineOutput): PlanRecord {
-  const keys = (refs: readonly Ref[] = []): string[] | undefined => unlessEmpty([...new Set(refs.map(refKey))].sort());
-  const secrets = bootstrapSecrets(cluster, output);
+export function planRecord({ cluster, output, driver }: Rendered, units: readonly UnitRecord[]): PlanRecord {
+  const keys = (refs: readonly Ref[]): string[] | undefined => unlessEmpty([...new Set(refs.map(refKey))].sort());
+  const secrets = distinctSecrets([output, ...cluster.units]);
   return {
     version: PLAN_VERSION,
     name: cluster.name,
     directory: cluster.directory,
-    engine: output.engine,
+    engine: driver.title,
     follows: { repository: repositoryLocation(cluster.repo.url), branch: cluster.repo.branch, path: cluster.repoPath },
     deployed: deployedBy(secrets, cluster, output),
     existing: listed(cluster.existing) ?? [],
     secrets: keys(secrets.map(({ namespace, name }) => Ref.secret(namespace, name))) ?? [],
     network: cluster.network,
     recipient: cluster.ageKey?.recipient,
-    suppress: cluster.suppress,
-    remove: keys(cluster.intents?.remove),
-    abandon: keys(cluster.intents?.abandon),
-    replace: keys(cluster.intents?.replace),
-    stages: unlessEmpty(cluster.stages?.toSorted((a, b) => compareText(a.rollout, b.rollout))),
-    moving: keys(cluster.moves?.flatMap(({ what }) => what)),
-    units: cluster.units
-      .toSorted((a, b) => compareText(a.name, b.name))
-      .map((unit) => unitRecord(unit, cluster, output)),
+    suppress: unlessEmpty(cluster.suppress.slice()),
+    remove: keys(cluster.intents.remove),
+    abandon: keys(cluster.intents.abandon),
+    replace: keys(cluster.intents.replace),
+    stages: unlessEmpty(cluster.stages.toSorted((a, b) => compareText(a.rollout, b.rollout))),
+    moving: keys(cluster.moves.flatMap(({ what }) => what)),
+    units: units.toSorted((a, b) => compareText(a.name, b.name)),
   };
 }

@@ -1,9 +1,9 @@
-import { DEPENDS_ON } from '../../model/cluster/engine-kinds';
-import type { ClusterPlan, EngineOutput } from '../../model/cluster/plan';
+import type { EngineOutput } from '../../model/cluster/driver';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
-import type { Manifest } from '../../model/kubernetes/manifest';
+import { DEPENDS_ON } from '../../model/kubernetes/annotations';
 import { refKey, refOf } from '../../model/kubernetes/ref';
-import { holdsData } from '../guard/holds-data';
+import { holdsData, type ReadObject } from '../guard/holds-data';
 
 /** The object's own value wins. In a list such as "Prune=false,Delete=false" it wins option by option. */
 function merged(key: string, own: string | undefined, added: string): string {
@@ -11,19 +11,21 @@ function merged(key: string, own: string | undefined, added: string): string {
   return uniqueBy(`${own},${added}`.split(','), (option) => option.replace(/=.*/, '').trim()).join(',');
 }
 
-function mustBeKept(manifest: Manifest, { intents, unprotected }: ClusterPlan): boolean {
-  if (intents?.abandon.some((ref) => refKey(ref) === refKey(refOf(manifest)))) return true;
-  return holdsData(manifest, intents?.protect) && !unprotected?.has(refKey(refOf(manifest)));
+function mustBeKept(object: ReadObject, { intents, unprotected }: PlacedCluster): boolean {
+  const { manifest } = object;
+  if (intents.abandon.some((ref) => refKey(ref) === refKey(refOf(manifest)))) return true;
+  return holdsData(object, intents.protect) && !unprotected.has(refKey(refOf(manifest)));
 }
 
 /** The annotations that Keelson sets on an object. */
 export function annotationsFor(
-  manifest: Manifest,
-  cluster: ClusterPlan,
+  object: ReadObject,
+  cluster: PlacedCluster,
   output: EngineOutput,
 ): Readonly<Record<string, string>> | undefined {
+  const { manifest } = object;
   const special = output.objectAnnotations?.get(manifest);
-  const isKept = mustBeKept(manifest, cluster);
+  const isKept = mustBeKept(object, cluster);
   if (!isKept && !special) return undefined;
   const own = manifest.metadata.annotations;
   const entries = Object.entries({ ...(isKept && output.keepAnnotations), ...special })
@@ -33,10 +35,11 @@ export function annotationsFor(
 }
 
 /** Whether the engine never deletes the object, by Keelson's annotation or by its own. */
-export function isKept(manifest: Manifest, cluster: ClusterPlan, output: EngineOutput): boolean {
-  if (!manifest.metadata.annotations && !annotationsFor(manifest, cluster, output)) return false;
+export function isKept(object: ReadObject, cluster: PlacedCluster, output: EngineOutput): boolean {
+  const { manifest } = object;
+  if (!manifest.metadata.annotations && !annotationsFor(object, cluster, output)) return false;
   const [[key, wanted] = []] = Object.entries(output.keepAnnotations);
   if (key === undefined || wanted === undefined) return false;
-  const value = annotationsFor(manifest, cluster, output)?.[key] ?? manifest.metadata.annotations?.[key];
+  const value = annotationsFor(object, cluster, output)?.[key] ?? manifest.metadata.annotations?.[key];
   return typeof value === 'string' && wanted.split(',').every((option) => value.includes(option));
 }

@@ -1,4 +1,6 @@
-import type { EngineOutput, OrderedCluster, OrderedUnit, Recreation } from '../../model/cluster/plan';
+import { withEngineObject, type AppliedUnit } from '../../model/cluster/driver';
+import { certainRefs, isCertain } from '../../model/cluster/spec';
+import type { PlacedUnit } from '../../model/cluster/stages';
 import { compareText } from '../../model/collections';
 import type { Facts, UnitRecord } from '../../model/formats/plan-record';
 import { refToText } from '../../model/formats/stored';
@@ -10,6 +12,8 @@ import { shortHash } from '../../model/text/names';
 import { holdsData, isProtected } from '../guard/holds-data';
 import { isGuardedKind, releaseKeyOf } from '../guard/inventory';
 import { factsByKey, factsOf, folderDigest, type ObjectFacts } from '../guard/object-facts';
+import { factsFromVersion } from '../order/unread';
+import type { Rendered } from './files';
 import { isKept } from './protection';
 
 type Variables = ReadonlyMap<string, string> | undefined;
@@ -26,13 +30,7 @@ function withVariables(manifest: Manifest, values: Variables): Manifest {
   ) as Manifest;
 }
 
-/** An engine that is not Keelson's own is taken to honour the usual annotations of a Job. */
-function usualRecreation({ kind, metadata }: Manifest): Recreation | undefined {
-  const isMarked = Object.keys(metadata.annotations ?? {}).some((key) => /\/(hook|force)$/.test(key));
-  return kind === 'Job' && isMarked ? 'always' : undefined;
-}
-
-function digestsOf(unit: OrderedUnit, lockedFolders: readonly string[], variables: Variables): Facts | undefined {
+function digestsOf(unit: PlacedUnit, lockedFolders: readonly string[], variables: Variables): Facts | undefined {
   const salt = variables ? ` ${shortHash(JSON.stringify([...variables].sort()))}` : '';
   const digests = [...unit.kustomizeFolders, ...lockedFolders]
     .sort()
@@ -41,41 +39,43 @@ function digestsOf(unit: OrderedUnit, lockedFolders: readonly string[], variable
   return digests.length > 0 ? Object.fromEntries(digests) : undefined;
 }
 
-export function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: EngineOutput): UnitRecord {
-  const { protect = [] } = cluster.intents ?? {};
-  const variables = output.variablesOf?.(unit);
+export function unitRecord(unit: PlacedUnit, applied: AppliedUnit, { cluster, output, drivers }: Rendered): UnitRecord {
+  const [{ protect }, { variables }] = [cluster.intents, applied];
   const objects = unit.objects
-    .map(({ manifest }) => ({ manifest, key: refKey(refOf(manifest)), isData: holdsData(manifest, protect) }))
+    .map((object) => ({ object, key: refKey(refOf(object.manifest)), isData: holdsData(object, protect) }))
     .sort((a, b) => compareText(a.key, b.key));
   const sources = new Set(unit.objects.map(({ copiedFile }) => copiedFile).filter((file) => file !== undefined));
   for (const { path } of unit.copiedFiles) sources.delete(path);
   const releases = unit.releases.toSorted((a, b) => compareText(a.name, b.name));
   const facts = [
-    ...objects.map(({ manifest, key, isData }): [string, ObjectFacts] => {
-      const applied = withVariables(manifest, variables);
-      const own = factsOf(applied, isData, (output.recreationOf ?? usualRecreation)(manifest, unit));
-      if (key.includes('${')) own.watched.name = refKey(refOf(applied));
+    ...objects.map(({ object, key, isData }): [string, ObjectFacts] => {
+      const live = variables
+        ? withEngineObject({ manifest: withVariables(object.manifest, variables) }, drivers)
+        : object;
+      const own = factsOf(live, isData, applied.recreationOf(object.manifest));
+      if (key.includes('${')) own.watched.name = refKey(refOf(live.manifest));
       return [key, own];
     }),
-    ...releases.map((release): [string, ObjectFacts] => [
-      releaseKeyOf(release),
-      { fixed: { chart: release.chart.name, ...(output.placeOf && { place: output.placeOf(release) }) }, watched: {} },
-    ]),
+    ...releases.map((release): [string, ObjectFacts] => {
+      const { chart, place } = applied.releases[unit.releases.indexOf(release)] ?? { chart: release.chart };
+      return [
+        releaseKeyOf(release),
+        { fixed: { chart: chart.name, ...(place !== undefined && { place }) }, watched: {} },
+      ];
+    }),
   ];
   const keysOf = (chosen: typeof objects): string[] | undefined => unlessEmpty(chosen.map(({ key }) => key));
   return {
     name: unit.name,
     namespace: unit.namespace,
     splitFrom: unit.splitFrom,
-    movedFrom: unlessEmpty(unit.movedFrom?.slice()),
+    movedFrom: unlessEmpty(unit.movedFrom.slice()),
     wave: unit.wave,
-    prune: unit.prune,
-    cascades: unit.cascades,
-    ...output.effectiveOf?.(unit),
-    prunesAdopted: unit.prunesAdopted,
+    ...applied.record,
+    prunesAdopted: unit.policy.prunesAdopted || undefined,
     provides: listed(unit.provides),
     needs: unlessEmpty(listed(unit.needs)),
-    suppress: unit.suppress,
+    suppress: unlessEmpty(unit.suppress.slice()),
     unread: unlessEmpty([
       ...unit.kustomizeFolders,
       ...(unit.remote ? [`${unit.remote.path} of ${unit.remote.url}`] : []),
@@ -83,18 +83,18 @@ export function unitRecord(unit: OrderedUnit, cluster: OrderedCluster, output: E
     lockedFolders: unlessEmpty([...sources].sort()),
     digests: digestsOf(unit, [...sources], variables),
     objects: objects.map(({ key }) => key),
-    kept: keysOf(objects.filter(({ manifest }) => isKept(manifest, cluster, output))),
-    data: keysOf(objects.filter(({ manifest, isData }) => isData && !isDataKind(kindOf(manifest)))),
+    kept: keysOf(objects.filter(({ object }) => isKept(object, cluster, output))),
+    data: keysOf(objects.filter(({ object, isData }) => isData && !isDataKind(kindOf(object.manifest)))),
     ...factsByKey(facts),
-    releases: releases.map(({ name, namespace, provides, likelyProvides, needs, factsFromVersion, ...release }) => ({
-      name,
-      namespace,
-      provides: listed(provides),
-      likelyProvides: unlessEmpty(listed(likelyProvides)),
-      needs: unlessEmpty(listed(needs)),
-      factsFromVersion,
-      holds: release.contents?.filter((ref) => isGuardedKind(ref) || isProtected(ref, protect)).map(refKey),
-      isAddOn: (release.builtIn && unit.name !== cluster.engineUnit) || undefined,
+    releases: releases.map((release) => ({
+      name: release.name,
+      namespace: release.namespace,
+      provides: release.listsAll ? listed(certainRefs(release.provides)) : undefined,
+      likelyProvides: unlessEmpty(listed(release.provides.filter((fact) => !isCertain(fact)).map(({ ref }) => ref))),
+      needs: unlessEmpty(listed(certainRefs(release.needs))),
+      factsFromVersion: factsFromVersion(release),
+      holds: release.content.inventory?.filter((ref) => isGuardedKind(ref) || isProtected(ref, protect)).map(refKey),
+      isAddOn: (release.pinnedVersion !== undefined && unit.name !== cluster.engineUnit) || undefined,
     })),
   };
 }

@@ -1,15 +1,16 @@
 // Pairs each folder of one baseline with its cluster, and has the guard judge the step.
 
-import type { Baseline, Step } from '../../io/tree/baselines';
-import type { Folder } from '../../io/tree/snapshot';
+import type { ClusterPlace } from '../../model/cluster/result';
 import { aboutFile, error, warning, type Finding, type Origin } from '../../model/findings/finding';
 import { PLAN_FILE, type PlanRecord } from '../../model/formats/plan-record';
 import { isWithin } from '../../model/text/paths';
 import { additionsOf } from './additions';
+import type { Baseline, Folder, Step } from './baseline';
 import { deploySteps } from './deploys';
 import { guardCluster, type Verdict } from './guard';
-import type { ClusterPlace, GuardScope } from './guard-tree';
+import type { GuardScope } from './guard-tree';
 import { changesEngine, droppedCluster, placeFinding, reviewPlace } from './place';
+import { upgradedRecord } from './upgrade-record';
 
 function takenFolder({ name, directory }: ClusterPlace, holder: ClusterPlace): Finding {
   const message = `"${name}" would write to ${directory}, but ${holder.directory} still holds "${holder.name}".`;
@@ -56,7 +57,7 @@ function compareFolder(folder: Folder, target: Target, baseline: Baseline, scope
   const isOutside = baseline.outside?.has(folder) ?? false;
   if (!isOutside && leftBehind.length === 0 && folder.plan && Buffer.compare(folder.plan, target.plan) === 0)
     return { directory };
-  const [before, after] = [folder.record, target.record()];
+  const [before, after] = [upgradedRecord(folder, scope.drivers), target.record()];
   if (!before) return { directory, findings: [unguarded(target)], leftBehind };
   if (before.name !== name && scope.others?.some((other) => other.name === before.name))
     return { directory, findings: [takenFolder(target, before)] };

@@ -1,24 +1,18 @@
 // What `cluster.move` does to the plan.
 
-import {
-  secondHalfOf,
-  type ClusterPlan,
-  type CopiedFile,
-  type MovePlan,
-  type PlannedObject,
-  type ReleasePlan,
-  type UnitPlan,
-} from '../../model/cluster/plan';
+import { secondHalfOf, withPolicy } from '../../model/cluster/queries';
+import type { CopiedFile, MovePlan, PlannedObject } from '../../model/cluster/spec';
+import type { Release, ResolvedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { isWithin } from '../../model/text/paths';
 
-function hold(units: readonly UnitPlan[], source: UnitPlan, { what, from }: MovePlan): UnitPlan[] {
+function hold(units: readonly ResolvedUnit[], source: ResolvedUnit, { what, from }: MovePlan): ResolvedUnit[] {
   const keys = new Set(what.map(refKey));
   // The scope of a kind is not settled yet, so an object may still have its unit's namespace.
   const isNamed = ({ manifest }: PlannedObject): boolean =>
     [refOf(manifest), { ...refOf(manifest), namespace: undefined }].some((ref) => keys.has(refKey(ref)));
-  const isMoving = ({ namespace, name }: ReleasePlan): boolean => keys.has(refKey(Ref.release(namespace, name)));
+  const isMoving = ({ namespace, name }: Release): boolean => keys.has(refKey(Ref.release(namespace, name)));
   const parts = units.map((unit) => {
     const files = unit.objects.flatMap((object) => (isNamed(object) && object.copiedFile) || []);
     const goes = (object: PlannedObject): boolean => isNamed(object) || files.includes(object.copiedFile ?? '');
@@ -52,9 +46,9 @@ function hold(units: readonly UnitPlan[], source: UnitPlan, { what, from }: Move
 }
 
 /** In both phases the old unit does not prune. In the first it also still holds what moves. */
-export function applyMoves(cluster: ClusterPlan, findings: Finding[]): ClusterPlan {
+export function applyMoves(cluster: ResolvedCluster, findings: Finding[]): ResolvedCluster {
   let { units } = cluster;
-  for (const move of cluster.moves ?? []) {
+  for (const move of cluster.moves) {
     const { from, phase, what } = move;
     const source = units.find(({ name }) => name === from) ?? units.find(({ name }) => secondHalfOf(name) === from);
     if (!source) {
@@ -69,7 +63,7 @@ export function applyMoves(cluster: ClusterPlan, findings: Finding[]): ClusterPl
       continue;
     }
     units = (phase === 'prepare' ? hold(units, source, move) : units).map((unit) =>
-      unit.name === source.name ? { ...unit, prune: false } : unit,
+      unit.name === source.name ? withPolicy(unit, { prunes: false }) : unit,
     );
     const [message, fix] =
       phase === 'prepare'
@@ -84,7 +78,7 @@ export function applyMoves(cluster: ClusterPlan, findings: Finding[]): ClusterPl
     findings.push(warning('next-phase', move, message, fix));
   }
   for (const unit of units) {
-    const present = unit.movedFrom?.find((old) => units.some(({ name }) => name === old));
+    const present = unit.movedFrom.find((old) => units.some(({ name }) => name === old));
     if (present !== undefined)
       findings.push(
         error(

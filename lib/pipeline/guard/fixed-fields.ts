@@ -1,11 +1,12 @@
 // The fields that cannot change on a live object.
 
 import type { Facts } from '../../model/formats/plan-record';
-import { at, groupKindOf, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, groupKindOf, listAt } from '../../model/kubernetes/manifest';
 import type { Ref } from '../../model/kubernetes/ref';
 import { remember } from '../../model/memo';
 import { shortHash } from '../../model/text/names';
 import { canonical } from './canonical';
+import type { ReadObject } from './holds-data';
 
 /** The API server fills these in, so leaving one out says nothing about the live value. */
 const FILLED_IN = Symbol('filled in');
@@ -86,26 +87,15 @@ export function isFilledIn({ group, kind = '' }: Ref, path: string): boolean {
   return FIELDS[`${group}/${kind}`]?.[path] === FILLED_IN;
 }
 
-/** A change to one of these makes Flux uninstall the release first. */
-function releaseIdentity({ spec, metadata }: Manifest): Record<string, unknown> {
-  const target = textAt(spec, 'targetNamespace');
-  return {
-    releaseName: textAt(spec, 'releaseName') ?? (target ? `${target}-${metadata.name}` : metadata.name),
-    targetNamespace: target ?? metadata.namespace,
-    storageNamespace: textAt(spec, 'storageNamespace') ?? metadata.namespace,
-    chart: textAt(spec, 'chart', 'spec', 'chart'),
-  };
-}
-
 /** The API server ignores the rest. */
 const claimTemplate = (template: unknown): object => ({
   metadata: at(template, 'metadata'),
   spec: at(template, 'spec'),
 });
 
-function valuesOf(manifest: Manifest): [path: string, value: unknown][] {
+function valuesOf({ manifest, engineObject }: ReadObject): [path: string, value: unknown][] {
   const kind = groupKindOf(manifest);
-  if (kind === 'helm.toolkit.fluxcd.io/HelmRelease') return Object.entries(releaseIdentity(manifest));
+  if (engineObject?.identity) return Object.entries(engineObject.identity);
   if (kind === '/Service')
     return [['headless', (at(manifest, 'spec', 'clusterIP') ?? listAt(manifest, 'spec', 'clusterIPs')[0]) === 'None']];
   const fields = (PATHS.get(kind) ?? []).map(({ path, keys, absent }): [string, unknown] => [
@@ -124,9 +114,9 @@ function valuesOf(manifest: Manifest): [path: string, value: unknown][] {
   return fields;
 }
 
-export function fixedFieldsOf(manifest: Manifest): Facts {
+export function fixedFieldsOf(object: ReadObject): Facts {
   const fixed: Facts = {};
-  for (const [path, value] of valuesOf(manifest))
+  for (const [path, value] of valuesOf(object))
     if (value !== undefined && value !== FILLED_IN) fixed[path] = summary(path, value);
   return fixed;
 }

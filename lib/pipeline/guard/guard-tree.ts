@@ -1,32 +1,46 @@
 // Runs the change guard over a tree, and joins the verdicts of all its baselines.
 
 import { posix } from 'node:path';
-import type { Baseline } from '../../io/tree/baselines';
+import type { EngineDriver } from '../../model/cluster/driver';
+import type { ClusterOutput, ClusterPlace, Files } from '../../model/cluster/result';
 import { compareText, groupBy, uniqueBy } from '../../model/collections';
 import { warning, type Finding, type Origin } from '../../model/findings/finding';
 import { formatLeftBehind, LEFT_BEHIND_FILE, type LeftBehind } from '../../model/formats/left-behind';
 import { parsePlanRecord, PLAN_FILE } from '../../model/formats/plan-record';
 import type { RepoPlan } from '../../model/git/repo';
 import type { Ref } from '../../model/kubernetes/ref';
-import { GENERATED_MARKER, type Files } from '../emit/files';
+import { GENERATED_MARKER } from '../emit/files';
+import type { Baseline } from './baseline';
 import { compareTree, type FolderVerdict, type Target } from './compare-tree';
 import { deployFindings } from './deploys';
 import { keyOfEntry } from './left-behind';
+import { upgradedRecord } from './upgrade-record';
 
 type FolderFilter = (directory: string) => boolean;
 
-export interface ClusterPlace {
-  readonly name: string;
-  readonly directory: string;
-}
-
 export interface GuardedCluster extends ClusterPlace {
-  readonly plan: string | Uint8Array;
+  readonly files: Files;
   readonly repo: Pick<RepoPlan, 'url' | 'pushUrl' | 'branch'>;
   readonly originOf?: (unit: string) => Origin;
 }
 
+export function guarded({
+  name,
+  directory,
+  origin,
+  files,
+  units,
+  url,
+  pushUrl,
+  branch,
+}: ClusterOutput): GuardedCluster {
+  const origins = new Map(units.map((unit) => [unit.name, unit.origin]));
+  const originOf = (unit: string): Origin => origins.get(unit) ?? origin;
+  return { name, directory, originOf, files, repo: { url, pushUrl, branch } };
+}
+
 export interface GuardScope {
+  readonly drivers: readonly EngineDriver[];
   readonly removedClusters: readonly string[];
   /** True for another cluster's folder, which this run must not touch. */
   readonly isUntouched: FolderFilter;
@@ -83,9 +97,10 @@ const keyOf = ([directory, entry]: Entries[number]): string => `${directory} ${k
 function unsettled(verdicts: readonly FolderVerdict[], { settled }: Baseline, scope: GuardScope): [Finding[], Entries] {
   if (!settled) return [findingsOf(verdicts), entriesOf(verdicts)];
   const [base, other] = settled;
-  const targets = [...other.values()].flatMap(({ directory, plan, record }): Target[] =>
-    plan && record ? [{ name: record.name, directory, plan, record: () => record }] : [],
-  );
+  const targets = [...other.values()].flatMap((folder): Target[] => {
+    const [{ directory, plan }, record] = [folder, upgradedRecord(folder, scope.drivers)];
+    return plan && record ? [{ name: record.name, directory, plan, record: () => record }] : [];
+  });
   const known = compareTree({ folders: base }, targets, scope);
   const findings = new Set(findingsOf(known).map(keyOfFinding));
   const entries = new Set([...entriesOf(known), ...entriesOf([...base.values()])].map(keyOf));
@@ -109,8 +124,8 @@ export function guardTree(
   clusters: readonly GuardedCluster[],
   scope: GuardScope,
 ): TreeVerdict {
-  const targets = clusters.map(({ name, directory, originOf, ...cluster }): Target => {
-    const plan = Buffer.from(cluster.plan);
+  const targets = clusters.map(({ name, directory, originOf, files }): Target => {
+    const plan = Buffer.from(files.get(PLAN_FILE) ?? '');
     return { name, directory, originOf, plan, record: () => parsePlanRecord(plan, posix.join(directory, PLAN_FILE)) };
   });
   const [findings, entries, staying]: [Finding[], Entries, Map<string, readonly Ref[]>] = [

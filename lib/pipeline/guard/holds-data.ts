@@ -1,15 +1,16 @@
+import type { PlannedObject } from '../../model/cluster/spec';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
-import { groupKindOf, groupOf, type Manifest } from '../../model/kubernetes/manifest';
+import { groupOf } from '../../model/kubernetes/manifest';
 import { kindOf, refOf, type Ref } from '../../model/kubernetes/ref';
-import { nestedSyncOf } from './nested-syncs';
 import { storageIn, type Storage } from './storage-shape';
 
+export type ReadObject = Pick<PlannedObject, 'manifest' | 'engineObject'>;
+
 /** What a custom resource asks its operator to store. The values of a chart are not its own. */
-export function storageOf(manifest: Manifest): Storage[] {
-  const hasValues = groupKindOf(manifest) === 'helm.toolkit.fluxcd.io/HelmRelease' || nestedSyncOf(manifest);
+export function storageOf({ manifest, engineObject }: ReadObject): Storage[] {
   const isCustom = !isBuiltinGroup(groupOf(manifest));
-  return isCustom && !hasValues && !isHarmlessKind(kindOf(manifest)) ? storageIn(manifest.spec, 'spec') : [];
+  return isCustom && !engineObject && !isHarmlessKind(kindOf(manifest)) ? storageIn(manifest.spec, 'spec') : [];
 }
 
 /** Each of `protect` is an API group, a kind or one object. The scope of a kind may not be settled on either side. */
@@ -25,7 +26,8 @@ export function isProtected(ref: Ref, protect: readonly Ref[]): boolean {
 }
 
 /** Whether deleting the object deletes data, going by its kind, its fields and what the code protects. */
-export function holdsData(manifest: Manifest, protect: readonly Ref[] = []): boolean {
+export function holdsData(object: ReadObject, protect: readonly Ref[] = []): boolean {
+  const { manifest, engineObject } = object;
   if (isDataKind(kindOf(manifest)) || (protect.length > 0 && isProtected(refOf(manifest), protect))) return true;
-  return storageOf(manifest).length > 0 || nestedSyncOf(manifest)?.cascades === true;
+  return storageOf(object).length > 0 || engineObject?.sync?.cascades === true;
 }

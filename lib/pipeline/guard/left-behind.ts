@@ -1,6 +1,6 @@
 // What has left the code and still runs. It is reported at every synth, until the code abandons it or has it again.
 
-import { NAMESPACES_UNIT } from '../../model/cluster/plan';
+import { NAMESPACES_UNIT } from '../../model/cluster/queries';
 import { compareText, groupBy, uniqueBy } from '../../model/collections';
 import type { LeftBehind } from '../../model/formats/left-behind';
 import { describeRef, Ref, refAsCode, refFromKey, refKey } from '../../model/kubernetes/ref';

@@ -1,9 +1,10 @@
-import type { CopiedFile, Recreation } from '../../model/cluster/plan';
+import type { Recreation } from '../../model/cluster/driver';
+import type { CopiedFile } from '../../model/cluster/spec';
 import type { Facts, UnitRecord } from '../../model/formats/plan-record';
-import type { Manifest } from '../../model/kubernetes/manifest';
 import { shortHash } from '../../model/text/names';
 import { addressFactsOf } from './address-facts';
 import { fixedFieldsOf } from './fixed-fields';
+import type { ReadObject } from './holds-data';
 import { watchedFieldsOf } from './watched-fields';
 
 export interface ObjectFacts {
@@ -14,8 +15,8 @@ export interface ObjectFacts {
 const isFilled = (facts: Facts): boolean => Object.keys(facts).length > 0;
 
 /** All that the guard compares between two versions of an object. */
-export function factsOf(manifest: Manifest, holdsData: boolean, recreated: Recreation | undefined): ObjectFacts {
-  const [fixed, watched] = [fixedFieldsOf(manifest), { ...watchedFieldsOf(manifest), ...addressFactsOf(manifest) }];
+export function factsOf(object: ReadObject, holdsData: boolean, recreated: Recreation | undefined): ObjectFacts {
+  const [fixed, watched] = [fixedFieldsOf(object), { ...watchedFieldsOf(object), ...addressFactsOf(object.manifest) }];
   if (recreated && (holdsData || isFilled(fixed))) watched.recreated = recreated;
   return { fixed, watched };
 }

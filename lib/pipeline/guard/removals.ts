@@ -1,6 +1,6 @@
 // Objects, releases and units that leave the code.
 
-import { NAMESPACES_UNIT } from '../../model/cluster/plan';
+import { NAMESPACES_UNIT } from '../../model/cluster/queries';
 import type { UnitRecord } from '../../model/formats/plan-record';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeRef, Ref, refAsCode, refFromKey } from '../../model/kubernetes/ref';

@@ -5,8 +5,7 @@ import type { Facts } from '../../model/formats/plan-record';
 import { at, groupKindOf, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { exceeds } from '../schemas/quantity';
 import { droppedFields, fieldOutline } from './crd-fields';
-import { storageOf } from './holds-data';
-import { nestedSyncOf } from './nested-syncs';
+import { storageOf, type ReadObject } from './holds-data';
 
 export interface Loss {
   /** `refused`: the API server turns the change down. `likely`: it depends on what only the cluster knows. */
@@ -18,7 +17,7 @@ export interface Loss {
 interface Watch {
   /** Absent: any kind. */
   readonly kinds?: readonly string[];
-  read(manifest: Manifest): Partial<Facts>;
+  read(manifest: Manifest, object: ReadObject): Partial<Facts>;
   judge(was: Partial<Facts>, now: Partial<Facts>): Loss[];
 }
 
@@ -106,8 +105,8 @@ const schemas: Watch = {
 
 /** Each operator has its own rules, but none keeps data that it is no longer asked to store. */
 const storage: Watch = {
-  read: (manifest) =>
-    Object.fromEntries(storageOf(manifest).map(({ type, path, value }) => [`${type} ${path}`, value])),
+  read: (_manifest, object) =>
+    Object.fromEntries(storageOf(object).map(({ type, path, value }) => [`${type} ${path}`, value])),
   judge(was, now) {
     const keysOf = (facts: object): string[] => Object.keys(facts).filter((key) => /^(size|class|template) /.test(key));
     if (keysOf(was).length > 0 && keysOf(now).length === 0)
@@ -129,8 +128,8 @@ const storage: Watch = {
 };
 
 const nestedSyncs: Watch = {
-  read(manifest) {
-    const sync = nestedSyncOf(manifest);
+  read(_manifest, { engineObject }) {
+    const sync = engineObject?.sync;
     return sync ? { content: sync.content.join(', '), prunes: String(sync.prunes) } : {};
   },
   judge: ({ content: old }, { content, prunes }) =>
@@ -153,11 +152,13 @@ const expiry: Watch = {
 
 const WATCHES = [scaling, expiry, mounts, reclaiming, schemas, storage, nestedSyncs];
 
-export function watchedFieldsOf(manifest: Manifest): Facts {
+export function watchedFieldsOf(object: ReadObject): Facts {
+  const { manifest } = object;
   const [kind, facts]: [string, Facts] = [groupKindOf(manifest), {}];
   for (const watch of WATCHES) {
     if (watch.kinds?.includes(kind) === false) continue;
-    for (const [name, value] of Object.entries(watch.read(manifest))) if (value !== undefined) facts[name] = value;
+    for (const [name, value] of Object.entries(watch.read(manifest, object)))
+      if (value !== undefined) facts[name] = value;
   }
   return facts;
 }

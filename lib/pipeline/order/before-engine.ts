@@ -1,9 +1,11 @@
-import { NAMESPACES_UNIT, type Edge, type OrderedUnit, type UnitPlan } from '../../model/cluster/plan';
+import type { Edge } from '../../model/cluster/engine-view';
+import { NAMESPACES_UNIT } from '../../model/cluster/queries';
+import type { PlacedUnit, ResolvedUnit } from '../../model/cluster/stages';
 import { reachable } from '../../model/collections';
 
 /** What a unit that goes before the engine waits for must go before the engine too. */
 export function unitsBeforeEngine(
-  units: readonly UnitPlan[],
+  units: readonly ResolvedUnit[],
   engineUnit: string,
   edgesOf: (unit: string) => readonly Edge[],
 ): Set<string> {
@@ -16,7 +18,7 @@ export function unitsBeforeEngine(
   );
 }
 
-export function sendBeforeEngine(unit: OrderedUnit): OrderedUnit {
+export function sendBeforeEngine(unit: PlacedUnit): PlacedUnit {
   return {
     ...unit,
     beforeEngine: true,

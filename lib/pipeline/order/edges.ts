@@ -1,4 +1,6 @@
-import { goesBeforeEngine, type ClusterPlan, type Edge, type UnitPlan } from '../../model/cluster/plan';
+import type { Edge } from '../../model/cluster/engine-view';
+import { goesBeforeEngine } from '../../model/cluster/queries';
+import type { ResolvedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { describeRef, type Ref } from '../../model/kubernetes/ref';
@@ -22,7 +24,7 @@ const PLATFORM_KINDS = new Set([
 const isPlatform = ({ kind = '', name }: Ref): boolean => name === undefined || PLATFORM_KINDS.has(kind);
 const reasonFor = ({ by, ref }: Need): string => `${by} needs ${describeRef(ref)}`;
 
-function addExplicitEdges(graph: Graph, units: readonly UnitPlan[]): void {
+function addExplicitEdges(graph: Graph, units: readonly ResolvedUnit[]): void {
   const secondHalves = new Map(units.map((unit) => [unit.splitFrom, unit.name]));
   for (const { name, splitFrom, after } of units) {
     if (splitFrom !== undefined) graph.add(name, splitFrom, 'its objects wait for the chart');
@@ -33,20 +35,20 @@ function addExplicitEdges(graph: Graph, units: readonly UnitPlan[]): void {
   }
 }
 
-function twoChartsInOneUnit(need: Need, unit: UnitPlan): Finding {
+function twoChartsInOneUnit(need: Need, unit: ResolvedUnit): Finding {
   const message = `${reasonFor(need)}, which another release of "${unit.name}" provides. One unit's releases start together.`;
   return error('release-order', need.subject, message, 'Give each release a unit of its own.');
 }
 
 /** Joins every need to its provider, and reports the needs that have none. */
-export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
+export function inferEdges(cluster: ResolvedCluster, findings: Finding[]): Graph {
   const graph = new Graph(cluster.units.map(({ name }) => name));
   const providers = new Providers(cluster);
   const opaque = cluster.units.filter(isOpaque);
   const precautions: [unit: string, edges: Edge[]][] = [];
 
   addExplicitEdges(graph, cluster.units);
-  const unprovided = new Map(cluster.units.map((unit): [UnitPlan, Need[]] => [unit, []]));
+  const unprovided = new Map(cluster.units.map((unit): [ResolvedUnit, Need[]] => [unit, []]));
   for (const unit of cluster.units) {
     for (const need of unitNeeds(unit)) {
       const found = providers.of(need.ref);
@@ -56,7 +58,7 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
       else for (const edge of edges) graph.add(unit.name, edge.unit, edge.reason);
       if (found.length === 0) unprovided.get(unit)?.push(need);
 
-      const fromSibling = found.some((by) => by.unit === unit && by.release?.provides && by.release !== need.subject);
+      const fromSibling = found.some((by) => by.unit === unit && by.release?.listsAll && by.release !== need.subject);
       if (fromSibling && !need.optional && need.ref.name === undefined) findings.push(twoChartsInOneUnit(need, unit));
     }
   }
@@ -65,15 +67,19 @@ export function inferEdges(cluster: ClusterPlan, findings: Finding[]): Graph {
     providers,
     (unit) => unprovided.get(unit) ?? [],
   )) {
-    findings.push(finding);
+    if (finding) findings.push(finding);
     const reason = `${reasonFor(need)}, which may come from there`;
-    precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason }))]);
+    precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason, isCautious: true }))]);
   }
 
   const platform = uniqueBy(
     providers.all.filter(({ ref }) => isPlatform(ref)),
     ({ unit }) => unit.name,
-  ).map(({ unit, ref }) => ({ unit: unit.name, reason: `its unread content may need ${describeRef(ref)}` }));
+  ).map(({ unit, ref }) => ({
+    unit: unit.name,
+    reason: `its unread content may need ${describeRef(ref)}`,
+    isCautious: true,
+  }));
   for (const [unit, edges] of precautions) graph.addWherePossible(unit, edges);
   // What runs before the engine cannot depend on anything that the engine delivers.
   const early = unitsBeforeEngine(cluster.units, cluster.engineUnit, (name) => graph.edgesOf(name));

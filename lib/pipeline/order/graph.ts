@@ -1,9 +1,9 @@
-import type { Edge } from '../../model/cluster/plan';
+import type { Edge } from '../../model/cluster/engine-view';
 import { compareText, reachable } from '../../model/collections';
 
 /** Which unit waits for which, and why. */
 export class Graph {
-  private readonly reasons = new Map<string, Map<string, string>>();
+  private readonly reasons = new Map<string, Map<string, Edge>>();
   private readonly dependents = new Map<string, Set<string>>();
   private readonly closures = new Map<string, Set<string>>();
 
@@ -15,10 +15,10 @@ export class Graph {
   }
 
   /** The first reason given for an edge is the one that stays. */
-  add(unit: string, dependency: string, reason: string): void {
+  add(unit: string, dependency: string, reason: string, isCautious?: boolean): void {
     const reasons = this.reasons.get(unit);
     if (unit === dependency || !reasons || reasons.has(dependency)) return;
-    reasons.set(dependency, reason);
+    reasons.set(dependency, { unit: dependency, reason, ...(isCautious && { isCautious }) });
     if (this.closures.size > 0) this.closures.clear();
     this.dependents.get(dependency)?.add(unit);
   }
@@ -34,12 +34,12 @@ export class Graph {
   addWherePossible(unit: string, edges: readonly Edge[]): void {
     if (edges.length === 0) return;
     const waitingForUnit = this.waitingFor(unit);
-    for (const edge of edges) if (!waitingForUnit.has(edge.unit)) this.add(unit, edge.unit, edge.reason);
+    for (const edge of edges)
+      if (!waitingForUnit.has(edge.unit)) this.add(unit, edge.unit, edge.reason, edge.isCautious);
   }
 
   edgesOf(unit: string): Edge[] {
-    const edges = [...(this.reasons.get(unit) ?? [])].map(([dependency, reason]) => ({ unit: dependency, reason }));
-    return edges.sort((a, b) => compareText(a.unit, b.unit));
+    return [...(this.reasons.get(unit)?.values() ?? [])].sort((a, b) => compareText(a.unit, b.unit));
   }
 
   /** Each unit's earliest wave. A unit on or behind a cycle has none. */

@@ -1,17 +1,13 @@
-import {
-  emptyUnit,
-  NAMESPACES_UNIT,
-  type ClusterPlan,
-  type PlannedObject,
-  type UnitPlan,
-} from '../../model/cluster/plan';
+import { NAMESPACES_UNIT } from '../../model/cluster/queries';
+import { emptyUnit, type PlannedObject } from '../../model/cluster/spec';
+import type { ResolvedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { compareText, groupBy } from '../../model/collections';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { Ref } from '../../model/kubernetes/ref';
 import { Providers } from './providers';
 
-function wantedLabels(name: string, users: readonly UnitPlan[], findings: Finding[]): Record<string, string> {
-  const labels = new Map<string, { value: string; unit: UnitPlan }>();
+function wantedLabels(name: string, users: readonly ResolvedUnit[], findings: Finding[]): Record<string, string> {
+  const labels = new Map<string, { value: string; unit: ResolvedUnit }>();
   for (const unit of users) {
     for (const [key, value] of Object.entries(unit.namespaceLabels)) {
       const earlier = labels.get(key) ?? { value, unit };
@@ -28,7 +24,7 @@ function wantedLabels(name: string, users: readonly UnitPlan[], findings: Findin
  * Gives each namespace that a unit names, and that nothing else provides, to one shared unit. No namespace then changes
  * hands when a unit that uses it is added, renamed or removed.
  */
-export function addNamespaces(cluster: ClusterPlan, findings: Finding[]): ClusterPlan {
+export function addNamespaces(cluster: ResolvedCluster, findings: Finding[]): ResolvedCluster {
   const providers = new Providers(cluster);
   const users = groupBy(cluster.units, (unit) => unit.namespace ?? '');
   users.delete('');

@@ -1,4 +1,5 @@
-import type { PlannedObject, ReleasePlan, UnitPlan } from '../../model/cluster/plan';
+import { isCertain, type PlannedObject } from '../../model/cluster/spec';
+import type { Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import type { Subject } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
@@ -16,7 +17,6 @@ import {
   METALLB_API,
   Ref,
 } from '../../model/kubernetes/ref';
-import { fluxNeeds } from './engine-needs';
 import { claimNameOf, podNeeds, podSpecOf } from './pod-needs';
 import { EXTERNAL_SECRETS_API, secretStoreOf } from './secret-sources';
 
@@ -24,7 +24,7 @@ export interface Need {
   readonly ref: Ref;
   /** Orders the unit after a provider if there is one, and is no mistake if there is none. */
   readonly optional?: boolean;
-  readonly subject: Subject;
+  readonly subject: Subject & Pick<PlannedObject, 'marks'>;
   /** Who needs it, for messages. */
   readonly by: string;
 }
@@ -126,8 +126,6 @@ const NEEDS_BY_GROUP = new Map([
   [METALLB_API, metalLbNeeds],
   [CERT_MANAGER_API, certManagerNeeds],
   [EXTERNAL_SECRETS_API, secretStoreOf],
-  ['helm.toolkit.fluxcd.io', fluxNeeds],
-  ['kustomize.toolkit.fluxcd.io', fluxNeeds],
   ['networking.k8s.io', ingressNeeds],
 ]);
 
@@ -142,16 +140,16 @@ export function objectNeeds(object: PlannedObject): Need[] {
   if (!isBuiltinGroup(group)) add(kindOf(manifest));
   if (namespace !== undefined) add(Ref.namespace(namespace));
   if (pod) for (const ref of podNeeds(pod, namespace)) add(ref);
-  for (const ref of NEEDS_BY_GROUP.get(group)?.(manifest) ?? []) add(ref);
+  for (const ref of NEEDS_BY_GROUP.get(group)?.(manifest) ?? object.engineObject?.needs ?? []) add(ref);
   for (const { ref, optional } of storageNeeds(manifest, pod)) add(ref, optional);
   for (const { ref, optional } of addressNeeds(manifest)) add(ref, optional);
   return needs;
 }
 
-export function releaseNeeds(release: ReleasePlan): Need[] {
+export function releaseNeeds(release: Release): Need[] {
   const wanted: Wanted[] = [
-    ...[Ref.namespace(release.namespace), ...release.needs].map(required),
-    ...(release.optionalNeeds ?? []).map((ref) => ({ ref, optional: true })),
+    required(Ref.namespace(release.namespace)),
+    ...release.needs.map((fact) => ({ ref: fact.ref, optional: !isCertain(fact) })),
     ...release.valuesFrom.map(({ kind, name, optional }) => ({
       ref: Ref.object('', kind, release.namespace, name),
       optional,
@@ -160,11 +158,11 @@ export function releaseNeeds(release: ReleasePlan): Need[] {
   return wanted.map((need) => ({ ...need, subject: release, by: `Helm release "${release.name}"` }));
 }
 
-export function declaredNeeds(unit: UnitPlan): Need[] {
+export function declaredNeeds(unit: ResolvedUnit): Need[] {
   const refs = [...(unit.namespace === undefined ? [] : [Ref.namespace(unit.namespace)]), ...unit.needs];
   return refs.map((ref) => ({ ref, subject: unit, by: `Unit "${unit.name}"` }));
 }
 
-export function unitNeeds(unit: UnitPlan): Need[] {
+export function unitNeeds(unit: ResolvedUnit): Need[] {
   return [...gather(unit.objects, objectNeeds), ...gather(unit.releases, releaseNeeds), ...declaredNeeds(unit)];
 }

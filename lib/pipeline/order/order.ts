@@ -1,4 +1,6 @@
-import { NAMESPACES_UNIT, type ClusterPlan, type Edge, type OrderedCluster } from '../../model/cluster/plan';
+import type { Edge } from '../../model/cluster/engine-view';
+import { NAMESPACES_UNIT } from '../../model/cluster/queries';
+import type { PlacedCluster, ResolvedCluster } from '../../model/cluster/stages';
 import { compareText, extended, repeats } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { sendBeforeEngine, unitsBeforeEngine } from './before-engine';
@@ -7,7 +9,7 @@ import { addNamespaces } from './namespaces';
 import { settleScopes } from './scope';
 import { splitUnits } from './split';
 
-function duplicateUnits(cluster: ClusterPlan): Finding[] {
+function duplicateUnits(cluster: ResolvedCluster): Finding[] {
   return repeats(cluster.units, ({ name }) => name).map(([first, again]) => {
     const half = first.splitFrom ?? again.splitFrom;
     let other = first.origin.path;
@@ -17,7 +19,7 @@ function duplicateUnits(cluster: ClusterPlan): Finding[] {
   });
 }
 
-function cycleFinding(cycle: readonly Edge[], cluster: ClusterPlan): Finding {
+function cycleFinding(cycle: readonly Edge[], cluster: ResolvedCluster): Finding {
   const names = [cycle.at(-1)?.unit, ...cycle.map(({ unit }) => unit)];
   const steps = cycle.map(({ unit, reason }, index) => `  "${names[index] ?? ''}" waits for "${unit}": ${reason}`);
   return error(
@@ -29,7 +31,7 @@ function cycleFinding(cycle: readonly Edge[], cluster: ClusterPlan): Finding {
 }
 
 /** Completes the units of a cluster and puts them in install order. With a cycle among the findings, waves mean nothing. */
-export function orderCluster(plan: ClusterPlan): { cluster: OrderedCluster; findings: Finding[] } {
+export function orderCluster(plan: ResolvedCluster): { cluster: PlacedCluster; findings: Finding[] } {
   const findings: Finding[] = [];
   // Sorted, so that neither an edge nor its reason depends on the order of declarations.
   const sorted = { ...plan, units: plan.units.toSorted((a, b) => compareText(a.name, b.name)) };
@@ -40,8 +42,14 @@ export function orderCluster(plan: ClusterPlan): { cluster: OrderedCluster; find
   const waves = graph.waves();
   const early = unitsBeforeEngine(complete.units, plan.engineUnit, (name) => graph.edgesOf(name));
   const units = complete.units
-    .map((unit) => extended(unit, { dependsOn: graph.edgesOf(unit.name), wave: waves.get(unit.name) ?? 0 }))
+    .map((unit) =>
+      extended(unit, {
+        prune: unit.policy.prunes,
+        dependsOn: graph.edgesOf(unit.name),
+        wave: waves.get(unit.name) ?? 0,
+      }),
+    )
     .map((unit) => (early.has(unit.name) ? sendBeforeEngine(unit) : unit))
     .sort((a, b) => a.wave - b.wave || compareText(a.name, b.name));
-  return { cluster: { ...complete, units }, findings };
+  return { cluster: { ...complete, units, unprotected: new Set() }, findings };
 }

@@ -1,4 +1,5 @@
-import type { ClusterContent, PlannedObject, ReleasePlan, UnitPlan } from '../../model/cluster/plan';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, groupBy } from '../../model/collections';
 import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
 import { Ref, refKey } from '../../model/kubernetes/ref';
@@ -6,20 +7,20 @@ import { objectProvides } from './provides';
 
 export interface Provider {
   readonly ref: Ref;
-  readonly unit: UnitPlan;
+  readonly unit: ResolvedUnit;
   readonly object?: PlannedObject;
-  readonly release?: ReleasePlan;
+  readonly release?: Release;
 }
 
-function releaseProvides({ provides = [], likelyProvides = [], declared, namespace }: ReleasePlan): Ref[] {
-  return [...provides, ...likelyProvides, ...(declared?.createsNamespace ? [Ref.namespace(namespace)] : [])];
+function releaseProvides({ provides, installation, namespace }: Release): Ref[] {
+  return [...provides.map(({ ref }) => ref), ...(installation?.createsNamespace ? [Ref.namespace(namespace)] : [])];
 }
 
-function unitProviders(unit: UnitPlan): Provider[] {
+function unitProviders(unit: ResolvedUnit): Provider[] {
   return [
     ...gather(unit.objects, (object) => objectProvides(object.manifest).map((ref) => ({ ref, unit, object }))),
     ...gather(unit.releases, (release) => releaseProvides(release).map((ref) => ({ ref, unit, release }))),
-    ...[...(unit.provides ?? []), ...(unit.sync?.createsNamespaces ?? []).map(Ref.namespace)].map((ref) => ({
+    ...[...(unit.provides ?? []), ...unit.policy.createsNamespaces.map(Ref.namespace)].map((ref) => ({
       ref,
       unit,
     })),
@@ -27,7 +28,7 @@ function unitProviders(unit: UnitPlan): Provider[] {
 }
 
 /** A kind is also met by its whole API group. */
-function refsThatMeet(ref: Ref): Ref[] {
+export function refsThatMeet(ref: Ref): Ref[] {
   return ref.kind !== undefined && ref.name === undefined ? [ref, Ref.apiGroup(ref.group)] : [ref];
 }
 
@@ -39,7 +40,7 @@ export class Providers {
   private readonly byKey = new Map<string, ReadonlyMap<string, Provider[]>>();
   private readonly outsideGit: ReadonlySet<string>;
 
-  constructor({ units, existing, preinstalled = [] }: ClusterContent) {
+  constructor({ units, existing, preinstalled }: AnyCluster) {
     this.all = gather(units, unitProviders);
     this.byKind = groupBy(this.all, ({ ref }) => ref.kind ?? '');
     const secrets = gather(units, (unit) => unit.secrets).map(({ namespace, name }) => Ref.secret(namespace, name));

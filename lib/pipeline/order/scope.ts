@@ -1,4 +1,6 @@
-import { objectsOf, releasesOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
+import { certainRefs, type ClusterBase, type PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
@@ -14,11 +16,11 @@ const WELL_KNOWN = [
   Ref.kind(EXTERNAL_SECRETS_API, 'ClusterSecretStore', { clusterScoped: true }),
 ];
 
-function customScopes(cluster: ClusterContent): Map<string, boolean | undefined> {
+function customScopes(cluster: AnyCluster): Map<string, boolean | undefined> {
   const refs = [
     ...cluster.existing,
     ...gather(cluster.units, (unit) => unit.provides ?? []),
-    ...releasesOf(cluster).flatMap((release) => release.provides ?? []),
+    ...releasesOf(cluster).flatMap((release) => certainRefs(release.provides)),
     ...objectsOf(cluster)
       .map(({ manifest }) => definedKind(manifest))
       .filter((kind) => kind !== undefined),
@@ -28,7 +30,10 @@ function customScopes(cluster: ClusterContent): Map<string, boolean | undefined>
 }
 
 /** A cdk8s Chart puts its namespace on every object. This takes it off the cluster-scoped ones. */
-export function settleScopes<Cluster extends ClusterContent>(cluster: Cluster, findings: Finding[]): Cluster {
+export function settleScopes<Cluster extends ClusterBase<ResolvedUnit & { defaultNamespace?: string }>>(
+  cluster: Cluster,
+  findings: Finding[],
+): Cluster {
   const custom = customScopes(cluster);
   const settle = (object: PlannedObject, namespace: string | undefined): PlannedObject => {
     const { manifest } = object;
@@ -47,7 +52,7 @@ export function settleScopes<Cluster extends ClusterContent>(cluster: Cluster, f
       return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, namespace } } };
     }
     if (clusterScoped === false && manifest.metadata.namespace === undefined) {
-      const message = `${describeObject(manifest)} has no namespace. Flux would refuse it, and Argo CD would pick one.`;
+      const message = `${describeObject(manifest)} has no namespace. An engine would refuse it, or choose one itself.`;
       findings.push(error('no-namespace', object, message, 'Set "namespace" on its unit, or on the object.'));
     }
     return object;
@@ -56,7 +61,7 @@ export function settleScopes<Cluster extends ClusterContent>(cluster: Cluster, f
     ...cluster,
     units: cluster.units.map((unit) => ({
       ...unit,
-      objects: unit.objects.map((object) => settle(object, unit.sync?.defaultNamespace)),
+      objects: unit.objects.map((object) => settle(object, unit.defaultNamespace)),
     })),
   };
 }

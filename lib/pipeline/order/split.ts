@@ -1,11 +1,6 @@
-import {
-  emptyUnit,
-  secondHalfOf,
-  type ClusterPlan,
-  type CopiedFile,
-  type PlannedObject,
-  type UnitPlan,
-} from '../../model/cluster/plan';
+import { secondHalfOf } from '../../model/cluster/queries';
+import { emptyUnit, type CopiedFile, type PlannedObject } from '../../model/cluster/spec';
+import type { ResolvedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { kindOf, refKey } from '../../model/kubernetes/ref';
@@ -15,7 +10,7 @@ import { Providers } from './providers';
 import { objectProvides } from './provides';
 import { unreadSources } from './unread';
 
-function objectsThatWait(unit: UnitPlan, providers: Providers): Set<PlannedObject> {
+function objectsThatWait(unit: ResolvedUnit, providers: Providers): Set<PlannedObject> {
   const hasUnreadChart = unreadSources(unit).some(({ isChart, declared }) => isChart && !declared);
   const waitsForChart = ({ manifest, afterReleases }: PlannedObject): boolean => {
     if (afterReleases !== undefined) return afterReleases;
@@ -37,11 +32,11 @@ function objectsThatWait(unit: UnitPlan, providers: Providers): Set<PlannedObjec
   return late;
 }
 
-function mayWait({ objects, releases }: UnitPlan): boolean {
+function mayWait({ objects, releases }: ResolvedUnit): boolean {
   return releases.length > 0 ? objects.length > 0 : objects.some(({ afterReleases }) => afterReleases);
 }
 
-function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
+function split(unit: ResolvedUnit, providers: Providers): ResolvedUnit[] {
   const late = mayWait(unit) ? objectsThatWait(unit, providers) : undefined;
   if (!late?.size) return [unit];
   const lateFiles = [...late].flatMap(({ copiedFile }) => copiedFile ?? []);
@@ -56,10 +51,7 @@ function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
       ...emptyUnit(secondHalfOf(unit.name), unit.origin),
       splitFrom: unit.name,
       namespace: unit.namespace,
-      prune: unit.prune,
-      substitutes: unit.substitutes,
-      cascades: unit.cascades,
-      prunesAdopted: unit.prunesAdopted,
+      policy: unit.policy,
       objects: unit.objects.filter((object) => late.has(object)),
       copiedFiles: unit.copiedFiles.filter(goesLate),
     },
@@ -67,7 +59,7 @@ function split(unit: UnitPlan, providers: Providers): UnitPlan[] {
 }
 
 /** Moves objects of a chart's own kinds, and what depends on them, to a second unit that waits for the chart. */
-export function splitUnits(cluster: ClusterPlan): ClusterPlan {
+export function splitUnits(cluster: ResolvedCluster): ResolvedCluster {
   if (!cluster.units.some(mayWait)) return cluster;
   const providers = new Providers(cluster);
   return { ...cluster, units: gather(cluster.units, (unit) => split(unit, providers)) };

@@ -1,4 +1,5 @@
-import type { ClusterContent, UnitPlan } from '../../model/cluster/plan';
+import { hasVariable } from '../../model/cluster/queries';
+import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import { error, warning, type Finding } from '../../model/findings/finding';
@@ -13,7 +14,7 @@ export function codeForUnmet({ kind, name }: Ref): Code {
 }
 
 /** An error, unless a unit that Keelson cannot read might provide the thing. */
-function unmetNeed({ ref, by, subject }: Need, cluster: string, candidates: readonly UnitPlan[]): Finding {
+function unmetNeed({ ref, by, subject }: Need, cluster: string, candidates: readonly ResolvedUnit[]): Finding {
   const need = `${by} needs ${describeRef(ref)}`;
   const declare = `If it is installed outside Git, add ${refAsCode(ref)} to the cluster's "existing".`;
   if (candidates.length === 0) {
@@ -31,13 +32,14 @@ function unmetNeed({ ref, by, subject }: Need, cluster: string, candidates: read
 
 export interface Unmet {
   readonly need: Need;
-  readonly unit: UnitPlan;
+  readonly unit: ResolvedUnit;
   /** The units whose unread content might meet it. */
-  readonly candidates: readonly UnitPlan[];
-  readonly finding: Finding;
+  readonly candidates: readonly ResolvedUnit[];
+  /** Absent if only the cluster knows the name of what is needed. */
+  readonly finding?: Finding;
 }
 
-export function unmetNeeds(cluster: ClusterContent, providers = new Providers(cluster), needsOf = unitNeeds): Unmet[] {
+export function unmetNeeds(cluster: AnyCluster, providers = new Providers(cluster), needsOf = unitNeeds): Unmet[] {
   const opaque = cluster.units.filter(isOpaque);
   return gather(cluster.units, (unit) => {
     const unmet = needsOf(unit).filter(({ ref, optional }) => !optional && !providers.has(ref));
@@ -46,7 +48,8 @@ export function unmetNeeds(cluster: ClusterContent, providers = new Providers(cl
       const candidates = opaque.filter(
         (other) => namespace === undefined || (other.namespace ?? namespace) === namespace,
       );
-      return { need, unit, candidates, finding: unmetNeed(need, cluster.name, candidates) };
+      const finding = hasVariable(cluster, refKey(need.ref)) ? undefined : unmetNeed(need, cluster.name, candidates);
+      return { need, unit, candidates, finding };
     });
   });
 }

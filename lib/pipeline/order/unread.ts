@@ -1,5 +1,6 @@
-import type { UnitPlan } from '../../model/cluster/plan';
+import type { Release, ResolvedUnit } from '../../model/cluster/stages';
 import type { Unchecked } from '../../model/findings/finding';
+import { chartTitle } from '../../model/formats/lock';
 
 /** Content of a unit that Keelson cannot look into. */
 export interface UnreadSource extends Unchecked {
@@ -8,27 +9,25 @@ export interface UnreadSource extends Unchecked {
   readonly isChart: boolean;
 }
 
-export function unreadSources(unit: UnitPlan): UnreadSource[] {
+/** For a built-in chart in another version than the pinned one, which the lock does not have either. */
+export function factsFromVersion({ pinnedVersion, chart, content }: Release): string | undefined {
+  return pinnedVersion === chart.version || content.state === 'summary' ? undefined : pinnedVersion;
+}
+
+export function unreadSources(unit: ResolvedUnit): UnreadSource[] {
   const declared = unit.provides !== undefined;
-  const sources: UnreadSource[] = (unit.unread ?? []).map((part) => ({ ...part, declared, isChart: false }));
+  const sources: UnreadSource[] = unit.unread.map((part) => ({ ...part, declared, isChart: false }));
   for (const release of unit.releases) {
-    const { chart, provides, factsFromVersion } = release;
-    const what = `chart ${chart.name} ${chart.version}`;
-    if (factsFromVersion !== undefined) {
-      sources.push({
-        what,
-        why: `ordered by what version ${factsFromVersion} provides`,
-        declared: true,
-        isChart: true,
-      });
-    } else if (provides === undefined) {
-      sources.push({
-        what,
-        why: release.contents ? 'the lock does not have all of its values' : 'not in the lock file',
-        declared,
-        isChart: true,
-      });
-    }
+    const { content, listsAll, patched = release } = release;
+    if (content.state === 'summary') continue;
+    const version = factsFromVersion(release);
+    const why = version === undefined ? content.why : `ordered by what version ${version} provides`;
+    sources.push({
+      what: `chart ${chartTitle(patched)}`,
+      why,
+      declared: declared || listsAll || version !== undefined,
+      isChart: true,
+    });
   }
   for (const folder of unit.kustomizeFolders) {
     sources.push({
@@ -47,6 +46,6 @@ export function unreadSources(unit: UnitPlan): UnreadSource[] {
 }
 
 /** The unit may provide and need anything. */
-export function isOpaque(unit: UnitPlan): boolean {
+export function isOpaque(unit: ResolvedUnit): boolean {
   return unreadSources(unit).some(({ declared }) => !declared);
 }

@@ -1,4 +1,5 @@
-import type { PlannedObject, ReleasePlan } from '../../model/cluster/plan';
+import { withEngineObject, type EngineDriver } from '../../model/cluster/driver';
+import type { PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
 import { compareText, uniqueBy } from '../../model/collections';
 import { collecting } from '../../model/findings/finding';
 import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
@@ -19,7 +20,7 @@ export interface ChartFacts {
   readonly crds: readonly Manifest[];
 }
 
-export function sortedRefs(refs: readonly Ref[]): Ref[] {
+function sortedRefs(refs: readonly Ref[]): Ref[] {
   return uniqueBy(refs, refKey).sort((a, b) => compareText(refKey(a), refKey(b)));
 }
 
@@ -46,9 +47,10 @@ function placed(objects: readonly PlannedObject[], namespace: string): PlannedOb
 }
 
 /** Reads what a rendered chart provides and needs. */
-export function factsOf(
+export function chartFactsOf(
   documents: readonly unknown[],
-  { namespace, values, origin }: Pick<ReleasePlan, 'namespace' | 'values' | 'origin'>,
+  { namespace, values, origin }: Pick<ReleaseSpec, 'namespace' | 'values' | 'origin'>,
+  drivers: readonly EngineDriver[],
 ): ChartFacts {
   const all = documents.flatMap((document) => collecting([], () => toObjects(document, origin)) ?? []);
   // A release cannot create the namespace that holds its own record.
@@ -61,7 +63,9 @@ export function factsOf(
     objectProvides(manifest).filter(({ kind }) => kind !== 'CustomResourceDefinition'),
   );
   const [owned, met] = [new Set(provides.map(refKey)), new Set([...everything, Ref.namespace(namespace)].map(refKey))];
-  const wanted = objects.flatMap(objectNeeds).filter(({ ref }) => !met.has(refKey(ref)));
+  const wanted = objects
+    .flatMap((object) => objectNeeds(withEngineObject(object, drivers)))
+    .filter(({ ref }) => !met.has(refKey(ref)));
   const given = JSON.stringify(values);
   // An object that the values do not name is probably made by one of the chart's own pods.
   const isRequired = ({ ref, optional }: Need): boolean =>

@@ -1,7 +1,8 @@
 // What can be said about a chart that was not rendered.
 
 import { groupsOfChart } from '../../model/charts/known-charts';
-import type { ReleasePlan } from '../../model/cluster/plan';
+import { factsFrom, type ReleaseSpec } from '../../model/cluster/spec';
+import type { Release } from '../../model/cluster/stages';
 import { at, isPlainMap, textAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 
@@ -20,15 +21,17 @@ function namedIn(value: unknown, namespace: string, parentKey = ''): Ref[] {
   });
 }
 
-export function withGuesses(release: ReleasePlan): ReleasePlan {
-  const { chart, values, namespace, provides, declared } = release;
+export function withGuesses(release: ReleaseSpec): Release {
+  const { chart, values, namespace } = release.patched ?? release;
+  const { provides, listsAll, needs, installation, pinnedVersion } = release;
   const switches = CRD_SWITCHES.map((keys) => at(values, ...keys));
-  const bringsCrds =
-    provides === undefined && !declared?.skipsCrds && (switches.includes(true) || !switches.includes(false));
-  const groups = (bringsCrds && groupsOfChart(chart)) || [];
+  const installsCrds = !listsAll && !installation?.skipsCrds && (switches.includes(true) || !switches.includes(false));
+  const groups = (installsCrds && groupsOfChart(chart)) || [];
+  const isRendered = provides.some(({ basis }) => basis === 'object');
   return {
     ...release,
-    likelyProvides: [...(release.likelyProvides ?? []), ...groups.map(Ref.apiGroup)],
-    optionalNeeds: release.builtIn ? [] : namedIn(values, namespace),
+    content: { state: 'unread', why: isRendered ? 'only the names of its objects were read' : 'not in the lock file' },
+    provides: [...provides, ...factsFrom('guess', groups.map(Ref.apiGroup))],
+    needs: [...needs, ...factsFrom('guess', pinnedVersion === undefined ? namedIn(values, namespace) : [])],
   };
 }

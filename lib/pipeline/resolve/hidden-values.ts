@@ -2,7 +2,7 @@
 // entry's key, so synth finds the same value there again, and judges the objects that kustomize built.
 
 import * as v from 'valibot';
-import type { CopiedFile } from '../../model/cluster/plan';
+import type { CopiedFile } from '../../model/cluster/spec';
 import { collecting } from '../../model/findings/finding';
 import type { Lock } from '../../model/formats/lock';
 import type { Manifest } from '../../model/kubernetes/manifest';

@@ -1,5 +1,5 @@
 import type * as AjvModule from 'ajv';
-import type { ReleasePlan } from '../../model/cluster/plan';
+import type { LockableRelease } from '../../model/cluster/result';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { chartKey, chartTitle, type Lock } from '../../model/formats/lock';
 import { isRecord } from '../../model/kubernetes/manifest';
@@ -27,7 +27,7 @@ function validatorOf(schema: Record<string, unknown>): AjvModule.ValidateFunctio
 }
 
 /** The defaults are not at hand, so only what is wrong whatever they are counts. */
-function schemaFindings(release: ReleasePlan, schema: unknown): Finding[] {
+function schemaFindings(release: LockableRelease, schema: unknown): Finding[] {
   const validate = isRecord(schema) ? validatorOf(schema) : undefined;
   if (!validate || validate(JSON.parse(JSON.stringify(release.values, (_key, value: unknown) => value ?? undefined))))
     return [];
@@ -58,7 +58,7 @@ function schemaFindings(release: ReleasePlan, schema: unknown): Finding[] {
 }
 
 /** Helm has judged the values that were locked. Others are judged here. */
-export function checkValues(release: ReleasePlan, lock: Lock, isLocked: boolean): Finding[] {
+export function checkValues(release: LockableRelease, lock: Lock, isLocked: boolean): Finding[] {
   const chart = lock.charts[chartKey(release)];
   if (!chart) return [];
   const unknown = unknownKeys(chart.keys, release.values).map(({ keys, guess }) =>

@@ -1,4 +1,6 @@
-import { objectsOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { hasVariable, objectsOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster } from '../../model/cluster/stages';
 import { repeats, uniqueBy } from '../../model/collections';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import {
@@ -54,7 +56,7 @@ function proxyOf(gateway: Manifest, byKey: ReadonlyMap<string, Manifest>): Manif
   return byKey.get(refKey(Ref.object(ENVOY_GATEWAY_API, 'EnvoyProxy', namespace, textAt(reference, 'name') ?? '')));
 }
 
-function claimsOf(cluster: ClusterContent): Claim[] {
+function claimsOf(cluster: AnyCluster): Claim[] {
   const objects = objectsOf(cluster).filter(
     ({ manifest }) => ['Gateway', 'GatewayClass', 'EnvoyProxy'].includes(manifest.kind) || addressRequestOf(manifest),
   );
@@ -200,10 +202,12 @@ function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: re
 }
 
 /** What LoadBalancer Services and Gateways ask of the cluster's MetalLB pools. */
-export function checkAddressClaims(cluster: ClusterContent): Finding[] {
+export function checkAddressClaims(cluster: AnyCluster): Finding[] {
   const pools = poolsOf(cluster);
   if (pools.length === 0) return [];
-  const claims = claimsOf(cluster);
+  const claims = claimsOf(cluster).filter(
+    ({ pool, addresses, sharingKey }) => !hasVariable(cluster, pool, sharingKey, ...addresses),
+  );
   if (pools.some(({ object }) => isPlaceholder(JSON.stringify(object.manifest.spec ?? null))))
     return claimedTwice(claims);
   const othersExist = cluster.existing.some(({ group, name }) => group === METALLB_API && name !== undefined);

@@ -1,12 +1,6 @@
 import exactVersion from 'semver/functions/valid';
-import {
-  goesBeforeEngine,
-  isOci,
-  type ClusterPlan,
-  type OrderedCluster,
-  type ReleasePlan,
-  type UnitPlan,
-} from '../../model/cluster/plan';
+import { goesBeforeEngine, isOci } from '../../model/cluster/queries';
+import type { PlacedCluster, Release, ResolvedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { describeRef } from '../../model/kubernetes/ref';
@@ -14,7 +8,7 @@ import { declaredNeeds, releaseNeeds } from '../order/needs';
 import { Providers, type Provider } from '../order/providers';
 
 /** A whole unit goes before the engine if the Git server in the cluster needs it. */
-export function checkEarlyUnits(cluster: OrderedCluster): Finding[] {
+export function checkEarlyUnits(cluster: PlacedCluster): Finding[] {
   const findings = cluster.units
     .filter((unit) => unit.beforeEngine)
     .filter(
@@ -36,13 +30,13 @@ export function checkEarlyUnits(cluster: OrderedCluster): Finding[] {
 }
 
 /** Terraform installs these releases while there is no engine yet to deliver anything from Git. */
-export function checkBeforeEngine(cluster: ClusterPlan): Finding[] {
+export function checkBeforeEngine(cluster: ResolvedCluster): Finding[] {
   const providers = new Providers(cluster);
-  const isInstalledInTime = ({ ref, unit, release, object }: Provider, needer: ReleasePlan): boolean =>
-    unit.beforeEngine ??
+  const isInstalledInTime = ({ ref, unit, release, object }: Provider, needer: Release): boolean =>
+    unit.beforeEngine ||
     (release ? release.beforeEngine || release === needer : ref.kind === 'Namespace' && object !== undefined);
 
-  const check = (unit: UnitPlan, release: ReleasePlan): Finding[] => {
+  const check = (unit: ResolvedUnit, release: Release): Finding[] => {
     const findings = [...releaseNeeds(release), ...declaredNeeds(unit)]
       .filter(({ ref, optional }) => !optional && providers.of(ref).some((by) => !isInstalledInTime(by, release)))
       .map(({ ref }) =>

@@ -1,4 +1,5 @@
-import { objectsOf, releasesOf, type ClusterContent } from '../../model/cluster/plan';
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
+import type { ClusterBase } from '../../model/cluster/spec';
 import { gather } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import { error, type Finding, type Subject } from '../../model/findings/finding';
@@ -79,7 +80,7 @@ function check(value: unknown, subject: Subject): Finding[] {
   return [error(code, subject, `${found.keys.join('.')} ${cause}.`, fix)];
 }
 
-export function checkCommittable(cluster: ClusterContent): Finding[] {
+export function checkCommittable(cluster: Pick<ClusterBase, 'units'>): Finding[] {
   return [
     ...gather(objectsOf(cluster), (object) => check(object.manifest, object)),
     ...releasesOf(cluster).flatMap((release) => check({ values: release.values }, release)),

@@ -1,12 +1,13 @@
-import { emptyUnit, reposOf, type ClusterPlan } from '../../model/cluster/plan';
+import { reposOf } from '../../model/cluster/queries';
+import { emptyUnit, type ClusterSpec } from '../../model/cluster/spec';
 import { compareText, repeats } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { repoKey } from '../../model/git/repo';
 import { checkSharedNetworks, isPool } from './pools';
 
-function sharedFolders(clusters: readonly ClusterPlan[]): Finding[] {
+function sharedFolders(clusters: readonly ClusterSpec[]): Finding[] {
   // Lower case, because the tree is also checked out on file systems that ignore case.
-  const folder = ({ directory }: ClusterPlan): string => `${directory.toLowerCase()}/`;
+  const folder = ({ directory }: ClusterSpec): string => `${directory.toLowerCase()}/`;
   const sorted = clusters.toSorted((a, b) => compareText(folder(a), folder(b)));
   return sorted.flatMap((cluster, index) => {
     const previous = sorted[index - 1];
@@ -17,7 +18,7 @@ function sharedFolders(clusters: readonly ClusterPlan[]): Finding[] {
 }
 
 /** A Git host accepts one public key as a deploy key only once. */
-function sharedKeys(clusters: readonly ClusterPlan[]): Finding[] {
+function sharedKeys(clusters: readonly ClusterSpec[]): Finding[] {
   const uses = clusters.flatMap((cluster) =>
     reposOf(cluster).flatMap((repo) => {
       const { credentials, hosted } = repo;
@@ -38,7 +39,7 @@ function sharedKeys(clusters: readonly ClusterPlan[]): Finding[] {
     );
 }
 
-function sharedAgeKeys(clusters: readonly ClusterPlan[]): Finding[] {
+function sharedAgeKeys(clusters: readonly ClusterSpec[]): Finding[] {
   const withKeys = clusters.filter(({ ageKey }) => ageKey);
   return repeats(withKeys, ({ ageKey }) => ageKey?.recipient ?? '').map(([first, again]) =>
     error(
@@ -51,19 +52,19 @@ function sharedAgeKeys(clusters: readonly ClusterPlan[]): Finding[] {
 }
 
 /** All that `checkFleet` and suppressions read of a cluster, so that a large fleet need not stay in memory. */
-export function outlineOf(cluster: ClusterPlan): ClusterPlan {
+export function outlineOf(cluster: ClusterSpec): ClusterSpec {
   const units = cluster.units
-    .filter(({ suppress, remote, objects }) => suppress ?? remote ?? objects.some(isPool))
+    .filter(({ suppress, remote, objects }) => suppress.length > 0 || remote !== undefined || objects.some(isPool))
     .map(({ name, origin, suppress, remote, objects }) => ({
       ...emptyUnit(name, origin),
       suppress,
       remote,
       objects: objects.filter(isPool),
     }));
-  return { ...cluster, units };
+  return { ...cluster, units, findings: [] };
 }
 
-export function checkFleet(clusters: readonly ClusterPlan[]): Finding[] {
+export function checkFleet(clusters: readonly ClusterSpec[]): Finding[] {
   const sameNames = repeats(clusters, ({ name }) => name).map(([first, again]) =>
     error(
       'duplicate-cluster',

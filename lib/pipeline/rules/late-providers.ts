@@ -1,15 +1,14 @@
 // Needs that an existing repository meets, but too late.
 
 import { groupsOfChart } from '../../model/charts/known-charts';
-import { SYNC_OPTIONS, waveOf } from '../../model/cluster/engine-kinds';
-import type { ClusterContent, UnitPlan } from '../../model/cluster/plan';
+import type { DeclaredOrder, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, lowered, warning, type Finding, type Unchecked } from '../../model/findings/finding';
 import { describeRef, refKey, type Ref } from '../../model/kubernetes/ref';
 import type { Graph } from '../order/graph';
 import { unitNeeds, type Need } from '../order/needs';
-import { Providers, type Provider } from '../order/providers';
+import { Providers, refsThatMeet, type Provider } from '../order/providers';
 import { applied, installed, ready, started } from './timeline';
 
 const isKindRef = ({ name }: Ref): boolean => name === undefined;
@@ -32,52 +31,56 @@ function momentOf({ unit, release, ref }: Provider): string {
 }
 
 /** The moment that does not come while the need is unmet, if there is one. */
-function stalledMoment({ ref, subject }: Need, unit: UnitPlan): string | undefined {
+function stalledMoment({ ref, subject }: Need, unit: RepositoryUnit): string | undefined {
   const release = unit.releases.find((candidate) => candidate === subject);
-  if (release?.declared) return installed(release, unit);
-  const { engine, skipsDryRun, waitsForHealth } = unit.sync ?? {};
-  const skips =
-    skipsDryRun === true ||
-    subject.manifest?.metadata.annotations?.[SYNC_OPTIONS]?.includes('SkipDryRunOnMissingResource=true');
-  if (engine === 'flux' ? isKindRef(ref) || isNamespace(ref) : isKindRef(ref) && !skips) return applied(unit);
+  if (release?.installation) return installed(release, unit);
+  const { blockedBy, waitsForHealth } = unit.order;
+  const isBlocked = isKindRef(ref)
+    ? blockedBy.includes('kinds') && !subject.marks?.skipsDryRun
+    : isNamespace(ref) && blockedBy.includes('namespaces');
+  if (isBlocked) return applied(unit);
   return waitsForHealth ? ready(unit) : undefined;
 }
 
-function laterWaveInUnit(need: Need, unit: UnitPlan, found: readonly Provider[]): Finding[] {
-  const { manifest } = need.subject;
-  const isHook = manifest?.metadata.annotations?.['argocd.argoproj.io/hook'] !== undefined;
-  if (unit.sync?.engine !== 'argo' || !manifest || isHook || need.optional) return [];
-  // Argo CD itself moves these ahead of what needs them.
-  if (isKindRef(need.ref) || isNamespace(need.ref)) return [];
-  const waves = found.map((by) => (by.unit === unit && by.object ? waveOf(by.object.manifest) : -Infinity));
-  if (waves.some((wave) => wave <= waveOf(manifest))) return [];
-  const message = `${need.by} is in sync wave ${waveOf(manifest)}, but needs ${describeRef(need.ref)} of wave ${Math.min(...waves)}.`;
+function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provider[]): Finding[] {
+  const own = need.subject.marks?.wave;
+  // The engine itself moves kinds and namespaces ahead of what needs them.
+  if (own === undefined || need.optional || isKindRef(need.ref) || isNamespace(need.ref)) return [];
+  const waves = found.map((by) => (by.unit === unit ? by.object?.marks?.wave : undefined) ?? -Infinity);
+  if (waves.some((wave) => wave <= own)) return [];
+  const message = `${need.by} is in sync wave ${own}, but needs ${describeRef(need.ref)} of wave ${Math.min(...waves)}.`;
   return [warning(codeFor(need.ref), need.subject, message, 'Give it a later wave.')];
 }
 
 class OrderReview {
   readonly findings: Finding[] = [];
-  readonly races: { need: Need; unit: UnitPlan; provider: Provider }[] = [];
+  readonly races: { need: Need; unit: RepositoryUnit; provider: Provider }[] = [];
   private readonly providers: Providers;
 
   constructor(
-    private readonly cluster: ClusterContent,
+    private readonly cluster: RepositoryCluster,
     /** With and without the waves that do not wait. */
     private readonly intended: Graph,
     private readonly actual: Graph,
+    private readonly unchecked: Unchecked[],
   ) {
     this.providers = new Providers(cluster);
+  }
+
+  /** Every provider is one of the cluster's units. */
+  orderOf({ unit }: Provider): DeclaredOrder {
+    return (unit as RepositoryUnit).order;
   }
 
   /** Whether something unread, which can be installed in time, might bring it too. */
   private hasUnreadRival(ref: Ref, blocked: ReadonlySet<string>): boolean {
     return this.cluster.units.some(
       (unit) =>
-        (Boolean(unit.unread?.length) && !blocked.has(started(unit))) ||
+        (unit.unread.length > 0 && !blocked.has(started(unit))) ||
         unit.releases.some(
           (release) =>
             isKindRef(ref) &&
-            !release.provides &&
+            !release.listsAll &&
             !groupsOfChart(release.chart) &&
             mayBring(release.chart.name, ref) &&
             !blocked.has(installed(release, unit)),
@@ -85,27 +88,48 @@ class OrderReview {
     );
   }
 
-  private late(need: Need, unit: UnitPlan, provider: Provider, willFail: boolean, isDeadlock: boolean): Finding {
-    const source = provider.release ? `the chart ${provider.release.chart.name}` : undefined;
-    const [message, fix] =
-      provider.unit === unit
-        ? [
-            `which ${source ?? 'a later object'} of the same Kustomization brings. ${willFail ? '' : 'Unless something else has brought it, '}Flux's dry run fails on it, so the release is never applied.`,
-            `Move it to a Kustomization that depends on "${unit.name}".`,
-          ]
-        : [
-            `which ${source ? `${source} of ` : ''}"${provider.unit.name}" brings only afterwards.${isDeadlock ? ` On a new cluster each waits for the other${willFail ? '' : ', unless something else has brought it'}.` : ''}`,
-            `Move it to "${unit.name}" or to something earlier, or change the order.`,
-          ];
-    return (willFail ? error : warning)(
-      codeFor(need.ref),
-      need.subject,
-      `${need.by} needs ${describeRef(need.ref)}, ${message}`,
-      fix,
-    );
+  private installerOf(ref: Ref): string | undefined {
+    const keys = refsThatMeet(ref).map(refKey);
+    const file = this.cluster.seemsPreinstalled.find((one) => keys.includes(refKey(one.ref)))?.file;
+    return file && `${file} seems to install it first`;
   }
 
-  review(need: Need, unit: UnitPlan): void {
+  /** Why a deadlock may not happen after all. */
+  private doubtAbout({ ref, optional }: Need, stalled: string): string | undefined {
+    const installer = this.installerOf(ref);
+    if (installer !== undefined) return installer;
+    if (optional) return 'it may do without that';
+    // A Secret that Git takes over later is often made by hand first.
+    if (this.cluster.isOpenWorld && !isKindRef(ref) && !isNamespace(ref)) return 'it may have been made by hand first';
+    return this.hasUnreadRival(ref, this.actual.waitingFor(stalled))
+      ? 'content that was not read may install it in time'
+      : undefined;
+  }
+
+  /** `deadlock` is the moment that never comes, if there is one. */
+  private late(
+    need: Need,
+    unit: RepositoryUnit,
+    { release, unit: other }: Provider,
+    deadlock: string | undefined,
+  ): Finding {
+    const source = release && `the chart ${release.chart.name}`;
+    const [cause, fix] =
+      other === unit
+        ? [
+            `which ${source ?? 'a later object'} of the same unit installs. The engine's dry run fails on it, so the release is never applied.`,
+            `Move it to a unit that depends on "${unit.name}".`,
+          ]
+        : [
+            `which ${source ? `${source} of ` : ''}"${other.name}" installs only afterwards.${deadlock ? ' On a new cluster each waits for the other.' : ''}`,
+            `Move it to "${unit.name}" or to something earlier, or change the order.`,
+          ];
+    const finding = error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix);
+    const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
+    return doubt === undefined ? finding : lowered(finding, doubt);
+  }
+
+  review(need: Need, unit: RepositoryUnit): void {
     const { ref, optional } = need;
     const { isOpenWorld } = this.cluster;
     const found = this.providers.allOf(ref);
@@ -113,7 +137,9 @@ class OrderReview {
     // Keelson's own order leaves out an optional need that would make a cycle.
     if (!first || this.providers.isOutsideGit(ref) || (optional && (!isOpenWorld || ref.name?.startsWith('(')))) return;
     const isBasic = isKindRef(ref) || isNamespace(ref);
-    if (found.some((by) => by.unit === unit && (!by.release?.declared || !isBasic || by.release === need.subject))) {
+    if (
+      found.some((by) => by.unit === unit && (!by.release?.installation || !isBasic || by.release === need.subject))
+    ) {
       this.findings.push(...laterWaveInUnit(need, unit, found));
       return;
     }
@@ -122,19 +148,16 @@ class OrderReview {
       found.every((by) => graph.waitingFor(moment).has(momentOf(by)));
     const isDeadlock = stalled !== undefined && comesAfter(this.actual, stalled);
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
-      // A Secret that Git takes over later is often made by hand first.
-      const isCertain =
-        isDeadlock &&
-        !optional &&
-        (isBasic || !isOpenWorld) &&
-        !this.hasUnreadRival(ref, this.actual.waitingFor(stalled));
-      this.findings.push(this.late(need, unit, first, isCertain, isDeadlock));
+      this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
     } else if (isBasic && !optional && stalled !== undefined) {
       const waitsFor = (by: Provider): boolean => {
-        const awaited = by.release?.declared && !by.unit.sync?.checksHealth ? momentOf(by) : started(by.unit);
+        const awaited = by.release?.installation && !this.orderOf(by).checksHealth ? momentOf(by) : started(by.unit);
         return this.intended.waitingFor(awaited).has(stalled);
       };
       if (found.some(waitsFor)) return;
+      const why = this.installerOf(ref);
+      if (why !== undefined)
+        return void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
       this.races.push({ need, unit, provider: first });
       // With this edge, two units that each need the other's kinds show as the deadlock that they are.
       if (found.length === 1)
@@ -144,17 +167,20 @@ class OrderReview {
   }
 }
 
-export function checkLateProviders(cluster: ClusterContent, intended: Graph, actual: Graph): Finding[] {
-  const review = new OrderReview(cluster, intended, actual);
+export function checkLateProviders(
+  cluster: RepositoryCluster,
+  intended: Graph,
+  actual: Graph,
+  unchecked: Unchecked[],
+): Finding[] {
+  const review = new OrderReview(cluster, intended, actual, unchecked);
   for (const unit of cluster.units) {
-    for (const need of uniqueBy(
-      unitNeeds(unit),
-      ({ ref, subject }) => `${refKey(ref)} ${subject.manifest ? waveOf(subject.manifest) : ''}`,
-    ))
+    for (const need of uniqueBy(unitNeeds(unit), ({ ref, subject }) => `${refKey(ref)} ${subject.marks?.wave ?? ''}`))
       review.review(need, unit);
   }
   const races = [...groupBy(review.races, ({ provider }) => provider.unit.name).values()].map((group) => {
-    const [{ need, provider }] = group;
+    const [{ need, unit: first, provider }] = group;
+    const [earlier, later] = [provider.unit.name, first.name];
     const others = new Set(group.map(({ unit }) => unit)).size - 1;
     const more = others > 0 ? ` The same goes for ${others} more ${others === 1 ? 'unit' : 'units'}.` : '';
     const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${provider.unit.name}". On a new cluster it fails until a retry.${more}`;
@@ -162,9 +188,9 @@ export function checkLateProviders(cluster: ClusterContent, intended: Graph, act
       'unordered',
       need.subject,
       message,
-      provider.unit.sync?.engine === 'flux'
-        ? 'Add it to dependsOn, and give it "wait: true".'
-        : 'Give that an earlier wave.',
+      first.order.wave === undefined
+        ? `Add "${earlier}" to spec.dependsOn of "${later}", and set spec.wait: true on "${earlier}".`
+        : `Give "${earlier}" an earlier sync wave than "${later}".`,
     );
   });
   return [...review.findings, ...races];

@@ -1,4 +1,5 @@
-import { objectsOf, releasesOf, type ClusterContent, type UnitPlan } from '../../model/cluster/plan';
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
+import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { warning, type Finding, type Subject } from '../../model/findings/finding';
 import { describeObject } from '../../model/kubernetes/ref';
@@ -9,29 +10,29 @@ import { listText } from '../schemas/wording';
 
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
 
-function adviceFor({ sync, releases }: UnitPlan, { decryptsSops }: ClusterContent): string {
-  if (sync)
-    return `Move it into an encrypted Secret, and name that Secret in ${sync.engine === 'flux' ? '"valuesFrom" or in ' : ''}${OWN_OPTION}.`;
+function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): string {
+  if (source === 'repository')
+    return `Move it into an encrypted Secret, and name that Secret in ${policy.readsValuesFrom ? '"valuesFrom" or in ' : ''}${OWN_OPTION}.`;
   if (releases.some(({ beforeEngine }) => beforeEngine))
     return `Move it into a BootstrapSecret, and name that Secret in ${OWN_OPTION}.`;
-  const takesValuesFrom = decryptsSops && !releases.some(({ builtIn }) => builtIn);
+  const takesValuesFrom = policy.readsValuesFrom && !releases.some(({ pinnedVersion }) => pinnedVersion);
   return takesValuesFrom
     ? 'Move it into a values file, run "keelson secrets encrypt", add the ciphertext with SopsSecret, and put its "valuesReference" into "valuesFrom".'
     : `Move it into a Secret that you add with SopsSecret, and name that Secret in ${OWN_OPTION}.`;
 }
 
 /** A warning only, because a name and a value cannot prove that something is a password. */
-export function checkLiteralPasswords(cluster: ClusterContent): Finding[] {
+export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
   const ofReleases = new Map(releasesOf(cluster).map((release) => [release, clearSecrets(release.values)]));
   const inReleases = new Set([...ofReleases.values()].flat().map(({ secret }) => secret));
   let inSecrets: Set<string> | undefined;
-  // Flux brought it there from a plain Secret, which has a finding of its own.
+  // The engine took it there from a plain Secret, which has a finding of its own.
   const isFromSecret = ({ secret }: ClearSecret): boolean =>
     (inSecrets ??= new Set(secretDataOf(objectsOf(cluster).map(({ manifest }) => manifest)))).has(secret);
 
-  const report = (found: readonly ClearSecret[], what: string, subject: Subject, unit: UnitPlan): Finding[] => {
+  const report = (found: readonly ClearSecret[], what: string, subject: Subject, unit: ResolvedUnit): Finding[] => {
     const paths = found
-      .filter((one) => !unit.sync || !isFromSecret(one))
+      .filter((one) => cluster.source === 'code' || !isFromSecret(one))
       .map(({ keys }) => ['values', ...keys].join('.').replaceAll('.[', '['));
     if (paths.length === 0) return [];
     return [

@@ -1,19 +1,23 @@
 import { isDeepStrictEqual } from 'node:util';
-import { releasesOf, type ClusterContent } from '../../model/cluster/plan';
+import { hasVariable, releasesOf } from '../../model/cluster/queries';
+import { certainRefs, type PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster } from '../../model/cluster/stages';
 import { gather, repeats } from '../../model/collections';
-import { error, warning, type Finding, type Subject } from '../../model/findings/finding';
+import { error, lowered, type Finding, type Subject } from '../../model/findings/finding';
 import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
-import type { BootstrapSecretPlan } from '../../model/secrets/secret';
+import { distinctSecrets } from '../../model/secrets/secret';
 import { definedKind } from '../order/provides';
 import { secretsMadeFrom } from '../order/secret-sources';
+
+type Owner = Subject & Pick<PlannedObject, 'marks'>;
 
 interface Claim {
   readonly ref: Ref;
   readonly owner: string;
-  readonly subject: Subject;
+  readonly subject: Owner;
 }
 
-function gitClaims(cluster: ClusterContent): Claim[] {
+function gitClaims(cluster: AnyCluster): Claim[] {
   return gather(cluster.units, (unit): Claim[] => [
     ...gather(unit.objects, (object) => {
       const { manifest, origin } = object;
@@ -26,7 +30,7 @@ function gitClaims(cluster: ClusterContent): Claim[] {
       }));
     }),
     ...gather(unit.releases, (release) =>
-      (release.provides ?? [])
+      certainRefs(release.provides)
         // Many charts may each add some kinds to one API group.
         .filter(({ kind }) => kind !== undefined)
         .map((ref) => ({ ref, owner: `the chart of ${release.origin.path}`, subject: release })),
@@ -34,14 +38,14 @@ function gitClaims(cluster: ClusterContent): Claim[] {
   ]);
 }
 
-function conflicts(cluster: ClusterContent, claims: readonly Claim[]): [string, Claim, Subject?][] {
+function conflicts(cluster: AnyCluster, claims: readonly Claim[]): [string, Claim, Owner?][] {
   const existing = new Set(cluster.existing.map(refKey));
   const existingKinds = new Set(cluster.existing.map(({ kind }) => kind));
   const isExisting = ({ ref }: Claim): boolean =>
     (existingKinds.has(ref.kind) && existing.has(refKey(ref))) ||
     (ref.name === undefined && existing.has(refKey(Ref.apiGroup(ref.group))));
   return [
-    ...repeats(claims, ({ ref }) => refKey(ref)).map(([first, again]): [string, Claim, Subject] => [
+    ...repeats(claims, ({ ref }) => refKey(ref)).map(([first, again]): [string, Claim, Owner] => [
       first.owner,
       again,
       first.subject,
@@ -53,18 +57,16 @@ function conflicts(cluster: ClusterContent, claims: readonly Claim[]): [string, 
 }
 
 /** The engines take turns at an object without failing where they write the same, or where one is told to merge. */
-function canShare(first: Subject | undefined, { manifest: b }: Subject): boolean {
+function canShare(first: Owner | undefined, { manifest: b, marks }: Owner): boolean {
   const a = first?.manifest;
   if (!a || !b || a.kind !== b.kind || ['Namespace', 'CustomResourceDefinition'].includes(a.kind)) return true;
-  const merges = /fluxcd\.io\/ssa|ServerSideApply=true|\/hook/.test(
-    JSON.stringify([a.metadata.annotations, b.metadata.annotations]),
-  );
+  const merges = first.marks?.isShared === true || marks?.isShared === true;
   return merges || isDeepStrictEqual({ ...a, metadata: null }, { ...b, metadata: null });
 }
 
 /** One owner per object, kind and Helm release. */
-export function checkOwners(cluster: ClusterContent, secrets: readonly BootstrapSecretPlan[]): Finding[] {
-  const terraformClaims = secrets.map((secret) => ({
+export function checkOwners(cluster: AnyCluster): Finding[] {
+  const terraformClaims = distinctSecrets(cluster.units).map((secret) => ({
     ref: Ref.secret(secret.namespace, secret.name),
     owner: `Terraform (${secret.origin.path})`,
     subject: secret,
@@ -77,16 +79,17 @@ export function checkOwners(cluster: ClusterContent, secrets: readonly Bootstrap
   ])) {
     // Two charts that share one CRD usually share a dozen.
     const pair = `${first} ${owner} ${ref.name === undefined ? ref.group : refKey(ref)}`;
-    if (reported.has(pair)) continue;
+    if (reported.has(pair) || hasVariable(cluster, refKey(ref))) continue;
     reported.add(pair);
     const message = `On "${cluster.name}", ${describeRef(ref)} ${first === owner ? `is in ${owner} twice` : `has two owners: ${first} and ${owner}`}. They would overwrite each other.`;
-    // Within one Application the last copy wins, and Argo CD only warns.
-    const report = cluster.isOpenWorld && (first === owner || canShare(other, subject)) ? warning : error;
-    findings.push(report('two-owners', subject, message, 'Keep one of them, or give each a name of its own.'));
+    const finding = error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.');
+    const mayWork = cluster.isOpenWorld && (first === owner || canShare(other, subject));
+    findings.push(mayWork ? lowered(finding, 'the engine applies both without failing') : finding);
   }
   for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {
-    // To Argo CD a release name is only an input of the templates, and one HelmRelease twice is reported above.
-    if (cluster.isOpenWorld && first.declared?.key === again.declared?.key) continue;
+    if (hasVariable(cluster, again.namespace, again.name)) continue;
+    // Where the engine only renders a chart, the name is just an input of its templates. One object twice is reported above.
+    if (cluster.isOpenWorld && first.installation?.key === again.installation?.key) continue;
     const message = `The Helm release ${again.namespace}/${again.name} is also declared by ${first.origin.path}.`;
     findings.push(error('two-owners', again, message, 'Give one of them another "releaseName".'));
   }

@@ -1,4 +1,5 @@
-import { objectsOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { hasVariable, objectsOf } from '../../model/cluster/queries';
+import type { ClusterBase, PlannedObject } from '../../model/cluster/spec';
 import { groupBy } from '../../model/collections';
 import { error, isProblem, warning, type Finding } from '../../model/findings/finding';
 import {
@@ -22,7 +23,7 @@ export interface Pool {
 
 export const isPool = ({ manifest }: PlannedObject): boolean => isKind(manifest, METALLB_API, 'IPAddressPool');
 
-export function poolsOf(cluster: ClusterContent): Pool[] {
+export function poolsOf(cluster: ClusterBase): Pool[] {
   return objectsOf(cluster)
     .filter(isPool)
     .map((object) => ({
@@ -91,18 +92,18 @@ function overlapFinding([lower, upper, shared]: [Holding, Holding, AddressRange]
   );
 }
 
-function invalidEntries({ name, object }: Pool): Finding[] {
+function invalidEntries({ name, object }: Pool, cluster: ClusterBase): Finding[] {
   return textsAt(object.manifest, 'spec', 'addresses').flatMap((entry) => {
     const bare = { cause: 'MetalLB takes no bare address.', fix: `Write ${entry}/${entry.includes(':') ? 128 : 32}.` };
     const parsed = parseRange(entry);
     const problem = isProblem(parsed) ? parsed : !/[/-]/.test(entry) && bare;
-    return problem
+    return problem && !hasVariable(cluster, entry)
       ? error('pool-address', object, `Pool "${name}" lists "${entry}". ${problem.cause}`, problem.fix)
       : [];
   });
 }
 
-function takenAddresses({ network }: ClusterContent, { range, pool }: Holding): Finding[] {
+function takenAddresses({ network }: ClusterBase, { range, pool }: Holding): Finding[] {
   const taken = [
     ...validRanges(network.nodes).map((other) => ({ other, by: 'a node' })),
     ...validRanges(network.reserved).map((other) => ({ other, by: 'a reserved range' })),
@@ -115,7 +116,7 @@ function takenAddresses({ network }: ClusterContent, { range, pool }: Holding): 
   });
 }
 
-function unannounced(cluster: ClusterContent, pools: readonly Pool[]): Finding[] {
+function unannounced(cluster: ClusterBase, pools: readonly Pool[]): Finding[] {
   const advertisements = objectsOf(cluster)
     .map(({ manifest }) => manifest)
     .filter((manifest) => ['L2Advertisement', 'BGPAdvertisement'].some((kind) => isKind(manifest, METALLB_API, kind)));
@@ -137,11 +138,11 @@ function unannounced(cluster: ClusterContent, pools: readonly Pool[]): Finding[]
     );
 }
 
-export function checkPools(cluster: ClusterContent): Finding[] {
+export function checkPools(cluster: ClusterBase): Finding[] {
   const pools = poolsOf(cluster);
   const holdings = holdingsOf(cluster.name, pools);
   return [
-    ...pools.flatMap(invalidEntries),
+    ...pools.flatMap((pool) => invalidEntries(pool, cluster)),
     ...overlaps(holdings).map(overlapFinding),
     ...holdings.flatMap((holding) => takenAddresses(cluster, holding)),
     ...unannounced(cluster, pools),
@@ -149,7 +150,7 @@ export function checkPools(cluster: ClusterContent): Finding[] {
 }
 
 /** Clusters that say they share a network may not share addresses. */
-export function checkSharedNetworks(clusters: readonly ClusterContent[]): Finding[] {
+export function checkSharedNetworks(clusters: readonly ClusterBase[]): Finding[] {
   const networks = groupBy(clusters, ({ network }) => network.name ?? '');
   networks.delete('');
   return [...networks].flatMap(([network, members]) =>

@@ -1,4 +1,6 @@
-import { objectsOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { objectsOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { backendReferences, backendsOf, isRoute } from '../../model/kubernetes/gateway-api';
@@ -59,7 +61,7 @@ function unnamedTargets(service: PlannedObject, objects: readonly PlannedObject[
   );
 }
 
-export function checkPorts(cluster: ClusterContent): Finding[] {
+export function checkPorts(cluster: AnyCluster): Finding[] {
   const objects = objectsOf(cluster);
   const services = objects.filter(({ manifest }) => isKind(manifest, '', 'Service'));
   const byKey = new Map(services.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));

@@ -1,15 +1,16 @@
-import { objectsOf, type ClusterContent, type PlannedObject } from '../../model/cluster/plan';
+import { hasVariable, objectsOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { backendsOf, certificatesOf, isRoute, parentOf } from '../../model/kubernetes/gateway-api';
+import type { Lookup } from '../../model/kubernetes/lookup';
 import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, GATEWAY_API, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 
 const NAME_LABEL = 'kubernetes.io/metadata.name';
-
-type Lookup = (ref: Ref) => Manifest | undefined;
 
 function admits(listener: unknown, gateway: Manifest, namespace: string, lookup: Lookup): boolean {
   const rule = at(listener, 'allowedRoutes', 'namespaces');
@@ -83,7 +84,7 @@ function isGranted(from: Manifest, to: Ref, grants: readonly Manifest[]): boolea
 }
 
 /** Routes that apply cleanly and then serve nothing. */
-export function checkRoutes(cluster: ClusterContent): Finding[] {
+export function checkRoutes(cluster: AnyCluster): Finding[] {
   const objects = objectsOf(cluster);
   const consulted = objects.filter(({ manifest }) =>
     ['Gateway', 'Namespace', 'ReferenceGrant'].includes(manifest.kind),
@@ -96,6 +97,7 @@ export function checkRoutes(cluster: ClusterContent): Finding[] {
   const checkGrants = (object: PlannedObject, targets: readonly Ref[]): Finding[] =>
     targets
       .filter((to) => to.namespace !== object.manifest.metadata.namespace)
+      .filter((to) => !hasVariable(cluster, refKey(to), object.manifest.metadata.namespace))
       .filter((to) => !isGranted(object.manifest, to, grants) && !grantedOutsideGit(to))
       .map((to) =>
         error(
@@ -111,7 +113,11 @@ export function checkRoutes(cluster: ClusterContent): Finding[] {
     if (isKind(manifest, GATEWAY_API, 'Gateway')) return checkGrants(object, certificatesOf(manifest));
     if (!isRoute(manifest)) return [];
     return [
-      ...gather(listAt(manifest, 'spec', 'parentRefs'), (parent) => checkParent(object, parent, lookup)),
+      ...gather(listAt(manifest, 'spec', 'parentRefs'), (parent) =>
+        hasVariable(cluster, manifest.metadata.namespace, JSON.stringify(parent))
+          ? []
+          : checkParent(object, parent, lookup),
+      ),
       ...checkGrants(object, backendsOf(manifest)),
     ];
   });

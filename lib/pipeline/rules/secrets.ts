@@ -1,4 +1,5 @@
-import type { ClusterContent, PlannedObject, UnitPlan } from '../../model/cluster/plan';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, warning, type Finding, type Subject } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
@@ -20,26 +21,29 @@ function plaintext(secret: Required<Subject>, keys: readonly string[]): Finding[
 }
 
 /** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */
-function plaintextInCopies(unit: UnitPlan): Finding[] {
+function plaintextInCopies(unit: ResolvedUnit): Finding[] {
   const applied = new Set(unit.objects.map(({ copiedFile }) => copiedFile));
   const files = new Map(unit.copiedFiles.map(({ path, content }) => [path, content]));
   const locked = unit.objects.filter(({ copiedFile }) => copiedFile !== undefined && !files.has(copiedFile));
   // It is judged as kustomize builds it, which may add to its name.
   const isReported = ({ metadata: { name } }: Manifest): boolean =>
     locked.some(
-      ({ manifest }) => manifest.metadata.name.includes(name) && plaintextKeys(manifest, unit.substitutes).length > 0,
+      ({ manifest }) =>
+        manifest.metadata.name.includes(name) && plaintextKeys(manifest, unit.policy.substitutes).length > 0,
     );
   return [...files.keys()]
     .filter((path) => !applied.has(path))
     .flatMap((path) =>
       secretsInFile(path, (other) => files.get(other))
         .filter((manifest) => !isReported(manifest))
-        .flatMap((manifest) => plaintext({ manifest, origin: unit.origin }, plaintextKeys(manifest, unit.substitutes)))
+        .flatMap((manifest) =>
+          plaintext({ manifest, origin: unit.origin }, plaintextKeys(manifest, unit.policy.substitutes)),
+        )
         .map((finding) => ({ ...finding, message: `${finding.message} It is in the copied file ${path}.` })),
     );
 }
 
-function standInsBeforeEngine(unit: UnitPlan): Finding[] {
+function standInsBeforeEngine(unit: ResolvedUnit): Finding[] {
   return (unit.beforeEngine ? unit.objects : [])
     .filter(({ manifest }) => hasStandIns(manifest))
     .map((object) =>
@@ -52,19 +56,15 @@ function standInsBeforeEngine(unit: UnitPlan): Finding[] {
     );
 }
 
-function undecryptable(
-  object: PlannedObject,
-  unit: UnitPlan,
-  { name, ageKey, decryptsSops }: ClusterContent,
-): Finding[] {
+function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey, source }: AnyCluster): Finding[] {
   const envelopes = envelopesIn(object.manifest);
   if (envelopes.length === 0) return [];
   const what = describeObject(object.manifest);
-  const { sync } = unit;
-  if (sync?.decrypts === false && !isOperatorSecret(object.manifest)) {
+  const { decryption } = unit.policy;
+  if (source === 'repository' && decryption !== 'on' && !isOperatorSecret(object.manifest)) {
     const fix =
-      sync.engine === 'flux'
-        ? 'Set "decryption" on this very Kustomization; none inherits it.'
+      decryption === 'off'
+        ? 'Set "decryption" on this very unit, because it does not inherit that from its parent.'
         : 'Use the sops-secrets-operator, or a plug-in.';
     // A whole file inside a Secret is applied as it is, and the workload may hold the key.
     return [
@@ -76,7 +76,7 @@ function undecryptable(
       ),
     ];
   }
-  if (sync && !ageKey) return [];
+  if (source === 'repository' && !ageKey) return [];
   if (object.copiedFile === undefined) {
     const message = `${what} is encrypted, and writing it out again would break its integrity check.`;
     return [error('no-decryption', object, message, 'Add its file with SopsSecret.')];
@@ -89,7 +89,7 @@ function undecryptable(
     const fix = `Run "keelson secrets add-cluster ${name}", and set the cluster's "ageKey".`;
     return [error('no-decryption', object, `${what} is encrypted, but "${name}" has no key.`, fix)];
   }
-  if (!sync && !decryptsSops && !isOperatorSecret(object.manifest)) {
+  if (decryption !== 'on' && !isOperatorSecret(object.manifest)) {
     return [
       error(
         'no-decryption',
@@ -107,12 +107,15 @@ function undecryptable(
   return [error('wrong-recipients', object, `${what} is not encrypted to the recipient of "${name}".`, fix)];
 }
 
-export function checkSecrets(cluster: ClusterContent): Finding[] {
+export function checkSecrets(cluster: AnyCluster): Finding[] {
   return gather(cluster.units, (unit) => [
     ...gather(unit.objects, (object) => {
       const { manifest } = object;
       if (!isSecretObject(manifest) && manifest.sops === undefined) return [];
-      return [...plaintext(object, plaintextKeys(manifest, unit.substitutes)), ...undecryptable(object, unit, cluster)];
+      return [
+        ...plaintext(object, plaintextKeys(manifest, unit.policy.substitutes)),
+        ...undecryptable(object, unit, cluster),
+      ];
     }),
     ...(unit.copiedFiles.length > 0 ? [...plaintextInCopies(unit), ...standInsBeforeEngine(unit)] : []),
   ]);

@@ -1,10 +1,11 @@
-import { isOci, releasesOf, type ClusterPlan } from '../../model/cluster/plan';
+import { isOci, releasesOf } from '../../model/cluster/queries';
+import type { ResolvedCluster } from '../../model/cluster/stages';
 import { repeats } from '../../model/collections';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { repoKey } from '../../model/git/repo';
 
 /** Where charts and remote units come from. */
-export function checkSources(cluster: ClusterPlan): Finding[] {
+export function checkSources(cluster: ResolvedCluster): Finding[] {
   const releases = releasesOf(cluster);
   const doubledNames = releases
     .filter(({ chart }) => isOci(chart) && new URL(chart.repository).pathname.split('/').slice(2).at(-1) === chart.name)

@@ -1,10 +1,11 @@
 import exactVersion from 'semver/functions/valid';
-import { releasesOf, type ClusterPlan } from '../../model/cluster/plan';
+import { releasesOf } from '../../model/cluster/queries';
+import type { ResolvedCluster } from '../../model/cluster/stages';
 import { error, type Finding, type Subject } from '../../model/findings/finding';
 import { isStaged } from '../../model/formats/plan-record';
 
 /** What follows a moving target changes on every cluster at once, whatever the waves say. */
-export function checkStages(cluster: ClusterPlan): Finding[] {
+export function checkStages(cluster: ResolvedCluster): Finding[] {
   if (!isStaged(cluster.stages)) return [];
   const bypass = (subject: Subject, what: string, fix: string): Finding =>
     error(

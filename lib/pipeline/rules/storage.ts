@@ -1,4 +1,6 @@
-import { objectsOf, type ClusterContent, type PlannedObject, type UnitPlan } from '../../model/cluster/plan';
+import { objectsOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { hasEmptyParameters } from '../../model/kubernetes/empty-parameters';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
@@ -16,7 +18,7 @@ function twoDefaults(classes: readonly PlannedObject[]): Finding[] {
 }
 
 /** Such a claim stays pending until a pod uses it, while that pod's unit waits for the claim's. */
-function claimsAwayFromPods(cluster: ClusterContent, classes: readonly PlannedObject[]): Finding[] {
+function claimsAwayFromPods(cluster: AnyCluster, classes: readonly PlannedObject[]): Finding[] {
   const late = classes
     .map(({ manifest }) => manifest)
     .filter((manifest) => manifest.volumeBindingMode === 'WaitForFirstConsumer');
@@ -28,7 +30,7 @@ function claimsAwayFromPods(cluster: ClusterContent, classes: readonly PlannedOb
       late.some((other) => (name === undefined ? isDefaultStorageClass(other) : other.metadata.name === name))
     );
   };
-  const mounts = (unit: UnitPlan, { manifest: { metadata } }: PlannedObject): boolean =>
+  const mounts = (unit: ResolvedUnit, { manifest: { metadata } }: PlannedObject): boolean =>
     unit.objects.some(
       ({ manifest }) =>
         manifest.metadata.namespace === metadata.namespace &&
@@ -51,7 +53,7 @@ function emptyParameters(object: PlannedObject): Finding[] {
   return [warning('invalid-field', object, message, 'Take the field out.')];
 }
 
-export function checkStorage(cluster: ClusterContent): Finding[] {
+export function checkStorage(cluster: AnyCluster): Finding[] {
   const classes = objectsOf(cluster).filter(({ manifest }) => isKind(manifest, STORAGE_API, 'StorageClass'));
   return [...twoDefaults(classes), ...classes.flatMap(emptyParameters), ...claimsAwayFromPods(cluster, classes)];
 }

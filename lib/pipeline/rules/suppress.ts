@@ -1,23 +1,7 @@
-import type { ClusterContent } from '../../model/cluster/plan';
-import type { Finding, Origin, Suppression } from '../../model/findings/finding';
-
-/** After these there is no sound tree to write. */
-const BINDING = new Set([
-  'cycle',
-  'duplicate-cluster',
-  'duplicate-unit',
-  'engine-count',
-  'invalid-object',
-  'invalid-patch',
-  'invalid-value',
-  'invalid-yaml',
-  'misplaced',
-  'not-encrypted',
-  'secret-in-git',
-  'shared-path',
-  'terraform-token',
-  'unreadable-file',
-]);
+import { closest, distance } from 'fastest-levenshtein';
+import type { ClusterBase } from '../../model/cluster/spec';
+import { CODES, rowOf } from '../../model/findings/codes';
+import { warning, type Finding, type Origin, type Suppression } from '../../model/findings/finding';
 
 export function suppresses({ code, kind, name }: Suppression, finding: Finding): boolean {
   const { object } = finding;
@@ -29,13 +13,31 @@ function isInScope({ path = '' }: Finding, scope: Origin): boolean {
 }
 
 /** Without the findings that a cluster or a unit has suppressed for itself. */
-export function unsuppressed(findings: readonly Finding[], clusters: readonly ClusterContent[]): Finding[] {
-  const scopes = clusters.flatMap((cluster) => [cluster, ...cluster.units]).filter(({ suppress }) => suppress?.length);
+export function unsuppressed(findings: readonly Finding[], clusters: readonly ClusterBase[]): Finding[] {
+  const scopes = clusters
+    .flatMap((cluster) => [cluster, ...cluster.units])
+    .filter(({ suppress }) => suppress.length > 0);
   return findings.filter(
     (finding) =>
-      BINDING.has(finding.code) ||
+      rowOf(finding.code)?.isBinding === true ||
       !scopes.some(
-        ({ origin, suppress }) => isInScope(finding, origin) && suppress?.some((one) => suppresses(one, finding)),
+        ({ origin, suppress }) => isInScope(finding, origin) && suppress.some((one) => suppresses(one, finding)),
       ),
+  );
+}
+
+/** An add-on of somebody's own has codes of its own, so a code that matches a finding is fine. */
+export function unknownCodes(cluster: ClusterBase, findings: readonly Finding[]): Finding[] {
+  return [cluster, ...cluster.units].flatMap((scope) =>
+    scope.suppress
+      .filter(({ code }) => !rowOf(code) && !findings.some((finding) => finding.code === code))
+      .map(({ code }) => {
+        const near = closest(code, Object.keys(CODES));
+        const fix =
+          distance(code, near) <= 3
+            ? `Did you mean "${near}"?`
+            : 'Copy the code from the finding, or take the entry out.';
+        return warning('unknown-code', scope, `No finding has the code "${code}", so this suppresses nothing.`, fix);
+      }),
   );
 }

@@ -23,9 +23,15 @@ export class Report {
   }
 
   /** `cause` continues a sentence that starts with the path. */
-  add(code: SchemaProblem['code'], below: Keys, cause: string, fix: string, isSlip?: boolean): void {
+  add(
+    code: SchemaProblem['code'],
+    below: Keys,
+    cause: string,
+    fix: string,
+    more?: Pick<SchemaProblem, 'isSlip' | 'isNull'>,
+  ): void {
     const keys = [...this.keys, ...below];
-    this.problems.push({ code, keys, message: `${pathText(keys)} ${cause}.`, fix, isSlip });
+    this.problems.push({ code, keys, message: `${pathText(keys)} ${cause}.`, fix, ...more });
   }
 
   /** Refuses `value`, unless a placeholder in it could still make it right. */

@@ -8,6 +8,8 @@ export interface SchemaProblem {
   fix: string;
   /** A misspelt name or a wrong type, which no other version of the schema is likely to allow. */
   isSlip?: boolean;
+  /** The value is a null where none is allowed. */
+  isNull?: boolean;
 }
 
 export interface SchemaVerdict {

@@ -52,7 +52,7 @@ function refuseField(node: SchemaNode, name: string, report: Report): void {
   const known = Object.keys(node.schema.properties ?? {});
   const guess = nearest(name, known);
   const fix = guess ? `Did you mean ${guess}?` : `Remove it, or move it. The fields here are ${listText(known)}.`;
-  report.add('unknown-field', [name], 'is not a known field', fix, guess !== undefined);
+  report.add('unknown-field', [name], 'is not a known field', fix, { isSlip: guess !== undefined });
 }
 
 function visitFields(node: SchemaNode, value: Record<string, unknown>, report: Report): void {
@@ -101,7 +101,7 @@ function refuseType(type: string, value: unknown, report: Report): void {
   }
   report.misshapen++;
   if (value === null) {
-    report.add('invalid-field', [], 'cannot be null', 'Give it a value, or remove it.');
+    report.add('invalid-field', [], 'cannot be null', 'Give it a value, or remove it.', { isNull: true });
     return;
   }
   const expected = TYPE_NAMES[type] ?? type;
@@ -109,7 +109,9 @@ function refuseType(type: string, value: unknown, report: Report): void {
   const isQuoted = typeof value === 'string' && type !== 'quantity' && /^(true|false|-?\d+)$/.test(value);
   const fix = type === 'string' && isScalar ? 'Put it in quotes.' : `Write it as ${expected}.`;
   const found = type === 'quantity' && typeof value === 'string' ? '' : `, not ${typeText(value)}`;
-  report.add('invalid-field', [], `must be ${expected}${found}`, isQuoted ? `${fix} Leave out the quotes.` : fix, true);
+  report.add('invalid-field', [], `must be ${expected}${found}`, isQuoted ? `${fix} Leave out the quotes.` : fix, {
+    isSlip: true,
+  });
 }
 
 function visitAnew(node: SchemaNode, value: unknown, report: Report): void {

@@ -2,12 +2,12 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import type { Diagnosis } from '../../cli/diagnosis';
 import type { Kube } from '../../io/kubernetes/kube';
 import { isInstalled, run } from '../../io/programs/run';
+import type { ClusterOutput } from '../../model/cluster/result';
 import { textAt } from '../../model/kubernetes/manifest';
 import { encryptedName } from '../../model/secrets/ciphertext';
-import type { ExportedCluster } from '../synth/export';
+import type { Diagnosis } from './diagnosis';
 
 export const expandHome = (location: string): string => location.replace(/^~(?=\/)/, homedir());
 
@@ -17,12 +17,15 @@ function recipientsIn(text: string): string[] {
   return identities.map((input) => run('age-keygen', ['-y'], { input }).stdout.toString().trim());
 }
 
-export async function installedAgeKey(kube: Kube, { name, prerequisites }: ExportedCluster): Promise<Diagnosis[]> {
-  const { ageKey, takeover } = prerequisites;
+export async function installedAgeKey(
+  kube: Kube,
+  { name, prerequisites, bootstrap }: ClusterOutput,
+): Promise<Diagnosis[]> {
+  const { ageKey } = prerequisites;
   if (!ageKey) return [];
   const { recipient, secret, privateKey } = ageKey;
-  const live = await kube.call('GET', `/api/v1/namespaces/${takeover.engineNamespace}/secrets/${secret.name}`);
-  const [subject, title] = [name, `the Secret ${takeover.engineNamespace}/${secret.name}`];
+  const live = await kube.call('GET', `/api/v1/namespaces/${bootstrap.engineNamespace}/secrets/${secret.name}`);
+  const [subject, title] = [name, `the Secret ${bootstrap.engineNamespace}/${secret.name}`];
   if (!live) {
     const fix = 'Create it, or give the "ageKey" a "privateKey".';
     return privateKey ? [] : [{ state: 'warning', subject, message: `${title}, with its age key, is missing`, fix }];
@@ -49,7 +52,7 @@ export async function installedAgeKey(kube: Kube, { name, prerequisites }: Expor
 }
 
 /** With halves that do not match, a deploy would register one key and install another. */
-export function deployKeyPairs({ prerequisites }: ExportedCluster): Diagnosis[] {
+export function deployKeyPairs({ prerequisites }: ClusterOutput): Diagnosis[] {
   const bare = (key: string): string => key.trim().split(/\s+/).slice(0, 2).join(' ');
   return prerequisites.keyPairs.flatMap(({ location, publicKey }): Diagnosis[] => {
     const [file, subject] = [expandHome(location), publicKey ? location : `${location}.pub`];

@@ -5,12 +5,12 @@ import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
-import type { Diagnosis } from '../../cli/diagnosis';
 import { STATES_VARIABLE, type StatePlace } from '../../model/cluster/takeover';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { encryptedName } from '../../model/secrets/ciphertext';
 import { parseJson } from '../../model/text/yaml-reader';
 import { projectEnvironment } from '../project/app';
+import type { Diagnosis } from './diagnosis';
 import type { Survey } from './survey';
 import { allowing } from './takeover';
 

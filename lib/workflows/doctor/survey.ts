@@ -2,31 +2,21 @@
 
 import lte from 'semver/functions/lte';
 import valid from 'semver/functions/valid';
+import { ENGINES } from '../../engines';
 import type { Kube } from '../../io/kubernetes/kube';
-import { controllerVersion, FLUX_RELEASES } from '../../model/cluster/engine-versions';
 import {
-  ENGINE_LABELS,
   IDENTITY_RECORD,
   IMAGE_NAME,
   IMAGE_VERSION,
   MANAGED_BY,
   type EngineImage,
-  type EngineTitle,
+  type EngineProgram,
   type Named,
+  type RunningImage,
   type Takeover,
 } from '../../model/cluster/takeover';
 import { uniqueBy } from '../../model/collections';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
-
-/** A container of an engine. */
-export interface RunningImage {
-  readonly engine: EngineTitle;
-  readonly namespace: string;
-  readonly image: string;
-  readonly name: string;
-  readonly version?: string;
-  readonly labels: unknown;
-}
 
 export interface LiveSync extends Named {
   readonly kind: string;
@@ -45,20 +35,14 @@ export interface Survey {
   readonly secrets: readonly Named[];
 }
 
-const MAIN_IMAGES: Record<EngineTitle, RegExp> = {
-  Flux: /-(controller|watcher)$/,
-  'Flux Operator': /^flux-operator$/,
-  'Argo CD': /^argocd$/,
-  'Config Sync': /^reconciler-manager$/,
-};
+const INSTALLATIONS = ENGINES.map(({ installation }) => installation);
 
 const namedOf = (object: unknown): Named => ({
   namespace: textAt(object, 'metadata', 'namespace') ?? '',
   name: textAt(object, 'metadata', 'name') ?? '',
 });
 
-async function imagesOf(kube: Kube, engine: EngineTitle): Promise<RunningImage[]> {
-  const { key, value } = ENGINE_LABELS[engine];
+async function imagesOf(kube: Kube, { engine, label: { key, value }, images }: EngineProgram): Promise<RunningImage[]> {
   const query = new URLSearchParams({ labelSelector: `${key}=${value}` }).toString();
   const lists = await Promise.all(
     ['deployments', 'statefulsets'].map(async (plural) => (await kube.list(`/apis/apps/v1/${plural}?${query}`)) ?? []),
@@ -69,24 +53,17 @@ async function imagesOf(kube: Kube, engine: EngineTitle): Promise<RunningImage[]
       const [name = '', version] = [IMAGE_NAME, IMAGE_VERSION].map((pattern) => new RegExp(pattern).exec(image)?.[1]);
       const labels = at(workload, 'metadata', 'labels');
       const { namespace } = namedOf(workload);
-      return MAIN_IMAGES[engine].test(name)
-        ? { engine, namespace, image, name, version: valid(version) ?? undefined, labels }
-        : [];
+      return images.test(name) ? { engine, namespace, image, name, version: valid(version) ?? undefined, labels } : [];
     }),
   );
 }
 
-/** The name of the sync that applied an object, from the marks of the three engines. */
+/** The name of the sync that applied an object. */
 function applierOf(object: unknown): string | undefined {
-  const label = (key: string): string | undefined => textAt(object, 'metadata', 'labels', key);
-  const annotation = (key: string): string | undefined => textAt(object, 'metadata', 'annotations', key);
+  const metadata = at(object, 'metadata');
   return (
-    label('kustomize.toolkit.fluxcd.io/name') ??
-    label('helm.toolkit.fluxcd.io/name') ??
-    annotation('argocd.argoproj.io/tracking-id')?.split(':')[0] ??
-    label('argocd.argoproj.io/instance') ??
-    annotation('configsync.gke.io/manager')?.replace(/^.*_/, '') ??
-    textAt(listAt(object, 'metadata', 'ownerReferences')[0], 'name')
+    INSTALLATIONS.map((one) => one.applierOf(metadata)).find(Boolean) ??
+    textAt(listAt(metadata, 'ownerReferences')[0], 'name')
   );
 }
 
@@ -105,7 +82,7 @@ export async function survey(kube: Kube, { root, syncKinds, secrets }: Takeover)
     kube.call('GET', `/api/v1/namespaces/${namespace}/${plural}/${name}`);
   const [record, images, syncs, found] = await Promise.all([
     get('configmaps', IDENTITY_RECORD),
-    Promise.all(Object.keys(ENGINE_LABELS).map((engine) => imagesOf(kube, engine as EngineTitle))),
+    Promise.all(INSTALLATIONS.flatMap(({ programs }) => programs).map((program) => imagesOf(kube, program))),
     Promise.all(
       syncKinds.map(async ({ apiVersion, kind, plural }) =>
         ((await kube.list(`/apis/${apiVersion}/${plural}`)) ?? []).map((object) => liveSync(object, kind, root)),
@@ -123,14 +100,10 @@ export async function survey(kube: Kube, { root, syncKinds, secrets }: Takeover)
   };
 }
 
-/** The version of the engine whose containers these are. Flux's label has the chart's default, whatever the images. */
+/** The version of the program whose containers these are. */
 export function versionOfEngine(images: readonly RunningImage[]): string | undefined {
-  if (images[0]?.engine !== 'Flux') return images[0]?.version;
-  const fitting = Object.keys(FLUX_RELEASES).filter((flux) =>
-    images.every(({ name, version }) => controllerVersion(flux, name) === version),
-  );
-  const labelled = valid(textAt(images[0].labels, 'app.kubernetes.io/version')) ?? undefined;
-  return fitting.find((flux) => flux === labelled) ?? fitting.at(-1) ?? labelled;
+  const own = INSTALLATIONS.find(({ programs }) => programs.some(({ engine }) => engine === images[0]?.engine));
+  return own?.versionOf ? own.versionOf(images) : images[0]?.version;
 }
 
 /** Undefined if installing `planned` over `running` is no downgrade. */

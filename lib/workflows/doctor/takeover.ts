@@ -1,9 +1,9 @@
 // What a deploy would meet on a cluster: another identity, an engine, other roots.
 
-import type { Diagnosis } from '../../cli/diagnosis';
+import type { ClusterOutput } from '../../model/cluster/result';
 import { IDENTITY_RECORD, type Allowance, type Takeover } from '../../model/cluster/takeover';
 import { groupBy } from '../../model/collections';
-import type { ExportedCluster } from '../synth/export';
+import type { Diagnosis } from './diagnosis';
 import { downgradeOf, versionOfEngine, type Survey } from './survey';
 
 const MAX_NAMES = 5;
@@ -65,7 +65,7 @@ export function downgrades(
   }));
 }
 
-export function otherRoots(cluster: ExportedCluster, found: Survey, isAllowed: boolean): Diagnosis[] {
+export function otherRoots(cluster: ClusterOutput, found: Survey, isAllowed: boolean): Diagnosis[] {
   const { name: subject, rootObjects, units } = cluster;
   const declared = new Set(
     [...rootObjects, ...units.flatMap(({ objects }) => objects)].map(

@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { Git } from '../../io/git/git';
-import type { Listener } from '../../io/sops/transfer';
+import type { Listener } from '../../model/findings/listener';
 import { repositoryLocation } from '../../model/git/git-url';
 import { DEFAULT_BRANCH } from '../../model/git/repo';
 import { isWithinOnDisk, portablePath } from '../../model/text/paths';
@@ -98,5 +98,5 @@ export function completeCheckout(root: string, { isNew, url }: Checkout, listene
   if (isNew) git.run(['init', '--quiet', `--initial-branch=${DEFAULT_BRANCH}`]);
   if (remotesOf(git).length > 0) return;
   git.run(['remote', 'add', '--', 'origin', url]);
-  listener.done('added', `the remote origin to the repository in ${git.run(['rev-parse', '--show-toplevel'])}`);
+  listener.say(`added the remote origin to the repository in ${git.run(['rev-parse', '--show-toplevel'])}`);
 }

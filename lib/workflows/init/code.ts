@@ -1,12 +1,6 @@
 // The TypeScript of a new project.
 
-export const ENGINES = {
-  flux: { type: 'FluxBootstrap', unit: 'flux' },
-  argo: { type: 'ArgoAppOfApps', unit: 'argocd' },
-  'config-sync': { type: 'ConfigSync', unit: 'config-sync' },
-};
-
-export type EngineName = keyof typeof ENGINES;
+import type { EngineKit } from '../../engines/kit';
 
 export const FLEET_FILE = 'fleet.ts';
 export const CLUSTER_INDEX = 'clusters/index.ts';
@@ -26,14 +20,14 @@ export const repo = ${repo};
 
 export interface ClusterChoices {
   readonly name: string;
-  readonly engine: EngineName;
+  readonly engine: EngineKit['starter'];
   readonly context: string;
   readonly ageKey?: { readonly recipient: string; readonly keyFile: string };
   readonly deployKeyFile?: string;
 }
 
 export function clusterFile({ name, engine, context, ageKey, deployKeyFile }: ClusterChoices): string {
-  const { type, unit } = ENGINES[engine];
+  const { type, unit } = engine;
   const names = ['Cluster', type, deployKeyFile && 'GitCredentials', (ageKey ?? deployKeyFile) && 'SecretValue'];
   const secret = (file: string): string => `SecretValue.fromFile(${literal(file)})`;
   const props = [
@@ -74,7 +68,7 @@ for (const cluster of fleet.clusters) new ClusterStack(app, cluster);
 app.synth();
 `;
 
-export function testFile(cluster: string, engine: EngineName): string {
+export function testFile(cluster: string, engine: EngineKit['starter']): string {
   return `import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { synthesize } from 'keelson/testing';
@@ -88,7 +82,7 @@ test('the fleet has no errors', () => {
 });
 
 test(${literal(`${cluster} runs its engine`)}, () => {
-  assert.ok(result.cluster(${literal(cluster)}).waves.flat().includes('${ENGINES[engine].unit}'));
+  assert.ok(result.cluster(${literal(cluster)}).waves.flat().includes('${engine.unit}'));
 });
 `;
 }

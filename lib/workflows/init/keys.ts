@@ -6,9 +6,9 @@ import { dirname, join } from 'node:path';
 import { addCluster, addDeployKey, ageKeyFileOf, newAgeKey, recipientsOf } from '../../io/sops/cluster-keys';
 import { addRecipient, changeRules, PEOPLE } from '../../io/sops/membership';
 import { parseRules, refuseRules, RULES_FILE } from '../../io/sops/rules';
-import type { Listener } from '../../io/sops/transfer';
 import { PRIVATE, Workspace } from '../../io/sops/workspace';
 import { formatFinding } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
 import { encryptedName, type Recipient } from '../../model/secrets/ciphertext';
 import type { ClusterChoices } from './code';
 
@@ -25,7 +25,7 @@ function personalRecipient(listener: Listener): Recipient {
   if (!inline && !existsSync(file)) {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(file, newAgeKey(), { mode: PRIVATE, flag: 'wx' });
-    listener.done('created', `${file}: your own key. Back it up, because only it opens the project's keys.`);
+    listener.say(`created ${file}: your own key. Back it up, because only it opens the project's keys.`);
   }
   const [key = ''] = inline
     ? recipientsOf(Buffer.from(inline), 'SOPS_AGE_KEY')
@@ -44,8 +44,10 @@ function withoutRepeats(outer: Listener): Listener {
   const told = new Set<string>();
   const isNew = (subject: string): boolean => told.size < told.add(subject).size;
   return {
-    done(verb, file) {
-      if (isNew(file)) outer.done(verb, file);
+    ...outer,
+    say(line) {
+      // The first word says what was done to the file.
+      if (isNew(line.replace(/^\w+ /, ''))) outer.say(line);
     },
     found(finding) {
       if (isNew(formatFinding(finding))) outer.found(finding);
@@ -84,7 +86,7 @@ export function makeKeys(
       changeRules(workspace, listener, (editor) => editor.addRule('stacks/*.tfstate', PEOPLE));
   }
   return {
-    ageKey: addCluster(workspace, listener, name, engine !== 'flux'),
+    ageKey: addCluster(workspace, listener, name, !engine.decryptsSops),
     deployKeyFile: withDeployKey ? addDeployKey(workspace, listener, name) : undefined,
   };
 }

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Listener } from '../../io/sops/transfer';
+import type { Listener } from '../../model/findings/listener';
 import { decodeText } from '../../model/text/yaml-reader';
 
 /** Adds to a project, and takes nothing from it. */
@@ -26,11 +26,11 @@ export class ProjectFolder {
     }
     mkdirSync(dirname(join(this.root, file)), { recursive: true });
     writeFileSync(join(this.root, file), content, { flag: 'wx' });
-    this.listener.done('created', file);
+    this.listener.say(`created ${file}`);
   }
 
   keep(file: string, advice?: string): void {
-    this.listener.done('kept your', advice === undefined ? file : `${file}. ${advice}`);
+    this.listener.say(`kept your ${file}${advice === undefined ? '' : `. ${advice}`}`);
   }
 
   /** `content` must hold all that the file says now. */
@@ -39,7 +39,7 @@ export class ProjectFolder {
     if (present === undefined) this.create(file, content);
     else if (present !== content) {
       writeFileSync(join(this.root, file), content);
-      this.listener.done('added to', file);
+      this.listener.say(`added to ${file}`);
     }
   }
 

@@ -7,7 +7,7 @@ import picomatch from 'picomatch';
 import maxSatisfying from 'semver/ranges/max-satisfying';
 import { list } from 'tar';
 import { Git } from '../../io/git/git';
-import type { RemotePlan } from '../../model/cluster/plan';
+import type { RemotePlan } from '../../model/cluster/engine-view';
 import { aboutFile, messageOf, refuse } from '../../model/findings/finding';
 import { listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { isWithin } from '../../model/text/paths';

@@ -3,22 +3,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import exactVersion from 'semver/functions/valid';
+import { ENGINES } from '../../engines';
 import { renderChart } from '../../io/programs/helm';
 import { refuseMissing } from '../../io/programs/run';
-import type { ReleasePlan } from '../../model/cluster/plan';
+import type { LockableRelease } from '../../model/cluster/result';
 import { uniqueBy } from '../../model/collections';
 import { KeelsonError, lowered, refuse, type Finding } from '../../model/findings/finding';
 import { chartKey, chartTitle, digestOf, emptyLock, releaseKey, type Lock } from '../../model/formats/lock';
 import { refToText } from '../../model/formats/stored';
-import { refKey } from '../../model/kubernetes/ref';
-import { factsOf, sortedRefs, type ChartFacts } from '../../pipeline/resolve/facts';
+import { refKey, sortedRefs } from '../../model/kubernetes/ref';
+import { chartFactsOf, type ChartFacts } from '../../pipeline/resolve/facts';
 import { chartEntry } from './chart-entry';
 import { pullChart } from './pull';
-
-export type LockableRelease = Pick<
-  ReleasePlan,
-  'name' | 'namespace' | 'chart' | 'values' | 'origin' | 'hasHiddenValues'
->;
 
 /** Renders twice, to tell the kinds that a chart needs from those that it uses only where the cluster has them. */
 async function renderFacts(folder: string, release: LockableRelease): Promise<ChartFacts> {
@@ -34,16 +30,18 @@ async function renderFacts(folder: string, release: LockableRelease): Promise<Ch
       fix,
     );
   }
-  const facts = factsOf(
+  const facts = chartFactsOf(
     full.documents.map(({ document }) => document),
     release,
+    ENGINES,
   );
   const bare = await renderChart(folder, release, false);
   if (!bare || 'failure' in bare) return facts;
   const always = new Set(
-    factsOf(
+    chartFactsOf(
       bare.documents.map(({ document }) => document),
       release,
+      ENGINES,
     ).needs.map(refKey),
   );
   return {

@@ -3,20 +3,14 @@ import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
-import { uniqueBy } from '../../model/collections';
+import { joinReviews, type ClusterOutput, type LockInputs } from '../../model/cluster/result';
 import { hasErrors, KeelsonError, refuse } from '../../model/findings/finding';
 import { APP_CONFIG } from '../../model/formats/file-names';
 import { textAt } from '../../model/kubernetes/manifest';
 import { decodeText, readYaml } from '../../model/text/yaml-reader';
 import { named } from '../named';
-import {
-  CLUSTERS_VARIABLE,
-  EXPORT_VARIABLE,
-  type ExportedCluster,
-  type ExportedRefusal,
-  type ExportedTree,
-} from '../synth/export';
 import { UsageError } from '../usage-error';
+import { messagesIn, REQUEST_VARIABLE, type AppRequest, type TreeSummary } from './hand-over';
 
 const origin = { path: '', file: APP_CONFIG };
 
@@ -45,21 +39,39 @@ export function projectEnvironment(): NodeJS.ProcessEnv {
   return { ...process.env, PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter) };
 }
 
-/** Runs the project's cdk8s app, and gives what it would write for the named clusters, or all. It writes nothing. */
-export function runApp(names: readonly string[] = []): ExportedTree[] {
+/** One call of `synth` in the app. Which of its lists are filled depends on the request. */
+export interface AppTree extends TreeSummary {
+  readonly clusters: readonly ClusterOutput[];
+  readonly lockInputs: readonly LockInputs[];
+}
+
+function treesIn(folder: string): AppTree[] {
+  const trees: AppTree[] = [];
+  const [clusters, lockInputs]: [ClusterOutput[], LockInputs[]] = [[], []];
+  for (const message of messagesIn(folder)) {
+    if (message.output) clusters.push(message.output);
+    if (message.lockInputs) lockInputs.push(message.lockInputs);
+    if (message.summary)
+      trees.push({ ...message.summary, clusters: clusters.splice(0), lockInputs: lockInputs.splice(0) });
+    // A synth that fails has said so in its summary.
+    if (message.refused && !hasErrors(trees.at(-1)?.findings ?? [])) throw new KeelsonError(message.refused);
+  }
+  return trees;
+}
+
+/** Runs the project's cdk8s app, for the named clusters or for all. */
+export function runApp(action: AppRequest['action'], names: readonly string[] = [], base?: string): AppTree[] {
   const [program, ...args] = appCommand();
   const folder = mkdtempSync(join(tmpdir(), 'keelson-'));
   try {
-    const file = join(folder, 'clusters.json');
+    const request: AppRequest = { action, base, folder, clusters: names.length > 0 ? names : undefined };
     // Whatever the app prints goes to stderr, so that our own output can be piped.
     const { status, error } = spawnSync(program, args, {
-      env: {
-        ...projectEnvironment(),
-        [EXPORT_VARIABLE]: file,
-        [CLUSTERS_VARIABLE]: names.length > 0 ? JSON.stringify(names) : undefined,
-      },
+      env: { ...projectEnvironment(), [REQUEST_VARIABLE]: JSON.stringify(request) },
       stdio: ['ignore', 2, 2],
     });
+    const trees = treesIn(folder);
+    if (trees.some(({ findings }) => hasErrors(findings))) return trees;
     if (status !== 0)
       refuse(
         'app-failed',
@@ -67,42 +79,42 @@ export function runApp(names: readonly string[] = []): ExportedTree[] {
         `The app failed${error ? `: ${error.message}` : ''}.`,
         'Its own message, if any, is above.',
       );
-    if (!existsSync(file))
+    if (trees.length === 0)
       refuse('app-failed', { origin }, 'The app synthesized no fleet.', 'Have it call fleet.synth().');
-    const lines = readFileSync(file, 'utf8').trimEnd().split('\n');
-    const trees = lines.map((line) => {
-      const message = JSON.parse(line) as ExportedTree | ExportedRefusal;
-      if ('refused' in message) throw new KeelsonError(message.refused);
-      return message;
-    });
-    const known = uniqueBy(
-      trees.flatMap(({ clusters, others }) => [...clusters, ...others]),
-      ({ name }) => name,
-    );
-    if (!trees.some(({ findings }) => hasErrors(findings))) for (const name of names) named('cluster', known, name);
+    const known = new Set(trees.flatMap((tree) => [...tree.names, ...tree.others.map(({ name }) => name)]));
+    for (const name of names)
+      named(
+        'cluster',
+        [...known].map((one) => ({ name: one })),
+        name,
+      );
     return trees;
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
 
-/** The same, but throws if the app has errors. */
-export function loadTrees(names: readonly string[] = []): ExportedTree[] {
-  const trees = runApp(names);
-  const findings = trees.flatMap((tree) => tree.findings);
+/** What the clusters will get. Throws if the app has errors. */
+export function loadTrees(names: readonly string[] = []): AppTree[] {
+  const trees = runApp('build', names);
+  const { findings } = joinReviews(trees);
   if (hasErrors(findings)) throw new KeelsonError(findings);
   return trees;
 }
 
+export interface ProjectCluster extends ClusterOutput {
+  /** It is among the fleet's `removedClusters`, so it may start anew with another engine or folder. */
+  readonly startsAnew?: boolean;
+}
+
 /** The named clusters, or all. */
-export function loadClusters(
-  names: readonly string[],
-  trees: readonly ExportedTree[] = loadTrees(names),
-): ExportedCluster[] {
-  const clusters = trees.flatMap((tree) => tree.clusters);
+export function loadClusters(names: readonly string[], trees: readonly AppTree[] = loadTrees(names)): ProjectCluster[] {
+  const clusters = trees.flatMap((tree) =>
+    tree.clusters.map((one) => ({ ...one, startsAnew: tree.removedClusters.includes(one.name) })),
+  );
   return names.length === 0 ? clusters : [...new Set(names)].map((name) => named('cluster', clusters, name));
 }
 
-export function loadCluster(name: string): ExportedCluster {
+export function loadCluster(name: string): ClusterOutput {
   return named('cluster', loadClusters([name]), name);
 }

@@ -1,17 +1,20 @@
 // Writes clusters into a checkout of their branch, under the change guard.
 
 import { join, posix } from 'node:path';
-import { foldersOf, guarded, type GuardedTree } from '../../cli/guard';
+import { ENGINES } from '../../engines';
 import type { Branch } from '../../io/git/branch';
 import { GitTree } from '../../io/git/git-tree';
-import { baselinesOf, type Step } from '../../io/tree/baselines';
+import { baselinesOf } from '../../io/tree/baselines';
 import { folderOnDisk, snapshotAt } from '../../io/tree/snapshot';
 import { pendingChanges } from '../../io/tree/tree';
 import { writeTree } from '../../io/tree/tree-writer';
+import type { ClusterOutput } from '../../model/cluster/result';
 import { groupBy, uniqueBy } from '../../model/collections';
 import { collecting, hasErrors, KeelsonError, type Finding } from '../../model/findings/finding';
-import { foldersOfOthers, guardTree } from '../../pipeline/guard/guard-tree';
-import { decodeFiles, type ExportedCluster } from '../synth/export';
+import type { Step } from '../../pipeline/guard/baseline';
+import { foldersOfOthers, guarded, guardTree } from '../../pipeline/guard/guard-tree';
+import type { ProjectCluster } from '../project/app';
+import { foldersWith, type GuardedTree } from '../synth/judge';
 import type { Source } from './source';
 
 export interface CheckoutChange {
@@ -28,18 +31,18 @@ export interface CheckoutOptions {
 
 export interface CheckoutTree extends GuardedTree {
   readonly treePath: string;
-  readonly clusters: readonly ExportedCluster[];
+  readonly clusters: readonly ClusterOutput[];
 }
 
-function differs(outdir: string, { directory, files }: ExportedCluster): boolean {
+function differs(outdir: string, { directory, files }: ClusterOutput): boolean {
   const published = collecting([], () => folderOnDisk(outdir, directory).files());
-  return [...decodeFiles(files)].some(([path, bytes]) => !bytes.equals(published?.get(path) ?? Buffer.of(0)));
+  return [...files].some(([path, content]) => !Buffer.from(content).equals(published?.get(path) ?? Buffer.of(0)));
 }
 
 /** Other clusters' folders stay unless they are declared as removed: the repository may be shared with another project. */
 export function guardCheckout(
   branch: Branch,
-  all: readonly ExportedCluster[],
+  all: readonly ProjectCluster[],
   options: CheckoutOptions,
 ): CheckoutTree[] {
   const { source } = options;
@@ -56,20 +59,20 @@ export function guardCheckout(
       ...clusters.filter(({ startsAnew }) => startsAnew).map(({ name }) => name),
     ];
     const isUntouched = foldersOfOthers(baselines, members, removedClusters);
-    const verdict = guardTree(baselines, members, { removedClusters, isUntouched });
+    const verdict = guardTree(baselines, members, { removedClusters, isUntouched, drivers: ENGINES });
     const stale = clusters.flatMap((cluster) => {
       const finding = source.staleness(branch, cluster);
       return finding && differs(outdir, cluster) ? finding : [];
     });
     // What the guard says about a stale clone would only lead astray.
     const findings = stale.length > 0 ? stale : verdict.findings;
-    return { ...verdict, findings, baselines, isUntouched, folders: foldersOf(clusters, verdict), treePath, clusters };
+    return { ...verdict, findings, baselines, isUntouched, folders: foldersWith(members, verdict), treePath, clusters };
   });
 }
 
 export function writeClusters(
   branch: Branch,
-  clusters: readonly ExportedCluster[],
+  clusters: readonly ClusterOutput[],
   options: CheckoutOptions,
 ): CheckoutChange {
   const trees = guardCheckout(branch, clusters, options);
@@ -84,7 +87,7 @@ export function writeClusters(
 }
 
 /** The clusters in whose folders these paths are. */
-export function clustersTouched(paths: readonly string[], clusters: readonly ExportedCluster[]): ExportedCluster[] {
+export function clustersTouched(paths: readonly string[], clusters: readonly ClusterOutput[]): ClusterOutput[] {
   const folders = new Set(
     paths.flatMap((path) => path.split('/').map((_, depth, parts) => parts.slice(0, depth).join('/'))),
   );

@@ -4,8 +4,8 @@ import type { Branch } from '../../io/git/branch';
 import { GitTree } from '../../io/git/git-tree';
 import type { Commit } from '../../io/git/history';
 import { isOwnBranch } from '../../io/git/own-branch';
+import type { ClusterOutput } from '../../model/cluster/result';
 import { error, type Finding } from '../../model/findings/finding';
-import type { ExportedCluster } from '../synth/export';
 
 export class Source {
   private readonly project = GitTree.around('.');
@@ -29,14 +29,14 @@ export class Source {
   }
 
   /** Where people commit the tree to the project's own branch, such a commit is its own source. */
-  private publishedFrom(branch: Branch, { name, pushUrl, branch: branchName }: ExportedCluster): string | undefined {
+  private publishedFrom(branch: Branch, { name, pushUrl, branch: branchName }: ClusterOutput): string | undefined {
     const isOwn = (): boolean => this.once(`${pushUrl} ${branchName}`, () => isOwnBranch('.', pushUrl, branchName));
     const last = branch.history.changesOf(name).find(({ source, marks }) => source ?? (marks.length === 0 && isOwn()));
     return last?.source ?? last?.id;
   }
 
   /** An error if publishing the cluster would undo work that this clone has not seen. */
-  staleness(branch: Branch, cluster: ExportedCluster): Finding | undefined {
+  staleness(branch: Branch, cluster: ClusterOutput): Finding | undefined {
     const revision = this.publishedFrom(branch, cluster);
     if (revision === undefined || this.contains(revision)) return undefined;
     const short = revision.slice(0, 12);
@@ -51,7 +51,7 @@ export class Source {
   }
 
   /** The commits of the branch that published nothing but what has been reverted since. */
-  revertedPublishes(branch: Branch, { name }: ExportedCluster): Commit[] {
+  revertedPublishes(branch: Branch, { name }: ClusterOutput): Commit[] {
     const { project } = this;
     const changes = branch.history.changesOf(name);
     const last = changes[0]?.source;

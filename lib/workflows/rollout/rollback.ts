@@ -1,16 +1,19 @@
+import { ENGINES } from '../../engines';
 import type { Branch } from '../../io/git/branch';
 import { Mark } from '../../io/git/history';
 import { publish } from '../../io/git/publish';
-import { Folder } from '../../io/tree/snapshot';
-import { error, formatFinding, hasErrors, KeelsonError } from '../../model/findings/finding';
+import type { ClusterOutput } from '../../model/cluster/result';
+import { error, hasErrors, KeelsonError } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
 import { PLAN_FILE } from '../../model/formats/plan-record';
+import { Folder } from '../../pipeline/guard/baseline';
 import { guardRollback } from '../../pipeline/guard/guard';
+import { upgradedRecord } from '../../pipeline/guard/upgrade-record';
 import { commitMessage } from '../publish/checkout';
 import { folderOf } from '../status/watch';
-import type { ExportedCluster } from '../synth/export';
 
 interface Restoration {
-  readonly cluster: ExportedCluster;
+  readonly cluster: ClusterOutput;
   /** The commit whose folder it gets back. */
   readonly revision: string;
   /** A commit from outside the rollout, which would be undone with it. */
@@ -18,7 +21,7 @@ interface Restoration {
 }
 
 /** A cluster that the rollout gave its first folder has nothing to go back to, and keeps it. */
-export function restorationsOf(branch: Branch, clusters: readonly ExportedCluster[]): Restoration[] {
+export function restorationsOf(branch: Branch, clusters: readonly ClusterOutput[]): Restoration[] {
   const steps = branch.history.openSteps();
   return clusters.flatMap((cluster) => {
     const hasFolder = ({ id }: { id: string }): boolean =>
@@ -30,7 +33,12 @@ export function restorationsOf(branch: Branch, clusters: readonly ExportedCluste
   });
 }
 
-export function guardRestorations(branch: Branch, restorations: readonly Restoration[], force: boolean): void {
+export function guardRestorations(
+  branch: Branch,
+  restorations: readonly Restoration[],
+  force: boolean,
+  listener: Listener,
+): void {
   const findings = restorations.flatMap(({ cluster, revision, stranger }) => {
     if (stranger !== undefined) {
       const message = `Commit ${stranger.slice(0, 7)} changed its folder after the rollout began, and would be undone too.`;
@@ -41,25 +49,29 @@ export function guardRestorations(branch: Branch, restorations: readonly Restora
         'Correct it with a new rollout, or pass --force.',
       );
     }
-    const [now, then] = ['HEAD', revision].map(
-      (commit) => new Folder(cluster.directory, (path) => branch.read(commit, `${folderOf(cluster)}/${path}`)).record,
+    const [now, then] = ['HEAD', revision].map((commit) =>
+      upgradedRecord(
+        new Folder(cluster.directory, (path) => branch.read(commit, `${folderOf(cluster)}/${path}`)),
+        ENGINES,
+      ),
     );
     return now && then ? guardRollback(now, then) : [];
   });
   if (hasErrors(findings) && !force) throw new KeelsonError(findings);
-  for (const finding of findings) console.error(formatFinding({ ...finding, severity: 'warning' }));
+  for (const finding of findings) listener.found({ ...finding, severity: 'warning' });
 }
 
 /** Restores, in one new commit, the clusters that the unfinished rollout touched. Gives their names. */
 export async function rollBack(
   branch: Branch,
-  clusters: readonly ExportedCluster[],
+  clusters: readonly ClusterOutput[],
   force: boolean,
+  listener: Listener,
 ): Promise<string[]> {
   const names = restorationsOf(branch, clusters).map(({ cluster }) => cluster.name);
   const restore = (): string[] => {
     const restorations = restorationsOf(branch, clusters);
-    guardRestorations(branch, restorations, force);
+    guardRestorations(branch, restorations, force, listener);
     for (const { cluster, revision } of restorations) {
       branch.git.run([
         '--literal-pathspecs',

@@ -1,8 +1,8 @@
 // Decides each step from the branch and the engines alone, so that a new run carries on where any other stopped.
 
 import { Mark, type History } from '../../io/git/history';
+import type { UnitHealth } from '../../model/cluster/health';
 import { formatSeconds } from '../../model/text/duration';
-import type { UnitHealth } from '../status/health';
 import { waveKey, wavesOf, type Member, type Wave } from './schedule';
 
 /** All that the runner can see and do. */

@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stagesAt } from '../../cli/publish';
 import type { Branch } from '../../io/git/branch';
 import type { History } from '../../io/git/history';
 import { bypassFinding } from '../../io/git/own-branch';
+import type { UnitHealth } from '../../model/cluster/health';
+import type { ClusterOutput } from '../../model/cluster/result';
 import { KeelsonError, type Finding } from '../../model/findings/finding';
 import { digestOf } from '../../model/formats/lock';
 import { isStaged } from '../../model/formats/plan-record';
+import { encodeFiles } from '../project/hand-over';
 import { clustersTouched, commitMessage, writeClusters } from '../publish/checkout';
+import { stagesAt } from '../publish/publish';
 import { Source } from '../publish/source';
-import { blockerOf, type UnitHealth } from '../status/health';
+import { blockerOf } from '../status/health';
 import { Watcher } from '../status/watch';
-import type { ExportedCluster } from '../synth/export';
 import type { World } from './runner';
 import { withFormerStages, type Member } from './schedule';
 
@@ -20,18 +22,18 @@ const MAX_FETCH_FAILURES = 5;
 /** The real branch and the real clusters, only to watch: whatever the branch has counts as published. */
 export class Observer implements World {
   private readonly watcher = new Watcher();
-  private readonly byName: ReadonlyMap<string, ExportedCluster>;
+  private readonly byName: ReadonlyMap<string, ClusterOutput>;
   protected pending = new Set<string>();
   private fetchFailures = 0;
 
   constructor(
     protected readonly branch: Branch,
-    protected readonly clusters: readonly ExportedCluster[],
+    protected readonly clusters: readonly ClusterOutput[],
   ) {
     this.byName = new Map(clusters.map((cluster) => [cluster.name, cluster]));
   }
 
-  protected cluster(name: string): ExportedCluster {
+  protected cluster(name: string): ClusterOutput {
     const cluster = this.byName.get(name);
     if (!cluster) throw new Error(`There is no cluster "${name}".`);
     return cluster;
@@ -84,7 +86,7 @@ export class LiveWorld extends Observer {
 
   constructor(
     branch: Branch,
-    clusters: readonly ExportedCluster[],
+    clusters: readonly ClusterOutput[],
     private readonly source = new Source(),
   ) {
     super(branch, clusters);
@@ -106,7 +108,7 @@ export class LiveWorld extends Observer {
     this.content = digestOf(
       clusters
         .filter(({ name }) => names.has(name))
-        .map(({ files }) => files)
+        .map(({ files }) => encodeFiles(files))
         .sort(),
     );
     const staged = this.members.find(({ stages }) => isStaged(stages));

@@ -6,51 +6,47 @@ import pLimit from 'p-limit';
 import { withBranch, type Branch } from '../../io/git/branch';
 import { Kube } from '../../io/kubernetes/kube';
 import { readKubeconfig, type Kubeconfig } from '../../io/kubernetes/kubeconfig';
-import { isConfigSync } from '../../model/cluster/engine-kinds';
+import { folderOnDisk } from '../../io/tree/snapshot';
+import type { Expectation, UnitHealth } from '../../model/cluster/health';
+import type { ClusterOutput } from '../../model/cluster/result';
 import { groupBy } from '../../model/collections';
 import { KeelsonError } from '../../model/findings/finding';
-import { parsePlanRecord, PLAN_FILE } from '../../model/formats/plan-record';
 import { repoKey } from '../../model/git/repo';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { readGoYaml } from '../../model/text/yaml-go';
-import type { ExportedCluster } from '../synth/export';
-import { healthOf, type Expectation, type UnitHealth } from './health';
+import { healthOf } from './health';
 
 const MAX_PARALLEL_CLUSTERS = 32;
 
-export const folderOf = ({ treePath, directory }: ExportedCluster): string => treePath + directory;
+export const folderOf = ({ treePath, directory }: ClusterOutput): string => treePath + directory;
 
-export function byDestination(clusters: readonly ExportedCluster[]): [ExportedCluster, ...ExportedCluster[]][] {
+export function byDestination<Cluster extends ClusterOutput>(clusters: readonly Cluster[]): [Cluster, ...Cluster[]][] {
   return [...groupBy(clusters, ({ pushUrl, branch }) => `${repoKey({ url: pushUrl })} ${branch}`).values()];
 }
 
 /** The branch that these clusters follow, with their history. */
 export function withBranchOf<Result>(
-  clusters: readonly [ExportedCluster, ...ExportedCluster[]],
+  clusters: readonly [ClusterOutput, ...ClusterOutput[]],
   use: (branch: Branch) => Promise<Result>,
 ): Promise<Result> {
   const [{ pushUrl: url, branch }] = clusters;
   return withBranch({ url, branch }, new Map(clusters.map((cluster) => [folderOf(cluster), cluster.name])), use);
 }
 
-function expectationOf(cluster: ExportedCluster, branch: Branch): Expectation | undefined {
+function expectationOf(cluster: ClusterOutput, branch: Branch): Expectation | undefined {
   const pathOf = (...parts: string[]): string => join(branch.folder, folderOf(cluster), ...parts);
   const objectsIn = (folder: string): Manifest[] => {
     const file = pathOf(folder, 'manifests.yaml');
     return existsSync(file) ? (readGoYaml(readFileSync(file, 'utf8'), { path: cluster.name }) as Manifest[]) : [];
   };
-  if (!existsSync(pathOf(PLAN_FILE))) return undefined;
-  const { units } = parsePlanRecord(readFileSync(pathOf(PLAN_FILE)), PLAN_FILE);
+  const { record } = folderOnDisk(join(branch.folder, cluster.treePath), cluster.directory);
+  if (!record) return undefined;
   const objects = objectsIn('.');
-  const hasInnerSyncs = objects.some(isConfigSync);
-  return {
-    folder: folderOf(cluster),
-    branch: cluster.branch,
-    objects,
-    units: units
-      .toSorted((a, b) => a.wave - b.wave)
-      .map(({ name }) => ({ name, objects: hasInnerSyncs ? objectsIn(name) : [] })),
-  };
+  // Only the folder of a unit with a release can hold more syncs.
+  const units = record.units
+    .toSorted((a, b) => a.wave - b.wave)
+    .map(({ name, releases }) => ({ name, objects: releases.length > 0 ? objectsIn(name) : [] }));
+  return { engine: record.engine, folder: folderOf(cluster), branch: cluster.branch, objects, units };
 }
 
 export class Watcher {
@@ -58,7 +54,7 @@ export class Watcher {
   private readonly connections = new Map<string, Promise<Kube>>();
   private readonly limit = pLimit(MAX_PARALLEL_CLUSTERS);
 
-  connect({ name, kubeContext }: ExportedCluster): Promise<Kube> {
+  connect({ name, kubeContext }: ClusterOutput): Promise<Kube> {
     const connection =
       this.connections.get(name) ??
       (this.kubeconfig ??= readKubeconfig()).then((config) => Kube.connect(config, name, kubeContext));
@@ -67,7 +63,7 @@ export class Watcher {
   }
 
   /** A cluster that cannot be reached counts as failing. */
-  private async ask(cluster: ExportedCluster, question: (kube: Kube) => Promise<UnitHealth[]>): Promise<UnitHealth[]> {
+  private async ask(cluster: ClusterOutput, question: (kube: Kube) => Promise<UnitHealth[]>): Promise<UnitHealth[]> {
     try {
       return await this.limit(async () => question(await this.connect(cluster)));
     } catch (thrown) {
@@ -78,10 +74,16 @@ export class Watcher {
   }
 
   /** Against the folder on the branch, which may differ from the code. Without a branch, any revision will do. */
-  health(cluster: ExportedCluster, branch: Branch | undefined): Promise<UnitHealth[]> {
+  health(cluster: ClusterOutput, branch: Branch | undefined): Promise<UnitHealth[]> {
     const expectation = branch
       ? expectationOf(cluster, branch)
-      : { folder: folderOf(cluster), branch: cluster.branch, objects: cluster.rootObjects, units: cluster.units };
+      : {
+          engine: cluster.engine,
+          folder: folderOf(cluster),
+          branch: cluster.branch,
+          objects: cluster.rootObjects,
+          units: cluster.units,
+        };
     return this.ask(cluster, (kube) =>
       expectation
         ? healthOf(kube, expectation, (commit) => branch?.history.isCurrent(cluster.name, commit) ?? true)
@@ -95,7 +97,7 @@ export class Watcher {
     );
   }
 
-  async obstacle(cluster: ExportedCluster): Promise<UnitHealth | undefined> {
+  async obstacle(cluster: ClusterOutput): Promise<UnitHealth | undefined> {
     const [obstacle] = await this.ask(cluster, async (kube) => {
       await kube.call('GET', '/api');
       return [];

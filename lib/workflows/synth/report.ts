@@ -1,6 +1,4 @@
 import type { TreeChanges } from '../../io/tree/tree';
-import type { OrderedCluster } from '../../model/cluster/plan';
-import { groupBy } from '../../model/collections';
 import { formatFinding, type Finding, type Unchecked } from '../../model/findings/finding';
 
 /** What a synth did. */
@@ -11,11 +9,6 @@ export interface SynthReport extends TreeChanges {
   readonly findings: readonly Finding[];
   /** What Keelson could not look into. */
   readonly unchecked: readonly Unchecked[];
-}
-
-export function installOrder({ name, units }: OrderedCluster): SynthReport['clusters'][number] {
-  const waves = [...groupBy(units, ({ wave }) => String(wave)).values()];
-  return { name, waves: waves.map((members) => members.map((unit) => unit.name)) };
 }
 
 export function formatCaveats({ findings, unchecked }: Pick<SynthReport, 'findings' | 'unchecked'>): string {

@@ -1,56 +1,33 @@
+// One synth: build each cluster, run the change guard, write the tree.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bypassFinding, isOwnBranch } from '../../io/git/own-branch';
-import { baselinesOf } from '../../io/tree/baselines';
-import { ignoredFiles } from '../../io/tree/ignored-files';
+import { pendingChanges, type TreeChanges } from '../../io/tree/tree';
 import { TreeWriter } from '../../io/tree/tree-writer';
-import type { ClusterPlan } from '../../model/cluster/plan';
+import { wavesOfUnits } from '../../model/cluster/result';
+import type { ClusterSpec } from '../../model/cluster/spec';
 import { uniqueBy } from '../../model/collections';
-import { aboutFile, hasErrors, KeelsonError, refuse, type Finding, type Origin } from '../../model/findings/finding';
+import { aboutFile, error, hasErrors, KeelsonError, refuse, type Finding } from '../../model/findings/finding';
 import { APP_CONFIG } from '../../model/formats/file-names';
-import { isStaged, PLAN_FILE } from '../../model/formats/plan-record';
+import { isStaged } from '../../model/formats/plan-record';
 import { isWithinOnDisk } from '../../model/text/paths';
-import {
-  FleetReview,
-  type BuiltCluster,
-  type BuiltFleet,
-  type CompiledCluster,
-  type Review,
-} from '../../pipeline/build-cluster';
-import { clusterFiles, writtenDocuments, type Files } from '../../pipeline/emit/files';
-import {
-  guardTree,
-  untouchedBy,
-  withLeftBehind,
-  type ClusterPlace,
-  type GuardedCluster,
-} from '../../pipeline/guard/guard-tree';
-import { exportTree, handOver } from './export';
-import { installOrder, type SynthReport } from './report';
+import type { FleetSource } from '../../pipeline/build-fleet';
+import { writtenDocuments } from '../../pipeline/emit/files';
+import { guarded, type GuardedCluster } from '../../pipeline/guard/guard-tree';
+import { unsuppressed } from '../../pipeline/rules/suppress';
+import { handOver, type AppRequest, type TreePlace } from '../project/hand-over';
+import { buildSource } from './build';
+import { judgeTree, type GuardedTree } from './judge';
+import type { SynthReport } from './report';
 
-/** The constructs, read when their turn comes. */
-export interface FleetSource {
-  /** Those that are not chosen are only held against the others. */
-  readonly clusters: readonly { readonly isChosen: boolean; readonly compile: () => CompiledCluster }[];
-  /** The clusters that still exist, but are not part of this synth. */
-  readonly others: readonly ClusterPlace[];
-  /** What the constructs that span clusters object to. */
-  readonly findings: readonly Finding[];
-}
-
-export interface Destination {
-  readonly outdir: string;
-  readonly removedClusters: readonly string[];
+export interface Destination extends Omit<TreePlace, 'others'> {
+  /** The output folder of the cdk8s CLI, if that runs the app. */
   readonly cliOutput?: string;
-  /** Hand the clusters to the keelson command in this file, and write no tree. */
-  readonly exportFile?: string;
 }
 
-/** What is left of a cluster once its files are made. */
-interface ClusterOutput extends GuardedCluster {
-  readonly files: Files;
-  readonly order: SynthReport['clusters'][number];
-}
+/** What is kept of a cluster once its files are made. */
+type Built = GuardedCluster & SynthReport['clusters'][number];
 
 function refuseOverlap(outdir: string, cliOutput: string): void {
   if (!isWithinOnDisk(cliOutput, outdir)) return;
@@ -63,94 +40,75 @@ function refuseOverlap(outdir: string, cliOutput: string): void {
 }
 
 /** The cdk8s CLI lists, prints and validates what it finds in its own output folder, which must exist. */
-function writeForCli(clusters: readonly ClusterOutput[], cliOutput: string): void {
+function writeForCli(clusters: readonly Built[], cliOutput: string): void {
   mkdirSync(cliOutput, { recursive: true });
-  for (const { name, files, order } of clusters)
-    writeFileSync(join(cliOutput, `${name}.k8s.yaml`), writtenDocuments(files, order.waves.flat()));
+  for (const { name, files, waves } of clusters)
+    writeFileSync(join(cliOutput, `${name}.k8s.yaml`), writtenDocuments(files, waves.flat()));
 }
 
-function render({ cluster, output }: BuiltCluster): ClusterOutput {
-  const { name, directory, origin, repo } = cluster;
-  const files = clusterFiles(cluster, output);
-  const origins = new Map(cluster.units.map((unit) => [unit.name, unit.origin]));
-  const originOf = (unit: string): Origin => origins.get(unit) ?? origin;
-  return { name, directory, repo, originOf, plan: files.get(PLAN_FILE) ?? '', files, order: installOrder(cluster) };
-}
-
-function bypasses(outdir: string, plans: readonly ClusterPlan[]): Finding[] {
-  return uniqueBy(
-    plans.filter(({ stages }) => isStaged(stages)),
+function bypasses(outdir: string, outlines: readonly ClusterSpec[]): Finding[] {
+  const staged = uniqueBy(
+    outlines.filter(({ stages }) => isStaged(stages)),
     ({ repo }) => `${repo.pushUrl} ${repo.branch}`,
-  )
-    .filter(({ repo }) => isOwnBranch(outdir, repo.pushUrl, repo.branch))
-    .map(({ name, repo }) => bypassFinding(name, repo.branch));
-}
-
-/** All are read, and in order, so that a cluster comes out the same whichever others are chosen. */
-function* chosenOf({ clusters }: FleetSource, review: FleetReview): Generator<CompiledCluster> {
-  for (const { isChosen, compile } of clusters) {
-    if (isChosen) yield compile();
-    else review.addNeighbour(compile().plan);
-  }
-}
-
-/** Without `outdir`, nothing is asked of Git. */
-function conclude(review: FleetReview, { findings }: FleetSource, outdir?: string): Review {
-  return review.finish([...findings, ...(outdir === undefined ? [] : bypasses(outdir, review.outlines))]);
-}
-
-/** Keeps every cluster in memory, and gives the findings instead of throwing them. */
-export function reviewSource(source: FleetSource, outdir?: string): BuiltFleet & { compiled: CompiledCluster[] } {
-  const review = new FleetReview();
-  const compiled = [...chosenOf(source, review)];
-  const clusters = compiled.flatMap((cluster) => review.add(cluster) ?? []);
-  return { compiled, clusters, ...conclude(review, source, outdir) };
-}
-
-function exportFleet(source: FleetSource, { outdir, removedClusters }: Destination, file: string): SynthReport {
-  const built = reviewSource(source, outdir);
-  handOver(file, exportTree(built.compiled, built, { outdir, others: source.others, removedClusters }));
-  const clusters = built.clusters.map(({ cluster }) => installOrder(cluster));
-  // The command reports the findings.
-  return { clusters, findings: [], unchecked: [], written: [], deleted: [] };
-}
-
-function writeFleet(
-  source: FleetSource,
-  { outdir, removedClusters, cliOutput }: Destination,
-  writer: TreeWriter,
-): SynthReport {
-  const review = new FleetReview();
-  const clusters: ClusterOutput[] = [];
-  for (const compiled of chosenOf(source, review)) {
-    const built = review.add(compiled);
-    if (!built || review.hasErrors) continue;
-    const rendered = render(built);
-    clusters.push(rendered);
-    writer.add(rendered.directory, rendered.files);
-  }
-  const { findings, unchecked } = conclude(review, source, outdir);
-  if (hasErrors(findings)) throw new KeelsonError(findings);
-  const isUntouched = untouchedBy({ clusters, others: source.others });
-  const scope = { removedClusters, isUntouched, others: source.others };
-  const verdict = guardTree(baselinesOf(outdir, clusters), clusters, scope);
-  const folders = new Map(
-    clusters.map(({ directory, files }) => [directory, withLeftBehind(files, directory, verdict)]),
   );
-  const all = [...findings, ...verdict.findings, ...ignoredFiles(outdir, folders)];
-  if (hasErrors(all)) throw new KeelsonError(all);
-  for (const [directory, files] of folders) if (verdict.leftBehind.has(directory)) writer.add(directory, files);
-  if (cliOutput !== undefined) writeForCli(clusters, cliOutput);
-  return { clusters: clusters.map(({ order }) => order), findings: all, unchecked, ...writer.commit(isUntouched) };
+  const found = staged.filter(({ repo }) => isOwnBranch(outdir, repo.pushUrl, repo.branch));
+  return unsuppressed(
+    found.map(({ name, repo }) => bypassFinding(name, repo.branch)),
+    outlines,
+  );
 }
 
-export function synthesize(source: FleetSource, destination: Destination): SynthReport {
-  const { outdir, cliOutput, exportFile } = destination;
-  if (cliOutput !== undefined) refuseOverlap(outdir, cliOutput);
-  if (exportFile !== undefined) return exportFleet(source, destination, exportFile);
-  const writer = new TreeWriter(outdir);
+function staleness(outdir: string, { folders, isUntouched }: GuardedTree): Finding[] {
+  const { written, deleted } = pendingChanges(outdir, folders, isUntouched);
+  const [first, ...rest] = [...written, ...deleted];
+  const message = `It is out of step with the code.${rest.length > 0 ? ` So are ${rest.length} more files.` : ''}`;
+  return first === undefined
+    ? []
+    : [error('stale-tree', aboutFile(join(outdir, first)), message, 'Run "keelson synth", and commit the tree.')];
+}
+
+/** A stale lock hides what a chart would delete, so CI does not let it pass. */
+const strictly = (finding: Finding): Finding =>
+  finding.code === 'stale-lock' ? { ...finding, severity: 'error' } : finding;
+
+function run(source: FleetSource, destination: Destination, request: AppRequest, writer: TreeWriter): SynthReport {
+  const [{ outdir, removedClusters, cliOutput }, { action }] = [destination, request];
+  const place = { outdir, removedClusters, others: source.others };
+  const clusters: Built[] = [];
+  const { outlines, ...review } = buildSource(source, ({ output, lockInputs }) => {
+    if (action === 'build' || action === 'lock') handOver(request, action === 'lock' ? { lockInputs } : { output });
+    if (!output) return;
+    clusters.push({ ...guarded(output), waves: wavesOfUnits(output.units) });
+    if (action === 'write') writer.add(output.directory, output.files);
+  });
+
+  let findings = [...bypasses(outdir, outlines), ...review.findings];
+  const judged =
+    action === 'build' || action === 'lock' || hasErrors(findings) ? undefined : judgeTree(place, clusters, request);
+  findings.push(...(judged?.findings ?? []));
+  let changes: TreeChanges | undefined;
+  if (judged && !hasErrors(findings) && action === 'write') {
+    for (const [directory, files] of judged.folders) if (judged.leftBehind.has(directory)) writer.add(directory, files);
+    if (cliOutput !== undefined) writeForCli(clusters, cliOutput);
+    changes = writer.commit(judged.isUntouched);
+  } else if (judged && !hasErrors(findings) && action === 'compare') {
+    // The files must be what a synth would write, and that compares with the last commit.
+    const asWritten = request.base === undefined ? judged : judgeTree(place, clusters, { clusters: request.clusters });
+    findings = [...findings.map(strictly), ...staleness(outdir, asWritten)];
+  }
+
+  handOver(request, { summary: { ...place, ...review, findings, changes, names: clusters.map(({ name }) => name) } });
+  // What the app lacks may be the lock, so no error stops that.
+  if (hasErrors(findings) && action !== 'lock') throw new KeelsonError(findings);
+  const order = clusters.map(({ name, waves }) => ({ name, waves }));
+  return { clusters: order, findings, unchecked: review.unchecked, written: [], deleted: [], ...changes };
+}
+
+export function synthFleet(source: FleetSource, destination: Destination, request: AppRequest): SynthReport {
+  if (destination.cliOutput !== undefined) refuseOverlap(destination.outdir, destination.cliOutput);
+  const writer = new TreeWriter(destination.outdir);
   try {
-    return writeFleet(source, destination, writer);
+    return run(source, destination, request, writer);
   } finally {
     writer.close();
   }

@@ -24,7 +24,7 @@ function addClusterIssuer(scope: Construct, name: string, spec: unknown): void {
 abstract class ClusterIssuer extends Unit implements Issuer {
   readonly issuesWildcards: boolean = true;
   /** @internal */
-  protected readonly controllerNamespace: string;
+  protected readonly _controllerNamespace: string;
 
   /** @internal */
   protected constructor(
@@ -36,7 +36,7 @@ abstract class ClusterIssuer extends Unit implements Issuer {
   ) {
     checkProps(CallSite.of(scope, id), schema, props);
     super(scope, id, unitOptions(props));
-    this.controllerNamespace = certManagerNamespace(this.cluster);
+    this._controllerNamespace = certManagerNamespace(this.cluster);
   }
 
   issue(scope: Construct, { secretName, dnsNames, gateway }: CertificateRequest): void {
@@ -99,7 +99,7 @@ export class CaIssuer extends ClusterIssuer {
     new ApiObject(this, 'ca', {
       apiVersion: API_VERSION,
       kind: 'Certificate',
-      metadata: { name: secretName, namespace: this.controllerNamespace },
+      metadata: { name: secretName, namespace: this._controllerNamespace },
       spec: {
         isCA: true,
         commonName: name,

@@ -5,7 +5,7 @@ import { CallSite } from '../../core/origin';
 import { checkProps, rule, shape } from '../../core/props';
 import { dnsName, duration, flag, ipAddress, labels, optional, port, wholeNumber } from '../../core/rules';
 import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitFinding, type UnitOptions } from '../../core/unit';
-import { metalLbNamespace, requireIpv6Bgp, usesFrr } from './metallb';
+import { metalLbNamespace, requireIpv6Bgp, _usesFrr } from './metallb';
 
 /** The props of `MetalLbBgpPeer`. */
 export interface MetalLbBgpPeerProps extends UnitOptions {
@@ -93,7 +93,7 @@ export class MetalLbBgpPeer extends Unit {
     const earlier = peers.slice(0, peers.indexOf(this));
     const twin = earlier.find(({ props }) => props.peerAddress === peerAddress && !props.nodeSelector && !nodeSelector);
     const otherAs =
-      usesFrr(this.cluster) &&
+      _usesFrr(this.cluster) &&
       earlier.find(({ props }) => props.myAsn !== myAsn && !props.nodeSelector && !nodeSelector);
     const findings: UnitFinding[] = [];
     const fail = (message: string, fix: string): number =>

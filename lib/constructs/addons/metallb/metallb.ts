@@ -66,8 +66,8 @@ export function metalLbNamespace(cluster: Cluster): string {
   return controllers.lazyNamespace(cluster);
 }
 
-export function usesFrr(cluster: Cluster): boolean {
-  return controllers.of(cluster).usesFrr;
+export function _usesFrr(cluster: Cluster): boolean {
+  return controllers.of(cluster)._usesFrr;
 }
 
 export function requireIpv6Bgp(user: Unit): void {
@@ -92,7 +92,7 @@ export class MetalLb extends Unit {
 
     const images = privateImages(this);
     const values = {
-      frrk8s: { enabled: Lazy.any({ produce: () => this.usesFrr }) as boolean },
+      frrk8s: { enabled: Lazy.any({ produce: () => this._usesFrr }) as boolean },
       speaker: { ignoreExcludeLB: props.ignoreExcludeLB ?? this.cluster.controlPlaneOnly },
     };
     const pinned = {
@@ -105,7 +105,7 @@ export class MetalLb extends Unit {
   }
 
   /** @internal */
-  get usesFrr(): boolean {
+  get _usesFrr(): boolean {
     return this.props.bgpBackend ? this.props.bgpBackend === 'frr-k8s' : ipv6BgpUsers.has(this.cluster);
   }
 

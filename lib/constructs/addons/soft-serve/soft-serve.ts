@@ -1,6 +1,6 @@
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { UnitPlan } from '../../../model/cluster/plan';
+import type { UnitSpec } from '../../../model/cluster/spec';
 import type { Finding } from '../../../model/findings/finding';
 import { publicKey } from '../../core/git-credentials';
 import { IN_CLUSTER_SERVICE } from '../../core/git-repo';
@@ -51,7 +51,7 @@ export class SoftServe extends Unit {
   constructor(scope: Construct, id: string, props: SoftServeProps) {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
-    const { inCluster, pushUrl, credentials } = enclosingCluster(scope, origin).repoPlan;
+    const { inCluster, pushUrl, credentials } = enclosingCluster(scope, origin)._repoPlan;
     const { pool, address, storage: { storageClassName, size: storage = '5Gi' } = {} } = props;
     if (!inCluster)
       refuseProps(
@@ -94,9 +94,9 @@ export class SoftServe extends Unit {
   }
 
   /** @internal */
-  override _describe(): { plan: UnitPlan; findings: Finding[] } {
+  override _describe(): { plan: UnitSpec; findings: Finding[] } {
     const { plan, findings } = super._describe();
-    const repo = this.cluster.repoPlan;
+    const repo = this.cluster._repoPlan;
     const data = {
       host: { from: 'hostKey' },
       'host.pub': { from: 'hostPublicKey' },

@@ -3,10 +3,10 @@ import picomatch from 'picomatch';
 import type { Content } from '../../../io/source/content';
 import type { Sources } from '../../../io/source/sources';
 import { filesBelow } from '../../../io/source/tree';
-import { valuesFile, valuesText } from '../../../io/source/values';
+import { valuesFile } from '../../../io/source/values';
+import { valuesText } from '../../../model/charts/values';
 import {
   at,
-  isKind,
   isRecord,
   listAt,
   mergeValues,
@@ -14,13 +14,8 @@ import {
   type Manifest,
   type Values,
 } from '../../../model/kubernetes/manifest';
+import { ARGO_API } from '../read';
 import { renderTemplate } from './template';
-
-export const ARGO_API = 'argoproj.io';
-
-export function isApplicationSet(manifest: Manifest): boolean {
-  return isKind(manifest, ARGO_API, 'ApplicationSet');
-}
 
 const normalized = (name: string): string => name.toLowerCase().replace(/[^-a-z0-9.]/g, '-');
 

@@ -3,64 +3,15 @@ import picomatch from 'picomatch';
 import type { Content } from '../../../io/source/content';
 import { build, extend } from '../../../io/source/kustomize';
 import { isChart, renderLocalChart } from '../../../io/source/local-chart';
+import { addDocument, addPlainFile } from '../../../io/source/plain-files';
 import { sourcePath, type Sources } from '../../../io/source/sources';
 import { kustomizationIn, type Stage } from '../../../io/source/stage';
 import { filesBelow, resolvePath } from '../../../io/source/tree';
-import { valuesAt, valuesFile, valuesText } from '../../../io/source/values';
-import { waveOf } from '../../../model/cluster/engine-kinds';
-import { plainRelease, type DeclaredSync, type ReleasePlan } from '../../../model/cluster/plan';
-import { collecting, error, warning } from '../../../model/findings/finding';
-import {
-  at,
-  isKind,
-  isRecord,
-  listAt,
-  mergeValues,
-  textAt,
-  textsAt,
-  type Manifest,
-  type Values,
-} from '../../../model/kubernetes/manifest';
-import { looksLikeObject } from '../../../model/kubernetes/objects';
-import { readGoYaml } from '../../../model/text/yaml-go';
-import { ARGO_API } from './application-set';
-
-export function isApplication(manifest: Manifest): boolean {
-  return isKind(manifest, ARGO_API, 'Application');
-}
-
-/** Argo CD names generated objects itself, and skips files that hold none. */
-export function addPlainFile(file: string, content: Content): void {
-  const text = collecting(content.findings, () => content.repository.text(file)) ?? '';
-  const isManifest =
-    ['apiVersion', 'kind', 'metadata'].every((word) => text.includes(word)) &&
-    !text.includes('+argocd:skip-file-rendering');
-  if (
-    !text.includes('metadata') &&
-    /^apiVersion: (?!kustomize)[^]*^kind: |^kind: [^]*^apiVersion: (?!kustomize)/m.test(text)
-  ) {
-    content.findings.push(
-      warning(
-        'invalid-object',
-        { origin: content.originOf(file) },
-        'It has no "metadata", so Argo CD skips it without a word.',
-        'Check the spelling.',
-      ),
-    );
-  }
-  const documents = isManifest ? collecting(content.findings, () => readGoYaml(text, content.originOf(file))) : [];
-  for (const document of documents?.filter(looksLikeObject) ?? []) addDocument(document, file, content);
-}
-
-function addDocument(document: unknown, file: string, content: Content): void {
-  const [metadata, prefix] = [at(document, 'metadata'), textAt(document, 'metadata', 'generateName')];
-  content.add(
-    prefix && isRecord(metadata)
-      ? { ...(document as object), metadata: { name: `${prefix}generated`, ...metadata } }
-      : document,
-    file,
-  );
-}
+import { valuesFile } from '../../../io/source/values';
+import { plainRelease, type ChartInput } from '../../../model/cluster/spec';
+import { error } from '../../../model/findings/finding';
+import { at, textAt, type Manifest, type Values } from '../../../model/kubernetes/manifest';
+import { appliedSources, chartOfSource, helmInputOf } from '../read';
 
 function addDirectory(settings: unknown, folder: string, content: Content): void {
   const matches = (field: string, file: string): boolean | undefined => {
@@ -79,7 +30,8 @@ function addDirectory(settings: unknown, folder: string, content: Content): void
   }
 }
 
-class ApplicationBuild {
+/** Builds an Application as Argo CD would. */
+export class ApplicationBuild {
   private readonly entries: unknown[];
   private readonly namespace: string;
 
@@ -89,8 +41,7 @@ class ApplicationBuild {
     private readonly stage: Stage,
     private readonly sources: Sources,
   ) {
-    const several = listAt(application, 'spec', 'sources');
-    this.entries = several.length > 0 ? several : [at(application, 'spec', 'source') ?? {}];
+    this.entries = appliedSources(application);
     this.namespace = textAt(application, 'spec', 'destination', 'namespace') ?? 'default';
   }
 
@@ -124,29 +75,8 @@ class ApplicationBuild {
     return {};
   }
 
-  private release(source: unknown, chartFolder?: string): Omit<ReleasePlan, 'chart'> {
-    const single = at(this.application, 'spec', 'source');
-    // Argo CD ignores "source" beside "sources", but its values still tell what the chart is meant to use.
-    const helm = at(source, 'helm') ?? (at(single, 'chart') === at(source, 'chart') ? at(single, 'helm') : undefined);
-    const inline = at(helm, 'valuesObject');
-    const layers = [
-      ...textsAt(helm, 'valueFiles').map((entry) => this.valueFile(helm, entry, chartFolder)),
-      isRecord(inline) ? inline : valuesText(textAt(helm, 'values') ?? ''),
-      ...listAt(helm, 'parameters').map((parameter) => {
-        const value = textAt(parameter, 'value') ?? '';
-        const isTyped = at(parameter, 'forceString') !== true && /^(true|false|[1-9]\d*)$/.test(value);
-        return valuesAt(textAt(parameter, 'name') ?? '', isTyped ? JSON.parse(value) : value);
-      }),
-    ];
-    const fields = {
-      name: textAt(helm, 'releaseName') ?? this.application.metadata.name,
-      namespace: textAt(helm, 'namespace') ?? this.namespace,
-    };
-    const chart = { repository: '', name: '', version: '' };
-    return {
-      ...plainRelease({ ...fields, chart, values: mergeValues(...layers), origin: this.content.origin }),
-      hasHiddenValues: layers.includes(undefined),
-    };
+  private release(source: unknown, chartFolder?: string): Omit<ChartInput, 'chart'> {
+    return helmInputOf(this.application, source, (helm, entry) => this.valueFile(helm, entry, chartFolder));
   }
 
   private async addKustomization(settings: unknown, folder: string): Promise<void> {
@@ -166,16 +96,10 @@ class ApplicationBuild {
   private async add(source: unknown): Promise<void> {
     const { content, stage } = this;
     const { repository } = content;
-    const [url = '', chart, version = ''] = ['repoURL', 'chart', 'targetRevision'].map((field) =>
-      textAt(source, field),
-    );
-    if (chart !== undefined || url.startsWith('oci://')) {
-      const address = (url.includes('://') ? url : `oci://${url}`).replace(/\/+$/, '');
-      const place =
-        chart === undefined
-          ? { repository: address.slice(0, address.lastIndexOf('/')), name: posix.basename(address) }
-          : { repository: address, name: chart };
-      content.releases.push({ ...this.release(source), chart: { ...place, version } });
+    const [url = '', version = ''] = ['repoURL', 'targetRevision'].map((field) => textAt(source, field));
+    const chart = chartOfSource(source);
+    if (chart) {
+      content.releases.push(plainRelease({ ...this.release(source), chart }, content.origin));
       return;
     }
     if (textAt(source, 'path') === undefined && at(source, 'ref')) return;
@@ -206,7 +130,7 @@ class ApplicationBuild {
         stage,
         repository,
         folder,
-        this.release(source, folder),
+        { ...this.release(source, folder), origin: content.origin },
         content,
       ))
         addDocument(document, template, content);
@@ -218,24 +142,4 @@ class ApplicationBuild {
   async run(): Promise<void> {
     for (const source of this.entries) await this.add(source);
   }
-}
-
-/** Builds an Application as Argo CD would. */
-export function buildArgo(application: Manifest, content: Content, stage: Stage, sources: Sources): Promise<void> {
-  return new ApplicationBuild(application, content, stage, sources).run();
-}
-
-export function argoSync({ spec, metadata }: Manifest): DeclaredSync {
-  const options = textsAt(spec, 'syncPolicy', 'syncOptions');
-  const namespace = textAt(spec, 'destination', 'namespace');
-  return {
-    engine: 'argo',
-    dependsOn: [],
-    wave: waveOf({ metadata }),
-    waitsForHealth: true,
-    decrypts: false,
-    strictFields: options.includes('ServerSideApply=true'),
-    skipsDryRun: options.includes('SkipDryRunOnMissingResource=true'),
-    createsNamespaces: namespace && options.includes('CreateNamespace=true') ? [namespace] : [],
-  };
 }

@@ -2,15 +2,17 @@ import { posix } from 'node:path';
 import ignore from 'ignore';
 import type { Content } from '../../../io/source/content';
 import { build, extend, parseBuilt } from '../../../io/source/kustomize';
-import { sourcePath, sourceRefOf, type Sources } from '../../../io/source/sources';
+import { sourcePath } from '../../../io/source/sources';
 import { kustomizationIn, type Kustomization, type Stage } from '../../../io/source/stage';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
-import type { DeclaredSync } from '../../../model/cluster/plan';
 import { collecting, error } from '../../../model/findings/finding';
-import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../../../model/kubernetes/manifest';
+import { at, textAt, textsAt, type Manifest } from '../../../model/kubernetes/manifest';
 import { toObjects } from '../../../model/kubernetes/objects';
 import type { Ref } from '../../../model/kubernetes/ref';
-import { addSubstituted, variablesOf, variableSourcesOf } from './variables';
+import type { ReaderContext } from '../../kit';
+import { sourceRefOf } from '../sources';
+import type { SourceTrees } from './source-trees';
+import { addSubstituted, variablesOf } from './variables';
 
 /** The YAML files that the source controller leaves out of every artifact. */
 const NEVER_SYNCED = [
@@ -27,18 +29,8 @@ const NEVER_SYNCED = [
   '.flux.yaml',
 ];
 
-export function isFluxKustomization(manifest: Manifest): boolean {
-  return isKind(manifest, 'kustomize.toolkit.fluxcd.io', 'Kustomization');
-}
-
 export function sourceOf({ spec, metadata }: Manifest): { ref: Ref; path: string } {
   return { ref: sourceRefOf(at(spec, 'sourceRef'), metadata.namespace), path: sourcePath(textAt(spec, 'path')) };
-}
-
-/** 2: all that it reads has been loaded. 1: its source has. */
-export function readinessOf(kustomization: Manifest, sources: Sources): number {
-  if (!sources.knows(sourceOf(kustomization).ref)) return 0;
-  return variableSourcesOf(kustomization).every((ref) => sources.knows(ref)) ? 2 : 1;
 }
 
 /** Without a kustomization file Flux takes every YAML file, and every subfolder that has one whole. */
@@ -82,21 +74,23 @@ function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
   };
 }
 
-export interface FluxContext {
-  readonly stage: Stage;
-  readonly sources: Sources;
-  readonly isStrict: boolean;
+export interface FluxContext extends ReaderContext {
+  readonly trees: SourceTrees;
+}
+
+/** From version 2.9 on, Flux fails on an undefined variable. */
+function isStrictFlux({ isOwnTree, sources }: FluxContext): boolean {
+  const controller = sources.ofKind('Deployment').find(({ metadata }) => metadata.name === 'kustomize-controller');
+  const version = controller?.metadata.labels?.['app.kubernetes.io/version'];
+  return isOwnTree || (typeof version === 'string' && !/^v(0|2\.[0-8])\./.test(version));
 }
 
 /** Builds a Kustomization as Flux would. Gives whether it substitutes. */
-export async function buildFlux(
-  kustomization: Manifest,
-  content: Content,
-  { stage, sources, isStrict }: FluxContext,
-): Promise<boolean> {
+export async function buildFlux(kustomization: Manifest, content: Content, flux: FluxContext): Promise<boolean> {
+  const { stage, sources, trees } = flux;
   const { spec, metadata } = kustomization;
   const { ref, path } = sourceOf(kustomization);
-  const tree = path.includes('${') ? undefined : sources.treeOf(ref, path);
+  const tree = path.includes('${') ? undefined : trees.treeOf(ref, path);
   if (!tree) {
     content.skip(
       `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`,
@@ -130,24 +124,8 @@ export async function buildFlux(
       sources.register(manifest);
   }
   const variables = variablesOf(kustomization, sources);
+  const isStrict = variables !== undefined && isStrictFlux(flux);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
   for (const object of built) addSubstituted(content, object, variables, context);
   return variables !== undefined;
-}
-
-export function fluxSync(
-  { spec, metadata }: Manifest,
-  nameOf: (namespace: string | undefined, name: string) => string,
-): DeclaredSync {
-  return {
-    engine: 'flux',
-    dependsOn: listAt(spec, 'dependsOn').map((entry) =>
-      nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? ''),
-    ),
-    wave: 0,
-    waitsForHealth: at(spec, 'wait') === true,
-    checksHealth: listAt(spec, 'healthChecks').length > 0,
-    decrypts: at(spec, 'decryption') != null,
-    strictFields: true,
-  };
 }

@@ -2,30 +2,11 @@ import type { Content } from '../../../io/source/content';
 import type { BuiltObject } from '../../../io/source/kustomize';
 import type { Sources } from '../../../io/source/sources';
 import { collecting, lowered } from '../../../model/findings/finding';
+import { entriesOf } from '../../../model/kubernetes/lookup';
 import { at, isRecord, listAt, textAt, type Manifest } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
-import {
-  optsOutOfSubstitution,
-  substitute,
-  undefinedVariable,
-  type Variables,
-} from '../../../model/kubernetes/substitution';
-import { isEncryptedValue, secretEntries } from '../../../model/secrets/ciphertext';
-
-/** The entries of a ConfigMap or a Secret. That of an encrypted value is undefined. */
-export function entriesOf(manifest: Manifest): Map<string, string | undefined> {
-  const entries =
-    manifest.kind === 'Secret'
-      ? secretEntries(manifest)
-      : Object.entries(isRecord(manifest.data) ? manifest.data : {}).map(([key, value]) => ['', key, value] as const);
-  return new Map(
-    entries.map(([field, key, value]) => {
-      const text =
-        field === 'data' && !isEncryptedValue(value) ? Buffer.from(String(value), 'base64').toString() : String(value);
-      return [key, text.includes('ENC[') ? undefined : text];
-    }),
-  );
-}
+import { optsOutOfSubstitution, substitute, type Variables } from '../../../model/kubernetes/substitution';
+import { undefinedVariable } from '../substitution';
 
 export function variableSourcesOf({ spec, metadata }: Manifest): Ref[] {
   return listAt(spec, 'postBuild', 'substituteFrom').map((source) =>

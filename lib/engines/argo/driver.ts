@@ -1,0 +1,66 @@
+import { DEFAULT_DRIVER, type AppliedUnit, type EngineObject, type EngineOutput } from '../../model/cluster/driver';
+import { asUnitSync, wordsOf } from '../../model/cluster/health';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
+import { at, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import type { EngineKit } from '../kit';
+import { argoInstallation } from './installation';
+import {
+  applicationSync,
+  appliedSources,
+  ARGO_API,
+  chartOfSource,
+  helmInputOf,
+  isApplication,
+  isApplicationSet,
+} from './read';
+import { recreationOf } from './recreation';
+import type * as Reader from './repository/reader';
+import { argoHealth, sourcesOf } from './status';
+
+function readObject(manifest: Manifest): EngineObject | undefined {
+  if (!manifest.apiVersion.startsWith(ARGO_API)) return undefined;
+  if (isApplication(manifest)) return { sync: applicationSync(manifest) };
+  if (!isApplicationSet(manifest)) return manifest.kind === 'AppProject' ? {} : undefined;
+  const cascades = at(manifest, 'spec', 'syncPolicy', 'preserveResourcesOnDeletion') !== true;
+  return { sync: { prunes: false, cascades, content: [] } };
+}
+
+function readUnit(unit: PlacedUnit, output: EngineOutput, cluster: PlacedCluster): AppliedUnit {
+  const application = output.rootObjects.find((one) => one.metadata.name === unit.name && isApplication(one));
+  if (!application) return DEFAULT_DRIVER.readUnit(unit, output, cluster);
+  const { prunes, cascades } = applicationSync(application);
+  // A person who syncs by hand may prune too.
+  const prune = at(application, 'spec', 'syncPolicy', 'automated') ? prunes : unit.policy.prunes;
+  const charts = appliedSources(application).filter(chartOfSource);
+  return {
+    record: { prune, cascades: cascades || undefined, prunesLater: !prune || undefined },
+    releases: unit.releases.map((release, index) => {
+      const [source, chart = release.chart] = [charts[index], chartOfSource(charts[index])];
+      const place = `${textAt(application, 'spec', 'destination', 'namespace') ?? ''}/${textAt(source, 'helm', 'releaseName') ?? ''}`;
+      return { ...helmInputOf(application, source), chart, place };
+    }),
+    recreationOf: (manifest) => recreationOf(manifest, application),
+  };
+}
+
+export const argo: EngineKit = {
+  title: 'Argo CD',
+  starter: { name: 'argo', type: 'ArgoAppOfApps', unit: 'argocd', decryptsSops: false },
+  readObject,
+  readUnit,
+  installation: argoInstallation,
+  health: {
+    syncsOf: ({ objects }) => objects.filter(isApplication).map(asUnitSync),
+    originOf(sync) {
+      const sources = sourcesOf(at(sync, 'spec'));
+      return { path: wordsOf(sources, 'path'), source: wordsOf(sources, 'name', 'repoURL', 'targetRevision') };
+    },
+    judge(live, { root }, _find, isCurrent) {
+      const isOwn = (source: unknown): boolean =>
+        ['repoURL', 'targetRevision'].every((field) => at(source, field) === at(root.spec, 'source', field));
+      return Promise.resolve(argoHealth(live, isOwn, isCurrent));
+    },
+  },
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  reader: (context) => new (require('./repository/reader') as typeof Reader).ArgoReader(context),
+};

@@ -1,0 +1,80 @@
+import type { AppliedUnit, EngineObject, EngineOutput } from '../../model/cluster/driver';
+import { asUnitSync, wordsOf } from '../../model/cluster/health';
+import type { ReleaseSpec } from '../../model/cluster/spec';
+import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
+import { lookupIn } from '../../model/kubernetes/lookup';
+import { at, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import type { EngineKit } from '../kit';
+import { fluxInstallation } from './installation';
+import {
+  fluxNeeds,
+  isFluxKustomization,
+  isHelmRelease,
+  kustomizationSync,
+  PLACEMENT_FIELDS,
+  readHelmRelease,
+  releaseIdentity,
+} from './read';
+import type * as Reader from './repository/reader';
+import { FLUX_SOURCE_API_VERSION } from './sources';
+import { fluxHealth } from './status';
+import { variablesOf } from './substitution';
+
+const FORCE = 'kustomize.toolkit.fluxcd.io/force';
+
+function readObject(manifest: Manifest): EngineObject | undefined {
+  if (!/\.(toolkit|extensions)\.fluxcd\.io\//.test(manifest.apiVersion)) return undefined;
+  if (isFluxKustomization(manifest)) return { needs: fluxNeeds(manifest), sync: kustomizationSync(manifest.spec) };
+  return isHelmRelease(manifest) ? { needs: fluxNeeds(manifest), identity: releaseIdentity(manifest) } : {};
+}
+
+/** The HelmRelease's key, and whatever a patch has changed about which release it stands for. */
+function describePlace({ spec, metadata }: Manifest, { name, namespace }: ReleaseSpec): string {
+  const identity = ['releaseName', 'targetNamespace', 'storageNamespace'].map((field) => textAt(spec, field)).join(' ');
+  const key = `${metadata.namespace ?? ''}/${metadata.name}`;
+  return identity === `${name} ${namespace} ${namespace}` ? key : `${key} (${identity})`;
+}
+
+function readUnit(unit: PlacedUnit, { rootObjects, unitObjects }: EngineOutput, cluster: PlacedCluster): AppliedUnit {
+  const kustomization = rootObjects.find((one) => one.metadata.name === unit.name && isFluxKustomization(one));
+  const [spec, own] = [kustomization?.spec, unitObjects?.get(unit.name) ?? []];
+  const { prunes, cascades } = kustomizationSync(spec);
+  const placement = PLACEMENT_FIELDS.filter((field) => at(spec, field)).map(
+    (field) => `${field} ${String(at(spec, field))}`,
+  );
+  const helmReleases = own.filter(isHelmRelease);
+  return {
+    record: { prune: prunes, cascades: cascades || undefined, placement: placement.join(', ') || undefined },
+    releases: unit.releases.map((release, index) => {
+      const object = helmReleases[index];
+      return object ? { ...readHelmRelease(object, lookupIn(own)), place: describePlace(object, release) } : release;
+    }),
+    variables: variablesOf(kustomization, cluster),
+    recreationOf({ metadata: { annotations, labels } }) {
+      const isMarked = [annotations, labels].some((marks) => marks?.[FORCE]?.toLowerCase() === 'enabled');
+      return isMarked || at(spec, 'force') === true ? 'if-refused' : undefined;
+    },
+  };
+}
+
+export const flux: EngineKit = {
+  title: 'Flux',
+  starter: { name: 'flux', type: 'FluxBootstrap', unit: 'flux', decryptsSops: true },
+  readObject,
+  readUnit,
+  installation: fluxInstallation,
+  health: {
+    syncsOf: ({ objects }) => objects.filter(isFluxKustomization).map(asUnitSync),
+    originOf: (sync) => ({
+      path: wordsOf([at(sync, 'spec')], 'path'),
+      source: wordsOf([at(sync, 'spec', 'sourceRef')], 'name'),
+    }),
+    async judge(live, { object, root }, find, isCurrent) {
+      const [kind = '', name] = ['kind', 'name'].map((field) => textAt(live, 'spec', 'sourceRef', field));
+      const source = await find({ apiVersion: FLUX_SOURCE_API_VERSION, kind }, object.metadata.namespace, name);
+      return fluxHealth(live, source, name === at(root.spec, 'sourceRef', 'name') ? isCurrent : undefined);
+    },
+  },
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  reader: (context) => new (require('./repository/reader') as typeof Reader).FluxReader(context),
+};

@@ -1,0 +1,39 @@
+import { collecting, warning } from '../../model/findings/finding';
+import { at, isRecord, textAt } from '../../model/kubernetes/manifest';
+import { looksLikeObject } from '../../model/kubernetes/objects';
+import { readGoYaml } from '../../model/text/yaml-go';
+import type { Content } from './content';
+
+/** Reads a file as an engine does that has no kustomization to go by. A file that holds no object is skipped. */
+export function addPlainFile(file: string, content: Content): void {
+  const text = collecting(content.findings, () => content.repository.text(file)) ?? '';
+  const isManifest =
+    ['apiVersion', 'kind', 'metadata'].every((word) => text.includes(word)) &&
+    !text.includes('+argocd:skip-file-rendering');
+  if (
+    !text.includes('metadata') &&
+    /^apiVersion: (?!kustomize)[^]*^kind: |^kind: [^]*^apiVersion: (?!kustomize)/m.test(text)
+  ) {
+    content.findings.push(
+      warning(
+        'invalid-object',
+        { origin: content.originOf(file) },
+        'It has no "metadata", so the engine skips it without a word.',
+        'Check the spelling.',
+      ),
+    );
+  }
+  const documents = isManifest ? collecting(content.findings, () => readGoYaml(text, content.originOf(file))) : [];
+  for (const document of documents?.filter(looksLikeObject) ?? []) addDocument(document, file, content);
+}
+
+/** The engine names generated objects itself. */
+export function addDocument(document: unknown, file: string, content: Content): void {
+  const [metadata, prefix] = [at(document, 'metadata'), textAt(document, 'metadata', 'generateName')];
+  content.add(
+    prefix && isRecord(metadata)
+      ? { ...(document as object), metadata: { name: `${prefix}generated`, ...metadata } }
+      : document,
+    file,
+  );
+}

@@ -1,0 +1,109 @@
+// What the pipeline asks of an engine. Each answer comes from the engine's own objects, after the user's patches.
+
+import type { Finding } from '../findings/finding';
+import type { UnitRecord } from '../formats/plan-record';
+import { textAt, type Manifest } from '../kubernetes/manifest';
+import type { Ref } from '../kubernetes/ref';
+import type { BootstrapSecretPlan } from '../secrets/secret';
+import type { ManifestInstall } from './bootstrap';
+import type { RenderedCluster } from './engine-view';
+import type { ChartInput } from './spec';
+import type { PlacedCluster, PlacedUnit } from './stages';
+import type { EngineInstallation } from './takeover';
+
+/** One of an engine's own objects that stands for more content. */
+export interface NestedSync {
+  /** It deletes what leaves its source. */
+  readonly prunes: boolean;
+  /** Deleting it deletes its content. */
+  readonly cascades: boolean;
+  /** Where its content comes from and goes to, without the revision. */
+  readonly content: readonly string[];
+}
+
+export interface EngineObject {
+  /** The objects that it refers to. */
+  readonly needs?: readonly Ref[];
+  readonly sync?: NestedSync;
+  /** Set if it stands for a Helm release: the fields whose change installs the release anew. */
+  readonly identity?: Readonly<Record<string, string | undefined>>;
+}
+
+/**
+ * `always`: at every sync. `if-accepted`: the same, but a sync starts only if the API server would accept an update.
+ * `if-refused`: only when the API server refuses an update.
+ */
+export type Recreation = 'always' | 'if-accepted' | 'if-refused';
+
+export interface AppliedRelease extends ChartInput {
+  /** Where the engine keeps the release, if a change of that place reinstalls it. */
+  readonly place?: string;
+}
+
+/** A unit as its engine will treat it. */
+export interface AppliedUnit {
+  readonly record: Pick<UnitRecord, 'prune' | 'cascades' | 'placement' | 'inRoot' | 'prunesLater'>;
+  /** In the order of the unit's own. */
+  readonly releases: readonly AppliedRelease[];
+  /** Set if the engine replaces variables in the unit: those whose values are known. */
+  readonly variables?: ReadonlyMap<string, string>;
+  recreationOf(manifest: Manifest): Recreation | undefined;
+}
+
+/** A rendered cluster, with what only Keelson's own engines say. Its logins are among its `secrets`. */
+export interface EngineOutput extends RenderedCluster {
+  readonly secrets: readonly BootstrapSecretPlan[];
+  readonly findings: readonly Finding[];
+  /** The folders of units that the root applies too. */
+  readonly rootFolders?: readonly string[];
+  /** Annotations for single objects of units. The key is the very manifest that the unit holds. */
+  readonly objectAnnotations?: ReadonlyMap<Manifest, Readonly<Record<string, string>>>;
+  /** The names of the units whose releases the user's patches may have changed. */
+  readonly patchedUnits?: readonly string[];
+  readonly install?: ManifestInstall;
+}
+
+export interface EngineDriver {
+  /** Absent for an engine outside Keelson. */
+  readonly title?: string;
+  /** Undefined for an object that is not of the engine's own kinds. */
+  readObject(manifest: Manifest): EngineObject | undefined;
+  readUnit(unit: PlacedUnit, output: EngineOutput, cluster: PlacedCluster): AppliedUnit;
+  readonly installation?: EngineInstallation;
+}
+
+/** An engine with the settings that the code gave it. */
+export interface BoundEngine {
+  readonly driver: EngineDriver;
+  render(cluster: PlacedCluster): EngineOutput;
+}
+
+/** For an engine outside Keelson. It is taken to do as the units say, and to honour the usual annotations of a Job. */
+export const DEFAULT_DRIVER: EngineDriver = {
+  readObject: () => undefined,
+  readUnit: ({ policy, releases }) => ({
+    record: { prune: policy.prunes, cascades: policy.cascades || undefined },
+    releases,
+    recreationOf: ({ kind, metadata: { annotations = {} } }) =>
+      kind === 'Job' && Object.keys(annotations).some((key) => /\/(hook|force)$/.test(key)) ? 'always' : undefined,
+  }),
+};
+
+export function withEngineObject<Given extends { readonly manifest: Manifest }>(
+  object: Given,
+  drivers: readonly EngineDriver[],
+): Given & { readonly engineObject?: EngineObject } {
+  for (const driver of drivers) {
+    const engineObject = driver.readObject(object.manifest);
+    if (engineObject) return { ...object, engineObject };
+  }
+  return object;
+}
+
+/** For `NestedSync.content`: each of these fields that is set, with its value. */
+export function describeFields(value: unknown, ...paths: string[]): string[] {
+  return paths.flatMap((path) => {
+    const text = textAt(value, ...path.split('.'));
+    return text ? `${path} ${text.replace(/^\.\/|\/$/g, '')}` : [];
+  });
+}

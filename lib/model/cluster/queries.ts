@@ -1,0 +1,66 @@
+import { gather, uniqueBy } from '../collections';
+import { repoKey, repoLabel, type RepoPlan } from '../git/repo';
+import { isPlaceholder } from '../kubernetes/substitution';
+import { shortHash, toDnsLabel } from '../text/names';
+import type { ChartPlan } from './engine-view';
+import type { ClusterBase, ClusterSpec, PlannedObject, SyncPolicy, UnitSpec } from './spec';
+
+/** The unit that holds the namespaces which Keelson creates. */
+export const NAMESPACES_UNIT = 'namespaces';
+
+export function objectsOf(cluster: Pick<ClusterBase, 'units'>): PlannedObject[] {
+  return gather(cluster.units, (unit) => unit.objects);
+}
+
+export function releasesOf<Item>(cluster: {
+  readonly units: readonly { readonly releases: readonly Item[] }[];
+}): Item[] {
+  return gather(cluster.units, (unit) => unit.releases);
+}
+
+export function isOci({ repository }: Pick<ChartPlan, 'repository'>): boolean {
+  return repository.startsWith('oci://');
+}
+
+/** Every Git repository that a cluster reads, its own first. */
+export function reposOf(cluster: ClusterSpec): RepoPlan[] {
+  return uniqueBy([cluster.repo, ...cluster.units.flatMap(({ remote }) => remote?.repo ?? [])], repoKey);
+}
+
+/** Whether the unit needs a folder in Git for content of its own. An empty unit has one, so that it can be pruned. */
+export function hasOwnFolder({ objects, kustomizeFolders, releases, remote }: UnitSpec): boolean {
+  return objects.length + kustomizeFolders.length > 0 || (releases.length === 0 && !remote);
+}
+
+/** The Secret that holds the login to a chart repository. */
+export function chartSecretName({ repository }: ChartPlan): string {
+  return `keelson-charts-${toDnsLabel(new URL(repository).hostname, 30)}-${shortHash(repository)}`;
+}
+
+/** The Secret that holds the login to a Git repository. */
+export function gitSecretName(repo: RepoPlan, cluster: ClusterSpec): string {
+  return repoKey(repo) === repoKey(cluster.repo) ? 'keelson-git' : `keelson-git-${repoLabel(repo)}`;
+}
+
+export function secondHalfOf(unit: string): string {
+  return `${unit}-config`;
+}
+
+/** Terraform installs the unit, or one of its releases, before the engine. */
+export function goesBeforeEngine({ beforeEngine, releases }: UnitSpec): boolean {
+  return beforeEngine || releases.some((release) => release.beforeEngine);
+}
+
+/** The names of the objects of one kind that are installed outside Git. */
+export function existingNames(cluster: ClusterBase, wanted: string): string[] {
+  return cluster.existing.flatMap(({ kind, name }) => (kind === wanted && name) || []);
+}
+
+/** Whether one of these names holds a variable, so that only the cluster knows what it stands for. */
+export function hasVariable({ units }: ClusterBase, ...names: (string | undefined)[]): boolean {
+  return names.some((name = '') => isPlaceholder(name)) && units.some(({ policy }) => policy.substitutes);
+}
+
+export function withPolicy<Unit extends UnitSpec>(unit: Unit, policy: Partial<SyncPolicy>): Unit {
+  return { ...unit, policy: { ...unit.policy, ...policy } };
+}

@@ -1,0 +1,98 @@
+// The last stage: all that a cluster will get. It is plain data, so it can pass to another process.
+
+import { gather, groupBy, uniqueBy } from '../collections';
+import type { Finding, Origin, Unchecked } from '../findings/finding';
+import type { Stage } from '../formats/plan-record';
+import type { RepoPlan } from '../git/repo';
+import type { Manifest } from '../kubernetes/manifest';
+import type { BootstrapSpec, Prerequisites } from './bootstrap';
+import type { Edge, RemotePlan } from './engine-view';
+import type { ChartInput } from './spec';
+
+/** Path, with forward slashes, to content. */
+export type Files = Map<string, string | Uint8Array>;
+
+export interface ClusterPlace {
+  readonly name: string;
+  /** The cluster's folder, relative to the tree. */
+  readonly directory: string;
+}
+
+export interface OrderStep {
+  readonly name: string;
+  readonly wave: number;
+  readonly dependsOn: readonly Edge[];
+}
+
+export interface UnitOutput extends OrderStep {
+  readonly origin: Origin;
+  readonly splitFrom?: string;
+  /** All that its folder holds: its own objects, the engine's, and those of its copied files. */
+  readonly objects: readonly Manifest[];
+  /** As the engine will install them. */
+  readonly releases: readonly ChartInput[];
+}
+
+export interface ClusterOutput extends ClusterPlace, Pick<RepoPlan, 'url' | 'pushUrl' | 'branch'> {
+  readonly origin: Origin;
+  /** The title of its driver. */
+  readonly engine?: string;
+  readonly kubeContext?: string;
+  readonly stages: readonly Stage[];
+  /** The repository is on a server of this cluster's own. */
+  readonly inCluster: boolean;
+  /** The tree's folder in the repository. */
+  readonly treePath: string;
+  /** The cluster's folder. */
+  readonly files: Files;
+  readonly rootObjects: readonly Manifest[];
+  /** In install order. */
+  readonly units: readonly UnitOutput[];
+  /** What Terraform does. */
+  readonly bootstrap: BootstrapSpec;
+  readonly prerequisites: Prerequisites;
+}
+
+export type LockableRelease = ChartInput & { readonly origin: Origin };
+
+/** What "keelson lock" records. */
+export interface LockInputs {
+  readonly lockFile: string;
+  readonly releases: readonly LockableRelease[];
+  readonly folders: readonly { readonly folder: string; readonly files: Files }[];
+  readonly globs: readonly RemotePlan[];
+}
+
+export interface Review {
+  readonly findings: readonly Finding[];
+  readonly unchecked: readonly Unchecked[];
+  /** How many objects were checked. */
+  readonly objects: number;
+}
+
+export interface ClusterResult extends Review {
+  readonly lockInputs: LockInputs;
+  /** Absent if any finding is an error. */
+  readonly output?: ClusterOutput;
+}
+
+export function joinReviews(reviews: readonly Review[]): Review {
+  const keyOf = ({ severity, code, path, file, line, message }: Finding): string =>
+    JSON.stringify([severity, code, path, file, line, message]);
+  return {
+    findings: uniqueBy(
+      gather(reviews, ({ findings }) => findings),
+      keyOf,
+    ),
+    unchecked: uniqueBy(
+      gather(reviews, ({ unchecked }) => unchecked),
+      ({ what }) => what,
+    ),
+    objects: reviews.reduce((sum, { objects }) => sum + objects, 0),
+  };
+}
+
+/** The names of the units, in one list for each wave. */
+export function wavesOfUnits(units: readonly OrderStep[]): string[][] {
+  return [...groupBy(units, ({ wave }) => String(wave)).values()].map((members) => members.map(({ name }) => name));
+}

@@ -1,0 +1,82 @@
+// The later stages of a cluster: resolved against the lock, then either put in order or read with the order it declares.
+
+import type { Ref } from '../kubernetes/ref';
+import type { OrderedUnit } from './engine-view';
+import type { ClusterBase, ClusterSpec, ReleaseSpec, UnitSpec } from './spec';
+
+/** How much Keelson knows about the objects inside a chart. An inventory is only their names. */
+export type ChartContent =
+  | { readonly state: 'summary'; readonly inventory: readonly Ref[] }
+  | { readonly state: 'partial'; readonly inventory: readonly Ref[]; readonly why: string }
+  | { readonly state: 'unread'; readonly inventory?: undefined; readonly why: string };
+
+export interface Release extends ReleaseSpec {
+  readonly content: ChartContent;
+}
+
+export interface ResolvedUnit extends UnitSpec {
+  readonly releases: readonly Release[];
+}
+
+/** What the rules for any cluster read. */
+export type AnyCluster = ClusterBase<ResolvedUnit>;
+export type ResolvedCluster = ClusterSpec<ResolvedUnit>;
+
+export interface PlacedUnit extends ResolvedUnit, Pick<OrderedUnit, 'dependsOn' | 'wave' | 'prune'> {}
+
+/** It is the OrderedCluster that an engine gets, with all that only Keelson's own code may see. */
+export interface PlacedCluster extends ClusterSpec<PlacedUnit> {
+  /** The keys of what is about to be removed, and so does not get the do-not-delete annotation. */
+  readonly unprotected: ReadonlySet<string>;
+}
+
+/** What the annotations of an object tell its engine. */
+export interface ObjectMarks {
+  /** Set if the engine applies the objects of one unit in waves, and this is no hook. */
+  readonly wave?: number;
+  /** If its kind is unknown, it fails alone. */
+  readonly skipsDryRun: boolean;
+  /** The engine merges it with what another owner writes. */
+  readonly isShared: boolean;
+}
+
+export interface ReleaseInstallation {
+  /** The kind and the name of the engine's object for the release. */
+  readonly key: string;
+  readonly dependsOn: readonly string[];
+  readonly createsNamespace: boolean;
+  readonly skipsCrds: boolean;
+}
+
+/** When the engine applies a unit of an existing repository, and what holds the unit up. */
+export interface DeclaredOrder {
+  readonly dependsOn: readonly string[];
+  /** Set if the engine orders the units of one parent by waves. */
+  readonly wave?: number;
+  /** It is ready only once its objects are healthy. */
+  readonly waitsForHealth: boolean;
+  /** It waits at least for some objects that it names. */
+  readonly checksHealth: boolean;
+  /** Without these, the engine applies none of its objects. */
+  readonly blockedBy: readonly ('kinds' | 'namespaces')[];
+}
+
+export interface RepositoryUnit extends ResolvedUnit {
+  readonly order: DeclaredOrder;
+  /** The unit that holds the engine's object for this one. */
+  readonly parent?: string;
+  /** For namespaced objects that name none. */
+  readonly defaultNamespace?: string;
+  /** A mistake kept some of its objects from being read. */
+  readonly isDamaged: boolean;
+  /** Set if its objects may not be what the engine would apply: why not. */
+  readonly doubt?: string;
+}
+
+export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
+  readonly source: 'repository';
+  /** A wave starts only once the units of the one before are healthy. */
+  readonly wavesWait: boolean;
+  /** What a script or a Terraform file of the repository seems to install before the engine starts. */
+  readonly seemsPreinstalled: readonly { readonly ref: Ref; readonly file: string }[];
+}

@@ -1,0 +1,10 @@
+import type { Finding } from './finding';
+
+/** Is told of each thing as it happens. The command line prints it. */
+export interface Listener {
+  /** A result, or a step that was taken. */
+  say(line: string): void;
+  /** A remark that is no part of the result. */
+  note(line: string): void;
+  found(finding: Finding): void;
+}

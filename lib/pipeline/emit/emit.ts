@@ -1,0 +1,43 @@
+import type { ClusterOutput } from '../../model/cluster/result';
+import type { ChartInput } from '../../model/cluster/spec';
+import { bootstrapSpec } from './bootstrap';
+import { addUnitFiles, topFiles, writtenObjects, type Rendered } from './files';
+import { planRecord } from './plan-record';
+import { prerequisitesOf } from './prerequisites';
+import { unitRecord } from './unit-record';
+
+export function chartInputOf({ name, namespace, chart, values, hasHiddenValues }: ChartInput): ChartInput {
+  return { name, namespace, chart, values, hasHiddenValues };
+}
+
+/** Turns a cluster without errors into files, objects and the work for Terraform. */
+export function emitCluster(rendered: Rendered): ClusterOutput {
+  const { cluster, output, driver, drivers, lock } = rendered;
+  const { name, directory, origin, kubeContext, stages, repo } = cluster;
+  const all = cluster.units.map((unit) => ({
+    unit,
+    applied: driver.readUnit(unit, output, cluster),
+    written: writtenObjects(unit, rendered),
+  }));
+  const records = all.map(({ unit, applied }) => unitRecord(unit, applied, rendered));
+  const files = topFiles(rendered, planRecord(rendered, records));
+  for (const { unit, written } of all) addUnitFiles(files, unit, written, rendered);
+  const bootstrap = bootstrapSpec(cluster, output, drivers);
+  const units = all.map(({ unit, applied, written }) => ({
+    name: unit.name,
+    origin: unit.origin,
+    splitFrom: unit.splitFrom,
+    wave: unit.wave,
+    dependsOn: unit.dependsOn,
+    objects: [...written, ...unit.objects.flatMap(({ manifest, copiedFile }) => (copiedFile ? manifest : []))],
+    releases: applied.releases.map(chartInputOf),
+  }));
+  return {
+    ...{ name, directory, origin, kubeContext, stages, files, units, bootstrap },
+    ...{ url: repo.url, pushUrl: repo.pushUrl, branch: repo.branch, inCluster: repo.inCluster !== undefined },
+    engine: driver.title,
+    treePath: cluster.repoPath.slice(0, -directory.length),
+    rootObjects: output.rootObjects,
+    prerequisites: prerequisitesOf(cluster, bootstrap, lock),
+  };
+}

@@ -1,0 +1,85 @@
+// The one place where rules run, for code and for repositories alike.
+
+import { objectsOf } from '../../model/cluster/queries';
+import type { Review } from '../../model/cluster/result';
+import type { AnyCluster, PlacedCluster, RepositoryCluster, ResolvedUnit } from '../../model/cluster/stages';
+import { gather } from '../../model/collections';
+import { rowOf } from '../../model/findings/codes';
+import { lowered, type Finding, type Unchecked } from '../../model/findings/finding';
+import { hiderOf, reworded } from '../../model/secrets/hide';
+import { withoutLogins } from '../../model/secrets/text';
+import { unreadSources } from '../order/unread';
+import { checkAddressClaims } from './address-claims';
+import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
+import { checkDeclaredOrder } from './declared-order';
+import { checkLiteralPasswords } from './literal-passwords';
+import { checkObjects } from './objects';
+import { checkOwners } from './owners';
+import { checkPools } from './pools';
+import { checkPorts } from './ports';
+import { unusedProtections } from './protections';
+import { checkRoutes } from './routes';
+import { checkSecrets } from './secrets';
+import { checkSources } from './sources';
+import { checkStages } from './stages';
+import { checkStorage } from './storage';
+import { unknownCodes, unsuppressed } from './suppress';
+import { checkUnmetNeeds } from './unmet-needs';
+
+/** A rule adds to `unchecked` what it could not judge. */
+type Rule<Cluster> = (cluster: Cluster, unchecked: Unchecked[]) => Finding[];
+
+const FOR_ANY: readonly Rule<AnyCluster>[] = [
+  checkObjects,
+  checkSecrets,
+  checkLiteralPasswords,
+  checkPools,
+  checkAddressClaims,
+  checkRoutes,
+  checkPorts,
+  checkStorage,
+  checkOwners,
+];
+const FOR_CODE: readonly Rule<PlacedCluster>[] = [
+  checkSources,
+  checkBeforeEngine,
+  checkEarlyUnits,
+  checkStages,
+  unusedProtections,
+];
+/** Synth infers the order. A repository declares it, so there the order is checked against the needs. */
+const FOR_REPOSITORIES: readonly Rule<RepositoryCluster>[] = [checkDeclaredOrder, checkUnmetNeeds];
+
+function withDoubts(finding: Finding, cluster: RepositoryCluster): Finding {
+  const ofUnit = cluster.units.find(({ origin, doubt }) => doubt && origin.path === finding.path)?.doubt;
+  const doubt = ofUnit ?? (cluster.isOpenWorld ? rowOf(finding.code)?.doubt : undefined);
+  return doubt === undefined ? finding : lowered(finding, doubt);
+}
+
+/** `earlier` are the findings of the steps before. `engineUnit` holds the objects that the engine has rendered. */
+export function runRules(
+  cluster: PlacedCluster | RepositoryCluster,
+  earlier: readonly Finding[],
+  engineUnit?: ResolvedUnit,
+): Review {
+  const unchecked: Unchecked[] = [];
+  const whole = engineUnit ? { ...cluster, units: [engineUnit, ...cluster.units] } : cluster;
+  const found = [
+    ...earlier,
+    ...(cluster.source === 'code'
+      ? FOR_CODE.flatMap((rule) => rule(cluster, unchecked))
+      : FOR_REPOSITORIES.flatMap((rule) => rule(cluster, unchecked))),
+    ...FOR_ANY.flatMap((rule) => rule(whole, unchecked)),
+  ].map((finding) => (cluster.source === 'code' ? finding : withDoubts(finding, cluster)));
+  const findings = unsuppressed([...found, ...unknownCodes(cluster, found)], [cluster]);
+  // An engine may have substituted the data of a Secret into anything.
+  const objects = objectsOf(whole);
+  const hide = findings.length > 0 || cluster.source === 'repository' ? hiderOf(objects) : withoutLogins;
+  return {
+    findings: findings.map((finding) => reworded(finding, hide)),
+    unchecked: [...unchecked, ...gather<ResolvedUnit, Unchecked>(cluster.units, unreadSources)].map(
+      ({ what, why }) => ({ what: hide(what), why: hide(why) }),
+    ),
+    objects: objects.length,
+  };
+}

@@ -1,0 +1,94 @@
+import coerce from 'semver/functions/coerce';
+import satisfies from 'semver/functions/satisfies';
+import type { Kube } from '../../io/kubernetes/kube';
+import type { ClusterOutput } from '../../model/cluster/result';
+import { ALLOW_VARIABLE } from '../../model/cluster/takeover';
+import { KeelsonError } from '../../model/findings/finding';
+import { at, textAt } from '../../model/kubernetes/manifest';
+import { Watcher } from '../status/watch';
+import { judge, type Diagnosis } from './diagnosis';
+import { installedAgeKey } from './keys';
+import { diagnoseMachine } from './machine';
+import { StateCheck } from './state';
+import { survey } from './survey';
+import { downgrades, otherIdentity, otherRoots, runningEngines } from './takeover';
+/** What the user has allowed a deploy to do, in the variable that Terraform reads. */
+export function allowedByEnvironment(): string[] {
+  return process.env[`TF_VAR_${ALLOW_VARIABLE}`]?.match(/[^, ]+/g) ?? [];
+}
+
+interface Examination {
+  readonly states: StateCheck;
+  readonly allowed: readonly string[];
+}
+
+async function alreadyThere(
+  kube: Kube,
+  cluster: ClusterOutput,
+  { states, allowed }: Examination,
+): Promise<Diagnosis[]> {
+  const {
+    name,
+    bootstrap: { takeover },
+  } = cluster;
+  const found = await survey(kube, takeover);
+  const stranger = otherIdentity(name, takeover, found);
+  if (stranger) return [stranger];
+  const state = states.diagnose(name, found, allowed.includes('lost-state'));
+  const isRunning = takeover.root ? found.syncs.some(({ asRoot }) => asRoot === 'own') : found.identity !== undefined;
+  const isFirstDeploy = !isRunning || state?.isLost === true;
+  return [
+    ...runningEngines(name, takeover, found),
+    ...downgrades(name, takeover, found, { isFirstDeploy, isAllowed: allowed.includes('downgrade') }),
+    ...otherRoots(cluster, found, allowed.includes('other-roots')),
+    ...(state ? [state] : []),
+    ...(await installedAgeKey(kube, cluster)),
+  ];
+}
+
+async function insideCluster(kube: Kube, cluster: ClusterOutput, examination: Examination): Promise<Diagnosis[]> {
+  const { name, prerequisites } = cluster;
+  const version = coerce(textAt(await kube.call('GET', '/version'), 'gitVersion'))?.version ?? '0.0.0';
+  const spec = { resourceAttributes: { group: '*', resource: '*', verb: '*' } };
+  const review = await kube.call('POST', '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews', { spec });
+  const isAdmin = at(review, 'status', 'allowed') === true;
+  // Helm also joins constraints with commas.
+  const unmet = prerequisites.versionRanges.filter(
+    ({ range }) => !satisfies(version, range.replaceAll(',', ' '), { loose: true }),
+  );
+  return [
+    { state: 'ok', subject: name, message: `runs Kubernetes ${version}` },
+    ...unmet.map(({ chart, range }) =>
+      judge(
+        false,
+        name,
+        '',
+        `${chart} needs Kubernetes ${range}`,
+        'Upgrade the cluster, or choose an older version of the chart.',
+      ),
+    ),
+    judge(
+      isAdmin,
+      name,
+      'lets you install the engine',
+      'does not let you do everything',
+      'The engine gets cluster-admin, which only a cluster-admin can grant.',
+    ),
+    ...(isAdmin ? await alreadyThere(kube, cluster, examination) : []),
+  ];
+}
+
+export async function diagnose(clusters: readonly ClusterOutput[], allowed: readonly string[]): Promise<Diagnosis[]> {
+  const examination = { states: new StateCheck(), allowed };
+  const watcher = new Watcher();
+  const local = diagnoseMachine(clusters);
+  const live = clusters.map(async (cluster): Promise<Diagnosis[]> => {
+    try {
+      return await insideCluster(await watcher.connect(cluster), cluster, examination);
+    } catch (thrown) {
+      if (!(thrown instanceof KeelsonError)) throw thrown;
+      return thrown.findings.map(({ message, fix }) => ({ state: 'failed', subject: cluster.name, message, fix }));
+    }
+  });
+  return [...local, ...(await Promise.all(live)).flat()];
+}

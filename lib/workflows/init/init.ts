@@ -1,0 +1,155 @@
+import { mkdirSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
+import { sync as spawnSync } from 'cross-spawn';
+import { hostAt, HOSTS } from '../../hosts';
+import { installPrograms, useProgramsOf } from '../../io/programs/pinned';
+import { installHint, isInstalled } from '../../io/programs/run';
+import { parseRecipient } from '../../io/sops/recipients';
+import { RULES_FILE } from '../../io/sops/rules';
+import { aboutFile, isProblem, refuse, type Problem } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
+import { parseGitUrl, type GitUrl } from '../../model/git/git-url';
+import { UsageError } from '../usage-error';
+import { writeAutomation } from './automation';
+import { completeCheckout, holdsHome, inspectCheckout, type Checkout } from './checkout';
+import { chooseCluster, writeCluster, type ClusterOptions, type User } from './cluster';
+import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile, withoutComments } from './code';
+import { nextSteps } from './next-steps';
+import { completePackage, keelsonSpec } from './package-json';
+import { ProjectFolder } from './project-folder';
+import { hostKeysOf, needsHostKeys, repositoryCode, type RepositoryCode } from './repository';
+import { writeSettings } from './settings';
+
+export interface InitOptions extends ClusterOptions {
+  readonly repo?: string;
+  readonly cluster?: string;
+  readonly create?: boolean;
+  readonly knownHosts?: string;
+  readonly recipient?: string;
+  readonly installFrom?: string;
+  readonly terraform: boolean;
+  readonly install: boolean;
+}
+
+function valid<Result extends object>(result: Result | Problem, flag: string): Result {
+  if (isProblem(result)) throw new UsageError(`${flag}: ${result.cause} ${result.fix}`);
+  return result;
+}
+
+function acceptAddress(answer: string): GitUrl {
+  const address = valid(parseGitUrl(answer), '--repo');
+  const [host, path] = [hostAt(address.host), new URL(address.url).pathname.slice(1)];
+  if (host && (!/[^/]\/[^/]/.test(path) || host.isPage(path) || address.port !== undefined))
+    throw new UsageError('--repo: That is not a repository. Pass the address that its clone button gives.');
+  return address;
+}
+
+function chooseRepository(address: GitUrl, checkout: Checkout, options: InitOptions): RepositoryCode {
+  const { create = false, knownHosts, terraform } = options;
+  if (create && !hostAt(address.host))
+    throw new UsageError(`--create works on ${HOSTS.map(({ domain }) => domain).join(' and ')}.`);
+  if (create && !terraform) throw new UsageError('--create needs Terraform, so it does not go with --no-terraform.');
+  const hostKeys = needsHostKeys(address) ? valid(hostKeysOf(address, knownHosts), '--known-hosts') : [];
+  return repositoryCode(address, create, hostKeys, checkout);
+}
+
+/** The file is kept, so the keys and steps must be for the repository that it names. */
+function refuseOtherFleet(folder: ProjectFolder, { name, stack }: RepositoryCode): void {
+  if (!folder.has(FLEET_FILE)) return;
+  const code = withoutComments(folder.read(FLEET_FILE) ?? '').replaceAll('"', "'");
+  if (code.includes(`'${name}'`) && (stack === undefined || /\bcreate: true/.test(code))) return;
+  throw new UsageError(
+    `${FLEET_FILE} exists, and does not ${stack === undefined ? 'name' : 'create'} ${name}. Change it or move it away, and run this again.`,
+  );
+}
+
+function refuseTrackedSecrets(folder: ProjectFolder, { tracked }: Checkout): void {
+  const file = folder.has(RULES_FILE) ? undefined : tracked.find((path) => path.startsWith('secrets/'));
+  if (file === undefined) return;
+  throw new UsageError(
+    `Git has ${file}, and Keelson keeps plaintexts in secrets/, out of Git. Rename that folder, write a ${RULES_FILE} of your own, or pass --no-keys.`,
+  );
+}
+
+function requireKeyPrograms(root: string, mayInstall: boolean, user: Listener): void {
+  useProgramsOf(root);
+  const missing = (['sops', 'age-keygen'] as const).find((program) => !isInstalled(program));
+  if (missing === undefined) return;
+  if (!mayInstall)
+    refuse(
+      'missing-program',
+      aboutFile(),
+      `The keys need "${missing}", which is not on PATH.`,
+      `${installHint(missing)} Then run this again, or pass --no-keys.`,
+    );
+  user.say(`The keys need "${missing}", so the project's programs are installed first.`);
+  installPrograms(root);
+  useProgramsOf(root);
+}
+
+function installPackages(cwd: string): void {
+  if (spawnSync('npm', ['install', '--no-audit', '--no-fund'], { cwd, stdio: ['ignore', 2, 2] }).status !== 0)
+    refuse(
+      'install-failed',
+      aboutFile('package.json'),
+      '"npm install" failed. The project is complete otherwise.',
+      'Its own message is above.',
+    );
+}
+
+function isOutside({ prefix }: Checkout, spec: string): boolean {
+  const path = spec.replace(/^file:/, '');
+  return /^[/~]/.test(path) || posix.join(prefix, path).startsWith('..');
+}
+
+/** Nothing is written until every answer is valid. After a failure it can run again, and does what is left. */
+export async function initProject(directory: string | undefined, options: InitOptions, user: User): Promise<void> {
+  const { terraform, install, keys = true } = options;
+  const folder = new ProjectFolder(resolve(directory ?? '.'), user);
+  if (holdsHome(folder.root))
+    throw new UsageError('Your home folder would become part of the repository. Name a folder: "keelson init fleet".');
+  const keelson = keelsonSpec(folder, options.installFrom);
+  if (keelson === undefined)
+    throw new UsageError(
+      'Say with --install-from where the project gets Keelson: a Git URL, or the file that "npm pack" wrote.',
+    );
+  const cluster = await chooseCluster(options.cluster, options, user, 'staging');
+  const address = await user.ask(acceptAddress, options.repo, 'Clone URL of the Git repository', '--repo');
+  const checkout = inspectCheckout(folder.root, address.url);
+  const repo = chooseRepository(address, checkout, options);
+  const recipient =
+    options.recipient === undefined ? undefined : valid(parseRecipient(options.recipient), '--recipient');
+  refuseOtherFleet(folder, repo);
+  if (keys) refuseTrackedSecrets(folder, checkout);
+
+  mkdirSync(folder.root, { recursive: true });
+  completeCheckout(folder.root, checkout, user);
+  completePackage(folder, keelson, terraform, repo.host);
+  writeSettings(folder, terraform);
+  const atTop = writeAutomation(folder, checkout);
+  folder.create(FLEET_FILE, fleetFile(repo.expression, repo.hasToken));
+  folder.create('manifests.ts', MANIFESTS_APP);
+  if (terraform) folder.create('stacks.ts', STACKS_APP);
+  if (keys) requireKeyPrograms(folder.root, install, user);
+  writeCluster(folder, cluster, keys ? { recipient, withDeployKey: !repo.hasToken } : undefined, user);
+  folder.create('test/fleet.test.ts', testFile(cluster.name, cluster.engine));
+  if (install) {
+    user.say('npm install');
+    installPackages(folder.root);
+  }
+  if (isOutside(checkout, keelson))
+    user.say(
+      `\nKeelson comes from ${keelson}, which CI and other clones will not have. Copy that file here, and install the copy.`,
+    );
+  const steps = nextSteps({
+    root: folder.root,
+    cluster: cluster.name,
+    repo,
+    checkout,
+    atTop,
+    terraform,
+    install,
+    keys,
+  });
+  user.say(['\nNext:', ...steps].join('\n  '));
+}

@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Branch } from '../../io/git/branch';
+import {
+  gatewaysOf,
+  storageClassesOf,
+  type GatewayStatus,
+  type StorageClassStatus,
+} from '../../io/kubernetes/facilities';
+import type { Kube } from '../../io/kubernetes/kube';
+import { probeClass, removeProbes, type ProbeResult } from '../../io/kubernetes/storage-probe';
+import type { UnitHealth } from '../../model/cluster/health';
+import type { ClusterOutput } from '../../model/cluster/result';
+import { KeelsonError } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
+import { oneLine } from '../../model/text/markup';
+import { POLL_MS } from '../rollout/world';
+import { blockerOf } from './health';
+import { Watcher } from './watch';
+export interface StatusOptions {
+  readonly wait?: boolean;
+  readonly probe?: boolean;
+  /** In seconds. */
+  readonly timeout: number;
+}
+
+export interface Status {
+  readonly cluster: string;
+  readonly healthy: boolean;
+  readonly blocker?: UnitHealth;
+  readonly units: readonly UnitHealth[];
+  readonly gateways: readonly GatewayStatus[];
+  readonly storageClasses: readonly (StorageClassStatus & { readonly probe?: ProbeResult })[];
+}
+
+const MAX_PROBE_SECONDS = 120;
+
+/** A failure does not end the wait: on a new cluster the engine's own retries fix most. */
+async function unitsOf(
+  cluster: ClusterOutput,
+  watcher: Watcher,
+  branch: Branch | undefined,
+  { wait, timeout }: StatusOptions,
+  listener: Listener,
+): Promise<UnitHealth[]> {
+  let said = '';
+  for (const end = Date.now() + timeout * 1000; ;) {
+    let units = await watcher.health(cluster, branch);
+    // The engine may have seen a commit that this checkout has not.
+    if (blockerOf(units) && branch?.update()) units = await watcher.health(cluster, branch);
+    const blocker = blockerOf(units);
+    if (!blocker || !wait || Date.now() > end) return units;
+    const line = oneLine(`waiting for ${blocker.unit}: ${blocker.message}`);
+    if (line !== said) listener.note((said = line));
+    await sleep(POLL_MS);
+  }
+}
+
+async function probed(
+  kube: Kube,
+  classes: readonly StorageClassStatus[],
+  seconds: number,
+): Promise<Status['storageClasses']> {
+  const interruption = new AbortController();
+  const interrupt = (): void => interruption.abort();
+  process.once('SIGINT', interrupt).once('SIGTERM', interrupt);
+  // Every PVC must have been made before they are removed.
+  const results = await Promise.allSettled(
+    classes.map((storageClass) => probeClass(kube, storageClass, seconds, interruption.signal)),
+  );
+  await removeProbes(kube);
+  process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+  return results.map((result, index) => {
+    if (result.status === 'rejected') throw result.reason;
+    return { ...(classes[index] as StorageClassStatus), probe: result.value };
+  });
+}
+
+export async function statusOf(
+  cluster: ClusterOutput,
+  branch: Branch | undefined,
+  options: StatusOptions,
+  listener: Listener,
+): Promise<Status> {
+  const leaveOut = (thrown: unknown): never[] => {
+    if (!(thrown instanceof KeelsonError)) throw thrown;
+    for (const { message } of thrown.findings) listener.note(oneLine(`Left out: ${message}`));
+    return [];
+  };
+  const watcher = new Watcher();
+  const kube = await watcher.connect(cluster);
+  const units = await unitsOf(cluster, watcher, branch, options, listener);
+  const [gateways, classes] = await Promise.all([
+    gatewaysOf(kube).catch(leaveOut),
+    // A probe that cannot run must not pass.
+    options.probe ? storageClassesOf(kube) : storageClassesOf(kube).catch(leaveOut),
+  ]);
+  const storageClasses: Status['storageClasses'] = options.probe
+    ? await probed(kube, classes, Math.min(options.timeout, MAX_PROBE_SECONDS))
+    : classes;
+  const blocker = blockerOf(units);
+  return { cluster: cluster.name, healthy: !blocker, blocker, units, gateways, storageClasses };
+}
