@@ -14,7 +14,10 @@ for (const { name, waves } of report.clusters) {
 
 console.log('\nNext, with your own repository and kube context in clusters/, and Terraform or OpenTofu 1.11 or later:');
 for (const stack of stacks) {
-  const variables = stack.node.findAll().filter((construct) => construct instanceof TerraformVariable);
+  const variables = stack.node
+    .findAll()
+    .filter((construct) => construct instanceof TerraformVariable)
+    .filter((variable) => variable.default === undefined);
   const steps = [
     ...stack.bootstrap.repositoryStacks.map((name) => `npx cdktf deploy ${name}    # once; needs the Git host's token`),
     `git add ${fleet.outdir} && git commit && git push`,

@@ -1,7 +1,7 @@
 import { clearScreenDown, moveCursor } from 'node:readline';
+import { waveKey, wavesOf, type Member } from '../model/cluster/schedule';
 import { oneLine } from '../model/text/markup';
 import type { RolloutEvent } from '../workflows/rollout/runner';
-import { waveKey, wavesOf, type Member } from '../workflows/rollout/schedule';
 import { table } from './table';
 
 const subjectOf = (event: RolloutEvent): string =>

@@ -1,5 +1,6 @@
 import type { Branch } from '../io/git/branch';
 import type { ClusterOutput } from '../model/cluster/result';
+import { waveKey, wavesOf } from '../model/cluster/schedule';
 import { formatFinding } from '../model/findings/finding';
 import { formatSeconds } from '../model/text/duration';
 import { oneLine } from '../model/text/markup';
@@ -7,7 +8,6 @@ import { loadClusters } from '../workflows/project/app';
 import { Source } from '../workflows/publish/source';
 import { guardRestorations, restorationsOf, rollBack } from '../workflows/rollout/rollback';
 import { Runner, type Outcome, type RunSettings } from '../workflows/rollout/runner';
-import { waveKey, wavesOf } from '../workflows/rollout/schedule';
 import { LiveWorld, Observer } from '../workflows/rollout/world';
 import { byDestination, withBranchOf } from '../workflows/status/watch';
 import { UsageError } from '../workflows/usage-error';

@@ -1,12 +1,12 @@
 import type { Content } from '../io/source/content';
 import type { GitUse, Sources } from '../io/source/sources';
+import type { Stage } from '../io/source/stage';
 import type { EngineDriver } from '../model/cluster/driver';
 import type { EngineHealth } from '../model/cluster/health';
 import type { PlannedObject, ReleaseSpec } from '../model/cluster/spec';
 import type { ObjectMarks, RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import type { EngineInstallation } from '../model/cluster/takeover';
 import type { Finding } from '../model/findings/finding';
-import type { Stage } from '../io/source/stage';
 import type { Manifest } from '../model/kubernetes/manifest';
 
 /** All that Keelson knows about one of its own engines, besides the engine's construct. */

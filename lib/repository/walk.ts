@@ -6,11 +6,11 @@ import { Content } from '../io/source/content';
 import { FileOrigin } from '../io/source/file-origin';
 import { addPlainFile } from '../io/source/plain-files';
 import { Sources } from '../io/source/sources';
+import type { Stage } from '../io/source/stage';
 import type { EngineDriver } from '../model/cluster/driver';
 import { emptyUnit, type PlannedObject, type ReleaseSpec, type UnitSpec } from '../model/cluster/spec';
 import type { RepositoryUnit, ResolvedUnit } from '../model/cluster/stages';
 import { error, lowered, type Finding, type Origin } from '../model/findings/finding';
-import type { Stage } from '../io/source/stage';
 import { refKey, refOf } from '../model/kubernetes/ref';
 
 const MAX_UNITS = 5000;

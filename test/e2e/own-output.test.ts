@@ -11,8 +11,12 @@ import {
   type Cluster,
   type Finding,
 } from 'keelson';
+import { fleetSource } from '../../lib/constructs/core/fleet-source';
+import { ENGINES } from '../../lib/engines';
 import { writeTree } from '../../lib/io/tree/tree-writer';
-import { FleetReview } from '../../lib/pipeline/build-fleet';
+import { PLAN_FILE } from '../../lib/model/formats/plan-record';
+import { buildCluster } from '../../lib/pipeline/build-cluster';
+import { buildAll } from '../../lib/workflows/synth/build';
 import { useLab } from '../lab/lab';
 import { check, writeRepository } from '../lab/repository';
 import { addEverything } from '../support/everything';
@@ -84,19 +88,26 @@ const ofRules = (findings: readonly Finding[]) =>
     .map(({ severity, code, object: about }) => JSON.stringify([severity, code, about]))
     .sort();
 
+/** The files of a cluster that has errors: they are suppressed for the build, and not in the record. */
+function filesDespite(codes: readonly string[], cluster: Cluster) {
+  const { spec, engine } = cluster._compile();
+  const suppress = codes.map((code) => ({ code, reason: 'A fixture.' }));
+  const { files } = buildCluster({ ...spec, suppress }, engine, { drivers: ENGINES }).output!;
+  const record = JSON.parse(String(files.get(PLAN_FILE)));
+  return files.set(PLAN_FILE, JSON.stringify({ ...record, suppress: undefined }));
+}
+
 describe.each([ArgoAppOfApps, FluxBootstrap])('on %p', (Engine) => {
   test.each(FIXTURES)('%s', async (_, declare, ...codes) => {
     const { cluster } = bareCluster();
     new Engine(cluster, 'engine');
     declare(cluster);
-    const review = new FleetReview();
-    const built = review.add(cluster.compile())!;
-    const { findings, unchecked } = review.finish();
+    const { findings, unchecked } = buildAll(fleetSource(cluster));
     expect([...new Set(findings.map(({ code }) => code))].filter((code) => code !== 'plain-http').sort()).toEqual(
       codes,
     );
     const root = writeRepository(lab, {});
-    writeTree(join(root, 'gitops'), new Map([['oak', clusterFiles(built.cluster, built.output)]]), () => false);
+    writeTree(join(root, 'gitops'), new Map([['oak', filesDespite(codes, cluster)]]), () => false);
     const fromDisk = await check(lab, root, 'gitops/oak');
     expect(ofRules(fromDisk.findings)).toEqual(ofRules(findings));
     const charts = (all: readonly { what: string }[]) =>

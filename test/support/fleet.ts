@@ -13,7 +13,7 @@ import {
 import { parseAllDocuments } from 'yaml';
 import { fleetSource } from '../../lib/constructs/core/fleet-source';
 import { hasErrors } from '../../lib/model/findings/finding';
-import { buildAll } from '../../lib/workflows/synth/build';
+import { buildAll, buildOrThrow } from '../../lib/workflows/synth/build';
 
 export const HOST_KEY = 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f';
 export const REPO = GitRepo.url('ssh://git@git.example.test/ops/fleet.git', {
@@ -67,6 +67,8 @@ export function synth(fleet: Fleet) {
     files,
     objects,
     unit,
+    /** Without the engine's own chart, which no test locks. */
+    unchecked: built.unchecked.filter(({ what }) => !/^chart (argo-cd|flux2) /.test(what)),
     codes: built.findings.map(({ code }) => code),
     dependenciesOf: (name: string) => unit(name).dependsOn.map((edge) => edge.unit),
     valuesOf: (name: string): any => unit(name).releases[0].values,
@@ -97,3 +99,6 @@ export function expectRefusal(action: Fleet | (() => unknown), code: string, ...
   for (const phrase of phrases) expect(`${errors[0].message} ${errors[0].fix}`).toContain(phrase);
   return errors[0];
 }
+
+/** What Terraform does for a cluster. */
+export const bootstrapOf = (cluster: Cluster) => buildOrThrow(fleetSource(cluster))[0].bootstrap;

@@ -11,7 +11,17 @@ import {
   Unit,
 } from 'keelson';
 import { parse } from 'yaml';
-import { argoCluster, bareCluster, chart, CLAIM, expectRefusal, object, REPO, synth } from '../support/fleet';
+import {
+  argoCluster,
+  bareCluster,
+  bootstrapOf,
+  chart,
+  CLAIM,
+  expectRefusal,
+  object,
+  REPO,
+  synth,
+} from '../support/fleet';
 
 const HEALTH = 'resource.customizations.health.argoproj.io_Application';
 
@@ -26,14 +36,14 @@ test('the root is kept in Git and follows the folder that holds it', () => {
     targetRevision: 'live',
     path: 'deploy/eu/oak',
   });
-  expect(cluster.bootstrapSpec().rootObjects[0]).toEqual(root);
+  expect(bootstrapOf(cluster).rootObjects[0]).toEqual(root);
 });
 
 test('Terraform and Git install the same release, with the health check, and Git never prunes it', () => {
   const { fleet, cluster } = bareCluster();
   new ArgoAppOfApps(cluster, 'cd', { releaseName: 'argo', values: { dex: { enabled: false } } });
   const { source, syncPolicy } = synth(fleet).find('Application', 'cd').spec;
-  const [installed] = cluster.bootstrapSpec().engine;
+  const [installed] = bootstrapOf(cluster).engine;
   expect([source.helm.releaseName, source.targetRevision, parse(source.helm.values)]).toEqual([
     installed.name,
     installed.chart.version,
@@ -79,8 +89,7 @@ test('an OCI chart has no scheme, and private repositories get a Secret', () => 
     targetRevision: '^1.2',
   });
   expect(
-    cluster
-      .bootstrapSpec()
+    bootstrapOf(cluster)
       .secrets.filter(({ data }) => data.url)
       .map(({ data }) => data),
   ).toMatchObject([

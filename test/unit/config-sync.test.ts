@@ -22,7 +22,7 @@ import { ENC, encrypted, RECIPIENT } from '../support/ciphertext';
 import { dependenciesOf, expectConfigSyncRules } from '../support/config-sync-rules';
 import { addEverything, PRIVATE_REGISTRY } from '../support/everything';
 import { scratch } from '../support/files';
-import { bareCluster, chart, CLAIM, expectRefusal, object, parseDocuments, synth } from '../support/fleet';
+import { bareCluster, bootstrapOf, chart, CLAIM, expectRefusal, object, parseDocuments, synth } from '../support/fleet';
 
 const SYSTEM = 'config-management-system';
 const OTHER = GitRepo.url('https://git.example.test/other');
@@ -42,7 +42,7 @@ test('every add-on synthesizes, each sync keeps the rules, and depends-on is the
   const { fleet, cluster, engine } = setUp();
   addEverything(engine);
   const { files, find, cluster: built, objects } = synth(fleet);
-  expectConfigSyncRules(cluster.bootstrapSpec().rootObjects[0], parseDocuments(files['manifests.yaml']));
+  expectConfigSyncRules(bootstrapOf(cluster).rootObjects[0], parseDocuments(files['manifests.yaml']));
   for (const { name, dependsOn } of built.units.filter((unit) => unit.name !== 'config-sync')) {
     const sync = find('RootSync', name);
     expectConfigSyncRules(sync, parseDocuments(files[`${name}/manifests.yaml`] ?? ''));
@@ -68,7 +68,7 @@ test.each([
     { 'keelson-git': ['username', 'token'], 'keelson-git-ca': ['cert'] },
   ],
 ])('the login "%s" has the keys that Config Sync reads', (auth, props, keys) => {
-  const { secrets, rootObjects } = setUp({}, props).cluster.bootstrapSpec();
+  const { secrets, rootObjects } = bootstrapOf(setUp({}, props).cluster);
   expect(Object.fromEntries(secrets.map(({ name, data }) => [name, Object.keys(data)]))).toEqual(keys);
   const { git } = (rootObjects[0] as any).spec;
   expect([git.auth, git.secretRef?.name, git.caCertSecretRef?.name].filter(Boolean)).toEqual([
@@ -103,7 +103,7 @@ test('a unit with the scope of a namespace gets RepoSyncs, their rights and thei
   const inner = parseDocuments(files['shop/manifests.yaml']);
   expectConfigSyncRules(find('RepoSync', 'shop'), inner);
   expect(inner[1].spec.helm).toMatchObject({ releaseName: 'web', auth: 'token', values: { a: 1 }, includeCRDs: true });
-  const inShop = cluster.bootstrapSpec().secrets.filter(({ namespace }) => namespace === 'shop');
+  const inShop = bootstrapOf(cluster).secrets.filter(({ namespace }) => namespace === 'shop');
   expect(inShop.map(({ name }) => name)).toEqual(['keelson-git', inner[1].spec.helm.secretRef.name]);
 });
 
@@ -117,7 +117,7 @@ test.each(['cluster', 'namespace'] as const)('long names stay distinct and withi
   }
   const { objects } = synth(fleet);
   expect(new Set(chartSyncs(objects).map(({ metadata }) => metadata.name)).size).toBe(2);
-  expectConfigSyncRules(cluster.bootstrapSpec().rootObjects[0], objects);
+  expectConfigSyncRules(bootstrapOf(cluster).rootObjects[0], objects);
 });
 
 test('remote units, timing and patches', () => {
@@ -150,7 +150,7 @@ test("the secrets operator runs beside the key, in a namespace that Git doesn't 
   expect(chartSyncs(objects)[0].spec.helm).toMatchObject({ chart: 'sops-secrets-operator', namespace: SYSTEM });
   expect(() => find('Namespace', SYSTEM)).toThrow();
   expect(dependenciesOf(find('RootSync', 'shop')).join()).toContain('RootSync/sops-secrets-operator');
-  expect(cluster.bootstrapSpec().secrets).toContainEqual(
+  expect(bootstrapOf(cluster).secrets).toContainEqual(
     expect.objectContaining({ name: 'keelson-age', namespace: SYSTEM }),
   );
 });
@@ -267,7 +267,7 @@ describe('units in the root sync', () => {
     const [{ resources }] = parseDocuments(files['kustomization.yaml']);
     expect(resources).toEqual(['manifests.yaml', 'db', 'namespaces', 'web']);
     const all = resources.flatMap((path: string) => parseDocuments(files[path] ?? files[`${path}/manifests.yaml`]));
-    expectConfigSyncRules(cluster.bootstrapSpec().rootObjects[0], all);
+    expectConfigSyncRules(bootstrapOf(cluster).rootObjects[0], all);
     const waits = (object: any) => dependenciesOf(object).map((name) => name.replace(/.*\/|-\w{8}$/g, ''));
     expect(waits(find('ConfigMap', 'settings'))).toEqual(['shop']);
     expect(waits(find('ConfigMap', 'second'))).toEqual(expect.arrayContaining(['first', 'settings', 'cache']));

@@ -12,7 +12,7 @@ const PROBES = {
   wrongAmbientUse: `gateway.expoze('shop');`,
   wrongValue: `import type { ValkeyValues } from './chart-values'; ({ replicaz: 2 }) satisfies ValkeyValues;`,
   unknownName: `new Unit(clutser, 'shop');`,
-  internal: `cluster.compile();`,
+  internal: `cluster._compile();`,
   overlap: `new MetalLbPool(cluster, 'dmz', { addresses: ['192.168.1.40'] }); void pool;`,
   ownFleet: `new Unit(new Cluster(new Fleet(), 'oak', { repo }), 'a', { needs: [Ref.storageClass('none')] });`,
   badStack: `new TerraformResource(yourStack, 'a', { terraformResourceType: 'x_y', terraformGeneratorMetadata: { providerName: 'x' } });`,
@@ -48,7 +48,7 @@ describe('the check itself', () => {
     ['wrongAmbientUse', /'expoze' does not exist on type 'EnvoyGateway'/],
     ['wrongValue', /'replicaz' does not exist/],
     ['unknownName', /Cannot find name 'clutser'/],
-    ['internal', /"compile" is internal/],
+    ['internal', /"_compile" is internal/],
   ] as const)('reports a type error: %s', (name, message) => {
     expect(probe(name).typeErrors).toEqual([expect.stringMatching(message)]);
   });

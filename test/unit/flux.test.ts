@@ -17,7 +17,7 @@ import {
 } from 'keelson';
 import { ClusterStack } from 'keelson/terraform';
 import { parse } from 'yaml';
-import { bareCluster, chart, expectRefusal, HOST_KEY, object, synth } from '../support/fleet';
+import { bareCluster, bootstrapOf, chart, expectRefusal, HOST_KEY, object, synth } from '../support/fleet';
 
 function fluxCluster(props: FluxBootstrapProps = {}, clusterProps: Partial<ClusterProps> = {}) {
   const context = bareCluster(clusterProps);
@@ -101,7 +101,7 @@ test('a release states its identity, upgrades its CRDs and keeps a null as text'
 
 test("Flux's own release in Git is the one that Terraform installs", () => {
   const { fleet, cluster } = fluxCluster({ version: '2.7.5', namespace: 'gitops' });
-  const [installed] = cluster.bootstrapSpec().engine;
+  const [installed] = bootstrapOf(cluster).engine;
   expect(synth(fleet).find('HelmRelease', 'flux').spec).toMatchObject({
     releaseName: installed.name,
     storageNamespace: 'gitops',
@@ -120,7 +120,7 @@ test('each repository gets the Secret that its protocol needs', () => {
   });
   new Unit(cluster, 'public', { source: { repo: GitRepo.url('https://git.example.test/b'), semver: '^1' } });
   const { find } = synth(fleet);
-  const [own, other, ...rest] = cluster.bootstrapSpec().secrets;
+  const [own, other, ...rest] = bootstrapOf(cluster).secrets;
   expect(own.data).toMatchObject({
     identity: { from: 'generatedKey' },
     known_hosts: { text: `git.example.test ${HOST_KEY}\n` },
@@ -226,7 +226,7 @@ test('a kind exists only if its controller does, and image automation needs a ke
 test('a development install has controllers, and no key, Secret or sync', () => {
   const { resource } = JSON.parse(Testing.synth(new ClusterStack(new App(), fluxCluster({ sync: false }).cluster)));
   expect([Object.keys(resource), Object.keys(resource.helm_release)]).toEqual([
-    ['helm_release'],
+    ['helm_release', 'kubernetes_labels', 'terraform_data'],
     ['keelson_oak_engine', 'keelson_oak_identity_oak', 'keelson_oak_namespace_flux-system'],
   ]);
 });

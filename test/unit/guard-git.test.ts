@@ -2,6 +2,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ArgoAppOfApps, BootstrapSecret, GitRepo, Ref, SecretValue, type Cluster } from 'keelson';
+import { ENGINES } from '../../lib/engines';
 import { baselineAt } from '../../lib/io/tree/baselines';
 import { guardTree } from '../../lib/pipeline/guard/guard-tree';
 import { readTree } from '../support/files';
@@ -121,9 +122,9 @@ describe('git revert', () => {
       app(cluster, 'shop', [pvc('data'), ...more]);
   const against = (revision: string, declare: (cluster: Cluster) => unknown) => {
     bench.synth(declare);
-    const plan = readTree(bench.outdir)['oak/.keelson-plan.json'];
-    const clusters = [{ name: 'oak', directory: 'oak', plan, repo: { url: '', pushUrl: '', branch: 'main' } }];
-    const scope = { removedClusters: [], isUntouched: () => false };
+    const files = new Map(Object.entries(readTree(join(bench.outdir, 'oak'))));
+    const clusters = [{ name: 'oak', directory: 'oak', files, repo: { url: '', pushUrl: '', branch: 'main' } }];
+    const scope = { removedClusters: [], isUntouched: () => false, drivers: ENGINES };
     const { findings } = guardTree([baselineAt(bench.outdir, revision, clusters)], clusters, scope);
     return findings.map(({ severity, code }) => `${severity} ${code}`);
   };

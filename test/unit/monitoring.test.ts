@@ -5,7 +5,7 @@ test('the PodMonitor waits for the chart that brings its kind, and the dashboard
   const { fleet, cluster, argo } = argoCluster();
   new Monitoring(cluster, 'monitoring', { engine: argo, retention: '30d' });
   const result = synth(fleet);
-  expect(result.unit('monitoring-config').objects.map(({ manifest }) => manifest.kind)).toEqual(['PodMonitor']);
+  expect(result.unit('monitoring-config').objects.map((manifest) => manifest.kind)).toEqual(['PodMonitor']);
   expect(result.valuesOf('monitoring').prometheus.prometheusSpec.retention).toBe('30d');
   const dashboards = Object.values<string>(result.find('ConfigMap', 'gitops-dashboards').data).map((text) =>
     JSON.parse(text),

@@ -241,7 +241,7 @@ describe('a unit with a chart and objects of its kinds', () => {
     object(unit, 'cert-manager.io/v1', 'Certificate', 'late', { spec: { secretName: 'tls' } });
     new Unit(cluster, 'after').node.addDependency(unit);
     const result = synth(fleet);
-    const names = (name: string) => result.unit(name).objects.map(({ manifest }) => manifest.metadata.name);
+    const names = (name: string) => result.unit(name).objects.map((manifest) => manifest.metadata.name);
     expect([names('certs'), names('certs-config')]).toEqual([['early'], ['late', 'late']]);
     expect(result.dependenciesOf('certs-config')).toContain('certs');
     expect(result.dependenciesOf('after')).toEqual(['certs', 'certs-config']);
@@ -295,7 +295,7 @@ describe('namespaces', () => {
     new Unit(cluster, 'b', { namespace: 'given' });
     const result = synth(fleet);
     expect(result.dependenciesOf('a')).toEqual(['owner']);
-    expect(result.unit('namespaces').objects.map(({ manifest }) => manifest.metadata.name)).toEqual(['argocd']);
+    expect(result.unit('namespaces').objects.map((manifest) => manifest.metadata.name)).toEqual(['argocd']);
   });
 
   test('are taken off cluster-scoped kinds, and required on the others', () => {
@@ -307,7 +307,7 @@ describe('namespaces', () => {
     expect(
       synth(fleet)
         .unit('app')
-        .objects.map(({ manifest }) => manifest.metadata.namespace),
+        .objects.map((manifest) => manifest.metadata.namespace),
     ).toEqual([undefined, undefined, undefined]);
     object(new Unit(cluster, 'bare'), 'v1', 'ConfigMap', 'c');
     expectRefusal(fleet, 'no-namespace', 'ConfigMap "c"');

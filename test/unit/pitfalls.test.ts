@@ -32,6 +32,7 @@ import { scratch } from '../support/files';
 import {
   argoCluster,
   bareCluster,
+  bootstrapOf,
   chart,
   expectRefusal,
   HOST_KEY,
@@ -83,6 +84,7 @@ describe('the bootstrap stack', () => {
       expect(Object.keys(resources)).toEqual([
         'github_repository_deploy_key',
         'helm_release',
+        'kubernetes_labels',
         'kubernetes_secret_v1',
         'terraform_data',
         'tls_private_key',
@@ -194,7 +196,7 @@ describe('Git access', () => {
     const ecdsa = Buffer.concat(['ecdsa-sha2-nistp256', 'nistp256', 'x'.repeat(65)].map(field)).toString('base64');
     const knownHosts = `git.example.test ${HOST_KEY}\ngit.example.test ecdsa-sha2-nistp256 ${ecdsa}\n`;
     const { cluster } = fluxCluster({ repo: GitRepo.url(REPO.url, { knownHosts }) });
-    expect(cluster.bootstrapSpec().secrets[0].data.known_hosts).toMatchObject({ text: knownHosts });
+    expect(bootstrapOf(cluster).secrets[0].data.known_hosts).toMatchObject({ text: knownHosts });
   });
 
   test('over SSH is refused without host keys', () => {
@@ -262,7 +264,7 @@ describe('on Flux', () => {
     new SopsSecret(new Unit(cluster, 'shop', { namespace: 'shop' }), 'db', { file });
     const { files, find } = synth(fleet);
     const { metadata, spec } = find('Kustomization', 'shop');
-    const secret = cluster.bootstrapSpec().secrets.find(({ name }) => name === spec.decryption.secretRef.name)!;
+    const secret = bootstrapOf(cluster).secrets.find(({ name }) => name === spec.decryption.secretRef.name)!;
     expect([secret.namespace, metadata.namespace]).toEqual(['gitops', 'gitops']);
     expect(secret.data['identity.agekey']).toMatchObject({ location: 'cluster.key' });
     expect(parse(files['kustomization.yaml']).resources).toEqual(['manifests.yaml']);

@@ -12,8 +12,8 @@ import {
   Unit,
   type RolloutProps,
 } from 'keelson';
+import { withFormerStages } from '../../lib/model/cluster/schedule';
 import { emptyLock, formatLock } from '../../lib/model/formats/lock';
-import { withFormerStages } from '../../lib/workflows/rollout/schedule';
 import { readTree, scratch } from '../support/files';
 import { chart, CLAIM, errorsOf, expectRefusal, object, parseDocuments, REPO } from '../support/fleet';
 

@@ -1,5 +1,5 @@
 import { GitCredentials, GitRepo, HelmRelease, MetalLbPool, NfsProvisioner, Ref, SoftServe, Unit } from 'keelson';
-import { argoCluster, chart, expectRefusal, HOST_KEY, object, REPO, synth } from '../support/fleet';
+import { argoCluster, bootstrapOf, chart, expectRefusal, HOST_KEY, object, REPO, synth } from '../support/fleet';
 
 const adminPublicKeys = [`${HOST_KEY} me $(HOME)`];
 const inCluster = () => argoCluster({ repo: GitRepo.inCluster('fleet', { pushHost: 'git.lab.example' }) });
@@ -12,9 +12,9 @@ test('the add-ons that the server needs go before the engine, in order, and no o
   });
   new NfsProvisioner(cluster, 'nas', { server: 'nas', path: '/a', storageClasses: { nfs: { default: true } } });
   new NfsProvisioner(cluster, 'other', { server: 'nas', path: '/b' });
-  const steps = cluster
-    .bootstrapSpec()
-    .beforeEngine.map((step) => ('unit' in step ? `objects of ${step.unit}` : step.name));
+  const steps = bootstrapOf(cluster).beforeEngine.map((step) =>
+    'unit' in step ? `objects of ${step.unit}` : step.name,
+  );
   expect(steps).toEqual(['metallb', 'nfs-nas', 'objects of nas', 'objects of lan', 'objects of git']);
 });
 
@@ -22,12 +22,12 @@ test('Argo CD fetches from the Service, with the generated host key, and people 
   const { fleet, cluster } = inCluster();
   new SoftServe(cluster, 'git', { adminPublicKeys });
   const result = synth(fleet);
-  expect([result.find('Application', 'root').spec.source.repoURL, result.cluster.repo.pushUrl]).toEqual([
+  expect([result.find('Application', 'root').spec.source.repoURL, result.cluster.pushUrl]).toEqual([
     'ssh://git@soft-serve.soft-serve.svc/fleet.git',
     'ssh://git@git.lab.example/fleet.git',
   ]);
   const { volumes, volumeMounts, env } = result.valuesOf('argocd').repoServer;
-  const mounted = cluster.bootstrapSpec().secrets.find(({ name }) => name === volumes[0].secret.secretName);
+  const mounted = bootstrapOf(cluster).secrets.find(({ name }) => name === volumes[0].secret.secretName);
   expect([mounted?.data.ssh_known_hosts, env[0].value]).toMatchObject([
     { host: 'soft-serve.soft-serve.svc' },
     volumeMounts[0].mountPath,
@@ -58,7 +58,7 @@ test('an unread storage chart goes before the engine, after its own settings and
   object(storage, 'v1', 'ConfigMap', 'settings');
   new MetalLbPool(cluster, 'lan', { addresses: ['10.0.0.1'] });
   new SoftServe(cluster, 'git', { adminPublicKeys, storage: { storageClassName: 'disk' } });
-  expect(cluster.bootstrapSpec().beforeEngine).toMatchObject([
+  expect(bootstrapOf(cluster).beforeEngine).toMatchObject([
     { unit: 'disks.settings' },
     { name: 'driver' },
     { unit: 'git' },

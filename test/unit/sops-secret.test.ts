@@ -15,7 +15,7 @@ import {
 import { shortHash } from '../../lib/model/text/names';
 import { ENC, encrypted, encryptedSecret, RECIPIENT } from '../support/ciphertext';
 import { scratch } from '../support/files';
-import { bareCluster, chart, expectRefusal, object, REPO, synth } from '../support/fleet';
+import { bareCluster, bootstrapOf, chart, expectRefusal, object, REPO, synth } from '../support/fleet';
 
 const ageKey = { recipient: RECIPIENT, privateKey: SecretValue.fromFile('keys/oak.agekey') };
 const operatorForm = (mac: string) =>
@@ -53,7 +53,7 @@ test('on Flux the file is copied byte for byte, provides its Secret, and only it
     objects.filter(({ spec }) => spec?.decryption).map(({ metadata, spec }) => [metadata.name, spec.decryption]),
   ).toEqual([['shop', { provider: 'sops', secretRef: { name: 'keelson-age' } }]]);
   expect(built.units.map(({ name }) => name)).not.toContain('sops-secrets-operator');
-  expect(cluster.bootstrapSpec().secrets).toContainEqual(
+  expect(bootstrapOf(cluster).secrets).toContainEqual(
     expect.objectContaining({ name: 'keelson-age', namespace: 'flux-system' }),
   );
 });
@@ -159,7 +159,7 @@ test('an existing key must be an entry that Flux reads, and no two clusters shar
   expectRefusal(() => withEntry('cluster.key'), 'invalid-prop', '.agekey');
   const { fleet, cluster } = withEntry('age.agekey');
   new FluxBootstrap(cluster, 'flux');
-  expect(cluster.bootstrapSpec().secrets.map(({ name }) => name)).toEqual(['keelson-git']);
+  expect(bootstrapOf(cluster).secrets.map(({ name }) => name)).toEqual(['keelson-git']);
   new FluxBootstrap(new Cluster(fleet, 'elm', { repo: REPO, ageKey }), 'flux');
   expectRefusal(fleet, 'shared-key', 'same age key');
 });

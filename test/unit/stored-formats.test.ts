@@ -29,7 +29,8 @@ describe.each(readdirSync(FORMATS))('what %s stored', (version) => {
   test('the inventory and the lock are read, and the tree keeps its files without an objection', () => {
     const outdir = copyOfTree();
     const { clusters, findings, unchecked, deleted } = declare(outdir).synth();
-    expect({ findings, unchecked, deleted }).toEqual({ findings: [], unchecked: [], deleted: [] });
+    expect({ findings, deleted }).toEqual({ findings: [], deleted: [] });
+    expect(unchecked.map(({ what }: any) => what)).toEqual(['chart argo-cd 10.1.1', 'chart flux2 2.18.3']);
     expect(clusters.map(({ name }: any) => name)).toEqual(['ash', 'elm', 'oak']);
     expect(Object.keys(readTree(outdir))).toEqual(
       expect.arrayContaining(Object.keys(readTree(join(sample, 'gitops')))),

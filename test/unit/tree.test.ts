@@ -14,7 +14,7 @@ import { ArgoAppOfApps, Cluster, Fleet, Ref, Rollout, Unit } from 'keelson';
 import { fleetSource } from '../../lib/constructs/core/fleet-source';
 import { snapshotOnDisk } from '../../lib/io/tree/snapshot';
 import { guardTree } from '../../lib/pipeline/guard/guard-tree';
-import { synthesize } from '../../lib/testing/synthesize';
+import { synthFleet } from '../../lib/workflows/synth/synth';
 import { readTree, scratch } from '../support/files';
 import { argoCluster, errorsOf, expectRefusal, object, REPO } from '../support/fleet';
 
@@ -220,7 +220,7 @@ describe('with only some clusters chosen', () => {
     });
     for (const [name, directory] of Object.entries(directories))
       new ArgoAppOfApps(new Cluster(fleet, name, { repo: REPO, directory }), 'argocd');
-    return synthesize(fleetSource(fleet, names), { outdir, removedClusters: [] });
+    return synthFleet(fleetSource(fleet, names), { outdir, removedClusters: [] }, { action: 'write' });
   }
 
   test('they come out as in a whole synth', () => {

@@ -12,7 +12,17 @@ import {
   SecretValue,
   Unit,
 } from 'keelson';
-import { argoCluster, bareCluster, chart, errorsOf, expectRefusal, object, REPO, synth } from '../support/fleet';
+import {
+  argoCluster,
+  bareCluster,
+  bootstrapOf,
+  chart,
+  errorsOf,
+  expectRefusal,
+  object,
+  REPO,
+  synth,
+} from '../support/fleet';
 
 describe('cdk8s-plus', () => {
   function workloads(scope: Construct) {
@@ -178,7 +188,7 @@ describe('what Terraform installs before the engine', () => {
     expectRefusal(fleet, 'bootstrap-need', 'Secret cni/key', 'BootstrapSecret');
     unit.node.tryRemoveChild('Secret-key');
     new BootstrapSecret(unit, 'key', { data: { key: SecretValue.fromFile('key') } });
-    expect(cluster.bootstrapSpec().beforeEngine).toMatchObject([{ name: 'cni' }]);
+    expect(bootstrapOf(cluster).beforeEngine).toMatchObject([{ name: 'cni' }]);
   });
 
   test('needs one version, not a range', () => {

@@ -9,7 +9,7 @@ import type { Cluster } from './cluster';
 import { readDependencies, type Dependencies } from './dependencies';
 import { Engine } from './engine';
 import { applyPatches, unusedPatches } from './patches';
-import { SecretInManifest } from './secret-value';
+import { secretRefusals } from './secret-value';
 import { serializerFor } from './serialize';
 import { pathDerivedNames, replaceNames } from './stable-names';
 import { Unit } from './unit';
@@ -30,12 +30,13 @@ function membersOf(scope: Construct): Construct[] {
 // Chart.toJson would validate and link the whole App again for every unit, so objects are serialized one by one.
 function contributionOf(construct: Construct, unit: Unit, { serialize, findings }: Context): Contribution {
   const origin = unit._origin.at(construct.node.path);
+  const refusals = secretRefusals();
   try {
     if (construct instanceof UnitPart) return construct._contribute();
     return construct instanceof ApiObject ? { objects: [{ manifest: serialize(construct), origin }] } : {};
   } catch (thrown) {
     if (thrown instanceof KeelsonError) findings.push(...thrown.findings);
-    else if (thrown instanceof SecretInManifest) {
+    else if (secretRefusals() > refusals) {
       const fix = 'Put it in a BootstrapSecret, and refer to that Secret.';
       findings.push(error('secret-in-git', { origin }, 'It holds a SecretValue, which only Terraform can read.', fix));
     } else findings.push(error('invalid-object', { origin }, messageOf(thrown), 'Correct its props.'));

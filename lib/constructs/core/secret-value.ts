@@ -36,8 +36,13 @@ const FILE = shape<{ path: string }>({
   ),
 });
 
-/** @internal */
-export class SecretInManifest extends Error {}
+let refusals = 0;
+
+/**
+ * How often a SecretValue has refused to become part of a manifest. cdk8s passes on only the text of an error.
+ * @internal
+ */
+export const secretRefusals = (): number => refusals;
 
 /** Where Terraform finds a secret at deploy time. The value never passes through Keelson, Git or the state. */
 export class SecretValue {
@@ -66,7 +71,8 @@ export class SecretValue {
    * @internal
    */
   resolve(): never {
-    throw new SecretInManifest('A SecretValue cannot be part of a manifest.');
+    refusals++;
+    throw new Error('A SecretValue cannot be part of a manifest.');
   }
 
   /** Always throws, like `toString`. */

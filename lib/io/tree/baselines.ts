@@ -4,12 +4,11 @@ import { uniqueBy } from '../../model/collections';
 import { aboutFile, refuse } from '../../model/findings/finding';
 import { hasConflict } from '../../model/formats/file-record';
 import { PLAN_FILE } from '../../model/formats/plan-record';
-import type { Baseline, Folder, Snapshot } from '../../pipeline/guard/baseline';
+import type { Baseline, Folder, Snapshot, Step } from '../../pipeline/guard/baseline';
 import type { GuardedCluster } from '../../pipeline/guard/guard-tree';
 import { GitTree } from '../git/git-tree';
 import { movedInGit, movedOnDisk } from './moved-tree';
 import { snapshotAt, snapshotOnDisk } from './snapshot';
-import type { Step } from '../../pipeline/guard/baseline';
 
 const withFolders = (snapshot: Snapshot, more: readonly Folder[]): Snapshot =>
   new Map([...snapshot, ...more.map((folder) => [folder.directory, folder] as const)]);

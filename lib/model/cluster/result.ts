@@ -33,7 +33,8 @@ export interface UnitOutput extends OrderStep {
   readonly releases: readonly ChartInput[];
 }
 
-export interface ClusterOutput extends ClusterPlace, Pick<RepoPlan, 'url' | 'pushUrl' | 'branch'> {
+export interface ClusterOutput extends ClusterPlace, Pick<RepoPlan, 'url' | 'branch'> {
+  readonly pushUrl: string;
   readonly origin: Origin;
   /** The title of its driver. */
   readonly engine?: string;

@@ -92,6 +92,7 @@ const Plan = v.object({
   suppress,
   remove: maybeTexts,
   abandon: maybeTexts,
+  protect: maybeTexts,
   replace: maybeTexts,
   stages: v.optional(v.array(Stage)),
   /** What the declared moves name. */

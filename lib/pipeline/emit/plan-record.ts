@@ -74,6 +74,7 @@ export function planRecord({ cluster, output, driver }: Rendered, units: readonl
     suppress: unlessEmpty(cluster.suppress.slice()),
     remove: keys(cluster.intents.remove),
     abandon: keys(cluster.intents.abandon),
+    protect: keys(cluster.intents.protect),
     replace: keys(cluster.intents.replace),
     stages: unlessEmpty(cluster.stages.toSorted((a, b) => compareText(a.rollout, b.rollout))),
     moving: keys(cluster.moves.flatMap(({ what }) => what)),

@@ -5,6 +5,7 @@ import type { UnitRecord } from '../../model/formats/plan-record';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeRef, Ref, refAsCode, refFromKey } from '../../model/kubernetes/ref';
 import { PUSH_AND_WAIT, type Change } from './change';
+import { isProtected } from './holds-data';
 import { declaredName, unitItem, type Item } from './inventory';
 import { leaveBehind, trackAbandoned } from './left-behind';
 
@@ -82,7 +83,9 @@ function refuseUndeclared(change: Change, item: Item): void {
 }
 
 function reviewUndeclared(change: Change, item: Item): void {
-  const { key, ref, unit, isGuarded } = item;
+  const { key, ref, unit } = item;
+  // The code may start to protect a kind in the very change that removes one of its objects.
+  const isGuarded = item.isGuarded || isProtected(ref, change.after.protect?.map(refFromKey) ?? []);
   const stays = change.fateOf(item) === 'stays';
   // A namespace that Keelson made for a unit holds nothing that is not judged on its own.
   if (stays && (!isGuarded || unit.name === NAMESPACES_UNIT || change.isTakenBack(key))) leaveBehind(change, item);

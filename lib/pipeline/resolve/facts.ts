@@ -1,11 +1,10 @@
 import { withEngineObject, type EngineDriver } from '../../model/cluster/driver';
 import type { PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
-import { compareText, uniqueBy } from '../../model/collections';
 import { collecting } from '../../model/findings/finding';
 import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
-import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
+import { Ref, refKey, refOf, sortedRefs } from '../../model/kubernetes/ref';
 import { objectNeeds, type Need } from '../order/needs';
 import { definedKind, objectProvides } from '../order/provides';
 import { compactCrd } from '../schemas/compact-crd';
@@ -18,10 +17,6 @@ export interface ChartFacts {
   readonly needs: readonly Ref[];
   readonly optionalNeeds: readonly Ref[];
   readonly crds: readonly Manifest[];
-}
-
-function sortedRefs(refs: readonly Ref[]): Ref[] {
-  return uniqueBy(refs, refKey).sort((a, b) => compareText(refKey(a), refKey(b)));
 }
 
 function placed(objects: readonly PlannedObject[], namespace: string): PlannedObject[] {

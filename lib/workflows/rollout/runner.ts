@@ -2,8 +2,8 @@
 
 import { Mark, type History } from '../../io/git/history';
 import type { UnitHealth } from '../../model/cluster/health';
+import { waveKey, wavesOf, type Member, type Wave } from '../../model/cluster/schedule';
 import { formatSeconds } from '../../model/text/duration';
-import { waveKey, wavesOf, type Member, type Wave } from './schedule';
 
 /** All that the runner can see and do. */
 export interface World {

@@ -4,6 +4,7 @@ import type { History } from '../../io/git/history';
 import { bypassFinding } from '../../io/git/own-branch';
 import type { UnitHealth } from '../../model/cluster/health';
 import type { ClusterOutput } from '../../model/cluster/result';
+import { withFormerStages, type Member } from '../../model/cluster/schedule';
 import { KeelsonError, type Finding } from '../../model/findings/finding';
 import { digestOf } from '../../model/formats/lock';
 import { isStaged } from '../../model/formats/plan-record';
@@ -14,7 +15,6 @@ import { Source } from '../publish/source';
 import { blockerOf } from '../status/health';
 import { Watcher } from '../status/watch';
 import type { World } from './runner';
-import { withFormerStages, type Member } from './schedule';
 
 export const POLL_MS = 2000;
 const MAX_FETCH_FAILURES = 5;

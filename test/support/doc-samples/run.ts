@@ -48,9 +48,9 @@ function watchRoots(roots: Set<IConstruct>): () => void {
 
 /** Waits until a cluster is compiled, which a sample may cause itself, with a stack or a synth. */
 function supplyEngines(isDeclared: (root: IConstruct) => boolean): void {
-  const { compile } = Cluster.prototype;
-  jest.spyOn(Cluster.prototype, 'compile').mockImplementation(function (this: Cluster) {
-    if (!this.engine && isDeclared(this.node.root)) new FluxBootstrap(this, 'flux');
+  const { _compile: compile } = Cluster.prototype;
+  jest.spyOn(Cluster.prototype, '_compile').mockImplementation(function (this: Cluster) {
+    if (!this._engine && isDeclared(this.node.root)) new FluxBootstrap(this, 'flux');
     return compile.call(this);
   });
 }

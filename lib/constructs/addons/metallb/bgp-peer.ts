@@ -5,7 +5,7 @@ import { CallSite } from '../../core/origin';
 import { checkProps, rule, shape } from '../../core/props';
 import { dnsName, duration, flag, ipAddress, labels, optional, port, wholeNumber } from '../../core/rules';
 import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitFinding, type UnitOptions } from '../../core/unit';
-import { metalLbNamespace, requireIpv6Bgp, _usesFrr } from './metallb';
+import { _usesFrr, metalLbNamespace, requireIpv6Bgp } from './metallb';
 
 /** The props of `MetalLbBgpPeer`. */
 export interface MetalLbBgpPeerProps extends UnitOptions {

@@ -1,5 +1,5 @@
-import { compareText, groupBy } from '../../model/collections';
-import type { Stage } from '../../model/formats/plan-record';
+import { compareText, groupBy } from '../collections';
+import type { Stage } from '../formats/plan-record';
 
 export interface Member {
   readonly name: string;
