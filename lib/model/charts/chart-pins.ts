@@ -33,7 +33,7 @@ export const OTHER_PINS = {
 } as const;
 
 /** The oldest Kubernetes that each pinned version runs on. Flux and Envoy Gateway say so only outside their charts. */
-export const KUBERNETES_FLOORS: Readonly<Record<string, string>> = {
+export const MINIMUM_KUBERNETES: Readonly<Record<string, string>> = {
   'argo-cd': '>=1.25',
   'cert-manager': '>=1.22',
   'flux-instance': '>=1.33',

@@ -1,4 +1,4 @@
-import { CHART_PINS, KUBERNETES_FLOORS } from '../../model/charts/chart-pins';
+import { CHART_PINS, MINIMUM_KUBERNETES } from '../../model/charts/chart-pins';
 import type { BootstrapSpec, Prerequisites } from '../../model/cluster/bootstrap';
 import { releasesOf } from '../../model/cluster/queries';
 import type { PlacedCluster } from '../../model/cluster/stages';
@@ -11,7 +11,7 @@ export function prerequisitesOf(cluster: PlacedCluster, spec: BootstrapSpec, loc
   const hosted = spec.repos.flatMap((repo) => repo.hosted ?? []);
   const pinnedRange = ({ name, version }: { name: string; version: string }): string | undefined =>
     Object.values(CHART_PINS).some((pin) => pin.name === name && pin.version === version)
-      ? KUBERNETES_FLOORS[name]
+      ? MINIMUM_KUBERNETES[name]
       : undefined;
   const versionRanges = releasesOf(cluster).flatMap((release) =>
     [pinnedRange(release.chart), lock?.charts[chartKey(release)]?.kubeVersion].flatMap((range) =>

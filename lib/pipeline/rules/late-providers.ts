@@ -118,11 +118,11 @@ class OrderReview {
       other === unit
         ? [
             `which ${source ?? 'a later object'} of the same unit installs. The engine's dry run fails on it, so the release is never applied.`,
-            `Move it to a unit that depends on "${unit.name}".`,
+            `Move ${need.by} to a unit that depends on "${unit.name}".`,
           ]
         : [
             `which ${source ? `${source} of ` : ''}"${other.name}" installs only afterwards.${deadlock ? ' On a new cluster each waits for the other.' : ''}`,
-            `Move it to "${unit.name}" or to something earlier, or change the order.`,
+            `Install ${describeRef(need.ref)} in "${unit.name}" or in an earlier unit, or change the order.`,
           ];
     const finding = error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix);
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
