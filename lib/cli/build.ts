@@ -24,6 +24,6 @@ export function build(clusterName: string, { unit, namespace }: BuildOptions): v
     throw new UsageError(`There is no object in the namespace "${namespace}".`);
   // Applied to a cluster, the stand-ins would replace the real data.
   for (const manifest of chosen.filter(hasStandIns))
-    console.error(`${describeObject(manifest)} is left out, because the lock does not hold its secret values.`);
+    console.error(`${describeObject(manifest)} is left out, because the lock does not contain its secret values.`);
   process.stdout.write(toYamlDocuments(chosen.filter((manifest) => !hasStandIns(manifest))));
 }

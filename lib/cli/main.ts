@@ -42,7 +42,7 @@ program.option('-V, --version', 'print the version').on('option:version', () => 
 
 const format = (...choices: string[]): Option =>
   new Option('--format <format>', 'what to print').choices(choices).default(choices[0]);
-const ENTRY = ['[path]', "a cluster's folder or a root Application, in any Flux or Argo CD repository"] as const;
+const ENTRY = ['[path]', "a cluster's folder or a root Application, in any GitOps repository"] as const;
 const ROOT = ['--root <folder>', 'the top of that repository'] as const;
 const SUPERSEDE = [
   '--supersede <commit>',
@@ -240,8 +240,8 @@ secrets
   .action(secretsVerb('edit'));
 secrets
   .command('status')
-  .description('show where each file stands')
-  .option('--check', 'use no key, and fail on anything unfit for Git')
+  .description('show the state of each file')
+  .option('--check', 'use no key, and fail on any secret that is or would be in Git')
   .action(secretsVerb('status'));
 
 function exitCodeOf(thrown: unknown): number {

@@ -66,7 +66,7 @@ function requirePublicKey(registration: TerraformResource, { publicKey }: KeyPai
       // Terraform rejects a condition that refers to nothing, as one about a file would.
       condition: interpolate(`path.root != null && can(regex(${form}, ${publicKey}))`),
       error_message: literal(
-        `The ".pub" file of the key for ${url} holds no public key. "ssh-keygen -y -f KEY" prints it.`,
+        `The ".pub" file of the key for ${url} contains no public key. "ssh-keygen -y -f KEY" prints it.`,
       ),
     },
   ]);

@@ -11,7 +11,7 @@ export function refuseOtherLibrary(stack: TerraformStack, origin: Origin): void 
   refuse(
     'misplaced',
     { origin },
-    'This stack comes from cdktn, and cannot hold the resources of cdktf.',
+    'This stack comes from cdktn, and cannot contain the resources of cdktf.',
     'Use a ClusterStack; or install "cdktf@npm:cdktn", and import it as cdktf everywhere.',
   );
 }

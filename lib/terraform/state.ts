@@ -68,7 +68,7 @@ function linkFolder(link: string, target: string): void {
     refuse(
       'foreign-file',
       { origin: { path: '', file: link } },
-      'This folder holds a Terraform state, and would be replaced.',
+      'This folder contains a Terraform state, and would be replaced.',
       `Move the state to ${target}.tfstate.`,
     );
   }

@@ -99,7 +99,7 @@ export function auditFiles(check: boolean, listener: Listener): void {
       warning(
         'stale-settings',
         aboutFile(file),
-        `It is out of step with ${RULES_FILE}.`,
+        `This file does not match ${RULES_FILE}.`,
         'Run "keelson secrets encrypt".',
       ),
     );

@@ -257,6 +257,8 @@ test('programs that are missing are installed from the pinned list, and then use
   });
   expect(await start()).toMatchObject(succeeds('encrypted keys/staging.enc.sshkey'));
   expect(readFileSync(join(parent, 'bare/asked'), 'utf8')).toMatch(/^create .*bare\/\.programs --file programs\.yml/);
+  lab.write(join(bin, 'npm'), '#!/bin/sh\nexit 1\n', 0o755);
+  expect(await start()).toMatchObject({ status: 1, output: expect.stringContaining('error install-failed') });
 });
 
 test.each([

@@ -72,8 +72,8 @@ describe.each([
     expect(readdirSync(join(cwd, 'node_modules'))).toEqual(expect.arrayContaining(['cdk8s', 'constructs']));
     expect(await node('--eval', "import('keelson/terraform')")).toMatchObject({
       status: 1,
-      output: expect.stringContaining(
-        'npm install --save-dev cdktf @cdktf/provider-helm @cdktf/provider-kubernetes @cdktf/provider-tls',
+      output: expect.stringMatching(
+        /error missing-package.*npm install --save-dev cdktf @cdktf.provider-helm @cdktf.provider-kubernetes @cdktf.provider-tls/s,
       ),
     });
   });

@@ -1,11 +1,15 @@
 // keelson lock with the real Helm, and a synth that then needs neither Helm nor the network.
+import { once } from 'node:events';
 import { rmSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { CHART_PINS } from '../../lib/model/charts/chart-pins';
+import { pullUpstream } from '../../scripts/upstream-pull';
 import { publishCharts, pushCharts, REAL_CHARTS, sampleChart, upstreamChart } from '../lab/charts';
 import { OWNER, PASSWORD, startGitea, type Gitea } from '../lab/gitea';
-import { step, useLab } from '../lab/lab';
+import { freePort, step, useLab } from '../lab/lab';
 import { Project } from '../lab/project';
+import { readTree } from '../support/files';
 
 const INDEX = 'clusters/index.ts';
 const lab = useLab();
@@ -199,3 +203,26 @@ for (const Engine of [k.ArgoAppOfApps, k.FluxBootstrap]) {
     expect((await real.keelson('synth')).output).toContain('0 errors');
   });
 }
+
+test('the upstream data is made from pulled charts, and only once', async () => {
+  const crd = OPERATOR['crds/widgets.yaml'];
+  let downloads = 0;
+  const server = createServer((_, response) => (downloads++, response.end(`${crd}---\nkind: Namespace\n`)));
+  const port = await freePort();
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  Object.assign(process.env, lab.env);
+  const root = join(lab.dir, 'upstream');
+  const charts = [{ repository: gitea.helmRepository, name: 'operator', version: '1.0.0', namespace: 'system' }];
+  for (let run = 0; run < 2; run++) await pullUpstream(root, charts, `http://127.0.0.1:${port}`);
+  server.close();
+  const kinds = Object.entries(readTree(root)).map(([path, text]) => [path, text.match(/(?<=^kind: )\w+/gm)?.sort()]);
+  expect([downloads, Object.fromEntries(kinds)]).toEqual([
+    1,
+    {
+      'config-sync/crds.yaml': ['CustomResourceDefinition'],
+      'operator/crds.yaml': ['CustomResourceDefinition'],
+      'operator/objects.yaml': ['ConfigMap', 'Deployment'],
+      'operator/values.yaml': undefined,
+    },
+  ]);
+});

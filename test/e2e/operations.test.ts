@@ -147,6 +147,7 @@ new k.FluxBootstrap(new k.Cluster(fleet, 'elm', { repo, kubeContext: 'absent' })
       'elm: The kubeconfig has no context "absent".',
     ],
   ]);
+  expect((await project.keelson('cluster', 'discover', '--context', 'absent')).output).toContain('error unreachable');
 });
 
 test('status gives the DNS record and the classes, and its probe leaves nothing and takes no volume', async () => {

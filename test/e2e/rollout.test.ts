@@ -105,9 +105,9 @@ step('a second run, from the encrypted state alone, changes nothing', async () =
     await branchTip(),
     await versions(),
     // The provider's first refresh turns an absent map into an empty one.
-    JSON.parse(
-      clone.read('stacks/oak.tfstate').replaceAll('"annotations": {}', '"annotations": null'),
-    ).resources.filter(({ mode }: any) => mode === 'managed'),
+    JSON.parse(clone.read('stacks/oak.tfstate').replace(/("annotations"|"labels"): {}/g, '$1: null')).resources.filter(
+      ({ mode }: any) => mode === 'managed',
+    ),
     readTree(clone.path('gitops')),
   ];
   const before = await snapshot();
@@ -130,7 +130,9 @@ step('Ctrl-C lets the deploy finish, and its state is encrypted', async () => {
   });
   await eventually('the deploy', () => sites[2].kube.get('/api/v1/namespaces/argocd'));
   await run.stop('SIGINT');
-  expect(run.log()).toMatch(/Interrupted.*encrypted stacks\/elm.enc.tfstate.*Stopped after "cdktf deploy elm"/s);
+  expect(run.log()).toMatch(
+    /Interrupted.*encrypted stacks\/elm.enc.tfstate.*error deploy-failed.*Stopped after "cdktf deploy elm"/s,
+  );
 });
 
 step('a good change goes wave by wave, and one cluster at a time', async () => {

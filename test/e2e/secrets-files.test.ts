@@ -1,6 +1,6 @@
 // Each kind of file, in both directions, with plain sops as the judge.
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { parse } from 'yaml';
@@ -132,6 +132,22 @@ test('edit leaves no plaintext behind, unless that is the only copy of the edit'
     'a: b\na: b\n',
   ]);
   await clone.refused(['no-rule'], 'edit', 'elsewhere.yaml');
+  clone.env.EDITOR = 'false';
+  await clone.refused(['editor-failed'], 'edit', 'secrets/other.yaml');
+});
+
+test('status warns of settings that are out of date, of an ignored ciphertext, and of a folder outside Git', async () => {
+  const clone = await project({ 'secrets/token': 'text' });
+  const warnings = async () => (await clone.secrets('status')).match(/^warning \S+/gm) ?? [];
+  await clone.secrets('encrypt');
+  expect(await warnings()).toEqual([]);
+  clone.remove('.sops.yaml');
+  expect(await warnings()).toEqual(['warning stale-settings']);
+  await clone.secrets('encrypt');
+  clone.write('secrets/.gitignore', '*.enc\n');
+  expect(await warnings()).toEqual(['warning ignored-ciphertext']);
+  rmSync(clone.path('.git'), { recursive: true });
+  expect(await warnings()).toEqual(['warning no-repository']);
 });
 
 test('a Terraform state is not replaced by a fresh, older, cut or busy one', async () => {

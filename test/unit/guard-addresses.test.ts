@@ -1,5 +1,5 @@
 // Edits to pools, gateways and issuers. test/e2e/guard-addresses.test.ts has a cluster judge the same edits.
-import { CaIssuer, EnvoyGateway, MetalLbBgpPeer, MetalLbPool, Ref, type Cluster } from 'keelson';
+import { MetalLb, CaIssuer, EnvoyGateway, MetalLbBgpPeer, MetalLbPool, Ref, type Cluster } from 'keelson';
 import { GATEWAY_EDITS } from '../support/gateway-edits';
 import { app, ENGINES, resource, Workbench } from '../support/guard';
 
@@ -93,4 +93,16 @@ test('a Service that is IPv6 cannot ask for an IPv4 address', () => {
     app(cluster, 'shop', [resource('v1', 'Service', 'web', spec, { annotations })]);
   });
   expect(codes).toContain('!address-family');
+});
+
+test('a load balancer may not lose its only pool', () => {
+  const bench = new Workbench();
+  const declare = (hasPool: boolean) => (cluster: Cluster) => {
+    new MetalLb(cluster, 'metallb');
+    if (hasPool) new MetalLbPool(cluster, 'lan', { addresses: ['192.0.2.0/28'] });
+    app(cluster, 'shop', [resource('v1', 'Service', 'web', { type: 'LoadBalancer', ports: [{ port: 80 }] })]);
+  };
+  bench.commit(declare(true));
+  bench.commit((cluster) => (declare(true)(cluster), cluster.allowRemoval(Ref.unit('lan'))));
+  expect(bench.synth(declare(false))).toContain('!address-change');
 });

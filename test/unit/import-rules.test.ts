@@ -5,42 +5,39 @@ import ts from 'typescript';
 import { readTree } from '../support/files';
 
 const REPOSITORY = resolve(__dirname, '../..');
-const table = readFileSync(join(REPOSITORY, 'docs/architecture.md'), 'utf8')
-  .split('| Folder in `lib/`')[1]
-  .split('\n\n')[0];
-const RULES = new Map(
-  [...table.matchAll(/^\| (`.*?) \|.*\| (.*) \|$/gm)].flatMap(([, folders, allowed]) =>
-    folders
-      .split(', ')
-      .map((folder) => [folder.replace(/`|\/\*/g, ''), allowed.replaceAll('`', '').split(', ')] as const),
+const RANKS = new Map(
+  [...readFileSync(join(REPOSITORY, 'docs/architecture.md'), 'utf8').matchAll(/^\| (\d) \| (`.*?) \|/gm)].flatMap(
+    ([, rank, folders]) => folders.split(', ').map((folder) => [folder.replaceAll('`', ''), Number(rank)] as const),
   ),
-);
+)
+  .set('fleet', 7)
+  .set('index', 8);
+const PURE = /^lib\/(model|pipeline|hosts)\//;
+const IMPURE_PACKAGE =
+  /^(cdk8s|constructs|@kubernetes|(node:)?(fs|os|child_process|process|worker_threads|https?|dns))\b/;
 
+const folderOf = (path: string) => path.split('/')[1].replace('.ts', '');
 /** Each engine and each add-on is a part of its own. */
-const partOf = (path: string) =>
-  /^lib\/((engines|addons)\/)?[^/]+(?=\/)|^imports\//.exec(`${path}/`)?.[0].replace('lib/', '') ?? path;
+const partOf = (path: string) => /^lib\/(engines|constructs\/addons)\/[^/]+\//.exec(path)?.[0];
 
-function objection(file: string, target: string, isTypeOnly: boolean) {
+function objection(file: string, target: string) {
   if (/^@?cdktf(\/|$)/.test(target)) return !/^(lib\/terraform|clusters)\//.test(file) && 'only the Terraform side may';
+  if (PURE.test(file) && IMPURE_PACKAGE.test(target)) return 'this folder is pure';
   if (!target.startsWith('.')) return file.startsWith('lib/') && /^keelson/.test(target) && 'lib/ uses no entry point';
   const path = posix.join(posix.dirname(file), target);
   if (file.startsWith('clusters/')) return !path.startsWith('clusters') && 'the examples use entry points only';
-  const [from, to] = [partOf(file), partOf(path)];
+  if (path.startsWith('imports/')) return false;
+  const [from, to] = [folderOf(file), folderOf(path)];
+  if (partOf(path) && partOf(path) !== partOf(file) && !file.endsWith('/index.ts')) return 'only an index may';
   if (from === to) return false;
   if (['cli', 'testing'].includes(to)) return 'nothing imports the edges';
-  const allowed = RULES.get(from.split('/')[0]) ?? [];
-  const isAllowed =
-    from === 'index.ts' ||
-    allowed.includes('Anything') ||
-    allowed.includes(to) ||
-    (isTypeOnly && allowed.includes(`types of ${to}`));
-  return !isAllowed && `${from} may not import ${to}`;
+  return !(RANKS.get(to)! < RANKS.get(from)!) && `${from} may not import ${to}`;
 }
 
 function breaches(files: Record<string, string>) {
   return Object.entries(files).flatMap(([file, code]) =>
-    ts.preProcessFile(code, true, true).importedFiles.flatMap(({ fileName, pos }) => {
-      const why = objection(file, fileName, /^(import|export) type [^;]*$(?![^])/m.test(code.slice(0, pos)));
+    ts.preProcessFile(code, true, true).importedFiles.flatMap(({ fileName }) => {
+      const why = objection(file, fileName);
       return why ? `${file}: ${fileName}: ${why}` : [];
     }),
   );
@@ -54,14 +51,27 @@ test('every import keeps the rules', () => {
 });
 
 test.each([
-  ['lib/addons/nfs/a.ts', "import { A } from '../../engines/flux/a';"],
-  ['lib/addons/nfs/a.ts', "import type {\n  A,\n} from '../metallb/a';"],
-  ['lib/terraform/a.ts', "import { Cluster } from '../core/cluster';"],
-  ['lib/model/a.ts', "const a = require('../core/a');"],
-  ['lib/core/a.ts', "export { App } from 'cdktf';"],
+  ['lib/constructs/addons/nfs/a.ts', "import { A } from '../../../engines/flux/a';"],
+  ['lib/constructs/addons/nfs/a.ts', "import type {\n  A,\n} from '../metallb/a';"],
+  ['lib/workflows/a.ts', "import { a } from '../engines/flux/a';"],
+  ['lib/pipeline/a.ts', "import { a } from '../hosts/a';"],
+  ['lib/pipeline/a.ts', "import { readFileSync } from 'node:fs';"],
+  ['lib/pipeline/a.ts', "import type { Chart } from 'cdk8s';"],
+  ['lib/model/a.ts', "const a = require('../io/a');"],
+  ['lib/constructs/a.ts', "export { App } from 'cdktf';"],
   ['lib/index.ts', "import './cli/main';"],
   ['lib/unlisted/a.ts', "import { a } from '../model/a';"],
-  ['clusters/a.ts', "import { a } from '../lib/core/a';"],
+  ['clusters/a.ts', "import { a } from '../lib/model/a';"],
 ])('%s may not have %j', (file, code) => {
   expect(breaches({ [file]: code })).toHaveLength(1);
+});
+
+test.each([
+  ['pipeline', /flux|\bargo|config.?sync|\bprocess\.|\bconsole\.|Date\.now|new Date\(\)|Math\.random|\bfetch\(/i],
+  ['model', /\bprocess\.|\bconsole\./],
+  ['workflows', /\bconsole\.|process\.(stdout|stderr|exit)/],
+])('nothing in %s/ matches %s', (folder, pattern) => {
+  const files = Object.entries(readTree(join(REPOSITORY, 'lib', folder)));
+  expect(files.length).toBeGreaterThan(10);
+  expect(files.filter(([, code]) => pattern.test(code)).map(([path]) => path)).toEqual([]);
 });

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Manifests, Unit, type ManifestsProps } from 'keelson';
@@ -150,4 +151,19 @@ test('a hash that looks like a number too large for Go is text, to both readers'
   expect([readYaml(text, () => ({ path: '' }))[0].value, ...readGoYaml(text, { path: '' })]).toEqual(
     Array(2).fill({ hash: '12e45678' }),
   );
+});
+
+test('objects in a file that Git ignores are left out, with a warning', () => {
+  const folder = scratch();
+  execFileSync('git', ['init', '--quiet', folder]);
+  writeFileSync(join(folder, '.gitignore'), 'local.yaml\n');
+  for (const name of ['shared', 'local'])
+    writeFileSync(join(folder, `${name}.yaml`), `{ apiVersion: v1, kind: ConfigMap, metadata: { name: ${name} } }`);
+  const { fleet, cluster } = argoCluster();
+  new Manifests(new Unit(cluster, 'app', { namespace: 'app' }), 'old', { folder });
+  const { codes, files } = synth(fleet);
+  expect([codes, Object.keys(files).filter((path) => path.startsWith('app/old/'))]).toEqual([
+    ['private-file'],
+    ['app/old/shared.yaml'],
+  ]);
 });

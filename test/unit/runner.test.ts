@@ -2,7 +2,9 @@
 import fc from 'fast-check';
 import { History, Mark } from '../../lib/io/git/history';
 import type { UnitHealth } from '../../lib/model/cluster/health';
+import { guardRestorations } from '../../lib/workflows/rollout/rollback';
 import { Runner, type Outcome, type World } from '../../lib/workflows/rollout/runner';
+import { expectRefusal } from '../support/fleet';
 import { SEED } from '../support/strings';
 
 class Killed extends Error {}
@@ -247,4 +249,14 @@ test('a commit counts from the last change of the folder on, even where an older
   expect(
     ['aaaaaaaa', 'bbbbbbbb', 'cccccccc', 'ddddddd', 'eeeeeeee', ''].map((id) => history.isCurrent('oak', id)),
   ).toEqual([false, false, true, true, false, false]);
+});
+
+test("a rollback that would undo somebody else's commit needs --force", () => {
+  const found: any[] = [];
+  const restorations: any = [{ cluster: { name: 'oak' }, revision: 'HEAD^', stranger: '1234567890' }];
+  const listener = { say: jest.fn(), note: jest.fn(), found: (finding: any) => void found.push(finding) };
+  const guard = (force: boolean) => () => guardRestorations({} as any, restorations, force, listener);
+  expectRefusal(guard(false), 'unsafe-rollback', '1234567', '--force');
+  guard(true)();
+  expect(found).toMatchObject([{ severity: 'warning', code: 'unsafe-rollback' }]);
 });

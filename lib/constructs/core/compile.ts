@@ -38,7 +38,9 @@ function contributionOf(construct: Construct, unit: Unit, { serialize, findings 
     if (thrown instanceof KeelsonError) findings.push(...thrown.findings);
     else if (secretRefusals() > refusals) {
       const fix = 'Put it in a BootstrapSecret, and refer to that Secret.';
-      findings.push(error('secret-in-git', { origin }, 'It holds a SecretValue, which only Terraform can read.', fix));
+      findings.push(
+        error('secret-in-git', { origin }, 'This contains a SecretValue, which only Terraform can read.', fix),
+      );
     } else findings.push(error('invalid-object', { origin }, messageOf(thrown), 'Correct its props.'));
     return {};
   }
@@ -60,7 +62,7 @@ function contentFindings(plan: UnitSpec): Finding[] {
       error(
         'misplaced',
         plan,
-        `Unit "${plan.name}" has a "source", so it can hold nothing else.`,
+        `Unit "${plan.name}" has a "source", so it can contain nothing else.`,
         'Put the rest in another unit.',
       ),
     );

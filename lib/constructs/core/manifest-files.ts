@@ -149,7 +149,7 @@ export function refuseLostReferences(folder: string, { files, leftOut }: FolderC
           'outside-folder',
           { origin },
           `It refers to ${reference}, which is hidden or outside ${folder}, and so would not be copied.`,
-          'Point "folder" at one that holds everything, or point the unit\'s "source" at the repository.',
+          'Point "folder" at a folder that contains everything, or point the unit\'s "source" at the repository.',
         );
     }
   }

@@ -93,7 +93,7 @@ export class Manifests extends UnitPart {
     if (objects.length === 0 && kustomized.length === 0) {
       if (missed.length > 0)
         throw new KeelsonError(missed.map(({ finding }): Finding => ({ ...finding, severity: 'error' })));
-      refuse('invalid-object', { origin: this.origin }, `${folder} holds no Kubernetes object.`, 'Check the path.');
+      refuse('invalid-object', { origin: this.origin }, `${folder} contains no Kubernetes object.`, 'Check the path.');
     }
     return {
       objects,

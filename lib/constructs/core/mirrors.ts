@@ -53,7 +53,7 @@ export const chartRepository = parsedBy((address) => {
     };
   }
   if (url.username || url.password)
-    return { cause: 'It holds a login, which would be committed.', fix: 'Move it to "credentials".' };
+    return { cause: 'The address contains a login, which would be committed.', fix: 'Move it to "credentials".' };
   return url;
 });
 

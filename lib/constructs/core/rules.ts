@@ -101,7 +101,7 @@ export const repoPath = rule(
 export const certificate = secretRule(
   (value) =>
     typeof value === 'string' && value.includes('-----BEGIN CERTIFICATE-----') && !value.includes('PRIVATE KEY'),
-  'It must be the text of a PEM certificate, and hold no private key.',
+  'It must be the text of a PEM certificate, without a private key.',
   'Read the CA\'s file with readFileSync(path, "utf8").',
 );
 

@@ -26,7 +26,12 @@ export function reviewRootUnits(units: readonly PlacedUnit[], { existing }: Plac
       return !isBuiltinGroup(group) && !known.has(refKey(Ref.kind(group, manifest.kind)));
     });
     return stranger
-      ? error('unsupported', stranger, `${cause}, because another sync brings the kind ${stranger.manifest.kind}.`, FIX)
+      ? error(
+          'unsupported',
+          stranger,
+          `${cause}, because another sync installs the kind ${stranger.manifest.kind}.`,
+          FIX,
+        )
       : [];
   });
 }

@@ -2,7 +2,7 @@ import { error, type Finding } from '../../model/findings/finding';
 import { GitTree } from './git-tree';
 
 export function bypassFinding(cluster: string, branch: string): Finding {
-  const message = `"${cluster}" is rolled out in stages, but follows ${branch}, which also holds this project. An ordinary commit of the tree would reach every wave at once.`;
+  const message = `"${cluster}" is rolled out in stages, but follows ${branch}, which also contains this project. An ordinary commit of the tree would reach every wave at once.`;
   return error(
     'wave-bypass',
     { origin: { path: cluster } },

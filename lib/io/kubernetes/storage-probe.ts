@@ -13,7 +13,7 @@ export interface ProbeResult {
   readonly message: string;
 }
 
-/** Deletes every test claim, also those of a run that was killed, and the volumes that were made for them. */
+/** Deletes every test PVC, also those of a run that was killed, and the volumes that were made for them. */
 export async function removeProbes(kube: Kube): Promise<void> {
   const claims = (await kube.list(`${CLAIMS}?labelSelector=${encodeURIComponent(LABEL)}`)) ?? [];
   const volumes = claims.length > 0 ? ((await kube.list(VOLUMES)) ?? []) : [];
@@ -46,7 +46,7 @@ export async function probeClass(
   const isFree = (volume: unknown): boolean =>
     at(volume, 'spec', 'storageClassName') === className && !at(volume, 'spec', 'claimRef');
   if (provisioner === 'kubernetes.io/no-provisioner' || (await kube.list(VOLUMES))?.some(isFree)) {
-    return { state: 'skipped', message: 'a test claim would take one of its ready-made volumes' };
+    return { state: 'skipped', message: 'a test PVC would take one of its ready-made volumes' };
   }
   const nodes = bindsOnFirstUse ? ((await kube.list('/api/v1/nodes')) ?? []) : [];
   const node = textAt(
@@ -70,8 +70,8 @@ export async function probeClass(
   const name = textAt(await kube.call('POST', CLAIMS, { metadata, spec }), 'metadata', 'name') ?? '';
   for (const end = Date.now() + seconds * 1000; Date.now() < end && !signal.aborted;) {
     if (at(await kube.call('GET', `${CLAIMS}/${name}`), 'status', 'phase') === 'Bound')
-      return { state: 'bound', message: 'a test claim was bound' };
+      return { state: 'bound', message: 'a test PVC was bound' };
     await sleep(500);
   }
-  return { state: 'failed', message: (await lastEvent(kube, name)) ?? 'the test claim stayed pending' };
+  return { state: 'failed', message: (await lastEvent(kube, name)) ?? 'the test PVC stayed pending' };
 }

@@ -83,7 +83,7 @@ export function auditCiphertext(pair: Pair): Finding[] {
       error(
         'stale-operator-form',
         aboutFile(operatorName(plainPath)),
-        `It is out of step with ${cipherPath}.`,
+        `This file does not match ${cipherPath}.`,
         ENCRYPT,
       ),
     );

@@ -24,7 +24,7 @@ export function recipientsOf(keys: Buffer, source: string): string[] {
   const { status, stdout } = run('age-keygen', ['-y'], { input: keys });
   return status === 0
     ? stdout.toString().trim().split('\n')
-    : refuse('sops-failed', aboutFile(source), 'It holds no age key that age-keygen can read.', 'Correct it.');
+    : refuse('sops-failed', aboutFile(source), 'This file has no age key that age-keygen can read.', 'Correct it.');
 }
 
 /** `generate` runs only if there is no such key yet. Gives a way to read the key. */

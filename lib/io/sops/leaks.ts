@@ -35,7 +35,7 @@ function isPublic({ kind, metadata }: Manifest, suppressions: readonly Suppressi
 function readable(manifest: Manifest, file: string, fix: string, suppressions: readonly Suppression[]): Finding[] {
   const keys = hasStandIns(manifest) || isPublic(manifest, suppressions) ? [] : plaintextKeys(manifest, true);
   if (keys.length === 0) return [];
-  const message = `This file holds ${quoted(keys)} of ${describeObject(manifest)} unencrypted.`;
+  const message = `This file contains ${quoted(keys)} of ${describeObject(manifest)} unencrypted.`;
   return [error('leaked-secret', { ...aboutFile(file), manifest }, message, `${ROTATE}\n${fix}`)];
 }
 

@@ -19,7 +19,7 @@ export function requireCiphertext(file: string, bytes: Uint8Array): Ciphertext {
     refuse(
       'damaged-ciphertext',
       { origin },
-      'It holds a merge conflict.',
+      'This file has a merge conflict.',
       'Take one side whole, with "git checkout --ours" or "--theirs".',
     );
   }

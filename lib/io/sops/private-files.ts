@@ -27,7 +27,7 @@ interface RulesFile {
 /** What a package ships is code, which the package manager's lock file pins. */
 const isPackaged = (path: string): boolean => path.split(sep).includes('node_modules');
 
-const COMMIT_IT = 'If it holds a secret, encrypt it and use the ciphertext. If not, commit it';
+const COMMIT_IT = 'If the file contains a secret, encrypt it and use the ciphertext. If not, commit it';
 
 /** It asks Git and reads the rules once, so make a new one for each synth. */
 export class PrivateFiles {

@@ -1,4 +1,4 @@
-// The last stage: all that a cluster will get. It is plain data, so it can pass to another process.
+// The last stage: all that a cluster will get. It is plain data, so it can be sent to the command line.
 
 import { gather, groupBy, uniqueBy } from '../collections';
 import type { Finding, Origin, Unchecked } from '../findings/finding';

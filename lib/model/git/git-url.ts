@@ -54,7 +54,10 @@ export function parseGitUrl(text: string): GitUrl | Problem {
     return { cause: `The engines cannot fetch over ${protocol}.`, fix: FORMS };
   }
   if (parsed.password) {
-    return { cause: 'It holds a password, which would be committed.', fix: 'Move the password to "credentials".' };
+    return {
+      cause: 'The URL contains a password, which would be committed.',
+      fix: 'Move the password to "credentials".',
+    };
   }
   const host = parsed.hostname.toLowerCase();
   const port = parsed.port && !(protocol === 'ssh' && parsed.port === '22') ? Number(parsed.port) : undefined;

@@ -94,7 +94,7 @@ function deadlockOf(change: Change, all: readonly Handover[], { from, to }: Hand
   const unitOf = ({ key, unit }: Holder): string => change.items.get(key)?.unit.name ?? unit.name;
   const waveOf = (one: Holder): number => change.units.get(unitOf(one))?.wave ?? 0;
   if (unitOf(from) === unitOf(to) || waveOf(to) < waveOf(from))
-    return `MetalLB refuses a pool that overlaps a live one, and that refusal holds up "${unitOf(from)}".`;
+    return `MetalLB refuses a pool that overlaps a live one, and that refusal blocks "${unitOf(from)}".`;
   return undefined;
 }
 

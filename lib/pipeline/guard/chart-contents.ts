@@ -10,7 +10,7 @@ export function reviewChartContents(change: Change, unit: UnitRecord): void {
     const release = Ref.release(namespace, name);
     const next = now.find((other) => releaseKeyOf(other) === refKey(release));
     if (next && !next.holds && holds[0] !== undefined && !change.declares('replace', refKey(release))) {
-      const message = `The chart of "${name}" held ${describeRef(refFromKey(holds[0]))}, and the lock does not say whether it still does.`;
+      const message = `The chart of "${name}" contained ${describeRef(refFromKey(holds[0]))}, and the lock does not say whether it still does.`;
       change.refuse(
         'stale-lock',
         { ref: release, unit },
@@ -28,7 +28,7 @@ export function reviewChartContents(change: Change, unit: UnitRecord): void {
     const all = (undeclared.length > 0 ? undeclared : lost.map(refFromKey)).map(describeRef).join(', ');
     const [place, message] = [
       { ref: undeclared[0] ?? release, unit },
-      `The release "${name}" no longer holds ${all}, which the engine may delete.`,
+      `The release "${name}" no longer contains ${all}, which the engine may delete.`,
     ];
     if (undeclared.length > 0)
       change.refuse(

@@ -13,7 +13,7 @@ import { changesEngine, droppedCluster, placeFinding, reviewPlace } from './plac
 import { upgradedRecord } from './upgrade-record';
 
 function takenFolder({ name, directory }: ClusterPlace, holder: ClusterPlace): Finding {
-  const message = `"${name}" would write to ${directory}, but ${holder.directory} still holds "${holder.name}".`;
+  const message = `"${name}" would write to ${directory}, but ${holder.directory} still belongs to "${holder.name}".`;
   return error(
     'shared-path',
     aboutFile(holder.directory),

@@ -68,7 +68,7 @@ export function applyMoves(cluster: ResolvedCluster, findings: Finding[]): Resol
     const [message, fix] =
       phase === 'prepare'
         ? [
-            `"${from}" still holds ${what.map(describeRef).join(', ')}, and has stopped pruning.`,
+            `"${from}" still contains ${what.map(describeRef).join(', ')}, and has stopped pruning.`,
             "Commit and push this. Once the cluster has applied it, set the phase to 'finish'.",
           ]
         : [

@@ -13,7 +13,7 @@ export function reviewMove(change: Change, item: Item, { unit: target, isKept }:
     if (change.declares('replace', item.key)) return change.allow(item, `${message}, and may be deleted on the way.`);
     const fix = successor
       ? `First declare cluster.move([${refAsCode(ref)}], { from: '${unit.name}', phase: 'prepare' }). ${PUSH_AND_WAIT} Then set the phase to 'finish'.`
-      : `First turn the cascade of "${unit.name}" off: keep its old name, and declare cluster.abandon(Ref.unit('${unit.name}')). ${PUSH_AND_WAIT}`;
+      : `First turn off cascading deletion for "${unit.name}": keep its old name, and declare cluster.abandon(Ref.unit('${unit.name}')). ${PUSH_AND_WAIT}`;
     return change.refuse('unsafe-move', item, `${message}. If "${unit.name}" reconciles first, it is deleted.`, fix);
   }
   const [oldName, whole] = [declaredName(unit), change.units.get(declaredName(target))];

@@ -43,7 +43,7 @@ function reviewAbandonment(change: Change, item: Item): void {
   if (change.fateOf(item) === 'stays') return trackAbandoned(change, item);
   const isWithNamespace = change.deletesNamespace(ref.namespace);
   // The objects inside a chart cannot be given an annotation.
-  const first = ref.kind === 'Release' ? ` Give "${unit.name}" prune: false and no cascade.` : '';
+  const first = ref.kind === 'Release' ? ` Give "${unit.name}" prune: false, and turn off cascadeDelete.` : '';
   change.refuse(
     'removal-phase',
     item,
@@ -67,8 +67,8 @@ function refuseUndeclared(change: Change, item: Item): void {
     return change.replacement('reinstall', item, message);
   }
   const stays = change.fateOf(item) === 'stays';
-  const cause = successor ? `${what} is no longer in "${unit.name}"` : `"${unit.name}" is gone, and held ${what}`;
-  const [target, all] = successor ? [code, 'it'] : [unitAsCode(unit), 'the unit with all that it holds'];
+  const cause = successor ? `${what} is no longer in "${unit.name}"` : `"${unit.name}" is gone, and contained ${what}`;
+  const [target, all] = successor ? [code, 'it'] : [unitAsCode(unit), 'the unit with all its objects'];
   const fixes = [
     ...(successor?.unread?.some((part) => unit.lockedFolders?.includes(part))
       ? ['If it is in a folder that changed, run "keelson lock".']

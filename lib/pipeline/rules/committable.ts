@@ -27,13 +27,13 @@ function faultOf(value: unknown): Fault | undefined {
     if (lost)
       return [
         'invalid-value',
-        `holds the control character U+${lost}, which kustomize and Helm cannot carry`,
+        `contains the control character U+${lost}, which kustomize and Helm cannot carry`,
         'Put the text in base64, such as in "binaryData".',
       ];
     return LONE_SURROGATE.test(value)
       ? [
           'invalid-value',
-          'holds half of a surrogate pair, which UTF-8 cannot express',
+          'contains half of a surrogate pair, which UTF-8 cannot express',
           'Cut the text between characters.',
         ]
       : undefined;

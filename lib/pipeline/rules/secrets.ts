@@ -50,7 +50,7 @@ function standInsBeforeEngine(unit: ResolvedUnit): Finding[] {
       error(
         'bootstrap-need',
         object,
-        `Terraform installs "${unit.name}" from the lock, which does not hold the data of ${describeObject(object.manifest)}.`,
+        `Terraform installs "${unit.name}" from the lock, which does not contain the data of ${describeObject(object.manifest)}.`,
         'Run "keelson lock". If that does not help, take it out of the kustomize folder: use a BootstrapSecret, or Manifests with "file".',
       ),
     );

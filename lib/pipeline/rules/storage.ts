@@ -12,12 +12,12 @@ function twoDefaults(classes: readonly PlannedObject[]): Finding[] {
   const [first, ...others] = classes.filter(({ manifest }) => isDefaultStorageClass(manifest));
   return others.map((other) => {
     const names = `"${first?.manifest.metadata.name ?? ''}" and "${other.manifest.metadata.name}"`;
-    const message = `StorageClasses ${names} are both the default. Claims would land on whichever was created last.`;
+    const message = `StorageClasses ${names} are both the default. New PVCs would get whichever class was created last.`;
     return error('two-default-classes', other, message, 'Make only one of them the default.');
   });
 }
 
-/** Such a claim stays pending until a pod uses it, while that pod's unit waits for the claim's. */
+/** Such a PVC stays pending until a pod uses it, while that pod's unit waits for the PVC's unit. */
 function claimsAwayFromPods(cluster: AnyCluster, classes: readonly PlannedObject[]): Finding[] {
   const late = classes
     .map(({ manifest }) => manifest)
@@ -42,7 +42,7 @@ function claimsAwayFromPods(cluster: AnyCluster, classes: readonly PlannedObject
       const user = mounts(unit, claim) ? undefined : cluster.units.find((other) => mounts(other, claim));
       if (!user) return [];
       const message = `${describeObject(claim.manifest)} binds only once a pod uses it, but "${user.name}" waits for it to bind.`;
-      return error('claim-deadlock', claim, message, `Move the claim into "${user.name}".`);
+      return error('claim-deadlock', claim, message, `Move the PVC into "${user.name}".`);
     }),
   );
 }

@@ -50,11 +50,11 @@ export function timelineOf(cluster: RepositoryCluster, wavesWait: boolean): Grap
     for (const name of dependsOn) add(started(unit), ready({ name }), 'dependsOn');
     if (parent !== undefined) add(started(unit), applied({ name: parent }), 'that creates it');
     if (parent !== undefined && waitsForHealth.has(parent) && (wave === undefined || wavesWait))
-      add(ready({ name: parent }), ready(unit), 'it waits for all that it holds');
+      add(ready({ name: parent }), ready(unit), 'it waits for all its objects');
     for (const release of unit.releases.filter(({ installation }) => installation)) {
       const moment = installed(release, unit);
       add(moment, applied(unit), 'that creates it');
-      if (waitsForHealth.has(unit.name)) add(ready(unit), moment, 'it waits for all that it holds');
+      if (waitsForHealth.has(unit.name)) add(ready(unit), moment, 'it waits for all its objects');
       for (const key of release.installation?.dependsOn ?? []) {
         // The graph takes no edge from a moment to itself.
         if (key === release.installation?.key) add(applied(unit), moment, `${key} depends on itself`);

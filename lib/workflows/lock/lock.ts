@@ -44,7 +44,11 @@ function repair(file: string, listener: Listener): void {
   const merged = mergedLock(file);
   const old = merged ?? readLock(file) ?? emptyLock();
   // Once they are out of the file, nothing else would say so.
-  for (const leak of leaksInLock(file, Buffer.from(formatLock(old)), 'Commit the lock, which no longer holds it.'))
+  for (const leak of leaksInLock(
+    file,
+    Buffer.from(formatLock(old)),
+    'Commit the lock, which no longer contains the secret.',
+  ))
     listener.found({ ...leak, severity: 'warning' });
   const text = formatLock(withoutOldSecrets(old));
   if (merged !== undefined || text !== formatLock(old)) replaceFile(file, text);

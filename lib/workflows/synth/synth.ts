@@ -34,7 +34,7 @@ function refuseOverlap(outdir: string, cliOutput: string): void {
   refuse(
     'output-overlap',
     aboutFile(APP_CONFIG),
-    `The cdk8s CLI empties "${cliOutput}" before every run, so it cannot hold the tree "${outdir}".`,
+    `The cdk8s CLI empties "${cliOutput}" before every run, so it cannot contain the tree "${outdir}".`,
     'Set "output: cdk8s.out" in cdk8s.yaml, and restore the tree from Git.',
   );
 }
@@ -61,7 +61,7 @@ function bypasses(outdir: string, outlines: readonly ClusterSpec[]): Finding[] {
 function staleness(outdir: string, { folders, isUntouched }: GuardedTree): Finding[] {
   const { written, deleted } = pendingChanges(outdir, folders, isUntouched);
   const [first, ...rest] = [...written, ...deleted];
-  const message = `It is out of step with the code.${rest.length > 0 ? ` So are ${rest.length} more files.` : ''}`;
+  const message = `This file does not match the code.${rest.length > 0 ? ` Nor do ${rest.length} more files.` : ''}`;
   return first === undefined
     ? []
     : [error('stale-tree', aboutFile(join(outdir, first)), message, 'Run "keelson synth", and commit the tree.')];

@@ -81,7 +81,7 @@ function checkPathPattern(
   if (!ONE_FOLDER_PER_CLAIM.test(pathPattern)) {
     refuseProps(
       origin,
-      `${lead} Two claims could share a folder, and deleting one would take the other's data.`,
+      `${lead} Two PVCs could share a folder, and deleting one would take the other's data.`,
       'Use ${.PVC.namespace}_${.PVC.name}, or set onClaimDelete to "retain".',
     );
   }

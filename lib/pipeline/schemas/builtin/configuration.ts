@@ -8,7 +8,7 @@ type Secret = Shape<{ type: string; data: Texts; stringData: Texts; metadata: Sh
 type ConfigMap = Shape<{ data: Texts; binaryData: Texts }>;
 
 const MEBIBYTE = 1024 * 1024;
-const TOO_LARGE = ['holds more than 1 MiB', 'Split it, or put the content on a volume.'] as const;
+const TOO_LARGE = ['contains more than 1 MiB', 'Split it, or put the content on a volume.'] as const;
 
 function bytesOf(values: Texts | null | undefined, encoding: 'utf8' | 'base64', replaced?: Texts | null): number {
   let bytes = 0;

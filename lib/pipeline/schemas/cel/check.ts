@@ -32,6 +32,6 @@ export function checkCel(node: SchemaNode, value: unknown, report: Report): void
     const text = oneLine(rule.rule, 120);
     if (report.holdsUnknown(value)) report.skip(`the rule "${text}" may depend on a value that is not known yet`);
     else if (obstacle) report.skip(`the rule "${text}" ${obstacle}`);
-    else report.add('invalid-field', [], causeOf(rule), `Change it so that this holds: ${text}`);
+    else report.add('invalid-field', [], causeOf(rule), `Change it so that this is true: ${text}`);
   }
 }
