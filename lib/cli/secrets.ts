@@ -54,15 +54,13 @@ export async function addRecipient(
 export async function removeRecipient(givenName: string | undefined): Promise<void> {
   const name = await askIfMissing(givenName, 'Name');
   membership.removeRecipient(workspace(), listener, name);
-  console.log(
-    `Synthesize again to update the tree's copies. "${name}" can still open old commits, so change the secrets themselves.`,
-  );
+  const message = `Synthesize again to update the tree's copies. "${name}" can still open old commits, so change the secrets themselves.`;
+  console.log(message);
 }
 
 export function addCluster(name: string, { operator = false }: { readonly operator?: boolean }): void {
   if (!UNIT_NAME.test(name)) throw new UsageError(`"${name}" is not the name of a cluster.`);
   const { recipient, keyFile } = clusterKeys.addCluster(workspace(), listener, name, operator);
-  console.log(
-    `Add to the cluster's props:\n  ageKey: { recipient: '${recipient}', privateKey: SecretValue.fromFile('${keyFile}') },`,
-  );
+  const message = `Add to the cluster's props:\n  ageKey: { recipient: '${recipient}', privateKey: SecretValue.fromFile('${keyFile}') },`;
+  console.log(message);
 }

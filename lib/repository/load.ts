@@ -79,14 +79,8 @@ export async function loadRepository(
     findings.push(...walk.findings, ...(record ? [] : unlistedFiles(stage)));
     const { origin } = aboutFile(repository.display(entry));
     if (findings.length === 0 && units.every(({ objects, unread }) => objects.length + unread.length === 0)) {
-      findings.push(
-        error(
-          'invalid-object',
-          { origin },
-          'There is no Kubernetes object here.',
-          "Pass a cluster's folder, or the file of a root Application.",
-        ),
-      );
+      const fix = "Pass a cluster's folder, or the file of a root Application.";
+      findings.push(error('invalid-object', { origin }, 'There is no Kubernetes object here.', fix));
     }
     const clusters = [...groupBy(units, ({ destination }) => destination)].map(([destination, members]) => {
       const resolved = members.map((unit) => ({ ...unit, ...resolveUnit(unit, { lock, drivers: ENGINES }, findings) }));

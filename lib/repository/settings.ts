@@ -20,10 +20,6 @@ export function readSuppressions(repository: Repository): Suppression[] {
   const { success, output, issues } = v.safeParse(Settings, document?.value ?? {});
   if (success) return output.suppress ?? [];
   const fix = 'It takes "suppress": a list of entries with a code, a reason, and optionally a kind and a name.';
-  return refuse(
-    'invalid-prop',
-    aboutFile(file),
-    `${v.getDotPath(issues[0]) ?? 'The file'} is missing, unknown or of the wrong type.`,
-    fix,
-  );
+  const message = `${v.getDotPath(issues[0]) ?? 'The file'} is missing, unknown or of the wrong type.`;
+  return refuse('invalid-prop', aboutFile(file), message, fix);
 }

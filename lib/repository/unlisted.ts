@@ -25,12 +25,8 @@ export function unlistedFiles({ all, used, repository }: Stage): Finding[] {
       // An engine's own objects often lie beside the folder that they point to.
       if (!kind || !objectName || ['Kustomization', 'Application', 'ApplicationSet'].includes(kind)) return [];
       const message = `${kind} "${objectName}" is never applied, because ${repository.display(kustomization)} does not list ${name}.`;
-      return warning(
-        'unlisted-file',
-        { origin: new FileOrigin('', repository, file) },
-        message,
-        'List it, or delete it.',
-      );
+      const fix = 'List it, or delete it.';
+      return warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, fix);
     });
   });
 }

@@ -67,12 +67,8 @@ function fromKubeconfig(
   origin: Origin,
 ): { configContext: string; configPaths: string[] } {
   if (!context) {
-    refuse(
-      'invalid-prop',
-      { origin },
-      'No kube context is set. The current one is never used, because it may be another cluster.',
-      'Set "kubeContext" on the cluster, or pass a "connection".',
-    );
+    const message = 'No kube context is set. The current one is never used, because it may be another cluster.';
+    refuse('invalid-prop', { origin }, message, 'Set "kubeContext" on the cluster, or pass a "connection".');
   }
   const files =
     kubeconfig === undefined ? (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean) : [kubeconfig];
@@ -89,12 +85,8 @@ function direct(scope: Construct, connection: DirectConnection, origin: Origin):
     const value = connection[name];
     if (typeof value === 'object') return interpolate(lineOf(scope, value.reference));
     if (value === undefined || Token.isUnresolved(value) || value.startsWith('${')) return value;
-    return refuse(
-      'invalid-prop',
-      { origin },
-      `"connection.${name}": A literal secret would be written to cdk.tf.json.`,
-      'Pass a Terraform reference or a SecretValue.',
-    );
+    const message = `"connection.${name}": A literal secret would be written to cdk.tf.json.`;
+    return refuse('invalid-prop', { origin }, message, 'Pass a Terraform reference or a SecretValue.');
   };
   const { host, caCertificate, clientCertificate } = connection;
   // The providers put up with a host that is unknown when Terraform plans only if the CA is unknown too.
@@ -128,12 +120,8 @@ export function addProviders(
   const fields = isDirect ? DIRECT_FIELDS : KUBECONFIG_FIELDS;
   const stray = Object.keys(connection).find((field) => !fields.includes(field));
   if (stray !== undefined || (isDirect && !connection.host)) {
-    refuse(
-      'invalid-prop',
-      { origin },
-      `"connection.${stray ?? 'host'}" does not fit.`,
-      `Give either ${KUBECONFIG_FIELDS.join(', ')}, or else ${DIRECT_FIELDS.join(', ')}.`,
-    );
+    const fix = `Give either ${KUBECONFIG_FIELDS.join(', ')}, or else ${DIRECT_FIELDS.join(', ')}.`;
+    refuse('invalid-prop', { origin }, `"connection.${stray ?? 'host'}" does not fit.`, fix);
   }
   const settings = isDirect ? direct(scope, connection, origin) : fromKubeconfig(connection, origin);
   const plugIn = isDirect ? connection.exec : undefined;

@@ -8,10 +8,6 @@ const libraryOf = (type: object): string | undefined =>
 /** A stack of CDK Terrain calls methods that the resources of CDKTF lack. */
 export function refuseOtherLibrary(stack: TerraformStack, origin: Origin): void {
   if (libraryOf(stack.constructor) !== 'cdktn' || libraryOf(TerraformStack) === 'cdktn') return;
-  refuse(
-    'misplaced',
-    { origin },
-    'This stack comes from cdktn, and cannot contain the resources of cdktf.',
-    'Use a ClusterStack; or install "cdktf@npm:cdktn", and import it as cdktf everywhere.',
-  );
+  const fix = 'Use a ClusterStack; or install "cdktf@npm:cdktn", and import it as cdktf everywhere.';
+  refuse('misplaced', { origin }, 'This stack comes from cdktn, and cannot contain the resources of cdktf.', fix);
 }

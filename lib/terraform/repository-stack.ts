@@ -22,12 +22,8 @@ export function ensureRepositoryStack(app: Construct, repo: HostedRepo, origin: 
   if (id === undefined) return undefined;
   const stack = app.node.tryFindChild(id) ?? new RepositoryStack(app, id, repo);
   if (!(stack instanceof RepositoryStack) || JSON.stringify(stack.repo) !== JSON.stringify(repo)) {
-    refuse(
-      'two-owners',
-      { origin },
-      `The stack "${id}" is already declared with other settings.`,
-      'Create the GitRepo once, and pass it to every cluster.',
-    );
+    const message = `The stack "${id}" is already declared with other settings.`;
+    refuse('two-owners', { origin }, message, 'Create the GitRepo once, and pass it to every cluster.');
   }
   return id;
 }

@@ -47,12 +47,8 @@ export class TerraformState extends Construct {
   constructor(scope: Construct, id: string, props: TerraformStateProps) {
     super(scope, id);
     if (settings.has(this.node.root)) {
-      refuse(
-        'misplaced',
-        { origin: { path: this.node.path } },
-        'The state of this App is already settled.',
-        'Declare one TerraformState, before the first stack.',
-      );
+      const fix = 'Declare one TerraformState, before the first stack.';
+      refuse('misplaced', { origin: { path: this.node.path } }, 'The state of this App is already settled.', fix);
     }
     settings.set(this.node.root, props);
   }
@@ -65,12 +61,8 @@ function linkFolder(link: string, target: string): void {
   if (!existsSync(ignoreFile)) writeFileSync(ignoreFile, IGNORED);
   const isOtherFolder = lstatSync(link, { throwIfNoEntry: false })?.isDirectory();
   if (isOtherFolder && readdirSync(link).some((name) => name.includes('.tfstate'))) {
-    refuse(
-      'foreign-file',
-      { origin: { path: '', file: link } },
-      'This folder contains a Terraform state, and would be replaced.',
-      `Move the state to ${target}.tfstate.`,
-    );
+    const message = 'This folder contains a Terraform state, and would be replaced.';
+    refuse('foreign-file', { origin: { path: '', file: link } }, message, `Move the state to ${target}.tfstate.`);
   }
   rmSync(link, { recursive: true, force: true });
   mkdirSync(dirname(link), { recursive: true });
@@ -97,9 +89,8 @@ export class DurableStack extends TerraformStack {
     new LocalBackend(this, { path: `../${id}.tfstate` });
     const state = `${join(directory, id)}.tfstate`;
     if (!existsSync(encryptedName(state))) {
-      Annotations.of(this).addWarning(
-        `The state is the local file ${state}. Keep it in Git with "keelson secrets", or set a backend with TerraformState.`,
-      );
+      const message = `The state is the local file ${state}. Keep it in Git with "keelson secrets", or set a backend with TerraformState.`;
+      Annotations.of(this).addWarning(message);
     } else if (!existsSync(state)) {
       Annotations.of(this).addWarning(`${state} is encrypted. Run "keelson secrets decrypt" before you deploy.`);
     }

@@ -135,9 +135,8 @@ export function synthesizedCluster(cluster: ClusterOutput): SynthesizedCluster {
       units.reduce((earlier, later) => {
         const awaited = reachable(dependenciesOf(later), dependenciesOf);
         if (awaited.has(unitNamed(earlier).name)) return later;
-        return fail(
-          `On "${cluster.name}", "${later}" does not wait for "${earlier}". It waits for: ${[...awaited].join(', ') || 'nothing'}.`,
-        );
+        const message = `On "${cluster.name}", "${later}" does not wait for "${earlier}". It waits for: ${[...awaited].join(', ') || 'nothing'}.`;
+        return fail(message);
       });
     },
   };

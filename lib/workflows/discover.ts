@@ -42,12 +42,8 @@ export async function discoverClusters(options: DiscoverOptions, listener: Liste
   const found = await find(options);
   for (const [first, again] of repeats(found, ({ kubeContext }) => kubeContext)) {
     const message = `"${first.name}" and "${again.name}" both have the context "${first.kubeContext}".`;
-    refuse(
-      'duplicate-cluster',
-      aboutFile(),
-      message,
-      'Give each ConfigMap a "context" key, with the name that your kubeconfig has for it.',
-    );
+    const fix = 'Give each ConfigMap a "context" key, with the name that your kubeconfig has for it.';
+    refuse('duplicate-cluster', aboutFile(), message, fix);
   }
   const byContext = new Map(known.map((cluster) => [cluster.kubeContext, cluster]));
   for (const cluster of found) {

@@ -42,12 +42,8 @@ function runEditor(file: string): void {
   const command = [process.env.SOPS_EDITOR, process.env.VISUAL, process.env.EDITOR].find(Boolean) ?? 'vi';
   const [program = '', ...args] = parse(command, process.env).filter((word) => typeof word === 'string');
   if (spawnSync(program, [...args, file], { stdio: 'inherit' }).status === 0) return;
-  refuse(
-    'editor-failed',
-    aboutFile(file),
-    `"${program}" failed. The plaintext stays, and nothing was encrypted.`,
-    'Set EDITOR, or edit it and run "keelson secrets encrypt".',
-  );
+  const message = `"${program}" failed. The plaintext stays, and nothing was encrypted.`;
+  refuse('editor-failed', aboutFile(file), message, 'Set EDITOR, or edit it and run "keelson secrets encrypt".');
 }
 
 /** A plaintext that was not there before is removed again, once its content is safe in the ciphertext. */
@@ -95,13 +91,7 @@ export function auditFiles(check: boolean, listener: Listener): void {
   auditIndex(secrets);
   auditStrays(secrets);
   for (const [file] of secrets.staleDerivedFiles()) {
-    report(
-      warning(
-        'stale-settings',
-        aboutFile(file),
-        `This file does not match ${RULES_FILE}.`,
-        'Run "keelson secrets encrypt".',
-      ),
-    );
+    const message = `This file does not match ${RULES_FILE}.`;
+    report(warning('stale-settings', aboutFile(file), message, 'Run "keelson secrets encrypt".'));
   }
 }

@@ -116,11 +116,17 @@ test.each(ENGINES)('the lock is made from the values that $name installs after a
   new HelmRelease(shop, 'db', { chart: chart(), values: { persistence: true } });
   const [kind, values, name] = {
     FluxBootstrap: ['HelmRelease', '/spec/values'],
-    ArgoAppOfApps: ['Application', '/spec/source/helm/valuesObject'],
+    ArgoAppOfApps: ['Application', '/spec/source/helm/values'],
     ConfigSync: ['RootSync', '/spec/helm/values', synth(fleet).objects.find(({ spec }) => spec?.helm)?.metadata.name],
   }[Engine.name]!;
   engine.configure(shop, {
-    patches: [{ kind, name, operations: [JsonPatch.replace(`${values}/persistence`, false)] }],
+    patches: [
+      {
+        kind,
+        name,
+        operations: [JsonPatch.replace(values, kind === 'Application' ? 'persistence: false' : { persistence: false })],
+      },
+    ],
   });
   const releases: any[] = [];
   const { findings } = buildSource(fleetSource(fleet), ({ lockInputs }) => releases.push(...lockInputs.releases));

@@ -79,15 +79,11 @@ export class DeclaredChanges {
   planMoves(units: readonly UnitSpec[], findings: Finding[]): MovePlan[] {
     return this.moves.map((move) => {
       const what = move.what.flatMap((one) => refsOf(one, units));
-      if (what.length === 0)
-        findings.push(
-          error(
-            'invalid-prop',
-            move,
-            'Nothing that moves is in this cluster.',
-            'Pass constructs of this cluster. For a kustomize folder, run "keelson lock" and pass the Ref of one of its objects.',
-          ),
-        );
+      if (what.length === 0) {
+        const fix =
+          'Pass constructs of this cluster. For a kustomize folder, run "keelson lock" and pass the Ref of one of its objects.';
+        findings.push(error('invalid-prop', move, 'Nothing that moves is in this cluster.', fix));
+      }
       return { ...move, what };
     });
   }

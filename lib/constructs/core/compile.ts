@@ -49,23 +49,13 @@ function contributionOf(construct: Construct, unit: Unit, { serialize, findings 
 function contentFindings(plan: UnitSpec): Finding[] {
   const findings = repeats(plan.copiedFiles, ({ path }) => path.toLowerCase())
     .slice(0, 1)
-    .map(([, { path }]) =>
-      error(
-        'shared-path',
-        plan,
-        `Two files would be copied to ${plan.name}/${path}.`,
-        'Give each Manifests an id of its own, and each file a name that differs in more than case.',
-      ),
-    );
+    .map(([, { path }]) => {
+      const fix = 'Give each Manifests an id of its own, and each file a name that differs in more than case.';
+      return error('shared-path', plan, `Two files would be copied to ${plan.name}/${path}.`, fix);
+    });
   if (plan.remote && plan.objects.length + plan.releases.length + plan.kustomizeFolders.length > 0) {
-    findings.push(
-      error(
-        'misplaced',
-        plan,
-        `Unit "${plan.name}" has a "source", so it can contain nothing else.`,
-        'Put the rest in another unit.',
-      ),
-    );
+    const message = `Unit "${plan.name}" has a "source", so it can contain nothing else.`;
+    findings.push(error('misplaced', plan, message, 'Put the rest in another unit.'));
   }
   return findings;
 }
@@ -117,25 +107,17 @@ function structureFindings(cluster: Cluster, constructs: readonly Construct[], o
   );
   const strays = membersOf(cluster)
     .filter((construct) => construct instanceof ApiObject)
-    .map((stray) =>
-      error(
-        'misplaced',
-        at(stray),
-        'This object is in no Unit, so nothing would install it.',
-        'Put its Chart inside a Unit, or make it one.',
-      ),
-    );
+    .map((stray) => {
+      const message = 'This object is in no Unit, so nothing would install it.';
+      return error('misplaced', at(stray), message, 'Put its Chart inside a Unit, or make it one.');
+    });
   const unstable = constructs
     .filter((construct) => construct instanceof ApiObject)
     .filter((object) => !(object.chart instanceof Unit) && object.name === object.chart.generateObjectName(object))
-    .map((object) =>
-      error(
-        'unstable-name',
-        at(object),
-        `The name "${object.name}" comes from the construct path, so a move would replace the object.`,
-        'Set "metadata.name", or have its Chart extend Unit.',
-      ),
-    );
+    .map((object) => {
+      const message = `The name "${object.name}" comes from the construct path, so a move would replace the object.`;
+      return error('unstable-name', at(object), message, 'Set "metadata.name", or have its Chart extend Unit.');
+    });
   const engines = constructs.filter((construct) => construct instanceof Engine);
   const message = `Cluster "${cluster.name}" has ${engines.length === 0 ? 'no engine' : `the engines ${engines.map(({ name }) => `"${name}"`).join(' and ')}`}.`;
   const engineCount =

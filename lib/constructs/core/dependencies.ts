@@ -36,19 +36,13 @@ export function readDependencies(
         const fail = (code: Code, message: string, fix: string): number =>
           findings.push(error(code, { origin: unit._origin.at(source.node.path) }, message, fix));
         if (targets.length === 0 || targets.some((other) => other.cluster !== cluster)) {
-          fail(
-            'foreign-dependency',
-            `It depends on ${target.node.path}, which is not installed on "${cluster.name}".`,
-            'Depend only on constructs of the same cluster.',
-          );
+          const message = `It depends on ${target.node.path}, which is not installed on "${cluster.name}".`;
+          fail('foreign-dependency', message, 'Depend only on constructs of the same cluster.');
         } else if (!holdsRelease || targets.some((other) => other !== unit)) {
           after.set(unit, [...(after.get(unit) ?? []), ...targets.map(({ name }) => ({ unit: name, releasesOnly }))]);
         } else if (source instanceof HelmRelease) {
-          fail(
-            'release-order',
-            `It depends on ${target.node.path}, a release of the same unit. One unit's releases start together.`,
-            'Give each release a unit of its own.',
-          );
+          const message = `It depends on ${target.node.path}, a release of the same unit. One unit's releases start together.`;
+          fail('release-order', message, 'Give each release a unit of its own.');
         } else {
           for (const inner of source.node.findAll()) afterOwnReleases.add(inner);
         }

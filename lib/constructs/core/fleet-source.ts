@@ -13,12 +13,8 @@ export function clustersIn(scope: Construct): Cluster[] {
 /** A Fleet writes only clusters, so a Chart beside them would vanish without a word. */
 function refuseStrayCharts(scope: Construct): void {
   if (Chart.isChart(scope)) {
-    refuse(
-      'misplaced',
-      { origin: { path: scope.node.path } },
-      'This Chart is in no Cluster, so nothing would install it.',
-      'Make it a Unit of a Cluster.',
-    );
+    const message = 'This Chart is in no Cluster, so nothing would install it.';
+    refuse('misplaced', { origin: { path: scope.node.path } }, message, 'Make it a Unit of a Cluster.');
   }
   if (!isCluster(scope)) scope.node.children.forEach(refuseStrayCharts);
 }

@@ -119,11 +119,8 @@ export class GitRepo {
     const overSsh = address.protocol === 'ssh';
     const misplaced = overSsh ? 'caCertificate' : 'knownHosts';
     if (!hosted && options[misplaced] !== undefined) {
-      refuseProps(
-        origin,
-        `"${misplaced}" has no effect on ${address.url}.`,
-        'Use "knownHosts" over SSH and "caCertificate" over HTTPS.',
-      );
+      const cause = `"${misplaced}" has no effect on ${address.url}.`;
+      refuseProps(origin, cause, 'Use "knownHosts" over SSH and "caCertificate" over HTTPS.');
     }
     this.url = address.url;
     this.branch = options.branch ?? DEFAULT_BRANCH;
@@ -146,11 +143,8 @@ export class GitRepo {
   plan(origin: Origin, { plan: credentials } = this.credentials ?? { plan: undefined }): RepoPlan {
     const { url, protocol, hosted, inCluster } = this.anonymous;
     if (credentials && (credentials.type === 'basic') === (protocol === 'ssh')) {
-      refuseProps(
-        origin,
-        `These credentials do not work with ${url}.`,
-        'Use a key over SSH, and a password or token over HTTPS.',
-      );
+      const cause = `These credentials do not work with ${url}.`;
+      refuseProps(origin, cause, 'Use a key over SSH, and a password or token over HTTPS.');
     }
     if (
       (hosted ?? inCluster) &&
@@ -158,11 +152,8 @@ export class GitRepo {
       !credentials.publicKey &&
       credentials.privateKey.from !== 'file'
     ) {
-      refuseProps(
-        origin,
-        `Terraform needs the public key to register it for ${url}.`,
-        'Pass "publicKey" with the private key.',
-      );
+      const cause = `Terraform needs the public key to register it for ${url}.`;
+      refuseProps(origin, cause, 'Pass "publicKey" with the private key.');
     }
     return { ...this.anonymous, credentials };
   }

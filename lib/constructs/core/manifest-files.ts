@@ -17,12 +17,8 @@ function onDisk<Result>(origin: Origin, read: () => Result): Result {
   try {
     return read();
   } catch (thrown) {
-    return refuse(
-      'unreadable-file',
-      { origin },
-      `${messageOf(thrown)}.`,
-      "A relative path starts at the project's folder.",
-    );
+    const message = `${messageOf(thrown)}.`;
+    return refuse('unreadable-file', { origin }, message, "A relative path starts at the project's folder.");
   }
 }
 
@@ -137,20 +133,16 @@ export function refuseLostReferences(folder: string, { files, leftOut }: FolderC
     for (const reference of documentsOf(file.content, origin.file, path).flatMap(({ value }) => referencesOf(value))) {
       const target = posix.join(posix.dirname(file.path), reference);
       const lost = leftOut.find((entry) => isWithin(entry.path, target));
-      if (lost)
-        refuse(
-          'private-file',
-          { origin },
-          `It needs ${reference}, which is not copied, because ${lost.cause}.`,
-          lost.fix,
-        );
-      if (/(^|\/)\.[^/]/.test(target) || posix.isAbsolute(reference))
-        refuse(
-          'outside-folder',
-          { origin },
-          `It refers to ${reference}, which is hidden or outside ${folder}, and so would not be copied.`,
-          'Point "folder" at a folder that contains everything, or point the unit\'s "source" at the repository.',
-        );
+      if (lost) {
+        const message = `It needs ${reference}, which is not copied, because ${lost.cause}.`;
+        refuse('private-file', { origin }, message, lost.fix);
+      }
+      if (/(^|\/)\.[^/]/.test(target) || posix.isAbsolute(reference)) {
+        const message = `It refers to ${reference}, which is hidden or outside ${folder}, and so would not be copied.`;
+        const fix =
+          'Point "folder" at a folder that contains everything, or point the unit\'s "source" at the repository.';
+        refuse('outside-folder', { origin }, message, fix);
+      }
     }
   }
 }

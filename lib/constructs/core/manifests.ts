@@ -51,11 +51,8 @@ export class Manifests extends UnitPart {
   ) {
     super(scope, id, PROPS, props);
     if (Object.values(props).filter((value) => value !== undefined).length !== 1) {
-      refuseProps(
-        this.origin,
-        'Manifests takes exactly one of "yaml", "file" and "folder".',
-        'Use one construct for each.',
-      );
+      const cause = 'Manifests takes exactly one of "yaml", "file" and "folder".';
+      refuseProps(this.origin, cause, 'Use one construct for each.');
     }
   }
 

@@ -60,11 +60,7 @@ export function unusedPatches(
     .filter((patch) => !manifests.some((manifest) => selects(patch, manifest)))
     .map(({ kind, name }) => {
       const message = `A patch is for ${kind}${name === undefined ? '' : ` "${name}"`}, but there is no such object here.`;
-      return error(
-        'invalid-patch',
-        { origin },
-        message,
-        `It can change: ${manifests.map(describeObject).join(', ') || 'nothing'}.`,
-      );
+      const fix = `It can change: ${manifests.map(describeObject).join(', ') || 'nothing'}.`;
+      return error('invalid-patch', { origin }, message, fix);
     });
 }

@@ -78,11 +78,8 @@ export function planRemote(source: RemoteSource, origin: Origin): RemotePlan {
     refuseProps(origin, '"source" takes exactly one of "repo" and "image".', 'Set one of them.');
   const revision = revisions[0] ?? (repo && { type: 'branch' as const, value: repo.branch });
   if (!revision || (repo ? ['digest'] : ['branch', 'commit']).includes(revision.type)) {
-    refuseProps(
-      origin,
-      `That is no revision of ${repo ? 'a Git repository' : 'an OCI artifact'}.`,
-      `Set one of ${repo ? 'branch, tag, semver and commit' : 'tag, semver and digest'}.`,
-    );
+    const cause = `That is no revision of ${repo ? 'a Git repository' : 'an OCI artifact'}.`;
+    refuseProps(origin, cause, `Set one of ${repo ? 'branch, tag, semver and commit' : 'tag, semver and digest'}.`);
   }
   return { url, repo, path: cleanRepoPath(source.path ?? '.'), revision };
 }

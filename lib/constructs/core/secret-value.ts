@@ -82,12 +82,9 @@ export class SecretValue {
 
   /** Always throws: in a template string, a SecretValue would silently become the wrong text. */
   toString(): never {
-    return refuse(
-      'secret-in-git',
-      { origin: new CallSite('SecretValue') },
-      'A SecretValue cannot be part of a string or an object: synth does not know its value.',
-      'Put it in a BootstrapSecret, and refer to that Secret.',
-    );
+    const message = 'A SecretValue cannot be part of a string or an object: synth does not know its value.';
+    const fix = 'Put it in a BootstrapSecret, and refer to that Secret.';
+    return refuse('secret-in-git', { origin: new CallSite('SecretValue') }, message, fix);
   }
 }
 

@@ -31,12 +31,8 @@ export class SharedController<Controller extends Unit> {
     const cluster = enclosingCluster(scope, origin);
     const present = this.byCluster.get(cluster);
     if (present?.declared) {
-      refuse(
-        'two-owners',
-        { origin },
-        `This controller is already declared as ${present.controller.node.path}.`,
-        'Declare it once per cluster.',
-      );
+      const message = `This controller is already declared as ${present.controller.node.path}.`;
+      refuse('two-owners', { origin }, message, 'Declare it once per cluster.');
     }
     if (present) cluster.node.tryRemoveChild(present.controller.node.id);
   }

@@ -157,12 +157,10 @@ export class Rollout extends FleetPart {
       globs,
       findings: [error(code, { origin }, message, fix)],
     });
-    if (!this.packages(cluster))
-      return fail(
-        'unresolved-package',
-        `The lock does not have the folders of ${remote?.path ?? ''} at this revision.`,
-        'Run "keelson lock".',
-      );
+    if (!this.packages(cluster)) {
+      const message = `The lock does not have the folders of ${remote?.path ?? ''} at this revision.`;
+      return fail('unresolved-package', message, 'Run "keelson lock".');
+    }
     if (packages.length === 0) return { stages: [], globs, findings: [] };
     if (!this.served.has(cluster)) this.addUnits(cluster, packages);
     this.served.add(cluster);
@@ -184,14 +182,10 @@ export class Rollout extends FleetPart {
     const empty = strategy.waves.filter(
       ({ selector }) => strategy.waves.length > 1 && !members.some(({ labels }) => selects(selector, labels)),
     );
-    const findings = empty.map(({ name }) =>
-      error(
-        'wave-membership',
-        { origin },
-        `The wave "${name}" has no cluster, so it would prove nothing.`,
-        'Change its selector, or remove it.',
-      ),
-    );
+    const findings = empty.map(({ name }) => {
+      const message = `The wave "${name}" has no cluster, so it would prove nothing.`;
+      return error('wave-membership', { origin }, message, 'Change its selector, or remove it.');
+    });
     const [one, other] = uniqueBy(
       members,
       ({ _repoPlan: repoPlan }) => `${repoKey({ url: repoPlan.pushUrl })} ${repoPlan.branch}`,

@@ -29,12 +29,10 @@ export class SopsSecretsOperator extends Unit {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
     const { _engine: engine, _ageKeyPlan: ageKeyPlan } = enclosingCluster(scope, origin);
-    if (!engine || !ageKeyPlan)
-      refuseProps(
-        origin,
-        "The operator needs the cluster's engine and key.",
-        'Set "ageKey", and declare the engine first.',
-      );
+    if (!engine || !ageKeyPlan) {
+      const cause = "The operator needs the cluster's engine and key.";
+      refuseProps(origin, cause, 'Set "ageKey", and declare the engine first.');
+    }
     operators.makeRoom(scope, id);
     super(scope, id, { ...unitOptions(props), namespace: engine.namespace });
     operators.register(this);

@@ -67,11 +67,8 @@ export class SopsSecret extends UnitPart {
     const [first] = this.source.documents;
     const kind = at(first, 'apiVersion') === undefined ? undefined : textAt(first, 'kind');
     if (isEncryptedValue(kind) && (at(first, 'data') ?? at(first, 'stringData'))) {
-      this.refuse(
-        'invalid-object',
-        'The kind and name of this Secret are encrypted too, so no engine can apply it.',
-        'Run "keelson secrets encrypt".',
-      );
+      const message = 'The kind and name of this Secret are encrypted too, so no engine can apply it.';
+      this.refuse('invalid-object', message, 'Run "keelson secrets encrypt".');
     }
     this.holdsObjects = kind === 'Secret' || kind === 'SopsSecret';
     if (this.holdsObjects && (props.name ?? props.key) !== undefined) {
@@ -94,12 +91,10 @@ export class SopsSecret extends UnitPart {
   private read(file: string): EncryptedFile {
     const bytes = readBytes(file, this.node.path);
     const ciphertext = readCiphertext(bytes, { path: this.node.path, file });
-    if (!ciphertext)
-      this.refuse(
-        'not-encrypted',
-        `${file} is not encrypted with SOPS.`,
-        'Run "keelson secrets encrypt", and pass the file with ".enc" in its name.',
-      );
+    if (!ciphertext) {
+      const fix = 'Run "keelson secrets encrypt", and pass the file with ".enc" in its name.';
+      this.refuse('not-encrypted', `${file} is not encrypted with SOPS.`, fix);
+    }
     requirePublic(file, this);
     return { ...ciphertext, file, bytes };
   }
@@ -112,11 +107,8 @@ export class SopsSecret extends UnitPart {
   private key(): string {
     const { file, key = plainName(basename(file)).replace(/[^-\w.]+/g, '-') } = this.props;
     if (formatOf(key) === formatOf(file)) return key;
-    return refuseProps(
-      this.origin,
-      `Flux reads the format from the key, and "${key}" does not fit ${file}.`,
-      "Give the key the file's extension.",
-    );
+    const cause = `Flux reads the format from the key, and "${key}" does not fit ${file}.`;
+    return refuseProps(this.origin, cause, "Give the key the file's extension.");
   }
 
   private operatorForm(): EncryptedFile {
@@ -124,27 +116,18 @@ export class SopsSecret extends UnitPart {
     if (at(source.documents[0], 'kind') === 'SopsSecret') return source;
     const file = operatorName(plainName(source.file));
     if (formatOf(file) !== 'yaml' || !isEncryptedName(source.file)) {
-      this.refuse(
-        'unsupported',
-        'On this engine the file must be YAML that "keelson secrets" looks after.',
-        'Name it like db.enc.yaml.',
-      );
+      const message = 'On this engine the file must be YAML that "keelson secrets" looks after.';
+      this.refuse('unsupported', message, 'Name it like db.enc.yaml.');
     }
     if (!existsSync(file)) {
       const fix = `Run "keelson secrets add-cluster ${unit.cluster.name} --operator", then "keelson secrets encrypt".`;
-      this.refuse(
-        'stale-operator-form',
-        `This engine decrypts with the sops-secrets-operator, whose form of the file, ${file}, is missing.`,
-        fix,
-      );
+      const message = `This engine decrypts with the sops-secrets-operator, whose form of the file, ${file}, is missing.`;
+      this.refuse('stale-operator-form', message, fix);
     }
     const form = this.read(file);
     if (textAt(form.documents[0], 'metadata', 'annotations', SOURCE_ANNOTATION) === shortHash(source.mac)) return form;
-    return this.refuse(
-      'stale-operator-form',
-      `${file} was made from another version of this file.`,
-      'Run "keelson secrets encrypt".',
-    );
+    const message = `${file} was made from another version of this file.`;
+    return this.refuse('stale-operator-form', message, 'Run "keelson secrets encrypt".');
   }
 
   private inNamespace(object: PlannedObject): PlannedObject {
@@ -152,11 +135,8 @@ export class SopsSecret extends UnitPart {
     const namespace = manifest.metadata.namespace ?? this.requireNamespace();
     if (namespace !== (this.unit.namespace ?? namespace)) {
       const message = `${describeObject(manifest)} says namespace "${namespace}", but is used in "${this.unit.namespace ?? ''}".`;
-      this.refuse(
-        'wrong-namespace',
-        message,
-        'Change or remove it with "keelson secrets edit". An edit by hand would break the integrity check.',
-      );
+      const fix = 'Change or remove it with "keelson secrets edit". An edit by hand would break the integrity check.';
+      this.refuse('wrong-namespace', message, fix);
     }
     if (manifest.kind !== 'Secret' && !isOperatorSecret(manifest)) {
       this.refuse('invalid-object', `${describeObject(manifest)} is in a file of Secrets.`, 'Move it out.');
@@ -166,11 +146,8 @@ export class SopsSecret extends UnitPart {
 
   private wholeFile(path: string): Contribution {
     if (this.usesOperator()) {
-      this.refuse(
-        'unsupported',
-        'This engine can decrypt Kubernetes Secrets, but no other file.',
-        'Put the content into the "stringData" of a Secret.',
-      );
+      const message = 'This engine can decrypt Kubernetes Secrets, but no other file.';
+      this.refuse('unsupported', message, 'Put the content into the "stringData" of a Secret.');
     }
     const { file, bytes, text: normalised } = this.source;
     // Flux would take a checkout's CRLF for part of each value of a dotenv or INI file.

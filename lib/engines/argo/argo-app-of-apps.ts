@@ -83,11 +83,8 @@ export class ArgoAppOfApps extends Engine {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
     if (at(props.values, 'configs', 'secret') !== undefined) {
-      refuseProps(
-        origin,
-        '"values.configs.secret" would be committed, and Terraform owns that Secret.',
-        'Use "adminPasswordHash" and "secrets".',
-      );
+      const cause = '"values.configs.secret" would be committed, and Terraform owns that Secret.';
+      refuseProps(origin, cause, 'Use "adminPasswordHash" and "secrets".');
     }
     const { namespace = 'argocd', releaseName = 'argocd', values } = props;
     // With pruning, one wrong value could make Argo CD delete the part of itself that would undo the mistake.

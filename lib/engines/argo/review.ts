@@ -15,14 +15,10 @@ function reviewHealthCheck({ releases }: PlacedUnit): Finding[] {
   const settings = releases.map(({ values }) => at(values, 'configs', 'cm'));
   const [release] = releases;
   if (!release || settings.some((cm) => at(cm, HEALTH_CHECK) && at(cm, 'create') !== false)) return [];
-  return [
-    warning(
-      'waves-do-not-wait',
-      release,
-      'These values leave Argo CD without a health check for Applications. Each wave starts without waiting.',
-      `Keep ${HEALTH_CHECK} in "configs.cm". If argocd-cm gets it elsewhere, suppress this.`,
-    ),
-  ];
+  const message =
+    'These values leave Argo CD without a health check for Applications. Each wave starts without waiting.';
+  const fix = `Keep ${HEALTH_CHECK} in "configs.cm". If argocd-cm gets it elsewhere, suppress this.`;
+  return [warning('waves-do-not-wait', release, message, fix)];
 }
 
 /** A replacement would drop the name of the volume, which the cluster has filled in. */
@@ -30,14 +26,11 @@ function replacedClaims({ name, objects }: PlacedUnit): Finding[] {
   return objects
     .filter(({ manifest }) => isKind(manifest, '', 'PersistentVolumeClaim') && !at(manifest, 'spec', 'volumeName'))
     .filter(({ manifest }) => !manifest.metadata.annotations?.[SYNC_OPTIONS]?.includes('Force=true'))
-    .map((claim) =>
-      error(
-        'immutable-field',
-        claim,
-        `"${name}" has the sync option Replace=true. Once ${describeObject(claim.manifest)} is bound, the API server refuses to replace it, and every sync fails.`,
-        `Take Replace=true off the unit, and put it into the annotation ${SYNC_OPTIONS} of the objects that need it.`,
-      ),
-    );
+    .map((claim) => {
+      const message = `"${name}" has the sync option Replace=true. Once ${describeObject(claim.manifest)} is bound, the API server refuses to replace it, and every sync fails.`;
+      const fix = `Take Replace=true off the unit, and put it into the annotation ${SYNC_OPTIONS} of the objects that need it.`;
+      return error('immutable-field', claim, message, fix);
+    });
 }
 
 /** What Argo CD cannot do with a unit, or must not. */
@@ -52,35 +45,19 @@ export function reviewUnit(
   if (unit.name === cluster.engineUnit) findings.push(...reviewHealthCheck(unit));
   findings.push(...reviewEngineCascade(unit, cluster, 'Argo CD'));
   if (syncOptions.includes('ServerSideApply=false') && isTooLargeForClientSideApply(unit)) {
-    findings.push(
-      error(
-        'needs-server-side-apply',
-        unit,
-        `"${unit.name}" has objects too large for client-side apply.`,
-        'Leave ServerSideApply on.',
-      ),
-    );
+    const message = `"${unit.name}" has objects too large for client-side apply.`;
+    findings.push(error('needs-server-side-apply', unit, message, 'Leave ServerSideApply on.'));
   }
   if (syncOptions.includes('Replace=true')) findings.push(...replacedClaims(unit));
   if (project !== 'default' && !projects.has(project)) {
-    findings.push(
-      error(
-        'missing-reference',
-        unit,
-        `"${unit.name}" is in the project "${project}", which "${cluster.name}" does not have.`,
-        `Create it with addProject('${project}'), or declare the AppProject as existing.`,
-      ),
-    );
+    const message = `"${unit.name}" is in the project "${project}", which "${cluster.name}" does not have.`;
+    const fix = `Create it with addProject('${project}'), or declare the AppProject as existing.`;
+    findings.push(error('missing-reference', unit, message, fix));
   }
   for (const release of unit.releases.filter(({ valuesFrom }) => valuesFrom.length > 0)) {
-    findings.push(
-      error(
-        'unsupported',
-        release,
-        'Argo CD renders charts outside the cluster, so it cannot read "valuesFrom".',
-        'Use "values", and the chart\'s option for an existing Secret.',
-      ),
-    );
+    const message = 'Argo CD renders charts outside the cluster, so it cannot read "valuesFrom".';
+    const fix = 'Use "values", and the chart\'s option for an existing Secret.';
+    findings.push(error('unsupported', release, message, fix));
   }
   return findings;
 }

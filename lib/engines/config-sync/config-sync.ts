@@ -107,11 +107,8 @@ export class ConfigSync extends Engine {
     // Its sync goes with its last object, so it could not prune that one.
     super(scope, id, { namespace: SYSTEM_NAMESPACE, prune: false });
     if (this.cluster._imageRegistry && (props.manifest?.url ?? props.manifest?.file) === undefined) {
-      refuseProps(
-        origin,
-        'Config Sync has no setting for "imageRegistry": its manifest names the images.',
-        'Put your registry into a copy of the manifest, and set "manifest".',
-      );
+      const cause = 'Config Sync has no setting for "imageRegistry": its manifest names the images.';
+      refuseProps(origin, cause, 'Put your registry into a copy of the manifest, and set "manifest".');
     }
     this.manifest = manifest;
     this.defaults = { scope: props.scope };

@@ -75,13 +75,11 @@ function reviewPruning(unit: PlacedUnit): Finding[] {
 function reviewSources(unit: PlacedUnit, { scope }: ConfigSyncUnitOptions): Finding[] {
   const findings = unit.releases
     .filter(({ valuesFrom }) => valuesFrom.length > 0)
-    .map((release) =>
-      unsupported(
-        release,
-        'Config Sync reads values only from immutable ConfigMaps beside the sync, so it cannot take "valuesFrom".',
-        'Use "values", and the chart\'s option for an existing Secret.',
-      ),
-    );
+    .map((release) => {
+      const message =
+        'Config Sync reads values only from immutable ConfigMaps beside the sync, so it cannot take "valuesFrom".';
+      return unsupported(release, message, 'Use "values", and the chart\'s option for an existing Secret.');
+    });
   if (unit.remote?.revision.type === 'semver')
     findings.push(unsupported(unit, 'Config Sync cannot follow a range of tags.', 'Set "tag" in place of "semver".'));
   if (unit.remote && unit.namespace !== undefined && scope === undefined) {

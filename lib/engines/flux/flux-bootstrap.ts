@@ -150,29 +150,22 @@ export class FluxBootstrap extends Engine {
     checkProps(origin, PROPS, props);
     const { version, components = [...REQUIRED_COMPONENTS, 'notification-controller'] } = props;
     const missing = REQUIRED_COMPONENTS.filter((name) => !components.includes(name));
-    if (missing.length > 0)
-      refuseProps(
-        origin,
-        `"components" lacks ${missing.join(' and ')}, which Flux needs to manage itself.`,
-        'Add them.',
-      );
+    if (missing.length > 0) {
+      const cause = `"components" lacks ${missing.join(' and ')}, which Flux needs to manage itself.`;
+      refuseProps(origin, cause, 'Add them.');
+    }
     if (props.multiTenant && props.watchAllNamespaces === false) {
-      refuseProps(
-        origin,
-        'With "watchAllNamespaces" off, every tenant would need write access to the namespace of Flux.',
-        'Leave it on with "multiTenant".',
-      );
+      const cause = 'With "watchAllNamespaces" off, every tenant would need write access to the namespace of Flux.';
+      refuseProps(origin, cause, 'Leave it on with "multiTenant".');
     }
     const known = version && chartOf(version);
     if (known && props.chart?.version && props.install !== 'operator')
       refuseProps(origin, '"version" and "chart.version" are both set.', 'Keep one of them.');
     if (version && !known && !props.chart?.version) {
       const chart = props.install === 'operator' ? CHART_PINS.fluxOperator : CHART_PINS.flux;
-      refuseProps(
-        origin,
-        `Flux ${version} is newer than the pinned chart, ${chart.name} ${chart.version}, can install.`,
-        `Also set "chart.version" to a release of ${chart.name} that supports Flux ${version}.`,
-      );
+      const cause = `Flux ${version} is newer than the pinned chart, ${chart.name} ${chart.version}, can install.`;
+      const fix = `Also set "chart.version" to a release of ${chart.name} that supports Flux ${version}.`;
+      refuseProps(origin, cause, fix);
     }
     // With pruning, renaming the release would have Flux uninstall itself.
     super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? 'flux-system', prune: false });
@@ -238,13 +231,7 @@ export class FluxBootstrap extends Engine {
     const mayPush = credentials && (credentials.type === 'basic' || credentials.write);
     if (mayPush || !this.props.components?.includes('image-automation-controller')) return [];
     const message = `Image automation pushes commits, but the cluster can only read ${url}.`;
-    return [
-      error(
-        'read-only-key',
-        { origin: this._origin },
-        message,
-        'Use GitCredentials.generatedKey({ write: true }), or leave the component out.',
-      ),
-    ];
+    const fix = 'Use GitCredentials.generatedKey({ write: true }), or leave the component out.';
+    return [error('read-only-key', { origin: this._origin }, message, fix)];
   }
 }

@@ -18,14 +18,9 @@ import { FLUX_CONTROLLERS } from './versions';
 function malformedVariable(content: unknown, subject: Subject, unit: PlacedUnit): Finding[] {
   const text = JSON.stringify(content).replaceAll('$$', '');
   if (!/\$\{(?![\p{L}\p{N}_#])/u.test(text)) return [];
-  return [
-    error(
-      'undefined-variable',
-      subject,
-      `Flux substitutes in "${unit.name}", and would fail on a "\${" that starts no variable's name.`,
-      `Write "$\${", annotate the object with ${SUBSTITUTE}: disabled, or leave substitution off for this unit.`,
-    ),
-  ];
+  const message = `Flux substitutes in "${unit.name}", and would fail on a "\${" that starts no variable's name.`;
+  const fix = `Write "$\${", annotate the object with ${SUBSTITUTE}: disabled, or leave substitution off for this unit.`;
+  return [error('undefined-variable', subject, message, fix)];
 }
 
 /** Without a lock only the kinds of Flux's chart are known, but they tell which controllers it runs. */
@@ -44,12 +39,9 @@ function secondControllers(unit: PlacedUnit, cluster: PlacedCluster, flux: FluxS
     const isInstalled = kindsOf([name as FluxComponent]).some((kind) => provided.has(refKey(kind)));
     // What a lock lists is reported with all other owners.
     if (!isInstalled || provided.has(refKey(refOf(manifest)))) return [];
-    return error(
-      'two-owners',
-      object,
-      `${describeObject(manifest)} has two owners: Flux's own release and "${unit.name}". They would overwrite each other.`,
-      'Remove it, and change the controller with the "values" of FluxBootstrap.',
-    );
+    const message = `${describeObject(manifest)} has two owners: Flux's own release and "${unit.name}". They would overwrite each other.`;
+    const fix = 'Remove it, and change the controller with the "values" of FluxBootstrap.';
+    return error('two-owners', object, message, fix);
   });
 }
 
@@ -66,14 +58,8 @@ export function reviewUnit(
   const watchesOnlyItself = `Flux watches only "${flux.namespace}"`;
   if (postBuildOf(options)) {
     if (unit.name === cluster.engineUnit || goesBeforeEngine(unit)) {
-      findings.push(
-        error(
-          'unsupported',
-          unit,
-          `Terraform installs "${unit.name}" first, and substitutes nothing.`,
-          'Put the values into the TypeScript.',
-        ),
-      );
+      const message = `Terraform installs "${unit.name}" first, and substitutes nothing.`;
+      findings.push(error('unsupported', unit, message, 'Put the values into the TypeScript.'));
     }
     findings.push(
       ...unit.objects.flatMap((object) =>
@@ -82,40 +68,22 @@ export function reviewUnit(
       ...unit.releases.flatMap((release) => malformedVariable(release.values, release, unit)),
     );
     if (options.healthChecks?.length && unit.objects.some(({ manifest }) => describeObject(manifest).includes('${'))) {
-      findings.push(
-        error(
-          'unsupported',
-          unit,
-          'Flux does not substitute in "healthChecks", which must name all objects of the unit.',
-          'Keep variables out of names.',
-        ),
-      );
+      const message = 'Flux does not substitute in "healthChecks", which must name all objects of the unit.';
+      findings.push(error('unsupported', unit, message, 'Keep variables out of names.'));
     }
   }
   for (const release of unit.releases) {
     if (placeOf(release, flux).namespace === release.namespace) continue;
     if (release.valuesFrom.length > 0) {
-      findings.push(
-        error(
-          'unsupported',
-          release,
-          `${watchesOnlyItself}, so it cannot read "valuesFrom" in "${release.namespace}".`,
-          'Use "values", or turn "watchAllNamespaces" on.',
-        ),
-      );
+      const message = `${watchesOnlyItself}, so it cannot read "valuesFrom" in "${release.namespace}".`;
+      findings.push(error('unsupported', release, message, 'Use "values", or turn "watchAllNamespaces" on.'));
     }
   }
   for (const object of flux.watchAllNamespaces ? [] : unit.objects) {
     const { manifest } = object;
     if (!groupOf(manifest).endsWith('.toolkit.fluxcd.io') || manifest.metadata.namespace === flux.namespace) continue;
-    findings.push(
-      error(
-        'unsupported',
-        object,
-        `${watchesOnlyItself}, so it would ignore ${describeObject(manifest)}.`,
-        'Move the object there, or turn "watchAllNamespaces" on.',
-      ),
-    );
+    const message = `${watchesOnlyItself}, so it would ignore ${describeObject(manifest)}.`;
+    findings.push(error('unsupported', object, message, 'Move the object there, or turn "watchAllNamespaces" on.'));
   }
   return findings;
 }

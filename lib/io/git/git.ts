@@ -72,10 +72,6 @@ export class Git {
 }
 
 export function gitFailed(verb: string, message: string): never {
-  return refuse(
-    'git-failed',
-    { origin: { path: '' } },
-    `"git ${verb}" failed:\n${message}`,
-    'Keelson uses your own git, so check that it can do the same by hand.',
-  );
+  const fix = 'Keelson uses your own git, so check that it can do the same by hand.';
+  return refuse('git-failed', { origin: { path: '' } }, `"git ${verb}" failed:\n${message}`, fix);
 }

@@ -3,12 +3,8 @@ import { GitTree } from './git-tree';
 
 export function bypassFinding(cluster: string, branch: string): Finding {
   const message = `"${cluster}" is rolled out in stages, but follows ${branch}, which also contains this project. An ordinary commit of the tree would reach every wave at once.`;
-  return error(
-    'wave-bypass',
-    { origin: { path: cluster } },
-    message,
-    'Have the clusters follow a branch that only Keelson writes, such as { branch: "deploy" }.',
-  );
+  const fix = 'Have the clusters follow a branch that only Keelson writes, such as { branch: "deploy" }.';
+  return error('wave-bypass', { origin: { path: cluster } }, message, fix);
 }
 
 /** Whether the repository around the tree is the one that a cluster follows, on a branch that people commit to. */

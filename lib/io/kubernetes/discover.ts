@@ -34,13 +34,10 @@ function labelsOf(object: unknown): Record<string, string> {
 
 export async function fromConfigMaps(kube: Kube, namespace: string): Promise<StoredCluster[]> {
   const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}`;
-  if (!(await kube.call('GET', path)))
-    refuse(
-      'missing-namespace',
-      aboutFile(),
-      `The management cluster has no namespace "${namespace}".`,
-      'Check --namespace.',
-    );
+  if (!(await kube.call('GET', path))) {
+    const message = `The management cluster has no namespace "${namespace}".`;
+    refuse('missing-namespace', aboutFile(), message, 'Check --namespace.');
+  }
   return ((await kube.list(`${path}/configmaps`)) ?? []).flatMap((configMap) => {
     const name = textAt(configMap, 'metadata', 'name') ?? '';
     // Kubernetes and service meshes put their CAs into every namespace.

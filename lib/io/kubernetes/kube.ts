@@ -20,13 +20,10 @@ export class Kube {
     const config = new (await import('@kubernetes/client-node')).KubeConfig();
     config.loadFromOptions({ ...kubeconfig, currentContext: context });
     const server = config.getCurrentCluster()?.server;
-    if (server === undefined)
-      refuse(
-        'unreachable',
-        subject,
-        `The kubeconfig has no context "${context}".`,
-        'Add it, or set KUBECONFIG to a file that has it.',
-      );
+    if (server === undefined) {
+      const message = `The kubeconfig has no context "${context}".`;
+      refuse('unreachable', subject, message, 'Add it, or set KUBECONFIG to a file that has it.');
+    }
     return new Kube(config, server.replace(/\/$/, ''), context);
   }
 

@@ -44,12 +44,8 @@ export async function readKubeconfig(): Promise<Kubeconfig> {
         config.loadFromString(JSON.stringify({ ...(parsed as object), contexts }), { onInvalidEntry: 'filter' });
       } catch {
         // The parser's own message quotes the file, with its credentials.
-        refuse(
-          'invalid-yaml',
-          aboutFile(file),
-          'It is not a kubeconfig.',
-          '"kubectl config view" tells where it is wrong.',
-        );
+        const message = 'It is not a kubeconfig.';
+        refuse('invalid-yaml', aboutFile(file), message, '"kubectl config view" tells where it is wrong.');
       }
       config.makePathsAbsolute(dirname(resolve(file)));
       for (const user of config.users) completeExec(at(user, 'exec'), dirname(resolve(file)));

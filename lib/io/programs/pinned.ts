@@ -13,24 +13,18 @@ export function installFromCondaForge(prefix: string, wanted: readonly string[],
   const verb = existsSync(join(prefix, 'conda-meta')) ? 'install' : 'create';
   const options = ['--yes', '--quiet', '--override-channels', '--channel=conda-forge', '--prefix', prefix];
   const { status, error } = spawnSync('micromamba', [verb, ...options, ...wanted], { cwd, stdio: ['ignore', 2, 2] });
-  if (error)
-    refuse(
-      'missing-program',
-      aboutFile(),
-      'The program "micromamba" is not on PATH.',
-      'Install it from https://mamba.readthedocs.io, or install the programs in another way.',
-    );
+  if (error) {
+    const fix = 'Install it from https://mamba.readthedocs.io, or install the programs in another way.';
+    refuse('missing-program', aboutFile(), 'The program "micromamba" is not on PATH.', fix);
+  }
   if (status !== 0) refuse('install-failed', aboutFile(), 'micromamba failed.', 'Its own message is above.');
 }
 
 export function installPrograms(project: string): void {
-  if (!existsSync(join(project, PROGRAMS_FILE)))
-    refuse(
-      'missing-file',
-      aboutFile(PROGRAMS_FILE),
-      'It is not here.',
-      'Run this in a project that "keelson init" made.',
-    );
+  if (!existsSync(join(project, PROGRAMS_FILE))) {
+    const message = 'It is not here.';
+    refuse('missing-file', aboutFile(PROGRAMS_FILE), message, 'Run this in a project that "keelson init" made.');
+  }
   const prefix = resolve(project, PROGRAMS_FOLDER);
   installFromCondaForge(prefix, ['--file', PROGRAMS_FILE], project);
   writeFileSync(join(prefix, '.gitignore'), '*\n');

@@ -16,15 +16,10 @@ const ENCRYPT = 'Run "keelson secrets encrypt".';
 export function auditIndex(secrets: Secrets): void {
   const { workspace, listener } = secrets;
   const { git } = workspace;
-  if (!git)
-    return listener.found(
-      warning(
-        'no-repository',
-        aboutFile(),
-        'This is no Git repository, so nothing says what is tracked.',
-        'Check in a clone.',
-      ),
-    );
+  if (!git) {
+    const message = 'This is no Git repository, so nothing says what is tracked.';
+    return listener.found(warning('no-repository', aboutFile(), message, 'Check in a clone.'));
+  }
   const all = new Set(git.paths(['ls-files', '-z']));
   // A rule may have been narrowed since the file was decrypted.
   const wasDecrypted = (file: string): boolean => all.has(encryptedName(file)) && new Memory(workspace, file).exists;
@@ -54,15 +49,10 @@ export function auditIndex(secrets: Secrets): void {
 
 function auditContent(file: string, ciphertext: Ciphertext, rule: PathRule): Finding[] {
   const exposure = exposureOf(ciphertext);
-  if (exposure)
-    return [
-      error(
-        'not-encrypted',
-        aboutFile(file),
-        exposure,
-        'Restore it from Git, and make the change with "keelson secrets edit".',
-      ),
-    ];
+  if (exposure) {
+    const fix = 'Restore it from Git, and make the change with "keelson secrets edit".';
+    return [error('not-encrypted', aboutFile(file), exposure, fix)];
+  }
   const { missing, extra } = compareRecipients(rule.recipients, ciphertext.recipients);
   if (extra.length > 0) {
     const message = `It can be opened by ${extra.map(({ key }) => key).join(', ')}, which its rule does not name.`;
@@ -79,14 +69,8 @@ export function auditCiphertext(pair: Pair): Finding[] {
   const { ciphertext, cipherPath, plainPath, rule, workspace } = pair;
   const findings = ciphertext ? auditContent(cipherPath, ciphertext, rule) : [];
   if (operatorFormState(pair) !== 'in step') {
-    findings.push(
-      error(
-        'stale-operator-form',
-        aboutFile(operatorName(plainPath)),
-        `This file does not match ${cipherPath}.`,
-        ENCRYPT,
-      ),
-    );
+    const message = `This file does not match ${cipherPath}.`;
+    findings.push(error('stale-operator-form', aboutFile(operatorName(plainPath)), message, ENCRYPT));
   }
   if (ciphertext && workspace.git?.attempt(['check-ignore', '--quiet', '--', `./${cipherPath}`]).ok) {
     const fix = '"git check-ignore -v" on it names the line to change.';
@@ -99,13 +83,7 @@ export function auditCiphertext(pair: Pair): Finding[] {
 
 export function auditStrays(secrets: Secrets): void {
   for (const file of secrets.strays()) {
-    secrets.listener.found(
-      warning(
-        'no-rule',
-        aboutFile(file),
-        `No rule of ${RULES_FILE} covers it, so its recipients are not kept right.`,
-        'Add one under "paths".',
-      ),
-    );
+    const message = `No rule of ${RULES_FILE} covers it, so its recipients are not kept right.`;
+    secrets.listener.found(warning('no-rule', aboutFile(file), message, 'Add one under "paths".'));
   }
 }

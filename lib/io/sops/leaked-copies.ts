@@ -85,20 +85,13 @@ export function leakedCopies(workspace: Workspace, { top, git, copies, read }: T
       const [copy, source] = [`${folder}/${inner}`, join(sources[0] ?? '', inner)];
       const subject = aboutFile(shown(join(top, copy)));
       const what = `a copy of ${shown(source)}, which must stay out of Git because ${privacy.cause}`;
-      if (inners.includes(inner))
-        return error(
-          'leaked-secret',
-          subject,
-          `This is ${what}.`,
-          `${ROTATE}\nRun "keelson synth", which deletes the copy, and commit the tree.`,
-        );
+      if (inners.includes(inner)) {
+        const fix = `${ROTATE}\nRun "keelson synth", which deletes the copy, and commit the tree.`;
+        return error('leaked-secret', subject, `This is ${what}.`, fix);
+      }
       if (!git || !isUnchangedSince(git, top, copy, source)) return [];
-      return warning(
-        'leaked-secret',
-        subject,
-        `An old commit has ${what}. It has not changed since.`,
-        'Rotate the secret, and save the new value in that file.',
-      );
+      const message = `An old commit has ${what}. It has not changed since.`;
+      return warning('leaked-secret', subject, message, 'Rotate the secret, and save the new value in that file.');
     });
   });
 }

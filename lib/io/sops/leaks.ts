@@ -47,15 +47,10 @@ export function leaksInLock(
 ): Finding[] {
   const text = collecting([], () => decodeText(bytes, { path: '', file })) ?? '';
   const sides = (sidesOf(text) ?? [text]).map(parseJson);
-  if (sides.includes(undefined))
-    return [
-      error(
-        'invalid-record',
-        aboutFile(file),
-        'The lock is damaged, so it cannot be searched for secrets.',
-        'Run "keelson lock".',
-      ),
-    ];
+  if (sides.includes(undefined)) {
+    const message = 'The lock is damaged, so it cannot be searched for secrets.';
+    return [error('invalid-record', aboutFile(file), message, 'Run "keelson lock".')];
+  }
   const findings = sides
     .map((side) => at(side, 'folders'))
     .flatMap((folders) => Object.keys(isRecord(folders) ? folders : {}).flatMap((key) => listAt(folders, key)))

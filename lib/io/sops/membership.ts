@@ -69,14 +69,8 @@ export function addRecipient(
     for (const group of groups) editor.addToGroup(name, group);
   });
   if (rules.paths.some(({ recipients }) => recipients.some((other) => other.name === name))) return;
-  listener.found(
-    warning(
-      'no-rule',
-      aboutFile(RULES_FILE),
-      `No rule names "${name}" or one of its groups.`,
-      'Add it to the "recipients" of a rule.',
-    ),
-  );
+  const message = `No rule names "${name}" or one of its groups.`;
+  listener.found(warning('no-rule', aboutFile(RULES_FILE), message, 'Add it to the "recipients" of a rule.'));
 }
 
 export function removeRecipient(workspace: Workspace, listener: Listener, name: string): void {
@@ -95,28 +89,17 @@ export function removeRecipient(workspace: Workspace, listener: Listener, name: 
       );
       if (orphan !== undefined) refuseRules(`"${name}" is the only recipient of ${orphan}.`, 'Add another first.');
       const twin = after.recipients.find(({ key }) => leaving.some((gone) => gone.key === key));
-      if (twin)
-        listener.found(
-          warning(
-            'wrong-recipients',
-            aboutFile(RULES_FILE),
-            `"${twin.name}" has the same key, which so keeps its access.`,
-            'Remove that too.',
-          ),
-        );
+      if (twin) {
+        const message = `"${twin.name}" has the same key, which so keeps its access.`;
+        listener.found(warning('wrong-recipients', aboutFile(RULES_FILE), message, 'Remove that too.'));
+      }
     },
   );
   secrets.each(paths, (path) => rekey(secrets.pair(path), listener));
   secrets.each(secrets.strays(), (file) => {
     const present = readCiphertext(workspace.read(file) ?? Buffer.alloc(0), { path: '', file })?.recipients ?? [];
     if (compareRecipients(leaving, present).missing.length === leaving.length) return;
-    listener.found(
-      error(
-        'no-rule',
-        aboutFile(file),
-        `"${name}" can still open it, because no rule covers it.`,
-        'Add one, and run "keelson secrets encrypt".',
-      ),
-    );
+    const message = `"${name}" can still open it, because no rule covers it.`;
+    listener.found(error('no-rule', aboutFile(file), message, 'Add one, and run "keelson secrets encrypt".'));
   });
 }

@@ -28,12 +28,8 @@ export function operatorFormState(pair: Pair, source = pair.ciphertext): 'in ste
   const file = operatorName(pair.plainPath);
   const bytes = pair.workspace.read(file);
   if (bytes && !bytes.includes(SOURCE_ANNOTATION)) {
-    refuse(
-      'foreign-file',
-      aboutFile(file),
-      "Its name is that of the operator's form of a Secret, but Keelson did not write it.",
-      'Rename it.',
-    );
+    const message = "Its name is that of the operator's form of a Secret, but Keelson did not write it.";
+    refuse('foreign-file', aboutFile(file), message, 'Rename it.');
   }
   if (!source || !wantsOperatorForm(pair, source)) return bytes ? 'unwanted' : 'in step';
   // It is derived, so a merge conflict in it is settled by writing it again.

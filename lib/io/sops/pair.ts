@@ -16,12 +16,8 @@ export type PairState = 'encrypted' | 'new' | 'leftover' | 'in step' | 'edited' 
 export function requireCiphertext(file: string, bytes: Uint8Array): Ciphertext {
   const origin = { path: '', file };
   if (/^<{7} /m.test(Buffer.from(bytes).toString('latin1'))) {
-    refuse(
-      'damaged-ciphertext',
-      { origin },
-      'This file has a merge conflict.',
-      'Take one side whole, with "git checkout --ours" or "--theirs".',
-    );
+    const message = 'This file has a merge conflict.';
+    refuse('damaged-ciphertext', { origin }, message, 'Take one side whole, with "git checkout --ours" or "--theirs".');
   }
   return (
     readCiphertext(bytes, origin) ??
@@ -73,12 +69,8 @@ export class Pair {
     const { glob, recipients } = this.rule;
     if (recipients.length === 0) {
       const subject = { origin: { path: '', file: plaintext.file } };
-      refuse(
-        'invalid-rules',
-        subject,
-        `Its rule in ${RULES_FILE}, "${glob}", has no recipient.`,
-        'Add one with "keelson secrets add-recipient".',
-      );
+      const message = `Its rule in ${RULES_FILE}, "${glob}", has no recipient.`;
+      refuse('invalid-rules', subject, message, 'Add one with "keelson secrets add-recipient".');
     }
     const ciphertext = requireCiphertext(
       this.cipherPath,

@@ -66,12 +66,8 @@ function refuseIniChanges(file: string, text: string): void {
     const [, key, value = ''] = /^\s*([^#;[=:][^=:]*?)\s*[=:]\s*(.*)$/.exec(line) ?? [];
     if (key === undefined) continue;
     if (seen.has(`${section} ${key}`) || /^[^`].*[#;]|^[#;"']/.test(value)) {
-      fail(
-        file,
-        index + 1,
-        'sops would change this entry: it drops quotes, repeated keys, and what follows "#" or ";".',
-        'Give the file an extension that sops does not parse, such as ".conf".',
-      );
+      const message = 'sops would change this entry: it drops quotes, repeated keys, and what follows "#" or ";".';
+      fail(file, index + 1, message, 'Give the file an extension that sops does not parse, such as ".conf".');
     }
     seen.add(`${section} ${key}`);
   }
@@ -80,12 +76,8 @@ function refuseIniChanges(file: string, text: string): void {
 function checkSecret(file: string, line: number, secret: Record<string, unknown>): void {
   const stray = secret.kind === 'Secret' ? Object.keys(secret).find((key) => !SECRET_KEYS.includes(key)) : undefined;
   if (stray !== undefined) {
-    fail(
-      file,
-      line,
-      `A Secret has no field "${stray}", so it would stay readable.`,
-      'Put values under "stringData" or "data".',
-    );
+    const message = `A Secret has no field "${stray}", so it would stay readable.`;
+    fail(file, line, message, 'Put values under "stringData" or "data".');
   }
   if (!textAt(secret, 'metadata', 'name')) fail(file, line, 'This Secret has no name.', 'Set "metadata.name".');
   if (at(secret, 'metadata', 'annotations', LAST_APPLIED) !== undefined) {
@@ -93,13 +85,10 @@ function checkSecret(file: string, line: number, secret: Record<string, unknown>
   }
   for (const [field, key, value] of secretEntries(secret)) {
     if (key === '') fail(file, line, `"${field}" is not a map.`, 'Write "key: value", with a space.');
-    if (isMistypedKey(key, { ...TOP, isData: true }))
-      fail(
-        file,
-        line,
-        `A key in "${field}" is not valid, so the cluster would reject it.`,
-        'Write "key: value", with a space. A key has only letters, digits and "-_.".',
-      );
+    if (isMistypedKey(key, { ...TOP, isData: true })) {
+      const message = `A key in "${field}" is not valid, so the cluster would reject it.`;
+      fail(file, line, message, 'Write "key: value", with a space. A key has only letters, digits and "-_.".');
+    }
     if (typeof value !== 'string')
       fail(file, line, `${field}.${key} is not text, so the cluster would reject it.`, 'Put it in quotes.');
     if (
@@ -123,12 +112,8 @@ export function readPlaintext(file: string, bytes: Uint8Array): Plaintext {
   if (format === 'dotenv' || format === 'ini') return { file, content, secrets: [] };
   const documents = readYaml(content, (line) => ({ path: '', file, line }));
   if (documents.length === 0 || !documents.every(({ value }) => isRecord(value) && !('sops' in value))) {
-    fail(
-      file,
-      undefined,
-      'sops takes only maps here, and none with the key "sops".',
-      'Make it one, or give it an extension that sops does not parse.',
-    );
+    const message = 'sops takes only maps here, and none with the key "sops".';
+    fail(file, undefined, message, 'Make it one, or give it an extension that sops does not parse.');
   }
   for (const { value, line } of documents) if (isSecret(value)) checkSecret(file, line, value);
   const values = documents.map(({ value }) => value);
@@ -161,13 +146,10 @@ export function exposureOf({ documents, encryptedRegex, unencryptedRegex }: Ciph
 
 export function refuseExposure({ file, content }: Plaintext, ciphertext: Ciphertext): void {
   const exposure = exposureOf(ciphertext);
-  if (exposure)
-    fail(
-      file,
-      undefined,
-      `${exposure.slice(0, -1)} after encryption.`,
-      'Widen the encrypted_regex of its rule, or remove that.',
-    );
+  if (exposure) {
+    const message = `${exposure.slice(0, -1)} after encryption.`;
+    fail(file, undefined, message, 'Widen the encrypted_regex of its rule, or remove that.');
+  }
   if (typeof content !== 'string' || ciphertext.encryptedRegex === undefined) return;
   // sops leaves a comment readable unless it takes it for part of an encrypted map.
   const lines = content.split('\n');
@@ -178,11 +160,8 @@ export function refuseExposure({ file, content }: Plaintext, ciphertext: Ciphert
       /^\s*#\s*(?!yaml-|Source:|renovate:)[-\w.]+:\s+\S+\s*$/.test(line) &&
       ciphertext.text.includes(line.trim()),
   );
-  if (index >= 0)
-    fail(
-      file,
-      index + 1,
-      'This commented-out entry would stay readable.',
-      'Delete it, or move it between the encrypted entries.',
-    );
+  if (index >= 0) {
+    const message = 'This commented-out entry would stay readable.';
+    fail(file, index + 1, message, 'Delete it, or move it between the encrypted entries.');
+  }
 }

@@ -56,16 +56,12 @@ function readRule(entry: unknown, number: number, base: string, known: readonly 
   const glob = textAt(entry, 'path_regex');
   const stray = Object.keys(isRecord(entry) ? entry : {}).find((key) => !RULE_KEYS.includes(key));
   if (!glob || stray !== undefined) {
-    refuseRules(
-      `Rule ${number} has ${glob ? `the unknown key "${stray ?? ''}"` : 'no path_regex'}.`,
-      `A rule takes ${RULE_KEYS.join(', ')}.`,
-    );
+    const message = `Rule ${number} has ${glob ? `the unknown key "${stray ?? ''}"` : 'no path_regex'}.`;
+    refuseRules(message, `A rule takes ${RULE_KEYS.join(', ')}.`);
   }
   if (/^\^|\$$|\\|\(.*\|.*\)|(^|\/)\.\*[./]/.test(glob)) {
-    refuseRules(
-      `"${glob}" looks like a regular expression, but path_regex is a glob.`,
-      'Write it like "secrets/**/*.{yaml,env}".',
-    );
+    const message = `"${glob}" looks like a regular expression, but path_regex is a glob.`;
+    refuseRules(message, 'Write it like "secrets/**/*.{yaml,env}".');
   }
   const alternatives = alternativesOf(glob).map((one) => posix.join('.', base, one.replace(/\/$/, '/**')));
   if (alternatives.some((one) => one.startsWith('../'))) {
@@ -76,10 +72,8 @@ function readRule(entry: unknown, number: number, base: string, known: readonly 
     const found = known.filter((recipient) => recipient.name === (typeof name === 'number' ? String(name) : name));
     if (found.length > 0) return found;
     const shown = typeof name === 'string' && name.length < 40 ? ` "${name}"` : '';
-    return refuseRules(
-      `The rule for "${glob}" names an unknown recipient${shown}.`,
-      'List it by name under "recipients".',
-    );
+    const message = `The rule for "${glob}" names an unknown recipient${shown}.`;
+    return refuseRules(message, 'List it by name under "recipients".');
   });
   try {
     return {
@@ -99,10 +93,8 @@ export function parseRules(text: string): Rules {
   const value = document?.value ?? {};
   if (second || !isRecord(value)) refuseRules('It must be one YAML map.', 'Give it "recipients" and "paths".');
   if ('creation_rules' in value) {
-    refuseRules(
-      '"creation_rules" belongs to .sops.yaml, which Keelson writes from this file.',
-      'Give it "recipients" and "paths".',
-    );
+    const message = '"creation_rules" belongs to .sops.yaml, which Keelson writes from this file.';
+    refuseRules(message, 'Give it "recipients" and "paths".');
   }
   const [named, paths] = [value.recipients ?? {}, value.paths ?? []];
   if (!isRecord(named)) refuseRules('"recipients" must be a map from name to key.', 'Write "alice: age1…".');

@@ -56,22 +56,14 @@ export class Secrets {
   }
 
   private refuseUncovered(file: string): never {
-    return refuse(
-      'no-rule',
-      { origin: { path: '', file } },
-      `No rule of ${RULES_FILE} covers it.`,
-      'Add one under "paths".',
-    );
+    const message = `No rule of ${RULES_FILE} covers it.`;
+    return refuse('no-rule', { origin: { path: '', file } }, message, 'Add one under "paths".');
   }
 
   pair(plainPath: string): Pair {
     if (/\.operator\.ya?ml$/.test(plainPath)) {
-      refuse(
-        'invalid-plaintext',
-        aboutFile(plainPath),
-        "Its ciphertext would have the name of the operator's form of another file.",
-        'Rename it.',
-      );
+      const message = "Its ciphertext would have the name of the operator's form of another file.";
+      refuse('invalid-plaintext', aboutFile(plainPath), message, 'Rename it.');
     }
     const rule = plainPath.startsWith('../') ? undefined : ruleFor(this.rules, plainPath);
     return new Pair(this.workspace, plainPath, rule ?? this.refuseUncovered(plainPath));

@@ -70,12 +70,10 @@ export function tryDecrypt(file: string, ciphertext: string | Uint8Array): Buffe
   const { status, stdout } = sops('decrypt', file, [], ciphertext);
   if (status === 0) return stdout;
   if (status === NO_DATA_KEY) return undefined;
-  return refuse(
-    'damaged-ciphertext',
-    { origin: { path: '', file } },
-    'It fails its integrity check. It was changed without sops, perhaps by a merge or in a readable field.',
-    'Restore it from Git, and make the change with "keelson secrets edit".',
-  );
+  const message =
+    'It fails its integrity check. It was changed without sops, perhaps by a merge or in a readable field.';
+  const fix = 'Restore it from Git, and make the change with "keelson secrets edit".';
+  return refuse('damaged-ciphertext', { origin: { path: '', file } }, message, fix);
 }
 
 export function decrypt(file: string, ciphertext: string | Uint8Array): Buffer {

@@ -11,12 +11,8 @@ export function isTerraformState(file: string): boolean {
 export function refuseWhileLocked(root: string, file: string): void {
   const lock = join(dirname(file), `.${basename(file)}.lock.info`);
   if (!isTerraformState(file) || !existsSync(join(root, lock))) return;
-  refuse(
-    'state-in-use',
-    { origin: { path: '', file } },
-    'Terraform is using this state.',
-    `Wait for it. If it was killed, delete ${lock}.`,
-  );
+  const message = 'Terraform is using this state.';
+  refuse('state-in-use', { origin: { path: '', file } }, message, `Wait for it. If it was killed, delete ${lock}.`);
 }
 
 /** Why `next` is no later version of `previous`, if it is not. */

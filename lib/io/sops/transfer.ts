@@ -20,12 +20,8 @@ import { breakInHistory, isTerraformState, refuseWhileLocked } from './terraform
 import { PRIVATE } from './workspace';
 
 function conflict({ plainPath, cipherPath }: Pair, cause: string): Finding {
-  return error(
-    'secret-conflict',
-    aboutFile(plainPath),
-    `${cause} Both are as they were.`,
-    `See the other version with "sops decrypt" on ${cipherPath}, and merge it into this file.\nThen name the file to "keelson secrets encrypt --force"; or drop your version with "decrypt --force".`,
-  );
+  const fix = `See the other version with "sops decrypt" on ${cipherPath}, and merge it into this file.\nThen name the file to "keelson secrets encrypt --force"; or drop your version with "decrypt --force".`;
+  return error('secret-conflict', aboutFile(plainPath), `${cause} Both are as they were.`, fix);
 }
 
 /** What stands in the way of any transfer. */
@@ -39,12 +35,9 @@ export function obstacleOf(pair: Pair, state: PairState): Finding | undefined {
     );
   }
   if (state !== 'leftover') return undefined;
-  return error(
-    'leftover-plaintext',
-    aboutFile(pair.plainPath),
-    `${pair.cipherPath} was deleted, and encrypting this file would bring it back.`,
-    'Delete it too; or, if the secret should exist, name the file to "keelson secrets encrypt --force".',
-  );
+  const message = `${pair.cipherPath} was deleted, and encrypting this file would bring it back.`;
+  const fix = 'Delete it too; or, if the secret should exist, name the file to "keelson secrets encrypt --force".';
+  return error('leftover-plaintext', aboutFile(pair.plainPath), message, fix);
 }
 
 /** Its recipients, or the choice of what is readable, are not those of its rule. */
@@ -112,12 +105,8 @@ export function rekey(pair: Pair, listener: Listener): void {
 
 function encryptContent(pair: Pair, plainBytes: Buffer, listener: Listener): void {
   if (formatOf(pair.plainPath) !== 'binary' && readCiphertext(plainBytes, { path: '', file: pair.plainPath })) {
-    refuse(
-      'invalid-plaintext',
-      aboutFile(pair.plainPath),
-      'It is encrypted already.',
-      `Rename it to ${pair.cipherPath}.`,
-    );
+    const message = 'It is encrypted already.';
+    refuse('invalid-plaintext', aboutFile(pair.plainPath), message, `Rename it to ${pair.cipherPath}.`);
   }
   const plaintext = readPlaintext(pair.plainPath, plainBytes);
   const ciphertext = pair.seal(plaintext);
@@ -178,12 +167,8 @@ export function encryptPair(pair: Pair, force: boolean, listener: Listener): voi
 export function refuseUnlessIgnored({ workspace: { git }, plainPath }: Pair): void {
   if (!git || git.attempt(['check-ignore', '--quiet', '--', `./${plainPath}`]).ok) return;
   const fix = 'Take it out of Git with "git rm --cached", and remove any "!" line for it from .gitignore files.';
-  refuse(
-    'tracked-plaintext',
-    aboutFile(plainPath),
-    'Git does not ignore this plaintext, so it could be committed.',
-    fix,
-  );
+  const message = 'Git does not ignore this plaintext, so it could be committed.';
+  refuse('tracked-plaintext', aboutFile(plainPath), message, fix);
 }
 
 export function decryptPair(pair: Pair, force: boolean, listener: Listener): void {
@@ -192,14 +177,8 @@ export function decryptPair(pair: Pair, force: boolean, listener: Listener): voi
   if (plainBytes) workspace.makePrivate(plainPath);
   const state = force && ciphertext ? 'outdated' : settledState(pair);
   if (state === 'edited' || state === 'new') {
-    listener.found(
-      warning(
-        'unencrypted-edit',
-        aboutFile(plainPath),
-        'It has changes that are not encrypted, and stays as it is.',
-        'Run "keelson secrets encrypt".',
-      ),
-    );
+    const message = 'It has changes that are not encrypted, and stays as it is.';
+    listener.found(warning('unencrypted-edit', aboutFile(plainPath), message, 'Run "keelson secrets encrypt".'));
   }
   if (!ciphertext || (state !== 'encrypted' && state !== 'outdated')) return;
   refuseUnlessIgnored(pair);

@@ -111,12 +111,8 @@ export class Workspace {
   replace(file: string, seen: Buffer | undefined, content: string | Uint8Array, mode?: number): void {
     const present = this.read(file);
     if (present && !seen?.equals(present)) {
-      refuse(
-        'secret-conflict',
-        { origin: { path: '', file } },
-        'It changed while Keelson was working on it.',
-        'Run the command again.',
-      );
+      const message = 'It changed while Keelson was working on it.';
+      refuse('secret-conflict', { origin: { path: '', file } }, message, 'Run the command again.');
     }
     this.write(file, content, mode);
   }

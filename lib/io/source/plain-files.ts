@@ -14,14 +14,9 @@ export function addPlainFile(file: string, content: Content): void {
     !text.includes('metadata') &&
     /^apiVersion: (?!kustomize)[^]*^kind: |^kind: [^]*^apiVersion: (?!kustomize)/m.test(text)
   ) {
-    content.findings.push(
-      warning(
-        'invalid-object',
-        { origin: content.originOf(file) },
-        'It has no "metadata", so the engine skips it without a word.',
-        'Check the spelling.',
-      ),
-    );
+    const message = 'It has no "metadata", so the engine skips it without a word.';
+    const fix = 'Check the spelling.';
+    content.findings.push(warning('invalid-object', { origin: content.originOf(file) }, message, fix));
   }
   const documents = isManifest ? collecting(content.findings, () => readGoYaml(text, content.originOf(file))) : [];
   for (const document of documents?.filter(looksLikeObject) ?? []) addDocument(document, file, content);

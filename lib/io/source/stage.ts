@@ -97,23 +97,13 @@ export class Stage {
     if ((kind === 'file' || kind === 'folder') && kind === (wanted ?? kind)) return path;
     const privacy = this.repository.privacyOf(staged.tree.origin(path));
     if (isRemote(entry)) staged.unread.push({ what: entry, why: 'check fetches nothing' });
-    else if (privacy)
-      this.report(
-        staged,
-        keys,
-        'missing-file',
-        `The engine will not find ${entry}, because ${privacy.cause}.`,
-        privacy.fix,
-      );
-    else if (kind === 'outside')
-      this.report(
-        staged,
-        keys,
-        'outside-folder',
-        `${entry} is outside the repository.`,
-        'Move it inside, or pass --root.',
-      );
-    else {
+    else if (privacy) {
+      const message = `The engine will not find ${entry}, because ${privacy.cause}.`;
+      this.report(staged, keys, 'missing-file', message, privacy.fix);
+    } else if (kind === 'outside') {
+      const message = `${entry} is outside the repository.`;
+      this.report(staged, keys, 'outside-folder', message, 'Move it inside, or pass --root.');
+    } else {
       const [name, beside] = [posix.basename(path), staged.tree.list(posix.dirname(path))];
       const near = closest(name, ['', ...beside]);
       const fix =
@@ -168,13 +158,8 @@ export class Stage {
     const key = `${staged.tree.id} ${path}`;
     if (this.open.has(key) || !kustomizationIn(staged.tree, path)) {
       const cause = this.open.has(key) ? 'includes this kustomization in turn' : 'has no kustomization file';
-      this.report(
-        staged,
-        keys,
-        'missing-file',
-        `The folder ${path} ${cause}.`,
-        'Correct that, or take it off the list.',
-      );
+      const message = `The folder ${path} ${cause}.`;
+      this.report(staged, keys, 'missing-file', message, 'Correct that, or take it off the list.');
       return undefined;
     }
     const child = this.shared.get(key) ?? this.stage(staged.tree, path, staged.origin);
@@ -243,13 +228,8 @@ export class Stage {
         [],
       ) ?? {};
     for (const field of Object.keys(given).filter((name) => !KUSTOMIZATION_FIELDS.includes(name))) {
-      this.report(
-        staged,
-        [field],
-        'unknown-field',
-        `A kustomization has no field "${field}".`,
-        `Did you mean "${closest(field, KUSTOMIZATION_FIELDS)}"?`,
-      );
+      const message = `A kustomization has no field "${field}".`;
+      this.report(staged, [field], 'unknown-field', message, `Did you mean "${closest(field, KUSTOMIZATION_FIELDS)}"?`);
     }
     const mapList = (field: string, map: (entry: unknown, keys: Keys) => string | string[] | undefined): void => {
       const entries = result[field] ?? [];

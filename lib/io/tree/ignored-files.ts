@@ -20,12 +20,9 @@ export function ignoredFiles(outdir: string, folders: ReadonlyMap<string, Files>
   const rules = untracked.length > 0 ? tree.ignoreRulesOf([PROBE, ...untracked]) : new Map<string, string>();
   if (tracked.size === 0 && rules.has(PROBE)) return [];
   rules.delete(PROBE);
-  return [...groupBy(rules, ([, rule]) => rule)].map(([rule, [[path], ...more]]) =>
-    warning(
-      'tree-ignored',
-      aboutFile(join(outdir, path)),
-      `Git ignores this file${more.length > 0 ? ` and ${more.length} more` : ''}, because of ${rule}. A commit of the tree would be incomplete.`,
-      `Add the line "!/${tree.path === '.' ? '' : `${tree.path}/`}**" at the end of the top .gitignore, or make that rule narrower.`,
-    ),
-  );
+  return [...groupBy(rules, ([, rule]) => rule)].map(([rule, [[path], ...more]]) => {
+    const message = `Git ignores this file${more.length > 0 ? ` and ${more.length} more` : ''}, because of ${rule}. A commit of the tree would be incomplete.`;
+    const fix = `Add the line "!/${tree.path === '.' ? '' : `${tree.path}/`}**" at the end of the top .gitignore, or make that rule narrower.`;
+    return warning('tree-ignored', aboutFile(join(outdir, path)), message, fix);
+  });
 }

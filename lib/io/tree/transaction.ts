@@ -55,12 +55,8 @@ export function applySteps(root: string, staging: string, steps: readonly Step[]
       for (const revert of undo.reverse()) revert();
     } catch {
       const message = `${messageOf(failure)}. What was done until then could not be undone.`;
-      refuse(
-        'write-failed',
-        aboutFile(root),
-        message,
-        `Restore the tree from Git. The files that it lost are in ${staging}.`,
-      );
+      const fix = `Restore the tree from Git. The files that it lost are in ${staging}.`;
+      refuse('write-failed', aboutFile(root), message, fix);
     }
     throw failure;
   }

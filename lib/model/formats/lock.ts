@@ -108,12 +108,9 @@ export function formatLock(lock: Lock): string {
 
 export function parseLock(bytes: Uint8Array, file: string): Lock {
   const subject = aboutFile(file);
-  if (sidesOf(decodeText(bytes, subject.origin)))
-    refuse(
-      'lock-conflict',
-      subject,
-      'A Git merge has left conflict markers in this file.',
-      'Run "keelson lock", which keeps the entries of both sides, and then "git add" the file.',
-    );
+  if (sidesOf(decodeText(bytes, subject.origin))) {
+    const fix = 'Run "keelson lock", which keeps the entries of both sides, and then "git add" the file.';
+    refuse('lock-conflict', subject, 'A Git merge has left conflict markers in this file.', fix);
+  }
   return parseStored(Schema, bytes, file, 'Delete it, and run "keelson lock".');
 }

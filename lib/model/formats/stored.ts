@@ -27,12 +27,8 @@ export function parseStored<Schema extends v.GenericSchema>(
   const subject = aboutFile(file);
   const stored = parseJson(decodeText(bytes, subject.origin));
   if (v.is(Versioned, stored) && stored.version > newest) {
-    refuse(
-      'invalid-record',
-      subject,
-      `A newer Keelson wrote this file (format ${stored.version}).`,
-      'Upgrade Keelson.',
-    );
+    const message = `A newer Keelson wrote this file (format ${stored.version}).`;
+    refuse('invalid-record', subject, message, 'Upgrade Keelson.');
   }
   const { success, output, issues } = v.safeParse(schema, stored);
   if (success) return output;

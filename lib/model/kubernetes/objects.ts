@@ -15,12 +15,8 @@ export function toObjects(value: unknown, origin: Origin): PlannedObject[] {
   }
   const missing = ['apiVersion', 'kind', 'metadata.name'].filter((field) => !textAt(value, ...field.split('.')));
   if (missing.length > 0 || !isRecord(value)) {
-    refuse(
-      'invalid-object',
-      { origin },
-      `This is not a Kubernetes object: it has no text in ${missing.join(', ')}.`,
-      'Complete it, or take it out.',
-    );
+    const message = `This is not a Kubernetes object: it has no text in ${missing.join(', ')}.`;
+    refuse('invalid-object', { origin }, message, 'Complete it, or take it out.');
   }
   const manifest = value as Manifest;
   // An empty "namespace:" means none.

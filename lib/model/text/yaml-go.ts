@@ -40,13 +40,10 @@ function isWithinLimits(documents: unknown): boolean {
 
 /** The documents that are not empty. A later key replaces an earlier one. */
 export function readGoYaml(text: string, origin: Origin): unknown[] {
-  const tooMuch = (): never =>
-    refuse(
-      'past-limit',
-      { origin },
-      `It nests deeper than ${MAX_DEPTH} levels, or its aliases expand to more than ${MAX_EXPANDED_VALUES} values.`,
-      'Make it flatter.',
-    );
+  const tooMuch = (): never => {
+    const message = `It nests deeper than ${MAX_DEPTH} levels, or its aliases expand to more than ${MAX_EXPANDED_VALUES} values.`;
+    return refuse('past-limit', { origin }, message, 'Make it flatter.');
+  };
   let documents: unknown[];
   try {
     documents = loadAll(text, null, { schema: SCHEMA, json: true });

@@ -73,12 +73,10 @@ export function readYaml(text: string, originAt: (line: number) => Origin): Yaml
   return documents.flatMap((document) => {
     const start = document.contents?.range[0] ?? 0;
     const [mistake] = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')];
-    if (mistake)
-      fail(
-        mistake.pos[0],
-        withoutQuote(mistake.message),
-        'Correct the YAML. Text that starts with a symbol needs quotes.',
-      );
+    if (mistake) {
+      const fix = 'Correct the YAML. Text that starts with a symbol needs quotes.';
+      fail(mistake.pos[0], withoutQuote(mistake.message), fix);
+    }
     const inexact = offsetOfInexactNumber(document);
     if (inexact !== undefined) fail(inexact, 'This number cannot be kept exactly.', 'Put it in quotes.');
     try {

@@ -78,12 +78,9 @@ function refuseInOneCommit(change: Change, { from, to, shared }: Handover, cause
   const first = isPool(from)
     ? `take ${what} out of "${old}". A pool cannot be empty, so give it unused addresses if it has no others`
     : `give "${old}" an unused address`;
-  change.refuse(
-    'address-in-use',
-    to,
-    `${describeRef(to.ref)} takes ${what} from ${describeRef(from.ref)}. ${cause}`,
-    `Undo this change, and first only ${first}. ${PUSH_AND_WAIT} Then make this change.`,
-  );
+  const message = `${describeRef(to.ref)} takes ${what} from ${describeRef(from.ref)}. ${cause}`;
+  const fix = `Undo this change, and first only ${first}. ${PUSH_AND_WAIT} Then make this change.`;
+  change.refuse('address-in-use', to, message, fix);
 }
 
 /** Why MetalLB's webhook would refuse the new pool for ever, although both pools are in the code. */
@@ -132,13 +129,10 @@ function reviewNames(change: Change, holders: Holders): void {
     const from = rivals.find((one) => one.key !== to.key && nameOf(one) === name);
     if (!from) continue;
     if (!isGateway(to)) refuseLeaver(change, holders, from, to, `the session with ${name.split(' ')[0] ?? ''}`);
-    else
-      change.refuse(
-        'address-in-use',
-        to,
-        `${describeRef(to.ref)} names its Service "${name}", as ${describeRef(from.ref)} does. Each would overwrite or delete the other's.`,
-        'Choose another name for the Service.',
-      );
+    else {
+      const message = `${describeRef(to.ref)} names its Service "${name}", as ${describeRef(from.ref)} does. Each would overwrite or delete the other's.`;
+      change.refuse('address-in-use', to, message, 'Choose another name for the Service.');
+    }
   }
 }
 

@@ -44,18 +44,13 @@ function reviewFamily(change: Change, was: Holder, now: Holder, pools: readonly 
   };
   if (old !== undefined && old !== family)
     refuse(`${name} goes ${step}, but a live Service cannot change its primary IP family.`, replace);
-  else if (was.facts.stack === 'dual' && stack === undefined && now.ranges.length === 1)
-    refuse(
-      `${name} asks for one address, but its live Service stays dual-stack. MetalLB would give it none.`,
-      isGateway(now) ? replace : 'Set ipFamilyPolicy: SingleStack.',
-    );
-  else if (old === undefined && family === '6')
-    change.warn(
-      'immutable-field',
-      now,
-      `${name} becomes IPv6. If the live Service is IPv4, which only the cluster knows, it cannot follow.`,
-      replace,
-    );
+  else if (was.facts.stack === 'dual' && stack === undefined && now.ranges.length === 1) {
+    const message = `${name} asks for one address, but its live Service stays dual-stack. MetalLB would give it none.`;
+    refuse(message, isGateway(now) ? replace : 'Set ipFamilyPolicy: SingleStack.');
+  } else if (old === undefined && family === '6') {
+    const message = `${name} becomes IPv6. If the live Service is IPv4, which only the cluster knows, it cannot follow.`;
+    change.warn('immutable-field', now, message, replace);
+  }
 }
 
 /** For a load balancer that stays in the code while its pools, or its Service, change under it. */
@@ -77,28 +72,18 @@ function reviewSupply(change: Change, was: Holder, now: Holder, [old, pools]: re
     lost.length > 0 &&
     now.item &&
     !change.after.existing.some((ref) => ref.includes('metallb.io'))
-  )
-    change.replacement(
-      'address-change',
-      now.item,
-      `${name} gets its address from a pool that goes, and would have none.`,
-    );
-  else if (takesAny(now) && lost.length > 0)
-    change.warn(
-      'address-change',
-      now,
-      `${name} gets another address if it now has one of ${describeRanges(lost)}.`,
-      PIN,
-    );
-  else if (takesAny(now) && was.service !== now.service)
+  ) {
+    const message = `${name} gets its address from a pool that goes, and would have none.`;
+    change.replacement('address-change', now.item, message);
+  } else if (takesAny(now) && lost.length > 0) {
+    const message = `${name} gets another address if it now has one of ${describeRanges(lost)}.`;
+    change.warn('address-change', now, message, PIN);
+  } else if (takesAny(now) && was.service !== now.service)
     change.warn('address-change', now, `${name} gets a new Service, and with it another address.`, PIN);
-  else if (!takesAny(now) && has.length > 0 && poolsOf(old) !== poolsOf(pools))
-    change.warn(
-      'address-change',
-      now,
-      `${name} is without ${describeRanges(has)} from when one pool gives it up until the engine has applied the other.`,
-      'Push this at a time when it may be down for a few minutes.',
-    );
+  else if (!takesAny(now) && has.length > 0 && poolsOf(old) !== poolsOf(pools)) {
+    const message = `${name} is without ${describeRanges(has)} from when one pool gives it up until the engine has applied the other.`;
+    change.warn('address-change', now, message, 'Push this at a time when it may be down for a few minutes.');
+  }
 }
 
 /** The checks of the code count only the load balancers that the code has. */
@@ -115,12 +100,8 @@ function reviewRoom(change: Change, user: Holder, { after, staying }: Holders, p
     (one) => one.facts.sharingKey ?? one.service,
   );
   if (BigInt(rivals.length) <= choice.reduce((sum, range) => sum + countAddresses(range), 0n)) return;
-  change.refuse(
-    'pool-exhausted',
-    user,
-    `${describeRef(user.ref)} would stay pending: ${describeRanges(choice)} is used up, also by what has left the code: ${outside.map(({ ref }) => describeRef(ref)).join(', ')}.`,
-    'Widen the pool, or first delete what was left behind.',
-  );
+  const message = `${describeRef(user.ref)} would stay pending: ${describeRanges(choice)} is used up, also by what has left the code: ${outside.map(({ ref }) => describeRef(ref)).join(', ')}.`;
+  change.refuse('pool-exhausted', user, message, 'Widen the pool, or first delete what was left behind.');
 }
 
 /** The routes follow a renamed Gateway, but DNS and its clients go on using the old address. */

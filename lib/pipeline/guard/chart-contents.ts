@@ -11,12 +11,8 @@ export function reviewChartContents(change: Change, unit: UnitRecord): void {
     const next = now.find((other) => releaseKeyOf(other) === refKey(release));
     if (next && !next.holds && holds[0] !== undefined && !change.declares('replace', refKey(release))) {
       const message = `The chart of "${name}" contained ${describeRef(refFromKey(holds[0]))}, and the lock does not say whether it still does.`;
-      change.refuse(
-        'stale-lock',
-        { ref: release, unit },
-        message,
-        `Run "keelson lock". To do without, declare cluster.allowReplacement(${refAsCode(release)}).`,
-      );
+      const fix = `Run "keelson lock". To do without, declare cluster.allowReplacement(${refAsCode(release)}).`;
+      change.refuse('stale-lock', { ref: release, unit }, message, fix);
     }
     const isUninstalled = !next && change.declares('remove', refKey(release)) && !change.declaresUnit('remove', unit);
     const lost = holds.filter((held) =>
@@ -30,13 +26,9 @@ export function reviewChartContents(change: Change, unit: UnitRecord): void {
       { ref: undeclared[0] ?? release, unit },
       `The release "${name}" no longer contains ${all}, which the engine may delete.`,
     ];
-    if (undeclared.length > 0)
-      change.refuse(
-        'unsafe-removal',
-        place,
-        message,
-        `Undo the change, or declare cluster.allowRemoval(${undeclared.map(refAsCode).join(', ')}).`,
-      );
-    else if (lost.length > 0) change.allow(place, message);
+    if (undeclared.length > 0) {
+      const fix = `Undo the change, or declare cluster.allowRemoval(${undeclared.map(refAsCode).join(', ')}).`;
+      change.refuse('unsafe-removal', place, message, fix);
+    } else if (lost.length > 0) change.allow(place, message);
   }
 }

@@ -14,21 +14,14 @@ import { upgradedRecord } from './upgrade-record';
 
 function takenFolder({ name, directory }: ClusterPlace, holder: ClusterPlace): Finding {
   const message = `"${name}" would write to ${directory}, but ${holder.directory} still belongs to "${holder.name}".`;
-  return error(
-    'shared-path',
-    aboutFile(holder.directory),
-    message,
-    'Synthesize the whole fleet, or choose another folder.',
-  );
+  const fix = 'Synthesize the whole fleet, or choose another folder.';
+  return error('shared-path', aboutFile(holder.directory), message, fix);
 }
 
 function unguarded({ name, directory }: ClusterPlace): Finding {
-  return warning(
-    'unguarded',
-    { origin: { path: name } },
-    `The earlier folder ${directory} has no ${PLAN_FILE}, so this change was not checked for lost data.`,
-    'Read "keelson diff" with care, or restore that file first. Commit it with the rest of the tree.',
-  );
+  const message = `The earlier folder ${directory} has no ${PLAN_FILE}, so this change was not checked for lost data.`;
+  const fix = 'Read "keelson diff" with care, or restore that file first. Commit it with the rest of the tree.';
+  return warning('unguarded', { origin: { path: name } }, message, fix);
 }
 
 /** The side of a comparison that is to come. */

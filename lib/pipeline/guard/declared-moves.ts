@@ -52,14 +52,8 @@ export function applyMoves(cluster: ResolvedCluster, findings: Finding[]): Resol
     const { from, phase, what } = move;
     const source = units.find(({ name }) => name === from) ?? units.find(({ name }) => secondHalfOf(name) === from);
     if (!source) {
-      findings.push(
-        error(
-          'invalid-prop',
-          move,
-          `There is no unit "${from}" to move from.`,
-          'If it is gone, set "movedFrom" on the new unit in place of this.',
-        ),
-      );
+      const fix = 'If it is gone, set "movedFrom" on the new unit in place of this.';
+      findings.push(error('invalid-prop', move, `There is no unit "${from}" to move from.`, fix));
       continue;
     }
     units = (phase === 'prepare' ? hold(units, source, move) : units).map((unit) =>
@@ -79,15 +73,10 @@ export function applyMoves(cluster: ResolvedCluster, findings: Finding[]): Resol
   }
   for (const unit of units) {
     const present = unit.movedFrom.find((old) => units.some(({ name }) => name === old));
-    if (present !== undefined)
-      findings.push(
-        error(
-          'invalid-prop',
-          unit,
-          `"movedFrom" names "${present}", which still exists.`,
-          'Between two units that both stay, use cluster.move.',
-        ),
-      );
+    if (present !== undefined) {
+      const message = `"movedFrom" names "${present}", which still exists.`;
+      findings.push(error('invalid-prop', unit, message, 'Between two units that both stay, use cluster.move.'));
+    }
   }
   return units === cluster.units ? cluster : { ...cluster, units };
 }

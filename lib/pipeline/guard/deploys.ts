@@ -25,11 +25,8 @@ export function deployFindings(steps: ReadonlyMap<string, readonly string[]>): F
   return [...groupBy(pending, ([, list]) => list.join(', '))].map(([what, members]) => {
     const names = members.map(([name]) => name);
     const when = /(creates|updates) Secret/.test(what) ? ' before you push this' : '';
-    return warning(
-      'needs-deploy',
-      { origin: { path: names.length === 1 ? members[0][0] : '' } },
-      `This change needs cdktf deploy on: ${names.join(', ')}. Terraform ${what}.`,
-      `Run "cdktf deploy ${names.join(' ')}"${when}.`,
-    );
+    const message = `This change needs cdktf deploy on: ${names.join(', ')}. Terraform ${what}.`;
+    const fix = `Run "cdktf deploy ${names.join(' ')}"${when}.`;
+    return warning('needs-deploy', { origin: { path: names.length === 1 ? members[0][0] : '' } }, message, fix);
   });
 }

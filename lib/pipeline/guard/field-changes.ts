@@ -37,13 +37,10 @@ function reviewFixedField(change: Change, item: Item, now: Item, field: string):
   if (isRecreated && item.isGuarded)
     return change.replacement('immutable-field', item, `${what}, so the engine deletes it and creates a new one.`);
   if (isRecreated || item.watched.expires !== undefined) return;
-  if (isKnown || field === 'immutable')
-    return change.replacement(
-      'immutable-field',
-      item,
-      `${what}, which the API server refuses on a live object.`,
-      DELETE_BY_HAND,
-    );
+  if (isKnown || field === 'immutable') {
+    const message = `${what}, which the API server refuses on a live object.`;
+    return change.replacement('immutable-field', item, message, DELETE_BY_HAND);
+  }
   change.warn(
     'immutable-field',
     item,
@@ -54,21 +51,17 @@ function reviewFixedField(change: Change, item: Item, now: Item, field: string):
 
 function reviewWatchedFields(change: Change, item: Item, now: Item): void {
   const name = describeRef(item.ref);
-  if (item.holdsData && isRecreatedAtEverySync(now) && !isRecreatedAtEverySync(item))
-    change.replacement(
-      'data-loss',
-      item,
-      `${name} becomes a hook, or is replaced by force. The engine would delete it with its data at every sync.`,
-    );
+  if (item.holdsData && isRecreatedAtEverySync(now) && !isRecreatedAtEverySync(item)) {
+    const message = `${name} becomes a hook, or is replaced by force. The engine would delete it with its data at every sync.`;
+    change.replacement('data-loss', item, message);
+  }
   // A record of an older format may know nothing about the object.
   if (item.watched.unknown !== undefined || now.watched.unknown !== undefined) return;
   const [was, is] = [item.watched.name, now.watched.name];
-  if (item.isGuarded && was !== undefined && is !== undefined && was !== is)
-    change.replacement(
-      'data-loss',
-      item,
-      `Its variables turn ${describeRef(refFromKey(was))} into ${describeRef(refFromKey(is))}, which starts without the data.`,
-    );
+  if (item.isGuarded && was !== undefined && is !== undefined && was !== is) {
+    const message = `Its variables turn ${describeRef(refFromKey(was))} into ${describeRef(refFromKey(is))}, which starts without the data.`;
+    change.replacement('data-loss', item, message);
+  }
   for (const { type, what } of lossesBetween(item.watched, now.watched)) {
     if (type === 'certain') change.replacement('data-loss', item, `${name} ${what}.`);
     else if (type === 'likely') change.warn('data-loss', item, `${name} ${what}.`, 'Make sure that this is meant.');

@@ -89,21 +89,16 @@ function reviewUndeclared(change: Change, item: Item): void {
   const stays = change.fateOf(item) === 'stays';
   // A namespace that Keelson made for a unit holds nothing that is not judged on its own.
   if (stays && (!isGuarded || unit.name === NAMESPACES_UNIT || change.isTakenBack(key))) leaveBehind(change, item);
-  else if (isGuarded && change.isTakenBack(key))
-    change.allow(
-      item,
-      `${describeWithData(item)} will be deleted, because the commit that added it is reverted.`,
-      'If it has gained data that you need, save that first.',
-    );
-  else if (isGuarded) refuseUndeclared(change, item);
+  else if (isGuarded && change.isTakenBack(key)) {
+    const message = `${describeWithData(item)} will be deleted, because the commit that added it is reverted.`;
+    change.allow(item, message, 'If it has gained data that you need, save that first.');
+  } else if (isGuarded) refuseUndeclared(change, item);
   // One of the engine's own objects is guarded if its deletion cascades, and harmless otherwise.
-  else if (ref.kind !== undefined && !isHarmlessKind(ref) && item.watched.content === undefined)
-    change.warn(
-      'unknown-removal',
-      item,
-      `${describeRef(ref)} will be deleted. Keelson does not know whether its operator then deletes data.`,
-      `If it does, put it back and declare cluster.protect(${refAsCode({ group: ref.group, kind: ref.kind })}).`,
-    );
+  else if (ref.kind !== undefined && !isHarmlessKind(ref) && item.watched.content === undefined) {
+    const message = `${describeRef(ref)} will be deleted. Keelson does not know whether its operator then deletes data.`;
+    const fix = `If it does, put it back and declare cluster.protect(${refAsCode({ group: ref.group, kind: ref.kind })}).`;
+    change.warn('unknown-removal', item, message, fix);
+  }
 }
 
 export function reviewRemoval(change: Change, item: Item): void {

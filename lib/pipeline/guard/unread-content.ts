@@ -60,19 +60,13 @@ export function reviewUnread(change: Change, unit: UnitRecord): void {
     change.leftBehind.push(...gone.map((what) => ({ unit: declaredName(unit), what, isUnread: true })));
   else if (unit.inRoot && !successor.inRoot)
     change.replacement('unsafe-move', item, `"${unit.name}" leaves the root sync, which deletes its objects.`);
-  else if (lost !== undefined)
-    change.replacement(
-      'unsafe-removal',
-      item,
-      `"${unit.name}" loses ${lost}, or its namespace. The engine would delete content that Keelson cannot read.`,
-    );
-  else if (unit.placement !== successor.placement)
-    change.replacement(
-      'unsafe-removal',
-      item,
-      `"${unit.name}" gets ${successor.placement ?? 'its own names back'}, which replaces all its objects.`,
-    );
-  else if (gone.length > 0)
+  else if (lost !== undefined) {
+    const message = `"${unit.name}" loses ${lost}, or its namespace. The engine would delete content that Keelson cannot read.`;
+    change.replacement('unsafe-removal', item, message);
+  } else if (unit.placement !== successor.placement) {
+    const message = `"${unit.name}" gets ${successor.placement ?? 'its own names back'}, which replaces all its objects.`;
+    change.replacement('unsafe-removal', item, message);
+  } else if (gone.length > 0)
     change.allow(item, `"${unit.name}" loses ${gone.join(', ')}.`, 'The commit that added it is reverted.');
   else reviewEdits(change, unit, successor);
 }

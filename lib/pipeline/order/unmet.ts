@@ -18,12 +18,8 @@ function unmetNeed({ ref, by, subject }: Need, cluster: string, candidates: read
   const need = `${by} needs ${describeRef(ref)}`;
   const declare = `If it is installed outside Git, add ${refAsCode(ref)} to the cluster's "existing".`;
   if (candidates.length === 0) {
-    return error(
-      codeForUnmet(ref),
-      subject,
-      `${need}, but nothing on "${cluster}" provides it.`,
-      `Add it to a unit. ${declare}`,
-    );
+    const message = `${need}, but nothing on "${cluster}" provides it.`;
+    return error(codeForUnmet(ref), subject, message, `Add it to a unit. ${declare}`);
   }
   const names = candidates.map(({ name }) => `"${name}"`).join(', ');
   const message = `${need}. Nothing on "${cluster}" is known to provide it, but Keelson cannot read all of ${names}.`;

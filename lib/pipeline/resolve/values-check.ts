@@ -48,12 +48,8 @@ function schemaFindings(release: LockableRelease, schema: unknown): Finding[] {
         ...('additionalProperty' in params ? [String(params.additionalProperty)] : []),
       ].join('.');
       const cause = 'additionalProperty' in params ? 'is not allowed' : message;
-      return error(
-        'invalid-values',
-        release,
-        `${path} ${cause}, by the schema of ${chartTitle(release)}.`,
-        'Correct it; Helm would refuse the release.',
-      );
+      const fix = 'Correct it; Helm would refuse the release.';
+      return error('invalid-values', release, `${path} ${cause}, by the schema of ${chartTitle(release)}.`, fix);
     });
 }
 

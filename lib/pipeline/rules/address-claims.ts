@@ -91,12 +91,8 @@ function outsidePools(claim: Claim, pools: readonly Pool[], cluster: string, oth
     if (address && candidates.some((pool) => holds(pool, address))) return [];
     const where = named ? `pool "${named.name}" does not hand out` : `is in no pool on "${cluster}"`;
     const choices = candidates.flatMap(({ ranges }) => ranges.map(formatRange)).join(', ');
-    return error(
-      'address-outside-pool',
-      claim.object,
-      `${claim.label} asks for ${text}, which ${where}.`,
-      `Choose from ${choices}, or widen a pool.`,
-    );
+    const message = `${claim.label} asks for ${text}, which ${where}.`;
+    return error('address-outside-pool', claim.object, message, `Choose from ${choices}, or widen a pool.`);
   });
 }
 
@@ -108,14 +104,8 @@ function wrongFamilies(claim: Claim): Finding[] {
   if (asked.toSorted().join() === families.toSorted().join()) return [];
   const names = families.map((family) => `IPv${family}`).join(' and ');
   const message = `${label} is ${names}, but asks for ${addresses.join(', ')}. MetalLB would give it no address.`;
-  return [
-    error(
-      'address-family',
-      object,
-      message,
-      `List one address of each family in ${ADDRESSES_ANNOTATION}, and no other.`,
-    ),
-  ];
+  const fix = `List one address of each family in ${ADDRESSES_ANNOTATION}, and no other.`;
+  return [error('address-family', object, message, fix)];
 }
 
 function claimedTwice(claims: readonly Claim[]): Finding[] {
@@ -127,12 +117,9 @@ function claimedTwice(claims: readonly Claim[]): Finding[] {
     if (first.sharingKey === undefined || first.sharingKey !== claim.sharingKey)
       return error('address-taken', claim.object, taken, 'Give each an address of its own.');
     if (first.backends === undefined || claim.backends === undefined || first.backends === claim.backends) return [];
-    return error(
-      'address-taken',
-      claim.object,
-      `${taken} With externalTrafficPolicy Local, MetalLB shares an address only if both have that policy and one selector.`,
-      'Set the policy of both to Cluster, or give each an address of its own.',
-    );
+    const message = `${taken} With externalTrafficPolicy Local, MetalLB shares an address only if both have that policy and one selector.`;
+    const fix = 'Set the policy of both to Cluster, or give each an address of its own.';
+    return error('address-taken', claim.object, message, fix);
   });
 }
 
@@ -162,14 +149,8 @@ function capacityIn(
     const message = pools.length
       ? `${wanted} IPv${family} addresses are wanted from ${names}, where there ${size === 1n ? 'is' : 'are'} ${size}: ${users}. One would stay pending.`
       : `${last.label} names no pool, and no pool assigns addresses by itself. It would stay pending.`;
-    return [
-      error(
-        'pool-exhausted',
-        last.object,
-        message,
-        'Widen a pool, or send a Service to another one. An IPv6 gateway must name its address.',
-      ),
-    ];
+    const fix = 'Widen a pool, or send a Service to another one. An IPv6 gateway must name its address.';
+    return [error('pool-exhausted', last.object, message, fix)];
   }
   // MetalLB hands out the lowest free address, whatever a Service that comes later will ask for.
   const isAmongFirst = (address: AddressRange): boolean =>
@@ -178,14 +159,11 @@ function capacityIn(
     );
   return fixed
     .filter(({ address }) => isAmongFirst(address))
-    .map(({ claim, address }) =>
-      warning(
-        'address-race',
-        claim.object,
-        `${claim.label} asks for ${formatRange(address)}, but ${last.label} gets that address if it starts first.`,
-        'Choose an address at the end of the pool, or put it in a pool with autoAssign: false.',
-      ),
-    );
+    .map(({ claim, address }) => {
+      const message = `${claim.label} asks for ${formatRange(address)}, but ${last.label} gets that address if it starts first.`;
+      const fix = 'Choose an address at the end of the pool, or put it in a pool with autoAssign: false.';
+      return warning('address-race', claim.object, message, fix);
+    });
 }
 
 function capacity(pools: readonly Pool[], claims: readonly Claim[], floating: readonly Claim[]): Finding[] {

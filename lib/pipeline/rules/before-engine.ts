@@ -17,14 +17,10 @@ export function checkEarlyUnits(cluster: PlacedCluster): Finding[] {
         kustomizeFolders.length > 0 ||
         dependsOn.some(({ unit }) => unit === cluster.engineUnit),
     )
-    .map((unit) =>
-      error(
-        'bootstrap-need',
-        unit,
-        `The cluster's Git server needs "${unit.name}", which only the engine could install.`,
-        'Make it a chart or plain objects, or install it outside Git.',
-      ),
-    );
+    .map((unit) => {
+      const message = `The cluster's Git server needs "${unit.name}", which only the engine could install.`;
+      return error('bootstrap-need', unit, message, 'Make it a chart or plain objects, or install it outside Git.');
+    });
   if (!cluster.repo.inCluster || cluster.units.some(({ beforeEngine }) => beforeEngine)) return findings;
   return [error('bootstrap-need', cluster, `Nothing serves ${cluster.repo.url}.`, 'Add a SoftServe to the cluster.')];
 }
@@ -39,26 +35,17 @@ export function checkBeforeEngine(cluster: ResolvedCluster): Finding[] {
   const check = (unit: ResolvedUnit, release: Release): Finding[] => {
     const findings = [...releaseNeeds(release), ...declaredNeeds(unit)]
       .filter(({ ref, optional }) => !optional && providers.of(ref).some((by) => !isInstalledInTime(by, release)))
-      .map(({ ref }) =>
-        error(
-          'bootstrap-need',
-          release,
-          `Terraform installs "${release.name}" before anything is delivered from Git, but it needs ${describeRef(ref)}, which comes from Git.`,
-          'Supply it with a BootstrapSecret or a release marked "beforeEngine", or declare it as existing.',
-        ),
-      );
+      .map(({ ref }) => {
+        const message = `Terraform installs "${release.name}" before anything is delivered from Git, but it needs ${describeRef(ref)}, which comes from Git.`;
+        const fix = 'Supply it with a BootstrapSecret or a release marked "beforeEngine", or declare it as existing.';
+        return error('bootstrap-need', release, message, fix);
+      });
     for (const { unit: awaited } of unit.after) {
       const other = cluster.units.find(({ name }) => name === awaited);
       if (other === unit || (other && goesBeforeEngine(other))) continue;
       const message = `Terraform installs "${release.name}" before anything is delivered from Git, but it depends on "${awaited}".`;
-      findings.push(
-        error(
-          'bootstrap-need',
-          release,
-          message,
-          'Mark the release of that unit "beforeEngine", or drop the dependency.',
-        ),
-      );
+      const fix = 'Mark the release of that unit "beforeEngine", or drop the dependency.';
+      findings.push(error('bootstrap-need', release, message, fix));
     }
     if (!exactVersion(release.chart.version)) {
       const message = `Terraform installs "${release.name}", and cannot take the range "${release.chart.version}".`;
@@ -72,14 +59,8 @@ export function checkBeforeEngine(cluster: ResolvedCluster): Finding[] {
     }
     if (release.chart.credentials && !isOci(release.chart)) {
       const message = `Terraform installs "${release.name}", and would keep the password of ${release.chart.repository} in its state.`;
-      findings.push(
-        error(
-          'bootstrap-need',
-          release,
-          message,
-          'Serve the chart from an OCI registry, whose password stays out of the state.',
-        ),
-      );
+      const fix = 'Serve the chart from an OCI registry, whose password stays out of the state.';
+      findings.push(error('bootstrap-need', release, message, fix));
     }
     return findings;
   };

@@ -33,14 +33,11 @@ function dangling(cluster: RepositoryCluster): Finding[] {
   const check = (subject: Subject, who: string, names: readonly string[]): Finding[] =>
     names
       .filter((name) => !known.has(name) && !hasVariable(cluster, name))
-      .map((name) =>
-        error(
-          'dangling-dependency',
-          subject,
-          `"${who}" depends on "${name}", which is not in this repository. It would wait for ever.`,
-          'Correct the name and the namespace, or drop the dependency.',
-        ),
-      )
+      .map((name) => {
+        const message = `"${who}" depends on "${name}", which is not in this repository. It would wait for ever.`;
+        const fix = 'Correct the name and the namespace, or drop the dependency.';
+        return error('dangling-dependency', subject, message, fix);
+      })
       .map((finding) => (units.some(hasGaps) ? lowered(finding, 'a part of the repository was not read') : finding));
   return units.flatMap((unit) => [
     ...check(unit, unit.name, unit.order.dependsOn),

@@ -29,26 +29,18 @@ function sharedKeys(clusters: readonly ClusterSpec[]): Finding[] {
   );
   return repeats(uses, ({ key }) => key)
     .filter(([first, again]) => first.cluster !== again.cluster || first.repo !== again.repo)
-    .map(([first, again]) =>
-      error(
-        'shared-key',
-        again.cluster,
-        `"${first.cluster.name}" uses the same deploy key for ${first.repo} as "${again.cluster.name}" for ${again.repo}. The host would refuse the second, and destroying one would lock the other out.`,
-        'Use one key per cluster and repository.',
-      ),
-    );
+    .map(([first, again]) => {
+      const message = `"${first.cluster.name}" uses the same deploy key for ${first.repo} as "${again.cluster.name}" for ${again.repo}. The host would refuse the second, and destroying one would lock the other out.`;
+      return error('shared-key', again.cluster, message, 'Use one key per cluster and repository.');
+    });
 }
 
 function sharedAgeKeys(clusters: readonly ClusterSpec[]): Finding[] {
   const withKeys = clusters.filter(({ ageKey }) => ageKey);
-  return repeats(withKeys, ({ ageKey }) => ageKey?.recipient ?? '').map(([first, again]) =>
-    error(
-      'shared-key',
-      again,
-      `"${first.name}" and "${again.name}" have the same age key, so each can open the other's secrets.`,
-      'Make one for each with "keelson secrets add-cluster".',
-    ),
-  );
+  return repeats(withKeys, ({ ageKey }) => ageKey?.recipient ?? '').map(([first, again]) => {
+    const message = `"${first.name}" and "${again.name}" have the same age key, so each can open the other's secrets.`;
+    return error('shared-key', again, message, 'Make one for each with "keelson secrets add-cluster".');
+  });
 }
 
 /** All that `checkFleet` and suppressions read of a cluster, so that a large fleet need not stay in memory. */
@@ -65,14 +57,10 @@ export function outlineOf(cluster: ClusterSpec): ClusterSpec {
 }
 
 export function checkFleet(clusters: readonly ClusterSpec[]): Finding[] {
-  const sameNames = repeats(clusters, ({ name }) => name).map(([first, again]) =>
-    error(
-      'duplicate-cluster',
-      again,
-      `The cluster name "${again.name}" is taken by ${first.origin.path}.`,
-      'Choose another id.',
-    ),
-  );
+  const sameNames = repeats(clusters, ({ name }) => name).map(([first, again]) => {
+    const message = `The cluster name "${again.name}" is taken by ${first.origin.path}.`;
+    return error('duplicate-cluster', again, message, 'Choose another id.');
+  });
   return [
     ...sameNames,
     ...sharedFolders(clusters),

@@ -35,14 +35,9 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
       .filter((one) => cluster.source === 'code' || !isFromSecret(one))
       .map(({ keys }) => ['values', ...keys].join('.').replaceAll('.[', '['));
     if (paths.length === 0) return [];
-    return [
-      warning(
-        'literal-password',
-        subject,
-        `${what} seems to have a password or token in ${listText([...new Set(paths)])}. Anyone who can read the repository can read it.`,
-        `${adviceFor(unit, cluster)} If it was ever pushed, rotate it.\nIf it is no secret, suppress "literal-password" with that reason.`,
-      ),
-    ];
+    const message = `${what} seems to have a password or token in ${listText([...new Set(paths)])}. Anyone who can read the repository can read it.`;
+    const fix = `${adviceFor(unit, cluster)} If it was ever pushed, rotate it.\nIf it is no secret, suppress "literal-password" with that reason.`;
+    return [warning('literal-password', subject, message, fix)];
   };
   return gather(cluster.units, (unit) => [
     ...unit.releases.flatMap((release) =>

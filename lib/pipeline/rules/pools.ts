@@ -77,19 +77,11 @@ function overlapFinding([lower, upper, shared]: [Holding, Holding, AddressRange]
   const [first, second] = inDeclaredOrder(lower, upper);
   const [a, b, range] = [first.pool.name, second.pool.name, formatRange(shared)];
   if (first.pool === second.pool) {
-    return error(
-      'pool-overlap',
-      second.pool.object,
-      `Pool "${a}" lists ${range} twice. MetalLB would reject it.`,
-      'Merge the entries.',
-    );
+    const message = `Pool "${a}" lists ${range} twice. MetalLB would reject it.`;
+    return error('pool-overlap', second.pool.object, message, 'Merge the entries.');
   }
-  return error(
-    'pool-overlap',
-    second.pool.object,
-    `Pools "${a}" and "${b}" both hold ${range}. MetalLB would reject the second.`,
-    wayOut(first, second, shared),
-  );
+  const message = `Pools "${a}" and "${b}" both hold ${range}. MetalLB would reject the second.`;
+  return error('pool-overlap', second.pool.object, message, wayOut(first, second, shared));
 }
 
 function invalidEntries({ name, object }: Pool, cluster: ClusterBase): Finding[] {
@@ -128,14 +120,11 @@ function unannounced(cluster: ClusterBase, pools: readonly Pool[]): Finding[] {
   };
   return pools
     .filter(({ name }) => !advertisements.some((advertisement) => mayAnnounce(advertisement, name)))
-    .map(({ name, object }) =>
-      warning(
-        'pool-unannounced',
-        object,
-        `No advertisement covers pool "${name}", so nobody can reach its addresses.`,
-        'Add an L2Advertisement or a BGPAdvertisement, or use MetalLbPool.',
-      ),
-    );
+    .map(({ name, object }) => {
+      const message = `No advertisement covers pool "${name}", so nobody can reach its addresses.`;
+      const fix = 'Add an L2Advertisement or a BGPAdvertisement, or use MetalLbPool.';
+      return warning('pool-unannounced', object, message, fix);
+    });
 }
 
 export function checkPools(cluster: ClusterBase): Finding[] {

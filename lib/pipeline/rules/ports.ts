@@ -22,14 +22,8 @@ function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manif
     const field = typeof port === 'string' ? 'name' : 'port';
     if (port === undefined || ports.length === 0 || ports.some((entry) => at(entry, field) === port)) return [];
     const message = `${describeObject(object.manifest)} sends traffic to port ${JSON.stringify(port)} of ${describeRef(service)}, which has no such port.`;
-    return [
-      error(
-        'missing-port',
-        object,
-        message,
-        `Choose from ${ports.map((entry) => JSON.stringify(at(entry, field) ?? at(entry, 'port'))).join(', ')}.`,
-      ),
-    ];
+    const fix = `Choose from ${ports.map((entry) => JSON.stringify(at(entry, field) ?? at(entry, 'port'))).join(', ')}.`;
+    return [error('missing-port', object, message, fix)];
   });
 }
 
@@ -51,14 +45,10 @@ function unnamedTargets(service: PlannedObject, objects: readonly PlannedObject[
   const names = containers
     .flatMap((container) => listAt(container, 'ports'))
     .flatMap((port) => textAt(port, 'name') ?? []);
-  return (pods.length > 0 ? wanted.filter((name) => !names.includes(name)) : []).map((name) =>
-    warning(
-      'missing-port',
-      service,
-      `${describeObject(service.manifest)} targets the port "${name}", which none of its pods names.`,
-      'Name that port in the container, or give its number.',
-    ),
-  );
+  return (pods.length > 0 ? wanted.filter((name) => !names.includes(name)) : []).map((name) => {
+    const message = `${describeObject(service.manifest)} targets the port "${name}", which none of its pods names.`;
+    return warning('missing-port', service, message, 'Name that port in the container, or give its number.');
+  });
 }
 
 export function checkPorts(cluster: AnyCluster): Finding[] {

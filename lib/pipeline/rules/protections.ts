@@ -17,12 +17,10 @@ export function unusedProtections(cluster: ResolvedCluster): Finding[] {
   ];
   return named
     .filter((wanted) => !present.some((ref) => isProtected(ref, [wanted])))
-    .map((wanted) =>
-      warning(
-        'protects-nothing',
-        wanted,
-        `${describeRef(wanted)} is not among the objects that Keelson writes for "${cluster.name}".`,
-        'Correct the Ref, or take it out. An object inside a chart or another repository needs its annotation there.',
-      ),
-    );
+    .map((wanted) => {
+      const message = `${describeRef(wanted)} is not among the objects that Keelson writes for "${cluster.name}".`;
+      const fix =
+        'Correct the Ref, or take it out. An object inside a chart or another repository needs its annotation there.';
+      return warning('protects-nothing', wanted, message, fix);
+    });
 }

@@ -38,14 +38,10 @@ function sharesHostname(listener: unknown, route: Manifest): boolean {
 function checkParent(route: PlannedObject, parent: unknown, lookup: Lookup): Finding[] {
   const gateway = lookup(parentOf(parent, route.manifest));
   if (gateway?.kind !== 'Gateway') return [];
-  const fail = (cause: string, fix: string): Finding[] => [
-    error(
-      'route-rejected',
-      route,
-      `${describeObject(gateway)} would ignore ${describeObject(route.manifest)}: ${cause}.`,
-      fix,
-    ),
-  ];
+  const fail = (cause: string, fix: string): Finding[] => {
+    const message = `${describeObject(gateway)} would ignore ${describeObject(route.manifest)}: ${cause}.`;
+    return [error('route-rejected', route, message, fix)];
+  };
   const [section, port] = [textAt(parent, 'sectionName'), at(parent, 'port')];
   const all = listAt(gateway, 'spec', 'listeners');
   const named = all.filter(
@@ -59,10 +55,8 @@ function checkParent(route: PlannedObject, parent: unknown, lookup: Lookup): Fin
   const { namespace = '' } = route.manifest.metadata;
   const open = named.filter((listener) => admits(listener, gateway, namespace, lookup));
   if (open.length === 0) {
-    return fail(
-      `listener ${describe(named)} does not admit routes from "${namespace}"`,
-      `Add the namespace to the listener's allowedRoutes; on an EnvoyGateway, to "routeNamespaces".`,
-    );
+    const cause = `listener ${describe(named)} does not admit routes from "${namespace}"`;
+    return fail(cause, `Add the namespace to the listener's allowedRoutes; on an EnvoyGateway, to "routeNamespaces".`);
   }
   if (open.some((listener) => sharesHostname(listener, route.manifest))) return [];
   return fail(`none of its hostnames fits listener ${describe(open)}`, "Use a hostname that the listener's covers.");
@@ -99,14 +93,11 @@ export function checkRoutes(cluster: AnyCluster): Finding[] {
       .filter((to) => to.namespace !== object.manifest.metadata.namespace)
       .filter((to) => !hasVariable(cluster, refKey(to), object.manifest.metadata.namespace))
       .filter((to) => !isGranted(object.manifest, to, grants) && !grantedOutsideGit(to))
-      .map((to) =>
-        error(
-          'missing-grant',
-          object,
-          `${describeObject(object.manifest)} refers to ${describeRef(to)} in another namespace, which no ReferenceGrant allows.`,
-          `Add a ReferenceGrant in "${to.namespace ?? ''}", or put both in one namespace.`,
-        ),
-      );
+      .map((to) => {
+        const message = `${describeObject(object.manifest)} refers to ${describeRef(to)} in another namespace, which no ReferenceGrant allows.`;
+        const fix = `Add a ReferenceGrant in "${to.namespace ?? ''}", or put both in one namespace.`;
+        return error('missing-grant', object, message, fix);
+      });
 
   return gather(objects, (object) => {
     const { manifest } = object;

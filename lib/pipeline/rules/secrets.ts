@@ -10,14 +10,9 @@ import { hasStandIns } from '../../model/secrets/stand-ins';
 
 function plaintext(secret: Required<Subject>, keys: readonly string[]): Finding[] {
   if (keys.length === 0) return [];
-  return [
-    error(
-      'plaintext-secret',
-      secret,
-      `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`,
-      'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.',
-    ),
-  ];
+  const message = `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`;
+  const fix = 'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.';
+  return [error('plaintext-secret', secret, message, fix)];
 }
 
 /** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */
@@ -46,14 +41,12 @@ function plaintextInCopies(unit: ResolvedUnit): Finding[] {
 function standInsBeforeEngine(unit: ResolvedUnit): Finding[] {
   return (unit.beforeEngine ? unit.objects : [])
     .filter(({ manifest }) => hasStandIns(manifest))
-    .map((object) =>
-      error(
-        'bootstrap-need',
-        object,
-        `Terraform installs "${unit.name}" from the lock, which does not contain the data of ${describeObject(object.manifest)}.`,
-        'Run "keelson lock". If that does not help, take it out of the kustomize folder: use a BootstrapSecret, or Manifests with "file".',
-      ),
-    );
+    .map((object) => {
+      const message = `Terraform installs "${unit.name}" from the lock, which does not contain the data of ${describeObject(object.manifest)}.`;
+      const fix =
+        'Run "keelson lock". If that does not help, take it out of the kustomize folder: use a BootstrapSecret, or Manifests with "file".';
+      return error('bootstrap-need', object, message, fix);
+    });
 }
 
 function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey, source }: AnyCluster): Finding[] {
@@ -67,14 +60,8 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
         ? 'Set "decryption" on this very unit, because it does not inherit that from its parent.'
         : 'Use the sops-secrets-operator, or a plug-in.';
     // A whole file inside a Secret is applied as it is, and the workload may hold the key.
-    return [
-      (object.manifest.sops ? error : warning)(
-        'no-decryption',
-        object,
-        `${what} is encrypted, but "${unit.name}" does not decrypt.`,
-        fix,
-      ),
-    ];
+    const message = `${what} is encrypted, but "${unit.name}" does not decrypt.`;
+    return [(object.manifest.sops ? error : warning)('no-decryption', object, message, fix)];
   }
   if (source === 'repository' && !ageKey) return [];
   if (object.copiedFile === undefined) {
@@ -90,14 +77,8 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
     return [error('no-decryption', object, `${what} is encrypted, but "${name}" has no key.`, fix)];
   }
   if (decryption !== 'on' && !isOperatorSecret(object.manifest)) {
-    return [
-      error(
-        'no-decryption',
-        object,
-        `This engine would apply ${what} without decrypting it.`,
-        'Add its file with SopsSecret.',
-      ),
-    ];
+    const message = `This engine would apply ${what} without decrypting it.`;
+    return [error('no-decryption', object, message, 'Add its file with SopsSecret.')];
   }
   const opens = envelopes.every(
     ({ recipients, isShared }) => !isShared && recipients.some(({ key }) => key === ageKey.recipient),

@@ -7,13 +7,10 @@ import { isStaged } from '../../model/formats/plan-record';
 /** What follows a moving target changes on every cluster at once, whatever the waves say. */
 export function checkStages(cluster: ResolvedCluster): Finding[] {
   if (!isStaged(cluster.stages)) return [];
-  const bypass = (subject: Subject, what: string, fix: string): Finding =>
-    error(
-      'wave-bypass',
-      subject,
-      `"${cluster.name}" is rolled out in stages, but ${what}, which can change without a rollout.`,
-      fix,
-    );
+  const bypass = (subject: Subject, what: string, fix: string): Finding => {
+    const message = `"${cluster.name}" is rolled out in stages, but ${what}, which can change without a rollout.`;
+    return error('wave-bypass', subject, message, fix);
+  };
   return [
     ...cluster.units.flatMap((unit) =>
       unit.remote && ['branch', 'semver'].includes(unit.remote.revision.type)

@@ -27,12 +27,9 @@ export async function publishInTurn(
     result.outcome === 'halted'
       ? `${result.cluster}: ${result.message}`
       : `wave "${result.wave}" of "${result.rollout}" has not finished`;
-  refuse(
-    'wave-bypass',
-    { origin: { path: cluster.name } },
-    `${limits.dryRun ? '' : 'The engine is running, but '}"${cluster.name}" must wait: ${cause}.`,
-    'Bootstrap the clusters of earlier waves first, or run "keelson rollout".',
-  );
+  const message = `${limits.dryRun ? '' : 'The engine is running, but '}"${cluster.name}" must wait: ${cause}.`;
+  const fix = 'Bootstrap the clusters of earlier waves first, or run "keelson rollout".';
+  refuse('wave-bypass', { origin: { path: cluster.name } }, message, fix);
 }
 
 /** On a cluster that already runs, what Terraform changes must not go ahead of the waves either. */

@@ -58,15 +58,10 @@ async function insideCluster(kube: Kube, cluster: ClusterOutput, examination: Ex
   );
   return [
     { state: 'ok', subject: name, message: `runs Kubernetes ${version}` },
-    ...unmet.map(({ chart, range }) =>
-      judge(
-        false,
-        name,
-        '',
-        `${chart} needs Kubernetes ${range}`,
-        'Upgrade the cluster, or choose an older version of the chart.',
-      ),
-    ),
+    ...unmet.map(({ chart, range }) => {
+      const message = `${chart} needs Kubernetes ${range}`;
+      return judge(false, name, '', message, 'Upgrade the cluster, or choose an older version of the chart.');
+    }),
     judge(
       isAdmin,
       name,

@@ -54,23 +54,14 @@ function tokens({ prerequisites: { hosts, secrets } }: ClusterOutput): Diagnosis
     const isSet =
       variables.some((variable) => process.env[variable]) ||
       (program !== undefined && spawnSync(program, args, { stdio: 'ignore', timeout: 10_000 }).status === 0);
-    return judge(
-      isSet,
-      name,
-      'is set',
-      'is not set',
-      'Export a token that may manage the repository and its deploy keys.',
-    );
+    const message = 'is not set';
+    return judge(isSet, name, 'is set', message, 'Export a token that may manage the repository and its deploy keys.');
   });
   const forSecrets = secrets.map(({ from, location }) => {
-    if (from === 'variable')
-      return judge(
-        Boolean(process.env[`TF_VAR_${location}`]),
-        `TF_VAR_${location}`,
-        'is set',
-        'is not set',
-        'Export it.',
-      );
+    if (from === 'variable') {
+      const message = 'is not set';
+      return judge(Boolean(process.env[`TF_VAR_${location}`]), `TF_VAR_${location}`, 'is set', message, 'Export it.');
+    }
     const file = expandHome(location);
     return judge(
       existsSync(file) || existsSync(encryptedName(file)),

@@ -75,26 +75,20 @@ function requireKeyPrograms(root: string, mayInstall: boolean, user: Listener): 
   useProgramsOf(root);
   const missing = (['sops', 'age-keygen'] as const).find((program) => !isInstalled(program));
   if (missing === undefined) return;
-  if (!mayInstall)
-    refuse(
-      'missing-program',
-      aboutFile(),
-      `The keys need "${missing}", which is not on PATH.`,
-      `${installHint(missing)} Then run this again, or pass --no-keys.`,
-    );
+  if (!mayInstall) {
+    const message = `The keys need "${missing}", which is not on PATH.`;
+    refuse('missing-program', aboutFile(), message, `${installHint(missing)} Then run this again, or pass --no-keys.`);
+  }
   user.say(`The keys need "${missing}", so the project's programs are installed first.`);
   installPrograms(root);
   useProgramsOf(root);
 }
 
 function installPackages(cwd: string): void {
-  if (spawnSync('npm', ['install', '--no-audit', '--no-fund'], { cwd, stdio: ['ignore', 2, 2] }).status !== 0)
-    refuse(
-      'install-failed',
-      aboutFile('package.json'),
-      '"npm install" failed. The project is complete otherwise.',
-      'Its own message is above.',
-    );
+  if (spawnSync('npm', ['install', '--no-audit', '--no-fund'], { cwd, stdio: ['ignore', 2, 2] }).status !== 0) {
+    const message = '"npm install" failed. The project is complete otherwise.';
+    refuse('install-failed', aboutFile('package.json'), message, 'Its own message is above.');
+  }
 }
 
 function isOutside({ prefix }: Checkout, spec: string): boolean {

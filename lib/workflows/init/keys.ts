@@ -61,10 +61,8 @@ function refuseOthersName(workspace: Workspace, name: string): void {
   const file = ageKeyFileOf(name);
   if (!recipients.some((other) => other.name === name) || (workspace.read(file) ?? workspace.read(encryptedName(file))))
     return;
-  refuseRules(
-    `There is a recipient "${name}" already, and no ${file}.`,
-    `Choose another name. If that recipient is this cluster, pass --no-keys and set "ageKey" yourself.`,
-  );
+  const fix = `Choose another name. If that recipient is this cluster, pass --no-keys and set "ageKey" yourself.`;
+  refuseRules(`There is a recipient "${name}" already, and no ${file}.`, fix);
 }
 
 export function makeKeys(

@@ -32,16 +32,10 @@ export async function lockFolder(
       ...content.releases.map(({ chart }) => `the chart ${chart.name}`),
     ];
     findings.push(...content.findings);
-    if (gap !== undefined)
-      findings.push(
-        warning(
-          'stale-lock',
-          content,
-          `The folder ${folder} stays unchecked, because it uses ${gap}.`,
-          'Copy that into the folder.',
-        ),
-      );
-    else if (content.findings.length === 0)
+    if (gap !== undefined) {
+      const message = `The folder ${folder} stays unchecked, because it uses ${gap}.`;
+      findings.push(warning('stale-lock', content, message, 'Copy that into the folder.'));
+    } else if (content.findings.length === 0)
       lock.folders[folderKey(folder, copies)] = withValuesHidden(
         content.objects.map(({ manifest }) => manifest),
         copies,

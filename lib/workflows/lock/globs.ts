@@ -80,13 +80,10 @@ async function artifactFiles(url: string, { type, value }: RemotePlan['revision'
 }
 
 export async function resolveGlob({ url, repo, path, revision }: RemotePlan): Promise<string[]> {
-  const fail = (cause: string): never =>
-    refuse(
-      'unresolved-package',
-      aboutFile(),
-      `${path} of ${url} at ${revision.value}: ${cause}.`,
-      'Check the address, the revision and the glob.',
-    );
+  const fail = (cause: string): never => {
+    const message = `${path} of ${url} at ${revision.value}: ${cause}.`;
+    return refuse('unresolved-package', aboutFile(), message, 'Check the address, the revision and the glob.');
+  };
   const files = repo
     ? gitFiles(repo.pushUrl, revision)
     : await artifactFiles(url, revision).catch((thrown: unknown) => fail(messageOf(thrown)));

@@ -40,13 +40,12 @@ export function mergedLock(file: string): Lock | undefined {
   const read = (versions: readonly Buffer[]): Lock[] =>
     versions.flatMap((bytes) => collecting([], () => parseLock(bytes, file)) ?? []).reverse();
   const [inText, inGit] = [read(sides.map((side) => Buffer.from(side))), read(versionsInGit(file))];
-  if (inText.length < 2 && inGit.length < 2)
-    refuse(
-      'invalid-record',
-      aboutFile(file),
-      'The file has conflict markers from a Git merge, and one of the sides is damaged or from a newer Keelson.',
-      'Upgrade Keelson if a colleague has. Otherwise delete the file, and run "keelson lock".',
-    );
+  if (inText.length < 2 && inGit.length < 2) {
+    const message =
+      'The file has conflict markers from a Git merge, and one of the sides is damaged or from a newer Keelson.';
+    const fix = 'Upgrade Keelson if a colleague has. Otherwise delete the file, and run "keelson lock".';
+    refuse('invalid-record', aboutFile(file), message, fix);
+  }
   // Git may have merged one side's lines into the other side's entry, so its own versions come last.
   return [...inText, ...inGit].reduce(unionOf);
 }

@@ -28,13 +28,10 @@ export async function pullChart(chart: ChartPlan, scratch: string, subject: Subj
   };
   const helm = async (args: readonly string[], input?: string): Promise<void> => {
     const { status, stderr } = (await start('helm', args, { env, input, cwd: home })) ?? refuseMissing('helm');
-    if (status !== 0)
-      refuse(
-        'helm-failed',
-        subject,
-        `Helm cannot pull ${name} ${version} from ${repository}:\n${quotable(stderr, password === undefined ? [] : [password])}`,
-        'Check the address, the version and your login.',
-      );
+    if (status !== 0) {
+      const message = `Helm cannot pull ${name} ${version} from ${repository}:\n${quotable(stderr, password === undefined ? [] : [password])}`;
+      refuse('helm-failed', subject, message, 'Check the address, the version and your login.');
+    }
   };
   const login = password === undefined ? [] : [`--username=${credentials?.username ?? ''}`, '--password-stdin'];
   if (!isOci(chart)) await helm(['repo', 'add', ...login, '--', 'source', repository], password);

@@ -23,12 +23,8 @@ async function renderFacts(folder: string, release: LockableRelease): Promise<Ch
     const fix = release.hasHiddenValues
       ? 'It may need the values that only the cluster has. It stays unchecked.'
       : 'Correct the values.';
-    return refuse(
-      'invalid-values',
-      release,
-      `Helm cannot render ${chartTitle(release)} for "${release.name}":\n${full.failure}`,
-      fix,
-    );
+    const message = `Helm cannot render ${chartTitle(release)} for "${release.name}":\n${full.failure}`;
+    return refuse('invalid-values', release, message, fix);
   }
   const facts = chartFactsOf(
     full.documents.map(({ document }) => document),

@@ -24,12 +24,8 @@ function appCommand(): [string, ...string[]] {
   const words = parse(app, process.env);
   const [program, ...args] = words.filter((word) => typeof word === 'string');
   if (program === undefined || program.includes('=') || args.length + 1 < words.length) {
-    return refuse(
-      'app-failed',
-      { origin },
-      '"app" must be one program with its arguments, because Keelson starts it without a shell.',
-      'Move anything more into a script, such as "npm run -s app".',
-    );
+    const message = '"app" must be one program with its arguments, because Keelson starts it without a shell.';
+    return refuse('app-failed', { origin }, message, 'Move anything more into a script, such as "npm run -s app".');
   }
   return [program, ...args];
 }
@@ -72,13 +68,10 @@ export function runApp(action: AppRequest['action'], names: readonly string[] = 
     });
     const trees = treesIn(folder);
     if (trees.some(({ findings }) => hasErrors(findings))) return trees;
-    if (status !== 0)
-      refuse(
-        'app-failed',
-        { origin },
-        `The app failed${error ? `: ${error.message}` : ''}.`,
-        'Its own message, if any, is above.',
-      );
+    if (status !== 0) {
+      const message = `The app failed${error ? `: ${error.message}` : ''}.`;
+      refuse('app-failed', { origin }, message, 'Its own message, if any, is above.');
+    }
     if (trees.length === 0)
       refuse('app-failed', { origin }, 'The app synthesized no fleet.', 'Have it call fleet.synth().');
     const known = new Set(trees.flatMap((tree) => [...tree.names, ...tree.others.map(({ name }) => name)]));

@@ -38,12 +38,8 @@ function refuseBypass(branch: Branch, changed: readonly ClusterOutput[]): void {
   const staged = changed.find((cluster) => isStaged(cluster.stages) || isStaged(stagesAt(branch, 'HEAD', cluster)));
   if (!staged) return;
   const message = `"${staged.name}" is rolled out in stages, which publishing it would bypass.`;
-  refuse(
-    'wave-bypass',
-    { origin: { path: staged.name } },
-    message,
-    'Use "keelson rollout", or name only clusters that are in no waves.',
-  );
+  const fix = 'Use "keelson rollout", or name only clusters that are in no waves.';
+  refuse('wave-bypass', { origin: { path: staged.name } }, message, fix);
 }
 
 export async function publishTo(

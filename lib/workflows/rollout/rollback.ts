@@ -42,12 +42,8 @@ export function guardRestorations(
   const findings = restorations.flatMap(({ cluster, revision, stranger }) => {
     if (stranger !== undefined) {
       const message = `Commit ${stranger.slice(0, 7)} changed its folder after the rollout began, and would be undone too.`;
-      return error(
-        'unsafe-rollback',
-        { origin: { path: cluster.name } },
-        message,
-        'Correct it with a new rollout, or pass --force.',
-      );
+      const fix = 'Correct it with a new rollout, or pass --force.';
+      return error('unsafe-rollback', { origin: { path: cluster.name } }, message, fix);
     }
     const [now, then] = ['HEAD', revision].map((commit) =>
       upgradedRecord(

@@ -31,12 +31,9 @@ type Built = GuardedCluster & SynthReport['clusters'][number];
 
 function refuseOverlap(outdir: string, cliOutput: string): void {
   if (!isWithinOnDisk(cliOutput, outdir)) return;
-  refuse(
-    'output-overlap',
-    aboutFile(APP_CONFIG),
-    `The cdk8s CLI empties "${cliOutput}" before every run, so it cannot contain the tree "${outdir}".`,
-    'Set "output: cdk8s.out" in cdk8s.yaml, and restore the tree from Git.',
-  );
+  const message = `The cdk8s CLI empties "${cliOutput}" before every run, so it cannot contain the tree "${outdir}".`;
+  const fix = 'Set "output: cdk8s.out" in cdk8s.yaml, and restore the tree from Git.';
+  refuse('output-overlap', aboutFile(APP_CONFIG), message, fix);
 }
 
 /** The cdk8s CLI lists, prints and validates what it finds in its own output folder, which must exist. */

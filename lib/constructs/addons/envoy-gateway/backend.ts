@@ -19,21 +19,15 @@ const BACKEND = shape<{ backend: Backend }>({
 function backendOfService(service: Construct, wanted: number | undefined, origin: Origin): Backend {
   const object = service instanceof ApiObject ? service : service.node.defaultChild;
   if (!(object instanceof ApiObject) || object.kind !== 'Service') {
-    return refuseProps(
-      origin,
-      `${service.node.path} is not a Service.`,
-      'Pass a Service, such as deployment.exposeViaService().',
-    );
+    const cause = `${service.node.path} is not a Service.`;
+    return refuseProps(origin, cause, 'Pass a Service, such as deployment.exposeViaService().');
   }
   const manifest: unknown = object.toJson();
   const ports = listAt(manifest, 'spec', 'ports').map((entry) => Number(at(entry, 'port')));
   const chosen = wanted ?? (ports.length === 1 ? ports[0] : undefined);
   if (chosen === undefined || !ports.includes(chosen)) {
-    return refuseProps(
-      origin,
-      `Service "${object.name}" has the ports [${ports.join(', ')}].`,
-      'Set "port" to one of them.',
-    );
+    const cause = `Service "${object.name}" has the ports [${ports.join(', ')}].`;
+    return refuseProps(origin, cause, 'Set "port" to one of them.');
   }
   return { name: object.name, namespace: textAt(manifest, 'metadata', 'namespace') ?? '', port: chosen };
 }

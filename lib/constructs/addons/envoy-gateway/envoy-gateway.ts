@@ -35,11 +35,8 @@ export class EnvoyGateway extends Unit {
     if (address !== undefined && !pool)
       refuseProps(origin, `"address" is ${address}, but there is no "pool" to take it from.`, 'Set "pool".');
     if (replicas !== undefined && workload === 'DaemonSet') {
-      refuseProps(
-        origin,
-        `"replicas" is ${replicas}, but a DaemonSet runs one pod per node.`,
-        'Leave one of "replicas" and "workload" out.',
-      );
+      const cause = `"replicas" is ${replicas}, but a DaemonSet runs one pod per node.`;
+      refuseProps(origin, cause, 'Leave one of "replicas" and "workload" out.');
     }
     super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? name });
     this.gatewayName = name;
@@ -71,12 +68,10 @@ export class EnvoyGateway extends Unit {
     const scheme = tls ? 'https' : 'http';
     const url = `${scheme}://${hostname}${path.replace(/\/$/, '')}`;
     const earlier = this.exposed.get(url) ?? [...this.exposed.values()].find((route) => route.name === name);
-    if (earlier)
-      refuseProps(
-        origin,
-        `"${earlier.name}" is already exposed, at ${earlier.url}.`,
-        'Give each route its own name, and its own hostname or path.',
-      );
+    if (earlier) {
+      const cause = `"${earlier.name}" is already exposed, at ${earlier.url}.`;
+      refuseProps(origin, cause, 'Give each route its own name, and its own hostname or path.');
+    }
 
     this.exposed.set(url, { name, backend: target, hostname, url });
     target.onExposed?.(url);

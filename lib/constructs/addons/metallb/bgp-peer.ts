@@ -100,11 +100,10 @@ export class MetalLbBgpPeer extends Unit {
       findings.push({ severity: 'error', code: 'bgp-peer', message, fix });
     if (twin)
       fail(`Peer "${twin.name}" also connects to ${peerAddress}.`, 'Declare the peer once, and pass it to every pool.');
-    if (otherAs)
-      fail(
-        `"myAsn" is ${myAsn} here and ${otherAs.props.myAsn} in "${otherAs.name}".`,
-        'FRR takes one AS number per node; use the same.',
-      );
+    if (otherAs) {
+      const message = `"myAsn" is ${myAsn} here and ${otherAs.props.myAsn} in "${otherAs.name}".`;
+      fail(message, 'FRR takes one AS number per node; use the same.');
+    }
     if (ebgpMultiHop && peerAsn === myAsn)
       fail(`"ebgpMultiHop" is set, but both ends are in AS ${myAsn}.`, 'Leave it out.');
     return findings;

@@ -64,26 +64,17 @@ function checkPathPattern(
   const lead = `StorageClass "${name}" has the pathPattern ${JSON.stringify(pathPattern)}.`;
   const literal = pathPattern.replace(/\$\{\.PVC\.(name|namespace|(labels|annotations)\.[^}]+)\}/g, 'x');
   if (/[${}]/.test(literal) || literal.split('/').includes('..')) {
-    refuseProps(
-      origin,
-      `${lead} It has an unknown placeholder, or leaves the export.`,
-      'Use ${.PVC.namespace}, ${.PVC.name}, ${.PVC.labels.x} and ${.PVC.annotations.x}.',
-    );
+    const cause = `${lead} It has an unknown placeholder, or leaves the export.`;
+    refuseProps(origin, cause, 'Use ${.PVC.namespace}, ${.PVC.name}, ${.PVC.labels.x} and ${.PVC.annotations.x}.');
   }
   if (onClaimDelete === 'retain') return;
   if (literal.includes('/') || pathPattern.includes('.PVC.annotations.')) {
-    refuseProps(
-      origin,
-      `${lead} A nested pathPattern is only safe with "retain": the provisioner would delete a top-level folder of the same name instead.`,
-      'Set onClaimDelete to "retain", or use no "/" and no annotation.',
-    );
+    const cause = `${lead} A nested pathPattern is only safe with "retain": the provisioner would delete a top-level folder of the same name instead.`;
+    refuseProps(origin, cause, 'Set onClaimDelete to "retain", or use no "/" and no annotation.');
   }
   if (!ONE_FOLDER_PER_CLAIM.test(pathPattern)) {
-    refuseProps(
-      origin,
-      `${lead} Two PVCs could share a folder, and deleting one would take the other's data.`,
-      'Use ${.PVC.namespace}_${.PVC.name}, or set onClaimDelete to "retain".',
-    );
+    const cause = `${lead} Two PVCs could share a folder, and deleting one would take the other's data.`;
+    refuseProps(origin, cause, 'Use ${.PVC.namespace}_${.PVC.name}, or set onClaimDelete to "retain".');
   }
 }
 

@@ -53,12 +53,10 @@ export class SoftServe extends Unit {
     checkProps(origin, PROPS, props);
     const { inCluster, pushUrl, credentials } = enclosingCluster(scope, origin)._repoPlan;
     const { pool, address, storage: { storageClassName, size: storage = '5Gi' } = {} } = props;
-    if (!inCluster)
-      refuseProps(
-        origin,
-        'The cluster follows a repository on another server.',
-        'Set its "repo" to GitRepo.inCluster(…).',
-      );
+    if (!inCluster) {
+      const cause = 'The cluster follows a repository on another server.';
+      refuseProps(origin, cause, 'Set its "repo" to GitRepo.inCluster(…).');
+    }
     if (address !== undefined && !pool)
       refuseProps(origin, `"address" is ${address}, but there is no "pool" to take it from.`, 'Set "pool".');
     super(scope, id, { ...unitOptions(props), namespace: inCluster.namespace });

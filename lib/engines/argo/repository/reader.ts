@@ -115,13 +115,10 @@ export class ArgoReader implements RepositoryReader {
     if (hasHealthCheck(cluster)) return undefined;
     return wavesOf(cluster)
       .flatMap((waves) => waves[1]?.slice(0, 1) ?? [])
-      .map((unit) =>
-        warning(
-          'waves-do-not-wait',
-          unit,
-          `The Applications of "${unit.parent ?? ''}" have sync waves, but Git gives Argo CD no health check for Applications. Each wave starts without waiting.`,
-          `Set ${HEALTH_CHECK} in argocd-cm. If that is done outside Git, suppress this.`,
-        ),
-      );
+      .map((unit) => {
+        const message = `The Applications of "${unit.parent ?? ''}" have sync waves, but Git gives Argo CD no health check for Applications. Each wave starts without waiting.`;
+        const fix = `Set ${HEALTH_CHECK} in argocd-cm. If that is done outside Git, suppress this.`;
+        return warning('waves-do-not-wait', unit, message, fix);
+      });
   }
 }

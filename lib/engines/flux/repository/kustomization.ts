@@ -99,14 +99,9 @@ export async function buildFlux(kustomization: Manifest, content: Content, flux:
     return false;
   }
   if (tree.kindOf(path) !== 'folder') {
-    content.findings.push(
-      error(
-        'missing-file',
-        { origin: content.origin, manifest: kustomization },
-        `Its source has no folder ${path}.`,
-        'Correct "path".',
-      ),
-    );
+    const message = `Its source has no folder ${path}.`;
+    const fix = 'Correct "path".';
+    content.findings.push(error('missing-file', { origin: content.origin, manifest: kustomization }, message, fix));
     return false;
   }
   const top = stage.stage(tree, path, content.origin, (own) =>

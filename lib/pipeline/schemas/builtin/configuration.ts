@@ -43,13 +43,10 @@ const KEYS = new Map([
 const keysOfType: Rule = (secret: Secret, fail) => {
   const present = [...Object.keys(secret.data ?? {}), ...Object.keys(secret.stringData ?? {})];
   for (const keys of KEYS.get(secret.type ?? '') ?? []) {
-    if (!keys.some((key) => present.includes(key)))
-      fail(
-        ['data'],
-        `lacks the key ${keys.join(' or ')}, which its type requires`,
-        'Add it to data or stringData.',
-        'missing-field',
-      );
+    if (!keys.some((key) => present.includes(key))) {
+      const cause = `lacks the key ${keys.join(' or ')}, which its type requires`;
+      fail(['data'], cause, 'Add it to data or stringData.', 'missing-field');
+    }
   }
   const account = 'kubernetes.io/service-account.name';
   if (secret.type === 'kubernetes.io/service-account-token' && !secret.metadata?.annotations?.[account])
@@ -69,12 +66,10 @@ const dockerConfig: Rule = ({ type, data, stringData }: Secret, fail) => {
   if (!key) return;
   const [plain, encoded] = [stringData?.[key], data?.[key]];
   const content = plain ?? (encoded == null ? '{}' : Buffer.from(encoded, 'base64').toString());
-  if (!isJsonMap(content))
-    fail(
-      [plain == null ? 'data' : 'stringData', key],
-      'is not a JSON object',
-      "Give it the content of Docker's config file.",
-    );
+  if (!isJsonMap(content)) {
+    const cause = 'is not a JSON object';
+    fail([plain == null ? 'data' : 'stringData', key], cause, "Give it the content of Docker's config file.");
+  }
 };
 
 export const CONFIGURATION: RuleTable = {

@@ -51,12 +51,10 @@ const initContainers: Rule = (pod: PodSpec, fail) => {
     if (pod.containers?.some(({ name }) => name === init.name))
       fail(['initContainers', index, 'name'], 'is also the name of a container', 'Rename one of them.');
     for (const field of ['livenessProbe', 'readinessProbe', 'startupProbe', 'lifecycle']) {
-      if (init[field] != null && init.restartPolicy !== 'Always' && at(init, field, 'stopSignal') === undefined)
-        fail(
-          ['initContainers', index, field],
-          'only applies to a sidecar',
-          'Remove it, or set restartPolicy to Always.',
-        );
+      if (init[field] != null && init.restartPolicy !== 'Always' && at(init, field, 'stopSignal') === undefined) {
+        const cause = 'only applies to a sidecar';
+        fail(['initContainers', index, field], cause, 'Remove it, or set restartPolicy to Always.');
+      }
     }
   });
 };
@@ -65,12 +63,10 @@ const hostPorts: Rule = (pod: PodSpec, fail) => {
   if (!pod.hostNetwork) return;
   pod.containers?.forEach(({ ports }, container) => {
     ports?.forEach(({ hostPort, containerPort }, index) => {
-      if (hostPort && hostPort !== containerPort)
-        fail(
-          ['containers', container, 'ports', index, 'hostPort'],
-          'must equal containerPort on the host network',
-          'Remove it.',
-        );
+      if (hostPort && hostPort !== containerPort) {
+        const cause = 'must equal containerPort on the host network';
+        fail(['containers', container, 'ports', index, 'hostPort'], cause, 'Remove it.');
+      }
     });
   });
 };

@@ -62,11 +62,8 @@ export function exactlyOneOf(...names: string[]): Rule {
 export function onlyWhen(field: string, selector: string, ...values: string[]): Rule {
   return (value: Fields, fail) => {
     if (isZero(value[field]) || values.includes((value[selector] ?? '') as string)) return;
-    fail(
-      [field],
-      `only applies when ${selector} is ${values.filter(Boolean).join(' or ')}`,
-      `Remove it, or change ${selector}.`,
-    );
+    const cause = `only applies when ${selector} is ${values.filter(Boolean).join(' or ')}`;
+    fail([field], cause, `Remove it, or change ${selector}.`);
   };
 }
 

@@ -31,24 +31,20 @@ const ports: Rule = (spec: Service, fail) => {
     needs(fail, ['ports'], 'unless the Service is headless');
   all.forEach(({ name, nodePort }, index) => {
     if (!name && all.length > 1) needs(fail, ['ports', index, 'name'], 'when there are several ports');
-    if (nodePort && (!spec.type || spec.type === 'ClusterIP'))
-      fail(
-        ['ports', index, 'nodePort'],
-        'does not apply to the type ClusterIP',
-        'Remove it, or use NodePort or LoadBalancer.',
-      );
+    if (nodePort && (!spec.type || spec.type === 'ClusterIP')) {
+      const cause = 'does not apply to the type ClusterIP';
+      fail(['ports', index, 'nodePort'], cause, 'Remove it, or use NodePort or LoadBalancer.');
+    }
   });
 };
 
 const exposure: Rule = (spec: Service, fail) => {
   if (isExposed(spec) && isHeadless(spec))
     fail(['clusterIP'], 'cannot be None with this type', 'Remove it, or use the type ClusterIP.');
-  if (spec.externalTrafficPolicy && !isExposed(spec) && !spec.externalIPs?.length)
-    fail(
-      ['externalTrafficPolicy'],
-      'only applies to a Service that is reached from outside',
-      'Remove it, or use NodePort or LoadBalancer.',
-    );
+  if (spec.externalTrafficPolicy && !isExposed(spec) && !spec.externalIPs?.length) {
+    const cause = 'only applies to a Service that is reached from outside';
+    fail(['externalTrafficPolicy'], cause, 'Remove it, or use NodePort or LoadBalancer.');
+  }
 };
 
 const clusterAddress = text('an IP address or None', (value) => value === 'None' || address.accepts(value));
@@ -66,12 +62,10 @@ const affinity: Rule = (
   fail,
 ) => {
   const seconds = spec.sessionAffinityConfig?.clientIP?.timeoutSeconds ?? 1;
-  if (spec.sessionAffinity === 'ClientIP' && (seconds < 1 || seconds > 86400))
-    fail(
-      ['sessionAffinityConfig', 'clientIP', 'timeoutSeconds'],
-      `cannot be ${seconds}`,
-      'Use a number from 1 to 86400.',
-    );
+  if (spec.sessionAffinity === 'ClientIP' && (seconds < 1 || seconds > 86400)) {
+    const cause = `cannot be ${seconds}`;
+    fail(['sessionAffinityConfig', 'clientIP', 'timeoutSeconds'], cause, 'Use a number from 1 to 86400.');
+  }
 };
 
 const sliceAddresses: Rule = (
@@ -81,12 +75,10 @@ const sliceAddresses: Rule = (
   if (!slice.addressType?.startsWith('IP')) return;
   slice.endpoints?.forEach(({ addresses }, endpoint) => {
     addresses?.forEach((value, index) => {
-      if (!address.accepts(value))
-        fail(
-          ['endpoints', endpoint, 'addresses', index],
-          'is not an IP address',
-          'Give an address, or use the addressType FQDN.',
-        );
+      if (!address.accepts(value)) {
+        const cause = 'is not an IP address';
+        fail(['endpoints', endpoint, 'addresses', index], cause, 'Give an address, or use the addressType FQDN.');
+      }
     });
   });
 };

@@ -18,12 +18,10 @@ const selectsOwnPods: Rule = ({ selector, template }: Workload, fail) => {
   if (wanted.length === 0 && !selector.matchExpressions?.length)
     fail(['selector'], 'is empty', "Give it the labels of the pod's template.");
   const labels = template.metadata?.labels ?? {};
-  if (!selects(selector, labels) && !wanted.includes(null) && !Object.values<unknown>(labels).includes(null))
-    fail(
-      ['selector'],
-      "does not match the labels of the pod's template",
-      'Put the same labels in template.metadata.labels.',
-    );
+  if (!selects(selector, labels) && !wanted.includes(null) && !Object.values<unknown>(labels).includes(null)) {
+    const cause = "does not match the labels of the pod's template";
+    fail(['selector'], cause, 'Put the same labels in template.metadata.labels.');
+  }
 };
 
 const runsForever: Rule = ({ template }: Workload, fail) => {
@@ -61,12 +59,10 @@ const daemonSetRolls: Rule = ({ type, rollingUpdate }: Shape<{ type: string; rol
   const { accepts, expects } = countOrPercentOfAll;
   const invalid = Object.entries(limits).filter(([, limit]) => !accepts(limit as never));
   for (const [field] of invalid) fail(['rollingUpdate', field], 'is out of range', `Use ${expects}.`);
-  if (invalid.length === 0 && isNone(limits.maxSurge) === isNone(limits.maxUnavailable))
-    fail(
-      ['rollingUpdate'],
-      'needs exactly one of maxSurge and maxUnavailable above 0',
-      'Set the other to 0; maxUnavailable is 1 by default.',
-    );
+  if (invalid.length === 0 && isNone(limits.maxSurge) === isNone(limits.maxUnavailable)) {
+    const cause = 'needs exactly one of maxSurge and maxUnavailable above 0';
+    fail(['rollingUpdate'], cause, 'Set the other to 0; maxUnavailable is 1 by default.');
+  }
 };
 
 const required = ['selector', 'template'];
