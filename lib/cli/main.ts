@@ -5,18 +5,21 @@ import type * as Installation from '../io/programs/installation';
 import type * as Pinned from '../io/programs/pinned';
 import { ALLOWANCES } from '../model/cluster/takeover';
 import { DURATION, toSeconds } from '../model/text/duration';
+import type * as Discover from '../workflows/discover';
+import type * as AddCluster from '../workflows/init/cluster';
+import type * as Init from '../workflows/init/init';
+import type * as Lock from '../workflows/lock/lock';
+import type * as Publish from '../workflows/publish/publish';
+import type * as Files from '../workflows/secrets';
+import type * as Report from './report';
 import { UsageError } from '../workflows/usage-error';
 import type * as Bootstrap from './bootstrap';
 import type * as Build from './build';
 import type * as Check from './check';
 import type * as Diff from './diff';
-import type * as Discover from './discover';
 import type * as Doctor from './doctor';
 import type * as Graph from './graph';
-import type * as Init from './init';
-import type * as Lock from './lock';
 import type * as Programs from './programs';
-import type * as Publish from './publish';
 import type * as Rollout from './rollout';
 import type * as Secrets from './secrets';
 import type * as Status from './status';
@@ -24,12 +27,15 @@ import type * as Synth from './synth';
 
 type Action = (...args: unknown[]) => Promise<void> | void;
 
-/** Commander hands an action the verb's arguments, then its options. */
+/** The function gets the verb's arguments, then its options, and then a listener that prints. */
 // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- It checks the name against the module.
 function lazy<Module>(file: string, name: keyof Module): Action {
   return (...args) => {
     (require('../io/programs/pinned') as typeof Pinned).useOwnPrograms();
-    return ((require(file) as Module)[name] as Action)(...args);
+    return ((require(file) as Module)[name] as Action)(
+      ...args.slice(0, -1),
+      (require('./report') as typeof Report).listener,
+    );
   };
 }
 
@@ -67,7 +73,7 @@ withClusterOptions(program.command('init'))
   .option('--install-from <spec>', 'where npm gets Keelson (default: where this copy came from)')
   .option('--no-terraform', 'manifests only, for clusters that have an engine already')
   .option('--no-install', 'install no packages and no programs')
-  .action(lazy<typeof Init>('./init', 'init'));
+  .action(lazy<typeof Init>('../workflows/init/init', 'initProject'));
 
 program
   .command('programs')
@@ -111,7 +117,7 @@ program
   .argument(...ENTRY)
   .option(...ROOT)
   .option('--types', "also write types for the charts' values; from then on they are kept up to date")
-  .action(lazy<typeof Lock>('./lock', 'lock'));
+  .action(lazy<typeof Lock>('../workflows/lock/lock', 'updateLocks'));
 
 program
   .command('build')
@@ -127,7 +133,7 @@ program
   .argument('[clusters...]', 'all, if none is named')
   .option('-m, --message <text>', 'the commit message')
   .option(...SUPERSEDE)
-  .action(lazy<typeof Publish>('./publish', 'publish'));
+  .action(lazy<typeof Publish>('../workflows/publish/publish', 'publishClusters'));
 
 function duration(name: string, description: string, fallback: string): Option {
   return new Option(`--${name} <duration>`, description).default(toSeconds(fallback), fallback).argParser((text) => {
@@ -181,7 +187,7 @@ const cluster = program.command('cluster').description("keep the project's list 
 withClusterOptions(cluster.command('add'))
   .description('add a cluster, with its file and its keys')
   .argument('[name]')
-  .action(lazy<typeof Init>('./init', 'addCluster'));
+  .action(lazy<typeof AddCluster>('../workflows/init/cluster', 'addClusterFile'));
 
 cluster
   .command('discover')
@@ -195,10 +201,11 @@ cluster
   .option('--namespace <name>', 'where the management cluster describes the clusters')
   .option('--output <file>', '(default: clusters/inventory.json)')
   .option('--prune', 'remove the clusters that this source no longer has')
-  .action(lazy<typeof Discover>('./discover', 'discover'));
+  .action(lazy<typeof Discover>('../workflows/discover', 'discoverClusters'));
 
 const secrets = program.command('secrets').description('keep files encrypted in Git, by the rules of sops.yaml');
 const secretsVerb = (name: keyof typeof Secrets): Action => lazy<typeof Secrets>('./secrets', name);
+const fileVerb = (name: keyof typeof Files): Action => lazy<typeof Files>('../workflows/secrets', name);
 const OPERATOR = ['--operator', 'it is a cluster on an engine other than Flux'] as const;
 
 secrets
@@ -226,18 +233,18 @@ secrets
   .description('encrypt the files whose content or recipients changed')
   .argument('[paths...]', 'all, if none is named')
   .option('--force', 'the named plaintexts win a conflict')
-  .action(secretsVerb('encrypt'));
+  .action(fileVerb('encryptFiles'));
 secrets
   .command('decrypt')
   .description('write the plaintexts that are missing or outdated')
   .argument('[paths...]', 'all, if none is named')
   .option('--force', 'the named ciphertexts win a conflict')
-  .action(secretsVerb('decrypt'));
+  .action(fileVerb('decryptFiles'));
 secrets
   .command('edit')
   .description('decrypt a file, open it in $EDITOR and encrypt it')
   .argument('<file>')
-  .action(secretsVerb('edit'));
+  .action(fileVerb('editFile'));
 secrets
   .command('status')
   .description('show the state of each file')

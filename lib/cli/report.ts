@@ -1,7 +1,8 @@
 import type { Review } from '../model/cluster/result';
 import { groupBy } from '../model/collections';
 import { formatFinding, hasErrors, type Finding } from '../model/findings/finding';
-import type { Listener } from '../model/findings/listener';
+import type { Listener, User } from '../model/findings/listener';
+import { askUntilValid } from './ask';
 
 export type ReportFormat = 'text' | 'json' | 'github';
 
@@ -59,9 +60,10 @@ export const printer: Listener = {
   found: (finding) => console.error(formatFinding(finding)),
 };
 
-/** The same, and an error makes the command fail. */
-export const listener: Listener = {
+/** The same, but it can ask, and an error makes the command fail. */
+export const listener: User = {
   ...printer,
+  ask: askUntilValid,
   found(finding) {
     printer.found(finding);
     if (finding.severity === 'error') process.exitCode = 1;

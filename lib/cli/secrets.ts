@@ -4,24 +4,12 @@ import { parseRecipient } from '../io/sops/recipients';
 import { Workspace } from '../io/sops/workspace';
 import { isProblem } from '../model/findings/finding';
 import { UNIT_NAME } from '../model/text/names';
-import { auditFiles, decryptFiles, editFile, encryptFiles } from '../workflows/secrets';
+import { auditFiles } from '../workflows/secrets';
 import { UsageError } from '../workflows/usage-error';
 import { askIfMissing } from './ask';
 import { listener, printer } from './report';
 
 const workspace = (): Workspace => Workspace.around('.');
-
-export function encrypt(names: readonly string[], { force = false }: { readonly force?: boolean }): void {
-  encryptFiles(names, force, listener);
-}
-
-export function decrypt(names: readonly string[], { force = false }: { readonly force?: boolean }): void {
-  decryptFiles(names, force, listener);
-}
-
-export function edit(name: string): void {
-  editFile(name, listener);
-}
 
 export function status({ check = false }: { readonly check?: boolean }): void {
   auditFiles(check, check ? listener : printer);

@@ -28,10 +28,8 @@ export function seeminglyPreinstalled(
   );
   return files.slice(0, MAX_FILES).flatMap((file) => {
     const text = collecting([], () => repository.text(file)) ?? '';
-    const [words, named] = [
-      new Set(/helm|chart/i.test(file + text) ? text.match(/[a-z0-9][-a-z0-9]*/g) : []),
-      new Set(text.match(NAMED)),
-    ];
+    const words = new Set(/helm|chart/i.test(file + text) ? text.match(/[a-z0-9][-a-z0-9]*/g) : []);
+    const named = new Set(text.match(NAMED));
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
       .flatMap(({ provides }) => provides.map(({ ref }) => ref));

@@ -121,15 +121,8 @@ export class Walk {
     this.enqueue({ ...self, reader });
   }
 
-  private async toUnit({
-    name,
-    content,
-    reader,
-    isSuspended,
-    mayLackFiles,
-    destination = '',
-    ...followed
-  }: Loaded): Promise<LoadedUnit> {
+  private async toUnit(loaded: Loaded): Promise<LoadedUnit> {
+    const { name, content, reader, isSuspended, mayLackFiles, destination = '', ...followed } = loaded;
     const releases = [...content.releases];
     for (const any of this.readers)
       releases.push(...((await any.releasesIn?.(content, followed.defaultNamespace)) ?? []));

@@ -14,6 +14,8 @@ import { aboutFile, refuse, warning, type Finding } from '../model/findings/find
 import type { Listener } from '../model/findings/listener';
 import { UsageError } from './usage-error';
 
+type Forced = Readonly<Partial<Record<'force', boolean>>>;
+
 function openForChange(names: readonly string[], force: boolean, listener: Listener): Secrets {
   if (force && names.length === 0) throw new UsageError('--force overwrites, so it needs the files by name.');
   const secrets = new Secrets(Workspace.around('.'), listener);
@@ -21,7 +23,7 @@ function openForChange(names: readonly string[], force: boolean, listener: Liste
   return secrets;
 }
 
-export function encryptFiles(names: readonly string[], force: boolean, listener: Listener): void {
+export function encryptFiles(names: readonly string[], { force = false }: Forced, listener: Listener): void {
   const secrets = openForChange(names, force, listener);
   secrets.each(secrets.select(names), (path) => {
     encryptPair(secrets.pair(path), force, listener);
@@ -32,7 +34,7 @@ export function encryptFiles(names: readonly string[], force: boolean, listener:
   if (names.length === 0) auditStrays(secrets);
 }
 
-export function decryptFiles(names: readonly string[], force: boolean, listener: Listener): void {
+export function decryptFiles(names: readonly string[], { force = false }: Forced, listener: Listener): void {
   const secrets = openForChange(names, force, listener);
   secrets.each(secrets.select(names), (path) => decryptPair(secrets.pair(path), force, listener));
   if (names.length === 0) auditStrays(secrets);
@@ -47,7 +49,7 @@ function runEditor(file: string): void {
 }
 
 /** A plaintext that was not there before is removed again, once its content is safe in the ciphertext. */
-export function editFile(name: string, listener: Listener): void {
+export function editFile(name: string, _options: unknown, listener: Listener): void {
   // Known now, and not after the secret has been typed.
   if (!isInstalled('sops')) refuseMissing('sops');
   const secrets = openForChange([name], false, listener);

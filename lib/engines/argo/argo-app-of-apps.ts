@@ -141,12 +141,8 @@ export class ArgoAppOfApps extends Engine {
     return { ...own, releases };
   }
 
-  render(cluster: OrderedCluster): RenderedCluster {
-    return this._render(cluster as PlacedCluster);
-  }
-
-  /** @internal */
-  _render(cluster: PlacedCluster): EngineOutput {
+  render(ordered: OrderedCluster): RenderedCluster {
+    const cluster = ordered as PlacedCluster;
     const { namespace, _origin: origin } = this;
     const findings: Finding[] = [];
     const existingProjects = existingNames(cluster, 'AppProject');
@@ -178,7 +174,7 @@ export class ArgoAppOfApps extends Engine {
       const halves = children.filter(({ metadata }) => [unit.name, secondHalfOf(unit.name)].includes(metadata.name));
       findings.push(...unusedPatches(halves, this.settings.of(unit).patches ?? [], unit.origin));
     }
-    return {
+    const output: EngineOutput = {
       patchedUnits: cluster.units.filter((unit) => this.settings.of(unit).patches).map(({ name }) => name),
       rootObjects: [root, ...projects, ...children],
       keepAnnotations: KEEP,
@@ -190,5 +186,6 @@ export class ArgoAppOfApps extends Engine {
       ],
       findings,
     };
+    return output;
   }
 }

@@ -46,11 +46,8 @@ export function isInstalled(program: Program): boolean {
 }
 
 /** Starts a program without a shell, and waits for it. */
-export function run(
-  program: Program,
-  args: readonly string[],
-  { cwd, env, input, limitSeconds }: RunOptions = {},
-): Outcome {
+export function run(program: Program, args: readonly string[], options: RunOptions = {}): Outcome {
+  const { cwd, env, input, limitSeconds } = options;
   const { status, stdout, stderr, error, pid } = spawnSync(program, args, {
     cwd,
     env: { ...process.env, ...env },

@@ -54,11 +54,8 @@ export interface Newcomer {
   readonly force: boolean;
 }
 
-export function addRecipient(
-  workspace: Workspace,
-  listener: Listener,
-  { name, recipient, groups, operator, force }: Newcomer,
-): void {
+export function addRecipient(workspace: Workspace, listener: Listener, newcomer: Newcomer): void {
+  const { name, recipient, groups, operator, force } = newcomer;
   const { rules } = changeRules(workspace, listener, (editor, before) => {
     const present = before.recipients.filter((other) => other.name === name);
     const same = present.find(({ key }) => key === recipient.key);

@@ -16,11 +16,10 @@ export const versionOfTag = (tag: string): Planned => ({
 });
 
 /** A chart that is newer than the pinned one installs at least the pinned engine. */
-export function versionOfChart(
-  { chart: { name, version } }: ReleasePlan,
-  history: ChartHistory,
-  pinned: string,
-): Planned {
+export function versionOfChart(release: ReleasePlan, history: ChartHistory, pinned: string): Planned {
+  const {
+    chart: { name, version },
+  } = release;
   if (!valid(version)) return {};
   const engine = history.findLast(([chart]) => lte(chart, version))?.[1];
   return { version: engine, unknownChart: engine && lte(version, pinned) ? undefined : { name, version } };

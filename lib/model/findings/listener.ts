@@ -8,3 +8,14 @@ export interface Listener {
   note(line: string): void;
   found(finding: Finding): void;
 }
+
+/** A listener that can also answer. `given` is the value of the flag, if that was passed. */
+export interface User extends Listener {
+  ask<Answer>(
+    accept: (answer: string) => Answer,
+    given: string | undefined,
+    question: string,
+    flag: string,
+    fallback?: string,
+  ): Promise<Answer>;
+}

@@ -105,12 +105,8 @@ function reviewRoom(change: Change, user: Holder, { after, staying }: Holders, p
 }
 
 /** The routes follow a renamed Gateway, but DNS and its clients go on using the old address. */
-function reviewSuccession(
-  change: Change,
-  user: Holder,
-  { before, after, staying }: Holders,
-  pools: readonly Holder[],
-): void {
+function reviewSuccession(change: Change, user: Holder, holders: Holders, pools: readonly Holder[]): void {
+  const { before, after, staying } = holders;
   const old = [...before.values()].find((one) => {
     if (!isGateway(one) || !one.item || after.has(one.key) || one.service === user.service) return false;
     if (isDeclared(change, 'remove', one) || isDeclared(change, 'abandon', one) || change.isTakenBack(one.key))

@@ -22,10 +22,8 @@ export function reviewChartContents(change: Change, unit: UnitRecord): void {
       .filter((key) => !change.declares('remove', key) && !change.isTakenBack(key))
       .map(refFromKey);
     const all = (undeclared.length > 0 ? undeclared : lost.map(refFromKey)).map(describeRef).join(', ');
-    const [place, message] = [
-      { ref: undeclared[0] ?? release, unit },
-      `The release "${name}" no longer contains ${all}, which the engine may delete.`,
-    ];
+    const place = { ref: undeclared[0] ?? release, unit };
+    const message = `The release "${name}" no longer contains ${all}, which the engine may delete.`;
     if (undeclared.length > 0) {
       const fix = `Undo the change, or declare cluster.allowRemoval(${undeclared.map(refAsCode).join(', ')}).`;
       change.refuse('unsafe-removal', place, message, fix);

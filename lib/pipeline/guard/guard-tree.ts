@@ -24,16 +24,8 @@ export interface GuardedCluster extends ClusterPlace {
   readonly originOf?: (unit: string) => Origin;
 }
 
-export function guarded({
-  name,
-  directory,
-  origin,
-  files,
-  units,
-  url,
-  pushUrl,
-  branch,
-}: ClusterOutput): GuardedCluster {
+export function guarded(cluster: ClusterOutput): GuardedCluster {
+  const { name, directory, origin, files, units, url, pushUrl, branch } = cluster;
   const origins = new Map(units.map((unit) => [unit.name, unit.origin]));
   const originOf = (unit: string): Origin => origins.get(unit) ?? origin;
   return { name, directory, originOf, files, repo: { url, pushUrl, branch } };
@@ -128,11 +120,9 @@ export function guardTree(
     const plan = Buffer.from(files.get(PLAN_FILE) ?? '');
     return { name, directory, originOf, plan, record: () => parsePlanRecord(plan, posix.join(directory, PLAN_FILE)) };
   });
-  const [findings, entries, staying]: [Finding[], Entries, Map<string, readonly Ref[]>] = [
-    [],
-    [],
-    new Map<string, readonly Ref[]>(),
-  ];
+  const findings: Finding[] = [];
+  const entries: Entries = [];
+  const staying: Map<string, readonly Ref[]> = new Map<string, readonly Ref[]>();
   for (const baseline of baselines) {
     const verdicts = compareTree(baseline, targets, scope);
     const [found, left] = unsettled(verdicts, baseline, scope);

@@ -27,10 +27,8 @@ export interface Verdict {
 function successorOf({ items }: Change, { key, ref, fixed }: Item): Item | undefined {
   if (items.has(key) || !ref.kind?.endsWith('Release')) return items.get(key);
   const identity = (item: Pick<Item, 'ref' | 'fixed'>): string => {
-    const [{ name = '', namespace = '' }, { place, releaseName, targetNamespace, storageNamespace }] = [
-      item.ref,
-      item.fixed,
-    ];
+    const { name = '', namespace = '' } = item.ref;
+    const { place, releaseName, targetNamespace, storageNamespace } = item.fixed;
     return (
       place
         ? [place, name, namespace, namespace]

@@ -39,10 +39,8 @@ const scaling: Watch = {
     };
   },
   judge(was, now) {
-    const [[oldStart = 0, oldCount = 0], [start = 0, count = 0]] = [
-      words(was.ordinals).map(Number),
-      words(now.ordinals).map(Number),
-    ];
+    const [oldStart = 0, oldCount = 0] = words(was.ordinals).map(Number);
+    const [start = 0, count = 0] = words(now.ordinals).map(Number);
     const losesPods = oldCount > 0 && (start > oldStart || start + count < oldStart + oldCount);
     const step = start === oldStart ? `from ${oldCount} to ${count} replicas` : `from ordinal ${oldStart} to ${start}`;
     return loss(

@@ -107,12 +107,8 @@ class OrderReview {
   }
 
   /** `deadlock` is the moment that never comes, if there is one. */
-  private late(
-    need: Need,
-    unit: RepositoryUnit,
-    { release, unit: other }: Provider,
-    deadlock: string | undefined,
-  ): Finding {
+  private late(need: Need, unit: RepositoryUnit, provider: Provider, deadlock: string | undefined): Finding {
+    const { release, unit: other } = provider;
     const source = release && `the chart ${release.chart.name}`;
     const [cause, fix] =
       other === unit

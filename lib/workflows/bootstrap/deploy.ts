@@ -17,11 +17,8 @@ import { projectEnvironment } from '../project/app';
 const FAILURE_LINES = 40;
 
 /** Decrypts the stacks' states and the files that Terraform reads. Gives the step that encrypts the states again. */
-export function openSecrets(
-  stacks: readonly string[],
-  { prerequisites }: ClusterOutput,
-  listener: Listener,
-): () => void {
+export function openSecrets(stacks: readonly string[], cluster: ClusterOutput, listener: Listener): () => void {
+  const { prerequisites } = cluster;
   const workspace = Workspace.around('.');
   if (!existsSync(join(workspace.root, RULES_FILE))) return () => undefined;
   const secrets = new Secrets(workspace, listener);

@@ -22,11 +22,8 @@ interface Examination {
   readonly allowed: readonly string[];
 }
 
-async function alreadyThere(
-  kube: Kube,
-  cluster: ClusterOutput,
-  { states, allowed }: Examination,
-): Promise<Diagnosis[]> {
+async function alreadyThere(kube: Kube, cluster: ClusterOutput, examination: Examination): Promise<Diagnosis[]> {
+  const { states, allowed } = examination;
   const {
     name,
     bootstrap: { takeover },

@@ -17,10 +17,8 @@ function recipientsIn(text: string): string[] {
   return identities.map((input) => run('age-keygen', ['-y'], { input }).stdout.toString().trim());
 }
 
-export async function installedAgeKey(
-  kube: Kube,
-  { name, prerequisites, bootstrap }: ClusterOutput,
-): Promise<Diagnosis[]> {
+export async function installedAgeKey(kube: Kube, cluster: ClusterOutput): Promise<Diagnosis[]> {
+  const { name, prerequisites, bootstrap } = cluster;
   const { ageKey } = prerequisites;
   if (!ageKey) return [];
   const { recipient, secret, privateKey } = ageKey;

@@ -34,10 +34,8 @@ function remotesOf(git: Git): { name: string; url: string }[] {
 
 /** An SSH alias such as "github-work" or "github.com-work" stands for its host. */
 function isSameRepository(remote: string, url: string): boolean {
-  const [[alias = '', ...path], [host = '', ...wanted]] = [
-    repositoryLocation(remote).split('/'),
-    repositoryLocation(url).split('/'),
-  ];
+  const [alias = '', ...path] = repositoryLocation(remote).split('/');
+  const [host = '', ...wanted] = repositoryLocation(url).split('/');
   return (
     path.join('/') === wanted.join('/') && (alias === host || !alias.includes('.') || alias.startsWith(`${host}-`))
   );

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { ENGINES } from '../../engines';
 import { deployKeyFileOf } from '../../io/sops/cluster-keys';
 import { RULES_FILE } from '../../io/sops/rules';
-import type { Listener } from '../../model/findings/listener';
+import type { Listener, User } from '../../model/findings/listener';
 import { UNIT_NAME } from '../../model/text/names';
 import { named } from '../named';
 import { UsageError } from '../usage-error';
@@ -15,17 +15,6 @@ export interface ClusterOptions {
   readonly engine?: string;
   readonly context?: string;
   readonly keys?: boolean;
-}
-
-/** A listener that can also answer. `given` is the value of the flag, if that was passed. */
-export interface User extends Listener {
-  ask<Answer>(
-    accept: (answer: string) => Answer,
-    given: string | undefined,
-    question: string,
-    flag: string,
-    fallback?: string,
-  ): Promise<Answer>;
 }
 
 const STARTERS = ENGINES.map(({ starter }) => starter);

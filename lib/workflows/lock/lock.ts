@@ -107,11 +107,8 @@ export interface LockOptions {
 }
 
 /** Other findings of the app do not stop it: the lock may be what they lack. */
-export async function updateLocks(
-  path: string | undefined,
-  { root, types = false }: LockOptions,
-  listener: Listener,
-): Promise<void> {
+export async function updateLocks(path: string | undefined, options: LockOptions, listener: Listener): Promise<void> {
+  const { root, types = false } = options;
   const trees = path === undefined ? runAppPastConflicts(listener) : [];
   const inputs: LockInputs[] =
     path === undefined ? trees.flatMap(({ lockInputs }) => lockInputs) : [await repositoryInputs(path, root)];

@@ -82,10 +82,8 @@ export function branchChanges(
     const members = absent.filter((cluster) => own.some(({ name }) => name === cluster.name)).map(guarded);
     const [local] = members.length > 0 ? baselinesOf(outdir, members) : [];
     return members.flatMap(({ directory, files }) => {
-      const [before, after] = [
-        local?.folders.get(directory)?.record,
-        parsePlanRecord(Buffer.from(files.get(PLAN_FILE) ?? ''), PLAN_FILE),
-      ];
+      const before = local?.folders.get(directory)?.record;
+      const after = parsePlanRecord(Buffer.from(files.get(PLAN_FILE) ?? ''), PLAN_FILE);
       const isMoved = before?.follows && before.follows.branch !== after.follows?.branch;
       return isMoved ? reviewPlace(before, after, removedClusters) : [];
     });

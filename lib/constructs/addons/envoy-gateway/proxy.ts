@@ -19,10 +19,8 @@ export interface ProxyProps {
 }
 
 /** A class and an EnvoyProxy for one Gateway. Gateways that shared an EnvoyProxy would compete for its address. */
-export function addProxy(
-  gateway: Unit,
-  { name, workload, replicas, serviceName, serviceAnnotations }: ProxyProps,
-): void {
+export function addProxy(gateway: Unit, props: ProxyProps): void {
+  const { name, workload, replicas, serviceName, serviceAnnotations } = props;
   const { namespace } = gateway;
   // The proxy's pods run in the controller's namespace, so that is where the pull secret must be.
   const images = privateImages(controllerOf(gateway.cluster));

@@ -26,11 +26,8 @@ interface RouteProps {
   readonly path?: string;
 }
 
-function addRoute(
-  scope: Construct,
-  { name, namespace, listener, hostnames, path = '/' }: RouteProps,
-  rule: HttpRouteSpecRules,
-): void {
+function addRoute(scope: Construct, props: RouteProps, rule: HttpRouteSpecRules): void {
+  const { name, namespace, listener, hostnames, path = '/' } = props;
   new HttpRoute(scope, 'Route', {
     metadata: { name, namespace },
     spec: {
@@ -41,11 +38,8 @@ function addRoute(
   });
 }
 
-export function addBackendRoute(
-  scope: Construct,
-  route: Omit<RouteProps, 'namespace'>,
-  { name, namespace, port }: Backend,
-): void {
+export function addBackendRoute(scope: Construct, route: Omit<RouteProps, 'namespace'>, backend: Backend): void {
+  const { name, namespace, port } = backend;
   addRoute(scope, { ...route, namespace }, { backendRefs: [{ group: '', kind: 'Service', name, port, weight: 1 }] });
 }
 

@@ -15,10 +15,8 @@ import {
 } from './constraints';
 import { exactlyOneOf, needs, type Fields, type Rule, type RuleTable, type Shape } from './rule';
 
-const routesSomewhere: Rule = (
-  { defaultBackend, rules }: Shape<{ defaultBackend: Fields; rules: unknown[] }>,
-  fail,
-) => {
+const routesSomewhere: Rule = (shape: Shape<{ defaultBackend: Fields; rules: unknown[] }>, fail) => {
+  const { defaultBackend, rules } = shape;
   if (!defaultBackend && !rules?.length) needs(fail, ['rules'], 'unless there is a defaultBackend');
 };
 

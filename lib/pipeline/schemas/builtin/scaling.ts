@@ -33,10 +33,8 @@ const METRIC_SOURCES = {
   External: 'external',
 };
 
-const replicaRange: Rule = (
-  { minReplicas, maxReplicas }: Shape<{ minReplicas: number; maxReplicas: number }>,
-  fail,
-) => {
+const replicaRange: Rule = (shape: Shape<{ minReplicas: number; maxReplicas: number }>, fail) => {
+  const { minReplicas, maxReplicas } = shape;
   if (maxReplicas && maxReplicas < (minReplicas ?? 1)) fail(['maxReplicas'], 'is below minReplicas', 'Raise it.');
 };
 
