@@ -90,11 +90,8 @@ export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefi
   const spec = engine ? withPatchedReleases(declared, first, engine) : declared;
   const final = spec === declared ? first : draft(spec, engine, known);
   const { cluster, output, findings } = final;
-  const review = runRules(
-    cluster,
-    [...spec.findings, ...findings],
-    final === first ? firstEngineUnit : engineUnitOf(final, known),
-  );
+  const earlier = [...spec.findings, ...findings];
+  const review = runRules(cluster, earlier, final === first ? firstEngineUnit : engineUnitOf(final, known));
   const isSound = engine && output && !hasErrors(review.findings);
   return {
     ...review,

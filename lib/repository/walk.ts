@@ -154,9 +154,7 @@ export class Walk {
     }
     const units: LoadedUnit[] = [];
     for (const unit of this.loaded) units.push(await this.toUnit(unit));
-    return reconciled(
-      units,
-      this.readers.flatMap(({ impliedUnits = [] }) => impliedUnits),
-    );
+    const implied = this.readers.flatMap(({ impliedUnits = [] }) => impliedUnits);
+    return reconciled(units, implied);
   }
 }

@@ -37,10 +37,8 @@ function generateKey(
 ): KeyPair {
   // Older states name this provider. A key uses the default one, which is still there to delete it once it has left the code.
   if (!scope.node.tryFindChild('tls')) new TlsProvider(scope, 'tls', { alias: `keelson_${cluster}` });
-  const trigger = addressed(
-    [cluster, ...role, 'revision'],
-    (id) => new DataResource(scope, id, { triggersReplace: { revision } }),
-  );
+  const parts = [cluster, ...role, 'revision'];
+  const trigger = addressed(parts, (id) => new DataResource(scope, id, { triggersReplace: { revision } }));
   const lifecycle = { replaceTriggeredBy: [addressOf(trigger)] };
   const key = addressOf(
     addressed([cluster, ...role], (id) => new PrivateKey(scope, id, { ...ALGORITHMS[algorithm], lifecycle })),

@@ -25,9 +25,6 @@ export function refuseReclaimWithState(context: Context, reclaim: Release): void
   const message =
     'This state is not lost: it has Secrets of this cluster. Deploy without lost-state. If the state is out of date and there is no newer one, move it away first.';
   const found = foundInPlan(context, (resource) => resource instanceof SecretV1);
-  addChecks(
-    context,
-    'state_is_lost',
-    found.map((isFound) => failIf(`${willReclaim} && ${isFound}`, message)),
-  );
+  const checks = found.map((isFound) => failIf(`${willReclaim} && ${isFound}`, message));
+  addChecks(context, 'state_is_lost', checks);
 }

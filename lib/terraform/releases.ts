@@ -124,10 +124,6 @@ export function handedOver(context: Context, step: ReleasePlan | UnitObjects, af
     return handOver(context, chartRelease(context, ['release', namespace, name], step, after), namespace, name);
   }
   const role = ['unit', step.unit];
-  return handOver(
-    context,
-    objectsRelease(context, role, 'kube-system', step.objects, after),
-    'kube-system',
-    ownReleaseName(role),
-  );
+  const installed = objectsRelease(context, role, 'kube-system', step.objects, after);
+  return handOver(context, installed, 'kube-system', ownReleaseName(role));
 }

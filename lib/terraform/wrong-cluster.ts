@@ -28,11 +28,8 @@ export function refuseNamesakes(context: Context, claim: Release): void {
     (resource) =>
       resource instanceof SecretV1 || (resource instanceof Release && resource !== claim && !resource.count),
   );
-  addChecks(
-    context,
-    'no_namesakes',
-    found.map((isFound) => failIf(`${isElsewhere} && ${isFound}`, message)),
-  );
+  const checks = found.map((isFound) => failIf(`${isElsewhere} && ${isFound}`, message));
+  addChecks(context, 'no_namesakes', checks);
 }
 
 function refuseOtherIdentity(context: Context, takeover: Takeover): void {
@@ -71,10 +68,8 @@ function refuseDestroyElsewhere(context: Context, claim: Release): void {
     [cluster, 'last_cluster'],
     (id) => new DataResource(scope, id, { input: { uid: interpolate(live) }, dependsOn: [claim] }),
   );
-  const check = failIf(
-    `${addressOf(last)}.input.uid != ${live} && !${isAllowed(scope, 'other-cluster')}`,
-    `This state was last deployed to another Kubernetes cluster, so nothing is destroyed. ${CHECK_CONNECTION} If the cluster was rebuilt, ${howToAllow('other-cluster')}.`,
-  );
+  const message = `This state was last deployed to another Kubernetes cluster, so nothing is destroyed. ${CHECK_CONNECTION} If the cluster was rebuilt, ${howToAllow('other-cluster')}.`;
+  const check = failIf(`${addressOf(last)}.input.uid != ${live} && !${isAllowed(scope, 'other-cluster')}`, message);
   const spare = context.spareKubernetes();
   spare.addOverride('ignore_labels', [interpolate(`tostring(${check})`)]);
   // This sets no label, and a refresh finds it on any cluster. A destroy takes it before `last`, and so configures the

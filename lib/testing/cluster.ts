@@ -83,12 +83,11 @@ export function synthesizedCluster(cluster: ClusterOutput): SynthesizedCluster {
     ...cluster.rootObjects.map((manifest) => ({ manifest, unit: undefined })),
     ...cluster.units.flatMap((unit) => unit.objects.map((manifest) => ({ manifest, unit }))),
   ];
-  const unitNamed = (name: string): UnitOutput =>
-    onlyOne(
-      cluster.units.filter((unit) => unit.name === name),
-      `unit "${name}"`,
-      cluster.units.map((unit) => unit.name),
-    );
+  const unitNamed = (name: string): UnitOutput => {
+    const found = cluster.units.filter((unit) => unit.name === name);
+    const choices = cluster.units.map((unit) => unit.name);
+    return onlyOne(found, `unit "${name}"`, choices);
+  };
   const select = ({ kind, name, namespace, unit }: ObjectQuery = {}): Manifest[] => {
     if (unit !== undefined) unitNamed(unit);
     const fits = (wanted: string | undefined, actual: string | undefined): boolean =>

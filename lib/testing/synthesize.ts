@@ -81,13 +81,8 @@ export function synthesize(scope: Construct): SynthesizedFleet {
       checkArguments('cluster', { name: optional(text) }, [name]);
       assertNoErrors();
       const found = clusters.filter((cluster) => (name ?? cluster.name) === cluster.name);
-      return synthesizedCluster(
-        onlyOne(
-          found,
-          name === undefined ? 'cluster' : `cluster "${name}"`,
-          clusters.map((cluster) => cluster.name),
-        ),
-      );
+      const choices = clusters.map((cluster) => cluster.name);
+      return synthesizedCluster(onlyOne(found, name === undefined ? 'cluster' : `cluster "${name}"`, choices));
     },
     assertFinding(...given) {
       checkArguments('assertFinding', { pattern: CODE_OR_PATTERN }, given);

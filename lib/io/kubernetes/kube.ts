@@ -49,9 +49,8 @@ export class Kube {
     });
     const url = new URL(this.server + path);
     const signal = AbortSignal.timeout(REQUEST_SECONDS * 1000);
-    const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, { ...options, signal }).end(
-      body === undefined ? undefined : JSON.stringify(body),
-    );
+    const chunk = body === undefined ? undefined : JSON.stringify(body);
+    const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, { ...options, signal }).end(chunk);
     try {
       const [response] = (await once(request, 'response')) as [IncomingMessage];
       return { status: response.statusCode ?? 0, body: parseJson(await text(response)) };

@@ -72,10 +72,8 @@ export class Pair {
       const message = `Its rule in ${RULES_FILE}, "${glob}", has no recipient.`;
       refuse('invalid-rules', subject, message, 'Add one with "keelson secrets add-recipient".');
     }
-    const ciphertext = requireCiphertext(
-      this.cipherPath,
-      encrypt(plaintext.file, plaintext.content, recipients, scope),
-    );
+    const bytes = encrypt(plaintext.file, plaintext.content, recipients, scope);
+    const ciphertext = requireCiphertext(this.cipherPath, bytes);
     refuseExposure(plaintext, ciphertext);
     return ciphertext;
   }

@@ -95,9 +95,8 @@ export class Secrets {
     if (!isOurs) {
       const subject = { origin: { path: '', file: SOPS_CONFIG } };
       const message = `Keelson did not write it, and leaves it alone. Plain sops may not follow ${RULES_FILE}.`;
-      this.listener.found(
-        warning('foreign-file', subject, message, `Move its rules into ${RULES_FILE}, and delete it.`),
-      );
+      const finding = warning('foreign-file', subject, message, `Move its rules into ${RULES_FILE}, and delete it.`);
+      this.listener.found(finding);
     }
     const exposed = SETTINGS.filter((file) => ruleFor(this.rules, file));
     const wanted: [string, string | undefined, string][] = [

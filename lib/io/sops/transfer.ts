@@ -94,11 +94,10 @@ export function rekey(pair: Pair, listener: Listener): void {
   const plaintext = { ...readPlaintext(pair.plainPath, content), content };
   const ciphertext = pair.seal(plaintext);
   const isLinked = link?.cipher === digest(old.text);
-  writeCiphertext(
-    pair,
-    ciphertext,
-    isLinked ? { ...link, cipher: digest(ciphertext.text), blob: link.blob && pair.blobOf(ciphertext) } : undefined,
-  );
+  const next = isLinked
+    ? { ...link, cipher: digest(ciphertext.text), blob: link.blob && pair.blobOf(ciphertext) }
+    : undefined;
+  writeCiphertext(pair, ciphertext, next);
   listener.say(`re-encrypted ${pair.cipherPath}`);
   finish(pair, listener, ciphertext, plaintext);
 }

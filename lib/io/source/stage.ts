@@ -77,10 +77,8 @@ export class Stage {
   save(staged: Staged, kustomization: Kustomization): void {
     staged.kustomization = kustomization;
     // This also lets a kustomization be empty.
-    writeFileSync(
-      join(staged.directory, 'kustomization.yaml'),
-      JSON.stringify({ ...kustomization, buildMetadata: ['originAnnotations'] }),
-    );
+    const file = join(staged.directory, 'kustomization.yaml');
+    writeFileSync(file, JSON.stringify({ ...kustomization, buildMetadata: ['originAnnotations'] }));
   }
 
   private report(staged: Staged, keys: Keys, code: Code, message: string, fix: string): void {
@@ -143,12 +141,8 @@ export class Stage {
   }
 
   private mapResource(staged: Staged, entry: unknown, keys: Keys): string | undefined {
-    const path = this.locate(
-      staged,
-      typeof entry === 'string' ? entry : JSON.stringify(entry),
-      keys,
-      keys[0] === 'components' ? 'folder' : undefined,
-    );
+    const wanted = keys[0] === 'components' ? 'folder' : undefined;
+    const path = this.locate(staged, typeof entry === 'string' ? entry : JSON.stringify(entry), keys, wanted);
     if (path === undefined) return undefined;
     if (staged.tree.kindOf(path) === 'file') {
       const mapped = this.admit(staged, path, true);

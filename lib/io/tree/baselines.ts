@@ -32,11 +32,8 @@ class Commits {
     const missing = this.clusters.filter(({ directory }) => !folders.has(directory));
     const planOf = ({ directory }: GuardedCluster): string => `${directory}/${PLAN_FILE}`;
     const ignored = missing.length > 0 ? this.tree.ignoreRulesOf(missing.map(planOf)) : undefined;
-    return movedInGit(
-      this.tree,
-      commit,
-      missing.filter((cluster) => !ignored?.has(planOf(cluster))),
-    );
+    const clusters = missing.filter((cluster) => !ignored?.has(planOf(cluster)));
+    return movedInGit(this.tree, commit, clusters);
   }
 
   at(commit: string): Baseline {
@@ -105,10 +102,8 @@ export function baselinesOf(outdir: string, clusters: readonly GuardedCluster[])
   const head = tree?.commitOf('HEAD');
   const committed = tree && head !== undefined ? inGit(tree, head, clusters) : undefined;
   if (committed) return committed;
-  const folders = snapshotOnDisk(
-    outdir,
-    clusters.map(({ directory }) => directory),
-  );
+  const expected = clusters.map(({ directory }) => directory);
+  const folders = snapshotOnDisk(outdir, expected);
   return [{ folders: folders.size > 0 ? folders : withFolders(folders, movedOnDisk(outdir, clusters)) }];
 }
 

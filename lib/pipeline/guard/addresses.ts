@@ -58,10 +58,8 @@ function reviewSupply(change: Change, was: Holder, now: Holder, [old, pools]: re
   const [name, had, has] = [describeRef(now.ref), choiceOf(was, old), choiceOf(now, pools)];
   const isSameWish = was.facts.asks === now.facts.asks;
   if (had.length === 0 || !isSameWish) return;
-  const lost = subtract(
-    had,
-    takesAny(now) && now.facts.pool === undefined ? pools.flatMap(({ ranges }) => ranges) : has,
-  );
+  const others = takesAny(now) && now.facts.pool === undefined ? pools.flatMap(({ ranges }) => ranges) : has;
+  const lost = subtract(had, others);
   const poolsOf = (all: Holder[]): string =>
     all
       .filter((one) => common(one.ranges, had).length > 0)

@@ -65,13 +65,12 @@ function reviewWatchedFields(change: Change, item: Item, now: Item): void {
   for (const { type, what } of lossesBetween(item.watched, now.watched)) {
     if (type === 'certain') change.replacement('data-loss', item, `${name} ${what}.`);
     else if (type === 'likely') change.warn('data-loss', item, `${name} ${what}.`, 'Make sure that this is meant.');
-    else
-      change.replacement(
-        'immutable-field',
-        item,
-        `${name} ${what}. The API server refuses that until they are migrated.`,
-        'Migrate the objects, and take the old version out of "status.storedVersions". Until then its unit fails.',
-      );
+    else {
+      const message = `${name} ${what}. The API server refuses that until they are migrated.`;
+      const consequence =
+        'Migrate the objects, and take the old version out of "status.storedVersions". Until then its unit fails.';
+      change.replacement('immutable-field', item, message, consequence);
+    }
   }
 }
 

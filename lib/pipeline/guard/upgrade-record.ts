@@ -38,11 +38,8 @@ function upgradeUnit(unit: UnitRecord, all: readonly CopiedFile[], drivers: read
     if (!manifest) return [key, storedFacts(unit.fixed?.[key])];
     // Whether the engine recreated it is not recorded. If it did, it does no more harm than before.
     const annotations = JSON.stringify(manifest.metadata.annotations ?? {});
-    const own = factsOf(
-      read(manifest),
-      holdsData(read(manifest)),
-      /\/hook"|Force=true/.test(annotations) ? 'always' : undefined,
-    );
+    const recreated = /\/hook"|Force=true/.test(annotations) ? 'always' : undefined;
+    const own = factsOf(read(manifest), holdsData(read(manifest)), recreated);
     const stored = storedFacts(own.fixed);
     return [
       key,

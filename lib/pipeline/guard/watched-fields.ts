@@ -43,11 +43,8 @@ const scaling: Watch = {
     const [start = 0, count = 0] = words(now.ordinals).map(Number);
     const losesPods = oldCount > 0 && (start > oldStart || start + count < oldStart + oldCount);
     const step = start === oldStart ? `from ${oldCount} to ${count} replicas` : `from ordinal ${oldStart} to ${start}`;
-    return loss(
-      losesPods && now.whenScaled === 'Delete',
-      'certain',
-      `goes ${step} with "whenScaled: Delete". Kubernetes deletes the PVCs of the pods that go`,
-    );
+    const what = `goes ${step} with "whenScaled: Delete". Kubernetes deletes the PVCs of the pods that go`;
+    return loss(losesPods && now.whenScaled === 'Delete', 'certain', what);
   },
 };
 
@@ -67,12 +64,10 @@ const mounts: Watch = {
 const reclaiming: Watch = {
   kinds: ['/PersistentVolume'],
   read: ({ spec }) => ({ reclaimPolicy: textAt(spec, 'persistentVolumeReclaimPolicy') ?? 'Retain' }),
-  judge: (was, { reclaimPolicy = 'Retain' }) =>
-    loss(
-      was.reclaimPolicy === 'Retain' && reclaimPolicy !== 'Retain',
-      'certain',
-      `gets the reclaim policy ${reclaimPolicy}. Its data is deleted with its PVC, or at once if it has been released`,
-    ),
+  judge: (was, { reclaimPolicy = 'Retain' }) => {
+    const what = `gets the reclaim policy ${reclaimPolicy}. Its data is deleted with its PVC, or at once if it has been released`;
+    return loss(was.reclaimPolicy === 'Retain' && reclaimPolicy !== 'Retain', 'certain', what);
+  },
 };
 
 const schemas: Watch = {
@@ -130,12 +125,11 @@ const nestedSyncs: Watch = {
     const sync = engineObject?.sync;
     return sync ? { content: sync.content.join(', '), prunes: String(sync.prunes) } : {};
   },
-  judge: ({ content: old }, { content, prunes }) =>
-    loss(
-      prunes === 'true' && old?.split(', ').some((part) => part && !content?.split(', ').includes(part)),
-      'certain',
-      `changes from "${old ?? ''}" to "${content ?? ''}". It prunes, and Keelson cannot read what it would delete`,
-    ),
+  judge: ({ content: old }, { content, prunes }) => {
+    const isLost = prunes === 'true' && old?.split(', ').some((part) => part && !content?.split(', ').includes(part));
+    const what = `changes from "${old ?? ''}" to "${content ?? ''}". It prunes, and Keelson cannot read what it would delete`;
+    return loss(isLost, 'certain', what);
+  },
 };
 
 /** A finished Job that is gone this soon is hardly in the way of the next one. */

@@ -9,12 +9,11 @@ export function unitsBeforeEngine(
   engineUnit: string,
   edgesOf: (unit: string) => readonly Edge[],
 ): Set<string> {
-  return reachable(
-    units.filter(({ beforeEngine }) => beforeEngine).map(({ name }) => name),
-    (name) =>
-      edgesOf(name)
-        .map(({ unit }) => unit)
-        .filter((unit) => unit !== NAMESPACES_UNIT && unit !== engineUnit),
+  const start = units.filter(({ beforeEngine }) => beforeEngine).map(({ name }) => name);
+  return reachable(start, (name) =>
+    edgesOf(name)
+      .map(({ unit }) => unit)
+      .filter((unit) => unit !== NAMESPACES_UNIT && unit !== engineUnit),
   );
 }
 

@@ -22,12 +22,9 @@ function duplicateUnits(cluster: ResolvedCluster): Finding[] {
 function cycleFinding(cycle: readonly Edge[], cluster: ResolvedCluster): Finding {
   const names = [cycle.at(-1)?.unit, ...cycle.map(({ unit }) => unit)];
   const steps = cycle.map(({ unit, reason }, index) => `  "${names[index] ?? ''}" waits for "${unit}": ${reason}`);
-  return error(
-    'cycle',
-    cluster.units.find(({ name }) => name === names[0]) ?? cluster,
-    [`These units wait for each other: ${names.join(' -> ')}`, ...steps].join('\n'),
-    'Move one of the needed things into a unit of its own, or drop an explicit dependency.',
-  );
+  const message = [`These units wait for each other: ${names.join(' -> ')}`, ...steps].join('\n');
+  const fix = 'Move one of the needed things into a unit of its own, or drop an explicit dependency.';
+  return error('cycle', cluster.units.find(({ name }) => name === names[0]) ?? cluster, message, fix);
 }
 
 /** Completes the units of a cluster and puts them in install order. With a cycle among the findings, waves mean nothing. */

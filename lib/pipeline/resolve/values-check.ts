@@ -57,14 +57,10 @@ function schemaFindings(release: LockableRelease, schema: unknown): Finding[] {
 export function checkValues(release: LockableRelease, lock: Lock, isLocked: boolean): Finding[] {
   const chart = lock.charts[chartKey(release)];
   if (!chart) return [];
-  const unknown = unknownKeys(chart.keys, release.values).map(({ keys, guess }) =>
-    warning(
-      'unknown-value',
-      release,
-      `${chartTitle(release)} does not know values.${keys.join('.')}.`,
-      guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.",
-    ),
-  );
+  const unknown = unknownKeys(chart.keys, release.values).map(({ keys, guess }) => {
+    const fix = guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.";
+    return warning('unknown-value', release, `${chartTitle(release)} does not know values.${keys.join('.')}.`, fix);
+  });
   const isSettled = isLocked || release.hasHiddenValues === true || isPlaceholder(JSON.stringify(release.values));
   return [...unknown, ...(isSettled ? [] : schemaFindings(release, chart.schema))];
 }

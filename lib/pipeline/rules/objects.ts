@@ -47,10 +47,8 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       isEncrypted && !isOperatorSecret(manifest)
         ? Object.fromEntries(Object.entries(manifest).filter(([key]) => key !== 'sops'))
         : manifest;
-    const { source, problems, skipped } = schemas.check(
-      applied as typeof manifest,
-      unit.policy.substitutes ? isPlaceholder : isEncrypted ? isCiphertext : undefined,
-    );
+    const isUnknown = unit.policy.substitutes ? isPlaceholder : isEncrypted ? isCiphertext : undefined;
+    const { source, problems, skipped } = schemas.check(applied as typeof manifest, isUnknown);
     if (source === 'none' && problems.length === 0)
       unchecked.push({ what: `the fields of ${manifest.apiVersion} ${manifest.kind}`, why: 'its CRD is not known' });
     if (skipped[0] !== undefined)

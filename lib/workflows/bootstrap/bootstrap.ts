@@ -77,9 +77,8 @@ export async function bootstrapCluster(
       branch.history.tip !== before &&
       trees.some(({ outdir }) => isOwnBranch(outdir, cluster.pushUrl, cluster.branch))
     ) {
-      listener.say(
-        `That added a commit to ${cluster.branch} of this very repository. Commit your work, then run "git pull --rebase".`,
-      );
+      const line = `That added a commit to ${cluster.branch} of this very repository. Commit your work, then run "git pull --rebase".`;
+      listener.say(line);
     }
     announce('wait');
     return statusOf(cluster, branch, { wait: true, timeout }, listener);

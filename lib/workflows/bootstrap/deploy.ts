@@ -64,10 +64,8 @@ export async function deploy(
   const text = stripVTControlCharacters(output);
   if (status === 0 && !isInterrupted) return text;
   const tail = verbose ? '' : `:\n${text.trimEnd().split('\n').slice(-FAILURE_LINES).join('\n')}`;
-  return refuse(
-    'deploy-failed',
-    aboutFile(),
-    status === 0 ? `Stopped after "cdktf deploy ${stack}".` : `"cdktf deploy ${stack}" did not finish${tail}`,
-    `${status === 0 || isInterrupted ? 'Run' : 'Fix what Terraform reports, and run'} this command again; it carries on from here.`,
-  );
+  const message =
+    status === 0 ? `Stopped after "cdktf deploy ${stack}".` : `"cdktf deploy ${stack}" did not finish${tail}`;
+  const fix = `${status === 0 || isInterrupted ? 'Run' : 'Fix what Terraform reports, and run'} this command again; it carries on from here.`;
+  return refuse('deploy-failed', aboutFile(), message, fix);
 }

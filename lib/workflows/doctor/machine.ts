@@ -63,13 +63,10 @@ function tokens({ prerequisites: { hosts, secrets } }: ClusterOutput): Diagnosis
       return judge(Boolean(process.env[`TF_VAR_${location}`]), `TF_VAR_${location}`, 'is set', message, 'Export it.');
     }
     const file = expandHome(location);
-    return judge(
-      existsSync(file) || existsSync(encryptedName(file)),
-      location,
-      existsSync(file) ? 'is there' : 'is there, encrypted',
-      'is missing',
-      'Create it, or correct the path.',
-    );
+    const isFine = existsSync(file) || existsSync(encryptedName(file));
+    const fine = existsSync(file) ? 'is there' : 'is there, encrypted';
+    const fix = 'Create it, or correct the path.';
+    return judge(isFine, location, fine, 'is missing', fix);
   });
   return [...forHosts, ...forSecrets];
 }
@@ -79,14 +76,8 @@ function repository({ pushUrl, prerequisites }: ClusterOutput): Diagnosis {
   const fix = prerequisites.createsRepository
     ? 'That is as expected before the first deploy. Afterwards your own git must reach it.'
     : 'Your own git must reach it: check the address and your login.';
-  return judge(
-    ok,
-    pushUrl,
-    'can be read',
-    message.split('\n')[0] ?? '',
-    fix,
-    prerequisites.createsRepository ? 'warning' : 'failed',
-  );
+  const state = prerequisites.createsRepository ? 'warning' : 'failed';
+  return judge(ok, pushUrl, 'can be read', message.split('\n')[0] ?? '', fix, state);
 }
 
 /** What can be checked without a cluster. */

@@ -45,8 +45,6 @@ export function writeSettings(folder: ProjectFolder, terraform: boolean): void {
   }
   folder.create('tsconfig.json', json(TSCONFIG));
   const dependencies = [...PINNED_PROGRAMS, ...(terraform ? [PINNED_TERRAFORM] : [])];
-  folder.create(
-    PROGRAMS_FILE,
-    `# "npx keelson programs" installs these into ${PROGRAMS_FOLDER}/.\n${toYaml({ channels: ['conda-forge'], dependencies })}`,
-  );
+  const content = `# "npx keelson programs" installs these into ${PROGRAMS_FOLDER}/.\n${toYaml({ channels: ['conda-forge'], dependencies })}`;
+  folder.create(PROGRAMS_FILE, content);
 }

@@ -85,9 +85,8 @@ async function writeLock(
   const text = formatLock(lock);
   const isSame = existsSync(file) && readFileSync(file, 'utf8') === text;
   if (!isSame) replaceFile(file, text);
-  listener.say(
-    `${file}: ${Object.keys(lock.releases).length} releases, ${Object.keys(lock.folders).length} folders${isSame ? ', unchanged' : ''}`,
-  );
+  const line = `${file}: ${Object.keys(lock.releases).length} releases, ${Object.keys(lock.folders).length} folders${isSame ? ', unchanged' : ''}`;
+  listener.say(line);
   findings.push(...writeTypes(join(dirname(file), TYPES_FILE), lock, types, listener));
   return [...findings, ...releases.flatMap((release) => checkValues(release, lock, true))];
 }

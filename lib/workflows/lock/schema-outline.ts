@@ -56,12 +56,10 @@ function either(a: Outline, b: Outline): Outline {
   const others = maps.map((map) => map.others).filter((schema) => schema !== false);
   return {
     members: a.members && b.members && [...a.members, ...b.members],
-    properties: mergedProperties(a, b, (key) =>
-      combined(
-        'anyOf',
-        maps.map((map) => map.properties.get(key) ?? map.others ?? true),
-      ),
-    ),
+    properties: mergedProperties(a, b, (key) => {
+      const schemas = maps.map((map) => map.properties.get(key) ?? map.others ?? true);
+      return combined('anyOf', schemas);
+    }),
     others: maps.length > 0 && others.length === 0 ? false : combined('anyOf', others),
     items: combined(
       'anyOf',

@@ -26,11 +26,8 @@ async function renderFacts(folder: string, release: LockableRelease): Promise<Ch
     const message = `Helm cannot render ${chartTitle(release)} for "${release.name}":\n${full.failure}`;
     return refuse('invalid-values', release, message, fix);
   }
-  const facts = chartFactsOf(
-    full.documents.map(({ document }) => document),
-    release,
-    ENGINES,
-  );
+  const documents = full.documents.map(({ document }) => document);
+  const facts = chartFactsOf(documents, release, ENGINES);
   const bare = await renderChart(folder, release, false);
   if (!bare || 'failure' in bare) return facts;
   const always = new Set(

@@ -129,10 +129,7 @@ export function declareValues(name: string, { keys, kinds, schema }: Lock['chart
   const known = { ...own, children: new Map([...own.children, ['global', shared]]) };
   const writer = new TypeWriter(name, schema);
   const isEmpty = own.children.size + outline.properties.size === 0;
-  const root = writer.map(
-    outline,
-    { known, isTaken: own.isTakenWhole, isFree: false },
-    isEmpty || own.kind === Kind.openMap,
-  );
+  const place = { known, isTaken: own.isTakenWhole, isFree: false };
+  const root = writer.map(outline, place, isEmpty || own.kind === Kind.openMap);
   return [`export type ${name} = ${root};`, ...writer.parts].join('\n\n');
 }

@@ -45,12 +45,10 @@ export function guardRestorations(
       const fix = 'Correct it with a new rollout, or pass --force.';
       return error('unsafe-rollback', { origin: { path: cluster.name } }, message, fix);
     }
-    const [now, then] = ['HEAD', revision].map((commit) =>
-      upgradedRecord(
-        new Folder(cluster.directory, (path) => branch.read(commit, `${folderOf(cluster)}/${path}`)),
-        ENGINES,
-      ),
-    );
+    const [now, then] = ['HEAD', revision].map((commit) => {
+      const folder = new Folder(cluster.directory, (path) => branch.read(commit, `${folderOf(cluster)}/${path}`));
+      return upgradedRecord(folder, ENGINES);
+    });
     return now && then ? guardRollback(now, then) : [];
   });
   if (hasErrors(findings) && !force) throw new KeelsonError(findings);

@@ -124,11 +124,8 @@ export class LiveWorld extends Observer {
   }
 
   commit(names: readonly string[], marks: readonly string[]): boolean {
-    const { paths } = writeClusters(
-      this.branch,
-      names.map((name) => this.cluster(name)),
-      { source: this.source },
-    );
+    const clusters = names.map((name) => this.cluster(name));
+    const { paths } = writeClusters(this.branch, clusters, { source: this.source });
     const message = names.length > 0 ? commitMessage('Roll out', names) : `Record: ${marks.join(', ')}`;
     if (this.branch.push(paths, message, marks, names.length > 0 ? this.source.revision : undefined) === undefined) {
       this.refresh();

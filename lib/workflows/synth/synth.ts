@@ -49,10 +49,8 @@ function bypasses(outdir: string, outlines: readonly ClusterSpec[]): Finding[] {
     ({ repo }) => `${repo.pushUrl} ${repo.branch}`,
   );
   const found = staged.filter(({ repo }) => isOwnBranch(outdir, repo.pushUrl, repo.branch));
-  return unsuppressed(
-    found.map(({ name, repo }) => bypassFinding(name, repo.branch)),
-    outlines,
-  );
+  const findings = found.map(({ name, repo }) => bypassFinding(name, repo.branch));
+  return unsuppressed(findings, outlines);
 }
 
 function staleness(outdir: string, { folders, isUntouched }: GuardedTree): Finding[] {

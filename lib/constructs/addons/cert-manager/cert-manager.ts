@@ -46,12 +46,8 @@ export class CertManager extends Unit {
       config: { gatewayAPI: { enabled: Lazy.any({ produce: () => gatewayUsers.has(this.cluster) }) as boolean } },
       ...(images && { imageRegistry: images.registry, global: { imagePullSecrets: images.pullSecrets } }),
     };
-    pinnedRelease(
-      this,
-      'cert-manager',
-      { chart: CHART_PINS.certManager, values, provides: CHART_KINDS['cert-manager'] },
-      props,
-    );
+    const pinned = { chart: CHART_PINS.certManager, values, provides: CHART_KINDS['cert-manager'] };
+    pinnedRelease(this, 'cert-manager', pinned, props);
   }
 
   /**

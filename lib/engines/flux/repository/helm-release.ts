@@ -44,11 +44,8 @@ export async function fluxRelease(
   const content = new Content(into.repository, origin);
   const rendered = await renderLocalChart(stage, tree, folder, release, content);
   into.findings.push(...content.findings);
-  const { provides, crds } = chartFactsOf(
-    rendered.map(({ document }) => document),
-    release,
-    drivers,
-  );
+  const documents = rendered.map(({ document }) => document);
+  const { provides, crds } = chartFactsOf(documents, release, drivers);
   const listsAll = content.unread.length + content.releases.length === 0 && !hasHiddenValues;
   return { ...release, crds, listsAll, provides: factsFrom(listsAll ? 'object' : 'guess', provides) };
 }

@@ -92,10 +92,8 @@ export async function buildFlux(kustomization: Manifest, content: Content, flux:
   const { ref, path } = sourceOf(kustomization);
   const tree = path.includes('${') ? undefined : trees.treeOf(ref, path);
   if (!tree) {
-    content.skip(
-      `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`,
-      'check fetches nothing',
-    );
+    const what = `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`;
+    content.skip(what, 'check fetches nothing');
     return false;
   }
   if (tree.kindOf(path) !== 'folder') {

@@ -77,11 +77,8 @@ export class FluxReader implements RepositoryReader {
 
   readFolder(path: string, content: Content): Promise<unknown> {
     const spec = { path, sourceRef: { kind: 'GitRepository', name: ROOT } };
-    return buildFlux(
-      { apiVersion: '', kind: '', metadata: { name: ROOT, namespace: ROOT }, spec },
-      content,
-      this.context,
-    );
+    const kustomization = { apiVersion: '', kind: '', metadata: { name: ROOT, namespace: ROOT }, spec };
+    return buildFlux(kustomization, content, this.context);
   }
 
   marksOf({ metadata }: Manifest): ObjectMarks {

@@ -32,13 +32,10 @@ const runsForever: Rule = ({ template }: Workload, fail) => {
     fail([...POD, 'activeDeadlineSeconds'], 'does not apply to this kind', 'Remove it, or use a Job.');
 };
 
-export const templateMounts: Rule = ({ template, volumeClaimTemplates }: Workload, fail) =>
-  checkMounts(
-    template?.spec,
-    POD,
-    fail,
-    volumeClaimTemplates?.map(({ metadata }) => metadata?.name),
-  );
+export const templateMounts: Rule = ({ template, volumeClaimTemplates }: Workload, fail) => {
+  const claims = volumeClaimTemplates?.map(({ metadata }) => metadata?.name);
+  return checkMounts(template?.spec, POD, fail, claims);
+};
 
 const deadline: Rule = (spec: Shape<{ progressDeadlineSeconds: number; minReadySeconds: number }>, fail) => {
   if ((spec.progressDeadlineSeconds ?? 600) <= (spec.minReadySeconds ?? 0))
