@@ -6,6 +6,7 @@ import { MIRROR_RULES, type MirrorOptions } from './constructs/core/mirrors';
 import { CallSite } from './constructs/core/origin';
 import { checkProps, rule, shape } from './constructs/core/props';
 import { listOf, optional, text } from './constructs/core/rules';
+import type { ClusterOutput } from './model/cluster/result';
 import { KeelsonError } from './model/findings/finding';
 import { DEFAULT_TREE } from './model/git/repo';
 import { writtenDocuments } from './pipeline/emit/files';
@@ -100,14 +101,8 @@ export class Fleet extends App {
    */
   override synthYaml(): string {
     const outputs = buildOrThrow(fleetSource(this));
-    return outputs
-      .map(({ files, units }) =>
-        writtenDocuments(
-          files,
-          units.map(({ name }) => name),
-        ),
-      )
-      .join('');
+    const namesOf = ({ units }: ClusterOutput): string[] => units.map(({ name }) => name);
+    return outputs.map((output) => writtenDocuments(output.files, namesOf(output))).join('');
   }
 
   /** Writes the tree. Throws one KeelsonError that lists every finding, and writes nothing if it throws. */

@@ -35,18 +35,12 @@ export function printReport(report: Review, format: ReportFormat = 'text'): void
     report.findings.filter(({ severity }) => severity === wanted),
   );
   const findings = [...(errors ?? []), ...(warnings ?? [])];
+  const unchecked = report.unchecked.map(({ what, why }) => `not checked: ${what} (${why})`.replace(/[\r\n]/g, ' '));
+  const errorsLast = [...(warnings ?? []), ...(errors ?? [])];
   const texts = {
     json: () => JSON.stringify({ findings, unchecked: report.unchecked, objects: report.objects }, null, 2),
-    github: () =>
-      [
-        ...findings.map(annotation),
-        ...report.unchecked.map(({ what, why }) => `not checked: ${what} (${why})`.replace(/[\r\n]/g, ' ')),
-        summary(report),
-      ].join('\n'),
-    text: () =>
-      [...uncheckedLines(report), ...[...(warnings ?? []), ...(errors ?? [])].map(formatFinding), summary(report)].join(
-        '\n\n',
-      ),
+    github: () => [...findings.map(annotation), ...unchecked, summary(report)].join('\n'),
+    text: () => [...uncheckedLines(report), ...errorsLast.map(formatFinding), summary(report)].join('\n\n'),
   };
   // A stranger's file must not be able to steer the terminal.
   console.log(texts[format]().replace(/(?![\n\t])\p{Cc}/gu, '\ufffd'));

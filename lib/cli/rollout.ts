@@ -91,13 +91,8 @@ async function advance(
   if (world.others.length > 0)
     console.error(`In no Rollout, and left for "keelson publish": ${world.others.join(', ')}.`);
   if (world.members.length === 0) return undefined;
-  if (!dryRun)
-    return new Runner(
-      world.members,
-      world,
-      { ...settings, content: world.content },
-      rolloutView(world.members, format),
-    ).run();
+  const { members, content } = world;
+  if (!dryRun) return new Runner(members, world, { ...settings, content }, rolloutView(members, format)).run();
   printPlan(world, format);
   return undefined;
 }

@@ -134,15 +134,11 @@ export function addProviders(
     [...spec.beforeEngine.filter((step) => 'chart' in step), ...spec.engine],
     ({ chart }) => chart.repository,
   );
-  const registries = charts.flatMap(({ chart: { repository, credentials } }) =>
-    credentials
-      ? {
-          url: literal(repository),
-          username: literal(credentials.username),
-          password: interpolate(lineOf(scope, credentials.password)),
-        }
-      : [],
-  );
+  const registries = charts.flatMap(({ chart: { repository, credentials } }) => {
+    if (!credentials) return [];
+    const password = interpolate(lineOf(scope, credentials.password));
+    return { url: literal(repository), username: literal(credentials.username), password };
+  });
   const alias = `keelson_${spec.cluster}`;
   const kubernetes = (id: string, name: string): KubernetesProvider =>
     new KubernetesProvider(scope, id, { alias: name, ...settings, exec: exec && [exec] });

@@ -79,15 +79,8 @@ export function addDeployKeys(
   const keys = new Map<string, KeyPair>();
   const registrations: TerraformResource[] = [];
   if (spec.repo.inCluster) {
-    keys.set(
-      HOST_KEY,
-      generateKey(
-        context,
-        ['host_key'],
-        { algorithm: 'ed25519', revision: 1 },
-        "The Git server's host key, for your known_hosts",
-      ),
-    );
+    const description = "The Git server's host key, for your known_hosts";
+    keys.set(HOST_KEY, generateKey(context, ['host_key'], { algorithm: 'ed25519', revision: 1 }, description));
   }
   for (const repo of spec.repos) {
     const { credentials, hosted, inCluster, url } = repo;

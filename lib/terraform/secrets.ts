@@ -56,18 +56,16 @@ function writeOnlySecret(context: Context, secret: BootstrapSecretPlan, keys: Ke
       errorMessage: literal(check.message),
     };
   });
-  const resource = addressed(
-    [context.cluster, 'secret', namespace, name],
-    (id) =>
-      new SecretV1(context.scope, id, {
-        provider: context.kubernetes,
-        dependsOn: [...after],
-        metadata: { name, namespace, labels: { ...labels, [MANAGED_BY.key]: MANAGED_BY.value } },
-        type: type && literal(type),
-        binaryDataWo: Object.fromEntries(values.map(({ key, bytes }) => [key, interpolate(bytes)])),
-        lifecycle: precondition.length > 0 ? { precondition } : undefined,
-      }),
-  );
+  const config = {
+    provider: context.kubernetes,
+    dependsOn: [...after],
+    metadata: { name, namespace, labels: { ...labels, [MANAGED_BY.key]: MANAGED_BY.value } },
+    type: type && literal(type),
+    binaryDataWo: Object.fromEntries(values.map(({ key, bytes }) => [key, interpolate(bytes)])),
+    lifecycle: precondition.length > 0 ? { precondition } : undefined,
+  };
+  const address = [context.cluster, 'secret', namespace, name];
+  const resource = addressed(address, (id) => new SecretV1(context.scope, id, config));
   // Terraform sends write-only data only when this number changes, so it is a digest of every part's version.
   const versions = values.flatMap(({ key, version }) => [quoted(key), version]).join(', ');
   resource.addOverride(
@@ -88,12 +86,7 @@ export function addSecret(
   if (!shared) return writeOnlySecret(context, secret, keys, after);
   const sourceName = writtenName(secret);
   const source = writeOnlySecret(context, { ...secret, name: sourceName, labels: undefined }, keys, after);
-  return ownRelease(context, ['merge', namespace, name], [source], {
-    chart: 'shared-secret',
-    namespace,
-    values: [
-      inertYaml({ name, labels, source: sourceName, changeTimes: shared.changeTimes }),
-      `revision: ${interpolate(`${addressOf(source)}.binary_data_wo_revision`)}`,
-    ],
-  });
+  const settings = inertYaml({ name, labels, source: sourceName, changeTimes: shared.changeTimes });
+  const values = [settings, `revision: ${interpolate(`${addressOf(source)}.binary_data_wo_revision`)}`];
+  return ownRelease(context, ['merge', namespace, name], [source], { chart: 'shared-secret', namespace, values });
 }

@@ -40,14 +40,10 @@ function refuseOtherIdentity(context: Context, takeover: Takeover): void {
   );
   const own = quoted(takeover.identity);
   const foundIn = (address: string): string => `try(${address}.data["identity"], ${own})`;
-  record.addOverride('lifecycle.postcondition', [
-    {
-      condition: interpolate(`${foundIn('self')} == ${own}`),
-      error_message: refusalOf(takeover)
-        .map(literal)
-        .join(interpolate(foundIn('self'))),
-    },
-  ]);
+  const condition = interpolate(`${foundIn('self')} == ${own}`);
+  const parts = refusalOf(takeover).map(literal);
+  const refusal = parts.join(interpolate(foundIn('self')));
+  record.addOverride('lifecycle.postcondition', [{ condition, error_message: refusal }]);
   const message = `This Kubernetes cluster was not deployed as ${takeover.identity}. ${CHECK_CONNECTION}`;
   addChecks(context, 'same_identity', [failIf(`${foundIn(`data.${addressOf(record)}`)} != ${own}`, message)]);
 }

@@ -121,13 +121,8 @@ export function synthesizedCluster(cluster: ClusterOutput): SynthesizedCluster {
       checkArguments('valuesOf', { release: text, namespace: optional(text) }, given);
       const [name, namespace] = given;
       const found = releases.filter((one) => one.name === name && (namespace ?? one.namespace) === one.namespace);
-      return copyOf(
-        onlyOne(
-          found,
-          `release "${name}"`,
-          releases.map((one) => `${one.namespace}/${one.name}`),
-        ).values,
-      );
+      const names = releases.map((one) => `${one.namespace}/${one.name}`);
+      return copyOf(onlyOne(found, `release "${name}"`, names).values);
     },
     assertOrder(...units) {
       checkArguments('assertOrder', { units: UNITS }, [units]);

@@ -90,14 +90,11 @@ export function synthesize(scope: Construct): SynthesizedFleet {
       const { code, severity, message = '' } = typeof pattern === 'string' ? { code: pattern } : pattern;
       const says = (said: string): boolean =>
         typeof message === 'string' ? said.includes(message) : said.search(message) >= 0;
-      return (
-        findings.find(
-          (found) => found.code === code && (severity ?? found.severity) === found.severity && says(found.message),
-        ) ??
-        fail(
-          `Expected ${severity ?? 'finding'} ${code}${message && ` with ${String(message)}`}, but found:\n${listed(findings) || 'nothing'}`,
-        )
+      const match = findings.find(
+        (one) => one.code === code && (severity ?? one.severity) === one.severity && says(one.message),
       );
+      const wanted = `${severity ?? 'finding'} ${code}${message && ` with ${String(message)}`}`;
+      return match ?? fail(`Expected ${wanted}, but found:\n${listed(findings) || 'nothing'}`);
     },
   };
 }

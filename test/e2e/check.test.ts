@@ -253,9 +253,9 @@ test("what a remote source or the repository's own installer may supply is no er
     'c/kustomization.yaml': 'resources: [https://crds.example.test/all.yaml]',
   };
   expect(await summaryOf({ ...faulty, ...remote })).toEqual(['warning crd-order a/pool.yaml:1']);
-  expect(await summaryOf({ ...faulty, 'bootstrap/helmfile.yaml': 'releases: [{ chart: charts/metallb }]' })).toEqual(
-    [],
-  );
+  expect(await summaryOf({ ...faulty, 'bootstrap/helmfile.yaml': 'releases: [{ chart: charts/metallb }]' })).toEqual([
+    'warning crd-order a/pool.yaml:1',
+  ]);
 });
 
 const ON_SPOKE = { kubeConfig: { secretRef: { name: 'spoke' } } };
@@ -521,7 +521,7 @@ test('the command prints JSON and annotations, exits as documented, and makes do
     },
   ]);
   expect((await clone.keelson('check', FLUX, '--format', 'github')).stdout).toMatch(
-    /^::error title=crd-order,file=a\/pool.yaml,line=1::[^\n]+%0AMove it/,
+    /^::error title=crd-order,file=a\/pool.yaml,line=1::[^\n]+%0AMove IPAddressPool/,
   );
   expect((await clone.keelson('check', 'absent')).status).toBe(2);
   clone.env.PATH = lab.pathWithOnly();

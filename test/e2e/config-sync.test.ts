@@ -145,8 +145,10 @@ step('the gate opens only when every sync, those of releases too, reports the ne
   const client: any = { list: async (path: string) => (await kube.get(path))?.items };
   const blocker = async () =>
     blockerOf(
-      await healthOf(client, { folder: 'gitops/homelab', branch: 'main', objects: objectsIn('.'), units }, (commit) =>
-        NEW.startsWith(commit),
+      await healthOf(
+        client,
+        { engine: 'Config Sync', folder: 'gitops/homelab', branch: 'main', objects: objectsIn('.'), units },
+        (commit) => NEW.startsWith(commit),
       ),
     )?.unit;
   const { items: syncs } = JSON.parse(await kube.kubectl(['get', 'rootsyncs,reposyncs', '-A', '-o', 'json']));

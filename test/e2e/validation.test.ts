@@ -292,7 +292,7 @@ test.each([
   expect(selected).toHaveLength(count);
   for (const { spec } of selected)
     expect(spec.containers[0].ports.map(({ name }: any) => name)).toContain(podMetricsEndpoints[0].port);
-  expect(namespaceSelector.matchNames).toEqual([FLEETS[index].unit(FLEETS[index].cluster.engineUnit).namespace]);
+  expect(namespaceSelector.matchNames).toEqual([FLEETS[index].cluster.bootstrap.engineNamespace]);
 });
 
 test('flux build accepts every Kustomization of the committed examples', async () => {

@@ -15,7 +15,7 @@ import {
 import { shortHash } from '../../lib/model/text/names';
 import { ENC, encrypted, encryptedSecret, RECIPIENT } from '../support/ciphertext';
 import { scratch } from '../support/files';
-import { bareCluster, bootstrapOf, chart, expectRefusal, object, REPO, synth } from '../support/fleet';
+import { argoCluster, bareCluster, bootstrapOf, chart, expectRefusal, object, REPO, synth } from '../support/fleet';
 
 const ageKey = { recipient: RECIPIENT, privateKey: SecretValue.fromFile('keys/oak.agekey') };
 const operatorForm = (mac: string) =>
@@ -198,4 +198,8 @@ test('a plain Secret with data is refused without its value, unless that very on
     'invalid-prop',
     'reason',
   );
+});
+
+test("Keelson's own health check for a SopsSecret is not taken for a password", () => {
+  expect(synth(argoCluster({ ageKey }).fleet).codes).toEqual([]);
 });

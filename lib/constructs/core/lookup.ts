@@ -11,13 +11,6 @@ export function isCluster(construct: Construct): construct is Cluster {
 
 export function enclosingCluster(scope: Construct, origin: Origin): Cluster {
   const cluster = scope.node.scopes.findLast(isCluster);
-  return (
-    cluster ??
-    refuse(
-      'misplaced',
-      { origin },
-      'This construct is not inside a Cluster.',
-      'Pass a Cluster, or a construct inside one, as its scope.',
-    )
-  );
+  const fix = 'Pass a Cluster, or a construct inside one, as its scope.';
+  return cluster ?? refuse('misplaced', { origin }, 'This construct is not inside a Cluster.', fix);
 }

@@ -84,12 +84,8 @@ export const gitRefName = rule(
 
 /** The path without "./" and doubled or trailing slashes; "." for the root. */
 export function cleanRepoPath(path: string): string {
-  return (
-    path
-      .split('/')
-      .filter((part) => part !== '' && part !== '.')
-      .join('/') || '.'
-  );
+  const parts = path.split('/').filter((part) => part !== '' && part !== '.');
+  return parts.join('/') || '.';
 }
 
 export const repoPath = rule(

@@ -61,14 +61,8 @@ export function plainManifest(object: ApiObject): Manifest | undefined {
     patches?.length === 0;
   if (!isUsual || !props?.apiVersion || !props.kind || !metadata._additionalAttributes) return undefined;
   const { name, namespace, annotations, finalizers, ownerReferences, labels } = metadata;
-  const declared = extended(metadata._additionalAttributes, {
-    name,
-    namespace,
-    annotations,
-    finalizers,
-    ownerReferences,
-    labels,
-  });
+  const standard = { name, namespace, annotations, finalizers, ownerReferences, labels };
+  const declared = extended(metadata._additionalAttributes, standard);
   const copied = copy(declared, true);
   if (copied === NOT_PLAIN || copied === undefined) return undefined;
   const rest = extended(props, { metadata: undefined });

@@ -31,14 +31,8 @@ export abstract class UnitPart extends Construct {
 
   /** @internal */
   protected requireNamespace(): string {
-    return (
-      this.unit.namespace ??
-      refuseProps(
-        this.origin,
-        `Unit "${this.unit.name}" has no namespace to put this in.`,
-        'Set "namespace" on the unit.',
-      )
-    );
+    const cause = `Unit "${this.unit.name}" has no namespace to put this in.`;
+    return this.unit.namespace ?? refuseProps(this.origin, cause, 'Set "namespace" on the unit.');
   }
 
   /** @internal */

@@ -148,16 +148,9 @@ export class Unit extends Chart {
     this.cluster = cluster;
     this._origin = origin;
     this._patches = props.patches ?? [];
-    this.declared = extended(emptyUnit(id, origin), {
-      namespace,
-      namespaceLabels,
-      remote,
-      provides,
-      needs,
-      policy: { ...USUAL_POLICY, prunes: prune },
-      suppress,
-      movedFrom: [props.movedFrom ?? []].flat(),
-    });
+    const given = { namespace, namespaceLabels, remote, provides, needs, suppress };
+    const policy = { ...USUAL_POLICY, prunes: prune };
+    this.declared = extended(emptyUnit(id, origin), { ...given, policy, movedFrom: [props.movedFrom ?? []].flat() });
   }
 
   /** Adds needs that Keelson cannot read from the unit's objects. */
@@ -208,13 +201,6 @@ export class Unit extends Chart {
 
 export function enclosingUnit(scope: Construct, origin: CallSite): Unit {
   const unit = scope.node.scopes.findLast((construct) => construct instanceof Unit);
-  return (
-    unit ??
-    refuse(
-      'misplaced',
-      { origin },
-      'This construct is not inside a Unit.',
-      'Pass a Unit, or a construct inside one, as its scope.',
-    )
-  );
+  const fix = 'Pass a Unit, or a construct inside one, as its scope.';
+  return unit ?? refuse('misplaced', { origin }, 'This construct is not inside a Unit.', fix);
 }

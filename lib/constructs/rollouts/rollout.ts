@@ -122,18 +122,11 @@ export class Rollout extends FleetPart {
   }
 
   private stagesOf(cluster: Cluster): Stage[] {
-    return this.strategy.waves.flatMap(({ name, selector, maxConcurrent, soak, pause }, index) =>
-      selects(selector, cluster.labels)
-        ? {
-            rollout: this.node.id,
-            wave: name,
-            index,
-            maxConcurrent,
-            soakSeconds: soak === undefined ? undefined : toSeconds(soak),
-            pause,
-          }
-        : [],
-    );
+    return this.strategy.waves.flatMap(({ name: wave, selector, maxConcurrent, soak, pause }, index) => {
+      if (!selects(selector, cluster.labels)) return [];
+      const soakSeconds = soak === undefined ? undefined : toSeconds(soak);
+      return { rollout: this.node.id, wave, index, maxConcurrent, soakSeconds, pause };
+    });
   }
 
   private addUnits(cluster: Cluster, packages: readonly Package[]): void {
@@ -167,11 +160,8 @@ export class Rollout extends FleetPart {
     const stages = this.stagesOf(cluster);
     if (stages.length === 1) return { stages, globs, findings: [] };
     const place = stages.length === 0 ? 'no wave' : `the waves ${stages.map(({ wave }) => `"${wave}"`).join(' and ')}`;
-    return fail(
-      'wave-membership',
-      `Cluster "${cluster.name}" is in ${place} of "${this.node.id}".`,
-      'Each cluster must be in exactly one. Change its labels, or the selectors.',
-    );
+    const fix = 'Each cluster must be in exactly one. Change its labels, or the selectors.';
+    return fail('wave-membership', `Cluster "${cluster.name}" is in ${place} of "${this.node.id}".`, fix);
   }
 
   /** @internal */

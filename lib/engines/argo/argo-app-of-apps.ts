@@ -160,14 +160,8 @@ export class ArgoAppOfApps extends Engine {
       const plain = unitApplication(unit, cluster, namespace, options);
       const application = applyPatches(plain, options.patches ?? [], unit.origin, findings);
       // A patch can add the finalizer too.
-      findings.push(
-        ...reviewUnit(
-          withPolicy(unit, { cascades: applicationSync(application).cascades }),
-          cluster,
-          options,
-          knownProjects,
-        ),
-      );
+      const patched = withPolicy(unit, { cascades: applicationSync(application).cascades });
+      findings.push(...reviewUnit(patched, cluster, options, knownProjects));
       return application;
     });
     for (const unit of cluster.units.filter((candidate) => candidate.splitFrom === undefined)) {

@@ -1,5 +1,4 @@
-import { reviewEngineCascade } from '../../constructs/core/engine-cascade';
-import { reviewRootName } from '../../constructs/core/root-name';
+import { reviewEngineCascade, reviewRootName } from '../../constructs/core/engine-rules';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { at, isKind } from '../../model/kubernetes/manifest';

@@ -31,15 +31,10 @@ export function repositorySecrets(cluster: PlacedCluster, place: Place): Bootstr
     labels: { 'argocd.argoproj.io/secret-type': 'repository' },
     data,
   });
-  const git = reposOf(cluster)
-    .filter(({ credentials }) => credentials)
-    .map((repo) =>
-      secret(gitSecretName(repo, cluster), {
-        type: textEntry('git'),
-        url: textEntry(repo.url),
-        ...gitLogin(repo),
-      }),
-    );
+  const withLogin = reposOf(cluster).filter(({ credentials }) => credentials);
+  const git = withLogin.map((repo) =>
+    secret(gitSecretName(repo, cluster), { type: textEntry('git'), url: textEntry(repo.url), ...gitLogin(repo) }),
+  );
   const charts = uniqueBy(releasesOf(cluster), ({ chart }) => chart.repository).flatMap((release) => {
     const { credentials } = release.chart;
     if (!credentials) return [];

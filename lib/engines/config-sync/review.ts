@@ -1,7 +1,7 @@
-import { reviewRootName } from '../../constructs/core/root-name';
+import { reviewRootName } from '../../constructs/core/engine-rules';
 import { existingNames, objectsOf } from '../../model/cluster/queries';
 import { certainRefs } from '../../model/cluster/spec';
-import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
+import type { PlacedCluster, PlacedUnit, Release } from '../../model/cluster/stages';
 import { error, warning, type Finding, type Subject } from '../../model/findings/finding';
 import { DEPENDS_ON } from '../../model/kubernetes/annotations';
 import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
@@ -106,21 +106,15 @@ function reviewNamespaceScope(unit: PlacedUnit, cluster: PlacedCluster): Finding
     const message = `${limit}, which must be there before the unread content that creates it.`;
     return [unsupported(unit, message, `Let Keelson or a Namespace object create it, ${widen}`)];
   }
+  const fix = `Move it to another unit, ${widen}`;
+  const objects = unit.objects.filter(({ manifest }) => manifest.metadata.namespace !== namespace);
+  const reachesBeyond = ({ pinnedVersion, provides, content }: Release): boolean =>
+    pinnedVersion !== undefined ||
+    [...certainRefs(provides), ...(content.inventory ?? [])].some((ref) => ref.namespace !== namespace);
+  const releases = unit.releases.filter(reachesBeyond);
   return [
-    ...unit.objects
-      .filter(({ manifest }) => manifest.metadata.namespace !== namespace)
-      .map((object) =>
-        unsupported(object, `${limit}, not ${describeObject(object.manifest)}.`, `Move it to another unit, ${widen}`),
-      ),
-    ...unit.releases
-      .filter(
-        ({ pinnedVersion, provides, content }) =>
-          pinnedVersion !== undefined ||
-          [...certainRefs(provides), ...(content.inventory ?? [])].some((ref) => ref.namespace !== namespace),
-      )
-      .map((release) =>
-        unsupported(release, `${limit}, but "${release.name}" reaches beyond it.`, `Move it to another unit, ${widen}`),
-      ),
+    ...objects.map((object) => unsupported(object, `${limit}, not ${describeObject(object.manifest)}.`, fix)),
+    ...releases.map((release) => unsupported(release, `${limit}, but "${release.name}" reaches beyond it.`, fix)),
   ];
 }
 

@@ -25,14 +25,9 @@ export function reviewRootUnits(units: readonly PlacedUnit[], { existing }: Plac
       const group = groupOf(manifest);
       return !isBuiltinGroup(group) && !known.has(refKey(Ref.kind(group, manifest.kind)));
     });
-    return stranger
-      ? error(
-          'unsupported',
-          stranger,
-          `${cause}, because another sync installs the kind ${stranger.manifest.kind}.`,
-          FIX,
-        )
-      : [];
+    if (!stranger) return [];
+    const message = `${cause}, because another sync installs the kind ${stranger.manifest.kind}.`;
+    return error('unsupported', stranger, message, FIX);
   });
 }
 

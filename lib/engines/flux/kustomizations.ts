@@ -54,20 +54,16 @@ export function unitKustomization(
   const { name, remote, dependsOn, prune } = unit;
   // What the user waits for may be made from the second half of a split unit, which waits for the first.
   const isFirstHalf = cluster.units.some(({ splitFrom }) => splitFrom === name);
-  return kustomization(
-    name,
-    remote ? { kind: sourceKindOf(remote), name } : OWN_SOURCE,
-    remote?.path ?? `${cluster.repoPath}/${name}`,
-    flux,
-    extended(timingOf(options, flux), {
-      dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
-      prune,
-      deletionPolicy: unit.policy.cascades ? 'Delete' : 'Orphan',
-      targetNamespace: remote && unit.namespace,
-      serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
-      decryption: decryptionOf(unit, cluster),
-      postBuild: postBuildOf(options),
-      ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
-    }),
-  );
+  const source = remote ? { kind: sourceKindOf(remote), name } : OWN_SOURCE;
+  const fields = extended(timingOf(options, flux), {
+    dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
+    prune,
+    deletionPolicy: unit.policy.cascades ? 'Delete' : 'Orphan',
+    targetNamespace: remote && unit.namespace,
+    serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
+    decryption: decryptionOf(unit, cluster),
+    postBuild: postBuildOf(options),
+    ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
+  });
+  return kustomization(name, source, remote?.path ?? `${cluster.repoPath}/${name}`, flux, fields);
 }

@@ -1,5 +1,4 @@
-import { reviewEngineCascade } from '../../constructs/core/engine-cascade';
-import { reviewRootName } from '../../constructs/core/root-name';
+import { reviewEngineCascade, reviewRootName } from '../../constructs/core/engine-rules';
 import { goesBeforeEngine } from '../../model/cluster/queries';
 import { certainRefs } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';

@@ -58,19 +58,8 @@ export class Branch {
     if (!isExtended) this.history = new History();
     const trailers = [TRAILER, SOURCE_TRAILER].map((key) => `%(trailers:key=${key},valueonly,unfold)%x02`);
     const format = `--format=%x01%H %ct%x02${trailers.join('')}`;
-    const log = this.git.run([
-      'log',
-      '--first-parent',
-      '-m',
-      '--root',
-      '--reverse',
-      '--no-renames',
-      '--no-show-signature',
-      '--name-only',
-      '-z',
-      format,
-      isExtended ? `${known}..HEAD` : 'HEAD',
-    ]);
+    const commits = ['--first-parent', '-m', '--root', '--reverse', isExtended ? `${known}..HEAD` : 'HEAD'];
+    const log = this.git.run(['log', '--no-renames', '--no-show-signature', '--name-only', '-z', format, ...commits]);
     for (const entry of log.split('\x01').slice(1)) {
       const [head = '', marks = '', sources = '', paths = ''] = entry.split('\x02');
       const [id = '', time] = head.split(' ');
@@ -85,14 +74,8 @@ export class Branch {
     const tip = this.remoteTip();
     if (tip === this.tip) return false;
     if (tip === undefined) return gitFailed('ls-remote', `The branch ${this.destination.branch} is gone.`);
-    this.git.run([
-      'fetch',
-      '--quiet',
-      ...(this.clusters.size > 0 ? [] : ['--depth=1']),
-      '--',
-      this.destination.url,
-      this.ref,
-    ]);
+    const depth = this.clusters.size > 0 ? [] : ['--depth=1'];
+    this.git.run(['fetch', '--quiet', ...depth, '--', this.destination.url, this.ref]);
     this.git.run(['checkout', '--quiet', '--force', '--detach', 'FETCH_HEAD']);
     this.git.run(['clean', '--quiet', '-dfx']);
     this.tip = this.git.run(['rev-parse', 'HEAD']);

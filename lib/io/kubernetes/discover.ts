@@ -51,14 +51,9 @@ export async function fromConfigMaps(kube: Kube, namespace: string): Promise<Sto
 
 export async function fromConfigConnector(kube: Kube, namespace: string | undefined): Promise<StoredCluster[]> {
   const scope = namespace === undefined ? '' : `/namespaces/${encodeURIComponent(namespace)}`;
-  const objects =
-    (await kube.list(`/apis/container.cnrm.cloud.google.com/v1beta1${scope}/containerclusters`)) ??
-    refuse(
-      'missing-kind',
-      aboutFile(),
-      'The management cluster does not have the kind ContainerCluster.',
-      'Check --context.',
-    );
+  const objects = await kube.list(`/apis/container.cnrm.cloud.google.com/v1beta1${scope}/containerclusters`);
+  const message = 'The management cluster does not have the kind ContainerCluster.';
+  if (!objects) return refuse('missing-kind', aboutFile(), message, 'Check --context.');
   return objects.map((object) => {
     const name = textAt(object, 'spec', 'resourceID') ?? textAt(object, 'metadata', 'name') ?? '';
     // Without the annotation, Config Connector takes the namespace for the project.

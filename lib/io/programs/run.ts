@@ -48,13 +48,8 @@ export function isInstalled(program: Program): boolean {
 /** Starts a program without a shell, and waits for it. */
 export function run(program: Program, args: readonly string[], options: RunOptions = {}): Outcome {
   const { cwd, env, input, limitSeconds } = options;
-  const { status, stdout, stderr, error, pid } = spawnSync(program, args, {
-    cwd,
-    env: { ...process.env, ...env },
-    input,
-    maxBuffer: 2 ** 30,
-    timeout: limitSeconds && limitSeconds * 1000,
-  });
+  const settings = { cwd, env: { ...process.env, ...env }, input, timeout: limitSeconds && limitSeconds * 1000 };
+  const { status, stdout, stderr, error, pid } = spawnSync(program, args, { ...settings, maxBuffer: 2 ** 30 });
   if (error && !pid) refuseMissing(program);
   const isLate = error?.message.includes('ETIMEDOUT');
   return { status, stdout, stderr: isLate ? `It gave no answer in ${limitSeconds ?? 0} s.` : stderr.toString().trim() };

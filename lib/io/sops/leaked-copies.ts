@@ -31,16 +31,8 @@ function holds(file: string, content: Buffer | undefined): boolean {
 
 /** Whether the secret in `source` is still the one that an old commit has in `copy`. */
 function isUnchangedSince(git: Git, top: string, copy: string, source: string): boolean {
-  const commit = git.run([
-    '--literal-pathspecs',
-    'log',
-    '-1',
-    '--format=%H',
-    '--diff-filter=AM',
-    '--no-renames',
-    '--',
-    copy,
-  ]);
+  const lastWrite = ['log', '-1', '--format=%H', '--diff-filter=AM', '--no-renames'];
+  const commit = git.run(['--literal-pathspecs', ...lastWrite, '--', copy]);
   const ciphertext = encryptedName(source);
   if (!existsSync(ciphertext)) return holds(source, git.bytes(['show', `${commit}:${copy}`]));
   return git.run(['--literal-pathspecs', 'diff', '--name-only', commit, '--', portablePath(top, ciphertext)]) === '';

@@ -19,15 +19,9 @@ export function requireCiphertext(file: string, bytes: Uint8Array): Ciphertext {
     const message = 'This file has a merge conflict.';
     refuse('damaged-ciphertext', { origin }, message, 'Take one side whole, with "git checkout --ours" or "--theirs".');
   }
-  return (
-    readCiphertext(bytes, origin) ??
-    refuse(
-      'not-encrypted',
-      { origin },
-      'Its name says that it is encrypted, but it is not.',
-      'Take ".enc" out of its name, then run "keelson secrets encrypt".',
-    )
-  );
+  const message = 'The name of this file says that it is encrypted, but it is not.';
+  const fix = 'Take ".enc" out of its name, then run "keelson secrets encrypt".';
+  return readCiphertext(bytes, origin) ?? refuse('not-encrypted', { origin }, message, fix);
 }
 
 /** A plaintext and its ciphertext, as they were when this was made. Either may be missing. */

@@ -100,13 +100,8 @@ export class PrivateFiles {
     const [named, target] = [own(place), real === place ? undefined : own(real)];
     if (named) return named;
     if (target) return { ...target, cause: `it is a link to ${portablePath('.', real)}, and ${target.cause}` };
-    return home !== undefined && top === undefined && !isPackaged(real)
-      ? {
-          cause: 'a link leads out of the repository to it',
-          fix: `${COMMIT_IT} in place of the link.`,
-          isIgnored: false,
-          isEncrypted: false,
-        }
-      : undefined;
+    if (home === undefined || top !== undefined || isPackaged(real)) return undefined;
+    const cause = 'a link leads out of the repository to it';
+    return { cause, fix: `${COMMIT_IT} in place of the link.`, isIgnored: false, isEncrypted: false };
   }
 }

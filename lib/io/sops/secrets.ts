@@ -31,14 +31,8 @@ export class Secrets {
 
   /** The plaintext paths of the named files and folders, or of all. A name may be either half of a pair. */
   select(names: readonly string[]): string[] {
-    const all = [
-      ...new Set(
-        this.workspace
-          .files()
-          .filter((file) => this.covers(file))
-          .map(plainPathOf),
-      ),
-    ].sort();
+    const covered = this.workspace.files().filter((file) => this.covers(file));
+    const all = [...new Set(covered.map(plainPathOf))].sort();
     if (names.length === 0) return all;
     const chosen = names.flatMap((name) => {
       const path = this.pathOf(name);

@@ -1,7 +1,7 @@
 // The real sops program. Content passes through pipes only, never through arguments or files.
 
 import { devNull } from 'node:os';
-import { refuse } from '../../model/findings/finding';
+import { aboutFile, refuse } from '../../model/findings/finding';
 import { formatOf, type Recipient } from '../../model/secrets/ciphertext';
 import { quotable } from '../../model/secrets/hide';
 import { valuesByLine } from '../../model/secrets/values';
@@ -77,13 +77,7 @@ export function tryDecrypt(file: string, ciphertext: string | Uint8Array): Buffe
 }
 
 export function decrypt(file: string, ciphertext: string | Uint8Array): Buffer {
-  return (
-    tryDecrypt(file, ciphertext) ??
-    refuse(
-      'cannot-decrypt',
-      { origin: { path: '', file } },
-      'None of your keys opens it. "sops decrypt" on the file tells what it tried.',
-      'Set SOPS_AGE_KEY_FILE, or have one of its recipients add you and run "keelson secrets encrypt".',
-    )
-  );
+  const message = 'None of your keys opens this file. "sops decrypt" on it tells what it tried.';
+  const fix = 'Set SOPS_AGE_KEY_FILE, or have one of its recipients add you and run "keelson secrets encrypt".';
+  return tryDecrypt(file, ciphertext) ?? refuse('cannot-decrypt', aboutFile(file), message, fix);
 }

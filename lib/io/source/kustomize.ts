@@ -132,18 +132,10 @@ function addCharts(stage: Stage, staged: Staged, content: Content, namespace: st
       ...files.map((file) => valuesFile(content, staged.tree, file)),
       at(entry, 'valuesInline') as Values | undefined,
     );
-    content.releases.push(
-      plainRelease(
-        {
-          name: textAt(entry, 'releaseName') ?? name,
-          namespace: textAt(entry, 'namespace') ?? textAt(staged.kustomization, 'namespace') ?? namespace,
-          chart: { repository, name, version },
-          values,
-          hasHiddenValues: false,
-        },
-        staged.file ? content.originOf(staged.file) : content.origin,
-      ),
-    );
+    const home = textAt(entry, 'namespace') ?? textAt(staged.kustomization, 'namespace') ?? namespace;
+    const input = { name: textAt(entry, 'releaseName') ?? name, namespace: home, chart: { repository, name, version } };
+    const origin = staged.file ? content.originOf(staged.file) : content.origin;
+    content.releases.push(plainRelease({ ...input, values, hasHiddenValues: false }, origin));
   }
 }
 
@@ -193,13 +185,7 @@ export async function build(
 /** Adds an engine's settings to a kustomization: lists are extended, and the rest replaced. */
 export function extend(own: Kustomization, additions: Kustomization): Kustomization {
   const given = Object.entries(additions).filter(([, value]) => value != null && value !== '');
-  return {
-    ...own,
-    ...Object.fromEntries(
-      given.map(([field, value]) => [
-        field,
-        Array.isArray(value) ? [...listAt(own, field), ...(value as unknown[])] : value,
-      ]),
-    ),
-  };
+  const joined = (field: string, value: unknown): unknown =>
+    Array.isArray(value) ? [...listAt(own, field), ...(value as unknown[])] : value;
+  return { ...own, ...Object.fromEntries(given.map(([field, value]) => [field, joined(field, value)])) };
 }

@@ -108,21 +108,9 @@ export function baselinesOf(outdir: string, clusters: readonly GuardedCluster[])
 }
 
 export function baselineAt(outdir: string, revision: string, clusters: readonly GuardedCluster[]): Baseline {
-  const tree =
-    GitTree.around(outdir) ??
-    refuse(
-      'git-failed',
-      aboutFile(outdir),
-      `The tree is in no Git repository, so there is no "${revision}".`,
-      'Run this in a clone.',
-    );
-  const commit =
-    tree.commitOf(revision) ??
-    refuse(
-      'git-failed',
-      aboutFile(),
-      `Git has no commit "${revision}".`,
-      'Fetch it first. A CI checkout often has only one commit.',
-    );
+  const outside = `The tree is in no Git repository, so there is no "${revision}".`;
+  const tree = GitTree.around(outdir) ?? refuse('git-failed', aboutFile(outdir), outside, 'Run this in a clone.');
+  const fix = 'Fetch it first. A CI checkout often has only one commit.';
+  const commit = tree.commitOf(revision) ?? refuse('git-failed', aboutFile(), `Git has no commit "${revision}".`, fix);
   return new Commits(tree, clusters).at(commit);
 }

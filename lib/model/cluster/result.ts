@@ -80,17 +80,10 @@ export interface ClusterResult extends Review {
 export function joinReviews(reviews: readonly Review[]): Review {
   const keyOf = ({ severity, code, path, file, line, message }: Finding): string =>
     JSON.stringify([severity, code, path, file, line, message]);
-  return {
-    findings: uniqueBy(
-      gather(reviews, ({ findings }) => findings),
-      keyOf,
-    ),
-    unchecked: uniqueBy(
-      gather(reviews, ({ unchecked }) => unchecked),
-      ({ what }) => what,
-    ),
-    objects: reviews.reduce((sum, { objects }) => sum + objects, 0),
-  };
+  const findings = gather(reviews, (review) => review.findings);
+  const unchecked = gather(reviews, (review) => review.unchecked);
+  const objects = reviews.reduce((sum, review) => sum + review.objects, 0);
+  return { findings: uniqueBy(findings, keyOf), unchecked: uniqueBy(unchecked, ({ what }) => what), objects };
 }
 
 /** The names of the units, in one list for each wave. */

@@ -12,10 +12,7 @@ export interface CodeRow {
 }
 
 export const CODES = {
-  'address-change': {
-    means:
-      'A Gateway or Service would lose its address. A warning if it may get another one, or is without it for a while',
-  },
+  'address-change': { means: 'A Gateway or Service would lose its address; a warning if it may get one again' },
   'address-family': { means: 'A Service asks for addresses that do not match its IP families' },
   'address-in-use': { means: 'A pool, Gateway or Service takes an address that another one still has in the cluster' },
   'address-outside-pool': {
@@ -23,10 +20,7 @@ export const CODES = {
     doubt: 'a pool may exist outside Git',
   },
   'address-race': { means: 'Warning: a Service that takes any address may get a fixed one first' },
-  'address-taken': {
-    means:
-      'Two Services ask for one address without a common sharing key, or with different backends under the Local traffic policy',
-  },
+  'address-taken': { means: 'Two Services ask for one address, and MetalLB would not let them share it' },
   'app-failed': { means: "The `keelson` command could not run the project's app, or the app failed" },
   'bgp-backend': { means: "IPv6 over BGP with MetalLB's native speaker" },
   'bgp-peer': { means: 'A peer twice, two AS numbers under FRR, or multi-hop inside one AS' },
@@ -46,9 +40,7 @@ export const CODES = {
   'data-loss': { means: 'An object stays, but its change would delete data. A warning if that depends on the cluster' },
   'declared-change': { means: 'Warning: a deletion or replacement that the code has declared is about to happen' },
   'deploy-failed': { means: '`cdktf deploy` failed or was interrupted during `keelson bootstrap`' },
-  'dropped-cluster': {
-    means: "A cluster's engine would lose its folder: the cluster is gone, or has another path, branch or engine",
-  },
+  'dropped-cluster': { means: 'A cluster is gone from the code, or has another path, branch or engine' },
   'duplicate-cluster': { means: 'Two clusters have one name, or were discovered with one context', isBinding: true },
   'duplicate-unit': { means: 'Two units have one name, or one has a reserved name', isBinding: true },
   'editor-failed': { means: 'The editor of `secrets edit` failed' },
@@ -67,18 +59,14 @@ export const CODES = {
     stopsLock: true,
   },
   'invalid-patch': { means: 'A patch fits no object, or its path does not exist', isBinding: true },
-  'invalid-plaintext': {
-    means: 'A file would stay partly readable, be changed by sops, or be rejected by the cluster',
-  },
+  'invalid-plaintext': { means: 'A file would stay partly readable, or sops or the cluster cannot take it' },
   'invalid-prop': { means: 'A prop is unknown, missing or wrong' },
   'invalid-record': { means: 'A record of the tree or the lock file is damaged, or from a newer Keelson' },
   'invalid-rules': { means: '`sops.yaml` is missing or wrong, or a change would leave a file without recipients' },
   'invalid-value': { means: 'A value cannot be written as YAML', isBinding: true, stopsLock: true },
   'invalid-values': { means: "Helm values fail the chart's schema or its templates" },
   'invalid-yaml': { means: 'A file does not parse, or is past a limit', isBinding: true, stopsLock: true },
-  'leaked-secret': {
-    means: 'The tree or the lock contains a secret, which must be rotated. A warning if only an old commit has it',
-  },
+  'leaked-secret': { means: 'The tree or the lock contains a secret; a warning if only an old commit does' },
   'left-behind': { means: 'Warning: something has left the code and still runs in the cluster' },
   'leftover-plaintext': { means: "A plaintext's ciphertext was deleted" },
   'literal-password': { means: 'Warning: Helm values seem to contain a password or a token' },
@@ -93,13 +81,9 @@ export const CODES = {
   'missing-kind': { means: "Nothing provides an object's CRD; a warning if unread content might" },
   'missing-namespace': { means: 'Nothing creates a namespace; a warning if unread content might' },
   'missing-package': { means: 'An optional peer, such as cdktf or a provider, is not installed' },
-  'missing-port': {
-    means: 'A route or an Ingress names a port that its Service lacks; a warning for a Service and its pods',
-  },
+  'missing-port': { means: 'A route or an Ingress names a port that its Service lacks; a warning for pods' },
   'missing-program': { means: 'An outside program is not on `PATH`, or is too old' },
-  'missing-reference': {
-    means: 'Nothing provides an object that another refers to; a warning if unread content might',
-  },
+  'missing-reference': { means: 'Nothing provides an object that is referred to; a warning if unread content might' },
   'moved-cluster': { means: 'Warning: a cluster gets a new name or repository' },
   'namespace-labels': { means: 'Units disagree on a label, or a namespace that Keelson does not create lacks one' },
   'namespace-order': { means: 'A namespace is created only after something must be applied in it' },
@@ -133,9 +117,7 @@ export const CODES = {
   },
   'protects-nothing': { means: 'Warning: `cluster.protect` names an object that Keelson does not write' },
   'read-only-key': { means: "Flux's image automation is on, but the cluster cannot push" },
-  'reference-order': {
-    means: 'Something that an object or a chart refers to comes only afterwards; a warning in an existing repository',
-  },
+  'reference-order': { means: 'Something that an object or a chart refers to is installed only afterwards' },
   reinstall: { means: 'A Helm release would be uninstalled and installed anew' },
   'release-order': { means: 'One release waits for another of the same unit' },
   'removal-phase': { means: 'A declared removal would not delete, or an abandoned object would not stay' },
@@ -160,24 +142,17 @@ export const CODES = {
     doubt: 'something outside Git may change the default',
   },
   'two-owners': { means: 'An object, kind, release, controller or stack has two owners' },
-  'undefined-variable': {
-    means:
-      'A unit with Flux substitution uses a variable that has no value or no valid name; a warning where Flux is older than 2.9 or unknown',
-  },
+  'undefined-variable': { means: 'A Flux variable has no value or a bad name; a warning unless Flux is 2.9 or later' },
   'unencrypted-edit': { means: 'Warning: a plaintext has changes that are not encrypted' },
   unguarded: { means: 'Warning: the earlier tree has no plan file, so the guard could not compare' },
   'unjudged-change': { means: 'Warning: content that Keelson cannot read changes' },
   'unknown-code': { means: 'Warning: `suppress` names a code that Keelson does not have, and that no finding has' },
   'unknown-field': { means: 'An object has a field that its schema lacks' },
   'unknown-kind': { means: 'A kind is misspelt, or in the wrong API group' },
-  'unknown-removal': {
-    means: 'Warning: a custom resource will be deleted, and Keelson does not know whether it holds data',
-  },
+  'unknown-removal': { means: 'Warning: a custom resource that may hold data will be deleted' },
   'unknown-value': { means: 'Warning: a chart does not know a key of its values' },
   'unlisted-file': { means: 'Warning: a file of objects lies beside a kustomization that does not list it' },
-  unordered: {
-    means: 'Warning: a unit does not wait for the kinds or namespaces that it needs, and works only by retries',
-  },
+  unordered: { means: 'Warning: a unit does not wait for what it needs, and works only by retries' },
   'unpushed-phase': { means: 'Warning: this change is safe only after commits that are not pushed yet' },
   unreachable: { means: 'A cluster has no kube context, or does not answer' },
   'unreadable-file': { means: 'A file is missing, too large or not UTF-8', isBinding: true, stopsLock: true },
@@ -191,9 +166,7 @@ export const CODES = {
   unsupported: { means: 'The engine cannot express a prop' },
   validation: { means: "A construct's own `node.addValidation` failed" },
   'wave-bypass': { means: 'A change would reach a cluster of a staged [rollout](rollouts.md) without its waves' },
-  'wave-membership': {
-    means: 'A cluster is in two waves or in none, a wave is empty, or two rollouts disagree on the order',
-  },
+  'wave-membership': { means: 'A cluster is in two waves or in none, a wave is empty, or rollouts disagree' },
   'waves-do-not-wait': { means: 'Warning: Applications have sync waves, but Argo CD has no health check for them' },
   'write-failed': { means: 'The disk failed while the tree was written, and again while that was undone' },
   'wrong-namespace': { means: "An encrypted Secret names another namespace than its unit's" },

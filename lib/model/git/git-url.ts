@@ -74,10 +74,6 @@ export function repositoryLocation(text: string): string {
 
 /** What all spellings of one repository's address have in common. Mirrors of it usually keep the path. */
 export function repositoryIdentity(url: string): string {
-  return url
-    .toLowerCase()
-    .replace(/(\.git)?\/*$/, '')
-    .split(/[/:]/)
-    .slice(-2)
-    .join('/');
+  const bare = url.toLowerCase().replace(/(\.git)?\/*$/, '');
+  return bare.split(/[/:]/).slice(-2).join('/');
 }

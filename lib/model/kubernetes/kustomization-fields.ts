@@ -71,13 +71,8 @@ function mapListEntry(field: string, entry: unknown, keys: Keys, map: PathMapper
   if (typeof entry !== 'string') return undefined;
   if (['patchesStrategicMerge', 'paths'].includes(field) && /\n|^\{/.test(entry)) {
     // kustomize takes inline text that it cannot parse for a path. As JSON, it cannot end in the name of a file.
-    return collecting(
-      [],
-      () =>
-        readGoYaml(entry, { path: '' })
-          .map((patch) => JSON.stringify(patch))
-          .join('\n---\n') + '\n',
-    );
+    const patches = collecting([], () => readGoYaml(entry, { path: '' }));
+    return patches && `${patches.map((patch) => JSON.stringify(patch)).join('\n---\n')}\n`;
   }
   if (field !== 'files') return map(entry, keys);
   const path = entry.slice(entry.indexOf('=') + 1);

@@ -1,6 +1,16 @@
-import type { PlannedObject } from '../cluster/spec';
-import { refuse, type Origin } from '../findings/finding';
+import type { CopiedFile, PlannedObject } from '../cluster/spec';
+import { collecting, refuse, type Origin } from '../findings/finding';
+import { readGoYaml } from '../text/yaml-go';
 import { at, isRecord, listAt, textAt, type Manifest } from './manifest';
+
+/** The Kubernetes objects that stand in these files as they are. Anything else is passed over. */
+export function objectsInFiles(files: readonly CopiedFile[]): Manifest[] {
+  return files
+    .filter(({ path }) => /\.(ya?ml|json)$/i.test(path))
+    .flatMap(({ path, content }) => collecting([], () => readGoYaml(Buffer.from(content).toString(), { path })) ?? [])
+    .flatMap((value) => collecting([], () => toObjects(value, { path: '' })) ?? [])
+    .map(({ manifest }) => manifest);
+}
 
 export const KUSTOMIZATION_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 

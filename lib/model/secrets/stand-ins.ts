@@ -4,11 +4,10 @@ import type { CopiedFile } from '../cluster/spec';
 import { isRecord, withAnnotations, type Manifest } from '../kubernetes/manifest';
 import { parseJson } from '../text/yaml-reader';
 import { isEncryptedValue } from './ciphertext';
-import { helmValuesOf } from './helm-values';
 import { secretDataOf } from './hide';
 import { isSecretObject, LAST_APPLIED } from './secret-data';
 import { HIDDEN } from './text';
-import { clearSecrets, clearSecretsIn, mapScalars, TOP, type Context } from './values';
+import { clearSecrets, clearSecretsIn, helmValuesOf, mapScalars, TOP, type Context } from './values';
 
 const MARK = 'keelson/values-hidden';
 

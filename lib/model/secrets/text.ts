@@ -46,6 +46,9 @@ function isName(text: string): boolean {
   );
 }
 
+/** Several lines of words, such as a health check for a kind whose name ends in "Secret". */
+const isScript = (text: string): boolean => !text.startsWith('-----') && /\S \S.*\n.*\S \S/.test(text);
+
 /** Whether `text` is clearly a secret, under a name with this hint. */
 export function isSecretUnder(says: NameHint['says'], text: string): boolean {
   if (says !== 'secret' && says !== 'either') return false;
@@ -53,7 +56,7 @@ export function isSecretUnder(says: NameHint['says'], text: string): boolean {
   // A value such as `admin-password` is the key of a Secret.
   const namesOne =
     isName(text) && /.[-_.](password|secret|token|key|credentials?)$|^(password|token)[-_]?key$/i.test(text);
-  return says === 'secret' ? !namesOne : !isName(text);
+  return says === 'secret' ? !namesOne : !isName(text) && !isScript(text);
 }
 
 function assignmentsIn(text: string): [name: string, value: string][] {

@@ -15,3 +15,8 @@ export function isWithinOnDisk(folder: string, path: string): boolean {
 export function portablePath(from: string, to: string): string {
   return relative(from, to).replaceAll(sep, '/') || '.';
 }
+
+/** "a/b/c" gives "a" and "a/b". */
+export function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}

@@ -50,14 +50,9 @@ function stepsBeforeEngine({ name, beforeEngine, releases, objects }: ResolvedUn
   // Each step waits until it is ready, so what the pods of a chart may read goes ahead of the chart.
   const goesAhead = (manifest: Manifest): boolean =>
     releases.length > 0 && ['ConfigMap', 'Secret', 'ServiceAccount'].some((kind) => isKind(manifest, '', kind));
-  return [
-    ...step(`${name}.settings`, manifests.filter(goesAhead)),
-    ...releases.filter((release) => release.beforeEngine).map(forTerraform),
-    ...step(
-      name,
-      manifests.filter((manifest) => !goesAhead(manifest)),
-    ),
-  ];
+  const early = releases.filter((release) => release.beforeEngine).map(forTerraform);
+  const rest = manifests.filter((manifest) => !goesAhead(manifest));
+  return [...step(`${name}.settings`, manifests.filter(goesAhead)), ...early, ...step(name, rest)];
 }
 
 export function bootstrapSpec(

@@ -2,7 +2,7 @@ import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
 import { hasOwnFolder } from '../../model/cluster/queries';
 import type { Files } from '../../model/cluster/result';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
-import { compareText, extended } from '../../model/collections';
+import { compareText, extended, gather } from '../../model/collections';
 import { PLAN_FILE, type PlanRecord } from '../../model/formats/plan-record';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { refKey, refOf } from '../../model/kubernetes/ref';
@@ -82,15 +82,10 @@ export function writtenObjects(unit: PlacedUnit, { cluster, output }: Rendered):
 }
 
 export function addUnitFiles(files: Files, unit: PlacedUnit, written: readonly Manifest[], rendered: Rendered): void {
-  const copies = [
-    ...new Set(
-      unit.objects
-        .filter(({ generatedKey }) => !generatedKey)
-        .map(({ copiedFile }) => copiedFile)
-        .filter((file) => file !== undefined),
-    ),
-    ...unit.kustomizeFolders,
-  ].sort();
+  const applied = gather(unit.objects, ({ copiedFile, generatedKey }) =>
+    copiedFile && !generatedKey ? [copiedFile] : [],
+  );
+  const copies = [...new Set(applied), ...unit.kustomizeFolders].sort();
   const resources = written.length > 0 ? [MANIFESTS, ...copies] : copies;
   if (resources.length === 0 && !hasOwnFolder(unit)) return;
   const treatment = unit.copiedFiles.length > 0 ? treatmentOfCopies(unit, rendered) : {};

@@ -5,7 +5,7 @@ import type { PlacedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { compareText, uniqueBy } from '../../model/collections';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { BUILTIN_DATA_KINDS } from '../../model/kubernetes/data-kinds';
-import { objectsInFiles } from '../../model/kubernetes/file-objects';
+import { objectsInFiles } from '../../model/kubernetes/objects';
 import { kindOf, Ref, refKey } from '../../model/kubernetes/ref';
 import { holdsData } from '../guard/holds-data';
 import { declaredName } from '../guard/inventory';

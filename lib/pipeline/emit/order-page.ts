@@ -22,15 +22,10 @@ export function drawnEdges(units: readonly OrderStep[]): (Edge & { readonly to: 
 export function mermaidOf(units: readonly OrderStep[]): string {
   // A name such as "end" is a keyword, so a node's id is not the name itself.
   const id = (name: string): string => `u_${name.replaceAll('-', '_')}`;
-  return [
-    'flowchart LR',
-    ...units.map(({ name }) => `  ${id(name)}["${mermaidText(name)}"]`),
-    ...drawnEdges(units).map(
-      ({ unit, to, reason, isCautious }) =>
-        `  ${id(unit)} ${isCautious ? '-.->' : '-->'}|"${mermaidText(reason)}"| ${id(to)}`,
-    ),
-    '',
-  ].join('\n');
+  const nodes = units.map(({ name }) => `  ${id(name)}["${mermaidText(name)}"]`);
+  const arrow = ({ reason, isCautious }: Edge): string => `${isCautious ? '-.->' : '-->'}|"${mermaidText(reason)}"|`;
+  const arrows = drawnEdges(units).map((edge) => `  ${id(edge.unit)} ${arrow(edge)} ${id(edge.to)}`);
+  return ['flowchart LR', ...nodes, ...arrows, ''].join('\n');
 }
 
 const LEGEND =

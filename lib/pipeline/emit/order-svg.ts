@@ -16,13 +16,7 @@ function textAround(x: number, y: number, lines: readonly string[]): string {
 }
 
 export function svgOf(units: readonly OrderStep[]): string {
-  const graph = new graphlib.Graph().setGraph({
-    rankdir: 'LR',
-    marginx: 10,
-    marginy: 10,
-    nodesep: 20,
-    ranksep: 30,
-  });
+  const graph = new graphlib.Graph().setGraph({ rankdir: 'LR', marginx: 10, marginy: 10, nodesep: 20, ranksep: 30 });
   for (const { name } of units) graph.setNode(name, { width: name.length * CHARACTER + 20, height: 2 * LINE });
   const edges = drawnEdges(units).map(({ unit, reason, ...edge }) => ({ ...edge, from: unit, lines: wrap(reason) }));
   for (const { from, to, lines } of edges) {

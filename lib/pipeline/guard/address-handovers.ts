@@ -62,15 +62,9 @@ function deletionSteps(change: Change, from: Holder, next: string): string {
 function refuseLeaver(change: Change, { before, staying }: Holders, from: Holder, to: Holder, what: string): void {
   const state = staying.includes(from) ? 'has left the code but still runs' : 'may be deleted only afterwards';
   const isRename = !before.has(to.key) && from.ref.kind === to.ref.kind;
-  change.refuse(
-    'address-in-use',
-    to,
-    `${describeRef(to.ref)} needs ${what}, but ${describeRef(from.ref)} has it, and ${state}.`,
-    [
-      ...(isRename ? [keepName(from, to)] : []),
-      deletionSteps(change, from, `give ${what} to "${to.ref.name ?? ''}"`),
-    ].join('\n'),
-  );
+  const message = `${describeRef(to.ref)} needs ${what}, but ${describeRef(from.ref)} has it, and ${state}.`;
+  const steps = deletionSteps(change, from, `give ${what} to "${to.ref.name ?? ''}"`);
+  change.refuse('address-in-use', to, message, isRename ? `${keepName(from, to)}\n${steps}` : steps);
 }
 
 function refuseInOneCommit(change: Change, { from, to, shared }: Handover, cause: string): void {

@@ -67,14 +67,9 @@ export function isDeclared(change: Change, intent: 'remove' | 'abandon', one: Kn
 }
 
 export function holdersIn(change: Change): Holders {
-  const leftBehind = (change.context.leftBehind ?? [])
-    .filter(({ watched }) => watched !== undefined)
-    .map(({ what, unit, watched = {} }) => ({
-      key: what,
-      ref: refFromKey(what),
-      unit: { name: unit },
-      facts: watched,
-    }));
+  const leftBehind = (change.context.leftBehind ?? []).flatMap(({ what, unit, watched }) =>
+    watched ? { key: what, ref: refFromKey(what), unit: { name: unit }, facts: watched } : [],
+  );
   const before = holdersOf([...leftBehind, ...inCode(change.old)]);
   // To abandon what was left behind earlier is also how users say that they have deleted it.
   const stays = (one: Holder): boolean =>

@@ -6,7 +6,7 @@ import { parseRecord } from '../../model/formats/file-record';
 import { LEFT_BEHIND_FILE, parseLeftBehind, type LeftBehind } from '../../model/formats/left-behind';
 import { parsePlanRecord, PLAN_FILE, type PlanRecord } from '../../model/formats/plan-record';
 import { sourceIn } from '../../model/formats/plan-v1';
-import { objectsInFiles } from '../../model/kubernetes/file-objects';
+import { objectsInFiles } from '../../model/kubernetes/objects';
 
 type Read = (path: string) => Uint8Array | undefined;
 

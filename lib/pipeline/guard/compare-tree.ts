@@ -4,11 +4,11 @@ import type { ClusterPlace } from '../../model/cluster/result';
 import { aboutFile, error, warning, type Finding, type Origin } from '../../model/findings/finding';
 import { PLAN_FILE, type PlanRecord } from '../../model/formats/plan-record';
 import { isWithin } from '../../model/text/paths';
-import { additionsOf } from './additions';
 import type { Baseline, Folder, Step } from './baseline';
 import { deploySteps } from './deploys';
 import { guardCluster, type Verdict } from './guard';
 import type { GuardScope } from './guard-tree';
+import { additionsOf } from './inventory';
 import { changesEngine, droppedCluster, placeFinding, reviewPlace } from './place';
 import { upgradedRecord } from './upgrade-record';
 

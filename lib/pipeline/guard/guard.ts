@@ -63,13 +63,8 @@ export function guardCluster(before: PlanRecord, after: PlanRecord, context: Cha
 /** The old folder declares nothing about what came later, so only what going back would really delete or break counts. */
 export function guardRollback(now: PlanRecord, then: PlanRecord): Finding[] {
   const names = now.units.map(({ name }) => name);
-  const staying = [...itemsOf(now).values()].filter(
-    (item) =>
-      fateOf(
-        item,
-        then.units.find(({ name }) => name === item.unit.name),
-      ) === 'stays',
-  );
+  const earlier = new Map(then.units.map((unit) => [unit.name, unit]));
+  const staying = [...itemsOf(now).values()].filter((item) => fateOf(item, earlier.get(item.unit.name)) === 'stays');
   const lenient = {
     ...then,
     remove: [],

@@ -25,14 +25,11 @@ function isStillTracked(change: Change, { what, trackedBy = '' }: LeftBehind): b
   const message = `${describeRef(ref)} was abandoned, but the engine still counts it as part of "${unit.name}", which may now delete it.`;
   if (change.declares('remove', what) || change.declares('remove', refKey(Ref.unit(declaredName(unit)))))
     change.allow({ ref, unit }, message);
-  else
-    change.refuse(
-      'unsafe-removal',
-      { ref, unit },
-      message,
-      `To keep it, give the unit a new name, with movedFrom: '${unit.name}'.\n` +
-        `If it may go, declare cluster.allowRemoval(${refAsCode(ref)}).`,
-    );
+  else {
+    const keep = `To keep it, give the unit a new name, with movedFrom: '${unit.name}'.`;
+    const remove = `If it may go, declare cluster.allowRemoval(${refAsCode(ref)}).`;
+    change.refuse('unsafe-removal', { ref, unit }, message, `${keep}\n${remove}`);
+  }
   return false;
 }
 

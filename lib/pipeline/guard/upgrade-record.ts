@@ -3,9 +3,9 @@
 import { withEngineObject, type EngineDriver } from '../../model/cluster/driver';
 import type { CopiedFile } from '../../model/cluster/spec';
 import { PLAN_VERSION, type PlanRecord, type UnitRecord } from '../../model/formats/plan-record';
-import { objectsInFiles } from '../../model/kubernetes/file-objects';
 import type { Manifest } from '../../model/kubernetes/manifest';
-import { refKey, refOf } from '../../model/kubernetes/ref';
+import { objectsInFiles } from '../../model/kubernetes/objects';
+import { refKey, refOf, type Ref } from '../../model/kubernetes/ref';
 import type { Folder } from './baseline';
 import { UNKNOWN } from './fixed-fields';
 import { holdsData, type ReadObject } from './holds-data';
@@ -22,14 +22,9 @@ function upgradeUnit(unit: UnitRecord, all: readonly CopiedFile[], drivers: read
     .filter(({ path }) => path.startsWith(`${unit.name}/`))
     .map(({ path, content }) => ({ path: path.slice(unit.name.length + 1), content }));
   const folders = [...(unit.unread ?? []), ...(unit.lockedFolders ?? [])].filter((part) => !part.includes(' of '));
+  const keysOf = (ref: Ref): string[] => [ref, { ...ref, namespace: ref.namespace ?? unit.namespace }].map(refKey);
   const objectsByKey = (chosen: readonly CopiedFile[]): Map<string, Manifest> =>
-    new Map(
-      objectsInFiles(chosen).flatMap((manifest) =>
-        [refOf(manifest), { ...refOf(manifest), namespace: manifest.metadata.namespace ?? unit.namespace }].map(
-          (ref) => [refKey(ref), manifest] as const,
-        ),
-      ),
-    );
+    new Map(objectsInFiles(chosen).flatMap((one) => keysOf(refOf(one)).map((key) => [key, one] as const)));
   const read = (manifest: Manifest): ReadObject => withEngineObject({ manifest }, drivers);
   const isBuilt = ({ path }: CopiedFile): boolean => folders.some((folder) => path.startsWith(`${folder}/`));
   const [plain, built] = [objectsByKey(files.filter((file) => !isBuilt(file))), objectsByKey(files.filter(isBuilt))];

@@ -72,10 +72,8 @@ export function inferEdges(cluster: ResolvedCluster, findings: Finding[]): Graph
     precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason, isCautious: true }))]);
   }
 
-  const platform = uniqueBy(
-    providers.all.filter(({ ref }) => isPlatform(ref)),
-    ({ unit }) => unit.name,
-  ).map(({ unit, ref }) => ({
+  const basics = providers.all.filter(({ ref }) => isPlatform(ref));
+  const platform = uniqueBy(basics, ({ unit }) => unit.name).map(({ unit, ref }) => ({
     unit: unit.name,
     reason: `its unread content may need ${describeRef(ref)}`,
     isCautious: true,

@@ -1,6 +1,6 @@
 import type { Edge } from '../../model/cluster/engine-view';
 import { NAMESPACES_UNIT } from '../../model/cluster/queries';
-import type { PlacedCluster, ResolvedCluster } from '../../model/cluster/stages';
+import type { PlacedCluster, PlacedUnit, ResolvedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { compareText, extended, repeats } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { sendBeforeEngine, unitsBeforeEngine } from './before-engine';
@@ -38,15 +38,10 @@ export function orderCluster(plan: ResolvedCluster): { cluster: PlacedCluster; f
   findings.push(...graph.cycles().map((cycle) => cycleFinding(cycle, complete)));
   const waves = graph.waves();
   const early = unitsBeforeEngine(complete.units, plan.engineUnit, (name) => graph.edgesOf(name));
+  const placed = (unit: ResolvedUnit): PlacedUnit =>
+    extended(unit, { prune: unit.policy.prunes, dependsOn: graph.edgesOf(unit.name), wave: waves.get(unit.name) ?? 0 });
   const units = complete.units
-    .map((unit) =>
-      extended(unit, {
-        prune: unit.policy.prunes,
-        dependsOn: graph.edgesOf(unit.name),
-        wave: waves.get(unit.name) ?? 0,
-      }),
-    )
-    .map((unit) => (early.has(unit.name) ? sendBeforeEngine(unit) : unit))
+    .map((unit) => (early.has(unit.name) ? sendBeforeEngine(placed(unit)) : placed(unit)))
     .sort((a, b) => a.wave - b.wave || compareText(a.name, b.name));
   return { cluster: { ...complete, units, unprotected: new Set() }, findings };
 }

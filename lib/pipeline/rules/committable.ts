@@ -30,13 +30,8 @@ function faultOf(value: unknown): Fault | undefined {
         `contains the control character U+${lost}, which kustomize and Helm cannot carry`,
         'Put the text in base64, such as in "binaryData".',
       ];
-    return LONE_SURROGATE.test(value)
-      ? [
-          'invalid-value',
-          'contains half of a surrogate pair, which UTF-8 cannot express',
-          'Cut the text between characters.',
-        ]
-      : undefined;
+    const cause = 'contains half of a surrogate pair, which UTF-8 cannot express';
+    return LONE_SURROGATE.test(value) ? ['invalid-value', cause, 'Cut the text between characters.'] : undefined;
   }
   if (typeof value === 'number') {
     return Number.isFinite(value) ? undefined : ['invalid-value', `is ${value}`, 'Use a finite number.'];

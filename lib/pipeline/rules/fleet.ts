@@ -45,14 +45,12 @@ function sharedAgeKeys(clusters: readonly ClusterSpec[]): Finding[] {
 
 /** All that `checkFleet` and suppressions read of a cluster, so that a large fleet need not stay in memory. */
 export function outlineOf(cluster: ClusterSpec): ClusterSpec {
-  const units = cluster.units
-    .filter(({ suppress, remote, objects }) => suppress.length > 0 || remote !== undefined || objects.some(isPool))
-    .map(({ name, origin, suppress, remote, objects }) => ({
-      ...emptyUnit(name, origin),
-      suppress,
-      remote,
-      objects: objects.filter(isPool),
-    }));
+  const units = cluster.units.flatMap(({ name, origin, suppress, remote, objects: all }) => {
+    const objects = all.filter(isPool);
+    return suppress.length + objects.length > 0 || remote
+      ? { ...emptyUnit(name, origin), suppress, remote, objects }
+      : [];
+  });
   return { ...cluster, units, findings: [] };
 }
 

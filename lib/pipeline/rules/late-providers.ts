@@ -1,7 +1,7 @@
 // Needs that an existing repository meets, but too late.
 
 import { groupsOfChart } from '../../model/charts/known-charts';
-import type { DeclaredOrder, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
+import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import { error, lowered, warning, type Finding, type Unchecked } from '../../model/findings/finding';
@@ -74,17 +74,12 @@ class OrderReview {
 
   /** Whether something unread, which can be installed in time, might bring it too. */
   private hasUnreadRival(ref: Ref, blocked: ReadonlySet<string>): boolean {
+    const mayInstall = ({ listsAll, chart }: Release): boolean =>
+      isKindRef(ref) && !listsAll && !groupsOfChart(chart) && mayBring(chart.name, ref);
     return this.cluster.units.some(
       (unit) =>
         (unit.unread.length > 0 && !blocked.has(started(unit))) ||
-        unit.releases.some(
-          (release) =>
-            isKindRef(ref) &&
-            !release.listsAll &&
-            !groupsOfChart(release.chart) &&
-            mayBring(release.chart.name, ref) &&
-            !blocked.has(installed(release, unit)),
-        ),
+        unit.releases.some((release) => mayInstall(release) && !blocked.has(installed(release, unit))),
     );
   }
 
@@ -180,14 +175,9 @@ export function checkLateProviders(
     const others = new Set(group.map(({ unit }) => unit)).size - 1;
     const more = others > 0 ? ` The same goes for ${others} more ${others === 1 ? 'unit' : 'units'}.` : '';
     const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${provider.unit.name}". On a new cluster it fails until a retry.${more}`;
-    return warning(
-      'unordered',
-      need.subject,
-      message,
-      first.order.wave === undefined
-        ? `Add "${earlier}" to spec.dependsOn of "${later}", and set spec.wait: true on "${earlier}".`
-        : `Give "${earlier}" an earlier sync wave than "${later}".`,
-    );
+    const byDependency = `Add "${earlier}" to spec.dependsOn of "${later}", and set spec.wait: true on "${earlier}".`;
+    const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
+    return warning('unordered', need.subject, message, first.order.wave === undefined ? byDependency : byWave);
   });
   return [...review.findings, ...races];
 }

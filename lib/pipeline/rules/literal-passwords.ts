@@ -3,9 +3,8 @@ import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { warning, type Finding, type Subject } from '../../model/findings/finding';
 import { describeObject } from '../../model/kubernetes/ref';
-import { helmValuesOf } from '../../model/secrets/helm-values';
 import { secretDataOf } from '../../model/secrets/hide';
-import { clearSecrets, type ClearSecret } from '../../model/secrets/values';
+import { clearSecrets, helmValuesOf, type ClearSecret } from '../../model/secrets/values';
 import { listText } from '../schemas/wording';
 
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';

@@ -17,13 +17,11 @@ export function unsuppressed(findings: readonly Finding[], clusters: readonly Cl
   const scopes = clusters
     .flatMap((cluster) => [cluster, ...cluster.units])
     .filter(({ suppress }) => suppress.length > 0);
-  return findings.filter(
-    (finding) =>
-      rowOf(finding.code)?.isBinding === true ||
-      !scopes.some(
-        ({ origin, suppress }) => isInScope(finding, origin) && suppress.some((one) => suppresses(one, finding)),
-      ),
-  );
+  const isSuppressed = (finding: Finding): boolean =>
+    scopes.some(
+      ({ origin, suppress }) => isInScope(finding, origin) && suppress.some((one) => suppresses(one, finding)),
+    );
+  return findings.filter((finding) => rowOf(finding.code)?.isBinding ?? !isSuppressed(finding));
 }
 
 /** An add-on of somebody's own has codes of its own, so a code that matches a finding is fine. */

@@ -29,14 +29,10 @@ function unreadSupplier({ kind = '', name, namespace }: Ref, cluster: Repository
 
 /** Operators name what they create after the object that asks for it. */
 function likelyMaker({ name = '', namespace }: Ref, cluster: RepositoryCluster): Manifest | undefined {
-  return objectsOf(cluster).find(
-    ({ manifest, engineObject }) =>
-      manifest.metadata.namespace === namespace &&
-      name.includes(manifest.metadata.name) &&
-      !engineObject &&
-      !isHarmlessKind(kindOf(manifest)) &&
-      !isBuiltinGroup(groupOf(manifest)),
-  )?.manifest;
+  const custom = objectsOf(cluster).flatMap(({ manifest, engineObject }) =>
+    engineObject || isHarmlessKind(kindOf(manifest)) || isBuiltinGroup(groupOf(manifest)) ? [] : manifest,
+  );
+  return custom.find(({ metadata }) => metadata.namespace === namespace && name.includes(metadata.name));
 }
 
 export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {

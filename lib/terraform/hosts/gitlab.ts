@@ -36,19 +36,16 @@ export const resources: HostResources = {
     const group = personal
       ? undefined
       : addressed(['group'], (id) => new DataGitlabGroup(stack, id, { provider, fullPath: owner }));
-    addressed(
-      ['repository'],
-      (id) =>
-        new Project(stack, id, {
-          provider,
-          name,
-          path: name,
-          namespaceId: group?.groupId,
-          description: description && literal(description),
-          visibilityLevel: 'private',
-          archiveOnDestroy: true,
-          lifecycle: CREATED_REPOSITORY,
-        }),
-    );
+    const config = {
+      provider,
+      name,
+      path: name,
+      namespaceId: group?.groupId,
+      description: description && literal(description),
+      visibilityLevel: 'private',
+      archiveOnDestroy: true,
+      lifecycle: CREATED_REPOSITORY,
+    };
+    addressed(['repository'], (id) => new Project(stack, id, config));
   },
 };

@@ -32,19 +32,14 @@ function program(
 
 function programs(): Diagnosis[] {
   const terraform = process.env.TERRAFORM_BINARY_NAME ?? 'terraform';
+  const getTerraform = 'Install Terraform; or install OpenTofu and set TERRAFORM_BINARY_NAME=tofu.';
+  const sops = (): Diagnosis => program('sops', ['--version', '--disable-version-check'], '3.10', installHint('sops'));
   return [
     program('git', ['--version'], '2.30', installHint('git')),
-    program(
-      terraform,
-      ['version'],
-      '1.11',
-      'Install Terraform; or install OpenTofu and set TERRAFORM_BINARY_NAME=tofu.',
-    ),
+    program(terraform, ['version'], '1.11', getTerraform),
     program('cdktf', ['--version'], '0.21', 'Run "npm install --save-dev cdktf-cli", on Node 20 or 22.'),
     program('helm', ['version', '--short'], '3.8', `Only "keelson lock" needs it. ${installHint('helm')}`, 'warning'),
-    ...(existsSync(RULES_FILE)
-      ? [program('sops', ['--version', '--disable-version-check'], '3.10', installHint('sops'))]
-      : []),
+    ...(existsSync(RULES_FILE) ? [sops()] : []),
   ];
 }
 

@@ -135,15 +135,7 @@ export async function initProject(directory: string | undefined, options: InitOp
     user.say(
       `\nKeelson comes from ${keelson}, which CI and other clones will not have. Copy that file here, and install the copy.`,
     );
-  const steps = nextSteps({
-    root: folder.root,
-    cluster: cluster.name,
-    repo,
-    checkout,
-    atTop,
-    terraform,
-    install,
-    keys,
-  });
+  const made = { root: folder.root, cluster: cluster.name, repo, checkout, atTop };
+  const steps = nextSteps({ ...made, terraform, install, keys });
   user.say(['\nNext:', ...steps].join('\n  '));
 }

@@ -10,7 +10,7 @@ import { Git } from '../../io/git/git';
 import type { RemotePlan } from '../../model/cluster/engine-view';
 import { aboutFile, messageOf, refuse } from '../../model/findings/finding';
 import { listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
-import { isWithin } from '../../model/text/paths';
+import { foldersAbove, isWithin } from '../../model/text/paths';
 
 const TIME_LIMIT_MS = 60_000;
 
@@ -18,13 +18,8 @@ function gitFiles(url: string, { type, value }: RemotePlan['revision']): string[
   const folder = mkdtempSync(join(tmpdir(), 'keelson-glob-'));
   try {
     const git = Git.temporary(folder);
-    const tags =
-      type === 'semver'
-        ? git
-            .run(['ls-remote', '--tags', '--refs', '--', url])
-            .split('\n')
-            .map((line) => line.replace(/.*refs\/tags\//, ''))
-        : [];
+    const listed = type === 'semver' ? git.run(['ls-remote', '--tags', '--refs', '--', url]).split('\n') : [];
+    const tags = listed.map((line) => line.replace(/.*refs\/tags\//, ''));
     const ref = {
       branch: `refs/heads/${value}`,
       tag: `refs/tags/${value}`,
@@ -87,19 +82,7 @@ export async function resolveGlob({ url, repo, path, revision }: RemotePlan): Pr
   const files = repo
     ? gitFiles(repo.pushUrl, revision)
     : await artifactFiles(url, revision).catch((thrown: unknown) => fail(messageOf(thrown)));
-  const folders = new Set(
-    files.flatMap((file) =>
-      file
-        .split('/')
-        .slice(1)
-        .map((_, depth) =>
-          file
-            .split('/')
-            .slice(0, depth + 1)
-            .join('/'),
-        ),
-    ),
-  );
+  const folders = new Set(files.flatMap(foldersAbove));
   const found = [...folders].filter((folder) => picomatch.isMatch(folder, path)).sort();
   // An engine applies a folder with all that is below it.
   const outermost = found.filter((folder) => !found.some((outer) => outer !== folder && isWithin(outer, folder)));

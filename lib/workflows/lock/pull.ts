@@ -37,14 +37,8 @@ export async function pullChart(chart: ChartPlan, scratch: string, subject: Subj
   if (!isOci(chart)) await helm(['repo', 'add', ...login, '--', 'source', repository], password);
   else if (password !== undefined)
     await helm(['registry', 'login', ...login, '--', new URL(repository).host], password);
-  await helm([
-    'pull',
-    '--untar',
-    `--untardir=${target}`,
-    `--version=${version}`,
-    '--',
-    `${isOci(chart) ? repository : 'source'}/${name}`,
-  ]);
+  const reference = `${isOci(chart) ? repository : 'source'}/${name}`;
+  await helm(['pull', '--untar', `--untardir=${target}`, `--version=${version}`, '--', reference]);
   return (
     readdirSync(target)
       .map((entry) => join(target, entry))

@@ -30,13 +30,8 @@ async function renderFacts(folder: string, release: LockableRelease): Promise<Ch
   const facts = chartFactsOf(documents, release, ENGINES);
   const bare = await renderChart(folder, release, false);
   if (!bare || 'failure' in bare) return facts;
-  const always = new Set(
-    chartFactsOf(
-      bare.documents.map(({ document }) => document),
-      release,
-      ENGINES,
-    ).needs.map(refKey),
-  );
+  const plain = bare.documents.map(({ document }) => document);
+  const always = new Set(chartFactsOf(plain, release, ENGINES).needs.map(refKey));
   return {
     ...facts,
     needs: facts.needs.filter((ref) => always.has(refKey(ref))),

@@ -11,6 +11,7 @@ import { writeTree } from '../../io/tree/tree-writer';
 import type { ClusterOutput } from '../../model/cluster/result';
 import { groupBy, uniqueBy } from '../../model/collections';
 import { collecting, hasErrors, KeelsonError, type Finding } from '../../model/findings/finding';
+import { foldersAbove } from '../../model/text/paths';
 import type { Step } from '../../pipeline/guard/baseline';
 import { foldersOfOthers, guarded, guardTree } from '../../pipeline/guard/guard-tree';
 import type { ProjectCluster } from '../project/app';
@@ -88,9 +89,7 @@ export function writeClusters(
 
 /** The clusters in whose folders these paths are. */
 export function clustersTouched(paths: readonly string[], clusters: readonly ClusterOutput[]): ClusterOutput[] {
-  const folders = new Set(
-    paths.flatMap((path) => path.split('/').map((_, depth, parts) => parts.slice(0, depth).join('/'))),
-  );
+  const folders = new Set(paths.flatMap(foldersAbove));
   return clusters.filter(({ treePath, directory }) => folders.has(treePath + directory));
 }
 

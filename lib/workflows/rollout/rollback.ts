@@ -67,15 +67,8 @@ export async function rollBack(
     const restorations = restorationsOf(branch, clusters);
     guardRestorations(branch, restorations, force, listener);
     for (const { cluster, revision } of restorations) {
-      branch.git.run([
-        '--literal-pathspecs',
-        'restore',
-        `--source=${revision}`,
-        '--staged',
-        '--worktree',
-        '--',
-        folderOf(cluster),
-      ]);
+      const options = [`--source=${revision}`, '--staged', '--worktree'];
+      branch.git.run(['--literal-pathspecs', 'restore', ...options, '--', folderOf(cluster)]);
     }
     return restorations.length > 0 ? branch.git.paths(['diff', '--cached', '--name-only', '--no-renames', '-z']) : [];
   };

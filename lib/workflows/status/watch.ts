@@ -75,25 +75,15 @@ export class Watcher {
 
   /** Against the folder on the branch, which may differ from the code. Without a branch, any revision will do. */
   health(cluster: ClusterOutput, branch: Branch | undefined): Promise<UnitHealth[]> {
+    const { engine, rootObjects: objects, units } = cluster;
+    const folder = folderOf(cluster);
     const expectation = branch
       ? expectationOf(cluster, branch)
-      : {
-          engine: cluster.engine,
-          folder: folderOf(cluster),
-          branch: cluster.branch,
-          objects: cluster.rootObjects,
-          units: cluster.units,
-        };
-    return this.ask(cluster, (kube) =>
-      expectation
-        ? healthOf(kube, expectation, (commit) => branch?.history.isCurrent(cluster.name, commit) ?? true)
-        : Promise.resolve([
-            {
-              unit: 'root',
-              state: 'failed',
-              message: `the branch has no folder ${folderOf(cluster)}; publish it first`,
-            },
-          ]),
+      : { engine, folder, branch: cluster.branch, objects, units };
+    const isCurrent = (commit: string): boolean => branch?.history.isCurrent(cluster.name, commit) ?? true;
+    const message = `the branch has no folder ${folder}; publish it first`;
+    return this.ask(cluster, async (kube) =>
+      expectation ? healthOf(kube, expectation, isCurrent) : [{ unit: 'root', state: 'failed', message }],
     );
   }
 

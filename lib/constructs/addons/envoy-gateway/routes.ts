@@ -28,14 +28,9 @@ interface RouteProps {
 
 function addRoute(scope: Construct, props: RouteProps, rule: HttpRouteSpecRules): void {
   const { name, namespace, listener, hostnames, path = '/' } = props;
-  new HttpRoute(scope, 'Route', {
-    metadata: { name, namespace },
-    spec: {
-      parentRefs: [{ group: GATEWAY_API, kind: 'Gateway', ...listener }],
-      hostnames,
-      rules: [{ matches: [{ path: { type: PathType.PATH_PREFIX, value: path } }], ...rule }],
-    },
-  });
+  const parentRefs = [{ group: GATEWAY_API, kind: 'Gateway', ...listener }];
+  const rules = [{ matches: [{ path: { type: PathType.PATH_PREFIX, value: path } }], ...rule }];
+  new HttpRoute(scope, 'Route', { metadata: { name, namespace }, spec: { parentRefs, hostnames, rules } });
 }
 
 export function addBackendRoute(scope: Construct, route: Omit<RouteProps, 'namespace'>, backend: Backend): void {

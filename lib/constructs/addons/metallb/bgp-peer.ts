@@ -66,19 +66,10 @@ export class MetalLbBgpPeer extends Unit {
     const { peerAddress, peerAsn, myAsn, peerPort, holdTime, ebgpMultiHop, passwordSecretName, nodeSelector } = props;
     const namespace = metalLbNamespace(this.cluster);
     if (parseAddress(peerAddress)?.family === 6) requireIpv6Bgp(this);
-    new BgpPeer(this, 'Peer', {
-      metadata: { name: this._peerName, namespace },
-      spec: {
-        peerAddress,
-        peerAsn,
-        myAsn,
-        peerPort,
-        holdTime,
-        ebgpMultiHop,
-        passwordSecret: passwordSecretName === undefined ? undefined : { name: passwordSecretName, namespace },
-        nodeSelectors: nodeSelector && [{ matchLabels: nodeSelector }],
-      },
-    });
+    const passwordSecret = passwordSecretName === undefined ? undefined : { name: passwordSecretName, namespace };
+    const nodeSelectors = nodeSelector && [{ matchLabels: nodeSelector }];
+    const spec = { peerAddress, peerAsn, myAsn, peerPort, holdTime, ebgpMultiHop, passwordSecret, nodeSelectors };
+    new BgpPeer(this, 'Peer', { metadata: { name: this._peerName, namespace }, spec });
   }
 
   /** @internal */

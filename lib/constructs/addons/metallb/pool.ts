@@ -126,15 +126,9 @@ export class MetalLbPool extends Unit implements AddressPool {
       new L2Advertisement(this, 'L2', { metadata, spec: { ...announce(l2), interfaces: l2.interfaces?.slice() } });
     if (!bgp) return;
     if (this.ranges.some(({ family }) => family === 6)) requireIpv6Bgp(this);
-    new BgpAdvertisement(this, 'Bgp', {
-      metadata,
-      spec: {
-        ...announce(bgp),
-        peers: bgp.peers.map((peer) => peer._peerName),
-        communities: bgp.communities?.slice(),
-        localPref: bgp.localPref,
-      },
-    });
+    const peers = bgp.peers.map((peer) => peer._peerName);
+    const spec = { ...announce(bgp), peers, communities: bgp.communities?.slice(), localPref: bgp.localPref };
+    new BgpAdvertisement(this, 'Bgp', { metadata, spec });
   }
 
   /** The annotations that make a Service take `address`, or else any address, from this pool. */

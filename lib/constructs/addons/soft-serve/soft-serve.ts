@@ -71,18 +71,9 @@ export class SoftServe extends Unit {
       accessModes: ['ReadWriteOnce'],
       resources: { requests: { storage } },
     });
-    add(
-      'apps/v1',
-      'Deployment',
-      serverSpec({
-        name,
-        repository: inCluster.name,
-        engineMayPush: credentials?.type !== 'basic' && credentials?.write === true,
-        publicUrl,
-        adminKeys: props.adminPublicKeys,
-        images: privateImages(this),
-      }),
-    );
+    const engineMayPush = credentials?.type !== 'basic' && credentials?.write === true;
+    const server = { name, repository: inCluster.name, engineMayPush, publicUrl, adminKeys: props.adminPublicKeys };
+    add('apps/v1', 'Deployment', serverSpec({ ...server, images: privateImages(this) }));
     add(
       'v1',
       'Service',
