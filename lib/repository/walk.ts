@@ -116,9 +116,9 @@ export class Walk {
     const reader = this.readers[index] ?? this.readers[0];
     const { self, home } = reader.start(syncsOf(ENGINES[index] ?? ENGINES[0]), entry);
     this.home = home;
-    if (!self) return this.accept({ ...reader.entry, name: ENTRY, content, reader, defaultNamespace: home });
-    for (const { manifest } of content.objects) this.sources.register(manifest);
-    this.enqueue({ ...self, reader });
+    for (const { manifest } of self ? content.objects : []) this.sources.register(manifest);
+    if (self) this.enqueue({ ...self, reader });
+    else this.accept({ ...reader.entry, name: ENTRY, content, reader, defaultNamespace: home });
   }
 
   private async toUnit(loaded: Loaded): Promise<LoadedUnit> {

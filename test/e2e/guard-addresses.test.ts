@@ -22,7 +22,7 @@ describe.each(EDITS)('$name', ({ before, refused, steps, address }) => {
   function push(declare: (cluster: Cluster) => unknown) {
     const { fleet, cluster } = argoCluster();
     declare(cluster);
-    engine.push(synth(fleet).cluster.units);
+    engine.push(synth(fleet).cluster);
   }
 
   async function settle(expected: string) {

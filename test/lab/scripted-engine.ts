@@ -1,17 +1,23 @@
-import type { OrderedUnit } from '../../lib/model/cluster/engine-view';
+import type { ClusterOutput, UnitOutput } from '../../lib/model/cluster/result';
+import { PLAN_FILE, type UnitRecord } from '../../lib/model/formats/plan-record';
 import { refKey, refOf } from '../../lib/model/kubernetes/ref';
 import type { Kube } from './kube';
+
+type Step = UnitOutput & Pick<UnitRecord, 'prune' | 'cascades'>;
 
 /** Applies units as an engine does, with no guard in the way, so that a test can watch a refused change fail. */
 export class ScriptedEngine {
   private readonly applied = new Map<string, { objects: any[]; cascades?: boolean }>();
-  private units: OrderedUnit[] = [];
+  private units: Step[] = [];
 
   constructor(private readonly kube: Kube) {}
 
   /** The test runs the controllers itself, so their charts are left out. */
-  push(units: readonly OrderedUnit[]) {
-    this.units = units.filter(({ releases }) => releases.length === 0).toSorted((a, b) => a.wave - b.wave);
+  push({ units, files }: ClusterOutput) {
+    const records: UnitRecord[] = JSON.parse(String(files.get(PLAN_FILE))).units;
+    this.units = units
+      .filter(({ releases }) => releases.length === 0)
+      .map((unit) => ({ ...records.find(({ name }) => name === unit.name)!, ...unit }));
   }
 
   private async remove(objects: any[]) {
@@ -20,8 +26,8 @@ export class ScriptedEngine {
     if (items.length > 0) await this.kube.kubectl(['delete', '--ignore-not-found', '--wait=false', '-f', '-'], list);
   }
 
-  private async sync({ name, objects: planned, cascades, prune }: OrderedUnit) {
-    const [objects, old] = [planned.map(({ manifest }) => manifest), this.applied.get(name)?.objects ?? []];
+  private async sync({ name, objects: planned, cascades, prune }: Step) {
+    const [objects, old] = [[...planned], this.applied.get(name)?.objects ?? []];
     if (JSON.stringify(objects) !== JSON.stringify(old)) await this.kube.apply(objects);
     const keys = objects.map((one) => refKey(refOf(one)));
     if (prune) await this.remove(old.filter((one) => !keys.includes(refKey(refOf(one)))));

@@ -23,7 +23,10 @@ test.each([
 test.each([
   ['git@git.example.test:2222/ops/fleet', 'Is 2222 a port'],
   ['git://git.example.test/fleet', 'cannot fetch over git'],
-  ['https://me:swordfish@git.example.test/fleet', '"https://(hidden)@git.example.test/fleet". It holds a password'],
+  [
+    'https://me:swordfish@git.example.test/fleet',
+    '"https://(hidden)@git.example.test/fleet". The URL contains a password',
+  ],
   ['ops/fleet', 'not a Git URL'],
   ['https://git.example.test', 'not a Git URL'],
   ['-oProxyCommand=x:fleet', 'not a Git URL'],

@@ -404,7 +404,7 @@ describe('a claim', () => {
   test('that binds on first use must be in the unit of its pod', () => {
     const { fleet, base } = apart({ storageClassName: 'local' });
     object(base, 'storage.k8s.io/v1', 'StorageClass', 'local', { volumeBindingMode: 'WaitForFirstConsumer' });
-    expectRefusal(fleet, 'claim-deadlock', 'Move the claim into "web"');
+    expectRefusal(fleet, 'claim-deadlock', 'Move the PVC into "web"');
   });
 
   test("beside a volume of its class does not wait for other units' volumes", () => {

@@ -230,17 +230,18 @@ describe('with only some clusters chosen', () => {
 
   test('none takes a folder that another still has', () => {
     synthOf({ oak: 'prod' });
-    expectRefusal(() => synthOf({ oak: 'europe', elm: 'prod' }, ['elm']), 'shared-path', 'still holds "oak"');
+    expectRefusal(() => synthOf({ oak: 'europe', elm: 'prod' }, ['elm']), 'shared-path', 'still belongs to "oak"');
   });
 
   test.each(['eu', 'eu/oak/shop'])('nor %s, which nests with one that is left alone', (directory) => {
     synthOf({ oak: 'eu/oak' });
     const { findings } = guardTree(
       [{ folders: snapshotOnDisk(outdir) }],
-      [{ name: 'elm', directory, plan: '', repo: { url: '', pushUrl: '', branch: 'main' } }],
+      [{ name: 'elm', directory, files: new Map(), repo: { url: '', pushUrl: '', branch: 'main' } }],
       {
         removedClusters: [],
         isUntouched: () => true,
+        drivers: [],
       },
     );
     expect(findings).toMatchObject([{ code: 'shared-path' }]);

@@ -168,7 +168,7 @@ test('a remote unit takes one revision and nothing else', () => {
     'full commit hash',
   );
   object(new Unit(cluster, 'c', { namespace: 'c', source: { repo: REPO } }), 'v1', 'ConfigMap', 'c');
-  expectRefusal(fleet, 'misplaced', 'can hold nothing else');
+  expectRefusal(fleet, 'misplaced', 'can contain nothing else');
 });
 
 test('an OCI repository that ends in the name of its chart earns a warning', () => {

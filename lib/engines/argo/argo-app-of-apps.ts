@@ -141,8 +141,8 @@ export class ArgoAppOfApps extends Engine {
     return { ...own, releases };
   }
 
-  render(ordered: OrderedCluster): RenderedCluster {
-    const cluster = ordered as PlacedCluster;
+  render(cluster: OrderedCluster): RenderedCluster;
+  render(cluster: PlacedCluster): EngineOutput {
     const { namespace, _origin: origin } = this;
     const findings: Finding[] = [];
     const existingProjects = existingNames(cluster, 'AppProject');
@@ -168,7 +168,7 @@ export class ArgoAppOfApps extends Engine {
       const halves = children.filter(({ metadata }) => [unit.name, secondHalfOf(unit.name)].includes(metadata.name));
       findings.push(...unusedPatches(halves, this.settings.of(unit).patches ?? [], unit.origin));
     }
-    const output: EngineOutput = {
+    return {
       patchedUnits: cluster.units.filter((unit) => this.settings.of(unit).patches).map(({ name }) => name),
       rootObjects: [root, ...projects, ...children],
       keepAnnotations: KEEP,
@@ -180,6 +180,5 @@ export class ArgoAppOfApps extends Engine {
       ],
       findings,
     };
-    return output;
   }
 }

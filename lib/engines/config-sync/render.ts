@@ -60,7 +60,7 @@ function mustKeep(ref: Ref, unit: PlacedUnit, { moves, intents }: PlacedCluster)
   );
   return (
     (!unit.prune && !unit.policy.cascades) ||
-    isAbandoned === true ||
+    isAbandoned ||
     moves.some(({ what }) => what.some((moving) => refKey(moving) === refKey(ref)))
   );
 }

@@ -200,8 +200,8 @@ export class FluxBootstrap extends Engine {
     };
   }
 
-  render(ordered: OrderedCluster): RenderedCluster {
-    const cluster = ordered as PlacedCluster;
+  render(cluster: OrderedCluster): RenderedCluster;
+  render(cluster: PlacedCluster): EngineOutput {
     const {
       interval,
       retryInterval,
@@ -221,10 +221,8 @@ export class FluxBootstrap extends Engine {
       multiTenant,
     };
     const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this._origin);
-    const changes: Partial<EngineOutput> = sync
-      ? { findings: [...output.findings, ...this.checkWriteAccess(cluster)] }
-      : { bootstrapObjects: [], secrets: [] };
-    return { ...output, ...changes };
+    if (!sync) return { ...output, bootstrapObjects: [], secrets: [] };
+    return { ...output, findings: [...output.findings, ...this.checkWriteAccess(cluster)] };
   }
 
   private checkWriteAccess({ repo: { url, credentials } }: PlacedCluster): Finding[] {

@@ -39,8 +39,8 @@ function fluxOperator({ chart, values }: ReleasePlan): EngineImage[] {
   return [{ ...OPERATOR, name: 'flux-operator', ...planned, fix }];
 }
 
-const BY_CHART = new Map([
-  [CHART_PINS.flux.name as string, fluxChart],
+const BY_CHART = new Map<string, (release: ReleasePlan) => EngineImage[]>([
+  [CHART_PINS.flux.name, fluxChart],
   [CHART_PINS.fluxInstance.name, fluxInstance],
   [CHART_PINS.fluxOperator.name, fluxOperator],
 ]);

@@ -73,6 +73,7 @@ export interface AgeKeyPlan {
   readonly privateKey?: SecretReference;
 }
 
+/** What an engine may read about a cluster, apart from its repository. */
 export interface ClusterContent {
   readonly name: string;
   readonly units: readonly UnitPlan[];

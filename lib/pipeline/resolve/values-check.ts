@@ -61,6 +61,6 @@ export function checkValues(release: LockableRelease, lock: Lock, isLocked: bool
     const fix = guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.";
     return warning('unknown-value', release, `${chartTitle(release)} does not know values.${keys.join('.')}.`, fix);
   });
-  const isSettled = isLocked || release.hasHiddenValues === true || isPlaceholder(JSON.stringify(release.values));
+  const isSettled = isLocked || release.hasHiddenValues || isPlaceholder(JSON.stringify(release.values));
   return [...unknown, ...(isSettled ? [] : schemaFindings(release, chart.schema))];
 }

@@ -51,7 +51,10 @@ export async function deploy(
   });
   let [output, isInterrupted] = ['', false];
   for (const stream of [child.stdout, child.stderr].filter((one) => one !== null))
-    createInterface(stream).on('line', (line) => ((output += `${line}\n`), verbose && listener.note(line)));
+    createInterface(stream).on('line', (line) => {
+      output += `${line}\n`;
+      if (verbose) listener.note(line);
+    });
   const interrupt = (): void => {
     if (isInterrupted) child.kill('SIGINT');
     else

@@ -40,7 +40,11 @@ abstract class ClusterIssuer extends Unit implements Issuer {
   }
 
   issue(scope: Construct, { secretName, dnsNames, gateway }: CertificateRequest): void {
-    const spec = { secretName, dnsNames: Lazy.any({ produce: dnsNames }), issuerRef: issuerRef(this.issuerName) };
+    const spec = {
+      secretName,
+      dnsNames: Lazy.any({ produce: dnsNames }) as string[],
+      issuerRef: issuerRef(this.issuerName),
+    };
     const metadata = { name: secretName, labels: gateway && { [GATEWAY_LABEL]: gateway.name } };
     new ApiObject(scope, `certificate-${secretName}`, { apiVersion: API_VERSION, kind: 'Certificate', metadata, spec });
   }
