@@ -101,7 +101,7 @@ describe.each([ArgoAppOfApps, FluxBootstrap])('on %p', (Engine) => {
     refused((cluster) => cluster.allowRemoval(DB), 'removal-phase', "Ref.unit('shop')");
     synth((cluster) => [db(unit(cluster, 'shop')), cluster.allowRemoval(DB, Ref.unit('shop'))]);
     expect(JSON.stringify(engineObject('shop'))).toMatch(/resources-finalizer|"deletionPolicy":"Delete"/);
-    refused((cluster) => db(unit(cluster, 'store', { movedFrom: 'shop' })), 'unsafe-move', 'cascade');
+    refused((cluster) => db(unit(cluster, 'store', { movedFrom: 'shop' })), 'unsafe-move', 'cascading deletion');
     expect(synth((cluster) => cluster.allowRemoval(DB, Ref.unit('shop')))).toEqual([
       'declared-change',
       'declared-change',

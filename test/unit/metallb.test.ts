@@ -225,7 +225,7 @@ describe('BGP', () => {
 
   test('replaces L2, after its peer', () => {
     const result = synth(withBgp('203.0.113.0/28').fleet);
-    expect(result.unit('wan').objects.map((manifest) => manifest.kind)).toEqual(['IPAddressPool', 'BGPAdvertisement']);
+    expect(result.unit('wan').objects.map((manifest) => manifest.kind)).toEqual(['BGPAdvertisement', 'IPAddressPool']);
     expect(result.find('BGPPeer', 'router')).toMatchObject({
       apiVersion: 'metallb.io/v1beta2',
       spec: { myASN: 64500, peerASN: 64501 },
