@@ -118,7 +118,7 @@ step('a second run, from the encrypted state alone, changes nothing', async () =
 
 step('bootstrap does not take a change past the waves', async () => {
   change('v2');
-  await expectRun(1, 'wave "canary" of "shop" is not over', 'bootstrap', 'ash');
+  await expectRun(1, 'wave "canary" of "shop" has not finished', 'bootstrap', 'ash');
   await expectRun(1, 'wave-bypass', 'publish');
   expect(await subjects(1)).toEqual(['Roll out oak']);
 });
