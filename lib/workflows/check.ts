@@ -9,6 +9,7 @@ import { loadEvaluator } from '../pipeline/schemas/cel/check';
 import { loadRepository } from '../repository/load';
 import { runApp } from './project/app';
 import { UsageError } from './usage-error';
+
 export function requireEntry(path: string, root: string | undefined): void {
   if (!existsSync(path)) throw new UsageError(`There is no ${path}.`);
   if (root !== undefined && !(existsSync(root) && isWithinOnDisk(realpathSync(root), realpathSync(path))))
@@ -17,8 +18,9 @@ export function requireEntry(path: string, root: string | undefined): void {
 
 export async function checkRepository(path: string, root?: string): Promise<Review & { root: string }> {
   // A core is idle while kustomize builds the entry.
-  setImmediate(loadEvaluator);
+  const preload = setImmediate(loadEvaluator);
   const { clusters, findings, suppress, root: top } = await loadRepository(path, root);
+  clearImmediate(preload);
   const { findings: all, ...rest } = joinReviews([
     { findings: unsuppressed(findings, clusters), unchecked: [], objects: 0 },
     ...clusters.map((cluster) => runRules(cluster, [])),

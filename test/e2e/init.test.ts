@@ -270,7 +270,7 @@ test.each([
   [['--engine', 'flux', '--repo', 'ssh://git@github.com:2222/example/fleet'], 'not a repository'],
   [['--engine', 'flux', '--repo', 'git@github.com:example/fleet', '--create', '--no-terraform'], 'needs Terraform'],
   [['--engine', 'flux', '--repo', SSH_URL, '--known-hosts', '.'], '. has no key of'],
-  [['--engine', 'flux', '--repo', 'https://me:secret@git.example.test/fleet'], 'holds a password'],
+  [['--engine', 'flux', '--repo', 'https://me:secret@git.example.test/fleet'], 'contains a password'],
 ])('init %j is wrong usage, and writes nothing', async (args, phrase) => {
   expect(await init('wrong', ...args)).toMatchObject({ status: 2, output: expect.stringContaining(phrase) });
   expect(existsSync(join(parent, 'wrong'))).toBe(false);

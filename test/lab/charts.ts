@@ -56,8 +56,19 @@ function writeChart(lab: Lab, { name, version }: Chart, files: Record<string, st
   return join(lab.dir, 'charts', `${name}-${version}`);
 }
 
+/** It stays whole, so that its chart remains too large for client-side apply. */
+const LARGE_CRD = 'securitypolicies.gateway.envoyproxy.io';
+
+/** Argo CD reloads all schemas at each change of a CRD, and with their descriptions it falls minutes behind. */
+function withoutDescriptions(crd: any) {
+  if (crd.metadata.name === LARGE_CRD) return crd;
+  return JSON.parse(JSON.stringify(crd), (key, value) =>
+    key === 'description' && typeof value === 'string' ? undefined : value,
+  );
+}
+
 function crdFiles(chart: string): Record<string, string> {
-  const crds = upstreamDocuments(chart, 'crds.yaml') as any[];
+  const crds = upstreamDocuments(chart, 'crds.yaml').map(withoutDescriptions);
   if (crds.length === 0) return {};
   const annotations = CRD_ANNOTATIONS[chart];
   if (!annotations) {
