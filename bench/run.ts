@@ -41,7 +41,8 @@ const SCRATCH = mkdtempSync(join(tmpdir(), 'keelson-bench-'));
 process.on('exit', () => rmSync(SCRATCH, { recursive: true }));
 
 function measure(work: Work): Sample {
-  const args = work(mkdtempSync(join(SCRATCH, 'run-')));
+  // A first synth looks for a moved tree in the folders beside its own, so each run gets a parent to itself.
+  const args = work(mkdtempSync(join(mkdtempSync(join(SCRATCH, 'run-')), 'work-')));
   // So that no run pays for the writes of the one before.
   spawnSync('sync');
   return execute(args);
