@@ -62,12 +62,12 @@ function serviceFacts(service: Manifest): AddressFacts {
   const [request, policy] = [addressRequestOf(service), textAt(spec, 'ipFamilyPolicy')];
   const { family, families = [] } = familiesOfService(spec);
   // A load balancer's address must be of the Service's family, so it tells the family too.
-  const [address = '', ...more] = clusterIp ? [clusterIp] : (request?.addresses ?? []);
+  const [address, ...more] = clusterIp ? [clusterIp] : (request?.addresses ?? []);
   const isDual = families.length > 1 || more.length > 0;
   return {
     ...requestFacts(request),
     ports: request?.sharingKey && portsOf(listAt(spec, 'ports')),
-    family: (family ?? (more.length > 0 ? undefined : parseAddress(address)?.family))?.toString(),
+    family: (family ?? (address && !more.length ? parseAddress(address)?.family : undefined))?.toString(),
     stack: isDual ? 'dual' : policy === 'SingleStack' ? 'single' : undefined,
   };
 }
