@@ -153,6 +153,8 @@ step('after a lost state, deploying again adopts the releases', async () => {
 step('destroy leaves the handed-over release running, and fires none of its hooks', async () => {
   const { uid } = (await cni()).metadata;
   for (const command of ['destroy', 'apply', 'destroy']) {
+    // A sync that is under way outlives its Application, and puts back what Helm uninstalls.
+    if (command === 'destroy') await argo.settled(UNITS, commit);
     await project.expectTerraform('own', command, '-auto-approve');
     expect((await cni()).metadata).toMatchObject({ uid });
     expect(await kube.get('/api/v1/namespaces/cni/configmaps/wiped')).toBeUndefined();
