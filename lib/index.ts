@@ -4,10 +4,11 @@ export type { MoveOptions } from './constructs/core/changes';
 export { Unit, type UnitFinding, type UnitOptions, type UnitProps } from './constructs/core/unit';
 export {
   HelmRelease,
-  type HelmChart,
   type HelmReleaseProps,
   type ValuesReference,
+  type FolderReleaseProps,
 } from './constructs/core/helm-release';
+export type { ChartFolder, HelmChart } from './constructs/core/chart-source';
 export type { Manifest, Values } from './model/kubernetes/manifest';
 export type { ControlledFields } from './model/cluster/engine-view';
 export { Manifests, type ManifestsProps } from './constructs/core/manifests';

@@ -1,15 +1,13 @@
 // Makes the upstream data from the pinned charts.
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { dump, loadAll } from 'js-yaml';
-import { renderChart } from '../lib/io/programs/helm';
-import { refuseMissing } from '../lib/io/programs/run';
+import { renderChart } from '../lib/io/charts/helm';
+import { Puller } from '../lib/io/charts/pull';
 import { CHART_PINS, OTHER_PINS } from '../lib/model/charts/chart-pins';
 import type { ChartPlan } from '../lib/model/cluster/engine-view';
 import { aboutFile } from '../lib/model/findings/finding';
 import { at, textAt, type Values } from '../lib/model/kubernetes/manifest';
-import { pullChart } from '../lib/workflows/lock/pull';
 
 export interface UpstreamChart extends ChartPlan {
   readonly namespace: string;
@@ -45,14 +43,14 @@ function writeDocuments(folder: string, file: string, documents: readonly unknow
   if (documents.length > 0) writeFileSync(join(folder, file), documents.map((one) => `---\n${dump(one)}`).join(''));
 }
 
-async function unpack(chart: UpstreamChart, root: string, scratch: string): Promise<void> {
+async function unpack(chart: UpstreamChart, root: string, puller: Puller): Promise<void> {
   const { name, namespace, release = name, values = {}, only } = chart;
-  const pulled = await pullChart(chart, scratch, aboutFile());
-  const rendered = (await renderChart(pulled, { name: release, namespace, values }, false)) ?? refuseMissing('helm');
+  const { files } = await puller.pull(chart, aboutFile());
+  const rendered = await renderChart(files, { name: release, namespace, chart, values, hasHiddenValues: false }, {});
   if ('failure' in rendered) throw new Error(`${name} does not render: ${rendered.failure}`);
-  const documents = rendered.documents
-    .map(({ document }) => document)
-    .filter((one) => one && !at(one, 'metadata', 'annotations', 'helm.sh/hook'));
+  const documents = rendered.objects
+    .map(({ manifest }) => manifest)
+    .filter((one) => !at(one, 'metadata', 'annotations', 'helm.sh/hook'));
   const folder = join(root, only?.folder ?? name);
   const isWanted = (crd: unknown): boolean => only?.kinds.includes(textAt(crd, 'spec', 'names', 'kind') ?? '') ?? true;
   writeDocuments(folder, 'crds.yaml', documents.filter(isCrd).filter(isWanted));
@@ -62,8 +60,8 @@ async function unpack(chart: UpstreamChart, root: string, scratch: string): Prom
     'objects.yaml',
     documents.filter((one) => !isCrd(one)),
   );
-  for (const file of ['values.yaml', 'values.schema.json'])
-    if (existsSync(join(pulled, file))) copyFileSync(join(pulled, file), join(folder, file));
+  for (const [file, content] of files)
+    if (['values.yaml', 'values.schema.json'].includes(file)) writeFileSync(join(folder, file), content);
 }
 
 /** Fills `root`, unless it has the data of the same versions already. */
@@ -71,15 +69,15 @@ export async function pullUpstream(root: string, charts = CHARTS, configSync = C
   const [stamp, wanted] = [`${root}.json`, JSON.stringify([charts, configSync])];
   if (existsSync(root) && existsSync(stamp) && readFileSync(stamp, 'utf8') === wanted) return;
   for (const path of [stamp, root]) rmSync(path, { recursive: true, force: true });
-  const scratch = mkdtempSync(join(tmpdir(), 'keelson-upstream-'));
+  const puller = new Puller(console.error);
   try {
-    for (const chart of charts) await unpack(chart, root, scratch);
+    for (const chart of charts) await unpack(chart, root, puller);
     const response = await fetch(configSync);
     if (!response.ok) throw new Error(`${configSync} answers ${response.status}.`);
     const crds = loadAll(await response.text()).filter(isCrd);
     writeDocuments(join(root, 'config-sync'), 'crds.yaml', crds);
     writeFileSync(stamp, wanted);
   } finally {
-    rmSync(scratch, { recursive: true });
+    puller.close();
   }
 }

@@ -15,7 +15,7 @@ export async function check(
       throw new UsageError(
         `There is no ${APP_CONFIG} here. To check a repository, pass a cluster's folder or the file of a root Application.`,
       );
-    printReport(checkProject(), format);
+    printReport(await checkProject(), format);
     return;
   }
   requireEntry(path, root);

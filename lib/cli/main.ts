@@ -46,6 +46,7 @@ program.option('-V, --version', 'print the version').on('option:version', () => 
   throw new CommanderError(0, 'commander.version', '');
 });
 
+const repeatable = (value: string, values?: string[]): string[] => [...(values ?? []), value];
 const format = (...choices: string[]): Option =>
   new Option('--format <format>', 'what to print').choices(choices).default(choices[0]);
 const ENTRY = ['[path]', "a cluster's folder or a root Application, in any GitOps repository"] as const;
@@ -100,6 +101,7 @@ program
   .command('diff')
   .description('show what the code changes, dangers first')
   .argument('[revision]', 'the commit to compare with (default: HEAD)')
+  .option('--cluster <name>', 'only this cluster; repeatable', repeatable)
   .option('--publish', 'compare with the branches that the clusters follow')
   .addOption(format('text', 'markdown'))
   .action(lazy<typeof Diff>('./diff', 'diff'));
@@ -113,10 +115,19 @@ program
 
 program
   .command('lock')
-  .description('record what the charts and kustomize folders in use provide and need')
+  .description('pull and pin the charts in use, so that their objects are ordered, checked and guarded')
   .argument(...ENTRY)
   .option(...ROOT)
-  .option('--types', "also write types for the charts' values; from then on they are kept up to date")
+  .option('--frozen', 'only fill the cache with the charts that the lock pins, as CI needs')
+  .addOption(
+    new Option('--refresh', 'pull every chart again, and accept other files under the same version').conflicts(
+      'frozen',
+    ),
+  )
+  .option(
+    '--types',
+    "also write types for the charts' values and classes for their CRDs; from then on they are kept up to date",
+  )
   .action(lazy<typeof Lock>('../workflows/lock/lock', 'updateLocks'));
 
 program
@@ -125,6 +136,7 @@ program
   .argument('<cluster>')
   .option('--unit <name>', 'only this unit')
   .option('--namespace <name>', 'only this namespace')
+  .option('--rendered', 'also the objects inside charts')
   .action(lazy<typeof Build>('./build', 'build'));
 
 program
@@ -141,8 +153,6 @@ function duration(name: string, description: string, fallback: string): Option {
     return toSeconds(text);
   });
 }
-
-const repeatable = (value: string, values?: string[]): string[] => [...(values ?? []), value];
 
 program
   .command('rollout')

@@ -1,14 +1,16 @@
 import { joinReviews } from '../model/cluster/result';
-import { runApp } from '../workflows/project/app';
+import type { Listener } from '../model/findings/listener';
+import { runWithCharts } from '../workflows/project/fresh-charts';
 import { UsageError } from '../workflows/usage-error';
 import { printReport } from './report';
 
-export function synth(
+export async function synth(
   names: readonly string[],
   { check, base }: { readonly check?: boolean; readonly base?: string },
-): void {
+  listener: Listener,
+): Promise<void> {
   if (base !== undefined && !check) throw new UsageError('--base goes with --check.');
-  const trees = runApp(check ? 'compare' : 'write', names, base);
+  const trees = await runWithCharts(check ? 'compare' : 'write', names, base, listener);
   for (const { outdir, changes } of trees)
     if (changes) console.log(`${outdir}: ${changes.written.length} written, ${changes.deleted.length} deleted`);
   printReport(joinReviews(trees));

@@ -28,7 +28,6 @@ export interface EngineKit extends EngineDriver {
 export interface ReaderContext {
   readonly stage: Stage;
   readonly sources: Sources;
-  readonly drivers: readonly EngineDriver[];
   /** Keelson wrote the entry. */
   readonly isOwnTree: boolean;
   /** The name of the unit for an engine's object. */
@@ -70,7 +69,7 @@ export interface RepositoryReader {
   readFolder?(folder: string, content: Content): Promise<unknown>;
   marksOf?(manifest: Manifest): ObjectMarks;
   /** The releases that the objects of any unit stand for. It is called once all units are read. */
-  releasesIn?(content: Content, namespace: string | undefined): Promise<ReleaseSpec[]>;
+  releasesIn?(content: Content, namespace: string | undefined): ReleaseSpec[];
   /** If the engine's waves do not wait on this cluster, the warnings about that. */
   idleWaves?(cluster: Pick<RepositoryCluster, 'units'>): Finding[] | undefined;
 }

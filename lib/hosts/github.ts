@@ -1,3 +1,4 @@
+import { HELM_VERSION } from '../model/charts/chart-pins';
 import { KEELSON, type GitHost } from './host';
 
 // Names of branches reach the shell only as variables.
@@ -24,7 +25,12 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - uses: azure/setup-helm@v4
+        with:
+          version: v${HELM_VERSION}
       - run: npm ci
+      # A private chart needs its login here: the TF_VAR_ variable of its password, or "helm registry login".
+      - run: ${KEELSON} lock --frozen
       - run: npm test
       - run: if [ -f sops.yaml ]; then ${KEELSON} secrets status --check; fi
       - run: ${KEELSON} synth --check --base "$BASE"

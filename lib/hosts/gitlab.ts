@@ -1,4 +1,5 @@
 import { quote } from 'shell-quote';
+import { HELM_VERSION } from '../model/charts/chart-pins';
 import { KEELSON, type GitHost } from './host';
 
 const enter = (folder: string): string => folder && `\n    - ${JSON.stringify(`cd -- ${quote([folder])}`)}`;
@@ -10,7 +11,10 @@ const pipeline = (folder: string): string => `keelson:
   variables:
     GIT_DEPTH: '0'
   script:${enter(folder)}
+    - curl --fail --silent --show-error --location "https://get.helm.sh/helm-v${HELM_VERSION}-linux-$(dpkg --print-architecture).tar.gz" | tar --extract --gzip --strip-components=1 --directory=/usr/local/bin --wildcards '*/helm'
     - npm ci
+    # A private chart needs its login here: the TF_VAR_ variable of its password, or "helm registry login".
+    - ${KEELSON} lock --frozen
     - npm test
     - if [ -f sops.yaml ]; then ${KEELSON} secrets status --check; fi
     - ${KEELSON} synth --check --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"

@@ -6,3 +6,12 @@ export function remember<Key, Value>(memo: Map<Key, Value>, key: Key, value: Val
   memo.set(key, value);
   return value;
 }
+
+/** `compute`, once for each object. */
+export function memoized<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const memo = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!memo.has(key)) memo.set(key, compute(key));
+    return memo.get(key) as Value;
+  };
+}

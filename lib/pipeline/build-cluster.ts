@@ -1,17 +1,19 @@
 // One cluster, from what its constructs declare to all that it will get: resolve, order, render, check, emit.
 
 import { withEngineObject, type BoundEngine, type EngineOutput } from '../model/cluster/driver';
-import { releasesOf } from '../model/cluster/queries';
+import { chartInputOf, releasesOf } from '../model/cluster/queries';
 import type { ClusterResult, LockInputs } from '../model/cluster/result';
 import { emptyUnit, type ChartInput, type ClusterSpec, type ReleaseSpec } from '../model/cluster/spec';
 import type { PlacedCluster, ResolvedUnit } from '../model/cluster/stages';
 import { hasErrors, type Finding, type Origin } from '../model/findings/finding';
-import { releaseKey } from '../model/formats/lock';
-import { chartInputOf, emitCluster } from './emit/emit';
+import { chartsOf, withTargets } from './charts/cluster-charts';
+import { keyOf } from './charts/entries';
+import { emitCluster } from './emit/emit';
 import { applyMoves } from './guard/declared-moves';
 import { prepareRemovals } from './guard/declared-removals';
 import { releaseKeyOf } from './guard/inventory';
 import { orderCluster } from './order/order';
+import { isRenderable } from './resolve/release';
 import { filesOfFolder, resolveUnit, type Known } from './resolve/resolve';
 import { checkCommittable } from './rules/committable';
 import { runRules } from './rules/run';
@@ -26,7 +28,8 @@ interface Draft {
 
 function draft(spec: ClusterSpec, engine: BoundEngine | undefined, known: Known): Draft {
   const findings: Finding[] = [];
-  const resolved = { ...spec, units: spec.units.map((unit) => resolveUnit(unit, known, findings)) };
+  const units = withTargets(spec, known.lock).units.map((unit) => resolveUnit(unit, spec.name, known, findings));
+  const resolved = { ...spec, units };
   const ordered = orderCluster(applyMoves(resolved, findings));
   const cluster = prepareRemovals(ordered.cluster, findings);
   const output = ordered.findings.some(({ code }) => code === 'duplicate-unit') ? undefined : engine?.render(cluster);
@@ -49,10 +52,10 @@ function withPatchedReleases(spec: ClusterSpec, { cluster, output }: Draft, { dr
     const applied = output?.patchedUnits?.includes(unit.name) ? driver.readUnit(unit, output, cluster).releases : [];
     for (const [index, release] of unit.releases.entries()) {
       const read = applied[index];
-      if (!read || (releaseKey(read) === releaseKey(release) && read.hasHiddenValues === release.hasHiddenValues))
-        continue;
+      if (!read || (keyOf(read) === keyOf(release) && read.hasHiddenValues === release.hasHiddenValues)) continue;
       const isSameSource = read.chart.repository === release.chart.repository;
-      const chart = { ...read.chart, credentials: isSameSource ? release.chart.credentials : undefined };
+      const { credentials, caCertificate } = release.chart;
+      const chart = isSameSource ? { ...read.chart, credentials, caCertificate } : read.chart;
       patched.set(releaseKeyOf(release), { ...chartInputOf(read), chart });
     }
   }
@@ -61,21 +64,27 @@ function withPatchedReleases(spec: ClusterSpec, { cluster, output }: Draft, { dr
   return { ...spec, units: spec.units.map((unit) => ({ ...unit, releases: unit.releases.map(mark) })) };
 }
 
-function lockInputsOf({ lockFile, globs, units }: ClusterSpec): LockInputs {
-  const releases = releasesOf({ units }).map((one) => ({ ...chartInputOf(one.patched ?? one), origin: one.origin }));
+function lockInputsOf(spec: ClusterSpec): LockInputs {
+  const { lockFile, globs, units } = spec;
   const folders = units.flatMap((unit) =>
     unit.kustomizeFolders.map((folder) => ({
       folder,
       files: new Map(filesOfFolder(unit, folder).map(({ path, content }) => [path, content])),
     })),
   );
-  return { lockFile, globs, releases, folders };
+  return { ...chartsOf(spec), lockFile, globs, folders };
 }
 
 /** No rule can read values that are not plain data. */
 function refusal(spec: ClusterSpec, unwritable: readonly Finding[]): ClusterResult {
   const findings = unsuppressed([...spec.findings, ...unwritable], [spec]);
-  return { findings, unchecked: [], objects: 0, lockInputs: lockInputsOf({ ...spec, units: [] }) };
+  return {
+    findings,
+    unchecked: [],
+    objects: 0,
+    lacksRenders: false,
+    lockInputs: lockInputsOf({ ...spec, units: [] }),
+  };
 }
 
 export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefined, known: Known): ClusterResult {
@@ -96,6 +105,7 @@ export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefi
   return {
     ...review,
     lockInputs: lockInputsOf(spec),
+    lacksRenders: releasesOf(cluster).some((release) => isRenderable(release, known)),
     output: isSound ? emitCluster({ ...known, cluster, output, driver: engine.driver }) : undefined,
   };
 }

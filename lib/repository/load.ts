@@ -5,21 +5,24 @@ import { readLock } from '../io/lock-file';
 import { PrivateFiles } from '../io/sops/private-files';
 import { Stage } from '../io/source/stage';
 import { Repository } from '../io/source/tree';
-import { objectsOf } from '../model/cluster/queries';
+import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { RepositoryCluster } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
 import { aboutFile, collecting, error, type Finding, type Suppression } from '../model/findings/finding';
-import { LOCK_FILE } from '../model/formats/lock';
+import { emptyLock, LOCK_FILE } from '../model/formats/lock';
 import { parsePlanRecord, PLAN_FILE } from '../model/formats/plan-record';
 import { kindOf, Ref } from '../model/kubernetes/ref';
 import { hiderOf, reworded } from '../model/secrets/hide';
 import { portablePath } from '../model/text/paths';
+import { withTargets } from '../pipeline/charts/cluster-charts';
+import { objectsInChart } from '../pipeline/charts/objects';
 import { settleScopes } from '../pipeline/order/scope';
 import { resolveUnit } from '../pipeline/resolve/resolve';
+import { RepositoryCharts } from './charts';
 import { seeminglyPreinstalled } from './outside-git';
-import { withRecordedFacts } from './recorded';
+import { withRecordedApis, withRecordedFacts } from './recorded';
 import { findRoot } from './root';
-import { readSuppressions } from './settings';
+import { readSettings } from './settings';
 import { unlistedFiles } from './unlisted';
 import { Walk } from './walk';
 
@@ -37,10 +40,18 @@ export interface LoadedRepository {
 function withPreinstalled(cluster: RepositoryCluster, home: string, stage: Stage): RepositoryCluster {
   const objects = objectsOf(cluster);
   const engineKinds = objects.flatMap(({ manifest, engineObject }) => (engineObject ? kindOf(manifest) : []));
+  const inCharts = releasesOf(cluster).flatMap((release) =>
+    objectsInChart(release, ({ manifest }) => ENGINES.some((engine) => engine.readObject(manifest))),
+  );
   const applied = new Set([...stage.used, ...objects.flatMap(({ copiedFile }) => copiedFile ?? [])]);
   return {
     ...cluster,
-    preinstalled: [...cluster.preinstalled, ...engineKinds, Ref.namespace(home)],
+    preinstalled: [
+      ...cluster.preinstalled,
+      ...engineKinds,
+      ...inCharts.map(({ manifest }) => kindOf(manifest)),
+      Ref.namespace(home),
+    ],
     seemsPreinstalled: cluster.isOpenWorld ? seeminglyPreinstalled(stage.repository, cluster, applied) : [],
   };
 }
@@ -71,9 +82,11 @@ export async function loadRepository(
   const planFile = posix.join(entry, PLAN_FILE);
   const record = ownFile(planFile, () => parsePlanRecord(repository.bytes(planFile), repository.display(planFile)));
   const lock = ownFile(LOCK_FILE, () => readLock(repository.absolute(LOCK_FILE)));
-  const suppress = collecting(findings, () => readSuppressions(repository)) ?? [];
+  const { suppress = [], kubernetesVersion = record?.kubernetesVersion } =
+    collecting(findings, () => readSettings(repository)) ?? {};
+  const charts = new RepositoryCharts(repository.absolute(LOCK_FILE), lock ?? emptyLock(), kubernetesVersion);
   try {
-    const walk = new Walk(stage, record !== undefined);
+    const walk = new Walk(stage, charts, record !== undefined);
     const units = await walk.run(entry);
     // Keelson lists what it applies, and leaves other files alone on purpose.
     findings.push(...walk.findings, ...(record ? [] : unlistedFiles(stage)));
@@ -82,23 +95,33 @@ export async function loadRepository(
       const fix = "Pass a cluster's folder, or the file of a root Application.";
       findings.push(error('invalid-object', { origin }, 'There is no Kubernetes object here.', fix));
     }
-    const clusters = [...groupBy(units, ({ destination }) => destination)].map(([destination, members]) => {
-      const resolved = members.map((unit) => ({ ...unit, ...resolveUnit(unit, { lock, drivers: ENGINES }, findings) }));
+    const declared = [...groupBy(units, ({ destination }) => destination)].map(([destination, members]) => ({
+      source: 'repository' as const,
+      name: destination || basename(repository.absolute(repository.kindOf(entry) === 'file' ? '.' : entry)),
+      origin,
+      units: members,
+      suppress,
+      kubernetesVersion,
+      isOpenWorld: true,
+      network: { nodes: [], reserved: [] },
+      ...{ existing: [], preinstalled: [], seemsPreinstalled: [] },
+      record: destination ? undefined : record,
+    }));
+    const aimed = declared.map((cluster) => (cluster.record ? withRecordedApis(cluster, cluster.record) : cluster));
+    const known = await charts.known(aimed);
+    const clusters = aimed.map(({ record: own, ...rest }) => {
+      const resolved = withTargets(rest, known.lock).units.map((unit) => ({
+        ...unit,
+        ...resolveUnit(unit, rest.name, known, findings),
+      }));
       const idleWaves = walk.readers.map((reader) => reader.idleWaves?.({ units: resolved })).find(Boolean);
       findings.push(...(idleWaves ?? []));
-      const cluster: RepositoryCluster = {
-        source: 'repository',
-        name: destination || basename(repository.absolute(repository.kindOf(entry) === 'file' ? '.' : entry)),
-        origin,
-        units: resolved,
-        suppress,
-        isOpenWorld: true,
-        wavesWait: !idleWaves,
-        network: { nodes: [], reserved: [] },
-        ...{ existing: [], preinstalled: [], seemsPreinstalled: [] },
-      };
-      const known = record && !destination ? withRecordedFacts(cluster, record) : cluster;
-      return withPreinstalled(settleScopes(known, findings), walk.home, stage);
+      const cluster: RepositoryCluster = { ...rest, units: resolved, wavesWait: !idleWaves };
+      return withPreinstalled(
+        settleScopes(own ? withRecordedFacts(cluster, own) : cluster, findings),
+        walk.home,
+        stage,
+      );
     });
     const hide = hiderOf(clusters.flatMap(objectsOf));
     return { root: repository.root, clusters, findings: findings.map((finding) => reworded(finding, hide)), suppress };

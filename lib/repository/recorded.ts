@@ -1,7 +1,7 @@
 // A folder that Keelson wrote says what its code knew, so that checking it gives what synth gave.
 
 import { withPolicy } from '../model/cluster/queries';
-import { factsFrom, isCertain, type Fact } from '../model/cluster/spec';
+import { factsFrom, isCertain, type ClusterBase, type Fact } from '../model/cluster/spec';
 import type { Release, RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import type { PlanRecord } from '../model/formats/plan-record';
 import { refFromText } from '../model/formats/stored';
@@ -34,6 +34,18 @@ function recordedUnit(unit: RepositoryUnit, plan: PlanRecord): RepositoryUnit {
     suppress,
     releases: unit.releases.map((release) => recordedRelease(release, plan)),
   };
+}
+
+/** So that each chart sees the APIs that it saw at synth, and has the same entry in the lock. */
+export function withRecordedApis<Cluster extends ClusterBase>(
+  cluster: Cluster,
+  { name, existing, units }: PlanRecord,
+): Cluster {
+  const declared = units.flatMap(({ provides = [], releases }) => [
+    ...provides,
+    ...releases.flatMap((one) => (one.holds ? [] : [...(one.provides ?? []), ...(one.likelyProvides ?? [])])),
+  ]);
+  return { ...cluster, name, isOpenWorld: false, existing: [...existing, ...declared].map(refFromText) };
 }
 
 export function withRecordedFacts(cluster: RepositoryCluster, record: PlanRecord): RepositoryCluster {

@@ -12,6 +12,7 @@ import { emptyUnit, type PlannedObject, type ReleaseSpec, type UnitSpec } from '
 import type { RepositoryUnit, ResolvedUnit } from '../model/cluster/stages';
 import { error, lowered, type Finding, type Origin } from '../model/findings/finding';
 import { refKey, refOf } from '../model/kubernetes/ref';
+import { RepositoryCharts } from './charts';
 
 const MAX_UNITS = 5000;
 const ENTRY = '(entry)';
@@ -65,10 +66,11 @@ export class Walk {
 
   constructor(
     private readonly stage: Stage,
+    private readonly charts: RepositoryCharts,
     isOwnTree: boolean,
   ) {
     this.sources = new Sources(stage.repository);
-    const context = { stage, isOwnTree, sources: this.sources, drivers: ENGINES, nameOf: this.nameOf };
+    const context = { stage, isOwnTree, sources: this.sources, nameOf: this.nameOf };
     const [first, ...others] = ENGINES;
     this.readers = [first.reader(context), ...others.map((engine) => engine.reader(context))];
   }
@@ -87,7 +89,7 @@ export class Walk {
   private accept(unit: Loaded): void {
     const { content, name: parent, destination, defaultNamespace } = unit;
     this.loaded.push(unit);
-    for (const { manifest: given, origin } of content.objects) {
+    for (const { manifest: given, origin } of [...content.objects, ...content.inCharts]) {
       const manifest = { ...given, metadata: { namespace: defaultNamespace, ...given.metadata } };
       if (!destination) this.sources.register(manifest);
       for (const reader of this.readers)
@@ -99,7 +101,17 @@ export class Walk {
     const name = this.nameOf(manifest.metadata.namespace, manifest.metadata.name);
     const content = new Content(this.stage.repository, origin instanceof FileOrigin ? origin.for(name) : origin);
     content.isApproximate = isApproximate;
-    return { name, content, reader, parent, ...(await reader.follow(manifest, content)) };
+    const followed = await reader.follow(manifest, content);
+    const { objects, releases } = content;
+    content.inCharts.push(
+      ...(await this.charts.objectsIn({
+        ...emptyUnit(name, content.origin),
+        policy: followed.policy,
+        objects,
+        releases,
+      })),
+    );
+    return { name, content, reader, parent, ...followed };
   }
 
   private async start(entry: string): Promise<void> {
@@ -121,11 +133,10 @@ export class Walk {
     else this.accept({ ...reader.entry, name: ENTRY, content, reader, defaultNamespace: home });
   }
 
-  private async toUnit(loaded: Loaded): Promise<LoadedUnit> {
+  private toUnit(loaded: Loaded): LoadedUnit {
     const { name, content, reader, isSuspended, mayLackFiles, destination = '', ...followed } = loaded;
     const releases = [...content.releases];
-    for (const any of this.readers)
-      releases.push(...((await any.releasesIn?.(content, followed.defaultNamespace)) ?? []));
+    for (const any of this.readers) releases.push(...(any.releasesIn?.(content, followed.defaultNamespace) ?? []));
     const { unread, isApproximate, origin, findings } = content;
     const doubt = isSuspended
       ? 'the unit is suspended'
@@ -152,8 +163,7 @@ export class Walk {
       this.pending = this.pending.filter((_, index) => missing[index] !== least);
       for (const unit of await Promise.all(round.map((task) => this.follow(task)))) this.accept(unit);
     }
-    const units: LoadedUnit[] = [];
-    for (const unit of this.loaded) units.push(await this.toUnit(unit));
+    const units = this.loaded.map((unit) => this.toUnit(unit));
     const implied = this.readers.flatMap(({ impliedUnits = [] }) => impliedUnits);
     return reconciled(units, implied);
   }

@@ -35,9 +35,13 @@ function valueOf({ scope }: Context, entry: SecretEntry, keys: Keys): Value {
   }
   if (!('location' in entry)) return keyValue(entry, keys);
   const exact = bytesOf(scope, entry);
-  const bytes = entry.form ? tidied(exact, entry.form) : exact;
+  const [plain, login] = [entry.form ? tidied(exact, entry.form) : exact, entry.dockerLogin];
+  const bytes = login
+    ? `base64encode(jsonencode({ auths = { ${quoted(login.registry)} = { username = ${quoted(login.username)}, password = base64decode(${plain}) } } }))`
+    : plain;
   const versions = [
     quoted(`${entry.from} ${entry.location} ${entry.revision}`),
+    login && quoted(`${login.registry} ${login.username}`),
     entry.followsFile && `nonsensitive(sha256(${bytes}))`,
     entry.keyOf && keys.get(repoKey(entry.keyOf))?.publicKey,
   ];

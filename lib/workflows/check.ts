@@ -1,13 +1,13 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { joinReviews, type Review } from '../model/cluster/result';
 import { uniqueBy } from '../model/collections';
-import { collecting, type Finding } from '../model/findings/finding';
+import { collectingLater, type Finding } from '../model/findings/finding';
 import { isWithinOnDisk } from '../model/text/paths';
 import { runRules } from '../pipeline/rules/run';
 import { suppresses, unsuppressed } from '../pipeline/rules/suppress';
 import { loadEvaluator } from '../pipeline/schemas/cel/check';
 import { loadRepository } from '../repository/load';
-import { runApp } from './project/app';
+import { runWithCharts } from './project/fresh-charts';
 import { UsageError } from './usage-error';
 
 export function requireEntry(path: string, root: string | undefined): void {
@@ -34,8 +34,8 @@ export async function checkRepository(path: string, root?: string): Promise<Revi
   };
 }
 
-export function checkProject(): Review {
+export async function checkProject(): Promise<Review> {
   const findings: Finding[] = [];
-  const trees = collecting(findings, () => runApp('guard')) ?? [];
+  const trees = (await collectingLater(findings, runWithCharts('guard'))) ?? [];
   return joinReviews([{ findings, unchecked: [], objects: 0 }, ...trees]);
 }

@@ -62,7 +62,9 @@ describe.each([ArgoAppOfApps, FluxBootstrap])('on %p', (Engine) => {
   test('one declaration and one commit abandon a unit', () => {
     const bench = new Workbench({ Engine });
     bench.commit((cluster) => [blog(cluster), shop(cluster)]);
-    expect(bench.commit((cluster) => [blog(cluster), cluster.abandon(SHOP)])).toEqual([]);
+    // On Argo CD its chart, which is not locked, may have delete hooks.
+    const doubts = Engine.name === 'ArgoAppOfApps' ? ['unjudged-change'] : [];
+    expect(bench.commit((cluster) => [blog(cluster), cluster.abandon(SHOP)])).toEqual(doubts);
     expect(bench.synth(blog)).toEqual([]);
   });
 });

@@ -1,6 +1,6 @@
 import { renderTemplate } from '../../lib/engines/argo/repository/template';
 import { readGoYaml } from '../../lib/model/text/yaml-go';
-import { addDefaults, addSchema, addTemplate, unknownKeys } from '../../lib/pipeline/resolve/value-keys';
+import { addDefaults, addSchema, addTemplate, unknownKeys } from '../../lib/pipeline/charts/value-keys';
 import { expectRefusal } from '../support/fleet';
 
 test.each([

@@ -52,13 +52,13 @@ test('under the keelson command, synth throws too, and the command gets the same
   expect([...messagesIn(folder)].flatMap(({ summary }) => summary?.findings ?? [])).toEqual(thrown);
 });
 
-test('an app that fails is a finding of the command', () => {
+test('an app that fails is a finding of the command', async () => {
   const folder = scratch();
   writeFileSync(join(folder, 'cdk8s.yaml'), 'app: node -e "process.exit(3)"');
   const here = process.cwd();
   process.chdir(folder);
   try {
-    expect(checkProject().findings).toMatchObject([{ code: 'app-failed' }]);
+    expect((await checkProject()).findings).toMatchObject([{ code: 'app-failed' }]);
   } finally {
     process.chdir(here);
   }

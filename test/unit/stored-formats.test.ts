@@ -7,7 +7,6 @@ import { Mark, TRAILER } from '../../lib/io/git/history';
 import { readLock } from '../../lib/io/lock-file';
 import { Memory } from '../../lib/io/sops/memory';
 import { Workspace } from '../../lib/io/sops/workspace';
-import { emptyLock } from '../../lib/model/formats/lock';
 import { formatTypes } from '../../lib/workflows/lock/types-file';
 import { readTree, scratch } from '../support/files';
 import { errorsOf } from '../support/fleet';
@@ -30,7 +29,11 @@ describe.each(readdirSync(FORMATS))('what %s stored', (version) => {
     const outdir = copyOfTree();
     const { clusters, findings, unchecked, deleted } = declare(outdir).synth();
     expect({ findings, deleted }).toEqual({ findings: [], deleted: [] });
-    expect(unchecked.map(({ what }: any) => what)).toEqual(['chart argo-cd 10.1.1', 'chart flux2 2.18.3']);
+    expect(unchecked.map(({ what }: any) => what)).toEqual([
+      'the objects of chart widgets 1.0.0',
+      'chart argo-cd 10.1.1',
+      'chart flux2 2.18.3',
+    ]);
     expect(clusters.map(({ name }: any) => name)).toEqual(['ash', 'elm', 'oak']);
     expect(Object.keys(readTree(outdir))).toEqual(
       expect.arrayContaining(Object.keys(readTree(join(sample, 'gitops')))),
@@ -38,7 +41,7 @@ describe.each(readdirSync(FORMATS))('what %s stored', (version) => {
   });
 
   test('the lock tells a key "*" from the mark of an open map', () => {
-    expect(formatTypes(readLock(join(sample, 'keelson.lock')) ?? emptyLock())).toMatch(
+    expect(formatTypes(readLock(join(sample, 'keelson.lock'))?.charts ?? {})).toMatch(
       /hosts\?: Value<{\s+"\*"\?: Value<string[^;]*;\s+\[key: string\]: unknown;\s+}>/,
     );
   });

@@ -4,11 +4,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { runInNewContext } from 'node:vm';
 import ts from 'typescript';
-import { readLock } from '../../lib/io/lock-file';
-import { emptyLock, formatLock, type Lock } from '../../lib/model/formats/lock';
-import { unknownKeys } from '../../lib/pipeline/resolve/value-keys';
-import { chartEntry } from '../../lib/workflows/lock/chart-entry';
+import { unknownKeys } from '../../lib/pipeline/charts/value-keys';
 import { formatTypes } from '../../lib/workflows/lock/types-file';
+import { typedChart } from '../support/charts';
 
 const root = mkdtempSync(join(tmpdir(), 'keelson-types-'));
 afterAll(() => rmSync(root, { recursive: true }));
@@ -22,9 +20,7 @@ function write(folder: string, files: Record<string, unknown>) {
 }
 
 function chart(values: object, files: Record<string, unknown> = {}, version = '1.0.0') {
-  const folder = mkdtempSync(join(root, 'chart-'));
-  write(folder, { 'Chart.yaml': { version }, 'values.yaml': values, ...files });
-  return chartEntry(folder);
+  return typedChart({ 'Chart.yaml': { version }, 'values.yaml': values, ...files });
 }
 
 const ODD = 'a"\'`\\ */ ${x}\n\u2028';
@@ -49,7 +45,7 @@ const NO_RANGES = `{{/* range .Values.fixed */}} range .Values.fixed {{ range li
 {{ with .Values.fixed }}{{ range .list }}{{ range . }}{{ end }}{{ end }}{{ else }}{{ range . }}{{ end }}{{ end }}
 {{ range index .Values.fixed $key }}{{ end }}`;
 
-const charts: Lock['charts'] = {
+const charts: Record<string, ReturnType<typeof chart>> = {
   'ranges 1.0.0': chart(
     {
       ...Object.fromEntries(Object.keys(RANGES).map((key) => [key, { web: 80 }])),
@@ -216,8 +212,7 @@ const cases = [...rows(RIGHT), ...rows(WRONG)];
 let text: string, errorsIn: (file: string) => string[];
 
 beforeAll(() => {
-  write(root, { 'keelson.lock': formatLock({ ...emptyLock(), charts }) });
-  text = formatTypes(readLock(join(root, 'keelson.lock')) ?? emptyLock());
+  text = formatTypes(charts);
   const imports = `import { untyped, ${Object.keys(RIGHT).join(', ')} } from './chart-values';`;
   const files = write(root, {
     'chart-values.ts': text,
@@ -272,5 +267,5 @@ test('untyped gives back what it got', () => {
 });
 
 test('the text depends neither on the order of the charts, nor on a trip through the lock file', () => {
-  expect(formatTypes({ charts: Object.fromEntries(Object.entries(charts).reverse()) })).toBe(text);
+  expect(formatTypes(Object.fromEntries(Object.entries(charts).reverse()))).toBe(text);
 });

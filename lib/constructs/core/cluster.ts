@@ -8,6 +8,7 @@ import { LOCK_FILE } from '../../model/formats/lock';
 import type { RepoPlan } from '../../model/git/repo';
 import { parseRange } from '../../model/kubernetes/addresses';
 import type { Ref } from '../../model/kubernetes/ref';
+import { kubernetesVersionOf, parseKubernetesVersion } from '../../model/kubernetes/version';
 import type { CompiledCluster } from '../../pipeline/build-fleet';
 import { ageKey, ageKeySecret, planAgeKey, type AgeKey } from './age-key';
 import { DeclaredChanges, type MoveOptions } from './changes';
@@ -62,6 +63,11 @@ export interface ClusterProps extends MirrorOptions {
    */
   readonly kubeContext?: string;
   /**
+   * Such as `1.31` or `1.31.4`. Charts are rendered for it, and objects may use only its kinds and fields.
+   * @default 1.34, and fields of later versions are let through
+   */
+  readonly kubernetesVersion?: string;
+  /**
    * What the selectors of a Rollout match. They reach no Kubernetes object.
    * @default none
    */
@@ -101,6 +107,7 @@ const PROPS = shape<ClusterProps & { id: string }>({
     matching(/^\w[-\w.]*(\/\w[-\w.]*)*$/, 'It is not a folder inside the tree.', 'Write it like "oak" or "eu/oak".'),
   ),
   kubeContext: optional(text),
+  kubernetesVersion: optional(parsedBy(parseKubernetesVersion)),
   labels: optional(labels),
   existing: optional(refs),
   network: optional(shape<ClusterNetwork>({ name: optional(text), nodes: addresses, reserved: addresses })),
@@ -173,6 +180,7 @@ export class Cluster extends Construct {
       directory,
       repoPath: posix.join(props.repo.path, directory),
       network: { name, nodes, reserved },
+      kubernetesVersion: kubernetesVersionOf(props.kubernetesVersion),
       ageKey: props.ageKey && planAgeKey(props.ageKey, origin),
       suppress: props.suppress ?? [],
       origin,
@@ -256,7 +264,8 @@ export class Cluster extends Construct {
 
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
     const complete = (unit: UnitSpec): UnitSpec => {
-      const treated = withPolicy(unit, {
+      const releases = unit.releases.map((release) => engine._adapt?.(release) ?? release);
+      const treated = withPolicy(releases.length > 0 ? { ...unit, releases } : unit, {
         ...(engine.decryptsSops && { decryption: 'on' }),
         ...engine._policyOf?.(unit),
       });

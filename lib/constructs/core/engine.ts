@@ -1,7 +1,7 @@
 import type { Construct } from 'constructs';
 import { DEFAULT_DRIVER, type EngineDriver, type EngineOutput } from '../../model/cluster/driver';
 import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
-import type { ClusterSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
+import type { ClusterSpec, ReleaseSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import type { EngineMetrics } from './handles';
 import { planLoginSecret } from './login-secret';
@@ -37,6 +37,12 @@ export abstract class Engine extends Unit {
    * @internal
    */
   _complete?(own: UnitSpec, cluster: ClusterSpec): UnitSpec;
+
+  /**
+   * Adapts a release of any unit to the engine, before it is locked and checked.
+   * @internal
+   */
+  _adapt?(release: ReleaseSpec): ReleaseSpec;
 
   /** Turns the ordered units into the engine's own objects. It must be pure: same input, same output. */
   abstract render(cluster: OrderedCluster): RenderedCluster;

@@ -20,7 +20,7 @@ import {
 } from './git-repo-options';
 import { CallSite } from './origin';
 import { checkProps, refuseProps, rule, type Rule } from './props';
-import { cleanRepoPath, flag, optional } from './rules';
+import { cleanRepoPath, flag, optional, tidyCertificate } from './rules';
 
 export const IN_CLUSTER_SERVICE = 'soft-serve';
 
@@ -132,7 +132,7 @@ export class GitRepo {
       pushUrl: orRefuse(parseGitUrl(options.pushUrl ?? address.url), origin).url,
       knownHosts:
         overSsh && !inCluster ? orRefuse(selectKnownHosts(options.knownHosts ?? PUBLISHED_KEYS, address), origin) : [],
-      caCertificate: overSsh ? undefined : options.caCertificate?.trim().replaceAll('\r\n', '\n').concat('\n'),
+      caCertificate: overSsh ? undefined : options.caCertificate && tidyCertificate(options.caCertificate),
       hosted,
       inCluster,
     };

@@ -1,18 +1,17 @@
 import { resolve, type ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { ChartPlan, ControlledFields } from '../../model/cluster/engine-view';
+import type { ControlledFields } from '../../model/cluster/engine-view';
 import { factsFrom } from '../../model/cluster/spec';
 import { mergeValues, type Values } from '../../model/kubernetes/manifest';
 import type { Ref } from '../../model/kubernetes/ref';
-import { chartCredentials, chartRepository, type ChartCredentials } from './mirrors';
-import { checkProps, shape, type Rule } from './props';
-import { versionRange } from './remote-source';
+import { chartSource, planChart, type ChartFolder, type HelmChart } from './chart-source';
+import { asKustomizePatch, objectPatches, type ObjectPatch } from './patches';
+import { checkProps, shape } from './props';
 import {
   anyText,
   dnsName,
   flag,
   listOf,
-  matching,
   nonEmptyListOf,
   oneOf,
   optional,
@@ -23,17 +22,7 @@ import {
   unitName,
 } from './rules';
 import { UnitPart, type Contribution } from './unit-part';
-
-/** A chart in a Helm repository or an OCI registry. */
-export interface HelmChart {
-  /** `https://…` or `oci://…`, without the chart's name. */
-  readonly repository: string;
-  readonly name: string;
-  /** A version, or a range of versions. */
-  readonly version: string;
-  /** @default none */
-  readonly credentials?: ChartCredentials;
-}
+import { originOfValue } from './value-line';
 
 /** More values, read in the cluster from an object in the release's namespace. */
 export interface ValuesReference {
@@ -80,21 +69,21 @@ export interface HelmReleaseProps {
    * @default false
    */
   readonly beforeEngine?: boolean;
+  /**
+   * Changes to the objects that the chart renders. Flux only.
+   * @default none
+   */
+  readonly patches?: readonly ObjectPatch[];
 }
 
-export const CHART_RULES: Record<keyof HelmChart, Rule> = {
-  repository: chartRepository,
-  name: matching(
-    /^[a-zA-Z0-9][-\w.]*$/,
-    'It is not the name of a chart.',
-    'Give the name alone; the path before it belongs in "repository".',
-  ),
-  version: versionRange,
-  credentials: optional(chartCredentials),
-};
+/** The props of a `HelmRelease` whose chart is a folder. */
+export interface FolderReleaseProps extends Omit<HelmReleaseProps, 'chart'> {
+  readonly chart: ChartFolder;
+}
 
 const PROPS = shape<HelmReleaseProps>({
-  chart: shape<HelmChart>(CHART_RULES),
+  chart: chartSource,
+  patches: optional(objectPatches),
   releaseName: unitName,
   values: optional(plainMap),
   valuesFrom: optional(
@@ -129,7 +118,7 @@ export class HelmRelease extends UnitPart {
   constructor(
     scope: Construct,
     id: string,
-    private readonly props: HelmReleaseProps,
+    private readonly props: HelmReleaseProps | FolderReleaseProps,
   ) {
     super(scope, id, PROPS, { ...props, releaseName: props.releaseName ?? id });
     this.releaseName = props.releaseName ?? id;
@@ -143,24 +132,24 @@ export class HelmRelease extends UnitPart {
     this.values = mergeValues(this.values, values);
   }
 
-  private chart(): ChartPlan {
-    const { name, version } = this.props.chart;
-    const { repository, credentials } = this.unit.cluster._chartMirror ?? this.props.chart;
-    return {
-      repository: repository.replace(/\/+$/, ''),
-      name,
-      version,
-      credentials: credentials && { username: credentials.username, password: credentials.password.reference },
-    };
-  }
-
   /** @internal */
   _contribute(): Contribution {
-    const { valuesFrom = [], provides, needs = [], controlledFields = [], beforeEngine = false } = this.props;
+    const {
+      valuesFrom = [],
+      provides,
+      needs = [],
+      controlledFields = [],
+      beforeEngine = false,
+      patches = [],
+    } = this.props;
     const release = {
       name: this.releaseName,
       namespace: this.namespace,
-      chart: this.chart(),
+      ...planChart(this.props.chart, this, this.unit.cluster._chartMirror, this.origin),
+      ...(patches.length > 0 && {
+        options: { postRenderers: [{ patches: patches.map(asKustomizePatch) }] },
+        patchTargets: patches.map(({ kind, name }) => ({ kind, name })),
+      }),
       // cdk8s's resolvers, without the clean-up of ApiObject.toJson, which would drop every null.
       values: resolve(['values'], this.values, this as Construct as ApiObject) as Values,
       valuesFrom: valuesFrom.map(({ kind, name, key = 'values.yaml', optional = false }) => ({
@@ -173,7 +162,7 @@ export class HelmRelease extends UnitPart {
       provides: factsFrom('declared', provides),
       listsAll: provides !== undefined,
       needs: factsFrom('declared', needs),
-      crds: [],
+      originOfValue: (keys: readonly (string | number)[]) => originOfValue(this.origin, keys),
       pinnedVersion: this._pinnedVersion,
       controlledFields,
       beforeEngine,

@@ -1,5 +1,6 @@
+import type { Login } from '../../model/cluster/engine-view';
 import { parsedBy, shape, type Rule } from './props';
-import { dnsName, matching, optional, text } from './rules';
+import { certificate, dnsName, matching, optional, text } from './rules';
 import { secretValue, type SecretValue } from './secret-value';
 
 /** A login to a Helm repository or an OCI registry. */
@@ -14,6 +15,11 @@ export interface ChartMirror {
   readonly repository: string;
   /** @default none */
   readonly credentials?: ChartCredentials;
+  /**
+   * The PEM text of the CA that signed the server's certificate.
+   * @default a public CA
+   */
+  readonly caCertificate?: string;
 }
 
 /** One registry that serves the images of the built-in constructs. */
@@ -33,7 +39,7 @@ export interface ImageRegistry {
 
 export interface MirrorOptions {
   /**
-   * Fetch every Helm chart from here.
+   * Fetch every Helm chart from here, except those with `mirror: false`.
    * @default each chart's own repository
    */
   readonly chartMirror?: ChartMirror;
@@ -59,8 +65,18 @@ export const chartRepository = parsedBy((address) => {
 
 export const chartCredentials = shape<ChartCredentials>({ username: text, password: secretValue });
 
+export function planLogin(credentials: ChartCredentials | undefined): Login | undefined {
+  return credentials && { username: credentials.username, password: credentials.password.reference };
+}
+
 export const MIRROR_RULES: Record<keyof MirrorOptions, Rule> = {
-  chartMirror: optional(shape<ChartMirror>({ repository: chartRepository, credentials: optional(chartCredentials) })),
+  chartMirror: optional(
+    shape<ChartMirror>({
+      repository: chartRepository,
+      credentials: optional(chartCredentials),
+      caCertificate: optional(certificate),
+    }),
+  ),
   imageRegistry: optional(
     shape<ImageRegistry>({
       registry: matching(

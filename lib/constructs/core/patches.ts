@@ -2,6 +2,8 @@ import { JsonPatch } from 'cdk8s';
 import { error, KeelsonError, messageOf, type Finding, type Origin } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
+import { toYaml } from '../../model/text/yaml-text';
+import { asPattern } from '../../pipeline/emit/folder-protection';
 import { rule, shape } from './props';
 import { listOf, nonEmptyListOf, optional, text } from './rules';
 
@@ -63,4 +65,10 @@ export function unusedPatches(
       const fix = `It can change: ${manifests.map(describeObject).join(', ') || 'nothing'}.`;
       return error('invalid-patch', { origin }, message, fix);
     });
+}
+
+/** For an engine that patches with kustomize, to which a name is a pattern. */
+export function asKustomizePatch({ kind, name, operations }: ObjectPatch): object {
+  const plain = operations.map((operation) => (operation as unknown as { _toJson(): unknown })._toJson());
+  return { target: { kind, ...(name !== undefined && { name: asPattern(name) }) }, patch: toYaml(plain) };
 }

@@ -1,6 +1,7 @@
 import type { Construct } from 'constructs';
 import { mergeValues, type Values } from '../../model/kubernetes/manifest';
-import { CHART_RULES, HelmRelease, type HelmChart, type HelmReleaseProps } from './helm-release';
+import { CHART_RULES, type HelmChart } from './chart-source';
+import { HelmRelease, type HelmReleaseProps } from './helm-release';
 import { shape, type Rule } from './props';
 import { dnsLabel, optional, plainMap } from './rules';
 import { UNIT_OPTION_RULES, type UnitOptions } from './unit';

@@ -2,6 +2,7 @@ import validRange from 'semver/ranges/valid';
 import type { RemotePlan } from '../../model/cluster/engine-view';
 import type { Origin } from '../../model/findings/finding';
 import { gitRepo, type GitRepo } from './git-repo';
+import { chartCredentials, planLogin, type ChartCredentials } from './mirrors';
 import { refuseProps, rule, shape, type Rule } from './props';
 import { cleanRepoPath, gitRefName, matching, optional, repoPath } from './rules';
 
@@ -10,7 +11,7 @@ export interface RemoteSource {
   /** @default none */
   readonly repo?: GitRepo;
   /**
-   * `oci://…`, without a tag. The cluster pulls it without a login.
+   * `oci://…`, without a tag.
    * @default none
    */
   readonly image?: string;
@@ -35,6 +36,11 @@ export interface RemoteSource {
    * @default none
    */
   readonly digest?: string;
+  /**
+   * The login to the registry of an `image`.
+   * @default none
+   */
+  readonly credentials?: ChartCredentials;
 }
 
 export const versionRange = rule(
@@ -53,6 +59,7 @@ export const REMOTE_SOURCE_RULES: Record<keyof RemoteSource, Rule> = {
     ),
   ),
   digest: optional(matching(/^sha256:[0-9a-f]{64}$/, 'It is not a digest.', 'Write it like "sha256:…".')),
+  credentials: optional(chartCredentials),
   path: optional(repoPath),
   branch: optional(gitRefName),
   tag: optional(gitRefName),
@@ -76,10 +83,13 @@ export function planRemote(source: RemoteSource, origin: Origin): RemotePlan {
   const url = repo?.url ?? source.image;
   if (url === undefined || (repo && source.image))
     refuseProps(origin, '"source" takes exactly one of "repo" and "image".', 'Set one of them.');
+  if (repo && source.credentials)
+    refuseProps(origin, '"credentials" is for an "image".', 'Set the login on the GitRepo.');
   const revision = revisions[0] ?? (repo && { type: 'branch' as const, value: repo.branch });
   if (!revision || (repo ? ['digest'] : ['branch', 'commit']).includes(revision.type)) {
     const cause = `That is no revision of ${repo ? 'a Git repository' : 'an OCI artifact'}.`;
     refuseProps(origin, cause, `Set one of ${repo ? 'branch, tag, semver and commit' : 'tag, semver and digest'}.`);
   }
-  return { url, repo, path: cleanRepoPath(source.path ?? '.'), revision };
+  const plan = { url, repo, path: cleanRepoPath(source.path ?? '.'), revision };
+  return source.credentials ? { ...plan, credentials: planLogin(source.credentials) } : plan;
 }

@@ -114,3 +114,6 @@ export const addressPool = rule(
   'It must be a pool.',
   'Pass a MetalLbPool, not its name.',
 );
+
+/** The same text however it was saved. */
+export const tidyCertificate = (pem: string): string => `${pem.trim().replaceAll('\r\n', '\n')}\n`;

@@ -4,7 +4,7 @@ import {
   type ApplicationSpecSource,
   type ApplicationSpecSyncPolicy,
 } from '../../../imports/argoproj.io/application';
-import { goesBeforeEngine, hasOwnFolder } from '../../model/cluster/queries';
+import { chartFolderOf, goesBeforeEngine, hasOwnFolder } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
@@ -43,16 +43,14 @@ export function chartUrl({ chart }: ReleaseSpec): string {
   return chart.repository.replace(/^oci:\/\//, '');
 }
 
-function chartSource(release: ReleaseSpec): ApplicationSpecSource {
+function chartSource(release: ReleaseSpec, unit: PlacedUnit, cluster: PlacedCluster): ApplicationSpecSource {
   // As text, because the API server drops the nulls of an object.
   const values = Object.keys(release.values).length > 0 ? toYaml(release.values) : undefined;
-  const { name, version } = release.chart;
-  return {
-    repoUrl: chartUrl(release),
-    chart: name,
-    targetRevision: version,
-    helm: { releaseName: release.name, values },
-  };
+  const [{ name, version, git }, helm] = [release.chart, { releaseName: release.name, values }];
+  if (release.local)
+    return { ...folderSource(cluster, `${cluster.repoPath}/${unit.name}/${chartFolderOf(release)}`), helm };
+  if (git) return { repoUrl: git.url, targetRevision: git.revision.value, path: git.path, helm };
+  return { repoUrl: chartUrl(release), chart: name, targetRevision: version, helm };
 }
 
 function folderSource({ repo }: PlacedCluster, path: string): ApplicationSpecSource {
@@ -63,7 +61,7 @@ export function sourcesOf(unit: PlacedUnit, cluster: PlacedCluster): Application
   const { remote, releases, name } = unit;
   if (remote) return [{ repoUrl: remote.url, targetRevision: remote.revision.value, path: remote.path }];
   return [
-    ...releases.map(chartSource),
+    ...releases.map((release) => chartSource(release, unit, cluster)),
     ...(hasOwnFolder(unit) ? [folderSource(cluster, `${cluster.repoPath}/${name}`)] : []),
   ];
 }

@@ -15,7 +15,7 @@ import { UnitSettings } from '../../constructs/core/unit-settings';
 import { CHART_PINS } from '../../model/charts/chart-pins';
 import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
 import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
-import { existingNames, reposOf, secondHalfOf, withPolicy } from '../../model/cluster/queries';
+import { existingNames, releasesOf, reposOf, secondHalfOf, withPolicy } from '../../model/cluster/queries';
 import type { ClusterSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import type { Finding } from '../../model/findings/finding';
@@ -23,6 +23,7 @@ import { at, mergeValues, textAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 import { SYNC_OPTIONS } from './annotations';
 import { rootApplication, unitApplication } from './applications';
+import { CHART_HANDLING, keptData } from './charts';
 import { argo } from './driver';
 import { argoMetrics } from './metrics';
 import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectOptions, type ArgoUnitOptions } from './options';
@@ -125,14 +126,20 @@ export class ArgoAppOfApps extends Engine {
 
   /** @internal */
   override _policyOf(unit: UnitSpec): Partial<SyncPolicy> {
-    return { cascades: this.settings.of(unit).cascadeDelete ?? unit.policy.cascades };
+    const { cascadeDelete = unit.policy.cascades, ignoreDifferences = [], syncOptions = [] } = this.settings.of(unit);
+    const keepsDataOf = syncOptions.includes('RespectIgnoreDifferences=false') ? [] : keptData(ignoreDifferences);
+    return { cascades: cascadeDelete, charts: CHART_HANDLING, keepsDataOf };
   }
 
   /** @internal */
   override _complete(own: UnitSpec, cluster: ClusterSpec): UnitSpec {
     const releases = own.releases.map((release) => {
       if (release.name !== this.release.releaseName) return release;
-      const trust = trustValues(reposOf(cluster), textAt(release.values, 'configs', 'ssh', 'extraHosts'));
+      const trust = trustValues(
+        reposOf(cluster),
+        releasesOf(cluster),
+        textAt(release.values, 'configs', 'ssh', 'extraHosts'),
+      );
       return {
         ...release,
         values: mergeValues(release.values, trust, cluster.repo.inCluster && generatedHostKeyValues(release.values)),

@@ -1,5 +1,6 @@
 import { DEFAULT_DRIVER, type AppliedUnit, type EngineObject, type EngineOutput } from '../../model/cluster/driver';
 import { asUnitSync, wordsOf } from '../../model/cluster/health';
+import type { ChartInput } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { at, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import type { EngineKit } from '../kit';
@@ -12,6 +13,7 @@ import {
   helmInputOf,
   isApplication,
   isApplicationSet,
+  NO_CHART,
 } from './read';
 import { recreationOf } from './recreation';
 import type * as Reader from './repository/reader';
@@ -25,13 +27,24 @@ function readObject(manifest: Manifest): EngineObject | undefined {
   return { sync: { prunes: false, cascades, content: [] } };
 }
 
+const isChartSource = (source: unknown): boolean =>
+  chartOfSource(source) !== undefined || at(source, 'helm') !== undefined;
+
+function releasesIn(objects: readonly Manifest[]): ChartInput[] {
+  return objects.filter(isApplication).flatMap((application) =>
+    appliedSources(application)
+      .filter(isChartSource)
+      .map((source) => ({ ...helmInputOf(application, source), chart: chartOfSource(source) ?? NO_CHART })),
+  );
+}
+
 function readUnit(unit: PlacedUnit, output: EngineOutput, cluster: PlacedCluster): AppliedUnit {
   const application = output.rootObjects.find((one) => one.metadata.name === unit.name && isApplication(one));
   if (!application) return DEFAULT_DRIVER.readUnit(unit, output, cluster);
   const { prunes, cascades } = applicationSync(application);
   // A person who syncs by hand may prune too.
   const prune = at(application, 'spec', 'syncPolicy', 'automated') ? prunes : unit.policy.prunes;
-  const charts = appliedSources(application).filter(chartOfSource);
+  const charts = appliedSources(application).filter(isChartSource);
   return {
     record: { prune, cascades: cascades || undefined, prunesLater: !prune || undefined },
     releases: unit.releases.map((release, index) => {
@@ -48,6 +61,7 @@ export const argo: EngineKit = {
   starter: { name: 'argo', type: 'ArgoAppOfApps', unit: 'argocd', decryptsSops: false },
   readObject,
   readUnit,
+  releasesIn,
   installation: argoInstallation,
   health: {
     syncsOf: ({ objects }) => objects.filter(isApplication).map(asUnitSync),

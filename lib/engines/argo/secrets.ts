@@ -1,10 +1,23 @@
 import type { SecretValue } from '../../constructs/core/secret-value';
-import { chartSecretName, gitSecretName, isOci, releasesOf, reposOf } from '../../model/cluster/queries';
+import {
+  chartSecretName,
+  gitSecretName,
+  imageSecretName,
+  isOci,
+  releasesOf,
+  reposOf,
+} from '../../model/cluster/queries';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import type { Origin } from '../../model/findings/finding';
 import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/git/repo';
-import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';
+import {
+  lineEntry,
+  loginEntries,
+  textEntry,
+  type BootstrapSecretPlan,
+  type SecretEntry,
+} from '../../model/secrets/secret';
 import { chartUrl } from './applications';
 import { KNOWN_HOSTS_SECRET } from './values';
 
@@ -44,12 +57,20 @@ export function repositorySecrets(cluster: PlacedCluster, place: Place): Bootstr
       name: textEntry(name),
       url: textEntry(chartUrl(release)),
       enableOCI: textEntry(String(isOci(release.chart))),
-      username: textEntry(credentials.username),
-      password: lineEntry(credentials.password),
+      ...loginEntries(credentials),
     });
   });
+  const images = cluster.units.flatMap(({ remote }) =>
+    remote?.credentials
+      ? secret(imageSecretName(remote.url), {
+          type: textEntry('oci'),
+          url: textEntry(remote.url),
+          ...loginEntries(remote.credentials),
+        })
+      : [],
+  );
   const hostKeys = { ...place, name: KNOWN_HOSTS_SECRET, data: { ssh_known_hosts: knownHostsEntry(reposOf(cluster)) } };
-  return [...git, ...charts, ...(cluster.repo.inCluster ? [hostKeys] : [])];
+  return [...git, ...charts, ...images, ...(cluster.repo.inCluster ? [hostKeys] : [])];
 }
 
 /** `argocd-secret`, in which Argo CD also keeps its signing key, its certificate and its accounts' tokens. */

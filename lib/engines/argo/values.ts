@@ -1,4 +1,5 @@
 import type { PrivateImages } from '../../constructs/core/images';
+import type { ReleasePlan } from '../../model/cluster/engine-view';
 import { groupBy } from '../../model/collections';
 import type { RepoPlan } from '../../model/git/repo';
 import { listAt, type Values } from '../../model/kubernetes/manifest';
@@ -37,11 +38,16 @@ export function exposedValues(url: string): Values {
   return { configs: { params: { 'server.insecure': true, ...subPath }, cm: { url } } };
 }
 
-/** The host keys and CAs of every repository that the cluster reads, added to any that `given` has. */
-export function trustValues(repos: readonly RepoPlan[], givenHosts = ''): Values {
+/** The host keys and CAs of every Git and chart repository that the cluster reads, added to any that `given` has. */
+export function trustValues(repos: readonly RepoPlan[], releases: readonly ReleasePlan[], givenHosts = ''): Values {
   const hosts = [...new Set(repos.flatMap(({ knownHosts }) => knownHosts))];
   const withCa = groupBy(
-    repos.filter(({ caCertificate }) => caCertificate),
+    [
+      ...repos,
+      ...releases.flatMap(({ chart: { repository, caCertificate } }) =>
+        caCertificate ? { host: new URL(repository).hostname, caCertificate } : [],
+      ),
+    ].filter(({ caCertificate }) => caCertificate),
     ({ host }) => host,
   );
   const certificates = [...withCa].map(

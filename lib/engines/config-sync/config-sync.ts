@@ -9,9 +9,10 @@ import { OTHER_PINS } from '../../model/charts/chart-pins';
 import type { InstallManifest } from '../../model/cluster/bootstrap';
 import type { EngineDriver } from '../../model/cluster/driver';
 import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
-import type { SyncPolicy } from '../../model/cluster/spec';
+import type { ReleaseSpec, SyncPolicy } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import { Ref } from '../../model/kubernetes/ref';
+import { CHART_HANDLING, withoutHooks } from './charts';
 import { configSync } from './driver';
 import { METRICS } from './metrics';
 import { OWN_NAMESPACES, SYNC_GROUP, SYSTEM_NAMESPACE } from './names';
@@ -127,7 +128,12 @@ export class ConfigSync extends Engine {
 
   /** @internal */
   override _policyOf(): Partial<SyncPolicy> {
-    return { prunesAdopted: true };
+    return { prunesAdopted: true, charts: CHART_HANDLING };
+  }
+
+  /** @internal */
+  override _adapt(release: ReleaseSpec): ReleaseSpec {
+    return withoutHooks(release);
   }
 
   render(cluster: OrderedCluster): RenderedCluster {

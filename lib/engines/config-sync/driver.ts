@@ -56,6 +56,10 @@ export const configSync: EngineKit = {
   starter: { name: 'config-sync', type: 'ConfigSync', unit: 'config-sync', decryptsSops: false },
   readObject: (manifest) => (isConfigSync(manifest) ? { sync: syncOf(manifest) } : undefined),
   readUnit,
+  releasesIn: (objects) =>
+    objects
+      .filter((object) => isConfigSync(object) && at(object, 'spec', 'helm'))
+      .map((sync) => readChartSync(sync, lookupIn(objects))),
   installation: {
     programs: [{ ...PROGRAM, images: /^reconciler-manager$/ }],
     rootKind: ROOT_KIND,

@@ -2,6 +2,7 @@
 
 import { mergedLayers, valuesText } from '../../model/charts/values';
 import { describeFields, type NestedSync } from '../../model/cluster/driver';
+import { renderOptions } from '../../model/cluster/queries';
 import type { ChartInput } from '../../model/cluster/spec';
 import type { Lookup } from '../../model/kubernetes/lookup';
 import { at, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
@@ -31,5 +32,6 @@ export function readChartSync({ kind, spec, metadata }: Manifest, find: Lookup):
     namespace: (kind === 'RepoSync' ? metadata.namespace : named) ?? 'default',
     chart: { repository: repository.replace(/\/+$/, ''), name, version },
     ...mergedLayers([...files, isRecord(inline) ? inline : {}]),
+    options: renderOptions({ skipsCrds: at(helm, 'includeCRDs') !== true }),
   };
 }

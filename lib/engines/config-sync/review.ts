@@ -80,6 +80,14 @@ function reviewSources(unit: PlacedUnit, { scope }: ConfigSyncUnitOptions): Find
         'Config Sync reads values only from immutable ConfigMaps beside the sync, so it cannot take "valuesFrom".';
       return unsupported(release, message, 'Use "values", and the chart\'s option for an existing Secret.');
     });
+  if (unit.remote?.credentials)
+    findings.push(
+      unsupported(
+        unit,
+        'Config Sync cannot pull an OCI artifact with a password.',
+        'Make the artifact public, or patch "spec.oci.auth" to use a Google service account.',
+      ),
+    );
   if (unit.remote?.revision.type === 'semver')
     findings.push(unsupported(unit, 'Config Sync cannot follow a range of tags.', 'Set "tag" in place of "semver".'));
   if (unit.remote && unit.namespace !== undefined && scope === undefined) {

@@ -77,6 +77,9 @@ export function chartSource(release: ReleaseSpec, id: SyncId, options: ConfigSyn
     name: chartSecretName(chart),
     data: { username: textEntry(chart.credentials.username), password: lineEntry(chart.credentials.password) },
   };
+  const ca = chart.caCertificate
+    ? { name: `${chartSecretName(chart)}-ca`, data: { cert: textEntry(chart.caCertificate) } }
+    : undefined;
   const helm = {
     repo: chart.repository,
     chart: chart.name,
@@ -86,8 +89,9 @@ export function chartSource(release: ReleaseSpec, id: SyncId, options: ConfigSyn
     includeCRDs: true,
     auth: login ? 'token' : 'none',
     secretRef: login && { name: login.name },
+    caCertSecretRef: ca && { name: ca.name },
     values: file || Object.keys(values).length === 0 ? undefined : values,
     valuesFileRefs: file && [{ name: file.metadata.name, dataKey: 'values.yaml' }],
   };
-  return { spec: { sourceType: 'helm', helm }, secrets: login ? [login] : [], objects: file && [file] };
+  return { spec: { sourceType: 'helm', helm }, secrets: [login ?? [], ca ?? []].flat(), objects: file && [file] };
 }

@@ -1,5 +1,6 @@
 import type { AppliedUnit, EngineObject, EngineOutput } from '../../model/cluster/driver';
 import { asUnitSync, wordsOf } from '../../model/cluster/health';
+import { objectsOf } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { lookupIn } from '../../model/kubernetes/lookup';
@@ -47,7 +48,14 @@ function readUnit(unit: PlacedUnit, { rootObjects, unitObjects }: EngineOutput, 
     record: { prune: prunes, cascades: cascades || undefined, placement: placement.join(', ') || undefined },
     releases: unit.releases.map((release, index) => {
       const object = helmReleases[index];
-      return object ? { ...readHelmRelease(object, lookupIn(own)), place: describePlace(object, release) } : release;
+      if (!object) return release;
+      const others = release.valuesFrom.length > 0 ? objectsOf(cluster).map(({ manifest }) => manifest) : [];
+      const { chart, ...read } = readHelmRelease(object, lookupIn([...own, ...others]));
+      return {
+        ...read,
+        chart: (release.local ?? release.chart.git) ? release.chart : chart,
+        place: describePlace(object, release),
+      };
     }),
     variables: variablesOf(kustomization, cluster),
     recreationOf({ metadata: { annotations, labels } }) {
@@ -62,6 +70,7 @@ export const flux: EngineKit = {
   starter: { name: 'flux', type: 'FluxBootstrap', unit: 'flux', decryptsSops: true },
   readObject,
   readUnit,
+  releasesIn: (objects) => objects.filter(isHelmRelease).map((object) => readHelmRelease(object, lookupIn(objects))),
   installation: fluxInstallation,
   health: {
     syncsOf: ({ objects }) => objects.filter(isFluxKustomization).map(asUnitSync),

@@ -11,10 +11,11 @@ import { UnitSettings } from '../../constructs/core/unit-settings';
 import { CHART_PINS } from '../../model/charts/chart-pins';
 import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
 import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
-import type { SyncPolicy, UnitSpec } from '../../model/cluster/spec';
+import type { ReleaseSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import { error, type Finding } from '../../model/findings/finding';
 import type { Values } from '../../model/kubernetes/manifest';
+import { CHART_HANDLING, withVersionOfContent } from './charts';
 import { chartOf, kindsOf, REQUIRED_COMPONENTS, type FluxComponent, type FluxVersion } from './components';
 import { flux } from './driver';
 import { fluxMetrics } from './metrics';
@@ -195,9 +196,15 @@ export class FluxBootstrap extends Engine {
     const options = this.settings.of(unit);
     return {
       readsValuesFrom: true,
+      charts: CHART_HANDLING,
       substitutes: postBuildOf(options) !== undefined,
       cascades: options.cascadeDelete ?? unit.policy.cascades,
     };
+  }
+
+  /** @internal */
+  override _adapt(release: ReleaseSpec): ReleaseSpec {
+    return withVersionOfContent(release);
   }
 
   render(cluster: OrderedCluster): RenderedCluster;

@@ -1,12 +1,15 @@
 // What Flux's own objects say, in Keelson's output and in any repository.
 
+import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import { mergedLayers, valuesAt, valuesText } from '../../model/charts/values';
+import { integersAmong, withParameters, type Parameter } from '../../model/charts/set-values';
+import { mergedLayers, valuesText } from '../../model/charts/values';
 import { describeFields, type NestedSync } from '../../model/cluster/driver';
 import type { ChartPlan } from '../../model/cluster/engine-view';
+import { renderOptions } from '../../model/cluster/queries';
 import type { ChartInput } from '../../model/cluster/spec';
 import { entriesOf, type Lookup } from '../../model/kubernetes/lookup';
-import { at, isKind, isRecord, listAt, textAt, type Manifest, type Values } from '../../model/kubernetes/manifest';
+import { at, isKind, isRecord, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 import { ROOT } from './kustomizations';
 import { FLUX_SOURCE_API, sourceRefOf } from './sources';
@@ -56,14 +59,17 @@ export function releaseIdentity({
   };
 }
 
-function chartAndSource({ spec, metadata }: Manifest, find: Lookup): { chart: ChartPlan; source: Ref } {
+function chartAndSource(
+  { spec, metadata }: Manifest,
+  find: Lookup,
+): { chart: ChartPlan; source: Ref; template?: unknown } {
   const reference = sourceRefOf(at(spec, 'chartRef'), metadata.namespace);
   const holder = at(spec, 'chartRef') ? find(reference) : undefined;
   if (at(spec, 'chartRef') && holder?.kind !== 'HelmChart') {
     const url = (textAt(holder, 'spec', 'url') ?? reference.name ?? '').replace(/\/+$/, '');
     // A tag cannot hold "+", so Helm pushes it as "_".
-    const version =
-      textAt(holder, 'spec', 'ref', 'tag')?.replace('_', '+') ?? textAt(holder, 'spec', 'ref', 'semver') ?? '*';
+    const [digest, semver, tag] = ['digest', 'semver', 'tag'].map((field) => textAt(holder, 'spec', 'ref', field));
+    const version = digest ?? semver ?? tag?.replace('_', '+') ?? '*';
     return {
       chart: { repository: holder ? url.slice(0, url.lastIndexOf('/')) : '', name: posix.basename(url), version },
       source: reference,
@@ -79,24 +85,60 @@ function chartAndSource({ spec, metadata }: Manifest, find: Lookup): { chart: Ch
       version: textAt(template, 'version') ?? '*',
     },
     source,
+    template,
   };
 }
 
-/** An undefined layer is known only in the cluster. */
-function layersOf({ spec, metadata }: Manifest, find: Lookup): (Values | undefined)[] {
+/** An entry with a "targetPath" wins over all others, and over the inline values. */
+function valuesOf(
+  { spec, metadata }: Manifest,
+  find: Lookup,
+): Pick<ChartInput, 'values' | 'hasHiddenValues'> & { integers: string[] } {
+  const parameters: Parameter[] = [];
   const layers = listAt(spec, 'valuesFrom').map((entry) => {
     const holder = find(Ref.object('', textAt(entry, 'kind') ?? '', metadata.namespace, textAt(entry, 'name') ?? ''));
     const text = holder && entriesOf(holder).get(textAt(entry, 'valuesKey') ?? 'values.yaml');
-    const target = textAt(entry, 'targetPath');
-    if (text === undefined) return undefined;
-    return target === undefined ? valuesText(text) : valuesAt(target, text);
+    const path = textAt(entry, 'targetPath');
+    if (text === undefined || !path) return text === undefined ? undefined : valuesText(text);
+    const as = at(entry, 'literal') === true ? 'literal' : /^(".*"|'.*')$/s.test(text) ? 'string' : 'typed';
+    parameters.push({ path, as, value: as === 'string' ? text.replace(/^["']+|["']+$/g, '') : text });
+    return {};
   });
   const own = at(spec, 'values');
-  return [...layers, isRecord(own) ? own : {}];
+  const { values, hasHiddenValues } = mergedLayers([...layers, isRecord(own) ? own : {}]);
+  return { values: withParameters(values, parameters), hasHiddenValues, integers: integersAmong(parameters) };
 }
 
-/** For a chart in a Git repository, the name of the chart is its path there. */
+const MAX_RELEASE_NAME = 53;
+
+function shortened(name: string): string {
+  return name.length <= MAX_RELEASE_NAME
+    ? name
+    : `${name.slice(0, 40)}-${createHash('sha256').update(name).digest('hex').slice(0, 12)}`;
+}
+
+/** For a chart in a Git repository, the name of the chart is its path there, and `valuesFiles` start at the top. */
 export function readHelmRelease(manifest: Manifest, find: Lookup): ChartInput & { readonly source: Ref } {
-  const { releaseName: name, targetNamespace: namespace = 'default' } = releaseIdentity(manifest);
-  return { name, namespace, ...chartAndSource(manifest, find), ...mergedLayers(layersOf(manifest, find)) };
+  const { releaseName, targetNamespace: namespace = 'default' } = releaseIdentity(manifest);
+  const [{ chart, source, template }, { integers, ...values }] = [
+    chartAndSource(manifest, find),
+    valuesOf(manifest, find),
+  ];
+  const [install, suffix] = [
+    at(manifest.spec, 'install'),
+    at(template, 'ignoreMissingValuesFiles') === true ? '?' : '',
+  ];
+  const valuesFiles = textsAt(template, 'valuesFiles').map((file) => file + suffix);
+  const options = renderOptions({
+    skipsCrds: at(install, 'crds') === 'Skip' || at(install, 'skipCRDs') === true,
+    skipsSchema: at(install, 'disableSchemaValidation') === true,
+    skipsHooks: at(install, 'disableHooks') === true,
+    valuesFiles,
+    replacesDefaults: valuesFiles.length > 0,
+    integers,
+    postRenderers: listAt(manifest.spec, 'postRenderers')
+      .map((step) => at(step, 'kustomize'))
+      .filter(isRecord),
+  });
+  return { name: shortened(releaseName), namespace, chart, source, ...values, options };
 }

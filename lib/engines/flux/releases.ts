@@ -1,17 +1,22 @@
 import exactVersion from 'semver/functions/valid';
-import { chartSecretName, isOci } from '../../model/cluster/queries';
+import type { ChartPlan } from '../../model/cluster/engine-view';
+import { chartFolderOf, chartSecretName, isOci } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
+import type { PlacedCluster } from '../../model/cluster/stages';
 import type { Manifest } from '../../model/kubernetes/manifest';
-import { lineEntry, textEntry, type BootstrapSecretPlan } from '../../model/secrets/secret';
+import { loginEntries, textEntry, type BootstrapSecretPlan } from '../../model/secrets/secret';
 import { shortHash } from '../../model/text/names';
 import { toYaml } from '../../model/text/yaml-text';
+import { ROOT } from './kustomizations';
 import type { FluxSettings, FluxTiming } from './options';
-import { FLUX_SOURCE_API_VERSION } from './sources';
+import { FLUX_SOURCE_API_VERSION, gitSecret, sourceObject } from './sources';
 
 type Place = Required<Pick<Manifest['metadata'], 'name' | 'namespace'>>;
 
 export interface ReleaseContext {
   readonly flux: FluxSettings;
+  readonly cluster: PlacedCluster;
+  readonly unit: string;
   readonly timing: Required<FluxTiming>;
   readonly serviceAccountName?: string;
   /** Terraform installed the release first. */
@@ -24,24 +29,54 @@ export function placeOf({ name, namespace }: ReleaseSpec, flux: FluxSettings): P
   return isWatched ? { name, namespace } : { name: `${namespace}.${name}`, namespace: flux.namespace };
 }
 
-export function chartSecret(release: ReleaseSpec, flux: FluxSettings): BootstrapSecretPlan[] {
-  const { chart, origin } = release;
-  if (!chart.credentials) return [];
-  const data = { username: textEntry(chart.credentials.username), password: lineEntry(chart.credentials.password) };
-  return [{ name: chartSecretName(chart), namespace: placeOf(release, flux).namespace, data, origin }];
+const caSecretName = (chart: ChartPlan): string => `${chartSecretName(chart)}-ca`;
+
+export function chartSecrets(release: ReleaseSpec, cluster: PlacedCluster, flux: FluxSettings): BootstrapSecretPlan[] {
+  const [{ chart, origin }, { namespace }] = [release, placeOf(release, flux)];
+  if (chart.git?.repo) return gitSecret(chart.git.repo, cluster, namespace, origin);
+  const { credentials, caCertificate } = chart;
+  return [
+    ...(credentials ? [{ name: chartSecretName(chart), namespace, data: loginEntries(credentials), origin }] : []),
+    ...(caCertificate
+      ? [{ name: caSecretName(chart), namespace, data: { 'ca.crt': textEntry(caCertificate) }, origin }]
+      : []),
+  ];
 }
 
-function chartSource(
-  { chart }: ReleaseSpec,
-  metadata: Place,
-  { timing, fromTerraform }: ReleaseContext,
-): { source: Manifest; reference: object } {
+interface ChartSource {
+  readonly source?: Manifest;
+  readonly reference: object;
+}
+
+function folderSource(
+  release: ReleaseSpec,
+  { name, namespace }: Place,
+  { cluster, unit, flux }: ReleaseContext,
+): ChartSource {
+  const { git } = release.chart;
+  if (!git) {
+    const sourceRef = { kind: 'GitRepository', name: ROOT, namespace: flux.namespace };
+    return {
+      reference: { chart: { spec: { chart: `./${cluster.repoPath}/${unit}/${chartFolderOf(release)}`, sourceRef } } },
+    };
+  }
+  // In Flux's own namespace, a unit's source may have the name of the release.
+  const source = sourceObject({ name: `${name}-chart`, namespace }, git, cluster, flux);
+  const sourceRef = { kind: source.kind, name: source.metadata.name };
+  return {
+    source,
+    reference: { chart: { spec: { chart: `./${git.path}`, reconcileStrategy: 'Revision', sourceRef } } },
+  };
+}
+
+function chartSource({ chart }: ReleaseSpec, metadata: Place, { timing, fromTerraform }: ReleaseContext): ChartSource {
   const { interval } = timing;
+  const certSecretRef = chart.caCertificate && { name: caSecretName(chart) };
   const secretRef = chart.credentials && { name: chartSecretName(chart) };
   // With an OCIRepository, Flux adds a digest to the chart's version, which Terraform would then look for in vain.
   // An OCIRepository also takes its login only as a Docker config.
   if (!isOci(chart) || fromTerraform || secretRef) {
-    const spec = { type: isOci(chart) ? 'oci' : undefined, url: chart.repository, interval, secretRef };
+    const spec = { type: isOci(chart) ? 'oci' : undefined, url: chart.repository, interval, secretRef, certSecretRef };
     const sourceRef = { kind: 'HelmRepository', name: metadata.name };
     return {
       source: { apiVersion: FLUX_SOURCE_API_VERSION, kind: sourceRef.kind, metadata, spec },
@@ -51,7 +86,7 @@ function chartSource(
   // A tag cannot hold "+", so Helm pushes it as "_".
   const ref = exactVersion(chart.version) ? { tag: chart.version.replace('+', '_') } : { semver: chart.version };
   const layerSelector = { mediaType: 'application/vnd.cncf.helm.chart.content.v1.tar+gzip', operation: 'copy' };
-  const spec = { url: `${chart.repository}/${chart.name}`, ref, layerSelector, interval };
+  const spec = { url: `${chart.repository}/${chart.name}`, ref, layerSelector, interval, certSecretRef };
   return {
     source: { apiVersion: FLUX_SOURCE_API_VERSION, kind: 'OCIRepository', metadata, spec },
     reference: { chartRef: { kind: 'OCIRepository', name: metadata.name } },
@@ -70,7 +105,11 @@ function valuesAsText({ values }: ReleaseSpec, { name, namespace }: Place): Mani
 /** The HelmRelease, after the objects that it reads. */
 export function releaseObjects(release: ReleaseSpec, context: ReleaseContext): Manifest[] {
   const metadata = placeOf(release, context.flux);
-  const { source, reference } = chartSource(release, metadata, context);
+  const { source, reference } = ((release.local ?? release.chart.git) ? folderSource : chartSource)(
+    release,
+    metadata,
+    context,
+  );
   const configMap = valuesAsText(release, metadata);
   const valuesFrom = [
     ...release.valuesFrom.map(({ kind, name, key, optional }) => ({ kind, name, valuesKey: key, optional })),
@@ -92,9 +131,10 @@ export function releaseObjects(release: ReleaseSpec, context: ReleaseContext): M
     upgrade: action,
     valuesFrom: valuesFrom.length > 0 ? valuesFrom : undefined,
     values: configMap || Object.keys(release.values).length === 0 ? undefined : release.values,
+    postRenderers: release.options?.postRenderers?.map((kustomize) => ({ kustomize })),
   };
   return [
-    source,
+    ...(source ? [source] : []),
     ...(configMap ? [configMap] : []),
     { apiVersion: 'helm.toolkit.fluxcd.io/v2', kind: 'HelmRelease', metadata, spec },
   ];

@@ -8,9 +8,9 @@ import { withAnnotations, type Manifest } from '../../model/kubernetes/manifest'
 import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
 import { kustomizationSync } from './read';
-import { chartSecret, releaseObjects } from './releases';
+import { chartSecrets, releaseObjects } from './releases';
 import { reviewUnit } from './review';
-import { gitSecrets, sourceObject } from './sources';
+import { sourceObject, sourceSecrets } from './sources';
 import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
 import { accessObjects, checkRootAccess, KEEP, namespaceOwners, serviceAccountOf } from './tenancy';
 
@@ -34,6 +34,8 @@ function renderUnit(
   const releases = unit.releases.flatMap((release) =>
     releaseObjects(release, {
       flux,
+      cluster,
+      unit: unit.name,
       timing: timingOf(options, flux),
       serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
       fromTerraform: release.beforeEngine || unit.name === cluster.engineUnit,
@@ -41,7 +43,7 @@ function renderUnit(
   );
   const inner = releases.map(({ manifest }) => manifest);
   const outer = [
-    ...(unit.remote ? [sourceObject(unit.name, unit.remote, cluster, flux)] : []),
+    ...(unit.remote ? [sourceObject({ name: unit.name, namespace: flux.namespace }, unit.remote, cluster, flux)] : []),
     unitKustomization(unit, [...own, ...inner], cluster, flux, options),
   ];
 
@@ -79,7 +81,12 @@ export function renderFlux(
   const findings: Finding[] = [];
   const { repo } = cluster;
   const sync = [
-    sourceObject(ROOT, { url: repo.url, repo, revision: { type: 'branch', value: repo.branch } }, cluster, flux),
+    sourceObject(
+      { name: ROOT, namespace: flux.namespace },
+      { url: repo.url, repo, revision: { type: 'branch', value: repo.branch } },
+      cluster,
+      flux,
+    ),
     rootKustomization(cluster, flux),
   ];
   const rendered = new Map(
@@ -107,12 +114,14 @@ export function renderFlux(
     objectAnnotations: new Map(
       gather(rendered.values(), ({ optOuts }) => optOuts).map((manifest) => [manifest, NO_SUBSTITUTION]),
     ),
-    patchedUnits: cluster.units.filter((unit) => optionsOf(unit).patches).map(({ name }) => name),
+    patchedUnits: cluster.units
+      .filter((unit) => optionsOf(unit).patches ?? unit.releases.some(({ valuesFrom }) => valuesFrom.length > 0))
+      .map(({ name }) => name),
     keepAnnotations: KEEP,
     bootstrapObjects: sync,
     secrets: [
-      ...gitSecrets(cluster, flux.namespace, origin),
-      ...releasesOf(cluster).flatMap((release) => chartSecret(release, flux)),
+      ...sourceSecrets(cluster, flux.namespace, origin),
+      ...releasesOf(cluster).flatMap((release) => chartSecrets(release, cluster, flux)),
     ],
     findings,
   };

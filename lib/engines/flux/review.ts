@@ -72,6 +72,10 @@ export function reviewUnit(
     }
   }
   for (const release of unit.releases) {
+    if (release.local && flux.multiTenant && release.namespace !== flux.namespace) {
+      const message = `With "multiTenant", a release cannot read a chart from the cluster's own Git source in "${flux.namespace}".`;
+      findings.push(error('unsupported', release, message, 'Give the chart a "repo" beside its "path".'));
+    }
     if (placeOf(release, flux).namespace === release.namespace) continue;
     if (release.valuesFrom.length > 0) {
       const message = `${watchesOnlyItself}, so it cannot read "valuesFrom" in "${release.namespace}".`;

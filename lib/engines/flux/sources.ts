@@ -1,8 +1,9 @@
 import type { RemotePlan } from '../../model/cluster/engine-view';
-import { gitSecretName, reposOf } from '../../model/cluster/queries';
+import { gitSecretName, imageSecretName } from '../../model/cluster/queries';
 import type { PlacedCluster } from '../../model/cluster/stages';
+import { uniqueBy } from '../../model/collections';
 import type { Origin } from '../../model/findings/finding';
-import { knownHostsEntry, privateKeyEntry, type RepoPlan } from '../../model/git/repo';
+import { knownHostsEntry, privateKeyEntry, repoKey, type RepoPlan } from '../../model/git/repo';
 import { textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';
@@ -25,10 +26,26 @@ function secretData(repo: RepoPlan): Record<string, SecretEntry> {
 
 const hasSecret = (repo: RepoPlan): boolean => Object.keys(secretData(repo)).length > 0;
 
-export function gitSecrets(cluster: PlacedCluster, namespace: string, origin: Origin): BootstrapSecretPlan[] {
-  return reposOf(cluster)
-    .filter(hasSecret)
-    .map((repo) => ({ name: gitSecretName(repo, cluster), namespace, data: secretData(repo), origin }));
+export function gitSecret(
+  repo: RepoPlan,
+  cluster: PlacedCluster,
+  namespace: string,
+  origin: Origin,
+): BootstrapSecretPlan[] {
+  return hasSecret(repo) ? [{ name: gitSecretName(repo, cluster), namespace, data: secretData(repo), origin }] : [];
+}
+
+/** The logins of the root's source, and of the units that have a source of their own. */
+export function sourceSecrets(cluster: PlacedCluster, namespace: string, origin: Origin): BootstrapSecretPlan[] {
+  const remotes = cluster.units.flatMap(({ remote }) => remote ?? []);
+  const repos = uniqueBy([cluster.repo, ...remotes.flatMap(({ repo }) => repo ?? [])], repoKey);
+  const registries = remotes.flatMap(({ url, credentials }) => {
+    if (!credentials) return [];
+    const dockerLogin = { registry: new URL(url).host, username: credentials.username };
+    const data = { '.dockerconfigjson': { ...credentials.password, form: 'line', dockerLogin } as const };
+    return { name: imageSecretName(url), namespace, type: 'kubernetes.io/dockerconfigjson', data, origin };
+  });
+  return [...repos.flatMap((repo) => gitSecret(repo, cluster, namespace, origin)), ...registries];
 }
 
 export function sourceKindOf({ repo }: Pick<RemotePlan, 'repo'>): string {
@@ -36,20 +53,23 @@ export function sourceKindOf({ repo }: Pick<RemotePlan, 'repo'>): string {
 }
 
 export function sourceObject(
-  name: string,
-  { url, repo, revision }: Omit<RemotePlan, 'path'>,
+  metadata: Manifest['metadata'],
+  { url, repo, revision, credentials }: Omit<RemotePlan, 'path'>,
   cluster: PlacedCluster,
   flux: FluxSettings,
 ): Manifest {
   return {
     apiVersion: FLUX_SOURCE_API_VERSION,
     kind: sourceKindOf({ repo }),
-    metadata: { name, namespace: flux.namespace },
+    metadata,
     spec: {
       url,
       ref: { [revision.type]: revision.value },
       interval: flux.sourceInterval,
-      secretRef: repo && hasSecret(repo) ? { name: gitSecretName(repo, cluster) } : undefined,
+      secretRef:
+        repo && hasSecret(repo)
+          ? { name: gitSecretName(repo, cluster) }
+          : credentials && { name: imageSecretName(url) },
     },
   };
 }

@@ -9,6 +9,8 @@ import type { Repository } from './tree';
 export class Content {
   readonly objects: PlannedObject[] = [];
   readonly releases: ReleaseSpec[] = [];
+  /** The objects inside those of `releases` whose charts lie in the repository. The walk follows them too. */
+  readonly inCharts: PlannedObject[] = [];
   readonly unread: Unchecked[] = [];
   readonly findings: Finding[] = [];
   /** Something was left out that may have changed the objects. */

@@ -1,6 +1,4 @@
-import { availableParallelism } from 'node:os';
 import { basename, posix, relative, resolve } from 'node:path';
-import pLimit from 'p-limit';
 import { plainRelease } from '../../model/cluster/spec';
 import { collecting, error } from '../../model/findings/finding';
 import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../../model/kubernetes/manifest';
@@ -10,27 +8,18 @@ import { likelySecrets, likelySecretsInYaml, valuesByLine } from '../../model/se
 import { portablePath } from '../../model/text/paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { readYaml } from '../../model/text/yaml-reader';
-import { refuseMissing, start, type Outcome } from '../programs/run';
+import { kustomize } from '../programs/kustomize';
+import type { Outcome } from '../programs/run';
 import type { Content } from './content';
 import type { Kustomization, Stage, Staged } from './stage';
 import { resolvePath } from './tree';
 import { valuesFile } from './values';
 
 const ORIGIN = 'config.kubernetes.io/origin';
-/** One more than there are cores, so that none idles while the next is started. */
-const limit = pLimit(availableParallelism() + 1);
-/** Each core has a build of its own, and most are over before a garbage collection would pay. */
-const ONE_OF_MANY = { env: { GOMAXPROCS: '1', GOGC: '400' } };
 
 function runKustomize({ directory }: Staged): Promise<Outcome> {
   // Every path has been checked already, and both engines allow files above a kustomization.
-  const args = ['--load-restrictor=LoadRestrictionsNone', directory];
-  return limit(
-    async () =>
-      (await start('kustomize', ['build', ...args], ONE_OF_MANY)) ??
-      (await start('kubectl', ['kustomize', ...args], ONE_OF_MANY)) ??
-      refuseMissing('kustomize', 'Neither "kustomize" nor "kubectl" is on PATH.'),
-  );
+  return kustomize(['--load-restrictor=LoadRestrictionsNone', directory]);
 }
 
 /** Children first. */

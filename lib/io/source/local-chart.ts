@@ -1,92 +1,112 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join, posix } from 'node:path';
-import { plainRelease, type ReleaseSpec } from '../../model/cluster/spec';
-import { collecting, error } from '../../model/findings/finding';
-import { at, isRecord, listAt, mergeValues, textAt } from '../../model/kubernetes/manifest';
-import { renderChart, type RenderedDocument } from '../programs/helm';
-import type { Content } from './content';
-import type { Stage } from './stage';
+// A chart inside the repository that is checked.
+
+import { posix } from 'node:path';
+import { dependenciesIn, localChartPlan, subchartsIn, withMetadata } from '../../model/charts/files';
+import type { ChartFiles } from '../../model/charts/render';
+import { renderOptions } from '../../model/cluster/queries';
+import type { ReleaseSpec } from '../../model/cluster/spec';
+import { collecting, type Origin } from '../../model/findings/finding';
+import { at, isRecord, mergeValues, textAt, type Values } from '../../model/kubernetes/manifest';
+import { withSubchartsUnpacked } from '../charts/package';
+import { Content } from './content';
 import { filesBelow, resolvePath, type Tree } from './tree';
 import { valuesFile } from './values';
 
-type Release = Pick<ReleaseSpec, 'name' | 'namespace' | 'values' | 'origin' | 'hasHiddenValues'>;
+const MAX_DEPTH = 5;
 
 export function isChart(tree: Tree, folder: string): boolean {
   return tree.kindOf(posix.join(folder, 'Chart.yaml')) === 'file';
 }
 
-/** Helm follows links and fetches what a schema refers to, so it gets a copy without either. Gives the dependencies left out. */
-function copyChart(tree: Tree, folder: string, target: string, content: Content, depth = 0): unknown[] {
-  const files = filesBelow(tree, folder).map((path) => posix.relative(folder, path));
-  for (const file of files.filter(
-    (name) => !/(^|\/)(values\.schema\.json|Chart\.lock|requirements\.\w+)$|\.tgz$/.test(name),
-  )) {
-    mkdirSync(dirname(join(target, file)), { recursive: true });
-    writeFileSync(
-      join(target, file),
-      collecting(content.findings, () => content.repository.bytes(tree.origin(posix.join(folder, file)))) ?? '',
-    );
-  }
-  const metadata = valuesFile(content, tree, posix.join(folder, 'Chart.yaml')) ?? {};
-  const listed = [metadata, valuesFile(content, tree, posix.join(folder, 'requirements.yaml'))].flatMap((file) =>
-    listAt(file, 'dependencies'),
-  );
-  const isPresent = (dependency: unknown): boolean => {
-    const [name = '', repository = ''] = [textAt(dependency, 'name'), textAt(dependency, 'repository')];
-    if (files.includes(`charts/${name}/Chart.yaml`)) return true;
-    const sibling = resolvePath(folder, repository.slice('file://'.length));
-    const isSibling = repository.startsWith('file://') && /^[-\w]+$/.test(name) && depth < 5 && isChart(tree, sibling);
-    return isSibling && copyChart(tree, sibling, join(target, 'charts', name), content, depth + 1).length === 0;
-  };
-  const present = listed.filter(isPresent);
-  writeFileSync(join(target, 'Chart.yaml'), JSON.stringify({ ...metadata, dependencies: present }));
-  return listed.filter((dependency) => !present.includes(dependency));
+interface Gathered {
+  readonly files: ChartFiles;
+  /** The dependencies that the engine would fetch. */
+  readonly missing: readonly unknown[];
 }
 
-/** Renders a chart of the repository. Each dependency that would have to be fetched becomes a release of its own. */
-export async function renderLocalChart(
-  stage: Stage,
+/** Helm follows links, so it gets only files that are known to be inside the repository. */
+function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): Gathered {
+  const read = (path: string): [string, Buffer] => [
+    posix.relative(folder, path),
+    collecting(content.findings, () => content.repository.bytes(tree.origin(path))) ?? Buffer.of(),
+  ];
+  const packed = filesBelow(tree, folder)
+    .map(read)
+    .filter(([path]) => !/^(Chart|requirements)\.lock$/.test(path));
+  const own =
+    collecting(content.findings, () => withSubchartsUnpacked(packed, content)) ??
+    new Map(packed.filter(([path]) => !path.endsWith('.tgz')));
+  const [files, subcharts, listed] = [new Map(own), subchartsIn(own), dependenciesIn(own)];
+  const missing = listed.filter((dependency) => {
+    const [name = '', repository = ''] = [textAt(dependency, 'name'), textAt(dependency, 'repository')];
+    if (subcharts.has(name)) return false;
+    const sibling = resolvePath(folder, repository.slice('file://'.length));
+    const isSibling =
+      repository.startsWith('file://') && /^[-\w]+$/.test(name) && depth < MAX_DEPTH && isChart(tree, sibling);
+    const inner = isSibling ? gatherChart(tree, sibling, content, depth + 1) : undefined;
+    if (inner?.missing.length !== 0) return true;
+    for (const [path, bytes] of inner.files) files.set(`charts/${name}/${path}`, bytes);
+    return false;
+  });
+  if (missing.length === 0) return { files, missing };
+  files.delete('requirements.yaml');
+  return { files: withMetadata(files, { dependencies: listed.filter((one) => !missing.includes(one)) }), missing };
+}
+
+function dependencyRelease(dependency: unknown, parent: ReleaseSpec, all: Values): ReleaseSpec[] {
+  const [name = '', version = '', repository = '', condition = '', alias] = [
+    'name',
+    'version',
+    'repository',
+    'condition',
+    'alias',
+  ].map((field) => textAt(dependency, field));
+  const switches = condition.split(',').map((path) => at(all, ...path.trim().split('.')));
+  if (switches.find((value) => typeof value === 'boolean') === false) return [];
+  const { enabled, ...own } = mergeValues(
+    isRecord(all[alias ?? name]) ? (all[alias ?? name] as Values) : undefined,
+    isRecord(all.global) ? { global: all.global } : undefined,
+  );
+  const { skipsCrds, skipsSchema, skipsHooks, kubernetesVersion, apis } = parent.options ?? {};
+  const options = renderOptions({ skipsCrds, skipsSchema, skipsHooks, kubernetesVersion, apis, alias });
+  // The switch is the parent's, and the chart itself may not know it.
+  const values = enabled === undefined || condition.includes(`${alias ?? name}.enabled`) ? own : { enabled, ...own };
+  return [
+    {
+      ...parent,
+      chart: { name, version, repository: repository.replace(/\/+$/, '') },
+      values,
+      options,
+      local: undefined,
+      originOfValue: undefined,
+    },
+  ];
+}
+
+/**
+ * The release of the chart in `folder`, and one more for each dependency that would have to be fetched.
+ * `defaults` takes the place of its values.yaml.
+ */
+export function localReleases(
   tree: Tree,
   folder: string,
-  release: Release,
+  release: ReleaseSpec,
   content: Content,
-): Promise<RenderedDocument[]> {
-  const copy = stage.newDirectory();
-  const missing = copyChart(tree, folder, copy, content);
-  const all = mergeValues(valuesFile(content, tree, posix.join(folder, 'values.yaml')), release.values);
-  for (const dependency of missing) {
-    const [name = '', version = '', repository = '', condition = ''] = [
-      'name',
-      'version',
-      'repository',
-      'condition',
-    ].map((field) => textAt(dependency, field));
-    const values = all[textAt(dependency, 'alias') ?? name];
-    if (at(all, ...condition.split('.')) === false) continue;
-    content.releases.push(
-      plainRelease(
-        { ...release, chart: { name, version, repository }, values: isRecord(values) ? values : {} },
-        release.origin,
-      ),
-    );
-  }
-  const rendered = await renderChart(copy, release, true);
-  if (rendered && 'documents' in rendered) {
-    return rendered.documents.map(({ document, template }) => ({
-      document,
-      template: tree.origin(posix.join(folder, template)),
-    }));
-  }
-  const what = `the chart in ${tree.origin(folder)}`;
-  // Without a cluster, a chart may also fail on what it looks up there.
-  if (rendered && missing.length === 0 && !release.hasHiddenValues && /parse error|YAML parse/.test(rendered.failure)) {
-    content.findings.push(
-      error('build-failed', release, `Helm fails on ${what}:\n${rendered.failure}`, 'Correct the chart.'),
-    );
-  }
-  content.skip(
-    what,
-    rendered ? `Helm cannot render it offline: ${rendered.failure.split('\n')[0] ?? ''}` : 'helm is not on PATH',
-  );
-  return [];
+  defaults?: Values,
+): ReleaseSpec[] {
+  const { files: own, missing } = gatherChart(tree, folder, content);
+  const files = defaults ? new Map(own).set('values.yaml', Buffer.from(JSON.stringify(defaults))) : own;
+  const originOf = (file: string): Origin | undefined => {
+    const path = posix.join(folder, file);
+    return tree.kindOf(path) === 'file'
+      ? { path: release.origin.path, file: content.repository.display(tree.origin(path)) }
+      : undefined;
+  };
+  const parent = {
+    ...release,
+    chart: localChartPlan(files),
+    local: { files, originOf, lacksDependencies: missing.length > 0 },
+  };
+  const all = mergeValues(defaults ?? valuesFile(content, tree, posix.join(folder, 'values.yaml')), release.values);
+  return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all))];
 }

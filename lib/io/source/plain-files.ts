@@ -23,7 +23,7 @@ export function addPlainFile(file: string, content: Content): void {
 }
 
 /** The engine names generated objects itself. */
-export function addDocument(document: unknown, file: string, content: Content): void {
+function addDocument(document: unknown, file: string, content: Content): void {
   const [metadata, prefix] = [at(document, 'metadata'), textAt(document, 'metadata', 'generateName')];
   content.add(
     prefix && isRecord(metadata)

@@ -33,7 +33,7 @@ export const OTHER_PINS = {
 } as const;
 
 /** The oldest Kubernetes that each pinned version runs on. Flux and Envoy Gateway say so only outside their charts. */
-export const MINIMUM_KUBERNETES: Readonly<Record<string, string>> = {
+const MINIMUM_KUBERNETES: Readonly<Record<string, string>> = {
   'argo-cd': '>=1.25',
   'cert-manager': '>=1.22',
   'flux-instance': '>=1.33',
@@ -43,6 +43,12 @@ export const MINIMUM_KUBERNETES: Readonly<Record<string, string>> = {
   metallb: '>=1.19',
 };
 
+/** Undefined unless the chart is a built-in one at its pinned version. */
+export function minimumKubernetesOf({ name, version }: { name: string; version: string }): string | undefined {
+  const isPinned = Object.values(CHART_PINS).some((pin) => pin.name === name && pin.version === version);
+  return isPinned ? MINIMUM_KUBERNETES[name] : undefined;
+}
+
 /**
  * The charts whose templates name no namespace, each with the values under which it needs none of its RoleBindings.
  * Those do name a namespace in their subjects, which is wrong once the objects have been moved.
@@ -50,3 +56,6 @@ export const MINIMUM_KUBERNETES: Readonly<Record<string, string>> = {
 export const CHARTS_THAT_OMIT_NAMESPACE = new Map<string, Values>([
   [CHART_PINS.nfs.name, { leaderElection: { enabled: false } }],
 ]);
+
+/** The Helm that Keelson is tested with. */
+export const HELM_VERSION = '3.19.0';

@@ -14,13 +14,6 @@ export function valuesText(text: string): Values | undefined {
   return remember(parsed, text, isRecord(values) ? values : undefined);
 }
 
-/** The values that `--set a.b=value` gives. */
-export function valuesAt(path: string, value: unknown): Values {
-  return path
-    .split(/(?<!\\)\./)
-    .reduceRight<unknown>((inner, key) => ({ [key.replaceAll('\\.', '.')]: inner }), value) as Values;
-}
-
 /** Later layers win. An undefined layer is known only in the cluster. */
 export function mergedLayers(layers: readonly (Values | undefined)[]): Pick<ChartInput, 'values' | 'hasHiddenValues'> {
   return { values: mergeValues(...layers), hasHiddenValues: layers.includes(undefined) };

@@ -69,6 +69,8 @@ export interface EngineDriver {
   /** Undefined for an object that is not of the engine's own kinds. */
   readObject(manifest: Manifest): EngineObject | undefined;
   readUnit(unit: PlacedUnit, output: EngineOutput, cluster: PlacedCluster): AppliedUnit;
+  /** The releases that the engine's own objects in a cluster's folder stand for. */
+  releasesIn?(objects: readonly Manifest[]): ChartInput[];
   readonly installation?: EngineInstallation;
 }
 

@@ -12,7 +12,25 @@ export interface ChartPlan {
   readonly name: string;
   readonly version: string;
   /** @internal */
-  readonly credentials?: { readonly username: string; readonly password: SecretReference };
+  readonly credentials?: Login;
+  /** @internal */
+  readonly caCertificate?: string;
+  /**
+   * For a chart that lies beside the manifests, the digest of its files. Its `repository` is empty.
+   * @internal
+   */
+  readonly content?: string;
+  /**
+   * For a chart in a Git repository. Its `name` is the path there, and its `version` the revision.
+   * @internal
+   */
+  readonly git?: RemotePlan;
+}
+
+/** @internal */
+export interface Login {
+  readonly username: string;
+  readonly password: SecretReference;
 }
 
 /** Fields that a controller rewrites, which the engine must neither report nor revert. */
@@ -48,6 +66,11 @@ export interface RemotePlan {
   readonly repo?: RepoPlan;
   readonly path: string;
   readonly revision: { readonly type: 'branch' | 'tag' | 'semver' | 'commit' | 'digest'; readonly value: string };
+  /**
+   * For an OCI artifact.
+   * @internal
+   */
+  readonly credentials?: Login;
 }
 
 export interface UnitPlan {

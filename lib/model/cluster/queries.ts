@@ -1,9 +1,19 @@
+import exactVersion from 'semver/functions/valid';
 import { gather, uniqueBy } from '../collections';
 import { repoKey, repoLabel, type RepoPlan } from '../git/repo';
 import { isPlaceholder } from '../kubernetes/substitution';
 import { shortHash, toDnsLabel } from '../text/names';
 import type { ChartPlan } from './engine-view';
-import type { ClusterBase, ClusterSpec, PlannedObject, SyncPolicy, UnitSpec } from './spec';
+import type {
+  ChartInput,
+  ClusterBase,
+  ClusterSpec,
+  PlannedObject,
+  ReleaseSpec,
+  RenderOptions,
+  SyncPolicy,
+  UnitSpec,
+} from './spec';
 
 /** The unit that holds the namespaces which Keelson creates. */
 export const NAMESPACES_UNIT = 'namespaces';
@@ -18,13 +28,46 @@ export function releasesOf<Item>(cluster: {
   return gather(cluster.units, (unit) => unit.releases);
 }
 
+/** A release as its engine will install it. */
+export function installedAs(release: ReleaseSpec): ChartInput {
+  return release.patched ?? release;
+}
+
+export function chartInputOf({ name, namespace, chart, values, hasHiddenValues, options }: ChartInput): ChartInput {
+  return { name, namespace, chart, values, hasHiddenValues, ...(options && { options }) };
+}
+
+/** Without what is unset or empty, and undefined if nothing is left. */
+export function renderOptions(given: { [Name in keyof RenderOptions]?: RenderOptions[Name] | false }):
+  RenderOptions | undefined {
+  const set = Object.entries(given).filter(([, value]) => (Array.isArray(value) ? value.length > 0 : value));
+  return set.length > 0 ? Object.fromEntries(set) : undefined;
+}
+
+/** Whether the same chart reference may mean other files tomorrow. */
+export function canMove({ git, version, content }: ChartPlan): boolean {
+  if (git) return ['branch', 'semver'].includes(git.revision.type);
+  return content === undefined && !exactVersion(version) && !version.startsWith('sha256:');
+}
+
 export function isOci({ repository }: Pick<ChartPlan, 'repository'>): boolean {
   return repository.startsWith('oci://');
 }
 
 /** Every Git repository that a cluster reads, its own first. */
 export function reposOf(cluster: ClusterSpec): RepoPlan[] {
-  return uniqueBy([cluster.repo, ...cluster.units.flatMap(({ remote }) => remote?.repo ?? [])], repoKey);
+  return uniqueBy([cluster.repo, ...gather(cluster.units, reposReadBy)], repoKey);
+}
+
+export function reposReadBy({ remote, releases }: UnitSpec): RepoPlan[] {
+  return [remote, ...releases.map(({ chart }) => chart.git)]
+    .map((one) => one?.repo)
+    .filter((repo) => repo !== undefined);
+}
+
+/** Where a chart of the project is copied to, inside its unit's folder. No Manifests construct can have this name. */
+export function chartFolderOf({ name }: Pick<ChartInput, 'name'>): string {
+  return `_charts/${name}`;
 }
 
 /** Whether the unit needs a folder in Git for content of its own. An empty unit has one, so that it can be pruned. */
@@ -33,8 +76,13 @@ export function hasOwnFolder({ objects, kustomizeFolders, releases, remote }: Un
 }
 
 /** The Secret that holds the login to a chart repository. */
-export function chartSecretName({ repository }: ChartPlan): string {
+export function chartSecretName({ repository }: Pick<ChartPlan, 'repository'>): string {
   return `keelson-charts-${toDnsLabel(new URL(repository).hostname, 30)}-${shortHash(repository)}`;
+}
+
+/** The Secret that holds the login for an OCI artifact. */
+export function imageSecretName(url: string): string {
+  return `keelson-oci-${toDnsLabel(new URL(url).hostname, 30)}-${shortHash(url)}`;
 }
 
 /** The Secret that holds the login to a Git repository. */

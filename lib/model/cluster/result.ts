@@ -1,7 +1,9 @@
 // The last stage: all that a cluster will get. It is plain data, so it can be sent to the command line.
 
+import type { ChartHandling } from '../charts/handling';
+import type { ChartFiles } from '../charts/render';
 import { gather, groupBy, uniqueBy } from '../collections';
-import type { Finding, Origin, Unchecked } from '../findings/finding';
+import type { Finding, Origin, Suppression, Unchecked } from '../findings/finding';
 import type { Stage } from '../formats/plan-record';
 import type { RepoPlan } from '../git/repo';
 import type { Manifest } from '../kubernetes/manifest';
@@ -46,6 +48,7 @@ export interface ClusterOutput extends ClusterPlace, Pick<RepoPlan, 'url' | 'bra
   readonly treePath: string;
   /** The cluster's folder. */
   readonly files: Files;
+  readonly lockFile: string;
   readonly rootObjects: readonly Manifest[];
   /** In install order. */
   readonly units: readonly UnitOutput[];
@@ -54,12 +57,28 @@ export interface ClusterOutput extends ClusterPlace, Pick<RepoPlan, 'url' | 'bra
   readonly prerequisites: Prerequisites;
 }
 
-export type LockableRelease = ChartInput & { readonly origin: Origin };
+export interface LockableRelease extends ChartInput {
+  readonly origin: Origin;
+  readonly seesApis: ChartHandling['apis'];
+  /** The APIs that it is known or likely to install while it is not locked. */
+  readonly likelyApis: readonly string[];
+  readonly suppress: readonly Suppression[];
+}
+
+/** The charts of one cluster. */
+export interface ClusterCharts {
+  readonly cluster: string;
+  readonly kubernetesVersion?: string;
+  /** The custom APIs that come from elsewhere than these releases. */
+  readonly apis: readonly string[];
+  readonly releases: readonly LockableRelease[];
+  /** The charts that need no pull. */
+  readonly packages: readonly { readonly files: ChartFiles }[];
+}
 
 /** What "keelson lock" records. */
-export interface LockInputs {
+export interface LockInputs extends ClusterCharts {
   readonly lockFile: string;
-  readonly releases: readonly LockableRelease[];
   readonly folders: readonly { readonly folder: string; readonly files: Files }[];
   readonly globs: readonly RemotePlan[];
 }
@@ -73,6 +92,8 @@ export interface Review {
 
 export interface ClusterResult extends Review {
   readonly lockInputs: LockInputs;
+  /** The cache has a chart of this cluster, but not what it renders with these values. */
+  readonly lacksRenders: boolean;
   /** Absent if any finding is an error. */
   readonly output?: ClusterOutput;
 }

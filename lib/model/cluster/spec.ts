@@ -1,17 +1,18 @@
 // The first stage: a cluster as its constructs, or the files of a repository, declare it.
 
-import type { Finding, Origin, Suppression, Unchecked } from '../findings/finding';
+import { HELM_HANDLING, type ChartHandling } from '../charts/handling';
+import type { ChartFiles, ChartObject } from '../charts/render';
+import type { Finding, Origin, Subject, Suppression, Unchecked } from '../findings/finding';
 import type { Stage } from '../formats/plan-record';
-import type { Manifest } from '../kubernetes/manifest';
+import type { Manifest, Values } from '../kubernetes/manifest';
 import type { Ref } from '../kubernetes/ref';
 import type { BootstrapSecretPlan } from '../secrets/secret';
 import type { EngineObject } from './driver';
 import type { AgeKeyPlan, ClusterPlan, ReleasePlan, RemotePlan, UnitPlan } from './engine-view';
-import type { ObjectMarks, ReleaseInstallation } from './stages';
+import type { ObjectMarks, Release, ReleaseInstallation } from './stages';
 
-export interface PlannedObject {
+export interface PlannedObject extends Subject {
   readonly manifest: Manifest;
-  readonly origin: Origin;
   /** The copied file that holds it. Such an object is read, never rewritten. */
   readonly copiedFile?: string;
   /** Set for a Secret that kustomize makes of the whole copied file, under this key. */
@@ -22,6 +23,13 @@ export interface PlannedObject {
   readonly engineObject?: EngineObject;
   /** Set in an existing repository. */
   readonly marks?: ObjectMarks;
+  /** Set for an object inside a chart. */
+  readonly source?: ChartSource;
+}
+
+/** Where in a release an object comes from. */
+export interface ChartSource extends Pick<ChartObject, 'template' | 'isValid'> {
+  readonly release: Release;
 }
 
 /** A file that reaches Git byte for byte. */
@@ -43,11 +51,48 @@ export const factsFrom = (basis: Fact['basis'], refs: readonly Ref[] = []): Fact
 export const isCertain = ({ basis }: Fact): boolean => basis !== 'guess' && basis !== 'stale-lock';
 export const certainRefs = (facts: readonly Fact[]): Ref[] => facts.filter(isCertain).map(({ ref }) => ref);
 
+/** How an engine departs from a plain `helm template`. What is unset is left out, because this is part of the lock's keys. */
+export interface RenderOptions {
+  readonly skipsCrds?: true;
+  readonly skipsSchema?: true;
+  readonly skipsHooks?: true;
+  /** Files inside the chart, which go below `values`. One that ends in "?" may be absent. */
+  readonly valuesFiles?: readonly string[];
+  /** They take the place of the chart's values.yaml. */
+  readonly replacesDefaults?: true;
+  /** Those of `values` that the engine passes with `--set`. */
+  readonly integers?: readonly string[];
+  /** Kustomizations with `patches` and `images`, which run one after another on what Helm prints. */
+  readonly postRenderers?: readonly Values[];
+  /** The name that the chart has as a dependency of another. */
+  readonly alias?: string;
+  readonly kubernetesVersion?: string;
+  /** The APIs that the engine is told to report, in place of the cluster's. */
+  readonly apis?: readonly string[];
+}
+
 /** What decides the objects of a release. */
 export type ChartInput = Pick<ReleasePlan, 'name' | 'namespace' | 'chart' | 'values'> & {
   /** Some of its values are known only in the cluster. */
   readonly hasHiddenValues: boolean;
+  readonly options?: RenderOptions;
 };
+
+/** What a chart learns from its cluster. */
+export interface ChartTarget {
+  readonly kubernetesVersion?: string;
+  /** Those of the APIs that the chart asks about which are there. */
+  readonly apis?: readonly string[];
+}
+
+/** A chart that lies in the project, or in the repository that is checked. */
+export interface LocalChart {
+  readonly files: ChartFiles;
+  /** Where one of its files is. */
+  originOf?(file: string): Origin | undefined;
+  /** The engine fetches some of its dependencies, so Helm may fail on it here. */
+  readonly lacksDependencies?: boolean;
+}
 
 export interface ReleaseSpec extends ReleasePlan, ChartInput {
   readonly origin: Origin;
@@ -55,8 +100,6 @@ export interface ReleaseSpec extends ReleasePlan, ChartInput {
   /** It provides nothing besides the certain ones among `provides`. */
   readonly listsAll: boolean;
   readonly needs: readonly Fact[];
-  /** The CRDs that it installs, for their schemas. */
-  readonly crds: readonly Manifest[];
   readonly beforeEngine: boolean;
   /** Set for the chart of a built-in construct: the version that `provides` was recorded from. */
   readonly pinnedVersion?: string;
@@ -64,6 +107,15 @@ export interface ReleaseSpec extends ReleasePlan, ChartInput {
   readonly patched?: ChartInput;
   /** Set in an existing repository, if the engine installs the release apart from the other objects of its unit. */
   readonly installation?: ReleaseInstallation;
+  /** Set if the engine of its unit is not the one that installs it. */
+  readonly handling?: ChartHandling;
+  readonly local?: LocalChart;
+  /** Set once the other releases of the cluster are known. */
+  readonly target?: ChartTarget;
+  /** Where one of its values is written. */
+  readonly originOfValue?: (keys: readonly (string | number)[]) => Origin | undefined;
+  /** The objects that its patches name. Without a name, all of that kind. */
+  readonly patchTargets?: readonly { readonly kind: string; readonly name?: string }[];
 }
 
 /** What an engine does with a unit, in no engine's words. */
@@ -84,6 +136,9 @@ export interface SyncPolicy {
   readonly rejectsUnknownFields: boolean;
   /** The namespaces that it creates for the unit. */
   readonly createsNamespaces: readonly string[];
+  readonly charts: ChartHandling;
+  /** The objects whose data it does not write again once they exist. Without a name, all of that kind. */
+  readonly keepsDataOf: readonly Partial<Pick<Ref, 'kind' | 'name' | 'namespace'>>[];
 }
 
 export const USUAL_POLICY: SyncPolicy = {
@@ -95,6 +150,8 @@ export const USUAL_POLICY: SyncPolicy = {
   readsValuesFrom: false,
   rejectsUnknownFields: true,
   createsNamespaces: [],
+  charts: HELM_HANDLING,
+  keepsDataOf: [],
 };
 
 export interface UnitSpec extends Omit<UnitPlan, 'prune'> {
@@ -157,6 +214,8 @@ export interface ClusterBase<Unit = UnitSpec> {
   /** What is there before the engine starts, even where Git holds it too. */
   readonly preinstalled: readonly Ref[];
   readonly network: NetworkPlan;
+  /** Such as `1.31.0`. */
+  readonly kubernetesVersion?: string;
   readonly ageKey?: AgeKeyPlan;
   readonly suppress: readonly Suppression[];
 }
@@ -202,6 +261,6 @@ export function emptyUnit(name: string, origin: Origin): UnitSpec & { releases: 
 
 /** A release of which nothing more is known. */
 export function plainRelease(input: ChartInput, origin: Origin): ReleaseSpec {
-  const lists = { valuesFrom: [], provides: [], needs: [], crds: [], controlledFields: [] };
+  const lists = { valuesFrom: [], provides: [], needs: [], controlledFields: [] };
   return { ...input, origin, listsAll: false, beforeEngine: false, ...lists };
 }

@@ -1,17 +1,28 @@
 // The later stages of a cluster: resolved against the lock, then either put in order or read with the order it declares.
 
+import type { ChartHandling } from '../charts/handling';
+import type { RenderedChart } from '../charts/render';
+import type { LockedRelease } from '../formats/lock';
+import type { Manifest } from '../kubernetes/manifest';
 import type { Ref } from '../kubernetes/ref';
 import type { OrderedUnit } from './engine-view';
 import type { ClusterBase, ClusterSpec, ReleaseSpec, UnitSpec } from './spec';
 
-/** How much Keelson knows about the objects inside a chart. An inventory is only their names. */
+/** How much the lock says about the objects inside a chart. An inventory is only their names. */
 export type ChartContent =
   | { readonly state: 'summary'; readonly inventory: readonly Ref[] }
   | { readonly state: 'partial'; readonly inventory: readonly Ref[]; readonly why: string }
-  | { readonly state: 'unread'; readonly inventory?: undefined; readonly why: string };
+  | { readonly state: 'stale' | 'unread'; readonly inventory?: undefined; readonly why: string };
 
 export interface Release extends ReleaseSpec {
   readonly content: ChartContent;
+  readonly handling: ChartHandling;
+  /** Its entry in the lock, which may be stale. */
+  readonly entry?: LockedRelease;
+  /** What the cache has. Only findings may depend on it. */
+  readonly render?: RenderedChart;
+  /** The CRD that it installs for a kind such as `cert-manager.io/Issuer`. */
+  readonly crdOf?: (groupKind: string) => Manifest | undefined;
 }
 
 export interface ResolvedUnit extends UnitSpec {
@@ -45,7 +56,6 @@ export interface ReleaseInstallation {
   readonly key: string;
   readonly dependsOn: readonly string[];
   readonly createsNamespace: boolean;
-  readonly skipsCrds: boolean;
 }
 
 /** When the engine applies a unit of an existing repository, and what holds the unit up. */

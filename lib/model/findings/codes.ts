@@ -28,6 +28,7 @@ export const CODES = {
   'build-failed': { means: 'kustomize or Helm fails on a folder of an existing repository' },
   'cannot-decrypt': { means: 'None of your keys opens a file' },
   'certificate-names': { means: "A gateway's issuer has no name to certify, or cannot issue its wildcard" },
+  'chart-changed': { means: 'A repository serves other files for a chart than the lock pins' },
   'chart-reference': { means: "Warning: an OCI repository ends in the chart's own name" },
   'claim-deadlock': {
     means: 'A PVC that binds on first use is in another unit than its pod',
@@ -39,6 +40,7 @@ export const CODES = {
   'dangling-dependency': { means: '`dependsOn` names something that the repository does not have' },
   'data-loss': { means: 'An object stays, but its change would delete data. A warning if that depends on the cluster' },
   'declared-change': { means: 'Warning: a deletion or replacement that the code has declared is about to happen' },
+  'delete-hook': { means: 'Removing or renaming a unit would run the delete hooks of its charts' },
   'deploy-failed': { means: '`cdktf deploy` failed or was interrupted during `keelson bootstrap`' },
   'dropped-cluster': { means: 'A cluster is gone from the code, or has another path, branch or engine' },
   'duplicate-cluster': { means: 'Two clusters have one name, or were discovered with one context', isBinding: true },
@@ -49,6 +51,7 @@ export const CODES = {
   'foreign-file': { means: 'A file that Keelson did not write is in the way' },
   'git-failed': { means: '`git` refused; its own message follows' },
   'helm-failed': { means: '`keelson lock` cannot pull a chart' },
+  'hook-order': { means: "A chart's hook or object needs something that its release creates only afterwards" },
   'ignored-ciphertext': { means: 'Warning: Git ignores an encrypted file' },
   'immutable-field': { means: 'A field changes that the API server does not let change' },
   'install-failed': { means: 'npm or micromamba failed' },
@@ -66,9 +69,11 @@ export const CODES = {
   'invalid-value': { means: 'A value cannot be written as YAML', isBinding: true, stopsLock: true },
   'invalid-values': { means: "Helm values fail the chart's schema or its templates" },
   'invalid-yaml': { means: 'A file does not parse, or is past a limit', isBinding: true, stopsLock: true },
+  'kubernetes-version': { means: "A chart does not run on the cluster's `kubernetesVersion`" },
   'leaked-secret': { means: 'The tree or the lock contains a secret; a warning if only an old commit does' },
   'left-behind': { means: 'Warning: something has left the code and still runs in the cluster' },
   'leftover-plaintext': { means: "A plaintext's ciphertext was deleted" },
+  'limit-range': { means: "A container's resources are outside the LimitRange of its namespace" },
   'literal-password': { means: 'Warning: Helm values seem to contain a password or a token' },
   'lock-conflict': { means: 'A Git merge has left conflict markers in the lock' },
   misplaced: { means: 'A construct is where nothing would install it', isBinding: true },
@@ -96,6 +101,7 @@ export const CODES = {
   'no-repository': { means: 'Warning: `secrets status` found no Git repository to check' },
   'no-rule': { means: 'No rule of `sops.yaml` covers a file or a recipient' },
   'no-solver': { means: 'Warning: an ACME issuer has no way to prove a name' },
+  'node-port': { means: 'Two Services ask for one node port; a warning for a port outside the usual range' },
   'not-encrypted': { means: 'A file that should be encrypted is readable', isBinding: true },
   'outdated-plaintext': { means: 'Warning: the ciphertext is newer than your plaintext' },
   'output-overlap': { means: 'The tree is inside the folder that the cdk8s CLI empties' },
@@ -106,6 +112,7 @@ export const CODES = {
     means: 'A Secret with readable data would be written to Git',
     doubt: 'the engine applies such a Secret without failing',
   },
+  'pod-security': { means: 'The Pod Security level of a namespace forbids the pods of a workload' },
   'pool-address': { means: 'MetalLB would reject an entry of a pool' },
   'pool-exhausted': { means: 'There are more Services than addresses', doubt: 'a pool may exist outside Git' },
   'pool-overlap': { means: 'A pool shares addresses with another pool, a node or a reserved range' },
@@ -116,6 +123,9 @@ export const CODES = {
     stopsLock: true,
   },
   'protects-nothing': { means: 'Warning: `cluster.protect` names an object that Keelson does not write' },
+  'random-secret': {
+    means: 'Warning: a chart generates the data of a Secret, and the engine replaces it at each sync',
+  },
   'read-only-key': { means: "Flux's image automation is on, but the cluster cannot push" },
   'reference-order': { means: 'Something that an object or a chart refers to is installed only afterwards' },
   reinstall: { means: 'A Helm release would be uninstalled and installed anew' },
@@ -145,7 +155,7 @@ export const CODES = {
   'undefined-variable': { means: 'A Flux variable has no value or a bad name; a warning unless Flux is 2.9 or later' },
   'unencrypted-edit': { means: 'Warning: a plaintext has changes that are not encrypted' },
   unguarded: { means: 'Warning: the earlier tree has no plan file, so the guard could not compare' },
-  'unjudged-change': { means: 'Warning: content that Keelson cannot read changes' },
+  'unjudged-change': { means: 'Warning: content that Keelson cannot read changes, such as a chart that is not locked' },
   'unknown-code': { means: 'Warning: `suppress` names a code that Keelson does not have, and that no finding has' },
   'unknown-field': { means: 'An object has a field that its schema lacks' },
   'unknown-kind': { means: 'A kind is misspelt, or in the wrong API group' },
@@ -178,4 +188,9 @@ export type Code = keyof typeof CODES;
 /** Undefined for a code that somebody's own add-on or engine reports. */
 export function rowOf(code: string): CodeRow | undefined {
   return Object.hasOwn(CODES, code) ? CODES[code as Code] : undefined;
+}
+
+/** Whether the finding means that "keelson lock" cannot read what it would lock. */
+export function stopsLock({ code, severity }: { readonly code: string; readonly severity: string }): boolean {
+  return severity === 'error' && rowOf(code)?.stopsLock === true;
 }

@@ -50,18 +50,22 @@ export interface Unchecked {
 export interface Subject {
   readonly origin: Origin;
   readonly manifest?: Manifest;
+  /** A sentence for the end of each message, such as which chart renders the object. */
+  readonly note?: string;
+  /** Why the object may not be what the cluster gets. It continues "because", and lowers an error. */
+  readonly doubt?: string;
 }
 
-export function error(code: Code, { origin, manifest }: Subject, message: string, fix: string): Finding {
+export function warning(code: Code, { origin, manifest, note }: Subject, message: string, fix: string): Finding {
   const object = manifest && {
     kind: manifest.kind,
     name: manifest.metadata.name,
     namespace: manifest.metadata.namespace,
   };
   return {
-    severity: 'error',
+    severity: 'warning',
     code,
-    message: withoutLogins(message),
+    message: withoutLogins(note === undefined ? message : `${message}\n${note}`),
     fix,
     path: origin.path,
     file: origin.file,
@@ -70,8 +74,9 @@ export function error(code: Code, { origin, manifest }: Subject, message: string
   };
 }
 
-export function warning(code: Code, subject: Subject, message: string, fix: string): Finding {
-  return { ...error(code, subject, message, fix), severity: 'warning' };
+export function error(code: Code, subject: Subject, message: string, fix: string): Finding {
+  const finding: Finding = { ...warning(code, subject, message, fix), severity: 'error' };
+  return subject.doubt === undefined ? finding : lowered(finding, subject.doubt);
 }
 
 /** Lowers an error to a warning, and says why. `because` continues "because". */
@@ -95,9 +100,26 @@ export function collecting<Result>(findings: Finding[], action: () => Result): R
   }
 }
 
+/** The same for an action that is under way. */
+export async function collectingLater<Result>(
+  findings: Finding[],
+  action: Promise<Result>,
+): Promise<Result | undefined> {
+  return action.catch((thrown: unknown) =>
+    collecting(findings, (): undefined => {
+      throw thrown;
+    }),
+  );
+}
+
 /** For a finding that is about a file, or about nothing in particular. */
 export function aboutFile(file?: string, line?: number): Subject {
   return { origin: { path: '', file, line } };
+}
+
+/** The place of one field. */
+export function originAt(origin: Origin, keys: readonly (string | number)[]): Origin {
+  return { path: origin.path, file: origin.file, line: origin.lineOf?.(keys) ?? origin.line };
 }
 
 export function hasErrors(findings: readonly Finding[]): boolean {

@@ -1,58 +1,94 @@
 import { createHash } from 'node:crypto';
 import * as v from 'valibot';
 import type { ReleasePlan, RemotePlan } from '../cluster/engine-view';
-import type { CopiedFile } from '../cluster/spec';
+import type { ChartInput, ChartTarget, CopiedFile } from '../cluster/spec';
 import { compareText } from '../collections';
 import { aboutFile, refuse } from '../findings/finding';
-import { isPlainMap, isRecord, type Manifest } from '../kubernetes/manifest';
+import { at, isPlainMap, isRecord, type Manifest } from '../kubernetes/manifest';
 import { sidesOf } from '../text/conflict-markers';
+import { toJsonText } from '../text/json-text';
+import { shortHash } from '../text/names';
 import { decodeText } from '../text/yaml-reader';
+import { ChartFacts, Facts } from './plan-record';
 import { parseStored } from './stored';
 
 export const LOCK_FILE = 'keelson.lock';
+export const NOT_CACHED = 'not in the cache; install Helm, and run "keelson lock"';
+export const NOT_LOCKED = 'not in the lock file; run "keelson lock"';
 
 const texts = v.array(v.string());
 const manifest = v.custom<Manifest>((value) => isRecord(value) && isRecord(value.metadata));
 
+const LockedObject = v.object({
+  ...ChartFacts.entries,
+  /** Those that tell an engine how to treat the object. */
+  annotations: v.optional(Facts),
+  /** It is in the chart's crds folder, so Helm neither owns nor deletes it. */
+  isUnowned: v.optional(v.boolean()),
+});
+
+const LockedRelease = v.object({
+  chart: v.string(),
+  /** Where entries share a release's name, the clusters that use this one. Absent for the one that most use. */
+  clusters: v.optional(texts),
+  provides: texts,
+  alsoProvides: texts,
+  needs: texts,
+  optionalNeeds: texts,
+  /** The hooks and the guarded objects. A CRD stands under its kind. Absent in version 1. */
+  objects: v.optional(v.record(v.string(), LockedObject)),
+  /** Version 1 only. */
+  crds: v.optional(texts),
+});
+
+const LockedChart = v.object({
+  resolved: v.string(),
+  /** Of the package, as a repository's index has it; or the commit of a chart in Git. */
+  digest: v.optional(v.string()),
+  /** Of the files, which stay the same when a chart is packaged again. Absent in version 1. */
+  content: v.optional(v.string()),
+  kubeVersion: v.optional(v.string()),
+  /** The APIs for which its templates ask the cluster. */
+  asks: v.optional(texts),
+  // Version 1 only. They are in the cache now.
+  keys: v.optional(v.unknown()),
+  kinds: v.optional(v.string()),
+  schema: v.optional(v.unknown()),
+});
+
+const LOCK_VERSION = 2;
+
+/** Stands for an entry whose facts are those of another. */
+const Twin = v.object({ sameAs: v.string(), clusters: v.optional(texts) });
+
 const Schema = v.object({
-  version: v.literal(1),
-  /** By `releaseKey`. */
+  version: v.picklist([1, LOCK_VERSION]),
+  /** By `entryKey`. */
   releases: v.record(
     v.string(),
-    v.object({
-      chart: v.string(),
-      provides: texts,
-      alsoProvides: texts,
-      needs: texts,
-      optionalNeeds: texts,
-      crds: texts,
-    }),
+    v.lazy((entry) => (at(entry, 'sameAs') ? Twin : LockedRelease)),
   ),
   /** By `chartKey`. */
-  charts: v.record(
-    v.string(),
-    v.object({
-      resolved: v.string(),
-      kubeVersion: v.optional(v.string()),
-      keys: v.unknown(),
-      /** By `kindsToText`. */
-      kinds: v.optional(v.string()),
-      schema: v.optional(v.unknown()),
-    }),
-  ),
-  /** By name and digest. */
-  crds: v.record(v.string(), manifest),
+  charts: v.record(v.string(), LockedChart),
+  /** Version 1 only, by name and digest. */
+  crds: v.optional(v.record(v.string(), manifest), {}),
   /** What kustomize builds, by `folderKey` and through `withValuesHidden`. */
   folders: v.record(v.string(), v.array(manifest)),
   /** The folders that each glob of a Rollout names, by `globKey`. */
   globs: v.record(v.string(), texts),
 });
 
-export type Lock = v.InferOutput<typeof Schema>;
+export type LockedObject = v.InferOutput<typeof LockedObject>;
+export type LockedRelease = v.InferOutput<typeof LockedRelease>;
+export type LockedChart = v.InferOutput<typeof LockedChart>;
+export type Lock = Omit<v.InferOutput<typeof Schema>, 'version' | 'releases'> & {
+  releases: Record<string, LockedRelease>;
+};
 
-export const emptyLock = (): Lock => ({ version: 1, releases: {}, charts: {}, crds: {}, folders: {}, globs: {} });
+export const emptyLock = (): Lock => ({ releases: {}, charts: {}, crds: {}, folders: {}, globs: {} });
 
-const sortedEntries = (map: object): [string, unknown][] => Object.entries(map).sort(([a], [b]) => compareText(a, b));
+const sortedEntries = <Item>(map: Record<string, Item>): [string, Item][] =>
+  Object.entries(map).sort(([a], [b]) => compareText(a, b));
 
 export function digestOf(value: unknown): string {
   const text = JSON.stringify(value, (_key, child: unknown) =>
@@ -70,12 +106,23 @@ export function chartTitle({ chart }: Pick<ReleasePlan, 'chart'>): string {
  * OCI, and without a login.
  */
 export function chartKey(release: Pick<ReleasePlan, 'chart'>): string {
-  return `${chartTitle(release)} ${release.chart.repository.replace(/^\w+:\/\/([^/]*@)?|\/+$/g, '')}`;
+  const { content, repository } = release.chart;
+  return `${chartTitle(release)} ${content ?? repository.replace(/^\w+:\/\/([^/]*@)?|\/+$/g, '')}`;
 }
 
-export function releaseKey(release: Pick<ReleasePlan, 'name' | 'namespace' | 'chart' | 'values'>): string {
-  return `${release.namespace}/${release.name} ${digestOf([chartKey(release), release.values])}`;
+export function releaseKey(release: Omit<ChartInput, 'hasHiddenValues'>): string {
+  const { namespace, name, values, options } = release;
+  return `${namespace}/${name} ${digestOf([chartKey(release), values, ...(options ? [options] : [])])}`;
 }
+
+/** One release has an entry for each kind of cluster that its chart can tell apart. */
+export function entryKey(keyOfRelease: string, { kubernetesVersion, apis = [] }: ChartTarget = {}): string {
+  const isUsual = kubernetesVersion === undefined && apis.length === 0;
+  return isUsual ? keyOfRelease : `${keyOfRelease} ${shortHash([kubernetesVersion, ...apis].join())}`;
+}
+
+/** The namespace and the name. */
+export const releaseIn = (key: string): string => key.slice(0, key.indexOf(' '));
 
 export function isGlob(path: string): boolean {
   return /[*?[{]/.test(path);
@@ -94,16 +141,34 @@ export function folderKey(folder: string, files: readonly CopiedFile[]): string 
   return `${folder} ${digestOf(contents)}`;
 }
 
-/** What people review is indented. Schemas take a line each. */
-export function formatLock(lock: Lock): string {
-  const section = (name: Exclude<keyof Lock, 'version'>, indent?: number): string => {
-    const rows = sortedEntries(lock[name]).map(
-      ([key, value]) =>
-        `\n    ${JSON.stringify(key)}: ${JSON.stringify(value, null, indent).replaceAll('\n', '\n    ')}`,
-    );
-    return `  "${name}": {${rows.join(',')}${rows.length > 0 ? '\n  ' : ''}}`;
+/** A fleet whose clusters each have their own host name would otherwise repeat one chart's facts for each. */
+function withTwins(releases: Lock['releases']): object {
+  const firsts = new Map<string, string>();
+  const entries = sortedEntries(releases).map(([key, entry]): [string, object] => {
+    const { clusters, ...facts } = entry;
+    const text = releaseIn(key) + JSON.stringify(facts);
+    const sameAs = firsts.get(text);
+    if (sameAs === undefined) firsts.set(text, key);
+    return [key, sameAs === undefined ? { clusters, ...facts } : { sameAs, clusters }];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function formatLock({ releases, folders, globs, charts, crds }: Lock): string {
+  const sorted = (map: Record<string, unknown>): object => Object.fromEntries(sortedEntries(map));
+  const sections = {
+    version: LOCK_VERSION,
+    charts: sorted(charts),
+    releases: withTwins(releases),
+    folders: sorted(folders),
+    globs: sorted(globs),
+    crds: Object.keys(crds).length > 0 ? sorted(crds) : undefined,
   };
-  return `{\n  "version": 1,\n${[section('releases', 2), section('folders', 2), section('globs', 2), section('charts'), section('crds')].join(',\n')}\n}\n`;
+  const isOneLine = ([section, key, field, object]: readonly string[]): boolean =>
+    section === 'releases'
+      ? field === 'clusters' || object !== undefined
+      : key !== undefined && (section === 'charts' || section === 'crds');
+  return `${toJsonText(sections, isOneLine)}\n`;
 }
 
 export function parseLock(bytes: Uint8Array, file: string): Lock {
@@ -112,5 +177,28 @@ export function parseLock(bytes: Uint8Array, file: string): Lock {
     const fix = 'Run "keelson lock", which keeps the entries of both sides, and then "git add" the file.';
     refuse('lock-conflict', subject, 'A Git merge has left conflict markers in this file.', fix);
   }
-  return parseStored(Schema, bytes, file, 'Delete it, and run "keelson lock".');
+  const { version, releases, ...rest } = parseStored(
+    Schema,
+    bytes,
+    file,
+    'Delete it, and run "keelson lock".',
+    LOCK_VERSION,
+  );
+  // A merge may have taken away the entry that a twin names. Its release then counts as not locked.
+  const entries = Object.entries(releases).flatMap(([key, entry]): [string, LockedRelease][] => {
+    const facts = 'sameAs' in entry ? releases[entry.sameAs] : entry;
+    return facts && 'chart' in facts ? [[key, { ...facts, clusters: entry.clusters }]] : [];
+  });
+  return { ...rest, releases: Object.fromEntries(entries) };
+}
+
+/** Of two entries with one key, the second lock's wins. */
+export function unionOf(first: Lock, second: Lock): Lock {
+  return {
+    releases: { ...first.releases, ...second.releases },
+    charts: { ...first.charts, ...second.charts },
+    crds: { ...first.crds, ...second.crds },
+    folders: { ...first.folders, ...second.folders },
+    globs: { ...first.globs, ...second.globs },
+  };
 }

@@ -1,4 +1,6 @@
 import * as v from 'valibot';
+import { memoized } from '../memo';
+import { toJsonText } from '../text/json-text';
 import { parseStored } from './stored';
 
 /** In each cluster's folder: what it holds and what its code declared, for the change guard and for `check`. */
@@ -11,6 +13,8 @@ const maybeText = v.optional(v.string());
 const maybeTexts = v.optional(texts);
 export const Facts = v.record(v.string(), v.string());
 const factsByKey = v.optional(v.record(v.string(), Facts));
+/** What the guard compares between two versions of an object inside a chart. */
+export const ChartFacts = v.object({ fixed: v.optional(Facts), watched: v.optional(Facts) });
 const suppress = v.optional(
   v.pipe(v.array(v.object({ code: v.string(), reason: v.string(), kind: maybeText, name: maybeText })), v.readonly()),
 );
@@ -24,6 +28,18 @@ const Release = v.object({
   factsFromVersion: maybeText,
   /** What the chart holds that the guard looks after, if it is locked. */
   holds: maybeTexts,
+  /** By `inputDigest`. */
+  input: maybeText,
+  /** The lock has other values, so `holds`, `contents` and `deleteHooks` say how it was before. */
+  isStale: v.optional(v.boolean()),
+  /** How the chart was rendered, so that `diff` can do that again. */
+  rendered: v.optional(v.object({ version: v.string(), content: v.string(), key: v.string(), apis: maybeText })),
+  /** The Jobs and Pods that the engine runs when the unit is removed or renamed. `?`: the chart is not locked. */
+  deleteHooks: maybeTexts,
+  /** The objects in its chart that the guard compares, if it is locked. */
+  contents: v.optional(v.record(v.string(), ChartFacts)),
+  /** Those that are known without the lock, for a built-in chart. */
+  pinnedContents: v.optional(v.record(v.string(), ChartFacts)),
   /** It belongs to an add-on, whose unit may take any name. */
   isAddOn: v.optional(v.boolean()),
 });
@@ -88,6 +104,7 @@ const Plan = v.object({
   /** Those that Terraform creates. */
   secrets: texts,
   network: v.object({ name: maybeText, nodes: v.pipe(texts, v.readonly()), reserved: v.pipe(texts, v.readonly()) }),
+  kubernetesVersion: maybeText,
   recipient: maybeText,
   suppress,
   remove: maybeTexts,
@@ -104,6 +121,7 @@ const Plan = v.object({
 export type Facts = v.InferOutput<typeof Facts>;
 export type PlanRecord = v.InferOutput<typeof Plan>;
 export type UnitRecord = v.InferOutput<typeof Unit>;
+export type ReleaseRecord = v.InferOutput<typeof Release>;
 
 /** A cluster's place in one rollout. */
 export type Stage = v.InferOutput<typeof Stage>;
@@ -111,6 +129,24 @@ export type Stage = v.InferOutput<typeof Stage>;
 /** Whether changes must reach the cluster in its turn. */
 export function isStaged(stages: readonly Stage[] = []): boolean {
   return stages.some(({ maxConcurrent }) => maxConcurrent !== undefined);
+}
+
+const CONTENTS = /(?<=^ {10}"contents": )\d+/gm;
+
+/** A line for each object. Many clusters share one chart, so its text is made once. */
+const contentsText = memoized((contents: object) =>
+  toJsonText(contents, (keys) => keys.length > 0).replaceAll('\n', `\n${' '.repeat(10)}`),
+);
+
+export function formatPlanRecord(plan: PlanRecord, comment: string): string {
+  const texts: string[] = [];
+  const withNumber = (release: ReleaseRecord): object =>
+    release.contents ? { ...release, contents: texts.push(contentsText(release.contents)) - 1 } : release;
+  const units = plan.units.map((unit) =>
+    unit.releases.length > 0 ? { ...unit, releases: unit.releases.map(withNumber) } : unit,
+  );
+  const text = `${JSON.stringify({ '//': comment, ...plan, units }, null, 2)}\n`;
+  return texts.length > 0 ? text.replace(CONTENTS, (index) => texts[Number(index)] ?? '') : text;
 }
 
 export function parsePlanRecord(bytes: Uint8Array, file: string): PlanRecord {

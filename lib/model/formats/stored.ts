@@ -39,3 +39,9 @@ export function parseStored<Schema extends v.GenericSchema>(
       : `${field === null ? 'its content' : `"${field}"`} is missing or wrong`;
   return refuse('invalid-record', subject, `The file is damaged, perhaps by a merge: ${cause}.`, remedy);
 }
+
+export const listed = (refs: readonly Ref[] | undefined): string[] | undefined =>
+  refs && [...new Set(refs.map(refToText))].sort();
+
+/** A stored file leaves an empty list out. */
+export const unlessEmpty = <Item>(items: Item[] | undefined): Item[] | undefined => (items?.length ? items : undefined);

@@ -67,6 +67,14 @@ export function at(value: unknown, ...path: string[]): unknown {
   return current;
 }
 
+/** Like `at`, but also through lists. */
+export function valueAt(root: unknown, keys: readonly (string | number)[]): unknown {
+  return keys.reduce(
+    (value, key) => (Array.isArray(value) ? (value[Number(key)] as unknown) : at(value, String(key))),
+    root,
+  );
+}
+
 export function textAt(value: unknown, ...path: string[]): string | undefined {
   const found = at(value, ...path);
   return typeof found === 'string' ? found : undefined;

@@ -1,3 +1,4 @@
+import type { Login } from '../cluster/engine-view';
 import { gather, uniqueBy } from '../collections';
 import type { Origin } from '../findings/finding';
 import type { RepoPlan } from '../git/repo';
@@ -23,6 +24,8 @@ export type SecretEntry =
        * `pem` also turns CRLF into LF and ends the text with one line end. Absent: byte for byte.
        */
       readonly form?: 'line' | 'pem';
+      /** The value is a password, and the entry is a Docker `config.json` with this login. */
+      readonly dockerLogin?: { readonly registry: string; readonly username: string };
       /** Checked when Terraform plans. The message must not depend on the value. */
       readonly mustMatch?: { readonly pattern: string; readonly message: string };
       /**
@@ -60,6 +63,10 @@ export function textEntry(text: string): SecretEntry {
 
 export function lineEntry(reference: SecretReference): SecretEntry {
   return { ...reference, form: 'line' };
+}
+
+export function loginEntries({ username, password }: Login): Record<'username' | 'password', SecretEntry> {
+  return { username: textEntry(username), password: lineEntry(password) };
 }
 
 /** Units that share a namespace may each ask for the same Secret, such as the pull secret. */

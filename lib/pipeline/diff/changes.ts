@@ -2,6 +2,7 @@
 
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { chartFolderOf } from '../../model/cluster/queries';
 import { collecting } from '../../model/findings/finding';
 import { isRecord, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES, toObjects } from '../../model/kubernetes/objects';
@@ -39,7 +40,8 @@ function entriesOf(files: Files): Map<string, Entry> {
       readGoYaml(Buffer.from(bytes).toString(), { path }).flatMap((value) =>
         toObjects(value, { path }).map(({ manifest }) => manifest),
       );
-    const manifests = /\.(ya?ml|json)$/.test(name) ? collecting([], read) : undefined;
+    const isInChart = path.startsWith(`${unit}/${chartFolderOf({ name: '' })}`);
+    const manifests = /\.(ya?ml|json)$/.test(name) && !isInChart ? collecting([], read) : undefined;
     const isOpaque = !manifests || manifests.some(({ kind }) => kind.startsWith('ENC['));
     if (isOpaque) entries.set(path, { what: `file ${path}`, unit, content: Buffer.from(bytes).toString('base64') });
     for (const manifest of isOpaque ? [] : manifests) {
@@ -83,10 +85,21 @@ function leavesOf(value: unknown, path: string, context: Context, into: Map<stri
   }
 }
 
-function fieldLines(before: Entry | undefined, after: Entry | undefined): string[] {
-  const [old, now] = [before, after].map((entry) => {
+/** Of two texts of many lines, such as a file in a ConfigMap, the first line that differs. */
+function firstDifference(was: Leaf, is: Leaf): [Leaf, Leaf] {
+  const [old = [], now = []] = [was, is].map(({ value }) => (typeof value === 'string' ? value.split('\n') : []));
+  const index = [...old, undefined].findIndex((line, place) => line !== now[place]);
+  if (Math.min(old.length, now.length) < 3) return [was, is];
+  return [
+    { ...was, value: `… ${old[index]?.trim() ?? ''}` },
+    { ...is, value: `… ${now[index]?.trim() ?? ''}` },
+  ];
+}
+
+export function fieldLines(before: unknown, after: unknown): string[] {
+  const [old, now] = [before, after].map((content) => {
     const leaves = new Map<string, Leaf>();
-    if (isRecord(entry?.content)) leavesOf({ apiVersion: '', kind: '', ...entry.content }, '', TOP, leaves);
+    if (isRecord(content)) leavesOf({ apiVersion: '', kind: '', ...content }, '', TOP, leaves);
     return leaves;
   });
   const show = ({ value, isHidden }: Leaf): string =>
@@ -94,10 +107,11 @@ function fieldLines(before: Entry | undefined, after: Entry | undefined): string
   return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((path) => {
     const [was, is] = [old?.get(path), now?.get(path)];
     const name = path.replace(/\p{Cc}/gu, ' ');
-    if (was && is)
-      return isDeepStrictEqual(was.value, is.value)
-        ? []
-        : `~ ${name}: ${show({ ...was, isHidden: was.isHidden || is.isHidden })} -> ${show({ ...is, isHidden: was.isHidden || is.isHidden })}`;
+    if (was && is) {
+      if (isDeepStrictEqual(was.value, is.value)) return [];
+      const steps = firstDifference(was, is).map((leaf) => show({ ...leaf, isHidden: was.isHidden || is.isHidden }));
+      return `~ ${name}: ${steps.join(' -> ')}`;
+    }
     return is ? `+ ${name}: ${show(is)}` : was ? `- ${name}: ${show(was)}` : [];
   });
 }
@@ -115,12 +129,14 @@ function objectChanges(before: Files, after: Files): Change[] {
         action: 'add',
         what,
         unit,
-        lines: fieldLines(was, is).filter((line) => !/^\+ (apiVersion|kind|metadata\.name(space)?):/.test(line)),
+        lines: fieldLines(undefined, is.content).filter(
+          (line) => !/^\+ (apiVersion|kind|metadata\.name(space)?):/.test(line),
+        ),
       };
     const moved = was.unit === unit ? [] : [`~ unit: ${was.unit} -> ${unit}`];
     return moved.length === 0 && isDeepStrictEqual(was.content, is.content)
       ? []
-      : { action: 'change', what, unit, lines: [...moved, ...fieldLines(was, is)] };
+      : { action: 'change', what, unit, lines: [...moved, ...fieldLines(was.content, is.content)] };
   });
 }
 

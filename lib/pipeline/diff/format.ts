@@ -1,5 +1,5 @@
 import { groupBy } from '../../model/collections';
-import type { Finding } from '../../model/findings/finding';
+import type { Finding, Unchecked } from '../../model/findings/finding';
 import { fenced, markdownText } from '../../model/text/markup';
 import type { Change } from './changes';
 
@@ -9,12 +9,18 @@ export interface ClusterDiff {
   readonly changes: readonly Change[];
   /** The descriptions of the objects that leave the tree, and that the engine does not delete. */
   readonly staying?: readonly string[];
+  /** The images that change inside charts. */
+  readonly images?: readonly string[];
+  /** What synth warns about, whether or not this change causes it. */
+  readonly warnings?: readonly Finding[];
+  /** The releases that change, and whose objects could not be compared. */
+  readonly unchecked?: readonly Unchecked[];
 }
 
 type Shown = Omit<Change, 'action'> & { readonly action: keyof typeof SIGNS };
 
 const SIGNS = { remove: '-', stay: '!', change: '~', add: '+' };
-const [MAX_NAMES, MAX_ADDED_LINES] = [8, 12];
+const [MAX_NAMES, MAX_ADDED_LINES, MAX_WARNINGS] = [8, 12, 20];
 /** GitHub takes 65,536 characters in a comment. */
 const MAX_MARKDOWN = 60_000;
 
@@ -57,51 +63,87 @@ function changeText({ action, what, unit, lines }: Shown): string {
   ].join('\n');
 }
 
-export function formatDiff(diffs: readonly ClusterDiff[], format: 'text' | 'markdown'): string {
+type Placed = Finding & { readonly clusters: string; readonly label: string };
+
+function placed(
+  diffs: readonly ClusterDiff[],
+  findingsOf: (diff: ClusterDiff) => readonly Finding[],
+  labelOf: (finding: Finding) => string,
+): Placed[] {
+  return fold(diffs, findingsOf, ({ code, message }) => [code, message])
+    .flatMap(([clusters, findings]) => findings.map((finding) => ({ ...finding, clusters, label: labelOf(finding) })))
+    .sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));
+}
+
+/** A heading, and lines for a code block. */
+type Section = readonly [title: string, body: string];
+
+function sectionsOf(diffs: readonly ClusterDiff[]): Section[] {
   const order = Object.keys(SIGNS);
-  const dangers = fold(
-    diffs,
-    (diff) => diff.dangers,
-    ({ code, message }) => [code, message],
-  ).flatMap(([clusters, findings]) => findings.map((finding) => ({ ...finding, clusters })));
-  dangers.sort((a, b) => Number(b.severity === 'error') - Number(a.severity === 'error'));
-  const sections = fold(diffs, shownChanges, (change) => change).map(([clusters, changes]) => ({
-    clusters,
-    body: changes
-      .toSorted((a, b) => order.indexOf(a.action) - order.indexOf(b.action))
-      .map(changeText)
-      .join('\n'),
-  }));
-  if (dangers.length + sections.length === 0) return 'No changes.';
+  const lists = (title: string, linesOf: (diff: ClusterDiff) => readonly string[]): Section[] =>
+    fold(diffs, linesOf, (line) => line).map(([clusters, lines]) => [`${title} ${clusters}`, lines.join('\n')]);
+  return [
+    ...lists('Images on', ({ images = [] }) => images),
+    ...lists('Not compared on', ({ unchecked = [] }) => unchecked.map(({ what, why }) => `${what} (${why})`)),
+    ...fold(diffs, shownChanges, (change) => change).map(([clusters, changes]): Section => [
+      clusters,
+      changes
+        .toSorted((a, b) => order.indexOf(a.action) - order.indexOf(b.action))
+        .map(changeText)
+        .join('\n'),
+    ]),
+  ];
+}
+
+function asText(dangers: readonly Placed[], sections: readonly Section[], warnings: readonly Placed[]): string {
+  const block = ({ label, code, clusters, message, fix }: Placed): string =>
+    [`${label} ${code}  ${clusters}`.trimEnd(), ...message.split('\n'), ...fix.split('\n')].join('\n  ');
+  const changes = sections.map(([title, body]) => `${title}\n${body.replace(/^/gm, '  ')}`);
+  return [
+    ...dangers.map(block),
+    ...(dangers.length + changes.length > 0 ? changes : ['No changes.']),
+    ...warnings.map(block),
+  ].join('\n\n');
+}
+
+function asMarkdown(dangers: readonly Placed[], sections: readonly Section[], warnings: readonly Placed[]): string {
+  const item = ({ label, clusters, message, fix }: Placed): string =>
+    `- **${label}**${clusters && ` on ${markdownText(clusters)}`}: ${markdownText(`${message} ${fix}`.replaceAll('\n', ' '))}`;
+  const more =
+    warnings.length > MAX_WARNINGS
+      ? [`${warnings.length - MAX_WARNINGS} more warnings. Run \`keelson check\` to see them.`]
+      : [];
+  const first = dangers.length > 0 ? ['### Dangers', ...dangers.map(item)] : [];
+  const last = warnings.length > 0 ? ['### Warnings', ...warnings.slice(0, MAX_WARNINGS).map(item), ...more] : [];
+  const changes = sections.map(
+    ([title, body]) =>
+      `### ${markdownText(title)}\n\n${fenced(body.length > MAX_MARKDOWN / 2 ? `${body.slice(0, MAX_MARKDOWN / 2)}\n…` : body, 'diff')}`,
+  );
+  // What does not fit is left out of the changes, not of the warnings.
+  let size = 0;
+  const fitting = (blocks: readonly string[]): string[] =>
+    blocks.filter((block) => (size += block.length + 2) < MAX_MARKDOWN);
+  const [shownFirst, shownLast, shownSections] = [fitting(first), fitting(last), fitting(changes)];
+  const left =
+    first.length + last.length + changes.length - shownFirst.length - shownLast.length - shownSections.length;
+  return [
+    ...shownFirst,
+    ...(first.length + changes.length > 0 ? shownSections : ['No changes.']),
+    ...shownLast,
+    ...(left > 0 ? [`${left} more parts do not fit. Run \`keelson diff\` to see them.`] : []),
+  ].join('\n\n');
+}
+
+export function formatDiff(diffs: readonly ClusterDiff[], format: 'text' | 'markdown'): string {
   const label = ({ severity, code }: Finding): string =>
     severity === 'error' ? 'REFUSED' : code === 'needs-deploy' ? 'DEPLOY' : 'DANGER';
-  if (format === 'text') {
-    const warnings = dangers.map((danger) =>
-      [`${label(danger)} ${danger.code}  ${danger.clusters}`.trimEnd(), danger.message, ...danger.fix.split('\n')].join(
-        '\n  ',
-      ),
-    );
-    return [...warnings, ...sections.map(({ clusters, body }) => `${clusters}\n${body.replace(/^/gm, '  ')}`)].join(
-      '\n\n',
-    );
-  }
-  const warnings = dangers.map(
-    (danger) =>
-      `- **${label(danger)}**${danger.clusters && ` on ${markdownText(danger.clusters)}`}: ${markdownText(danger.message)} ${markdownText(danger.fix.replaceAll('\n', ' '))}`,
-  );
-  const blocks = [
-    ...(warnings.length > 0 ? ['### Dangers', ...warnings] : []),
-    ...sections.map(
-      ({ clusters, body }) =>
-        `### ${markdownText(clusters)}\n\n${fenced(body.length > MAX_MARKDOWN / 2 ? `${body.slice(0, MAX_MARKDOWN / 2)}\n…` : body, 'diff')}`,
+  const [dangers, warnings] = [
+    placed(diffs, (diff) => diff.dangers, label),
+    placed(
+      diffs,
+      (diff) => diff.warnings ?? [],
+      () => 'WARNING',
     ),
   ];
-  let size = 0;
-  const fitting = blocks.filter((block) => (size += block.length + 2) < MAX_MARKDOWN);
-  return [
-    ...fitting,
-    ...(fitting.length < blocks.length
-      ? [`${blocks.length - fitting.length} more parts do not fit. Run \`keelson diff\` to see them.`]
-      : []),
-  ].join('\n\n');
+  return (format === 'text' ? asText : asMarkdown)(dangers, sectionsOf(diffs), warnings);
 }

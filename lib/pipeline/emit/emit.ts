@@ -1,19 +1,15 @@
+import { chartInputOf } from '../../model/cluster/queries';
 import type { ClusterOutput } from '../../model/cluster/result';
-import type { ChartInput } from '../../model/cluster/spec';
 import { bootstrapSpec } from './bootstrap';
 import { addUnitFiles, topFiles, writtenObjects, type Rendered } from './files';
 import { planRecord } from './plan-record';
 import { prerequisitesOf } from './prerequisites';
 import { unitRecord } from './unit-record';
 
-export function chartInputOf({ name, namespace, chart, values, hasHiddenValues }: ChartInput): ChartInput {
-  return { name, namespace, chart, values, hasHiddenValues };
-}
-
 /** Turns a cluster without errors into files, objects and the work for Terraform. */
 export function emitCluster(rendered: Rendered): ClusterOutput {
   const { cluster, output, driver, drivers, lock } = rendered;
-  const { name, directory, origin, kubeContext, stages, repo } = cluster;
+  const { name, directory, origin, kubeContext, stages, repo, lockFile } = cluster;
   const all = cluster.units.map((unit) => ({
     unit,
     applied: driver.readUnit(unit, output, cluster),
@@ -33,7 +29,7 @@ export function emitCluster(rendered: Rendered): ClusterOutput {
     releases: applied.releases.map(chartInputOf),
   }));
   return {
-    ...{ name, directory, origin, kubeContext, stages, files, units, bootstrap },
+    ...{ name, directory, origin, kubeContext, stages, files, units, bootstrap, lockFile },
     ...{ url: repo.url, pushUrl: repo.pushUrl, branch: repo.branch, inCluster: repo.inCluster !== undefined },
     engine: driver.title,
     treePath: cluster.repoPath.slice(0, -directory.length),

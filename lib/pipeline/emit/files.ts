@@ -1,9 +1,9 @@
 import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
-import { hasOwnFolder } from '../../model/cluster/queries';
+import { chartFolderOf, hasOwnFolder } from '../../model/cluster/queries';
 import type { Files } from '../../model/cluster/result';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { compareText, extended, gather } from '../../model/collections';
-import { PLAN_FILE, type PlanRecord } from '../../model/formats/plan-record';
+import { formatPlanRecord, PLAN_FILE, type PlanRecord } from '../../model/formats/plan-record';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { refKey, refOf } from '../../model/kubernetes/ref';
 import { toYaml, toYamlDocuments } from '../../model/text/yaml-text';
@@ -82,6 +82,9 @@ export function writtenObjects(unit: PlacedUnit, { cluster, output }: Rendered):
 }
 
 export function addUnitFiles(files: Files, unit: PlacedUnit, written: readonly Manifest[], rendered: Rendered): void {
+  for (const release of unit.releases)
+    for (const [path, content] of release.local?.files ?? [])
+      files.set(`${unit.name}/${chartFolderOf(release)}/${path}`, content);
   const applied = gather(unit.objects, ({ copiedFile, generatedKey }) =>
     copiedFile && !generatedKey ? [copiedFile] : [],
   );
@@ -101,7 +104,7 @@ export function topFiles({ cluster, output }: Rendered, plan: PlanRecord): Files
     ['kustomization.yaml', kustomization({ resources: [MANIFESTS, ...(output.rootFolders ?? [])] })],
     [MANIFESTS, GENERATED_MARKER + toYamlDocuments(output.rootObjects)],
     ['README.md', orderPage(cluster.name, cluster.units, GENERATED_MARKER)],
-    [PLAN_FILE, `${JSON.stringify({ '//': GENERATED_MARKER.trim(), ...plan }, null, 2)}\n`],
+    [PLAN_FILE, formatPlanRecord(plan, GENERATED_MARKER.trim())],
   ]);
 }
 

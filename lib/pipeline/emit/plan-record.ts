@@ -4,13 +4,13 @@ import { reposOf } from '../../model/cluster/queries';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import { compareText } from '../../model/collections';
 import { PLAN_VERSION, type Facts, type PlanRecord, type UnitRecord } from '../../model/formats/plan-record';
+import { listed, unlessEmpty } from '../../model/formats/stored';
 import { repositoryLocation } from '../../model/git/git-url';
 import type { RepoPlan } from '../../model/git/repo';
 import { describeRef, Ref, refKey } from '../../model/kubernetes/ref';
 import { distinctSecrets, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';
 import { shortHash } from '../../model/text/names';
 import type { Rendered } from './files';
-import { listed, unlessEmpty } from './unit-record';
 
 function keyVersionOf({ credentials }: RepoPlan): unknown {
   if (credentials?.type === 'generatedKey') return [credentials.algorithm, credentials.revision];
@@ -21,7 +21,8 @@ function keyVersionOf({ credentials }: RepoPlan): unknown {
 function versionOf(entry: SecretEntry): unknown {
   if ('revision' in entry) {
     const { from, location, revision, keyOf } = entry;
-    return [from, !isAbsolute(location) && location, revision, keyOf && keyVersionOf(keyOf)];
+    const version = [from, !isAbsolute(location) && location, revision, keyOf && keyVersionOf(keyOf)];
+    return entry.dockerLogin ? [...version, entry.dockerLogin] : version;
   }
   return 'repo' in entry ? [entry.from, keyVersionOf(entry.repo)] : entry;
 }
@@ -70,6 +71,7 @@ export function planRecord({ cluster, output, driver }: Rendered, units: readonl
     existing: listed(cluster.existing) ?? [],
     secrets: keys(secrets.map(({ namespace, name }) => Ref.secret(namespace, name))) ?? [],
     network: cluster.network,
+    kubernetesVersion: cluster.kubernetesVersion,
     recipient: cluster.ageKey?.recipient,
     suppress: unlessEmpty(cluster.suppress.slice()),
     remove: keys(cluster.intents.remove),

@@ -1,4 +1,4 @@
-import { CHART_PINS, MINIMUM_KUBERNETES } from '../../model/charts/chart-pins';
+import { minimumKubernetesOf } from '../../model/charts/chart-pins';
 import type { BootstrapSpec, Prerequisites } from '../../model/cluster/bootstrap';
 import { releasesOf } from '../../model/cluster/queries';
 import type { PlacedCluster } from '../../model/cluster/stages';
@@ -9,12 +9,8 @@ import { repositoryStackName } from '../../model/git/repo';
 export function prerequisitesOf(cluster: PlacedCluster, spec: BootstrapSpec, lock: Lock | undefined): Prerequisites {
   const entries = spec.secrets.flatMap(({ data }) => Object.values(data));
   const hosted = spec.repos.flatMap((repo) => repo.hosted ?? []);
-  const pinnedRange = ({ name, version }: { name: string; version: string }): string | undefined =>
-    Object.values(CHART_PINS).some((pin) => pin.name === name && pin.version === version)
-      ? MINIMUM_KUBERNETES[name]
-      : undefined;
   const versionRanges = releasesOf(cluster).flatMap((release) =>
-    [pinnedRange(release.chart), lock?.charts[chartKey(release)]?.kubeVersion].flatMap((range) =>
+    [minimumKubernetesOf(release.chart), lock?.charts[chartKey(release)]?.kubeVersion].flatMap((range) =>
       range ? { chart: chartTitle(release), range } : [],
     ),
   );

@@ -1,26 +1,21 @@
 import { withEngineObject, type AppliedUnit } from '../../model/cluster/driver';
-import { certainRefs, isCertain } from '../../model/cluster/spec';
 import type { PlacedUnit } from '../../model/cluster/stages';
 import { compareText } from '../../model/collections';
 import type { Facts, UnitRecord } from '../../model/formats/plan-record';
-import { refToText } from '../../model/formats/stored';
+import { listed, unlessEmpty } from '../../model/formats/stored';
 import { isDataKind } from '../../model/kubernetes/data-kinds';
 import type { Manifest } from '../../model/kubernetes/manifest';
-import { kindOf, refKey, refOf, type Ref } from '../../model/kubernetes/ref';
+import { kindOf, refKey, refOf } from '../../model/kubernetes/ref';
 import { optsOutOfSubstitution, substitute } from '../../model/kubernetes/substitution';
 import { shortHash } from '../../model/text/names';
-import { holdsData, isProtected } from '../guard/holds-data';
-import { isGuardedKind, releaseKeyOf } from '../guard/inventory';
+import { holdsData } from '../guard/holds-data';
+import { releaseKeyOf } from '../guard/inventory';
 import { factsByKey, factsOf, folderDigest, type ObjectFacts } from '../guard/object-facts';
-import { factsFromVersion } from '../order/unread';
 import type { Rendered } from './files';
 import { isKept } from './protection';
+import { releaseRecord } from './release-record';
 
 type Variables = ReadonlyMap<string, string> | undefined;
-
-export const listed = (refs: readonly Ref[] | undefined): string[] | undefined =>
-  refs && [...new Set(refs.map(refToText))].sort();
-export const unlessEmpty = <Item>(items: Item[] | undefined): Item[] | undefined => (items?.length ? items : undefined);
 
 /** The object as the cluster gets it, as far as its variables are known. */
 function withVariables(manifest: Manifest, values: Variables): Manifest {
@@ -39,7 +34,8 @@ function digestsOf(unit: PlacedUnit, lockedFolders: readonly string[], variables
   return digests.length > 0 ? Object.fromEntries(digests) : undefined;
 }
 
-export function unitRecord(unit: PlacedUnit, applied: AppliedUnit, { cluster, output, drivers }: Rendered): UnitRecord {
+export function unitRecord(unit: PlacedUnit, applied: AppliedUnit, rendered: Rendered): UnitRecord {
+  const { cluster, output, drivers } = rendered;
   const [{ protect }, { variables }] = [cluster.intents, applied];
   const objects = unit.objects
     .map((object) => ({ object, key: refKey(refOf(object.manifest)), isData: holdsData(object, protect) }))
@@ -86,15 +82,6 @@ export function unitRecord(unit: PlacedUnit, applied: AppliedUnit, { cluster, ou
     kept: keysOf(objects.filter(({ object }) => isKept(object, cluster, output))),
     data: keysOf(objects.filter(({ object, isData }) => isData && !isDataKind(kindOf(object.manifest)))),
     ...factsByKey(facts),
-    releases: releases.map((release) => ({
-      name: release.name,
-      namespace: release.namespace,
-      provides: release.listsAll ? listed(certainRefs(release.provides)) : undefined,
-      likelyProvides: unlessEmpty(listed(release.provides.filter((fact) => !isCertain(fact)).map(({ ref }) => ref))),
-      needs: unlessEmpty(listed(certainRefs(release.needs))),
-      factsFromVersion: factsFromVersion(release),
-      holds: release.content.inventory?.filter((ref) => isGuardedKind(ref) || isProtected(ref, protect)).map(refKey),
-      isAddOn: (release.pinnedVersion !== undefined && unit.name !== cluster.engineUnit) || undefined,
-    })),
+    releases: releases.map((release) => releaseRecord(release, unit, applied, rendered)),
   };
 }

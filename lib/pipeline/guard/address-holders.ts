@@ -4,6 +4,7 @@ import { validRanges, type AddressRange } from '../../model/kubernetes/addresses
 import { ENVOY_GATEWAY_API, GATEWAY_API, Ref, refFromKey, refKey } from '../../model/kubernetes/ref';
 import { ANY_ADDRESS, type AddressFacts } from './address-facts';
 import type { Change, Place } from './change';
+import { chartItemsOf } from './chart-contents';
 import { declaredName, type Item } from './inventory';
 
 export interface Holder extends Place {
@@ -70,13 +71,18 @@ export function holdersIn(change: Change): Holders {
   const leftBehind = (change.context.leftBehind ?? []).flatMap(({ what, unit, watched }) =>
     watched ? { key: what, ref: refFromKey(what), unit: { name: unit }, facts: watched } : [],
   );
-  const before = holdersOf([...leftBehind, ...inCode(change.old)]);
+  const withCharts = (own: ReadonlyMap<string, Item>, side: 'before' | 'after'): Map<string, Item> =>
+    new Map([...chartItemsOf(change, side).map((item) => [item.key, item] as const), ...own]);
+  const items = withCharts(change.items, 'after');
+  const before = holdersOf([...leftBehind, ...inCode(withCharts(change.old, 'before'))]);
   // To abandon what was left behind earlier is also how users say that they have deleted it.
   const stays = (one: Holder): boolean =>
     one.item
-      ? change.fateOf(one.item) !== 'deleted'
+      ? change.old.has(one.key)
+        ? change.fateOf(one.item) !== 'deleted'
+        : one.item.isKept
       : !isDeclared(change, 'abandon', one) && !change.deletesNamespace(one.ref.namespace);
-  const staying = [...before.values()].filter((one) => !change.items.has(one.key) && stays(one));
-  const all = holdersOf([...staying, ...inCode(change.items)]);
-  return { before, after: new Map([...all].filter(([key]) => change.items.has(key))), staying };
+  const staying = [...before.values()].filter((one) => !items.has(one.key) && stays(one));
+  const all = holdersOf([...staying, ...inCode(items)]);
+  return { before, after: new Map([...all].filter(([key]) => items.has(key))), staying };
 }

@@ -10,6 +10,7 @@ export const PUSH_AND_WAIT = 'Commit and push that, and wait until the cluster h
 export interface Place {
   readonly ref: Ref;
   readonly unit: Pick<UnitRecord, 'name'>;
+  readonly note?: string;
 }
 
 export interface ChangeContext {
@@ -66,9 +67,9 @@ export class Change {
     return namespace && this.deletesNamespace(namespace) ? 'deleted' : fateOf(item, this.units.get(item.unit.name));
   }
 
-  private subject({ ref: { kind = '', name = '', namespace }, unit }: Place): Subject {
+  private subject({ ref: { kind = '', name = '', namespace }, unit, note }: Place): Subject {
     const origin = this.context.originOf?.(unit.name) ?? { path: `${this.after.name}/${unit.name}` };
-    return { origin, manifest: { apiVersion: '', kind, metadata: { name, namespace } } };
+    return { origin, note, manifest: { apiVersion: '', kind, metadata: { name, namespace } } };
   }
 
   refuse(code: Code, place: Place, message: string, fix: string): void {

@@ -42,6 +42,8 @@ export interface Item {
   readonly key: string;
   readonly ref: Ref;
   readonly unit: UnitRecord;
+  /** For messages, if it is inside a chart. */
+  readonly note?: string;
   /** It has the engine's do-not-delete annotation. */
   readonly isKept: boolean;
   /** Deleting it deletes data. */

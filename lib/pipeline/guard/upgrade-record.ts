@@ -1,11 +1,12 @@
 // A plan of format 1 lacks much that the guard now compares. The files beside it still have nearly all of that.
 
 import { withEngineObject, type EngineDriver } from '../../model/cluster/driver';
-import type { CopiedFile } from '../../model/cluster/spec';
-import { PLAN_VERSION, type PlanRecord, type UnitRecord } from '../../model/formats/plan-record';
+import type { ChartInput, CopiedFile } from '../../model/cluster/spec';
+import { PLAN_VERSION, type PlanRecord, type ReleaseRecord, type UnitRecord } from '../../model/formats/plan-record';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { objectsInFiles } from '../../model/kubernetes/objects';
 import { refKey, refOf, type Ref } from '../../model/kubernetes/ref';
+import { contentsOfPinned, inputDigest } from '../emit/release-record';
 import type { Folder } from './baseline';
 import { UNKNOWN } from './fixed-fields';
 import { holdsData, type ReadObject } from './holds-data';
@@ -15,6 +16,21 @@ import { factsByKey, factsOf, folderDigest, type ObjectFacts } from './object-fa
 function storedFacts(fixed: ObjectFacts['fixed'] = {}): ObjectFacts {
   const entries = Object.entries(fixed).map(([field, text]) => [field, /^#|\{|^\[\]$/.test(text) ? UNKNOWN : text]);
   return { fixed: Object.fromEntries(entries) as ObjectFacts['fixed'], watched: { unknown: 'true' } };
+}
+
+/** The releases that the engine's objects in a cluster's folder stand for. */
+export function writtenReleases(
+  files: ReadonlyMap<string, Uint8Array>,
+  drivers: readonly EngineDriver[],
+): ChartInput[] {
+  const written = [...files].filter(([path]) => /^([^/]+\/)?manifests\.yaml$/.test(path));
+  const objects = objectsInFiles(written.map(([path, content]) => ({ path, content })));
+  return drivers.flatMap((driver) => driver.releasesIn?.(objects) ?? []);
+}
+
+function upgradeRelease(release: ReleaseRecord, inputs: readonly ChartInput[]): ReleaseRecord {
+  const input = inputs.find(({ name, namespace }) => name === release.name && namespace === release.namespace);
+  return input ? { ...release, input: inputDigest(input), pinnedContents: contentsOfPinned(input) } : release;
 }
 
 function upgradeUnit(unit: UnitRecord, all: readonly CopiedFile[], drivers: readonly EngineDriver[]): UnitRecord {
@@ -55,6 +71,11 @@ function upgradeUnit(unit: UnitRecord, all: readonly CopiedFile[], drivers: read
 export function upgradedRecord(folder: Folder, drivers: readonly EngineDriver[]): PlanRecord | undefined {
   const { record } = folder;
   if (!record || record.version === PLAN_VERSION) return record;
-  const files = [...folder.files()].map(([path, content]) => ({ path, content }));
-  return { ...record, units: record.units.map((unit) => upgradeUnit(unit, files, drivers)) };
+  const byPath = folder.files();
+  const [files, inputs] = [[...byPath].map(([path, content]) => ({ path, content })), writtenReleases(byPath, drivers)];
+  const units = record.units.map((unit) => ({
+    ...upgradeUnit(unit, files, drivers),
+    releases: unit.releases.map((release) => upgradeRelease(release, inputs)),
+  }));
+  return { ...record, units };
 }

@@ -9,7 +9,7 @@ import { Graph } from './graph';
 import { unitNeeds, type Need } from './needs';
 import { Providers } from './providers';
 import { unmetNeeds } from './unmet';
-import { isOpaque } from './unread';
+import { mayNeedAnything } from './unread';
 
 /** What charts commonly use without saying so. A chart that starts before these may never become healthy. */
 const PLATFORM_KINDS = new Set([
@@ -44,17 +44,17 @@ function twoChartsInOneUnit(need: Need, unit: ResolvedUnit): Finding {
 export function inferEdges(cluster: ResolvedCluster, findings: Finding[]): Graph {
   const graph = new Graph(cluster.units.map(({ name }) => name));
   const providers = new Providers(cluster);
-  const opaque = cluster.units.filter(isOpaque);
-  const precautions: [unit: string, edges: Edge[]][] = [];
+  const opaque = cluster.units.filter(mayNeedAnything);
+  const [stale, precautions]: [[unit: string, edges: Edge[]][], [unit: string, edges: Edge[]][]] = [[], []];
 
   addExplicitEdges(graph, cluster.units);
   const unprovided = new Map(cluster.units.map((unit): [ResolvedUnit, Need[]] => [unit, []]));
   for (const unit of cluster.units) {
     for (const need of unitNeeds(unit)) {
       const found = providers.of(need.ref);
-      const isMetWithin = !need.optional && found.some((provider) => provider.unit === unit);
+      const isMetWithin = (!need.optional || need.isStale === true) && found.some((provider) => provider.unit === unit);
       const edges = isMetWithin ? [] : found.map(({ unit: { name } }) => ({ unit: name, reason: reasonFor(need) }));
-      if (need.optional) precautions.push([unit.name, edges]);
+      if (need.optional) (need.isStale ? stale : precautions).push([unit.name, edges]);
       else for (const edge of edges) graph.add(unit.name, edge.unit, edge.reason);
       if (found.length === 0) unprovided.get(unit)?.push(need);
 
@@ -78,7 +78,7 @@ export function inferEdges(cluster: ResolvedCluster, findings: Finding[]): Graph
     reason: `its unread content may need ${describeRef(ref)}`,
     isCautious: true,
   }));
-  for (const [unit, edges] of precautions) graph.addWherePossible(unit, edges);
+  for (const [unit, edges] of [...stale, ...precautions]) graph.addWherePossible(unit, edges);
   // What runs before the engine cannot depend on anything that the engine delivers.
   const early = unitsBeforeEngine(cluster.units, cluster.engineUnit, (name) => graph.edgesOf(name));
   for (const unit of opaque) {

@@ -1,6 +1,6 @@
 import { isCertain, type PlannedObject } from '../../model/cluster/spec';
 import type { Release, ResolvedUnit } from '../../model/cluster/stages';
-import { gather } from '../../model/collections';
+import { extended, gather } from '../../model/collections';
 import type { Subject } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { backendsOf, certificatesOf, isRoute, parentOf } from '../../model/kubernetes/gateway-api';
@@ -25,11 +25,15 @@ export interface Need {
   /** Orders the unit after a provider if there is one, and is no mistake if there is none. */
   readonly optional?: boolean;
   readonly subject: Subject & Pick<PlannedObject, 'marks'>;
+  /** It was required when the lock was written, and may no longer be. */
+  readonly isStale?: boolean;
+  /** Set if the subject is a release. */
+  readonly release?: Release;
   /** Who needs it, for messages. */
   readonly by: string;
 }
 
-type Wanted = Pick<Need, 'ref' | 'optional'>;
+type Wanted = Pick<Need, 'ref' | 'optional' | 'isStale'>;
 
 const required = (ref: Ref): Wanted => ({ ref });
 
@@ -149,13 +153,17 @@ export function objectNeeds(object: PlannedObject): Need[] {
 export function releaseNeeds(release: Release): Need[] {
   const wanted: Wanted[] = [
     required(Ref.namespace(release.namespace)),
-    ...release.needs.map((fact) => ({ ref: fact.ref, optional: !isCertain(fact) })),
+    ...release.needs.map((fact) => ({
+      ref: fact.ref,
+      optional: !isCertain(fact),
+      isStale: fact.basis === 'stale-lock',
+    })),
     ...release.valuesFrom.map(({ kind, name, optional }) => ({
       ref: Ref.object('', kind, release.namespace, name),
       optional,
     })),
   ];
-  return wanted.map((need) => ({ ...need, subject: release, by: `Helm release "${release.name}"` }));
+  return wanted.map((need) => extended(need, { subject: release, release, by: `Helm release "${release.name}"` }));
 }
 
 export function declaredNeeds(unit: ResolvedUnit): Need[] {

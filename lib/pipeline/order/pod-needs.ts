@@ -16,8 +16,10 @@ const POD_SPEC_PATHS = new Map([
 // Kubernetes creates these in every namespace, or once per cluster.
 const ALWAYS_THERE = /^(ServiceAccount\/default|ConfigMap\/kube-root-ca\.crt|PriorityClass\/system-.*)$/;
 
+export const podSpecPathOf = (manifest: Manifest): string[] | undefined => POD_SPEC_PATHS.get(groupKindOf(manifest));
+
 export function podSpecOf(manifest: Manifest): unknown {
-  const path = POD_SPEC_PATHS.get(groupKindOf(manifest));
+  const path = podSpecPathOf(manifest);
   return path && at(manifest, ...path);
 }
 

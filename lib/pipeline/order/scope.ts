@@ -1,5 +1,5 @@
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
-import { certainRefs, type ClusterBase, type PlannedObject } from '../../model/cluster/spec';
+import type { ClusterBase, PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
@@ -20,7 +20,9 @@ function customScopes(cluster: AnyCluster): Map<string, boolean | undefined> {
   const refs = [
     ...cluster.existing,
     ...gather(cluster.units, (unit) => unit.provides ?? []),
-    ...releasesOf(cluster).flatMap((release) => certainRefs(release.provides)),
+    ...gather(releasesOf(cluster), ({ provides }) =>
+      provides.filter(({ ref }) => ref.clusterScoped !== undefined).map(({ ref }) => ref),
+    ),
     ...objectsOf(cluster)
       .map(({ manifest }) => definedKind(manifest))
       .filter((kind) => kind !== undefined),

@@ -4,9 +4,23 @@ import { gather, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import { error, warning, type Finding } from '../../model/findings/finding';
 import { describeRef, refAsCode, refKey, type Ref } from '../../model/kubernetes/ref';
+import { aboutNeed } from '../charts/objects';
 import { unitNeeds, type Need } from './needs';
 import { Providers } from './providers';
 import { isOpaque } from './unread';
+
+/** Charts add to the name of their release, which is easy to guess wrong. Empty, or a sentence that follows another. */
+export function namesakes({ kind, namespace, name }: Ref, providers: Providers): string {
+  const isNear = (other = ''): boolean => name !== undefined && (other.includes(name) || name.includes(other));
+  const near = providers.all.filter(
+    ({ ref, release }) => release && ref.kind === kind && ref.namespace === namespace && ref.name && isNear(ref.name),
+  );
+  const names = near
+    .slice(0, 5)
+    .map(({ ref }) => `"${ref.name ?? ''}"`)
+    .join(', ');
+  return near[0] ? ` The chart of "${near[0].release?.name ?? ''}" renders ${names}.` : '';
+}
 
 export function codeForUnmet({ kind, name }: Ref): Code {
   if (name === undefined) return 'missing-kind';
@@ -14,16 +28,22 @@ export function codeForUnmet({ kind, name }: Ref): Code {
 }
 
 /** An error, unless a unit that Keelson cannot read might provide the thing. */
-function unmetNeed({ ref, by, subject }: Need, cluster: string, candidates: readonly ResolvedUnit[]): Finding {
+function unmetNeed(unmet: Need, cluster: string, candidates: readonly ResolvedUnit[], providers: Providers): Finding {
+  const [{ ref, by }, subject] = [unmet, aboutNeed(unmet)];
   const need = `${by} needs ${describeRef(ref)}`;
   const declare = `If it is installed outside Git, add ${refAsCode(ref)} to the cluster's "existing".`;
   if (candidates.length === 0) {
-    const message = `${need}, but nothing on "${cluster}" provides it.`;
+    const message = `${need}, but nothing on "${cluster}" provides it.${namesakes(ref, providers)}`;
     return error(codeForUnmet(ref), subject, message, `Add it to a unit. ${declare}`);
   }
   const names = candidates.map(({ name }) => `"${name}"`).join(', ');
   const message = `${need}. Nothing on "${cluster}" is known to provide it, but Keelson cannot read all of ${names}.`;
-  return warning(codeForUnmet(ref), subject, message, `If it comes from there, list it in that "provides". ${declare}`);
+  return warning(
+    codeForUnmet(ref),
+    subject,
+    message,
+    `If it comes from there, run "keelson lock", or list it in that "provides". ${declare}`,
+  );
 }
 
 export interface Unmet {
@@ -44,7 +64,9 @@ export function unmetNeeds(cluster: AnyCluster, providers = new Providers(cluste
       const candidates = opaque.filter(
         (other) => namespace === undefined || (other.namespace ?? namespace) === namespace,
       );
-      const finding = hasVariable(cluster, refKey(need.ref)) ? undefined : unmetNeed(need, cluster.name, candidates);
+      const finding = hasVariable(cluster, refKey(need.ref))
+        ? undefined
+        : unmetNeed(need, cluster.name, candidates, providers);
       return { need, unit, candidates, finding };
     });
   });

@@ -1,17 +1,21 @@
 import type { Release, ResolvedUnit } from '../../model/cluster/stages';
 import type { Unchecked } from '../../model/findings/finding';
-import { chartTitle } from '../../model/formats/lock';
+import { chartTitle, NOT_LOCKED } from '../../model/formats/lock';
 
 /** Content of a unit that Keelson cannot look into. */
 export interface UnreadSource extends Unchecked {
   /** The user has said what it provides, so nothing else is expected of it. */
   readonly declared: boolean;
   readonly isChart: boolean;
+  /** The lock says how it was before its values changed, which still sets the order. */
+  readonly isStale?: boolean;
 }
 
 /** For a built-in chart in another version than the pinned one, which the lock does not have either. */
 export function factsFromVersion({ pinnedVersion, chart, content }: Release): string | undefined {
-  return pinnedVersion === chart.version || content.state === 'summary' ? undefined : pinnedVersion;
+  return pinnedVersion === chart.version || content.state === 'summary' || content.state === 'stale'
+    ? undefined
+    : pinnedVersion;
 }
 
 export function unreadSources(unit: ResolvedUnit): UnreadSource[] {
@@ -27,12 +31,13 @@ export function unreadSources(unit: ResolvedUnit): UnreadSource[] {
       why,
       declared: declared || listsAll || version !== undefined,
       isChart: true,
+      isStale: content.state === 'stale' && !patched.hasHiddenValues,
     });
   }
   for (const folder of unit.kustomizeFolders) {
     sources.push({
       what: `folder ${unit.name}/${folder}`,
-      why: 'not in the lock file',
+      why: NOT_LOCKED,
       declared,
       isChart: false,
     });
@@ -45,7 +50,11 @@ export function unreadSources(unit: ResolvedUnit): UnreadSource[] {
   return sources;
 }
 
-/** The unit may provide and need anything. */
+/** The unit may provide anything. */
 export function isOpaque(unit: ResolvedUnit): boolean {
   return unreadSources(unit).some(({ declared }) => !declared);
+}
+
+export function mayNeedAnything(unit: ResolvedUnit): boolean {
+  return unreadSources(unit).some(({ declared, isStale }) => !declared && !isStale);
 }

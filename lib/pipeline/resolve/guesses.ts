@@ -1,8 +1,11 @@
 // What can be said about a chart that was not rendered.
 
 import { groupsOfChart } from '../../model/charts/known-charts';
+import { installedAs } from '../../model/cluster/queries';
 import { factsFrom, type ReleaseSpec } from '../../model/cluster/spec';
 import type { Release } from '../../model/cluster/stages';
+import { extended } from '../../model/collections';
+import { NOT_LOCKED } from '../../model/formats/lock';
 import { at, isPlainMap, textAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 
@@ -21,17 +24,21 @@ function namedIn(value: unknown, namespace: string, parentKey = ''): Ref[] {
   });
 }
 
-export function withGuesses(release: ReleaseSpec): Release {
-  const { chart, values, namespace } = release.patched ?? release;
-  const { provides, listsAll, needs, installation, pinnedVersion } = release;
+/** The API groups that a widely used chart is likely to install. */
+export function guessedGroups(release: ReleaseSpec): Ref[] {
+  const { chart, values, options } = installedAs(release);
   const switches = CRD_SWITCHES.map((keys) => at(values, ...keys));
-  const installsCrds = !listsAll && !installation?.skipsCrds && (switches.includes(true) || !switches.includes(false));
-  const groups = (installsCrds && groupsOfChart(chart)) || [];
-  const isRendered = provides.some(({ basis }) => basis === 'object');
-  return {
-    ...release,
-    content: { state: 'unread', why: isRendered ? 'only the names of its objects were read' : 'not in the lock file' },
-    provides: [...provides, ...factsFrom('guess', groups.map(Ref.apiGroup))],
+  const installsCrds =
+    !release.listsAll && !options?.skipsCrds && (switches.includes(true) || !switches.includes(false));
+  return ((installsCrds && groupsOfChart(chart)) || []).map(Ref.apiGroup);
+}
+
+export function withGuesses(release: ReleaseSpec & Pick<Release, 'handling'>, why = NOT_LOCKED): Release {
+  const { values, namespace } = installedAs(release);
+  const { provides, needs, pinnedVersion } = release;
+  return extended(release, {
+    content: { state: 'unread', why } as const,
+    provides: [...provides, ...factsFrom('guess', guessedGroups(release))],
     needs: [...needs, ...factsFrom('guess', pinnedVersion === undefined ? namedIn(values, namespace) : [])],
-  };
+  });
 }

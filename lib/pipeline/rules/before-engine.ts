@@ -47,7 +47,7 @@ export function checkBeforeEngine(cluster: ResolvedCluster): Finding[] {
       const fix = 'Mark the release of that unit "beforeEngine", or drop the dependency.';
       findings.push(error('bootstrap-need', release, message, fix));
     }
-    if (!exactVersion(release.chart.version)) {
+    if (!exactVersion(release.chart.version) && !release.chart.git) {
       const message = `Terraform installs "${release.name}", and cannot take the range "${release.chart.version}".`;
       findings.push(error('bootstrap-need', release, message, 'Name one version.'));
     }

@@ -1,11 +1,13 @@
 // Needs that an existing repository meets, but too late.
 
+import { isMarked } from '../../model/charts/handling';
 import { groupsOfChart } from '../../model/charts/known-charts';
 import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import { error, lowered, warning, type Finding, type Unchecked } from '../../model/findings/finding';
 import { describeRef, refKey, type Ref } from '../../model/kubernetes/ref';
+import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
 import { unitNeeds, type Need } from '../order/needs';
 import { Providers, refsThatMeet, type Provider } from '../order/providers';
@@ -31,12 +33,15 @@ function momentOf({ unit, release, ref }: Provider): string {
 }
 
 /** The moment that does not come while the need is unmet, if there is one. */
-function stalledMoment({ ref, subject }: Need, unit: RepositoryUnit): string | undefined {
-  const release = unit.releases.find((candidate) => candidate === subject);
+function stalledMoment({ ref, subject, release }: Need, unit: RepositoryUnit): string | undefined {
   if (release?.installation) return installed(release, unit);
   const { blockedBy, waitsForHealth } = unit.order;
+  const skipsDryRun = (): boolean =>
+    release
+      ? isMarked(needingObject(release, ref)?.manifest.metadata ?? {}, release.handling.mayLackKind)
+      : subject.marks?.skipsDryRun === true;
   const isBlocked = isKindRef(ref)
-    ? blockedBy.includes('kinds') && !subject.marks?.skipsDryRun
+    ? blockedBy.includes('kinds') && !skipsDryRun()
     : isNamespace(ref) && blockedBy.includes('namespaces');
   if (isBlocked) return applied(unit);
   return waitsForHealth ? ready(unit) : undefined;

@@ -1,26 +1,33 @@
 // Each object by itself, against its schema.
 
 import { CHART_PINS } from '../../model/charts/chart-pins';
+import { isMask } from '../../model/charts/render';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, lowered, type Finding, type Unchecked } from '../../model/findings/finding';
+import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, kindOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isOperatorSecret } from '../../model/secrets/ciphertext';
+import { aboutField } from '../charts/objects';
 import { Providers } from '../order/providers';
 import { Schemas, type SchemaProblem } from '../schemas/schemas';
 
 const bare = (version: string): string => version.replace(/^v/, '');
 const PINNED = new Set(Object.values(CHART_PINS).map(({ name, version }) => `${name} ${bare(version)}`));
+const isOpenInChart = (text: string): boolean => isMask(text) || isPlaceholder(text);
 const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
 
 export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const crds = objectsOf(cluster)
     .map(({ manifest }) => manifest)
     .filter(({ kind }) => kind === 'CustomResourceDefinition');
-  const schemas = new Schemas([...releasesOf(cluster).flatMap((release) => release.crds), ...crds]);
+  const releases = releasesOf(cluster).toReversed();
+  const crdOf = (groupKind: string): Manifest | undefined =>
+    releases.reduce<Manifest | undefined>((found, release) => found ?? release.crdOf?.(groupKind), undefined);
+  const schemas = new Schemas(crds, { kubernetesVersion: cluster.kubernetesVersion, crdOf });
   let providers: Providers | undefined;
   const isPinnedVersion = ({ manifest }: PlannedObject): boolean =>
     (providers ??= new Providers(cluster))
@@ -41,13 +48,20 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
   const doubtedVersions = new Set<string>();
 
   const check = (object: PlannedObject, unit: ResolvedUnit): Finding[] => {
-    const { manifest, origin } = object;
+    if (object.source?.isValid) return [];
+    const { manifest } = object;
     const isEncrypted = manifest.sops !== undefined;
     const applied =
       isEncrypted && !isOperatorSecret(manifest)
         ? Object.fromEntries(Object.entries(manifest).filter(([key]) => key !== 'sops'))
         : manifest;
-    const isUnknown = unit.policy.substitutes ? isPlaceholder : isEncrypted ? isCiphertext : undefined;
+    const isUnknown = object.source
+      ? isOpenInChart
+      : unit.policy.substitutes
+        ? isPlaceholder
+        : isEncrypted
+          ? isCiphertext
+          : undefined;
     const { source, problems, skipped } = schemas.check(applied as typeof manifest, isUnknown);
     if (source === 'none' && problems.length === 0)
       unchecked.push({ what: `the fields of ${manifest.apiVersion} ${manifest.kind}`, why: 'its CRD is not known' });
@@ -59,8 +73,12 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     // Client-side apply drops a null.
     const relevant = problems.filter(({ isNull }) => unit.policy.rejectsUnknownFields || !isNull);
     return relevant.flatMap((problem) => {
-      const found = error(problem.code, object, `${describeObject(manifest)}: ${problem.message}`, problem.fix);
-      const finding = { ...found, line: origin.lineOf?.(problem.keys) ?? found.line };
+      const finding = error(
+        problem.code,
+        aboutField(object, problem.keys),
+        `${describeObject(manifest)}: ${problem.message}`,
+        problem.fix,
+      );
       const doubt = doubtAbout(problem, object, unit, source === 'pinned');
       if (!doubt) return finding;
       // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import { certainRefs, type PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster } from '../../model/cluster/stages';
+import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { gather, repeats } from '../../model/collections';
 import { error, lowered, type Finding, type Subject } from '../../model/findings/finding';
 import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
@@ -9,12 +9,23 @@ import { distinctSecrets } from '../../model/secrets/secret';
 import { definedKind } from '../order/provides';
 import { secretsMadeFrom } from '../order/secret-sources';
 
-type Owner = Subject & Pick<PlannedObject, 'marks'>;
+type Owner = Subject & Pick<PlannedObject, 'marks'> & Partial<Pick<Release, 'handling'>>;
 
 interface Claim {
   readonly ref: Ref;
   readonly owner: string;
   readonly subject: Owner;
+}
+
+function chartClaims(release: Release): Claim[] {
+  const owner = `the chart of ${release.origin.path}`;
+  // Many charts may each add some kinds to one API group, and Helm leaves a CRD of a crds folder to whoever came first.
+  const isOwned = (ref: Ref): boolean =>
+    ref.kind !== undefined &&
+    !(ref.name === undefined && release.handling.isRelease && release.entry?.objects?.[refKey(ref)]?.isUnowned);
+  return certainRefs(release.provides)
+    .filter(isOwned)
+    .map((ref) => ({ ref, owner, subject: release }));
 }
 
 function gitClaims(cluster: AnyCluster): Claim[] {
@@ -29,12 +40,7 @@ function gitClaims(cluster: AnyCluster): Claim[] {
         subject: object,
       }));
     }),
-    ...gather(unit.releases, (release) =>
-      certainRefs(release.provides)
-        // Many charts may each add some kinds to one API group.
-        .filter(({ kind }) => kind !== undefined)
-        .map((ref) => ({ ref, owner: `the chart of ${release.origin.path}`, subject: release })),
-    ),
+    ...gather(unit.releases, chartClaims),
   ]);
 }
 
@@ -83,7 +89,10 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     reported.add(pair);
     const message = `On "${cluster.name}", ${describeRef(ref)} ${first === owner ? `is in ${owner} twice` : `has two owners: ${first} and ${owner}`}. They would overwrite each other.`;
     const finding = error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.');
-    const mayWork = cluster.isOpenWorld && (first === owner || canShare(other, subject));
+    // Helm refuses an object of another release, or takes it away from that release.
+    const isBetweenReleases =
+      other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);
+    const mayWork = cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject));
     findings.push(mayWork ? lowered(finding, 'the engine applies both without failing') : finding);
   }
   for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {

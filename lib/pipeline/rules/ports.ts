@@ -57,6 +57,7 @@ export function checkPorts(cluster: AnyCluster): Finding[] {
   const byKey = new Map(services.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   return [
     ...gather(objects, (object) => missingPorts(object, byKey)),
-    ...gather(services, (service) => unnamedTargets(service, objects)),
+    // A chart's Service often lists the ports of parts that are turned off.
+    ...gather(services, (service) => (service.source ? [] : unnamedTargets(service, objects))),
   ];
 }

@@ -1,6 +1,6 @@
 // The one place where rules run, for code and for repositories alike.
 
-import { objectsOf } from '../../model/cluster/queries';
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { Review } from '../../model/cluster/result';
 import type { AnyCluster, PlacedCluster, RepositoryCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
@@ -8,16 +8,22 @@ import { rowOf } from '../../model/findings/codes';
 import { lowered, type Finding, type Unchecked } from '../../model/findings/finding';
 import { hiderOf, reworded } from '../../model/secrets/hide';
 import { withoutLogins } from '../../model/secrets/text';
+import { withChartObjects } from '../charts/objects';
 import { unreadSources } from '../order/unread';
 import { checkAddressClaims } from './address-claims';
 import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
 import { checkDeclaredOrder } from './declared-order';
+import { checkHooks } from './hooks';
+import { checkLimitRanges } from './limit-ranges';
 import { checkLiteralPasswords } from './literal-passwords';
+import { checkNodePorts } from './node-ports';
 import { checkObjects } from './objects';
 import { checkOwners } from './owners';
+import { checkPodSecurity } from './pod-security';
 import { checkPools } from './pools';
 import { checkPorts } from './ports';
 import { unusedProtections } from './protections';
+import { checkReleases } from './releases';
 import { checkRoutes } from './routes';
 import { checkSecrets } from './secrets';
 import { checkSources } from './sources';
@@ -29,16 +35,25 @@ import { checkUnmetNeeds } from './unmet-needs';
 /** A rule adds to `unchecked` what it could not judge. */
 type Rule<Cluster> = (cluster: Cluster, unchecked: Unchecked[]) => Finding[];
 
-const FOR_ANY: readonly Rule<AnyCluster>[] = [
+/** These read the objects inside charts like any others. */
+const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   checkObjects,
-  checkSecrets,
-  checkLiteralPasswords,
   checkPools,
   checkAddressClaims,
   checkRoutes,
   checkPorts,
+  checkNodePorts,
+  checkPodSecurity,
+  checkLimitRanges,
   checkStorage,
+];
+/** These are about what is in Git, or read a release as a whole. */
+const FOR_ANY: readonly Rule<AnyCluster>[] = [
+  checkSecrets,
+  checkLiteralPasswords,
   checkOwners,
+  checkHooks,
+  checkReleases,
 ];
 const FOR_CODE: readonly Rule<PlacedCluster>[] = [
   checkSources,
@@ -64,11 +79,13 @@ export function runRules(
 ): Review {
   const unchecked: Unchecked[] = [];
   const whole = engineUnit ? { ...cluster, units: [engineUnit, ...cluster.units] } : cluster;
+  const opened = withChartObjects(whole);
   const found = [
     ...earlier,
     ...(cluster.source === 'code'
       ? FOR_CODE.flatMap((rule) => rule(cluster, unchecked))
       : FOR_REPOSITORIES.flatMap((rule) => rule(cluster, unchecked))),
+    ...FOR_ALL_OBJECTS.flatMap((rule) => rule(opened, unchecked)),
     ...FOR_ANY.flatMap((rule) => rule(whole, unchecked)),
   ].map((finding) => (cluster.source === 'code' ? finding : withDoubts(finding, cluster)));
   const findings = unsuppressed([...found, ...unknownCodes(cluster, found)], [cluster]);
@@ -80,6 +97,6 @@ export function runRules(
     unchecked: [...unchecked, ...gather<ResolvedUnit, Unchecked>(cluster.units, unreadSources)].map(
       ({ what, why }) => ({ what: hide(what), why: hide(why) }),
     ),
-    objects: objects.length,
+    objects: releasesOf(cluster).reduce((sum, { render }) => sum + (render?.objects.length ?? 0), objects.length),
   };
 }

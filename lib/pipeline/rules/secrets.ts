@@ -1,14 +1,14 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, warning, type Finding, type Subject } from '../../model/findings/finding';
+import { error, warning, type Finding } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { envelopesIn, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
 import { hasStandIns } from '../../model/secrets/stand-ins';
 
-function plaintext(secret: Required<Subject>, keys: readonly string[]): Finding[] {
+function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
   if (keys.length === 0) return [];
   const message = `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`;
   const fix = 'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.';

@@ -1,5 +1,4 @@
-import exactVersion from 'semver/functions/valid';
-import { releasesOf } from '../../model/cluster/queries';
+import { canMove, releasesOf } from '../../model/cluster/queries';
 import type { ResolvedCluster } from '../../model/cluster/stages';
 import { error, type Finding, type Subject } from '../../model/findings/finding';
 import { isStaged } from '../../model/formats/plan-record';
@@ -18,7 +17,7 @@ export function checkStages(cluster: ResolvedCluster): Finding[] {
         : [],
     ),
     ...releasesOf(cluster).flatMap((release) =>
-      exactVersion(release.chart.version)
+      !canMove(release.chart)
         ? []
         : bypass(release, `"${release.name}" takes the chart ${release.chart.version}`, 'Name one version.'),
     ),

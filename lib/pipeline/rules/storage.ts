@@ -48,7 +48,7 @@ function claimsAwayFromPods(cluster: AnyCluster, classes: readonly PlannedObject
 }
 
 function emptyParameters(object: PlannedObject): Finding[] {
-  if (!hasEmptyParameters(object.manifest)) return [];
+  if (!hasEmptyParameters(object.manifest) || object.source) return [];
   const message = `${describeObject(object.manifest)} has "parameters: {}". Once it exists, the API server refuses a server-side apply of that.`;
   return [warning('invalid-field', object, message, 'Take the field out.')];
 }

@@ -9,9 +9,10 @@ import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, kindOf, refKey, type Ref } from '../../model/kubernetes/ref';
+import { aboutNeed } from '../charts/objects';
 import { unitNeeds } from '../order/needs';
 import { Providers } from '../order/providers';
-import { codeForUnmet, unmetNeeds } from '../order/unmet';
+import { codeForUnmet, namesakes, unmetNeeds } from '../order/unmet';
 import { hasGaps } from './timeline';
 
 /** The unread content that may provide it. */
@@ -41,18 +42,22 @@ export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked
   const unmet = cluster.units
     .flatMap((unit) => (hasGaps(unit) ? [] : unitNeeds(unit)))
     .filter(({ ref, optional }) => !optional && !providers.has(ref));
-  return uniqueBy(unmet, ({ ref }) => (ref.name === undefined ? ref.group : refKey(ref))).flatMap(
-    ({ ref, by, subject }) => {
-      const supplier = unreadSupplier(ref, cluster);
-      if (supplier !== undefined || hasVariable(cluster, refKey(ref))) {
-        const why = supplier === undefined ? 'its name has a variable' : `it may come from ${supplier}`;
-        unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });
-        return [];
-      }
-      const maker = ref.namespace === undefined ? undefined : likelyMaker(ref, cluster);
-      const guess = maker ? ` Going by its name, the operator of ${describeObject(maker)} may create it.` : '';
-      const message = `${by} needs ${describeRef(ref)}, which is not in this repository.${guess}`;
-      return warning(codeForUnmet(ref), subject, message, 'Add it. If it is made outside Git, suppress this.');
-    },
-  );
+  return uniqueBy(unmet, ({ ref }) => (ref.name === undefined ? ref.group : refKey(ref))).flatMap((need) => {
+    const { ref, by } = need;
+    const supplier = unreadSupplier(ref, cluster);
+    if (supplier !== undefined || hasVariable(cluster, refKey(ref))) {
+      const why = supplier === undefined ? 'its name has a variable' : `it may come from ${supplier}`;
+      unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });
+      return [];
+    }
+    const maker = ref.namespace === undefined ? undefined : likelyMaker(ref, cluster);
+    const guess = maker ? ` Going by its name, the operator of ${describeObject(maker)} may create it.` : '';
+    const message = `${by} needs ${describeRef(ref)}, which is not in this repository.${guess}`;
+    return warning(
+      codeForUnmet(ref),
+      aboutNeed(need),
+      message + namesakes(ref, providers),
+      'Add it. If it is made outside Git, suppress this.',
+    );
+  });
 }

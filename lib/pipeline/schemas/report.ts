@@ -15,7 +15,11 @@ export class Report {
   /** Counts the placeholders that stand for something other than text. */
   disguised = 0;
 
-  constructor(readonly isUnknown: IsUnknown | undefined) {}
+  /** `minor` is that of the cluster's Kubernetes, if it is known. */
+  constructor(
+    readonly isUnknown: IsUnknown | undefined,
+    readonly minor?: number,
+  ) {}
 
   /** Grows with anything that is found. */
   get remarks(): number {

@@ -2,14 +2,14 @@ import { BUILTIN_KINDS } from '../../../imports/schemas';
 import { groupKindOf, groupOf, isKind, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { applyRules } from './builtin/apply';
 import { identityRules } from './builtin/identity';
-import { isStable } from './builtin/releases';
+import { isStable, minorOf } from './builtin/releases';
 import type { Rule } from './builtin/rule';
 import { builtinType } from './builtin/types';
 import { pinnedKind, suppliedKind } from './custom-kind';
 import { withDefaults } from './defaults';
 import type { SchemaNode } from './node';
 import { Report } from './report';
-import { judgeUnlisted, unservedVersion } from './unserved';
+import { judgeByRelease, judgeUnlisted, unservedVersion } from './unserved';
 import type { IsUnknown, SchemaVerdict } from './verdict';
 import { visit } from './walk';
 
@@ -28,12 +28,21 @@ function judge(
   return { source, problems: report.problems, skipped: report.skipped };
 }
 
+export interface SchemaOptions {
+  readonly kubernetesVersion?: string;
+  /** For the kinds that `crds` lacks. It takes `group/Kind`. */
+  readonly crdOf?: (groupKind: string) => Manifest | undefined;
+}
+
 /** Judges single objects as the API server does when it creates them. Making one is cheap: schemas are shared. */
 export class Schemas {
   readonly #supplied = new Map<string, Manifest>();
 
   /** Each of `crds` replaces a pinned or an earlier one of its group and kind. None may be changed afterwards. */
-  constructor(crds: readonly Manifest[]) {
+  constructor(
+    crds: readonly Manifest[],
+    private readonly options: SchemaOptions = {},
+  ) {
     for (const crd of crds) {
       const [group, kind] = [textAt(crd, 'spec', 'group'), textAt(crd, 'spec', 'names', 'kind')];
       const isCurrent =
@@ -45,10 +54,13 @@ export class Schemas {
   /** A string that `isUnknown` picks passes for any type and any rule. */
   check(manifest: Manifest, isUnknown?: IsUnknown): SchemaVerdict {
     const { apiVersion, kind } = manifest;
-    const report = new Report(isUnknown);
+    const { kubernetesVersion, crdOf } = this.options;
+    const report = new Report(isUnknown, kubernetesVersion === undefined ? undefined : minorOf(kubernetesVersion));
     const group = groupOf(manifest);
     const version = apiVersion.slice(apiVersion.indexOf('/') + 1);
     const type = BUILTIN_KINDS.get(`${apiVersion}/${kind}`);
+    const byRelease = report.minor === undefined ? undefined : judgeByRelease(manifest, report.minor);
+    if (byRelease) return byRelease;
     if (type) {
       if (!isStable(version))
         report.skip(`${apiVersion} is off by default; the cluster must turn it on`, ['apiVersion']);
@@ -57,7 +69,7 @@ export class Schemas {
     if (report.holdsUnknown(apiVersion) || report.holdsUnknown(kind))
       return { source: 'none', problems: [], skipped: [] };
 
-    const crd = this.#supplied.get(groupKindOf(manifest));
+    const crd = this.#supplied.get(groupKindOf(manifest)) ?? crdOf?.(groupKindOf(manifest));
     const versions = crd ? suppliedKind(crd) : pinnedKind(groupKindOf(manifest));
     if (!versions) return judgeUnlisted(manifest);
     const source = crd ? 'supplied' : 'pinned';

@@ -1,7 +1,7 @@
 // Verdicts on an apiVersion and kind for which there is no schema.
 import { BUILTIN_KINDS, KUBERNETES_RELEASE, PINNED_CRDS } from '../../../imports/schemas';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
-import { isStable, REMOVED_KINDS } from './builtin/releases';
+import { builtinApis, introducedIn, isStable, REMOVED_KINDS } from './builtin/releases';
 import type { SchemaProblem, SchemaVerdict } from './verdict';
 import { nearest, shorten } from './wording';
 
@@ -34,6 +34,23 @@ export function unservedVersion({ apiVersion, kind }: Manifest, served: readonly
     message: `apiVersion ${shorten(apiVersion)} is not served for ${kind}.`,
     fix: served.length > 0 ? `Use ${served.join(' or ')}.` : 'Mark a version of its CRD as served.',
   };
+}
+
+/** Undefined unless the cluster's release differs from that of the schemas on this kind. */
+export function judgeByRelease({ apiVersion, kind }: Manifest, minor: number): SchemaVerdict | undefined {
+  const api = `${apiVersion}/${kind}`;
+  if (!BUILTIN_KINDS.has(api))
+    return builtinApis(minor).has(api)
+      ? unjudged(`Kubernetes 1.${minor} still serves it, but Keelson has no schema for it.`)
+      : undefined;
+  if (introducedIn(api) <= minor) return undefined;
+  const message = `apiVersion ${apiVersion} has ${kind} from Kubernetes 1.${introducedIn(api)} on, and the cluster has 1.${minor}.`;
+  return refusal(
+    'unserved-version',
+    'apiVersion',
+    message,
+    'Use an earlier version of the kind, or upgrade the cluster first.',
+  );
 }
 
 export function judgeUnlisted(manifest: Manifest): SchemaVerdict {

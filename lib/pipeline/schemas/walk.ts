@@ -1,7 +1,7 @@
 import { remember } from '../../model/memo';
 import { checkBounds, checkCount, checkUnique, hasType } from './bounds';
 import { applyConstraint, applyKeyConstraint, applyRules } from './builtin/apply';
-import { LATER_FIELDS } from './builtin/releases';
+import { FIELDS_SINCE, minorOf } from './builtin/releases';
 import { isZero } from './builtin/rule';
 import { checkCel } from './cel/check';
 import type { JsonSchema } from './json-schema';
@@ -45,7 +45,7 @@ function checkBranches({ schema }: SchemaNode, value: unknown, report: Report): 
 
 function refuseField(node: SchemaNode, name: string, report: Report): void {
   if (report.holdsUnknown(name)) return;
-  if (LATER_FIELDS.get(node.rules?.name ?? '')?.includes(name)) {
+  if (FIELDS_SINCE.get(node.rules?.name ?? '')?.[name] !== undefined && (report.minor ?? Infinity) > minorOf()) {
     report.skip('only a later release of Kubernetes has this field', [name]);
     return;
   }
@@ -55,8 +55,16 @@ function refuseField(node: SchemaNode, name: string, report: Report): void {
   report.add('unknown-field', [name], 'is not a known field', fix, { isSlip: guess !== undefined });
 }
 
+function refuseLaterFields(node: SchemaNode, value: Record<string, unknown>, report: Report, minor: number): void {
+  for (const [name, since = 0] of Object.entries(FIELDS_SINCE.get(node.rules?.name ?? '') ?? {})) {
+    if (since <= minor || value[name] == null || !node.field(name)) continue;
+    report.add('unknown-field', [name], `needs Kubernetes 1.${since}, and the cluster has 1.${minor}`, 'Remove it.');
+  }
+}
+
 function visitFields(node: SchemaNode, value: Record<string, unknown>, report: Report): void {
   const { isBuiltin } = node.dialect;
+  if (isBuiltin && report.minor !== undefined) refuseLaterFields(node, value, report, report.minor);
   for (const name in value) {
     const child = value[name];
     if (child === undefined) continue;

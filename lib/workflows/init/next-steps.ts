@@ -43,6 +43,7 @@ export function nextSteps(project: NewProject): string[] {
     !project.install && 'npm install',
     terraform && 'npx keelson programs   # unless you have Terraform, Helm, sops and age; needs micromamba',
     terraform && USE_PROGRAMS,
+    'npx keelson lock   # pulls the charts with Helm, so that their objects are checked; again for each new chart or version',
     `npx keelson synth   # writes gitops/; again after each change to clusters/${cluster}.ts`,
     terraform && loginStep(project),
     repo.stack !== undefined && `npx cdktf deploy ${repo.stack}   # creates the repository`,

@@ -1,42 +1,33 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { ENGINES } from '../../engines';
+import { ChartStore } from '../../io/charts/cache';
+import type { Pulls } from '../../io/charts/pin';
+import { Puller } from '../../io/charts/pull';
+import { lockReleases, type UpdatedLock } from '../../io/charts/update-lock';
 import { readLock } from '../../io/lock-file';
 import { replaceFile } from '../../io/replace-file';
 import { leaksInLock } from '../../io/sops/leaks';
-import { releasesOf } from '../../model/cluster/queries';
-import type { LockInputs } from '../../model/cluster/result';
-import { groupBy } from '../../model/collections';
-import { rowOf } from '../../model/findings/codes';
-import { aboutFile, collecting, error, KeelsonError, type Finding } from '../../model/findings/finding';
+import type { LockableRelease, LockInputs } from '../../model/cluster/result';
+import { plainRelease } from '../../model/cluster/spec';
+import { groupBy, uniqueBy } from '../../model/collections';
+import { stopsLock } from '../../model/findings/codes';
+import { collecting, formatFinding, KeelsonError, type Finding } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
-import { emptyLock, formatLock, globKey, LOCK_FILE, type Lock } from '../../model/formats/lock';
+import { chartKey, emptyLock, formatLock, globKey, LOCK_FILE, unionOf, type Lock } from '../../model/formats/lock';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { chartsOf } from '../../pipeline/charts/cluster-charts';
+import { checkValues } from '../../pipeline/charts/values-check';
 import { withoutOldSecrets } from '../../pipeline/resolve/hidden-values';
-import { checkValues } from '../../pipeline/resolve/values-check';
+import { failureFinding } from '../../pipeline/resolve/release';
+import { suppresses } from '../../pipeline/rules/suppress';
 import { loadRepository } from '../../repository/load';
 import { requireEntry } from '../check';
 import { runApp, type AppTree } from '../project/app';
 import { lockFolder } from './folder';
 import { resolveGlob } from './globs';
-import { mergedLock, unionOf } from './merge';
-import { formatTypes, TYPES_FILE, TYPES_MARKER } from './types-file';
-import { lockReleases } from './update';
-/** The marker is the user's standing request, so that no one has to remember the flag. */
-function writeTypes(file: string, lock: Lock, isAsked: boolean, listener: Listener): Finding[] {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  // A checkout may have changed the line ends.
-  const old = stats?.isFile() ? readFileSync(file, 'utf8').replaceAll('\r\n', '\n') : '';
-  const isOurs = old.trimStart().startsWith(TYPES_MARKER);
-  if (!isOurs && !isAsked) return [];
-  if (!isOurs && stats) {
-    const message = `Keelson did not write ${file}, and leaves it as it is.`;
-    return [error('foreign-file', aboutFile(file), message, 'Rename it, and run "keelson lock --types" again.')];
-  }
-  const text = formatTypes(lock);
-  if (text !== old) replaceFile(file, text);
-  listener.say(`${file}: ${Object.keys(lock.charts).length} charts${text === old ? ', unchanged' : ''}`);
-  return [];
-}
+import { mergedLock } from './merge';
+import { writeTypes } from './write-types';
 
 /** Resolves a conflict and takes secrets out. It needs nothing but the file, so it is done even if the rest fails. */
 function repair(file: string, listener: Listener): void {
@@ -66,16 +57,57 @@ function runAppPastConflicts(listener: Listener, repaired: readonly string[] = [
   return runAppPastConflicts(listener, [...repaired, file]);
 }
 
+/** What Helm and the charts' own keys say about the values. All other rules are for synth. */
+function valueFindings({ lock, wanted }: UpdatedLock, store: ChartStore): Finding[] {
+  return wanted.flatMap(({ release, key }) => {
+    const chart = lock.charts[chartKey(release)];
+    const [spec, content = ''] = [plainRelease(release, release.origin), chart?.content];
+    const render = store.render(key, content);
+    const failures =
+      render && 'failure' in render && !render.lacksDependencies
+        ? [failureFinding(spec, render, release.seesApis === 'cluster')]
+        : [];
+    return [...failures, ...checkValues(spec, store.info(content) ?? chart, true)].filter(
+      (finding) => !release.suppress.some((one) => suppresses(one, finding)),
+    );
+  });
+}
+
+async function pullAndRender(
+  inputs: readonly LockInputs[],
+  old: Lock,
+  store: ChartStore,
+  pulls: Pulls,
+  listener: Listener,
+): Promise<UpdatedLock> {
+  const puller = new Puller((line) => listener.note(line));
+  try {
+    return await lockReleases(inputs, old, { store, pulls, puller, drivers: ENGINES });
+  } finally {
+    puller.close();
+  }
+}
+
+async function fillCache(file: string, inputs: readonly LockInputs[], listener: Listener): Promise<readonly Finding[]> {
+  const old = readLock(file);
+  if (!old) {
+    listener.say(`There is no ${file}, so the charts are not checked. Run "keelson lock", and commit it.`);
+    return [];
+  }
+  const { findings } = await pullAndRender(inputs, old, new ChartStore(file), 'pinned', listener);
+  if (findings.length === 0) listener.say(`${file}: its charts are in the cache`);
+  return findings;
+}
+
 async function writeLock(
   file: string,
   inputs: readonly LockInputs[],
-  { keepsOthers, types }: { readonly keepsOthers: boolean; readonly types: boolean },
+  { keepsOthers, types = false, refresh }: LockOptions & { readonly keepsOthers: boolean },
   listener: Listener,
 ): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  const releases = inputs.flatMap((input) => input.releases);
-  const old = readLock(file) ?? emptyLock();
-  const fresh = await lockReleases(releases, old, findings);
+  const [old, store] = [readLock(file) ?? emptyLock(), new ChartStore(file)];
+  const updated = await pullAndRender(inputs, old, store, refresh ? 'all' : 'new', listener);
+  const [fresh, findings] = [updated.lock, [...updated.findings]];
   for (const folder of inputs.flatMap(({ folders }) => folders)) await lockFolder(folder, fresh, findings);
   for (const remote of inputs.flatMap(({ globs }) => globs)) {
     const isFixed = !['branch', 'semver'].includes(remote.revision.type);
@@ -87,39 +119,49 @@ async function writeLock(
   if (!isSame) replaceFile(file, text);
   const line = `${file}: ${Object.keys(lock.releases).length} releases, ${Object.keys(lock.folders).length} folders${isSame ? ', unchanged' : ''}`;
   listener.say(line);
-  findings.push(...writeTypes(join(dirname(file), TYPES_FILE), lock, types, listener));
-  return [...findings, ...releases.flatMap((release) => checkValues(release, lock, true))];
+  return [...findings, ...writeTypes(file, lock, store, types, listener), ...valueFindings(updated, store)];
 }
 
-async function repositoryInputs(path: string, root: string | undefined): Promise<LockInputs> {
+async function repositoryInputs(path: string, root: string | undefined): Promise<LockInputs[]> {
   requireEntry(path, root);
   const loaded = await loadRepository(path, root, 'lock');
-  const releases = loaded.clusters
-    .flatMap(releasesOf)
-    .filter(({ chart }) => /^(https?|oci):/.test(chart.repository) && !isPlaceholder(JSON.stringify(chart)));
-  return { lockFile: relative('.', join(loaded.root, LOCK_FILE)), releases, folders: [], globs: [] };
+  const canPull = ({ chart }: LockableRelease): boolean =>
+    /^(https?|oci):/.test(chart.repository) && !isPlaceholder(JSON.stringify(chart));
+  return loaded.clusters.map(chartsOf).map((charts) => ({
+    ...charts,
+    // A check renders the repository's own charts each time.
+    apis: [
+      ...charts.apis,
+      ...charts.releases.filter((release) => !canPull(release)).flatMap(({ likelyApis }) => likelyApis),
+    ],
+    releases: charts.releases.filter(canPull),
+    lockFile: relative('.', join(loaded.root, LOCK_FILE)),
+    ...{ packages: [], folders: [], globs: [] },
+  }));
 }
 
 export interface LockOptions {
   readonly root?: string;
   readonly types?: boolean;
+  readonly frozen?: boolean;
+  readonly refresh?: boolean;
 }
 
 /** Other findings of the app do not stop it: the lock may be what they lack. */
 export async function updateLocks(path: string | undefined, options: LockOptions, listener: Listener): Promise<void> {
-  const { root, types = false } = options;
+  const { root, frozen } = options;
   const trees = path === undefined ? runAppPastConflicts(listener) : [];
   const inputs: LockInputs[] =
-    path === undefined ? trees.flatMap(({ lockInputs }) => lockInputs) : [await repositoryInputs(path, root)];
+    path === undefined ? trees.flatMap(({ lockInputs }) => lockInputs) : await repositoryInputs(path, root);
   const byFile = groupBy(inputs, ({ lockFile }) => lockFile);
-  for (const file of byFile.keys()) repair(file, listener);
-  const unreadable = trees
-    .flatMap(({ findings }) => findings)
-    .filter(({ code, severity }) => severity === 'error' && rowOf(code)?.stopsLock);
+  for (const file of frozen ? [] : byFile.keys()) repair(file, listener);
+  const unreadable = trees.flatMap(({ findings }) => findings).filter(stopsLock);
   if (unreadable.length > 0) throw new KeelsonError(unreadable);
   for (const [file, members] of byFile) {
     // A repository may have more clusters than the one named.
-    const findings = await writeLock(file, members, { keepsOthers: path !== undefined, types }, listener);
-    for (const finding of findings) listener.found(finding);
+    const findings = await (frozen
+      ? fillCache(file, members, listener)
+      : writeLock(file, members, { ...options, keepsOthers: path !== undefined }, listener));
+    for (const finding of uniqueBy(findings, formatFinding)) listener.found(finding);
   }
 }

@@ -4,21 +4,9 @@ import { readFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { Git } from '../../io/git/git';
 import { aboutFile, collecting, refuse } from '../../model/findings/finding';
-import { parseLock, type Lock } from '../../model/formats/lock';
+import { parseLock, unionOf, type Lock } from '../../model/formats/lock';
 import { sidesOf } from '../../model/text/conflict-markers';
 import { decodeText } from '../../model/text/yaml-reader';
-
-/** Of two entries with one key, the second lock's wins. */
-export function unionOf(first: Lock, second: Lock): Lock {
-  return {
-    version: 1,
-    releases: { ...first.releases, ...second.releases },
-    charts: { ...first.charts, ...second.charts },
-    crds: { ...first.crds, ...second.crds },
-    folders: { ...first.folders, ...second.folders },
-    globs: { ...first.globs, ...second.globs },
-  };
-}
 
 /** The two versions as people committed them: in an open conflict, in a staged one, or in one that was committed. */
 function versionsInGit(file: string): Buffer[] {

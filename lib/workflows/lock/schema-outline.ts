@@ -1,7 +1,7 @@
 // One level of a JSON Schema, with its references followed and its branches merged.
 
 import { uniqueBy } from '../../model/collections';
-import { isRecord, listAt } from '../../model/kubernetes/manifest';
+import { isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 
 export interface Outline {
   /** Names of JSON types, and single values as JSON. Undefined where the schema does not say. */
@@ -112,4 +112,8 @@ export function outlineOf(schema: unknown, root: unknown, followed: readonly unk
   for (const branches of [listAt(schema, 'anyOf'), listAt(schema, 'oneOf'), conditional])
     if (branches.length > 0) parts.push(branches.map(inner).reduce(either));
   return parts.reduce(both);
+}
+
+export function descriptionOf(schema: unknown, root: unknown): string | undefined {
+  return textAt(schema, 'description') ?? textAt(target(textAt(schema, '$ref') ?? '', root), 'description');
 }

@@ -1,9 +1,11 @@
 // The TypeScript type of one chart's values.
 
+import type { ChartInfo } from '../../model/charts/render';
 import { compareText } from '../../model/collections';
-import type { Lock } from '../../model/formats/lock';
-import { outlineOf, type Outline } from './schema-outline';
-import { Kind, knownKeys, type KnownKey } from './value-kinds';
+import { Kind, knownKeys, type KnownKey } from '../../pipeline/charts/value-kinds';
+import { descriptionOf, outlineOf, type Outline } from './schema-outline';
+import { braced, docComment, escaped, propertyName } from './type-text';
+import type { Descriptions } from './value-comments';
 
 /** The endings of keys whose content is for Kubernetes or the application to judge. Defaults show only a part of it. */
 const FREE_FORM =
@@ -29,11 +31,13 @@ interface Place {
   readonly isTaken: boolean;
   /** It is free-form, or inside something that is. */
   readonly isFree: boolean;
+  /** The keys that lead here, each with a dot after it. Absent inside a list or a map of any keys. */
+  readonly path?: string;
 }
 
-/** JSON leaves these two line ends as they are. */
-function escaped(json: string): string {
-  return json.replace(/[\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16)}`);
+export interface TypedChart extends ChartInfo {
+  readonly resolved: string;
+  readonly descriptions?: Descriptions;
 }
 
 function optional(type: string): string {
@@ -43,7 +47,12 @@ function optional(type: string): string {
 function placeOf(key: string, parent: Place): Place {
   const known = parent.known.children.get(key) ?? NOT_KNOWN;
   const isTaken = parent.isTaken || known.isTakenWhole;
-  return { known, isTaken, isFree: parent.isFree || known.kind === Kind.printed || (isTaken && FREE_FORM.test(key)) };
+  return {
+    known,
+    isTaken,
+    path: parent.path === undefined || known === NOT_KNOWN ? undefined : `${parent.path}${key}.`,
+    isFree: parent.isFree || known.kind === Kind.printed || (isTaken && FREE_FORM.test(key)),
+  };
 }
 
 function membersOf({ members, properties, others, items }: Outline, { kind, children }: KnownKey): readonly string[] {
@@ -72,23 +81,27 @@ class TypeWriter {
   constructor(
     private readonly name: string,
     private readonly root: unknown,
+    private readonly descriptions: Descriptions | undefined,
   ) {}
 
   map(outline: Outline, place: Place, isOpenMap: boolean): string {
     const { properties, others } = outline;
     const keys = new Set([...properties.keys(), ...(others === false ? [] : place.known.children.keys())]);
     const otherType =
-      others === undefined || others === false ? UNKNOWN : this.type(others, { ...place, known: NOT_KNOWN });
+      others === undefined || others === false
+        ? UNKNOWN
+        : this.type(others, { ...place, known: NOT_KNOWN, path: undefined });
     if (properties.size === 0 && otherType !== UNKNOWN) return `{ [key: string]: ${optional(otherType)} }`;
     const rows = [...keys].sort(compareText).map((key) => {
       // Every object has a "constructor", which would have to fit the chart's type.
       const type = key in Object.prototype ? UNKNOWN : this.type(properties.get(key) ?? others, placeOf(key, place));
-      return `${/^[a-z_]\w*$/i.test(key) ? key : escaped(JSON.stringify(key))}?: ${optional(type)};`;
+      const comment = place.path === undefined ? undefined : this.descriptions?.get(place.path + key);
+      return `${docComment(comment ?? descriptionOf(properties.get(key), this.root))}${propertyName(key)}?: ${optional(type)};`;
     });
     if (others === undefined ? isOpenMap : others !== false) rows.push('[key: string]: unknown;');
     // "{}" would take anything.
     if (rows.length === 0) return '{ [key: string]: never }';
-    return `{\n  ${rows.join('\n').replaceAll('\n', '\n  ')}\n}`;
+    return braced(rows);
   }
 
   private type(schema: unknown, place: Place): string {
@@ -98,7 +111,7 @@ class TypeWriter {
       outline.properties.size > 0 || [outline.others, outline.items].some((one) => one instanceof Object);
     const text = isNested && place.known.children.size === 0 ? JSON.stringify(schema) : '';
     if (!text.includes('"$ref"')) return this.union(members, outline, place);
-    const key = JSON.stringify([text, place]);
+    const key = JSON.stringify([text, { ...place, path: undefined }]);
     const existing = this.names.get(key);
     if (existing !== undefined) return existing;
     if (this.names.size >= MAX_PARTS || text.length > 100_000) return UNKNOWN;
@@ -112,7 +125,7 @@ class TypeWriter {
     const types = [...new Set(members)].map((member) => {
       if (member === 'object') return this.map(outline, place, isOpen(outline, place));
       if (member !== 'array') return escaped(member);
-      const item = this.type(outline.items, { ...place, known: NOT_KNOWN });
+      const item = this.type(outline.items, { ...place, known: NOT_KNOWN, path: undefined });
       return item === UNKNOWN ? 'readonly unknown[]' : `readonly (${item} | Untyped)[]`;
     });
     return types.join(' | ') || 'never';
@@ -120,16 +133,16 @@ class TypeWriter {
 }
 
 /** Declares the type `name`, and those that it needs. `Value` and `Untyped` must be in scope. */
-export function declareValues(name: string, { keys, kinds, schema }: Lock['charts'][string]): string {
+export function declareValues(name: string, { keys, kinds, schema, descriptions }: TypedChart): string {
   const own = knownKeys(keys, kinds);
   const outline = outlineOf(schema, schema);
   // Helm hands "global" to every chart, and on to subcharts that may know more keys.
   const global = own.children.get('global') ?? NOT_KNOWN;
   const shared = global.isTakenWhole && global.kind === Kind.map ? { ...global, kind: Kind.openMap } : global;
   const known = { ...own, children: new Map([...own.children, ['global', shared]]) };
-  const writer = new TypeWriter(name, schema);
+  const writer = new TypeWriter(name, schema, descriptions);
   const isEmpty = own.children.size + outline.properties.size === 0;
-  const place = { known, isTaken: own.isTakenWhole, isFree: false };
+  const place = { known, isTaken: own.isTakenWhole, isFree: false, path: '' };
   const root = writer.map(outline, place, isEmpty || own.kind === Kind.openMap);
   return [`export type ${name} = ${root};`, ...writer.parts].join('\n\n');
 }

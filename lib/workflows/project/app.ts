@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
@@ -55,12 +55,33 @@ function treesIn(folder: string): AppTree[] {
   return trees;
 }
 
+interface RunSettings extends Pick<AppRequest, 'base' | 'waitsForRenders'> {
+  /** By the path of a lock, the text that the app is to read in its place. */
+  readonly locks?: ReadonlyMap<string, string>;
+}
+
+function writeLocks(locks: RunSettings['locks'] = new Map(), folder: string): AppRequest['locks'] {
+  const copies = [...locks].map(([file, text], index) => [file, join(folder, `${index}.lock`), text] as const);
+  for (const [, copy, text] of copies) writeFileSync(copy, text);
+  return Object.fromEntries(copies.map(([file, copy]) => [file, copy]));
+}
+
 /** Runs the project's cdk8s app, for the named clusters or for all. */
-export function runApp(action: AppRequest['action'], names: readonly string[] = [], base?: string): AppTree[] {
+export function runApp(
+  action: AppRequest['action'],
+  names: readonly string[] = [],
+  settings: RunSettings = {},
+): AppTree[] {
   const [program, ...args] = appCommand();
   const folder = mkdtempSync(join(tmpdir(), 'keelson-'));
   try {
-    const request: AppRequest = { action, base, folder, clusters: names.length > 0 ? names : undefined };
+    const request: AppRequest = {
+      ...settings,
+      action,
+      folder,
+      locks: writeLocks(settings.locks, folder),
+      clusters: names.length > 0 ? names : undefined,
+    };
     // Whatever the app prints goes to stderr, so that our own output can be piped.
     const { status, error } = spawnSync(program, args, {
       env: { ...projectEnvironment(), [REQUEST_VARIABLE]: JSON.stringify(request) },
@@ -87,12 +108,15 @@ export function runApp(action: AppRequest['action'], names: readonly string[] = 
   }
 }
 
-/** What the clusters will get. Throws if the app has errors. */
-export function loadTrees(names: readonly string[] = []): AppTree[] {
-  const trees = runApp('build', names);
+export function withoutErrors(trees: AppTree[]): AppTree[] {
   const { findings } = joinReviews(trees);
   if (hasErrors(findings)) throw new KeelsonError(findings);
   return trees;
+}
+
+/** What the clusters will get. Throws if the app has errors. */
+export function loadTrees(names: readonly string[] = []): AppTree[] {
+  return withoutErrors(runApp('build', names));
 }
 
 export interface ProjectCluster extends ClusterOutput {

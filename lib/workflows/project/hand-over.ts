@@ -18,6 +18,10 @@ export interface AppRequest {
   readonly clusters?: readonly string[];
   /** The commit whose tree the guard compares with. */
   readonly base?: string;
+  /** If Helm could render more from the cache, the app does as for `lock`. */
+  readonly waitsForRenders?: boolean;
+  /** By the path of a lock, the file to read in its place. */
+  readonly locks?: Readonly<Record<string, string>>;
   /** Where the app puts its messages. Absent unless the command runs it. */
   readonly folder?: string;
 }
@@ -61,23 +65,29 @@ export function handOver({ folder }: AppRequest, message: Message): void {
   writeFileSync(join(folder, name), JSON.stringify(message, encode));
 }
 
-export function encodeFiles(files: Files): [path: string, base64: string][] {
+export function encodeFiles(files: ReadonlyMap<string, string | Uint8Array>): [path: string, base64: string][] {
   return [...files].map(([path, content]) => [path, Buffer.from(content).toString('base64')]);
 }
 
-function decodeFiles(encoded: unknown): Files {
+function decodeFiles(encoded: unknown): Map<string, Buffer> {
   const { $files } = encoded as { $files: ReturnType<typeof encodeFiles> };
   return new Map($files.map(([path, base64]) => [path, Buffer.from(base64, 'base64')]));
 }
 
 export function* messagesIn(folder: string): Generator<Message> {
-  for (const name of readdirSync(folder).sort()) {
+  for (const name of readdirSync(folder)
+    .filter((file) => file.endsWith('.json'))
+    .sort()) {
     const { output, lockInputs, ...rest } = JSON.parse(readFileSync(join(folder, name), 'utf8')) as Message;
     const folders = lockInputs?.folders.map((one) => ({ ...one, files: decodeFiles(one.files) })) ?? [];
     yield {
       ...rest,
       output: output && { ...output, files: decodeFiles(output.files) },
-      lockInputs: lockInputs && { ...lockInputs, folders },
+      lockInputs: lockInputs && {
+        ...lockInputs,
+        folders,
+        packages: lockInputs.packages.map(({ files }) => ({ files: decodeFiles(files) })),
+      },
     };
   }
 }

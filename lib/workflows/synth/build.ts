@@ -1,15 +1,26 @@
 import { ENGINES } from '../../engines';
+import { ChartStore } from '../../io/charts/cache';
 import { readLock } from '../../io/lock-file';
 import type { ClusterOutput, ClusterResult, Review } from '../../model/cluster/result';
 import type { ClusterSpec } from '../../model/cluster/spec';
 import { hasErrors, KeelsonError } from '../../model/findings/finding';
+import { remember } from '../../model/memo';
 import { buildFleet, type FleetReview, type FleetSource } from '../../pipeline/build-fleet';
 import type { Known } from '../../pipeline/resolve/resolve';
-
-const knownFor = ({ lockFile }: ClusterSpec): Known => ({ lock: readLock(lockFile), drivers: ENGINES });
+import type { AppRequest } from '../project/hand-over';
 
 /** Every entry point builds its clusters through this. */
-export function buildSource(source: FleetSource, take: (result: ClusterResult) => void): FleetReview {
+export function buildSource(
+  source: FleetSource,
+  take: (result: ClusterResult) => void,
+  locks: AppRequest['locks'] = {},
+): FleetReview {
+  const caches = new Map<string, ChartStore>();
+  const knownFor = ({ lockFile }: ClusterSpec): Known => ({
+    lock: readLock(locks[lockFile] ?? lockFile),
+    cache: caches.get(lockFile) ?? remember(caches, lockFile, new ChartStore(lockFile, true)),
+    drivers: ENGINES,
+  });
   return buildFleet(source, knownFor, take);
 }
 

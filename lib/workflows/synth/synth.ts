@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { bypassFinding, isOwnBranch } from '../../io/git/own-branch';
 import { pendingChanges, type TreeChanges } from '../../io/tree/tree';
 import { TreeWriter } from '../../io/tree/tree-writer';
-import { wavesOfUnits } from '../../model/cluster/result';
+import { wavesOfUnits, type ClusterResult, type LockInputs } from '../../model/cluster/result';
 import type { ClusterSpec } from '../../model/cluster/spec';
 import { uniqueBy } from '../../model/collections';
 import { aboutFile, error, hasErrors, KeelsonError, refuse, type Finding } from '../../model/findings/finding';
@@ -67,15 +67,21 @@ const strictly = (finding: Finding): Finding =>
   finding.code === 'stale-lock' ? { ...finding, severity: 'error' } : finding;
 
 function run(source: FleetSource, destination: Destination, request: AppRequest, writer: TreeWriter): SynthReport {
-  const [{ outdir, removedClusters, cliOutput }, { action }] = [destination, request];
+  const { outdir, removedClusters, cliOutput } = destination;
+  let { action } = request;
   const place = { outdir, removedClusters, others: source.others };
   const clusters: Built[] = [];
-  const { outlines, ...review } = buildSource(source, ({ output, lockInputs }) => {
-    if (action === 'build' || action === 'lock') handOver(request, action === 'lock' ? { lockInputs } : { output });
+  const inputs: LockInputs[] = [];
+  const take = ({ output, lockInputs, lacksRenders }: ClusterResult): void => {
+    if (lacksRenders && request.waitsForRenders) action = 'lock';
+    if (action === 'lock' || request.waitsForRenders) inputs.push(lockInputs);
+    if (action === 'build') handOver(request, { output });
     if (!output) return;
     clusters.push({ ...guarded(output), waves: wavesOfUnits(output.units) });
     if (action === 'write') writer.add(output.directory, output.files);
-  });
+  };
+  const { outlines, ...review } = buildSource(source, take, request.locks);
+  if (action === 'lock') for (const lockInputs of inputs) handOver(request, { lockInputs });
 
   let findings = [...bypasses(outdir, outlines), ...review.findings];
   const judged =

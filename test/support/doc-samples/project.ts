@@ -5,9 +5,11 @@ import { CallSite } from '../../../lib/constructs/core/origin';
 import { planRemote } from '../../../lib/constructs/core/remote-source';
 import { formatInventory, INVENTORY_FILE } from '../../../lib/io/inventory';
 import { emptyLock, formatLock, globKey, LOCK_FILE } from '../../../lib/model/formats/lock';
-import { chartEntry } from '../../../lib/workflows/lock/chart-entry';
+import { formatClasses } from '../../../lib/workflows/lock/crd-classes';
 import { formatTypes } from '../../../lib/workflows/lock/types-file';
+import { typedChart, widgetCrd } from '../charts';
 import { ENC, encrypted, encryptedSecret } from '../ciphertext';
+import { readTree } from '../files';
 
 /** The labels that the samples' rollouts select by. */
 export const MEMBERS = [
@@ -18,7 +20,8 @@ export const MEMBERS = [
 /** The project's own modules that a sample may import, as TypeScript. Samples count as files in clusters/. */
 export const PROJECT_MODULES: Record<string, string> = {
   './fleet': `export { fleet } from './ambient';`,
-  './chart-values': formatTypes({ charts: { 'valkey 1.2.3': chartEntry(join(__dirname, 'valkey')) } }),
+  './chart-values': formatTypes({ 'valkey 1.2.3': typedChart(readTree(join(__dirname, 'valkey'))) }),
+  './chart-kinds/example.com': formatClasses([widgetCrd('example.com')], '//').get('example.com.ts') ?? '',
 };
 
 const packages = planRemote({ repo: GitRepo.github('example/packages'), path: 'apps/*', tag: 'v3' }, new CallSite(''));

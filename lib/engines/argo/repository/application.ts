@@ -2,16 +2,18 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import type { Content } from '../../../io/source/content';
 import { build, extend } from '../../../io/source/kustomize';
-import { isChart, renderLocalChart } from '../../../io/source/local-chart';
-import { addDocument, addPlainFile } from '../../../io/source/plain-files';
+import { isChart, localReleases } from '../../../io/source/local-chart';
+import { addPlainFile } from '../../../io/source/plain-files';
 import { sourcePath, type Sources } from '../../../io/source/sources';
 import { kustomizationIn, type Stage } from '../../../io/source/stage';
 import { filesBelow, resolvePath } from '../../../io/source/tree';
 import { valuesFile } from '../../../io/source/values';
-import { plainRelease, type ChartInput } from '../../../model/cluster/spec';
-import { error } from '../../../model/findings/finding';
-import { at, textAt, type Manifest, type Values } from '../../../model/kubernetes/manifest';
-import { appliedSources, chartOfSource, helmInputOf } from '../read';
+import { valuesText } from '../../../model/charts/values';
+import type { ChartPlan } from '../../../model/cluster/engine-view';
+import { plainRelease, type ReleaseSpec } from '../../../model/cluster/spec';
+import { collecting, error, originAt, type Origin } from '../../../model/findings/finding';
+import { at, isRecord, textAt, valueAt, type Manifest, type Values } from '../../../model/kubernetes/manifest';
+import { appliedSources, chartOfSource, helmInputOf, NO_CHART } from '../read';
 
 function addDirectory(settings: unknown, folder: string, content: Content): void {
   const matches = (field: string, file: string): boolean | undefined => {
@@ -55,7 +57,8 @@ export class ApplicationBuild {
     );
   }
 
-  private valueFile(helm: unknown, entry: string, chartFolder: string | undefined): Values | undefined {
+  /** Undefined for a file that is not in this repository. */
+  private pathOf(entry: string, chartFolder: string | undefined): string | undefined {
     const [, name, rest] = /^\$([-\w]+)\/(.*)$/.exec(entry) ?? [];
     const path =
       rest === undefined && !entry.startsWith('/')
@@ -66,6 +69,10 @@ export class ApplicationBuild {
       name === undefined ? chartFolder !== undefined : path !== undefined && this.isOwn(holder, posix.dirname(path));
     if (path === undefined || !isHere || /:\/\/|[*$]/.test(rest ?? entry)) return undefined;
     this.stage.used.add(path);
+    return path;
+  }
+
+  private valueFile(helm: unknown, path: string): Values {
     if (this.content.repository.kindOf(path) === 'file')
       return valuesFile(this.content, this.content.repository, path) ?? {};
     const privacy = this.content.repository.privacyOf(path);
@@ -75,8 +82,43 @@ export class ApplicationBuild {
     return {};
   }
 
-  private release(source: unknown, chartFolder?: string): Omit<ChartInput, 'chart'> {
-    return helmInputOf(this.application, source, (helm, entry) => this.valueFile(helm, entry, chartFolder));
+  /** The chart of a folder is filled in once the folder is read. */
+  private release(source: unknown, chart: ChartPlan, chartFolder?: string): ReleaseSpec {
+    const [{ content, application }, layers] = [
+      this,
+      [] as { values: Values; origin: Origin; prefix: (string | number)[] }[],
+    ];
+    const input = helmInputOf(application, source, {
+      values: (helm, entry) => {
+        const path = this.pathOf(entry, chartFolder);
+        const values = path === undefined ? undefined : this.valueFile(helm, path);
+        if (values && path) layers.push({ values, origin: content.originOf(path), prefix: [] });
+        return values;
+      },
+      text: (entry) =>
+        [this.pathOf(entry, chartFolder) ?? []]
+          .flat()
+          .map((path) => collecting(content.findings, () => content.repository.text(path)))[0],
+    });
+    const place =
+      at(application, 'spec', 'source') === source
+        ? ['spec', 'source']
+        : ['spec', 'sources', this.entries.indexOf(source)];
+    const inline = at(source, 'helm', 'valuesObject');
+    layers.push(
+      isRecord(inline)
+        ? { values: inline, origin: content.origin, prefix: [...place, 'helm', 'valuesObject'] }
+        : {
+            values: valuesText(textAt(source, 'helm', 'values') ?? '') ?? {},
+            origin: content.origin,
+            prefix: [...place, 'helm', 'values'],
+          },
+    );
+    const originOfValue = (keys: readonly (string | number)[]): Origin | undefined => {
+      const layer = layers.findLast(({ values }) => valueAt(values, keys) !== undefined);
+      return layer && originAt(layer.origin, [...layer.prefix, ...keys]);
+    };
+    return { ...plainRelease({ ...input, chart }, content.origin), originOfValue };
   }
 
   private async addKustomization(settings: unknown, folder: string): Promise<void> {
@@ -94,12 +136,12 @@ export class ApplicationBuild {
   }
 
   private async add(source: unknown): Promise<void> {
-    const { content, stage } = this;
+    const { content } = this;
     const { repository } = content;
     const [url = '', version = ''] = ['repoURL', 'targetRevision'].map((field) => textAt(source, field));
     const chart = chartOfSource(source);
     if (chart) {
-      content.releases.push(plainRelease({ ...this.release(source), chart }, content.origin));
+      content.releases.push(this.release(source, chart));
       return;
     }
     if (textAt(source, 'path') === undefined && at(source, 'ref')) return;
@@ -126,14 +168,7 @@ export class ApplicationBuild {
       isChart(repository, folder) &&
       (at(source, 'helm') != null || !kustomizationIn(repository, folder))
     ) {
-      for (const { document, template } of await renderLocalChart(
-        stage,
-        repository,
-        folder,
-        { ...this.release(source, folder), origin: content.origin },
-        content,
-      ))
-        addDocument(document, template, content);
+      content.releases.push(...localReleases(repository, folder, this.release(source, NO_CHART, folder), content));
     } else if (!isPlain && kustomizationIn(repository, folder))
       await this.addKustomization(at(source, 'kustomize'), folder);
     else addDirectory(at(source, 'directory'), folder, content);

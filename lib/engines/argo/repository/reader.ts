@@ -5,9 +5,11 @@ import { USUAL_POLICY, type PlannedObject } from '../../../model/cluster/spec';
 import type { DeclaredOrder, ObjectMarks, RepositoryCluster } from '../../../model/cluster/stages';
 import { warning, type Finding } from '../../../model/findings/finding';
 import { at, isRecord, listAt, textAt, textsAt, type Manifest } from '../../../model/kubernetes/manifest';
+import { objectsInChart } from '../../../pipeline/charts/objects';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { SYNC_OPTIONS, waveOf } from '../annotations';
+import { CHART_HANDLING, keptData } from '../charts';
 import { applicationSync, appliedSources, ARGO_API, isApplication, isApplicationSet } from '../read';
 import { HEALTH_CHECK } from '../review';
 import { ApplicationBuild } from './application';
@@ -25,7 +27,9 @@ const ORDER: DeclaredOrder = {
 
 /** Argo CD has no health check for Applications, unless its settings add one. */
 function hasHealthCheck(cluster: Pick<RepositoryCluster, 'units'>): boolean {
-  const objects = objectsOf(cluster).map(({ manifest }) => manifest);
+  const objects = [...objectsOf(cluster), ...releasesOf(cluster).flatMap((release) => objectsInChart(release))].map(
+    ({ manifest }) => manifest,
+  );
   const settings = [
     ...releasesOf(cluster).map(({ values }) => values),
     ...objects.filter(({ metadata }) => metadata.name === 'argocd-cm'),
@@ -88,6 +92,10 @@ export class ArgoReader implements RepositoryReader {
         prunes,
         cascades,
         createsNamespaces,
+        charts: CHART_HANDLING,
+        keepsDataOf: options.includes('RespectIgnoreDifferences=true')
+          ? keptData(listAt(sync, 'spec', 'ignoreDifferences'))
+          : [],
         rejectsUnknownFields: options.includes('ServerSideApply=true'),
       },
       order: {

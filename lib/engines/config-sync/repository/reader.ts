@@ -9,12 +9,13 @@ import type { DeclaredOrder } from '../../../model/cluster/stages';
 import { error } from '../../../model/findings/finding';
 import { at, textAt, type Manifest } from '../../../model/kubernetes/manifest';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
+import { CHART_HANDLING } from '../charts';
 import { isConfigSync, SYSTEM_NAMESPACE } from '../names';
 import { readChartSync, syncOf } from '../read';
 
 /** Config Sync applies each object by itself, and tries again. */
 const ORDER: DeclaredOrder = { dependsOn: [], waitsForHealth: false, checksHealth: false, blockedBy: [] };
-const POLICY: SyncPolicy = { ...USUAL_POLICY, prunesAdopted: true };
+const POLICY: SyncPolicy = { ...USUAL_POLICY, prunesAdopted: true, charts: CHART_HANDLING };
 
 const sourceTypeOf = (sync: Manifest): string => textAt(sync, 'spec', 'sourceType') ?? 'git';
 

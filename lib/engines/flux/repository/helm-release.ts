@@ -1,10 +1,14 @@
 import { posix } from 'node:path';
 import { Content } from '../../../io/source/content';
-import { isChart, renderLocalChart } from '../../../io/source/local-chart';
+import { isChart, localReleases } from '../../../io/source/local-chart';
 import { sourcePath } from '../../../io/source/sources';
-import { factsFrom, plainRelease, type PlannedObject, type ReleaseSpec } from '../../../model/cluster/spec';
-import { at, listAt, textAt, type Manifest } from '../../../model/kubernetes/manifest';
-import { chartFactsOf } from '../../../pipeline/resolve/facts';
+import type { Tree } from '../../../io/source/tree';
+import { valuesFile } from '../../../io/source/values';
+import { renderOptions } from '../../../model/cluster/queries';
+import { plainRelease, type PlannedObject, type ReleaseSpec } from '../../../model/cluster/spec';
+import { error, originAt, type Origin } from '../../../model/findings/finding';
+import { at, listAt, mergeValues, textAt, type Manifest, type Values } from '../../../model/kubernetes/manifest';
+import { CHART_HANDLING } from '../charts';
 import { readHelmRelease } from '../read';
 import type { FluxContext } from './kustomization';
 
@@ -16,36 +20,63 @@ export function kubeconfigOf({ spec }: Manifest): string | undefined {
   return textAt(spec, 'kubeConfig', 'secretRef', 'name') ?? textAt(spec, 'kubeConfig', 'configMapRef', 'name');
 }
 
-export async function fluxRelease(
+/** For a chart in Git, these files lie anywhere in the source. Undefined if the chart's own defaults apply. */
+function defaultsIn(tree: Tree, release: ReleaseSpec, content: Content): Values | undefined {
+  const layers = release.options?.valuesFiles?.map((entry) => {
+    const path = sourcePath(entry.replace(/\?$/, ''));
+    if (tree.kindOf(path) !== 'file' && !entry.endsWith('?'))
+      content.findings.push(
+        error(
+          'missing-file',
+          release,
+          `There is no values file ${path}.`,
+          'Correct "valuesFiles". Each path starts at the top of the source.',
+        ),
+      );
+    return valuesFile(content, tree, path);
+  });
+  return layers && mergeValues(...layers);
+}
+
+/** With one more for each dependency that a chart in the repository would have to fetch. */
+export function fluxReleases(
   { manifest, origin }: PlannedObject,
-  into: Content,
+  content: Content,
   context: FluxContext,
-): Promise<ReleaseSpec> {
-  const [{ spec, metadata }, { stage, sources, trees, drivers }] = [manifest, context];
+): ReleaseSpec[] {
+  const [{ spec, metadata }, { sources, trees }] = [manifest, context];
   const { source, chart, ...read } = readHelmRelease(manifest, sources.find);
   const hasHiddenValues = read.hasHiddenValues || /\$\{\w+\}/.test(JSON.stringify(read.values));
   const installation = {
     key: keyOf(metadata),
     dependsOn: listAt(spec, 'dependsOn').map((entry) => keyOf(entry, metadata.namespace)),
     createsNamespace: at(spec, 'install', 'createNamespace') === true,
-    skipsCrds: at(spec, 'install', 'crds') === 'Skip',
   };
   const input = { ...read, hasHiddenValues, chart: { ...chart, name: posix.basename(chart.name) } };
-  const release = { ...plainRelease(input, origin), installation };
+  const originOfValue = (keys: readonly (string | number)[]): Origin | undefined =>
+    at(spec, 'values', String(keys[0])) === undefined ? undefined : originAt(origin, ['spec', 'values', ...keys]);
+  const release = { ...plainRelease(input, origin), installation, originOfValue, handling: CHART_HANDLING };
   // What it installs in another cluster neither needs nor provides anything in this one.
   if (kubeconfigOf(manifest) !== undefined) {
-    const inert = { name: `${metadata.namespace ?? ''}/${metadata.name}`, namespace: 'default', values: {} };
-    return { ...release, ...inert, installation: { ...installation, createsNamespace: false, skipsCrds: true } };
+    const inert = {
+      name: `${metadata.namespace ?? ''}/${metadata.name}`,
+      namespace: 'default',
+      values: {},
+      options: { skipsCrds: true },
+    } as const;
+    return [
+      {
+        ...release,
+        ...inert,
+        chart: { ...release.chart, repository: '' },
+        installation: { ...installation, createsNamespace: false },
+      },
+    ];
   }
 
   const folder = sourcePath(chart.name);
   const tree = ['GitRepository', 'ExternalArtifact'].includes(source.kind ?? '') && trees.treeOf(source, folder);
-  if (!tree || !isChart(tree, folder)) return release;
-  const content = new Content(into.repository, origin);
-  const rendered = await renderLocalChart(stage, tree, folder, release, content);
-  into.findings.push(...content.findings);
-  const documents = rendered.map(({ document }) => document);
-  const { provides, crds } = chartFactsOf(documents, release, drivers);
-  const listsAll = content.unread.length + content.releases.length === 0 && !hasHiddenValues;
-  return { ...release, crds, listsAll, provides: factsFrom(listsAll ? 'object' : 'guess', provides) };
+  if (!tree || !isChart(tree, folder)) return [release];
+  const options = renderOptions({ ...release.options, valuesFiles: false, replacesDefaults: false });
+  return localReleases(tree, folder, { ...release, options }, content, defaultsIn(tree, release, content));
 }

@@ -6,7 +6,7 @@ import { at, listAt, textAt, type Manifest } from '../../../model/kubernetes/man
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { ROOT } from '../kustomizations';
 import { isFluxKustomization, isHelmRelease, kustomizationSync } from '../read';
-import { fluxRelease, kubeconfigOf } from './helm-release';
+import { fluxReleases, kubeconfigOf } from './helm-release';
 import { buildFlux, sourceOf, type FluxContext } from './kustomization';
 import { gitUseOf, SourceTrees } from './source-trees';
 import { variableSourcesOf } from './variables';
@@ -85,13 +85,13 @@ export class FluxReader implements RepositoryReader {
     return { skipsDryRun: false, isShared: /fluxcd\.io\/ssa|\/hook/.test(JSON.stringify(metadata.annotations ?? {})) };
   }
 
-  releasesIn(content: Content, namespace: string | undefined): Promise<ReleaseSpec[]> {
-    const placed = content.objects
+  releasesIn(content: Content, namespace: string | undefined): ReleaseSpec[] {
+    const placed = [...content.objects, ...content.inCharts]
       .filter(({ manifest }) => isHelmRelease(manifest))
       .map(({ manifest, origin }) => ({
         origin,
         manifest: { ...manifest, metadata: { namespace, ...manifest.metadata } },
       }));
-    return Promise.all(placed.map((object) => fluxRelease(object, content, this.context)));
+    return placed.flatMap((object) => fluxReleases(object, content, this.context));
   }
 }

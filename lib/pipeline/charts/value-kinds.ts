@@ -1,8 +1,8 @@
-// What sort of value each key of a chart holds. The lock has one letter for each key, so that no key is stored twice.
+// What sort of value each key of a chart holds. The cache has one letter for each key, so that no key is stored twice.
 
 import { compareText } from '../../model/collections';
 import { isRecord } from '../../model/kubernetes/manifest';
-import { below, childrenOf, hasOpenMark, markOpen, type KeyTree } from '../../pipeline/resolve/value-keys';
+import { below, childrenOf, hasOpenMark, markOpen, type KeyTree } from './value-keys';
 
 export const Kind = {
   /** Only a template or a schema names the key. */
@@ -22,7 +22,7 @@ export type Kind = (typeof Kind)[keyof typeof Kind];
 
 export type Kinds = Map<KeyTree, Kind>;
 
-/** A key, as the lock knows it. */
+/** A key, as the cache knows it. */
 export interface KnownKey {
   readonly kind: Kind;
   /** A template uses it as a whole, not just key by key. */
@@ -60,7 +60,7 @@ export function noteDefaults(kinds: Kinds, tree: KeyTree, values: unknown): void
   }
 }
 
-/** For the keys of a subchart's schema, which is not itself in the lock. */
+/** For the keys of a subchart's schema, which is not itself kept. */
 export function noteOpenMaps(kinds: Kinds, tree: KeyTree | undefined, schemaKeys: KeyTree): void {
   if (!tree) return;
   if (hasOpenMark(schemaKeys)) kinds.set(tree, either(kinds.get(tree) ?? Kind.openMap, Kind.openMap));
@@ -92,7 +92,7 @@ export function kindsToText(tree: KeyTree, kinds: Kinds): string {
   return (kinds.get(tree) ?? Kind.noDefault) + rest.join('');
 }
 
-/** Letters that do not fit the keys, as after a merge by hand, count as none. */
+/** Letters that do not fit the keys count as none. */
 export function knownKeys(keys: unknown, letters = ''): KnownKey {
   let position = 0;
   const read = (node: unknown): KnownKey => {

@@ -3,7 +3,7 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { at, isPlainMap, isRecord, textAt, textsAt } from '../../model/kubernetes/manifest';
 
-/** A map of the keys below. One that is empty, or has OPEN, takes any key. The lock stores it as it is. */
+/** A map of the keys below. One that is empty, or has OPEN, takes any key. It is stored as it is. */
 export interface KeyTree {
   [key: string]: KeyTree;
 }
@@ -78,6 +78,15 @@ export function subchartKeys(tree: KeyTree, name: string): KeyTree {
   return keys;
 }
 
+/** Where the chart has this key further down, if it has it only once. */
+function placeBelow(tree: Readonly<Record<string, unknown>>, key: string): string | undefined {
+  const places = childrenOf(tree).flatMap(([name, inner]) => {
+    const isResource = name === 'resources' && (key === 'limits' || key === 'requests');
+    return isResource || (isRecord(inner) && Object.hasOwn(inner, stored(key))) ? `${name}.${key}` : [];
+  });
+  return places.length === 1 ? places[0] : undefined;
+}
+
 export function unknownKeys(
   tree: unknown,
   values: unknown,
@@ -95,7 +104,8 @@ export function unknownKeys(
     if (key === 'global' || (hasOpenMark(tree) && slip === undefined)) return [];
     return {
       keys: [...path, key],
-      guess: slip ?? free.find((other) => key.length >= 6 && other.startsWith(key.slice(0, -1))),
+      guess:
+        slip ?? free.find((other) => key.length >= 6 && other.startsWith(key.slice(0, -1))) ?? placeBelow(tree, key),
     };
   });
 }

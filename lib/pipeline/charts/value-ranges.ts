@@ -1,7 +1,7 @@
 // Which keys of a chart's values its templates range over, however they reach them.
 
-import { actionsOf, textOf, type Action, type Pipeline, type Term } from '../../pipeline/resolve/go-template';
-import { below, type KeyTree } from '../../pipeline/resolve/value-keys';
+import { actionsOf, textOf, type Action, type Pipeline, type Term } from './go-template';
+import { below, type KeyTree } from './value-keys';
 
 export interface Template {
   readonly text: string;

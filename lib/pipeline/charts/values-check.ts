@@ -1,9 +1,12 @@
 import type * as AjvModule from 'ajv';
-import type { LockableRelease } from '../../model/cluster/result';
+import type { ChartInfo } from '../../model/charts/render';
+import { installedAs } from '../../model/cluster/queries';
+import type { ReleaseSpec } from '../../model/cluster/spec';
 import { error, warning, type Finding } from '../../model/findings/finding';
-import { chartKey, chartTitle, type Lock } from '../../model/formats/lock';
+import { chartTitle } from '../../model/formats/lock';
 import { isRecord } from '../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { aboutValue } from './objects';
 import { unknownKeys } from './value-keys';
 
 const validators = new WeakMap<object, AjvModule.ValidateFunction | undefined>();
@@ -27,9 +30,10 @@ function validatorOf(schema: Record<string, unknown>): AjvModule.ValidateFunctio
 }
 
 /** The defaults are not at hand, so only what is wrong whatever they are counts. */
-function schemaFindings(release: LockableRelease, schema: unknown): Finding[] {
+function schemaFindings(release: ReleaseSpec, schema: unknown): Finding[] {
+  const input = installedAs(release);
   const validate = isRecord(schema) ? validatorOf(schema) : undefined;
-  if (!validate || validate(JSON.parse(JSON.stringify(release.values, (_key, value: unknown) => value ?? undefined))))
+  if (!validate || validate(JSON.parse(JSON.stringify(input.values, (_key, value: unknown) => value ?? undefined))))
     return [];
   const all = validate.errors ?? [];
   const undecided = all
@@ -49,18 +53,27 @@ function schemaFindings(release: LockableRelease, schema: unknown): Finding[] {
       ].join('.');
       const cause = 'additionalProperty' in params ? 'is not allowed' : message;
       const fix = 'Correct it; Helm would refuse the release.';
-      return error('invalid-values', release, `${path} ${cause}, by the schema of ${chartTitle(release)}.`, fix);
+      return error('invalid-values', release, `${path} ${cause}, by the schema of ${chartTitle(input)}.`, fix);
     });
 }
 
-/** Helm has judged the values that were locked. Others are judged here. */
-export function checkValues(release: LockableRelease, lock: Lock, isLocked: boolean): Finding[] {
-  const chart = lock.charts[chartKey(release)];
+/** Helm has judged the values that it has rendered. Others are judged here. */
+export function checkValues(release: ReleaseSpec, chart: ChartInfo | undefined, isRendered: boolean): Finding[] {
   if (!chart) return [];
-  const unknown = unknownKeys(chart.keys, release.values).map(({ keys, guess }) => {
+  const input = installedAs(release);
+  const unknown = unknownKeys(chart.keys, input.values).map(({ keys, guess }) => {
     const fix = guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.";
-    return warning('unknown-value', release, `${chartTitle(release)} does not know values.${keys.join('.')}.`, fix);
+    return warning(
+      'unknown-value',
+      aboutValue(release, keys),
+      `${chartTitle(input)} does not know values.${keys.join('.')}.`,
+      fix,
+    );
   });
-  const isSettled = isLocked || release.hasHiddenValues || isPlaceholder(JSON.stringify(release.values));
+  const isSettled =
+    isRendered ||
+    input.hasHiddenValues ||
+    input.options?.skipsSchema === true ||
+    isPlaceholder(JSON.stringify(input.values));
   return [...unknown, ...(isSettled ? [] : schemaFindings(release, chart.schema))];
 }

@@ -1,0 +1,94 @@
+// Runs a release's patches over what Helm has printed, with kustomize as the engine does.
+
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { uniqueBy } from '../../model/collections';
+import { at, isRecord, listAt, type Values } from '../../model/kubernetes/manifest';
+import { quotable } from '../../model/secrets/hide';
+import { likelySecrets } from '../../model/secrets/values';
+import { readGoYaml } from '../../model/text/yaml-go';
+import { toYamlDocuments } from '../../model/text/yaml-text';
+import { isInCrdsFolder } from '../../pipeline/charts/facts';
+import type { RenderedDocument } from '../../pipeline/charts/masks';
+import { kustomize } from '../programs/kustomize';
+
+/** Tells which document an object was, because a patch may rename or delete it. */
+const PLACE = 'keelson/place';
+
+function marked(document: unknown, place: number): unknown {
+  const [metadata, annotations] = [at(document, 'metadata'), at(document, 'metadata', 'annotations')];
+  if (!isRecord(document) || !isRecord(metadata)) return document;
+  return {
+    ...document,
+    metadata: { ...metadata, annotations: { ...(isRecord(annotations) && annotations), [PLACE]: String(place) } },
+  };
+}
+
+function takeMark(document: unknown): number {
+  const [metadata, annotations] = [at(document, 'metadata'), at(document, 'metadata', 'annotations')];
+  if (!isRecord(metadata) || !isRecord(annotations)) return NaN;
+  const { [PLACE]: place, ...rest } = annotations;
+  if (Object.keys(rest).length > 0) metadata.annotations = rest;
+  else delete metadata.annotations;
+  return Number(place);
+}
+
+/** Only inline patches and images reach kustomize, so it reads no other file. */
+function kustomizationOf({ patches, images }: Values): string {
+  const inline = listAt(patches).map((entry) => ({ patch: at(entry, 'patch'), target: at(entry, 'target') }));
+  return JSON.stringify({ resources: ['objects.yaml'], patches: inline, images });
+}
+
+async function patched(
+  documents: readonly unknown[],
+  steps: readonly Values[],
+  secrets: readonly string[],
+): Promise<unknown[] | string> {
+  const folder = mkdtempSync(join(tmpdir(), 'keelson-patch-'));
+  try {
+    let text = toYamlDocuments(documents.map(marked) as object[]);
+    for (const step of steps) {
+      writeFileSync(join(folder, 'objects.yaml'), text);
+      writeFileSync(join(folder, 'kustomization.yaml'), kustomizationOf(step));
+      const { status, stdout, stderr } = await kustomize([folder]);
+      if (status !== 0) return quotable(stderr.replaceAll(folder, '.'), [...secrets, ...likelySecrets(steps)]);
+      text = stdout.toString();
+    }
+    return readGoYaml(text, { path: '' });
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Gives kustomize's message if it fails. The CRDs of the crds folder are not patched. */
+export async function postRendered(
+  all: readonly RenderedDocument[],
+  steps: readonly Values[],
+  secrets: readonly string[],
+): Promise<RenderedDocument[] | string> {
+  // A hook may have the name of another object, which kustomize would refuse.
+  const idOf = ({ document }: RenderedDocument): string =>
+    JSON.stringify([at(document, 'kind'), at(document, 'metadata', 'namespace'), at(document, 'metadata', 'name')]);
+  const chosen = uniqueBy(
+    all.filter((one) => !isInCrdsFolder(one)),
+    idOf,
+  );
+  const documents = chosen.map(({ document }) => document);
+  const first = await patched(documents, steps, secrets);
+  if (typeof first === 'string') return first;
+  const isStable = chosen.every(({ document, again }) => document === again);
+  const second = isStable
+    ? []
+    : await patched(
+        chosen.map(({ again }) => again),
+        steps,
+        secrets,
+      );
+  const others = new Map((typeof second === 'string' ? [] : second).map((document) => [takeMark(document), document]));
+  const results = first.map((document) => {
+    const place = takeMark(document);
+    return { template: chosen[place]?.template ?? 'Chart.yaml', document, again: others.get(place) ?? document };
+  });
+  return [...all.filter((one) => !chosen.includes(one)), ...results];
+}

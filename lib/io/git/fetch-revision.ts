@@ -1,0 +1,31 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import maxSatisfying from 'semver/ranges/max-satisfying';
+import type { RemotePlan } from '../../model/cluster/engine-view';
+import { Git } from './git';
+
+/** Fetches one revision of a repository. In `read` it is FETCH_HEAD. */
+export function atRevision<Result>(
+  url: string,
+  { type, value }: RemotePlan['revision'],
+  read: (git: Git) => Result,
+): Result {
+  const folder = mkdtempSync(join(tmpdir(), 'keelson-fetch-'));
+  try {
+    const git = Git.temporary(folder);
+    const listed = type === 'semver' ? git.run(['ls-remote', '--tags', '--refs', '--', url]).split('\n') : [];
+    const tags = listed.map((line) => line.replace(/.*refs\/tags\//, ''));
+    const ref = {
+      branch: `refs/heads/${value}`,
+      tag: `refs/tags/${value}`,
+      semver: `refs/tags/${(tags.length > 0 && maxSatisfying(tags, value)) || value}`,
+      commit: value,
+      digest: value,
+    }[type];
+    git.run(['fetch', '--quiet', '--depth=1', '--', url, ref]);
+    return read(git);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,60 @@
+// A chart and what Helm makes of it, as the cache holds them. Nothing here may decide the tree.
+
+import type { Manifest } from '../kubernetes/manifest';
+
+/** The files of a chart by their paths, with its subcharts unpacked. */
+export type ChartFiles = ReadonlyMap<string, Uint8Array>;
+
+/** What holds for a chart whatever its values. */
+export interface ChartInfo {
+  /** A `KeyTree`. */
+  readonly keys?: unknown;
+  /** By `kindsToText`. */
+  readonly kinds?: string;
+  readonly schema?: unknown;
+}
+
+/** In place of a value that is not the same in two renders, such as a generated password. */
+export const RANDOM = '(random)';
+
+/** In place of the data of a Secret. The digest tells whether it has changed. */
+export const hiddenAs = (digest: string): string => `(hidden ${digest})`;
+
+export const isMask = (text: string): boolean => text === RANDOM || /^\(hidden \w+\)$/.test(text);
+
+export interface ChartObject {
+  /** With `body`, this is only the object's identity and annotations. */
+  readonly manifest: Manifest;
+  /** Relative to the chart. */
+  readonly template: string;
+  /** It has passed its schema, and no other chart can change that. */
+  readonly isValid?: true;
+  /** A large object that no rule reads again is stored apart, under this digest. */
+  readonly body?: string;
+}
+
+export interface RenderedChart {
+  readonly objects: readonly ChartObject[];
+  /** The chart's values schema refers to the network, so Helm did not get it. */
+  readonly lacksSchema?: true;
+}
+
+export interface FailedChart {
+  readonly failure: string;
+  /** The template that fails reads objects of the cluster, which are not there offline. */
+  readonly usesLookup?: true;
+  /** The engine fetches a dependency that the chart's folder lacks. */
+  readonly lacksDependencies?: true;
+  /** The templates are fine, and a patch does not fit what they render. */
+  readonly isInPatch?: true;
+}
+
+export type Render = RenderedChart | FailedChart;
+
+/** Each method gives undefined for what the cache lacks. `content` is the digest of a chart's files. */
+export interface ChartCache {
+  hasPackage(content: string): boolean;
+  info(content: string): ChartInfo | undefined;
+  render(entryKey: string, content: string): Render | undefined;
+  whole(object: ChartObject): Manifest;
+}

@@ -1,0 +1,106 @@
+// Turns two renders of one release into objects that are the same on every run, and that contain no secret.
+
+import { hiddenAs, RANDOM, type ChartObject } from '../../model/charts/render';
+import { collecting } from '../../model/findings/finding';
+import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
+import { at, groupOf, isKind, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { toObjects } from '../../model/kubernetes/objects';
+import { kindOf, refKey } from '../../model/kubernetes/ref';
+import { HIDDEN } from '../../model/secrets/text';
+import { shortHash } from '../../model/text/names';
+import { definedKind } from '../order/provides';
+import { Schemas } from '../schemas/schemas';
+import type { SchemaProblem } from '../schemas/verdict';
+
+/** One YAML document that Helm has printed, and the same document of the second render. */
+export interface RenderedDocument {
+  readonly template: string;
+  readonly document: unknown;
+  readonly again: unknown;
+}
+
+function withoutRandom(value: unknown, again: unknown): unknown {
+  if (value === again) return value;
+  if (typeof value !== 'object' || value === null) return RANDOM;
+  if (Array.isArray(value)) return value.map((item, index) => withoutRandom(item, listAt(again)[index] ?? item));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, child]) => [key, withoutRandom(child, at(again, key) ?? child)]),
+  );
+}
+
+/** The whole words that both names start with. */
+function stableName(name: string, again = name): string {
+  if (name === again) return name;
+  const [words, others] = [name.split('-'), again.split('-')];
+  return [
+    ...words.slice(
+      0,
+      words.findIndex((word, index) => word !== others[index]),
+    ),
+    'generated',
+  ].join('-');
+}
+
+/** The API server names an object that has only a prefix. */
+function withName(document: unknown): unknown {
+  const [metadata, prefix] = [at(document, 'metadata'), textAt(document, 'metadata', 'generateName')];
+  return prefix && isRecord(metadata)
+    ? { ...(document as object), metadata: { name: `${prefix}generated`, ...metadata } }
+    : document;
+}
+
+/** A value that its schema refuses stays one that it refuses. */
+function withDataHidden(secret: Manifest, problems: readonly SchemaProblem[]): Manifest {
+  const hide = (field: string, key: string, value: unknown): unknown => {
+    if (value === RANDOM || value === '' || value == null || typeof value === 'boolean') return value;
+    if (typeof value !== 'string') return typeof value === 'number' ? 0 : {};
+    const isRefused = problems.some(({ keys }) => keys[0] === field && keys[1] === key);
+    return isRefused ? HIDDEN : hiddenAs(shortHash(value));
+  };
+  const fields = ['data', 'stringData'].flatMap((field): [string, unknown][] => {
+    const data = secret[field];
+    if (!isRecord(data)) return data == null ? [] : [[field, HIDDEN]];
+    return [[field, Object.fromEntries(Object.entries(data).map(([key, value]) => [key, hide(field, key, value)]))]];
+  });
+  return { ...secret, ...Object.fromEntries(fields) };
+}
+
+function placed(manifest: Manifest, namespace: string, scopes: ReadonlyMap<string, boolean | undefined>): Manifest {
+  const { namespace: own = namespace, ...metadata } = manifest.metadata;
+  const isGlobal =
+    isBuiltinClusterScoped(groupOf(manifest), manifest.kind) ??
+    scopes.get(refKey(kindOf(manifest))) ??
+    seemsClusterScoped(manifest.kind);
+  return { ...manifest, metadata: isGlobal ? metadata : { ...metadata, namespace: own } };
+}
+
+/** Refuses a document that is no Kubernetes object. */
+export function chartObjectsOf(
+  documents: readonly RenderedDocument[],
+  namespace: string,
+  kubernetesVersion?: string,
+): ChartObject[] {
+  const pairs = documents.flatMap(({ template, document, again }) => {
+    const read = (value: unknown): Manifest[] =>
+      toObjects(withName(value), { path: '', file: template }).map(({ manifest }) => manifest);
+    const [own, others] = [read(document), again === document ? undefined : collecting([], () => read(again))];
+    return own.map((manifest, index) => ({ template, manifest, other: others?.[index] ?? manifest }));
+  });
+  const manifests = pairs.map(({ manifest }) => manifest);
+  const scopes = new Map(
+    manifests.flatMap((one) => definedKind(one) ?? []).map((ref) => [refKey(ref), ref.clusterScoped]),
+  );
+  const schemas = new Schemas(manifests, { kubernetesVersion });
+  return pairs.map(({ template, manifest, other }) => {
+    const { source, problems, skipped } = schemas.check(placed(manifest, namespace, scopes));
+    const masked = withoutRandom(manifest, other) as Manifest;
+    const name = stableName(manifest.metadata.name, other.metadata.name);
+    const stable = placed({ ...masked, metadata: { ...masked.metadata, name } }, namespace, scopes);
+    const isValid = (source === 'builtin' || source === 'supplied') && problems.length + skipped.length === 0;
+    return {
+      template,
+      manifest: isKind(stable, '', 'Secret') ? withDataHidden(stable, problems) : stable,
+      ...(isValid && { isValid }),
+    };
+  });
+}

@@ -1,0 +1,153 @@
+// The order inside a release: its hooks, and the CRDs among its templates.
+
+import {
+  HELM_HANDLING,
+  HOOK,
+  isMarked,
+  phasesOf,
+  runsToCompletion,
+  weightOf,
+  type ChartHandling,
+  type Phase,
+} from '../../model/charts/handling';
+import type { ChartObject, RenderedChart } from '../../model/charts/render';
+import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
+import { gather, groupBy, uniqueBy } from '../../model/collections';
+import { error, warning, type Finding } from '../../model/findings/finding';
+import { isRecord, listAt, type Manifest } from '../../model/kubernetes/manifest';
+import { describeObject, describeRef, kindOf, Ref, refKey } from '../../model/kubernetes/ref';
+import { memoized } from '../../model/memo';
+import { isInCrdsFolder } from '../charts/facts';
+import { objectsInChart } from '../charts/objects';
+import { claimNameOf, podNeeds, podSpecOf } from '../order/pod-needs';
+import { Providers } from '../order/providers';
+import { objectProvides } from '../order/provides';
+
+const FIRST_INSTALL: readonly Phase[] = ['before', 'during', 'after'];
+
+/** When a first install applies an object. Steps compare part by part. */
+type Step = readonly [phase: number, weight: number];
+
+function stepOf({ metadata }: Manifest, handling: ChartHandling): Step | undefined {
+  const phases = phasesOf(metadata, handling);
+  const phase = FIRST_INSTALL.findIndex((one) => (phases ?? ['during']).includes(one));
+  return phase < 0 ? undefined : [phase, phases || !handling.isRelease ? weightOf(metadata, handling) : 0];
+}
+
+const comesAfter = ([phase, weight]: Step, [otherPhase, otherWeight]: Step): boolean =>
+  (phase - otherPhase || weight - otherWeight) > 0;
+
+/** The needs without which a pod does not start. A missing pull secret stops no public image. */
+function startNeeds(manifest: Manifest): Ref[] {
+  const pod = podSpecOf(manifest);
+  const claims = listAt(pod, 'volumes').flatMap((volume) => claimNameOf(volume) ?? []);
+  const { namespace = '' } = manifest.metadata;
+  return isRecord(pod)
+    ? [...podNeeds({ ...pod, imagePullSecrets: [] }, namespace), ...claims.map((name) => Ref.claim(namespace, name))]
+    : [];
+}
+
+/** An object that waits, what for, and who creates that in the chart. */
+type Wait = readonly [object: ChartObject, ref: Ref, maker?: ChartObject];
+
+/** Without a maker, the object is a hook that runs before all other objects and needs something from outside the chart. */
+function findWaits({ objects }: RenderedChart, handling: ChartHandling): Wait[] {
+  const makers = groupBy(
+    objects.flatMap((object) => objectProvides(object.manifest).map((ref) => ({ ref, object }))),
+    ({ ref }) => refKey(ref),
+  );
+  return objects.flatMap((object): Wait[] => {
+    const { manifest } = object;
+    const step = stepOf(manifest, handling);
+    if (!step) return [];
+    const makersOf = (ref: Ref): ChartObject[] => makers.get(refKey(ref))?.map((maker) => maker.object) ?? [];
+    // Helm looks up the kinds of all ordinary objects before it runs the first hook.
+    const crds = handling.isRelease && !phasesOf(manifest.metadata, handling) ? makersOf(kindOf(manifest)) : [];
+    if (crds[0] && !crds.some(isInCrdsFolder)) return [[object, kindOf(manifest), crds[0]]];
+    if (!runsToCompletion(manifest.kind) || !phasesOf(manifest.metadata, handling)) return [];
+    return startNeeds(manifest).flatMap((ref): Wait[] => {
+      const all = makersOf(ref);
+      if (all.length === 0) return step[0] === 0 ? [[object, ref]] : [];
+      const isLate = (maker: ChartObject): boolean =>
+        comesAfter(stepOf(maker.manifest, handling) ?? [Infinity, 0], step);
+      return all.every(isLate) ? [[object, ref, all[0]]] : [];
+    });
+  });
+}
+
+const waitsIn = memoized((render: RenderedChart) => memoized((handling: ChartHandling) => findWaits(render, handling)));
+
+function checkOrder(release: Release, render: RenderedChart, unit: ResolvedUnit, cluster: AnyCluster): Finding[] {
+  const findings = waitsIn(render)(release.handling).flatMap(([waiting, ref, maker]): Finding[] => {
+    const [object] = objectsInChart(release, (one) => one === waiting);
+    // An engine that renders the chart itself applies the unit's own objects with the chart's.
+    const own =
+      maker || release.handling.isRelease
+        ? undefined
+        : unit.objects.find(({ manifest }) => objectProvides(manifest).some((one) => refKey(one) === refKey(ref)));
+    if (!object || !(maker ?? own) || new Providers(cluster).isOutsideGit(ref)) return [];
+    const name = describeObject(object.manifest);
+    if (ref.name === undefined) {
+      const message = `${name} needs ${describeRef(ref)}, whose CRD is a template of the same chart. Helm refuses the first install.`;
+      const fix = 'Turn the object off in the values, and put it into the unit itself.';
+      return new Providers(cluster).of(ref).some((by) => by.release !== release)
+        ? []
+        : [error('hook-order', object, message, fix)];
+    }
+    if (
+      own &&
+      !comesAfter(
+        stepOf(own.manifest, release.handling) ?? [0, -Infinity],
+        stepOf(object.manifest, release.handling) ?? [0, 0],
+      )
+    )
+      return [];
+    const message = `${name} is a hook that needs ${describeRef(ref)}, which is created only after the hook has finished. A first install never ends.`;
+    const fix = own
+      ? `Move ${describeRef(ref)} into a unit of its own.`
+      : `Turn the hook off in the values, or have it use a ${ref.kind ?? ''} from an earlier unit.`;
+    return [error('hook-order', object, message, fix)];
+  });
+  return uniqueBy(findings, ({ message }) => message);
+}
+
+const hooksIn = memoized(({ objects }: RenderedChart) =>
+  objects.filter(({ manifest }) => runsToCompletion(manifest.kind) && phasesOf(manifest.metadata, HELM_HANDLING)),
+);
+
+/** For an engine that knows no hooks, and applies them like any other object. */
+function checkPlainHooks(release: Release, render: RenderedChart): Finding[] {
+  const hooks = hooksIn(render);
+  return objectsInChart(release, (one) => hooks.includes(one)).flatMap((object) => {
+    const { metadata } = object.manifest;
+    const [phases = [], what] = [
+      phasesOf(metadata, HELM_HANDLING),
+      `${describeObject(object.manifest)} is a ${metadata.annotations?.[HOOK] ?? ''} hook`,
+    ];
+    const fix = 'Turn it off in the values. If it does no harm, suppress "unsupported" for its kind and name.';
+    if (phases.includes('delete') && !phases.some((phase) => FIRST_INSTALL.includes(phase)))
+      return [
+        error(
+          'unsupported',
+          object,
+          `${what}. This engine knows no hooks, and would run it as soon as the chart is installed.`,
+          fix,
+        ),
+      ];
+    if (isMarked(metadata, release.handling.frozenBy)) return [];
+    const message = `${what}. This engine knows no hooks: it runs it at once, and fails on any upgrade that changes it.`;
+    return [(phases.every((phase) => phase === 'never') ? warning : error)('unsupported', object, message, fix)];
+  });
+}
+
+export function checkHooks(cluster: AnyCluster): Finding[] {
+  return gather(cluster.units, (unit) =>
+    gather(unit.releases, (release) => {
+      const { render, handling } = release;
+      if (!render) return [];
+      return Object.keys(handling.hooks).length > 0
+        ? checkOrder(release, render, unit, cluster)
+        : checkPlainHooks(release, render);
+    }),
+  );
+}

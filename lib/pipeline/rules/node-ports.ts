@@ -1,0 +1,54 @@
+import { objectsOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { AnyCluster } from '../../model/cluster/stages';
+import { gather, repeats, uniqueBy } from '../../model/collections';
+import { error, warning, type Finding } from '../../model/findings/finding';
+import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
+import { describeObject } from '../../model/kubernetes/ref';
+import { aboutField } from '../charts/objects';
+import type { Keys } from '../schemas/verdict';
+
+/** The API server's default. A cluster may have another. */
+const [FIRST, LAST] = [30_000, 32_767];
+
+interface NodePort {
+  readonly service: PlannedObject;
+  readonly port: number;
+  readonly keys: Keys;
+}
+
+function nodePortsOf(service: PlannedObject): NodePort[] {
+  const { spec } = service.manifest;
+  if (!isKind(service.manifest, '', 'Service') || !['NodePort', 'LoadBalancer'].includes(textAt(spec, 'type') ?? ''))
+    return [];
+  const ports = listAt(spec, 'ports').flatMap((entry, index) => {
+    const port = at(entry, 'nodePort');
+    return typeof port === 'number' && port > 0 ? { service, port, keys: ['spec', 'ports', index, 'nodePort'] } : [];
+  });
+  // One Service may use a number for both TCP and UDP.
+  return uniqueBy(ports, ({ port }) => String(port));
+}
+
+export function checkNodePorts(cluster: AnyCluster): Finding[] {
+  const all = gather(objectsOf(cluster), nodePortsOf);
+  const asks = ({ service, port }: NodePort): string =>
+    `${describeObject(service.manifest)} asks for the node port ${port}`;
+  const outside = all
+    .filter(({ port }) => port < FIRST || port > LAST)
+    .map((one) => {
+      const message = `${asks(one)}. The API server refuses a port outside ${FIRST}-${LAST}, unless the cluster has another range.`;
+      return warning(
+        'node-port',
+        aboutField(one.service, one.keys),
+        message,
+        'Choose a port in that range. If your cluster has another, suppress this.',
+      );
+    });
+  const taken = repeats(all, ({ port }) => String(port))
+    .filter(([first, again]) => describeObject(first.service.manifest) !== describeObject(again.service.manifest))
+    .map(([first, again]) => {
+      const message = `${asks(again)}, and so does ${describeObject(first.service.manifest)}. The API server refuses the second.`;
+      return error('node-port', aboutField(again.service, again.keys), message, 'Give each Service a port of its own.');
+    });
+  return [...outside, ...taken];
+}

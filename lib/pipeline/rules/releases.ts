@@ -1,0 +1,101 @@
+// Each release as a whole: the Secrets that it renders, the Kubernetes that it needs, and what was not checked in it.
+
+import satisfies from 'semver/functions/satisfies';
+import { minimumKubernetesOf } from '../../model/charts/chart-pins';
+import { isMask, RANDOM, type RenderedChart } from '../../model/charts/render';
+import { installedAs } from '../../model/cluster/queries';
+import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
+import { gather } from '../../model/collections';
+import { error, warning, type Finding, type Unchecked } from '../../model/findings/finding';
+import { chartTitle, NOT_CACHED } from '../../model/formats/lock';
+import { isKind, type Manifest } from '../../model/kubernetes/manifest';
+import { describeObject } from '../../model/kubernetes/ref';
+import { memoized } from '../../model/memo';
+import { secretEntries } from '../../model/secrets/ciphertext';
+import { hintOf } from '../../model/secrets/names';
+import { quoted } from '../../model/secrets/secret-data';
+import { objectsInChart } from '../charts/objects';
+
+const secretsIn = memoized(({ objects }: RenderedChart) =>
+  objects
+    .filter(({ manifest }) => isKind(manifest, '', 'Secret'))
+    .map((object) => {
+      const keysWhere = (isWanted: (value: unknown) => boolean): string[] =>
+        secretEntries(object.manifest).flatMap(([, key, value]) => (isWanted(value) ? key : []));
+      return {
+        object,
+        random: keysWhere((value) => value === RANDOM),
+        fixed: keysWhere((value) => value !== RANDOM && isMask(String(value))),
+      };
+    }),
+);
+
+function keepsData({ policy }: ResolvedUnit, { controlledFields }: Release, { kind, metadata }: Manifest): boolean {
+  const fits = (wanted: string | undefined, own: string | undefined): boolean =>
+    (wanted ?? '*') === '*' || wanted === own;
+  return [...policy.keepsDataOf, ...controlledFields].some(
+    (one) =>
+      fits(one.kind, kind) &&
+      fits(one.name, metadata.name) &&
+      fits('namespace' in one ? one.namespace : undefined, metadata.namespace),
+  );
+}
+
+function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedUnit): Finding[] {
+  return gather(secretsIn(render), ({ object: secret, random, fixed }) => {
+    const isReplaced = random.length > 0 && !release.handling.isRelease && !keepsData(unit, release, secret.manifest);
+    // Only a chart that lies in the repository puts its Secrets into Git.
+    const readable = release.local ? fixed.filter((key) => hintOf(key).says !== 'nothing') : [];
+    const [object] = isReplaced || readable.length > 0 ? objectsInChart(release, (one) => one === secret) : [];
+    if (!object) return [];
+    const [name, fix] = [
+      describeObject(object.manifest),
+      "Create the Secret yourself, and name it in the chart's option for an existing Secret.",
+    ];
+    const replaced = `${name} gets a new random value in ${quoted(random)} each time the chart is rendered. This engine renders it without the cluster, so the value changes at each sync.`;
+    const inGit = `${name} gets ${quoted(readable)} from a chart and values that are in Git unencrypted.`;
+    return [
+      ...(isReplaced
+        ? [
+            warning(
+              'random-secret',
+              object,
+              replaced,
+              `${fix} Or have the engine ignore its data: list it in "controlledFields", or in the engine's own setting.`,
+            ),
+          ]
+        : []),
+      ...(readable.length > 0
+        ? [
+            warning(
+              'plaintext-secret',
+              object,
+              inGit,
+              `${fix} If nothing in it is secret, suppress "plaintext-secret" with that reason.`,
+            ),
+          ]
+        : []),
+    ];
+  });
+}
+
+/** Helm checks a chart's own "kubeVersion" when it renders it. */
+function checkVersion(release: Release, { name, kubernetesVersion }: AnyCluster): Finding[] {
+  const range = minimumKubernetesOf(release.chart);
+  if (kubernetesVersion === undefined || range === undefined || satisfies(kubernetesVersion, range)) return [];
+  const message = `${chartTitle(release)} needs Kubernetes ${range}, and "${name}" has ${kubernetesVersion}.`;
+  return [error('kubernetes-version', release, message, 'Upgrade the cluster, or set an older version in "chart".')];
+}
+
+export function checkReleases(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
+  return gather(cluster.units, (unit) =>
+    gather(unit.releases, (release) => {
+      const [{ render, content }, title] = [release, chartTitle(installedAs(release))];
+      if (!render && content.state === 'summary')
+        unchecked.push({ what: `the objects of chart ${title}`, why: NOT_CACHED });
+      if (render?.lacksSchema)
+        unchecked.push({ what: `the values of chart ${title}`, why: 'its schema refers to other files' });
+      return [...checkVersion(release, cluster), ...(render ? checkSecretsIn(release, render, unit) : [])];
+    }),
+  );
+}

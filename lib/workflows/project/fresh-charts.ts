@@ -1,0 +1,60 @@
+// Runs the app with its charts rendered. Helm runs here and not in the app, so that releases render in parallel.
+
+import { ENGINES } from '../../engines';
+import { ChartStore } from '../../io/charts/cache';
+import { lockReleases } from '../../io/charts/update-lock';
+import { readLock } from '../../io/lock-file';
+import { replaceFile } from '../../io/replace-file';
+import { joinReviews, type LockInputs } from '../../model/cluster/result';
+import { groupBy } from '../../model/collections';
+import { stopsLock } from '../../model/findings/codes';
+import { hasErrors } from '../../model/findings/finding';
+import type { Listener } from '../../model/findings/listener';
+import { emptyLock, formatLock, unionOf } from '../../model/formats/lock';
+import { runApp, withoutErrors, type AppTree } from './app';
+import type { AppRequest } from './hand-over';
+
+async function refreshedLock(
+  file: string,
+  inputs: readonly LockInputs[],
+  isWhole: boolean,
+): Promise<string | undefined> {
+  const old = readLock(file) ?? emptyLock();
+  // Without Helm the releases stay as they are, and the app says what it has not checked.
+  const { lock } = await lockReleases(inputs, old, { store: new ChartStore(file), pulls: 'none', drivers: ENGINES });
+  const text = formatLock(isWhole ? { ...lock, folders: old.folders, globs: old.globs } : unionOf(old, lock));
+  return text === formatLock(old) ? undefined : text;
+}
+
+/**
+ * If the cache has a chart but not its render, the app stops, and runs again once Helm has rendered it. A stale lock is
+ * brought up to date in memory, except for `compare`, which must judge the committed one. Only `write` saves it.
+ */
+export async function runWithCharts(
+  action: AppRequest['action'],
+  names: readonly string[] = [],
+  base?: string,
+  listener?: Listener,
+): Promise<AppTree[]> {
+  const first = runApp(action, names, { base, waitsForRenders: true });
+  const inputs = first.flatMap(({ lockInputs }) => lockInputs);
+  if (inputs.length === 0) return first;
+  const isWhole =
+    names.length === 0 && first.every(({ lockInputs, findings }) => lockInputs.length > 0 && !findings.some(stopsLock));
+  const locks = new Map<string, string>();
+  for (const [file, members] of groupBy(inputs, ({ lockFile }) => lockFile)) {
+    const text = await refreshedLock(file, members, isWhole);
+    if (text !== undefined && action !== 'compare') locks.set(file, text);
+  }
+  const trees = runApp(action, names, { base, locks });
+  for (const [file, text] of action === 'write' && !hasErrors(joinReviews(trees).findings) ? locks : []) {
+    replaceFile(file, text);
+    listener?.say(`${file}: updated`);
+  }
+  return trees;
+}
+
+/** What the clusters will get. Throws if the app has errors. */
+export async function loadTreesWithCharts(names: readonly string[]): Promise<AppTree[]> {
+  return withoutErrors(await runWithCharts('build', names));
+}
