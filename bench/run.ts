@@ -63,6 +63,13 @@ const fromSource =
 const inRepository =
   (work: Work): Work =>
   (folder) => (writeRepository(folder, 80), work(folder));
+const withCharts =
+  (clusters: number, isLocked: boolean): Work =>
+  (folder) => {
+    const args = [compiled('chart-fleet'), join(folder, 'gitops'), `${clusters}`, '20'];
+    if (isLocked) execute([...args, 'lock']);
+    return args;
+  };
 const PROVIDER_INDEXES = ['github', 'helm', 'kubernetes', 'tls'].map((name) => `@cdktf/provider-${name}`);
 
 const COMPARISONS: [name: string, work: Work, baseline: Work, mostRatio: number][] = [
@@ -70,6 +77,8 @@ const COMPARISONS: [name: string, work: Work, baseline: Work, mostRatio: number]
   ['growth: 1,000 / 100 clusters', fleet('keelson', 1000), fleet('keelson', 100), 11],
   ['units: 2,000 / 200 in one cluster', fleet('keelson', 1, 2000), fleet('keelson', 1, 200), 11],
   ['again: second / first synth of 100 clusters', again(fleet('keelson', 100)), fleet('keelson', 100), 1],
+  ['locked: 100 clusters with charts / not locked', withCharts(100, true), withCharts(100, false), 1.2],
+  ['locked: 1 cluster with charts / not locked', withCharts(1, true), withCharts(1, false), 1.2],
   ['homelab: its app / one ConfigMap', fromSource('homelab'), fromSource('cdk8s-config-map'), 1.5],
   [
     'stack: ours / with index imports',

@@ -27,3 +27,63 @@ export function widgetCrd(group = 'example.test', versions = ['v1']) {
     },
   };
 }
+
+const CONTAINER = { name: 'main', image: 'registry.example/app' };
+
+/** A Job that is a hook. */
+export const hookJob = (name: string, hook: string, pod = {}, annotations = {}) => ({
+  apiVersion: 'batch/v1',
+  kind: 'Job',
+  metadata: { name, annotations: { 'helm.sh/hook': hook, ...annotations } },
+  spec: { template: { spec: { restartPolicy: 'Never', containers: [CONTAINER], ...pod } } },
+});
+
+/** A chart that renders the objects in its value "objects". */
+export const ECHO = {
+  'values.yaml': 'objects: []',
+  'templates/objects.yaml': '{{- range .Values.objects }}\n---\n{{ toJson . }}\n{{- end }}',
+};
+
+/** A chart as people write them. */
+export const WEB = {
+  'values.yaml': `# -- How many pods run.
+replicas: 1
+image:
+  # The tag of the image.
+  tag: "1"
+podAnnotations: {}
+resources: {}
+service: { type: ClusterIP }
+persistence: { enabled: false }
+`,
+  'templates/deployment.yaml': `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ .Release.Name }}
+  labels: { helm.sh/chart: "web-{{ .Chart.Version }}" }
+spec:
+  replicas: {{ .Values.replicas }}
+  selector: { matchLabels: { app: {{ .Release.Name }} } }
+  template:
+    metadata:
+      labels: { app: {{ .Release.Name }} }
+      annotations: {{ merge (dict "checksum/values" (toJson .Values.image | sha256sum)) .Values.podAnnotations | toJson }}
+    spec:
+      containers:
+        - { name: main, image: "registry.example/web:{{ .Values.image.tag }}", resources: {{ toJson .Values.resources }} }
+`,
+  'templates/service.yaml': `apiVersion: v1
+kind: Service
+metadata:
+  name: {{ .Release.Name }}-web
+  labels: { helm.sh/chart: "web-{{ .Chart.Version }}" }
+spec: { type: {{ .Values.service.type }}, selector: { app: {{ .Release.Name }} }, ports: [{ port: 8080, targetPort: metrics }] }
+`,
+  'templates/claim.yaml': `{{- if .Values.persistence.enabled }}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: { name: {{ .Release.Name }} }
+spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } }
+{{- end }}
+`,
+};

@@ -73,11 +73,16 @@ export class Workbench {
     jest.spyOn(console, 'warn').mockImplementation(() => {});
   }
 
-  /** Gives the codes of the findings, those of errors with a "!" before them. A refused synth must change nothing. */
-  synth(declare: Declare, { Engine = this.settings.Engine ?? FluxBootstrap, ...own }: Settings = {}) {
-    const fleet = new Fleet({ outdir: this.outdir, ...own.fleet });
+  protected fleet(declare: Declare, { Engine = this.settings.Engine ?? FluxBootstrap, ...own }: Settings = {}) {
+    const fleet = new Fleet({ outdir: this.outdir, ...this.settings.fleet, ...own.fleet });
     const cluster = new Cluster(fleet, 'oak', { repo: REPO, ...this.settings.cluster, ...own.cluster });
     declare(cluster, new Engine(cluster, 'engine'));
+    return fleet;
+  }
+
+  /** Gives the codes of the findings, those of errors with a "!" before them. A refused synth must change nothing. */
+  synth(declare: Declare, settings?: Settings) {
+    const fleet = this.fleet(declare, settings);
     const before = readTree(this.dir, 'utf8', ['.git']);
     try {
       this.findings = fleet.synth().findings;

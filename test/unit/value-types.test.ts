@@ -65,6 +65,7 @@ const charts: Record<string, ReturnType<typeof chart>> = {
       'templates/b.yaml': `${NO_RANGES}{{ with .Values.outer }}{{ range .inner }}{{ end }}{{ end }}
 {{ range .Values.listed }}{{ end }}{{ range .Values.strict }}{{ end }}`,
       'templates/z.tpl': HELPERS,
+      'charts/sub/Chart.yaml': { name: 'sub' },
       'charts/sub/values.yaml': { ports: { web: 80 } },
       'charts/sub/templates/a.yaml': RANGES.ports,
     },
@@ -96,6 +97,7 @@ const charts: Record<string, ReturnType<typeof chart>> = {
           { name: 'packed' },
         ],
       },
+      'charts/exporter/Chart.yaml': { name: 'exporter' },
       'charts/exporter/values.yaml': { port: 1, free: { a: 1 } },
       'charts/exporter/values.schema.json': { properties: { free: { additionalProperties: true } } },
       'templates/a.yaml': `{{ include "a" .Values.image }} {{ include "b" .Values.resources }} {{ .Values.nameOverride }}

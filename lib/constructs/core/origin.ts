@@ -6,15 +6,19 @@ import type { Origin } from '../../model/findings/finding';
 const LIBRARY = resolve(__dirname, '../..') + sep;
 const FRAME = /(?:\(|at )((?:file:\/\/|\/|[A-Za-z]:\\).*):(\d+):\d+\)?$/;
 
-function userFrame(stack: string): { file: string; line: number } | undefined {
+interface Frame {
+  readonly file: string;
+  readonly line: number;
+}
+
+function* userFrames(stack = ''): Generator<Frame> {
   for (const frame of stack.split('\n')) {
     const [, location, line] = FRAME.exec(frame) ?? [];
     if (location === undefined) continue;
     const file = location.startsWith('file:') ? fileURLToPath(location) : location;
     if (file.startsWith(LIBRARY) || file.includes(`${sep}node_modules${sep}`)) continue;
-    return { file: relative(process.cwd(), file), line: Number(line) };
+    yield { file: relative(process.cwd(), file), line: Number(line) };
   }
-  return undefined;
 }
 
 /** The line of the user's code that is running now. Formatting a stack is slow, so that waits until a finding asks. */
@@ -32,12 +36,19 @@ export class CallSite implements Origin {
     return new CallSite([scope.node.path, id].filter(Boolean).join('/'));
   }
 
+  /** The line itself, and then the lines of the user's code that have called it. */
+  get frames(): Iterable<Frame> {
+    return userFrames(this.#trace.stack);
+  }
+
   get file(): string | undefined {
-    return userFrame(this.#trace.stack ?? '')?.file;
+    const [first] = this.frames;
+    return first?.file;
   }
 
   get line(): number | undefined {
-    return userFrame(this.#trace.stack ?? '')?.line;
+    const [first] = this.frames;
+    return first?.line;
   }
 
   toJSON(): Origin {

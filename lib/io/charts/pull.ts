@@ -60,11 +60,17 @@ export class Puller {
     rmSync(this.scratch, { recursive: true, force: true });
   }
 
-  private async helm(args: readonly string[], options: RunOptions, fail: (stderr: string) => never): Promise<void> {
+  /** `result` is a file that it must write, because Helm 3 exits with 0 when it cannot fetch an index. */
+  private async helm(
+    args: readonly string[],
+    options: RunOptions & { result?: string },
+    fail: (message: string) => never,
+  ): Promise<void> {
     for (const seconds of [...RETRY_SECONDS, undefined]) {
-      const { status, stderr } = (await start('helm', args, options)) ?? refuseMissing('helm');
-      if (status === 0) return;
-      if (seconds === undefined || !PASSING.test(stderr)) fail(stderr);
+      const { status, stdout, stderr } = (await start('helm', args, options)) ?? refuseMissing('helm');
+      if (status === 0 && (options.result === undefined || existsSync(options.result))) return;
+      const message = /Unable to get an update.*\n\s*(.*)/.exec(stdout.toString())?.[1] ?? stderr;
+      if (seconds === undefined || !PASSING.test(message)) fail(message);
       await sleep(seconds * 1000);
     }
   }
@@ -106,7 +112,7 @@ export class Puller {
         url: repository,
       };
       writeFileSync(settings, JSON.stringify({ repositories: [entry] }), { mode: 0o600 });
-      await this.helm(['repo', 'update', '--', 'source'], { env, cwd }, fail);
+      await this.helm(['repo', 'update', '--', 'source'], { env, cwd, result: join(cwd, 'source-index.yaml') }, fail);
     } else if (password !== undefined) {
       const login = [`--username=${credentials?.username ?? ''}`, '--password-stdin', ...flags];
       await this.helm(

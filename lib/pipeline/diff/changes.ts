@@ -21,7 +21,7 @@ export interface Change {
 
 type Files = ReadonlyMap<string, string | Uint8Array>;
 
-const MAX_VALUE = 120;
+const [MAX_VALUE, EXCERPT] = [120, 60];
 
 interface Entry {
   readonly what: string;
@@ -85,15 +85,15 @@ function leavesOf(value: unknown, path: string, context: Context, into: Map<stri
   }
 }
 
-/** Of two texts of many lines, such as a file in a ConfigMap, the first line that differs. */
-function firstDifference(was: Leaf, is: Leaf): [Leaf, Leaf] {
-  const [old = [], now = []] = [was, is].map(({ value }) => (typeof value === 'string' ? value.split('\n') : []));
-  const index = [...old, undefined].findIndex((line, place) => line !== now[place]);
-  if (Math.min(old.length, now.length) < 3) return [was, is];
-  return [
-    { ...was, value: `… ${old[index]?.trim() ?? ''}` },
-    { ...is, value: `… ${now[index]?.trim() ?? ''}` },
-  ];
+/** Of two long texts, such as a file in a ConfigMap, the part where they start to differ. */
+function firstDifference(was: Leaf, is: Leaf): Leaf[] {
+  const [old, now] = [was.value, is.value];
+  if (typeof old !== 'string' || typeof now !== 'string' || Math.max(old.length, now.length) < MAX_VALUE)
+    return [was, is];
+  let same = 0;
+  while (old[same] === now[same]) same++;
+  const start = Math.max(0, same - EXCERPT / 2);
+  return [old, now].map((text) => ({ ...was, value: `${start > 0 ? '…' : ''}${text.slice(start, start + EXCERPT)}…` }));
 }
 
 export function fieldLines(before: unknown, after: unknown): string[] {

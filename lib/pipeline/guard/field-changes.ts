@@ -22,6 +22,15 @@ function reviewFixedField(change: Change, item: Item, now: Item, field: string):
   const isKnown = was !== undefined && value !== undefined;
   const mayDiffer = isFilledIn(item.ref, field) || (field === 'immutable' && value === undefined);
   if (isKnown ? field === STORAGE && !exceeds(was, value) : !mayDiffer) return;
+  if (field === 'headless' && was === 'true' && now.watched.asks === undefined) {
+    const message = `${describeRef(item.ref)} no longer has "clusterIP: None", but the live Service stays headless, and cannot become a NodePort.`;
+    return change.warn(
+      'immutable-field',
+      item,
+      message,
+      'If it needs an address, delete the live Service once you have pushed this.',
+    );
+  }
   const what = `${describeRef(item.ref)}: ${describeStep(field, was, value)}`;
   if (item.ref.kind?.endsWith('Release'))
     return change.replacement('reinstall', item, `${what}, which installs the release anew.`);

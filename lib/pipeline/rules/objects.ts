@@ -36,12 +36,14 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
 
   /** Why a problem may not stop the apply. */
   const doubtAbout = (
-    { code, isSlip }: SchemaProblem,
+    { code, isSlip, isNull }: SchemaProblem,
     object: PlannedObject,
     unit: ResolvedUnit,
     isPinned: boolean,
   ): string | false => {
     if (code === 'unknown-field' && !unit.policy.rejectsUnknownFields) return 'the engine drops such a field';
+    if ((code === 'unknown-field' || isNull) && cluster.isOpenWorld && object.source?.release.handling.isRelease)
+      return 'Helm drops such a field unless it uses server-side apply, as Helm 4 does';
     // Another version of the CRD may have more fields and looser rules, but hardly this very slip.
     return isPinned && !isSlip && !isPinnedVersion(object) && 'the cluster may have another version of the CRD';
   };
