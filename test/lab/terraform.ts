@@ -1,5 +1,6 @@
-import { mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { quote } from 'shell-quote';
 import { LAB_PREFIX } from '../../scripts/lab-programs';
 import type { Lab } from './lab';
 
@@ -22,9 +23,9 @@ export function useLocalProviders(lab: Lab) {
     for (const registry of ['registry.terraform.io', 'registry.opentofu.org']) {
       for (const platform of readdirSync(folder)) {
         const target = join(mirror, registry, source, version, platform);
-        mkdirSync(target, { recursive: true });
+        // Each Terraform command hashes the providers' folders, which takes seconds if the programs themselves are there.
         for (const file of readdirSync(join(folder, platform)))
-          symlinkSync(join(folder, platform, file), join(target, file));
+          lab.write(join(target, file), `#!/bin/sh\nexec ${quote([join(folder, platform, file)])} "$@"\n`, 0o755);
       }
     }
   }
@@ -35,6 +36,8 @@ export function useLocalProviders(lab: Lab) {
     ),
     TF_CLI_ARGS_providers_lock: `-fs-mirror=${mirror}`,
     TF_IN_AUTOMATION: '1',
+    // A command starts providers a dozen times, each with new keys for a socket in the lab's own folder.
+    TF_DISABLE_PLUGIN_TLS: '1',
     CHECKPOINT_DISABLE: '1',
     DISABLE_VERSION_CHECK: '1',
   });
