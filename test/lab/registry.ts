@@ -21,18 +21,21 @@ function cached(integrity: string) {
 /** An npm registry on loopback, with the packages of this repository's lock file. */
 export async function useLockedRegistry(lab: Lab) {
   const locked = Object.entries<any>(readJson('package-lock.json').packages).filter(([, { integrity }]) => integrity);
+  const named = new Map<string, typeof locked>();
+  for (const [folder, entry] of locked) {
+    const name = entry.name ?? folder.split('node_modules/').at(-1);
+    named.set(name, [...(named.get(name) ?? []), [folder, entry]]);
+  }
   const server = createServer((request, response) => {
     const [name, file] = decodeURIComponent(request.url!.slice(1)).split('/-/');
-    const versions = locked
-      .filter(([folder, entry]) => (entry.name ?? folder.split('node_modules/').at(-1)) === name)
-      .map(([folder, { version, integrity, ...entry }]) => {
-        const dist = { integrity, tarball: `${address}${name}/-/${name.split('/').at(-1)}-${version}.tgz` };
-        const isInstalled = existsSync(join(REPOSITORY, folder));
-        return [version, { ...(isInstalled && readJson(folder, 'package.json')), ...entry, name, version, dist }];
-      });
+    const versions = (named.get(name) ?? []).map(([folder, { version, integrity, ...entry }]) => {
+      const dist = { integrity, tarball: `${address}${name}/-/${name.split('/').at(-1)}-${version}.tgz` };
+      const isInstalled = existsSync(join(REPOSITORY, folder));
+      return [version, { ...(isInstalled && readJson(folder, 'package.json')), ...entry, name, version, dist }];
+    });
     const wanted = file && versions.find(([, { dist }]) => dist.tarball.endsWith(`/${file}`));
     const tarball = wanted && cached(wanted[1].dist.integrity);
-    if (tarball && existsSync(tarball)) return createReadStream(tarball).pipe(response);
+    if (tarball && existsSync(tarball)) return createReadStream(tarball, { highWaterMark: 2 ** 20 }).pipe(response);
     if (file || versions.length === 0) return response.writeHead(404).end('{ "error": "Not cached. Run npm ci." }');
     const packument = { name, 'dist-tags': { latest: versions[0][0] }, versions: Object.fromEntries(versions) };
     return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(packument));
@@ -44,6 +47,8 @@ export async function useLockedRegistry(lab: Lab) {
     npm_config_registry: address,
     npm_config_audit: 'false',
     npm_config_fund: 'false',
+    // A second install need not ask again about what the first has fetched.
+    npm_config_prefer_offline: 'true',
     npm_config_update_notifier: 'false',
     npm_config_yes: 'false',
   });
