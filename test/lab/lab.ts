@@ -1,4 +1,4 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import {
@@ -9,7 +9,6 @@ import {
   openSync,
   readFileSync,
   renameSync,
-  rmSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
@@ -17,7 +16,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { stripVTControlCharacters } from 'node:util';
+import { promisify, stripVTControlCharacters } from 'node:util';
 import { LAB_PREFIX } from '../../scripts/lab-programs';
 
 const COMMAND_LIMIT_MS = 300_000;
@@ -79,6 +78,7 @@ export class Lab {
     // Nearly every program here is written in Go, and the lab is shorter of cores than of memory.
     GOGC: '400',
     GOMAXPROCS: '1',
+    NODE_OPTIONS: `--require ${JSON.stringify(require.resolve('./code-cache.js'))}`,
   };
   private reaper?: ChildProcess;
   private readonly cleanups: (() => unknown)[] = [];
@@ -174,8 +174,8 @@ export class Lab {
     this.reaper?.stdin!.end();
     if (this.reaper) await once(this.reaper, 'exit');
     if (process.env.KEELSON_LAB_KEEP) console.log(`The lab's files are in ${this.dir}`);
-    // A git in a process group of its own may still be writing, and rmSync's own retries do not list a folder again.
-    else await eventually('the clean-up', () => (rmSync(this.dir, { recursive: true, force: true }), true), 30);
+    // A git in a process group of its own may still be writing, so it can take more than one try.
+    else await eventually('the clean-up', () => promisify(execFile)('rm', ['-rf', this.dir]), 30);
   }
 }
 

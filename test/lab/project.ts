@@ -6,6 +6,9 @@ export const REPOSITORY = resolve(__dirname, '../..');
 const BUILT = join(REPOSITORY, 'dist/lib');
 export const KEELSON = join(BUILT, 'cli/main.js');
 
+/** The projects are CommonJS, so tsx can do without the thread that its loader of ES modules starts. */
+const TSX = ['--require', 'tsx/cjs'];
+
 /** A user's project that imports this checkout as `keelson`, with the same entry files as clusters/. */
 export class Project {
   readonly dir: string;
@@ -23,7 +26,8 @@ export class Project {
     this.write('.gitignore', 'node_modules\n*.out\nstacks\n');
     for (const [path, content] of Object.entries(files)) this.write(path, content);
     for (const file of ['cdk8s.yaml', 'cdktf.json', 'clusters/manifests.ts', 'clusters/stacks.ts']) {
-      if (!(file in files)) this.write(file, readFileSync(join(REPOSITORY, file)));
+      if (file in files) continue;
+      this.write(file, readFileSync(join(REPOSITORY, file), 'utf8').replace('--import tsx', TSX.join(' ')));
     }
   }
 
@@ -53,9 +57,14 @@ export class Project {
     return this.lab.run(this.cli('cdk8s'), ['synth', '--no-check-upgrade'], this.options);
   }
 
+  /** Writes the manifests without the cdk8s CLI. */
+  synthManifests() {
+    return this.lab.run(process.execPath, [...TSX, 'clusters/manifests.ts'], this.options);
+  }
+
   /** Writes the stacks without the cdktf CLI, which takes several seconds to start. */
   synthStacks() {
-    return this.lab.run(process.execPath, ['--import', 'tsx', 'clusters/stacks.ts'], this.options);
+    return this.lab.run(process.execPath, [...TSX, 'clusters/stacks.ts'], this.options);
   }
 
   keelson(...args: string[]) {
