@@ -2,9 +2,8 @@
 // goes before the engine, and the accidents that a stack meets.
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { CHART_PINS } from '../../lib/model/charts/chart-pins';
-import { Argo } from '../lab/argo';
-import { pushCharts, sampleChart, upstreamChart } from '../lab/charts';
+import { Argo, lightArgoChart } from '../lab/argo';
+import { pushCharts, sampleChart } from '../lab/charts';
 import { OWNER, PASSWORD, startGitea, type Gitea } from '../lab/gitea';
 import { startKube, type Kube } from '../lab/kube';
 import { Kubelet } from '../lab/kubelet';
@@ -41,7 +40,7 @@ beforeAll(async () => {
     { name: 'cni', version: '1.0.0' },
     { 'templates/hook.yaml': DANGEROUS_TO_UNINSTALL },
   );
-  await pushCharts(lab, gitea, [upstreamChart(lab, CHART_PINS.argoCd), cniChart]);
+  await pushCharts(lab, gitea, [lightArgoChart(lab), cniChart]);
 
   await Promise.all(['fleet', 'other'].map(gitea.createRepo));
   const other = new Project(lab, 'other', {});

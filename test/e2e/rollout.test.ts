@@ -1,8 +1,7 @@
 // Three clusters with the real Argo CD, from empty to healthy and through good and bad changes.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CHART_PINS } from '../../lib/model/charts/chart-pins';
-import { Argo } from '../lab/argo';
-import { publishCharts, upstreamChart } from '../lab/charts';
+import { Argo, lightArgoChart } from '../lab/argo';
+import { publishCharts } from '../lab/charts';
 import { Clone, createAgeKey } from '../lab/clone';
 import { startGitea, type Gitea } from '../lab/gitea';
 import { GITHUB_TOKEN, startGitHub } from '../lab/github';
@@ -49,14 +48,14 @@ beforeAll(async () => {
   const github = await startGitHub(lab, gitea.tls, { gitea });
   useLocalProviders(lab);
   lab.env.SSL_CERT_FILE = gitea.tls.certFile;
-  await publishCharts(lab, gitea, [upstreamChart(lab, CHART_PINS.argoCd)]);
+  await publishCharts(lab, gitea, [lightArgoChart(lab)]);
   sites = kubes.map((kube) => {
     const kubelet = new Kubelet(lab, kube);
     const argo = new Argo(lab, kube, kubelet);
     let seen: string;
     // The Git host's webhook.
     kubelet.each(async () => {
-      const tip = await branchTip();
+      const tip = gitea.tipOf('fleet');
       if (tip !== seen && argo.isRunning) await argo.refresh().then(() => (seen = tip));
     });
     return { kube, kubelet };

@@ -1,5 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { CHART_PINS } from '../../lib/model/charts/chart-pins';
+import { REAL_CHARTS, upstreamChart } from './charts';
 import type { Kube } from './kube';
 import type { Kubelet } from './kubelet';
 import { eventually, freePort, type Daemon, type Lab } from './lab';
@@ -10,9 +13,26 @@ const APPLICATIONS = `/apis/argoproj.io/v1alpha1/namespaces/${NAMESPACE}/applica
 /** As long as a pod takes to stop. Meanwhile the controller can still put back what was deleted. */
 const GRACE_MS = 4000;
 const POLL_MS = 15_000;
+const LOOK_MS = 2000;
 const REFRESH = 'argocd.argoproj.io/refresh';
 
 const isRefreshing = ({ metadata }: any) => Boolean(metadata.annotations?.[REFRESH]);
+const readsGit = ({ spec }: any) => (spec.sources ?? [spec.source]).some(({ chart }: any) => !chart);
+
+/**
+ * Argo CD's chart without the schema of ApplicationSets, which Keelson never writes. That schema is most of the chart,
+ * and every diff parses it. The homelab suite installs the chart whole.
+ */
+export function lightArgoChart(lab: Lab) {
+  const folder = upstreamChart(lab, CHART_PINS.argoCd);
+  if (REAL_CHARTS) return folder;
+  const file = join(folder, 'specs/applicationsets.argoproj.io');
+  const spec = JSON.parse(readFileSync(file, 'utf8'));
+  for (const { schema } of spec.versions)
+    schema.openAPIV3Schema.properties.spec = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  lab.write(file, JSON.stringify(spec));
+  return folder;
+}
 
 /** Runs the real Argo CD for as long as its StatefulSet exists, with the ConfigMaps that its pods would mount. */
 export class Argo {
@@ -20,6 +40,7 @@ export class Argo {
   private serverUrl = '';
   /** Applications that are to be refreshed once more when their present refresh is over. */
   private readonly owed = new Set<string>();
+  private lastLook = 0;
   controllerLog = () => '';
 
   constructor(
@@ -35,13 +56,16 @@ export class Argo {
     return this.daemons.length > 0;
   }
 
+  private find = async (path: string, name: string) =>
+    (await this.kube.listLazily(path)).find(({ metadata }) => metadata.name === name);
   private configMap = async (name: string) =>
-    (await this.kube.get(`/api/v1/namespaces/${NAMESPACE}/configmaps/${name}`))?.data ?? {};
+    (await this.find(`/api/v1/namespaces/${NAMESPACE}/configmaps`, name))?.data ?? {};
   private folder = (name: string) => this.lab.folder(this.kube.name, name);
 
   private async followCluster() {
-    const wanted = await this.kube.get(
-      `/apis/apps/v1/namespaces/${NAMESPACE}/statefulsets/argocd-application-controller`,
+    const wanted = await this.find(
+      `/apis/apps/v1/namespaces/${NAMESPACE}/statefulsets`,
+      'argocd-application-controller',
     );
     if (wanted) {
       for (const [folder, name] of [
@@ -72,6 +96,7 @@ export class Argo {
       ARGOCD_PLUGINSOCKFILEPATH: this.folder('plugins'),
       ARGOCD_ASK_PASS_SOCK: join(this.folder('tmp'), 'askpass.sock'),
       ARGOCD_SYNC_WAVE_DELAY: '1',
+      REDIS_COMPRESSION: 'none',
       ...this.env,
     };
     const run = async (name: string, args: string[], more = {}) => {
@@ -125,13 +150,16 @@ export class Argo {
 
   /** Argo CD looks at each Application every three minutes. Here an unsettled one gets that look sooner. */
   private async pollUnsettled() {
+    // Applications are large, and listing them in every round keeps the API server busy.
+    if (this.owed.size === 0 && Date.now() - this.lastLook < LOOK_MS) return;
+    this.lastLook = Date.now();
     const isDue = ({ operation, status }: any) =>
       !operation &&
       status &&
       (status.health.status !== 'Healthy' || status.sync.status !== 'Synced') &&
       Date.now() - Date.parse(status.reconciledAt) > POLL_MS;
     const owed = new Set(this.owed);
-    for (const application of await this.applications()) {
+    for (const application of await (owed.size > 0 ? this.applications() : this.kube.listLazily(APPLICATIONS))) {
       const { name } = application.metadata;
       if (isRefreshing(application) || !(owed.has(name) || isDue(application))) continue;
       await this.askForRefresh(name);
@@ -143,9 +171,9 @@ export class Argo {
     return this.kube.call('PATCH', `${APPLICATIONS}/${name}`, { metadata: { annotations: { [REFRESH]: 'normal' } } });
   }
 
-  /** What a webhook from the Git host does. */
+  /** What a webhook from the Git host does. It leaves alone an Application that has only a chart. */
   async refresh() {
-    for (const application of await this.applications()) {
+    for (const application of (await this.applications()).filter(readsGit)) {
       // A refresh that is under way may have read the branch before the push, and it ends by removing any request.
       if (isRefreshing(application)) this.owed.add(application.metadata.name);
       else await this.askForRefresh(application.metadata.name);

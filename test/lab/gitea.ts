@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, freePort, type Lab } from './lab';
 import { createCertificate, requestJson } from './tls';
@@ -45,7 +45,8 @@ SQLITE_JOURNAL_MODE = WAL
 SQLITE_TIMEOUT = 20000
 [security]
 INSTALL_LOCK = true
-PASSWORD_HASH_ALGO = pbkdf2_v1
+; Each request hashes the password.
+PASSWORD_HASH_ALGO = pbkdf2$1$50
 [cron.update_checker]
 ENABLED = false
 [log]
@@ -95,6 +96,11 @@ LEVEL = Warn
       GIT_CONFIG_VALUE_0: sshRoot,
       GIT_CONFIG_KEY_1: `url.${sshRoot}.pushInsteadOf`,
       GIT_CONFIG_VALUE_1: sshRoot,
+    },
+    /** The commit of `main`, read from disk: the API would start several processes for each look. */
+    tipOf(repo: string) {
+      const file = join(home, 'data/gitea-repositories', OWNER, `${repo}.git/refs/heads/main`);
+      return existsSync(file) ? readFileSync(file, 'utf8').trim() : undefined;
     },
     helmRepository: `https://${host}/api/packages/${OWNER}/helm`,
     sshUrl: (repo: string) => `${sshRoot}${OWNER}/${repo}.git`,

@@ -1,3 +1,4 @@
+import { get as httpsGet } from 'node:https';
 import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { eventually, freePort, type Lab } from './lab';
 import { createCertificate, requestJson } from './tls';
@@ -57,8 +58,9 @@ export async function startKube(lab: Lab, name: string, { loadBalancing = false,
     `--service-account-signing-key-file=${tls.keyFile}`,
     `--service-cluster-ip-range=10.96.0.0/20${loadBalancing ? ',fd00:96::/112' : ''}`,
     '--allow-privileged',
-    // It needs a newer etcd than the lab's.
-    '--feature-gates=SizeBasedListCostEstimate=false',
+    // The first needs a newer etcd than the lab's. On loopback, compressing and queueing only cost time.
+    '--feature-gates=SizeBasedListCostEstimate=false,APIResponseCompression=false',
+    '--enable-priority-and-fairness=false',
     // Webhooks have no backend here. Routing by endpoints, of which there are none, means no Service address is dialled.
     `--disable-admission-plugins=${loadBalancing ? '' : 'ValidatingAdmissionWebhook,'}MutatingAdmissionWebhook`,
     '--enable-aggregator-routing',
@@ -85,6 +87,20 @@ export async function startKube(lab: Lab, name: string, { loadBalancing = false,
     );
   };
   const get = (path: string) => call('GET', path);
+  const lists = new Map<string, any[]>();
+  /** For loops that poll: it asks again only after a watch has seen a change, so it can be a moment late. */
+  async function listLazily(path: string): Promise<any[]> {
+    if (lists.has(path)) return lists.get(path)!;
+    const list = await get(path);
+    if (!list) return [];
+    lists.set(path, list.items);
+    const url = `${server}${path}?watch=true&resourceVersion=${list.metadata.resourceVersion}`;
+    const watch = httpsGet(url, { ca: tls.cert, headers: { authorization: `Bearer ${TOKEN}` } }, (response) =>
+      response.once('data', () => watch.destroy()),
+    );
+    watch.on('error', () => {}).on('close', () => lists.delete(path));
+    return list.items;
+  }
   const kubectl = (args: string[], input?: string) =>
     lab.run('kubectl', ['--kubeconfig', kubeconfig, ...args], { input });
   await eventually(`the API server of ${name}`, () => get('/api/v1/namespaces/default'));
@@ -109,6 +125,7 @@ export async function startKube(lab: Lab, name: string, { loadBalancing = false,
     get,
     kubectl,
     list: async (path: string): Promise<any[]> => (await get(path))?.items ?? [],
+    listLazily,
     apply: (objects: readonly unknown[], ...flags: string[]) =>
       kubectl(
         ['apply', '--server-side', '--force-conflicts', '--validate=strict', '-f', '-', ...flags],

@@ -119,15 +119,13 @@ export class Kubelet {
     this.tasks.unshift(task);
   }
 
-  /** From the API server's cache, which spares etcd. What is late there comes in the next round. */
-  private list(path: string) {
-    return this.kube.list(`${path}?resourceVersion=0`);
-  }
-
   private async reportReady() {
+    // What is not served cannot be watched, and would be asked for in every round.
+    const served = await this.kube.listLazily('/apis/apiregistration.k8s.io/v1/apiservices');
+    const hasGateways = served.some(({ spec }) => `/apis/${spec.group}/${spec.version}` === GATEWAY_API);
     for (const [group, resource, status] of READY) {
-      if (group === GATEWAY_API && this.kube.loadBalancing) continue;
-      for (const object of await this.list(`${group}/${resource}`)) {
+      if (group === GATEWAY_API && (this.kube.loadBalancing || !hasGateways)) continue;
+      for (const object of await this.kube.listLazily(`${group}/${resource}`)) {
         const { name, namespace, uid, generation } = object.metadata;
         if (this.held.has(name) || this.written.has(`${uid} ${generation}`)) continue;
         if (resource === 'deployments') await this.addReplicaSet(object);
@@ -154,7 +152,7 @@ export class Kubelet {
 
   private async assignAddresses() {
     if (this.kube.loadBalancing) return;
-    for (const { metadata, spec, status } of await this.list('/api/v1/services')) {
+    for (const { metadata, spec, status } of await this.kube.listLazily('/api/v1/services')) {
       const ip = metadata.annotations?.['metallb.io/loadBalancerIPs'];
       if (spec.type !== 'LoadBalancer' || !ip || status.loadBalancer.ingress) continue;
       const path = `/api/v1/namespaces/${metadata.namespace}/services/${metadata.name}/status`;
@@ -163,7 +161,7 @@ export class Kubelet {
   }
 
   private async provisionVolumes() {
-    for (const { metadata, spec } of await this.list('/api/v1/persistentvolumeclaims')) {
+    for (const { metadata, spec } of await this.kube.listLazily('/api/v1/persistentvolumeclaims')) {
       if (spec.volumeName || !spec.storageClassName || this.written.has(metadata.uid)) continue;
       if (!(await this.kube.get(`/apis/storage.k8s.io/v1/storageclasses/${spec.storageClassName}`))) continue;
       await this.kube.call('POST', '/api/v1/persistentvolumes', {

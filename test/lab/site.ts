@@ -1,5 +1,5 @@
 import { CHART_PINS } from '../../lib/model/charts/chart-pins';
-import { Argo } from './argo';
+import { Argo, lightArgoChart } from './argo';
 import { publishCharts, sampleChart, upstreamChart } from './charts';
 import { Flux } from './flux';
 import { createSshKey, startGitea } from './gitea';
@@ -21,9 +21,10 @@ export async function startSite(lab: Lab, engine: keyof typeof ENGINES) {
   const flux = engine === 'flux' ? new Flux(lab, kube, kubelet) : undefined;
   useLocalProviders(lab);
   lab.env.SSL_CERT_FILE = gitea.tls.certFile;
-  const pinned = argo ? [CHART_PINS.argoCd, CHART_PINS.sopsOperator] : [CHART_PINS.flux];
   await publishCharts(lab, gitea, [
-    ...pinned.map((chart) => upstreamChart(lab, chart)),
+    ...(argo
+      ? [lightArgoChart(lab), upstreamChart(lab, CHART_PINS.sopsOperator)]
+      : [upstreamChart(lab, CHART_PINS.flux)]),
     sampleChart(lab, { name: 'web', version: '1.0.0' }),
   ]);
   const key = await createSshKey(lab, 'deploy');
@@ -52,7 +53,7 @@ ${code}
     );
 
   async function push() {
-    await project.run(process.execPath, '--import', 'tsx', 'clusters/manifests.ts');
+    await project.synthManifests();
     return project.push(gitea.sshUrl('fleet'));
   }
 
