@@ -2,7 +2,24 @@ const { basename } = require('node:path');
 const Sequencer = require('@jest/test-sequencer').default;
 
 // A new machine knows no durations, and a long suite that starts last leaves a core idle.
-const LONGEST_FIRST = ['rollout', 'homelab', 'flux', 'install', 'guard-cluster', 'secrets-cluster', 'hosts'];
+const LONGEST_FIRST = [
+  'install',
+  'rollout',
+  'homelab',
+  'flux',
+  'hosts',
+  'guard-data',
+  'deploy-safety',
+  'secrets-planted',
+  'guard-cluster',
+  'own-stack',
+  'secrets-cluster',
+  'config-sync',
+  'lock',
+  'validation',
+  'guard-commands',
+  'schema-differential',
+];
 const rank = ({ path }) => LONGEST_FIRST.toReversed().indexOf(basename(path, '.test.ts'));
 
 module.exports = class extends Sequencer {
