@@ -137,6 +137,19 @@ test('what differs between two renders is a warning on Argo CD, and neither it n
   ).toEqual([]);
 });
 
+test("an Argo CD project allows what a unit's chart contains", async () => {
+  const bench = new LockedBench(lab, { Engine: ArgoAppOfApps });
+  const objects = [widgetCrd(), resource('v1', 'ConfigMap', 'a', undefined, { namespace: 'kube-system' })];
+  await bench.locked((cluster, engine) => [
+    engine.addProject('team'),
+    engine.configure(rendering(objects)(cluster).node.scope, { project: 'team' }),
+  ]);
+  expect(bench.written('AppProject', 'team').spec).toMatchObject({
+    clusterResourceWhitelist: [{ kind: 'CustomResourceDefinition' }],
+    destinations: [{ namespace: 'kube-system' }, { namespace: 'shop' }],
+  });
+});
+
 describe('a chart sees its cluster', () => {
   let chart: HelmChart;
   beforeAll(async () => {

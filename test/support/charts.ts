@@ -1,7 +1,7 @@
 import { typedChartOf } from '../../lib/workflows/lock/types-file';
 
 /** What is no text is written as JSON. */
-export const chartFiles = (files: Record<string, unknown>) =>
+const chartFiles = (files: Record<string, unknown>) =>
   new Map(
     Object.entries(files).map(([path, content]) => [
       path,

@@ -69,7 +69,7 @@ export const chartSource: Rule = v.lazy((chart) => {
   return at(chart, 'path') === undefined ? PACKAGED : IN_PROJECT;
 });
 
-const foldersByApp = memoized((_app: Construct) => new Map<string, ChartFiles>());
+const foldersByApp = memoized<Construct, Map<string, ChartFiles>>(() => new Map());
 
 /** The files that a clone has too, without those that the chart's .helmignore lists. */
 function readChart(folder: string, construct: Construct, origin: Origin): ChartFiles {

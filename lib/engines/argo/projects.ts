@@ -1,10 +1,23 @@
 import { AppProject } from '../../../imports/argoproj.io/appproject';
-import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
+import type { PlacedCluster, PlacedUnit, Release } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
-import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
+import { refFromText } from '../../model/formats/stored';
+import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { CRD_API, Ref, refOf, STORAGE_API } from '../../model/kubernetes/ref';
 import { WAVE } from './annotations';
 import { IN_CLUSTER, sourcesOf } from './applications';
 import type { ArgoProjectOptions } from './options';
+
+/** What the lock says that a chart applies. Among what it also provides, only its hooks are objects of Kubernetes' own kinds. */
+function refsInChart({ entry }: Release): Ref[] {
+  const hooks =
+    entry?.alsoProvides.map(refFromText).filter(({ group }) => isBuiltinGroup(group) && group !== STORAGE_API) ?? [];
+  const own = entry?.provides.map(refFromText) ?? [];
+  return [...own, ...hooks].map((ref) =>
+    ref.name === undefined ? Ref.kind(CRD_API, 'CustomResourceDefinition') : ref,
+  );
+}
 
 /** By default a project allows exactly what its units use. */
 export function appProject(
@@ -15,15 +28,16 @@ export function appProject(
 ): Manifest {
   const distinct = (texts: (string | undefined)[]): string[] =>
     [...new Set(texts.filter((text) => text !== undefined))].sort();
-  const manifests = units.flatMap(({ objects }) => objects.map(({ manifest }) => manifest));
-  const clusterKinds = manifests
-    .filter((manifest) => manifest.metadata.namespace === undefined)
-    .map((manifest) => ({ group: groupOf(manifest), kind: manifest.kind }));
+  const refs = units.flatMap(({ objects, releases }) => [
+    ...objects.map(({ manifest }) => refOf(manifest)),
+    ...releases.flatMap(refsInChart),
+  ]);
+  const clusterKinds = refs
+    .filter(({ namespace }) => namespace === undefined)
+    .map(({ group, kind = '' }) => ({ group, kind }));
   const {
     sourceRepos = distinct(units.flatMap((unit) => sourcesOf(unit, cluster).map(({ repoUrl }) => repoUrl))),
-    namespaces = distinct(
-      [...units, ...manifests.map((manifest) => manifest.metadata)].map(({ namespace }) => namespace),
-    ),
+    namespaces = distinct([...units, ...refs].map(({ namespace }) => namespace)),
     clusterResourceWhitelist = uniqueBy(clusterKinds, ({ group, kind }) => `${group}/${kind}`),
   } = options;
   // Argo CD also matches an Application's own destination, which has no namespace if its unit has none.

@@ -17,7 +17,7 @@ import { ownPackage } from '../programs/installation';
 import { replaceFile } from '../replace-file';
 import { withSubchartsUnpacked } from './package';
 
-export const CACHE_FOLDER = '.keelson/charts';
+const CACHE_FOLDER = '.keelson/charts';
 /** A new one makes every release render again. */
 const CACHE_VERSION = 1;
 const LARGE_OBJECT = 2000;

@@ -47,7 +47,7 @@ async function patched(
 ): Promise<unknown[] | string> {
   const folder = mkdtempSync(join(tmpdir(), 'keelson-patch-'));
   try {
-    let text = toYamlDocuments(documents.map(marked) as object[]);
+    let text = toYamlDocuments(documents.map(marked));
     for (const step of steps) {
       writeFileSync(join(folder, 'objects.yaml'), text);
       writeFileSync(join(folder, 'kustomization.yaml'), kustomizationOf(step));

@@ -9,7 +9,7 @@ import { memoized } from '../../model/memo';
 
 const entriesByRelease = memoized(({ releases }: Lock) => groupBy(Object.entries(releases), ([key]) => releaseIn(key)));
 
-const keysByValues = memoized((_values: Values) => new WeakMap<ChartPlan, [input: ChartInput, key: string]>());
+const keysByValues = memoized<Values, WeakMap<ChartPlan, [input: ChartInput, key: string]>>(() => new WeakMap());
 
 /** `releaseKey`, which hashes all the values, and is asked for many times for each release. */
 export function keyOf(input: ChartInput): string {

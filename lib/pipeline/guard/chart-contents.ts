@@ -19,7 +19,7 @@ const recordsOf = memoized(
 /** The lock knows the release as it is in this version. */
 const isKnown = ({ contents, isStale }: ReleaseRecord): boolean => contents !== undefined && !isStale;
 
-export function itemsInChart(release: ReleaseRecord, unit: UnitRecord, contents = release.contents): Map<string, Item> {
+function itemsInChart(release: ReleaseRecord, unit: UnitRecord, contents = release.contents): Map<string, Item> {
   const note = `It is inside the Helm release "${release.name}".`;
   return new Map(
     Object.entries(contents ?? {}).map(([key, { fixed = {}, watched = {} }]) => {

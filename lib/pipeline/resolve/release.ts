@@ -22,7 +22,7 @@ interface EntryFacts extends Pick<Release, 'provides' | 'needs'> {
   readonly keys: ReadonlySet<string>;
 }
 
-const factsByEntry = memoized((_entry: LockedRelease) => new Map<Fact['basis'], EntryFacts>());
+const factsByEntry = memoized<LockedRelease, Map<Fact['basis'], EntryFacts>>(() => new Map());
 
 /** Many clusters share one entry, so they share its facts too. */
 function factsIn(entry: LockedRelease, basis: Fact['basis']): EntryFacts {

@@ -30,7 +30,7 @@ function hostWith(files: Map<string, string>, options: ts.CompilerOptions): ts.C
   host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeErrors;
   host.readFile = (path) => files.get(resolve(path)) ?? ts.sys.readFile(path);
   host.fileExists = (path) => files.has(resolve(path)) || ts.sys.fileExists(path);
-  host.directoryExists = (path) => resolve(path) === FOLDER || ts.sys.directoryExists(path);
+  host.directoryExists = (path) => resolve(path).startsWith(FOLDER) || ts.sys.directoryExists(path);
   host.getSourceFile = (path, ...rest) => {
     if (!parsed.has(path)) parsed.set(path, getSourceFile(path, ...rest));
     return parsed.get(path);

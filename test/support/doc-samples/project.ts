@@ -27,6 +27,7 @@ export const PROJECT_MODULES: Record<string, string> = {
 const packages = planRemote({ repo: GitRepo.github('example/packages'), path: 'apps/*', tag: 'v3' }, new CallSite(''));
 
 const FILES: Record<string, string> = {
+  'charts/web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
   'secrets/homelab/db.enc.yaml': encryptedSecret(),
   'secrets/homelab/values.enc.yaml': encrypted(`password: ${ENC}`),
   [INVENTORY_FILE]: formatInventory(MEMBERS.map((member) => ({ ...member, kubeContext: `kind-${member.name}` }))),
