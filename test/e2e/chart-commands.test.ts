@@ -1,6 +1,6 @@
 // The lock in everyday work: synth, diff and build with a cache, without one, and without Helm.
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LAB_PREFIX } from '../../scripts/lab-programs';
 import { startChartServer, type ChartServer } from '../lab/chart-server';
@@ -138,6 +138,22 @@ step('a new value needs no network, and changes one file', async () => {
   await commit();
 });
 
+step('a fault of the machine is not kept as the result of a chart, and lost files are made again', async () => {
+  rmSync(join(project.dir, '.keelson/charts/renders'), { recursive: true });
+  const broken = lab.write('broken/helm', '#!/bin/sh\necho "Error: input/output error" >&2\nexit 1\n');
+  chmodSync(broken, 0o755);
+  project.env.PATH = `${dirname(broken)}:${lab.env.PATH}`;
+  expect(await project.keelson('synth')).toMatchObject({ status: 1 });
+  project.env.PATH = lab.env.PATH;
+  expect(await project.keelson('lock')).toMatchObject({ status: 0 });
+
+  const packages = join(project.dir, '.keelson/charts/packages');
+  for (const name of readdirSync(packages)) if (name.endsWith('.json')) rmSync(join(packages, name));
+  project.edit(APP, 'persistence:', 'replcas: 2, persistence:');
+  expect((await project.keelson('check')).stdout).toContain('warning unknown-value');
+  await project.git('checkout', '--', '.');
+});
+
 step('with an empty cache and no Helm the same tree is written, and the charts are listed as not checked', async () => {
   const before = tree();
   emptyCache();
@@ -271,4 +287,10 @@ new k.HelmRelease(unit('far'), 'far', { chart: { repo: k.GitRepo.url('https://gi
   expect(await project.keelson('lock')).toMatchObject({ status: 0 });
   expect(project.read('keelson.lock')).toContain(pushed);
   expect((await project.keelson('build', 'oak', '--rendered', '--unit', 'far')).stdout).toContain('far-web');
+});
+
+step("on Flux, a project's chart cannot use its version as an image's tag", async () => {
+  project.edit(APP, 'ArgoAppOfApps', 'FluxBootstrap');
+  project.edit('charts/web/templates/deployment.yaml', '.Values.image.tag', '.Chart.Version');
+  expect((await project.keelson('check')).stdout).toMatch(/error unsupported[^]*Use ".Chart.AppVersion"/);
 });

@@ -40,6 +40,7 @@ const volume = (server: string) =>
     accessModes: ['ReadWriteMany'],
     nfs: { server, path: '/a' },
   });
+const frozen = (word: string) => ({ ...resource('v1', 'Secret', 'a'), immutable: true, stringData: { word } });
 const kept = { annotations: { 'helm.sh/resource-policy': 'keep' } };
 const hook = { 'helm.sh/hook': 'post-upgrade' };
 
@@ -57,6 +58,7 @@ const UPGRADES: [string, object[], object[], string[]][] = [
   ["a volume's server", [volume('a.example')], [volume('b.example')], ['!immutable-field']],
   ['a Service that becomes headless', [service()], [service({ clusterIP: 'None' })], ['!immutable-field']],
   ['a Service that stops being headless', [service({ clusterIP: 'None' })], [service()], ['immutable-field']],
+  ['an immutable Secret', [frozen('a')], [frozen('b')], ['!immutable-field']],
   ['a Job', [job('a')], [job('b')], ['!immutable-field']],
   ['a Job that is a hook', [job('a', hook)], [job('b', hook)], []],
   ["a CRD's stored version", [widgetCrd('a.test', ['v1'])], [widgetCrd('a.test', ['v2'])], ['!immutable-field']],

@@ -79,6 +79,7 @@ describe('the order inside a release', () => {
   const job = (hook: string) => hookJob('setup', hook, { serviceAccountName: 'setup' });
   const early = (weight: string) =>
     account({ 'helm.sh/hook': 'pre-install,pre-upgrade', 'helm.sh/hook-weight': weight });
+  const pod = resource('v1', 'Pod', 'app', job('').spec.template.spec);
   const widget = resource('example.test/v1', 'Widget', 'w', { size: 1 });
 
   test.each([
@@ -88,6 +89,21 @@ describe('the order inside a release', () => {
     ['a hook after the objects', [job('post-install'), account()], [], []],
     ['an upgrade hook, which Argo CD runs at the first sync too', [job('pre-upgrade'), account()], [], ['!hook-order']],
     ['a test that would fail', [hookJob('check', 'test', { serviceAccountName: 'gone', bogus: 1 })], [], []],
+    [
+      'a pod before a hook that it needs',
+      [pod, account({ 'helm.sh/hook': 'post-install' })],
+      ['hook-order'],
+      ['!hook-order'],
+    ],
+    ['a pod that needs an upgrade hook', [pod, account({ 'helm.sh/hook': 'pre-upgrade' })], ['!hook-order'], []],
+    ['a pod after a hook that stays', [pod, early('0')], [], []],
+    [
+      'a pod after a hook that is deleted',
+      [pod, account({ 'helm.sh/hook': 'pre-install', 'helm.sh/hook-delete-policy': 'hook-succeeded' })],
+      ['!hook-order'],
+      [],
+    ],
+    ['one object twice', [account(), account()], ['!two-owners'], ['two-owners']],
     ['an object beside the template of its CRD', [widgetCrd(), widget], ['!hook-order'], []],
   ])('%s', async (_, objects, onFlux, onArgo) => {
     expect(await new LockedBench(lab, { Engine: FluxBootstrap }).locked(rendering(objects))).toEqual(onFlux);
@@ -135,6 +151,62 @@ test('what differs between two renders is a warning on Argo CD, and neither it n
   expect(
     await argo.locked((cluster, engine) => engine.configure(declare(cluster).node.scope, { ignoreDifferences })),
   ).toEqual([]);
+});
+
+test('a generated value can be wrong, and outside a Secret it changes at each sync too', async () => {
+  const chart = await server.publish('dice', {
+    'values.yaml': 'length: 9',
+    'templates/a.yaml': `{ apiVersion: v1, kind: ConfigMap, metadata: { name: a, labels: { a: "{{ randAlpha (int .Values.length) }}" } } }`,
+  });
+  const on = (Engine: any, length: number) =>
+    new LockedBench(lab, { Engine }).locked((cluster) => install(cluster, chart, { length }));
+  expect([await on(FluxBootstrap, 63), await on(FluxBootstrap, 64), await on(ArgoAppOfApps, 63)]).toEqual([
+    [],
+    ['!invalid-field'],
+    ['random-secret'],
+  ]);
+});
+
+test('a password among the values is in neither the lock nor the cache, wherever the chart puts it', async () => {
+  const chart = await server.publish('leaks', {
+    'values.yaml': 'password: ""',
+    'templates/a.yaml': `{ apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: { name: a }, provisioner: a, parameters: { login: "me/{{ .Values.password }}" } }`,
+  });
+  const bench = new LockedBench(lab);
+  await bench.locked((cluster) => install(cluster, chart, { password: 'Zq81xxHunter2' }));
+  expect(readFileSync(bench.lockFile, 'utf8')).toContain('(hidden ');
+  expect(JSON.stringify(readTree(bench.dir))).not.toContain('me/Zq81xxHunter2');
+});
+
+test('a release is locked and guarded although only the cluster knows a value that its chart requires', async () => {
+  const chart = await server.publish('locked-out', {
+    ...WEB,
+    'templates/secret.yaml': `{ apiVersion: v1, kind: Secret, metadata: { name: a }, stringData: { a: "{{ required "Set: it" .Values.password }}" } }`,
+  });
+  const declare = (enabled: boolean, names: string[]) => (cluster: Cluster) => [
+    cluster.addExisting(Ref.secret('shop', 'outside')),
+    new HelmRelease(app(cluster, 'shop'), 'shop', {
+      chart,
+      valuesFrom: names.map((name) => ({ kind: 'Secret', name })),
+      values: { persistence: { enabled } },
+    }),
+  ];
+  const bench = new LockedBench(lab);
+  expect(await bench.locked(declare(true, []))).toEqual(['!invalid-values']);
+  expect(await bench.locked(declare(true, ['outside']))).toEqual(['invalid-values']);
+  expect(await bench.locked(declare(true, []))).toEqual(['!invalid-values']);
+  expect(await bench.locked(declare(false, ['outside']))).toEqual(['!unsafe-removal', 'invalid-values']);
+});
+
+test("Flux's operator provides the kind of its instance, because Terraform installs one after the other", async () => {
+  const crd = JSON.stringify(widgetCrd('fluxcd.controlplane.io'));
+  await server.publish('flux-operator', { 'templates/crd.yaml': crd }, '0.99.0');
+  const instance = resource('fluxcd.controlplane.io/v1', 'Widget', 'flux', { size: 1 }, { namespace: 'flux-system' });
+  await server.publish('flux-instance', { 'templates/a.yaml': instance }, '0.99.0');
+  const engine = { install: 'operator', chart: { repository: server.url, version: '0.99.0' } };
+  const bench = new LockedBench(lab, { engine });
+  expect((await bench.locked(() => {})).filter((code) => code.startsWith('!'))).toEqual([]);
+  expect(readFileSync(bench.lockFile, 'utf8')).toContain('flux-system/flux-instance');
 });
 
 test("an Argo CD project allows what a unit's chart contains", async () => {
@@ -187,6 +259,26 @@ spec: { maxUnavailable: 1 }`,
     expect([codes, bench.said]).toEqual([['!invalid-field'], expect.stringContaining('Widget shop/w: spec.size')]);
   });
 
+  test('an API whose name comes from a helper', async () => {
+    const computes = await server.publish('computes', {
+      'templates/_api.tpl': '{{ define "api" }}example.test/v1{{ end }}',
+      'templates/a.yaml': '{{ if .Capabilities.APIVersions.Has (include "api" .) }}{{ fail "Seen." }}{{ end }}',
+    });
+    const bench = new LockedBench(lab);
+    expect(await bench.locked((cluster) => install(cluster, computes))).toEqual([]);
+    await bench.locked((cluster) => [cluster.addExisting(Ref.apiGroup('example.test')), install(cluster, computes)]);
+    expect(bench.said).toContain('Seen.');
+  });
+
+  test('a version that Keelson only assumes causes no error', async () => {
+    const old = await server.publish('old', {
+      'Chart.yaml': { apiVersion: 'v2', name: 'old', version: '1.0.0', kubeVersion: '<1.30.0' },
+    });
+    const bench = new LockedBench(lab);
+    expect(await bench.locked((cluster) => install(cluster, old))).toEqual(['invalid-values']);
+    expect(bench.said).toContain('Set "kubernetesVersion"');
+  });
+
   test('one that insists on an API needs it', async () => {
     const bench = new LockedBench(lab);
     expect(await bench.locked((cluster) => install(cluster, chart, { insists: true }))).toEqual(['!missing-kind']);
@@ -230,6 +322,7 @@ test('the rules see what patches and valuesFrom make of a chart', async () => {
 });
 
 describe('a chart inside a checked repository', () => {
+  const TIDY = { ...WEB, 'templates/service.yaml': '' };
   const chartFolder = (files: Record<string, unknown>) =>
     Object.fromEntries(
       Object.entries({ 'Chart.yaml': { apiVersion: 'v2', name: 'web', version: '1.0.0' }, ...files }).map(
@@ -267,7 +360,7 @@ describe('a chart inside a checked repository', () => {
       'cluster',
     );
   };
-  const STRICT = { ...WEB, 'values.schema.json': { properties: { replicas: { type: 'integer', maximum: 5 } } } };
+  const STRICT = { ...TIDY, 'values.schema.json': { properties: { replicas: { type: 'integer', maximum: 5 } } } };
 
   test('has its values, its schema and its templates checked', async () => {
     expect((await onFlux(STRICT, { values: { replicas: 2 } })).findings).toEqual([]);
@@ -297,7 +390,7 @@ describe('a chart inside a checked repository', () => {
     expect(codesOf(await onFlux(STRICT, { valuesFrom, values: { replicas: 9 } }, {}, [sizes]))).toEqual([]);
     expect(
       codesOf(
-        await onFlux(WEB, {
+        await onFlux(TIDY, {
           releaseName: undefined,
           targetNamespace: 'a'.repeat(55),
           install: { createNamespace: true },
@@ -310,8 +403,8 @@ describe('a chart inside a checked repository', () => {
     ]);
     const patch = 'apiVersion: apps/v1\nkind: Deployment\nmetadata: { name: web }\nspec: { replicas: 1 }';
     const values = { replicas: 'many' };
-    expect(codesOf(await onFlux(WEB, { values }))).toEqual(['error invalid-field']);
-    expect(codesOf(await onFlux(WEB, { values, postRenderers: [{ kustomize: { patches: [{ patch }] } }] }))).toEqual(
+    expect(codesOf(await onFlux(TIDY, { values }))).toEqual(['error invalid-field']);
+    expect(codesOf(await onFlux(TIDY, { values, postRenderers: [{ kustomize: { patches: [{ patch }] } }] }))).toEqual(
       [],
     );
   });
@@ -327,11 +420,18 @@ describe('a chart inside a checked repository', () => {
     ];
     expect(codesOf(await onArgo(counts, { parameters }))).toEqual([]);
     const { summary } = await onArgo(
-      WEB,
+      TIDY,
       { valueFiles: ['../prod.yaml'] },
       { 'prod.yaml': 'image: { tag: "2" }\nreplicas: many\n' },
     );
     expect(summary).toEqual(['error invalid-field prod.yaml:2']);
+  });
+
+  test('gets no allowance for the habits of chart authors', async () => {
+    const containers = [{ name: 'a', image: 'a', envFrom: [{ secretRef: { name: 'db-credz' } }] }];
+    const pod = { 'templates/pod.yaml': object('v1', 'Pod', 'a', 'default', { spec: { containers } }) };
+    expect(codesOf(await onFlux(pod, {}))).toEqual(['error missing-reference']);
+    expect(codesOf(await onFlux(WEB, {}))).toEqual(['warning missing-port']);
   });
 
   test('may hold Applications, which are followed', async () => {

@@ -1,13 +1,18 @@
 import { localChartPlan, withMetadata } from '../../model/charts/files';
 import { HELM_HANDLING, type ChartHandling } from '../../model/charts/handling';
-import type { ChartFiles } from '../../model/charts/render';
+import type { ChartFiles, ChartObject } from '../../model/charts/render';
 import type { ReleaseSpec } from '../../model/cluster/spec';
+import type { Release } from '../../model/cluster/stages';
+import { error, type Finding } from '../../model/findings/finding';
+import { describeObject } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
 
 export const CHART_HANDLING: ChartHandling = {
   ...HELM_HANDLING,
   features: ['folder', 'git', 'patches', 'caCertificate'],
 };
+
+const IMAGE = /"image":"[^"]*"/g;
 
 const stamped = memoized((files: ChartFiles) => {
   const { version, content = '' } = localChartPlan(files);
@@ -22,4 +27,18 @@ const stamped = memoized((files: ChartFiles) => {
 export function withVersionOfContent(release: ReleaseSpec): ReleaseSpec {
   const files = release.local && stamped(release.local.files);
   return files ? { ...release, chart: localChartPlan(files), local: { files } } : release;
+}
+
+/** No registry has an image with the version that only the copy in the tree has. */
+export function imagesWithStamp(release: Release): Finding[] {
+  const { local, render, chart } = release;
+  const stamp = chart.version.replace(/\+.*/, '');
+  const isStamped = ({ manifest }: ChartObject): boolean =>
+    JSON.stringify(manifest)
+      .match(IMAGE)
+      ?.some((image) => image.includes(stamp)) ?? false;
+  return (local && render ? render.objects.filter(isStamped) : []).map(({ manifest, template }) => {
+    const message = `${template} puts the chart's version into an image of ${describeObject(manifest)}. On Flux that version is ${chart.version}, and changes with the chart's files.`;
+    return error('unsupported', release, message, 'Use ".Chart.AppVersion", or a value.');
+  });
 }

@@ -6,6 +6,7 @@ import { error, type Finding, type Subject } from '../../model/findings/finding'
 import { groupOf, isKind } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { optsOutOfSubstitution, SUBSTITUTE } from '../../model/kubernetes/substitution';
+import { imagesWithStamp } from './charts';
 import { kindsOf, type FluxComponent } from './components';
 import { ROOT } from './kustomizations';
 import type { FluxSettings, FluxUnitOptions } from './options';
@@ -72,6 +73,7 @@ export function reviewUnit(
     }
   }
   for (const release of unit.releases) {
+    findings.push(...imagesWithStamp(release));
     if (release.local && flux.multiTenant && release.namespace !== flux.namespace) {
       const message = `With "multiTenant", a release cannot read a chart from the cluster's own Git source in "${flux.namespace}".`;
       findings.push(error('unsupported', release, message, 'Give the chart a "repo" beside its "path".'));

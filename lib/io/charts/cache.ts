@@ -8,7 +8,7 @@ import type { ChartCache, ChartFiles, ChartInfo, ChartObject, Render } from '../
 import { aboutFile, refuse } from '../../model/findings/finding';
 import { digestOf } from '../../model/formats/lock';
 import { at, isRecord, textAt, type Manifest } from '../../model/kubernetes/manifest';
-import { remember } from '../../model/memo';
+import { memoized, remember } from '../../model/memo';
 import { parseJson } from '../../model/text/yaml-reader';
 import { describeChart } from '../../pipeline/charts/describe';
 import { isWiring } from '../../pipeline/charts/objects';
@@ -90,21 +90,30 @@ export class ChartStore implements ChartCache {
     const pairs = (): unknown => [...files].map(([path, bytes]) => [path, Buffer.from(bytes).toString('latin1')]);
     if (!this.package(content)) this.write(`packages/${content}.gz`, () => gzipSync(JSON.stringify(pairs())));
     this.packages.set(content, files);
-    if (this.info(content)) return content;
-    const info = describeChart(withSubchartsUnpacked(files, aboutFile()));
-    this.known.set(`packages/${content}.json`, info);
-    this.write(`packages/${content}.json`, () => JSON.stringify(info));
+    this.info(content);
     return content;
   }
 
   info(content: string): ChartInfo | undefined {
-    const info = this.read(`packages/${content}.json`);
-    return isRecord(info) ? info : undefined;
+    const [file, stored] = [`packages/${content}.json`, this.read(`packages/${content}.json`)];
+    if (isRecord(stored)) return stored;
+    const files = this.package(content);
+    if (!files) return undefined;
+    const info = describeChart(withSubchartsUnpacked(files, aboutFile()));
+    this.known.set(file, info);
+    this.write(file, () => JSON.stringify(info));
+    return info;
   }
+
+  private readonly isComplete = memoized((objects: readonly ChartObject[]) =>
+    objects.every(({ body }) => body === undefined || existsSync(join(this.folder, `objects/${body}.json`))),
+  );
 
   render(entry: string, content: string): Render | undefined {
     const render = this.read(renderFile(entry, content));
-    return Array.isArray(at(render, 'objects')) || textAt(render, 'failure') ? (render as Render) : undefined;
+    const objects = at(render, 'objects');
+    const isUsable = Array.isArray(objects) ? this.isComplete(objects as ChartObject[]) : textAt(render, 'failure');
+    return isUsable ? (render as Render) : undefined;
   }
 
   /** Synth then reads a few kilobytes for each release, and not its CRDs and dashboards. */

@@ -18,10 +18,13 @@ import { builtinApis, minorOf, USUAL_KUBERNETES } from '../../pipeline/schemas/b
 import { refuseMissing, start } from '../programs/run';
 import { withSubchartsUnpacked, writeFiles } from './package';
 import { postRendered } from './post-render';
-import { schemasWithLinks, withLaterClock, withoutApis } from './prepare';
+import { schemasWithLinks, withLaterClock, withoutApis, withoutDemands } from './prepare';
 
 const limit = pLimit(availableParallelism());
 const MAX_MESSAGE = 1500;
+const MACHINE_FAULT = /no space left on device|too many open files|out of memory|cannot allocate memory/;
+/** A shorter text is too often part of another. */
+const MIN_SECRET = 8;
 
 /** The text that Helm prints for one template. */
 interface Part {
@@ -65,7 +68,7 @@ async function template(
     const outcome = await start('helm', ['template', ...flags, '--', name, folder], { input: JSON.stringify(values) });
     const { status, stdout, stderr } = outcome ?? refuseMissing('helm');
     // Only what the chart itself causes may be kept as its result.
-    if (status === null)
+    if (status === null || (status !== 0 && MACHINE_FAULT.test(stderr)))
       refuse('helm-failed', aboutFile(), `Helm did not finish rendering "${name}". ${stderr}`, 'Try again.');
     if (status !== 0) {
       const message = stderr.replace(/^(?!Error)[^]*?^(?=Error)/m, '').replace(/\s*Use --debug.*/, '');
@@ -95,6 +98,12 @@ function failureOf(failure: string, files: ChartFiles): FailedChart {
     !failure.includes('parse error') && named.some((path) => /\blookup\s+["$.(]/.test(textOfFile(files, path) ?? ''));
   const lacksDependencies = failure.includes('but missing in charts/');
   return { failure, ...(usesLookup && { usesLookup }), ...(lacksDependencies && { lacksDependencies }) };
+}
+
+/** What a chart itself contains is public. */
+function secretsAmong(values: Values, files: ChartFiles): string[] {
+  const long = likelySecrets(values).filter((text) => text.length >= MIN_SECRET);
+  return long.filter((text) => ![...files.values()].some((content) => Buffer.from(content).includes(text)));
 }
 
 async function renderTwice(packaged: ChartFiles, input: ChartInput, target: ChartTarget): Promise<Render> {
@@ -131,7 +140,7 @@ async function renderTwice(packaged: ChartFiles, input: ChartInput, target: Char
       ? await postRendered(printed, options.postRenderers, likelySecrets(values))
       : printed;
     if (typeof documents === 'string') return { failure: documents.slice(0, MAX_MESSAGE), isInPatch: true };
-    const objects = chartObjectsOf(documents, namespace, target.kubernetesVersion);
+    const objects = chartObjectsOf(documents, namespace, target.kubernetesVersion, secretsAmong(values, files));
     return { objects, ...(linked.length > 0 && !options.skipsSchema && { lacksSchema: true }) };
   } catch (thrown) {
     if (!(thrown instanceof KeelsonError) || thrown.findings[0]?.code === 'missing-program') throw thrown;
@@ -141,5 +150,10 @@ async function renderTwice(packaged: ChartFiles, input: ChartInput, target: Char
 
 /** Refuses only if Helm is missing or does not finish. */
 export function renderChart(files: ChartFiles, input: ChartInput, target: ChartTarget): Promise<Render> {
-  return limit(() => renderTwice(files, input, target));
+  return limit(async () => {
+    const render = await renderTwice(files, input, target);
+    if (!('failure' in render) || render.isInPatch) return render;
+    const lenient = await renderTwice(withoutDemands(withSubchartsUnpacked(files, aboutFile())), input, target);
+    return 'failure' in lenient ? render : { ...lenient, despite: render };
+  });
 }

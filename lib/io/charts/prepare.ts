@@ -7,6 +7,8 @@ import { isTemplate } from '../../pipeline/charts/apis';
 
 const ACTION = /\{\{[^]*?\}\}/g;
 const NOW = /(?<=[\s({|])now(?=\s*(?:[|)]|-?\}\}))/g;
+const REQUIRED = /(?<=[\s({|])required\s+("(\\.|[^"\\])*"|`[^`]*`|\$\w+|\(printf [^()]*\))/g;
+const FAIL = /(?<=[\s({|])fail(?=[\s)}])/g;
 
 function withTemplates(files: ChartFiles, change: (text: string) => string): ChartFiles {
   const changed = new Map(files);
@@ -22,6 +24,14 @@ export function withLaterClock(files: ChartFiles): ChartFiles {
   return withTemplates(files, (text) =>
     text.replace(ACTION, (action) => action.replace(NOW, '(now | dateModify "9697h1m1s")')),
   );
+}
+
+/** For a release whose other values only the cluster knows, such as a password that the chart requires. */
+export function withoutDemands(files: ChartFiles): ChartFiles {
+  const lenient = withTemplates(files, (text) =>
+    text.replace(ACTION, (action) => action.replace(REQUIRED, 'default "unknown"').replace(FAIL, 'and ""')),
+  );
+  return new Map([...lenient].filter(([path]) => !path.endsWith('values.schema.json')));
 }
 
 /** No flag makes Helm forget an API that Kubernetes has removed, so the question is changed. */

@@ -1,6 +1,6 @@
 // Brings the lock's charts and releases up to date, and fills the cache on the way.
 
-import type { Render } from '../../model/charts/render';
+import { failureIn, type Render } from '../../model/charts/render';
 import type { EngineDriver } from '../../model/cluster/driver';
 import type { ClusterCharts, LockableRelease } from '../../model/cluster/result';
 import type { ChartInput, ChartTarget } from '../../model/cluster/spec';
@@ -51,8 +51,10 @@ export async function renderInto(
   store: ChartStore,
   content: string,
   { release, target, key }: Pick<Wanted, 'target' | 'key'> & { release: ChartInput },
+  retriesFailure = false,
 ): Promise<Render | undefined> {
-  const files = store.render(key, content) ? undefined : store.package(content);
+  const known = store.render(key, content);
+  const files = known && !(retriesFailure && failureIn(known, release)) ? undefined : store.package(content);
   if (files) store.addRender(key, content, await renderChart(files, release, target));
   return store.render(key, content);
 }
@@ -60,13 +62,13 @@ export async function renderInto(
 async function lockRelease(
   wanted: Wanted,
   lock: Lock,
-  { store, drivers }: UpdateOptions,
+  { store, drivers, pulls }: UpdateOptions,
 ): Promise<LockedRelease | undefined> {
   const { release, target, key } = wanted;
   const content = lock.charts[chartKey(release)]?.content;
-  const render = content === undefined ? undefined : await renderInto(store, content, wanted);
+  const render = content === undefined ? undefined : await renderInto(store, content, wanted, pulls !== 'none');
   // An entry stays as it is, so that another Helm on a colleague's machine does not rewrite it.
-  if (!render || 'failure' in render || lock.releases[key]?.objects) return undefined;
+  if (!render || 'failure' in render || failureIn(render, release) || lock.releases[key]?.objects) return undefined;
   return entryOf(
     render.objects.map((object) => ({ ...object, manifest: store.whole(object) })),
     release,

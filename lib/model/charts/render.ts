@@ -37,6 +37,8 @@ export interface RenderedChart {
   readonly objects: readonly ChartObject[];
   /** The chart's values schema refers to the network, so Helm did not get it. */
   readonly lacksSchema?: true;
+  /** Helm gave these objects only once the chart no longer insisted on values. They count if values are hidden. */
+  readonly despite?: FailedChart;
 }
 
 export interface FailedChart {
@@ -50,6 +52,12 @@ export interface FailedChart {
 }
 
 export type Render = RenderedChart | FailedChart;
+
+/** Undefined if the render says what the cluster gets. */
+export function failureIn(render: Render, { hasHiddenValues }: { hasHiddenValues: boolean }): FailedChart | undefined {
+  if ('failure' in render) return render;
+  return hasHiddenValues ? undefined : render.despite;
+}
 
 /** Each method gives undefined for what the cache lacks. `content` is the digest of a chart's files. */
 export interface ChartCache {

@@ -27,7 +27,6 @@ export interface ChartPlan {
   readonly git?: RemotePlan;
 }
 
-/** @internal */
 export interface Login {
   readonly username: string;
   readonly password: SecretReference;

@@ -124,7 +124,7 @@ export const CODES = {
   },
   'protects-nothing': { means: 'Warning: `cluster.protect` names an object that Keelson does not write' },
   'random-secret': {
-    means: 'Warning: a chart generates the data of a Secret, and the engine replaces it at each sync',
+    means: 'Warning: a chart generates a value, such as the data of a Secret, and the engine replaces it at each sync',
   },
   'read-only-key': { means: "Flux's image automation is on, but the cluster cannot push" },
   'reference-order': { means: 'Something that an object or a chart refers to is installed only afterwards' },

@@ -15,6 +15,8 @@ import { nearestEntry } from './entries';
 /** For a version or a kind that is not known. */
 const ANY = '*';
 const ASKED = /"((?:[a-z0-9][-a-z0-9.]*\/)v\d+(?:(?:alpha|beta)\d+)?(?:\/[A-Z]\w*)?)"/g;
+const CUSTOM = /(?<![-\w./])[a-z0-9][-a-z0-9]*(?:\.[-a-z0-9]+)+\/v\d+(?:(?:alpha|beta)\d+)?(?:\/[A-Z]\w*)?(?![-\w./])/g;
+const COMPUTED_QUESTION = /APIVersions\.Has(?!\s+")/;
 
 const groupIn = (api: string): string => api.slice(0, api.indexOf('/'));
 export const isCustomApi = (api: string): boolean => groupIn(api).includes('.') && !isBuiltinGroup(groupIn(api));
@@ -22,15 +24,15 @@ export const isTemplate = (path: string): boolean => /(^|\/)templates\//.test(pa
 
 /** Only these can make two clusters get different objects, so all other clusters share one render. */
 export function apisAskedBy(files: ChartFiles): string[] {
-  const lines = [...files]
-    .filter(([path]) => isTemplate(path))
-    .flatMap(
-      ([, content]) =>
-        Buffer.from(content)
-          .toString()
-          .match(/^.*apiVersions.*$/gim) ?? [],
-    );
-  return [...new Set(lines.flatMap((line) => [...line.matchAll(ASKED)].map(([, api = '']) => api)))].sort();
+  const text = [...files]
+    .filter(([path]) => isTemplate(path) || /(^|\/)values\.yaml$/.test(path))
+    .map(([, content]) => Buffer.from(content).toString())
+    .join('\n');
+  const lines = text.match(/^.*apiVersions.*$/gim) ?? [];
+  const named = lines.flatMap((line) => [...line.matchAll(ASKED)].map(([, api = '']) => api));
+  // A question that comes from a variable may be about any custom API that the chart mentions.
+  const mentioned = COMPUTED_QUESTION.test(text) ? (text.match(CUSTOM) ?? []).filter(isCustomApi) : [];
+  return [...new Set([...named, ...mentioned])].sort();
 }
 
 export function apisOfRefs(refs: readonly Ref[]): string[] {

@@ -1,7 +1,7 @@
 // What the lock records about a rendered release: all that decides the tree and the guard.
 
 import { HOOK } from '../../model/charts/handling';
-import { RANDOM, type ChartObject } from '../../model/charts/render';
+import { isMask, type ChartObject } from '../../model/charts/render';
 import { withEngineObject, type EngineDriver } from '../../model/cluster/driver';
 import type { ChartInput, ChartTarget } from '../../model/cluster/spec';
 import { compareText } from '../../model/collections';
@@ -24,6 +24,9 @@ const MADE_AT_RUN_TIME = ['Secret', 'ConfigMap'];
 
 export const isInCrdsFolder = ({ template }: Pick<ChartObject, 'template'>): boolean =>
   /^(charts\/[^/]+\/)*crds\//.test(template);
+/** A template that lies in the user's repository, and in no subchart, gets no allowance for habits. */
+export const isUsersOwn = ({ template }: Pick<ChartObject, 'template'>, { chart }: ChartInput): boolean =>
+  chart.content !== undefined && !template.startsWith('charts/');
 const instructionsOf = ({ metadata }: Manifest): [string, unknown][] =>
   Object.entries(metadata.annotations ?? {}).filter(([key, value]) => INSTRUCTION.test(key) && value !== 'crd-install');
 const isHook = (manifest: Manifest): boolean => instructionsOf(manifest).some(([key]) => key.endsWith('/hook'));
@@ -38,10 +41,9 @@ function lockedObject(
 ): LockedObject | undefined {
   const { manifest } = object;
   const read = withEngineObject({ manifest }, drivers);
-  // The fields of CRDs would be most of the lock, and the digest of a Secret must not be committed.
+  // The fields of CRDs would be most of the lock.
   const { fixed, watched } = factsOf(read, false, undefined);
   delete watched.fields;
-  if (manifest.kind === 'Secret') delete fixed.data;
   if (holdsData(read) && !isDataKind(kindOf(manifest))) watched.holdsData = 'true';
   const served = servedVersions(manifest).join(' ');
   if (definedKind(manifest) && served !== watched.versions) watched.served = served;
@@ -84,15 +86,20 @@ export function entryOf(
   const provides = sortedRefs(manifests.filter((one) => !isHook(one)).map((one) => definedKind(one) ?? refOf(one)));
   const everything = manifests.flatMap(objectProvides).filter(({ kind }) => kind !== 'CustomResourceDefinition');
   const [owned, met] = [new Set(provides.map(refKey)), new Set([...everything, Ref.namespace(namespace)].map(refKey))];
-  const wanted = manifests
-    .flatMap((manifest) => objectNeeds(withEngineObject({ manifest, origin: { path: '' } }, drivers)))
-    .filter(({ ref }) => !met.has(refKey(ref)) && ref.name !== RANDOM);
+  const needsOf = ({ manifest }: ChartObject): readonly Need[] =>
+    objectNeeds(withEngineObject({ manifest, origin: { path: '' } }, drivers));
+  const wanted = objects.flatMap(needsOf).filter(({ ref }) => !met.has(refKey(ref)) && !isMask(ref.name ?? ''));
+  // Without a role, no pod of the chart can create anything.
+  const hasRole = manifests.some(({ kind }) => kind.endsWith('Role'));
+  const ownObjects = objects.filter((object) => !hasRole && isUsersOwn(object, input));
+  const ownNeeds = new Set(ownObjects.flatMap(needsOf).map(({ ref }) => refKey(ref)));
   const given = JSON.stringify(values);
-  const isRequired = ({ ref: { group, kind = '', name }, optional }: Need): boolean => {
+  const isRequired = ({ ref, optional }: Need): boolean => {
+    const { group, kind = '', name } = ref;
     if (optional) return false;
     // The chart has asked whether the API is there, so it can start without it.
     if (name === undefined) return !apis.some((api) => api.startsWith(`${group}/`));
-    return !MADE_AT_RUN_TIME.includes(kind) || given.includes(JSON.stringify(name));
+    return !MADE_AT_RUN_TIME.includes(kind) || given.includes(JSON.stringify(name)) || ownNeeds.has(refKey(ref));
   };
   const texts = (refs: readonly Ref[]): string[] => sortedRefs(refs).map(refToText);
   const needs = texts(wanted.filter(isRequired).map(({ ref }) => ref));

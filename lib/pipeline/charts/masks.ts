@@ -10,7 +10,7 @@ import { HIDDEN } from '../../model/secrets/text';
 import { shortHash } from '../../model/text/names';
 import { definedKind } from '../order/provides';
 import { Schemas } from '../schemas/schemas';
-import type { SchemaProblem } from '../schemas/verdict';
+import type { Keys, SchemaProblem } from '../schemas/verdict';
 
 /** One YAML document that Helm has printed, and the same document of the second render. */
 export interface RenderedDocument {
@@ -19,13 +19,20 @@ export interface RenderedDocument {
   readonly again: unknown;
 }
 
-function withoutRandom(value: unknown, again: unknown): unknown {
-  if (value === again) return value;
-  if (typeof value !== 'object' || value === null) return RANDOM;
-  if (Array.isArray(value)) return value.map((item, index) => withoutRandom(item, listAt(again)[index] ?? item));
-  return Object.fromEntries(
-    Object.entries(value).map(([key, child]) => [key, withoutRandom(child, at(again, key) ?? child)]),
-  );
+/** A value that its schema refuses stays as it is, so that the rules report it. */
+function masked(value: unknown, again: unknown, refused: readonly Keys[], secrets: readonly string[]): unknown {
+  if (typeof value !== 'object' || value === null) {
+    if (refused.length > 0) return value;
+    if (value !== again) return RANDOM;
+    return typeof value === 'string' && secrets.some((one) => value.includes(one)) ? hiddenAs(shortHash(value)) : value;
+  }
+  if (value === again && secrets.length === 0) return value;
+  const inner = (key: string | number, child: unknown, other: unknown): unknown => {
+    const below = refused.filter(([first]) => first === key).map((keys) => keys.slice(1));
+    return masked(child, other ?? child, below, secrets);
+  };
+  if (Array.isArray(value)) return value.map((item, index) => inner(index, item, listAt(again)[index]));
+  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, inner(key, child, at(again, key))]));
 }
 
 /** The whole words that both names start with. */
@@ -74,11 +81,12 @@ function placed(manifest: Manifest, namespace: string, scopes: ReadonlyMap<strin
   return { ...manifest, metadata: isGlobal ? metadata : { ...metadata, namespace: own } };
 }
 
-/** Refuses a document that is no Kubernetes object. */
+/** Refuses a document that is no Kubernetes object. `secrets` are hidden in whichever object they end up. */
 export function chartObjectsOf(
   documents: readonly RenderedDocument[],
   namespace: string,
   kubernetesVersion?: string,
+  secrets: readonly string[] = [],
 ): ChartObject[] {
   const pairs = documents.flatMap(({ template, document, again }) => {
     const read = (value: unknown): Manifest[] =>
@@ -90,16 +98,21 @@ export function chartObjectsOf(
   const scopes = new Map(
     manifests.flatMap((one) => definedKind(one) ?? []).map((ref) => [refKey(ref), ref.clusterScoped]),
   );
+  const unnamed = secrets.filter(
+    (one) => !manifests.some(({ metadata }) => JSON.stringify(metadata.name).includes(one)),
+  );
   const schemas = new Schemas(manifests, { kubernetesVersion });
   return pairs.map(({ template, manifest, other }) => {
     const { source, problems, skipped } = schemas.check(placed(manifest, namespace, scopes));
-    const masked = withoutRandom(manifest, other) as Manifest;
+    const isSecret = isKind(manifest, '', 'Secret');
+    const refused = problems.map(({ keys }) => keys);
+    const same = masked(manifest, other, refused, isSecret ? [] : unnamed) as Manifest;
     const name = stableName(manifest.metadata.name, other.metadata.name);
-    const stable = placed({ ...masked, metadata: { ...masked.metadata, name } }, namespace, scopes);
+    const stable = placed({ ...same, metadata: { ...same.metadata, name } }, namespace, scopes);
     const isValid = (source === 'builtin' || source === 'supplied') && problems.length + skipped.length === 0;
     return {
       template,
-      manifest: isKind(stable, '', 'Secret') ? withDataHidden(stable, problems) : stable,
+      manifest: isSecret ? withDataHidden(stable, problems) : stable,
       ...(isValid && { isValid }),
     };
   });

@@ -24,7 +24,8 @@ function sharedEnd(a: Keys, b: Keys): number {
 /** Templates quote scalars, and add a chart's defaults to a map. */
 function isRenderedAs(given: unknown, rendered: unknown): boolean {
   const unquoted = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
-  if (typeof given !== 'object' || given === null) return rendered !== undefined && unquoted(given) === unquoted(rendered);
+  if (typeof given !== 'object' || given === null)
+    return rendered !== undefined && unquoted(given) === unquoted(rendered);
   const entries = Object.entries(given);
   return entries.length > 0 && entries.every(([key, child]) => isRenderedAs(child, valueAt(rendered, [key])));
 }

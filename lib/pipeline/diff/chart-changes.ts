@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy } from '../../model/collections';
-import { groupOf, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, groupOf, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, RBAC_API, refKey, refOf } from '../../model/kubernetes/ref';
 import { droppedFields } from '../guard/crd-fields';
 import { watchedFieldsOf } from '../guard/watched-fields';
@@ -55,15 +55,18 @@ function grantsOf(role: Manifest): Map<string, string> {
   );
 }
 
-function linesOf(was: Manifest, now: Manifest): string[] {
+/** `selected` are the labels by which an object of the chart finds pods. */
+function linesOf(was: Manifest, now: Manifest, selected: readonly string[]): string[] {
+  const matters = (line: string): boolean =>
+    !NOISE.test(line) || selected.some((label) => line.includes(`template.metadata.labels.${label}: `));
   if (definedKind(now)) return crdLines(was, now);
-  if (groupOf(now) !== RBAC_API) return fieldLines(was, now).filter((line) => !NOISE.test(line));
+  if (groupOf(now) !== RBAC_API) return fieldLines(was, now).filter(matters);
   const [old, fresh] = [grantsOf(was), grantsOf(now)];
   const grants = [...new Map([...old, ...fresh])].flatMap(([resource, verbs]) => {
     if (!old.has(resource) || !fresh.has(resource)) return `${old.has(resource) ? '-' : '+'} ${resource}: ${verbs}`;
     return old.get(resource) === verbs ? [] : `~ ${resource}: ${old.get(resource) ?? ''} -> ${verbs}`;
   });
-  const rest = fieldLines({ ...was, rules: null }, { ...now, rules: null }).filter((line) => !NOISE.test(line));
+  const rest = fieldLines({ ...was, rules: null }, { ...now, rules: null }).filter(matters);
   return [...grants.map((line) => line.replace(/\p{Cc}/gu, ' ')), ...rest];
 }
 
@@ -100,11 +103,14 @@ export function chartChanges(before: readonly Manifest[], after: readonly Manife
   const byKey = (manifests: readonly Manifest[]): Map<string, Manifest> =>
     new Map(manifests.map((one) => [refKey(refOf(one)), one]));
   const [old, now, images] = [byKey(before), byKey(after), new Set<string>()];
+  const selected = after.flatMap(({ spec }) =>
+    Object.keys(at(spec, 'selector', 'matchLabels') ?? at(spec, 'selector') ?? {}),
+  );
   const changeOf = (key: string, manifest: Manifest): Change[] => {
     const [was, what] = [old.get(key), describeObject(manifest)];
     if (!was || !now.has(key)) return [{ action: was ? 'remove' : 'add', what, unit, lines: [] }];
     if (isDeepStrictEqual(was, manifest)) return [];
-    const all = linesOf(was, manifest);
+    const all = linesOf(was, manifest, selected);
     for (const line of all) for (const step of IMAGE.exec(line)?.slice(1) ?? []) images.add(step.replaceAll('"', ''));
     const lines = all.toSorted((a, b) => Number(IMAGE.test(b)) - Number(IMAGE.test(a)));
     const shown =

@@ -59,7 +59,9 @@ export function inferEdges(cluster: ResolvedCluster, findings: Finding[]): Graph
       if (found.length === 0) unprovided.get(unit)?.push(need);
 
       const fromSibling = found.some((by) => by.unit === unit && by.release?.listsAll && by.release !== need.subject);
-      if (fromSibling && !need.optional && need.ref.name === undefined) findings.push(twoChartsInOneUnit(need, unit));
+      // Terraform installs the engine's releases one after the other.
+      if (fromSibling && !need.optional && need.ref.name === undefined && unit.name !== cluster.engineUnit)
+        findings.push(twoChartsInOneUnit(need, unit));
     }
   }
   for (const { need, unit, candidates, finding } of unmetNeeds(

@@ -1,6 +1,12 @@
 // Adds to a release what the lock and the cache know about its chart.
 
-import type { ChartObject, FailedChart, Render, RenderedChart } from '../../model/charts/render';
+import {
+  failureIn,
+  type ChartObject,
+  type FailedChart,
+  type Render,
+  type RenderedChart,
+} from '../../model/charts/render';
 import { installedAs } from '../../model/cluster/queries';
 import { factsFrom, type Fact, type ReleaseSpec, type UnitSpec } from '../../model/cluster/spec';
 import type { ChartContent, Release } from '../../model/cluster/stages';
@@ -54,6 +60,11 @@ export function failureFinding(
     );
   }
   const message = `Helm cannot render ${chartTitle(input)} for "${input.name}":\n${failure}`;
+  if (failure.includes('chart requires kubeVersion')) {
+    const fix = 'Set "kubernetesVersion" on the cluster, or choose another version of the chart.';
+    const tooOld = error('invalid-values', release, message, fix);
+    return release.target?.kubernetesVersion ? tooOld : lowered(tooOld, "the cluster's version is not known");
+  }
   const finding = error(
     failure.includes('parse error at') ? 'build-failed' : 'invalid-values',
     release,
@@ -115,7 +126,7 @@ function cachedFor(release: ReleaseSpec, { lock, cache }: Known): { render?: Ren
 export function isRenderable(release: Release, known: Known): boolean {
   if (release.render) return false;
   const { render, isAtHand } = cachedFor(release, known);
-  return isAtHand && !(render && 'failure' in render);
+  return isAtHand && !(render && failureIn(render, installedAs(release)));
 }
 
 export function resolveRelease(
@@ -130,11 +141,13 @@ export function resolveRelease(
   if (!lock) return withGuesses(release);
   const [chart, exact] = [lock.charts[chartKey(input)], lock.releases[entryKey(keyOf(input), release.target)]];
   const { render: cached, isAtHand } = cachedFor(release, known);
-  const [failed, render] = cached && 'failure' in cached ? [cached] : [undefined, exact && cached];
+  const failed = cached && failureIn(cached, input);
+  const render = exact && cached && !failed && 'objects' in cached ? cached : undefined;
   const info = (chart?.content !== undefined && cache?.info(chart.content)) || chart;
   findings.push(...checkValues(release, info, exact !== undefined || failed !== undefined));
   const isIncomplete = failed?.lacksDependencies ?? release.local?.lacksDependencies;
   if (failed && !isIncomplete) findings.push(failureFinding(release, failed, release.handling.isRelease));
+  if (render?.despite) findings.push(failureFinding(release, render.despite, release.handling.isRelease));
   const entry = exact ?? nearestEntry(lock, input, cluster);
   if (!entry && failed)
     return withGuesses(release, `Helm cannot render it${isIncomplete ? ' without the charts that it depends on' : ''}`);

@@ -30,6 +30,7 @@ export function checkBeforeEngine(cluster: ResolvedCluster): Finding[] {
   const providers = new Providers(cluster);
   const isInstalledInTime = ({ ref, unit, release, object }: Provider, needer: Release): boolean =>
     unit.beforeEngine ||
+    (release !== undefined && unit.releases.indexOf(release) < unit.releases.indexOf(needer)) ||
     (release ? release.beforeEngine || release === needer : ref.kind === 'Namespace' && object !== undefined);
 
   const check = (unit: ResolvedUnit, release: Release): Finding[] => {

@@ -13,7 +13,7 @@ import {
 import type { ChartObject, RenderedChart } from '../../model/charts/render';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, groupBy, uniqueBy } from '../../model/collections';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, lowered, warning, type Finding } from '../../model/findings/finding';
 import { isRecord, listAt, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, kindOf, Ref, refKey } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
@@ -24,6 +24,7 @@ import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 
 const FIRST_INSTALL: readonly Phase[] = ['before', 'during', 'after'];
+const DELETED_AFTER_RUN = { 'helm.sh/hook-delete-policy': 'hook-succeeded' };
 
 /** When a first install applies an object. Steps compare part by part. */
 type Step = readonly [phase: number, weight: number];
@@ -36,6 +37,13 @@ function stepOf({ metadata }: Manifest, handling: ChartHandling): Step | undefin
 
 const comesAfter = ([phase, weight]: Step, [otherPhase, otherWeight]: Step): boolean =>
   (phase - otherPhase || weight - otherWeight) > 0;
+
+/** Helm deletes such a hook at the end of its phase. */
+function isGoneBy([phase]: Step, hook: Manifest, handling: ChartHandling): boolean {
+  const isDeleted =
+    handling.isRelease && phasesOf(hook.metadata, handling) && isMarked(hook.metadata, DELETED_AFTER_RUN);
+  return isDeleted === true && (stepOf(hook, handling)?.[0] ?? phase) < phase;
+}
 
 /** The needs without which a pod does not start. A missing pull secret stops no public image. */
 function startNeeds(manifest: Manifest): Ref[] {
@@ -64,12 +72,13 @@ function findWaits({ objects }: RenderedChart, handling: ChartHandling): Wait[] 
     // Helm looks up the kinds of all ordinary objects before it runs the first hook.
     const crds = handling.isRelease && !phasesOf(manifest.metadata, handling) ? makersOf(kindOf(manifest)) : [];
     if (crds[0] && !crds.some(isInCrdsFolder)) return [[object, kindOf(manifest), crds[0]]];
-    if (!runsToCompletion(manifest.kind) || !phasesOf(manifest.metadata, handling)) return [];
+    const isHook = phasesOf(manifest.metadata, handling) !== undefined;
+    if (isHook ? !runsToCompletion(manifest.kind) : manifest.kind === 'CronJob') return [];
     return startNeeds(manifest).flatMap((ref): Wait[] => {
       const all = makersOf(ref);
       if (all.length === 0) return step[0] === 0 ? [[object, ref]] : [];
       const isLate = (maker: ChartObject): boolean =>
-        comesAfter(stepOf(maker.manifest, handling) ?? [Infinity, 0], step);
+        comesAfter(stepOf(maker.manifest, handling) ?? [Infinity, 0], step) || isGoneBy(step, maker.manifest, handling);
       return all.every(isLate) ? [[object, ref, all[0]]] : [];
     });
   });
@@ -102,6 +111,17 @@ function checkOrder(release: Release, render: RenderedChart, unit: ResolvedUnit,
       )
     )
       return [];
+    const step = stepOf(object.manifest, release.handling) ?? [0, 0];
+    if (maker && isGoneBy(step, maker.manifest, release.handling)) {
+      const message = `${name} needs ${describeRef(ref)}, a hook that Helm has deleted by then.`;
+      return [error('hook-order', object, message, `Have it use a ${ref.kind ?? ''} that is no hook.`)];
+    }
+    if (maker && !phasesOf(object.manifest.metadata, release.handling)) {
+      const message = `${name} needs ${describeRef(ref)}, which is not created until ${name} is ready. A first install never ends.`;
+      const finding = error('hook-order', object, message, `Have it use a ${ref.kind ?? ''} from an earlier unit.`);
+      const isOnlyLater = release.handling.isRelease && stepOf(maker.manifest, release.handling) !== undefined;
+      return [isOnlyLater ? lowered(finding, 'Helm can be told not to wait') : finding];
+    }
     const message = `${name} is a hook that needs ${describeRef(ref)}, which is created only after the hook has finished. A first install never ends.`;
     const fix = own
       ? `Move ${describeRef(ref)} into a unit of its own.`

@@ -1,4 +1,4 @@
-import { objectsOf } from '../../model/cluster/queries';
+import { installedAs, objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
@@ -8,6 +8,7 @@ import { ingressBackends } from '../../model/kubernetes/ingress';
 import { at, isKind, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, refKey, refOf, type Ref } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
+import { isUsersOwn } from '../charts/facts';
 import { podSpecOf } from '../order/pod-needs';
 
 function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
@@ -58,6 +59,10 @@ export function checkPorts(cluster: AnyCluster): Finding[] {
   return [
     ...gather(objects, (object) => missingPorts(object, byKey)),
     // A chart's Service often lists the ports of parts that are turned off.
-    ...gather(services, (service) => (service.source ? [] : unnamedTargets(service, objects))),
+    ...gather(services, (service) =>
+      service.source && !isUsersOwn(service.source, installedAs(service.source.release))
+        ? []
+        : unnamedTargets(service, objects),
+    ),
   ];
 }

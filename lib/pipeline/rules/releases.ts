@@ -1,19 +1,21 @@
-// Each release as a whole: the Secrets that it renders, the Kubernetes that it needs, and what was not checked in it.
+// Each release as a whole: what it generates or repeats, the Kubernetes that it needs, and what was not checked in it.
 
 import satisfies from 'semver/functions/satisfies';
 import { minimumKubernetesOf } from '../../model/charts/chart-pins';
+import { HELM_HANDLING, phasesOf } from '../../model/charts/handling';
 import { isMask, RANDOM, type RenderedChart } from '../../model/charts/render';
-import { installedAs } from '../../model/cluster/queries';
+import { canMove, installedAs } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
-import { gather } from '../../model/collections';
+import { gather, groupBy } from '../../model/collections';
 import { error, warning, type Finding, type Unchecked } from '../../model/findings/finding';
 import { chartTitle, NOT_CACHED } from '../../model/formats/lock';
 import { isKind, type Manifest } from '../../model/kubernetes/manifest';
-import { describeObject } from '../../model/kubernetes/ref';
+import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
 import { secretEntries } from '../../model/secrets/ciphertext';
 import { hintOf } from '../../model/secrets/names';
 import { quoted } from '../../model/secrets/secret-data';
+import { isInCrdsFolder } from '../charts/facts';
 import { objectsInChart } from '../charts/objects';
 
 const secretsIn = memoized(({ objects }: RenderedChart) =>
@@ -79,6 +81,36 @@ function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedU
   });
 }
 
+const oddObjectsIn = memoized(({ objects }: RenderedChart) => {
+  const ordinary = objects.filter((one) => !isInCrdsFolder(one) && !phasesOf(one.manifest.metadata, HELM_HANDLING));
+  const twins = [...groupBy(ordinary, ({ manifest }) => refKey(refOf(manifest))).values()];
+  return {
+    repeated: twins.flatMap((same) => same.slice(1, 2)),
+    random: ordinary.filter(({ manifest }) => JSON.stringify(manifest).includes(JSON.stringify(RANDOM))),
+  };
+});
+
+function checkRepeats(release: Release, render: RenderedChart): Finding[] {
+  const { repeated } = oddObjectsIn(render);
+  return objectsInChart(release, (one) => repeated.includes(one)).map((object) => {
+    const { isRelease } = release.handling;
+    const message = `The chart renders ${describeObject(object.manifest)} twice, ${isRelease ? 'so the install fails' : 'and only one can apply'}.`;
+    return (isRelease ? error : warning)('two-owners', object, message, 'Give one another name, or turn it off.');
+  });
+}
+
+/** A generated Secret also changes the checksums and certificates in other objects, and has its own warning. */
+function checkRandom(release: Release, render: RenderedChart, unit: ResolvedUnit): Finding[] {
+  const { random } = oddObjectsIn(render);
+  if (release.handling.isRelease || random.some(({ manifest }) => manifest.kind === 'Secret')) return [];
+  return objectsInChart(release, (one) => random.includes(one) && !keepsData(unit, release, one.manifest))
+    .filter(({ manifest }) => !phasesOf(manifest.metadata, release.handling))
+    .map((object) => {
+      const message = `${describeObject(object.manifest)} gets a new random value each time the chart is rendered, so it changes at each sync.`;
+      return warning('random-secret', object, message, 'Set that value in the values of the release.');
+    });
+}
+
 /** Helm checks a chart's own "kubeVersion" when it renders it. */
 function checkVersion(release: Release, { name, kubernetesVersion }: AnyCluster): Finding[] {
   const range = minimumKubernetesOf(release.chart);
@@ -95,7 +127,16 @@ export function checkReleases(cluster: AnyCluster, unchecked: Unchecked[]): Find
         unchecked.push({ what: `the objects of chart ${title}`, why: NOT_CACHED });
       if (render?.lacksSchema)
         unchecked.push({ what: `the values of chart ${title}`, why: 'its schema refers to other files' });
-      return [...checkVersion(release, cluster), ...(render ? checkSecretsIn(release, render, unit) : [])];
+      if (release.entry && canMove(installedAs(release).chart))
+        unchecked.push({
+          what: `newer versions of chart ${title}`,
+          why: 'the engine installs them before they are locked',
+        });
+      const checks = [checkSecretsIn, checkRandom, checkRepeats];
+      return [
+        ...checkVersion(release, cluster),
+        ...gather(checks, (check) => (render ? check(release, render, unit) : [])),
+      ];
     }),
   );
 }

@@ -63,10 +63,9 @@ function valueFindings({ lock, wanted }: UpdatedLock, store: ChartStore): Findin
     const chart = lock.charts[chartKey(release)];
     const [spec, content = ''] = [plainRelease(release, release.origin), chart?.content];
     const render = store.render(key, content);
+    const failed = render && ('failure' in render ? render : render.despite);
     const failures =
-      render && 'failure' in render && !render.lacksDependencies
-        ? [failureFinding(spec, render, release.seesApis === 'cluster')]
-        : [];
+      failed && !failed.lacksDependencies ? [failureFinding(spec, failed, release.seesApis === 'cluster')] : [];
     return [...failures, ...checkValues(spec, store.info(content) ?? chart, true)].filter(
       (finding) => !release.suppress.some((one) => suppresses(one, finding)),
     );
