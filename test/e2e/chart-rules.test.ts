@@ -103,6 +103,15 @@ describe('the order inside a release', () => {
       ['!hook-order'],
       [],
     ],
+    [
+      'a hook beside one that is made again',
+      [
+        job('post-install'),
+        account({ 'helm.sh/hook': 'pre-install,post-install', 'helm.sh/hook-delete-policy': 'hook-succeeded' }),
+      ],
+      [],
+      [],
+    ],
     ['one object twice', [account(), account()], ['!two-owners'], ['two-owners']],
     ['an object beside the template of its CRD', [widgetCrd(), widget], ['!hook-order'], []],
   ])('%s', async (_, objects, onFlux, onArgo) => {

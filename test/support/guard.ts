@@ -57,7 +57,8 @@ export const release = (unit: Unit, name = 'cache') => new HelmRelease(unit, nam
 
 export type Declare = (cluster: Cluster, engine: any) => unknown;
 interface Settings {
-  Engine?: new (cluster: Cluster, id: string) => unknown;
+  engine?: object;
+  Engine?: new (cluster: Cluster, id: string, props?: any) => unknown;
   cluster?: Partial<ClusterProps>;
   fleet?: FleetProps;
 }
@@ -76,7 +77,7 @@ export class Workbench {
   protected fleet(declare: Declare, { Engine = this.settings.Engine ?? FluxBootstrap, ...own }: Settings = {}) {
     const fleet = new Fleet({ outdir: this.outdir, ...this.settings.fleet, ...own.fleet });
     const cluster = new Cluster(fleet, 'oak', { repo: REPO, ...this.settings.cluster, ...own.cluster });
-    declare(cluster, new Engine(cluster, 'engine'));
+    declare(cluster, new Engine(cluster, 'engine', this.settings.engine));
     return fleet;
   }
 

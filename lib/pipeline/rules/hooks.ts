@@ -38,11 +38,11 @@ function stepOf({ metadata }: Manifest, handling: ChartHandling): Step | undefin
 const comesAfter = ([phase, weight]: Step, [otherPhase, otherWeight]: Step): boolean =>
   (phase - otherPhase || weight - otherWeight) > 0;
 
-/** Helm deletes such a hook at the end of its phase. */
-function isGoneBy([phase]: Step, hook: Manifest, handling: ChartHandling): boolean {
-  const isDeleted =
-    handling.isRelease && phasesOf(hook.metadata, handling) && isMarked(hook.metadata, DELETED_AFTER_RUN);
-  return isDeleted === true && (stepOf(hook, handling)?.[0] ?? phase) < phase;
+/** Helm deletes such a hook at the end of each of its phases. */
+function isGoneBy([phase]: Step, { metadata }: Manifest, handling: ChartHandling): boolean {
+  if (!handling.isRelease || !isMarked(metadata, DELETED_AFTER_RUN)) return false;
+  const phases = phasesOf(metadata, handling)?.map((one) => FIRST_INSTALL.indexOf(one)) ?? [];
+  return phases.includes(0) && !phases.includes(phase);
 }
 
 /** The needs without which a pod does not start. A missing pull secret stops no public image. */

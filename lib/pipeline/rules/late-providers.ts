@@ -176,11 +176,14 @@ export function checkLateProviders(
   }
   const races = [...groupBy(review.races, ({ provider }) => provider.unit.name).values()].map((group) => {
     const [{ need, unit: first, provider }] = group;
-    const [earlier, later] = [provider.unit.name, first.name];
+    const isSibling = provider.unit === first;
+    const [earlier, later] = [(isSibling && provider.release?.name) || provider.unit.name, first.name];
     const others = new Set(group.map(({ unit }) => unit)).size - 1;
     const more = others > 0 ? ` The same goes for ${others} more ${others === 1 ? 'unit' : 'units'}.` : '';
-    const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${provider.unit.name}". On a new cluster it fails until a retry.${more}`;
-    const byDependency = `Add "${earlier}" to spec.dependsOn of "${later}", and set spec.wait: true on "${earlier}".`;
+    const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${earlier}". On a new cluster it fails until a retry.${more}`;
+    const byDependency = isSibling
+      ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.`
+      : `Add "${earlier}" to spec.dependsOn of "${later}", and set spec.wait: true on "${earlier}".`;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     return warning('unordered', need.subject, message, first.order.wave === undefined ? byDependency : byWave);
   });
