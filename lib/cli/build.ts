@@ -1,6 +1,6 @@
 import { ChartStore } from '../io/charts/cache';
 import type { ClusterOutput } from '../model/cluster/result';
-import { NOT_CACHED, NOT_LOCKED } from '../model/formats/lock';
+import { NOT_CACHED, LOCK_IT } from '../model/formats/lock';
 import type { ReleaseRecord } from '../model/formats/plan-record';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { describeObject } from '../model/kubernetes/ref';
@@ -25,7 +25,7 @@ function inCharts(cluster: ClusterOutput, unit: string | undefined): Map<string,
     const objects = renderedObjects(release, store);
     if (!objects)
       console.error(
-        `The objects of the Helm release "${release.name}" are left out: ${release.rendered ? NOT_CACHED : NOT_LOCKED}.`,
+        `The objects of the Helm release "${release.name}" are left out: ${release.rendered ? NOT_CACHED : LOCK_IT}.`,
       );
     return objects ?? [];
   };

@@ -2,6 +2,7 @@ import type { Review } from '../model/cluster/result';
 import { groupBy } from '../model/collections';
 import { formatFinding, hasErrors, type Finding } from '../model/findings/finding';
 import type { Listener, User } from '../model/findings/listener';
+import { LOCK_IT, NOT_LOCKED } from '../model/formats/lock';
 import { askUntilValid } from './ask';
 
 export type ReportFormat = 'text' | 'json' | 'github';
@@ -16,7 +17,7 @@ function summary({ findings, unchecked, objects }: Review): string {
 
 function uncheckedLines({ unchecked }: Review): string[] {
   return [...groupBy(unchecked, ({ why }) => why)].map(([why, all]) =>
-    [`not checked (${why}):`, ...all.map(({ what }) => what)].join('\n  '),
+    [`not checked (${why === NOT_LOCKED ? LOCK_IT : why}):`, ...all.map(({ what }) => what)].join('\n  '),
   );
 }
 

@@ -9,7 +9,7 @@ import { chartFolderOf, releasesOf } from '../model/cluster/queries';
 import type { ClusterOutput } from '../model/cluster/result';
 import type { ChartInput } from '../model/cluster/spec';
 import { collectingLater, type Finding, type Unchecked } from '../model/findings/finding';
-import { NOT_CACHED, NOT_LOCKED } from '../model/formats/lock';
+import { NOT_CACHED, LOCK_IT } from '../model/formats/lock';
 import { parsePlanRecord, PLAN_FILE, type PlanRecord, type ReleaseRecord } from '../model/formats/plan-record';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { remember } from '../model/memo';
@@ -88,7 +88,7 @@ export class ChartDiffer {
     const store =
       this.stores.get(cluster.lockFile) ?? remember(this.stores, cluster.lockFile, new ChartStore(cluster.lockFile));
     const after = renderedObjects(now.release, store);
-    if (!after) return now.release.rendered ? NOT_CACHED : NOT_LOCKED;
+    if (!after) return now.release.rendered ? NOT_CACHED : LOCK_IT;
     const failures: Finding[] = [];
     if (was && folder && !renderedObjects(was.release, store))
       await collectingLater(failures, this.renderEarlier(was, folder, cluster, store));

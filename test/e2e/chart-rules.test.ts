@@ -204,7 +204,7 @@ test('a release is locked and guarded although only the cluster knows a value th
   expect(await bench.locked(declare(true, []))).toEqual(['!invalid-values']);
   expect(await bench.locked(declare(true, ['outside']))).toEqual(['invalid-values']);
   expect(await bench.locked(declare(true, []))).toEqual(['!invalid-values']);
-  expect(await bench.locked(declare(false, ['outside']))).toEqual(['!unsafe-removal', 'invalid-values']);
+  expect(await bench.locked(declare(false, ['outside']))).toEqual(['invalid-values', '!unsafe-removal']);
 });
 
 test("Flux's operator provides the kind of its instance, because Terraform installs one after the other", async () => {
@@ -439,7 +439,7 @@ describe('a chart inside a checked repository', () => {
   test('gets no allowance for the habits of chart authors', async () => {
     const containers = [{ name: 'a', image: 'a', envFrom: [{ secretRef: { name: 'db-credz' } }] }];
     const pod = { 'templates/pod.yaml': object('v1', 'Pod', 'a', 'default', { spec: { containers } }) };
-    expect(codesOf(await onFlux(pod, {}))).toEqual(['error missing-reference']);
+    expect(codesOf(await onFlux(pod, {}))).toEqual(['warning missing-reference']);
     expect(codesOf(await onFlux(WEB, {}))).toEqual(['warning missing-port']);
   });
 

@@ -438,7 +438,10 @@ test('it follows artifacts, ApplicationSets, directories and local charts', asyn
       'chart/templates/c.yaml': toYamlDocuments(named('chart')).replace('a: 1', 'a: {{ .Values.a }}'),
     }),
   ).toEqual(
-    ['listed/one', 'teams/new', 'deep/er', 'chart/templates'].map((path) => `error invalid-field ${path}/c.yaml:4`),
+    // The chart's finding points at the Application, whose parameter causes it.
+    ['listed/one/c.yaml:4', 'teams/new/c.yaml:4', 'deep/er/c.yaml:4', 'apps/sets.yaml:71'].map(
+      (place) => `error invalid-field ${place}`,
+    ),
   );
 });
 

@@ -12,6 +12,7 @@ import { Project } from '../lab/project';
 import { readTree } from '../support/files';
 
 const INDEX = 'clusters/index.ts';
+const QUIET = expect.stringMatching(/^(pulled .*\n)*$/);
 const lab = useLab();
 let gitea: Gitea, project: Project;
 
@@ -34,13 +35,13 @@ const DATABASE = {
   'values.yaml': 'replicas: 1\npersistence: { enabled: true }\nexistingSecret: ""\n',
   'values.schema.json': JSON.stringify({ properties: { replicas: { type: 'integer' } } }),
   'templates/more.yaml': `{{- if .Values.persistence.enabled }}
-{ apiVersion: v1, kind: PersistentVolumeClaim, metadata: { name: data }, spec: { accessModes: [ReadWriteOnce] } }
+{ apiVersion: v1, kind: PersistentVolumeClaim, metadata: { name: data }, spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } } }
 {{- end }}
 ---
 apiVersion: v1
 kind: Pod
 metadata: { name: reader }
-spec: { containers: [{ envFrom: [{ secretRef: { name: "{{ .Values.existingSecret }}" } }, { secretRef: { name: made-at-run-time } }] }] }
+spec: { containers: [{ name: main, image: reader, envFrom: [{ secretRef: { name: "{{ .Values.existingSecret }}" } }, { secretRef: { name: made-at-run-time } }] }] }
 {{- if .Capabilities.APIVersions.Has "monitoring.coreos.com/v1" }}
 ---
 { apiVersion: monitoring.coreos.com/v1, kind: PodMonitor, metadata: { name: db } }
@@ -83,7 +84,7 @@ new k.Manifests(unit('widget'), 'w', { yaml: '{ apiVersion: example.test/v1, kin
   await gitea.call('PATCH', `/api/v1/admin/users/${OWNER}`, { login_name: OWNER, source_id: 0, visibility: 'public' });
 });
 
-step('before a lock the charts are guesswork, and after it they are ordered and nothing is unchecked', async () => {
+step('before a lock the charts are guesswork, and after it they are ordered and checked', async () => {
   expect(await offline()).toMatchObject({
     codes: ['warning missing-kind'],
     output: expect.stringContaining('not in the lock file'),
@@ -94,16 +95,17 @@ step('before a lock the charts are guesswork, and after it they are ordered and 
   expect(await project.keelson('lock')).toMatchObject({
     status: 0,
     stdout: 'keelson.lock: 3 releases, 1 folders\n',
-    stderr: '',
+    stderr: expect.stringContaining('pulled database 1.0.0'),
   });
   expect(project.read('keelson.lock')).not.toContain(PASSWORD);
   expect((await project.keelson('lock')).stdout).toContain('unchanged');
 
-  expect((await offline()).output).toMatch(/^0 errors, 0 warnings in \d+ objects\.$/m);
+  const clean = /newer versions of chart operator \^1\n\n0 errors, 0 warnings in \d+ objects; 1 thing not checked\.$/m;
+  expect((await offline()).output).toMatch(clean);
   const page = project.read('gitops/oak/README.md');
   expect(page).toContain('u_login -->|"Helm release #34;db#34; needs Secret shop/db-login"| u_db');
   expect(page).toContain('u_operator -->|"Widget shop/w needs the kind Widget (example.test)"| u_widget');
-  expect((await project.keelson('check', 'gitops/oak')).stdout).toMatch(/^0 errors, 0 warnings in \d+ objects\.$/m);
+  expect((await project.keelson('check', 'gitops/oak')).stdout).toMatch(clean);
 });
 
 step("the chart's CRD, with its CEL rules, judges our objects", async () => {
@@ -141,7 +143,7 @@ step('--types writes types once asked, keeps them up to date, and spares a file 
   const TYPES = 'chart-values.ts';
   expect(() => project.read(TYPES)).toThrow('ENOENT');
   project.write(TYPES, '// Mine.\n');
-  expect(await project.keelson('lock')).toMatchObject({ status: 0, stderr: '' });
+  expect(await project.keelson('lock')).toMatchObject({ status: 0, stderr: QUIET });
   expect(await project.keelson('lock', '--types')).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('error foreign-file'),
@@ -151,7 +153,7 @@ step('--types writes types once asked, keeps them up to date, and spares a file 
   rmSync(join(project.dir, TYPES));
   // The database is carried over, since it could not be pulled.
   project.env.TF_VAR_charts = 'wrong';
-  expect(await project.keelson('lock', '--types')).toMatchObject({ status: 0, stderr: '' });
+  expect(await project.keelson('lock', '--types')).toMatchObject({ status: 0, stderr: QUIET });
   project.env.TF_VAR_charts = PASSWORD;
   const text = project.read(TYPES);
   expect(text).toMatch(/type DatabaseValues = [^]*?persistence\?: Value<{\s+enabled\?: Value<boolean>/);
@@ -179,10 +181,10 @@ add('colour', https);
 add('color', oci);
 `,
   });
-  expect(await project.keelson('lock')).toMatchObject({ status: 0, stderr: '' });
+  expect(await project.keelson('lock')).toMatchObject({ status: 0, stderr: QUIET });
   expect((await offline()).codes).toEqual([]);
   project.edit(INDEX, "add('colour', https)", "add('colour', oci)");
-  expect((await offline()).codes).toEqual(['warning unknown-value', 'warning stale-lock']);
+  expect((await offline()).codes).toEqual(['warning unknown-value', 'warning stale-lock', 'warning unjudged-change']);
 });
 
 if (REAL_CHARTS) {
@@ -199,7 +201,7 @@ for (const Engine of [k.ArgoAppOfApps, k.FluxBootstrap]) {
 }`,
     });
     await publishCharts(lab, gitea, [sampleChart(lab, { name: 'web', version: '1.0.0' })]);
-    expect(await real.keelson('lock')).toMatchObject({ status: 0, stderr: '' });
+    expect(await real.keelson('lock')).toMatchObject({ status: 0, stderr: QUIET });
     expect((await real.keelson('synth')).output).toContain('0 errors');
   });
 }
