@@ -1,27 +1,30 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { APP_CONFIG } from '../model/formats/file-names';
+import type { ReadOptions } from '../repository/settings';
 import { checkProject, checkRepository, requireEntry } from '../workflows/check';
 import { UsageError } from '../workflows/usage-error';
 import { printReport, type ReportFormat } from './report';
 
 /** With a path, it never runs an app: the repository may be a stranger's. */
 export async function check(
-  path: string | undefined,
-  { format, root }: { readonly format: ReportFormat; readonly root?: string },
+  given: string | undefined,
+  { format, ...options }: ReadOptions & { readonly format: ReportFormat },
 ): Promise<void> {
-  if (path === undefined) {
-    if (!existsSync(APP_CONFIG))
+  if (given === undefined && existsSync(APP_CONFIG)) {
+    const [flag] = Object.keys(options).filter((name) => name !== 'root');
+    if (flag !== undefined)
       throw new UsageError(
-        `There is no ${APP_CONFIG} here. To check a repository, pass a cluster's folder or the file of a root Application.`,
+        `In a project, --${flag.replace('kubernetesV', 'kubernetes-v')} needs the path of an entry.`,
       );
     printReport(await checkProject(), format);
     return;
   }
-  requireEntry(path, root);
-  const report = await checkRepository(path, root);
+  const path = given ?? '.';
+  requireEntry(path, options);
+  const report = await checkRepository(path, options);
   const isGuessed =
-    root === undefined &&
+    options.root === undefined &&
     !existsSync(join(report.root, '.git')) &&
     report.root !== resolve(statSync(path).isDirectory() ? path : dirname(path));
   if (isGuessed && format === 'text')

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-/* eslint-disable @typescript-eslint/no-require-imports -- Each verb is loaded when it runs, so that --help is quick. */
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import type * as Installation from '../io/programs/installation';
 import type * as Pinned from '../io/programs/pinned';
@@ -11,7 +10,6 @@ import type * as Init from '../workflows/init/init';
 import type * as Lock from '../workflows/lock/lock';
 import type * as Publish from '../workflows/publish/publish';
 import type * as Files from '../workflows/secrets';
-import type * as Report from './report';
 import { UsageError } from '../workflows/usage-error';
 import type * as Bootstrap from './bootstrap';
 import type * as Build from './build';
@@ -20,10 +18,13 @@ import type * as Diff from './diff';
 import type * as Doctor from './doctor';
 import type * as Graph from './graph';
 import type * as Programs from './programs';
+import type * as Report from './report';
 import type * as Rollout from './rollout';
 import type * as Secrets from './secrets';
 import type * as Status from './status';
 import type * as Synth from './synth';
+
+/* eslint-disable @typescript-eslint/no-require-imports -- Each verb is loaded when it runs, so that --help is quick. */
 
 type Action = (...args: unknown[]) => Promise<void> | void;
 
@@ -49,8 +50,29 @@ program.option('-V, --version', 'print the version').on('option:version', () => 
 const repeatable = (value: string, values?: string[]): string[] => [...(values ?? []), value];
 const format = (...choices: string[]): Option =>
   new Option('--format <format>', 'what to print').choices(choices).default(choices[0]);
-const ENTRY = ['[path]', "a cluster's folder or a root Application, in any GitOps repository"] as const;
-const ROOT = ['--root <folder>', 'the top of that repository'] as const;
+const ENTRY = [
+  '[path]',
+  "a cluster's folder, a root Application, a chart, or a folder to search (default: the project, or this folder)",
+] as const;
+
+function sourceAndFolder(text: string, earlier: (readonly [string, string])[] = []): (readonly [string, string])[] {
+  const [, url, folder] = /^(.+)=([^=]+)$/.exec(text) ?? [];
+  if (url === undefined || folder === undefined)
+    throw new InvalidArgumentError('Write it like oci://registry.example.com/apps=./apps.');
+  return [...earlier, [url, folder]];
+}
+
+const withRepositoryOptions = (command: Command): Command =>
+  command
+    .option('--root <folder>', 'the top of the repository')
+    .option('--values <file>', 'for an entry that is a chart; repeatable', repeatable)
+    .option(
+      '--source <url=folder>',
+      'read another repository or an OCI artifact from a folder; repeatable',
+      sourceAndFolder,
+    )
+    .option('--kubernetes-version <version>', 'what the cluster runs, such as 1.31');
+
 const SUPERSEDE = [
   '--supersede <commit>',
   'overwrite what was published from this commit, which this clone lacks',
@@ -89,11 +111,11 @@ program
   .option('--base <revision>', 'with --check: run the change guard against this commit')
   .action(lazy<typeof Synth>('./synth', 'synth'));
 
-program
-  .command('check')
+withRepositoryOptions(program.command('check'))
   .description('find what would fail, in this project or in an existing repository')
   .argument(...ENTRY)
-  .option(...ROOT)
+  .option('--schemas <folder>', "JSON schemas of custom kinds, in kubeconform's layout; repeatable", repeatable)
+  .option('--base <revision>', 'also run the change guard against this commit')
   .addOption(format('text', 'json', 'github'))
   .action(lazy<typeof Check>('./check', 'check'));
 
@@ -113,11 +135,10 @@ program
   .addOption(format('mermaid', 'svg'))
   .action(lazy<typeof Graph>('./graph', 'graph'));
 
-program
-  .command('lock')
+withRepositoryOptions(program.command('lock'))
   .description('pull and pin the charts in use, so that their objects are ordered, checked and guarded')
   .argument(...ENTRY)
-  .option(...ROOT)
+
   .option('--frozen', 'only fill the cache with the charts that the lock pins, as CI needs')
   .addOption(
     new Option('--refresh', 'pull every chart again, and accept other files under the same version').conflicts(

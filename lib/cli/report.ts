@@ -1,37 +1,73 @@
 import type { Review } from '../model/cluster/result';
 import { groupBy } from '../model/collections';
-import { formatFinding, hasErrors, type Finding } from '../model/findings/finding';
+import { type Finding, formatFinding, hasErrors } from '../model/findings/finding';
 import type { Listener, User } from '../model/findings/listener';
 import { LOCK_IT, NOT_LOCKED } from '../model/formats/lock';
+import { NOT_FETCHED } from '../model/git/remote-source';
+import type { RepositoryReview } from '../workflows/check';
 import { askUntilValid } from './ask';
 
 export type ReportFormat = 'text' | 'json' | 'github';
 
 const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
-function summary({ findings, unchecked, objects }: Review): string {
+type Report = Review & Partial<RepositoryReview>;
+
+const MAX_LISTED = 12;
+
+function listed(heading: string, items: readonly string[]): string {
+  const shown =
+    items.length > MAX_LISTED + 1
+      ? [...items.slice(0, MAX_LISTED), `and ${items.length - MAX_LISTED} more; --format json lists all`]
+      : items;
+  return [heading, ...shown].join('\n  ');
+}
+
+function entryLines({ entries = [], isSearch }: Report): string[] {
+  return isSearch || entries.length > 1
+    ? [listed(`Checked ${entries.length === 1 ? 'this entry' : `these ${entries.length} entries`}:`, entries)]
+    : [];
+}
+
+function summary(report: Report): string {
+  const { files = 0, filesRead, units = 0, unitsRead } = report.read ?? {};
+  const read =
+    report.read &&
+    `Read ${filesRead ?? 0} of ${count(files, 'file')} with Kubernetes objects, and ${unitsRead ?? 0} of ${count(units, 'unit')}.`;
+  return [read, totals(report)].filter(Boolean).join('\n');
+}
+
+function totals({ findings, unchecked, objects }: Review): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   const counts = `${count(errors, 'error')}, ${count(findings.length - errors, 'warning')} in ${count(objects, 'object')}`;
   return unchecked.length > 0 ? `${counts}; ${count(unchecked.length, 'thing')} not checked.` : `${counts}.`;
 }
 
+const ADVICE = new Map([
+  [NOT_LOCKED, LOCK_IT],
+  [NOT_FETCHED, 'in another source; run "keelson lock", or pass --source'],
+]);
+
 function uncheckedLines({ unchecked }: Review): string[] {
   return [...groupBy(unchecked, ({ why }) => why)].map(([why, all]) =>
-    [`not checked (${why === NOT_LOCKED ? LOCK_IT : why}):`, ...all.map(({ what }) => what)].join('\n  '),
+    listed(
+      `not checked (${ADVICE.get(why) ?? why}):`,
+      all.map(({ what }) => what),
+    ),
   );
 }
 
 /** A workflow command of GitHub Actions, which shows as an annotation. */
 function annotation({ severity, code, file, line, message, fix }: Finding): string {
   const properties = Object.entries({ title: code, file, line: file && line }).filter(([, value]) => value);
-  const listed = properties.map(
+  const written = properties.map(
     ([name, value]) => `${name}=${String(value).replace(/[%\r\n:,]/g, encodeURIComponent)}`,
   );
-  return `::${severity} ${listed.join(',')}::${`${message}\n${fix}`.replace(/[%\r\n]/g, encodeURIComponent)}`;
+  return `::${severity} ${written.join(',')}::${`${message}\n${fix}`.replace(/[%\r\n]/g, encodeURIComponent)}`;
 }
 
 /** Errors come last in text, where a terminal shows them, and first otherwise. */
-export function printReport(report: Review, format: ReportFormat = 'text'): void {
+export function printReport(report: Report, format: ReportFormat = 'text'): void {
   const [errors, warnings] = (['error', 'warning'] as const).map((wanted) =>
     report.findings.filter(({ severity }) => severity === wanted),
   );
@@ -39,9 +75,17 @@ export function printReport(report: Review, format: ReportFormat = 'text'): void
   const unchecked = report.unchecked.map(({ what, why }) => `not checked: ${what} (${why})`.replace(/[\r\n]/g, ' '));
   const errorsLast = [...(warnings ?? []), ...(errors ?? [])];
   const texts = {
-    json: () => JSON.stringify({ findings, unchecked: report.unchecked, objects: report.objects }, null, 2),
-    github: () => [...findings.map(annotation), ...unchecked, summary(report)].join('\n'),
-    text: () => [...uncheckedLines(report), ...errorsLast.map(formatFinding), summary(report)].join('\n\n'),
+    json: () =>
+      JSON.stringify(
+        { findings, unchecked: report.unchecked, objects: report.objects, entries: report.entries, read: report.read },
+        (key, value: unknown) => (key === 'cause' ? undefined : value),
+        2,
+      ),
+    github: () => [...entryLines(report), ...findings.map(annotation), ...unchecked, summary(report)].join('\n'),
+    text: () =>
+      [...entryLines(report), ...uncheckedLines(report), ...errorsLast.map(formatFinding), summary(report)].join(
+        '\n\n',
+      ),
   };
   // A stranger's file must not be able to steer the terminal.
   console.log(texts[format]().replace(/(?![\n\t])\p{Cc}/gu, '\ufffd'));

@@ -8,6 +8,7 @@ import type { ObjectMarks, RepositoryCluster, RepositoryUnit } from '../model/cl
 import type { EngineInstallation } from '../model/cluster/takeover';
 import type { Finding } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
+import type { Ref } from '../model/kubernetes/ref';
 
 /** All that Keelson knows about one of its own engines, besides the engine's construct. */
 export interface EngineKit extends EngineDriver {
@@ -23,6 +24,10 @@ export interface EngineKit extends EngineDriver {
   };
   /** It is loaded on demand, because synth does not need it. */
   reader(context: ReaderContext): RepositoryReader;
+  /** Matches the text of a file that holds one of its syncs, or a template for one. */
+  readonly syncText: RegExp;
+  /** Set for an engine that starts at a folder: that folder, if the document installs or bootstraps the engine. */
+  startOf?(document: unknown): string | undefined;
 }
 
 export interface ReaderContext {
@@ -30,22 +35,29 @@ export interface ReaderContext {
   readonly sources: Sources;
   /** Keelson wrote the entry. */
   readonly isOwnTree: boolean;
-  /** The name of the unit for an engine's object. */
-  readonly nameOf: (namespace: string | undefined, name: string) => string;
+  /** The folder or file where the walk starts. */
+  readonly entry: string;
+  /** The name of the unit for an engine's object. Only that of a generator has the `kind` in it. */
+  readonly nameOf: (namespace: string | undefined, name: string, kind?: string) => string;
 }
 
 /** An object that tells the engine to apply something. */
 export interface Sync {
   readonly manifest: Manifest;
-  /** It was generated from a template that could not be read in full. */
-  readonly isApproximate?: boolean;
+  /** It generates other syncs, and may have the name of one of them. */
+  readonly isGenerator?: boolean;
 }
 
-export interface FollowedSync extends Pick<RepositoryUnit, 'policy' | 'order' | 'defaultNamespace'> {
+export interface FollowedSync extends Pick<
+  RepositoryUnit,
+  'policy' | 'order' | 'defaultNamespace' | 'isSuspended' | 'keepAdvice'
+> {
   /** Absent for the cluster that the engine runs in. */
   readonly destination?: string;
-  /** Nothing of it is applied, so nothing in it can fail. */
-  readonly isSuspended?: boolean;
+  /** Its cluster stands for those that Git does not describe. */
+  readonly isOnMadeUpCluster?: boolean;
+  /** Why what it applies may be something else. */
+  readonly doubt?: string;
   /** A program that was not run may make the files that are missing. */
   readonly mayLackFiles?: boolean;
 }
@@ -54,12 +66,18 @@ export interface FollowedSync extends Pick<RepositoryUnit, 'policy' | 'order' | 
 export interface RepositoryReader {
   /** How the engine treats an entry, when Git does not hold the sync that applies it. */
   readonly entry: FollowedSync;
+  /** Somebody applies such an entry once, by hand, and units may then take its objects over. */
+  readonly isEntryAppliedOnce?: boolean;
   /** The units that exist even if Git does not hold them. */
   readonly impliedUnits?: readonly string[];
   /** The syncs that an object stands for. Undefined for any other object. */
-  syncsOf(manifest: Manifest, content: Content): Sync[] | undefined;
+  syncsOf(manifest: Manifest): Sync[] | undefined;
+  /** The syncs that a widely used chart makes of its values, for when the chart is not at hand. */
+  syncsInValues?(release: ReleaseSpec): Manifest[];
+  /** What is there wherever the engine runs in the namespace `home`. */
+  preinstalled?(home: string): Ref[];
   /** Among the syncs of the entry: the one that applies the entry itself, and the engine's namespace. */
-  start(syncs: readonly PlannedObject[], entry: string): { self?: PlannedObject; home: string };
+  start(syncs: readonly PlannedObject[]): { self?: PlannedObject; home: string };
   gitUsesOf(sync: Manifest): GitUse[];
   /** How many of the things that it reads have not been loaded yet. */
   missingInputs?(sync: Manifest): number;
@@ -67,7 +85,7 @@ export interface RepositoryReader {
   follow(sync: Manifest, content: Content): Promise<FollowedSync>;
   /** The same for a folder that no sync names. */
   readFolder?(folder: string, content: Content): Promise<unknown>;
-  marksOf?(manifest: Manifest): ObjectMarks;
+  marksOf?(manifest: Manifest, sync: Manifest | undefined): ObjectMarks;
   /** The releases that the objects of any unit stand for. It is called once all units are read. */
   releasesIn?(content: Content, namespace: string | undefined): ReleaseSpec[];
   /** If the engine's waves do not wait on this cluster, the warnings about that. */

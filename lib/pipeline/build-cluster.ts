@@ -1,11 +1,9 @@
-// One cluster, from what its constructs declare to all that it will get: resolve, order, render, check, emit.
-
-import { withEngineObject, type BoundEngine, type EngineOutput } from '../model/cluster/driver';
+import { type BoundEngine, type EngineOutput, withEngineObject } from '../model/cluster/driver';
 import { chartInputOf, releasesOf } from '../model/cluster/queries';
 import type { ClusterResult, LockInputs } from '../model/cluster/result';
-import { emptyUnit, type ChartInput, type ClusterSpec, type ReleaseSpec } from '../model/cluster/spec';
+import { type ChartInput, type ClusterSpec, emptyUnit, type ReleaseSpec } from '../model/cluster/spec';
 import type { PlacedCluster, ResolvedUnit } from '../model/cluster/stages';
-import { hasErrors, type Finding, type Origin } from '../model/findings/finding';
+import { type Finding, hasErrors, type Origin } from '../model/findings/finding';
 import { chartsOf, withTargets } from './charts/cluster-charts';
 import { keyOf } from './charts/entries';
 import { emitCluster } from './emit/emit';
@@ -14,10 +12,12 @@ import { prepareRemovals } from './guard/declared-removals';
 import { releaseKeyOf } from './guard/inventory';
 import { orderCluster } from './order/order';
 import { isRenderable } from './resolve/release';
-import { filesOfFolder, resolveUnit, type Known } from './resolve/resolve';
+import { filesOfFolder, type Known, resolveUnit } from './resolve/resolve';
 import { checkCommittable } from './rules/committable';
 import { runRules } from './rules/run';
 import { unsuppressed } from './rules/suppress';
+
+// One cluster, from what its constructs declare to all that it will get: resolve, order, render, check, emit.
 
 interface Draft {
   readonly cluster: PlacedCluster;
@@ -100,7 +100,12 @@ export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefi
   const final = spec === declared ? first : draft(spec, engine, known);
   const { cluster, output, findings } = final;
   const earlier = [...spec.findings, ...findings];
-  const review = runRules(cluster, earlier, final === first ? firstEngineUnit : engineUnitOf(final, known));
+  const review = runRules(
+    cluster,
+    earlier,
+    known.drivers,
+    final === first ? firstEngineUnit : engineUnitOf(final, known),
+  );
   const isSound = engine && output && !hasErrors(review.findings);
   return {
     ...review,

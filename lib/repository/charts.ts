@@ -1,14 +1,14 @@
-// Renders the charts of a repository: its own, and those that "keelson lock" has put into the cache. It writes nothing.
-
 import { ENGINES } from '../engines';
 import { ChartStore } from '../io/charts/cache';
 import { lockReleases } from '../io/charts/update-lock';
 import { releasesOf } from '../model/cluster/queries';
 import type { ClusterBase, PlannedObject, UnitSpec } from '../model/cluster/spec';
-import type { Lock } from '../model/formats/lock';
+import { chartKey, type Lock } from '../model/formats/lock';
 import { chartsOf, withTargets } from '../pipeline/charts/cluster-charts';
 import { objectsInChart } from '../pipeline/charts/objects';
-import { resolveUnit, type Known } from '../pipeline/resolve/resolve';
+import { type Known, resolveUnit } from '../pipeline/resolve/resolve';
+
+// Renders the charts of a repository: its own, and those that "keelson lock" has put into the cache. It writes nothing.
 
 export class RepositoryCharts {
   private readonly store: ChartStore;
@@ -31,9 +31,11 @@ export class RepositoryCharts {
     return { lock: { ...lock, folders: this.lock.folders }, cache: this.store, drivers: ENGINES };
   }
 
-  /** The objects in the unit's own charts, which may tell the engine to apply more. The rest of the cluster is not known yet. */
+  /** The objects in the unit's charts, which may tell the engine to apply more. The rest of the cluster is not known yet. */
   async objectsIn(unit: UnitSpec): Promise<PlannedObject[]> {
-    const releases = unit.releases.filter(({ local }) => local);
+    const releases = unit.releases.filter(
+      (release) => release.local ?? Object.hasOwn(this.lock.charts, chartKey(release)),
+    );
     if (releases.length === 0) return [];
     const lists = { existing: [], preinstalled: [], suppress: [], network: { nodes: [], reserved: [] } };
     const { kubernetesVersion } = this;

@@ -1,11 +1,10 @@
-import { filesBelow, type Repository } from '../io/source/tree';
+import { Texts } from '../io/source/texts';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
-import { collecting } from '../model/findings/finding';
 import { Ref } from '../model/kubernetes/ref';
 
 /** Where repositories keep what installs things before the engine runs. */
-const INSTALLERS =
+export const INSTALLERS =
   /(^|\/)(bootstrap[^/]*|helmfile[^/]*|talos|ansible|terraform|tofu)\/|(^|\/)(helmfile|bootstrap)[^/]*$|\.tf$/i;
 const MAX_FILES = 500;
 
@@ -16,18 +15,20 @@ const NAMED = /(?<=(?:\b(?:namespace|ns)|\s-n)[\s"':=]{1,20}|kubernetes_namespac
 
 /** The kinds and namespaces that the repository's own installers seem to create. */
 export function seeminglyPreinstalled(
-  repository: Repository,
+  texts: Texts,
   cluster: AnyCluster,
   applied: ReadonlySet<string>,
 ): RepositoryCluster['seemsPreinstalled'] {
-  const files = filesBelow(repository, '.').filter(
-    (file) => INSTALLERS.test(file) && !applied.has(file) && !/\.(md|png|svg|lock\.hcl)$/.test(file),
+  const isInstaller = (file: string): boolean =>
+    INSTALLERS.test(file) || /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
+  const files = [...texts.all.keys()].filter(
+    (file) => isInstaller(file) && !applied.has(file) && !/\.(md|lock\.hcl)$/.test(file),
   );
   const namespaces = objectsOf(cluster).flatMap(({ manifest }) =>
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],
   );
   return files.slice(0, MAX_FILES).flatMap((file) => {
-    const text = collecting([], () => repository.text(file)) ?? '';
+    const text = texts.all.get(file) ?? '';
     const words = new Set(/helm|chart/i.test(file + text) ? text.match(/[a-z0-9][-a-z0-9]*/g) : []);
     const named = new Set(text.match(NAMED));
     const kinds = releasesOf(cluster)

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
+import { sourcePath } from '../io/source/sources';
 import { filesBelow, Repository, resolvePath } from '../io/source/tree';
 import { collecting } from '../model/findings/finding';
 import { isWithinOnDisk, portablePath } from '../model/text/paths';
@@ -21,8 +22,10 @@ function evidenceFor(root: string, entry: string): number {
     const files = repository.kindOf(path) === 'folder' ? filesBelow(repository, path) : [path];
     for (const file of files.filter((name) => /\.ya?ml$/.test(name)).slice(0, MAX_CLUES)) {
       const text = collecting([], () => repository.text(file)) ?? '';
-      for (const [, mentioned = ''] of text.matchAll(/(?:\bpath"?: *["']?|from: *["']?@[-\w]+\/)([^\s"',}*]*)/g)) {
-        const folder = resolvePath('.', mentioned.replace(/^\//, ''));
+      for (const [, mentioned = ''] of text.matchAll(
+        /(?:\bpath"?: *["']?|from: *["']?@[-\w]+\/|- ["']?\$\w+\/)([^\s"',}]*)/g,
+      )) {
+        const folder = sourcePath(mentioned.replace(/[^/]*([*{$].*|\.ya?ml)$/, ''));
         if (folder !== '.' && repository.kindOf(folder) === 'folder') found.add(folder);
       }
       for (const [, above = ''] of text.matchAll(/^\s*- ["']?(\.\.\/[^\s"']*)/gm)) {
@@ -42,14 +45,15 @@ export function findRoot(entryPath: string): string {
   const entry = realpathSync(entryPath);
   const above = ancestorsOf(statSync(entry).isDirectory() ? entry : dirname(entry));
   const top = above.find((folder) => existsSync(join(folder, '.git')));
-  const here = process.cwd();
-  const limit = top ?? (isWithinOnDisk(here, entry) && here !== above[0] ? here : undefined);
   const isShared = (folder: string): boolean => [homedir(), tmpdir()].some((shared) => isWithinOnDisk(folder, shared));
   const candidates = above.filter(
-    (folder, index) => index === 0 || folder === top || (isWithinOnDisk(limit ?? folder, folder) && !isShared(folder)),
+    (folder, index) => index === 0 || folder === top || (isWithinOnDisk(top ?? folder, folder) && !isShared(folder)),
   );
   if (top && evidenceFor(top, entry) > 0) return top;
-  const scores = candidates.map((folder) => evidenceFor(folder, entry));
+  const all = candidates.map((folder) => evidenceFor(folder, entry));
+  // A folder above the working folder counts only if nothing points to one inside it.
+  const inside = all.filter((_, index) => isWithinOnDisk(process.cwd(), candidates[index] ?? ''));
+  const scores = inside.some((score) => score > 0) && process.cwd() !== above[0] ? inside : all;
   const best = Math.max(...scores);
   return (best === 0 ? top : undefined) ?? candidates[scores.indexOf(best)] ?? entry;
 }

@@ -1,32 +1,69 @@
 import { posix } from 'node:path';
 import { FileOrigin } from '../io/source/file-origin';
-import type { Stage } from '../io/source/stage';
-import { collecting, warning, type Finding } from '../model/findings/finding';
+import { isSetAside } from '../io/source/texts';
+import { type Finding, warning, withCause } from '../model/findings/finding';
 import { textAt } from '../model/kubernetes/manifest';
-import { KUSTOMIZATION_NAMES } from '../model/kubernetes/objects';
-import { readGoYaml } from '../model/text/yaml-go';
+import { foldersAbove, isWithin } from '../model/text/paths';
+import { filesWithObjects, isMost } from './coverage';
+import { isKustomizationFile } from './mentions';
+import type { OpenRepository } from './open';
+import type { ReadEntry } from './read-entry';
 
-/** Files of objects that lie beside a kustomization file, and that nothing names. One in a comment is left out on purpose. */
-export function unlistedFiles({ all, used, repository }: Stage): Finding[] {
-  const textOf = (file: string): string => collecting([], () => repository.text(file)) ?? '';
-  return [...new Set(all.flatMap(({ file }) => file ?? []))].flatMap((kustomization) => {
+// Objects that lie beside a kustomization file, and that nothing names. What is in a comment is left out on purpose.
+
+function unlistedFile(file: string, kustomization: string, { texts, mentions, repository }: OpenRepository): Finding[] {
+  if (
+    !/(^|\/)[^./][^/]*\.ya?ml$/.test(file) ||
+    isKustomizationFile(file) ||
+    /example|sample|template/i.test(posix.basename(file))
+  )
+    return [];
+  const [first] = texts.documentsIn(file);
+  const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
+  // An engine's own objects often lie beside the folder that they point to.
+  if (!kind || !name || ['Kustomization', 'Application', 'ApplicationSet'].includes(kind) || mentions.isNamed(file))
+    return [];
+  const message = `${kind} "${name}" is never applied, because ${repository.display(kustomization)} does not list ${posix.basename(file)}.`;
+  return [
+    warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.'),
+  ];
+}
+
+/** Only where the kustomization lists the other folders. */
+function unlistedFolder(
+  folder: string,
+  kustomization: string,
+  { texts, mentions, repository }: OpenRepository,
+): Finding[] {
+  const parent = posix.dirname(folder);
+  const listed = mentions.included.get(parent) ?? [];
+  const siblings = repository
+    .list(parent)
+    .map((name) => posix.join(parent, name))
+    .filter((path) => repository.kindOf(path) === 'folder');
+  const isListed = (path: string): boolean => listed.some((one) => isWithin(path, one));
+  const [file] =
+    isMost(siblings.filter(isListed).length, siblings.length) && !isSetAside(`${posix.basename(folder)}/`)
+      ? filesWithObjects(texts, folder)
+      : [];
+  if (file === undefined || mentions.isNamed(folder)) return [];
+  const message = `The objects in ${repository.display(folder)} reach no cluster, because ${repository.display(kustomization)} does not list that folder.`;
+  return [
+    warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.'),
+  ];
+}
+
+export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {
+  const { repository } = opened;
+  const used = new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
+  return [...new Set(read.flatMap(({ kustomizations }) => kustomizations))].flatMap((kustomization) => {
     const folder = posix.dirname(kustomization);
-    return repository.list(folder).flatMap((name) => {
-      const file = posix.join(folder, name);
-      if (
-        !/^[^.].*\.ya?ml$/.test(name) ||
-        KUSTOMIZATION_NAMES.includes(name) ||
-        used.has(file) ||
-        textOf(kustomization).includes(name)
-      )
-        return [];
-      const [first] = collecting([], () => readGoYaml(textOf(file), { path: '' })) ?? [];
-      const [kind, objectName] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
-      // An engine's own objects often lie beside the folder that they point to.
-      if (!kind || !objectName || ['Kustomization', 'Application', 'ApplicationSet'].includes(kind)) return [];
-      const message = `${kind} "${objectName}" is never applied, because ${repository.display(kustomization)} does not list ${name}.`;
-      const fix = 'List it, or delete it.';
-      return warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, fix);
-    });
+    const paths = repository.list(folder).map((name) => posix.join(folder, name));
+    const found = paths
+      .filter((path) => !used.has(path))
+      .flatMap((path) =>
+        (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened),
+      );
+    return found.map((finding) => withCause(finding, kustomization));
   });
 }

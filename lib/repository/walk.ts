@@ -1,21 +1,21 @@
-// Follows the engines' objects from an entry until there are no more.
-
-import { ENGINES } from '../engines';
+import { ENGINES } from '../engines/index';
 import type { FollowedSync, RepositoryReader, Sync } from '../engines/kit';
 import { Content } from '../io/source/content';
 import { FileOrigin } from '../io/source/file-origin';
-import { addPlainFile } from '../io/source/plain-files';
 import { Sources } from '../io/source/sources';
-import type { Stage } from '../io/source/stage';
-import type { EngineDriver } from '../model/cluster/driver';
-import { emptyUnit, type PlannedObject, type ReleaseSpec, type UnitSpec } from '../model/cluster/spec';
-import type { RepositoryUnit, ResolvedUnit } from '../model/cluster/stages';
-import { error, lowered, type Finding, type Origin } from '../model/findings/finding';
-import { refKey, refOf } from '../model/kubernetes/ref';
+import { Stage } from '../io/source/stage';
+import { emptyUnit, type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../model/cluster/spec';
+import { error, type Finding, lowered, type Origin } from '../model/findings/finding';
+import type { Manifest } from '../model/kubernetes/manifest';
+import { Ref, refKey, refOf } from '../model/kubernetes/ref';
 import { RepositoryCharts } from './charts';
+import { addEntry } from './entry-content';
+import { ENTRY, type LoadedUnit, withoutTakenOver, withOwnDependencies } from './reconcile';
+import type { Entry } from './settings';
+
+// Follows the engines' objects from an entry until there are no more.
 
 const MAX_UNITS = 5000;
-const ENTRY = '(entry)';
 
 interface Task extends Sync {
   readonly reader: RepositoryReader;
@@ -26,57 +26,42 @@ interface Task extends Sync {
 interface Loaded extends FollowedSync, Pick<Task, 'reader' | 'parent'> {
   readonly name: string;
   readonly content: Content;
+  readonly sync?: Manifest;
 }
 
-/** A unit before the lock has been read. `destination` is empty for the cluster that the engine runs in. */
-export type LoadedUnit = UnitSpec & Omit<RepositoryUnit, keyof ResolvedUnit> & { readonly destination: string };
-
-/** Each cluster is checked apart, so a dependency on another cluster's unit is left out. The entry owns only what no unit does. */
-function reconciled(units: readonly LoadedUnit[], implied: readonly string[]): LoadedUnit[] {
-  const destinations = new Map(units.map(({ name, destination }) => [name, destination]));
-  const keyOf = ({ copiedFile = '', manifest }: PlannedObject): string =>
-    `${copiedFile} ${manifest.kind} ${manifest.metadata.name}`;
-  const releaseOf = ({ origin, chart }: ReleaseSpec): string => `${origin.file ?? ''} ${chart.name}`;
-  const owned = new Set(
-    units.flatMap(({ name, objects, releases }) =>
-      name === ENTRY ? [] : [...objects.map(keyOf), ...releases.map(releaseOf)],
-    ),
-  );
-  return units.map((unit) => {
-    const dependsOn = unit.order.dependsOn.filter((name) =>
-      destinations.has(name) ? destinations.get(name) === unit.destination : !implied.includes(name),
-    );
-    const own = unit.name === ENTRY && {
-      objects: unit.objects.filter((object) => !owned.has(keyOf(object))),
-      releases: unit.releases.filter((release) => !owned.has(releaseOf(release))),
-    };
-    return { ...unit, ...own, order: { ...unit.order, dependsOn } };
-  });
-}
+const placed = (manifest: Manifest, namespace: string | undefined): Manifest => ({
+  ...manifest,
+  metadata: { ...manifest.metadata, namespace: manifest.metadata.namespace ?? namespace },
+});
 
 export class Walk {
   readonly findings: Finding[] = [];
   readonly readers: readonly [RepositoryReader, ...RepositoryReader[]];
+  /** What is there before the engine starts, on the cluster where it runs. */
+  readonly preinstalled: Ref[] = [];
+  /** The files that were read, besides those that a kustomization names. */
+  readonly files = new Set<string>();
   /** The engine's namespace, which must exist for the engine to run. */
   home = '';
-  private readonly sources: Sources;
   private readonly loaded: Loaded[] = [];
   private readonly seen = new Set<string>();
   private pending: Task[] = [];
 
   constructor(
+    private readonly entry: Entry,
     private readonly stage: Stage,
+    private readonly sources: Sources,
     private readonly charts: RepositoryCharts,
     isOwnTree: boolean,
   ) {
-    this.sources = new Sources(stage.repository);
-    const context = { stage, isOwnTree, sources: this.sources, nameOf: this.nameOf };
+    const context = { stage, isOwnTree, sources, entry: entry.path, nameOf: this.nameOf };
     const [first, ...others] = ENGINES;
     this.readers = [first.reader(context), ...others.map((engine) => engine.reader(context))];
   }
 
-  private readonly nameOf = (namespace: string | undefined, name: string): string =>
-    (namespace ?? this.home) === this.home ? name : `${namespace ?? ''}/${name}`;
+  private readonly nameOf = (namespace: string | undefined, name: string, kind?: string): string =>
+    (kind === undefined ? '' : `${kind} `) +
+    ((namespace ?? this.home) === this.home ? name : `${namespace ?? ''}/${name}`);
 
   private enqueue(task: Task): void {
     const key = refKey(refOf(task.manifest));
@@ -90,70 +75,81 @@ export class Walk {
     const { content, name: parent, destination, defaultNamespace } = unit;
     this.loaded.push(unit);
     for (const { manifest: given, origin } of [...content.objects, ...content.inCharts]) {
-      const manifest = { ...given, metadata: { namespace: defaultNamespace, ...given.metadata } };
-      if (!destination) this.sources.register(manifest);
+      const manifest = placed(given, defaultNamespace);
+      if (!destination) this.sources.register(manifest, parent);
       for (const reader of this.readers)
-        for (const sync of reader.syncsOf(manifest, content) ?? []) this.enqueue({ ...sync, reader, origin, parent });
+        for (const sync of reader.syncsOf(manifest) ?? []) this.enqueue({ ...sync, reader, origin, parent });
     }
   }
 
-  private async follow({ reader, manifest, origin, parent, isApproximate = false }: Task): Promise<Loaded> {
-    const name = this.nameOf(manifest.metadata.namespace, manifest.metadata.name);
-    const content = new Content(this.stage.repository, origin instanceof FileOrigin ? origin.for(name) : origin);
-    content.isApproximate = isApproximate;
-    const followed = await reader.follow(manifest, content);
+  /** Finds the objects in the unit's charts that may tell the engine to apply more. */
+  private async openCharts(name: string, content: Content, policy: SyncPolicy): Promise<void> {
     const { objects, releases } = content;
-    content.inCharts.push(
-      ...(await this.charts.objectsIn({
-        ...emptyUnit(name, content.origin),
-        policy: followed.policy,
-        objects,
-        releases,
-      })),
-    );
-    return { name, content, reader, parent, ...followed };
+    const syncsInValues = (release: ReleaseSpec): PlannedObject[] =>
+      this.readers
+        .flatMap((reader) => reader.syncsInValues?.(release) ?? [])
+        .map((manifest) => ({ manifest, origin: release.origin }));
+    const rendered = await this.charts.objectsIn({ ...emptyUnit(name, content.origin), policy, objects, releases });
+    content.inCharts.push(...rendered, ...releases.flatMap(syncsInValues));
   }
 
-  private async start(entry: string): Promise<void> {
-    const { repository } = this.stage;
-    const content = new Content(repository, new FileOrigin(ENTRY, repository, entry));
-    if (repository.kindOf(entry) === 'file') addPlainFile(entry, content);
-    else await this.readers[0].readFolder?.(entry, content);
-    const syncsOf = (engine: EngineDriver): PlannedObject[] =>
-      content.objects.filter(({ manifest }) => engine.readObject(manifest)?.sync);
-    const index = Math.max(
-      0,
-      ENGINES.findIndex((engine) => syncsOf(engine).length > 0),
+  private async follow({ reader, manifest, origin, parent, isGenerator }: Task): Promise<Loaded> {
+    const name = this.nameOf(
+      manifest.metadata.namespace,
+      manifest.metadata.name,
+      isGenerator ? manifest.kind : undefined,
     );
-    const reader = this.readers[index] ?? this.readers[0];
-    const { self, home } = reader.start(syncsOf(ENGINES[index] ?? ENGINES[0]), entry);
+    const content = new Content(
+      this.stage.repository,
+      origin instanceof FileOrigin ? origin.for(name) : { ...origin, path: name },
+      this.sources.remotes,
+    );
+    const followed = await reader.follow(manifest, content);
+    await this.openCharts(name, content, followed.policy);
+    return { name, content, reader, parent, sync: manifest, ...followed };
+  }
+
+  /** Gives the reader of the entry's engine. */
+  private async start(): Promise<RepositoryReader> {
+    const { repository } = this.stage;
+    const content = new Content(repository, new FileOrigin(ENTRY, repository, this.entry.path), this.sources.remotes);
+    await addEntry(this.entry, content, this.readers, this.sources.texts);
+    await this.openCharts(ENTRY, content, USUAL_POLICY);
+    const all = [...content.objects, ...content.inCharts];
+    const syncsOf = (one: RepositoryReader): PlannedObject[] => all.filter(({ manifest }) => one.syncsOf(manifest));
+    const reader = this.readers.find((one) => syncsOf(one).length > 0) ?? this.readers[0];
+    const { self, home } = reader.start(syncsOf(reader));
     this.home = home;
+    this.preinstalled.push(Ref.namespace(home), ...(reader.preinstalled?.(home) ?? []));
+    for (const file of content.files) this.files.add(file);
     for (const { manifest } of self ? content.objects : []) this.sources.register(manifest);
-    if (self) this.enqueue({ ...self, reader });
+    if (self) this.enqueue({ manifest: placed(self.manifest, home), origin: self.origin, reader });
     else this.accept({ ...reader.entry, name: ENTRY, content, reader, defaultNamespace: home });
+    return reader;
   }
 
   private toUnit(loaded: Loaded): LoadedUnit {
-    const { name, content, reader, isSuspended, mayLackFiles, destination = '', ...followed } = loaded;
+    const { name, content, reader, mayLackFiles, destination = '', ...followed } = loaded;
     const releases = [...content.releases];
     for (const any of this.readers) releases.push(...(any.releasesIn?.(content, followed.defaultNamespace) ?? []));
     const { unread, isApproximate, origin, findings } = content;
-    const doubt = isSuspended
-      ? 'the unit is suspended'
-      : isApproximate
-        ? 'a part of the unit could not be read'
-        : undefined;
+    const ofAll = followed.isSuspended ? 'the unit is suspended' : (followed.doubt ?? this.entry.doubt);
+    const doubt = ofAll ?? (isApproximate ? 'a part of the unit could not be read' : undefined);
     // What was left out may define the variables.
     const isDoubted = ({ code }: Finding): boolean =>
-      isSuspended === true || mayLackFiles === true || code === 'undefined-variable';
+      ofAll !== undefined || mayLackFiles === true || code === 'undefined-variable';
     this.findings.push(...findings.map((finding) => (doubt && isDoubted(finding) ? lowered(finding, doubt) : finding)));
-    const objects = content.objects.map((object) => ({ ...object, marks: reader.marksOf?.(object.manifest) }));
+    for (const file of content.files) this.files.add(file);
+    const objects = content.objects.map((object) => ({
+      ...object,
+      marks: reader.marksOf?.(object.manifest, followed.sync),
+    }));
     const isDamaged = findings.some(({ severity, code }) => severity === 'error' && code !== 'undefined-variable');
     return { ...emptyUnit(name, origin), ...followed, objects, releases, unread, destination, doubt, isDamaged };
   }
 
-  async run(entry: string): Promise<LoadedUnit[]> {
-    await this.start(entry);
+  async run(): Promise<LoadedUnit[]> {
+    const { isEntryAppliedOnce = false } = await this.start();
     while (this.pending.length > 0) {
       this.sources.learn(this.pending.flatMap(({ reader, manifest }) => reader.gitUsesOf(manifest)));
       // Those go first whose sources and variables are known, because they may hold what the others read.
@@ -163,8 +159,14 @@ export class Walk {
       this.pending = this.pending.filter((_, index) => missing[index] !== least);
       for (const unit of await Promise.all(round.map((task) => this.follow(task)))) this.accept(unit);
     }
-    const units = this.loaded.map((unit) => this.toUnit(unit));
-    const implied = this.readers.flatMap(({ impliedUnits = [] }) => impliedUnits);
-    return reconciled(units, implied);
+    const { units, takenOver } = withoutTakenOver(
+      this.loaded.map((unit) => this.toUnit(unit)),
+      isEntryAppliedOnce,
+    );
+    this.preinstalled.push(...takenOver);
+    return withOwnDependencies(
+      units,
+      this.readers.flatMap(({ impliedUnits = [] }) => impliedUnits),
+    );
   }
 }

@@ -1,36 +1,83 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { ENGINES } from '../engines/index';
 import { joinReviews, type Review } from '../model/cluster/result';
-import { uniqueBy } from '../model/collections';
 import { collectingLater, type Finding } from '../model/findings/finding';
+import { folded } from '../model/findings/fold';
+import { kubernetesVersionOf } from '../model/kubernetes/version';
 import { isWithinOnDisk } from '../model/text/paths';
 import { runRules } from '../pipeline/rules/run';
 import { suppresses, unsuppressed } from '../pipeline/rules/suppress';
 import { loadEvaluator } from '../pipeline/schemas/cel/check';
+import type { Coverage } from '../repository/coverage';
 import { loadRepository } from '../repository/load';
+import type { ReadEntry } from '../repository/read-entry';
+import { findRoot } from '../repository/root';
+import type { ReadOptions } from '../repository/settings';
 import { runWithCharts } from './project/fresh-charts';
 import { UsageError } from './usage-error';
 
-export function requireEntry(path: string, root: string | undefined): void {
-  if (!existsSync(path)) throw new UsageError(`There is no ${path}.`);
-  if (root !== undefined && !(existsSync(root) && isWithinOnDisk(realpathSync(root), realpathSync(path))))
-    throw new UsageError(`${path} is not inside ${root}.`);
+export function requireEntry(
+  path: string,
+  { root, values = [], source = [], schemas = [], kubernetesVersion }: ReadOptions,
+): void {
+  const missing = [path, ...values, ...source.map(([, folder]) => folder), ...schemas].find((one) => !existsSync(one));
+  if (missing !== undefined) throw new UsageError(`There is no ${missing}.`);
+  const top = root ?? (values.length > 0 ? findRoot(path) : undefined);
+  const outside = [path, ...values].find(
+    (one) => top !== undefined && !(existsSync(top) && isWithinOnDisk(realpathSync(top), realpathSync(one))),
+  );
+  if (outside !== undefined)
+    throw new UsageError(
+      `${outside} is not inside ${top ?? ''}.${root === undefined ? ' Name the top of the repository with --root.' : ''}`,
+    );
+  if (values.length > 0 && !existsSync(join(path, 'Chart.yaml')))
+    throw new UsageError(`--values is for a chart, and ${path} has no Chart.yaml.`);
+  if (kubernetesVersion !== undefined && !kubernetesVersionOf(kubernetesVersion))
+    throw new UsageError('Write the Kubernetes version like 1.31.');
 }
 
-export async function checkRepository(path: string, root?: string): Promise<Review & { root: string }> {
+export interface RepositoryReview extends Review {
+  readonly root: string;
+  readonly entries: readonly string[];
+  /** The entries were searched for. */
+  readonly isSearch: boolean;
+  readonly read: Coverage;
+}
+
+/** These say something about an object itself, whatever else its cluster has. */
+const OF_ONE_OBJECT = /^(invalid-|unknown-field|unserved-version|build-failed|plaintext)/;
+
+function reviewEntry({ entry, clusters }: ReadEntry): Review {
+  const review = joinReviews(clusters.map((cluster) => runRules(cluster, [], ENGINES)));
+  return entry.doubt === undefined
+    ? review
+    : { ...review, findings: review.findings.filter(({ code }) => OF_ONE_OBJECT.test(code)) };
+}
+
+export async function checkRepository(path: string, options: ReadOptions = {}): Promise<RepositoryReview> {
   // A core is idle while kustomize builds the entry.
   const preload = setImmediate(loadEvaluator);
-  const { clusters, findings, suppress, root: top } = await loadRepository(path, root);
+  const loaded = await loadRepository(path, options);
   clearImmediate(preload);
-  const { findings: all, ...rest } = joinReviews([
-    { findings: unsuppressed(findings, clusters), unchecked: [], objects: 0 },
-    ...clusters.map((cluster) => runRules(cluster, [])),
+  const {
+    opened: { repository, settings },
+    entries,
+    clusters,
+    coverage,
+    isSearch,
+  } = loaded;
+  const review = joinReviews([
+    { findings: unsuppressed(loaded.findings, clusters), unchecked: [], objects: 0 },
+    ...entries.map(reviewEntry),
   ]);
-  const kept = all.filter((finding) => !suppress.some((one) => suppresses(one, finding)));
-  // Several units may build one folder.
   return {
-    ...rest,
-    root: top,
-    findings: uniqueBy(kept, ({ code, file, line, message }) => JSON.stringify([code, file, line, message])),
+    ...review,
+    findings: folded(review.findings.filter((finding) => !settings.suppress.some((one) => suppresses(one, finding)))),
+    root: repository.root,
+    entries: entries.map(({ entry }) => repository.display(entry.path)),
+    isSearch,
+    read: coverage,
   };
 }
 

@@ -18,7 +18,7 @@ function write(files: Fixture) {
 
 async function check(files: Fixture) {
   const root = write({ 'root.yaml': [application('root', 0, [folder('apps')])], ...files });
-  const { findings, unchecked, objects } = await checkRepository(join(root, 'root.yaml'), root);
+  const { findings, unchecked, objects } = await checkRepository(join(root, 'root.yaml'), { root });
   return {
     objects,
     codes: findings.map(({ severity, code }) => `${severity} ${code}`),

@@ -1,8 +1,8 @@
-import { DEFAULT_DRIVER, type AppliedUnit, type EngineObject, type EngineOutput } from '../../model/cluster/driver';
+import { type AppliedUnit, DEFAULT_DRIVER, type EngineObject, type EngineOutput } from '../../model/cluster/driver';
 import { asUnitSync, wordsOf } from '../../model/cluster/health';
 import type { ChartInput } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
-import { at, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import type { EngineKit } from '../kit';
 import { argoInstallation } from './installation';
 import {
@@ -17,11 +17,16 @@ import {
 } from './read';
 import { recreationOf } from './recreation';
 import type * as Reader from './repository/reader';
+import { destinationProblems, sourceProblems } from './source-problems';
 import { argoHealth, sourcesOf } from './status';
 
 function readObject(manifest: Manifest): EngineObject | undefined {
   if (!manifest.apiVersion.startsWith(ARGO_API)) return undefined;
-  if (isApplication(manifest)) return { sync: applicationSync(manifest) };
+  if (isApplication(manifest))
+    return {
+      sync: applicationSync(manifest),
+      problems: [...sourceProblems(manifest), ...destinationProblems(manifest)],
+    };
   if (!isApplicationSet(manifest)) return manifest.kind === 'AppProject' ? {} : undefined;
   const cascades = at(manifest, 'spec', 'syncPolicy', 'preserveResourcesOnDeletion') !== true;
   return { sync: { prunes: false, cascades, content: [] } };
@@ -63,6 +68,8 @@ export const argo: EngineKit = {
   readUnit,
   releasesIn,
   installation: argoInstallation,
+  syncText:
+    /^(?=[^]*argoproj\.io\/v1alpha1)[^]*\bkind["']?: *["']?Application(Set)?\b|name: *["']?argocd-apps["']?\s+(repository|version):/,
   health: {
     syncsOf: ({ objects }) => objects.filter(isApplication).map(asUnitSync),
     originOf(sync) {

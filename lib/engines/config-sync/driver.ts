@@ -1,8 +1,8 @@
 import type { AppliedUnit, EngineOutput } from '../../model/cluster/driver';
-import { asUnitSync, wordsOf, type EngineHealth, type Expectation, type UnitSync } from '../../model/cluster/health';
+import { asUnitSync, type EngineHealth, type Expectation, type UnitSync, wordsOf } from '../../model/cluster/health';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { lookupIn } from '../../model/kubernetes/lookup';
-import { at, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import type { EngineKit } from '../kit';
 import { isConfigSync, ROOT, SYNC_GROUP, unitSyncId } from './names';
 import { readChartSync, syncOf } from './read';
@@ -70,6 +70,7 @@ export const configSync: EngineKit = {
     },
     applierOf: (metadata) => textAt(metadata, 'annotations', 'configsync.gke.io/manager')?.replace(/^.*_/, ''),
   },
+  syncText: /^(?=[^]*configsync\.gke\.io\/)[^]*\bkind["']?: *["']?R(oot|epo)Sync\b/,
   health: {
     syncsOf,
     originOf,

@@ -3,12 +3,16 @@ import { asUnitSync, wordsOf } from '../../model/cluster/health';
 import { objectsOf } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
+import { collecting } from '../../model/findings/finding';
 import { lookupIn } from '../../model/kubernetes/lookup';
-import { at, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { toObjects } from '../../model/kubernetes/objects';
 import type { EngineKit } from '../kit';
 import { fluxInstallation } from './installation';
+import { ROOT } from './kustomizations';
 import {
   fluxNeeds,
+  instanceSyncOf,
   isFluxKustomization,
   isHelmRelease,
   kustomizationSync,
@@ -17,6 +21,7 @@ import {
   releaseIdentity,
 } from './read';
 import type * as Reader from './repository/reader';
+import { sourceProblems } from './source-problems';
 import { FLUX_SOURCE_API_VERSION } from './sources';
 import { fluxHealth } from './status';
 import { variablesOf } from './substitution';
@@ -26,7 +31,9 @@ const FORCE = 'kustomize.toolkit.fluxcd.io/force';
 function readObject(manifest: Manifest): EngineObject | undefined {
   if (!/\.(toolkit|extensions)\.fluxcd\.io\//.test(manifest.apiVersion)) return undefined;
   if (isFluxKustomization(manifest)) return { needs: fluxNeeds(manifest), sync: kustomizationSync(manifest.spec) };
-  return isHelmRelease(manifest) ? { needs: fluxNeeds(manifest), identity: releaseIdentity(manifest) } : {};
+  return isHelmRelease(manifest)
+    ? { needs: fluxNeeds(manifest), identity: releaseIdentity(manifest) }
+    : { problems: sourceProblems(manifest) };
 }
 
 /** The HelmRelease's key, and whatever a patch has changed about which release it stands for. */
@@ -72,6 +79,15 @@ export const flux: EngineKit = {
   readUnit,
   releasesIn: (objects) => objects.filter(isHelmRelease).map((object) => readHelmRelease(object, lookupIn(objects))),
   installation: fluxInstallation,
+  syncText:
+    /^(?=[^]*apiVersion["']?: *["']?(kustomize\.toolkit\.fluxcd|fluxcd\.controlplane)\.io\/)[^]*\bkind["']?: *["']?(Kustomization|ResourceSet|FluxInstance)\b|\binstance:[^]*\bsync:/,
+  startOf(document) {
+    const [manifest] = collecting([], () => toObjects(document, { path: '' }))?.map((object) => object.manifest) ?? [];
+    // The values of the chart flux-instance may be in a file of their own.
+    if (!manifest) return textAt(document, 'instance', 'sync', 'path');
+    if (!isFluxKustomization(manifest)) return textAt(instanceSyncOf(manifest), 'path');
+    return manifest.metadata.name === ROOT ? (textAt(manifest, 'spec', 'path') ?? '.') : undefined;
+  },
   health: {
     syncsOf: ({ objects }) => objects.filter(isFluxKustomization).map(asUnitSync),
     originOf: (sync) => ({

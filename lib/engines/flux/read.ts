@@ -1,18 +1,18 @@
-// What Flux's own objects say, in Keelson's output and in any repository.
-
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import { integersAmong, withParameters, type Parameter } from '../../model/charts/set-values';
+import { integersAmong, type Parameter, withParameters } from '../../model/charts/set-values';
 import { mergedLayers, valuesText } from '../../model/charts/values';
 import { describeFields, type NestedSync } from '../../model/cluster/driver';
 import type { ChartPlan } from '../../model/cluster/engine-view';
 import { renderOptions } from '../../model/cluster/queries';
 import type { ChartInput } from '../../model/cluster/spec';
 import { entriesOf, type Lookup } from '../../model/kubernetes/lookup';
-import { at, isKind, isRecord, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, isKind, isRecord, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 import { ROOT } from './kustomizations';
 import { FLUX_SOURCE_API, sourceRefOf } from './sources';
+
+// What Flux's own objects say, in Keelson's output and in any repository.
 
 export const isFluxKustomization = (manifest: Manifest): boolean =>
   isKind(manifest, 'kustomize.toolkit.fluxcd.io', 'Kustomization');
@@ -141,4 +141,12 @@ export function readHelmRelease(manifest: Manifest, find: Lookup): ChartInput & 
       .filter(isRecord),
   });
   return { name: shortened(releaseName), namespace, chart, source, ...values, options };
+}
+
+export const FLUX_OPERATOR_API = 'fluxcd.controlplane.io';
+
+/** Where the Flux Operator is told to read the cluster: in a FluxInstance, or in the values of the chart that makes one. */
+export function instanceSyncOf(manifest: Manifest): unknown {
+  if (isKind(manifest, FLUX_OPERATOR_API, 'FluxInstance')) return at(manifest, 'spec', 'sync');
+  return isHelmRelease(manifest) ? at(manifest, 'spec', 'values', 'instance', 'sync') : undefined;
 }

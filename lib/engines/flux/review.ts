@@ -5,22 +5,20 @@ import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { error, type Finding, type Subject } from '../../model/findings/finding';
 import { groupOf, isKind } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
-import { optsOutOfSubstitution, SUBSTITUTE } from '../../model/kubernetes/substitution';
+import { noFaults, optsOutOfSubstitution, substitute } from '../../model/kubernetes/substitution';
+import { toYaml } from '../../model/text/yaml-text';
 import { imagesWithStamp } from './charts';
-import { kindsOf, type FluxComponent } from './components';
+import { type FluxComponent, kindsOf } from './components';
 import { ROOT } from './kustomizations';
 import type { FluxSettings, FluxUnitOptions } from './options';
 import { placeOf } from './releases';
-import { postBuildOf } from './substitution';
+import { malformedVariable, postBuildOf } from './substitution';
 import { FLUX_CONTROLLERS } from './versions';
 
-/** Flux fails the whole unit on a `${` that starts no name, such as that of an NFS pathPattern. */
-function malformedVariable(content: unknown, subject: Subject, unit: PlacedUnit): Finding[] {
-  const text = JSON.stringify(content).replaceAll('$$', '');
-  if (!/\$\{(?![\p{L}\p{N}_#])/u.test(text)) return [];
-  const message = `Flux substitutes in "${unit.name}", and would fail on a "\${" that starts no variable's name.`;
-  const fix = `Write "$\${", annotate the object with ${SUBSTITUTE}: disabled, or leave substitution off for this unit.`;
-  return [error('undefined-variable', subject, message, fix)];
+function malformedIn(content: unknown, subject: Subject, unit: PlacedUnit): Finding[] {
+  const faults = noFaults();
+  substitute(toYaml(content), { values: new Map(), isOpen: true }, faults);
+  return malformedVariable(faults, subject, unit.name);
 }
 
 /** Without a lock only the kinds of Flux's chart are known, but they tell which controllers it runs. */
@@ -63,9 +61,9 @@ export function reviewUnit(
     }
     findings.push(
       ...unit.objects.flatMap((object) =>
-        optsOutOfSubstitution(object.manifest) ? [] : malformedVariable(object.manifest, object, unit),
+        optsOutOfSubstitution(object.manifest) ? [] : malformedIn(object.manifest, object, unit),
       ),
-      ...unit.releases.flatMap((release) => malformedVariable(release.values, release, unit)),
+      ...unit.releases.flatMap((release) => malformedIn(release.values, release, unit)),
     );
     if (options.healthChecks?.length && unit.objects.some(({ manifest }) => describeObject(manifest).includes('${'))) {
       const message = 'Flux does not substitute in "healthChecks", which must name all objects of the unit.';

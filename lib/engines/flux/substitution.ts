@@ -1,9 +1,16 @@
 import { objectsOf } from '../../model/cluster/queries';
 import type { ClusterSpec } from '../../model/cluster/spec';
-import { error, type Finding, type Subject } from '../../model/findings/finding';
-import { at, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { error, type Finding, type Subject, withCause } from '../../model/findings/finding';
+import { at, isRecord, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
-import { isPlaceholder, optsOutOfSubstitution, SUBSTITUTE, substitute } from '../../model/kubernetes/substitution';
+import {
+  type Faults,
+  isPlaceholder,
+  noFaults,
+  optsOutOfSubstitution,
+  substitute,
+  SUBSTITUTE,
+} from '../../model/kubernetes/substitution';
 import { envelopesIn } from '../../model/secrets/ciphertext';
 import type { FluxUnitOptions } from './options';
 
@@ -26,13 +33,13 @@ export function undefinedVariables(
   options: FluxUnitOptions,
 ): Finding[] {
   if (optsOutOfSubstitution(manifest)) return [];
-  const names = new Set<string>();
+  const faults = noFaults();
   const variables = {
     values: new Map(Object.entries(options.substitute ?? {})),
     isOpen: Boolean(options.substituteFrom?.length),
   };
-  substitute(JSON.stringify(manifest), variables, names);
-  return [...names].map((name) => undefinedVariable(name, subject, unit));
+  substitute(JSON.stringify(manifest), variables, faults);
+  return [...faults.undefinedNames].map((name) => undefinedVariable(name, subject, unit));
 }
 
 /** What Git says about the variables of a finished Kustomization. Undefined if it substitutes nothing. */
@@ -54,5 +61,16 @@ export function variablesOf(
 
 export function undefinedVariable(name: string, subject: Subject, unit: string): Finding {
   const fix = `Add it to "substitute". If it is meant as text, write $\${${name}}.`;
-  return error('undefined-variable', subject, `Flux variable ${name} is not defined for "${unit}".`, fix);
+  return withCause(
+    error('undefined-variable', subject, `Flux variable ${name} is not defined for "${unit}".`, fix),
+    name,
+  );
+}
+
+/** Flux fails the whole unit on what it cannot read as a variable, such as `${a.b}` or the pathPattern of an NFS class. */
+export function malformedVariable({ malformed: [text] }: Faults, subject: Subject, unit: string): Finding[] {
+  if (text === undefined) return [];
+  const message = `Flux substitutes in "${unit}", and would fail on ${text}, which is no variable that it can read.`;
+  const fix = `Write "$\${", annotate the object with ${SUBSTITUTE}: disabled, or leave substitution off for this unit.`;
+  return [error('undefined-variable', subject, message, fix)];
 }

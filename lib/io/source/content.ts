@@ -1,8 +1,10 @@
 import type { PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
-import { collecting, type Finding, type Origin, type Unchecked } from '../../model/findings/finding';
-import { textAt } from '../../model/kubernetes/manifest';
+import type { Code } from '../../model/findings/codes';
+import { collecting, error, type Finding, type Origin, type Unchecked } from '../../model/findings/finding';
+import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
 import { FileOrigin } from './file-origin';
+import { Remotes } from './remotes';
 import type { Repository } from './tree';
 
 /** What a source gives to a unit. */
@@ -13,6 +15,8 @@ export class Content {
   readonly inCharts: PlannedObject[] = [];
   readonly unread: Unchecked[] = [];
   readonly findings: Finding[] = [];
+  /** The files that it was read from, besides those that a kustomization names. */
+  readonly files = new Set<string>();
   /** Something was left out that may have changed the objects. */
   isApproximate = false;
 
@@ -20,6 +24,8 @@ export class Content {
     readonly repository: Repository,
     /** The engine's object for the unit. */
     readonly origin: Origin,
+    /** Where the dependencies of its charts are found. */
+    readonly remotes?: Remotes,
   ) {}
 
   originOf(file: string, document?: unknown): FileOrigin {
@@ -30,6 +36,11 @@ export class Content {
   add(document: unknown, file: string): void {
     const objects = collecting(this.findings, () => toObjects(document, this.originOf(file, document))) ?? [];
     for (const object of objects) this.objects.push({ ...object, copiedFile: file });
+  }
+
+  /** For a mistake in the engine's object. */
+  refuse(code: Code, manifest: Manifest, message: string, fix: string): void {
+    this.findings.push(error(code, { origin: this.origin, manifest }, message, fix));
   }
 
   skip(what: string, why: string): void {

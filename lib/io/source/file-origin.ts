@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
 import { collecting, type Origin } from '../../model/findings/finding';
 import type { Repository } from './tree';
 
@@ -43,6 +43,7 @@ export class FileOrigin implements Origin {
     private readonly repository: Repository,
     private readonly source: string,
     private readonly object?: { readonly kind: string; readonly name: string },
+    private readonly start: Keys = [],
   ) {}
 
   get file(): string {
@@ -61,12 +62,20 @@ export class FileOrigin implements Origin {
     // kustomize may have changed the name.
     const document =
       ofKind.find((one) => nameOf(one) === name) ?? ofKind.find((one) => name.includes(nameOf(one))) ?? ofKind[0];
-    const offset = offsetOf((document ?? documents[0])?.contents, document ? keys : []);
+    const offset = offsetOf((document ?? documents[0])?.contents, document ? [...this.start, ...keys] : []);
     return offset === undefined ? undefined : lines.linePos(offset).line;
   }
 
   /** The same place, for a finding about another unit. */
   for(path: string): FileOrigin {
-    return new FileOrigin(path, this.repository, this.source, this.object);
+    return new FileOrigin(path, this.repository, this.source, this.object, this.start);
+  }
+
+  /** For an object that is generated from a template in this one. */
+  within(keys: Keys): FileOrigin {
+    return new FileOrigin(this.path, this.repository, this.source, this.object, [...this.start, ...keys]);
   }
 }
+
+export const originWithin = (origin: Origin, keys: Keys): Origin =>
+  origin instanceof FileOrigin ? origin.within(keys) : origin;

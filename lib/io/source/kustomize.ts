@@ -1,4 +1,5 @@
 import { basename, posix, relative, resolve } from 'node:path';
+import { renderOptions } from '../../model/cluster/queries';
 import { plainRelease } from '../../model/cluster/spec';
 import { collecting, error } from '../../model/findings/finding';
 import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../../model/kubernetes/manifest';
@@ -11,6 +12,8 @@ import { readYaml } from '../../model/text/yaml-reader';
 import { kustomize } from '../programs/kustomize';
 import type { Outcome } from '../programs/run';
 import type { Content } from './content';
+import { isChart, localReleases } from './local-chart';
+import { PATCH_MARK } from './patch-marks';
 import type { Kustomization, Stage, Staged } from './stage';
 import { resolvePath } from './tree';
 import { valuesFile } from './values';
@@ -18,7 +21,7 @@ import { valuesFile } from './values';
 const ORIGIN = 'config.kubernetes.io/origin';
 
 function runKustomize({ directory }: Staged): Promise<Outcome> {
-  // Every path has been checked already, and both engines allow files above a kustomization.
+  // Every path has been checked already, and the copy of a kustomization lies apart from its files.
   return kustomize(['--load-restrictor=LoadRestrictionsNone', directory]);
 }
 
@@ -124,7 +127,12 @@ function addCharts(stage: Stage, staged: Staged, content: Content, namespace: st
     const home = textAt(entry, 'namespace') ?? textAt(staged.kustomization, 'namespace') ?? namespace;
     const input = { name: textAt(entry, 'releaseName') ?? name, namespace: home, chart: { repository, name, version } };
     const origin = staged.file ? content.originOf(staged.file) : content.origin;
-    content.releases.push(plainRelease({ ...input, values, hasHiddenValues: false }, origin));
+    const options = renderOptions({ skipsCrds: at(entry, 'includeCRDs') !== true && repository === '' });
+    const release = plainRelease({ ...input, values, hasHiddenValues: false, options }, origin);
+    const folder = resolvePath(resolvePath(staged.folder, textAt(entry, 'chartHome') ?? ''), name);
+    content.releases.push(
+      ...(isChart(staged.tree, folder) ? localReleases(staged.tree, folder, release, content) : [release]),
+    );
   }
 }
 
@@ -133,7 +141,10 @@ function takeOrigin(stage: Stage, top: Staged, document: unknown): string {
   const [metadata, annotations] = [at(document, 'metadata'), at(document, 'metadata', 'annotations')];
   const fallback = top.file ?? top.tree.origin(top.folder);
   if (!isRecord(metadata) || !isRecord(annotations)) return fallback;
-  const { [ORIGIN]: text = '', ...rest } = annotations;
+  const { [ORIGIN]: text = '', ...others } = annotations;
+  for (const key of Object.keys(others))
+    if (key.startsWith(PATCH_MARK)) stage.patches.matched.add(key.slice(PATCH_MARK.length));
+  const rest = Object.fromEntries(Object.entries(others).filter(([key]) => !key.startsWith(PATCH_MARK)));
   if (Object.keys(rest).length > 0) metadata.annotations = rest;
   else delete metadata.annotations;
   const [origin] = readGoYaml(String(text), top.origin);
@@ -162,6 +173,7 @@ export async function build(
   namespace = 'default',
 ): Promise<BuiltObject[]> {
   const texts = (await output(stage, top)).split(/^---\n/m);
+  stage.patches.excuse([...withDescendants(top)], (file) => collecting([], () => stage.repository.text(file)) ?? '');
   for (const staged of withDescendants(top)) {
     content.findings.push(...staged.findings);
     content.unread.push(...staged.unread);
@@ -169,6 +181,10 @@ export async function build(
     addCharts(stage, staged, content, namespace);
   }
   return texts.flatMap((text) => collecting(content.findings, () => parseBuilt(stage, top, text)) ?? []);
+}
+
+export function libertiesIn(top: Staged): Staged['liberties'] {
+  return [...withDescendants(top)].flatMap(({ liberties }) => liberties);
 }
 
 /** Adds an engine's settings to a kustomization: lists are extended, and the rest replaced. */

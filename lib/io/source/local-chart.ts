@@ -1,16 +1,17 @@
-// A chart inside the repository that is checked.
-
 import { posix } from 'node:path';
 import { dependenciesIn, localChartPlan, subchartsIn, withMetadata } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
 import { renderOptions } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
 import { collecting, type Origin } from '../../model/findings/finding';
-import { at, isRecord, mergeValues, textAt, type Values } from '../../model/kubernetes/manifest';
+import { isRange } from '../../model/git/remote-source';
+import { at, isRecord, listAt, mergeValues, textAt, type Values } from '../../model/kubernetes/manifest';
 import { withSubchartsUnpacked } from '../charts/package';
 import { Content } from './content';
 import { filesBelow, resolvePath, type Tree } from './tree';
 import { valuesFile } from './values';
+
+// A chart inside the repository that is checked.
 
 const MAX_DEPTH = 5;
 
@@ -26,10 +27,12 @@ interface Gathered {
 
 /** Helm follows links, so it gets only files that are known to be inside the repository. */
 function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): Gathered {
-  const read = (path: string): [string, Buffer] => [
-    posix.relative(folder, path),
-    collecting(content.findings, () => content.repository.bytes(tree.origin(path))) ?? Buffer.of(),
-  ];
+  const read = (path: string): [string, Buffer] => {
+    content.files.add(tree.origin(path));
+    const bytes = collecting(content.findings, () => content.repository.bytes(tree.origin(path)));
+    return [posix.relative(folder, path), bytes ?? Buffer.of()];
+  };
+  const pinned = listAt(valuesFile(content, tree, posix.join(folder, 'Chart.lock')), 'dependencies');
   const packed = filesBelow(tree, folder)
     .map(read)
     .filter(([path]) => !/^(Chart|requirements)\.lock$/.test(path));
@@ -37,13 +40,25 @@ function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): G
     collecting(content.findings, () => withSubchartsUnpacked(packed, content)) ??
     new Map(packed.filter(([path]) => !path.endsWith('.tgz')));
   const [files, subcharts, listed] = [new Map(own), subchartsIn(own), dependenciesIn(own)];
+  const placeOf = (dependency: unknown): [Tree, string] | undefined => {
+    const [name = '', repository = '', range = ''] = ['name', 'repository', 'version'].map((field) =>
+      textAt(dependency, field),
+    );
+    if (repository.startsWith('file://')) return [tree, resolvePath(folder, repository.slice('file://'.length))];
+    const locked = isRange(range) ? pinned.find((one) => at(one, 'name') === name) : undefined;
+    const source = {
+      type: 'chart',
+      url: `${repository.replace(/\/+$/, '')}/${name}`,
+      revision: textAt(locked, 'version') ?? range,
+    } as const;
+    const fetched = /^(https?|oci):/.test(repository) ? content.remotes?.treeOf(source, '.') : undefined;
+    return fetched && [fetched, '.'];
+  };
   const missing = listed.filter((dependency) => {
-    const [name = '', repository = ''] = [textAt(dependency, 'name'), textAt(dependency, 'repository')];
+    const name = textAt(dependency, 'name') ?? '';
     if (subcharts.has(name)) return false;
-    const sibling = resolvePath(folder, repository.slice('file://'.length));
-    const isSibling =
-      repository.startsWith('file://') && /^[-\w]+$/.test(name) && depth < MAX_DEPTH && isChart(tree, sibling);
-    const inner = isSibling ? gatherChart(tree, sibling, content, depth + 1) : undefined;
+    const place = depth < MAX_DEPTH && /^\w[-\w.]*$/.test(name) ? placeOf(dependency) : undefined;
+    const inner = place && isChart(...place) ? gatherChart(...place, content, depth + 1) : undefined;
     if (inner?.missing.length !== 0) return true;
     for (const [path, bytes] of inner.files) files.set(`charts/${name}/${path}`, bytes);
     return false;

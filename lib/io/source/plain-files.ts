@@ -18,6 +18,7 @@ export function addPlainFile(file: string, content: Content): void {
     const fix = 'Check the spelling.';
     content.findings.push(warning('invalid-object', { origin: content.originOf(file) }, message, fix));
   }
+  if (isManifest) content.files.add(file);
   const documents = isManifest ? collecting(content.findings, () => readGoYaml(text, content.originOf(file))) : [];
   for (const document of documents?.filter(looksLikeObject) ?? []) addDocument(document, file, content);
 }

@@ -1,12 +1,16 @@
 import { readFileSync } from 'node:fs';
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { distance } from 'fastest-levenshtein';
 import { groupBy } from '../../model/collections';
 import { repositoryIdentity } from '../../model/git/git-url';
+import { type ExternalSource, kustomizeSource } from '../../model/git/remote-source';
 import type { Lookup } from '../../model/kubernetes/lookup';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { refKey, refOf } from '../../model/kubernetes/ref';
-import { resolvePath, type Repository } from './tree';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { Remotes } from './remotes';
+import { Texts } from './texts';
+import { type Repository, resolvePath, type Tree } from './tree';
 
 const DEFAULT_REVISIONS = ['', 'HEAD', 'main', 'master'];
 
@@ -21,24 +25,40 @@ export interface GitUse {
   readonly path: string;
 }
 
-/** Tells which sources are the repository at hand. It knows every object loaded so far. */
+/** Finds the files of each source. It knows every object loaded so far. */
 export class Sources {
   private readonly objects = new Map<string, Manifest>();
+  private readonly holders = new Map<string, string>();
   private readonly identities = new Set<string>();
   private readonly revisions = new Set(DEFAULT_REVISIONS);
   private hasLearnt = false;
 
-  constructor(readonly repository: Repository) {
+  readonly repository: Repository;
+
+  /** `clone` is the folder with the Git settings. */
+  constructor(
+    readonly texts: Texts,
+    readonly remotes: Remotes,
+    clone: string,
+  ) {
+    this.repository = texts.repository;
     try {
-      const config = readFileSync(repository.absolute('.git/config'), 'utf8');
+      const config = readFileSync(join(clone, '.git/config'), 'utf8');
       for (const [, url = ''] of config.matchAll(/^\s*url = (.*)$/gm)) this.identities.add(repositoryIdentity(url));
     } catch {
       // A repository needs no .git folder.
     }
   }
 
-  register(manifest: Manifest): void {
-    this.objects.set(refKey(refOf(manifest)), manifest);
+  register(manifest: Manifest, unit?: string): void {
+    const key = refKey(refOf(manifest));
+    this.objects.set(key, manifest);
+    if (unit !== undefined && !this.holders.has(key)) this.holders.set(key, unit);
+  }
+
+  /** The name of the first unit that applies an object. */
+  holderOf(manifest: Manifest): string | undefined {
+    return this.holders.get(refKey(refOf(manifest)));
   }
 
   readonly find: Lookup = (ref) => this.objects.get(refKey(ref));
@@ -58,9 +78,18 @@ export class Sources {
       : 0;
   }
 
+  /** Whether the files use an address that Git knows the repository by. Those of a fork or a mirror do not. */
+  private namesItself(): boolean {
+    const lines = [...this.texts.all.values()].flatMap(
+      (text) => text.match(/(?<=^[-\s]*(?:repoURL|url|repo): ["']?)[^\s"']+/gm) ?? [],
+    );
+    return lines.some((url) => !url.startsWith('oci:') && this.identities.has(repositoryIdentity(url)));
+  }
+
   /** Settles which address is this repository: one that Git knows it by, or else the one with the most paths that exist. */
-  learn(uses: readonly GitUse[]): void {
+  learn(all: readonly GitUse[]): void {
     if (this.hasLearnt) return;
+    const uses = all.filter(({ url }) => !this.remotes.given(url) && !isPlaceholder(url));
     const score = (group: readonly GitUse[]): number =>
       group.reduce(
         (sum, { url, path }) => sum + (this.identities.has(repositoryIdentity(url)) ? 1000 : 0) + this.evidenceOf(path),
@@ -69,15 +98,30 @@ export class Sources {
     const [best] = [...groupBy(uses, ({ url, revision }) => `${repositoryIdentity(url)} ${revision}`).values()].sort(
       (a, b) => score(b) - score(a),
     );
-    if (!best || score(best) === 0) return;
+    if (!best || score(best) === 0 || (score(best) < 1000 && this.identities.size > 0 && this.namesItself())) return;
     this.hasLearnt = true;
     this.identities.add(repositoryIdentity(best[0].url));
-    this.revisions.add(best[0].revision);
+    this.revisions.add(best[0].revision.replace('refs/heads/', ''));
   }
 
   /** Whether a Git address is this repository, at the revision that the cluster follows. */
-  isOwnUrl(url: string, revision: string, path: string): boolean {
-    if (path !== '.') this.learn([{ url, revision, path }]);
-    return this.identities.has(repositoryIdentity(url)) && this.revisions.has(revision);
+  private isOwnUrl({ url, revision }: Omit<GitUse, 'path'>): boolean {
+    return this.identities.has(repositoryIdentity(url)) && this.revisions.has(revision.replace('refs/heads/', ''));
+  }
+
+  /** Undefined if the files of the source are not at hand. `path` is what will be read there. */
+  treeOf(source: ExternalSource, path: string): Tree | undefined {
+    if (source.type !== 'git') return this.remotes.treeOf(source, path);
+    if (path !== '.') this.learn([{ ...source, path }]);
+    return (
+      this.remotes.given(source.url) ?? (this.isOwnUrl(source) ? this.repository : this.remotes.treeOf(source, path))
+    );
+  }
+
+  /** For an address in a kustomization, which says nothing about what this repository is called. */
+  baseOf(entry: string): { tree: Tree; path: string } | undefined {
+    const { source, path } = kustomizeSource(entry);
+    const tree = source.type === 'git' && this.isOwnUrl(source) ? this.repository : this.remotes.treeOf(source, path);
+    return tree && { tree, path: sourcePath(path) };
   }
 }

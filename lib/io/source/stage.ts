@@ -1,6 +1,3 @@
-// kustomize would fetch URLs and read any path that it is given. So it never sees a repository's own kustomization files,
-// only copies that name nothing but checked files of that repository.
-
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, posix, relative } from 'node:path';
@@ -9,11 +6,13 @@ import type { Code } from '../../model/findings/codes';
 import {
   collecting,
   error,
-  KeelsonError,
   type Finding,
+  KeelsonError,
   type Origin,
+  originAt,
   type Unchecked,
 } from '../../model/findings/finding';
+import { NOT_FETCHED } from '../../model/git/remote-source';
 import {
   isRemote,
   KUSTOMIZATION_FIELDS,
@@ -22,12 +21,19 @@ import {
 } from '../../model/kubernetes/kustomization-fields';
 import { at, isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES } from '../../model/kubernetes/objects';
+import { isWithin } from '../../model/text/paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { FileOrigin } from './file-origin';
-import { resolvePath, type Repository, type Tree } from './tree';
+import { PatchMarks } from './patch-marks';
+import { type Repository, resolvePath, type Tree } from './tree';
+
+// kustomize would fetch URLs and read any path that it is given. So it never sees a repository's own kustomization files,
+// only copies that name nothing but checked files of that repository.
 
 type Keys = readonly (string | number)[];
 export type Kustomization = Record<string, unknown>;
+
+export type Liberty = 'outside' | 'chart' | 'plugin';
 
 /** The copy of one kustomization. */
 export interface Staged {
@@ -43,6 +49,8 @@ export interface Staged {
   /** Every file that it names, and whether that is YAML to kustomize or the data of a generator. */
   readonly inputs: Map<string, { isYaml: boolean }>;
   readonly helmCharts: unknown[];
+  /** What an engine may be set up to refuse: a file outside the folder, a chart, or a plug-in. */
+  readonly liberties: { readonly type: Liberty; readonly what: string; readonly origin: Origin }[];
   readonly unread: Unchecked[];
   readonly findings: Finding[];
   kustomization: Kustomization;
@@ -58,11 +66,16 @@ export class Stage {
   /** Every file of the repository that some kustomization names. */
   readonly used = new Set<string>();
   readonly all: Staged[] = [];
+  readonly patches = new PatchMarks();
   private readonly shared = new Map<string, Staged>();
   private readonly open = new Set<string>();
   private count = 0;
 
-  constructor(readonly repository: Repository) {}
+  constructor(
+    readonly repository: Repository,
+    /** Finds what an address among the resources stands for. */
+    private readonly baseOf?: (entry: string) => { tree: Tree; path: string } | undefined,
+  ) {}
 
   dispose(): void {
     rmSync(this.root, { recursive: true, force: true });
@@ -92,9 +105,11 @@ export class Stage {
   private locate(staged: Staged, entry: string, keys: Keys, wanted?: 'file' | 'folder'): string | undefined {
     const path = resolvePath(staged.folder, entry);
     const kind = staged.tree.kindOf(path);
+    if (kind === 'file' && !isWithin(staged.folder, path) && staged.folder !== '.')
+      staged.liberties.push({ type: 'outside', what: entry, origin: originAt(staged.origin, keys) });
     if ((kind === 'file' || kind === 'folder') && kind === (wanted ?? kind)) return path;
-    const privacy = this.repository.privacyOf(staged.tree.origin(path));
-    if (isRemote(entry)) staged.unread.push({ what: entry, why: 'check fetches nothing' });
+    const privacy = staged.tree.privacyOf?.(path);
+    if (isRemote(entry)) staged.unread.push({ what: entry, why: NOT_FETCHED });
     else if (privacy) {
       const message = `The engine will not find ${entry}, because ${privacy.cause}.`;
       this.report(staged, keys, 'missing-file', message, privacy.fix);
@@ -112,8 +127,7 @@ export class Stage {
   }
 
   /** Syntax is for kustomize to judge. Limits are judged here, before it could spend minutes on a file. */
-  private admit(staged: Staged, path: string, isYaml: boolean): string | undefined {
-    const file = staged.tree.origin(path);
+  private admit(staged: Staged, file: string, isYaml: boolean): string | undefined {
     this.used.add(file);
     staged.inputs.set(file, { isYaml });
     try {
@@ -132,9 +146,16 @@ export class Stage {
 
   private mapFiles(staged: Staged, holder: Kustomization, keys: Keys): Kustomization | undefined {
     return mapPaths(holder, keys, (entry, where) => {
+      const remote = isRemote(entry) ? this.baseOf?.(entry) : undefined;
+      if (remote?.tree.kindOf(remote.path) === 'file') return this.admit(staged, remote.tree.origin(remote.path), true);
       const path = this.locate(staged, entry, where, 'file');
       const mapped =
-        path && this.admit(staged, path, !where.some((key) => ['files', 'envs', 'env'].includes(String(key))));
+        path &&
+        this.admit(
+          staged,
+          staged.tree.origin(path),
+          !where.some((key) => ['files', 'envs', 'env'].includes(String(key))),
+        );
       staged.isApproximate ||= mapped === undefined;
       return mapped;
     });
@@ -142,21 +163,23 @@ export class Stage {
 
   private mapResource(staged: Staged, entry: unknown, keys: Keys): string | undefined {
     const wanted = keys[0] === 'components' ? 'folder' : undefined;
-    const path = this.locate(staged, typeof entry === 'string' ? entry : JSON.stringify(entry), keys, wanted);
+    const text = typeof entry === 'string' ? entry : JSON.stringify(entry);
+    const remote = isRemote(text) ? this.baseOf?.(text) : undefined;
+    const { tree, path } = remote ?? { tree: staged.tree, path: this.locate(staged, text, keys, wanted) };
     if (path === undefined) return undefined;
-    if (staged.tree.kindOf(path) === 'file') {
-      const mapped = this.admit(staged, path, true);
-      if (mapped !== undefined) staged.resourceFiles.set(mapped, staged.tree.origin(path));
+    if (tree.kindOf(path) === 'file') {
+      const mapped = this.admit(staged, tree.origin(path), true);
+      if (mapped !== undefined) staged.resourceFiles.set(mapped, tree.origin(path));
       return mapped;
     }
-    const key = `${staged.tree.id} ${path}`;
-    if (this.open.has(key) || !kustomizationIn(staged.tree, path)) {
+    const key = `${tree.id} ${path}`;
+    if (this.open.has(key) || !kustomizationIn(tree, path)) {
       const cause = this.open.has(key) ? 'includes this kustomization in turn' : 'has no kustomization file';
-      const message = `The folder ${path} ${cause}.`;
+      const message = `The folder ${remote ? text : path} ${cause}.`;
       this.report(staged, keys, 'missing-file', message, 'Correct that, or take it off the list.');
       return undefined;
     }
-    const child = this.shared.get(key) ?? this.stage(staged.tree, path, staged.origin);
+    const child = this.shared.get(key) ?? this.stage(tree, path, staged.origin);
     this.shared.set(key, child);
     staged.children.push(child);
     return relative(staged.directory, child.directory);
@@ -178,10 +201,10 @@ export class Stage {
       if (mapped) return `${JSON.stringify(mapped)}\n`;
       for (const listed of listAt(settings, 'files'))
         this.used.add(staged.tree.origin(resolvePath(staged.folder, String(listed))));
-      staged.unread.push({
-        what: `plug-in ${textAt(settings, 'kind') ?? text} in ${staged.origin.file ?? ''}`,
-        why: 'check runs no plug-in',
-      });
+      const what = `plug-in ${textAt(settings, 'kind') ?? text}`;
+      staged.unread.push({ what: `${what} in ${staged.origin.file ?? ''}`, why: 'check runs no plug-in' });
+      if (at(settings, 'apiVersion') !== 'builtin')
+        staged.liberties.push({ type: 'plugin', what, origin: originAt(staged.origin, keys) });
       staged.isApproximate ||= keys[0] !== 'generators';
       return [];
     });
@@ -192,7 +215,7 @@ export class Stage {
     const path = kustomizationIn(tree, folder);
     const file = path && tree.origin(path);
     const origin = file ? new FileOrigin('', this.repository, file) : from;
-    const lists = { children: [], helmCharts: [], unread: [], findings: [] };
+    const lists = { children: [], helmCharts: [], liberties: [], unread: [], findings: [] };
     const staged: Staged = {
       directory: this.newDirectory(),
       tree,
@@ -211,7 +234,12 @@ export class Stage {
       [];
     const own = file ? withKnownSpelling(isRecord(read) ? read : {}, KUSTOMIZATION_FIELDS) : undefined;
     const { helmCharts, helmGlobals, helmChartInflationGenerator, validators, ...given } = change?.(own) ?? own ?? {};
-    staged.helmCharts.push(...[helmCharts ?? [], helmChartInflationGenerator ?? []].flat());
+    const chartHome = textAt(helmGlobals, 'chartHome') ?? 'charts';
+    for (const chart of [helmCharts ?? [], helmChartInflationGenerator ?? []].flat().filter(isRecord)) {
+      staged.helmCharts.push({ ...chart, chartHome });
+      staged.liberties.push({ type: 'chart', what: 'helmCharts', origin: originAt(origin, ['helmCharts']) });
+    }
+    if (file) this.used.add(file);
 
     const key = `${tree.id} ${folder}`;
     this.open.add(key);
@@ -238,7 +266,7 @@ export class Stage {
     for (const field of ['generators', 'transformers'])
       mapList(field, (entry, keys) => this.mapPlugin(staged, entry, keys));
     this.open.delete(key);
-    this.save(staged, result);
+    this.save(staged, this.patches.withMarks(staged, result, listAt(own, 'patches').length, from));
     this.all.push(staged);
     return staged;
   }

@@ -10,8 +10,10 @@ export interface Tree {
   readonly id: string;
   kindOf(path: string): 'file' | 'folder' | 'outside' | undefined;
   list(folder: string): string[];
-  /** The file's path in the repository. */
+  /** The file's path from the top of the repository that is checked. */
   origin(path: string): string;
+  /** Why a file that is there counts as absent. */
+  privacyOf?(path: string): Pick<Privacy, 'cause' | 'fix'> | undefined;
 }
 
 /** With "." for the top. It starts with ".." or "/" if it leads out. */
@@ -35,6 +37,8 @@ export class Repository implements Tree {
   private readonly kinds = new Map<string, ReturnType<Tree['kindOf']>>();
 
   private readonly privacies = new Map<string, ReadonlyMap<string, Privacy>>();
+  /** The folders of other sources, by their path from this one. */
+  private readonly mounts = new Map<string, Repository>();
 
   /** What `privateIn` picks from a folder counts as absent, as it is for the engine. */
   constructor(
@@ -64,7 +68,6 @@ export class Repository implements Tree {
     return stats.isFile() ? 'file' : undefined;
   }
 
-  /** Why a file that is there counts as absent. */
   privacyOf(path: string): Privacy | undefined {
     const folder = posix.dirname(path);
     if (!this.privateIn || path === folder || path.startsWith('..')) return undefined;
@@ -94,6 +97,28 @@ export class Repository implements Tree {
     return join(this.root, path);
   }
 
+  /** Another source, whose files lie in a folder inside or outside this repository. No path here leads to them. */
+  mount(folder: string, isCache = false): Tree {
+    const id = portablePath(this.root, realpathSync(folder));
+    if (id === '.') return this;
+    const inner =
+      this.mounts.get(id) ?? new Repository(folder, isCache || id.startsWith('..') ? undefined : this.privateIn);
+    this.mounts.set(id, inner);
+    return {
+      id,
+      kindOf: (path) => inner.kindOf(path),
+      list: (path) => inner.list(path),
+      origin: (path) => posix.join(id, path),
+      privacyOf: (path) => inner.privacyOf(path),
+    };
+  }
+
+  private isReadable(path: string): boolean {
+    const isIn = ([id, inner]: [string, Repository]): boolean =>
+      path.startsWith(`${id}/`) && inner.kindOf(path.slice(id.length + 1)) === 'file';
+    return [...this.mounts].some(isIn) || this.kindOf(path) === 'file';
+  }
+
   /** For findings: from where the user stands, if that is inside the repository or above it. */
   display(path: string): string {
     const here = process.cwd();
@@ -104,7 +129,7 @@ export class Repository implements Tree {
 
   bytes(path: string): Buffer {
     const subject = aboutFile(this.display(path));
-    if (this.kindOf(path) !== 'file')
+    if (!this.isReadable(path))
       refuse('unreadable-file', subject, 'It is no file of this repository.', 'Check the path.');
     if (statSync(this.absolute(path)).size > MAX_FILE_BYTES) {
       refuse('past-limit', subject, `The file is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`, 'Split it.');

@@ -1,15 +1,15 @@
-// What the pipeline asks of an engine. Each answer comes from the engine's own objects, after the user's patches.
-
-import type { Finding } from '../findings/finding';
+import type { Finding, Problem } from '../findings/finding';
 import type { UnitRecord } from '../formats/plan-record';
-import { textAt, type Manifest } from '../kubernetes/manifest';
+import { type Manifest, textAt } from '../kubernetes/manifest';
 import type { Ref } from '../kubernetes/ref';
 import type { BootstrapSecretPlan } from '../secrets/secret';
 import type { ManifestInstall } from './bootstrap';
 import type { RenderedCluster } from './engine-view';
 import type { ChartInput } from './spec';
-import type { PlacedCluster, PlacedUnit } from './stages';
+import type { AnyCluster, PlacedCluster, PlacedUnit } from './stages';
 import type { EngineInstallation } from './takeover';
+
+// What the pipeline asks of an engine. Each answer comes from the engine's own objects, after the user's patches.
 
 /** One of an engine's own objects that stands for more content. */
 export interface NestedSync {
@@ -25,6 +25,8 @@ export interface EngineObject {
   /** The objects that it refers to. */
   readonly needs?: readonly Ref[];
   readonly sync?: NestedSync;
+  /** Why the engine refuses it, although it fits its schema. */
+  readonly problems?: readonly Problem[];
   /** Set if it stands for a Helm release: the fields whose change installs the release anew. */
   readonly identity?: Readonly<Record<string, string | undefined>>;
 }
@@ -72,6 +74,8 @@ export interface EngineDriver {
   /** The releases that the engine's own objects in a cluster's folder stand for. */
   releasesIn?(objects: readonly Manifest[]): ChartInput[];
   readonly installation?: EngineInstallation;
+  /** What the engine refuses among the objects and the units of a cluster. */
+  review?(cluster: AnyCluster): Finding[];
 }
 
 /** An engine with the settings that the code gave it. */

@@ -1,6 +1,4 @@
-// The first stage: a cluster as its constructs, or the files of a repository, declare it.
-
-import { HELM_HANDLING, type ChartHandling } from '../charts/handling';
+import { type ChartHandling, HELM_HANDLING } from '../charts/handling';
 import type { ChartFiles, ChartObject } from '../charts/render';
 import type { Finding, Origin, Subject, Suppression, Unchecked } from '../findings/finding';
 import type { Stage } from '../formats/plan-record';
@@ -10,6 +8,8 @@ import type { BootstrapSecretPlan } from '../secrets/secret';
 import type { EngineObject } from './driver';
 import type { AgeKeyPlan, ClusterPlan, ReleasePlan, RemotePlan, UnitPlan } from './engine-view';
 import type { ObjectMarks, Release, ReleaseInstallation } from './stages';
+
+// The first stage: a cluster as its constructs, or the files of a repository, declare it.
 
 export interface PlannedObject extends Subject {
   readonly manifest: Manifest;
@@ -23,6 +23,8 @@ export interface PlannedObject extends Subject {
   readonly engineObject?: EngineObject;
   /** Set in an existing repository. */
   readonly marks?: ObjectMarks;
+  /** By the keys of a field, joined with dots: the advice to give if its type is wrong. */
+  readonly typeAdvice?: ReadonlyMap<string, string>;
   /** Set for an object inside a chart. */
   readonly source?: ChartSource;
 }

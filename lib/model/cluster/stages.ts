@@ -1,12 +1,13 @@
-// The later stages of a cluster: resolved against the lock, then either put in order or read with the order it declares.
-
 import type { ChartHandling } from '../charts/handling';
 import type { RenderedChart } from '../charts/render';
 import type { LockedRelease } from '../formats/lock';
 import type { Manifest } from '../kubernetes/manifest';
 import type { Ref } from '../kubernetes/ref';
+import type { Recreation } from './driver';
 import type { OrderedUnit } from './engine-view';
 import type { ClusterBase, ClusterSpec, ReleaseSpec, UnitSpec } from './spec';
+
+// The later stages of a cluster: resolved against the lock, then either put in order or read with the order it declares.
 
 /** How much the lock says about the objects inside a chart. An inventory is only their names. */
 export type ChartContent =
@@ -49,6 +50,15 @@ export interface ObjectMarks {
   readonly skipsDryRun: boolean;
   /** The engine merges it with what another owner writes. */
   readonly isShared: boolean;
+  /** Set for a hook that runs before the other objects of its unit are applied. */
+  readonly runsFirst?: boolean;
+  /** The engine does not delete it when it leaves its unit. */
+  readonly survivesPrune?: boolean;
+  /** The engine does not delete it when its unit is removed. */
+  readonly survivesCascade?: boolean;
+  /** The engine creates it, and never updates it. */
+  readonly isFrozen?: boolean;
+  readonly recreation?: Recreation;
 }
 
 export interface ReleaseInstallation {
@@ -69,10 +79,24 @@ export interface DeclaredOrder {
   readonly checksHealth: boolean;
   /** Without these, the engine applies none of its objects. */
   readonly blockedBy: readonly ('kinds' | 'namespaces')[];
+  /** The unit that applies what makes its source. */
+  readonly sourceFrom?: string;
+  /** It only generates other units, and is ready before they are. */
+  readonly isGenerator?: boolean;
+  /** Its author has chosen retries in place of an order. */
+  readonly retries?: boolean;
+  /** How to make it wait for another unit, if that is neither by a wave nor by a dependency. */
+  readonly advice?: string;
 }
 
 export interface RepositoryUnit extends ResolvedUnit {
   readonly order: DeclaredOrder;
+  /** The engine's object for it. Absent for an entry that no sync names. */
+  readonly sync?: Manifest;
+  /** Nothing of it is applied, so nothing in it can fail. */
+  readonly isSuspended?: boolean;
+  /** How to make the engine leave its objects when it is removed. */
+  readonly keepAdvice?: string;
   /** The unit that holds the engine's object for this one. */
   readonly parent?: string;
   /** For namespaced objects that name none. */
@@ -85,8 +109,21 @@ export interface RepositoryUnit extends ResolvedUnit {
 
 export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly source: 'repository';
+  /** Empty for the cluster that the engine runs in. */
+  readonly destination: string;
+  /** It stands for the clusters that Git does not describe, which may get much more than its units. */
+  readonly isMadeUp?: boolean;
+  /** The units of other entries, which may be on this cluster too. */
+  readonly neighbours?: readonly RepositoryUnit[];
+  /** A CRD from elsewhere than its units. `isGiven` says that the user has named it, and so vouches for its version. */
+  readonly crdFor?: (manifest: Manifest) => { readonly crd: Manifest; readonly isGiven: boolean } | undefined;
   /** A wave starts only once the units of the one before are healthy. */
   readonly wavesWait: boolean;
   /** What a script or a Terraform file of the repository seems to install before the engine starts. */
   readonly seemsPreinstalled: readonly { readonly ref: Ref; readonly file: string }[];
+  /** What the rest of the repository says about something that this cluster lacks. */
+  readonly traceOf?: (ref: Ref) => Trace | undefined;
 }
+
+/** `why` it may well be there, or a `hint` at why it is not. */
+export type Trace = { readonly why: string } | { readonly hint: string };

@@ -27,6 +27,13 @@ export interface Finding {
   readonly line?: number;
   /** The Kubernetes object that it is about. */
   readonly object?: { readonly kind: string; readonly name: string; readonly namespace?: string };
+  /** Set if one cause gave several findings, of which this is the first: how many there were. */
+  readonly count?: number;
+  /**
+   * Findings of one code and one cause are shown as one.
+   * @internal
+   */
+  readonly cause?: string;
 }
 
 /** Silences the findings of one code. */
@@ -79,6 +86,8 @@ export function error(code: Code, subject: Subject, message: string, fix: string
   return subject.doubt === undefined ? finding : lowered(finding, subject.doubt);
 }
 
+export const withCause = (finding: Finding, cause: string): Finding => ({ ...finding, cause });
+
 /** Lowers an error to a warning, and says why. `because` continues "because". */
 export function lowered(finding: Finding, because: string): Finding {
   if (finding.severity === 'warning') return finding;
@@ -126,9 +135,11 @@ export function hasErrors(findings: readonly Finding[]): boolean {
   return findings.some(({ severity }) => severity === 'error');
 }
 
-export function formatFinding({ severity, code, path, file, line, message, fix }: Finding): string {
+export function formatFinding({ severity, code, path, file, line, message, fix, count }: Finding): string {
   const place = file && `(${file}${line === undefined ? '' : `:${line}`})`;
-  const heading = [`${severity} ${code}`, path, place].filter(Boolean).join('  ');
+  const heading = [`${severity} ${code}`, path, place, count && `and ${count - 1} more of the same cause`]
+    .filter(Boolean)
+    .join('  ');
   return [heading, ...message.split('\n'), ...fix.split('\n')].join('\n  ');
 }
 

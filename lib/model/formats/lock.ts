@@ -58,6 +58,13 @@ const LockedChart = v.object({
   schema: v.optional(v.unknown()),
 });
 
+const LockedSource = v.object({
+  /** The commit, or the digest of the artifact, the file or the package. It also names the folder in the cache. */
+  digest: v.pipe(v.string(), v.regex(/^(sha256:)?[\da-f]{40,64}$/)),
+  /** The version of a chart. */
+  resolved: v.optional(v.string()),
+});
+
 const LOCK_VERSION = 2;
 
 /** Stands for an entry whose facts are those of another. */
@@ -78,16 +85,19 @@ const Schema = v.object({
   folders: v.record(v.string(), v.array(manifest)),
   /** The folders that each glob of a Rollout names, by `globKey`. */
   globs: v.record(v.string(), texts),
+  /** What a checked repository takes from elsewhere, by `sourceKey`. */
+  sources: v.optional(v.record(v.string(), LockedSource), {}),
 });
 
 export type LockedObject = v.InferOutput<typeof LockedObject>;
 export type LockedRelease = v.InferOutput<typeof LockedRelease>;
+export type LockedSource = v.InferOutput<typeof LockedSource>;
 export type LockedChart = v.InferOutput<typeof LockedChart>;
 export type Lock = Omit<v.InferOutput<typeof Schema>, 'version' | 'releases'> & {
   releases: Record<string, LockedRelease>;
 };
 
-export const emptyLock = (): Lock => ({ releases: {}, charts: {}, crds: {}, folders: {}, globs: {} });
+export const emptyLock = (): Lock => ({ releases: {}, charts: {}, crds: {}, folders: {}, globs: {}, sources: {} });
 
 const sortedEntries = <Item>(map: Record<string, Item>): [string, Item][] =>
   Object.entries(map).sort(([a], [b]) => compareText(a, b));
@@ -156,7 +166,7 @@ function withTwins(releases: Lock['releases']): object {
   return Object.fromEntries(entries);
 }
 
-export function formatLock({ releases, folders, globs, charts, crds }: Lock): string {
+export function formatLock({ releases, folders, globs, charts, crds, sources }: Lock): string {
   const sorted = (map: Record<string, unknown>): object => Object.fromEntries(sortedEntries(map));
   const sections = {
     version: LOCK_VERSION,
@@ -164,12 +174,13 @@ export function formatLock({ releases, folders, globs, charts, crds }: Lock): st
     releases: withTwins(releases),
     folders: sorted(folders),
     globs: sorted(globs),
+    sources: Object.keys(sources).length > 0 ? sorted(sources) : undefined,
     crds: Object.keys(crds).length > 0 ? sorted(crds) : undefined,
   };
   const isOneLine = ([section, key, field, object]: readonly string[]): boolean =>
     section === 'releases'
       ? field === 'clusters' || object !== undefined
-      : key !== undefined && (section === 'charts' || section === 'crds');
+      : key !== undefined && ['charts', 'crds', 'sources'].includes(section ?? '');
   return `${toJsonText(sections, isOneLine)}\n`;
 }
 
@@ -202,5 +213,6 @@ export function unionOf(first: Lock, second: Lock): Lock {
     crds: { ...first.crds, ...second.crds },
     folders: { ...first.folders, ...second.folders },
     globs: { ...first.globs, ...second.globs },
+    sources: { ...first.sources, ...second.sources },
   };
 }

@@ -1,10 +1,11 @@
-// A quick reader for bulk YAML, with the meanings that kubectl and Helm give to scalars.
-
 import { CORE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
-import { refuse, type Origin } from '../findings/finding';
+import { type Origin, refuse } from '../findings/finding';
+
+// A quick reader for bulk YAML, with the meanings that kubectl and Helm give to scalars.
 
 const MAX_DEPTH = 100;
 const MAX_EXPANDED_VALUES = 2_000_000;
+const MERGE_TAG = /!!merge +(?=<< *:)/;
 
 const scalar = (tag: string, pattern: RegExp, construct: (text: string) => unknown): Type =>
   new Type(tag, { kind: 'scalar', resolve: (text: string | null) => text !== null && pattern.test(text), construct });
@@ -49,6 +50,8 @@ export function readGoYaml(text: string, origin: Origin): unknown[] {
     documents = loadAll(text, null, { schema: SCHEMA, json: true });
   } catch (thrown) {
     if (!(thrown instanceof YAMLException) || /max[A-Z]/.test(thrown.reason)) return tooMuch();
+    // yq writes this tag, which means nothing, and which the parser cannot take after an anchor.
+    if (MERGE_TAG.test(text)) return readGoYaml(text.replace(new RegExp(MERGE_TAG, 'g'), ''), origin);
     const { path, file } = origin;
     return refuse(
       'invalid-yaml',

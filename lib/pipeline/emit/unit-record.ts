@@ -1,4 +1,4 @@
-import { withEngineObject, type AppliedUnit } from '../../model/cluster/driver';
+import { type AppliedUnit, withEngineObject } from '../../model/cluster/driver';
 import type { PlacedUnit } from '../../model/cluster/stages';
 import { compareText } from '../../model/collections';
 import type { Facts, UnitRecord } from '../../model/formats/plan-record';
@@ -21,7 +21,7 @@ type Variables = ReadonlyMap<string, string> | undefined;
 function withVariables(manifest: Manifest, values: Variables): Manifest {
   if (!values || optsOutOfSubstitution(manifest)) return manifest;
   return JSON.parse(JSON.stringify(manifest), (_key, value: unknown) =>
-    typeof value === 'string' ? substitute(value, { values, isOpen: true }, new Set()) : value,
+    typeof value === 'string' ? substitute(value, { values, isOpen: true }) : value,
   ) as Manifest;
 }
 

@@ -1,11 +1,10 @@
-// The one place where rules run, for code and for repositories alike.
-
+import type { EngineDriver } from '../../model/cluster/driver';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { Review } from '../../model/cluster/result';
 import type { AnyCluster, PlacedCluster, RepositoryCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { rowOf } from '../../model/findings/codes';
-import { lowered, type Finding, type Unchecked } from '../../model/findings/finding';
+import { type Finding, lowered, type Unchecked } from '../../model/findings/finding';
 import { hiderOf, reworded } from '../../model/secrets/hide';
 import { withoutLogins } from '../../model/secrets/text';
 import { withChartObjects } from '../charts/objects';
@@ -13,6 +12,7 @@ import { unreadSources } from '../order/unread';
 import { checkAddressClaims } from './address-claims';
 import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
 import { checkDeclaredOrder } from './declared-order';
+import { checkEngineObjects } from './engine-objects';
 import { checkHooks } from './hooks';
 import { checkLimitRanges } from './limit-ranges';
 import { checkLiteralPasswords } from './literal-passwords';
@@ -31,6 +31,8 @@ import { checkStages } from './stages';
 import { checkStorage } from './storage';
 import { unknownCodes, unsuppressed } from './suppress';
 import { checkUnmetNeeds } from './unmet-needs';
+
+// The one place where rules run, for code and for repositories alike.
 
 /** A rule adds to `unchecked` what it could not judge. */
 type Rule<Cluster> = (cluster: Cluster, unchecked: Unchecked[]) => Finding[];
@@ -75,6 +77,7 @@ function withDoubts(finding: Finding, cluster: RepositoryCluster): Finding {
 export function runRules(
   cluster: PlacedCluster | RepositoryCluster,
   earlier: readonly Finding[],
+  drivers: readonly EngineDriver[],
   engineUnit?: ResolvedUnit,
 ): Review {
   const unchecked: Unchecked[] = [];
@@ -87,6 +90,7 @@ export function runRules(
       : FOR_REPOSITORIES.flatMap((rule) => rule(cluster, unchecked))),
     ...FOR_ALL_OBJECTS.flatMap((rule) => rule(opened, unchecked)),
     ...FOR_ANY.flatMap((rule) => rule(whole, unchecked)),
+    ...checkEngineObjects(whole, drivers),
   ].map((finding) => (cluster.source === 'code' ? finding : withDoubts(finding, cluster)));
   const findings = unsuppressed([...found, ...unknownCodes(cluster, found)], [cluster]);
   // An engine may have substituted the data of a Secret into anything.

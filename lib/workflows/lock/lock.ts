@@ -12,9 +12,10 @@ import type { LockableRelease, LockInputs } from '../../model/cluster/result';
 import { plainRelease } from '../../model/cluster/spec';
 import { groupBy, uniqueBy } from '../../model/collections';
 import { stopsLock } from '../../model/findings/codes';
-import { collecting, formatFinding, KeelsonError, type Finding } from '../../model/findings/finding';
+import { collecting, type Finding, formatFinding, KeelsonError } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
-import { chartKey, emptyLock, formatLock, globKey, LOCK_FILE, unionOf, type Lock } from '../../model/formats/lock';
+import { APP_CONFIG } from '../../model/formats/file-names';
+import { chartKey, emptyLock, formatLock, globKey, type Lock, LOCK_FILE, unionOf } from '../../model/formats/lock';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { chartsOf } from '../../pipeline/charts/cluster-charts';
 import { checkValues } from '../../pipeline/charts/values-check';
@@ -22,8 +23,9 @@ import { withoutOldSecrets } from '../../pipeline/resolve/hidden-values';
 import { failureFinding } from '../../pipeline/resolve/release';
 import { suppresses } from '../../pipeline/rules/suppress';
 import { loadRepository } from '../../repository/load';
+import type { ReadOptions } from '../../repository/settings';
 import { requireEntry } from '../check';
-import { runApp, type AppTree } from '../project/app';
+import { type AppTree, runApp } from '../project/app';
 import { lockFolder } from './folder';
 import { resolveGlob } from './globs';
 import { mergedLock } from './merge';
@@ -121,9 +123,9 @@ async function writeLock(
   return [...findings, ...writeTypes(file, lock, store, types, listener), ...valueFindings(updated, store)];
 }
 
-async function repositoryInputs(path: string, root: string | undefined): Promise<LockInputs[]> {
-  requireEntry(path, root);
-  const loaded = await loadRepository(path, root, 'lock');
+async function repositoryInputs(path: string, options: ReadOptions): Promise<LockInputs[]> {
+  requireEntry(path, options);
+  const loaded = await loadRepository(path, options, { purpose: 'lock' });
   const canPull = ({ chart }: LockableRelease): boolean =>
     /^(https?|oci):/.test(chart.repository) && !isPlaceholder(JSON.stringify(chart));
   return loaded.clusters.map(chartsOf).map((charts) => ({
@@ -134,24 +136,23 @@ async function repositoryInputs(path: string, root: string | undefined): Promise
       ...charts.releases.filter((release) => !canPull(release)).flatMap(({ likelyApis }) => likelyApis),
     ],
     releases: charts.releases.filter(canPull),
-    lockFile: relative('.', join(loaded.root, LOCK_FILE)),
+    lockFile: relative('.', join(loaded.opened.clone, LOCK_FILE)),
     ...{ packages: [], folders: [], globs: [] },
   }));
 }
 
-export interface LockOptions {
-  readonly root?: string;
+export interface LockOptions extends ReadOptions {
   readonly types?: boolean;
   readonly frozen?: boolean;
   readonly refresh?: boolean;
 }
 
 /** Other findings of the app do not stop it: the lock may be what they lack. */
-export async function updateLocks(path: string | undefined, options: LockOptions, listener: Listener): Promise<void> {
-  const { root, frozen } = options;
+export async function updateLocks(given: string | undefined, options: LockOptions, listener: Listener): Promise<void> {
+  const [{ frozen }, path] = [options, given ?? (existsSync(APP_CONFIG) ? undefined : '.')];
   const trees = path === undefined ? runAppPastConflicts(listener) : [];
   const inputs: LockInputs[] =
-    path === undefined ? trees.flatMap(({ lockInputs }) => lockInputs) : await repositoryInputs(path, root);
+    path === undefined ? trees.flatMap(({ lockInputs }) => lockInputs) : await repositoryInputs(path, options);
   const byFile = groupBy(inputs, ({ lockFile }) => lockFile);
   for (const file of frozen ? [] : byFile.keys()) repair(file, listener);
   const unreadable = trees.flatMap(({ findings }) => findings).filter(stopsLock);

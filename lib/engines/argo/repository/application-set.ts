@@ -1,111 +1,107 @@
-import { posix } from 'node:path';
-import picomatch from 'picomatch';
-import type { Content } from '../../../io/source/content';
-import type { Sources } from '../../../io/source/sources';
-import { filesBelow } from '../../../io/source/tree';
-import { valuesFile } from '../../../io/source/values';
-import { valuesText } from '../../../model/charts/values';
+import { Content } from '../../../io/source/content';
+import { Sources } from '../../../io/source/sources';
+import { repeats, uniqueBy } from '../../../model/collections';
+import { collecting } from '../../../model/findings/finding';
 import {
   at,
   isRecord,
   listAt,
+  type Manifest,
   mergeValues,
   textAt,
-  type Manifest,
+  textsAt,
   type Values,
 } from '../../../model/kubernetes/manifest';
+import { selects } from '../../../model/kubernetes/selector';
+import { readGoYaml } from '../../../model/text/yaml-go';
 import { ARGO_API } from '../read';
-import { renderTemplate } from './template';
+import { Generators, typeOf } from './generators';
+import { isMadeUp, withExistingFolders } from './made-up';
+import { TemplateError, Templates } from './template';
 
-const normalized = (name: string): string => name.toLowerCase().replace(/[^-a-z0-9.]/g, '-');
+const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 
-function pathParameters(folder: string, filename?: string): Values {
-  const basename = posix.basename(folder);
-  return {
-    path: folder,
-    basename,
-    basenameNormalized: normalized(basename),
-    segments: folder.split('/'),
-    filename,
-    filenameNormalized: filename && normalized(filename),
-  };
-}
-
-function gitParameters(git: unknown, sources: Sources, content: Content): Values[] | undefined {
-  const { repository } = sources;
-  const entries = [...listAt(git, 'directories'), ...listAt(git, 'files')];
-  const globs = (exclude: boolean): string[] =>
-    entries
-      .flatMap((entry) => ((at(entry, 'exclude') === true) === exclude && textAt(entry, 'path')) || [])
-      .map((glob) => glob.replace(/^\.\//, ''));
-  const { base } = picomatch.scan(globs(false)[0] ?? '');
-  if (
-    !sources.isOwnUrl(textAt(git, 'repoURL') ?? '', textAt(git, 'revision') ?? '', base || '.') ||
-    globs(false).some((glob) => glob.includes('{{'))
-  )
-    return undefined;
-  const prefix = textAt(git, 'pathParamPrefix');
-  const wrap = (path: Values): Values => ({
-    ...(prefix ? { [prefix]: { path } } : { path }),
-    values: at(git, 'values'),
-  });
-  const folders: string[] = [];
-  const files = filesBelow(
-    repository,
-    '.',
-    (folder) => !posix.basename(folder).startsWith('.') && folders.push(folder) > 0,
+/** Argo CD puts the set's template below a generator's own, in which an empty field counts as absent. */
+function templateOf({ spec }: Manifest, generator: unknown): Values {
+  const own: unknown = JSON.parse(
+    JSON.stringify(at(generator, typeOf(generator), 'template') ?? {}, (_key, value: unknown) =>
+      value === '' ? undefined : value,
+    ),
   );
-  // For folders Argo CD uses Go's path.Match, in which two stars are no more than one.
-  const options = { noglobstar: listAt(git, 'files').length === 0, nobrace: true };
-  const [included, excluded] = [picomatch(globs(false), options), picomatch(globs(true), options)];
-  const chosen = (paths: string[]): string[] => paths.filter((path) => included(path) && !excluded(path));
-  if (options.noglobstar) return chosen(folders).map((folder) => wrap(pathParameters(folder)));
-  return chosen(files).map((file) => ({
-    ...valuesFile(content, repository, file),
-    ...wrap(pathParameters(posix.dirname(file), posix.basename(file))),
-  }));
+  return mergeValues(...[at(spec, 'template'), own].filter(isRecord));
 }
 
-/** Undefined for a generator that needs a cluster or a network. */
-function parametersOf(generator: unknown, sources: Sources, content: Content): Values[] | undefined {
-  if (
-    at(generator, 'selector') !== undefined ||
-    Object.values(generator ?? {}).some((settings) => at(settings, 'template') ?? at(settings, 'elementsYaml'))
-  )
-    return undefined;
-  if (at(generator, 'list')) return listAt(generator, 'list', 'elements').filter(isRecord);
-  if (at(generator, 'git')) return gitParameters(at(generator, 'git'), sources, content);
-  const [left, right] = listAt(generator, 'matrix', 'generators').map((inner) => parametersOf(inner, sources, content));
-  return left && right && left.flatMap((one) => right.map((other) => mergeValues(other, one)));
-}
-
-/** The Applications that an ApplicationSet makes. What cannot be worked out offline is noted in `content`. */
-export function expandApplicationSet(
-  { spec, metadata }: Manifest,
-  sources: Sources,
-  content: Content,
-): { application: Manifest; isApproximate: boolean }[] {
-  const what = `ApplicationSet ${metadata.name}`;
-  return listAt(spec, 'generators').flatMap((generator) => {
-    const sets = parametersOf(generator, sources, content);
-    if (!sets) content.skip(what, `its ${Object.keys(generator ?? {})[0] ?? ''} generator cannot be followed offline`);
-    return (sets ?? []).flatMap((parameters) => {
-      const rendered = renderTemplate(at(spec, 'template'), parameters);
-      const patch = renderTemplate(at(spec, 'templatePatch') ?? '', parameters);
-      const merged = isRecord(rendered)
-        ? mergeValues(rendered, typeof patch === 'string' ? valuesText(patch) : undefined)
-        : undefined;
-      if (!isRecord(merged?.metadata) || !textAt(merged.metadata, 'name')) {
-        content.skip(what, 'its template uses more of Go templates than fields and simple functions');
-        return [];
-      }
-      const application = {
-        ...merged,
-        apiVersion: `${ARGO_API}/v1alpha1`,
-        kind: 'Application',
-        metadata: { ...merged.metadata, namespace: metadata.namespace },
-      };
-      return { application: application as Manifest, isApproximate: patch === undefined };
-    });
+function applicationOf({ spec, metadata }: Manifest, rendered: unknown, content: Content): Manifest {
+  const [template, [patch]] = [
+    at(rendered, 'template') as Values,
+    readGoYaml(textAt(rendered, 'patch') ?? '', content.origin),
+  ];
+  // A patch cannot change the project, and its nulls take fields out.
+  const patched = mergeValues(template, isRecord(patch) ? patch : undefined, {
+    spec: { project: at(template, 'spec', 'project') },
   });
+  const merged = JSON.parse(JSON.stringify(patched, (_key, value: unknown) => value ?? undefined)) as Values;
+  const [own, preserves] = [
+    textsAt(merged, 'metadata', 'finalizers'),
+    at(spec, 'syncPolicy', 'preserveResourcesOnDeletion') === true,
+  ];
+  const name = textAt(merged, 'metadata', 'name') ?? '';
+  if (name.includes('{{'))
+    throw new TemplateError(
+      `the name "${name}" is left as it is. With a dot in front, a parameter needs "goTemplate: true"`,
+      true,
+    );
+  const placed = {
+    ...(merged.metadata as object),
+    name,
+    namespace: metadata.namespace,
+    finalizers: own.length > 0 || preserves ? own : [FINALIZER],
+  };
+  return { apiVersion: `${ARGO_API}/v1alpha1`, kind: 'Application', metadata: placed, spec: merged.spec };
+}
+
+/** The Applications that an ApplicationSet makes. What fails, or cannot be worked out offline, is noted in `content`. */
+export async function expandApplicationSet(set: Manifest, sources: Sources, content: Content): Promise<Manifest[]> {
+  const [what, templates, applications] = [`ApplicationSet ${set.metadata.name}`, new Templates(set), [] as Manifest[]];
+  const generators = new Generators(set, templates, sources, content);
+  for (const generator of listAt(set, 'spec', 'generators')) {
+    try {
+      const all = await generators.parametersOf(generator);
+      if (!all) content.skip(what, `its ${typeOf(generator)} generator cannot be followed offline`);
+      const rendered = await templates.render(
+        { template: templateOf(set, generator), patch: at(set, 'spec', 'templatePatch') },
+        all ?? [],
+      );
+      const made = rendered.flatMap(
+        (one) => collecting(content.findings, () => applicationOf(set, one, content)) ?? [],
+      );
+      applications.push(...made.flatMap((one) => withExistingFolders(one, sources.texts.folders)));
+    } catch (thrown) {
+      if (!(thrown instanceof TemplateError)) throw thrown;
+      // Argo CD may know more about a cluster than Git does.
+      if (thrown.lacksHelm || (!thrown.isCertain && JSON.stringify(generator).includes('"clusters":')))
+        content.skip(what, `its templates cannot be run: ${thrown.message}`);
+      else
+        content.refuse(
+          'build-failed',
+          set,
+          `Argo CD cannot generate the Applications of ${what}: ${thrown.message}.`,
+          'Correct the template or the generator.',
+        );
+    }
+  }
+  const nameOf = ({ metadata }: Manifest): string => metadata.name;
+  for (const [first] of repeats(applications, nameOf).filter((pair) => !isMadeUp(pair))) {
+    const message = `${what} generates the Application "${nameOf(first)}" more than once. Argo CD makes only the first.`;
+    content.refuse('duplicate-unit', set, message, 'Put more of the parameters into the name.');
+  }
+  return uniqueBy(applications, nameOf);
+}
+
+/** With a rolling sync, the Applications of the step before that of `application`. */
+export function earlierStep({ spec }: Manifest, all: readonly Manifest[], application: Manifest): Manifest[] {
+  const steps = at(spec, 'strategy', 'type') === 'RollingSync' ? listAt(spec, 'strategy', 'rollingSync', 'steps') : [];
+  const stepOf = ({ metadata }: Manifest): number => steps.findIndex((step) => selects(step, metadata.labels ?? {}));
+  const previous = Math.max(0, ...all.map(stepOf).filter((step) => step < stepOf(application)));
+  return previous < stepOf(application) ? all.filter((other) => stepOf(other) === previous) : [];
 }

@@ -1,22 +1,31 @@
 import type { Content } from '../../../io/source/content';
-import { sourcePath, type GitUse } from '../../../io/source/sources';
+import { originWithin } from '../../../io/source/file-origin';
+import { type GitUse, sourcePath } from '../../../io/source/sources';
+import { phasesOf } from '../../../model/charts/handling';
 import { objectsOf, releasesOf } from '../../../model/cluster/queries';
-import { USUAL_POLICY, type PlannedObject } from '../../../model/cluster/spec';
+import { type PlannedObject, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, ObjectMarks, RepositoryCluster } from '../../../model/cluster/stages';
-import { warning, type Finding } from '../../../model/findings/finding';
-import { at, isRecord, listAt, textAt, textsAt, type Manifest } from '../../../model/kubernetes/manifest';
+import { type Finding, warning } from '../../../model/findings/finding';
+import { at, isRecord, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
+import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { objectsInChart } from '../../../pipeline/charts/objects';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { SYNC_OPTIONS, waveOf } from '../annotations';
 import { CHART_HANDLING, keptData } from '../charts';
 import { applicationSync, appliedSources, ARGO_API, isApplication, isApplicationSet } from '../read';
+import { recreationOf } from '../recreation';
 import { HEALTH_CHECK } from '../review';
 import { ApplicationBuild } from './application';
-import { expandApplicationSet } from './application-set';
+import { earlierStep, expandApplicationSet } from './application-set';
+import { syncsOfAppsChart } from './apps-chart';
+import { dependsOnMadeUp, isMadeUp } from './made-up';
 
 const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
+const MADE_UP_DOUBT = 'its cluster is made up';
+const ORDER_IN_SET =
+  'Order the Applications with a RollingSync strategy, or give them a syncPolicy.retry with the limit -1.';
 const ORDER: DeclaredOrder = {
   dependsOn: [],
   wave: 0,
@@ -55,32 +64,71 @@ export class ArgoReader implements RepositoryReader {
     order: ORDER,
   };
 
+  readonly isEntryAppliedOnce = true;
+  /** For each generated Application, by its key: the units that it waits for. */
+  private readonly generated = new Map<string, string[]>();
+
   constructor(private readonly context: ReaderContext) {}
 
-  syncsOf(manifest: Manifest, content: Content): Sync[] | undefined {
-    if (!isApplicationSet(manifest)) return isApplication(manifest) ? [{ manifest }] : undefined;
-    // Nothing waits for the waves of generated Applications, other than for that of their set.
-    const { annotations } = manifest.metadata;
-    return expandApplicationSet(manifest, this.context.sources, content).map(({ application, isApproximate }) => ({
-      manifest: { ...application, metadata: { ...application.metadata, annotations } },
-      isApproximate,
-    }));
+  syncsOf(manifest: Manifest): Sync[] | undefined {
+    return isApplication(manifest) || isApplicationSet(manifest)
+      ? [{ manifest, isGenerator: isApplicationSet(manifest) }]
+      : undefined;
   }
 
-  start(syncs: readonly PlannedObject[], entry: string): { self?: PlannedObject; home: string } {
-    const self = syncs.find(({ manifest }) => sourcePath(textAt(manifest, 'spec', 'source', 'path') ?? '..') === entry);
+  readonly syncsInValues = syncsOfAppsChart;
+
+  preinstalled(home: string): Ref[] {
+    return [
+      Ref.service(home, 'argocd-server'),
+      Ref.secret(home, 'argocd-secret'),
+      Ref.configMap(home, 'argocd-cm'),
+      Ref.kind(ARGO_API, 'AppProject'),
+    ];
+  }
+
+  start(syncs: readonly PlannedObject[]): { self?: PlannedObject; home: string } {
+    const self = syncs.find(
+      ({ manifest }) => sourcePath(textAt(manifest, 'spec', 'source', 'path') ?? '..') === this.context.entry,
+    );
     return { self, home: (self ?? syncs[0])?.manifest.metadata.namespace ?? 'argocd' };
+  }
+
+  /** The Secrets of clusters may lie in any other unit. */
+  missingInputs({ spec }: Manifest): number {
+    return Number(JSON.stringify(listAt(spec, 'generators')).includes('"clusters":'));
+  }
+
+  private async followSet(set: Manifest, content: Content): Promise<FollowedSync> {
+    const [{ sources, nameOf }, origin] = [this.context, originWithin(content.origin, ['spec', 'template'])];
+    const all = await expandApplicationSet(set, sources, content);
+    for (const manifest of all) {
+      content.objects.push({ manifest, origin, doubt: isMadeUp(manifest) ? MADE_UP_DOUBT : undefined });
+      this.generated.set(
+        refKey(refOf(manifest)),
+        earlierStep(set, all, manifest).map(({ metadata }) => nameOf(metadata.namespace, metadata.name)),
+      );
+    }
+    const prunes = !/^create-(only|update)$/.test(textAt(set, 'spec', 'syncPolicy', 'applicationsSync') ?? '');
+    return {
+      policy: { ...USUAL_POLICY, prunes, cascades: true, rejectsUnknownFields: false },
+      order: { ...ORDER, wave: waveOf(set), waitsForHealth: true, isGenerator: true },
+    };
   }
 
   gitUsesOf(sync: Manifest): GitUse[] {
     return appliedSources(sync).flatMap((source) => {
       const [url, revision = '', path] = ['repoURL', 'targetRevision', 'path'].map((field) => textAt(source, field));
-      return url && path !== undefined && !at(source, 'chart') ? { url, revision, path: sourcePath(path) } : [];
+      return url && path !== undefined && !at(source, 'chart') && !isMadeUp([url, revision])
+        ? { url, revision, path: sourcePath(path) }
+        : [];
     });
   }
 
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
-    await new ApplicationBuild(sync, content, this.context.stage, this.context.sources).run();
+    if (isApplicationSet(sync)) return this.followSet(sync, content);
+    await new ApplicationBuild(sync, content, this.context).run();
+    const earlier = this.generated.get(refKey(refOf(sync)));
     const [options, { prunes, cascades }] = [textsAt(sync, 'spec', 'syncPolicy', 'syncOptions'), applicationSync(sync)];
     const [namespace, server, name] = ['namespace', 'server', 'name'].map((field) =>
       textAt(sync, 'spec', 'destination', field),
@@ -100,22 +148,39 @@ export class ArgoReader implements RepositoryReader {
       },
       order: {
         ...ORDER,
-        wave: waveOf(sync),
+        // The waves of generated Applications mean nothing.
+        ...(earlier ? { dependsOn: earlier, advice: ORDER_IN_SET } : { wave: waveOf(sync) }),
+        retries: Number(at(sync, 'spec', 'syncPolicy', 'retry', 'limit')) < 0,
         waitsForHealth: true,
         blockedBy: options.includes(SKIP_DRY_RUN) ? [] : ['kinds'],
       },
       defaultNamespace: namespace,
       destination: (server ?? name)?.replace(OWN_CLUSTER, ''),
+      isOnMadeUpCluster: isMadeUp(server ?? name),
+      doubt: dependsOnMadeUp(sync) ? MADE_UP_DOUBT : undefined,
+      keepAdvice: earlier
+        ? 'set syncPolicy.preserveResourcesOnDeletion on its ApplicationSet, with no finalizer in the template'
+        : 'take the resources-finalizer off the Application',
       mayLackFiles: content.isApproximate && content.unread.length > 0,
     };
   }
 
-  marksOf(manifest: Manifest): ObjectMarks {
+  marksOf(manifest: Manifest, sync: Manifest | undefined): ObjectMarks {
     const { annotations = {} } = manifest.metadata;
+    const [options, phases] = [textAt(annotations, SYNC_OPTIONS) ?? '', phasesOf(manifest.metadata, CHART_HANDLING)];
+    const all = [options, ...textsAt(sync, 'spec', 'syncPolicy', 'syncOptions')].join();
     return {
-      wave: annotations['argocd.argoproj.io/hook'] === undefined ? waveOf(manifest) : undefined,
-      skipsDryRun: textAt(annotations, SYNC_OPTIONS)?.includes(SKIP_DRY_RUN) ?? false,
+      wave: phases ? undefined : waveOf(manifest),
+      runsFirst: phases?.includes('before'),
+      skipsDryRun: options.includes(SKIP_DRY_RUN),
       isShared: /ServerSideApply=true|\/hook/.test(JSON.stringify(annotations)),
+      survivesPrune: phases !== undefined || /Prune=(false|confirm)/.test(all),
+      // Argo CD never deletes a CRD with its Application.
+      survivesCascade:
+        /Delete=(false|confirm)/.test(all) ||
+        annotations['helm.sh/resource-policy'] === 'keep' ||
+        manifest.kind === 'CustomResourceDefinition',
+      recreation: recreationOf(manifest, sync),
     };
   }
 

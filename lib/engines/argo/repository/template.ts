@@ -1,60 +1,76 @@
-// The part of ApplicationSet templates that most sets use: parameters, and a few functions on them.
+import { type Dialect, renderTemplates } from '../../../io/programs/go-templates';
+import { at, isRecord, type Manifest, textAt, textsAt, type Values } from '../../../model/kubernetes/manifest';
 
-import { isRecord, type Values } from '../../../model/kubernetes/manifest';
+// The two kinds of template in an ApplicationSet: Go's, and the older one with plain names.
 
-const FUNCTIONS = new Map<string, (...args: string[]) => string>([
-  ['lower', (text = '') => text.toLowerCase()],
-  ['upper', (text = '') => text.toUpperCase()],
-  ['quote', (text = '') => JSON.stringify(text)],
-  ['default', (fallback = '', text = '') => text || fallback],
-  ['replace', (from = '', to = '', text = '') => text.replaceAll(from, () => to)],
-  ['trimPrefix', (prefix = '', text = '') => (text.startsWith(prefix) ? text.slice(prefix.length) : text)],
-  ['trimSuffix', (suffix = '', text = '') => (suffix && text.endsWith(suffix) ? text.slice(0, -suffix.length) : text)],
-  ['normalize', (text = '') => text.toLowerCase().replace(/[^-a-z0-9.]/g, '-')],
-]);
+/** `isCertain`: Argo CD fails too, whatever the parameters. */
+export class TemplateError extends Error {
+  constructor(
+    message: string,
+    readonly isCertain: boolean,
+    readonly lacksHelm = false,
+  ) {
+    super(message);
+  }
+}
 
-function lookUp(start: unknown, keys: readonly string[]): unknown {
-  return keys.reduce<unknown>(
-    (value, key) =>
-      typeof value === 'object' && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined,
-    start,
+/** With the keys of nested maps joined by dots, as the older templates and all selectors see them. */
+export function flattened(values: Values, prefix = ''): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(values).flatMap(([key, value]) =>
+      typeof value === 'object' && value !== null
+        ? Object.entries(flattened(value as Values, `${prefix}${key}.`))
+        : [[prefix + key, String(value)]],
+    ),
   );
 }
 
-const asText = (value: unknown): string | undefined =>
-  ['string', 'number', 'boolean'].includes(typeof value) ? String(value) : undefined;
-
-function evaluate(expression: string, parameters: Values): string | undefined {
-  // The older form has no dot in front, and writes the segments of a path as path[0].
-  if (/^\w[-\w.[\]]*$/.test(expression)) {
-    const value =
-      parameters[expression] ?? lookUp(parameters, expression.replace(/\[(\d+)\]$/, '.segments.$1').split('.'));
-    return asText(isRecord(value) ? value.path : value);
-  }
-  const valueOf = (word: string): unknown => {
-    if (word.startsWith('.')) return lookUp(parameters, word.split('.').filter(Boolean));
-    return /^("[^"\\]*"|\d+)$/.test(word) ? word.replaceAll('"', '') : undefined;
-  };
-  let piped: unknown[] = [];
-  for (const command of expression.split('|')) {
-    const [head = '', ...words] = command.match(/"[^"]*"|\S+/g) ?? [];
-    const [args, known] = [[...words.map(valueOf), ...piped], FUNCTIONS.get(head)];
-    if (head === 'index') piped = [lookUp(args[0], args.slice(1).map(String))];
-    else if (known && (head === 'default' || !args.includes(undefined)))
-      piped = [known(...args.map((arg) => asText(arg) ?? ''))];
-    else if (head.startsWith('.') && args.length === 0) piped = [valueOf(head)];
-    else return undefined;
-  }
-  return asText(piped[0]);
+export function mapTexts(value: unknown, map: (text: string) => string): unknown {
+  if (typeof value === 'string') return map(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, map));
+  return isRecord(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, child]) => [map(key), mapTexts(child, map)]))
+    : value;
 }
 
-/** Undefined if any expression in it is beyond this. */
-export function renderTemplate(template: unknown, parameters: Values): unknown {
-  const failures: string[] = [];
-  const text = JSON.stringify(template ?? null).replace(/\{\{-?((?:[^{}])*?)-?\}\}/g, (whole, expression: string) => {
-    const value = evaluate(expression.replaceAll('\\"', '"').trim(), parameters);
-    if (value === undefined) failures.push(whole);
-    return JSON.stringify(value ?? '').slice(1, -1);
-  });
-  return failures.length === 0 ? JSON.parse(text) : undefined;
+/** Argo CD leaves a name that it does not know as it is. */
+function withNames(text: string, parameters: Values): string {
+  return text.replace(/\{\{(.*?)\}\}/g, (whole, name: string) => textAt(parameters, name.trim()) ?? whole);
+}
+
+export class Templates {
+  readonly isGo: boolean;
+  private readonly dialect: Dialect;
+
+  constructor({ spec }: Manifest) {
+    this.isGo = at(spec, 'goTemplate') === true;
+    const isStrict = textsAt(spec, 'goTemplateOptions').includes('missingkey=error');
+    this.dialect = { delimiters: ['{{', '}}'], isStrict, slugLength: 50 };
+  }
+
+  /** Nested parameters, in the form that these templates take. */
+  shaped(parameters: Values): Values {
+    return this.isGo ? parameters : flattened(parameters);
+  }
+
+  /** Fills in each text of the template, once for each set of parameters. */
+  async render(template: unknown, all: readonly Values[]): Promise<unknown[]> {
+    if (!this.isGo) return all.map((parameters) => mapTexts(template, (text) => withNames(text, parameters)));
+    const found = new Set<string>();
+    mapTexts(template, (text) => (text.includes('{{') && found.add(text), text));
+    const texts = [...found];
+    const results = await renderTemplates(
+      all.flatMap((parameters) => texts.map((text) => [text, parameters] as const)),
+      this.dialect,
+    );
+    if ('failure' in results) {
+      const isSyntax = /not defined|unexpected|unclosed|unterminated|bad character|missing value/.test(results.failure);
+      throw new TemplateError(results.failure, isSyntax, results.isMissing);
+    }
+    return all.map((_, index) =>
+      mapTexts(template, (text) =>
+        found.has(text) ? (results[index * texts.length + texts.indexOf(text)] ?? '') : text,
+      ),
+    );
+  }
 }

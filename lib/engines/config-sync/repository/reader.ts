@@ -1,16 +1,16 @@
 import type { Content } from '../../../io/source/content';
 import { build } from '../../../io/source/kustomize';
 import { addPlainFile } from '../../../io/source/plain-files';
-import { sourcePath, type GitUse } from '../../../io/source/sources';
+import { type GitUse, sourcePath } from '../../../io/source/sources';
 import { kustomizationIn } from '../../../io/source/stage';
-import { filesBelow } from '../../../io/source/tree';
-import { plainRelease, USUAL_POLICY, type PlannedObject, type SyncPolicy } from '../../../model/cluster/spec';
-import type { DeclaredOrder } from '../../../model/cluster/stages';
-import { error } from '../../../model/findings/finding';
-import { at, textAt, type Manifest } from '../../../model/kubernetes/manifest';
+import { filesBelow, type Tree } from '../../../io/source/tree';
+import { plainRelease, type PlannedObject, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
+import type { DeclaredOrder, ObjectMarks } from '../../../model/cluster/stages';
+import { NOT_FETCHED } from '../../../model/git/remote-source';
+import { at, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { CHART_HANDLING } from '../charts';
-import { isConfigSync, SYSTEM_NAMESPACE } from '../names';
+import { DELETION_POLICY, isConfigSync, SYSTEM_NAMESPACE } from '../names';
 import { readChartSync, syncOf } from '../read';
 
 /** Config Sync applies each object by itself, and tries again. */
@@ -28,8 +28,11 @@ export class ConfigSyncReader implements RepositoryReader {
     return isConfigSync(manifest) ? [{ manifest }] : undefined;
   }
 
-  start(syncs: readonly PlannedObject[], entry: string): { self?: PlannedObject; home: string } {
-    return { self: syncs.find(({ manifest }) => this.gitUsesOf(manifest)[0]?.path === entry), home: SYSTEM_NAMESPACE };
+  start(syncs: readonly PlannedObject[]): { self?: PlannedObject; home: string } {
+    return {
+      self: syncs.find(({ manifest }) => this.gitUsesOf(manifest)[0]?.path === this.context.entry),
+      home: SYSTEM_NAMESPACE,
+    };
   }
 
   gitUsesOf(sync: Manifest): GitUse[] {
@@ -41,29 +44,50 @@ export class ConfigSyncReader implements RepositoryReader {
       : [];
   }
 
-  private async addFolder(sync: Manifest, folder: string, content: Content): Promise<void> {
-    const [{ stage }, { repository, origin }] = [this.context, content];
-    if (repository.kindOf(folder) !== 'folder')
-      content.findings.push(
-        error('missing-file', { origin, manifest: sync }, `The repository has no folder ${folder}.`, 'Correct "dir".'),
-      );
+  private async addFolder(sync: Manifest, tree: Tree, folder: string, content: Content): Promise<void> {
+    const { stage } = this.context;
+    if (tree.kindOf(folder) !== 'folder')
+      content.refuse('missing-file', sync, `The repository has no folder ${folder}.`, 'Correct "dir".');
     else if (at(sync, 'spec', 'sourceFormat') === 'hierarchy')
       content.skip(folder, 'check does not read the hierarchical format');
-    else if (kustomizationIn(repository, folder))
-      for (const { document, file } of await build(stage, stage.stage(repository, folder, origin), content))
+    else if (kustomizationIn(tree, folder))
+      for (const { document, file } of await build(stage, stage.stage(tree, folder, content.origin), content))
         content.add(document, file);
     else
-      for (const file of filesBelow(repository, folder)) if (/\.(ya?ml|json)$/.test(file)) addPlainFile(file, content);
+      for (const file of filesBelow(tree, folder))
+        if (/\.(ya?ml|json)$/.test(file)) addPlainFile(tree.origin(file), content);
+  }
+
+  private async addSource(sync: Manifest, content: Content): Promise<void> {
+    const [[git], image = sync.metadata.name] = [this.gitUsesOf(sync), textAt(sync, 'spec', 'oci', 'image')];
+    const [, name = image, revision = ''] = /^([^@]*?)[:@]((?:sha256:)?[^:/]*)$/.exec(image) ?? [];
+    const { path, ...source } = git ?? {
+      url: `oci://${name}`,
+      revision,
+      path: sourcePath(textAt(sync, 'spec', 'oci', 'dir')),
+    };
+    const tree = this.context.sources.treeOf({ ...source, type: git ? 'git' : 'oci' }, path);
+    if (tree) await this.addFolder(sync, tree, path, content);
+    else content.skip(git ? `${path} of ${git.url} at ${git.revision || 'HEAD'}` : image, NOT_FETCHED);
+  }
+
+  marksOf({ metadata: { annotations = {} } }: Manifest): ObjectMarks {
+    const survives = annotations['client.lifecycle.config.k8s.io/deletion'] === 'detach';
+    const isFrozen = annotations['client.lifecycle.config.k8s.io/mutation'] === 'ignore';
+    return { skipsDryRun: false, isShared: false, survivesPrune: survives, survivesCascade: survives, isFrozen };
   }
 
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
-    const [{ sources }, [git]] = [this.context, this.gitUsesOf(sync)];
+    const { sources } = this.context;
     if (sourceTypeOf(sync) === 'helm')
       content.releases.push(plainRelease(readChartSync(sync, sources.find), content.origin));
-    else if (!git) content.skip(textAt(sync, 'spec', 'oci', 'image') ?? sync.metadata.name, 'check fetches nothing');
-    else if (sources.isOwnUrl(git.url, git.revision, git.path)) await this.addFolder(sync, git.path, content);
-    else content.skip(`${git.path} of ${git.url} at ${git.revision || 'HEAD'}`, 'check fetches nothing');
+    else await this.addSource(sync, content);
     const defaultNamespace = sync.kind === 'RepoSync' ? sync.metadata.namespace : 'default';
-    return { policy: { ...POLICY, cascades: syncOf(sync).cascades }, order: ORDER, defaultNamespace };
+    return {
+      policy: { ...POLICY, cascades: syncOf(sync).cascades },
+      order: ORDER,
+      defaultNamespace,
+      keepAdvice: `take the annotation ${DELETION_POLICY} off its sync`,
+    };
   }
 }

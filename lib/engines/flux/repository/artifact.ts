@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { filesBelow, resolvePath, type Repository, type Tree } from '../../../io/source/tree';
+import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
 import { listAt, textAt, textsAt } from '../../../model/kubernetes/manifest';
 
 /** The files that an ArtifactGenerator copies together. */
@@ -34,41 +34,37 @@ class Artifact implements Tree {
 }
 
 /** Each file that one copy operation takes, with where it puts it. The rules are those of `cp -r`. */
-function copies(repository: Repository, from: string, to: string): [target: string, source: string][] {
+function copies(tree: Tree, from: string, to: string): [target: string, source: string][] {
   const target = resolvePath('/', to.replace(/^\/*/, './')).slice(1) || '.';
   const { base, isGlob } = picomatch.scan(from);
   const source = resolvePath('.', base || '.');
-  if (!isGlob && repository.kindOf(source) === 'file') {
+  if (!isGlob && tree.kindOf(source) === 'file') {
     return [[to === '' || to.endsWith('/') ? posix.join(target, posix.basename(source)) : target, source]];
   }
   const matches = isGlob ? picomatch(from, { dot: true }) : () => true;
   const start = isGlob ? source : posix.dirname(source);
-  return filesBelow(repository, source).flatMap((file) =>
+  return filesBelow(tree, source).flatMap((file) =>
     matches(file) ? [[posix.join(target, posix.relative(start, file)), file] as [string, string]] : [],
   );
 }
 
-/** Undefined if the artifact takes anything from another source than this repository, or merges files. */
+/** Undefined if the artifact takes anything from a source that is not at hand, or merges files. */
 export function assembleArtifact(
-  repository: Repository,
   id: string,
   artifact: unknown,
-  isOwn: (alias: string) => boolean,
+  treeOf: (alias: string) => Tree | undefined,
 ): Tree | undefined {
   const files = new Map<string, string>();
   for (const operation of listAt(artifact, 'copy')) {
     const [, alias = '', from = ''] = /^@([^/]+)\/(.*)$/.exec(textAt(operation, 'from') ?? '') ?? [];
-    if (!isOwn(alias) || (textAt(operation, 'strategy') ?? 'Overwrite') !== 'Overwrite') return undefined;
+    const tree = treeOf(alias);
+    if (!tree || (textAt(operation, 'strategy') ?? 'Overwrite') !== 'Overwrite') return undefined;
     const excluded = picomatch(
       textsAt(operation, 'exclude').flatMap((glob) => [glob, `**/${glob}`]),
       { dot: true },
     );
-    for (const [target, source] of copies(
-      repository,
-      from,
-      (textAt(operation, 'to') ?? '').replace(/^@artifact\/?/, ''),
-    )) {
-      if (!excluded(source)) files.set(target, source);
+    for (const [target, source] of copies(tree, from, (textAt(operation, 'to') ?? '').replace(/^@artifact\/?/, ''))) {
+      if (!excluded(source)) files.set(target, tree.origin(source));
     }
   }
   return new Artifact(id, files);

@@ -6,8 +6,9 @@ import type { Tree } from '../../../io/source/tree';
 import { valuesFile } from '../../../io/source/values';
 import { renderOptions } from '../../../model/cluster/queries';
 import { plainRelease, type PlannedObject, type ReleaseSpec } from '../../../model/cluster/spec';
-import { error, originAt, type Origin } from '../../../model/findings/finding';
-import { at, listAt, mergeValues, textAt, type Manifest, type Values } from '../../../model/kubernetes/manifest';
+import { error, type Origin, originAt } from '../../../model/findings/finding';
+import { at, listAt, type Manifest, mergeValues, textAt, type Values } from '../../../model/kubernetes/manifest';
+import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { CHART_HANDLING } from '../charts';
 import { readHelmRelease } from '../read';
 import type { FluxContext } from './kustomization';
@@ -74,9 +75,15 @@ export function fluxReleases(
     ];
   }
 
-  const folder = sourcePath(chart.name);
+  const folder = at(spec, 'chartRef', 'kind') === 'ExternalArtifact' ? '.' : sourcePath(chart.name);
   const tree = ['GitRepository', 'ExternalArtifact'].includes(source.kind ?? '') && trees.treeOf(source, folder);
-  if (!tree || !isChart(tree, folder)) return [release];
+  if (!tree || isPlaceholder(folder) || folder.endsWith('.tgz')) return [release];
+  if (!isChart(tree, folder)) {
+    content.findings.push(
+      error('missing-file', { origin, manifest }, `Its source has no chart in ${folder}.`, 'Correct "chart".'),
+    );
+    return [release];
+  }
   const options = renderOptions({ ...release.options, valuesFiles: false, replacesDefaults: false });
   return localReleases(tree, folder, { ...release, options }, content, defaultsIn(tree, release, content));
 }

@@ -1,65 +1,53 @@
 import { posix } from 'node:path';
-import ignore from 'ignore';
 import type { Content } from '../../../io/source/content';
-import { build, extend, parseBuilt } from '../../../io/source/kustomize';
-import { sourcePath } from '../../../io/source/sources';
-import { kustomizationIn, type Kustomization, type Stage } from '../../../io/source/stage';
+import { build, extend, libertiesIn, parseBuilt } from '../../../io/source/kustomize';
+import { sourcePath, Sources } from '../../../io/source/sources';
+import { type Kustomization, kustomizationIn } from '../../../io/source/stage';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
-import { collecting, error } from '../../../model/findings/finding';
-import { at, textAt, textsAt, type Manifest } from '../../../model/kubernetes/manifest';
+import { collecting, error, type Finding, warning } from '../../../model/findings/finding';
+import { NOT_FETCHED } from '../../../model/git/remote-source';
+import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { toObjects } from '../../../model/kubernetes/objects';
 import type { Ref } from '../../../model/kubernetes/ref';
+import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import type { ReaderContext } from '../../kit';
 import { sourceRefOf } from '../sources';
 import type { SourceTrees } from './source-trees';
 import { addSubstituted, variablesOf } from './variables';
-
-/** The YAML files that the source controller leaves out of every artifact. */
-const NEVER_SYNCED = [
-  '.github/',
-  '.circleci/',
-  '.travis.yml',
-  '.gitlab-ci.yml',
-  'appveyor.yml',
-  '.drone.yml',
-  'cloudbuild.yaml',
-  'codeship-*.yml',
-  '.goreleaser.yml',
-  '.sops.yaml',
-  '.flux.yaml',
-];
 
 export function sourceOf({ spec, metadata }: Manifest): { ref: Ref; path: string } {
   return { ref: sourceRefOf(at(spec, 'sourceRef'), metadata.namespace), path: sourcePath(textAt(spec, 'path')) };
 }
 
 /** Without a kustomization file Flux takes every YAML file, and every subfolder that has one whole. */
-function scan(stage: Stage, tree: Tree, folder: string, moreIgnored: string): string[] {
-  const ignoreFiles = folder
-    .split('/')
-    .map((_, depth, parts) => posix.join(...parts.slice(0, depth), '.'))
-    .concat(folder);
-  const rulesIn = (place: string): string => {
-    const file = posix.join(place, '.sourceignore');
-    return tree.kindOf(file) === 'file' ? (collecting([], () => stage.repository.text(tree.origin(file))) ?? '') : '';
-  };
-  const filters = [...new Set(ignoreFiles)].map((place) => ({
-    place,
-    rules: ignore()
-      .add(place === '.' ? [...NEVER_SYNCED, ...moreIgnored.split('\n')] : [])
-      .add(rulesIn(place)),
-  }));
-  const isSynced = (path: string, end = ''): boolean =>
-    !filters.some(({ place, rules }) => rules.ignores(posix.relative(place, path) + end));
+function scan(tree: Tree, folder: string): string[] {
   const whole: string[] = [];
   const files = filesBelow(tree, folder, (inner) => {
-    const own = kustomizationIn(tree, inner);
-    if (own !== undefined && isSynced(own)) whole.push(inner);
-    return own === undefined;
+    if (kustomizationIn(tree, inner)) whole.push(inner);
+    return !whole.includes(inner) && posix.basename(inner) !== '.keelson';
   });
-  return [...files.filter((file) => /\.ya?ml$/.test(file) && isSynced(file)), ...whole]
+  return [...files.filter((file) => /\.ya?ml$/.test(file)), ...whole]
     .sort()
     .map((path) => `./${posix.relative(folder, path)}`);
+}
+
+/** People give such a name to a Namespace that kustomize is meant to rename. */
+const DUMMY_NAME =
+  /^(_+|\W.*|.*(not-?used|placeholder|dummy|replace|change|override|overwritten|invalid|template|unused|default|namespace).*)$/i;
+
+function renamedNamespaces({ spec }: Manifest, content: Content, { texts }: Sources): Finding[] {
+  const target = textAt(spec, 'targetNamespace');
+  return content.objects.flatMap((object) => {
+    const { manifest, copiedFile = '' } = object;
+    if (manifest.kind !== 'Namespace' || manifest.metadata.name !== target) return [];
+    const [name = target] = texts
+      .documentsIn(copiedFile)
+      .filter((one) => at(one, 'kind') === 'Namespace')
+      .map((one) => textAt(one, 'metadata', 'name'));
+    if (name === target || DUMMY_NAME.test(name) || isPlaceholder(name)) return [];
+    const message = `"targetNamespace" renames the Namespace "${name}" to "${target}". So "${name}" is not created, and this unit owns "${target}" and may delete it.`;
+    return warning('renamed-namespace', object, message, 'Make the two names the same, or take "targetNamespace" out.');
+  });
 }
 
 function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
@@ -85,30 +73,43 @@ function isStrictFlux({ isOwnTree, sources }: FluxContext): boolean {
   return isOwnTree || (typeof version === 'string' && !/^v(0|2\.[0-8])\./.test(version));
 }
 
-/** Builds a Kustomization as Flux would. Gives whether it substitutes. */
-export async function buildFlux(kustomization: Manifest, content: Content, flux: FluxContext): Promise<boolean> {
-  const { stage, sources, trees } = flux;
+/** Builds a Kustomization as Flux would. `tree` is its source, if that is at hand. Gives whether it substitutes. */
+export async function buildFlux(
+  kustomization: Manifest,
+  tree: Tree | undefined,
+  content: Content,
+  flux: FluxContext,
+): Promise<boolean> {
+  const { stage, sources } = flux;
   const { spec, metadata } = kustomization;
   const { ref, path } = sourceOf(kustomization);
-  const tree = path.includes('${') ? undefined : trees.treeOf(ref, path);
   if (!tree) {
-    const what = `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`;
-    content.skip(what, 'check fetches nothing');
+    content.skip(
+      `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`,
+      NOT_FETCHED,
+    );
     return false;
   }
   if (tree.kindOf(path) !== 'folder') {
-    const message = `Its source has no folder ${path}.`;
-    const fix = 'Correct "path".';
-    content.findings.push(error('missing-file', { origin: content.origin, manifest: kustomization }, message, fix));
+    const privacy = tree.privacyOf?.(path);
+    content.refuse(
+      'missing-file',
+      kustomization,
+      `Its source has no folder ${path}${privacy ? `, because ${privacy.cause}` : ''}.`,
+      privacy?.fix ?? 'Correct "path".',
+    );
     return false;
   }
   const top = stage.stage(tree, path, content.origin, (own) =>
-    extend(
-      own ?? { resources: scan(stage, tree, path, textAt(sources.find(ref), 'spec', 'ignore') ?? '') },
-      settingsOf(spec, tree, path),
-    ),
+    extend(own ?? { resources: scan(tree, path) }, settingsOf(spec, tree, path)),
   );
   const built = await build(stage, top, content);
+  // Without a sync, it is not known that Flux is the engine.
+  for (const { type, what, origin } of kustomization.kind === '' ? [] : libertiesIn(top)) {
+    const fix = type === 'chart' ? 'Install the chart with a HelmRelease.' : 'Commit what it makes instead.';
+    if (type !== 'outside')
+      content.findings.push(error('unsupported', { origin }, `Flux's kustomize refuses ${what}.`, fix));
+  }
   // A Kustomization may hold the very variables that it reads.
   for (const { document } of built.filter((object) =>
     ['ConfigMap', 'Secret'].includes(textAt(object.document, 'kind') ?? ''),
@@ -120,5 +121,6 @@ export async function buildFlux(kustomization: Manifest, content: Content, flux:
   const isStrict = variables !== undefined && isStrictFlux(flux);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
   for (const object of built) addSubstituted(content, object, variables, context);
+  content.findings.push(...renamedNamespaces(kustomization, content, sources));
   return variables !== undefined;
 }

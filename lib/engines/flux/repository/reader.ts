@@ -1,13 +1,18 @@
-import type { Content } from '../../../io/source/content';
-import { sourcePath, type GitUse } from '../../../io/source/sources';
-import { USUAL_POLICY, type PlannedObject, type ReleaseSpec, type SyncPolicy } from '../../../model/cluster/spec';
+import { Content } from '../../../io/source/content';
+import type { GitUse } from '../../../io/source/sources';
+import { type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, ObjectMarks } from '../../../model/cluster/stages';
-import { at, listAt, textAt, type Manifest } from '../../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { Ref } from '../../../model/kubernetes/ref';
+import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { ROOT } from '../kustomizations';
-import { isFluxKustomization, isHelmRelease, kustomizationSync } from '../read';
+import { FLUX_OPERATOR_API, instanceSyncOf, isFluxKustomization, isHelmRelease, kustomizationSync } from '../read';
+import { FLUX_SOURCE_API_VERSION } from '../sources';
 import { fluxReleases, kubeconfigOf } from './helm-release';
-import { buildFlux, sourceOf, type FluxContext } from './kustomization';
+import { withoutIgnored } from './ignored';
+import { buildFlux, type FluxContext, sourceOf } from './kustomization';
+import { expandResourceSet, isResourceSet, providersOf } from './resource-set';
 import { gitUseOf, SourceTrees } from './source-trees';
 import { variableSourcesOf } from './variables';
 
@@ -28,18 +33,64 @@ export class FluxReader implements RepositoryReader {
     this.context = { ...context, trees: new SourceTrees(context.sources) };
   }
 
-  syncsOf(manifest: Manifest, content: Content): Sync[] | undefined {
-    if (manifest.kind === 'ResourceSet')
-      content.skip(`ResourceSet ${manifest.metadata.name}`, 'check does not expand its templates');
-    return isFluxKustomization(manifest) ? [{ manifest }] : undefined;
+  /** If a sync applies the entry, the folder that is the top of its source. An artifact may be made of any folder. */
+  private topFor(sync: Manifest): string | undefined {
+    const [{ entry }, { ref, path }] = [this.context, sourceOf(sync)];
+    if (path === entry) return '.';
+    if (ref.kind !== 'OCIRepository' || ref.name !== ROOT) return undefined;
+    return path === '.' ? entry : entry.endsWith(`/${path}`) ? entry.slice(0, -path.length - 1) : undefined;
   }
 
-  start(syncs: readonly PlannedObject[], entry: string): { self?: PlannedObject; home: string } {
-    const own = syncs.find(({ manifest }) => sourcePath(textAt(manifest, 'spec', 'path') ?? '..') === entry);
+  /** The source and the Kustomization that the Flux Operator makes. */
+  private syncsOfInstance(settings: unknown, namespace: string | undefined): Sync[] {
+    const [{ sources, trees }, metadata] = [
+      this.context,
+      { name: textAt(settings, 'name') ?? namespace ?? ROOT, namespace },
+    ];
+    const [kind = 'GitRepository', url, name, path] = ['kind', 'url', 'ref', 'path'].map((field) =>
+      textAt(settings, field),
+    );
+    const spec = { path, prune: true, sourceRef: { kind, name: metadata.name } };
+    const manifest = { apiVersion: 'kustomize.toolkit.fluxcd.io/v1', kind: 'Kustomization', metadata, spec };
+    const [{ ref }, top] = [sourceOf(manifest), this.topFor(manifest)];
+    if (!sources.find(ref))
+      sources.register({ apiVersion: FLUX_SOURCE_API_VERSION, kind, metadata, spec: { url, ref: { name } } });
+    if (top !== undefined || kind === 'GitRepository') trees.markAsOwn(ref, top);
+    // Patches that only the operator applies may lead to another path, so the entry counts.
+    return top === undefined && this.context.sources.repository.kindOf(this.context.entry) === 'file'
+      ? [{ manifest }]
+      : [];
+  }
+
+  syncsOf(manifest: Manifest): Sync[] | undefined {
+    const settings = instanceSyncOf(manifest);
+    if (settings) return this.syncsOfInstance(settings, manifest.metadata.namespace);
+    return isFluxKustomization(manifest) || isResourceSet(manifest)
+      ? [{ manifest, isGenerator: isResourceSet(manifest) }]
+      : undefined;
+  }
+
+  preinstalled(home: string): Ref[] {
+    return [
+      Ref.apiGroup(FLUX_OPERATOR_API),
+      ...['webhook-receiver', 'notification-controller', 'source-controller'].map((name) => Ref.service(home, name)),
+      ...['kustomize-controller', 'helm-controller', 'source-controller'].map((name) =>
+        Ref.object('', 'ServiceAccount', home, name),
+      ),
+    ];
+  }
+
+  start(syncs: readonly PlannedObject[]): { self?: PlannedObject; home: string } {
+    const own = syncs.find(
+      ({ manifest }) =>
+        isFluxKustomization(manifest) &&
+        at(manifest, 'spec', 'path') !== undefined &&
+        this.topFor(manifest) !== undefined,
+    );
     // What "flux bootstrap" wrote says where the cluster starts, even if that is not where the user pointed.
     const [bootstrapped, another] = syncs.filter(({ copiedFile }) => copiedFile?.endsWith('gotk-sync.yaml'));
     const self = own ?? (!another && bootstrapped?.manifest.metadata.name === ROOT ? bootstrapped : undefined);
-    if (self) this.context.trees.markAsOwn(sourceOf(self.manifest).ref);
+    if (self) this.context.trees.markAsOwn(sourceOf(self.manifest).ref, this.topFor(self.manifest));
     return { self, home: self?.manifest.metadata.namespace ?? ROOT };
   }
 
@@ -50,17 +101,43 @@ export class FluxReader implements RepositoryReader {
   }
 
   missingInputs(sync: Manifest): number {
-    const { trees } = this.context;
+    const { trees, sources } = this.context;
+    if (isResourceSet(sync)) return Number(providersOf(sync, sources).includes(undefined));
     if (!trees.knows(sourceOf(sync).ref)) return 2;
     return variableSourcesOf(sync).every((ref) => trees.knows(ref)) ? 0 : 1;
   }
 
+  private async followSet(set: Manifest, content: Content): Promise<FollowedSync> {
+    await expandResourceSet(set, this.context.sources, content);
+    const awaited = listAt(set, 'spec', 'dependsOn');
+    const dependsOn = awaited.flatMap((entry) => {
+      const [kind, namespace = set.metadata.namespace, name = ''] = ['kind', 'namespace', 'name'].map((field) =>
+        textAt(entry, field),
+      );
+      // Without "ready" it waits only until the object exists.
+      if (at(entry, 'ready') !== true || (kind !== 'Kustomization' && kind !== 'ResourceSet')) return [];
+      return this.context.nameOf(namespace, name, kind === 'ResourceSet' ? kind : undefined);
+    });
+    return {
+      policy: { ...POLICY, cascades: true },
+      order: {
+        ...ORDER,
+        dependsOn,
+        waitsForHealth: at(set, 'spec', 'wait') === true,
+        retries: dependsOn.length < awaited.length,
+      },
+      isSuspended: set.metadata.annotations?.[`${FLUX_OPERATOR_API}/reconcile`] === 'disabled',
+    };
+  }
+
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
-    const [{ spec, metadata }, kubeconfig] = [sync, kubeconfigOf(sync)];
-    const { prunes, cascades } = kustomizationSync(spec);
-    const substitutes = await buildFlux(sync, content, this.context);
+    if (isResourceSet(sync)) return this.followSet(sync, content);
+    const [{ spec, metadata }, kubeconfig, { trees, nameOf }] = [sync, kubeconfigOf(sync), this.context];
+    const [{ prunes, cascades }, { ref, path }] = [kustomizationSync(spec), sourceOf(sync)];
+    const tree = isPlaceholder(path) ? undefined : trees.treeOf(ref, path);
+    const substitutes = await buildFlux(sync, tree, content, this.context);
     const dependsOn = listAt(spec, 'dependsOn').map((entry) =>
-      this.context.nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? ''),
+      nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? ''),
     );
     return {
       policy: { ...POLICY, prunes, cascades, substitutes, decryption: at(spec, 'decryption') == null ? 'off' : 'on' },
@@ -69,20 +146,37 @@ export class FluxReader implements RepositoryReader {
         dependsOn,
         waitsForHealth: at(spec, 'wait') === true,
         checksHealth: listAt(spec, 'healthChecks').length > 0,
+        sourceFrom: trees.makerOf(ref, tree),
       },
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
       isSuspended: at(spec, 'suspend') === true,
+      keepAdvice: 'set "prune: false" on the Kustomization',
     };
   }
 
   readFolder(path: string, content: Content): Promise<unknown> {
     const spec = { path, sourceRef: { kind: 'GitRepository', name: ROOT } };
     const kustomization = { apiVersion: '', kind: '', metadata: { name: ROOT, namespace: ROOT }, spec };
-    return buildFlux(kustomization, content, this.context);
+    const tree = withoutIgnored(content.repository, content.repository, '');
+    return buildFlux(kustomization, tree.kindOf(path) ? tree : content.repository, content, this.context);
   }
 
-  marksOf({ metadata }: Manifest): ObjectMarks {
-    return { skipsDryRun: false, isShared: /fluxcd\.io\/ssa|\/hook/.test(JSON.stringify(metadata.annotations ?? {})) };
+  marksOf({ metadata: { annotations, labels } }: Manifest, sync: Manifest | undefined): ObjectMarks {
+    const settingOf = (name: string): string | undefined =>
+      [`kustomize.toolkit.fluxcd.io/${name}`, `${FLUX_OPERATOR_API}/${name}`]
+        .map((key) => textAt(annotations, key) ?? textAt(labels, key))
+        .find(Boolean)
+        ?.toLowerCase();
+    const isLeftAlone = settingOf('reconcile') === 'disabled' || settingOf('ssa') === 'ignore';
+    const survives = isLeftAlone || settingOf('prune') === 'disabled';
+    return {
+      skipsDryRun: false,
+      isShared: /fluxcd\.io\/ssa|\/hook/.test(JSON.stringify(annotations ?? {})),
+      survivesPrune: survives,
+      survivesCascade: survives,
+      isFrozen: isLeftAlone || settingOf('ssa') === 'ifnotpresent',
+      recreation: settingOf('force') === 'enabled' || at(sync, 'spec', 'force') === true ? 'if-refused' : undefined,
+    };
   }
 
   releasesIn(content: Content, namespace: string | undefined): ReleaseSpec[] {

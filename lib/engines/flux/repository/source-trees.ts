@@ -1,15 +1,19 @@
 import type { GitUse, Sources } from '../../../io/source/sources';
 import type { Tree } from '../../../io/source/tree';
-import { at, listAt, textAt, type Manifest } from '../../../model/kubernetes/manifest';
-import { refKey, type Ref } from '../../../model/kubernetes/ref';
+import { at, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { type Ref, refKey } from '../../../model/kubernetes/ref';
+import { isPlaceholder } from '../../../model/kubernetes/substitution';
+import { remember } from '../../../model/memo';
 import { ROOT } from '../kustomizations';
 import { sourceRefOf } from '../sources';
 import { assembleArtifact } from './artifact';
+import { withoutIgnored } from './ignored';
 
 function revisionOf(source: Manifest): string {
   return (
-    ['commit', 'name', 'semver', 'tag', 'branch'].map((field) => textAt(source, 'spec', 'ref', field)).find(Boolean) ??
-    ''
+    ['digest', 'commit', 'name', 'semver', 'tag', 'branch']
+      .map((field) => textAt(source, 'spec', 'ref', field))
+      .find(Boolean) ?? ''
   ).replace('refs/heads/', '');
 }
 
@@ -19,15 +23,17 @@ export const gitUseOf = (source: Manifest, path: string): GitUse => ({
   path,
 });
 
-/** Tells which of Flux's sources are the repository at hand, or are made from it. */
+/** Finds the files of each of Flux's sources. */
 export class SourceTrees {
-  private readonly own = new Set<string>();
+  /** For a source that is this repository, the folder that is its top. */
+  private readonly own = new Map<string, string>();
+  private readonly filtered = new Map<string, Tree>();
 
   constructor(private readonly sources: Sources) {}
 
   /** For the source from which the entry itself is read. */
-  markAsOwn(ref: Ref): void {
-    this.own.add(refKey(ref));
+  markAsOwn(ref: Ref, folder = '.'): void {
+    this.own.set(refKey(ref), folder);
   }
 
   private generated({ kind, namespace, name }: Ref): { generator: Manifest; artifact: unknown } | undefined {
@@ -41,29 +47,52 @@ export class SourceTrees {
     return (this.sources.find(ref) ?? this.generated(ref)) !== undefined || this.own.has(refKey(ref));
   }
 
-  private artifactTree(ref: Ref): Tree | undefined {
-    const { generator, artifact } = this.generated(ref) ?? {};
-    const isOwn = (alias: string): boolean => {
-      const source = listAt(generator, 'spec', 'sources').find((entry) => at(entry, 'alias') === alias);
-      return (
-        at(source, 'kind') !== 'ExternalArtifact' && this.treeOf(sourceRefOf(source, ref.namespace), '.') !== undefined
-      );
-    };
-    return generator && assembleArtifact(this.sources.repository, refKey(ref), artifact, isOwn);
+  /** The unit without which the source does not exist. Bootstrapping may make any source of this repository. */
+  makerOf(ref: Ref, tree: Tree | undefined): string | undefined {
+    const maker = this.generated(ref)?.generator ?? (tree ? undefined : this.sources.find(ref));
+    return maker && ref.name !== ROOT ? this.sources.holderOf(maker) : undefined;
   }
 
-  /** Undefined for a source that is not this repository. */
-  treeOf(ref: Ref, path: string): Tree | undefined {
-    if (ref.kind === 'ExternalArtifact') return this.artifactTree(ref);
-    const [{ repository }, source] = [this.sources, this.sources.find(ref)];
+  private artifactTree(ref: Ref): Tree | undefined {
+    const { generator, artifact } = this.generated(ref) ?? {};
+    const treeOf = (alias: string): Tree | undefined => {
+      const source = listAt(generator, 'spec', 'sources').find((entry) => at(entry, 'alias') === alias);
+      return at(source, 'kind') === 'ExternalArtifact'
+        ? undefined
+        : this.treeOf(sourceRefOf(source, ref.namespace), '.');
+    };
+    return generator && assembleArtifact(refKey(ref), artifact, treeOf);
+  }
+
+  private wholeTreeOf(ref: Ref, source: Manifest | undefined, path: string): Tree | undefined {
+    const { repository, remotes } = this.sources;
     const exists = path !== '.' && repository.kindOf(path) === 'folder';
     // What bootstrapping creates need not be in Git.
-    if (!source && (ref.name === ROOT || (exists && ref.kind === 'GitRepository'))) this.markAsOwn(ref);
-    if (source?.kind === 'GitRepository') {
-      const isOwn = this.sources.isOwnUrl(textAt(source, 'spec', 'url') ?? '', revisionOf(source), path);
-      if (listAt(source, 'spec', 'include').length > 0 && !exists) return undefined;
-      if (isOwn) return repository;
-    }
-    return this.own.has(refKey(ref)) ? repository : undefined;
+    if (!source && !this.own.has(refKey(ref)) && (ref.name === ROOT || (exists && ref.kind === 'GitRepository')))
+      this.markAsOwn(ref);
+    if (listAt(source, 'spec', 'include').length > 0 && !exists) return undefined;
+    const [use, top] = [source && gitUseOf(source, path), this.own.get(refKey(ref))];
+    if (top !== undefined) return (use && remotes.given(use.url)) ?? repository.mount(repository.absolute(top));
+    if (!use || ref.kind === 'Bucket') return undefined;
+    // An address that only the cluster knows is most often that of the repository which has the folder.
+    if (exists && ref.kind === 'GitRepository' && isPlaceholder(use.url)) return repository;
+    return this.sources.treeOf(
+      {
+        url: use.url,
+        revision: isPlaceholder(use.revision) ? '' : use.revision,
+        type: ref.kind === 'GitRepository' ? 'git' : 'oci',
+      },
+      path,
+    );
+  }
+
+  /** Undefined for a source whose files are not at hand. */
+  treeOf(ref: Ref, path: string): Tree | undefined {
+    if (ref.kind === 'ExternalArtifact') return this.artifactTree(ref);
+    const source = this.sources.find(ref);
+    const [tree, rules] = [this.wholeTreeOf(ref, source, path), textAt(source, 'spec', 'ignore') ?? ''];
+    if (!tree || ref.kind !== 'GitRepository') return tree;
+    const key = `${tree.id} ${rules}`;
+    return this.filtered.get(key) ?? remember(this.filtered, key, withoutIgnored(tree, this.sources.repository, rules));
   }
 }

@@ -1,12 +1,14 @@
 import type { Content } from '../../../io/source/content';
 import type { BuiltObject } from '../../../io/source/kustomize';
 import type { Sources } from '../../../io/source/sources';
-import { collecting, lowered } from '../../../model/findings/finding';
+import type { PlannedObject } from '../../../model/cluster/spec';
+import { collecting, type Finding, lowered, warning } from '../../../model/findings/finding';
 import { entriesOf } from '../../../model/kubernetes/lookup';
-import { at, isRecord, listAt, textAt, type Manifest } from '../../../model/kubernetes/manifest';
-import { Ref } from '../../../model/kubernetes/ref';
-import { optsOutOfSubstitution, substitute, type Variables } from '../../../model/kubernetes/substitution';
-import { undefinedVariable } from '../substitution';
+import { at, isRecord, listAt, type Manifest, textAt, valueAt } from '../../../model/kubernetes/manifest';
+import { describeObject, Ref } from '../../../model/kubernetes/ref';
+import { noFaults, optsOutOfSubstitution, substitute, type Variables } from '../../../model/kubernetes/substitution';
+import { aboutField } from '../../../pipeline/charts/objects';
+import { malformedVariable, undefinedVariable } from '../substitution';
 
 export function variableSourcesOf({ spec, metadata }: Manifest): Ref[] {
   return listAt(spec, 'postBuild', 'substituteFrom').map((source) =>
@@ -28,6 +30,36 @@ export function variablesOf(kustomization: Manifest, sources: Sources): Variable
     : undefined;
 }
 
+/** The fields that were one variable, and that its value has turned into a number or a boolean. */
+function retyped(before: unknown, after: unknown, path: readonly string[] = []): [string, string][] {
+  if (typeof before === 'object' && before !== null)
+    return Object.entries(before).flatMap(([key, child]) => retyped(child, valueAt(after, [key]), [...path, key]));
+  if (typeof before !== 'string' || typeof after === 'string') return [];
+  return [
+    [path.join('.'), `kustomize drops the quotes around a variable. Write \${QUOTE:="}${before}\${QUOTE:="} instead.`],
+  ];
+}
+
+/** Flux adds labels of its own, and does not fail on one that is no text. */
+function withTextLabels(object: PlannedObject, findings: Finding[]): PlannedObject {
+  const { manifest } = object;
+  const labels = Object.entries(manifest.metadata.labels ?? {}) as [string, unknown][];
+  const [key] = labels.find(([, value]) => typeof value === 'number' || typeof value === 'boolean') ?? [];
+  if (key === undefined) return object;
+  const message = `${describeObject(manifest)}: the label "${key}" is not text. Flux applies the object, but may drop its labels.`;
+  const keys = ['metadata', 'labels', key];
+  findings.push(
+    warning(
+      'invalid-field',
+      aboutField(object, keys),
+      message,
+      object.typeAdvice?.get(keys.join('.')) ?? 'Put it in quotes.',
+    ),
+  );
+  const texts = Object.fromEntries(labels.map(([name, value]) => [name, String(value)]));
+  return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, labels: texts } } };
+}
+
 /** `isStrict`: this Flux fails on an undefined variable, where an older one puts in nothing. */
 export function addSubstituted(
   content: Content,
@@ -36,15 +68,19 @@ export function addSubstituted(
   { unit, isStrict, parse }: { unit: string; isStrict: boolean; parse: (text: string) => BuiltObject[] },
 ): void {
   const manifest = built.document as Manifest;
-  if (!variables || !built.text.includes('$') || optsOutOfSubstitution(manifest))
-    return content.add(manifest, built.file);
-  const names = new Set<string>();
-  const [result] = collecting([], () => parse(substitute(built.text, variables, names))) ?? [];
+  const [start, faults] = [content.objects.length, noFaults()];
+  const substitutes = variables !== undefined && built.text.includes('$') && !optsOutOfSubstitution(manifest);
+  const [result] = (substitutes && collecting([], () => parse(substitute(built.text, variables, faults)))) || [];
   // A placeholder that stays may not be valid YAML where the value would be.
-  content.isApproximate ||= !result;
+  content.isApproximate ||= substitutes && !result;
   content.add((result ?? built).document, built.file);
+  const typeAdvice = result && new Map(retyped(manifest, result.document));
+  content.objects.push(
+    ...content.objects.splice(start).map((object) => withTextLabels({ ...object, typeAdvice }, content.findings)),
+  );
   const subject = content.objects.at(-1) ?? content;
-  const findings = [...names].map((name) => undefinedVariable(name, subject, unit));
+  content.findings.push(...malformedVariable(faults, subject, unit));
+  const findings = [...faults.undefinedNames].map((name) => undefinedVariable(name, subject, unit));
   content.findings.push(
     ...(isStrict ? findings : findings.map((finding) => lowered(finding, 'Flux before 2.9 puts in an empty text'))),
   );

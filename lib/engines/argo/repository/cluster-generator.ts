@@ -1,0 +1,64 @@
+import { Sources } from '../../../io/source/sources';
+import { uniqueBy } from '../../../model/collections';
+import { entriesOf } from '../../../model/kubernetes/lookup';
+import { at, listAt, type Manifest, textAt, type Values } from '../../../model/kubernetes/manifest';
+import { selects } from '../../../model/kubernetes/selector';
+import { IN_CLUSTER } from '../applications';
+import { normalized } from './git-generator';
+import { madeUpCluster } from './made-up';
+
+export interface ClusterSecret {
+  readonly name: string;
+  readonly server: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly annotations: Readonly<Record<string, string>>;
+}
+
+const SECRET_TYPE = 'argocd.argoproj.io/secret-type';
+const LOCAL: ClusterSecret = { name: 'in-cluster', server: IN_CLUSTER, labels: {}, annotations: {} };
+
+/** Also one that an operator makes from a template, or whose data is encrypted. */
+function clusterIn(manifest: Manifest): ClusterSecret[] {
+  const holder = [manifest, at(manifest, 'spec', 'target', 'template'), at(manifest, 'spec', 'template')].find(
+    (one) => at(one, 'metadata', 'labels', SECRET_TYPE) === 'cluster',
+  ) as Manifest | undefined;
+  if (!holder) return [];
+  const entries = manifest.kind === 'Secret' ? entriesOf(manifest) : undefined;
+  const [name = manifest.metadata.name, server = `https://${name}.invalid`] = ['name', 'server'].map((key) =>
+    [entries?.get(key), entries ? undefined : textAt(holder, 'data', key)].find(
+      (text) => text !== undefined && !text.includes('{{'),
+    ),
+  );
+  return [{ name, server, labels: holder.metadata.labels ?? {}, annotations: holder.metadata.annotations ?? {} }];
+}
+
+/** Those that the walk has met, or else any in the repository. */
+function clustersInGit(sources: Sources): ClusterSecret[] {
+  const applied = ['Secret', 'ExternalSecret', 'SealedSecret']
+    .flatMap((kind) => sources.ofKind(kind))
+    .flatMap(clusterIn);
+  const all =
+    applied.length > 0
+      ? applied
+      : sources.texts.objects(/secret-type["']?: *["']?cluster/).flatMap(({ manifest }) => clusterIn(manifest));
+  return uniqueBy(all, ({ name }) => name);
+}
+
+export function clusterParameters(settings: unknown, set: Manifest, sources: Sources): Values[] {
+  const [selector, known] = [at(settings, 'selector'), clustersInGit(sources)];
+  // The cluster that Argo CD runs in has no Secret, and so no labels.
+  const takesLocal =
+    Object.keys(at(selector, 'matchLabels') ?? {}).length + listAt(selector, 'matchExpressions').length === 0;
+  const local = takesLocal && !known.some(({ server }) => server === IN_CLUSTER) ? [LOCAL] : [];
+  const clusters =
+    known.length > 0
+      ? [...known.filter(({ labels }) => selects(selector, labels)), ...local]
+      : [madeUpCluster(selector, set)];
+  return clusters.map(({ name, server, labels, annotations }) => ({
+    name,
+    nameNormalized: normalized(name),
+    server,
+    project: '',
+    metadata: { labels, annotations },
+  }));
+}

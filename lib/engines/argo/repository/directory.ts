@@ -1,0 +1,48 @@
+import { posix } from 'node:path';
+import { Content } from '../../../io/source/content';
+import { addPlainFile } from '../../../io/source/plain-files';
+import { filesBelow, type Tree } from '../../../io/source/tree';
+import { collecting, error, withCause } from '../../../model/findings/finding';
+import { at, textAt } from '../../../model/kubernetes/manifest';
+import { readGoYaml } from '../../../model/text/yaml-go';
+import { matchesAcrossFolders } from './git-generator';
+
+// A folder of plain files. Argo CD is less forgiving of other files in it than its manual suggests.
+
+function strayCause(file: string, text: string): string | undefined {
+  if (text.includes('+argocd:skip-file-rendering')) return undefined;
+  const documents = collecting([], () => readGoYaml(text, { path: '' })) ?? [];
+  if (documents.some((document) => textAt(document, 'apiVersion')?.startsWith('kustomize.config.k8s.io/')))
+    return 'Argo CD applies this folder as plain files, and so takes this kustomization for an object, which no cluster knows.';
+  const index = documents.findIndex((document) => !textAt(document, 'kind'));
+  const looksLikeObjects = ['apiVersion:', 'kind:', 'metadata:'].every((word) => text.includes(word));
+  return index > 0 || (index === 0 && (looksLikeObjects || file.endsWith('.json')))
+    ? `Argo CD reads this file as objects, and fails because ${documents.length > 1 ? `document ${index + 1}` : 'it'} has no "kind".`
+    : undefined;
+}
+
+export function addDirectory(settings: unknown, tree: Tree, folder: string, content: Content): void {
+  const matches = (field: string, path: string): boolean | undefined => {
+    const glob = textAt(settings, field)?.replace(/^\{([^,]*)\}$/, '$1');
+    return glob ? matchesAcrossFolders(posix.relative(folder, path), glob) : undefined;
+  };
+  for (const path of filesBelow(
+    tree,
+    folder,
+    (inner) => at(settings, 'recurse') === true && posix.basename(inner) !== '.keelson',
+  )) {
+    if (matches('exclude', path) === true || matches('include', path) === false) continue;
+    const file = tree.origin(path);
+    if (file.endsWith('.jsonnet')) content.skip(file, 'check does not evaluate Jsonnet');
+    if (!/\.(ya?ml|json)$/.test(file)) continue;
+    const cause = strayCause(file, collecting([], () => content.repository.text(file)) ?? '');
+    if (cause === undefined) addPlainFile(file, content);
+    else {
+      content.files.add(file);
+      const fix = 'Move it out of the folder, or name it in "directory.exclude".';
+      content.findings.push(
+        withCause(error('invalid-object', { origin: content.originOf(file) }, cause, fix), content.origin.path),
+      );
+    }
+  }
+}

@@ -1,0 +1,132 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import { Content } from '../../../io/source/content';
+import { localReleases } from '../../../io/source/local-chart';
+import { sourcePath, Sources } from '../../../io/source/sources';
+import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
+import { valuesFile } from '../../../io/source/values';
+import { valuesText } from '../../../model/charts/values';
+import { plainRelease, type ReleaseSpec } from '../../../model/cluster/spec';
+import { collecting, type Origin, originAt } from '../../../model/findings/finding';
+import { isGlob } from '../../../model/formats/lock';
+import {
+  at,
+  isRecord,
+  type Manifest,
+  mergeValues,
+  textAt,
+  valueAt,
+  type Values,
+} from '../../../model/kubernetes/manifest';
+import { appliedSources, chartOfSource, helmInputOf, NO_CHART } from '../read';
+import { isMadeUp } from './made-up';
+import { treeOfSource } from './source-tree';
+
+interface Layer {
+  readonly values: Values;
+  readonly origin: Origin;
+  readonly prefix: readonly (string | number)[];
+}
+
+export interface Place {
+  readonly tree: Tree;
+  readonly path: string;
+}
+
+/** How the helm-secrets plug-in names an encrypted file. */
+const ENCRYPTED = /^secrets(\+[-\w]+:\/\/[^?]*\?|:\/\/(sops!)?)/;
+
+/** The release for one source of an Application. */
+export class HelmSource {
+  private readonly layers: Layer[] = [];
+
+  /** `chart` is the folder of a chart in Git. */
+  constructor(
+    private readonly application: Manifest,
+    private readonly source: unknown,
+    private readonly content: Content,
+    private readonly sources: Sources,
+    private readonly chart?: Place,
+  ) {}
+
+  /** Undefined for a file that is not at hand. */
+  private placeOf(given: string): Place | undefined {
+    const entry = given.replace(ENCRYPTED, '').replace(/^\?/, '');
+    const [, name, rest = entry] = /^\$([-\w]+)\/(.*)$/.exec(entry) ?? [];
+    if (/:\/\/|\$|\{\{/.test(rest) || isMadeUp(rest)) return undefined;
+    if (name === undefined)
+      return (
+        this.chart && {
+          ...this.chart,
+          path: entry.startsWith('/') ? sourcePath(entry) : resolvePath(this.chart.path, entry),
+        }
+      );
+    const [holder, path] = [
+      appliedSources(this.application).find((source) => at(source, 'ref') === name),
+      sourcePath(rest),
+    ];
+    const tree =
+      holder === undefined
+        ? undefined
+        : treeOfSource(this.sources, textAt(holder, 'repoURL'), textAt(holder, 'targetRevision'), posix.dirname(path));
+    return tree && { tree, path };
+  }
+
+  private values(helm: unknown, entry: string): Values | undefined {
+    const [{ content, application }, place] = [this, this.placeOf(entry)];
+    if (!place) return undefined;
+    const { tree, path } = place;
+    const found = isGlob(path)
+      ? filesBelow(tree, picomatch.scan(path).base || '.').filter((file) => picomatch.isMatch(file, path))
+      : [path].filter((file) => tree.kindOf(file) === 'file');
+    if (found.length === 0 && at(helm, 'ignoreMissingValueFiles') !== true && !/\/\/\?/.test(entry)) {
+      const privacy = tree.privacyOf?.(path);
+      const message = privacy
+        ? `The engine will not find ${path}, because ${privacy.cause}.`
+        : `There is no values file ${path}.`;
+      content.refuse('missing-file', application, message, privacy?.fix ?? 'Correct the path.');
+    }
+    const layers = found.map((file) => ({
+      values: valuesFile(content, tree, file) ?? {},
+      origin: content.originOf(tree.origin(file)),
+      prefix: [],
+    }));
+    if (layers.some(({ values }) => ENCRYPTED.test(entry) || at(values, 'sops', 'mac'))) return undefined;
+    this.layers.push(...layers);
+    return mergeValues(...layers.map(({ values }) => values));
+  }
+
+  private text(entry: string): string | undefined {
+    const [{ content }, place] = [this, this.placeOf(entry)];
+    const file = place?.tree.origin(place.path);
+    if (file !== undefined) content.files.add(file);
+    return file === undefined ? undefined : collecting(content.findings, () => content.repository.text(file));
+  }
+
+  /** `keys` lead to the source in the Application. */
+  releases(keys: readonly (string | number)[]): ReleaseSpec[] {
+    const { application, source, content, chart, layers } = this;
+    const input = helmInputOf(application, source, {
+      values: (helm, entry) => this.values(helm, entry),
+      text: (entry) => this.text(entry),
+    });
+    const inline = at(source, 'helm', 'valuesObject');
+    const [field, values] = isRecord(inline)
+      ? ['valuesObject', inline]
+      : ['values', valuesText(textAt(source, 'helm', 'values') ?? '') ?? {}];
+    layers.push({ values, origin: content.origin, prefix: [...keys, 'helm', field] });
+    const originOfValue = (path: readonly (string | number)[]): Origin | undefined => {
+      const layer = layers.findLast((one) => valueAt(one.values, path) !== undefined);
+      return layer && originAt(layer.origin, [...layer.prefix, ...path]);
+    };
+    const hasHiddenValues = input.hasHiddenValues || isMadeUp(input.values);
+    const release = {
+      ...plainRelease(
+        { ...input, hasHiddenValues, chart: (!chart && chartOfSource(source)) || NO_CHART },
+        content.origin,
+      ),
+      originOfValue,
+    };
+    return chart ? localReleases(chart.tree, chart.path, release, content) : [release];
+  }
+}

@@ -1,0 +1,54 @@
+import type { Problem } from '../../model/findings/finding';
+import { at, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { appliedSources } from './read';
+
+// What Argo CD refuses in an Application that its schema allows.
+
+const isFilled = (value: unknown): boolean =>
+  typeof value === 'object' && value !== null ? Object.values(value).some(isFilled) : Boolean(value);
+
+/** The tools that a source asks for. Empty settings count as none. */
+export function toolsOf(source: unknown): string[] {
+  return ['plugin', 'kustomize', 'helm', 'directory'].filter((tool) =>
+    tool === 'plugin' ? at(source, tool) : isFilled(at(source, tool)),
+  );
+}
+
+export function sourceProblems(application: Manifest): Problem[] {
+  const [sources, isOfSeveral] = [appliedSources(application), listAt(application, 'spec', 'sources').length > 0];
+  if (at(application, 'spec', 'sourceHydrator')) return [];
+  const refs = sources.flatMap((source) => textAt(source, 'ref') || []);
+  const problemOf = (source: unknown): [cause: string, fix: string] | undefined => {
+    const [url, path, chart, ref, revision] = ['repoURL', 'path', 'chart', 'ref', 'targetRevision'].map((field) =>
+      at(source, field),
+    );
+    const tools = toolsOf(source);
+    const unknown = textsAt(source, 'helm', 'valueFiles')
+      .map((file) => /^\$(?!ARGOCD_|KUBE_)([-\w]+)\//.exec(file)?.[1])
+      .find((name) => name !== undefined && !refs.includes(name));
+    if (!url || !(path || chart || (ref && isOfSeveral)))
+      return [
+        'A source needs "repoURL", and "path" or "chart".',
+        'Add what is missing. The top of a repository is ".".',
+      ];
+    if (chart && !revision) return ['A source with a "chart" needs "targetRevision".', "Add the chart's version."];
+    if (tools.length > 1 && (path || chart))
+      return [`A source has both "${tools.join('" and "')}", and Argo CD takes only one.`, 'Take the other out.'];
+    if (unknown !== undefined)
+      return [
+        `A values file starts with $${unknown}, but no source has that "ref".`,
+        `Add a source with "ref: ${unknown}" to "sources".`,
+      ];
+    return ref && refs.filter((other) => other === ref).length > 1
+      ? ['Two sources have the same "ref".', 'Give each a name of its own.']
+      : undefined;
+  };
+  return sources.map(problemOf).flatMap((problem) => (problem ? { cause: problem[0], fix: problem[1] } : []));
+}
+
+export function destinationProblems({ spec }: Manifest): Problem[] {
+  const given = ['server', 'name'].filter((field) => at(spec, 'destination', field));
+  return given.length === 1 || !at(spec, 'destination')
+    ? []
+    : [{ cause: 'Its destination needs either "server" or "name".', fix: 'Give exactly one of them.' }];
+}

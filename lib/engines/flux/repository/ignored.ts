@@ -1,0 +1,80 @@
+import { posix } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import { filesBelow, Repository, type Tree } from '../../../io/source/tree';
+import { collecting } from '../../../model/findings/finding';
+import { isWithin } from '../../../model/text/paths';
+
+// The files that Flux leaves out of what it reads from Git.
+
+const IGNORE_FILE = '.sourceignore';
+/** They apply only to a source without any rule of its own. */
+const DEFAULTS = [
+  ...['jpg', 'jpeg', 'gif', 'png', 'wmv', 'flv', 'tar.gz', 'zip'].map((extension) => `*.${extension}`),
+  ...['.github/', '.circleci/', '.travis.yml', '.gitlab-ci.yml', 'appveyor.yml', '.drone.yml', 'cloudbuild.yaml'],
+  ...['codeship-services.yml', 'codeship-steps.yml', '.goreleaser.yml', '.sops.yaml', '.flux.yaml'],
+];
+
+interface Rule {
+  readonly folder: string;
+  readonly matcher: Ignore;
+  /** Why a file is left out. Undefined for a rule that takes it back in. */
+  readonly cause?: string;
+}
+
+function rulesIn(text: string, folder: string, place: string): Rule[] {
+  return text
+    .split(/\r?\n/)
+    .filter((line) => /^\s*[^\s#]/.test(line))
+    .map((line) => ({
+      folder,
+      matcher: ignore({ ignorecase: false }).add(line.replace(/^!/, '')),
+      cause: line.startsWith('!') ? undefined : `"${line}" ${place} leaves it out`,
+    }));
+}
+
+/** `given` is the source's own "ignore". Unlike in Git, the last rule that matches wins even below an ignored folder. */
+export function withoutIgnored(tree: Tree, repository: Repository, given: string): Tree {
+  const files = filesBelow(tree, '.', (folder) => folder !== '.keelson').filter(
+    (file) => posix.basename(file) === IGNORE_FILE,
+  );
+  const own = [
+    ...files
+      .sort((a, b) => a.length - b.length)
+      .flatMap((file) =>
+        rulesIn(collecting([], () => repository.text(tree.origin(file))) ?? '', posix.dirname(file), `in ${file}`),
+      ),
+    ...rulesIn(given, '.', 'in the "ignore" of its source'),
+  ];
+  const rules = own.length > 0 ? own : rulesIn(DEFAULTS.join('\n'), '.', "in Flux's default rules");
+  const causeOf = (path: string): string | undefined =>
+    rules.findLast(
+      ({ folder, matcher }) =>
+        folder !== path &&
+        isWithin(folder, path) &&
+        matcher.ignores(posix.relative(folder, path) + (tree.kindOf(path) === 'folder' ? '/' : '')),
+    )?.cause;
+  const kinds = new Map<string, ReturnType<Tree['kindOf']>>();
+  const isLeftOut = (path: string): boolean =>
+    causeOf(path) !== undefined && !tree.list(path).some((name) => kindOf(posix.join(path, name)));
+  const kindOf: Tree['kindOf'] = (path) => {
+    const kind = tree.kindOf(path);
+    if (kind === undefined || kind === 'outside') return kind;
+    if (!kinds.has(path)) kinds.set(path, isLeftOut(path) ? undefined : kind);
+    return kinds.get(path);
+  };
+  return {
+    id: `${tree.id} ${given}`,
+    kindOf,
+    list: (folder) => tree.list(folder).filter((name) => kindOf(posix.join(folder, name))),
+    origin: (path) => tree.origin(path),
+    privacyOf(path) {
+      const cause = tree.kindOf(path) && !kindOf(path) ? causeOf(path) : undefined;
+      return cause === undefined
+        ? tree.privacyOf?.(path)
+        : {
+            cause,
+            fix: `Add "!${posix.basename(path)}" to the end of ${own.length > 0 ? 'those rules' : IGNORE_FILE}.`,
+          };
+    },
+  };
+}

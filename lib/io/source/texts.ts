@@ -1,0 +1,74 @@
+import { statSync } from 'node:fs';
+import { collecting } from '../../model/findings/finding';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { toObjects } from '../../model/kubernetes/objects';
+import { readGoYaml } from '../../model/text/yaml-go';
+import { filesBelow, Repository } from './tree';
+
+// All the text in a repository, for the questions that no walk from an entry can answer.
+
+const TEXT_FILE =
+  /\.(ya?ml|json|tf|tfvars|hcl|(ba|z)?sh|ps1|py|md|mk|just|nix|toml|j2|(go)?t(m)?pl|tftpl)$|(^|\/)[^./]+$/;
+const LARGE_FILE = 2 * 2 ** 20;
+export const MAX_FOLDERS = 20_000;
+
+/** Where repositories keep what no cluster runs. */
+const SET_ASIDE =
+  /(^|\/)(\.[^/]+|_*(archived?|attic|back-?ups?|deprecated|disabled|docs?|e2e|examples?|fixtures?|graveyard|hack|legacy|old|retired|samples?|testdata|tests|unused|vendor)_*)\//i;
+
+export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
+
+/** Going by its text alone, which is quick and also works for a template. */
+export function holdsObjects(file: string, text: string): boolean {
+  return (
+    /\.ya?ml$/.test(file) &&
+    /^(\{ *)?["']?apiVersion["']?: *["']?(v1\b|[-.\w]+\/v\d)(?<!(config\.k8s\.io|talos\.dev|backstage\.io|kind\.x-k8s\.io|skaffold)\/v\d)/m.test(
+      text,
+    ) &&
+    /\bmetadata["']?:/.test(text)
+  );
+}
+
+export class Texts {
+  private texts?: Map<string, string>;
+  private readonly folderList: string[] = [];
+
+  constructor(readonly repository: Repository) {}
+
+  /** By path. */
+  get all(): ReadonlyMap<string, string> {
+    const { repository, folderList } = this;
+    const enters = (folder: string): boolean =>
+      !/(^|\/)\.(keelson|terraform|venv)$/.test(folder) && folderList.push(folder) <= MAX_FOLDERS;
+    const read = (file: string): [string, string][] =>
+      TEXT_FILE.test(file) && statSync(repository.absolute(file)).size < LARGE_FILE
+        ? [[file, collecting([], () => repository.text(file)) ?? '']]
+        : [];
+    return (this.texts ??= new Map(filesBelow(repository, '.', enters).flatMap(read)));
+  }
+
+  get folders(): readonly string[] {
+    return this.all.size > 0 ? this.folderList : [];
+  }
+
+  /** The files whose text matches. */
+  find(pattern: RegExp): string[] {
+    return [...this.all].flatMap(([file, text]) => (pattern.test(text) ? file : []));
+  }
+
+  /** None if the file does not parse. */
+  documentsIn(file: string): unknown[] {
+    return collecting([], () => readGoYaml(this.all.get(file) ?? '', { path: '' })) ?? [];
+  }
+
+  /** The objects in the YAML files that match, wherever they are. */
+  objects(pattern: RegExp): { file: string; manifest: Manifest }[] {
+    return this.find(pattern)
+      .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
+      .flatMap((file) =>
+        this.documentsIn(file)
+          .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? [])
+          .map(({ manifest }) => ({ file, manifest })),
+      );
+  }
+}

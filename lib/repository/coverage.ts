@@ -1,0 +1,95 @@
+import { posix } from 'node:path';
+import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
+import { Repository } from '../io/source/tree';
+import type { RepositoryUnit } from '../model/cluster/stages';
+import { groupBy } from '../model/collections';
+import { aboutFile, error, type Finding, type Subject } from '../model/findings/finding';
+import { NOT_FETCHED } from '../model/git/remote-source';
+import { isWithin } from '../model/text/paths';
+import type { OpenRepository } from './open';
+import type { ReadEntry } from './read-entry';
+import { SETTINGS_FILE } from './settings';
+
+// How much of a repository was read.
+
+export interface Coverage {
+  /** The files with Kubernetes objects, and how many of them an entry leads to. */
+  readonly files: number;
+  readonly filesRead: number;
+  /** The units that hold no other units, and how many of them could be read. */
+  readonly units: number;
+  readonly unitsRead: number;
+}
+
+export const isMost = (part: number, all: number): boolean => part * 2 > all;
+
+export function filesWithObjects(texts: Texts, scope: string): string[] {
+  return [...texts.all].flatMap(([file, text]) =>
+    isWithin(scope, file) && !isSetAside(posix.relative(scope, file)) && holdsObjects(file, text) ? file : [],
+  );
+}
+
+const isUnread = ({ objects, releases, unread }: RepositoryUnit): boolean =>
+  unread.length > 0 && objects.length + releases.length === 0;
+
+function leavesOf({ clusters }: ReadEntry): RepositoryUnit[] {
+  const units = clusters.flatMap((cluster) => cluster.units);
+  const parents = new Set(units.map(({ parent }) => parent));
+  return units.filter(({ name, isSuspended }) => !parents.has(name) && !isSuspended);
+}
+
+function unreadUnits(unread: readonly RepositoryUnit[], all: number, subject: Subject): Finding {
+  const [most] = [
+    ...groupBy(
+      unread.flatMap((unit) => unit.unread),
+      ({ why }) => why,
+    ).values(),
+  ].sort((a, b) => b.length - a.length);
+  const isRemote = most?.[0].why === NOT_FETCHED;
+  const message = `${unread.length} of ${all} units could not be read, such as ${most?.[0].what ?? ''}: ${isRemote ? 'its files are in another source' : (most?.[0].why ?? '')}.`;
+  const fix = isRemote
+    ? 'Run "keelson lock" to fetch the sources, or name a folder for each with --source URL=FOLDER.'
+    : `Check the folders that they apply, by listing those under "entries" in ${SETTINGS_FILE}.`;
+  return error('mostly-unread', subject, message, `${fix} If the rest is checked elsewhere, suppress this.`);
+}
+
+function unreachedFiles(unreached: readonly string[], all: number, subject: Subject, repository: Repository): Finding {
+  const folders = [...groupBy(unreached, (file) => posix.dirname(file).split('/').slice(0, 2).join('/'))].sort(
+    ([, a], [, b]) => b.length - a.length,
+  );
+  const largest = folders.slice(0, 3).map(([folder, files]) => `${repository.display(folder)} (${files.length})`);
+  const message = `No entry leads to ${unreached.length} of the ${all} files with Kubernetes objects. Most are in ${largest.join(', ')}.`;
+  return error(
+    'mostly-unread',
+    subject,
+    message,
+    `List the entries in ${SETTINGS_FILE}. If a folder is published as an artifact, name it with --source URL=FOLDER. If those files are unused, suppress this.`,
+  );
+}
+
+/** `scope` is set if the entries are meant to be all those in that folder. */
+export function coverageOf(
+  read: readonly ReadEntry[],
+  scope: string | undefined,
+  { texts, repository }: OpenRepository,
+): { coverage: Coverage; findings: Finding[] } {
+  const all = filesWithObjects(texts, scope ?? '.');
+  const unreached = all.filter((file) => !read.some(({ files }) => files.has(file)));
+  const leaves = read.flatMap(leavesOf);
+  const unread = leaves.filter(isUnread);
+  const coverage = {
+    files: all.length,
+    filesRead: all.length - unreached.length,
+    units: leaves.length,
+    unitsRead: leaves.length - unread.length,
+  };
+  const subject = aboutFile(repository.display(scope ?? read[0]?.entry.path ?? '.'));
+  // The code behind a tree that Keelson wrote has said what its remote units provide.
+  if (read.every(({ clusters }) => clusters[0]?.isOpenWorld === false)) return { coverage, findings: [] };
+  // One generator may stand for nearly all of a repository.
+  const hidesMost = unread.some(({ order }) => order.isGenerator) && coverage.filesRead * 10 < all.length;
+  if (isMost(unread.length, leaves.length) || hidesMost)
+    return { coverage, findings: [unreadUnits(unread, leaves.length, subject)] };
+  const isMostUnreached = scope !== undefined && isMost(unreached.length, all.length);
+  return { coverage, findings: isMostUnreached ? [unreachedFiles(unreached, all.length, subject, repository)] : [] };
+}

@@ -1,0 +1,94 @@
+import { posix } from 'node:path';
+import { isChart } from '../io/source/local-chart';
+import { kustomizationIn } from '../io/source/stage';
+import { Repository } from '../io/source/tree';
+import { PLAN_FILE } from '../model/formats/plan-record';
+import { foldersAbove, isWithin } from '../model/text/paths';
+import { filesWithObjects, isMost } from './coverage';
+import { type Candidates, findCandidates } from './entries';
+import type { OpenRepository } from './open';
+import { readEntry, type ReadEntry } from './read-entry';
+import type { Entry } from './settings';
+
+// Chooses the entries for a path, and reads them.
+
+const LEFT_OVER = 'no other entry leads here, so it may be unused';
+
+function isCoveredBy(
+  { files }: Pick<ReadEntry, 'files'>,
+  { path, files: own = [path] }: Entry,
+  repository: Repository,
+): boolean {
+  const keys = [kustomizationIn(repository, path) ?? [], posix.join(path, 'Chart.yaml'), own].flat();
+  return keys.some((file) => files.has(file));
+}
+
+/** Whether the engine could not take the folder as it is. */
+function holdsOtherYaml(scope: string, { texts, repository }: OpenRepository): boolean {
+  const isOther = ([file, text]: [string, string]): boolean =>
+    isWithin(scope, file) &&
+    /\.ya?ml$/.test(file) &&
+    /^\w/m.test(text) &&
+    !/\bapiVersion\b[^]*\bmetadata\b|\bmetadata\b[^]*\bapiVersion\b/.test(text) &&
+    !foldersAbove(file).some((folder) => isWithin(scope, folder) && kustomizationIn(repository, folder));
+  return [...texts.all].some(isOther);
+}
+
+async function readCandidates(
+  scope: string,
+  { whole, roots, others }: Candidates,
+  opened: OpenRepository,
+): Promise<ReadEntry[]> {
+  const { repository, texts } = opened;
+  const [files, all] = [new Set<string>(), filesWithObjects(texts, scope)];
+  let read: ReadEntry[] = [];
+  const add = async (entry: Entry): Promise<void> => {
+    if (entry.isPartial && isCoveredBy({ files }, entry, repository)) return;
+    const next = await readEntry(opened, entry);
+    for (const file of next.files) files.add(file);
+    read = [
+      ...read.filter((earlier) => !earlier.entry.isPartial || !isCoveredBy(next, earlier.entry, repository)),
+      next,
+    ];
+  };
+  for (const entry of [...whole, ...roots]) await add(entry);
+  const doubt = read.length > 0 ? LEFT_OVER : undefined;
+  if (isMost(all.filter((file) => !files.has(file)).length, all.length))
+    for (const entry of others) await add({ ...entry, doubt });
+  return read;
+}
+
+/** `isSearch` says that they are meant to be all the entries in `scope`. */
+export async function readEntriesAt(
+  scope: string,
+  values: readonly string[],
+  opened: OpenRepository,
+): Promise<{ read: ReadEntry[]; isSearch: boolean }> {
+  const { repository, settings, texts } = opened;
+  const readAll = async (entries: readonly Entry[], isSearch: boolean): ReturnType<typeof readEntriesAt> => {
+    const read: ReadEntry[] = [];
+    for (const entry of entries) read.push(await readEntry(opened, entry));
+    return { read, isSearch };
+  };
+  const [listed, same] = [
+    settings.entries.filter(({ path }) => isWithin(scope, path)),
+    settings.entries.filter(({ path }) => path === scope),
+  ];
+  if (values.length > 0) return readAll([{ path: scope, values }], false);
+  if (listed.length > 0) return readAll(same.length > 0 && scope !== '.' ? same : listed, false);
+  const isOneEntry =
+    repository.kindOf(scope) === 'file' ||
+    isChart(repository, scope) ||
+    kustomizationIn(repository, scope) !== undefined ||
+    repository.kindOf(posix.join(scope, PLAN_FILE)) === 'file';
+  if (isOneEntry) return readAll([{ path: scope }], false);
+  const candidates = findCandidates(scope, opened);
+  const { whole, roots, others } = candidates;
+  const isFolderOfObjects = (): boolean =>
+    (scope !== '.' || roots.length + others.length === 0) && !holdsOtherYaml(scope, opened);
+  if (whole.some(({ path }) => path === scope) || (whole.length === 0 && isFolderOfObjects()))
+    return readAll([{ path: scope }], false);
+  if (whole.length + roots.length + others.length > 0)
+    return { read: await readCandidates(scope, candidates, opened), isSearch: true };
+  return readAll([{ path: scope, files: scope === '.' ? filesWithObjects(texts, scope) : undefined }], false);
+}

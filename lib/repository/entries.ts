@@ -1,0 +1,180 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import { ENGINES } from '../engines/index';
+import type { EngineKit } from '../engines/kit';
+import { isChart } from '../io/source/local-chart';
+import { sourcePath } from '../io/source/sources';
+import { kustomizationIn } from '../io/source/stage';
+import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
+import { Repository } from '../io/source/tree';
+import { groupBy, reachable, uniqueBy } from '../model/collections';
+import { PLAN_FILE } from '../model/formats/plan-record';
+import { foldersAbove, isWithin } from '../model/text/paths';
+import type { OpenRepository } from './open';
+import type { Entry } from './settings';
+
+// Finds where the clusters of a repository start, going by the text of its files.
+
+export interface Candidates {
+  /** The engine itself, or the layout of the repository, says that a cluster starts here. */
+  readonly whole: readonly Entry[];
+  /** Syncs that nothing else leads to, and that somebody must have applied by hand. */
+  readonly roots: readonly Entry[];
+  /** Whatever else holds objects, the likeliest first. */
+  readonly others: readonly Entry[];
+}
+
+const IN_CLUSTERS = /(^|\/)clusters?\/[^/]+/;
+const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?)(\/|$)/;
+const NAMED_AS_ROOT = /root|bootstrap|app-?of-?apps/i;
+
+/** The files with syncs that one entry holds. */
+interface Holder {
+  readonly entry: Entry;
+  readonly files: readonly string[];
+}
+
+/** An artifact may be made of a subfolder, and a variable may stand for the name of the cluster. */
+function foldersLike(path: string, file: string, { repository, folders }: Texts): string[] {
+  if (path !== '.' && repository.kindOf(path) === 'folder') return [path];
+  if (file.endsWith('/gotk-sync.yaml')) return [posix.dirname(posix.dirname(file))];
+  const glob = path.replace(/\$\{[^}]*\}|\{\{.*?\}\}/g, '*');
+  return /\w/.test(glob)
+    ? folders
+        .filter((folder) => picomatch.isMatch(folder, [glob, `**/${glob}`]))
+        .filter((folder) => !isSetAside(`${folder}/`) && !NO_CLUSTER.test(folder))
+    : [];
+}
+
+function declaredStarts({ texts, repository }: OpenRepository): string[] {
+  const written = texts.folders.filter(
+    (folder) => !isSetAside(`${folder}/`) && repository.kindOf(posix.join(folder, PLAN_FILE)) === 'file',
+  );
+  const started = ENGINES.flatMap((engine) =>
+    (engine.startOf ? texts.find(engine.syncText) : [])
+      .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
+      .flatMap((file) =>
+        texts
+          .documentsIn(file)
+          .flatMap((document) => engine.startOf?.(document) ?? [])
+          .flatMap((path) => foldersLike(sourcePath(path), file, texts)),
+      ),
+  );
+  return [...new Set([...written, ...started])];
+}
+
+function chartAround(file: string, repository: Repository): string | undefined {
+  return ['.', ...foldersAbove(file)].find(
+    (folder) =>
+      isChart(repository, folder) &&
+      /^(templates\/|charts\/|Chart\.yaml$|values[^/]*$)/.test(posix.relative(folder, file)),
+  );
+}
+
+/** What somebody would apply to get the syncs of a file. */
+function entriesHolding(file: string, engine: EngineKit, { repository, texts, mentions }: OpenRepository): Entry[] {
+  const [chart, folder] = [chartAround(file, repository), posix.dirname(file)];
+  if (chart !== undefined) return [{ path: chart, isPartial: true }];
+  if (!holdsObjects(file, texts.all.get(file) ?? '')) return [];
+  const tops = mentions.topsOf(file);
+  const isWhole = (path: string): boolean =>
+    engine.startOf !== undefined && IN_CLUSTERS.test(path) && !NO_CLUSTER.test(path);
+  const clusterOf = (path: string): string => path.replace(/\/flux-system$/, '');
+  if (tops[0] !== file)
+    return tops.map((path) => (isWhole(path) ? { path: clusterOf(path) } : { path, isPartial: true }));
+  // A patch, or a file that was taken off the list.
+  if (
+    mentions.included.has(folder) &&
+    (texts.all.get(kustomizationIn(repository, folder) ?? '') ?? '').includes(posix.basename(file))
+  )
+    return [];
+  if (isWhole(folder)) return [{ path: clusterOf(folder) }];
+  const beside = repository.list(folder).map((name) => posix.join(folder, name));
+  return [
+    engine.startOf
+      ? { path: folder, files: beside.filter((one) => holdsObjects(one, texts.all.get(one) ?? '')), isPartial: true }
+      : { path: file, isPartial: true },
+  ];
+}
+
+function holdersIn(scope: string, opened: OpenRepository): Holder[] {
+  const isWanted = (file: string): boolean =>
+    /\.ya?ml$/.test(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file));
+  const pairs = ENGINES.flatMap((engine) =>
+    opened.texts
+      .find(engine.syncText)
+      .filter(isWanted)
+      .flatMap((file) => entriesHolding(file, engine, opened).map((entry) => ({ entry, file }))),
+  );
+  const holders = [...groupBy(pairs, ({ entry }) => entry.path).values()].map((all) => ({
+    entry: all[0].entry,
+    files: all.map(({ file }) => file),
+  }));
+  const rankOf = ({ entry: { path } }: Holder): number => path.split('/').length - (NAMED_AS_ROOT.test(path) ? 100 : 0);
+  return holders.filter(({ entry }) => isWithin(scope, entry.path)).sort((a, b) => rankOf(a) - rankOf(b));
+}
+
+/** For each holder, all those that its syncs seem to lead to. */
+function reachOf(holders: readonly Holder[], { mentions }: OpenRepository): Map<Holder, Set<Holder>> {
+  const next = new Map(
+    holders.map((holder) => {
+      const named = holder.files.flatMap((file) => mentions.foldersIn(file)).filter((folder) => folder !== '.');
+      const included = reachable(named, (path) => mentions.included.get(path) ?? []);
+      const isReached = (file: string): boolean => included.has(file) || named.some((folder) => isWithin(folder, file));
+      return [holder, holders.filter(({ files }) => files.some(isReached))];
+    }),
+  );
+  return new Map(holders.map((holder) => [holder, reachable(next.get(holder) ?? [], (one) => next.get(one) ?? [])]));
+}
+
+/** `scope` is the folder in which to look. */
+export function findCandidates(scope: string, opened: OpenRepository): Candidates {
+  const { repository, texts, mentions } = opened;
+  const starts = declaredStarts(opened).filter((path) => isWithin(scope, path));
+  const holders = holdersIn(scope, opened);
+  const reach = reachOf(holders, opened);
+  const leadsTo = (from: Holder, to: Holder): boolean => reach.get(from)?.has(to) === true;
+  const outer = holders.filter(
+    (holder) =>
+      !starts.some(
+        (start) =>
+          isWithin(start, holder.entry.path) || (isWithin(holder.entry.path, start) && !holder.entry.isPartial),
+      ) && !holders.some((other) => leadsTo(other, holder) && !leadsTo(holder, other)),
+  );
+  const byLayout = outer.map(({ entry }) => entry).filter(({ isPartial }) => !isPartial);
+  const whole = [
+    ...starts.map((path) => ({ path })),
+    ...byLayout.filter(({ path }) => !byLayout.some((other) => other.path !== path && isWithin(other.path, path))),
+  ];
+
+  const isOfStartedEngine = ({ files }: Holder): boolean =>
+    ENGINES.some((engine) => engine.startOf && files.some((file) => engine.syncText.test(texts.all.get(file) ?? '')));
+  const partial = outer.filter((holder) => holder.entry.isPartial && !(whole.length > 0 && isOfStartedEngine(holder)));
+  const generates = ({ entry, files }: Holder): boolean =>
+    isChart(repository, entry.path) || files.some((file) => /^ *generators:/m.test(texts.all.get(file) ?? ''));
+  const leading = partial.filter(
+    (holder) => generates(holder) || [...(reach.get(holder) ?? [])].some((other) => other !== holder),
+  );
+  const isBeside = ({ entry }: Holder): boolean =>
+    leading.some((other) => posix.dirname(other.entry.path) === posix.dirname(entry.path));
+  const roots = [
+    ...new Set([...leading, ...partial.filter((holder) => whole.length + leading.length === 0 || isBeside(holder))]),
+  ];
+
+  const overlays = [...mentions.included.keys()].filter(
+    (folder) =>
+      isWithin(scope, folder) &&
+      !isSetAside(`${posix.relative(scope, folder)}/`) &&
+      mentions.includersOf(folder).length === 0 &&
+      !/^kind: *Component/m.test(texts.all.get(kustomizationIn(repository, folder) ?? '') ?? ''),
+  );
+  const others = [...outer, ...holders].filter((holder) => !roots.includes(holder)).map(({ entry }) => entry);
+  return {
+    whole,
+    roots: roots.map(({ entry }) => entry),
+    others: uniqueBy([...others, ...overlays.map((path) => ({ path }))], ({ path }) => path).map((entry) => ({
+      ...entry,
+      isPartial: true,
+    })),
+  };
+}

@@ -1,0 +1,69 @@
+import { posix } from 'node:path';
+import { sourcePath } from '../io/source/sources';
+import { isSetAside, Texts } from '../io/source/texts';
+import { resolvePath } from '../io/source/tree';
+import { groupBy, reachable } from '../model/collections';
+import { textsAt } from '../model/kubernetes/manifest';
+import { KUSTOMIZATION_NAMES } from '../model/kubernetes/objects';
+import { isWithin } from '../model/text/paths';
+
+// Which files of a repository name which others, going by their text.
+
+export const isKustomizationFile = (file: string): boolean => KUSTOMIZATION_NAMES.includes(posix.basename(file));
+
+export class Mentions {
+  private lists?: Map<string, string[]>;
+  private listers?: Map<string, [string, string][]>;
+
+  constructor(private readonly texts: Texts) {}
+
+  /** For each folder with a kustomization, the files and folders that it includes. */
+  get included(): ReadonlyMap<string, readonly string[]> {
+    const entriesOf = (file: string): [string, string[]] => {
+      const [[own], folder] = [this.texts.documentsIn(file), posix.dirname(file)];
+      return [
+        folder,
+        ['resources', 'bases', 'components']
+          .flatMap((field) => textsAt(own, field))
+          .map((entry) => resolvePath(folder, entry)),
+      ];
+    };
+    return (this.lists ??= new Map([...this.texts.all.keys()].filter(isKustomizationFile).map(entriesOf)));
+  }
+
+  /** The folders whose kustomizations include a file or a folder. */
+  includersOf(path: string): string[] {
+    this.listers ??= groupBy(
+      [...this.included].flatMap(([folder, paths]) => paths.map((one): [string, string] => [one, folder])),
+      ([one]) => one,
+    );
+    return (this.listers.get(path) ?? []).map(([, folder]) => folder).filter((folder) => !isSetAside(`${folder}/`));
+  }
+
+  /** The kustomizations that lead to a path, and that no other includes. The path itself, if none includes it. */
+  topsOf(path: string): string[] {
+    return [...reachable([path], (one) => this.includersOf(one))].filter((one) => this.includersOf(one).length === 0);
+  }
+
+  /** The folders that the "path" fields of a file name. A path with a glob or a template counts up to there. */
+  foldersIn(file: string): string[] {
+    const paths = (this.texts.all.get(file) ?? '').matchAll(/^[^#\n]*?\b(?:path|dir)["']?: *["']?([^\s"',]+)/gm);
+    const folders = [...paths]
+      .flatMap(([, path = '']) => path.replace(/[^/]*[*{$].*/, '') || [])
+      .map((path) => sourcePath(path));
+    return [...new Set(folders)].filter((folder) => this.texts.repository.kindOf(folder) === 'folder');
+  }
+
+  /** Whether a file outside a path names it, be it only in a comment. */
+  isNamed(path: string): boolean {
+    const name = posix.basename(path);
+    const tail = path.split('/').slice(-2).join('/');
+    return [...this.texts.all].some(([file, text]) => {
+      if (!text.includes(name) || isWithin(path, file)) return false;
+      const words = text.split(/[\s"'=,:[\]()`]+/).filter((word) => word.includes(name));
+      return words.some(
+        (word) => word.includes(tail) || isWithin(path, resolvePath(posix.dirname(file), word.replace(/^#+-?/, ''))),
+      );
+    });
+  }
+}

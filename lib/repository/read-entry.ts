@@ -1,0 +1,140 @@
+import { basename, join, posix } from 'node:path';
+import { ENGINES } from '../engines/index';
+import { PatchMarks } from '../io/source/patch-marks';
+import { Sources } from '../io/source/sources';
+import { Stage } from '../io/source/stage';
+import { objectsOf, releasesOf } from '../model/cluster/queries';
+import type { ClusterBase } from '../model/cluster/spec';
+import type { RepositoryCluster } from '../model/cluster/stages';
+import { groupBy } from '../model/collections';
+import { aboutFile, collecting, type Finding } from '../model/findings/finding';
+import { LOCK_FILE } from '../model/formats/lock';
+import { parsePlanRecord, PLAN_FILE, type PlanRecord } from '../model/formats/plan-record';
+import { kindOf, Ref } from '../model/kubernetes/ref';
+import { hiderOf, reworded } from '../model/secrets/hide';
+import { withTargets } from '../pipeline/charts/cluster-charts';
+import { objectsInChart } from '../pipeline/charts/objects';
+import { settleScopes } from '../pipeline/order/scope';
+import { resolveUnit } from '../pipeline/resolve/resolve';
+import { RepositoryCharts } from './charts';
+import type { OpenRepository } from './open';
+import { seeminglyPreinstalled } from './outside-git';
+import type { LoadedUnit } from './reconcile';
+import { withRecordedApis, withRecordedFacts } from './recorded';
+import type { Entry } from './settings';
+import { Walk } from './walk';
+
+// One entry, from its files to the clusters that the rules read.
+
+export interface ReadEntry {
+  readonly entry: Entry;
+  /** The engine's own first, then any others that it deploys to. */
+  readonly clusters: readonly RepositoryCluster[];
+  readonly findings: readonly Finding[];
+  /** Every file that was read. */
+  readonly files: ReadonlySet<string>;
+  /** The kustomization files among them. None for a tree that Keelson wrote, which leaves other files alone on purpose. */
+  readonly kustomizations: readonly string[];
+  readonly patches: PatchMarks;
+}
+
+/** An engine that runs has its own kinds, wherever it got them. */
+function engineKinds(cluster: RepositoryCluster): Ref[] {
+  const inCharts = releasesOf(cluster).flatMap((release) =>
+    objectsInChart(release, ({ manifest }) => ENGINES.some((engine) => engine.readObject(manifest))),
+  );
+  return [...objectsOf(cluster).filter(({ engineObject }) => engineObject), ...inCharts].map(({ manifest }) =>
+    kindOf(manifest),
+  );
+}
+
+function recordAt({ repository }: OpenRepository, { path }: Entry, findings: Finding[]): PlanRecord | undefined {
+  const file = posix.join(path, PLAN_FILE);
+  return repository.kindOf(file) === 'file'
+    ? collecting(findings, () => parsePlanRecord(repository.bytes(file), repository.display(file)))
+    : undefined;
+}
+
+async function clustersOf(
+  units: readonly LoadedUnit[],
+  base: Omit<ClusterBase, 'units'>,
+  record: PlanRecord | undefined,
+  walk: Walk,
+  charts: RepositoryCharts,
+): Promise<RepositoryCluster[]> {
+  const { findings } = walk;
+  const declared = [...groupBy(units, ({ destination }) => destination)].map(([destination, members]) => {
+    const isMadeUp = members[0].isOnMadeUpCluster;
+    const cluster = {
+      ...base,
+      name: isMadeUp ? 'a made-up cluster' : destination || base.name,
+      destination,
+      isMadeUp,
+      units: members,
+    };
+    return record && !destination ? withRecordedApis(cluster, record) : cluster;
+  });
+  const known = await charts.known(declared);
+  return declared.map((one) => {
+    const resolved = withTargets(one, known.lock).units.map((unit) => ({
+      ...unit,
+      ...resolveUnit(unit, one.name, known, findings),
+    }));
+    const idleWaves = walk.readers.map((reader) => reader.idleWaves?.({ units: resolved })).find(Boolean);
+    findings.push(...(idleWaves ?? []));
+    const cluster: RepositoryCluster = {
+      ...one,
+      source: 'repository',
+      units: resolved,
+      wavesWait: !idleWaves,
+      seemsPreinstalled: [],
+    };
+    return settleScopes(record && !one.destination ? withRecordedFacts(cluster, record) : cluster, findings);
+  });
+}
+
+export async function readEntry(opened: OpenRepository, entry: Entry): Promise<ReadEntry> {
+  const { repository, texts, settings, remotes, clone, lock } = opened;
+  const findings: Finding[] = [];
+  const record = recordAt(opened, entry, findings);
+  const { suppress, kubernetesVersion = record?.kubernetesVersion } = settings;
+  const charts = new RepositoryCharts(join(clone, LOCK_FILE), lock, kubernetesVersion);
+  const sources = new Sources(texts, remotes, clone);
+  const stage = new Stage(repository, (address) => sources.baseOf(address));
+  try {
+    const walk = new Walk(entry, stage, sources, charts, record !== undefined);
+    const units = await walk.run();
+    const base = {
+      source: 'repository',
+      name: basename(join(clone, repository.kindOf(entry.path) === 'file' ? '.' : entry.path)),
+      origin: aboutFile(repository.display(entry.path)).origin,
+      suppress,
+      kubernetesVersion,
+      isOpenWorld: true,
+      network: { nodes: [], reserved: [] },
+      ...{ existing: [], preinstalled: [] },
+    } as const;
+    const files = new Set([...stage.used, ...walk.files]);
+    const clusters = (await clustersOf(units, base, record, walk, charts)).map((cluster) => ({
+      ...cluster,
+      // The code behind a tree that Keelson wrote says itself what is there.
+      preinstalled: [
+        ...cluster.preinstalled,
+        ...engineKinds(cluster),
+        ...(cluster.isOpenWorld ? walk.preinstalled : [Ref.namespace(walk.home)]),
+      ],
+      seemsPreinstalled: cluster.isOpenWorld ? seeminglyPreinstalled(texts, cluster, files) : [],
+    }));
+    const hide = hiderOf(clusters.flatMap(objectsOf));
+    return {
+      entry,
+      clusters,
+      findings: [...findings, ...walk.findings].map((finding) => reworded(finding, hide)),
+      files,
+      kustomizations: record ? [] : stage.all.flatMap(({ file }) => file ?? []),
+      patches: stage.patches,
+    };
+  } finally {
+    stage.dispose();
+  }
+}

@@ -1,0 +1,51 @@
+import { posix } from 'node:path';
+import { kustomizationIn } from '../io/source/stage';
+import { holdsObjects, Texts } from '../io/source/texts';
+import type { Trace } from '../model/cluster/stages';
+import { collecting } from '../model/findings/finding';
+import { toObjects } from '../model/kubernetes/objects';
+import type { Ref } from '../model/kubernetes/ref';
+import { objectProvides } from '../pipeline/order/provides';
+import type { OpenRepository } from './open';
+import { INSTALLERS } from './outside-git';
+
+// What the rest of a repository says about an object that a cluster needs and lacks.
+
+/** How a script, a guide or a Terraform file makes an object. */
+const CREATES =
+  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b/;
+
+function defines({ kind, name, namespace }: Ref, file: string, texts: Texts): boolean {
+  const objects = texts
+    .documentsIn(file)
+    .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? []);
+  return objects
+    .flatMap(({ manifest }) => objectProvides(manifest))
+    .some((ref) => ref.kind === kind && ref.name === name && (!ref.namespace || ref.namespace === namespace));
+}
+
+/** `applied` are the files that the cluster's entry leads to. */
+export function traceOf(
+  ref: Ref,
+  applied: ReadonlySet<string>,
+  { texts, mentions, repository }: OpenRepository,
+): Trace | undefined {
+  const { name } = ref;
+  if (name === undefined) return undefined;
+  const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
+  const files = [...texts.all].flatMap(([file, text]) =>
+    !applied.has(file) && text.includes(name) && word.test(text) ? file : [],
+  );
+  const holders = files.filter((file) => /\.ya?ml$/.test(file) && defines(ref, file, texts));
+  const isLeftOut = (file: string): boolean =>
+    applied.has(kustomizationIn(repository, posix.dirname(file)) ?? '') && !/example|sample|template|tmpl/i.test(file);
+  const leftOut = holders.find(isLeftOut);
+  if (leftOut !== undefined)
+    return { hint: `${repository.display(leftOut)} has it, but the kustomization beside that file does not list it.` };
+  const isByHand = (file: string): boolean =>
+    holders.includes(file)
+      ? mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`))
+      : !holdsObjects(file, texts.all.get(file) ?? '') && CREATES.test(texts.all.get(file) ?? '');
+  const byHand = files.find(isByHand);
+  return byHand === undefined ? undefined : { why: `${repository.display(byHand)} seems to create it` };
+}
