@@ -10,6 +10,7 @@ import { readEntriesAt } from './discover';
 import { type Opening, openRepository, type OpenRepository } from './open';
 import type { ReadEntry } from './read-entry';
 import type { ReadOptions } from './settings';
+import { lackingRecipients } from './sops-rules';
 import { traceOf } from './traces';
 import { unlistedFiles } from './unlisted';
 
@@ -35,6 +36,7 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
       ...others.flatMap((other) => other.clusters),
       ...read.clusters.filter((other) => other !== cluster && other.isMadeUp),
     ].flatMap(({ units }) => units),
+    engineUnits: cluster.destination ? read.clusters.find(({ destination }) => !destination)?.units : undefined,
     traceOf: (ref: Ref) => traceOf(ref, files, opened),
     crdFor: crdFinder(opened),
   }));
@@ -63,6 +65,7 @@ export async function loadRepository(
     ...entries.flatMap((one) => one.findings),
     ...idlePatches(inUse.map(({ patches }) => patches)),
     ...unlistedFiles(inUse, opened),
+    ...lackingRecipients(inUse, opened),
     ...unread,
   ];
   const isEmpty = clusters.every(({ units }) =>

@@ -29,7 +29,7 @@ export function seeminglyPreinstalled(
   );
   return files.slice(0, MAX_FILES).flatMap((file) => {
     const text = texts.all.get(file) ?? '';
-    const words = new Set(/helm|chart/i.test(file + text) ? text.match(/[a-z0-9][-a-z0-9]*/g) : []);
+    const words = new Set(/helm|chart|cilium install/i.test(file + text) ? text.match(/[a-z0-9][-a-z0-9]*/g) : []);
     const named = new Set(text.match(NAMED));
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))

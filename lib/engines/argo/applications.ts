@@ -20,7 +20,7 @@ export const ROOT_APPLICATION = 'root';
 export const IN_CLUSTER = 'https://kubernetes.default.svc';
 
 export const SERVER_SIDE = 'ServerSideApply=true';
-const ANNOTATION_LIMIT = 262_144;
+export const ANNOTATION_LIMIT = 262_144;
 
 /** Client-side apply copies each object into an annotation. Argo CD's own CRDs opt out of that one by one. */
 export function isTooLargeForClientSideApply({ objects, releases }: PlacedUnit): boolean {

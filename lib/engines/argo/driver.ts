@@ -17,6 +17,7 @@ import {
 } from './read';
 import { recreationOf } from './recreation';
 import type * as Reader from './repository/reader';
+import { reviewCluster } from './review-cluster';
 import { destinationProblems, sourceProblems } from './source-problems';
 import { argoHealth, sourcesOf } from './status';
 
@@ -67,6 +68,7 @@ export const argo: EngineKit = {
   readObject,
   readUnit,
   releasesIn,
+  review: reviewCluster,
   installation: argoInstallation,
   syncText:
     /^(?=[^]*argoproj\.io\/v1alpha1)[^]*\bkind["']?: *["']?Application(Set)?\b|name: *["']?argocd-apps["']?\s+(repository|version):/,

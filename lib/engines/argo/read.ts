@@ -1,7 +1,5 @@
-// What Argo CD's own objects say, in Keelson's output and in any repository.
-
 import { posix } from 'node:path';
-import { integersAmong, withParameters, type Parameter } from '../../model/charts/set-values';
+import { integersAmong, type Parameter, withParameters } from '../../model/charts/set-values';
 import { mergedLayers, valuesText } from '../../model/charts/values';
 import { describeFields, type NestedSync } from '../../model/cluster/driver';
 import type { ChartPlan } from '../../model/cluster/engine-view';
@@ -12,12 +10,14 @@ import {
   isKind,
   isRecord,
   listAt,
+  type Manifest,
   textAt,
   textsAt,
-  type Manifest,
   type Values,
 } from '../../model/kubernetes/manifest';
 import { kubernetesVersionOf } from '../../model/kubernetes/version';
+
+// What Argo CD's own objects say, in Keelson's output and in any repository.
 
 export const ARGO_API = 'argoproj.io';
 
@@ -49,7 +49,9 @@ export const NO_CHART: ChartPlan = { repository: '', name: '', version: '' };
 export function chartOfSource(source: unknown): ChartPlan | undefined {
   const [url = '', name, version = ''] = ['repoURL', 'chart', 'targetRevision'].map((field) => textAt(source, field));
   const address = (url.includes('://') ? url : `oci://${url}`).replace(/\/+$/, '');
-  if (name !== undefined) return { repository: address, name, version };
+  // An address with its scheme is that of the chart itself, even beside "chart".
+  if (name !== undefined && !(url.startsWith('oci://') && posix.basename(address) === name))
+    return { repository: address, name, version };
   const repository = address.slice(0, address.lastIndexOf('/'));
   return url.startsWith('oci://') ? { repository, name: posix.basename(address), version } : undefined;
 }

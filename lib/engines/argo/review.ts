@@ -1,6 +1,6 @@
 import { reviewEngineCascade, reviewRootName } from '../../constructs/core/engine-rules';
-import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import type { PlacedCluster, PlacedUnit, ResolvedUnit } from '../../model/cluster/stages';
+import { error, type Finding, warning } from '../../model/findings/finding';
 import { at, isKind } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { SYNC_OPTIONS } from './annotations';
@@ -21,7 +21,7 @@ function reviewHealthCheck({ releases }: PlacedUnit): Finding[] {
 }
 
 /** A replacement would drop the name of the volume, which the cluster has filled in. */
-function replacedClaims({ name, objects }: PlacedUnit): Finding[] {
+export function replacedClaims({ name, objects }: ResolvedUnit): Finding[] {
   return objects
     .filter(({ manifest }) => isKind(manifest, '', 'PersistentVolumeClaim') && !at(manifest, 'spec', 'volumeName'))
     .filter(({ manifest }) => !manifest.metadata.annotations?.[SYNC_OPTIONS]?.includes('Force=true'))

@@ -5,8 +5,10 @@ import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { collecting } from '../../model/findings/finding';
 import { lookupIn } from '../../model/kubernetes/lookup';
-import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
+import { Ref } from '../../model/kubernetes/ref';
+import type { Reference } from '../../model/kubernetes/references';
 import type { EngineKit } from '../kit';
 import { fluxInstallation } from './installation';
 import { ROOT } from './kustomizations';
@@ -28,11 +30,22 @@ import { variablesOf } from './substitution';
 
 const FORCE = 'kustomize.toolkit.fluxcd.io/force';
 
+function valuesKeys({ spec, metadata }: Manifest): Reference[] {
+  return listAt(spec, 'valuesFrom').flatMap((entry, index) => {
+    const [kind = '', name = '', key = 'values.yaml'] = ['kind', 'name', 'valuesKey'].map((field) =>
+      textAt(entry, field),
+    );
+    return at(entry, 'optional') === true
+      ? []
+      : { ref: Ref.object('', kind, metadata.namespace, name), key, keys: ['spec', 'valuesFrom', index] };
+  });
+}
+
 function readObject(manifest: Manifest): EngineObject | undefined {
   if (!/\.(toolkit|extensions)\.fluxcd\.io\//.test(manifest.apiVersion)) return undefined;
   if (isFluxKustomization(manifest)) return { needs: fluxNeeds(manifest), sync: kustomizationSync(manifest.spec) };
   return isHelmRelease(manifest)
-    ? { needs: fluxNeeds(manifest), identity: releaseIdentity(manifest) }
+    ? { needs: fluxNeeds(manifest), references: valuesKeys(manifest), identity: releaseIdentity(manifest) }
     : { problems: sourceProblems(manifest) };
 }
 

@@ -100,3 +100,5 @@ export function groupsOfChart({
   if (Object.hasOwn(GROUPS, name)) return GROUPS[name];
   return WITHOUT_KINDS.includes(name) ? [] : undefined;
 }
+
+export const KNOWN_GROUPS: readonly string[] = [...new Set(Object.values(GROUPS).flat())];

@@ -2,6 +2,7 @@ import type { Finding, Problem } from '../findings/finding';
 import type { UnitRecord } from '../formats/plan-record';
 import { type Manifest, textAt } from '../kubernetes/manifest';
 import type { Ref } from '../kubernetes/ref';
+import type { Reference } from '../kubernetes/references';
 import type { BootstrapSecretPlan } from '../secrets/secret';
 import type { ManifestInstall } from './bootstrap';
 import type { RenderedCluster } from './engine-view';
@@ -24,6 +25,8 @@ export interface NestedSync {
 export interface EngineObject {
   /** The objects that it refers to. */
   readonly needs?: readonly Ref[];
+  /** The keys that it reads in them. */
+  readonly references?: readonly Reference[];
   readonly sync?: NestedSync;
   /** Why the engine refuses it, although it fits its schema. */
   readonly problems?: readonly Problem[];

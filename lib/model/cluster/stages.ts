@@ -113,6 +113,8 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly destination: string;
   /** It stands for the clusters that Git does not describe, which may get much more than its units. */
   readonly isMadeUp?: boolean;
+  /** For another cluster than the engine's own, the units of that one. */
+  readonly engineUnits?: readonly RepositoryUnit[];
   /** The units of other entries, which may be on this cluster too. */
   readonly neighbours?: readonly RepositoryUnit[];
   /** A CRD from elsewhere than its units. `isGiven` says that the user has named it, and so vouches for its version. */
@@ -125,5 +127,11 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly traceOf?: (ref: Ref) => Trace | undefined;
 }
 
-/** `why` it may well be there, or a `hint` at why it is not. */
-export type Trace = { readonly why: string } | { readonly hint: string };
+export const isRepository = (cluster: AnyCluster): cluster is RepositoryCluster => cluster.source === 'repository';
+
+export interface Trace {
+  /** Why it may well be there. */
+  readonly why?: string;
+  /** A sentence about why it is not. */
+  readonly hint?: string;
+}

@@ -31,7 +31,7 @@ export const CODES = {
   'chart-changed': { means: 'A repository serves other files for a chart than the lock pins' },
   'chart-reference': { means: "Warning: an OCI repository ends in the chart's own name" },
   'claim-deadlock': {
-    means: 'A PVC that binds on first use is in another unit than its pod',
+    means: 'A PVC that binds on first use is in another unit than its pod, or in an earlier wave',
     doubt: 'the PVC may be bound already',
   },
   'crd-order': { means: "An object's CRD is installed only after the object must be applied" },

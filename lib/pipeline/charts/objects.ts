@@ -1,20 +1,20 @@
-// The objects inside a release, as the rules read them.
-
 import { isNeverApplied } from '../../model/charts/handling';
 import type { ChartObject } from '../../model/charts/render';
 import { installedAs } from '../../model/cluster/queries';
 import type { ChartSource, PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { originAt, type Origin, type Subject } from '../../model/findings/finding';
+import { type Origin, originAt, type Subject } from '../../model/findings/finding';
 import { chartTitle } from '../../model/formats/lock';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, ENVOY_GATEWAY_API, GATEWAY_API, METALLB_API, Ref, refKey } from '../../model/kubernetes/ref';
-import { objectNeeds, type Need } from '../order/needs';
+import { type Need, objectNeeds } from '../order/needs';
 import { podSpecOf } from '../order/pod-needs';
 import type { Keys } from '../schemas/verdict';
 import { pathText } from '../schemas/wording';
 import { traceName, traceValue } from './trace';
+
+// The objects inside a release, as the rules read them.
 
 function doubtAbout(release: Release): string | undefined {
   return installedAs(release).hasHiddenValues ? 'some values of the release are known only in the cluster' : undefined;
@@ -93,7 +93,7 @@ function withCause(object: PlannedObject, release: Release, keys: Keys): Subject
 /** The subject of a finding about one field: its line, and in a chart the value that it comes from. */
 export function aboutField(object: PlannedObject, field: Keys): Subject {
   const { manifest, origin, source } = object;
-  if (!source) return { manifest, origin: originAt(origin, field) };
+  if (!source) return { manifest, origin: originAt(origin, field), doubt: object.doubt };
   const keys = traceValue(installedAs(source.release).values, manifest, field);
   return keys ? withCause(object, source.release, keys) : object;
 }

@@ -6,7 +6,7 @@ import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { backendsOf, certificatesOf, isRoute, parentOf } from '../../model/kubernetes/gateway-api';
 import { ingressBackends } from '../../model/kubernetes/ingress';
 import { addressRequestOf } from '../../model/kubernetes/load-balancer';
-import { at, groupOf, isKind, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, groupOf, isKind, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import {
   ANY_ADDRESS_POOL,
   CERT_MANAGER_API,
@@ -103,7 +103,9 @@ function gatewayNeeds(manifest: Manifest): Ref[] {
   return [
     ...(className ? [Ref.gatewayClass(className)] : []),
     ...parametersOf(at(spec, 'infrastructure', 'parametersRef'), metadata.namespace),
-    ...(issuers.length > 0 ? issuers : certificatesOf(manifest)),
+    ...issuers,
+    // cert-manager passes over a certificate in another namespace.
+    ...certificatesOf(manifest).filter(({ namespace }) => issuers.length === 0 || namespace !== metadata.namespace),
   ];
 }
 

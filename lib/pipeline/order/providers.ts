@@ -3,6 +3,7 @@ import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stag
 import { gather, groupBy } from '../../model/collections';
 import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
 import { Ref, refKey } from '../../model/kubernetes/ref';
+import { operatorProducts } from './operator-products';
 import { objectProvides } from './provides';
 
 export interface Provider {
@@ -27,6 +28,15 @@ function unitProviders(unit: ResolvedUnit): Provider[] {
   ];
 }
 
+/** An operator takes an object that is there already, and creates only the others. */
+function withProducts(own: Provider[], units: readonly ResolvedUnit[]): Provider[] {
+  const products = gather(units, (unit) =>
+    gather(unit.objects, (object) => operatorProducts(object.manifest).map((ref) => ({ ref, unit, object }))),
+  );
+  const known = new Set(products.length > 0 ? own.map(({ ref }) => refKey(ref)) : []);
+  return products.length > 0 ? [...own, ...products.filter(({ ref }) => !known.has(refKey(ref)))] : own;
+}
+
 /** A kind is also met by its whole API group. */
 export function refsThatMeet(ref: Ref): Ref[] {
   return ref.kind !== undefined && ref.name === undefined ? [ref, Ref.apiGroup(ref.group)] : [ref];
@@ -41,7 +51,7 @@ export class Providers {
   private readonly outsideGit: ReadonlySet<string>;
 
   constructor({ units, existing, preinstalled }: AnyCluster) {
-    this.all = gather(units, unitProviders);
+    this.all = withProducts(gather(units, unitProviders), units);
     this.byKind = groupBy(this.all, ({ ref }) => ref.kind ?? '');
     const secrets = gather(units, (unit) => unit.secrets).map(({ namespace, name }) => Ref.secret(namespace, name));
     this.outsideGit = new Set(

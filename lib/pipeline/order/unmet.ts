@@ -1,16 +1,37 @@
+import { distance } from 'fastest-levenshtein';
+import { KNOWN_GROUPS } from '../../model/charts/known-charts';
 import { hasVariable } from '../../model/cluster/queries';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, warning, type Finding } from '../../model/findings/finding';
-import { describeRef, refAsCode, refKey, type Ref } from '../../model/kubernetes/ref';
+import { error, type Finding, warning } from '../../model/findings/finding';
+import { describeRef, type Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
 import { aboutNeed } from '../charts/objects';
-import { unitNeeds, type Need } from './needs';
+import { type Need, unitNeeds } from './needs';
 import { Providers } from './providers';
 import { isOpaque } from './unread';
 
+/** A known API group from which that of a kind differs by a slip of the hand. */
+export function nearGroup({ group, kind, name }: Ref, providers: Providers): string | undefined {
+  if (name !== undefined || KNOWN_GROUPS.includes(group)) return undefined;
+  const provided = providers.all.flatMap(({ ref }) => (ref.name === undefined && ref.kind === kind ? ref.group : []));
+  const letters = (text: string): string =>
+    text
+      .replace(/\.\w+$|\W/g, '')
+      .split('')
+      .sort()
+      .join('');
+  return [...provided, ...KNOWN_GROUPS].find(
+    (known) =>
+      known !== group &&
+      (distance(known, group) === 1 || (distance(known, group) <= 4 && letters(known) === letters(group))),
+  );
+}
+
 /** Charts add to the name of their release, which is easy to guess wrong. Empty, or a sentence that follows another. */
-export function namesakes({ kind, namespace, name }: Ref, providers: Providers): string {
+export function namesakes(wanted: Ref, providers: Providers): string {
+  const [{ kind, namespace, name }, group] = [wanted, nearGroup(wanted, providers)];
+  if (group !== undefined) return ` Did you mean the API group ${group}?`;
   const isNear = (other = ''): boolean => name !== undefined && (other.includes(name) || name.includes(other));
   const near = providers.all.filter(
     ({ ref, release }) => release && ref.kind === kind && ref.namespace === namespace && ref.name && isNear(ref.name),

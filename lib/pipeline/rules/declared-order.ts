@@ -1,11 +1,11 @@
-// The dependsOn lists and waves of an existing repository, by themselves.
-
 import type { Edge } from '../../model/cluster/engine-view';
 import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import type { RepositoryCluster } from '../../model/cluster/stages';
-import { error, lowered, type Finding, type Subject, type Unchecked } from '../../model/findings/finding';
+import { error, type Finding, lowered, type Subject, type Unchecked, withCause } from '../../model/findings/finding';
 import { checkLateProviders } from './late-providers';
 import { hasGaps, subjectOf, timelineOf } from './timeline';
+
+// The dependsOn lists and waves of an existing repository, by themselves.
 
 function cycleFinding(cycle: readonly Edge[], cluster: RepositoryCluster): Finding {
   const steps = cycle.flatMap(({ unit, reason }, index) =>
@@ -26,9 +26,10 @@ function cycleFinding(cycle: readonly Edge[], cluster: RepositoryCluster): Findi
 
 function dangling(cluster: RepositoryCluster): Finding[] {
   const { units } = cluster;
+  const around = [...units, ...(cluster.neighbours ?? [])];
   const known = new Set([
-    ...units.map(({ name }) => name),
-    ...releasesOf(cluster).map(({ installation }) => installation?.key),
+    ...around.map(({ name }) => name),
+    ...releasesOf({ units: around }).map(({ installation }) => installation?.key),
   ]);
   const check = (subject: Subject, who: string, names: readonly string[]): Finding[] =>
     names
@@ -36,7 +37,7 @@ function dangling(cluster: RepositoryCluster): Finding[] {
       .map((name) => {
         const message = `"${who}" depends on "${name}", which is not in this repository. It would wait for ever.`;
         const fix = 'Correct the name and the namespace, or drop the dependency.';
-        return error('dangling-dependency', subject, message, fix);
+        return withCause(error('dangling-dependency', subject, message, fix), name);
       })
       .map((finding) => (units.some(hasGaps) ? lowered(finding, 'a part of the repository was not read') : finding));
   return units.flatMap((unit) => [
@@ -48,9 +49,9 @@ function dangling(cluster: RepositoryCluster): Finding[] {
 }
 
 export function checkDeclaredOrder(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
-  const actual = timelineOf(cluster, cluster.wavesWait);
+  const actual = timelineOf(cluster, 'actual');
   const cycles = actual.cycles().map((cycle) => cycleFinding(cycle, cluster));
   // On a cycle, everything comes after everything else.
-  const late = cycles.length > 0 ? [] : checkLateProviders(cluster, timelineOf(cluster, true), actual, unchecked);
+  const late = cycles.length > 0 ? [] : checkLateProviders(cluster, timelineOf(cluster, 'intended'), actual, unchecked);
   return [...cycles, ...dangling(cluster), ...late];
 }

@@ -1,58 +1,33 @@
-// The order inside a release: its hooks, and the CRDs among its templates.
-
 import {
+  type ChartHandling,
   HELM_HANDLING,
   HOOK,
   isMarked,
   phasesOf,
   runsToCompletion,
-  weightOf,
-  type ChartHandling,
-  type Phase,
 } from '../../model/charts/handling';
 import type { ChartObject, RenderedChart } from '../../model/charts/render';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, groupBy, uniqueBy } from '../../model/collections';
-import { error, lowered, warning, type Finding } from '../../model/findings/finding';
-import { isRecord, listAt, type Manifest } from '../../model/kubernetes/manifest';
+import { error, type Finding, lowered, warning } from '../../model/findings/finding';
+import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, kindOf, Ref, refKey } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
 import { isInCrdsFolder } from '../charts/facts';
 import { objectsInChart } from '../charts/objects';
-import { claimNameOf, podNeeds, podSpecOf } from '../order/pod-needs';
 import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
+import { comesAfter, FIRST_INSTALL, startNeeds, type Step, stepOf } from './steps';
 
-const FIRST_INSTALL: readonly Phase[] = ['before', 'during', 'after'];
+// The order inside a release: its hooks, and the CRDs among its templates.
+
 const DELETED_AFTER_RUN = { 'helm.sh/hook-delete-policy': 'hook-succeeded' };
-
-/** When a first install applies an object. Steps compare part by part. */
-type Step = readonly [phase: number, weight: number];
-
-function stepOf({ metadata }: Manifest, handling: ChartHandling): Step | undefined {
-  const phases = phasesOf(metadata, handling);
-  const phase = FIRST_INSTALL.findIndex((one) => (phases ?? ['during']).includes(one));
-  return phase < 0 ? undefined : [phase, phases || !handling.isRelease ? weightOf(metadata, handling) : 0];
-}
-
-const comesAfter = ([phase, weight]: Step, [otherPhase, otherWeight]: Step): boolean =>
-  (phase - otherPhase || weight - otherWeight) > 0;
 
 /** Helm deletes such a hook at the end of each of its phases. */
 function isGoneBy([phase]: Step, { metadata }: Manifest, handling: ChartHandling): boolean {
   if (!handling.isRelease || !isMarked(metadata, DELETED_AFTER_RUN)) return false;
   const phases = phasesOf(metadata, handling)?.map((one) => FIRST_INSTALL.indexOf(one)) ?? [];
   return phases.includes(0) && !phases.includes(phase);
-}
-
-/** The needs without which a pod does not start. A missing pull secret stops no public image. */
-function startNeeds(manifest: Manifest): Ref[] {
-  const pod = podSpecOf(manifest);
-  const claims = listAt(pod, 'volumes').flatMap((volume) => claimNameOf(volume) ?? []);
-  const { namespace = '' } = manifest.metadata;
-  return isRecord(pod)
-    ? [...podNeeds({ ...pod, imagePullSecrets: [] }, namespace), ...claims.map((name) => Ref.claim(namespace, name))]
-    : [];
 }
 
 /** An object that waits, what for, and who creates that in the chart. */

@@ -1,17 +1,17 @@
-// Needs that an existing repository meets, but too late.
-
 import { isMarked } from '../../model/charts/handling';
 import { groupsOfChart } from '../../model/charts/known-charts';
 import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, lowered, warning, type Finding, type Unchecked } from '../../model/findings/finding';
-import { describeRef, refKey, type Ref } from '../../model/kubernetes/ref';
+import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { describeRef, type Ref, refKey } from '../../model/kubernetes/ref';
 import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
-import { unitNeeds, type Need } from '../order/needs';
-import { Providers, refsThatMeet, type Provider } from '../order/providers';
+import { type Need, unitNeeds } from '../order/needs';
+import { type Provider, Providers, refsThatMeet } from '../order/providers';
 import { applied, installed, ready, started } from './timeline';
+
+// Needs that an existing repository meets, but too late.
 
 const isKindRef = ({ name }: Ref): boolean => name === undefined;
 const isNamespace = ({ kind, group }: Ref): boolean => kind === 'Namespace' && group === '';
@@ -120,7 +120,10 @@ class OrderReview {
             `which ${source ? `${source} of ` : ''}"${other.name}" installs only afterwards.${deadlock ? ' On a new cluster each waits for the other.' : ''}`,
             `Install ${describeRef(need.ref)} in "${unit.name}" or in an earlier unit, or change the order.`,
           ];
-    const finding = error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix);
+    const finding = withCause(
+      error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix),
+      `${other.name} ${isKindRef(need.ref) ? need.ref.group : refKey(need.ref)}`,
+    );
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
     return doubt === undefined ? finding : lowered(finding, doubt);
   }
@@ -150,7 +153,7 @@ class OrderReview {
         const awaited = by.release?.installation && !this.orderOf(by).checksHealth ? momentOf(by) : started(by.unit);
         return this.intended.waitingFor(awaited).has(stalled);
       };
-      if (found.some(waitsFor)) return;
+      if (found.some(waitsFor) || unit.order.retries) return;
       const why = this.installerOf(ref);
       if (why !== undefined)
         return void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
@@ -185,7 +188,12 @@ export function checkLateProviders(
       ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.`
       : `Add "${earlier}" to spec.dependsOn of "${later}", and set spec.wait: true on "${earlier}".`;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
-    return warning('unordered', need.subject, message, first.order.wave === undefined ? byDependency : byWave);
+    return warning(
+      'unordered',
+      need.subject,
+      message,
+      first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave),
+    );
   });
   return [...review.findings, ...races];
 }

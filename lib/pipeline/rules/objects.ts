@@ -1,19 +1,20 @@
-// Each object by itself, against its schema.
-
 import { CHART_PINS } from '../../model/charts/chart-pins';
 import { isMask } from '../../model/charts/render';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
+import { type AnyCluster, isRepository, type ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, lowered, type Finding, type Unchecked } from '../../model/findings/finding';
+import { error, type Finding, lowered, type Unchecked } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, kindOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isOperatorSecret } from '../../model/secrets/ciphertext';
 import { aboutField } from '../charts/objects';
 import { Providers } from '../order/providers';
-import { Schemas, type SchemaProblem } from '../schemas/schemas';
+import { type SchemaProblem, Schemas } from '../schemas/schemas';
+import type { IsUnknown, SchemaVerdict } from '../schemas/verdict';
+
+// Each object by itself, against its schema.
 
 const bare = (version: string): string => version.replace(/^v/, '');
 const PINNED = new Set(Object.values(CHART_PINS).map(({ name, version }) => `${name} ${bare(version)}`));
@@ -29,6 +30,15 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     releases.reduce<Manifest | undefined>((found, release) => found ?? release.crdOf?.(groupKind), undefined);
   const schemas = new Schemas(crds, { kubernetesVersion: cluster.kubernetesVersion, crdOf });
   let providers: Providers | undefined;
+  /** A CRD from elsewhere in a repository serves where no other is known. One that the user names also replaces a pinned one. */
+  const judge = (manifest: Manifest, isUnknown?: IsUnknown): SchemaVerdict & { isOtherVersion: boolean } => {
+    const verdict = schemas.check(manifest, isUnknown);
+    const other =
+      isRepository(cluster) && ['none', 'pinned'].includes(verdict.source) ? cluster.crdFor?.(manifest) : undefined;
+    if (!other || (verdict.source === 'pinned' && !other.isGiven))
+      return { ...verdict, isOtherVersion: verdict.source === 'pinned' };
+    return { ...new Schemas([other.crd]).check(manifest, isUnknown), isOtherVersion: !other.isGiven };
+  };
   const isPinnedVersion = ({ manifest }: PlannedObject): boolean =>
     (providers ??= new Providers(cluster))
       .of(kindOf(manifest))
@@ -64,7 +74,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         : isEncrypted
           ? isCiphertext
           : undefined;
-    const { source, problems, skipped } = schemas.check(applied as typeof manifest, isUnknown);
+    const { source, problems, skipped, isOtherVersion } = judge(applied as typeof manifest, isUnknown);
     if (source === 'none' && problems.length === 0)
       unchecked.push({ what: `the fields of ${manifest.apiVersion} ${manifest.kind}`, why: 'its CRD is not known' });
     if (skipped[0] !== undefined)
@@ -79,9 +89,9 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         problem.code,
         aboutField(object, problem.keys),
         `${describeObject(manifest)}: ${problem.message}`,
-        problem.fix,
+        object.typeAdvice?.get(problem.keys.join('.')) ?? problem.fix,
       );
-      const doubt = doubtAbout(problem, object, unit, source === 'pinned');
+      const doubt = doubtAbout(problem, object, unit, isOtherVersion);
       if (!doubt) return finding;
       // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.
       const kind = `${manifest.apiVersion} ${manifest.kind}`;

@@ -23,14 +23,18 @@ import { checkPodSecurity } from './pod-security';
 import { checkPools } from './pools';
 import { checkPorts } from './ports';
 import { unusedProtections } from './protections';
+import { checkReferences } from './references';
 import { checkReleases } from './releases';
 import { checkRoutes } from './routes';
 import { checkSecrets } from './secrets';
-import { checkSources } from './sources';
+import { checkChartReferences, checkSources } from './sources';
 import { checkStages } from './stages';
 import { checkStorage } from './storage';
 import { unknownCodes, unsuppressed } from './suppress';
+import { checkTwoWriters } from './two-writers';
 import { checkUnmetNeeds } from './unmet-needs';
+import { checkUnreadAddresses } from './unread-addresses';
+import { checkWaves } from './waves';
 
 // The one place where rules run, for code and for repositories alike.
 
@@ -48,6 +52,8 @@ const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   checkPodSecurity,
   checkLimitRanges,
   checkStorage,
+  checkReferences,
+  checkUnreadAddresses,
 ];
 /** These are about what is in Git, or read a release as a whole. */
 const FOR_ANY: readonly Rule<AnyCluster>[] = [
@@ -56,6 +62,9 @@ const FOR_ANY: readonly Rule<AnyCluster>[] = [
   checkOwners,
   checkHooks,
   checkReleases,
+  checkChartReferences,
+  checkWaves,
+  checkTwoWriters,
 ];
 const FOR_CODE: readonly Rule<PlacedCluster>[] = [
   checkSources,

@@ -1,8 +1,8 @@
 import type { ChartFeature } from '../../model/charts/handling';
 import { isOci, releasesOf, reposReadBy } from '../../model/cluster/queries';
-import type { Release, ResolvedCluster } from '../../model/cluster/stages';
+import type { AnyCluster, Release, ResolvedCluster } from '../../model/cluster/stages';
 import { gather, repeats } from '../../model/collections';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, warning } from '../../model/findings/finding';
 import { repoKey } from '../../model/git/repo';
 import { quoted } from '../../model/secrets/secret-data';
 import { isInCrdsFolder } from '../charts/facts';
@@ -65,16 +65,21 @@ function idlePatches(release: Release): Finding[] {
   });
 }
 
+/** A chart that was pulled has the right address. */
+export function checkChartReferences(cluster: AnyCluster): Finding[] {
+  return releasesOf(cluster)
+    .filter(({ chart, entry }) => !entry && isOci(chart) && chart.repository.split('/').slice(4).at(-1) === chart.name)
+    .map((release) => {
+      const message = `The chart would be pulled from ${release.chart.repository}/${release.chart.name}. If that is wrong, registries answer 401 or 403.`;
+      const fix = `If "${release.chart.name}" should stand there once, take it off the address of the repository.`;
+      return warning('chart-reference', release, message, fix);
+    });
+}
+
 /** Where charts and remote units come from. */
 export function checkSources(cluster: ResolvedCluster): Finding[] {
   const releases = releasesOf(cluster);
-  const doubledNames = releases
-    .filter(({ chart }) => isOci(chart) && new URL(chart.repository).pathname.split('/').slice(2).at(-1) === chart.name)
-    .map((release) => {
-      const message = `The chart would be pulled from ${release.chart.repository}/${release.chart.name}. If that is wrong, registries answer 401 or 403.`;
-      const fix = `If "${release.chart.name}" should stand there once, take it off "repository".`;
-      return warning('chart-reference', release, message, fix);
-    });
+
   const reads = [
     { repo: cluster.repo, origin: cluster.origin },
     ...gather(cluster.units, (unit) => reposReadBy(unit).map((repo) => ({ repo, origin: unit.origin }))),
@@ -99,5 +104,5 @@ export function checkSources(cluster: ResolvedCluster): Finding[] {
       unsupportedFeatures(release, release.beforeEngine || unit.name === cluster.engineUnit),
     ),
   );
-  return [...doubledNames, ...disagreements, ...features, ...gather(releases, idlePatches)];
+  return [...disagreements, ...features, ...gather(releases, idlePatches)];
 }

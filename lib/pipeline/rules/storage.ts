@@ -1,7 +1,7 @@
 import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, warning } from '../../model/findings/finding';
 import { hasEmptyParameters } from '../../model/kubernetes/empty-parameters';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, STORAGE_API } from '../../model/kubernetes/ref';
@@ -17,29 +17,34 @@ function twoDefaults(classes: readonly PlannedObject[]): Finding[] {
   });
 }
 
-/** Such a PVC stays pending until a pod uses it, while that pod's unit waits for the PVC's unit. */
-function claimsAwayFromPods(cluster: AnyCluster, classes: readonly PlannedObject[]): Finding[] {
-  const late = classes
+/** Picks the PVCs that stay pending until a pod uses them. */
+export function lateBinding(cluster: AnyCluster): (object: PlannedObject) => boolean {
+  const late = objectsOf(cluster)
     .map(({ manifest }) => manifest)
     .filter((manifest) => manifest.volumeBindingMode === 'WaitForFirstConsumer');
-  const bindsLate = ({ manifest }: PlannedObject): boolean => {
+  return ({ manifest }) => {
+    if (late.length === 0 || !isKind(manifest, '', 'PersistentVolumeClaim') || at(manifest, 'spec', 'volumeName'))
+      return false;
     const name = textAt(manifest, 'spec', 'storageClassName');
-    const isDynamic = isKind(manifest, '', 'PersistentVolumeClaim') && !at(manifest, 'spec', 'volumeName');
-    return (
-      isDynamic &&
-      late.some((other) => (name === undefined ? isDefaultStorageClass(other) : other.metadata.name === name))
-    );
+    return late.some((other) => (name === undefined ? isDefaultStorageClass(other) : other.metadata.name === name));
   };
-  const mounts = (unit: ResolvedUnit, { manifest: { metadata } }: PlannedObject): boolean =>
-    unit.objects.some(
-      ({ manifest }) =>
-        manifest.metadata.namespace === metadata.namespace &&
-        listAt(podSpecOf(manifest), 'volumes').some((volume) => claimNameOf(volume) === metadata.name),
-    );
-  if (late.length === 0) return [];
+}
+
+export function mounts({ manifest }: PlannedObject, { manifest: { metadata } }: PlannedObject): boolean {
+  return (
+    manifest.metadata.namespace === metadata.namespace &&
+    listAt(podSpecOf(manifest), 'volumes').some((volume) => claimNameOf(volume) === metadata.name)
+  );
+}
+
+/** The unit of the pod waits for the unit of the PVC, which waits for the pod. */
+function claimsAwayFromPods(cluster: AnyCluster): Finding[] {
+  const bindsLate = lateBinding(cluster);
+  const uses = (unit: ResolvedUnit, claim: PlannedObject): boolean =>
+    unit.objects.some((object) => mounts(object, claim));
   return cluster.units.flatMap((unit) =>
     unit.objects.filter(bindsLate).flatMap((claim) => {
-      const user = mounts(unit, claim) ? undefined : cluster.units.find((other) => mounts(other, claim));
+      const user = uses(unit, claim) ? undefined : cluster.units.find((other) => uses(other, claim));
       if (!user) return [];
       const message = `${describeObject(claim.manifest)} binds only once a pod uses it, but "${user.name}" waits for it to bind.`;
       return error('claim-deadlock', claim, message, `Move the PVC into "${user.name}".`);
@@ -55,5 +60,5 @@ function emptyParameters(object: PlannedObject): Finding[] {
 
 export function checkStorage(cluster: AnyCluster): Finding[] {
   const classes = objectsOf(cluster).filter(({ manifest }) => isKind(manifest, STORAGE_API, 'StorageClass'));
-  return [...twoDefaults(classes), ...classes.flatMap(emptyParameters), ...claimsAwayFromPods(cluster, classes)];
+  return [...twoDefaults(classes), ...classes.flatMap(emptyParameters), ...claimsAwayFromPods(cluster)];
 }

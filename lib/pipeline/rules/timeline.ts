@@ -30,9 +30,9 @@ export function wavesOf({ units }: Pick<RepositoryCluster, 'units'>): Repository
   ]);
 }
 
-/** Which moment waits for which, by what an existing repository declares. */
-export function timelineOf(cluster: RepositoryCluster, wavesWait: boolean): Graph {
-  const { units } = cluster;
+/** Which moment waits for which, by what an existing repository declares. In the `intended` order, all waves wait. */
+export function timelineOf(cluster: RepositoryCluster, order: 'actual' | 'intended'): Graph {
+  const [{ units }, wavesWait] = [cluster, cluster.wavesWait || order === 'intended'];
   const moments = units.flatMap((unit) => [
     started(unit),
     applied(unit),
@@ -42,12 +42,17 @@ export function timelineOf(cluster: RepositoryCluster, wavesWait: boolean): Grap
   const [known, graph] = [new Set(moments), new Graph([...new Set(moments)])];
   const add = (moment: string, earlier: string, reason: string): unknown =>
     known.has(earlier) && graph.add(moment, earlier, reason);
-  const waitsForHealth = new Set(units.filter(({ order }) => order.waitsForHealth).map(({ name }) => name));
+  const waitsForHealth = new Set(
+    units
+      .filter((unit) => unit.order.waitsForHealth && (!unit.order.isGenerator || order === 'intended'))
+      .map(({ name }) => name),
+  );
   for (const unit of units) {
-    const [{ parent }, { dependsOn, wave }] = [unit, unit.order];
+    const [{ parent }, { dependsOn, wave, sourceFrom }] = [unit, unit.order];
     add(applied(unit), started(unit), '');
     add(ready(unit), applied(unit), '');
     for (const name of dependsOn) add(started(unit), ready({ name }), 'dependsOn');
+    if (sourceFrom !== undefined) add(started(unit), applied({ name: sourceFrom }), 'that makes its source');
     if (parent !== undefined) add(started(unit), applied({ name: parent }), 'that creates it');
     if (parent !== undefined && waitsForHealth.has(parent) && (wave === undefined || wavesWait))
       add(ready({ name: parent }), ready(unit), 'it waits for all its objects');

@@ -103,7 +103,8 @@ export class FluxReader implements RepositoryReader {
   missingInputs(sync: Manifest): number {
     const { trees, sources } = this.context;
     if (isResourceSet(sync)) return Number(providersOf(sync, sources).includes(undefined));
-    if (!trees.knows(sourceOf(sync).ref)) return 2;
+    const { ref: source } = sourceOf(sync);
+    if (!trees.knows(source)) return source.kind === 'ExternalArtifact' ? 3 : 2;
     return variableSourcesOf(sync).every((ref) => trees.knows(ref)) ? 0 : 1;
   }
 

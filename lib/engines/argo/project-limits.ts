@@ -1,0 +1,143 @@
+import picomatch from 'picomatch';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { ResolvedUnit } from '../../model/cluster/stages';
+import { uniqueBy } from '../../model/collections';
+import { error, type Finding, type Subject, withCause } from '../../model/findings/finding';
+import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
+import { at, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { describeRef, Ref, refOf } from '../../model/kubernetes/ref';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { objectsInChart } from '../../pipeline/charts/objects';
+import { IN_CLUSTER } from './applications';
+import { appliedSources } from './read';
+import { isMadeUp } from './repository/made-up';
+
+// What an AppProject allows its Applications.
+
+const isDeny = (pattern: string | undefined): boolean => pattern?.startsWith('!') === true;
+const isOpen = (text: string): boolean => isPlaceholder(text) || isMadeUp(text);
+
+/** A star also matches a slash, except in the address of a repository. */
+function matches(pattern: string | undefined, text: string, keepsSlashes = false): boolean {
+  if (pattern === undefined || pattern === '') return text === '';
+  if (isDeny(pattern)) return !matches(pattern.slice(1), text, keepsSlashes);
+  const flat = (one: string): string => (keepsSlashes ? one : one.replaceAll('/', '%'));
+  return (
+    pattern === '*' || isOpen(pattern) || picomatch.isMatch(flat(text), flat(pattern), { dot: true, noextglob: true })
+  );
+}
+
+function allowsSource({ spec }: Manifest, url: string): boolean {
+  const normal = (text: string): string =>
+    text
+      .trim()
+      .toLowerCase()
+      .replace(/^(!?)([^/@]+@[^/:]+):/, '$1$2/')
+      .replace(/ssh:\/\/|\.git$/g, '');
+  const [patterns, isMatch] = [
+    textsAt(spec, 'sourceRepos'),
+    (pattern: string): boolean => matches(normal(pattern), normal(url), true),
+  ];
+  return isOpen(url) || (patterns.some(isMatch) && patterns.filter(isDeny).every(isMatch));
+}
+
+function allowsDestination({ spec }: Manifest, destination: unknown, namespace: string): boolean {
+  const given = { server: textAt(destination, 'server'), name: textAt(destination, 'name') };
+  const cluster = given.server === IN_CLUSTER ? { ...given, name: given.name ?? 'in-cluster' } : given;
+  const verdicts = listAt(spec, 'destinations').map((item) => {
+    // Only Argo CD knows which name goes with which server.
+    const isOnCluster = (['server', 'name'] as const).some((field) => {
+      const [pattern, value] = [textAt(item, field), cluster[field]];
+      return pattern && (value === undefined || isOpen(value) || matches(pattern, value));
+    });
+    const pattern = textAt(item, 'namespace');
+    const isInNamespace = isOpen(namespace) || matches(pattern, namespace);
+    return { allows: isOnCluster && isInNamespace, denies: isOnCluster && !isInNamespace && isDeny(pattern) };
+  });
+  return verdicts.some(({ allows }) => allows) && !verdicts.some(({ denies }) => denies);
+}
+
+/** The list that keeps an object out, if any does. */
+function listAgainst(
+  { spec }: Manifest,
+  { group, kind = '', name = '' }: Ref,
+  isClusterScoped: boolean,
+): string | undefined {
+  const scope = isClusterScoped ? 'cluster' : 'namespace';
+  const [allowed, denied] = [`${scope}ResourceWhitelist`, `${scope}ResourceBlacklist`];
+  const isIn = (list: string): boolean =>
+    listAt(spec, list).some(
+      (item) =>
+        matches(textAt(item, 'group'), group) &&
+        matches(textAt(item, 'kind'), kind) &&
+        matches(textAt(item, 'name') ?? '*', name),
+    );
+  if (isIn(denied)) return denied;
+  return isIn(allowed) || (!isClusterScoped && listAt(spec, allowed).length === 0) ? undefined : allowed;
+}
+
+/** `isThere` says whether a namespace exists without this Application. */
+export function reviewProjectLimits(
+  application: PlannedObject,
+  unit: ResolvedUnit | undefined,
+  project: Manifest,
+  isThere: (ref: Ref) => boolean,
+): Finding[] {
+  const { spec, metadata } = application.manifest;
+  const [destination, name] = [at(spec, 'destination'), project.metadata.name];
+  const forbid = (subject: Subject, what: string, field: string, entry: string): Finding => {
+    const fix = field.endsWith('Blacklist')
+      ? `Take ${entry} off "${field}" of the AppProject, or use another project.`
+      : `Add ${entry} to "${field}" of the AppProject, or use another project.`;
+    const message = `The AppProject "${name}" does not allow ${what}, so Argo CD does not sync "${metadata.name}".`;
+    return withCause(error('project-forbids', subject, message, fix), `${name} ${field} ${entry}`);
+  };
+  const ofNamespace = (subject: Subject, namespace: string): Finding[] =>
+    allowsDestination(project, destination, namespace)
+      ? []
+      : [
+          forbid(
+            subject,
+            `the namespace "${namespace}" on that cluster`,
+            'destinations',
+            `the namespace "${namespace}"`,
+          ),
+        ];
+  const ofKind = (subject: Subject, ref: Ref, isClusterScoped: boolean): Finding[] => {
+    const list = listAgainst(project, ref, isClusterScoped);
+    return list === undefined
+      ? []
+      : [forbid(subject, describeRef(ref), list, `the kind ${ref.kind ?? ''} of the group "${ref.group}"`)];
+  };
+  const home = textAt(destination, 'namespace') ?? '';
+  const urls = appliedSources(application.manifest).flatMap((source) => textAt(source, 'repoURL') ?? []);
+  const objects = unit ? [...unit.objects, ...unit.releases.flatMap((release) => objectsInChart(release))] : [];
+  const createsHome =
+    home !== '' &&
+    textsAt(spec, 'syncPolicy', 'syncOptions').includes('CreateNamespace=true') &&
+    !isThere(Ref.namespace(home));
+  const findings = [
+    ...urls
+      .filter((url) => !allowsSource(project, url))
+      .map((url) => forbid(application, `the source ${url}`, 'sourceRepos', url)),
+    ...ofNamespace(application, home),
+    ...(createsHome
+      ? ofKind(
+          { ...application, doubt: application.doubt ?? 'the namespace may exist already' },
+          Ref.namespace(home),
+          true,
+        )
+      : []),
+    ...objects.flatMap((object) => {
+      const ref = refOf(object.manifest);
+      const isClusterScoped =
+        isBuiltinClusterScoped(ref.group, object.manifest.kind) ??
+        (ref.namespace === undefined || seemsClusterScoped(object.manifest.kind));
+      return [
+        ...ofKind(object, ref, isClusterScoped),
+        ...(isClusterScoped ? [] : ofNamespace(object, ref.namespace ?? home)),
+      ];
+    }),
+  ];
+  return uniqueBy(findings, ({ cause = '' }) => cause);
+}

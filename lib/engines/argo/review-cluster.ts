@@ -1,0 +1,176 @@
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
+import {
+  type AnyCluster,
+  isRepository,
+  type Release,
+  type RepositoryCluster,
+  type RepositoryUnit,
+  type ResolvedUnit,
+} from '../../model/cluster/stages';
+import { groupBy } from '../../model/collections';
+import { error, type Finding, lowered, warning, withCause } from '../../model/findings/finding';
+import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { describeObject, Ref, refKey } from '../../model/kubernetes/ref';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { objectsInChart } from '../../pipeline/charts/objects';
+import { Providers } from '../../pipeline/order/providers';
+import { objectProvides } from '../../pipeline/order/provides';
+import { hasGaps } from '../../pipeline/rules/timeline';
+import { SYNC_OPTIONS } from './annotations';
+import { ANNOTATION_LIMIT, SERVER_SIDE } from './applications';
+import { reviewProjectLimits } from './project-limits';
+import { ARGO_API, isApplication } from './read';
+import { isMadeUp } from './repository/made-up';
+import { replacedClaims } from './review';
+
+// What Argo CD refuses among the objects of one cluster, from code or from a repository.
+
+const PART_OF = '"app.kubernetes.io/part-of":"argocd"';
+
+interface Synced {
+  readonly application: PlannedObject;
+  readonly unit?: ResolvedUnit;
+}
+
+function applicationsOf(cluster: AnyCluster): Synced[] {
+  if (isRepository(cluster))
+    return cluster.units.flatMap((unit) =>
+      unit.sync && isApplication(unit.sync) ? { application: { manifest: unit.sync, origin: unit.origin }, unit } : [],
+    );
+  return cluster.units.flatMap(({ name, objects }) =>
+    objects
+      .filter(({ manifest }) => isApplication(manifest))
+      .map((application) => ({
+        application,
+        unit: name === '' ? cluster.units.find((unit) => unit.name === application.manifest.metadata.name) : undefined,
+      })),
+  );
+}
+
+/** Argo CD reads `$secret:key` in its settings only from a Secret with its label. */
+function unlabelledSecrets(cluster: AnyCluster, settings: readonly unknown[]): Finding[] {
+  const texts = settings.flatMap((cm) => ['oidc.config', 'dex.config'].flatMap((key) => textAt(cm, key) ?? []));
+  const names = new Set(
+    texts.flatMap((text) => [...text.matchAll(/\$([a-z\d][-a-z\d.]*):[-\w.]/g)].map(([, name]) => name)),
+  );
+  const makers =
+    names.size === 0
+      ? []
+      : objectsOf(cluster).flatMap((object) =>
+          objectProvides(object.manifest).flatMap(({ kind, name = '' }) =>
+            kind === 'Secret' && names.has(name) ? { name, object } : [],
+          ),
+        );
+  const mayHaveLabel = ({ object }: (typeof makers)[number]): boolean =>
+    [PART_OF, '"app.kubernetes.io/part-of":"ENC['].some((text) => JSON.stringify(object.manifest).includes(text));
+  return [...groupBy(makers, ({ name }) => name).values()]
+    .filter((all) => !all.some(mayHaveLabel))
+    .map(([{ name, object }]) => {
+      const message = `Argo CD's settings refer to the Secret "${name}", but Argo CD reads only Secrets with the label app.kubernetes.io/part-of: argocd.`;
+      return warning(
+        'missing-reference',
+        object,
+        message,
+        'Give the Secret that label. If an operator makes the Secret, put the label into its template.',
+      );
+    });
+}
+
+/** Synth chooses the sync options itself, and reviews them with the unit. */
+function reviewSyncOptions({ application, unit }: Synced): Finding[] {
+  const options = textsAt(application.manifest, 'spec', 'syncPolicy', 'syncOptions');
+  if (!unit || options.includes('Replace=true')) return unit ? replacedClaims(unit) : [];
+  const objects = options.includes(SERVER_SIDE)
+    ? []
+    : [...unit.objects, ...unit.releases.flatMap((release) => objectsInChart(release))];
+  return objects
+    .filter(
+      ({ manifest }) =>
+        !/(ServerSideApply|Replace)=true/.test(textAt(manifest.metadata.annotations, SYNC_OPTIONS) ?? '') &&
+        JSON.stringify(manifest).length > ANNOTATION_LIMIT,
+    )
+    .map((object) => {
+      const message = `${describeObject(object.manifest)} is too large for client-side apply, which copies it into an annotation.`;
+      return withCause(
+        error('needs-server-side-apply', object, message, `Add ${SERVER_SIDE} to the syncOptions of "${unit.name}".`),
+        unit.name,
+      );
+    });
+}
+
+function missingProject(
+  application: PlannedObject,
+  name: string,
+  cluster: RepositoryCluster,
+  around: readonly RepositoryUnit[],
+): Finding[] {
+  const ref = Ref.object(ARGO_API, 'AppProject', application.manifest.metadata.namespace, name);
+  const mayMake = (unit: RepositoryUnit): boolean =>
+    hasGaps(unit) ||
+    unit.releases.some(
+      ({ render, values, chart }) =>
+        !render && /argo|project/.test(chart.name) && JSON.stringify(values).includes(`"${name}"`),
+    );
+  if (
+    name === 'default' ||
+    isPlaceholder(name) ||
+    isMadeUp(name) ||
+    around.some(mayMake) ||
+    cluster.traceOf?.(ref)?.why !== undefined
+  )
+    return [];
+  const message = `${describeObject(application.manifest)} is in the project "${name}", which is not in this repository.`;
+  return [
+    withCause(
+      warning(
+        'missing-reference',
+        application,
+        message,
+        'Add the AppProject. If it is made outside Git, suppress this.',
+      ),
+      refKey(ref),
+    ),
+  ];
+}
+
+export function reviewCluster(cluster: AnyCluster): Finding[] {
+  const applications = applicationsOf(cluster);
+  if (applications.length === 0) return [];
+  const around = isRepository(cluster)
+    ? [...cluster.units, ...(cluster.engineUnits ?? []), ...(cluster.neighbours ?? [])]
+    : [];
+  const units = isRepository(cluster) ? around : cluster.units;
+  const isRead = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
+    isKind(manifest, ARGO_API, 'AppProject') || manifest.metadata.name === 'argocd-cm';
+  const manifests = [
+    ...objectsOf({ units }).filter(isRead),
+    ...releasesOf<Release>({ units }).flatMap((release) => objectsInChart(release, isRead)),
+  ].map(({ manifest }) => manifest);
+  const settings = [
+    ...manifests.map(({ data }) => data),
+    ...releasesOf<Release>({ units }).map(({ values }) => at(values, 'configs', 'cm')),
+  ];
+  const projects = groupBy(
+    manifests.filter(({ kind }) => kind === 'AppProject'),
+    ({ metadata }) => metadata.name,
+  );
+  const hasGlobalProjects = settings.some((cm) => at(cm, 'globalProjects'));
+  let providers: Providers | undefined;
+  const isThere = (ref: Ref): boolean =>
+    (providers ??= new Providers(cluster)).isOutsideGit(ref) || providers.of(ref).some(({ object }) => object);
+  const ofProject = ({ application, unit }: Synced): Finding[] => {
+    const name = textAt(application.manifest, 'spec', 'project') ?? 'default';
+    // Several entries may each have a project of this name, for clusters of their own.
+    const verdicts = projects.get(name)?.map((project) => reviewProjectLimits(application, unit, project, isThere));
+    if (!verdicts)
+      return isRepository(cluster) && cluster.isOpenWorld ? missingProject(application, name, cluster, around) : [];
+    const findings = verdicts.every((found) => found.length > 0) ? (verdicts[0] ?? []) : [];
+    return hasGlobalProjects ? findings.map((finding) => lowered(finding, 'a global project may allow it')) : findings;
+  };
+  return [
+    ...applications.flatMap(ofProject),
+    ...(cluster.isOpenWorld ? applications.flatMap(reviewSyncOptions) : []),
+    ...unlabelledSecrets(cluster, settings),
+  ];
+}

@@ -1,0 +1,132 @@
+import { at, groupKindOf, groupOf, isRecord, listAt, type Manifest, textAt } from './manifest';
+import { CERT_MANAGER_API, ENVOY_GATEWAY_API, Ref } from './ref';
+
+// The references of widely used custom resources, and those of pods to single keys.
+
+export interface Reference {
+  readonly ref: Ref;
+  /** In a Secret or a ConfigMap. */
+  readonly key?: string;
+  /** Where it is written. */
+  readonly keys: readonly (string | number)[];
+}
+
+/** In these groups, a map with just a name and a key selects from a Secret or a ConfigMap. */
+const WITH_SELECTORS = new Set([
+  ...[
+    CERT_MANAGER_API,
+    'external-secrets.io',
+    'monitoring.coreos.com',
+    'postgresql.cnpg.io',
+    'barmancloud.cnpg.io',
+    'k8s.mariadb.com',
+  ],
+  ...['grafana.integreatly.org', 'operator.victoriametrics.com', 'opentelemetry.io', 'dragonflydb.io', 'keda.sh'],
+]);
+const SELECTOR_FIELDS = ['name', 'key', 'namespace', 'optional', 'parameter'];
+/** The operator writes to these, or they lead out of the cluster. */
+const NO_INPUT = /^(privateKeySecretRef|remoteRef|serviceAccountRef|template|metadata)$/;
+
+type Row = readonly [path: string, group: string, kind: string];
+const CNPG_CLUSTER: Row = ['cluster.name', 'postgresql.cnpg.io', 'Cluster'];
+const secret = (path: string): Row => [path, '', 'Secret'];
+
+/** Paths start in "spec". A star stands for each item of a list. */
+const NAMED = new Map<string, readonly Row[]>([
+  [
+    'postgresql.cnpg.io/Cluster',
+    ['bootstrap.initdb.secret.name', 'superuserSecret.name', 'managed.roles.*.passwordSecret.name'].map(secret),
+  ],
+  ['postgresql.cnpg.io/ScheduledBackup', [CNPG_CLUSTER]],
+  ['postgresql.cnpg.io/Pooler', [CNPG_CLUSTER]],
+  ['postgresql.cnpg.io/Database', [CNPG_CLUSTER]],
+  [`${CERT_MANAGER_API}/Issuer`, [secret('ca.secretName')]],
+  [`${CERT_MANAGER_API}/ClusterIssuer`, [secret('ca.secretName')]],
+  [
+    'traefik.io/IngressRoute',
+    [
+      ['routes.*.services.*.name', '', 'Service'],
+      ['routes.*.middlewares.*.name', 'traefik.io', 'Middleware'],
+    ],
+  ],
+  ['traefik.io/Middleware', [secret('basicAuth.secret')]],
+  [`${ENVOY_GATEWAY_API}/SecurityPolicy`, ['oidc.clientSecret.name', 'basicAuth.users.name'].map(secret)],
+  ['volsync.backube/ReplicationSource', [['sourcePVC', '', 'PersistentVolumeClaim'], secret('restic.repository')]],
+  ['keda.sh/ScaledObject', [['scaleTargetRef.name', 'apps', 'Deployment']]],
+  ['autoscaling/HorizontalPodAutoscaler', [['scaleTargetRef.name', 'apps', 'Deployment']]],
+]);
+
+function named(
+  value: unknown,
+  [step, ...rest]: readonly string[],
+  keys: Reference['keys'],
+  row: Row,
+  home: string | undefined,
+): Reference[] {
+  if (step === '*') return listAt(value).flatMap((item, index) => named(item, rest, [...keys, index], row, home));
+  if (step === undefined || !isRecord(value)) return [];
+  if (rest.length > 0) return named(value[step], rest, [...keys, step], row, home);
+  const [[, group, kind], name] = [row, textAt(value, step)];
+  // Traefik writes "name@provider" for what is no object.
+  if (!name || name.includes('@') || (value.kind ?? kind) !== kind) return [];
+  return [{ ref: Ref.object(group, kind, textAt(value, 'namespace') ?? home, name), keys: [...keys, step] }];
+}
+
+function selectors(value: unknown, keys: Reference['keys'], home: string | undefined): Reference[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const [name, key] = [textAt(value, 'name'), textAt(value, 'key')];
+  if (!name || !key || !Object.keys(value).every((field) => SELECTOR_FIELDS.includes(field)))
+    return Object.entries(value).flatMap(([field, child]) =>
+      NO_INPUT.test(field) ? [] : selectors(child, [...keys, Array.isArray(value) ? Number(field) : field], home),
+    );
+  const kind = /configMap/i.test(keys.slice(-2).join()) ? 'ConfigMap' : 'Secret';
+  return at(value, 'optional') === true
+    ? []
+    : [{ ref: Ref.object('', kind, textAt(value, 'namespace') ?? home, name), key, keys }];
+}
+
+/** From an object without a namespace, a reference may have none either: then the operator's own is meant. */
+export function customReferences(manifest: Manifest): Reference[] {
+  const {
+    spec,
+    metadata: { namespace },
+  } = manifest;
+  const rows = NAMED.get(groupKindOf(manifest));
+  const byName = rows ? rows.flatMap((row) => named(spec, row[0].split('.'), ['spec'], row, namespace)) : [];
+  return WITH_SELECTORS.has(groupOf(manifest)) ? [...byName, ...selectors(spec, ['spec'], namespace)] : byName;
+}
+
+/** `path` leads to the pod's spec. */
+export function podKeyReferences(manifest: Manifest, path: readonly string[]): Reference[] {
+  const [pod, { namespace }] = [at(manifest, ...path), manifest.metadata];
+  const references: Reference[] = [];
+  const add = (kind: string, holder: unknown, key: string | undefined, keys: Reference['keys']): void => {
+    const name = textAt(holder, 'name') ?? textAt(holder, 'secretName');
+    if (name && key && at(holder, 'optional') !== true)
+      references.push({ ref: Ref.object('', kind, namespace, name), key, keys: [...path, ...keys] });
+  };
+  for (const [kind, field] of [
+    ['Secret', 'secret'],
+    ['ConfigMap', 'configMap'],
+  ] as const) {
+    for (const list of ['initContainers', 'containers'])
+      for (const [index, container] of listAt(pod, list).entries())
+        for (const [position, variable] of listAt(container, 'env').entries()) {
+          const holder = at(variable, 'valueFrom', `${field}KeyRef`);
+          if (holder)
+            add(kind, holder, textAt(holder, 'key'), [
+              list,
+              index,
+              'env',
+              position,
+              'valueFrom',
+              `${field}KeyRef`,
+              'key',
+            ]);
+        }
+    for (const [index, volume] of listAt(pod, 'volumes').entries())
+      for (const item of listAt(volume, field, 'items'))
+        add(kind, at(volume, field), textAt(item, 'key'), ['volumes', index, field, 'items']);
+  }
+  return references;
+}

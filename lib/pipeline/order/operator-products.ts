@@ -1,0 +1,87 @@
+import { at, groupKindOf, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { Ref } from '../../model/kubernetes/ref';
+
+// What widely used operators create for their objects, by their naming rules.
+
+/** By kind, names in which a star stands for the name of the operator's object. */
+type Names = Partial<Record<'Secret' | 'ConfigMap' | 'Service' | 'ServiceAccount', readonly (string | undefined)[]>>;
+
+const secretAt =
+  (...path: string[]) =>
+  (spec: unknown): Names => ({ Secret: [textAt(spec, ...path)] });
+
+const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
+  [
+    'postgresql.cnpg.io/Cluster',
+    (spec) => ({
+      Secret: [
+        '*-app',
+        '*-ca',
+        '*-server',
+        '*-replication',
+        at(spec, 'enableSuperuserAccess') === true ? '*-superuser' : undefined,
+      ],
+      Service: ['*-rw', '*-ro', '*-r'],
+      ServiceAccount: ['*'],
+    }),
+  ],
+  ['postgresql.cnpg.io/Pooler', { Service: ['*'] }],
+  [
+    'postgres-operator.crunchydata.com/PostgresCluster',
+    (spec) => ({
+      Secret: ['*', ...listAt(spec, 'users').map((user) => textAt(user, 'name'))].map(
+        (user = '') => `*-pguser-${user}`,
+      ),
+      Service: ['*-primary', '*-replicas', '*-pgbouncer'],
+    }),
+  ],
+  ['k8s.mariadb.com/MariaDB', { Service: ['*', '*-primary', '*-secondary'] }],
+  ['dragonflydb.io/Dragonfly', { Service: ['*'] }],
+  ['rabbitmq.com/RabbitmqCluster', { Secret: ['*-default-user'], Service: ['*'] }],
+  ['kafka.strimzi.io/Kafka', { Secret: ['*-cluster-ca-cert'], Service: ['*-kafka-bootstrap'] }],
+  ['kafka.strimzi.io/KafkaUser', { Secret: ['*'] }],
+  [
+    'elasticsearch.k8s.elastic.co/Elasticsearch',
+    { Secret: ['*-es-elastic-user', '*-es-http-certs-public'], Service: ['*-es-http'] },
+  ],
+  ['kibana.k8s.elastic.co/Kibana', { Service: ['*-kb-http'] }],
+  ['grafana.integreatly.org/Grafana', { Secret: ['*-admin-credentials'], Service: ['*-service'] }],
+  ['monitoring.coreos.com/Prometheus', { Service: ['prometheus-operated'] }],
+  ['monitoring.coreos.com/Alertmanager', { Service: ['alertmanager-operated'] }],
+  ['opentelemetry.io/OpenTelemetryCollector', { Service: ['*-collector'] }],
+  ['objectbucket.io/ObjectBucketClaim', { Secret: ['*'], ConfigMap: ['*'] }],
+  ['onepassword.com/OnePasswordItem', { Secret: ['*'] }],
+  ['k8s.bitwarden.com/BitwardenSecret', secretAt('secretName')],
+  ['secrets.doppler.com/DopplerSecret', secretAt('managedSecret', 'name')],
+  [
+    'secrets.infisical.com/InfisicalSecret',
+    (spec) => ({
+      Secret: [at(spec, 'managedSecretReference'), ...listAt(spec, 'managedKubeSecretReferences')].map((one) =>
+        textAt(one, 'secretName'),
+      ),
+    }),
+  ],
+  ['secrets.hashicorp.com/VaultStaticSecret', secretAt('destination', 'name')],
+  ['secrets.hashicorp.com/VaultDynamicSecret', secretAt('destination', 'name')],
+  [
+    'secrets-store.csi.x-k8s.io/SecretProviderClass',
+    (spec) => ({ Secret: listAt(spec, 'secretObjects').map((one) => textAt(one, 'secretName')) }),
+  ],
+]);
+
+export function operatorProducts(manifest: Manifest): Ref[] {
+  const [row, { name, namespace }] = [PRODUCTS.get(groupKindOf(manifest)), manifest.metadata];
+  if (!row) return [];
+  return Object.entries(typeof row === 'function' ? row(manifest.spec) : row).flatMap(([kind, names]) =>
+    names.flatMap((pattern) =>
+      pattern
+        ? Ref.object(
+            '',
+            kind,
+            namespace,
+            pattern.replaceAll('*', () => name),
+          )
+        : [],
+    ),
+  );
+}

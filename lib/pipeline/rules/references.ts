@@ -1,0 +1,86 @@
+import { objectsOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
+import { type AnyCluster, isRepository, type RepositoryUnit, type ResolvedUnit } from '../../model/cluster/stages';
+import { gather } from '../../model/collections';
+import { error, type Finding, lowered, type Unchecked, withCause } from '../../model/findings/finding';
+import { dataKeysOf } from '../../model/kubernetes/data-keys';
+import { at, textAt } from '../../model/kubernetes/manifest';
+import { describeObject, describeRef, Ref, refKey } from '../../model/kubernetes/ref';
+import { customReferences, podKeyReferences, type Reference } from '../../model/kubernetes/references';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { quoted } from '../../model/secrets/secret-data';
+import { aboutField } from '../charts/objects';
+import type { Need } from '../order/needs';
+import { podSpecPathOf } from '../order/pod-needs';
+import { type Provider, Providers } from '../order/providers';
+import { hasGaps } from './timeline';
+import { warnOfUnmet } from './unmet-needs';
+
+// References that set no order: those of custom resources, and those to single keys.
+
+function referencesOf({ manifest, engineObject }: PlannedObject): readonly Reference[] {
+  const path = podSpecPathOf(manifest);
+  return path ? podKeyReferences(manifest, path) : (engineObject?.references ?? customReferences(manifest));
+}
+
+function missingKey(
+  object: PlannedObject,
+  { ref, key, keys }: Reference,
+  found: readonly Provider[],
+  cluster: AnyCluster,
+): Finding[] {
+  const lists = found.map((by) => by.object && dataKeysOf(by.object.manifest));
+  if (
+    key === undefined ||
+    isPlaceholder(key) ||
+    lists.length === 0 ||
+    lists.some((list) => !list || list.includes(key))
+  )
+    return [];
+  const addsKeys = ({ manifest: { spec, metadata } }: PlannedObject): boolean =>
+    at(spec, 'target', 'creationPolicy') === 'Merge' && (textAt(spec, 'target', 'name') ?? metadata.name) === ref.name;
+  if (objectsOf(cluster).some(addsKeys)) return [];
+  const known = lists.flatMap((list) => list ?? []);
+  const message = `${describeObject(object.manifest)} reads the key "${key}" of ${describeRef(ref)}, which has no such key.`;
+  const finding = withCause(
+    error(
+      'missing-key',
+      aboutField(object, keys),
+      message,
+      `Add the key, or choose from ${quoted(known.slice(0, 12))}.`,
+    ),
+    `${refKey(ref)} ${key}`,
+  );
+  return [
+    found.some((by) => by.object?.manifest.kind !== ref.kind)
+      ? lowered(finding, 'an operator makes that Secret')
+      : finding,
+  ];
+}
+
+export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
+  const isSkipped = (unit: ResolvedUnit): boolean => isRepository(cluster) && hasGaps(unit as RepositoryUnit);
+  const all = gather(cluster.units, (unit) =>
+    gather(isSkipped(unit) ? [] : unit.objects, (object) =>
+      referencesOf(object).map((reference) => ({ object, reference })),
+    ),
+  );
+  if (all.length === 0) return [];
+  const providers = new Providers(cluster);
+  const unmet: Need[] = [];
+  const findings = all.flatMap(({ object, reference }) => {
+    const { ref } = reference;
+    const isMeant = (other: Ref): boolean => other.kind === ref.kind && other.name === ref.name;
+    const found = ref.namespace === undefined ? providers.all.filter((by) => isMeant(by.ref)) : providers.of(ref);
+    const isOutside =
+      ref.namespace === undefined
+        ? cluster.existing.some(isMeant) ||
+          gather(cluster.units, (unit) => unit.secrets).some(({ name }) => name === ref.name)
+        : providers.isOutsideGit(ref);
+    // What a pod or an engine needs as a whole is part of the order.
+    if (found.length === 0 && !isOutside && !object.source && !object.engineObject && !podSpecPathOf(object.manifest))
+      unmet.push({ ref, subject: aboutField(object, reference.keys), by: describeObject(object.manifest) });
+    return isOutside ? [] : missingKey(object, reference, found, cluster);
+  });
+  return [...findings, ...warnOfUnmet(unmet, cluster, providers, unchecked)];
+}

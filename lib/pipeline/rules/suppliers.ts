@@ -1,0 +1,91 @@
+import { groupsOfChart } from '../../model/charts/known-charts';
+import { hasVariable, objectsOf, releasesOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
+import {
+  type AnyCluster,
+  isRepository,
+  type Release,
+  type RepositoryUnit,
+  type ResolvedUnit,
+  type Trace,
+} from '../../model/cluster/stages';
+import { Ref, refKey } from '../../model/kubernetes/ref';
+import { objectsInChart } from '../charts/objects';
+import { operatorProducts } from '../order/operator-products';
+import { Providers } from '../order/providers';
+import { objectProvides } from '../order/provides';
+import { isOpaque } from '../order/unread';
+import { hasGaps } from './timeline';
+
+// Who may supply what a cluster needs, although nothing in it is known to.
+
+const COPIES = /reflect|replicat|kubed/i;
+const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
+/** Such a word says nothing about whose an object is. */
+const COMMON_WORD =
+  /^(secrets?|config|credentials?|token|tls|key|env|data|app|operator|server|system|k8s|kube|helm|chart|template|the)$/;
+
+const wordsOf = (text: string): string[] =>
+  text.split(/[^a-z\d]+/).filter((word) => word.length > 1 && !COMMON_WORD.test(word));
+
+/** Charts name their objects after the release or the chart, unless their values say otherwise. */
+function mayRender(release: Release, { kind = '', name, namespace }: Ref): boolean {
+  if (name === undefined) return !groupsOfChart(release.chart);
+  if (namespace === undefined) return kind !== 'Namespace';
+  if (kind.endsWith('Repository') || release.namespace !== namespace) return false;
+  const values = JSON.stringify(release.values);
+  const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
+  const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
+  return (
+    !['Secret', 'ConfigMap'].includes(kind) ||
+    release.hasHiddenValues ||
+    values.includes(`"${name}"`) ||
+    own.some((word) => name.includes(word))
+  );
+}
+
+export class Suppliers {
+  private readonly units: readonly ResolvedUnit[];
+  private readonly ofNeighbours: Providers;
+
+  constructor(private readonly cluster: AnyCluster) {
+    const neighbours = isRepository(cluster) ? (cluster.neighbours ?? []) : [];
+    this.units = [...cluster.units, ...neighbours];
+    this.ofNeighbours = new Providers({ ...cluster, units: neighbours });
+  }
+
+  private isCopied({ name = '', namespace }: Ref): boolean {
+    const copies = ({ manifest }: PlannedObject): boolean => {
+      const isCopier = COPIERS.includes(manifest.kind);
+      if (!isCopier && !objectProvides(manifest).some((ref) => ref.name === name && ref.namespace !== namespace))
+        return false;
+      return isCopier ? JSON.stringify(manifest).includes(`"${name}"`) : COPIES.test(JSON.stringify(manifest));
+    };
+    return namespace !== undefined && objectsOf({ units: this.units }).some(copies);
+  }
+
+  /** Why it may be there, if anything speaks for that. With a `hint` that it is not, no guess counts. */
+  whyPresent(ref: Ref, { why, hint }: Trace = {}): string | undefined {
+    const { cluster, units } = this;
+    const releases = releasesOf({ units });
+    if (hasVariable(cluster, refKey(ref))) return 'its name has a variable';
+    if (this.ofNeighbours.has(ref)) return 'it may come from another entry';
+    if (hint !== undefined) return undefined;
+    if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
+    const isProduct = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
+      operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
+    if (releases.some((release) => objectsInChart(release, isProduct).length > 0))
+      return 'an operator creates it for an object of a chart';
+    if (releases.some((release) => !release.listsAll && mayRender(release, ref)))
+      return 'it may come from a chart that was not read';
+    const hasGap = isRepository(cluster)
+      ? (units as RepositoryUnit[]).some(
+          (unit) =>
+            hasGaps(unit) &&
+            (ref.namespace === undefined || ref.kind === 'Gateway' || unit.defaultNamespace === ref.namespace),
+        )
+      : units.some(isOpaque);
+    if (hasGap) return 'it may come from a part of the repository that was not read';
+    return this.isCopied(ref) ? 'a controller may copy it from another namespace' : why;
+  }
+}
