@@ -1,18 +1,24 @@
 import { ChartStore } from '../io/charts/cache';
 import type { ClusterOutput } from '../model/cluster/result';
-import { NOT_CACHED, LOCK_IT } from '../model/formats/lock';
+import { LOCK_IT, NOT_CACHED } from '../model/formats/lock';
 import type { ReleaseRecord } from '../model/formats/plan-record';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { describeObject } from '../model/kubernetes/ref';
+import { quoted } from '../model/secrets/secret-data';
 import { hasStandIns } from '../model/secrets/stand-ins';
 import { toYamlDocuments } from '../model/text/yaml-text';
+import type { ReadOptions } from '../repository/settings';
 import { planOf, renderedObjects } from '../workflows/chart-diff';
+import { entryOrProject } from '../workflows/check';
+import { buildEntry } from '../workflows/entry-objects';
 import { named } from '../workflows/named';
 import { loadCluster, loadClusters } from '../workflows/project/app';
 import { loadTreesWithCharts } from '../workflows/project/fresh-charts';
 import { UsageError } from '../workflows/usage-error';
+import { listener } from './report';
 
-export interface BuildOptions {
+export interface BuildOptions extends ReadOptions {
+  readonly entry?: string;
   readonly unit?: string;
   readonly namespace?: string;
   readonly rendered?: boolean;
@@ -33,7 +39,40 @@ function inCharts(cluster: ClusterOutput, unit: string | undefined): Map<string,
   return new Map(units.map(({ name, releases }) => [name, releases.flatMap(objectsOfRelease)]));
 }
 
-export async function build(clusterName: string, { unit, namespace, rendered }: BuildOptions): Promise<void> {
+function inNamespace(all: readonly Manifest[], namespace: string | undefined): Manifest[] {
+  const chosen = all.filter(
+    ({ kind, metadata }) =>
+      namespace === undefined || (kind === 'Namespace' ? metadata.name : metadata.namespace) === namespace,
+  );
+  if (namespace !== undefined && chosen.length === 0)
+    throw new UsageError(`There is no object in the namespace "${namespace}".`);
+  return chosen;
+}
+
+async function printEntry(
+  path: string,
+  clusterName: string | undefined,
+  { unit, namespace, ...options }: BuildOptions,
+): Promise<void> {
+  const { clusters, errors, leftOut } = await buildEntry(path, options);
+  const units = (clusterName === undefined ? clusters : [named('cluster', clusters, clusterName)]).flatMap(
+    (cluster) => cluster.units,
+  );
+  if (clusterName === undefined && clusters.length > 1)
+    console.error(
+      `These are the objects of several clusters. Name one of ${quoted([...new Set(clusters.map(({ name }) => name))])} to get only its objects.`,
+    );
+  for (const { what, why } of leftOut) console.error(`Left out: ${what} (${why}).`);
+  for (const finding of errors) listener.found(finding);
+  const objects = (unit === undefined ? units : [named('unit', units, unit)]).flatMap((one) => one.objects);
+  process.stdout.write(toYamlDocuments(inNamespace(objects, namespace)));
+}
+
+export async function build(clusterName: string | undefined, options: BuildOptions): Promise<void> {
+  const { unit, namespace, rendered } = options;
+  const entry = entryOrProject(options.entry, options);
+  if (entry !== undefined) return printEntry(entry, clusterName, options);
+  if (clusterName === undefined) throw new UsageError('Name a cluster, or pass --entry.');
   const cluster = rendered
     ? named('cluster', loadClusters([clusterName], await loadTreesWithCharts([clusterName])), clusterName)
     : loadCluster(clusterName);
@@ -43,12 +82,7 @@ export async function build(clusterName: string, { unit, namespace, rendered }: 
     ...(unit === undefined ? cluster.rootObjects : []),
     ...units.flatMap(({ name, objects }) => [...objects, ...(charts?.get(name) ?? [])]),
   ];
-  const chosen = all.filter(
-    ({ kind, metadata }) =>
-      namespace === undefined || (kind === 'Namespace' ? metadata.name : metadata.namespace) === namespace,
-  );
-  if (namespace !== undefined && chosen.length === 0)
-    throw new UsageError(`There is no object in the namespace "${namespace}".`);
+  const chosen = inNamespace(all, namespace);
   // Applied to a cluster, the stand-ins would replace the real data.
   for (const manifest of chosen.filter(hasStandIns))
     console.error(`${describeObject(manifest)} is left out, because the lock does not contain its secret values.`);

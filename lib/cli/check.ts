@@ -1,9 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { APP_CONFIG } from '../model/formats/file-names';
 import type { ReadOptions } from '../repository/settings';
-import { checkProject, checkRepository, requireEntry } from '../workflows/check';
-import { UsageError } from '../workflows/usage-error';
+import { checkProject, checkRepository, entryOrProject, requireEntry } from '../workflows/check';
 import { printReport, type ReportFormat } from './report';
 
 /** With a path, it never runs an app: the repository may be a stranger's. */
@@ -11,16 +9,8 @@ export async function check(
   given: string | undefined,
   { format, ...options }: ReadOptions & { readonly format: ReportFormat },
 ): Promise<void> {
-  if (given === undefined && existsSync(APP_CONFIG)) {
-    const [flag] = Object.keys(options).filter((name) => name !== 'root');
-    if (flag !== undefined)
-      throw new UsageError(
-        `In a project, --${flag.replace('kubernetesV', 'kubernetes-v')} needs the path of an entry.`,
-      );
-    printReport(await checkProject(), format);
-    return;
-  }
-  const path = given ?? '.';
+  const path = entryOrProject(given, options);
+  if (path === undefined) return printReport(await checkProject(), format);
   requireEntry(path, options);
   const report = await checkRepository(path, options);
   const isGuessed =

@@ -73,6 +73,7 @@ const withRepositoryOptions = (command: Command): Command =>
     )
     .option('--kubernetes-version <version>', 'what the cluster runs, such as 1.31');
 
+const ENTRY_OPTION = ['--entry <path>', 'an entry of an existing repository, as "check" takes it'] as const;
 const SUPERSEDE = [
   '--supersede <commit>',
   'overwrite what was published from this commit, which this clone lacks',
@@ -119,9 +120,9 @@ withRepositoryOptions(program.command('check'))
   .addOption(format('text', 'json', 'github'))
   .action(lazy<typeof Check>('./check', 'check'));
 
-program
-  .command('diff')
-  .description('show what the code changes, dangers first')
+withRepositoryOptions(program.command('diff'))
+  .option(...ENTRY_OPTION)
+  .description('show what a change does to the clusters, dangers first')
   .argument('[revision]', 'the commit to compare with (default: HEAD)')
   .option('--cluster <name>', 'only this cluster; repeatable', repeatable)
   .option('--publish', 'compare with the branches that the clusters follow')
@@ -151,10 +152,10 @@ withRepositoryOptions(program.command('lock'))
   )
   .action(lazy<typeof Lock>('../workflows/lock/lock', 'updateLocks'));
 
-program
-  .command('build')
+withRepositoryOptions(program.command('build'))
+  .option(...ENTRY_OPTION)
   .description("print a cluster's manifests in install order")
-  .argument('<cluster>')
+  .argument('[cluster]', 'needed in a project')
   .option('--unit <name>', 'only this unit')
   .option('--namespace <name>', 'only this namespace')
   .option('--rendered', 'also the objects inside charts')

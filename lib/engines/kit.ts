@@ -50,7 +50,7 @@ export interface Sync {
 
 export interface FollowedSync extends Pick<
   RepositoryUnit,
-  'policy' | 'order' | 'defaultNamespace' | 'isSuspended' | 'keepAdvice'
+  'policy' | 'order' | 'defaultNamespace' | 'isSuspended' | 'advice'
 > {
   /** Absent for the cluster that the engine runs in. */
   readonly destination?: string;

@@ -75,7 +75,7 @@ export function coverageOf(
 ): { coverage: Coverage; findings: Finding[] } {
   const all = filesWithObjects(texts, scope ?? '.');
   const unreached = all.filter((file) => !read.some(({ files }) => files.has(file)));
-  const leaves = read.flatMap(leavesOf);
+  const leaves = read.filter(({ entry }) => entry.doubt === undefined).flatMap(leavesOf);
   const unread = leaves.filter(isUnread);
   const coverage = {
     files: all.length,

@@ -51,7 +51,8 @@ export function openRepository(
   { purpose = 'check', checkout, lock: more }: Opening = {},
 ): OpenRepository {
   const [clone, findings] = [realpathSync(options.root ?? findRoot(path)), [] as Finding[]];
-  const repository = checkout === undefined ? asCommitted(clone, path, purpose) : new Repository(checkout);
+  const repository =
+    checkout === undefined ? asCommitted(clone, path, purpose) : new Repository(checkout, undefined, clone);
   const own =
     repository.kindOf(LOCK_FILE) === 'file'
       ? collecting(findings, () => readLock(repository.absolute(LOCK_FILE)))

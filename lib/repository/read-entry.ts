@@ -38,6 +38,15 @@ export interface ReadEntry {
   readonly patches: PatchMarks;
 }
 
+/** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
+export function worthTelling(findings: readonly Finding[], { doubt }: Entry): readonly Finding[] {
+  return doubt === undefined
+    ? findings
+    : findings.filter(({ code }) =>
+        /^(invalid-(field|yaml)|unknown-field|unserved-version|plaintext-secret)$/.test(code),
+      );
+}
+
 /** An engine that runs has its own kinds, wherever it got them. */
 function engineKinds(cluster: RepositoryCluster): Ref[] {
   const inCharts = releasesOf(cluster).flatMap((release) =>
@@ -129,7 +138,7 @@ export async function readEntry(opened: OpenRepository, entry: Entry): Promise<R
     return {
       entry,
       clusters,
-      findings: [...findings, ...walk.findings].map((finding) => reworded(finding, hide)),
+      findings: worthTelling([...findings, ...walk.findings], entry).map((finding) => reworded(finding, hide)),
       files,
       kustomizations: record ? [] : stage.all.flatMap(({ file }) => file ?? []),
       patches: stage.patches,

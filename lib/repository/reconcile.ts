@@ -29,6 +29,7 @@ export function withOwnDependencies(units: readonly LoadedUnit[], implied: reado
 export function withoutTakenOver(
   units: readonly LoadedUnit[],
   isAppliedOnce: boolean,
+  inCharts: readonly PlannedObject[],
 ): { units: LoadedUnit[]; takenOver: Ref[] } {
   const placeOf = (file = ''): string => (isAppliedOnce ? '' : file);
   const objectKey = ({ copiedFile, manifest }: PlannedObject): string =>
@@ -39,6 +40,7 @@ export function withoutTakenOver(
       name === ENTRY ? [] : [...objects.map(objectKey), ...releases.map(releaseKey)],
     ),
   );
+  for (const object of isAppliedOnce ? inCharts : []) owned.add(objectKey(object));
   const entry = units.find(({ name }) => name === ENTRY);
   const rest = entry && {
     ...entry,

@@ -5,6 +5,7 @@ import { FileOrigin } from '../io/source/file-origin';
 import { Sources } from '../io/source/sources';
 import { Stage } from '../io/source/stage';
 import { emptyUnit, type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../model/cluster/spec';
+import type { ObjectMarks } from '../model/cluster/stages';
 import { error, type Finding, lowered, type Origin } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../model/kubernetes/ref';
@@ -140,12 +141,20 @@ export class Walk {
       ofAll !== undefined || mayLackFiles === true || code === 'undefined-variable';
     this.findings.push(...findings.map((finding) => (doubt && isDoubted(finding) ? lowered(finding, doubt) : finding)));
     for (const file of content.files) this.files.add(file);
-    const objects = content.objects.map((object) => ({
-      ...object,
-      marks: reader.marksOf?.(object.manifest, followed.sync),
-    }));
+    const marksOf = (manifest: Manifest): ObjectMarks | undefined => reader.marksOf?.(manifest, followed.sync);
+    const objects = content.objects.map((object) => ({ ...object, marks: marksOf(object.manifest) }));
     const isDamaged = findings.some(({ severity, code }) => severity === 'error' && code !== 'undefined-variable');
-    return { ...emptyUnit(name, origin), ...followed, objects, releases, unread, destination, doubt, isDamaged };
+    return {
+      ...emptyUnit(name, origin),
+      ...followed,
+      objects,
+      releases,
+      unread,
+      destination,
+      doubt,
+      isDamaged,
+      marksOf,
+    };
   }
 
   async run(): Promise<LoadedUnit[]> {
@@ -162,6 +171,7 @@ export class Walk {
     const { units, takenOver } = withoutTakenOver(
       this.loaded.map((unit) => this.toUnit(unit)),
       isEntryAppliedOnce,
+      this.loaded.flatMap(({ name, content }) => (name === ENTRY ? [] : content.inCharts)),
     );
     this.preinstalled.push(...takenOver);
     return withOwnDependencies(

@@ -4,18 +4,37 @@ import { ENGINES } from '../engines/index';
 import { joinReviews, type Review } from '../model/cluster/result';
 import { collectingLater, type Finding } from '../model/findings/finding';
 import { folded } from '../model/findings/fold';
+import { APP_CONFIG } from '../model/formats/file-names';
 import { kubernetesVersionOf } from '../model/kubernetes/version';
 import { isWithinOnDisk } from '../model/text/paths';
 import { runRules } from '../pipeline/rules/run';
 import { suppresses, unsuppressed } from '../pipeline/rules/suppress';
 import { loadEvaluator } from '../pipeline/schemas/cel/check';
+import { compareWith } from '../repository/compare';
 import type { Coverage } from '../repository/coverage';
 import { loadRepository } from '../repository/load';
-import type { ReadEntry } from '../repository/read-entry';
+import { type ReadEntry, worthTelling } from '../repository/read-entry';
 import { findRoot } from '../repository/root';
 import type { ReadOptions } from '../repository/settings';
 import { runWithCharts } from './project/fresh-charts';
 import { UsageError } from './usage-error';
+
+/** The path of an existing repository to read. Undefined if the project in this folder is meant. */
+export function entryOrProject(
+  path: string | undefined,
+  { values, source, schemas, kubernetesVersion, base }: ReadOptions,
+): string | undefined {
+  if (path !== undefined || !existsSync(APP_CONFIG)) return path ?? '.';
+  const [flag] =
+    Object.entries({ values, source, schemas, 'kubernetes-version': kubernetesVersion, base }).find(
+      ([, value]) => value !== undefined,
+    ) ?? [];
+  if (flag !== undefined)
+    throw new UsageError(
+      `In a project, --${flag} needs the path of an entry.${flag === 'base' ? ' For the project itself, run "keelson synth --check --base".' : ''}`,
+    );
+  return undefined;
+}
 
 export function requireEntry(
   path: string,
@@ -45,14 +64,9 @@ export interface RepositoryReview extends Review {
   readonly read: Coverage;
 }
 
-/** These say something about an object itself, whatever else its cluster has. */
-const OF_ONE_OBJECT = /^(invalid-|unknown-field|unserved-version|build-failed|plaintext)/;
-
 function reviewEntry({ entry, clusters }: ReadEntry): Review {
   const review = joinReviews(clusters.map((cluster) => runRules(cluster, [], ENGINES)));
-  return entry.doubt === undefined
-    ? review
-    : { ...review, findings: review.findings.filter(({ code }) => OF_ONE_OBJECT.test(code)) };
+  return { ...review, findings: worthTelling(review.findings, entry) };
 }
 
 export async function checkRepository(path: string, options: ReadOptions = {}): Promise<RepositoryReview> {
@@ -67,8 +81,10 @@ export async function checkRepository(path: string, options: ReadOptions = {}): 
     coverage,
     isSearch,
   } = loaded;
+  const { findings = [], unchecked = [] } =
+    settings.base === undefined ? {} : await compareWith(settings.base, loaded, path, options);
   const review = joinReviews([
-    { findings: unsuppressed(loaded.findings, clusters), unchecked: [], objects: 0 },
+    { findings: [...unsuppressed(loaded.findings, clusters), ...findings], unchecked, objects: 0 },
     ...entries.map(reviewEntry),
   ]);
   return {

@@ -9,7 +9,7 @@ import { Git } from './git';
 export function atRevision<Result>(
   url: string,
   { type, value }: RemotePlan['revision'],
-  read: (git: Git) => Result,
+  read: (git: Git, folder: string) => Result,
 ): Result {
   const folder = mkdtempSync(join(tmpdir(), 'keelson-fetch-'));
   try {
@@ -24,7 +24,7 @@ export function atRevision<Result>(
       digest: value,
     }[type];
     git.run(['fetch', '--quiet', '--depth=1', '--', url, ref]);
-    return read(git);
+    return read(git, folder);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

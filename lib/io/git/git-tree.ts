@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { repositoryIdentity } from '../../model/git/git-url';
 import { portablePath } from '../../model/text/paths';
+import type { FilesAndLinks } from '../tree/write-files';
 import { Git } from './git';
 
 /** A folder, and what the Git repository around it knows about it. */
@@ -76,6 +77,20 @@ export class GitTree {
         offset = end + 1;
         return [path, batch.subarray(start, end)];
       }),
+    );
+  }
+
+  /** All the folder's files in a commit, as they are stored: no filter or attribute changes them. */
+  export(commit: string): FilesAndLinks {
+    const links = this.git
+      .paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path])
+      .filter((line) => line.startsWith('120000'));
+    const [ids, linkIds] = [this.list(commit), new Set(links.map((line) => line.split(/[ \t]/)[2]))];
+    return new Map(
+      [...this.read([...ids])].map(([path, bytes]) => [
+        path,
+        linkIds.has(ids.get(path)) ? { link: bytes.toString() } : bytes,
+      ]),
     );
   }
 

@@ -93,6 +93,7 @@ function dependencyRelease(dependency: unknown, parent: ReleaseSpec, all: Values
       values,
       options,
       local: undefined,
+      isDependency: true,
       originOfValue: undefined,
     },
   ];

@@ -61,6 +61,7 @@ export class PatchMarks {
       isApproximate,
     }: Staged): boolean =>
       isApproximate ||
+      [...resourceFiles.values()].some((file) => !textOf(file).includes('kind')) ||
       unread.length + helmCharts.length + findings.length > 0 ||
       [
         ...['patches', 'patchesJson6902', 'patchesStrategicMerge']

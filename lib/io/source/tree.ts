@@ -44,6 +44,8 @@ export class Repository implements Tree {
   constructor(
     root: string,
     private readonly privateIn?: (folder: string) => ReadonlyMap<string, Privacy>,
+    /** For a copy of an earlier commit, the folder whose paths findings should show. */
+    private readonly shownAs?: string,
   ) {
     this.root = realpathSync(root);
   }
@@ -121,10 +123,8 @@ export class Repository implements Tree {
 
   /** For findings: from where the user stands, if that is inside the repository or above it. */
   display(path: string): string {
-    const here = process.cwd();
-    return isWithinOnDisk(here, this.root) || isWithinOnDisk(this.root, here)
-      ? relative(here, this.absolute(path)) || '.'
-      : path;
+    const [here, root] = [process.cwd(), this.shownAs ?? this.root];
+    return isWithinOnDisk(here, root) || isWithinOnDisk(root, here) ? relative(here, join(root, path)) || '.' : path;
   }
 
   bytes(path: string): Buffer {

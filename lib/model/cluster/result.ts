@@ -1,15 +1,16 @@
-// The last stage: all that a cluster will get. It is plain data, so it can be sent to the command line.
-
 import type { ChartHandling } from '../charts/handling';
 import type { ChartFiles } from '../charts/render';
 import { gather, groupBy, uniqueBy } from '../collections';
 import type { Finding, Origin, Suppression, Unchecked } from '../findings/finding';
+import type { Lock } from '../formats/lock';
 import type { Stage } from '../formats/plan-record';
 import type { RepoPlan } from '../git/repo';
 import type { Manifest } from '../kubernetes/manifest';
 import type { BootstrapSpec, Prerequisites } from './bootstrap';
 import type { Edge, RemotePlan } from './engine-view';
 import type { ChartInput } from './spec';
+
+// The last stage: all that a cluster will get. It is plain data, so it can be sent to the command line.
 
 /** Path, with forward slashes, to content. */
 export type Files = Map<string, string | Uint8Array>;
@@ -81,6 +82,8 @@ export interface LockInputs extends ClusterCharts {
   readonly lockFile: string;
   readonly folders: readonly { readonly folder: string; readonly files: Files }[];
   readonly globs: readonly RemotePlan[];
+  /** What has been fetched for an existing repository. */
+  readonly sources?: Lock['sources'];
 }
 
 export interface Review {

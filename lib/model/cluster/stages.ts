@@ -66,6 +66,8 @@ export interface ReleaseInstallation {
   readonly key: string;
   readonly dependsOn: readonly string[];
   readonly createsNamespace: boolean;
+  /** Set if the engine picks up an edit of the chart's files only with a new version: how to make it pick up any. */
+  readonly editAdvice?: string;
 }
 
 /** When the engine applies a unit of an existing repository, and what holds the unit up. */
@@ -89,14 +91,25 @@ export interface DeclaredOrder {
   readonly advice?: string;
 }
 
+/** In the engine's own terms. Each is an order, without a capital or a full stop. */
+export interface EngineAdvice {
+  /** How to make the engine leave a unit's objects when the unit is removed. */
+  readonly keepUnit: string;
+  /** How to make it leave one object that is no longer in its unit. */
+  readonly keepObject: string;
+  /** How to make it replace an object that cannot be updated. */
+  readonly replace: string;
+}
+
 export interface RepositoryUnit extends ResolvedUnit {
   readonly order: DeclaredOrder;
   /** The engine's object for it. Absent for an entry that no sync names. */
   readonly sync?: Manifest;
+  /** For any object that it applies, also one inside a chart. */
+  readonly marksOf?: (manifest: Manifest) => ObjectMarks | undefined;
   /** Nothing of it is applied, so nothing in it can fail. */
   readonly isSuspended?: boolean;
-  /** How to make the engine leave its objects when it is removed. */
-  readonly keepAdvice?: string;
+  readonly advice?: EngineAdvice;
   /** The unit that holds the engine's object for this one. */
   readonly parent?: string;
   /** For namespaced objects that name none. */

@@ -59,10 +59,10 @@ const LockedChart = v.object({
 });
 
 const LockedSource = v.object({
-  /** The commit, or the digest of the artifact, the file or the package. It also names the folder in the cache. */
-  digest: v.pipe(v.string(), v.regex(/^(sha256:)?[\da-f]{40,64}$/)),
-  /** The version of a chart. */
-  resolved: v.optional(v.string()),
+  /** Of its files. It also names the folder in the cache. */
+  digest: v.pipe(v.string(), v.regex(/^sha256:[\da-f]{64}$/)),
+  /** The commit, the digest of the artifact, or the version of the chart. Empty for a single file. */
+  resolved: v.string(),
 });
 
 const LOCK_VERSION = 2;

@@ -2,7 +2,7 @@ import type * as AjvModule from 'ajv';
 import type { ChartInfo } from '../../model/charts/render';
 import { installedAs } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, warning } from '../../model/findings/finding';
 import { chartTitle } from '../../model/formats/lock';
 import { isRecord } from '../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
@@ -61,15 +61,17 @@ function schemaFindings(release: ReleaseSpec, schema: unknown): Finding[] {
 export function checkValues(release: ReleaseSpec, chart: ChartInfo | undefined, isRendered: boolean): Finding[] {
   if (!chart) return [];
   const input = installedAs(release);
-  const unknown = unknownKeys(chart.keys, input.values).map(({ keys, guess }) => {
-    const fix = guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.";
-    return warning(
-      'unknown-value',
-      aboutValue(release, keys),
-      `${chartTitle(input)} does not know values.${keys.join('.')}.`,
-      fix,
-    );
-  });
+  const unknown = (release.local?.lacksDependencies ? [] : unknownKeys(chart.keys, input.values)).map(
+    ({ keys, guess }) => {
+      const fix = guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.";
+      return warning(
+        'unknown-value',
+        aboutValue(release, keys),
+        `${chartTitle(input)} does not know values.${keys.join('.')}.`,
+        fix,
+      );
+    },
+  );
   const isSettled =
     isRendered ||
     input.hasHiddenValues ||

@@ -1,15 +1,16 @@
-// What differs between two versions of a cluster's folder, by object and field.
-
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { chartFolderOf } from '../../model/cluster/queries';
+import type { UnitSpec } from '../../model/cluster/spec';
 import { collecting } from '../../model/findings/finding';
-import { isRecord, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { isRecord, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES, toObjects } from '../../model/kubernetes/objects';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { HIDDEN } from '../../model/secrets/text';
-import { contextOf, isLikelySecret, isMistypedKey, TOP, type Context } from '../../model/secrets/values';
+import { type Context, contextOf, isLikelySecret, isMistypedKey, TOP } from '../../model/secrets/values';
 import { readGoYaml } from '../../model/text/yaml-go';
+
+// What differs between two versions of a cluster's folder, by object and field.
 
 export interface Change {
   readonly action: 'add' | 'remove' | 'change';
@@ -120,8 +121,26 @@ function objectChanges(before: Files, after: Files): Change[] {
   const isSame = (path: string): boolean =>
     Buffer.from(before.get(path) ?? 'absent').equals(Buffer.from(after.get(path) ?? 'gone'));
   const [old, now] = [before, after].map((files) => entriesOf(new Map([...files].filter(([path]) => !isSame(path)))));
-  return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((key): Change | never[] => {
-    const [was, is] = [old?.get(key), now?.get(key)];
+  return entryChanges(old ?? new Map(), now ?? new Map());
+}
+
+/** For the units of an existing repository. */
+export function changesOfUnits(before: readonly UnitSpec[], after: readonly UnitSpec[]): Change[] {
+  const entriesIn = (units: readonly UnitSpec[]): Map<string, Entry> =>
+    new Map(
+      units.flatMap(({ name: unit, objects }) =>
+        objects.map(
+          ({ manifest: { sops, ...content } }) =>
+            [refKey(refOf(content)), { what: describeObject(content), unit, content }] as const,
+        ),
+      ),
+    );
+  return entryChanges(entriesIn(before), entriesIn(after));
+}
+
+function entryChanges(old: ReadonlyMap<string, Entry>, now: ReadonlyMap<string, Entry>): Change[] {
+  return [...new Set([...old.keys(), ...now.keys()])].flatMap((key): Change | never[] => {
+    const [was, is] = [old.get(key), now.get(key)];
     if (!is) return was ? { action: 'remove', what: was.what, unit: was.unit, lines: [] } : [];
     const { what, unit } = is;
     if (!was)

@@ -1,11 +1,9 @@
-// What the plan file says about one release.
-
-import { isMarked, phasesOf, runsToCompletion, type ChartHandling } from '../../model/charts/handling';
+import { type ChartHandling, isMarked, phasesOf, runsToCompletion } from '../../model/charts/handling';
 import { pinnedContents } from '../../model/charts/pinned-contents';
 import type { AppliedUnit } from '../../model/cluster/driver';
 import { installedAs } from '../../model/cluster/queries';
-import { certainRefs, isCertain, type ChartInput, type Fact } from '../../model/cluster/spec';
-import type { PlacedUnit, Release } from '../../model/cluster/stages';
+import { certainRefs, type ChartInput, type Fact, type Intents, isCertain } from '../../model/cluster/spec';
+import type { PlacedCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { chartKey, entryKey, type LockedObject, type LockedRelease } from '../../model/formats/lock';
 import { Facts, type ReleaseRecord } from '../../model/formats/plan-record';
@@ -20,6 +18,8 @@ import { isProtected } from '../guard/holds-data';
 import { isGuardedKind } from '../guard/inventory';
 import { factsFromVersion } from '../order/unread';
 import type { Rendered } from './files';
+
+// What the plan file says about one release.
 
 /** In place of the delete hooks of a chart that is not locked. */
 export const UNKNOWN_HOOKS = '?';
@@ -103,9 +103,14 @@ const listsOf = memoized((facts: readonly Fact[]) => ({
 
 export function releaseRecord(
   release: Release,
-  unit: PlacedUnit,
+  unit: ResolvedUnit,
   applied: AppliedUnit,
-  { cluster, lock }: Rendered,
+  {
+    cluster,
+    lock,
+  }: Pick<Rendered, 'lock'> & {
+    readonly cluster: Pick<PlacedCluster, 'engineUnit'> & { readonly intents: Pick<Intents, 'protect'> };
+  },
 ): ReleaseRecord {
   const { name, namespace, entry, handling, target, content } = release;
   const [input, provides, isStale] = [installedAs(release), listsOf(release.provides), content.state === 'stale'];

@@ -1,9 +1,9 @@
 import type { Code } from '../../model/findings/codes';
-import { error, warning, type Finding, type Origin, type Subject } from '../../model/findings/finding';
+import { error, type Finding, type Origin, type Subject, warning } from '../../model/findings/finding';
 import type { LeftBehind } from '../../model/formats/left-behind';
 import type { PlanRecord, UnitRecord } from '../../model/formats/plan-record';
 import { Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
-import { declaredName, fateOf, itemsOf, type Fate, type Item } from './inventory';
+import { declaredName, type Fate, fateOf, type Item, itemsOf } from './inventory';
 
 export const PUSH_AND_WAIT = 'Commit and push that, and wait until the cluster has applied it.';
 
@@ -14,7 +14,9 @@ export interface Place {
 }
 
 export interface ChangeContext {
-  readonly originOf?: (unit: string) => Origin;
+  readonly originOf?: (unit: string, ref: Ref) => Origin;
+  /** Set where no code can declare a change: the advice to give in place of a declaration. */
+  readonly adviceOf?: (code: Code, ref: Ref, unit: string) => string;
   /** What the cluster was running outside the code before this change. */
   readonly leftBehind?: readonly LeftBehind[];
   /** The keys of what a reverted commit had added. */
@@ -67,13 +69,16 @@ export class Change {
     return namespace && this.deletesNamespace(namespace) ? 'deleted' : fateOf(item, this.units.get(item.unit.name));
   }
 
-  private subject({ ref: { kind = '', name = '', namespace }, unit, note }: Place): Subject {
-    const origin = this.context.originOf?.(unit.name) ?? { path: `${this.after.name}/${unit.name}` };
+  private subject({ ref, unit, note }: Place): Subject {
+    const { kind = '', name = '', namespace } = ref;
+    const origin = this.context.originOf?.(unit.name, ref) ?? { path: `${this.after.name}/${unit.name}` };
     return { origin, note, manifest: { apiVersion: '', kind, metadata: { name, namespace } } };
   }
 
   refuse(code: Code, place: Place, message: string, fix: string): void {
-    this.findings.push(error(code, this.subject(place), message, fix));
+    this.findings.push(
+      error(code, this.subject(place), message, this.context.adviceOf?.(code, place.ref, place.unit.name) ?? fix),
+    );
   }
 
   warn(code: Code, place: Place, message: string, fix: string): void {

@@ -1,17 +1,15 @@
-// Adds to a release what the lock and the cache know about its chart.
-
 import {
-  failureIn,
   type ChartObject,
   type FailedChart,
+  failureIn,
   type Render,
   type RenderedChart,
 } from '../../model/charts/render';
 import { installedAs } from '../../model/cluster/queries';
-import { factsFrom, type Fact, type ReleaseSpec, type UnitSpec } from '../../model/cluster/spec';
+import { type Fact, factsFrom, type ReleaseSpec, type UnitSpec } from '../../model/cluster/spec';
 import type { ChartContent, Release } from '../../model/cluster/stages';
 import { extended } from '../../model/collections';
-import { error, lowered, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, lowered, warning } from '../../model/findings/finding';
 import { chartKey, chartTitle, entryKey, type LockedRelease } from '../../model/formats/lock';
 import { refFromText } from '../../model/formats/stored';
 import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
@@ -22,6 +20,8 @@ import { checkValues } from '../charts/values-check';
 import { definedKind } from '../order/provides';
 import { withGuesses } from './guesses';
 import type { Known } from './resolve';
+
+// Adds to a release what the lock and the cache know about its chart.
 
 interface EntryFacts extends Pick<Release, 'provides' | 'needs'> {
   readonly inventory: readonly Ref[];
@@ -148,7 +148,7 @@ export function resolveRelease(
   const isIncomplete = failed?.lacksDependencies ?? release.local?.lacksDependencies;
   if (failed && !isIncomplete) findings.push(failureFinding(release, failed, release.handling.isRelease));
   if (render?.despite) findings.push(failureFinding(release, render.despite, release.handling.isRelease));
-  const entry = exact ?? nearestEntry(lock, input, cluster);
+  const entry = exact ?? (release.isDependency ? undefined : nearestEntry(lock, input, cluster));
   if (!entry && failed)
     return withGuesses(release, `Helm cannot render it${isIncomplete ? ' without the charts that it depends on' : ''}`);
   // Only a check of a repository renders a chart by itself.

@@ -3,7 +3,7 @@ import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import { certainRefs, type PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { gather, repeats } from '../../model/collections';
-import { error, lowered, type Finding, type Subject } from '../../model/findings/finding';
+import { error, type Finding, lowered, type Subject, withCause } from '../../model/findings/finding';
 import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { distinctSecrets } from '../../model/secrets/secret';
 import { definedKind } from '../order/provides';
@@ -88,7 +88,10 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     if (reported.has(pair) || hasVariable(cluster, refKey(ref))) continue;
     reported.add(pair);
     const message = `On "${cluster.name}", ${describeRef(ref)} ${first === owner ? `is in ${owner} twice` : `has two owners: ${first} and ${owner}`}. They would overwrite each other.`;
-    const finding = error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.');
+    const finding = withCause(
+      error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.'),
+      `${first} ${owner}`,
+    );
     // Helm refuses an object of another release, or takes it away from that release.
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);

@@ -14,7 +14,6 @@ import { groupBy, uniqueBy } from '../../model/collections';
 import { stopsLock } from '../../model/findings/codes';
 import { collecting, type Finding, formatFinding, KeelsonError } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
-import { APP_CONFIG } from '../../model/formats/file-names';
 import { chartKey, emptyLock, formatLock, globKey, type Lock, LOCK_FILE, unionOf } from '../../model/formats/lock';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { chartsOf } from '../../pipeline/charts/cluster-charts';
@@ -22,13 +21,13 @@ import { checkValues } from '../../pipeline/charts/values-check';
 import { withoutOldSecrets } from '../../pipeline/resolve/hidden-values';
 import { failureFinding } from '../../pipeline/resolve/release';
 import { suppresses } from '../../pipeline/rules/suppress';
-import { loadRepository } from '../../repository/load';
 import type { ReadOptions } from '../../repository/settings';
-import { requireEntry } from '../check';
+import { entryOrProject, requireEntry } from '../check';
 import { type AppTree, runApp } from '../project/app';
 import { lockFolder } from './folder';
 import { resolveGlob } from './globs';
 import { mergedLock } from './merge';
+import { loadWithSources } from './sources';
 import { writeTypes } from './write-types';
 
 /** Resolves a conflict and takes secrets out. It needs nothing but the file, so it is done even if the rest fails. */
@@ -114,6 +113,7 @@ async function writeLock(
     const isFixed = !['branch', 'semver'].includes(remote.revision.type);
     fresh.globs[globKey(remote)] = (isFixed && old.globs[globKey(remote)]) || (await resolveGlob(remote));
   }
+  for (const { sources } of inputs) Object.assign(fresh.sources, sources);
   const lock = keepsOthers ? unionOf(old, fresh) : fresh;
   const text = formatLock(lock);
   const isSame = existsSync(file) && readFileSync(file, 'utf8') === text;
@@ -123,9 +123,11 @@ async function writeLock(
   return [...findings, ...writeTypes(file, lock, store, types, listener), ...valueFindings(updated, store)];
 }
 
-async function repositoryInputs(path: string, options: ReadOptions): Promise<LockInputs[]> {
+async function repositoryInputs(path: string, options: LockOptions, listener: Listener): Promise<LockInputs[]> {
   requireEntry(path, options);
-  const loaded = await loadRepository(path, options, { purpose: 'lock' });
+  const loaded = await loadWithSources(path, options, listener);
+  const { clone, lock, remotes } = loaded.opened;
+  const sources = Object.fromEntries(Object.entries(lock.sources).filter(([key]) => remotes.wanted.has(key)));
   const canPull = ({ chart }: LockableRelease): boolean =>
     /^(https?|oci):/.test(chart.repository) && !isPlaceholder(JSON.stringify(chart));
   return loaded.clusters.map(chartsOf).map((charts) => ({
@@ -136,7 +138,8 @@ async function repositoryInputs(path: string, options: ReadOptions): Promise<Loc
       ...charts.releases.filter((release) => !canPull(release)).flatMap(({ likelyApis }) => likelyApis),
     ],
     releases: charts.releases.filter(canPull),
-    lockFile: relative('.', join(loaded.opened.clone, LOCK_FILE)),
+    lockFile: relative('.', join(clone, LOCK_FILE)),
+    sources,
     ...{ packages: [], folders: [], globs: [] },
   }));
 }
@@ -149,10 +152,12 @@ export interface LockOptions extends ReadOptions {
 
 /** Other findings of the app do not stop it: the lock may be what they lack. */
 export async function updateLocks(given: string | undefined, options: LockOptions, listener: Listener): Promise<void> {
-  const [{ frozen }, path] = [options, given ?? (existsSync(APP_CONFIG) ? undefined : '.')];
+  const [{ frozen }, path] = [options, entryOrProject(given, options)];
   const trees = path === undefined ? runAppPastConflicts(listener) : [];
   const inputs: LockInputs[] =
-    path === undefined ? trees.flatMap(({ lockInputs }) => lockInputs) : await repositoryInputs(path, options);
+    path === undefined
+      ? trees.flatMap(({ lockInputs }) => lockInputs)
+      : await repositoryInputs(path, options, listener);
   const byFile = groupBy(inputs, ({ lockFile }) => lockFile);
   for (const file of frozen ? [] : byFile.keys()) repair(file, listener);
   const unreadable = trees.flatMap(({ findings }) => findings).filter(stopsLock);

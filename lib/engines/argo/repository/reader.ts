@@ -158,9 +158,13 @@ export class ArgoReader implements RepositoryReader {
       destination: (server ?? name)?.replace(OWN_CLUSTER, ''),
       isOnMadeUpCluster: isMadeUp(server ?? name),
       doubt: dependsOnMadeUp(sync) ? MADE_UP_DOUBT : undefined,
-      keepAdvice: earlier
-        ? 'set syncPolicy.preserveResourcesOnDeletion on its ApplicationSet, with no finalizer in the template'
-        : 'take the resources-finalizer off the Application',
+      advice: {
+        keepUnit: earlier
+          ? 'set syncPolicy.preserveResourcesOnDeletion on its ApplicationSet, with no finalizer in the template'
+          : 'take the resources-finalizer off the Application',
+        keepObject: `annotate it with ${SYNC_OPTIONS}: Prune=false`,
+        replace: 'make it a hook with the annotation argocd.argoproj.io/hook: Sync',
+      },
       mayLackFiles: content.isApproximate && content.unread.length > 0,
     };
   }

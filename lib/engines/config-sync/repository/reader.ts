@@ -87,7 +87,11 @@ export class ConfigSyncReader implements RepositoryReader {
       policy: { ...POLICY, cascades: syncOf(sync).cascades },
       order: ORDER,
       defaultNamespace,
-      keepAdvice: `take the annotation ${DELETION_POLICY} off its sync`,
+      advice: {
+        keepUnit: `take the annotation ${DELETION_POLICY} off its sync`,
+        keepObject: 'annotate it with client.lifecycle.config.k8s.io/deletion: detach',
+        replace: 'put the version into its name',
+      },
     };
   }
 }

@@ -52,6 +52,12 @@ export function fluxReleases(
     key: keyOf(metadata),
     dependsOn: listAt(spec, 'dependsOn').map((entry) => keyOf(entry, metadata.namespace)),
     createsNamespace: at(spec, 'install', 'createNamespace') === true,
+    editAdvice:
+      source.kind === 'GitRepository' &&
+      at(spec, 'chart') &&
+      at(spec, 'chart', 'spec', 'reconcileStrategy') !== 'Revision'
+        ? 'set spec.chart.spec.reconcileStrategy: Revision on the HelmRelease'
+        : undefined,
   };
   const input = { ...read, hasHiddenValues, chart: { ...chart, name: posix.basename(chart.name) } };
   const originOfValue = (keys: readonly (string | number)[]): Origin | undefined =>

@@ -1,7 +1,7 @@
 import { Content } from '../../../io/source/content';
 import type { GitUse } from '../../../io/source/sources';
 import { type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
-import type { DeclaredOrder, ObjectMarks } from '../../../model/cluster/stages';
+import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
 import { at, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
@@ -24,13 +24,19 @@ const ORDER: DeclaredOrder = {
   blockedBy: ['kinds', 'namespaces'],
 };
 
+const ADVICE: EngineAdvice = {
+  keepUnit: 'set "prune: false" on the Kustomization',
+  keepObject: 'annotate it with kustomize.toolkit.fluxcd.io/prune: disabled',
+  replace: 'add the annotation kustomize.toolkit.fluxcd.io/force: enabled',
+};
+
 export class FluxReader implements RepositoryReader {
-  readonly entry = { policy: POLICY, order: ORDER };
+  readonly entry = { policy: POLICY, order: ORDER, advice: ADVICE };
   readonly impliedUnits = [ROOT];
   private readonly context: FluxContext;
 
   constructor(context: ReaderContext) {
-    this.context = { ...context, trees: new SourceTrees(context.sources) };
+    this.context = { ...context, trees: new SourceTrees(context.sources, context.entry) };
   }
 
   /** If a sync applies the entry, the folder that is the top of its source. An artifact may be made of any folder. */
@@ -127,6 +133,11 @@ export class FluxReader implements RepositoryReader {
         waitsForHealth: at(set, 'spec', 'wait') === true,
         retries: dependsOn.length < awaited.length,
       },
+      advice: {
+        keepUnit: `annotate it with ${FLUX_OPERATOR_API}/prune: disabled`,
+        keepObject: `annotate it with ${FLUX_OPERATOR_API}/prune: disabled`,
+        replace: `add the annotation ${FLUX_OPERATOR_API}/force: enabled`,
+      },
       isSuspended: set.metadata.annotations?.[`${FLUX_OPERATOR_API}/reconcile`] === 'disabled',
     };
   }
@@ -151,7 +162,7 @@ export class FluxReader implements RepositoryReader {
       },
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
       isSuspended: at(spec, 'suspend') === true,
-      keepAdvice: 'set "prune: false" on the Kustomization',
+      advice: ADVICE,
     };
   }
 

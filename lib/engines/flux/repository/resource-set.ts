@@ -3,6 +3,7 @@ import { type Dialect, renderTemplates } from '../../../io/programs/go-templates
 import { Content } from '../../../io/source/content';
 import { originWithin } from '../../../io/source/file-origin';
 import { Sources } from '../../../io/source/sources';
+import type { PlannedObject } from '../../../model/cluster/spec';
 import { uniqueBy } from '../../../model/collections';
 import { collecting } from '../../../model/findings/finding';
 import { at, isKind, isRecord, listAt, type Manifest, textAt, type Values } from '../../../model/kubernetes/manifest';
@@ -63,6 +64,12 @@ function inputsOf(set: Manifest, providers: readonly Manifest[]): Values[] {
     );
 }
 
+/** The operator fills such a Secret with the keys that its type asks for. */
+function withoutTypeOfCopy(object: PlannedObject): PlannedObject {
+  const { type, ...rest } = object.manifest;
+  return type && rest.metadata.annotations?.[`${FLUX_OPERATOR_API}/copyFrom`] ? { ...object, manifest: rest } : object;
+}
+
 /** Adds the objects that the set makes to `content`. */
 export async function expandResourceSet(set: Manifest, sources: Sources, content: Content): Promise<void> {
   const [what, providers] = [`ResourceSet ${set.metadata.name}`, providersOf(set, sources)];
@@ -113,5 +120,5 @@ export async function expandResourceSet(set: Manifest, sources: Sources, content
   const applied = objects.filter(
     ({ manifest }) => manifest.metadata.annotations?.[`${FLUX_OPERATOR_API}/reconcile`] !== 'disabled',
   );
-  content.objects.push(...uniqueBy(applied, ({ manifest }) => refKey(refOf(manifest))));
+  content.objects.push(...uniqueBy(applied, ({ manifest }) => refKey(refOf(manifest))).map(withoutTypeOfCopy));
 }

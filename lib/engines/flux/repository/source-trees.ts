@@ -1,9 +1,11 @@
+import { posix } from 'node:path';
 import type { GitUse, Sources } from '../../../io/source/sources';
 import type { Tree } from '../../../io/source/tree';
 import { at, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { type Ref, refKey } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { remember } from '../../../model/memo';
+import { foldersAbove } from '../../../model/text/paths';
 import { ROOT } from '../kustomizations';
 import { sourceRefOf } from '../sources';
 import { assembleArtifact } from './artifact';
@@ -29,7 +31,10 @@ export class SourceTrees {
   private readonly own = new Map<string, string>();
   private readonly filtered = new Map<string, Tree>();
 
-  constructor(private readonly sources: Sources) {}
+  constructor(
+    private readonly sources: Sources,
+    private readonly entry: string,
+  ) {}
 
   /** For the source from which the entry itself is read. */
   markAsOwn(ref: Ref, folder = '.'): void {
@@ -67,6 +72,13 @@ export class SourceTrees {
   private wholeTreeOf(ref: Ref, source: Manifest | undefined, path: string): Tree | undefined {
     const { repository, remotes } = this.sources;
     const exists = path !== '.' && repository.kindOf(path) === 'folder';
+    // The artifact from which the cluster starts may be made of any folder around the entry.
+    if (ref.kind === 'OCIRepository' && ref.name === ROOT && path !== '.' && !this.own.has(refKey(ref))) {
+      const around = ['.', ...foldersAbove(this.entry)].find(
+        (folder) => repository.kindOf(posix.join(folder, path)) === 'folder',
+      );
+      if (around !== undefined) this.markAsOwn(ref, around);
+    }
     // What bootstrapping creates need not be in Git.
     if (!source && !this.own.has(refKey(ref)) && (ref.name === ROOT || (exists && ref.kind === 'GitRepository')))
       this.markAsOwn(ref);

@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { RepositoryUnit } from '../../model/cluster/stages';
+import { type Finding, warning } from '../../model/findings/finding';
+import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
+import type { ClusterPair } from './guard-repository';
+
+// Edits that the engine will never pick up.
+
+const keyOf = ({ manifest }: PlannedObject): string => refKey(refOf(manifest));
+
+function inUnit(was: RepositoryUnit, now: RepositoryUnit): Finding[] {
+  const old = new Map(was.objects.map((object) => [keyOf(object), object]));
+  const edited = now.objects.filter((object) => !isDeepStrictEqual(old.get(keyOf(object))?.manifest, object.manifest));
+  if (was.isSuspended && now.isSuspended && edited[0])
+    return [
+      warning(
+        'no-effect',
+        edited[0],
+        `${describeObject(edited[0].manifest)} changes, but "${now.name}" is suspended.`,
+        'Resume it when the change should reach the cluster.',
+      ),
+    ];
+  const frozen = edited.filter((object) => object.marks?.isFrozen && old.get(keyOf(object))?.marks?.isFrozen);
+  const charts = now.releases.flatMap((release) => {
+    const [{ chart, installation }, earlier] = [
+      release,
+      was.releases.find((one) => one.local && one.installation?.key === release.installation?.key)?.chart,
+    ];
+    if (
+      !release.local ||
+      installation?.editAdvice === undefined ||
+      earlier?.version !== chart.version ||
+      earlier.content === chart.content
+    )
+      return [];
+    const message = `The files of the chart ${chart.name} change, but its version stays ${chart.version}. The engine builds the chart again only for a new version.`;
+    return warning('no-effect', release, message, `Raise the version in Chart.yaml, or ${installation.editAdvice}.`);
+  });
+  return [
+    ...frozen.map((object) =>
+      warning(
+        'no-effect',
+        object,
+        `${describeObject(object.manifest)} changes, but an annotation or a label tells the engine never to update it.`,
+        'Take that off, or change the live object by hand.',
+      ),
+    ),
+    ...charts,
+  ];
+}
+
+export function idleEdits({ before, after }: ClusterPair): Finding[] {
+  return after.flatMap((now) => before.filter(({ name }) => name === now.name).flatMap((was) => inUnit(was, now)));
+}
