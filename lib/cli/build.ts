@@ -72,7 +72,8 @@ export async function build(clusterName: string | undefined, options: BuildOptio
   const { unit, namespace, rendered } = options;
   const entry = entryOrProject(options.entry, options);
   if (entry !== undefined) return printEntry(entry, clusterName, options);
-  if (clusterName === undefined) throw new UsageError('Name a cluster, or pass --entry.');
+  if (clusterName === undefined)
+    throw new UsageError("error: missing required argument 'cluster'. For an existing repository, pass --entry.");
   const cluster = rendered
     ? named('cluster', loadClusters([clusterName], await loadTreesWithCharts([clusterName])), clusterName)
     : loadCluster(clusterName);

@@ -4,6 +4,7 @@ import { Repository } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
 import { aboutFile, error, type Finding, type Subject } from '../model/findings/finding';
+import { NOT_LOCKED } from '../model/formats/lock';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { isWithin } from '../model/text/paths';
 import type { OpenRepository } from './open';
@@ -30,7 +31,7 @@ export function filesWithObjects(texts: Texts, scope: string): string[] {
 }
 
 const isUnread = ({ objects, releases, unread }: RepositoryUnit): boolean =>
-  unread.length > 0 && objects.length + releases.length === 0;
+  unread.length > 0 && objects.length === 0 && !releases.some(({ render }) => render);
 
 function leavesOf({ clusters }: ReadEntry): RepositoryUnit[] {
   const units = clusters.flatMap((cluster) => cluster.units);
@@ -49,7 +50,9 @@ function unreadUnits(unread: readonly RepositoryUnit[], all: number, subject: Su
   const message = `${unread.length} of ${all} units could not be read, such as ${most?.[0].what ?? ''}: ${isRemote ? 'its files are in another source' : (most?.[0].why ?? '')}.`;
   const fix = isRemote
     ? 'Run "keelson lock" to fetch the sources, or name a folder for each with --source URL=FOLDER.'
-    : `Check the folders that they apply, by listing those under "entries" in ${SETTINGS_FILE}.`;
+    : most?.[0].why === NOT_LOCKED
+      ? 'Run "keelson lock".'
+      : `Check the folders that they apply, by listing those under "entries" in ${SETTINGS_FILE}.`;
   return error('mostly-unread', subject, message, `${fix} If the rest is checked elsewhere, suppress this.`);
 }
 

@@ -52,7 +52,13 @@ async function readCandidates(
     ];
   };
   for (const entry of [...whole, ...roots]) await add(entry);
-  const doubt = read.length > 0 ? LEFT_OVER : undefined;
+  // If the entries lead nowhere, the others may be the real ones.
+  const doubt =
+    read.some(({ clusters }) =>
+      clusters.some(({ units }) => units.some(({ sync, unread }) => sync && unread.length === 0)),
+    ) || whole.length > 0
+      ? LEFT_OVER
+      : undefined;
   if (isMost(all.filter((file) => !files.has(file)).length, all.length))
     for (const entry of others) await add({ ...entry, doubt });
   return read;

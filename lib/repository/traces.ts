@@ -13,7 +13,7 @@ import { INSTALLERS } from './outside-git';
 
 /** How a script, a guide or a Terraform file makes an object. */
 const CREATES =
-  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b/;
+  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
 
 function defines({ kind, name, namespace }: Ref, file: string, texts: Texts): boolean {
   const objects = texts
@@ -46,6 +46,10 @@ export function traceOf(
     holders.includes(file)
       ? mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`))
       : !holdsObjects(file, texts.all.get(file) ?? '') && CREATES.test(texts.all.get(file) ?? '');
-  const byHand = files.find(isByHand);
+  const makesAnyNamespace = (): string | undefined =>
+    ref.kind === 'Namespace'
+      ? texts.find(/"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/)[0]
+      : undefined;
+  const byHand = files.find(isByHand) ?? makesAnyNamespace();
   return byHand === undefined ? undefined : { why: `${repository.display(byHand)} seems to create it` };
 }

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { FileOrigin } from '../io/source/file-origin';
-import { isSetAside } from '../io/source/texts';
+import { holdsObjects, isSetAside } from '../io/source/texts';
 import { type Finding, warning, withCause } from '../model/findings/finding';
 import { textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
@@ -21,7 +21,13 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
   const [first] = texts.documentsIn(file);
   const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
   // An engine's own objects often lie beside the folder that they point to.
-  if (!kind || !name || ['Kustomization', 'Application', 'ApplicationSet'].includes(kind) || mentions.isNamed(file))
+  if (
+    !kind ||
+    !name ||
+    !holdsObjects(file, texts.all.get(file) ?? '') ||
+    ['Kustomization', 'Application', 'ApplicationSet'].includes(kind) ||
+    mentions.isNamed(file)
+  )
     return [];
   const message = `${kind} "${name}" is never applied, because ${repository.display(kustomization)} does not list ${posix.basename(file)}.`;
   return [

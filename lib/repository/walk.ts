@@ -7,6 +7,7 @@ import { Stage } from '../io/source/stage';
 import { emptyUnit, type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../model/cluster/spec';
 import type { ObjectMarks } from '../model/cluster/stages';
 import { error, type Finding, lowered, type Origin } from '../model/findings/finding';
+import { NOT_LOCKED } from '../model/formats/lock';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../model/kubernetes/ref';
 import { RepositoryCharts } from './charts';
@@ -92,6 +93,15 @@ export class Walk {
         .map((manifest) => ({ manifest, origin: release.origin }));
     const rendered = await this.charts.objectsIn({ ...emptyUnit(name, content.origin), policy, objects, releases });
     content.inCharts.push(...rendered, ...releases.flatMap(syncsInValues));
+    // A chart whose values name folders of this repository is likely to make syncs for them.
+    const namesFolder = ({ values }: ReleaseSpec): boolean =>
+      [...JSON.stringify(values).matchAll(/"path":"(\w[^"]*\/[^"]+)"/g)].some(
+        ([, path = '']) => content.repository.kindOf(path) === 'folder',
+      );
+    for (const { chart } of content.inCharts.length > 0
+      ? []
+      : releases.filter((release) => !release.local && namesFolder(release)))
+      content.skip(`the syncs that the chart ${chart.name} may make`, NOT_LOCKED);
   }
 
   private async follow({ reader, manifest, origin, parent, isGenerator }: Task): Promise<Loaded> {

@@ -66,7 +66,14 @@ export interface RepositoryReview extends Review {
 
 function reviewEntry({ entry, clusters }: ReadEntry): Review {
   const review = joinReviews(clusters.map((cluster) => runRules(cluster, [], ENGINES)));
-  return { ...review, findings: worthTelling(review.findings, entry) };
+  return {
+    ...review,
+    findings: worthTelling(review.findings, entry),
+    unchecked:
+      entry.doubt === undefined
+        ? review.unchecked
+        : [{ what: `the references and the order in ${entry.path}`, why: 'no other entry leads there' }],
+  };
 }
 
 export async function checkRepository(path: string, options: ReadOptions = {}): Promise<RepositoryReview> {

@@ -1,18 +1,6 @@
-import { renderTemplate } from '../../lib/engines/argo/repository/template';
 import { readGoYaml } from '../../lib/model/text/yaml-go';
 import { addDefaults, addSchema, addTemplate, unknownKeys } from '../../lib/pipeline/charts/value-keys';
 import { expectRefusal } from '../support/fleet';
-
-test.each([
-  ['{{path.basename}}-{{ path[0] }} {{path}}', 'Web_1-apps apps/Web_1'],
-  ['{{ .path.basename | normalize }}-{{ index .path.segments 0 }}', 'web-1-apps'],
-  ['{{ .absent | default "a" }} {{ .quote }}', 'a say "hi"'],
-  ['{{ .absent }}', undefined],
-  ['{{ if .quote }}a{{ end }}', undefined],
-])('the ApplicationSet template %s gives %s', (template, expected) => {
-  const path = { path: 'apps/Web_1', basename: 'Web_1', segments: ['apps', 'Web_1'] };
-  expect(renderTemplate(template, { path, quote: 'say "hi"' })).toBe(expected);
-});
 
 test('scalars mean what they mean to kubectl and Helm', () => {
   expect(

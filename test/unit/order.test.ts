@@ -338,7 +338,15 @@ describe('two owners', () => {
     ],
     [
       "an engine's object",
-      (a) => object(a, 'argoproj.io/v1alpha1', 'Application', 'b', { metadata: { namespace: 'argocd' } }),
+      (a) =>
+        object(a, 'argoproj.io/v1alpha1', 'Application', 'b', {
+          metadata: { namespace: 'argocd' },
+          spec: {
+            project: 'default',
+            source: { repoURL: 'https://git.example.test/a', path: 'b' },
+            destination: { name: 'in-cluster' },
+          },
+        }),
       'Application argocd/b',
     ],
     [

@@ -290,7 +290,7 @@ describe('on Flux', () => {
     const { fleet, flux, nas } = withNfs();
     expect(synth(fleet).find('StorageClass', 'nfs').parameters.pathPattern).toBe(pathPattern);
     flux.configure(nas, { substitute: { A: 'a' } });
-    expectRefusal(fleet, 'undefined-variable', "starts no variable's name");
+    expectRefusal(fleet, 'undefined-variable', 'is no variable that it can read');
 
     const annotations = { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' };
     const exempt = withNfs([

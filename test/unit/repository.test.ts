@@ -61,7 +61,7 @@ describe('the walk', () => {
     const files = (repoURL: string) => ({ 'apps/all.yaml': [application('shop', 0, [folder('absent', { repoURL })])] });
     expect((await check(files(URL))).codes).toEqual(['error missing-file']);
     expect(await check(files('https://git.example.test/other'))).toMatchObject({
-      codes: [],
+      codes: ['error mostly-unread'],
       unchecked: [expect.stringContaining('absent')],
     });
   });
@@ -106,10 +106,14 @@ describe('the walk', () => {
 
 describe('a Secret that the repository does not have', () => {
   test('is listed as not checked if an unread chart of its namespace may create it', async () => {
-    expect(await check(oneApp([reader('login')], chartSource('db')))).toMatchObject({
+    expect(await check(oneApp([reader('db-login')], chartSource('db')))).toMatchObject({
       codes: [],
-      unchecked: expect.arrayContaining(['whether Secret default/login exists']),
+      unchecked: expect.arrayContaining(['whether Secret default/db-login exists']),
     });
+  });
+
+  test('is reported if nothing links its name to that chart', async () => {
+    expect((await check(oneApp([reader('login')], chartSource('db')))).codes).toEqual(['warning missing-reference']);
   });
 
   test('is reported if that chart is in another namespace', async () => {

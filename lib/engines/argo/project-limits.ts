@@ -76,12 +76,18 @@ function listAgainst(
   return isIn(allowed) || (!isClusterScoped && listAt(spec, allowed).length === 0) ? undefined : allowed;
 }
 
-/** `isThere` says whether a namespace exists without this Application. */
+export interface Surroundings {
+  /** Whether a namespace exists without the Application. */
+  isThere(ref: Ref): boolean;
+  /** A Secret adds a repository or a cluster to the project. */
+  readonly hasScopedSecrets: boolean;
+}
+
 export function reviewProjectLimits(
   application: PlannedObject,
   unit: ResolvedUnit | undefined,
   project: Manifest,
-  isThere: (ref: Ref) => boolean,
+  around: Surroundings,
 ): Finding[] {
   const { spec, metadata } = application.manifest;
   const [destination, name] = [at(spec, 'destination'), project.metadata.name];
@@ -93,6 +99,7 @@ export function reviewProjectLimits(
     return withCause(error('project-forbids', subject, message, fix), `${name} ${field} ${entry}`);
   };
   const ofNamespace = (subject: Subject, namespace: string): Finding[] =>
+    (around.hasScopedSecrets && textAt(destination, 'server') !== IN_CLUSTER) ||
     allowsDestination(project, destination, namespace)
       ? []
       : [
@@ -115,10 +122,10 @@ export function reviewProjectLimits(
   const createsHome =
     home !== '' &&
     textsAt(spec, 'syncPolicy', 'syncOptions').includes('CreateNamespace=true') &&
-    !isThere(Ref.namespace(home));
+    !around.isThere(Ref.namespace(home));
   const findings = [
     ...urls
-      .filter((url) => !allowsSource(project, url))
+      .filter((url) => !around.hasScopedSecrets && !allowsSource(project, url))
       .map((url) => forbid(application, `the source ${url}`, 'sourceRepos', url)),
     ...ofNamespace(application, home),
     ...(createsHome

@@ -156,13 +156,25 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
     ({ metadata }) => metadata.name,
   );
   const hasGlobalProjects = settings.some((cm) => at(cm, 'globalProjects'));
+  const scoped = objectsOf({ units })
+    .flatMap(({ manifest }) => (manifest.kind.endsWith('Secret') ? JSON.stringify(manifest) : []))
+    .filter((text) => text.includes('argocd.argoproj.io/secret-type'));
   let providers: Providers | undefined;
   const isThere = (ref: Ref): boolean =>
     (providers ??= new Providers(cluster)).isOutsideGit(ref) || providers.of(ref).some(({ object }) => object);
   const ofProject = ({ application, unit }: Synced): Finding[] => {
     const name = textAt(application.manifest, 'spec', 'project') ?? 'default';
     // Several entries may each have a project of this name, for clusters of their own.
-    const verdicts = projects.get(name)?.map((project) => reviewProjectLimits(application, unit, project, isThere));
+    const verdicts = projects
+      .get(name)
+      ?.map((project) =>
+        reviewProjectLimits(application, unit, project, {
+          isThere,
+          hasScopedSecrets: scoped.some(
+            (text) => text.includes(`"project":"${name}"`) || /"project":"(ENC|\{\{|[\w+/]+=)|"project",/.test(text),
+          ),
+        }),
+      );
     if (!verdicts)
       return isRepository(cluster) && cluster.isOpenWorld ? missingProject(application, name, cluster, around) : [];
     const findings = verdicts.every((found) => found.length > 0) ? (verdicts[0] ?? []) : [];

@@ -3,7 +3,7 @@ import { dependenciesIn, localChartPlan, subchartsIn, withMetadata } from '../..
 import type { ChartFiles } from '../../model/charts/render';
 import { renderOptions } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
-import { collecting, type Origin } from '../../model/findings/finding';
+import { collecting, type Origin, originAt } from '../../model/findings/finding';
 import { isRange } from '../../model/git/remote-source';
 import { at, isRecord, listAt, mergeValues, textAt, type Values } from '../../model/kubernetes/manifest';
 import { withSubchartsUnpacked } from '../charts/package';
@@ -68,7 +68,7 @@ function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): G
   return { files: withMetadata(files, { dependencies: listed.filter((one) => !missing.includes(one)) }), missing };
 }
 
-function dependencyRelease(dependency: unknown, parent: ReleaseSpec, all: Values): ReleaseSpec[] {
+function dependencyRelease(dependency: unknown, parent: ReleaseSpec, all: Values, defaults: Origin): ReleaseSpec[] {
   const [name = '', version = '', repository = '', condition = '', alias] = [
     'name',
     'version',
@@ -94,7 +94,8 @@ function dependencyRelease(dependency: unknown, parent: ReleaseSpec, all: Values
       options,
       local: undefined,
       isDependency: true,
-      originOfValue: undefined,
+      originOfValue: (keys) =>
+        parent.originOfValue?.([alias ?? name, ...keys]) ?? originAt(defaults, [alias ?? name, ...keys]),
     },
   ];
 }
@@ -124,5 +125,10 @@ export function localReleases(
     local: { files, originOf, lacksDependencies: missing.length > 0 },
   };
   const all = mergeValues(defaults ?? valuesFile(content, tree, posix.join(folder, 'values.yaml')), release.values);
-  return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all))];
+  return [
+    parent,
+    ...missing.flatMap((dependency) =>
+      dependencyRelease(dependency, parent, all, content.originOf(tree.origin(posix.join(folder, 'values.yaml')))),
+    ),
+  ];
 }

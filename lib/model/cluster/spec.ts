@@ -112,6 +112,8 @@ export interface ReleaseSpec extends ReleasePlan, ChartInput {
   /** Set if the engine of its unit is not the one that installs it. */
   readonly handling?: ChartHandling;
   readonly local?: LocalChart;
+  /** The address of its chart is written in one piece, and is not put together from a repository and a name. */
+  readonly hasWholeAddress?: boolean;
   /** It stands for a dependency that a chart in the repository lacks, and has the name of that chart's release. */
   readonly isDependency?: boolean;
   /** Set once the other releases of the cluster are known. */

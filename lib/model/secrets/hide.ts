@@ -1,11 +1,11 @@
-// Takes secrets out of text that is about to be printed.
-
 import type { PlannedObject } from '../cluster/spec';
 import type { Finding } from '../findings/finding';
 import type { Manifest } from '../kubernetes/manifest';
-import { isSecretObject } from './secret-data';
-import { HIDDEN, withoutLogins } from './text';
+import { isRepositorySecret, isSecretObject, REPOSITORY_SETTING } from './secret-data';
+import { HIDDEN, suspectsInText, withoutLogins } from './text';
 import { likelySecrets, mapScalars, TOP } from './values';
+
+// Takes secrets out of text that is about to be printed.
 
 /** A program may cut a value short, so this much of its start is enough to find it. */
 const START = 7;
@@ -57,6 +57,13 @@ export function quotable(message: string, secrets: Iterable<string>): string {
   return hiding(secrets)(rest);
 }
 
+/** A configuration file is full of words such as "warning". Hidden, they would garble every message. */
+function withoutWordsOfFile(parts: string[]): string[] {
+  const files = parts.filter((part) => part.trim().includes('\n'));
+  const named = new Set(files.flatMap(suspectsInText));
+  return files.length > 0 ? parts.filter((part) => named.has(part) || !/^[a-z]{1,10}$/.test(part)) : parts;
+}
+
 /** The data of the Secrets among some objects, but for what is also a name or a key there, and so is no secret. */
 export function secretDataOf(manifests: readonly Manifest[]): string[] {
   const [data, names] = [[] as string[][], new Set<string | undefined>()];
@@ -65,7 +72,9 @@ export function secretDataOf(manifests: readonly Manifest[]): string[] {
     if (!isSecretObject(manifest)) continue;
     mapScalars(manifest, TOP, (value, context, keys) => {
       for (const key of keys) names.add(key);
-      if (context.isData && !String(value).startsWith('ENC[')) data.push(likelySecrets(value, context));
+      const isSetting = isRepositorySecret(manifest) && REPOSITORY_SETTING.test(keys.at(-1) ?? '');
+      if (context.isData && !isSetting && !String(value).startsWith('ENC['))
+        data.push(withoutWordsOfFile(likelySecrets(value, context)));
     });
   }
   return [...new Set(data.flat())].filter((text) => !names.has(text) && !/^(true|false|\d{0,5})$/.test(text));

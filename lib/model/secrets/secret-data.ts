@@ -1,14 +1,14 @@
-// What Secrets hold that anyone could read, as objects and as the files of a kustomize folder.
-
 import { posix } from 'node:path';
 import { collecting } from '../findings/finding';
-import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../kubernetes/manifest';
+import { at, isKind, listAt, type Manifest, textAt, textsAt } from '../kubernetes/manifest';
 import { KUSTOMIZATION_NAMES, toObjects } from '../kubernetes/objects';
 import { readGoYaml } from '../text/yaml-go';
 import { parseJson } from '../text/yaml-reader';
 import { isEncryptedValue, isOperatorSecret, secretEntries } from './ciphertext';
 import { HIDDEN } from './text';
 import { isMistypedKey, TOP } from './values';
+
+// What Secrets hold that anyone could read, as objects and as the files of a kustomize folder.
 
 /** "kubectl apply" repeats the whole object in this annotation. */
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
@@ -19,12 +19,22 @@ export function isSecretObject(manifest: Manifest): boolean {
   return isKind(manifest, '', 'Secret') || isOperatorSecret(manifest);
 }
 
+/** Argo CD takes the address and the settings of a repository only as a Secret, even if there is no login. */
+export const isRepositorySecret = ({ metadata }: Manifest): boolean =>
+  /^repo/.test(textAt(metadata.labels, 'argocd.argoproj.io/secret-type') ?? '');
+export const REPOSITORY_SETTING = /^(name|url|type|project|enableOCI|enableLfs|insecure)$/;
+
 /** The keys of a Secret whose values are neither empty nor encrypted. None for any other object. */
 export function plaintextKeys(manifest: Manifest, substitutes = false): string[] {
   if (!isSecretObject(manifest)) return [];
+  const describesRepository = isRepositorySecret(manifest);
   const repeated = parseJson(textAt(manifest, 'metadata', 'annotations', LAST_APPLIED) ?? '');
   const keys = [manifest, repeated].flatMap(secretEntries).flatMap(([field, key, given]) => {
     if (isMistypedKey(key, { ...TOP, isData: true })) return HIDDEN;
+    const mayHoldLogin = /:\/\/[^/]*@/.test(
+      field === 'data' ? Buffer.from(String(given), 'base64').toString() : String(given),
+    );
+    if (describesRepository && REPOSITORY_SETTING.test(key) && !mayHoldLogin) return [];
     const value = typeof given === 'number' ? String(given) : given;
     if (typeof value !== 'string' || value === '' || isEncryptedValue(value)) return [];
     const text = field === 'data' ? Buffer.from(value, 'base64').toString() : value;

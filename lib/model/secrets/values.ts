@@ -1,11 +1,11 @@
-// The one notion of "looks like a secret" for a value inside an object or inside Helm values. It has two grades: what is
-// `likely` a secret is never shown, and what is `clear`ly one is worth a warning.
-
 import { collecting } from '../findings/finding';
-import { at, groupOf, isRecord, listAt, textAt, type Manifest } from '../kubernetes/manifest';
+import { at, groupOf, isRecord, listAt, type Manifest, textAt } from '../kubernetes/manifest';
 import { readGoYaml } from '../text/yaml-go';
 import { hintOf, type NameHint } from './names';
 import { HIDDEN, isLiteral, isSecretUnder, mayHoldSecret, secretsInText, suspectsInText } from './text';
+
+// The one notion of "looks like a secret" for a value inside an object or inside Helm values. It has two grades: what is
+// `likely` a secret is never shown, and what is `clear`ly one is worth a warning.
 
 /** The parts of an object that give values to Helm, whichever engine reads it. */
 export function helmValuesOf(manifest: Manifest): unknown[] {
@@ -70,7 +70,10 @@ export function contextOf(outer: Context, parent: object, key: string): Context 
   if (name === '') return { ...outer, isData };
   const isShortFlag = /^-[pawu]$/.test(name) && !/^[\d:]+$/.test(String((parent as unknown[])[Number(key)]));
   const isPointer = outer.isPointer || POINTER.test(name);
-  const isReference = says === 'reference' || (key === 'key' && (isPointer || at(parent, 'path') !== undefined));
+  const isReference =
+    says === 'reference' ||
+    (key === 'key' && (isPointer || at(parent, 'path') !== undefined)) ||
+    (key === 'secretKey' && at(parent, 'remoteRef') !== undefined);
   const isBelow = outer.isInside || (outer.says !== 'nothing' && outer.says !== 'reference');
   return {
     name,

@@ -1,7 +1,7 @@
-// Which keys of its values a chart knows: those of its defaults, its schema and its templates.
-
 import { closest, distance } from 'fastest-levenshtein';
 import { at, isPlainMap, isRecord, textAt, textsAt } from '../../model/kubernetes/manifest';
+
+// Which keys of its values a chart knows: those of its defaults, its schema and its templates.
 
 /** A map of the keys below. One that is empty, or has OPEN, takes any key. It is stored as it is. */
 export interface KeyTree {
@@ -91,17 +91,20 @@ export function unknownKeys(
   tree: unknown,
   values: unknown,
   path: readonly string[] = [],
+  isInOpenMap = false,
 ): { keys: string[]; guess?: string }[] {
   if (!isRecord(tree) || !isPlainMap(values)) return [];
   const known = childrenOf(tree).map(([key]) => key);
   if (known.length === 0) return [];
+  // A template that takes a map whole also takes all that is below it.
+  const isOpen = isInOpenMap || hasOpenMark(tree);
   return Object.entries(values).flatMap(([key, value]) => {
-    if (known.includes(key)) return unknownKeys(tree[stored(key)], value, [...path, key]);
+    if (known.includes(key)) return unknownKeys(tree[stored(key)], value, [...path, key], isOpen && path.length > 0);
     const free = known.filter((other) => !Object.hasOwn(values, other));
     const near = closest(key, ['', ...free]);
     const slip =
       near !== '' && distance(key.toLowerCase(), near.toLowerCase()) <= Math.min(2, key.length / 4) ? near : undefined;
-    if (key === 'global' || (hasOpenMark(tree) && slip === undefined)) return [];
+    if (key === 'global' || (isOpen && slip === undefined)) return [];
     return {
       keys: [...path, key],
       guess:

@@ -49,6 +49,7 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
   ['monitoring.coreos.com/Prometheus', { Service: ['prometheus-operated'] }],
   ['monitoring.coreos.com/Alertmanager', { Service: ['alertmanager-operated'] }],
   ['opentelemetry.io/OpenTelemetryCollector', { Service: ['*-collector'] }],
+  ['talos.dev/ServiceAccount', { Secret: ['*'] }],
   ['objectbucket.io/ObjectBucketClaim', { Secret: ['*'], ConfigMap: ['*'] }],
   ['onepassword.com/OnePasswordItem', { Secret: ['*'] }],
   ['k8s.bitwarden.com/BitwardenSecret', secretAt('secretName')],

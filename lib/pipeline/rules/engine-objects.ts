@@ -1,13 +1,18 @@
-import type { EngineDriver } from '../../model/cluster/driver';
+import { type EngineDriver, withEngineObject } from '../../model/cluster/driver';
 import { objectsOf } from '../../model/cluster/queries';
-import type { AnyCluster } from '../../model/cluster/stages';
+import type { PlannedObject } from '../../model/cluster/spec';
+import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { describeObject } from '../../model/kubernetes/ref';
 
 /** What an engine refuses among its own objects, although their schemas allow it. */
 export function checkEngineObjects(cluster: AnyCluster, drivers: readonly EngineDriver[]): Finding[] {
-  const ofEach = gather(objectsOf(cluster), (object) =>
+  // A sync may come from a chart.
+  const followed = isRepository(cluster)
+    ? cluster.units.flatMap(({ sync, origin }) => (sync ? withEngineObject({ manifest: sync, origin }, drivers) : []))
+    : [];
+  const ofEach = gather<PlannedObject, Finding>([...objectsOf(cluster), ...followed], (object) =>
     (object.engineObject?.problems ?? []).map(({ cause, fix }) =>
       error('invalid-field', object, `${describeObject(object.manifest)}: ${cause}`, fix),
     ),

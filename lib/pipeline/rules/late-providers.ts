@@ -122,7 +122,7 @@ class OrderReview {
           ];
     const finding = withCause(
       error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix),
-      `${other.name} ${isKindRef(need.ref) ? need.ref.group : refKey(need.ref)}`,
+      this.installerOf(need.ref) ?? other.name,
     );
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
     return doubt === undefined ? finding : lowered(finding, doubt);
@@ -142,11 +142,18 @@ class OrderReview {
       this.findings.push(...laterWaveInUnit(need, unit, found));
       return;
     }
+    // An Ingress is healthy without its backends.
+    if (need.subject.manifest?.kind === 'Ingress' && ref.kind === 'Service') return;
     const stalled = stalledMoment(need, unit);
     const comesAfter = (graph: Graph, moment: string): boolean =>
       found.every((by) => graph.waitingFor(moment).has(momentOf(by)));
     const isDeadlock = stalled !== undefined && comesAfter(this.actual, stalled);
+    const why = this.installerOf(ref);
+    const leaveUnchecked = (): void =>
+      void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why: why ?? '' });
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
+      // To install a CNI or the CRDs before the engine is the usual way round this.
+      if (why !== undefined && isKindRef(ref)) return leaveUnchecked();
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
     } else if (isBasic && !optional && stalled !== undefined) {
       const waitsFor = (by: Provider): boolean => {
@@ -154,9 +161,7 @@ class OrderReview {
         return this.intended.waitingFor(awaited).has(stalled);
       };
       if (found.some(waitsFor) || unit.order.retries) return;
-      const why = this.installerOf(ref);
-      if (why !== undefined)
-        return void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
+      if (why !== undefined) return leaveUnchecked();
       this.races.push({ need, unit, provider: first });
       // With this edge, two units that each need the other's kinds show as the deadlock that they are.
       if (found.length === 1)

@@ -1,10 +1,11 @@
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { warning, type Finding, type Subject } from '../../model/findings/finding';
+import { type Finding, type Subject, warning } from '../../model/findings/finding';
 import { describeObject } from '../../model/kubernetes/ref';
 import { secretDataOf } from '../../model/secrets/hide';
-import { clearSecrets, helmValuesOf, type ClearSecret } from '../../model/secrets/values';
+import { type ClearSecret, clearSecrets, helmValuesOf } from '../../model/secrets/values';
+import { aboutValue } from '../charts/objects';
 import { listText } from '../schemas/wording';
 
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
@@ -40,7 +41,12 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
   };
   return gather(cluster.units, (unit) => [
     ...unit.releases.flatMap((release) =>
-      report(ofReleases.get(release) ?? [], `Helm release "${release.name}"`, release, unit),
+      report(
+        ofReleases.get(release) ?? [],
+        `Helm release "${release.name}"`,
+        cluster.source === 'code' ? release : aboutValue(release, ofReleases.get(release)?.[0]?.keys),
+        unit,
+      ),
     ),
     // What is left was written by hand, or patched into one of the engine's objects.
     ...gather(unit.objects, (object) => {

@@ -2,10 +2,11 @@ import { CHART_PINS } from '../../model/charts/chart-pins';
 import { isMask } from '../../model/charts/render';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import { type AnyCluster, isRepository, type ResolvedUnit } from '../../model/cluster/stages';
+import { type AnyCluster, isRepository, type RepositoryUnit, type ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, lowered, type Unchecked } from '../../model/findings/finding';
-import type { Manifest } from '../../model/kubernetes/manifest';
+import { error, type Finding, lowered, type Unchecked, withCause } from '../../model/findings/finding';
+import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
+import { groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
 import { describeObject, kindOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isOperatorSecret } from '../../model/secrets/ciphertext';
@@ -20,6 +21,9 @@ const bare = (version: string): string => version.replace(/^v/, '');
 const PINNED = new Set(Object.values(CHART_PINS).map(({ name, version }) => `${name} ${bare(version)}`));
 const isOpenInChart = (text: string): boolean => isMask(text) || isPlaceholder(text);
 const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
+
+/** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
+const isForPlugin = (text: string): boolean => /<[-\w]+[:>]/.test(text) || isPlaceholder(text);
 
 export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const crds = objectsOf(cluster)
@@ -46,7 +50,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
 
   /** Why a problem may not stop the apply. */
   const doubtAbout = (
-    { code, isSlip, isNull }: SchemaProblem,
+    { code, isSlip, isNull, isRepeat }: SchemaProblem,
     object: PlannedObject,
     unit: ResolvedUnit,
     isPinned: boolean,
@@ -54,6 +58,13 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     if (code === 'unknown-field' && !unit.policy.rejectsUnknownFields) return 'the engine drops such a field';
     if ((code === 'unknown-field' || isNull) && cluster.isOpenWorld && object.source?.release.handling.isRelease)
       return 'Helm drops such a field unless it uses server-side apply, as Helm 4 does';
+    if (
+      isRepeat &&
+      cluster.isOpenWorld &&
+      isBuiltinGroup(groupOf(object.manifest)) &&
+      (!unit.policy.rejectsUnknownFields || object.source?.release.handling.isRelease)
+    )
+      return 'only server-side apply refuses that';
     // Another version of the CRD may have more fields and looser rules, but hardly this very slip.
     return isPinned && !isSlip && !isPinnedVersion(object) && 'the cluster may have another version of the CRD';
   };
@@ -73,7 +84,9 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         ? isPlaceholder
         : isEncrypted
           ? isCiphertext
-          : undefined;
+          : (unit as Partial<RepositoryUnit>).doubt === undefined
+            ? undefined
+            : isForPlugin;
     const { source, problems, skipped, isOtherVersion } = judge(applied as typeof manifest, isUnknown);
     if (source === 'none' && problems.length === 0)
       unchecked.push({ what: `the fields of ${manifest.apiVersion} ${manifest.kind}`, why: 'its CRD is not known' });
@@ -85,13 +98,31 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     // Client-side apply drops a null.
     const relevant = problems.filter(({ isNull }) => unit.policy.rejectsUnknownFields || !isNull);
     return relevant.flatMap((problem) => {
-      const finding = error(
+      let finding = error(
         problem.code,
         aboutField(object, problem.keys),
         `${describeObject(manifest)}: ${problem.message}`,
         object.typeAdvice?.get(problem.keys.join('.')) ?? problem.fix,
       );
       const doubt = doubtAbout(problem, object, unit, isOtherVersion);
+      if (
+        !unit.policy.substitutes &&
+        cluster.isOpenWorld &&
+        /\$\{\w+\}/.test(textAt(valueAt(manifest, problem.keys)) ?? '')
+      )
+        finding = withCause(
+          {
+            ...finding,
+            fix: `It has a variable, but nothing in Git says that "${unit.name}" substitutes variables. Turn that on, or write the value itself.`,
+          },
+          'variables',
+        );
+      // One template makes the same mistake in every item and every release.
+      if (object.source)
+        finding = withCause(
+          finding,
+          `${object.source.release.chart.name} ${object.source.template} ${problem.keys.filter((key) => typeof key === 'string').join()}`,
+        );
       if (!doubt) return finding;
       // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.
       const kind = `${manifest.apiVersion} ${manifest.kind}`;

@@ -72,6 +72,8 @@ export class Suppliers {
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry';
     if (hint !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
+    if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
+      return 'it may come with Kubernetes';
     const isProduct = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
       operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
     if (releases.some((release) => objectsInChart(release, isProduct).length > 0))

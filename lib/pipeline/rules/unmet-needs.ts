@@ -10,6 +10,7 @@ import { aboutNeed } from '../charts/objects';
 import { type Need, unitNeeds } from '../order/needs';
 import { operatorProducts } from '../order/operator-products';
 import { Providers } from '../order/providers';
+import { secretsMadeFrom } from '../order/secret-sources';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
 import { Suppliers } from './suppliers';
 import { hasGaps } from './timeline';
@@ -26,6 +27,7 @@ function likelyMaker(
     engineObject ||
     manifest === asker ||
     isHarmlessKind(kindOf(manifest)) ||
+    secretsMadeFrom(manifest).length > 0 ||
     isBuiltinGroup(groupOf(manifest)) ||
     operatorProducts(manifest).length > 0
       ? []
@@ -46,14 +48,23 @@ export function warnOfUnmet(
   return uniqueBy(unmet, keyOf).flatMap((need) => {
     const { ref, by } = need;
     const trace = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
-    const why = nearGroup(ref, providers) === undefined ? suppliers?.whyPresent(ref, trace) : undefined;
+    const maker =
+      ref.namespace === undefined || trace?.hint ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
+    const byOperator = maker && `going by its name, the operator of ${describeObject(maker)} creates it`;
+    // Whoever makes the namespace may also fill it.
+    const inForeignNamespace =
+      ref.namespace !== undefined && !trace?.hint && !providers.has(Ref.namespace(ref.namespace))
+        ? 'its namespace is not in Git either'
+        : undefined;
+    const why =
+      nearGroup(ref, providers) === undefined
+        ? (suppliers?.whyPresent(ref, trace) ?? byOperator ?? inForeignNamespace)
+        : undefined;
     if (why !== undefined) {
       unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });
       return [];
     }
-    const maker = ref.namespace === undefined ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
-    const guess =
-      trace?.hint ?? (maker && `Going by its name, the operator of ${describeObject(maker)} may create it.`);
+    const guess = trace?.hint;
     const [lack, fix] = cluster.isOpenWorld
       ? ['which is not in this repository', 'Add it. If it is made outside Git, suppress this.']
       : [

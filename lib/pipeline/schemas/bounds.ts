@@ -1,4 +1,3 @@
-// The keywords that limit one value: its type, range, length and the uniqueness of its items.
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../../model/kubernetes/manifest';
 import { FORMATS } from './formats';
@@ -8,6 +7,8 @@ import { matchesRe2 } from './patterns';
 import { parseQuantity } from './quantity';
 import type { Report } from './report';
 import { listText, shorten, show } from './wording';
+
+// The keywords that limit one value: its type, range, length and the uniqueness of its items.
 
 export function hasType(type: string | undefined, value: unknown): boolean {
   switch (type) {
@@ -90,7 +91,7 @@ export function checkUnique(node: SchemaNode, items: readonly unknown[], report:
     } else if (seen) {
       const text = JSON.stringify(identity);
       const cause = `repeats ${keys ? `the ${keys.join(' and ')} of ` : ''}an earlier item`;
-      if (seen.has(text)) report.refuse(identity, cause, 'Remove or change one of them.', [index]);
+      if (seen.has(text)) report.refuse(identity, cause, 'Remove or change one of them.', [index], { isRepeat: true });
       seen.add(text);
     }
   });

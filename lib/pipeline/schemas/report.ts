@@ -32,17 +32,17 @@ export class Report {
     below: Keys,
     cause: string,
     fix: string,
-    more?: Pick<SchemaProblem, 'isSlip' | 'isNull'>,
+    more?: Pick<SchemaProblem, 'isSlip' | 'isNull' | 'isRepeat'>,
   ): void {
     const keys = [...this.keys, ...below];
     this.problems.push({ code, keys, message: `${pathText(keys)} ${cause}.`, fix, ...more });
   }
 
   /** Refuses `value`, unless a placeholder in it could still make it right. */
-  refuse(value: unknown, cause: string, fix: string, below: Keys = []): void {
+  refuse(value: unknown, cause: string, fix: string, below: Keys = [], more?: Pick<SchemaProblem, 'isRepeat'>): void {
     if (this.holdsUnknown(value)) return;
     const isSecret = likelySecrets(value, contextAt([...this.keys, ...below])).length > 0;
-    this.add('invalid-field', below, isSecret ? cause.replace(show(value), HIDDEN) : cause, fix);
+    this.add('invalid-field', below, isSecret ? cause.replace(show(value), HIDDEN) : cause, fix, more);
   }
 
   missing(field: string): void {

@@ -10,6 +10,8 @@ export interface SchemaProblem {
   isSlip?: boolean;
   /** The value is a null where none is allowed. */
   isNull?: boolean;
+  /** Two items of a list have one key. In a built-in kind, only server-side apply refuses that. */
+  isRepeat?: boolean;
 }
 
 export interface SchemaVerdict {

@@ -1,13 +1,6 @@
-import { test } from 'node:test';
-import { App } from 'cdktf';
-import { ClusterStack } from 'keelson/terraform';
-import { synthesize } from 'keelson/testing';
-import type { EngineKit } from '../../engines/kit';
-import '../clusters';
-import './clusters';
-import './clusters';
-
 // The TypeScript of a new project.
+
+import type { EngineKit } from '../../engines/kit';
 
 export const FLEET_FILE = 'fleet.ts';
 export const CLUSTER_INDEX = 'clusters/index.ts';
@@ -45,6 +38,7 @@ export function clusterFile({ name, engine, context, ageKey, deployKeyFile }: Cl
       `ageKey: {\n    recipient: ${literal(ageKey.recipient)},\n    privateKey: ${secret(ageKey.keyFile)},\n  },`,
   ];
   return `import { ${names.filter(Boolean).sort().join(', ')} } from 'keelson';
+import { fleet, repo } from '../fleet';
 
 export const cluster = new Cluster(fleet, ${literal(name)}, {
   ${props.filter(Boolean).join('\n  ')}
@@ -57,11 +51,17 @@ export const engine = new ${type}(cluster, '${unit}');
 }
 
 export const MANIFESTS_APP = `// The app of "cdk8s synth" and of the keelson command.
+import './clusters';
+import { fleet } from './fleet';
 
 fleet.synth();
 `;
 
 export const STACKS_APP = `// The app of "cdktf deploy".
+import { App } from 'cdktf';
+import { ClusterStack } from 'keelson/terraform';
+import './clusters';
+import { fleet } from './fleet';
 
 const app = new App();
 for (const cluster of fleet.clusters) new ClusterStack(app, cluster);
@@ -70,6 +70,10 @@ app.synth();
 
 export function testFile(cluster: string, engine: EngineKit['starter']): string {
   return `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { synthesize } from 'keelson/testing';
+import '../clusters';
+import { fleet } from '../fleet';
 
 const result = synthesize(fleet);
 

@@ -46,8 +46,14 @@ export class ApplicationBuild {
     if (tool === 'plugin' || (tool === undefined && tree.list(path).some((name) => name.startsWith('helmfile.')))) {
       content.skip(`what a plug-in makes of ${path}`, 'check runs no plug-in');
       content.isApproximate = true;
-      // Most plug-ins wrap kustomize.
+      // Most plug-ins wrap kustomize or Helm.
       if (has.kustomize) await addKustomization(source, tree, path, namespace, content, context);
+      else if (has.helm)
+        content.releases.push(
+          ...new HelmSource(application, source, content, context.sources, place)
+            .releases(keys)
+            .map((release) => ({ ...release, hasHiddenValues: true })),
+        );
     } else if (tree.kindOf(path) !== 'folder') this.missing(`The repository has no folder ${path}.`);
     else if (tool !== 'helm' && tool !== 'kustomize') addDirectory(at(source, 'directory'), tree, path, content);
     else if (!has[tool])

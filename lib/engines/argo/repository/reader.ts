@@ -4,7 +4,7 @@ import { type GitUse, sourcePath } from '../../../io/source/sources';
 import { phasesOf } from '../../../model/charts/handling';
 import { objectsOf, releasesOf } from '../../../model/cluster/queries';
 import { type PlannedObject, USUAL_POLICY } from '../../../model/cluster/spec';
-import type { DeclaredOrder, ObjectMarks, RepositoryCluster } from '../../../model/cluster/stages';
+import type { DeclaredOrder, ObjectMarks, RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
 import { type Finding, warning } from '../../../model/findings/finding';
 import { at, isRecord, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
@@ -24,8 +24,7 @@ import { dependsOnMadeUp, isMadeUp } from './made-up';
 const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
 const MADE_UP_DOUBT = 'its cluster is made up';
-const ORDER_IN_SET =
-  'Order the Applications with a RollingSync strategy, or give them a syncPolicy.retry with the limit -1.';
+const ORDER_IN_SET = 'Order the Applications with a RollingSync strategy, or give them a syncPolicy.retry .';
 const ORDER: DeclaredOrder = {
   dependsOn: [],
   wave: 0,
@@ -150,7 +149,7 @@ export class ArgoReader implements RepositoryReader {
         ...ORDER,
         // The waves of generated Applications mean nothing.
         ...(earlier ? { dependsOn: earlier, advice: ORDER_IN_SET } : { wave: waveOf(sync) }),
-        retries: Number(at(sync, 'spec', 'syncPolicy', 'retry', 'limit')) < 0,
+        retries: Boolean(at(sync, 'spec', 'syncPolicy', 'retry', 'limit')),
         waitsForHealth: true,
         blockedBy: options.includes(SKIP_DRY_RUN) ? [] : ['kinds'],
       },
@@ -190,8 +189,12 @@ export class ArgoReader implements RepositoryReader {
 
   idleWaves(cluster: Pick<RepositoryCluster, 'units'>): Finding[] | undefined {
     if (hasHealthCheck(cluster)) return undefined;
+    // Whoever applies one file by hand applies it at once.
+    const isInEntryFile = ({ parent, origin }: RepositoryUnit): boolean =>
+      cluster.units.some((unit) => unit.name === parent && !unit.sync && unit.origin.file === origin.file);
     return wavesOf(cluster)
       .flatMap((waves) => waves[1]?.slice(0, 1) ?? [])
+      .filter((unit) => !isInEntryFile(unit))
       .map((unit) => {
         const message = `The Applications of "${unit.parent ?? ''}" have sync waves, but Git gives Argo CD no health check for Applications. Each wave starts without waiting.`;
         const fix = `Set ${HEALTH_CHECK} in argocd-cm. If that is done outside Git, suppress this.`;

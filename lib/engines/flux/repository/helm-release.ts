@@ -62,7 +62,13 @@ export function fluxReleases(
   const input = { ...read, hasHiddenValues, chart: { ...chart, name: posix.basename(chart.name) } };
   const originOfValue = (keys: readonly (string | number)[]): Origin | undefined =>
     at(spec, 'values', String(keys[0])) === undefined ? undefined : originAt(origin, ['spec', 'values', ...keys]);
-  const release = { ...plainRelease(input, origin), installation, originOfValue, handling: CHART_HANDLING };
+  const release = {
+    ...plainRelease(input, origin),
+    installation,
+    originOfValue,
+    handling: CHART_HANDLING,
+    hasWholeAddress: source.kind === 'OCIRepository',
+  };
   // What it installs in another cluster neither needs nor provides anything in this one.
   if (kubeconfigOf(manifest) !== undefined) {
     const inert = {
