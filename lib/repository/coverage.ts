@@ -93,6 +93,9 @@ export function coverageOf(
   const hidesMost = unread.some(({ order }) => order.isGenerator) && coverage.filesRead * 10 < all.length;
   if (isMost(unread.length, leaves.length) || hidesMost)
     return { coverage, findings: [unreadUnits(unread, leaves.length, subject)] };
-  const isMostUnreached = scope !== undefined && isMost(unreached.length, all.length);
+  // A file beside a kustomization that was read is known to be unused.
+  const listing = new Set(read.flatMap(({ kustomizations }) => kustomizations.map((file) => posix.dirname(file))));
+  const isMostUnreached =
+    scope !== undefined && isMost(unreached.filter((file) => !listing.has(posix.dirname(file))).length, all.length);
   return { coverage, findings: isMostUnreached ? [unreachedFiles(unreached, all.length, subject, repository)] : [] };
 }

@@ -40,7 +40,7 @@ const finders = new WeakMap<OpenRepository, RepositoryCluster['crdFor']>();
 export function crdFinder(opened: OpenRepository): RepositoryCluster['crdFor'] {
   const { texts, settings } = opened;
   const found = new Map<string, ReturnType<NonNullable<RepositoryCluster['crdFor']>>>();
-  let files: string[] | undefined;
+  let files: readonly string[] | undefined;
   const inRepository = (manifest: Manifest): Manifest | undefined =>
     (files ??= texts.find(/^kind: *["']?CustomResourceDefinition/m))
       .filter((file) => texts.all.get(file)?.includes(`.${groupOf(manifest)}`))

@@ -172,7 +172,10 @@ export function findCandidates(scope: string, opened: OpenRepository): Candidate
   return {
     whole,
     roots: roots.map(({ entry }) => entry),
-    others: uniqueBy([...others, ...overlays.map((path) => ({ path }))], ({ path }) => path).map((entry) => ({
+    others: uniqueBy(
+      [...others, ...overlays.filter((path) => !/(^|\/)_|template|skeleton/i.test(path)).map((path) => ({ path }))],
+      ({ path }) => path,
+    ).map((entry) => ({
       ...entry,
       isPartial: true,
     })),

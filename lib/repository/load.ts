@@ -10,6 +10,7 @@ import { readEntriesAt } from './discover';
 import { type Opening, openRepository, type OpenRepository } from './open';
 import type { ReadEntry } from './read-entry';
 import type { ReadOptions } from './settings';
+import { withoutSharedValues } from './shared-values';
 import { lackingRecipients } from './sops-rules';
 import { traceOf } from './traces';
 import { unlistedFiles } from './unlisted';
@@ -62,7 +63,10 @@ export async function loadRepository(
   const inUse = entries.filter(({ entry }) => entry.doubt === undefined);
   const findings = [
     ...opened.findings,
-    ...entries.flatMap((one) => one.findings),
+    ...withoutSharedValues(
+      entries.flatMap((one) => one.findings),
+      clusters,
+    ),
     ...idlePatches(inUse.map(({ patches }) => patches)),
     ...unlistedFiles(inUse, opened),
     ...lackingRecipients(inUse, opened),

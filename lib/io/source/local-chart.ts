@@ -94,6 +94,7 @@ function dependencyRelease(dependency: unknown, parent: ReleaseSpec, all: Values
       options,
       local: undefined,
       isDependency: true,
+      valuesFiles: undefined,
       originOfValue: (keys) =>
         parent.originOfValue?.([alias ?? name, ...keys]) ?? originAt(defaults, [alias ?? name, ...keys]),
     },

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { collecting } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
+import { remember } from '../../model/memo';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { filesBelow, Repository } from './tree';
 
@@ -32,6 +33,7 @@ export function holdsObjects(file: string, text: string): boolean {
 export class Texts {
   private texts?: Map<string, string>;
   private readonly folderList: string[] = [];
+  private readonly found = new Map<RegExp, readonly string[]>();
 
   constructor(readonly repository: Repository) {}
 
@@ -52,8 +54,15 @@ export class Texts {
   }
 
   /** The files whose text matches. */
-  find(pattern: RegExp): string[] {
-    return [...this.all].flatMap(([file, text]) => (pattern.test(text) ? file : []));
+  find(pattern: RegExp): readonly string[] {
+    return (
+      this.found.get(pattern) ??
+      remember(
+        this.found,
+        pattern,
+        [...this.all].flatMap(([file, text]) => (pattern.test(text) ? file : [])),
+      )
+    );
   }
 
   /** None if the file does not parse. */

@@ -118,6 +118,8 @@ export interface ReleaseSpec extends ReleasePlan, ChartInput {
   readonly isDependency?: boolean;
   /** Set once the other releases of the cluster are known. */
   readonly target?: ChartTarget;
+  /** The files of an existing repository that its values come from, as findings name them. */
+  readonly valuesFiles?: readonly string[];
   /** Where one of its values is written. */
   readonly originOfValue?: (keys: readonly (string | number)[]) => Origin | undefined;
   /** The objects that its patches name. Without a name, all of that kind. */

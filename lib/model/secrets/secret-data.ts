@@ -19,10 +19,10 @@ export function isSecretObject(manifest: Manifest): boolean {
   return isKind(manifest, '', 'Secret') || isOperatorSecret(manifest);
 }
 
-/** Argo CD takes the address and the settings of a repository only as a Secret, even if there is no login. */
+/** Argo CD takes the address and the settings of a repository or a cluster only as a Secret, even if there is no login. */
 export const isRepositorySecret = ({ metadata }: Manifest): boolean =>
-  /^repo/.test(textAt(metadata.labels, 'argocd.argoproj.io/secret-type') ?? '');
-export const REPOSITORY_SETTING = /^(name|url|type|project|enableOCI|enableLfs|insecure)$/;
+  /^(repo|cluster)/.test(textAt(metadata.labels, 'argocd.argoproj.io/secret-type') ?? '');
+export const REPOSITORY_SETTING = /^(name|url|server|namespaces|type|project|enableOCI|enableLfs|insecure)$/;
 
 /** The keys of a Secret whose values are neither empty nor encrypted. None for any other object. */
 export function plaintextKeys(manifest: Manifest, substitutes = false): string[] {
@@ -34,7 +34,13 @@ export function plaintextKeys(manifest: Manifest, substitutes = false): string[]
     const mayHoldLogin = /:\/\/[^/]*@/.test(
       field === 'data' ? Buffer.from(String(given), 'base64').toString() : String(given),
     );
-    if (describesRepository && REPOSITORY_SETTING.test(key) && !mayHoldLogin) return [];
+    if (
+      describesRepository &&
+      (REPOSITORY_SETTING.test(key) ||
+        (field === 'stringData' && key === 'config' && !/token|password|key|env/i.test(String(given)))) &&
+      !mayHoldLogin
+    )
+      return [];
     const value = typeof given === 'number' ? String(given) : given;
     if (typeof value !== 'string' || value === '' || isEncryptedValue(value)) return [];
     const text = field === 'data' ? Buffer.from(value, 'base64').toString() : value;

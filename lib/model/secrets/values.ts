@@ -39,7 +39,7 @@ export interface Context {
 
 export const TOP: Context = { name: '', says: 'nothing', isInside: false, isPointer: false, isData: false };
 
-const POINTER = /^existing|(Refs?|From|[mM]apping|[sS]ecretKeys|Selector)$|^keys$/;
+const POINTER = /^existing|(Refs?|From|FromSecrets?|[aA]nnotations|[mM]apping|[sS]ecretKeys|Selector)$|^keys$/;
 const PUBLIC_FIELDS = ['apiVersion', 'kind', 'type', 'immutable', 'metadata', 'sops'];
 /** The operator's templates for Secrets, and the settings of kustomize's generator. */
 const DATA_BELOW = new Map([
@@ -152,10 +152,16 @@ export interface ClearSecret {
   readonly secret: string;
 }
 
+/** A list under a name such as `id_token` says what goes into the token. */
+const isInListOfNames = ({ name, isData }: Context, keys: readonly string[]): boolean =>
+  !isData && keys.at(-1)?.startsWith('[') === true && /^(id|access)_?token$/i.test(name);
+
 export function clearSecrets(root: unknown, outer = TOP): ClearSecret[] {
   const found: ClearSecret[] = [];
   mapScalars(root, outer, (value, context, keys) =>
-    found.push(...clearSecretsIn(value, context).map((secret) => ({ keys, secret }))),
+    found.push(
+      ...clearSecretsIn(value, isInListOfNames(context, keys) ? TOP : context).map((secret) => ({ keys, secret })),
+    ),
   );
   return found;
 }

@@ -2,7 +2,7 @@ import type * as AjvModule from 'ajv';
 import type { ChartInfo } from '../../model/charts/render';
 import { installedAs } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
-import { error, type Finding, warning } from '../../model/findings/finding';
+import { error, type Finding, warning, withCause } from '../../model/findings/finding';
 import { chartTitle } from '../../model/formats/lock';
 import { isRecord } from '../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
@@ -64,11 +64,14 @@ export function checkValues(release: ReleaseSpec, chart: ChartInfo | undefined, 
   const unknown = (release.local?.lacksDependencies ? [] : unknownKeys(chart.keys, input.values)).map(
     ({ keys, guess }) => {
       const fix = guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.";
-      return warning(
-        'unknown-value',
-        aboutValue(release, keys),
-        `${chartTitle(input)} does not know values.${keys.join('.')}.`,
-        fix,
+      return withCause(
+        warning(
+          'unknown-value',
+          aboutValue(release, keys),
+          `${chartTitle(input)} does not know values.${keys.join('.')}.`,
+          fix,
+        ),
+        `${input.chart.name} ${keys.join('.')}`,
       );
     },
   );

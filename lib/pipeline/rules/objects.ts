@@ -78,15 +78,17 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       isEncrypted && !isOperatorSecret(manifest)
         ? Object.fromEntries(Object.entries(manifest).filter(([key]) => key !== 'sops'))
         : manifest;
-    const isUnknown = object.source
+    const own = object.source
       ? isOpenInChart
       : unit.policy.substitutes
         ? isPlaceholder
         : isEncrypted
           ? isCiphertext
-          : (unit as Partial<RepositoryUnit>).doubt === undefined
-            ? undefined
-            : isForPlugin;
+          : undefined;
+    const isUnknown =
+      (unit as Partial<RepositoryUnit>).doubt === undefined
+        ? own
+        : (text: string): boolean => isForPlugin(text) || own?.(text) === true;
     const { source, problems, skipped, isOtherVersion } = judge(applied as typeof manifest, isUnknown);
     if (source === 'none' && problems.length === 0)
       unchecked.push({ what: `the fields of ${manifest.apiVersion} ${manifest.kind}`, why: 'its CRD is not known' });

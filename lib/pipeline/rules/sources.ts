@@ -67,16 +67,20 @@ function idlePatches(release: Release): Finding[] {
 
 /** A chart that was pulled has the right address. */
 export function checkChartReferences(cluster: AnyCluster): Finding[] {
-  return releasesOf(cluster)
-    .filter(
-      ({ chart, entry, hasWholeAddress }) =>
-        !entry && !hasWholeAddress && isOci(chart) && chart.repository.split('/').slice(4).at(-1) === chart.name,
-    )
-    .map((release) => {
-      const message = `The chart would be pulled from ${release.chart.repository}/${release.chart.name}. If that is wrong, registries answer 401 or 403.`;
-      const fix = `If "${release.chart.name}" should stand there once, take it off the address of the repository.`;
-      return warning('chart-reference', release, message, fix);
-    });
+  return (
+    releasesOf(cluster)
+      .filter(
+        ({ chart, entry, hasWholeAddress }) =>
+          !entry && !hasWholeAddress && isOci(chart) && chart.repository.split('/').slice(4).at(-1) === chart.name,
+      )
+      // There, a chart often has the name of the Git repository that publishes it.
+      .filter(({ chart }) => !cluster.isOpenWorld || !/^oci:\/\/ghcr\.io\/[^/]+\/[^/]+$/.test(chart.repository))
+      .map((release) => {
+        const message = `The chart would be pulled from ${release.chart.repository}/${release.chart.name}. If that is wrong, registries answer 401 or 403.`;
+        const fix = `If "${release.chart.name}" should stand there once, take it off the address of the repository.`;
+        return warning('chart-reference', release, message, fix);
+      })
+  );
 }
 
 /** Where charts and remote units come from. */

@@ -9,6 +9,7 @@ import {
   type ResolvedUnit,
   type Trace,
 } from '../../model/cluster/stages';
+import { listAt, textsAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
 import { operatorProducts } from '../order/operator-products';
@@ -44,6 +45,16 @@ function mayRender(release: Release, { kind = '', name, namespace }: Ref): boole
   );
 }
 
+/** Controllers often make their own keys and certificates. */
+function makesSecretsIn({ objects }: ResolvedUnit, namespace: string | undefined): boolean {
+  const allows = (rule: unknown): boolean =>
+    textsAt(rule, 'resources').includes('secrets') && textsAt(rule, 'verbs').includes('create');
+  return objects.some(
+    ({ manifest }) =>
+      manifest.kind === 'Role' && manifest.metadata.namespace === namespace && listAt(manifest, 'rules').some(allows),
+  );
+}
+
 export class Suppliers {
   private readonly units: readonly ResolvedUnit[];
   private readonly ofNeighbours: Providers;
@@ -74,6 +85,8 @@ export class Suppliers {
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
       return 'it may come with Kubernetes';
+    if (cluster.isOpenWorld && ref.kind === 'Secret' && units.some((unit) => makesSecretsIn(unit, ref.namespace)))
+      return 'a workload of its namespace may create Secrets';
     const isProduct = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
       operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
     if (releases.some((release) => objectsInChart(release, isProduct).length > 0))

@@ -4,6 +4,7 @@ import { isChart } from '../../../io/source/local-chart';
 import { sourcePath } from '../../../io/source/sources';
 import { kustomizationIn } from '../../../io/source/stage';
 import { valuesFile } from '../../../io/source/values';
+import type { PlannedObject } from '../../../model/cluster/spec';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, type Manifest, mergeValues, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
@@ -15,6 +16,8 @@ import { HelmSource, type Place } from './helm-source';
 import { addKustomization } from './kustomization';
 import { isMadeUp } from './made-up';
 import { treeOfSource } from './source-tree';
+
+const DISCOVERING_PLUGIN = /\bdiscover:\s+(find|fileName):/;
 
 /** Builds an Application as Argo CD would. */
 export class ApplicationBuild {
@@ -66,6 +69,19 @@ export class ApplicationBuild {
     else await addKustomization(source, tree, path, namespace, content, context);
   }
 
+  /** A plug-in can pick its folders itself. Argo CD alone neither fills variables in nor decrypts. */
+  private seemsToNeedPlugin(): boolean {
+    const { content, context } = this;
+    const isUnfinished = ({ manifest }: PlannedObject): boolean =>
+      manifest.sops !== undefined ||
+      (manifest.kind !== 'ConfigMap' && /\$\{\w+\}|<\w+:[^>]+>/.test(JSON.stringify(manifest)));
+    return (
+      (content.findings.some(({ code }) => code === 'unsupported' || code === 'invalid-object') ||
+        content.objects.some(isUnfinished)) &&
+      context.sources.texts.find(DISCOVERING_PLUGIN).length > 0
+    );
+  }
+
   private async add(source: unknown, keys: readonly (string | number)[]): Promise<void> {
     const {
       application,
@@ -85,6 +101,10 @@ export class ApplicationBuild {
     const tree = treeOfSource(sources, url, revision, path);
     if (!tree) return content.skip(what, NOT_FETCHED);
     await this.addFolder(this.overridden(source, { tree, path }), { tree, path }, keys);
+    if (toolsOf(source).length === 0 && this.seemsToNeedPlugin()) {
+      content.skip(`what a plug-in may make of ${path}`, 'check runs no plug-in');
+      content.isApproximate = true;
+    }
   }
 
   async run(): Promise<void> {

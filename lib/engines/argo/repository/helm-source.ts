@@ -126,6 +126,7 @@ export class HelmSource {
         content.origin,
       ),
       originOfValue,
+      valuesFiles: layers.flatMap(({ origin, prefix }) => (prefix.length === 0 && origin.file) || []),
     };
     return chart ? localReleases(chart.tree, chart.path, release, content) : [release];
   }

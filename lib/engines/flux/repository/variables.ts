@@ -2,7 +2,7 @@ import type { Content } from '../../../io/source/content';
 import type { BuiltObject } from '../../../io/source/kustomize';
 import type { Sources } from '../../../io/source/sources';
 import type { PlannedObject } from '../../../model/cluster/spec';
-import { collecting, type Finding, lowered, warning } from '../../../model/findings/finding';
+import { collecting, type Finding, lowered, warning, withCause } from '../../../model/findings/finding';
 import { entriesOf } from '../../../model/kubernetes/lookup';
 import { at, isRecord, listAt, type Manifest, textAt, valueAt } from '../../../model/kubernetes/manifest';
 import { describeObject, Ref } from '../../../model/kubernetes/ref';
@@ -80,7 +80,9 @@ export function addSubstituted(
   );
   const subject = content.objects.at(-1) ?? content;
   content.findings.push(...malformedVariable(faults, subject, unit));
-  const findings = [...faults.undefinedNames].map((name) => undefinedVariable(name, subject, unit));
+  const findings = [...faults.undefinedNames].map((name) =>
+    withCause(undefinedVariable(name, subject, unit), built.file),
+  );
   content.findings.push(
     ...(isStrict ? findings : findings.map((finding) => lowered(finding, 'Flux before 2.9 puts in an empty text'))),
   );

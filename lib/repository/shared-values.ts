@@ -1,0 +1,19 @@
+import { releasesOf } from '../model/cluster/queries';
+import type { RepositoryCluster } from '../model/cluster/stages';
+import { groupBy } from '../model/collections';
+import type { Finding } from '../model/findings/finding';
+
+/** A values file that several charts get has keys for each of them, so a key that one does not know is no mistake. */
+export function withoutSharedValues(
+  findings: readonly Finding[],
+  clusters: readonly RepositoryCluster[],
+): readonly Finding[] {
+  if (!findings.some(({ code }) => code === 'unknown-value')) return findings;
+  const uses = clusters
+    .flatMap((cluster) => releasesOf(cluster))
+    .flatMap(({ chart, valuesFiles = [] }) => valuesFiles.map((file) => ({ file, chart: chart.name })));
+  const shared = [...groupBy(uses, ({ file }) => file)].flatMap(([file, all]) =>
+    all.some(({ chart }) => chart !== all[0].chart) ? file : [],
+  );
+  return findings.filter(({ code, file = '' }) => code !== 'unknown-value' || !shared.includes(file));
+}
