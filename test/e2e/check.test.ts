@@ -231,7 +231,6 @@ const MISTAKES: [what: string, faulty: Fixture, correction: Fixture, ...findings
     },
     { 'apps/all.yaml': [application('lan', 0, [chartSource('metallb'), folder('lan')])] },
     'error crd-order lan/all.yaml:1',
-    'error crd-order lan/all.yaml:10',
   ],
   [
     'waves that do not wait',
@@ -253,9 +252,18 @@ test("what a remote source or the repository's own installer may supply is no er
     'c/kustomization.yaml': 'resources: [https://crds.example.test/all.yaml]',
   };
   expect(await summaryOf({ ...faulty, ...remote })).toEqual(['warning crd-order a/pool.yaml:1']);
-  expect(await summaryOf({ ...faulty, 'bootstrap/helmfile.yaml': 'releases: [{ chart: charts/metallb }]' })).toEqual([
-    'warning crd-order a/pool.yaml:1',
-  ]);
+  for (const [file, text] of [
+    ['bootstrap/helmfile.yaml', 'releases: [{ chart: charts/metallb }]'],
+    ['scripts/set-up.sh', 'helm install metallb charts/metallb'],
+  ]) {
+    const { summary, unchecked } = await check(lab, writeRepository(lab, { ...faulty, [file]: text }), FLUX);
+    expect([summary, unchecked]).toEqual([
+      [],
+      expect.arrayContaining([
+        { what: expect.stringContaining('is there in time'), why: `${file} seems to install it first` },
+      ]),
+    ]);
+  }
 });
 
 const ON_SPOKE = { kubeConfig: { secretRef: { name: 'spoke' } } };
@@ -279,6 +287,8 @@ test.each<[string, Fixture]>([
       'apps/all.yaml': [
         application('a', 0, [folder('lan', { repoURL: 'https://git.example.test/other/charts' })]),
         application('b', 0, [folder('deploy', { repoURL: 'https://git.example.test/other/charts' })]),
+        application('c', 0, [folder('lan')]),
+        application('d', 0, [chartSource('web')]),
       ],
       'lan/all.yaml': [namespace('n')],
     },
@@ -439,7 +449,7 @@ test('it follows artifacts, ApplicationSets, directories and local charts', asyn
     }),
   ).toEqual(
     // The chart's finding points at the Application, whose parameter causes it.
-    ['listed/one/c.yaml:4', 'teams/new/c.yaml:4', 'deep/er/c.yaml:4', 'apps/sets.yaml:71'].map(
+    ['deep/er/c.yaml:4', 'apps/sets.yaml:71', 'listed/one/c.yaml:4', 'teams/new/c.yaml:4'].map(
       (place) => `error invalid-field ${place}`,
     ),
   );

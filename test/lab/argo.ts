@@ -83,7 +83,8 @@ export class Argo {
     }
   }
 
-  private async start() {
+  /** Without `syncs`, it only builds what its API is asked for. */
+  async start(syncs = true) {
     const { lab, kube } = this;
     const [redisPort, repoPort, serverPort] = [await freePort(), await freePort(), await freePort()];
     const env = {
@@ -119,6 +120,7 @@ export class Argo {
     this.serverUrl = `http://127.0.0.1:${serverPort}`;
     // It listens only once it has made the signing key and the default project, which the controller needs.
     await eventually('the API server of Argo CD', () => this.request('/healthz', { method: 'HEAD' }));
+    if (!syncs) return;
     const controller = await run('argocd-application-controller', client);
     this.daemons.push(controller);
     this.controllerLog = controller.log;

@@ -69,8 +69,12 @@ export const application = (name: string, wave: number, sources: object[], spec 
 let repositories = 0;
 
 /** It has no .git folder. */
-export function writeRepository(lab: Lab, files: Fixture, save = (text: string) => text) {
-  const root = lab.folder(`repository ${++repositories}`);
+export function writeRepository(
+  lab: Lab,
+  files: Fixture,
+  save = (text: string) => text,
+  root = lab.folder(`repository ${++repositories}`),
+) {
   for (const [path, content] of Object.entries(files)) {
     if (content !== undefined)
       lab.write(join(root, path), save(typeof content === 'string' ? content : toYamlDocuments(content)));

@@ -1,31 +1,8 @@
 // "keelson check PATH" on repositories that need no outside program. Each guess has a case in which it must not apply.
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { toYamlDocuments } from '../../lib/model/text/yaml-text';
+import { join } from 'node:path';
 import { findRoot } from '../../lib/repository/root';
-import { checkRepository } from '../../lib/workflows/check';
 import { application, chartSource, configMap, folder, namespace, object, URL, type Fixture } from '../lab/repository';
-import { scratch } from '../support/files';
-
-function write(files: Fixture) {
-  const root = scratch();
-  for (const [path, content = ''] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), typeof content === 'string' ? content : toYamlDocuments(content));
-  }
-  return root;
-}
-
-async function check(files: Fixture) {
-  const root = write({ 'root.yaml': [application('root', 0, [folder('apps')])], ...files });
-  const { findings, unchecked, objects } = await checkRepository(join(root, 'root.yaml'), { root });
-  return {
-    objects,
-    codes: findings.map(({ severity, code }) => `${severity} ${code}`),
-    said: findings.map(({ message, fix }) => `${message} ${fix}`).join('\n'),
-    unchecked: unchecked.map(({ what }) => what),
-  };
-}
+import { check, oneApp, write } from '../support/repository';
 
 const HEALTH_KEY = 'resource.customizations.health.argoproj.io_Application';
 const healthCheck = (key = HEALTH_KEY) => configMap('argocd-cm', 'argocd', { [key]: 'return { status = "Healthy" }' });
@@ -34,10 +11,6 @@ const reader = (secret: string, home = 'default') =>
   object('v1', 'Pod', 'reader', home, {
     spec: { containers: [{ name: 'main', image: 'registry.example/a', envFrom: [{ secretRef: { name: secret } }] }] },
   });
-const oneApp = (objects: object[], ...more: object[]): Fixture => ({
-  'apps/all.yaml': [application('shop', 0, [folder('shop'), ...more])],
-  'shop/all.yaml': objects,
-});
 
 describe('the walk', () => {
   test('follows Applications into their folders, and reads no other', async () => {

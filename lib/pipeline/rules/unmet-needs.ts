@@ -50,7 +50,11 @@ export function warnOfUnmet(
     const trace = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
     const maker =
       ref.namespace === undefined || trace?.hint ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
-    const byOperator = maker && `going by its name, the operator of ${describeObject(maker)} creates it`;
+    // Operators make Services as a rule, but more often read a Secret than make one.
+    const byOperator =
+      ref.kind === 'Secret'
+        ? undefined
+        : maker && `going by its name, the operator of ${describeObject(maker)} creates it`;
     // Whoever makes the namespace may also fill it.
     const inForeignNamespace =
       ref.namespace !== undefined && !trace?.hint && !providers.has(Ref.namespace(ref.namespace))
@@ -64,7 +68,8 @@ export function warnOfUnmet(
       unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });
       return [];
     }
-    const guess = trace?.hint;
+    const guess =
+      trace?.hint ?? (maker && `Going by its name, the operator of ${describeObject(maker)} may create it.`);
     const [lack, fix] = cluster.isOpenWorld
       ? ['which is not in this repository', 'Add it. If it is made outside Git, suppress this.']
       : [
