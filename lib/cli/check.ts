@@ -10,7 +10,10 @@ export async function check(
   { format, ...options }: ReadOptions & { readonly format: ReportFormat },
 ): Promise<void> {
   const path = entryOrProject(given, options);
-  if (path === undefined) return printReport(await checkProject(), format);
+  if (path === undefined) {
+    printReport(await checkProject(), format);
+    return;
+  }
   requireEntry(path, options);
   const report = await checkRepository(path, options);
   const isGuessed =

@@ -69,5 +69,5 @@ export async function addEntry(
     const reader =
       readers[ENGINES.findIndex(({ syncText }) => texts.find(syncText).some((file) => isWithin(path, file)))];
     addChart(entry, content, reader?.start([]).home ?? 'default');
-  } else await readers.find((reader) => reader.readFolder)?.readFolder?.(path, content);
+  } else await readers.find((reader) => 'readFolder' in reader)?.readFolder?.(path, content);
 }

@@ -342,7 +342,7 @@ describe('Flux', () => {
         '${WORD%d}',
         '${ABSENT:=${WORD}}',
       ],
-      ...['${a.b}', '${WORD-a}', '${WORD', '${}', '${.a}'],
+      ...['${QUOTE:="}', '${a.b}', '${WORD-a}', '${WORD', '${}', '${.a}'],
     ];
     const postBuild = { substitute: { WORD: 'food', PORT: '8080', FLAG: 'true', EMPTY: '' } };
     const texts = [

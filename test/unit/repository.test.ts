@@ -1,7 +1,7 @@
 // "keelson check PATH" on repositories that need no outside program. Each guess has a case in which it must not apply.
 import { join } from 'node:path';
 import { findRoot } from '../../lib/repository/root';
-import { application, chartSource, configMap, folder, namespace, object, URL, type Fixture } from '../lab/repository';
+import { application, chartSource, configMap, folder, namespace, object, URL } from '../lab/repository';
 import { check, oneApp, write } from '../support/repository';
 
 const HEALTH_KEY = 'resource.customizations.health.argoproj.io_Application';

@@ -165,16 +165,14 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
   const ofProject = ({ application, unit }: Synced): Finding[] => {
     const name = textAt(application.manifest, 'spec', 'project') ?? 'default';
     // Several entries may each have a project of this name, for clusters of their own.
-    const verdicts = projects
-      .get(name)
-      ?.map((project) =>
-        reviewProjectLimits(application, unit, project, {
-          isThere,
-          hasScopedSecrets: scoped.some(
-            (text) => text.includes(`"project":"${name}"`) || /"project":"(ENC|\{\{|[\w+/]+=)|"project",/.test(text),
-          ),
-        }),
-      );
+    const verdicts = projects.get(name)?.map((project) =>
+      reviewProjectLimits(application, unit, project, {
+        isThere,
+        hasScopedSecrets: scoped.some(
+          (text) => text.includes(`"project":"${name}"`) || /"project":"(ENC|\{\{|[\w+/]+=)|"project",/.test(text),
+        ),
+      }),
+    );
     if (!verdicts)
       return isRepository(cluster) && cluster.isOpenWorld ? missingProject(application, name, cluster, around) : [];
     const findings = verdicts.every((found) => found.length > 0) ? (verdicts[0] ?? []) : [];

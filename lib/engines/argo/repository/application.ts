@@ -96,10 +96,15 @@ export class ApplicationBuild {
     }
     if (!given && (at(source, 'ref') || keys.length > 2)) return;
     const what = `${path} of ${url} at ${revision || 'HEAD'}`;
-    if (isMadeUp(path) || isPlaceholder(path))
-      return content.skip(`the folder of "${application.metadata.name}"`, 'only the cluster knows its path');
+    if (isMadeUp(path) || isPlaceholder(path)) {
+      content.skip(`the folder of "${application.metadata.name}"`, 'only the cluster knows its path');
+      return;
+    }
     const tree = treeOfSource(sources, url, revision, path);
-    if (!tree) return content.skip(what, NOT_FETCHED);
+    if (!tree) {
+      content.skip(what, NOT_FETCHED);
+      return;
+    }
     await this.addFolder(this.overridden(source, { tree, path }), { tree, path }, keys);
     if (toolsOf(source).length === 0 && this.seemsToNeedPlugin()) {
       content.skip(`what a plug-in may make of ${path}`, 'check runs no plug-in');
@@ -109,8 +114,10 @@ export class ApplicationBuild {
 
   async run(): Promise<void> {
     // Argo CD builds nothing of an Application that it refuses.
-    if (sourceProblems(this.application).length > 0)
-      return this.content.skip(`Application ${this.application.metadata.name}`, 'Argo CD refuses its sources');
+    if (sourceProblems(this.application).length > 0) {
+      this.content.skip(`Application ${this.application.metadata.name}`, 'Argo CD refuses its sources');
+      return;
+    }
     for (const [index, source] of appliedSources(this.application).entries())
       await this.add(
         source,

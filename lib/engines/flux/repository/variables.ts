@@ -2,11 +2,17 @@ import type { Content } from '../../../io/source/content';
 import type { BuiltObject } from '../../../io/source/kustomize';
 import type { Sources } from '../../../io/source/sources';
 import type { PlannedObject } from '../../../model/cluster/spec';
-import { collecting, type Finding, lowered, warning, withCause } from '../../../model/findings/finding';
+import { collecting, error, type Finding, lowered, warning, withCause } from '../../../model/findings/finding';
 import { entriesOf } from '../../../model/kubernetes/lookup';
 import { at, isRecord, listAt, type Manifest, textAt, valueAt } from '../../../model/kubernetes/manifest';
 import { describeObject, Ref } from '../../../model/kubernetes/ref';
-import { noFaults, optsOutOfSubstitution, substitute, type Variables } from '../../../model/kubernetes/substitution';
+import {
+  isPlaceholder,
+  noFaults,
+  optsOutOfSubstitution,
+  substitute,
+  type Variables,
+} from '../../../model/kubernetes/substitution';
 import { aboutField } from '../../../pipeline/charts/objects';
 import { malformedVariable, undefinedVariable } from '../substitution';
 
@@ -70,9 +76,11 @@ export function addSubstituted(
   const manifest = built.document as Manifest;
   const [start, faults] = [content.objects.length, noFaults()];
   const substitutes = variables !== undefined && built.text.includes('$') && !optsOutOfSubstitution(manifest);
-  const [result] = (substitutes && collecting([], () => parse(substitute(built.text, variables, faults)))) || [];
+  const text = substitutes ? substitute(built.text, variables, faults) : undefined;
+  const [result] = (text !== undefined && collecting([], () => parse(text))) || [];
+  const isBroken = text !== undefined && !result && malformedVariable(faults, content, unit).length === 0;
   // A placeholder that stays may not be valid YAML where the value would be.
-  content.isApproximate ||= substitutes && !result;
+  content.isApproximate ||= isBroken && isPlaceholder(text);
   content.add((result ?? built).document, built.file);
   const typeAdvice = result && new Map(retyped(manifest, result.document));
   content.objects.push(
@@ -80,6 +88,17 @@ export function addSubstituted(
   );
   const subject = content.objects.at(-1) ?? content;
   content.findings.push(...malformedVariable(faults, subject, unit));
+  if (isBroken && !isPlaceholder(text)) {
+    const message = `Once Flux has put in the variables of "${unit}", this object is no longer valid YAML.`;
+    content.findings.push(
+      error(
+        'invalid-yaml',
+        subject,
+        message,
+        'Look for a value with a quote, a colon or a bracket. kustomize drops the quotes around a variable.',
+      ),
+    );
+  }
   const findings = [...faults.undefinedNames].map((name) =>
     withCause(undefinedVariable(name, subject, unit), built.file),
   );
