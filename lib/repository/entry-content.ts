@@ -53,7 +53,7 @@ function addChart({ path, values: files = [], isPartial }: Entry, content: Conte
   );
 }
 
-export const isChartEntry = (repository: Repository, path: string): boolean =>
+const isChartEntry = (repository: Repository, path: string): boolean =>
   isChart(repository, path) && !kustomizationIn(repository, path);
 
 export async function addEntry(

@@ -11,7 +11,7 @@ import { filesBelow, Repository } from './tree';
 const TEXT_FILE =
   /\.(ya?ml|json|tf|tfvars|hcl|(ba|z)?sh|ps1|py|md|mk|just|nix|toml|j2|(go)?t(m)?pl|tftpl)$|(^|\/)[^./]+$/;
 const LARGE_FILE = 2 * 2 ** 20;
-export const MAX_FOLDERS = 20_000;
+const MAX_FOLDERS = 20_000;
 
 /** Where repositories keep what no cluster runs. */
 const SET_ASIDE =
