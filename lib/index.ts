@@ -38,6 +38,7 @@ export { SecretValue, type SecretValueOptions } from './constructs/core/secret-v
 export type { ChartCredentials, ChartMirror, ImageRegistry } from './constructs/core/mirrors';
 export type { ChartOptions } from './constructs/core/pinned-release';
 export type { ObjectPatch } from './constructs/core/patches';
+export type { ExistingSyncOptions } from './constructs/core/templates';
 export type { RemoteSource } from './constructs/core/remote-source';
 export { Ref } from './model/kubernetes/ref';
 export { KeelsonError, type Finding, type Suppression, type Unchecked } from './model/findings/finding';
@@ -91,6 +92,7 @@ export type {
   OrderedCluster,
   OrderedUnit,
   ReleasePlan,
+  ObjectTemplate,
   RemotePlan,
   RenderedCluster,
 } from './model/cluster/engine-view';

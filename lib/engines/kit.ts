@@ -50,7 +50,7 @@ export interface Sync {
 
 export interface FollowedSync extends Pick<
   RepositoryUnit,
-  'policy' | 'order' | 'defaultNamespace' | 'isSuspended' | 'advice'
+  'policy' | 'order' | 'defaultNamespace' | 'isSuspended' | 'isByHand' | 'advice'
 > {
   /** Absent for the cluster that the engine runs in. */
   readonly destination?: string;
@@ -66,8 +66,7 @@ export interface FollowedSync extends Pick<
 export interface RepositoryReader {
   /** How the engine treats an entry, when Git does not hold the sync that applies it. */
   readonly entry: FollowedSync;
-  /** Somebody applies such an entry once, by hand, and units may then take its objects over. */
-  readonly isEntryAppliedOnce?: boolean;
+
   /** The units that exist even if Git does not hold them. */
   readonly impliedUnits?: readonly string[];
   /** The syncs that an object stands for. Undefined for any other object. */

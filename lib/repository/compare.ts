@@ -1,12 +1,13 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { GitTree } from '../io/git/git-tree';
 import { writeFilesInto } from '../io/tree/write-files';
 import { objectsOf } from '../model/cluster/queries';
-import type { RepositoryUnit } from '../model/cluster/stages';
+import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { uniqueBy } from '../model/collections';
 import { aboutFile, type Finding, refuse, type Unchecked, warning } from '../model/findings/finding';
+import { refKey, refOf } from '../model/kubernetes/ref';
 import { hiderOf, reworded } from '../model/secrets/hide';
 import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repository';
 import { idleEdits } from '../pipeline/guard/idle-edits';
@@ -27,39 +28,62 @@ export interface Comparison {
   readonly unchecked: readonly Unchecked[];
 }
 
-const unitsOf = (entry: ReadEntry | undefined): RepositoryUnit[] => entry?.clusters.flatMap(({ units }) => units) ?? [];
+const unitsOf = (entries: readonly ReadEntry[]): RepositoryUnit[] =>
+  entries.flatMap(({ clusters }) => clusters.flatMap(({ units }) => units));
 
-/** A root Application may move to another file. */
-function partnerOf(was: ReadEntry, all: readonly ReadEntry[]): ReadEntry | undefined {
-  const rootsOf = (entry: ReadEntry): string =>
-    unitsOf(entry)
-      .flatMap(({ name, parent, sync }) => (sync && (parent ?? ENTRY) === ENTRY ? name : []))
-      .sort()
-      .join();
-  const same = all.filter(({ entry }) => entry.path === was.entry.path);
-  return (
-    same.find(({ entry }) => entry.values?.join() === was.entry.values?.join()) ??
-    same[0] ??
-    all.find((now) => now.entry.isPartial && rootsOf(now) !== '' && rootsOf(now) === rootsOf(was))
-  );
+/** How much two entries look like one that was renamed: by the files, the objects and the units that they share. */
+function likeness(was: ReadEntry, now: ReadEntry): number {
+  const marksOf = (entry: ReadEntry): string[] => [
+    ...entry.files,
+    ...unitsOf([entry]).flatMap(({ name, objects }) => [
+      ...(name === ENTRY ? [] : [name]),
+      ...objects.map(({ manifest }) => refKey(refOf(manifest))),
+    ]),
+  ];
+  const fresh = new Set(marksOf(now));
+  return marksOf(was).filter((mark) => fresh.has(mark)).length;
 }
 
-function pairsOf(was: ReadEntry | undefined, now: ReadEntry | undefined): ClusterPair[] {
-  const [fates, all] = [new Fates(unitsOf(was), unitsOf(now)), [...unitsOf(was), ...unitsOf(now)]];
-  return uniqueBy([...(now?.clusters ?? []), ...(was?.clusters ?? [])], ({ destination }) => destination).map(
-    ({ name, destination }) => {
-      const unitsIn = (entry: ReadEntry | undefined): readonly RepositoryUnit[] =>
-        entry?.clusters.find((one) => one.destination === destination)?.units ?? [];
-      return { name, before: unitsIn(was), after: unitsIn(now), fates, all };
-    },
-  );
+/** For each entry of today, what it was. A new root may stand above several earlier entries. */
+function predecessors(old: readonly ReadEntry[], fresh: readonly ReadEntry[]): Map<ReadEntry, ReadEntry[]> {
+  const [found, taken] = [new Map(fresh.map((now) => [now, [] as ReadEntry[]])), new Set<ReadEntry>()];
+  const pair = (was: ReadEntry, now: ReadEntry | undefined, isShared = false): void => {
+    if (!now || taken.has(was) || (!isShared && found.get(now)?.length !== 0)) return;
+    found.get(now)?.push(was);
+    taken.add(was);
+  };
+  const isSame = (was: ReadEntry, now: ReadEntry): boolean => was.entry.path === now.entry.path;
+  for (const was of old)
+    pair(
+      was,
+      fresh.find((now) => isSame(was, now) && now.entry.values?.join() === was.entry.values?.join()),
+    );
+  for (const was of old)
+    pair(
+      was,
+      fresh.find((now) => isSame(was, now) || now.files.has(was.entry.path)),
+      true,
+    );
+  const [gone, added] = [old.filter((was) => !taken.has(was)), fresh.filter((now) => found.get(now)?.length === 0)];
+  const scored = gone.flatMap((was) => added.map((now) => ({ was, now, score: likeness(was, now) })));
+  for (const { was, now } of scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score)) pair(was, now);
+  return found;
+}
+
+function pairsOf(was: readonly ReadEntry[], now: ReadEntry): ClusterPair[] {
+  const [fates, all] = [new Fates(unitsOf(was), unitsOf([now])), unitsOf([...was, now])];
+  const earlier = was.flatMap(({ clusters }) => clusters);
+  return uniqueBy([...now.clusters, ...earlier], ({ destination }) => destination).map(({ name, destination }) => {
+    const unitsIn = (clusters: readonly RepositoryCluster[]): RepositoryUnit[] =>
+      clusters.flatMap((one) => (one.destination === destination ? one.units : []));
+    return { name, before: unitsIn(earlier), after: unitsIn(now.clusters), fates, all };
+  });
 }
 
 /** Only a search finds all entries, and so knows that none leads to a file. */
 function editsOutsideClusters({ opened, entries, coverage }: LoadedRepository, earlier: OpenRepository): Finding[] {
   const { texts, repository } = opened;
-  const hasGaps =
-    coverage.unitsRead < coverage.units || entries.some((entry) => unitsOf(entry).some(({ isDamaged }) => isDamaged));
+  const hasGaps = coverage.unitsRead < coverage.units || unitsOf(entries).some(({ isDamaged }) => isDamaged);
   const isUsed = (file: string): boolean =>
     entries.some(({ entry, files }) => entry.doubt === undefined && files.has(file));
   return filesWithObjects(texts, '.')
@@ -94,7 +118,8 @@ function exportCommit(root: string, revision: string, folder: string): void {
       tree ? 'Check its name. In CI, fetch the whole history.' : 'Run this in a clone.',
     );
   }
-  writeFilesInto(folder, tree.export(commit));
+  // What the other branch has gained since is no part of this change.
+  writeFilesInto(folder, tree.export(tree.mergeBase(commit, 'HEAD') ?? commit));
 }
 
 export async function compareWith(
@@ -107,23 +132,35 @@ export async function compareWith(
   const checkout = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-base-')));
   try {
     exportCommit(clone, revision, checkout);
-    const before = await loadRepository(path, { ...options, root: clone }, { checkout, lock });
+    // An entry that the commit lacks may have had another name.
+    const wasThere = existsSync(join(checkout, relative(clone, realpathSync(path))));
+    const before = await loadRepository(
+      wasThere ? path : clone,
+      { ...options, root: clone, values: wasThere ? options.values : undefined },
+      { checkout, lock },
+    );
     const [old, fresh] = [before, now].map(({ entries }) =>
       entries.filter(({ entry }) => entry.doubt === undefined),
     ) as [ReadEntry[], ReadEntry[]];
-    const partners = new Map(old.map((was) => [was, partnerOf(was, fresh)]));
-    const added = fresh.filter((entry) => ![...partners.values()].includes(entry));
-    const pairs = [
-      ...[...partners].flatMap(([was, entry]) => (entry ? pairsOf(was, entry) : [])),
-      ...added.flatMap((entry) => pairsOf(undefined, entry)),
-    ];
-    const unchecked = [
-      ...old
-        .filter((was) => !partners.get(was))
-        .map(({ entry }) => ({ what: `what becomes of the objects of ${entry.path}`, why: 'that entry is gone' })),
-      ...added.map(({ entry }) => ({ what: `the change to ${entry.path}`, why: `it is no entry in ${revision}` })),
-    ];
+    const stillThere = (was: ReadEntry): boolean => now.opened.repository.kindOf(was.entry.path) !== undefined;
+    const candidates = wasThere
+      ? old
+      : old.filter((was) => !stillThere(was) || fresh.some(({ files }) => files.has(was.entry.path)));
+    const earlier = predecessors(candidates, fresh);
+    const pairs = [...earlier].flatMap(([entry, was]) => pairsOf(was, entry));
+    const gone = wasThere ? old.filter((was) => ![...earlier.values()].flat().includes(was)) : [];
+    const unchecked = fresh
+      .filter((entry) => earlier.get(entry)?.length === 0)
+      .map(({ entry }) => ({ what: `the change to ${entry.path}`, why: `it is no entry in ${revision}` }));
     const findings = [
+      ...gone.map(({ entry }) =>
+        warning(
+          'unjudged-change',
+          aboutFile(now.opened.repository.display(entry.path)),
+          `The entry ${entry.path} is gone. Keelson cannot tell what becomes of its objects.`,
+          'If a cluster still follows it, stop that before you merge this.',
+        ),
+      ),
       ...pairs.flatMap((pair) => [...guardRepository(pair), ...idleEdits(pair)]),
       ...(now.isSearch ? editsOutsideClusters(now, before.opened) : []),
     ];

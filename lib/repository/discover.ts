@@ -82,14 +82,13 @@ export async function readEntriesAt(
   ];
   if (values.length > 0) return readAll([{ path: scope, values }], false);
   if (listed.length > 0) return readAll(same.length > 0 && scope !== '.' ? same : listed, false);
-  const isOneEntry =
-    repository.kindOf(scope) === 'file' ||
-    isChart(repository, scope) ||
-    kustomizationIn(repository, scope) !== undefined ||
-    repository.kindOf(posix.join(scope, PLAN_FILE)) === 'file';
-  if (isOneEntry) return readAll([{ path: scope }], false);
+  const isBuilt = isChart(repository, scope) || kustomizationIn(repository, scope) !== undefined;
+  const isOneEntry = repository.kindOf(scope) === 'file' || repository.kindOf(posix.join(scope, PLAN_FILE)) === 'file';
+  if (isOneEntry || (isBuilt && scope !== '.')) return readAll([{ path: scope }], false);
   const candidates = findCandidates(scope, opened);
   const { whole, roots, others } = candidates;
+  // A kustomization or a chart at the top may be only one of several things in the repository.
+  if (isBuilt && [...whole, ...roots].every(({ path }) => path === scope)) return readAll([{ path: scope }], false);
   const isFolderOfObjects = (): boolean =>
     (scope !== '.' || roots.length + others.length === 0) && !holdsOtherYaml(scope, opened);
   if (whole.some(({ path }) => path === scope) || (whole.length === 0 && isFolderOfObjects()))

@@ -155,11 +155,7 @@ export function findCandidates(scope: string, opened: OpenRepository): Candidate
   const leading = partial.filter(
     (holder) => generates(holder) || [...(reach.get(holder) ?? [])].some((other) => other !== holder),
   );
-  const isBeside = ({ entry }: Holder): boolean =>
-    leading.some((other) => posix.dirname(other.entry.path) === posix.dirname(entry.path));
-  const roots = [
-    ...new Set([...leading, ...partial.filter((holder) => whole.length + leading.length === 0 || isBeside(holder))]),
-  ];
+  const roots = [...new Set([...leading, ...partial])];
 
   const overlays = [...mentions.included.keys()].filter(
     (folder) =>

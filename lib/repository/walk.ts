@@ -168,7 +168,7 @@ export class Walk {
   }
 
   async run(): Promise<LoadedUnit[]> {
-    const { isEntryAppliedOnce = false } = await this.start();
+    const { isByHand = false } = (await this.start()).entry;
     while (this.pending.length > 0) {
       this.sources.learn(this.pending.flatMap(({ reader, manifest }) => reader.gitUsesOf(manifest)));
       // Those go first whose sources and variables are known, because they may hold what the others read.
@@ -180,7 +180,7 @@ export class Walk {
     }
     const { units, takenOver } = withoutTakenOver(
       this.loaded.map((unit) => this.toUnit(unit)),
-      isEntryAppliedOnce,
+      isByHand,
       this.loaded.flatMap(({ name, content }) => (name === ENTRY ? [] : content.inCharts)),
     );
     this.preinstalled.push(...takenOver);

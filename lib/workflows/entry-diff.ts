@@ -77,11 +77,10 @@ export async function diffEntry(
   const diffs = chosen.map((pair): ClusterDiff => {
     const { changes, ...inCharts } = insideCharts(pair, store);
     const all = [...changesOfUnits(pair.before, pair.after), ...changes];
-    const isNew = ({ what }: Unchecked): boolean =>
-      !pair.before.some(({ unread }) => unread.some((part) => part.what === what));
+
     return {
       ...inCharts,
-      unchecked: [...inCharts.unchecked, ...pair.after.flatMap(({ unread }) => unread.filter(isNew))],
+      unchecked: [...inCharts.unchecked, ...pair.after.flatMap(({ unread }) => unread)],
       cluster: pair.name,
       changes: all.map((change) => ({ ...change, lines: change.lines.map(hide) })),
       dangers: [],

@@ -221,6 +221,26 @@ describe('against an earlier commit', () => {
       { 'a/all.yaml': [claim(KEPT), configMap('a', 'default')] },
     ],
     [
+      'its unit gets another parent',
+      { ...FLUX, 'clusters/oak/sync.yaml': [kustomization('b')], 'b/all.yaml': [kustomization('a')] },
+      { 'clusters/oak/sync.yaml': [kustomization('a'), kustomization('b')], 'b/all.yaml': [configMap('b', 'default')] },
+      'unsafe-move',
+      '"prune: false"',
+      { 'b/all.yaml': [kustomization('a', { prune: false })] },
+    ],
+    [
+      'its cluster gets another folder in the same change',
+      FLUX,
+      {
+        'clusters/oak': undefined,
+        'clusters/elm/sync.yaml': FLUX['clusters/oak/sync.yaml'],
+        'a/all.yaml': [configMap('a', 'default')],
+      },
+      'unsafe-removal',
+      'prune: disabled',
+      { 'a/all.yaml': [claim(KEPT), configMap('a', 'default')] },
+    ],
+    [
       'a generated Application goes',
       ARGO,
       { 'apps/journal': undefined },
@@ -236,9 +256,8 @@ describe('against an earlier commit', () => {
       codes: [`error ${code}`],
       said: expect.stringContaining(advice),
     });
-    clone.edit({
-      '.keelsonrc': `suppress: [{ code: ${code}, kind: PersistentVolumeClaim, name: data, reason: It is empty. }]`,
-    });
+    const [entry] = /\{ code: .* \}/.exec((await clone.check('--base', 'HEAD')).said)!;
+    clone.edit({ '.keelsonrc': `suppress: [${entry.replace('\u2026', 'It is empty.')}]` });
     expect((await clone.check('--base', 'HEAD')).codes).toEqual([]);
     const prepared = await repository({ ...before, ...step });
     prepared.edit(change);
@@ -290,6 +309,36 @@ describe('against an earlier commit', () => {
     const built = parseDocuments((await clone.keelson('build', '--entry', 'clusters/oak')).stdout);
     expect(built.map(({ kind }: any) => kind)).toEqual(['Kustomization', 'HelmRelease', 'Job']);
     expect(await clone.git('status', '--porcelain', '--ignored')).toBe(' M web/templates/all.yaml\n?? notes/\n');
+  });
+
+  test('a release that gets another owner, or gives a PVC to a file, is refused', async () => {
+    const spec = {
+      releaseName: 'web',
+      chart: {
+        spec: { chart: './web', sourceRef: { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' } },
+      },
+    };
+    const release = (name: string) => helmRelease(name, spec)[1];
+    const clone = await repository({
+      'clusters/oak/all.yaml': [kustomization('a')],
+      'a/all.yaml': [release('web')],
+      ...chartFiles('web', JSON.stringify(claim())),
+    });
+    for (const objects of [[release('site')], [claim()]]) {
+      clone.edit({ 'a/all.yaml': objects });
+      expect(await clone.check('--base', 'HEAD')).toMatchObject({
+        codes: ['error unsafe-move'],
+        said: expect.stringContaining('helm.sh/resource-policy: keep'),
+      });
+    }
+  });
+
+  test('what the base branch has gained since is no removal', async () => {
+    const clone = await repository({ ...FLUX, 'a/all.yaml': [configMap('a', 'default')] });
+    clone.edit(FLUX);
+    await clone.commit();
+    await clone.git('checkout', '--quiet', '-b', 'behind', 'HEAD~');
+    expect((await clone.check('--base', 'main')).codes).toEqual([]);
   });
 
   test('diff shows no secret, even where Flux puts it into another object', async () => {

@@ -1,5 +1,3 @@
-// Where the chart of a HelmRelease comes from.
-
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Construct } from 'constructs';
@@ -9,15 +7,17 @@ import { withSubchartsUnpacked } from '../../io/charts/package';
 import { dependenciesIn, localChartPlan, subchartsIn } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
 import type { ReleaseSpec } from '../../model/cluster/spec';
-import { refuse, type Origin } from '../../model/findings/finding';
+import { type Origin, refuse } from '../../model/findings/finding';
 import { at, textAt } from '../../model/kubernetes/manifest';
 import { memoized, remember } from '../../model/memo';
 import { decodeText } from '../../model/text/yaml-reader';
 import { readBytes, readFolder } from './manifest-files';
-import { chartCredentials, chartRepository, planLogin, type ChartCredentials, type ChartMirror } from './mirrors';
-import { shape, type Rule } from './props';
-import { planRemote, REMOTE_SOURCE_RULES, versionRange, type RemoteSource } from './remote-source';
+import { chartCredentials, type ChartCredentials, type ChartMirror, chartRepository, planLogin } from './mirrors';
+import { type Rule, shape } from './props';
+import { planRemote, REMOTE_SOURCE_RULES, type RemoteSource, versionRange } from './remote-source';
 import { certificate, flag, matching, optional, repoPath, text, tidyCertificate } from './rules';
+
+// Where the chart of a HelmRelease comes from.
 
 /** A chart in a Helm repository or an OCI registry. */
 export interface HelmChart {
@@ -84,22 +84,25 @@ function readChart(folder: string, construct: Construct, origin: Origin): ChartF
     const message = `${folder} has no Chart.yaml with a name and a version.`;
     refuse('invalid-prop', { origin }, message, 'Point "path" at the folder of a chart. Write the version like 1.0.0.');
   }
-  const subcharts = subchartsIn(withSubchartsUnpacked(files, { origin }));
-  const missing = dependenciesIn(files)
-    .flatMap((one) => textAt(one, 'name') ?? [])
-    .find((one) => !subcharts.has(one));
-  if (missing !== undefined) {
-    const message = `The chart in ${folder} depends on "${missing}", which is not in its charts folder, or which Git ignores.`;
-    refuse('missing-file', { origin }, message, `Run "helm dependency build" there, and commit what it downloads.`);
-  }
   return files;
 }
+
+/** The engine can fetch a dependency, but the lock could then not pin it. */
+function lackedDependency(files: ChartFiles, origin: Origin): string | undefined {
+  const subcharts = subchartsIn(withSubchartsUnpacked(files, { origin }));
+  return dependenciesIn(files)
+    .flatMap((one) => textAt(one, 'name') ?? [])
+    .find((one) => !subcharts.has(one));
+}
+
+const lacksOf = memoized((files: ChartFiles) => ({ name: lackedDependency(files, { path: '' }) }));
 
 export function planChart(
   chart: HelmChart | ChartFolder,
   part: Construct,
   mirror: ChartMirror | undefined,
   origin: Origin,
+  mayLackDependencies = false,
 ): Pick<ReleaseSpec, 'chart' | 'local'> {
   if (!('path' in chart)) {
     const { repository, credentials, caCertificate } = (chart.mirror !== false && mirror) || chart;
@@ -117,5 +120,13 @@ export function planChart(
   }
   const folders = foldersByApp(part.node.root);
   const files = folders.get(chart.path) ?? remember(folders, chart.path, readChart(chart.path, part, origin));
-  return { chart: localChartPlan(files), local: { files } };
+  const missing = lacksOf(files).name;
+  if (missing !== undefined && !mayLackDependencies) {
+    const message = `The chart in ${chart.path} depends on "${missing}", which is not in its charts folder, or which Git ignores.`;
+    refuse('missing-file', { origin }, message, `Run "helm dependency build" there, and commit what it downloads.`);
+  }
+  return {
+    chart: localChartPlan(files),
+    local: missing === undefined ? { files } : { files, lacksDependencies: true },
+  };
 }

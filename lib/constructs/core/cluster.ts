@@ -10,7 +10,7 @@ import { parseRange } from '../../model/kubernetes/addresses';
 import type { Ref } from '../../model/kubernetes/ref';
 import { kubernetesVersionOf, parseKubernetesVersion } from '../../model/kubernetes/version';
 import type { CompiledCluster } from '../../pipeline/build-fleet';
-import { ageKey, ageKeySecret, planAgeKey, type AgeKey } from './age-key';
+import { ageKey, type AgeKey, ageKeySecret, planAgeKey } from './age-key';
 import { DeclaredChanges, type MoveOptions } from './changes';
 import { compileUnits } from './compile';
 import type { Engine } from './engine';
@@ -18,7 +18,7 @@ import { fleetPartsOf } from './fleet-part';
 import { gitCredentials, type GitCredentials } from './git-credentials';
 import { gitRepo, type GitRepo } from './git-repo';
 import { CLUSTER_MARK, enclosingCluster, isCluster } from './lookup';
-import { MIRROR_RULES, type ChartMirror, type ImageRegistry, type MirrorOptions } from './mirrors';
+import { type ChartMirror, type ImageRegistry, MIRROR_RULES, type MirrorOptions } from './mirrors';
 import { CallSite } from './origin';
 import { checkProps, parsedBy, shape } from './props';
 import { flag, labels, listOf, matching, optional, refs, text, unitName } from './rules';
@@ -251,7 +251,7 @@ export class Cluster extends Construct {
     const spec: ClusterSpec = {
       ...settings,
       kubeContext: this.kubeContext,
-      engineUnit: engine?.name ?? '',
+      engineUnit: engine && !engine._isExisting ? engine.name : '',
       stages: contributions.flatMap(({ stages }) => stages),
       globs: contributions.flatMap(({ globs }) => globs),
       existing: this.existing,
@@ -265,7 +265,8 @@ export class Cluster extends Construct {
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
     const complete = (unit: UnitSpec): UnitSpec => {
       const releases = unit.releases.map((release) => engine._adapt?.(release) ?? release);
-      const treated = withPolicy(releases.length > 0 ? { ...unit, releases } : unit, {
+      const shaped = engine._isExisting ? { ...unit, ...engine._shapeOf?.(unit) } : unit;
+      const treated = withPolicy(releases.length > 0 ? { ...shaped, releases } : shaped, {
         ...(engine.decryptsSops && { decryption: 'on' }),
         ...engine._policyOf?.(unit),
       });

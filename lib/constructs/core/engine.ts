@@ -27,6 +27,18 @@ export abstract class Engine extends Unit {
   }
 
   /**
+   * Set if the engine is installed already. This unit is then the root, and Terraform installs nothing of it.
+   * @internal
+   */
+  _isExisting?: boolean;
+
+  /**
+   * What the engine's settings say about the shape of a unit.
+   * @internal
+   */
+  _shapeOf?(unit: UnitSpec): Pick<UnitSpec, 'holder' | 'hasTemplate' | 'hasOwnKey'>;
+
+  /**
    * How the engine's settings change its policy for a unit.
    * @internal
    */

@@ -1,14 +1,15 @@
-import { resolve, type ApiObject } from 'cdk8s';
+import { type ApiObject, resolve } from 'cdk8s';
 import type { Construct } from 'constructs';
-import type { ControlledFields } from '../../model/cluster/engine-view';
+import type { ControlledFields, ObjectTemplate } from '../../model/cluster/engine-view';
 import { factsFrom } from '../../model/cluster/spec';
 import { mergeValues, type Values } from '../../model/kubernetes/manifest';
 import type { Ref } from '../../model/kubernetes/ref';
-import { chartSource, planChart, type ChartFolder, type HelmChart } from './chart-source';
-import { asKustomizePatch, objectPatches, type ObjectPatch } from './patches';
+import { type ChartFolder, chartSource, type HelmChart, planChart } from './chart-source';
+import { asKustomizePatch, type ObjectPatch, objectPatches } from './patches';
 import { checkProps, shape } from './props';
 import {
   anyText,
+  dnsLabel,
   dnsName,
   flag,
   listOf,
@@ -21,7 +22,8 @@ import {
   text,
   unitName,
 } from './rules';
-import { UnitPart, type Contribution } from './unit-part';
+import { objectTemplate } from './templates';
+import { type Contribution, UnitPart } from './unit-part';
 import { originOfValue } from './value-line';
 
 /** More values, read in the cluster from an object in the release's namespace. */
@@ -39,6 +41,8 @@ export interface HelmReleaseProps {
   readonly chart: HelmChart;
   /** @default the id */
   readonly releaseName?: string;
+  /** @default the unit's */
+  readonly namespace?: string;
   /**
    * A `null` removes the chart's default for that key.
    * @default none
@@ -74,6 +78,17 @@ export interface HelmReleaseProps {
    * @default none
    */
   readonly patches?: readonly ObjectPatch[];
+  /**
+   * For a unit that has a template itself. On Flux it is the HelmRelease, and on Argo CD its `spec` is the source in
+   * the Application.
+   * @default Keelson's own settings
+   */
+  readonly template?: ObjectTemplate;
+  /**
+   * With `template`, the OCIRepository that Keelson writes for the chart. Flux only.
+   * @default none: the template names a source that is there
+   */
+  readonly sourceTemplate?: ObjectTemplate;
 }
 
 /** The props of a `HelmRelease` whose chart is a folder. */
@@ -85,6 +100,9 @@ const PROPS = shape<HelmReleaseProps>({
   chart: chartSource,
   patches: optional(objectPatches),
   releaseName: unitName,
+  namespace: optional(dnsLabel),
+  template: optional(objectTemplate),
+  sourceTemplate: optional(objectTemplate),
   values: optional(plainMap),
   valuesFrom: optional(
     listOf(
@@ -104,7 +122,7 @@ const PROPS = shape<HelmReleaseProps>({
   beforeEngine: optional(flag),
 });
 
-/** A Helm chart that the engine installs in the unit's namespace. */
+/** A Helm chart that the engine installs, by default in the unit's namespace. */
 export class HelmRelease extends UnitPart {
   readonly releaseName: string;
   readonly namespace: string;
@@ -122,7 +140,7 @@ export class HelmRelease extends UnitPart {
   ) {
     super(scope, id, PROPS, { ...props, releaseName: props.releaseName ?? id });
     this.releaseName = props.releaseName ?? id;
-    this.namespace = this.requireNamespace();
+    this.namespace = props.namespace ?? this.requireNamespace();
     this.values = props.values ?? {};
   }
 
@@ -141,11 +159,14 @@ export class HelmRelease extends UnitPart {
       controlledFields = [],
       beforeEngine = false,
       patches = [],
+      template,
+      sourceTemplate,
     } = this.props;
     const release = {
       name: this.releaseName,
       namespace: this.namespace,
-      ...planChart(this.props.chart, this, this.unit.cluster._chartMirror, this.origin),
+      ...planChart(this.props.chart, this, this.unit.cluster._chartMirror, this.origin, template !== undefined),
+      ...(template && { templates: { release: template, source: sourceTemplate } }),
       ...(patches.length > 0 && {
         options: { postRenderers: [{ patches: patches.map(asKustomizePatch) }] },
         patchTargets: patches.map(({ kind, name }) => ({ kind, name })),

@@ -1,13 +1,14 @@
-import { lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { basename, join, posix } from 'node:path';
+import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, posix, relative, resolve } from 'node:path';
 import type { Construct } from 'constructs';
-import { PrivateFiles, type Privacy } from '../../io/sops/private-files';
+import { type Privacy, PrivateFiles } from '../../io/sops/private-files';
 import type { CopiedFile, PlannedObject } from '../../model/cluster/spec';
-import { messageOf, refuse, type Origin } from '../../model/findings/finding';
+import { uniqueBy } from '../../model/collections';
+import { messageOf, type Origin, refuse } from '../../model/findings/finding';
 import { mapPaths } from '../../model/kubernetes/kustomization-fields';
 import { isRecord, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES, toObjects } from '../../model/kubernetes/objects';
-import { isWithin } from '../../model/text/paths';
+import { isWithin, isWithinOnDisk, portablePath } from '../../model/text/paths';
 import { decodeText, MAX_FILE_BYTES, readYaml, type YamlDocument } from '../../model/text/yaml-reader';
 
 const RESOURCE_FIELDS = ['resources', 'bases', 'components', 'generators', 'transformers'];
@@ -119,6 +120,51 @@ function referencesOf(kustomization: unknown): string[] {
   return references.filter((reference) => !/\n|^\{/.test(reference));
 }
 
+/** A folder with all that its kustomizations take from outside it. The paths start at `top`, the folder around all of that. */
+export function readWithBases(folder: string, construct: Construct): FolderContent & { top: string; inner: string } {
+  const [parts, { path }] = [new Map([[resolve(folder), readFolder(folder, construct)]]), construct.node];
+  const isKustomized = parts.get(resolve(folder))?.files.some((file) => KUSTOMIZATION_NAMES.includes(file.path));
+  for (const [place, { files }] of isKustomized ? parts : []) {
+    for (const file of files.filter((one) => KUSTOMIZATION_NAMES.includes(posix.basename(one.path)))) {
+      const references = documentsOf(file.content, join(place, file.path), path).flatMap(({ value }) =>
+        referencesOf(value),
+      );
+      for (const target of references
+        .filter((one) => !posix.isAbsolute(one))
+        .map((one) => resolve(place, posix.dirname(file.path), one))) {
+        if (
+          [...parts.keys()].some((known) => isWithinOnDisk(known, target)) ||
+          !existsSync(target) ||
+          basename(target).startsWith('.')
+        )
+          continue;
+        requirePublic(target, construct);
+        parts.set(
+          target,
+          statSync(target).isDirectory()
+            ? readFolder(target, construct)
+            : { files: [{ path: '', content: readBytes(target, path) }], leftOut: [] },
+        );
+      }
+    }
+  }
+  let top = resolve(folder);
+  while (![...parts.keys()].every((place) => isWithinOnDisk(top, place))) top = dirname(top);
+  const fromTop = <Item extends { path: string }>(itemsOf: (content: FolderContent) => Item[]): Item[] =>
+    uniqueBy(
+      [...parts].flatMap(([place, content]) =>
+        itemsOf(content).map((item) => ({ ...item, path: portablePath(top, join(place, item.path)) })),
+      ),
+      (item) => item.path,
+    );
+  return {
+    top: join(folder, relative(folder, top)),
+    inner: portablePath(top, resolve(folder)),
+    files: fromTop(({ files }) => files),
+    leftOut: fromTop(({ leftOut }) => leftOut),
+  };
+}
+
 /** Refuses a folder whose kustomization needs something that the copy lacks. */
 export function refuseLostReferences(folder: string, { files, leftOut }: FolderContent, path: string): void {
   const isKustomization = (file: { path: string }): boolean => KUSTOMIZATION_NAMES.includes(posix.basename(file.path));
@@ -140,7 +186,7 @@ export function refuseLostReferences(folder: string, { files, leftOut }: FolderC
       if (/(^|\/)\.[^/]/.test(target) || posix.isAbsolute(reference)) {
         const message = `It refers to ${reference}, which is hidden or outside ${folder}, and so would not be copied.`;
         const fix =
-          'Point "folder" at a folder that contains everything, or point the unit\'s "source" at the repository.';
+          'Give "folder" a kustomization file of its own, and refer to no hidden file. Or point the unit\'s "source" at the repository.';
         refuse('outside-folder', { origin }, message, fix);
       }
     }

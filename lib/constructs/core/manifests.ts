@@ -1,7 +1,7 @@
-import { join, posix } from 'node:path';
+import { basename, join, posix } from 'node:path';
 import type { Construct } from 'constructs';
 import type { PlannedObject } from '../../model/cluster/spec';
-import { KeelsonError, refuse, warning, type Finding } from '../../model/findings/finding';
+import { type Finding, KeelsonError, refuse, warning } from '../../model/findings/finding';
 import { KUSTOMIZATION_NAMES, looksLikeObject } from '../../model/kubernetes/objects';
 import { toDnsLabel } from '../../model/text/names';
 import { isWithin } from '../../model/text/paths';
@@ -11,14 +11,14 @@ import {
   MANIFEST_NAME,
   objectsIn,
   readBytes,
-  readFolder,
+  readWithBases,
   refuseLostReferences,
   requirePublic,
   seemsToHoldObjects,
 } from './manifest-files';
 import { refuseProps, shape } from './props';
 import { anyText, optional, text } from './rules';
-import { UnitPart, type Contribution } from './unit-part';
+import { type Contribution, UnitPart } from './unit-part';
 
 /** Give exactly one of these. A relative path starts at the project's folder. */
 export interface ManifestsProps {
@@ -34,7 +34,7 @@ export interface ManifestsProps {
   readonly file?: string;
   /**
    * A folder, which is copied byte for byte, without what Git ignores and without plaintexts. It may have a
-   * kustomization file.
+   * kustomization file, whose bases and files outside the folder are copied too.
    * @default none
    */
   readonly folder?: string;
@@ -56,9 +56,9 @@ export class Manifests extends UnitPart {
     }
   }
 
-  private fromFolder(folder: string): Contribution {
+  private fromFolder(given: string): Contribution {
     const { path } = this.node;
-    const content = readFolder(folder, this);
+    const { top: folder, inner: overlay, ...content } = readWithBases(given, this);
     refuseLostReferences(folder, content, path);
     const { files, leftOut } = content;
     const kustomized = files
@@ -68,6 +68,9 @@ export class Manifests extends UnitPart {
       kustomized.some((outer) => outer !== inner && isWithin(outer, inner));
     const inUnit = (inner: string): string => posix.join(toDnsLabel(this.node.id), inner);
 
+    const copiedFiles = files.map((file) => ({ ...file, path: inUnit(file.path) }));
+    // Its bases are only copied.
+    if (kustomized.includes(overlay)) return { copiedFiles, kustomizeFolders: [inUnit(overlay)] };
     const objects = files
       .filter((file) => MANIFEST_NAME.test(file.path) && !isKustomized(file.path))
       .flatMap((file) => {
@@ -95,7 +98,7 @@ export class Manifests extends UnitPart {
     return {
       objects,
       findings: missed.filter(({ isEncrypted }) => !isEncrypted).map(({ finding }) => finding),
-      copiedFiles: files.map((file) => ({ ...file, path: inUnit(file.path) })),
+      copiedFiles,
       kustomizeFolders: kustomized.filter((inner) => !isKustomized(inner)).map(inUnit),
     };
   }
@@ -106,8 +109,15 @@ export class Manifests extends UnitPart {
     if (folder !== undefined) return this.fromFolder(folder);
     if (file !== undefined) {
       requirePublic(file, this);
-      const documents = documentsOf(readBytes(file, path), file, path);
-      return { objects: objectsIn(documents, (line) => ({ path, file, line })) };
+      const content = readBytes(file, path);
+      const objects = objectsIn(documentsOf(content, file, path), (line) => ({ path, file, line }));
+      // Flux's image automation finds its places by these comments.
+      if (!Buffer.from(content).includes('$imagepolicy')) return { objects };
+      const copiedFile = posix.join(toDnsLabel(this.node.id), basename(file));
+      return {
+        objects: objects.map((object) => ({ ...object, copiedFile })),
+        copiedFiles: [{ path: copiedFile, content }],
+      };
     }
     const originAt = (line: number): PlannedObject['origin'] => this.origin.at(`${path} (line ${line} of the text)`);
     return { objects: objectsIn(readYaml(yaml, originAt), originAt) };

@@ -22,7 +22,7 @@ export class UnitSettings<Options extends object> {
   }
 
   /** Both halves of a split unit have the same settings. */
-  of({ name, splitFrom }: UnitSpec): Partial<Options> {
+  of({ name, splitFrom }: Pick<UnitSpec, 'name' | 'splitFrom'>): Partial<Options> {
     return this.byName.get(splitFrom ?? name) ?? {};
   }
 }

@@ -14,6 +14,7 @@ import { toYaml } from '../../model/text/yaml-text';
 import { SYNC_OPTIONS, WAVE } from './annotations';
 import { ROOT_LABEL } from './health';
 import type { ArgoUnitOptions } from './options';
+import { FINALIZER } from './read';
 import { COMPARE_OPTIONS, needsLocalDiff, SERVER_SIDE_DIFF } from './recreation';
 
 export const ROOT_APPLICATION = 'root';
@@ -62,7 +63,9 @@ export function sourcesOf(unit: PlacedUnit, cluster: PlacedCluster): Application
   if (remote) return [{ repoUrl: remote.url, targetRevision: remote.revision.value, path: remote.path }];
   return [
     ...releases.map((release) => chartSource(release, unit, cluster)),
-    ...(hasOwnFolder(unit) ? [folderSource(cluster, `${cluster.repoPath}/${name}`)] : []),
+    ...(hasOwnFolder(unit) || cluster.units.some(({ holder }) => holder === name)
+      ? [folderSource(cluster, `${cluster.repoPath}/${name}`)]
+      : []),
   ];
 }
 
@@ -100,7 +103,7 @@ export function unitApplication(
       name: unit.name,
       namespace,
       annotations: { [WAVE]: String(unit.wave), ...diff, ...(isLarge && { [SYNC_OPTIONS]: SERVER_SIDE }) },
-      ...(unit.policy.cascades && { finalizers: ['resources-finalizer.argocd.argoproj.io'] }),
+      ...(unit.policy.cascades && { finalizers: [FINALIZER] }),
     },
     spec: {
       project: options.project ?? 'default',

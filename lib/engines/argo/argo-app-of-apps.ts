@@ -6,11 +6,12 @@ import type { HelmRelease } from '../../constructs/core/helm-release';
 import { privateImages } from '../../constructs/core/images';
 import { CallSite } from '../../constructs/core/origin';
 import { applyPatches, unusedPatches } from '../../constructs/core/patches';
-import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../constructs/core/pinned-release';
+import { CHART_OPTION_RULES, type ChartOptions, pinnedRelease } from '../../constructs/core/pinned-release';
 import { checkProps, refuseProps, shape } from '../../constructs/core/props';
-import { mapOf, optional, secretKey, unitName } from '../../constructs/core/rules';
+import { mapOf, oneOf, optional, secretKey, unitName } from '../../constructs/core/rules';
 import { secretValue, type SecretValue } from '../../constructs/core/secret-value';
-import { unitOptions, type Unit } from '../../constructs/core/unit';
+import { parentName, refuseInstallProps, reviewExistingSync } from '../../constructs/core/templates';
+import { type Unit, unitOptions } from '../../constructs/core/unit';
 import { UnitSettings } from '../../constructs/core/unit-settings';
 import { CHART_PINS } from '../../model/charts/chart-pins';
 import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
@@ -18,15 +19,17 @@ import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine
 import { existingNames, releasesOf, reposOf, secondHalfOf, withPolicy } from '../../model/cluster/queries';
 import type { ClusterSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
+import { groupBy } from '../../model/collections';
 import type { Finding } from '../../model/findings/finding';
-import { at, mergeValues, textAt } from '../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, mergeValues, textAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 import { SYNC_OPTIONS } from './annotations';
 import { rootApplication, unitApplication } from './applications';
 import { CHART_HANDLING, keptData } from './charts';
 import { argo } from './driver';
+import { existingApplication, templateCascades } from './existing';
 import { argoMetrics } from './metrics';
-import { PROJECT_PROPS, UNIT_OPTIONS, type ArgoProjectOptions, type ArgoUnitOptions } from './options';
+import { type ArgoProjectOptions, type ArgoUnitOptions, PROJECT_PROPS, UNIT_OPTIONS } from './options';
 import { appProject } from './projects';
 import { applicationSync } from './read';
 import { COMPARE_OPTIONS } from './recreation';
@@ -36,6 +39,16 @@ import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, SOPS_V
 
 /** The props of `ArgoAppOfApps`. */
 export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
+  /**
+   * With 'existing', Argo CD runs already, and Keelson leaves its installation alone. This unit is then the root.
+   * @default 'chart'
+   */
+  readonly install?: 'chart' | 'existing';
+  /**
+   * With `install: 'existing'`, whether the root deletes an object that has left it.
+   * @default true
+   */
+  readonly prune?: boolean;
   /**
    * The bcrypt hash of the admin's password.
    * @default Argo CD generates a password, and stores it in the Secret `argocd-initial-admin-secret`
@@ -53,9 +66,9 @@ export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
   readonly releaseName?: string;
 }
 
-const { prune, ...CHART_RULES } = CHART_OPTION_RULES;
 const PROPS = shape<ArgoAppOfAppsProps>({
-  ...CHART_RULES,
+  ...CHART_OPTION_RULES,
+  install: optional(oneOf(['chart', 'existing'])),
   adminPasswordHash: optional(secretValue),
   secrets: optional(mapOf(secretKey, secretValue)),
   releaseName: optional(unitName),
@@ -72,7 +85,7 @@ export class ArgoAppOfApps extends Engine {
   override readonly metrics: EngineMetrics;
   /** The web UI and API, for `gateway.expose`. */
   readonly server: Backend;
-  private readonly release: HelmRelease;
+  private readonly release?: HelmRelease;
   private readonly settings = new UnitSettings<ArgoUnitOptions>(this, UNIT_OPTIONS);
   private readonly projects = new Map<string, ArgoProjectOptions>();
 
@@ -87,9 +100,13 @@ export class ArgoAppOfApps extends Engine {
       const cause = '"values.configs.secret" would be committed, and Terraform owns that Secret.';
       refuseProps(origin, cause, 'Use "adminPasswordHash" and "secrets".');
     }
+    const isExisting = props.install === 'existing';
+    if (isExisting) refuseInstallProps(origin, props, ['releaseName']);
+    else if (props.prune !== undefined)
+      refuseProps(origin, '"prune" would let Argo CD uninstall itself.', 'Take it out.');
     const { namespace = 'argocd', releaseName = 'argocd', values } = props;
     // With pruning, one wrong value could make Argo CD delete the part of itself that would undo the mistake.
-    super(scope, id, { ...unitOptions(props), namespace, prune: false });
+    super(scope, id, { ...unitOptions(props), namespace, prune: isExisting && props.prune !== false });
 
     const prefix =
       textAt(values, 'fullnameOverride') ?? (releaseName.includes('argocd') ? releaseName : `${releaseName}-argocd`);
@@ -98,9 +115,11 @@ export class ArgoAppOfApps extends Engine {
       namespace,
       port: Number(at(values, 'server', 'service', 'servicePortHttp') ?? 80),
       hasLogin: true,
-      onExposed: (url) => this.release.addValues(mergeValues(exposedValues(url), values)),
+      onExposed: (url) => this.release?.addValues(mergeValues(exposedValues(url), values)),
     };
     this.metrics = argoMetrics(namespace, at(values, 'global', 'networkPolicy', 'create') !== false);
+    this._isExisting = isExisting;
+    if (isExisting) return;
     const images = privateImages(this);
     const pinned = {
       chart: CHART_PINS.argoCd,
@@ -126,15 +145,29 @@ export class ArgoAppOfApps extends Engine {
 
   /** @internal */
   override _policyOf(unit: UnitSpec): Partial<SyncPolicy> {
-    const { cascadeDelete = unit.policy.cascades, ignoreDifferences = [], syncOptions = [] } = this.settings.of(unit);
+    const { template, ...options } = this.settings.of(unit);
+    const {
+      cascadeDelete = template ? templateCascades(template) : unit.policy.cascades,
+      ignoreDifferences = listAt(template?.spec, 'ignoreDifferences'),
+      syncOptions = [],
+    } = options;
     const keepsDataOf = syncOptions.includes('RespectIgnoreDifferences=false') ? [] : keptData(ignoreDifferences);
     return { cascades: cascadeDelete, charts: CHART_HANDLING, keepsDataOf };
   }
 
   /** @internal */
+  override _shapeOf(unit: UnitSpec): Pick<UnitSpec, 'holder' | 'hasTemplate'> {
+    const [options, isRoot] = [this.settings.of(unit), unit.name === this.name];
+    return {
+      holder: isRoot ? undefined : parentName(options, this.name),
+      hasTemplate: isRoot || options.template !== undefined,
+    };
+  }
+
+  /** @internal */
   override _complete(own: UnitSpec, cluster: ClusterSpec): UnitSpec {
     const releases = own.releases.map((release) => {
-      if (release.name !== this.release.releaseName) return release;
+      if (release.name !== this.release?.releaseName) return release;
       const trust = trustValues(
         reposOf(cluster),
         releasesOf(cluster),
@@ -164,19 +197,28 @@ export class ArgoAppOfApps extends Engine {
     });
     const children = cluster.units.map((unit) => {
       const options = this.settings.of(unit);
-      const plain = unitApplication(unit, cluster, namespace, options);
+      const usual =
+        this._isExisting && unit.name === this.name ? root : unitApplication(unit, cluster, namespace, options);
+      const plain = options.template ? existingApplication(usual, options.template, unit) : usual;
+      findings.push(...reviewExistingSync(unit, options, this._isExisting ? this.name : undefined));
       const application = applyPatches(plain, options.patches ?? [], unit.origin, findings);
       // A patch can add the finalizer too.
       const patched = withPolicy(unit, { cascades: applicationSync(application).cascades });
-      findings.push(...reviewUnit(patched, cluster, options, knownProjects));
+      if (!unit.hasTemplate) findings.push(...reviewUnit(patched, cluster, options, knownProjects));
       return application;
     });
     for (const unit of cluster.units.filter((candidate) => candidate.splitFrom === undefined)) {
-      const halves = children.filter(({ metadata }) => [unit.name, secondHalfOf(unit.name)].includes(metadata.name));
+      const halves = children.filter((_, index) =>
+        [unit.name, secondHalfOf(unit.name)].includes(cluster.units[index]?.name ?? ''),
+      );
       findings.push(...unusedPatches(halves, this.settings.of(unit).patches ?? [], unit.origin));
     }
+    const patchedUnits = cluster.units
+      .filter((unit) => this.settings.of(unit).patches ?? unit.hasTemplate)
+      .map(({ name }) => name);
+    if (this._isExisting) return { ...this.nested(cluster, children, projects), patchedUnits, findings };
     return {
-      patchedUnits: cluster.units.filter((unit) => this.settings.of(unit).patches).map(({ name }) => name),
+      patchedUnits,
       rootObjects: [root, ...projects, ...children],
       keepAnnotations: KEEP,
       // Destroy must remove Argo CD's own Application first, or it would put back what Helm uninstalls.
@@ -186,6 +228,30 @@ export class ArgoAppOfApps extends Engine {
         ...repositorySecrets(cluster, { namespace, origin }),
       ],
       findings,
+    };
+  }
+
+  /** Puts each Application into the folder of its parent. `applications` are in the order of the units. */
+  private nested(
+    cluster: PlacedCluster,
+    applications: readonly Manifest[],
+    projects: readonly Manifest[],
+  ): Omit<EngineOutput, 'findings'> {
+    const syncs = new Map(
+      cluster.units.flatMap(({ name }, index) =>
+        applications.slice(index, index + 1).map((one) => [name, one] as const),
+      ),
+    );
+    const byParent = groupBy(syncs, ([name]) => parentName(this.settings.of({ name }), this.name) ?? '');
+    const heldBy = (name: string): Manifest[] => byParent.get(name)?.map(([, application]) => application) ?? [];
+    return {
+      rootObjects: [...heldBy(this.name), ...projects],
+      unitObjects: new Map(cluster.units.map(({ name }) => [name, name === this.name ? [] : heldBy(name)])),
+      rootFolders: [this.name],
+      syncs,
+      keepAnnotations: KEEP,
+      bootstrapObjects: [],
+      secrets: [],
     };
   }
 }

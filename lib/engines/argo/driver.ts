@@ -1,5 +1,5 @@
 import { type AppliedUnit, DEFAULT_DRIVER, type EngineObject, type EngineOutput } from '../../model/cluster/driver';
-import { asUnitSync, wordsOf } from '../../model/cluster/health';
+import { asUnitSync, syncsInFolder, wordsOf } from '../../model/cluster/health';
 import type { ChartInput } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
@@ -45,7 +45,9 @@ function releasesIn(objects: readonly Manifest[]): ChartInput[] {
 }
 
 function readUnit(unit: PlacedUnit, output: EngineOutput, cluster: PlacedCluster): AppliedUnit {
-  const application = output.rootObjects.find((one) => one.metadata.name === unit.name && isApplication(one));
+  const application =
+    output.syncs?.get(unit.name) ??
+    output.rootObjects.find((one) => one.metadata.name === unit.name && isApplication(one));
   if (!application) return DEFAULT_DRIVER.readUnit(unit, output, cluster);
   const { prunes, cascades } = applicationSync(application);
   // A person who syncs by hand may prune too.
@@ -73,7 +75,10 @@ export const argo: EngineKit = {
   syncText:
     /^(?=[^]*argoproj\.io\/v1alpha1)[^]*\bkind["']?: *["']?Application(Set)?\b|name: *["']?argocd-apps["']?\s+(repository|version):/,
   health: {
-    syncsOf: ({ objects }) => objects.filter(isApplication).map(asUnitSync),
+    syncsOf: (expectation) =>
+      syncsInFolder(expectation, isApplication, (sync) =>
+        appliedSources(sync).map((source) => textAt(source, 'path')),
+      ).all.map(asUnitSync),
     originOf(sync) {
       const sources = sourcesOf(at(sync, 'spec'));
       return { path: wordsOf(sources, 'path'), source: wordsOf(sources, 'name', 'repoURL', 'targetRevision') };

@@ -1,4 +1,4 @@
-import { objectPatches, type ObjectPatch } from '../../constructs/core/patches';
+import { type ObjectPatch, objectPatches } from '../../constructs/core/patches';
 import { shape } from '../../constructs/core/props';
 import {
   anyText,
@@ -12,6 +12,7 @@ import {
   text,
   wholeNumber,
 } from '../../constructs/core/rules';
+import { EXISTING_SYNC_RULES, type ExistingSyncOptions } from '../../constructs/core/templates';
 
 /** Fields in which a live object may differ from Git. */
 export interface ArgoIgnoredDifference {
@@ -34,7 +35,7 @@ export interface ArgoIgnoredDifference {
 }
 
 /** How Argo CD treats one unit. */
-export interface ArgoUnitOptions {
+export interface ArgoUnitOptions extends ExistingSyncOptions {
   /** @default 'default' */
   readonly project?: string;
   /**
@@ -91,6 +92,7 @@ export interface ArgoProjectOptions {
 const texts = optional(nonEmptyListOf(text));
 
 export const UNIT_OPTIONS = shape<ArgoUnitOptions>({
+  ...EXISTING_SYNC_RULES,
   project: optional(dnsLabel),
   automated: optional(flag),
   selfHeal: optional(flag),

@@ -30,11 +30,15 @@ export function appliedSources(application: Manifest): unknown[] {
   return several.length > 0 ? several : [at(application, 'spec', 'source') ?? {}];
 }
 
+export const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
+export const isCascading = (finalizer: string): boolean => finalizer.startsWith('resources-finalizer');
+
 export function applicationSync(application: Manifest): NestedSync {
   const { spec } = application;
   return {
-    prunes: at(spec, 'syncPolicy', 'automated', 'prune') === true,
-    cascades: textsAt(application, 'metadata', 'finalizers').some((name) => name.startsWith('resources-finalizer')),
+    prunes:
+      at(spec, 'syncPolicy', 'automated', 'prune') === true && at(spec, 'syncPolicy', 'automated', 'enabled') !== false,
+    cascades: textsAt(application, 'metadata', 'finalizers').some(isCascading),
     content: [
       ...appliedSources(application).flatMap((source) => describeFields(source, 'path', 'chart', 'helm.releaseName')),
       ...describeFields(spec, 'destination.namespace'),

@@ -1,5 +1,5 @@
 import { localChartPlan, withMetadata } from '../../model/charts/files';
-import { HELM_HANDLING, type ChartHandling } from '../../model/charts/handling';
+import { type ChartHandling, HELM_HANDLING } from '../../model/charts/handling';
 import type { ChartFiles, ChartObject } from '../../model/charts/render';
 import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { Release } from '../../model/cluster/stages';
@@ -25,7 +25,7 @@ const stamped = memoized((files: ChartFiles) => {
  * charts. So the copy in the tree gets a version that changes with its files.
  */
 export function withVersionOfContent(release: ReleaseSpec): ReleaseSpec {
-  const files = release.local && stamped(release.local.files);
+  const files = release.local && !release.templates && stamped(release.local.files);
   return files ? { ...release, chart: localChartPlan(files), local: { files } } : release;
 }
 
@@ -37,8 +37,10 @@ export function imagesWithStamp(release: Release): Finding[] {
     JSON.stringify(manifest)
       .match(IMAGE)
       ?.some((image) => image.includes(stamp)) ?? false;
-  return (local && render ? render.objects.filter(isStamped) : []).map(({ manifest, template }) => {
-    const message = `${template} puts the chart's version into an image of ${describeObject(manifest)}. On Flux that version is ${chart.version}, and changes with the chart's files.`;
-    return error('unsupported', release, message, 'Use ".Chart.AppVersion", or a value.');
-  });
+  return (local && render && !release.templates ? render.objects.filter(isStamped) : []).map(
+    ({ manifest, template }) => {
+      const message = `${template} puts the chart's version into an image of ${describeObject(manifest)}. On Flux that version is ${chart.version}, and changes with the chart's files.`;
+      return error('unsupported', release, message, 'Use ".Chart.AppVersion", or a value.');
+    },
+  );
 }

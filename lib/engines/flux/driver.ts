@@ -1,5 +1,5 @@
 import type { AppliedUnit, EngineObject, EngineOutput } from '../../model/cluster/driver';
-import { asUnitSync, wordsOf } from '../../model/cluster/health';
+import { asUnitSync, syncsInFolder, wordsOf } from '../../model/cluster/health';
 import { objectsOf } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
@@ -56,8 +56,13 @@ function describePlace({ spec, metadata }: Manifest, { name, namespace }: Releas
   return identity === `${name} ${namespace} ${namespace}` ? key : `${key} (${identity})`;
 }
 
-function readUnit(unit: PlacedUnit, { rootObjects, unitObjects }: EngineOutput, cluster: PlacedCluster): AppliedUnit {
-  const kustomization = rootObjects.find((one) => one.metadata.name === unit.name && isFluxKustomization(one));
+function readUnit(
+  unit: PlacedUnit,
+  { rootObjects, unitObjects, syncs }: EngineOutput,
+  cluster: PlacedCluster,
+): AppliedUnit {
+  const kustomization =
+    syncs?.get(unit.name) ?? rootObjects.find((one) => one.metadata.name === unit.name && isFluxKustomization(one));
   const [spec, own] = [kustomization?.spec, unitObjects?.get(unit.name) ?? []];
   const { prunes, cascades } = kustomizationSync(spec);
   const placement = PLACEMENT_FIELDS.filter((field) => at(spec, field)).map(
@@ -69,11 +74,15 @@ function readUnit(unit: PlacedUnit, { rootObjects, unitObjects }: EngineOutput, 
     releases: unit.releases.map((release, index) => {
       const object = helmReleases[index];
       if (!object) return release;
-      const others = release.valuesFrom.length > 0 ? objectsOf(cluster).map(({ manifest }) => manifest) : [];
+      const written = release.templates ? [...(unitObjects?.values() ?? [])].flat() : [];
+      const others =
+        release.valuesFrom.length > 0 || release.templates
+          ? [...objectsOf(cluster).map(({ manifest }) => manifest), ...written]
+          : [];
       const { chart, ...read } = readHelmRelease(object, lookupIn([...own, ...others]));
       return {
         ...read,
-        chart: (release.local ?? release.chart.git) ? release.chart : chart,
+        chart: (release.local ?? release.chart.git ?? release.templates) ? release.chart : chart,
         place: describePlace(object, release),
       };
     }),
@@ -102,14 +111,25 @@ export const flux: EngineKit = {
     return manifest.metadata.name === ROOT ? (textAt(manifest, 'spec', 'path') ?? '.') : undefined;
   },
   health: {
-    syncsOf: ({ objects }) => objects.filter(isFluxKustomization).map(asUnitSync),
+    syncsOf(expectation) {
+      const syncs = syncsInFolder(expectation, isFluxKustomization, (sync) => [textAt(sync, 'spec', 'path')]);
+      // The Flux Operator or Terraform may make the root, which is then in no folder.
+      const [metadata, spec] = [
+        { name: ROOT, namespace: ROOT },
+        { path: `./${expectation.folder}`, sourceRef: { kind: 'GitRepository', name: ROOT } },
+      ];
+      const root = { apiVersion: fluxInstallation.rootKind.apiVersion, kind: 'Kustomization', metadata, spec };
+      return (syncs.hasRoot || syncs.all.length === 0 ? syncs.all : [root, ...syncs.all]).map(asUnitSync);
+    },
     originOf: (sync) => ({
       path: wordsOf([at(sync, 'spec')], 'path'),
       source: wordsOf([at(sync, 'spec', 'sourceRef')], 'name'),
     }),
     async judge(live, { object, root }, find, isCurrent) {
-      const [kind = '', name] = ['kind', 'name'].map((field) => textAt(live, 'spec', 'sourceRef', field));
-      const source = await find({ apiVersion: FLUX_SOURCE_API_VERSION, kind }, object.metadata.namespace, name);
+      const [kind = '', name, namespace = object.metadata.namespace] = ['kind', 'name', 'namespace'].map((field) =>
+        textAt(live, 'spec', 'sourceRef', field),
+      );
+      const source = await find({ apiVersion: FLUX_SOURCE_API_VERSION, kind }, namespace, name);
       return fluxHealth(live, source, name === at(root.spec, 'sourceRef', 'name') ? isCurrent : undefined);
     },
   },

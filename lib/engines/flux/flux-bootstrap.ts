@@ -3,10 +3,11 @@ import { Engine } from '../../constructs/core/engine';
 import type { EngineMetrics } from '../../constructs/core/handles';
 import { privateImages, type PrivateImages } from '../../constructs/core/images';
 import { CallSite } from '../../constructs/core/origin';
-import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../constructs/core/pinned-release';
+import { CHART_OPTION_RULES, type ChartOptions, pinnedRelease } from '../../constructs/core/pinned-release';
 import { checkProps, refuseProps, shape } from '../../constructs/core/props';
 import { dnsName, duration, flag, labels, listOf, oneOf, optional, plainMap } from '../../constructs/core/rules';
-import { unitOptions, type Unit } from '../../constructs/core/unit';
+import { parentName, refuseInstallProps } from '../../constructs/core/templates';
+import { type Unit, unitOptions } from '../../constructs/core/unit';
 import { UnitSettings } from '../../constructs/core/unit-settings';
 import { CHART_PINS } from '../../model/charts/chart-pins';
 import type { EngineDriver, EngineOutput } from '../../model/cluster/driver';
@@ -14,13 +15,15 @@ import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine
 import type { ReleaseSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import { error, type Finding } from '../../model/findings/finding';
-import type { Values } from '../../model/kubernetes/manifest';
+import { textAt, type Values } from '../../model/kubernetes/manifest';
 import { CHART_HANDLING, withVersionOfContent } from './charts';
-import { chartOf, kindsOf, REQUIRED_COMPONENTS, type FluxComponent, type FluxVersion } from './components';
+import { chartOf, type FluxComponent, type FluxVersion, kindsOf, REQUIRED_COMPONENTS } from './components';
 import { flux } from './driver';
+import { templatePolicy } from './existing';
+import { ROOT } from './kustomizations';
 import { fluxMetrics } from './metrics';
 import { operatorReleases } from './operator';
-import { TIMING_RULES, UNIT_OPTIONS, type FluxTiming, type FluxUnitOptions } from './options';
+import { type FluxTiming, type FluxUnitOptions, TIMING_RULES, UNIT_OPTIONS } from './options';
 import { renderFlux } from './render';
 import { postBuildOf } from './substitution';
 import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES } from './versions';
@@ -28,11 +31,17 @@ import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES } from './versions';
 /** The props of `FluxBootstrap`. */
 export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTiming {
   /**
+   * With `install: 'existing'`, whether the root deletes an object that has left it.
+   * @default true
+   */
+  readonly prune?: boolean;
+  /**
    * With 'operator', the Flux Operator installs Flux. `chart` then applies to both of its charts, and `values` to
    * the flux-instance chart. Decide this before the first install.
+   * With 'existing', Flux runs already, and Keelson leaves its installation alone. This unit is then the root.
    * @default 'chart'
    */
-  readonly install?: 'chart' | 'operator';
+  readonly install?: 'chart' | 'operator' | 'existing';
   /**
    * The version of Flux. From 2.9 on, set `chart.version` too. For one that is not listed, set only `chart.version`,
    * or the operator's `values`.
@@ -74,11 +83,10 @@ export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTim
   readonly sync?: boolean;
 }
 
-const { prune, ...CHART_RULES } = CHART_OPTION_RULES;
 const PROPS = shape<FluxBootstrapProps>({
-  ...CHART_RULES,
+  ...CHART_OPTION_RULES,
   ...TIMING_RULES,
-  install: optional(oneOf(['chart', 'operator'])),
+  install: optional(oneOf(['chart', 'operator', 'existing'])),
   version: optional(oneOf(Object.keys(FLUX_RELEASES))),
   components: optional(listOf(oneOf(Object.keys(FLUX_CONTROLLERS)))),
   sourceInterval: optional(duration),
@@ -149,6 +157,9 @@ export class FluxBootstrap extends Engine {
   ) {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
+    const isExisting = props.install === 'existing';
+    if (isExisting) refuseInstallProps(origin, props, Object.keys(TIMING_RULES));
+    else if (props.prune !== undefined) refuseProps(origin, '"prune" would let Flux uninstall itself.', 'Take it out.');
     const { version, components = [...REQUIRED_COMPONENTS, 'notification-controller'] } = props;
     const missing = REQUIRED_COMPONENTS.filter((name) => !components.includes(name));
     if (missing.length > 0) {
@@ -169,9 +180,15 @@ export class FluxBootstrap extends Engine {
       refuseProps(origin, cause, fix);
     }
     // With pruning, renaming the release would have Flux uninstall itself.
-    super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? 'flux-system', prune: false });
+    super(scope, id, {
+      ...unitOptions(props),
+      namespace: props.namespace ?? 'flux-system',
+      prune: isExisting && props.prune !== false,
+    });
 
     this.metrics = fluxMetrics(this.namespace, components, props.networkPolicies ?? true);
+    this._isExisting = isExisting;
+    if (isExisting) return;
     if (props.install === 'operator') {
       const { operator, instance } = operatorReleases(props, components, privateImages(this));
       pinnedRelease(this, 'flux-operator', operator, { chart: props.chart });
@@ -199,6 +216,17 @@ export class FluxBootstrap extends Engine {
       charts: CHART_HANDLING,
       substitutes: postBuildOf(options) !== undefined,
       cascades: options.cascadeDelete ?? unit.policy.cascades,
+      ...(options.template && templatePolicy(options.template, unit.policy.prunes)),
+    };
+  }
+
+  /** @internal */
+  override _shapeOf(unit: UnitSpec): Pick<UnitSpec, 'holder' | 'hasTemplate' | 'hasOwnKey'> {
+    const [options, isRoot] = [this.settings.of(unit), unit.name === this.name];
+    return {
+      holder: isRoot ? undefined : parentName(options, this.name),
+      hasTemplate: isRoot || options.template !== undefined,
+      hasOwnKey: options.template?.spec?.decryption !== undefined,
     };
   }
 
@@ -226,10 +254,17 @@ export class FluxBootstrap extends Engine {
       sourceInterval,
       watchAllNamespaces,
       multiTenant,
+      root: this._isExisting ? { unit: this.name, source: this.rootSource() } : undefined,
     };
     const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this._origin);
     if (!sync) return { ...output, bootstrapObjects: [], secrets: [] };
     return { ...output, findings: [...output.findings, ...this.checkWriteAccess(cluster)] };
+  }
+
+  private rootSource(): Values {
+    const { template } = this.settings.of({ name: this.name });
+    const namespace = textAt(template?.metadata, 'namespace') ?? this.namespace;
+    return { kind: 'GitRepository', name: ROOT, namespace, ...(template?.spec?.sourceRef as object | undefined) };
   }
 
   private checkWriteAccess({ repo: { url, credentials } }: PlacedCluster): Finding[] {

@@ -1,5 +1,5 @@
-import { objectPatches, type ObjectPatch } from '../../constructs/core/patches';
-import { shape, type Rule } from '../../constructs/core/props';
+import { type ObjectPatch, objectPatches } from '../../constructs/core/patches';
+import { type Rule, shape } from '../../constructs/core/props';
 import {
   anyText,
   dnsName,
@@ -12,6 +12,8 @@ import {
   optional,
   text,
 } from '../../constructs/core/rules';
+import { EXISTING_SYNC_RULES, type ExistingSyncOptions } from '../../constructs/core/templates';
+import type { Values } from '../../model/kubernetes/manifest';
 
 export interface FluxTiming {
   /**
@@ -71,7 +73,7 @@ export interface FluxVariableSource {
 }
 
 /** How Flux treats one unit. */
-export interface FluxUnitOptions extends FluxTiming {
+export interface FluxUnitOptions extends FluxTiming, ExistingSyncOptions {
   /**
    * More objects to wait for, such as a Deployment that an operator creates.
    * @default the unit's own objects
@@ -109,6 +111,8 @@ export interface FluxSettings extends FluxTiming {
   readonly sourceInterval: string;
   readonly watchAllNamespaces: boolean;
   readonly multiTenant: boolean;
+  /** Set if Flux was installed already: the unit that is the root, and the source from which it reads. */
+  readonly root?: { readonly unit: string; readonly source: Values };
 }
 
 export function timingOf(unit: FluxTiming, flux: FluxTiming): Required<FluxTiming> {
@@ -127,6 +131,7 @@ export const TIMING_RULES: Record<keyof FluxTiming, Rule> = {
 
 export const UNIT_OPTIONS = shape<FluxUnitOptions>({
   ...TIMING_RULES,
+  ...EXISTING_SYNC_RULES,
   healthChecks: optional(
     listOf(shape<FluxHealthCheck>({ apiVersion: text, kind: text, name: text, namespace: optional(text) })),
   ),

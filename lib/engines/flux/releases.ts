@@ -4,10 +4,10 @@ import { chartFolderOf, chartSecretName, isOci } from '../../model/cluster/queri
 import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import type { Manifest } from '../../model/kubernetes/manifest';
-import { loginEntries, textEntry, type BootstrapSecretPlan } from '../../model/secrets/secret';
+import { type BootstrapSecretPlan, loginEntries, textEntry } from '../../model/secrets/secret';
 import { shortHash } from '../../model/text/names';
 import { toYaml } from '../../model/text/yaml-text';
-import { ROOT } from './kustomizations';
+import { existingRelease, rootSourceFrom } from './existing';
 import type { FluxSettings, FluxTiming } from './options';
 import { FLUX_SOURCE_API_VERSION, gitSecret, sourceObject } from './sources';
 
@@ -55,7 +55,7 @@ function folderSource(
 ): ChartSource {
   const { git } = release.chart;
   if (!git) {
-    const sourceRef = { kind: 'GitRepository', name: ROOT, namespace: flux.namespace };
+    const sourceRef = rootSourceFrom(undefined, flux);
     return {
       reference: { chart: { spec: { chart: `./${cluster.repoPath}/${unit}/${chartFolderOf(release)}`, sourceRef } } },
     };
@@ -104,6 +104,7 @@ function valuesAsText({ values }: ReleaseSpec, { name, namespace }: Place): Mani
 
 /** The HelmRelease, after the objects that it reads. */
 export function releaseObjects(release: ReleaseSpec, context: ReleaseContext): Manifest[] {
+  if (release.templates) return existingRelease(release, release.templates, context);
   const metadata = placeOf(release, context.flux);
   const { source, reference } = ((release.local ?? release.chart.git) ? folderSource : chartSource)(
     release,

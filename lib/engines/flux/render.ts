@@ -1,13 +1,16 @@
 import { applyPatches, unusedPatches } from '../../constructs/core/patches';
+import { parentName, reviewExistingSync } from '../../constructs/core/templates';
 import type { EngineOutput } from '../../model/cluster/driver';
-import { releasesOf, secondHalfOf, withPolicy } from '../../model/cluster/queries';
+import { gitSecretName, objectsOf, releasesOf, secondHalfOf, withPolicy } from '../../model/cluster/queries';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import type { Finding, Origin, Subject } from '../../model/findings/finding';
-import { withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
+import { type Lookup, lookupIn } from '../../model/kubernetes/lookup';
+import { type Manifest, withAnnotations } from '../../model/kubernetes/manifest';
+import { existingKustomization, type OptionsOf, reviewTemplates } from './existing';
 import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
-import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
-import { kustomizationSync } from './read';
+import { type FluxSettings, timingOf } from './options';
+import { isFluxKustomization, kustomizationSync } from './read';
 import { chartSecrets, releaseObjects } from './releases';
 import { reviewUnit } from './review';
 import { sourceObject, sourceSecrets } from './sources';
@@ -27,9 +30,10 @@ function renderUnit(
   unit: PlacedUnit,
   cluster: PlacedCluster,
   flux: FluxSettings,
-  options: FluxUnitOptions,
+  optionsOf: OptionsOf,
   findings: Finding[],
 ): RenderedUnit {
+  const options = optionsOf(unit);
   const own = unit.objects.map(({ manifest }) => manifest);
   const releases = unit.releases.flatMap((release) =>
     releaseObjects(release, {
@@ -42,9 +46,10 @@ function renderUnit(
     }).map((manifest) => ({ manifest, origin: release.origin })),
   );
   const inner = releases.map(({ manifest }) => manifest);
+  const usual = unitKustomization(unit, [...own, ...inner], cluster, flux, options);
   const outer = [
     ...(unit.remote ? [sourceObject({ name: unit.name, namespace: flux.namespace }, unit.remote, cluster, flux)] : []),
-    unitKustomization(unit, [...own, ...inner], cluster, flux, options),
+    flux.root ? existingKustomization(usual, unit, cluster, flux, optionsOf) : usual,
   ];
 
   const substitutes = postBuildOf(options) !== undefined;
@@ -52,16 +57,18 @@ function renderUnit(
   const { patches = [] } = options;
   const patch = (manifest: Manifest): Manifest => applyPatches(manifest, patches, unit.origin, findings);
   const patched = outer.map(patch);
-  findings.push(
-    // A patch can make the deletion cascade too.
-    ...reviewUnit(
-      withPolicy(unit, { cascades: kustomizationSync(patched.at(-1)?.spec).cascades }),
-      cluster,
-      flux,
-      options,
-    ),
-    ...checked.flatMap((object) => undefinedVariables(object.manifest, object, unit.name, options)),
-  );
+  findings.push(...reviewExistingSync(unit, options, flux.root?.unit));
+  if (!unit.hasTemplate)
+    findings.push(
+      // A patch can make the deletion cascade too.
+      ...reviewUnit(
+        withPolicy(unit, { cascades: kustomizationSync(patched.at(-1)?.spec).cascades }),
+        cluster,
+        flux,
+        options,
+      ),
+      ...checked.flatMap((object) => undefinedVariables(object.manifest, object, unit.name, options)),
+    );
   const optOut = (manifest: Manifest): Manifest =>
     substitutes && needsOptOut(manifest) ? withAnnotations(manifest, NO_SUBSTITUTION) : manifest;
   return {
@@ -75,24 +82,41 @@ function renderUnit(
 export function renderFlux(
   cluster: PlacedCluster,
   flux: FluxSettings,
-  optionsOf: (unit: PlacedUnit) => FluxUnitOptions,
+  optionsOf: OptionsOf,
   origin: Origin,
 ): EngineOutput {
   const findings: Finding[] = [];
   const { repo } = cluster;
-  const sync = [
-    sourceObject(
-      { name: ROOT, namespace: flux.namespace },
-      { url: repo.url, repo, revision: { type: 'branch', value: repo.branch } },
-      cluster,
-      flux,
-    ),
-    rootKustomization(cluster, flux),
-  ];
+  const sync = flux.root
+    ? []
+    : [
+        sourceObject(
+          { name: ROOT, namespace: flux.namespace },
+          { url: repo.url, repo, revision: { type: 'branch', value: repo.branch } },
+          cluster,
+          flux,
+        ),
+        rootKustomization(cluster, flux),
+      ];
   const rendered = new Map(
-    cluster.units.map((unit) => [unit.name, renderUnit(unit, cluster, flux, optionsOf(unit), findings)]),
+    cluster.units.map((unit) => [unit.name, renderUnit(unit, cluster, flux, optionsOf, findings)]),
   );
-  const rootObjects = [...sync, ...gather(rendered.values(), ({ outer }) => outer)];
+  const rootObjects = [...sync];
+  let lookup: Lookup | undefined;
+  const find = (): Lookup =>
+    (lookup ??= lookupIn([
+      ...objectsOf(cluster).map(({ manifest }) => manifest),
+      ...gather(rendered.values(), ({ inner }) => inner),
+    ]));
+  for (const unit of cluster.units) {
+    const [{ outer = [], inner = [] } = {}, parent] = [
+      rendered.get(unit.name),
+      parentName(optionsOf(unit), flux.root?.unit ?? ''),
+    ];
+    if (flux.root) findings.push(...reviewTemplates(unit, inner, find));
+    if (parent !== undefined)
+      ((parent !== flux.root?.unit && rendered.get(parent)?.inner) || rootObjects).push(...outer);
+  }
 
   for (const unit of cluster.units.filter(({ splitFrom }) => splitFrom === undefined)) {
     const halves = gather([unit.name, secondHalfOf(unit.name)], (name) => rendered.get(name)?.unpatched ?? []);
@@ -115,12 +139,27 @@ export function renderFlux(
       gather(rendered.values(), ({ optOuts }) => optOuts).map((manifest) => [manifest, NO_SUBSTITUTION]),
     ),
     patchedUnits: cluster.units
-      .filter((unit) => optionsOf(unit).patches ?? unit.releases.some(({ valuesFrom }) => valuesFrom.length > 0))
+      .filter(
+        (unit) =>
+          optionsOf(unit).patches ??
+          unit.releases.some(({ valuesFrom, templates }) => valuesFrom.length > 0 || templates),
+      )
       .map(({ name }) => name),
     keepAnnotations: KEEP,
+    syncs:
+      flux.root &&
+      new Map(
+        [...rendered].flatMap(([name, { outer }]) =>
+          outer.filter(isFluxKustomization).map((one) => [name, one] as const),
+        ),
+      ),
+    rootFolders: flux.root && [flux.root.unit],
     bootstrapObjects: sync,
     secrets: [
-      ...sourceSecrets(cluster, flux.namespace, origin),
+      // A Flux that runs has its own login to the cluster's repository.
+      ...sourceSecrets(cluster, flux.namespace, origin).filter(
+        ({ name }) => !flux.root || name !== gitSecretName(cluster.repo, cluster),
+      ),
       ...releasesOf(cluster).flatMap((release) => chartSecrets(release, cluster, flux)),
     ],
     findings,

@@ -28,7 +28,7 @@ interface Gathered {
 /** Helm follows links, so it gets only files that are known to be inside the repository. */
 function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): Gathered {
   const read = (path: string): [string, Buffer] => {
-    content.files.add(tree.origin(path));
+    if (folder !== '.' || /^(templates|charts|crds)\/|^[^/]*$/.test(path)) content.files.add(tree.origin(path));
     const bytes = collecting(content.findings, () => content.repository.bytes(tree.origin(path)));
     return [posix.relative(folder, path), bytes ?? Buffer.of()];
   };

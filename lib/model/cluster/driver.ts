@@ -59,6 +59,8 @@ export interface AppliedUnit {
 export interface EngineOutput extends RenderedCluster {
   readonly secrets: readonly BootstrapSecretPlan[];
   readonly findings: readonly Finding[];
+  /** Set if the engine was installed already: the sync of each unit, by the unit's name. The root's may be in no folder. */
+  readonly syncs?: ReadonlyMap<string, Manifest>;
   /** The folders of units that the root applies too. */
   readonly rootFolders?: readonly string[];
   /** Annotations for single objects of units. The key is the very manifest that the unit holds. */

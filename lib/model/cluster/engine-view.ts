@@ -1,9 +1,9 @@
-// What an engine outside Keelson sees of a cluster, and gives back. These types are public, so they can never change.
-
 import type { Finding } from '../findings/finding';
 import type { RepoPlan } from '../git/repo';
 import type { Manifest, Values } from '../kubernetes/manifest';
 import type { SecretReference } from '../secrets/secret';
+
+// What an engine outside Keelson sees of a cluster, and gives back. These types are public, so they can never change.
 
 /** The chart of a release, after the cluster's `chartMirror`. */
 export interface ChartPlan {
@@ -168,4 +168,17 @@ export interface RenderedCluster {
    * @default none
    */
   readonly findings?: readonly Finding[];
+}
+
+/**
+ * One of the engine's objects as a running cluster has it. It takes the place of all Keelson's defaults for that object:
+ * Keelson adds only where the content comes from, and what must be ready first.
+ */
+export interface ObjectTemplate {
+  /** @default the version that Keelson writes */
+  readonly apiVersion?: string;
+  /** @default the name and the namespace that Keelson would choose */
+  readonly metadata?: Values;
+  /** @default none */
+  readonly spec?: Values;
 }

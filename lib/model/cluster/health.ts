@@ -1,4 +1,5 @@
-import { at, listAt, textAt, type Manifest } from '../kubernetes/manifest';
+import { at, listAt, type Manifest, textAt } from '../kubernetes/manifest';
+import { isWithin } from '../text/paths';
 
 /** `rechecking`: the engine had this content healthy, and is looking again. */
 export type HealthState = 'healthy' | 'rechecking' | 'waiting' | 'failed';
@@ -75,4 +76,21 @@ export function wordsOf(holders: readonly unknown[], ...fields: string[]): strin
     .flatMap((holder) => fields.flatMap((field) => textAt(holder, field) ?? []))
     .join(' ')
     .replace(/^\.\//, '');
+}
+
+/** The syncs at the top of a cluster's folder, and those in its units that apply a part of that folder. The root is first. */
+export function syncsInFolder(
+  { objects, units, folder }: Expectation,
+  isSync: (manifest: Manifest) => boolean,
+  pathsOf: (sync: Manifest) => (string | undefined)[],
+): { all: Manifest[]; hasRoot: boolean } {
+  const paths = (sync: Manifest): string[] => pathsOf(sync).flatMap((path) => path?.replace(/^\.\//, '') ?? []);
+  const nested = units
+    .flatMap((unit) => unit.objects)
+    .filter((one) => isSync(one) && paths(one).some((path) => isWithin(folder, path)));
+  const [all, isRoot] = [
+    [...objects.filter(isSync), ...nested],
+    (sync: Manifest): boolean => paths(sync).includes(folder),
+  ];
+  return { all: all.sort((a, b) => Number(isRoot(b)) - Number(isRoot(a))), hasRoot: all.some(isRoot) };
 }

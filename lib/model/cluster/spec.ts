@@ -6,7 +6,7 @@ import type { Manifest, Values } from '../kubernetes/manifest';
 import type { Ref } from '../kubernetes/ref';
 import type { BootstrapSecretPlan } from '../secrets/secret';
 import type { EngineObject } from './driver';
-import type { AgeKeyPlan, ClusterPlan, ReleasePlan, RemotePlan, UnitPlan } from './engine-view';
+import type { AgeKeyPlan, ClusterPlan, ObjectTemplate, ReleasePlan, RemotePlan, UnitPlan } from './engine-view';
 import type { ObjectMarks, Release, ReleaseInstallation } from './stages';
 
 // The first stage: a cluster as its constructs, or the files of a repository, declare it.
@@ -25,6 +25,8 @@ export interface PlannedObject extends Subject {
   readonly marks?: ObjectMarks;
   /** By the keys of a field, joined with dots: the advice to give if its type is wrong. */
   readonly typeAdvice?: ReadonlyMap<string, string>;
+  /** Set in an existing repository, if the engine has put in variables: the object as it was before. */
+  readonly unsubstituted?: Manifest;
   /** Set for an object inside a chart. */
   readonly source?: ChartSource;
 }
@@ -112,6 +114,8 @@ export interface ReleaseSpec extends ReleasePlan, ChartInput {
   /** Set if the engine of its unit is not the one that installs it. */
   readonly handling?: ChartHandling;
   readonly local?: LocalChart;
+  /** The engine's object for it, and for the source of its chart. */
+  readonly templates?: { readonly release: ObjectTemplate; readonly source?: ObjectTemplate };
   /** The address of its chart is written in one piece, and is not put together from a repository and a name. */
   readonly hasWholeAddress?: boolean;
   /** It stands for a dependency that a chart in the repository lacks, and has the name of that chart's release. */
@@ -181,6 +185,12 @@ export interface UnitSpec extends Omit<UnitPlan, 'prune'> {
   readonly after: readonly { readonly unit: string; readonly releasesOnly: boolean }[];
   /** Terraform installs all of it before the engine, and then hands it over to Git. */
   readonly beforeEngine: boolean;
+  /** Set where the engine was running before Keelson: the unit that applies this one's sync. The root has none. */
+  readonly holder?: string;
+  /** Its sync comes from a template. It is never split, and waits for another unit only where that closes no cycle. */
+  readonly hasTemplate?: boolean;
+  /** Its template names a key for SOPS files. */
+  readonly hasOwnKey?: boolean;
   /** The units that it replaces. */
   readonly movedFrom: readonly string[];
   /** For the second half of a split unit, the name of the first. */

@@ -107,6 +107,8 @@ export interface RepositoryUnit extends ResolvedUnit {
   readonly sync?: Manifest;
   /** For any object that it applies, also one inside a chart. */
   readonly marksOf?: (manifest: Manifest) => ObjectMarks | undefined;
+  /** It is an entry that somebody applies once, by hand. Units may then take its objects over. */
+  readonly isByHand?: boolean;
   /** Nothing of it is applied, so nothing in it can fail. */
   readonly isSuspended?: boolean;
   readonly advice?: EngineAdvice;

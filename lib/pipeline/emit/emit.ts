@@ -1,7 +1,7 @@
 import { chartInputOf } from '../../model/cluster/queries';
 import type { ClusterOutput } from '../../model/cluster/result';
 import { bootstrapSpec } from './bootstrap';
-import { addUnitFiles, topFiles, writtenObjects, type Rendered } from './files';
+import { addUnitFiles, type Rendered, topFiles, writtenObjects } from './files';
 import { planRecord } from './plan-record';
 import { prerequisitesOf } from './prerequisites';
 import { unitRecord } from './unit-record';
@@ -34,6 +34,7 @@ export function emitCluster(rendered: Rendered): ClusterOutput {
     engine: driver.title,
     treePath: cluster.repoPath.slice(0, -directory.length),
     rootObjects: output.rootObjects,
+    syncs: output.syncs && [...output.syncs].map(([unit, object]) => ({ unit, object })),
     prerequisites: prerequisitesOf(cluster, bootstrap, lock),
   };
 }

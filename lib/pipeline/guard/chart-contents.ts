@@ -1,13 +1,13 @@
-// The objects inside a release that stays, changes or goes.
-
 import type { PlanRecord, ReleaseRecord, UnitRecord } from '../../model/formats/plan-record';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeRef, Ref, refAsCode, refFromKey, refKey } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
 import { UNKNOWN_HOOKS } from '../emit/release-record';
-import { Change, PUSH_AND_WAIT, type Place } from './change';
+import { Change, type Place, PUSH_AND_WAIT } from './change';
 import { reviewFields } from './field-changes';
-import { isGuardedKind, releaseKeyOf, unitItem, type Item } from './inventory';
+import { isGuardedKind, type Item, releaseKeyOf, unitItem } from './inventory';
+
+// The objects inside a release that stays, changes or goes.
 
 const recordsOf = memoized(
   ({ units }: PlanRecord) =>
@@ -135,12 +135,13 @@ function reviewDeleteHooks(change: Change, was: ReleaseRecord, now: ReleaseRecor
   change.refuse('delete-hook', item, message, fix);
 }
 
-export function reviewChartContents(change: Change, unit: UnitRecord): void {
+/** Without `judgesLosses`, the caller says what becomes of the objects that leave a chart. */
+export function reviewChartContents(change: Change, unit: UnitRecord, judgesLosses = true): void {
   for (const was of unit.releases) {
     const next = recordsOf(change.after).get(releaseKeyOf(was));
     const place = { ref: Ref.release(was.namespace, was.name), unit: next?.unit ?? unit };
     if (next) reviewUnjudged(change, place, was, next.release);
-    reviewLosses(change, place, was, next?.release, unit);
+    if (judgesLosses) reviewLosses(change, place, was, next?.release, unit);
     if (next) reviewObjects(change, was, unit, next.release, next.unit);
     reviewDeleteHooks(change, was, next?.release, unit);
   }

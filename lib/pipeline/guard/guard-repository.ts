@@ -1,8 +1,8 @@
-import { releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../model/cluster/stages';
+import { reachable } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import type { Finding, Origin } from '../../model/findings/finding';
+import { error, type Finding, type Origin, warning } from '../../model/findings/finding';
 import type { UnitRecord } from '../../model/formats/plan-record';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeObject, describeRef, Ref, refFromKey, refKey, refOf } from '../../model/kubernetes/ref';
@@ -33,12 +33,15 @@ function meant(code: Code, { kind, name }: Ref): string {
   return `If it is meant, suppress it in .keelsonrc for this commit: { code: ${code}, kind: ${kind ?? ''}, name: ${JSON.stringify(name ?? '')}, reason: … }.`;
 }
 
+/** Helm applies the objects of a release that the engine installs. Otherwise the unit does. */
+const applierOf = ({ installation }: Release, unit: string): string => installation?.key ?? unit;
+
 class RepositoryGuard {
   private readonly change: Change;
   private readonly old: RepositoryRecord;
   private readonly now: RepositoryRecord;
-  /** The keys of all that the cluster gets now, also inside charts. */
-  private readonly present: ReadonlySet<string>;
+  /** For all that the cluster gets now, also inside charts: who applies it. */
+  private readonly appliers = new Map<string, string>();
 
   constructor(private readonly pair: ClusterPair) {
     const { name, before, after, all } = pair;
@@ -52,24 +55,33 @@ class RepositoryGuard {
       )?.origin ?? { path: unit };
     this.change = new Change(this.old.plan, this.now.plan, {
       originOf,
-      adviceOf: (code, ref, unit) => `${this.wayOut(code, unit)}\n${meant(code, ref)}`,
+      adviceOf: (code, ref, unit) => `${this.wayOut(code, unit, ref)}\n${meant(code, ref)}`,
     });
-    this.present = new Set([
-      ...this.now.subjects.keys(),
-      ...releasesOf(this.now.plan).flatMap(({ holds = [] }) => holds),
-    ]);
+    for (const unit of after) {
+      for (const { manifest } of unit.objects) this.appliers.set(refKey(refOf(manifest)), unit.name);
+      for (const release of unit.releases)
+        for (const ref of release.content.inventory ?? [])
+          this.appliers.set(refKey(ref), applierOf(release, unit.name));
+    }
   }
 
   private unitNamed(name: string): RepositoryUnit | undefined {
     return this.pair.before.find((unit) => unit.name === name);
   }
 
-  private wayOut(code: Code, name: string): string {
+  private wayOut(code: Code, name: string, ref: Ref): string {
     const [unit, isGone] = [this.unitNamed(name), !this.change.units.has(name)];
     if (code === 'stale-lock') return 'Run "keelson lock".';
     if (code === 'immutable-field')
       return `Undo the change, or give the object a new name. For a Job, ${unit?.advice?.replace ?? 'delete the live one'}.`;
     if (code !== 'unsafe-removal' && code !== 'unsafe-move') return 'Undo the change.';
+    if (
+      !this.old.subjects.has(refKey(ref)) &&
+      unit?.releases.some(({ installation }) => installation) &&
+      !isGone &&
+      ref.kind !== 'Unit'
+    )
+      return `To keep it, first have the chart annotate it with helm.sh/resource-policy: keep. ${TWO_STEPS}`;
     return `To keep it, first ${(isGone ? unit?.advice?.keepUnit : unit?.advice?.keepObject) ?? 'turn pruning off'}. ${TWO_STEPS}`;
   }
 
@@ -117,28 +129,46 @@ class RepositoryGuard {
       );
   }
 
-  /** The release goes with the engine's object for it, if it has one. */
+  private reviewMove(item: Item, from: string, to: string, isCertain: boolean): void {
+    const message = `${describeRef(item.ref)} moves from "${from}" to "${to}". The engine may delete it on the way.`;
+    if (isCertain) this.change.refuse('unsafe-move', item, message, '');
+    else this.change.warn('unsafe-move', item, message, this.wayOut('unsafe-move', item.unit.name, item.ref));
+  }
+
+  /** What becomes of the objects in a chart, whether its release stays, moves or goes. */
   private reviewRelease(item: Item, release: Release): void {
     const record = item.unit.releases.find((one) => releaseKeyOf(one) === item.key);
-    const unit = this.unitNamed(item.unit.name);
-    const holder =
-      release.installation &&
-      unit?.objects.find(({ manifest }) => describeObject(manifest) === release.installation?.key);
+    const [unit, now] = [this.unitNamed(item.unit.name), this.change.items.get(item.key)];
+    const successor = this.now.subjects.get(item.key) as Release | undefined;
+    const [applier, next] = [
+      applierOf(release, item.unit.name),
+      now && successor && applierOf(successor, now.unit.name),
+    ];
+    const holder = release.installation && unit?.objects.find(({ manifest }) => describeObject(manifest) === applier);
     const what = `the Helm release "${release.name}"`;
-    if (!record?.holds) return this.reportLoss(item, what, this.fateOf(item, holder?.marks), false);
-    for (const key of record.holds.filter(
-      (one) => !this.present.has(one) && record.contents?.[one]?.watched?.kept === undefined,
-    )) {
-      const ref = refFromKey(key);
+    if (!record?.holds) {
+      const fate = this.fateOf(item, holder?.marks);
+      if (next === undefined) this.reportLoss(item, what, fate, false);
+      else if (next !== applier && fate.type === 'deleted') this.reviewMove(item, applier, next, false);
+      return;
+    }
+    // Without its objects, a change of the release is reported as one that could not be judged.
+    if (next === applier && !successor?.content.inventory) return;
+    for (const key of record.holds.filter((one) => this.appliers.get(one) !== applier)) {
+      const [ref, watched] = [refFromKey(key), record.contents?.[key]?.watched];
       const [object] = objectsInChart(release, ({ manifest }) => refKey(refOf(manifest)) === key);
+      if (watched?.kept !== undefined && (holder ?? !object)) continue;
+      const fate =
+        holder && next === applier
+          ? ({ type: 'deleted' } as const)
+          : this.fateOf(item, holder ? holder.marks : object && unit?.marksOf?.(object.manifest));
       // The PVCs of a StatefulSet stay, unless it says otherwise.
-      const isCertain = ref.kind !== 'StatefulSet' || record.contents?.[key]?.watched?.whenDeleted === 'Delete';
-      this.reportLoss(
-        { ...item, ref },
-        `${describeRef(ref)} of ${what}`,
-        this.fateOf(item, holder ? holder.marks : object && unit?.marksOf?.(object.manifest)),
-        isCertain,
-      );
+      const [isCertain, to] = [
+        ref.kind !== 'StatefulSet' || watched?.whenDeleted === 'Delete',
+        this.appliers.get(key) ?? (successor?.content.inventory ? undefined : next),
+      ];
+      if (to === undefined) this.reportLoss({ ...item, ref }, `${describeRef(ref)} of ${what}`, fate, isCertain);
+      else if (fate.type === 'deleted') this.reviewMove({ ...item, ref }, applier, to, isCertain);
     }
   }
 
@@ -146,67 +176,64 @@ class RepositoryGuard {
     const [{ change }, subject] = [this, this.old.subjects.get(item.key)];
     const now = change.items.get(item.key);
     if (now) reviewFields(change, item, now);
-    if (
-      now &&
-      now.unit.name !== item.unit.name &&
-      item.isGuarded &&
-      item.ref.kind !== 'Release' &&
-      this.fateOf(item).type === 'deleted'
-    ) {
-      const message = `${describeRef(item.ref)} moves from "${item.unit.name}" to "${now.unit.name}". If the engine gets to "${item.unit.name}" first, it deletes the object.`;
-      if (item.holdsData || item.ref.kind === 'HelmRelease') change.refuse('unsafe-move', item, message, '');
-      else change.warn('unsafe-move', item, message, this.wayOut('unsafe-move', item.unit.name));
-    }
-    if (!subject || this.present.has(item.key)) return;
-    if ('chart' in subject) this.reviewRelease(item, subject);
-    else if (!subject.engineObject && (item.isGuarded || !isHarmlessKind(item.ref)))
+    if (!subject) return;
+    if ('chart' in subject) return this.reviewRelease(item, subject);
+    const to = this.appliers.get(item.key);
+    if (to !== undefined && to !== item.unit.name && item.isGuarded && this.fateOf(item).type === 'deleted')
+      this.reviewMove(item, item.unit.name, to, item.holdsData || item.ref.kind === 'HelmRelease');
+    else if (to === undefined && !subject.engineObject && (item.isGuarded || !isHarmlessKind(item.ref)))
       this.reportLoss(item, describeRef(item.ref), this.fateOf(item), item.holdsData);
   }
 
-  /** A unit that is deleted takes the objects of its charts along, even if another unit has the same release. */
-  private reviewMovedRelease(item: Item): void {
-    const [now, release] = [this.change.items.get(item.key), this.old.subjects.get(item.key)];
-    if (
-      !now ||
-      now.unit.name === item.unit.name ||
-      !release ||
-      !('chart' in release) ||
-      release.installation ||
-      this.fateOf(item).type !== 'deleted'
-    )
+  /** The old parent may delete the sync of a unit that another one applies now, and that cascades. */
+  private reviewNewParent(unit: RepositoryUnit): void {
+    const [{ fates, before }, { change }] = [this.pair, this];
+    const [successor, parent] = [fates.nearestSuccessor(unit), fates.parentOf(unit)];
+    if (successor?.name !== unit.name || successor.parent === unit.parent || !parent || parent.isByHand || !unit.sync)
       return;
-    const holds = item.unit.releases.find((one) => releaseKeyOf(one) === item.key)?.holds;
-    const message = `The Helm release "${release.name}" moves from "${item.unit.name}" to "${now.unit.name}". The engine may delete its objects on the way`;
-    if (holds?.length)
-      this.change.refuse('unsafe-move', item, `${message}, such as ${describeRef(refFromKey(holds[0] ?? ''))}.`, '');
-    else if (!holds) this.change.warn('unsafe-move', item, `${message}.`, this.wayOut('unsafe-move', item.unit.name));
+    if (!unit.policy.cascades || fates.of(parent, parent.marksOf?.(unit.sync)).type !== 'deleted') return;
+    const below = reachable([unit], ({ name }) => before.filter((one) => one.parent === name && one.policy.cascades));
+    const items = [...change.old.values()].filter(
+      (item) =>
+        [...below].some(({ name }) => name === item.unit.name) &&
+        !(this.old.subjects.get(item.key) as PlannedObject | undefined)?.marks?.survivesCascade,
+    );
+    const lost = items.find(({ holdsData }) => holdsData) ?? items.find(({ isGuarded }) => isGuarded);
+    if (!lost) return;
+    const message = `"${unit.name}" moves from "${parent.name}" to "${successor.parent ?? ''}". If "${parent.name}" deletes it first, that cascades to ${describeRef(lost.ref)}.`;
+    const finding = (lost.holdsData ? error : warning)(
+      'unsafe-move',
+      { origin: successor.origin, manifest: unit.sync },
+      message,
+      `First ${unit.advice?.keepUnit ?? 'turn its cascade off'}. ${TWO_STEPS}\n${meant('unsafe-move', refOf(unit.sync))}`,
+    );
+    change.findings.push(finding);
   }
 
-  private reviewUnread(record: UnitRecord, { unread, sync }: RepositoryUnit): void {
+  private reviewUnread(record: UnitRecord, { unread, sync, isDamaged }: RepositoryUnit): void {
     const item = unitItem(record);
+    if (isDamaged && !this.pair.after.some((one) => one.name === record.name && one.isDamaged))
+      this.change.warn(
+        'unjudged-change',
+        item,
+        `"${record.name}" does not build in the earlier commit, so the guard could not judge what this change deletes.`,
+        'Compare with the last commit that the cluster has applied.',
+      );
     if (unread[0] && sync && !this.change.units.has(record.name))
       this.reportLoss(item, `${unread[0].what}, which was not read`, this.fateOf(item), false);
   }
 
   run(): Finding[] {
     const { change } = this;
-    for (const item of change.old.values()) {
-      this.reviewItem(item);
-      this.reviewMovedRelease(item);
-    }
+    for (const item of change.old.values()) this.reviewItem(item);
+    for (const unit of this.pair.before) this.reviewNewParent(unit);
     for (const record of this.old.plan.units) {
       const unit = this.unitNamed(record.name);
       if (unit) this.reviewUnread(record, unit);
-      if (!unit || !this.pair.fates.nearestSuccessor(unit)?.isDamaged) reviewChartContents(change, record);
+      if (!unit || !this.pair.fates.nearestSuccessor(unit)?.isDamaged) reviewChartContents(change, record, false);
     }
     reviewAddresses(change);
-    // An object may move between a chart and the files of its unit.
-    const isStillThere = ({ code, object }: Finding): boolean =>
-      code === 'unsafe-removal' &&
-      [...this.now.subjects.keys()].some((key) =>
-        key.endsWith(`/${object?.kind ?? ''}/${object?.namespace ?? ''}/${object?.name ?? ''}`),
-      );
-    return change.findings.filter((finding) => !isStillThere(finding));
+    return change.findings;
   }
 }
 

@@ -20,6 +20,10 @@ export class Fates {
     ];
   }
 
+  parentOf({ parent }: RepositoryUnit): RepositoryUnit | undefined {
+    return this.old.get(parent ?? '');
+  }
+
   /** The unit that is in its place, or else in that of its nearest parent. */
   nearestSuccessor({ name, parent }: RepositoryUnit): RepositoryUnit | undefined {
     const above = this.old.get(parent ?? '');

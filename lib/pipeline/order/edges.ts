@@ -5,8 +5,9 @@ import { uniqueBy } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { describeRef, type Ref } from '../../model/kubernetes/ref';
 import { unitsBeforeEngine } from './before-engine';
-import { Graph } from './graph';
-import { unitNeeds, type Need } from './needs';
+import { DECLARED, Graph } from './graph';
+import { type Need, unitNeeds } from './needs';
+import { Nesting } from './nested';
 import { Providers } from './providers';
 import { unmetNeeds } from './unmet';
 import { mayNeedAnything } from './unread';
@@ -30,7 +31,7 @@ function addExplicitEdges(graph: Graph, units: readonly ResolvedUnit[]): void {
     if (splitFrom !== undefined) graph.add(name, splitFrom, 'its objects wait for the chart');
     for (const { unit, releasesOnly } of after) {
       const halves = releasesOnly ? [unit] : [unit, secondHalves.get(unit) ?? unit];
-      for (const half of halves) graph.add(name, half, 'declared with addDependency');
+      for (const half of halves) graph.add(name, half, DECLARED);
     }
   }
 }
@@ -44,23 +45,31 @@ function twoChartsInOneUnit(need: Need, unit: ResolvedUnit): Finding {
 export function inferEdges(cluster: ResolvedCluster, findings: Finding[]): Graph {
   const graph = new Graph(cluster.units.map(({ name }) => name));
   const providers = new Providers(cluster);
-  const opaque = cluster.units.filter(mayNeedAnything);
+  const opaque = cluster.units.filter((unit) => !unit.hasTemplate && mayNeedAnything(unit));
   const [stale, precautions]: [[unit: string, edges: Edge[]][], [unit: string, edges: Edge[]][]] = [[], []];
 
   addExplicitEdges(graph, cluster.units);
+  const ofTemplates: [unit: string, edges: Edge[]][] = [];
   const unprovided = new Map(cluster.units.map((unit): [ResolvedUnit, Need[]] => [unit, []]));
   for (const unit of cluster.units) {
     for (const need of unitNeeds(unit)) {
       const found = providers.of(need.ref);
       const isMetWithin = (!need.optional || need.isStale === true) && found.some((provider) => provider.unit === unit);
       const edges = isMetWithin ? [] : found.map(({ unit: { name } }) => ({ unit: name, reason: reasonFor(need) }));
-      if (need.optional) (need.isStale ? stale : precautions).push([unit.name, edges]);
+      if (unit.hasTemplate) ofTemplates.push([unit.name, need.optional ? [] : edges]);
+      else if (need.optional) (need.isStale ? stale : precautions).push([unit.name, edges]);
       else for (const edge of edges) graph.add(unit.name, edge.unit, edge.reason);
       if (found.length === 0) unprovided.get(unit)?.push(need);
 
       const fromSibling = found.some((by) => by.unit === unit && by.release?.listsAll && by.release !== need.subject);
       // Terraform installs the engine's releases one after the other.
-      if (fromSibling && !need.optional && need.ref.name === undefined && unit.name !== cluster.engineUnit)
+      if (
+        fromSibling &&
+        !unit.hasTemplate &&
+        !need.optional &&
+        need.ref.name === undefined &&
+        unit.name !== cluster.engineUnit
+      )
         findings.push(twoChartsInOneUnit(need, unit));
     }
   }
@@ -71,9 +80,14 @@ export function inferEdges(cluster: ResolvedCluster, findings: Finding[]): Graph
   )) {
     if (finding) findings.push(finding);
     const reason = `${reasonFor(need)}, which may come from there`;
-    precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason, isCautious: true }))]);
+    if (!unit.hasTemplate)
+      precautions.push([unit.name, candidates.map(({ name }) => ({ unit: name, reason, isCautious: true }))]);
   }
 
+  if (ofTemplates.length > 0 || cluster.units.some(({ holder }) => holder !== undefined)) {
+    const nesting = new Nesting(graph, cluster.units);
+    for (const [unit, edges] of ofTemplates) nesting.addWherePossible(unit, edges);
+  }
   const basics = providers.all.filter(({ ref }) => isPlatform(ref));
   const platform = uniqueBy(basics, ({ unit }) => unit.name).map(({ unit, ref }) => ({
     unit: unit.name,

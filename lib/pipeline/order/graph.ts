@@ -82,3 +82,5 @@ export class Graph {
     return cycles;
   }
 }
+
+export const DECLARED = 'declared with addDependency';

@@ -1,5 +1,5 @@
 import { secondHalfOf } from '../../model/cluster/queries';
-import { emptyUnit, type CopiedFile, type PlannedObject } from '../../model/cluster/spec';
+import { type CopiedFile, emptyUnit, type PlannedObject } from '../../model/cluster/spec';
 import type { ResolvedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
@@ -32,7 +32,8 @@ function objectsThatWait(unit: ResolvedUnit, providers: Providers): Set<PlannedO
   return late;
 }
 
-function mayWait({ objects, releases }: ResolvedUnit): boolean {
+function mayWait({ objects, releases, hasTemplate }: ResolvedUnit): boolean {
+  if (hasTemplate) return false;
   return releases.length > 0 ? objects.length > 0 : objects.some(({ afterReleases }) => afterReleases);
 }
 

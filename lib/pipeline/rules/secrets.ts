@@ -1,7 +1,7 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, warning } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { envelopesIn, isOperatorSecret } from '../../model/secrets/ciphertext';
@@ -63,7 +63,7 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
     const message = `${what} is encrypted, but "${unit.name}" does not decrypt.`;
     return [(object.manifest.sops ? error : warning)('no-decryption', object, message, fix)];
   }
-  if (source === 'repository' && !ageKey) return [];
+  if ((source === 'repository' && !ageKey) || (unit.hasOwnKey && object.copiedFile !== undefined)) return [];
   if (object.copiedFile === undefined) {
     const message = `${what} is encrypted, and writing it out again would break its integrity check.`;
     return [error('no-decryption', object, message, 'Add its file with SopsSecret.')];

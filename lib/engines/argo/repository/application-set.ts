@@ -14,12 +14,10 @@ import {
 } from '../../../model/kubernetes/manifest';
 import { selects } from '../../../model/kubernetes/selector';
 import { readGoYaml } from '../../../model/text/yaml-go';
-import { ARGO_API } from '../read';
+import { ARGO_API, FINALIZER } from '../read';
 import { Generators, typeOf } from './generators';
 import { isMadeUp, withExistingFolders } from './made-up';
 import { TemplateError, Templates } from './template';
-
-const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 
 /** Argo CD puts the set's template below a generator's own, in which an empty field counts as absent. */
 function templateOf({ spec }: Manifest, generator: unknown): Values {

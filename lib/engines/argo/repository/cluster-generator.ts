@@ -15,6 +15,7 @@ export interface ClusterSecret {
 }
 
 const SECRET_TYPE = 'argocd.argoproj.io/secret-type';
+const CLUSTER_SECRET = /secret-type["']?: *["']?cluster/;
 const LOCAL: ClusterSecret = { name: 'in-cluster', server: IN_CLUSTER, labels: {}, annotations: {} };
 
 /** Also one that an operator makes from a template, or whose data is encrypted. */
@@ -38,9 +39,7 @@ function clustersInGit(sources: Sources): ClusterSecret[] {
     .flatMap((kind) => sources.ofKind(kind))
     .flatMap(clusterIn);
   const all =
-    applied.length > 0
-      ? applied
-      : sources.texts.objects(/secret-type["']?: *["']?cluster/).flatMap(({ manifest }) => clusterIn(manifest));
+    applied.length > 0 ? applied : sources.texts.objects(CLUSTER_SECRET).flatMap(({ manifest }) => clusterIn(manifest));
   return uniqueBy(all, ({ name }) => name);
 }
 
@@ -61,4 +60,10 @@ export function clusterParameters(settings: unknown, set: Manifest, sources: Sou
     project: '',
     metadata: { labels, annotations },
   }));
+}
+
+/** The address of a cluster whose Secret is in Git, or else the name itself. */
+export function serverNamed(name: string, sources: Sources): string {
+  const server = name === LOCAL.name ? undefined : clustersInGit(sources).find((one) => one.name === name)?.server;
+  return server === undefined || server.endsWith('.invalid') ? name : server;
 }

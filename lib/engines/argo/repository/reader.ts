@@ -19,6 +19,7 @@ import { HEALTH_CHECK } from '../review';
 import { ApplicationBuild } from './application';
 import { earlierStep, expandApplicationSet } from './application-set';
 import { syncsOfAppsChart } from './apps-chart';
+import { serverNamed } from './cluster-generator';
 import { dependsOnMadeUp, isMadeUp } from './made-up';
 
 const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
@@ -61,9 +62,9 @@ export class ArgoReader implements RepositoryReader {
   readonly entry: FollowedSync = {
     policy: { ...USUAL_POLICY, substitutes: true, decryption: 'on', rejectsUnknownFields: false },
     order: ORDER,
+    isByHand: true,
   };
 
-  readonly isEntryAppliedOnce = true;
   /** For each generated Application, by its key: the units that it waits for. */
   private readonly generated = new Map<string, string[]>();
 
@@ -154,7 +155,7 @@ export class ArgoReader implements RepositoryReader {
         blockedBy: options.includes(SKIP_DRY_RUN) ? [] : ['kinds'],
       },
       defaultNamespace: namespace,
-      destination: (server ?? name)?.replace(OWN_CLUSTER, ''),
+      destination: (server ?? (name && serverNamed(name, this.context.sources)))?.replace(OWN_CLUSTER, ''),
       isOnMadeUpCluster: isMadeUp(server ?? name),
       doubt: dependsOnMadeUp(sync) ? MADE_UP_DOUBT : undefined,
       advice: {

@@ -162,7 +162,9 @@ export class FluxReader implements RepositoryReader {
       },
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
       isSuspended: at(spec, 'suspend') === true,
-      advice: ADVICE,
+      advice: at(spec, 'deletionPolicy')
+        ? { ...ADVICE, keepUnit: 'set "deletionPolicy: Orphan" on the Kustomization' }
+        : ADVICE,
     };
   }
 
@@ -173,14 +175,16 @@ export class FluxReader implements RepositoryReader {
     return buildFlux(kustomization, tree.kindOf(path) ? tree : content.repository, content, this.context);
   }
 
-  marksOf({ metadata: { annotations, labels } }: Manifest, sync: Manifest | undefined): ObjectMarks {
+  marksOf({ kind, spec, metadata: { annotations, labels } }: Manifest, sync: Manifest | undefined): ObjectMarks {
     const settingOf = (name: string): string | undefined =>
       [`kustomize.toolkit.fluxcd.io/${name}`, `${FLUX_OPERATOR_API}/${name}`]
         .map((key) => textAt(annotations, key) ?? textAt(labels, key))
         .find(Boolean)
         ?.toLowerCase();
     const isLeftAlone = settingOf('reconcile') === 'disabled' || settingOf('ssa') === 'ignore';
-    const survives = isLeftAlone || settingOf('prune') === 'disabled';
+    // Flux does not uninstall a suspended release.
+    const survives =
+      isLeftAlone || (kind === 'HelmRelease' && at(spec, 'suspend') === true) || settingOf('prune') === 'disabled';
     return {
       skipsDryRun: false,
       isShared: /fluxcd\.io\/ssa|\/hook/.test(JSON.stringify(annotations ?? {})),
