@@ -5,6 +5,7 @@ import type * as Pinned from '../io/programs/pinned';
 import { ALLOWANCES } from '../model/cluster/takeover';
 import { DURATION, toSeconds } from '../model/text/duration';
 import type * as Discover from '../workflows/discover';
+import type * as Import from '../workflows/import/import';
 import type * as AddCluster from '../workflows/init/cluster';
 import type * as Init from '../workflows/init/init';
 import type * as Lock from '../workflows/lock/lock';
@@ -99,6 +100,21 @@ withClusterOptions(program.command('init'))
   .option('--no-install', 'install no packages and no programs')
   .action(lazy<typeof Init>('../workflows/init/init', 'initProject'));
 
+withRepositoryOptions(program.command('import'))
+  .description('turn the clusters of a Flux or Argo CD repository into a new project')
+  .argument('<entries...>', "each cluster's folder or root Application")
+  .requiredOption('--into <folder>', 'where the project goes')
+  .option('--yaml', 'leave plain objects as files')
+  .option('--repo <url>', 'the repository that the clusters will follow (default: the old one)')
+  .option('--known-hosts <file>', 'has the SSH keys of another host (default: ~/.ssh/known_hosts)')
+  .option('--cluster <name>', 'for a single entry (default: the name of its folder)')
+  .option('--context <name>', "for a single entry, the cluster's kubeconfig context (default: its name)")
+  .option('--install-from <spec>', 'where npm gets Keelson (default: where this copy came from)')
+  .option('--no-terraform', 'manifests only')
+  .option('--no-install', 'install no packages')
+  .addOption(new Option('--no-keys', 'an import never makes keys').hideHelp())
+  .action(lazy<typeof Import>('../workflows/import/import', 'importRepository'));
+
 program
   .command('programs')
   .description('install the pinned outside programs into this project')
@@ -125,6 +141,7 @@ withRepositoryOptions(program.command('diff'))
   .description('show what a change does to the clusters, dangers first')
   .argument('[revision]', 'the commit to compare with (default: HEAD)')
   .option('--cluster <name>', 'only this cluster; repeatable', repeatable)
+  .option('--against <entry>', 'compare with an entry of another repository, such as the one that was imported')
   .option('--publish', 'compare with the branches that the clusters follow')
   .addOption(format('text', 'markdown'))
   .action(lazy<typeof Diff>('./diff', 'diff'));

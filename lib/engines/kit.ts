@@ -9,6 +9,7 @@ import type { EngineInstallation } from '../model/cluster/takeover';
 import type { Finding } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import type { Ref } from '../model/kubernetes/ref';
+import type { EngineImporter } from './importer';
 
 /** All that Keelson knows about one of its own engines, besides the engine's construct. */
 export interface EngineKit extends EngineDriver {
@@ -20,10 +21,13 @@ export interface EngineKit extends EngineDriver {
     readonly name: string;
     readonly type: string;
     readonly unit: string;
+    readonly namespace: string;
     readonly decryptsSops: boolean;
   };
   /** It is loaded on demand, because synth does not need it. */
   reader(context: ReaderContext): RepositoryReader;
+  /** Absent if its repositories cannot be imported. It is loaded on demand too. */
+  importer?(): EngineImporter;
   /** Matches the text of a file that holds one of its syncs, or a template for one. */
   readonly syncText: RegExp;
   /** Set for an engine that starts at a folder: that folder, if the document installs or bootstraps the engine. */

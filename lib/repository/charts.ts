@@ -3,8 +3,11 @@ import { ChartStore } from '../io/charts/cache';
 import { lockReleases } from '../io/charts/update-lock';
 import { releasesOf } from '../model/cluster/queries';
 import type { ClusterBase, PlannedObject, UnitSpec } from '../model/cluster/spec';
+import type { Release } from '../model/cluster/stages';
 import { chartKey, type Lock } from '../model/formats/lock';
+import type { Manifest } from '../model/kubernetes/manifest';
 import { chartsOf, withTargets } from '../pipeline/charts/cluster-charts';
+import { isTest } from '../pipeline/charts/facts';
 import { objectsInChart } from '../pipeline/charts/objects';
 import { type Known, resolveUnit } from '../pipeline/resolve/resolve';
 
@@ -54,4 +57,9 @@ export class RepositoryCharts {
       objectsInChart(release).map(({ manifest, origin }) => ({ manifest, origin })),
     );
   }
+}
+
+/** All that a release of an existing repository renders, without its tests. Undefined if it could not be rendered. */
+export function objectsOfRelease({ render }: Release, store: ChartStore): Manifest[] | undefined {
+  return render?.objects.filter(({ manifest }) => !isTest(manifest)).map((object) => store.whole(object));
 }

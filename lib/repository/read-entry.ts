@@ -1,5 +1,6 @@
 import { basename, join, posix } from 'node:path';
 import { ENGINES } from '../engines/index';
+import type { EngineKit } from '../engines/kit';
 import { PatchMarks } from '../io/source/patch-marks';
 import { Sources } from '../io/source/sources';
 import { Stage } from '../io/source/stage';
@@ -36,6 +37,11 @@ export interface ReadEntry {
   /** The kustomization files among them. None for a tree that Keelson wrote, which leaves other files alone on purpose. */
   readonly kustomizations: readonly string[];
   readonly patches: PatchMarks;
+  readonly engine?: EngineKit;
+  /** The engine's namespace. */
+  readonly home: string;
+  /** Whether a text is an address of this repository. */
+  readonly isOwnUrl: (text: string) => boolean;
 }
 
 /** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
@@ -142,6 +148,9 @@ export async function readEntry(opened: OpenRepository, entry: Entry): Promise<R
       files,
       kustomizations: record ? [] : stage.all.flatMap(({ file }) => file ?? []),
       patches: stage.patches,
+      engine: walk.engine,
+      home: walk.home,
+      isOwnUrl: sources.isOwnAddress,
     };
   } finally {
     stage.dispose();

@@ -1,5 +1,5 @@
 import { ENGINES } from '../engines/index';
-import type { FollowedSync, RepositoryReader, Sync } from '../engines/kit';
+import type { EngineKit, FollowedSync, RepositoryReader, Sync } from '../engines/kit';
 import { Content } from '../io/source/content';
 import { FileOrigin } from '../io/source/file-origin';
 import { Sources } from '../io/source/sources';
@@ -41,10 +41,12 @@ export class Walk {
   readonly readers: readonly [RepositoryReader, ...RepositoryReader[]];
   /** What is there before the engine starts, on the cluster where it runs. */
   readonly preinstalled: Ref[] = [];
-  /** The files that were read, besides those that a kustomization names. */
+  /** The files that were read. */
   readonly files = new Set<string>();
   /** The engine's namespace, which must exist for the engine to run. */
   home = '';
+  /** The engine whose objects the entry has. */
+  engine?: EngineKit;
   private readonly loaded: Loaded[] = [];
   private readonly seen = new Set<string>();
   private pending: Task[] = [];
@@ -131,6 +133,7 @@ export class Walk {
     const reader = this.readers.find((one) => syncsOf(one).length > 0) ?? this.readers[0];
     const { self, home } = reader.start(syncsOf(reader));
     this.home = home;
+    this.engine = syncsOf(reader).length > 0 ? ENGINES[this.readers.indexOf(reader)] : undefined;
     this.preinstalled.push(Ref.namespace(home), ...(reader.preinstalled?.(home) ?? []));
     for (const file of content.files) this.files.add(file);
     for (const { manifest } of self ? content.objects : []) this.sources.register(manifest);
@@ -164,6 +167,7 @@ export class Walk {
       doubt,
       isDamaged,
       marksOf,
+      paths: { files: [...content.files], folders: content.folders, resources: content.resources },
     };
   }
 

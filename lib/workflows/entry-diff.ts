@@ -12,11 +12,12 @@ import type { ClusterDiff } from '../pipeline/diff/format';
 import type { ClusterPair } from '../pipeline/guard/guard-repository';
 import { recordedName } from '../pipeline/guard/repository-record';
 import { suppresses } from '../pipeline/rules/suppress';
+import { objectsOfRelease } from '../repository/charts';
 import { compareWith } from '../repository/compare';
 import { loadRepository } from '../repository/load';
 import type { ReadOptions } from '../repository/settings';
 import { requireEntry } from './check';
-import { objectsOfRelease, storeOf } from './entry-objects';
+import { storeOf } from './entry-objects';
 import { named } from './named';
 
 // What a change does to the clusters of an existing repository.

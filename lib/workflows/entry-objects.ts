@@ -1,22 +1,17 @@
 import { join } from 'node:path';
 import { ChartStore } from '../io/charts/cache';
-import type { Release, RepositoryUnit } from '../model/cluster/stages';
+import type { RepositoryUnit } from '../model/cluster/stages';
 import { uniqueBy } from '../model/collections';
 import type { Finding, Unchecked } from '../model/findings/finding';
 import { folded } from '../model/findings/fold';
 import { LOCK_FILE } from '../model/formats/lock';
 import type { Manifest } from '../model/kubernetes/manifest';
-import { isTest } from '../pipeline/charts/facts';
 import { unreadSources } from '../pipeline/order/unread';
 import { suppresses } from '../pipeline/rules/suppress';
+import { objectsOfRelease } from '../repository/charts';
 import { type LoadedRepository, loadRepository } from '../repository/load';
 import type { ReadOptions } from '../repository/settings';
 import { requireEntry } from './check';
-
-/** All that a release of an existing repository renders, without its tests. Undefined if it could not be rendered. */
-export function objectsOfRelease({ render }: Release, store: ChartStore): Manifest[] | undefined {
-  return render?.objects.filter(({ manifest }) => !isTest(manifest)).map((object) => store.whole(object));
-}
 
 export const storeOf = ({ opened }: LoadedRepository): ChartStore =>
   new ChartStore(join(opened.clone, LOCK_FILE), true);

@@ -23,7 +23,7 @@ import { groupBy } from '../../model/collections';
 import type { Finding } from '../../model/findings/finding';
 import { at, listAt, type Manifest, mergeValues, textAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
-import { SYNC_OPTIONS } from './annotations';
+import { KEEP } from './annotations';
 import { rootApplication, unitApplication } from './applications';
 import { CHART_HANDLING, keptData } from './charts';
 import { argo } from './driver';
@@ -32,7 +32,6 @@ import { argoMetrics } from './metrics';
 import { type ArgoProjectOptions, type ArgoUnitOptions, PROJECT_PROPS, UNIT_OPTIONS } from './options';
 import { appProject } from './projects';
 import { applicationSync } from './read';
-import { COMPARE_OPTIONS } from './recreation';
 import { reviewUnit } from './review';
 import { repositorySecrets, settingsSecret } from './secrets';
 import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, SOPS_VALUES, trustValues } from './values';
@@ -73,9 +72,6 @@ const PROPS = shape<ArgoAppOfAppsProps>({
   secrets: optional(mapOf(secretKey, secretValue)),
   releaseName: optional(unitName),
 });
-
-// An object that is kept would otherwise leave its Application OutOfSync for ever.
-const KEEP = { [SYNC_OPTIONS]: 'Prune=false,Delete=false', [COMPARE_OPTIONS]: 'IgnoreExtraneous' };
 
 /** Argo CD as the cluster's engine: a root Application, and one child Application for each unit. */
 export class ArgoAppOfApps extends Engine {

@@ -4,6 +4,7 @@ import type { ChartInput } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import type { EngineKit } from '../kit';
+import type * as Import from './import/importer';
 import { argoInstallation } from './installation';
 import {
   applicationSync,
@@ -66,7 +67,7 @@ function readUnit(unit: PlacedUnit, output: EngineOutput, cluster: PlacedCluster
 
 export const argo: EngineKit = {
   title: 'Argo CD',
-  starter: { name: 'argo', type: 'ArgoAppOfApps', unit: 'argocd', decryptsSops: false },
+  starter: { name: 'argo', type: 'ArgoAppOfApps', unit: 'argocd', namespace: 'argocd', decryptsSops: false },
   readObject,
   readUnit,
   releasesIn,
@@ -89,6 +90,8 @@ export const argo: EngineKit = {
       return Promise.resolve(argoHealth(live, isOwn, isCurrent));
     },
   },
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  importer: () => (require('./import/importer') as typeof Import).importer,
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   reader: (context) => new (require('./repository/reader') as typeof Reader).ArgoReader(context),
 };

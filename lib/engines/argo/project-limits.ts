@@ -27,7 +27,7 @@ function matches(pattern: string | undefined, text: string, keepsSlashes = false
   );
 }
 
-function allowsSource({ spec }: Manifest, url: string): boolean {
+export function allowsSource({ spec }: Manifest, url: string): boolean {
   const normal = (text: string): string =>
     text
       .trim()

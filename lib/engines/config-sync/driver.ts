@@ -4,7 +4,7 @@ import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { lookupIn } from '../../model/kubernetes/lookup';
 import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import type { EngineKit } from '../kit';
-import { isConfigSync, ROOT, SYNC_GROUP, unitSyncId } from './names';
+import { isConfigSync, ROOT, SYNC_GROUP, SYSTEM_NAMESPACE, unitSyncId } from './names';
 import { readChartSync, syncOf } from './read';
 import { needsSync } from './render';
 import type * as Reader from './repository/reader';
@@ -53,7 +53,13 @@ function syncsOf({ engine, folder, branch, objects, units }: Expectation): UnitS
 
 export const configSync: EngineKit = {
   title: TITLE,
-  starter: { name: 'config-sync', type: 'ConfigSync', unit: 'config-sync', decryptsSops: false },
+  starter: {
+    name: 'config-sync',
+    type: 'ConfigSync',
+    unit: 'config-sync',
+    namespace: SYSTEM_NAMESPACE,
+    decryptsSops: false,
+  },
   readObject: (manifest) => (isConfigSync(manifest) ? { sync: syncOf(manifest) } : undefined),
   readUnit,
   releasesIn: (objects) =>

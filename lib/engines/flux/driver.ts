@@ -10,6 +10,7 @@ import { toObjects } from '../../model/kubernetes/objects';
 import { Ref } from '../../model/kubernetes/ref';
 import type { Reference } from '../../model/kubernetes/references';
 import type { EngineKit } from '../kit';
+import type * as Import from './import/importer';
 import { fluxInstallation } from './installation';
 import { ROOT } from './kustomizations';
 import {
@@ -96,7 +97,7 @@ function readUnit(
 
 export const flux: EngineKit = {
   title: 'Flux',
-  starter: { name: 'flux', type: 'FluxBootstrap', unit: 'flux', decryptsSops: true },
+  starter: { name: 'flux', type: 'FluxBootstrap', unit: 'flux', namespace: ROOT, decryptsSops: true },
   readObject,
   readUnit,
   releasesIn: (objects) => objects.filter(isHelmRelease).map((object) => readHelmRelease(object, lookupIn(objects))),
@@ -133,6 +134,8 @@ export const flux: EngineKit = {
       return fluxHealth(live, source, name === at(root.spec, 'sourceRef', 'name') ? isCurrent : undefined);
     },
   },
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  importer: () => (require('./import/importer') as typeof Import).importer,
   // eslint-disable-next-line @typescript-eslint/no-require-imports
   reader: (context) => new (require('./repository/reader') as typeof Reader).FluxReader(context),
 };

@@ -15,8 +15,12 @@ export class Content {
   readonly inCharts: PlannedObject[] = [];
   readonly unread: Unchecked[] = [];
   readonly findings: Finding[] = [];
-  /** The files that it was read from, besides those that a kustomization names. */
+  /** The files that it was read from. */
   readonly files = new Set<string>();
+  /** The folders that its sync names. */
+  readonly folders: string[] = [];
+  /** What a kustomization would have to list to build the same. */
+  readonly resources: string[] = [];
   /** Something was left out that may have changed the objects. */
   isApproximate = false;
 

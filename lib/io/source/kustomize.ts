@@ -176,10 +176,16 @@ export async function build(
   stage.patches.excuse([...withDescendants(top)], (file) => collecting([], () => stage.repository.text(file)) ?? '');
   for (const staged of withDescendants(top)) {
     content.findings.push(...staged.findings);
+    for (const file of [staged.file ?? [], [...staged.inputs.keys()]].flat()) content.files.add(file);
     content.unread.push(...staged.unread);
     content.isApproximate ||= staged.isApproximate;
     addCharts(stage, staged, content, namespace);
   }
+  const listed = top.file ? [top] : top.children;
+  content.resources.push(
+    ...listed.flatMap(({ file }) => (file ? posix.dirname(file) : [])),
+    ...(top.file ? [] : top.resourceFiles.values()),
+  );
   return texts.flatMap((text) => collecting(content.findings, () => parseBuilt(stage, top, text)) ?? []);
 }
 

@@ -123,7 +123,7 @@ export function localReleases(
   const parent = {
     ...release,
     chart: localChartPlan(files),
-    local: { files, originOf, lacksDependencies: missing.length > 0 },
+    local: { files, folder: tree.origin(folder), originOf, lacksDependencies: missing.length > 0 },
   };
   const all = mergeValues(defaults ?? valuesFile(content, tree, posix.join(folder, 'values.yaml')), release.values);
   return [

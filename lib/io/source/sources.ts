@@ -104,6 +104,10 @@ export class Sources {
     this.revisions.add(best[0].revision.replace('refs/heads/', ''));
   }
 
+  /** At any revision. */
+  readonly isOwnAddress = (url: string): boolean =>
+    /^(\w+:\/\/|\w+@)\S+$/.test(url) && !url.startsWith('oci:') && this.identities.has(repositoryIdentity(url));
+
   /** Whether a Git address is this repository, at the revision that the cluster follows. */
   private isOwnUrl({ url, revision }: Omit<GitUse, 'path'>): boolean {
     return this.identities.has(repositoryIdentity(url)) && this.revisions.has(revision.replace('refs/heads/', ''));

@@ -92,6 +92,8 @@ export interface ChartTarget {
 /** A chart that lies in the project, or in the repository that is checked. */
 export interface LocalChart {
   readonly files: ChartFiles;
+  /** In an existing repository. */
+  readonly folder?: string;
   /** Where one of its files is. */
   originOf?(file: string): Origin | undefined;
   /** The engine fetches some of its dependencies, so Helm may fail on it here. */

@@ -107,6 +107,12 @@ export interface RepositoryUnit extends ResolvedUnit {
   readonly sync?: Manifest;
   /** For any object that it applies, also one inside a chart. */
   readonly marksOf?: (manifest: Manifest) => ObjectMarks | undefined;
+  /** Where in the repository it was read from: its files, the folders that its sync names, and what a kustomization would list. */
+  readonly paths?: {
+    readonly files: readonly string[];
+    readonly folders: readonly string[];
+    readonly resources: readonly string[];
+  };
   /** It is an entry that somebody applies once, by hand. Units may then take its objects over. */
   readonly isByHand?: boolean;
   /** Nothing of it is applied, so nothing in it can fail. */

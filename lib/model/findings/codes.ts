@@ -153,6 +153,8 @@ export const CODES = {
   },
   'two-owners': { means: 'An object, kind, release, controller or stack has two owners' },
   'two-writers': { means: 'Warning: Git sets a field that a controller also writes, so they undo each other' },
+  'import-differs': { means: 'An imported cluster would not get the same as from the old repository' },
+  'unsafe-adoption': { means: 'With the new tree, the engine would delete or replace something on a running cluster' },
   'missing-key': {
     means: 'A Secret or ConfigMap lacks a key that another object reads',
     doubt: 'something outside Git may add the key',

@@ -30,7 +30,7 @@ export interface Finding {
   /** Set if one cause gave several findings, of which this is the first: how many there were. */
   readonly count?: number;
   /**
-   * Findings of one code and one cause are shown as one.
+   * Findings of one code and one cause are shown as one. For a need that nothing meets, it is the `refKey`.
    * @internal
    */
   readonly cause?: string;

@@ -105,3 +105,30 @@ export function mergeValues(...layers: (Values | undefined)[]): Values {
   }
   return Object.fromEntries(merged);
 }
+
+/** A copy with each text mapped. */
+export function mapTexts(value: unknown, map: (text: string) => string): unknown {
+  if (typeof value === 'string') return map(value);
+  if (Array.isArray(value)) return value.map((item) => mapTexts(item, map));
+  return isRecord(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, child]) => [map(key), mapTexts(child, map)]))
+    : value;
+}
+
+/** A copy without the fields at these dotted paths, and without the maps that this leaves empty. */
+export function omit<Value>(value: Value, ...paths: (string | readonly string[])[]): Value {
+  const drop = (holder: unknown, [key = '', ...rest]: readonly string[]): unknown => {
+    if (!isRecord(holder) || !Object.hasOwn(holder, key)) return holder;
+    const inner = rest.length > 0 ? drop(holder[key], rest) : undefined;
+    const isGone = rest.length === 0 || (inner !== holder[key] && Object.keys(inner as object).length === 0);
+    return isGone
+      ? Object.fromEntries(Object.entries(holder).filter(([name]) => name !== key))
+      : inner === holder[key]
+        ? holder
+        : { ...holder, [key]: inner };
+  };
+  return paths.reduce<unknown>(
+    (rest, path) => drop(rest, typeof path === 'string' ? path.split('.') : path),
+    value,
+  ) as Value;
+}

@@ -2,7 +2,7 @@ import { NAMESPACES_UNIT } from '../../model/cluster/queries';
 import { emptyUnit, type PlannedObject } from '../../model/cluster/spec';
 import type { ResolvedCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { compareText, groupBy } from '../../model/collections';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, warning } from '../../model/findings/finding';
 import { Ref } from '../../model/kubernetes/ref';
 import { Providers } from './providers';
 
@@ -26,7 +26,7 @@ function wantedLabels(name: string, users: readonly ResolvedUnit[], findings: Fi
  */
 export function addNamespaces(cluster: ResolvedCluster, findings: Finding[]): ResolvedCluster {
   const providers = new Providers(cluster);
-  const users = groupBy(cluster.units, (unit) => unit.namespace ?? '');
+  const users = groupBy(cluster.units, (unit) => (unit.hasTemplate ? '' : (unit.namespace ?? '')));
   users.delete('');
   const objects: PlannedObject[] = [];
   for (const [name, units] of [...users].sort(([a], [b]) => compareText(a, b))) {

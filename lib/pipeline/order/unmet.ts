@@ -4,7 +4,7 @@ import { hasVariable } from '../../model/cluster/queries';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, type Finding, warning } from '../../model/findings/finding';
+import { error, type Finding, warning, withCause } from '../../model/findings/finding';
 import { describeRef, type Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
 import { aboutNeed } from '../charts/objects';
 import { type Need, unitNeeds } from './needs';
@@ -55,7 +55,7 @@ function unmetNeed(unmet: Need, cluster: string, candidates: readonly ResolvedUn
   const declare = `If it is installed outside Git, add ${refAsCode(ref)} to the cluster's "existing".`;
   if (candidates.length === 0) {
     const message = `${need}, but nothing on "${cluster}" provides it.${namesakes(ref, providers)}`;
-    return error(codeForUnmet(ref), subject, message, `Add it to a unit. ${declare}`);
+    return withCause(error(codeForUnmet(ref), subject, message, `Add it to a unit. ${declare}`), refKey(ref));
   }
   const names = candidates.map(({ name }) => `"${name}"`).join(', ');
   const message = `${need}. Nothing on "${cluster}" is known to provide it, but Keelson cannot read all of ${names}.`;

@@ -2,17 +2,18 @@ import { mkdirSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { hostAt, HOSTS } from '../../hosts';
+import type { GitHost } from '../../hosts/host';
 import { installPrograms, useProgramsOf } from '../../io/programs/pinned';
 import { installHint, isInstalled } from '../../io/programs/run';
 import { parseRecipient } from '../../io/sops/recipients';
 import { RULES_FILE } from '../../io/sops/rules';
-import { aboutFile, isProblem, refuse, type Problem } from '../../model/findings/finding';
+import { aboutFile, isProblem, type Problem, refuse } from '../../model/findings/finding';
 import type { Listener, User } from '../../model/findings/listener';
-import { parseGitUrl, type GitUrl } from '../../model/git/git-url';
+import { type GitUrl, parseGitUrl } from '../../model/git/git-url';
 import { UsageError } from '../usage-error';
 import { writeAutomation } from './automation';
-import { completeCheckout, holdsHome, inspectCheckout, type Checkout } from './checkout';
-import { chooseCluster, writeCluster, type ClusterOptions } from './cluster';
+import { type Checkout, completeCheckout, holdsHome, inspectCheckout } from './checkout';
+import { chooseCluster, type ClusterOptions, writeCluster } from './cluster';
 import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile, withoutComments } from './code';
 import { nextSteps } from './next-steps';
 import { completePackage, keelsonSpec } from './package-json';
@@ -31,12 +32,12 @@ export interface InitOptions extends ClusterOptions {
   readonly install: boolean;
 }
 
-function valid<Result extends object>(result: Result | Problem, flag: string): Result {
+export function valid<Result extends object>(result: Result | Problem, flag: string): Result {
   if (isProblem(result)) throw new UsageError(`${flag}: ${result.cause} ${result.fix}`);
   return result;
 }
 
-function acceptAddress(answer: string): GitUrl {
+export function acceptAddress(answer: string): GitUrl {
   const address = valid(parseGitUrl(answer), '--repo');
   const [host, path] = [hostAt(address.host), new URL(address.url).pathname.slice(1)];
   if (host && (!/[^/]\/[^/]/.test(path) || host.isPage(path) || address.port !== undefined))
@@ -84,7 +85,7 @@ function requireKeyPrograms(root: string, mayInstall: boolean, user: Listener): 
   useProgramsOf(root);
 }
 
-function installPackages(cwd: string): void {
+export function installPackages(cwd: string): void {
   if (spawnSync('npm', ['install', '--no-audit', '--no-fund'], { cwd, stdio: ['ignore', 2, 2] }).status !== 0) {
     const message = '"npm install" failed. The project is complete otherwise.';
     refuse('install-failed', aboutFile('package.json'), message, 'Its own message is above.');
@@ -96,17 +97,48 @@ function isOutside({ prefix }: Checkout, spec: string): boolean {
   return /^[/~]/.test(path) || posix.join(prefix, path).startsWith('..');
 }
 
+export function requireKeelsonSpec(folder: ProjectFolder, { installFrom }: InitOptions): string {
+  if (holdsHome(folder.root))
+    throw new UsageError('Your home folder would become part of the repository. Name a folder: "keelson init fleet".');
+  const keelson = keelsonSpec(folder, installFrom);
+  if (keelson !== undefined) return keelson;
+  throw new UsageError(
+    'Say with --install-from where the project gets Keelson: a Git URL, or the file that "npm pack" wrote.',
+  );
+}
+
+interface Skeleton {
+  readonly checkout: Checkout;
+  readonly keelson: string;
+  readonly terraform: boolean;
+  /** The text of the fleet's file. */
+  readonly fleet: string;
+  readonly host?: GitHost;
+  readonly packages?: readonly string[];
+}
+
+/** All of a project but its clusters. Gives the files that it has put at the top of the repository. */
+export function writeSkeleton(
+  folder: ProjectFolder,
+  { checkout, keelson, terraform, fleet, host, packages }: Skeleton,
+  user: User,
+): string[] {
+  mkdirSync(folder.root, { recursive: true });
+  completeCheckout(folder.root, checkout, user);
+  completePackage(folder, keelson, terraform, host, packages);
+  writeSettings(folder, terraform);
+  const atTop = writeAutomation(folder, checkout);
+  folder.create(FLEET_FILE, fleet);
+  folder.create('manifests.ts', MANIFESTS_APP);
+  if (terraform) folder.create('stacks.ts', STACKS_APP);
+  return atTop;
+}
+
 /** Nothing is written until every answer is valid. After a failure it can run again, and does what is left. */
 export async function initProject(directory: string | undefined, options: InitOptions, user: User): Promise<void> {
   const { terraform, install, keys = true } = options;
   const folder = new ProjectFolder(resolve(directory ?? '.'), user);
-  if (holdsHome(folder.root))
-    throw new UsageError('Your home folder would become part of the repository. Name a folder: "keelson init fleet".');
-  const keelson = keelsonSpec(folder, options.installFrom);
-  if (keelson === undefined)
-    throw new UsageError(
-      'Say with --install-from where the project gets Keelson: a Git URL, or the file that "npm pack" wrote.',
-    );
+  const keelson = requireKeelsonSpec(folder, options);
   const cluster = await chooseCluster(options.cluster, options, user, 'staging');
   const address = await user.ask(acceptAddress, options.repo, 'Clone URL of the Git repository', '--repo');
   const checkout = inspectCheckout(folder.root, address.url);
@@ -116,14 +148,11 @@ export async function initProject(directory: string | undefined, options: InitOp
   refuseOtherFleet(folder, repo);
   if (keys) refuseTrackedSecrets(folder, checkout);
 
-  mkdirSync(folder.root, { recursive: true });
-  completeCheckout(folder.root, checkout, user);
-  completePackage(folder, keelson, terraform, repo.host);
-  writeSettings(folder, terraform);
-  const atTop = writeAutomation(folder, checkout);
-  folder.create(FLEET_FILE, fleetFile(repo.expression, repo.hasToken));
-  folder.create('manifests.ts', MANIFESTS_APP);
-  if (terraform) folder.create('stacks.ts', STACKS_APP);
+  const atTop = writeSkeleton(
+    folder,
+    { checkout, keelson, terraform, host: repo.host, fleet: fleetFile(repo.expression, repo.hasToken) },
+    user,
+  );
   if (keys) requireKeyPrograms(folder.root, install, user);
   writeCluster(folder, cluster, keys ? { recipient, withDeployKey: !repo.hasToken } : undefined, user);
   folder.create('test/fleet.test.ts', testFile(cluster.name, cluster.engine));

@@ -45,10 +45,16 @@ export function keelsonSpec(folder: ProjectFolder, given: string | undefined): s
 }
 
 /** Adds the scripts and packages that are missing, at the versions that Keelson is tested with. */
-export function completePackage(folder: ProjectFolder, keelson: string, terraform: boolean, host?: GitHost): void {
+export function completePackage(
+  folder: ProjectFolder,
+  keelson: string,
+  terraform: boolean,
+  host?: GitHost,
+  more: readonly string[] = [],
+): void {
   const present = readPackage(folder);
   const stackSide = ['cdktf-cli', ...TERRAFORM_PACKAGES, ...(host ? [providerPackage(host.type)] : [])];
-  const names = [...MANIFEST_SIDE, ...(terraform ? stackSide : [])];
+  const names = [...MANIFEST_SIDE, ...more, ...(terraform ? stackSide : [])];
   const tested = ownPackage();
   const added = [...names.map((name) => [name, specIn(tested, name)] as const), ['keelson', keelson] as const].filter(
     ([name]) => specIn(present, name) === undefined,

@@ -42,6 +42,7 @@ export class ApplicationBuild {
 
   private async addFolder(source: unknown, place: Place, keys: readonly (string | number)[]): Promise<void> {
     const [{ application, content, context }, { tree, path }] = [this, place];
+    content.folders.push(tree.origin(path));
     const has = { kustomize: kustomizationIn(tree, path) !== undefined, helm: isChart(tree, path) };
     const [found] = Object.entries(has).flatMap(([tool, isThere]) => (isThere ? tool : []));
     const [tool = found] = toolsOf(source);

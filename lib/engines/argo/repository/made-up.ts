@@ -1,9 +1,8 @@
 import { sourcePath } from '../../../io/source/sources';
-import { at, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, mapTexts, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { shortHash } from '../../../model/text/names';
 import { appliedSources } from '../read';
 import type { ClusterSecret } from './cluster-generator';
-import { mapTexts } from './template';
 
 // A cluster that stands for those which only Argo CD knows. What is not known about it is a valid name with a prefix.
 

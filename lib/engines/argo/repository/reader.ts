@@ -22,7 +22,7 @@ import { syncsOfAppsChart } from './apps-chart';
 import { serverNamed } from './cluster-generator';
 import { dependsOnMadeUp, isMadeUp } from './made-up';
 
-const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
+export const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
 const MADE_UP_DOUBT = 'its cluster is made up';
 const ORDER_IN_SET = 'Order the Applications with a RollingSync strategy, or give them a syncPolicy.retry .';

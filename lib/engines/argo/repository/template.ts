@@ -1,5 +1,5 @@
 import { type Dialect, renderTemplates } from '../../../io/programs/go-templates';
-import { at, isRecord, type Manifest, textAt, textsAt, type Values } from '../../../model/kubernetes/manifest';
+import { at, type Manifest, mapTexts, textAt, textsAt, type Values } from '../../../model/kubernetes/manifest';
 
 // The two kinds of template in an ApplicationSet: Go's, and the older one with plain names.
 
@@ -23,14 +23,6 @@ export function flattened(values: Values, prefix = ''): Record<string, string> {
         : [[prefix + key, String(value)]],
     ),
   );
-}
-
-export function mapTexts(value: unknown, map: (text: string) => string): unknown {
-  if (typeof value === 'string') return map(value);
-  if (Array.isArray(value)) return value.map((item) => mapTexts(item, map));
-  return isRecord(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, child]) => [map(key), mapTexts(child, map)]))
-    : value;
 }
 
 /** Argo CD leaves a name that it does not know as it is. */

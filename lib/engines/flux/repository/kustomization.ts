@@ -100,6 +100,7 @@ export async function buildFlux(
     );
     return false;
   }
+  content.folders.push(tree.origin(path));
   const top = stage.stage(tree, path, content.origin, (own) =>
     extend(own ?? { resources: scan(tree, path) }, settingsOf(spec, tree, path)),
   );

@@ -84,7 +84,9 @@ export function addSubstituted(
   content.add((result ?? built).document, built.file);
   const typeAdvice = result && new Map(retyped(manifest, result.document));
   content.objects.push(
-    ...content.objects.splice(start).map((object) => withTextLabels({ ...object, typeAdvice }, content.findings)),
+    ...content.objects
+      .splice(start)
+      .map((object) => withTextLabels({ ...object, typeAdvice, unsubstituted: result && manifest }, content.findings)),
   );
   const subject = content.objects.at(-1) ?? content;
   content.findings.push(...malformedVariable(faults, subject, unit));

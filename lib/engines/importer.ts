@@ -1,0 +1,87 @@
+import type { ObjectTemplate } from '../model/cluster/engine-view';
+import type { PlannedObject } from '../model/cluster/spec';
+import type { Release, RepositoryUnit } from '../model/cluster/stages';
+import type { Manifest, Values } from '../model/kubernetes/manifest';
+import { Ref } from '../model/kubernetes/ref';
+
+// What "keelson import", "diff --against" and "adopt" need to know about one engine.
+
+/** The props of a HelmRelease construct. A chart with a `path` lies in the old repository. */
+export interface ImportedRelease {
+  readonly id: string;
+  readonly props: Values & { readonly chart: Values; readonly namespace: string };
+  /** The objects that the construct writes in their place. */
+  readonly replaces: readonly PlannedObject[];
+  /** Where its values are written, for their comments. */
+  readonly valuesAt: readonly { readonly file: string; readonly object?: Manifest; readonly keys: readonly string[] }[];
+}
+
+/** Where the files of the old repository are from now on. */
+export interface Move {
+  /** Gives the new address for one of the old repository, and any other text as it is. */
+  readonly relocate: (text: string) => string;
+  readonly isOwn: (text: string) => boolean;
+  readonly url: { readonly old: string; readonly fresh: string };
+  /** The cluster's folder in the new repository. */
+  readonly folder: string;
+  /** The syncs that become units, each with the folder of its unit. */
+  readonly units: ReadonlyMap<Manifest, string>;
+}
+
+/** Fields that an import changes on purpose. */
+export interface Purpose {
+  readonly what: string;
+  readonly paths: readonly string[];
+}
+
+export interface EngineImporter {
+  /** The annotations that stop the engine from deleting an object. */
+  readonly keepAnnotations: Readonly<Record<string, string>>;
+  /** The unit that can be the root. Without one, what the entry holds goes into a root of Keelson's. */
+  rootOf(units: readonly RepositoryUnit[]): RepositoryUnit | undefined;
+  /** How to configure the root, if no unit is one. */
+  readonly madeUpRoot: {
+    readonly name: string;
+    readonly isInGit: boolean;
+    template(namespace: string): ObjectTemplate;
+  };
+  /** The address and the branch from which the units read the repository. */
+  originOf(
+    units: readonly RepositoryUnit[],
+    isOwnUrl: (text: string) => boolean,
+  ): { url: string; branch?: string } | undefined;
+  /** Why the sync of a unit must stay as it is. It continues "because". */
+  whyCarried(unit: RepositoryUnit): string | undefined;
+  templateOf(sync: Manifest): {
+    readonly template: ObjectTemplate;
+    readonly prune: boolean;
+    readonly namespace?: string;
+  };
+  /** The kustomization fields with which the sync changes its folder. Undefined if no kustomization can say that. */
+  settingsOf(sync: Manifest, folder: string): Values | undefined;
+  /** Undefined if no construct can stand for the release. `taken` are the objects that other releases write. */
+  releaseOf(release: Release, unit: RepositoryUnit, taken: ReadonlySet<PlannedObject>): ImportedRelease | undefined;
+  /** An object of the old repository, changed so that it works with the new one. */
+  moved(manifest: Manifest, move: Move): Manifest;
+  /** `isUnit` says that it is a sync whose content is compared by itself. */
+  purposesOf(manifest: Manifest, isUnit: boolean): Purpose[];
+  readonly handover: Handover;
+}
+
+/** How a running cluster goes over to other syncs. Each patch is a JSON merge patch. */
+export interface Handover {
+  /** Those of the objects that the engine has applied for a live sync. */
+  trackedBy(live: unknown): Ref[];
+  /** The patch that stops the engine from acting on a sync, or lets it act again as `live` did. */
+  pause(live: unknown, isPaused: boolean): Values;
+  /** The fields of an object that say where content comes from. None for most objects. */
+  pointersOf(manifest: Manifest): string[];
+  /** Whether a live sync installs the same charts. Their objects are then the same too. */
+  hasSameCharts(live: Manifest, wanted: Manifest): boolean;
+  /** The source through which some units can read the new repository while the others read the old one. */
+  sideSource?(liveSource: Manifest, url: string, branch: string): Manifest;
+  /** The source of a sync, if that is an object. */
+  sourceOf?(sync: Manifest): Ref;
+  /** The annotations that keep its parent from changing a sync back. Without them, the parents stay paused. */
+  readonly detached?: Readonly<Record<string, string>>;
+}

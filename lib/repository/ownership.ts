@@ -1,0 +1,232 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { EngineImporter } from '../engines/importer';
+import { ChartStore } from '../io/charts/cache';
+import { objectsOf } from '../model/cluster/queries';
+import type { Release, RepositoryUnit } from '../model/cluster/stages';
+import { uniqueBy } from '../model/collections';
+import type { Unchecked } from '../model/findings/finding';
+import { NOT_FETCHED } from '../model/git/remote-source';
+import { at, type Manifest, mapTexts, mergeValues, omit, textAt } from '../model/kubernetes/manifest';
+import { describeObject, refKey, refOf } from '../model/kubernetes/ref';
+import { hiderOf } from '../model/secrets/hide';
+import { type Change, fieldLines } from '../pipeline/diff/changes';
+import { recordedName } from '../pipeline/guard/repository-record';
+import { objectsOfRelease } from './charts';
+import type { ReadEntry } from './read-entry';
+
+// Compares what two repositories put on a cluster: each object, its owner, and what that owner may delete.
+
+export interface Comparisons {
+  readonly differences: readonly Change[];
+  /** What an import changes on purpose, and the objects that it is about. */
+  readonly onPurpose: ReadonlyMap<string, readonly string[]>;
+  readonly unchecked: readonly Unchecked[];
+  readonly objects: number;
+}
+
+interface Owned {
+  readonly manifest: Manifest;
+  readonly unit: RepositoryUnit;
+}
+
+const ROOT_OWNER = 'the root';
+const KEPT = 'gets the annotation that stops the engine from deleting it';
+
+class Side {
+  readonly units: readonly RepositoryUnit[];
+  readonly root?: RepositoryUnit;
+  readonly objects = new Map<string, Owned[]>();
+  /** By owner and name. */
+  readonly releases = new Map<string, { release: Release; unit: RepositoryUnit }>();
+
+  constructor(
+    readonly entry: ReadEntry,
+    importer: EngineImporter,
+  ) {
+    this.units = entry.clusters.flatMap(({ units }) => units);
+    this.root = importer.rootOf(this.units) ?? this.units.find(({ parent, sync }) => parent === undefined && sync);
+    for (const { destination, units } of entry.clusters)
+      for (const unit of units) {
+        for (const { manifest } of unit.objects) this.add(destination, manifest, unit);
+        for (const release of unit.releases)
+          this.releases.set(
+            `${destination} ${release.installation?.key ?? this.ownerOf(unit)} ${release.namespace}/${recordedName(release)}`,
+            { release, unit },
+          );
+      }
+  }
+
+  add(destination: string, manifest: Manifest, unit: RepositoryUnit): void {
+    const key = `${destination} ${refKey(refOf(manifest))}`;
+    this.objects.set(key, [...(this.objects.get(key) ?? []), { manifest, unit }]);
+  }
+
+  ownerOf(unit: RepositoryUnit): string {
+    return unit === this.root || !unit.sync ? ROOT_OWNER : describeObject(unit.sync);
+  }
+
+  unitOf(manifest: Manifest): RepositoryUnit | undefined {
+    return this.units.find(({ sync }) => sync && refKey(refOf(sync)) === refKey(refOf(manifest)));
+  }
+
+  /** With one word for every address of the repository itself. */
+  neutral<Value>(value: Value): Value {
+    return mapTexts(value, (text) => (this.entry.isOwnUrl(text) ? '(this repository)' : text)) as Value;
+  }
+}
+
+class Comparer {
+  readonly differences: Change[] = [];
+  readonly onPurpose = new Map<string, string[]>();
+
+  constructor(
+    private readonly old: Side,
+    private readonly now: Side,
+    private readonly importer: EngineImporter,
+  ) {}
+
+  private meant(purpose: string, what: string): void {
+    this.onPurpose.set(purpose, [...(this.onPurpose.get(purpose) ?? []), what]);
+  }
+
+  private differ(action: Change['action'], what: string, unit: RepositoryUnit, lines: readonly string[] = []): void {
+    this.differences.push({ action, what, unit: unit.name, lines });
+  }
+
+  /** A chart that only one side has counts as the objects that it renders. */
+  compareReleases(store: ChartStore): void {
+    const { old, now } = this;
+    const inputOf = ({
+      chart: { repository, name, version, content },
+      values,
+      options,
+      installation,
+    }: Release): object => ({
+      chart: content === undefined ? { repository, name, version } : { name, files: content },
+      ...(!installation && { values, options: omit(options, 'integers') ?? {} }),
+    });
+    for (const [key, { release, unit }] of new Map([...now.releases, ...old.releases])) {
+      const [was, is, what] = [old.releases.get(key), now.releases.get(key), `Helm release "${recordedName(release)}"`];
+      const lines = was && is ? fieldLines(old.neutral(inputOf(was.release)), now.neutral(inputOf(is.release))) : [];
+      const rendered = !release.installation && release.local ? objectsOfRelease(release, store) : undefined;
+      if (lines.length > 0) this.differ('change', what, unit, lines);
+      else if (was && is) continue;
+      else if (rendered)
+        for (const manifest of rendered) (was ? old : now).add(key.slice(0, key.indexOf(' ')), manifest, unit);
+      else if (!release.installation) this.differ(was ? 'remove' : 'add', what, unit);
+    }
+  }
+
+  private withoutKeep(was: Manifest, is: Manifest): Manifest {
+    const { keepAnnotations } = this.importer;
+    const added = Object.entries(keepAnnotations).filter(([key, wanted]) => {
+      const [before = '', after = ''] = [was, is].map(({ metadata }) => textAt(metadata.annotations, key));
+      return (
+        before !== after &&
+        after.split(',').every((option) => `${before},${wanted}`.split(',').includes(option)) &&
+        before.split(',').every((option) => after.includes(option))
+      );
+    });
+    if (added.length > 0) this.meant(KEPT, describeObject(is));
+    const restored = Object.fromEntries(added.map(([key]) => [key, was.metadata.annotations?.[key]]));
+    return added.length > 0
+      ? (mergeValues(omit(is, ...added.map(([key]) => ['metadata', 'annotations', key])), {
+          metadata: { annotations: restored },
+        }) as Manifest)
+      : is;
+  }
+
+  private compareContent({ manifest: given, unit }: Owned, other: Manifest): void {
+    const [what, [before, after]] = [describeObject(given), [this.old.unitOf(given), this.now.unitOf(other)]];
+    let [was, is] = [this.old.neutral(given), this.now.neutral(this.withoutKeep(given, other))];
+    for (const { what: purpose, paths } of this.importer.purposesOf(
+      given,
+      before !== undefined && after !== undefined,
+    )) {
+      if (paths.some((path) => !isDeepStrictEqual(at(was, ...path.split('.')), at(is, ...path.split('.')))))
+        this.meant(purpose, what);
+      [was, is] = [omit(was, ...paths), omit(is, ...paths)];
+    }
+    if (!isDeepStrictEqual(given, other) && isDeepStrictEqual(this.old.neutral(given), this.now.neutral(other)))
+      this.meant('names the new repository', what);
+    const lines = fieldLines(tidy(was), tidy(is));
+    if (lines.length > 0) this.differ('change', what, unit, lines);
+  }
+
+  compareObjects(): void {
+    const { old, now } = this;
+    for (const [key, [any]] of new Map([...now.objects, ...old.objects])) {
+      const [before = [], after = []] = [old.objects.get(key), now.objects.get(key)];
+      if (!any) continue;
+      const what = describeObject(any.manifest);
+      for (const was of before) {
+        const is =
+          after.find(({ unit }) => now.ownerOf(unit) === old.ownerOf(was.unit)) ??
+          (was.unit.isByHand ? after[0] : undefined);
+        if (is) this.compareContent(was, is.manifest);
+        else if (after[0])
+          this.differ('change', what, was.unit, [`~ owner: ${old.ownerOf(was.unit)} -> ${now.ownerOf(after[0].unit)}`]);
+        else this.differ('remove', what, was.unit);
+      }
+      if (before.length > 0 && after.length <= before.length) continue;
+      if (now.unitOf(any.manifest) === now.root && now.root && before.length === 0)
+        this.meant('is the root, which is now kept in Git', what);
+      else this.differ('add', what, after.at(-1)?.unit ?? any.unit);
+    }
+  }
+
+  compareOwners(): void {
+    const { old, now } = this;
+    for (const was of old.units.filter(({ sync }) => sync)) {
+      const is = now.units.find((unit) => unit.sync && now.ownerOf(unit) === old.ownerOf(was));
+      if (!is) continue;
+      const stateOf = ({ policy: { prunes, cascades }, unread }: RepositoryUnit): object => ({
+        prunes,
+        cascades,
+        'other sources': unread.flatMap(({ what, why }) => (why === NOT_FETCHED ? what : [])).sort(),
+      });
+      const dropped = was.order.dependsOn
+        .filter((name) => !is.order.dependsOn.includes(name))
+        .map((name) => `- dependsOn: ${name}`);
+      const lines = [...fieldLines(stateOf(was), stateOf(is)), ...dropped];
+      if (lines.length > 0) this.differ('change', old.ownerOf(was), was, lines);
+    }
+  }
+}
+
+/** The API server makes no difference between these. */
+function tidy(manifest: Manifest): object {
+  const metadata = Object.entries(manifest.metadata).filter(
+    ([, value]) => typeof value === 'string' || Object.values(value ?? {}).some((inner) => inner !== undefined),
+  );
+  return JSON.parse(
+    JSON.stringify({
+      ...manifest,
+      metadata: Object.fromEntries(metadata),
+      ...(isDeepStrictEqual(at(manifest, 'spec', 'values'), {}) && { spec: omit(manifest.spec, 'values') }),
+    }),
+  ) as object;
+}
+
+export function compareOwnership(
+  before: ReadEntry,
+  after: ReadEntry,
+  importer: EngineImporter,
+  store: ChartStore,
+): Comparisons {
+  const [old, now] = [new Side(before, importer), new Side(after, importer)];
+  const comparer = new Comparer(old, now, importer);
+  comparer.compareReleases(store);
+  comparer.compareObjects();
+  comparer.compareOwners();
+  const hide = hiderOf(objectsOf({ units: [...old.units, ...now.units] }));
+  return {
+    differences: comparer.differences.map((one) => ({ ...one, lines: one.lines.map(hide) })),
+    onPurpose: comparer.onPurpose,
+    unchecked: uniqueBy(
+      [...old.units, ...now.units].flatMap(({ unread }) => unread),
+      ({ what }) => what,
+    ),
+    objects: old.objects.size,
+  };
+}

@@ -1,0 +1,105 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, posix } from 'node:path';
+import type { EngineImporter } from '../engines/importer';
+import type { EngineKit } from '../engines/kit';
+import { Git } from '../io/git/git';
+import { GitTree } from '../io/git/git-tree';
+import { filesBelow, Repository } from '../io/source/tree';
+import { writeFilesInto } from '../io/tree/write-files';
+import type { ClusterOutput, Files } from '../model/cluster/result';
+import { collecting } from '../model/findings/finding';
+import { PLAN_FILE } from '../model/formats/plan-record';
+import { quoted } from '../model/secrets/secret-data';
+import { toDnsLabel } from '../model/text/names';
+import { portablePath } from '../model/text/paths';
+import { type LoadedRepository, loadRepository } from '../repository/load';
+import { compareOwnership, type Comparisons } from '../repository/ownership';
+import type { ReadEntry } from '../repository/read-entry';
+import { type ReadOptions, SETTINGS_FILE } from '../repository/settings';
+import { requireEntry } from './check';
+import { storeOf } from './entry-objects';
+import { loadClusters } from './project/app';
+import { UsageError } from './usage-error';
+
+// Compares a cluster of a project with an entry of another repository.
+
+/** Reads a cluster's folder as its engine would. `top` has the repository's other files, and is Keelson's to write in. */
+export async function readTree(top: string, path: string, files: Files): Promise<LoadedRepository> {
+  rmSync(join(top, path), { recursive: true, force: true });
+  // Without the record, the folder is read like any other repository's.
+  writeFilesInto(
+    join(top, path),
+    new Map([...files].flatMap(([file, content]) => (file === PLAN_FILE ? [] : [[file, Buffer.from(content)]]))),
+  );
+  return loadRepository(join(top, path), { root: top });
+}
+
+/** The same in a copy of the project's repository, which may have files that the cluster's syncs find by themselves. */
+export async function readCluster({ treePath, directory, files, url }: ClusterOutput): Promise<LoadedRepository> {
+  const [top, source] = [realpathSync(mkdtempSync(join(tmpdir(), 'keelson-tree-'))), GitTree.around('.')?.top ?? '.'];
+  try {
+    const texts = new Repository(source);
+    const others = filesBelow(texts, '.', (folder) => !/(^|\/)(\.[^/]*|cdk8s\.out|cdktf\.out)$/.test(folder)).filter(
+      (file) => file !== SETTINGS_FILE,
+    );
+    writeFilesInto(
+      top,
+      new Map(others.flatMap((file) => collecting([], () => [[file, texts.bytes(file)] as const]) ?? [])),
+    );
+    Git.temporary(top).run(['remote', 'add', 'origin', '--', url]);
+    return await readTree(top, posix.join(treePath, directory), files);
+  } finally {
+    rmSync(top, { recursive: true, force: true });
+  }
+}
+
+export function importerOf({ engine, entry }: ReadEntry): { engine: EngineKit; importer: EngineImporter } {
+  const importer = engine?.importer?.();
+  if (engine && importer) return { engine, importer };
+  throw new UsageError(
+    engine
+      ? `${entry.path} is for ${engine.title}. Only Flux and Argo CD repositories can be imported.`
+      : `${entry.path} has no Kustomization of Flux and no Application of Argo CD.`,
+  );
+}
+
+/** The name that an import gives the cluster of an entry. */
+export function clusterNameOf(path: string, root: string): string {
+  const words = portablePath(root, realpathSync(path))
+    .replace(/\.(ya?ml|json)$/, '')
+    .split('/');
+  const own = words.findLast(
+    (word) =>
+      !/^(\.|(flux|argo-?cd|argo)(-system)?|clusters?|bootstrap|config|apps?|applications?|root.*|app-of-apps|kubernetes|k8s|gitops|envs?)$/i.test(
+        word,
+      ),
+  );
+  return toDnsLabel(own ?? 'main', 53);
+}
+
+export function onlyEntry({ entries }: LoadedRepository, path: string): ReadEntry {
+  const [entry, another] = entries.filter((one) => one.entry.doubt === undefined);
+  if (entry && !another) return entry;
+  throw new UsageError(
+    entry
+      ? `${path} has several entries. Name one of ${quoted(entries.slice(0, 12).map((one) => one.entry.path))}.`
+      : `${path} has no entry.`,
+  );
+}
+
+export async function diffAgainst(
+  path: string,
+  names: readonly string[],
+  options: ReadOptions,
+): Promise<Comparisons & { cluster: string }> {
+  requireEntry(path, options);
+  const old = await loadRepository(path, options);
+  const [entry, clusters] = [onlyEntry(old, path), loadClusters(names)];
+  const cluster =
+    clusters.length === 1 ? clusters[0] : clusters.find(({ name }) => name === clusterNameOf(path, old.opened.clone));
+  if (!cluster)
+    throw new UsageError(`Say with --cluster which of ${quoted(clusters.map(({ name }) => name))} to compare.`);
+  const fresh = onlyEntry(await readCluster(cluster), cluster.name);
+  return { cluster: cluster.name, ...compareOwnership(entry, fresh, importerOf(entry).importer, storeOf(old)) };
+}
