@@ -4,6 +4,7 @@ import type * as Installation from '../io/programs/installation';
 import type * as Pinned from '../io/programs/pinned';
 import { ALLOWANCES } from '../model/cluster/takeover';
 import { DURATION, toSeconds } from '../model/text/duration';
+import type * as Adopt from '../workflows/adopt/adopt';
 import type * as Discover from '../workflows/discover';
 import type * as Import from '../workflows/import/import';
 import type * as AddCluster from '../workflows/init/cluster';
@@ -220,6 +221,18 @@ program
   .addOption(new Option('--allow <what...>', 'deploy in spite of this').choices(ALLOWANCES))
   .addOption(duration('timeout', 'how long to wait for health', '30m'))
   .action(lazy<typeof Bootstrap>('./bootstrap', 'bootstrap'));
+
+program
+  .command('adopt')
+  .description('move a running cluster from its old repository to the imported tree')
+  .argument('<cluster>')
+  .option('--dry-run', 'show the plan, and change nothing')
+  .option('--unit <name>', 'move only this unit for now; repeatable', repeatable)
+  .addOption(new Option('--undo', 'move the cluster back').conflicts('unit'))
+  .option('--yes', 'do not ask')
+  .option('--force', 'also where Keelson cannot tell whether something would be deleted')
+  .addOption(duration('timeout', 'how long one step may take', '10m'))
+  .action(lazy<typeof Adopt>('../workflows/adopt/adopt', 'adoptCluster'));
 
 program
   .command('status')

@@ -2,7 +2,7 @@ import type { ObjectTemplate } from '../model/cluster/engine-view';
 import type { PlannedObject } from '../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../model/cluster/stages';
 import type { Manifest, Values } from '../model/kubernetes/manifest';
-import { Ref } from '../model/kubernetes/ref';
+import type { Handover } from './handover';
 
 // What "keelson import", "diff --against" and "adopt" need to know about one engine.
 
@@ -66,22 +66,4 @@ export interface EngineImporter {
   /** `isUnit` says that it is a sync whose content is compared by itself. */
   purposesOf(manifest: Manifest, isUnit: boolean): Purpose[];
   readonly handover: Handover;
-}
-
-/** How a running cluster goes over to other syncs. Each patch is a JSON merge patch. */
-export interface Handover {
-  /** Those of the objects that the engine has applied for a live sync. */
-  trackedBy(live: unknown): Ref[];
-  /** The patch that stops the engine from acting on a sync, or lets it act again as `live` did. */
-  pause(live: unknown, isPaused: boolean): Values;
-  /** The fields of an object that say where content comes from. None for most objects. */
-  pointersOf(manifest: Manifest): string[];
-  /** Whether a live sync installs the same charts. Their objects are then the same too. */
-  hasSameCharts(live: Manifest, wanted: Manifest): boolean;
-  /** The source through which some units can read the new repository while the others read the old one. */
-  sideSource?(liveSource: Manifest, url: string, branch: string): Manifest;
-  /** The source of a sync, if that is an object. */
-  sourceOf?(sync: Manifest): Ref;
-  /** The annotations that keep its parent from changing a sync back. Without them, the parents stay paused. */
-  readonly detached?: Readonly<Record<string, string>>;
 }

@@ -1,19 +1,21 @@
 import type { IsCurrent, Verdict } from '../../model/cluster/health';
 import { at, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { leavesOf } from '../handover';
 
 export const sourcesOf = (holder: unknown): unknown[] =>
   listAt(holder, 'sources').length > 0 ? listAt(holder, 'sources') : [at(holder, 'source')];
 const revisionsOf = (holder: unknown): string[] =>
   textsAt(holder, 'revisions').length > 0 ? textsAt(holder, 'revisions') : [textAt(holder, 'revision') ?? ''];
 
-/** Argo CD leaves empty values out of its copies of a source. */
-function leavesOf(value: unknown, path: string): string[] {
-  if (typeof value !== 'object' || value === null) return value ? [`${path}=${JSON.stringify(value)}`] : [];
-  return Object.entries(value).flatMap(([key, child]) => leavesOf(child, `${path}.${key}`));
+export function fingerprint(holder: unknown): string {
+  return leavesOf(sourcesOf(holder)).join('\n');
 }
 
-function fingerprint(holder: unknown): string {
-  return leavesOf(sourcesOf(holder), '').sort().join('\n');
+/** Why Argo CD cannot build an Application. */
+export function faultOf(application: unknown): string | undefined {
+  const isFault = (condition: unknown): boolean =>
+    /^(Comparison|InvalidSpec)Error$/.test(textAt(condition, 'type') ?? '');
+  return textAt(listAt(application, 'status', 'conditions').find(isFault), 'message');
 }
 
 /** `isOwn` picks the sources that follow the cluster's branch. */
@@ -28,10 +30,8 @@ export function argoHealth(application: unknown, isOwn: (source: unknown) => boo
     revision: revisionsOf(sync)[own[0] ?? 0] || undefined,
   });
 
-  const fault = listAt(status, 'conditions').find((condition) =>
-    /^(Comparison|InvalidSpec)Error$/.test(textAt(condition, 'type') ?? ''),
-  );
-  if (fault) return verdict('failed', textAt(fault, 'message') ?? '');
+  const fault = faultOf(application);
+  if (fault !== undefined) return verdict('failed', fault);
   if (fingerprint(at(sync, 'comparedTo')) !== fingerprint(spec))
     return verdict('waiting', 'not compared with its present sources yet');
   if (!isWanted(sync)) return { ...verdict('waiting', 'at an older revision'), reason: 'old-revision' };

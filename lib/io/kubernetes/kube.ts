@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { request as httpRequest, type IncomingMessage } from 'node:http';
+import { type IncomingMessage, request as httpRequest } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,6 +10,15 @@ import { parseJson } from '../../model/text/yaml-reader';
 import type { Kubeconfig } from './kubeconfig';
 
 const [REQUEST_SECONDS, LOGIN_SECONDS, ATTEMPTS] = [10, 30, 3];
+
+/** PATCH is a JSON merge patch, and APPLY a server-side apply. */
+type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'APPLY' | 'DELETE';
+const BODY_TYPES: Partial<Record<Method, string>> = { PATCH: 'merge-patch+json', APPLY: 'apply-patch+yaml' };
+
+interface Answer {
+  readonly status: number;
+  readonly body: unknown;
+}
 
 /** One context of the kubeconfig. The current context is never used. */
 export class Kube {
@@ -33,10 +42,10 @@ export class Kube {
     private readonly context: string,
   ) {}
 
-  private async send(method: string, path: string, body: unknown): Promise<{ status: number; body: unknown }> {
+  private async send(method: Method, path: string, body: unknown): Promise<Answer> {
     const options: RequestOptions = {
-      method,
-      headers: { 'content-type': `application/${method === 'PATCH' ? 'merge-patch+json' : 'json'}` },
+      method: method === 'APPLY' ? 'PATCH' : method,
+      headers: { 'content-type': `application/${BODY_TYPES[method] ?? 'json'}` },
     };
     const late = sleep(LOGIN_SECONDS * 1000, undefined, { ref: false }).then(() =>
       Promise.reject(new Error(`its credential plug-in gave no answer in ${LOGIN_SECONDS} s`)),
@@ -59,15 +68,20 @@ export class Kube {
     }
   }
 
-  /** Undefined for what is not there. Only a request that can be repeated is. */
-  async call(method: 'GET' | 'POST' | 'PATCH' | 'DELETE', path: string, body?: unknown): Promise<unknown> {
+  /** Undefined for what is not there. */
+  async call(method: Method, path: string, body?: unknown): Promise<unknown> {
+    const answer = await this.attempt(method, path, body, [404]);
+    return answer.status === 404 ? undefined : answer.body;
+  }
+
+  /** `expected` are the refusals that the caller handles. Only a request that can be repeated is. */
+  async attempt(method: Method, path: string, body: unknown, expected: readonly number[]): Promise<Answer> {
     for (let attempt = 1; ; attempt++) {
       const { status, body: answer } = await this.send(method, path, body).catch((thrown: unknown) => ({
         status: 0,
         body: { message: messageOf(thrown).trim() },
       }));
-      if (status === 404) return undefined;
-      if (status >= 200 && status < 300) return answer;
+      if (expected.includes(status) || (status >= 200 && status < 300)) return { status, body: answer };
       const isPassing = status === 0 || status === 429 || status >= 500;
       if (!isPassing || method === 'POST' || attempt === ATTEMPTS) {
         const message = `The cluster of the context "${this.context}" ${isPassing ? 'cannot be reached' : 'refuses'}: ${textAt(answer, 'message') ?? `status ${status}`}`;

@@ -51,7 +51,7 @@ export interface ClusterOutput extends ClusterPlace, Pick<RepoPlan, 'url' | 'bra
   readonly files: Files;
   readonly lockFile: string;
   readonly rootObjects: readonly Manifest[];
-  /** Set if the engine was running before Keelson: the sync of each unit, the root's first. */
+  /** Set if the engine was running before Keelson: the sync of each unit. */
   readonly syncs?: readonly { readonly unit: string; readonly object: Manifest }[];
   /** In install order. */
   readonly units: readonly UnitOutput[];

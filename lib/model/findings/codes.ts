@@ -155,6 +155,7 @@ export const CODES = {
   'two-writers': { means: 'Warning: Git sets a field that a controller also writes, so they undo each other' },
   'import-differs': { means: 'An imported cluster would not get the same as from the old repository' },
   'unsafe-adoption': { means: 'With the new tree, the engine would delete or replace something on a running cluster' },
+  'unfinished-adoption': { means: 'An adoption stopped on its way; the cluster is safe as it is' },
   'missing-key': {
     means: 'A Secret or ConfigMap lacks a key that another object reads',
     doubt: 'something outside Git may add the key',

@@ -1,12 +1,9 @@
 import { posix } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import { sourcePath } from '../../../io/source/sources';
 import type { Release, RepositoryUnit } from '../../../model/cluster/stages';
 import {
   at,
-  isKind,
   isRecord,
-  listAt,
   type Manifest,
   mapTexts,
   mergeValues,
@@ -15,7 +12,6 @@ import {
   textsAt,
   type Values,
 } from '../../../model/kubernetes/manifest';
-import { Ref } from '../../../model/kubernetes/ref';
 import type { EngineImporter, ImportedRelease, Move } from '../../importer';
 import { KEEP } from '../annotations';
 import { IN_CLUSTER } from '../applications';
@@ -23,8 +19,8 @@ import { allowsSource } from '../project-limits';
 import { appliedSources, ARGO_API, chartOfSource, helmInputOf, isApplication } from '../read';
 import { OWN_CLUSTER } from '../repository/reader';
 import { toolsOf } from '../source-problems';
+import { handover } from './handover';
 
-const SKIP = 'argocd.argoproj.io/skip-reconcile';
 const isLocal = (application: Manifest): boolean =>
   OWN_CLUSTER.test(
     textAt(application, 'spec', 'destination', 'server') ?? textAt(application, 'spec', 'destination', 'name') ?? '',
@@ -73,13 +69,6 @@ function moved(manifest: Manifest, { relocate, isOwn, url }: Move): Manifest {
   const needsNew = (listed.some(isOwn) || allowsSource(manifest, old)) && !allowsSource(manifest, url.fresh);
   return needsNew ? (mergeValues(manifest, { spec: { sourceRepos: [...listed, url.fresh] } }) as Manifest) : manifest;
 }
-
-const chartsOf = (application: Manifest): string[] =>
-  appliedSources(application)
-    .flatMap((source) =>
-      chartOfSource(source) ? JSON.stringify([chartOfSource(source), helmInputOf(application, source).name]) : [],
-    )
-    .sort();
 
 export const importer: EngineImporter = {
   keepAnnotations: KEEP,
@@ -156,23 +145,5 @@ export const importer: EngineImporter = {
         ]
       : [];
   },
-  handover: {
-    trackedBy: (live) =>
-      listAt(live, 'status', 'resources')
-        .filter((resource) => !at(resource, 'hook') && !at(resource, 'requiresPruning'))
-        .map((resource) =>
-          Ref.object(
-            textAt(resource, 'group') ?? '',
-            textAt(resource, 'kind') ?? '',
-            textAt(resource, 'namespace'),
-            textAt(resource, 'name') ?? '',
-          ),
-        ),
-    pause: (live, isPaused) => ({
-      metadata: { annotations: { [SKIP]: isPaused ? 'true' : (at(live, 'metadata', 'annotations', SKIP) ?? null) } },
-    }),
-    pointersOf: (manifest) =>
-      isApplication(manifest) ? ['source', 'sources'] : isKind(manifest, ARGO_API, 'AppProject') ? ['sourceRepos'] : [],
-    hasSameCharts: (live, wanted) => isDeepStrictEqual(chartsOf(live), chartsOf(wanted)),
-  },
+  handover,
 };

@@ -1,11 +1,44 @@
-import { at, listAt, omit, textAt, type Values } from '../../../model/kubernetes/manifest';
+import { repositoryLocation } from '../../../model/git/git-url';
+import { at, listAt, type Manifest, mergeValues, omit, textAt } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
-import type { Handover } from '../../importer';
-import { sourceRefOf } from '../sources';
+import { type Handover, type Place, withSpec } from '../../handover';
+import { FLUX_OPERATOR_API, isFluxKustomization, isHelmRelease, releaseIdentity } from '../read';
+import { FLUX_SOURCE_API } from '../sources';
+import { hasMoved, isSourceOf, nextStep, pointersOf } from './steps';
 
-const SIDE_SOURCE = 'keelson-adoption';
+/** The cluster's own address of the repository stays, because its login may fit no other. */
+const addressOf = (url: string | undefined, place: Place): string =>
+  url !== undefined && repositoryLocation(url) === repositoryLocation(place.url) ? url : place.url;
+
+function following(live: Manifest, place: Place): Manifest {
+  const holder = at(live.spec, 'sync') ?? live.spec;
+  const [url, name] = [addressOf(textAt(holder, 'url'), place), `refs/heads/${place.branch}`];
+  if (live.kind === 'FluxInstance')
+    return mergeValues(live, { spec: { sync: { url, ref: name, path: place.folder } } }) as Manifest;
+  const ref = at(holder, 'ref', 'name') === name ? { name } : { branch: place.branch };
+  return withSpec(omit(live, 'spec.ignore', 'spec.sparseCheckout'), { url, ref });
+}
 
 export const handover: Handover = {
+  kinds: [
+    Ref.kind('kustomize.toolkit.fluxcd.io', 'Kustomization'),
+    Ref.kind(FLUX_SOURCE_API, 'GitRepository'),
+    Ref.kind('source.extensions.fluxcd.io', 'ArtifactGenerator'),
+    Ref.kind(FLUX_OPERATOR_API, 'FluxInstance'),
+  ],
+  pointersOf,
+  isShared: (manifest) => !isFluxKustomization(manifest),
+  relatedTo(sync, live, place) {
+    if (!textAt(sync.spec, 'path')?.startsWith(`./${place.folder}`)) return [];
+    const source = live.find((one) => isSourceOf(sync, one));
+    const instance = live.find(
+      ({ kind, metadata }) =>
+        kind === 'FluxInstance' &&
+        metadata.name === source?.metadata.labels?.[`${FLUX_OPERATOR_API}/name`] &&
+        metadata.namespace === source.metadata.namespace,
+    );
+    return [source, instance].flatMap((one) => (one ? { live: one, wanted: following(one, place) } : []));
+  },
   trackedBy: (live) =>
     listAt(live, 'status', 'inventory', 'entries').map((entry) => {
       // Flux writes a colon in a name as two underscores.
@@ -13,33 +46,23 @@ export const handover: Handover = {
         /^([^_]*)_(.*)_([^_]*)_([^_]*)$/.exec(textAt(entry, 'id') ?? '') ?? [];
       return Ref.object(group, kind, namespace === '' ? undefined : namespace, name.replaceAll('__', ':'));
     }),
-  pause: (live, isPaused) => ({ spec: { suspend: isPaused || (at(live, 'spec', 'suspend') ?? null) } }),
-  pointersOf(manifest) {
-    const fields = {
-      Kustomization: [
-        'path',
-        'sourceRef',
-        'patches',
-        'components',
-        'images',
-        'targetNamespace',
-        'namePrefix',
-        'nameSuffix',
-      ],
-      GitRepository: ['url', 'ref', 'secretRef', 'ignore', 'sparseCheckout'],
-      ArtifactGenerator: ['artifacts'],
-      FluxInstance: ['sync'],
-    }[manifest.kind];
-    return /fluxcd\./.test(manifest.apiVersion) ? (fields ?? []) : [];
+  whyReplaced(live, wanted) {
+    if (!isHelmRelease(live)) return undefined;
+    const [was, is] = [releaseIdentity(live), releaseIdentity(wanted)];
+    // In a Git repository, "chart" is a path and not the chart's name.
+    const hasName = [live, wanted].every(
+      (one) => at(one.spec, 'chart', 'spec', 'sourceRef', 'kind') === 'HelmRepository',
+    );
+    const field = Object.keys(was).find((key) => was[key] !== is[key] && (key !== 'chart' || hasName));
+    return field && `its ${field} changes from "${was[field] ?? ''}" to "${is[field] ?? ''}"`;
   },
-  // A HelmRelease is an object of its own.
-  hasSameCharts: () => false,
-  sideSource: ({ apiVersion, kind, metadata: { namespace }, spec }, url, branch) => ({
-    apiVersion,
-    kind,
-    metadata: { name: SIDE_SOURCE, namespace },
-    spec: { ...omit(spec as Values, 'ignore', 'sparseCheckout', 'suspend'), url, ref: { branch } },
-  }),
-  sourceOf: ({ spec, metadata }) => sourceRefOf(at(spec, 'sourceRef'), metadata.namespace),
-  detached: { 'kustomize.toolkit.fluxcd.io/reconcile': 'disabled' },
+  bystandersOf: ({ members, live, isWhole }) =>
+    live.filter(
+      (sync) =>
+        isWhole &&
+        isFluxKustomization(sync) &&
+        !members.some((member) => member.live === sync) &&
+        members.some((member) => isSourceOf(sync, member.wanted) && !hasMoved(member, ['url', 'ref'])),
+    ),
+  next: nextStep,
 };

@@ -21,16 +21,8 @@ import { kubeconfigOf } from '../repository/helm-release';
 import { FLUX_SOURCE_API_VERSION, sourceRefOf } from '../sources';
 import { KEEP } from '../tenancy';
 import { handover } from './handover';
+import { BUILD_SETTINGS } from './steps';
 
-const BUILD_SETTINGS = [
-  'patches',
-  'components',
-  'ignoreMissingComponents',
-  'images',
-  'targetNamespace',
-  'namePrefix',
-  'nameSuffix',
-];
 const inSpec = (...fields: string[]): string[] => fields.map((field) => `spec.${field}`);
 const SOURCE_FILTERS = inSpec('ignore', 'sparseCheckout');
 

@@ -1,0 +1,88 @@
+import { at, groupOf, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { type Ref, refOf } from '../../model/kubernetes/ref';
+import type { Kube } from './kube';
+
+interface Resource {
+  readonly apiVersion: string;
+  readonly plural: string;
+  readonly isNamespaced: boolean;
+}
+
+const rootOf = (apiVersion: string): string => `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
+
+function pathOf({ apiVersion, plural, isNamespaced }: Resource, { namespace, name }: Partial<Ref>): string {
+  const parts = [...(isNamespaced && namespace ? ['namespaces', namespace] : []), plural, ...(name ? [name] : [])];
+  return [rootOf(apiVersion), ...parts.map(encodeURIComponent)].join('/');
+}
+
+/** The objects of a cluster, of any kind that it serves. */
+export class LiveObjects {
+  private readonly discovered = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly kube: Kube) {}
+
+  private discover(path: string): Promise<unknown> {
+    if (!this.discovered.has(path)) this.discovered.set(path, this.kube.call('GET', path));
+    return this.discovered.get(path) as Promise<unknown>;
+  }
+
+  /** In `version`, or else in the one that the cluster prefers. */
+  private async resourceOf({ group, kind }: Ref, version?: string): Promise<Resource | undefined> {
+    const versions =
+      version !== undefined || group === ''
+        ? [version ?? 'v1']
+        : listAt(await this.discover(`/apis/${group}`), 'versions').map((one) => textAt(one, 'groupVersion') ?? '');
+    for (const apiVersion of versions) {
+      const found = listAt(await this.discover(rootOf(apiVersion)), 'resources').find(
+        (one) => at(one, 'kind') === kind && !textAt(one, 'name')?.includes('/'),
+      );
+      if (found)
+        return { apiVersion, plural: textAt(found, 'name') ?? '', isNamespaced: at(found, 'namespaced') === true };
+    }
+    return undefined;
+  }
+
+  private async pathOfObject(manifest: Manifest, name = manifest.metadata.name): Promise<string | undefined> {
+    const resource = await this.resourceOf({ group: groupOf(manifest), kind: manifest.kind }, manifest.apiVersion);
+    return resource && pathOf(resource, { ...refOf(manifest), name });
+  }
+
+  /** Undefined if the cluster does not serve the kind. */
+  async isNamespaced(kind: Ref): Promise<boolean | undefined> {
+    return (await this.resourceOf(kind))?.isNamespaced;
+  }
+
+  /** In all namespaces. */
+  async list({ group, kind }: Ref): Promise<Manifest[]> {
+    const resource = await this.resourceOf({ group, kind });
+    const items = (resource && (await this.kube.list(pathOf(resource, {})))) ?? [];
+    return items.map((item) => ({ apiVersion: resource?.apiVersion, kind, ...(item as object) }) as Manifest);
+  }
+
+  async get(ref: Ref, version?: string): Promise<Manifest | undefined> {
+    const resource = await this.resourceOf(ref, version);
+    return resource && ((await this.kube.call('GET', pathOf(resource, ref))) as Manifest | undefined);
+  }
+
+  /** Replaces an object that was read, or creates one. Undefined if somebody else wrote it meanwhile. */
+  async write(manifest: Manifest, manager: string): Promise<Manifest | undefined> {
+    const isNew = at(manifest.metadata, 'uid') === undefined;
+    const path = `${(await this.pathOfObject(manifest, isNew ? '' : undefined)) ?? ''}?fieldManager=${manager}`;
+    const { status, body } = await this.kube.attempt(isNew ? 'POST' : 'PUT', path, manifest, [409]);
+    return status === 409 ? undefined : (body as Manifest);
+  }
+
+  async remove(manifest: Manifest): Promise<void> {
+    const path = await this.pathOfObject(manifest);
+    if (path !== undefined) await this.kube.call('DELETE', path);
+  }
+
+  /** What applying the object would make of it, or why the API server refuses. Nothing is stored. */
+  async tryApplying(manifest: Manifest): Promise<Manifest | string> {
+    const path = await this.pathOfObject(manifest);
+    if (path === undefined) return `the cluster does not serve ${manifest.apiVersion}`;
+    const query = '?dryRun=All&force=true&fieldManager=keelson';
+    const { status, body } = await this.kube.attempt('APPLY', path + query, manifest, [400, 403, 404, 409, 422, 500]);
+    return status < 300 ? (body as Manifest) : (textAt(body, 'message') ?? `status ${status}`);
+  }
+}
