@@ -1,5 +1,5 @@
 import { hasErrors } from '../model/findings/finding';
-import { markdownText } from '../model/text/markup';
+import { counted, markdownText } from '../model/text/markup';
 import { formatDiff } from '../pipeline/diff/format';
 import type { Comparisons } from '../repository/ownership';
 import type { ReadOptions } from '../repository/settings';
@@ -35,7 +35,7 @@ function printComparison(
       ].join('\n'),
     differences.length + unchecked.length > 0 &&
       formatDiff([{ cluster, dangers: [], changes: differences, unchecked }], format),
-    `${differences.length === 0 ? 'No' : differences.length} real ${differences.length === 1 ? 'difference' : 'differences'} in ${objects} objects.`,
+    `${differences.length === 0 ? 'No real differences' : counted(differences.length, 'real difference')} in ${counted(objects, 'object')}.`,
   ];
   console.log(blocks.filter(Boolean).join('\n\n'));
   if (differences.length > 0) process.exitCode = 1;

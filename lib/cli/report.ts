@@ -4,12 +4,11 @@ import { type Finding, formatFinding, hasErrors } from '../model/findings/findin
 import type { Listener, User } from '../model/findings/listener';
 import { LOCK_IT, NOT_LOCKED } from '../model/formats/lock';
 import { NOT_FETCHED } from '../model/git/remote-source';
+import { counted } from '../model/text/markup';
 import type { RepositoryReview } from '../workflows/check';
 import { askUntilValid } from './ask';
 
 export type ReportFormat = 'text' | 'json' | 'github';
-
-const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
 type Report = Review & Partial<RepositoryReview>;
 
@@ -33,14 +32,14 @@ function summary(report: Report): string {
   const { files = 0, filesRead, units = 0, unitsRead } = report.read ?? {};
   const read =
     report.read &&
-    `Read ${filesRead ?? 0} of ${count(files, 'file')} with Kubernetes objects, and ${unitsRead ?? 0} of ${count(units, 'unit')}.`;
+    `Read ${filesRead ?? 0} of ${counted(files, 'file')} with Kubernetes objects, and ${unitsRead ?? 0} of ${counted(units, 'unit')}.`;
   return [read, totals(report)].filter(Boolean).join('\n');
 }
 
 function totals({ findings, unchecked, objects }: Review): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
-  const counts = `${count(errors, 'error')}, ${count(findings.length - errors, 'warning')} in ${count(objects, 'object')}`;
-  return unchecked.length > 0 ? `${counts}; ${count(unchecked.length, 'thing')} not checked.` : `${counts}.`;
+  const counts = `${counted(errors, 'error')}, ${counted(findings.length - errors, 'warning')} in ${counted(objects, 'object')}`;
+  return unchecked.length > 0 ? `${counts}; ${counted(unchecked.length, 'thing')} not checked.` : `${counts}.`;
 }
 
 const ADVICE = new Map([

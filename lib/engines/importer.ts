@@ -31,7 +31,8 @@ export interface Move {
 /** Fields that an import changes on purpose. */
 export interface Purpose {
   readonly what: string;
-  readonly paths: readonly string[];
+  /** Each is dotted, or a list of keys. */
+  readonly paths: readonly (string | readonly string[])[];
 }
 
 export interface EngineImporter {

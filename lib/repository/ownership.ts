@@ -5,8 +5,9 @@ import { objectsOf } from '../model/cluster/queries';
 import type { Release, RepositoryUnit } from '../model/cluster/stages';
 import { uniqueBy } from '../model/collections';
 import type { Unchecked } from '../model/findings/finding';
+import { mapSourceAddresses } from '../model/git/addresses';
 import { NOT_FETCHED } from '../model/git/remote-source';
-import { at, type Manifest, mapTexts, mergeValues, omit, textAt } from '../model/kubernetes/manifest';
+import { at, type Manifest, mergeValues, omit, textAt } from '../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../model/kubernetes/ref';
 import { hiderOf } from '../model/secrets/hide';
 import { type Change, fieldLines } from '../pipeline/diff/changes';
@@ -71,7 +72,7 @@ class Side {
 
   /** With one word for every address of the repository itself. */
   neutral<Value>(value: Value): Value {
-    return mapTexts(value, (text) => (this.entry.isOwnUrl(text) ? '(this repository)' : text)) as Value;
+    return mapSourceAddresses(value, (text) => (this.entry.isOwnUrl(text) ? '(this repository)' : text));
   }
 }
 
@@ -93,7 +94,7 @@ class Comparer {
     this.differences.push({ action, what, unit: unit.name, lines });
   }
 
-  /** A chart that only one side has counts as the objects that it renders. */
+  /** A chart that the two sides do not have alike counts as the objects that it renders. */
   compareReleases(store: ChartStore): void {
     const { old, now } = this;
     const inputOf = ({
@@ -108,11 +109,18 @@ class Comparer {
     for (const [key, { release, unit }] of new Map([...now.releases, ...old.releases])) {
       const [was, is, what] = [old.releases.get(key), now.releases.get(key), `Helm release "${recordedName(release)}"`];
       const lines = was && is ? fieldLines(old.neutral(inputOf(was.release)), now.neutral(inputOf(is.release))) : [];
-      const rendered = !release.installation && release.local ? objectsOfRelease(release, store) : undefined;
-      if (lines.length > 0) this.differ('change', what, unit, lines);
-      else if (was && is) continue;
-      else if (rendered)
-        for (const manifest of rendered) (was ? old : now).add(key.slice(0, key.indexOf(' ')), manifest, unit);
+      if (was && is && lines.length === 0) continue;
+      const sides = [
+        { side: old, own: was },
+        { side: now, own: is },
+      ].flatMap(({ side, own }) => (own ? { side, ...own } : []));
+      const rendered = sides.map(({ release: one }) =>
+        !one.installation && one.local && !one.local.lacksDependencies ? objectsOfRelease(one, store) : undefined,
+      );
+      if (!rendered.includes(undefined))
+        for (const [index, { side, unit: owner }] of sides.entries())
+          for (const manifest of rendered[index] ?? []) side.add(key.slice(0, key.indexOf(' ')), manifest, owner);
+      else if (was && is) this.differ('change', what, unit, lines);
       else if (!release.installation) this.differ(was ? 'remove' : 'add', what, unit);
     }
   }
@@ -143,8 +151,8 @@ class Comparer {
       given,
       before !== undefined && after !== undefined,
     )) {
-      if (paths.some((path) => !isDeepStrictEqual(at(was, ...path.split('.')), at(is, ...path.split('.')))))
-        this.meant(purpose, what);
+      const keys = paths.map((path) => (typeof path === 'string' ? path.split('.') : path));
+      if (keys.some((path) => !isDeepStrictEqual(at(was, ...path), at(is, ...path)))) this.meant(purpose, what);
       [was, is] = [omit(was, ...paths), omit(is, ...paths)];
     }
     if (!isDeepStrictEqual(given, other) && isDeepStrictEqual(this.old.neutral(given), this.now.neutral(other)))
@@ -159,7 +167,8 @@ class Comparer {
       const [before = [], after = []] = [old.objects.get(key), now.objects.get(key)];
       if (!any) continue;
       const what = describeObject(any.manifest);
-      for (const was of before) {
+      // What was applied once by hand has since been overwritten from Git.
+      for (const was of before.filter(({ unit }) => !unit.isByHand || before.length === 1)) {
         const is =
           after.find(({ unit }) => now.ownerOf(unit) === old.ownerOf(was.unit)) ??
           (was.unit.isByHand ? after[0] : undefined);

@@ -10,6 +10,7 @@ import { writeFilesInto } from '../io/tree/write-files';
 import type { ClusterOutput, Files } from '../model/cluster/result';
 import { collecting } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
+import { describeObject } from '../model/kubernetes/ref';
 import { quoted } from '../model/secrets/secret-data';
 import { toDnsLabel } from '../model/text/names';
 import { portablePath } from '../model/text/paths';
@@ -71,7 +72,7 @@ export function clusterNameOf(path: string, root: string): string {
     .split('/');
   const own = words.findLast(
     (word) =>
-      !/^(\.|(flux|argo-?cd|argo)(-system)?|clusters?|bootstrap|config|apps?|applications?|root.*|app-of-apps|kubernetes|k8s|gitops|envs?)$/i.test(
+      !/^(\.|(flux|argo-?cd|argo)(-system|-apps)?|setup|sets|system|controllers|infrastructure|clusters?|bootstrap|config|apps?|applications?|root.*|app-of-apps|kubernetes|k8s|gitops|envs?)$/i.test(
         word,
       ),
   );
@@ -88,13 +89,26 @@ export function onlyEntry({ entries }: LoadedRepository, path: string): ReadEntr
   );
 }
 
+/** A folder that is applied once, by hand, may only start a root that then applies that folder itself. */
+export async function loadFromRoot(path: string, options: ReadOptions): Promise<LoadedRepository> {
+  requireEntry(path, options);
+  const loaded = await loadRepository(path, options);
+  const [first, ...others] = loaded.entries.length === 1 ? (loaded.clusters[0]?.units ?? []) : [];
+  const root = others.find(({ sync, objects }) =>
+    objects.some(({ manifest }) => sync && describeObject(manifest) === describeObject(sync)),
+  );
+  const folder = first && !first.sync && first.objects.length === 0 ? root?.paths?.folders[0] : undefined;
+  return folder === undefined
+    ? loaded
+    : loadRepository(join(loaded.opened.clone, folder), { ...options, root: loaded.opened.clone });
+}
+
 export async function diffAgainst(
   path: string,
   names: readonly string[],
   options: ReadOptions,
 ): Promise<Comparisons & { cluster: string }> {
-  requireEntry(path, options);
-  const old = await loadRepository(path, options);
+  const old = await loadFromRoot(path, options);
   const [entry, clusters] = [onlyEntry(old, path), loadClusters(names)];
   const cluster =
     clusters.length === 1 ? clusters[0] : clusters.find(({ name }) => name === clusterNameOf(path, old.opened.clone));

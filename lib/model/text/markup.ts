@@ -27,3 +27,5 @@ export function fenced(text: string, language: string): string {
 export function oneLine(text: string): string {
   return text.replace(/\s*\p{Cc}[\s\p{Cc}]*/gu, ' ').trimEnd();
 }
+
+export const counted = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;

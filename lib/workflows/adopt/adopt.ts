@@ -52,7 +52,13 @@ function obstaclesOf({ members, isWhole, live }: Course, run: Run): Finding[] {
   // Only a root that is kept in Git can be new, and it must find something to take over.
   const root = members.find((member) => !member.live);
   if (root && (!root.parent || members.length === 1))
-    return [unsafe(cluster, `The cluster has no ${describeObject(root.wanted)}.`, 'Check "kubeContext".')];
+    return [
+      unsafe(
+        cluster,
+        `The cluster has no ${describeObject(root.wanted)}.`,
+        'Check "kubeContext". If its root has another name, put that into the "template" of the engine.',
+      ),
+    ];
   return members.flatMap((member) => {
     const holder =
       isWhole || member.isChosen || !isMoving(member, run)

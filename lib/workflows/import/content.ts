@@ -5,7 +5,8 @@ import { Texts } from '../../io/source/texts';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
-import { at, type Manifest, mapTexts, omit, textAt, type Values } from '../../model/kubernetes/manifest';
+import { mapSourceAddresses } from '../../model/git/addresses';
+import { at, type Manifest, omit, textAt, type Values } from '../../model/kubernetes/manifest';
 import { toDnsLabel } from '../../model/text/names';
 import { toYaml, toYamlDocuments } from '../../model/text/yaml-text';
 import { isKustomizationFile } from '../../repository/mentions';
@@ -179,7 +180,7 @@ export class UnitContent {
     );
     const [own, values] = [
       this.idOf(id, `${props.namespace}-${id}`),
-      props.values && mapTexts(at(inRelease, 'spec', 'values'), move.relocate),
+      props.values && mapSourceAddresses(at(inRelease, 'spec', 'values'), move.relocate),
     ];
     const chart = path === undefined ? props.chart : { path: files.copyFolder(path) };
     const { template, sourceTemplate } = props;

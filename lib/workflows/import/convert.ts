@@ -171,7 +171,7 @@ class Converter {
         )
         .find(({ kept }) => unit === root || kept.unit.name === unit.parent);
     const holder = unit.sync && holderOf(unit.sync);
-    const sync = holder?.object.unsubstituted ?? unit.sync;
+    const sync = holder?.object.unsubstituted ?? holder?.object.manifest ?? unit.sync;
     const { template, prune = true, namespace: wanted } = sync ? importer.templateOf(sync) : this.madeUpRoot();
     const isOwnSync = ({ manifest }: PlannedObject): boolean =>
       syncs.get(keyOf(manifest))?.parent === unit.name ||

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
-import { filesBelow, Repository } from '../../io/source/tree';
+import { filesBelow, type Repository } from '../../io/source/tree';
+import { mapSourceAddressesIn } from '../../model/git/addresses';
 
 /** What stays YAML lies below this folder, so that no old sync finds a part of its folder there and prunes the rest. */
 export const YAML_FOLDER = 'yaml';
@@ -18,10 +19,7 @@ export class ImportedFiles {
   private put(path: string, file: string, rewrite: (text: string) => string): void {
     const bytes = this.bytesOf(file);
     const text = bytes.toString('latin1');
-    this.all.set(
-      path,
-      text.includes('ENC[') ? bytes : Buffer.from(text.replace(/(?:\w+:\/\/|\bgit@)[-\w.@:/~]+/g, rewrite), 'latin1'),
-    );
+    this.all.set(path, text.includes('ENC[') ? bytes : Buffer.from(mapSourceAddressesIn(text, rewrite), 'latin1'));
   }
 
   /** Gives its path in the project. */

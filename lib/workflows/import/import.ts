@@ -14,14 +14,14 @@ import { formatLock, LOCK_FILE, unionOf } from '../../model/formats/lock';
 import { parseGitUrl, repositoryLocation } from '../../model/git/git-url';
 import { DEFAULT_BRANCH, DEFAULT_TREE } from '../../model/git/repo';
 import { describeRef } from '../../model/kubernetes/ref';
+import { counted } from '../../model/text/markup';
 import { toDnsLabel } from '../../model/text/names';
 import { isWithin, isWithinOnDisk } from '../../model/text/paths';
-import { type LoadedRepository, loadRepository } from '../../repository/load';
+import type { LoadedRepository } from '../../repository/load';
 import { compareOwnership, type Comparisons } from '../../repository/ownership';
 import type { ReadEntry } from '../../repository/read-entry';
 import type { ReadOptions } from '../../repository/settings';
-import { clusterNameOf, importerOf, onlyEntry, readTree } from '../against';
-import { requireEntry } from '../check';
+import { clusterNameOf, importerOf, loadFromRoot, onlyEntry, readTree } from '../against';
 import { storeOf } from '../entry-objects';
 import { inspectCheckout } from '../init/checkout';
 import { CLUSTER_INDEX, FLEET_FILE, fleetFile } from '../init/code';
@@ -41,6 +41,7 @@ import { ImportedFiles, YAML_FOLDER } from './files';
 import { APPS_FOLDER, printProject } from './print';
 import { printValue } from './print-value';
 import { definedPart, type ImportedCluster } from './program';
+import { renovateForImport } from './renovate';
 import { type Settled, Workshop } from './settle';
 import { TYPED_PACKAGE } from './typed';
 
@@ -67,8 +68,7 @@ const MAX_ATTEMPTS = 6;
 async function readSources(paths: readonly string[], options: ImportOptions): Promise<Source[]> {
   const sources: Source[] = [];
   for (const path of paths) {
-    requireEntry(path, options);
-    const loaded = await loadRepository(path, { root: options.root, values: options.values, source: options.source });
+    const loaded = await loadFromRoot(path, { root: options.root, values: options.values, source: options.source });
     const entries = loaded.entries.filter(({ entry }) => entry.doubt === undefined);
     for (const entry of entries.every((one) => !one.entry.isPartial) ? entries : [onlyEntry(loaded, path)]) {
       const name = clusterNameOf(join(loaded.opened.clone, entry.entry.path), loaded.opened.clone);
@@ -164,7 +164,7 @@ function originOf({ loaded, entry }: Source): { url?: string; branch: string } {
 function report({ cluster, settled, comparison }: Imported, user: User): void {
   const { name, units, carried, existing } = cluster;
   const lines = [
-    `${name}: ${units.length + 1} units, ${comparison.objects} objects, ${comparison.differences.length === 0 ? 'no real difference' : `${comparison.differences.length} real differences`}`,
+    `${name}: ${counted(units.length + 1, 'unit')}, ${counted(comparison.objects, 'object')}, ${comparison.differences.length === 0 ? 'no real difference' : counted(comparison.differences.length, 'real difference')}`,
     ...[...carried].map(([sync, why]) => `"${sync}" stays as it is, because ${why}.`),
     ...comparison.unchecked.map(({ what, why }) => `not compared: ${what} (${why})`),
     ...(existing.length > 0
@@ -244,6 +244,7 @@ export async function importRepository(paths: readonly string[], options: Import
       keelson,
       terraform: options.terraform,
       fleet,
+      renovate: renovateForImport([...files.keys()]),
       packages: [...code.values()].some((text) => text.includes(TYPED_PACKAGE)) ? [TYPED_PACKAGE] : [],
     },
     user,

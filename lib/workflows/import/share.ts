@@ -68,6 +68,9 @@ export class Sharing {
           isOpen,
         ),
       );
+    // Renovate finds an image only where its repository and its tag stand together.
+    if (isOpen && all.every((one) => isPlainMap(one) && 'repository' in one && 'tag' in one))
+      return this.setting(keys, 'Values', all);
     if (all.every(isPlainMap)) {
       const common = Object.keys(all[0] ?? {}).filter((key) => all.every((one) => one[key] !== undefined));
       const rest = all.map((one) => omit(one, ...common.map((key) => [key])));

@@ -1,11 +1,11 @@
-// What the Git host and Renovate read. Both look only at the top of the repository.
-
 import { posix } from 'node:path';
 import { likelyHostOf } from '../../hosts';
 import { packagedFile } from '../../io/programs/installation';
 import type { Checkout } from './checkout';
 import type { ProjectFolder } from './project-folder';
 import { json } from './settings';
+
+// What the Git host and Renovate read. Both look only at the top of the repository.
 
 const RENOVATE_FILE = 'renovate.json';
 /** Renovate reads only the first that it finds, so ours would switch any of these off. */
@@ -20,24 +20,36 @@ interface Preset {
   readonly customManagers: readonly { readonly managerFilePatterns: readonly string[] }[];
 }
 
-function renovateSettings(prefix: string): string {
+/** What goes beside the preset. */
+export interface RenovateSettings {
+  readonly customManagers?: readonly object[];
+  readonly [setting: string]: unknown;
+}
+
+function renovateSettings(prefix: string, more: RenovateSettings): string {
   const preset = JSON.parse(packagedFile(RENOVATE_FILE)) as Preset;
   return json({
     ...preset,
+    ...more,
     ignorePaths: preset.ignorePaths.map((glob) => (glob.startsWith('**') ? glob : prefix + glob)),
     // One is for Keelson's own pins.
-    customManagers: preset.customManagers.filter(
-      ({ managerFilePatterns }) => !managerFilePatterns.join().includes('chart-pins'),
-    ),
+    customManagers: [
+      ...preset.customManagers.filter(({ managerFilePatterns }) => !managerFilePatterns.join().includes('chart-pins')),
+      ...(more.customManagers ?? []),
+    ],
   });
 }
 
 /** Gives the files, as the project sees them. */
-export function writeAutomation(folder: ProjectFolder, { prefix, url }: Checkout): string[] {
+export function writeAutomation(
+  folder: ProjectFolder,
+  { prefix, url }: Checkout,
+  renovate: RenovateSettings = {},
+): string[] {
   const atTop = (file: string): string => posix.relative(`/${prefix}`, `/${file}`);
   const advice = 'To have charts upgraded, copy "customManagers" from node_modules/keelson/renovate.json.';
   const present = OTHER_RENOVATE_FILES.map(atTop).find((file) => folder.has(file));
-  if (present === undefined) folder.create(atTop(RENOVATE_FILE), renovateSettings(prefix), advice);
+  if (present === undefined) folder.create(atTop(RENOVATE_FILE), renovateSettings(prefix, renovate), advice);
   else folder.keep(present, advice);
 
   const { pipeline } = likelyHostOf(url);

@@ -11,7 +11,7 @@ import { aboutFile, isProblem, type Problem, refuse } from '../../model/findings
 import type { Listener, User } from '../../model/findings/listener';
 import { type GitUrl, parseGitUrl } from '../../model/git/git-url';
 import { UsageError } from '../usage-error';
-import { writeAutomation } from './automation';
+import { type RenovateSettings, writeAutomation } from './automation';
 import { type Checkout, completeCheckout, holdsHome, inspectCheckout } from './checkout';
 import { chooseCluster, type ClusterOptions, writeCluster } from './cluster';
 import { FLEET_FILE, fleetFile, MANIFESTS_APP, STACKS_APP, testFile, withoutComments } from './code';
@@ -108,6 +108,7 @@ export function requireKeelsonSpec(folder: ProjectFolder, { installFrom }: InitO
 }
 
 interface Skeleton {
+  readonly renovate?: RenovateSettings;
   readonly checkout: Checkout;
   readonly keelson: string;
   readonly terraform: boolean;
@@ -120,14 +121,14 @@ interface Skeleton {
 /** All of a project but its clusters. Gives the files that it has put at the top of the repository. */
 export function writeSkeleton(
   folder: ProjectFolder,
-  { checkout, keelson, terraform, fleet, host, packages }: Skeleton,
+  { checkout, keelson, terraform, fleet, host, packages, renovate }: Skeleton,
   user: User,
 ): string[] {
   mkdirSync(folder.root, { recursive: true });
   completeCheckout(folder.root, checkout, user);
   completePackage(folder, keelson, terraform, host, packages);
   writeSettings(folder, terraform);
-  const atTop = writeAutomation(folder, checkout);
+  const atTop = writeAutomation(folder, checkout, renovate);
   folder.create(FLEET_FILE, fleet);
   folder.create('manifests.ts', MANIFESTS_APP);
   if (terraform) folder.create('stacks.ts', STACKS_APP);

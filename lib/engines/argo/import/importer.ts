@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { sourcePath } from '../../../io/source/sources';
 import type { Release, RepositoryUnit } from '../../../model/cluster/stages';
+import { mapSourceAddresses } from '../../../model/git/addresses';
 import {
   at,
   isRecord,
   type Manifest,
-  mapTexts,
   mergeValues,
   omit,
   textAt,
@@ -21,6 +21,8 @@ import { OWN_CLUSTER } from '../repository/reader';
 import { toolsOf } from '../source-problems';
 import { handover } from './handover';
 
+/** Argo CD builds an Application again only if a commit touches these paths. */
+const WATCHED_PATHS = 'argocd.argoproj.io/manifest-generate-paths';
 const isLocal = (application: Manifest): boolean =>
   OWN_CLUSTER.test(
     textAt(application, 'spec', 'destination', 'server') ?? textAt(application, 'spec', 'destination', 'name') ?? '',
@@ -63,7 +65,7 @@ function releaseOf(release: Release, { sync }: RepositoryUnit): ImportedRelease 
 
 function moved(manifest: Manifest, { relocate, isOwn, url }: Move): Manifest {
   if (!manifest.apiVersion.startsWith(ARGO_API)) return manifest;
-  if (manifest.kind !== 'AppProject') return mapTexts(manifest, relocate) as Manifest;
+  if (manifest.kind !== 'AppProject') return mapSourceAddresses(manifest, relocate);
   // The old address stays allowed, so that the adoption can be undone.
   const [listed, old] = [textsAt(manifest, 'spec', 'sourceRepos'), url.old];
   const needsNew = (listed.some(isOwn) || allowsSource(manifest, old)) && !allowsSource(manifest, url.fresh);
@@ -115,7 +117,10 @@ export const importer: EngineImporter = {
       : undefined;
   },
   templateOf(sync) {
-    const { apiVersion, kind, ...template } = omit(sync, 'spec.source', 'spec.sources');
+    const watched = sync.metadata.annotations?.[WATCHED_PATHS]
+      ? { metadata: { annotations: { [WATCHED_PATHS]: '.' } } }
+      : {};
+    const { apiVersion, kind, ...template } = omit(mergeValues(sync, watched), 'spec.source', 'spec.sources');
     const automated = at(sync, 'spec', 'syncPolicy', 'automated');
     // Whoever syncs by hand may prune.
     const prune = isRecord(automated) ? automated.prune === true : true;
@@ -140,7 +145,12 @@ export const importer: EngineImporter = {
       ? [
           {
             what: 'reads its folder in the new tree, and has the values of its charts inline',
-            paths: ['spec.source', 'spec.sources', 'spec.syncPolicy.automated.prune'],
+            paths: [
+              'spec.source',
+              'spec.sources',
+              'spec.syncPolicy.automated.prune',
+              ['metadata', 'annotations', WATCHED_PATHS],
+            ],
           },
         ]
       : [];
