@@ -40,6 +40,8 @@ export interface EngineImporter {
   readonly keepAnnotations: Readonly<Record<string, string>>;
   /** The unit that can be the root. Without one, what the entry holds goes into a root of Keelson's. */
   rootOf(units: readonly RepositoryUnit[]): RepositoryUnit | undefined;
+  /** Why the cluster cannot follow a Git repository of Keelson's. It continues "because". */
+  whyUnfit?(units: readonly RepositoryUnit[]): string | undefined;
   /** How to configure the root, if no unit is one. */
   readonly madeUpRoot: {
     readonly name: string;
@@ -64,6 +66,8 @@ export interface EngineImporter {
   releaseOf(release: Release, unit: RepositoryUnit, taken: ReadonlySet<PlannedObject>): ImportedRelease | undefined;
   /** An object of the old repository, changed so that it works with the new one. */
   moved(manifest: Manifest, move: Move): Manifest;
+  /** With the texts parsed in which `moved` changes a field. */
+  comparable?(manifest: Manifest): Manifest;
   /** `isUnit` says that it is a sync whose content is compared by itself. */
   purposesOf(manifest: Manifest, isUnit: boolean): Purpose[];
   readonly handover: Handover;

@@ -33,6 +33,11 @@ interface Owned {
 const ROOT_OWNER = 'the root';
 const KEPT = 'gets the annotation that stops the engine from deleting it';
 
+export interface Compared {
+  readonly entry: ReadEntry;
+  readonly store: ChartStore;
+}
+
 class Side {
   readonly units: readonly RepositoryUnit[];
   readonly root?: RepositoryUnit;
@@ -40,10 +45,14 @@ class Side {
   /** By owner and name. */
   readonly releases = new Map<string, { release: Release; unit: RepositoryUnit }>();
 
+  readonly store: ChartStore;
+
   constructor(
-    readonly entry: ReadEntry,
+    { entry, store }: Compared,
     importer: EngineImporter,
+    private readonly isOwnUrl: (text: string) => boolean,
   ) {
+    this.store = store;
     this.units = entry.clusters.flatMap(({ units }) => units);
     this.root = importer.rootOf(this.units) ?? this.units.find(({ parent, sync }) => parent === undefined && sync);
     for (const { destination, units } of entry.clusters)
@@ -72,7 +81,7 @@ class Side {
 
   /** With one word for every address of the repository itself. */
   neutral<Value>(value: Value): Value {
-    return mapSourceAddresses(value, (text) => (this.entry.isOwnUrl(text) ? '(this repository)' : text));
+    return mapSourceAddresses(value, (text) => (this.isOwnUrl(text) ? '(this repository)' : text));
   }
 }
 
@@ -95,7 +104,7 @@ class Comparer {
   }
 
   /** A chart that the two sides do not have alike counts as the objects that it renders. */
-  compareReleases(store: ChartStore): void {
+  compareReleases(): void {
     const { old, now } = this;
     const inputOf = ({
       chart: { repository, name, version, content },
@@ -114,8 +123,8 @@ class Comparer {
         { side: old, own: was },
         { side: now, own: is },
       ].flatMap(({ side, own }) => (own ? { side, ...own } : []));
-      const rendered = sides.map(({ release: one }) =>
-        !one.installation && one.local && !one.local.lacksDependencies ? objectsOfRelease(one, store) : undefined,
+      const rendered = sides.map(({ side, release: one }) =>
+        !one.installation && one.local && !one.local.lacksDependencies ? objectsOfRelease(one, side.store) : undefined,
       );
       if (!rendered.includes(undefined))
         for (const [index, { side, unit: owner }] of sides.entries())
@@ -146,7 +155,9 @@ class Comparer {
 
   private compareContent({ manifest: given, unit }: Owned, other: Manifest): void {
     const [what, [before, after]] = [describeObject(given), [this.old.unitOf(given), this.now.unitOf(other)]];
-    let [was, is] = [this.old.neutral(given), this.now.neutral(this.withoutKeep(given, other))];
+    let [was, is] = [given, this.withoutKeep(given, other)].map((one) =>
+      this.old.neutral(this.importer.comparable?.(one) ?? one),
+    ) as [Manifest, Manifest];
     for (const { what: purpose, paths } of this.importer.purposesOf(
       given,
       before !== undefined && after !== undefined,
@@ -217,15 +228,11 @@ function tidy(manifest: Manifest): object {
   ) as object;
 }
 
-export function compareOwnership(
-  before: ReadEntry,
-  after: ReadEntry,
-  importer: EngineImporter,
-  store: ChartStore,
-): Comparisons {
-  const [old, now] = [new Side(before, importer), new Side(after, importer)];
+export function compareOwnership(before: Compared, after: Compared, importer: EngineImporter): Comparisons {
+  const isOwnUrl = (text: string): boolean => before.entry.isOwnUrl(text) || after.entry.isOwnUrl(text);
+  const [old, now] = [new Side(before, importer, isOwnUrl), new Side(after, importer, isOwnUrl)];
   const comparer = new Comparer(old, now, importer);
-  comparer.compareReleases(store);
+  comparer.compareReleases();
   comparer.compareObjects();
   comparer.compareOwners();
   const hide = hiderOf(objectsOf({ units: [...old.units, ...now.units] }));

@@ -10,12 +10,12 @@ import { writeFilesInto } from '../io/tree/write-files';
 import type { ClusterOutput, Files } from '../model/cluster/result';
 import { collecting } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
-import { describeObject } from '../model/kubernetes/ref';
 import { quoted } from '../model/secrets/secret-data';
 import { toDnsLabel } from '../model/text/names';
 import { portablePath } from '../model/text/paths';
 import { type LoadedRepository, loadRepository } from '../repository/load';
 import { compareOwnership, type Comparisons } from '../repository/ownership';
+import { withLastingParents } from '../repository/parents';
 import type { ReadEntry } from '../repository/read-entry';
 import { type ReadOptions, SETTINGS_FILE } from '../repository/settings';
 import { requireEntry } from './check';
@@ -41,9 +41,11 @@ export async function readCluster({ treePath, directory, files, url }: ClusterOu
   const [top, source] = [realpathSync(mkdtempSync(join(tmpdir(), 'keelson-tree-'))), GitTree.around('.')?.top ?? '.'];
   try {
     const texts = new Repository(source);
-    const others = filesBelow(texts, '.', (folder) => !/(^|\/)(\.[^/]*|cdk8s\.out|cdktf\.out)$/.test(folder)).filter(
-      (file) => file !== SETTINGS_FILE,
-    );
+    const others = filesBelow(
+      texts,
+      '.',
+      (folder) => !/(^|\/)(\.git|\.keelson|\.terraform|cdk8s\.out|cdktf\.out)$/.test(folder),
+    ).filter((file) => file !== SETTINGS_FILE);
     writeFilesInto(
       top,
       new Map(others.flatMap((file) => collecting([], () => [[file, texts.bytes(file)] as const]) ?? [])),
@@ -72,7 +74,7 @@ export function clusterNameOf(path: string, root: string): string {
     .split('/');
   const own = words.findLast(
     (word) =>
-      !/^(\.|(flux|argo-?cd|argo)(-system|-apps)?|setup|sets|system|controllers|infrastructure|clusters?|bootstrap|config|apps?|applications?|root.*|app-of-apps|kubernetes|k8s|gitops|envs?)$/i.test(
+      !/^(\.|(flux|argo-?cd|argo)(-system|-apps)?|setup|sets|system|controllers|infrastructure|clusters?|(\d+-)?bootstrap.*|config|apps?|applications?|root.*|app-of-apps|kubernetes|k8s|gitops|envs?)$/i.test(
         word,
       ),
   );
@@ -81,7 +83,7 @@ export function clusterNameOf(path: string, root: string): string {
 
 export function onlyEntry({ entries }: LoadedRepository, path: string): ReadEntry {
   const [entry, another] = entries.filter((one) => one.entry.doubt === undefined);
-  if (entry && !another) return entry;
+  if (entry && !another) return withLastingParents(entry);
   throw new UsageError(
     entry
       ? `${path} has several entries. Name one of ${quoted(entries.slice(0, 12).map((one) => one.entry.path))}.`
@@ -89,31 +91,22 @@ export function onlyEntry({ entries }: LoadedRepository, path: string): ReadEntr
   );
 }
 
-/** A folder that is applied once, by hand, may only start a root that then applies that folder itself. */
-export async function loadFromRoot(path: string, options: ReadOptions): Promise<LoadedRepository> {
-  requireEntry(path, options);
-  const loaded = await loadRepository(path, options);
-  const [first, ...others] = loaded.entries.length === 1 ? (loaded.clusters[0]?.units ?? []) : [];
-  const root = others.find(({ sync, objects }) =>
-    objects.some(({ manifest }) => sync && describeObject(manifest) === describeObject(sync)),
-  );
-  const folder = first && !first.sync && first.objects.length === 0 ? root?.paths?.folders[0] : undefined;
-  return folder === undefined
-    ? loaded
-    : loadRepository(join(loaded.opened.clone, folder), { ...options, root: loaded.opened.clone });
-}
-
 export async function diffAgainst(
   path: string,
   names: readonly string[],
   options: ReadOptions,
 ): Promise<Comparisons & { cluster: string }> {
-  const old = await loadFromRoot(path, options);
+  requireEntry(path, options);
+  const old = await loadRepository(path, options);
   const [entry, clusters] = [onlyEntry(old, path), loadClusters(names)];
   const cluster =
     clusters.length === 1 ? clusters[0] : clusters.find(({ name }) => name === clusterNameOf(path, old.opened.clone));
   if (!cluster)
     throw new UsageError(`Say with --cluster which of ${quoted(clusters.map(({ name }) => name))} to compare.`);
-  const fresh = onlyEntry(await readCluster(cluster), cluster.name);
-  return { cluster: cluster.name, ...compareOwnership(entry, fresh, importerOf(entry).importer, storeOf(old)) };
+  const fresh = await readCluster(cluster);
+  const [before, after] = [
+    { entry, store: storeOf(old) },
+    { entry: onlyEntry(fresh, cluster.name), store: storeOf(fresh) },
+  ];
+  return { cluster: cluster.name, ...compareOwnership(before, after, importerOf(entry).importer) };
 }

@@ -125,7 +125,7 @@ step('an adoption is refused while the tree is not pushed, or would delete or re
   const { status, output } = await site.keelson('adopt', 'oak', '--yes', '--force');
   expect(output).toContain('Application argocd/shop would delete ConfigMap shop/prices');
   expect(output).toMatch(/Deployment shop\/blog would have to be replaced.*immutable/);
-  expect(status).toBe(1);
+  expect([status, output]).toEqual([1, expect.stringContaining('error unsafe-adoption')]);
   expect(await repositories()).toEqual({ root: 'old', shop: 'old', team: 'old', blog: 'old', web: 'old' });
   for (const one of restore) one();
   // The guard takes the first tree for what the cluster runs.

@@ -100,7 +100,8 @@ step('before a lock the charts are guesswork, and after it they are ordered and 
   expect(project.read('keelson.lock')).not.toContain(PASSWORD);
   expect((await project.keelson('lock')).stdout).toContain('unchanged');
 
-  const clean = /newer versions of chart operator \^1\n\n0 errors, 0 warnings in \d+ objects; 1 thing not checked\.$/m;
+  const clean =
+    /newer versions of chart operator \^1\n\n(Read \d+ of .*\n+)?0 errors, 0 warnings in \d+ objects; 1 thing not checked\.$/m;
   expect((await offline()).output).toMatch(clean);
   const page = project.read('gitops/oak/README.md');
   expect(page).toContain('u_login -->|"Helm release #34;db#34; needs Secret shop/db-login"| u_db');

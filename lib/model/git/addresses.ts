@@ -17,6 +17,7 @@ export function mapSourceAddresses<Value>(value: Value, map: (address: string) =
         ]),
       );
     const [key = '', above] = keys.toReversed();
+    if (typeof node === 'string' && key === 'templatePatch') return mapSourceAddressesIn(node, map);
     const isSource =
       isRepoUrl(key) ||
       keys.includes('generators') ||

@@ -5,8 +5,9 @@ import { Texts } from '../../io/source/texts';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
+import { unlessEmpty } from '../../model/formats/stored';
 import { mapSourceAddresses } from '../../model/git/addresses';
-import { at, type Manifest, omit, textAt, type Values } from '../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, omit, textAt, type Values } from '../../model/kubernetes/manifest';
 import { toDnsLabel } from '../../model/text/names';
 import { toYaml, toYamlDocuments } from '../../model/text/yaml-text';
 import { isKustomizationFile } from '../../repository/mentions';
@@ -28,6 +29,7 @@ export interface ContentContext {
   readonly keepsYaml: boolean;
 }
 
+const isGenerated = ({ copiedFile = '' }: PlannedObject): boolean => isKustomizationFile(copiedFile);
 const asWritten = ({ unsubstituted, manifest }: PlannedObject): Manifest => unsubstituted ?? manifest;
 
 /** Why only kustomize can go on making the objects of a unit. It continues "because". */
@@ -35,7 +37,6 @@ export function whyKustomized(
   { objects, paths, unread, releases, sync }: RepositoryUnit,
   texts: Texts,
 ): string | undefined {
-  const isGenerated = ({ copiedFile = '' }: PlannedObject): boolean => isKustomizationFile(copiedFile);
   if (
     objects.some(
       (object) =>
@@ -49,7 +50,7 @@ export function whyKustomized(
   const inKustomization = releases.some(
     ({ installation, origin }) => !installation && isKustomizationFile(origin.file ?? ''),
   );
-  return sync && (inKustomization || unread.length > 0)
+  return (inKustomization && sync) || unread.length > 0
     ? 'its kustomization takes something from elsewhere'
     : undefined;
 }
@@ -94,23 +95,49 @@ export class UnitContent {
     };
   }
 
-  /** The old folder, with all that it refers to. Undefined if no kustomization can stand for the sync. */
-  kustomized(): Part[] | undefined {
+  /**
+   * The old folder, with all that it refers to, but without `syncs` and those of `objects` that must change.
+   * Undefined if no kustomization can stand for the sync.
+   */
+  kustomized(syncs: readonly PlannedObject[], objects: readonly PlannedObject[]): Part[] | undefined {
     const [{ sync, paths, releases }, { importer, files, move }] = [this.unit, this.context];
     const [folder, another] = paths?.folders ?? [];
     const settings =
-      sync && folder !== undefined && another === undefined ? importer.settingsOf(sync, folder) : undefined;
+      folder !== undefined && another === undefined ? (sync ? importer.settingsOf(sync, folder) : {}) : undefined;
     // A chart in the repository would have to be where the folder's objects say.
     if (!paths?.resources[0] || !settings || releases.some(({ local, installation }) => local && installation))
       return undefined;
+    const changing = objects.filter(({ manifest }) => !isDeepStrictEqual(importer.moved(manifest, move), manifest));
+    // Other objects name it by the hash of its old content.
+    if (changing.some(isGenerated)) return undefined;
     for (const file of paths.files) files.copy(file, move.relocate);
     const [only, more] = paths.resources;
-    const isPlain = more === undefined && only === folder && Object.keys(definedPart(settings)).length === 0;
+
+    const removals = [...syncs, ...changing].map(
+      ({
+        manifest: {
+          apiVersion,
+          kind,
+          metadata: { name, namespace },
+        },
+      }) => ({
+        target: {
+          group: apiVersion.split('/')[0],
+          kind,
+          name,
+          namespace: settings.namespace === undefined ? namespace : undefined,
+        },
+        patch: toYaml({ $patch: 'delete', apiVersion, kind, metadata: { name } }),
+      }),
+    );
+    const fields = { ...settings, patches: unlessEmpty([...listAt(settings, 'patches'), ...removals]) };
+    const isPlain = more === undefined && only === folder && Object.keys(definedPart(fields)).length === 0;
     const id = this.idOf('files');
     return [
       isPlain
         ? { type: 'Manifests', id, props: { folder: posix.join(YAML_FOLDER, folder) } }
-        : this.overlay(id, { ...settings, resources: paths.resources }),
+        : this.overlay(id, { ...fields, resources: paths.resources }),
+      ...this.parts(changing, [], true),
     ];
   }
 

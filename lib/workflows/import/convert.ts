@@ -40,8 +40,11 @@ interface Kept {
   readonly objects: readonly PlannedObject[];
   readonly releases: readonly ImportedRelease[];
   readonly form: Form;
+  /** Its kustomize folder goes on making its objects. */
+  readonly keepsFolder?: boolean;
 }
 
+const IN_CHART = 'a chart makes it';
 const keyOf = (manifest: Manifest): string => refKey(refOf(manifest));
 const isOutside = (path: string): boolean => /^(\.\.|\.keelson)\//.test(path);
 
@@ -97,8 +100,10 @@ class Converter {
       return 'its files are in another source';
     if (unit.isDamaged) return 'it does not build';
     const isKustomized = whyKustomized(unit, job.texts) !== undefined;
-    if ((isKustomized || form === 'files') && this.childrenOf(unit).length === 0 && unit.paths?.resources[0])
-      return { unit, objects: unit.objects, releases: [], form: 'files' };
+    // The objects of a parent become code wherever they can all be read.
+    const mayStay = this.childrenOf(unit).length === 0 || unit.unread.some(({ why: cause }) => cause === NOT_FETCHED);
+    if ((isKustomized || form === 'files') && mayStay && unit.paths?.resources[0])
+      return { unit, objects: unit.objects, releases: [], form: 'files', keepsFolder: true };
     if (unit.unread.some(({ why: cause }) => cause !== NOT_LOCKED)) return 'a part of it could not be read';
     const [objects, releases, taken] = [[...unit.objects], [] as ImportedRelease[], new Set<PlannedObject>()];
     for (const release of unit.releases.filter(({ isDependency }) => !isDependency)) {
@@ -124,7 +129,7 @@ class Converter {
 
   private choose(unit: RepositoryUnit, holder: Kept | undefined): void {
     const isHeld = !holder || holder.objects.some(({ manifest }) => unit.sync && keyOf(manifest) === keyOf(unit.sync));
-    const kept = isHeld ? this.keep(unit) : 'a chart makes it';
+    const kept = isHeld ? this.keep(unit) : IN_CHART;
     if (typeof kept !== 'string') this.kept.set(unit.name, kept);
     else if (unit === this.root)
       refuse(
@@ -158,7 +163,7 @@ class Converter {
     );
   }
 
-  private convertUnit({ unit, objects, releases, form }: Kept, context: ContentContext): ImportedUnit {
+  private convertUnit({ unit, objects, releases, form, keepsFolder }: Kept, context: ContentContext): ImportedUnit {
     const { importer, root, names } = this;
     const name = names.get(unit.name) ?? '';
     const syncs = new Map(
@@ -189,12 +194,11 @@ class Converter {
       ...releases.map(({ props }) => props.namespace),
     ]);
     const [home = wanted] = homes;
-    const isKustomized =
-      form === 'files' && this.childrenOf(unit).length === 0 && unit.paths?.resources[0] !== undefined;
+
     const namespace =
       unit !== root && homes.size <= 1 && !homes.has(undefined) && UNIT_NAME.test(home ?? '')
         ? home
-        : isKustomized
+        : keepsFolder
           ? wanted
           : undefined;
     const content = new UnitContent(unit, name, unit === root ? this.job.entry.home : namespace, context);
@@ -235,7 +239,9 @@ class Converter {
       parent: parent === ROOT_UNIT ? undefined : parent,
       awaited: new Map(awaited),
       declared: new Set(),
-      parts: (isKustomized && content.kustomized()) || content.parts(bare, releases, form === 'files'),
+      parts:
+        (keepsFolder && content.kustomized(objects.filter(isOwnSync), bare)) ||
+        content.parts(bare, releases, form === 'files'),
     };
   }
 
@@ -253,6 +259,18 @@ class Converter {
         'Name the folder or the file at which the cluster starts.',
       );
     this.choose(root, undefined);
+    // Nothing in the new tree would lead to it.
+    const [lost] = this.childrenOf(root).filter(({ name }) => !root.sync && this.carried.get(name) === IN_CHART);
+    const unfit =
+      importer.whyUnfit?.(this.units) ??
+      (lost && `"${lost.name}" is at its top, and only a chart or one of its own Applications applies it`);
+    if (unfit !== undefined)
+      refuse(
+        'unsupported',
+        aboutFile(entry.entry.path),
+        `This entry cannot be imported, because ${unfit}.`,
+        'Give the cluster a root that reads a folder in Git.',
+      );
     this.nameUnits();
     const folder = `${DEFAULT_TREE}/${cluster}`;
     const relocate = (text: string): string => (url.old !== url.fresh && entry.isOwnUrl(text) ? url.fresh : text);

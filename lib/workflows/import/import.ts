@@ -1,6 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
+import { quote } from 'shell-quote';
 import { GitRepo } from '../../constructs/core/git-repo';
 import type { Move } from '../../engines/importer';
 import { Git } from '../../io/git/git';
@@ -17,11 +18,13 @@ import { describeRef } from '../../model/kubernetes/ref';
 import { counted } from '../../model/text/markup';
 import { toDnsLabel } from '../../model/text/names';
 import { isWithin, isWithinOnDisk } from '../../model/text/paths';
-import type { LoadedRepository } from '../../repository/load';
+import { type LoadedRepository, loadRepository } from '../../repository/load';
 import { compareOwnership, type Comparisons } from '../../repository/ownership';
+import { withLastingParents } from '../../repository/parents';
 import type { ReadEntry } from '../../repository/read-entry';
 import type { ReadOptions } from '../../repository/settings';
-import { clusterNameOf, importerOf, loadFromRoot, onlyEntry, readTree } from '../against';
+import { clusterNameOf, importerOf, onlyEntry, readTree } from '../against';
+import { requireEntry } from '../check';
 import { storeOf } from '../entry-objects';
 import { inspectCheckout } from '../init/checkout';
 import { CLUSTER_INDEX, FLEET_FILE, fleetFile } from '../init/code';
@@ -63,14 +66,17 @@ interface Imported {
   readonly comparison: Comparisons;
 }
 
-const MAX_ATTEMPTS = 6;
+const [MAX_ATTEMPTS, MAX_REPORTED] = [6, 10];
 
 async function readSources(paths: readonly string[], options: ImportOptions): Promise<Source[]> {
   const sources: Source[] = [];
   for (const path of paths) {
-    const loaded = await loadFromRoot(path, { root: options.root, values: options.values, source: options.source });
+    requireEntry(path, options);
+    const loaded = await loadRepository(path, { root: options.root, values: options.values, source: options.source });
     const entries = loaded.entries.filter(({ entry }) => entry.doubt === undefined);
-    for (const entry of entries.every((one) => !one.entry.isPartial) ? entries : [onlyEntry(loaded, path)]) {
+    for (const entry of entries.every((one) => !one.entry.isPartial)
+      ? entries.map(withLastingParents)
+      : [onlyEntry(loaded, path)]) {
       const name = clusterNameOf(join(loaded.opened.clone, entry.entry.path), loaded.opened.clone);
       sources.push({
         loaded,
@@ -116,7 +122,8 @@ async function importCluster(
       Git.temporary(folder).run(['remote', 'add', 'origin', '--', url.fresh]);
       const settled = await new Workshop(folder, repo).settle(cluster);
       const tree = settled.files && (await readTree(folder, `${DEFAULT_TREE}/${name}`, settled.files));
-      const comparison = tree && compareOwnership(entry, onlyEntry(tree, name), importer, store);
+      const comparison =
+        tree && compareOwnership({ entry, store }, { entry: onlyEntry(tree, name), store: storeOf(tree) }, importer);
       const units = [cluster.root, ...cluster.units];
       const differing =
         comparison?.differences.map(
@@ -177,7 +184,7 @@ function report({ cluster, settled, comparison }: Imported, user: User): void {
     ),
   ];
   user.say(`\n${lines.join('\n  ')}`);
-  for (const { what, unit, lines: fields } of comparison.differences)
+  for (const { what, unit, lines: fields } of comparison.differences.slice(0, MAX_REPORTED))
     user.found(
       error(
         'import-differs',
@@ -252,6 +259,7 @@ export async function importRepository(paths: readonly string[], options: Import
   const { repository } = first.loaded.opened;
   if (repository.kindOf('.sops.yaml') === 'file') files.set('.sops.yaml', repository.bytes('.sops.yaml'));
   writeFilesInto(folder.root, files);
+
   for (const [path, text] of code) quiet.create(path, text);
   const lock = all.map(({ settled }) => settled.lock).reduce(unionOf);
   if (Object.keys({ ...lock.folders, ...lock.releases }).length > 0) quiet.create(LOCK_FILE, formatLock(lock));
@@ -260,10 +268,10 @@ export async function importRepository(paths: readonly string[], options: Import
   for (const imported of all) report(imported, user);
   const [{ cluster }, entry] = [first, relative(folder.root, join(repository.root, first.entry.entry.path))];
   const steps = [
-    `cd ${options.into}`,
+    `cd ${quote([options.into])}`,
     !options.install && 'npm install',
     'npx keelson synth',
-    `npx keelson diff --against ${entry} --cluster ${cluster}`,
+    `npx keelson diff --against ${quote([entry])} --cluster ${cluster}`,
     isSame ? 'npx keelson publish' : '# Commit and push.',
     `npx keelson adopt ${cluster} --dry-run`,
   ];

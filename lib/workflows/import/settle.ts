@@ -114,7 +114,10 @@ export class Workshop {
         const unit = all.find(({ name }) => name === path.split(/[/ ]/)[1]);
         if (code === 'cycle') this.keepOrderAsText(imported);
         else if (rowOf(code)?.isBinding ?? OF_THE_IMPORT.test(code))
-          failed.set((unit ?? imported.root).old ?? '', finding.message);
+          failed.set(
+            (unit ?? imported.root).old ?? '',
+            `synth says: ${finding.message.replaceAll(`${this.folder}/`, '').replace(/\.$/, '')}`,
+          );
         else if (unmet) {
           if (!imported.existing.some((known) => refKey(known) === cause)) imported.existing.push(unmet);
         } else {

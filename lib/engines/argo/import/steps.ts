@@ -30,7 +30,7 @@ import { faultOf, fingerprint } from '../status';
 
 export const POINTERS: Readonly<Record<string, readonly string[]>> = {
   Application: ['source', 'sources'],
-  ApplicationSet: ['generators', 'template'],
+  ApplicationSet: ['generators', 'template', 'templatePatch'],
   AppProject: ['sourceRepos'],
 };
 const RESPECT = 'RespectIgnoreDifferences=true';

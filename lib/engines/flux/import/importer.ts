@@ -14,13 +14,15 @@ import {
 } from '../../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
+import { toYaml } from '../../../model/text/yaml-text';
 import type { EngineImporter, ImportedRelease, Move, Purpose } from '../../importer';
 import { ROOT } from '../kustomizations';
-import { instanceSyncOf, isFluxKustomization } from '../read';
+import { isFluxKustomization } from '../read';
 import { kubeconfigOf } from '../repository/helm-release';
 import { FLUX_SOURCE_API_VERSION, sourceRefOf } from '../sources';
 import { KEEP } from '../tenancy';
 import { handover } from './handover';
+import { instanceValuesIn, rootSyncOf } from './instance-values';
 import { BUILD_SETTINGS } from './steps';
 
 const inSpec = (...fields: string[]): string[] => fields.map((field) => `spec.${field}`);
@@ -112,12 +114,17 @@ function movedGenerator(generator: Manifest, { units }: Move): Manifest {
 
 function moved(manifest: Manifest, move: Move): Manifest {
   const setting = (base: Manifest, ...layers: Values[]): Manifest => mergeValues(base, ...layers) as Manifest;
-  const [url, sync] = [textAt(manifest, 'spec', 'url'), instanceSyncOf(manifest)];
+  const [url, sync] = [textAt(manifest, 'spec', 'url'), rootSyncOf(manifest)];
   if (manifest.kind === 'ArtifactGenerator') return movedGenerator(manifest, move);
   if (manifest.kind === 'ImageUpdateAutomation' && at(manifest, 'spec', 'update', 'path'))
     return setting(manifest, { spec: { update: { path: './' } } });
   if (sync) {
     const fields = { url: move.relocate(textAt(sync, 'url') ?? ''), path: move.folder };
+    const held = instanceValuesIn(manifest);
+    if (held)
+      return setting(manifest, {
+        data: { [held.key]: toYaml(mergeValues(held.values, { instance: { sync: fields } })) },
+      });
     return setting(manifest, {
       spec: manifest.kind === 'FluxInstance' ? { sync: fields } : { values: { instance: { sync: fields } } },
     });
@@ -138,6 +145,7 @@ function purposesOf(manifest: Manifest, isUnit: boolean): Purpose[] {
       { what: 'waits for the units that Keelson knows it to need', paths: inSpec('dependsOn') },
     ];
   const paths = {
+    ConfigMap: [['data', instanceValuesIn(manifest)?.key ?? '', 'instance', 'sync', 'path']],
     ArtifactGenerator: inSpec('artifacts'),
     GitRepository: SOURCE_FILTERS,
     ImageUpdateAutomation: inSpec('update.path'),
@@ -159,10 +167,16 @@ function purposesOf(manifest: Manifest, isUnit: boolean): Purpose[] {
 export const importer: EngineImporter = {
   keepAnnotations: KEEP,
   rootOf: (units) => units.find(({ parent, sync }) => parent === undefined && sync),
+  whyUnfit(units) {
+    const kind = objectsOf({ units })
+      .map(({ manifest }) => textAt(rootSyncOf(manifest), 'kind'))
+      .find(Boolean);
+    return kind === undefined || kind === 'GitRepository' ? undefined : `the source of its root is of the kind ${kind}`;
+  },
   madeUpRoot: { name: ROOT, isInGit: false, template: () => ({}) },
   originOf(units, isOwnUrl) {
     const specs = objectsOf({ units }).map(
-      ({ manifest }) => instanceSyncOf(manifest) ?? (manifest.kind === 'GitRepository' ? manifest.spec : undefined),
+      ({ manifest }) => rootSyncOf(manifest) ?? (manifest.kind === 'GitRepository' ? manifest.spec : undefined),
     );
     const own = specs.find((spec) => isOwnUrl(textAt(spec, 'url') ?? ''));
     const branch =
@@ -196,6 +210,10 @@ export const importer: EngineImporter = {
   },
   releaseOf,
   moved,
+  comparable(manifest) {
+    const held = instanceValuesIn(manifest);
+    return held ? (mergeValues(manifest, { data: { [held.key]: held.values } }) as Manifest) : manifest;
+  },
   purposesOf,
   handover,
 };
