@@ -53,7 +53,9 @@ export interface Handover {
   /** The objects that a sync reads through, with what they must become. They need not be in Git. */
   relatedTo(sync: Manifest, live: readonly Manifest[], place: Place): { live: Manifest; wanted: Manifest }[];
   /** The objects that the engine has applied for a live sync, and could delete once that is as `wanted`. */
-  trackedBy(live: Manifest, wanted: Manifest): Ref[];
+  trackedBy(live: Manifest, wanted: Manifest, all: readonly Manifest[]): Ref[];
+  /** Whether a live sync deletes by itself what has left it. It goes on so until its parent has written it again. */
+  prunes(live: Manifest): boolean;
   /** Why the engine would uninstall what the live object stands for. It continues "because". */
   whyReplaced?(live: Manifest, wanted: Manifest): string | undefined;
   /** The live syncs that are no members, and whose content changes with them. */

@@ -19,8 +19,8 @@ export interface ImportedRelease {
 /** Where the files of the old repository are from now on. */
 export interface Move {
   /** Gives the new address for one of the old repository, and any other text as it is. */
-  readonly relocate: (text: string) => string;
-  readonly isOwn: (text: string) => boolean;
+  readonly relocate: (text: string, revision?: string) => string;
+  readonly isOwn: (text: string, revision?: string) => boolean;
   readonly url: { readonly old: string; readonly fresh: string };
   /** The cluster's folder in the new repository. */
   readonly folder: string;
@@ -49,10 +49,7 @@ export interface EngineImporter {
     template(namespace: string): ObjectTemplate;
   };
   /** The address and the branch from which the units read the repository. */
-  originOf(
-    units: readonly RepositoryUnit[],
-    isOwnUrl: (text: string) => boolean,
-  ): { url: string; branch?: string } | undefined;
+  originOf(units: readonly RepositoryUnit[], isOwnUrl: Move['isOwn']): { url: string; branch?: string } | undefined;
   /** Why the sync of a unit must stay as it is. It continues "because". */
   whyCarried(unit: RepositoryUnit): string | undefined;
   templateOf(sync: Manifest): {

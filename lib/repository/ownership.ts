@@ -50,7 +50,7 @@ class Side {
   constructor(
     { entry, store }: Compared,
     importer: EngineImporter,
-    private readonly isOwnUrl: (text: string) => boolean,
+    private readonly isOwnUrl: ReadEntry['isOwnUrl'],
   ) {
     this.store = store;
     this.units = entry.clusters.flatMap(({ units }) => units);
@@ -81,7 +81,7 @@ class Side {
 
   /** With one word for every address of the repository itself. */
   neutral<Value>(value: Value): Value {
-    return mapSourceAddresses(value, (text) => (this.isOwnUrl(text) ? '(this repository)' : text));
+    return mapSourceAddresses(value, (text, revision) => (this.isOwnUrl(text, revision) ? '(this repository)' : text));
   }
 }
 
@@ -229,7 +229,8 @@ function tidy(manifest: Manifest): object {
 }
 
 export function compareOwnership(before: Compared, after: Compared, importer: EngineImporter): Comparisons {
-  const isOwnUrl = (text: string): boolean => before.entry.isOwnUrl(text) || after.entry.isOwnUrl(text);
+  const isOwnUrl = (text: string, revision?: string): boolean =>
+    [before, after].some(({ entry }) => entry.isOwnUrl(text, revision));
   const [old, now] = [new Side(before, importer, isOwnUrl), new Side(after, importer, isOwnUrl)];
   const comparer = new Comparer(old, now, importer);
   comparer.compareReleases();

@@ -41,15 +41,18 @@ export interface ReadEntry {
   /** The engine's namespace. */
   readonly home: string;
   /** Whether a text is an address of this repository. */
-  readonly isOwnUrl: (text: string) => boolean;
+  readonly isOwnUrl: (text: string, revision?: string) => boolean;
 }
 
 /** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
 export function worthTelling(findings: readonly Finding[], { doubt }: Entry): readonly Finding[] {
   return doubt === undefined
     ? findings
-    : findings.filter(({ code }) =>
-        /^(invalid-(field|yaml)|unknown-field|unserved-version|plaintext-secret)$/.test(code),
+    : findings.filter(
+        ({ code, file = '' }) =>
+          /^(invalid-(field|yaml)|unknown-field|unserved-version|plaintext-secret)$/.test(code) &&
+          // A file that people copy and fill in is not meant to be valid.
+          (code === 'plaintext-secret' || !/(^|\/)_?templates?\//.test(file)),
       );
 }
 

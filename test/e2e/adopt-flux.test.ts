@@ -100,6 +100,14 @@ step('the import gives each Kustomization the same objects, as "flux build" says
   }
 });
 
+step('a .sourceignore that hides the tree stops the adoption', async () => {
+  const file = lab.write(join(site.project, '.sourceignore'), '/*\n!/clusters/\n');
+  await site.pushNew();
+  expect((await site.keelson('adopt', 'oak', '--dry-run')).output).toContain('add the line "!/gitops/"');
+  lab.write(file, '/*\n!/gitops/\n');
+  await site.pushNew();
+});
+
 // No stand-in could say what Flux prunes. test/unit/handover.test.ts tries the steps on a model of it.
 if (REAL_FLUX) {
   step('the old repository runs', async () => {
@@ -131,6 +139,9 @@ if (REAL_FLUX) {
   });
 
   step('some units move, while the old repository goes on serving the rest', async () => {
+    expect((await site.keelson('adopt', 'oak', '--yes', '--unit', 'infra')).output).toContain(
+      'HelmRelease flux-system/own reads the new tree',
+    );
     await site.succeed('adopt', 'oak', '--yes', '--unit', 'team');
     await site.pushOld({ 'apps/note.yaml': '' });
     await settled();

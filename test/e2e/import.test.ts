@@ -230,6 +230,19 @@ describe('Argo CD', () => {
     expect(await keelson('diff', '--against', join(old, 'root.yaml'))).toMatchObject({ status: 0 });
   });
 
+  test('a source that is pinned, and Jsonnet, go on reading the old repository', async () => {
+    const more = [
+      application('pinned', 0, [folder('shop', { targetRevision: 'v1.0.0' })]),
+      application('code', 0, [folder('code')]),
+    ];
+    const files = { ...ARGO, 'apps/more.yaml': more, 'code/main.jsonnet': 'import "../common/all.libsonnet"' };
+    const { status, read } = await imported(files, 'root.yaml', '--repo', NEW_URL);
+    expect([status, parseDocuments(read('yaml/apps/more.yaml')).map((one) => one.spec.sources[0].repoURL)]).toEqual([
+      0,
+      [URL, URL],
+    ]);
+  });
+
   test('what would not be the same is an error', async () => {
     const template = `kind: ConfigMap\napiVersion: v1\nmetadata: { name: twin }\ndata: { sum: "{{ .Values.repoURL | sha1sum }}" }\n`;
     const chart = {

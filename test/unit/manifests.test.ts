@@ -167,3 +167,24 @@ test('objects in a file that Git ignores are left out, with a warning', () => {
     ['app/old/shared.yaml'],
   ]);
 });
+
+test('an overlay is copied with the base that it refers to, and with nothing else beside it', () => {
+  const top = folderWith({
+    'overlay/kustomization.yaml': 'resources: [../base]\n',
+    'base/kustomization.yaml': 'resources: [a.yaml]\n',
+    'base/a.yaml': configMap('a'),
+    'other/b.yaml': configMap('b'),
+  });
+  const { files } = synth(fleetWith({ folder: join(top, 'overlay') }));
+  expect(
+    Object.keys(files)
+      .filter((path) => path.startsWith('app/old/'))
+      .sort(),
+  ).toEqual(['app/old/base/a.yaml', 'app/old/base/kustomization.yaml', 'app/old/overlay/kustomization.yaml']);
+  expect(parse(files['app/kustomization.yaml']).resources).toEqual(['old/overlay']);
+});
+
+test("a file keeps the markers of Flux's image automation", () => {
+  const text = configMap('a', '\n  image: web:1 # {"$imagepolicy": "flux-system:web"}');
+  expect(synth(fleetWith(fileOf(text))).files['app/old/a.yaml']).toBe(text);
+});

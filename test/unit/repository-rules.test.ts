@@ -221,3 +221,22 @@ test('.keelsonrc opens no folder outside the repository but a clone', async () =
   });
   expect([codes, said]).toEqual([['error missing-file'], expect.stringContaining('is no Git clone')]);
 });
+
+describe('what only looks like a secret', () => {
+  const secret = (stringData: object) => object('v1', 'Secret', 'a', 'default', { stringData });
+
+  test.each([
+    [[], { AWS_REGION: 'eu-west-1', 'ca.crt': '-----BEGIN CERTIFICATE-----' }],
+    [['plaintext-secret'], { KOPIA_REPOSITORY: 'sftp://ann:hunter2@backup.example.test' }],
+    [['plaintext-secret'], { AWS_REGION: 'eu-west-1', TOKEN: 'hunter2' }],
+  ])('gives %j for the data %j', async (codes, data) => {
+    expect((await codesOf([secret(data)])).map((code) => code.split(' ')[1])).toEqual(codes);
+  });
+
+  test.each([
+    [[], 'not-needed'],
+    [['warning literal-password'], 'k3Jx9pQ2vB7n'],
+  ])('gives %j for the API key %s', async (codes, apiKey) => {
+    expect(await codesOf([], chartSource('web', { valuesObject: { apiKey } }))).toEqual(codes);
+  });
+});

@@ -104,9 +104,12 @@ export class Sources {
     this.revisions.add(best[0].revision.replace('refs/heads/', ''));
   }
 
-  /** At any revision. */
-  readonly isOwnAddress = (url: string): boolean =>
-    /^(\w+:\/\/|\w+@)\S+$/.test(url) && !url.startsWith('oci:') && this.identities.has(repositoryIdentity(url));
+  /** A source that is pinned to another revision than the cluster follows does not count. */
+  readonly isOwnAddress = (url: string, revision = 'HEAD'): boolean =>
+    /^(\w+:\/\/|\w+@)\S+$/.test(url) &&
+    !url.startsWith('oci:') &&
+    this.identities.has(repositoryIdentity(url)) &&
+    (/^(HEAD)?$|\{/.test(revision) || this.revisions.has(revision.replace('refs/heads/', '')));
 
   /** Whether a Git address is this repository, at the revision that the cluster follows. */
   private isOwnUrl({ url, revision }: Omit<GitUse, 'path'>): boolean {

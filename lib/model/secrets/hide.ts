@@ -77,7 +77,7 @@ export function secretDataOf(manifests: readonly Manifest[]): string[] {
         data.push(withoutWordsOfFile(likelySecrets(value, context)));
     });
   }
-  return [...new Set(data.flat())].filter((text) => !names.has(text) && !/^(true|false|\d{0,5})$/.test(text));
+  return [...new Set(data.flat())].filter((text) => !names.has(text) && !/^(true|false|\d{0,5}),?$/.test(text));
 }
 
 /** Hides the data of these Secrets in any text. */

@@ -22,6 +22,7 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
         at(spec, 'enableSuperuserAccess') === true ? '*-superuser' : undefined,
       ],
       Service: ['*-rw', '*-ro', '*-r'],
+      ConfigMap: ['cnpg-default-monitoring'],
       ServiceAccount: ['*'],
     }),
   ],

@@ -2,7 +2,7 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding, warning } from '../../model/findings/finding';
-import type { Manifest } from '../../model/kubernetes/manifest';
+import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { envelopesIn, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
@@ -13,6 +13,13 @@ function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
   const message = `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`;
   const fix = 'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.';
   return [error('plaintext-secret', secret, message, fix)];
+}
+
+/** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
+function isSetting(manifest: Manifest, key: string): boolean {
+  const text =
+    textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
+  return /(^|[._-])(crt|region|bucket|repository|endpoint|host|port)$/i.test(key) && !/@|PRIVATE KEY/.test(text);
 }
 
 /** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */
@@ -55,6 +62,7 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
   const what = describeObject(object.manifest);
   const { decryption } = unit.policy;
   if (source === 'repository' && decryption !== 'on' && !isOperatorSecret(object.manifest)) {
+    if (unit.unread.some(({ what: part }) => part.includes('plug-in'))) return [];
     const fix =
       decryption === 'off'
         ? 'Set "decryption" on this very unit, because it does not inherit that from its parent.'
@@ -94,7 +102,12 @@ export function checkSecrets(cluster: AnyCluster): Finding[] {
       const { manifest } = object;
       if (!isSecretObject(manifest) && manifest.sops === undefined) return [];
       return [
-        ...plaintext(object, plaintextKeys(manifest, unit.policy.substitutes)),
+        ...plaintext(
+          object,
+          plaintextKeys(manifest, unit.policy.substitutes).filter(
+            (key) => cluster.source !== 'repository' || !isSetting(manifest, key),
+          ),
+        ),
         ...undecryptable(object, unit, cluster),
       ];
     }),

@@ -9,6 +9,7 @@ import {
   type ResolvedUnit,
   type Trace,
 } from '../../model/cluster/stages';
+import { NOT_FETCHED } from '../../model/git/remote-source';
 import { listAt, textsAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
@@ -100,7 +101,14 @@ export class Suppliers {
             (ref.namespace === undefined || ref.kind === 'Gateway' || unit.defaultNamespace === ref.namespace),
         )
       : units.some(isOpaque);
-    if (hasGap) return 'it may come from a part of the repository that was not read';
+    // People keep their Secrets in a second, private repository.
+    const isInOtherRepository =
+      isRepository(cluster) &&
+      ref.kind === 'Secret' &&
+      units.some(({ unread }) =>
+        unread.some(({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)/.test(what)),
+      );
+    if (hasGap || isInOtherRepository) return 'it may come from a part of the repository that was not read';
     return this.isCopied(ref) ? 'a controller may copy it from another namespace' : why;
   }
 }

@@ -29,6 +29,8 @@ export interface AdoptOptions {
   readonly timeout: number;
 }
 
+const WITH_THE_WHOLE = 'Leave that unit out. It moves with the whole cluster.';
+
 /** A unit takes those along whose syncs it applies. */
 function unitsNamed(names: readonly string[], { owners, root }: Target): Set<string> {
   const units = owners.flatMap((owner) =>
@@ -69,10 +71,36 @@ function obstaclesOf({ members, isWhole, live }: Course, run: Run): Finding[] {
       ? unsafe(
           cluster,
           `${describeObject(holder.wanted)} applies ${describeObject(member.wanted)}, on which other units rely.`,
-          'Leave that unit out. It moves with the whole cluster.',
+          WITH_THE_WHOLE,
         )
       : [];
   });
+}
+
+/** An object, such as a release of a chart in Git, may name the new tree through a source that has not moved yet. */
+function earlyReadersOf(
+  { members }: Course,
+  { owners, place }: Target,
+  chosen: ReadonlySet<string>,
+  run: Run,
+): Finding[] {
+  const source = members.find((member) => run.handover.isShared(member.wanted) && isMoving(member, run));
+  return owners
+    .filter(({ name = '' }) => source && chosen.has(name))
+    .flatMap(({ unit, name = '' }) =>
+      unit.objects
+        .filter(
+          ({ manifest }) =>
+            run.handover.pointersOf(manifest).length === 0 && JSON.stringify(manifest).includes(`${place.folder}/`),
+        )
+        .map(({ manifest }) =>
+          unsafe(
+            `${run.cluster}/${name}`,
+            `${describeObject(manifest)} reads the new tree through a source that other units share.`,
+            WITH_THE_WHOLE,
+          ),
+        ),
+    );
 }
 
 function describeMove({ live, wanted }: Member, { handover }: Run): string {
@@ -129,7 +157,7 @@ async function adoptFrom(
       (commit !== '' && branch.update() && branch.history.isCurrent(name, commit)),
   });
   const course = courseOf(await liveMembers(run));
-  const obstacles = obstaclesOf(course, run);
+  const obstacles = [...obstaclesOf(course, run), ...(chosen ? earlyReadersOf(course, target, chosen, run) : [])];
   if (obstacles.length > 0) throw new KeelsonError(obstacles);
   const done = chosen
     ? `${[...chosen].join(', ')} of ${name} ${chosen.size > 1 ? 'follow' : 'follows'} the new tree.`

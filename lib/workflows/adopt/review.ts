@@ -61,12 +61,16 @@ class Reviewer {
     return content.find((one) => one.metadata.name === ref.name && keyOf(refOf(one)) === keyOf(ref));
   }
 
-  private async reviewMissing(owner: Owner, ref: Ref, isNamespaced: boolean): Promise<void> {
+  private async reviewMissing(owner: Owner, ref: Ref, isNamespaced: boolean, prunes: boolean): Promise<void> {
     const { unit, sync } = owner;
-    const [live, what, who] = [await this.objects.get(ref), describeRef(ref), describeObject(sync)];
-    if (!live) return;
+    const [live, what, who] = [
+      owner.isRemote ? undefined : await this.objects.get(ref),
+      describeRef(ref),
+      describeObject(sync),
+    ];
+    if (!live && !owner.isRemote) return;
     const [other] = [...this.contents].find(([one, content]) => this.find(one, content, ref, isNamespaced)) ?? [];
-    if (!unit.policy.prunes || unit.marksOf?.(live)?.survivesPrune) {
+    if (!prunes || (live && unit.marksOf?.(live)?.survivesPrune)) {
       this.review.remarks.push(
         `${what} stays, ${other ? `and goes to ${describeObject(other.sync)}` : 'though the new tree does not have it'}`,
       );
@@ -79,7 +83,7 @@ class Reviewer {
     const gap =
       unit.unread[0]?.what ??
       (hasVariable ? 'a name with a variable' : unit.releases.some(({ installation }) => !installation) && 'a chart');
-    const fix = `Add it to this unit. Or take it out of the old repository first, which deletes it.`;
+    const fix = 'Add it to this unit. Or first take it out of the old repository, or turn pruning off there.';
     if (gap && !other)
       this.review.doubts.push(
         unsafe(
@@ -129,20 +133,31 @@ class Reviewer {
     else if (!isDeepStrictEqual(content(result), content(live))) this.review.remarks.push(`${what} changes`);
   }
 
-  private async reviewTracked(owner: Owner, ref: Ref): Promise<void> {
-    const isNamespaced = await this.objects.isNamespaced(ref);
+  private async reviewTracked(owner: Owner, ref: Ref, prunes: boolean): Promise<void> {
+    // Keelson cannot ask the cluster that a remote sync applies to.
+    const isNamespaced = owner.isRemote ? ref.namespace !== undefined : await this.objects.isNamespaced(ref);
     if (isNamespaced === undefined) return;
     const manifest = this.find(owner, this.contents.get(owner) ?? [], ref, isNamespaced);
-    await (manifest ? this.reviewKept(owner, ref, manifest) : this.reviewMissing(owner, ref, isNamespaced));
+    if (!manifest) await this.reviewMissing(owner, ref, isNamespaced, prunes);
+    else if (!owner.isRemote) await this.reviewKept(owner, ref, manifest);
   }
 
   async reviewOwners(owners: readonly Owner[]): Promise<void> {
     const limit = pLimit(PARALLEL_REQUESTS);
     for (const owner of owners) {
       const live = await this.objects.get(refOf(owner.sync));
-      const tracked = live ? this.importer.handover.trackedBy(live, owner.sync) : [];
+      if (!live) continue;
+      const { handover } = this.importer;
+      const [tracked, prunes] = [
+        handover.trackedBy(live, owner.sync, this.course.live),
+        owner.unit.policy.prunes || handover.prunes(live),
+      ];
+      if (owner.isRemote)
+        this.review.remarks.push(
+          `${describeObject(live)} is for another cluster, so only the names of its objects were compared`,
+        );
       this.review.objects += tracked.length;
-      await Promise.all(tracked.map((ref) => limit(() => this.reviewTracked(owner, ref))));
+      await Promise.all(tracked.map((ref) => limit(() => this.reviewTracked(owner, ref, prunes))));
     }
   }
 }

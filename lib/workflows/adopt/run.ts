@@ -26,13 +26,18 @@ export async function liveMembers({ objects, handover }: Run): Promise<Manifest[
   return (await Promise.all(handover.kinds.map((kind) => objects.list(kind)))).flat();
 }
 
-function recorded(manifest: Manifest, { live, isUnit, parent }: Member, { cluster, handover }: Run): Manifest {
+function recorded(
+  manifest: Manifest,
+  { live, isUnit, parent }: Member,
+  { cluster, handover }: Run,
+  all: readonly Manifest[],
+): Manifest {
   return withAdoptionRecord(manifest, {
     cluster,
     isUnit,
     parent: parent && describeObject(parent.wanted),
     spec: live?.spec as Values | undefined,
-    tracked: live ? handover.trackedBy(live, live).map(trackedHash) : [],
+    tracked: live ? handover.trackedBy(live, live, all).map(trackedHash) : [],
   });
 }
 
@@ -58,7 +63,7 @@ export async function runSteps(run: Run, courseOf: (live: Manifest[]) => Course)
     const touched = write.flatMap((manifest) => memberOf(manifest) ?? []);
     // In a whole adoption the engine changes the other members.
     const unrecorded = (course.isWhole && touched.length > 0 ? course.members : touched).flatMap((member) =>
-      member.live && !adoptionRecordOf(member.live) ? recorded(member.live, member, run) : [],
+      member.live && !adoptionRecordOf(member.live) ? recorded(member.live, member, run, course.live) : [],
     );
     if (unrecorded.length > 0) await writeAll(run, unrecorded, RECORD_MANAGER);
     else
@@ -68,7 +73,7 @@ export async function runSteps(run: Run, courseOf: (live: Manifest[]) => Course)
         if (
           !(await writeAll(
             run,
-            [isNew ? recorded(manifest, member, run) : manifest],
+            [isNew ? recorded(manifest, member, run, course.live) : manifest],
             isNew ? RECORD_MANAGER : CHANGE_MANAGER,
           ))
         )

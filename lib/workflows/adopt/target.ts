@@ -22,6 +22,8 @@ export interface Owner {
   readonly unit: RepositoryUnit;
   /** The unit's name in the code. Absent for a sync that was carried as it is. */
   readonly name?: string;
+  /** It applies its objects to another cluster. */
+  readonly isRemote?: boolean;
 }
 
 export interface Target {
@@ -56,7 +58,8 @@ export async function readTarget(cluster: ClusterOutput, branch: Branch, listene
     await updateLocks(join(branch.folder, place.folder), { root: branch.folder }, quiet);
     loaded = await readTree(branch.folder, place.folder, cluster.files);
   }
-  const units = onlyEntry(loaded, cluster.name).clusters.flatMap((one) => one.units);
+  const { clusters } = onlyEntry(loaded, cluster.name);
+  const units = clusters.flatMap((one) => one.units);
   const syncs = cluster.syncs ?? [];
   const health = ENGINES.find(({ title }) => title === cluster.engine)?.health;
   const root = syncs.find(({ object }) => health?.originOf(object).path === place.folder);
@@ -64,8 +67,17 @@ export async function readTarget(cluster: ClusterOutput, branch: Branch, listene
     // A root that is not in Git has no sync in the tree.
     const sync = unit.sync ?? root?.object;
     const own = sync && syncs.find(({ object }) => describeObject(object) === describeObject(sync));
-    return sync ? [{ sync, unit, name: own?.unit }] : [];
+    const isRemote = clusters.some(({ destination, units: its }) => destination !== '' && its.includes(unit));
+    return sync ? [{ sync, unit, name: own?.unit, isRemote }] : [];
   });
+  const unseen = syncs.find(({ unit }) => !owners.some(({ name }) => name === unit));
+  if (unseen)
+    refuse(
+      'unsafe-adoption',
+      { origin: { path: `${cluster.name}/${unseen.unit}` } },
+      `On the branch, the engine would not find its way to ${describeObject(unseen.object)}.`,
+      `If the repository has a .sourceignore, add the line "!/${cluster.treePath}" to it. Otherwise run "keelson check ${place.folder}" in a clone.`,
+    );
   return { place, owners, root: owners.find(({ name }) => name === root?.unit) as Owner, store: storeOf(loaded) };
 }
 

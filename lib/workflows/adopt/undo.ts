@@ -25,11 +25,11 @@ export function courseBack(live: readonly Manifest[]): Course {
 }
 
 /** What a sync has got since the adoption may not be in the old repository. */
-export function doubtsAboutUndo({ cluster, handover }: Run, { members }: Course): Finding[] {
+export function doubtsAboutUndo({ cluster, handover }: Run, { members, live: all }: Course): Finding[] {
   return members.flatMap(({ live, wanted }) => {
     if (!live || hasSpec(live, fieldsOf(wanted, handover.pointersOf(wanted)))) return [];
     const before = adoptionRecordOf(live)?.tracked ?? [];
-    const added = handover.trackedBy(live, wanted).filter((ref) => !before.includes(trackedHash(ref)));
+    const added = handover.trackedBy(live, wanted, all).filter((ref) => !before.includes(trackedHash(ref)));
     const message = `${describeObject(live)} has got ${added.map(describeRef).join(', ')} since the adoption. It would delete what the old repository lacks.`;
     return added.length > 0 ? unsafe(cluster, message, `Add that to the old repository. ${FORCE}`) : [];
   });

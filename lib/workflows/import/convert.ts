@@ -155,11 +155,11 @@ class Converter {
     }
   }
 
-  /** What an unread generator finds is not known, so it goes on reading the old repository. */
+  /** What an unread generator finds, or Jsonnet imports, is not known, so it goes on reading the old repository. */
   private staysWithOld(unit: RepositoryUnit): boolean {
     const below = reachable([unit], (one) => this.childrenOf(one));
-    return [...below].some(
-      ({ unread, paths }) => unread.some(({ why }) => why !== NOT_FETCHED) && paths?.folders.length === 0,
+    return [...below].some(({ unread, paths }) =>
+      unread.some(({ why }) => why.includes('Jsonnet') || (why !== NOT_FETCHED && paths?.folders.length === 0)),
     );
   }
 
@@ -273,7 +273,8 @@ class Converter {
       );
     this.nameUnits();
     const folder = `${DEFAULT_TREE}/${cluster}`;
-    const relocate = (text: string): string => (url.old !== url.fresh && entry.isOwnUrl(text) ? url.fresh : text);
+    const relocate = (text: string, revision?: string): string =>
+      url.old !== url.fresh && entry.isOwnUrl(text, revision) ? url.fresh : text;
     const units = new Map(
       [...this.kept.values()].flatMap(({ unit }) =>
         unit.sync ? [[unit.sync, `${folder}/${this.names.get(unit.name) ?? ''}`]] : [],

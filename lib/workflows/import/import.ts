@@ -272,6 +272,9 @@ export async function importRepository(paths: readonly string[], options: Import
     !options.install && 'npm install',
     'npx keelson synth',
     `npx keelson diff --against ${quote([entry])} --cluster ${cluster}`,
+    isSame &&
+      repository.kindOf('.sourceignore') === 'file' &&
+      `# If .sourceignore in the old repository leaves out all but some folders, add the line !/${DEFAULT_TREE}/ to it.`,
     isSame ? 'npx keelson publish' : '# Commit and push.',
     `npx keelson adopt ${cluster} --dry-run`,
   ];

@@ -1,9 +1,12 @@
-import { at, listAt, textAt, textsAt } from '../../../model/kubernetes/manifest';
-import { Ref } from '../../../model/kubernetes/ref';
+import { at, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
+import { Ref, refOf } from '../../../model/kubernetes/ref';
 import { type Handover, withSpec } from '../../handover';
 import { allowsSource } from '../project-limits';
 import { appliedSources, ARGO_API } from '../read';
 import { nextStep, POINTERS, pointersOf } from './steps';
+
+const prunes = ({ kind, spec }: Manifest): boolean =>
+  kind === 'ApplicationSet' || at(spec, 'syncPolicy', 'automated', 'prune') === true;
 
 export const handover: Handover = {
   kinds: Object.keys(POINTERS).map((kind) => Ref.kind(ARGO_API, kind)),
@@ -19,11 +22,15 @@ export const handover: Handover = {
       ? [{ live: project, wanted: withSpec(project, { sourceRepos: [...textsAt(project.spec, 'sourceRepos'), url] }) }]
       : [];
   },
-  trackedBy(live, wanted) {
+  prunes,
+  trackedBy(live, wanted, all) {
+    if (live.kind === 'ApplicationSet') {
+      const isOwner = (reference: unknown): boolean => at(reference, 'uid') === at(live.metadata, 'uid');
+      return all.filter(({ metadata }) => listAt(metadata, 'ownerReferences').some(isOwner)).map(refOf);
+    }
     // What has left the old repository too goes only if the new Application prunes by itself.
-    const prunes = at(wanted.spec, 'syncPolicy', 'automated', 'prune') === true;
     return listAt(live, 'status', 'resources')
-      .filter((resource) => !at(resource, 'hook') && (prunes || !at(resource, 'requiresPruning')))
+      .filter((resource) => !at(resource, 'hook') && (prunes(wanted) || !at(resource, 'requiresPruning')))
       .map((resource) => {
         const [group = '', kind = '', namespace, name = ''] = ['group', 'kind', 'namespace', 'name'].map((field) =>
           textAt(resource, field),

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { sourcePath } from '../../../io/source/sources';
 import type { Release, RepositoryUnit } from '../../../model/cluster/stages';
-import { mapSourceAddresses } from '../../../model/git/addresses';
+import { mapSourceAddresses, revisionOf } from '../../../model/git/addresses';
 import {
   at,
   isRecord,
@@ -68,7 +68,8 @@ function moved(manifest: Manifest, { relocate, isOwn, url }: Move): Manifest {
   if (manifest.kind !== 'AppProject') return mapSourceAddresses(manifest, relocate);
   // The old address stays allowed, so that the adoption can be undone.
   const [listed, old] = [textsAt(manifest, 'spec', 'sourceRepos'), url.old];
-  const needsNew = (listed.some(isOwn) || allowsSource(manifest, old)) && !allowsSource(manifest, url.fresh);
+  const needsNew =
+    (listed.some((one) => isOwn(one)) || allowsSource(manifest, old)) && !allowsSource(manifest, url.fresh);
   return needsNew ? (mergeValues(manifest, { spec: { sourceRepos: [...listed, url.fresh] } }) as Manifest) : manifest;
 }
 
@@ -102,7 +103,7 @@ export const importer: EngineImporter = {
   originOf(units, isOwnUrl) {
     const own = units
       .flatMap(({ sync }) => (sync ? appliedSources(sync) : []))
-      .find((source) => isOwnUrl(textAt(source, 'repoURL') ?? ''));
+      .find((source) => isOwnUrl(textAt(source, 'repoURL') ?? '', revisionOf(source)));
     const revision = textAt(own, 'targetRevision')?.replace('refs/heads/', '');
     return own === undefined
       ? undefined

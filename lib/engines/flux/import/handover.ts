@@ -46,6 +46,7 @@ export const handover: Handover = {
         /^([^_]*)_(.*)_([^_]*)_([^_]*)$/.exec(textAt(entry, 'id') ?? '') ?? [];
       return Ref.object(group, kind, namespace === '' ? undefined : namespace, name.replaceAll('__', ':'));
     }),
+  prunes: ({ spec }) => at(spec, 'prune') === true,
   whyReplaced(live, wanted) {
     if (!isHelmRelease(live)) return undefined;
     const [was, is] = [releaseIdentity(live), releaseIdentity(wanted)];

@@ -2,6 +2,7 @@ import { resolvePath } from '../../../io/source/tree';
 import { objectsOf } from '../../../model/cluster/queries';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../../model/cluster/stages';
+import { revisionOf } from '../../../model/git/addresses';
 import {
   at,
   listAt,
@@ -130,7 +131,7 @@ function moved(manifest: Manifest, move: Move): Manifest {
     });
   }
   // Its filters would leave the new folders out.
-  return manifest.kind === 'GitRepository' && url !== undefined && move.isOwn(url)
+  return manifest.kind === 'GitRepository' && url !== undefined && move.isOwn(url, revisionOf(manifest.spec))
     ? setting(omit(manifest, ...SOURCE_FILTERS), { spec: { url: move.relocate(url) } })
     : manifest;
 }
@@ -178,7 +179,7 @@ export const importer: EngineImporter = {
     const specs = objectsOf({ units }).map(
       ({ manifest }) => rootSyncOf(manifest) ?? (manifest.kind === 'GitRepository' ? manifest.spec : undefined),
     );
-    const own = specs.find((spec) => isOwnUrl(textAt(spec, 'url') ?? ''));
+    const own = specs.find((spec) => isOwnUrl(textAt(spec, 'url') ?? '', revisionOf(spec)));
     const branch =
       textAt(own, 'ref', 'branch') ??
       /^refs\/heads\/(.*)/.exec(textAt(own, 'ref', 'name') ?? textAt(own, 'ref') ?? '')?.[1];
