@@ -1,3 +1,6 @@
+import type { Cluster } from '../constructs/core/cluster';
+import type { ExistingSyncOptions } from '../constructs/core/templates';
+import type { Unit } from '../constructs/core/unit';
 import type { ObjectTemplate } from '../model/cluster/engine-view';
 import type { PlannedObject } from '../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../model/cluster/stages';
@@ -35,7 +38,13 @@ export interface Purpose {
   readonly paths: readonly (string | readonly string[])[];
 }
 
+export interface ExistingEngine extends Unit {
+  configure(unit: Unit, options: ExistingSyncOptions): unknown;
+}
+
 export interface EngineImporter {
+  /** Adds the engine's construct to a cluster. */
+  declare(cluster: Cluster, id: string, props: Values): ExistingEngine;
   /** The annotations that stop the engine from deleting an object. */
   readonly keepAnnotations: Readonly<Record<string, string>>;
   /** The unit that can be the root. Without one, what the entry holds goes into a root of Keelson's. */

@@ -95,5 +95,7 @@ export async function readEntriesAt(
     return readAll([{ path: scope }], false);
   if (whole.length + roots.length + others.length > 0)
     return { read: await readCandidates(scope, candidates, opened), isSearch: true };
-  return readAll([{ path: scope, files: scope === '.' ? filesWithObjects(texts, scope) : undefined }], false);
+  // Other YAML, such as a playbook, may have objects inside it.
+  const files = filesWithObjects(texts, scope).filter((file) => !texts.documentsIn(file).some(Array.isArray));
+  return readAll([{ path: scope, files: scope === '.' ? files : undefined }], false);
 }

@@ -79,7 +79,7 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   const tops = mentions.topsOf(file);
   const isWhole = (path: string): boolean =>
     engine.startOf !== undefined && IN_CLUSTERS.test(path) && !NO_CLUSTER.test(path);
-  const clusterOf = (path: string): string => path.replace(/\/flux-system$/, '');
+  const clusterOf = (path: string): string => path.replace(/(?<=clusters?\/.+)\/flux-system$/, '');
   if (tops[0] !== file)
     return tops.map((path) => (isWhole(path) ? { path: clusterOf(path) } : { path, isPartial: true }));
   // A patch, or a file that was taken off the list.

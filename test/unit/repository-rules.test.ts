@@ -235,6 +235,7 @@ describe('what only looks like a secret', () => {
 
   test.each([
     [[], 'not-needed'],
+    [[], '$grafanaApiKey'],
     [['warning literal-password'], 'k3Jx9pQ2vB7n'],
   ])('gives %j for the API key %s', async (codes, apiKey) => {
     expect(await codesOf([], chartSource('web', { valuesObject: { apiKey } }))).toEqual(codes);

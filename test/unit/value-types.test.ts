@@ -258,8 +258,8 @@ test('synth agrees on maps that are ranged over, and on keys of stars', () => {
   const more = Object.fromEntries(Object.keys(RANGES).map((key) => [key, { ssh: 22 }]));
   expect(unknown('ranges', { ...more, outer: { inner: { ssh: 22 } } })).toEqual([]);
   expect(
-    unknown('stars', { closed: { '*': true, '**': 1, '***': 1, other: 1 }, ports: { '*': { deny: 1 }, ssh: 22 } }),
-  ).toEqual(['closed.***', 'closed.other', 'ports.*.deny']);
+    unknown('stars', { closed: { '*': true, '**': 1, '***': 1, other: 1 }, ports: { '*': { alow: 1 }, ssh: 22 } }),
+  ).toEqual(['closed.***', 'closed.other', 'ports.*.alow']);
 });
 
 test('untyped gives back what it got', () => {

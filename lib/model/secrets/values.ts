@@ -67,7 +67,8 @@ export function contextOf(outer: Context, parent: object, key: string): Context 
   const isInSecret =
     at(parent, 'kind') === 'Secret' && at(parent, 'metadata') !== undefined && !PUBLIC_FIELDS.includes(key);
   const isData = outer.isData || isInSecret || key === 'stringData' || DATA_BELOW.get(outer.name) === key;
-  if (name === '') return { ...outer, isData };
+  // In a list such as `tokens`, each field of an item has a name of its own.
+  if (name === '') return { ...outer, isData, ofEntries: Array.isArray(parent) ? undefined : outer.ofEntries };
   const isShortFlag = /^-[pawu]$/.test(name) && !/^[\d:]+$/.test(String((parent as unknown[])[Number(key)]));
   const isPointer = outer.isPointer || POINTER.test(name);
   const isReference =

@@ -311,6 +311,7 @@ class Converter {
     return {
       name: cluster,
       engine,
+      importer,
       home: entry.home,
       root: first,
       units: others,

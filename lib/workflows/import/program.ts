@@ -6,8 +6,7 @@ import { GitRepo } from '../../constructs/core/git-repo';
 import { HelmRelease, type HelmReleaseProps } from '../../constructs/core/helm-release';
 import { Manifests } from '../../constructs/core/manifests';
 import { Unit } from '../../constructs/core/unit';
-import { ArgoAppOfApps } from '../../engines/argo/argo-app-of-apps';
-import { FluxBootstrap } from '../../engines/flux/flux-bootstrap';
+import type { EngineImporter } from '../../engines/importer';
 import type { EngineKit } from '../../engines/kit';
 import type { ObjectTemplate } from '../../model/cluster/engine-view';
 import type { Suppression } from '../../model/findings/finding';
@@ -45,6 +44,7 @@ export interface ImportedUnit {
 export interface ImportedCluster {
   readonly name: string;
   readonly engine: EngineKit;
+  readonly importer: EngineImporter;
   readonly home: string;
   /** The engine's own construct. Its `parent` may be 'none'. */
   readonly root: ImportedUnit;
@@ -70,11 +70,7 @@ export function engineProps({ root: { props }, home, engine }: ImportedCluster):
 export function declareCluster(scope: Construct, imported: ImportedCluster, repo: GitRepo, folder: string): void {
   const { name, root, units, existing, suppress } = imported;
   const cluster = new Cluster(scope, name, { repo, existing, suppress });
-  const engine = new (imported.engine.starter.type === FluxBootstrap.name ? FluxBootstrap : ArgoAppOfApps)(
-    cluster,
-    ROOT_UNIT,
-    definedPart(engineProps(imported)),
-  );
+  const engine = imported.importer.declare(cluster, ROOT_UNIT, definedPart(engineProps(imported)));
   const made = new Map<string | undefined, Unit>([
     [ROOT_UNIT, engine],
     ...units.map((unit) => [unit.name, new Unit(cluster, unit.name, unit.props)] as const),

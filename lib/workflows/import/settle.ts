@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { App } from 'cdk8s';
+import { FLEET_CONTEXT } from '../../constructs/core/cluster';
 import { fleetSource } from '../../constructs/core/fleet-source';
 import { GitRepo } from '../../constructs/core/git-repo';
 import { ENGINES } from '../../engines/index';
-import { Fleet } from '../../fleet';
 import { ChartStore } from '../../io/charts/cache';
 import { lockReleases } from '../../io/charts/update-lock';
 import { replaceFile } from '../../io/replace-file';
@@ -45,7 +46,8 @@ export class Workshop {
   private build(imported: ImportedCluster): Pick<ClusterResult, 'findings' | 'output'> & Partial<ClusterResult> {
     const [findings, results] = [[] as Finding[], [] as ClusterResult[]];
     collecting(findings, () => {
-      const fleet = new Fleet({ lockFile: join(this.folder, LOCK_FILE) });
+      const fleet = new App();
+      fleet.node.setContext(FLEET_CONTEXT, { lockFile: join(this.folder, LOCK_FILE) });
       declareCluster(fleet, imported, this.repo, this.folder);
       buildSource(fleetSource(fleet), (result) => results.push(result));
     });

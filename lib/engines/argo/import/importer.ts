@@ -15,6 +15,7 @@ import {
 import type { EngineImporter, ImportedRelease, Move } from '../../importer';
 import { KEEP } from '../annotations';
 import { IN_CLUSTER } from '../applications';
+import { ArgoAppOfApps } from '../argo-app-of-apps';
 import { allowsSource } from '../project-limits';
 import { appliedSources, ARGO_API, chartOfSource, helmInputOf, isApplication } from '../read';
 import { OWN_CLUSTER } from '../repository/reader';
@@ -74,6 +75,7 @@ function moved(manifest: Manifest, { relocate, isOwn, url }: Move): Manifest {
 }
 
 export const importer: EngineImporter = {
+  declare: (cluster, id, props) => new ArgoAppOfApps(cluster, id, props),
   keepAnnotations: KEEP,
   rootOf(units) {
     const tops = units.filter(

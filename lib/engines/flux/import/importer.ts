@@ -17,6 +17,7 @@ import { describeObject, refKey, refOf } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { toYaml } from '../../../model/text/yaml-text';
 import type { EngineImporter, ImportedRelease, Move, Purpose } from '../../importer';
+import { FluxBootstrap } from '../flux-bootstrap';
 import { ROOT } from '../kustomizations';
 import { isFluxKustomization } from '../read';
 import { kubeconfigOf } from '../repository/helm-release';
@@ -166,6 +167,7 @@ function purposesOf(manifest: Manifest, isUnit: boolean): Purpose[] {
 }
 
 export const importer: EngineImporter = {
+  declare: (cluster, id, props) => new FluxBootstrap(cluster, id, props),
   keepAnnotations: KEEP,
   rootOf: (units) => units.find(({ parent, sync }) => parent === undefined && sync),
   whyUnfit(units) {
