@@ -37,7 +37,7 @@ interface Holder {
 /** An artifact may be made of a subfolder, and a variable may stand for the name of the cluster. */
 function foldersLike(path: string, file: string, { repository, folders }: Texts): string[] {
   if (path !== '.' && repository.kindOf(path) === 'folder') return [path];
-  if (file.endsWith('/gotk-sync.yaml')) return [posix.dirname(posix.dirname(file))];
+  if (file.endsWith('flux-system/gotk-sync.yaml')) return [posix.dirname(posix.dirname(file))];
   const glob = path.replace(/\$\{[^}]*\}|\{\{.*?\}\}/g, '*');
   return /\w/.test(glob)
     ? folders

@@ -217,7 +217,9 @@ class Comparer {
 /** The API server makes no difference between these. */
 function tidy(manifest: Manifest): object {
   const metadata = Object.entries(manifest.metadata).filter(
-    ([, value]) => typeof value === 'string' || Object.values(value ?? {}).some((inner) => inner !== undefined),
+    ([, value]) =>
+      typeof value === 'string' ||
+      Object.values((value as object | undefined) ?? {}).some((inner: unknown) => inner !== undefined),
   );
   return JSON.parse(
     JSON.stringify({

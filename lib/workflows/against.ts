@@ -37,7 +37,7 @@ export async function readTree(top: string, path: string, files: Files): Promise
 }
 
 /** The same in a copy of the project's repository, which may have files that the cluster's syncs find by themselves. */
-export async function readCluster({ treePath, directory, files, url }: ClusterOutput): Promise<LoadedRepository> {
+async function readCluster({ treePath, directory, files, url }: ClusterOutput): Promise<LoadedRepository> {
   const [top, source] = [realpathSync(mkdtempSync(join(tmpdir(), 'keelson-tree-'))), GitTree.around('.')?.top ?? '.'];
   try {
     const texts = new Repository(source);

@@ -76,7 +76,8 @@ step('the import gives each Kustomization the same objects, as "flux build" says
     'clusters/oak/syncs.yaml': SYNCS,
     'infra/all.yaml': [
       namespace('shop'),
-      storageClass,
+      // A kind without namespaces may be given one, and loses it in the import.
+      { ...storageClass, metadata: { name: 'disk', namespace: 'shop' } },
       object(SOURCES, 'HelmRepository', 'charts', 'flux-system', { spec: { interval: '1h', url } }),
       release('web', { chart, version, sourceRef: { kind: 'HelmRepository', name: 'charts' } }),
       release('own', { chart: './charts/own', sourceRef: { kind: 'GitRepository', name: 'flux-system' } }),

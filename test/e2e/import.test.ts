@@ -171,7 +171,7 @@ describe('two Flux clusters, into another repository', () => {
 
 test('a root that the Flux Operator makes is moved in its values file, and a remote base stays', async () => {
   const values = `instance:\n  sync: { kind: GitRepository, url: "${URL}", ref: refs/heads/main, path: clusters/oak }\n`;
-  const release = RELEASE.replace(/  values:.*/s, '  valuesFrom: [{ kind: ConfigMap, name: instance }]\n');
+  const release = RELEASE.replace(/ {2}values:.*/s, '  valuesFrom: [{ kind: ConfigMap, name: instance }]\n');
   const remote = 'https://files.example.test/crds.yaml';
   const files = {
     'clusters/oak/kustomization.yaml': `resources: [syncs.yaml, "${remote}"]\n`,

@@ -241,3 +241,18 @@ describe('what only looks like a secret', () => {
     expect(await codesOf([], chartSource('web', { valuesObject: { apiKey } }))).toEqual(codes);
   });
 });
+
+test('a host that an Istio route names, and a namespace of OpenShift, need not be in the repository', async () => {
+  const route = (kind: string) =>
+    object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'out', 'default', {
+      spec: { rules: [{ backendRefs: [{ group: 'networking.istio.io', kind, name: 'api.example.test', port: 443 }] }] },
+    });
+  expect([await codesOf([route('Hostname')]), await codesOf([route('Other')])]).toEqual([
+    [],
+    ['warning missing-reference'],
+  ]);
+  expect([await codesOf([configMap('a', 'openshift-config')]), await codesOf([configMap('a', 'config')])]).toEqual([
+    [],
+    ['warning missing-namespace'],
+  ]);
+});

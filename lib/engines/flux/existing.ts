@@ -19,7 +19,7 @@ import { FLUX_SOURCE_API_VERSION } from './sources';
 
 export type OptionsOf = (unit: UnitSpec) => FluxUnitOptions;
 
-export function placeOfSync(
+function placeOfSync(
   unit: UnitSpec,
   { template }: FluxUnitOptions,
   flux: FluxSettings,

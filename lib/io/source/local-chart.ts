@@ -35,7 +35,12 @@ function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): G
   const pinned = listAt(valuesFile(content, tree, posix.join(folder, 'Chart.lock')), 'dependencies');
   const packed = filesBelow(tree, folder)
     .map(read)
-    .filter(([path]) => !/^(Chart|requirements)\.lock$/.test(path));
+    .filter(([path]) => !/^(Chart|requirements)\.lock$/.test(path))
+    // A clone without Git LFS has only pointers to the packages, which then count as not fetched.
+    .filter(
+      ([path, bytes]) =>
+        !path.endsWith('.tgz') || !Buffer.from(bytes).toString('latin1', 0, 23).startsWith('version https://git-lfs'),
+    );
   const own =
     collecting(content.findings, () => withSubchartsUnpacked(packed, content)) ??
     new Map(packed.filter(([path]) => !path.endsWith('.tgz')));

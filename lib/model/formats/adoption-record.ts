@@ -5,7 +5,7 @@ import { shortHash } from '../text/names';
 import { parseStored } from './stored';
 
 /** On each live object that an adoption changes. It is all that undoing the adoption needs. */
-export const ADOPTION_ANNOTATION = 'keelson/before-adoption';
+const ADOPTION_ANNOTATION = 'keelson/before-adoption';
 
 const Stored = v.object({
   version: v.literal(1),

@@ -45,5 +45,5 @@ export function isBuiltinClusterScoped(group: string, kind: string): boolean | u
 
 /** A guess for a kind whose CRD is not known. */
 export function seemsClusterScoped(kind: string): boolean {
-  return /^Cluster[A-Z]|Class$/.test(kind);
+  return /^Cluster[A-Z]|Clusterwide|Class$/.test(kind);
 }

@@ -94,7 +94,10 @@ function ingressNeeds(manifest: Manifest): Ref[] {
 function gatewayNeeds(manifest: Manifest): Ref[] {
   const { kind, spec, metadata } = manifest;
   if (isRoute(manifest)) {
-    return [...listAt(spec, 'parentRefs').map((parent) => parentOf(parent, manifest)), ...backendsOf(manifest)];
+    return [
+      ...listAt(spec, 'parentRefs').map((parent) => parentOf(parent, manifest)),
+      ...backendsOf(manifest).filter(isObject),
+    ];
   }
   if (kind === 'GatewayClass') return parametersOf(at(spec, 'parametersRef'), undefined);
   if (kind !== 'Gateway') return [];
@@ -134,6 +137,9 @@ const NEEDS_BY_GROUP = new Map([
   [EXTERNAL_SECRETS_API, secretStoreOf],
   ['networking.k8s.io', ingressNeeds],
 ]);
+
+/** Istio lets a route name a host as if it were an object. */
+const isObject = ({ group, kind }: Ref): boolean => group !== 'networking.istio.io' || kind !== 'Hostname';
 
 export function objectNeeds(object: PlannedObject): Need[] {
   const { manifest } = object;

@@ -19,7 +19,11 @@ function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
 function isSetting(manifest: Manifest, key: string): boolean {
   const text =
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
-  return /(^|[._-])(crt|region|bucket|repository|endpoint|host|port)$/i.test(key) && !/@|PRIVATE KEY/.test(text);
+  return (
+    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|user(name)?|authorized_keys)$/i.test(
+      key,
+    ) && !/@|PRIVATE KEY/.test(text)
+  );
 }
 
 /** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */

@@ -84,6 +84,8 @@ export class Suppliers {
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry';
     if (hint !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
+    if (cluster.isOpenWorld && ref.kind === 'Namespace' && ref.name?.startsWith('openshift-'))
+      return 'it may come with OpenShift';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
       return 'it may come with Kubernetes';
     if (cluster.isOpenWorld && ref.kind === 'Secret' && units.some((unit) => makesSecretsIn(unit, ref.namespace)))

@@ -162,7 +162,10 @@ async function adoptFrom(
   const done = chosen
     ? `${[...chosen].join(', ')} of ${name} ${chosen.size > 1 ? 'follow' : 'follows'} the new tree.`
     : `${name} follows the new tree.`;
-  if (!run.handover.next(course)) return user.say(done);
+  if (!run.handover.next(course)) {
+    user.say(done);
+    return;
+  }
   let review = await reviewAdoption(name, target, course, run.objects, importer, chosen);
   // Charts and remote sources are fetched only where the answer depends on them.
   if (
@@ -198,7 +201,10 @@ async function undoOn(run: Run, options: AdoptOptions, user: User): Promise<void
   const { cluster } = run;
   const live = await liveMembers(run);
   const [course, created] = [courseBack(live), live.filter(isCreated)];
-  if (course.members.length + created.length === 0) return user.say(`${cluster} has no adoption to undo.`);
+  if (course.members.length + created.length === 0) {
+    user.say(`${cluster} has no adoption to undo.`);
+    return;
+  }
   const moves = course.members.filter((member) => isMoving(member, run)).map((member) => describeMove(member, run));
   const lines = [
     `On ${cluster}:`,

@@ -119,7 +119,10 @@ class Reviewer {
         ),
       );
     const why = this.importer.handover.whyReplaced?.(live, wanted);
-    if (why !== undefined && !isPlaceholder(why)) return replaced(why);
+    if (why !== undefined && !isPlaceholder(why)) {
+      replaced(why);
+      return;
+    }
     const text = JSON.stringify(wanted);
     // Only the cluster knows what these stand for.
     if (manifest.sops !== undefined || isPlaceholder(text) || text.split('"').some(isMask)) return;

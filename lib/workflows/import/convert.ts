@@ -177,7 +177,7 @@ class Converter {
         .find(({ kept }) => unit === root || kept.unit.name === unit.parent);
     const holder = unit.sync && holderOf(unit.sync);
     const sync = holder?.object.unsubstituted ?? holder?.object.manifest ?? unit.sync;
-    const { template, prune = true, namespace: wanted } = sync ? importer.templateOf(sync) : this.madeUpRoot();
+    const { template, prune, namespace: wanted } = sync ? importer.templateOf(sync) : this.madeUpRoot();
     const isOwnSync = ({ manifest }: PlannedObject): boolean =>
       syncs.get(keyOf(manifest))?.parent === unit.name ||
       (syncs.has(keyOf(manifest)) && syncs.get(keyOf(manifest)) === root);
@@ -193,7 +193,7 @@ class Converter {
         .map(({ manifest, unsubstituted }) => (unsubstituted ?? manifest).metadata.namespace),
       ...releases.map(({ props }) => props.namespace),
     ]);
-    const [home = wanted] = homes;
+    const home = [...homes][0] ?? wanted;
 
     const namespace =
       unit !== root && homes.size <= 1 && !homes.has(undefined) && UNIT_NAME.test(home ?? '')

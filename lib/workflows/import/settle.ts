@@ -11,7 +11,7 @@ import { lockReleases } from '../../io/charts/update-lock';
 import { replaceFile } from '../../io/replace-file';
 import type { ClusterOutput, ClusterResult, Files, LockInputs } from '../../model/cluster/result';
 import { rowOf } from '../../model/findings/codes';
-import { collecting, type Finding, type Suppression } from '../../model/findings/finding';
+import { collecting, type Finding } from '../../model/findings/finding';
 import { emptyLock, formatLock, type Lock, LOCK_FILE } from '../../model/formats/lock';
 import { listAt, mergeValues, type Values } from '../../model/kubernetes/manifest';
 import { refFromKey, refKey } from '../../model/kubernetes/ref';
@@ -130,7 +130,7 @@ export class Workshop {
               kind: object?.kind,
               name: object?.name,
               reason: OLD_FINDING,
-            }) as unknown as Suppression,
+            }),
           ];
           if (!list.some((known) => isDeepStrictEqual(known, entry))) list.push(entry);
           suppressed.push(finding);
