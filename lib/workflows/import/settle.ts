@@ -18,7 +18,7 @@ import { refFromKey, refKey } from '../../model/kubernetes/ref';
 import { APPLIED_BY } from '../../pipeline/order/nested';
 import { lockFolder } from '../lock/folder';
 import { buildSource } from '../synth/build';
-import { declareCluster, definedPart, type ImportedCluster, type ImportedUnit, ROOT_UNIT } from './program';
+import { declareCluster, type ImportedCluster, type ImportedUnit, ROOT_UNIT } from './program';
 
 // Builds an imported cluster in memory until synth has no error left, and compares the result with the old repository.
 
@@ -125,12 +125,7 @@ export class Workshop {
         } else {
           const [list, entry] = [
             unit ? (unit.props.suppress ??= []) : imported.suppress,
-            definedPart({
-              code,
-              kind: object?.kind,
-              name: object?.name,
-              reason: OLD_FINDING,
-            }),
+            { code, ...(object && { kind: object.kind, name: object.name }), reason: OLD_FINDING },
           ];
           if (!list.some((known) => isDeepStrictEqual(known, entry))) list.push(entry);
           suppressed.push(finding);
