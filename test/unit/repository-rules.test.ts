@@ -256,3 +256,19 @@ test('a host that an Istio route names, and a namespace of OpenShift, need not b
     ['warning missing-namespace'],
   ]);
 });
+
+test('annotations and labels that are left empty count as none', async () => {
+  const metadata = { annotations: null, labels: null };
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'a', 'default', {
+    metadata,
+    spec: { rules: [{ host: 'a.example.test' }] },
+  });
+  expect(await codesOf([pod('a', {}, metadata), ingress])).toEqual([]);
+});
+
+test('one file that several units include gives one finding', async () => {
+  const apps = ['a', 'b', 'c'].map((name) => application(name, 0, [folder('shared')]));
+  expect((await check({ 'apps/all.yaml': apps, 'shared/all.yaml': [configMap('a')] })).codes).toEqual([
+    'warning two-owners',
+  ]);
+});

@@ -1,9 +1,9 @@
-// Objects that Argo CD deletes and creates anew, in place of an update.
-
 import type { Recreation } from '../../model/cluster/driver';
 import type { UnitSpec } from '../../model/cluster/spec';
-import { textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { type Manifest, textsAt } from '../../model/kubernetes/manifest';
 import { SYNC_OPTIONS } from './annotations';
+
+// Objects that Argo CD deletes and creates anew, in place of an update.
 
 export const COMPARE_OPTIONS = 'argocd.argoproj.io/compare-options';
 export const SERVER_SIDE_DIFF = 'ServerSideDiff=true';
@@ -34,7 +34,7 @@ export function needsLocalDiff({ objects, releases, kustomizeFolders }: UnitSpec
 }
 
 export function recreationOf(manifest: Manifest, application: Manifest | undefined): Recreation | undefined {
-  const { annotations = {} } = manifest.metadata;
+  const annotations = manifest.metadata.annotations ?? {};
   const hook = annotations['argocd.argoproj.io/hook'] ?? annotations['helm.sh/hook'] ?? 'Skip';
   if (hook !== 'Skip' && hook !== 'crd-install') return 'always';
   if (!isForced(manifest, application)) return undefined;

@@ -2,10 +2,10 @@ import { reviewRootName } from '../../constructs/core/engine-rules';
 import { existingNames, objectsOf } from '../../model/cluster/queries';
 import { certainRefs } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit, Release } from '../../model/cluster/stages';
-import { error, warning, type Finding, type Subject } from '../../model/findings/finding';
+import { error, type Finding, type Subject, warning } from '../../model/findings/finding';
 import { DEPENDS_ON } from '../../model/kubernetes/annotations';
 import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
-import { at, groupOf, isKind, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, groupOf, isKind, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { CRD_API, describeObject, RBAC_API } from '../../model/kubernetes/ref';
 import { DNS_NAME } from '../../model/text/names';
 import { dependencyName } from './annotations';
@@ -28,7 +28,11 @@ const unsupported = (subject: Subject, message: string, fix: string): Finding =>
 
 /** Why Config Sync would refuse an object, and with it the whole sync. */
 function refusalOf(manifest: Manifest): string | undefined {
-  const { name, labels = {}, annotations = {} } = manifest.metadata;
+  const [{ name }, labels, annotations] = [
+    manifest.metadata,
+    manifest.metadata.labels ?? {},
+    manifest.metadata.annotations ?? {},
+  ];
   const keys = [...Object.keys(labels), ...Object.keys(annotations).filter((key) => !OPEN_ANNOTATIONS.includes(key))];
   const key = keys.find((one) => OWN_GROUP.test(one));
   if (key !== undefined) return `it keeps the key "${key}" for itself`;

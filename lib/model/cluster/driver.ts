@@ -95,8 +95,10 @@ export const DEFAULT_DRIVER: EngineDriver = {
   readUnit: ({ policy, releases }) => ({
     record: { prune: policy.prunes, cascades: policy.cascades || undefined },
     releases,
-    recreationOf: ({ kind, metadata: { annotations = {} } }) =>
-      kind === 'Job' && Object.keys(annotations).some((key) => /\/(hook|force)$/.test(key)) ? 'always' : undefined,
+    recreationOf: ({ kind, metadata: { annotations } }) =>
+      kind === 'Job' && Object.keys(annotations ?? {}).some((key) => /\/(hook|force)$/.test(key))
+        ? 'always'
+        : undefined,
   }),
 };
 

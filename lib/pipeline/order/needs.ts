@@ -77,7 +77,8 @@ function parametersOf(reference: unknown, namespace: string | undefined): Ref[] 
 }
 
 /** cert-manager makes the certificates of a Gateway or an Ingress that names an issuer in its annotations. */
-function annotatedIssuers({ metadata: { annotations = {}, namespace } }: Manifest): Ref[] {
+function annotatedIssuers({ metadata }: Manifest): Ref[] {
+  const [annotations, namespace] = [metadata.annotations ?? {}, metadata.namespace];
   const [clusterIssuer, issuer, group] = ['cluster-issuer', 'issuer', 'issuer-group'].map((key) =>
     textAt(annotations, `cert-manager.io/${key}`),
   );

@@ -96,7 +96,10 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);
     const mayWork = cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject));
-    findings.push(mayWork ? lowered(finding, 'the engine applies both without failing') : finding);
+    // One component that many units include is one cause.
+    const isIncluded = mayWork && subject.origin.file !== undefined && subject.origin.file === other?.origin.file;
+    const told = isIncluded ? withCause(finding, subject.origin.file ?? '') : finding;
+    findings.push(mayWork ? lowered(told, 'the engine applies both without failing') : told);
   }
   for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {
     if (hasVariable(cluster, again.namespace, again.name)) continue;

@@ -170,7 +170,7 @@ export class ArgoReader implements RepositoryReader {
   }
 
   marksOf(manifest: Manifest, sync: Manifest | undefined): ObjectMarks {
-    const { annotations = {} } = manifest.metadata;
+    const annotations = manifest.metadata.annotations ?? {};
     const [options, phases] = [textAt(annotations, SYNC_OPTIONS) ?? '', phasesOf(manifest.metadata, CHART_HANDLING)];
     const all = [options, ...textsAt(sync, 'spec', 'syncPolicy', 'syncOptions')].join();
     return {

@@ -71,7 +71,8 @@ export class ConfigSyncReader implements RepositoryReader {
     else content.skip(git ? `${path} of ${git.url} at ${git.revision || 'HEAD'}` : image, NOT_FETCHED);
   }
 
-  marksOf({ metadata: { annotations = {} } }: Manifest): ObjectMarks {
+  marksOf({ metadata }: Manifest): ObjectMarks {
+    const annotations = metadata.annotations ?? {};
     const survives = annotations['client.lifecycle.config.k8s.io/deletion'] === 'detach';
     const isFrozen = annotations['client.lifecycle.config.k8s.io/mutation'] === 'ignore';
     return { skipsDryRun: false, isShared: false, survivesPrune: survives, survivesCascade: survives, isFrozen };
