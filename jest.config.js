@@ -15,7 +15,8 @@ module.exports = {
       ...common,
       displayName: 'lab',
       // In Jest's sandbox each look-up of a global is slow, and parsing upstream's CRDs makes millions.
-      sandboxInjectedGlobals: ['Array', 'JSON', 'Math', 'Number', 'Object', 'String'],
+      // Number and String are left out, because a dependency of cdktf declares them again.
+      sandboxInjectedGlobals: ['Array', 'JSON', 'Math', 'Object'],
       globalSetup: '<rootDir>/test/lab/build.js',
       testMatch: ['<rootDir>/test/e2e/**/*.test.ts'],
     },

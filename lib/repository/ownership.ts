@@ -3,7 +3,7 @@ import type { EngineImporter } from '../engines/importer';
 import { ChartStore } from '../io/charts/cache';
 import { objectsOf } from '../model/cluster/queries';
 import type { Release, RepositoryUnit } from '../model/cluster/stages';
-import { uniqueBy } from '../model/collections';
+import { reachable, uniqueBy } from '../model/collections';
 import type { Unchecked } from '../model/findings/finding';
 import { mapSourceAddresses } from '../model/git/addresses';
 import { NOT_FETCHED } from '../model/git/remote-source';
@@ -230,10 +230,30 @@ function tidy(manifest: Manifest): object {
   ) as object;
 }
 
+/** A sync that is unchanged, and goes on reading the old repository, gets the same from there. */
+function withoutWhatStays(before: Compared, after: Compared): Compared {
+  const unitsOf = ({ entry }: Compared): RepositoryUnit[] => entry.clusters.flatMap(({ units }) => units);
+  const readsOld = ({ what, why }: Unchecked): boolean =>
+    why === NOT_FETCHED && what.split(' ').some((word) => before.entry.isOwnUrl(word));
+  const unread = unitsOf(after).filter(
+    (unit) => unit.sync && unit.objects.length + unit.releases.length === 0 && unit.unread.some(readsOld),
+  );
+  const staying = unitsOf(before).filter((unit) => unread.some(({ sync }) => isDeepStrictEqual(sync, unit.sync)));
+  const gone = reachable(staying, ({ name }) => unitsOf(before).filter(({ parent }) => parent === name));
+  const clusters = before.entry.clusters.map((cluster) => ({
+    ...cluster,
+    units: cluster.units.filter((unit) => !gone.has(unit)),
+  }));
+  return { ...before, entry: { ...before.entry, clusters } };
+}
+
 export function compareOwnership(before: Compared, after: Compared, importer: EngineImporter): Comparisons {
   const isOwnUrl = (text: string, revision?: string): boolean =>
     [before, after].some(({ entry }) => entry.isOwnUrl(text, revision));
-  const [old, now] = [new Side(before, importer, isOwnUrl), new Side(after, importer, isOwnUrl)];
+  const [old, now] = [
+    new Side(withoutWhatStays(before, after), importer, isOwnUrl),
+    new Side(after, importer, isOwnUrl),
+  ];
   const comparer = new Comparer(old, now, importer);
   comparer.compareReleases();
   comparer.compareObjects();

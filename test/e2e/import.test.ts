@@ -236,7 +236,8 @@ describe('Argo CD', () => {
       application('code', 0, [folder('code')]),
     ];
     const files = { ...ARGO, 'apps/more.yaml': more, 'code/main.jsonnet': 'import "../common/all.libsonnet"' };
-    const { status, read } = await imported(files, 'root.yaml', '--repo', NEW_URL);
+    const { status, read, output } = await imported(files, 'root.yaml', '--repo', NEW_URL);
+    expect(output).toContain('no real difference');
     expect([status, parseDocuments(read('yaml/apps/more.yaml')).map((one) => one.spec.sources[0].repoURL)]).toEqual([
       0,
       [URL, URL],

@@ -28,8 +28,8 @@ test('a setting that would have no effect is refused', () => {
   const { fleet, flux, shop } = onExistingFlux();
   flux.configure(shop, { template: { spec: { interval: '1h' } }, timeout: '5m' });
   expectRefusal(fleet, 'invalid-prop', '"timeout" has no effect');
-  const named = () => new ArgoAppOfApps(bareCluster().cluster, 'root', { install: 'existing', releaseName: 'argo' });
-  expectRefusal(named, 'invalid-prop', '"releaseName" has no effect');
+  const named = () => new ArgoAppOfApps(bareCluster().cluster, 'root', { install: 'existing', values: {} });
+  expectRefusal(named, 'invalid-prop', '"values" has no effect');
 });
 
 test('a template needs an engine that is already installed', () => {
