@@ -86,6 +86,10 @@ export const withSpec = (manifest: Manifest, fields: Values): Manifest => ({
 export const hasSpec = (manifest: Manifest, fields: Values): boolean =>
   leavesOf(fieldsOf(manifest, Object.keys(fields))).join() === leavesOf(fields).join();
 
+/** `pointers` are the fields that must be as wanted. */
+export const hasPointers = ({ live, wanted }: Member, pointers: readonly string[]): boolean =>
+  live !== undefined && hasSpec(live, fieldsOf(wanted, pointers));
+
 /** A root can be its own. */
 export const ancestorsOf = ({ parent }: Member): Member[] => [
   ...reachable(parent ? [parent] : [], (one) => (one.parent ? [one.parent] : [])),

@@ -13,7 +13,7 @@ import { hiderOf } from '../model/secrets/hide';
 import { type Change, fieldLines } from '../pipeline/diff/changes';
 import { recordedName } from '../pipeline/guard/repository-record';
 import { objectsOfRelease } from './charts';
-import type { ReadEntry } from './read-entry';
+import { type ReadEntry, unitsOfEntry } from './read-entry';
 
 // Compares what two repositories put on a cluster: each object, its owner, and what that owner may delete.
 
@@ -53,7 +53,7 @@ class Side {
     private readonly isOwnUrl: ReadEntry['isOwnUrl'],
   ) {
     this.store = store;
-    this.units = entry.clusters.flatMap(({ units }) => units);
+    this.units = unitsOfEntry(entry);
     this.root = importer.rootOf(this.units) ?? this.units.find(({ parent, sync }) => parent === undefined && sync);
     for (const { destination, units } of entry.clusters)
       for (const unit of units) {
@@ -232,7 +232,7 @@ function tidy(manifest: Manifest): object {
 
 /** A sync that is unchanged, and goes on reading the old repository, gets the same from there. */
 function withoutWhatStays(before: Compared, after: Compared): Compared {
-  const unitsOf = ({ entry }: Compared): RepositoryUnit[] => entry.clusters.flatMap(({ units }) => units);
+  const unitsOf = ({ entry }: Compared): RepositoryUnit[] => unitsOfEntry(entry);
   const readsOld = ({ what, why }: Unchecked): boolean =>
     why === NOT_FETCHED && what.split(' ').some((word) => before.entry.isOwnUrl(word));
   const unread = unitsOf(after).filter(

@@ -1,13 +1,13 @@
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { describeObject } from '../model/kubernetes/ref';
-import type { ReadEntry } from './read-entry';
+import { type ReadEntry, unitsOfEntry } from './read-entry';
 
 /**
  * An entry may only start the cluster. A sync that it has made then belongs to the unit that goes on applying it, and
  * a unit that applies its own sync is the root.
  */
 export function withLastingParents(entry: ReadEntry): ReadEntry {
-  const all = entry.clusters.flatMap(({ units }) => units);
+  const all = unitsOfEntry(entry);
   const start = all.find(({ sync }) => !sync);
   const holderOf = ({ sync }: RepositoryUnit): RepositoryUnit | undefined =>
     all.find(({ objects }) =>

@@ -6,7 +6,7 @@ import { Sources } from '../io/source/sources';
 import { Stage } from '../io/source/stage';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { ClusterBase } from '../model/cluster/spec';
-import type { RepositoryCluster } from '../model/cluster/stages';
+import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
 import { aboutFile, collecting, type Finding } from '../model/findings/finding';
 import { LOCK_FILE } from '../model/formats/lock';
@@ -43,6 +43,9 @@ export interface ReadEntry {
   /** Whether a text is an address of this repository. */
   readonly isOwnUrl: (text: string, revision?: string) => boolean;
 }
+
+/** Those of all its clusters. */
+export const unitsOfEntry = ({ clusters }: ReadEntry): RepositoryUnit[] => clusters.flatMap(({ units }) => units);
 
 /** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
 export function worthTelling(findings: readonly Finding[], { doubt }: Entry): readonly Finding[] {

@@ -1,4 +1,4 @@
-import { ancestorsOf, type Course, fieldsOf, hasSpec, leavesOf, type Member } from '../../engines/handover';
+import { ancestorsOf, type Course, fieldsOf, leavesOf, type Member } from '../../engines/handover';
 import type { EngineImporter } from '../../engines/importer';
 import { ENGINES } from '../../engines/index';
 import type { Branch } from '../../io/git/branch';
@@ -15,7 +15,7 @@ import { loadCluster } from '../project/app';
 import { Watcher, withBranchOf } from '../status/watch';
 import { UsageError } from '../usage-error';
 import { reviewAdoption, unsafe } from './review';
-import { liveMembers, type Run, runSteps } from './run';
+import { isMoving, liveMembers, type Run, runSteps } from './run';
 import { membersOf, readTarget, requirePublished, type Target } from './target';
 import { courseBack, doubtsAboutUndo, isCreated, undo } from './undo';
 
@@ -42,9 +42,6 @@ function unitsNamed(names: readonly string[], { owners, root }: Target): Set<str
   );
   return new Set([...all].map(({ name }) => name));
 }
-
-const isMoving = ({ live, wanted }: Member, { handover }: Run): boolean =>
-  !live || !hasSpec(live, fieldsOf(wanted, handover.pointersOf(wanted)));
 
 function obstaclesOf({ members, isWhole, live }: Course, run: Run): Finding[] {
   const { cluster } = run;

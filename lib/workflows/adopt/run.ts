@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Course, Handover, Member } from '../../engines/handover';
+import { type Course, type Handover, hasPointers, type Member } from '../../engines/handover';
 import type { LiveObjects } from '../../io/kubernetes/live-objects';
 import { refuse } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
@@ -21,6 +21,9 @@ export interface Run {
   /** In seconds, for one step. */
   readonly timeout: number;
 }
+
+export const isMoving = (member: Member, { handover }: Run): boolean =>
+  !hasPointers(member, handover.pointersOf(member.wanted));
 
 export async function liveMembers({ objects, handover }: Run): Promise<Manifest[]> {
   return (await Promise.all(handover.kinds.map((kind) => objects.list(kind)))).flat();
@@ -70,14 +73,10 @@ export async function runSteps(run: Run, courseOf: (live: Manifest[]) => Course)
       for (const manifest of write) {
         const member = memberOf(manifest);
         const isNew = member && !member.live;
-        if (
-          !(await writeAll(
-            run,
-            [isNew ? recorded(manifest, member, run, course.live) : manifest],
-            isNew ? RECORD_MANAGER : CHANGE_MANAGER,
-          ))
-        )
-          break;
+        const written = isNew
+          ? await objects.write(recorded(manifest, member, run, course.live), RECORD_MANAGER)
+          : await objects.write(manifest, CHANGE_MANAGER);
+        if (!written) break;
       }
     for (const manifest of remove) await objects.remove(manifest);
     const subject = { origin: { path: cluster } };

@@ -1,10 +1,10 @@
-import { type Course, fieldsOf, hasSpec, type Member } from '../../engines/handover';
+import type { Course, Member } from '../../engines/handover';
 import type { Finding } from '../../model/findings/finding';
 import { adoptionRecordOf, trackedHash, withoutAdoptionRecord } from '../../model/formats/adoption-record';
 import { type Manifest, omit } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef } from '../../model/kubernetes/ref';
 import { FORCE, unsafe } from './review';
-import { liveMembers, RECORD_MANAGER, type Run, runSteps, writeAll } from './run';
+import { isMoving, liveMembers, RECORD_MANAGER, type Run, runSteps, writeAll } from './run';
 
 // The way back needs nothing but the records on the live objects.
 
@@ -25,9 +25,11 @@ export function courseBack(live: readonly Manifest[]): Course {
 }
 
 /** What a sync has got since the adoption may not be in the old repository. */
-export function doubtsAboutUndo({ cluster, handover }: Run, { members, live: all }: Course): Finding[] {
-  return members.flatMap(({ live, wanted }) => {
-    if (!live || hasSpec(live, fieldsOf(wanted, handover.pointersOf(wanted)))) return [];
+export function doubtsAboutUndo(run: Run, { members, live: all }: Course): Finding[] {
+  const { cluster, handover } = run;
+  return members.flatMap((member) => {
+    const { live, wanted } = member;
+    if (!live || !isMoving(member, run)) return [];
     const before = adoptionRecordOf(live)?.tracked ?? [];
     const added = handover.trackedBy(live, wanted, all).filter((ref) => !before.includes(trackedHash(ref)));
     const message = `${describeObject(live)} has got ${added.map(describeRef).join(', ')} since the adoption. It would delete what the old repository lacks.`;

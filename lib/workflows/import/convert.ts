@@ -16,7 +16,7 @@ import { at, groupOf, listAt, type Manifest, mergeValues, omit, type Values } fr
 import { refKey, refOf } from '../../model/kubernetes/ref';
 import { shortHash, toDnsLabel, UNIT_NAME } from '../../model/text/names';
 import { objectsOfRelease } from '../../repository/charts';
-import type { ReadEntry } from '../../repository/read-entry';
+import { type ReadEntry, unitsOfEntry } from '../../repository/read-entry';
 import { type ContentContext, UnitContent, whyKustomized } from './content';
 import { definedPart, type ImportedCluster, type ImportedUnit, ROOT_UNIT } from './program';
 
@@ -60,7 +60,7 @@ class Converter {
     private readonly job: Conversion,
     private readonly importer: EngineImporter,
   ) {
-    this.units = job.entry.clusters.flatMap(({ units }) => units);
+    this.units = unitsOfEntry(job.entry);
     this.root = importer.rootOf(this.units) ?? this.units.find(({ sync }) => !sync);
   }
 

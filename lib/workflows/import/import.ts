@@ -21,7 +21,7 @@ import { isWithin, isWithinOnDisk } from '../../model/text/paths';
 import { type LoadedRepository, loadRepository } from '../../repository/load';
 import { compareOwnership, type Comparisons } from '../../repository/ownership';
 import { withLastingParents } from '../../repository/parents';
-import type { ReadEntry } from '../../repository/read-entry';
+import { type ReadEntry, unitsOfEntry } from '../../repository/read-entry';
 import type { ReadOptions } from '../../repository/settings';
 import { clusterNameOf, importerOf, onlyEntry, readTree } from '../against';
 import { requireEntry } from '../check';
@@ -152,10 +152,7 @@ async function importCluster(
 }
 
 function originOf({ loaded, entry }: Source): { url?: string; branch: string } {
-  const found = importerOf(entry).importer.originOf(
-    entry.clusters.flatMap(({ units }) => units),
-    entry.isOwnUrl,
-  );
+  const found = importerOf(entry).importer.originOf(unitsOfEntry(entry), entry.isOwnUrl);
   const git = GitTree.around(loaded.opened.clone)?.git;
   const ask = (...args: string[]): string | undefined =>
     [git?.attempt(args)].map((answer) => (answer?.ok ? answer.output : undefined))[0];

@@ -15,7 +15,7 @@ import {
   ancestorsOf,
   type Course,
   fieldsOf,
-  hasSpec,
+  hasPointers,
   isLive,
   type LiveMember,
   type Member,
@@ -40,7 +40,7 @@ const OWN_RULE = 'keelson';
 
 export const pointersOf = ({ kind }: Manifest): readonly string[] => POINTERS[kind] ?? [];
 const targetOf = ({ wanted }: Member): Values => fieldsOf(wanted, pointersOf(wanted));
-const hasMoved = (member: Member): boolean => member.live !== undefined && hasSpec(member.live, targetOf(member));
+const hasMoved = (member: Member): boolean => hasPointers(member, pointersOf(member.wanted));
 
 const rulesOf = (live: Manifest): unknown[] => listAt(live.spec, 'ignoreDifferences');
 const isOwnRule = (rule: unknown): boolean => textsAt(rule, 'managedFieldsManagers').includes(OWN_RULE);

@@ -1,10 +1,10 @@
 import { repositoryLocation } from '../../../model/git/git-url';
 import { at, listAt, type Manifest, mergeValues, omit, textAt } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
-import { type Handover, type Place, withSpec } from '../../handover';
+import { type Handover, hasPointers, type Place, withSpec } from '../../handover';
 import { FLUX_OPERATOR_API, isFluxKustomization, isHelmRelease, releaseIdentity } from '../read';
 import { FLUX_SOURCE_API } from '../sources';
-import { hasMoved, isSourceOf, nextStep, pointersOf } from './steps';
+import { isSourceOf, nextStep, pointersOf } from './steps';
 
 /** The cluster's own address of the repository stays, because its login may fit no other. */
 const addressOf = (url: string | undefined, place: Place): string =>
@@ -63,7 +63,7 @@ export const handover: Handover = {
         isWhole &&
         isFluxKustomization(sync) &&
         !members.some((member) => member.live === sync) &&
-        members.some((member) => isSourceOf(sync, member.wanted) && !hasMoved(member, ['url', 'ref'])),
+        members.some((member) => isSourceOf(sync, member.wanted) && !hasPointers(member, ['url', 'ref'])),
     ),
   next: nextStep,
 };

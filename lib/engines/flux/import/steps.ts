@@ -6,6 +6,7 @@ import { shortHash } from '../../../model/text/names';
 import {
   type Course,
   fieldsOf,
+  hasPointers,
   hasSpec,
   isLive,
   type LiveMember,
@@ -41,9 +42,6 @@ const REQUESTED = 'reconcile.fluxcd.io/requestedAt';
 const REQUEST_EVERY_MS = 15_000;
 
 export const pointersOf = ({ kind }: Manifest): readonly string[] => POINTERS[kind] ?? [];
-
-export const hasMoved = ({ live, wanted }: Member, fields = pointersOf(wanted)): boolean =>
-  live !== undefined && hasSpec(live, fieldsOf(wanted, fields));
 
 export const isSourceOf = ({ spec, metadata }: Manifest, source: Manifest): boolean =>
   refKey(sourceRefOf(at(spec, 'sourceRef'), metadata.namespace)) === refKey(refOf(source));
@@ -106,11 +104,14 @@ class Steps {
   private readonly units: readonly LiveMember[];
   /** The sources and the like that are still to change. */
   private readonly switches: readonly LiveMember[];
+  /** The units that are not yet on their route. */
+  private readonly moving: readonly LiveMember[];
 
   constructor(private readonly course: Course) {
     this.members = course.members.filter(isLive);
     this.units = this.members.filter(({ isUnit, isChosen }) => isUnit && isChosen);
-    this.switches = this.members.filter((member) => !member.isUnit && !hasMoved(member));
+    this.switches = this.members.filter((member) => !member.isUnit && !hasPointers(member, pointersOf(member.wanted)));
+    this.moving = this.units.filter((unit) => !hasSpec(unit.live, this.routeOf(unit).fields));
   }
 
   /** For a unit that reads a generated artifact, it is the repository behind that. */
@@ -135,8 +136,7 @@ class Steps {
   }
 
   private prepareSources(): Step | undefined {
-    const { course, units, switches } = this;
-    const moving = units.filter((unit) => !hasSpec(unit.live, this.routeOf(unit).fields));
+    const { course, moving, switches } = this;
     const sides = uniqueBy(
       moving.flatMap((unit) => this.routeOf(unit).side ?? []),
       describeObject,
@@ -157,8 +157,7 @@ class Steps {
   }
 
   private moveUnits(): Step | undefined {
-    const { units, switches, course } = this;
-    const moving = units.filter((unit) => !hasSpec(unit.live, this.routeOf(unit).fields));
+    const { units, moving, switches, course } = this;
     const isUnderWay = moving.length > 0 || switches.length > 0;
     // Otherwise a parent that has moved, or one that has not, would write them.
     const loose = [...units, ...(course.isWhole ? switches : [])].filter((member) => isUnderWay && !isDetached(member));
