@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { kustomizationIn } from '../io/source/stage';
-import { holdsObjects, Texts } from '../io/source/texts';
+import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
 import type { Trace } from '../model/cluster/stages';
 import { collecting } from '../model/findings/finding';
 import { toObjects } from '../model/kubernetes/objects';
@@ -41,7 +41,10 @@ export function traceOf(
     applied.has(kustomizationIn(repository, posix.dirname(file)) ?? '') && !/example|sample|template|tmpl/i.test(file);
   const leftOut = holders.find(isLeftOut);
   if (leftOut !== undefined)
-    return { hint: `${repository.display(leftOut)} has it, but the kustomization beside that file does not list it.` };
+    return {
+      hint: `${repository.display(leftOut)} has it, but the kustomization beside that file does not list it.`,
+      isLeftOut: true,
+    };
   const isByHand = (file: string): boolean =>
     holders.includes(file)
       ? mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`))
@@ -51,5 +54,12 @@ export function traceOf(
       ? texts.find(/"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/)[0]
       : undefined;
   const byHand = files.find(isByHand) ?? makesAnyNamespace();
-  return byHand === undefined ? undefined : { why: `${repository.display(byHand)} seems to create it` };
+  if (byHand !== undefined) return { why: `${repository.display(byHand)} seems to create it` };
+  const [unused] = holders.filter((file) => !isSetAside(file));
+  return unused === undefined
+    ? undefined
+    : {
+        hint: `${repository.display(unused)} has it, but no unit of this cluster applies that file.`,
+        unusedFolder: posix.dirname(unused),
+      };
 }

@@ -543,3 +543,42 @@ test('the command prints JSON and annotations, exits as documented, and makes do
     stderr: expect.stringContaining('missing-program'),
   });
 });
+
+describe('what is made outside the units', () => {
+  const route = object('v1', 'Service', 'web', 'default', { spec: { type: 'ExternalName', externalName: '${HOST}' } });
+
+  test('a webhook may give a Kustomization its variables', async () => {
+    expect(await summaryOf(inA(route))).toEqual([expect.stringContaining('error invalid-field')]);
+    expect(await summaryOf(inA(route, ...helmRelease('kustomize-mutating-webhook')))).toEqual([]);
+  });
+
+  test('the Flux Operator makes the source that its values name', async () => {
+    const files = {
+      ...inA(namespace('a')),
+      [SYNC]: [kustomization('a', { sourceRef: { kind: 'GitRepository', name: 'home' } })],
+    };
+    expect(await summaryOf(files)).toEqual([expect.stringContaining('missing-reference')]);
+    expect(await summaryOf({ ...files, 'flux/values.yaml': 'instance:\n  sync:\n    name: home\n' })).toEqual([]);
+  });
+
+  test('sources in a folder that no unit applies are one finding', async () => {
+    const [[first, one], [second, two]] = [helmRelease('one'), helmRelease('two')];
+    const root = writeRepository(lab, {
+      ...inA(one, two),
+      'sources/all.yaml': [first, second],
+      'sources/kustomization.yaml': 'resources: [all.yaml]',
+    });
+    expect((await check(lab, root, FLUX)).findings).toMatchObject([
+      { count: 2, message: expect.stringContaining('sources/all.yaml has it, but no unit of this cluster applies') },
+    ]);
+  });
+
+  test('one file that was copied into many units is one finding', async () => {
+    const units = ['a', 'b', 'c', 'd'];
+    const root = writeRepository(lab, {
+      [SYNC]: units.map((name) => kustomization(name)),
+      ...Object.fromEntries(units.map((name) => [`${name}/same.yaml`, [configMap('same', 'default')]])),
+    });
+    expect((await check(lab, root, FLUX)).findings).toMatchObject([{ code: 'two-owners', count: 3 }]);
+  });
+});

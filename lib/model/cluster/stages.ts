@@ -58,6 +58,8 @@ export interface ObjectMarks {
   readonly survivesCascade?: boolean;
   /** The engine creates it, and never updates it. */
   readonly isFrozen?: boolean;
+  /** The engine applies it, but its controller does not act on it. */
+  readonly isSuspended?: boolean;
   readonly recreation?: Recreation;
 }
 
@@ -155,4 +157,8 @@ export interface Trace {
   readonly why?: string;
   /** A sentence about why it is not. */
   readonly hint?: string;
+  /** The kustomization beside its file does not list it. */
+  readonly isLeftOut?: boolean;
+  /** The folder that has it, and that no unit applies. */
+  readonly unusedFolder?: string;
 }

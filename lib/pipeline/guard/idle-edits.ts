@@ -12,15 +12,15 @@ const keyOf = ({ manifest }: PlannedObject): string => refKey(refOf(manifest));
 function inUnit(was: RepositoryUnit, now: RepositoryUnit): Finding[] {
   const old = new Map(was.objects.map((object) => [keyOf(object), object]));
   const edited = now.objects.filter((object) => !isDeepStrictEqual(old.get(keyOf(object))?.manifest, object.manifest));
-  if (was.isSuspended && now.isSuspended && edited[0])
-    return [
-      warning(
-        'no-effect',
-        edited[0],
-        `${describeObject(edited[0].manifest)} changes, but "${now.name}" is suspended.`,
-        'Resume it when the change should reach the cluster.',
-      ),
-    ];
+  const suspended = (object: PlannedObject, what: string): Finding =>
+    warning(
+      'no-effect',
+      object,
+      `${describeObject(object.manifest)} changes, but ${what} is suspended.`,
+      'Resume it when the change should reach the cluster.',
+    );
+  if (was.isSuspended && now.isSuspended && edited[0]) return [suspended(edited[0], `"${now.name}"`)];
+  const paused = edited.filter((object) => object.marks?.isSuspended && old.get(keyOf(object))?.marks?.isSuspended);
   const frozen = edited.filter((object) => object.marks?.isFrozen && old.get(keyOf(object))?.marks?.isFrozen);
   const charts = now.releases.flatMap((release) => {
     const [{ chart, installation }, earlier] = [
@@ -46,6 +46,7 @@ function inUnit(was: RepositoryUnit, now: RepositoryUnit): Finding[] {
         'Take that off, or change the live object by hand.',
       ),
     ),
+    ...paused.map((object) => suspended(object, 'it')),
     ...charts,
   ];
 }

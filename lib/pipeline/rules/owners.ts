@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import { certainRefs, type PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, Release } from '../../model/cluster/stages';
-import { gather, repeats } from '../../model/collections';
+import { gather, groupBy, repeats } from '../../model/collections';
 import { error, type Finding, lowered, type Subject, withCause } from '../../model/findings/finding';
 import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { distinctSecrets } from '../../model/secrets/secret';
@@ -79,10 +79,10 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
   }));
   const reported = new Set<string>();
   const findings: Finding[] = [];
-  for (const [first, { ref, owner, subject }, other] of conflicts(cluster, [
-    ...terraformClaims,
-    ...gitClaims(cluster),
-  ])) {
+  const all = conflicts(cluster, [...terraformClaims, ...gitClaims(cluster)]);
+  const nameOf = ({ kind, name }: Ref): string => `${kind ?? ''} ${name ?? ''}`;
+  const namesakes = groupBy(all, ([, { ref }]) => nameOf(ref));
+  for (const [first, { ref, owner, subject }, other] of all) {
     // Two charts that share one CRD usually share a dozen.
     const pair = `${first} ${owner} ${ref.name === undefined ? ref.group : refKey(ref)}`;
     if (reported.has(pair) || hasVariable(cluster, refKey(ref))) continue;
@@ -96,9 +96,11 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);
     const mayWork = cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject));
-    // One component that many units include is one cause.
-    const isIncluded = mayWork && subject.origin.file !== undefined && subject.origin.file === other?.origin.file;
-    const told = isIncluded ? withCause(finding, subject.origin.file ?? '') : finding;
+    // One component that many units include is one cause, and so is one file that was copied into each.
+    const { file } = subject.origin;
+    const copied = (namesakes.get(nameOf(ref))?.length ?? 0) > 1 ? nameOf(ref) : undefined;
+    const cause = file !== undefined && file === other?.origin.file ? file : copied;
+    const told = mayWork && cause !== undefined ? withCause(finding, cause) : finding;
     findings.push(mayWork ? lowered(told, 'the engine applies both without failing') : told);
   }
   for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {

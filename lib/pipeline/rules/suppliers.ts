@@ -76,13 +76,13 @@ export class Suppliers {
     return namespace !== undefined && objectsOf({ units: this.units }).some(copies);
   }
 
-  /** Why it may be there, if anything speaks for that. With a `hint` that it is not, no guess counts. */
-  whyPresent(ref: Ref, { why, hint }: Trace = {}): string | undefined {
+  /** Why it may be there, if anything speaks for that. If a kustomization leaves it out, no guess counts. */
+  whyPresent(ref: Ref, { why, isLeftOut }: Trace = {}): string | undefined {
     const { cluster, units } = this;
     const releases = releasesOf({ units });
     if (hasVariable(cluster, refKey(ref))) return 'its name has a variable';
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry';
-    if (hint !== undefined) return undefined;
+    if (isLeftOut) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
     if (cluster.isOpenWorld && ref.kind === 'Namespace' && ref.name?.startsWith('openshift-'))
       return 'it may come with OpenShift';

@@ -48,8 +48,9 @@ export function warnOfUnmet(
   return uniqueBy(unmet, keyOf).flatMap((need) => {
     const { ref, by } = need;
     const trace = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
+    const isLeftOut = trace?.isLeftOut;
     const maker =
-      ref.namespace === undefined || trace?.hint ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
+      ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
     // Operators make Services as a rule, but more often read a Secret than make one.
     const byOperator =
       ref.kind === 'Secret'
@@ -57,7 +58,7 @@ export function warnOfUnmet(
         : maker && `going by its name, the operator of ${describeObject(maker)} creates it`;
     // Whoever makes the namespace may also fill it.
     const inForeignNamespace =
-      ref.namespace !== undefined && !trace?.hint && !providers.has(Ref.namespace(ref.namespace))
+      ref.namespace !== undefined && !isLeftOut && !providers.has(Ref.namespace(ref.namespace))
         ? 'its namespace is not in Git either'
         : undefined;
     const why =
@@ -71,13 +72,16 @@ export function warnOfUnmet(
     const guess =
       trace?.hint ?? (maker && `Going by its name, the operator of ${describeObject(maker)} may create it.`);
     const [lack, fix] = cluster.isOpenWorld
-      ? ['which is not in this repository', 'Add it. If it is made outside Git, suppress this.']
+      ? [
+          trace?.hint ? 'which this cluster does not get' : 'which is not in this repository',
+          'Add it. If it is made outside Git, suppress this.',
+        ]
       : [
           `but nothing on "${cluster.name}" provides it`,
           `Add it to a unit. If it is installed outside Git, add ${refAsCode(ref)} to the cluster's "existing".`,
         ];
     const message = `${by} needs ${describeRef(ref)}, ${lack}.${guess === undefined ? '' : ` ${guess}`}${namesakes(ref, providers)}`;
-    return withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), keyOf(need));
+    return withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? keyOf(need));
   });
 }
 

@@ -64,6 +64,7 @@ function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
 
 export interface FluxContext extends ReaderContext {
   readonly trees: SourceTrees;
+  readonly injectsVariables: boolean;
 }
 
 /** From version 2.9 on, Flux fails on an undefined variable. */
@@ -118,7 +119,7 @@ export async function buildFlux(
     for (const { manifest } of collecting([], () => toObjects(document, { path: '' })) ?? [])
       sources.register(manifest);
   }
-  const variables = variablesOf(kustomization, sources);
+  const variables = variablesOf(kustomization, sources, flux.injectsVariables);
   const isStrict = variables !== undefined && isStrictFlux(flux);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
   for (const object of built) addSubstituted(content, object, variables, context);

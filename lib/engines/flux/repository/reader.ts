@@ -1,20 +1,21 @@
 import { Content } from '../../../io/source/content';
 import type { GitUse } from '../../../io/source/sources';
+import { isSetAside } from '../../../io/source/texts';
 import { type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
-import { at, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { at, isRecord, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { ROOT } from '../kustomizations';
 import { FLUX_OPERATOR_API, instanceSyncOf, isFluxKustomization, isHelmRelease, kustomizationSync } from '../read';
-import { FLUX_SOURCE_API_VERSION } from '../sources';
+import { FLUX_SOURCE_API_VERSION, sourceRefOf } from '../sources';
 import { fluxReleases, kubeconfigOf } from './helm-release';
 import { withoutIgnored } from './ignored';
 import { buildFlux, type FluxContext, sourceOf } from './kustomization';
 import { expandResourceSet, isResourceSet, providersOf } from './resource-set';
 import { gitUseOf, SourceTrees } from './source-trees';
-import { variableSourcesOf } from './variables';
+import { injectsVariables, variableSourcesOf } from './variables';
 
 const POLICY: SyncPolicy = { ...USUAL_POLICY, substitutes: true, decryption: 'on', readsValuesFrom: true };
 const ORDER: DeclaredOrder = {
@@ -36,7 +37,11 @@ export class FluxReader implements RepositoryReader {
   private readonly context: FluxContext;
 
   constructor(context: ReaderContext) {
-    this.context = { ...context, trees: new SourceTrees(context.sources, context.entry) };
+    this.context = {
+      ...context,
+      trees: new SourceTrees(context.sources, context.entry),
+      injectsVariables: !context.isOwnTree && injectsVariables(context.sources),
+    };
   }
 
   /** If a sync applies the entry, the folder that is the top of its source. An artifact may be made of any folder. */
@@ -76,8 +81,22 @@ export class FluxReader implements RepositoryReader {
       : undefined;
   }
 
+  /** The Flux Operator makes them. Its settings may be in a values file that a set-up script reads. */
+  private sourcesOfInstances(home: string): Ref[] {
+    const { texts } = this.context.sources;
+    const settingsIn = (document: unknown): unknown =>
+      at(document, 'instance', 'sync') ??
+      (typeof at(document, 'apiVersion') === 'string' ? instanceSyncOf(document as Manifest) : undefined);
+    return texts
+      .find(/^(kind: FluxInstance| *instance:)[^]*^ *sync:/m)
+      .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
+      .flatMap((file) => texts.documentsIn(file).map(settingsIn).filter(isRecord))
+      .map(({ kind = 'GitRepository', name = home }) => sourceRefOf({ kind, name }, home));
+  }
+
   preinstalled(home: string): Ref[] {
     return [
+      ...this.sourcesOfInstances(home),
       Ref.apiGroup(FLUX_OPERATOR_API),
       ...['webhook-receiver', 'notification-controller', 'source-controller'].map((name) => Ref.service(home, name)),
       ...['kustomize-controller', 'helm-controller', 'source-controller'].map((name) =>
@@ -183,13 +202,14 @@ export class FluxReader implements RepositoryReader {
         ?.toLowerCase();
     const isLeftAlone = settingOf('reconcile') === 'disabled' || settingOf('ssa') === 'ignore';
     // Flux does not uninstall a suspended release.
-    const survives =
-      isLeftAlone || (kind === 'HelmRelease' && at(spec, 'suspend') === true) || settingOf('prune') === 'disabled';
+    const isSuspended = kind === 'HelmRelease' && at(spec, 'suspend') === true;
+    const survives = isLeftAlone || isSuspended || settingOf('prune') === 'disabled';
     return {
       skipsDryRun: false,
       isShared: /fluxcd\.io\/ssa|\/hook/.test(JSON.stringify(annotations ?? {})),
       survivesPrune: survives,
       survivesCascade: survives,
+      isSuspended,
       isFrozen: isLeftAlone || settingOf('ssa') === 'ifnotpresent',
       recreation: settingOf('force') === 'enabled' || at(sync, 'spec', 'force') === true ? 'if-refused' : undefined,
     };

@@ -1,6 +1,7 @@
 import type { Content } from '../../../io/source/content';
 import type { BuiltObject } from '../../../io/source/kustomize';
 import type { Sources } from '../../../io/source/sources';
+import { holdsObjects, isSetAside } from '../../../io/source/texts';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { collecting, error, type Finding, lowered, warning, withCause } from '../../../model/findings/finding';
 import { entriesOf } from '../../../model/kubernetes/lookup';
@@ -22,15 +23,22 @@ export function variableSourcesOf({ spec, metadata }: Manifest): Ref[] {
   );
 }
 
+/** A webhook or a policy may add variables to every Kustomization as it is applied. */
+export function injectsVariables({ texts }: Sources): boolean {
+  return texts
+    .find(/kustomize-mutating-webhook|^kind: *(Mutating\w*Policy|ClusterPolicy)\b[^]*\bpostBuild\b/m)
+    .some((file) => holdsObjects(file, texts.all.get(file) ?? '') && !isSetAside(file));
+}
+
 /** Undefined if Flux does not substitute for this Kustomization. */
-export function variablesOf(kustomization: Manifest, sources: Sources): Variables | undefined {
+export function variablesOf(kustomization: Manifest, sources: Sources, mayGetMore: boolean): Variables | undefined {
   const found = variableSourcesOf(kustomization).map((ref) => sources.find(ref));
   const inline = at(kustomization, 'spec', 'postBuild', 'substitute');
   const entries = [
     ...found.flatMap((manifest) => (manifest ? [...entriesOf(manifest)] : [])),
     ...Object.entries(isRecord(inline) ? inline : {}).map(([name, value]) => [name, String(value)] as const),
   ];
-  const isOpen = found.includes(undefined);
+  const isOpen = mayGetMore || found.includes(undefined);
   return entries.length > 0 || isOpen
     ? { values: new Map(entries.map(([name, value]) => [name, value?.replaceAll('\n', '')])), isOpen }
     : undefined;
