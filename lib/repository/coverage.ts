@@ -17,7 +17,7 @@ export interface Coverage {
   /** The files with Kubernetes objects, and how many of them an entry leads to. */
   readonly files: number;
   readonly filesRead: number;
-  /** The units that hold no other units, and how many of them could be read. */
+  /** The units that are more than a list of other units, and how many of them could be read. */
   readonly units: number;
   readonly unitsRead: number;
 }
@@ -36,7 +36,9 @@ const isUnread = ({ objects, releases, unread }: RepositoryUnit): boolean =>
 function leavesOf({ clusters }: ReadEntry): RepositoryUnit[] {
   const units = clusters.flatMap((cluster) => cluster.units);
   const parents = new Set(units.map(({ parent }) => parent));
-  return units.filter(({ name, isSuspended }) => !parents.has(name) && !isSuspended);
+  const holdsMostlyUnits = ({ name, objects }: RepositoryUnit): boolean =>
+    parents.has(name) && units.filter(({ parent }) => parent === name).length * 50 >= objects.length;
+  return units.filter((unit) => !holdsMostlyUnits(unit) && !unit.isSuspended);
 }
 
 function unreadUnits(unread: readonly RepositoryUnit[], all: number, subject: Subject): Finding {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { kustomizationIn } from '../io/source/stage';
 import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
+import { groupsOfChart } from '../model/charts/known-charts';
 import type { Trace } from '../model/cluster/stages';
 import { collecting } from '../model/findings/finding';
 import { toObjects } from '../model/kubernetes/objects';
@@ -24,6 +25,21 @@ function defines({ kind, name, namespace }: Ref, file: string, texts: Texts): bo
     .some((ref) => ref.kind === kind && ref.name === name && (!ref.namespace || ref.namespace === namespace));
 }
 
+/** A guide or a script that runs Helm for a chart with the kind, or for one that is named like the storage class. */
+function installedByHand({ group, name }: Ref, texts: Texts): string | undefined {
+  const brings = (chart: string): boolean =>
+    name === undefined
+      ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true
+      : name.startsWith(chart);
+  return texts
+    .find(/helm (install|upgrade)/)
+    .find((file) =>
+      [...(texts.all.get(file) ?? '').matchAll(/helm (?:install|upgrade)\b.*? \S+\/([a-z][-a-z\d]+)\s/g)].some(
+        ([, chart = '']) => brings(chart),
+      ),
+    );
+}
+
 /** `applied` are the files that the cluster's entry leads to. */
 export function traceOf(
   ref: Ref,
@@ -31,6 +47,8 @@ export function traceOf(
   { texts, mentions, repository }: OpenRepository,
 ): Trace | undefined {
   const { name } = ref;
+  const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
+  if (byGuide !== undefined) return { why: `${repository.display(byGuide)} seems to install it` };
   if (name === undefined) return undefined;
   const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
   const files = [...texts.all].flatMap(([file, text]) =>

@@ -582,3 +582,61 @@ describe('what is made outside the units', () => {
     expect((await check(lab, root, FLUX)).findings).toMatchObject([{ code: 'two-owners', count: 3 }]);
   });
 });
+
+describe('what the engine accepts', () => {
+  const secret = (stringData: object) => object('v1', 'Secret', 'settings', 'default', { stringData });
+
+  test('Flux drops an unknown field of a built-in kind, but a misspelt one is still an error', async () => {
+    expect(await summaryOf(inA(service(80, { $patch: 'replace' })))).toEqual([
+      expect.stringMatching(/^warning unknown-field/),
+    ]);
+    expect(await summaryOf(inA(service(80, { selectors: {} })))).toEqual([
+      expect.stringMatching(/^error unknown-field/),
+    ]);
+  });
+
+  test('the SopsSecret of any operator needs no decryption by the engine', async () => {
+    const { sops } = encryptedSecret('any', 'default') as any;
+    const own = object('addons.projectcapsule.dev/v1alpha1', 'SopsSecret', 'own', 'default', { sops, spec: {} });
+    expect((await summaryOf(inA(own))).filter((line) => line.startsWith('error'))).toEqual([]);
+  });
+
+  test('settings in a Secret are no secret', async () => {
+    expect(await summaryOf(inA(secret({ ENABLED: 'true', url: 'redis://cache:6379', userID: 'admin' })))).toEqual([]);
+    expect(await summaryOf(inA(secret({ url: 'https://hooks.example.test/T0K3N' })))).toEqual([
+      expect.stringContaining('plaintext-secret'),
+    ]);
+  });
+
+  test('a guide may install the chart that has a kind', async () => {
+    const files = inA(object('postgresql.cnpg.io/v1', 'Backup', 'nightly', 'default'));
+    expect(await summaryOf(files)).toEqual([expect.stringContaining('missing-kind')]);
+    expect(await summaryOf({ ...files, 'docs/setup.md': 'helm install pg cnpg/cloudnative-pg -n pg' })).toEqual([]);
+  });
+
+  test('a private twin with the same folders is not taken for this repository', async () => {
+    const twin = object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'twin', 'flux-system', {
+      spec: { interval: '1h', url: `${URL}-private` },
+    });
+    const summary = await summaryOf({
+      ...inA(configMap('one', 'default')),
+      [SYNC]: [
+        twin,
+        kustomization('twin', { path: './a', sourceRef: { kind: 'GitRepository', name: 'twin' } }),
+        kustomization('a'),
+      ],
+      'flux/values.yaml': `instance:\n  sync:\n    url: ${URL}\n    path: ${FLUX}\n`,
+    });
+    expect(summary).toEqual([]);
+  });
+
+  test('a root with many objects counts as read, although its one child is not', async () => {
+    const other = object('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'other', 'flux-system', {
+      spec: { interval: '1h', url: 'oci://registry.example.test/other' },
+    });
+    const many = Array.from({ length: 60 }, (_, index) => configMap(`c${index}`, 'default'));
+    expect(
+      await summaryOf(inA(other, kustomization('b', { sourceRef: { kind: 'OCIRepository', name: 'other' } }), ...many)),
+    ).toEqual([]);
+  });
+});

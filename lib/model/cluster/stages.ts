@@ -60,6 +60,8 @@ export interface ObjectMarks {
   readonly isFrozen?: boolean;
   /** The engine applies it, but its controller does not act on it. */
   readonly isSuspended?: boolean;
+  /** The engine drops the fields that it does not know from this object. */
+  readonly losesUnknownFields?: boolean;
   readonly recreation?: Recreation;
 }
 

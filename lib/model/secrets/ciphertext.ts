@@ -1,9 +1,9 @@
-// What can be read from a SOPS file without a key.
-
 import { posix } from 'node:path';
 import type { Origin } from '../findings/finding';
-import { at, isKind, isRecord, listAt, textAt, type Manifest } from '../kubernetes/manifest';
+import { at, isKind, isRecord, listAt, type Manifest, textAt } from '../kubernetes/manifest';
 import { decodeText, readYaml } from '../text/yaml-reader';
+
+// What can be read from a SOPS file without a key.
 
 export const OPERATOR_API = 'isindir.github.com';
 /** On the operator's form of a Secret: which version of the ciphertext it was made from. */
@@ -180,3 +180,6 @@ export function envelopesIn(manifest: Manifest): Envelope[] {
     }
   });
 }
+
+/** Several operators have a kind of this name. Each takes the object as sops wrote it. */
+export const isDecryptedInCluster = ({ kind }: Manifest): boolean => kind === 'SopsSecret';

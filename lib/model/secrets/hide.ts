@@ -22,7 +22,7 @@ function withoutForm(text: string, form: string): string {
     let end = from + start.length;
     while (end - from < form.length && text[end] === form[end - from]) end++;
     const isWhole = end - from === form.length;
-    const isInWord = /^[a-z]+$|^.{0,4}$/.test(form) && /\w/.test((text[from - 1] ?? '') + (text[end] ?? ''));
+    const isInWord = /^[A-Z]?[a-z]+$|^.{0,4}$/.test(form) && /\w/.test((text[from - 1] ?? '') + (text[end] ?? ''));
     if (isWhole ? isInWord : !/^(…|\.\.\.|$)/.test(text.slice(end, end + 3))) continue;
     result += text.slice(done, from) + HIDDEN;
     done = end;

@@ -1,13 +1,14 @@
-// Objects from which a controller makes Secrets.
-
-import { groupKindOf, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { groupKindOf, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, Ref } from '../../model/kubernetes/ref';
 import { isEncryptedValue, OPERATOR_API } from '../../model/secrets/ciphertext';
+
+// Objects from which a controller makes Secrets.
 
 export const EXTERNAL_SECRETS_API = 'external-secrets.io';
 
 const NAMES = new Map<string, (manifest: Manifest) => (string | undefined)[]>([
   [`${CERT_MANAGER_API}/Certificate`, ({ spec }) => [textAt(spec, 'secretName')]],
+  ['addons.projectcapsule.dev/SopsSecret', ({ spec }) => listAt(spec, 'secrets').map((one) => textAt(one, 'name'))],
   ['bitnami.com/SealedSecret', ({ metadata }) => [metadata.name]],
   [
     `${EXTERNAL_SECRETS_API}/ExternalSecret`,

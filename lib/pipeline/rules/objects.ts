@@ -9,7 +9,7 @@ import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
 import { describeObject, kindOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
-import { isOperatorSecret } from '../../model/secrets/ciphertext';
+import { isDecryptedInCluster } from '../../model/secrets/ciphertext';
 import { aboutField } from '../charts/objects';
 import { Providers } from '../order/providers';
 import { type SchemaProblem, Schemas } from '../schemas/schemas';
@@ -56,6 +56,9 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     isPinned: boolean,
   ): string | false => {
     if (code === 'unknown-field' && !unit.policy.rejectsUnknownFields) return 'the engine drops such a field';
+    // A misspelt field stays an error, because it was meant to have an effect.
+    if (code === 'unknown-field' && cluster.isOpenWorld && object.marks?.losesUnknownFields && !isSlip)
+      return 'the engine drops such a field';
     if ((code === 'unknown-field' || isNull) && cluster.isOpenWorld && object.source?.release.handling.isRelease)
       return 'Helm drops such a field unless it uses server-side apply, as Helm 4 does';
     if (
@@ -75,7 +78,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     const { manifest } = object;
     const isEncrypted = manifest.sops !== undefined;
     const applied =
-      isEncrypted && !isOperatorSecret(manifest)
+      isEncrypted && !isDecryptedInCluster(manifest)
         ? Object.fromEntries(Object.entries(manifest).filter(([key]) => key !== 'sops'))
         : manifest;
     const own = object.source

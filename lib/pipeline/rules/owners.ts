@@ -4,6 +4,7 @@ import { certainRefs, type PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { gather, groupBy, repeats } from '../../model/collections';
 import { error, type Finding, lowered, type Subject, withCause } from '../../model/findings/finding';
+import { omit } from '../../model/kubernetes/manifest';
 import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { distinctSecrets } from '../../model/secrets/secret';
 import { definedKind } from '../order/provides';
@@ -67,7 +68,18 @@ function canShare(first: Owner | undefined, { manifest: b, marks }: Owner): bool
   const a = first?.manifest;
   if (!a || !b || a.kind !== b.kind || ['Namespace', 'CustomResourceDefinition'].includes(a.kind)) return true;
   const merges = first.marks?.isShared === true || marks?.isShared === true;
-  return merges || isDeepStrictEqual({ ...a, metadata: null }, { ...b, metadata: null });
+  return merges || isDeepStrictEqual(omit(a, 'metadata', 'spec.interval'), omit(b, 'metadata', 'spec.interval'));
+}
+
+/** Two units that overlap, a component that many include, a file that was copied into each, or syncs that list themselves. */
+function causesOf([first, { ref, owner, subject }, other]: [string, Claim, Owner?]): string[] {
+  const { file } = subject.origin;
+  return [
+    `${first} ${owner}`,
+    ...(file !== undefined && file === other?.origin.file ? [file] : []),
+    `${ref.kind ?? ''} ${ref.name ?? ''}`,
+    ...(ref.name === owner ? [`${first} itself`] : []),
+  ];
 }
 
 /** One owner per object, kind and Helm release. */
@@ -80,9 +92,10 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
   const reported = new Set<string>();
   const findings: Finding[] = [];
   const all = conflicts(cluster, [...terraformClaims, ...gitClaims(cluster)]);
-  const nameOf = ({ kind, name }: Ref): string => `${kind ?? ''} ${name ?? ''}`;
-  const namesakes = groupBy(all, ([, { ref }]) => nameOf(ref));
-  for (const [first, { ref, owner, subject }, other] of all) {
+  const sizes = groupBy(all.flatMap(causesOf), (cause) => cause);
+  const sizeOf = (cause: string): number => sizes.get(cause)?.length ?? 0;
+  for (const conflict of all) {
+    const [first, { ref, owner, subject }, other] = conflict;
     // Two charts that share one CRD usually share a dozen.
     const pair = `${first} ${owner} ${ref.name === undefined ? ref.group : refKey(ref)}`;
     if (reported.has(pair) || hasVariable(cluster, refKey(ref))) continue;
@@ -96,11 +109,8 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);
     const mayWork = cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject));
-    // One component that many units include is one cause, and so is one file that was copied into each.
-    const { file } = subject.origin;
-    const copied = (namesakes.get(nameOf(ref))?.length ?? 0) > 1 ? nameOf(ref) : undefined;
-    const cause = file !== undefined && file === other?.origin.file ? file : copied;
-    const told = mayWork && cause !== undefined ? withCause(finding, cause) : finding;
+    const [widest = ''] = causesOf(conflict).sort((a, b) => sizeOf(b) - sizeOf(a));
+    const told = mayWork ? withCause(finding, widest) : finding;
     findings.push(mayWork ? lowered(told, 'the engine applies both without failing') : told);
   }
   for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {

@@ -1,11 +1,11 @@
 import { hasVariable, objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster } from '../../model/cluster/stages';
+import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding } from '../../model/findings/finding';
+import { error, type Finding, withCause } from '../../model/findings/finding';
 import { backendsOf, certificatesOf, isRoute, parentOf } from '../../model/kubernetes/gateway-api';
 import type { Lookup } from '../../model/kubernetes/lookup';
-import { at, isKind, listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, isKind, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, GATEWAY_API, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
@@ -85,7 +85,10 @@ export function checkRoutes(cluster: AnyCluster): Finding[] {
   );
   const byKey = new Map(consulted.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   const lookup: Lookup = (ref) => byKey.get(refKey(ref));
-  const grants = [...byKey.values()].filter((manifest) => isKind(manifest, GATEWAY_API, 'ReferenceGrant'));
+  const ofNeighbours = objectsOf({ units: (isRepository(cluster) && cluster.neighbours) || [] });
+  const grants = [...consulted, ...ofNeighbours]
+    .map(({ manifest }) => manifest)
+    .filter((manifest) => isKind(manifest, GATEWAY_API, 'ReferenceGrant'));
   const grantedOutsideGit = (to: Ref): boolean =>
     cluster.existing.some(({ kind, namespace }) => kind === 'ReferenceGrant' && namespace === to.namespace);
   const checkGrants = (object: PlannedObject, targets: readonly Ref[]): Finding[] =>
@@ -96,7 +99,7 @@ export function checkRoutes(cluster: AnyCluster): Finding[] {
       .map((to) => {
         const message = `${describeObject(object.manifest)} refers to ${describeRef(to)} in another namespace, which no ReferenceGrant allows.`;
         const fix = `Add a ReferenceGrant in "${to.namespace ?? ''}", or put both in one namespace.`;
-        return error('missing-grant', object, message, fix);
+        return withCause(error('missing-grant', object, message, fix), refKey(to));
       });
 
   return gather(objects, (object) => {

@@ -4,7 +4,7 @@ import { gather } from '../../model/collections';
 import { error, type Finding, warning } from '../../model/findings/finding';
 import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
-import { envelopesIn, isOperatorSecret } from '../../model/secrets/ciphertext';
+import { envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
 import { hasStandIns } from '../../model/secrets/stand-ins';
 
@@ -19,11 +19,11 @@ function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
 function isSetting(manifest: Manifest, key: string): boolean {
   const text =
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
-  return (
-    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|user(name)?|authorized_keys)$/i.test(
+  const isHarmless =
+    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|authorized_keys|(user|fs|db)?name|(user|cluster|client)[-_]?id|user|scopes|class|path)$/i.test(
       key,
-    ) && !/@|PRIVATE KEY/.test(text)
-  );
+    ) || /^(true|false)$|^\w+:\/\/[-\w.:]+\/?$/.test(text);
+  return isHarmless && !/@|PRIVATE KEY/.test(text);
 }
 
 /** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */
@@ -65,7 +65,7 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
   if (envelopes.length === 0) return [];
   const what = describeObject(object.manifest);
   const { decryption } = unit.policy;
-  if (source === 'repository' && decryption !== 'on' && !isOperatorSecret(object.manifest)) {
+  if (source === 'repository' && decryption !== 'on' && !isDecryptedInCluster(object.manifest)) {
     if (unit.unread.some(({ what: part }) => part.includes('plug-in'))) return [];
     const fix =
       decryption === 'off'

@@ -46,13 +46,25 @@ function mayRender(release: Release, { kind = '', name, namespace }: Ref): boole
   );
 }
 
-/** Controllers often make their own keys and certificates. */
-function makesSecretsIn({ objects }: ResolvedUnit, namespace: string | undefined): boolean {
+/** Controllers often make their own keys, certificates and CRDs. Without a namespace, the right must be for the whole cluster. */
+function mayCreate({ objects }: ResolvedUnit, resource: string, namespace?: string): boolean {
   const allows = (rule: unknown): boolean =>
-    textsAt(rule, 'resources').includes('secrets') && textsAt(rule, 'verbs').includes('create');
+    textsAt(rule, 'resources').includes(resource) && textsAt(rule, 'verbs').includes('create');
   return objects.some(
     ({ manifest }) =>
-      manifest.kind === 'Role' && manifest.metadata.namespace === namespace && listAt(manifest, 'rules').some(allows),
+      (namespace === undefined
+        ? manifest.kind === 'ClusterRole'
+        : manifest.kind === 'Role' && manifest.metadata.namespace === namespace) &&
+      listAt(manifest, 'rules').some(allows),
+  );
+}
+
+function makesKindsOf(unit: ResolvedUnit, group: string): boolean {
+  return (
+    mayCreate(unit, 'customresourcedefinitions') &&
+    unit.objects.some(({ manifest }) =>
+      listAt(manifest, 'rules').some((rule) => textsAt(rule, 'apiGroups').includes(group)),
+    )
   );
 }
 
@@ -88,8 +100,14 @@ export class Suppliers {
       return 'it may come with OpenShift';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
       return 'it may come with Kubernetes';
-    if (cluster.isOpenWorld && ref.kind === 'Secret' && units.some((unit) => makesSecretsIn(unit, ref.namespace)))
+    if (
+      cluster.isOpenWorld &&
+      ref.kind === 'Secret' &&
+      units.some((unit) => mayCreate(unit, 'secrets', ref.namespace ?? ''))
+    )
       return 'a workload of its namespace may create Secrets';
+    if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
+      return 'a workload may create its own CRDs';
     const isProduct = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
       operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
     if (releases.some((release) => objectsInChart(release, isProduct).length > 0))

@@ -1,9 +1,9 @@
 import { Content } from '../../../io/source/content';
-import type { GitUse } from '../../../io/source/sources';
-import { isSetAside } from '../../../io/source/texts';
+import { type GitUse, sourcePath } from '../../../io/source/sources';
 import { type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
-import { at, isRecord, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { isBuiltinGroup } from '../../../model/kubernetes/builtin-kinds';
+import { at, groupOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
@@ -12,6 +12,7 @@ import { FLUX_OPERATOR_API, instanceSyncOf, isFluxKustomization, isHelmRelease, 
 import { FLUX_SOURCE_API_VERSION, sourceRefOf } from '../sources';
 import { fluxReleases, kubeconfigOf } from './helm-release';
 import { withoutIgnored } from './ignored';
+import { instanceSyncsIn } from './instances';
 import { buildFlux, type FluxContext, sourceOf } from './kustomization';
 import { expandResourceSet, isResourceSet, providersOf } from './resource-set';
 import { gitUseOf, SourceTrees } from './source-trees';
@@ -25,6 +26,9 @@ const ORDER: DeclaredOrder = {
   blockedBy: ['kinds', 'namespaces'],
 };
 
+/** Flux passes every other built-in kind through its Go type. */
+const APPLIED_AS_WRITTEN = ['Role', 'ClusterRole', 'CustomResourceDefinition', 'APIService'];
+
 const ADVICE: EngineAdvice = {
   keepUnit: 'set "prune: false" on the Kustomization',
   keepObject: 'annotate it with kustomize.toolkit.fluxcd.io/prune: disabled',
@@ -35,6 +39,7 @@ export class FluxReader implements RepositoryReader {
   readonly entry = { policy: POLICY, order: ORDER, advice: ADVICE };
   readonly impliedUnits = [ROOT];
   private readonly context: FluxContext;
+  private readonly instances: readonly Record<string, unknown>[];
 
   constructor(context: ReaderContext) {
     this.context = {
@@ -42,6 +47,7 @@ export class FluxReader implements RepositoryReader {
       trees: new SourceTrees(context.sources, context.entry),
       injectsVariables: !context.isOwnTree && injectsVariables(context.sources),
     };
+    this.instances = instanceSyncsIn(context.sources.texts);
   }
 
   /** If a sync applies the entry, the folder that is the top of its source. An artifact may be made of any folder. */
@@ -81,22 +87,9 @@ export class FluxReader implements RepositoryReader {
       : undefined;
   }
 
-  /** The Flux Operator makes them. Its settings may be in a values file that a set-up script reads. */
-  private sourcesOfInstances(home: string): Ref[] {
-    const { texts } = this.context.sources;
-    const settingsIn = (document: unknown): unknown =>
-      at(document, 'instance', 'sync') ??
-      (typeof at(document, 'apiVersion') === 'string' ? instanceSyncOf(document as Manifest) : undefined);
-    return texts
-      .find(/^(kind: FluxInstance| *instance:)[^]*^ *sync:/m)
-      .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
-      .flatMap((file) => texts.documentsIn(file).map(settingsIn).filter(isRecord))
-      .map(({ kind = 'GitRepository', name = home }) => sourceRefOf({ kind, name }, home));
-  }
-
   preinstalled(home: string): Ref[] {
     return [
-      ...this.sourcesOfInstances(home),
+      ...this.instances.map(({ kind = 'GitRepository', name = home }) => sourceRefOf({ kind, name }, home)),
       Ref.apiGroup(FLUX_OPERATOR_API),
       ...['webhook-receiver', 'notification-controller', 'source-controller'].map((name) => Ref.service(home, name)),
       ...['kustomize-controller', 'helm-controller', 'source-controller'].map((name) =>
@@ -112,6 +105,13 @@ export class FluxReader implements RepositoryReader {
         at(manifest, 'spec', 'path') !== undefined &&
         this.topFor(manifest) !== undefined,
     );
+    // Another source may have the same folders, such as a private twin of this repository.
+    for (const settings of this.instances.filter((one) => sourcePath(textAt(one, 'path')) === this.context.entry)) {
+      const [kind = 'GitRepository', url = '', revision = ''] = ['kind', 'url', 'ref'].map((field) =>
+        textAt(settings, field),
+      );
+      if (kind === 'GitRepository' && url) this.context.sources.learn([{ url, revision, path: this.context.entry }]);
+    }
     // What "flux bootstrap" wrote says where the cluster starts, even if that is not where the user pointed.
     const [bootstrapped, another] = syncs.filter(({ copiedFile }) => copiedFile?.endsWith('gotk-sync.yaml'));
     const self = own ?? (!another && bootstrapped?.manifest.metadata.name === ROOT ? bootstrapped : undefined);
@@ -194,7 +194,12 @@ export class FluxReader implements RepositoryReader {
     return buildFlux(kustomization, tree.kindOf(path) ? tree : content.repository, content, this.context);
   }
 
-  marksOf({ kind, spec, metadata: { annotations, labels } }: Manifest, sync: Manifest | undefined): ObjectMarks {
+  marksOf(manifest: Manifest, sync: Manifest | undefined): ObjectMarks {
+    const {
+      kind,
+      spec,
+      metadata: { annotations, labels },
+    } = manifest;
     const settingOf = (name: string): string | undefined =>
       [`kustomize.toolkit.fluxcd.io/${name}`, `${FLUX_OPERATOR_API}/${name}`]
         .map((key) => textAt(annotations, key) ?? textAt(labels, key))
@@ -210,6 +215,7 @@ export class FluxReader implements RepositoryReader {
       survivesPrune: survives,
       survivesCascade: survives,
       isSuspended,
+      losesUnknownFields: isBuiltinGroup(groupOf(manifest)) && !APPLIED_AS_WRITTEN.includes(kind),
       isFrozen: isLeftAlone || settingOf('ssa') === 'ifnotpresent',
       recreation: settingOf('force') === 'enabled' || at(sync, 'spec', 'force') === true ? 'if-refused' : undefined,
     };
