@@ -17,10 +17,12 @@ export interface Coverage {
   /** The files with Kubernetes objects, and how many of them an entry leads to. */
   readonly files: number;
   readonly filesRead: number;
-  /** The units that are more than a list of other units, and how many of them could be read. */
+  /** The units that hold no other units, and how many of them could be read. */
   readonly units: number;
   readonly unitsRead: number;
 }
+
+const FILES_PER_UNIT = 10;
 
 export const isMost = (part: number, all: number): boolean => part * 2 > all;
 
@@ -36,9 +38,7 @@ const isUnread = ({ objects, releases, unread }: RepositoryUnit): boolean =>
 function leavesOf({ clusters }: ReadEntry): RepositoryUnit[] {
   const units = clusters.flatMap((cluster) => cluster.units);
   const parents = new Set(units.map(({ parent }) => parent));
-  const holdsMostlyUnits = ({ name, objects }: RepositoryUnit): boolean =>
-    parents.has(name) && units.filter(({ parent }) => parent === name).length * 50 >= objects.length;
-  return units.filter((unit) => !holdsMostlyUnits(unit) && !unit.isSuspended);
+  return units.filter(({ name, isSuspended }) => !parents.has(name) && !isSuspended);
 }
 
 function unreadUnits(unread: readonly RepositoryUnit[], all: number, subject: Subject): Finding {
@@ -93,7 +93,9 @@ export function coverageOf(
   if (read.every(({ clusters }) => clusters[0]?.isOpenWorld === false)) return { coverage, findings: [] };
   // One generator may stand for nearly all of a repository.
   const hidesMost = unread.some(({ order }) => order.isGenerator) && coverage.filesRead * 10 < all.length;
-  if (isMost(unread.length, leaves.length) || hidesMost)
+  // A root may hold nearly everything itself, beside a few units from elsewhere.
+  const size = Math.max(leaves.length, coverage.filesRead / FILES_PER_UNIT);
+  if (isMost(unread.length, size) || hidesMost)
     return { coverage, findings: [unreadUnits(unread, leaves.length, subject)] };
   // A file beside a kustomization that was read is known to be unused.
   const listing = new Set(read.flatMap(({ kustomizations }) => kustomizations.map((file) => posix.dirname(file))));

@@ -16,6 +16,8 @@ import { INSTALLERS } from './outside-git';
 const CREATES =
   /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
 
+const INSTALLED_CHART = /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])/g;
+
 function defines({ kind, name, namespace }: Ref, file: string, texts: Texts): boolean {
   const objects = texts
     .documentsIn(file)
@@ -25,19 +27,15 @@ function defines({ kind, name, namespace }: Ref, file: string, texts: Texts): bo
     .some((ref) => ref.kind === kind && ref.name === name && (!ref.namespace || ref.namespace === namespace));
 }
 
-/** A guide or a script that runs Helm for a chart with the kind, or for one that is named like the storage class. */
+/** A guide, a script or a Terraform file that installs a chart with the kind, or for one that is named like the storage class. */
 function installedByHand({ group, name }: Ref, texts: Texts): string | undefined {
   const brings = (chart: string): boolean =>
     name === undefined
       ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true
       : name.startsWith(chart);
   return texts
-    .find(/helm (install|upgrade)/)
-    .find((file) =>
-      [...(texts.all.get(file) ?? '').matchAll(/helm (?:install|upgrade)\b.*? \S+\/([a-z][-a-z\d]+)\s/g)].some(
-        ([, chart = '']) => brings(chart),
-      ),
-    );
+    .find(/helm (install|upgrade)|"helm_release"/)
+    .find((file) => texts.all.get(file)?.match(INSTALLED_CHART)?.some(brings));
 }
 
 /** `applied` are the files that the cluster's entry leads to. */

@@ -634,9 +634,55 @@ describe('what the engine accepts', () => {
     const other = object('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'other', 'flux-system', {
       spec: { interval: '1h', url: 'oci://registry.example.test/other' },
     });
-    const many = Array.from({ length: 60 }, (_, index) => configMap(`c${index}`, 'default'));
-    expect(
-      await summaryOf(inA(other, kustomization('b', { sourceRef: { kind: 'OCIRepository', name: 'other' } }), ...many)),
-    ).toEqual([]);
+    const files = inA(other, kustomization('b', { sourceRef: { kind: 'OCIRepository', name: 'other' } }));
+    const many = Array.from({ length: 30 }, (_, index) => [`a/${index}.yaml`, [configMap(`c${index}`, 'default')]]);
+    expect((await summaryOf(files)).join()).toContain('mostly-unread');
+    expect(await summaryOf({ ...files, ...Object.fromEntries(many) })).toEqual([]);
+  });
+});
+
+describe('less usual repositories', () => {
+  const renaming = object('builtin', 'NamespaceTransformer', 'rename', '.invalid', {
+    fieldSpecs: [{ path: 'metadata/namespace', create: true }],
+  });
+  const withFolder = (settings: object): Fixture => ({
+    ...inA(configMap('one')),
+    'a/kustomization.yaml': 'resources: [all.yaml]\ntransformers: [./more]',
+    'a/more/kustomization.yaml': 'namespace: default\nresources: [settings.yaml]',
+    'a/more/settings.yaml': [settings],
+  });
+
+  test('a folder of transformers is built, unless one of them names a file', async () => {
+    expect(await summaryOf(withFolder(renaming))).toEqual([]);
+    const reading = object('builtin', 'PatchTransformer', 'p', undefined, { path: '/etc/hostname' });
+    const { unchecked } = await check(lab, writeRepository(lab, withFolder(reading)), FLUX);
+    expect(unchecked).toContainEqual({ what: expect.stringContaining('./more'), why: 'check runs no plug-in' });
+  });
+
+  test('a fetched Secret replaces the default of a variable', async () => {
+    const substituteFrom = [
+      { kind: 'ConfigMap', name: 'defaults' },
+      { kind: 'Secret', name: 'real' },
+    ];
+    const files = {
+      [SYNC]: [
+        kustomization('a', { postBuild: { substituteFrom } }),
+        configMap('defaults', 'flux-system', { HOST: 'NO HOST' }),
+      ],
+      'a/all.yaml': [
+        object('v1', 'Service', 'web', 'default', { spec: { type: 'ExternalName', externalName: '${HOST}' } }),
+      ],
+    };
+    const fetched = object('external-secrets.io/v1', 'ExternalSecret', 'real', 'flux-system', {
+      spec: { data: [{ secretKey: 'HOST' }] },
+    });
+    expect((await summaryOf(files)).join()).toContain('error invalid-field');
+    expect((await summaryOf({ ...files, 'b/real.yaml': [fetched] })).join()).not.toContain('error');
+  });
+
+  test('objects in flow style count as objects', async () => {
+    const flow = '{\n  apiVersion: "v1",\n  kind: "Namespace",\n  metadata: {name: "a"},\n}\n';
+    const report = await check(lab, writeRepository(lab, { [SYNC]: [kustomization('a')], 'a/one.yaml': flow }), FLUX);
+    expect(JSON.stringify(report)).toContain('"filesRead":2');
   });
 });

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, posix, relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { closest, distance } from 'fastest-levenshtein';
 import type { Code } from '../../model/findings/codes';
 import {
@@ -60,6 +61,14 @@ export interface Staged {
 export function kustomizationIn(tree: Tree, folder: string): string | undefined {
   return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find((path) => tree.kindOf(path) === 'file');
 }
+
+const isOwnPlugin = (settings: unknown): settings is Kustomization =>
+  isRecord(settings) &&
+  settings.apiVersion === 'builtin' &&
+  !/helm|config\.k/i.test(JSON.stringify([settings.kind, at(settings, 'metadata', 'annotations')]));
+
+/** With more than these, a folder could rewrite the settings of a plug-in after they were checked. */
+const PLAIN_FIELDS = ['apiVersion', 'kind', 'resources', 'bases', 'namespace'];
 
 export class Stage {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-check-')));
@@ -185,19 +194,50 @@ export class Stage {
     return relative(staged.directory, child.directory);
   }
 
+  /** Whether a folder yields only settings of kustomize's own plug-ins, none of which names a file. */
+  private isPlainSettings({ kustomization, inputs, children, isApproximate }: Staged): boolean {
+    const isSet = ([field, value]: [string, unknown]): boolean =>
+      !PLAIN_FIELDS.includes(field) && value !== undefined && !isDeepStrictEqual(value, []);
+    const isPlain = (settings: unknown): boolean =>
+      isOwnPlugin(settings) &&
+      isDeepStrictEqual(
+        mapPaths(settings, [], () => ''),
+        settings,
+      );
+    const read = (file: string): unknown[] =>
+      collecting([], () => readGoYaml(this.repository.text(file), { path: '' })) ?? [undefined];
+    return (
+      !isApproximate &&
+      !Object.entries(kustomization).some(isSet) &&
+      [...inputs.keys()].flatMap(read).every(isPlain) &&
+      children.every((child) => this.isPlainSettings(child))
+    );
+  }
+
+  /** kustomize builds such a folder, and takes the result for the settings of plug-ins. */
+  private mapPluginFolder(staged: Staged, entry: string, keys: Keys): string[] {
+    const mapped = this.mapResource(staged, entry, keys);
+    const child = staged.children.at(-1);
+    if (mapped !== undefined && child && this.isPlainSettings(child)) return [mapped];
+    if (mapped !== undefined)
+      staged.unread.push({
+        what: `the plug-ins in ${entry} of ${staged.origin.file ?? ''}`,
+        why: 'check runs no plug-in',
+      });
+    staged.isApproximate = true;
+    return [];
+  }
+
   /** Keeps the settings of kustomize's own plug-ins, as inline text. Any other is a program, and is not run. */
   private mapPlugin(staged: Staged, entry: unknown, keys: Keys): string[] {
     const text = String(entry);
     const path = /\n|^\{/.test(text) ? undefined : this.locate(staged, text, keys);
-    const file = path !== undefined && staged.tree.kindOf(path) === 'file' ? staged.tree.origin(path) : undefined;
+    if (path !== undefined && staged.tree.kindOf(path) === 'folder') return this.mapPluginFolder(staged, text, keys);
+    const file = path === undefined ? undefined : staged.tree.origin(path);
     if (file !== undefined) this.used.add(file);
     const read = (): unknown[] => readGoYaml(file === undefined ? text : this.repository.text(file), staged.origin);
     return (collecting(staged.findings, read) ?? []).flatMap((settings) => {
-      const isOwn =
-        isRecord(settings) &&
-        settings.apiVersion === 'builtin' &&
-        !/helm|config\.k/i.test(JSON.stringify([settings.kind, at(settings, 'metadata', 'annotations')]));
-      const mapped = isOwn ? this.mapFiles(staged, settings, keys) : undefined;
+      const mapped = isOwnPlugin(settings) ? this.mapFiles(staged, settings, keys) : undefined;
       if (mapped) return `${JSON.stringify(mapped)}\n`;
       for (const listed of listAt(settings, 'files'))
         this.used.add(staged.tree.origin(resolvePath(staged.folder, String(listed))));

@@ -23,17 +23,24 @@ export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
 export function holdsObjects(file: string, text: string): boolean {
   return (
     /\.ya?ml$/.test(file) &&
-    /^(\{ *)?["']?apiVersion["']?: *["']?(v1\b|[-.\w]+\/v\d)(?<!(config\.k8s\.io|talos\.dev|backstage\.io|kind\.x-k8s\.io|skaffold)\/v\d)/m.test(
+    /^(\{\s*)?["']?apiVersion["']?: *["']?(v1\b|[-.\w]+\/v\d)(?<!(config\.k8s\.io|talos\.dev|backstage\.io|kind\.x-k8s\.io|skaffold)\/v\d)/m.test(
       text,
     ) &&
     /\bmetadata["']?:/.test(text)
   );
 }
 
+interface FoundObject {
+  readonly file: string;
+  readonly manifest: Manifest;
+}
+
 export class Texts {
   private texts?: Map<string, string>;
   private readonly folderList: string[] = [];
   private readonly found = new Map<RegExp, readonly string[]>();
+
+  private readonly parsed = new Map<RegExp, readonly FoundObject[]>();
 
   constructor(readonly repository: Repository) {}
 
@@ -71,13 +78,14 @@ export class Texts {
   }
 
   /** The objects in the YAML files that match, wherever they are. */
-  objects(pattern: RegExp): { file: string; manifest: Manifest }[] {
-    return this.find(pattern)
-      .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
-      .flatMap((file) =>
-        this.documentsIn(file)
-          .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? [])
-          .map(({ manifest }) => ({ file, manifest })),
-      );
+  objects(pattern: RegExp): readonly FoundObject[] {
+    const read = (file: string): FoundObject[] =>
+      this.documentsIn(file)
+        .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? [])
+        .map(({ manifest }) => ({ file, manifest }));
+    const isWanted = (file: string): boolean => /\.ya?ml$/.test(file) && !isSetAside(file);
+    return (
+      this.parsed.get(pattern) ?? remember(this.parsed, pattern, this.find(pattern).filter(isWanted).flatMap(read))
+    );
   }
 }

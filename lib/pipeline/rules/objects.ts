@@ -56,6 +56,13 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     isPinned: boolean,
   ): string | false => {
     if (code === 'unknown-field' && !unit.policy.rejectsUnknownFields) return 'the engine drops such a field';
+    if (
+      code === 'missing-field' &&
+      cluster.isOpenWorld &&
+      object.manifest.kind === 'PersistentVolumeClaim' &&
+      object.manifest.spec === undefined
+    )
+      return 'it may only add labels or annotations to a PVC that something else creates';
     // A misspelt field stays an error, because it was meant to have an effect.
     if (code === 'unknown-field' && cluster.isOpenWorld && object.marks?.losesUnknownFields && !isSlip)
       return 'the engine drops such a field';
@@ -128,6 +135,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           finding,
           `${object.source.release.chart.name} ${object.source.template} ${problem.keys.filter((key) => typeof key === 'string').join()}`,
         );
+      if (problem.code === 'unserved-version' && doubt) finding = withCause(finding, manifest.apiVersion);
       if (!doubt) return finding;
       // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.
       const kind = `${manifest.apiVersion} ${manifest.kind}`;

@@ -22,7 +22,7 @@ function isSetting(manifest: Manifest, key: string): boolean {
   const isHarmless =
     /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|authorized_keys|(user|fs|db)?name|(user|cluster|client)[-_]?id|user|scopes|class|path)$/i.test(
       key,
-    ) || /^(true|false)$|^\w+:\/\/[-\w.:]+\/?$/.test(text);
+    ) || /^(true|false|<path:[^>]+>)$|^\w+:\/\/[-\w.:]+\/?$/.test(text);
   return isHarmless && !/@|PRIVATE KEY/.test(text);
 }
 

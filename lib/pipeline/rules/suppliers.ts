@@ -21,6 +21,8 @@ import { hasGaps } from './timeline';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
 
+const USUAL_CLASSES =
+  /^(local-path|standard(-rwo)?|premium-rwo|gp2|default|managed-csi|(microk8s-)?hostpath|do-block-storage)$/;
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
 /** Such a word says nothing about whose an object is. */
@@ -98,6 +100,8 @@ export class Suppliers {
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
     if (cluster.isOpenWorld && ref.kind === 'Namespace' && ref.name?.startsWith('openshift-'))
       return 'it may come with OpenShift';
+    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && USUAL_CLASSES.test(ref.name ?? ''))
+      return 'it may come with the Kubernetes distribution';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
       return 'it may come with Kubernetes';
     if (

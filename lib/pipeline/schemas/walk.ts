@@ -5,7 +5,7 @@ import { FIELDS_SINCE, minorOf } from './builtin/releases';
 import { isZero } from './builtin/rule';
 import { checkCel } from './cel/check';
 import type { JsonSchema } from './json-schema';
-import { SchemaNode, type Dialect } from './node';
+import { type Dialect, SchemaNode } from './node';
 import { Report } from './report';
 import { listText, nearest, TYPE_NAMES, typeText } from './wording';
 
@@ -52,7 +52,7 @@ function refuseField(node: SchemaNode, name: string, report: Report): void {
   const known = Object.keys(node.schema.properties ?? {});
   const guess = nearest(name, known);
   const fix = guess ? `Did you mean ${guess}?` : `Remove it, or move it. The fields here are ${listText(known)}.`;
-  report.add('unknown-field', [name], 'is not a known field', fix, { isSlip: guess !== undefined });
+  report.add('unknown-field', [name], 'is not a known field', fix, { isSlip: guess !== undefined && name.length > 3 });
 }
 
 function refuseLaterFields(node: SchemaNode, value: Record<string, unknown>, report: Report, minor: number): void {

@@ -5,7 +5,7 @@ import { phasesOf } from '../../../model/charts/handling';
 import { objectsOf, releasesOf } from '../../../model/cluster/queries';
 import { type PlannedObject, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, ObjectMarks, RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
-import { type Finding, warning } from '../../../model/findings/finding';
+import { type Finding, warning, withCause } from '../../../model/findings/finding';
 import { at, isRecord, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { objectsInChart } from '../../../pipeline/charts/objects';
@@ -199,7 +199,7 @@ export class ArgoReader implements RepositoryReader {
       .map((unit) => {
         const message = `The Applications of "${unit.parent ?? ''}" have sync waves, but Git gives Argo CD no health check for Applications. Each wave starts without waiting.`;
         const fix = `Set ${HEALTH_CHECK} in argocd-cm. If that is done outside Git, suppress this.`;
-        return warning('waves-do-not-wait', unit, message, fix);
+        return withCause(warning('waves-do-not-wait', unit, message, fix), HEALTH_CHECK);
       });
   }
 }

@@ -39,6 +39,8 @@ export class FluxReader implements RepositoryReader {
   readonly entry = { policy: POLICY, order: ORDER, advice: ADVICE };
   readonly impliedUnits = [ROOT];
   private readonly context: FluxContext;
+  /** Where Flux runs, if that is not flux-system. */
+  private namespacesOfEntry: string[] = [];
   private readonly instances: readonly Record<string, unknown>[];
 
   constructor(context: ReaderContext) {
@@ -89,6 +91,7 @@ export class FluxReader implements RepositoryReader {
 
   preinstalled(home: string): Ref[] {
     return [
+      ...this.namespacesOfEntry.map(Ref.namespace),
       ...this.instances.map(({ kind = 'GitRepository', name = home }) => sourceRefOf({ kind, name }, home)),
       Ref.apiGroup(FLUX_OPERATOR_API),
       ...['webhook-receiver', 'notification-controller', 'source-controller'].map((name) => Ref.service(home, name)),
@@ -105,6 +108,8 @@ export class FluxReader implements RepositoryReader {
         at(manifest, 'spec', 'path') !== undefined &&
         this.topFor(manifest) !== undefined,
     );
+    const namespaces = new Set(syncs.map(({ manifest }) => manifest.metadata.namespace ?? ROOT));
+    if (namespaces.size === 1 && this.instances.length > 0) this.namespacesOfEntry = [...namespaces];
     // Another source may have the same folders, such as a private twin of this repository.
     for (const settings of this.instances.filter((one) => sourcePath(textAt(one, 'path')) === this.context.entry)) {
       const [kind = 'GitRepository', url = '', revision = ''] = ['kind', 'url', 'ref'].map((field) =>

@@ -15,7 +15,10 @@ import {
   type Variables,
 } from '../../../model/kubernetes/substitution';
 import { aboutField } from '../../../pipeline/charts/objects';
+import { secretsMadeFrom } from '../../../pipeline/order/secret-sources';
 import { malformedVariable, undefinedVariable } from '../substitution';
+
+const EXTERNAL_SECRET = /kind: "?ExternalSecret/;
 
 export function variableSourcesOf({ spec, metadata }: Manifest): Ref[] {
   return listAt(spec, 'postBuild', 'substituteFrom').map((source) =>
@@ -30,12 +33,25 @@ export function injectsVariables({ texts }: Sources): boolean {
     .some((file) => holdsObjects(file, texts.all.get(file) ?? '') && !isSetAside(file));
 }
 
+/** The keys of a Secret that an operator fills. Their values replace those of an earlier source. */
+function fetchedKeys({ kind, name }: Ref, { texts }: Sources): string[] {
+  return (kind === 'Secret' ? texts.objects(EXTERNAL_SECRET) : [])
+    .filter(({ manifest }) => secretsMadeFrom(manifest).some((made) => made.name === name))
+    .flatMap(({ manifest: { spec } }) => [
+      ...Object.keys(at(spec, 'target', 'template', 'data') ?? {}),
+      ...listAt(spec, 'data').flatMap((entry) => textAt(entry, 'secretKey') ?? []),
+    ]);
+}
+
 /** Undefined if Flux does not substitute for this Kustomization. */
 export function variablesOf(kustomization: Manifest, sources: Sources, mayGetMore: boolean): Variables | undefined {
-  const found = variableSourcesOf(kustomization).map((ref) => sources.find(ref));
+  const refs = variableSourcesOf(kustomization);
+  const found = refs.map((ref) => sources.find(ref));
   const inline = at(kustomization, 'spec', 'postBuild', 'substitute');
   const entries = [
-    ...found.flatMap((manifest) => (manifest ? [...entriesOf(manifest)] : [])),
+    ...refs.flatMap((ref, index): (readonly [string, string | undefined])[] =>
+      found[index] ? [...entriesOf(found[index])] : fetchedKeys(ref, sources).map((name) => [name, undefined] as const),
+    ),
     ...Object.entries(isRecord(inline) ? inline : {}).map(([name, value]) => [name, String(value)] as const),
   ];
   const isOpen = mayGetMore || found.includes(undefined);
