@@ -680,6 +680,16 @@ describe('less usual repositories', () => {
     expect((await summaryOf({ ...files, 'b/real.yaml': [fetched] })).join()).not.toContain('error');
   });
 
+  test('ingress-nginx finds a port by its target', async () => {
+    const withClass = (ingressClassName: string) =>
+      inA(object('v1', 'Service', 'web', 'default', { spec: { ports: [{ port: 8, targetPort: 80 }] } }), {
+        ...ingress,
+        spec: { ...ingress.spec, ingressClassName },
+      });
+    expect((await summaryOf(withClass('traefik'))).join()).toContain('error missing-port');
+    expect((await summaryOf(withClass('nginx'))).join()).not.toContain('missing-port');
+  });
+
   test('objects in flow style count as objects', async () => {
     const flow = '{\n  apiVersion: "v1",\n  kind: "Namespace",\n  metadata: {name: "a"},\n}\n';
     const report = await check(lab, writeRepository(lab, { [SYNC]: [kustomization('a')], 'a/one.yaml': flow }), FLUX);

@@ -33,6 +33,8 @@ function gitClaims(cluster: AnyCluster): Claim[] {
   return gather(cluster.units, (unit): Claim[] => [
     ...gather(unit.objects, (object) => {
       const { manifest, origin } = object;
+      // The engine only creates it, and leaves it to its other owner from then on.
+      if (object.marks?.isFrozen) return [];
       // cert-manager fills a Secret that is there already, which is how a certificate is restored.
       const made = manifest.kind === 'Certificate' ? [] : secretsMadeFrom(manifest);
       return [definedKind(manifest) ?? refOf(manifest), ...made].map((ref) => ({
@@ -68,7 +70,12 @@ function canShare(first: Owner | undefined, { manifest: b, marks }: Owner): bool
   const a = first?.manifest;
   if (!a || !b || a.kind !== b.kind || ['Namespace', 'CustomResourceDefinition'].includes(a.kind)) return true;
   const merges = first.marks?.isShared === true || marks?.isShared === true;
-  return merges || isDeepStrictEqual(omit(a, 'metadata', 'spec.interval'), omit(b, 'metadata', 'spec.interval'));
+  // Two ciphertexts may hold the same.
+  return (
+    merges ||
+    (a.sops !== undefined && b.sops !== undefined) ||
+    isDeepStrictEqual(omit(a, 'metadata', 'spec.interval'), omit(b, 'metadata', 'spec.interval'))
+  );
 }
 
 /** Two units that overlap, a component that many include, a file that was copied into each, or syncs that list themselves. */
@@ -78,7 +85,7 @@ function causesOf([first, { ref, owner, subject }, other]: [string, Claim, Owner
     `${first} ${owner}`,
     ...(file !== undefined && file === other?.origin.file ? [file] : []),
     `${ref.kind ?? ''} ${ref.name ?? ''}`,
-    ...(ref.name === owner ? [`${first} itself`] : []),
+    ...(owner.split('/').at(-1) === ref.name ? [`${first} itself`] : []),
   ];
 }
 

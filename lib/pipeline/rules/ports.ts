@@ -2,11 +2,11 @@ import { installedAs, objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, warning } from '../../model/findings/finding';
 import { backendReferences, backendsOf, isRoute } from '../../model/kubernetes/gateway-api';
 import { ingressBackends } from '../../model/kubernetes/ingress';
-import { at, isKind, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
-import { describeObject, describeRef, refKey, refOf, type Ref } from '../../model/kubernetes/ref';
+import { at, isKind, isRecord, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { describeObject, describeRef, type Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
 import { isUsersOwn } from '../charts/facts';
 import { podSpecOf } from '../order/pod-needs';
@@ -17,11 +17,18 @@ function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
   return backendsOf(manifest).map((service, index) => ({ service, port: at(references[index], 'port') }));
 }
 
+/** ingress-nginx also finds a port by its target. */
+function takesTargetPort({ kind, spec, metadata }: Manifest): boolean {
+  const name = textAt(spec, 'ingressClassName') ?? metadata.annotations?.['kubernetes.io/ingress.class'];
+  return kind === 'Ingress' && name?.includes('nginx') === true;
+}
+
 function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manifest>): Finding[] {
   return gather(portsWanted(object.manifest), ({ service, port }) => {
     const ports = listAt(services.get(refKey(service)), 'spec', 'ports');
     const field = typeof port === 'string' ? 'name' : 'port';
     if (port === undefined || ports.length === 0 || ports.some((entry) => at(entry, field) === port)) return [];
+    if (takesTargetPort(object.manifest) && ports.some((entry) => at(entry, 'targetPort') === port)) return [];
     const message = `${describeObject(object.manifest)} sends traffic to port ${JSON.stringify(port)} of ${describeRef(service)}, which has no such port.`;
     const fix = `Choose from ${ports.map((entry) => JSON.stringify(at(entry, field) ?? at(entry, 'port'))).join(', ')}.`;
     return [error('missing-port', object, message, fix)];

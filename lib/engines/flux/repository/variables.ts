@@ -33,20 +33,25 @@ export function injectsVariables({ texts }: Sources): boolean {
     .some((file) => holdsObjects(file, texts.all.get(file) ?? '') && !isSetAside(file));
 }
 
-/** The keys of a Secret that an operator fills. Their values replace those of an earlier source. */
-function fetchedKeys({ kind, name }: Ref, { texts }: Sources): string[] {
+function fetchersOf({ kind, name }: Ref, { texts }: Sources): Manifest[] {
   return (kind === 'Secret' ? texts.objects(EXTERNAL_SECRET) : [])
-    .filter(({ manifest }) => secretsMadeFrom(manifest).some((made) => made.name === name))
-    .flatMap(({ manifest: { spec } }) => [
-      ...Object.keys(at(spec, 'target', 'template', 'data') ?? {}),
-      ...listAt(spec, 'data').flatMap((entry) => textAt(entry, 'secretKey') ?? []),
-    ]);
+    .map(({ manifest }) => manifest)
+    .filter((manifest) => secretsMadeFrom(manifest).some((made) => made.name === name));
+}
+
+/** The keys of a Secret that an operator fills. Their values replace those of an earlier source. */
+function fetchedKeys(ref: Ref, sources: Sources): string[] {
+  return fetchersOf(ref, sources).flatMap(({ spec }) => [
+    ...Object.keys(at(spec, 'target', 'template', 'data') ?? {}),
+    ...listAt(spec, 'data').flatMap((entry) => textAt(entry, 'secretKey') ?? []),
+  ]);
 }
 
 /** Undefined if Flux does not substitute for this Kustomization. */
 export function variablesOf(kustomization: Manifest, sources: Sources, mayGetMore: boolean): Variables | undefined {
   const refs = variableSourcesOf(kustomization);
-  const found = refs.map((ref) => sources.find(ref));
+  // A Secret in Git may only hold the place of the one that an operator fills.
+  const found = refs.map((ref) => (fetchersOf(ref, sources).length > 0 ? undefined : sources.find(ref)));
   const inline = at(kustomization, 'spec', 'postBuild', 'substitute');
   const entries = [
     ...refs.flatMap((ref, index): (readonly [string, string | undefined])[] =>
