@@ -13,6 +13,7 @@ import { releaseKeyOf } from './guard/inventory';
 import { orderCluster } from './order/order';
 import { isRenderable } from './resolve/release';
 import { filesOfFolder, type Known, resolveUnit } from './resolve/resolve';
+import { withVariables } from './resolve/variables';
 import { checkCommittable } from './rules/committable';
 import { runRules } from './rules/run';
 import { unsuppressed } from './rules/suppress';
@@ -101,7 +102,7 @@ export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefi
   const { cluster, output, findings } = final;
   const earlier = [...spec.findings, ...findings];
   const review = runRules(
-    cluster,
+    engine && output ? withVariables(cluster, output, engine.driver, earlier) : cluster,
     earlier,
     known.drivers,
     final === first ? firstEngineUnit : engineUnitOf(final, known),

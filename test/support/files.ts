@@ -1,6 +1,6 @@
-import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, writeFileSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 
 /** Every file below a folder, by relative path. Latin-1 keeps each byte. */
 export function readTree(
@@ -32,4 +32,13 @@ afterAll(() => scratchFolders.forEach((folder) => rmSync(folder, { recursive: tr
 export function scratch() {
   scratchFolders.push(mkdtempSync(join(tmpdir(), 'keelson-')));
   return scratchFolders.at(-1)!;
+}
+
+export function folderWith(files: Record<string, string | Buffer>) {
+  const folder = scratch();
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return folder;
 }

@@ -5,20 +5,11 @@ import { Manifests, Unit, type ManifestsProps } from 'keelson';
 import { parse } from 'yaml';
 import { readGoYaml } from '../../lib/model/text/yaml-go';
 import { readYaml } from '../../lib/model/text/yaml-reader';
-import { scratch } from '../support/files';
+import { folderWith, scratch } from '../support/files';
 import { argoCluster, expectRefusal, synth } from '../support/fleet';
 
 const configMap = (name: string, data = '{ a: b }') =>
   `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata: ${data}\n`;
-
-function folderWith(files: Record<string, string | Buffer>) {
-  const folder = scratch();
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
-  return folder;
-}
 
 function fleetWith(props: ManifestsProps) {
   const { fleet, cluster } = argoCluster();
@@ -57,6 +48,12 @@ test('scalars mean what kustomize takes them for, and a null stays', () => {
   expect(find('PriorityClass', 'b').value).toBe(493);
 });
 
+test('a key stays as it is written, and is refused where kustomize would read it', () => {
+  const text = configMap('a', '{ 1.10: a, 0755: b, true: c }');
+  expect(synth(fleetWith({ yaml: text })).find('ConfigMap', 'a').data).toEqual({ '1.10': 'a', '0755': 'b', true: 'c' });
+  expectRefusal(fleetWith({ folder: dirname(fileOf(text).file) }), 'invalid-yaml', 'kustomize refuses this key');
+});
+
 test('a List is its items', () => {
   const items = [parse(configMap('a')), parse(configMap('b'))];
   expect(
@@ -73,13 +70,12 @@ test.each([
   ['a repeated key', `${configMap('a')}data: {}\n`, 'invalid-yaml', 6],
   ['a tab', 'a:\n\tb: c\n', 'invalid-yaml', 2],
   ['a number that would be rounded', configMap('a', '{ id: 12345678901234567890 }'), 'invalid-yaml', 5],
-  ['an alias bomb', bomb, 'invalid-yaml', 1],
-  ['an alias inside its anchor', 'a: &a [*a]', 'invalid-yaml', 1],
+  ['an alias bomb', bomb, 'past-limit', 1],
+  ['aliases of one long text', `a: &a ${'x'.repeat(100_000)}\nb: [${'*a,'.repeat(400)}]`, 'past-limit', 1],
+  ['an alias inside its anchor', 'a: &a [*a]', 'past-limit', 1],
   ['an object without a name', `${configMap('a')}---\napiVersion: v1\nkind: Pod\n`, 'invalid-object', 7],
   ['nothing in it', '# no objects\n', 'invalid-object', 1],
   ['an empty List', '{ kind: List, items: [] }', 'invalid-object', 1],
-  ['an unknown tag', configMap('a', '{ a: !x y }'), 'invalid-yaml', 5],
-  ['a binary tag', configMap('a', '{ a: !!binary eA== }'), 'invalid-yaml', 5],
   ['infinity', configMap('a', '{ a: .inf }'), 'invalid-yaml', 5],
   ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), 'unreadable-file', undefined],
   ['more than 16 MiB', Buffer.alloc(2 ** 24 + 1, '#'), 'unreadable-file', undefined],
@@ -118,8 +114,8 @@ describe('a folder', () => {
       fleetWith({
         folder: folderWith({
           'kustomization.yaml': 'resources: [base]',
-          'base/kustomization.yaml': 'resources: [../a.yaml]',
-          'a.yaml': configMap('a'),
+          'base/kustomization.yaml': 'resources: [a.yaml]',
+          'base/a.yaml': configMap('a'),
         }),
       }),
     );

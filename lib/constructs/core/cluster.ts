@@ -21,6 +21,7 @@ import { CLUSTER_MARK, enclosingCluster, isCluster } from './lookup';
 import { type ChartMirror, type ImageRegistry, MIRROR_RULES, type MirrorOptions } from './mirrors';
 import { CallSite } from './origin';
 import { checkProps, parsedBy, shape } from './props';
+import { withOwnLogin } from './remote-source';
 import { flag, labels, listOf, matching, optional, refs, text, unitName } from './rules';
 import { suppressions } from './suppressions';
 
@@ -263,7 +264,8 @@ export class Cluster extends Construct {
     if (!engine) return { spec };
 
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
-    const complete = (unit: UnitSpec): UnitSpec => {
+    const complete = (given: UnitSpec): UnitSpec => {
+      const unit = withOwnLogin(given, settings.repo);
       const releases = unit.releases.map((release) => engine._adapt?.(release) ?? release);
       const shaped = engine._isExisting ? { ...unit, ...engine._shapeOf?.(unit) } : unit;
       const treated = withPolicy(releases.length > 0 ? { ...shaped, releases } : shaped, {

@@ -5,13 +5,12 @@ import { type Privacy, PrivateFiles } from '../../io/sops/private-files';
 import type { CopiedFile, PlannedObject } from '../../model/cluster/spec';
 import { uniqueBy } from '../../model/collections';
 import { messageOf, type Origin, refuse } from '../../model/findings/finding';
-import { mapPaths } from '../../model/kubernetes/kustomization-fields';
-import { isRecord, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { referencesOf } from '../../model/kubernetes/kustomization-fields';
 import { KUSTOMIZATION_NAMES, toObjects } from '../../model/kubernetes/objects';
 import { isWithin, isWithinOnDisk, portablePath } from '../../model/text/paths';
-import { decodeText, MAX_FILE_BYTES, readYaml, type YamlDocument } from '../../model/text/yaml-reader';
+import { readManifestYaml } from '../../model/text/yaml-kustomize';
+import { decodeText, MAX_FILE_BYTES, type YamlDocument } from '../../model/text/yaml-reader';
 
-const RESOURCE_FIELDS = ['resources', 'bases', 'components', 'generators', 'transformers'];
 export const MANIFEST_NAME = /\.(ya?ml|json)$/i;
 
 function onDisk<Result>(origin: Origin, read: () => Result): Result {
@@ -97,8 +96,8 @@ export function seemsToHoldObjects(entry: string): boolean {
   return MANIFEST_NAME.test(entry) && stats?.isFile() === true && readFileSync(entry).includes('apiVersion');
 }
 
-export function documentsOf(bytes: Uint8Array, file: string, path: string): YamlDocument[] {
-  return readYaml(decodeText(bytes, { path, file }), (line) => ({ path, file, line }));
+export function documentsOf(bytes: Uint8Array, file: string, path: string, isCopied = false): YamlDocument[] {
+  return readManifestYaml(decodeText(bytes, { path, file }), (line) => ({ path, file, line }), isCopied);
 }
 
 /** Refuses to find nothing: a failed export leaves an empty file, and the engine would prune all that it held. */
@@ -106,18 +105,6 @@ export function objectsIn(documents: readonly YamlDocument[], originAt: (line: n
   const objects = documents.flatMap(({ value, line }) => toObjects(value, originAt(line)));
   if (objects.length > 0) return objects;
   return refuse('invalid-object', { origin: originAt(1) }, 'There is no object here.', 'Restore it, or take it out.');
-}
-
-/** The paths that a kustomization names. */
-function referencesOf(kustomization: unknown): string[] {
-  const references = RESOURCE_FIELDS.flatMap((field) => textsAt(kustomization, field));
-  for (const chart of listAt(kustomization, 'helmCharts'))
-    references.push(...[textAt(chart, 'valuesFile') ?? [], textsAt(chart, 'additionalValuesFiles')].flat());
-  mapPaths(isRecord(kustomization) ? kustomization : {}, [], (reference) => {
-    references.push(reference);
-    return reference;
-  });
-  return references.filter((reference) => !/\n|^\{/.test(reference));
 }
 
 /** A folder with all that its kustomizations take from outside it. The paths start at `top`, the folder around all of that. */

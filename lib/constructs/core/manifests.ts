@@ -5,7 +5,7 @@ import { type Finding, KeelsonError, refuse, warning } from '../../model/finding
 import { KUSTOMIZATION_NAMES, looksLikeObject } from '../../model/kubernetes/objects';
 import { toDnsLabel } from '../../model/text/names';
 import { isWithin } from '../../model/text/paths';
-import { readYaml } from '../../model/text/yaml-reader';
+import { readManifestYaml } from '../../model/text/yaml-kustomize';
 import {
   documentsOf,
   MANIFEST_NAME,
@@ -75,7 +75,8 @@ export class Manifests extends UnitPart {
       .filter((file) => MANIFEST_NAME.test(file.path) && !isKustomized(file.path))
       .flatMap((file) => {
         const location = join(folder, file.path);
-        const documents = documentsOf(file.content, location, path);
+        // Only what is applied must suit kustomize.
+        const documents = documentsOf(file.content, location, path, Buffer.from(file.content).includes('apiVersion'));
         // A values file or a linter's settings is copied, but not applied.
         if (documents.length > 0 && !documents.some(({ value }) => looksLikeObject(value))) return [];
         return objectsIn(documents, (line) => ({ path, file: location, line })).map((object) => ({
@@ -110,9 +111,10 @@ export class Manifests extends UnitPart {
     if (file !== undefined) {
       requirePublic(file, this);
       const content = readBytes(file, path);
-      const objects = objectsIn(documentsOf(content, file, path), (line) => ({ path, file, line }));
       // Flux's image automation finds its places by these comments.
-      if (!Buffer.from(content).includes('$imagepolicy')) return { objects };
+      const isCopied = Buffer.from(content).includes('$imagepolicy');
+      const objects = objectsIn(documentsOf(content, file, path, isCopied), (line) => ({ path, file, line }));
+      if (!isCopied) return { objects };
       const copiedFile = posix.join(toDnsLabel(this.node.id), basename(file));
       return {
         objects: objects.map((object) => ({ ...object, copiedFile })),
@@ -120,7 +122,7 @@ export class Manifests extends UnitPart {
       };
     }
     const originAt = (line: number): PlannedObject['origin'] => this.origin.at(`${path} (line ${line} of the text)`);
-    return { objects: objectsIn(readYaml(yaml, originAt), originAt) };
+    return { objects: objectsIn(readManifestYaml(yaml, originAt), originAt) };
   }
 
   /** @internal */
@@ -129,7 +131,8 @@ export class Manifests extends UnitPart {
     const { namespace } = this.unit;
     const inNamespace = (object: PlannedObject): PlannedObject => {
       const { metadata } = object.manifest;
-      if (namespace === undefined || metadata.namespace !== undefined) return object;
+      if (metadata.namespace !== undefined) return { ...object, namesNamespace: true };
+      if (namespace === undefined) return object;
       return { ...object, manifest: { ...object.manifest, metadata: { ...metadata, namespace } } };
     };
     return { ...content, objects: content.objects?.map(inNamespace) };

@@ -1,9 +1,14 @@
+import { isDeepStrictEqual } from 'node:util';
 import validRange from 'semver/ranges/valid';
 import type { RemotePlan } from '../../model/cluster/engine-view';
+import { reposReadBy } from '../../model/cluster/queries';
+import type { UnitSpec } from '../../model/cluster/spec';
 import type { Origin } from '../../model/findings/finding';
+import { repoKey, type RepoPlan } from '../../model/git/repo';
+import { GitCredentials } from './git-credentials';
 import { gitRepo, type GitRepo } from './git-repo';
-import { chartCredentials, planLogin, type ChartCredentials } from './mirrors';
-import { refuseProps, rule, shape, type Rule } from './props';
+import { chartCredentials, type ChartCredentials, planLogin } from './mirrors';
+import { refuseProps, rule, type Rule, shape } from './props';
 import { cleanRepoPath, gitRefName, matching, optional, repoPath } from './rules';
 
 /** A path in another Git repository or in an OCI artifact. Give one of `repo` and `image`, and at most one revision. */
@@ -92,4 +97,20 @@ export function planRemote(source: RemoteSource, origin: Origin): RemotePlan {
   }
   const plan = { url, repo, path: cleanRepoPath(source.path ?? '.'), revision };
   return source.credentials ? { ...plan, credentials: planLogin(source.credentials) } : plan;
+}
+
+/** Whatever reads the cluster's own repository, and names no login, uses that of the cluster. */
+export function withOwnLogin(unit: UnitSpec, own: RepoPlan): UnitSpec {
+  const lacksLogin = (repo: RepoPlan | undefined): repo is RepoPlan =>
+    repo !== undefined &&
+    repoKey(repo) === repoKey(own) &&
+    (!repo.credentials || isDeepStrictEqual(repo.credentials, GitCredentials.generatedKey().plan));
+  if (!own.credentials || !reposReadBy(unit).some(lacksLogin)) return unit;
+  const withLogin = <Source extends { readonly repo?: RepoPlan }>(source: Source): Source =>
+    lacksLogin(source.repo) ? { ...source, repo: { ...source.repo, credentials: own.credentials } } : source;
+  const releases = unit.releases.map((release) => {
+    const { chart } = release;
+    return chart.git ? { ...release, chart: { ...chart, git: withLogin(chart.git) } } : release;
+  });
+  return { ...unit, remote: unit.remote && withLogin(unit.remote), releases };
 }

@@ -1,8 +1,10 @@
 import { reviewEngineCascade, reviewRootName } from '../../constructs/core/engine-rules';
 import type { PlacedCluster, PlacedUnit, ResolvedUnit } from '../../model/cluster/stages';
-import { error, type Finding, warning } from '../../model/findings/finding';
-import { at, isKind } from '../../model/kubernetes/manifest';
+import { error, type Finding, lowered, warning } from '../../model/findings/finding';
+import { LIBERTIES } from '../../model/kubernetes/kustomization-fields';
+import { at, isKind, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
+import { refusedLiberties, WITHOUT_LIBERTY } from '../../pipeline/rules/copied-folders';
 import { SYNC_OPTIONS } from './annotations';
 import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applications';
 import type { ArgoUnitOptions } from './options';
@@ -32,6 +34,16 @@ export function replacedClaims({ name, objects }: ResolvedUnit): Finding[] {
     });
 }
 
+function reviewCopies(unit: PlacedUnit, { units, engineUnit }: PlacedCluster): Finding[] {
+  const [release] = (unit.copiedFiles.length > 0 && units.find(({ name }) => name === engineUnit)?.releases) || [];
+  const options = textAt(release?.values, 'configs', 'cm', 'kustomize.buildOptions') ?? '';
+  return refusedLiberties(unit, 'Argo CD', (liberty) => {
+    const [option, isSet] = LIBERTIES[liberty];
+    const fix = `${WITHOUT_LIBERTY[liberty]} Or add "${option}" to configs.cm["kustomize.buildOptions"] in the values of Argo CD.`;
+    return isSet.test(options) ? undefined : fix;
+  }).map((finding) => (release ? finding : lowered(finding, 'the Argo CD that runs may have the option')));
+}
+
 /** What Argo CD cannot do with a unit, or must not. */
 export function reviewUnit(
   unit: PlacedUnit,
@@ -41,6 +53,7 @@ export function reviewUnit(
 ): Finding[] {
   const findings = reviewRootName(unit, ROOT_APPLICATION, 'the root Application');
   const { project = 'default', syncOptions = [] } = options;
+  findings.push(...reviewCopies(unit, cluster));
   if (unit.name === cluster.engineUnit) findings.push(...reviewHealthCheck(unit));
   findings.push(...reviewEngineCascade(unit, cluster, 'Argo CD'));
   if (syncOptions.includes('ServerSideApply=false') && isTooLargeForClientSideApply(unit)) {

@@ -8,6 +8,7 @@ import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
 import { at, groupOf, isKind, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { CRD_API, describeObject, RBAC_API } from '../../model/kubernetes/ref';
 import { DNS_NAME } from '../../model/text/names';
+import { refusedLiberties, WITHOUT_LIBERTY } from '../../pipeline/rules/copied-folders';
 import { dependencyName } from './annotations';
 import { DELETION_POLICY, MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
 import type { ConfigSyncUnitOptions } from './options';
@@ -51,7 +52,11 @@ function reviewObjects(unit: PlacedUnit, generated: readonly Manifest[]): Findin
   const names = new Set([...unit.objects.map(({ manifest }) => manifest), ...generated].map(dependencyName));
   return unit.objects.flatMap((object) => {
     const what = describeObject(object.manifest);
-    const refusal = refusalOf(object.manifest);
+    const hasStrayNamespace =
+      object.copiedFile !== undefined && object.namesNamespace && object.manifest.metadata.namespace === undefined;
+    const refusal = hasStrayNamespace
+      ? 'its file gives it a namespace, but its kind has none'
+      : refusalOf(object.manifest);
     if (refusal) return unsupported(object, `Config Sync refuses ${what}: ${refusal}.`, 'Change it, or leave it out.');
     const targets = textAt(object.manifest, 'metadata', 'annotations', DEPENDS_ON)?.split(',') ?? [];
     const outside = targets.map((target) => target.trim()).find((target) => !names.has(target));
@@ -138,6 +143,11 @@ export function reviewUnit(
   options: ConfigSyncUnitOptions,
 ): Finding[] {
   const findings = [...reviewObjects(unit, generated), ...reviewPruning(unit), ...reviewSources(unit, options)];
+  findings.push(
+    ...refusedLiberties(unit, 'Config Sync', (liberty) =>
+      liberty === 'outside' ? WITHOUT_LIBERTY[liberty] : undefined,
+    ),
+  );
   findings.push(...reviewRootName(unit, ROOT.name, 'the RootSync that Terraform creates'));
   if (options.scope === 'namespace') findings.push(...reviewNamespaceScope(unit, cluster));
   else if (options.clusterRole !== undefined)

@@ -19,6 +19,7 @@ import {
   isFluxKustomization,
   isHelmRelease,
   kustomizationSync,
+  nameProblems,
   PLACEMENT_FIELDS,
   readHelmRelease,
   releaseIdentity,
@@ -44,9 +45,15 @@ function valuesKeys({ spec, metadata }: Manifest): Reference[] {
 
 function readObject(manifest: Manifest): EngineObject | undefined {
   if (!/\.(toolkit|extensions)\.fluxcd\.io\//.test(manifest.apiVersion)) return undefined;
-  if (isFluxKustomization(manifest)) return { needs: fluxNeeds(manifest), sync: kustomizationSync(manifest.spec) };
+  if (isFluxKustomization(manifest))
+    return { needs: fluxNeeds(manifest), sync: kustomizationSync(manifest.spec), problems: nameProblems(manifest) };
   return isHelmRelease(manifest)
-    ? { needs: fluxNeeds(manifest), references: valuesKeys(manifest), identity: releaseIdentity(manifest) }
+    ? {
+        needs: fluxNeeds(manifest),
+        references: valuesKeys(manifest),
+        identity: releaseIdentity(manifest),
+        problems: nameProblems(manifest),
+      }
     : { problems: sourceProblems(manifest) };
 }
 

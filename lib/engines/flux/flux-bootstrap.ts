@@ -22,8 +22,15 @@ import { flux } from './driver';
 import { templatePolicy } from './existing';
 import { ROOT } from './kustomizations';
 import { fluxMetrics } from './metrics';
-import { operatorReleases } from './operator';
-import { type FluxTiming, type FluxUnitOptions, TIMING_RULES, UNIT_OPTIONS } from './options';
+import { operatorReleases, requireInstallable } from './operator';
+import {
+  DRIFT_DETECTION,
+  type FluxDriftDetection,
+  type FluxTiming,
+  type FluxUnitOptions,
+  TIMING_RULES,
+  UNIT_OPTIONS,
+} from './options';
 import { renderFlux } from './render';
 import { postBuildOf } from './substitution';
 import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES } from './versions';
@@ -63,6 +70,11 @@ export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTim
   /** @default true */
   readonly networkPolicies?: boolean;
   /**
+   * Whether Flux undoes changes that someone makes to the objects of a chart. 'warn' only reports them.
+   * @default 'disabled': such a change stays until the release is upgraded
+   */
+  readonly driftDetection?: FluxDriftDetection;
+  /**
    * Ban references across namespaces, and apply each unit under a service account of its own.
    * @default false
    */
@@ -92,6 +104,7 @@ const PROPS = shape<FluxBootstrapProps>({
   sourceInterval: optional(duration),
   watchAllNamespaces: optional(flag),
   networkPolicies: optional(flag),
+  driftDetection: DRIFT_DETECTION,
   multiTenant: optional(flag),
   clusterDomain: optional(dnsName),
   nodeSelector: optional(labels),
@@ -190,6 +203,7 @@ export class FluxBootstrap extends Engine {
     this._isExisting = isExisting;
     if (isExisting) return;
     if (props.install === 'operator') {
+      requireInstallable(props, origin);
       const { operator, instance } = operatorReleases(props, components, privateImages(this));
       pinnedRelease(this, 'flux-operator', operator, { chart: props.chart });
       pinnedRelease(this, 'flux-instance', instance, props);
@@ -254,6 +268,7 @@ export class FluxBootstrap extends Engine {
       sourceInterval,
       watchAllNamespaces,
       multiTenant,
+      driftDetection: this.props.driftDetection,
       root: this._isExisting ? { unit: this.name, source: this.rootSource() } : undefined,
     };
     const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this._origin);

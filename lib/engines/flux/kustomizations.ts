@@ -3,7 +3,7 @@ import { extended } from '../../model/collections';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { isOperatorSecret } from '../../model/secrets/ciphertext';
 import { healthFields } from './health';
-import { timingOf, type FluxSettings, type FluxUnitOptions } from './options';
+import { type FluxSettings, type FluxUnitOptions, timingOf } from './options';
 import { sourceKindOf } from './sources';
 import { postBuildOf } from './substitution';
 import { serviceAccountOf } from './tenancy';
@@ -63,7 +63,7 @@ export function unitKustomization(
     serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
     decryption: decryptionOf(unit, cluster),
     postBuild: postBuildOf(options),
-    ...healthFields(unit, objects, isFirstHalf ? { ...options, healthChecks: [] } : options),
+    ...healthFields(unit, objects, cluster, isFirstHalf ? { ...options, healthChecks: [] } : options),
   });
   return kustomization(name, source, remote?.path ?? `${cluster.repoPath}/${name}`, flux, fields);
 }

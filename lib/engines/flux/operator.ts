@@ -1,10 +1,17 @@
+import gt from 'semver/functions/gt';
+import gte from 'semver/functions/gte';
+import valid from 'semver/functions/valid';
+import minVersion from 'semver/ranges/min-version';
+import validRange from 'semver/ranges/valid';
 import type { HelmReleaseProps } from '../../constructs/core/helm-release';
 import type { PrivateImages } from '../../constructs/core/images';
+import { refuseProps } from '../../constructs/core/props';
 import { CHART_PINS } from '../../model/charts/chart-pins';
-import type { Values } from '../../model/kubernetes/manifest';
+import type { Origin } from '../../model/findings/finding';
+import { at, textAt, type Values } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 import { toYaml } from '../../model/text/yaml-text';
-import { chartOf, kindsOf, type FluxComponent } from './components';
+import { type FluxComponent, kindsOf } from './components';
 import type { FluxBootstrapProps } from './flux-bootstrap';
 
 const DEFAULT_VERSION = '2.8.5';
@@ -27,10 +34,38 @@ function patches({ nodeSelector, tolerations, watchAllNamespaces }: FluxBootstra
   ];
 }
 
+/** The first release of the operator that has each Flux which the pinned one lacks. */
+const FIRST_OPERATORS: Readonly<Record<string, string>> = {
+  '2.8.8': '0.50.0',
+  '2.9.0': '0.53.0',
+  '2.9.1': '0.54.0',
+  '2.9.2': '0.55.0',
+  '2.9.3': '0.56.0',
+  '2.9.4': '0.58.0',
+};
+const NEWEST_IN_PINNED = '2.8.7';
+
+/** The oldest Flux that the props allow, if the pinned operator lacks it. */
+function newerFlux({ version, values }: FluxBootstrapProps): string | undefined {
+  const wanted = validRange(textAt(values, 'instance', 'distribution', 'version') ?? version ?? DEFAULT_VERSION);
+  const oldest = wanted === null ? undefined : minVersion(wanted)?.version;
+  return oldest !== undefined && gt(oldest, NEWEST_IN_PINNED) ? oldest : undefined;
+}
+
 /** Each release of the operator's manifests holds the versions of Flux that came before it. */
-function manifestsVersion({ version, chart }: FluxBootstrapProps): string {
-  if (version && !chartOf(version) && chart?.version) return chart.version;
-  return version === '2.8.8' ? '0.50.0' : CHART_PINS.fluxOperator.version;
+function manifestsVersion(props: FluxBootstrapProps): string {
+  const flux = newerFlux(props);
+  if (flux === undefined) return CHART_PINS.fluxOperator.version;
+  return (flux === '2.8.8' ? FIRST_OPERATORS[flux] : props.chart?.version) ?? CHART_PINS.fluxOperator.version;
+}
+
+export function requireInstallable(props: FluxBootstrapProps, origin: Origin): void {
+  const [flux, manifests] = [newerFlux(props), manifestsVersion(props)];
+  if (flux === undefined || at(props.values, 'instance', 'distribution', 'artifact') !== undefined) return;
+  const [first, newest = ''] = [FIRST_OPERATORS[flux], Object.values(FIRST_OPERATORS).at(-1)];
+  if (valid(manifests) !== null && (first === undefined ? gt(manifests, newest) : gte(manifests, first))) return;
+  const fix = `Set "chart.version" to one release of the operator, ${first === undefined ? `newer than ${newest}` : `${first} or newer`}.`;
+  refuseProps(origin, `The Flux Operator ${manifests} cannot install Flux ${flux}.`, fix);
 }
 
 /** The operator, and the FluxInstance that has it install Flux. */

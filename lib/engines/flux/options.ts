@@ -1,5 +1,5 @@
 import { type ObjectPatch, objectPatches } from '../../constructs/core/patches';
-import { type Rule, shape } from '../../constructs/core/props';
+import { rule, type Rule, shape } from '../../constructs/core/props';
 import {
   anyText,
   dnsName,
@@ -17,7 +17,7 @@ import type { Values } from '../../model/kubernetes/manifest';
 
 export interface FluxTiming {
   /**
-   * How often drift is corrected. A new commit is applied as soon as it is fetched.
+   * How often a unit's objects are applied again, which corrects their drift. A new commit is applied as soon as it is fetched.
    * @default '10m'
    */
   readonly interval?: string;
@@ -32,6 +32,9 @@ export interface FluxTiming {
    */
   readonly timeout?: string;
 }
+
+/** As `spec.driftDetection.mode` of a HelmRelease. `true` is 'enabled', and `false` is 'disabled'. */
+export type FluxDriftDetection = boolean | 'enabled' | 'warn' | 'disabled';
 
 /** An object whose health Flux waits for. */
 export interface FluxHealthCheck {
@@ -75,6 +78,11 @@ export interface FluxVariableSource {
 /** How Flux treats one unit. */
 export interface FluxUnitOptions extends FluxTiming, ExistingSyncOptions {
   /**
+   * Whether Flux undoes changes that someone makes to the objects of the unit's charts. 'warn' only reports them.
+   * @default that of FluxBootstrap
+   */
+  readonly driftDetection?: FluxDriftDetection;
+  /**
    * More objects to wait for, such as a Deployment that an operator creates.
    * @default the unit's own objects
    */
@@ -111,6 +119,7 @@ export interface FluxSettings extends FluxTiming {
   readonly sourceInterval: string;
   readonly watchAllNamespaces: boolean;
   readonly multiTenant: boolean;
+  readonly driftDetection?: FluxDriftDetection;
   /** Set if Flux was installed already: the unit that is the root, and the source from which it reads. */
   readonly root?: { readonly unit: string; readonly source: Values };
 }
@@ -129,7 +138,16 @@ export const TIMING_RULES: Record<keyof FluxTiming, Rule> = {
   timeout: optional(duration),
 };
 
+export const DRIFT_DETECTION = optional(
+  rule(
+    (value) => typeof value === 'boolean' || ['enabled', 'warn', 'disabled'].includes(value as string),
+    'It is no mode of drift detection.',
+    'Use "enabled", "warn" or "disabled".',
+  ),
+);
+
 export const UNIT_OPTIONS = shape<FluxUnitOptions>({
+  driftDetection: DRIFT_DETECTION,
   ...TIMING_RULES,
   ...EXISTING_SYNC_RULES,
   healthChecks: optional(

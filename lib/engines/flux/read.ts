@@ -6,6 +6,7 @@ import { describeFields, type NestedSync } from '../../model/cluster/driver';
 import type { ChartPlan } from '../../model/cluster/engine-view';
 import { renderOptions } from '../../model/cluster/queries';
 import type { ChartInput } from '../../model/cluster/spec';
+import type { Problem } from '../../model/findings/finding';
 import { entriesOf, type Lookup } from '../../model/kubernetes/lookup';
 import { at, isKind, isRecord, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
@@ -149,4 +150,12 @@ export const FLUX_OPERATOR_API = 'fluxcd.controlplane.io';
 export function instanceSyncOf(manifest: Manifest): unknown {
   if (isKind(manifest, FLUX_OPERATOR_API, 'FluxInstance')) return at(manifest, 'spec', 'sync');
   return isHelmRelease(manifest) ? at(manifest, 'spec', 'values', 'instance', 'sync') : undefined;
+}
+
+/** Flux puts the name of a Kustomization or a HelmRelease into a label of each object that it applies. */
+export const MAX_NAME = 63;
+
+export function nameProblems({ metadata: { name } }: Manifest): Problem[] {
+  const cause = `Its name has ${name.length} characters. Flux puts it into a label, which takes ${MAX_NAME}.`;
+  return name.length > MAX_NAME && !name.includes('${') ? [{ cause, fix: 'Shorten the name.' }] : [];
 }

@@ -5,10 +5,11 @@ import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { type BootstrapSecretPlan, loginEntries, textEntry } from '../../model/secrets/secret';
-import { shortHash } from '../../model/text/names';
+import { shortHash, toDnsLabel } from '../../model/text/names';
 import { toYaml } from '../../model/text/yaml-text';
 import { existingRelease, rootSourceFrom } from './existing';
-import type { FluxSettings, FluxTiming } from './options';
+import type { FluxDriftDetection, FluxSettings, FluxTiming } from './options';
+import { MAX_NAME } from './read';
 import { FLUX_SOURCE_API_VERSION, gitSecret, sourceObject } from './sources';
 
 type Place = Required<Pick<Manifest['metadata'], 'name' | 'namespace'>>;
@@ -19,14 +20,18 @@ export interface ReleaseContext {
   readonly unit: string;
   readonly timing: Required<FluxTiming>;
   readonly serviceAccountName?: string;
+  readonly driftDetection?: FluxDriftDetection;
   /** Terraform installed the release first. */
   readonly fromTerraform: boolean;
 }
 
+/** Flux labels each object with the name of its HelmRelease. */
+const asLabelValue = (name: string): string => (name.length > MAX_NAME ? toDnsLabel(name, MAX_NAME) : name);
+
 /** Beside what it installs, unless Flux watches only its own namespace. */
 export function placeOf({ name, namespace }: ReleaseSpec, flux: FluxSettings): Place {
   const isWatched = flux.watchAllNamespaces || namespace === flux.namespace;
-  return isWatched ? { name, namespace } : { name: `${namespace}.${name}`, namespace: flux.namespace };
+  return isWatched ? { name, namespace } : { name: asLabelValue(`${namespace}.${name}`), namespace: flux.namespace };
 }
 
 const caSecretName = (chart: ChartPlan): string => `${chartSecretName(chart)}-ca`;
@@ -102,6 +107,15 @@ function valuesAsText({ values }: ReleaseSpec, { name, namespace }: Place): Mani
   return { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { 'values.yaml': text } };
 }
 
+function driftDetectionOf({ controlledFields }: ReleaseSpec, { driftDetection }: ReleaseContext): object | undefined {
+  if (!driftDetection || driftDetection === 'disabled') return undefined;
+  const ignore = controlledFields.map(({ jsonPointers, group, kind, name }) => ({
+    paths: jsonPointers,
+    target: { group: group || undefined, kind, name },
+  }));
+  return { mode: driftDetection === true ? 'enabled' : driftDetection, ignore: ignore.length > 0 ? ignore : undefined };
+}
+
 /** The HelmRelease, after the objects that it reads. */
 export function releaseObjects(release: ReleaseSpec, context: ReleaseContext): Manifest[] {
   if (release.templates) return existingRelease(release, release.templates, context);
@@ -130,6 +144,7 @@ export function releaseObjects(release: ReleaseSpec, context: ReleaseContext): M
     serviceAccountName: context.serviceAccountName,
     install: action,
     upgrade: action,
+    driftDetection: driftDetectionOf(release, context),
     valuesFrom: valuesFrom.length > 0 ? valuesFrom : undefined,
     values: configMap || Object.keys(release.values).length === 0 ? undefined : release.values,
     postRenderers: release.options?.postRenderers?.map((kustomize) => ({ kustomize })),

@@ -13,6 +13,7 @@ import { type FluxSettings, timingOf } from './options';
 import { isFluxKustomization, kustomizationSync } from './read';
 import { chartSecrets, releaseObjects } from './releases';
 import { reviewUnit } from './review';
+import { sourceIgnoreOf } from './source-ignore';
 import { sourceObject, sourceSecrets } from './sources';
 import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
 import { accessObjects, checkRootAccess, KEEP, namespaceOwners, serviceAccountOf } from './tenancy';
@@ -42,6 +43,7 @@ function renderUnit(
       unit: unit.name,
       timing: timingOf(options, flux),
       serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
+      driftDetection: options.driftDetection ?? flux.driftDetection,
       fromTerraform: release.beforeEngine || unit.name === cluster.engineUnit,
     }).map((manifest) => ({ manifest, origin: release.origin })),
   );
@@ -146,6 +148,7 @@ export function renderFlux(
       )
       .map(({ name }) => name),
     keepAnnotations: KEEP,
+    files: new Map(gather(cluster.units, sourceIgnoreOf)),
     syncs:
       flux.root &&
       new Map(

@@ -7,6 +7,7 @@ import { groupOf, isKind } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { noFaults, optsOutOfSubstitution, substitute } from '../../model/kubernetes/substitution';
 import { toYaml } from '../../model/text/yaml-text';
+import { refusedLiberties, WITHOUT_LIBERTY } from '../../pipeline/rules/copied-folders';
 import { imagesWithStamp } from './charts';
 import { type FluxComponent, kindsOf } from './components';
 import { ROOT } from './kustomizations';
@@ -52,6 +53,9 @@ export function reviewUnit(
 ): Finding[] {
   const findings = reviewRootName(unit, ROOT, 'the root Kustomization');
   findings.push(...secondControllers(unit, cluster, flux));
+  findings.push(
+    ...refusedLiberties(unit, 'Flux', (liberty) => (liberty === 'outside' ? undefined : WITHOUT_LIBERTY[liberty])),
+  );
   findings.push(...reviewEngineCascade(unit, cluster, 'Flux'));
   const watchesOnlyItself = `Flux watches only "${flux.namespace}"`;
   if (postBuildOf(options)) {

@@ -17,6 +17,7 @@ import { NOT_FETCHED } from '../../model/git/remote-source';
 import {
   isRemote,
   KUSTOMIZATION_FIELDS,
+  type Liberty,
   mapPaths,
   withKnownSpelling,
 } from '../../model/kubernetes/kustomization-fields';
@@ -33,8 +34,6 @@ import { type Repository, resolvePath, type Tree } from './tree';
 
 type Keys = readonly (string | number)[];
 export type Kustomization = Record<string, unknown>;
-
-export type Liberty = 'outside' | 'chart' | 'plugin';
 
 /** The copy of one kustomization. */
 export interface Staged {

@@ -55,4 +55,6 @@ export interface Prerequisites {
   /** The user's own deploy keys in files whose public half Terraform registers; by default that is the ".pub" file. */
   readonly keyPairs: readonly { readonly location: string; readonly publicKey?: string }[];
   readonly ageKey?: AgeKeyPlan;
+  /** A chart installs the CRDs of the Gateway API's experimental channel. */
+  readonly installsGatewayApi: boolean;
 }

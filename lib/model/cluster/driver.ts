@@ -68,6 +68,8 @@ export interface EngineOutput extends RenderedCluster {
   /** The names of the units whose releases the user's patches may have changed. */
   readonly patchedUnits?: readonly string[];
   readonly install?: ManifestInstall;
+  /** More files for the tree, by their paths in the cluster's folder. */
+  readonly files?: ReadonlyMap<string, string>;
 }
 
 export interface EngineDriver {

@@ -15,6 +15,8 @@ export interface PlannedObject extends Subject {
   readonly manifest: Manifest;
   /** The copied file that holds it. Such an object is read, never rewritten. */
   readonly copiedFile?: string;
+  /** Its own file gives it a namespace, be it one that its kind cannot have. */
+  readonly namesNamespace?: boolean;
   /** Set for a Secret that kustomize makes of the whole copied file, under this key. */
   readonly generatedKey?: string;
   /** True: it must wait for a Helm release of its own unit. False: it stays beside the release, whatever it needs. */

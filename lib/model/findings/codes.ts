@@ -23,15 +23,18 @@ export const CODES = {
   'address-taken': { means: 'Two Services ask for one address, and MetalLB would not let them share it' },
   'app-failed': { means: "The `keelson` command could not run the project's app, or the app failed" },
   'bgp-backend': { means: "IPv6 over BGP with MetalLB's native speaker" },
-  'bgp-peer': { means: 'A peer twice, two AS numbers under FRR, or multi-hop inside one AS' },
+  'bgp-peer': { means: 'MetalLB would refuse a BGP peer, such as one that is there twice' },
   'bootstrap-need': { means: 'A release that Terraform installs needs something that Terraform cannot give it' },
   'build-failed': { means: 'kustomize, Helm or a template of the engine fails on a part of an existing repository' },
   'cannot-decrypt': { means: 'None of your keys opens a file' },
-  'certificate-names': { means: "A gateway's issuer has no name to certify, or cannot issue its wildcard" },
+  'certificate-names': {
+    means: "A gateway's certificate has no name, lacks that of a route, or is a wildcard that its issuer cannot issue",
+  },
   'chart-changed': { means: 'A repository serves other files for a chart than the lock pins' },
   'chart-reference': { means: "Warning: an OCI repository ends in the chart's own name" },
   'claim-deadlock': {
-    means: 'A PVC that binds on first use is in another unit than its pod, or in an earlier wave',
+    means:
+      'A PVC that binds on first use is in another unit than its pod, or in an earlier wave. A warning if its StorageClass is not known',
     doubt: 'the PVC may be bound already',
   },
   'crd-order': { means: "An object's CRD is installed only after the object must be applied" },
@@ -107,16 +110,20 @@ export const CODES = {
   'output-overlap': { means: 'The tree is inside the folder that the cdk8s CLI empties' },
   'outside-folder': { means: 'A kustomization refers to something that is not copied, or is outside the repository' },
   'past-limit': { means: 'A file or a repository is past a [limit of `check`](check.md#safety-and-limits)' },
-  'plain-http': { means: 'Warning: a login is exposed without TLS' },
+  'plain-http': {
+    means: "A route bypasses its gateway's redirect to HTTPS. As a warning: a login is exposed without TLS",
+  },
   'plaintext-secret': {
     means: 'A Secret with readable data would be written to Git',
     doubt: 'the engine applies such a Secret without failing',
   },
   'pod-security': { means: 'The Pod Security level of a namespace forbids the pods of a workload' },
-  'pool-address': { means: 'MetalLB would reject an entry of a pool' },
+  'pool-address': {
+    means: 'MetalLB would reject an entry of a pool, or hand out other addresses than it seems to name',
+  },
   'pool-exhausted': { means: 'There are more Services than addresses', doubt: 'a pool may exist outside Git' },
   'pool-overlap': { means: 'A pool shares addresses with another pool, a node or a reserved range' },
-  'pool-unannounced': { means: "Warning: nothing would announce a pool's addresses" },
+  'pool-unannounced': { means: "Warning: nothing would announce a pool's addresses, or that of a gateway" },
   'private-file': {
     means:
       'A unit needs a file that Git ignores, or that `sops.yaml` calls a plaintext. A warning if a copied folder only leaves it out',

@@ -1,6 +1,7 @@
 import { gather } from '../collections';
-import { groupOf, listAt, textAt, type Manifest } from './manifest';
-import { GATEWAY_API, Ref } from './ref';
+import type { Lookup } from './lookup';
+import { at, groupOf, listAt, type Manifest, textAt } from './manifest';
+import { ENVOY_GATEWAY_API, GATEWAY_API, Ref } from './ref';
 
 export function isRoute(manifest: Manifest): boolean {
   return manifest.kind.endsWith('Route') && groupOf(manifest) === GATEWAY_API;
@@ -32,4 +33,26 @@ export function certificatesOf(gateway: Manifest): Ref[] {
   return listAt(gateway, 'spec', 'listeners')
     .flatMap((listener) => listAt(listener, 'tls', 'certificateRefs'))
     .map((reference) => target(reference, gateway, '', 'Secret'));
+}
+
+export function classOf(gateway: Manifest | undefined, lookup: Lookup): Manifest | undefined {
+  return lookup(Ref.gatewayClass(textAt(gateway, 'spec', 'gatewayClassName') ?? ''));
+}
+
+/** The EnvoyProxy that shapes a Gateway's Service: its own, or else its class's. */
+export function proxyOf(gateway: Manifest, lookup: Lookup): Manifest | undefined {
+  const reference =
+    at(gateway, 'spec', 'infrastructure', 'parametersRef') ?? at(classOf(gateway, lookup), 'spec', 'parametersRef');
+  const namespace = textAt(reference, 'namespace') ?? gateway.metadata.namespace;
+  return lookup(Ref.object(ENVOY_GATEWAY_API, 'EnvoyProxy', namespace, textAt(reference, 'name') ?? ''));
+}
+
+/** The listeners that a route's parent reference names. */
+export function listenersFor(parent: unknown, gateway: Manifest | undefined): unknown[] {
+  const [section, port] = [textAt(parent, 'sectionName'), at(parent, 'port')];
+  return listAt(gateway, 'spec', 'listeners').filter(
+    (listener) =>
+      (section === undefined || at(listener, 'name') === section) &&
+      (port === undefined || at(listener, 'port') === port),
+  );
 }

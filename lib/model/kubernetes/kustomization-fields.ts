@@ -1,8 +1,8 @@
-// Where a kustomization, or the settings of one of kustomize's own plug-ins, can name a file. No other path may reach it.
-
 import { collecting } from '../findings/finding';
 import { readGoYaml } from '../text/yaml-go';
-import { isRecord } from './manifest';
+import { isRecord, listAt, textAt, textsAt } from './manifest';
+
+// Where a kustomization, or the settings of one of kustomize's own plug-ins, can name a file. No other path may reach it.
 
 type Keys = readonly (string | number)[];
 
@@ -111,3 +111,31 @@ export function mapPaths(
 export function isRemote(entry: string): boolean {
   return /^([a-z][-+\w]*(:\/\/|::)|[-\w.]+@[-\w.]+:|(github\.com|gitlab\.com|bitbucket\.org)[/:])/i.test(entry);
 }
+
+/** The paths that a kustomization names. */
+export function referencesOf(kustomization: unknown): string[] {
+  const references = ['resources', 'bases', 'components', 'generators', 'transformers'].flatMap((field) =>
+    textsAt(kustomization, field),
+  );
+  for (const chart of listAt(kustomization, 'helmCharts'))
+    references.push(...[textAt(chart, 'valuesFile') ?? [], textsAt(chart, 'additionalValuesFiles')].flat());
+  mapPaths(isRecord(kustomization) ? kustomization : {}, [], (reference) => {
+    references.push(reference);
+    return reference;
+  });
+  return references.filter((reference) => !/\n|^\{/.test(reference));
+}
+
+/** What kustomize refuses by default: a file outside the folder, a chart, or a plug-in. */
+export type Liberty = 'outside' | 'chart' | 'plugin';
+
+/** For each: the option of kustomize that allows it, how to find that option in a text, and what it is. */
+export const LIBERTIES: Record<Liberty, readonly [option: string, isSet: RegExp, cause: string]> = {
+  outside: [
+    '--load-restrictor LoadRestrictionsNone',
+    /load.restrictor/i,
+    'is a file outside the folder of its kustomization',
+  ],
+  chart: ['--enable-helm', /enable.helm/i, 'has kustomize run Helm'],
+  plugin: ['--enable-alpha-plugins', /enable.alpha.plugins/i, 'is no part of kustomize'],
+};

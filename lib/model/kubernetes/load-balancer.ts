@@ -1,4 +1,5 @@
-import { at, isKind, textAt, textsAt, type Manifest } from './manifest';
+import { toSeconds } from '../text/duration';
+import { at, isKind, type Manifest, textAt, textsAt } from './manifest';
 import { ENVOY_GATEWAY_API } from './ref';
 
 export const POOL_ANNOTATION = 'metallb.io/address-pool';
@@ -12,6 +13,8 @@ export interface AddressRequest {
   readonly family?: 4 | 6;
   /** All families of the Service, where the manifest leaves the cluster no choice. */
   readonly families?: readonly (4 | 6)[];
+  /** It names addresses both in an annotation and in `loadBalancerIP`. */
+  readonly asksTwice: boolean;
   /** Services with the same key may share an address. */
   readonly sharingKey?: string;
 }
@@ -43,6 +46,7 @@ export function requestOf(service: unknown, annotations: unknown, families: Fami
   return {
     pool: annotation('address-pool'),
     addresses: addresses ? addresses.split(',').map((address) => address.trim()) : [],
+    asksTwice: Boolean(annotation('loadBalancerIPs') && textAt(service, 'loadBalancerIP')),
     ...families,
     sharingKey: annotation('allow-shared-ip'),
   };
@@ -59,4 +63,9 @@ export function addressRequestOf(manifest: Manifest): AddressRequest | undefined
       return requestOf(service, at(service, 'annotations'), familiesOfProxy(manifest.spec));
   }
   return undefined;
+}
+
+/** BGP takes 0, or at least 3 seconds. */
+export function isHoldTime(duration: string): boolean {
+  return toSeconds(duration) < 1 || toSeconds(duration) >= 3;
 }

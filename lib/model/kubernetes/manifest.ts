@@ -42,12 +42,12 @@ function namesOf(apiVersion: string): GroupNames {
   );
 }
 
-export function groupOf({ apiVersion }: Manifest): string {
+export function groupOf({ apiVersion }: Pick<Manifest, 'apiVersion'>): string {
   return namesOf(apiVersion).group;
 }
 
 /** Such as `apps/Deployment`, or `/Service`. */
-export function groupKindOf({ apiVersion, kind }: Manifest): string {
+export function groupKindOf({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): string {
   const { group, kinds } = namesOf(apiVersion);
   return kinds.get(kind) ?? remember(kinds, kind, [group, kind].join('/'));
 }

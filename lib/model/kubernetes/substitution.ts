@@ -116,3 +116,7 @@ export function substitute(text: string, variables: Variables, faults = noFaults
   }
   return result + text.slice(done);
 }
+
+export function quotingAdvice(text: string): string {
+  return `kustomize drops the quotes around a variable. Write \${QUOTE:="}${text}\${QUOTE:="} instead.`;
+}

@@ -1,5 +1,6 @@
 import type * as Yaml from 'yaml';
-import { messageOf, refuse, type Origin } from '../findings/finding';
+import { KeelsonError, messageOf, type Origin, refuse } from '../findings/finding';
+import { requireWithinLimits } from './yaml-limits';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- It is slow to load, and many apps read no YAML.
 const parser = (): typeof Yaml => require('yaml') as typeof Yaml;
@@ -81,10 +82,12 @@ export function readYaml(text: string, originAt: (line: number) => Origin): Yaml
     if (inexact !== undefined) fail(inexact, 'This number cannot be kept exactly.', 'Put it in quotes.');
     try {
       const value: unknown = document.toJS({ maxAliasCount: MAX_ALIAS_EXPANSIONS });
-      // Makes aliases plain copies, and fails on one that contains itself.
+      requireWithinLimits(value, originAt(lineAt(start)));
+      // Makes aliases plain copies.
       return value === null ? [] : [{ value: JSON.parse(JSON.stringify(value)) as unknown, line: lineAt(start) }];
     } catch (thrown) {
-      const fix = `An alias must follow its anchor, lie outside it, and expand at most ${MAX_ALIAS_EXPANSIONS} times.`;
+      if (thrown instanceof KeelsonError) throw thrown;
+      const fix = `An alias must follow its anchor, and expand at most ${MAX_ALIAS_EXPANSIONS} times.`;
       return fail(start, withoutQuote(messageOf(thrown)), fix);
     }
   });

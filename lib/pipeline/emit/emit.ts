@@ -1,7 +1,7 @@
 import { chartInputOf } from '../../model/cluster/queries';
 import type { ClusterOutput } from '../../model/cluster/result';
 import { bootstrapSpec } from './bootstrap';
-import { addUnitFiles, type Rendered, topFiles, writtenObjects } from './files';
+import { addUnitFiles, GENERATED_MARKER, type Rendered, topFiles, writtenObjects } from './files';
 import { planRecord } from './plan-record';
 import { prerequisitesOf } from './prerequisites';
 import { unitRecord } from './unit-record';
@@ -18,6 +18,7 @@ export function emitCluster(rendered: Rendered): ClusterOutput {
   const records = all.map(({ unit, applied }) => unitRecord(unit, applied, rendered));
   const files = topFiles(rendered, planRecord(rendered, records));
   for (const { unit, written } of all) addUnitFiles(files, unit, written, rendered);
+  for (const [path, text] of output.files ?? []) files.set(path, GENERATED_MARKER + text);
   const bootstrap = bootstrapSpec(cluster, output, drivers);
   const units = all.map(({ unit, applied, written }) => ({
     name: unit.name,

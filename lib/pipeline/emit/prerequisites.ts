@@ -1,10 +1,11 @@
-import { minimumKubernetesOf } from '../../model/charts/chart-pins';
+import { CHART_PINS, minimumKubernetesOf } from '../../model/charts/chart-pins';
 import type { BootstrapSpec, Prerequisites } from '../../model/cluster/bootstrap';
 import { releasesOf } from '../../model/cluster/queries';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import { chartKey, chartTitle, type Lock } from '../../model/formats/lock';
 import { repositoryStackName } from '../../model/git/repo';
+import { at } from '../../model/kubernetes/manifest';
 
 export function prerequisitesOf(cluster: PlacedCluster, spec: BootstrapSpec, lock: Lock | undefined): Prerequisites {
   const entries = spec.secrets.flatMap(({ data }) => Object.values(data));
@@ -32,5 +33,8 @@ export function prerequisitesOf(cluster: PlacedCluster, spec: BootstrapSpec, loc
         : [],
     ),
     ageKey: cluster.ageKey,
+    installsGatewayApi: releasesOf(cluster).some(
+      ({ chart, values }) => chart.name === CHART_PINS.envoyGateway.name && at(values, 'crds', 'enabled') !== false,
+    ),
   };
 }

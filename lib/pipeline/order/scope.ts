@@ -4,8 +4,8 @@ import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
-import { groupOf } from '../../model/kubernetes/manifest';
-import { CERT_MANAGER_API, describeObject, GATEWAY_API, kindOf, Ref, refKey } from '../../model/kubernetes/ref';
+import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
+import { CERT_MANAGER_API, describeObject, GATEWAY_API, Ref, refKey } from '../../model/kubernetes/ref';
 import { definedKind } from './provides';
 import { EXTERNAL_SECRETS_API } from './secret-sources';
 
@@ -16,7 +16,8 @@ const WELL_KNOWN = [
   Ref.kind(EXTERNAL_SECRETS_API, 'ClusterSecretStore', { clusterScoped: true }),
 ];
 
-function customScopes(cluster: AnyCluster): Map<string, boolean | undefined> {
+/** Tells whether a kind is cluster-scoped, where that is known. */
+export function scopesOf(cluster: AnyCluster): (type: Pick<Manifest, 'apiVersion' | 'kind'>) => boolean | undefined {
   const refs = [
     ...cluster.existing,
     ...gather(cluster.units, (unit) => unit.provides ?? []),
@@ -28,7 +29,9 @@ function customScopes(cluster: AnyCluster): Map<string, boolean | undefined> {
       .filter((kind) => kind !== undefined),
     ...WELL_KNOWN,
   ];
-  return new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
+  const custom = new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
+  return (type) =>
+    isBuiltinClusterScoped(groupOf(type), type.kind) ?? custom.get(refKey(Ref.kind(groupOf(type), type.kind)));
 }
 
 /** A cdk8s Chart puts its namespace on every object. This takes it off the cluster-scoped ones. */
@@ -36,11 +39,10 @@ export function settleScopes<Cluster extends ClusterBase<ResolvedUnit & { defaul
   cluster: Cluster,
   findings: Finding[],
 ): Cluster {
-  const custom = customScopes(cluster);
+  const scopeOf = scopesOf(cluster);
   const settle = (object: PlannedObject, namespace: string | undefined): PlannedObject => {
     const { manifest } = object;
-    const clusterScoped =
-      isBuiltinClusterScoped(groupOf(manifest), manifest.kind) ?? custom.get(refKey(kindOf(manifest)));
+    const clusterScoped = scopeOf(manifest);
     if (clusterScoped) {
       if (!('namespace' in manifest.metadata)) return object;
       const { namespace: given, ...metadata } = manifest.metadata;

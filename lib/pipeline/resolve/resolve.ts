@@ -1,5 +1,5 @@
 import type { ChartCache } from '../../model/charts/render';
-import { withEngineObject, type EngineDriver } from '../../model/cluster/driver';
+import { type EngineDriver, withEngineObject } from '../../model/cluster/driver';
 import type { CopiedFile, UnitSpec } from '../../model/cluster/spec';
 import type { ResolvedUnit } from '../../model/cluster/stages';
 import type { Finding } from '../../model/findings/finding';
@@ -24,6 +24,7 @@ function withFolderObjects(unit: UnitSpec, lock: Lock): UnitSpec {
       manifest: { ...manifest, metadata: { namespace: unit.namespace, ...manifest.metadata } },
       origin: unit.origin,
       copiedFile: folder,
+      namesNamespace: manifest.metadata.namespace !== undefined,
     })),
   );
   return {

@@ -2,31 +2,28 @@ import { hasVariable, objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster } from '../../model/cluster/stages';
 import { repeats, uniqueBy } from '../../model/collections';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, warning } from '../../model/findings/finding';
 import {
+  type AddressRange,
   countAddresses,
   formatRange,
   intersect,
   parseAddress,
-  type AddressRange,
+  validRanges,
 } from '../../model/kubernetes/addresses';
-import { ADDRESSES_ANNOTATION, addressRequestOf, type AddressRequest } from '../../model/kubernetes/load-balancer';
-import { at, isKind, textAt, type Manifest } from '../../model/kubernetes/manifest';
-import {
-  describeObject,
-  ENVOY_GATEWAY_API,
-  GATEWAY_API,
-  METALLB_API,
-  Ref,
-  refKey,
-  refOf,
-} from '../../model/kubernetes/ref';
+import { proxyOf } from '../../model/kubernetes/gateway-api';
+import { ADDRESSES_ANNOTATION, type AddressRequest, addressRequestOf } from '../../model/kubernetes/load-balancer';
+import { at, isKind, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { describeObject, GATEWAY_API, METALLB_API, refKey, refOf } from '../../model/kubernetes/ref';
+import { selects } from '../../model/kubernetes/selector';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
-import { poolsOf, type Pool } from './pools';
+import { advertisementsOf, type Pool, poolsOf } from './pools';
 
 interface Claim extends AddressRequest {
   readonly object: PlannedObject;
   readonly label: string;
+  /** The Service, or the EnvoyProxy from which one is made. */
+  readonly source: Manifest;
   /** MetalLB shares an address only between Services that agree on this. Undefined: it cannot be known. */
   readonly backends?: string;
 }
@@ -48,14 +45,6 @@ function backendsOf(source: Manifest, label: string): string | undefined {
   return isPlaceholder(policy + selector) ? undefined : selector;
 }
 
-/** The EnvoyProxy that shapes a Gateway's Service: its own, or else its class's. */
-function proxyOf(gateway: Manifest, byKey: ReadonlyMap<string, Manifest>): Manifest | undefined {
-  const gatewayClass = byKey.get(refKey(Ref.gatewayClass(textAt(gateway, 'spec', 'gatewayClassName') ?? '')));
-  const reference = at(gateway, 'spec', 'infrastructure', 'parametersRef') ?? at(gatewayClass, 'spec', 'parametersRef');
-  const namespace = textAt(reference, 'namespace') ?? gateway.metadata.namespace;
-  return byKey.get(refKey(Ref.object(ENVOY_GATEWAY_API, 'EnvoyProxy', namespace, textAt(reference, 'name') ?? '')));
-}
-
 function claimsOf(cluster: AnyCluster): Claim[] {
   const objects = objectsOf(cluster).filter(
     ({ manifest }) => ['Gateway', 'GatewayClass', 'EnvoyProxy'].includes(manifest.kind) || addressRequestOf(manifest),
@@ -64,14 +53,17 @@ function claimsOf(cluster: AnyCluster): Claim[] {
   const services = objects.flatMap((object) => {
     const { manifest } = object;
     const source = isKind(manifest, GATEWAY_API, 'Gateway')
-      ? proxyOf(manifest, byKey)
+      ? proxyOf(manifest, (ref) => byKey.get(refKey(ref)))
       : manifest.kind === 'Service' && manifest;
     const request = source && addressRequestOf(source);
     if (!request) return [];
     // Merged Gateways share one Service.
     const service = at(source, 'spec', 'mergeGateways') === true ? source : manifest;
     const label = describeObject(manifest);
-    return { claim: { ...request, object, label, backends: backendsOf(source, label) }, key: refKey(refOf(service)) };
+    return {
+      claim: { ...request, object, label, source, backends: backendsOf(source, label) },
+      key: refKey(refOf(service)),
+    };
   });
   return uniqueBy(services, ({ key }) => key).map(({ claim }) => claim);
 }
@@ -108,11 +100,95 @@ function wrongFamilies(claim: Claim): Finding[] {
   return [error('address-family', object, message, fix)];
 }
 
+/** A Service that names no family gets those of the cluster, which only its nodes and pools hint at. */
+function likelyFamilies(claim: Claim, pools: readonly Pool[], { network }: AnyCluster): Finding[] {
+  const { families, family, label, object, source, addresses } = claim;
+  const asked = fixedAddresses(claim).map((address) => address.family);
+  if (claim.asksTwice) {
+    const message = `${label} has both "loadBalancerIP" and the annotation ${ADDRESSES_ANNOTATION}. MetalLB would give it no address.`;
+    return [error('address-family', object, message, 'Keep only the annotation.')];
+  }
+  if (families || asked.length === 0 || at(source, 'spec', 'provider', 'kubernetes', 'envoyService', 'patch'))
+    return [];
+  const hints = new Set(
+    (network.nodes.length > 0 ? validRanges(network.nodes) : pools.flatMap(({ ranges }) => ranges)).map(
+      (range) => range.family,
+    ),
+  );
+  const prefersBoth = at(source, 'spec', 'ipFamilyPolicy') === 'PreferDualStack';
+  const isService = source.kind === 'Service';
+  const found = (report: typeof error, why: string, fix: string): Finding[] => [
+    report(
+      'address-family',
+      object,
+      `${label} asks for ${addresses.join(', ')}, but ${why}. MetalLB would then give it no address.`,
+      fix,
+    ),
+  ];
+  if (asked.length > 1)
+    return prefersBoth
+      ? []
+      : found(
+          error,
+          'has only one IP family',
+          isService ? 'Set "ipFamilyPolicy" to RequireDualStack.' : 'Set "ipFamily" to DualStack.',
+        );
+  if (prefersBoth)
+    return hints.size > 1
+      ? found(
+          warning,
+          'gets both IP families if the cluster has both',
+          'List one address of each family, or take "ipFamilyPolicy" out.',
+        )
+      : [];
+  return asked[0] === 6 && family !== 6 && hints.has(4)
+    ? found(
+        warning,
+        'is IPv4 unless the cluster has IPv6 first',
+        isService ? 'Set "ipFamilies" to [IPv6].' : 'Set "ipFamily" to IPv6.',
+      )
+    : [];
+}
+
+function portsOf({ object: { manifest } }: Claim): string[] {
+  return [...listAt(manifest, 'spec', 'ports'), ...listAt(manifest, 'spec', 'listeners')].map((entry) => {
+    const protocol = textAt(entry, 'protocol') ?? '';
+    return `${['UDP', 'SCTP'].includes(protocol) ? protocol : 'TCP'}/${String(at(entry, 'port'))}`;
+  });
+}
+
+/** Under the Local traffic policy, only a node that runs one of the proxy's pods announces its address. */
+function awayFromAnnouncers(claim: Claim, pools: readonly Pool[], cluster: AnyCluster): Finding[] {
+  const { source, backends, label, object } = claim;
+  const settings = at(source, 'spec', 'provider', 'kubernetes');
+  if (source.kind !== 'EnvoyProxy' || !backends || at(settings, 'envoyDaemonSet')) return [];
+  const [pod, patch] = ['pod', 'patch'].map((field) => at(settings, 'envoyDeployment', field));
+  const selectors = pools
+    .filter(({ name, autoAssign }) => (claim.pool === undefined ? autoAssign : name === claim.pool))
+    .flatMap(({ name }) => advertisementsOf(name, cluster))
+    .map(({ spec }) => listAt(spec, 'nodeSelectors'));
+  const labels = (at(pod, 'nodeSelector') ?? {}) as Record<string, string>;
+  const fits = (some: readonly unknown[]): boolean =>
+    some.length === 0 || some.some((selector) => selects(selector, labels));
+  if (selectors.length === 0 || selectors.some(fits) || patch || at(pod, 'affinity')) return [];
+  const message = `Only some nodes announce the address of ${label}, and only while they run one of its pods. Those pods may land on other nodes.`;
+  const fix = 'Give the gateway the "nodeSelector" of its pool, or make its workload a DaemonSet.';
+  return [warning('pool-unannounced', object, message, fix)];
+}
+
 function claimedTwice(claims: readonly Claim[]): Finding[] {
   const wishes = claims.flatMap((claim) =>
     fixedAddresses(claim).map((address) => ({ claim, address: formatRange(address) })),
   );
-  return repeats(wishes, ({ address }) => address).flatMap(([{ claim: first }, { claim, address }]) => {
+  const ports = wishes.flatMap((wish) => [...new Set(portsOf(wish.claim))].map((port) => ({ ...wish, port })));
+  const samePorts = repeats(
+    ports,
+    ({ address, port, claim }) => `${address} ${port} ${claim.sharingKey ?? claim.label} ${claim.backends ?? ''}`,
+  ).map(([{ claim: first }, { claim, address, port }]) => {
+    const message = `${claim.label} and ${first.label} share ${address}, and both use the port ${port}.`;
+    return error('address-taken', claim.object, message, 'Give each another port, or an address of its own.');
+  });
+  const unshared = repeats(wishes, ({ address }) => address).flatMap(([{ claim: first }, { claim, address }]) => {
     const taken = `${claim.label} asks for ${address}, which is already claimed by ${first.label}.`;
     if (first.sharingKey === undefined || first.sharingKey !== claim.sharingKey)
       return error('address-taken', claim.object, taken, 'Give each an address of its own.');
@@ -121,6 +197,7 @@ function claimedTwice(claims: readonly Claim[]): Finding[] {
     const fix = 'Set the policy of both to Cluster, or give each an address of its own.';
     return error('address-taken', claim.object, message, fix);
   });
+  return [...unshared, ...samePorts];
 }
 
 /** Whether `pools` have room for the claims that name an address in them, and for `floating`, which take any. */
@@ -198,6 +275,10 @@ export function checkAddressClaims(cluster: AnyCluster): Finding[] {
   const findings = [
     ...claims.flatMap((claim) => outsidePools(claim, pools, cluster.name, othersExist)),
     ...claims.flatMap(wrongFamilies),
+    ...claims.flatMap((claim) => [
+      ...likelyFamilies(claim, pools, cluster),
+      ...awayFromAnnouncers(claim, pools, cluster),
+    ]),
     ...claimedTwice(claims),
     ...(anywhere.length > 0 ? capacity(automatic, claims, [...floatingIn(automatic), ...anywhere]) : []),
     ...pools.flatMap((pool) => capacity([pool], claims, floatingIn([pool]))),

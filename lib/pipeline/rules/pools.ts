@@ -1,16 +1,18 @@
 import { hasVariable, objectsOf } from '../../model/cluster/queries';
 import type { ClusterBase, PlannedObject } from '../../model/cluster/spec';
 import { groupBy } from '../../model/collections';
-import { error, isProblem, warning, type Finding } from '../../model/findings/finding';
+import { error, type Finding, isProblem, warning } from '../../model/findings/finding';
 import {
+  type AddressRange,
+  countAddresses,
   formatAddress,
   formatRange,
   intersect,
+  parseAddress,
   parseRange,
   validRanges,
-  type AddressRange,
 } from '../../model/kubernetes/addresses';
-import { at, isKind, listAt, textsAt } from '../../model/kubernetes/manifest';
+import { at, groupOf, isKind, listAt, type Manifest, textsAt } from '../../model/kubernetes/manifest';
 import { METALLB_API } from '../../model/kubernetes/ref';
 
 export interface Pool {
@@ -95,6 +97,24 @@ function invalidEntries({ name, object }: Pool, cluster: ClusterBase): Finding[]
   });
 }
 
+/** People write 192.168.1.240/24 to mean "from .240 on", and MetalLB takes it for the whole network. */
+function hostBits({ name, object }: Pool, { isOpenWorld }: ClusterBase): Finding[] {
+  return textsAt(object.manifest, 'spec', 'addresses').flatMap((entry) => {
+    const [[range], written] = [validRanges([entry]), parseAddress(entry.split('/')[0]?.trim() ?? '')];
+    if (!range || !written || written.first === range.first) return [];
+    const startsNetwork = range.family === 4 && range.first % 256n === 0n;
+    const message = `Pool "${name}" lists ${entry}, which MetalLB takes for ${formatRange(range)}.${startsNetwork ? " That includes the router's usual address." : ''}`;
+    const fix = `Write the range that you mean, such as ${formatRange({ ...range, first: written.first })}.`;
+    return (startsNetwork && !isOpenWorld ? error : warning)('pool-address', object, message, fix);
+  });
+}
+
+function emptiness({ name, object, ranges, avoidBuggyIps }: Pool): Finding[] {
+  if (ranges.length === 0 || ranges.some((range) => countAddresses(range, avoidBuggyIps) > 0n)) return [];
+  const message = `Pool "${name}" has only addresses that end in .0 or .255, and "avoidBuggyIPs" leaves those out.`;
+  return [error('pool-address', object, message, 'Add other addresses, or turn "avoidBuggyIPs" off.')];
+}
+
 function takenAddresses({ network }: ClusterBase, { range, pool }: Holding): Finding[] {
   const taken = [
     ...validRanges(network.nodes).map((other) => ({ other, by: 'a node' })),
@@ -108,18 +128,23 @@ function takenAddresses({ network }: ClusterBase, { range, pool }: Holding): Fin
   });
 }
 
-function unannounced(cluster: ClusterBase, pools: readonly Pool[]): Finding[] {
-  const advertisements = objectsOf(cluster)
-    .map(({ manifest }) => manifest)
-    .filter((manifest) => ['L2Advertisement', 'BGPAdvertisement'].some((kind) => isKind(manifest, METALLB_API, kind)));
-  const mayAnnounce = (advertisement: unknown, pool: string): boolean => {
-    const named = textsAt(advertisement, 'spec', 'ipAddressPools');
-    return (
-      named.length === 0 || named.includes(pool) || listAt(advertisement, 'spec', 'ipAddressPoolSelectors').length > 0
-    );
+/** Those that may announce a pool. */
+export function advertisementsOf(pool: string, cluster: ClusterBase): Manifest[] {
+  const mayAnnounce = ({ spec }: Manifest): boolean => {
+    const named = textsAt(spec, 'ipAddressPools');
+    return named.length === 0 || named.includes(pool) || listAt(spec, 'ipAddressPoolSelectors').length > 0;
   };
+  return objectsOf(cluster)
+    .map(({ manifest }) => manifest)
+    .filter(
+      (manifest) =>
+        manifest.kind.endsWith('Advertisement') && groupOf(manifest) === METALLB_API && mayAnnounce(manifest),
+    );
+}
+
+function unannounced(cluster: ClusterBase, pools: readonly Pool[]): Finding[] {
   return pools
-    .filter(({ name }) => !advertisements.some((advertisement) => mayAnnounce(advertisement, name)))
+    .filter(({ name }) => advertisementsOf(name, cluster).length === 0)
     .map(({ name, object }) => {
       const message = `No advertisement covers pool "${name}", so nobody can reach its addresses.`;
       const fix = 'Add an L2Advertisement or a BGPAdvertisement, or use MetalLbPool.';
@@ -131,7 +156,7 @@ export function checkPools(cluster: ClusterBase): Finding[] {
   const pools = poolsOf(cluster);
   const holdings = holdingsOf(cluster.name, pools);
   return [
-    ...pools.flatMap((pool) => invalidEntries(pool, cluster)),
+    ...pools.flatMap((pool) => [...invalidEntries(pool, cluster), ...hostBits(pool, cluster), ...emptiness(pool)]),
     ...overlaps(holdings).map(overlapFinding),
     ...holdings.flatMap((holding) => takenAddresses(cluster, holding)),
     ...unannounced(cluster, pools),

@@ -8,6 +8,7 @@ import { ingressBackends } from '../../model/kubernetes/ingress';
 import { at, isKind, isRecord, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, type Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isUsersOwn } from '../charts/facts';
 import { podSpecOf } from '../order/pod-needs';
 
@@ -27,7 +28,15 @@ function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manif
   return gather(portsWanted(object.manifest), ({ service, port }) => {
     const ports = listAt(services.get(refKey(service)), 'spec', 'ports');
     const field = typeof port === 'string' ? 'name' : 'port';
-    if (port === undefined || ports.length === 0 || ports.some((entry) => at(entry, field) === port)) return [];
+    const named = ports.filter((entry) => at(entry, field) === port);
+    const protocol = object.manifest.kind === 'UDPRoute' ? 'UDP' : 'TCP';
+    const fits = (entry: unknown): boolean =>
+      (textAt(entry, 'protocol') ?? 'TCP') === protocol || isPlaceholder(textAt(entry, 'protocol') ?? '');
+    if (port === undefined || ports.length === 0 || named.some(fits)) return [];
+    if (named.length > 0) {
+      const message = `${describeObject(object.manifest)} sends ${protocol} to port ${JSON.stringify(port)} of ${describeRef(service)}, which takes another protocol.`;
+      return [error('missing-port', object, message, `Give the Service a ${protocol} port.`)];
+    }
     if (takesTargetPort(object.manifest) && ports.some((entry) => at(entry, 'targetPort') === port)) return [];
     const message = `${describeObject(object.manifest)} sends traffic to port ${JSON.stringify(port)} of ${describeRef(service)}, which has no such port.`;
     const fix = `Choose from ${ports.map((entry) => JSON.stringify(at(entry, field) ?? at(entry, 'port'))).join(', ')}.`;

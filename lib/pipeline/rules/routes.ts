@@ -3,10 +3,25 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding, withCause } from '../../model/findings/finding';
-import { backendsOf, certificatesOf, isRoute, parentOf } from '../../model/kubernetes/gateway-api';
+import {
+  backendsOf,
+  certificatesOf,
+  classOf,
+  isRoute,
+  listenersFor,
+  parentOf,
+} from '../../model/kubernetes/gateway-api';
 import type { Lookup } from '../../model/kubernetes/lookup';
 import { at, isKind, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
-import { describeObject, describeRef, GATEWAY_API, Ref, refKey, refOf } from '../../model/kubernetes/ref';
+import {
+  describeObject,
+  describeRef,
+  ENVOY_GATEWAY_API,
+  GATEWAY_API,
+  Ref,
+  refKey,
+  refOf,
+} from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 
@@ -35,6 +50,38 @@ function sharesHostname(listener: unknown, route: Manifest): boolean {
   return own === undefined || wanted.length === 0 || wanted.some((host) => covers(own, host) || covers(host, own));
 }
 
+/** The listeners that the route is attached to through one parent reference. */
+export function attachedListeners(route: Manifest, parent: unknown, lookup: Lookup): unknown[] {
+  const gateway = lookup(parentOf(parent, route));
+  const isOpen = (listener: unknown): boolean =>
+    gateway !== undefined &&
+    admits(listener, gateway, route.metadata.namespace ?? '', lookup) &&
+    sharesHostname(listener, route);
+  return listenersFor(parent, gateway).filter(isOpen);
+}
+
+function refusedBackends(route: PlannedObject, lookup: Lookup): Finding[] {
+  const { manifest } = route;
+  const isOnEnvoy = (parent: unknown): boolean =>
+    textAt(classOf(lookup(parentOf(parent, manifest)), lookup), 'spec', 'controllerName')?.startsWith(
+      ENVOY_GATEWAY_API,
+    ) === true;
+  return backendsOf(manifest)
+    .filter(
+      (ref) =>
+        at(lookup(ref), 'spec', 'type') === 'ExternalName' && listAt(manifest, 'spec', 'parentRefs').some(isOnEnvoy),
+    )
+    .map((ref) => {
+      const message = `${describeObject(manifest)} sends traffic to ${describeRef(ref)}, which is an ExternalName. Envoy Gateway refuses that, and answers with an error.`;
+      return error(
+        'route-rejected',
+        route,
+        message,
+        "Use a Service without a selector, and an EndpointSlice with the host's address.",
+      );
+    });
+}
+
 function checkParent(route: PlannedObject, parent: unknown, lookup: Lookup): Finding[] {
   const gateway = lookup(parentOf(parent, route.manifest));
   if (gateway?.kind !== 'Gateway') return [];
@@ -42,13 +89,7 @@ function checkParent(route: PlannedObject, parent: unknown, lookup: Lookup): Fin
     const message = `${describeObject(gateway)} would ignore ${describeObject(route.manifest)}: ${cause}.`;
     return [error('route-rejected', route, message, fix)];
   };
-  const [section, port] = [textAt(parent, 'sectionName'), at(parent, 'port')];
-  const all = listAt(gateway, 'spec', 'listeners');
-  const named = all.filter(
-    (listener) =>
-      (section === undefined || at(listener, 'name') === section) &&
-      (port === undefined || at(listener, 'port') === port),
-  );
+  const [all, named] = [listAt(gateway, 'spec', 'listeners'), listenersFor(parent, gateway)];
   const describe = (listeners: unknown[]): string =>
     listeners.map((listener) => `"${textAt(listener, 'name') ?? ''}"`).join(', ');
   if (named.length === 0) return fail('no listener has that sectionName and port', `Choose from ${describe(all)}.`);
@@ -81,7 +122,7 @@ function isGranted(from: Manifest, to: Ref, grants: readonly Manifest[]): boolea
 export function checkRoutes(cluster: AnyCluster): Finding[] {
   const objects = objectsOf(cluster);
   const consulted = objects.filter(({ manifest }) =>
-    ['Gateway', 'Namespace', 'ReferenceGrant'].includes(manifest.kind),
+    ['Gateway', 'GatewayClass', 'Namespace', 'ReferenceGrant', 'Service'].includes(manifest.kind),
   );
   const byKey = new Map(consulted.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   const lookup: Lookup = (ref) => byKey.get(refKey(ref));
@@ -113,6 +154,7 @@ export function checkRoutes(cluster: AnyCluster): Finding[] {
           : checkParent(object, parent, lookup),
       ),
       ...checkGrants(object, backendsOf(manifest)),
+      ...refusedBackends(object, lookup),
     ];
   });
 }

@@ -10,10 +10,13 @@ import { withoutLogins } from '../../model/secrets/text';
 import { withChartObjects } from '../charts/objects';
 import { unreadSources } from '../order/unread';
 import { checkAddressClaims } from './address-claims';
+import { checkAnnouncements } from './announcements';
 import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
+import { checkCopiedFolders } from './copied-folders';
 import { checkDeclaredOrder } from './declared-order';
 import { checkEngineObjects } from './engine-objects';
 import { checkHooks } from './hooks';
+import { checkHttps } from './https';
 import { checkLimitRanges } from './limit-ranges';
 import { checkLiteralPasswords } from './literal-passwords';
 import { checkNodePorts } from './node-ports';
@@ -45,8 +48,10 @@ type Rule<Cluster> = (cluster: Cluster, unchecked: Unchecked[]) => Finding[];
 const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   checkObjects,
   checkPools,
+  checkAnnouncements,
   checkAddressClaims,
   checkRoutes,
+  checkHttps,
   checkPorts,
   checkNodePorts,
   checkPodSecurity,
@@ -68,6 +73,7 @@ const FOR_ANY: readonly Rule<AnyCluster>[] = [
 ];
 const FOR_CODE: readonly Rule<PlacedCluster>[] = [
   checkSources,
+  checkCopiedFolders,
   checkBeforeEngine,
   checkEarlyUnits,
   checkStages,

@@ -4,9 +4,9 @@ import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { error, type Finding, warning } from '../../model/findings/finding';
 import { hasEmptyParameters } from '../../model/kubernetes/empty-parameters';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
-import { describeObject, STORAGE_API } from '../../model/kubernetes/ref';
+import { DEFAULT_STORAGE_CLASS, describeObject, Ref, refKey, STORAGE_API } from '../../model/kubernetes/ref';
 import { claimNameOf, podSpecOf } from '../order/pod-needs';
-import { isDefaultStorageClass } from '../order/provides';
+import { isDefaultStorageClass, objectProvides } from '../order/provides';
 
 function twoDefaults(classes: readonly PlannedObject[]): Finding[] {
   const [first, ...others] = classes.filter(({ manifest }) => isDefaultStorageClass(manifest));
@@ -37,18 +37,43 @@ export function mounts({ manifest }: PlannedObject, { manifest: { metadata } }: 
   );
 }
 
+/** Picks the PVCs whose StorageClass is not in the code. */
+function ofUnknownClass(cluster: AnyCluster): (object: PlannedObject) => boolean {
+  const known = objectsOf(cluster).filter(({ manifest }) =>
+    ['StorageClass', 'PersistentVolume'].includes(manifest.kind),
+  );
+  return ({ manifest }) => {
+    if (cluster.isOpenWorld || !isKind(manifest, '', 'PersistentVolumeClaim') || at(manifest, 'spec', 'volumeName'))
+      return false;
+    const name = textAt(manifest, 'spec', 'storageClassName');
+    const wanted = refKey(name === undefined ? DEFAULT_STORAGE_CLASS : Ref.storageClass(name));
+    return name !== '' && !known.some((one) => objectProvides(one.manifest).some((ref) => refKey(ref) === wanted));
+  };
+}
+
 /** The unit of the pod waits for the unit of the PVC, which waits for the pod. */
 function claimsAwayFromPods(cluster: AnyCluster): Finding[] {
   const bindsLate = lateBinding(cluster);
+  const mayBindLate = ofUnknownClass(cluster);
   const uses = (unit: ResolvedUnit, claim: PlannedObject): boolean =>
     unit.objects.some((object) => mounts(object, claim));
   return cluster.units.flatMap((unit) =>
-    unit.objects.filter(bindsLate).flatMap((claim) => {
-      const user = uses(unit, claim) ? undefined : cluster.units.find((other) => uses(other, claim));
-      if (!user) return [];
-      const message = `${describeObject(claim.manifest)} binds only once a pod uses it, but "${user.name}" waits for it to bind.`;
-      return error('claim-deadlock', claim, message, `Move the PVC into "${user.name}".`);
-    }),
+    unit.objects
+      .filter((object) => bindsLate(object) || mayBindLate(object))
+      .flatMap((claim) => {
+        const user = uses(unit, claim) ? undefined : cluster.units.find((other) => uses(other, claim));
+        if (!user) return [];
+        const [what, fix] = [describeObject(claim.manifest), `Move the PVC into "${user.name}".`];
+        if (bindsLate(claim))
+          return error(
+            'claim-deadlock',
+            claim,
+            `${what} binds only once a pod uses it, but "${user.name}" waits for it to bind.`,
+            fix,
+          );
+        const message = `"${user.name}" waits for ${what} to bind. If its StorageClass binds only once a pod uses the PVC, as most do, that never happens.`;
+        return warning('claim-deadlock', claim, message, `${fix} If the class binds at once, suppress this.`);
+      }),
   );
 }
 

@@ -5,13 +5,15 @@ import type { ClusterOutput } from '../../model/cluster/result';
 import { ALLOW_VARIABLE } from '../../model/cluster/takeover';
 import { KeelsonError } from '../../model/findings/finding';
 import { at, textAt } from '../../model/kubernetes/manifest';
+import { CRD_API, GATEWAY_API } from '../../model/kubernetes/ref';
 import { Watcher } from '../status/watch';
-import { judge, type Diagnosis } from './diagnosis';
+import { type Diagnosis, judge } from './diagnosis';
 import { installedAgeKey } from './keys';
 import { diagnoseMachine } from './machine';
 import { StateCheck } from './state';
 import { survey } from './survey';
 import { downgrades, otherIdentity, otherRoots, runningEngines } from './takeover';
+
 /** What the user has allowed a deploy to do, in the variable that Terraform reads. */
 export function allowedByEnvironment(): string[] {
   return process.env[`TF_VAR_${ALLOW_VARIABLE}`]?.match(/[^, ]+/g) ?? [];
@@ -20,6 +22,16 @@ export function allowedByEnvironment(): string[] {
 interface Examination {
   readonly states: StateCheck;
   readonly allowed: readonly string[];
+}
+
+async function standardGatewayApi(kube: Kube, { name, prerequisites }: ClusterOutput): Promise<Diagnosis[]> {
+  const path = `/apis/${CRD_API}/v1/customresourcedefinitions/gatewayclasses.${GATEWAY_API}`;
+  const crd = prerequisites.installsGatewayApi ? await kube.call('GET', path) : undefined;
+  if (textAt(crd, 'metadata', 'annotations', `${GATEWAY_API}/channel`) !== 'standard') return [];
+  const message =
+    "has the Gateway API's standard CRDs, which Envoy Gateway's chart must not replace with its experimental ones";
+  const fix = `Follow "A cluster that has the Gateway API already" in docs/add-ons.md of Keelson's manual.`;
+  return [{ state: 'failed', subject: name, message, fix }];
 }
 
 async function alreadyThere(kube: Kube, cluster: ClusterOutput, examination: Examination): Promise<Diagnosis[]> {
@@ -40,6 +52,7 @@ async function alreadyThere(kube: Kube, cluster: ClusterOutput, examination: Exa
     ...otherRoots(cluster, found, allowed.includes('other-roots')),
     ...(state ? [state] : []),
     ...(await installedAgeKey(kube, cluster)),
+    ...(await standardGatewayApi(kube, cluster)),
   ];
 }
 

@@ -1,12 +1,13 @@
 import { ApiObject, Lazy } from 'cdk8s';
 import type { Construct } from 'constructs';
-import { isRecord, textAt, type Values } from '../../../model/kubernetes/manifest';
+import { isPlainMap, isRecord, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, GATEWAY_API, type Ref } from '../../../model/kubernetes/ref';
 import type { CertificateRequest, Issuer } from '../../core/handles';
+import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
-import { checkProps, shape, type Rule } from '../../core/props';
-import { dnsName, matching, optional, plainMap } from '../../core/rules';
-import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitFinding, type UnitOptions } from '../../core/unit';
+import { checkProps, refuseProps, rule, type Rule, shape } from '../../core/props';
+import { dnsName, matching, optional } from '../../core/rules';
+import { Unit, UNIT_OPTION_RULES, type UnitFinding, unitOptions, type UnitOptions } from '../../core/unit';
 import { certManagerNamespace, certManagerSecret, requireGatewaySupport } from './cert-manager';
 
 const API_VERSION = `${CERT_MANAGER_API}/v1`;
@@ -92,6 +93,8 @@ export class CaIssuer extends ClusterIssuer {
     const { issuerName: name = id, secretName = `${name}-ca` } = props;
     addClusterIssuer(this, name, { ca: { secretName } });
     if (props.secretName !== undefined) return;
+    if (name.length > 64)
+      refuseProps(this._origin, 'The name of a generated CA can have at most 64 characters.', 'Shorten "issuerName".');
     addClusterIssuer(this, `${name}-root`, { selfSigned: {} });
     new ApiObject(this, 'ca', {
       apiVersion: API_VERSION,
@@ -129,13 +132,23 @@ export interface AcmeIssuerProps extends UnitOptions {
   readonly dns01?: Values;
 }
 
+const DNS_SETTINGS = ['cnameStrategy', 'nameservers'];
+
 const ACME_PROPS = shape<AcmeIssuerProps>({
   ...UNIT_OPTION_RULES,
   email: optional(matching(/^[^@\s]+@[^@\s]+$/, 'It is not an e-mail address.', 'Write it like "ops@example.com".')),
   server: optional(
     matching(/^https:\/\/\S+$/, 'It is not an HTTPS URL.', "Give the URL of the ACME server's directory."),
   ),
-  dns01: optional(plainMap),
+  dns01: optional(
+    rule(
+      (value) =>
+        isPlainMap(value) &&
+        Object.keys(value).filter((key) => !DNS_SETTINGS.includes(key) && value[key] !== undefined).length === 1,
+      'It must name exactly one DNS provider.',
+      'Write it like { cloudflare: { apiTokenSecretRef: { name, key } } }.',
+    ),
+  ),
 });
 
 /** The names in every `…SecretRef` of a solver. */
@@ -170,9 +183,14 @@ export class AcmeIssuer extends ClusterIssuer {
     super.issue(scope, request);
     if (this.props.dns01 || !request.gateway) return;
     requireGatewaySupport(this.cluster);
+    // The solver's pod runs beside the certificate, with an image from cert-manager's registry.
+    const imagePullSecrets = privateImages(Unit.of(scope))?.pullSecrets ?? [];
+    const podTemplate = imagePullSecrets.length > 0 ? { spec: { imagePullSecrets } } : undefined;
     this.solvers.push({
       selector: { matchLabels: { [GATEWAY_LABEL]: request.gateway.name } },
-      http01: { gatewayHTTPRoute: { parentRefs: [{ group: GATEWAY_API, kind: 'Gateway', ...request.gateway }] } },
+      http01: {
+        gatewayHTTPRoute: { parentRefs: [{ group: GATEWAY_API, kind: 'Gateway', ...request.gateway }], podTemplate },
+      },
     });
   }
 

@@ -2,18 +2,18 @@ import { Lazy } from 'cdk8s';
 import type { Construct } from 'constructs';
 import {
   Gateway,
+  type GatewaySpecListeners,
   GatewaySpecListenersAllowedRoutesNamespacesFrom as From,
   GatewaySpecListenersTlsMode as TlsMode,
-  type GatewaySpecListeners,
 } from '../../../../imports/gateway.networking.k8s.io/gateway';
 import { toDnsLabel } from '../../../model/text/names';
 import type { Backend } from '../../core/handles';
 import { CallSite } from '../../core/origin';
 import { checkProps, refuseProps } from '../../core/props';
-import { Unit, unitOptions, type UnitFinding } from '../../core/unit';
+import { Unit, type UnitFinding, unitOptions } from '../../core/unit';
 import { toBackend } from './backend';
 import { RUNNING_CONTROLLER } from './controller';
-import { EXPOSE_OPTIONS, PROPS, type EnvoyGatewayProps, type ExposeOptions } from './options';
+import { type EnvoyGatewayProps, EXPOSE_OPTIONS, type ExposeOptions, PROPS } from './options';
 import { addProxy } from './proxy';
 import { addBackendRoute, addHttpsRedirect, type Listener } from './routes';
 
@@ -38,11 +38,20 @@ export class EnvoyGateway extends Unit {
       const cause = `"replicas" is ${replicas}, but a DaemonSet runs one pod per node.`;
       refuseProps(origin, cause, 'Leave one of "replicas" and "workload" out.');
     }
+    if (tls?.hostnames && !tls.issuer)
+      refuseProps(origin, '"tls.hostnames" has no effect without an issuer.', 'Set "tls.issuer".');
     super(scope, id, { ...unitOptions(props), namespace: props.namespace ?? name });
     this.gatewayName = name;
 
     this.addNeeds(RUNNING_CONTROLLER);
-    addProxy(this, { name, workload, replicas, serviceName, serviceAnnotations: pool?.serviceAnnotations(address) });
+    addProxy(this, {
+      name,
+      workload,
+      replicas,
+      nodeSelector: props.nodeSelector,
+      serviceName,
+      serviceAnnotations: pool?.serviceAnnotations(address),
+    });
     const listeners = Lazy.any({ produce: () => this.listeners() }) as GatewaySpecListeners[];
     new Gateway(this, 'Gateway', { metadata: { name }, spec: { gatewayClassName: name, listeners } });
     // In the gateway's own unit, because an HTTP challenge needs the gateway just as the gateway needs the certificate.
@@ -95,7 +104,7 @@ export class EnvoyGateway extends Unit {
           severity: 'error',
           code: 'certificate-names',
           message,
-          fix: 'Expose a Service by name, or set "domain" and use an issuer of wildcards.',
+          fix: 'Expose a Service by name, list names in "tls.hostnames", or set "domain" and use an issuer of wildcards.',
         },
       ];
     }
@@ -117,7 +126,7 @@ export class EnvoyGateway extends Unit {
   private certifiedNames(): string[] {
     const { domain, tls } = this.props;
     const wildcard = domain !== undefined && tls?.issuer?.issuesWildcards ? [`*.${domain}`] : [];
-    const hostnames = [...this.exposed.values()].map(({ hostname }) => hostname);
+    const hostnames = [...this.exposed.values()].map(({ hostname }) => hostname).concat(tls?.hostnames ?? []);
     return [
       ...new Set([...wildcard, ...hostnames.filter((name) => name.replace(/^[^.]+/, '*') !== wildcard[0])]),
     ].sort();

@@ -7,6 +7,7 @@ import {
   dnsName,
   flag,
   ipAddress,
+  labels,
   listOf,
   matching,
   oneOf,
@@ -33,6 +34,11 @@ export interface GatewayTls {
    * @default true
    */
   readonly redirect?: boolean;
+  /**
+   * More names for the issuer's certificate, such as those of your own routes.
+   * @default none
+   */
+  readonly hostnames?: readonly string[];
 }
 
 /** The props of `EnvoyGateway`. */
@@ -64,6 +70,11 @@ export interface EnvoyGatewayProps extends UnitOptions {
    * @default 1
    */
   readonly replicas?: number;
+  /**
+   * The proxy's pods run only on nodes with these labels.
+   * @default any node
+   */
+  readonly nodeSelector?: Readonly<Record<string, string>>;
   /**
    * The namespace of the Gateway and its TLS Secret.
    * @default `gatewayName`
@@ -99,6 +110,12 @@ export interface ExposeOptions extends UnitOptions {
   readonly port?: number;
 }
 
+const hostname = matching(
+  /^(\*\.)?(?![\d.]+$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
+  'It is not a host name.',
+  'Set "hostname" to a lower-case DNS name, or "domain" on the gateway.',
+);
+
 export const PROPS = shape<EnvoyGatewayProps>({
   ...UNIT_OPTION_RULES,
   pool: optional(addressPool),
@@ -115,10 +132,12 @@ export const PROPS = shape<EnvoyGatewayProps>({
       ),
       secretName: optional(dnsName),
       redirect: optional(flag),
+      hostnames: optional(listOf(hostname)),
     }),
   ),
   workload: optional(oneOf(['Deployment', 'DaemonSet'])),
   replicas: optional(wholeNumber(0, 1000)),
+  nodeSelector: optional(labels),
   namespace: optional(dnsLabel),
   gatewayName: optional(dnsLabel),
   serviceName: optional(
@@ -134,11 +153,7 @@ export const PROPS = shape<EnvoyGatewayProps>({
 export const EXPOSE_OPTIONS = shape<ExposeOptions & { name: string }>({
   ...UNIT_OPTION_RULES,
   name: dnsLabel,
-  hostname: matching(
-    /^(\*\.)?(?![\d.]+$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
-    'It is not a host name.',
-    'Set "hostname" to a lower-case DNS name, or "domain" on the gateway.',
-  ),
+  hostname,
   path: optional(
     matching(
       /^(?!.*(\/\/|\/\.\.?(\/|$)|%2f))\/([-\w/.~!$&'()*+,;=:@]|%[0-9a-f]{2})*$/i,

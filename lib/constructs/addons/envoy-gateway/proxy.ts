@@ -14,19 +14,21 @@ export interface ProxyProps {
   readonly name: string;
   readonly workload: 'Deployment' | 'DaemonSet';
   readonly replicas?: number;
+  readonly nodeSelector?: Readonly<Record<string, string>>;
   readonly serviceName?: string;
   readonly serviceAnnotations?: Record<string, string>;
 }
 
 /** A class and an EnvoyProxy for one Gateway. Gateways that shared an EnvoyProxy would compete for its address. */
 export function addProxy(gateway: Unit, props: ProxyProps): void {
-  const { name, workload, replicas, serviceName, serviceAnnotations } = props;
+  const { name, workload, replicas, nodeSelector, serviceName, serviceAnnotations } = props;
   const { namespace } = gateway;
   // The proxy's pods run in the controller's namespace, so that is where the pull secret must be.
   const images = privateImages(controllerOf(gateway.cluster));
-  const pods = images && {
-    container: { imageRepository: images.image('docker.io/envoyproxy/envoy') },
-    pod: images.pullSecrets.length > 0 ? { imagePullSecrets: images.pullSecrets } : undefined,
+  const imagePullSecrets = images?.pullSecrets.length ? images.pullSecrets : undefined;
+  const pods = {
+    container: images && { imageRepository: images.image('docker.io/envoyproxy/envoy') },
+    pod: (imagePullSecrets ?? nodeSelector) && { imagePullSecrets, nodeSelector },
   };
   new EnvoyProxy(gateway, 'Proxy', {
     metadata: { name },
@@ -36,7 +38,7 @@ export function addProxy(gateway: Unit, props: ProxyProps): void {
       provider: {
         type: ProviderType.KUBERNETES,
         kubernetes: {
-          ...(workload === 'DaemonSet' ? { envoyDaemonSet: { ...pods } } : { envoyDeployment: { ...pods, replicas } }),
+          ...(workload === 'DaemonSet' ? { envoyDaemonSet: pods } : { envoyDeployment: { ...pods, replicas } }),
           // Gateway.spec.addresses would only set externalIPs, which asks nothing of a load balancer.
           envoyService:
             (serviceName ?? serviceAnnotations) ? { name: serviceName, annotations: serviceAnnotations } : undefined,

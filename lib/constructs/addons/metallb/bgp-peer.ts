@@ -1,10 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Construct } from 'constructs';
 import { BgpPeer } from '../../../../imports/metallb.io/bgppeer';
 import { parseAddress } from '../../../model/kubernetes/addresses';
+import { isHoldTime } from '../../../model/kubernetes/load-balancer';
+import { DURATION } from '../../../model/text/duration';
 import { CallSite } from '../../core/origin';
 import { checkProps, rule, shape } from '../../core/props';
-import { dnsName, duration, flag, ipAddress, labels, optional, port, wholeNumber } from '../../core/rules';
-import { Unit, UNIT_OPTION_RULES, unitOptions, type UnitFinding, type UnitOptions } from '../../core/unit';
+import { dnsName, flag, ipAddress, labels, optional, port, wholeNumber } from '../../core/rules';
+import { Unit, UNIT_OPTION_RULES, type UnitFinding, unitOptions, type UnitOptions } from '../../core/unit';
 import { _usesFrr, metalLbNamespace, requireIpv6Bgp } from './metallb';
 
 /** The props of `MetalLbBgpPeer`. */
@@ -48,7 +51,13 @@ const PROPS = shape<MetalLbBgpPeerProps>({
   myAsn: asNumber,
   peerName: optional(dnsName),
   peerPort: optional(port),
-  holdTime: optional(duration),
+  holdTime: optional(
+    rule(
+      (value) => typeof value === 'string' && DURATION.test(value) && isHoldTime(value),
+      'MetalLB takes no such hold time.',
+      'Write a duration of at least "3s", or "0s" for none.',
+    ),
+  ),
   ebgpMultiHop: optional(flag),
   passwordSecretName: optional(dnsName),
   nodeSelector: optional(labels),
@@ -79,13 +88,15 @@ export class MetalLbBgpPeer extends Unit {
 
   /** @internal */
   protected override review(): UnitFinding[] {
-    const { peerAddress, peerAsn, myAsn, ebgpMultiHop, nodeSelector } = this.props;
+    const { peerAddress, myAsn, nodeSelector } = this.props;
     const peers = this.cluster.node.findAll().filter((construct) => construct instanceof MetalLbBgpPeer);
-    const earlier = peers.slice(0, peers.indexOf(this));
-    const twin = earlier.find(({ props }) => props.peerAddress === peerAddress && !props.nodeSelector && !nodeSelector);
-    const otherAs =
-      _usesFrr(this.cluster) &&
-      earlier.find(({ props }) => props.myAsn !== myAsn && !props.nodeSelector && !nodeSelector);
+    const usesFrr = _usesFrr(this.cluster);
+    // FRR runs one instance on each node, for all peers that select it.
+    const sharesNodes = ({ props: { nodeSelector: other } }: MetalLbBgpPeer): boolean =>
+      isDeepStrictEqual(other, nodeSelector) || (usesFrr && (!other || !nodeSelector));
+    const earlier = peers.slice(0, peers.indexOf(this)).filter(sharesNodes);
+    const twin = earlier.find(({ props }) => props.peerAddress === peerAddress && (usesFrr || !nodeSelector));
+    const otherAs = usesFrr && earlier.find(({ props }) => props.myAsn !== myAsn);
     const findings: UnitFinding[] = [];
     const fail = (message: string, fix: string): number =>
       findings.push({ severity: 'error', code: 'bgp-peer', message, fix });
@@ -95,8 +106,7 @@ export class MetalLbBgpPeer extends Unit {
       const message = `"myAsn" is ${myAsn} here and ${otherAs.props.myAsn} in "${otherAs.name}".`;
       fail(message, 'FRR takes one AS number per node; use the same.');
     }
-    if (ebgpMultiHop && peerAsn === myAsn)
-      fail(`"ebgpMultiHop" is set, but both ends are in AS ${myAsn}.`, 'Leave it out.');
+
     return findings;
   }
 }

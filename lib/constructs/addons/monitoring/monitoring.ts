@@ -1,13 +1,14 @@
 import { ApiObject } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { CHART_PINS } from '../../../model/charts/chart-pins';
-import { at } from '../../../model/kubernetes/manifest';
+import { at, mergeValues, type Values } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
 import type { Engine } from '../../core/engine';
 import type { Backend } from '../../core/handles';
+import { HelmRelease } from '../../core/helm-release';
 import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
-import { CHART_OPTION_RULES, pinnedRelease, type ChartOptions } from '../../core/pinned-release';
+import { CHART_OPTION_RULES, type ChartOptions, pinnedRelease } from '../../core/pinned-release';
 import { checkProps, refuseProps, rule, shape } from '../../core/props';
 import { dnsName, flag, labels, matching, optional, size } from '../../core/rules';
 import { Unit, unitOptions } from '../../core/unit';
@@ -54,7 +55,13 @@ const PROPS = shape<MonitoringProps>({
   ),
   monitorsOnly: optional(flag),
   labels: optional(labels),
-  retention: optional(matching(/^(\d+[ywdhm])+$/, 'It is not a duration.', 'Write it like "10d" or "8w".')),
+  retention: optional(
+    matching(
+      /^(?=.)(\d+y)?(\d+w)?(\d+d)?(\d+h)?(\d+m)?$/,
+      'It is not a duration.',
+      'Write it like "10d" or "1d12h", with the largest unit first.',
+    ),
+  ),
   storage: optional(
     shape<NonNullable<MonitoringProps['storage']>>({
       size,
@@ -91,6 +98,11 @@ function grafanaValues(adminSecret: string | undefined): object {
   };
 }
 
+/** The gateway passes the path on as it is. */
+function subPathValues(url: string): Values {
+  return { grafana: { 'grafana.ini': { server: { root_url: `${url}/`, serve_from_sub_path: true } } } };
+}
+
 /** Prometheus and Grafana, with the engine's controllers scraped and two dashboards about them. */
 export class Monitoring extends Unit {
   declare readonly namespace: string;
@@ -110,8 +122,17 @@ export class Monitoring extends Unit {
     const namespaceLabels = monitorsOnly ? undefined : { 'pod-security.kubernetes.io/enforce': 'privileged' };
     super(scope, id, { ...unitOptions(props), namespace, namespaceLabels, labels: props.labels });
 
-    this.grafana = { name: 'monitoring-grafana', namespace, port: 80, hasLogin: grafanaAdminSecretName !== undefined };
-    if (!monitorsOnly) this.addStack(props);
+    const onExposed = (url: string): void => {
+      if (new URL(url).pathname !== '/') release?.addValues(mergeValues(subPathValues(url), props.values));
+    };
+    this.grafana = {
+      name: 'monitoring-grafana',
+      namespace,
+      port: 80,
+      hasLogin: grafanaAdminSecretName !== undefined,
+      onExposed,
+    };
+    const release = monitorsOnly ? undefined : this.addStack(props);
     if (!engine.metrics) return;
     addScraping(this, engine.metrics, namespace);
     const metadata = { name: 'gitops-dashboards', labels: { grafana_dashboard: '1' } };
@@ -123,7 +144,7 @@ export class Monitoring extends Unit {
     });
   }
 
-  private addStack(props: MonitoringProps): void {
+  private addStack(props: MonitoringProps): HelmRelease {
     const { retention = '10d', storage, grafanaAdminSecretName } = props;
     const images = privateImages(this);
     const claim = storage && {
@@ -155,6 +176,6 @@ export class Monitoring extends Unit {
       ...(storage ? [Ref.storageClass(storage.storageClassName)] : []),
       ...(grafanaAdminSecretName === undefined ? [] : [Ref.secret(this.namespace, grafanaAdminSecretName)]),
     ];
-    pinnedRelease(this, 'monitoring', { chart: CHART_PINS.monitoring, values, provides, needs }, props);
+    return pinnedRelease(this, 'monitoring', { chart: CHART_PINS.monitoring, values, provides, needs }, props);
   }
 }

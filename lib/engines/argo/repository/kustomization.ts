@@ -1,21 +1,11 @@
 import { Content } from '../../../io/source/content';
 import { build, extend, libertiesIn } from '../../../io/source/kustomize';
-import type { Kustomization, Liberty } from '../../../io/source/stage';
+import type { Kustomization } from '../../../io/source/stage';
 import { resolvePath, type Tree } from '../../../io/source/tree';
 import { error, warning, withCause } from '../../../model/findings/finding';
+import { LIBERTIES } from '../../../model/kubernetes/kustomization-fields';
 import { at, isRecord, listAt, mergeValues, textsAt, type Values } from '../../../model/kubernetes/manifest';
 import type { ReaderContext } from '../../kit';
-
-/** For each thing that kustomize refuses by default: the option that allows it, and what goes wrong without. */
-const OPTIONS: Record<Liberty, readonly [option: string, isSet: RegExp, cause: string]> = {
-  outside: [
-    '--load-restrictor LoadRestrictionsNone',
-    /load.restrictor/i,
-    'is a file outside the folder of its kustomization',
-  ],
-  chart: ['--enable-helm', /enable.helm/i, 'has kustomize run Helm'],
-  plugin: ['--enable-alpha-plugins', /enable.alpha.plugins/i, 'is no part of kustomize'],
-};
 
 /** Such as `nginx=example.com/nginx:1.27`. */
 function imageOf(text: string): Values {
@@ -67,7 +57,7 @@ export async function addKustomization(
   );
   for (const { document, file } of await build(stage, top, content, namespace)) content.add(document, file);
   for (const { type, what, origin } of at(source, 'plugin') ? [] : libertiesIn(top)) {
-    const [option, isSet, cause] = OPTIONS[type];
+    const [option, isSet, cause] = LIBERTIES[type];
     if (sources.texts.find(isSet).length > 0) continue;
     const message = `${what} ${cause}. Argo CD refuses that without the option ${option}, which this repository does not set.`;
     const fix = `Add the option to kustomize.buildOptions in argocd-cm. If that is done elsewhere, suppress this.`;

@@ -3,16 +3,9 @@ import ignore, { type Ignore } from 'ignore';
 import { filesBelow, Repository, type Tree } from '../../../io/source/tree';
 import { collecting } from '../../../model/findings/finding';
 import { isWithin } from '../../../model/text/paths';
+import { DEFAULT_RULES, IGNORE_FILE } from '../source-ignore';
 
 // The files that Flux leaves out of what it reads from Git.
-
-const IGNORE_FILE = '.sourceignore';
-/** They apply only to a source without any rule of its own. */
-const DEFAULTS = [
-  ...['jpg', 'jpeg', 'gif', 'png', 'wmv', 'flv', 'tar.gz', 'zip'].map((extension) => `*.${extension}`),
-  ...['.github/', '.circleci/', '.travis.yml', '.gitlab-ci.yml', 'appveyor.yml', '.drone.yml', 'cloudbuild.yaml'],
-  ...['codeship-services.yml', 'codeship-steps.yml', '.goreleaser.yml', '.sops.yaml', '.flux.yaml'],
-];
 
 interface Rule {
   readonly folder: string;
@@ -45,7 +38,7 @@ export function withoutIgnored(tree: Tree, repository: Repository, given: string
       ),
     ...rulesIn(given, '.', 'in the "ignore" of its source'),
   ];
-  const rules = own.length > 0 ? own : rulesIn(DEFAULTS.join('\n'), '.', "in Flux's default rules");
+  const rules = own.length > 0 ? own : rulesIn(DEFAULT_RULES.join('\n'), '.', "in Flux's default rules");
   const causeOf = (path: string): string | undefined =>
     rules.findLast(
       ({ folder, matcher }) =>

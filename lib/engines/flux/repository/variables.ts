@@ -11,6 +11,7 @@ import {
   isPlaceholder,
   noFaults,
   optsOutOfSubstitution,
+  quotingAdvice,
   substitute,
   type Variables,
 } from '../../../model/kubernetes/substitution';
@@ -70,9 +71,7 @@ function retyped(before: unknown, after: unknown, path: readonly string[] = []):
   if (typeof before === 'object' && before !== null)
     return Object.entries(before).flatMap(([key, child]) => retyped(child, valueAt(after, [key]), [...path, key]));
   if (typeof before !== 'string' || typeof after === 'string') return [];
-  return [
-    [path.join('.'), `kustomize drops the quotes around a variable. Write \${QUOTE:="}${before}\${QUOTE:="} instead.`],
-  ];
+  return [[path.join('.'), quotingAdvice(before)]];
 }
 
 /** Flux adds labels of its own, and does not fail on one that is no text. */
