@@ -10,6 +10,7 @@ import type * as Import from '../workflows/import/import';
 import type * as AddCluster from '../workflows/init/cluster';
 import type * as Init from '../workflows/init/init';
 import type * as Lock from '../workflows/lock/lock';
+import type * as Programs from '../workflows/programs';
 import type * as Publish from '../workflows/publish/publish';
 import type * as Files from '../workflows/secrets';
 import { UsageError } from '../workflows/usage-error';
@@ -19,7 +20,7 @@ import type * as Check from './check';
 import type * as Diff from './diff';
 import type * as Doctor from './doctor';
 import type * as Graph from './graph';
-import type * as Programs from './programs';
+import type * as Rehearse from './rehearse';
 import type * as Report from './report';
 import type * as Rollout from './rollout';
 import type * as Secrets from './secrets';
@@ -118,8 +119,9 @@ withRepositoryOptions(program.command('import'))
 
 program
   .command('programs')
-  .description('install the pinned outside programs into this project')
-  .action(lazy<typeof Programs>('./programs', 'programs'));
+  .description('install the pinned outside programs into this project, and fetch those that "rehearse" needs')
+  .option('--kubernetes-version <version>', 'only fetch etcd and kube-apiserver, of this version')
+  .action(lazy<typeof Programs>('../workflows/programs', 'providePrograms'));
 
 program
   .command('synth')
@@ -137,6 +139,14 @@ withRepositoryOptions(program.command('check'))
   .addOption(format('text', 'json', 'github'))
   .action(lazy<typeof Check>('./check', 'check'));
 
+withRepositoryOptions(program.command('rehearse'))
+  .description('apply everything to a throwaway API server, and report what that refuses')
+  .argument('[cluster|path]', 'a cluster of the project, or an entry as "check" takes it (default: all)')
+  .option('--base <revision>', 'install this commit first, and then upgrade')
+  .option('--fetch', 'fetch etcd and kube-apiserver if they are missing')
+  .addOption(format('text', 'json', 'github'))
+  .action(lazy<typeof Rehearse>('./rehearse', 'rehearse'));
+
 withRepositoryOptions(program.command('diff'))
   .option(...ENTRY_OPTION)
   .description('show what a change does to the clusters, dangers first')
@@ -144,6 +154,7 @@ withRepositoryOptions(program.command('diff'))
   .option('--cluster <name>', 'only this cluster; repeatable', repeatable)
   .option('--against <entry>', 'compare with an entry of another repository, such as the one that was imported')
   .option('--publish', 'compare with the branches that the clusters follow')
+  .option('--live <cluster>', 'compare with the running cluster, by a dry run')
   .addOption(format('text', 'markdown'))
   .action(lazy<typeof Diff>('./diff', 'diff'));
 

@@ -104,7 +104,7 @@ function editsOutsideClusters({ opened, entries, coverage }: LoadedRepository, e
     );
 }
 
-function exportCommit(root: string, revision: string, folder: string): void {
+export function exportCommit(root: string, revision: string, folder: string): void {
   const tree = GitTree.around(root);
   const commit = tree?.commitOf(revision);
   if (!tree || commit === undefined) {

@@ -3,12 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import type { EngineImporter } from '../engines/importer';
 import type { EngineKit } from '../engines/kit';
-import { Git } from '../io/git/git';
-import { GitTree } from '../io/git/git-tree';
-import { filesBelow, Repository } from '../io/source/tree';
-import { writeFilesInto } from '../io/tree/write-files';
 import type { ClusterOutput, Files } from '../model/cluster/result';
-import { collecting } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { quoted } from '../model/secrets/secret-data';
 import { toDnsLabel } from '../model/text/names';
@@ -17,40 +12,24 @@ import { type LoadedRepository, loadRepository } from '../repository/load';
 import { compareOwnership, type Comparisons } from '../repository/ownership';
 import { withLastingParents } from '../repository/parents';
 import type { ReadEntry } from '../repository/read-entry';
-import { type ReadOptions, SETTINGS_FILE } from '../repository/settings';
+import type { ReadOptions } from '../repository/settings';
 import { requireEntry } from './check';
 import { storeOf } from './entry-objects';
 import { loadClusters } from './project/app';
+import { copyRepository, projectTop, readFolder } from './project/as-engine';
 import { UsageError } from './usage-error';
 
 // Compares a cluster of a project with an entry of another repository.
 
-/** Reads a cluster's folder as its engine would. `top` has the repository's other files, and is Keelson's to write in. */
-export async function readTree(top: string, path: string, files: Files): Promise<LoadedRepository> {
-  rmSync(join(top, path), { recursive: true, force: true });
-  // Without the record, the folder is read like any other repository's.
-  writeFilesInto(
-    join(top, path),
-    new Map([...files].flatMap(([file, content]) => (file === PLAN_FILE ? [] : [[file, Buffer.from(content)]]))),
-  );
-  return loadRepository(join(top, path), { root: top });
+/** Without its record, a cluster's folder is read like any other repository's. */
+export function readTree(top: string, path: string, files: Files): Promise<LoadedRepository> {
+  return readFolder(top, path, new Map([...files].filter(([file]) => file !== PLAN_FILE)));
 }
 
-/** The same in a copy of the project's repository, which may have files that the cluster's syncs find by themselves. */
 async function readCluster({ treePath, directory, files, url }: ClusterOutput): Promise<LoadedRepository> {
-  const [top, source] = [realpathSync(mkdtempSync(join(tmpdir(), 'keelson-tree-'))), GitTree.around('.')?.top ?? '.'];
+  const top = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-tree-')));
   try {
-    const texts = new Repository(source);
-    const others = filesBelow(
-      texts,
-      '.',
-      (folder) => !/(^|\/)(\.git|\.keelson|\.terraform|cdk8s\.out|cdktf\.out)$/.test(folder),
-    ).filter((file) => file !== SETTINGS_FILE);
-    writeFilesInto(
-      top,
-      new Map(others.flatMap((file) => collecting([], () => [[file, texts.bytes(file)] as const]) ?? [])),
-    );
-    Git.temporary(top).run(['remote', 'add', 'origin', '--', url]);
+    copyRepository(projectTop(), top, url);
     return await readTree(top, posix.join(treePath, directory), files);
   } finally {
     rmSync(top, { recursive: true, force: true });

@@ -1,6 +1,3 @@
-// Finds what each release of a cluster rendered before a change, and what it renders now.
-
-import type { Change } from '../pipeline/diff/changes';
 import { ENGINES } from '../engines';
 import { ChartStore } from '../io/charts/cache';
 import { Puller } from '../io/charts/pull';
@@ -9,15 +6,18 @@ import { chartFolderOf, releasesOf } from '../model/cluster/queries';
 import type { ClusterOutput } from '../model/cluster/result';
 import type { ChartInput } from '../model/cluster/spec';
 import { collectingLater, type Finding, type Unchecked } from '../model/findings/finding';
-import { NOT_CACHED, LOCK_IT } from '../model/formats/lock';
+import { LOCK_IT, NOT_CACHED } from '../model/formats/lock';
 import { parsePlanRecord, PLAN_FILE, type PlanRecord, type ReleaseRecord } from '../model/formats/plan-record';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { remember } from '../model/memo';
 import { isTest } from '../pipeline/charts/facts';
+import type { Change } from '../pipeline/diff/changes';
 import { chartChanges, type ChartChanges } from '../pipeline/diff/chart-changes';
 import { Folder } from '../pipeline/guard/baseline';
 import { releaseKeyOf } from '../pipeline/guard/inventory';
 import { upgradedRecord, writtenReleases } from '../pipeline/guard/upgrade-record';
+
+// Finds what each release of a cluster rendered before a change, and what it renders now.
 
 type Side = { readonly release: ReleaseRecord; readonly unit: string };
 
@@ -97,6 +97,14 @@ export class ChartDiffer {
     return was?.release.rendered
       ? `the earlier chart is not in the cache. ${failures[0]?.message.replaceAll('\n', ' ') ?? ''}`.trim()
       : 'it was not locked before';
+  }
+
+  /** Pulls the charts of an earlier folder that the cache lacks. What cannot be pulled stays unread. */
+  async fillCache(cluster: ClusterOutput, folder: Folder): Promise<void> {
+    const store = new ChartStore(cluster.lockFile);
+    for (const was of releasesIn(upgradedRecord(folder, ENGINES)).values())
+      if (!renderedObjects(was.release, store))
+        await collectingLater([], this.renderEarlier(was, folder, cluster, store));
   }
 
   /** A release that goes is left out: the guard says what that deletes. */

@@ -1,4 +1,6 @@
 import { get as httpsGet } from 'node:https';
+import { controlPlaneArguments } from '../../lib/io/kubernetes/control-plane';
+import { minorOf } from '../../lib/pipeline/schemas/builtin/releases';
 import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { eventually, freePort, type Lab } from './lab';
 import { createCertificate, requestJson } from './tls';
@@ -27,43 +29,22 @@ export interface KubeOptions {
 
 /** A real API server with its own etcd, and kube-controller-manager. `name` is also its kube context. */
 export async function startKube(lab: Lab, name: string, { loadBalancing = false, controllers = [] }: KubeOptions = {}) {
-  const [etcdPort, peerPort, port] = [await freePort(), await freePort(), await freePort()];
-  const [etcd, peer, server] = [
-    `http://127.0.0.1:${etcdPort}`,
-    `http://127.0.0.1:${peerPort}`,
-    `https://127.0.0.1:${port}`,
-  ];
-  const tls = await createCertificate(lab, name);
-  lab.start(`${name}-etcd`, 'etcd', [
-    `--data-dir=${lab.folder(name, 'etcd')}`,
-    `--listen-client-urls=${etcd}`,
-    `--advertise-client-urls=${etcd}`,
-    `--listen-peer-urls=${peer}`,
-    `--initial-advertise-peer-urls=${peer}`,
-    `--initial-cluster=default=${peer}`,
-    '--unsafe-no-fsync',
-  ]);
+  const ports = [await freePort(), await freePort(), await freePort()] as const;
+  const [server, tls] = [`https://127.0.0.1:${ports[2]}`, await createCertificate(lab, name)];
+  const { etcd, apiServer } = controlPlaneArguments({
+    folder: lab.folder(name),
+    ports,
+    token: TOKEN,
+    minor: minorOf(),
+    serviceRanges: `10.96.0.0/20${loadBalancing ? ',fd00:96::/112' : ''}`,
+    // Webhooks have no backend here, unless the test brings one.
+    disabledPlugins: [...(loadBalancing ? [] : ['ValidatingAdmissionWebhook']), 'MutatingAdmissionWebhook'],
+  });
+  lab.start(`${name}-etcd`, 'etcd', etcd);
   lab.start(`${name}-apiserver`, 'kube-apiserver', [
-    `--etcd-servers=${etcd}`,
-    `--secure-port=${port}`,
-    '--bind-address=127.0.0.1',
-    '--advertise-address=127.0.0.1',
-    '--endpoint-reconciler-type=none',
+    ...apiServer,
     `--tls-cert-file=${tls.certFile}`,
     `--tls-private-key-file=${tls.keyFile}`,
-    `--token-auth-file=${lab.write(`${name}/tokens.csv`, `${TOKEN},admin,admin,system:masters\n`)}`,
-    '--authorization-mode=RBAC',
-    '--service-account-issuer=https://kubernetes.default.svc',
-    `--service-account-key-file=${tls.certFile}`,
-    `--service-account-signing-key-file=${tls.keyFile}`,
-    `--service-cluster-ip-range=10.96.0.0/20${loadBalancing ? ',fd00:96::/112' : ''}`,
-    '--allow-privileged',
-    // The first needs a newer etcd than the lab's. On loopback, compressing and queueing only cost time.
-    '--feature-gates=SizeBasedListCostEstimate=false,APIResponseCompression=false',
-    '--enable-priority-and-fairness=false',
-    // Webhooks have no backend here. Routing by endpoints, of which there are none, means no Service address is dialled.
-    `--disable-admission-plugins=${loadBalancing ? '' : 'ValidatingAdmissionWebhook,'}MutatingAdmissionWebhook`,
-    '--enable-aggregator-routing',
   ]);
   const kubeconfig = lab.write(
     `${name}/kubeconfig`,

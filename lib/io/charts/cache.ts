@@ -1,5 +1,3 @@
-// Packages and renders, beside the lock. Git ignores them, and whatever is missing or damaged is made again.
-
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -7,7 +5,7 @@ import { contentOfChart } from '../../model/charts/files';
 import type { ChartCache, ChartFiles, ChartInfo, ChartObject, Render } from '../../model/charts/render';
 import { aboutFile, refuse } from '../../model/findings/finding';
 import { digestOf } from '../../model/formats/lock';
-import { at, isRecord, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { at, isRecord, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { memoized, remember } from '../../model/memo';
 import { parseJson } from '../../model/text/yaml-reader';
 import { describeChart } from '../../pipeline/charts/describe';
@@ -17,7 +15,9 @@ import { ownPackage } from '../programs/installation';
 import { replaceFile } from '../replace-file';
 import { withSubchartsUnpacked } from './package';
 
-const CACHE_FOLDER = '.keelson/charts';
+// Packages and renders, beside the lock. Git ignores them, and whatever is missing or damaged is made again.
+
+export const CACHE_FOLDER = '.keelson/charts';
 /** A new one makes every release render again. */
 const CACHE_VERSION = 1;
 const LARGE_OBJECT = 2000;

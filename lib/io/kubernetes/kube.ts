@@ -12,17 +12,22 @@ import type { Kubeconfig } from './kubeconfig';
 const [REQUEST_SECONDS, LOGIN_SECONDS, ATTEMPTS] = [10, 30, 3];
 
 /** PATCH is a JSON merge patch, and APPLY a server-side apply. */
-type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'APPLY' | 'DELETE';
+export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'APPLY' | 'DELETE';
 const BODY_TYPES: Partial<Record<Method, string>> = { PATCH: 'merge-patch+json', APPLY: 'apply-patch+yaml' };
 
-interface Answer {
+export interface Answer {
   readonly status: number;
   readonly body: unknown;
 }
 
 /** One context of the kubeconfig. The current context is never used. */
 export class Kube {
-  static async connect(kubeconfig: Kubeconfig, cluster: string, context: string | undefined): Promise<Kube> {
+  static async connect(
+    kubeconfig: Kubeconfig,
+    cluster: string,
+    context: string | undefined,
+    limitSeconds = REQUEST_SECONDS,
+  ): Promise<Kube> {
     const subject = { origin: { path: cluster } };
     if (context === undefined)
       refuse('unreachable', subject, `"${cluster}" has no kube context.`, 'Set "kubeContext" on the cluster.');
@@ -33,13 +38,14 @@ export class Kube {
       const message = `The kubeconfig has no context "${context}".`;
       refuse('unreachable', subject, message, 'Add it, or set KUBECONFIG to a file that has it.');
     }
-    return new Kube(config, server.replace(/\/$/, ''), context);
+    return new Kube(config, server.replace(/\/$/, ''), context, limitSeconds);
   }
 
   private constructor(
     private readonly config: KubeConfig,
     private readonly server: string,
     private readonly context: string,
+    private readonly limitSeconds: number,
   ) {}
 
   private async send(method: Method, path: string, body: unknown): Promise<Answer> {
@@ -57,14 +63,14 @@ export class Kube {
         : thrown;
     });
     const url = new URL(this.server + path);
-    const signal = AbortSignal.timeout(REQUEST_SECONDS * 1000);
+    const signal = AbortSignal.timeout(this.limitSeconds * 1000);
     const chunk = body === undefined ? undefined : JSON.stringify(body);
     const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, { ...options, signal }).end(chunk);
     try {
       const [response] = (await once(request, 'response')) as [IncomingMessage];
       return { status: response.statusCode ?? 0, body: parseJson(await text(response)) };
     } catch (thrown) {
-      throw signal.aborted ? new Error(`no answer in ${REQUEST_SECONDS} s`) : thrown;
+      throw signal.aborted ? new Error(`no answer in ${this.limitSeconds} s`) : thrown;
     }
   }
 

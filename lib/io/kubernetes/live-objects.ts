@@ -1,6 +1,6 @@
 import { at, groupOf, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { type Ref, refOf } from '../../model/kubernetes/ref';
-import type { Kube } from './kube';
+import type { Answer, Kube, Method } from './kube';
 
 interface Resource {
   readonly apiVersion: string;
@@ -77,12 +77,24 @@ export class LiveObjects {
     if (path !== undefined) await this.kube.call('DELETE', path);
   }
 
+  /** Asks again which kinds there are, after a CRD has been added. */
+  async serves({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): Promise<boolean> {
+    const isKnown = async (): Promise<boolean> =>
+      (await this.resourceOf({ group: groupOf({ apiVersion }), kind }, apiVersion)) !== undefined;
+    return (await isKnown()) || (this.discovered.delete(rootOf(apiVersion)) && isKnown());
+  }
+
+  /** Gives a refusal as the answer. `suffix` is a subresource, a query, or both. */
+  async send(method: Method, manifest: Manifest, suffix = '', body: unknown = manifest): Promise<Answer> {
+    const path = await this.pathOfObject(manifest, method === 'POST' ? '' : undefined);
+    if (path === undefined)
+      return { status: 404, body: { message: `the cluster does not serve ${manifest.apiVersion}` } };
+    return this.kube.attempt(method, path + suffix, body, [400, 403, 404, 405, 409, 413, 415, 422, 500]);
+  }
+
   /** What applying the object would make of it, or why the API server refuses. Nothing is stored. */
   async tryApplying(manifest: Manifest): Promise<Manifest | string> {
-    const path = await this.pathOfObject(manifest);
-    if (path === undefined) return `the cluster does not serve ${manifest.apiVersion}`;
-    const query = '?dryRun=All&force=true&fieldManager=keelson';
-    const { status, body } = await this.kube.attempt('APPLY', path + query, manifest, [400, 403, 404, 409, 422, 500]);
+    const { status, body } = await this.send('APPLY', manifest, '?dryRun=All&force=true&fieldManager=keelson');
     return status < 300 ? (body as Manifest) : (textAt(body, 'message') ?? `status ${status}`);
   }
 }

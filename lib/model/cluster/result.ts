@@ -55,10 +55,16 @@ export interface ClusterOutput extends ClusterPlace, Pick<RepoPlan, 'url' | 'bra
   readonly syncs?: readonly { readonly unit: string; readonly object: Manifest }[];
   /** In install order. */
   readonly units: readonly UnitOutput[];
+  /** Where the code declares each object and each release, by `originKey`. */
+  readonly origins: readonly (readonly [key: string, origin: Origin])[];
   /** What Terraform does. */
   readonly bootstrap: BootstrapSpec;
   readonly prerequisites: Prerequisites;
 }
+
+/** A release has no kind. */
+export const originKey = ({ kind, namespace = '', name }: { kind: string; namespace?: string; name: string }): string =>
+  `${kind} ${namespace}/${name}`;
 
 export interface LockableRelease extends ChartInput {
   readonly origin: Origin;

@@ -54,6 +54,8 @@ export interface ObjectMarks {
   readonly runsFirst?: boolean;
   /** The engine does not delete it when it leaves its unit. */
   readonly survivesPrune?: boolean;
+  /** When it leaves its unit, the engine deletes it before it applies the rest. */
+  readonly isPrunedFirst?: boolean;
   /** The engine does not delete it when its unit is removed. */
   readonly survivesCascade?: boolean;
   /** The engine creates it, and never updates it. */

@@ -21,6 +21,7 @@ export const CODES = {
   },
   'address-race': { means: 'Warning: a Service that takes any address may get a fixed one first' },
   'address-taken': { means: 'Two Services ask for one address, and MetalLB would not let them share it' },
+  'admission-policy': { means: 'An admission policy or a webhook refuses the object' },
   'app-failed': { means: "The `keelson` command could not run the project's app, or the app failed" },
   'bgp-backend': { means: "IPv6 over BGP with MetalLB's native speaker" },
   'bgp-peer': { means: 'MetalLB would refuse a BGP peer, such as one that is there twice' },
@@ -130,6 +131,7 @@ export const CODES = {
     stopsLock: true,
   },
   'protects-nothing': { means: 'Warning: `cluster.protect` names an object that Keelson does not write' },
+  quota: { means: 'A ResourceQuota refuses the object, or the pods of a workload' },
   'random-secret': {
     means: 'Warning: a chart generates a value, such as the data of a Secret, and the engine replaces it at each sync',
   },
@@ -141,6 +143,7 @@ export const CODES = {
   'route-rejected': { means: 'No listener would accept a route' },
   'secret-conflict': { means: 'A plaintext and its ciphertext differ, and neither may replace the other' },
   'secret-in-git': { means: 'A `SecretValue` is in an object or in Helm values', isBinding: true, stopsLock: true },
+  'server-refuses': { means: 'The API server refuses the object for a reason that has no code of its own' },
   'shared-key': { means: 'One deploy key or age key is used for two clusters, or one deploy key for two repositories' },
   'shared-path': { means: 'Two clusters or copied files would share a place in the tree', isBinding: true },
   'sops-failed': { means: '`sops` or `age-keygen` refused' },

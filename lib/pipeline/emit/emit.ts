@@ -1,5 +1,6 @@
 import { chartInputOf } from '../../model/cluster/queries';
-import type { ClusterOutput } from '../../model/cluster/result';
+import { type ClusterOutput, originKey } from '../../model/cluster/result';
+import { gather } from '../../model/collections';
 import { bootstrapSpec } from './bootstrap';
 import { addUnitFiles, GENERATED_MARKER, type Rendered, topFiles, writtenObjects } from './files';
 import { planRecord } from './plan-record';
@@ -35,6 +36,16 @@ export function emitCluster(rendered: Rendered): ClusterOutput {
     engine: driver.title,
     treePath: cluster.repoPath.slice(0, -directory.length),
     rootObjects: output.rootObjects,
+    origins: gather(cluster.units, ({ objects, releases }) => [
+      ...objects.map(
+        ({ manifest: { kind, metadata }, origin: own }) =>
+          [originKey({ kind, name: metadata.name, namespace: metadata.namespace }), own] as const,
+      ),
+      ...releases.map(
+        (release) =>
+          [originKey({ kind: '', name: release.name, namespace: release.namespace }), release.origin] as const,
+      ),
+    ]),
     syncs: output.syncs && [...output.syncs].map(([unit, object]) => ({ unit, object })),
     prerequisites: prerequisitesOf(cluster, bootstrap, lock),
   };

@@ -31,7 +31,10 @@ export function wavesOf({ units }: Pick<RepositoryCluster, 'units'>): Repository
 }
 
 /** Which moment waits for which, by what an existing repository declares. In the `intended` order, all waves wait. */
-export function timelineOf(cluster: RepositoryCluster, order: 'actual' | 'intended'): Graph {
+export function timelineOf(
+  cluster: Pick<RepositoryCluster, 'units' | 'wavesWait'>,
+  order: 'actual' | 'intended',
+): Graph {
   const [{ units }, wavesWait] = [cluster, cluster.wavesWait || order === 'intended'];
   const moments = units.flatMap((unit) => [
     started(unit),

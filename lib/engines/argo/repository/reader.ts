@@ -179,6 +179,7 @@ export class ArgoReader implements RepositoryReader {
       skipsDryRun: options.includes(SKIP_DRY_RUN),
       isShared: /ServerSideApply=true|\/hook/.test(JSON.stringify(annotations)),
       survivesPrune: phases !== undefined || /Prune=(false|confirm)/.test(all),
+      isPrunedFirst: !all.includes('PruneLast=true'),
       // Argo CD never deletes a CRD with its Application.
       survivesCascade:
         /Delete=(false|confirm)/.test(all) ||
