@@ -7,11 +7,13 @@ import { diffAgainst } from '../workflows/against';
 import { entryOrProject } from '../workflows/check';
 import { diffCommitted, diffPublished } from '../workflows/diff';
 import { diffEntry } from '../workflows/entry-diff';
+import { diffLive } from '../workflows/live/diff-live';
 import { UsageError } from '../workflows/usage-error';
 
 export interface DiffOptions extends ReadOptions {
   readonly entry?: string;
   readonly against?: string;
+  readonly live?: string;
   readonly format: 'text' | 'markdown';
   readonly publish?: boolean;
   readonly cluster?: readonly string[];
@@ -43,9 +45,11 @@ function printComparison(
 
 export async function diff(
   revision: string | undefined,
-  { format, publish, cluster = [], entry: given, against, ...options }: DiffOptions,
+  { format, publish, cluster = [], entry: given, against, live, ...options }: DiffOptions,
 ): Promise<void> {
   if (publish && revision !== undefined) throw new UsageError('Give a revision or --publish, not both.');
+  if (live !== undefined && (revision ?? given ?? publish ?? against ?? cluster[0]) !== undefined)
+    throw new UsageError('--live goes with no revision, --entry, --publish, --against or --cluster.');
   if (against !== undefined) {
     if (revision ?? given ?? publish) throw new UsageError('--against goes with no revision, --entry or --publish.');
     printComparison(await diffAgainst(against, cluster, options), format);
@@ -53,11 +57,13 @@ export async function diff(
   }
   const entry = entryOrProject(given, options);
   if (publish && entry !== undefined) throw new UsageError('--publish is for a project.');
-  const diffs = await (entry !== undefined
-    ? diffEntry(revision, entry, cluster, options)
-    : publish
-      ? diffPublished(cluster)
-      : diffCommitted(revision, cluster));
+  const diffs = await (live !== undefined
+    ? diffLive(live)
+    : entry !== undefined
+      ? diffEntry(revision, entry, cluster, options)
+      : publish
+        ? diffPublished(cluster)
+        : diffCommitted(revision, cluster));
   console.log(formatDiff(diffs, format));
   if (diffs.some(({ dangers }) => hasErrors(dangers))) process.exitCode = 1;
 }

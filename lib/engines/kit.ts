@@ -1,3 +1,4 @@
+import { LiveObjects } from '../io/kubernetes/live-objects';
 import type { Content } from '../io/source/content';
 import type { GitUse, Sources } from '../io/source/sources';
 import type { Stage } from '../io/source/stage';
@@ -24,6 +25,8 @@ export interface EngineKit extends EngineDriver {
     readonly namespace: string;
     readonly decryptsSops: boolean;
   };
+  /** What a live object of the engine has applied, by its own records. Undefined for an object that keeps none. */
+  inventoryOf(live: Manifest, objects: LiveObjects): Promise<Ref[] | undefined>;
   /** It is loaded on demand, because synth does not need it. */
   reader(context: ReaderContext): RepositoryReader;
   /** Absent if its repositories cannot be imported. It is loaded on demand too. */

@@ -1,5 +1,5 @@
 import { HELM_VERSION } from '../model/charts/chart-pins';
-import { KEELSON, type GitHost } from './host';
+import { type GitHost, KEELSON } from './host';
 
 // Names of branches reach the shell only as variables.
 const workingDirectory = (folder: string): string => `
@@ -34,6 +34,8 @@ jobs:
       - run: npm test
       - run: if [ -f sops.yaml ]; then ${KEELSON} secrets status --check; fi
       - run: ${KEELSON} synth --check --base "$BASE"
+      # To try each change on a real API server too, take the "#" off the next line.
+      # - run: ${KEELSON} rehearse --fetch --base "$BASE" --format github
       - name: Describe the change
         # A refused change is the one that most needs describing.
         if: '!cancelled()'

@@ -1,6 +1,6 @@
 import { quote } from 'shell-quote';
 import { HELM_VERSION } from '../model/charts/chart-pins';
-import { KEELSON, type GitHost } from './host';
+import { type GitHost, KEELSON } from './host';
 
 const enter = (folder: string): string => folder && `\n    - ${JSON.stringify(`cd -- ${quote([folder])}`)}`;
 
@@ -18,6 +18,8 @@ const pipeline = (folder: string): string => `keelson:
     - npm test
     - if [ -f sops.yaml ]; then ${KEELSON} secrets status --check; fi
     - ${KEELSON} synth --check --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+    # To try each change on a real API server too, take the "#" off the next line.
+    # - ${KEELSON} rehearse --fetch --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
   # For the comment, set the CI variable COMMENT_TOKEN to a project token with the scope "api".
   after_script:${enter(folder)}
     - ${KEELSON} diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --format markdown | tee diff.md || test -s diff.md

@@ -3,7 +3,9 @@ import { isMarked, phasesOf } from '../model/charts/handling';
 import type { AppliedObject, ApplyStep } from '../model/cluster/applied';
 import type { PlannedObject } from '../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../model/cluster/stages';
+import type { Unchecked } from '../model/findings/finding';
 import { objectsInChart } from '../pipeline/charts/objects';
+import { unreadSources } from '../pipeline/order/unread';
 import { installed, started, timelineOf } from '../pipeline/rules/timeline';
 
 // What an engine sends to the API server for the units of a cluster, and in which order.
@@ -76,4 +78,19 @@ export function stepsOf(units: readonly RepositoryUnit[], store: ChartStore): Ap
   // What is on a cycle has no wave.
   const waveOf = ({ moment }: { moment: string }): number => waves.get(moment) ?? waves.size;
   return steps.sort((a, b) => waveOf(a) - waveOf(b)).filter(({ objects }) => objects.length > 0);
+}
+
+/** What `stepsOf` leaves out. */
+export function unreadIn(units: readonly RepositoryUnit[]): Unchecked[] {
+  return units.flatMap((unit) => {
+    if (unit.isSuspended) return { what: `the unit "${unit.name}"`, why: 'it is suspended' };
+    const unread = unreadSources(unit);
+    const failed = unit.releases.filter(
+      (release) => !release.render && !unread.some(({ what }) => what.includes(release.chart.name)),
+    );
+    return [
+      ...unread,
+      ...failed.map(({ name }) => ({ what: `the Helm release "${name}"`, why: 'it could not be rendered' })),
+    ];
+  });
 }

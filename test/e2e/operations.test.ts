@@ -228,3 +228,23 @@ new k.Rollout(fleet, 'oci', { package: { image: '${image}', semver: '^1', path: 
     'oci-b',
   ]);
 });
+
+test("doctor tells that Envoy Gateway's chart would replace the standard Gateway API", async () => {
+  const group = 'gateway.networking.k8s.io';
+  const annotations = { [`${group}/channel`]: 'standard', 'api-approved.kubernetes.io': 'unapproved' };
+  const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }];
+  const spec = { group, scope: 'Cluster', names: { kind: 'GatewayClass', plural: 'gatewayclasses' }, versions };
+  await kube.apply([
+    object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `gatewayclasses.${group}`, undefined, {
+      metadata: { annotations },
+      spec,
+    }),
+  ]);
+  const existing = `cluster.addExisting(k.Ref.apiGroup('${group}'), k.Ref.apiGroup('gateway.envoyproxy.io'));`;
+  const withCrds = (crds: boolean) =>
+    projectWith(
+      `const { cluster } = oak(); ${crds ? '' : existing} new k.EnvoyGatewayController(cluster, 'envoy', { crds: ${crds} });`,
+    ).keelson('doctor');
+  expect(await withCrds(true)).toMatchObject({ status: 1, stdout: expect.stringContaining('standard CRDs') });
+  expect(await withCrds(false)).toMatchObject({ status: 0 });
+});

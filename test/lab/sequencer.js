@@ -12,6 +12,8 @@ const LONGEST_FIRST = [
   'deploy-safety',
   'secrets-planted',
   'guard-cluster',
+'rehearse',
+'diff-live',
   'own-stack',
   'secrets-cluster',
   'config-sync',

@@ -2,7 +2,8 @@ import { type AppliedUnit, DEFAULT_DRIVER, type EngineObject, type EngineOutput 
 import { asUnitSync, syncsInFolder, wordsOf } from '../../model/cluster/health';
 import type { ChartInput } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
-import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { at, isKind, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { refFromFields } from '../../model/kubernetes/ref';
 import type { EngineKit } from '../kit';
 import type * as Import from './import/importer';
 import { argoInstallation } from './installation';
@@ -73,6 +74,14 @@ export const argo: EngineKit = {
   releasesIn,
   review: reviewCluster,
   installation: argoInstallation,
+  inventoryOf: (live) =>
+    Promise.resolve(
+      isKind(live, ARGO_API, 'Application')
+        ? listAt(live, 'status', 'resources')
+            .filter((resource) => !at(resource, 'hook'))
+            .map(refFromFields)
+        : undefined,
+    ),
   syncText:
     /^(?=[^]*argoproj\.io\/v1alpha1)[^]*\bkind["']?: *["']?Application(Set)?\b|name: *["']?argocd-apps["']?\s+(repository|version):/,
   health: {

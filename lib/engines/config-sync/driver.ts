@@ -2,7 +2,8 @@ import type { AppliedUnit, EngineOutput } from '../../model/cluster/driver';
 import { asUnitSync, type EngineHealth, type Expectation, type UnitSync, wordsOf } from '../../model/cluster/health';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { lookupIn } from '../../model/kubernetes/lookup';
-import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { Ref, refFromFields } from '../../model/kubernetes/ref';
 import type { EngineKit } from '../kit';
 import { isConfigSync, ROOT, SYNC_GROUP, SYSTEM_NAMESPACE, unitSyncId } from './names';
 import { readChartSync, syncOf } from './read';
@@ -77,6 +78,13 @@ export const configSync: EngineKit = {
     applierOf: (metadata) => textAt(metadata, 'annotations', 'configsync.gke.io/manager')?.replace(/^.*_/, ''),
   },
   syncText: /^(?=[^]*configsync\.gke\.io\/)[^]*\bkind["']?: *["']?R(oot|epo)Sync\b/,
+  async inventoryOf(live, objects) {
+    const { namespace, name } = live.metadata;
+    const group = /^(Root|Repo)Sync$/.test(live.kind)
+      ? await objects.get(Ref.object('kpt.dev', 'ResourceGroup', namespace, name))
+      : undefined;
+    return group && listAt(group, 'spec', 'resources').map(refFromFields);
+  },
   health: {
     syncsOf,
     originOf,

@@ -16,6 +16,7 @@ import { ROOT } from './kustomizations';
 import {
   fluxNeeds,
   instanceSyncOf,
+  inventoryOf,
   isFluxKustomization,
   isHelmRelease,
   kustomizationSync,
@@ -109,6 +110,8 @@ export const flux: EngineKit = {
   readUnit,
   releasesIn: (objects) => objects.filter(isHelmRelease).map((object) => readHelmRelease(object, lookupIn(objects))),
   installation: fluxInstallation,
+  inventoryOf: (live) =>
+    Promise.resolve(at(live, 'status', 'inventory') && readObject(live) ? inventoryOf(live) : undefined),
   syncText:
     /^(?=[^]*apiVersion["']?: *["']?(kustomize\.toolkit\.fluxcd|fluxcd\.controlplane)\.io\/)[^]*\bkind["']?: *["']?(Kustomization|ResourceSet|FluxInstance)\b|\binstance:[^]*\bsync:/,
   startOf(document) {

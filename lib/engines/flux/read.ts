@@ -159,3 +159,13 @@ export function nameProblems({ metadata: { name } }: Manifest): Problem[] {
   const cause = `Its name has ${name.length} characters. Flux puts it into a label, which takes ${MAX_NAME}.`;
   return name.length > MAX_NAME && !name.includes('${') ? [{ cause, fix: 'Shorten the name.' }] : [];
 }
+
+/** What a live Kustomization or HelmRelease has applied. */
+export function inventoryOf(live: Manifest): Ref[] {
+  return listAt(live, 'status', 'inventory', 'entries').map((entry) => {
+    // Flux writes a colon in a name as two underscores.
+    const [, namespace, name = '', group = '', kind = ''] =
+      /^([^_]*)_(.*)_([^_]*)_([^_]*)$/.exec(textAt(entry, 'id') ?? '') ?? [];
+    return Ref.object(group, kind, namespace === '' ? undefined : namespace, name.replaceAll('__', ':'));
+  });
+}

@@ -89,7 +89,12 @@ export class LiveObjects {
     const path = await this.pathOfObject(manifest, method === 'POST' ? '' : undefined);
     if (path === undefined)
       return { status: 404, body: { message: `the cluster does not serve ${manifest.apiVersion}` } };
-    return this.kube.attempt(method, path + suffix, body, [400, 403, 404, 405, 409, 413, 415, 422, 500]);
+    return this.kube.attempt(
+      method,
+      path + suffix,
+      method === 'DELETE' ? undefined : body,
+      [400, 403, 404, 405, 409, 413, 415, 422, 500],
+    );
   }
 
   /** What applying the object would make of it, or why the API server refuses. Nothing is stored. */

@@ -1,5 +1,5 @@
 import { compareText, uniqueBy } from '../collections';
-import { groupOf, type Manifest } from './manifest';
+import { groupOf, type Manifest, textAt } from './manifest';
 
 /** Something that a unit can provide or need: an API group, a kind, or one object. Make one with the functions of `Ref`. */
 export interface Ref {
@@ -123,4 +123,12 @@ export function refAsCode({ group, kind, name, namespace }: Ref): string {
 
 export function sortedRefs(refs: readonly Ref[]): Ref[] {
   return uniqueBy(refs, refKey).sort((a, b) => compareText(refKey(a), refKey(b)));
+}
+
+/** From an entry with the fields group, kind, namespace and name, as engines list what they have applied. */
+export function refFromFields(entry: unknown): Ref {
+  const [group = '', kind = '', namespace = '', name = ''] = ['group', 'kind', 'namespace', 'name'].map((field) =>
+    textAt(entry, field),
+  );
+  return Ref.object(group, kind, namespace || undefined, name);
 }

@@ -29,7 +29,7 @@ const KINDS: readonly (readonly [pattern: RegExp, code: Code, fix: string])[] = 
   ],
   [/nodePort|NodePort: /, 'node-port', 'Choose a free port between 30000 and 32767, or let Kubernetes choose.'],
   [
-    /immutable|updates to .* are forbidden|(may|can ?)not (be )?(change|update)|may not be (changed|set after)|can not be less than|can be resized|pod updates may not/,
+    /immutable|updates to .* are forbidden|(may |can ?)not (be )?(change|update|set after)|can not be less than|can be resized|pod updates may not/,
     'immutable-field',
     'Undo the change, or give the object a new name so that the engine replaces it.',
   ],

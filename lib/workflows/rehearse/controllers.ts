@@ -77,7 +77,7 @@ export class Controllers {
     const { namespace } = manifest.metadata;
     if (!(await this.live.get(refOf(manifest), manifest.apiVersion))) return;
     await this.live.send('PATCH', manifest, '', { metadata: { finalizers: null } });
-    await this.live.send('DELETE', manifest, '', { propagationPolicy: 'Background', gracePeriodSeconds: 0 });
+    await this.live.send('DELETE', manifest, '?propagationPolicy=Background&gracePeriodSeconds=0');
     this.policy = manifest.kind.startsWith('ValidatingAdmissionPolicy') ? manifest : this.policy;
     this.isCacheBehind ||= CACHED_KINDS.includes(manifest.kind);
     const quotas = this.limited.has(namespace) ? await this.live.list({ group: '', kind: 'ResourceQuota' }) : [];

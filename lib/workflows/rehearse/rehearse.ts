@@ -6,13 +6,12 @@ import { Scratch } from '../../io/scratch';
 import { objectsOf } from '../../model/cluster/queries';
 import { joinReviews, type Review } from '../../model/cluster/result';
 import type { RepositoryUnit } from '../../model/cluster/stages';
-import { aboutFile, refuse, type Unchecked } from '../../model/findings/finding';
+import { aboutFile, refuse } from '../../model/findings/finding';
 import { folded } from '../../model/findings/fold';
 import type { Listener } from '../../model/findings/listener';
 import { APP_CONFIG } from '../../model/formats/file-names';
 import { hiderOf, reworded } from '../../model/secrets/hide';
-import { unreadSources } from '../../pipeline/order/unread';
-import { stepsOf } from '../../repository/applied';
+import { stepsOf, unreadIn } from '../../repository/applied';
 import type { ReadOptions } from '../../repository/settings';
 import { entryOrProject } from '../check';
 import { Rehearsal } from './rehearsal';
@@ -36,21 +35,6 @@ async function programsFor(
     findServerPrograms(wanted) ??
     refuse('missing-program', aboutFile(), 'The programs "etcd" and "kube-apiserver" are not on PATH.', fix)
   );
-}
-
-/** A chart that does not render is a finding of "keelson check", and here is only left out. */
-function unreadIn(units: readonly RepositoryUnit[]): Unchecked[] {
-  return units.flatMap((unit) => {
-    if (unit.isSuspended) return { what: `the unit "${unit.name}"`, why: 'it is suspended' };
-    const unread = unreadSources(unit);
-    const failed = unit.releases.filter(
-      (release) => !release.render && !unread.some(({ what }) => what.includes(release.chart.name)),
-    );
-    return [
-      ...unread,
-      ...failed.map(({ name }) => ({ what: `the Helm release "${name}"`, why: 'it could not be rendered' })),
-    ];
-  });
 }
 
 async function rehearseOne(

@@ -1,5 +1,5 @@
-import { at, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
-import { Ref, refOf } from '../../../model/kubernetes/ref';
+import { at, listAt, type Manifest, textsAt } from '../../../model/kubernetes/manifest';
+import { Ref, refFromFields, refOf } from '../../../model/kubernetes/ref';
 import { type Handover, withSpec } from '../../handover';
 import { allowsSource } from '../project-limits';
 import { appliedSources, ARGO_API } from '../read';
@@ -31,12 +31,7 @@ export const handover: Handover = {
     // What has left the old repository too goes only if the new Application prunes by itself.
     return listAt(live, 'status', 'resources')
       .filter((resource) => !at(resource, 'hook') && (prunes(wanted) || !at(resource, 'requiresPruning')))
-      .map((resource) => {
-        const [group = '', kind = '', namespace, name = ''] = ['group', 'kind', 'namespace', 'name'].map((field) =>
-          textAt(resource, field),
-        );
-        return Ref.object(group, kind, namespace, name);
-      });
+      .map(refFromFields);
   },
   next: nextStep,
 };

@@ -1,8 +1,8 @@
 import { repositoryLocation } from '../../../model/git/git-url';
-import { at, listAt, type Manifest, mergeValues, omit, textAt } from '../../../model/kubernetes/manifest';
+import { at, type Manifest, mergeValues, omit, textAt } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
 import { type Handover, hasPointers, type Place, withSpec } from '../../handover';
-import { FLUX_OPERATOR_API, isFluxKustomization, isHelmRelease, releaseIdentity } from '../read';
+import { FLUX_OPERATOR_API, inventoryOf, isFluxKustomization, isHelmRelease, releaseIdentity } from '../read';
 import { FLUX_SOURCE_API } from '../sources';
 import { isSourceOf, nextStep, pointersOf } from './steps';
 
@@ -39,13 +39,7 @@ export const handover: Handover = {
     );
     return [source, instance].flatMap((one) => (one ? { live: one, wanted: following(one, place) } : []));
   },
-  trackedBy: (live) =>
-    listAt(live, 'status', 'inventory', 'entries').map((entry) => {
-      // Flux writes a colon in a name as two underscores.
-      const [, namespace, name = '', group = '', kind = ''] =
-        /^([^_]*)_(.*)_([^_]*)_([^_]*)$/.exec(textAt(entry, 'id') ?? '') ?? [];
-      return Ref.object(group, kind, namespace === '' ? undefined : namespace, name.replaceAll('__', ':'));
-    }),
+  trackedBy: inventoryOf,
   prunes: ({ spec }) => at(spec, 'prune') === true,
   whyReplaced(live, wanted) {
     if (!isHelmRelease(live)) return undefined;
