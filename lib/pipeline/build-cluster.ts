@@ -111,7 +111,9 @@ export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefi
   return {
     ...review,
     lockInputs: lockInputsOf(spec),
-    lacksRenders: releasesOf(cluster).some((release) => isRenderable(release, known)),
+    lacksRenders:
+      cluster.units.some(({ kustomizeFolders }) => kustomizeFolders.length > 0) ||
+      releasesOf(cluster).some((release) => isRenderable(release, known)),
     output: isSound ? emitCluster({ ...known, cluster, output, driver: engine.driver }) : undefined,
   };
 }

@@ -1,5 +1,5 @@
 // What check or the real programs refuse in a written tree, synth has refused before.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { ArgoAppOfApps, ConfigSync, FluxBootstrap, Manifests, Unit } from 'keelson';
@@ -11,6 +11,7 @@ import { readManifestYaml } from '../../lib/model/text/yaml-kustomize';
 import { lockFolder } from '../../lib/workflows/lock/folder';
 import { buildAll, buildSource } from '../../lib/workflows/synth/build';
 import { useLab } from '../lab/lab';
+import { Project } from '../lab/project';
 import { check, writeRepository } from '../lab/repository';
 import { bareCluster, object, parseDocuments } from '../support/fleet';
 import { SEED } from '../support/strings';
@@ -102,6 +103,29 @@ test('a tree that synth writes has no error for check, once its folders are lock
     rmSync(root, { recursive: true });
   }
   expect(Math.min(verdicts.written, verdicts.refused)).toBeGreaterThan(50);
+});
+
+test('keelson synth also builds a folder that is not locked, and keeps it out of the lock', async () => {
+  const project = new Project(lab, 'project', {
+    'clusters/index.ts': `import * as k from 'keelson';
+export const fleet = new k.Fleet();
+const cluster = new k.Cluster(fleet, 'oak', { repo: k.GitRepo.url('https://git.example.test/ops/fleet.git') });
+new k.FluxBootstrap(cluster, 'flux');
+new k.Manifests(new k.Unit(cluster, 'shop', { namespace: 'shop' }), 'site', { folder: 'site' });`,
+    [`site/${K}`]: 'resources: [a.yaml]',
+  });
+  const synthWith = async (text: string) => {
+    project.write('site/a.yaml', text);
+    const { status, stdout } = await project.keelson('synth');
+    return [
+      status,
+      stdout.match(/(?<=^error )\S+/gm),
+      ['gitops', 'keelson.lock'].filter((name) => existsSync(join(project.dir, name))),
+    ];
+  };
+  expect(await synthWith(map('a', 'a: 1'))).toEqual([1, ['invalid-field'], []]);
+  expect(await synthWith(`${map('a')}---\n${map('a')}`)).toEqual([1, ['build-failed'], []]);
+  expect(await synthWith(map('a'))).toEqual([0, null, ['gitops']]);
 });
 
 test.each([

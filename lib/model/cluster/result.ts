@@ -103,7 +103,7 @@ export interface Review {
 
 export interface ClusterResult extends Review {
   readonly lockInputs: LockInputs;
-  /** The cache has a chart of this cluster, but not what it renders with these values. */
+  /** Helm or kustomize could read more: the cache has a chart but not its render, or a folder is not locked. */
   readonly lacksRenders: boolean;
   /** Absent if any finding is an error. */
   readonly output?: ClusterOutput;

@@ -1,5 +1,3 @@
-// Runs the app with its charts rendered. Helm runs here and not in the app, so that releases render in parallel.
-
 import { ENGINES } from '../../engines';
 import { ChartStore } from '../../io/charts/cache';
 import { lockReleases } from '../../io/charts/update-lock';
@@ -10,20 +8,22 @@ import { groupBy } from '../../model/collections';
 import { stopsLock } from '../../model/findings/codes';
 import { hasErrors } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
-import { emptyLock, formatLock, unionOf } from '../../model/formats/lock';
-import { runApp, withoutErrors, type AppTree } from './app';
+import { emptyLock, formatLock, type Lock, unionOf } from '../../model/formats/lock';
+import { type AppTree, runApp, withoutErrors } from './app';
 import type { AppRequest } from './hand-over';
+import { errorsInUnlockedFolders } from './unlocked-folders';
+
+// Runs the app with its charts rendered. Helm runs here and not in the app, so that releases render in parallel.
 
 async function refreshedLock(
   file: string,
   inputs: readonly LockInputs[],
   isWhole: boolean,
-): Promise<string | undefined> {
+): Promise<{ old: Lock; fresh: Lock }> {
   const old = readLock(file) ?? emptyLock();
   // Without Helm the releases stay as they are, and the app says what it has not checked.
   const { lock } = await lockReleases(inputs, old, { store: new ChartStore(file), pulls: 'none', drivers: ENGINES });
-  const text = formatLock(isWhole ? { ...lock, folders: old.folders, globs: old.globs } : unionOf(old, lock));
-  return text === formatLock(old) ? undefined : text;
+  return { old, fresh: isWhole ? { ...lock, folders: old.folders, globs: old.globs } : unionOf(old, lock) };
 }
 
 /**
@@ -41,11 +41,14 @@ export async function runWithCharts(
   if (inputs.length === 0) return first;
   const isWhole =
     names.length === 0 && first.every(({ lockInputs, findings }) => lockInputs.length > 0 && !findings.some(stopsLock));
-  const locks = new Map<string, string>();
+  const [locks, all] = [new Map<string, string>(), new Map<string, Lock>()];
   for (const [file, members] of groupBy(inputs, ({ lockFile }) => lockFile)) {
-    const text = await refreshedLock(file, members, isWhole);
-    if (text !== undefined && action !== 'compare') locks.set(file, text);
+    const { old, fresh } = await refreshedLock(file, members, isWhole);
+    all.set(file, fresh);
+    if (formatLock(fresh) !== formatLock(old) && action !== 'compare') locks.set(file, formatLock(fresh));
   }
+  const findings = action === 'build' ? [] : await errorsInUnlockedFolders(inputs, all, names);
+  if (findings.length > 0) return first.map((tree) => ({ ...tree, findings }));
   const trees = runApp(action, names, { base, locks });
   for (const [file, text] of action === 'write' && !hasErrors(joinReviews(trees).findings) ? locks : []) {
     replaceFile(file, text);
