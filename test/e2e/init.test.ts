@@ -92,6 +92,17 @@ describe('a project on an SSH server', () => {
     expect(await run('synth')).toMatchObject(succeeds('0 errors, 0 warnings'));
   });
 
+  step('without the "#" of one line, its workflow rehearses the change', async () => {
+    const file = join(cwd, '.github/workflows/keelson.yml');
+    lab.write(file, readFileSync(file, 'utf8').replace('# - run:', '- run:'));
+    await lab.run('actionlint', [], { cwd });
+    const { run } = parse(readFileSync(file, 'utf8')).jobs.check.steps.find((one: any) =>
+      one.run?.includes('rehearse'),
+    );
+    const env = { PATH: join(lab.dir, 'runner') + delimiter + lab.env.PATH, BASE: 'HEAD' };
+    expect(await lab.attempt('/bin/sh', ['-ec', run], { cwd, env })).toMatchObject(succeeds('oak: upgrading'));
+  });
+
   step('a cluster is not added twice', async () => {
     const before = files(cwd);
     expect(await keelson(cwd, 'cluster', 'add', 'elm')).toMatchObject({ status: 2 });

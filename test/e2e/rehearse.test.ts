@@ -153,6 +153,18 @@ test('Argo CD prunes first and makes hooks anew, and a chart names its value', a
   ]);
 });
 
+test('a chart that cannot be rendered is an error', async () => {
+  const clone = await committed('unrendered', {
+    'root.yaml': [application('web', 0, [folder('chart')])],
+    'chart/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+    'chart/templates/a.yaml': '{{ required "Set a host." .Values.host }}',
+  });
+  expect(await rehearse(clone, 'root.yaml')).toMatchObject({
+    status: 1,
+    findings: [{ severity: 'error', message: expect.stringContaining('Set a host') }],
+  });
+});
+
 test('the server behaves as the version that the cluster runs', async () => {
   const cidr = object('networking.k8s.io/v1', 'ServiceCIDR', 'more', undefined, { spec: { cidrs: ['10.200.0.0/24'] } });
   const clone = await committed('version', { [SYNC]: [kustomization('a')], 'a/all.yaml': [cidr] });

@@ -298,6 +298,13 @@ export const PLANTED: Planted[] = [
     good: [secret({ stringData: { password: 'hunter3-hunter3' } })],
   },
   {
+    what: 'a priority that no class gives',
+    code: 'server-refuses',
+    at: ['Deployment', 'apiVersion'],
+    bad: [deployment(pod({}, { priority: 5 }))],
+    good: [deployment(pod({}, { priority: 0 }))],
+  },
+  {
     what: 'a renamed Service that keeps its node port',
     code: 'node-port',
     at: ['Service', 'nodePort'],

@@ -61,7 +61,8 @@ export async function startThrowawayServer(scratch: Scratch, programs: ServerPro
   const kube = await Kube.connect(kubeconfig, '', 'rehearsal', REQUEST_SECONDS);
   const answers = async (path: string): Promise<boolean> =>
     (await kube.attempt('GET', path, undefined, [0, 401, 403, 404, 429, 500, 503])).status === 200;
-  for (const deadline = Date.now() + START_SECONDS * 1000; Date.now() < deadline; await sleep(100)) {
+  for (const deadline = Date.now() + START_SECONDS * 1000; Date.now() < deadline;) {
+    await sleep(100);
     const ended = children.find(
       ({ pid, exitCode, signalCode }) => pid === undefined || (exitCode ?? signalCode) !== null,
     );

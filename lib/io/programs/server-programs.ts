@@ -56,7 +56,7 @@ function programsIn(folders: readonly string[], wanted: string | undefined): Ser
   const [etcd, apiServer] = NAMES.map((name) => folders.map((folder) => join(folder, name)).find(isProgram));
   if (etcd === undefined || apiServer === undefined) return undefined;
   const { stdout } = spawnSync(apiServer, ['--version'], { encoding: 'utf8' });
-  const own = Number(/v1\.(\d+)\./.exec(String(stdout))?.[1]);
+  const own = Number(/v1\.(\d+)\./.exec(stdout)?.[1]);
   if (Number.isNaN(own))
     refuse('missing-program', aboutFile(), `${apiServer} does not tell its version.`, 'Install it again.');
   const behind = wanted === undefined ? 0 : own - minorOf(wanted);

@@ -79,8 +79,10 @@ export function judgeRefusal({ applied, status, unknown, madeKind }: Refusal): C
     KINDS.find(([pattern]) => pattern.test(said)) ?? [];
   const isUnknown = (field: Keys): boolean =>
     unknown.some((keys) => (code === 'invalid-field' ? overlaps(keys, field) : keys.join() === field.join()));
-  if (fields.length > 0 && fields.every(isUnknown) && code !== 'immutable-field')
-    return { what, why: 'it has a value that only the cluster knows' };
+  // For a value of the wrong type, the server names the field as Go does, without indexes.
+  const undecoded = /struct field \S*\.(\w+) of type/.exec(said)?.[1];
+  const isStandIn = fields.length > 0 ? fields.every(isUnknown) : unknown.some((keys) => keys.at(-1) === undecoded);
+  if (isStandIn && code !== 'immutable-field') return { what, why: 'it has a value that only the cluster knows' };
   const reason = quotable(
     said
       .replace(/^\S+ "[^"]*" is (invalid|forbidden): |^failed to create typed patch object \(.*?\): /, '')

@@ -25,8 +25,10 @@ export const objectOf = (
 });
 
 async function until(isDone: () => Promise<boolean>): Promise<boolean> {
-  for (const deadline = Date.now() + WAIT_SECONDS * 1000; Date.now() < deadline; await sleep(50))
+  for (const deadline = Date.now() + WAIT_SECONDS * 1000; Date.now() < deadline;) {
     if (await isDone()) return true;
+    await sleep(50);
+  }
   return false;
 }
 

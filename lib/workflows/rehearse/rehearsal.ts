@@ -102,7 +102,10 @@ export class Rehearsal {
       isBuiltinGroup(groupOf(manifest)),
       (await this.live.isNamespaced(kindOf(manifest))) !== undefined,
     ];
-    if (!isBuiltin && !hasKind) return this.skip(`the objects of ${type}`, 'the server did not get its CRD');
+    if (!isBuiltin && !hasKind) {
+      this.skip(`the objects of ${type}`, 'the server did not get its CRD');
+      return;
+    }
     const message = `The API server does not serve ${type}, which ${describeObject(manifest)} uses.`;
     const finding = error('unserved-version', applied.object, message, 'Use a version that it serves.');
     const doubt = applied.unit.doubt ?? (isBuiltin ? this.versionDoubt : undefined);
@@ -120,7 +123,7 @@ export class Rehearsal {
     const metadata = { ...manifest.metadata, resourceVersion: at(stored, 'metadata', 'resourceVersion') };
     const lenient = await this.live.send(
       stored ? 'PUT' : 'POST',
-      { ...manifest, metadata } as Manifest,
+      { ...manifest, metadata },
       `${query}&fieldValidation=Ignore`,
     );
     const field = /(?<=\s\.)\S+(?=: field not declared)/.exec(messageOf(answer))?.[0];
@@ -169,8 +172,10 @@ export class Rehearsal {
     const { manifest, applied, key } = item;
     if (!(await this.live.serves(manifest))) return this.reportUnserved(item);
     const isNamespaced = await this.live.isNamespaced(kindOf(manifest));
-    if (isNamespaced && manifest.metadata.namespace === undefined)
-      return this.skip(describeObject(manifest), 'it has no namespace');
+    if (isNamespaced && manifest.metadata.namespace === undefined) {
+      this.skip(describeObject(manifest), 'it has no namespace');
+      return;
+    }
     if (isNamespaced) await this.ensureNamespace(manifest.metadata.namespace);
     if (manifest.kind === 'Pod') await this.ensureAccount(manifest);
     const earlier = this.installed.get(key);
@@ -187,7 +192,10 @@ export class Rehearsal {
       answer = await this.send(item);
     }
     this.outcome.objects++;
-    if (!isAccepted(answer)) return this.refused(item, answer);
+    if (!isAccepted(answer)) {
+      this.refused(item, answer);
+      return;
+    }
     const stored = answer.body as Manifest;
     this.installed.set(key, { ...item, stored });
     await this.controllers.afterApplying(stored);
@@ -229,7 +237,10 @@ export class Rehearsal {
       .flat()) {
       if (made.kind === 'Pod') await this.ensureAccount(made);
       const answer = await this.live.send('POST', made, counts ? '' : '?dryRun=All');
-      if (!isAccepted(answer) && answer.status !== 409) return this.refused(item, answer, made.kind);
+      if (!isAccepted(answer) && answer.status !== 409) {
+        this.refused(item, answer, made.kind);
+        return;
+      }
     }
   }
 
