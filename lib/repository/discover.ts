@@ -2,12 +2,13 @@ import { posix } from 'node:path';
 import { isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
 import { Repository } from '../io/source/tree';
+import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { filesWithObjects, isMost } from './coverage';
 import { type Candidates, findCandidates } from './entries';
 import type { OpenRepository } from './open';
-import { readEntry, type ReadEntry } from './read-entry';
+import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
 import type { Entry } from './settings';
 
 // Chooses the entries for a path, and reads them.
@@ -32,6 +33,15 @@ function holdsOtherYaml(scope: string, { texts, repository }: OpenRepository): b
     !/\bapiVersion\b[^]*\bmetadata\b|\bmetadata\b[^]*\bapiVersion\b/.test(text) &&
     !foldersAbove(file).some((folder) => isWithin(scope, folder) && kustomizationIn(repository, folder));
   return [...texts.all].some(isOther);
+}
+
+const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }) => sync);
+
+/** Beside entries with syncs, one that leads nowhere may never meet an engine. Its objects are still judged. */
+function asPossibleDraft(read: ReadEntry): ReadEntry {
+  if (!read.entry.isPartial || hasSyncs(read)) return read;
+  const why = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
+  return { ...read, findings: read.findings.map((finding) => lowered(finding, why)) };
 }
 
 async function readCandidates(
@@ -61,7 +71,7 @@ async function readCandidates(
       : undefined;
   if (isMost(all.filter((file) => !files.has(file)).length, all.length))
     for (const entry of others) await add({ ...entry, doubt });
-  return read;
+  return read.some(hasSyncs) ? read.map(asPossibleDraft) : read;
 }
 
 /** `isSearch` says that they are meant to be all the entries in `scope`. */

@@ -75,7 +75,9 @@ function chartAround(file: string, repository: Repository): string | undefined {
 function entriesHolding(file: string, engine: EngineKit, { repository, texts, mentions }: OpenRepository): Entry[] {
   const [chart, folder] = [chartAround(file, repository), posix.dirname(file)];
   if (chart !== undefined) return [{ path: chart, isPartial: true }];
-  if (!holdsObjects(file, texts.all.get(file) ?? '')) return [];
+  const text = texts.all.get(file) ?? '';
+  // A template outside a chart is a form that somebody fills in.
+  if (!holdsObjects(file, text) || (/^ *\{[{%]/m.test(text) && texts.documentsIn(file).length === 0)) return [];
   const tops = mentions.topsOf(file);
   const isWhole = (path: string): boolean =>
     engine.startOf !== undefined && IN_CLUSTERS.test(path) && !NO_CLUSTER.test(path);

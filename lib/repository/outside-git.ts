@@ -1,4 +1,5 @@
 import { Texts } from '../io/source/texts';
+import { groupsOfChart } from '../model/charts/known-charts';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
 import { Ref } from '../model/kubernetes/ref';
@@ -34,7 +35,11 @@ export function seeminglyPreinstalled(
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
       .flatMap(({ provides }) => provides.map(({ ref }) => ref));
+    // A chart that only the installer has, such as one with nothing but CRDs.
+    const groups = [...words].flatMap(
+      (name) => (name.endsWith('-crds') && groupsOfChart({ name, repository: '' })) || [],
+    );
     const created = CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
-    return [...kinds, ...created.map(Ref.namespace)].map((ref) => ({ ref, file }));
+    return [...kinds, ...groups.map(Ref.apiGroup), ...created.map(Ref.namespace)].map((ref) => ({ ref, file }));
   });
 }

@@ -29,7 +29,7 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
     mentions.isNamed(file)
   )
     return [];
-  const message = `${kind} "${name}" is never applied, because ${repository.display(kustomization)} does not list ${posix.basename(file)}.`;
+  const message = `${posix.basename(file)}, with ${kind} "${name}", is never applied, because ${repository.display(kustomization)} does not list it.`;
   return [
     warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.'),
   ];

@@ -1,6 +1,7 @@
 // Mistakes in an existing repository that need no outside program, each beside its correction.
+import { checkRepository } from '../../lib/workflows/check';
 import { application, chartSource, configMap, folder, namespace, object, URL } from '../lab/repository';
-import { check, oneApp } from '../support/repository';
+import { check, oneApp, write } from '../support/repository';
 
 const pod = (name: string, spec: object = {}, metadata = {}) =>
   object('v1', 'Pod', name, 'default', {
@@ -227,10 +228,21 @@ describe('what only looks like a secret', () => {
 
   test.each([
     [[], { AWS_REGION: 'eu-west-1', 'ca.crt': '-----BEGIN CERTIFICATE-----' }],
+    [[], { TOKEN: '<token>', PASSWORD: 'changeme' }],
+    [[], { TOKEN: 'ENC[AES256_GCM,data:a]', sops_version: '3.9.0', sops_age__list_0__map_recipient: 'age1a' }],
     [['plaintext-secret'], { KOPIA_REPOSITORY: 'sftp://ann:hunter2@backup.example.test' }],
     [['plaintext-secret'], { AWS_REGION: 'eu-west-1', TOKEN: 'hunter2' }],
   ])('gives %j for the data %j', async (codes, data) => {
     expect((await codesOf([secret(data)])).map((code) => code.split(' ')[1])).toEqual(codes);
+  });
+
+  test('the Vault plug-in fills in a Secret with its annotation', async () => {
+    const plain = secret({ config: '{ "bearerToken": "<token>" }' });
+    const metadata = { ...plain.metadata, annotations: { 'avp.kubernetes.io/path': 'a' } };
+    expect([await codesOf([plain]), await codesOf([{ ...plain, metadata }])]).toEqual([
+      ['warning plaintext-secret'],
+      [],
+    ]);
   });
 
   test.each([
@@ -270,5 +282,27 @@ test('one file that several units include gives one finding', async () => {
   const apps = ['a', 'b', 'c'].map((name) => application(name, 0, [folder('shared')]));
   expect((await check({ 'apps/all.yaml': apps, 'shared/all.yaml': [configMap('a')] })).codes).toEqual([
     'warning two-owners',
+  ]);
+});
+
+test('a destination with an empty server goes by its name', async () => {
+  const on = (name: string) => application(name, 0, [folder('shop')], { destination: { server: '', name } });
+  const { codes } = await check({
+    'apps/all.yaml': [on('in-cluster'), on('dev')],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect(codes).toEqual([]);
+});
+
+test('a search takes no form for an entry, and only warns of a broken file that nothing names', async () => {
+  const start = 'apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata:\n';
+  const root = write({
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/all.yaml': [configMap('a', 'default')],
+    'form.yaml': `{{- if .Values.on }}\n${start}  name: {{ .Values.((name)) }}\n{{- end }}`,
+    'draft.yaml': `${start}  name: [`,
+  });
+  expect((await checkRepository(root, { root })).findings).toMatchObject([
+    { severity: 'warning', code: 'invalid-yaml', file: expect.stringContaining('draft.yaml') },
   ]);
 });

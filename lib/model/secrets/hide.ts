@@ -1,7 +1,7 @@
 import type { PlannedObject } from '../cluster/spec';
 import type { Finding } from '../findings/finding';
 import type { Manifest } from '../kubernetes/manifest';
-import { isRepositorySecret, isSecretObject, REPOSITORY_SETTING } from './secret-data';
+import { isRepositorySecret, isSecretObject, REPOSITORY_SETTING, SOPS_SETTING } from './secret-data';
 import { HIDDEN, suspectsInText, withoutLogins } from './text';
 import { likelySecrets, mapScalars, TOP } from './values';
 
@@ -71,8 +71,9 @@ export function secretDataOf(manifests: readonly Manifest[]): string[] {
     names.add(manifest.metadata.name).add(manifest.metadata.namespace).add(manifest.kind);
     if (!isSecretObject(manifest)) continue;
     mapScalars(manifest, TOP, (value, context, keys) => {
-      for (const key of keys) names.add(key);
-      const isSetting = isRepositorySecret(manifest) && REPOSITORY_SETTING.test(keys.at(-1) ?? '');
+      for (const one of keys) names.add(one);
+      const key = keys.at(-1) ?? '';
+      const isSetting = SOPS_SETTING.test(key) || (isRepositorySecret(manifest) && REPOSITORY_SETTING.test(key));
       if (context.isData && !isSetting && !String(value).startsWith('ENC['))
         data.push(withoutWordsOfFile(likelySecrets(value, context)));
     });

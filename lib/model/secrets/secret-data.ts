@@ -24,6 +24,13 @@ export const isRepositorySecret = ({ metadata }: Manifest): boolean =>
   /^(repo|cluster)/.test(textAt(metadata.labels, 'argocd.argoproj.io/secret-type') ?? '');
 export const REPOSITORY_SETTING = /^(name|url|server|namespaces|type|project|enableOCI|enableLfs|insecure)$/;
 
+/** From an encrypted dotenv file, kustomize makes a key of each line, also of those that only sops reads. */
+export const SOPS_SETTING = /^sops_(\w+__\w+|lastmodified|version|mac\w*|(un)?encrypted_\w+|shamir_threshold)$/;
+
+/** The Argo CD Vault Plugin replaces each `<key>` in an object with this annotation. */
+export const isFilledFromVault = ({ metadata }: Manifest): boolean =>
+  textAt(metadata.annotations, 'avp.kubernetes.io/path') !== undefined;
+
 /** The keys of a Secret whose values are neither empty nor encrypted. None for any other object. */
 export function plaintextKeys(manifest: Manifest, substitutes = false): string[] {
   if (!isSecretObject(manifest)) return [];
@@ -31,6 +38,7 @@ export function plaintextKeys(manifest: Manifest, substitutes = false): string[]
   const repeated = parseJson(textAt(manifest, 'metadata', 'annotations', LAST_APPLIED) ?? '');
   const keys = [manifest, repeated].flatMap(secretEntries).flatMap(([field, key, given]) => {
     if (isMistypedKey(key, { ...TOP, isData: true })) return HIDDEN;
+    if (SOPS_SETTING.test(key)) return [];
     const mayHoldLogin = /:\/\/[^/]*@/.test(
       field === 'data' ? Buffer.from(String(given), 'base64').toString() : String(given),
     );
@@ -44,7 +52,8 @@ export function plaintextKeys(manifest: Manifest, substitutes = false): string[]
     const value = typeof given === 'number' ? String(given) : given;
     if (typeof value !== 'string' || value === '' || isEncryptedValue(value)) return [];
     const text = field === 'data' ? Buffer.from(value, 'base64').toString() : value;
-    return text.includes('ENC[AES256_GCM,') || (substitutes && VARIABLE.test(value + text)) ? [] : key;
+    const isFilledIn = isFilledFromVault(manifest) && /<[^<>]+>/.test(value + text);
+    return isFilledIn || text.includes('ENC[AES256_GCM,') || (substitutes && VARIABLE.test(value + text)) ? [] : key;
   });
   return [...new Set(keys)];
 }

@@ -35,7 +35,7 @@ function dangling(cluster: RepositoryCluster): Finding[] {
     names
       .filter((name) => !known.has(name) && !hasVariable(cluster, name))
       .map((name) => {
-        const message = `"${who}" depends on "${name}", which is not in this repository. It would wait for ever.`;
+        const message = `"${who}" depends on "${name}", which this cluster does not get. It would wait for ever.`;
         const fix = 'Correct the name and the namespace, or drop the dependency.';
         return withCause(error('dangling-dependency', subject, message, fix), name);
       })

@@ -189,9 +189,11 @@ export function checkLateProviders(
     const others = new Set(group.map(({ unit }) => unit)).size - 1;
     const more = others > 0 ? ` The same goes for ${others} more ${others === 1 ? 'unit' : 'units'}.` : '';
     const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${earlier}". On a new cluster it fails until a retry.${more}`;
-    const byDependency = isSibling
-      ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.`
-      : `Add "${earlier}" to spec.dependsOn of "${later}", and set spec.wait: true on "${earlier}".`;
+    const setWait = `spec.wait: true on "${earlier}"`;
+    const ofUnits = first.order.dependsOn.includes(earlier)
+      ? `Set ${setWait}. Without that, its dependents do not wait for its releases.`
+      : `Add "${earlier}" to spec.dependsOn of "${later}", and set ${setWait}.`;
+    const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     return warning(
       'unordered',

@@ -14,7 +14,7 @@ import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
 import { secretEntries } from '../../model/secrets/ciphertext';
 import { hintOf } from '../../model/secrets/names';
-import { quoted } from '../../model/secrets/secret-data';
+import { isFilledFromVault, quoted } from '../../model/secrets/secret-data';
 import { isInCrdsFolder } from '../charts/facts';
 import { objectsInChart } from '../charts/objects';
 
@@ -47,7 +47,8 @@ function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedU
   return gather(secretsIn(render), ({ object: secret, random, fixed }) => {
     const isReplaced = random.length > 0 && !release.handling.isRelease && !keepsData(unit, release, secret.manifest);
     // Only a chart that lies in the repository puts its Secrets into Git.
-    const readable = release.local ? fixed.filter((key) => hintOf(key).says !== 'nothing') : [];
+    const readable =
+      release.local && !isFilledFromVault(secret.manifest) ? fixed.filter((key) => hintOf(key).says !== 'nothing') : [];
     const [object] = isReplaced || readable.length > 0 ? objectsInChart(release, (one) => one === secret) : [];
     if (!object) return [];
     const [name, fix] = [

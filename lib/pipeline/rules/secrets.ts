@@ -7,6 +7,7 @@ import { describeObject } from '../../model/kubernetes/ref';
 import { envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
 import { hasStandIns } from '../../model/secrets/stand-ins';
+import { isPlaceholderText } from '../../model/secrets/text';
 
 function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
   if (keys.length === 0) return [];
@@ -22,7 +23,9 @@ function isSetting(manifest: Manifest, key: string): boolean {
   const isHarmless =
     /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|authorized_keys|(user|fs|db)?name|(user|cluster|client)[-_]?id|user|scopes|class|path)$/i.test(
       key,
-    ) || /^(true|false|<path:[^>]+>)$|^\w+:\/\/[-\w.:]+\/?$/.test(text);
+    ) ||
+    /^(true|false)$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
+    isPlaceholderText(text);
   return isHarmless && !/@|PRIVATE KEY/.test(text);
 }
 

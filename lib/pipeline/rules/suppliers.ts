@@ -23,6 +23,8 @@ import { hasGaps } from './timeline';
 
 const USUAL_CLASSES =
   /^(local-path|standard(-rwo)?|premium-rwo|gp2|default|managed-csi|(microk8s-)?hostpath|do-block-storage)$/;
+/** A service mesh or OpenShift puts these into namespaces. */
+const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
 /** Such a word says nothing about whose an object is. */
@@ -100,6 +102,8 @@ export class Suppliers {
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
     if (cluster.isOpenWorld && ref.kind === 'Namespace' && ref.name?.startsWith('openshift-'))
       return 'it may come with OpenShift';
+    if (cluster.isOpenWorld && ref.kind === 'ConfigMap' && INJECTED.includes(ref.name ?? ''))
+      return 'going by its name, a controller creates it';
     if (cluster.isOpenWorld && ref.kind === 'StorageClass' && USUAL_CLASSES.test(ref.name ?? ''))
       return 'it may come with the Kubernetes distribution';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')

@@ -155,8 +155,8 @@ export class ArgoReader implements RepositoryReader {
         blockedBy: options.includes(SKIP_DRY_RUN) ? [] : ['kinds'],
       },
       defaultNamespace: namespace,
-      destination: (server ?? (name && serverNamed(name, this.context.sources)))?.replace(OWN_CLUSTER, ''),
-      isOnMadeUpCluster: isMadeUp(server ?? name),
+      destination: (server || (name && serverNamed(name, this.context.sources)))?.replace(OWN_CLUSTER, ''),
+      isOnMadeUpCluster: isMadeUp(server || name),
       doubt: dependsOnMadeUp(sync) ? MADE_UP_DOUBT : undefined,
       advice: {
         keepUnit: earlier
