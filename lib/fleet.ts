@@ -7,10 +7,10 @@ import { CallSite } from './constructs/core/origin';
 import { checkProps, rule, shape } from './constructs/core/props';
 import { listOf, optional, text } from './constructs/core/rules';
 import type { ClusterOutput } from './model/cluster/result';
-import { KeelsonError } from './model/findings/finding';
 import { DEFAULT_TREE } from './model/git/repo';
 import { writtenDocuments } from './pipeline/emit/files';
-import { currentRequest, handOver, REQUEST_VARIABLE } from './workflows/project/hand-over';
+import './uncaught';
+import { currentRequest } from './workflows/project/hand-over';
 import { buildOrThrow } from './workflows/synth/build';
 import { formatCaveats, type SynthReport } from './workflows/synth/report';
 import { synthFleet } from './workflows/synth/synth';
@@ -41,19 +41,6 @@ export interface FleetProps extends TreeOptions, MirrorOptions {
    * @default 'keelson.lock'
    */
   readonly lockFile?: string;
-}
-
-// Where a command line tool runs the app, a refusal that ends it is shown as findings, not as a stack trace.
-if ((process.env[REQUEST_VARIABLE] ?? process.env.CDK8S_OUTDIR ?? process.env.CDKTF_OUTDIR) !== undefined) {
-  // The monitor sees an error without handling it, so any other still ends the app in Node's own way.
-  process.on('uncaughtExceptionMonitor', (thrown) => {
-    if (!(thrown instanceof KeelsonError)) return;
-    const request = currentRequest();
-    handOver(request, { refused: thrown.findings });
-    if (request.folder !== undefined) process.exit(1);
-    if (process.listenerCount('uncaughtException') > 0) return;
-    process.once('uncaughtException', () => process.stderr.write(`${thrown.message}\n`, () => process.exit(1)));
-  });
 }
 
 const PROPS = shape<FleetProps>({

@@ -6,6 +6,7 @@ export { Cluster, type ClusterNetwork, type ClusterProps } from './constructs/co
 export { GitCredentials, type GeneratedKeyOptions, type PrivateKeyOptions } from './constructs/core/git-credentials';
 export { GitRepo } from './constructs/core/git-repo';
 export type {
+  ExistingRepoOptions,
   GitHubRepoOptions,
   GitLabRepoOptions,
   GitRepoOptions,
@@ -26,6 +27,7 @@ export type { RemoteSource } from './constructs/core/remote-source';
 export { SecretValue, type SecretValueOptions } from './constructs/core/secret-value';
 export type { ExistingSyncOptions } from './constructs/core/templates';
 export { Unit, type UnitFinding, type UnitOptions, type UnitProps } from './constructs/core/unit';
+export { Versions, type EnvironmentVersions } from './constructs/core/versions';
 export { Rollout, type Package, type PackageSource, type RolloutProps } from './constructs/rollouts/rollout';
 export {
   RolloutStrategy,
@@ -35,6 +37,8 @@ export {
 } from './constructs/rollouts/strategy';
 export { SopsSecretsOperator, type SopsSecretsOperatorProps } from './constructs/secrets/operator';
 export { SopsSecret, type SopsSecretProps } from './constructs/secrets/sops-secret';
+export type { TenantProps } from './constructs/tenants/options';
+export { Tenant } from './constructs/tenants/tenant';
 export { Fleet, type FleetProps, type TreeOptions } from './fleet';
 export { readInventory, type DiscoveredCluster } from './io/inventory';
 export type { ControlledFields } from './model/cluster/engine-view';
@@ -85,7 +89,14 @@ export { SoftServe, type SoftServeProps } from './constructs/addons/soft-serve/s
 
 // For writing add-ons and engines.
 export { Engine } from './constructs/core/engine';
-export type { AddressPool, Backend, CertificateRequest, EngineMetrics, Issuer } from './constructs/core/handles';
+export type {
+  AddressPool,
+  Backend,
+  CertificateRequest,
+  EngineMetrics,
+  Issuer,
+  SecretHandle,
+} from './constructs/core/handles';
 export { privateImages, type PrivateImages } from './constructs/core/images';
 export type {
   ChartPlan,

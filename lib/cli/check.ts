@@ -7,11 +7,11 @@ import { printReport, type ReportFormat } from './report';
 /** With a path, it never runs an app: the repository may be a stranger's. */
 export async function check(
   given: string | undefined,
-  { format, ...options }: ReadOptions & { readonly format: ReportFormat },
+  { format, strict, ...options }: ReadOptions & { readonly format: ReportFormat; readonly strict?: boolean },
 ): Promise<void> {
   const path = entryOrProject(given, options);
   if (path === undefined) {
-    printReport(await checkProject(), format);
+    printReport(await checkProject(), format, strict);
     return;
   }
   requireEntry(path, options);
@@ -22,5 +22,5 @@ export async function check(
     report.root !== resolve(statSync(path).isDirectory() ? path : dirname(path));
   if (isGuessed && format === 'text')
     console.error(`Taking ${report.root} for the top of the repository; --root overrides that.`);
-  printReport(report, format);
+  printReport(report, format, strict);
 }

@@ -13,6 +13,7 @@ import type * as Lock from '../workflows/lock/lock';
 import type * as Programs from '../workflows/programs';
 import type * as Publish from '../workflows/publish/publish';
 import type * as Files from '../workflows/secrets';
+import type * as TenantKeys from '../workflows/tenant-keys';
 import { UsageError } from '../workflows/usage-error';
 import type * as Bootstrap from './bootstrap';
 import type * as Build from './build';
@@ -20,6 +21,7 @@ import type * as Check from './check';
 import type * as Diff from './diff';
 import type * as Doctor from './doctor';
 import type * as Graph from './graph';
+import type * as Promote from './promote';
 import type * as Rehearse from './rehearse';
 import type * as Report from './report';
 import type * as Rollout from './rollout';
@@ -82,10 +84,13 @@ const SUPERSEDE = [
   'overwrite what was published from this commit, which this clone lacks',
 ] as const;
 
+const STRICT = ['--strict', 'fail on a warning too'] as const;
+
 const withClusterOptions = (command: Command): Command =>
   command
     .option('--engine <name>', 'flux, argo or config-sync')
     .option('--context <name>', "the cluster's kubeconfig context (default: its name)")
+    .option('--environment <name>', 'such as dev or prod (default: the name of the cluster)')
     .option('--keys', 'make an age key and a deploy key (default: in a new project, and in one with sops.yaml)')
     .option('--no-keys', 'make neither');
 
@@ -93,12 +98,14 @@ withClusterOptions(program.command('init'))
   .description('start a project; it asks for what is missing, and overwrites nothing')
   .argument('[folder]', '(default: this one)')
   .option('--repo <url>', 'the clone URL of the Git repository')
-  .option('--create', 'have Terraform create it, on GitHub or GitLab')
+  .option('--host <kind>', 'for a server of your own: github, gitlab, gitea, forgejo, bitbucket or azure-devops')
+  .option('--web-host <name>', "that server's web address, if the clone URL does not tell it: git.example.com:3000")
+  .option('--create', 'create the repository, on GitHub, GitLab, Gitea or Forgejo')
   .option('--known-hosts <file>', 'has the SSH keys of another host (default: ~/.ssh/known_hosts)')
   .option('--cluster <name>', 'the first cluster (default: staging)')
   .option('--recipient <key>', 'your public key (default: your age key, which is made if you have none)')
   .option('--install-from <spec>', 'where npm gets Keelson (default: where this copy came from)')
-  .option('--no-terraform', 'manifests only, for clusters that have an engine already')
+  .option('--no-terraform', 'for "bootstrap --no-terraform", or clusters that have an engine already')
   .option('--no-install', 'install no packages and no programs')
   .action(lazy<typeof Init>('../workflows/init/init', 'initProject'));
 
@@ -129,6 +136,7 @@ program
   .argument('[clusters...]', 'all, if none is named')
   .option('--check', 'write nothing, and fail if the tree or the lock is stale')
   .option('--base <revision>', 'with --check: run the change guard against this commit')
+  .option(...STRICT)
   .action(lazy<typeof Synth>('./synth', 'synth'));
 
 withRepositoryOptions(program.command('check'))
@@ -136,6 +144,7 @@ withRepositoryOptions(program.command('check'))
   .argument(...ENTRY)
   .option('--schemas <folder>', "JSON schemas of custom kinds, in kubeconform's layout; repeatable", repeatable)
   .option('--base <revision>', 'also run the change guard against this commit')
+  .option(...STRICT)
   .addOption(format('text', 'json', 'github'))
   .action(lazy<typeof Check>('./check', 'check'));
 
@@ -157,6 +166,16 @@ withRepositoryOptions(program.command('diff'))
   .option('--live <cluster>', 'compare with the running cluster, by a dry run')
   .addOption(format('text', 'markdown'))
   .action(lazy<typeof Diff>('./diff', 'diff'));
+
+program
+  .command('promote')
+  .description('copy versions from one environment to another, and show what that changes')
+  .argument('<names...>', 'as they are in the file')
+  .requiredOption('--from <environment>')
+  .requiredOption('--to <environment>')
+  .option('--healthy', 'only if every cluster of --from runs this code and is healthy')
+  .option('--file <path>', 'the file of versions', 'versions.yaml')
+  .action(lazy<typeof Promote>('./promote', 'promote'));
 
 program
   .command('graph')
@@ -222,12 +241,15 @@ program
   .command('doctor')
   .description('check programs, tokens and access')
   .argument('[cluster]', 'all, if none is named')
+  .option('--no-terraform', 'check what "bootstrap --no-terraform" needs')
   .action(lazy<typeof Doctor>('./doctor', 'doctor'));
 
 program
   .command('bootstrap')
   .description('take an empty cluster to healthy')
   .argument('<cluster>')
+  .option('--no-terraform', 'use Helm and the Kubernetes API alone, and keep no state')
+  .option('--repository-only', 'on Gitea or Forgejo: create the repository, so that you can push, and stop')
   .option('--verbose', 'show what the underlying programs print')
   .addOption(new Option('--allow <what...>', 'deploy in spite of this').choices(ALLOWANCES))
   .addOption(duration('timeout', 'how long to wait for health', '30m'))
@@ -248,7 +270,9 @@ program
 program
   .command('status')
   .description('show what is live on a cluster, and what blocks it')
-  .argument('<cluster>')
+  .argument('[cluster]', 'needed if the project has several')
+  .addOption(new Option('--all', 'every cluster, in one table').conflicts(['explain', 'probe']))
+  .addOption(new Option('--explain <unit>', "follow the unit's trouble to its cause").conflicts(['wait', 'probe']))
   .option('--wait', 'until every unit is healthy')
   .option('--probe', 'bind a test PVC on each StorageClass')
   .addOption(duration('timeout', 'how long to wait', '20m'))
@@ -296,6 +320,13 @@ secrets
   .argument('<name>')
   .option(...OPERATOR)
   .action(secretsVerb('addCluster'));
+secrets
+  .command('add-tenant')
+  .description("make a tenant's age key and deploy key, and a Secret with both for each cluster")
+  .argument('<name>')
+  .option('--repo <url>', "the SSH URL of the tenant's repository (default: no deploy key)")
+  .option('--known-hosts <file>', 'has the SSH keys of its host (default: ~/.ssh/known_hosts)')
+  .action(lazy<typeof TenantKeys>('../workflows/tenant-keys', 'addTenant'));
 secrets
   .command('remove-recipient')
   .description('remove a key, and re-encrypt its files under new data keys')

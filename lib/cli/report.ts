@@ -1,5 +1,6 @@
 import type { Review } from '../model/cluster/result';
 import { groupBy } from '../model/collections';
+import { onceForAllClusters } from '../model/findings/across-clusters';
 import { type Finding, formatFinding, hasErrors } from '../model/findings/finding';
 import type { Listener, User } from '../model/findings/listener';
 import { LOCK_IT, NOT_LOCKED } from '../model/formats/lock';
@@ -66,13 +67,14 @@ function annotation({ severity, code, file, line, message, fix }: Finding): stri
 }
 
 /** Errors come last in text, where a terminal shows them, and first otherwise. */
-export function printReport(report: Report, format: ReportFormat = 'text'): void {
+export function printReport(report: Report, format: ReportFormat = 'text', isStrict = false): void {
   const [errors, warnings] = (['error', 'warning'] as const).map((wanted) =>
     report.findings.filter(({ severity }) => severity === wanted),
   );
   const findings = [...(errors ?? []), ...(warnings ?? [])];
   const unchecked = report.unchecked.map(({ what, why }) => `not checked: ${what} (${why})`.replace(/[\r\n]/g, ' '));
-  const errorsLast = [...(warnings ?? []), ...(errors ?? [])];
+  const all = [...(warnings ?? []), ...(errors ?? [])];
+  const errorsLast = report.entries ? all : onceForAllClusters(all);
   const texts = {
     json: () =>
       JSON.stringify(
@@ -88,7 +90,8 @@ export function printReport(report: Report, format: ReportFormat = 'text'): void
   };
   // A stranger's file must not be able to steer the terminal.
   console.log(texts[format]().replace(/(?![\n\t])\p{Cc}/gu, '\ufffd'));
-  if (hasErrors(findings)) process.exitCode = 1;
+  if (hasErrors(findings) || (isStrict && findings.length > 0)) process.exitCode = 1;
+  if (isStrict && findings.length > 0 && !hasErrors(findings)) console.error('With --strict, a warning fails too.');
 }
 
 /** Prints what a command does to files, as it goes. */

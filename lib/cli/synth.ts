@@ -6,12 +6,12 @@ import { printReport } from './report';
 
 export async function synth(
   names: readonly string[],
-  { check, base }: { readonly check?: boolean; readonly base?: string },
+  { check, base, strict }: { readonly check?: boolean; readonly strict?: boolean; readonly base?: string },
   listener: Listener,
 ): Promise<void> {
   if (base !== undefined && !check) throw new UsageError('--base goes with --check.');
-  const trees = await runWithCharts(check ? 'compare' : 'write', names, base, listener);
+  const trees = await runWithCharts(check ? 'compare' : 'write', names, { base, isStrict: strict }, listener);
   for (const { outdir, changes } of trees)
     if (changes) console.log(`${outdir}: ${changes.written.length} written, ${changes.deleted.length} deleted`);
-  printReport(joinReviews(trees));
+  printReport(joinReviews(trees), 'text', strict);
 }

@@ -27,6 +27,10 @@ export interface EngineKit extends EngineDriver {
   };
   /** What a live object of the engine has applied, by its own records. Undefined for an object that keeps none. */
   inventoryOf(live: Manifest, objects: LiveObjects): Promise<Ref[] | undefined>;
+  /** What a live sync could not apply, where its own message does not say so. */
+  failuresIn?(live: Manifest): { readonly ref: Ref; readonly message: string }[];
+  /** The other objects of the engine that a live one waits for, such as its source. */
+  awaitedBy?(live: Manifest): Ref[];
   /** It is loaded on demand, because synth does not need it. */
   reader(context: ReaderContext): RepositoryReader;
   /** Absent if its repositories cannot be imported. It is loaded on demand too. */

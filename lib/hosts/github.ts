@@ -1,12 +1,9 @@
 import { HELM_VERSION } from '../model/charts/chart-pins';
-import { type GitHost, KEELSON } from './host';
+import type { GitHost } from './host';
+import { pageOf } from './host';
+import { checkSteps, describeChange, workingDirectory } from './steps';
 
 // Names of branches reach the shell only as variables.
-const workingDirectory = (folder: string): string => `
-    defaults:
-      run:
-        working-directory: ${JSON.stringify(folder.replaceAll('${{', "${{ '${{' }}"))}`;
-
 const pipeline = (folder: string): string => `name: Keelson
 on: pull_request
 permissions:
@@ -14,7 +11,7 @@ permissions:
   pull-requests: write
 jobs:
   check:
-    runs-on: ubuntu-latest${folder && workingDirectory(folder)}
+    runs-on: ubuntu-latest${workingDirectory(folder)}
     env:
       BASE: \${{ github.event.pull_request.base.sha }}
     steps:
@@ -28,18 +25,11 @@ jobs:
       - uses: azure/setup-helm@v4
         with:
           version: v${HELM_VERSION}
-      - run: npm ci
-      # A private chart needs its login here: the TF_VAR_ variable of its password, or "helm registry login".
-      - run: ${KEELSON} lock --frozen
-      - run: npm test
-      - run: if [ -f sops.yaml ]; then ${KEELSON} secrets status --check; fi
-      - run: ${KEELSON} synth --check --base "$BASE"
-      # To try each change on a real API server too, take the "#" off the next line.
-      # - run: ${KEELSON} rehearse --fetch --base "$BASE" --format github
+${checkSteps('"$BASE"', '      - run: ', ' --format github')}
       - name: Describe the change
         # A refused change is the one that most needs describing.
         if: '!cancelled()'
-        run: ${KEELSON} diff "$BASE" --format markdown > "$RUNNER_TEMP/diff.md" || test -s "$RUNNER_TEMP/diff.md"
+        run: ${describeChange('"$BASE"', '"$RUNNER_TEMP/diff.md"')}
       - name: Comment
         # The token of a fork cannot comment.
         if: '!cancelled() && !github.event.pull_request.head.repo.fork'
@@ -63,8 +53,19 @@ export const github: GitHost = {
     cause: 'It does not name a GitHub repository.',
     fix: 'Write "owner/name", or paste its clone URL.',
   },
-  tokens: ['GITHUB_TOKEN', 'GITHUB_APP_ID'],
-  loginCheck: ['gh', 'auth', 'token'],
+  keyPlace: (repo) => `as a deploy key at ${pageOf(repo)}/settings/keys`,
+  automation: {
+    by: 'terraform',
+    token: 'GITHUB_TOKEN',
+    appLogin: ['GITHUB_APP_ID', 'GITHUB_APP_INSTALLATION_ID', 'GITHUB_APP_PEM_FILE'],
+    loginCheck: ['gh', 'auth', 'token'],
+    advice: [
+      [
+        /deploy keys are disabled/i,
+        'The organisation has deploy keys turned off, as new ones do. An owner can allow them under Settings, Deploy keys. Or give the GitRepo "credentials: GitCredentials.token(…)".',
+      ],
+    ],
+  },
   pipeline: { file: '.github/workflows/keelson.yml', content: pipeline },
   isPage: (path) => path.split('/').length > 2,
 };

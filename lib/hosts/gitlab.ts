@@ -1,8 +1,8 @@
-import { quote } from 'shell-quote';
-import { HELM_VERSION } from '../model/charts/chart-pins';
-import { type GitHost, KEELSON } from './host';
+import type { GitHost } from './host';
+import { pageOf } from './host';
+import { checkSteps, describeChange, enter, INSTALL_HELM } from './steps';
 
-const enter = (folder: string): string => folder && `\n    - ${JSON.stringify(`cd -- ${quote([folder])}`)}`;
+const [BASE, STEP] = ['"$CI_MERGE_REQUEST_DIFF_BASE_SHA"', '    - '];
 
 const pipeline = (folder: string): string => `keelson:
   image: node:22
@@ -10,19 +10,13 @@ const pipeline = (folder: string): string => `keelson:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: '0'
-  script:${enter(folder)}
-    - curl --fail --silent --show-error --location "https://get.helm.sh/helm-v${HELM_VERSION}-linux-$(dpkg --print-architecture).tar.gz" | tar --extract --gzip --strip-components=1 --directory=/usr/local/bin --wildcards '*/helm'
-    - npm ci
-    # A private chart needs its login here: the TF_VAR_ variable of its password, or "helm registry login".
-    - ${KEELSON} lock --frozen
-    - npm test
-    - if [ -f sops.yaml ]; then ${KEELSON} secrets status --check; fi
-    - ${KEELSON} synth --check --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
-    # To try each change on a real API server too, take the "#" off the next line.
-    # - ${KEELSON} rehearse --fetch --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA"
+  script:${enter(folder, STEP)}
+    - ${INSTALL_HELM}
+${checkSteps(BASE, STEP)}
   # For the comment, set the CI variable COMMENT_TOKEN to a project token with the scope "api".
-  after_script:${enter(folder)}
-    - ${KEELSON} diff "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --format markdown | tee diff.md || test -s diff.md
+  after_script:${enter(folder, STEP)}
+    - ${describeChange(BASE, 'diff.md')}
+    - cat diff.md
     - >-
       [ -z "$COMMENT_TOKEN" ] || curl --fail --silent --show-error --header "PRIVATE-TOKEN: $COMMENT_TOKEN"
       --data-urlencode body@diff.md "$CI_API_V4_URL/projects/$CI_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes"
@@ -42,7 +36,8 @@ export const gitlab: GitHost = {
     cause: 'It does not name a GitLab project.',
     fix: 'Write "user/name" or "group/subgroup/name", or paste its clone URL.',
   },
-  tokens: ['GITLAB_TOKEN'],
+  keyPlace: (repo) => `under "Deploy keys" at ${pageOf(repo)}/-/settings/repository`,
+  automation: { by: 'terraform', token: 'GITLAB_TOKEN' },
   pipeline: { file: '.gitlab-ci.yml', content: pipeline },
   // GitLab has subgroups, and keeps these names for its pages.
   isPage: (path) => /^[^/]*\/.*\/(-|tree|blob)(\/|$)/.test(path),

@@ -55,8 +55,8 @@ function withPatchedReleases(spec: ClusterSpec, { cluster, output }: Draft, { dr
       const read = applied[index];
       if (!read || (keyOf(read) === keyOf(release) && read.hasHiddenValues === release.hasHiddenValues)) continue;
       const isSameSource = read.chart.repository === release.chart.repository;
-      const { credentials, caCertificate } = release.chart;
-      const chart = isSameSource ? { ...read.chart, credentials, caCertificate } : read.chart;
+      const { credentials, loginSecret, caCertificate } = release.chart;
+      const chart = isSameSource ? { ...read.chart, credentials, loginSecret, caCertificate } : read.chart;
       patched.set(releaseKeyOf(release), { ...chartInputOf(read), chart });
     }
   }
@@ -73,7 +73,8 @@ function lockInputsOf(spec: ClusterSpec): LockInputs {
       files: new Map(filesOfFolder(unit, folder).map(({ path, content }) => [path, content])),
     })),
   );
-  return { ...chartsOf(spec), lockFile, globs, folders };
+  const tenants = units.flatMap(({ tenant, remote, origin }) => (tenant && remote ? { remote, origin } : []));
+  return { ...chartsOf(spec), lockFile, globs, folders, tenants };
 }
 
 /** No rule can read values that are not plain data. */

@@ -26,5 +26,3 @@ export function allowances(scope: Construct): string {
 export function isAllowed(scope: Construct, what: Allowance): string {
   return `contains(${allowances(scope)}, ${quoted(what)})`;
 }
-
-export const howToAllow = (what: Allowance): string => `set TF_VAR_${ALLOW_VARIABLE}=${what}`;

@@ -1,6 +1,7 @@
 import { TerraformStack, type ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Cluster } from '../constructs/core/cluster';
+import { ROOT_ROLE, writeOwnCharts } from '../io/charts/own-charts';
 import type { BootstrapSpec } from '../model/cluster/bootstrap';
 import { refuse } from '../model/findings/finding';
 import { addProviders, isKnownInPlan, type Connection } from './connection';
@@ -10,16 +11,7 @@ import { claimCluster } from './identity';
 import { installManifest } from './install-manifest';
 import { reclaimSecrets, refuseReclaimWithState } from './lost-state';
 import { refuseOtherLibrary } from './other-library';
-import { writeOwnCharts } from './own-charts';
-import {
-  chartRelease,
-  ensureNamespace,
-  handedOver,
-  objectsRelease,
-  objectValues,
-  ownRelease,
-  ROOT_ROLE,
-} from './releases';
+import { chartRelease, ensureNamespace, handedOver, objectsRelease, objectValues, ownRelease } from './releases';
 import { ensureRepositoryStack } from './repository-stack';
 import { addSecret } from './secrets';
 import { bootstrapSpecOf, requireSoundFleet } from './sound-fleet';
@@ -61,7 +53,15 @@ function addResources(context: Context, spec: BootstrapSpec, first: Prerequisite
   for (const step of spec.beforeEngine) previous = [handedOver(context, step, previous)];
   if (spec.install) previous = [installManifest(context, spec.engineNamespace, spec.install, previous)];
   for (const [index, release] of spec.engine.entries()) {
-    previous = [chartRelease(context, index === 0 ? ['engine'] : ['engine', release.name], release, previous)];
+    previous = [
+      chartRelease(
+        context,
+        index === 0 ? ['engine'] : ['engine', release.name],
+        release,
+        previous,
+        spec.upgradesEngine,
+      ),
+    ];
   }
   const { engineNamespace: namespace, rootObjects } = spec;
   if (spec.install)

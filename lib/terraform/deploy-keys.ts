@@ -1,6 +1,7 @@
-import { Annotations, DataResource, TerraformOutput, type TerraformResource } from 'cdktf';
 import { PrivateKey } from '@cdktf/provider-tls/lib/private-key';
 import { TlsProvider } from '@cdktf/provider-tls/lib/provider';
+import { Annotations, DataResource, TerraformOutput, type TerraformResource } from 'cdktf';
+import { howToRegister } from '../hosts/index';
 import type { BootstrapSpec } from '../model/cluster/bootstrap';
 import { repoKey, repoLabel, type CredentialsPlan, type KeyAlgorithm } from '../model/git/repo';
 import { addressed, addressOf, type Context } from './context';
@@ -86,7 +87,7 @@ export function addDeployKeys(
     const { credentials, hosted, inCluster, url } = repo;
     if (!credentials || credentials.type === 'basic') continue;
     const role = repo === spec.repo ? ['deploy_key'] : ['deploy_key', repoLabel(repo)];
-    const description = (hosted ?? inCluster) ? `The deploy key of ${url}` : `Give this key read access to ${url}`;
+    const description = (hosted ?? inCluster) ? `The deploy key of ${url}` : howToRegister(repo).replace(/:$/, '');
     const pair =
       credentials.type === 'privateKey'
         ? suppliedKey(credentials)

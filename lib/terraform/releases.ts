@@ -1,15 +1,12 @@
-import { Token } from 'cdktf';
 import { Release, type ReleaseConfig } from '@cdktf/provider-helm/lib/release';
+import { Token } from 'cdktf';
+import { OWN_CHART_VERSION, ownChartPath, ownReleaseName, type OwnChart } from '../io/charts/own-charts';
 import type { UnitObjects } from '../model/cluster/bootstrap';
 import type { ReleasePlan } from '../model/cluster/engine-view';
 import { withAnnotations, type Manifest } from '../model/kubernetes/manifest';
-import { toDnsLabel } from '../model/text/names';
 import { addressed, type Context, type Prerequisites } from './context';
-import { OWN_CHART_VERSION, ownChartPath, type OwnChart } from './own-charts';
 import { inertYaml, interpolate, literal } from './text';
 
-const MAX_RELEASE_NAME = 53;
-export const ROOT_ROLE = ['root'];
 /** Terraform creates it; from then on Git owns it. */
 const CREATE_ONLY = { lifecycle: { ignoreChanges: 'all' } } as const;
 
@@ -28,9 +25,6 @@ function release(context: Context, role: readonly string[], after: Prerequisites
       }),
   );
 }
-
-const ownReleaseName = (role: readonly string[]): string =>
-  toDnsLabel(['keelson', ...role].join('-'), MAX_RELEASE_NAME);
 
 export function ownRelease(
   context: Context,
@@ -95,6 +89,7 @@ export function chartRelease(
   role: readonly string[],
   { name, namespace, chart, values }: ReleasePlan,
   after: Prerequisites,
+  isUpgraded = false,
 ): Release {
   return release(context, role, after, {
     name,
@@ -103,7 +98,7 @@ export function chartRelease(
     chart: chart.name,
     version: chart.version,
     values: [inertYaml(values)],
-    ...CREATE_ONLY,
+    ...(!isUpgraded && CREATE_ONLY),
   });
 }
 

@@ -1,13 +1,13 @@
 // Stops a plan that has reached another Kubernetes cluster than its own, before it deletes anything.
 
-import { DataResource } from 'cdktf';
 import { Release } from '@cdktf/provider-helm/lib/release';
 import { DataKubernetesConfigMapV1 } from '@cdktf/provider-kubernetes/lib/data-kubernetes-config-map-v1';
 import { DataKubernetesNamespaceV1 } from '@cdktf/provider-kubernetes/lib/data-kubernetes-namespace-v1';
 import { Labels } from '@cdktf/provider-kubernetes/lib/labels';
 import { SecretV1 } from '@cdktf/provider-kubernetes/lib/secret-v1';
-import { IDENTITY_RECORD, type Takeover } from '../model/cluster/takeover';
-import { howToAllow, isAllowed } from './allowances';
+import { DataResource } from 'cdktf';
+import { howToAllow, IDENTITY_RECORD, type Takeover } from '../model/cluster/takeover';
+import { isAllowed } from './allowances';
 import { addressed, addressOf, type Context } from './context';
 import { refusalOf } from './identity';
 import { addChecks, failIf, foundInPlan } from './refusals';

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { App, Testing } from 'cdktf';
 import { ArgoAppOfApps, Cluster, ConfigSync, Fleet, FluxBootstrap, GitRepo, SecretValue } from 'keelson';
 import { ClusterStack } from 'keelson/terraform';
-import { writeOwnCharts } from '../../lib/terraform/own-charts';
+import { writeOwnCharts } from '../../lib/io/charts/own-charts';
 import { upstreamDocuments } from '../../scripts/upstream';
 import { startKube, type Kube } from '../lab/kube';
 import { step, useLab } from '../lab/lab';

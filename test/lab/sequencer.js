@@ -12,6 +12,7 @@ const LONGEST_FIRST = [
   'deploy-safety',
   'secrets-planted',
   'guard-cluster',
+  'team',
   'rehearse',
   'diff-live',
   'own-stack',

@@ -219,7 +219,7 @@ test('a kind exists only if its controller does, and image automation needs a ke
   expectRefusal(
     () => fluxCluster({ components: ['source-controller'] }),
     'invalid-prop',
-    'kustomize-controller and helm-controller',
+    'lacks kustomize-controller,',
   );
 });
 

@@ -10,6 +10,7 @@ const RANKS = new Map(
     ([, rank, folders]) => folders.split(', ').map((folder) => [folder.replaceAll('`', ''), Number(rank)] as const),
   ),
 )
+  .set('uncaught', 6.5)
   .set('fleet', 7)
   .set('index', 8);
 const PURE = /^lib\/(model|pipeline|hosts)\//;

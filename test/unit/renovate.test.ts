@@ -69,3 +69,28 @@ test.each([
 ])("and a user's own charts, however they are laid out (%#)", (code, found) => {
   expect(extract('clusters/oak.ts', code)).toEqual([found]);
 });
+
+test.each(['\n', '\r\n'])('in versions.yaml it finds the first environment only, with the line end %j', (end) => {
+  const mark = (name: string) => `# renovate: datasource=helm depName=${name} registryUrl=https://charts.example`;
+  const lines = [
+    '\ufeff# dev:',
+    `#   a: 0.1 ${mark('a')}`,
+    '---',
+    'dev:',
+    `  a: '1.10' ${mark('a')}`,
+    '',
+    '# why',
+    '  b: 2',
+    `  c: v3 ${mark('c')}`,
+    'prod:',
+    `  a: 1.9 ${mark('a')}`,
+  ];
+  const [outer, inner] = customManagers.find((one: any) => one.matchStringsStrategy === 'recursive').matchStrings;
+  const found = [...lines.join(end).matchAll(new RegExp(outer, 'g'))].flatMap(([part]) => [
+    ...part.matchAll(new RegExp(inner, 'g')),
+  ]);
+  expect(found.map(({ groups }) => [groups!.depName, groups!.currentValue, groups!.registryUrl])).toEqual([
+    ['a', '1.10', 'https://charts.example'],
+    ['c', 'v3', 'https://charts.example'],
+  ]);
+});

@@ -40,13 +40,17 @@ export const ageKey: Rule = shape<AgeKey>({
   ),
 });
 
-export function planAgeKey({ recipient, privateKey, existingSecret }: AgeKey, origin: Origin): AgeKeyPlan {
+export function planAgeKey(
+  { recipient, privateKey, existingSecret }: AgeKey,
+  origin: Origin,
+  name = 'keelson-age',
+): AgeKeyPlan {
   if (!privateKey === !existingSecret) {
     refuseProps(origin, '"ageKey" takes exactly one of "privateKey" and "existingSecret".', 'Set one of them.');
   }
   return {
     recipient,
-    secret: existingSecret ?? { name: 'keelson-age', key: 'identity.agekey' },
+    secret: existingSecret ?? { name, key: 'identity.agekey' },
     privateKey: privateKey?.reference,
   };
 }

@@ -11,11 +11,13 @@ import { type Origin, refuse } from '../../model/findings/finding';
 import { at, textAt } from '../../model/kubernetes/manifest';
 import { memoized, remember } from '../../model/memo';
 import { decodeText } from '../../model/text/yaml-reader';
+import type { SecretHandle } from './handles';
 import { readBytes, readFolder } from './manifest-files';
 import { chartCredentials, type ChartCredentials, type ChartMirror, chartRepository, planLogin } from './mirrors';
-import { type Rule, shape } from './props';
+import { refuseProps, type Rule, shape } from './props';
 import { planRemote, REMOTE_SOURCE_RULES, type RemoteSource, versionRange } from './remote-source';
 import { certificate, flag, matching, optional, repoPath, text, tidyCertificate } from './rules';
+import { secretHandle } from './secret-handle';
 
 // Where the chart of a HelmRelease comes from.
 
@@ -28,6 +30,11 @@ export interface HelmChart {
   readonly version: string;
   /** @default none */
   readonly credentials?: ChartCredentials;
+  /**
+   * In place of `credentials`, a Secret that Git delivers, such as a SopsSecret. It takes no deploy.
+   * @default none
+   */
+  readonly credentialsSecret?: SecretHandle;
   /**
    * The PEM text of the CA that signed the server's certificate.
    * @default a public CA
@@ -55,6 +62,7 @@ export const CHART_RULES: Record<keyof HelmChart, Rule> = {
   ),
   version: versionRange,
   credentials: optional(chartCredentials),
+  credentialsSecret: optional(secretHandle),
   caCertificate: optional(certificate),
   mirror: optional(flag),
 };
@@ -105,12 +113,16 @@ export function planChart(
   mayLackDependencies = false,
 ): Pick<ReleaseSpec, 'chart' | 'local'> {
   if (!('path' in chart)) {
-    const { repository, credentials, caCertificate } = (chart.mirror !== false && mirror) || chart;
+    const source: Omit<HelmChart, 'name' | 'version'> = (chart.mirror !== false && mirror) || chart;
+    const { repository, credentials, credentialsSecret: secret, caCertificate } = source;
+    if (credentials && secret)
+      refuseProps(origin, '"credentials" and "credentialsSecret" are both set.', 'Keep one of them.');
     const plan = {
       repository: repository.replace(/\/+$/, ''),
       name: chart.name,
       version: chart.version,
       credentials: planLogin(credentials),
+      ...(secret && { loginSecret: { name: secret.name, namespace: secret.namespace } }),
     };
     return { chart: caCertificate === undefined ? plan : { ...plan, caCertificate: tidyCertificate(caCertificate) } };
   }

@@ -17,10 +17,11 @@ import type { Engine } from './engine';
 import { fleetPartsOf } from './fleet-part';
 import { gitCredentials, type GitCredentials } from './git-credentials';
 import { gitRepo, type GitRepo } from './git-repo';
+import { reviewLogins, withLoginNeeds } from './logins-in-git';
 import { CLUSTER_MARK, enclosingCluster, isCluster } from './lookup';
 import { type ChartMirror, type ImageRegistry, MIRROR_RULES, type MirrorOptions } from './mirrors';
 import { CallSite } from './origin';
-import { checkProps, parsedBy, shape } from './props';
+import { checkProps, parsedBy, refuseProps, shape } from './props';
 import { withOwnLogin } from './remote-source';
 import { flag, labels, listOf, matching, optional, refs, text, unitName } from './rules';
 import { suppressions } from './suppressions';
@@ -69,7 +70,7 @@ export interface ClusterProps extends MirrorOptions {
    */
   readonly kubernetesVersion?: string;
   /**
-   * What the selectors of a Rollout match. They reach no Kubernetes object.
+   * What the selectors of a Rollout match. `environment` also tells `keelson promote` where the cluster belongs. They reach no Kubernetes object.
    * @default none
    */
   readonly labels?: Readonly<Record<string, string>>;
@@ -186,6 +187,10 @@ export class Cluster extends Construct {
       suppress: props.suppress ?? [],
       origin,
     };
+    if (this.settings.repo.loginSecret) {
+      const cause = "The login to the cluster's own repository cannot come from that repository.";
+      refuseProps(origin, cause, 'Use GitCredentials.privateKey, .generatedKey, .basic or .token.');
+    }
   }
 
   /** @internal */
@@ -252,6 +257,7 @@ export class Cluster extends Construct {
     const spec: ClusterSpec = {
       ...settings,
       kubeContext: this.kubeContext,
+      environment: this.labels.environment,
       engineUnit: engine && !engine._isExisting ? engine.name : '',
       stages: contributions.flatMap(({ stages }) => stages),
       globs: contributions.flatMap(({ globs }) => globs),
@@ -265,7 +271,7 @@ export class Cluster extends Construct {
 
     const keys = settings.ageKey ? ageKeySecret(settings.ageKey, engine.namespace ?? 'default', settings.origin) : [];
     const complete = (given: UnitSpec): UnitSpec => {
-      const unit = withOwnLogin(given, settings.repo);
+      const unit = withLoginNeeds(withOwnLogin(given, settings.repo));
       const releases = unit.releases.map((release) => engine._adapt?.(release) ?? release);
       const shaped = engine._isExisting ? { ...unit, ...engine._shapeOf?.(unit) } : unit;
       const treated = withPolicy(releases.length > 0 ? { ...shaped, releases } : shaped, {
@@ -277,7 +283,7 @@ export class Cluster extends Construct {
       return engine._complete?.(own, spec) ?? own;
     };
     return {
-      spec: { ...spec, units: units.map(complete) },
+      spec: { ...spec, units: units.map(complete), findings: [...spec.findings, ...reviewLogins(units, engine)] },
       engine: { driver: engine._driver, render: (cluster) => engine._output(cluster) },
     };
   }

@@ -56,6 +56,24 @@ export abstract class Engine extends Unit {
    */
   _adapt?(release: ReleaseSpec): ReleaseSpec;
 
+  /**
+   * Where it reads the login of a unit's source, or of one of its releases. By default that is its own namespace.
+   * @internal
+   */
+  _loginNamespace?(unit: Pick<UnitSpec, 'name' | 'namespace' | 'tenant'>, release?: ReleaseSpec): string | undefined;
+
+  /**
+   * Absent if it cannot keep a tenant within its namespaces.
+   * @internal
+   */
+  _tenancy?: {
+    /** It applies a tenant's objects with the rights of a ClusterRole. */
+    readonly usesRole: boolean;
+    /** Those of its own API groups that it keeps within the tenant's rights too. */
+    readonly apiGroups?: readonly string[];
+    readonly maxNamespaces?: number;
+  };
+
   /** Turns the ordered units into the engine's own objects. It must be pure: same input, same output. */
   abstract render(cluster: OrderedCluster): RenderedCluster;
 

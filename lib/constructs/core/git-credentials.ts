@@ -1,7 +1,10 @@
 import type { CredentialsPlan, KeyAlgorithm } from '../../model/git/repo';
+import type { SecretPlace } from '../../model/secrets/secret';
+import type { SecretHandle } from './handles';
 import { CallSite } from './origin';
 import { checkProps, secretRule, shape, type Rule } from './props';
 import { flag, oneOf, optional, text, wholeNumber } from './rules';
+import { secretHandle } from './secret-handle';
 import { secretValue, type SecretValue } from './secret-value';
 
 /** The options of `GitCredentials.generatedKey`. */
@@ -52,6 +55,9 @@ const PRIVATE_KEY = shape<PrivateKeyOptions & { privateKey: SecretValue }>({
   write: optional(flag),
 });
 
+/** Most hosts take any name with a token. */
+const TOKEN_USER = 'git';
+
 const BASIC = shape<{ username: string; password: SecretValue }>({ username: text, password: secretValue });
 
 /** How a cluster logs in to a Git repository. */
@@ -81,9 +87,18 @@ export class GitCredentials {
     return new GitCredentials({ type: 'basic', username, password: password.reference });
   }
 
-  /** An access token, over HTTPS. Where a host wants a certain user name with it, as Bitbucket does, use `basic`. */
+  /** An access token, over HTTPS. `GitRepo.bitbucket` adds the user name that its host wants. */
   static token(token: SecretValue): GitCredentials {
-    return GitCredentials.basic('git', token);
+    return GitCredentials.basic(TOKEN_USER, token);
+  }
+
+  /**
+   * A Secret that Git delivers, such as a SopsSecret, so that a new repository takes no deploy. It must have the keys that
+   * the engine reads. Not for the repository that the cluster follows.
+   */
+  static secret(secret: SecretHandle): GitCredentials {
+    checkProps(new CallSite('GitCredentials.secret'), secretHandle, secret);
+    return new GitCredentials(undefined, { name: secret.name, namespace: secret.namespace });
   }
 
   // The published type has no other member, so any value would pass for one.
@@ -91,8 +106,16 @@ export class GitCredentials {
 
   private constructor(
     /** @internal */
-    readonly plan: CredentialsPlan,
+    readonly plan: CredentialsPlan | undefined,
+    /** @internal */
+    readonly loginSecret?: SecretPlace,
   ) {}
+
+  /** @internal */
+  _forTokenUser(username: string): GitCredentials {
+    const { plan } = this;
+    return plan?.type === 'basic' && plan.username === TOKEN_USER ? new GitCredentials({ ...plan, username }) : this;
+  }
 }
 
 export const gitCredentials: Rule = secretRule(

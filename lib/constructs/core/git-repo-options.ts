@@ -27,7 +27,7 @@ export interface GitRepoOptions {
   readonly path?: string;
   /**
    * The server's SSH host keys, as known_hosts lines. Required over SSH.
-   * @default the published keys, for github.com and gitlab.com
+   * @default the published keys, for github.com, gitlab.com, codeberg.org, bitbucket.org and dev.azure.com
    */
   readonly knownHosts?: string;
   /**
@@ -44,10 +44,21 @@ export interface GitRepoOptions {
   readonly pushUrl?: string;
 }
 
-/** What repositories on GitHub and GitLab both take. */
-export interface HostedRepoOptions extends GitRepoOptions {
+/** What the factory of every host takes. */
+export interface ExistingRepoOptions extends GitRepoOptions {
   /**
-   * Create the repository, as a private one, in a Terraform stack of its own.
+   * The name of your own server, with its HTTPS port if that is not 443.
+   * @default that in the clone URL, or else the public service
+   */
+  readonly host?: string;
+  /** @default 22 */
+  readonly sshPort?: number;
+}
+
+/** For a host on which Keelson can create the repository. */
+export interface HostedRepoOptions extends ExistingRepoOptions {
+  /**
+   * Create the repository, as a private one. On GitHub and GitLab that is a Terraform stack of its own.
    * @default false
    */
   readonly create?: boolean;
@@ -56,13 +67,6 @@ export interface HostedRepoOptions extends GitRepoOptions {
    * @default none
    */
   readonly description?: string;
-  /**
-   * The name of your own server, with its HTTPS port if that is not 443.
-   * @default 'github.com' or 'gitlab.com'
-   */
-  readonly host?: string;
-  /** @default 22 */
-  readonly sshPort?: number;
 }
 
 /** The options of `GitRepo.github`. */
@@ -103,10 +107,8 @@ const COMMON: Record<keyof GitRepoOptions, Rule> = {
   pushUrl: optional(parsedBy(parseGitUrl)),
 };
 
-const HOSTED: Record<keyof HostedRepoOptions, Rule> = {
+const HOSTED: Record<keyof ExistingRepoOptions, Rule> = {
   ...COMMON,
-  create: optional(flag),
-  description: optional(text),
   host: optional(
     matching(
       /^[a-z0-9][-a-z0-9.]*(:\d+)?$/i,
@@ -120,8 +122,12 @@ const HOSTED: Record<keyof HostedRepoOptions, Rule> = {
 export const URL_PROPS = shape<GitRepoOptions & { url: string }>({ ...COMMON, url: parsedBy(parseGitUrl) });
 
 /** The rules for a repository on `host`, with those for the options that only this host has. */
-export function hostedProps({ repositoryPath: { pattern, cause, fix } }: GitHost, own: Record<string, Rule>): Rule {
-  return shape<Record<string, unknown>>({ ...HOSTED, ...own, repository: matching(pattern, cause, fix) });
+export function hostedProps(
+  { repositoryPath: { pattern, cause, fix }, automation }: GitHost,
+  own: Record<string, Rule>,
+): Rule {
+  const creation = automation && { create: optional(flag), description: optional(text) };
+  return shape<Record<string, unknown>>({ ...HOSTED, ...creation, ...own, repository: matching(pattern, cause, fix) });
 }
 
 export const teamSlugs = optional(

@@ -1,44 +1,36 @@
-import { HOSTS } from '../../hosts';
+import { azureDevOps } from '../../hosts/azure-devops';
+import { bitbucket } from '../../hosts/bitbucket';
+import { forgejo } from '../../hosts/forgejo';
+import { gitea } from '../../hosts/gitea';
 import { github } from '../../hosts/github';
 import { gitlab } from '../../hosts/gitlab';
 import type { GitHost } from '../../hosts/host';
+import { PUBLISHED_KEYS } from '../../hosts/index';
 import { isProblem, type Origin, type Problem } from '../../model/findings/finding';
 import { parseGitUrl, type GitUrl } from '../../model/git/git-url';
 import { selectKnownHosts } from '../../model/git/known-hosts';
 import { DEFAULT_BRANCH, DEFAULT_TREE, type RepoPlan } from '../../model/git/repo';
 import { GitCredentials } from './git-credentials';
 import {
-  hostedProps,
   IN_CLUSTER_PROPS,
   teamSlugs,
   URL_PROPS,
+  type ExistingRepoOptions,
   type GitHubRepoOptions,
   type GitLabRepoOptions,
   type GitRepoOptions,
   type HostedRepoOptions,
   type InClusterRepoOptions,
 } from './git-repo-options';
+import { locate } from './git-repo-place';
 import { CallSite } from './origin';
 import { checkProps, refuseProps, rule, type Rule } from './props';
 import { cleanRepoPath, flag, optional, tidyCertificate } from './rules';
 
 export const IN_CLUSTER_SERVICE = 'soft-serve';
 
-const PUBLISHED_KEYS = HOSTS.flatMap(({ knownHosts }) => knownHosts).join('\n');
-
 function orRefuse<Result extends object>(result: Result | Problem, origin: Origin): Result {
   return isProblem(result) ? refuseProps(origin, result.cause, result.fix) : result;
-}
-
-/** A clone URL given in place of "owner/name" also says where the server is. */
-function expandCloneUrl<Options extends HostedRepoOptions>(
-  repository: string,
-  options: Options,
-): Options & { repository: string } {
-  const url = typeof repository === 'string' ? parseGitUrl(repository) : undefined;
-  if (!url || isProblem(url)) return { ...options, repository };
-  const server = url.protocol === 'ssh' ? { host: url.host, sshPort: url.port } : { host: new URL(url.url).host };
-  return { ...server, ...options, repository: new URL(url.url).pathname.slice(1) };
 }
 
 /** A Git repository: the one that clusters follow, or one that a unit points at. */
@@ -52,12 +44,32 @@ export class GitRepo {
 
   /** A repository on GitHub, as `owner/name`. Terraform registers each cluster's deploy key, with `GITHUB_TOKEN`. */
   static github(repository: string, options: GitHubRepoOptions = {}): GitRepo {
-    return GitRepo.hosted(github, { teams: teamSlugs }, expandCloneUrl(repository, options));
+    return GitRepo.hosted(github, repository, options, { teams: teamSlugs });
   }
 
   /** A project on GitLab, as `group/subgroup/name`. Terraform registers each cluster's deploy key, with `GITLAB_TOKEN`. */
   static gitlab(repository: string, options: GitLabRepoOptions = {}): GitRepo {
-    return GitRepo.hosted(gitlab, { personal: optional(flag) }, expandCloneUrl(repository, options));
+    return GitRepo.hosted(gitlab, repository, options, { personal: optional(flag) });
+  }
+
+  /** A repository on Gitea, as `owner/name` or by its clone URL. `keelson bootstrap` registers each cluster's deploy key, with `GITEA_TOKEN`. */
+  static gitea(repository: string, options: HostedRepoOptions = {}): GitRepo {
+    return GitRepo.hosted(gitea, repository, options);
+  }
+
+  /** The same on Forgejo, by default on codeberg.org, with `FORGEJO_TOKEN`. */
+  static forgejo(repository: string, options: HostedRepoOptions = {}): GitRepo {
+    return GitRepo.hosted(forgejo, repository, options);
+  }
+
+  /** A repository on Bitbucket, as `workspace/name` or by its clone URL. `keelson bootstrap` prints the key to register. */
+  static bitbucket(repository: string, options: ExistingRepoOptions = {}): GitRepo {
+    return GitRepo.hosted(bitbucket, repository, options);
+  }
+
+  /** A repository on Azure DevOps, as `organisation/project/name` or by its clone URL. Generated keys are RSA keys. */
+  static azureDevOps(repository: string, options: ExistingRepoOptions = {}): GitRepo {
+    return GitRepo.hosted(azureDevOps, repository, options);
   }
 
   /** A repository on the cluster's own SoftServe, which creates it. */
@@ -75,31 +87,16 @@ export class GitRepo {
   }
 
   private static hosted(
-    gitHost: GitHost,
-    ownOptions: Record<string, Rule>,
-    props: GitHubRepoOptions & GitLabRepoOptions & { repository: string },
+    host: GitHost,
+    repository: string,
+    options: GitHubRepoOptions & GitLabRepoOptions,
+    ownOptions: Record<string, Rule> = {},
   ): GitRepo {
-    const { type, domain } = gitHost;
-    const origin = new CallSite(`GitRepo.${type}`);
-    checkProps(origin, hostedProps(gitHost, ownOptions), props);
-    const { host = domain, sshPort = 22, create = false, description, teams = [], personal = false } = props;
-    const path = props.repository.replace(/\.git$/, '');
-    const overHttps = props.credentials?.plan.type === 'basic';
-    const url = overHttps
-      ? `https://${host}/${path}.git`
-      : `ssh://git@${host.replace(/:\d+$/, '')}:${sshPort}/${path}.git`;
-    const [owner, name] = [path.slice(0, path.lastIndexOf('/')), path.slice(path.lastIndexOf('/') + 1)];
-    const hosted = {
-      type,
-      baseUrl: `https://${host.toLowerCase()}/`,
-      owner,
-      name,
-      create,
-      description,
-      teams,
-      personal,
-    };
-    return new GitRepo(origin, orRefuse(parseGitUrl(url), origin), props, { hosted });
+    const origin = new CallSite(`GitRepo.${host.type}`);
+    const { url, place, credentials } = locate(host, repository, options, ownOptions, origin);
+    const { caCertificate } = options;
+    const known = host.automation?.by === 'terraform' ? { hosted: place } : { atHost: { ...place, caCertificate } };
+    return new GitRepo(origin, orRefuse(parseGitUrl(url), origin), { ...options, credentials }, known);
   }
 
   /** The URL that engines fetch from. */
@@ -114,11 +111,11 @@ export class GitRepo {
     origin: Origin,
     address: GitUrl,
     options: GitRepoOptions,
-    { hosted, inCluster }: Pick<RepoPlan, 'hosted' | 'inCluster'> = {},
+    { hosted, atHost, inCluster }: Pick<RepoPlan, 'hosted' | 'atHost' | 'inCluster'> = {},
   ) {
     const overSsh = address.protocol === 'ssh';
     const misplaced = overSsh ? 'caCertificate' : 'knownHosts';
-    if (!hosted && options[misplaced] !== undefined) {
+    if (!hosted && !atHost && options[misplaced] !== undefined) {
       const cause = `"${misplaced}" has no effect on ${address.url}.`;
       refuseProps(origin, cause, 'Use "knownHosts" over SSH and "caCertificate" over HTTPS.');
     }
@@ -134,13 +131,15 @@ export class GitRepo {
         overSsh && !inCluster ? orRefuse(selectKnownHosts(options.knownHosts ?? PUBLISHED_KEYS, address), origin) : [],
       caCertificate: overSsh ? undefined : options.caCertificate && tidyCertificate(options.caCertificate),
       hosted,
+      ...(atHost && { atHost }),
       inCluster,
     };
     this.plan(origin);
   }
 
   /** @internal */
-  plan(origin: Origin, { plan: credentials } = this.credentials ?? { plan: undefined }): RepoPlan {
+  plan(origin: Origin, given = this.credentials): RepoPlan {
+    const [credentials, loginSecret] = [given?.plan, given?.loginSecret];
     const { url, protocol, hosted, inCluster } = this.anonymous;
     if (credentials && (credentials.type === 'basic') === (protocol === 'ssh')) {
       const cause = `These credentials do not work with ${url}.`;
@@ -155,12 +154,12 @@ export class GitRepo {
       const cause = `Terraform needs the public key to register it for ${url}.`;
       refuseProps(origin, cause, 'Pass "publicKey" with the private key.');
     }
-    return { ...this.anonymous, credentials };
+    return { ...this.anonymous, credentials, ...(loginSecret && { loginSecret }) };
   }
 }
 
 export const gitRepo: Rule = rule(
   (value) => value instanceof GitRepo,
   'It must be a GitRepo.',
-  'Use GitRepo.url(…), GitRepo.github(…) or GitRepo.gitlab(…).',
+  'Use GitRepo.url(…), or the factory of your host, such as GitRepo.github(…).',
 );

@@ -74,3 +74,10 @@ export interface EngineMetrics {
     readonly unit?: string;
   }[];
 }
+
+/** A Secret that the code declares, such as a SopsSecret or a BootstrapSecret. */
+export interface SecretHandle {
+  readonly name: string;
+  /** Absent if the Secret's unit has none. */
+  readonly namespace?: string;
+}

@@ -2,6 +2,7 @@ import { basename, join, posix } from 'node:path';
 import type { Construct } from 'constructs';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type Finding, KeelsonError, refuse, warning } from '../../model/findings/finding';
+import { IMAGE_MARKER, MARKER_FIX } from '../../model/kubernetes/annotations';
 import { KUSTOMIZATION_NAMES, looksLikeObject } from '../../model/kubernetes/objects';
 import { toDnsLabel } from '../../model/text/names';
 import { isWithin } from '../../model/text/paths';
@@ -112,7 +113,7 @@ export class Manifests extends UnitPart {
       requirePublic(file, this);
       const content = readBytes(file, path);
       // Flux's image automation finds its places by these comments.
-      const isCopied = Buffer.from(content).includes('$imagepolicy');
+      const isCopied = Buffer.from(content).includes(IMAGE_MARKER);
       const objects = objectsIn(documentsOf(content, file, path, isCopied), (line) => ({ path, file, line }));
       if (!isCopied) return { objects };
       const copiedFile = posix.join(toDnsLabel(this.node.id), basename(file));
@@ -122,7 +123,11 @@ export class Manifests extends UnitPart {
       };
     }
     const originAt = (line: number): PlannedObject['origin'] => this.origin.at(`${path} (line ${line} of the text)`);
-    return { objects: objectsIn(readManifestYaml(yaml, originAt), originAt) };
+    const message = 'This text has a marker for image automation. It is a comment, and does not reach the tree.';
+    const findings = yaml.includes(IMAGE_MARKER)
+      ? [warning('image-automation', { origin: this.origin }, message, MARKER_FIX)]
+      : [];
+    return { objects: objectsIn(readManifestYaml(yaml, originAt), originAt), findings };
   }
 
   /** @internal */

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import validRange from 'semver/ranges/valid';
+import { hostOfRepo } from '../../hosts/index';
 import type { RemotePlan } from '../../model/cluster/engine-view';
 import { reposReadBy } from '../../model/cluster/queries';
 import type { UnitSpec } from '../../model/cluster/spec';
@@ -99,12 +100,19 @@ export function planRemote(source: RemoteSource, origin: Origin): RemotePlan {
   return source.credentials ? { ...plan, credentials: planLogin(source.credentials) } : plan;
 }
 
+export function namesNoLogin(repo: RepoPlan): boolean {
+  const { credentials, loginSecret } = repo;
+  return (
+    !loginSecret &&
+    (!credentials ||
+      isDeepStrictEqual(credentials, GitCredentials.generatedKey({ algorithm: hostOfRepo(repo)?.keyAlgorithm }).plan))
+  );
+}
+
 /** Whatever reads the cluster's own repository, and names no login, uses that of the cluster. */
 export function withOwnLogin(unit: UnitSpec, own: RepoPlan): UnitSpec {
   const lacksLogin = (repo: RepoPlan | undefined): repo is RepoPlan =>
-    repo !== undefined &&
-    repoKey(repo) === repoKey(own) &&
-    (!repo.credentials || isDeepStrictEqual(repo.credentials, GitCredentials.generatedKey().plan));
+    repo !== undefined && repoKey(repo) === repoKey(own) && namesNoLogin(repo);
   if (!own.credentials || !reposReadBy(unit).some(lacksLogin)) return unit;
   const withLogin = <Source extends { readonly repo?: RepoPlan }>(source: Source): Source =>
     lacksLogin(source.repo) ? { ...source, repo: { ...source.repo, credentials: own.credentials } } : source;

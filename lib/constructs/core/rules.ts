@@ -55,12 +55,16 @@ export const unitName = matching(
 
 export const duration = matching(DURATION, 'It is not a duration.', 'Write it like "30s", "5m" or "1h30m".');
 
+const labelKey = matching(
+  /^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[a-zA-Z0-9]([-\w.]{0,61}[a-zA-Z0-9])?$/,
+  'It cannot be the key of a label or an annotation.',
+  'Use "name" or "example.com/name", with letters, digits, "-", "_" and ".".',
+);
+
+export const annotations = mapOf(labelKey, anyText);
+
 export const labels = mapOf(
-  matching(
-    /^([a-z0-9]([-a-z0-9.]*[a-z0-9])?\/)?[a-zA-Z0-9]([-\w.]{0,61}[a-zA-Z0-9])?$/,
-    'It cannot be the key of a label.',
-    'Use "name" or "example.com/name", with letters, digits, "-", "_" and ".".',
-  ),
+  labelKey,
   matching(
     /^([a-zA-Z0-9]([-\w.]{0,61}[a-zA-Z0-9])?)?$/,
     'It cannot be the value of a label.',
@@ -117,3 +121,9 @@ export const addressPool = rule(
 
 /** The same text however it was saved. */
 export const tidyCertificate = (pem: string): string => `${pem.trim().replaceAll('\r\n', '\n')}\n`;
+
+export const releaseVersion = matching(
+  /^(0|[1-9]\d*)(\.(0|[1-9]\d*)){2}$/,
+  'It is not a release.',
+  'Write it like "2.8.5", without a "v".',
+);

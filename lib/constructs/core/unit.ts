@@ -14,7 +14,7 @@ import { CallSite } from './origin';
 import { objectPatches, type ObjectPatch } from './patches';
 import { checkProps, refuseProps, rule, shape, type Rule } from './props';
 import { planRemote, remoteSource, type RemoteSource } from './remote-source';
-import { dnsLabel, flag, labels, optional, refs, unitName } from './rules';
+import { annotations, dnsLabel, flag, labels, optional, refs, unitName } from './rules';
 import { stableObjectName } from './stable-names';
 import { suppressions } from './suppressions';
 
@@ -45,6 +45,11 @@ export interface UnitOptions {
    * @default none
    */
   readonly movedFrom?: string | readonly string[];
+  /**
+   * The engine stops applying the unit, and leaves its objects as they are. Not on Config Sync.
+   * @default false
+   */
+  readonly suspend?: boolean;
 }
 
 /** The props of `Unit`. */
@@ -56,6 +61,8 @@ export interface UnitProps extends UnitOptions {
   readonly namespace?: string;
   /** @default none */
   readonly namespaceLabels?: Readonly<Record<string, string>>;
+  /** @default none */
+  readonly namespaceAnnotations?: Readonly<Record<string, string>>;
   /**
    * Labels for every cdk8s object in the unit.
    * @default none
@@ -80,6 +87,7 @@ export const UNIT_OPTION_RULES: Record<keyof UnitOptions, Rule> = {
   needs: optional(refs),
   patches: optional(objectPatches),
   prune: optional(flag),
+  suspend: optional(flag),
   suppress: optional(suppressions),
   movedFrom: optional(
     rule(
@@ -95,13 +103,14 @@ const PROPS = shape<UnitProps & { id: string }>({
   id: unitName,
   namespace: optional(dnsLabel),
   namespaceLabels: optional(labels),
+  namespaceAnnotations: optional(annotations),
   labels: optional(labels),
   source: optional(remoteSource),
   provides: optional(refs),
 });
 
-export function unitOptions({ needs, patches, prune, suppress, movedFrom }: UnitOptions): UnitOptions {
-  return { needs, patches, prune, suppress, movedFrom };
+export function unitOptions({ needs, patches, prune, suppress, movedFrom, suspend }: UnitOptions): UnitOptions {
+  return { needs, patches, prune, suppress, movedFrom, suspend };
 }
 
 /** What is installed as one step: a cdk8s Chart, a folder in Git, and an Application or a Kustomization. Its id is its name. */
@@ -139,16 +148,17 @@ export class Unit extends Chart {
     checkProps(origin, PROPS, extended(props, { id }));
     const cluster = enclosingCluster(scope, origin);
     const { namespace, namespaceLabels = {}, source, provides, needs = [], prune = true, suppress = [] } = props;
-    if (namespace === undefined && props.namespaceLabels) {
-      refuseProps(origin, '"namespaceLabels" is set, but the unit has no namespace.', 'Set "namespace".');
-    }
+    const stray =
+      namespace === undefined && (['namespaceLabels', 'namespaceAnnotations'] as const).find((name) => props[name]);
+    if (stray) refuseProps(origin, `"${stray}" is set, but the unit has no namespace.`, 'Set "namespace".');
     const remote = source && planRemote(source, origin);
     super(scope, id, { namespace, labels: props.labels });
     this.name = id;
     this.cluster = cluster;
     this._origin = origin;
     this._patches = props.patches ?? [];
-    const given = { namespace, namespaceLabels, remote, provides, needs, suppress };
+    const { namespaceAnnotations, suspend: isSuspended } = props;
+    const given = { namespace, namespaceLabels, namespaceAnnotations, remote, provides, needs, suppress, isSuspended };
     const policy = { ...USUAL_POLICY, prunes: prune };
     this.declared = extended(emptyUnit(id, origin), { ...given, policy, movedFrom: [props.movedFrom ?? []].flat() });
   }

@@ -54,6 +54,8 @@ interface EncryptedFile extends Ciphertext {
 export class SopsSecret extends UnitPart {
   /** The name of the Secret; of the first, if the file holds several. */
   readonly name: string;
+  /** Absent if neither the file nor the unit names one. */
+  readonly namespace?: string;
   private readonly source: EncryptedFile;
   private readonly holdsObjects: boolean;
 
@@ -75,6 +77,7 @@ export class SopsSecret extends UnitPart {
       refuseProps(this.origin, `${props.file} names its Secret and keys itself.`, 'Leave "name" and "key" out.');
     }
     this.name = (this.holdsObjects ? textAt(first, 'metadata', 'name') : props.name) ?? toDnsLabel(id);
+    this.namespace = this.unit.namespace ?? textAt(first, 'metadata', 'namespace');
     const { cluster } = this.unit;
     cluster._onComplete(() => this.usesOperator() && cluster._ageKeyPlan && operators.of(cluster));
   }
@@ -82,6 +85,11 @@ export class SopsSecret extends UnitPart {
   /** For the `valuesFrom` of a HelmRelease in the same namespace. */
   get valuesReference(): ValuesReference {
     return { kind: 'Secret', name: this.name, key: this.holdsObjects ? undefined : this.key() };
+  }
+
+  /** @internal */
+  get _document(): unknown {
+    return this.source.documents[0];
   }
 
   private refuse(code: Code, message: string, fix: string): never {

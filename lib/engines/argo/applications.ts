@@ -109,7 +109,11 @@ export function unitApplication(
       project: options.project ?? 'default',
       destination: { server: IN_CLUSTER, namespace: unit.namespace },
       ...(sources.length === 1 ? { source: sources[0] } : { sources }),
-      syncPolicy: syncPolicy(unit.prune, { ...options, syncOptions }, isEmpty),
+      syncPolicy: syncPolicy(
+        unit.prune,
+        { ...options, syncOptions, ...(unit.isSuspended && { automated: false }) },
+        isEmpty,
+      ),
       ignoreDifferences: ignored.length > 0 ? (ignored as ApplicationSpec['ignoreDifferences']) : undefined,
     },
   }) as Manifest;

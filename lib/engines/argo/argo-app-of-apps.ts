@@ -8,7 +8,7 @@ import { CallSite } from '../../constructs/core/origin';
 import { applyPatches, unusedPatches } from '../../constructs/core/patches';
 import { CHART_OPTION_RULES, type ChartOptions, pinnedRelease } from '../../constructs/core/pinned-release';
 import { checkProps, refuseProps, shape } from '../../constructs/core/props';
-import { mapOf, oneOf, optional, secretKey, unitName } from '../../constructs/core/rules';
+import { mapOf, oneOf, optional, releaseVersion, secretKey, unitName } from '../../constructs/core/rules';
 import { secretValue, type SecretValue } from '../../constructs/core/secret-value';
 import { parentName, refuseInstallProps, reviewExistingSync } from '../../constructs/core/templates';
 import { type Unit, unitOptions } from '../../constructs/core/unit';
@@ -30,11 +30,12 @@ import { argo } from './driver';
 import { existingApplication, templateCascades } from './existing';
 import { argoMetrics } from './metrics';
 import { type ArgoProjectOptions, type ArgoUnitOptions, PROJECT_PROPS, UNIT_OPTIONS } from './options';
-import { appProject } from './projects';
+import { appProject, projectOf, tenantProject } from './projects';
 import { applicationSync } from './read';
 import { reviewUnit } from './review';
 import { repositorySecrets, settingsSecret } from './secrets';
 import { BASE_VALUES, exposedValues, generatedHostKeyValues, imageValues, SOPS_VALUES, trustValues } from './values';
+import { chartVersionFor, forChart } from './versions';
 
 /** The props of `ArgoAppOfApps`. */
 export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
@@ -48,6 +49,12 @@ export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
    * @default true
    */
   readonly prune?: boolean;
+  /**
+   * Any release of Argo CD from 2.6 on. It sets the image, and chooses a chart with its CRDs. For a minor version that is
+   * newer than the pinned chart, also set `chart.version`, or the CRDs stay as they are.
+   * @default that of the chart
+   */
+  readonly version?: string;
   /**
    * The bcrypt hash of the admin's password.
    * @default Argo CD generates a password, and stores it in the Secret `argocd-initial-admin-secret`
@@ -68,6 +75,7 @@ export interface ArgoAppOfAppsProps extends Omit<ChartOptions, 'prune'> {
 const PROPS = shape<ArgoAppOfAppsProps>({
   ...CHART_OPTION_RULES,
   install: optional(oneOf(['chart', 'existing'])),
+  version: optional(releaseVersion),
   adminPasswordHash: optional(secretValue),
   secrets: optional(mapOf(secretKey, secretValue)),
   releaseName: optional(unitName),
@@ -82,6 +90,9 @@ export class ArgoAppOfApps extends Engine {
   /** The web UI and API, for `gateway.expose`. */
   readonly server: Backend;
   private readonly release?: HelmRelease;
+  private readonly chartVersion?: string;
+  /** @internal */
+  override _tenancy = { usesRole: false };
   private readonly settings = new UnitSettings<ArgoUnitOptions>(this, UNIT_OPTIONS);
   private readonly projects = new Map<string, ArgoProjectOptions>();
 
@@ -117,12 +128,22 @@ export class ArgoAppOfApps extends Engine {
     this._isExisting = isExisting;
     if (isExisting) return;
     const images = privateImages(this);
+    const { version } = props;
+    this.chartVersion = props.chart?.version ?? (version && chartVersionFor(version, origin));
     const pinned = {
       chart: CHART_PINS.argoCd,
-      values: mergeValues(BASE_VALUES, this.cluster._ageKeyPlan && SOPS_VALUES, images && imageValues(images)),
+      values: mergeValues(
+        BASE_VALUES,
+        this.cluster._ageKeyPlan && SOPS_VALUES,
+        images && imageValues(images),
+        version === undefined ? undefined : { global: { image: { tag: `v${version}` } } },
+      ),
       provides: [...CHART_KINDS['argo-cd'], Ref.service(namespace, this.server.name)],
     };
-    this.release = pinnedRelease(this, releaseName, pinned, props);
+    this.release = pinnedRelease(this, releaseName, pinned, {
+      ...props,
+      chart: { ...props.chart, version: this.chartVersion ?? CHART_PINS.argoCd.version },
+    });
   }
 
   /** Sets how Argo CD treats one unit. A later call replaces the options that it sets. */
@@ -184,17 +205,24 @@ export class ArgoAppOfApps extends Engine {
     const existingProjects = existingNames(cluster, 'AppProject');
     const knownProjects = new Set([...this.projects.keys(), ...existingProjects]);
 
-    const root = rootApplication(cluster, namespace);
+    const root = forChart(rootApplication(cluster, namespace), this.chartVersion);
     const projects = [...this.projects].map(([name, options]) => {
       const members = cluster.units.filter((unit) => this.settings.of(unit).project === name);
       const project = appProject({ name, namespace }, options, members, cluster);
       findings.push(...unusedPatches([project], options.patches ?? [], origin));
       return applyPatches(project, options.patches ?? [], origin, findings);
     });
+    for (const unit of cluster.units) {
+      if (!unit.tenant) continue;
+      projects.push(tenantProject(unit, unit.tenant, namespace));
+      knownProjects.add(projectOf(unit));
+    }
     const children = cluster.units.map((unit) => {
-      const options = this.settings.of(unit);
+      const options = { ...this.settings.of(unit), ...(unit.tenant && { project: projectOf(unit) }) };
       const usual =
-        this._isExisting && unit.name === this.name ? root : unitApplication(unit, cluster, namespace, options);
+        this._isExisting && unit.name === this.name
+          ? root
+          : forChart(unitApplication(unit, cluster, namespace, options), this.chartVersion);
       const plain = options.template ? existingApplication(usual, options.template, unit) : usual;
       findings.push(...reviewExistingSync(unit, options, this._isExisting ? this.name : undefined));
       const application = applyPatches(plain, options.patches ?? [], unit.origin, findings);

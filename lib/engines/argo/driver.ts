@@ -74,6 +74,12 @@ export const argo: EngineKit = {
   releasesIn,
   review: reviewCluster,
   installation: argoInstallation,
+  loginFormat: {
+    ssh: { sshPrivateKey: 'privateKey', url: 'url' },
+    https: ['url', 'username', 'password'],
+    chart: ['type', 'name', 'url', 'username', 'password'],
+    labels: { 'argocd.argoproj.io/secret-type': 'repository' },
+  },
   inventoryOf: (live) =>
     Promise.resolve(
       isKind(live, ARGO_API, 'Application')
@@ -82,6 +88,12 @@ export const argo: EngineKit = {
             .map(refFromFields)
         : undefined,
     ),
+  failuresIn: (live) =>
+    listAt(live, 'status', 'operationState', 'syncResult', 'resources')
+      .filter(
+        (resource) => at(resource, 'status') === 'SyncFailed' && at(live, 'status', 'sync', 'status') !== 'Synced',
+      )
+      .map((resource) => ({ ref: refFromFields(resource), message: textAt(resource, 'message') ?? '' })),
   syncText:
     /^(?=[^]*argoproj\.io\/v1alpha1)[^]*\bkind["']?: *["']?Application(Set)?\b|name: *["']?argocd-apps["']?\s+(repository|version):/,
   health: {

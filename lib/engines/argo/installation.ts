@@ -35,8 +35,7 @@ const ARGO = { engine: 'Argo CD', label: { key: 'app.kubernetes.io/part-of', val
 function argoCd(release: ReleasePlan): EngineImage[] {
   const tag = textAt(release.values, 'global', 'image', 'tag');
   const planned = tag ? versionOfTag(tag) : versionOfChart(release, ARGO_CHARTS, CHART_PINS.argoCd.version);
-  const fix =
-    'On ArgoAppOfApps, set "chart.version" to the chart that runs, or "values.global.image.tag" to its version.';
+  const fix = 'On ArgoAppOfApps, set "version" to the Argo CD that runs, or "chart.version" to its chart.';
   return [{ ...ARGO, name: 'argocd', ...planned, fix }];
 }
 

@@ -1,5 +1,6 @@
 import { AppProject } from '../../../imports/argoproj.io/appproject';
 import type { PlacedCluster, PlacedUnit, Release } from '../../model/cluster/stages';
+import { TENANT_CORE_KINDS, type TenantPlan } from '../../model/cluster/tenant';
 import { uniqueBy } from '../../model/collections';
 import { refFromText } from '../../model/formats/stored';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
@@ -49,6 +50,23 @@ export function appProject(
       sourceRepos: [...sourceRepos],
       destinations: [...namespaces, ...bare].map((namespace) => ({ server: IN_CLUSTER, namespace })),
       clusterResourceWhitelist: clusterResourceWhitelist.length > 0 ? [...clusterResourceWhitelist] : undefined,
+    },
+  }) as Manifest;
+}
+
+export const projectOf = ({ name }: PlacedUnit): string => `tenant-${name}`;
+
+/** It allows no cluster-scoped kind. */
+export function tenantProject(unit: PlacedUnit, { namespaces, apiGroups }: TenantPlan, namespace: string): Manifest {
+  return AppProject.manifest({
+    metadata: { name: projectOf(unit), namespace, annotations: { [WAVE]: '-1' } },
+    spec: {
+      sourceRepos: [unit.remote?.url ?? ''],
+      destinations: namespaces.map((one) => ({ server: IN_CLUSTER, namespace: one })),
+      namespaceResourceWhitelist: [
+        ...Object.values(TENANT_CORE_KINDS).map((kind) => ({ group: '', kind })),
+        ...apiGroups.map((group) => ({ group, kind: '*' })),
+      ],
     },
   }) as Manifest;
 }

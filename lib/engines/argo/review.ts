@@ -68,7 +68,8 @@ export function reviewUnit(
   }
   for (const release of unit.releases.filter(({ valuesFrom }) => valuesFrom.length > 0)) {
     const message = 'Argo CD renders charts outside the cluster, so it cannot read "valuesFrom".';
-    const fix = 'Use "values", and the chart\'s option for an existing Secret.';
+    const fix =
+      'Put what is secret into a SopsSecret, and name that Secret in the chart\'s option for an existing Secret. Put the rest into "values".';
     findings.push(error('unsupported', release, message, fix));
   }
   return findings;

@@ -9,7 +9,7 @@ import { OTHER_PINS } from '../../model/charts/chart-pins';
 import type { InstallManifest } from '../../model/cluster/bootstrap';
 import type { EngineDriver } from '../../model/cluster/driver';
 import type { OrderedCluster, RenderedCluster } from '../../model/cluster/engine-view';
-import type { ReleaseSpec, SyncPolicy } from '../../model/cluster/spec';
+import type { ReleaseSpec, SyncPolicy, UnitSpec } from '../../model/cluster/spec';
 import type { PlacedCluster } from '../../model/cluster/stages';
 import { Ref } from '../../model/kubernetes/ref';
 import { CHART_HANDLING, withoutHooks } from './charts';
@@ -96,6 +96,8 @@ export class ConfigSync extends Engine {
   override readonly _driver: EngineDriver = configSync;
   declare readonly namespace: string;
   override readonly metrics = METRICS;
+  /** @internal */
+  override _tenancy = { usesRole: true, maxNamespaces: 1 };
   private readonly settings = new UnitSettings<ConfigSyncUnitOptions>(this, UNIT_OPTIONS);
   private readonly manifest: InstallManifest;
   private readonly timing: ConfigSyncTiming;
@@ -136,13 +138,27 @@ export class ConfigSync extends Engine {
     return withoutHooks(release);
   }
 
+  private optionsOf(unit: Pick<UnitSpec, 'name' | 'splitFrom' | 'tenant'>): ConfigSyncUnitOptions {
+    const { tenant } = unit;
+    return {
+      ...this.defaults,
+      ...this.settings.of(unit),
+      ...(tenant && { scope: 'namespace', clusterRole: tenant.role }),
+    };
+  }
+
+  /** @internal */
+  override _loginNamespace(unit: Pick<UnitSpec, 'name' | 'namespace' | 'tenant'>): string | undefined {
+    return this.optionsOf(unit).scope === 'namespace' ? unit.namespace : undefined;
+  }
+
   render(cluster: OrderedCluster): RenderedCluster {
-    const { manifest, timing, _origin: origin, defaults } = this;
+    const { manifest, timing, _origin: origin } = this;
     return renderConfigSync(cluster as PlacedCluster, {
       manifest,
       timing,
       origin,
-      optionsOf: (unit) => ({ ...defaults, ...this.settings.of(unit) }),
+      optionsOf: (unit) => this.optionsOf(unit),
     });
   }
 }

@@ -61,6 +61,11 @@ export const configSync: EngineKit = {
     namespace: SYSTEM_NAMESPACE,
     decryptsSops: false,
   },
+  loginFormat: {
+    ssh: { ssh: 'privateKey', known_hosts: 'knownHosts' },
+    https: ['username', 'token'],
+    chart: ['username', 'password'],
+  },
   readObject: (manifest) => (isConfigSync(manifest) ? { sync: syncOf(manifest) } : undefined),
   readUnit,
   releasesIn: (objects) =>

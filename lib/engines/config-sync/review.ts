@@ -89,6 +89,14 @@ function reviewSources(unit: PlacedUnit, { scope }: ConfigSyncUnitOptions): Find
         'Config Sync reads values only from immutable ConfigMaps beside the sync, so it cannot take "valuesFrom".';
       return unsupported(release, message, 'Use "values", and the chart\'s option for an existing Secret.');
     });
+  if (unit.isSuspended)
+    findings.push(
+      unsupported(
+        unit,
+        'Config Sync cannot suspend a sync.',
+        'Take "suspend" out. A unit with a "source" can be pinned to a "commit".',
+      ),
+    );
   if (unit.remote?.credentials)
     findings.push(
       unsupported(

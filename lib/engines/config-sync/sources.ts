@@ -24,6 +24,7 @@ const MAX_INLINE_VALUES = 64 * 1024;
 
 function gitLogin(repo: RepoPlan): { auth: string; data?: Secret['data'] } {
   const { protocol, credentials } = repo;
+  if (repo.loginSecret) return { auth: protocol === 'ssh' ? 'ssh' : 'token' };
   if (protocol === 'ssh')
     return { auth: 'ssh', data: { ssh: privateKeyEntry(repo), known_hosts: knownHostsEntry([repo]) } };
   if (credentials?.type !== 'basic') return { auth: 'none' };
@@ -49,7 +50,7 @@ export function folderSource(
     dir,
     period,
     auth,
-    secretRef: login && { name: login.name },
+    secretRef: auth === 'none' ? undefined : { name },
     caCertSecretRef: ca && { name: ca.name },
   };
   return { spec: { sourceType: 'git', git }, secrets: [login ?? [], ca ?? []].flat() };
@@ -80,6 +81,7 @@ export function chartSource(release: ReleaseSpec, id: SyncId, options: ConfigSyn
   const ca = chart.caCertificate
     ? { name: `${chartSecretName(chart)}-ca`, data: { cert: textEntry(chart.caCertificate) } }
     : undefined;
+  const secret = chart.loginSecret ?? login;
   const helm = {
     repo: chart.repository,
     chart: chart.name,
@@ -87,8 +89,8 @@ export function chartSource(release: ReleaseSpec, id: SyncId, options: ConfigSyn
     releaseName: name,
     ...(id.kind === 'RootSync' && { [isMoved ? 'deployNamespace' : 'namespace']: namespace }),
     includeCRDs: true,
-    auth: login ? 'token' : 'none',
-    secretRef: login && { name: login.name },
+    auth: secret ? 'token' : 'none',
+    secretRef: secret && { name: secret.name },
     caCertSecretRef: ca && { name: ca.name },
     values: file || Object.keys(values).length === 0 ? undefined : values,
     valuesFileRefs: file && [{ name: file.metadata.name, dataKey: 'values.yaml' }],

@@ -1,8 +1,10 @@
 import lte from 'semver/functions/lte';
 import minor from 'semver/functions/minor';
 import { CHART_KINDS } from '../../../imports/chart-kinds';
+import { hostOfRepo } from '../../hosts/index';
+import type { RepoPlan } from '../../model/git/repo';
 import type { Ref } from '../../model/kubernetes/ref';
-import { FLUX_CHARTS } from './versions';
+import { FLUX_CHARTS, FLUX_RELEASES } from './versions';
 
 /** A controller of Flux. */
 export type FluxComponent =
@@ -14,9 +16,8 @@ export type FluxComponent =
   | 'image-automation-controller'
   | 'source-watcher';
 
-/** A version of Flux whose controllers Keelson knows. */
-export type FluxVersion =
-  `2.7.${0 | 1 | 2 | 3 | 4 | 5}` | `2.8.${0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8}` | `2.9.${0 | 1 | 2 | 3 | 4}`;
+/** A release of Flux, such as `2.8.5`. */
+export type FluxVersion = `${number}.${number}.${number}`;
 
 /** The API group and kinds that each controller brings. */
 const KINDS: Record<FluxComponent, RegExp> = {
@@ -32,11 +33,12 @@ const KINDS: Record<FluxComponent, RegExp> = {
 /** The chart leaves it out by default, so it is not among the chart's generated kinds. */
 const ARTIFACT_GENERATOR = { group: 'source.extensions.fluxcd.io', kind: 'ArtifactGenerator', clusterScoped: false };
 
-/** Flux upgrades itself through a HelmRelease, so it needs all three. */
-export const REQUIRED_COMPONENTS: readonly FluxComponent[] = [
-  'source-controller',
-  'kustomize-controller',
+/** As for "flux bootstrap". */
+export const REQUIRED_COMPONENTS: readonly FluxComponent[] = ['source-controller', 'kustomize-controller'];
+export const USUAL_COMPONENTS: readonly FluxComponent[] = [
+  ...REQUIRED_COMPONENTS,
   'helm-controller',
+  'notification-controller',
 ];
 
 export function kindsOf(components: readonly FluxComponent[]): Ref[] {
@@ -50,7 +52,17 @@ export function kindsOf(components: readonly FluxComponent[]): Ref[] {
  * skips some patch versions, which have the CRDs of their neighbours.
  */
 export function chartOf(version: FluxVersion): { chart: string; flux: string } | undefined {
+  if (!Object.hasOwn(FLUX_RELEASES, version)) return undefined;
   const ofMinor = FLUX_CHARTS.filter(([, flux]) => minor(flux) === minor(version));
   const found = ofMinor.findLast(([, flux]) => lte(flux, version)) ?? ofMinor[0];
   return found && { chart: found[0], flux: found[1] };
+}
+
+export const GIT_CLIENTS: readonly string[] = ['source-controller', 'image-automation-controller'];
+
+/** A host that has only RSA keys refuses the SHA-1 signature that these controllers would ask for. */
+export function gitFlagsFor(repo: RepoPlan): string[] {
+  return repo.protocol === 'ssh' && hostOfRepo(repo)?.keyAlgorithm
+    ? ['--ssh-hostkey-algos=rsa-sha2-512,rsa-sha2-256,ssh-ed25519,ecdsa-sha2-nistp256']
+    : [];
 }

@@ -28,7 +28,7 @@ import {
 import type * as Reader from './repository/reader';
 import { sourceProblems } from './source-problems';
 import { FLUX_SOURCE_API_VERSION } from './sources';
-import { fluxHealth } from './status';
+import { awaitedBy, fluxHealth } from './status';
 import { variablesOf } from './substitution';
 
 const FORCE = 'kustomize.toolkit.fluxcd.io/force';
@@ -110,8 +110,14 @@ export const flux: EngineKit = {
   readUnit,
   releasesIn: (objects) => objects.filter(isHelmRelease).map((object) => readHelmRelease(object, lookupIn(objects))),
   installation: fluxInstallation,
+  loginFormat: {
+    ssh: { identity: 'privateKey', known_hosts: 'knownHosts' },
+    https: ['username', 'password'],
+    chart: ['username', 'password'],
+  },
   inventoryOf: (live) =>
     Promise.resolve(at(live, 'status', 'inventory') && readObject(live) ? inventoryOf(live) : undefined),
+  awaitedBy: (live) => (readObject(live) ? awaitedBy(live) : []),
   syncText:
     /^(?=[^]*apiVersion["']?: *["']?(kustomize\.toolkit\.fluxcd|fluxcd\.controlplane)\.io\/)[^]*\bkind["']?: *["']?(Kustomization|ResourceSet|FluxInstance)\b|\binstance:[^]*\bsync:/,
   startOf(document) {

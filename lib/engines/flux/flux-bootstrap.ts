@@ -1,11 +1,23 @@
 import type { Construct } from 'constructs';
+import lte from 'semver/functions/lte';
+import valid from 'semver/functions/valid';
 import { Engine } from '../../constructs/core/engine';
 import type { EngineMetrics } from '../../constructs/core/handles';
 import { privateImages, type PrivateImages } from '../../constructs/core/images';
 import { CallSite } from '../../constructs/core/origin';
 import { CHART_OPTION_RULES, type ChartOptions, pinnedRelease } from '../../constructs/core/pinned-release';
 import { checkProps, refuseProps, shape } from '../../constructs/core/props';
-import { dnsName, duration, flag, labels, listOf, oneOf, optional, plainMap } from '../../constructs/core/rules';
+import {
+  dnsName,
+  duration,
+  flag,
+  labels,
+  listOf,
+  oneOf,
+  optional,
+  plainMap,
+  releaseVersion,
+} from '../../constructs/core/rules';
 import { parentName, refuseInstallProps } from '../../constructs/core/templates';
 import { type Unit, unitOptions } from '../../constructs/core/unit';
 import { UnitSettings } from '../../constructs/core/unit-settings';
@@ -17,7 +29,16 @@ import type { PlacedCluster } from '../../model/cluster/stages';
 import { error, type Finding } from '../../model/findings/finding';
 import { textAt, type Values } from '../../model/kubernetes/manifest';
 import { CHART_HANDLING, withVersionOfContent } from './charts';
-import { chartOf, type FluxComponent, type FluxVersion, kindsOf, REQUIRED_COMPONENTS } from './components';
+import {
+  chartOf,
+  type FluxComponent,
+  type FluxVersion,
+  GIT_CLIENTS,
+  gitFlagsFor,
+  kindsOf,
+  REQUIRED_COMPONENTS,
+  USUAL_COMPONENTS,
+} from './components';
 import { flux } from './driver';
 import { templatePolicy } from './existing';
 import { ROOT } from './kustomizations';
@@ -31,9 +52,10 @@ import {
   TIMING_RULES,
   UNIT_OPTIONS,
 } from './options';
+import { placeOf } from './releases';
 import { renderFlux } from './render';
 import { postBuildOf } from './substitution';
-import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES } from './versions';
+import { controllerVersion, FLUX_CHARTS, FLUX_CONTROLLERS, FLUX_RELEASES, isOlder, OLDEST_FLUX } from './versions';
 
 /** The props of `FluxBootstrap`. */
 export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTiming {
@@ -50,12 +72,14 @@ export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTim
    */
   readonly install?: 'chart' | 'operator' | 'existing';
   /**
-   * The version of Flux. From 2.9 on, set `chart.version` too. For one that is not listed, set only `chart.version`,
-   * or the operator's `values`.
+   * Any release of Flux from 2.5 on. For one that is newer than the pinned chart, set `chart.version` too.
    * @default that of the pinned chart
    */
   readonly version?: FluxVersion;
-  /** @default the source, kustomize, helm and notification controllers */
+  /**
+   * Without the helm-controller the cluster can have no charts, and a deploy upgrades Flux.
+   * @default the source, kustomize, helm and notification controllers
+   */
   readonly components?: readonly FluxComponent[];
   /**
    * How often Git is fetched.
@@ -99,7 +123,7 @@ const PROPS = shape<FluxBootstrapProps>({
   ...CHART_OPTION_RULES,
   ...TIMING_RULES,
   install: optional(oneOf(['chart', 'operator', 'existing'])),
-  version: optional(oneOf(Object.keys(FLUX_RELEASES))),
+  version: optional(releaseVersion),
   components: optional(listOf(oneOf(Object.keys(FLUX_CONTROLLERS)))),
   sourceInterval: optional(duration),
   watchAllNamespaces: optional(flag),
@@ -116,6 +140,7 @@ function chartValues(
   props: FluxBootstrapProps,
   components: readonly string[],
   images: PrivateImages | undefined,
+  gitFlags: readonly string[],
 ): Values {
   const {
     nodeSelector,
@@ -126,12 +151,13 @@ function chartValues(
     multiTenant = false,
     version,
   } = props;
-  const setsTags = version !== undefined && chartOf(version)?.flux !== version;
+  const setsTags = version !== undefined && Object.hasOwn(FLUX_RELEASES, version) && chartOf(version)?.flux !== version;
   const pod = (name: string): Values => ({
     ...(images && { image: images.image(`ghcr.io/fluxcd/${name}`) }),
     ...(setsTags && { tag: `v${controllerVersion(version, name) ?? version}` }),
     ...(nodeSelector && { nodeSelector }),
     ...(tolerations && { tolerations }),
+    ...(gitFlags.length > 0 && GIT_CLIENTS.includes(name) && { container: { additionalArgs: gitFlags } }),
   });
   const controllers = Object.entries(FLUX_CONTROLLERS)
     // The chart leaves this one out by itself, and new values would upgrade every cluster's release.
@@ -153,6 +179,8 @@ function chartValues(
   };
 }
 
+const TENANT_GROUPS = ['helm', 'kustomize', 'source'].map((name) => `${name}.toolkit.fluxcd.io`);
+
 /** Flux as the cluster's engine: a root Kustomization, and one Kustomization for each unit. */
 export class FluxBootstrap extends Engine {
   /** @internal */
@@ -173,16 +201,22 @@ export class FluxBootstrap extends Engine {
     const isExisting = props.install === 'existing';
     if (isExisting) refuseInstallProps(origin, props, Object.keys(TIMING_RULES));
     else if (props.prune !== undefined) refuseProps(origin, '"prune" would let Flux uninstall itself.', 'Take it out.');
-    const { version, components = [...REQUIRED_COMPONENTS, 'notification-controller'] } = props;
+    const { version, components = USUAL_COMPONENTS } = props;
     const missing = REQUIRED_COMPONENTS.filter((name) => !components.includes(name));
-    if (missing.length > 0) {
-      const cause = `"components" lacks ${missing.join(' and ')}, which Flux needs to manage itself.`;
+    if (missing.length > 0 && props.sync !== false) {
+      const cause = `"components" lacks ${missing.join(' and ')}, which Flux needs to follow Git.`;
       refuseProps(origin, cause, 'Add them.');
     }
     if (props.multiTenant && props.watchAllNamespaces === false) {
       const cause = 'With "watchAllNamespaces" off, every tenant would need write access to the namespace of Flux.';
       refuseProps(origin, cause, 'Leave it on with "multiTenant".');
     }
+    if (isOlder(props, OLDEST_FLUX)) {
+      const cause = `Flux ${version ?? ''} cannot remove a Kustomization without deleting all that it has applied.`;
+      refuseProps(origin, cause, `Use Flux ${OLDEST_FLUX} or newer.`);
+    }
+    if (isOlder(props, '2.7.0') && components.includes('source-watcher'))
+      refuseProps(origin, 'The source-watcher came with Flux 2.7.', 'Raise "version", or leave it out.');
     const known = version && chartOf(version);
     if (known && props.chart?.version && props.install !== 'operator')
       refuseProps(origin, '"version" and "chart.version" are both set.', 'Keep one of them.');
@@ -201,17 +235,20 @@ export class FluxBootstrap extends Engine {
 
     this.metrics = fluxMetrics(this.namespace, components, props.networkPolicies ?? true);
     this._isExisting = isExisting;
+    // Without these settings, Flux would apply a tenant's own Kustomization or HelmRelease with its own rights.
+    this._tenancy = { usesRole: true, apiGroups: props.multiTenant ? TENANT_GROUPS : [] };
+    const gitFlags = gitFlagsFor(this.cluster._repoPlan);
     if (isExisting) return;
     if (props.install === 'operator') {
       requireInstallable(props, origin);
-      const { operator, instance } = operatorReleases(props, components, privateImages(this));
+      const { operator, instance } = operatorReleases(props, components, privateImages(this), gitFlags);
       pinnedRelease(this, 'flux-operator', operator, { chart: props.chart });
       pinnedRelease(this, 'flux-instance', instance, props);
       return;
     }
     const pinned = {
       chart: CHART_PINS.flux,
-      values: chartValues(props, components, privateImages(this)),
+      values: chartValues(props, components, privateImages(this), gitFlags),
       provides: kindsOf(components),
     };
     pinnedRelease(this, 'flux', pinned, known ? { ...props, chart: { ...props.chart, version: known.chart } } : props);
@@ -249,6 +286,12 @@ export class FluxBootstrap extends Engine {
     return withVersionOfContent(release);
   }
 
+  /** @internal */
+  override _loginNamespace(_unit: unknown, release?: ReleaseSpec): string | undefined {
+    const { watchAllNamespaces = true } = this.props;
+    return release && placeOf(release, { namespace: this.namespace, watchAllNamespaces }).namespace;
+  }
+
   render(cluster: OrderedCluster): RenderedCluster;
   render(cluster: PlacedCluster): EngineOutput {
     const {
@@ -269,11 +312,21 @@ export class FluxBootstrap extends Engine {
       watchAllNamespaces,
       multiTenant,
       driftDetection: this.props.driftDetection,
+      hasHelm: this.props.components?.includes('helm-controller') ?? true,
+      version: this.version(),
       root: this._isExisting ? { unit: this.name, source: this.rootSource() } : undefined,
     };
     const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this._origin);
     if (!sync) return { ...output, bootstrapObjects: [], secrets: [] };
     return { ...output, findings: [...output.findings, ...this.checkWriteAccess(cluster)] };
+  }
+
+  private version(): string | undefined {
+    const { version, install = 'chart', chart } = this.props;
+    const given = install === 'chart' ? valid(chart?.version) : null;
+    return (
+      version ?? (given === null ? undefined : (FLUX_CHARTS.findLast(([one]) => lte(one, given))?.[1] ?? OLDEST_FLUX))
+    );
   }
 
   private rootSource(): Values {

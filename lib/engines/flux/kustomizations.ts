@@ -6,7 +6,7 @@ import { healthFields } from './health';
 import { type FluxSettings, type FluxUnitOptions, timingOf } from './options';
 import { sourceKindOf } from './sources';
 import { postBuildOf } from './substitution';
-import { serviceAccountOf } from './tenancy';
+import { hasOwnAccount, serviceAccountOf } from './tenancy';
 
 /** The name of the root's GitRepository and Kustomization, as with `flux bootstrap`. */
 export const ROOT = 'flux-system';
@@ -32,7 +32,11 @@ export function rootKustomization(cluster: PlacedCluster, flux: FluxSettings): M
 }
 
 /** A Kustomization inherits no decryption, so each one that may meet ciphertext gets its own. */
-function decryptionOf({ copiedFiles, objects, remote }: PlacedUnit, { ageKey }: PlacedCluster): object | undefined {
+function decryptionOf(
+  { copiedFiles, objects, remote, tenant }: PlacedUnit,
+  { ageKey }: PlacedCluster,
+): object | undefined {
+  if (tenant) return tenant.ageKey && { provider: 'sops', secretRef: { name: tenant.ageKey.secretName } };
   if (!ageKey) return undefined;
   // Flux would decrypt the operator's objects too, and leave them readable in the cluster.
   const forOperator = new Set(
@@ -58,9 +62,11 @@ export function unitKustomization(
   const fields = extended(timingOf(options, flux), {
     dependsOn: dependsOn.length > 0 ? dependsOn.map((edge) => ({ name: edge.unit })) : undefined,
     prune,
+    suspend: unit.isSuspended || undefined,
     deletionPolicy: unit.policy.cascades ? 'Delete' : 'Orphan',
-    targetNamespace: remote && unit.namespace,
-    serviceAccountName: flux.multiTenant ? serviceAccountOf(unit) : undefined,
+    // It would override the namespace of every object.
+    targetNamespace: (unit.tenant?.namespaces.length ?? 1) > 1 ? undefined : remote && unit.namespace,
+    serviceAccountName: hasOwnAccount(unit, flux) ? serviceAccountOf(unit) : undefined,
     decryption: decryptionOf(unit, cluster),
     postBuild: postBuildOf(options),
     ...healthFields(unit, objects, cluster, isFirstHalf ? { ...options, healthChecks: [] } : options),

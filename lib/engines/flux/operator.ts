@@ -11,13 +11,16 @@ import type { Origin } from '../../model/findings/finding';
 import { at, textAt, type Values } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 import { toYaml } from '../../model/text/yaml-text';
-import { type FluxComponent, kindsOf } from './components';
+import { type FluxComponent, GIT_CLIENTS, kindsOf } from './components';
 import type { FluxBootstrapProps } from './flux-bootstrap';
 
 const DEFAULT_VERSION = '2.8.5';
 const ORGANISATION = 'ghcr.io/controlplaneio-fluxcd';
 
-function patches({ nodeSelector, tolerations, watchAllNamespaces }: FluxBootstrapProps): object[] {
+function patches(
+  { nodeSelector, tolerations, watchAllNamespaces }: FluxBootstrapProps,
+  gitFlags: readonly string[],
+): object[] {
   const add = (path: string, value: unknown): object[] =>
     value === undefined ? [] : [{ op: 'add', path: `/spec/template/spec/${path}`, value }];
   const podChanges = [
@@ -31,6 +34,10 @@ function patches({ nodeSelector, tolerations, watchAllNamespaces }: FluxBootstra
   return [
     { target: { kind: keep.kind }, patch: toYaml(keep) },
     ...(podChanges.length > 0 ? [{ target: { kind: 'Deployment' }, patch: toYaml(podChanges) }] : []),
+    ...gitFlags.map((flag) => ({
+      target: { kind: 'Deployment', name: `(${GIT_CLIENTS.join('|')})` },
+      patch: toYaml(add('containers/0/args/-', flag)),
+    })),
   ];
 }
 
@@ -73,6 +80,7 @@ export function operatorReleases(
   props: FluxBootstrapProps,
   components: readonly FluxComponent[],
   images: PrivateImages | undefined,
+  gitFlags: readonly string[],
 ): { operator: HelmReleaseProps; instance: HelmReleaseProps } {
   const {
     version = DEFAULT_VERSION,
@@ -103,7 +111,7 @@ export function operatorReleases(
       multitenant: multiTenant,
       ...(clusterDomain && { domain: clusterDomain }),
     },
-    kustomize: { patches: patches(props) },
+    kustomize: { patches: patches(props, gitFlags) },
   };
   return {
     operator: {

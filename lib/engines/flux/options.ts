@@ -119,6 +119,10 @@ export interface FluxSettings extends FluxTiming {
   readonly sourceInterval: string;
   readonly watchAllNamespaces: boolean;
   readonly multiTenant: boolean;
+  /** It has the helm-controller. */
+  readonly hasHelm: boolean;
+  /** Absent if it is not known. */
+  readonly version?: string;
   readonly driftDetection?: FluxDriftDetection;
   /** Set if Flux was installed already: the unit that is the root, and the source from which it reads. */
   readonly root?: { readonly unit: string; readonly source: Values };

@@ -11,6 +11,7 @@ import { existingRelease, rootSourceFrom } from './existing';
 import type { FluxDriftDetection, FluxSettings, FluxTiming } from './options';
 import { MAX_NAME } from './read';
 import { FLUX_SOURCE_API_VERSION, gitSecret, sourceObject } from './sources';
+import { isOlder } from './versions';
 
 type Place = Required<Pick<Manifest['metadata'], 'name' | 'namespace'>>;
 
@@ -29,7 +30,10 @@ export interface ReleaseContext {
 const asLabelValue = (name: string): string => (name.length > MAX_NAME ? toDnsLabel(name, MAX_NAME) : name);
 
 /** Beside what it installs, unless Flux watches only its own namespace. */
-export function placeOf({ name, namespace }: ReleaseSpec, flux: FluxSettings): Place {
+export function placeOf(
+  { name, namespace }: ReleaseSpec,
+  flux: Pick<FluxSettings, 'namespace' | 'watchAllNamespaces'>,
+): Place {
   const isWatched = flux.watchAllNamespaces || namespace === flux.namespace;
   return isWatched ? { name, namespace } : { name: asLabelValue(`${namespace}.${name}`), namespace: flux.namespace };
 }
@@ -74,13 +78,19 @@ function folderSource(
   };
 }
 
-function chartSource({ chart }: ReleaseSpec, metadata: Place, { timing, fromTerraform }: ReleaseContext): ChartSource {
+function chartSource(
+  { chart }: ReleaseSpec,
+  metadata: Place,
+  { timing, fromTerraform, flux }: ReleaseContext,
+): ChartSource {
   const { interval } = timing;
   const certSecretRef = chart.caCertificate && { name: caSecretName(chart) };
-  const secretRef = chart.credentials && { name: chartSecretName(chart) };
+  const secretRef = chart.loginSecret
+    ? { name: chart.loginSecret.name }
+    : chart.credentials && { name: chartSecretName(chart) };
   // With an OCIRepository, Flux adds a digest to the chart's version, which Terraform would then look for in vain.
   // An OCIRepository also takes its login only as a Docker config.
-  if (!isOci(chart) || fromTerraform || secretRef) {
+  if (!isOci(chart) || fromTerraform || secretRef || isOlder(flux, '2.6.0')) {
     const spec = { type: isOci(chart) ? 'oci' : undefined, url: chart.repository, interval, secretRef, certSecretRef };
     const sourceRef = { kind: 'HelmRepository', name: metadata.name };
     return {
@@ -132,7 +142,10 @@ export function releaseObjects(release: ReleaseSpec, context: ReleaseContext): M
   ];
   const { interval, retryInterval, timeout } = context.timing;
   // Flux's other way of retrying an install uninstalls first. Helm alone would never upgrade a chart's crds folder.
-  const action = { crds: 'CreateReplace', strategy: { name: 'RetryOnFailure', retryInterval } };
+  const retry = isOlder(context.flux, '2.7.0')
+    ? { remediation: { retries: -1 } }
+    : { strategy: { name: 'RetryOnFailure', retryInterval } };
+  const action = { crds: 'CreateReplace', ...retry };
   const spec = {
     // A change to one of these three reinstalls the release, so none is left to a default.
     releaseName: release.name,

@@ -8,6 +8,7 @@ import type { Finding, Origin, Subject } from '../../model/findings/finding';
 import { type Lookup, lookupIn } from '../../model/kubernetes/lookup';
 import { type Manifest, withAnnotations } from '../../model/kubernetes/manifest';
 import { existingKustomization, type OptionsOf, reviewTemplates } from './existing';
+import { reviewImageAutomation } from './image-automation';
 import { ROOT, rootKustomization, unitKustomization } from './kustomizations';
 import { type FluxSettings, timingOf } from './options';
 import { isFluxKustomization, kustomizationSync } from './read';
@@ -16,7 +17,7 @@ import { reviewUnit } from './review';
 import { sourceIgnoreOf } from './source-ignore';
 import { sourceObject, sourceSecrets } from './sources';
 import { needsOptOut, NO_SUBSTITUTION, postBuildOf, undefinedVariables } from './substitution';
-import { accessObjects, checkRootAccess, KEEP, namespaceOwners, serviceAccountOf } from './tenancy';
+import { accessObjects, checkRootAccess, hasOwnAccount, KEEP, namespaceOwners, serviceAccountOf } from './tenancy';
 
 interface RenderedUnit {
   /** For the cluster's folder. */
@@ -36,7 +37,7 @@ function renderUnit(
 ): RenderedUnit {
   const options = optionsOf(unit);
   const own = unit.objects.map(({ manifest }) => manifest);
-  const releases = unit.releases.flatMap((release) =>
+  const releases = (flux.hasHelm ? unit.releases : []).flatMap((release) =>
     releaseObjects(release, {
       flux,
       cluster,
@@ -125,8 +126,9 @@ export function renderFlux(
     findings.push(...unusedPatches(halves, optionsOf(unit).patches ?? [], unit.origin));
   }
 
+  findings.push(...reviewImageAutomation(cluster));
   const owners = namespaceOwners(cluster, flux);
-  for (const unit of flux.multiTenant ? cluster.units : []) {
+  for (const unit of cluster.units.filter((one) => hasOwnAccount(one, flux))) {
     const objects = accessObjects(unit, optionsOf(unit), flux);
     const folderOf = ({ metadata }: Manifest): Manifest[] | undefined =>
       rendered.get(owners.get(metadata.namespace) ?? '')?.inner;
@@ -148,6 +150,7 @@ export function renderFlux(
       )
       .map(({ name }) => name),
     keepAnnotations: KEEP,
+    isUpgradedByDeploy: !flux.hasHelm,
     files: new Map(gather(cluster.units, sourceIgnoreOf)),
     syncs:
       flux.root &&

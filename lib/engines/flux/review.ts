@@ -76,6 +76,12 @@ export function reviewUnit(
   }
   for (const release of unit.releases) {
     findings.push(...imagesWithStamp(release));
+    if (!flux.hasHelm && unit.name !== cluster.engineUnit) {
+      const message = `Flux has no helm-controller here, so nothing would manage the Helm release "${release.name}".`;
+      findings.push(
+        error('unsupported', release, message, 'Add "helm-controller" to the "components" of FluxBootstrap.'),
+      );
+    }
     if (release.local && flux.multiTenant && release.namespace !== flux.namespace) {
       const message = `With "multiTenant", a release cannot read a chart from the cluster's own Git source in "${flux.namespace}".`;
       findings.push(error('unsupported', release, message, 'Give the chart a "repo" beside its "path".'));

@@ -8,6 +8,7 @@ import { textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 import { lineEntry, textEntry, type BootstrapSecretPlan, type SecretEntry } from '../../model/secrets/secret';
 import type { FluxSettings } from './options';
+import { isOlder } from './versions';
 
 export const FLUX_SOURCE_API = 'source.toolkit.fluxcd.io';
 export const FLUX_SOURCE_API_VERSION = `${FLUX_SOURCE_API}/v1`;
@@ -32,7 +33,9 @@ export function gitSecret(
   namespace: string,
   origin: Origin,
 ): BootstrapSecretPlan[] {
-  return hasSecret(repo) ? [{ name: gitSecretName(repo, cluster), namespace, data: secretData(repo), origin }] : [];
+  return !repo.loginSecret && hasSecret(repo)
+    ? [{ name: gitSecretName(repo, cluster), namespace, data: secretData(repo), origin }]
+    : [];
 }
 
 /** The logins of the root's source, and of the units that have a source of their own. */
@@ -59,7 +62,7 @@ export function sourceObject(
   flux: FluxSettings,
 ): Manifest {
   return {
-    apiVersion: FLUX_SOURCE_API_VERSION,
+    apiVersion: !repo && isOlder(flux, '2.6.0') ? `${FLUX_SOURCE_API}/v1beta2` : FLUX_SOURCE_API_VERSION,
     kind: sourceKindOf({ repo }),
     metadata,
     spec: {
@@ -67,7 +70,7 @@ export function sourceObject(
       ref: { [revision.type]: revision.value },
       interval: flux.sourceInterval,
       secretRef:
-        repo && hasSecret(repo)
+        repo && (repo.loginSecret ?? hasSecret(repo))
           ? { name: gitSecretName(repo, cluster) }
           : credentials && { name: imageSecretName(url) },
     },

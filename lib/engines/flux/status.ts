@@ -1,5 +1,7 @@
 import { conditionOf, isObserved, type IsCurrent, type Verdict } from '../../model/cluster/health';
-import { at, textAt } from '../../model/kubernetes/manifest';
+import { at, groupOf, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { Ref } from '../../model/kubernetes/ref';
+import { sourceRefOf } from './sources';
 
 const commitOf = (revision: string): string => revision.slice(revision.lastIndexOf(':') + 1);
 
@@ -33,4 +35,17 @@ export function fluxHealth(kustomization: unknown, source: unknown, isCurrent?: 
       : verdict('waiting');
   if (at(ready, 'status') === 'True' && isAboutThisSpec) return verdict('healthy');
   return verdict(isRetrying ? 'waiting' : 'rechecking');
+}
+
+export function awaitedBy(live: Manifest): Ref[] {
+  const [{ kind, spec, metadata }, group] = [live, groupOf(live)];
+  const dependencies = listAt(spec, 'dependsOn').map((one) =>
+    Ref.object(group, kind, textAt(one, 'namespace') ?? metadata.namespace, textAt(one, 'name') ?? ''),
+  );
+  const [namespace, name] = textAt(live, 'status', 'helmChart')?.split('/') ?? [];
+  const chart = name === undefined ? undefined : { kind: 'HelmChart', namespace, name };
+  const sources = [chart, at(spec, 'chartRef'), at(spec, 'sourceRef'), at(spec, 'chart', 'spec', 'sourceRef')].filter(
+    Boolean,
+  );
+  return [...sources.map((source) => sourceRefOf(source, metadata.namespace)), ...dependencies];
 }

@@ -21,20 +21,25 @@ function needsClusterAdmin({ objects, releases, namespace, remote }: PlacedUnit)
   );
 }
 
+/** Whether Flux applies the unit under an account of its own. */
+export const hasOwnAccount = ({ tenant }: PlacedUnit, flux: FluxSettings): boolean =>
+  flux.multiTenant || tenant !== undefined;
+
 /** The accounts under which Flux applies a unit and installs its releases, and their rights. */
 export function accessObjects(unit: PlacedUnit, options: FluxUnitOptions, flux: FluxSettings): Manifest[] {
-  const name = serviceAccountOf(unit);
-  const homes = [...new Set([flux.namespace, unit.namespace ?? flux.namespace])];
+  const [name, { tenant }] = [serviceAccountOf(unit), unit];
+  const forReleases = flux.multiTenant ? (tenant?.namespaces ?? [unit.namespace ?? flux.namespace]) : [];
+  const homes = [...new Set([flux.namespace, ...forReleases])];
   const binding = {
     apiVersion: `${RBAC_API}/v1`,
-    roleRef: { apiGroup: RBAC_API, kind: 'ClusterRole', name: 'cluster-admin' },
+    roleRef: { apiGroup: RBAC_API, kind: 'ClusterRole', name: tenant?.role ?? 'cluster-admin' },
     subjects: homes.map((namespace) => ({ kind: 'ServiceAccount', name, namespace })),
   };
-  const used = [unit, ...unit.objects.map(({ manifest }) => manifest.metadata)].flatMap(
-    ({ namespace }) => namespace ?? [],
-  );
+  const used =
+    tenant?.namespaces ??
+    [unit, ...unit.objects.map(({ manifest }) => manifest.metadata)].flatMap(({ namespace }) => namespace ?? []);
   const bindings =
-    (options.clusterAdmin ?? needsClusterAdmin(unit))
+    !tenant && (options.clusterAdmin ?? needsClusterAdmin(unit))
       ? [{ ...binding, kind: 'ClusterRoleBinding', metadata: { name } }]
       : [...new Set(used)]
           .sort()
@@ -44,9 +49,10 @@ export function accessObjects(unit: PlacedUnit, options: FluxUnitOptions, flux: 
     kind: 'ServiceAccount',
     metadata: { name, namespace },
   }));
-  // Flux needs them to prune and to uninstall after the unit has changed or gone. Rights to the whole cluster do not stay.
+  // Flux needs them to prune and to uninstall after the unit has changed or gone. Rights to the whole cluster do not stay,
+  // nor do those of a tenant.
   return [...accounts, ...bindings].map((manifest) =>
-    manifest.kind === 'ClusterRoleBinding' ? manifest : withAnnotations(manifest, KEEP),
+    tenant || manifest.kind === 'ClusterRoleBinding' ? manifest : withAnnotations(manifest, KEEP),
   );
 }
 

@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
@@ -15,9 +15,9 @@ import { isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 import { quotable } from '../../model/secrets/hide';
 import type { SecretReference } from '../../model/secrets/secret';
 import { readGoYaml } from '../../model/text/yaml-go';
-import { decodeText } from '../../model/text/yaml-reader';
 import { atRevision } from '../git/fetch-revision';
 import { refuseMissing, start, type RunOptions } from '../programs/run';
+import { readSecret } from '../secret-values';
 import { unpack } from './package';
 
 const RETRY_SECONDS = [1, 3, 8];
@@ -26,10 +26,8 @@ const PASSING =
   /\b(408|429|50[0234]) [A-Z]|(status|code):? (408|429|50[0234])\b|toomanyrequests|connection reset|unexpected EOF|: EOF|timeout/;
 
 /** From where Terraform would read it. */
-export function passwordOf({ from, location }: SecretReference): string | undefined {
-  if (from === 'variable') return process.env[`TF_VAR_${location}`]?.trim();
-  const file = location.replace(/^~(?=\/)/, homedir());
-  return existsSync(file) ? decodeText(readFileSync(file), { path: '', file }).trim() : undefined;
+export function passwordOf(reference: SecretReference): string | undefined {
+  return readSecret(reference, 'line')?.toString().trim();
 }
 
 export interface Pulled {

@@ -1,24 +1,47 @@
-import { once } from 'node:events';
-import { type IncomingMessage, request as httpRequest } from 'node:http';
-import { request as httpsRequest, type RequestOptions } from 'node:https';
-import { text } from 'node:stream/consumers';
+import type { Cluster, KubeConfig } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
+import { readFileSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeConfig } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
 import { aboutFile, messageOf, refuse } from '../../model/findings/finding';
-import { listAt, textAt } from '../../model/kubernetes/manifest';
-import { parseJson } from '../../model/text/yaml-reader';
+import { at, listAt, textAt } from '../../model/kubernetes/manifest';
+import { remember } from '../../model/memo';
+import { requestJson, type Answer } from '../http';
+import { ExecPlugin, type ExecCredential } from './exec-plugin';
 import type { Kubeconfig } from './kubeconfig';
+import { proxyFor } from './proxy';
 
-const [REQUEST_SECONDS, LOGIN_SECONDS, ATTEMPTS] = [10, 30, 3];
+const [REQUEST_SECONDS, ATTEMPTS] = [10, 3];
+/** As in kubectl, for a server that says when to come back. */
+const [PATIENT_ATTEMPTS, MAX_PAUSE_SECONDS] = [11, 60];
+
+/** Contexts that run the same plug-in in the same way share its answer. */
+const plugins = new Map<string, ExecPlugin>();
+
+function pluginFor(exec: unknown, cluster: Cluster): ExecPlugin {
+  const { server, tlsServerName, skipTLSVerify, caFile, proxyUrl } = cluster;
+  const authority = caFile ? readFileSync(caFile).toString('base64') : cluster.caData;
+  const info =
+    at(exec, 'provideClusterInfo') === true
+      ? {
+          server,
+          'tls-server-name': tlsServerName,
+          'insecure-skip-tls-verify': skipTLSVerify,
+          'certificate-authority-data': authority,
+          'proxy-url': proxyUrl,
+        }
+      : undefined;
+  const key = JSON.stringify([exec, info]);
+  return plugins.get(key) ?? remember(plugins, key, new ExecPlugin(exec, info));
+}
+
+function secondsToWait({ status, headers }: Answer): number | undefined {
+  const asked = status === 429 || status >= 500 ? /^\d+$/.exec(headers?.['retry-after'] ?? '')?.[0] : undefined;
+  return asked === undefined ? (status === 429 ? 1 : undefined) : Math.min(Number(asked), MAX_PAUSE_SECONDS);
+}
 
 /** PATCH is a JSON merge patch, and APPLY a server-side apply. */
 export type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'APPLY' | 'DELETE';
 const BODY_TYPES: Partial<Record<Method, string>> = { PATCH: 'merge-patch+json', APPLY: 'apply-patch+yaml' };
-
-export interface Answer {
-  readonly status: number;
-  readonly body: unknown;
-}
 
 /** One context of the kubeconfig. The current context is never used. */
 export class Kube {
@@ -31,14 +54,27 @@ export class Kube {
     const subject = { origin: { path: cluster } };
     if (context === undefined)
       refuse('unreachable', subject, `"${cluster}" has no kube context.`, 'Set "kubeContext" on the cluster.');
-    const config = new (await import('@kubernetes/client-node')).KubeConfig();
-    config.loadFromOptions({ ...kubeconfig, currentContext: context });
-    const server = config.getCurrentCluster()?.server;
-    if (server === undefined) {
+    const named = kubeconfig.contexts.find(({ name }) => name === context);
+    const [found, user] = [
+      kubeconfig.clusters.find(({ name }) => name === named?.cluster),
+      kubeconfig.users.find(({ name }) => name === named?.user),
+    ];
+    if (!named || !found) {
       const message = `The kubeconfig has no context "${context}".`;
       refuse('unreachable', subject, message, 'Add it, or set KUBECONFIG to a file that has it.');
     }
-    return new Kube(config, server.replace(/\/$/, ''), context, limitSeconds);
+    const config = new (await import('@kubernetes/client-node')).KubeConfig();
+    // The library would run a plug-in for each request, and hide its prompt.
+    const users = user ? [{ ...user, exec: undefined }] : [];
+    const clusters = [{ ...found, proxyUrl: found.proxyUrl ?? proxyFor(found.server) }];
+    config.loadFromOptions({ clusters, users, contexts: [named], currentContext: context });
+    return new Kube(
+      config,
+      found.server.replace(/\/$/, ''),
+      context,
+      limitSeconds,
+      user?.exec ? pluginFor(user.exec, found) : undefined,
+    );
   }
 
   private constructor(
@@ -46,32 +82,31 @@ export class Kube {
     private readonly server: string,
     private readonly context: string,
     private readonly limitSeconds: number,
+    private readonly plugin?: ExecPlugin,
   ) {}
 
-  private async send(method: Method, path: string, body: unknown): Promise<Answer> {
+  private async send(method: Method, path: string, body: unknown, credential?: ExecCredential): Promise<Answer> {
+    const { config, server, limitSeconds } = this;
     const options: RequestOptions = {
       method: method === 'APPLY' ? 'PATCH' : method,
       headers: { 'content-type': `application/${BODY_TYPES[method] ?? 'json'}` },
     };
-    const late = sleep(LOGIN_SECONDS * 1000, undefined, { ref: false }).then(() =>
-      Promise.reject(new Error(`its credential plug-in gave no answer in ${LOGIN_SECONDS} s`)),
-    );
-    await Promise.race([this.config.applyToHTTPSOptions(options), late]).catch((thrown: unknown) => {
-      // The parser's own message quotes the credential.
-      throw thrown instanceof SyntaxError
-        ? new Error('its credential plug-in did not print an ExecCredential')
-        : thrown;
-    });
-    const url = new URL(this.server + path);
-    const signal = AbortSignal.timeout(this.limitSeconds * 1000);
-    const chunk = body === undefined ? undefined : JSON.stringify(body);
-    const request = (url.protocol === 'http:' ? httpRequest : httpsRequest)(url, { ...options, signal }).end(chunk);
-    try {
-      const [response] = (await once(request, 'response')) as [IncomingMessage];
-      return { status: response.statusCode ?? 0, body: parseJson(await text(response)) };
-    } catch (thrown) {
-      throw signal.aborted ? new Error(`no answer in ${this.limitSeconds} s`) : thrown;
-    }
+    const { token, cert: certData, key: keyData } = credential ?? {};
+    const encoded = (pem?: string): string | undefined => pem && Buffer.from(pem).toString('base64');
+    if (credential)
+      config.users = config.users.map((user) => ({
+        ...user,
+        token,
+        certData: encoded(certData),
+        keyData: encoded(keyData),
+      }));
+    await config.applyToHTTPSOptions(options);
+    return requestJson(new URL(server + path), options, body, limitSeconds);
+  }
+
+  private fail(verdict: string, cause: string): never {
+    const message = `The cluster of the context "${this.context}" ${verdict}: ${cause.trim()}`;
+    return refuse('unreachable', aboutFile(), message, `Try "kubectl --context ${this.context} get namespaces".`);
   }
 
   /** Undefined for what is not there. */
@@ -82,18 +117,27 @@ export class Kube {
 
   /** `expected` are the refusals that the caller handles. Only a request that can be repeated is. */
   async attempt(method: Method, path: string, body: unknown, expected: readonly number[]): Promise<Answer> {
+    let refused: ExecCredential | undefined;
     for (let attempt = 1; ; attempt++) {
-      const { status, body: answer } = await this.send(method, path, body).catch((thrown: unknown) => ({
+      const credential = await this.plugin
+        ?.credential(refused)
+        .catch((thrown: unknown) => this.fail('cannot be reached', messageOf(thrown)));
+      const answer = await this.send(method, path, body, credential).catch((thrown: unknown): Answer => ({
         status: 0,
-        body: { message: messageOf(thrown).trim() },
+        body: { message: messageOf(thrown) },
       }));
-      if (expected.includes(status) || (status >= 200 && status < 300)) return { status, body: answer };
-      const isPassing = status === 0 || status === 429 || status >= 500;
-      if (!isPassing || method === 'POST' || attempt === ATTEMPTS) {
-        const message = `The cluster of the context "${this.context}" ${isPassing ? 'cannot be reached' : 'refuses'}: ${textAt(answer, 'message') ?? `status ${status}`}`;
-        return refuse('unreachable', aboutFile(), message, `Try "kubectl --context ${this.context} get namespaces".`);
+      const [{ status }, seconds] = [answer, secondsToWait(answer)];
+      if (expected.includes(status) || (status >= 200 && status < 300)) return { status, body: answer.body };
+      if (status === 401 && credential && !refused) {
+        refused = credential;
+        continue;
       }
-      await sleep(300 * attempt);
+      const isPassing = status === 0 || status === 429 || status >= 500;
+      // A server that asks to come back has not done anything.
+      const attempts = seconds !== undefined ? PATIENT_ATTEMPTS : isPassing && method !== 'POST' ? ATTEMPTS : 1;
+      if (attempt >= attempts)
+        this.fail(isPassing ? 'cannot be reached' : 'refuses', textAt(answer.body, 'message') ?? `status ${status}`);
+      await sleep(seconds === undefined ? 300 * attempt : seconds * 1000);
     }
   }
 

@@ -1,7 +1,7 @@
+import type { KubeConfig } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import type { KubeConfig } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
 import { uniqueBy } from '../../model/collections';
 import { aboutFile, refuse } from '../../model/findings/finding';
 import { at, isRecord, listAt } from '../../model/kubernetes/manifest';
@@ -10,14 +10,9 @@ import { decodeText } from '../../model/text/yaml-reader';
 
 export type Kubeconfig = Pick<KubeConfig, 'clusters' | 'users' | 'contexts'>;
 
-/** What kubectl gives an exec plug-in, and the client library does not. */
+/** A command with a path starts at the folder of its file. */
 function completeExec(exec: unknown, folder: string): void {
   if (!isRecord(exec)) return;
-  const info = { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false } };
-  exec.env = [
-    ...(Array.isArray(exec.env) ? (exec.env as unknown[]) : []),
-    { name: 'KUBERNETES_EXEC_INFO', value: JSON.stringify(info) },
-  ];
   if (typeof exec.command === 'string' && /[/\\]/.test(exec.command)) exec.command = resolve(folder, exec.command);
 }
 

@@ -1,6 +1,7 @@
 import { at, groupOf, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { type Ref, refOf } from '../../model/kubernetes/ref';
-import type { Answer, Kube, Method } from './kube';
+import type { Answer } from '../http';
+import type { Kube, Method } from './kube';
 
 interface Resource {
   readonly apiVersion: string;
@@ -52,10 +53,10 @@ export class LiveObjects {
     return (await this.resourceOf(kind))?.isNamespaced;
   }
 
-  /** In all namespaces. */
-  async list({ group, kind }: Ref): Promise<Manifest[]> {
+  /** In all namespaces, unless it names one. */
+  async list({ group, kind, namespace }: Ref): Promise<Manifest[]> {
     const resource = await this.resourceOf({ group, kind });
-    const items = (resource && (await this.kube.list(pathOf(resource, {})))) ?? [];
+    const items = (resource && (await this.kube.list(pathOf(resource, { namespace })))) ?? [];
     return items.map((item) => ({ apiVersion: resource?.apiVersion, kind, ...(item as object) }) as Manifest);
   }
 

@@ -61,20 +61,20 @@ const TIME_LIMIT_SECONDS = 120;
 export function start(
   program: Program,
   args: readonly string[],
-  { cwd, env, input }: RunOptions = {},
+  { cwd, env, input, limitSeconds = TIME_LIMIT_SECONDS }: RunOptions = {},
 ): Promise<Outcome | undefined> {
   const options = {
     cwd,
     env: { ...process.env, ...env },
     encoding: 'buffer',
     maxBuffer: 2 ** 28,
-    timeout: TIME_LIMIT_SECONDS * 1000,
+    timeout: limitSeconds * 1000,
     killSignal: 'SIGKILL',
   } as const;
   return new Promise((resolve) => {
     const child = execFile(program, args, options, (error, stdout, stderr) => {
       const message = child.killed
-        ? `${program} took more than ${TIME_LIMIT_SECONDS} s, or printed more than 256 MiB.`
+        ? `${program} took more than ${limitSeconds} s, or printed more than 256 MiB.`
         : stderr.toString().trim();
       resolve(error?.code === 'ENOENT' ? undefined : { status: child.exitCode, stdout, stderr: message });
     });

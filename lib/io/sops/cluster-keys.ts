@@ -1,18 +1,17 @@
 // A cluster's private keys, which are kept in Git encrypted to the people. Each function is safe to repeat.
 
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { aboutFile, refuse } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
+import type { KeyAlgorithm } from '../../model/git/repo';
 import { run } from '../programs/run';
+import { newSshKey } from '../programs/ssh-keys';
 import { changeRules, PEOPLE } from './membership';
 import { parseRules, refuseRules, ruleFor, RULES_FILE } from './rules';
 import { encryptPair, refuseUnlessIgnored } from './transfer';
 import { PRIVATE, type Workspace } from './workspace';
 
 export const ageKeyFileOf = (cluster: string): string => `keys/${cluster}.agekey`;
-export const deployKeyFileOf = (cluster: string): string => `keys/${cluster}.sshkey`;
+const deployKeyFileOf = (cluster: string): string => `keys/${cluster}.sshkey`;
 
 export function newAgeKey(): Buffer {
   const { status, stdout, stderr } = run('age-keygen', []);
@@ -66,21 +65,23 @@ export function addCluster(
   return { recipient, keyFile };
 }
 
-/** Makes the SSH key with which a cluster reads its repository, with the public half beside it. Gives its file. */
-export function addDeployKey(workspace: Workspace, listener: Listener, name: string): string {
-  const keyFile = deployKeyFileOf(name);
-  keepKey(workspace, listener, keyFile, () => {
-    // ssh-keygen writes only to files.
-    const scratch = mkdtempSync(join(tmpdir(), 'keelson-key-'));
-    try {
-      const file = join(scratch, 'key');
-      const { status, stderr } = run('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-C', name, '-f', file]);
-      if (status !== 0) refuse('sops-failed', aboutFile(keyFile), `ssh-keygen failed:\n${stderr}`, 'Try it by hand.');
-      workspace.replace(`${keyFile}.pub`, undefined, readFileSync(`${file}.pub`));
-      return readFileSync(file);
-    } finally {
-      rmSync(scratch, { recursive: true });
-    }
+/** Makes an age key that is no recipient of the project's own files. Gives a way to read it. */
+export function addAgeKey(workspace: Workspace, listener: Listener, name: string): () => Buffer {
+  return keepKey(workspace, listener, ageKeyFileOf(name), newAgeKey);
+}
+
+/** Makes the SSH key with which a repository is read, with the public half beside it. */
+export function addDeployKey(
+  workspace: Workspace,
+  listener: Listener,
+  name: string,
+  algorithm: KeyAlgorithm = 'ed25519',
+): { file: string; read: () => Buffer } {
+  const file = deployKeyFileOf(name);
+  const read = keepKey(workspace, listener, file, () => {
+    const { privateKey, publicKey } = newSshKey(algorithm, name);
+    workspace.replace(`${file}.pub`, undefined, Buffer.from(publicKey));
+    return Buffer.from(privateKey);
   });
-  return keyFile;
+  return { file, read };
 }

@@ -21,6 +21,8 @@ export interface BootstrapSpec {
   readonly beforeEngine: readonly (ReleasePlan | UnitObjects)[];
   readonly install?: ManifestInstall;
   readonly engine: readonly ReleasePlan[];
+  /** Git does not take over the engine's releases. */
+  readonly upgradesEngine?: boolean;
   readonly engineNamespace: string;
   readonly rootObjects: readonly Manifest[];
   readonly takeover: Takeover;
@@ -43,13 +45,9 @@ export interface ManifestInstall {
 /** What deploying a cluster takes besides programs. */
 export interface Prerequisites {
   readonly secrets: readonly SecretReference[];
-  /** The Git hosts whose API Terraform calls. */
-  readonly hosts: readonly string[];
   readonly repositoryStacks: readonly string[];
   /** Terraform creates the cluster's repository, so it need not exist yet. */
   readonly createsRepository: boolean;
-  /** Terraform makes a deploy key, and no API takes it to the Git host. */
-  readonly hasManualKey: boolean;
   /** Each chart's range of Kubernetes versions, where that is known. */
   readonly versionRanges: readonly { readonly chart: string; readonly range: string }[];
   /** The user's own deploy keys in files whose public half Terraform registers; by default that is the ".pub" file. */

@@ -68,8 +68,19 @@ export interface EngineOutput extends RenderedCluster {
   /** The names of the units whose releases the user's patches may have changed. */
   readonly patchedUnits?: readonly string[];
   readonly install?: ManifestInstall;
+  /** The engine cannot upgrade its own releases, so each deploy does. */
+  readonly isUpgradedByDeploy?: boolean;
   /** More files for the tree, by their paths in the cluster's folder. */
   readonly files?: ReadonlyMap<string, string>;
+}
+
+/** What an engine looks for in the Secret with a login. */
+export interface LoginFormat {
+  /** For each key, what it holds. */
+  readonly ssh: Readonly<Record<string, 'privateKey' | 'knownHosts' | 'url'>>;
+  readonly https: readonly string[];
+  readonly chart: readonly string[];
+  readonly labels?: Readonly<Record<string, string>>;
 }
 
 export interface EngineDriver {
@@ -81,6 +92,8 @@ export interface EngineDriver {
   /** The releases that the engine's own objects in a cluster's folder stand for. */
   releasesIn?(objects: readonly Manifest[]): ChartInput[];
   readonly installation?: EngineInstallation;
+  /** Absent if it takes no login from a Secret of the user's. */
+  readonly loginFormat?: LoginFormat;
   /** What the engine refuses among the objects and the units of a cluster. */
   review?(cluster: AnyCluster): Finding[];
 }

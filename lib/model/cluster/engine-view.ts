@@ -1,7 +1,7 @@
 import type { Finding } from '../findings/finding';
 import type { RepoPlan } from '../git/repo';
 import type { Manifest, Values } from '../kubernetes/manifest';
-import type { SecretReference } from '../secrets/secret';
+import type { SecretPlace, SecretReference } from '../secrets/secret';
 
 // What an engine outside Keelson sees of a cluster, and gives back. These types are public, so they can never change.
 
@@ -13,6 +13,11 @@ export interface ChartPlan {
   readonly version: string;
   /** @internal */
   readonly credentials?: Login;
+  /**
+   * The login is a Secret that Git delivers. There are then no `credentials`.
+   * @internal
+   */
+  readonly loginSecret?: SecretPlace;
   /** @internal */
   readonly caCertificate?: string;
   /**

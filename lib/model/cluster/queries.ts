@@ -14,6 +14,7 @@ import type {
   SyncPolicy,
   UnitSpec,
 } from './spec';
+import { isWithinRights } from './tenant';
 
 /** The unit that holds the namespaces which Keelson creates. */
 export const NAMESPACES_UNIT = 'namespaces';
@@ -87,6 +88,7 @@ export function imageSecretName(url: string): string {
 
 /** The Secret that holds the login to a Git repository. */
 export function gitSecretName(repo: RepoPlan, cluster: ClusterSpec): string {
+  if (repo.loginSecret) return repo.loginSecret.name;
   return repoKey(repo) === repoKey(cluster.repo) ? 'keelson-git' : `keelson-git-${repoLabel(repo)}`;
 }
 
@@ -111,4 +113,9 @@ export function hasVariable({ units }: ClusterBase, ...names: (string | undefine
 
 export function withPolicy<Unit extends UnitSpec>(unit: Unit, policy: Partial<SyncPolicy>): Unit {
   return { ...unit, policy: { ...unit.policy, ...policy } };
+}
+
+/** Those of a tenant's objects that the engine will apply. */
+export function appliedForTenant({ tenant, remoteObjects = [] }: UnitSpec): PlannedObject[] {
+  return tenant ? remoteObjects.filter(({ manifest }) => isWithinRights(tenant, manifest)) : [];
 }

@@ -42,6 +42,8 @@ export interface ClusterOutput extends ClusterPlace, Pick<RepoPlan, 'url' | 'bra
   /** The title of its driver. */
   readonly engine?: string;
   readonly kubeContext?: string;
+  /** Its label of that name. */
+  readonly environment?: string;
   readonly stages: readonly Stage[];
   /** The repository is on a server of this cluster's own. */
   readonly inCluster: boolean;
@@ -90,6 +92,7 @@ export interface LockInputs extends ClusterCharts {
   readonly lockFile: string;
   readonly folders: readonly { readonly folder: string; readonly files: Files }[];
   readonly globs: readonly RemotePlan[];
+  readonly tenants?: readonly { readonly remote: RemotePlan; readonly origin: Origin }[];
   /** What has been fetched for an existing repository. */
   readonly sources?: Lock['sources'];
 }

@@ -8,6 +8,7 @@ import type { BootstrapSecretPlan } from '../secrets/secret';
 import type { EngineObject } from './driver';
 import type { AgeKeyPlan, ClusterPlan, ObjectTemplate, ReleasePlan, RemotePlan, UnitPlan } from './engine-view';
 import type { ObjectMarks, Release, ReleaseInstallation } from './stages';
+import type { TenantPlan } from './tenant';
 
 // The first stage: a cluster as its constructs, or the files of a repository, declare it.
 
@@ -174,6 +175,12 @@ export interface UnitSpec extends Omit<UnitPlan, 'prune'> {
   readonly origin: Origin;
   readonly policy: SyncPolicy;
   readonly namespaceLabels: Readonly<Record<string, string>>;
+  readonly namespaceAnnotations?: Readonly<Record<string, string>>;
+  readonly tenant?: TenantPlan;
+  /** What a tenant's repository held when it was locked. It is ordered by these and checked, and they are never written. */
+  readonly remoteObjects?: readonly PlannedObject[];
+  /** The engine does not apply it for now. */
+  readonly isSuspended?: boolean;
   readonly objects: readonly PlannedObject[];
   readonly releases: readonly ReleaseSpec[];
   readonly copiedFiles: readonly CopiedFile[];
@@ -248,6 +255,7 @@ export interface ClusterSpec<Unit = UnitSpec> extends ClusterBase<Unit>, Omit<Cl
   /** The cluster's folder, relative to the tree. */
   readonly directory: string;
   readonly kubeContext?: string;
+  readonly environment?: string;
   readonly stages: readonly Stage[];
   readonly intents: Intents;
   readonly moves: readonly MovePlan[];

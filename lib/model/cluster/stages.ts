@@ -121,8 +121,6 @@ export interface RepositoryUnit extends ResolvedUnit {
   };
   /** It is an entry that somebody applies once, by hand. Units may then take its objects over. */
   readonly isByHand?: boolean;
-  /** Nothing of it is applied, so nothing in it can fail. */
-  readonly isSuspended?: boolean;
   readonly advice?: EngineAdvice;
   /** The unit that holds the engine's object for this one. */
   readonly parent?: string;

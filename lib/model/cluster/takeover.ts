@@ -97,3 +97,5 @@ export interface EngineInstallation {
   /** For a program whose version is not that of its images. */
   versionOf?(images: readonly RunningImage[]): string | undefined;
 }
+
+export const howToAllow = (what: Allowance): string => `set TF_VAR_${ALLOW_VARIABLE}=${what}`;

@@ -57,6 +57,9 @@ export const CODES = {
   'helm-failed': { means: '`keelson lock` cannot pull a chart' },
   'hook-order': { means: "A chart's hook or object needs something that its release creates only afterwards" },
   'ignored-ciphertext': { means: 'Warning: Git ignores an encrypted file' },
+  'image-automation': {
+    means: "A marker for Flux's image automation is where no update would last; a warning if it is dropped",
+  },
   'immutable-field': { means: 'A field changes that the API server does not let change' },
   'install-failed': { means: 'npm or micromamba failed' },
   'invalid-field': { means: 'A field has the wrong type or value' },
@@ -92,6 +95,7 @@ export const CODES = {
   'missing-package': { means: 'An optional peer, such as cdktf or a provider, is not installed' },
   'missing-port': { means: 'A route or an Ingress names a port that its Service lacks; a warning for pods' },
   'missing-program': { means: 'An outside program is not on `PATH`, or is too old' },
+  'missing-version': { means: 'The file of versions lacks an environment or a name that the code asks for' },
   'missing-reference': { means: 'Nothing provides an object that is referred to; a warning if unread content might' },
   'moved-cluster': { means: 'Warning: a cluster gets a new name or repository' },
   'namespace-labels': { means: 'Units disagree on a label, or a namespace that Keelson does not create lacks one' },
@@ -156,6 +160,7 @@ export const CODES = {
   'terraform-token': { means: 'A value that only Terraform knows would be written to Git', isBinding: true },
   'tracked-plaintext': { means: 'Git tracks a plaintext, or does not ignore it' },
   'tree-ignored': { means: 'Warning: Git ignores a file of the tree' },
+  'tenant-limits': { means: "Warning: a tenant's repository has an object that the tenant may not apply" },
   'two-credentials': { means: 'One cluster has two logins for one repository' },
   'two-default-classes': {
     means: 'Two StorageClasses are the default',
@@ -188,6 +193,9 @@ export const CODES = {
   'unlisted-file': { means: 'Warning: a file or folder of objects lies beside a kustomization that does not list it' },
   unordered: { means: 'Warning: a unit does not wait for what it needs, and works only by retries' },
   'unpushed-phase': { means: 'Warning: this change is safe only after commits that are not pushed yet' },
+  'unproven-version': {
+    means: '`promote --healthy` found a cluster of the source environment that is unhealthy, or runs other code',
+  },
   unreachable: { means: 'A cluster has no kube context, or does not answer' },
   'unreadable-file': { means: 'A file is missing, too large or not UTF-8', isBinding: true, stopsLock: true },
   'unresolved-package': { means: "A package's glob is not in the lock, or matches no folder" },

@@ -1,5 +1,6 @@
 import type { Manifest } from '../kubernetes/manifest';
 import { withoutLogins } from '../secrets/text';
+import { onceForAllClusters } from './across-clusters';
 import type { Code } from './codes';
 
 /** Where something was declared. */
@@ -150,7 +151,11 @@ export class KeelsonError extends Error {
 
   constructor(findings: readonly Finding[]) {
     const errors = findings.filter(({ severity }) => severity === 'error').length;
-    super([`${errors} ${errors === 1 ? 'error' : 'errors'}`, ...findings.map(formatFinding)].join('\n\n') + '\n');
+    super(
+      [`${errors} ${errors === 1 ? 'error' : 'errors'}`, ...onceForAllClusters(findings).map(formatFinding)].join(
+        '\n\n',
+      ) + '\n',
+    );
     this.#findings = findings;
   }
 

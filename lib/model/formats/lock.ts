@@ -144,6 +144,9 @@ export function globKey({ url, revision, path }: RemotePlan): string {
   return `${url} ${revision.value} ${path}`;
 }
 
+/** A tenant's objects are among the folders. */
+export const tenantKey = (remote: RemotePlan): string => `tenant ${globKey(remote)}`;
+
 /** A checkout may have changed the line ends. */
 export function folderKey(folder: string, files: readonly CopiedFile[]): string {
   const contents = files.map(({ path, content }) => [

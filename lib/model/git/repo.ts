@@ -1,4 +1,4 @@
-import type { SecretEntry, SecretReference } from '../secrets/secret';
+import type { SecretEntry, SecretPlace, SecretReference } from '../secrets/secret';
 import { shortHash, toDnsLabel } from '../text/names';
 import type { GitUrl } from './git-url';
 
@@ -20,7 +20,7 @@ export type CredentialsPlan =
     }
   | { readonly type: 'basic'; readonly username: string; readonly password: SecretReference };
 
-/** A repository on a host whose API Terraform can call. */
+/** A repository on a host that Keelson knows. */
 export interface HostedRepo {
   /** That of a description in hosts/. */
   readonly type: string;
@@ -50,8 +50,21 @@ export interface RepoPlan extends GitUrl {
   readonly caCertificate?: string;
   /** @internal */
   readonly credentials?: CredentialsPlan;
-  /** @internal */
+  /**
+   * The login is a Secret that Git delivers. There are then no `credentials`.
+   * @internal
+   */
+  readonly loginSecret?: SecretPlace;
+  /**
+   * Set if Terraform can call the host.
+   * @internal
+   */
   readonly hosted?: HostedRepo;
+  /**
+   * Set for any other host that Keelson knows.
+   * @internal
+   */
+  readonly atHost?: HostedRepo & { readonly caCertificate?: string };
   /**
    * Its server runs in the cluster, with a host key that Terraform generates.
    * @internal

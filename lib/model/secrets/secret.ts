@@ -11,6 +11,12 @@ export interface SecretReference {
   readonly revision: number;
 }
 
+/** A Secret in the cluster. */
+export interface SecretPlace {
+  readonly name: string;
+  readonly namespace?: string;
+}
+
 /** One key of a Secret that Terraform creates. */
 export type SecretEntry =
   | { readonly from: 'text'; readonly text: string }

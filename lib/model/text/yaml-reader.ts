@@ -3,7 +3,7 @@ import { KeelsonError, messageOf, type Origin, refuse } from '../findings/findin
 import { requireWithinLimits } from './yaml-limits';
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- It is slow to load, and many apps read no YAML.
-const parser = (): typeof Yaml => require('yaml') as typeof Yaml;
+export const parser = (): typeof Yaml => require('yaml') as typeof Yaml;
 
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_ALIAS_EXPANSIONS = 10_000;
@@ -53,8 +53,12 @@ function offsetOfInexactNumber(document: Yaml.Document): number | undefined {
   return offset;
 }
 
-/** The documents of a YAML or JSON text, without the empty ones. */
-export function readYaml(text: string, originAt: (line: number) => Origin): YamlDocument[] {
+/** The documents of a YAML or JSON text, without the empty ones. In the schema `failsafe`, every scalar is text. */
+export function readYaml(
+  text: string,
+  originAt: (line: number) => Origin,
+  schema: 'core' | 'failsafe' = 'core',
+): YamlDocument[] {
   const { LineCounter, parseAllDocuments } = parser();
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
@@ -63,10 +67,10 @@ export function readYaml(text: string, originAt: (line: number) => Origin): Yaml
 
   const documents = parseAllDocuments(text, {
     lineCounter,
-    schema: 'core',
+    schema,
     merge: true,
     resolveKnownTags: false,
-    customTags: (tags) => [LEGACY_OCTAL, ...tags],
+    customTags: (tags) => (schema === 'core' ? [LEGACY_OCTAL, ...tags] : tags),
     // Pretty errors quote the source, which may be a secret.
     prettyErrors: false,
     logLevel: 'silent',

@@ -1,6 +1,6 @@
 import { isNeverApplied } from '../../model/charts/handling';
 import type { ChartObject } from '../../model/charts/render';
-import { installedAs } from '../../model/cluster/queries';
+import { appliedForTenant, installedAs } from '../../model/cluster/queries';
 import type { ChartSource, PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
@@ -76,7 +76,9 @@ export function withChartObjects(cluster: AnyCluster): AnyCluster {
   const opened = (unit: ResolvedUnit): ResolvedUnit =>
     unit.releases.some(({ render }) => render)
       ? { ...unit, objects: [...unit.objects, ...gather(unit.releases, (release) => objectsInChart(release, isRead))] }
-      : unit;
+      : unit.tenant
+        ? { ...unit, objects: appliedForTenant(unit) }
+        : unit;
   return { ...cluster, units: cluster.units.map(opened) };
 }
 

@@ -85,6 +85,7 @@ export function bootstrapSpec(
     beforeEngine,
     install: output.install,
     engine,
+    ...(output.isUpgradedByDeploy && { upgradesEngine: true }),
     engineNamespace,
     rootObjects: output.bootstrapObjects,
   };

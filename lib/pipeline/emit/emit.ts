@@ -34,6 +34,7 @@ export function emitCluster(rendered: Rendered): ClusterOutput {
     ...{ name, directory, origin, kubeContext, stages, files, units, bootstrap, lockFile },
     ...{ url: repo.url, pushUrl: repo.pushUrl, branch: repo.branch, inCluster: repo.inCluster !== undefined },
     engine: driver.title,
+    environment: cluster.environment,
     treePath: cluster.repoPath.slice(0, -directory.length),
     rootObjects: output.rootObjects,
     origins: gather(cluster.units, ({ objects, releases }) => [

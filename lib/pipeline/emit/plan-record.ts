@@ -48,6 +48,10 @@ function deployedBy(secrets: readonly BootstrapSecretPlan[], cluster: PlacedClus
   });
   if (output.bootstrapObjects.length > 0)
     entries.push(['the deploy keys on the Git host', digest(registrationsOf(reposOf(cluster)))]);
+  if (output.isUpgradedByDeploy) {
+    const releases = cluster.units.find(({ name }) => name === cluster.engineUnit)?.releases ?? [];
+    entries.push(["the engine's installation", digest(releases.map(({ chart, values }) => [chart.version, values]))]);
+  }
   if (output.install) {
     const { from, location, sha256 } = output.install.manifest;
     entries.push(

@@ -20,12 +20,10 @@ export function prerequisitesOf(cluster: PlacedCluster, spec: BootstrapSpec, loc
       entries.filter((entry) => 'location' in entry),
       ({ from, location }) => `${from} ${location}`,
     ).map(({ from, location, revision }) => ({ from, location, revision })),
-    hosts: [...new Set(hosted.map(({ type }) => type))],
+
     repositoryStacks: [...new Set(hosted.flatMap((repo) => repositoryStackName(repo) ?? []))],
     createsRepository: cluster.repo.hosted?.create === true || cluster.repo.inCluster !== undefined,
-    hasManualKey: spec.repos.some(
-      (repo) => !repo.hosted && !repo.inCluster && repo.credentials?.type === 'generatedKey',
-    ),
+
     versionRanges: uniqueBy(versionRanges, ({ chart, range }) => `${chart} ${range}`),
     keyPairs: spec.repos.flatMap(({ hosted: host, inCluster, credentials }) =>
       (host ?? inCluster) && credentials?.type === 'privateKey' && credentials.privateKey.from === 'file'

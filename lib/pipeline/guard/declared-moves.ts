@@ -56,7 +56,16 @@ export function applyMoves(cluster: ResolvedCluster, findings: Finding[]): Resol
       findings.push(error('invalid-prop', move, `There is no unit "${from}" to move from.`, fix));
       continue;
     }
-    units = (phase === 'prepare' ? hold(units, source, move) : units).map((unit) =>
+    const held = hold(units, source, move);
+    const sizeOf = (unit?: ResolvedUnit): number => (unit?.objects.length ?? 0) + (unit?.releases.length ?? 0);
+    const idle = units.find(
+      (unit, index) => unit.isSuspended && (unit === source || sizeOf(unit) !== sizeOf(held[index])),
+    );
+    if (idle) {
+      const message = `"${idle.name}" is suspended, so the cluster would not apply the steps of this move.`;
+      findings.push(error('invalid-prop', move, message, 'Take "suspend" off that unit first.'));
+    }
+    units = (phase === 'prepare' ? held : units).map((unit) =>
       unit.name === source.name ? withPolicy(unit, { prunes: false }) : unit,
     );
     const [message, fix] =

@@ -26,7 +26,7 @@ export function deployFindings(steps: ReadonlyMap<string, readonly string[]>): F
     const names = members.map(([name]) => name);
     const when = /(creates|updates) Secret/.test(what) ? ' before you push this' : '';
     const message = `This change needs cdktf deploy on: ${names.join(', ')}. Terraform ${what}.`;
-    const fix = `Run "cdktf deploy ${names.join(' ')}"${when}.`;
+    const fix = `Run "cdktf deploy ${names.join(' ')}"${when}. Without Terraform, run "keelson bootstrap --no-terraform" for each.`;
     return warning('needs-deploy', { origin: { path: names.length === 1 ? members[0][0] : '' } }, message, fix);
   });
 }

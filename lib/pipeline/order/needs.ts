@@ -1,3 +1,4 @@
+import { appliedForTenant } from '../../model/cluster/queries';
 import { isCertain, type PlannedObject } from '../../model/cluster/spec';
 import type { Release, ResolvedUnit } from '../../model/cluster/stages';
 import { extended, gather } from '../../model/collections';
@@ -16,8 +17,11 @@ import {
   kindOf,
   METALLB_API,
   Ref,
+  refKey,
 } from '../../model/kubernetes/ref';
+import { operatorProducts } from './operator-products';
 import { claimNameOf, podNeeds, podSpecOf } from './pod-needs';
+import { objectProvides } from './provides';
 import { EXTERNAL_SECRETS_API, secretStoreOf } from './secret-sources';
 
 export interface Need {
@@ -180,6 +184,20 @@ export function declaredNeeds(unit: ResolvedUnit): Need[] {
   return refs.map((ref) => ({ ref, subject: unit, by: `Unit "${unit.name}"` }));
 }
 
+/** No other unit may count on a tenant's objects, so they are among no providers. */
+function tenantNeeds(unit: ResolvedUnit): Need[] {
+  const objects = appliedForTenant(unit);
+  const own = new Set(
+    gather(objects, ({ manifest }) => [...objectProvides(manifest), ...operatorProducts(manifest)]).map(refKey),
+  );
+  return gather(objects, objectNeeds).filter(({ ref }) => !own.has(refKey(ref)));
+}
+
 export function unitNeeds(unit: ResolvedUnit): Need[] {
-  return [...gather(unit.objects, objectNeeds), ...gather(unit.releases, releaseNeeds), ...declaredNeeds(unit)];
+  return [
+    ...gather(unit.objects, objectNeeds),
+    ...gather(unit.releases, releaseNeeds),
+    ...declaredNeeds(unit),
+    ...(unit.tenant ? tenantNeeds(unit) : []),
+  ];
 }

@@ -53,6 +53,7 @@ function split(unit: ResolvedUnit, providers: Providers): ResolvedUnit[] {
       splitFrom: unit.name,
       namespace: unit.namespace,
       policy: unit.policy,
+      isSuspended: unit.isSuspended,
       objects: unit.objects.filter((object) => late.has(object)),
       copiedFiles: unit.copiedFiles.filter(goesLate),
     },

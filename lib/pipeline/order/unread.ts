@@ -45,7 +45,13 @@ export function unreadSources(unit: ResolvedUnit): UnreadSource[] {
   if (unit.remote) {
     const { url, path, revision } = unit.remote;
     const what = `${path} of ${url} at ${revision.value}`;
-    sources.push({ what, why: 'synth does not fetch other repositories', declared, isChart: false });
+    const ofTenant = unit.remoteObjects ? 'only its state at the last "keelson lock" is known' : NOT_LOCKED;
+    sources.push({
+      what,
+      why: unit.tenant ? ofTenant : 'synth does not fetch other repositories',
+      declared,
+      isChart: false,
+    });
   }
   return sources;
 }

@@ -11,7 +11,7 @@ export type Keys = readonly (string | number)[];
 const VARIABLE = /\$\{\w+\}/g;
 
 /** It is valid as a name, as a label and as base64, and the same text always gets the same. */
-export const standInFor = (text: string): string => `xxxx${shortHash(text)}`;
+const standInFor = (text: string): string => `xxxx${shortHash(text)}`;
 
 export interface Filled {
   readonly manifest: Manifest;

@@ -1,9 +1,10 @@
 import type { ChartCache } from '../../model/charts/render';
 import { type EngineDriver, withEngineObject } from '../../model/cluster/driver';
-import type { CopiedFile, UnitSpec } from '../../model/cluster/spec';
+import type { CopiedFile, PlannedObject, UnitSpec } from '../../model/cluster/spec';
 import type { ResolvedUnit } from '../../model/cluster/stages';
+import { isClusterWide } from '../../model/cluster/tenant';
 import type { Finding } from '../../model/findings/finding';
-import { folderKey, type Lock } from '../../model/formats/lock';
+import { folderKey, type Lock, tenantKey } from '../../model/formats/lock';
 import { withValuesRestored } from './hidden-values';
 import { resolveRelease } from './release';
 
@@ -34,6 +35,24 @@ function withFolderObjects(unit: UnitSpec, lock: Lock): UnitSpec {
   };
 }
 
+function tenantObjects(
+  { tenant, remote, origin, namespace }: UnitSpec,
+  { lock, drivers }: Known,
+): PlannedObject[] | undefined {
+  if (!tenant || !remote) return undefined;
+  const [note, doubt] = [
+    `It is in ${remote.path} of ${remote.url}, as last locked.`,
+    'the team changes that repository by itself',
+  ];
+  return lock?.folders[tenantKey(remote)]?.map((locked) => {
+    const manifest = isClusterWide(locked) ? locked : { ...locked, metadata: { namespace, ...locked.metadata } };
+    return withEngineObject(
+      { manifest, origin, note, doubt, namesNamespace: locked.metadata.namespace !== undefined },
+      drivers,
+    );
+  });
+}
+
 /** What the pipeline knows besides the cluster itself. */
 export interface Known {
   readonly lock?: Lock;
@@ -48,6 +67,7 @@ export function resolveUnit(unit: UnitSpec, cluster: string, known: Known, findi
   const opened = lock && unit.kustomizeFolders.length > 0 ? withFolderObjects(unit, lock) : unit;
   return {
     ...opened,
+    ...(unit.tenant && { remoteObjects: tenantObjects(unit, known) }),
     objects: opened.objects.map((object) => withEngineObject(object, drivers)),
     releases: unit.releases.map((release) => resolveRelease(release, unit, cluster, known, findings)),
   };

@@ -34,6 +34,7 @@ import { checkChartReferences, checkSources } from './sources';
 import { checkStages } from './stages';
 import { checkStorage } from './storage';
 import { unknownCodes, unsuppressed } from './suppress';
+import { checkTenants } from './tenants';
 import { checkTwoWriters } from './two-writers';
 import { checkUnmetNeeds } from './unmet-needs';
 import { checkUnreadAddresses } from './unread-addresses';
@@ -77,6 +78,7 @@ const FOR_CODE: readonly Rule<PlacedCluster>[] = [
   checkBeforeEngine,
   checkEarlyUnits,
   checkStages,
+  checkTenants,
   unusedProtections,
 ];
 /** Synth infers the order. A repository declares it, so there the order is checked against the needs. */

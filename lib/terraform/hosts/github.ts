@@ -1,10 +1,11 @@
-import type { TerraformProvider } from 'cdktf';
 import { DataGithubRepositoryDeployKeys } from '@cdktf/provider-github/lib/data-github-repository-deploy-keys';
 import { GithubProvider } from '@cdktf/provider-github/lib/provider';
 import { Repository } from '@cdktf/provider-github/lib/repository';
 import { RepositoryDeployKey } from '@cdktf/provider-github/lib/repository-deploy-key';
 import { TeamRepository } from '@cdktf/provider-github/lib/team-repository';
+import type { TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
+import { github } from '../../hosts/github';
 import type { HostedRepo } from '../../model/git/repo';
 import { toDnsLabel } from '../../model/text/names';
 import { isAllowed } from '../allowances';
@@ -18,11 +19,13 @@ function providerFor(scope: Construct, { baseUrl, owner }: HostedRepo): Terrafor
   const { hostname } = new URL(baseUrl);
   const alias = `keelson_github_${toDnsLabel(`${hostname}-${owner}`)}`;
   const enterprise = hostname === 'github.com' ? undefined : baseUrl;
-  return sharedProvider(
-    scope,
-    alias,
-    (stack) => new GithubProvider(stack, alias, { alias, owner, baseUrl: enterprise }),
-  );
+  return sharedProvider(scope, alias, (stack) => {
+    const provider = new GithubProvider(stack, alias, { alias, owner, baseUrl: enterprise });
+    // The provider reads the variables of a GitHub App only if it has this block.
+    if (!process.env.GITHUB_TOKEN && github.automation?.appLogin?.every((name) => process.env[name]))
+      provider.addOverride('app_auth', [{}]);
+    return provider;
+  });
 }
 
 /** After a lost state, takes over the registration that GitHub would refuse to make again. */

@@ -7,16 +7,20 @@ import { guarded } from '../../pipeline/guard/guard-tree';
 import { allowedByEnvironment, diagnose } from '../doctor/diagnose';
 import { formatDiagnosis } from '../doctor/diagnosis';
 import { named } from '../named';
-import { loadClusters, loadTrees, type AppTree } from '../project/app';
+import { loadCluster, loadClusters, loadTrees, type AppTree } from '../project/app';
 import { publishTo } from '../publish/publish';
 import { statusOf, type Status } from '../status/status';
-import { byDestination, withBranchOf } from '../status/watch';
+import { byDestination, Watcher, withBranchOf } from '../status/watch';
 import { judgeTree } from '../synth/judge';
+import { UsageError } from '../usage-error';
 import { deploy, openSecrets } from './deploy';
+import { apiOf, createRepositories, registerKeys } from './git-host';
 import { hasWaves, publishInTurn, requireTurn, type Neighbours } from './turn';
+import { deployWithHelm } from './with-helm';
 
 export interface BootstrapOptions {
   readonly verbose?: boolean;
+  readonly terraform: boolean;
   readonly allow?: readonly Allowance[];
   /** In seconds. */
   readonly timeout: number;
@@ -33,7 +37,7 @@ function writeBuilt(tree: AppTree, listener: Listener): void {
 /** Gives the status that the cluster ends in, or nothing if a check before the deploy has failed. */
 export async function bootstrapCluster(
   name: string,
-  { verbose = false, allow = [], timeout }: BootstrapOptions,
+  { verbose = false, allow = [], timeout, terraform }: BootstrapOptions,
   listener: Listener,
 ): Promise<Status | undefined> {
   const announce = (step: string): void => listener.say(`==> ${step}`);
@@ -42,28 +46,34 @@ export async function bootstrapCluster(
   const all = loadClusters([], trees);
   const cluster = named('cluster', all, name);
   announce('doctor');
-  const diagnoses = await diagnose([cluster], allowed);
+  const diagnoses = await diagnose([cluster], allowed, terraform);
   for (const diagnosis of diagnoses)
-    if (verbose || diagnosis.state === 'failed' || (diagnosis.state === 'warning' && diagnosis.subject === name))
+    if (
+      verbose ||
+      (!diagnosis.isExpected &&
+        (diagnosis.state === 'failed' || (diagnosis.state === 'warning' && diagnosis.subject === name)))
+    )
       listener.say(formatDiagnosis(diagnosis));
   if (diagnoses.some(({ state, needsDeploy }) => state === 'failed' && !needsDeploy)) return undefined;
   announce('synth');
   for (const tree of trees) writeBuilt(tree, listener);
   const neighbours: Neighbours = byDestination(all).find((group) => group.includes(cluster)) ?? [cluster];
+  await createRepositories(cluster, listener);
   await requireTurn(cluster, neighbours, timeout);
 
-  const stacks = [...cluster.prerequisites.repositoryStacks, name];
+  const kube = await new Watcher().connect(cluster);
+  const stacks = terraform ? [...cluster.prerequisites.repositoryStacks, name] : [];
   const closeSecrets = openSecrets(stacks, cluster, listener);
   try {
     for (const stack of stacks) {
       announce(`cdktf deploy ${stack}`);
-      const keys = new Set(
-        (await deploy(stack, allowed, verbose, listener)).match(/(?<=deploy_key\w* = "?)(ssh|ecdsa)-\S+ [\w+/=]+/g),
-      );
-      if (cluster.prerequisites.hasManualKey)
-        for (const key of keys)
-          listener.say(`If the Git host does not have this deploy key yet, add it now:\n  ${key}`);
+      await deploy(stack, allowed, verbose, listener);
     }
+    if (!terraform) {
+      announce('install');
+      await deployWithHelm(cluster, kube, listener);
+    }
+    await registerKeys(cluster, kube, terraform, listener);
   } finally {
     closeSecrets();
   }
@@ -83,4 +93,15 @@ export async function bootstrapCluster(
     announce('wait');
     return statusOf(cluster, branch, { wait: true, timeout }, listener);
   });
+}
+
+/** A project that is its clusters' repository must be pushed before the first of them starts. */
+export async function createRepositoryOf(name: string, listener: Listener): Promise<void> {
+  const cluster = loadCluster(name);
+  const { repo } = cluster.bootstrap;
+  if (!repo.atHost?.create || !apiOf(repo))
+    throw new UsageError(
+      '--repository-only needs a repository on Gitea or Forgejo with "create: true", and GITEA_TOKEN or FORGEJO_TOKEN.',
+    );
+  await createRepositories(cluster, listener);
 }

@@ -4,6 +4,7 @@ import { join, posix } from 'node:path';
 import { createInterface } from 'node:readline';
 import { stripVTControlCharacters } from 'node:util';
 import spawn from 'cross-spawn';
+import { HOSTS } from '../../hosts/index';
 import { RULES_FILE } from '../../io/sops/rules';
 import { Secrets } from '../../io/sops/secrets';
 import { decryptPair, encryptPair } from '../../io/sops/transfer';
@@ -43,7 +44,7 @@ export async function deploy(
   allowed: readonly string[],
   verbose: boolean,
   listener: Listener,
-): Promise<string> {
+): Promise<void> {
   const child = spawn('cdktf', ['deploy', '--auto-approve', stack], {
     env: { ...projectEnvironment(), [`TF_VAR_${ALLOW_VARIABLE}`]: allowed.join(',') },
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -65,10 +66,14 @@ export async function deploy(
   const [status] = (await once(child, 'close')) as [number | null];
   process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt);
   const text = stripVTControlCharacters(output);
-  if (status === 0 && !isInterrupted) return text;
+  if (status === 0 && !isInterrupted) return;
   const tail = verbose ? '' : `:\n${text.trimEnd().split('\n').slice(-FAILURE_LINES).join('\n')}`;
   const message =
     status === 0 ? `Stopped after "cdktf deploy ${stack}".` : `"cdktf deploy ${stack}" did not finish${tail}`;
   const fix = `${status === 0 || isInterrupted ? 'Run' : 'Fix what Terraform reports, and run'} this command again; it carries on from here.`;
-  return refuse('deploy-failed', aboutFile(), message, fix);
+  // Terraform wraps its lines, and puts a bar before each.
+  const words = text.replace(/[\s│]+/g, ' ');
+  const [, advice] =
+    HOSTS.flatMap(({ automation }) => automation?.advice ?? []).find(([refusal]) => refusal.test(words)) ?? [];
+  refuse('deploy-failed', aboutFile(), message, advice === undefined ? fix : `${advice}\n${fix}`);
 }

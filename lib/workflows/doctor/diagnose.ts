@@ -9,6 +9,7 @@ import { CRD_API, GATEWAY_API } from '../../model/kubernetes/ref';
 import { Watcher } from '../status/watch';
 import { type Diagnosis, judge } from './diagnosis';
 import { installedAgeKey } from './keys';
+import { diagnoseLogin, loginsOf } from './logins';
 import { diagnoseMachine } from './machine';
 import { StateCheck } from './state';
 import { survey } from './survey';
@@ -20,7 +21,8 @@ export function allowedByEnvironment(): string[] {
 }
 
 interface Examination {
-  readonly states: StateCheck;
+  /** Absent without Terraform. */
+  readonly states?: StateCheck;
   readonly allowed: readonly string[];
 }
 
@@ -43,7 +45,7 @@ async function alreadyThere(kube: Kube, cluster: ClusterOutput, examination: Exa
   const found = await survey(kube, takeover);
   const stranger = otherIdentity(name, takeover, found);
   if (stranger) return [stranger];
-  const state = states.diagnose(name, found, allowed.includes('lost-state'));
+  const state = states?.diagnose(name, found, allowed.includes('lost-state'));
   const isRunning = takeover.root ? found.syncs.some(({ asRoot }) => asRoot === 'own') : found.identity !== undefined;
   const isFirstDeploy = !isRunning || state?.isLost === true;
   return [
@@ -83,17 +85,31 @@ async function insideCluster(kube: Kube, cluster: ClusterOutput, examination: Ex
   ];
 }
 
-export async function diagnose(clusters: readonly ClusterOutput[], allowed: readonly string[]): Promise<Diagnosis[]> {
-  const examination = { states: new StateCheck(), allowed };
+export async function diagnose(
+  clusters: readonly ClusterOutput[],
+  allowed: readonly string[],
+  terraform = true,
+): Promise<Diagnosis[]> {
+  const examination = { states: terraform ? new StateCheck() : undefined, allowed };
   const watcher = new Watcher();
-  const local = diagnoseMachine(clusters);
-  const live = clusters.map(async (cluster): Promise<Diagnosis[]> => {
-    try {
-      return await insideCluster(await watcher.connect(cluster), cluster, examination);
-    } catch (thrown) {
-      if (!(thrown instanceof KeelsonError)) throw thrown;
-      return thrown.findings.map(({ message, fix }) => ({ state: 'failed', subject: cluster.name, message, fix }));
-    }
-  });
-  return [...local, ...(await Promise.all(live)).flat()];
+  const local = diagnoseMachine(clusters, terraform);
+  const reached = new Map<ClusterOutput, Kube>();
+  const live = await Promise.all(
+    clusters.map(async (cluster): Promise<Diagnosis[]> => {
+      try {
+        const kube = await watcher.connect(cluster);
+        const found = await insideCluster(kube, cluster, examination);
+        if (found.every(({ state, needsDeploy }) => state !== 'failed' || needsDeploy)) reached.set(cluster, kube);
+        return found;
+      } catch (thrown) {
+        if (!(thrown instanceof KeelsonError)) throw thrown;
+        return thrown.findings.map(({ message, fix }) => ({ state: 'failed', subject: cluster.name, message, fix }));
+      }
+    }),
+  );
+  // Git blocks the process, so it runs once no request can run out of time.
+  for (const [index, cluster] of clusters.entries())
+    for (const login of await loginsOf(cluster, reached.get(cluster)))
+      live[index]?.push(diagnoseLogin(cluster.name, login, terraform));
+  return [...local, ...live.flat()];
 }

@@ -7,6 +7,8 @@ export interface Diagnosis {
   readonly fix?: string;
   /** A deploy is the fix, so it does not stop "keelson bootstrap". */
   readonly needsDeploy?: boolean;
+  /** It is the usual state before a first deploy, so "keelson bootstrap" does not print it. */
+  readonly isExpected?: boolean;
 }
 
 export function formatDiagnosis({ state, subject, message, fix }: Diagnosis): string {

@@ -1,15 +1,14 @@
 // Whether the keys in the cluster and in the project fit together.
 
 import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import type { Kube } from '../../io/kubernetes/kube';
 import { isInstalled, run } from '../../io/programs/run';
+import { bareKey, publicKeyOf } from '../../io/programs/ssh-keys';
+import { expandHome, readSecret } from '../../io/secret-values';
 import type { ClusterOutput } from '../../model/cluster/result';
 import { textAt } from '../../model/kubernetes/manifest';
 import { encryptedName } from '../../model/secrets/ciphertext';
 import type { Diagnosis } from './diagnosis';
-
-export const expandHome = (location: string): string => location.replace(/^~(?=\/)/, homedir());
 
 /** The recipients of the age identities in a text. */
 function recipientsIn(text: string): string[] {
@@ -51,14 +50,13 @@ export async function installedAgeKey(kube: Kube, cluster: ClusterOutput): Promi
 
 /** With halves that do not match, a deploy would register one key and install another. */
 export function deployKeyPairs({ prerequisites }: ClusterOutput): Diagnosis[] {
-  const bare = (key: string): string => key.trim().split(/\s+/).slice(0, 2).join(' ');
   return prerequisites.keyPairs.flatMap(({ location, publicKey }): Diagnosis[] => {
     const [file, subject] = [expandHome(location), publicKey ? location : `${location}.pub`];
     if (!publicKey && !existsSync(`${file}.pub`))
       return [{ state: 'failed', subject, message: 'is missing', fix: `"ssh-keygen -y -f ${location}" prints it.` }];
     if (!existsSync(file) || !isInstalled('ssh-keygen')) return [];
-    const { status, stdout } = run('ssh-keygen', ['-y', '-P', '', '-f', file]);
-    if (status !== 0 || bare(stdout.toString()) === bare(publicKey ?? readFileSync(`${file}.pub`, 'utf8'))) return [];
+    const own = publicKeyOf(readSecret({ from: 'file', location, revision: 1 }, 'pem')?.toString() ?? '');
+    if (own === undefined || own === bareKey(publicKey ?? readFileSync(`${file}.pub`, 'utf8'))) return [];
     // "keelson bootstrap" decrypts a newer key before it deploys.
     const state = existsSync(encryptedName(file)) ? 'warning' : 'failed';
     const fix = `Run "keelson secrets decrypt", or take the public key from "ssh-keygen -y -f ${location}".`;

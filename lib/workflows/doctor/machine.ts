@@ -2,16 +2,19 @@ import { existsSync } from 'node:fs';
 import { sync as spawnSync } from 'cross-spawn';
 import coerce from 'semver/functions/coerce';
 import satisfies from 'semver/functions/satisfies';
-import { HOSTS } from '../../hosts';
+import type { GitHost } from '../../hosts/host';
+import { hostOfRepo } from '../../hosts/index';
 import { Git } from '../../io/git/git';
 import { installHint } from '../../io/programs/run';
+import { expandHome } from '../../io/secret-values';
 import { RULES_FILE } from '../../io/sops/rules';
 import type { ClusterOutput } from '../../model/cluster/result';
 import { uniqueBy } from '../../model/collections';
 import { encryptedName } from '../../model/secrets/ciphertext';
 import { projectEnvironment } from '../project/app';
 import { judge, type Diagnosis } from './diagnosis';
-import { deployKeyPairs, expandHome } from './keys';
+import { deployKeyPairs } from './keys';
+import { isRegisteredByDeploy } from './logins';
 
 function program(
   name: string,
@@ -30,28 +33,57 @@ function program(
   return judge(version !== undefined && satisfies(version, `>=${minimum}`), name, version ?? '', message, fix, state);
 }
 
-function programs(): Diagnosis[] {
+function programs(usesTerraform: boolean): Diagnosis[] {
   const terraform = process.env.TERRAFORM_BINARY_NAME ?? 'terraform';
   const getTerraform = 'Install Terraform; or install OpenTofu and set TERRAFORM_BINARY_NAME=tofu.';
   const sops = (): Diagnosis => program('sops', ['--version', '--disable-version-check'], '3.10', installHint('sops'));
   return [
     program('git', ['--version'], '2.30', installHint('git')),
-    program(terraform, ['version'], '1.11', getTerraform),
-    program('cdktf', ['--version'], '0.21', 'Run "npm install --save-dev cdktf-cli", on Node 20 or 22.'),
-    program('helm', ['version', '--short'], '3.8', `Only "keelson lock" needs it. ${installHint('helm')}`, 'warning'),
+    ...(usesTerraform
+      ? [
+          program(terraform, ['version'], '1.11', getTerraform),
+          program(
+            'cdktf',
+            ['--version'],
+            '0.21',
+            'Run "npm install --save-dev cdktf-cli", on Node 20 or 22. Or pass --no-terraform.',
+          ),
+          program(
+            'helm',
+            ['version', '--short'],
+            '3.8',
+            `Only "keelson lock" needs it. ${installHint('helm')}`,
+            'warning',
+          ),
+        ]
+      : [program('helm', ['version', '--short'], '3.17', installHint('helm'))]),
     ...(existsSync(RULES_FILE) ? [sops()] : []),
   ];
 }
 
-function tokens({ prerequisites: { hosts, secrets } }: ClusterOutput): Diagnosis[] {
-  const forHosts = HOSTS.filter(({ type }) => hosts.includes(type)).map(({ tokens: variables, loginCheck }) => {
-    const [[name], [program, ...args] = []] = [variables, loginCheck];
-    const isSet =
-      variables.some((variable) => process.env[variable]) ||
-      (program !== undefined && spawnSync(program, args, { stdio: 'ignore', timeout: 10_000 }).status === 0);
-    const message = 'is not set';
-    return judge(isSet, name, 'is set', message, 'Export a token that may manage the repository and its deploy keys.');
-  });
+function hostLogin({ by, token, appLogin = [], loginCheck }: NonNullable<GitHost['automation']>): Diagnosis {
+  const lacking = appLogin.filter((name) => !process.env[name]);
+  if (!process.env[token] && lacking.length < appLogin.length)
+    return judge(
+      lacking.length === 0,
+      appLogin[0] ?? '',
+      'is set, with the rest of the login',
+      `is part of a login that lacks ${lacking.join(' and ')}`,
+      'Export all of them. The last one holds the text of the key, not its path.',
+    );
+  const [program, ...args] = loginCheck ?? [];
+  const isSet =
+    Boolean(process.env[token]) ||
+    (program !== undefined && spawnSync(program, args, { stdio: 'ignore', timeout: 10_000 }).status === 0);
+  const fix = `Export a token that may manage the repository and its deploy keys${by === 'api' ? ', or do that by hand' : ''}.`;
+  return judge(isSet, token, 'is set', 'is not set', fix, by === 'api' ? 'warning' : 'failed');
+}
+
+function tokens({ prerequisites: { secrets }, bootstrap }: ClusterOutput, terraform: boolean): Diagnosis[] {
+  const forHosts = bootstrap.repos
+    .flatMap((repo) => hostOfRepo(repo)?.automation ?? [])
+    .filter(({ by }) => terraform || by === 'api')
+    .map(hostLogin);
   const forSecrets = secrets.map(({ from, location }) => {
     if (from === 'variable') {
       const message = 'is not set';
@@ -66,21 +98,27 @@ function tokens({ prerequisites: { hosts, secrets } }: ClusterOutput): Diagnosis
   return [...forHosts, ...forSecrets];
 }
 
-function repository({ pushUrl, prerequisites }: ClusterOutput): Diagnosis {
+function repository({ pushUrl, bootstrap: { repo } }: ClusterOutput, terraform: boolean): Diagnosis {
+  const isCreated =
+    repo.inCluster !== undefined ||
+    ((repo.hosted ?? repo.atHost)?.create === true && isRegisteredByDeploy(repo, terraform));
   const { ok, message } = Git.apart('.').attempt(['ls-remote', '--heads', '--', pushUrl, 'HEAD']);
-  const fix = prerequisites.createsRepository
+  const fix = isCreated
     ? 'That is as expected before the first deploy. Afterwards your own git must reach it.'
-    : 'Your own git must reach it: check the address and your login.';
-  const state = prerequisites.createsRepository ? 'warning' : 'failed';
+    : 'It must exist, and your own git must reach it: check the address and your login.';
+  const state = isCreated ? 'warning' : 'failed';
   return judge(ok, pushUrl, 'can be read', message.split('\n')[0] ?? '', fix, state);
 }
 
 /** What can be checked without a cluster. */
-export function diagnoseMachine(clusters: readonly ClusterOutput[]): Diagnosis[] {
+export function diagnoseMachine(clusters: readonly ClusterOutput[], terraform: boolean): Diagnosis[] {
   return [
-    ...programs(),
-    ...uniqueBy(clusters.flatMap(tokens), ({ subject }) => subject),
+    ...programs(terraform),
+    ...uniqueBy(
+      clusters.flatMap((cluster) => tokens(cluster, terraform)),
+      ({ subject }) => subject,
+    ),
     ...uniqueBy(clusters.flatMap(deployKeyPairs), ({ subject }) => subject),
-    ...uniqueBy(clusters, ({ pushUrl }) => pushUrl).map(repository),
+    ...uniqueBy(clusters, ({ pushUrl }) => pushUrl).map((cluster) => repository(cluster, terraform)),
   ];
 }

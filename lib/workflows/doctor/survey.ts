@@ -1,4 +1,4 @@
-// What is on a cluster already. terraform/identity-chart.ts makes the same checks for a deploy.
+// What is on a cluster already. io/charts/identity-chart.ts makes the same checks for a deploy.
 
 import lte from 'semver/functions/lte';
 import valid from 'semver/functions/valid';

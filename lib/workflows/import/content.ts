@@ -7,6 +7,7 @@ import type { RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import { unlessEmpty } from '../../model/formats/stored';
 import { mapSourceAddresses } from '../../model/git/addresses';
+import { IMAGE_MARKER } from '../../model/kubernetes/annotations';
 import { at, listAt, type Manifest, omit, textAt, type Values } from '../../model/kubernetes/manifest';
 import { toDnsLabel } from '../../model/text/names';
 import { toYaml, toYamlDocuments } from '../../model/text/yaml-text';
@@ -45,7 +46,7 @@ export function whyKustomized(
     )
   )
     return 'kustomize generates some of its objects';
-  if (paths?.files.some((file) => texts.all.get(file)?.includes('$imagepolicy')))
+  if (paths?.files.some((file) => texts.all.get(file)?.includes(IMAGE_MARKER)))
     return 'it has markers for image automation';
   const inKustomization = releases.some(
     ({ installation, origin }) => !installation && isKustomizationFile(origin.file ?? ''),

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { likelyHostOf } from '../../hosts';
+import type { GitHost } from '../../hosts/host';
 import { packagedFile } from '../../io/programs/installation';
 import type { Checkout } from './checkout';
 import type { ProjectFolder } from './project-folder';
@@ -43,7 +44,8 @@ function renovateSettings(prefix: string, more: RenovateSettings): string {
 /** Gives the files, as the project sees them. */
 export function writeAutomation(
   folder: ProjectFolder,
-  { prefix, url }: Checkout,
+  { prefix, url, remote }: Checkout,
+  host: GitHost | undefined,
   renovate: RenovateSettings = {},
 ): string[] {
   const atTop = (file: string): string => posix.relative(`/${prefix}`, `/${file}`);
@@ -52,7 +54,8 @@ export function writeAutomation(
   if (present === undefined) folder.create(atTop(RENOVATE_FILE), renovateSettings(prefix, renovate), advice);
   else folder.keep(present, advice);
 
-  const { pipeline } = likelyHostOf(url);
+  // The project may be on another host than the clusters' repository.
+  const { pipeline } = (remote === undefined ? undefined : host) ?? likelyHostOf(url);
   folder.create(
     atTop(pipeline.file),
     pipeline.content(prefix),

@@ -1,6 +1,7 @@
 // The TypeScript of a new project.
 
 import type { EngineKit } from '../../engines/kit';
+import { VERSIONS_FILE } from '../../model/formats/versions';
 
 export const FLEET_FILE = 'fleet.ts';
 export const CLUSTER_INDEX = 'clusters/index.ts';
@@ -22,23 +23,27 @@ export interface ClusterChoices {
   readonly name: string;
   readonly engine: EngineKit['starter'];
   readonly context: string;
+  readonly environment: string;
   readonly ageKey?: { readonly recipient: string; readonly keyFile: string };
   readonly deployKeyFile?: string;
 }
 
-export function clusterFile({ name, engine, context, ageKey, deployKeyFile }: ClusterChoices): string {
+export function clusterFile({ name, engine, context, environment, ageKey, deployKeyFile }: ClusterChoices): string {
   const { type, unit } = engine;
   const names = ['Cluster', type, deployKeyFile && 'GitCredentials', (ageKey ?? deployKeyFile) && 'SecretValue'];
   const secret = (file: string): string => `SecretValue.fromFile(${literal(file)})`;
   const props = [
     `kubeContext: ${literal(context)},`,
+    'labels: { environment: settings.environment },',
     'repo,',
     deployKeyFile && `repoCredentials: GitCredentials.privateKey(${secret(deployKeyFile)}),`,
     ageKey &&
       `ageKey: {\n    recipient: ${literal(ageKey.recipient)},\n    privateKey: ${secret(ageKey.keyFile)},\n  },`,
   ];
   return `import { ${names.filter(Boolean).sort().join(', ')} } from 'keelson';
+import { settings } from ${literal(`../${environmentModule(environment)}`)};
 import { fleet, repo } from '../fleet';
+import { platform } from '../platform';
 
 export const cluster = new Cluster(fleet, ${literal(name)}, {
   ${props.filter(Boolean).join('\n  ')}
@@ -46,9 +51,45 @@ export const cluster = new Cluster(fleet, ${literal(name)}, {
 
 export const engine = new ${type}(cluster, '${unit}');
 
-// Add what the cluster runs here, in any order: MetalLbPool, EnvoyGateway, NfsProvisioner, a Unit of your own…
+platform(cluster, settings);
+
+// Add what only this cluster runs here, in any order: a MetalLbPool, an NfsProvisioner, a Unit of your own…
 `;
 }
+
+export const PLATFORM_FILE = 'platform.ts';
+
+export const PLATFORM = `import { type Cluster, Versions } from 'keelson';
+
+/** What can differ between environments. Each file in environments/ starts from these. */
+export const DEFAULTS = { environment: '', replicas: 1 };
+
+export type Settings = typeof DEFAULTS;
+
+/** What every cluster runs. */
+export function platform(cluster: Cluster, settings: Settings): void {
+  const versions = Versions.read('${VERSIONS_FILE}').of(settings.environment);
+
+  // For example:
+  // const shop = new Unit(cluster, 'shop', { namespace: 'shop' });
+  // new HelmRelease(shop, 'shop', {
+  //   chart: { repository: 'https://charts.example.com', name: 'shop', version: versions.get('shop') },
+  //   values: { replicaCount: settings.replicas },
+  // });
+}
+`;
+
+export const environmentModule = (environment: string): string => `environments/${environment}`;
+
+export const environmentFile = (environment: string): string => `import { DEFAULTS, type Settings } from '../platform';
+
+export const settings: Settings = { ...DEFAULTS, environment: ${literal(environment)} };
+`;
+
+export const VERSIONS_HEADER = `# The versions that move from one environment to the next, with "keelson promote". For example:
+#   dev:
+#     shop: 1.4.2 # renovate: datasource=helm depName=shop registryUrl=https://charts.example.com
+`;
 
 export const MANIFESTS_APP = `// The app of "cdk8s synth" and of the keelson command.
 import './clusters';

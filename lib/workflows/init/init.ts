@@ -3,6 +3,7 @@ import { posix, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { hostAt, HOSTS } from '../../hosts';
 import type { GitHost } from '../../hosts/host';
+import { pathOnHost } from '../../hosts/index';
 import { installPrograms, useProgramsOf } from '../../io/programs/pinned';
 import { installHint, isInstalled } from '../../io/programs/run';
 import { parseRecipient } from '../../io/sops/recipients';
@@ -10,6 +11,7 @@ import { RULES_FILE } from '../../io/sops/rules';
 import { aboutFile, isProblem, type Problem, refuse } from '../../model/findings/finding';
 import type { Listener, User } from '../../model/findings/listener';
 import { type GitUrl, parseGitUrl } from '../../model/git/git-url';
+import { named } from '../named';
 import { UsageError } from '../usage-error';
 import { type RenovateSettings, writeAutomation } from './automation';
 import { type Checkout, completeCheckout, holdsHome, inspectCheckout } from './checkout';
@@ -25,6 +27,8 @@ export interface InitOptions extends ClusterOptions {
   readonly repo?: string;
   readonly cluster?: string;
   readonly create?: boolean;
+  readonly host?: string;
+  readonly webHost?: string;
   readonly knownHosts?: string;
   readonly recipient?: string;
   readonly installFrom?: string;
@@ -45,22 +49,42 @@ export function acceptAddress(answer: string): GitUrl {
   return address;
 }
 
+const HOST_NAMES = HOSTS.map((host) => ({ host, name: host.type.toLowerCase().replace('devops', '-devops') }));
+
+function chooseHost(address: GitUrl, { host: given, webHost }: InitOptions): GitHost | undefined {
+  const known = hostAt(address.host);
+  const host = given === undefined ? known : named('kind of host', HOST_NAMES, given.toLowerCase()).host;
+  if (known && known !== host) throw new UsageError(`--host: ${address.host} is ${known.title}.`);
+  if (webHost !== undefined && (!host || !/^[a-z0-9][-a-z0-9.]*(:\d+)?$/i.test(webHost)))
+    throw new UsageError('--web-host goes with --host, and is written like git.example.com:3000.');
+  if (host && !host.repositoryPath.pattern.test(pathOnHost(host, address)))
+    throw new UsageError(
+      `--repo: That is not a repository on ${host.title}. Pass the address that its clone button gives.`,
+    );
+  return host;
+}
+
 function chooseRepository(address: GitUrl, checkout: Checkout, options: InitOptions): RepositoryCode {
-  const { create = false, knownHosts, terraform } = options;
-  if (create && !hostAt(address.host))
-    throw new UsageError(`--create works on ${HOSTS.map(({ domain }) => domain).join(' and ')}.`);
-  if (create && !terraform) throw new UsageError('--create needs Terraform, so it does not go with --no-terraform.');
+  const [{ create = false, knownHosts, terraform, webHost }, host] = [options, chooseHost(address, options)];
+  if (create && !host?.automation) {
+    const titles = HOSTS.filter(({ automation }) => automation).map(({ title }) => title);
+    throw new UsageError(
+      `--create works on ${titles.join(', ')}. For a server of your own, name its kind with --host.`,
+    );
+  }
+  if (create && !terraform && host?.automation?.by === 'terraform')
+    throw new UsageError(`On ${host.title}, --create needs Terraform, so it does not go with --no-terraform.`);
   const hostKeys = needsHostKeys(address) ? valid(hostKeysOf(address, knownHosts), '--known-hosts') : [];
-  return repositoryCode(address, create, hostKeys, checkout);
+  return repositoryCode(address, { host, webHost, create, hostKeys }, checkout);
 }
 
 /** The file is kept, so the keys and steps must be for the repository that it names. */
-function refuseOtherFleet(folder: ProjectFolder, { name, stack }: RepositoryCode): void {
+function refuseOtherFleet(folder: ProjectFolder, { name, create }: RepositoryCode): void {
   if (!folder.has(FLEET_FILE)) return;
   const code = withoutComments(folder.read(FLEET_FILE) ?? '').replaceAll('"', "'");
-  if (code.includes(`'${name}'`) && (stack === undefined || /\bcreate: true/.test(code))) return;
+  if (code.includes(`'${name}'`) && (!create || /\bcreate: true/.test(code))) return;
   throw new UsageError(
-    `${FLEET_FILE} exists, and does not ${stack === undefined ? 'name' : 'create'} ${name}. Change it or move it away, and run this again.`,
+    `${FLEET_FILE} exists, and does not ${create ? 'create' : 'name'} ${name}. Change it or move it away, and run this again.`,
   );
 }
 
@@ -128,7 +152,7 @@ export function writeSkeleton(
   completeCheckout(folder.root, checkout, user);
   completePackage(folder, keelson, terraform, host, packages);
   writeSettings(folder, terraform);
-  const atTop = writeAutomation(folder, checkout, renovate);
+  const atTop = writeAutomation(folder, checkout, host, renovate);
   folder.create(FLEET_FILE, fleet);
   folder.create('manifests.ts', MANIFESTS_APP);
   if (terraform) folder.create('stacks.ts', STACKS_APP);
@@ -155,7 +179,12 @@ export async function initProject(directory: string | undefined, options: InitOp
     user,
   );
   if (keys) requireKeyPrograms(folder.root, install, user);
-  writeCluster(folder, cluster, keys ? { recipient, withDeployKey: !repo.hasToken } : undefined, user);
+  writeCluster(
+    folder,
+    cluster,
+    keys ? { recipient, withDeployKey: !repo.hasToken, keyAlgorithm: repo.host?.keyAlgorithm } : undefined,
+    user,
+  );
   folder.create('test/fleet.test.ts', testFile(cluster.name, cluster.engine));
   if (install) {
     user.say('npm install');

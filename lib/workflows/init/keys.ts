@@ -9,6 +9,7 @@ import { parseRules, refuseRules, RULES_FILE } from '../../io/sops/rules';
 import { PRIVATE, Workspace } from '../../io/sops/workspace';
 import { formatFinding } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
+import type { KeyAlgorithm } from '../../model/git/repo';
 import { encryptedName, type Recipient } from '../../model/secrets/ciphertext';
 import type { ClusterChoices } from './code';
 
@@ -37,6 +38,7 @@ export interface KeyChoices {
   /** Who opens the keys, in a project that has no recipients yet. */
   readonly recipient?: Recipient;
   readonly withDeployKey: boolean;
+  readonly keyAlgorithm?: KeyAlgorithm;
 }
 
 /** Each step changes the rules, and once is enough to say so. */
@@ -68,7 +70,7 @@ function refuseOthersName(workspace: Workspace, name: string): void {
 export function makeKeys(
   root: string,
   { name, engine }: ClusterChoices,
-  { recipient, withDeployKey }: KeyChoices,
+  { recipient, withDeployKey, keyAlgorithm }: KeyChoices,
   outer: Listener,
 ): Pick<ClusterChoices, 'ageKey' | 'deployKeyFile'> {
   const listener = withoutRepeats(outer);
@@ -85,6 +87,6 @@ export function makeKeys(
   }
   return {
     ageKey: addCluster(workspace, listener, name, !engine.decryptsSops),
-    deployKeyFile: withDeployKey ? addDeployKey(workspace, listener, name) : undefined,
+    deployKeyFile: withDeployKey ? addDeployKey(workspace, listener, name, keyAlgorithm).file : undefined,
   };
 }

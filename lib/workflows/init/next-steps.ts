@@ -4,7 +4,7 @@ import { relative } from 'node:path';
 import { quote } from 'shell-quote';
 import { USE_PROGRAMS } from '../../io/programs/pinned';
 import type { Checkout } from './checkout';
-import { registrationStep } from './cluster';
+import { bootstrapStep } from './cluster';
 import { TOKEN_VARIABLE, type RepositoryCode } from './repository';
 
 interface NewProject {
@@ -19,10 +19,15 @@ interface NewProject {
   readonly keys: boolean;
 }
 
-function loginStep({ cluster, repo, keys }: NewProject): string | false {
-  if (repo.host) return `export ${repo.host.tokens[0]}=…   # lets Terraform register the cluster's deploy key`;
-  if (repo.hasToken) return `export TF_VAR_${TOKEN_VARIABLE}=…   # a token with which the cluster reads the repository`;
-  return keys && registrationStep(cluster);
+function loginSteps({ repo: { host, hasToken, create }, terraform }: NewProject): (string | false)[] {
+  const { by, token = '' } = host?.automation ?? {};
+  const tasks = [create && 'create the repository', !hasToken && "register the cluster's deploy key"].filter(Boolean);
+  return [
+    hasToken && `export TF_VAR_${TOKEN_VARIABLE}=…   # a token with which the cluster reads the repository`,
+    (by === 'api' || (by && terraform)) === true &&
+      tasks.length > 0 &&
+      `export ${token}=…   # lets Keelson ${tasks.join(' and ')}`,
+  ];
 }
 
 function gitSteps({ checkout: { prefix, remote, branch, needsMerge }, atTop }: NewProject): (string | false)[] {
@@ -41,16 +46,20 @@ export function nextSteps(project: NewProject): string[] {
   return [
     folder && `cd ${quote([folder])}`,
     !project.install && 'npm install',
-    terraform && 'npx keelson programs   # unless you have Terraform, Helm, sops and age; needs micromamba',
+    `npx keelson programs   # unless you have ${terraform ? 'Terraform, ' : ''}Helm, sops and age; needs micromamba`,
     terraform && USE_PROGRAMS,
     'npx keelson lock   # pulls the charts with Helm, so that their objects are checked; again for each new chart or version',
-    `npx keelson synth   # writes gitops/; again after each change to clusters/${cluster}.ts`,
-    terraform && loginStep(project),
+    `npx keelson synth   # writes gitops/; again after each change to platform.ts or clusters/`,
+    ...loginSteps(project),
+    repo.create &&
+      repo.stack === undefined &&
+      `npx keelson bootstrap ${cluster} --repository-only   # creates the repository`,
     repo.stack !== undefined && `npx cdktf deploy ${repo.stack}   # creates the repository`,
     ...gitSteps(project),
-    terraform && `npx cdktf deploy ${cluster}   # starts the engine, which installs the rest`,
+    bootstrapStep(cluster, terraform),
     terraform &&
-      project.keys &&
-      "# To give other clones Terraform's state: npx keelson secrets encrypt, then commit stacks/.",
+      (project.keys
+        ? "# Commit stacks/. It has Terraform's state, encrypted, for your teammates."
+        : '# For your teammates, give the state a backend with TerraformState.'),
   ].filter((step): step is string => Boolean(step));
 }

@@ -53,7 +53,11 @@ export function completePackage(
   more: readonly string[] = [],
 ): void {
   const present = readPackage(folder);
-  const stackSide = ['cdktf-cli', ...TERRAFORM_PACKAGES, ...(host ? [providerPackage(host.type)] : [])];
+  const stackSide = [
+    'cdktf-cli',
+    ...TERRAFORM_PACKAGES,
+    ...(host?.automation?.by === 'terraform' ? [providerPackage(host.type)] : []),
+  ];
   const names = [...MANIFEST_SIDE, ...more, ...(terraform ? stackSide : [])];
   const tested = ownPackage();
   const added = [...names.map((name) => [name, specIn(tested, name)] as const), ['keelson', keelson] as const].filter(

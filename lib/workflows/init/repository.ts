@@ -5,10 +5,11 @@ import { homedir } from 'node:os';
 import { join, posix } from 'node:path';
 import { hostAt } from '../../hosts';
 import type { GitHost } from '../../hosts/host';
+import { pathOnHost, PUBLISHED_KEYS } from '../../hosts/index';
 import { isProblem, type Problem } from '../../model/findings/finding';
 import type { GitUrl } from '../../model/git/git-url';
 import { keyscanCommand, knownHostName, selectKnownHosts } from '../../model/git/known-hosts';
-import { DEFAULT_BRANCH, DEFAULT_TREE, repoKey, repositoryStackName } from '../../model/git/repo';
+import { DEFAULT_BRANCH, DEFAULT_TREE, repositoryStackName } from '../../model/git/repo';
 import { decodeText } from '../../model/text/yaml-reader';
 import type { Checkout } from './checkout';
 import { literal } from './code';
@@ -18,6 +19,7 @@ export interface RepositoryCode {
   /** The first argument in `expression`. */
   readonly name: string;
   readonly host?: GitHost;
+  readonly create: boolean;
   /** The stack that creates it. */
   readonly stack?: string;
   /** Clusters log in with one token, and not with a key each. */
@@ -27,7 +29,7 @@ export interface RepositoryCode {
 export const TOKEN_VARIABLE = 'git_token';
 
 export function needsHostKeys(address: GitUrl): boolean {
-  return address.protocol === 'ssh' && hostAt(address.host) === undefined;
+  return address.protocol === 'ssh' && isProblem(selectKnownHosts(PUBLISHED_KEYS, address));
 }
 
 /** Only keys that the user has accepted already: a scan would trust whoever answers. */
@@ -52,31 +54,41 @@ function factoryCall(factory: string, name: string, options: readonly (string | 
   return `GitRepo.${factory}(${literal(name)}${lines.length > 0 ? `, {\n${lines.join('')}}` : ''})`;
 }
 
+/** What the user has said about the server. */
+export interface HostChoice {
+  readonly host?: GitHost;
+  /** Its web address, where that is not the name in the clone URL. */
+  readonly webHost?: string;
+  readonly create: boolean;
+  readonly hostKeys: readonly string[];
+}
+
+function tokenCode(host: GitHost | undefined): string {
+  const token = `SecretValue.fromVariable('${TOKEN_VARIABLE}')`;
+  return host?.tokenUser === undefined
+    ? `GitCredentials.token(${token})`
+    : `GitCredentials.basic('${host.tokenUser}', ${token})`;
+}
+
 export function repositoryCode(
   address: GitUrl,
-  create: boolean,
-  hostKeys: readonly string[],
+  { host, webHost, create, hostKeys }: HostChoice,
   { prefix, branch, remote }: Checkout,
 ): RepositoryCode {
-  const place = [
+  const isPublic = host !== undefined && host === hostAt(address.host);
+  // Where Keelson registers keys and knows the server's, each cluster gets a key whatever the URL.
+  const hasToken = address.protocol !== 'ssh' && !(isPublic && host.automation && host.knownHosts.length > 0);
+  const path = host ? pathOnHost(host, address) : '';
+  const name = isPublic ? path : address.url;
+  const expression = factoryCall(host?.type ?? 'url', name, [
+    webHost !== undefined && `host: ${literal(webHost)}`,
+    create && 'create: true',
     branch !== DEFAULT_BRANCH && `branch: ${literal(branch)}`,
     prefix !== '' && remote !== undefined && `path: ${literal(prefix + DEFAULT_TREE)}`,
-  ];
-  const host = hostAt(address.host);
-  if (host) {
-    const name = new URL(repoKey(address)).pathname.slice(1);
-    const stack = repositoryStackName({ create, teams: [], owner: posix.dirname(name), name: posix.basename(name) });
-    return {
-      name,
-      stack,
-      expression: factoryCall(host.type, name, [create && 'create: true', ...place]),
-      host,
-      hasToken: false,
-    };
-  }
-  const hasToken = address.protocol !== 'ssh';
-  const login = hasToken
-    ? `credentials: GitCredentials.token(SecretValue.fromVariable('${TOKEN_VARIABLE}'))`
-    : `knownHosts: [\n${hostKeys.map((key) => `    ${literal(key)},\n`).join('')}  ].join('\\n')`;
-  return { name: address.url, expression: factoryCall('url', address.url, [...place, login]), hasToken };
+    hasToken && `credentials: ${tokenCode(host)}`,
+    hostKeys.length > 0 && `knownHosts: [\n${hostKeys.map((key) => `    ${literal(key)},\n`).join('')}  ].join('\\n')`,
+  ]);
+  const place = { create, teams: [], owner: posix.dirname(path), name: posix.basename(path) };
+  const stack = host?.automation?.by === 'terraform' ? repositoryStackName(place) : undefined;
+  return { name, stack, expression, host, hasToken, create };
 }

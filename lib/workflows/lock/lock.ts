@@ -14,7 +14,16 @@ import { groupBy, uniqueBy } from '../../model/collections';
 import { stopsLock } from '../../model/findings/codes';
 import { collecting, type Finding, formatFinding, KeelsonError } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
-import { chartKey, emptyLock, formatLock, globKey, type Lock, LOCK_FILE, unionOf } from '../../model/formats/lock';
+import {
+  chartKey,
+  emptyLock,
+  formatLock,
+  globKey,
+  type Lock,
+  LOCK_FILE,
+  tenantKey,
+  unionOf,
+} from '../../model/formats/lock';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { chartsOf } from '../../pipeline/charts/cluster-charts';
 import { checkValues } from '../../pipeline/charts/values-check';
@@ -24,7 +33,7 @@ import { suppresses } from '../../pipeline/rules/suppress';
 import type { ReadOptions } from '../../repository/settings';
 import { entryOrProject, requireEntry } from '../check';
 import { type AppTree, runApp } from '../project/app';
-import { lockFolder } from './folder';
+import { lockFolder, lockTenant } from './folder';
 import { resolveGlob } from './globs';
 import { mergedLock } from './merge';
 import { loadWithSources } from './sources';
@@ -113,6 +122,11 @@ async function writeLock(
     const isFixed = !['branch', 'semver'].includes(remote.revision.type);
     fresh.globs[globKey(remote)] = (isFixed && old.globs[globKey(remote)]) || (await resolveGlob(remote));
   }
+  for (const tenant of uniqueBy(
+    inputs.flatMap(({ tenants = [] }) => tenants),
+    ({ remote }) => tenantKey(remote),
+  ))
+    await lockTenant(tenant, old, fresh, findings);
   for (const { sources } of inputs) Object.assign(fresh.sources, sources);
   const lock = keepsOthers ? unionOf(old, fresh) : fresh;
   const text = formatLock(lock);

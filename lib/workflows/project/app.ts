@@ -35,13 +35,21 @@ export function projectEnvironment(): NodeJS.ProcessEnv {
   return { ...process.env, PATH: [resolve('node_modules/.bin'), process.env.PATH].join(delimiter) };
 }
 
+/** The app may fail before it has loaded Keelson. Node cannot load the file if Keelson runs from its source. */
+function earlyCatch(): NodeJS.ProcessEnv {
+  const file = join(__dirname, '../../uncaught.js');
+  return existsSync(file)
+    ? { NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(file)}` }
+    : {};
+}
+
 /** One call of `synth` in the app. Which of its lists are filled depends on the request. */
 export interface AppTree extends TreeSummary {
   readonly clusters: readonly ClusterOutput[];
   readonly lockInputs: readonly LockInputs[];
 }
 
-function treesIn(folder: string): AppTree[] {
+function treesIn(folder: string, hasFailed: boolean): AppTree[] {
   const trees: AppTree[] = [];
   const [clusters, lockInputs]: [ClusterOutput[], LockInputs[]] = [[], []];
   for (const message of messagesIn(folder)) {
@@ -50,12 +58,13 @@ function treesIn(folder: string): AppTree[] {
     if (message.summary)
       trees.push({ ...message.summary, clusters: clusters.splice(0), lockInputs: lockInputs.splice(0) });
     // A synth that fails has said so in its summary.
-    if (message.refused && !hasErrors(trees.at(-1)?.findings ?? [])) throw new KeelsonError(message.refused);
+    if (hasFailed && message.refused && !hasErrors(trees.at(-1)?.findings ?? []))
+      throw new KeelsonError(message.refused);
   }
   return trees;
 }
 
-interface RunSettings extends Pick<AppRequest, 'base' | 'waitsForRenders'> {
+interface RunSettings extends Pick<AppRequest, 'base' | 'isStrict' | 'waitsForRenders'> {
   /** By the path of a lock, the text that the app is to read in its place. */
   readonly locks?: ReadonlyMap<string, string>;
 }
@@ -84,10 +93,10 @@ export function runApp(
     };
     // Whatever the app prints goes to stderr, so that our own output can be piped.
     const { status, error } = spawnSync(program, args, {
-      env: { ...projectEnvironment(), [REQUEST_VARIABLE]: JSON.stringify(request) },
+      env: { ...projectEnvironment(), ...earlyCatch(), [REQUEST_VARIABLE]: JSON.stringify(request) },
       stdio: ['ignore', 2, 2],
     });
-    const trees = treesIn(folder);
+    const trees = treesIn(folder, status !== 0);
     if (trees.some(({ findings }) => hasErrors(findings))) return trees;
     if (status !== 0) {
       const message = `The app failed${error ? `: ${error.message}` : ''}.`;

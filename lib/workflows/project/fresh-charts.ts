@@ -3,10 +3,9 @@ import { ChartStore } from '../../io/charts/cache';
 import { lockReleases } from '../../io/charts/update-lock';
 import { readLock } from '../../io/lock-file';
 import { replaceFile } from '../../io/replace-file';
-import { joinReviews, type LockInputs } from '../../model/cluster/result';
+import type { LockInputs } from '../../model/cluster/result';
 import { groupBy } from '../../model/collections';
 import { stopsLock } from '../../model/findings/codes';
-import { hasErrors } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
 import { emptyLock, formatLock, type Lock, unionOf } from '../../model/formats/lock';
 import { type AppTree, runApp, withoutErrors } from './app';
@@ -33,10 +32,10 @@ async function refreshedLock(
 export async function runWithCharts(
   action: AppRequest['action'],
   names: readonly string[] = [],
-  base?: string,
+  settings: Pick<AppRequest, 'base' | 'isStrict'> = {},
   listener?: Listener,
 ): Promise<AppTree[]> {
-  const first = runApp(action, names, { base, waitsForRenders: true });
+  const first = runApp(action, names, { ...settings, waitsForRenders: true });
   const inputs = first.flatMap(({ lockInputs }) => lockInputs);
   if (inputs.length === 0) return first;
   const isWhole =
@@ -49,8 +48,8 @@ export async function runWithCharts(
   }
   const findings = action === 'build' ? [] : await errorsInUnlockedFolders(inputs, all, names);
   if (findings.length > 0) return first.map((tree) => ({ ...tree, findings }));
-  const trees = runApp(action, names, { base, locks });
-  for (const [file, text] of action === 'write' && !hasErrors(joinReviews(trees).findings) ? locks : []) {
+  const trees = runApp(action, names, { ...settings, locks });
+  for (const [file, text] of trees.every(({ changes }) => changes) ? locks : []) {
     replaceFile(file, text);
     listener?.say(`${file}: updated`);
   }

@@ -18,6 +18,8 @@ export interface AppRequest {
   readonly clusters?: readonly string[];
   /** The commit whose tree the guard compares with. */
   readonly base?: string;
+  /** A warning keeps the tree from being written, as an error does. */
+  readonly isStrict?: boolean;
   /** If Helm could render more from the cache, the app does as for `lock`. */
   readonly waitsForRenders?: boolean;
   /** By the path of a lock, the file to read in its place. */

@@ -1,7 +1,7 @@
 import { joinReviews, type LockInputs } from '../../model/cluster/result';
 import { collectingLater, type Finding } from '../../model/findings/finding';
 import { folderKey, formatLock, type Lock } from '../../model/formats/lock';
-import { lockFolder } from '../lock/folder';
+import { copiesOf, lockFolder } from '../lock/folder';
 import { runApp } from './app';
 
 /** Until a folder is locked, the code has had no reason to declare what that folder needs from outside Git. */
@@ -21,10 +21,7 @@ export async function errorsInUnlockedFolders(
   for (const [file, lock] of locks) {
     const fuller = { ...lock, folders: { ...lock.folders } };
     for (const copied of inputs.flatMap(({ lockFile, folders }) => (lockFile === file ? folders : []))) {
-      const key = folderKey(
-        copied.folder,
-        [...copied.files].map(([path, content]) => ({ path, content: Buffer.from(content) })),
-      );
+      const key = folderKey(copied.folder, copiesOf(copied.files));
       if (!Object.hasOwn(fuller.folders, key)) await collectingLater(findings, lockFolder(copied, fuller, findings));
     }
     hasMore ||= Object.keys(fuller.folders).length > Object.keys(lock.folders).length;

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
-import type { Answer } from '../../io/kubernetes/kube';
+import type { Answer } from '../../io/http';
+import type {} from '../../io/kubernetes/kube';
 import type { LiveObjects } from '../../io/kubernetes/live-objects';
 import type { AppliedObject, ApplyStep } from '../../model/cluster/applied';
 import { groupBy } from '../../model/collections';

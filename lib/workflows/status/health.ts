@@ -9,6 +9,7 @@ import type {
   HealthState,
   IsCurrent,
   UnitHealth,
+  UnitSync,
   Verdict,
 } from '../../model/cluster/health';
 import { at, type Manifest } from '../../model/kubernetes/manifest';
@@ -39,10 +40,14 @@ function driftOf(health: EngineHealth, object: Manifest, live: unknown, isRoot: 
 const NOT_RUNNING: Verdict = { state: 'failed', message: 'the engine is not running there; run "keelson bootstrap"' };
 const NOT_CREATED: Verdict = { state: 'waiting', message: 'not created yet', reason: 'not-created' };
 
+const engineOf = (expectation: Expectation): EngineHealth | undefined =>
+  ENGINES.map((engine) => engine.health).find((one) => one.syncsOf(expectation).length > 0);
+
+export const syncsOf = (expectation: Expectation): UnitSync[] => engineOf(expectation)?.syncsOf(expectation) ?? [];
+
 /** The root first, then the units in install order. */
 export async function healthOf(kube: Kube, expectation: Expectation, isCurrent: IsCurrent): Promise<UnitHealth[]> {
-  const health = ENGINES.map((engine) => engine.health).find((one) => one.syncsOf(expectation).length > 0);
-  const [syncs, find] = [health?.syncsOf(expectation) ?? [], finder(kube)];
+  const [health, syncs, find] = [engineOf(expectation), syncsOf(expectation), finder(kube)];
   const root = syncs[0]?.object;
   if (!health || !root)
     return [{ unit: 'root', state: 'failed', message: 'Keelson cannot read the health of this engine' }];

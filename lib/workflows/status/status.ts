@@ -14,6 +14,7 @@ import { KeelsonError } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
 import { oneLine } from '../../model/text/markup';
 import { POLL_MS } from '../rollout/world';
+import { explainUnit, type Explanation, type Link } from './explain';
 import { blockerOf } from './health';
 import { Watcher } from './watch';
 export interface StatusOptions {
@@ -27,6 +28,8 @@ export interface Status {
   readonly cluster: string;
   readonly healthy: boolean;
   readonly blocker?: UnitHealth;
+  /** The object behind the blocker that knows why, if there is one. */
+  readonly cause?: Link;
   readonly units: readonly UnitHealth[];
   readonly gateways: readonly GatewayStatus[];
   readonly storageClasses: readonly (StorageClassStatus & { readonly probe?: ProbeResult })[];
@@ -98,5 +101,46 @@ export async function statusOf(
     ? await probed(kube, classes, Math.min(options.timeout, MAX_PROBE_SECONDS))
     : classes;
   const blocker = blockerOf(units);
-  return { cluster: cluster.name, healthy: !blocker, blocker, units, gateways, storageClasses };
+  const cause = blocker && (await explainUnit(kube, cluster, units, blocker.unit)).chain.slice(1).at(-1);
+  return { cluster: cluster.name, healthy: !blocker, blocker, cause, units, gateways, storageClasses };
+}
+
+export async function explanationOf(
+  cluster: ClusterOutput,
+  branch: Branch | undefined,
+  unit: string,
+  options: StatusOptions,
+  listener: Listener,
+): Promise<Explanation> {
+  const watcher = new Watcher();
+  return explainUnit(
+    await watcher.connect(cluster),
+    cluster,
+    await unitsOf(cluster, watcher, branch, options, listener),
+    unit,
+  );
+}
+
+export type ClusterSummary = Pick<Status, 'cluster' | 'healthy' | 'blocker' | 'units'> &
+  Pick<ClusterOutput, 'environment'>;
+
+/** Of clusters that follow one branch. One that cannot be reached is a row like any other. */
+export function summariesOf(
+  clusters: readonly ClusterOutput[],
+  branch: Branch | undefined,
+  options: StatusOptions,
+  listener: Listener,
+): Promise<ClusterSummary[]> {
+  const watcher = new Watcher();
+  return Promise.all(
+    clusters.map(async (cluster) => {
+      const { name, environment } = cluster;
+      const units = await unitsOf(cluster, watcher, branch, options, {
+        ...listener,
+        note: (line) => listener.note(`${name}: ${line}`),
+      });
+      const blocker = blockerOf(units);
+      return { cluster: name, environment, healthy: !blocker, blocker, units };
+    }),
+  );
 }

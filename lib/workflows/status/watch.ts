@@ -49,6 +49,11 @@ function expectationOf(cluster: ClusterOutput, branch: Branch): Expectation | un
   return { engine: record.engine, folder: folderOf(cluster), branch: cluster.branch, objects, units };
 }
 
+export function expectationInCode(cluster: ClusterOutput): Expectation {
+  const { engine, rootObjects: objects, units, branch } = cluster;
+  return { engine, folder: folderOf(cluster), branch, objects, units };
+}
+
 export class Watcher {
   private kubeconfig?: Promise<Kubeconfig>;
   private readonly connections = new Map<string, Promise<Kube>>();
@@ -75,11 +80,8 @@ export class Watcher {
 
   /** Against the folder on the branch, which may differ from the code. Without a branch, any revision will do. */
   health(cluster: ClusterOutput, branch: Branch | undefined): Promise<UnitHealth[]> {
-    const { engine, rootObjects: objects, units } = cluster;
     const folder = folderOf(cluster);
-    const expectation = branch
-      ? expectationOf(cluster, branch)
-      : { engine, folder, branch: cluster.branch, objects, units };
+    const expectation = branch ? expectationOf(cluster, branch) : expectationInCode(cluster);
     const isCurrent = (commit: string): boolean => branch?.history.isCurrent(cluster.name, commit) ?? true;
     const message = `the branch has no folder ${folder}; publish it first`;
     return this.ask(cluster, async (kube) =>

@@ -1,4 +1,5 @@
 import type { TreeChanges } from '../../io/tree/tree';
+import { onceForAllClusters } from '../../model/findings/across-clusters';
 import { formatFinding, type Finding, type Unchecked } from '../../model/findings/finding';
 
 /** What a synth did. */
@@ -12,7 +13,8 @@ export interface SynthReport extends TreeChanges {
 }
 
 export function formatCaveats({ findings, unchecked }: Pick<SynthReport, 'findings' | 'unchecked'>): string {
-  return [...findings.map(formatFinding), ...unchecked.map(({ what, why }) => `not checked: ${what} (${why})`)].join(
-    '\n',
-  );
+  return [
+    ...onceForAllClusters(findings).map(formatFinding),
+    ...unchecked.map(({ what, why }) => `not checked: ${what} (${why})`),
+  ].join('\n');
 }

@@ -88,7 +88,8 @@ function run(source: FleetSource, destination: Destination, request: AppRequest,
     action === 'build' || action === 'lock' || hasErrors(findings) ? undefined : judgeTree(place, clusters, request);
   findings.push(...(judged?.findings ?? []));
   let changes: TreeChanges | undefined;
-  if (judged && !hasErrors(findings) && action === 'write') {
+  const mayWrite = request.isStrict ? findings.length === 0 : !hasErrors(findings);
+  if (judged && mayWrite && action === 'write') {
     for (const [directory, files] of judged.folders) if (judged.leftBehind.has(directory)) writer.add(directory, files);
     if (cliOutput !== undefined) writeForCli(clusters, cliOutput);
     changes = writer.commit(judged.isUntouched);

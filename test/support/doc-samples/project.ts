@@ -30,6 +30,7 @@ const FILES: Record<string, string> = {
   'charts/web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
   'secrets/homelab/db.enc.yaml': encryptedSecret(),
   'secrets/homelab/values.enc.yaml': encrypted(`password: ${ENC}`),
+  'secrets/homelab/charts.enc.yaml': encryptedSecret('name: charts').replace('stringData:', `$&\n    username: ${ENC}`),
   [INVENTORY_FILE]: formatInventory(MEMBERS.map((member) => ({ ...member, kubeContext: `kind-${member.name}` }))),
   [LOCK_FILE]: formatLock({ ...emptyLock(), globs: { [globKey(packages)]: ['apps/shop', 'apps/wiki'] } }),
 };

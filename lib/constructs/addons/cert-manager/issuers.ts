@@ -2,11 +2,12 @@ import { ApiObject, Lazy } from 'cdk8s';
 import type { Construct } from 'constructs';
 import { isPlainMap, isRecord, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, GATEWAY_API, type Ref } from '../../../model/kubernetes/ref';
-import type { CertificateRequest, Issuer } from '../../core/handles';
+import type { CertificateRequest, Issuer, SecretHandle } from '../../core/handles';
 import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
 import { checkProps, refuseProps, rule, type Rule, shape } from '../../core/props';
 import { dnsName, matching, optional } from '../../core/rules';
+import { nameOfSecret, secretHandle } from '../../core/secret-handle';
 import { Unit, UNIT_OPTION_RULES, type UnitFinding, unitOptions, type UnitOptions } from '../../core/unit';
 import { certManagerNamespace, certManagerSecret, requireGatewaySupport } from './cert-manager';
 
@@ -70,6 +71,11 @@ export interface CaIssuerProps extends UnitOptions {
    */
   readonly secretName?: string;
   /**
+   * The Secret itself, in place of `secretName`.
+   * @default none
+   */
+  readonly secret?: SecretHandle;
+  /**
    * The name of the ClusterIssuer and of the generated CA. When you change the id, set this to the old one.
    * @default the id
    */
@@ -79,6 +85,7 @@ export interface CaIssuerProps extends UnitOptions {
 const CA_PROPS = shape<CaIssuerProps>({
   ...UNIT_OPTION_RULES,
   secretName: optional(dnsName),
+  secret: optional(secretHandle),
   issuerName: optional(dnsName),
 });
 
@@ -90,9 +97,10 @@ export class CaIssuer extends ClusterIssuer {
     private readonly props: CaIssuerProps = {},
   ) {
     super(scope, id, CA_PROPS, props, props.issuerName);
-    const { issuerName: name = id, secretName = `${name}-ca` } = props;
+    const { issuerName: name = id } = props;
+    const secretName = nameOfSecret(props.secret, props.secretName) ?? `${name}-ca`;
     addClusterIssuer(this, name, { ca: { secretName } });
-    if (props.secretName !== undefined) return;
+    if ((props.secret ?? props.secretName) !== undefined) return;
     if (name.length > 64)
       refuseProps(this._origin, 'The name of a generated CA can have at most 64 characters.', 'Shorten "issuerName".');
     addClusterIssuer(this, `${name}-root`, { selfSigned: {} });
@@ -114,7 +122,7 @@ export class CaIssuer extends ClusterIssuer {
 
   /** @internal */
   protected override lateNeeds(): Ref[] {
-    const { secretName } = this.props;
+    const secretName = nameOfSecret(this.props.secret, this.props.secretName);
     return secretName === undefined ? [] : [certManagerSecret(this.cluster, secretName)];
   }
 }

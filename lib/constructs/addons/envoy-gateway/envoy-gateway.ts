@@ -1,15 +1,16 @@
 import { Lazy } from 'cdk8s';
 import type { Construct } from 'constructs';
 import {
+  GatewaySpecListenersAllowedRoutesNamespacesFrom as From,
   Gateway,
   type GatewaySpecListeners,
-  GatewaySpecListenersAllowedRoutesNamespacesFrom as From,
   GatewaySpecListenersTlsMode as TlsMode,
 } from '../../../../imports/gateway.networking.k8s.io/gateway';
 import { toDnsLabel } from '../../../model/text/names';
 import type { Backend } from '../../core/handles';
 import { CallSite } from '../../core/origin';
 import { checkProps, refuseProps } from '../../core/props';
+import { nameOfSecret } from '../../core/secret-handle';
 import { Unit, type UnitFinding, unitOptions } from '../../core/unit';
 import { toBackend } from './backend';
 import { RUNNING_CONTROLLER } from './controller';
@@ -119,7 +120,7 @@ export class EnvoyGateway extends Unit {
   }
 
   private get tlsSecretName(): string {
-    return this.props.tls?.secretName ?? `${this.gatewayName}-tls`;
+    return nameOfSecret(this.props.tls?.secret, this.props.tls?.secretName) ?? `${this.gatewayName}-tls`;
   }
 
   /** A wildcard where the issuer can, so that exposing another name needs no new certificate. */

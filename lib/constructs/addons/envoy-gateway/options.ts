@@ -1,5 +1,5 @@
 import { at } from '../../../model/kubernetes/manifest';
-import type { AddressPool, Issuer } from '../../core/handles';
+import type { AddressPool, Issuer, SecretHandle } from '../../core/handles';
 import { rule, shape } from '../../core/props';
 import {
   addressPool,
@@ -15,6 +15,7 @@ import {
   port,
   wholeNumber,
 } from '../../core/rules';
+import { secretHandle } from '../../core/secret-handle';
 import { UNIT_OPTION_RULES, type UnitOptions } from '../../core/unit';
 
 /** Where a gateway's certificate comes from. */
@@ -29,6 +30,11 @@ export interface GatewayTls {
    * @default `<gatewayName>-tls`
    */
   readonly secretName?: string;
+  /**
+   * The Secret itself, in place of `secretName`.
+   * @default none
+   */
+  readonly secret?: SecretHandle;
   /**
    * Answer plain HTTP with a redirect to HTTPS.
    * @default true
@@ -131,6 +137,7 @@ export const PROPS = shape<EnvoyGatewayProps>({
         ),
       ),
       secretName: optional(dnsName),
+      secret: optional(secretHandle),
       redirect: optional(flag),
       hostnames: optional(listOf(hostname)),
     }),

@@ -4,9 +4,11 @@ import { BgpPeer } from '../../../../imports/metallb.io/bgppeer';
 import { parseAddress } from '../../../model/kubernetes/addresses';
 import { isHoldTime } from '../../../model/kubernetes/load-balancer';
 import { DURATION } from '../../../model/text/duration';
+import type { SecretHandle } from '../../core/handles';
 import { CallSite } from '../../core/origin';
 import { checkProps, rule, shape } from '../../core/props';
 import { dnsName, flag, ipAddress, labels, optional, port, wholeNumber } from '../../core/rules';
+import { nameOfSecret, secretHandle } from '../../core/secret-handle';
 import { Unit, UNIT_OPTION_RULES, type UnitFinding, unitOptions, type UnitOptions } from '../../core/unit';
 import { _usesFrr, metalLbNamespace, requireIpv6Bgp } from './metallb';
 
@@ -36,6 +38,11 @@ export interface MetalLbBgpPeerProps extends UnitOptions {
    */
   readonly passwordSecretName?: string;
   /**
+   * The Secret itself, in place of `passwordSecretName`.
+   * @default none
+   */
+  readonly passwordSecret?: SecretHandle;
+  /**
    * Only nodes with these labels connect.
    * @default every node
    */
@@ -60,6 +67,7 @@ const PROPS = shape<MetalLbBgpPeerProps>({
   ),
   ebgpMultiHop: optional(flag),
   passwordSecretName: optional(dnsName),
+  passwordSecret: optional(secretHandle),
   nodeSelector: optional(labels),
 });
 
@@ -72,10 +80,11 @@ export class MetalLbBgpPeer extends Unit {
   ) {
     checkProps(CallSite.of(scope, id), PROPS, props);
     super(scope, id, unitOptions(props));
-    const { peerAddress, peerAsn, myAsn, peerPort, holdTime, ebgpMultiHop, passwordSecretName, nodeSelector } = props;
+    const { peerAddress, peerAsn, myAsn, peerPort, holdTime, ebgpMultiHop, nodeSelector } = props;
     const namespace = metalLbNamespace(this.cluster);
     if (parseAddress(peerAddress)?.family === 6) requireIpv6Bgp(this);
-    const passwordSecret = passwordSecretName === undefined ? undefined : { name: passwordSecretName, namespace };
+    const name = nameOfSecret(props.passwordSecret, props.passwordSecretName);
+    const passwordSecret = name === undefined ? undefined : { name, namespace };
     const nodeSelectors = nodeSelector && [{ matchLabels: nodeSelector }];
     const spec = { peerAddress, peerAsn, myAsn, peerPort, holdTime, ebgpMultiHop, passwordSecret, nodeSelectors };
     new BgpPeer(this, 'Peer', { metadata: { name: this._peerName, namespace }, spec });

@@ -4,13 +4,14 @@ import { CHART_PINS } from '../../../model/charts/chart-pins';
 import { at, mergeValues, type Values } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
 import type { Engine } from '../../core/engine';
-import type { Backend } from '../../core/handles';
+import type { Backend, SecretHandle } from '../../core/handles';
 import { HelmRelease } from '../../core/helm-release';
 import { privateImages } from '../../core/images';
 import { CallSite } from '../../core/origin';
 import { CHART_OPTION_RULES, type ChartOptions, pinnedRelease } from '../../core/pinned-release';
 import { checkProps, refuseProps, rule, shape } from '../../core/props';
 import { dnsName, flag, labels, matching, optional, size } from '../../core/rules';
+import { nameOfSecret, secretHandle } from '../../core/secret-handle';
 import { Unit, unitOptions } from '../../core/unit';
 import { dashboards } from './dashboards';
 import { addScraping, MONITORING_API } from './scraping';
@@ -44,6 +45,11 @@ export interface MonitoringProps extends ChartOptions {
    * @default Grafana has no admin, and anyone who reaches it can view
    */
   readonly grafanaAdminSecretName?: string;
+  /**
+   * The Secret itself, in place of `grafanaAdminSecretName`.
+   * @default none
+   */
+  readonly grafanaAdminSecret?: SecretHandle;
 }
 
 const PROPS = shape<MonitoringProps>({
@@ -69,6 +75,7 @@ const PROPS = shape<MonitoringProps>({
     }),
   ),
   grafanaAdminSecretName: optional(dnsName),
+  grafanaAdminSecret: optional(secretHandle),
 });
 
 const KINDS = [
@@ -112,10 +119,10 @@ export class Monitoring extends Unit {
   constructor(scope: Construct, id: string, props: MonitoringProps) {
     const origin = CallSite.of(scope, id);
     checkProps(origin, PROPS, props);
-    const { engine, monitorsOnly = false, namespace = 'monitoring', grafanaAdminSecretName } = props;
-    const chartProp = (['chart', 'values', 'retention', 'storage', 'grafanaAdminSecretName'] as const).find(
-      (name) => props[name],
-    );
+    const { engine, monitorsOnly = false, namespace = 'monitoring' } = props;
+    const chartProp = (
+      ['chart', 'values', 'retention', 'storage', 'grafanaAdminSecretName', 'grafanaAdminSecret'] as const
+    ).find((name) => props[name]);
     if (monitorsOnly && chartProp)
       refuseProps(origin, `"${chartProp}" has no effect with "monitorsOnly".`, 'Leave one of them out.');
     // The node exporter needs the host's network and files.
@@ -129,7 +136,7 @@ export class Monitoring extends Unit {
       name: 'monitoring-grafana',
       namespace,
       port: 80,
-      hasLogin: grafanaAdminSecretName !== undefined,
+      hasLogin: (props.grafanaAdminSecret ?? props.grafanaAdminSecretName) !== undefined,
       onExposed,
     };
     const release = monitorsOnly ? undefined : this.addStack(props);
@@ -145,7 +152,8 @@ export class Monitoring extends Unit {
   }
 
   private addStack(props: MonitoringProps): HelmRelease {
-    const { retention = '10d', storage, grafanaAdminSecretName } = props;
+    const { retention = '10d', storage } = props;
+    const grafanaAdminSecretName = nameOfSecret(props.grafanaAdminSecret, props.grafanaAdminSecretName);
     const images = privateImages(this);
     const claim = storage && {
       spec: {

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { MANAGED_BY } from '../model/cluster/takeover';
+import { MANAGED_BY } from '../../model/cluster/takeover';
+import { toDnsLabel } from '../../model/text/names';
 import { IDENTITY } from './identity-chart';
 
 /** Applies the documents that it is given. `kubernetes_manifest` could not: it needs each CRD at plan time. */
@@ -126,3 +127,9 @@ export function writeOwnCharts(stackFolder: string): void {
     writeFileSync(join(folder, 'templates', 'objects.yaml'), template);
   }
 }
+
+const MAX_RELEASE_NAME = 53;
+export const ROOT_ROLE = ['root'];
+
+export const ownReleaseName = (role: readonly string[]): string =>
+  toDnsLabel(['keelson', ...role].join('-'), MAX_RELEASE_NAME);

@@ -1,7 +1,6 @@
-// The chart that looks at a cluster before a deploy changes it. live/takeover.ts makes the same checks for doctor.
+// The chart that looks at a cluster before a deploy changes it. workflows/doctor/ makes the same checks for doctor.
 
-import { IMAGE_NAME, IMAGE_VERSION, MANAGED_BY } from '../model/cluster/takeover';
-import { howToAllow } from './allowances';
+import { howToAllow, IMAGE_NAME, IMAGE_VERSION, MANAGED_BY } from '../../model/cluster/takeover';
 
 /** Adopted, a root remembers what it applied before, and prunes all of it. */
 const OWNER = `{{- $known := lookup "v1" "ConfigMap" .Release.Namespace .Values.record | dig "data" "identity" "" }}

@@ -1,0 +1,192 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  ArgoAppOfApps,
+  ConfigSync,
+  FluxBootstrap,
+  GitCredentials,
+  GitRepo,
+  HelmRelease,
+  MetalLbPool,
+  NfsProvisioner,
+  SecretValue,
+  SopsSecret,
+  Tenant,
+  type TenantProps,
+  Unit,
+} from 'keelson';
+import { emptyLock, formatLock } from '../../lib/model/formats/lock';
+import { object } from '../lab/repository';
+import { ENC, encrypted, encryptedSecret, RECIPIENT } from '../support/ciphertext';
+import { folderWith, scratch } from '../support/files';
+import { bareCluster, chart, CLAIM, expectRefusal, parseDocuments, synth } from '../support/fleet';
+
+const repo = GitRepo.github('acme/payments');
+const OWN = `age1${'p'.repeat(58)}`;
+const ENGINES = { flux: FluxBootstrap, argo: ArgoAppOfApps, configSync: ConfigSync };
+const ageKey = { recipient: RECIPIENT, privateKey: SecretValue.fromFile('oak.agekey') };
+
+function withTenant(
+  engine: keyof typeof ENGINES,
+  props: Partial<TenantProps> = {},
+  engineProps: any = {},
+  locked?: any[],
+) {
+  const lockFile = join(scratch(), 'keelson.lock');
+  if (locked)
+    writeFileSync(lockFile, formatLock({ ...emptyLock(), folders: { [`tenant ${repo.url} main deploy`]: locked } }));
+  const { fleet, cluster } = bareCluster({ ageKey }, { lockFile });
+  new ENGINES[engine](cluster, 'engine', engineProps);
+  new MetalLbPool(cluster, 'lan', { addresses: ['192.0.2.8/29'] });
+  new NfsProvisioner(cluster, 'nas', { server: 'nas.example', path: '/a' });
+  new Tenant(cluster, 'payments', { repo, path: 'deploy', ...props });
+  return { fleet, cluster };
+}
+
+const secretFile = (keys: string[], metadata = 'name: login') =>
+  join(
+    folderWith({
+      'a.enc.yaml': encrypted(
+        `apiVersion: v1\nkind: Secret\nmetadata: { ${metadata} }\nstringData:\n${keys.map((key) => `    ${key}: ${ENC}`).join('\n')}`,
+      ),
+    }),
+    'a.enc.yaml',
+  );
+
+test("on Flux a tenant has its own account, and never the cluster's key", () => {
+  const { find, dependenciesOf } = synth(withTenant('flux', { quota: { pods: 5 } }).fleet);
+  const { spec } = find('Kustomization', 'payments');
+  expect([spec.serviceAccountName, spec.decryption]).toEqual(['keelson-payments', undefined]);
+  expect(find('RoleBinding', 'keelson-payments')).toMatchObject({
+    metadata: { namespace: 'payments' },
+    roleRef: { name: 'keelson-tenant-payments' },
+  });
+  expect(JSON.stringify(find('ClusterRole', 'keelson-tenant-payments'))).not.toMatch(
+    /fluxcd|rbac\.authorization\.k8s\.io"|quota|escalate/,
+  );
+  expect(find('ResourceQuota', 'payments').spec.hard).toEqual({ pods: '5' });
+  expect(find('Namespace', 'payments').metadata.labels).toEqual({ 'pod-security.kubernetes.io/enforce': 'baseline' });
+  expect(dependenciesOf('payments').sort()).toEqual(['namespaces', 'payments-limits']);
+});
+
+test('with multiTenant it may have releases, under an account in each of its namespaces', () => {
+  const { find, objects } = synth(withTenant('flux', { namespaces: ['a', 'b'] }, { multiTenant: true }).fleet);
+  const own = objects
+    .filter(({ metadata }) => metadata.name === 'keelson-payments')
+    .map(({ kind, metadata }) => `${kind} ${metadata.namespace}`);
+  expect(own.sort()).toEqual([
+    'RoleBinding a',
+    'RoleBinding b',
+    'ServiceAccount a',
+    'ServiceAccount b',
+    'ServiceAccount flux-system',
+  ]);
+  expect(find('ClusterRole', 'keelson-tenant-payments').rules[1].apiGroups).toContain('helm.toolkit.fluxcd.io');
+  expect(find('Kustomization', 'payments').spec.targetNamespace).toBeUndefined();
+});
+
+test('its keys come by a commit, or by a deploy', () => {
+  const keys = secretFile(
+    ['identity', 'known_hosts', 'tenant.agekey'],
+    `name: own, annotations: { keelson/age-recipient: ${OWN} }`,
+  );
+  const byCommit = synth(withTenant('flux', { keys }).fleet);
+  expect(byCommit.find('Kustomization', 'payments').spec.decryption.secretRef).toEqual({ name: 'own' });
+  expect(byCommit.find('GitRepository', 'payments').spec.secretRef).toEqual({ name: 'own' });
+  expect(byCommit.dependenciesOf('payments')).toContain('payments-keys');
+  expect(byCommit.cluster.bootstrap.secrets.map(({ name }) => name).sort()).toEqual(['keelson-age', 'keelson-git']);
+
+  const byDeploy = synth(withTenant('flux', { ageKey: { ...ageKey, recipient: OWN } }).fleet);
+  expect(byDeploy.find('Kustomization', 'payments').spec.decryption.secretRef).toEqual({
+    name: 'keelson-age-payments',
+  });
+  expect(byDeploy.cluster.bootstrap.secrets.map(({ name }) => name)).toContain('keelson-age-payments');
+});
+
+test('on Argo CD it has a project, and on Config Sync a RepoSync with its role', () => {
+  const argo = synth(withTenant('argo', { namespaces: ['a', 'b'] }).fleet);
+  const { spec } = argo.find('AppProject', argo.find('Application', 'payments').spec.project);
+  expect([spec.sourceRepos, spec.destinations.map((one: any) => one.namespace), spec.clusterResourceWhitelist]).toEqual(
+    [[repo.url], ['a', 'b'], undefined],
+  );
+  const configSync = synth(withTenant('configSync').fleet);
+  expect(configSync.find('RepoSync', 'payments').metadata.namespace).toBe('payments');
+  expect(configSync.find('RoleBinding', 'keelson-sync-payments').roleRef.name).toBe('keelson-tenant-payments');
+});
+
+test.each([
+  ['flux', { namespaces: ['flux-system'] }, 'invalid-prop', 'whole cluster'],
+  ['flux', { ageKey }, 'invalid-prop', "cluster's own key"],
+  ['argo', { ageKey }, 'unsupported', 'External Secrets'],
+  ['configSync', { namespaces: ['a', 'b'] }, 'unsupported', 'one namespace'],
+] as const)('%s refuses what it cannot keep apart (%#)', (engine, props, code, phrase) => {
+  expectRefusal(() => withTenant(engine, props), code, phrase);
+});
+
+test('two tenants cannot share a namespace', () => {
+  const { fleet, cluster } = withTenant('argo');
+  new Tenant(cluster, 'other', { repo, namespaces: ['payments'] });
+  expectRefusal(fleet, 'two-owners', "other's Secrets");
+});
+
+describe('once it is locked', () => {
+  const claim = (storageClassName: string) =>
+    object('v1', 'PersistentVolumeClaim', 'data', undefined, { spec: { ...CLAIM, storageClassName } });
+  const reader = object('v1', 'Pod', 'a', undefined, {
+    spec: {
+      containers: [{ name: 'a', image: 'a' }],
+      volumes: [{ name: 'a', persistentVolumeClaim: { claimName: 'data' } }],
+    },
+  });
+
+  test('it waits for what it needs, and nothing of it is written', () => {
+    const { dependenciesOf, codes, files } = synth(withTenant('argo', {}, {}, [claim('nas'), reader]).fleet);
+    expect([dependenciesOf('payments').sort(), codes]).toEqual([['namespaces', 'nas'], []]);
+    expect(Object.values(files).join()).not.toContain('claimName');
+  });
+
+  test.each([
+    ['missing-reference', claim('absent')],
+    ['unknown-field', object('v1', 'ConfigMap', 'a', undefined, { dta: {} })],
+    [
+      'pod-security',
+      object('v1', 'Pod', 'a', undefined, { spec: { hostPID: true, containers: [{ name: 'a', image: 'a' }] } }),
+    ],
+    ['tenant-limits', object('v1', 'Namespace', 'more')],
+    ['tenant-limits', object('cert-manager.io/v1', 'ClusterIssuer', 'a')],
+    ['tenant-limits', object('v1', 'ConfigMap', 'a', 'kube-system')],
+    ['no-decryption', parseDocuments(encryptedSecret())[0]],
+  ])('its mistake gives the warning %s, and does not stop the platform', (code, manifest) => {
+    expect(synth(withTenant('flux', {}, {}, [manifest]).fleet).findings).toMatchObject([
+      { severity: 'warning', code, path: 'oak/payments' },
+    ]);
+  });
+});
+
+describe('a login that Git delivers', () => {
+  function withLogin(keys: string[], namespace = 'shop') {
+    const { fleet, cluster } = bareCluster({ ageKey });
+    new FluxBootstrap(cluster, 'flux');
+    const credentials = new SopsSecret(new Unit(cluster, 'logins', { namespace }), 'login', { file: secretFile(keys) });
+    new HelmRelease(new Unit(cluster, 'shop', { namespace: 'shop' }), 'web', {
+      chart: { ...chart(), credentialsSecret: credentials },
+    });
+    return { fleet, credentials };
+  }
+
+  test('takes no deploy, and comes before its chart', () => {
+    const { find, dependenciesOf, cluster } = synth(withLogin(['username', 'password']).fleet);
+    expect([find('HelmRepository', 'web').spec.secretRef, dependenciesOf('shop')]).toEqual([
+      { name: 'login' },
+      expect.arrayContaining(['logins']),
+    ]);
+    expect(cluster.bootstrap.secrets).toHaveLength(2);
+  });
+
+  test('must be where the engine looks, with the keys that it reads', () => {
+    expectRefusal(withLogin(['username', 'token']).fleet, 'missing-key', '"password"');
+    expectRefusal(withLogin(['username', 'password'], 'other').fleet, 'wrong-namespace', '"shop"');
+    const repoCredentials = GitCredentials.secret(withLogin(['a']).credentials);
+    expectRefusal(() => bareCluster({ repoCredentials }), 'invalid-prop', 'own repository');
+  });
+});
