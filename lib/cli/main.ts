@@ -34,14 +34,10 @@ import type * as Synth from './synth';
 type Action = (...args: unknown[]) => Promise<void> | void;
 
 /** The function gets the verb's arguments, then its options, and then a listener that prints. */
-// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- It checks the name against the module.
-function lazy<Module>(file: string, name: keyof Module): Action {
+function lazy<Module>(load: () => Module, name: keyof Module): Action {
   return (...args) => {
     (require('../io/programs/pinned') as typeof Pinned).useOwnPrograms();
-    return ((require(file) as Module)[name] as Action)(
-      ...args.slice(0, -1),
-      (require('./report') as typeof Report).listener,
-    );
+    return (load()[name] as Action)(...args.slice(0, -1), (require('./report') as typeof Report).listener);
   };
 }
 
@@ -107,7 +103,7 @@ withClusterOptions(program.command('init'))
   .option('--install-from <spec>', 'where npm gets Keelson (default: where this copy came from)')
   .option('--no-terraform', 'for "bootstrap --no-terraform", or clusters that have an engine already')
   .option('--no-install', 'install no packages and no programs')
-  .action(lazy<typeof Init>('../workflows/init/init', 'initProject'));
+  .action(lazy(() => require('../workflows/init/init') as typeof Init, 'initProject'));
 
 withRepositoryOptions(program.command('import'))
   .description('turn the clusters of a Flux or Argo CD repository into a new project')
@@ -122,13 +118,13 @@ withRepositoryOptions(program.command('import'))
   .option('--no-terraform', 'manifests only')
   .option('--no-install', 'install no packages')
   .addOption(new Option('--no-keys', 'an import never makes keys').hideHelp())
-  .action(lazy<typeof Import>('../workflows/import/import', 'importRepository'));
+  .action(lazy(() => require('../workflows/import/import') as typeof Import, 'importRepository'));
 
 program
   .command('programs')
   .description('install the pinned outside programs into this project, and fetch those that "rehearse" needs')
   .option('--kubernetes-version <version>', 'only fetch etcd and kube-apiserver, of this version')
-  .action(lazy<typeof Programs>('../workflows/programs', 'providePrograms'));
+  .action(lazy(() => require('../workflows/programs') as typeof Programs, 'providePrograms'));
 
 program
   .command('synth')
@@ -137,7 +133,7 @@ program
   .option('--check', 'write nothing, and fail if the tree or the lock is stale')
   .option('--base <revision>', 'with --check: run the change guard against this commit')
   .option(...STRICT)
-  .action(lazy<typeof Synth>('./synth', 'synth'));
+  .action(lazy(() => require('./synth') as typeof Synth, 'synth'));
 
 withRepositoryOptions(program.command('check'))
   .description('find what would fail, in this project or in an existing repository')
@@ -146,7 +142,7 @@ withRepositoryOptions(program.command('check'))
   .option('--base <revision>', 'also run the change guard against this commit')
   .option(...STRICT)
   .addOption(format('text', 'json', 'github'))
-  .action(lazy<typeof Check>('./check', 'check'));
+  .action(lazy(() => require('./check') as typeof Check, 'check'));
 
 withRepositoryOptions(program.command('rehearse'))
   .description('apply everything to a throwaway API server, and report what that refuses')
@@ -154,7 +150,7 @@ withRepositoryOptions(program.command('rehearse'))
   .option('--base <revision>', 'install this commit first, and then upgrade')
   .option('--fetch', 'fetch etcd and kube-apiserver if they are missing')
   .addOption(format('text', 'json', 'github'))
-  .action(lazy<typeof Rehearse>('./rehearse', 'rehearse'));
+  .action(lazy(() => require('./rehearse') as typeof Rehearse, 'rehearse'));
 
 withRepositoryOptions(program.command('diff'))
   .option(...ENTRY_OPTION)
@@ -165,7 +161,7 @@ withRepositoryOptions(program.command('diff'))
   .option('--publish', 'compare with the branches that the clusters follow')
   .option('--live <cluster>', 'compare with the running cluster, by a dry run')
   .addOption(format('text', 'markdown'))
-  .action(lazy<typeof Diff>('./diff', 'diff'));
+  .action(lazy(() => require('./diff') as typeof Diff, 'diff'));
 
 program
   .command('promote')
@@ -175,14 +171,14 @@ program
   .requiredOption('--to <environment>')
   .option('--healthy', 'only if every cluster of --from runs this code and is healthy')
   .option('--file <path>', 'the file of versions', 'versions.yaml')
-  .action(lazy<typeof Promote>('./promote', 'promote'));
+  .action(lazy(() => require('./promote') as typeof Promote, 'promote'));
 
 program
   .command('graph')
   .description("draw a cluster's install order")
   .argument('<cluster>')
   .addOption(format('mermaid', 'svg'))
-  .action(lazy<typeof Graph>('./graph', 'graph'));
+  .action(lazy(() => require('./graph') as typeof Graph, 'graph'));
 
 withRepositoryOptions(program.command('lock'))
   .description('pull and pin the charts in use, so that their objects are ordered, checked and guarded')
@@ -198,7 +194,7 @@ withRepositoryOptions(program.command('lock'))
     '--types',
     "also write types for the charts' values and classes for their CRDs; from then on they are kept up to date",
   )
-  .action(lazy<typeof Lock>('../workflows/lock/lock', 'updateLocks'));
+  .action(lazy(() => require('../workflows/lock/lock') as typeof Lock, 'updateLocks'));
 
 withRepositoryOptions(program.command('build'))
   .option(...ENTRY_OPTION)
@@ -207,7 +203,7 @@ withRepositoryOptions(program.command('build'))
   .option('--unit <name>', 'only this unit')
   .option('--namespace <name>', 'only this namespace')
   .option('--rendered', 'also the objects inside charts')
-  .action(lazy<typeof Build>('./build', 'build'));
+  .action(lazy(() => require('./build') as typeof Build, 'build'));
 
 program
   .command('publish')
@@ -215,7 +211,7 @@ program
   .argument('[clusters...]', 'all, if none is named')
   .option('-m, --message <text>', 'the commit message')
   .option(...SUPERSEDE)
-  .action(lazy<typeof Publish>('../workflows/publish/publish', 'publishClusters'));
+  .action(lazy(() => require('../workflows/publish/publish') as typeof Publish, 'publishClusters'));
 
 function duration(name: string, description: string, fallback: string): Option {
   return new Option(`--${name} <duration>`, description).default(toSeconds(fallback), fallback).argParser((text) => {
@@ -235,14 +231,14 @@ program
   .addOption(duration('timeout', 'how long one cluster may take', '20m'))
   .addOption(duration('grace', 'how long an engine may report a failure', '1m'))
   .addOption(format('text', 'json'))
-  .action(lazy<typeof Rollout>('./rollout', 'rollout'));
+  .action(lazy(() => require('./rollout') as typeof Rollout, 'rollout'));
 
 program
   .command('doctor')
   .description('check programs, tokens and access')
   .argument('[cluster]', 'all, if none is named')
   .option('--no-terraform', 'check what "bootstrap --no-terraform" needs')
-  .action(lazy<typeof Doctor>('./doctor', 'doctor'));
+  .action(lazy(() => require('./doctor') as typeof Doctor, 'doctor'));
 
 program
   .command('bootstrap')
@@ -253,7 +249,7 @@ program
   .option('--verbose', 'show what the underlying programs print')
   .addOption(new Option('--allow <what...>', 'deploy in spite of this').choices(ALLOWANCES))
   .addOption(duration('timeout', 'how long to wait for health', '30m'))
-  .action(lazy<typeof Bootstrap>('./bootstrap', 'bootstrap'));
+  .action(lazy(() => require('./bootstrap') as typeof Bootstrap, 'bootstrap'));
 
 program
   .command('adopt')
@@ -265,7 +261,7 @@ program
   .option('--yes', 'do not ask')
   .option('--force', 'also where Keelson cannot tell whether something would be deleted')
   .addOption(duration('timeout', 'how long one step may take', '10m'))
-  .action(lazy<typeof Adopt>('../workflows/adopt/adopt', 'adoptCluster'));
+  .action(lazy(() => require('../workflows/adopt/adopt') as typeof Adopt, 'adoptCluster'));
 
 program
   .command('status')
@@ -277,14 +273,14 @@ program
   .option('--probe', 'bind a test PVC on each StorageClass')
   .addOption(duration('timeout', 'how long to wait', '20m'))
   .addOption(format('text', 'json'))
-  .action(lazy<typeof Status>('./status', 'status'));
+  .action(lazy(() => require('./status') as typeof Status, 'status'));
 
 const cluster = program.command('cluster').description("keep the project's list of clusters");
 
 withClusterOptions(cluster.command('add'))
   .description('add a cluster, with its file and its keys')
   .argument('[name]')
-  .action(lazy<typeof AddCluster>('../workflows/init/cluster', 'addClusterFile'));
+  .action(lazy(() => require('../workflows/init/cluster') as typeof AddCluster, 'addClusterFile'));
 
 cluster
   .command('discover')
@@ -298,11 +294,12 @@ cluster
   .option('--namespace <name>', 'where the management cluster describes the clusters')
   .option('--output <file>', '(default: clusters/inventory.json)')
   .option('--prune', 'remove the clusters that this source no longer has')
-  .action(lazy<typeof Discover>('../workflows/discover', 'discoverClusters'));
+  .action(lazy(() => require('../workflows/discover') as typeof Discover, 'discoverClusters'));
 
 const secrets = program.command('secrets').description('keep files encrypted in Git, by the rules of sops.yaml');
-const secretsVerb = (name: keyof typeof Secrets): Action => lazy<typeof Secrets>('./secrets', name);
-const fileVerb = (name: keyof typeof Files): Action => lazy<typeof Files>('../workflows/secrets', name);
+const secretsVerb = (name: keyof typeof Secrets): Action => lazy(() => require('./secrets') as typeof Secrets, name);
+const fileVerb = (name: keyof typeof Files): Action =>
+  lazy(() => require('../workflows/secrets') as typeof Files, name);
 const OPERATOR = ['--operator', 'it is a cluster on an engine other than Flux'] as const;
 
 secrets
@@ -326,7 +323,7 @@ secrets
   .argument('<name>')
   .option('--repo <url>', "the SSH URL of the tenant's repository (default: no deploy key)")
   .option('--known-hosts <file>', 'has the SSH keys of its host (default: ~/.ssh/known_hosts)')
-  .action(lazy<typeof TenantKeys>('../workflows/tenant-keys', 'addTenant'));
+  .action(lazy(() => require('../workflows/tenant-keys') as typeof TenantKeys, 'addTenant'));
 secrets
   .command('remove-recipient')
   .description('remove a key, and re-encrypt its files under new data keys')

@@ -1,9 +1,9 @@
-import { relative, resolve, sep } from 'node:path';
+import { relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Construct } from 'constructs';
+import { LIBRARY } from '../../library';
 import type { Origin } from '../../model/findings/finding';
 
-const LIBRARY = resolve(__dirname, '../..') + sep;
 const FRAME = /(?:\(|at )((?:file:\/\/|\/|[A-Za-z]:\\).*):(\d+):\d+\)?$/;
 
 interface Frame {
@@ -16,7 +16,7 @@ function* userFrames(stack = ''): Generator<Frame> {
     const [, location, line] = FRAME.exec(frame) ?? [];
     if (location === undefined) continue;
     const file = location.startsWith('file:') ? fileURLToPath(location) : location;
-    if (file.startsWith(LIBRARY) || file.includes(`${sep}node_modules${sep}`)) continue;
+    if (file.startsWith(LIBRARY + sep) || file.includes(`${sep}node_modules${sep}`)) continue;
     yield { file: relative(process.cwd(), file), line: Number(line) };
   }
 }

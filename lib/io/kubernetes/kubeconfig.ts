@@ -7,6 +7,7 @@ import { aboutFile, refuse } from '../../model/findings/finding';
 import { at, isRecord, listAt } from '../../model/kubernetes/manifest';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { decodeText } from '../../model/text/yaml-reader';
+import { loadClient } from './client';
 
 export type Kubeconfig = Pick<KubeConfig, 'clusters' | 'users' | 'contexts'>;
 
@@ -25,7 +26,7 @@ function readTokenFile(user: unknown, folder: string): void {
 
 /** The files of KUBECONFIG, merged as kubectl does it: the first entry of a name wins. */
 export async function readKubeconfig(): Promise<Kubeconfig> {
-  const client = await import('@kubernetes/client-node');
+  const client = await loadClient();
   const listed = (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean);
   const configs = (listed.length > 0 ? listed : [join(homedir(), '.kube', 'config')])
     .filter((file) => statSync(file, { throwIfNoEntry: false })?.isDirectory() === false)

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Worker } from 'node:worker_threads';
+import { LIBRARY } from '../../library';
 import type { Files } from '../../model/cluster/result';
 import { KeelsonError } from '../../model/findings/finding';
 import { RECORD_FILE } from '../../model/formats/file-names';
@@ -16,7 +17,7 @@ const BATCH = 16;
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
 function startWorker(): Worker {
-  const worker = new Worker(require.resolve('./folder-worker'));
+  const worker = new Worker(require.resolve(join(LIBRARY, 'io/tree/folder-worker')));
   worker.unref();
   // It only helps: `commit` does whatever it has not done, and meets the same failure if there is one.
   return worker.on('error', () => undefined);

@@ -2,9 +2,12 @@
 import { providerPackage } from '../../model/cluster/terraform-packages';
 import type { HostedRepo } from '../../model/git/repo';
 import { requirePeers } from '../peers';
+import type * as GitHub from './github';
+import type * as GitLab from './gitlab';
 import type { HostResources } from './host';
 
 export function hostOf({ type }: HostedRepo): HostResources {
   requirePeers(`GitRepo.${type}`, [providerPackage(type)]);
-  return (require(`./${type}`) as { resources: HostResources }).resources;
+  return (type === 'github' ? (require('./github') as typeof GitHub) : (require('./gitlab') as typeof GitLab))
+    .resources;
 }

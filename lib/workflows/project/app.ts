@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
 import { parse } from 'shell-quote';
+import { LIBRARY } from '../../library';
 import { joinReviews, type ClusterOutput, type LockInputs } from '../../model/cluster/result';
 import { hasErrors, KeelsonError, refuse } from '../../model/findings/finding';
 import { APP_CONFIG } from '../../model/formats/file-names';
@@ -37,7 +38,7 @@ export function projectEnvironment(): NodeJS.ProcessEnv {
 
 /** The app may fail before it has loaded Keelson. Node cannot load the file if Keelson runs from its source. */
 function earlyCatch(): NodeJS.ProcessEnv {
-  const file = join(__dirname, '../../uncaught.js');
+  const file = join(LIBRARY, 'uncaught.js');
   return existsSync(file)
     ? { NODE_OPTIONS: `${process.env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(file)}` }
     : {};
