@@ -10,7 +10,6 @@ import { changesBetween } from '../pipeline/diff/changes';
 import { named } from './named';
 import { loadClusters } from './project/app';
 import { loadTreesWithCharts } from './project/fresh-charts';
-import { blockerOf } from './status/health';
 import { byDestination, Watcher, withBranchOf } from './status/watch';
 import { UsageError } from './usage-error';
 
@@ -55,7 +54,7 @@ async function requireHealthy(environment: string): Promise<void> {
               'Pull, or run "keelson synth" and push. Then try again.',
             ),
           ];
-        const blocker = blockerOf(await watcher.health(cluster, branch));
+        const blocker = await watcher.platformBlocker(cluster, branch);
         return blocker
           ? [
               unproven(

@@ -10,8 +10,10 @@ import { RECIPIENT_ANNOTATION } from '../model/cluster/tenant';
 import type { Listener } from '../model/findings/listener';
 import { type GitUrl, parseGitUrl } from '../model/git/git-url';
 import { selectKnownHosts } from '../model/git/known-hosts';
+import { textAt } from '../model/kubernetes/manifest';
 import { encryptedName } from '../model/secrets/ciphertext';
 import { UNIT_NAME } from '../model/text/names';
+import { readYaml } from '../model/text/yaml-reader';
 import { toYaml } from '../model/text/yaml-text';
 import { valid } from './init/init';
 import { hostKeysOf, needsHostKeys } from './init/repository';
@@ -75,6 +77,13 @@ export function addTenant(
   for (const file of clusters.map(fileOf)) {
     const pair = secrets.pair(file);
     if (pair.plainBytes ?? pair.ciphertext) {
+      const [document] = readYaml((pair.plainBytes ?? pair.decrypted()).toString(), () => ({ path: '', file }));
+      if (
+        Object.entries(secret.stringData).some(([key, value]) => textAt(document?.value, 'stringData', key) !== value)
+      )
+        throw new UsageError(
+          `${encryptedName(file)} was made with another --repo or host key, or with none. Delete it and ${file}, and run this again. The keys stay the same.`,
+        );
       listener.say(`kept ${encryptedName(file)}`);
       continue;
     }

@@ -123,7 +123,6 @@ test('what only the cluster knows or has is no error, and is listed', async () =
   expect([findings, objects]).toMatchObject([[{ severity: 'warning', code: 'unknown-field' }], 4]);
   expect(unchecked.slice(1)).toEqual([
     { what: 'Deployment shop/counted', why: 'it has a value that only the cluster knows' },
-    { what: 'the pods of Deployment shop/a', why: 'its class is not in Git' },
   ]);
 });
 

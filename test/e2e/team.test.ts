@@ -107,7 +107,7 @@ describe.each(['argo', 'flux'] as const)('%s', (engine) => {
     expect(first.output).toContain('registered the deploy key of dev');
     if (isReal) expect(first).toMatchObject(passes('Every unit is healthy'));
     expect(await gitea.call('GET', `/api/v1/repos/${OWNER}/fleet/keys`)).toMatchObject([
-      { title: 'keelson dev', read_only: true },
+      { title: expect.stringMatching(/^keelson dev \w{8}$/), read_only: true },
     ]);
     expect((await kube.secret(home, 'keelson-age'))!['identity.agekey']).toBe(fleet.read('keys/dev.agekey'));
 

@@ -15,6 +15,8 @@ import {
   type TenantProps,
   Unit,
 } from 'keelson';
+import { ApiObject } from 'cdk8s';
+import { withoutSettings } from '../../lib/model/secrets/stand-ins';
 import { emptyLock, formatLock } from '../../lib/model/formats/lock';
 import { object } from '../lab/repository';
 import { ENC, encrypted, encryptedSecret, RECIPIENT } from '../support/ciphertext';
@@ -189,4 +191,82 @@ describe('a login that Git delivers', () => {
     const repoCredentials = GitCredentials.secret(withLogin(['a']).credentials);
     expectRefusal(() => bareCluster({ repoCredentials }), 'invalid-prop', 'own repository');
   });
+});
+
+describe('no tenant gets the rights of the cluster', () => {
+  test.each([
+    ['flux', 'helm.toolkit.fluxcd.io', /multiTenant/],
+    ['flux', 'notification.toolkit.fluxcd.io', /multiTenant/],
+    ['argo', 'rbac.authorization.k8s.io', /bind any role/],
+    ['configSync', 'isindir.github.com', /cluster's own key/],
+  ] as const)('on %s, by the group %s', (engine, group, advice) => {
+    expect(() => withTenant(engine, { apiGroups: [group] })).toThrow(advice);
+  });
+
+  test('by following the advice about its HelmRelease', () => {
+    const release = object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'a', 'payments');
+    const { findings } = synth(withTenant('flux', {}, {}, [release]).fleet);
+    expect(findings.find(({ code }) => code === 'tenant-limits')?.fix).toContain('multiTenant');
+  });
+
+  test("by the cluster's own deploy key, which Config Sync would put into its namespace", () => {
+    const own = GitRepo.github('acme/fleet');
+    const { fleet, cluster } = bareCluster({ repo: own });
+    new ConfigSync(cluster, 'engine');
+    new Tenant(cluster, 'team', { repo: own, path: 'teams/a' });
+    expectRefusal(fleet, 'shared-key', 'not its alone');
+  });
+
+  test('by a release or an account of the platform in its namespace', () => {
+    expectRefusal(
+      withTenant('flux', {
+        namespaces: ['metallb-system'],
+        namespaceLabels: { 'pod-security.kubernetes.io/enforce': 'privileged' },
+      }).fleet,
+      'two-owners',
+      'the Helm release "metallb"',
+    );
+    const { fleet, cluster } = withTenant('argo');
+    new ApiObject(new Unit(cluster, 'backup'), 'rights', {
+      ...object('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', 'backup'),
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'admin' },
+      subjects: [{ kind: 'ServiceAccount', name: 'default', namespace: 'payments' }],
+    });
+    expectRefusal(fleet, 'two-owners', 'the account "default"');
+  });
+});
+
+test('with several namespaces on Flux, each object must name one', () => {
+  const codesOn = (engine: 'flux' | 'argo') =>
+    synth(withTenant(engine, { namespaces: ['a', 'b'] }, {}, [object('v1', 'ConfigMap', 'a')]).fleet).codes;
+  expect([codesOn('flux'), codesOn('argo')]).toEqual([['tenant-limits'], []]);
+});
+
+test('on Argo CD no wave comes after that of a tenant', () => {
+  const { objects } = synth(withTenant('argo').fleet);
+  const waveOf = (one: any) => Number(one.metadata.annotations['argocd.argoproj.io/sync-wave']);
+  const [last, before] = objects
+    .filter(({ kind }: any) => kind === 'Application')
+    .sort((a: any, b: any) => waveOf(b) - waveOf(a));
+  expect([last.metadata.name, waveOf(last) - waveOf(before)]).toEqual(['payments', 1]);
+});
+
+test('the lock gets none of the settings of a tenant', () => {
+  const container = {
+    name: 'a',
+    image: 'shop:1',
+    args: ['--db=postgres://app:Zq81xk2@db/x'],
+    env: [{ name: 'ANY', value: 'Zq81xk2' }],
+  };
+  const locked = [
+    object('v1', 'ConfigMap', 'a', undefined, { data: { any: 'Zq81xk2' } }),
+    object('v1', 'Pod', 'a', undefined, { spec: { containers: [container] } }),
+  ].map((one) => withoutSettings(one as any));
+  expect(JSON.stringify(locked)).not.toContain('Zq81xk2');
+  expect(JSON.stringify(locked)).toContain('shop:1');
+});
+
+test('Flux is told of a tenant on a host that needs another argument', () => {
+  const { findings } = synth(withTenant('flux', { repo: GitRepo.azureDevOps('o/p/r') }).fleet);
+  expect(findings).toMatchObject([{ code: 'unsupported', fix: expect.stringContaining('--ssh-hostkey-algos') }]);
 });

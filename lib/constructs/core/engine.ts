@@ -72,6 +72,10 @@ export abstract class Engine extends Unit {
     /** Those of its own API groups that it keeps within the tenant's rights too. */
     readonly apiGroups?: readonly string[];
     readonly maxNamespaces?: number;
+    /** By API group, why that one would give a tenant the engine's own rights, and what to do. */
+    readonly forbidden?: Readonly<Record<string, string>>;
+    /** With several namespaces, it has no default among them. */
+    readonly needsNamespaces?: boolean;
   };
 
   /** Turns the ordered units into the engine's own objects. It must be pure: same input, same output. */

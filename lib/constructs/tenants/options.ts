@@ -25,7 +25,7 @@ export interface TenantProps
   readonly quota?: Readonly<Record<string, string | number>>;
   /**
    * More API groups whose namespaced kinds the team may use, such as `postgresql.cnpg.io`.
-   * @default those of workloads, networking, certificates and monitoring
+   * @default those of workloads, networking and certificates
    */
   readonly apiGroups?: readonly string[];
   /**

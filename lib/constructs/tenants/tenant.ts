@@ -16,17 +16,12 @@ import { Unit, unitOptions } from '../core/unit';
 import { SopsSecret } from '../secrets/sops-secret';
 import { TENANT_PROPS, type TenantProps } from './options';
 
-/** None of these reaches beyond its namespace. RBAC is left out, because Argo CD would let a tenant bind any role. */
-const USUAL_GROUPS = [
-  'apps',
-  'autoscaling',
-  'batch',
-  CERT_MANAGER_API,
-  GATEWAY_API,
-  'monitoring.coreos.com',
-  'networking.k8s.io',
-  'policy',
-];
+/** Monitors are left out, because one can have Prometheus send its own token to any address. */
+const USUAL_GROUPS = ['apps', 'autoscaling', 'batch', CERT_MANAGER_API, GATEWAY_API, 'networking.k8s.io', 'policy'];
+const FORBIDDEN = {
+  'isindir.github.com':
+    "That operator decrypts with the cluster's own key. Let the team use External Secrets or Sealed Secrets.",
+};
 /** Without `bind`, `escalate` and `impersonate`. */
 const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
 /** A privileged pod could take over its node. */
@@ -86,20 +81,38 @@ export class Tenant extends Unit {
         `In "${shared}", a tenant could take the rights of the whole cluster.`,
         'Give it a namespace of its own.',
       );
+    const forbidden: Record<string, string> = { ...engine._tenancy.forbidden, ...FORBIDDEN };
+    for (const group of apiGroups.filter((one) => Object.hasOwn(forbidden, one)))
+      refuse(
+        'unsupported',
+        { origin },
+        `With "${group}", a tenant could take the rights of the whole cluster.`,
+        forbidden[group] ?? '',
+      );
+    const loginNamespace = (tenant: TenantPlan): string | undefined =>
+      engine._loginNamespace?.({ name: id, namespace: this.namespace, tenant });
     const plan = {
+      forbidden,
+      mustNameNamespace: engine._tenancy.needsNamespaces === true && this.namespaces.length > 1,
+      readsLogin: false,
       namespaces: this.namespaces,
       apiGroups: [...new Set([...USUAL_GROUPS, ...(engine._tenancy.apiGroups ?? []), ...apiGroups])],
       role: `keelson-tenant-${id}`,
     };
-    const inFile = props.keys === undefined ? undefined : this.addKeys(props.keys, plan, engine);
-    this.plan = { ...plan, ageKey: props.ageKey ? this.addAgeKey(props.ageKey, engine) : inFile };
+    const inFile =
+      props.keys === undefined
+        ? undefined
+        : this.addKeys(props.keys, loginNamespace(plan) ?? engine.namespace ?? '', engine);
+    this.plan = {
+      ...plan,
+      readsLogin: this.namespaces.includes(loginNamespace(plan) ?? ''),
+      ageKey: props.ageKey ? this.addAgeKey(props.ageKey, engine) : inFile,
+    };
     this.addNeeds(...this.namespaces.map(Ref.namespace), ...this.addLimits(props, engine._tenancy.usesRole));
   }
 
-  private addKeys(file: string, tenant: TenantPlan, engine: Engine): TenantPlan['ageKey'] {
-    const { name, namespace: own } = this;
-    const namespace = engine._loginNamespace?.({ name, namespace: own, tenant }) ?? engine.namespace ?? '';
-    const secret = new SopsSecret(new Unit(this, `${name}-keys`, { namespace }), 'keys', { file });
+  private addKeys(file: string, namespace: string, engine: Engine): TenantPlan['ageKey'] {
+    const secret = new SopsSecret(new Unit(this, `${this.name}-keys`, { namespace }), 'keys', { file });
     const has = (key: string): boolean => textAt(secret._document, 'stringData', key) !== undefined;
     if (Object.keys(engine._driver.loginFormat?.ssh ?? {}).some(has)) this.login = secret;
     this.addNeeds(Ref.secret(namespace, secret.name));

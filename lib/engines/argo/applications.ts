@@ -102,7 +102,7 @@ export function unitApplication(
     metadata: {
       name: unit.name,
       namespace,
-      annotations: { [WAVE]: String(unit.wave), ...diff, ...(isLarge && { [SYNC_OPTIONS]: SERVER_SIDE }) },
+      annotations: { ...orderOf(unit, cluster), ...diff, ...(isLarge && { [SYNC_OPTIONS]: SERVER_SIDE }) },
       ...(unit.policy.cascades && { finalizers: [FINALIZER] }),
     },
     spec: {
@@ -130,4 +130,14 @@ export function rootApplication(cluster: PlacedCluster, namespace: string): Mani
       syncPolicy: syncPolicy(true, {}),
     },
   }) as Manifest;
+}
+
+/** Each wave waits for all of the one before, so a tenant comes last, and its health does not count for the root's. */
+function orderOf({ name, wave, tenant }: PlacedUnit, { units }: PlacedCluster): Record<string, string> {
+  if (!tenant || units.some(({ dependsOn }) => dependsOn.some(({ unit }) => unit === name)))
+    return { [WAVE]: String(wave) };
+  return {
+    [WAVE]: String(Math.max(...units.map((unit) => unit.wave)) + 1),
+    'argocd.argoproj.io/ignore-healthcheck': 'true',
+  };
 }

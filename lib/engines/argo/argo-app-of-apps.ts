@@ -22,7 +22,7 @@ import type { PlacedCluster } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import type { Finding } from '../../model/findings/finding';
 import { at, listAt, type Manifest, mergeValues, textAt } from '../../model/kubernetes/manifest';
-import { Ref } from '../../model/kubernetes/ref';
+import { RBAC_API, Ref } from '../../model/kubernetes/ref';
 import { KEEP } from './annotations';
 import { rootApplication, unitApplication } from './applications';
 import { CHART_HANDLING, keptData } from './charts';
@@ -92,7 +92,13 @@ export class ArgoAppOfApps extends Engine {
   private readonly release?: HelmRelease;
   private readonly chartVersion?: string;
   /** @internal */
-  override _tenancy = { usesRole: false };
+  override _tenancy = {
+    usesRole: false,
+    forbidden: {
+      [RBAC_API]:
+        'Argo CD applies with its own rights, so the team could bind any role. Put the binding into a unit of the platform.',
+    },
+  };
   private readonly settings = new UnitSettings<ArgoUnitOptions>(this, UNIT_OPTIONS);
   private readonly projects = new Map<string, ArgoProjectOptions>();
 

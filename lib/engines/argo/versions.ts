@@ -1,5 +1,5 @@
 import lt from 'semver/functions/lt';
-import valid from 'semver/functions/valid';
+import satisfies from 'semver/functions/satisfies';
 import { refuseProps } from '../../constructs/core/props';
 import { CHART_PINS } from '../../model/charts/chart-pins';
 import type { Origin } from '../../model/findings/finding';
@@ -33,8 +33,8 @@ export function forChart(application: Manifest, chartVersion: string | undefined
   const policy = at(application, 'spec', 'syncPolicy');
   if (
     !chartVersion ||
-    !valid(chartVersion) ||
-    !lt(chartVersion, '9.1.0') ||
+    // A lower number is that of a fork.
+    !satisfies(chartVersion, '>=5.0.0 <9.1.0') ||
     !isRecord(policy) ||
     !isRecord(policy.retry)
   )

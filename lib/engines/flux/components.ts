@@ -2,6 +2,10 @@ import lte from 'semver/functions/lte';
 import minor from 'semver/functions/minor';
 import { CHART_KINDS } from '../../../imports/chart-kinds';
 import { hostOfRepo } from '../../hosts/index';
+import { reposReadBy } from '../../model/cluster/queries';
+import type { PlacedCluster } from '../../model/cluster/stages';
+import { gather } from '../../model/collections';
+import { warning, type Finding } from '../../model/findings/finding';
 import type { RepoPlan } from '../../model/git/repo';
 import type { Ref } from '../../model/kubernetes/ref';
 import { FLUX_CHARTS, FLUX_RELEASES } from './versions';
@@ -65,4 +69,25 @@ export function gitFlagsFor(repo: RepoPlan): string[] {
   return repo.protocol === 'ssh' && hostOfRepo(repo)?.keyAlgorithm
     ? ['--ssh-hostkey-algos=rsa-sha2-512,rsa-sha2-256,ssh-ed25519,ecdsa-sha2-nistp256']
     : [];
+}
+
+/** Flux is declared before the units, so it gets those flags only for the cluster's own repository. */
+export function checkGitFlags({ units, engineUnit }: PlacedCluster): Finding[] {
+  const values = units.find(({ name }) => name === engineUnit)?.releases.map((release) => release.values);
+  if (!values) return [];
+  return gather(units, (unit) =>
+    gather(reposReadBy(unit), (repo) => {
+      const [flag] = repo ? gitFlagsFor(repo) : [];
+      if (flag === undefined || JSON.stringify(values).includes('--ssh-hostkey-algos')) return [];
+      const message = `The host of ${repo?.url ?? ''} refuses the way in which Flux connects by default.`;
+      return [
+        warning(
+          'unsupported',
+          unit,
+          message,
+          `Use HTTPS, or give the source-controller the argument ${flag} in the "values" of FluxBootstrap.`,
+        ),
+      ];
+    }),
+  );
 }

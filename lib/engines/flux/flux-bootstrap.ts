@@ -1,6 +1,4 @@
 import type { Construct } from 'constructs';
-import lte from 'semver/functions/lte';
-import valid from 'semver/functions/valid';
 import { Engine } from '../../constructs/core/engine';
 import type { EngineMetrics } from '../../constructs/core/handles';
 import { privateImages, type PrivateImages } from '../../constructs/core/images';
@@ -31,6 +29,7 @@ import { textAt, type Values } from '../../model/kubernetes/manifest';
 import { CHART_HANDLING, withVersionOfContent } from './charts';
 import {
   chartOf,
+  checkGitFlags,
   type FluxComponent,
   type FluxVersion,
   GIT_CLIENTS,
@@ -55,7 +54,8 @@ import {
 import { placeOf } from './releases';
 import { renderFlux } from './render';
 import { postBuildOf } from './substitution';
-import { controllerVersion, FLUX_CHARTS, FLUX_CONTROLLERS, FLUX_RELEASES, isOlder, OLDEST_FLUX } from './versions';
+import { tenancyOf } from './tenancy';
+import { controllerVersion, FLUX_CONTROLLERS, FLUX_RELEASES, fluxInChart, isOlder, OLDEST_FLUX } from './versions';
 
 /** The props of `FluxBootstrap`. */
 export interface FluxBootstrapProps extends Omit<ChartOptions, 'prune'>, FluxTiming {
@@ -179,8 +179,6 @@ function chartValues(
   };
 }
 
-const TENANT_GROUPS = ['helm', 'kustomize', 'source'].map((name) => `${name}.toolkit.fluxcd.io`);
-
 /** Flux as the cluster's engine: a root Kustomization, and one Kustomization for each unit. */
 export class FluxBootstrap extends Engine {
   /** @internal */
@@ -220,6 +218,13 @@ export class FluxBootstrap extends Engine {
     const known = version && chartOf(version);
     if (known && props.chart?.version && props.install !== 'operator')
       refuseProps(origin, '"version" and "chart.version" are both set.', 'Keep one of them.');
+    const shipped = props.install === 'operator' ? undefined : fluxInChart(props.chart?.version);
+    if (version && shipped && shipped !== version)
+      refuseProps(
+        origin,
+        `That chart installs Flux ${shipped}, not ${version}.`,
+        `Set "chart.version" to a release with Flux ${version}.`,
+      );
     if (version && !known && !props.chart?.version) {
       const chart = props.install === 'operator' ? CHART_PINS.fluxOperator : CHART_PINS.flux;
       const cause = `Flux ${version} is newer than the pinned chart, ${chart.name} ${chart.version}, can install.`;
@@ -235,8 +240,7 @@ export class FluxBootstrap extends Engine {
 
     this.metrics = fluxMetrics(this.namespace, components, props.networkPolicies ?? true);
     this._isExisting = isExisting;
-    // Without these settings, Flux would apply a tenant's own Kustomization or HelmRelease with its own rights.
-    this._tenancy = { usesRole: true, apiGroups: props.multiTenant ? TENANT_GROUPS : [] };
+    this._tenancy = tenancyOf(props.multiTenant ?? false);
     const gitFlags = gitFlagsFor(this.cluster._repoPlan);
     if (isExisting) return;
     if (props.install === 'operator') {
@@ -318,15 +322,12 @@ export class FluxBootstrap extends Engine {
     };
     const output = renderFlux(cluster, flux, (unit) => this.settings.of(unit), this._origin);
     if (!sync) return { ...output, bootstrapObjects: [], secrets: [] };
-    return { ...output, findings: [...output.findings, ...this.checkWriteAccess(cluster)] };
+    return { ...output, findings: [...output.findings, ...this.checkWriteAccess(cluster), ...checkGitFlags(cluster)] };
   }
 
   private version(): string | undefined {
     const { version, install = 'chart', chart } = this.props;
-    const given = install === 'chart' ? valid(chart?.version) : null;
-    return (
-      version ?? (given === null ? undefined : (FLUX_CHARTS.findLast(([one]) => lte(one, given))?.[1] ?? OLDEST_FLUX))
-    );
+    return version ?? (install === 'chart' ? fluxInChart(chart?.version) : undefined);
   }
 
   private rootSource(): Values {

@@ -1,3 +1,4 @@
+import { Engine } from '../../constructs/core/engine';
 import { existingNames } from '../../model/cluster/queries';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
@@ -8,6 +9,21 @@ import { RBAC_API } from '../../model/kubernetes/ref';
 import type { FluxSettings, FluxUnitOptions } from './options';
 
 export const KEEP = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
+
+const toolkit = (...names: string[]): string[] => names.map((name) => `${name}.toolkit.fluxcd.io`);
+
+export function tenancyOf(multiTenant: boolean): NonNullable<Engine['_tenancy']> {
+  const usual = toolkit('helm', 'kustomize', 'source');
+  const advice =
+    'Flux would act on such objects with its own rights. Set "multiTenant" on FluxBootstrap, which prevents that.';
+  const unlimited = multiTenant ? [] : [...usual, ...toolkit('image', 'notification')];
+  return {
+    usesRole: true,
+    needsNamespaces: true,
+    apiGroups: multiTenant ? usual : [],
+    forbidden: Object.fromEntries(unlimited.map((group) => [group, advice])),
+  };
+}
 
 export function serviceAccountOf(unit: PlacedUnit): string {
   return `keelson-${unit.name}`;

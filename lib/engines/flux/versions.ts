@@ -53,6 +53,8 @@ export const FLUX_CHARTS: ChartHistory = [
   ['2.16.1', '2.6.2'],
   ['2.16.2', '2.6.3'],
   ['2.16.3', '2.6.4'],
+  ['2.16.4', '2.6.4'],
+  ['2.17.0', '2.7.2'],
   ['2.17.1', '2.7.2'],
   ['2.17.2', '2.7.5'],
   ['2.18.0', '2.8.1'],
@@ -60,6 +62,11 @@ export const FLUX_CHARTS: ChartHistory = [
   ['2.18.2', '2.8.3'],
   ['2.18.3', '2.8.5'],
 ];
+
+/** Undefined for any other chart, such as a fork, which then counts as current. */
+export function fluxInChart(chart: string | undefined): string | undefined {
+  return FLUX_CHARTS.find(([one]) => one === chart)?.[1];
+}
 
 /** Before this, deleting a Kustomization always deleted what it had applied. */
 export const OLDEST_FLUX = '2.5.0';

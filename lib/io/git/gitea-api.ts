@@ -1,6 +1,7 @@
 import { aboutFile, messageOf, refuse } from '../../model/findings/finding';
 import type { RepoPlan } from '../../model/git/repo';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
+import { shortHash } from '../../model/text/names';
 import { type Answer, requestJson } from '../http';
 
 const LIMIT_SECONDS = 30;
@@ -58,18 +59,21 @@ export class GiteaRepository {
     return true;
   }
 
-  /** The server takes each title once, so a new key replaces the old one of that title. */
-  async register(title: string, key: string, write: boolean): Promise<void> {
-    for (
-      let page = 1, keys;
-      (keys = listAt((await this.call('GET', `${this.path}/keys?page=${page}`)).body)).length > 0;
-      page++
-    ) {
-      const old = keys.find((one) => at(one, 'title') === title);
-      if (!old) continue;
-      await this.call('DELETE', `${this.path}/keys/${String(at(old, 'id'))}`);
-      break;
-    }
-    await this.call('POST', `${this.path}/keys`, { title, key, read_only: !write });
+  private async keys(page = 1): Promise<unknown[]> {
+    const keys = listAt((await this.call('GET', `${this.path}/keys?page=${page}`)).body);
+    return keys.length === 0 ? [] : [...keys, ...(await this.keys(page + 1))];
+  }
+
+  /** It deletes no other key, which may be in use. It gives the titles of those that are named alike, or nothing if it had no work. */
+  async register(name: string, key: string, write: boolean): Promise<string[] | undefined> {
+    const [keys, [, body = key]] = [await this.keys(), key.split(/\s+/)];
+    const same = keys.find((one) => textAt(one, 'key')?.includes(body));
+    if (same && at(same, 'read_only') === !write) return undefined;
+    if (same) await this.call('DELETE', `${this.path}/keys/${String(at(same, 'id'))}`);
+    // The server takes each title once.
+    await this.call('POST', `${this.path}/keys`, { title: `${name} ${shortHash(body)}`, key, read_only: !write });
+    return keys
+      .flatMap((one) => (one === same ? [] : (textAt(one, 'title') ?? [])))
+      .filter((title) => title.startsWith(`${name} `));
   }
 }

@@ -1,11 +1,12 @@
 import type { Cluster, KubeConfig } from '@kubernetes/client-node' with { 'resolution-mode': 'import' };
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { aboutFile, messageOf, refuse } from '../../model/findings/finding';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { remember } from '../../model/memo';
 import { requestJson, type Answer } from '../http';
+import { loadClient } from './client';
 import { ExecPlugin, type ExecCredential } from './exec-plugin';
 import type { Kubeconfig } from './kubeconfig';
 import { proxyFor } from './proxy';
@@ -63,7 +64,17 @@ export class Kube {
       const message = `The kubeconfig has no context "${context}".`;
       refuse('unreachable', subject, message, 'Add it, or set KUBECONFIG to a file that has it.');
     }
-    const config = new (await import('@kubernetes/client-node')).KubeConfig();
+    const fix = `Correct the cluster "${found.name}" in the kubeconfig.`;
+    if (!/^https?:\/\//.test(found.server) || !URL.canParse(found.server))
+      refuse(
+        'unreachable',
+        subject,
+        `The "server" of the context "${context}" is not a URL like https://host:6443.`,
+        fix,
+      );
+    if (found.caFile && !existsSync(found.caFile))
+      refuse('unreachable', subject, `The context "${context}" needs the file ${found.caFile}, which is missing.`, fix);
+    const config = new (await loadClient()).KubeConfig();
     // The library would run a plug-in for each request, and hide its prompt.
     const users = user ? [{ ...user, exec: undefined }] : [];
     const clusters = [{ ...found, proxyUrl: found.proxyUrl ?? proxyFor(found.server) }];

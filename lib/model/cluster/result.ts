@@ -30,6 +30,7 @@ export interface OrderStep {
 export interface UnitOutput extends OrderStep {
   readonly origin: Origin;
   readonly splitFrom?: string;
+  readonly isTenant?: boolean;
   /** All that its folder holds: its own objects, the engine's, and those of its copied files. */
   readonly objects: readonly Manifest[];
   /** As the engine will install them. */

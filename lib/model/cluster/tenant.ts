@@ -7,6 +7,12 @@ export interface TenantPlan {
   readonly namespaces: readonly string[];
   /** It may use their namespaced kinds, and TENANT_CORE_KINDS. */
   readonly apiGroups: readonly string[];
+  /** By API group, why it may never have that one, and what to do. */
+  readonly forbidden: Readonly<Record<string, string>>;
+  /** The engine gives no namespace to an object that names none. */
+  readonly mustNameNamespace: boolean;
+  /** The Secret with its Git login is in its own namespace. */
+  readonly readsLogin: boolean;
   /** The ClusterRole with those rights, on an engine that uses one. */
   readonly role: string;
   /** Its own key for SOPS files, in the engine's namespace. */

@@ -148,7 +148,7 @@ export const CODES = {
   'secret-conflict': { means: 'A plaintext and its ciphertext differ, and neither may replace the other' },
   'secret-in-git': { means: 'A `SecretValue` is in an object or in Helm values', isBinding: true, stopsLock: true },
   'server-refuses': { means: 'The API server refuses the object for a reason that has no code of its own' },
-  'shared-key': { means: 'One deploy key or age key is used for two clusters, or one deploy key for two repositories' },
+  'shared-key': { means: 'Two clusters, repositories or tenants share a key that each must have alone' },
   'shared-path': { means: 'Two clusters or copied files would share a place in the tree', isBinding: true },
   'sops-failed': { means: '`sops` or `age-keygen` refused' },
   'stale-clone': { means: 'A publish would undo work from a commit that this clone does not contain' },

@@ -6,7 +6,7 @@ import { parseJson } from '../text/yaml-reader';
 import { isEncryptedValue } from './ciphertext';
 import { secretDataOf } from './hide';
 import { isSecretObject, LAST_APPLIED } from './secret-data';
-import { HIDDEN } from './text';
+import { HIDDEN, mayHoldSecret, withoutLogins } from './text';
 import { clearSecrets, clearSecretsIn, helmValuesOf, mapScalars, TOP, type Context } from './values';
 
 const MARK = 'keelson/values-hidden';
@@ -65,4 +65,19 @@ export function withStandIns(manifests: readonly Manifest[], files?: readonly Co
   const copied = copies ? secretDataOf(manifests).filter((secret) => secret.length > 5 && !secret.includes('${')) : [];
   copied.sort((a, b) => b.length - a.length);
   return manifests.map((manifest) => withoutSecrets(manifest, copied));
+}
+
+/** For the objects of someone else's repository, whose readers are not those of the lock. No rule reads these values. */
+export function withoutSettings(manifest: Manifest): Manifest {
+  const secrets = new Set(clearSecrets(manifest).map(({ secret }) => secret));
+  const replace = (value: string | number, _context: Context, keys: readonly string[]): unknown => {
+    if (typeof value !== 'string') return value;
+    if (manifest.kind === 'ConfigMap' && keys[0] === 'binaryData') return encodedStandInFor(value);
+    const isSetting =
+      (manifest.kind === 'ConfigMap' && keys[0] === 'data') || (keys.at(-3) === 'env' && keys.at(-1) === 'value');
+    const isFreeText = keys.some((key) => ['args', 'command', 'annotations', 'httpHeaders'].includes(key));
+    if (isSetting || (isFreeText && (mayHoldSecret(value) || secrets.has(value)))) return standInFor(value);
+    return withoutLogins(value);
+  };
+  return isSecretObject(manifest) ? manifest : (mapScalars(manifest, TOP, replace) as Manifest);
 }

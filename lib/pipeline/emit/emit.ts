@@ -25,6 +25,7 @@ export function emitCluster(rendered: Rendered): ClusterOutput {
     name: unit.name,
     origin: unit.origin,
     splitFrom: unit.splitFrom,
+    isTenant: unit.tenant && true,
     wave: unit.wave,
     dependsOn: unit.dependsOn,
     objects: [...written, ...unit.objects.flatMap(({ manifest, copiedFile }) => (copiedFile ? manifest : []))],

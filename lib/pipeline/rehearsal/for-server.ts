@@ -46,13 +46,18 @@ export function forThrowawayServer(given: Manifest): Manifest {
 /** A quota is judged with at most this many replicas of one workload. */
 const MAX_REPLICAS = 100;
 
+/** It makes no pod for now, so nothing of it counts towards a quota. */
+export function isIdle({ kind, spec }: Manifest): boolean {
+  return kind === 'CronJob' || at(spec, 'suspend') === true || (at(spec, 'replicas') ?? at(spec, 'parallelism')) === 0;
+}
+
 /** For each replica of a workload, what its controller would create: PVCs, and a Pod. `workload` is as the server has stored it. */
 export function replicasOf(workload: Manifest): Manifest[][] {
   const [path, { kind, spec, metadata }] = [podSpecPathOf(workload), workload];
   if (!path || kind === 'Pod') return [];
   const template = at(workload, ...path.slice(0, -1));
   const count = Number(at(spec, 'replicas') ?? at(spec, 'parallelism') ?? 1);
-  return Array.from({ length: Math.min(count, MAX_REPLICAS) }, (_, index) => {
+  return Array.from({ length: Math.min(Math.max(count, 1), MAX_REPLICAS) }, (_, index) => {
     const [name, { namespace }] = [`${metadata.name}-${index}`, metadata];
     const templates = listAt(spec, 'volumeClaimTemplates').map((claim) => ({
       claim,

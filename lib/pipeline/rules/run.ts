@@ -34,7 +34,7 @@ import { checkChartReferences, checkSources } from './sources';
 import { checkStages } from './stages';
 import { checkStorage } from './storage';
 import { unknownCodes, unsuppressed } from './suppress';
-import { checkTenants } from './tenants';
+import { checkTenantNeighbours, checkTenants } from './tenants';
 import { checkTwoWriters } from './two-writers';
 import { checkUnmetNeeds } from './unmet-needs';
 import { checkUnreadAddresses } from './unread-addresses';
@@ -71,6 +71,7 @@ const FOR_ANY: readonly Rule<AnyCluster>[] = [
   checkChartReferences,
   checkWaves,
   checkTwoWriters,
+  checkTenantNeighbours,
 ];
 const FOR_CODE: readonly Rule<PlacedCluster>[] = [
   checkSources,

@@ -99,7 +99,7 @@ export async function bootstrapCluster(
 export async function createRepositoryOf(name: string, listener: Listener): Promise<void> {
   const cluster = loadCluster(name);
   const { repo } = cluster.bootstrap;
-  if (!repo.atHost?.create || !apiOf(repo))
+  if (!repo.atHost?.create || !apiOf(repo, repo))
     throw new UsageError(
       '--repository-only needs a repository on Gitea or Forgejo with "create: true", and GITEA_TOKEN or FORGEJO_TOKEN.',
     );

@@ -9,17 +9,17 @@ import type { RepoPlan } from '../../model/git/repo';
 import { formatDiagnosis } from '../doctor/diagnosis';
 import { diagnoseLogin, isRegisteredByDeploy, loginsOf } from '../doctor/logins';
 
-/** Undefined for another host, and without a token. */
-export function apiOf(repo: RepoPlan): GiteaRepository | undefined {
+/** The token is for the server of the cluster's own repository, and goes to no other. */
+export function apiOf(repo: RepoPlan, own: RepoPlan): GiteaRepository | undefined {
   const { automation } = hostOfRepo(repo) ?? {};
-  return repo.atHost && automation && process.env[automation.token]
+  return repo.atHost && repo.atHost.baseUrl === own.atHost?.baseUrl && automation && process.env[automation.token]
     ? new GiteaRepository(repo.atHost, automation.token)
     : undefined;
 }
 
 export async function createRepositories({ bootstrap }: ClusterOutput, listener: Listener): Promise<void> {
   for (const repo of bootstrap.repos)
-    if (repo.atHost?.create && (await apiOf(repo)?.create(repo.branch)))
+    if (repo.atHost?.create && (await apiOf(repo, bootstrap.repo)?.create(repo.branch)))
       listener.say(`created the repository ${repo.url}`);
 }
 
@@ -31,7 +31,11 @@ export async function registerKeys(
   listener: Listener,
 ): Promise<void> {
   for (const login of await loginsOf(cluster, kube)) {
-    const [{ repo, publicKey, trial }, api] = [login, apiOf(login.repo)];
+    const [{ repo, publicKey, trial }, api] = [login, apiOf(login.repo, cluster.bootstrap.repo)];
+    if (!terraform && repo.credentials?.type === 'generatedKey' && repo.credentials.revision > 1)
+      listener.say(
+        `Without Terraform, "revision" does not replace the key for ${repo.url}. Delete each Secret that has it, and run this again.`,
+      );
     if (
       trial?.outcome === 'accepted' ||
       (repo.hosted && publicKey !== undefined && isRegisteredByDeploy(repo, terraform))
@@ -41,12 +45,14 @@ export async function registerKeys(
       if (trial || repo.protocol === 'ssh')
         listener.say(formatDiagnosis(diagnoseLogin(cluster.name, login, terraform)));
     } else if (api) {
-      await api.register(
+      const older = await api.register(
         `keelson ${cluster.name}`,
         publicKey,
         repo.credentials?.type !== 'basic' && repo.credentials?.write === true,
       );
-      listener.say(`registered the deploy key of ${cluster.name} for ${repo.url}`);
+      if (older) listener.say(`registered the deploy key of ${cluster.name} for ${repo.url}`);
+      for (const title of older ?? [])
+        listener.say(`The repository also has the key "${title}". Delete it if no cluster uses it.`);
     } else {
       const lead =
         trial?.outcome === 'refused' ? `The cluster cannot read ${repo.url} yet.` : 'If you have not done so yet:';

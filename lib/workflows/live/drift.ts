@@ -76,6 +76,10 @@ export async function driftOf(
   const what = describeObject(applied.manifest);
   const live = await objects.get(refOf(applied.manifest), applied.manifest.apiVersion);
   if (live && applied.isFrozen) return {};
+  const { source, doubt } = applied.object;
+  // The chart was rendered without them, so any field may differ, and may then show a secret.
+  if (live && source && doubt !== undefined)
+    return { unchecked: { what: `the objects of Helm release "${source.release.name}"`, why: doubt } };
   const { manifest, unknown } = withUnknownFilled(applied, (keys) => valueIn(live, keys));
   // Under the engine's own name, the dry run also takes away the fields that have left the code.
   const manager = managersOf(live).find(
@@ -106,10 +110,11 @@ export async function driftOf(
   )
     return skipped('the cluster does not have its namespace or its CRD yet');
   if (said.includes('does not support dry run')) return skipped('a webhook does not take dry runs');
-  if (live && applied.isRecreated)
-    return { change: { action: 'change', what, unit, lines: ['! the engine deletes it and creates it again'] } };
+
   const verdict = judgeRefusal({ applied, status: body, unknown: live ? [] : unknown });
   if ('why' in verdict) return { change: added, unchecked: verdict };
+  if (live && applied.isRecreated && verdict.code === 'immutable-field')
+    return { change: { action: 'change', what, unit, lines: ['! the engine deletes it and creates it again'] } };
   const isDropped = !applied.isStrict && said.includes('typed patch object');
   return {
     change: added,

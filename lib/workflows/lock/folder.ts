@@ -14,7 +14,7 @@ import { collecting, type Finding, lowered, warning } from '../../model/findings
 import { folderKey, type Lock, tenantKey } from '../../model/formats/lock';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES } from '../../model/kubernetes/objects';
-import { withStandIns } from '../../model/secrets/stand-ins';
+import { withoutSettings, withStandIns } from '../../model/secrets/stand-ins';
 import { isWithin } from '../../model/text/paths';
 import { withValuesHidden } from '../../pipeline/resolve/hidden-values';
 
@@ -96,7 +96,7 @@ export async function lockTenant(
     ),
   );
   const manifests = files && (await objectsOfFolder(path, copiesOf(files), found));
-  const entry = files && manifests ? withStandIns(manifests, copiesOf(files)) : old.folders[key];
+  const entry = files && manifests ? withStandIns(manifests, copiesOf(files)).map(withoutSettings) : old.folders[key];
   if (entry) lock.folders[key] = entry;
   const inRepository = (finding: Finding): Finding => ({
     ...finding,

@@ -10,7 +10,7 @@ import { at, groupOf, listAt, type Manifest, textAt } from '../../model/kubernet
 import { describeObject, kindOf, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { podSpecOf } from '../../pipeline/order/pod-needs';
 import { definedKind } from '../../pipeline/order/provides';
-import { forThrowawayServer, replicasOf } from '../../pipeline/rehearsal/for-server';
+import { forThrowawayServer, isIdle, replicasOf } from '../../pipeline/rehearsal/for-server';
 import { about, type ChartFinding, judgeRefusal } from '../../pipeline/rehearsal/refusal';
 import { type Filled, withUnknownFilled } from '../../pipeline/rehearsal/unknown-values';
 import { Controllers, objectOf } from './controllers';
@@ -152,9 +152,7 @@ export class Rehearsal {
       );
     if (port !== undefined && ![...this.installed.values()].some((other) => other.key !== key && asksFor(other)))
       return 'the server happened to give its node port to another Service';
-    return /no PriorityClass with name|RuntimeClass "[^"]*" not found/.test(messageOf(answer))
-      ? 'its class is not in Git'
-      : undefined;
+    return /RuntimeClass "[^"]*" not found/.test(messageOf(answer)) ? 'its class is not in Git' : undefined;
   }
 
   private refused(item: Item, answer: Answer, madeKind?: string): void {
@@ -163,10 +161,20 @@ export class Rehearsal {
     else this.skip(`${madeKind === undefined ? '' : 'the pods of '}${describeObject(item.manifest)}`, why);
   }
 
-  private async ensureAccount({ metadata: { namespace }, spec }: Manifest): Promise<void> {
+  /** What is not in Git gets a stand-in, so that the server goes on to judge the pod itself. */
+  private async ensureReferences({ metadata: { namespace }, spec }: Manifest): Promise<void> {
     const name = textAt(spec, 'serviceAccountName');
     if (name && !this.installed.has(refKey(Ref.object('', 'ServiceAccount', namespace, name))))
       await this.live.send('POST', objectOf('v1', 'ServiceAccount', name, namespace));
+    const priority = textAt(spec, 'priorityClassName');
+    if (
+      priority &&
+      !this.current.some(({ manifest }) => manifest.kind === 'PriorityClass' && manifest.metadata.name === priority)
+    )
+      await this.live.send(
+        'POST',
+        objectOf('scheduling.k8s.io/v1', 'PriorityClass', priority, undefined, { value: at(spec, 'priority') ?? 0 }),
+      );
   }
 
   private async apply(item: Item): Promise<void> {
@@ -178,7 +186,7 @@ export class Rehearsal {
       return;
     }
     if (isNamespaced) await this.ensureNamespace(manifest.metadata.namespace);
-    if (manifest.kind === 'Pod') await this.ensureAccount(manifest);
+    if (manifest.kind === 'Pod') await this.ensureReferences(manifest);
     const earlier = this.installed.get(key);
     if (earlier && applied.isFrozen) return;
     // Of two units with one object, each is judged as if it came first.
@@ -231,13 +239,13 @@ export class Rehearsal {
   /** Pod Security, LimitRanges and quotas judge pods, and not the workloads that make them. */
   private async tryReplicas(item: Item & { readonly stored: Manifest }): Promise<void> {
     const { stored, applied } = item;
-    const counts =
-      this.controllers.limited.has(stored.metadata.namespace) && !applied.isHook && stored.kind !== 'CronJob';
+    const counts = this.controllers.limited.has(stored.metadata.namespace) && !applied.isHook && !isIdle(stored);
     for (const made of replicasOf(stored)
       .slice(0, counts ? undefined : 1)
       .flat()) {
-      if (made.kind === 'Pod') await this.ensureAccount(made);
+      if (made.kind === 'Pod') await this.ensureReferences(made);
       const answer = await this.live.send('POST', made, counts ? '' : '?dryRun=All');
+      if (isIdle(stored) && stored.kind !== 'CronJob' && messageOf(answer).includes('exceeded quota')) return;
       if (!isAccepted(answer) && answer.status !== 409) {
         this.refused(item, answer, made.kind);
         return;

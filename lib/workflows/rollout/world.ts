@@ -12,7 +12,6 @@ import { encodeFiles } from '../project/hand-over';
 import { clustersTouched, commitMessage, writeClusters } from '../publish/checkout';
 import { stagesAt } from '../publish/publish';
 import { Source } from '../publish/source';
-import { blockerOf } from '../status/health';
 import { Watcher } from '../status/watch';
 import type { World } from './runner';
 
@@ -67,8 +66,8 @@ export class Observer implements World {
     return !this.pending.has(cluster);
   }
 
-  async blockerOf(cluster: string): Promise<UnitHealth | undefined> {
-    return blockerOf(await this.watcher.health(this.cluster(cluster), this.branch));
+  blockerOf(cluster: string): Promise<UnitHealth | undefined> {
+    return this.watcher.platformBlocker(this.cluster(cluster), this.branch);
   }
 
   obstacleOf(cluster: string): Promise<UnitHealth | undefined> {

@@ -14,7 +14,7 @@ import { KeelsonError } from '../../model/findings/finding';
 import { repoKey } from '../../model/git/repo';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { readGoYaml } from '../../model/text/yaml-go';
-import { healthOf } from './health';
+import { blockerOf, healthOf } from './health';
 
 const MAX_PARALLEL_CLUSTERS = 32;
 
@@ -87,6 +87,12 @@ export class Watcher {
     return this.ask(cluster, async (kube) =>
       expectation ? healthOf(kube, expectation, isCurrent) : [{ unit: 'root', state: 'failed', message }],
     );
+  }
+
+  /** What holds up a rollout or a promotion. A tenant's trouble does not, because only its team can end that. */
+  async platformBlocker(cluster: ClusterOutput, branch: Branch | undefined): Promise<UnitHealth | undefined> {
+    const tenants = cluster.units.filter(({ isTenant }) => isTenant).map(({ name }) => name);
+    return blockerOf((await this.health(cluster, branch)).filter(({ unit }) => !tenants.includes(unit)));
   }
 
   async obstacle(cluster: ClusterOutput): Promise<UnitHealth | undefined> {
