@@ -1,4 +1,5 @@
 import { configSyncHealth } from '../../lib/engines/config-sync/status';
+import { healthOf } from '../../lib/workflows/status/health';
 
 const [NEW, OLD] = ['a'.repeat(40), 'b'.repeat(40)];
 const WEB = { group: 'apps', kind: 'Deployment', namespace: 'shop', name: 'web' };
@@ -39,6 +40,7 @@ test.each<[string, string, (objects: any) => unknown]>([
   ['waiting', 'was invalid', ({ status }) => (status.sync = { commit: OLD, errors: errors('web was invalid') })],
   ['waiting', 'cannot fetch', ({ status }) => (status.source = { errors: errors('cannot fetch') })],
   ['waiting', 'KNV1021', ({ status }) => (status.source.errors = errors('KNV1021: no such kind'))],
+  ['waiting', 'KNV2016', ({ status }) => (status.rendering.errors = errors('KNV2016: hydration-controller is off'))],
   ['waiting', 'ResourceGroup', (objects) => (objects.group = undefined)],
   ['waiting', 'ResourceGroup', ({ group }) => (group.metadata.generation = 6)],
   ['waiting', 'shop/web is Unknown', ({ group }) => (group.status.resourceStatuses = [])],
@@ -51,6 +53,55 @@ test.each<[string, string, (objects: any) => unknown]>([
   const objects = healthy();
   change(objects);
   expect(judge(objects)).toMatchObject({ state, message: expect.stringContaining(message) });
+});
+
+describe('a sync that repeats content which it has already applied', () => {
+  const forget = ({ object }: any) => Object.assign(object, { status: 'Unknown', sourceHash: undefined });
+
+  test.each<[string, string, (objects: any) => unknown]>([
+    ['rechecking', 'is syncing', ({ status }) => (status.conditions = raise('Syncing'))],
+    ['rechecking', 'has forgotten the statuses', forget],
+    ['rechecking', 'has objects to apply', ({ object }) => (object.actuation = 'Pending')],
+    ['rechecking', 'has rewritten its group', ({ group }) => (group.metadata.generation = 6)],
+    ['waiting', 'finds an object unready', ({ object }) => (object.status = 'InProgress')],
+    ['waiting', 'finds an object missing', (objects) => (forget(objects).status = 'NotFound')],
+    [
+      'waiting',
+      'is syncing and finds an object unready',
+      ({ status, object }) => ((status.conditions = raise('Syncing')), (object.status = 'InProgress')),
+    ],
+    ['waiting', 'had other content', (objects) => (forget(objects), (objects.status.lastSyncedCommit = OLD))],
+  ])('is %s if it %s', (state, _, change) => {
+    const objects = healthy();
+    objects.status.lastSyncedCommit = NEW;
+    change(objects);
+    expect(judge(objects).state).toBe(state);
+  });
+});
+
+test.each([
+  [OLD, 'waiting'],
+  [NEW, 'failed'],
+])("with its unit's sync at %s, a release's error counts as %s", async (commit, state) => {
+  const sync = (name: string, { live }: any, spec: object = {}) => ({
+    ...live,
+    apiVersion: 'configsync.gke.io/v1beta1',
+    kind: 'RootSync',
+    metadata: { ...live.metadata, name, namespace: 'config-management-system' },
+    spec,
+  });
+  const broken = healthy('1.0.0');
+  broken.status.sync.errors = errors('cache is invalid');
+  const [root, shop, cache] = [
+    sync('root-sync', healthy(), { git: { branch: 'main', dir: 'oak' } }),
+    sync('shop', healthy(commit), { git: { branch: 'main', dir: 'oak/shop' } }),
+    sync('cache', broken, { sourceType: 'helm' }),
+  ];
+  const kube: any = { list: async (path: string) => (path.endsWith('rootsyncs') ? [root, shop, cache] : []) };
+  const units = [{ name: 'shop', objects: [cache] }];
+  const expected = { engine: 'Config Sync', folder: 'oak', branch: 'main', objects: [shop], units };
+  const verdicts = await healthOf(kube, expected, (one) => NEW.startsWith(one));
+  expect(verdicts.at(-1)).toMatchObject({ unit: 'shop/cache', state });
 });
 
 test.each([

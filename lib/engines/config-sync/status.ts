@@ -7,7 +7,12 @@ const STAGES = ['source', 'rendering', 'sync'];
 /** An unknown kind, a missing namespace or a silent webhook: another sync brings it, and Config Sync retries. */
 const WAITS_FOR_ANOTHER_SYNC = /KNV1021|namespaces "[^"]+" not found|failed calling webhook/;
 
+/** Config Sync's code for what passes by itself. Every new sync reports it until its pod has restarted with kustomize. */
+const TRANSIENT = /KNV2016/;
+
 const waiting = (message: string): Verdict => ({ state: 'waiting', message });
+/** Nothing is known to be wrong, but Config Sync has not finished looking. */
+const unsettled = (message: string): Verdict => ({ state: 'rechecking', message });
 const failed = (message: string): Verdict => ({ state: 'failed', message });
 
 /** The message of a condition that is True. */
@@ -39,11 +44,12 @@ function stagesVerdict(live: unknown, type: string, isWanted: (commit: string) =
   });
   const failure = stages
     .flatMap(({ isCurrent, errors }) => (isCurrent ? errors : []))
-    .find((error) => !WAITS_FOR_ANOTHER_SYNC.test(error));
+    .find((error) => !WAITS_FOR_ANOTHER_SYNC.test(error) && !TRANSIENT.test(error));
   if (failure !== undefined) return failed(failure);
-  const reason = stages.flatMap(({ errors }) => errors)[0] ?? raised(live, 'Syncing');
-  if (reason !== undefined) return waiting(reason);
+  const [[error], syncing] = [stages.flatMap(({ errors }) => errors), raised(live, 'Syncing')];
+  if (error !== undefined) return waiting(error);
   const behind = stages.find(({ isCurrent }) => !isCurrent);
+  if (syncing !== undefined) return behind ? waiting(syncing) : unsettled(syncing);
   return behind && waiting(`status.${behind.name} is at ${behind.commit || 'no commit yet'}`);
 }
 
@@ -56,28 +62,28 @@ function objectVerdict(object: unknown, status: unknown, isWanted: (hash: string
   const [state = 'Unknown', hash, reconcile] = ['status', 'sourceHash', 'reconcile'].map((key) => textAt(status, key));
   const details = listAt(status, 'conditions').flatMap((condition) => textAt(condition, 'message') ?? []);
   const message = [`${describe(object)} is ${state}`, ...details].join(': ');
-  if (!hash) return waiting(message);
+  if (!hash) return state === 'Unknown' ? unsettled(message) : waiting(message);
   if (!isWanted(hash)) return waiting(`${describe(object)} is at ${hash}`);
   if (state === 'Failed') return failed(message);
-  if (state !== 'Current') return waiting(message);
+  if (state !== 'Current') return state === 'Unknown' ? unsettled(message) : waiting(message);
   const isApplied = at(status, 'strategy') !== 'Delete' && (at(status, 'actuation') ?? 'Succeeded') === 'Succeeded';
-  return isApplied && (reconcile ?? 'Succeeded') === 'Succeeded'
-    ? undefined
-    : waiting(`${describe(object)} is not reconciled yet`);
+  if (isApplied && (reconcile ?? 'Succeeded') === 'Succeeded') return undefined;
+  const isPending = [at(status, 'actuation'), reconcile].includes('Pending');
+  return (isPending ? unsettled : waiting)(`${describe(object)} is not reconciled yet`);
 }
 
 /** A sync reports no error for objects that never become ready. Only its ResourceGroup knows. */
 function groupVerdict(group: unknown, isWanted: (hash: string) => boolean): Verdict | undefined {
-  if (!isObserved(group)) return waiting('The ResourceGroup has no current status');
+  if (!isObserved(group)) return (group ? unsettled : waiting)('The ResourceGroup has no current status');
   const keyOf = (object: unknown): string => `${textAt(object, 'group') ?? ''} ${describe(object)}`;
   const statuses = new Map(listAt(group, 'status', 'resourceStatuses').map((status) => [keyOf(status), status]));
   const verdicts = [...listAt(group, 'spec', 'resources'), ...statuses.values()].flatMap(
     (object) => objectVerdict(object, statuses.get(keyOf(object)), isWanted) ?? [],
   );
-  const unsettled = raised(group, 'Stalled') ?? raised(group, 'Reconciling');
-  return (
-    verdicts.find(({ state }) => state === 'failed') ?? verdicts[0] ?? (unsettled ? waiting(unsettled) : undefined)
-  );
+  const [stalled, reconciling] = [raised(group, 'Stalled'), raised(group, 'Reconciling')];
+  if (stalled !== undefined) verdicts.push(waiting(stalled));
+  if (reconciling !== undefined) verdicts.push(unsettled(reconciling));
+  return ['failed', 'waiting', 'rechecking'].flatMap((worst) => verdicts.filter(({ state }) => state === worst))[0];
 }
 
 function verdictOf(live: unknown, group: unknown, isCurrent: IsCurrent, synced: string): Verdict {
@@ -90,14 +96,18 @@ function verdictOf(live: unknown, group: unknown, isCurrent: IsCurrent, synced: 
   if (reconciling !== undefined) return waiting(reconciling);
   const type = textAt(live, 'spec', 'sourceType') ?? 'git';
   const isGit = type === 'git';
-  const completed = conditionOf(live, 'Syncing');
-  return (
-    stagesVerdict(live, type, isGit ? isCurrent : () => true) ??
-    groupVerdict(group, isGit ? isCurrent : (hash) => synced.startsWith(hash)) ?? {
-      state: 'healthy',
-      message: textAt(completed, 'message') ?? 'Synced',
-    }
-  );
+  const isWanted = isGit ? isCurrent : (hash: string) => synced.startsWith(hash);
+  const ofStages = stagesVerdict(live, type, isGit ? isCurrent : () => true);
+  if (ofStages && ofStages.state !== 'rechecking') return ofStages;
+  // Each commit to the branch, even one that changes no file, starts a sync that forgets the objects' statuses for a while.
+  const last = textAt(live, 'status', 'lastSyncedCommit');
+  const isRepeat = last !== undefined && last !== '' && isWanted(last);
+  if (ofStages && !isRepeat) return waiting(ofStages.message);
+  const ofGroup = groupVerdict(group, isWanted);
+  // While it is syncing, the sync waits for objects that are not ready, so only the group tells a relapse.
+  const verdict = ofGroup && ofGroup.state !== 'rechecking' ? ofGroup : (ofStages ?? ofGroup);
+  if (!verdict) return { state: 'healthy', message: textAt(conditionOf(live, 'Syncing'), 'message') ?? 'Synced' };
+  return verdict.state === 'rechecking' && !isRepeat ? waiting(verdict.message) : verdict;
 }
 
 /**

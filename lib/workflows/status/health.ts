@@ -58,10 +58,12 @@ export async function healthOf(kube: Kube, expectation: Expectation, isCurrent: 
   };
   const all = await Promise.all(syncs.map(async ({ unit, object }) => ({ unit, ...(await verdictOf(object)) })));
   const [first, ...children] = all;
-  // Until the root has applied this content, a child's failure may be that of its old spec.
-  const isRootCurrent = first?.revision !== undefined && isCurrent(first.revision);
+  // Until the syncs above it have applied this content, a child's failure may be that of its old spec.
+  const isBehind = (sync?: UnitHealth): boolean => sync?.revision === undefined || !isCurrent(sync.revision);
+  const hasOldSpec = ({ unit }: UnitHealth): boolean =>
+    isBehind(first) || children.some((parent) => unit.startsWith(`${parent.unit}/`) && isBehind(parent));
   const judged = children.map((child) =>
-    child.state === 'failed' && !isRootCurrent ? { ...child, state: 'waiting' as const } : child,
+    child.state === 'failed' && hasOldSpec(child) ? { ...child, state: 'waiting' as const } : child,
   );
   const placeOf = ({ unit }: UnitHealth): number =>
     expectation.units.findIndex(({ name }) => name === unit.split('/')[0]);
