@@ -32,6 +32,7 @@ const rendering =
   (objects: object[], own: object[] = []) =>
   (cluster: Cluster) =>
     install(cluster, echo, { objects }, own);
+const inShop = (object: any) => ({ ...object, metadata: { ...object.metadata, namespace: 'shop' } });
 const lineWith = (text: string) =>
   readFileSync(__filename, 'utf8')
     .split('\n')
@@ -138,8 +139,26 @@ describe('the order inside a release', () => {
     ['test', {}, ['unsupported']],
   ])('on Config Sync a %s Job with %j gives %j', async (hook, annotations, codes) => {
     const bench = new LockedBench(lab, { Engine: ConfigSync });
-    expect(await bench.locked(rendering([hookJob('setup', hook, {}, annotations)]))).toEqual(codes);
+    expect(await bench.locked(rendering([inShop(hookJob('setup', hook, {}, annotations))]))).toEqual(codes);
   });
+});
+
+test('only Config Sync refuses a chart that gives a ClusterRole a namespace', async () => {
+  const metadata = { name: 'reader', namespace: 'shop' };
+  const declare = rendering([{ apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata }]);
+  expect(await new LockedBench(lab, { Engine: ConfigSync }).locked(declare)).toEqual(['!unsupported']);
+  expect(await new LockedBench(lab).locked(declare)).toEqual([]);
+});
+
+test.each([
+  [{}, ['unsupported']],
+  [{ forceChartNamespace: true }, []],
+  [{ forceChartNamespace: false }, []],
+  [{ scope: 'namespace' }, []],
+])('on Config Sync with %j, a chart that names no namespace gives %j', async (options, codes) => {
+  const declare = (cluster: Cluster, engine: ConfigSync) =>
+    engine.configure(install(cluster, web).unit, options as object);
+  expect(await new LockedBench(lab, { Engine: ConfigSync }).locked(declare)).toEqual(codes);
 });
 
 test('what differs between two renders is a warning on Argo CD, and neither it nor a Secret is stored', async () => {

@@ -76,13 +76,18 @@ beforeAll(async () => {
     "GitRepo.github('example/fleet', { create: true })",
     "GitRepo.url('https://git.example.test/fleet.git', { credentials: GitCredentials.basic('ci', SecretValue.fromVariable('token')) })",
   );
-  project.edit(HOMELAB, 'SecretValue,', 'SecretValue, GitCredentials,');
+  project.edit(HOMELAB, 'SecretValue,', 'SecretValue, GitCredentials, Manifests,');
+  project.write(
+    'classes/class.yaml',
+    '{ apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass, metadata: { name: copied }, spec: { controllerName: example.test/other } }',
+  );
   project.edit(HOMELAB, 'replicas: 2', 'replicas: 2, limits: { cpu: null }');
   project.write(
     HOMELAB,
     `${project.read(HOMELAB)}engine.configure(shop, { scope: 'namespace', reconcileTimeout: '10m' });
 const other = GitRepo.url('ssh://git@git.example.test/other.git', { knownHosts: 'git.example.test ${HOST_KEY}' });
 new Unit(homelab, 'other', { source: { repo: other, tag: 'v1' } });
+new Manifests(new Unit(homelab, 'classes', { namespace: 'shop' }), 'copies', { folder: 'classes' });
 new Unit(homelab, 'artifact', { source: { image: 'oci://registry.example/app', tag: 'v1' } });
 `,
   );
@@ -125,10 +130,12 @@ step("what kustomize builds for each sync passes the real CRDs and Config Sync's
       .map(({ metadata }) => metadata.name)
       .sort()
       .join(' '),
-  ).toBe('edge envoy-gateway lan metallb namespaces nas root-sync shop');
+  ).toBe('classes edge envoy-gateway lan metallb namespaces nas root-sync shop');
   for (const [sync, objects] of built) expectConfigSyncRules(sync, objects);
 
   const objects = [...built.values()].flat();
+  // Config Sync refuses a namespace on a cluster-scoped object, and kustomize does not know this kind's scope.
+  expect(objects.find(({ metadata }) => metadata.name === 'copied').metadata).toEqual({ name: 'copied' });
   const crds = [CHART_PINS.metalLb, CHART_PINS.envoyGateway].flatMap(({ name }) =>
     upstreamDocuments(name, 'crds.yaml'),
   );

@@ -4,9 +4,11 @@ import { JsonPatch } from 'cdk8s';
 import { App, Testing } from 'cdktf';
 import {
   ConfigSync,
+  FluxBootstrap,
   GitCredentials,
   GitRepo,
   HelmRelease,
+  Manifests,
   Ref,
   SecretValue,
   SopsSecret,
@@ -18,10 +20,14 @@ import {
   type UnitProps,
 } from 'keelson';
 import { ClusterStack } from 'keelson/terraform';
+import { fleetSource } from '../../lib/constructs/core/fleet-source';
+import { refusalsIn } from '../../lib/engines/config-sync/refusals';
+import { chartObjectsOf } from '../../lib/pipeline/charts/masks';
+import { buildAll } from '../../lib/workflows/synth/build';
 import { ENC, encrypted, RECIPIENT } from '../support/ciphertext';
 import { dependenciesOf, expectConfigSyncRules } from '../support/config-sync-rules';
 import { addEverything, PRIVATE_REGISTRY } from '../support/everything';
-import { scratch } from '../support/files';
+import { folderWith, scratch } from '../support/files';
 import { bareCluster, bootstrapOf, chart, CLAIM, expectRefusal, object, parseDocuments, synth } from '../support/fleet';
 
 const SYSTEM = 'config-management-system';
@@ -216,6 +222,15 @@ test.each<[string, (site: Site) => unknown]>([
   ],
   ['keeps the key', ({ unit }) => settings(unit(), { labels: { 'configsync.gke.io/team': 'a' } })],
   ['"metadata.uid"', ({ unit }) => settings(unit(), { uid: 'a' })],
+  ['deletionGracePeriodSeconds', ({ unit }) => settings(unit(), { deletionGracePeriodSeconds: 0 })],
+  [
+    'can only be "disabled"',
+    ({ unit }) => settings(unit(), { annotations: { 'configmanagement.gke.io/managed': 'enabled' } }),
+  ],
+  [
+    'a namespace selector',
+    ({ unit }) => settings(unit(), { annotations: { 'configmanagement.gke.io/namespace-selector': 'all' } }),
+  ],
   [
     'not in "shop"',
     ({ unit }) => settings(unit(), { annotations: { 'config.kubernetes.io/depends-on': '/Namespace/shop' } }),
@@ -227,6 +242,60 @@ test.each<[string, (site: Site) => unknown]>([
   const site = setUp();
   declare(site);
   expectRefusal(site.fleet, 'unsupported', phrase);
+});
+
+describe('a namespace on a cluster-scoped object', () => {
+  const WIDGET = 'apiVersion: example.test/v1\nkind: Widget\nmetadata: { name: a }\n';
+
+  function transformersOf(Engine: any, files: Record<string, string>) {
+    const { fleet, cluster } = bareCluster();
+    new Engine(cluster, 'engine');
+    cluster.addExisting(Ref.kind('example.test', 'Widget', { clusterScoped: true }));
+    const shop = new Unit(cluster, 'shop', { namespace: 'shop' });
+    new Manifests(shop, 'site', { folder: folderWith(files) });
+    if (!('widget.yaml' in files)) object(shop, 'example.test/v1', 'Widget', 'written');
+    return parseDocuments(synth(fleet).files['shop/kustomization.yaml'])[0].transformers.flatMap(parseDocuments);
+  }
+
+  test.each<[string, Record<string, string>]>([
+    ['a copied file', { 'widget.yaml': WIDGET }],
+    ['an unlocked kustomization', { 'widget.yaml': WIDGET, 'kustomization.yaml': 'resources: [widget.yaml]' }],
+    ['the code, beside a copied file', { 'map.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }' }],
+  ])('is taken off again for an object of %s, but not on Flux', (_, files) => {
+    const [first, ...corrections] = transformersOf(ConfigSync, files);
+    expect(corrections).toMatchObject([{ target: { group: 'example\\.test', kind: 'Widget' } }]);
+    expect(JSON.parse(corrections[0].patch).at(-1)).toEqual({ op: 'remove', path: '/metadata/namespace' });
+    expect(transformersOf(FluxBootstrap, files)).toEqual([first]);
+  });
+
+  test.each([
+    [undefined, ['unsupported']],
+    [true, []],
+    [false, []],
+  ])('with clusterScoped: %s, a kind that sounds cluster-scoped gives %j', (clusterScoped, codes) => {
+    const { fleet, cluster, unit } = setUp();
+    cluster.addExisting(Ref.kind('example.test', 'ClusterPolicy', { clusterScoped }));
+    object(unit(), 'example.test/v1', 'ClusterPolicy', 'a');
+    expect(buildAll(fleetSource(fleet)).findings.map(({ code }) => code)).toEqual(codes);
+  });
+
+  test("is among what Config Sync refuses in a chart's objects", () => {
+    const role = { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole' };
+    const map = { apiVersion: 'v1', kind: 'ConfigMap' };
+    const documents = [
+      { ...role, metadata: { name: 'stray', namespace: 'shop' } },
+      { ...role, metadata: { name: 'fine' } },
+      { ...map, metadata: { name: 'twice', namespace: 'shop', creationTimestamp: null } },
+      { ...map, metadata: { name: 'twice' } },
+      { ...map, metadata: { name: 'labelled', labels: { 'configsync.gke.io/team': 'a' } } },
+    ].map((document) => ({ template: 'templates/all.yaml', document, again: document }));
+    const refusals = [...refusalsIn({ objects: chartObjectsOf(documents, 'shop') })];
+    expect(refusals.map(([{ manifest }, refusal]) => `${manifest.metadata.name}: ${refusal}`)).toEqual([
+      'stray: its template gives it a namespace, but its kind has none',
+      'twice: the chart renders it twice',
+      'labelled: it keeps the key "configsync.gke.io/team" for itself',
+    ]);
+  });
 });
 
 test("wrong props and the root's name are refused", () => {

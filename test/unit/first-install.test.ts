@@ -373,7 +373,7 @@ describe('copied folders', () => {
   const NO = 'error unsupported';
 
   test.each([
-    ['a file outside its kustomization', OUTSIDE, [NO, '', NO]],
+    ['a file outside its kustomization', OUTSIDE, [NO, '', '']],
     [
       'the same in a kustomization that nothing builds',
       { ...OUTSIDE, 'kustomization.yaml': 'resources: [a.yaml]' },

@@ -158,6 +158,7 @@ export function renderConfigSync(cluster: PlacedCluster, settings: ConfigSyncSet
       .filter(({ unit, inner }) => !isDeepStrictEqual(unitObjects.get(unit.name), inner))
       .map(({ unit }) => unit.name),
     keepAnnotations: KEEP,
+    refusesStrayNamespaces: true,
     install: {
       manifest: settings.manifest,
       leftovers: leftoversOf([root, ...rootObjects, ...[...unitObjects.values()].flat()].filter(isConfigSync)),

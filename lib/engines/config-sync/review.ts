@@ -1,51 +1,22 @@
 import { reviewRootName } from '../../constructs/core/engine-rules';
+import { CHARTS_THAT_OMIT_NAMESPACE } from '../../model/charts/chart-pins';
 import { existingNames, objectsOf } from '../../model/cluster/queries';
 import { certainRefs } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit, Release } from '../../model/cluster/stages';
 import { error, type Finding, type Subject, warning } from '../../model/findings/finding';
 import { DEPENDS_ON } from '../../model/kubernetes/annotations';
-import { BUILTIN_NAMESPACES } from '../../model/kubernetes/builtin-kinds';
-import { at, groupOf, isKind, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
-import { CRD_API, describeObject, RBAC_API } from '../../model/kubernetes/ref';
-import { DNS_NAME } from '../../model/text/names';
-import { refusedLiberties, WITHOUT_LIBERTY } from '../../pipeline/rules/copied-folders';
+import { BUILTIN_NAMESPACES, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
+import { groupOf, isKind, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { describeObject } from '../../model/kubernetes/ref';
+import { objectsInChart } from '../../pipeline/charts/objects';
+import { scopesOf } from '../../pipeline/order/scope';
 import { dependencyName } from './annotations';
-import { DELETION_POLICY, MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
+import { MAX_REPO_SYNC_NAMESPACE, OWN_NAMESPACES, ROOT } from './names';
 import type { ConfigSyncUnitOptions } from './options';
-
-const OWN_GROUP = /^config(management|sync)\.gke\.io(\/|$)/;
-/** The annotations in Config Sync's groups that a source may set. */
-const OPEN_ANNOTATIONS = [
-  DELETION_POLICY,
-  'configmanagement.gke.io/cluster-selector',
-  'configmanagement.gke.io/managed',
-  'configmanagement.gke.io/namespace-selector',
-  'configsync.gke.io/cluster-name-selector',
-];
-const SERVER_FIELDS = ['uid', 'resourceVersion', 'generation', 'selfLink', 'creationTimestamp', 'deletionTimestamp'];
+import { refusalOf, refusalsIn, strayNamespace } from './refusals';
 
 const unsupported = (subject: Subject, message: string, fix: string): Finding =>
   error('unsupported', subject, message, fix);
-
-/** Why Config Sync would refuse an object, and with it the whole sync. */
-function refusalOf(manifest: Manifest): string | undefined {
-  const [{ name }, labels, annotations] = [
-    manifest.metadata,
-    manifest.metadata.labels ?? {},
-    manifest.metadata.annotations ?? {},
-  ];
-  const keys = [...Object.keys(labels), ...Object.keys(annotations).filter((key) => !OPEN_ANNOTATIONS.includes(key))];
-  const key = keys.find((one) => OWN_GROUP.test(one));
-  if (key !== undefined) return `it keeps the key "${key}" for itself`;
-  const field = SERVER_FIELDS.find((one) => at(manifest, 'metadata', one));
-  if (field !== undefined) return `"metadata.${field}" is set`;
-  if (listAt(manifest, 'metadata', 'ownerReferences').length > 0) return '"metadata.ownerReferences" is set';
-  if (groupOf(manifest) !== RBAC_API && !DNS_NAME.test(name)) return 'its name is not a DNS name';
-  if (isKind(manifest, '', 'Namespace') && OWN_NAMESPACES.includes(name)) return 'that namespace is its own';
-  const isOwnKind =
-    isKind(manifest, CRD_API, 'CustomResourceDefinition') && OWN_GROUP.test(textAt(manifest, 'spec', 'group') ?? '');
-  return isOwnKind ? 'no sync may define its kinds' : undefined;
-}
 
 function reviewObjects(unit: PlacedUnit, generated: readonly Manifest[]): Finding[] {
   const isUnread = unreadFolders(unit).length > 0;
@@ -54,9 +25,7 @@ function reviewObjects(unit: PlacedUnit, generated: readonly Manifest[]): Findin
     const what = describeObject(object.manifest);
     const hasStrayNamespace =
       object.copiedFile !== undefined && object.namesNamespace && object.manifest.metadata.namespace === undefined;
-    const refusal = hasStrayNamespace
-      ? 'its file gives it a namespace, but its kind has none'
-      : refusalOf(object.manifest);
+    const refusal = hasStrayNamespace ? strayNamespace('file') : refusalOf(object.manifest);
     if (refusal) return unsupported(object, `Config Sync refuses ${what}: ${refusal}.`, 'Change it, or leave it out.');
     const targets = textAt(object.manifest, 'metadata', 'annotations', DEPENDS_ON)?.split(',') ?? [];
     const outside = targets.map((target) => target.trim()).find((target) => !names.has(target));
@@ -64,6 +33,46 @@ function reviewObjects(unit: PlacedUnit, generated: readonly Manifest[]): Findin
     const message = `${what} depends on "${outside}", which is not in "${unit.name}". Config Sync would apply nothing of the unit.`;
     return unsupported(object, message, 'Put both into one unit, or take the annotation out.');
   });
+}
+
+function reviewChart(release: Release): Finding[] {
+  return [...(release.render ? refusalsIn(release.render) : [])].flatMap(([refused, refusal]) =>
+    objectsInChart(release, (one) => one === refused).map((object) => {
+      const message = `Config Sync refuses ${describeObject(object.manifest)}, and with it the whole release: ${refusal}.`;
+      return unsupported(object, message, 'Turn the object off in the values, or use a corrected copy of the chart.');
+    }),
+  );
+}
+
+/** Helm would put such an object into the release's namespace, and the other rules take it to be there. */
+function reviewOmittedNamespaces(release: Release, { scope, forceChartNamespace }: ConfigSyncUnitOptions): Finding[] {
+  const { chart, namespace } = release;
+  const isSettled = scope === 'namespace' || forceChartNamespace !== undefined || namespace === 'default';
+  if (isSettled || CHARTS_THAT_OMIT_NAMESPACE.has(chart.name)) return [];
+  const [object] = objectsInChart(release, ({ omitsNamespace }) => omitsNamespace === true);
+  if (!object) return [];
+  const { kind, metadata } = object.manifest;
+  const message = `The chart names no namespace for ${kind} ${metadata.name}. A RootSync puts such objects into "default", not "${namespace}".`;
+  const fix =
+    'Configure the unit with forceChartNamespace: true, which on a running cluster deletes them in "default", PVCs too. To leave them there, set it to false.';
+  return [warning('unsupported', object, message, fix)];
+}
+
+/** An object gets its unit's namespace unless its kind is known to have none. */
+function reviewUnknownScopes({ objects }: PlacedUnit, cluster: PlacedCluster): Finding[] {
+  const suspects = objects.filter(
+    ({ manifest }) => manifest.metadata.namespace !== undefined && seemsClusterScoped(manifest.kind),
+  );
+  if (suspects.length === 0) return [];
+  const scopeOf = scopesOf(cluster);
+  return suspects
+    .filter(({ manifest }) => scopeOf(manifest) === undefined)
+    .map((object) => {
+      const { manifest } = object;
+      const message = `${describeObject(manifest)} has a namespace. If its kind is cluster-scoped, Config Sync applies nothing of the unit.`;
+      const ref = `Ref.kind('${groupOf(manifest)}', '${manifest.kind}', { clusterScoped: true })`;
+      return warning('unsupported', object, message, `Declare the kind as ${ref}, or with false if it is namespaced.`);
+    });
 }
 
 export function unreadFolders({ kustomizeFolders, objects }: PlacedUnit): string[] {
@@ -151,11 +160,9 @@ export function reviewUnit(
   options: ConfigSyncUnitOptions,
 ): Finding[] {
   const findings = [...reviewObjects(unit, generated), ...reviewPruning(unit), ...reviewSources(unit, options)];
-  findings.push(
-    ...refusedLiberties(unit, 'Config Sync', (liberty) =>
-      liberty === 'outside' ? WITHOUT_LIBERTY[liberty] : undefined,
-    ),
-  );
+  for (const release of unit.releases)
+    findings.push(...reviewChart(release), ...reviewOmittedNamespaces(release, options));
+  findings.push(...reviewUnknownScopes(unit, cluster));
   findings.push(...reviewRootName(unit, ROOT.name, 'the RootSync that Terraform creates'));
   if (options.scope === 'namespace') findings.push(...reviewNamespaceScope(unit, cluster));
   else if (options.clusterRole !== undefined)

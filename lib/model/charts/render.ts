@@ -29,6 +29,10 @@ export interface ChartObject {
   readonly template: string;
   /** It has passed its schema, and no other chart can change that. */
   readonly isValid?: true;
+  /** Its template gives it a namespace, but its kind has none. `manifest` is without that namespace. */
+  readonly hasStrayNamespace?: true;
+  /** Its template names no namespace, so `manifest` has the release's. */
+  readonly omitsNamespace?: true;
   /** A large object that no rule reads again is stored apart, under this digest. */
   readonly body?: string;
 }

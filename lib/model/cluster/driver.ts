@@ -65,6 +65,8 @@ export interface EngineOutput extends RenderedCluster {
   readonly rootFolders?: readonly string[];
   /** Annotations for single objects of units. The key is the very manifest that the unit holds. */
   readonly objectAnnotations?: ReadonlyMap<Manifest, Readonly<Record<string, string>>>;
+  /** The engine refuses a namespace on a cluster-scoped object, where the API server would drop it. */
+  readonly refusesStrayNamespaces?: boolean;
   /** The names of the units whose releases the user's patches may have changed. */
   readonly patchedUnits?: readonly string[];
   readonly install?: ManifestInstall;

@@ -72,12 +72,14 @@ function withDataHidden(secret: Manifest, problems: readonly SchemaProblem[]): M
   return { ...secret, ...Object.fromEntries(fields) };
 }
 
-function placed(manifest: Manifest, namespace: string, scopes: ReadonlyMap<string, boolean | undefined>): Manifest {
+type Scopes = ReadonlyMap<string, boolean | undefined>;
+
+const scopeOf = (manifest: Manifest, scopes: Scopes): boolean | undefined =>
+  isBuiltinClusterScoped(groupOf(manifest), manifest.kind) ?? scopes.get(refKey(kindOf(manifest)));
+
+function placed(manifest: Manifest, namespace: string, scopes: Scopes): Manifest {
   const { namespace: own = namespace, ...metadata } = manifest.metadata;
-  const isGlobal =
-    isBuiltinClusterScoped(groupOf(manifest), manifest.kind) ??
-    scopes.get(refKey(kindOf(manifest))) ??
-    seemsClusterScoped(manifest.kind);
+  const isGlobal = scopeOf(manifest, scopes) ?? seemsClusterScoped(manifest.kind);
   return { ...manifest, metadata: isGlobal ? metadata : { ...metadata, namespace: own } };
 }
 
@@ -110,10 +112,14 @@ export function chartObjectsOf(
     const name = stableName(manifest.metadata.name, other.metadata.name);
     const stable = placed({ ...same, metadata: { ...same.metadata, name } }, namespace, scopes);
     const isValid = (source === 'builtin' || source === 'supplied') && problems.length + skipped.length === 0;
+    const hasStrayNamespace = Boolean(manifest.metadata.namespace) && scopeOf(manifest, scopes) === true;
+    const omitsNamespace = !manifest.metadata.namespace && stable.metadata.namespace !== undefined;
     return {
       template,
       manifest: isSecret ? withDataHidden(stable, problems) : stable,
       ...(isValid && { isValid }),
+      ...(hasStrayNamespace && { hasStrayNamespace }),
+      ...(omitsNamespace && { omitsNamespace }),
     };
   });
 }

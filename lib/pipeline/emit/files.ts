@@ -11,6 +11,7 @@ import type { Known } from '../resolve/resolve';
 import { asPattern, protectedTargets } from './folder-protection';
 import { orderPage } from './order-page';
 import { annotationsFor } from './protection';
+import { withoutStrayNamespaces } from './stray-namespaces';
 
 /** A cluster after its engine has rendered it. */
 export interface Rendered extends Known {
@@ -61,7 +62,9 @@ function treatmentOfCopies(unit: PlacedUnit, { cluster, output, drivers }: Rende
     unsetOnly: true,
     fieldSpecs: [{ path: 'metadata/namespace', create: true }],
   });
-  return { ...treatment, transformers: [namespaceWhereUnset] };
+  // Only where it must be: Flux lists an object under the namespace that it was built with, and prunes by that list.
+  const corrections = output.refusesStrayNamespaces ? withoutStrayNamespaces(unit, cluster) : [];
+  return { ...treatment, transformers: [namespaceWhereUnset, ...corrections] };
 }
 
 /** The objects that Keelson writes for a unit, in an order that moving a construct does not change. */
