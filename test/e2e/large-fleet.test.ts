@@ -28,7 +28,7 @@ for (let index = 0; index < 50; index++) {
 
 step('the thread stages folders while the main one does nothing', async () => {
   const script = `
-    const writer = new (require('./dist/lib/io/tree/tree-writer').TreeWriter)(process.argv[1]);
+    const writer = new (require('./lib/io/tree/tree-writer').TreeWriter)(process.argv[1]);
     for (let index = 0; index < 16; index++) writer.add('c' + index, new Map([['a', 'text']]));
     const staged = () => fs.readdirSync(process.argv[1], { recursive: true }).filter((path) => path.endsWith('.json'));
     const timer = setInterval(() => {
@@ -39,7 +39,7 @@ step('the thread stages folders while the main one does nothing', async () => {
     }, 20);
     setTimeout(() => process.exit(1), 60_000).unref();`;
   const outdir = lab.folder('staged');
-  expect(await lab.run(process.execPath, ['--eval', script, outdir], { cwd: REPOSITORY })).toMatch(/^32$/m);
+  expect(await lab.run(process.execPath, ['--require', 'tsx/cjs', '--eval', script, outdir], { cwd: REPOSITORY })).toMatch(/^32$/m);
   expect(readdirSync(outdir)).toHaveLength(16);
 });
 

@@ -10,6 +10,10 @@ const RANKS = new Map(
     ([, rank, folders]) => folders.split(', ').map((folder) => [folder.replaceAll('`', ''), Number(rank)] as const),
   ),
 )
+  .set('library', -1)
+  .set('bundle.js', -1)
+  .set('load-bundle', 8)
+  .set('standby', 8)
   .set('uncaught', 6.5)
   .set('fleet', 7)
   .set('index', 8);
