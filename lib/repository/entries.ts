@@ -46,7 +46,7 @@ function foldersLike(path: string, file: string, { repository, folders }: Texts)
     : [];
 }
 
-function declaredStarts({ texts, repository }: OpenRepository): string[] {
+function declaredStarts({ texts, repository, mentions }: OpenRepository): string[] {
   const written = texts.folders.filter(
     (folder) => !isSetAside(`${folder}/`) && repository.kindOf(posix.join(folder, PLAN_FILE)) === 'file',
   );
@@ -60,7 +60,11 @@ function declaredStarts({ texts, repository }: OpenRepository): string[] {
           .flatMap((path) => foldersLike(sourcePath(path), file, texts)),
       ),
   );
-  return [...new Set([...written, ...started])];
+  // The root that "flux bootstrap" wrote may have been renamed, but it still applies its own file.
+  const renamed = [...texts.all.keys()]
+    .filter((file) => posix.basename(file) === 'gotk-sync.yaml' && !isSetAside(file))
+    .flatMap((file) => mentions.foldersIn(file).filter((folder) => folder === posix.dirname(file)));
+  return [...new Set([...written, ...started, ...renamed])];
 }
 
 function chartAround(file: string, repository: Repository): string | undefined {
@@ -136,12 +140,13 @@ export function findCandidates(scope: string, opened: OpenRepository): Candidate
   const holders = holdersIn(scope, opened);
   const reach = reachOf(holders, opened);
   const leadsTo = (from: Holder, to: Holder): boolean => reach.get(from)?.has(to) === true;
+  const isAtStart = ({ entry }: Holder): boolean =>
+    starts.some((start) => isWithin(start, entry.path) || (isWithin(entry.path, start) && !entry.isPartial));
+  // A folder that installs the engine leads back to the start, and is no entry for that.
   const outer = holders.filter(
     (holder) =>
-      !starts.some(
-        (start) =>
-          isWithin(start, holder.entry.path) || (isWithin(holder.entry.path, start) && !holder.entry.isPartial),
-      ) && !holders.some((other) => leadsTo(other, holder) && !leadsTo(holder, other)),
+      !isAtStart(holder) &&
+      !holders.some((other) => leadsTo(other, holder) && (isAtStart(other) || !leadsTo(holder, other))),
   );
   const byLayout = outer.map(({ entry }) => entry).filter(({ isPartial }) => !isPartial);
   const whole = [

@@ -696,3 +696,31 @@ describe('less usual repositories', () => {
     expect(JSON.stringify(report)).toContain('"filesRead":2');
   });
 });
+
+describe('a search for Flux entries', () => {
+  const entriesOf = async (files: Fixture) => {
+    const root = writeRepository(lab, files);
+    return (await check(lab, root, '.')).entries.map((entry) => entry.split('/').slice(-2).join('/'));
+  };
+
+  test('passes over the folder that installs the Flux Operator and so names the start', async () => {
+    const values = { instance: { sync: { url: URL, path: 'cluster/start' } } };
+    expect(
+      await entriesOf({
+        'cluster/start/sync.yaml': [kustomization('infra', { path: './cluster/infra' })],
+        'cluster/infra/kustomization.yaml': 'resources: [sync.yaml, flux.yaml]',
+        'cluster/infra/sync.yaml': [kustomization('a')],
+        'cluster/infra/flux.yaml': helmRelease('flux-instance', { values }),
+        'a/all.yaml': [configMap('a', 'default')],
+      }),
+    ).toEqual(['cluster/start']);
+  });
+
+  test('finds a root that was bootstrapped under another name', async () => {
+    const at = (site: string, name: string): Fixture => ({
+      [`${site}/flux/gotk-sync.yaml`]: [kustomization(name, { path: `./${site}/flux` })],
+    });
+    const files = { ...at('east', 'flux-system'), ...at('west', 'deploy') };
+    expect(await entriesOf(files)).toEqual(['east/flux', 'west/flux']);
+  });
+});
