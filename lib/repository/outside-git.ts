@@ -7,6 +7,8 @@ import { Ref } from '../model/kubernetes/ref';
 /** Where repositories keep what installs things before the engine runs. */
 export const INSTALLERS =
   /(^|\/)(bootstrap[^/]*|helmfile[^/]*|talos|ansible|terraform|tofu)\/|(^|\/)(helmfile|bootstrap)[^/]*$|\.tf$/i;
+/** A command that installs a chart. If it has a variable, the chart may be named anywhere in its file. */
+const INSTALLS = /^[^#\n]*\b(helm\b.* (install|upgrade|template) |helmfile |cilium install).*/gm;
 const MAX_FILES = 500;
 
 /** A script usually creates namespaces in a loop, without naming any. */
@@ -30,7 +32,12 @@ export function seeminglyPreinstalled(
   );
   return files.slice(0, MAX_FILES).flatMap((file) => {
     const text = texts.all.get(file) ?? '';
-    const words = new Set(/helm|chart|cilium install/i.test(file + text) ? text.match(/[a-z0-9][-a-z0-9]*/g) : []);
+    // Most scripts only test or repair what the engine has installed.
+    const installing = INSTALLERS.test(file) ? text : (text.replaceAll('\\\n', ' ').match(INSTALLS) ?? []).join('\n');
+    const telling = /[${]/.test(installing) ? text : installing;
+    const words = new Set(
+      /helm|chart|cilium install/i.test(file + telling) ? telling.match(/[a-z0-9][-a-z0-9]*/g) : [],
+    );
     const named = new Set(text.match(NAMED));
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))

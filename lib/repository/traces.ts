@@ -7,6 +7,7 @@ import { collecting } from '../model/findings/finding';
 import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
 import { objectProvides } from '../pipeline/order/provides';
+import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
 
@@ -17,6 +18,17 @@ const CREATES =
   /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
 
 const INSTALLED_CHART = /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])/g;
+
+/** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
+function mayCreate({ kind = '' }: Ref, text: string): boolean {
+  if (/^(Secret|ConfigMap|Namespace|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
+  const snake = kind.replace(/(?<=[a-z])[A-Z]/g, '_$&');
+  const command = kind.endsWith('Repository') ? '|flux (create source|bootstrap)' : '';
+  return new RegExp(
+    `\\bkind["']? *[:=] *["']?${kind}\\b|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"|"helm_release"${command}`,
+    'i',
+  ).test(text);
+}
 
 function defines({ kind, name, namespace }: Ref, file: string, texts: Texts): boolean {
   const objects = texts
@@ -64,7 +76,10 @@ export function traceOf(
   const isByHand = (file: string): boolean =>
     holders.includes(file)
       ? mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`))
-      : !holdsObjects(file, texts.all.get(file) ?? '') && CREATES.test(texts.all.get(file) ?? '');
+      : !holdsObjects(file, texts.all.get(file) ?? '') &&
+        !isKustomizationFile(file) &&
+        !file.endsWith('.json') &&
+        mayCreate(ref, texts.all.get(file) ?? '');
   const makesAnyNamespace = (): string | undefined =>
     ref.kind === 'Namespace'
       ? texts.find(/"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/)[0]

@@ -14,6 +14,9 @@ import { type Repository, resolvePath, type Tree } from './tree';
 
 const DEFAULT_REVISIONS = ['', 'HEAD', 'main', 'master'];
 
+/** A host that is a stand-in, or that only a local network knows. Its repository is most likely a copy of this one. */
+const PRIVATE_HOST = /^([^/]*\.)?(example\.(com|org|net)|invalid|localhost|local|internal|svc)(:\d+)?(\/|$)/;
+
 /** A path as an engine reads it: from the top of its source, with or without a slash in front. */
 export function sourcePath(path = ''): string {
   return resolvePath('.', path.replace(/^\/*/, './'));
@@ -98,7 +101,9 @@ export class Sources {
     const [best] = [...groupBy(uses, ({ url, revision }) => `${repositoryIdentity(url)} ${revision}`).values()].sort(
       (a, b) => score(b) - score(a),
     );
-    if (!best || score(best) === 0 || (score(best) < 1000 && this.identities.size > 0 && this.namesItself())) return;
+    if (!best || score(best) === 0) return;
+    const isCopy = score(best) >= best.length && PRIVATE_HOST.test(best[0].url.replace(/^(\w+:\/\/)?([^/]*@)?/, ''));
+    if (score(best) < 1000 && !isCopy && this.identities.size > 0 && this.namesItself()) return;
     this.hasLearnt = true;
     this.identities.add(repositoryIdentity(best[0].url));
     this.revisions.add(best[0].revision.replace('refs/heads/', ''));

@@ -102,3 +102,16 @@ export function groupsOfChart({
 }
 
 export const KNOWN_GROUPS: readonly string[] = [...new Set(Object.values(GROUPS).flat())];
+
+/** Kinds of those charts that have no namespace, although their names do not say so. */
+export const CLUSTER_SCOPED: Record<string, readonly string[]> = {
+  'cilium.io': [
+    ...['CiliumBGPAdvertisement', 'CiliumBGPClusterConfig', 'CiliumBGPPeerConfig', 'CiliumBGPPeeringPolicy'],
+    ...['CiliumCIDRGroup', 'CiliumEgressGatewayPolicy', 'CiliumL2AnnouncementPolicy', 'CiliumLoadBalancerIPPool'],
+  ],
+  'karpenter.sh': ['NodePool'],
+  'nfd.k8s-sigs.io': ['NodeFeatureRule'],
+  'pkg.crossplane.io': ['Configuration', 'DeploymentRuntimeConfig', 'Function', 'Provider'],
+  'tailscale.com': ['Connector', 'DNSConfig', 'ProxyClass', 'ProxyGroup', 'Recorder'],
+  'trust.cert-manager.io': ['Bundle'],
+};

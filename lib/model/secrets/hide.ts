@@ -1,6 +1,6 @@
 import type { PlannedObject } from '../cluster/spec';
 import type { Finding } from '../findings/finding';
-import type { Manifest } from '../kubernetes/manifest';
+import { at, type Manifest } from '../kubernetes/manifest';
 import { isRepositorySecret, isSecretObject, REPOSITORY_SETTING, SOPS_SETTING } from './secret-data';
 import { HIDDEN, suspectsInText, withoutLogins } from './text';
 import { likelySecrets, mapScalars, TOP } from './values';
@@ -15,7 +15,7 @@ function formsOf(secret: string): string[] {
   return [...lines, ...lines.map((line) => JSON.stringify(line).slice(1, -1)), Buffer.from(secret).toString('base64')];
 }
 
-function withoutForm(text: string, form: string): string {
+function withoutForm(text: string, form: string, names: ReadonlySet<string>): string {
   const start = form.slice(0, START);
   let [result, done] = ['', 0];
   for (let from = text.indexOf(start); from >= 0; from = text.indexOf(start, Math.max(from + 1, done))) {
@@ -23,7 +23,10 @@ function withoutForm(text: string, form: string): string {
     while (end - from < form.length && text[end] === form[end - from]) end++;
     const isWhole = end - from === form.length;
     const isInWord = /^[A-Z]?[a-z]+$|^.{0,4}$/.test(form) && /\w/.test((text[from - 1] ?? '') + (text[end] ?? ''));
-    if (isWhole ? isInWord : !/^(…|\.\.\.|$)/.test(text.slice(end, end + 3))) continue;
+    // To hide "admin" in the name "grafana-admin" would only tell the reader what the secret is.
+    const around = `${/[-\w]*$/.exec(text.slice(Math.max(from - 253, 0), from))?.[0] ?? ''}${/^[-\w]*/.exec(text.slice(from))?.[0] ?? ''}`;
+    const isInName = /^[a-z]{1,12}$/.test(form) && names.has(around);
+    if (isWhole ? isInWord || isInName : !/^(…|\.\.\.|$)/.test(text.slice(end, end + 3))) continue;
     result += text.slice(done, from) + HIDDEN;
     done = end;
   }
@@ -31,12 +34,12 @@ function withoutForm(text: string, form: string): string {
 }
 
 /** Also finds a secret that is escaped, in base64, or cut short. */
-function hiding(secrets: Iterable<string>): (text: string) => string {
+function hiding(secrets: Iterable<string>, names: ReadonlySet<string> = new Set()): (text: string) => string {
   const forms = [...new Set([...secrets].flatMap(formsOf))].filter(
     (form) => form.length > 2 && !HIDDEN.includes(form) && !form.includes('${'),
   );
   forms.sort((a, b) => b.length - a.length);
-  return (text) => withoutLogins(forms.reduce(withoutForm, text));
+  return (text) => withoutLogins(forms.reduce((rest, form) => withoutForm(rest, form, names), text));
 }
 
 /** Where Go programs print their input. Each pattern matches the input alone. */
@@ -83,7 +86,11 @@ export function secretDataOf(manifests: readonly Manifest[]): string[] {
 
 /** Hides the data of these Secrets in any text. */
 export function hiderOf(objects: readonly PlannedObject[]): (text: string) => string {
-  return hiding(secretDataOf(objects.map(({ manifest }) => manifest)));
+  const manifests = objects.map(({ manifest }) => manifest);
+  const keysOf = (secret: Manifest): string[] =>
+    ['data', 'stringData'].flatMap((field) => Object.keys(at(secret, field) ?? {}));
+  const names = manifests.flatMap(({ metadata: { name, namespace = '' } }) => [name, namespace]);
+  return hiding(secretDataOf(manifests), new Set([...names, ...manifests.filter(isSecretObject).flatMap(keysOf)]));
 }
 
 export function reworded(finding: Finding, reword: (text: string) => string): Finding {

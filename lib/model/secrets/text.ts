@@ -30,7 +30,7 @@ const ASSIGNMENT =
 const FILLED_IN =
   /\$\{|\$\(|\{\{|%\{|%\(|^\$[A-Z_][A-Z\d_]*$|^\$[-a-z\d.]+[:.][-\w.:]+$|^\$[a-z]+(-[a-z]+|[A-Z][a-z]+)+$|^%s$|^\$__\w+\{|^<.*>$|^\[.*\]$|^__\w+__$|^%\w+%$|^@\w+@$|^!\w+ |ENC\[|^(ref\+\w+|secretref\+\w+|vault|op|env|file|secret|sm|gsm|awssm|arn):|^os\.environ\/|^process\.env\b|^\.{0,2}\/[-\w.]+\/[-\w./]*$/;
 const NO_VALUE =
-  /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|dummy([-_ ].*)?|ignored|\d+ (minute|hour|day|week|month)s?|stub|fake|not[-_ ]?(needed|used|required|set)|example|redacted|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replace)_.*|your[-_ ].*|.*[-_ ]here)$/i;
+  /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|generated?|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|dummy([-_ ].*)?|ignored|\d+ (minute|hour|day|week|month)s?|stub|fake|not[-_ ]?(needed|used|required|set)|example|redacted|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replace)_.*|your[-_ ].*|.*[-_ ]here)$/i;
 const PASSWORD_HASH = /^(\S+:)?(\$(2[abxy]?|[156]|apr1|argon2\w*|pbkdf2[-\w]*|scrypt)\$|\{S?SHA\d*\})/;
 
 /** Such as `<password>` or `changeme`: it only keeps the place of a secret. */
@@ -59,7 +59,8 @@ export function isSecretUnder(says: NameHint['says'], text: string): boolean {
   if (!isLiteral(text) || /^https?:\/\/|^-----BEGIN (CERT|PUBLIC)|^(ssh|ecdsa)-\S+ /.test(text)) return false;
   // A value such as `admin-password` is the key of a Secret.
   const namesOne =
-    isName(text) && /.[-_.](password|secret|token|key|credentials?)$|^(password|token)[-_]?key$/i.test(text);
+    isName(text) &&
+    /.[-_.](password|secret|token|key|credentials?)$|^(password|token|license|api)[-_]?key$/i.test(text);
   return says === 'secret' ? !namesOne : !isName(text) && !isScript(text);
 }
 

@@ -55,7 +55,13 @@ export class Providers {
     this.byKind = groupBy(this.all, ({ ref }) => ref.kind ?? '');
     const secrets = gather(units, (unit) => unit.secrets).map(({ namespace, name }) => Ref.secret(namespace, name));
     this.outsideGit = new Set(
-      [...BUILTIN_NAMESPACES.map(Ref.namespace), ...existing, ...preinstalled, ...secrets].map(refKey),
+      [
+        ...BUILTIN_NAMESPACES.map(Ref.namespace),
+        Ref.service('default', 'kubernetes'),
+        ...existing,
+        ...preinstalled,
+        ...secrets,
+      ].map(refKey),
     );
   }
 

@@ -1,3 +1,4 @@
+import { CLUSTER_SCOPED } from '../../model/charts/known-charts';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { ClusterBase, PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
@@ -16,9 +17,15 @@ const WELL_KNOWN = [
   Ref.kind(EXTERNAL_SECRETS_API, 'ClusterSecretStore', { clusterScoped: true }),
 ];
 
+const OF_KNOWN_CHARTS = Object.entries(CLUSTER_SCOPED).flatMap(([group, kinds]) =>
+  kinds.map((kind) => Ref.kind(group, kind, { clusterScoped: true })),
+);
+
 /** Tells whether a kind is cluster-scoped, where that is known. */
 export function scopesOf(cluster: AnyCluster): (type: Pick<Manifest, 'apiVersion' | 'kind'>) => boolean | undefined {
   const refs = [
+    // A project has a lock to say this, and its tree must not change with that table.
+    ...(cluster.isOpenWorld ? OF_KNOWN_CHARTS : []),
     ...cluster.existing,
     ...gather(cluster.units, (unit) => unit.provides ?? []),
     ...gather(releasesOf(cluster), ({ provides }) =>

@@ -39,7 +39,9 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     const verdict = schemas.check(manifest, isUnknown);
     const other =
       isRepository(cluster) && ['none', 'pinned'].includes(verdict.source) ? cluster.crdFor?.(manifest) : undefined;
-    if (!other || (verdict.source === 'pinned' && !other.isGiven))
+    // The repository's own CRD, such as that of an older Flux, tells which versions its cluster serves.
+    const isServed = !verdict.problems.some(({ code }) => code === 'unserved-version');
+    if (!other || (verdict.source === 'pinned' && isServed && !other.isGiven))
       return { ...verdict, isOtherVersion: verdict.source === 'pinned' };
     return { ...new Schemas([other.crd]).check(manifest, isUnknown), isOtherVersion: !other.isGiven };
   };
@@ -83,6 +85,10 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
   const check = (object: PlannedObject, unit: ResolvedUnit): Finding[] => {
     if (object.source?.isValid) return [];
     const { manifest } = object;
+    if (isCiphertext(manifest.kind)) {
+      unchecked.push({ what: `the object in ${object.origin.file ?? unit.name}`, why: 'even its kind is encrypted' });
+      return [];
+    }
     const isEncrypted = manifest.sops !== undefined;
     const applied =
       isEncrypted && !isDecryptedInCluster(manifest)

@@ -21,7 +21,7 @@ function isSetting(manifest: Manifest, key: string): boolean {
   const text =
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
   const isHarmless =
-    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|authorized_keys|(user|fs|db)?name|(user|cluster|client)[-_]?id|user|scopes|class|path)$/i.test(
+    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|authorized_keys|(user|fs|db)?name|(user|cluster|client)[-_]?id|user|scopes|class|path|level)$/i.test(
       key,
     ) ||
     /^(true|false)$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||

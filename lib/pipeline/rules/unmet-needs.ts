@@ -1,7 +1,8 @@
 import { objectsOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
-import { type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { type Finding, type Origin, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
@@ -36,6 +37,23 @@ function likelyMaker(
   return custom.find(({ metadata }) => metadata.namespace === namespace && name.includes(metadata.name));
 }
 
+function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): string | undefined {
+  const twin = all.find(({ ref }) => ref.kind === kind && ref.name === name && ref.namespace !== namespace);
+  return twin?.ref.namespace && `The namespace "${twin.ref.namespace}" has one of that name.`;
+}
+
+const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?.kind.startsWith('ENC[') === true;
+
+/** Without "encrypted_regex", sops also encrypts the kind and the name, and Flux decrypts those too. */
+function encryptedBeside({ ref, subject }: Need, cluster: AnyCluster): string | undefined {
+  const folderOf = ({ file = '' }: Origin): string => file.replace(/[^/]*$/, '');
+  const isBeside = ({ manifest, origin }: PlannedObject): boolean =>
+    isWhollyEncrypted(manifest) && folderOf(origin) === folderOf(subject.origin);
+  return ref.kind === 'Secret' && objectsOf(cluster).some(isBeside)
+    ? 'it may be in a file whose names are encrypted too'
+    : undefined;
+}
+
 /** A warning for each thing that is needed, unless something that was not read may supply it. */
 export function warnOfUnmet(
   unmet: readonly Need[],
@@ -63,17 +81,17 @@ export function warnOfUnmet(
         : undefined;
     const why =
       nearGroup(ref, providers) === undefined
-        ? (suppliers?.whyPresent(ref, trace) ?? byOperator ?? inForeignNamespace)
+        ? (suppliers?.whyPresent(ref, trace) ?? byOperator ?? inForeignNamespace ?? encryptedBeside(need, cluster))
         : undefined;
     if (why !== undefined) {
       unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });
       return [];
     }
-    const guess =
-      trace?.hint ?? (maker && `Going by its name, the operator of ${describeObject(maker)} may create it.`);
+    const hint = trace?.hint ?? (cluster.isOpenWorld ? inOtherNamespace(ref, providers) : undefined);
+    const guess = hint ?? (maker && `Going by its name, the operator of ${describeObject(maker)} may create it.`);
     const [lack, fix] = cluster.isOpenWorld
       ? [
-          trace?.hint ? 'which this cluster does not get' : 'which is not in this repository',
+          hint ? 'which this cluster does not get' : 'which is not in this repository',
           'Add it. If it is made outside Git, suppress this.',
         ]
       : [
@@ -90,7 +108,9 @@ export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked
   const providers = new Providers(cluster);
   const needs = cluster.units.flatMap((unit) => (hasGaps(unit) || unit.isSuspended ? [] : unitNeeds(unit)));
   return warnOfUnmet(
-    needs.filter(({ ref, optional }) => !optional && !providers.has(ref)),
+    needs.filter(
+      ({ ref, optional, subject }) => !optional && !providers.has(ref) && !isWhollyEncrypted(subject.manifest),
+    ),
     cluster,
     providers,
     unchecked,

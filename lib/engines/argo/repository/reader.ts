@@ -1,6 +1,7 @@
 import type { Content } from '../../../io/source/content';
 import { originWithin } from '../../../io/source/file-origin';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
+import { isSetAside } from '../../../io/source/texts';
 import { phasesOf } from '../../../model/charts/handling';
 import { objectsOf, releasesOf } from '../../../model/cluster/queries';
 import { type PlannedObject, USUAL_POLICY } from '../../../model/cluster/spec';
@@ -24,6 +25,7 @@ import { dependsOnMadeUp, isMadeUp } from './made-up';
 
 export const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
+const SETS_HEALTH_CHECK = /^[^#\n]*resource\.customizations\.health\.argoproj\.io_Application\b/m;
 const MADE_UP_DOUBT = 'its cluster is made up';
 const ORDER_IN_SET = 'Order the Applications with a RollingSync strategy, or give them a syncPolicy.retry .';
 const ORDER: DeclaredOrder = {
@@ -191,6 +193,13 @@ export class ArgoReader implements RepositoryReader {
 
   idleWaves(cluster: Pick<RepositoryCluster, 'units'>): Finding[] | undefined {
     if (hasHealthCheck(cluster)) return undefined;
+    const { texts } = this.context.sources;
+    const [byHand] = texts.find(SETS_HEALTH_CHECK).filter((file) => !file.endsWith('.md') && !isSetAside(file));
+    const setsUpItself =
+      objectsOf(cluster).some(({ manifest }) => manifest.metadata.name === 'argocd-cm') ||
+      releasesOf(cluster).some(({ chart }) => chart.name === 'argo-cd');
+    // Argo CD is installed outside Git then, and with these settings.
+    if (byHand !== undefined && !setsUpItself && !this.context.isOwnTree) return undefined;
     // Whoever applies one file by hand applies it at once.
     const isInEntryFile = ({ parent, origin }: RepositoryUnit): boolean =>
       cluster.units.some((unit) => unit.name === parent && !unit.sync && unit.origin.file === origin.file);

@@ -1,0 +1,102 @@
+// What the rest of a repository says about a finding, and what it does not say.
+import { checkRepository } from '../../lib/workflows/check';
+import { application, chartSource, configMap, folder, type Fixture, object, URL } from '../lab/repository';
+import { check, oneApp, write } from '../support/repository';
+
+const ingressTo = (name: string) =>
+  object('networking.k8s.io/v1', 'Ingress', 'web', 'default', {
+    spec: { defaultBackend: { service: { name, port: { number: 443 } } } },
+  });
+const reader = object('v1', 'Pod', 'reader', 'default', {
+  spec: { containers: [{ name: 'main', image: 'registry.example/a', envFrom: [{ secretRef: { name: 'login' } }] }] },
+});
+const codesOf = async (files: Fixture) => (await check(files)).codes;
+
+test('the Service of the API server is always there', async () => {
+  expect(await codesOf(oneApp([ingressTo('kubernetes')]))).toEqual([]);
+});
+
+test.each([
+  ['kubectl create secret generic login\nThen open storefront.', ['warning missing-reference']],
+  ['kubectl create service clusterip storefront', []],
+])('a guide that says %j counts only for the kind that it creates', async (guide, codes) => {
+  expect(await codesOf({ ...oneApp([ingressTo('storefront')]), 'README.md': guide })).toEqual(codes);
+});
+
+test.each([
+  ['helm list | grep sealed-secrets', ['error crd-order']],
+  ['helm upgrade --install keys \\\n  charts/sealed-secrets', []],
+  ['CHART=sealed-secrets\nhelm install keys "charts/$CHART"', []],
+])('a script that says %j counts only if it installs the chart', async (script, codes) => {
+  const sealed = object('bitnami.com/v1alpha1', 'SealedSecret', 'admin', 'default');
+  const apps = [application('keys', 0, [chartSource('sealed-secrets')]), sealed];
+  expect(await codesOf({ 'apps/all.yaml': apps, 'scripts/run.sh': script })).toEqual(codes);
+});
+
+test('a namesake in another namespace is pointed out', async () => {
+  const { said } = await check(oneApp([reader, object('v1', 'Secret', 'login', 'kube-public')]));
+  expect(said).toContain('The namespace "kube-public" has one of that name.');
+});
+
+test('a cluster-scoped kind of a known chart needs no namespace', async () => {
+  const of = (kind: string) => codesOf(oneApp([object('cilium.io/v2', kind, 'a', 'nowhere')], chartSource('cilium')));
+  expect([await of('CiliumCIDRGroup'), await of('CiliumNetworkPolicy')]).toEqual([[], ['warning missing-namespace']]);
+});
+
+test('a Secret may be in a file beside its reader whose names are encrypted', async () => {
+  const sealed = 'ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]';
+  const { codes, unchecked } = await check(oneApp([reader, object(sealed, sealed, sealed, sealed)]));
+  expect(codes).toEqual([]);
+  expect(unchecked).toContain('whether Secret default/login exists');
+  expect(unchecked.join()).not.toContain('ENC[');
+});
+
+test("an old API version counts as served if the repository's own CRD serves it", async () => {
+  const group = 'source.toolkit.fluxcd.io';
+  const old = oneApp([object(`${group}/v1beta1`, 'HelmRepository', 'a', 'default')], chartSource('flux2'));
+  const versions = [{ name: 'v1beta1', served: true, schema: { openAPIV3Schema: { type: 'object' } } }];
+  const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `helmrepositories.${group}`, undefined, {
+    spec: { group, names: { kind: 'HelmRepository' }, versions },
+  });
+  expect([await codesOf(old), await codesOf({ ...old, 'install/flux.yaml': [crd] })]).toEqual([
+    ['warning unserved-version'],
+    [],
+  ]);
+});
+
+test('the health check for Applications may be among settings that are applied by hand', async () => {
+  const apps = ['a', 'b'].map((name, wave) => application(name, wave, [chartSource(name)]));
+  const text = 'resource.customizations.health.argoproj.io_Application: return {}';
+  const withFile = (file: string) => codesOf({ 'apps/all.yaml': apps, [file]: text });
+  expect([await withFile('install/values.yaml'), await withFile('README.md')]).toEqual([
+    [],
+    ['warning waves-do-not-wait'],
+  ]);
+});
+
+test.each([
+  ['example.com', 1],
+  ['http://git.internal:3000/fleet.git', 1],
+  ['https://git.other.test/ops/twin', 0],
+])('a root at %s leads to %d units of this repository', async (repoURL, unitsRead) => {
+  const root = write({
+    '.git/config': `[remote "origin"]\n  url = ${URL}\n`,
+    'root.yaml': [application('shop', 0, [folder('shop', { repoURL })])],
+    'other.yaml': [application('other', 0, [folder('shop')])],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await checkRepository(`${root}/root.yaml`, { root })).read).toMatchObject({ unitsRead });
+});
+
+test('a short secret is not hidden inside a name', async () => {
+  const secret = object('v1', 'Secret', 'minio-login', 'default', { stringData: { password: 'minio' } });
+  expect((await check(oneApp([secret]))).said).toContain('Secret default/minio-login would put');
+});
+
+test.each([
+  [{ shared_secret: 'generate' }, []],
+  [{ customSecretLicenseKey: 'licenseKey' }, []],
+  [{ licenseKey: 'f81d4fae7dec11d0a765' }, ['warning literal-password']],
+])('the values %j give %j', async (valuesObject, codes) => {
+  expect(await codesOf(oneApp([], chartSource('agent', { valuesObject })))).toEqual(codes);
+});
