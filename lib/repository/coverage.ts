@@ -80,7 +80,8 @@ export function coverageOf(
 ): { coverage: Coverage; findings: Finding[] } {
   const all = filesWithObjects(texts, scope ?? '.');
   const unreached = all.filter((file) => !read.some(({ files }) => files.has(file)));
-  const leaves = read.filter(({ entry }) => entry.doubt === undefined).flatMap(leavesOf);
+  const inUse = read.filter(({ entry }) => entry.doubt === undefined);
+  const leaves = inUse.flatMap(leavesOf);
   const unread = leaves.filter(isUnread);
   const coverage = {
     files: all.length,
@@ -94,7 +95,8 @@ export function coverageOf(
   // One generator may stand for nearly all of a repository.
   const hidesMost = unread.some(({ order }) => order.isGenerator) && coverage.filesRead * 10 < all.length;
   // A root may hold nearly everything itself, beside a few units from elsewhere.
-  const size = Math.max(leaves.length, coverage.filesRead / FILES_PER_UNIT);
+  const reached = all.filter((file) => inUse.some(({ files }) => files.has(file)));
+  const size = Math.max(leaves.length, reached.length / FILES_PER_UNIT);
   if (isMost(unread.length, size) || hidesMost)
     return { coverage, findings: [unreadUnits(unread, leaves.length, subject)] };
   // A file beside a kustomization that was read is known to be unused.

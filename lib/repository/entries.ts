@@ -9,6 +9,7 @@ import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
 import { Repository } from '../io/source/tree';
 import { groupBy, reachable, uniqueBy } from '../model/collections';
 import { PLAN_FILE } from '../model/formats/plan-record';
+import { listAt, textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import type { OpenRepository } from './open';
 import type { Entry } from './settings';
@@ -26,6 +27,8 @@ export interface Candidates {
 
 const IN_CLUSTERS = /(^|\/)clusters?\/[^/]+/;
 const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?)(\/|$)/;
+/** People copy such a folder and fill it in. */
+const IN_FORM = /(^|\/)(_+templates?|_*(skeleton|scaffold|boilerplate)s?)_*(\/|$)/i;
 const NAMED_AS_ROOT = /root|bootstrap|app-?of-?apps/i;
 
 /** The files with syncs that one entry holds. */
@@ -156,7 +159,12 @@ export function findCandidates(scope: string, opened: OpenRepository): Candidate
 
   const isOfStartedEngine = ({ files }: Holder): boolean =>
     ENGINES.some((engine) => engine.startOf && files.some((file) => engine.syncText.test(texts.all.get(file) ?? '')));
-  const partial = outer.filter((holder) => holder.entry.isPartial && !(whole.length > 0 && isOfStartedEngine(holder)));
+  const partial = outer.filter(
+    (holder) =>
+      holder.entry.isPartial &&
+      !IN_FORM.test(posix.relative(scope, holder.entry.path)) &&
+      !(whole.length > 0 && isOfStartedEngine(holder)),
+  );
   const generates = ({ entry, files }: Holder): boolean =>
     isChart(repository, entry.path) || files.some((file) => /^ *generators:/m.test(texts.all.get(file) ?? ''));
   const leading = partial.filter(
@@ -171,10 +179,20 @@ export function findCandidates(scope: string, opened: OpenRepository): Candidate
       mentions.includersOf(folder).length === 0 &&
       !/^kind: *Component/m.test(texts.all.get(kustomizationIn(repository, folder) ?? '') ?? ''),
   );
+  // A chart from elsewhere may make the Applications, from values that name folders here.
+  const inflatesSyncs = (folder: string): boolean =>
+    texts
+      .documentsIn(kustomizationIn(repository, folder) ?? '')
+      .flatMap((own) => listAt(own, 'helmCharts'))
+      .map((chart) => posix.join(folder, textAt(chart, 'valuesFile') ?? '.'))
+      .some((file) => texts.all.get(file)?.includes('repoURL:') && mentions.foldersIn(file).some((one) => one !== '.'));
   const others = [...outer, ...holders].filter((holder) => !roots.includes(holder)).map(({ entry }) => entry);
   return {
     whole,
-    roots: roots.map(({ entry }) => entry),
+    roots: [
+      ...roots.map(({ entry }) => entry),
+      ...overlays.filter(inflatesSyncs).map((path) => ({ path, isPartial: true })),
+    ],
     others: uniqueBy(
       [...others, ...overlays.filter((path) => !/(^|\/)_|template|skeleton/i.test(path)).map((path) => ({ path }))],
       ({ path }) => path,

@@ -724,3 +724,50 @@ describe('a search for Flux entries', () => {
     expect(await entriesOf(files)).toEqual(['east/flux', 'west/flux']);
   });
 });
+
+test('a search finds a kustomization whose chart makes the Applications, and says how to read them', async () => {
+  const startAt = (path: string): Fixture => ({
+    [`${path}/kustomization.yaml`]:
+      'helmCharts: [{ name: apps, version: 1.0.0, repo: "https://charts.example.test", valuesFile: values.yaml }]',
+    [`${path}/values.yaml`]: `repoURL: ${URL}\napps:\n  - path: parts/shop\n`,
+  });
+  const root = writeRepository(lab, {
+    ...startAt('east'),
+    ...startAt('west'),
+    'trial.yaml': [application('trial', 0, [folder('parts/shop')])],
+    'parts/shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(lab, root, '.')).findings).toMatchObject([
+    { code: 'mostly-unread', fix: expect.stringContaining('keelson lock') },
+  ]);
+});
+
+test('a chart that kustomize has pulled into the repository is rendered', async () => {
+  const chart = 'shop/charts/web-1.0.0/web';
+  const summary = await summaryOf({
+    ...ROOT,
+    'apps/all.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/kustomization.yaml': 'helmCharts: [{ name: web, version: 1.0.0, repo: "https://charts.example.test" }]',
+    [`${chart}/Chart.yaml`]: 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+    [`${chart}/templates/all.yaml`]: [ingress],
+  });
+  expect(summary.join()).toContain('missing-reference');
+});
+
+test('an unread Flux unit may supply what its target namespace lacks', async () => {
+  const source = object('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'far', 'flux-system', {
+    spec: { interval: '1h', url: 'oci://registry.example.test/far' },
+  });
+  const into = (targetNamespace: string) =>
+    summaryOf({
+      ...inA(ingress),
+      [`${FLUX}/far.yaml`]: [
+        source,
+        kustomization('far', { targetNamespace, sourceRef: { kind: 'OCIRepository', name: 'far' } }),
+      ],
+    });
+  expect([await into('default'), await into('kube-public')]).toEqual([
+    [],
+    [expect.stringContaining('missing-reference')],
+  ]);
+});

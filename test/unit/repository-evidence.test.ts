@@ -56,6 +56,7 @@ test("an old API version counts as served if the repository's own CRD serves it"
   const old = oneApp([object(`${group}/v1beta1`, 'HelmRepository', 'a', 'default')], chartSource('flux2'));
   const versions = [{ name: 'v1beta1', served: true, schema: { openAPIV3Schema: { type: 'object' } } }];
   const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `helmrepositories.${group}`, undefined, {
+    metadata: { labels: { 'app.kubernetes.io/part-of': 'flux' } },
     spec: { group, names: { kind: 'HelmRepository' }, versions },
   });
   expect([await codesOf(old), await codesOf({ ...old, 'install/flux.yaml': [crd] })]).toEqual([
@@ -95,8 +96,104 @@ test('a short secret is not hidden inside a name', async () => {
 
 test.each([
   [{ shared_secret: 'generate' }, []],
+  [{ vaultKeys: { clientSecret: 'LOGIN' } }, []],
   [{ customSecretLicenseKey: 'licenseKey' }, []],
   [{ licenseKey: 'f81d4fae7dec11d0a765' }, ['warning literal-password']],
 ])('the values %j give %j', async (valuesObject, codes) => {
   expect(await codesOf(oneApp([], chartSource('agent', { valuesObject })))).toEqual(codes);
+});
+
+test.each([
+  [{}, []],
+  [{ description: 'A widget.' }, ['warning unknown-field']],
+])('a CRD that no unit applies is no judge if it is a stub: %j', async (more, codes) => {
+  const openAPIV3Schema = { type: 'object', properties: { spec: { type: 'object', properties: {} } }, ...more };
+  const crd = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'widgets.example.test', undefined, {
+    spec: {
+      group: 'example.test',
+      names: { kind: 'Widget' },
+      versions: [{ name: 'v1', served: true, schema: { openAPIV3Schema } }],
+    },
+  });
+  const widget = object('example.test/v1', 'Widget', 'a', 'default', { spec: { size: 1 } });
+  expect(await codesOf({ ...oneApp([widget], chartSource('widgets')), 'stub/crd.yaml': [crd] })).toEqual(codes);
+});
+
+test.each([
+  ['constraints.gatekeeper.sh', []],
+  ['other.example.test', ['error project-forbids']],
+])('an AppProject that lists %s as cluster-scoped gives %j for a constraint', async (group, codes) => {
+  const spec = {
+    sourceRepos: ['*'],
+    destinations: [{ server: '*', namespace: '*' }],
+    clusterResourceWhitelist: [{ group, kind: '*' }],
+    namespaceResourceWhitelist: [{ group: '', kind: '*' }],
+  };
+  const project = object('argoproj.io/v1alpha1', 'AppProject', 'team', 'argocd', { spec });
+  const files = {
+    'apps/all.yaml': [
+      project,
+      application('shop', 0, [folder('shop'), chartSource('gatekeeper')], { project: 'team' }),
+    ],
+    'shop/all.yaml': [object('constraints.gatekeeper.sh/v1beta1', 'NeedsOwner', 'a')],
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});
+
+test("a Service finds its port in a Rollout's pods", async () => {
+  const workload = (apiVersion: string, kind: string, more: object) =>
+    object(apiVersion, kind, 'web', 'default', {
+      spec: {
+        template: {
+          metadata: { labels: { app: 'web' } },
+          spec: { restartPolicy: 'Never', containers: [{ name: 'main', image: 'registry.example/a', ...more }] },
+        },
+      },
+    });
+  const withPort = (name: string) =>
+    codesOf(
+      oneApp(
+        [
+          object('v1', 'Service', 'web', 'default', {
+            spec: { selector: { app: 'web' }, ports: [{ port: 80, targetPort: 'http' }] },
+          }),
+          workload('batch/v1', 'Job', {}),
+          workload('argoproj.io/v1alpha1', 'Rollout', { ports: [{ name, containerPort: 80 }] }),
+        ],
+        chartSource('argo-rollouts'),
+      ),
+    );
+  expect([await withPort('http'), await withPort('web')]).toEqual([[], ['warning missing-port']]);
+});
+
+test('a kind of Argo Rollouts waits for that chart, and not for Argo CD', async () => {
+  const charts = ['argo-cd', 'argo-rollouts'].map((name) => application(name, 0, [chartSource(name)]));
+  const files = oneApp([object('argoproj.io/v1alpha1', 'AnalysisTemplate', 'a', 'default')]);
+  expect((await check({ ...files, 'apps/charts.yaml': charts })).said).toContain('does not wait for "argo-rollouts"');
+});
+
+test('an encrypted name is listed as not checked', async () => {
+  const { codes, unchecked } = await check(oneApp([ingressTo('ENC[AES256_GCM,data:AA==]')]));
+  expect(codes).not.toContain('warning missing-reference');
+  expect(unchecked).toContain('a reference of Ingress default/web');
+});
+
+test('one unit that needs many namespaces, or one Secret in each of them, gives one finding', async () => {
+  const names = ['a', 'b', 'c'];
+  const pods = names.map((name) => ({ ...reader, metadata: { name: `reader-${name}`, namespace: name } }));
+  const owners = names.map((name) => application(name, 0, [folder(name)]));
+  const folders = Object.fromEntries(names.map((name) => [`${name}/all.yaml`, [object('v1', 'Namespace', name)]]));
+  expect(await codesOf({ ...oneApp(pods), ...folders, 'apps/owners.yaml': owners })).toEqual([
+    'warning unordered',
+    'warning missing-reference',
+  ]);
+});
+
+test('a search takes no Application in a folder that people copy for a root', async () => {
+  const root = write({
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/all.yaml': [configMap('a', 'default')],
+    'services/_template/app.yaml': [application('name', 0, [folder('services/NAME')])],
+  });
+  expect((await checkRepository(root, { root })).findings).toEqual([]);
 });

@@ -3,7 +3,7 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import type { ResolvedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import { error, type Finding, type Subject, withCause } from '../../model/findings/finding';
-import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
+import { seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
 import { at, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeRef, Ref, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
@@ -79,6 +79,8 @@ function listAgainst(
 export interface Surroundings {
   /** Whether a namespace exists without the Application. */
   isThere(ref: Ref): boolean;
+  /** Undefined if the CRD of the kind is not known. */
+  isClusterScoped(manifest: Manifest): boolean | undefined;
   /** A Secret adds a repository or a cluster to the project. */
   readonly hasScopedSecrets: boolean;
 }
@@ -137,13 +139,15 @@ export function reviewProjectLimits(
       : []),
     ...objects.flatMap((object) => {
       const ref = refOf(object.manifest);
-      const isClusterScoped =
-        isBuiltinClusterScoped(ref.group, object.manifest.kind) ??
-        (ref.namespace === undefined || seemsClusterScoped(object.manifest.kind));
-      return [
-        ...ofKind(object, ref, isClusterScoped),
-        ...(isClusterScoped ? [] : ofNamespace(object, ref.namespace ?? home)),
-      ];
+      const known = around.isClusterScoped(object.manifest);
+      const isListed = listAt(project.spec, 'clusterResourceWhitelist').some(
+        (item) => at(item, 'group') === ref.group && matches(textAt(item, 'kind'), object.manifest.kind),
+      );
+      const isClusterScoped = known ?? (ref.namespace === undefined || seemsClusterScoped(object.manifest.kind));
+      const found = ofKind(object, ref, isClusterScoped);
+      // Where the CRD does not tell the scope, the project's own list does.
+      if (known === undefined && isListed && found.length > 0) return ofKind(object, ref, true);
+      return [...found, ...(isClusterScoped ? [] : ofNamespace(object, ref.namespace ?? home))];
     }),
   ];
   return uniqueBy(findings, ({ cause = '' }) => cause);

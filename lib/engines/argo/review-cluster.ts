@@ -15,6 +15,7 @@ import { describeObject, Ref, refKey } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
+import { scopesOf } from '../../pipeline/order/scope';
 import { objectProvides } from '../../pipeline/order/provides';
 import { hasGaps } from '../../pipeline/rules/timeline';
 import { SYNC_OPTIONS } from './annotations';
@@ -159,6 +160,7 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
   const scoped = objectsOf({ units })
     .flatMap(({ manifest }) => (manifest.kind.endsWith('Secret') ? JSON.stringify(manifest) : []))
     .filter((text) => text.includes('argocd.argoproj.io/secret-type'));
+  const isClusterScoped = scopesOf(cluster);
   let providers: Providers | undefined;
   const isThere = (ref: Ref): boolean =>
     (providers ??= new Providers(cluster)).isOutsideGit(ref) || providers.of(ref).some(({ object }) => object);
@@ -168,6 +170,7 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
     const verdicts = projects.get(name)?.map((project) =>
       reviewProjectLimits(application, unit, project, {
         isThere,
+        isClusterScoped,
         hasScopedSecrets: scoped.some(
           (text) => text.includes(`"project":"${name}"`) || /"project":"(ENC|\{\{|[\w+/]+=)|"project",/.test(text),
         ),

@@ -129,7 +129,10 @@ function addCharts(stage: Stage, staged: Staged, content: Content, namespace: st
     const origin = staged.file ? content.originOf(staged.file) : content.origin;
     const options = renderOptions({ skipsCrds: at(entry, 'includeCRDs') !== true && repository === '' });
     const release = plainRelease({ ...input, values, hasHiddenValues: false, options }, origin);
-    const folder = resolvePath(resolvePath(staged.folder, textAt(entry, 'chartHome') ?? ''), name);
+    const charts = resolvePath(staged.folder, textAt(entry, 'chartHome') ?? '');
+    // kustomize keeps a chart that it has pulled in a folder with the version, and people commit that.
+    const pulled = resolvePath(charts, `${name}-${version}/${name}`);
+    const folder = isChart(staged.tree, pulled) ? pulled : resolvePath(charts, name);
     content.releases.push(
       ...(isChart(staged.tree, folder) ? localReleases(staged.tree, folder, release, content) : [release]),
     );

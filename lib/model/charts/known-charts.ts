@@ -113,5 +113,18 @@ export const CLUSTER_SCOPED: Record<string, readonly string[]> = {
   'nfd.k8s-sigs.io': ['NodeFeatureRule'],
   'pkg.crossplane.io': ['Configuration', 'DeploymentRuntimeConfig', 'Function', 'Provider'],
   'tailscale.com': ['Connector', 'DNSConfig', 'ProxyClass', 'ProxyGroup', 'Recorder'],
+  'templates.gatekeeper.sh': ['ConstraintTemplate'],
   'trust.cert-manager.io': ['Bundle'],
 };
+
+/** Argo's projects share one API group, so the group does not tell which chart has a kind. */
+const ARGO_KINDS: Record<string, RegExp> = {
+  'argo-cd': /^App(lication(Set)?|Project)$/,
+  'argo-events': /^(Event(Bus|Source)|Sensor)$/,
+  'argo-rollouts': /^(Rollout|Experiment|(Cluster)?Analysis\w+)$/,
+  'argo-workflows': /Workflow/,
+};
+
+/** Whether a chart is known not to bring a kind of its own API group. */
+export const lacksKind = (chart: string, kind: string): boolean =>
+  Object.hasOwn(ARGO_KINDS, chart) && ARGO_KINDS[chart]?.test(kind) === false;

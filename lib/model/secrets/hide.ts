@@ -10,6 +10,9 @@ import { likelySecrets, mapScalars, TOP } from './values';
 /** A program may cut a value short, so this much of its start is enough to find it. */
 const START = 7;
 
+/** Hidden in a sentence, such a word would give itself away. */
+const WORDS_OF_MESSAGES = ['password', 'secret', 'token'];
+
 function formsOf(secret: string): string[] {
   const lines = secret.split(/\r?\n/).map((line) => line.trim());
   return [...lines, ...lines.map((line) => JSON.stringify(line).slice(1, -1)), Buffer.from(secret).toString('base64')];
@@ -90,7 +93,10 @@ export function hiderOf(objects: readonly PlannedObject[]): (text: string) => st
   const keysOf = (secret: Manifest): string[] =>
     ['data', 'stringData'].flatMap((field) => Object.keys(at(secret, field) ?? {}));
   const names = manifests.flatMap(({ metadata: { name, namespace = '' } }) => [name, namespace]);
-  return hiding(secretDataOf(manifests), new Set([...names, ...manifests.filter(isSecretObject).flatMap(keysOf)]));
+  return hiding(
+    secretDataOf(manifests),
+    new Set([...WORDS_OF_MESSAGES, ...names, ...manifests.filter(isSecretObject).flatMap(keysOf)]),
+  );
 }
 
 export function reworded(finding: Finding, reword: (text: string) => string): Finding {

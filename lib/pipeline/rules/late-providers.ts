@@ -1,5 +1,5 @@
 import { isMarked } from '../../model/charts/handling';
-import { groupsOfChart } from '../../model/charts/known-charts';
+import { groupsOfChart, lacksKind } from '../../model/charts/known-charts';
 import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
@@ -131,7 +131,9 @@ class OrderReview {
   review(need: Need, unit: RepositoryUnit): void {
     const { ref, optional } = need;
     const { isOpenWorld } = this.cluster;
-    const found = this.providers.allOf(ref);
+    const found = this.providers
+      .allOf(ref)
+      .filter((by) => by.ref.kind !== undefined || !lacksKind(by.release?.chart.name ?? '', ref.kind ?? ''));
     const [first] = found;
     // Keelson's own order leaves out an optional need that would make a cycle.
     if (!first || this.providers.isOutsideGit(ref) || (optional && (!isOpenWorld || ref.name?.startsWith('(')))) return;
@@ -195,12 +197,10 @@ export function checkLateProviders(
       : `Add "${earlier}" to spec.dependsOn of "${later}", and set ${setWait}.`;
     const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
-    return warning(
-      'unordered',
-      need.subject,
-      message,
-      first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave),
-    );
+    const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);
+    const finding = warning('unordered', need.subject, message, fix);
+    // One unit with a policy for every namespace is one mistake.
+    return isNamespace(need.ref) ? withCause(finding, later) : finding;
   });
   return [...review.findings, ...races];
 }

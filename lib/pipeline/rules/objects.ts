@@ -25,6 +25,9 @@ const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
 /** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
 const isForPlugin = (text: string): boolean => /<[-\w]+[:>]/.test(text) || isPlaceholder(text);
 
+/** A generator leaves labels, annotations or descriptions. A CRD that somebody wrote for a test has only a few of the fields. */
+const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":/.test(JSON.stringify(crd));
+
 export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const crds = objectsOf(cluster)
     .map(({ manifest }) => manifest)
@@ -43,7 +46,12 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     const isServed = !verdict.problems.some(({ code }) => code === 'unserved-version');
     if (!other || (verdict.source === 'pinned' && isServed && !other.isGiven))
       return { ...verdict, isOtherVersion: verdict.source === 'pinned' };
-    return { ...new Schemas([other.crd]).check(manifest, isUnknown), isOtherVersion: !other.isGiven };
+    const second = new Schemas([other.crd]).check(manifest, isUnknown);
+    const problems = second.problems.filter(
+      ({ code, isSlip }) => code !== 'unknown-field' || isSlip === true || other.isGiven || !isStub(other.crd),
+    );
+    const skipped = problems.length < second.problems.length ? ['the CRD in the repository seems to be a stub'] : [];
+    return { ...second, problems, skipped: [...skipped, ...second.skipped], isOtherVersion: !other.isGiven };
   };
   const isPinnedVersion = ({ manifest }: PlannedObject): boolean =>
     (providers ??= new Providers(cluster))

@@ -56,7 +56,8 @@ function unnamedTargets(service: PlannedObject, objects: readonly PlannedObject[
       manifest.metadata.namespace === metadata.namespace &&
       isRecord(labels) &&
       selects({ matchLabels }, labels as Record<string, string>);
-    return (isSelected && podSpecOf(manifest)) || [];
+    // A custom workload, such as a Rollout, has its pods in the same place as a Deployment.
+    return isSelected ? [podSpecOf(manifest) ?? at(manifest, 'spec', 'template', 'spec')] : [];
   });
   const containers = pods.flatMap((pod) => [...listAt(pod, 'containers'), ...listAt(pod, 'initContainers')]);
   const names = containers

@@ -65,6 +65,10 @@ export function warnOfUnmet(
   const keyOf = ({ ref }: Need): string => (ref.name === undefined ? ref.group : refKey(ref));
   return uniqueBy(unmet, keyOf).flatMap((need) => {
     const { ref, by } = need;
+    if (`${ref.namespace ?? ''}${ref.name ?? ''}`.includes('ENC[')) {
+      unchecked.push({ what: `a reference of ${by}`, why: 'it is encrypted' });
+      return [];
+    }
     const trace = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
     const isLeftOut = trace?.isLeftOut;
     const maker =
@@ -99,7 +103,10 @@ export function warnOfUnmet(
           `Add it to a unit. If it is installed outside Git, add ${refAsCode(ref)} to the cluster's "existing".`,
         ];
     const message = `${by} needs ${describeRef(ref)}, ${lack}.${guess === undefined ? '' : ` ${guess}`}${namesakes(ref, providers)}`;
-    return withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? keyOf(need));
+    // A pull secret is often missing from every namespace.
+    const cause =
+      cluster.isOpenWorld && ref.name !== undefined ? refKey({ ...ref, namespace: undefined }) : keyOf(need);
+    return withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
   });
 }
 

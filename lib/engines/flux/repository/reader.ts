@@ -185,6 +185,8 @@ export class FluxReader implements RepositoryReader {
         sourceFrom: trees.makerOf(ref, tree),
       },
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
+      // That is where the objects are that could not be read.
+      defaultNamespace: tree ? undefined : textAt(spec, 'targetNamespace'),
       isSuspended: at(spec, 'suspend') === true,
       advice: at(spec, 'deletionPolicy')
         ? { ...ADVICE, keepUnit: 'set "deletionPolicy: Orphan" on the Kustomization' }
