@@ -2,6 +2,7 @@ import { LiveObjects } from '../io/kubernetes/live-objects';
 import type { Content } from '../io/source/content';
 import type { GitUse, Sources } from '../io/source/sources';
 import type { Stage } from '../io/source/stage';
+import type { Texts } from '../io/source/texts';
 import type { EngineDriver } from '../model/cluster/driver';
 import type { EngineHealth } from '../model/cluster/health';
 import type { PlannedObject, ReleaseSpec } from '../model/cluster/spec';
@@ -39,6 +40,8 @@ export interface EngineKit extends EngineDriver {
   readonly syncText: RegExp;
   /** Set for an engine that starts at a folder: that folder, if the document installs or bootstraps the engine. */
   startOf?(document: unknown): string | undefined;
+  /** Whether the version of the engine that a repository installs still serves the retired API version of an object. */
+  stillServes?(manifest: Manifest, texts: Texts): boolean;
 }
 
 export interface ReaderContext {

@@ -1,7 +1,9 @@
 import { realpathSync } from 'node:fs';
+import { ENGINES } from '../engines/index';
 import { idlePatches } from '../io/source/patch-marks';
 import type { RepositoryCluster } from '../model/cluster/stages';
 import { aboutFile, error, type Finding } from '../model/findings/finding';
+import type { Manifest } from '../model/kubernetes/manifest';
 import type { Ref } from '../model/kubernetes/ref';
 import { portablePath } from '../model/text/paths';
 import { type Coverage, coverageOf } from './coverage';
@@ -30,6 +32,8 @@ export interface LoadedRepository {
 function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: OpenRepository): ReadEntry {
   const { entry, files } = read;
   const others = entry.isPartial ? all.filter((other) => other !== read) : [];
+  const isOfOtherCluster = (file: string): boolean =>
+    !entry.isPartial && all.some((other) => !other.entry.isPartial && other.files.has(file));
   const clusters = read.clusters.map((cluster) => ({
     ...cluster,
     // A made-up cluster may be any of the real ones.
@@ -38,7 +42,8 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
       ...read.clusters.filter((other) => other !== cluster && other.isMadeUp),
     ].flatMap(({ units }) => units),
     engineUnits: cluster.destination ? read.clusters.find(({ destination }) => !destination)?.units : undefined,
-    traceOf: (ref: Ref) => traceOf(ref, files, opened),
+    traceOf: (ref: Ref) => traceOf(ref, files, opened, isOfOtherCluster),
+    isStillServed: (manifest: Manifest) => ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts)),
     crdFor: crdFinder(opened),
   }));
   return { ...read, clusters };

@@ -25,20 +25,22 @@ export function seeminglyPreinstalled(
   const isInstaller = (file: string): boolean =>
     INSTALLERS.test(file) || /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
   const files = [...texts.all.keys()].filter(
-    (file) => isInstaller(file) && !applied.has(file) && !/\.(md|lock\.hcl)$/.test(file),
+    (file) => isInstaller(file) && !applied.has(file) && !file.endsWith('.lock.hcl'),
   );
   const namespaces = objectsOf(cluster).flatMap(({ manifest }) =>
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],
   );
   return files.slice(0, MAX_FILES).flatMap((file) => {
     const text = texts.all.get(file) ?? '';
-    // Most scripts only test or repair what the engine has installed.
-    const installing = INSTALLERS.test(file) ? text : (text.replaceAll('\\\n', ' ').match(INSTALLS) ?? []).join('\n');
-    const telling = /[${]/.test(installing) ? text : installing;
+    const isGuide = file.endsWith('.md');
+    // Most scripts and guides only test or repair what the engine has installed.
+    const installing =
+      INSTALLERS.test(file) && !isGuide ? text : (text.replaceAll('\\\n', ' ').match(INSTALLS) ?? []).join('\n');
+    const telling = !isGuide && /[${]/.test(installing) ? text : installing;
     const words = new Set(
       /helm|chart|cilium install/i.test(file + telling) ? telling.match(/[a-z0-9][-a-z0-9]*/g) : [],
     );
-    const named = new Set(text.match(NAMED));
+    const named = new Set((isGuide ? installing : text).match(NAMED));
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
       .flatMap(({ provides }) => provides.map(({ ref }) => ref));
@@ -46,7 +48,7 @@ export function seeminglyPreinstalled(
     const groups = [...words].flatMap(
       (name) => (name.endsWith('-crds') && groupsOfChart({ name, repository: '' })) || [],
     );
-    const created = CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
+    const created = !isGuide && CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
     return [...kinds, ...groups.map(Ref.apiGroup), ...created.map(Ref.namespace)].map((ref) => ({ ref, file }));
   });
 }

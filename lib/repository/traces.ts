@@ -55,6 +55,7 @@ export function traceOf(
   ref: Ref,
   applied: ReadonlySet<string>,
   { texts, mentions, repository }: OpenRepository,
+  isOfOtherCluster: (file: string) => boolean,
 ): Trace | undefined {
   const { name } = ref;
   const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
@@ -75,7 +76,7 @@ export function traceOf(
     };
   const isByHand = (file: string): boolean =>
     holders.includes(file)
-      ? mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`))
+      ? !isOfOtherCluster(file) && mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`))
       : !holdsObjects(file, texts.all.get(file) ?? '') &&
         !isKustomizationFile(file) &&
         !file.endsWith('.json') &&

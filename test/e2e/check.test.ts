@@ -771,3 +771,13 @@ test('an unread Flux unit may supply what its target namespace lacks', async () 
     [expect.stringContaining('missing-reference')],
   ]);
 });
+
+test('a namespace that only another cluster gets does not count as made by hand', async () => {
+  const root = writeRepository(lab, {
+    'clusters/oak/sync.yaml': [kustomization('spaces'), kustomization('shop', after('spaces'))],
+    'clusters/elm/sync.yaml': [kustomization('shop')],
+    'spaces/shop.yaml': [namespace('shop')],
+    'shop/all.yaml': [configMap('a', 'shop')],
+  });
+  expect((await check(lab, root, '.')).findings).toMatchObject([{ code: 'missing-namespace' }]);
+});

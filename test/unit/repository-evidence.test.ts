@@ -96,6 +96,9 @@ test('a short secret is not hidden inside a name', async () => {
 
 test.each([
   [{ shared_secret: 'generate' }, []],
+  [{ sealed: { encryptedData: { password: 'AgB3x9Qk7Lm2' } } }, []],
+  [{ script: 'post({ refresh_token: login.refreshToken });' }, []],
+  [{ apiKey: 'sk-0000' }, []],
   [{ vaultKeys: { clientSecret: 'LOGIN' } }, []],
   [{ customSecretLicenseKey: 'licenseKey' }, []],
   [{ licenseKey: 'f81d4fae7dec11d0a765' }, ['warning literal-password']],
@@ -196,4 +199,70 @@ test('a search takes no Application in a folder that people copy for a root', as
     'services/_template/app.yaml': [application('name', 0, [folder('services/NAME')])],
   });
   expect((await checkRepository(root, { root })).findings).toEqual([]);
+});
+
+test.each([
+  ['2.5.1', []],
+  ['2.8.0', ['warning unserved-version']],
+  ['2.x', ['warning unserved-version']],
+])('a retired API version under the Flux %s that the repository installs gives %j', async (version, codes) => {
+  const old = object('source.toolkit.fluxcd.io/v1beta2', 'HelmRepository', 'a', 'default');
+  const values = `instance:\n  distribution:\n    version: "${version}"\n`;
+  expect(await codesOf({ ...oneApp([old], chartSource('flux2')), 'flux/values.yaml': values })).toEqual(codes);
+});
+
+test.each([
+  [[{ group: 'queue.example.test', kind: '*' }], []],
+  [[{ group: '*', kind: '*' }], ['warning project-forbids']],
+  [[{ group: '', kind: '*' }], ['error project-forbids']],
+])('a kind that only its name makes cluster-scoped, in an AppProject that allows %j', async (allowed, codes) => {
+  const spec = {
+    sourceRepos: ['*'],
+    destinations: [{ server: '*', namespace: '*' }],
+    namespaceResourceWhitelist: allowed,
+  };
+  const files = {
+    'apps/all.yaml': [
+      object('argoproj.io/v1alpha1', 'AppProject', 'team', 'argocd', { spec }),
+      application('shop', 0, [folder('shop'), chartSource('queue')], { project: 'team' }),
+    ],
+    'shop/all.yaml': [object('queue.example.test/v1', 'RestClass', 'a', 'default')],
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});
+
+test('a route is admitted by the labels of either owner of its namespace', async () => {
+  const api = 'gateway.networking.k8s.io/v1';
+  const allowedRoutes = { namespaces: { from: 'Selector', selector: { matchLabels: { open: 'yes' } } } };
+  const objects = [
+    object(api, 'Gateway', 'front', 'default', {
+      spec: { gatewayClassName: 'a', listeners: [{ name: 'http', port: 80, protocol: 'HTTP', allowedRoutes }] },
+    }),
+    object(api, 'HTTPRoute', 'web', 'web', { spec: { parentRefs: [{ name: 'front', namespace: 'default' }] } }),
+    object('v1', 'Namespace', 'web'),
+  ];
+  const labelled = object('v1', 'Namespace', 'web', undefined, { metadata: { labels: { open: 'yes' } } });
+  expect(await codesOf(oneApp(objects))).toContain('error route-rejected');
+  expect(await codesOf({ ...oneApp(objects), 'apps/web.yaml': [labelled] })).not.toContain('error route-rejected');
+});
+
+test.each([
+  ['sealed-secrets', 'bitnami.com', 'talos/README.md', []],
+  ['sealed-secrets', 'bitnami.com', 'notes/README.md', ['error crd-order']],
+  ['cilium', 'cilium.io', 'notes/README.md', ['warning crd-order']],
+])('a kind of %s (%s) that comes too late, with a guide in %s, gives %j', async (chart, group, guide, codes) => {
+  const apps = [application('late', 0, [chartSource(chart)]), object(`${group}/v1`, 'Thing', 'a', 'default')];
+  expect(await codesOf({ 'apps/all.yaml': apps, [guide]: `helm install first charts/${chart} --wait` })).toEqual(codes);
+});
+
+test("Zalando's operator makes a Secret for each user", async () => {
+  const database = object('acid.zalan.do/v1', 'postgresql', 'db', 'default', { spec: { users: { shop_owner: [] } } });
+  const reading = (user: string) => {
+    const text = JSON.stringify(reader).replace('login', `${user}.db.credentials.postgresql.acid.zalan.do`);
+    return codesOf(oneApp([database, JSON.parse(text)]));
+  };
+  expect([await reading('shop-owner'), await reading('guest')]).toEqual([
+    ['warning missing-kind'],
+    ['warning missing-kind', 'warning missing-reference'],
+  ]);
 });

@@ -2,9 +2,9 @@ import picomatch from 'picomatch';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ResolvedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
-import { error, type Finding, type Subject, withCause } from '../../model/findings/finding';
+import { error, type Finding, lowered, type Subject, withCause } from '../../model/findings/finding';
 import { seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
-import { at, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { at, groupOf, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeRef, Ref, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { objectsInChart } from '../../pipeline/charts/objects';
@@ -118,6 +118,10 @@ export function reviewProjectLimits(
       ? []
       : [forbid(subject, describeRef(ref), list, `the kind ${ref.kind ?? ''} of the group "${ref.group}"`)];
   };
+  const asGuess = (found: Finding[], { manifest }: PlannedObject): Finding[] =>
+    listAt(project.spec, 'namespaceResourceWhitelist').some((item) => at(item, 'group') === groupOf(manifest))
+      ? []
+      : found.map((finding) => lowered(finding, 'only its name says that the kind has no namespace'));
   const home = textAt(destination, 'namespace') ?? '';
   const urls = appliedSources(application.manifest).flatMap((source) => textAt(source, 'repoURL') ?? []);
   const objects = unit ? [...unit.objects, ...unit.releases.flatMap((release) => objectsInChart(release))] : [];
@@ -145,7 +149,9 @@ export function reviewProjectLimits(
       );
       const isClusterScoped = known ?? (ref.namespace === undefined || seemsClusterScoped(object.manifest.kind));
       const found = ofKind(object, ref, isClusterScoped);
-      // Where the CRD does not tell the scope, the project's own list does.
+      // Without the CRD, the project's own list tells the scope better than the name does.
+      if (known === undefined && isClusterScoped && ref.namespace !== undefined && found.length > 0 && !isListed)
+        return ofKind(object, ref, false).length > 0 ? found : asGuess(found, object);
       if (known === undefined && isListed && found.length > 0) return ofKind(object, ref, true);
       return [...found, ...(isClusterScoped ? [] : ofNamespace(object, ref.namespace ?? home))];
     }),

@@ -26,6 +26,7 @@ import {
   releaseIdentity,
 } from './read';
 import type * as Reader from './repository/reader';
+import { isServedByOlderFlux } from './repository/versions';
 import { sourceProblems } from './source-problems';
 import { FLUX_SOURCE_API_VERSION } from './sources';
 import { awaitedBy, fluxHealth } from './status';
@@ -120,6 +121,7 @@ export const flux: EngineKit = {
   awaitedBy: (live) => (readObject(live) ? awaitedBy(live) : []),
   syncText:
     /^(?=[^]*apiVersion["']?: *["']?(kustomize\.toolkit\.fluxcd|fluxcd\.controlplane)\.io\/)[^]*\bkind["']?: *["']?(Kustomization|ResourceSet|FluxInstance)\b|\binstance:[^]*\bsync:/,
+  stillServes: isServedByOlderFlux,
   startOf(document) {
     const [manifest] = collecting([], () => toObjects(document, { path: '' }))?.map((object) => object.manifest) ?? [];
     // The values of the chart flux-instance may be in a file of their own.

@@ -144,6 +144,8 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly neighbours?: readonly RepositoryUnit[];
   /** A CRD from elsewhere than its units. `isGiven` says that the user has named it, and so vouches for its version. */
   readonly crdFor?: (manifest: Manifest) => { readonly crd: Manifest; readonly isGiven: boolean } | undefined;
+  /** Whether the engine that the repository installs still serves an API version that Keelson's own schemas lack. */
+  readonly isStillServed?: (manifest: Manifest) => boolean;
   /** A wave starts only once the units of the one before are healthy. */
   readonly wavesWait: boolean;
   /** What a script or a Terraform file of the repository seems to install before the engine starts. */

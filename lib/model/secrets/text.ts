@@ -30,7 +30,9 @@ const ASSIGNMENT =
 const FILLED_IN =
   /\$\{|\$\(|\{\{|%\{|%\(|^\$[A-Z_][A-Z\d_]*$|^\$[-a-z\d.]+[:.][-\w.:]+$|^\$[a-z]+(-[a-z]+|[A-Z][a-z]+)+$|^%s$|^\$__\w+\{|^<.*>$|^\[.*\]$|^__\w+__$|^%\w+%$|^@\w+@$|^!\w+ |ENC\[|^(ref\+\w+|secretref\+\w+|vault|op|env|file|secret|sm|gsm|awssm|arn):|^os\.environ\/|^process\.env\b|^\.{0,2}\/[-\w.]+\/[-\w./]*$/;
 const NO_VALUE =
-  /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|generated?|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|dummy([-_ ].*)?|ignored|\d+ (minute|hour|day|week|month)s?|stub|fake|not[-_ ]?(needed|used|required|set)|example|redacted|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replace)_.*|your[-_ ].*|.*[-_ ]here)$/i;
+  /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|generated?|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|dummy([-_ ].*)?|ignored|\d+ (minute|hour|day|week|month)s?|stub|fake|sk-[01x]+|not[-_ ]?(needed|used|required|set)|example|redacted|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replace)_.*|your[-_ ].*|.*[-_ ]here)$/i;
+/** Code that reads a secret from an object, such as `login.refreshToken`. */
+const MEMBER = /^([a-z]\w*\.)+\w*(token|password|secret)$/i;
 const PASSWORD_HASH = /^(\S+:)?(\$(2[abxy]?|[156]|apr1|argon2\w*|pbkdf2[-\w]*|scrypt)\$|\{S?SHA\d*\})/;
 
 /** Such as `<password>` or `changeme`: it only keeps the place of a secret. */
@@ -82,7 +84,12 @@ export function secretsInText(text: string): string[] {
     ...loginsIn(text).filter((login) => text.includes(`:${login}@`) && isLiteral(login)),
     ...assignmentsIn(text.replace(/^\s*(#|;|\/\/).*/gm, '')).flatMap(([name, value]) =>
       // In a script or a template, the rest is code.
-      hintOf(name).says === 'secret' && !/[$`(){}[\]|<>\\]/.test(value) && isSecretUnder('secret', value) ? value : [],
+      hintOf(name).says === 'secret' &&
+      !/[$`(){}[\]|<>\\]/.test(value) &&
+      !MEMBER.test(value) &&
+      isSecretUnder('secret', value)
+        ? value
+        : [],
     ),
   ];
 }

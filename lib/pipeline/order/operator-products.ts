@@ -36,6 +36,18 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
       Service: ['*-primary', '*-replicas', '*-pgbouncer'],
     }),
   ],
+  [
+    'acid.zalan.do/postgresql',
+    (spec) => ({
+      Secret: [
+        ...['postgres', 'standby', ...Object.keys(at(spec, 'users') ?? {})],
+        ...Object.keys(at(spec, 'preparedDatabases') ?? {}).flatMap((database) =>
+          ['owner', 'reader', 'writer'].map((role) => `${database}-${role}-user`),
+        ),
+      ].map((user) => `${user.replaceAll('_', '-')}.*.credentials.postgresql.acid.zalan.do`),
+      Service: ['*', '*-repl', '*-pooler', '*-pooler-repl'],
+    }),
+  ],
   ['k8s.mariadb.com/MariaDB', { Service: ['*', '*-primary', '*-secondary'] }],
   ['dragonflydb.io/Dragonfly', { Service: ['*'] }],
   ['rabbitmq.com/RabbitmqCluster', { Secret: ['*-default-user'], Service: ['*'] }],

@@ -99,6 +99,8 @@ class OrderReview {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
     if (optional) return 'it may do without that';
+    if (this.cluster.isOpenWorld && ref.group === 'cilium.io')
+      return 'the engine needs a CNI, so Cilium is usually installed first';
     // A Secret that Git takes over later is often made by hand first.
     if (this.cluster.isOpenWorld && !isKindRef(ref) && !isNamespace(ref)) return 'it may have been made by hand first';
     return this.hasUnreadRival(ref, this.actual.waitingFor(stalled))

@@ -44,6 +44,14 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       isRepository(cluster) && ['none', 'pinned'].includes(verdict.source) ? cluster.crdFor?.(manifest) : undefined;
     // The repository's own CRD, such as that of an older Flux, tells which versions its cluster serves.
     const isServed = !verdict.problems.some(({ code }) => code === 'unserved-version');
+    if (
+      !other &&
+      !isServed &&
+      verdict.source === 'pinned' &&
+      isRepository(cluster) &&
+      cluster.isStillServed?.(manifest)
+    )
+      return { source: 'none', problems: [], skipped: [], isOtherVersion: true };
     if (!other || (verdict.source === 'pinned' && isServed && !other.isGiven))
       return { ...verdict, isOtherVersion: verdict.source === 'pinned' };
     const second = new Schemas([other.crd]).check(manifest, isUnknown);

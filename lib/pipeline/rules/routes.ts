@@ -125,6 +125,12 @@ export function checkRoutes(cluster: AnyCluster): Finding[] {
     ['Gateway', 'GatewayClass', 'Namespace', 'ReferenceGrant', 'Service'].includes(manifest.kind),
   );
   const byKey = new Map(consulted.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
+  // If two units write one Namespace, which has a finding of its own, the labels of either may be there.
+  for (const { manifest } of consulted.filter((object) => object.manifest.kind === 'Namespace')) {
+    const key = refKey(refOf(manifest));
+    const labels = { ...manifest.metadata.labels, ...byKey.get(key)?.metadata.labels };
+    byKey.set(key, { ...manifest, metadata: { ...manifest.metadata, labels } });
+  }
   const lookup: Lookup = (ref) => byKey.get(refKey(ref));
   const ofNeighbours = objectsOf({ units: (isRepository(cluster) && cluster.neighbours) || [] });
   const grants = [...consulted, ...ofNeighbours]

@@ -1,0 +1,27 @@
+import type { Texts } from '../../../io/source/texts';
+import { at, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+
+/** For each retired API version, the minor version of Flux 2 that no longer serves it. */
+const REMOVED_IN: readonly (readonly [RegExp, number])[] = [
+  [/^((source|kustomize|image|notification)\.toolkit\.fluxcd\.io\/v1|helm\.toolkit\.fluxcd\.io\/v2)beta1$/, 7],
+  [/^((source|kustomize)\.toolkit\.fluxcd\.io\/v1|helm\.toolkit\.fluxcd\.io\/v2)beta2$/, 8],
+];
+const DECLARES = /fluxcd\/flux-manifests|^ *distribution:/m;
+
+function declaredIn(document: unknown): string | undefined {
+  if (textAt(document, 'spec', 'url')?.endsWith('/flux-manifests'))
+    return textAt(document, 'spec', 'ref', 'tag') ?? 'latest';
+  const holders = [at(document, 'spec'), at(document, 'instance'), at(document, 'spec', 'values', 'instance')];
+  return holders.map((holder) => textAt(holder, 'distribution', 'version')).find(Boolean);
+}
+
+/** Whether every Flux that the repository installs from elsewhere is old enough to serve a retired API version. */
+export function isServedByOlderFlux({ apiVersion }: Manifest, texts: Texts): boolean {
+  const removal = REMOVED_IN.find(([pattern]) => pattern.test(apiVersion))?.[1];
+  if (removal === undefined) return false;
+  const versions = texts
+    .find(DECLARES)
+    .filter((file) => /\.ya?ml$/.test(file))
+    .flatMap((file) => texts.documentsIn(file).flatMap((document) => declaredIn(document) ?? []));
+  return versions.length > 0 && versions.every((version) => Number(/^v?2\.(\d+)/.exec(version)?.[1]) < removal);
+}
