@@ -42,7 +42,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     const verdict = schemas.check(manifest, isUnknown);
     const other =
       isRepository(cluster) && ['none', 'pinned'].includes(verdict.source) ? cluster.crdFor?.(manifest) : undefined;
-    // The repository's own CRD, such as that of an older Flux, tells which versions its cluster serves.
+    // The repository's own CRD, such as that of an older engine, tells which versions its cluster serves.
     const isServed = !verdict.problems.some(({ code }) => code === 'unserved-version');
     if (
       !other &&

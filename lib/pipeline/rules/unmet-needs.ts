@@ -44,7 +44,7 @@ function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): s
 
 const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?.kind.startsWith('ENC[') === true;
 
-/** Without "encrypted_regex", sops also encrypts the kind and the name, and Flux decrypts those too. */
+/** Without "encrypted_regex", sops also encrypts the kind and the name, and the engine decrypts those too. */
 function encryptedBeside({ ref, subject }: Need, cluster: AnyCluster): string | undefined {
   const folderOf = ({ file = '' }: Origin): string => file.replace(/[^/]*$/, '');
   const isBeside = ({ manifest, origin }: PlannedObject): boolean =>
