@@ -1,4 +1,4 @@
-// Preloaded into each measured process.
-import { writeSync } from 'node:fs';
+// Preloaded into each measured process, and into those that it starts.
+import { appendFileSync } from 'node:fs';
 
-process.on('exit', () => writeSync(3, `${process.resourceUsage().maxRSS}\n`));
+process.on('exit', () => appendFileSync(process.env.BENCH_MEMORY ?? '', `${process.resourceUsage().maxRSS}\n`));

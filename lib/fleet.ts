@@ -6,6 +6,7 @@ import { MIRROR_RULES, type MirrorOptions } from './constructs/core/mirrors';
 import { CallSite } from './constructs/core/origin';
 import { checkProps, rule, shape } from './constructs/core/props';
 import { listOf, optional, text } from './constructs/core/rules';
+import { ResultCache } from './io/result-cache';
 import type { ClusterOutput } from './model/cluster/result';
 import { DEFAULT_TREE } from './model/git/repo';
 import { writtenDocuments } from './pipeline/emit/files';
@@ -13,6 +14,7 @@ import './uncaught';
 import { currentRequest } from './workflows/project/hand-over';
 import { buildOrThrow } from './workflows/synth/build';
 import { formatCaveats, type SynthReport } from './workflows/synth/report';
+import { type KeptCluster } from './workflows/synth/reuse';
 import { synthFleet } from './workflows/synth/synth';
 
 /** Where the tree goes, and what may leave it. */
@@ -59,7 +61,12 @@ export class Fleet extends App {
   static synth(scope: Construct, options: TreeOptions = {}): SynthReport {
     const request = currentRequest();
     const { outdir = DEFAULT_TREE, removedClusters = [] } = options;
-    const destination = { outdir, removedClusters, cliOutput: process.env.CDK8S_OUTDIR };
+    const destination = {
+      outdir,
+      removedClusters,
+      cliOutput: process.env.CDK8S_OUTDIR,
+      cache: ResultCache.open<KeptCluster>('clusters'),
+    };
     const report = synthFleet(fleetSource(scope, request.clusters), destination, request);
     // The keelson command prints them itself.
     const caveats = request.folder === undefined && formatCaveats(report);

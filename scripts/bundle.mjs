@@ -1,5 +1,6 @@
 // Joins what tsc has put into dist/, and the libraries that it uses, into one file. Node takes longer to find and
 // compile hundreds of small files than a synth takes. Each module still runs only when it is first required.
+import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { posix, resolve, sep } from 'node:path';
 import { build } from 'esbuild';
@@ -70,8 +71,11 @@ export async function bundle() {
   await build({ ...common, entryPoints: [WORKER], outfile: WORKER, allowOverwrite: true });
   writeFileSync('dist/THIRD-PARTY-LICENCES.txt', licencesOf(metafile).join('\n\n'));
   for (const entry of ENTRIES) writeFileSync(entry, entryText(entry));
-  for (const name of readdirSync('dist', { recursive: true })) {
+  const digest = createHash('sha256');
+  for (const name of readdirSync('dist', { recursive: true }).sort()) {
     const file = `dist/${portable(name)}`;
     if (file.endsWith('.js') && ![BUNDLE, WORKER, ...ENTRIES, ...SEPARATE].includes(file)) rmSync(file);
+    else if (/\.js(on)?$/.test(file)) digest.update(read(file));
   }
+  writeFileSync(`${LIB}/digest.txt`, digest.digest('hex'));
 }

@@ -1,4 +1,4 @@
-import { Cluster, Fleet, FluxBootstrap, GitRepo, Ref, Unit } from '../../lib';
+import { Cluster, Fleet, FluxBootstrap, GitRepo, Ref, Unit } from 'keelson';
 import { addObjects, readSize } from './objects';
 
 const GATEWAY_API = 'gateway.networking.k8s.io';

@@ -1,6 +1,6 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname } from 'node:path';
 
-const [, , folder = ''] = process.argv;
-for (const name of readdirSync(folder)) execFileSync('kustomize', ['build', join(folder, name)]);
+for (const file of readdirSync('.', { recursive: true, encoding: 'utf8' }))
+  if (basename(file) === 'kustomization.yaml') spawnSync('kustomize', ['build', dirname(file)], { stdio: 'ignore' });

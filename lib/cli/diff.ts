@@ -49,7 +49,9 @@ export async function diff(
 ): Promise<void> {
   if (publish && revision !== undefined) throw new UsageError('Give a revision or --publish, not both.');
   if (live !== undefined && (revision ?? given ?? publish ?? against ?? cluster[0]) !== undefined)
-    throw new UsageError('--live goes with no revision, --entry, --publish, --against or --cluster.');
+    throw new UsageError(
+      'Write "keelson diff --live CLUSTER". It goes with no revision, --entry, --publish, --against or --cluster.',
+    );
   if (against !== undefined) {
     if (revision ?? given ?? publish) throw new UsageError('--against goes with no revision, --entry or --publish.');
     printComparison(await diffAgainst(against, cluster, options), format);

@@ -132,6 +132,7 @@ program
   .argument('[clusters...]', 'all, if none is named')
   .option('--check', 'write nothing, and fail if the tree or the lock is stale')
   .option('--base <revision>', 'with --check: run the change guard against this commit')
+  .option('--watch', 'write it again on each save, and show what changes')
   .option(...STRICT)
   .action(lazy(() => require('./synth') as typeof Synth, 'synth'));
 

@@ -37,7 +37,7 @@ function summary(report: Report): string {
   return [read, totals(report)].filter(Boolean).join('\n');
 }
 
-function totals({ findings, unchecked, objects }: Review): string {
+export function totals({ findings, unchecked, objects }: Review): string {
   const errors = findings.filter(({ severity }) => severity === 'error').length;
   const counts = `${counted(errors, 'error')}, ${counted(findings.length - errors, 'warning')} in ${counted(objects, 'object')}`;
   return unchecked.length > 0 ? `${counts}; ${counted(unchecked.length, 'thing')} not checked.` : `${counts}.`;

@@ -1,12 +1,13 @@
 import { type BoundEngine, type EngineOutput, withEngineObject } from '../model/cluster/driver';
 import { chartInputOf, releasesOf } from '../model/cluster/queries';
-import type { ClusterResult, LockInputs } from '../model/cluster/result';
+import type { ClusterResult, Files, LockInputs, Review } from '../model/cluster/result';
 import { type ChartInput, type ClusterSpec, emptyUnit, type ReleaseSpec } from '../model/cluster/spec';
 import type { PlacedCluster, ResolvedUnit } from '../model/cluster/stages';
 import { type Finding, hasErrors, type Origin } from '../model/findings/finding';
 import { chartsOf, withTargets } from './charts/cluster-charts';
 import { keyOf } from './charts/entries';
 import { emitCluster } from './emit/emit';
+import type { Rendered } from './emit/files';
 import { applyMoves } from './guard/declared-moves';
 import { prepareRemovals } from './guard/declared-removals';
 import { releaseKeyOf } from './guard/inventory';
@@ -89,7 +90,22 @@ function refusal(spec: ClusterSpec, unwritable: readonly Finding[]): ClusterResu
   };
 }
 
-export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefined, known: Known): ClusterResult {
+/** What the rules and the emitter have made of a cluster without findings. */
+export type Sound = Omit<Review, 'findings'> & { readonly files: Files };
+
+/** Gives the place where the outcome for these inputs is kept, if it can be. */
+export type Reuse = (
+  spec: ClusterSpec,
+  rendered: Rendered,
+  earlier: readonly Finding[],
+) => { readonly found?: Sound; keep(outcome: Sound): void } | undefined;
+
+export function buildCluster(
+  declared: ClusterSpec,
+  engine: BoundEngine | undefined,
+  known: Known,
+  reuse?: Reuse,
+): ClusterResult {
   const unwritable = checkCommittable(declared);
   if (unwritable.length > 0) return refusal(declared, unwritable);
   const first = draft(declared, engine, known);
@@ -102,19 +118,39 @@ export function buildCluster(declared: ClusterSpec, engine: BoundEngine | undefi
   const final = spec === declared ? first : draft(spec, engine, known);
   const { cluster, output, findings } = final;
   const earlier = [...spec.findings, ...findings];
+  const wanted = {
+    lockInputs: lockInputsOf(spec),
+    lacksRenders:
+      cluster.units.some(({ kustomizeFolders }) => kustomizeFolders.length > 0) ||
+      releasesOf(cluster).some((release) => isRenderable(release, known)),
+  };
+  const rendered = engine && output && { ...known, cluster, output, driver: engine.driver };
+  const kept = rendered && reuse?.(spec, rendered, earlier);
+  if (kept?.found) {
+    const [
+      { files, ...counts },
+      {
+        name,
+        directory,
+        origin,
+        units,
+        repo: { url, pushUrl, branch },
+      },
+    ] = [kept.found, cluster];
+    return {
+      ...wanted,
+      ...counts,
+      findings: [],
+      reused: { name, directory, origin, units, files, url, pushUrl, branch },
+    };
+  }
   const review = runRules(
     engine && output ? withVariables(cluster, output, engine.driver, earlier) : cluster,
     earlier,
     known.drivers,
     final === first ? firstEngineUnit : engineUnitOf(final, known),
   );
-  const isSound = engine && output && !hasErrors(review.findings);
-  return {
-    ...review,
-    lockInputs: lockInputsOf(spec),
-    lacksRenders:
-      cluster.units.some(({ kustomizeFolders }) => kustomizeFolders.length > 0) ||
-      releasesOf(cluster).some((release) => isRenderable(release, known)),
-    output: isSound ? emitCluster({ ...known, cluster, output, driver: engine.driver }) : undefined,
-  };
+  const emitted = rendered && !hasErrors(review.findings) ? emitCluster(rendered) : undefined;
+  if (emitted && review.findings.length === 0) kept?.keep({ ...review, files: emitted.files });
+  return { ...review, ...wanted, output: emitted };
 }

@@ -4,9 +4,12 @@ import type { Construct } from 'constructs';
 import type { Cluster } from '../constructs/core/cluster';
 import { fleetSource } from '../constructs/core/fleet-source';
 import type { BootstrapSpec } from '../model/cluster/bootstrap';
+import { builtSpecs } from '../workflows/bootstrap/built-specs';
 import { buildOrThrow } from '../workflows/synth/build';
 
 export function bootstrapSpecOf(cluster: Cluster): BootstrapSpec {
+  const built = builtSpecs()?.get(cluster.name);
+  if (built) return built;
   const [output] = buildOrThrow({
     clusters: [{ isChosen: true, compile: () => cluster._compile() }],
     others: [],
@@ -21,6 +24,6 @@ const checkedFleets = new WeakMap<Construct, Set<Construct>>();
 /** Runs the rules that span clusters, once for each app. They wait for its synth, because only then is every cluster complete. */
 export function requireSoundFleet(app: Construct, { node: { root } }: Cluster): void {
   const checked = checkedFleets.get(app) ?? new Set();
-  if (!checked.has(root)) buildOrThrow(fleetSource(root, []));
+  if (!checked.has(root) && !builtSpecs()) buildOrThrow(fleetSource(root, []));
   checkedFleets.set(app, checked.add(root));
 }

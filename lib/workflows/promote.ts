@@ -1,16 +1,13 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
 import { replaceFile } from '../io/replace-file';
-import { folderOnDisk } from '../io/tree/snapshot';
 import type { ClusterOutput } from '../model/cluster/result';
 import { error, type Finding, KeelsonError } from '../model/findings/finding';
 import { parseVersions, withVersion } from '../model/formats/versions';
 import { decodeText } from '../model/text/yaml-reader';
-import { changesBetween } from '../pipeline/diff/changes';
 import { named } from './named';
 import { loadClusters } from './project/app';
 import { loadTreesWithCharts } from './project/fresh-charts';
-import { byDestination, Watcher, withBranchOf } from './status/watch';
+import { byDestination, isPublished, Watcher, withBranchOf } from './status/watch';
 import { UsageError } from './usage-error';
 
 export interface PromoteOptions {
@@ -44,9 +41,8 @@ async function requireHealthy(environment: string): Promise<void> {
   for (const group of byDestination(clusters))
     await withBranchOf(group, async (branch) => {
       const judged = group.map(async (cluster): Promise<Finding[]> => {
-        const { name, treePath, directory, files } = cluster;
-        const published = folderOnDisk(join(branch.folder, treePath), directory);
-        if (!published.record || changesBetween(published.files(), files).length > 0)
+        const { name } = cluster;
+        if (!isPublished(cluster, branch))
           return [
             unproven(
               cluster,

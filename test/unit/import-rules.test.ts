@@ -13,7 +13,8 @@ const RANKS = new Map(
   .set('library', -1)
   .set('bundle.js', -1)
   .set('load-bundle', 8)
-  .set('standby', 8)
+  .set('warm-up', 9)
+  .set('standby', 10)
   .set('uncaught', 6.5)
   .set('fleet', 7)
   .set('index', 8);

@@ -249,11 +249,11 @@ export class Cluster extends Construct {
   }
 
   /** @internal */
-  _compile(): CompiledCluster {
+  _compile(isWanted?: (kind: string) => boolean): CompiledCluster {
     const contributions = fleetPartsOf(this).map((part) => part._contributeTo(this));
     for (const completion of this.completions) completion();
     const { _engine: engine, settings, changes } = this;
-    const { units, findings } = compileUnits(this, settings.origin);
+    const { units, findings } = compileUnits(this, settings.origin, isWanted);
     const spec: ClusterSpec = {
       ...settings,
       kubeContext: this.kubeContext,

@@ -19,6 +19,7 @@ interface Context {
   readonly dependencies: Dependencies;
   readonly names: ReadonlyMap<string, string>;
   readonly serialize: (object: ApiObject) => Manifest;
+  readonly isWanted: (kind: string) => boolean;
   readonly findings: Finding[];
 }
 
@@ -28,12 +29,14 @@ function membersOf(scope: Construct): Construct[] {
 }
 
 // Chart.toJson would validate and link the whole App again for every unit, so objects are serialized one by one.
-function contributionOf(construct: Construct, unit: Unit, { serialize, findings }: Context): Contribution {
+function contributionOf(construct: Construct, unit: Unit, { serialize, isWanted, findings }: Context): Contribution {
   const origin = unit._origin.at(construct.node.path);
   const refusals = secretRefusals();
   try {
     if (construct instanceof UnitPart) return construct._contribute();
-    return construct instanceof ApiObject ? { objects: [{ manifest: serialize(construct), origin }] } : {};
+    return construct instanceof ApiObject && isWanted(construct.kind)
+      ? { objects: [{ manifest: serialize(construct), origin }] }
+      : {};
   } catch (thrown) {
     if (thrown instanceof KeelsonError) findings.push(...thrown.findings);
     else if (secretRefusals() > refusals) {
@@ -128,13 +131,18 @@ function structureFindings(cluster: Cluster, constructs: readonly Construct[], o
 }
 
 /** Reads the constructs of a cluster into plain data. */
-export function compileUnits(cluster: Cluster, origin: Origin): { units: UnitSpec[]; findings: Finding[] } {
+export function compileUnits(
+  cluster: Cluster,
+  origin: Origin,
+  isWanted: Context['isWanted'] = () => true,
+): { units: UnitSpec[]; findings: Finding[] } {
   const constructs = cluster.node.findAll();
   const findings = structureFindings(cluster, constructs, origin);
   const context = {
     dependencies: readDependencies(cluster, constructs, findings),
     serialize: serializerFor(App.of(cluster)),
     names: pathDerivedNames(constructs),
+    isWanted,
     findings,
   };
   const units = constructs.filter((construct) => construct instanceof Unit);

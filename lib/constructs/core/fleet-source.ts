@@ -26,7 +26,10 @@ export function fleetSource(scope: Construct, names?: readonly string[]): FleetS
   const chosen = new Set(clusters.filter(({ name }) => names?.includes(name) ?? true));
   const all = clustersIn(scope.node.root);
   return {
-    clusters: clusters.map((cluster) => ({ compile: () => cluster._compile(), isChosen: chosen.has(cluster) })),
+    clusters: clusters.map((cluster) => ({
+      compile: (isWanted) => cluster._compile(isWanted),
+      isChosen: chosen.has(cluster),
+    })),
     others: all.filter((cluster) => !chosen.has(cluster)).map(({ name, directory }) => ({ name, directory })),
     findings: fleetPartsOf(scope).flatMap((part) => part.review(all)),
   };

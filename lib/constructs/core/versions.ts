@@ -1,3 +1,4 @@
+import { closest, distance } from 'fastest-levenshtein';
 import { refuse } from '../../model/findings/finding';
 import { parseVersions, VERSIONS_FILE, type VersionTable } from '../../model/formats/versions';
 import { decodeText } from '../../model/text/yaml-reader';
@@ -41,6 +42,8 @@ export class Versions {
       table.get(environment) ?? missing(`${file} has no environment "${environment}".`, table.keys(), 'Add it there.');
     const fixFor = (name: string): string => {
       const [source] = [...table].findLast(([, others]) => others.has(name)) ?? [];
+      const near = closest(name, ['', ...names.keys()]);
+      if (source === undefined && near && distance(name, near) <= 2) return `Did you mean "${near}"?`;
       return source === undefined
         ? `Add a line such as "${name}: 1.0.0" to each environment.`
         : `Run "keelson promote ${name} --from ${source} --to ${environment}", or ask has('${name}') first.`;

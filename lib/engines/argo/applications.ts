@@ -9,25 +9,13 @@ import type { ReleaseSpec } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import type { Manifest } from '../../model/kubernetes/manifest';
-import { ENVOY_GATEWAY_API } from '../../model/kubernetes/ref';
 import { toYaml } from '../../model/text/yaml-text';
 import { SYNC_OPTIONS, WAVE } from './annotations';
+import { ANNOTATION_LIMIT, IN_CLUSTER, isTooLargeForClientSideApply, ROOT_APPLICATION, SERVER_SIDE } from './applying';
 import { ROOT_LABEL } from './health';
 import type { ArgoUnitOptions } from './options';
 import { FINALIZER } from './read';
 import { COMPARE_OPTIONS, needsLocalDiff, SERVER_SIDE_DIFF } from './recreation';
-
-export const ROOT_APPLICATION = 'root';
-export const IN_CLUSTER = 'https://kubernetes.default.svc';
-
-export const SERVER_SIDE = 'ServerSideApply=true';
-export const ANNOTATION_LIMIT = 262_144;
-
-/** Client-side apply copies each object into an annotation. Argo CD's own CRDs opt out of that one by one. */
-export function isTooLargeForClientSideApply({ objects, releases }: PlacedUnit): boolean {
-  const hasLargeCrds = releases.some(({ provides }) => provides.some(({ ref }) => ref.group === ENVOY_GATEWAY_API));
-  return hasLargeCrds || objects.some(({ manifest }) => JSON.stringify(manifest).length > ANNOTATION_LIMIT);
-}
 
 /**
  * Server-side apply, except for what Terraform created. Helm goes on owning each field that it wrote, so server-side

@@ -8,7 +8,7 @@ import { at, groupOf, listAt, type Manifest, textAt, textsAt } from '../../model
 import { describeRef, Ref, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { objectsInChart } from '../../pipeline/charts/objects';
-import { IN_CLUSTER } from './applications';
+import { IN_CLUSTER } from './applying';
 import { appliedSources } from './read';
 import { isMadeUp } from './repository/made-up';
 

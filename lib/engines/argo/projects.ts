@@ -7,7 +7,8 @@ import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { CRD_API, Ref, refOf, STORAGE_API } from '../../model/kubernetes/ref';
 import { WAVE } from './annotations';
-import { IN_CLUSTER, sourcesOf } from './applications';
+import { sourcesOf } from './applications';
+import { IN_CLUSTER } from './applying';
 import type { ArgoProjectOptions } from './options';
 
 /** What the lock says that a chart applies. Among what it also provides, only its hooks are objects of Kubernetes' own kinds. */

@@ -6,7 +6,7 @@ import { at, isKind, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { refusedLiberties, WITHOUT_LIBERTY } from '../../pipeline/rules/copied-folders';
 import { SYNC_OPTIONS } from './annotations';
-import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applications';
+import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applying';
 import type { ArgoUnitOptions } from './options';
 
 export const HEALTH_CHECK = 'resource.customizations.health.argoproj.io_Application';

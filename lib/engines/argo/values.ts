@@ -5,7 +5,7 @@ import type { RepoPlan } from '../../model/git/repo';
 import { listAt, type Values } from '../../model/kubernetes/manifest';
 import { OPERATOR_API } from '../../model/secrets/ciphertext';
 import { SYNC_OPTIONS } from './annotations';
-import { SERVER_SIDE } from './applications';
+import { SERVER_SIDE } from './applying';
 import { APPLICATION_HEALTH, SOPS_SECRET_HEALTH } from './health';
 
 export const BASE_VALUES: Values = {

@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, posix, sep } from 'node:path';
 import type Picomatch from 'picomatch';
+import { LIBRARY } from '../../library';
 import { portablePath } from '../../model/text/paths';
 import { decodeText } from '../../model/text/yaml-reader';
 
@@ -46,4 +47,10 @@ export function isWorkspaceOf(project: string, folder: string): boolean {
   return globs.some(
     (glob) => !glob.startsWith('!') && picomatch.isMatch(portablePath(project, folder), posix.join(glob, '.')),
   );
+}
+
+/** It changes with any byte of the built code. Undefined in the source. */
+export function buildDigest(): string | undefined {
+  const file = join(LIBRARY, 'digest.txt');
+  return existsSync(file) ? readFileSync(file, 'utf8') : undefined;
 }

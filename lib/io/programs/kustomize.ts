@@ -15,3 +15,13 @@ export function kustomize(args: readonly string[]): Promise<Outcome> {
       refuseMissing('kustomize', 'Neither "kustomize" nor "kubectl" is on PATH.'),
   );
 }
+
+let identity: Promise<string> | undefined;
+
+/** The version of the program that builds. */
+export function kustomizeIdentity(): Promise<string> {
+  const ask = async (): Promise<string> =>
+    ((await start('kustomize', ['version'])) ?? (await start('kubectl', ['version', '--client'])))?.stdout.toString() ??
+    '';
+  return (identity ??= ask());
+}

@@ -9,27 +9,16 @@ import { likelySecrets, likelySecretsInYaml, valuesByLine } from '../../model/se
 import { portablePath } from '../../model/text/paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { readYaml } from '../../model/text/yaml-reader';
-import { kustomize } from '../programs/kustomize';
-import type { Outcome } from '../programs/run';
 import type { Content } from './content';
 import { isChart, localReleases } from './local-chart';
 import { PATCH_MARK } from './patch-marks';
+import { builtText, runKustomize } from './run-build';
 import type { Kustomization, Stage, Staged } from './stage';
+import { withDescendants } from './stage';
 import { resolvePath } from './tree';
 import { valuesFile } from './values';
 
 const ORIGIN = 'config.kubernetes.io/origin';
-
-function runKustomize({ directory }: Staged): Promise<Outcome> {
-  // Every path has been checked already, and the copy of a kustomization lies apart from its files.
-  return kustomize(['--load-restrictor=LoadRestrictionsNone', directory]);
-}
-
-/** Children first. */
-function withDescendants(staged: Staged, seen = new Set<Staged>()): Set<Staged> {
-  for (const child of staged.children) if (!seen.has(child)) withDescendants(child, seen);
-  return seen.add(staged);
-}
 
 function dropBrokenFiles(stage: Stage, staged: Staged): void {
   const isSound = (entry: string): boolean => {
@@ -99,8 +88,8 @@ async function repair(stage: Stage, staged: Staged): Promise<void> {
 const repairs = new WeakMap<Staged, Promise<void>>();
 
 async function output(stage: Stage, top: Staged): Promise<string> {
-  const first = await runKustomize(top);
-  if (first.status === 0) return first.stdout.toString();
+  const first = await builtText(stage, top);
+  if (first !== undefined) return first;
   for (const staged of withDescendants(top)) {
     // A component builds only inside a kustomization.
     if (staged.kustomization.kind === 'Component' && staged !== top) {

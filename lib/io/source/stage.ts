@@ -23,6 +23,7 @@ import {
 } from '../../model/kubernetes/kustomization-fields';
 import { at, isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES } from '../../model/kubernetes/objects';
+import { shortHash } from '../../model/text/names';
 import { isWithin } from '../../model/text/paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { FileOrigin } from './file-origin';
@@ -57,6 +58,12 @@ export interface Staged {
   isApproximate: boolean;
 }
 
+/** Children first. */
+export function withDescendants(staged: Staged, seen = new Set<Staged>()): Set<Staged> {
+  for (const child of staged.children) if (!seen.has(child)) withDescendants(child, seen);
+  return seen.add(staged);
+}
+
 export function kustomizationIn(tree: Tree, folder: string): string | undefined {
   return KUSTOMIZATION_NAMES.map((name) => posix.join(folder, name)).find((path) => tree.kindOf(path) === 'file');
 }
@@ -77,7 +84,7 @@ export class Stage {
   readonly patches = new PatchMarks();
   private readonly shared = new Map<string, Staged>();
   private readonly open = new Set<string>();
-  private count = 0;
+  private readonly uses = new Map<string, number>();
 
   constructor(
     readonly repository: Repository,
@@ -89,8 +96,12 @@ export class Stage {
     rmSync(this.root, { recursive: true, force: true });
   }
 
-  newDirectory(): string {
-    const directory = join(this.root, `k${++this.count}`);
+  /** The name shows in what kustomize prints, so it must not depend on which build comes first. */
+  newDirectory(purpose: string): string {
+    const name = `k${shortHash(purpose)}`;
+    const count = this.uses.get(name) ?? 0;
+    this.uses.set(name, count + 1);
+    const directory = join(this.root, `${name}-${count}`);
     mkdirSync(directory);
     return directory;
   }
@@ -256,7 +267,7 @@ export class Stage {
     const origin = file ? new FileOrigin('', this.repository, file) : from;
     const lists = { children: [], helmCharts: [], liberties: [], unread: [], findings: [] };
     const staged: Staged = {
-      directory: this.newDirectory(),
+      directory: this.newDirectory(`${tree.id} ${folder}`),
       tree,
       folder,
       file,

@@ -105,12 +105,22 @@ export interface Review {
   readonly objects: number;
 }
 
+/** As much of an output as it takes to guard and to write its folder. */
+export interface ClusterFolder extends Pick<
+  ClusterOutput,
+  'name' | 'directory' | 'origin' | 'files' | 'url' | 'pushUrl' | 'branch'
+> {
+  readonly units: readonly (OrderStep & { readonly origin: Origin })[];
+}
+
 export interface ClusterResult extends Review {
   readonly lockInputs: LockInputs;
   /** Helm or kustomize could read more: the cache has a chart but not its render, or a folder is not locked. */
   readonly lacksRenders: boolean;
   /** Absent if any finding is an error. */
   readonly output?: ClusterOutput;
+  /** In place of `output`, if an earlier synth has checked the same inputs. */
+  readonly reused?: ClusterFolder;
 }
 
 export function joinReviews(reviews: readonly Review[]): Review {

@@ -62,7 +62,7 @@ function treatmentOfCopies(unit: PlacedUnit, { cluster, output, drivers }: Rende
     unsetOnly: true,
     fieldSpecs: [{ path: 'metadata/namespace', create: true }],
   });
-  // Only where it must be: Flux lists an object under the namespace that it was built with, and prunes by that list.
+  // Only where it must be: an engine may list an object under the namespace that it was built with, and prunes by that list.
   const corrections = output.refusesStrayNamespaces ? withoutStrayNamespaces(unit, cluster) : [];
   return { ...treatment, transformers: [namespaceWhereUnset, ...corrections] };
 }

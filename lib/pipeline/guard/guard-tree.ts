@@ -2,7 +2,7 @@
 
 import { posix } from 'node:path';
 import type { EngineDriver } from '../../model/cluster/driver';
-import type { ClusterOutput, ClusterPlace, Files } from '../../model/cluster/result';
+import type { ClusterFolder, ClusterPlace, Files } from '../../model/cluster/result';
 import { compareText, groupBy, uniqueBy } from '../../model/collections';
 import { warning, type Finding, type Origin } from '../../model/findings/finding';
 import { formatLeftBehind, LEFT_BEHIND_FILE, type LeftBehind } from '../../model/formats/left-behind';
@@ -24,7 +24,7 @@ export interface GuardedCluster extends ClusterPlace {
   readonly originOf?: (unit: string) => Origin;
 }
 
-export function guarded(cluster: ClusterOutput): GuardedCluster {
+export function guarded(cluster: ClusterFolder): GuardedCluster {
   const { name, directory, origin, files, units, url, pushUrl, branch } = cluster;
   const origins = new Map(units.map((unit) => [unit.name, unit.origin]));
   const originOf = (unit: string): Origin => origins.get(unit) ?? origin;

@@ -43,6 +43,8 @@ function sharedAgeKeys(clusters: readonly ClusterSpec[]): Finding[] {
   });
 }
 
+export const isReadByFleet = (kind: string): boolean => kind === 'IPAddressPool';
+
 /** All that `checkFleet` and suppressions read of a cluster, so that a large fleet need not stay in memory. */
 export function outlineOf(cluster: ClusterSpec): ClusterSpec {
   const units = cluster.units.flatMap(({ name, origin, suppress, remote, objects: all }) => {

@@ -34,7 +34,7 @@ function checkObject(object: PlannedObject, { name, policy }: ResolvedUnit, tena
     return [warning('tenant-limits', object, message, 'Have the team set "metadata.namespace".')];
   }
   if (!namespaces.includes(manifest.metadata.namespace ?? '')) {
-    const message = `${what} would not get there, because the tenant "${name}" has only ${quoted(namespaces)}.`;
+    const message = `${what} is outside the namespaces of the tenant "${name}", which are ${quoted(namespaces)}. The engine would refuse it, or put it into the tenant's own.`;
     return [
       warning('tenant-limits', object, message, 'Have the team correct it, or add the namespace to "namespaces".'),
     ];

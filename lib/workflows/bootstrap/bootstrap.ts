@@ -13,6 +13,7 @@ import { statusOf, type Status } from '../status/status';
 import { byDestination, Watcher, withBranchOf } from '../status/watch';
 import { judgeTree } from '../synth/judge';
 import { UsageError } from '../usage-error';
+import { withBuiltSpecs } from './built-specs';
 import { deploy, openSecrets } from './deploy';
 import { apiOf, createRepositories, registerKeys } from './git-host';
 import { hasWaves, publishInTurn, requireTurn, type Neighbours } from './turn';
@@ -67,7 +68,9 @@ export async function bootstrapCluster(
   try {
     for (const stack of stacks) {
       announce(`cdktf deploy ${stack}`);
-      await deploy(stack, allowed, verbose, listener);
+      // The app of cdktf may add to the cluster that it deploys, so it builds that one itself.
+      const others = all.filter((one) => one.name !== stack && one !== cluster).map(({ bootstrap }) => bootstrap);
+      await withBuiltSpecs(others, (environment) => deploy(stack, allowed, verbose, environment, listener));
     }
     if (!terraform) {
       announce('install');

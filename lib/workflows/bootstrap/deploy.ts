@@ -43,10 +43,11 @@ export async function deploy(
   stack: string,
   allowed: readonly string[],
   verbose: boolean,
+  environment: NodeJS.ProcessEnv,
   listener: Listener,
 ): Promise<void> {
   const child = spawn('cdktf', ['deploy', '--auto-approve', stack], {
-    env: { ...projectEnvironment(), [`TF_VAR_${ALLOW_VARIABLE}`]: allowed.join(',') },
+    env: { ...projectEnvironment(), ...environment, [`TF_VAR_${ALLOW_VARIABLE}`]: allowed.join(',') },
     stdio: ['ignore', 'pipe', 'pipe'],
     detached: process.platform !== 'win32',
   });

@@ -1,5 +1,6 @@
 // Whether the cluster's own logins open its repositories.
 
+import { ENGINES } from '../../engines/index';
 import { hostOfRepo, howToRegister } from '../../hosts';
 import { type Trial, tryLogin } from '../../io/git/try-login';
 import type { Kube } from '../../io/kubernetes/kube';
@@ -32,8 +33,26 @@ export const isGeneratedFor =
   (entry: SecretEntry): boolean =>
     entry.from === 'generatedKey' && repoKey(entry.repo) === repoKey(repo);
 
+/** For a key that reaches the cluster by a commit. */
+async function keyFromGit(
+  { loginSecret }: RepoPlan,
+  { engineNamespace }: BootstrapSpec,
+  kube: Kube | undefined,
+): Promise<string | undefined> {
+  if (!loginSecret || !kube) return undefined;
+  const live = await kube.call(
+    'GET',
+    `/api/v1/namespaces/${loginSecret.namespace ?? engineNamespace}/secrets/${loginSecret.name}`,
+  );
+  const [value] = ENGINES.flatMap(({ loginFormat }) => Object.entries(loginFormat?.ssh ?? {})).flatMap(([key, part]) =>
+    part === 'privateKey' ? (textAt(live, 'data', key) ?? []) : [],
+  );
+  return value && Buffer.from(value, 'base64').toString();
+}
+
 /** The key or password that the cluster has, or else the one that a deploy would give it. */
 async function secretFor(repo: RepoPlan, spec: BootstrapSpec, kube: Kube | undefined): Promise<string | undefined> {
+  if (repo.loginSecret) return keyFromGit(repo, spec, kube);
   const { credentials } = repo;
   const reference =
     credentials?.type === 'basic'
@@ -60,7 +79,9 @@ export interface LoginState {
 
 export async function loginsOf({ bootstrap }: ClusterOutput, kube: Kube | undefined): Promise<LoginState[]> {
   const states: LoginState[] = [];
-  for (const repo of bootstrap.repos.filter(({ credentials, inCluster }) => credentials && !inCluster)) {
+  const hasLogin = ({ credentials, loginSecret, protocol }: RepoPlan): boolean =>
+    credentials !== undefined || (loginSecret !== undefined && protocol === 'ssh');
+  for (const repo of bootstrap.repos.filter((one) => hasLogin(one) && !one.inCluster)) {
     const overSsh = repo.protocol === 'ssh';
     const secret = overSsh && !isInstalled('ssh-keygen') ? undefined : await secretFor(repo, bootstrap, kube);
     const publicKey = secret !== undefined && overSsh ? publicKeyOf(secret) : undefined;
@@ -76,6 +97,7 @@ export async function loginsOf({ bootstrap }: ClusterOutput, kube: Kube | undefi
 /** Whether a deploy registers the key by itself. */
 export function isRegisteredByDeploy(repo: RepoPlan, terraform: boolean): boolean {
   const { by, token = '' } = hostOfRepo(repo)?.automation ?? {};
+  if (repo.loginSecret) return false;
   return by === 'api' ? Boolean(process.env[token]) : by === 'terraform' && terraform;
 }
 

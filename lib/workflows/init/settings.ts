@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { PINNED_PROGRAMS, PINNED_TERRAFORM, PROGRAMS_FILE } from '../../io/programs/pinned-list';
-import { APP_CONFIG, PROGRAMS_FOLDER } from '../../model/formats/file-names';
+import { APP_CONFIG, PROGRAMS_FOLDER, STACKS_CONFIG } from '../../model/formats/file-names';
 import { toYaml } from '../../model/text/yaml-text';
 import type { ProjectFolder } from './project-folder';
 
@@ -34,14 +34,14 @@ export function writeSettings(folder: ProjectFolder, terraform: boolean): void {
   // A checkout that changed the line ends would make the tree look stale.
   folder.addLines('.gitattributes', ['/gitops/** -text']);
   folder.create(APP_CONFIG, CDK8S, 'Its app must import manifests.ts, or be that file.');
-  if (terraform && !folder.read('cdktf.json')?.includes(STACKS_COMMAND)) {
+  if (terraform && !folder.read(STACKS_CONFIG)?.includes(STACKS_COMMAND)) {
     const settings = {
       language: 'typescript',
       app: STACKS_COMMAND,
       projectId: randomUUID(),
       sendCrashReports: 'false',
     };
-    folder.create('cdktf.json', json(settings), 'Its app must declare the stacks as stacks.ts does, or be that file.');
+    folder.create(STACKS_CONFIG, json(settings), 'Its app must declare the stacks as stacks.ts does, or be that file.');
   }
   folder.create('tsconfig.json', json(TSCONFIG));
   const dependencies = [...PINNED_PROGRAMS, ...(terraform ? [PINNED_TERRAFORM] : [])];

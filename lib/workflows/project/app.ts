@@ -15,7 +15,7 @@ import { messagesIn, REQUEST_VARIABLE, type AppRequest, type TreeSummary } from 
 
 const origin = { path: '', file: APP_CONFIG };
 
-function appCommand(): [string, ...string[]] {
+export function appCommand(): [string, ...string[]] {
   if (!existsSync(APP_CONFIG))
     throw new UsageError(`There is no ${APP_CONFIG} here. Run keelson in the project's folder.`);
   const [document] = readYaml(decodeText(readFileSync(APP_CONFIG), origin), (line) => ({ ...origin, line }));
@@ -65,7 +65,7 @@ function treesIn(folder: string, hasFailed: boolean): AppTree[] {
   return trees;
 }
 
-interface RunSettings extends Pick<AppRequest, 'base' | 'isStrict' | 'waitsForRenders'> {
+export interface RunSettings extends Pick<AppRequest, 'base' | 'isStrict' | 'waitsForRenders' | 'wantsDiff'> {
   /** By the path of a lock, the text that the app is to read in its place. */
   readonly locks?: ReadonlyMap<string, string>;
 }
@@ -76,28 +76,25 @@ function writeLocks(locks: RunSettings['locks'] = new Map(), folder: string): Ap
   return Object.fromEntries(copies.map(([file, copy]) => [file, copy]));
 }
 
-/** Runs the project's cdk8s app, for the named clusters or for all. */
-export function runApp(
-  action: AppRequest['action'],
-  names: readonly string[] = [],
-  settings: RunSettings = {},
-): AppTree[] {
-  const [program, ...args] = appCommand();
-  const folder = mkdtempSync(join(tmpdir(), 'keelson-'));
-  try {
-    const request: AppRequest = {
-      ...settings,
-      action,
-      folder,
-      locks: writeLocks(settings.locks, folder),
-      clusters: names.length > 0 ? names : undefined,
-    };
-    // Whatever the app prints goes to stderr, so that our own output can be piped.
-    const { status, error } = spawnSync(program, args, {
-      env: { ...projectEnvironment(), ...earlyCatch(), [REQUEST_VARIABLE]: JSON.stringify(request) },
-      stdio: ['ignore', 2, 2],
-    });
-    const trees = treesIn(folder, status !== 0);
+/** One run of the app: what it is asked, and the folder in which it answers. */
+export class AppCall {
+  private readonly folder = mkdtempSync(join(tmpdir(), 'keelson-'));
+  readonly env: NodeJS.ProcessEnv;
+
+  constructor(
+    action: AppRequest['action'],
+    private readonly names: readonly string[],
+    settings: RunSettings,
+  ) {
+    const { folder } = this;
+    const clusters = names.length > 0 ? names : undefined;
+    const request: AppRequest = { ...settings, action, folder, locks: writeLocks(settings.locks, folder), clusters };
+    this.env = { ...projectEnvironment(), ...earlyCatch(), [REQUEST_VARIABLE]: JSON.stringify(request) };
+  }
+
+  /** For an app that has ended. */
+  trees({ status, error }: { readonly status: number | null; readonly error?: Error }): AppTree[] {
+    const trees = treesIn(this.folder, status !== 0);
     if (trees.some(({ findings }) => hasErrors(findings))) return trees;
     if (status !== 0) {
       const message = `The app failed${error ? `: ${error.message}` : ''}.`;
@@ -106,15 +103,29 @@ export function runApp(
     if (trees.length === 0)
       refuse('app-failed', { origin }, 'The app synthesized no fleet.', 'Have it call fleet.synth().');
     const known = new Set(trees.flatMap((tree) => [...tree.names, ...tree.others.map(({ name }) => name)]));
-    for (const name of names)
-      named(
-        'cluster',
-        [...known].map((one) => ({ name: one })),
-        name,
-      );
+    const clusters = [...known].map((name) => ({ name }));
+    for (const name of this.names) named('cluster', clusters, name);
     return trees;
+  }
+
+  dispose(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
+
+/** Runs the project's cdk8s app, for the named clusters or for all. */
+export function runApp(
+  action: AppRequest['action'],
+  names: readonly string[] = [],
+  settings: RunSettings = {},
+): AppTree[] {
+  const [program, ...args] = appCommand();
+  const call = new AppCall(action, names, settings);
+  try {
+    // Whatever the app prints goes to stderr, so that our own output can be piped.
+    return call.trees(spawnSync(program, args, { env: call.env, stdio: ['ignore', 2, 2] }));
   } finally {
-    rmSync(folder, { recursive: true });
+    call.dispose();
   }
 }
 

@@ -1,59 +1,25 @@
-import { ENGINES } from '../../engines';
-import { ChartStore } from '../../io/charts/cache';
-import { lockReleases } from '../../io/charts/update-lock';
-import { readLock } from '../../io/lock-file';
-import { replaceFile } from '../../io/replace-file';
-import type { LockInputs } from '../../model/cluster/result';
-import { groupBy } from '../../model/collections';
-import { stopsLock } from '../../model/findings/codes';
 import type { Listener } from '../../model/findings/listener';
-import { emptyLock, formatLock, type Lock, unionOf } from '../../model/formats/lock';
-import { type AppTree, runApp, withoutErrors } from './app';
+import { type AppTree, runApp, type RunSettings, withoutErrors } from './app';
 import type { AppRequest } from './hand-over';
-import { errorsInUnlockedFolders } from './unlocked-folders';
-
-// Runs the app with its charts rendered. Helm runs here and not in the app, so that releases render in parallel.
-
-async function refreshedLock(
-  file: string,
-  inputs: readonly LockInputs[],
-  isWhole: boolean,
-): Promise<{ old: Lock; fresh: Lock }> {
-  const old = readLock(file) ?? emptyLock();
-  // Without Helm the releases stay as they are, and the app says what it has not checked.
-  const { lock } = await lockReleases(inputs, old, { store: new ChartStore(file), pulls: 'none', drivers: ENGINES });
-  return { old, fresh: isWhole ? { ...lock, folders: old.folders, globs: old.globs } : unionOf(old, lock) };
-}
+import type * as Again from './run-again';
 
 /**
  * If the cache has a chart but not its render, the app stops, and runs again once Helm has rendered it. A stale lock is
  * brought up to date in memory, except for `compare`, which must judge the committed one. Only `write` saves it.
+ * `first` is a run with `waitsForRenders`.
  */
 export async function runWithCharts(
   action: AppRequest['action'],
   names: readonly string[] = [],
-  settings: Pick<AppRequest, 'base' | 'isStrict'> = {},
+  settings: Omit<RunSettings, 'locks' | 'waitsForRenders'> = {},
   listener?: Listener,
+  first = runApp(action, names, { ...settings, waitsForRenders: true }),
 ): Promise<AppTree[]> {
-  const first = runApp(action, names, { ...settings, waitsForRenders: true });
   const inputs = first.flatMap(({ lockInputs }) => lockInputs);
   if (inputs.length === 0) return first;
-  const isWhole =
-    names.length === 0 && first.every(({ lockInputs, findings }) => lockInputs.length > 0 && !findings.some(stopsLock));
-  const [locks, all] = [new Map<string, string>(), new Map<string, Lock>()];
-  for (const [file, members] of groupBy(inputs, ({ lockFile }) => lockFile)) {
-    const { old, fresh } = await refreshedLock(file, members, isWhole);
-    all.set(file, fresh);
-    if (formatLock(fresh) !== formatLock(old) && action !== 'compare') locks.set(file, formatLock(fresh));
-  }
-  const findings = action === 'build' ? [] : await errorsInUnlockedFolders(inputs, all, names);
-  if (findings.length > 0) return first.map((tree) => ({ ...tree, findings }));
-  const trees = runApp(action, names, { ...settings, locks });
-  for (const [file, text] of trees.every(({ changes }) => changes) ? locks : []) {
-    replaceFile(file, text);
-    listener?.say(`${file}: updated`);
-  }
-  return trees;
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- It takes most of the library, and few runs need it.
+  const { renderAndRunAgain } = require('./run-again') as typeof Again;
+  return renderAndRunAgain(first, inputs, { action, names, settings }, listener);
 }
 
 /** What the clusters will get. Throws if the app has errors. */

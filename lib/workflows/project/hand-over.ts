@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { TreeChanges } from '../../io/tree/tree';
 import type { ClusterOutput, ClusterPlace, Files, LockInputs, Review } from '../../model/cluster/result';
 import type { Finding } from '../../model/findings/finding';
+import type { ClusterDiff } from '../../pipeline/diff/format';
 
 export const REQUEST_VARIABLE = 'KEELSON_REQUEST';
 
@@ -22,6 +23,8 @@ export interface AppRequest {
   readonly isStrict?: boolean;
   /** If Helm could render more from the cache, the app does as for `lock`. */
   readonly waitsForRenders?: boolean;
+  /** The summary is to say how the objects differ from those in the tree. */
+  readonly wantsDiff?: boolean;
   /** By the path of a lock, the file to read in its place. */
   readonly locks?: Readonly<Record<string, string>>;
   /** Where the app puts its messages. Absent unless the command runs it. */
@@ -40,6 +43,7 @@ export interface TreeSummary extends TreePlace, Review {
   readonly names: readonly string[];
   /** Set if the tree was written. */
   readonly changes?: TreeChanges;
+  readonly diffs?: readonly ClusterDiff[];
 }
 
 /** The messages about the clusters of a tree come before its summary. */

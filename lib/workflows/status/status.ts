@@ -16,7 +16,7 @@ import { oneLine } from '../../model/text/markup';
 import { POLL_MS } from '../rollout/world';
 import { explainUnit, type Explanation, type Link } from './explain';
 import { blockerOf } from './health';
-import { Watcher } from './watch';
+import { isPublished, Watcher } from './watch';
 export interface StatusOptions {
   readonly wait?: boolean;
   readonly probe?: boolean;
@@ -36,6 +36,12 @@ export interface Status {
 }
 
 const MAX_PROBE_SECONDS = 120;
+const CAUSE_MILLISECONDS = 20_000;
+
+async function causeOf(kube: Kube, cluster: ClusterOutput, units: readonly UnitHealth[]): Promise<Link | undefined> {
+  const blocker = blockerOf(units);
+  return blocker && (await explainUnit(kube, cluster, units, blocker.unit)).chain.slice(1).at(-1);
+}
 
 /** A failure does not end the wait: on a new cluster the engine's own retries fix most. */
 async function unitsOf(
@@ -45,14 +51,29 @@ async function unitsOf(
   { wait, timeout }: StatusOptions,
   listener: Listener,
 ): Promise<UnitHealth[]> {
-  let said = '';
+  let [said, waitsFor, askAt] = ['', '', 0];
+  let cause: Link | undefined;
   for (const end = Date.now() + timeout * 1000; ;) {
     let units = await watcher.health(cluster, branch);
     // The engine may have seen a commit that this checkout has not.
     if (blockerOf(units) && branch?.update()) units = await watcher.health(cluster, branch);
     const blocker = blockerOf(units);
     if (!blocker || !wait || Date.now() > end) return units;
-    const line = oneLine(`waiting for ${blocker.unit}: ${blocker.message}`);
+    if (blocker.unit !== waitsFor) [waitsFor, askAt] = [blocker.unit, 0];
+    // The engine often says only that it is busy, while a pod knows why.
+    if (Date.now() > askAt) {
+      cause =
+        askAt === 0
+          ? undefined
+          : await watcher
+              .connect(cluster)
+              .then((kube) => causeOf(kube, cluster, units))
+              .catch(() => undefined);
+      askAt = Date.now() + CAUSE_MILLISECONDS;
+    }
+    const line = oneLine(
+      `waiting for ${blocker.unit}: ${blocker.message}${cause ? ` (${cause.object}: ${cause.message})` : ''}`,
+    );
     if (line !== said) listener.note((said = line));
     await sleep(POLL_MS);
   }
@@ -90,6 +111,8 @@ export async function statusOf(
     return [];
   };
   const watcher = new Watcher();
+  if (branch && !isPublished(cluster, branch))
+    listener.note('Your code differs from the branch. This is the status of what the branch has.');
   const kube = await watcher.connect(cluster);
   const units = await unitsOf(cluster, watcher, branch, options, listener);
   const [gateways, classes] = await Promise.all([
@@ -101,7 +124,7 @@ export async function statusOf(
     ? await probed(kube, classes, Math.min(options.timeout, MAX_PROBE_SECONDS))
     : classes;
   const blocker = blockerOf(units);
-  const cause = blocker && (await explainUnit(kube, cluster, units, blocker.unit)).chain.slice(1).at(-1);
+  const cause = await causeOf(kube, cluster, units);
   return { cluster: cluster.name, healthy: !blocker, blocker, cause, units, gateways, storageClasses };
 }
 

@@ -14,6 +14,7 @@ import { KeelsonError } from '../../model/findings/finding';
 import { repoKey } from '../../model/git/repo';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { readGoYaml } from '../../model/text/yaml-go';
+import { changesBetween } from '../../pipeline/diff/changes';
 import { blockerOf, healthOf } from './health';
 
 const MAX_PARALLEL_CLUSTERS = 32;
@@ -102,4 +103,10 @@ export class Watcher {
     });
     return obstacle;
   }
+}
+
+/** Whether the branch has the objects that the code gives. */
+export function isPublished({ treePath, directory, files }: ClusterOutput, branch: Branch): boolean {
+  const published = folderOnDisk(join(branch.folder, treePath), directory);
+  return published.record !== undefined && changesBetween(published.files(), files).length === 0;
 }

@@ -5,6 +5,7 @@ import type { ClusterOutput, ClusterResult, Review } from '../../model/cluster/r
 import type { ClusterSpec } from '../../model/cluster/spec';
 import { hasErrors, KeelsonError } from '../../model/findings/finding';
 import { remember } from '../../model/memo';
+import type { Reuse } from '../../pipeline/build-cluster';
 import { buildFleet, type FleetReview, type FleetSource } from '../../pipeline/build-fleet';
 import type { Known } from '../../pipeline/resolve/resolve';
 import type { AppRequest } from '../project/hand-over';
@@ -14,6 +15,7 @@ export function buildSource(
   source: FleetSource,
   take: (result: ClusterResult) => void,
   locks: AppRequest['locks'] = {},
+  reuse?: Reuse,
 ): FleetReview {
   const caches = new Map<string, ChartStore>();
   const knownFor = ({ lockFile }: ClusterSpec): Known => ({
@@ -21,7 +23,7 @@ export function buildSource(
     cache: caches.get(lockFile) ?? remember(caches, lockFile, new ChartStore(lockFile, true)),
     drivers: ENGINES,
   });
-  return buildFleet(source, knownFor, take);
+  return buildFleet(source, knownFor, take, reuse);
 }
 
 /** The same, with every cluster in memory. */

@@ -3,6 +3,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bypassFinding, isOwnBranch } from '../../io/git/own-branch';
+import { ResultCache } from '../../io/result-cache';
+import { folderOnDisk } from '../../io/tree/snapshot';
 import { pendingChanges, type TreeChanges } from '../../io/tree/tree';
 import { TreeWriter } from '../../io/tree/tree-writer';
 import { wavesOfUnits, type ClusterResult, type LockInputs } from '../../model/cluster/result';
@@ -13,6 +15,8 @@ import { APP_CONFIG } from '../../model/formats/file-names';
 import { isStaged } from '../../model/formats/plan-record';
 import { isWithinOnDisk } from '../../model/text/paths';
 import type { FleetSource } from '../../pipeline/build-fleet';
+import { changesBetween } from '../../pipeline/diff/changes';
+import type { ClusterDiff } from '../../pipeline/diff/format';
 import { writtenDocuments } from '../../pipeline/emit/files';
 import { guarded, type GuardedCluster } from '../../pipeline/guard/guard-tree';
 import { unsuppressed } from '../../pipeline/rules/suppress';
@@ -20,10 +24,12 @@ import { handOver, type AppRequest, type TreePlace } from '../project/hand-over'
 import { buildSource } from './build';
 import { judgeTree, type GuardedTree } from './judge';
 import type { SynthReport } from './report';
+import { reuseIn, type KeptCluster } from './reuse';
 
 export interface Destination extends Omit<TreePlace, 'others'> {
   /** The output folder of the cdk8s CLI, if that runs the app. */
   readonly cliOutput?: string;
+  readonly cache?: ResultCache<KeptCluster>;
 }
 
 /** What is kept of a cluster once its files are made. */
@@ -67,20 +73,34 @@ const strictly = (finding: Finding): Finding =>
   finding.code === 'stale-lock' ? { ...finding, severity: 'error' } : finding;
 
 function run(source: FleetSource, destination: Destination, request: AppRequest, writer: TreeWriter): SynthReport {
-  const { outdir, removedClusters, cliOutput } = destination;
+  const { outdir, removedClusters, cliOutput, cache } = destination;
   let { action } = request;
   const place = { outdir, removedClusters, others: source.others };
   const clusters: Built[] = [];
   const inputs: LockInputs[] = [];
-  const take = ({ output, lockInputs, lacksRenders }: ClusterResult): void => {
+  const diffs: ClusterDiff[] = [];
+  const take = ({ output, reused, lockInputs, lacksRenders }: ClusterResult): void => {
     if (lacksRenders && request.waitsForRenders) action = 'lock';
     if (action === 'lock' || request.waitsForRenders) inputs.push(lockInputs);
     if (action === 'build') handOver(request, { output });
-    if (!output) return;
-    clusters.push({ ...guarded(output), waves: wavesOfUnits(output.units) });
-    if (action === 'write') writer.add(output.directory, output.files);
+    const folder = output ?? reused;
+    if (!folder) return;
+    const { name, directory, files, units } = folder;
+    clusters.push({ ...guarded(folder), waves: wavesOfUnits(units) });
+    if (action === 'write') writer.add(directory, files);
+    if (output && request.wantsDiff)
+      diffs.push({
+        cluster: name,
+        dangers: [],
+        changes: changesBetween(folderOnDisk(outdir, directory).files(), files),
+      });
   };
-  const { outlines, ...review } = buildSource(source, take, request.locks);
+  const { outlines, ...review } = buildSource(
+    source,
+    take,
+    request.locks,
+    action === 'build' ? undefined : cache && reuseIn(outdir, cache),
+  );
   if (action === 'lock') for (const lockInputs of inputs) handOver(request, { lockInputs });
 
   let findings = [...bypasses(outdir, outlines), ...review.findings];
@@ -99,7 +119,9 @@ function run(source: FleetSource, destination: Destination, request: AppRequest,
     findings = [...findings.map(strictly), ...staleness(outdir, asWritten)];
   }
 
-  handOver(request, { summary: { ...place, ...review, findings, changes, names: clusters.map(({ name }) => name) } });
+  handOver(request, {
+    summary: { ...place, ...review, findings, changes, diffs, names: clusters.map(({ name }) => name) },
+  });
   // What the app lacks may be the lock, so no error stops that.
   if (hasErrors(findings) && action !== 'lock') throw new KeelsonError(findings);
   const order = clusters.map(({ name, waves }) => ({ name, waves }));

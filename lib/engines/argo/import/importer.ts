@@ -14,7 +14,7 @@ import {
 } from '../../../model/kubernetes/manifest';
 import type { EngineImporter, ImportedRelease, Move } from '../../importer';
 import { KEEP } from '../annotations';
-import { IN_CLUSTER } from '../applications';
+import { IN_CLUSTER } from '../applying';
 import { ArgoAppOfApps } from '../argo-app-of-apps';
 import { allowsSource } from '../project-limits';
 import { appliedSources, ARGO_API, chartOfSource, helmInputOf, isApplication } from '../read';

@@ -3,7 +3,7 @@ import { uniqueBy } from '../../../model/collections';
 import { entriesOf } from '../../../model/kubernetes/lookup';
 import { at, listAt, type Manifest, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { selects } from '../../../model/kubernetes/selector';
-import { IN_CLUSTER } from '../applications';
+import { IN_CLUSTER } from '../applying';
 import { normalized } from './git-generator';
 import { madeUpCluster } from './made-up';
 

@@ -1,0 +1,50 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { LIBRARY } from '../../library';
+import { AppCall, appCommand, type AppTree, type RunSettings } from './app';
+
+const STANDBY = join(LIBRARY, 'standby.js');
+
+/** An app that has been started ahead of its run, and has loaded its libraries by then. */
+export class WaitingApp {
+  /** Undefined for any other command than the usual one, which might read the project's files as it starts. */
+  static start(names: readonly string[], settings: RunSettings): WaitingApp | undefined {
+    const command = appCommand();
+    const isUsual = command.length === 4 && command.slice(0, -1).join(' ') === 'node --import tsx';
+    return isUsual && existsSync(STANDBY) ? new WaitingApp(command, new AppCall('write', names, settings)) : undefined;
+  }
+
+  private readonly child: ChildProcess;
+  private readonly ended: Promise<{ status: number | null; error?: Error }>;
+
+  private constructor(
+    [program, ...args]: readonly [string, ...string[]],
+    private readonly call: AppCall,
+  ) {
+    const withStandby = args.toSpliced(-1, 0, '--import', pathToFileURL(STANDBY).href);
+    this.child = spawn(program, withStandby, { env: call.env, stdio: ['pipe', 2, 2] });
+    this.child.stdin?.on('error', () => undefined);
+    this.ended = once(this.child, 'close').then(
+      ([status]) => ({ status: status as number | null }),
+      (error: unknown) => ({ status: null, error: error as Error }),
+    );
+  }
+
+  async run(): Promise<AppTree[]> {
+    this.child.stdin?.end('\n');
+    try {
+      return this.call.trees(await this.ended);
+    } finally {
+      this.call.dispose();
+    }
+  }
+
+  /** Without a line, it ends by itself. */
+  dismiss(): void {
+    this.child.stdin?.end();
+    this.call.dispose();
+  }
+}

@@ -1,0 +1,53 @@
+// A cluster whose inputs were checked before, and whose folder is as that synth wrote it, is neither checked nor emitted again.
+// The cache has only digests and names. The files come from the tree.
+
+import { readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { digestOfParts, type ResultCache } from '../../io/result-cache';
+import { releasesOf } from '../../model/cluster/queries';
+import type { Files } from '../../model/cluster/result';
+import { memoized } from '../../model/memo';
+import type { Reuse, Sound } from '../../pipeline/build-cluster';
+import { inputDigest } from './input-digest';
+
+export interface KeptCluster extends Omit<Sound, 'files'> {
+  readonly paths: readonly (readonly [path: string, isText: boolean])[];
+  readonly content: string;
+}
+
+/** For a lock or a render, which many clusters share. */
+const sharedDigest = memoized((value: object) => digestOfParts([JSON.stringify(value)]));
+
+function filesIn(folder: string, { paths, content }: KeptCluster): Files | undefined {
+  try {
+    const files: Files = new Map();
+    for (const [path, isText] of paths) files.set(path, readFileSync(join(folder, path), isText ? 'utf8' : null));
+    return digestOfParts(files.values()) === content ? files : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function reuseIn(outdir: string, cache: ResultCache<KeptCluster>): Reuse {
+  return (spec, { cluster, output, driver, drivers, lock }, earlier) => {
+    // The code of somebody's own engine may change without Keelson's.
+    if (!drivers.includes(driver)) return undefined;
+    const charts = releasesOf(cluster).map(({ content, render }) => [
+      content.state,
+      'why' in content && content.why,
+      render && sharedDigest(render),
+    ]);
+    const inputs = inputDigest([spec, output, driver.title, earlier, lock && sharedDigest(lock), charts]);
+    if (inputs === undefined) return undefined;
+    const folder = resolve(outdir, spec.directory);
+    const kept = cache.get(folder, inputs);
+    const files = kept && filesIn(folder, kept);
+    return {
+      found: files && { unchecked: kept.unchecked, objects: kept.objects, files },
+      keep: ({ unchecked, objects, files: made }) => {
+        const paths = Array.from(made, ([path, content]) => [path, typeof content === 'string'] as const);
+        cache.set(folder, inputs, { unchecked, objects, paths, content: digestOfParts(made.values()) });
+      },
+    };
+  };
+}
