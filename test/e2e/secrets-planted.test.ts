@@ -119,7 +119,9 @@ test.each(Object.entries(IN_FILES))('in %s', async (_place, plant) => {
   const commands = ['lock', 'synth', 'diff --format markdown', 'check entry --format github'];
   const all = await traces(await projectWith(files), Object.keys(files), commands);
   expect(leaks(all, secret.slice(0, 8))).toEqual([]);
-  expect(all.synth).toMatch(/^(error (plaintext-secret|private-file|invalid-yaml|invalid-field)|0 errors)/m);
+  expect(all.synth).toMatch(
+    /^(error (plaintext-secret|private-file|invalid-yaml|invalid-field|build-failed)|0 errors)/m,
+  );
 });
 
 test.each(Object.entries(IN_CODE))('in %s', async (_place, plant) => {

@@ -88,7 +88,13 @@ export function secretsInFile(path: string, read: Reader): Manifest[] {
   const text = Buffer.from(read(path) ?? '').toString();
   if (!/kind["']?\s*:\s*["']?(Sops)?Secret(Generator)?\b|secretGenerator/.test(text)) return [];
   const isKustomization = KUSTOMIZATION_NAMES.includes(posix.basename(path));
-  return (collecting([], () => readGoYaml(text, { path })) ?? []).flatMap((document) => {
+  // A password that starts with "!" reads as a tag with no value, and is in the file all the same.
+  const withoutTags = text.replace(/(?<=: +)![^\s!]\S*(?= *(#.*)?\r?$)/gm, (tag) => JSON.stringify(tag));
+  return (
+    collecting([], () => readGoYaml(withoutTags, { path })) ??
+    collecting([], () => readGoYaml(text, { path })) ??
+    []
+  ).flatMap((document) => {
     const own = at(document, 'kind') === 'SecretGenerator' ? [document] : [];
     const generators = isKustomization ? listAt(document, 'secretGenerator') : own;
     const patches = [
