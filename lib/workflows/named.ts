@@ -12,5 +12,5 @@ export function named<Item extends { readonly name: string }>(
       .slice(0, 20)
       .map((item) => item.name)
       .join(', ') + (items.length > 20 ? ', …' : '');
-  throw new UsageError(`There is no ${what} "${name}". Choose from ${choices}.`);
+  throw new UsageError(`There is no ${what} "${name}"${choices ? `. Choose from ${choices}` : ', and no other'}.`);
 }

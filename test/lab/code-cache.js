@@ -10,13 +10,13 @@ const { threadId } = require('node:worker_threads');
 const REPOSITORY = resolve(module.path, '../..');
 const CACHE = join(REPOSITORY, '.lab/code-cache');
 // A project's own files, and what it installs, load as they do for a user.
-const LIBRARIES = [join(REPOSITORY, 'dist/'), `${realpathSync(join(REPOSITORY, 'node_modules'))}/`];
+const LIBRARIES = `${realpathSync(join(REPOSITORY, 'node_modules'))}/`;
 
 const { load, _compile: compile } = Module.prototype;
 const unsaved = new Map();
 
 function entryOf({ id }, file) {
-  if (id === '.' || !/\.c?js$/.test(file) || !LIBRARIES.some((folder) => file.startsWith(folder))) return undefined;
+  if (id === '.' || !/\.c?js$/.test(file) || !file.startsWith(LIBRARIES)) return undefined;
   const { size, mtimeMs } = statSync(file);
   return join(CACHE, createHash('sha1').update(`${file} ${size} ${mtimeMs}`).digest('hex'));
 }

@@ -10,6 +10,7 @@ import {
   type Values,
 } from '../../../model/kubernetes/manifest';
 import { describeObject } from '../../../model/kubernetes/ref';
+import { LAST_APPLIED } from '../../../model/secrets/secret-data';
 import { parseJson } from '../../../model/text/yaml-reader';
 import {
   ancestorsOf,
@@ -34,7 +35,7 @@ export const POINTERS: Readonly<Record<string, readonly string[]>> = {
   AppProject: ['sourceRepos'],
 };
 const RESPECT = 'RespectIgnoreDifferences=true';
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
 /** It ignores nothing more, but tells Keelson's rules from the user's. */
 const OWN_RULE = 'keelson';
 
