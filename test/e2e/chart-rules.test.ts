@@ -157,7 +157,10 @@ test.each([
   [{ scope: 'namespace' }, []],
 ])('on Config Sync with %j, a chart that names no namespace gives %j', async (options, codes) => {
   const declare = (cluster: Cluster, engine: ConfigSync) =>
-    engine.configure(install(cluster, web).unit, options as object);
+    engine.configure(
+      rendering([{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } }])(cluster).unit,
+      options as object,
+    );
   expect(await new LockedBench(lab, { Engine: ConfigSync }).locked(declare)).toEqual(codes);
 });
 

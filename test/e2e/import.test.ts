@@ -149,7 +149,10 @@ describe('two Flux clusters, into another repository', () => {
   test("Renovate's patterns find the chart and the images", () => {
     const code = project.read('apps/web.ts') + project.read('apps/shop.ts');
     const found = JSON.parse(project.read('renovate.json'))
-      .customManagers.flatMap(({ matchStrings }: any) => matchStrings)
+      .customManagers.filter(({ managerFilePatterns: [files] }: any) =>
+        new RegExp(files.slice(1, -1)).test('apps/web.ts'),
+      )
+      .flatMap(({ matchStrings }: any) => matchStrings)
       .flatMap((pattern: string) => [...code.matchAll(new RegExp(pattern, 'g'))])
       .map(({ groups }: any) => `${groups.depName} ${groups.currentValue}`);
     expect(found.sort()).toEqual(['registry.example/shop 1', 'registry.example/web 1.10', 'web 1.0.0']);

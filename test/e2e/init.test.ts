@@ -66,7 +66,7 @@ describe('a project on an SSH server', () => {
     await git('add', '--all');
     await git('commit', '--message', 'Start');
     lab.write(join(cwd, 'fleet.ts'), `// credentials: see the wiki\n${files(cwd)['fleet.ts']}`);
-    expect(await keelson(cwd, 'cluster', 'add', 'elm')).toMatchObject(succeeds('Give keys/elm.sshkey.pub'));
+    expect(await keelson(cwd, 'cluster', 'add', 'elm')).toMatchObject(succeeds('npx keelson bootstrap elm'));
     await lab.run('actionlint', [], { cwd });
     const bin = lab.folder('runner');
     lab.write(

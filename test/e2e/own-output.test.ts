@@ -32,7 +32,7 @@ const balancer = (unit: Unit, name: string, address: string) =>
   });
 
 const FIXTURES: [string, (cluster: Cluster) => unknown, ...codes: string[]][] = [
-  ['every add-on', (cluster) => addEverything(cluster._engine!)],
+  ['every add-on', (cluster) => addEverything(cluster._engine!), 'pool-unannounced'],
   ['a misspelt field', (cluster) => pod(shop(cluster), { imagePullPolicyy: 'Always' }), 'unknown-field'],
   ['a kind that nothing brings', (cluster) => object(shop(cluster), 'example.test/v1', 'Widget', 'w'), 'missing-kind'],
   [

@@ -60,6 +60,7 @@ persistence: { enabled: false }
 kind: Deployment
 metadata:
   name: {{ .Release.Name }}
+  namespace: {{ .Release.Namespace }}
   labels: { helm.sh/chart: "web-{{ .Chart.Version }}" }
 spec:
   replicas: {{ .Values.replicas }}
@@ -76,13 +77,14 @@ spec:
 kind: Service
 metadata:
   name: {{ .Release.Name }}-web
+  namespace: {{ .Release.Namespace }}
   labels: { helm.sh/chart: "web-{{ .Chart.Version }}" }
 spec: { type: {{ .Values.service.type }}, selector: { app: {{ .Release.Name }} }, ports: [{ port: 8080, targetPort: metrics }] }
 `,
   'templates/claim.yaml': `{{- if .Values.persistence.enabled }}
 apiVersion: v1
 kind: PersistentVolumeClaim
-metadata: { name: {{ .Release.Name }} }
+metadata: { name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }} }
 spec: { accessModes: [ReadWriteOnce], resources: { requests: { storage: 1Gi } } }
 {{- end }}
 `,

@@ -72,7 +72,7 @@ export class Kube {
         `The "server" of the context "${context}" is not a URL like https://host:6443.`,
         fix,
       );
-    if (found.caFile && !existsSync(found.caFile))
+    if (user?.exec && found.caFile && !existsSync(found.caFile))
       refuse('unreachable', subject, `The context "${context}" needs the file ${found.caFile}, which is missing.`, fix);
     const config = new (await loadClient()).KubeConfig();
     // The library would run a plug-in for each request, and hide its prompt.
