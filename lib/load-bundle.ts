@@ -36,7 +36,7 @@ function loadCompiled(): Entries {
   const stored = attempt(() => readFileSync(file)) ?? Buffer.alloc(0);
   const code = stored.subarray(DIGEST_LENGTH);
   const cachedData = digestOf(code).equals(stored.subarray(0, DIGEST_LENGTH)) ? code : undefined;
-  const script = new Script(wrap(source.toString()), { filename: BUNDLE, cachedData });
+  const script = new Script(wrap(source.toString('latin1')), { filename: BUNDLE, cachedData });
   const save = (): void => {
     const [fresh, draft] = [script.createCachedData(), `${file}.${process.pid}`];
     mkdirSync(dirname(file), { recursive: true });

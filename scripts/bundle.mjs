@@ -66,8 +66,14 @@ export async function bundle() {
     outfile: BUNDLE,
     external: Object.keys({ ...dependencies, ...peerDependencies }),
     plugins: [keepSeparate],
+    // Names stay, so that a stack trace can be read.
+    minifyWhitespace: true,
+    lineLimit: 200,
     metafile: true,
   });
+  // esbuild leaves these in patterns. Without them, V8 needs only one byte for each character of the source.
+  const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(BUNDLE, read(BUNDLE).replace(/[\u0080-\uffff]/g, escape));
   await build({ ...common, entryPoints: [WORKER], outfile: WORKER, allowOverwrite: true });
   writeFileSync('dist/THIRD-PARTY-LICENCES.txt', licencesOf(metafile).join('\n\n'));
   for (const entry of ENTRIES) writeFileSync(entry, entryText(entry));

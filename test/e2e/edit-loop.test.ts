@@ -67,7 +67,7 @@ describe.each([
 
 test('two synths share one cache at the same time', async () => {
   const projects = ['one', 'two'].map((name) => new Project(lab, name, { [INDEX]: FLEET }));
-  for (const _round of [1, 2])
+  for (let round = 0; round < 2; round++)
     for (const { status } of await Promise.all(projects.map((project) => project.keelson('synth'))))
       expect(status).toBe(0);
   const [one, two] = projects.map(({ dir }) => readTree(join(dir, 'gitops')));

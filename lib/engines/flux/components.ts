@@ -77,9 +77,9 @@ export function checkGitFlags({ units, engineUnit }: PlacedCluster): Finding[] {
   if (!values) return [];
   return gather(units, (unit) =>
     gather(reposReadBy(unit), (repo) => {
-      const [flag] = repo ? gitFlagsFor(repo) : [];
+      const [flag] = gitFlagsFor(repo);
       if (flag === undefined || JSON.stringify(values).includes('--ssh-hostkey-algos')) return [];
-      const message = `The host of ${repo?.url ?? ''} refuses the way in which Flux connects by default.`;
+      const message = `The host of ${repo.url} refuses the way in which Flux connects by default.`;
       return [
         warning(
           'unsupported',

@@ -18,8 +18,12 @@ export async function runWithCharts(
   const inputs = first.flatMap(({ lockInputs }) => lockInputs);
   if (inputs.length === 0) return first;
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- It takes most of the library, and few runs need it.
-  const { renderAndRunAgain } = require('./run-again') as typeof Again;
-  return renderAndRunAgain(first, inputs, { action, names, settings }, listener);
+  return (require('./run-again') as typeof Again).renderAndRunAgain(
+    first,
+    inputs,
+    { action, names, settings },
+    listener,
+  );
 }
 
 /** What the clusters will get. Throws if the app has errors. */
