@@ -266,3 +266,44 @@ test("Zalando's operator makes a Secret for each user", async () => {
     ['warning missing-kind', 'warning missing-reference'],
   ]);
 });
+
+test.each([
+  ['policy-controller', {}, 'warning'],
+  ['other', { 'argocd.argoproj.io/sync-options': 'ServerSideApply=true' }, 'warning'],
+  ['other', { 'argocd.argoproj.io/hook': 'PreSync' }, 'error'],
+  ['other', {}, 'error'],
+])('a Deployment %s with %j and no containers, beside a chart, gives a %s', async (name, annotations, severity) => {
+  const labels = { app: 'a' };
+  const partial = object('apps/v1', 'Deployment', name, 'default', {
+    metadata: { annotations },
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: { hostname: 'a' } } },
+  });
+  const chart = { ...chartSource('policy'), helm: { releaseName: 'policy' } };
+  const destination = { server: 'https://kubernetes.default.svc', namespace: 'default' };
+  const apps = [application('shop', 0, [folder('shop')]), application('policy', 0, [chart], { destination })];
+  expect(await codesOf({ 'apps/all.yaml': apps, 'shop/all.yaml': [partial] })).toEqual([`${severity} missing-field`]);
+});
+
+test('a version is not said to be unserved if the CRD of the cluster is not known', async () => {
+  const old = object('source.toolkit.fluxcd.io/v1beta2', 'HelmRepository', 'a', 'default');
+  expect((await check(oneApp([old], chartSource('flux2')))).said).toContain('the CRD that Keelson knows does not');
+});
+
+test.each([
+  ['{ one: &one a }', [], []],
+  ['{ one: &one a, two: b }', [], ['warning unknown-field']],
+  ['{ one: &one a }', ['ServerSideApply=true'], ['error unknown-field']],
+])('a key that holds %s, with the options %j, gives %j', async (held, syncOptions, codes) => {
+  const syncPolicy = { syncOptions };
+  const text = `x-shared: ${held}\napiVersion: v1\nkind: ConfigMap\nmetadata: { name: a, namespace: default }\ndata: { a: *one }\n`;
+  const apps = [application('shop', 0, [folder('shop')], { syncPolicy })];
+  expect(await codesOf({ 'apps/all.yaml': apps, 'shop/all.yaml': text })).toEqual(codes);
+});
+
+test.each([
+  ['alerts.shop.svc.cluster.local:9094', []],
+  ['k3J9x.q81Lm', ['warning literal-password']],
+])('%s under the name of a secret gives %j', async (value, codes) => {
+  const helm = { valuesObject: { env: [{ name: 'CLIENT_SECRET', value }] } };
+  expect(await codesOf(oneApp([], { ...chartSource('shop'), helm }))).toEqual(codes);
+});

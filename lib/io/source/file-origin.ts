@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
 import { collecting, type Origin } from '../../model/findings/finding';
 import type { Repository } from './tree';
 
@@ -54,14 +54,32 @@ export class FileOrigin implements Origin {
     return this.lineOf([]);
   }
 
-  lineOf(keys: Keys): number | undefined {
-    const { documents, lines } = parse(this.repository, this.source);
+  private get document(): Document | undefined {
+    const { documents } = parse(this.repository, this.source);
     const { kind, name = '' } = this.object ?? {};
     const ofKind = documents.filter((document) => kind === undefined || document.get('kind') === kind);
     const nameOf = (document: Document): string => String(document.getIn(['metadata', 'name']));
     // kustomize may have changed the name.
-    const document =
-      ofKind.find((one) => nameOf(one) === name) ?? ofKind.find((one) => name.includes(nameOf(one))) ?? ofKind[0];
+    return ofKind.find((one) => nameOf(one) === name) ?? ofKind.find((one) => name.includes(nameOf(one))) ?? ofKind[0];
+  }
+
+  /** Whether all of the field is used elsewhere in its document, through YAML anchors. */
+  holdsAnchors(keys: Keys): boolean {
+    const { document } = this;
+    if (!document) return false;
+    const used = new Set<string | undefined>();
+    visit(document, { Alias: (_, { source }) => void used.add(source) });
+    const isUsed = (node: unknown): boolean => {
+      if (isNode(node) && used.has(node.anchor)) return true;
+      const parts = isMap(node) ? node.items.map(({ value }) => value) : isSeq(node) ? node.items : [];
+      return parts.length > 0 && parts.every(isUsed);
+    };
+    return isUsed(document.getIn([...this.start, ...keys], true));
+  }
+
+  lineOf(keys: Keys): number | undefined {
+    const { documents, lines } = parse(this.repository, this.source);
+    const { document } = this;
     const offset = offsetOf((document ?? documents[0])?.contents, document ? [...this.start, ...keys] : []);
     return offset === undefined ? undefined : lines.linePos(offset).line;
   }

@@ -33,6 +33,8 @@ const NO_VALUE =
   /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|generated?|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|dummy([-_ ].*)?|ignored|\d+ (minute|hour|day|week|month)s?|stub|fake|sk-[01x]+|not[-_ ]?(needed|used|required|set)|example|redacted|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replace)_.*|your[-_ ].*|.*[-_ ]here)$/i;
 /** Code that reads a secret from an object, such as `login.refreshToken`. */
 const MEMBER = /^([a-z]\w*\.)+\w*(token|password|secret)$/i;
+/** The address of a server, such as `db.shop.svc` or `db.example.com:5432`. */
+const ADDRESS = /^([-a-z\d]+\.)+svc(\.cluster\.local)?(:\d+)?$|^([-a-z\d]+\.){2,}[a-z]+:\d{2,5}$/;
 const PASSWORD_HASH = /^(\S+:)?(\$(2[abxy]?|[156]|apr1|argon2\w*|pbkdf2[-\w]*|scrypt)\$|\{S?SHA\d*\})/;
 
 /** Such as `<password>` or `changeme`: it only keeps the place of a secret. */
@@ -59,6 +61,7 @@ const isScript = (text: string): boolean => !text.startsWith('-----') && /\S \S.
 export function isSecretUnder(says: NameHint['says'], text: string): boolean {
   if (says !== 'secret' && says !== 'either') return false;
   if (!isLiteral(text) || /^https?:\/\/|^-----BEGIN (CERT|PUBLIC)|^(ssh|ecdsa)-\S+ /.test(text)) return false;
+  if (ADDRESS.test(text)) return false;
   // A value such as `admin-password` is the key of a Secret.
   const namesOne =
     isName(text) &&

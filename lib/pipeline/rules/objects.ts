@@ -4,13 +4,13 @@ import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryUnit, type ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, lowered, type Unchecked, withCause } from '../../model/findings/finding';
+import { error, type Finding, lowered, type Origin, type Unchecked, withCause } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
-import { describeObject, kindOf } from '../../model/kubernetes/ref';
+import { describeObject, kindOf, refKey, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isDecryptedInCluster } from '../../model/secrets/ciphertext';
-import { aboutField } from '../charts/objects';
+import { aboutField, objectsInChart } from '../charts/objects';
 import { Providers } from '../order/providers';
 import { type SchemaProblem, Schemas } from '../schemas/schemas';
 import type { IsUnknown, SchemaVerdict } from '../schemas/verdict';
@@ -27,6 +27,9 @@ const isForPlugin = (text: string): boolean => /<[-\w]+[:>]/.test(text) || isPla
 
 /** A generator leaves labels, annotations or descriptions. A CRD that somebody wrote for a test has only a few of the fields. */
 const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":/.test(JSON.stringify(crd));
+
+/** Only the origin of an object that was read from YAML knows about anchors. */
+type ReadOrigin = Origin & { holdsAnchors?: (keys: SchemaProblem['keys']) => boolean };
 
 export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const crds = objectsOf(cluster)
@@ -66,21 +69,37 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       .of(kindOf(manifest))
       .some(({ release }) => release && PINNED.has(`${release.chart.name} ${bare(release.chart.version)}`));
 
+  /** Why an object may be only a patch: an apply merges it into one that exists. */
+  const whyPartial = (object: PlannedObject): string | false => {
+    const { manifest, marks, source } = object;
+    const { name = '', namespace, annotations } = manifest.metadata;
+    if (!cluster.isOpenWorld || source || !isBuiltinGroup(groupOf(manifest))) return false;
+    if (manifest.kind === 'PersistentVolumeClaim' && manifest.spec === undefined)
+      return 'it may only add labels or annotations to a PVC that something else creates';
+    const key = refKey(refOf(manifest));
+    const isSame = (other: { manifest: Manifest }): boolean => refKey(refOf(other.manifest)) === key;
+    const release = releases.find((one) =>
+      one.render
+        ? objectsInChart(one).some(isSame)
+        : one.namespace === namespace && `${name}-`.startsWith(`${one.name}-`),
+    );
+    if (release) return `it may only add fields to an object of the Helm release "${release.name}"`;
+    // A hook is shared too, but is created anew.
+    const merges = marks?.isShared === true && !Object.keys(annotations ?? {}).some((one) => one.endsWith('/hook'));
+    return merges && 'it asks to be merged, so it may only add fields to an object that something else creates';
+  };
+
   /** Why a problem may not stop the apply. */
   const doubtAbout = (
-    { code, isSlip, isNull, isRepeat }: SchemaProblem,
+    { code, keys, isSlip, isNull, isRepeat }: SchemaProblem,
     object: PlannedObject,
     unit: ResolvedUnit,
     isPinned: boolean,
   ): string | false => {
     if (code === 'unknown-field' && !unit.policy.rejectsUnknownFields) return 'the engine drops such a field';
-    if (
-      code === 'missing-field' &&
-      cluster.isOpenWorld &&
-      object.manifest.kind === 'PersistentVolumeClaim' &&
-      object.manifest.spec === undefined
-    )
-      return 'it may only add labels or annotations to a PVC that something else creates';
+    // Even a patch must name the items of a list.
+    const partial = code === 'missing-field' && keys.at(-1) !== 'name' && whyPartial(object);
+    if (partial) return partial;
     // A misspelt field stays an error, because it was meant to have an effect.
     if (code === 'unknown-field' && cluster.isOpenWorld && object.marks?.losesUnknownFields && !isSlip)
       return 'the engine drops such a field';
@@ -139,6 +158,22 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         object.typeAdvice?.get(problem.keys.join('.')) ?? problem.fix,
       );
       const doubt = doubtAbout(problem, object, unit, isOtherVersion);
+      if (
+        problem.code === 'unknown-field' &&
+        !problem.isSlip &&
+        !object.source &&
+        (object.origin as ReadOrigin).holdsAnchors?.(problem.keys)
+      ) {
+        // Dropping it is what the author wants.
+        if (!unit.policy.rejectsUnknownFields || object.marks?.losesUnknownFields) return [];
+        finding = { ...finding, fix: 'It only holds YAML anchors. Define each where it is first used.' };
+      }
+      if (problem.code === 'unserved-version' && source === 'pinned' && doubt)
+        finding = {
+          ...finding,
+          message: `${describeObject(manifest)}: the CRD that Keelson knows does not serve apiVersion ${manifest.apiVersion}.`,
+          fix: `${finding.fix} If the cluster's CRD serves this version, give that CRD with --schemas.`,
+        };
       if (
         !unit.policy.substitutes &&
         cluster.isOpenWorld &&
