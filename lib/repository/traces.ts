@@ -30,6 +30,10 @@ function mayCreate({ kind = '' }: Ref, text: string): boolean {
   ).test(text);
 }
 
+/** A copy of a chart's values has commented examples of every kind. A comment with a command is an instruction. */
+const withoutYamlComments = (file: string, text: string): string =>
+  /\.ya?ml$/.test(file) ? text.replace(/^[ \t]*#(?!.*\b(kubectl|kubeseal)\b).*/gm, '') : text;
+
 function defines({ kind, name, namespace }: Ref, file: string, texts: Texts): boolean {
   const objects = texts
     .documentsIn(file)
@@ -80,7 +84,7 @@ export function traceOf(
       : !holdsObjects(file, texts.all.get(file) ?? '') &&
         !isKustomizationFile(file) &&
         !file.endsWith('.json') &&
-        mayCreate(ref, texts.all.get(file) ?? '');
+        mayCreate(ref, withoutYamlComments(file, texts.all.get(file) ?? ''));
   const makesAnyNamespace = (): string | undefined =>
     ref.kind === 'Namespace'
       ? texts.find(/"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/)[0]

@@ -184,6 +184,15 @@ const MISTAKES: [what: string, faulty: Fixture, correction: Fixture, ...findings
     'warning undefined-variable a/all.yaml:1',
   ],
   [
+    'a variable that gives two objects one name',
+    {
+      [SYNC]: [kustomization('a', { postBuild: { substitute: { NAME: 'a' } } })],
+      'a/all.yaml': [configMap('${NAME}', 'default'), configMap('a', 'default')],
+    },
+    { [SYNC]: [kustomization('a', { postBuild: { substitute: { NAME: 'b' } } })] },
+    'error two-owners a/all.yaml:1',
+  ],
+  [
     'a plaintext Secret, until it is suppressed',
     inA(object('v1', 'Secret', 'ca', 'default', { stringData: { a: 'b' } })),
     { '.keelsonrc': 'suppress: [{ code: plaintext-secret, name: ca, reason: Public. }]' },

@@ -307,3 +307,32 @@ test.each([
   const helm = { valuesObject: { env: [{ name: 'CLIENT_SECRET', value }] } };
   expect(await codesOf(oneApp([], { ...chartSource('shop'), helm }))).toEqual(codes);
 });
+
+test.each([
+  [{ expiry: { idTokens: '24h', refresh_token: '1 hour and 30 minutes' } }, false],
+  [{ login: { password: 'noauth' } }, false],
+  [{ dev: { enabled: false, rootToken: 'root' } }, false],
+  [{ store: { type: 'disk', disk: {}, swift: { password: 'password' } } }, false],
+  [{ store: { type: 'swift', disk: {}, swift: { password: 'password' } } }, true],
+  [{ dev: { enabled: true, rootToken: 'root' } }, true],
+  [{ dev: { enabled: false, rootToken: 'k3J9xq81Lm' } }, true],
+])('the values %j have a password: %s', async (valuesObject, isFound) => {
+  const codes = await codesOf(oneApp([], { ...chartSource('shop'), helm: { valuesObject } }));
+  expect(codes).toEqual(isFound ? ['warning literal-password'] : []);
+});
+
+test.each([
+  [{ username: 'shop' }, false],
+  [{ username: 'shop', passwordSecretKeyRef: { name: 'other', key: 'a' } }, true],
+])("MariaDB's operator, given %j, leaves the usual Secret missing: %s", async (spec, isMissing) => {
+  const database = object('k8s.mariadb.com/v1alpha1', 'MariaDB', 'db', 'default', { spec });
+  const { said } = await check(oneApp([database, JSON.parse(JSON.stringify(reader).replace('login', 'db-password'))]));
+  expect(said.includes('default/db-password')).toBe(isMissing);
+});
+
+test.each([
+  ['# login\n#   kind: ConfigMap\na: b', ['warning missing-reference']],
+  ['# kubectl create secret generic login\na: b', []],
+])('the comments of the YAML file %j give %j', async (text, codes) => {
+  expect(await codesOf({ ...oneApp([reader]), 'notes/values.yaml': text })).toEqual(codes);
+});

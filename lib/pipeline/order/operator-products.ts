@@ -48,7 +48,16 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
       Service: ['*', '*-repl', '*-pooler', '*-pooler-repl'],
     }),
   ],
-  ['k8s.mariadb.com/MariaDB', { Service: ['*', '*-primary', '*-secondary'] }],
+  [
+    'k8s.mariadb.com/MariaDB',
+    (spec) => ({
+      Secret: [
+        at(spec, 'rootPasswordSecretKeyRef') ? undefined : '*-root',
+        at(spec, 'username') && !at(spec, 'passwordSecretKeyRef') ? '*-password' : undefined,
+      ],
+      Service: ['*', '*-primary', '*-secondary'],
+    }),
+  ],
   ['dragonflydb.io/Dragonfly', { Service: ['*'] }],
   ['rabbitmq.com/RabbitmqCluster', { Secret: ['*-default-user'], Service: ['*'] }],
   ['kafka.strimzi.io/Kafka', { Secret: ['*-cluster-ca-cert'], Service: ['*-kafka-bootstrap'] }],
@@ -61,10 +70,14 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
   ['grafana.integreatly.org/Grafana', { Secret: ['*-admin-credentials'], Service: ['*-service'] }],
   ['monitoring.coreos.com/Prometheus', { Service: ['prometheus-operated'] }],
   ['monitoring.coreos.com/Alertmanager', { Service: ['alertmanager-operated'] }],
-  ['opentelemetry.io/OpenTelemetryCollector', { Service: ['*-collector'] }],
+  [
+    'opentelemetry.io/OpenTelemetryCollector',
+    { Service: ['*-collector', '*-collector-headless', '*-collector-monitoring', '*-collector-extension'] },
+  ],
   ['talos.dev/ServiceAccount', { Secret: ['*'] }],
   ['objectbucket.io/ObjectBucketClaim', { Secret: ['*'], ConfigMap: ['*'] }],
   ['onepassword.com/OnePasswordItem', { Secret: ['*'] }],
+  ['seaweed.seaweedfs.com/S3Credentials', secretAt('secretRef', 'name')],
   ['k8s.bitwarden.com/BitwardenSecret', secretAt('secretName')],
   ['secrets.doppler.com/DopplerSecret', secretAt('managedSecret', 'name')],
   [

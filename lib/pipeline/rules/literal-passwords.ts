@@ -2,12 +2,14 @@ import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { type Finding, type Subject, warning } from '../../model/findings/finding';
+import { at, isRecord, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { secretDataOf } from '../../model/secrets/hide';
 import { type ClearSecret, clearSecrets, helmValuesOf } from '../../model/secrets/values';
 import { aboutValue } from '../charts/objects';
 import { listText } from '../schemas/wording';
 
+const STOCK_WORD = /^(my)?(pass(word)?|secret|token|root|admin|test|changeit)$/i;
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
 
 function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): string {
@@ -21,10 +23,24 @@ function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): 
     : `Move it into a Secret that you add with SopsSecret, and name that Secret in ${OWN_OPTION}.`;
 }
 
+/** Whether `enabled: false`, or a `type` that picks another block, turns off the place that `keys` lead to. */
+function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]): boolean {
+  if (key === undefined) return false;
+  const [type, inner] = [textAt(values, 'type'), at(values, key)];
+  const picksOther = type !== undefined && type !== key && isRecord(at(values, type)) && isRecord(inner);
+  return at(values, 'enabled') === false || picksOther || isTurnedOff(inner, rest);
+}
+
+/** A copy of a chart's values has its stock words in the unused parts. A real password is exposed even there. */
+const usedSecrets = (values: unknown): ClearSecret[] =>
+  clearSecrets(values).filter(({ keys, secret }) => !(STOCK_WORD.test(secret) && isTurnedOff(values, keys)));
+
 /** A warning only, because a name and a value cannot prove that something is a password. */
 export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
-  const ofReleases = new Map(releasesOf(cluster).map((release) => [release, clearSecrets(release.values)]));
-  const inReleases = new Set([...ofReleases.values()].flat().map(({ secret }) => secret));
+  const ofReleases = new Map(releasesOf(cluster).map((release) => [release, usedSecrets(release.values)]));
+  const inReleases = new Set(
+    [...ofReleases.keys()].flatMap(({ values }) => clearSecrets(values)).map(({ secret }) => secret),
+  );
   let inSecrets: Set<string> | undefined;
   // The engine took it there from a plain Secret, which has a finding of its own.
   const isFromSecret = ({ secret }: ClearSecret): boolean =>
@@ -50,7 +66,7 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     ),
     // What is left was written by hand, or patched into one of the engine's objects.
     ...gather(unit.objects, (object) => {
-      const found = gather(helmValuesOf(object.manifest), clearSecrets).filter(({ secret }) => !inReleases.has(secret));
+      const found = gather(helmValuesOf(object.manifest), usedSecrets).filter(({ secret }) => !inReleases.has(secret));
       return found.length > 0 ? report(found, describeObject(object.manifest), object, unit) : [];
     }),
   ]);

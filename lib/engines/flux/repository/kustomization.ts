@@ -13,7 +13,7 @@ import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import type { ReaderContext } from '../../kit';
 import { sourceRefOf } from '../sources';
 import type { SourceTrees } from './source-trees';
-import { addSubstituted, variablesOf } from './variables';
+import { addSubstituted, refuseTwins, variablesOf } from './variables';
 
 export function sourceOf({ spec, metadata }: Manifest): { ref: Ref; path: string } {
   return { ref: sourceRefOf(at(spec, 'sourceRef'), metadata.namespace), path: sourcePath(textAt(spec, 'path')) };
@@ -123,6 +123,7 @@ export async function buildFlux(
   const isStrict = variables !== undefined && isStrictFlux(flux);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
   for (const object of built) addSubstituted(content, object, variables, context);
+  refuseTwins(content, metadata.name);
   content.findings.push(...renamedNamespaces(kustomization, content, sources));
   return variables !== undefined;
 }

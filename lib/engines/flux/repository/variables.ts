@@ -3,10 +3,11 @@ import type { BuiltObject } from '../../../io/source/kustomize';
 import type { Sources } from '../../../io/source/sources';
 import { holdsObjects, isSetAside } from '../../../io/source/texts';
 import type { PlannedObject } from '../../../model/cluster/spec';
+import { groupBy } from '../../../model/collections';
 import { collecting, error, type Finding, lowered, warning, withCause } from '../../../model/findings/finding';
 import { entriesOf } from '../../../model/kubernetes/lookup';
 import { at, isRecord, listAt, type Manifest, textAt, valueAt } from '../../../model/kubernetes/manifest';
-import { describeObject, Ref } from '../../../model/kubernetes/ref';
+import { describeObject, Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import {
   isPlaceholder,
   noFaults,
@@ -135,4 +136,19 @@ export function addSubstituted(
   content.findings.push(
     ...(isStrict ? findings : findings.map((finding) => lowered(finding, 'Flux before 2.9 puts in an empty text'))),
   );
+}
+
+/** Flux puts each object back by its name once it has substituted, and fails if two have that name by then. */
+export function refuseTwins(content: Content, unit: string): void {
+  const keyOf = (manifest: Manifest): string => `${manifest.apiVersion} ${refKey(refOf(manifest))}`;
+  const isRenamed = ({ manifest, unsubstituted }: PlannedObject): boolean =>
+    unsubstituted !== undefined && keyOf(unsubstituted) !== keyOf(manifest);
+  for (const twins of groupBy(content.objects, ({ manifest }) => keyOf(manifest)).values()) {
+    const renamed = twins.find(isRenamed);
+    if (!renamed || twins.length === 1 || isPlaceholder(keyOf(renamed.manifest))) continue;
+    const message = `Once Flux has put in the variables of "${unit}", ${describeObject(renamed.manifest)} is there twice, and the build fails.`;
+    content.findings.push(error('two-owners', renamed, message, 'Keep one of them, or give each a name of its own.'));
+    // One finding is enough.
+    for (const twin of twins.slice(1)) content.objects.splice(content.objects.indexOf(twin), 1);
+  }
 }
