@@ -17,7 +17,8 @@ import { INSTALLERS } from './outside-git';
 const CREATES =
   /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
 
-const INSTALLED_CHART = /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])/g;
+const INSTALLED_CHART =
+  /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
 
 /** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
 function mayCreate({ kind = '' }: Ref, text: string): boolean {
@@ -50,7 +51,7 @@ function installedByHand({ group, name }: Ref, texts: Texts): string | undefined
       ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true
       : name.startsWith(chart);
   return texts
-    .find(/helm (install|upgrade)|"helm_release"/)
+    .find(/helm (install|upgrade)|"helm_release"|cilium install/)
     .find((file) => texts.all.get(file)?.match(INSTALLED_CHART)?.some(brings));
 }
 
@@ -89,7 +90,16 @@ export function traceOf(
     ref.kind === 'Namespace'
       ? texts.find(/"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/)[0]
       : undefined;
-  const byHand = files.find(isByHand) ?? makesAnyNamespace();
+  // Helmfile creates the namespace of each release.
+  const isByHelmfile = (file: string): boolean =>
+    ref.kind === 'Namespace' &&
+    /helmfile.*\.ya?ml/.test(file) &&
+    texts.all
+      .get(file)
+      ?.match(/(?<=^[ -]*namespace: *["']?)[-a-z\d]+/gm)
+      ?.includes(name) === true &&
+    !/createNamespace: *false/.test(texts.all.get(file) ?? '');
+  const byHand = files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace();
   if (byHand !== undefined) return { why: `${repository.display(byHand)} seems to create it` };
   const [unused] = holders.filter((file) => !isSetAside(file));
   return unused === undefined

@@ -190,7 +190,7 @@ const MISTAKES: [what: string, faulty: Fixture, correction: Fixture, ...findings
       'a/all.yaml': [configMap('${NAME}', 'default'), configMap('a', 'default')],
     },
     { [SYNC]: [kustomization('a', { postBuild: { substitute: { NAME: 'b' } } })] },
-    'error two-owners a/all.yaml:1',
+    'error two-owners a/all.yaml:8',
   ],
   [
     'a plaintext Secret, until it is suppressed',

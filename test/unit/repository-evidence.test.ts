@@ -336,3 +336,70 @@ test.each([
 ])('the comments of the YAML file %j give %j', async (text, codes) => {
   expect(await codesOf({ ...oneApp([reader]), 'notes/values.yaml': text })).toEqual(codes);
 });
+
+test.each([
+  ['authorized_keys', 'ssh-ed25519 AAAAC3Nz me@home\n', false],
+  ['CACHE', '/usr/src/.cache', false],
+  ['alerts.yaml', 'route:\n  receiver: Default\n', false],
+  ['alerts.yaml', 'route:\n  password: tulip\n', true],
+  ['alerts.yaml', 'route:\n  url: https://chat.example.com/hook/a\n', true],
+  ['alerts.yaml', 'route:\n  id: k3J9xq81Lm77ab\n', true],
+  ['users.yaml', 'a:\n  key: tulip\n', true],
+])('the key %s of a Secret, with %j, is reported: %s', async (key, text, isReported) => {
+  const secret = object('v1', 'Secret', 'a', 'default', { stringData: { [key]: text } });
+  expect(await codesOf(oneApp([secret]))).toEqual(isReported ? ['warning plaintext-secret'] : []);
+});
+
+test('a token of one letter is a shortcut', async () => {
+  const helm = { valuesObject: { search: [{ token: 's' }] } };
+  expect(await codesOf(oneApp([], { ...chartSource('shop'), helm }))).toEqual([]);
+});
+
+test.each([
+  ['', []],
+  ['helmDefaults: { createNamespace: false }\n', ['warning missing-namespace']],
+])('a Helmfile that starts with %j and has a release in the namespace gives %j', async (defaults, codes) => {
+  const helmfile = `${defaults}releases:\n  - name: a\n    namespace: certs\n`;
+  expect(await codesOf({ ...oneApp([configMap('a', 'certs')]), 'setup/helmfile.yaml': helmfile })).toEqual(codes);
+});
+
+test("Cilium's own installer brings its kinds", async () => {
+  const files = oneApp([object('cilium.io/v2', 'CiliumNetworkPolicy', 'a', 'default')]);
+  expect(await codesOf(files)).toEqual(['warning missing-kind']);
+  expect(await codesOf({ ...files, 'README.md': 'cilium install --wait' })).toEqual([]);
+});
+
+test.each([
+  ['false', true],
+  ['true', false],
+])('with the new file globbing set to %s, one star crosses folders: %s', async (setting, crosses) => {
+  const { spec } = application('a', 0, [folder('{{path}}/missing')]);
+  const generators = [{ git: { repoURL: URL, revision: 'HEAD', files: [{ path: 'teams/*/app.json' }] } }];
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'teams', 'argocd', {
+    spec: { generators, template: { metadata: { name: '{{path.basename}}' }, spec } },
+  });
+  const { said } = await check({
+    'apps/all.yaml': [set],
+    'teams/a/app.json': '{}',
+    'teams/a/missing/all.yaml': [configMap('a', 'default')],
+    'teams/a/b/app.json': '{}',
+    'argocd/values.yaml': `params:\n  applicationsetcontroller.enable.new.git.file.globbing: ${setting}\n`,
+  });
+  expect(said.includes('teams/a/b/missing')).toBe(crosses);
+});
+
+test("a password in the values of a chart's dependency is reported once", async () => {
+  const files = {
+    'apps/all.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/Chart.yaml':
+      'apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies: [{ name: db, version: 1.0.0, repository: "https://charts.example.com" }]',
+    'shop/values.yaml': 'db: { password: k3J9xq81Lm }',
+  };
+  expect((await codesOf(files)).filter((code) => code.endsWith('literal-password'))).toHaveLength(1);
+});
+
+test('the scheme of an address is not hidden because a Secret has it as a value', async () => {
+  const secret = object('v1', 'Secret', 'a', 'default', { stringData: { PROTOCOL: 'https' } });
+  const remote = { repoURL: 'https://github.com/other/config', path: 'a' };
+  expect((await check(oneApp([secret], remote))).unchecked.join()).toContain('https://github.com/other/config');
+});

@@ -61,7 +61,8 @@ const isScript = (text: string): boolean => !text.startsWith('-----') && /\S \S.
 export function isSecretUnder(says: NameHint['says'], text: string): boolean {
   if (says !== 'secret' && says !== 'either') return false;
   if (!isLiteral(text) || /^https?:\/\/|^-----BEGIN (CERT|PUBLIC)|^(ssh|ecdsa)-\S+ /.test(text)) return false;
-  if (ADDRESS.test(text)) return false;
+  // A letter or two are a shortcut or a unit.
+  if (ADDRESS.test(text) || /^[a-z]{1,2}$/i.test(text)) return false;
   // A value such as `admin-password` is the key of a Secret.
   const namesOne =
     isName(text) &&

@@ -1,5 +1,5 @@
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
-import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
+import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { type Finding, type Subject, warning } from '../../model/findings/finding';
 import { at, isRecord, textAt } from '../../model/kubernetes/manifest';
@@ -46,6 +46,13 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
   const isFromSecret = ({ secret }: ClearSecret): boolean =>
     (inSecrets ??= new Set(secretDataOf(objectsOf(cluster).map(({ manifest }) => manifest)))).has(secret);
 
+  // A chart hands its values on to a dependency.
+  const isInParent = ({ secret }: ClearSecret, { name }: Release, { releases }: ResolvedUnit): boolean =>
+    releases.some(
+      (other) =>
+        !other.isDependency && other.name === name && ofReleases.get(other)?.some((one) => one.secret === secret),
+    );
+
   const report = (found: readonly ClearSecret[], what: string, subject: Subject, unit: ResolvedUnit): Finding[] => {
     const paths = found
       .filter((one) => cluster.source === 'code' || !isFromSecret(one))
@@ -58,7 +65,7 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
   return gather(cluster.units, (unit) => [
     ...unit.releases.flatMap((release) =>
       report(
-        ofReleases.get(release) ?? [],
+        (ofReleases.get(release) ?? []).filter((one) => !release.isDependency || !isInParent(one, release, unit)),
         `Helm release "${release.name}"`,
         cluster.source === 'code' ? release : aboutValue(release, ofReleases.get(release)?.[0]?.keys),
         unit,

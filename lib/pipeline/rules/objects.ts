@@ -72,7 +72,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
   /** Why an object may be only a patch: an apply merges it into one that exists. */
   const whyPartial = (object: PlannedObject): string | false => {
     const { manifest, marks, source } = object;
-    const { name = '', namespace, annotations } = manifest.metadata;
+    const { name, namespace, annotations } = manifest.metadata;
     if (!cluster.isOpenWorld || source || !isBuiltinGroup(groupOf(manifest))) return false;
     if (manifest.kind === 'PersistentVolumeClaim' && manifest.spec === undefined)
       return 'it may only add labels or annotations to a PVC that something else creates';

@@ -7,7 +7,7 @@ import { describeObject } from '../../model/kubernetes/ref';
 import { envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
 import { hasStandIns } from '../../model/secrets/stand-ins';
-import { isPlaceholderText } from '../../model/secrets/text';
+import { isPlaceholderText, mayHoldSecret } from '../../model/secrets/text';
 
 function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
   if (keys.length === 0) return [];
@@ -16,16 +16,27 @@ function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
   return [error('plaintext-secret', secret, message, fix)];
 }
 
+/** A file in which nothing hints at a secret: no such word, no long random text, and no URL with a path, as a webhook has. */
+const isPlainConfiguration = (key: string, text: string): boolean =>
+  /\.(ya?ml|json)$/.test(key) &&
+  !/secret|credential|key|auth|token|pass/i.test(key) &&
+  text.trim().includes('\n') &&
+  !mayHoldSecret(text) &&
+  !/\bkeys?\b|[a-z\d+]{24}|(?=[a-z]*\d)[a-z\d]{12}|:\/\/[^\s/]+\/[^\s"']/i.test(text);
+
 /** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
 function isSetting(manifest: Manifest, key: string): boolean {
   const text =
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
+  if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
   const isHarmless =
-    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|authorized_keys|(user|fs|db)?name|(user|cluster|client)[-_]?id|user|scopes|class|path|level)$/i.test(
+    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|authorized_keys|(user|fs|db)?name|(user|cluster|client)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
       key,
     ) ||
     /^(true|false)$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
-    isPlaceholderText(text);
+    /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||
+    isPlaceholderText(text) ||
+    isPlainConfiguration(key, text);
   return isHarmless && !/@|PRIVATE KEY/.test(text);
 }
 

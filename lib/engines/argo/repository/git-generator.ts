@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { Content } from '../../../io/source/content';
 import { sourcePath, Sources } from '../../../io/source/sources';
+import { isSetAside } from '../../../io/source/texts';
 import { filesBelow } from '../../../io/source/tree';
 import { collecting } from '../../../model/findings/finding';
 import { at, isRecord, listAt, textAt, type Values } from '../../../model/kubernetes/manifest';
@@ -17,6 +18,9 @@ export const normalized = (name: string): string =>
     .replace(/[^-a-z0-9.]/g, '-')
     .slice(0, 253)
     .replace(/^[-.]+|[-.]+$/g, '');
+
+/** With this setting of Argo CD, only two stars cross folders in the `files` of a generator. */
+const NEW_GLOBBING = /^[^#\n]*enable[-._]new[-._]git[-._]file[-._]globbing["']?(\s+value)?[:=] *["']?true/im;
 
 /** A star crosses folders here, as in Git's own patterns. */
 export function matchesAcrossFolders(path: string, glob: string): boolean {
@@ -85,7 +89,11 @@ export function gitParameters(
       matches,
     ).map((folder) => pathOf(folder));
   }
-  return chosen(files, matchesAcrossFolders).flatMap((path) => {
+  const isExact = sources.texts.find(NEW_GLOBBING).some((file) => !file.endsWith('.md') && !isSetAside(file));
+  const matches = isExact
+    ? (path: string, glob: string) => picomatch.isMatch(path, glob, { dot: true })
+    : matchesAcrossFolders;
+  return chosen(files, matches).flatMap((path) => {
     const file = tree.origin(path);
     content.files.add(file);
     const [document = {}] =
