@@ -3,6 +3,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bypassFinding, isOwnBranch } from '../../io/git/own-branch';
+import { optimizeLater } from '../../io/optimizer';
 import { ResultCache } from '../../io/result-cache';
 import { folderOnDisk } from '../../io/tree/snapshot';
 import { pendingChanges, type TreeChanges } from '../../io/tree/tree';
@@ -31,6 +32,8 @@ export interface Destination extends Omit<TreePlace, 'others'> {
   readonly cliOutput?: string;
   readonly cache?: ResultCache<KeptCluster>;
 }
+
+const FEW_CLUSTERS = 5;
 
 /** What is kept of a cluster once its files are made. */
 type Built = GuardedCluster & SynthReport['clusters'][number];
@@ -131,9 +134,11 @@ function run(source: FleetSource, destination: Destination, request: AppRequest,
 export function synthFleet(source: FleetSource, destination: Destination, request: AppRequest): SynthReport {
   if (destination.cliOutput !== undefined) refuseOverlap(destination.outdir, destination.cliOutput);
   const writer = new TreeWriter(destination.outdir);
+  const restore = source.clusters.length > FEW_CLUSTERS ? optimizeLater() : undefined;
   try {
     return run(source, destination, request, writer);
   } finally {
     writer.close();
+    restore?.();
   }
 }
