@@ -15,12 +15,14 @@ const THINKING_SECONDS = 3;
 /** A new tag each time, because tsx keeps what it has compiled. */
 function writeApp(folder: string, clusters: number): void {
   const app = readFileSync('bench/apps/typed-fleet.ts', 'utf8');
-  writeFileSync(join(folder, 'manifests.ts'), app.replace("[1, 'first']", `[${clusters}, '${Date.now()}']`));
+  writeFileSync(join(folder, 'clusters.ts'), app.replace("[1, 'first']", `[${clusters}, '${Date.now()}']`));
 }
 
 function writeProject(folder: string, side: Side, clusters: number): void {
   symlinkSync(packagesOf(side), join(folder, 'node_modules'));
   writeFileSync(join(folder, 'package.json'), '{}');
+  // As in a project from init, the edits are not in the file that Node starts.
+  writeFileSync(join(folder, 'manifests.ts'), "import './clusters';\n");
   writeFileSync(join(folder, 'cdk8s.yaml'), 'app: node --import tsx manifests.ts\noutput: cdk8s.out\n');
   writeApp(folder, clusters);
   execFileSync('git', ['init', '--quiet'], { cwd: folder });

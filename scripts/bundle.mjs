@@ -7,6 +7,7 @@ import { build } from 'esbuild';
 
 const LIB = 'dist/lib';
 const BUNDLE = `${LIB}/bundle.js`;
+const PRELOAD = `${LIB}/uncaught.js`;
 const read = (file) => readFileSync(file, 'utf8');
 const { exports, bin, dependencies, peerDependencies } = JSON.parse(read('package.json'));
 
@@ -14,7 +15,7 @@ const { exports, bin, dependencies, peerDependencies } = JSON.parse(read('packag
 const ENTRIES = [
   ...Object.values(exports).flatMap((entry) => (entry.default ? posix.normalize(entry.default) : [])),
   bin.keelson,
-  `${LIB}/uncaught.js`,
+  PRELOAD,
   `${LIB}/standby.js`,
 ];
 /** The first loads the bundle. The second has an import(), which code from V8's cache cannot serve. */
@@ -40,6 +41,8 @@ function entryText(entry) {
   const names = [...read(entry).matchAll(/^Object\.defineProperty\(exports, "(\w+)"/gm)].map(([, name]) => name);
   return [
     ...(entry === bin.keelson ? ['#!/usr/bin/env node'] : []),
+    // Node also preloads it into each thread, such as those of tsx, which have no use for the bundle.
+    ...(entry === PRELOAD ? ["if (require('node:worker_threads').isMainThread)"] : []),
     `module.exports = require('${pathFrom(posix.dirname(entry), SEPARATE[0])}').entries['${entry}']();`,
     '// Node reads the names from this line when an ES module imports the file.',
     `0 && (module.exports = { ${names.join(', ')} });\n`,
