@@ -86,7 +86,7 @@ export function addDeployKeys(
   for (const repo of spec.repos) {
     const { credentials, hosted, inCluster, url } = repo;
     if (!credentials || credentials.type === 'basic') continue;
-    const role = repo === spec.repo ? ['deploy_key'] : ['deploy_key', repoLabel(repo)];
+    const role = repoKey(repo) === repoKey(spec.repo) ? ['deploy_key'] : ['deploy_key', repoLabel(repo)];
     const description = (hosted ?? inCluster) ? `The deploy key of ${url}` : howToRegister(repo).replace(/:$/, '');
     const pair =
       credentials.type === 'privateKey'

@@ -207,3 +207,16 @@ test.each([
 ])('%j is the trouble of a %s', (words, kind, rest) => {
   expect(troubleOf({ apiVersion: 'v1', kind, metadata: { name: 'a' }, ...rest })).toBe(words);
 });
+
+test.each([{ version: '2.17.0' }, { repository: 'oci://registry.example/forks', version: '1.0.0' }])(
+  'with the Flux chart %j, releases are written as for the pinned one',
+  (chart) => {
+    const strategyOf = (props: object) =>
+      synth(fluxCluster(props).fleet).objects.find(({ kind }) => kind === 'HelmRelease').spec.install;
+    expect(strategyOf({ chart })).toEqual(strategyOf({}));
+  },
+);
+
+test('a Flux version that the given chart does not install is refused', () => {
+  expect(() => fluxCluster({ version: '2.8.9', chart: { version: '2.18.3' } })).toThrow('installs Flux 2.8.5');
+});
