@@ -39,7 +39,9 @@ step('the thread stages folders while the main one does nothing', async () => {
     }, 20);
     setTimeout(() => process.exit(1), 60_000).unref();`;
   const outdir = lab.folder('staged');
-  expect(await lab.run(process.execPath, ['--require', 'tsx/cjs', '--eval', script, outdir], { cwd: REPOSITORY })).toMatch(/^32$/m);
+  expect(
+    await lab.run(process.execPath, ['--require', 'tsx/cjs', '--eval', script, outdir], { cwd: REPOSITORY }),
+  ).toMatch(/^32$/m);
   expect(readdirSync(outdir)).toHaveLength(16);
 });
 
