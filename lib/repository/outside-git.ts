@@ -31,7 +31,7 @@ export function seeminglyPreinstalled(
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],
   );
   return files.slice(0, MAX_FILES).flatMap((file) => {
-    const text = texts.all.get(file) ?? '';
+    const text = (texts.all.get(file) ?? '').replace(/^[ \t]*#.*/gm, '');
     const isGuide = file.endsWith('.md');
     // Most scripts and guides only test or repair what the engine has installed.
     const installing =

@@ -68,7 +68,7 @@ export function traceOf(
   if (name === undefined) return undefined;
   const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
   const files = [...texts.all].flatMap(([file, text]) =>
-    !applied.has(file) && text.includes(name) && word.test(text) ? file : [],
+    !applied.has(file) && text.includes(name) && word.test(text.replace(/https?:\/\/\S+/g, '')) ? file : [],
   );
   const holders = files.filter((file) => /\.ya?ml$/.test(file) && defines(ref, file, texts));
   const isLeftOut = (file: string): boolean =>

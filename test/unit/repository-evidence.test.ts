@@ -403,3 +403,18 @@ test('the scheme of an address is not hidden because a Secret has it as a value'
   const remote = { repoURL: 'https://github.com/other/config', path: 'a' };
   expect((await check(oneApp([secret], remote))).unchecked.join()).toContain('https://github.com/other/config');
 });
+
+test('a comment in an installer installs nothing', async () => {
+  const sealed = object('bitnami.com/v1alpha1', 'SealedSecret', 'admin', 'default');
+  const apps = [application('keys', 0, [chartSource('sealed-secrets')]), sealed];
+  const withLine = (line: string) => codesOf({ 'apps/all.yaml': apps, 'ansible/main.yaml': `helm: true\n${line}` });
+  expect([await withLine('# chart: sealed-secrets'), await withLine('chart: sealed-secrets')]).toEqual([
+    ['error crd-order'],
+    [],
+  ]);
+});
+
+test('a name that a guide has only in a URL is not created by it', async () => {
+  const guide = 'kubectl create secret generic other\nSee https://docs.example/login.';
+  expect(await codesOf({ ...oneApp([reader]), 'README.md': guide })).toEqual(['warning missing-reference']);
+});

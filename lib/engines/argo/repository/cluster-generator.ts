@@ -1,4 +1,5 @@
 import { Sources } from '../../../io/source/sources';
+import { isMask } from '../../../model/charts/render';
 import { uniqueBy } from '../../../model/collections';
 import { entriesOf } from '../../../model/kubernetes/lookup';
 import { at, listAt, type Manifest, textAt, type Values } from '../../../model/kubernetes/manifest';
@@ -24,10 +25,13 @@ function clusterIn(manifest: Manifest): ClusterSecret[] {
     (one) => at(one, 'metadata', 'labels', SECRET_TYPE) === 'cluster',
   ) as Manifest | undefined;
   if (!holder) return [];
+  // The data of a Secret from a chart is hidden.
+  const isHidden = (key: string): boolean =>
+    ['data', 'stringData'].some((field) => isMask(textAt(manifest, field, key) ?? ''));
   const entries = manifest.kind === 'Secret' ? entriesOf(manifest) : undefined;
   const [name = manifest.metadata.name, server = `https://${name}.invalid`] = ['name', 'server'].map((key) =>
     [entries?.get(key), entries ? undefined : textAt(holder, 'data', key)].find(
-      (text) => text !== undefined && !text.includes('{{'),
+      (text) => text !== undefined && !text.includes('{{') && !isHidden(key),
     ),
   );
   return [{ name, server, labels: holder.metadata.labels ?? {}, annotations: holder.metadata.annotations ?? {} }];
