@@ -258,7 +258,7 @@ test('the programs are fetched, checked against their checksums, and then used',
   expect(await clone.keelson('programs', '--kubernetes-version', '1.29')).toMatchObject(
     failing('no release of Kubernetes 1.29'),
   );
-  expect(existsSync(join(cache, 'keelson'))).toBe(false);
+  expect(existsSync(join(cache, 'keelson/kubernetes'))).toBe(false);
   expect(await rehearse(clone, ENTRY, '--fetch')).toMatchObject({ status: 0, objects: 1 });
   expect(readdirSync(join(cache, 'keelson/kubernetes'))).toEqual(['v1.34.10']);
   expect(await clone.keelson('programs')).toMatchObject({

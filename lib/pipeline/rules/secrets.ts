@@ -44,18 +44,22 @@ function isSetting(manifest: Manifest, key: string): boolean {
 function plaintextInCopies(unit: ResolvedUnit): Finding[] {
   const applied = new Set(unit.objects.map(({ copiedFile }) => copiedFile));
   const files = new Map(unit.copiedFiles.map(({ path, content }) => [path, content]));
-  const locked = unit.objects.filter(({ copiedFile }) => copiedFile !== undefined && !files.has(copiedFile));
+
   // It is judged as kustomize builds it, which may add to its name.
-  const isReported = ({ metadata: { name } }: Manifest): boolean =>
-    locked.some(
-      ({ manifest }) =>
-        manifest.metadata.name.includes(name) && plaintextKeys(manifest, unit.policy.substitutes).length > 0,
+  const isReported = ({ metadata: { name } }: Manifest, path: string): boolean =>
+    unit.objects.some(
+      ({ manifest, copiedFile }) =>
+        copiedFile !== undefined &&
+        (copiedFile === path || !files.has(copiedFile)) &&
+        manifest.metadata.name.includes(name) &&
+        plaintextKeys(manifest, unit.policy.substitutes).length > 0,
     );
+  // The objects of an applied file lack what reads as a YAML tag.
   return [...files.keys()]
-    .filter((path) => !applied.has(path))
+    .filter((path) => !applied.has(path) || Buffer.from(files.get(path) ?? '').includes(': !'))
     .flatMap((path) =>
       secretsInFile(path, (other) => files.get(other))
-        .filter((manifest) => !isReported(manifest))
+        .filter((manifest) => !isReported(manifest, path))
         .flatMap((manifest) =>
           plaintext({ manifest, origin: unit.origin }, plaintextKeys(manifest, unit.policy.substitutes)),
         )

@@ -95,8 +95,9 @@ export function writeCluster(
   const file = `clusters/${cluster.name}.ts`;
   if (!folder.has(file)) {
     refuseOtherPlatform(folder);
+    const made = keys && makeKeys(folder.root, cluster, keys, listener);
     writeEnvironment(folder, cluster.environment);
-    folder.create(file, clusterFile({ ...cluster, ...(keys && makeKeys(folder.root, cluster, keys, listener)) }));
+    folder.create(file, clusterFile({ ...cluster, ...made }));
   }
   folder.addLines(CLUSTER_INDEX, [`import ${literal(`./${cluster.name}`)};`]);
 }
