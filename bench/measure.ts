@@ -32,13 +32,13 @@ export function environmentFor(folder: string): NodeJS.ProcessEnv {
 }
 
 /** Runs Node with these arguments. */
-export function timed(folder: string, args: readonly string[], cwd = folder): Sample {
+export function timed(folder: string, args: readonly string[]): Sample {
   writeFileSync(MEMORY, '');
   // So that no run pays for the writes of the one before.
   spawnSync('sync');
   const start = performance.now();
   const { status, stdout, stderr } = spawnSync(process.execPath, args, {
-    cwd,
+    cwd: folder,
     encoding: 'utf8',
     env: environmentFor(folder),
   });

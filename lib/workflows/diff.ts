@@ -1,6 +1,6 @@
 import { joinReviews, type ClusterOutput } from '../model/cluster/result';
 import { groupBy, uniqueBy } from '../model/collections';
-import type { Finding } from '../model/findings/finding';
+import { clusterOf } from '../model/findings/across-clusters';
 import { describeRef } from '../model/kubernetes/ref';
 import { changesBetween } from '../pipeline/diff/changes';
 import type { ClusterDiff } from '../pipeline/diff/format';
@@ -13,8 +13,6 @@ import { branchChanges } from './publish/publish';
 import { Source } from './publish/source';
 import { byDestination, withBranchOf } from './status/watch';
 import { judgeTree, type GuardedTree } from './synth/judge';
-
-const clusterOf = ({ path = '' }: Finding): string => path.split('/')[0] ?? '';
 
 async function diffTree(
   clusters: readonly ClusterOutput[],

@@ -4,7 +4,7 @@ import type { Finding } from './finding';
 const MAX_NAMES = 8;
 
 /** The first part of a construct's path is its cluster. */
-const clusterOf = ({ path = '' }: Finding): string => path.split('/')[0] ?? '';
+export const clusterOf = ({ path = '' }: Finding): string => path.split('/')[0] ?? '';
 
 function withoutCluster(finding: Finding): string {
   const [{ severity, code, file, line, message, fix, path = '' }, cluster] = [finding, clusterOf(finding)];

@@ -32,15 +32,14 @@ function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]): boolea
 }
 
 /** A copy of a chart's values has its stock words in the unused parts. A real password is exposed even there. */
-const usedSecrets = (values: unknown): ClearSecret[] =>
-  clearSecrets(values).filter(({ keys, secret }) => !(STOCK_WORD.test(secret) && isTurnedOff(values, keys)));
+const usedAmong = (secrets: readonly ClearSecret[], values: unknown): ClearSecret[] =>
+  secrets.filter(({ keys, secret }) => !(STOCK_WORD.test(secret) && isTurnedOff(values, keys)));
 
 /** A warning only, because a name and a value cannot prove that something is a password. */
 export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
-  const ofReleases = new Map(releasesOf(cluster).map((release) => [release, usedSecrets(release.values)]));
-  const inReleases = new Set(
-    [...ofReleases.keys()].flatMap(({ values }) => clearSecrets(values)).map(({ secret }) => secret),
-  );
+  const scanned = releasesOf(cluster).map((release) => ({ release, secrets: clearSecrets(release.values) }));
+  const ofReleases = new Map(scanned.map(({ release, secrets }) => [release, usedAmong(secrets, release.values)]));
+  const inReleases = new Set(scanned.flatMap(({ secrets }) => secrets).map(({ secret }) => secret));
   let inSecrets: Set<string> | undefined;
   // The engine took it there from a plain Secret, which has a finding of its own.
   const isFromSecret = ({ secret }: ClearSecret): boolean =>
@@ -73,7 +72,9 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     ),
     // What is left was written by hand, or patched into one of the engine's objects.
     ...gather(unit.objects, (object) => {
-      const found = gather(helmValuesOf(object.manifest), usedSecrets).filter(({ secret }) => !inReleases.has(secret));
+      const found = gather(helmValuesOf(object.manifest), (values) => usedAmong(clearSecrets(values), values)).filter(
+        ({ secret }) => !inReleases.has(secret),
+      );
       return found.length > 0 ? report(found, describeObject(object.manifest), object, unit) : [];
     }),
   ]);

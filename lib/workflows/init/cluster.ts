@@ -4,6 +4,7 @@ import { ENGINES } from '../../engines';
 import { HOSTS } from '../../hosts/index';
 import { RULES_FILE } from '../../io/sops/rules';
 import type { Listener, User } from '../../model/findings/listener';
+import { STACKS_CONFIG } from '../../model/formats/file-names';
 import { VERSIONS_FILE, withEnvironment } from '../../model/formats/versions';
 import { UNIT_NAME } from '../../model/text/names';
 import { named } from '../named';
@@ -136,7 +137,7 @@ export async function addClusterFile(name: string | undefined, options: ClusterO
     folder.has(`secrets`) &&
       '# Give it its own copy of each file in secrets/ that the platform reads. For a tenant, run "keelson secrets add-tenant" again.',
     'npx keelson synth   # then commit and push, or "keelson publish" if the clusters read another repository',
-    bootstrapStep(cluster.name, folder.has('cdktf.json')),
+    bootstrapStep(cluster.name, folder.has(STACKS_CONFIG)),
   ];
   user.say(['\nNext:', ...steps.filter(Boolean)].join('\n  '));
 }

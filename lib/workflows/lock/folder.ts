@@ -95,8 +95,9 @@ export async function lockTenant(
       unpack(git.bytes(['archive', '--format=tar', '--prefix=top/', 'FETCH_HEAD']), { origin }),
     ),
   );
-  const manifests = files && (await objectsOfFolder(path, copiesOf(files), found));
-  const entry = files && manifests ? withStandIns(manifests, copiesOf(files)).map(withoutSettings) : old.folders[key];
+  const copies = files && copiesOf(files);
+  const manifests = copies && (await objectsOfFolder(path, copies, found));
+  const entry = manifests ? withStandIns(manifests, copies).map(withoutSettings) : old.folders[key];
   if (entry) lock.folders[key] = entry;
   const inRepository = (finding: Finding): Finding => ({
     ...finding,

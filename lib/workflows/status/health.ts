@@ -47,7 +47,8 @@ export const syncsOf = (expectation: Expectation): UnitSync[] => engineOf(expect
 
 /** The root first, then the units in install order. */
 export async function healthOf(kube: Kube, expectation: Expectation, isCurrent: IsCurrent): Promise<UnitHealth[]> {
-  const [health, syncs, find] = [engineOf(expectation), syncsOf(expectation), finder(kube)];
+  const [health, find] = [engineOf(expectation), finder(kube)];
+  const syncs = health?.syncsOf(expectation) ?? [];
   const root = syncs[0]?.object;
   if (!health || !root)
     return [{ unit: 'root', state: 'failed', message: 'Keelson cannot read the health of this engine' }];
