@@ -97,11 +97,22 @@ export function coverageOf(
   // A root may hold nearly everything itself, beside a few units from elsewhere.
   const reached = all.filter((file) => inUse.some(({ files }) => files.has(file)));
   const size = Math.max(leaves.length, reached.length / FILES_PER_UNIT);
+  const chart = inUse.find(({ guessed }) => guessed.isRootGuessed)?.entry.path;
+  const withAdvice = (finding: Finding): Finding =>
+    chart === undefined
+      ? finding
+      : {
+          ...finding,
+          fix: `Git does not say which values the chart in ${repository.display(chart)} gets. Check that folder with --values FILE, or list both under "entries" in ${SETTINGS_FILE}.`,
+        };
   if (isMost(unread.length, size) || hidesMost)
-    return { coverage, findings: [unreadUnits(unread, leaves.length, subject)] };
+    return { coverage, findings: [withAdvice(unreadUnits(unread, leaves.length, subject))] };
   // A file beside a kustomization that was read is known to be unused.
   const listing = new Set(read.flatMap(({ kustomizations }) => kustomizations.map((file) => posix.dirname(file))));
   const isMostUnreached =
     scope !== undefined && isMost(unreached.filter((file) => !listing.has(posix.dirname(file))).length, all.length);
-  return { coverage, findings: isMostUnreached ? [unreachedFiles(unreached, all.length, subject, repository)] : [] };
+  return {
+    coverage,
+    findings: isMostUnreached ? [withAdvice(unreachedFiles(unreached, all.length, subject, repository))] : [],
+  };
 }

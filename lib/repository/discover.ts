@@ -39,7 +39,7 @@ const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }
 
 /** Beside entries with syncs, one that leads nowhere may never meet an engine. Its objects are still judged. */
 function asPossibleDraft(read: ReadEntry): ReadEntry {
-  if (!read.entry.isPartial || hasSyncs(read)) return read;
+  if (!read.entry.isPartial || (hasSyncs(read) && !read.entry.isLeftOff)) return read;
   const why = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
   return { ...read, findings: read.findings.map((finding) => lowered(finding, why)) };
 }

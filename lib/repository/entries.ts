@@ -92,13 +92,14 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   if (tops[0] !== file)
     return tops.map((path) => (isWhole(path) ? { path: clusterOf(path) } : { path, isPartial: true }));
   // A patch, or a file that was taken off the list.
-  if (
-    mentions.included.has(folder) &&
-    (texts.all.get(kustomizationIn(repository, folder) ?? '') ?? '').includes(posix.basename(file))
-  )
-    return [];
+  const isMentioned = (one: string): boolean =>
+    (texts.all.get(kustomizationIn(repository, folder) ?? '') ?? '').includes(posix.basename(one));
+  if (isMentioned(file)) return [];
   if (isWhole(folder)) return [{ path: clusterOf(folder) }];
-  const beside = repository.list(folder).map((name) => posix.join(folder, name));
+  const beside = repository
+    .list(folder)
+    .map((name) => posix.join(folder, name))
+    .filter((one) => !isMentioned(one));
   return [
     engine.startOf
       ? { path: folder, files: beside.filter((one) => holdsObjects(one, texts.all.get(one) ?? '')), isPartial: true }
@@ -171,6 +172,18 @@ export function findCandidates(scope: string, opened: OpenRepository): Candidate
     (holder) => generates(holder) || [...(reach.get(holder) ?? [])].some((other) => other !== holder),
   );
   const roots = [...new Set([...leading, ...partial])];
+  // Where a kustomization picks the files of a folder, it has left this one out.
+  const isLeftOff = ({ files }: Holder): boolean =>
+    files.every((file) => {
+      const folder = posix.dirname(file);
+      const isPicked = (name: string): boolean =>
+        repository.kindOf(posix.join(folder, name)) === 'file' &&
+        mentions.includersOf(posix.join(folder, name)).length > 0;
+      return (
+        mentions.includersOf(file).length === 0 &&
+        (mentions.included.has(folder) || repository.list(folder).some(isPicked))
+      );
+    });
 
   const overlays = [...mentions.included.keys()].filter(
     (folder) =>
@@ -190,7 +203,7 @@ export function findCandidates(scope: string, opened: OpenRepository): Candidate
   return {
     whole,
     roots: [
-      ...roots.map(({ entry }) => entry),
+      ...roots.map((holder) => ({ ...holder.entry, isLeftOff: !leading.includes(holder) && isLeftOff(holder) })),
       ...overlays.filter(inflatesSyncs).map((path) => ({ path, isPartial: true })),
     ],
     others: uniqueBy(

@@ -11,8 +11,10 @@ import { valuesFile } from '../io/source/values';
 import { plainRelease } from '../model/cluster/spec';
 import { type Origin, originAt } from '../model/findings/finding';
 import { mergeValues, textAt, valueAt } from '../model/kubernetes/manifest';
+import { isMadeUp } from '../model/text/made-up';
 import { toDnsLabel } from '../model/text/names';
 import { isWithin } from '../model/text/paths';
+import { openValues } from './open-values';
 import type { Entry } from './settings';
 
 // The objects at an entry, before any sync is followed.
@@ -25,19 +27,27 @@ function mayGetOtherValues(repository: Repository, path: string): boolean {
 }
 
 /** `namespace` is that of the engine, where such a chart is installed. */
-function addChart({ path, values: files = [], isPartial }: Entry, content: Content, namespace: string): void {
+function addChart(
+  { path, values: files = [], isPartial }: Entry,
+  content: Content,
+  namespace: string,
+  texts: Texts,
+): void {
   const { repository } = content;
   const layers = files.map((file) => ({ file, values: valuesFile(content, repository, file) }));
   const name = toDnsLabel(
     textAt(valuesFile(content, repository, posix.join(path, 'Chart.yaml')), 'name') ?? 'entry',
     53,
   );
+  const open = isPartial
+    ? openValues(path, valuesFile(content, repository, posix.join(path, 'values.yaml')), texts)
+    : {};
   const input = {
     name,
     namespace,
     chart: { repository: '', name, version: '' },
-    values: mergeValues(...layers.map(({ values }) => values)),
-    hasHiddenValues: isPartial === true && mayGetOtherValues(repository, path),
+    values: mergeValues(open, ...layers.map(({ values }) => values)),
+    hasHiddenValues: isMadeUp(open) || (isPartial === true && mayGetOtherValues(repository, path)),
   };
   const originOfValue = (keys: readonly (string | number)[]): Origin | undefined => {
     const layer = layers.findLast(({ values }) => valueAt(values, keys) !== undefined);
@@ -68,6 +78,6 @@ export async function addEntry(
   else if (isChartEntry(repository, path)) {
     const reader =
       readers[ENGINES.findIndex(({ syncText }) => texts.find(syncText).some((file) => isWithin(path, file)))];
-    addChart(entry, content, reader?.start([]).home ?? 'default');
+    addChart(entry, content, reader?.start([]).home ?? 'default', texts);
   } else await readers.find((reader) => 'readFolder' in reader)?.readFolder?.(path, content);
 }

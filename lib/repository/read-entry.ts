@@ -18,6 +18,7 @@ import { objectsInChart } from '../pipeline/charts/objects';
 import { settleScopes } from '../pipeline/order/scope';
 import { resolveUnit } from '../pipeline/resolve/resolve';
 import { RepositoryCharts } from './charts';
+import { guessedValuesIn, type GuessedValues } from './guessed-values';
 import type { OpenRepository } from './open';
 import { seeminglyPreinstalled } from './outside-git';
 import type { LoadedUnit } from './reconcile';
@@ -32,6 +33,7 @@ export interface ReadEntry {
   /** The engine's own first, then any others that it deploys to. */
   readonly clusters: readonly RepositoryCluster[];
   readonly findings: readonly Finding[];
+  readonly guessed: GuessedValues;
   /** Every file that was read. */
   readonly files: ReadonlySet<string>;
   /** The kustomization files among them. None for a tree that Keelson wrote, which leaves other files alone on purpose. */
@@ -48,7 +50,11 @@ export interface ReadEntry {
 export const unitsOfEntry = ({ clusters }: ReadEntry): RepositoryUnit[] => clusters.flatMap(({ units }) => units);
 
 /** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
-export function worthTelling(findings: readonly Finding[], { doubt }: Entry): readonly Finding[] {
+export function worthTelling(
+  all: readonly Finding[],
+  { entry: { doubt }, guessed }: Pick<ReadEntry, 'entry' | 'guessed'>,
+): readonly Finding[] {
+  const findings = all.filter((finding) => !guessed.mayExplain(finding));
   return doubt === undefined
     ? findings
     : findings.filter(
@@ -146,11 +152,14 @@ export async function readEntry(opened: OpenRepository, entry: Entry): Promise<R
       ],
       seemsPreinstalled: cluster.isOpenWorld ? seeminglyPreinstalled(texts, cluster, files) : [],
     }));
-    const hide = hiderOf(clusters.flatMap(objectsOf));
+    const [hide, guessed] = [hiderOf(clusters.flatMap(objectsOf)), guessedValuesIn(clusters, repository)];
     return {
       entry,
       clusters,
-      findings: worthTelling([...findings, ...walk.findings], entry).map((finding) => reworded(finding, hide)),
+      guessed,
+      findings: worthTelling([...findings, ...walk.findings], { entry, guessed }).map((finding) =>
+        reworded(finding, hide),
+      ),
       files,
       kustomizations: record ? [] : stage.all.flatMap(({ file }) => file ?? []),
       patches: stage.patches,

@@ -49,6 +49,8 @@ export interface Entry {
   readonly files?: readonly string[];
   /** Other entries may add to its cluster. */
   readonly isPartial?: boolean;
+  /** A kustomization lists the files beside it, but not its own. */
+  readonly isLeftOff?: boolean;
   /** Why it may not be what any cluster gets. */
   readonly doubt?: string;
 }

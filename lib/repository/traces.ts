@@ -4,6 +4,7 @@ import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
 import { groupsOfChart } from '../model/charts/known-charts';
 import type { Trace } from '../model/cluster/stages';
 import { collecting } from '../model/findings/finding';
+import type { Manifest } from '../model/kubernetes/manifest';
 import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
 import { objectProvides } from '../pipeline/order/provides';
@@ -16,6 +17,8 @@ import { INSTALLERS } from './outside-git';
 /** How a script, a guide or a Terraform file makes an object. */
 const CREATES =
   /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
+
+const K3S = /\bk3[sd]\b/i;
 
 const INSTALLED_CHART =
   /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
@@ -35,13 +38,13 @@ function mayCreate({ kind = '' }: Ref, text: string): boolean {
 const withoutYamlComments = (file: string, text: string): string =>
   /\.ya?ml$/.test(file) ? text.replace(/^[ \t]*#(?!.*\b(kubectl|kubeseal)\b).*/gm, '') : text;
 
-function defines({ kind, name, namespace }: Ref, file: string, texts: Texts): boolean {
+function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts): Manifest | undefined {
   const objects = texts
     .documentsIn(file)
     .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? []);
-  return objects
-    .flatMap(({ manifest }) => objectProvides(manifest))
-    .some((ref) => ref.kind === kind && ref.name === name && (!ref.namespace || ref.namespace === namespace));
+  const isIt = (ref: Ref): boolean =>
+    ref.kind === kind && ref.name === name && (!ref.namespace || ref.namespace === namespace);
+  return objects.find(({ manifest }) => objectProvides(manifest).some(isIt))?.manifest;
 }
 
 /** A guide, a script or a Terraform file that installs a chart with the kind, or for one that is named like the storage class. */
@@ -55,6 +58,11 @@ function installedByHand({ group, name }: Ref, texts: Texts): string | undefined
     .find((file) => texts.all.get(file)?.match(INSTALLED_CHART)?.some(brings));
 }
 
+/** k3s installs Traefik and a controller for Helm charts by itself. */
+function comesWithK3s({ group }: Ref, texts: Texts): boolean {
+  return /^(traefik\.(io|containo\.us)|(helm|k3s)\.cattle\.io)$/.test(group) && texts.find(K3S).length > 0;
+}
+
 /** `applied` are the files that the cluster's entry leads to. */
 export function traceOf(
   ref: Ref,
@@ -65,12 +73,17 @@ export function traceOf(
   const { name } = ref;
   const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
   if (byGuide !== undefined) return { why: `${repository.display(byGuide)} seems to install it` };
-  if (name === undefined) return undefined;
+  if (name === undefined) return comesWithK3s(ref, texts) ? { why: 'it may come with k3s' } : undefined;
   const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
   const files = [...texts.all].flatMap(([file, text]) =>
-    !applied.has(file) && text.includes(name) && word.test(text.replace(/https?:\/\/\S+/g, '')) ? file : [],
+    !applied.has(file) &&
+    !/(^|\/)(testdata|fixtures?)\//.test(file) &&
+    text.includes(name) &&
+    word.test(text.replace(/https?:\/\/\S+/g, ''))
+      ? file
+      : [],
   );
-  const holders = files.filter((file) => /\.ya?ml$/.test(file) && defines(ref, file, texts));
+  const holders = files.filter((file) => /\.ya?ml$/.test(file) && definitionIn(ref, file, texts));
   const isLeftOut = (file: string): boolean =>
     applied.has(kustomizationIn(repository, posix.dirname(file)) ?? '') && !/example|sample|template|tmpl/i.test(file);
   const leftOut = holders.find(isLeftOut);
@@ -100,7 +113,8 @@ export function traceOf(
       ?.includes(name) === true &&
     !/createNamespace: *false/.test(texts.all.get(file) ?? '');
   const byHand = files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace();
-  if (byHand !== undefined) return { why: `${repository.display(byHand)} seems to create it` };
+  if (byHand !== undefined)
+    return { why: `${repository.display(byHand)} seems to create it`, manifest: definitionIn(ref, byHand, texts) };
   const [unused] = holders.filter((file) => !isSetAside(file));
   return unused === undefined
     ? undefined

@@ -11,6 +11,9 @@ import type { ReadEntry } from './read-entry';
 
 // Objects that lie beside a kustomization file, and that nothing names. What is in a comment is left out on purpose.
 
+/** A copy of another project's files is kept whole. */
+const COPIED = /(^|\/)(upstream|vendor(ed)?|third[-_]?party)\//;
+
 function unlistedFile(file: string, kustomization: string, { texts, mentions, repository }: OpenRepository): Finding[] {
   if (
     !/(^|\/)[^./][^/]*\.ya?ml$/.test(file) ||
@@ -20,6 +23,8 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
     return [];
   const [first] = texts.documentsIn(file);
   const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
+  // Nor is the input of a test tool meant for a cluster.
+  if (textAt(first, 'apiVersion')?.startsWith('test.')) return [];
   // An engine's own objects often lie beside the folder that they point to.
   if (
     !kind ||
@@ -62,14 +67,16 @@ function unlistedFolder(
 export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {
   const { repository } = opened;
   const used = new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
-  return [...new Set(read.flatMap(({ kustomizations }) => kustomizations))].flatMap((kustomization) => {
-    const folder = posix.dirname(kustomization);
-    const paths = repository.list(folder).map((name) => posix.join(folder, name));
-    const found = paths
-      .filter((path) => !used.has(path))
-      .flatMap((path) =>
-        (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened),
-      );
-    return found.map((finding) => withCause(finding, kustomization));
-  });
+  return [...new Set(read.flatMap(({ kustomizations }) => kustomizations))]
+    .filter((file) => !COPIED.test(file))
+    .flatMap((kustomization) => {
+      const folder = posix.dirname(kustomization);
+      const paths = repository.list(folder).map((name) => posix.join(folder, name));
+      const found = paths
+        .filter((path) => !used.has(path))
+        .flatMap((path) =>
+          (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened),
+        );
+      return found.map((finding) => withCause(finding, kustomization));
+    });
 }

@@ -64,14 +64,14 @@ export interface RepositoryReview extends Review {
   readonly read: Coverage;
 }
 
-function reviewEntry({ entry, clusters }: ReadEntry): Review {
+function reviewEntry({ entry, clusters, guessed }: ReadEntry): Review {
   const review = joinReviews(clusters.map((cluster) => runRules(cluster, [], ENGINES)));
   return {
     ...review,
-    findings: worthTelling(review.findings, entry),
+    findings: worthTelling(review.findings, { entry, guessed }),
     unchecked:
       entry.doubt === undefined
-        ? review.unchecked
+        ? [...guessed.unchecked, ...review.unchecked]
         : [{ what: `the references and the order in ${entry.path}`, why: 'no other entry leads there' }],
   };
 }

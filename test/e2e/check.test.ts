@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { loadRepository } from '../../lib/repository/load';
+import { checkRepository } from '../../lib/workflows/check';
 import { Clone } from '../lab/clone';
 import { fluxBuild } from '../lab/flux';
 import { freePort, useLab } from '../lab/lab';
@@ -789,4 +790,96 @@ test('a namespace that only another cluster gets does not count as made by hand'
     'shop/all.yaml': [configMap('a', 'shop')],
   });
   expect((await check(lab, root, '.')).findings).toMatchObject([{ code: 'missing-namespace' }]);
+});
+
+describe('a root chart whose values are not in Git', () => {
+  const template = toYamlDocuments([application('shop', 0, [folder('shop', { repoURL: 'ADDRESS' })])]).replace(
+    'ADDRESS',
+    '{{ .Values.git.url }}',
+  );
+  const root = () =>
+    writeRepository(lab, {
+      'start/Chart.yaml': 'apiVersion: v2\nname: start\nversion: 1.0.0\n',
+      'start/values.yaml': 'git: { url: "" }',
+      'start/templates/shop.yaml': template,
+      'shop/all.yaml': [ingress],
+    });
+
+  test('is followed with stand-ins in a search, which says so', async () => {
+    const { findings, unchecked } = await check(lab, root(), '.');
+    expect(findings.map(({ code }) => code)).toEqual(['missing-reference']);
+    expect(unchecked).toContainEqual({
+      what: expect.stringContaining('start renders'),
+      why: expect.stringContaining('--values'),
+    });
+  });
+
+  test('is taken as it is when the user names it', async () => {
+    const at = root();
+    process.env.PATH = lab.env.PATH;
+    expect((await checkRepository(join(at, 'start'), { root: at })).findings).toContainEqual(
+      expect.objectContaining({ severity: 'error', code: 'invalid-field' }),
+    );
+  });
+});
+
+test("the hidden name in a chart's cluster Secret is not taken for the cluster's name", async () => {
+  const { spec } = application('a', 0, [folder('shop')]);
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', 'argocd', {
+    spec: {
+      generators: [{ clusters: { selector: { matchLabels: { tier: 'edge' } } } }],
+      template: { metadata: { name: 'shop-{{name}}' }, spec },
+    },
+  });
+  const secret = object('v1', 'Secret', 'oak', 'argocd', {
+    metadata: { labels: { 'argocd.argoproj.io/secret-type': 'cluster', tier: 'edge' } },
+    data: { name: 'b2Fr' },
+  });
+  const root = writeRepository(lab, {
+    ...ROOT,
+    'apps/all.yaml': [application('clusters', 0, [folder('clusters')]), set],
+    'clusters/Chart.yaml': 'apiVersion: v2\nname: clusters\nversion: 1.0.0\n',
+    'clusters/templates/oak.yaml': [secret],
+    'shop/all.yaml': [ingress],
+  });
+  expect((await check(lab, root, 'root.yaml')).findings).toMatchObject([
+    { code: 'missing-reference', path: 'shop-oak' },
+  ]);
+});
+
+describe('two Flux units in a row', () => {
+  const inTurn = async (first: object[], second: object[]) =>
+    (
+      await summaryOf({
+        [SYNC]: [kustomization('a'), kustomization('b', after('a'))],
+        'a/all.yaml': first,
+        'b/all.yaml': second,
+      })
+    ).map((line) => line.split(' ')[1]);
+
+  test('that both make one HelmRelease have two owners, but no cycle', async () => {
+    expect(new Set(await inTurn(helmRelease('web'), helmRelease('web')))).toEqual(new Set(['two-owners']));
+  });
+
+  test('wait for each other over the Secret of a Pod, but not over that of a CronJob', async () => {
+    const spec = {
+      restartPolicy: 'Never',
+      containers: [{ name: 'main', image: 'registry.example/a', envFrom: [{ secretRef: { name: 'login' } }] }],
+    };
+    const nightly = { schedule: '0 3 * * *', jobTemplate: { spec: { template: { spec } } } };
+    const secret = [object('v1', 'Secret', 'login', 'default')];
+    expect([
+      await inTurn([object('v1', 'Pod', 'a', 'default', { spec })], secret),
+      await inTurn([object('batch/v1', 'CronJob', 'a', 'default', { spec: nightly })], secret),
+    ]).toEqual([['reference-order'], []]);
+  });
+});
+
+test('one undefined variable in many files is one finding', async () => {
+  const root = writeRepository(lab, {
+    [SYNC]: [kustomization('a', { postBuild: { substitute: { other: 'x' } } })],
+    'a/one.yaml': [configMap('one', 'default', { a: 'at ${zone}' })],
+    'a/two.yaml': [configMap('two', 'default', { a: 'at ${zone}' })],
+  });
+  expect((await check(lab, root, FLUX)).findings).toMatchObject([{ code: 'undefined-variable', count: 2 }]);
 });

@@ -418,3 +418,64 @@ test('a name that a guide has only in a URL is not created by it', async () => {
   const guide = 'kubectl create secret generic other\nSee https://docs.example/login.';
   expect(await codesOf({ ...oneApp([reader]), 'README.md': guide })).toEqual(['warning missing-reference']);
 });
+
+describe('a kind that no CRD in Git defines', () => {
+  const bucket = object('storage.example.test/v1', 'Bucket', 'a', 'default');
+  const isMissing = async (more: object[], files = {}) =>
+    (await check({ ...oneApp([bucket, ...more]), ...files })).said.includes('needs the kind Bucket');
+  const defining = (kind: string) =>
+    object('apiextensions.crossplane.io/v1', 'CompositeResourceDefinition', 'x', undefined, {
+      spec: { claimNames: { kind } },
+    });
+
+  test('may come from a package, or from an object that defines it', async () => {
+    const provider = object('pkg.crossplane.io/v1', 'Provider', 'p');
+    expect([
+      await isMissing([defining('Queue')]),
+      await isMissing([defining('Bucket')]),
+      await isMissing([provider]),
+    ]).toEqual([true, false, false]);
+  });
+
+  test("may come with k3s, if it is Traefik's", async () => {
+    const files = oneApp([object('traefik.io/v1alpha1', 'Middleware', 'a', 'default')]);
+    const guide = { 'README.md': 'It runs on k3s.' };
+    expect([await codesOf(files), await codesOf({ ...files, ...guide }), await isMissing([], guide)]).toEqual([
+      ['warning missing-kind'],
+      [],
+      true,
+    ]);
+  });
+});
+
+test('an AppProject that is applied by hand still limits its Applications', async () => {
+  const allowing = (namespace: string) =>
+    codesOf({
+      'apps/all.yaml': [application('shop', 0, [folder('shop')], { project: 'team' })],
+      'shop/all.yaml': [configMap('a', 'default')],
+      'projects/team.yaml': [
+        object('argoproj.io/v1alpha1', 'AppProject', 'team', 'argocd', {
+          spec: { sourceRepos: ['*'], destinations: [{ server: '*', namespace }] },
+        }),
+      ],
+    });
+  expect([await allowing('default'), await allowing('other')]).toEqual([[], ['warning project-forbids']]);
+});
+
+test('a mistake in the template of an ApplicationSet is reported once', async () => {
+  const { spec } = application('a', 0, [folder('{{name}}')], { syncPolicy: { retry: { limit: '5' } } });
+  const generators = [{ list: { elements: [{ name: 'a' }, { name: 'b' }] } }];
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'teams', 'argocd', {
+    spec: { generators, template: { metadata: { name: '{{name}}' }, spec } },
+  });
+  const files = { 'a/all.yaml': [configMap('a', 'default')], 'b/all.yaml': [configMap('b', 'default')] };
+  expect(await codesOf({ 'apps/all.yaml': [set], ...files })).toEqual(['error invalid-field']);
+});
+
+test('objects of one retired API version are one finding, which names the flag for an older cluster', async () => {
+  const old = ['a', 'b'].map((name) => object('policy/v1beta1', 'PodDisruptionBudget', name, 'default'));
+  expect(await check(oneApp(old))).toMatchObject({
+    codes: ['error unserved-version'],
+    said: expect.stringContaining('--kubernetes-version'),
+  });
+});

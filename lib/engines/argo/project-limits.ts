@@ -7,10 +7,10 @@ import { seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
 import { at, groupOf, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeRef, Ref, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { isMadeUp } from '../../model/text/made-up';
 import { objectsInChart } from '../../pipeline/charts/objects';
 import { IN_CLUSTER } from './applying';
 import { appliedSources } from './read';
-import { isMadeUp } from './repository/made-up';
 
 // What an AppProject allows its Applications.
 

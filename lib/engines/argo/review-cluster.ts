@@ -13,6 +13,7 @@ import { error, type Finding, lowered, warning, withCause } from '../../model/fi
 import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, Ref, refKey } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { isMadeUp } from '../../model/text/made-up';
 import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
 import { objectProvides } from '../../pipeline/order/provides';
@@ -22,7 +23,7 @@ import { SYNC_OPTIONS } from './annotations';
 import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { reviewProjectLimits } from './project-limits';
 import { ARGO_API, isApplication } from './read';
-import { isMadeUp } from './repository/made-up';
+
 import { replacedClaims } from './review';
 
 // What Argo CD refuses among the objects of one cluster, from code or from a repository.
@@ -100,13 +101,16 @@ function reviewSyncOptions({ application, unit }: Synced): Finding[] {
     });
 }
 
+const projectRef = ({ manifest }: PlannedObject, name: string): Ref =>
+  Ref.object(ARGO_API, 'AppProject', manifest.metadata.namespace, name);
+
 function missingProject(
   application: PlannedObject,
   name: string,
   cluster: RepositoryCluster,
   around: readonly RepositoryUnit[],
 ): Finding[] {
-  const ref = Ref.object(ARGO_API, 'AppProject', application.manifest.metadata.namespace, name);
+  const ref = projectRef(application, name);
   const mayMake = (unit: RepositoryUnit): boolean =>
     hasGaps(unit) ||
     unit.releases.some(
@@ -166,8 +170,12 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
     (providers ??= new Providers(cluster)).isOutsideGit(ref) || providers.of(ref).some(({ object }) => object);
   const ofProject = ({ application, unit }: Synced): Finding[] => {
     const name = textAt(application.manifest, 'spec', 'project') ?? 'default';
+    const byHand =
+      isRepository(cluster) && !projects.has(name) && name !== 'default'
+        ? cluster.traceOf?.(projectRef(application, name))?.manifest
+        : undefined;
     // Several entries may each have a project of this name, for clusters of their own.
-    const verdicts = projects.get(name)?.map((project) =>
+    const verdicts = (byHand ? [byHand] : projects.get(name))?.map((project) =>
       reviewProjectLimits(application, unit, project, {
         isThere,
         isClusterScoped,
@@ -179,7 +187,10 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
     if (!verdicts)
       return isRepository(cluster) && cluster.isOpenWorld ? missingProject(application, name, cluster, around) : [];
     const findings = verdicts.every((found) => found.length > 0) ? (verdicts[0] ?? []) : [];
-    return hasGlobalProjects ? findings.map((finding) => lowered(finding, 'a global project may allow it')) : findings;
+    const doubt = hasGlobalProjects
+      ? 'a global project may allow it'
+      : byHand && 'no unit applies the AppProject, so the cluster may have another version of it';
+    return doubt ? findings.map((finding) => lowered(finding, doubt)) : findings;
   };
   return [
     ...applications.flatMap(ofProject),

@@ -12,6 +12,7 @@ import {
   type Origin,
   originAt,
   type Unchecked,
+  withCause,
 } from '../../model/findings/finding';
 import { NOT_FETCHED } from '../../model/git/remote-source';
 import {
@@ -115,9 +116,10 @@ export class Stage {
 
   private report(staged: Staged, keys: Keys, code: Code, message: string, fix: string): void {
     const { path, file, line } = staged.origin;
-    staged.findings.push(
-      error(code, { origin: { path, file, line: staged.origin.lineOf?.(keys) ?? line } }, message, fix),
-    );
+    const origin = { path, file, line: staged.origin.lineOf?.(keys) ?? line };
+    const finding = error(code, { origin }, message, fix);
+    // Many folders may lack a file of one name, which a script makes.
+    staged.findings.push(code === 'missing-file' ? withCause(finding, message) : finding);
   }
 
   /** The path in the tree, if something of the wanted kind is there. */

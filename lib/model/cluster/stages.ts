@@ -83,6 +83,8 @@ export interface DeclaredOrder {
   readonly wave?: number;
   /** It is ready only once its objects are healthy. */
   readonly waitsForHealth: boolean;
+  /** A route is healthy only once its Gateway has accepted it. */
+  readonly waitsForRoutes?: boolean;
   /** It waits at least for some objects that it names. */
   readonly checksHealth: boolean;
   /** Without these, the engine applies none of its objects. */
@@ -159,6 +161,8 @@ export const isRepository = (cluster: AnyCluster): cluster is RepositoryCluster 
 export interface Trace {
   /** Why it may well be there. */
   readonly why?: string;
+  /** The object itself, if it is in a file that somebody seems to apply by hand. */
+  readonly manifest?: Manifest;
   /** A sentence about why it is not. */
   readonly hint?: string;
   /** The kustomization beside its file does not list it. */

@@ -71,7 +71,8 @@ export function checkValues(release: ReleaseSpec, chart: ChartInfo | undefined, 
           `${chartTitle(input)} does not know values.${keys.join('.')}.`,
           fix,
         ),
-        `${input.chart.name} ${keys.join('.')}`,
+        // A parent often hands all its values to a chart of the same repository. A near miss is a mistake of its own.
+        release.local && !guess ? input.chart.name : `${input.chart.name} ${keys.join('.')}`,
       );
     },
   );

@@ -74,6 +74,15 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
     'opentelemetry.io/OpenTelemetryCollector',
     { Service: ['*-collector', '*-collector-headless', '*-collector-monitoring', '*-collector-extension'] },
   ],
+  [
+    'ceph.rook.io/CephCluster',
+    {
+      Secret: ['rook-ceph-mon', 'rook-ceph-config', 'rook-ceph-dashboard-password'],
+      ConfigMap: ['rook-ceph-mon-endpoints'],
+      Service: ['rook-ceph-mgr', 'rook-ceph-mgr-dashboard'],
+    },
+  ],
+  ['ceph.rook.io/CephObjectStore', { Service: ['rook-ceph-rgw-*'] }],
   ['talos.dev/ServiceAccount', { Secret: ['*'] }],
   ['objectbucket.io/ObjectBucketClaim', { Secret: ['*'], ConfigMap: ['*'] }],
   ['onepassword.com/OnePasswordItem', { Secret: ['*'] }],

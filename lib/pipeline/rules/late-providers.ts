@@ -47,6 +47,15 @@ function stalledMoment({ ref, subject, release }: Need, unit: RepositoryUnit): s
   return waitsForHealth ? ready(unit) : undefined;
 }
 
+function isHealthyWithout({ ref, subject }: Need, { order }: RepositoryUnit): boolean {
+  const kind = subject.manifest?.kind;
+  return (
+    kind === 'CronJob' ||
+    (kind === 'Ingress' && ref.kind === 'Service') ||
+    (ref.kind === 'Gateway' && !order.waitsForRoutes)
+  );
+}
+
 function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provider[]): Finding[] {
   const own = need.subject.marks?.wave;
   // The engine itself moves kinds and namespaces ahead of what needs them.
@@ -146,8 +155,7 @@ class OrderReview {
       this.findings.push(...laterWaveInUnit(need, unit, found));
       return;
     }
-    // An Ingress is healthy without its backends.
-    if (need.subject.manifest?.kind === 'Ingress' && ref.kind === 'Service') return;
+    if (!isBasic && isHealthyWithout(need, unit)) return;
     const stalled = stalledMoment(need, unit);
     const comesAfter = (graph: Graph, moment: string): boolean =>
       found.every((by) => graph.waitingFor(moment).has(momentOf(by)));
@@ -201,8 +209,8 @@ export function checkLateProviders(
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);
     const finding = warning('unordered', need.subject, message, fix);
-    // One unit with a policy for every namespace is one mistake.
-    return isNamespace(need.ref) ? withCause(finding, later) : finding;
+    // One unit with a policy for every namespace is one mistake, and so is one that is late on every cluster.
+    return withCause(finding, isNamespace(need.ref) ? later : `${earlier} ${refKey(need.ref)}`);
   });
   return [...review.findings, ...races];
 }

@@ -186,13 +186,24 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           },
           'variables',
         );
+      // An object and those that are generated from it show one mistake at one line.
+      if (finding.line !== undefined && finding.cause === undefined)
+        finding = withCause(finding, `${finding.file ?? ''}:${finding.line} ${problem.keys.at(-1) ?? ''}`);
       // One template makes the same mistake in every item and every release.
       if (object.source)
         finding = withCause(
           finding,
           `${object.source.release.chart.name} ${object.source.template} ${problem.keys.filter((key) => typeof key === 'string').join()}`,
         );
-      if (problem.code === 'unserved-version' && doubt) finding = withCause(finding, manifest.apiVersion);
+      if (problem.code === 'unserved-version')
+        finding = withCause(finding, doubt ? manifest.apiVersion : `${manifest.apiVersion} ${manifest.kind}`);
+      if (
+        problem.code === 'unserved-version' &&
+        source === 'builtin' &&
+        cluster.isOpenWorld &&
+        !cluster.kubernetesVersion
+      )
+        finding = { ...finding, fix: `${finding.fix} For an older cluster, pass --kubernetes-version.` };
       if (!doubt) return finding;
       // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.
       const kind = `${manifest.apiVersion} ${manifest.kind}`;

@@ -143,6 +143,8 @@ export function advertisementsOf(pool: string, cluster: ClusterBase): Manifest[]
 }
 
 function unannounced(cluster: ClusterBase, pools: readonly Pool[]): Finding[] {
+  // Cilium announces a Service's address, whoever has assigned it.
+  if (objectsOf(cluster).some(({ manifest }) => /^Cilium(L2Announcement|BGP)/.test(manifest.kind))) return [];
   return pools
     .filter(({ name }) => advertisementsOf(name, cluster).length === 0)
     .map(({ name, object }) => {

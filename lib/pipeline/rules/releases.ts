@@ -48,7 +48,9 @@ function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedU
     const isReplaced = random.length > 0 && !release.handling.isRelease && !keepsData(unit, release, secret.manifest);
     // Only a chart that lies in the repository puts its Secrets into Git.
     const readable =
-      release.local && !isFilledFromVault(secret.manifest) ? fixed.filter((key) => hintOf(key).says !== 'nothing') : [];
+      release.local && !isFilledFromVault(secret.manifest)
+        ? fixed.filter((key) => !['nothing', 'reference'].includes(hintOf(key).says))
+        : [];
     const [object] = isReplaced || readable.length > 0 ? objectsInChart(release, (one) => one === secret) : [];
     if (!object) return [];
     const [name, fix] = [

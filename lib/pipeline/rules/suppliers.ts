@@ -13,6 +13,7 @@ import { NOT_FETCHED } from '../../model/git/remote-source';
 import { listAt, textsAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
+import { mayBringKind } from '../order/operator-kinds';
 import { operatorProducts } from '../order/operator-products';
 import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
@@ -116,6 +117,11 @@ export class Suppliers {
       return 'a workload of its namespace may create Secrets';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
       return 'a workload may create its own CRDs';
+    const bringer =
+      cluster.isOpenWorld && ref.name === undefined
+        ? objectsOf({ units }).find(({ manifest }) => mayBringKind(manifest, ref))
+        : undefined;
+    if (bringer) return `an operator may install it for a ${bringer.manifest.kind}`;
     const isProduct = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
       operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
     if (releases.some((release) => objectsInChart(release, isProduct).length > 0))
@@ -134,7 +140,7 @@ export class Suppliers {
       isRepository(cluster) &&
       ref.kind === 'Secret' &&
       units.some(({ unread }) =>
-        unread.some(({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)/.test(what)),
+        unread.some(({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)|secret/.test(what)),
       );
     if (hasGap || isInOtherRepository) return 'it may come from a part of the repository that was not read';
     return this.isCopied(ref) ? 'a controller may copy it from another namespace' : why;

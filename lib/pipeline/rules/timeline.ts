@@ -1,5 +1,5 @@
 import type { Release, RepositoryCluster, RepositoryUnit, ResolvedUnit } from '../../model/cluster/stages';
-import { groupBy } from '../../model/collections';
+import { groupBy, repeats } from '../../model/collections';
 import { Graph } from '../order/graph';
 
 // The moments in the life of a unit. Namespaces and CRDs exist once it has started.
@@ -45,6 +45,7 @@ export function timelineOf(
   const [known, graph] = [new Set(moments), new Graph([...new Set(moments)])];
   const add = (moment: string, earlier: string, reason: string): unknown =>
     known.has(earlier) && graph.add(moment, earlier, reason);
+  const shared = new Set(repeats(moments, (moment) => moment).flat());
   const waitsForHealth = new Set(
     units
       .filter((unit) => unit.order.waitsForHealth && (!unit.order.isGenerator || order === 'intended'))
@@ -61,7 +62,8 @@ export function timelineOf(
       add(ready({ name: parent }), ready(unit), 'it waits for all its objects');
     for (const release of unit.releases.filter(({ installation }) => installation)) {
       const moment = installed(release, unit);
-      add(moment, applied(unit), 'that creates it');
+      // Of two owners, either may create it.
+      if (!shared.has(moment)) add(moment, applied(unit), 'that creates it');
       if (waitsForHealth.has(unit.name)) add(ready(unit), moment, 'it waits for all its objects');
       for (const key of release.installation?.dependsOn ?? []) {
         // The graph takes no edge from a moment to itself.

@@ -13,10 +13,11 @@ import {
   type Values,
 } from '../../../model/kubernetes/manifest';
 import { selects } from '../../../model/kubernetes/selector';
+import { isMadeUp } from '../../../model/text/made-up';
 import { readGoYaml } from '../../../model/text/yaml-go';
 import { ARGO_API, FINALIZER } from '../read';
 import { Generators, typeOf } from './generators';
-import { isMadeUp, withExistingFolders } from './made-up';
+import { withExistingFolders } from './made-up';
 import { TemplateError, Templates } from './template';
 
 /** Argo CD puts the set's template below a generator's own, in which an empty field counts as absent. */

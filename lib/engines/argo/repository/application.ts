@@ -8,13 +8,14 @@ import type { PlannedObject } from '../../../model/cluster/spec';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, type Manifest, mergeValues, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
+import { isMadeUp } from '../../../model/text/made-up';
 import type { ReaderContext } from '../../kit';
 import { appliedSources, chartOfSource } from '../read';
 import { sourceProblems, toolsOf } from '../source-problems';
 import { addDirectory } from './directory';
 import { HelmSource, type Place } from './helm-source';
 import { addKustomization } from './kustomization';
-import { isMadeUp } from './made-up';
+
 import { treeOfSource } from './source-tree';
 
 const DISCOVERING_PLUGIN = /\bdiscover:\s+(find|fileName):/;

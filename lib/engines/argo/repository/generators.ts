@@ -12,10 +12,11 @@ import {
   type Values,
 } from '../../../model/kubernetes/manifest';
 import { selects } from '../../../model/kubernetes/selector';
+import { isMadeUp } from '../../../model/text/made-up';
 import { readGoYaml } from '../../../model/text/yaml-go';
 import { clusterParameters } from './cluster-generator';
 import { gitParameters } from './git-generator';
-import { isMadeUp } from './made-up';
+
 import { flattened, TemplateError, Templates } from './template';
 
 const MAX_PARAMETERS = 5000;

@@ -6,9 +6,10 @@ import { isSetAside } from '../../../io/source/texts';
 import { filesBelow } from '../../../io/source/tree';
 import { collecting } from '../../../model/findings/finding';
 import { at, isRecord, listAt, textAt, type Values } from '../../../model/kubernetes/manifest';
+import { isMadeUp } from '../../../model/text/made-up';
 import { foldersAbove } from '../../../model/text/paths';
 import { readGoYaml } from '../../../model/text/yaml-go';
-import { isMadeUp } from './made-up';
+
 import { treeOfSource } from './source-tree';
 import { flattened, Templates } from './template';
 

@@ -18,8 +18,9 @@ import {
   valueAt,
   type Values,
 } from '../../../model/kubernetes/manifest';
+import { isMadeUp } from '../../../model/text/made-up';
 import { appliedSources, chartOfSource, helmInputOf, NO_CHART } from '../read';
-import { isMadeUp } from './made-up';
+
 import { treeOfSource } from './source-tree';
 
 interface Layer {

@@ -1,16 +1,10 @@
 import { sourcePath } from '../../../io/source/sources';
 import { at, listAt, type Manifest, mapTexts, textAt, textsAt } from '../../../model/kubernetes/manifest';
-import { shortHash } from '../../../model/text/names';
+import { isMadeUp, MADE_UP, madeUp } from '../../../model/text/made-up';
 import { appliedSources } from '../read';
 import type { ClusterSecret } from './cluster-generator';
 
-// A cluster that stands for those which only Argo CD knows. What is not known about it is a valid name with a prefix.
-
-const MADE_UP = /made-up-[\da-f]{6}/g;
-
-const madeUp = (what: string): string => `made-up-${shortHash(what).slice(0, 6)}`;
-
-export const isMadeUp = (value: unknown): boolean => JSON.stringify(value ?? null).search(MADE_UP) >= 0;
+// A cluster that stands for those which only Argo CD knows.
 
 /** The Secret of a cluster that the selector picks, with each label and annotation that the set reads. */
 export function madeUpCluster(selector: unknown, { spec }: Manifest): ClusterSecret {

@@ -9,6 +9,7 @@ import type { DeclaredOrder, ObjectMarks, RepositoryCluster, RepositoryUnit } fr
 import { type Finding, warning, withCause } from '../../../model/findings/finding';
 import { at, isRecord, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
+import { isMadeUp } from '../../../model/text/made-up';
 import { objectsInChart } from '../../../pipeline/charts/objects';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
@@ -21,7 +22,8 @@ import { ApplicationBuild } from './application';
 import { earlierStep, expandApplicationSet } from './application-set';
 import { syncsOfAppsChart } from './apps-chart';
 import { serverNamed } from './cluster-generator';
-import { dependsOnMadeUp, isMadeUp } from './made-up';
+import { dependsOnMadeUp } from './made-up';
+import { treeOfSource } from './source-tree';
 
 export const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
@@ -90,9 +92,17 @@ export class ArgoReader implements RepositoryReader {
   }
 
   start(syncs: readonly PlannedObject[]): { self?: PlannedObject; home: string } {
-    const self = syncs.find(
-      ({ manifest }) => sourcePath(textAt(manifest, 'spec', 'source', 'path') ?? '..') === this.context.entry,
-    );
+    const { sources, entry } = this.context;
+    const appliesEntry = ({ manifest }: PlannedObject): boolean => {
+      const [url, revision, path = '..'] = ['repoURL', 'targetRevision', 'path'].map((field) =>
+        textAt(manifest, 'spec', 'source', field),
+      );
+      if (sourcePath(path) !== entry) return false;
+      // Another repository may have a folder of the same name.
+      sources.learn(syncs.flatMap((sync) => this.gitUsesOf(sync.manifest)));
+      return treeOfSource(sources, url, revision, entry) === sources.repository;
+    };
+    const self = syncs.find(appliesEntry);
     return { self, home: (self ?? syncs[0])?.manifest.metadata.namespace ?? 'argocd' };
   }
 
@@ -154,6 +164,7 @@ export class ArgoReader implements RepositoryReader {
         ...(earlier ? { dependsOn: earlier, advice: ORDER_IN_SET } : { wave: waveOf(sync) }),
         retries: Boolean(at(sync, 'spec', 'syncPolicy', 'retry', 'limit')),
         waitsForHealth: true,
+        waitsForRoutes: true,
         blockedBy: options.includes(SKIP_DRY_RUN) ? [] : ['kinds'],
       },
       defaultNamespace: namespace,

@@ -1,7 +1,7 @@
 import { Sources } from '../../../io/source/sources';
 import type { Tree } from '../../../io/source/tree';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
-import { isMadeUp } from './made-up';
+import { isMadeUp } from '../../../model/text/made-up';
 
 /** The files of a Git repository or an OCI image that Argo CD names. Undefined if they are not at hand. */
 export function treeOfSource(sources: Sources, url = '', revision = '', path = '.'): Tree | undefined {

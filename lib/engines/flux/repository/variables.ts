@@ -130,9 +130,9 @@ export function addSubstituted(
       ),
     );
   }
-  const findings = [...faults.undefinedNames].map((name) =>
-    withCause(undefinedVariable(name, subject, unit), built.file),
-  );
+  // Many objects may lack one variable, and a script in one object may lack many.
+  const [first = ''] = faults.undefinedNames;
+  const findings = [...faults.undefinedNames].map((name) => withCause(undefinedVariable(name, subject, unit), first));
   content.findings.push(
     ...(isStrict ? findings : findings.map((finding) => lowered(finding, 'Flux before 2.9 puts in an empty text'))),
   );

@@ -8,6 +8,9 @@ const REMOVED_IN: readonly (readonly [RegExp, number])[] = [
 ];
 const DECLARES = /fluxcd\/flux-manifests|^ *distribution:/m;
 
+/** In a template, such as Helmfile's, which does not parse as YAML. */
+const IN_TEMPLATE = /(?<=^ *distribution:\s+(?:\w+: .*\s+)*?version: *["']?)[^\s"']+/gm;
+
 function declaredIn(document: unknown): string | undefined {
   if (textAt(document, 'spec', 'url')?.endsWith('/flux-manifests'))
     return textAt(document, 'spec', 'ref', 'tag') ?? 'latest';
@@ -21,7 +24,12 @@ export function isServedByOlderFlux({ apiVersion }: Manifest, texts: Texts): boo
   if (removal === undefined) return false;
   const versions = texts
     .find(DECLARES)
-    .filter((file) => /\.ya?ml$/.test(file))
-    .flatMap((file) => texts.documentsIn(file).flatMap((document) => declaredIn(document) ?? []));
+    .flatMap((file) =>
+      file.endsWith('.gotmpl')
+        ? (texts.all.get(file)?.match(IN_TEMPLATE) ?? [])
+        : /\.ya?ml$/.test(file)
+          ? texts.documentsIn(file).flatMap((document) => declaredIn(document) ?? [])
+          : [],
+    );
   return versions.length > 0 && versions.every((version) => Number(/^v?2\.(\d+)/.exec(version)?.[1]) < removal);
 }

@@ -1,0 +1,47 @@
+import type { Repository } from '../io/source/tree';
+import { releasesOf } from '../model/cluster/queries';
+import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
+import { reachable } from '../model/collections';
+import type { Finding, Unchecked } from '../model/findings/finding';
+import { isWithin } from '../model/text/paths';
+import { ENTRY } from './reconcile';
+
+// Keelson renders some charts with values of its own making. What is wrong only with those is not the user's mistake.
+
+const DEPENDS_ON_VALUES = /^(invalid-(field|values)|missing-(field|file))$/;
+
+export interface GuessedValues {
+  /** The entry is a chart whose values Git does not have. */
+  readonly isRootGuessed: boolean;
+  readonly mayExplain: (finding: Finding) => boolean;
+  readonly unchecked: readonly Unchecked[];
+}
+
+export function guessedValuesIn(clusters: readonly RepositoryCluster[], repository: Repository): GuessedValues {
+  const lacksValues = ({ releases }: RepositoryUnit): boolean =>
+    releases.some(({ hasHiddenValues }) => hasHiddenValues);
+  const all = clusters.flatMap(({ units }) => units);
+  const isRootGuessed = all.some((unit) => unit.name === ENTRY && lacksValues(unit));
+  const first = clusters.flatMap(({ isMadeUp, units }) => (isRootGuessed || isMadeUp ? units.filter(lacksValues) : []));
+  // A chart hands its values on to the charts of the syncs that it renders.
+  const heirsOf = ({ name }: RepositoryUnit): RepositoryUnit[] =>
+    all.filter(
+      ({ parent, releases }) => parent === name && releases.some(({ values }) => Object.keys(values).length > 0),
+    );
+  const units = [...reachable(first, heirsOf)];
+  const names = new Set(units.map(({ name }) => name));
+  const folders = releasesOf({ units }).flatMap(({ local }) =>
+    local?.folder === undefined ? [] : repository.display(local.folder),
+  );
+  return {
+    mayExplain: ({ code, path, file }) =>
+      code === 'invalid-values'
+        ? names.has(path ?? '')
+        : DEPENDS_ON_VALUES.test(code) && file !== undefined && folders.some((folder) => isWithin(folder, file)),
+    isRootGuessed,
+    unchecked: [...new Set(folders)].map((folder) => ({
+      what: `what the chart in ${folder} renders with its real values`,
+      why: isRootGuessed ? `Git does not say which values the entry gets; pass --values` : 'the cluster is made up',
+    })),
+  };
+}

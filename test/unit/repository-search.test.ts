@@ -1,0 +1,40 @@
+// Which entries a search finds, and how far it trusts them.
+import { checkRepository } from '../../lib/workflows/check';
+import { application, configMap, folder, type Fixture, object } from '../lab/repository';
+import { write } from '../support/repository';
+
+async function search(files: Fixture, path = '') {
+  const root = write(files);
+  const { findings, objects } = await checkRepository(`${root}/${path}`, { root });
+  return { objects, codes: findings.map(({ severity, code }) => `${severity} ${code}`) };
+}
+
+const shop = { 'shop/all.yaml': [configMap('a', 'default')] };
+
+test('an Application for the same path in another repository does not stand for the entry', async () => {
+  const tenant = application('tenant', 0, [folder('apps', { repoURL: 'https://git.example.test/team/other' })]);
+  const own = ['a', 'b'].map((name) => application(name, 0, [folder(name)]));
+  const faulty = object('v1', 'ConfigMap', 'b', 'default', { data: [] });
+  const files = {
+    'apps/all.yaml': [tenant, ...own],
+    'a/all.yaml': [configMap('a', 'default')],
+    'b/all.yaml': [faulty],
+  };
+  const root = write(files);
+  const { findings } = await checkRepository(`${root}/apps/all.yaml`, { root });
+  expect(findings.map(({ code }) => code)).toEqual(['invalid-field']);
+});
+
+test.each([
+  ['resources: [apps/shop.yaml]', 'warning missing-file'],
+  [undefined, 'error missing-file'],
+])('beside the kustomization %j, a broken Application that is not listed gives %s', async (list, code) => {
+  const files = {
+    'apps/draft.yaml': [application('draft', 0, [folder('shopp')])],
+    'apps/shop.yaml': [application('shop', 0, [folder('shop')])],
+  };
+  expect(
+    (await search({ ...shop, ...files, ...(list && { 'site/kustomization.yaml': list.replace('apps', '../apps') }) }))
+      .codes,
+  ).toEqual([code]);
+});
