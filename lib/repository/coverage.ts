@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { chartAround } from '../io/source/local-chart';
 import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
 import { Repository } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
@@ -109,8 +110,11 @@ export function coverageOf(
     return { coverage, findings: [withAdvice(unreadUnits(unread, leaves.length, subject))] };
   // A file beside a kustomization that was read is known to be unused.
   const listing = new Set(read.flatMap(({ kustomizations }) => kustomizations.map((file) => posix.dirname(file))));
+  // A copy of a large chart is one thing, however many templates it has.
+  const count = (files: readonly string[]): number =>
+    new Set(files.map((file) => chartAround(file, repository) ?? file)).size;
   const isMostUnreached =
-    scope !== undefined && isMost(unreached.filter((file) => !listing.has(posix.dirname(file))).length, all.length);
+    scope !== undefined && isMost(count(unreached.filter((file) => !listing.has(posix.dirname(file)))), count(all));
   return {
     coverage,
     findings: isMostUnreached ? [withAdvice(unreachedFiles(unreached, all.length, subject, repository))] : [],

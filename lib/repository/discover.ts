@@ -13,6 +13,8 @@ import type { Entry } from './settings';
 
 // Chooses the entries for a path, and reads them.
 
+/** Past this many, the folders that no entry leads to stay unread, and count as such. */
+const MAX_ENTRIES = 80;
 const LEFT_OVER = 'no other entry leads here, so it may be unused';
 
 function isCoveredBy(
@@ -70,7 +72,7 @@ async function readCandidates(
       ? LEFT_OVER
       : undefined;
   if (isMost(all.filter((file) => !files.has(file)).length, all.length))
-    for (const entry of others) await add({ ...entry, doubt });
+    for (const entry of others) if (read.length < MAX_ENTRIES) await add({ ...entry, doubt });
   return read.some(hasSyncs) ? read.map(asPossibleDraft) : read;
 }
 

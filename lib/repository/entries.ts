@@ -2,11 +2,10 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { ENGINES } from '../engines/index';
 import type { EngineKit } from '../engines/kit';
-import { isChart } from '../io/source/local-chart';
+import { chartAround, isChart } from '../io/source/local-chart';
 import { sourcePath } from '../io/source/sources';
 import { kustomizationIn } from '../io/source/stage';
 import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
-import { Repository } from '../io/source/tree';
 import { groupBy, reachable, uniqueBy } from '../model/collections';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { listAt, textAt } from '../model/kubernetes/manifest';
@@ -70,21 +69,14 @@ function declaredStarts({ texts, repository, mentions }: OpenRepository): string
   return [...new Set([...written, ...started, ...renamed])];
 }
 
-function chartAround(file: string, repository: Repository): string | undefined {
-  return ['.', ...foldersAbove(file)].find(
-    (folder) =>
-      isChart(repository, folder) &&
-      /^(templates\/|charts\/|Chart\.yaml$|values[^/]*$)/.test(posix.relative(folder, file)),
-  );
-}
-
 /** What somebody would apply to get the syncs of a file. */
 function entriesHolding(file: string, engine: EngineKit, { repository, texts, mentions }: OpenRepository): Entry[] {
   const [chart, folder] = [chartAround(file, repository), posix.dirname(file)];
   if (chart !== undefined) return [{ path: chart, isPartial: true }];
   const text = texts.all.get(file) ?? '';
   // A template outside a chart is a form that somebody fills in.
-  if (!holdsObjects(file, text) || (/^ *\{[{%]/m.test(text) && texts.documentsIn(file).length === 0)) return [];
+  const isForm = /: \{\{-? *\.Values\b/.test(text) || (/^ *\{[{%]/m.test(text) && texts.documentsIn(file).length === 0);
+  if (!holdsObjects(file, text) || isForm) return [];
   const tops = mentions.topsOf(file);
   const isWhole = (path: string): boolean =>
     engine.startOf !== undefined && IN_CLUSTERS.test(path) && !NO_CLUSTER.test(path);
@@ -93,7 +85,9 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
     return tops.map((path) => (isWhole(path) ? { path: clusterOf(path) } : { path, isPartial: true }));
   // A patch, or a file that was taken off the list.
   const isMentioned = (one: string): boolean =>
-    (texts.all.get(kustomizationIn(repository, folder) ?? '') ?? '').includes(posix.basename(one));
+    ['.', ...foldersAbove(one)].some((above) =>
+      texts.all.get(kustomizationIn(repository, above) ?? '')?.includes(posix.relative(above, one)),
+    );
   if (isMentioned(file)) return [];
   if (isWhole(folder)) return [{ path: clusterOf(folder) }];
   const beside = repository

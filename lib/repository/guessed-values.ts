@@ -3,12 +3,13 @@ import { releasesOf } from '../model/cluster/queries';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { reachable } from '../model/collections';
 import type { Finding, Unchecked } from '../model/findings/finding';
+import { isMadeUp } from '../model/text/made-up';
 import { isWithin } from '../model/text/paths';
 import { ENTRY } from './reconcile';
 
 // Keelson renders some charts with values of its own making. What is wrong only with those is not the user's mistake.
 
-const DEPENDS_ON_VALUES = /^(invalid-(field|values)|missing-(field|file))$/;
+const DEPENDS_ON_VALUES = /^(invalid-(field|values)|missing-(field|file|reference))$/;
 
 export interface GuessedValues {
   /** The entry is a chart whose values Git does not have. */
@@ -22,7 +23,7 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], reposito
     releases.some(({ hasHiddenValues }) => hasHiddenValues);
   const all = clusters.flatMap(({ units }) => units);
   const isRootGuessed = all.some((unit) => unit.name === ENTRY && lacksValues(unit));
-  const first = clusters.flatMap(({ isMadeUp, units }) => (isRootGuessed || isMadeUp ? units.filter(lacksValues) : []));
+  const first = all.filter((unit) => lacksValues(unit) && (isRootGuessed || isMadeUp(unit.sync)));
   // A chart hands its values on to the charts of the syncs that it renders.
   const heirsOf = ({ name }: RepositoryUnit): RepositoryUnit[] =>
     all.filter(
@@ -34,10 +35,10 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], reposito
     local?.folder === undefined ? [] : repository.display(local.folder),
   );
   return {
-    mayExplain: ({ code, path, file }) =>
-      code === 'invalid-values'
-        ? names.has(path ?? '')
-        : DEPENDS_ON_VALUES.test(code) && file !== undefined && folders.some((folder) => isWithin(folder, file)),
+    mayExplain: ({ code, path = '', file }) =>
+      DEPENDS_ON_VALUES.test(code) &&
+      ((code !== 'missing-file' && path !== ENTRY && names.has(path)) ||
+        (file !== undefined && folders.some((folder) => isWithin(folder, file)))),
     isRootGuessed,
     unchecked: [...new Set(folders)].map((folder) => ({
       what: `what the chart in ${folder} renders with its real values`,

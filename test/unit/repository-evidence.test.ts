@@ -479,3 +479,22 @@ test('objects of one retired API version are one finding, which names the flag f
     said: expect.stringContaining('--kubernetes-version'),
   });
 });
+
+test.each([
+  [{}, []],
+  [{ sourceRepos: [] }, ['error project-forbids']],
+])('the project "default" with the spec %j keeps what Argo CD has put into it', async (spec, codes) => {
+  const project = object('argoproj.io/v1alpha1', 'AppProject', 'default', 'argocd', { spec });
+  expect(await codesOf({ ...oneApp([configMap('a', 'default')]), 'apps/project.yaml': [project] })).toEqual(codes);
+});
+
+test('an operator that Keelson does not know may make the Secret that its object names', async () => {
+  const naming = (kind: string, name: string) =>
+    check(oneApp([reader, object('vault.example.test/v1', kind, 'a1', 'default', { spec: { output: { name } } })]));
+  const lacksIt = async (kind: string, name: string) => (await naming(kind, name)).said.includes('needs Secret');
+  expect([
+    await lacksIt('VaultSecret', 'login'),
+    await lacksIt('VaultSecret', 'other'),
+    await lacksIt('Backup', 'login'),
+  ]).toEqual([false, true, true]);
+});

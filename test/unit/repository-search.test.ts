@@ -38,3 +38,19 @@ test.each([
       .codes,
   ).toEqual([code]);
 });
+
+test.each([
+  ['00_archive/draft.yaml', [application('draft', 0, [folder('shopp')])]],
+  ['site/patches/draft.yaml', [application('draft', 0, [folder('shopp')])]],
+  ['left/draft.yaml', 'apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata:\n  name: {{ .Values.name }}\n'],
+])('%s is no entry', async (file, content) => {
+  const root = write({
+    ...shop,
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'site/kustomization.yaml': 'patches: [{ path: patches/draft.yaml }]',
+    [file]: content,
+  });
+  expect((await checkRepository(root, { root })).entries.map((entry) => entry.split('/').at(-1))).toEqual([
+    'root.yaml',
+  ]);
+});

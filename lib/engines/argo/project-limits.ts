@@ -85,12 +85,21 @@ export interface Surroundings {
   readonly hasScopedSecrets: boolean;
 }
 
+/** Argo CD creates the project "default" itself, and an apply changes only the fields that it names. */
+const DEFAULT_PROJECT = {
+  sourceRepos: ['*'],
+  destinations: [{ server: '*', namespace: '*' }],
+  clusterResourceWhitelist: [{ group: '*', kind: '*' }],
+};
+
 export function reviewProjectLimits(
   application: PlannedObject,
   unit: ResolvedUnit | undefined,
-  project: Manifest,
+  given: Manifest,
   around: Surroundings,
 ): Finding[] {
+  const project =
+    given.metadata.name === 'default' ? { ...given, spec: { ...DEFAULT_PROJECT, ...(given.spec as object) } } : given;
   const { spec, metadata } = application.manifest;
   const [destination, name] = [at(spec, 'destination'), project.metadata.name];
   const forbid = (subject: Subject, what: string, field: string, entry: string): Finding => {
@@ -156,5 +165,8 @@ export function reviewProjectLimits(
       return [...found, ...(isClusterScoped ? [] : ofNamespace(object, ref.namespace ?? home))];
     }),
   ];
-  return uniqueBy(findings, ({ cause = '' }) => cause);
+  // One list that is too short is one cause, whatever it lacks.
+  return uniqueBy(findings, ({ cause = '' }) => cause).map((finding) =>
+    withCause(finding, (finding.cause ?? '').split(' ', 2).join(' ')),
+  );
 }

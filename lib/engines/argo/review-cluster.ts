@@ -25,6 +25,7 @@ import { reviewProjectLimits } from './project-limits';
 import { ARGO_API, isApplication } from './read';
 
 import { replacedClaims } from './review';
+import { sourceProblems } from './source-problems';
 
 // What Argo CD refuses among the objects of one cluster, from code or from a repository.
 
@@ -169,6 +170,8 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
   const isThere = (ref: Ref): boolean =>
     (providers ??= new Providers(cluster)).isOutsideGit(ref) || providers.of(ref).some(({ object }) => object);
   const ofProject = ({ application, unit }: Synced): Finding[] => {
+    // Argo CD gets no further than what is wrong with the Application itself.
+    if (sourceProblems(application.manifest).length > 0) return [];
     const name = textAt(application.manifest, 'spec', 'project') ?? 'default';
     const byHand =
       isRepository(cluster) && !projects.has(name) && name !== 'default'

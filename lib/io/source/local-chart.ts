@@ -6,6 +6,7 @@ import type { ReleaseSpec } from '../../model/cluster/spec';
 import { collecting, type Origin, originAt } from '../../model/findings/finding';
 import { isRange } from '../../model/git/remote-source';
 import { at, isRecord, listAt, mergeValues, textAt, type Values } from '../../model/kubernetes/manifest';
+import { foldersAbove } from '../../model/text/paths';
 import { withSubchartsUnpacked } from '../charts/package';
 import { Content } from './content';
 import { filesBelow, resolvePath, type Tree } from './tree';
@@ -137,4 +138,12 @@ export function localReleases(
       dependencyRelease(dependency, parent, all, content.originOf(tree.origin(posix.join(folder, 'values.yaml')))),
     ),
   ];
+}
+
+/** The folder of the chart that a file is a part of. */
+export function chartAround(file: string, tree: Tree): string | undefined {
+  return ['.', ...foldersAbove(file)].find(
+    (folder) =>
+      isChart(tree, folder) && /^(templates\/|charts\/|Chart\.yaml$|values[^/]*$)/.test(posix.relative(folder, file)),
+  );
 }

@@ -63,11 +63,13 @@ export function quotable(message: string, secrets: Iterable<string>): string {
   return hiding(secrets)(rest);
 }
 
-/** A configuration file is full of words such as "warning". Hidden, they would garble every message. */
+/** A configuration file is full of words such as "warning" or "github.com". Hidden, they would garble every message. */
 function withoutWordsOfFile(parts: string[]): string[] {
   const files = parts.filter((part) => part.trim().includes('\n'));
   const named = new Set(files.flatMap(suspectsInText));
-  return files.length > 0 ? parts.filter((part) => named.has(part) || !/^[a-z]{1,10}$/.test(part)) : parts;
+  return files.length > 0
+    ? parts.filter((part) => named.has(part) || !/^[a-z]{1,10}([-./][a-z]{1,10})*$/.test(part))
+    : parts;
 }
 
 /** The data of the Secrets among some objects, but for what is also a name or a key there, and so is no secret. */

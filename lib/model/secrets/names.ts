@@ -33,7 +33,7 @@ const REFERENCE =
   /\b(existing|external secret|pull secret)|\b(name|namespace|ref|reference|file|filename|path|dir|from|mapping|selector|annotation|label|mount|volume)s?$|secret keys$|(password|token) (secret( key)?|key)$|\b(topology|label|public|host) key$/;
 /** A setting about a secret, such as its length. */
 const SETTING =
-  /\b(enabled?|create|type|kind|mode|length|ttl|seconds|duration|interval|timeout|expiration|policy|version|image|repository|tag|provider|method|port|replicas|count|limits|requests|resources)$|\b(max|min|num)\b.* tokens$/;
+  /\b(enabled?|create|type|kind|mode|length|ttl|seconds|duration|interval|timeout|expiration|policy|version|image|repository|tag|provider|method|port|replicas|count|limits|requests|resources)$|\b(max|min|num|hourly|daily)\b.* tokens$/;
 
 const hints = new Map<string, NameHint>();
 

@@ -121,3 +121,15 @@ export function operatorProducts(manifest: Manifest): Ref[] {
     ),
   );
 }
+
+/** There are many more operators for Secrets than the table has. Their kinds say what they are for. */
+export function mayMakeSecret(manifest: Manifest, { name, namespace }: Ref): boolean {
+  const { kind, metadata, spec } = manifest;
+  const isKnown = PRODUCTS.has(groupKindOf(manifest)) || /^(External|Sealed|Sops|Push|Cluster\w*)?Secret$/.test(kind);
+  return (
+    /Secrets?(Sync|Claim|Template)?$|Password$/.test(kind) &&
+    !isKnown &&
+    metadata.namespace === namespace &&
+    (metadata.name === name || JSON.stringify(spec ?? {}).includes(`ame":${JSON.stringify(name)}`))
+  );
+}

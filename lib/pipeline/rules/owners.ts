@@ -83,7 +83,7 @@ function causesOf([first, { ref, owner, subject }, other]: [string, Claim, Owner
   const { file } = subject.origin;
   return [
     `${first} ${owner}`,
-    ...(file !== undefined && file === other?.origin.file ? [file] : []),
+    ...(file !== undefined && file === other?.origin.file ? [file, `the files of ${first}`] : []),
     `${ref.kind ?? ''} ${ref.name ?? ''}`,
     ...(owner.split('/').at(-1) === ref.name ? [`${first} itself`] : []),
   ];
@@ -108,17 +108,17 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     if (reported.has(pair) || hasVariable(cluster, refKey(ref))) continue;
     reported.add(pair);
     const message = `On "${cluster.name}", ${describeRef(ref)} ${first === owner ? `is in ${owner} twice` : `has two owners: ${first} and ${owner}`}. They would overwrite each other.`;
+    const [widest = ''] = causesOf(conflict).sort((a, b) => sizeOf(b) - sizeOf(a));
     const finding = withCause(
       error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.'),
-      `${first} ${owner}`,
+      widest,
     );
     // Helm refuses an object of another release, or takes it away from that release.
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);
     const mayWork = cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject));
-    const [widest = ''] = causesOf(conflict).sort((a, b) => sizeOf(b) - sizeOf(a));
-    const told = mayWork ? withCause(finding, widest) : finding;
-    findings.push(mayWork ? lowered(told, 'the engine applies both without failing') : told);
+
+    findings.push(mayWork ? lowered(finding, 'the engine applies both without failing') : finding);
   }
   for (const [first, again] of repeats(releasesOf(cluster), ({ namespace, name }) => `${namespace}/${name}`)) {
     if (hasVariable(cluster, again.namespace, again.name)) continue;

@@ -30,7 +30,7 @@ function isSetting(manifest: Manifest, key: string): boolean {
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
   if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
   const isHarmless =
-    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
+    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
       key,
     ) ||
     /^(true|false|\d{1,3})$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||

@@ -73,8 +73,12 @@ export function checkChartReferences(cluster: AnyCluster): Finding[] {
         ({ chart, entry, hasWholeAddress }) =>
           !entry && !hasWholeAddress && isOci(chart) && chart.repository.split('/').slice(4).at(-1) === chart.name,
       )
-      // There, a chart often has the name of the Git repository that publishes it.
-      .filter(({ chart }) => !cluster.isOpenWorld || !/^oci:\/\/ghcr\.io\/[^/]+\/[^/]+$/.test(chart.repository))
+      // On GitHub and GitLab, a chart often has the name of the Git repository that publishes it.
+      .filter(
+        ({ chart }) =>
+          !cluster.isOpenWorld ||
+          !/^oci:\/\/(ghcr\.io|registry\.[^/]+(?!\/(helm-)?charts\/))\/[^/]+\/[^/]+$/.test(chart.repository),
+      )
       .map((release) => {
         const message = `The chart would be pulled from ${release.chart.repository}/${release.chart.name}. If that is wrong, registries answer 401 or 403.`;
         const fix = `If "${release.chart.name}" should stand there once, take it off the address of the repository.`;

@@ -14,7 +14,7 @@ import { listAt, textsAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
 import { mayBringKind } from '../order/operator-kinds';
-import { operatorProducts } from '../order/operator-products';
+import { mayMakeSecret, operatorProducts } from '../order/operator-products';
 import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
@@ -117,6 +117,11 @@ export class Suppliers {
       return 'a workload of its namespace may create Secrets';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
       return 'a workload may create its own CRDs';
+    const fetcher =
+      cluster.isOpenWorld && ref.kind === 'Secret'
+        ? objectsOf({ units }).find(({ manifest }) => mayMakeSecret(manifest, ref))
+        : undefined;
+    if (fetcher) return `an operator may make it from a ${fetcher.manifest.kind}`;
     const bringer =
       cluster.isOpenWorld && ref.name === undefined
         ? objectsOf({ units }).find(({ manifest }) => mayBringKind(manifest, ref))

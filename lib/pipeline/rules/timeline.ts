@@ -46,6 +46,7 @@ export function timelineOf(
   const add = (moment: string, earlier: string, reason: string): unknown =>
     known.has(earlier) && graph.add(moment, earlier, reason);
   const shared = new Set(repeats(moments, (moment) => moment).flat());
+  const ofTwoOwners: [string, string][] = [];
   const waitsForHealth = new Set(
     units
       .filter((unit) => unit.order.waitsForHealth && (!unit.order.isGenerator || order === 'intended'))
@@ -62,8 +63,8 @@ export function timelineOf(
       add(ready({ name: parent }), ready(unit), 'it waits for all its objects');
     for (const release of unit.releases.filter(({ installation }) => installation)) {
       const moment = installed(release, unit);
-      // Of two owners, either may create it.
-      if (!shared.has(moment)) add(moment, applied(unit), 'that creates it');
+      if (shared.has(moment)) ofTwoOwners.push([moment, applied(unit)]);
+      else add(moment, applied(unit), 'that creates it');
       if (waitsForHealth.has(unit.name)) add(ready(unit), moment, 'it waits for all its objects');
       for (const key of release.installation?.dependsOn ?? []) {
         // The graph takes no edge from a moment to itself.
@@ -78,6 +79,8 @@ export function timelineOf(
         for (const earlier of waves[index - 1] ?? []) add(started(unit), ready(earlier), 'an earlier wave');
     }
   }
+  // Either owner may create such a release, so the later one closes no cycle.
+  for (const [moment, unit] of ofTwoOwners) graph.addWherePossible(moment, [{ unit, reason: 'that creates it' }]);
   return graph;
 }
 

@@ -62,6 +62,11 @@ function applicationOf({ spec, metadata }: Manifest, rendered: unknown, content:
 /** The Applications that an ApplicationSet makes. What fails, or cannot be worked out offline, is noted in `content`. */
 export async function expandApplicationSet(set: Manifest, sources: Sources, content: Content): Promise<Manifest[]> {
   const [what, templates, applications] = [`ApplicationSet ${set.metadata.name}`, new Templates(set), [] as Manifest[]];
+  // The schema check reports that, and what it would generate has no name.
+  if (isRecord(at(set, 'spec', 'template', 'metadata', 'name'))) {
+    content.skip(what, 'the name in its template is not text');
+    return [];
+  }
   const generators = new Generators(set, templates, sources, content);
   for (const generator of listAt(set, 'spec', 'generators')) {
     try {

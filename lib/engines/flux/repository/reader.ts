@@ -41,6 +41,7 @@ export class FluxReader implements RepositoryReader {
   private readonly context: FluxContext;
   /** Where Flux runs, if that is not flux-system. */
   private namespacesOfEntry: string[] = [];
+  private namespacesOfInstances: string[] = [];
   private readonly instances: readonly Record<string, unknown>[];
 
   constructor(context: ReaderContext) {
@@ -94,7 +95,9 @@ export class FluxReader implements RepositoryReader {
       ...this.namespacesOfEntry.map(Ref.namespace),
       ...this.instances.map(({ kind = 'GitRepository', name = home }) => sourceRefOf({ kind, name }, home)),
       Ref.apiGroup(FLUX_OPERATOR_API),
-      ...['webhook-receiver', 'notification-controller', 'source-controller'].map((name) => Ref.service(home, name)),
+      ...['webhook-receiver', 'notification-controller', 'source-controller'].flatMap((name) =>
+        [home, ...this.namespacesOfInstances].map((namespace) => Ref.service(namespace, name)),
+      ),
       ...['kustomize-controller', 'helm-controller', 'source-controller'].map((name) =>
         Ref.object('', 'ServiceAccount', home, name),
       ),
@@ -109,6 +112,9 @@ export class FluxReader implements RepositoryReader {
         this.topFor(manifest) !== undefined,
     );
     const namespaces = new Set(syncs.map(({ manifest }) => manifest.metadata.namespace ?? ROOT));
+    this.namespacesOfInstances = syncs.flatMap(({ manifest }) =>
+      instanceSyncOf(manifest) ? (manifest.metadata.namespace ?? []) : [],
+    );
     if (namespaces.size === 1 && this.instances.length > 0) this.namespacesOfEntry = [...namespaces];
     // Another source may have the same folders, such as a private twin of this repository.
     for (const settings of this.instances.filter((one) => sourcePath(textAt(one, 'path')) === this.context.entry)) {
