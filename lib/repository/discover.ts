@@ -39,9 +39,13 @@ function holdsOtherYaml(scope: string, { texts, repository }: OpenRepository): b
 
 const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }) => sync);
 
+/** It leads through one sync to others, or holds several. */
+const hasNestedSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).filter(({ sync }) => sync).length > 2;
+
 /** Beside entries with syncs, one that leads nowhere may never meet an engine. Its objects are still judged. */
-function asPossibleDraft(read: ReadEntry): ReadEntry {
-  if (!read.entry.isPartial || (hasSyncs(read) && !read.entry.isLeftOff)) return read;
+function asPossibleDraft(read: ReadEntry, hasRoot: boolean): ReadEntry {
+  const isStray = read.entry.isLeftOff === true || (hasRoot && !hasNestedSyncs(read));
+  if (!read.entry.isPartial || (hasSyncs(read) && !isStray)) return read;
   const why = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
   return { ...read, findings: read.findings.map((finding) => lowered(finding, why)) };
 }
@@ -55,6 +59,7 @@ async function readCandidates(
   const [files, all] = [new Set<string>(), filesWithObjects(texts, scope)];
   let read: ReadEntry[] = [];
   const add = async (entry: Entry): Promise<void> => {
+    if (read.some((earlier) => earlier.entry.path === entry.path)) return;
     if (entry.isPartial && isCoveredBy({ files }, entry, repository)) return;
     const next = await readEntry(opened, entry);
     for (const file of next.files) files.add(file);
@@ -73,7 +78,10 @@ async function readCandidates(
       : undefined;
   if (isMost(all.filter((file) => !files.has(file)).length, all.length))
     for (const entry of others) if (read.length < MAX_ENTRIES) await add({ ...entry, doubt });
-  return read.some(hasSyncs) ? read.map(asPossibleDraft) : read;
+  const hasRoot = read.some(
+    (one) => isMost(all.filter((file) => one.files.has(file)).length, all.length) && hasNestedSyncs(one),
+  );
+  return read.some(hasSyncs) ? read.map((one) => asPossibleDraft(one, hasRoot)) : read;
 }
 
 /** `isSearch` says that they are meant to be all the entries in `scope`. */

@@ -25,9 +25,9 @@ export interface Candidates {
 }
 
 const IN_CLUSTERS = /(^|\/)clusters?\/[^/]+/;
-const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?)(\/|$)/;
+const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?|tmpl)(\/|$)/;
 /** People copy such a folder and fill it in. */
-const IN_FORM = /(^|\/)(_+templates?|_*(skeleton|scaffold|boilerplate)s?)_*(\/|$)/i;
+const IN_FORM = /(^|\/)(_+templates?|tmpl|_*(skeleton|scaffold|boilerplate)s?)_*(\/|$)/i;
 const NAMED_AS_ROOT = /root|bootstrap|app-?of-?apps/i;
 
 /** The files with syncs that one entry holds. */
@@ -62,10 +62,12 @@ function declaredStarts({ texts, repository, mentions }: OpenRepository): string
           .flatMap((path) => foldersLike(sourcePath(path), file, texts)),
       ),
   );
-  // The root that "flux bootstrap" wrote may have been renamed, but it still applies its own file.
-  const renamed = [...texts.all.keys()]
-    .filter((file) => posix.basename(file) === 'gotk-sync.yaml' && !isSetAside(file))
-    .flatMap((file) => mentions.foldersIn(file).filter((folder) => folder === posix.dirname(file)));
+  // A root of any name lies beside its source, and applies its own file.
+  const renamed = texts
+    .find(/^kind: *GitRepository\b/m)
+    .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
+    .flatMap((file) => mentions.foldersIn(file).filter((folder) => folder !== '.' && isWithin(folder, file)))
+    .filter((folder) => !started.some((start) => isWithin(start, folder)));
   return [...new Set([...written, ...started, ...renamed])];
 }
 

@@ -10,7 +10,8 @@ import { type Coverage, coverageOf } from './coverage';
 import { crdFinder } from './crds';
 import { readEntriesAt } from './discover';
 import { type Opening, openRepository, type OpenRepository } from './open';
-import type { ReadEntry } from './read-entry';
+import { type ReadEntry, unitsOfEntry } from './read-entry';
+import { ENTRY } from './reconcile';
 import type { ReadOptions } from './settings';
 import { withoutSharedValues } from './shared-values';
 import { lackingRecipients } from './sops-rules';
@@ -34,6 +35,8 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
   const others = entry.isPartial ? all.filter((other) => other !== read) : [];
   const isOfOtherCluster = (file: string): boolean =>
     !entry.isPartial && all.some((other) => !other.entry.isPartial && other.files.has(file));
+  const hasRoot = !unitsOfEntry(read).some(({ name }) => name === ENTRY);
+  const mayShare = new Set(hasRoot ? [] : all.flatMap((other) => unitsOfEntry(other).map(({ name }) => name)));
   const clusters = read.clusters.map((cluster) => ({
     ...cluster,
     // A made-up cluster may be any of the real ones.
@@ -41,6 +44,7 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
       ...others.flatMap((other) => other.clusters),
       ...read.clusters.filter((other) => other !== cluster && other.isMadeUp),
     ].flatMap(({ units }) => units),
+    mayShare,
     engineUnits: cluster.destination ? read.clusters.find(({ destination }) => !destination)?.units : undefined,
     traceOf: (ref: Ref) => traceOf(ref, files, opened, isOfOtherCluster),
     isStillServed: (manifest: Manifest) => ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts)),

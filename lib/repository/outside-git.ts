@@ -25,7 +25,7 @@ export function seeminglyPreinstalled(
   const isInstaller = (file: string): boolean =>
     INSTALLERS.test(file) || /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
   const files = [...texts.all.keys()].filter(
-    (file) => isInstaller(file) && !applied.has(file) && !file.endsWith('.lock.hcl'),
+    (file) => isInstaller(file) && !applied.has(file) && !/\.lock\.hcl$|(^|\/)(ci|e2e|tests?)\//.test(file),
   );
   const namespaces = objectsOf(cluster).flatMap(({ manifest }) =>
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],

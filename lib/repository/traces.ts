@@ -77,7 +77,7 @@ export function traceOf(
   const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
   const files = [...texts.all].flatMap(([file, text]) =>
     !applied.has(file) &&
-    !/(^|\/)(testdata|fixtures?)\//.test(file) &&
+    !/(^|\/)((testdata|fixtures?)\/|CHANGELOG)/.test(file) &&
     text.includes(name) &&
     word.test(text.replace(/https?:\/\/\S+/g, ''))
       ? file

@@ -883,3 +883,20 @@ test('one undefined variable in many files is one finding', async () => {
   });
   expect((await check(lab, root, FLUX)).findings).toMatchObject([{ code: 'undefined-variable', count: 2 }]);
 });
+
+test('Flux takes a path that leaves its source from the top of the source', async () => {
+  const sync = [kustomization('a', { path: '../../a' })];
+  expect(await summaryOf({ [SYNC]: sync, 'a/all.yaml': [ingress] })).toEqual([
+    expect.stringContaining('missing-reference'),
+  ]);
+});
+
+test('two folders without a root of their own may be on one cluster', async () => {
+  const root = writeRepository(lab, {
+    'clusters/pre/sync.yaml': [kustomization('shop', after('db'))],
+    'clusters/prod/sync.yaml': [kustomization('db')],
+    'db/all.yaml': [configMap('db', 'default')],
+    'shop/all.yaml': [configMap('shop', 'default')],
+  });
+  expect((await check(lab, root, '.')).findings).toMatchObject([{ severity: 'warning', code: 'dangling-dependency' }]);
+});

@@ -498,3 +498,11 @@ test('an operator that Keelson does not know may make the Secret that its object
     await lacksIt('Backup', 'login'),
   ]).toEqual([false, true, true]);
 });
+
+test.each([
+  [`AgB${'p5I3Zi25'.repeat(60)}==`, []],
+  ['AgBp5I3Zi25', ['warning literal-password']],
+])('a password in Helm values is no finding if kubeseal has encrypted it', async (password, codes) => {
+  const source = chartSource('db', { valuesObject: { admin: { password } } });
+  expect(await codesOf({ 'apps/all.yaml': [application('db', 0, [source])] })).toEqual(codes);
+});

@@ -144,6 +144,8 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly engineUnits?: readonly RepositoryUnit[];
   /** The units of other entries, which may be on this cluster too. */
   readonly neighbours?: readonly RepositoryUnit[];
+  /** If only the layout says that a cluster starts here, the names of the other entries' units. */
+  readonly mayShare?: ReadonlySet<string>;
   /** A CRD from elsewhere than its units. `isGiven` says that the user has named it, and so vouches for its version. */
   readonly crdFor?: (manifest: Manifest) => { readonly crd: Manifest; readonly isGiven: boolean } | undefined;
   /** Whether the engine that the repository installs still serves an API version that Keelson's own schemas lack. */

@@ -37,13 +37,16 @@ const MEMBER = /^([a-z]\w*\.)+\w*(token|password|secret)$/i;
 const ADDRESS = /^([-a-z\d]+\.)+svc(\.cluster\.local)?(:\d+)?$|^([-a-z\d]+\.){2,}[a-z]+:\d{2,5}$/;
 const PASSWORD_HASH = /^(\S+:)?(\$(2[abxy]?|[156]|apr1|argon2\w*|pbkdf2[-\w]*|scrypt)\$|\{S?SHA\d*\})/;
 
+/** What kubeseal writes: the length of an RSA key's ciphertext, that ciphertext, and the data. */
+const SEALED = /^A[gQ][A-D][\w+/]{340,}=*$/;
+
 /** Such as `<password>` or `changeme`: it only keeps the place of a secret. */
 export const isPlaceholderText = (text: string): boolean =>
   /^<[^<>]*>$/.test(text.trim()) || NO_VALUE.test(text.trim());
 
 /** It is a value of its own, and no variable, placeholder or hash. */
 export function isLiteral(text: string): boolean {
-  return !FILLED_IN.test(text) && !NO_VALUE.test(text) && !PASSWORD_HASH.test(text);
+  return !FILLED_IN.test(text) && !NO_VALUE.test(text) && !PASSWORD_HASH.test(text) && !SEALED.test(text);
 }
 
 /** Words such as `db-login` or `API_KEY`, as people name a Secret or one of its keys. */

@@ -37,7 +37,10 @@ function dangling(cluster: RepositoryCluster): Finding[] {
       .map((name) => {
         const message = `"${who}" depends on "${name}", which this cluster does not get. It would wait for ever.`;
         const fix = 'Correct the name and the namespace, or drop the dependency.';
-        return withCause(error('dangling-dependency', subject, message, fix), name);
+        const finding = withCause(error('dangling-dependency', subject, message, fix), name);
+        return cluster.mayShare?.has(name)
+          ? lowered(finding, 'another entry has it, and may be on the same cluster')
+          : finding;
       })
       .map((finding) => (units.some(hasGaps) ? lowered(finding, 'a part of the repository was not read') : finding));
   return units.flatMap((unit) => [

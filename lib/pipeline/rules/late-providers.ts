@@ -5,6 +5,7 @@ import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { describeRef, type Ref, refKey } from '../../model/kubernetes/ref';
+import { MADE_UP } from '../../model/text/made-up';
 import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
 import { type Need, unitNeeds } from '../order/needs';
@@ -49,11 +50,7 @@ function stalledMoment({ ref, subject, release }: Need, unit: RepositoryUnit): s
 
 function isHealthyWithout({ ref, subject }: Need, { order }: RepositoryUnit): boolean {
   const kind = subject.manifest?.kind;
-  return (
-    kind === 'CronJob' ||
-    (kind === 'Ingress' && ref.kind === 'Service') ||
-    (ref.kind === 'Gateway' && !order.waitsForRoutes)
-  );
+  return kind === 'CronJob' || kind === 'Ingress' || (ref.kind === 'Gateway' && !order.waitsForRoutes);
 }
 
 function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provider[]): Finding[] {
@@ -210,7 +207,7 @@ export function checkLateProviders(
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);
     const finding = warning('unordered', need.subject, message, fix);
     // One unit with a policy for every namespace is one mistake, and so is one that is late on every cluster.
-    return withCause(finding, isNamespace(need.ref) ? later : `${earlier} ${refKey(need.ref)}`);
+    return withCause(finding, isNamespace(need.ref) ? later.replace(MADE_UP, '') : refKey(need.ref));
   });
   return [...review.findings, ...races];
 }

@@ -17,24 +17,31 @@ function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
 }
 
 /** A file in which nothing hints at a secret: no such word, no long random text, and no URL with a path, as a webhook has. */
-const isPlainConfiguration = (key: string, text: string): boolean =>
-  /\.(ya?ml|json)$/.test(key) &&
-  !/secret|credential|key|auth|token|pass/i.test(key) &&
-  text.trim().includes('\n') &&
-  !mayHoldSecret(text) &&
-  !/\bkeys?\b|[a-z\d+]{24}|(?=[a-z]*\d)[a-z\d]{12}|:\/\/[^\s/]+\/[^\s"']/i.test(text);
+function isPlainConfiguration(key: string, file: string): boolean {
+  // The IDs of a cloud account are no secret.
+  const text = file.replace(/(?<=(tenant|subscription|client)[-_]?id["']?: *["']?)[-\da-f]{36}/gi, '');
+  return (
+    /\.(ya?ml|json)$/.test(key) &&
+    !/secret|credential|key|auth|token|pass/i.test(key) &&
+    text.trim().includes('\n') &&
+    !mayHoldSecret(text) &&
+    !/\bkeys?\b|[a-z\d+]{32}|(?=[a-z]*\d)[a-z\d]{12}|:\/\/[^\s/]+\/[^\s"']/i.test(text)
+  );
+}
 
 /** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
 function isSetting(manifest: Manifest, key: string): boolean {
   const text =
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
   if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
+  if (/^(-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\s*)+$/.test(text)) return true;
   const isHarmless =
     /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
       key,
     ) ||
     /^(true|false|\d{1,3})$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
     /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||
+    /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
     isPlaceholderText(text) ||
     isPlainConfiguration(key, text);
   return isHarmless && !/@|PRIVATE KEY/.test(text);

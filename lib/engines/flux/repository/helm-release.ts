@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { Content } from '../../../io/source/content';
 import { isChart, localReleases } from '../../../io/source/local-chart';
-import { sourcePath } from '../../../io/source/sources';
 import type { Tree } from '../../../io/source/tree';
 import { valuesFile } from '../../../io/source/values';
 import { renderOptions } from '../../../model/cluster/queries';
@@ -12,6 +11,7 @@ import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { CHART_HANDLING } from '../charts';
 import { readHelmRelease } from '../read';
 import type { FluxContext } from './kustomization';
+import { fluxPath } from './kustomization';
 
 const keyOf = (entry: unknown, home = ''): string =>
   `HelmRelease ${textAt(entry, 'namespace') ?? home}/${textAt(entry, 'name') ?? ''}`;
@@ -24,7 +24,7 @@ export function kubeconfigOf({ spec }: Manifest): string | undefined {
 /** For a chart in Git, these files lie anywhere in the source. Undefined if the chart's own defaults apply. */
 function defaultsIn(tree: Tree, release: ReleaseSpec, content: Content): Values | undefined {
   const layers = release.options?.valuesFiles?.map((entry) => {
-    const path = sourcePath(entry.replace(/\?$/, ''));
+    const path = fluxPath(entry.replace(/\?$/, ''));
     if (tree.kindOf(path) !== 'file' && !entry.endsWith('?'))
       content.findings.push(
         error(
@@ -87,7 +87,7 @@ export function fluxReleases(
     ];
   }
 
-  const folder = at(spec, 'chartRef', 'kind') === 'ExternalArtifact' ? '.' : sourcePath(chart.name);
+  const folder = at(spec, 'chartRef', 'kind') === 'ExternalArtifact' ? '.' : fluxPath(chart.name);
   const tree = ['GitRepository', 'ExternalArtifact'].includes(source.kind ?? '') && trees.treeOf(source, folder);
   if (!tree || isPlaceholder(folder) || folder.endsWith('.tgz')) return [release];
   if (!isChart(tree, folder)) {

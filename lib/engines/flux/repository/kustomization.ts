@@ -15,8 +15,11 @@ import { sourceRefOf } from '../sources';
 import type { SourceTrees } from './source-trees';
 import { addSubstituted, refuseTwins, variablesOf } from './variables';
 
+/** Flux lets no path leave its source: a ".." at the top leads to the top. */
+export const fluxPath = (path = ''): string => sourcePath(posix.join('/', path));
+
 export function sourceOf({ spec, metadata }: Manifest): { ref: Ref; path: string } {
-  return { ref: sourceRefOf(at(spec, 'sourceRef'), metadata.namespace), path: sourcePath(textAt(spec, 'path')) };
+  return { ref: sourceRefOf(at(spec, 'sourceRef'), metadata.namespace), path: fluxPath(textAt(spec, 'path')) };
 }
 
 /** Without a kustomization file Flux takes every YAML file, and every subfolder that has one whole. */
