@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { aboutFile, messageOf, refuse } from '../model/findings/finding';
 import { parseStored } from '../model/formats/stored';
@@ -31,7 +31,8 @@ export function readStoredClusters(file: string): StoredCluster[] {
   try {
     bytes = readFileSync(file);
   } catch (thrown) {
-    return refuse('unreadable-file', aboutFile(file), `${messageOf(thrown)}.`, 'Run "keelson cluster discover".');
+    const message = existsSync(file) ? `${messageOf(thrown)}.` : `The file ${file} does not exist.`;
+    return refuse('unreadable-file', aboutFile(file), message, 'Run "keelson cluster discover".');
   }
   return parseStored(Stored, bytes, file, 'Each cluster needs a name, a kubeContext and labels whose values are text.')
     .clusters;

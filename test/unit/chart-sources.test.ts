@@ -48,7 +48,7 @@ const secretsOf = (built: ReturnType<typeof synth>) =>
   built.cluster.bootstrap.secrets.map(({ namespace, name }) => `${namespace}/${name}`);
 
 describe('a folder of the project', () => {
-  const files = { 'templates/a.yaml': 'a', 'templates/a.bak': 'old', '.helmignore': '*.bak\r\n' };
+  const files = { 'templates/a.yaml': 'a', 'templates/a.bak': 'old', '.helmignore': '  *.bak\r\n' };
 
   test('is copied without what Helm ignores, and Argo CD reads the copy', () => {
     const built = synth(fleetWith(ArgoAppOfApps, { chart: { path: folder(files) } }));
@@ -69,6 +69,11 @@ describe('a folder of the project', () => {
       ].match(/version: (.*)/)?.[1];
     expect(versionOf('a\n')).toMatch(/^"?1\.0\.0-h[0-9a-f]{8}"?$/);
     expect([versionOf('a\r\n') === versionOf('a\n'), versionOf('b\n') === versionOf('a\n')]).toEqual([true, false]);
+  });
+
+  test('with a .helmignore that Helm would take for one line is refused', () => {
+    const path = folder({ ...files, '.helmignore': '# old\r*.bak\r' });
+    expectRefusal(fleetWith(ArgoAppOfApps, { chart: { path } }), 'unreadable-file', 'carriage return');
   });
 
   test('must be a whole chart', () => {

@@ -130,7 +130,7 @@ describe('a folder', () => {
       '../base',
     );
     expectRefusal(fleetWith({ folder: folderWith({ 'README.md': '' }) }), 'invalid-object', 'no Kubernetes object');
-    expectRefusal(fleetWith({ folder: join(scratch(), 'absent') }), 'unreadable-file', 'no such file');
+    expectRefusal(fleetWith({ folder: join(scratch(), 'absent') }), 'unreadable-file', 'does not exist');
     expectRefusal(
       fleetWith({ folder: folderWith({ 'a.yaml': configMap('a'), 'b.yaml': '' }) }),
       'invalid-object',

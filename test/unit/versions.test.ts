@@ -37,6 +37,19 @@ test.each([
 });
 
 test.each([
+  ['# Ours\rdev:\r  shop: 1\r', 1, 'carriage return'],
+  ['dev:\n  shop:\u00a01\n', 2, 'Column 8 has a no-break space'],
+  ['dev:\r\n\u00a0 shop: 1\r\n', 2, 'Column 1 has a no-break space'],
+  ['dev:\n  shop: 1.2\u200b\n', 2, 'U+200B'],
+])('what cannot be seen in %j is named', (text, line, cause) => {
+  expect(expectRefusal(() => Versions.read(saved(text)), 'unreadable-file', cause).line).toBe(line);
+});
+
+test('a comment may have any space', () => {
+  expect(Versions.read(saved('dev:\n  shop: 1 # why\u00a0?\n')).of('dev').get('shop')).toBe('1');
+});
+
+test.each([
   ['prod:\n    shop:   1.9   # why\n\n# end\n', "prod:\n    shop:   '1.10'   # why\n\n# end\n"],
   ['prod:\r\n  shop: "1.9"\r\n', 'prod:\r\n  shop: "1.10"\r\n'],
   ['prod:\r\n    a: 1 # why\r\n# next\r\nb:\r\n', "prod:\r\n    a: 1 # why\r\n    shop: '1.10'\r\n# next\r\nb:\r\n"],

@@ -10,9 +10,10 @@ import type { ReleaseSpec } from '../../model/cluster/spec';
 import { type Origin, refuse } from '../../model/findings/finding';
 import { at, textAt } from '../../model/kubernetes/manifest';
 import { memoized, remember } from '../../model/memo';
+import { refuseInvisible } from '../../model/text/invisible';
 import { decodeText } from '../../model/text/yaml-reader';
 import type { SecretHandle } from './handles';
-import { readBytes, readFolder } from './manifest-files';
+import { readBytes, readFolder, requirePath } from './manifest-files';
 import { chartCredentials, type ChartCredentials, type ChartMirror, chartRepository, planLogin } from './mirrors';
 import { refuseProps, type Rule, shape } from './props';
 import { planRemote, REMOTE_SOURCE_RULES, type RemoteSource, versionRange } from './remote-source';
@@ -81,11 +82,13 @@ const foldersByApp = memoized<Construct, Map<string, ChartFiles>>(() => new Map(
 
 /** The files that a clone has too, without those that the chart's .helmignore lists. */
 function readChart(folder: string, construct: Construct, origin: Origin): ChartFiles {
+  requirePath(folder, 'folder', origin);
   const { files: all } = readFolder(folder, construct);
   const rules = join(folder, '.helmignore');
-  const ignored = ignore().add(
-    existsSync(rules) ? decodeText(readBytes(rules, origin.path), { ...origin, file: rules }) : '',
-  );
+  const patterns = existsSync(rules) ? decodeText(readBytes(rules, origin.path), { ...origin, file: rules }) : '';
+  refuseInvisible(patterns, rules);
+  // Helm trims each line, which Git does not.
+  const ignored = ignore().add(patterns.split('\n').map((line) => line.trim()));
   const files = new Map(all.filter(({ path }) => !ignored.ignores(path)).map(({ path, content }) => [path, content]));
   const { name, version } = localChartPlan(files);
   if (name === '' || version === '') {

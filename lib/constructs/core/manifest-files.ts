@@ -22,6 +22,18 @@ function onDisk<Result>(origin: Origin, read: () => Result): Result {
   }
 }
 
+/** For a path in a prop. `origin` is the line of that prop, and `fix` says how to get what is missing. */
+export function requirePath(
+  path: string,
+  type: 'file' | 'folder',
+  origin: Origin,
+  fix = "Correct the path. A relative path starts at the project's folder.",
+): void {
+  if (!existsSync(path)) refuse('unreadable-file', { origin }, `The ${type} ${path} does not exist.`, fix);
+  if (statSync(path).isDirectory() !== (type === 'folder'))
+    refuse('unreadable-file', { origin }, `${path} is not a ${type}.`, `Give the path of a ${type}.`);
+}
+
 export function readBytes(file: string, path: string): Uint8Array {
   const origin = { path, file };
   if (onDisk(origin, () => statSync(file).size) > MAX_FILE_BYTES) {

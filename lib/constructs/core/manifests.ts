@@ -14,6 +14,7 @@ import {
   readBytes,
   readWithBases,
   refuseLostReferences,
+  requirePath,
   requirePublic,
   seemsToHoldObjects,
 } from './manifest-files';
@@ -59,6 +60,7 @@ export class Manifests extends UnitPart {
 
   private fromFolder(given: string): Contribution {
     const { path } = this.node;
+    requirePath(given, 'folder', this.origin);
     const { top: folder, inner: overlay, ...content } = readWithBases(given, this);
     refuseLostReferences(folder, content, path);
     const { files, leftOut } = content;
@@ -110,6 +112,7 @@ export class Manifests extends UnitPart {
     const { path } = this.node;
     if (folder !== undefined) return this.fromFolder(folder);
     if (file !== undefined) {
+      requirePath(file, 'file', this.origin);
       requirePublic(file, this);
       const content = readBytes(file, path);
       // Flux's image automation finds its places by these comments.

@@ -2,7 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { refuse } from '../../model/findings/finding';
 import { parseVersions, VERSIONS_FILE, type VersionTable } from '../../model/formats/versions';
 import { decodeText } from '../../model/text/yaml-reader';
-import { readBytes } from './manifest-files';
+import { readBytes, requirePath } from './manifest-files';
 import { CallSite } from './origin';
 
 /** The versions of one environment. */
@@ -27,6 +27,7 @@ function missing(message: string, known: Iterable<string>, fix: string): never {
 export class Versions {
   /** A relative path starts at the project's folder. */
   static read(file = VERSIONS_FILE): Versions {
+    requirePath(file, 'file', new CallSite('Versions'));
     return new Versions(file, parseVersions(decodeText(readBytes(file, 'Versions'), { path: '', file }), file));
   }
 

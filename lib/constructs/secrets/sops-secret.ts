@@ -19,7 +19,7 @@ import {
 } from '../../model/secrets/ciphertext';
 import { shortHash, toDnsLabel } from '../../model/text/names';
 import type { ValuesReference } from '../core/helm-release';
-import { objectsIn, readBytes, requirePublic } from '../core/manifest-files';
+import { objectsIn, readBytes, requirePath, requirePublic } from '../core/manifest-files';
 import { refuseProps, shape } from '../core/props';
 import { dnsName, optional, secretKey, text } from '../core/rules';
 import { UnitPart, type Contribution } from '../core/unit-part';
@@ -97,6 +97,8 @@ export class SopsSecret extends UnitPart {
   }
 
   private read(file: string): EncryptedFile {
+    const isUnencrypted = isEncryptedName(file) && existsSync(plainName(file));
+    requirePath(file, 'file', this.origin, isUnencrypted ? 'Run "keelson secrets encrypt".' : undefined);
     const bytes = readBytes(file, this.node.path);
     const ciphertext = readCiphertext(bytes, { path: this.node.path, file });
     if (!ciphertext) {

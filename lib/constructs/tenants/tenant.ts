@@ -9,6 +9,7 @@ import type { BootstrapSecretPlan } from '../../model/secrets/secret';
 import { ageKeySecret, planAgeKey } from '../core/age-key';
 import type { Engine } from '../core/engine';
 import { enclosingCluster } from '../core/lookup';
+import { requirePath } from '../core/manifest-files';
 import { CallSite } from '../core/origin';
 import { checkProps, refuseProps } from '../core/props';
 import { namesNoLogin } from '../core/remote-source';
@@ -102,7 +103,7 @@ export class Tenant extends Unit {
     const inFile =
       props.keys === undefined
         ? undefined
-        : this.addKeys(props.keys, loginNamespace(plan) ?? engine.namespace ?? '', engine);
+        : this.addKeys(props.keys, repo.url, loginNamespace(plan) ?? engine.namespace ?? '', engine);
     this.plan = {
       ...plan,
       readsLogin: this.namespaces.includes(loginNamespace(plan) ?? ''),
@@ -111,7 +112,10 @@ export class Tenant extends Unit {
     this.addNeeds(...this.namespaces.map(Ref.namespace), ...this.addLimits(props, engine._tenancy.usesRole));
   }
 
-  private addKeys(file: string, namespace: string, engine: Engine): TenantPlan['ageKey'] {
+  private addKeys(file: string, url: string, namespace: string, engine: Engine): TenantPlan['ageKey'] {
+    const command = `keelson secrets add-tenant ${this.name}${/^https?:/.test(url) ? '' : ` --repo ${url}`}`;
+    const fix = `Run "${command}". It writes secrets/CLUSTER/tenant-${this.name}.enc.yaml for each cluster that lacks it.`;
+    requirePath(file, 'file', this._origin, fix);
     const secret = new SopsSecret(new Unit(this, `${this.name}-keys`, { namespace }), 'keys', { file });
     const has = (key: string): boolean => textAt(secret._document, 'stringData', key) !== undefined;
     if (Object.keys(engine._driver.loginFormat?.ssh ?? {}).some(has)) this.login = secret;

@@ -2,6 +2,7 @@ import type * as Yaml from 'yaml';
 import { aboutFile, collecting, refuse } from '../findings/finding';
 import { isPlainMap } from '../kubernetes/manifest';
 import { sidesOf } from '../text/conflict-markers';
+import { refuseInvisible } from '../text/invisible';
 import { parser, readYaml } from '../text/yaml-reader';
 
 // The file of versions, which people and bots write too. Every scalar in it is text.
@@ -15,6 +16,7 @@ const EXAMPLE = 'Write each environment on a line such as "dev:", with indented 
 
 export function parseVersions(text: string, file: string): VersionTable {
   const fail = (message: string, fix = EXAMPLE): never => refuse('invalid-yaml', aboutFile(file), message, fix);
+  refuseInvisible(text, file);
   if (sidesOf(text)) fail('A Git merge has left conflict markers in this file.', 'Keep one side of each conflict.');
   const documents = readYaml(text, (line) => ({ path: '', file, line }), 'failsafe').filter(
     ({ value }) => value !== '',
