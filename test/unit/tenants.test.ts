@@ -2,18 +2,22 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   ArgoAppOfApps,
+  type Cluster,
   ConfigSync,
   FluxBootstrap,
   GitCredentials,
   GitRepo,
   HelmRelease,
+  Manifests,
   MetalLbPool,
   NfsProvisioner,
+  Ref,
   SecretValue,
   SopsSecret,
   Tenant,
   type TenantProps,
   Unit,
+  Versions,
 } from 'keelson';
 import { ApiObject } from 'cdk8s';
 import { withoutSettings } from '../../lib/model/secrets/stand-ins';
@@ -22,6 +26,7 @@ import { object } from '../lab/repository';
 import { ENC, encrypted, encryptedSecret, RECIPIENT } from '../support/ciphertext';
 import { folderWith, scratch } from '../support/files';
 import { bareCluster, chart, CLAIM, expectRefusal, parseDocuments, synth } from '../support/fleet';
+import { Workbench } from '../support/guard';
 
 const repo = GitRepo.github('acme/payments');
 const OWN = `age1${'p'.repeat(58)}`;
@@ -269,4 +274,45 @@ test('the lock gets none of the settings of a tenant', () => {
 test('Flux is told of a tenant on a host that needs another argument', () => {
   const { findings } = synth(withTenant('flux', { repo: GitRepo.azureDevOps('o/p/r') }).fleet);
   expect(findings).toMatchObject([{ code: 'unsupported', fix: expect.stringContaining('--ssh-hostkey-algos') }]);
+});
+
+describe('a path that leads nowhere is reported at its line of code', () => {
+  const folder = folderWith({ 'db.yaml': '' });
+  const inUnit = (add: (unit: Unit) => unknown) => () => {
+    const { fleet, cluster } = withTenant('flux');
+    add(new Unit(cluster, 'shop', { namespace: 'shop' }));
+    synth(fleet);
+  };
+
+  test.each([
+    [() => withTenant('flux', { keys: 'absent' }), `"keelson secrets add-tenant payments --repo ${repo.url}"`],
+    [inUnit((unit) => new SopsSecret(unit, 'a', { file: 'absent' })), 'The file absent does not exist'],
+    [inUnit((unit) => new SopsSecret(unit, 'a', { file: join(folder, 'db.enc.yaml') })), 'keelson secrets encrypt'],
+    [inUnit((unit) => new Manifests(unit, 'a', { file: 'absent' })), 'The file absent does not exist'],
+    [inUnit((unit) => new Manifests(unit, 'a', { file: folder })), 'is not a file'],
+    [inUnit((unit) => new Manifests(unit, 'a', { folder: 'absent' })), 'The folder absent does not exist'],
+    [inUnit((unit) => new HelmRelease(unit, 'a', { chart: { path: 'absent' } })), 'The folder absent does not exist'],
+    [() => Versions.read('absent'), 'The file absent does not exist'],
+  ])('%#', (declare, words) => {
+    expect(expectRefusal(declare, 'unreadable-file', words)).toMatchObject({
+      file: 'test/unit/tenants.test.ts',
+      line: expect.any(Number),
+    });
+  });
+});
+
+test('the guard says what a second namespace does on Flux, and its advice works', () => {
+  const bench = new Workbench();
+  const inNamespaces =
+    (...namespaces: string[]) =>
+    (cluster: Cluster) =>
+      new Tenant(cluster, 'payments', { repo, path: 'deploy', namespaces });
+  bench.commit(inNamespaces('payments'));
+  expect(bench.synth(inNamespaces('payments', 'jobs'))).toEqual(['!unsafe-removal']);
+  expect(bench.said).toMatch(/second namespace.*write into its files.*allowReplacement\(Ref.unit\('payments'\)\)/);
+  const declared = (cluster: Cluster) => {
+    inNamespaces('payments', 'jobs')(cluster);
+    cluster.allowReplacement(Ref.unit('payments'));
+  };
+  expect(bench.synth(declared)).toEqual(['declared-change']);
 });

@@ -51,6 +51,21 @@ function reviewRemovedUnit(change: Change, unit: UnitRecord, unread: readonly st
   else change.refuse('unsafe-removal', item, message, `Declare cluster.allowRemoval(${refAsCode(item.ref)}).`);
 }
 
+function reviewPlacement(change: Change, unit: UnitRecord, successor: UnitRecord): void {
+  const [item, own] = [unitItem(unit), 'the names and namespaces in its own files'];
+  const isLifted = successor.placement === undefined;
+  const message =
+    `"${unit.name}" was applied with ${unit.placement ?? own}, and will be applied with ${successor.placement ?? own}. ` +
+    (isLifted && unit.unread?.some(isRemote) ? 'That happens when a tenant gets a second namespace. ' : '') +
+    'Each object that gets another name or namespace by that is deleted and created anew, without its data.';
+  if (change.declares('replace', item.key)) return change.allow(item, message);
+  const first = isLifted
+    ? 'First write into its files the name and the namespace that each object has now'
+    : 'Make sure that no object with data gets another name or namespace';
+  const fix = `${first}. Then declare cluster.allowReplacement(${refAsCode(item.ref)}).`;
+  change.refuse('unsafe-removal', item, message, fix);
+}
+
 export function reviewUnread(change: Change, unit: UnitRecord): void {
   const [item, successor, { unread = [] }] = [unitItem(unit), change.units.get(unit.name), unit];
   if (!successor) return unread.length > 0 ? reviewRemovedUnit(change, unit, unread) : undefined;
@@ -64,8 +79,7 @@ export function reviewUnread(change: Change, unit: UnitRecord): void {
     const message = `"${unit.name}" loses ${lost}, or its namespace. The engine would delete content that Keelson cannot read.`;
     change.replacement('unsafe-removal', item, message);
   } else if (unit.placement !== successor.placement) {
-    const message = `"${unit.name}" gets ${successor.placement ?? 'its own names back'}, which replaces all its objects.`;
-    change.replacement('unsafe-removal', item, message);
+    reviewPlacement(change, unit, successor);
   } else if (gone.length > 0)
     change.allow(item, `"${unit.name}" loses ${gone.join(', ')}.`, 'The commit that added it is reverted.');
   else reviewEdits(change, unit, successor);
