@@ -70,7 +70,10 @@ beforeAll(async () => {
 });
 
 step("lock takes Helm's own login, retries, and renders equal releases once", async () => {
-  expect(await project.keelson('lock')).toMatchObject({ status: 1, stderr: expect.stringContaining('401') });
+  expect(await project.keelson('lock')).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/401[^]*set "chartMirror"/),
+  });
   await project.run('helm', 'repo', 'add', 'ours', `${server.url}/private`, '--username=ann', '--password=secret');
   server.state.refusals = 1;
   expect(await counted('lock')).toMatchObject({
@@ -293,4 +296,41 @@ step("on Flux, a project's chart cannot use its version as an image's tag", asyn
   project.edit(APP, 'ArgoAppOfApps', 'FluxBootstrap');
   project.edit('charts/web/templates/deployment.yaml', '.Values.image.tag', '.Chart.Version');
   expect((await project.keelson('check')).stdout).toMatch(/error unsupported[^]*Use ".Chart.AppVersion"/);
+});
+
+test('the advice about the lock works, also after a change is undone', async () => {
+  const files = { 'templates/a.yaml': '{ apiVersion: v1, kind: ConfigMap, metadata: { name: a, namespace: shop } }' };
+  for (const version of ['1.0.0', '2.0.0']) await server.publish('plain', files, version);
+  project = newProject(
+    'advice',
+    `const cluster = new k.Cluster(fleet, 'oak', { repo });
+new k.ConfigSync(cluster, 'engine');
+new k.HelmRelease(new k.Unit(cluster, 'shop', { namespace: 'shop' }), 'shop', { chart: chart('plain', '1.0.0') });`,
+  );
+  const move = (from: string, to: string) => project.edit(APP, `'plain', '${from}'`, `'plain', '${to}'`);
+  const synth = async () => (await project.keelson('synth')).stdout;
+  await synth();
+  await commit();
+  move('1.0.0', '2.0.0');
+  expect(await synth()).toMatch(/unjudged-change[^]*Or undo it, run "keelson lock" and "keelson synth", and commit/);
+  move('2.0.0', '1.0.0');
+  expect(await project.keelson('lock')).toMatchObject({ status: 0 });
+  expect(await synth()).toContain('0 errors, 0 warnings');
+  await commit();
+
+  move('1.0.0', '2.0.0');
+  expect(await synth()).toMatch(/stale-lock[^]*but the code has plain 2[^]*unjudged-change[^]*then this command again/);
+  await project.keelson('lock');
+  expect(await synth()).toContain('0 errors, 0 warnings');
+
+  move('2.0.0', '1.0.0');
+  expect(await synth()).toMatch(/stale-lock[^]*after you undo a change/);
+  expect((await project.keelson('lock')).stderr).toContain('dropped plain 2.0.0');
+  await synth();
+  expect(await project.git('status', '--short')).toBe('');
+
+  const lock = JSON.parse(project.read('keelson.lock'));
+  lock.releases['shop/gone 1'] = Object.values(lock.releases)[0];
+  project.write('keelson.lock', JSON.stringify(lock));
+  expect(await project.keelson('synth', '--check', '--strict')).toMatchObject({ status: 0 });
 });

@@ -129,7 +129,10 @@ export class Puller {
       (what: string) =>
       (stderr: string): never => {
         const message = `Helm cannot ${what}:\n${quotable(stderr, password === undefined ? [] : [password])}`;
-        return refuse('helm-failed', subject, message, 'Check the address, the version and your login.');
+        const fix =
+          'Check the address, the version and your login.\n' +
+          'To take all charts from a server of your own, set "chartMirror" on the Fleet.';
+        return refuse('helm-failed', subject, message, fix);
       };
     const session = this.sessions.get(repository) ?? this.open(chart, password, failing(`reach ${repository}`));
     this.sessions.set(repository, session);

@@ -42,6 +42,12 @@ export function chartItemsOf(change: Change, side: 'before' | 'after'): Item[] {
     });
 }
 
+/** The guard compares with a commit, so locking helps only if that commit is locked too. */
+function lockFirst({ context }: Change): string {
+  const commands = context.adviceOf ? '"keelson lock"' : '"keelson lock" and "keelson synth"';
+  return `Check this change yourself. Or undo it, run ${commands}, and commit. Then make the change again, and run ${commands} again.`;
+}
+
 function reviewUnjudged(change: Change, place: Place, was: ReleaseRecord, now: ReleaseRecord): void {
   const [[whole, shape], [nextWhole, nextShape]] = [was.input?.split(' ') ?? [], now.input?.split(' ') ?? []];
   const [held] = was.holds ?? [];
@@ -54,13 +60,10 @@ function reviewUnjudged(change: Change, place: Place, was: ReleaseRecord, now: R
     return change.refuse('stale-lock', place, message, fix);
   }
   if (whole === undefined || whole === nextWhole || (was.contents && isKnown(now))) return;
-  const [cause, fix] = isKnown(now)
-    ? ['It was not locked before', 'Check this change yourself. The guard judges the next one.']
-    : [
-        `It is not locked${now.isStale ? ' with these values' : ''}`,
-        'Run "keelson lock". The guard needs the lock both before and after a change, so lock and commit first.',
-      ];
-  const message = `The chart or the values of the Helm release "${was.name}" change. ${cause}, so the guard could not judge what that does to its objects.`;
+  const [cause, fix] = was.contents
+    ? ['The lock file does not have the new ones', 'Run "keelson lock", and then this command again.']
+    : ['The release was not locked before this change', lockFirst(change)];
+  const message = `The chart or the values of the Helm release "${was.name}" change. ${cause}, so Keelson cannot tell whether that deletes or replaces any of its objects.`;
   change.warn('unjudged-change', place, message, fix);
 }
 
@@ -125,7 +128,9 @@ function reviewDeleteHooks(change: Change, was: ReleaseRecord, now: ReleaseRecor
   const step = `${now ? 'Renaming' : 'Removing'} "${unit.name}" runs`;
   if (recorded.includes(UNKNOWN_HOOKS)) {
     const message = `${step} the delete hooks of the Helm release "${was.name}", if it has any. Its chart is not locked, so the guard could not judge that.`;
-    return isMeant ? undefined : change.warn('unjudged-change', item, message, 'Run "keelson lock".');
+    return isMeant
+      ? undefined
+      : change.warn('unjudged-change', item, message, now ? 'Run "keelson lock".' : lockFirst(change));
   }
   const message = `${step} ${recorded.map(refFromKey).map(describeRef).join(', ')}, with which the Helm release "${was.name}" uninstalls itself.`;
   if (isMeant) return change.allow(item, message);

@@ -97,15 +97,12 @@ function crdLookup(render: RenderedChart | undefined, entry: LockedRelease, { lo
 function staleFinding(release: ReleaseSpec, entry: LockedRelease, isInCache: boolean): Finding {
   const isSameChart = entry.chart === chartKey(installedAs(release)) || release.local !== undefined;
   const what = isSameChart
-    ? `other ${release.local ? 'files or ' : ''}values, or for another cluster`
-    : `the chart ${entry.chart}`;
-  const message = `The lock has "${release.name}" with ${what}. A stale entry still sets the install order, but cannot cause an error.`;
-  return warning(
-    'stale-lock',
-    release,
-    message,
-    isInCache ? 'Run "keelson synth", or "keelson lock".' : 'Run "keelson lock".',
-  );
+    ? `other ${release.local ? 'files or ' : ''}values than the code, or for another cluster`
+    : `the chart ${entry.chart}, but the code has ${chartKey(installedAs(release))}`;
+  const message = `The lock file has "${release.name}" with ${what}. So the objects of this release were not checked.`;
+  const command = isInCache ? '"keelson synth" or "keelson lock"' : '"keelson lock"';
+  const fix = `Run ${command}, and commit the lock file. That is also needed after you undo a change that was locked.`;
+  return warning('stale-lock', release, message, fix);
 }
 
 /** What the cache has for a release, and whether Helm could render it without the network if it has nothing. */

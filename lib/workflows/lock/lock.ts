@@ -132,6 +132,8 @@ async function writeLock(
   const text = formatLock(lock);
   const isSame = existsSync(file) && readFileSync(file, 'utf8') === text;
   if (!isSame) replaceFile(file, text);
+  for (const chart of Object.keys(old.charts))
+    if (!lock.charts[chart]) listener.note(`dropped ${chart}, which no release uses`);
   const line = `${file}: ${Object.keys(lock.releases).length} releases, ${Object.keys(lock.folders).length} folders${isSame ? ', unchanged' : ''}`;
   listener.say(line);
   return [...findings, ...writeTypes(file, lock, store, types, listener), ...valueFindings(updated, store)];
