@@ -25,7 +25,8 @@ export function fluxHealth(kustomization: unknown, source: unknown, isCurrent?: 
   if (at(fetched, 'status') === 'False' && (!isCurrent || !isWanted(applied)))
     return verdict('failed', textAt(fetched, 'message'));
   const isAboutThisSpec = at(ready, 'observedGeneration') === at(kustomization, 'metadata', 'generation');
-  const isBusy = at(ready, 'status') !== 'False' || at(ready, 'reason') === 'DependencyNotReady';
+  const isQueued = at(ready, 'reason') === 'DependencyNotReady';
+  const isBusy = at(ready, 'status') !== 'False' || isQueued;
   if (!isBusy) return verdict(isAboutThisSpec && isWanted(attempted) ? 'failed' : 'waiting');
   // While Flux retries, only this condition still tells that the last attempt failed.
   const isRetrying = at(conditionOf(kustomization, 'Reconciling'), 'reason') === 'ProgressingWithRetry';
@@ -34,6 +35,8 @@ export function fluxHealth(kustomization: unknown, source: unknown, isCurrent?: 
       ? { ...verdict('waiting', 'at an older revision'), reason: 'old-revision' }
       : verdict('waiting');
   if (at(ready, 'status') === 'True' && isAboutThisSpec) return verdict('healthy');
+  // After any commit, each unit waits its turn. Its last attempt still stands, and a dependency is judged by itself.
+  if (isQueued && isAboutThisSpec && !isRetrying) return verdict('healthy');
   return verdict(isRetrying ? 'waiting' : 'rechecking');
 }
 
