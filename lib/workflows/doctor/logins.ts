@@ -51,8 +51,12 @@ async function keyFromGit(
 }
 
 /** The key or password that the cluster has, or else the one that a deploy would give it. */
-async function secretFor(repo: RepoPlan, spec: BootstrapSpec, kube: Kube | undefined): Promise<string | undefined> {
-  if (repo.loginSecret) return keyFromGit(repo, spec, kube);
+async function secretFor(
+  repo: RepoPlan,
+  spec: BootstrapSpec,
+  kube: Kube | undefined,
+): Promise<{ secret?: string; isNew?: boolean }> {
+  if (repo.loginSecret) return { secret: await keyFromGit(repo, spec, kube) };
   const { credentials } = repo;
   const reference =
     credentials?.type === 'basic'
@@ -64,30 +68,39 @@ async function secretFor(repo: RepoPlan, spec: BootstrapSpec, kube: Kube | undef
     ? (entry: SecretEntry): boolean =>
         'location' in entry && entry.location === reference.location && !entry.dockerLogin
     : isGeneratedFor(repo);
-  return (
-    (kube && (await liveEntry(kube, spec, isWanted))) ??
-    (reference && readSecret(reference, repo.protocol === 'ssh' ? 'pem' : 'line')?.toString())
-  );
+  const live = kube && (await liveEntry(kube, spec, isWanted));
+  if (live !== undefined) return { secret: live };
+  return {
+    secret: reference && readSecret(reference, repo.protocol === 'ssh' ? 'pem' : 'line')?.toString(),
+    isNew: true,
+  };
 }
 
 export interface LoginState {
   readonly repo: RepoPlan;
   readonly publicKey?: string;
+  /** It was not found in the cluster, as before the first deploy. */
+  readonly isNew?: boolean;
   /** Absent if the login is not at hand, or if this machine reaches the repository in another way than the cluster. */
   readonly trial?: Trial;
 }
 
-export async function loginsOf({ bootstrap }: ClusterOutput, kube: Kube | undefined): Promise<LoginState[]> {
+export async function loginsOf(
+  { bootstrap }: ClusterOutput,
+  kube: Kube | undefined,
+  repos = bootstrap.repos,
+): Promise<LoginState[]> {
   const states: LoginState[] = [];
   const hasLogin = ({ credentials, loginSecret, protocol }: RepoPlan): boolean =>
     credentials !== undefined || (loginSecret !== undefined && protocol === 'ssh');
-  for (const repo of bootstrap.repos.filter((one) => hasLogin(one) && !one.inCluster)) {
+  for (const repo of repos.filter((one) => hasLogin(one) && !one.inCluster)) {
     const overSsh = repo.protocol === 'ssh';
-    const secret = overSsh && !isInstalled('ssh-keygen') ? undefined : await secretFor(repo, bootstrap, kube);
+    const { secret, isNew } = overSsh && !isInstalled('ssh-keygen') ? {} : await secretFor(repo, bootstrap, kube);
     const publicKey = secret !== undefined && overSsh ? publicKeyOf(secret) : undefined;
     states.push({
       repo,
       publicKey,
+      isNew,
       trial: secret !== undefined && repo.pushUrl === repo.url ? tryLogin(repo, secret) : undefined,
     });
   }
@@ -101,7 +114,11 @@ export function isRegisteredByDeploy(repo: RepoPlan, terraform: boolean): boolea
   return by === 'api' ? Boolean(process.env[token]) : by === 'terraform' && terraform;
 }
 
-export function diagnoseLogin(subject: string, { repo, publicKey, trial }: LoginState, terraform: boolean): Diagnosis {
+export function diagnoseLogin(
+  subject: string,
+  { repo, publicKey, isNew, trial }: LoginState,
+  terraform: boolean,
+): Diagnosis {
   const login = `its ${repo.protocol === 'ssh' ? 'key' : 'login'}`;
   const isAutomatic = repo.protocol === 'ssh' && isRegisteredByDeploy(repo, terraform);
   const register = isAutomatic
@@ -109,7 +126,12 @@ export function diagnoseLogin(subject: string, { repo, publicKey, trial }: Login
     : publicKey && `${howToRegister(repo)}\n        ${publicKey}`;
   if (trial?.outcome === 'accepted') return { state: 'ok', subject, message: `${login} can read ${repo.url}` };
   if (trial?.outcome === 'refused') {
-    const fix = /host key/i.test(trial.message)
+    const isHostKey = /host key/i.test(trial.message);
+    if (isAutomatic && isNew && !isHostKey) {
+      const fix = 'That is as expected before the first deploy. "keelson bootstrap" registers it.';
+      return { state: 'warning', subject, message: `${login} cannot read ${repo.url} yet`, fix, isExpected: true };
+    }
+    const fix = isHostKey
       ? 'Compare "knownHosts" with the keys of the server.'
       : (register ?? 'Check the user name, the token and its rights.');
     return {
@@ -118,7 +140,7 @@ export function diagnoseLogin(subject: string, { repo, publicKey, trial }: Login
       message: `${login} cannot read ${repo.url}: ${trial.message}`,
       fix,
       needsDeploy: true,
-      isExpected: isAutomatic,
+      isExpected: isAutomatic && !isHostKey,
     };
   }
   const why = trial

@@ -10,6 +10,7 @@ import { expandHome } from '../../io/secret-values';
 import { RULES_FILE } from '../../io/sops/rules';
 import type { ClusterOutput } from '../../model/cluster/result';
 import { uniqueBy } from '../../model/collections';
+import type { RepoPlan } from '../../model/git/repo';
 import { encryptedName } from '../../model/secrets/ciphertext';
 import { projectEnvironment } from '../project/app';
 import { judge, type Diagnosis } from './diagnosis';
@@ -79,8 +80,16 @@ function hostLogin({ by, token, appLogin = [], loginCheck }: NonNullable<GitHost
   return judge(isSet, token, 'is set', 'is not set', fix, by === 'api' ? 'warning' : 'failed');
 }
 
+/** Keelson calls a host only to create a repository, or to register a key that a deploy installs. */
+function callsHost({ hosted, atHost, credentials, loginSecret }: RepoPlan): boolean {
+  return (
+    (hosted ?? atHost)?.create === true || (!loginSecret && credentials !== undefined && credentials.type !== 'basic')
+  );
+}
+
 function tokens({ prerequisites: { secrets }, bootstrap }: ClusterOutput, terraform: boolean): Diagnosis[] {
   const forHosts = bootstrap.repos
+    .filter(callsHost)
     .flatMap((repo) => hostOfRepo(repo)?.automation ?? [])
     .filter(({ by }) => terraform || by === 'api')
     .map(hostLogin);
@@ -107,7 +116,9 @@ function repository({ pushUrl, bootstrap: { repo } }: ClusterOutput, terraform: 
     ? 'That is as expected before the first deploy. Afterwards your own git must reach it.'
     : 'It must exist, and your own git must reach it: check the address and your login.';
   const state = isCreated ? 'warning' : 'failed';
-  return judge(ok, pushUrl, 'can be read', message.split('\n')[0] ?? '', fix, state);
+  // Gitea starts with a line that says only "error:".
+  const cause = message.split('\n').find((line) => /\w \w/.test(line)) ?? message;
+  return judge(ok, pushUrl, 'can be read', cause, fix, state);
 }
 
 /** What can be checked without a cluster. */
