@@ -1,9 +1,9 @@
 import { Branch } from '../io/git/branch';
 import type { ClusterOutput } from '../model/cluster/result';
-import { KeelsonError } from '../model/findings/finding';
+import { formatFinding, KeelsonError } from '../model/findings/finding';
 import { oneLine } from '../model/text/markup';
 import { loadClusters } from '../workflows/project/app';
-import type { Explanation } from '../workflows/status/explain';
+import type { Explanation, Link } from '../workflows/status/explain';
 import {
   explanationOf,
   statusOf,
@@ -19,7 +19,29 @@ import { table } from './table';
 
 const short = (revision = ''): string => revision.replace(/^([0-9a-f]{7})[0-9a-f]{33,}$/, '$1');
 
-function statusText({ cluster, blocker, cause, units, gateways, storageClasses }: Status): string {
+/** A sync often only repeats what its source says. */
+const repeats = (link: Pick<Link, 'message'>, cause?: Link): boolean =>
+  link.message !== '' && cause?.message.endsWith(link.message) === true;
+
+const linkText = ({ object, message }: Link, isRepeated: boolean): string =>
+  oneLine(isRepeated ? object : `${object}: ${message}`);
+
+function verdictLines({ cluster, blocker, cause, units }: Status): string[] {
+  if (!blocker) return ['Every unit is healthy.'];
+  const blocked = oneLine(`Blocked by ${blocker.unit}: ${blocker.message}`);
+  if (cause)
+    return [
+      blocked,
+      `Cause: ${linkText(cause, repeats(blocker, cause))}`,
+      `For more, run: keelson status ${cluster} --explain ${blocker.unit}`,
+    ];
+  return units.some(({ state }) => state === 'failed')
+    ? [blocked]
+    : [blocked, `No unit has failed so far. To wait, run: keelson status ${cluster} --wait`];
+}
+
+function statusText(found: Status): string {
+  const { units, warnings, gateways, storageClasses } = found;
   const unitRows = units.map(({ unit, state, revision, message }) => [
     unit,
     state,
@@ -38,15 +60,8 @@ function statusText({ cluster, blocker, cause, units, gateways, storageClasses }
   ]);
   const parts = [
     table([['UNIT', 'HEALTH', 'REVISION', ''], ...unitRows]),
-    [
-      blocker ? oneLine(`Blocked by ${blocker.unit}: ${blocker.message}`) : 'Every unit is healthy.',
-      ...(blocker && cause
-        ? [
-            oneLine(`Cause: ${cause.object}: ${cause.message}`),
-            `For more, run: keelson status ${cluster} --explain ${blocker.unit}`,
-          ]
-        : []),
-    ],
+    verdictLines(found),
+    ...warnings.map((finding) => [formatFinding(finding)]),
     gatewayLines,
     classRows.length > 0 ? table([['STORAGECLASS', 'PROVISIONER', 'RECLAIM', ''], ...classRows]) : [],
   ];
@@ -61,11 +76,12 @@ export function printStatus(found: Status, format: 'text' | 'json'): void {
   if (found.blocker || found.storageClasses.some(({ probe }) => probe?.state === 'failed')) process.exitCode = 1;
 }
 
-function explanationText({ cluster, unit, healthy, chain, events, command }: Explanation): string {
+function explanationText({ cluster, unit, healthy, chain, events, advice, command }: Explanation): string {
   if (healthy) return `"${unit}" is healthy on ${cluster}.`;
   const parts = [
-    chain.map(({ object, message }, depth) => `${'  '.repeat(depth)}${oneLine(`${object}: ${message}`)}`),
+    chain.map((link, depth) => '  '.repeat(depth) + linkText(link, repeats(link, chain[depth + 1]))),
     events.length > 0 ? ['Events:', ...events.map((event) => `  ${oneLine(event)}`)] : [],
+    advice?.split('\n').map(oneLine) ?? [],
     command === undefined ? [] : [`Next: ${oneLine(command)}`],
   ];
   return parts

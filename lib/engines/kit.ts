@@ -13,6 +13,12 @@ import type { Manifest } from '../model/kubernetes/manifest';
 import type { Ref } from '../model/kubernetes/ref';
 import type { EngineImporter } from './importer';
 
+export interface Strays {
+  readonly strays: readonly { readonly release: Manifest; readonly live: Manifest }[];
+  /** The kinds and APIs that could not be searched. */
+  readonly unlisted: readonly string[];
+}
+
 /** All that Keelson knows about one of its own engines, besides the engine's construct. */
 export interface EngineKit extends EngineDriver {
   readonly title: string;
@@ -28,6 +34,8 @@ export interface EngineKit extends EngineDriver {
   };
   /** What a live object of the engine has applied, by its own records. Undefined for an object that keeps none. */
   inventoryOf(live: Manifest, objects: LiveObjects): Promise<Ref[] | undefined>;
+  /** The objects that its releases have created and lost track of. */
+  straysIn?(objects: LiveObjects): Promise<Strays>;
   /** What a live sync could not apply, where its own message does not say so. */
   failuresIn?(live: Manifest): { readonly ref: Ref; readonly message: string }[];
   /** The other objects of the engine that a live one waits for, such as its source. */

@@ -1,13 +1,16 @@
 // discover, doctor, status and globs, against a real API server and a real Git host.
 import { readFileSync } from 'node:fs';
+import { GiteaRepository } from '../../lib/io/git/gitea-api';
 import { upstreamDocuments } from '../../scripts/upstream';
-import { OWNER, PASSWORD, startGitea, type Gitea } from '../lab/gitea';
+import { createSshKey, OWNER, PASSWORD, startGitea, type Gitea } from '../lab/gitea';
 import { startKube, type Kube } from '../lab/kube';
 import { Kubelet } from '../lab/kubelet';
-import { eventually, useLab } from '../lab/lab';
+import { eventually, step, useLab } from '../lab/lab';
 import { Project } from '../lab/project';
 import { configMap, namespace, object } from '../lab/repository';
+import { ENC, encrypted, RECIPIENT } from '../support/ciphertext';
 import { leaks } from '../support/files';
+import { parseDocuments } from '../support/fleet';
 
 const INVENTORY = 'clusters/inventory.json';
 const lab = useLab();
@@ -247,4 +250,146 @@ test("doctor tells that Envoy Gateway's chart would replace the standard Gateway
     ).keelson('doctor');
   expect(await withCrds(true)).toMatchObject({ status: 1, stdout: expect.stringContaining('standard CRDs') });
   expect(await withCrds(false)).toMatchObject({ status: 0 });
+});
+
+test('Gitea gets a key once, again for other rights, and loses no other key', async () => {
+  await gitea.createRepo('keys');
+  const { sha1 } = await gitea.call('POST', `/api/v1/users/${OWNER}/tokens`, {
+    name: 'keys',
+    scopes: ['write:repository'],
+  });
+  const replaced = jest.replaceProperty(process, 'env', { ...process.env, TOKEN: sha1 });
+  const place = { baseUrl: `https://${gitea.host}/`, owner: OWNER, name: 'keys', caCertificate: gitea.tls.cert };
+  const repository = new GiteaRepository(place as any, 'TOKEN');
+  const [first, second] = [await createSshKey(lab, 'first'), await createSshKey(lab, 'second')];
+  const answers = [
+    await repository.register('keelson oak', first.publicKey, false),
+    await repository.register('keelson oak', first.publicKey, false),
+    await repository.register('keelson oak', first.publicKey, true),
+    await repository.register('keelson oak', second.publicKey, false),
+  ];
+  replaced.restore();
+  const keys = await gitea.call('GET', `/api/v1/repos/${OWNER}/keys/keys`);
+  expect(keys.map(({ key, read_only }: any) => [key.split(' ')[1], read_only])).toEqual([
+    [first.publicKey.split(' ')[1], false],
+    [second.publicKey.split(' ')[1], true],
+  ]);
+  expect(answers).toEqual([[], undefined, [], [keys[0].title]]);
+});
+
+// The test writes what Flux's controllers were seen to write.
+describe("with a tenant whose key is not registered, and a failed upgrade's objects", () => {
+  const REFUSED = 'ssh: handshake failed: ssh: unable to authenticate';
+  let project: Project, publicKey: string;
+
+  async function setStatus(type: string, namespace: string, name: string, ready: object, rest = {}) {
+    const condition = { type: 'Ready', status: 'True', reason: 'Fine', message: '', observedGeneration: 1, ...ready };
+    const conditions = [{ ...condition, lastTransitionTime: new Date().toISOString() }];
+    const [plural, group] = type.split(' ');
+    await kube.call('PATCH', `/apis/${group}/namespaces/${namespace}/${plural}/${name}/status`, {
+      status: { observedGeneration: 1, conditions, ...rest },
+    });
+  }
+
+  beforeAll(async () => {
+    await Promise.all(['team', 'platform'].map(gitea.createRepo));
+    const key = await createSshKey(lab, 'team');
+    publicKey = key.publicKey.split(' ', 2).join(' ');
+    project = projectWith(`const cluster = new k.Cluster(fleet, 'oak', {
+  repo: k.GitRepo.url('https://git.example.test/platform', { pushUrl: '${gitea.sshUrl('platform')}' }),
+  kubeContext: 'oak',
+  labels: { environment: 'dev' },
+  ageKey: { recipient: '${RECIPIENT}', privateKey: k.SecretValue.fromFile('absent.agekey') },
+});
+new k.FluxBootstrap(cluster, 'flux');
+const team = k.GitRepo.gitea('${gitea.sshUrl('team')}', { knownHosts: ${JSON.stringify(gitea.knownHosts)} });
+new k.Tenant(cluster, 'team', { repo: team, path: 'deploy', keys: 'team.enc.yaml' });`);
+    const entries = `stringData:\n  identity: ${ENC}\n  known_hosts: ${ENC}`;
+    project.write('team.enc.yaml', encrypted(`apiVersion: v1\nkind: Secret\nmetadata: { name: team }\n${entries}`));
+    project.write('versions.yaml', 'dev:\n  shop: 2\nprod:\n  shop: 1\n');
+    expect(await project.keelson('synth')).toMatchObject({ status: 0 });
+    const commit = await project.push(gitea.sshUrl('platform'));
+
+    const kinds = ['Kustomization', 'GitRepository', 'HelmRelease'];
+    await kube.apply([
+      ...(upstreamDocuments('flux2', 'crds.yaml') as any[]).filter(({ spec }) => kinds.includes(spec.names.kind)),
+      ...['flux-system', 'shop'].map((name) => namespace(name)),
+    ]);
+    await kube.crdsEstablished();
+    const syncs = parseDocuments(project.read('gitops/oak/manifests.yaml')).filter(({ kind }) => kinds.includes(kind));
+    const [chartRef, involvedObject] = [
+      { kind: 'OCIRepository', name: 'shop' },
+      { kind: 'GitRepository', name: 'team', namespace: 'flux-system' },
+    ];
+    await kube.apply([
+      ...syncs,
+      object('v1', 'Secret', 'team', 'flux-system', { stringData: { identity: readFileSync(key.file, 'utf8') } }),
+      object('helm.toolkit.fluxcd.io/v2', 'HelmRelease', 'shop', 'shop', { spec: { interval: '1h', chartRef } }),
+      ...[
+        ['AuthenticationFailed', 'secret not found'],
+        ['GitOperationFailed', REFUSED],
+      ].map(([reason, message], index) =>
+        object('v1', 'Event', `team.${index}`, 'flux-system', { type: 'Warning', reason, message, involvedObject }),
+      ),
+    ]);
+    for (const { metadata } of syncs.filter(({ kind }) => kind === 'Kustomization'))
+      await setStatus(
+        'kustomizations kustomize.toolkit.fluxcd.io/v1',
+        'flux-system',
+        metadata.name,
+        {},
+        {
+          lastAppliedRevision: `main@sha1:${commit}`,
+        },
+      );
+    const root = ['kustomization', 'flux-system', '--namespace=flux-system'];
+    await kube.kubectl(['annotate', ...root, 'meta.helm.sh/release-name=keelson-root']);
+    const refused = { status: 'False', reason: 'GitOperationFailed', message: REFUSED };
+    await setStatus('gitrepositories source.toolkit.fluxcd.io/v1', 'flux-system', 'team', refused);
+    const inventory = {
+      entries: ['shop_deployed__ConfigMap', 'shop_reader_rbac.authorization.k8s.io_ClusterRole'].map((id) => ({
+        id,
+        v: 'v1',
+      })),
+    };
+    await setStatus('helmreleases helm.toolkit.fluxcd.io/v2', 'shop', 'shop', {}, { inventory });
+
+    const marks = (more = {}) => ({
+      labels: { 'helm.toolkit.fluxcd.io/name': 'shop', 'helm.toolkit.fluxcd.io/namespace': 'shop' },
+      annotations: { 'meta.helm.sh/release-name': 'shop', ...more },
+    });
+    const map = (name: string, more = {}) => object('v1', 'ConfigMap', name, 'shop', { metadata: marks(more) });
+    await kube.apply([map('copied-by-an-operator')]);
+    await kube.apply(
+      [
+        ...[map('deployed'), map('stray'), map('kept', { 'helm.sh/resource-policy': 'keep' })],
+        object('rbac.authorization.k8s.io/v1', 'ClusterRole', 'reader', undefined, { metadata: marks() }),
+        object('v1', 'Namespace', 'extra', undefined, { metadata: marks() }),
+      ],
+      '--field-manager=helm-controller',
+    );
+  });
+
+  step('--explain says the cause once, with the key to register, and doctor tries that key too', async () => {
+    const { stdout } = await project.keelson('status', '--explain', 'team');
+    expect(stdout.split(REFUSED)).toHaveLength(2);
+    expect(stdout).not.toContain('secret not found');
+    for (const output of [stdout, (await project.keelson('doctor', '--no-terraform')).stdout])
+      expect(output).toContain(`/${OWNER}/team/settings/keys:\n        ${publicKey}`);
+  });
+
+  step('the tenant does not hold up a promotion', async () => {
+    const promoted = await project.keelson('promote', 'shop', '--from', 'dev', '--to', 'prod', '--healthy');
+    expect(promoted).toMatchObject({ status: 0, output: expect.stringContaining('shop 1 -> 2') });
+  });
+
+  step('status notes code that is not pushed, and names what Helm has lost track of', async () => {
+    project.edit('clusters/index.ts', "path: 'deploy'", "path: 'other'");
+    const status = await project.keelson('status');
+    expect(status.output).toMatch(/Blocked by team[^]*Your code differs from the branch/);
+    expect([...status.stdout.matchAll(/warning stray-object.*\n.*\n +(.*)/g)].map(([, fix]) => fix).sort()).toEqual([
+      'Deleting it may delete data. If you need none of that, run: kubectl --context oak delete namespace extra',
+      'To delete it, run: kubectl --context oak --namespace shop delete configmap stray',
+    ]);
+  });
 });

@@ -19,6 +19,9 @@ import { leaks } from '../support/files';
 const passes = (text: string | RegExp = '') => ({ status: 0, output: expect.stringMatching(text) });
 const fails = (text: string | RegExp) => ({ status: 1, output: expect.stringMatching(text) });
 const SETTINGS = '/api/v1/namespaces/payments/configmaps/settings';
+const HALF_BROKEN = {
+  'templates/more.yaml': toYamlDocuments([configMap('added'), object('v1', 'Service', 'without-ports')]),
+};
 
 describe.each(['argo', 'flux'] as const)('%s', (engine) => {
   const lab = useLab();
@@ -45,6 +48,7 @@ describe.each(['argo', 'flux'] as const)('%s', (engine) => {
         ? [lightArgoChart(lab), upstreamChart(lab, CHART_PINS.sopsOperator)]
         : [upstreamChart(lab, CHART_PINS.flux)]),
       ...['1.9.0', '1.10.0'].map((version) => sampleChart(lab, { name: 'shop', version })),
+      ...(engine === 'flux' && REAL_FLUX ? [sampleChart(lab, { name: 'shop', version: '2.0.0' }, HALF_BROKEN)] : []),
     ]);
     const scopes = ['write:repository', 'write:user', 'write:issue'];
     const { sha1 } = await gitea.call('POST', `/api/v1/users/${OWNER}/tokens`, { name: 'lab', scopes });
@@ -135,6 +139,16 @@ describe.each(['argo', 'flux'] as const)('%s', (engine) => {
       knownHosts,
     );
     await gitea.addDeployKey('payments', 'tenant', /ssh-ed25519 \S+/.exec(printed)![0]);
+    const again = await fleet.keelson(
+      'secrets',
+      'add-tenant',
+      'payments',
+      '--repo',
+      gitea.sshUrl('other'),
+      '--known-hosts',
+      knownHosts,
+    );
+    expect([again.status === 0, again.output]).toEqual([false, expect.stringContaining('made with another --repo')]);
     recipient = /age1\w+/.exec(printed)![0];
     const repo = `GitRepo.gitea('${gitea.sshUrl('payments')}', { knownHosts: ${JSON.stringify(gitea.knownHosts)} })`;
     const tenant = `new Tenant(cluster, 'payments', { repo: ${repo}, path: 'deploy', quota: { pods: 5 }, ${/keys: `.*/.exec(printed)![0]} });`;
@@ -244,6 +258,24 @@ describe.each(['argo', 'flux'] as const)('%s', (engine) => {
     expect(done.output).toMatch(/prod: shop 1.9.0 -> 1.10.0[^]*prod-eu[^]*1\.10\.0/);
     expect(fleet.read('versions.yaml')).toBe('# Ours\ndev:\n  shop: 1.10.0 # why\nprod:\n  shop: 1.10.0\n');
   });
+
+  if (engine === 'flux')
+    step('after a failed upgrade is undone, status gives the command that deletes what it has left', async () => {
+      const path = '/apis/helm.toolkit.fluxcd.io/v2/namespaces/shop/helmreleases/shop';
+      for (const [version, outcome] of [
+        ['2.0.0', 'failed'],
+        ['1.10.0', 'deployed'],
+      ]) {
+        await kube.call('PATCH', path, { spec: { chart: { spec: { version } } } });
+        await eventually(outcome, async () => (await kube.get(path)).status.history[0].status === outcome);
+      }
+      const commands = async () => (await fleet.keelson('status', 'dev')).stdout.match(/(?<=run: )kubectl .*/g);
+      const [command, ...others] = await eventually('the warning', commands);
+      expect([command, others]).toEqual([expect.stringMatching(/configmap added$/), []]);
+      expect((await fleet.keelson('diff', '--live', 'dev')).stdout).toContain(command);
+      await fleet.run('/bin/sh', '-c', command);
+      expect(await commands()).toBeNull();
+    });
 
   step('status follows a broken release to its pod, and shows the fleet', async () => {
     kubelet.held.add('shop');

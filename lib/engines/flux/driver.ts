@@ -30,6 +30,7 @@ import { isServedByOlderFlux } from './repository/versions';
 import { sourceProblems } from './source-problems';
 import { FLUX_SOURCE_API_VERSION } from './sources';
 import { awaitedBy, fluxHealth } from './status';
+import { straysIn } from './strays';
 import { variablesOf } from './substitution';
 
 const FORCE = 'kustomize.toolkit.fluxcd.io/force';
@@ -118,6 +119,7 @@ export const flux: EngineKit = {
   },
   inventoryOf: (live) =>
     Promise.resolve(at(live, 'status', 'inventory') && readObject(live) ? inventoryOf(live) : undefined),
+  straysIn,
   awaitedBy: (live) => (readObject(live) ? awaitedBy(live) : []),
   syncText:
     /^(?=[^]*apiVersion["']?: *["']?(kustomize\.toolkit\.fluxcd|fluxcd\.controlplane)\.io\/)[^]*\bkind["']?: *["']?(Kustomization|ResourceSet|FluxInstance)\b|\binstance:[^]*\bsync:/,

@@ -1,4 +1,7 @@
-import { at, groupOf, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import pLimit from 'p-limit';
+import { uniqueBy } from '../../model/collections';
+import { collectingLater } from '../../model/findings/finding';
+import { at, groupOf, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { type Ref, refOf } from '../../model/kubernetes/ref';
 import type { Answer } from '../http';
 import type { Kube, Method } from './kube';
@@ -8,6 +11,8 @@ interface Resource {
   readonly plural: string;
   readonly isNamespaced: boolean;
 }
+
+const PARALLEL_REQUESTS = 8;
 
 const rootOf = (apiVersion: string): string => `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
 
@@ -58,6 +63,41 @@ export class LiveObjects {
     const resource = await this.resourceOf({ group, kind });
     const items = (resource && (await this.kube.list(pathOf(resource, { namespace })))) ?? [];
     return items.map((item) => ({ apiVersion: resource?.apiVersion, kind, ...(item as object) }) as Manifest);
+  }
+
+  /** The objects of every kind that match a label selector, and the kinds and APIs that refused or did not answer. */
+  async labelled(selector: string): Promise<{ found: Manifest[]; unlisted: string[] }> {
+    const [limit, unlisted] = [pLimit(PARALLEL_REQUESTS), [] as string[]];
+    const ask = async (what: string, path: string, field: string): Promise<unknown[]> => {
+      // An aggregated API that is down gives 503, and is not worth a wait.
+      const answer = await limit(() => collectingLater([], this.kube.attempt('GET', path, undefined, [404, 503])));
+      if (!answer || answer.status === 503) unlisted.push(what);
+      return listAt(answer?.body, field);
+    };
+    const search = async (apiVersion: string): Promise<Manifest[]> => {
+      const resources = (await ask(apiVersion, rootOf(apiVersion), 'resources')).filter((one) =>
+        ['list', 'delete'].every((verb) => textsAt(one, 'verbs').includes(verb)),
+      );
+      const lists = resources.map(async (one) => {
+        const [kind = '', plural = ''] = ['kind', 'name'].map((field) => textAt(one, field));
+        const items = await ask(
+          kind,
+          `${rootOf(apiVersion)}/${plural}?labelSelector=${encodeURIComponent(selector)}`,
+          'items',
+        );
+        return items.map((item) => ({ apiVersion, kind, ...(item as object) }) as Manifest);
+      });
+      return (await Promise.all(lists)).flat();
+    };
+    // The preferred version of a group comes first, and may lack some of its kinds.
+    const versions = listAt(await this.discover('/apis'), 'groups').flatMap((group) =>
+      listAt(group, 'versions').flatMap((one) => textAt(one, 'groupVersion') ?? []),
+    );
+    const found = (await Promise.all(['v1', ...versions].map(search))).flat();
+    return {
+      found: uniqueBy(found, ({ metadata }) => textAt(metadata, 'uid') ?? ''),
+      unlisted: [...new Set(unlisted)].sort(),
+    };
   }
 
   async get(ref: Ref, version?: string): Promise<Manifest | undefined> {

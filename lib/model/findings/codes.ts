@@ -157,6 +157,9 @@ export const CODES = {
   'stale-settings': { means: 'Warning: `.sops.yaml` or `.gitignore` does not match `sops.yaml`' },
   'stale-tree': { means: '`synth --check` found that the tree does not match the code' },
   'state-in-use': { means: 'Terraform has locked a state' },
+  'stray-object': {
+    means: 'Warning: a failed Helm upgrade has left an object in the cluster that nothing will delete',
+  },
   'terraform-token': { means: 'A value that only Terraform knows would be written to Git', isBinding: true },
   'tracked-plaintext': { means: 'Git tracks a plaintext, or does not ignore it' },
   'tree-ignored': { means: 'Warning: Git ignores a file of the tree' },
@@ -197,7 +200,11 @@ export const CODES = {
     means: '`promote --healthy` found a cluster of the source environment that is unhealthy, or runs other code',
   },
   unreachable: { means: 'A cluster has no kube context, or does not answer' },
-  'unreadable-file': { means: 'A file is missing, too large or not UTF-8', isBinding: true, stopsLock: true },
+  'unreadable-file': {
+    means: 'A file is missing, too large or not UTF-8, or has an invisible character that changes its meaning',
+    isBinding: true,
+    stopsLock: true,
+  },
   'unresolved-package': { means: "A package's glob is not in the lock, or matches no folder" },
   'unsafe-cascade': { means: 'Deletion would cascade through the engine itself' },
   'unsafe-move': { means: 'An object could be deleted on its way to another unit, or a rename is not declared' },

@@ -13,6 +13,7 @@ import { named } from '../named';
 import { loadClusters } from '../project/app';
 import { inCode, projectTop, readAsEngine } from '../project/as-engine';
 import { loadTreesWithCharts } from '../project/fresh-charts';
+import { reviewStrays } from '../status/strays';
 import { Watcher } from '../status/watch';
 import { driftOf } from './drift';
 import { Pruning } from './pruned';
@@ -43,6 +44,8 @@ export function diffLive(name: string): Promise<ClusterDiff[]> {
     // Terraform may create a root that is in no folder.
     for (const unit of units) await pruning.addUnit(unit, unit.sync ?? cluster.bootstrap.rootObjects.at(-1));
 
+    const strays = await reviewStrays(objects, cluster, declared);
+
     const hide = hiderOf(objectsOf({ units }));
     const findings = [
       ...loaded.findings.filter(({ severity }) => severity === 'error'),
@@ -57,7 +60,13 @@ export function diffLive(name: string): Promise<ClusterDiff[]> {
           ...pruning.leaving.map(({ what, unit }) => ({ action: 'remove' as const, what, unit, lines: [] })),
         ],
         staying: pruning.leaving.flatMap(({ what, stays }) => (stays ? what : [])),
-        unchecked: [...unreadIn(units), ...drifts.flatMap(({ unchecked }) => unchecked ?? []), ...pruning.unchecked],
+        unchecked: [
+          ...unreadIn(units),
+          ...drifts.flatMap(({ unchecked }) => unchecked ?? []),
+          ...pruning.unchecked,
+          ...strays.unchecked,
+        ],
+        warnings: strays.warnings,
       },
     ];
   });

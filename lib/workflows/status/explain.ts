@@ -1,7 +1,6 @@
 // Follows a unit that is not healthy through the live objects, to the one that knows why.
 
 import pLimit from 'p-limit';
-import { quote } from 'shell-quote';
 import { ENGINES } from '../../engines';
 import type { Kube } from '../../io/kubernetes/kube';
 import { LiveObjects } from '../../io/kubernetes/live-objects';
@@ -10,12 +9,14 @@ import type { ClusterOutput } from '../../model/cluster/result';
 import { failingContainer, troubleOf } from '../../model/cluster/trouble';
 import { compareText, uniqueBy } from '../../model/collections';
 import { collectingLater } from '../../model/findings/finding';
-import { at, groupOf, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, describeObject, describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { counted } from '../../model/text/markup';
 import { claimNameOf } from '../../pipeline/order/pod-needs';
+import { diagnoseLogin, loginsOf } from '../doctor/logins';
 import { named } from '../named';
 import { blockerOf, syncsOf } from './health';
+import { kubectlFor, typeOf } from './kubectl';
 import { expectationInCode } from './watch';
 
 const [MAX_LINKS, MAX_EVENTS, PARALLEL_REQUESTS] = [12, 5, 8];
@@ -53,6 +54,8 @@ export interface Explanation {
   readonly chain: readonly Link[];
   /** The latest warnings about the last object that has any. */
   readonly events: readonly string[];
+  /** What to do, if the cause is a login that its repository refuses. */
+  readonly advice?: string;
   readonly command?: string;
 }
 
@@ -111,6 +114,7 @@ class Trail {
     return trail;
   }
 
+  /** The newest first. */
   async warningsAbout({ kind, metadata: { name, namespace = 'default' } }: Manifest): Promise<string[]> {
     const query = new URLSearchParams({
       fieldSelector: `type=Warning,involvedObject.kind=${kind},involvedObject.name=${name}`,
@@ -119,29 +123,41 @@ class Trail {
       (await collectingLater([], this.kube.list(`/api/v1/namespaces/${namespace}/events?${query.toString()}`))) ?? [];
     const timeOf = (event: unknown): string =>
       textAt(event, 'lastTimestamp') ?? textAt(event, 'metadata', 'creationTimestamp') ?? '';
+    // Within one second, the names are in the order of time.
+    const orderOf = (event: unknown): string => `${timeOf(event)} ${textAt(event, 'metadata', 'name') ?? ''}`;
     const lines = events
-      .sort((a, b) => compareText(timeOf(b), timeOf(a)))
-      .map((event) => `${kind} ${name}: ${textAt(event, 'reason') ?? ''}: ${textAt(event, 'message') ?? ''}`);
-    return uniqueBy(lines, (line) => line)
-      .slice(0, MAX_EVENTS)
-      .reverse();
+      .sort((a, b) => compareText(orderOf(b), orderOf(a)))
+      .map((event) => `${textAt(event, 'reason') ?? ''}: ${textAt(event, 'message') ?? ''}`);
+    return uniqueBy(lines, (line) => line);
   }
 }
 
+/** The event that tells of the present trouble is in the chain already, and those before it are about what is over. */
+function newsIn(warnings: readonly string[], live: Manifest): string[] {
+  const trouble = troubleOf(live);
+  const present = trouble === undefined ? -1 : warnings.findIndex((line) => line.startsWith(trouble));
+  return warnings
+    .slice(0, present < 0 ? MAX_EVENTS : Math.min(present + 1, MAX_EVENTS))
+    .filter((line) => line !== trouble)
+    .map((line) => `${live.kind} ${live.metadata.name}: ${line}`)
+    .reverse();
+}
+
+/** Each engine and each host has its own words for a refused login, so this tries the login that the object uses. */
+async function loginAdvice(kube: Kube, cluster: ClusterOutput, { spec = {} }: Manifest): Promise<string | undefined> {
+  const repos = cluster.bootstrap.repos.filter(({ url }) => JSON.stringify(spec).includes(JSON.stringify(url)));
+  const logins = await collectingLater([], loginsOf(cluster, kube, repos));
+  const refused = logins?.find(({ trial }) => trial?.outcome === 'refused');
+  return (
+    refused && `The cluster's login cannot read ${refused.repo.url}. ${diagnoseLogin('', refused, false).fix ?? ''}`
+  );
+}
+
 function commandFor(live: Manifest, context: string): string {
-  const [
-    {
-      kind,
-      metadata: { name, namespace },
-    },
-    container,
-  ] = [live, failingContainer(live)];
-  const kubectl = ['kubectl', '--context', context, ...(namespace ? ['--namespace', namespace] : [])];
-  const type = [kind.toLowerCase(), groupOf(live)].filter(Boolean).join('.');
-  return quote([
-    ...kubectl,
-    ...(container?.hasRun ? ['logs', name, '--container', container.name] : ['describe', type, name]),
-  ]);
+  const [{ name }, container] = [live.metadata, failingContainer(live)];
+  return container?.hasRun
+    ? kubectlFor(live, context, 'logs', name, '--container', container.name)
+    : kubectlFor(live, context, 'describe', typeOf(live), name);
 }
 
 export async function explainUnit(
@@ -149,6 +165,7 @@ export async function explainUnit(
   cluster: ClusterOutput,
   units: readonly UnitHealth[],
   name: string,
+  { triesLogin = false } = {},
 ): Promise<Explanation> {
   const unreachable = units.find(({ unit }) => unit === '(cluster)');
   const asked =
@@ -184,9 +201,10 @@ export async function explainUnit(
         ]
       : []),
   ];
-  const [events = []] = (await Promise.all(trail.map((live) => walker.warningsAbout(live))))
-    .filter((all) => all.length > 0)
-    .reverse();
-  const last = trail.at(-1);
-  return { ...about, chain, events, command: last && commandFor(last, cluster.kubeContext ?? '') };
+  const warned = await Promise.all(trail.map(async (live) => ({ live, all: await walker.warningsAbout(live) })));
+  const [source, last] = [warned.findLast(({ all }) => all.length > 0), trail.at(-1)];
+  const events = source ? newsIn(source.all, source.live) : [];
+  const advice =
+    triesLogin && last && health.state !== 'rechecking' ? await loginAdvice(kube, cluster, last) : undefined;
+  return { ...about, chain, events, advice, command: last && commandFor(last, cluster.kubeContext ?? '') };
 }

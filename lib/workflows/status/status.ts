@@ -7,15 +7,17 @@ import {
   type StorageClassStatus,
 } from '../../io/kubernetes/facilities';
 import type { Kube } from '../../io/kubernetes/kube';
+import { LiveObjects } from '../../io/kubernetes/live-objects';
 import { probeClass, removeProbes, type ProbeResult } from '../../io/kubernetes/storage-probe';
 import type { UnitHealth } from '../../model/cluster/health';
 import type { ClusterOutput } from '../../model/cluster/result';
-import { KeelsonError } from '../../model/findings/finding';
+import { type Finding, KeelsonError } from '../../model/findings/finding';
 import type { Listener } from '../../model/findings/listener';
 import { oneLine } from '../../model/text/markup';
 import { POLL_MS } from '../rollout/world';
 import { explainUnit, type Explanation, type Link } from './explain';
 import { blockerOf } from './health';
+import { reviewStrays } from './strays';
 import { isPublished, Watcher } from './watch';
 export interface StatusOptions {
   readonly wait?: boolean;
@@ -31,6 +33,8 @@ export interface Status {
   /** The object behind the blocker that knows why, if there is one. */
   readonly cause?: Link;
   readonly units: readonly UnitHealth[];
+  /** About objects that no unit has. They do not make the cluster unhealthy. */
+  readonly warnings: readonly Finding[];
   readonly gateways: readonly GatewayStatus[];
   readonly storageClasses: readonly (StorageClassStatus & { readonly probe?: ProbeResult })[];
 }
@@ -125,7 +129,9 @@ export async function statusOf(
     : classes;
   const blocker = blockerOf(units);
   const cause = await causeOf(kube, cluster, units);
-  return { cluster: cluster.name, healthy: !blocker, blocker, cause, units, gateways, storageClasses };
+  const { warnings, unchecked } = await reviewStrays(new LiveObjects(kube), cluster);
+  for (const { what, why } of unchecked) listener.note(oneLine(`Not checked in full: ${what} (${why})`));
+  return { cluster: cluster.name, healthy: !blocker, blocker, cause, units, warnings, gateways, storageClasses };
 }
 
 export async function explanationOf(
@@ -141,6 +147,7 @@ export async function explanationOf(
     cluster,
     await unitsOf(cluster, watcher, branch, options, listener),
     unit,
+    { triesLogin: true },
   );
 }
 
