@@ -53,7 +53,7 @@ describe.each(REAL_FLUX ? (['argo', 'flux'] as const) : (['argo'] as const))('%s
         '-n',
         'shop',
         '-o',
-        'jsonpath={..resourceVersion}',
+        'jsonpath={.items[*].metadata.resourceVersion}',
       ]);
     const before = await versions();
     site.declare(code(true));
