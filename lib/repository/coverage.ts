@@ -111,10 +111,12 @@ export function coverageOf(
   // A file beside a kustomization that was read is known to be unused.
   const listing = new Set(read.flatMap(({ kustomizations }) => kustomizations.map((file) => posix.dirname(file))));
   // A copy of a large chart is one thing, however many templates it has.
-  const count = (files: readonly string[]): number =>
-    new Set(files.map((file) => chartAround(file, repository) ?? file)).size;
-  const isMostUnreached =
-    scope !== undefined && isMost(count(unreached.filter((file) => !listing.has(posix.dirname(file)))), count(all));
+  const rest = new Set(
+    unreached.filter((file) => !listing.has(posix.dirname(file))).map((file) => chartAround(file, repository) ?? file),
+  );
+  const inCharts = unreached.filter((file) => chartAround(file, repository) !== undefined);
+  const charts = new Set(inCharts.map((file) => chartAround(file, repository)));
+  const isMostUnreached = scope !== undefined && isMost(rest.size, all.length - inCharts.length + charts.size);
   return {
     coverage,
     findings: isMostUnreached ? [withAdvice(unreachedFiles(unreached, all.length, subject, repository))] : [],

@@ -64,8 +64,9 @@ function declaredStarts({ texts, repository, mentions }: OpenRepository): string
   );
   // A root of any name lies beside its source, and applies its own file.
   const renamed = texts
-    .find(/^kind: *GitRepository\b/m)
+    .find(/^kind: *(GitRepository|Kustomization)\b/m)
     .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
+    .filter((file) => file.endsWith('gotk-sync.yaml') || /^kind: *GitRepository\b/m.test(texts.all.get(file) ?? ''))
     .flatMap((file) => mentions.foldersIn(file).filter((folder) => folder !== '.' && isWithin(folder, file)))
     .filter((folder) => !started.some((start) => isWithin(start, folder)));
   return [...new Set([...written, ...started, ...renamed])];

@@ -25,7 +25,7 @@ function evidenceFor(root: string, entry: string): number {
       for (const [, mentioned = ''] of text.matchAll(
         /(?:\bpath"?: *["']?|from: *["']?@[-\w]+\/|- ["']?\$\w+\/)([^\s"',}]*)/g,
       )) {
-        const folder = sourcePath(mentioned.replace(/[^/]*([*{$].*|\.ya?ml)$/, ''));
+        const folder = sourcePath(mentioned.replace(/[^/]*([*{$].*|\.ya?ml)$/, '').replace(/^(\.\.\/)+/, ''));
         if (folder !== '.' && repository.kindOf(folder) === 'folder') found.add(folder);
       }
       for (const [, above = ''] of text.matchAll(/^\s*- ["']?(\.\.\/[^\s"']*)/gm)) {

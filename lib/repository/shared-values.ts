@@ -9,11 +9,25 @@ export function withoutSharedValues(
   clusters: readonly RepositoryCluster[],
 ): readonly Finding[] {
   if (!findings.some(({ code }) => code === 'unknown-value')) return findings;
-  const uses = clusters
-    .flatMap((cluster) => releasesOf(cluster))
-    .flatMap(({ chart, valuesFiles = [] }) => valuesFiles.map((file) => ({ file, chart: chart.name })));
+  const releases = clusters.flatMap((cluster) => releasesOf(cluster));
+  const uses = releases.flatMap(({ chart, valuesFiles = [] }) =>
+    valuesFiles.map((file) => ({ file, chart: chart.name })),
+  );
   const shared = [...groupBy(uses, ({ file }) => file)].flatMap(([file, all]) =>
     all.some(({ chart }) => chart !== all[0].chart) ? file : [],
   );
-  return findings.filter(({ code, file = '' }) => code !== 'unknown-value' || !shared.includes(file));
+  // So has one template that makes the releases of several charts.
+  const byTemplate = groupBy(
+    releases.filter(({ local }) => local),
+    ({ origin }) => `${origin.file ?? ''}:${origin.line ?? ''}`,
+  );
+  const generated = [...byTemplate.values()].flatMap((all) =>
+    all.some(({ chart, origin }) => chart.name !== all[0].chart.name && origin.path !== all[0].origin.path)
+      ? all.map(({ origin }) => origin.path)
+      : [],
+  );
+  return findings.filter(
+    ({ code, file = '', path = '' }) =>
+      code !== 'unknown-value' || !(shared.includes(file) || generated.includes(path)),
+  );
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ENGINES } from '../engines/index';
 import type { EngineKit, FollowedSync, RepositoryReader, Sync } from '../engines/kit';
 import { Content } from '../io/source/content';
@@ -48,7 +49,9 @@ export class Walk {
   /** The engine whose objects the entry has. */
   engine?: EngineKit;
   private readonly loaded: Loaded[] = [];
-  private readonly seen = new Set<string>();
+  private readonly seen = new Map<string, Task>();
+  /** The syncs that two units apply in different versions. */
+  private readonly disputed = new Set<Manifest>();
   private pending: Task[] = [];
 
   constructor(
@@ -69,8 +72,12 @@ export class Walk {
 
   private enqueue(task: Task): void {
     const key = refKey(refOf(task.manifest));
-    if (this.seen.has(key)) return;
-    if (this.seen.add(key).size <= MAX_UNITS) this.pending.push(task);
+    const first = this.seen.get(key);
+    if (first) {
+      // A unit may take over from the entry.
+      const isOfUnit = first.parent !== undefined && first.parent !== ENTRY;
+      if (isOfUnit && !isDeepStrictEqual(first.manifest.spec, task.manifest.spec)) this.disputed.add(first.manifest);
+    } else if (this.seen.set(key, task).size <= MAX_UNITS) this.pending.push(task);
     else if (this.seen.size === MAX_UNITS + 1)
       this.findings.push(error('past-limit', task, `There are more than ${MAX_UNITS} units.`, 'Check a part of them.'));
   }
@@ -147,7 +154,11 @@ export class Walk {
     const releases = [...content.releases];
     for (const any of this.readers) releases.push(...(any.releasesIn?.(content, followed.defaultNamespace) ?? []));
     const { unread, isApproximate, origin, findings } = content;
-    const ofAll = followed.isSuspended ? 'the unit is suspended' : (followed.doubt ?? this.entry.doubt);
+    const dispute =
+      followed.sync && this.disputed.has(followed.sync)
+        ? 'another unit applies another version of its sync'
+        : undefined;
+    const ofAll = followed.isSuspended ? 'the unit is suspended' : (followed.doubt ?? dispute ?? this.entry.doubt);
     const doubt = ofAll ?? (isApproximate ? 'a part of the unit could not be read' : undefined);
     // What was left out may define the variables.
     const isDoubted = ({ code }: Finding): boolean =>

@@ -19,6 +19,7 @@ import {
   Ref,
   refKey,
 } from '../../model/kubernetes/ref';
+import { objectsInChart } from '../charts/objects';
 import { operatorProducts } from './operator-products';
 import { claimNameOf, podNeeds, podSpecOf } from './pod-needs';
 import { objectProvides } from './provides';
@@ -163,9 +164,16 @@ export function objectNeeds(object: PlannedObject): Need[] {
   return needs;
 }
 
+/** An engine that only renders a chart stores no release, so it needs the namespace only for the objects in it. */
+function needsOwnNamespace(release: Release): boolean {
+  const { local, render, handling, namespace } = release;
+  if (!local?.originOf || !render || handling.isRelease) return true;
+  return objectsInChart(release).some(({ manifest }) => manifest.metadata.namespace === namespace);
+}
+
 export function releaseNeeds(release: Release): Need[] {
   const wanted: Wanted[] = [
-    required(Ref.namespace(release.namespace)),
+    ...(needsOwnNamespace(release) ? [required(Ref.namespace(release.namespace))] : []),
     ...release.needs.map((fact) => ({
       ref: fact.ref,
       optional: !isCertain(fact),

@@ -28,8 +28,11 @@ function namedIn(value: unknown, namespace: string, parentKey = ''): Ref[] {
 export function guessedGroups(release: ReleaseSpec): Ref[] {
   const { chart, values, options } = installedAs(release);
   const switches = CRD_SWITCHES.map((keys) => at(values, ...keys));
+  // A switch in the values rules templates, and Helm skips only the crds folder.
+  const inTemplates = release.originOfValue !== undefined && switches.includes(true);
   const installsCrds =
-    !release.listsAll && !options?.skipsCrds && (switches.includes(true) || !switches.includes(false));
+    !release.listsAll &&
+    (inTemplates || (!options?.skipsCrds && (switches.includes(true) || !switches.includes(false))));
   return ((installsCrds && groupsOfChart(chart)) || []).map(Ref.apiGroup);
 }
 
