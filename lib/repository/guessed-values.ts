@@ -3,13 +3,15 @@ import { releasesOf } from '../model/cluster/queries';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { reachable } from '../model/collections';
 import type { Finding, Unchecked } from '../model/findings/finding';
-import { isMadeUp } from '../model/text/made-up';
+import { isMadeUp, MADE_UP } from '../model/text/made-up';
 import { isWithin } from '../model/text/paths';
 import { ENTRY } from './reconcile';
 
 // Keelson renders some charts with values of its own making. What is wrong only with those is not the user's mistake.
 
 const DEPENDS_ON_VALUES = /^(invalid-(field|values)|missing-(field|file|reference))$/;
+
+const QUOTES_STAND_IN = new RegExp(`"${MADE_UP.source}"\\.`);
 
 export interface GuessedValues {
   /** The entry is a chart whose values Git does not have. */
@@ -35,10 +37,11 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], reposito
     local?.folder === undefined ? [] : repository.display(local.folder),
   );
   return {
-    mayExplain: ({ code, path = '', file }) =>
-      DEPENDS_ON_VALUES.test(code) &&
-      ((code !== 'missing-file' && path !== ENTRY && names.has(path)) ||
-        (file !== undefined && folders.some((folder) => isWithin(folder, file)))),
+    mayExplain: ({ code, path = '', file, message }) =>
+      (names.has(path) && QUOTES_STAND_IN.test(message)) ||
+      (DEPENDS_ON_VALUES.test(code) &&
+        ((code !== 'missing-file' && path !== ENTRY && names.has(path)) ||
+          (file !== undefined && folders.some((folder) => isWithin(folder, file))))),
     isRootGuessed,
     unchecked: [...new Set(folders)].map((folder) => ({
       what: `what the chart in ${folder} renders with its real values`,

@@ -36,7 +36,11 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
   const isOfOtherCluster = (file: string): boolean =>
     !entry.isPartial && all.some((other) => !other.entry.isPartial && other.files.has(file));
   const hasRoot = !unitsOfEntry(read).some(({ name }) => name === ENTRY);
-  const mayShare = new Set(hasRoot ? [] : all.flatMap((other) => unitsOfEntry(other).map(({ name }) => name)));
+  const mayShare = new Set(
+    all
+      .filter((other) => !hasRoot || other.entry.isPartial)
+      .flatMap((other) => unitsOfEntry(other).flatMap(({ name, sync }) => [name, sync?.metadata.name ?? name])),
+  );
   const clusters = read.clusters.map((cluster) => ({
     ...cluster,
     // A made-up cluster may be any of the real ones.

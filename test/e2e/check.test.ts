@@ -900,3 +900,20 @@ test('two folders without a root of their own may be on one cluster', async () =
   });
   expect((await check(lab, root, '.')).findings).toMatchObject([{ severity: 'warning', code: 'dangling-dependency' }]);
 });
+
+test('a Kustomization for the top of another repository does not stand for the entry', async () => {
+  const source = object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'team', 'flux-system', {
+    spec: { interval: '1h', url: 'https://git.example.test/team/shop' },
+  });
+  const sync = kustomization('team', {
+    path: './',
+    targetNamespace: 'shop',
+    sourceRef: { kind: 'GitRepository', name: 'team' },
+  });
+  const root = writeRepository(lab, {
+    '.git/config': `[remote "origin"]\n  url = ${URL}\n`,
+    'kustomization.yaml': 'resources: [all.yaml]',
+    'all.yaml': [source, sync, namespace('shop'), namespace('other')],
+  });
+  expect((await check(lab, root, '.')).findings.map(({ code }) => code)).toEqual(['mostly-unread']);
+});

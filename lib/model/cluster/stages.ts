@@ -144,7 +144,7 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly engineUnits?: readonly RepositoryUnit[];
   /** The units of other entries, which may be on this cluster too. */
   readonly neighbours?: readonly RepositoryUnit[];
-  /** If only the layout says that a cluster starts here, the names of the other entries' units. */
+  /** The names of the units of other entries that are not known to be for another cluster. */
   readonly mayShare?: ReadonlySet<string>;
   /** A CRD from elsewhere than its units. `isGiven` says that the user has named it, and so vouches for its version. */
   readonly crdFor?: (manifest: Manifest) => { readonly crd: Manifest; readonly isGiven: boolean } | undefined;

@@ -37,18 +37,23 @@ function dangling(cluster: RepositoryCluster): Finding[] {
       .map((name) => {
         const message = `"${who}" depends on "${name}", which this cluster does not get. It would wait for ever.`;
         const fix = 'Correct the name and the namespace, or drop the dependency.';
-        const finding = withCause(error('dangling-dependency', subject, message, fix), name);
-        return cluster.mayShare?.has(name)
-          ? lowered(finding, 'another entry has it, and may be on the same cluster')
-          : finding;
+        return withCause(error('dangling-dependency', subject, message, fix), name);
       })
       .map((finding) => (units.some(hasGaps) ? lowered(finding, 'a part of the repository was not read') : finding));
-  return units.flatMap((unit) => [
+  const findings = units.flatMap((unit) => [
     ...check(unit, unit.name, unit.order.dependsOn),
     ...unit.releases.flatMap((release) =>
       check(release, release.installation?.key ?? '', release.installation?.dependsOn ?? []),
     ),
   ]);
+  const other = findings.find(({ cause = '' }) =>
+    [cause, cause.replace(/.*\//, '')].some((name) => cluster.mayShare?.has(name)),
+  )?.cause;
+  return other === undefined
+    ? findings
+    : findings.map((finding) =>
+        withCause(lowered(finding, `another entry has "${other}", and may be on the same cluster`), 'another entry'),
+      );
 }
 
 export function checkDeclaredOrder(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {

@@ -29,6 +29,8 @@ const ORDER: DeclaredOrder = {
 /** Flux passes every other built-in kind through its Go type. */
 const APPLIED_AS_WRITTEN = ['Role', 'ClusterRole', 'CustomResourceDefinition', 'APIService'];
 
+const GIT_REPOSITORY = /\bkind: *GitRepository\b/;
+
 const ADVICE: EngineAdvice = {
   keepUnit: 'set "prune: false" on the Kustomization',
   keepObject: 'annotate it with kustomize.toolkit.fluxcd.io/prune: disabled',
@@ -59,6 +61,20 @@ export class FluxReader implements RepositoryReader {
     if (path === entry) return '.';
     if (ref.kind !== 'OCIRepository' || ref.name !== ROOT) return undefined;
     return path === '.' ? entry : entry.endsWith(`/${path}`) ? entry.slice(0, -path.length - 1) : undefined;
+  }
+
+  /** Every repository has a top, so that path says nothing about which one is meant. */
+  private readsOtherRepository(sync: Manifest): boolean {
+    const [{ sources }, { ref, path }] = [this.context, sourceOf(sync)];
+    if (path !== '.' || ref.name === ROOT) return false;
+    const urls = sources.texts
+      .objects(GIT_REPOSITORY)
+      .flatMap(({ manifest }) =>
+        manifest.kind === ref.kind && manifest.metadata.name === ref.name
+          ? (textAt(manifest, 'spec', 'url') ?? [])
+          : [],
+      );
+    return urls.length > 0 && !urls.some((url) => sources.isOwnAddress(url));
   }
 
   /** The source and the Kustomization that the Flux Operator makes. */
@@ -109,7 +125,8 @@ export class FluxReader implements RepositoryReader {
       ({ manifest }) =>
         isFluxKustomization(manifest) &&
         at(manifest, 'spec', 'path') !== undefined &&
-        this.topFor(manifest) !== undefined,
+        this.topFor(manifest) !== undefined &&
+        !this.readsOtherRepository(manifest),
     );
     const namespaces = new Set(syncs.map(({ manifest }) => manifest.metadata.namespace ?? ROOT));
     this.namespacesOfInstances = syncs.flatMap(({ manifest }) =>
