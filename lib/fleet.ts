@@ -66,6 +66,7 @@ export class Fleet extends App {
       removedClusters,
       cliOutput: process.env.CDK8S_OUTDIR,
       cache: ResultCache.open<KeptCluster>('clusters'),
+      passed: ResultCache.open<string[]>('passed'),
     };
     const report = synthFleet(fleetSource(scope, request.clusters), destination, request);
     // The keelson command prints them itself.

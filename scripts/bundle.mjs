@@ -18,8 +18,8 @@ const ENTRIES = [
   PRELOAD,
   `${LIB}/standby.js`,
 ];
-/** The first loads the bundle. The second has an import(), which code from V8's cache cannot serve. */
-const SEPARATE = [`${LIB}/load-bundle.js`, `${LIB}/io/kubernetes/client.js`];
+/** The first loads the bundle. The second has an import(), which code from V8's cache cannot serve. The third needs no bundle. */
+const SEPARATE = [`${LIB}/load-bundle.js`, `${LIB}/io/kubernetes/client.js`, `${LIB}/quick-start.js`];
 /** A thread would take longer to load the whole bundle than to do its work. */
 const WORKER = `${LIB}/io/tree/folder-worker.js`;
 

@@ -88,8 +88,7 @@ export function printReport(report: Report, format: ReportFormat = 'text', isStr
         '\n\n',
       ),
   };
-  // A stranger's file must not be able to steer the terminal.
-  console.log(texts[format]().replace(/(?![\n\t])\p{Cc}/gu, '\ufffd'));
+  console.log(printable(texts[format]()));
   if (hasErrors(findings) || (isStrict && findings.length > 0)) process.exitCode = 1;
   if (isStrict && findings.length > 0 && !hasErrors(findings)) console.error('With --strict, a warning fails too.');
 }
@@ -110,3 +109,8 @@ export const listener: User = {
     if (finding.severity === 'error') process.exitCode = 1;
   },
 };
+
+/** A stranger's file must not be able to steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/(?![\n\t])\p{Cc}/gu, '\ufffd');
+}

@@ -4,7 +4,7 @@ import { type Finding, formatFinding } from '../model/findings/finding';
 import type { Listener } from '../model/findings/listener';
 import { formatDiff } from '../pipeline/diff/format';
 import { watchedRuns } from '../workflows/synth/watch';
-import { printReport, totals } from './report';
+import { printable, printReport, totals } from './report';
 
 /** Without the line, which moves with each edit above it. */
 const keyOf = ({ severity, code, path, message }: Finding): string => JSON.stringify([severity, code, path, message]);
@@ -25,7 +25,7 @@ export async function watchProject(
       // An error is still in the way, so it is shown again.
       const fresh = review.findings.filter((one) => one.severity === 'error' || !known?.has(keyOf(one)));
       const outcome = isWritten ? formatDiff(diffs, 'text') : 'The tree stays as it was.';
-      console.log([...onceForAllClusters(fresh).map(formatFinding), outcome, totals(review)].join('\n\n'));
+      console.log(printable([...onceForAllClusters(fresh).map(formatFinding), outcome, totals(review)].join('\n\n')));
     } else printReport(review);
     if (trees.length > 0 || !known) known = new Set(review.findings.map(keyOf));
     console.log('Waiting for a change. Press Ctrl-C to stop.\n');

@@ -164,3 +164,30 @@ describe('the builds of kustomize', () => {
     expect([kept.length, kept.join().includes('Zq81xk2')]).toEqual([1, false]);
   });
 });
+
+describe('the usual app', () => {
+  const synth = (name: string, files: Record<string, string>) =>
+    new Project(lab, name, { 'cdk8s.yaml': 'app: node --import tsx main.ts\noutput: cdk8s.out\n', ...files }).keelson(
+      'synth',
+    );
+
+  test('may import a TypeScript file as it runs, and a finding has its line there', async () => {
+    const { stdout } = await synth('late import', {
+      'main.ts': "void import('./later').then(({ fleet }) => fleet.synth());",
+      'later.ts': FLEET.replace(', data }', ', dta: data }').replace('const data', 'const data: object'),
+    });
+    expect(stdout).toMatch(/unknown-field.*\(later.ts:[58]\)/);
+  });
+
+  test('has its custom resources judged anew once they change', async () => {
+    const pool =
+      "new ApiObject(new k.Unit(cluster, 'pool'), 'p', { apiVersion: 'source.toolkit.fluxcd.io/v1', kind: 'Bucket', metadata: { name: 'p', namespace: 'flux-system' }, spec: { bucketName: 'a', endpoint: 'b', interval: '1m' } });\n";
+    const project = new Project(lab, 'passed', { [INDEX]: FLEET.replace('const data', `${pool}const data`) });
+    expect(await project.keelson('synth')).toMatchObject({ status: 0 });
+    project.edit(INDEX, "'1m'", "'soon'");
+    expect(await project.keelson('synth')).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('spec.interval'),
+    });
+  });
+});

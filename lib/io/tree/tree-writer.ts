@@ -17,7 +17,9 @@ const BATCH = 16;
 const nearestExisting = (path: string): string => (existsSync(path) ? path : nearestExisting(dirname(path)));
 
 function startWorker(): Worker {
-  const worker = new Worker(require.resolve(join(LIBRARY, 'io/tree/folder-worker')));
+  const file = require.resolve(join(LIBRARY, 'io/tree/folder-worker'));
+  // Only the source needs the app's loader for TypeScript.
+  const worker = new Worker(file, file.endsWith('.js') ? { execArgv: [] } : {});
   worker.unref();
   // It only helps: `commit` does whatever it has not done, and meets the same failure if there is one.
   return worker.on('error', () => undefined);

@@ -9,6 +9,7 @@ import { builtinType } from './builtin/types';
 import { pinnedKind, suppliedKind } from './custom-kind';
 import { withDefaults } from './defaults';
 import type { SchemaNode } from './node';
+import { unlessPassed } from './passed';
 import { Report } from './report';
 import { judgeByRelease, judgeUnlisted, unservedVersion } from './unserved';
 import type { IsUnknown, SchemaVerdict } from './verdict';
@@ -29,7 +30,8 @@ function judge(
   manifest: Manifest,
   report: Report,
 ): SchemaVerdict {
-  const key = report.isUnknown ? undefined : `${source} ${report.minor ?? ''} ${JSON.stringify(manifest)}`;
+  const key =
+    report.isUnknown || source === 'pinned' ? undefined : `${source} ${report.minor ?? ''} ${JSON.stringify(manifest)}`;
   const known = key === undefined ? undefined : passedBy(root).get(key);
   if (known) return known;
   visit(root, withDefaults(root, manifest), report);
@@ -83,12 +85,15 @@ export class Schemas {
       return { source: 'none', problems: [], skipped: [] };
 
     const crd = this.#supplied.get(groupKindOf(manifest)) ?? crdOf?.(groupKindOf(manifest));
-    const versions = crd ? suppliedKind(crd) : pinnedKind(groupKindOf(manifest));
-    if (!versions) return judgeUnlisted(manifest);
-    const source = crd ? 'supplied' : 'pinned';
-    const root = versions.get(version);
-    if (root) return judge(source, root, identityRules(), manifest, report);
-    const served = [...versions.keys()].map((name) => `${group}/${name}`);
-    return { source, problems: [unservedVersion(manifest, served)], skipped: [] };
+    const judgeCustom = (): SchemaVerdict => {
+      const versions = crd ? suppliedKind(crd) : pinnedKind(groupKindOf(manifest));
+      if (!versions) return judgeUnlisted(manifest);
+      const source = crd ? 'supplied' : 'pinned';
+      const root = versions.get(version);
+      if (root) return judge(source, root, identityRules(), manifest, report);
+      const served = [...versions.keys()].map((name) => `${group}/${name}`);
+      return { source, problems: [unservedVersion(manifest, served)], skipped: [] };
+    };
+    return crd || isUnknown ? judgeCustom() : unlessPassed(manifest, report.minor, judgeCustom);
   }
 }

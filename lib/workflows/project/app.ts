@@ -1,35 +1,16 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { sync as spawnSync } from 'cross-spawn';
-import { parse } from 'shell-quote';
 import { LIBRARY } from '../../library';
 import { joinReviews, type ClusterOutput, type LockInputs } from '../../model/cluster/result';
 import { hasErrors, KeelsonError, refuse } from '../../model/findings/finding';
 import { APP_CONFIG } from '../../model/formats/file-names';
-import { textAt } from '../../model/kubernetes/manifest';
-import { decodeText, readYaml } from '../../model/text/yaml-reader';
 import { named } from '../named';
-import { UsageError } from '../usage-error';
+import { quickCommand } from './app-command';
 import { messagesIn, REQUEST_VARIABLE, type AppRequest, type TreeSummary } from './hand-over';
 
 const origin = { path: '', file: APP_CONFIG };
-
-export function appCommand(): [string, ...string[]] {
-  if (!existsSync(APP_CONFIG))
-    throw new UsageError(`There is no ${APP_CONFIG} here. Run keelson in the project's folder.`);
-  const [document] = readYaml(decodeText(readFileSync(APP_CONFIG), origin), (line) => ({ ...origin, line }));
-  const app =
-    textAt(document?.value, 'app') ??
-    refuse('app-failed', { origin }, 'It has no "app".', 'Set it to the command that calls fleet.synth().');
-  const words = parse(app, process.env);
-  const [program, ...args] = words.filter((word) => typeof word === 'string');
-  if (program === undefined || program.includes('=') || args.length + 1 < words.length) {
-    const message = '"app" must be one program with its arguments, because Keelson starts it without a shell.';
-    return refuse('app-failed', { origin }, message, 'Move anything more into a script, such as "npm run -s app".');
-  }
-  return [program, ...args];
-}
 
 /** As under `npm run`: the project's own programs come first. */
 export function projectEnvironment(): NodeJS.ProcessEnv {
@@ -119,7 +100,7 @@ export function runApp(
   names: readonly string[] = [],
   settings: RunSettings = {},
 ): AppTree[] {
-  const [program, ...args] = appCommand();
+  const [program, ...args] = quickCommand();
   const call = new AppCall(action, names, settings);
   try {
     // Whatever the app prints goes to stderr, so that our own output can be piped.

@@ -1,10 +1,11 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { LIBRARY } from '../../library';
-import { AppCall, appCommand, type AppTree, type RunSettings } from './app';
+import { AppCall, type AppTree, type RunSettings } from './app';
+import { appCommand, fileOfUsual, quickCommand } from './app-command';
 
 const STANDBY = join(LIBRARY, 'standby.js');
 
@@ -12,9 +13,9 @@ const STANDBY = join(LIBRARY, 'standby.js');
 export class WaitingApp {
   /** Undefined for any other command than the usual one, which might read the project's files as it starts. */
   static start(names: readonly string[], settings: RunSettings): WaitingApp | undefined {
-    const command = appCommand();
-    const isUsual = command.length === 4 && command.slice(0, -1).join(' ') === 'node --import tsx';
-    return isUsual && existsSync(STANDBY) ? new WaitingApp(command, new AppCall('write', names, settings)) : undefined;
+    return fileOfUsual(appCommand()) !== undefined && existsSync(STANDBY)
+      ? new WaitingApp(quickCommand(), new AppCall('write', names, settings))
+      : undefined;
   }
 
   private readonly child: ChildProcess;
@@ -24,7 +25,9 @@ export class WaitingApp {
     [program, ...args]: readonly [string, ...string[]],
     private readonly call: AppCall,
   ) {
-    const withStandby = args.toSpliced(-1, 0, '--import', pathToFileURL(STANDBY).href);
+    // It must come after tsx, and Node runs each --require before any --import.
+    const preload = args[0] === '--require' ? ['--require', STANDBY] : ['--import', pathToFileURL(STANDBY).href];
+    const withStandby = args.toSpliced(-1, 0, ...preload);
     this.child = spawn(program, withStandby, { env: call.env, stdio: ['pipe', 2, 2] });
     this.child.stdin?.on('error', () => undefined);
     this.ended = once(this.child, 'close').then(

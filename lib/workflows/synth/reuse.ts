@@ -8,6 +8,7 @@ import { releasesOf } from '../../model/cluster/queries';
 import type { Files } from '../../model/cluster/result';
 import { memoized } from '../../model/memo';
 import type { Reuse, Sound } from '../../pipeline/build-cluster';
+import { passedPinned } from '../../pipeline/schemas/passed';
 import { inputDigest } from './input-digest';
 
 export interface KeptCluster extends Omit<Sound, 'files'> {
@@ -50,4 +51,22 @@ export function reuseIn(outdir: string, cache: ResultCache<KeptCluster>): Reuse 
       },
     };
   };
+}
+
+/** About as many as fit into one entry. */
+const MAX_PASSED = 3000;
+
+/** Runs `build` with the objects that have passed their CRDs in earlier runs, and stores those that pass now. */
+export function withPassedObjects<Result>(
+  outdir: string,
+  cache: ResultCache<string[]> | undefined,
+  build: () => Result,
+): Result {
+  const subject = resolve(outdir);
+  const before = new Set(cache?.get(subject, ''));
+  for (const digest of before) passedPinned.add(digest);
+  const result = build();
+  const now = [...passedPinned].slice(-MAX_PASSED);
+  if (now.some((digest) => !before.has(digest))) cache?.set(subject, '', now);
+  return result;
 }

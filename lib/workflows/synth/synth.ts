@@ -25,12 +25,13 @@ import { handOver, type AppRequest, type TreePlace } from '../project/hand-over'
 import { buildSource } from './build';
 import { judgeTree, type GuardedTree } from './judge';
 import type { SynthReport } from './report';
-import { reuseIn, type KeptCluster } from './reuse';
+import { reuseIn, withPassedObjects, type KeptCluster } from './reuse';
 
 export interface Destination extends Omit<TreePlace, 'others'> {
   /** The output folder of the cdk8s CLI, if that runs the app. */
   readonly cliOutput?: string;
   readonly cache?: ResultCache<KeptCluster>;
+  readonly passed?: ResultCache<string[]>;
 }
 
 const FEW_CLUSTERS = 5;
@@ -98,11 +99,9 @@ function run(source: FleetSource, destination: Destination, request: AppRequest,
         changes: changesBetween(folderOnDisk(outdir, directory).files(), files),
       });
   };
-  const { outlines, ...review } = buildSource(
-    source,
-    take,
-    request.locks,
-    action === 'build' ? undefined : cache && reuseIn(outdir, cache),
+  const reuse = action === 'build' ? undefined : cache && reuseIn(outdir, cache);
+  const { outlines, ...review } = withPassedObjects(outdir, destination.passed, () =>
+    buildSource(source, take, request.locks, reuse),
   );
   if (action === 'lock') for (const lockInputs of inputs) handOver(request, { lockInputs });
 
