@@ -1,7 +1,7 @@
 // Loads the built library, which is one file. V8's compiled code for it is kept from one run to the next.
 
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { wrap } from 'node:module';
 import { dirname, join } from 'node:path';
 import { runInThisContext, Script } from 'node:vm';
@@ -29,14 +29,17 @@ function attempt<Result>(action: () => Result): Result | undefined {
 }
 
 function loadCompiled(): Entries {
-  const [source, file] = [readFileSync(BUNDLE), cacheFile()];
-  const sourceHash = createHash('sha1').update(source);
+  const [source, file] = [readFileSync(BUNDLE, 'latin1'), cacheFile()];
+  // npm gives every file one date, and a patch gives it another.
+  const sourceHash = createHash('sha1')
+    .update(readFileSync(join(__dirname, 'digest.txt')))
+    .update(`${statSync(BUNDLE).mtimeMs}`);
   // V8 compares only the length of the source, and would crash on damaged code.
   const digestOf = (code: Buffer): Buffer => sourceHash.copy().update(code).digest();
   const stored = attempt(() => readFileSync(file)) ?? Buffer.alloc(0);
   const code = stored.subarray(DIGEST_LENGTH);
   const cachedData = digestOf(code).equals(stored.subarray(0, DIGEST_LENGTH)) ? code : undefined;
-  const script = new Script(wrap(source.toString('latin1')), { filename: BUNDLE, cachedData });
+  const script = new Script(wrap(source), { filename: BUNDLE, cachedData });
   const save = (): void => {
     const [fresh, draft] = [script.createCachedData(), `${file}.${process.pid}`];
     mkdirSync(dirname(file), { recursive: true });

@@ -5,6 +5,9 @@ import { portablePath } from '../../model/text/paths';
 import type { FilesAndLinks } from '../tree/write-files';
 import { Git } from './git';
 
+/** The commit that is checked out, and those that Git is merging or reverting now. */
+export type Heads = Readonly<Record<'head' | 'merging' | 'reverting', string | undefined>>;
+
 /** A folder, and what the Git repository around it knows about it. */
 export class GitTree {
   /** Undefined if the folder is in no repository. It need not exist. */
@@ -25,6 +28,14 @@ export class GitTree {
   }
 
   /** The commit that a revision names, if there is one. */
+  /** Each guarded synth asks for all of these, and Git takes longer to start than to answer. */
+  heads(): Heads {
+    const asked = ['HEAD', 'MERGE_HEAD', 'REVERT_HEAD'].map((name) => `${name}^{commit}\n`);
+    const lines = this.git.attempt(['cat-file', '--batch-check'], asked.join('')).output.split('\n');
+    const [head, merging, reverting] = lines.map((line) => /^[0-9a-f]+(?= commit )/.exec(line)?.[0]);
+    return { head, merging, reverting };
+  }
+
   commitOf(revision: string): string | undefined {
     const found = this.git.attempt(['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`]);
     return found.ok ? found.output : undefined;
@@ -39,10 +50,16 @@ export class GitTree {
   }
 
   /** The commits that `git revert` has taken back since `commit`, or is taking back now. */
-  revertedSince(commit: string): string[] {
-    const messages = this.git.attempt(['log', '--no-show-signature', '--format=%B', `${commit}..HEAD`, '--']).output;
+  revertedSince(commit: string, { head, reverting }: Heads): string[] {
+    const messages =
+      commit === head
+        ? ''
+        : this.git.attempt(['log', '--no-show-signature', '--format=%B', `${commit}..HEAD`, '--']).output;
     const named = messages.match(/(?<=^This reverts commit )[0-9a-f]{7,64}/gm) ?? [];
-    return [...new Set([...named, 'REVERT_HEAD'])].flatMap((revision) => this.commitOf(revision) ?? []);
+    return [
+      ...[...new Set(named)].flatMap((revision) => this.commitOf(revision) ?? []),
+      ...(reverting ? [reverting] : []),
+    ];
   }
 
   /** The names of the remotes that lead to a repository. */

@@ -6,7 +6,7 @@ import { hasConflict } from '../../model/formats/file-record';
 import { PLAN_FILE } from '../../model/formats/plan-record';
 import type { Baseline, Folder, Snapshot, Step } from '../../pipeline/guard/baseline';
 import type { GuardedCluster } from '../../pipeline/guard/guard-tree';
-import { GitTree } from '../git/git-tree';
+import { GitTree, type Heads } from '../git/git-tree';
 import { movedInGit, movedOnDisk } from './moved-tree';
 import { snapshotAt, snapshotOnDisk } from './snapshot';
 
@@ -18,6 +18,7 @@ class Commits {
 
   constructor(
     private readonly tree: GitTree,
+    private readonly heads: Heads,
     private readonly clusters: readonly GuardedCluster[],
   ) {
     this.directories = clusters.map(({ directory }) => directory);
@@ -40,7 +41,7 @@ class Commits {
     const { tree } = this;
     const folders = this.snapshot(commit);
     const outside = this.outside(commit, folders);
-    const reverted = tree.revertedSince(commit).flatMap((undone): Step[] => {
+    const reverted = tree.revertedSince(commit, this.heads).flatMap((undone): Step[] => {
       const parent = tree.commitOf(`${undone}^`);
       return parent === undefined ? [] : [[this.snapshot(parent), this.snapshot(undone)]];
     });
@@ -85,9 +86,11 @@ class Commits {
   }
 }
 
-function inGit(tree: GitTree, head: string, clusters: readonly GuardedCluster[]): Baseline[] | undefined {
-  const commits = new Commits(tree, clusters);
-  const merging = tree.commitOf('MERGE_HEAD');
+function inGit(tree: GitTree, clusters: readonly GuardedCluster[]): Baseline[] | undefined {
+  const heads = tree.heads();
+  const { head, merging } = heads;
+  if (head === undefined) return undefined;
+  const commits = new Commits(tree, heads, clusters);
   const found = merging === undefined ? [commits.at(head)] : commits.ofMerge(head, merging);
   if (found.every(({ folders }) => folders.size === 0)) return undefined;
   if (merging !== undefined) return found;
@@ -99,8 +102,7 @@ function inGit(tree: GitTree, head: string, clusters: readonly GuardedCluster[])
 /** The first baseline is the one that a diff shows. */
 export function baselinesOf(outdir: string, clusters: readonly GuardedCluster[]): Baseline[] {
   const tree = GitTree.around(outdir);
-  const head = tree?.commitOf('HEAD');
-  const committed = tree && head !== undefined ? inGit(tree, head, clusters) : undefined;
+  const committed = tree && inGit(tree, clusters);
   if (committed) return committed;
   const expected = clusters.map(({ directory }) => directory);
   const folders = snapshotOnDisk(outdir, expected);
@@ -112,5 +114,5 @@ export function baselineAt(outdir: string, revision: string, clusters: readonly 
   const tree = GitTree.around(outdir) ?? refuse('git-failed', aboutFile(outdir), outside, 'Run this in a clone.');
   const fix = 'Fetch it first. A CI checkout often has only one commit.';
   const commit = tree.commitOf(revision) ?? refuse('git-failed', aboutFile(), `Git has no commit "${revision}".`, fix);
-  return new Commits(tree, clusters).at(commit);
+  return new Commits(tree, tree.heads(), clusters).at(commit);
 }
