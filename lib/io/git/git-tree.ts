@@ -50,7 +50,7 @@ export class GitTree {
   }
 
   /** The commits that `git revert` has taken back since `commit`, or is taking back now. */
-  revertedSince(commit: string, { head, reverting }: Heads): string[] {
+  revertedSince(commit: string, { head, reverting } = this.heads()): string[] {
     const messages =
       commit === head
         ? ''
