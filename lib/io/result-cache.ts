@@ -2,11 +2,11 @@
 
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { buildDigest } from './programs/installation';
 import { replaceFile } from './replace-file';
+import { userCacheFolder } from './user-cache';
 
 export const MAX_ENTRIES = 4096;
 const MAX_ENTRY_BYTES = 64 * 1024;
@@ -20,10 +20,10 @@ export function digestOfParts(parts: Iterable<string | Uint8Array>): string {
 export class ResultCache<Result> {
   /** Undefined if KEELSON_CACHE is "off", or if Keelson runs from its source, which may change at any time. */
   static open<Result>(name: string): ResultCache<Result> | undefined {
-    const { KEELSON_CACHE: own = '', XDG_CACHE_HOME: usual = '' } = process.env;
+    const own = process.env.KEELSON_CACHE ?? '';
     const version = buildDigest();
     if (own === 'off' || version === undefined) return undefined;
-    return new ResultCache(join(own || join(usual || join(homedir(), '.cache'), 'keelson'), name), version);
+    return new ResultCache(join(own || userCacheFolder(), name), version);
   }
 
   /** How many more entries fit, once the folder has been listed. */

@@ -26,6 +26,11 @@ describe('on Flux', () => {
     ['failed at the new one', { ...at('old', 'new'), conditions: ready('False') }, 'failed'],
     ['failed at an old one', { ...at('old'), conditions: ready('False') }, 'waiting'],
     ['waiting for a dependency', { ...at('old', 'new'), conditions: ready('False', 'DependencyNotReady') }, 'waiting'],
+    [
+      'behind its dependency, and unhealthy',
+      { conditions: [...ready('False', 'DependencyNotReady'), { type: 'Healthy', status: 'False' }] },
+      'rechecking',
+    ],
     ['done, and only behind its dependency', { conditions: ready('False', 'DependencyNotReady') }, 'healthy'],
     [
       'behind its dependency after a failure',

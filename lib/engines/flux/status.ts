@@ -36,7 +36,8 @@ export function fluxHealth(kustomization: unknown, source: unknown, isCurrent?: 
       : verdict('waiting');
   if (at(ready, 'status') === 'True' && isAboutThisSpec) return verdict('healthy');
   // After any commit, each unit waits its turn. Its last attempt still stands, and a dependency is judged by itself.
-  if (isQueued && isAboutThisSpec && !isRetrying) return verdict('healthy');
+  if (isQueued && isAboutThisSpec && !isRetrying && at(conditionOf(kustomization, 'Healthy'), 'status') !== 'False')
+    return verdict('healthy');
   return verdict(isRetrying ? 'waiting' : 'rechecking');
 }
 

@@ -11,7 +11,6 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, delimiter, isAbsolute, join } from 'node:path';
 import rcompare from 'semver/functions/rcompare';
 import { extract } from 'tar';
@@ -19,6 +18,7 @@ import { aboutFile, messageOf, refuse } from '../../model/findings/finding';
 import { at, textAt } from '../../model/kubernetes/manifest';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { minorOf } from '../../pipeline/schemas/builtin/releases';
+import { userCacheFolder } from '../user-cache';
 
 // etcd and kube-apiserver: those on PATH, or else those of the envtest releases that Keelson has fetched.
 
@@ -37,11 +37,7 @@ export interface ServerPrograms {
   readonly isEmulated: boolean;
 }
 
-/** Outside any repository, because a stranger's must not choose what runs. */
-function cacheFolder(): string {
-  const given = process.env.XDG_CACHE_HOME ?? '';
-  return join(isAbsolute(given) ? given : join(homedir(), '.cache'), 'keelson', 'kubernetes');
-}
+const cacheFolder = (): string => join(userCacheFolder(), 'kubernetes');
 
 function isProgram(file: string): boolean {
   try {
