@@ -13,6 +13,7 @@ const RANKS = new Map(
   .set('library', -1)
   .set('bundle.js', -1)
   .set('load-bundle', 8)
+  .set('quick-start', 8)
   .set('warm-up', 9)
   .set('standby', 10)
   .set('uncaught', 6.5)
