@@ -1,5 +1,6 @@
 import type { Release, RepositoryCluster, RepositoryUnit, ResolvedUnit } from '../../model/cluster/stages';
 import { groupBy, repeats } from '../../model/collections';
+import type { Origin } from '../../model/findings/finding';
 import { Graph } from '../order/graph';
 
 // The moments in the life of a unit. Namespaces and CRDs exist once it has started.
@@ -30,6 +31,14 @@ export function wavesOf({ units }: Pick<RepositoryCluster, 'units'>): Repository
   ]);
 }
 
+/** A root that depends on a unit beside it is applied by hand together with that unit, and only takes it over. */
+function startsWithRoot({ name, origin, parent }: RepositoryUnit, roots: readonly RepositoryUnit[]): boolean {
+  const folderOf = ({ file = '' }: Origin): string => file.replace(/[^/]*$/, '');
+  return roots.some(
+    (root) => root.name === parent && root.order.dependsOn.includes(name) && folderOf(root.origin) === folderOf(origin),
+  );
+}
+
 /** Which moment waits for which, by what an existing repository declares. In the `intended` order, all waves wait. */
 export function timelineOf(
   cluster: Pick<RepositoryCluster, 'units' | 'wavesWait'>,
@@ -46,6 +55,7 @@ export function timelineOf(
   const add = (moment: string, earlier: string, reason: string): unknown =>
     known.has(earlier) && graph.add(moment, earlier, reason);
   const shared = new Set(repeats(moments, (moment) => moment).flat());
+  const roots = units.filter(({ parent }) => parent === undefined);
   const ofTwoOwners: [string, string][] = [];
   const waitsForHealth = new Set(
     units
@@ -57,8 +67,10 @@ export function timelineOf(
     add(applied(unit), started(unit), '');
     add(ready(unit), applied(unit), '');
     for (const name of dependsOn) add(started(unit), ready({ name }), 'dependsOn');
-    if (sourceFrom !== undefined) add(started(unit), applied({ name: sourceFrom }), 'that makes its source');
-    if (parent !== undefined) add(started(unit), applied({ name: parent }), 'that creates it');
+    const isEarly = startsWithRoot(unit, roots);
+    if (sourceFrom !== undefined && !(isEarly && sourceFrom === parent))
+      add(started(unit), applied({ name: sourceFrom }), 'that makes its source');
+    if (parent !== undefined && !isEarly) add(started(unit), applied({ name: parent }), 'that creates it');
     if (parent !== undefined && waitsForHealth.has(parent) && (wave === undefined || wavesWait))
       add(ready({ name: parent }), ready(unit), 'it waits for all its objects');
     for (const release of unit.releases.filter(({ installation }) => installation)) {

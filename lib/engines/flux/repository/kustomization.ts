@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
+import { closest, distance } from 'fastest-levenshtein';
 import type { Content } from '../../../io/source/content';
 import { build, extend, libertiesIn, parseBuilt } from '../../../io/source/kustomize';
 import { sourcePath, Sources } from '../../../io/source/sources';
-import { type Kustomization, kustomizationIn } from '../../../io/source/stage';
+import { type Kustomization, kustomizationIn, type Staged } from '../../../io/source/stage';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
-import { collecting, error, type Finding, warning } from '../../../model/findings/finding';
+import { collecting, error, type Finding, lowered, originAt, warning } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
+import { KUSTOMIZATION_FIELDS } from '../../../model/kubernetes/kustomization-fields';
 import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { toObjects } from '../../../model/kubernetes/objects';
 import type { Ref } from '../../../model/kubernetes/ref';
@@ -65,6 +67,19 @@ function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
   };
 }
 
+/** Flux rewrites the kustomization file at its path, and so drops the fields that kustomize would refuse. */
+function withDroppedFields({ findings, origin }: Staged, fields: readonly string[]): Finding[] {
+  // A misspelt field stays an error, because it was meant to have an effect.
+  const lines = fields
+    .filter((field) => distance(field, closest(field, KUSTOMIZATION_FIELDS)) > 2)
+    .map((field) => originAt(origin, [field]).line);
+  return findings.map((finding) =>
+    finding.code === 'unknown-field' && lines.includes(finding.line)
+      ? lowered({ ...finding, fix: 'Take it out.' }, 'the engine drops such a field')
+      : finding,
+  );
+}
+
 export interface FluxContext extends ReaderContext {
   readonly trees: SourceTrees;
   readonly injectsVariables: boolean;
@@ -105,9 +120,12 @@ export async function buildFlux(
     return false;
   }
   content.folders.push(tree.origin(path));
-  const top = stage.stage(tree, path, content.origin, (own) =>
-    extend(own ?? { resources: scan(tree, path) }, settingsOf(spec, tree, path)),
-  );
+  let fields: string[] = [];
+  const top = stage.stage(tree, path, content.origin, (own) => {
+    fields = Object.keys(own ?? {});
+    return extend(own ?? { resources: scan(tree, path) }, settingsOf(spec, tree, path));
+  });
+  if (kustomization.kind !== '') top.findings.splice(0, Infinity, ...withDroppedFields(top, fields));
   const built = await build(stage, top, content);
   // Without a sync, it is not known that Flux is the engine.
   for (const { type, what, origin } of kustomization.kind === '' ? [] : libertiesIn(top)) {

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { Content } from '../../../io/source/content';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
 import { type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
@@ -6,6 +7,7 @@ import { isBuiltinGroup } from '../../../model/kubernetes/builtin-kinds';
 import { at, groupOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
+import { isPlaceholderText } from '../../../model/secrets/text';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { ROOT } from '../kustomizations';
 import { FLUX_OPERATOR_API, instanceSyncOf, isFluxKustomization, isHelmRelease, kustomizationSync } from '../read';
@@ -210,6 +212,10 @@ export class FluxReader implements RepositoryReader {
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
       // That is where the objects are that could not be read.
       defaultNamespace: tree ? undefined : textAt(spec, 'targetNamespace'),
+      doubt:
+        tree && !tree.kindOf(path) && isPlaceholderText(posix.basename(path))
+          ? 'its path seems to be a placeholder'
+          : undefined,
       isSuspended: at(spec, 'suspend') === true,
       advice: at(spec, 'deletionPolicy')
         ? { ...ADVICE, keepUnit: 'set "deletionPolicy: Orphan" on the Kustomization' }
