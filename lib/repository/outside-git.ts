@@ -13,6 +13,8 @@ const MAX_FILES = 500;
 
 /** A script usually creates namespaces in a loop, without naming any. */
 const CREATES_ANY = /create (namespace|ns) ["']?[${]|namespaces\b.*\bapply|apply.*\bnamespaces?\b/i;
+/** In a script, "-n shop" alone only uses the namespace. */
+const CREATES_ONE = /^.*\bcreate +(namespace|ns)\b.*|\bkind: *Namespace\b[^]{0,80}?\bname:.*/gm;
 /** The word after one that means a namespace, and the names in a Terraform resource for one. */
 const NAMED = /(?<=(?:\b(?:namespace|ns)|\s-n)[\s"':=]{1,20}|kubernetes_namespace\w*"[^}]{0,200}")[a-z0-9][-a-z0-9]*/gi;
 
@@ -40,7 +42,8 @@ export function seeminglyPreinstalled(
     const words = new Set(
       /helm|chart|cilium install/i.test(file + telling) ? telling.match(/[a-z0-9][-a-z0-9]*/g) : [],
     );
-    const named = new Set((isGuide ? installing : text).match(NAMED));
+    const creating = isGuide ? [] : (text.match(CREATES_ONE) ?? []).map((line) => line.replace('name:', 'namespace:'));
+    const named = new Set([telling, ...creating].join('\n').match(NAMED));
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
       .flatMap(({ provides }) => provides.map(({ ref }) => ref));

@@ -16,7 +16,10 @@ import { INSTALLERS } from './outside-git';
 
 /** How a script, a guide or a Terraform file makes an object. */
 const CREATES =
-  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
+  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|\bkubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
+
+const NAMESPACES_IN_GUIDE =
+  /(?<=(?:\bcreate +(?:ns|namespace)|\s-n|--namespace|\bkind: *Namespace\b[^]{0,80}\bname:|\bfor \w+ in\b.{0,200})[ =]["']?)[-a-z\d]+/g;
 
 const K3S = /\bk3[sd]\b/i;
 
@@ -24,12 +27,16 @@ const INSTALLED_CHART =
   /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
 
 /** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
-function mayCreate({ kind = '' }: Ref, text: string): boolean {
+function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
+  // A namespace often has an everyday word for its name.
+  if (kind === 'Namespace' && file.endsWith('.md'))
+    return CREATES.test(text) && text.match(NAMESPACES_IN_GUIDE)?.includes(name) === true;
   if (/^(Secret|ConfigMap|Namespace|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
   const snake = kind.replace(/(?<=[a-z])[A-Z]/g, '_$&');
   const command = kind.endsWith('Repository') ? '|flux (create source|bootstrap)' : '';
+  // Without "metadata" after it, the kind is that of a reference.
   return new RegExp(
-    `\\bkind["']? *[:=] *["']?${kind}\\b|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"|"helm_release"${command}`,
+    `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b)|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"|"helm_release"${command}`,
     'i',
   ).test(text);
 }
@@ -98,7 +105,7 @@ export function traceOf(
       : !holdsObjects(file, texts.all.get(file) ?? '') &&
         !isKustomizationFile(file) &&
         !file.endsWith('.json') &&
-        mayCreate(ref, withoutYamlComments(file, texts.all.get(file) ?? ''));
+        mayCreate(ref, file, withoutYamlComments(file, texts.all.get(file) ?? ''));
   const makesAnyNamespace = (): string | undefined =>
     ref.kind === 'Namespace'
       ? texts.find(/"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/)[0]
