@@ -1,10 +1,13 @@
-import type { Repository } from '../io/source/tree';
+import { posix } from 'node:path';
+import type { Texts } from '../io/source/texts';
 import { releasesOf } from '../model/cluster/queries';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { reachable } from '../model/collections';
 import type { Finding, Unchecked } from '../model/findings/finding';
+import { isRecord, mergeValues } from '../model/kubernetes/manifest';
 import { isMadeUp, MADE_UP } from '../model/text/made-up';
 import { isWithin } from '../model/text/paths';
+import { openTemplates } from './open-values';
 import { ENTRY } from './reconcile';
 
 // Keelson renders some charts with values of its own making. What is wrong only with those is not the user's mistake.
@@ -20,7 +23,25 @@ export interface GuessedValues {
   readonly unchecked: readonly Unchecked[];
 }
 
-export function guessedValuesIn(clusters: readonly RepositoryCluster[], repository: Repository): GuessedValues {
+/** The templates that get a value from a file which was not read, such as one in a private repository. */
+function templatesLackingValues(
+  units: readonly RepositoryUnit[],
+  texts: Texts,
+): { unit: string; file: string; name: string }[] {
+  return units.flatMap(({ name: unit, releases }) =>
+    releases.flatMap(({ hasHiddenValues, local: { folder } = {}, values }) => {
+      if (!hasHiddenValues || folder === undefined) return [];
+      const known = mergeValues(texts.documentsIn(posix.join(folder, 'values.yaml')).find(isRecord), values);
+      return openTemplates(folder, known, texts).map((file) => ({
+        unit,
+        file: texts.repository.display(file),
+        name: posix.relative(folder, file),
+      }));
+    }),
+  );
+}
+
+export function guessedValuesIn(clusters: readonly RepositoryCluster[], texts: Texts): GuessedValues {
   const lacksValues = ({ releases }: RepositoryUnit): boolean =>
     releases.some(({ hasHiddenValues }) => hasHiddenValues);
   const all = clusters.flatMap(({ units }) => units);
@@ -34,18 +55,26 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], reposito
   const units = [...reachable(first, heirsOf)];
   const names = new Set(units.map(({ name }) => name));
   const folders = releasesOf({ units }).flatMap(({ local }) =>
-    local?.folder === undefined ? [] : repository.display(local.folder),
+    local?.folder === undefined ? [] : texts.repository.display(local.folder),
+  );
+  const templates = templatesLackingValues(
+    all.filter(({ name }) => !names.has(name)),
+    texts,
   );
   return {
     mayExplain: ({ code, path = '', file, message }) =>
       (names.has(path) && QUOTES_STAND_IN.test(message)) ||
       (DEPENDS_ON_VALUES.test(code) &&
         ((code !== 'missing-file' && path !== ENTRY && names.has(path)) ||
+          templates.some((one) => one.unit === path && (one.file === file || message.includes(`/${one.name}:`))) ||
           (file !== undefined && folders.some((folder) => isWithin(folder, file))))),
     isRootGuessed,
-    unchecked: [...new Set(folders)].map((folder) => ({
-      what: `what the chart in ${folder} renders with its real values`,
-      why: isRootGuessed ? `Git does not say which values the entry gets; pass --values` : 'the cluster is made up',
-    })),
+    unchecked: [
+      ...[...new Set(folders)].map((folder) => ({
+        what: `what the chart in ${folder} renders with its real values`,
+        why: isRootGuessed ? `Git does not say which values the entry gets; pass --values` : 'the cluster is made up',
+      })),
+      ...templates.map(({ file }) => ({ what: `what ${file} renders`, why: 'it uses a value that was not read' })),
+    ],
   };
 }

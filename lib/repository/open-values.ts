@@ -16,16 +16,30 @@ const pathsIn = ({ pipeline }: Action): string[] =>
 const printsPlainly = ({ keyword, variables, pipeline }: Action): boolean =>
   !keyword && variables.length === 0 && wordsOf(pipeline).every((word) => /^([$.].*|s?quote|required|".*)$/.test(word));
 
+/** The paths of the values that these actions use with no test or default, and that `known` leaves empty. */
+function unsetIn(actions: readonly Action[], known: Values | undefined, uses: (action: Action) => boolean): string[] {
+  const tested = new Set(actions.filter(({ keyword }) => keyword).flatMap(pathsIn));
+  return actions
+    .filter(uses)
+    .flatMap(pathsIn)
+    .filter((path) => !tested.has(path) && (at(known, ...path.split('.')) ?? '') === '');
+}
+
+const templatesOf = (chart: string, texts: Texts): [string, string][] =>
+  [...texts.all].filter(([file]) => isWithin(posix.join(chart, 'templates'), file));
+
+/** The templates that cannot do without a value which `known` lacks. */
+export function openTemplates(chart: string, known: Values, texts: Texts): string[] {
+  const hasNoDefault = ({ pipeline }: Action): boolean => !wordsOf(pipeline).includes('default');
+  return templatesOf(chart, texts).flatMap(([file, text]) =>
+    unsetIn(actionsOf(text), known, hasNoDefault).length > 0 ? file : [],
+  );
+}
+
 /** A stand-in for each value that the templates print as it is, and that has no default. */
 export function openValues(chart: string, defaults: Values | undefined, texts: Texts): Values {
-  const actions = [...texts.all].flatMap(([file, text]) =>
-    isWithin(posix.join(chart, 'templates'), file) ? actionsOf(text) : [],
-  );
-  const tested = new Set(actions.filter(({ keyword }) => keyword).flatMap(pathsIn));
-  const open = actions
-    .filter(printsPlainly)
-    .flatMap(pathsIn)
-    .filter((path) => !tested.has(path) && (at(defaults, ...path.split('.')) ?? '') === '');
+  const actions = templatesOf(chart, texts).flatMap(([, text]) => actionsOf(text));
+  const open = unsetIn(actions, defaults, printsPlainly);
   return mergeValues(
     ...open.map(
       (path) => path.split('.').reduceRight<unknown>((inner, key) => ({ [key]: inner }), madeUp(path)) as Values,

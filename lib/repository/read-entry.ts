@@ -152,7 +152,7 @@ export async function readEntry(opened: OpenRepository, entry: Entry): Promise<R
       ],
       seemsPreinstalled: cluster.isOpenWorld ? seeminglyPreinstalled(texts, cluster, files) : [],
     }));
-    const [hide, guessed] = [hiderOf(clusters.flatMap(objectsOf)), guessedValuesIn(clusters, repository)];
+    const [hide, guessed] = [hiderOf(clusters.flatMap(objectsOf)), guessedValuesIn(clusters, texts)];
     return {
       entry,
       clusters,

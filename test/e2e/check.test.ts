@@ -917,3 +917,80 @@ test('a Kustomization for the top of another repository does not stand for the e
   });
   expect((await check(lab, root, '.')).findings.map(({ code }) => code)).toEqual(['mostly-unread']);
 });
+
+test.each([
+  ['spec: {}', 'warning'],
+  ['resouces: []', 'error'],
+])('Flux drops the field in %j from the kustomization at its path', async (field, severity) => {
+  const files = { ...inA(configMap('a', 'default')), 'a/kustomization.yaml': `resources: [all.yaml]\n${field}` };
+  expect(await summaryOf(files)).toEqual([`${severity} unknown-field a/kustomization.yaml:2`]);
+});
+
+test.each([
+  ['flux-system/first.yaml', []],
+  ['first.yaml', ['cycle']],
+])('a root may depend on a unit that is applied with it: %s', async (file, codes) => {
+  const root = writeRepository(lab, {
+    [`${FLUX}/flux-system/root.yaml`]: [kustomization('flux-system', { path: FLUX, wait: false, ...after('a') })],
+    [`${FLUX}/${file}`]: [kustomization('a')],
+    'a/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(lab, root, FLUX)).findings.map(({ code }) => code)).toEqual(codes);
+});
+
+test('a path that is a placeholder gives only a warning', async () => {
+  expect(await summaryOf({ [SYNC]: [kustomization('a', { path: 'clusters/changeme' })] })).toEqual([
+    expect.stringContaining('warning missing-file'),
+  ]);
+});
+
+test('only a template that uses a value from an unread file is left unchecked', async () => {
+  const service = (name: string) => `apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: ${name}\n`;
+  const sources = [
+    folder('shop', { helm: { valueFiles: ['$private/values.yaml'] } }),
+    { repoURL: 'https://git.example.test/ops/private', ref: 'private' },
+  ];
+  const root = writeRepository(lab, {
+    'root.yaml': [application('shop', 0, sources)],
+    'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+    'shop/templates/open.yaml': service('a.{{ .Values.zone }}'),
+    'shop/templates/wrong.yaml': service('B_'),
+  });
+  const { findings, unchecked } = await check(lab, root, 'root.yaml');
+  expect(findings.map(({ file }) => file)).toEqual([expect.stringContaining('wrong.yaml')]);
+  expect(unchecked.map(({ what }) => what).join()).toContain('open.yaml');
+});
+
+test.each([
+  ['kubectl -n shop get pods', 'error'],
+  ['kubectl create namespace shop', 'warning'],
+])('a script that says %j counts only if it creates the namespace', async (script, severity) => {
+  const files = {
+    [SYNC]: [kustomization('a'), kustomization('b', after('a'))],
+    'a/all.yaml': [configMap('a', 'shop')],
+    'b/all.yaml': [namespace('shop')],
+    'run.sh': script,
+  };
+  expect(await summaryOf(files)).toEqual([expect.stringContaining(`${severity} namespace-order`)]);
+});
+
+test.each([
+  [after('a'), [expect.stringContaining('claim-deadlock')]],
+  [{}, []],
+])('a PVC in another unit than its pod blocks only a unit that waits: %j', async (order, summary) => {
+  const late = object('storage.k8s.io/v1', 'StorageClass', 'late', undefined, {
+    provisioner: 'example.test/disk',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  });
+  const claim = object('v1', 'PersistentVolumeClaim', 'data', 'default', {
+    spec: { storageClassName: 'late', accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  });
+  const pod = object('v1', 'Pod', 'db', 'default', {
+    spec: {
+      containers: [{ name: 'main', image: 'registry.example/a' }],
+      volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
+    },
+  });
+  const sync = [kustomization('a'), kustomization('b', order)];
+  expect(await summaryOf({ [SYNC]: sync, 'a/all.yaml': [late, claim], 'b/all.yaml': [pod] })).toEqual(summary);
+});

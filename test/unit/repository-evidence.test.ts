@@ -1,4 +1,5 @@
 // What the rest of a repository says about a finding, and what it does not say.
+import { quotable } from '../../lib/model/secrets/hide';
 import { checkRepository } from '../../lib/workflows/check';
 import { application, chartSource, configMap, folder, type Fixture, object, URL } from '../lab/repository';
 import { check, oneApp, write } from '../support/repository';
@@ -505,4 +506,49 @@ test.each([
 ])('a password in Helm values is no finding if kubeseal has encrypted it', async (password, codes) => {
   const source = chartSource('db', { valuesObject: { admin: { password } } });
   expect(await codesOf({ 'apps/all.yaml': [application('db', 0, [source])] })).toEqual(codes);
+});
+
+test.each([
+  ['kubectl create secret generic a\nIt needs storage.', ['warning missing-namespace']],
+  ['kubectl create namespace storage', []],
+])('a guide that says %j counts only if it names the namespace as one', async (guide, codes) => {
+  expect(await codesOf({ ...oneApp([configMap('a', 'storage')]), 'README.md': guide })).toEqual(codes);
+});
+
+test('a reference in a guide creates nothing', async () => {
+  const guide = 'backendRef:\n  kind: Service\n  name: storefront';
+  expect(await codesOf({ ...oneApp([ingressTo('storefront')]), 'README.md': guide })).toEqual([
+    'warning missing-reference',
+  ]);
+});
+
+test('node ports outside the range are one finding', async () => {
+  const at = (nodePort: number) =>
+    object('v1', 'Service', `a${nodePort}`, 'default', { spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] } });
+  expect(await codesOf(oneApp([at(3000), at(8080)]))).toEqual(['warning node-port']);
+});
+
+test('a word in a one-line file of a Secret does not garble the messages', async () => {
+  const settings = object('v1', 'Secret', 'settings', 'default', { stringData: { 'a.yaml': 'mode: repository\n' } });
+  expect((await check(oneApp([reader, settings]))).said).toContain('not in this repository');
+});
+
+test("Helm's error keeps the name of the chart, even if that is a password", () => {
+  expect(quotable('template: shop/templates/a.yaml: bad hunter', ['shop', 'hunter'])).toBe(
+    'template: shop/templates/a.yaml: bad (hidden)',
+  );
+});
+
+test('the name of a header is no token', async () => {
+  const source = chartSource('shop', { valuesObject: { headers: { token: 'X-Forwarded-Access-Token' } } });
+  expect(await codesOf({ 'apps/all.yaml': [application('shop', 0, [source])] })).toEqual([]);
+});
+
+test('a Git generator for another repository asks for the lock', async () => {
+  const { spec } = application('a', 0, [folder('{{path}}')]);
+  const git = { repoURL: 'https://git.example.test/team/shop', revision: 'HEAD', directories: [{ path: '*' }] };
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', 'argocd', {
+    spec: { generators: [{ git }], template: { metadata: { name: '{{path}}' }, spec } },
+  });
+  expect((await check({ 'apps/all.yaml': [set] })).said).toContain('keelson lock');
 });

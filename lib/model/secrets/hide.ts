@@ -57,15 +57,18 @@ const DUMPS = [
   /(?<=node contents:\s)[^]*/g,
 ];
 
+/** The name of a chart, and a word of the program's own. Either may also be a password. */
+const PUBLIC_WORDS = /(?<![-\w])[-\w]+(?=\/(templates|charts)\/)|(?<=traversal on )path/g;
+
 /** The error of another program, fit to be quoted. `secrets` are those among what the program was given. */
 export function quotable(message: string, secrets: Iterable<string>): string {
   const rest = DUMPS.reduce((text, dump) => text.replace(dump, HIDDEN), message);
-  return hiding(secrets)(rest);
+  return hiding(secrets, new Set(rest.match(PUBLIC_WORDS)))(rest);
 }
 
 /** A configuration file is full of words such as "warning" or "github.com". Hidden, they would garble every message. */
 function withoutWordsOfFile(parts: string[]): string[] {
-  const files = parts.filter((part) => part.trim().includes('\n'));
+  const files = parts.filter((part) => part.trim().includes('\n') || /^[-\w.]+: .+\n$/.test(part));
   const named = new Set(files.flatMap(suspectsInText));
   return files.length > 0
     ? parts.filter((part) => named.has(part) || !/^[a-z]{1,10}([-./][a-z]{1,10})*$/.test(part))

@@ -2,7 +2,7 @@ import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster } from '../../model/cluster/stages';
 import { gather, repeats, uniqueBy } from '../../model/collections';
-import { error, warning, type Finding } from '../../model/findings/finding';
+import { error, warning, withCause, type Finding } from '../../model/findings/finding';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { aboutField } from '../charts/objects';
@@ -37,12 +37,14 @@ export function checkNodePorts(cluster: AnyCluster): Finding[] {
     .filter(({ port }) => port < FIRST || port > LAST)
     .map((one) => {
       const message = `${asks(one)}. The API server refuses a port outside ${FIRST}-${LAST}, unless the cluster has another range.`;
-      return warning(
+      const finding = warning(
         'node-port',
         aboutField(one.service, one.keys),
         message,
         'Choose a port in that range. If your cluster has another, suppress this.',
       );
+      // On a cluster that runs, the one cause is most likely another range.
+      return cluster.isOpenWorld ? withCause(finding, 'range') : finding;
     });
   const taken = repeats(all, ({ port }) => String(port))
     .filter(([first, again]) => describeObject(first.service.manifest) !== describeObject(again.service.manifest))

@@ -1,12 +1,13 @@
 import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
+import { type AnyCluster, isRepository, type ResolvedUnit } from '../../model/cluster/stages';
 import { error, type Finding, warning } from '../../model/findings/finding';
 import { hasEmptyParameters } from '../../model/kubernetes/empty-parameters';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
 import { DEFAULT_STORAGE_CLASS, describeObject, Ref, refKey, STORAGE_API } from '../../model/kubernetes/ref';
 import { claimNameOf, podSpecOf } from '../order/pod-needs';
 import { isDefaultStorageClass, objectProvides } from '../order/provides';
+import { ready, started, timelineOf } from './timeline';
 
 function twoDefaults(classes: readonly PlannedObject[]): Finding[] {
   const [first, ...others] = classes.filter(({ manifest }) => isDefaultStorageClass(manifest));
@@ -57,12 +58,17 @@ function claimsAwayFromPods(cluster: AnyCluster): Finding[] {
   const mayBindLate = ofUnknownClass(cluster);
   const uses = (unit: ResolvedUnit, claim: PlannedObject): boolean =>
     unit.objects.some((object) => mounts(object, claim));
+  // Keelson orders a pod after its PVC. An existing repository may not.
+  const waitsFor = (user: ResolvedUnit, { name }: ResolvedUnit): boolean =>
+    !isRepository(cluster) ||
+    (cluster.units.some((unit) => unit.name === name && unit.order.waitsForHealth) &&
+      timelineOf(cluster, 'actual').waitingFor(ready({ name })).has(started(user)));
   return cluster.units.flatMap((unit) =>
     unit.objects
       .filter((object) => bindsLate(object) || mayBindLate(object))
       .flatMap((claim) => {
         const user = uses(unit, claim) ? undefined : cluster.units.find((other) => uses(other, claim));
-        if (!user) return [];
+        if (!user || !waitsFor(user, unit)) return [];
         const [what, fix] = [describeObject(claim.manifest), `Move the PVC into "${user.name}".`];
         if (bindsLate(claim))
           return error(

@@ -70,8 +70,10 @@ export async function expandApplicationSet(set: Manifest, sources: Sources, cont
   const generators = new Generators(set, templates, sources, content);
   for (const generator of listAt(set, 'spec', 'generators')) {
     try {
+      const explained = content.unread.length;
       const all = await generators.parametersOf(generator);
-      if (!all) content.skip(what, `its ${typeOf(generator)} generator cannot be followed offline`);
+      if (!all && content.unread.length === explained)
+        content.skip(what, `its ${typeOf(generator)} generator cannot be followed offline`);
       const rendered = await templates.render(
         { template: templateOf(set, generator), patch: at(set, 'spec', 'templatePatch') },
         all ?? [],

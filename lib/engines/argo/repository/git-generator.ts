@@ -5,6 +5,7 @@ import { sourcePath, Sources } from '../../../io/source/sources';
 import { isSetAside } from '../../../io/source/texts';
 import { filesBelow } from '../../../io/source/tree';
 import { collecting } from '../../../model/findings/finding';
+import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, isRecord, listAt, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { isMadeUp } from '../../../model/text/made-up';
 import { foldersAbove } from '../../../model/text/paths';
@@ -64,6 +65,8 @@ export function gitParameters(
     textAt(git, 'revision'),
     sourcePath(isGlob || isForFolders ? base : posix.dirname(base)),
   );
+  const url = textAt(git, 'repoURL') ?? '';
+  if (!tree && /^\w[^{]*$/.test(url) && !isMadeUp(url)) content.skip(`${included.join(', ')} of ${url}`, NOT_FETCHED);
   if (!tree || isMadeUp(included) || included.some((glob) => glob.includes('{{'))) return undefined;
 
   const prefix = textAt(git, 'pathParamPrefix');
