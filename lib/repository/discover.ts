@@ -47,7 +47,11 @@ function asPossibleDraft(read: ReadEntry, hasRoot: boolean): ReadEntry {
   const isStray = read.entry.isLeftOff === true || (hasRoot && !hasNestedSyncs(read));
   if (!read.entry.isPartial || (hasSyncs(read) && !isStray)) return read;
   const why = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
-  return { ...read, findings: read.findings.map((finding) => lowered(finding, why)) };
+  // A plain kustomization may be a base, whose objects an overlay completes.
+  const clusters = hasSyncs(read)
+    ? read.clusters
+    : read.clusters.map((one) => ({ ...one, units: one.units.map((unit) => ({ ...unit, doubt: unit.doubt ?? why })) }));
+  return { ...read, clusters, findings: read.findings.map((finding) => lowered(finding, why)) };
 }
 
 async function readCandidates(
@@ -69,6 +73,9 @@ async function readCandidates(
     ];
   };
   for (const entry of [...whole, ...roots]) await add(entry);
+  // By its text, a form that a script fills in may seem to lead to the real roots.
+  const deadEnds = read.flatMap((one) => (one.entry.isPartial && one.files.size === 1 ? one.entry.path : []));
+  if (deadEnds.length > 0) for (const entry of findCandidates(scope, opened, deadEnds).roots) await add(entry);
   // If the entries lead nowhere, the others may be the real ones.
   const doubt =
     read.some(({ clusters }) =>

@@ -134,13 +134,14 @@ function reachOf(holders: readonly Holder[], { mentions }: OpenRepository): Map<
   return new Map(holders.map((holder) => [holder, reachable(next.get(holder) ?? [], (one) => next.get(one) ?? [])]));
 }
 
-/** `scope` is the folder in which to look. */
-export function findCandidates(scope: string, opened: OpenRepository): Candidates {
+/** `scope` is the folder in which to look. `deadEnds` are entries that turned out to lead nowhere. */
+export function findCandidates(scope: string, opened: OpenRepository, deadEnds: readonly string[] = []): Candidates {
   const { repository, texts, mentions } = opened;
   const starts = declaredStarts(opened).filter((path) => isWithin(scope, path));
   const holders = holdersIn(scope, opened);
   const reach = reachOf(holders, opened);
-  const leadsTo = (from: Holder, to: Holder): boolean => reach.get(from)?.has(to) === true;
+  const leadsTo = (from: Holder, to: Holder): boolean =>
+    !deadEnds.includes(from.entry.path) && reach.get(from)?.has(to) === true;
   const isAtStart = ({ entry }: Holder): boolean =>
     starts.some((start) => isWithin(start, entry.path) || (isWithin(entry.path, start) && !entry.isPartial));
   // A folder that installs the engine leads back to the start, and is no entry for that.

@@ -15,7 +15,7 @@ import { ENTRY } from './reconcile';
 import type { ReadOptions } from './settings';
 import { withoutSharedValues } from './shared-values';
 import { lackingRecipients } from './sops-rules';
-import { traceOf } from './traces';
+import { traceOf, unplacedTwinOf } from './traces';
 import { unlistedFiles } from './unlisted';
 
 export interface LoadedRepository {
@@ -36,6 +36,7 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
   const isOfOtherCluster = (file: string): boolean =>
     !entry.isPartial && all.some((other) => !other.entry.isPartial && other.files.has(file));
   const hasRoot = !unitsOfEntry(read).some(({ name }) => name === ENTRY);
+  const isBase = entry.isPartial === true && !unitsOfEntry(read).some(({ sync }) => sync);
   const mayShare = new Set(
     all
       .filter((other) => !hasRoot || other.entry.isPartial)
@@ -50,7 +51,8 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
     ].flatMap(({ units }) => units),
     mayShare,
     engineUnits: cluster.destination ? read.clusters.find(({ destination }) => !destination)?.units : undefined,
-    traceOf: (ref: Ref) => traceOf(ref, files, opened, isOfOtherCluster),
+    traceOf: (ref: Ref) =>
+      (isBase ? unplacedTwinOf(ref, files, opened) : undefined) ?? traceOf(ref, files, opened, isOfOtherCluster),
     isStillServed: (manifest: Manifest) => ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts)),
     crdFor: crdFinder(opened),
   }));

@@ -36,7 +36,7 @@ function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): b
   const command = kind.endsWith('Repository') ? '|flux (create source|bootstrap)' : '';
   // Without "metadata" after it, the kind is that of a reference.
   return new RegExp(
-    `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b)|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"|"helm_release"${command}`,
+    `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b)|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"${kind === 'HelmRepository' ? '' : '|"helm_release"'}${command}`,
     'i',
   ).test(text);
 }
@@ -68,6 +68,15 @@ function installedByHand({ group, name }: Ref, texts: Texts): string | undefined
 /** k3s installs Traefik and a controller for Helm charts by itself. */
 function comesWithK3s({ group }: Ref, texts: Texts): boolean {
   return /^(traefik\.(io|containo\.us)|(helm|k3s)\.cattle\.io)$/.test(group) && texts.find(K3S).length > 0;
+}
+
+/** For a folder that no sync applies. The sync, wherever it is, may give its objects a namespace. */
+export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }: OpenRepository): Trace | undefined {
+  const isUnplaced = (file: string): boolean => {
+    const twin = /\.ya?ml$/.test(file) ? definitionIn(ref, file, texts) : undefined;
+    return twin !== undefined && twin.metadata.namespace === undefined;
+  };
+  return [...applied].some(isUnplaced) ? { why: 'whatever applies the entry may put it in that namespace' } : undefined;
 }
 
 /** `applied` are the files that the cluster's entry leads to. */

@@ -994,3 +994,25 @@ test.each([
   const sync = [kustomization('a'), kustomization('b', order)];
   expect(await summaryOf({ [SYNC]: sync, 'a/all.yaml': [late, claim], 'b/all.yaml': [pod] })).toEqual(summary);
 });
+
+test('a plug-in may fill in variables', async () => {
+  const secret = object('v1', 'Secret', 'a', 'default', { stringData: { password: '${ARGOCD_ENV_PASSWORD}' } });
+  expect(
+    await summaryOf({
+      'root.yaml': [application('shop', 0, [folder('shop', { plugin: { name: 'envsubst' } })])],
+      'shop/kustomization.yaml': 'resources: [all.yaml]',
+      'shop/all.yaml': [secret],
+    }),
+  ).toEqual([]);
+});
+
+test('bases that no sync applies may get their namespaces from elsewhere', async () => {
+  const [source, release] = helmRelease('db', { targetNamespace: 'db', install: { createNamespace: true } });
+  const root = writeRepository(lab, {
+    'db/kustomization.yaml': 'resources: [all.yaml]',
+    'db/all.yaml': [{ ...source, metadata: { name: 'db' } }, release, configMap('a', 'db')],
+    'web/kustomization.yaml': 'resources: [all.yaml]',
+    'web/all.yaml': [...helmRelease('web'), namespace('db')],
+  });
+  expect((await check(lab, root, '.')).summary).toEqual([expect.stringContaining('warning namespace-order')]);
+});

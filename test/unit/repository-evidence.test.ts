@@ -346,6 +346,9 @@ test.each([
   ['alerts.yaml', 'route:\n  url: https://chat.example.com/hook/a\n', true],
   ['alerts.yaml', 'route:\n  id: k3J9xq81Lm77ab\n', true],
   ['users.yaml', 'a:\n  key: tulip\n', true],
+  ['values.yaml', '# The token, see https://example.com/docs\ntoken: ""\nexistingSecret: db\n', false],
+  ['values.yaml', 'a: b\n# ghp_abcdefghijklmnopqrstuvwxyz\n', true],
+  ['key', 'value', false],
 ])('the key %s of a Secret, with %j, is reported: %s', async (key, text, isReported) => {
   const secret = object('v1', 'Secret', 'a', 'default', { stringData: { [key]: text } });
   expect(await codesOf(oneApp([secret]))).toEqual(isReported ? ['warning plaintext-secret'] : []);
@@ -551,4 +554,23 @@ test('a Git generator for another repository asks for the lock', async () => {
     spec: { generators: [{ git }], template: { metadata: { name: '{{path}}' }, spec } },
   });
   expect((await check({ 'apps/all.yaml': [set] })).said).toContain('keelson lock');
+});
+
+test.each([
+  [{ clientSecret: 'urn:k8s:secret:login:CLIENT' }, []],
+  [{ db_password: 'DB_PASSWORD' }, []],
+  [{ password: 'password' }, ['warning literal-password']],
+])('the values %j give %j', async (valuesObject, codes) => {
+  expect(await codesOf({ 'apps/all.yaml': [application('a', 0, [chartSource('a', { valuesObject })])] })).toEqual(
+    codes,
+  );
+});
+
+test('a password in an ApplicationSet for another cluster is one finding', async () => {
+  const source = chartSource('a', { valuesObject: { password: 'tulip' } });
+  const { spec } = application('a', 0, [source], { destination: { name: 'edge', namespace: 'default' } });
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', 'argocd', {
+    spec: { generators: [{ list: { elements: [{ a: 'b' }] } }], template: { metadata: { name: 'a' }, spec } },
+  });
+  expect(await codesOf({ 'apps/all.yaml': [set] })).toEqual(['warning literal-password']);
 });

@@ -1,6 +1,6 @@
 // Which entries a search finds, and how far it trusts them.
 import { checkRepository } from '../../lib/workflows/check';
-import { application, configMap, folder, type Fixture, object } from '../lab/repository';
+import { application, configMap, folder, type Fixture, object, URL } from '../lab/repository';
 import { write } from '../support/repository';
 
 async function search(files: Fixture, path = '') {
@@ -53,4 +53,18 @@ test.each([
   expect((await checkRepository(root, { root })).entries.map((entry) => entry.split('/').at(-1))).toEqual([
     'root.yaml',
   ]);
+});
+
+test('a form that leads nowhere does not hide the real root', async () => {
+  const { spec } = application('a', 0, [folder('{{path}}')]);
+  const git = { repoURL: URL, revision: 'main', directories: [{ path: 'clusters/${NAME}/*' }] };
+  const form = object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', 'argocd', {
+    spec: { generators: [{ git }], template: { metadata: { name: '{{path.basename}}' }, spec } },
+  });
+  const { codes } = await search({
+    'tools/set.yaml': [form],
+    'clusters/dev/app.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/all.yaml': [object('v1', 'ConfigMap', 'b', 'default', { data: [] })],
+  });
+  expect(codes).toEqual(['error invalid-field']);
 });

@@ -144,6 +144,8 @@ export function clearSecretsIn(value: Scalar, context: Context): string[] {
   const inner = opened(value);
   if (inner) return clearSecrets(inner, { ...TOP, isPointer: context.isPointer }).map(({ secret }) => secret);
   const text = value.trim();
+  // A form repeats the name in place of the value.
+  if (text.includes('_') && context.name.toLowerCase().includes(text.toLowerCase())) return [];
   // The data of a Secret is no reference, whatever its key.
   const isClear = context.isData && ['either', 'related'].includes(says) ? isLiteral(text) : isSecretUnder(says, text);
   return isClear ? [text] : secretsInText(value);

@@ -105,6 +105,8 @@ class OrderReview {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
     if (optional) return 'it may do without that';
+    if (new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] }).has(ref))
+      return 'it may come from another entry first';
     if (this.cluster.isOpenWorld && ref.group === 'cilium.io')
       return 'the engine needs a CNI, so Cilium is usually installed first';
     // A Secret that Git takes over later is often made by hand first.

@@ -1,11 +1,12 @@
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { type Finding, type Subject, warning } from '../../model/findings/finding';
+import { type Finding, type Subject, warning, withCause } from '../../model/findings/finding';
 import { at, isRecord, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { secretDataOf } from '../../model/secrets/hide';
 import { type ClearSecret, clearSecrets, helmValuesOf } from '../../model/secrets/values';
+import { isMadeUp } from '../../model/text/made-up';
 import { aboutValue } from '../charts/objects';
 import { listText } from '../schemas/wording';
 
@@ -54,12 +55,14 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
 
   const report = (found: readonly ClearSecret[], what: string, subject: Subject, unit: ResolvedUnit): Finding[] => {
     const paths = found
-      .filter((one) => cluster.source === 'code' || !isFromSecret(one))
+      .filter((one) => cluster.source === 'code' || !(isFromSecret(one) || isMadeUp(one.secret)))
       .map(({ keys }) => ['values', ...keys].join('.').replaceAll('.[', '['));
     if (paths.length === 0) return [];
     const message = `${what} seems to have a password or token in ${listText([...new Set(paths)])}. Anyone who can read the repository can read it.`;
     const fix = `${adviceFor(unit, cluster)} If it was ever pushed, rotate it.\nIf it is no secret, suppress "literal-password" with that reason.`;
-    return [warning('literal-password', subject, message, fix)];
+    const finding = warning('literal-password', subject, message, fix);
+    // A template, the sync that it makes and the release all show one line.
+    return [cluster.source === 'code' ? finding : withCause(finding, `${finding.file ?? what} ${paths.join()}`)];
   };
   return gather(cluster.units, (unit) => [
     ...unit.releases.flatMap((release) =>

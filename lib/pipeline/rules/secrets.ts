@@ -2,49 +2,18 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding, warning } from '../../model/findings/finding';
-import { type Manifest, textAt } from '../../model/kubernetes/manifest';
+import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
+import { isSetting } from '../../model/secrets/settings';
 import { hasStandIns } from '../../model/secrets/stand-ins';
-import { isPlaceholderText, mayHoldSecret } from '../../model/secrets/text';
 
 function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
   if (keys.length === 0) return [];
   const message = `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`;
   const fix = 'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.';
   return [error('plaintext-secret', secret, message, fix)];
-}
-
-/** A file in which nothing hints at a secret: no such word, no long random text, and no URL with a path, as a webhook has. */
-function isPlainConfiguration(key: string, file: string): boolean {
-  // The IDs of a cloud account are no secret.
-  const text = file.replace(/(?<=(tenant|subscription|client)[-_]?id["']?: *["']?)[-\da-f]{36}/gi, '');
-  return (
-    /\.(ya?ml|json)$/.test(key) &&
-    !/secret|credential|key|auth|token|pass/i.test(key) &&
-    text.trim().includes('\n') &&
-    !mayHoldSecret(text) &&
-    !/\bkeys?\b|[a-z\d+]{32}|(?=[a-z]*\d)[a-z\d]{12}|:\/\/[^\s/]+\/[^\s"']/i.test(text)
-  );
-}
-
-/** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
-function isSetting(manifest: Manifest, key: string): boolean {
-  const text =
-    textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
-  if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
-  if (/^(-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\s*)+$/.test(text)) return true;
-  const isHarmless =
-    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
-      key,
-    ) ||
-    /^(true|false|\d{1,3})$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
-    /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||
-    /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
-    isPlaceholderText(text) ||
-    isPlainConfiguration(key, text);
-  return isHarmless && !/@|PRIVATE KEY/.test(text);
 }
 
 /** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */

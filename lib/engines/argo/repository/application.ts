@@ -18,6 +18,7 @@ import { addKustomization } from './kustomization';
 
 import { treeOfSource } from './source-tree';
 
+export const NO_PLUGIN = 'check runs no plug-in';
 const DISCOVERING_PLUGIN = /\bdiscover:\s+(find|fileName):/;
 
 /** Builds an Application as Argo CD would. */
@@ -49,7 +50,7 @@ export class ApplicationBuild {
     const [tool = found] = toolsOf(source);
     const namespace = textAt(application, 'spec', 'destination', 'namespace') ?? 'default';
     if (tool === 'plugin' || (tool === undefined && tree.list(path).some((name) => name.startsWith('helmfile.')))) {
-      content.skip(`what a plug-in makes of ${path}`, 'check runs no plug-in');
+      content.skip(`what a plug-in makes of ${path}`, NO_PLUGIN);
       content.isApproximate = true;
       // Most plug-ins wrap kustomize or Helm.
       if (has.kustomize) await addKustomization(source, tree, path, namespace, content, context);
@@ -109,7 +110,7 @@ export class ApplicationBuild {
     }
     await this.addFolder(this.overridden(source, { tree, path }), { tree, path }, keys);
     if (toolsOf(source).length === 0 && this.seemsToNeedPlugin()) {
-      content.skip(`what a plug-in may make of ${path}`, 'check runs no plug-in');
+      content.skip(`what a plug-in may make of ${path}`, NO_PLUGIN);
       content.isApproximate = true;
     }
   }

@@ -18,7 +18,7 @@ import { CHART_HANDLING, keptData } from '../charts';
 import { applicationSync, appliedSources, ARGO_API, isApplication, isApplicationSet } from '../read';
 import { recreationOf } from '../recreation';
 import { HEALTH_CHECK } from '../review';
-import { ApplicationBuild } from './application';
+import { ApplicationBuild, NO_PLUGIN } from './application';
 import { earlierStep, expandApplicationSet } from './application-set';
 import { syncsOfAppsChart } from './apps-chart';
 import { serverNamed } from './cluster-generator';
@@ -152,6 +152,8 @@ export class ArgoReader implements RepositoryReader {
         prunes,
         cascades,
         createsNamespaces,
+        // To fill in variables is what most plug-ins are for.
+        substitutes: content.unread.some(({ why }) => why === NO_PLUGIN),
         charts: CHART_HANDLING,
         keepsDataOf: options.includes('RespectIgnoreDifferences=true')
           ? keptData(listAt(sync, 'spec', 'ignoreDifferences'))

@@ -1,0 +1,48 @@
+import { collecting } from '../findings/finding';
+import { type Manifest, textAt } from '../kubernetes/manifest';
+import { readGoYaml } from '../text/yaml-go';
+import { isLiteral, isPlaceholderText, secretsInText } from './text';
+import { clearSecrets, type Context, mapScalars, TOP } from './values';
+
+// The data of a Secret that is no secret.
+
+const RANDOM = /[a-z\d+]{32}|(?=[a-z]*\d[a-z]+\d)[a-z\d]{12}/i;
+/** A webhook has its secret in the path. */
+const URL_WITH_PATH = /:\/\/[^\s/]+\/[^\s"']/;
+const PUBLIC_NAME = /(href|icon|image|logo|repo(sitory)?|digest|tag|(tenant|subscription|client)[-_]?id)$/i;
+
+/** Less than a password in a chart's values is enough here, because somebody chose a Secret for the file. */
+function isSuspect(text: string, { name, says, isPointer }: Context, keys: readonly string[]): boolean {
+  if (!isLiteral(text) || PUBLIC_NAME.test(name)) return false;
+  const path = keys.join('.');
+  const isKey = /(^|[-_.])keys?(\.\[\d+\])?$/i.test(path) && !/tolerations|match|selector/i.test(path) && !isPointer;
+  return isKey || (says === 'related' && /\d/.test(text)) || RANDOM.test(text) || URL_WITH_PATH.test(text);
+}
+
+/** A YAML or JSON file in which no value hints at a secret. */
+function isPlainConfiguration(key: string, text: string): boolean {
+  if (!/\.(ya?ml|json)$/.test(key) || /secret|credential|key|auth|token|pass/i.test(key)) return false;
+  const documents = collecting([], () => readGoYaml(text, { path: '' }));
+  if (!documents?.every((one) => typeof one === 'object')) return false;
+  const suspects: boolean[] = [];
+  mapScalars(documents, TOP, (value, context, keys) => suspects.push(isSuspect(String(value), context, keys)));
+  return !suspects.includes(true) && clearSecrets(documents).length + secretsInText(text).length === 0;
+}
+
+/** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
+export function isSetting(manifest: Manifest, key: string): boolean {
+  const text =
+    textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
+  if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
+  if (/^(-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\s*)+$/.test(text)) return true;
+  const isHarmless =
+    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
+      key,
+    ) ||
+    /^(true|false|\d{1,3})$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
+    /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||
+    /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
+    isPlaceholderText(text) ||
+    (key === 'key' && text === 'value');
+  return (isHarmless && !/@|PRIVATE KEY/.test(text)) || isPlainConfiguration(key, text);
+}
