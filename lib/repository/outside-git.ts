@@ -8,11 +8,12 @@ import { Ref } from '../model/kubernetes/ref';
 export const INSTALLERS =
   /(^|\/)(bootstrap[^/]*|helmfile[^/]*|talos|ansible|terraform|tofu)\/|(^|\/)(helmfile|bootstrap)[^/]*$|\.tf$/i;
 /** A command that installs a chart. If it has a variable, the chart may be named anywhere in its file. */
-const INSTALLS = /^[^#\n]*\b(helm\b.* (install|upgrade|template) |helmfile |cilium install).*/gm;
+const INSTALLS = /^[^#\n]*\b(helm\b.* (install|upgrade) |helm\b.* template .*\|.*\bapply|helmfile |cilium install).*/gm;
 const MAX_FILES = 500;
 
 /** A script usually creates namespaces in a loop, without naming any. */
-const CREATES_ANY = /create (namespace|ns) ["']?[${]|namespaces\b.*\bapply|apply.*\bnamespaces?\b/i;
+const CREATES_ANY =
+  /create (namespace|ns) ["']?[${]|namespaces\b.*\bapply|apply.*\bnamespaces\b|(\*|\$\{?(app|dir|ns)\w*\}?"?)\/namespace\.ya?ml/i;
 /** In a script, "-n shop" alone only uses the namespace. */
 const CREATES_ONE = /^.*\bcreate +(namespace|ns)\b.*|\bkind: *Namespace\b[^]{0,80}?\bname:.*/gm;
 /** The word after one that means a namespace, and the names in a Terraform resource for one. */
@@ -27,7 +28,10 @@ export function seeminglyPreinstalled(
   const isInstaller = (file: string): boolean =>
     INSTALLERS.test(file) || /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
   const files = [...texts.all.keys()].filter(
-    (file) => isInstaller(file) && !applied.has(file) && !/\.lock\.hcl$|(^|\/)(ci|e2e|tests?)\//.test(file),
+    (file) =>
+      isInstaller(file) &&
+      !applied.has(file) &&
+      !/\.lock\.hcl$|(^|\/)(ci|e2e|tests?|_?archived?|deprecated|old)\//.test(file),
   );
   const namespaces = objectsOf(cluster).flatMap(({ manifest }) =>
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],
@@ -43,7 +47,8 @@ export function seeminglyPreinstalled(
       /helm|chart|cilium install/i.test(file + telling) ? telling.match(/[a-z0-9][-a-z0-9]*/g) : [],
     );
     const creating = isGuide ? [] : (text.match(CREATES_ONE) ?? []).map((line) => line.replace('name:', 'namespace:'));
-    const named = new Set([telling, ...creating].join('\n').match(NAMED));
+    const inFolders = isGuide ? [] : (text.match(/[-a-z\d]+(?=\/namespace\.ya?ml)/g) ?? []);
+    const named = new Set([...([telling, ...creating].join('\n').match(NAMED) ?? []), ...inFolders]);
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
       .flatMap(({ provides }) => provides.map(({ ref }) => ref));

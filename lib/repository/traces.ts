@@ -26,6 +26,9 @@ const K3S = /\bk3[sd]\b/i;
 const INSTALLED_CHART =
   /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
 
+const INSTALLED_ADDRESS =
+  /(?<=\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200})\b(?:https|oci):\/\/\S+/g;
+
 /** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
 function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
   // A namespace often has an everyday word for its name.
@@ -54,15 +57,20 @@ function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts
   return objects.find(({ manifest }) => objectProvides(manifest).some(isIt))?.manifest;
 }
 
-/** A guide, a script or a Terraform file that installs a chart with the kind, or for one that is named like the storage class. */
+/** A guide, a script or a Terraform file that installs the kind, or a chart that is named like the storage class. */
 function installedByHand({ group, name }: Ref, texts: Texts): string | undefined {
   const brings = (chart: string): boolean =>
     name === undefined
       ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true
       : name.startsWith(chart);
-  return texts
-    .find(/helm (install|upgrade)|"helm_release"|cilium install/)
-    .find((file) => texts.all.get(file)?.match(INSTALLED_CHART)?.some(brings));
+  // An address has the name of its project, as the API group does. Argo's projects share theirs.
+  const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
+  const isOfProject = (address: string): boolean =>
+    name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
+  return texts.find(/helm (install|upgrade)|"helm_release"|cilium install|kubectl .*https:/).find((file) => {
+    const text = texts.all.get(file) ?? '';
+    return text.match(INSTALLED_CHART)?.some(brings) === true || text.match(INSTALLED_ADDRESS)?.some(isOfProject);
+  });
 }
 
 /** k3s installs Traefik and a controller for Helm charts by itself. */

@@ -963,6 +963,8 @@ test('only a template that uses a value from an unread file is left unchecked', 
 
 test.each([
   ['kubectl -n shop get pods', 'error'],
+  ['kubectl apply -f engine/namespace.yaml', 'error'],
+  ['kubectl apply -f shop/namespace.yaml', 'warning'],
   ['kubectl create namespace shop', 'warning'],
 ])('a script that says %j counts only if it creates the namespace', async (script, severity) => {
   const files = {

@@ -26,6 +26,7 @@ test.each([
 
 test.each([
   ['helm list | grep sealed-secrets', ['error crd-order']],
+  ['helm template keys charts/sealed-secrets > out.yaml', ['error crd-order']],
   ['helm upgrade --install keys \\\n  charts/sealed-secrets', []],
   ['CHART=sealed-secrets\nhelm install keys "charts/$CHART"', []],
 ])('a script that says %j counts only if it installs the chart', async (script, codes) => {
@@ -349,6 +350,8 @@ test.each([
   ['values.yaml', '# The token, see https://example.com/docs\ntoken: ""\nexistingSecret: db\n', false],
   ['values.yaml', 'a: b\n# ghp_abcdefghijklmnopqrstuvwxyz\n', true],
   ['key', 'value', false],
+  ['run.sh', 'login "$PASSWORD"\n', false],
+  ['run.sh', 'export PASSWORD=tulip\n', true],
 ])('the key %s of a Secret, with %j, is reported: %s', async (key, text, isReported) => {
   const secret = object('v1', 'Secret', 'a', 'default', { stringData: { [key]: text } });
   expect(await codesOf(oneApp([secret]))).toEqual(isReported ? ['warning plaintext-secret'] : []);
@@ -573,4 +576,50 @@ test('a password in an ApplicationSet for another cluster is one finding', async
     spec: { generators: [{ list: { elements: [{ a: 'b' }] } }], template: { metadata: { name: 'a' }, spec } },
   });
   expect(await codesOf({ 'apps/all.yaml': [set] })).toEqual(['warning literal-password']);
+});
+
+test.each([
+  ['rabbitmq/cluster-operator', []],
+  ['flannel-io/flannel', ['warning missing-kind']],
+])('a guide that applies an address of %s', async (project, codes) => {
+  const queue = object('rabbitmq.com/v1beta1', 'RabbitmqCluster', 'a', 'default');
+  const guide = `kubectl apply -f https://git.example.test/${project}/install.yaml`;
+  expect(await codesOf({ ...oneApp([queue]), 'README.md': guide })).toEqual(codes);
+});
+
+test('cert-manager makes the Secret of an Ingress that asks for it', async () => {
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'web', 'default', {
+    metadata: { annotations: { 'cert-manager.io/cluster-issuer': 'acme' } },
+    spec: { ...ingressTo('kubernetes').spec, tls: [{ secretName: 'login' }] },
+  });
+  expect((await check(oneApp([reader, ingress]))).said).not.toContain('Secret default/login');
+});
+
+test.each([
+  [{ automated: {} }, 'error'],
+  [{}, 'warning'],
+])('an object too large for client-side apply, with the sync policy %j', async (syncPolicy, severity) => {
+  const files = {
+    'apps/all.yaml': [application('shop', 0, [folder('shop')], { syncPolicy })],
+    'shop/all.yaml': [configMap('a', 'default', { a: 'a '.repeat(150_000) })],
+  };
+  expect(await codesOf(files)).toEqual([`${severity} needs-server-side-apply`]);
+});
+
+test('a certificate that lacks the names of two routes is one finding', async () => {
+  const api = 'gateway.networking.k8s.io/v1';
+  const tls = { certificateRefs: [{ name: 'tls' }] };
+  const gateway = object(api, 'Gateway', 'edge', 'default', {
+    spec: { gatewayClassName: 'a', listeners: [{ name: 'a', port: 443, protocol: 'HTTPS', tls }] },
+  });
+  const certificate = object('cert-manager.io/v1', 'Certificate', 'tls', 'default', {
+    spec: { secretName: 'tls', dnsNames: ['example.test'], issuerRef: { name: 'a' } },
+  });
+  const routes = ['a', 'b'].map((name) =>
+    object(api, 'HTTPRoute', name, 'default', {
+      spec: { parentRefs: [{ name: 'edge' }], hostnames: [`${name}.example.test`] },
+    }),
+  );
+  const codes = await codesOf(oneApp([gateway, certificate, ...routes]));
+  expect(codes.filter((code) => code.endsWith('certificate-names'))).toHaveLength(1);
 });

@@ -99,7 +99,12 @@ function reviewSyncOptions({ application, unit }: Synced): Finding[] {
         error('needs-server-side-apply', object, message, `Add ${SERVER_SIDE} to the syncOptions of "${unit.name}".`),
         unit.name,
       );
-    });
+    })
+    .map((finding) =>
+      at(application.manifest, 'spec', 'syncPolicy', 'automated') === undefined
+        ? lowered(finding, 'the Application is synced by hand, and that sync may turn the option on')
+        : finding,
+    );
 }
 
 const projectRef = ({ manifest }: PlannedObject, name: string): Ref =>

@@ -29,6 +29,9 @@ function isPlainConfiguration(key: string, text: string): boolean {
   return !suspects.includes(true) && clearSecrets(documents).length + secretsInText(text).length === 0;
 }
 
+const isPlainScript = (key: string, text: string): boolean =>
+  /\.(py|sh)$/.test(key) && !RANDOM.test(text) && secretsInText(text).length === 0;
+
 /** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
 export function isSetting(manifest: Manifest, key: string): boolean {
   const text =
@@ -44,5 +47,5 @@ export function isSetting(manifest: Manifest, key: string): boolean {
     /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
     isPlaceholderText(text) ||
     (key === 'key' && text === 'value');
-  return (isHarmless && !/@|PRIVATE KEY/.test(text)) || isPlainConfiguration(key, text);
+  return (isHarmless && !/@|PRIVATE KEY/.test(text)) || isPlainConfiguration(key, text) || isPlainScript(key, text);
 }

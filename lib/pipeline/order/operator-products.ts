@@ -125,6 +125,11 @@ export function operatorProducts(manifest: Manifest): Ref[] {
 /** There are many more operators for Secrets than the table has. Their kinds say what they are for. */
 export function mayMakeSecret(manifest: Manifest, { name, namespace }: Ref): boolean {
   const { kind, metadata, spec } = manifest;
+  // cert-manager makes the certificates that an Ingress or a Gateway asks for.
+  if (Object.keys(metadata.annotations ?? {}).some((key) => /^cert-manager\.io\/(cluster-)?issuer$/.test(key))) {
+    const tls = [at(spec, 'tls'), listAt(spec, 'listeners').map((listener) => at(listener, 'tls'))];
+    return metadata.namespace === namespace && JSON.stringify(tls).includes(`ame":${JSON.stringify(name)}`);
+  }
   const isKnown = PRODUCTS.has(groupKindOf(manifest)) || /^(External|Sealed|Sops|Push|Cluster\w*)?Secret$/.test(kind);
   return (
     /Secrets?(Sync|Claim|Template)?$|Password$/.test(kind) &&

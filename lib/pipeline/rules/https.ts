@@ -95,7 +95,11 @@ export function checkHttps(cluster: AnyCluster): Finding[] {
   const redirected = new Set(
     attachments.flatMap(({ route, listeners }) => (redirectsAll(route.manifest) ? listeners : [])),
   );
-  return gather(attachments, (one) => [...bypasses(one, redirected), ...uncertified(one, certificates)]).map(
-    (finding) => (cluster.isOpenWorld ? lowered(finding, 'a proxy in front of the gateway may see to HTTPS') : finding),
+  return gather(attachments, (one) =>
+    [...bypasses(one, redirected), ...uncertified(one, certificates)].map((finding) =>
+      cluster.isOpenWorld
+        ? withCause(lowered(finding, 'a proxy in front of the gateway may see to HTTPS'), refKey(one.gateway))
+        : finding,
+    ),
   );
 }

@@ -121,7 +121,7 @@ export class Suppliers {
       cluster.isOpenWorld && ref.kind === 'Secret'
         ? objectsOf({ units }).find(({ manifest }) => mayMakeSecret(manifest, ref))
         : undefined;
-    if (fetcher) return `an operator may make it from a ${fetcher.manifest.kind}`;
+    if (fetcher) return `an operator may make it from the ${fetcher.manifest.kind}`;
     const bringer =
       cluster.isOpenWorld && ref.name === undefined
         ? objectsOf({ units }).find(({ manifest }) => mayBringKind(manifest, ref))
