@@ -49,7 +49,7 @@ export interface EngineKit extends EngineDriver {
   /** Set for an engine that starts at a folder: that folder, if the document installs or bootstraps the engine. */
   startOf?(document: unknown): string | undefined;
   /** Whether the version of the engine that a repository installs still serves the retired API version of an object. */
-  stillServes?(manifest: Manifest, texts: Texts): boolean;
+  stillServes?(manifest: Manifest, texts: Texts, applied: ReadonlySet<string>): boolean;
 }
 
 export interface ReaderContext {

@@ -53,7 +53,8 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
     engineUnits: cluster.destination ? read.clusters.find(({ destination }) => !destination)?.units : undefined,
     traceOf: (ref: Ref) =>
       (isBase ? unplacedTwinOf(ref, files, opened) : undefined) ?? traceOf(ref, files, opened, isOfOtherCluster),
-    isStillServed: (manifest: Manifest) => ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts)),
+    isStillServed: (manifest: Manifest) =>
+      ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts, files)),
     crdFor: crdFinder(opened),
   }));
   return { ...read, clusters };

@@ -1018,3 +1018,18 @@ test('bases that no sync applies may get their namespaces from elsewhere', async
   });
   expect((await check(lab, root, '.')).summary).toEqual([expect.stringContaining('warning namespace-order')]);
 });
+
+test.each([
+  ['v0.28.5', 'warning'],
+  ['v2.3.0', 'error'],
+])('a file name in "patches" under Flux %s', async (version, severity) => {
+  const controller = object('apps/v1', 'Deployment', 'kustomize-controller', 'flux-system', {
+    metadata: { labels: { 'app.kubernetes.io/version': version } },
+  });
+  const summary = await summaryOf({
+    [SYNC]: [kustomization('a'), controller],
+    'a/kustomization.yaml': 'resources: [all.yaml]\npatches: [all.yaml]',
+    'a/all.yaml': [configMap('a', 'default')],
+  });
+  expect(summary).toContain(`${severity} build-failed a/kustomization.yaml:1`);
+});

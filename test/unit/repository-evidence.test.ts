@@ -623,3 +623,24 @@ test('a certificate that lacks the names of two routes is one finding', async ()
   const codes = await codesOf(oneApp([gateway, certificate, ...routes]));
   expect(codes.filter((code) => code.endsWith('certificate-names'))).toHaveLength(1);
 });
+
+test('one blank that a script fills in is one warning', async () => {
+  expect(await codesOf(oneApp(['a', 'b'].map((name) => configMap(`${name}-__ENV__`, 'default'))))).toEqual([
+    'warning invalid-field',
+  ]);
+});
+
+test("a custom object's name is wrong with any version of its CRD", async () => {
+  expect(await codesOf({ 'apps/all.yaml': [application('My_App', 0, [chartSource('a')])] })).toContain(
+    'error invalid-field',
+  );
+});
+
+test("the Flux that a cluster applies counts before another cluster's", async () => {
+  const pin = (tag: string) =>
+    object('source.toolkit.fluxcd.io/v1beta2', 'OCIRepository', 'flux', 'default', {
+      spec: { interval: '1h', url: 'oci://registry.example/fluxcd/flux-manifests', ref: { tag } },
+    });
+  const files = { ...oneApp([pin('v2.3.0')], chartSource('flux2')), 'other/flux.yaml': [pin('v2.9.0')] };
+  expect(await codesOf(files)).toEqual([]);
+});

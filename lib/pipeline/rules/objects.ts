@@ -8,7 +8,7 @@ import { error, type Finding, lowered, type Origin, type Unchecked, withCause } 
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
 import { describeObject, kindOf, refKey, refOf } from '../../model/kubernetes/ref';
-import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { blankIn, isPlaceholder } from '../../model/kubernetes/substitution';
 import { isDecryptedInCluster } from '../../model/secrets/ciphertext';
 import { aboutField, objectsInChart } from '../charts/objects';
 import { Providers } from '../order/providers';
@@ -113,7 +113,14 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     )
       return 'only server-side apply refuses that';
     // Another version of the CRD may have more fields and looser rules, but hardly this very slip.
-    return isPinned && !isSlip && !isPinnedVersion(object) && 'the cluster may have another version of the CRD';
+    // No CRD has a say in the metadata.
+    return (
+      isPinned &&
+      !isSlip &&
+      keys[0] !== 'metadata' &&
+      !isPinnedVersion(object) &&
+      'the cluster may have another version of the CRD'
+    );
   };
   const doubtedVersions = new Set<string>();
 
@@ -186,6 +193,8 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           },
           'variables',
         );
+      const blank = cluster.isOpenWorld ? blankIn(textAt(valueAt(manifest, problem.keys)) ?? '') : undefined;
+      if (blank !== undefined) finding = withCause(lowered(finding, `a script may fill in ${blank}`), blank);
       // An object and those that are generated from it show one mistake at one line.
       if (finding.line !== undefined && finding.cause === undefined)
         finding = withCause(finding, `${finding.file ?? ''}:${finding.line} ${problem.keys.at(-1) ?? ''}`);

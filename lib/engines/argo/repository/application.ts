@@ -7,7 +7,7 @@ import { valuesFile } from '../../../io/source/values';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, type Manifest, mergeValues, textAt, type Values } from '../../../model/kubernetes/manifest';
-import { isPlaceholder } from '../../../model/kubernetes/substitution';
+import { blankIn, isPlaceholder } from '../../../model/kubernetes/substitution';
 import { isMadeUp } from '../../../model/text/made-up';
 import type { ReaderContext } from '../../kit';
 import { appliedSources, chartOfSource } from '../read';
@@ -121,6 +121,7 @@ export class ApplicationBuild {
       this.content.skip(`Application ${this.application.metadata.name}`, 'Argo CD refuses its sources');
       return;
     }
+    if (blankIn(this.application.metadata.name) !== undefined) this.content.isApproximate = true;
     for (const [index, source] of appliedSources(this.application).entries())
       await this.add(
         source,

@@ -85,11 +85,20 @@ export interface FluxContext extends ReaderContext {
   readonly injectsVariables: boolean;
 }
 
-/** From version 2.9 on, Flux fails on an undefined variable. */
-function isStrictFlux({ isOwnTree, sources }: FluxContext): boolean {
+function fluxVersion({ sources }: FluxContext): string | undefined {
   const controller = sources.ofKind('Deployment').find(({ metadata }) => metadata.name === 'kustomize-controller');
-  const version = controller?.metadata.labels?.['app.kubernetes.io/version'];
-  return isOwnTree || (typeof version === 'string' && !/^v(0|2\.[0-8])\./.test(version));
+  return textAt(controller?.metadata.labels, 'app.kubernetes.io/version');
+}
+
+/** From version 2.9 on, Flux fails on an undefined variable. */
+const isStrictFlux = (flux: FluxContext): boolean =>
+  flux.isOwnTree || !/^v(0|2\.[0-8])\./.test(fluxVersion(flux) ?? 'v0.');
+
+/** Before version 2, Flux had kustomize 4, which took file names in "patches". */
+function forOlderKustomize(finding: Finding, flux: FluxContext): Finding {
+  return finding.message.includes('Kustomization.patches of type') && fluxVersion(flux)?.startsWith('v0.')
+    ? lowered({ ...finding, fix: 'Write each patch as "- path: FILE".' }, 'Flux before version 2 accepts that')
+    : finding;
 }
 
 /** Builds a Kustomization as Flux would. `tree` is its source, if that is at hand. Gives whether it substitutes. */
@@ -105,7 +114,7 @@ export async function buildFlux(
   if (!tree) {
     content.skip(
       `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`,
-      NOT_FETCHED,
+      isPlaceholder(path) ? 'only the cluster knows its path' : NOT_FETCHED,
     );
     return false;
   }
@@ -127,6 +136,7 @@ export async function buildFlux(
   });
   if (kustomization.kind !== '') top.findings.splice(0, Infinity, ...withDroppedFields(top, fields));
   const built = await build(stage, top, content);
+  content.findings.splice(0, Infinity, ...content.findings.map((finding) => forOlderKustomize(finding, flux)));
   // Without a sync, it is not known that Flux is the engine.
   for (const { type, what, origin } of kustomization.kind === '' ? [] : libertiesIn(top)) {
     const fix = type === 'chart' ? 'Install the chart with a HelmRelease.' : 'Commit what it makes instead.';

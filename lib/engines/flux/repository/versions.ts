@@ -18,18 +18,18 @@ function declaredIn(document: unknown): string | undefined {
   return holders.map((holder) => textAt(holder, 'distribution', 'version')).find(Boolean);
 }
 
-/** Whether every Flux that the repository installs from elsewhere is old enough to serve a retired API version. */
-export function isServedByOlderFlux({ apiVersion }: Manifest, texts: Texts): boolean {
+/** Whether each Flux that the cluster may have is old enough to serve a retired API version. `applied` are its files. */
+export function isServedByOlderFlux({ apiVersion }: Manifest, texts: Texts, applied: ReadonlySet<string>): boolean {
   const removal = REMOVED_IN.find(([pattern]) => pattern.test(apiVersion))?.[1];
   if (removal === undefined) return false;
-  const versions = texts
-    .find(DECLARES)
-    .flatMap((file) =>
-      file.endsWith('.gotmpl')
-        ? (texts.all.get(file)?.match(IN_TEMPLATE) ?? [])
-        : /\.ya?ml$/.test(file)
-          ? texts.documentsIn(file).flatMap((document) => declaredIn(document) ?? [])
-          : [],
-    );
+  const all = texts.find(DECLARES);
+  const own = all.filter((file) => applied.has(file) && texts.documentsIn(file).some(declaredIn));
+  const versions = (own.length > 0 ? own : all).flatMap((file) =>
+    file.endsWith('.gotmpl')
+      ? (texts.all.get(file)?.match(IN_TEMPLATE) ?? [])
+      : /\.ya?ml$/.test(file)
+        ? texts.documentsIn(file).flatMap((document) => declaredIn(document) ?? [])
+        : [],
+  );
   return versions.length > 0 && versions.every((version) => Number(/^v?2\.(\d+)/.exec(version)?.[1]) < removal);
 }
