@@ -534,10 +534,13 @@ test('node ports outside the range are one finding', async () => {
   expect(await codesOf(oneApp([at(3000), at(8080)]))).toEqual(['warning node-port']);
 });
 
-test('a word in a one-line file of a Secret does not garble the messages', async () => {
-  const settings = object('v1', 'Secret', 'settings', 'default', { stringData: { 'a.yaml': 'mode: repository\n' } });
-  expect((await check(oneApp([reader, settings]))).said).toContain('not in this repository');
-});
+test.each(['mode: repository\n', 'a: b\nprefix: default/\n'])(
+  'the file %j in a Secret does not garble the messages',
+  async (text) => {
+    const settings = object('v1', 'Secret', 'settings', 'default', { stringData: { 'a.yaml': text } });
+    expect((await check(oneApp([reader, settings]))).said).toContain('default/login, which is not in this repository');
+  },
+);
 
 test("Helm's error keeps the name of the chart, even if that is a password", () => {
   expect(quotable('template: shop/templates/a.yaml: bad hunter', ['shop', 'hunter'])).toBe(

@@ -15,7 +15,7 @@ const MAX_FOLDERS = 20_000;
 
 /** Where repositories keep what no cluster runs. */
 const SET_ASIDE =
-  /(^|\/)(\.[^/]+|[-_\d]*(archived?|attic|back-?ups?|deprecated|disabled?|docs?|e2e|examples?|fixtures?|graveyard|hack|legacy|obsolete|old|retired|samples?|testdata|tests|unused|vendor)_*|_old[^/]*)\//i;
+  /(^|\/)(\.[^/]+|[-_\d]*(archived?|attic|back-?ups?|deactivated|deprecated|disabled?|inactive|docs?|e2e|examples?|fixtures?|graveyard|hack|legacy|obsolete|old|retired|samples?|testdata|tests|unused|vendor)_*|_old[^/]*)\//i;
 
 export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
 
