@@ -9,7 +9,7 @@ import { NOT_LOCKED } from '../model/formats/lock';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { isWithin } from '../model/text/paths';
 import type { OpenRepository } from './open';
-import type { ReadEntry } from './read-entry';
+import { type ReadEntry, unitsOfEntry } from './read-entry';
 import { SETTINGS_FILE } from './settings';
 
 // How much of a repository was read.
@@ -97,7 +97,10 @@ export function coverageOf(
   const hidesMost = unread.some(({ order }) => order.isGenerator) && coverage.filesRead * 10 < all.length;
   // A root may hold nearly everything itself, beside a few units from elsewhere.
   const reached = all.filter((file) => inUse.some(({ files }) => files.has(file)));
-  const size = Math.max(leaves.length, reached.length / FILES_PER_UNIT);
+  const installers = inUse
+    .flatMap(unitsOfEntry)
+    .filter((unit) => !leaves.includes(unit) && unit.releases.some(({ installation }) => installation));
+  const size = Math.max(leaves.length + installers.length, reached.length / FILES_PER_UNIT);
   const chart = inUse.find(({ guessed }) => guessed.isRootGuessed)?.entry.path;
   const withAdvice = (finding: Finding): Finding =>
     chart === undefined

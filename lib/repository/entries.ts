@@ -83,7 +83,13 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   const tops = mentions.topsOf(file);
   const isWhole = (path: string): boolean =>
     engine.startOf !== undefined && IN_CLUSTERS.test(path) && !NO_CLUSTER.test(path);
-  const clusterOf = (path: string): string => path.replace(/(?<=clusters?\/.+)\/flux-system$/, '');
+  // The controllers mark the cluster's folder, also where their sync is not in Git.
+  const hasOnlyControllers = (path: string): boolean =>
+    isWhole(path) &&
+    !kustomizationIn(repository, path) &&
+    repository.list(`${path}/flux-system`).join() === 'gotk-components.yaml';
+  const clusterOf = (path: string): string =>
+    foldersAbove(path).find(hasOnlyControllers) ?? path.replace(/(?<=clusters?\/.+)\/flux-system$/, '');
   if (tops[0] !== file)
     return tops.map((path) => (isWhole(path) ? { path: clusterOf(path) } : { path, isPartial: true }));
   // A patch, or a file that was taken off the list.

@@ -142,6 +142,9 @@ export class Walk {
     this.home = home;
     this.engine = syncsOf(reader).length > 0 ? ENGINES[this.readers.indexOf(reader)] : undefined;
     this.preinstalled.push(Ref.namespace(home), ...(reader.preinstalled?.(home) ?? []));
+    // The namespace of a chart that is the entry is only a guess.
+    for (const { local, namespace } of content.releases)
+      if (local?.folder === this.entry.path) this.preinstalled.push(Ref.namespace(namespace));
     for (const file of content.files) this.files.add(file);
     for (const { manifest } of self ? content.objects : []) this.sources.register(manifest);
     if (self) this.enqueue({ manifest: placed(self.manifest, home), origin: self.origin, reader });

@@ -1033,3 +1033,39 @@ test.each([
   });
   expect(summary).toContain(`${severity} build-failed a/kustomization.yaml:1`);
 });
+
+test("Flux's controllers mark the folder of a cluster whose sync is not in Git", async () => {
+  const root = writeRepository(lab, {
+    [`${FLUX}/flux-system/gotk-components.yaml`]: [namespace('flux-system')],
+    [`${FLUX}/shop/sync.yaml`]: [kustomization('a')],
+    'a/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(lab, root, '.')).entries).toEqual([expect.stringMatching(/oak$/)]);
+});
+
+test('a chart that fails alike in two Applications is one finding', async () => {
+  const root = writeRepository(lab, {
+    'root.yaml': ['a', 'b'].map((name) => application(name, 0, [folder('shop')])),
+    'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+    'shop/templates/all.yaml': 'a: {{ .Values.service.type }}',
+  });
+  expect((await check(lab, root, 'root.yaml')).findings).toMatchObject([{ code: 'invalid-values', count: 2 }]);
+});
+
+test('a root chart may be installed in any namespace', async () => {
+  const { metadata, ...rest } = application('shop', 0, [folder('shop')]);
+  const root = writeRepository(lab, {
+    'start/Chart.yaml': 'apiVersion: v2\nname: start\nversion: 1.0.0\n',
+    'start/templates/shop.yaml': [{ ...rest, metadata: { ...metadata, namespace: 'engine' } }],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(lab, root, '.')).summary).toEqual([]);
+});
+
+test('a root with releases of its own counts as read beside one unit from elsewhere', async () => {
+  const source = object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'team', 'flux-system', {
+    spec: { interval: '1h', url: 'https://git.example.test/team/shop' },
+  });
+  const team = kustomization('team', { sourceRef: { kind: 'GitRepository', name: 'team' } });
+  expect(await summaryOf({ [SYNC]: [source, team, ...helmRelease('db')] })).toEqual([]);
+});

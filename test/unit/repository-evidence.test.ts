@@ -350,6 +350,7 @@ test.each([
   ['values.yaml', '# The token, see https://example.com/docs\ntoken: ""\nexistingSecret: db\n', false],
   ['values.yaml', 'a: b\n# ghp_abcdefghijklmnopqrstuvwxyz\n', true],
   ['key', 'value', false],
+  ['password', '$DB_PASSWORD', false],
   ['run.sh', 'login "$PASSWORD"\n', false],
   ['run.sh', 'export PASSWORD=tulip\n', true],
 ])('the key %s of a Secret, with %j, is reported: %s', async (key, text, isReported) => {

@@ -42,7 +42,7 @@ export function isSetting(manifest: Manifest, key: string): boolean {
     /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
       key,
     ) ||
-    /^(true|false|\d{1,3})$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
+    /^(true|false|\d{1,3}|\$[A-Z]+(_[A-Z]+)+)$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
     /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||
     /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
     isPlaceholderText(text) ||

@@ -9,7 +9,7 @@ import { installedAs } from '../../model/cluster/queries';
 import { type Fact, factsFrom, type ReleaseSpec, type UnitSpec } from '../../model/cluster/spec';
 import type { ChartContent, Release } from '../../model/cluster/stages';
 import { extended } from '../../model/collections';
-import { error, type Finding, lowered, warning } from '../../model/findings/finding';
+import { error, type Finding, lowered, warning, withCause } from '../../model/findings/finding';
 import { chartKey, chartTitle, entryKey, type LockedRelease } from '../../model/formats/lock';
 import { refFromText } from '../../model/formats/stored';
 import { Ref, refKey, refOf } from '../../model/kubernetes/ref';
@@ -65,12 +65,14 @@ export function failureFinding(
     const tooOld = error('invalid-values', release, message, fix);
     return release.target?.kubernetesVersion ? tooOld : lowered(tooOld, "the cluster's version is not known");
   }
-  const finding = error(
+  const found = error(
     failure.includes('parse error at') ? 'build-failed' : 'invalid-values',
     release,
     message,
     release.local ? 'Correct the values or the chart.' : 'Correct the values.',
   );
+  // In an existing repository, one broken template fails in each environment.
+  const finding = release.local?.folder === undefined ? found : withCause(found, `${release.local.folder} ${failure}`);
   if (input.hasHiddenValues) return lowered(finding, 'some of its values are known only in the cluster');
   return usesLookup && isInstalledByHelm
     ? lowered(finding, 'the template also looks up objects in the cluster')
