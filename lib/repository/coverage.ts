@@ -99,7 +99,10 @@ export function coverageOf(
   const reached = all.filter((file) => inUse.some(({ files }) => files.has(file)));
   const installers = inUse
     .flatMap(unitsOfEntry)
-    .filter((unit) => !leaves.includes(unit) && unit.releases.some(({ installation }) => installation));
+    .filter(
+      (unit) =>
+        unit.parent === undefined && !leaves.includes(unit) && unit.releases.some(({ installation }) => installation),
+    );
   const size = Math.max(leaves.length + installers.length, reached.length / FILES_PER_UNIT);
   const chart = inUse.find(({ guessed }) => guessed.isRootGuessed)?.entry.path;
   const withAdvice = (finding: Finding): Finding =>

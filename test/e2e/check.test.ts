@@ -1068,4 +1068,6 @@ test('a root with releases of its own counts as read beside one unit from elsewh
   });
   const team = kustomization('team', { sourceRef: { kind: 'GitRepository', name: 'team' } });
   expect(await summaryOf({ [SYNC]: [source, team, ...helmRelease('db')] })).toEqual([]);
+  const nested = { [SYNC]: [kustomization('a')], 'a/all.yaml': [source, team, ...helmRelease('db')] };
+  expect(await summaryOf(nested)).toEqual([expect.stringContaining('mostly-unread')]);
 });
