@@ -83,7 +83,13 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   const tops = mentions.topsOf(file);
   const isWhole = (path: string): boolean =>
     engine.startOf !== undefined && IN_CLUSTERS.test(path) && !NO_CLUSTER.test(path);
-  const clusterOf = (path: string): string => path.replace(/(?<=clusters?\/.+)\/flux-system$/, '');
+  // The controllers mark the cluster's folder, also where their sync is not in Git.
+  const hasOnlyControllers = (path: string): boolean =>
+    isWhole(path) &&
+    !kustomizationIn(repository, path) &&
+    repository.list(`${path}/flux-system`).join() === 'gotk-components.yaml';
+  const clusterOf = (path: string): string =>
+    foldersAbove(path).find(hasOnlyControllers) ?? path.replace(/(?<=clusters?\/.+)\/flux-system$/, '');
   if (tops[0] !== file)
     return tops.map((path) => (isWhole(path) ? { path: clusterOf(path) } : { path, isPartial: true }));
   // A patch, or a file that was taken off the list.
@@ -134,13 +140,14 @@ function reachOf(holders: readonly Holder[], { mentions }: OpenRepository): Map<
   return new Map(holders.map((holder) => [holder, reachable(next.get(holder) ?? [], (one) => next.get(one) ?? [])]));
 }
 
-/** `scope` is the folder in which to look. */
-export function findCandidates(scope: string, opened: OpenRepository): Candidates {
+/** `scope` is the folder in which to look. `deadEnds` are entries that turned out to lead nowhere. */
+export function findCandidates(scope: string, opened: OpenRepository, deadEnds: readonly string[] = []): Candidates {
   const { repository, texts, mentions } = opened;
   const starts = declaredStarts(opened).filter((path) => isWithin(scope, path));
   const holders = holdersIn(scope, opened);
   const reach = reachOf(holders, opened);
-  const leadsTo = (from: Holder, to: Holder): boolean => reach.get(from)?.has(to) === true;
+  const leadsTo = (from: Holder, to: Holder): boolean =>
+    !deadEnds.includes(from.entry.path) && reach.get(from)?.has(to) === true;
   const isAtStart = ({ entry }: Holder): boolean =>
     starts.some((start) => isWithin(start, entry.path) || (isWithin(entry.path, start) && !entry.isPartial));
   // A folder that installs the engine leads back to the start, and is no entry for that.

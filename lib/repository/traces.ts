@@ -16,20 +16,30 @@ import { INSTALLERS } from './outside-git';
 
 /** How a script, a guide or a Terraform file makes an object. */
 const CREATES =
-  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|kubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
+  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|\bkubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
+
+const NAMESPACES_IN_GUIDE =
+  /(?<=(?:\bcreate +(?:ns|namespace)|\s-n|--namespace|\bkind: *Namespace\b[^]{0,80}\bname:|\bfor \w+ in\b.{0,200})[ =]["']?)[-a-z\d]+/g;
 
 const K3S = /\bk3[sd]\b/i;
 
 const INSTALLED_CHART =
   /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
 
+const INSTALLED_ADDRESS =
+  /(?<=\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200})\b(?:https|oci):\/\/\S+/g;
+
 /** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
-function mayCreate({ kind = '' }: Ref, text: string): boolean {
+function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
+  // A namespace often has an everyday word for its name.
+  if (kind === 'Namespace' && file.endsWith('.md'))
+    return CREATES.test(text) && text.match(NAMESPACES_IN_GUIDE)?.includes(name) === true;
   if (/^(Secret|ConfigMap|Namespace|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
   const snake = kind.replace(/(?<=[a-z])[A-Z]/g, '_$&');
   const command = kind.endsWith('Repository') ? '|flux (create source|bootstrap)' : '';
+  // Without "metadata" after it, the kind is that of a reference.
   return new RegExp(
-    `\\bkind["']? *[:=] *["']?${kind}\\b|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"|"helm_release"${command}`,
+    `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b)|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"${kind === 'HelmRepository' ? '' : '|"helm_release"'}${command}`,
     'i',
   ).test(text);
 }
@@ -47,20 +57,34 @@ function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts
   return objects.find(({ manifest }) => objectProvides(manifest).some(isIt))?.manifest;
 }
 
-/** A guide, a script or a Terraform file that installs a chart with the kind, or for one that is named like the storage class. */
+/** A guide, a script or a Terraform file that installs the kind, or a chart that is named like the storage class. */
 function installedByHand({ group, name }: Ref, texts: Texts): string | undefined {
   const brings = (chart: string): boolean =>
     name === undefined
       ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true
       : name.startsWith(chart);
-  return texts
-    .find(/helm (install|upgrade)|"helm_release"|cilium install/)
-    .find((file) => texts.all.get(file)?.match(INSTALLED_CHART)?.some(brings));
+  // An address has the name of its project, as the API group does. Argo's projects share theirs.
+  const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
+  const isOfProject = (address: string): boolean =>
+    name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
+  return texts.find(/helm (install|upgrade)|"helm_release"|cilium install|kubectl .*https:/).find((file) => {
+    const text = texts.all.get(file) ?? '';
+    return text.match(INSTALLED_CHART)?.some(brings) === true || text.match(INSTALLED_ADDRESS)?.some(isOfProject);
+  });
 }
 
 /** k3s installs Traefik and a controller for Helm charts by itself. */
 function comesWithK3s({ group }: Ref, texts: Texts): boolean {
   return /^(traefik\.(io|containo\.us)|(helm|k3s)\.cattle\.io)$/.test(group) && texts.find(K3S).length > 0;
+}
+
+/** For a folder that no sync applies. The sync, wherever it is, may give its objects a namespace. */
+export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }: OpenRepository): Trace | undefined {
+  const isUnplaced = (file: string): boolean => {
+    const twin = /\.ya?ml$/.test(file) ? definitionIn(ref, file, texts) : undefined;
+    return twin !== undefined && twin.metadata.namespace === undefined;
+  };
+  return [...applied].some(isUnplaced) ? { why: 'whatever applies the entry may put it in that namespace' } : undefined;
 }
 
 /** `applied` are the files that the cluster's entry leads to. */
@@ -98,7 +122,7 @@ export function traceOf(
       : !holdsObjects(file, texts.all.get(file) ?? '') &&
         !isKustomizationFile(file) &&
         !file.endsWith('.json') &&
-        mayCreate(ref, withoutYamlComments(file, texts.all.get(file) ?? ''));
+        mayCreate(ref, file, withoutYamlComments(file, texts.all.get(file) ?? ''));
   const makesAnyNamespace = (): string | undefined =>
     ref.kind === 'Namespace'
       ? texts.find(/"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/)[0]

@@ -917,3 +917,157 @@ test('a Kustomization for the top of another repository does not stand for the e
   });
   expect((await check(lab, root, '.')).findings.map(({ code }) => code)).toEqual(['mostly-unread']);
 });
+
+test.each([
+  ['spec: {}', 'warning'],
+  ['resouces: []', 'error'],
+])('Flux drops the field in %j from the kustomization at its path', async (field, severity) => {
+  const files = { ...inA(configMap('a', 'default')), 'a/kustomization.yaml': `resources: [all.yaml]\n${field}` };
+  expect(await summaryOf(files)).toEqual([`${severity} unknown-field a/kustomization.yaml:2`]);
+});
+
+test.each([
+  ['flux-system/first.yaml', []],
+  ['first.yaml', ['cycle']],
+])('a root may depend on a unit that is applied with it: %s', async (file, codes) => {
+  const root = writeRepository(lab, {
+    [`${FLUX}/flux-system/root.yaml`]: [kustomization('flux-system', { path: FLUX, wait: false, ...after('a') })],
+    [`${FLUX}/${file}`]: [kustomization('a')],
+    'a/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(lab, root, FLUX)).findings.map(({ code }) => code)).toEqual(codes);
+});
+
+test('a path that is a placeholder gives only a warning', async () => {
+  expect(await summaryOf({ [SYNC]: [kustomization('a', { path: 'clusters/changeme' })] })).toEqual([
+    expect.stringContaining('warning missing-file'),
+  ]);
+});
+
+test('only a template that uses a value from an unread file is left unchecked', async () => {
+  const service = (name: string) => `apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: ${name}\n`;
+  const sources = [
+    folder('shop', { helm: { valueFiles: ['$private/values.yaml'] } }),
+    { repoURL: 'https://git.example.test/ops/private', ref: 'private' },
+  ];
+  const root = writeRepository(lab, {
+    'root.yaml': [application('shop', 0, sources)],
+    'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+    'shop/templates/open.yaml': service('a.{{ .Values.zone }}'),
+    'shop/templates/wrong.yaml': service('B_'),
+  });
+  const { findings, unchecked } = await check(lab, root, 'root.yaml');
+  expect(findings.map(({ file }) => file)).toEqual([expect.stringContaining('wrong.yaml')]);
+  expect(unchecked.map(({ what }) => what).join()).toContain('open.yaml');
+});
+
+test.each([
+  ['kubectl -n shop get pods', 'error'],
+  ['kubectl apply -f engine/namespace.yaml', 'error'],
+  ['kubectl apply -f shop/namespace.yaml', 'warning'],
+  ['kubectl create namespace shop', 'warning'],
+])('a script that says %j counts only if it creates the namespace', async (script, severity) => {
+  const files = {
+    [SYNC]: [kustomization('a'), kustomization('b', after('a'))],
+    'a/all.yaml': [configMap('a', 'shop')],
+    'b/all.yaml': [namespace('shop')],
+    'run.sh': script,
+  };
+  expect(await summaryOf(files)).toEqual([expect.stringContaining(`${severity} namespace-order`)]);
+});
+
+test.each([
+  [after('a'), [expect.stringContaining('claim-deadlock')]],
+  [{}, []],
+])('a PVC in another unit than its pod blocks only a unit that waits: %j', async (order, summary) => {
+  const late = object('storage.k8s.io/v1', 'StorageClass', 'late', undefined, {
+    provisioner: 'example.test/disk',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  });
+  const claim = object('v1', 'PersistentVolumeClaim', 'data', 'default', {
+    spec: { storageClassName: 'late', accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  });
+  const pod = object('v1', 'Pod', 'db', 'default', {
+    spec: {
+      containers: [{ name: 'main', image: 'registry.example/a' }],
+      volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
+    },
+  });
+  const sync = [kustomization('a'), kustomization('b', order)];
+  expect(await summaryOf({ [SYNC]: sync, 'a/all.yaml': [late, claim], 'b/all.yaml': [pod] })).toEqual(summary);
+});
+
+test('a plug-in may fill in variables', async () => {
+  const secret = object('v1', 'Secret', 'a', 'default', { stringData: { password: '${ARGOCD_ENV_PASSWORD}' } });
+  expect(
+    await summaryOf({
+      'root.yaml': [application('shop', 0, [folder('shop', { plugin: { name: 'envsubst' } })])],
+      'shop/kustomization.yaml': 'resources: [all.yaml]',
+      'shop/all.yaml': [secret],
+    }),
+  ).toEqual([]);
+});
+
+test('bases that no sync applies may get their namespaces from elsewhere', async () => {
+  const [source, release] = helmRelease('db', { targetNamespace: 'db', install: { createNamespace: true } });
+  const root = writeRepository(lab, {
+    'db/kustomization.yaml': 'resources: [all.yaml]',
+    'db/all.yaml': [{ ...source, metadata: { name: 'db' } }, release, configMap('a', 'db')],
+    'web/kustomization.yaml': 'resources: [all.yaml]',
+    'web/all.yaml': [...helmRelease('web'), namespace('db')],
+  });
+  expect((await check(lab, root, '.')).summary).toEqual([expect.stringContaining('warning namespace-order')]);
+});
+
+test.each([
+  ['v0.28.5', 'warning'],
+  ['v2.3.0', 'error'],
+])('a file name in "patches" under Flux %s', async (version, severity) => {
+  const controller = object('apps/v1', 'Deployment', 'kustomize-controller', 'flux-system', {
+    metadata: { labels: { 'app.kubernetes.io/version': version } },
+  });
+  const summary = await summaryOf({
+    [SYNC]: [kustomization('a'), controller],
+    'a/kustomization.yaml': 'resources: [all.yaml]\npatches: [all.yaml]',
+    'a/all.yaml': [configMap('a', 'default')],
+  });
+  expect(summary).toContain(`${severity} build-failed a/kustomization.yaml:1`);
+});
+
+test("Flux's controllers mark the folder of a cluster whose sync is not in Git", async () => {
+  const root = writeRepository(lab, {
+    [`${FLUX}/flux-system/gotk-components.yaml`]: [namespace('flux-system')],
+    [`${FLUX}/shop/sync.yaml`]: [kustomization('a')],
+    'a/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(lab, root, '.')).entries).toEqual([expect.stringMatching(/oak$/)]);
+});
+
+test('a chart that fails alike in two Applications is one finding', async () => {
+  const root = writeRepository(lab, {
+    'root.yaml': ['a', 'b'].map((name) => application(name, 0, [folder('shop')])),
+    'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+    'shop/templates/all.yaml': 'a: {{ .Values.service.type }}',
+  });
+  expect((await check(lab, root, 'root.yaml')).findings).toMatchObject([{ code: 'invalid-values', count: 2 }]);
+});
+
+test('a root chart may be installed in any namespace', async () => {
+  const { metadata, ...rest } = application('shop', 0, [folder('shop')]);
+  const root = writeRepository(lab, {
+    'start/Chart.yaml': 'apiVersion: v2\nname: start\nversion: 1.0.0\n',
+    'start/templates/shop.yaml': [{ ...rest, metadata: { ...metadata, namespace: 'engine' } }],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(lab, root, '.')).summary).toEqual([]);
+});
+
+test('a root with releases of its own counts as read beside one unit from elsewhere', async () => {
+  const source = object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'team', 'flux-system', {
+    spec: { interval: '1h', url: 'https://git.example.test/team/shop' },
+  });
+  const team = kustomization('team', { sourceRef: { kind: 'GitRepository', name: 'team' } });
+  expect(await summaryOf({ [SYNC]: [source, team, ...helmRelease('db')] })).toEqual([]);
+  const nested = { [SYNC]: [kustomization('a')], 'a/all.yaml': [source, team, ...helmRelease('db')] };
+  expect(await summaryOf(nested)).toEqual([expect.stringContaining('mostly-unread')]);
+});

@@ -1,4 +1,5 @@
 // What the rest of a repository says about a finding, and what it does not say.
+import { quotable } from '../../lib/model/secrets/hide';
 import { checkRepository } from '../../lib/workflows/check';
 import { application, chartSource, configMap, folder, type Fixture, object, URL } from '../lab/repository';
 import { check, oneApp, write } from '../support/repository';
@@ -25,6 +26,7 @@ test.each([
 
 test.each([
   ['helm list | grep sealed-secrets', ['error crd-order']],
+  ['helm template keys charts/sealed-secrets > out.yaml', ['error crd-order']],
   ['helm upgrade --install keys \\\n  charts/sealed-secrets', []],
   ['CHART=sealed-secrets\nhelm install keys "charts/$CHART"', []],
 ])('a script that says %j counts only if it installs the chart', async (script, codes) => {
@@ -345,6 +347,12 @@ test.each([
   ['alerts.yaml', 'route:\n  url: https://chat.example.com/hook/a\n', true],
   ['alerts.yaml', 'route:\n  id: k3J9xq81Lm77ab\n', true],
   ['users.yaml', 'a:\n  key: tulip\n', true],
+  ['values.yaml', '# The token, see https://example.com/docs\ntoken: ""\nexistingSecret: db\n', false],
+  ['values.yaml', 'a: b\n# ghp_abcdefghijklmnopqrstuvwxyz\n', true],
+  ['key', 'value', false],
+  ['password', '$DB_PASSWORD', false],
+  ['run.sh', 'login "$PASSWORD"\n', false],
+  ['run.sh', 'export PASSWORD=tulip\n', true],
 ])('the key %s of a Secret, with %j, is reported: %s', async (key, text, isReported) => {
   const secret = object('v1', 'Secret', 'a', 'default', { stringData: { [key]: text } });
   expect(await codesOf(oneApp([secret]))).toEqual(isReported ? ['warning plaintext-secret'] : []);
@@ -505,4 +513,138 @@ test.each([
 ])('a password in Helm values is no finding if kubeseal has encrypted it', async (password, codes) => {
   const source = chartSource('db', { valuesObject: { admin: { password } } });
   expect(await codesOf({ 'apps/all.yaml': [application('db', 0, [source])] })).toEqual(codes);
+});
+
+test.each([
+  ['kubectl create secret generic a\nIt needs storage.', ['warning missing-namespace']],
+  ['kubectl create namespace storage', []],
+])('a guide that says %j counts only if it names the namespace as one', async (guide, codes) => {
+  expect(await codesOf({ ...oneApp([configMap('a', 'storage')]), 'README.md': guide })).toEqual(codes);
+});
+
+test('a reference in a guide creates nothing', async () => {
+  const guide = 'backendRef:\n  kind: Service\n  name: storefront';
+  expect(await codesOf({ ...oneApp([ingressTo('storefront')]), 'README.md': guide })).toEqual([
+    'warning missing-reference',
+  ]);
+});
+
+test('node ports outside the range are one finding', async () => {
+  const at = (nodePort: number) =>
+    object('v1', 'Service', `a${nodePort}`, 'default', { spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] } });
+  expect(await codesOf(oneApp([at(3000), at(8080)]))).toEqual(['warning node-port']);
+});
+
+test.each(['mode: repository\n', 'a: b\nprefix: default/\n'])(
+  'the file %j in a Secret does not garble the messages',
+  async (text) => {
+    const settings = object('v1', 'Secret', 'settings', 'default', { stringData: { 'a.yaml': text } });
+    expect((await check(oneApp([reader, settings]))).said).toContain('default/login, which is not in this repository');
+  },
+);
+
+test("Helm's error keeps the name of the chart, even if that is a password", () => {
+  expect(quotable('template: shop/templates/a.yaml: bad hunter', ['shop', 'hunter'])).toBe(
+    'template: shop/templates/a.yaml: bad (hidden)',
+  );
+});
+
+test('the name of a header is no token', async () => {
+  const source = chartSource('shop', { valuesObject: { headers: { token: 'X-Forwarded-Access-Token' } } });
+  expect(await codesOf({ 'apps/all.yaml': [application('shop', 0, [source])] })).toEqual([]);
+});
+
+test('a Git generator for another repository asks for the lock', async () => {
+  const { spec } = application('a', 0, [folder('{{path}}')]);
+  const git = { repoURL: 'https://git.example.test/team/shop', revision: 'HEAD', directories: [{ path: '*' }] };
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', 'argocd', {
+    spec: { generators: [{ git }], template: { metadata: { name: '{{path}}' }, spec } },
+  });
+  expect((await check({ 'apps/all.yaml': [set] })).said).toContain('keelson lock');
+});
+
+test.each([
+  [{ clientSecret: 'urn:k8s:secret:login:CLIENT' }, []],
+  [{ db_password: 'DB_PASSWORD' }, []],
+  [{ password: 'password' }, ['warning literal-password']],
+])('the values %j give %j', async (valuesObject, codes) => {
+  expect(await codesOf({ 'apps/all.yaml': [application('a', 0, [chartSource('a', { valuesObject })])] })).toEqual(
+    codes,
+  );
+});
+
+test('a password in an ApplicationSet for another cluster is one finding', async () => {
+  const source = chartSource('a', { valuesObject: { password: 'tulip' } });
+  const { spec } = application('a', 0, [source], { destination: { name: 'edge', namespace: 'default' } });
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', 'argocd', {
+    spec: { generators: [{ list: { elements: [{ a: 'b' }] } }], template: { metadata: { name: 'a' }, spec } },
+  });
+  expect(await codesOf({ 'apps/all.yaml': [set] })).toEqual(['warning literal-password']);
+});
+
+test.each([
+  ['rabbitmq/cluster-operator', []],
+  ['flannel-io/flannel', ['warning missing-kind']],
+])('a guide that applies an address of %s', async (project, codes) => {
+  const queue = object('rabbitmq.com/v1beta1', 'RabbitmqCluster', 'a', 'default');
+  const guide = `kubectl apply -f https://git.example.test/${project}/install.yaml`;
+  expect(await codesOf({ ...oneApp([queue]), 'README.md': guide })).toEqual(codes);
+});
+
+test('cert-manager makes the Secret of an Ingress that asks for it', async () => {
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'web', 'default', {
+    metadata: { annotations: { 'cert-manager.io/cluster-issuer': 'acme' } },
+    spec: { ...ingressTo('kubernetes').spec, tls: [{ secretName: 'login' }] },
+  });
+  expect((await check(oneApp([reader, ingress]))).said).not.toContain('Secret default/login');
+});
+
+test.each([
+  [{ automated: {} }, 'error'],
+  [{}, 'warning'],
+])('an object too large for client-side apply, with the sync policy %j', async (syncPolicy, severity) => {
+  const files = {
+    'apps/all.yaml': [application('shop', 0, [folder('shop')], { syncPolicy })],
+    'shop/all.yaml': [configMap('a', 'default', { a: 'a '.repeat(150_000) })],
+  };
+  expect(await codesOf(files)).toEqual([`${severity} needs-server-side-apply`]);
+});
+
+test('a certificate that lacks the names of two routes is one finding', async () => {
+  const api = 'gateway.networking.k8s.io/v1';
+  const tls = { certificateRefs: [{ name: 'tls' }] };
+  const gateway = object(api, 'Gateway', 'edge', 'default', {
+    spec: { gatewayClassName: 'a', listeners: [{ name: 'a', port: 443, protocol: 'HTTPS', tls }] },
+  });
+  const certificate = object('cert-manager.io/v1', 'Certificate', 'tls', 'default', {
+    spec: { secretName: 'tls', dnsNames: ['example.test'], issuerRef: { name: 'a' } },
+  });
+  const routes = ['a', 'b'].map((name) =>
+    object(api, 'HTTPRoute', name, 'default', {
+      spec: { parentRefs: [{ name: 'edge' }], hostnames: [`${name}.example.test`] },
+    }),
+  );
+  const codes = await codesOf(oneApp([gateway, certificate, ...routes]));
+  expect(codes.filter((code) => code.endsWith('certificate-names'))).toHaveLength(1);
+});
+
+test('one blank that a script fills in is one warning', async () => {
+  expect(await codesOf(oneApp(['a', 'b'].map((name) => configMap(`${name}-__ENV__`, 'default'))))).toEqual([
+    'warning invalid-field',
+  ]);
+});
+
+test("a custom object's name is wrong with any version of its CRD", async () => {
+  expect(await codesOf({ 'apps/all.yaml': [application('My_App', 0, [chartSource('a')])] })).toContain(
+    'error invalid-field',
+  );
+});
+
+test("the Flux that a cluster applies counts before another cluster's", async () => {
+  const pin = (tag: string) =>
+    object('source.toolkit.fluxcd.io/v1beta2', 'OCIRepository', 'flux', 'default', {
+      spec: { interval: '1h', url: 'oci://registry.example/fluxcd/flux-manifests', ref: { tag } },
+    });
+  const files = { ...oneApp([pin('v2.3.0')], chartSource('flux2')), 'other/flux.yaml': [pin('v2.9.0')] };
+  expect(await codesOf(files)).toEqual([]);
 });

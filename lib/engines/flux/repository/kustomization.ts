@@ -1,11 +1,13 @@
 import { posix } from 'node:path';
+import { closest, distance } from 'fastest-levenshtein';
 import type { Content } from '../../../io/source/content';
 import { build, extend, libertiesIn, parseBuilt } from '../../../io/source/kustomize';
 import { sourcePath, Sources } from '../../../io/source/sources';
-import { type Kustomization, kustomizationIn } from '../../../io/source/stage';
+import { type Kustomization, kustomizationIn, type Staged } from '../../../io/source/stage';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
-import { collecting, error, type Finding, warning } from '../../../model/findings/finding';
+import { collecting, error, type Finding, lowered, originAt, warning } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
+import { KUSTOMIZATION_FIELDS } from '../../../model/kubernetes/kustomization-fields';
 import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { toObjects } from '../../../model/kubernetes/objects';
 import type { Ref } from '../../../model/kubernetes/ref';
@@ -65,16 +67,38 @@ function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
   };
 }
 
+/** Flux rewrites the kustomization file at its path, and so drops the fields that kustomize would refuse. */
+function withDroppedFields({ findings, origin }: Staged, fields: readonly string[]): Finding[] {
+  // A misspelt field stays an error, because it was meant to have an effect.
+  const lines = fields
+    .filter((field) => distance(field, closest(field, KUSTOMIZATION_FIELDS)) > 2)
+    .map((field) => originAt(origin, [field]).line);
+  return findings.map((finding) =>
+    finding.code === 'unknown-field' && lines.includes(finding.line)
+      ? lowered({ ...finding, fix: 'Take it out.' }, 'the engine drops such a field')
+      : finding,
+  );
+}
+
 export interface FluxContext extends ReaderContext {
   readonly trees: SourceTrees;
   readonly injectsVariables: boolean;
 }
 
-/** From version 2.9 on, Flux fails on an undefined variable. */
-function isStrictFlux({ isOwnTree, sources }: FluxContext): boolean {
+function fluxVersion({ sources }: FluxContext): string | undefined {
   const controller = sources.ofKind('Deployment').find(({ metadata }) => metadata.name === 'kustomize-controller');
-  const version = controller?.metadata.labels?.['app.kubernetes.io/version'];
-  return isOwnTree || (typeof version === 'string' && !/^v(0|2\.[0-8])\./.test(version));
+  return textAt(controller?.metadata.labels, 'app.kubernetes.io/version');
+}
+
+/** From version 2.9 on, Flux fails on an undefined variable. */
+const isStrictFlux = (flux: FluxContext): boolean =>
+  flux.isOwnTree || !/^v(0|2\.[0-8])\./.test(fluxVersion(flux) ?? 'v0.');
+
+/** Before version 2, Flux had kustomize 4, which took file names in "patches". */
+function forOlderKustomize(finding: Finding, flux: FluxContext): Finding {
+  return finding.message.includes('Kustomization.patches of type') && fluxVersion(flux)?.startsWith('v0.')
+    ? lowered({ ...finding, fix: 'Write each patch as "- path: FILE".' }, 'Flux before version 2 accepts that')
+    : finding;
 }
 
 /** Builds a Kustomization as Flux would. `tree` is its source, if that is at hand. Gives whether it substitutes. */
@@ -90,7 +114,7 @@ export async function buildFlux(
   if (!tree) {
     content.skip(
       `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`,
-      NOT_FETCHED,
+      isPlaceholder(path) ? 'only the cluster knows its path' : NOT_FETCHED,
     );
     return false;
   }
@@ -105,10 +129,14 @@ export async function buildFlux(
     return false;
   }
   content.folders.push(tree.origin(path));
-  const top = stage.stage(tree, path, content.origin, (own) =>
-    extend(own ?? { resources: scan(tree, path) }, settingsOf(spec, tree, path)),
-  );
+  let fields: string[] = [];
+  const top = stage.stage(tree, path, content.origin, (own) => {
+    fields = Object.keys(own ?? {});
+    return extend(own ?? { resources: scan(tree, path) }, settingsOf(spec, tree, path));
+  });
+  if (kustomization.kind !== '') top.findings.splice(0, Infinity, ...withDroppedFields(top, fields));
   const built = await build(stage, top, content);
+  content.findings.splice(0, Infinity, ...content.findings.map((finding) => forOlderKustomize(finding, flux)));
   // Without a sync, it is not known that Flux is the engine.
   for (const { type, what, origin } of kustomization.kind === '' ? [] : libertiesIn(top)) {
     const fix = type === 'chart' ? 'Install the chart with a HelmRelease.' : 'Commit what it makes instead.';
