@@ -1071,3 +1071,18 @@ test('a root with releases of its own counts as read beside one unit from elsewh
   const nested = { [SYNC]: [kustomization('a')], 'a/all.yaml': [source, team, ...helmRelease('db')] };
   expect(await summaryOf(nested)).toEqual([expect.stringContaining('mostly-unread')]);
 });
+
+test("an error of kustomize names the user's folders", async () => {
+  const root = writeRepository(lab, {
+    [SYNC]: [kustomization('a')],
+    'a/kustomization.yaml': 'resources: [one, two]',
+    ...Object.fromEntries(
+      ['one', 'two'].flatMap((name) => [
+        [`a/${name}/kustomization.yaml`, 'resources: [all.yaml]'],
+        [`a/${name}/all.yaml`, [configMap('same', 'default')]],
+      ]),
+    ),
+  });
+  const [{ message }] = (await check(lab, root, FLUX)).findings;
+  expect([message.includes('a/two'), /\bk[\da-f]+-\d/.test(message)]).toEqual([true, false]);
+});

@@ -60,7 +60,12 @@ async function repair(stage: Stage, staged: Staged): Promise<void> {
     .replace(/^# Warning.*\n/gm, '')
     .replaceAll(`${relative(staged.directory, stage.repository.root)}/`, '')
     .replaceAll(`${stage.repository.root}/`, '')
-    .replaceAll(stage.root, '');
+    .replaceAll(stage.root, '')
+    // The user knows a folder by its own name, not by that of its copy.
+    .replace(
+      /(?:\.\.)?\/?\bk[\da-f]+-\d+\b/g,
+      (path) => stage.all.find(({ directory }) => basename(directory) === basename(path))?.folder ?? path,
+    );
   if (isWhole)
     staged.findings.push(
       error('build-failed', staged, `kustomize fails here:\n${cause.slice(0, 800)}`, 'Correct the kustomization.'),
