@@ -116,13 +116,11 @@ export function coverageOf(
     return { coverage, findings: [withAdvice(unreadUnits(unread, leaves.length, subject))] };
   // A file beside a kustomization that was read is known to be unused.
   const listing = new Set(read.flatMap(({ kustomizations }) => kustomizations.map((file) => posix.dirname(file))));
+  if (scope === undefined) return { coverage, findings: [] };
   // A copy of a large chart is one thing, however many templates it has.
-  const rest = new Set(
-    unreached.filter((file) => !listing.has(posix.dirname(file))).map((file) => chartAround(file, repository) ?? file),
-  );
-  const inCharts = unreached.filter((file) => chartAround(file, repository) !== undefined);
-  const charts = new Set(inCharts.map((file) => chartAround(file, repository)));
-  const isMostUnreached = scope !== undefined && isMost(rest.size, all.length - inCharts.length + charts.size);
+  const things = new Map(unreached.map((file) => [file, chartAround(file, repository) ?? file]));
+  const rest = unreached.filter((file) => !listing.has(posix.dirname(file))).map((file) => things.get(file));
+  const isMostUnreached = isMost(new Set(rest).size, coverage.filesRead + new Set(things.values()).size);
   return {
     coverage,
     findings: isMostUnreached ? [withAdvice(unreachedFiles(unreached, all.length, subject, repository))] : [],

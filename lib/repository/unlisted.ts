@@ -23,7 +23,7 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
     return [];
   const [first] = texts.documentsIn(file);
   const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
-  // Nor is the input of a test tool meant for a cluster.
+  // The input of a test tool is not meant for a cluster.
   if (textAt(first, 'apiVersion')?.startsWith('test.')) return [];
   // An engine's own objects often lie beside the folder that they point to.
   if (

@@ -27,7 +27,6 @@ export class GitTree {
     this.git = Git.apart(top);
   }
 
-  /** The commit that a revision names, if there is one. */
   /** Each guarded synth asks for all of these, and Git takes longer to start than to answer. */
   heads(): Heads {
     const asked = ['HEAD', 'MERGE_HEAD', 'REVERT_HEAD'].map((name) => `${name}^{commit}\n`);
@@ -36,6 +35,7 @@ export class GitTree {
     return { head, merging, reverting };
   }
 
+  /** The commit that a revision names, if there is one. */
   commitOf(revision: string): string | undefined {
     const found = this.git.attempt(['rev-parse', '--quiet', '--verify', '--end-of-options', `${revision}^{commit}`]);
     return found.ok ? found.output : undefined;

@@ -182,3 +182,5 @@ export function isProblem(result: object): result is Problem {
 export function messageOf(thrown: unknown): string {
   return typeof thrown === 'object' && thrown !== null && 'message' in thrown ? String(thrown.message) : String(thrown);
 }
+
+export const folderOfOrigin = ({ file = '' }: Origin): string => file.replace(/[^/]*$/, '');

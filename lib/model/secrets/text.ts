@@ -103,7 +103,7 @@ export function secretsInText(text: string): string[] {
   ];
 }
 
-const mentionsSecret = (name: string): boolean => !['nothing', 'reference'].includes(hintOf(name).says);
+export const mentionsSecret = (name: string): boolean => !['nothing', 'reference'].includes(hintOf(name).says);
 
 /** The parts of a text that may be secrets. */
 export function suspectsInText(text: string): string[] {

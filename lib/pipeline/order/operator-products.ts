@@ -125,16 +125,17 @@ export function operatorProducts(manifest: Manifest): Ref[] {
 /** There are many more operators for Secrets than the table has. Their kinds say what they are for. */
 export function mayMakeSecret(manifest: Manifest, { name, namespace }: Ref): boolean {
   const { kind, metadata, spec } = manifest;
+  const namesIt = (value: unknown): boolean => JSON.stringify(value ?? {}).includes(`ame":${JSON.stringify(name)}`);
   // cert-manager makes the certificates that an Ingress or a Gateway asks for.
   if (Object.keys(metadata.annotations ?? {}).some((key) => /^cert-manager\.io\/(cluster-)?issuer$/.test(key))) {
     const tls = [at(spec, 'tls'), listAt(spec, 'listeners').map((listener) => at(listener, 'tls'))];
-    return metadata.namespace === namespace && JSON.stringify(tls).includes(`ame":${JSON.stringify(name)}`);
+    return metadata.namespace === namespace && namesIt(tls);
   }
   const isKnown = PRODUCTS.has(groupKindOf(manifest)) || /^(External|Sealed|Sops|Push|Cluster\w*)?Secret$/.test(kind);
   return (
     /Secrets?(Sync|Claim|Template)?$|Password$/.test(kind) &&
     !isKnown &&
     metadata.namespace === namespace &&
-    (metadata.name === name || JSON.stringify(spec ?? {}).includes(`ame":${JSON.stringify(name)}`))
+    (metadata.name === name || namesIt(spec))
   );
 }

@@ -67,6 +67,7 @@ class OrderReview {
   readonly findings: Finding[] = [];
   readonly races: { need: Need; unit: RepositoryUnit; provider: Provider }[] = [];
   private readonly providers: Providers;
+  private ofNeighbours?: Providers;
 
   constructor(
     private readonly cluster: RepositoryCluster,
@@ -105,8 +106,8 @@ class OrderReview {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
     if (optional) return 'it may do without that';
-    if (new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] }).has(ref))
-      return 'it may come from another entry first';
+    this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
+    if (this.ofNeighbours.has(ref)) return 'it may come from another entry first';
     if (this.cluster.isOpenWorld && ref.group === 'cilium.io')
       return 'the engine needs a CNI, so Cilium is usually installed first';
     // A Secret that Git takes over later is often made by hand first.

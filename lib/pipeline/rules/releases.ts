@@ -13,8 +13,8 @@ import { isKind, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
 import { secretEntries } from '../../model/secrets/ciphertext';
-import { hintOf } from '../../model/secrets/names';
 import { isFilledFromVault, quoted } from '../../model/secrets/secret-data';
+import { mentionsSecret } from '../../model/secrets/text';
 import { isInCrdsFolder } from '../charts/facts';
 import { objectsInChart } from '../charts/objects';
 
@@ -47,10 +47,7 @@ function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedU
   return gather(secretsIn(render), ({ object: secret, random, fixed }) => {
     const isReplaced = random.length > 0 && !release.handling.isRelease && !keepsData(unit, release, secret.manifest);
     // Only a chart that lies in the repository puts its Secrets into Git.
-    const readable =
-      release.local && !isFilledFromVault(secret.manifest)
-        ? fixed.filter((key) => !['nothing', 'reference'].includes(hintOf(key).says))
-        : [];
+    const readable = release.local && !isFilledFromVault(secret.manifest) ? fixed.filter(mentionsSecret) : [];
     const [object] = isReplaced || readable.length > 0 ? objectsInChart(release, (one) => one === secret) : [];
     if (!object) return [];
     const [name, fix] = [

@@ -5,6 +5,7 @@ import { error, type Finding, warning } from '../../model/findings/finding';
 import { hasEmptyParameters } from '../../model/kubernetes/empty-parameters';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
 import { DEFAULT_STORAGE_CLASS, describeObject, Ref, refKey, STORAGE_API } from '../../model/kubernetes/ref';
+import { Graph } from '../order/graph';
 import { claimNameOf, podSpecOf } from '../order/pod-needs';
 import { isDefaultStorageClass, objectProvides } from '../order/provides';
 import { ready, started, timelineOf } from './timeline';
@@ -58,11 +59,12 @@ function claimsAwayFromPods(cluster: AnyCluster): Finding[] {
   const mayBindLate = ofUnknownClass(cluster);
   const uses = (unit: ResolvedUnit, claim: PlannedObject): boolean =>
     unit.objects.some((object) => mounts(object, claim));
+  let timeline: Graph | undefined;
   // Keelson orders a pod after its PVC. An existing repository may not.
   const waitsFor = (user: ResolvedUnit, { name }: ResolvedUnit): boolean =>
     !isRepository(cluster) ||
     (cluster.units.some((unit) => unit.name === name && unit.order.waitsForHealth) &&
-      timelineOf(cluster, 'actual').waitingFor(ready({ name })).has(started(user)));
+      (timeline ??= timelineOf(cluster, 'actual')).waitingFor(ready({ name })).has(started(user)));
   return cluster.units.flatMap((unit) =>
     unit.objects
       .filter((object) => bindsLate(object) || mayBindLate(object))

@@ -1,6 +1,6 @@
 import type { Release, RepositoryCluster, RepositoryUnit, ResolvedUnit } from '../../model/cluster/stages';
 import { groupBy, repeats } from '../../model/collections';
-import type { Origin } from '../../model/findings/finding';
+import { folderOfOrigin } from '../../model/findings/finding';
 import { Graph } from '../order/graph';
 
 // The moments in the life of a unit. Namespaces and CRDs exist once it has started.
@@ -33,9 +33,11 @@ export function wavesOf({ units }: Pick<RepositoryCluster, 'units'>): Repository
 
 /** A root that depends on a unit beside it is applied by hand together with that unit, and only takes it over. */
 function startsWithRoot({ name, origin, parent }: RepositoryUnit, roots: readonly RepositoryUnit[]): boolean {
-  const folderOf = ({ file = '' }: Origin): string => file.replace(/[^/]*$/, '');
   return roots.some(
-    (root) => root.name === parent && root.order.dependsOn.includes(name) && folderOf(root.origin) === folderOf(origin),
+    (root) =>
+      root.name === parent &&
+      root.order.dependsOn.includes(name) &&
+      folderOfOrigin(root.origin) === folderOfOrigin(origin),
   );
 }
 

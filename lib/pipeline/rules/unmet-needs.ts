@@ -2,7 +2,7 @@ import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
-import { type Finding, type Origin, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { type Finding, folderOfOrigin, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
@@ -46,9 +46,8 @@ const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?
 
 /** Without "encrypted_regex", sops also encrypts the kind and the name, and the engine decrypts those too. */
 function encryptedBeside({ ref, subject }: Need, cluster: AnyCluster): string | undefined {
-  const folderOf = ({ file = '' }: Origin): string => file.replace(/[^/]*$/, '');
   const isBeside = ({ manifest, origin }: PlannedObject): boolean =>
-    isWhollyEncrypted(manifest) && folderOf(origin) === folderOf(subject.origin);
+    isWhollyEncrypted(manifest) && folderOfOrigin(origin) === folderOfOrigin(subject.origin);
   return ref.kind === 'Secret' && objectsOf(cluster).some(isBeside)
     ? 'it may be in a file whose names are encrypted too'
     : undefined;

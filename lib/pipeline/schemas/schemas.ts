@@ -1,4 +1,4 @@
-import { BUILTIN_KINDS } from '../../../imports/schemas';
+import { BUILTIN_KINDS, PINNED_CRDS } from '../../../imports/schemas';
 import { groupKindOf, groupOf, isKind, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { memoized, remember } from '../../model/memo';
 import { applyRules } from './builtin/apply';
@@ -94,6 +94,7 @@ export class Schemas {
       const served = [...versions.keys()].map((name) => `${group}/${name}`);
       return { source, problems: [unservedVersion(manifest, served)], skipped: [] };
     };
-    return crd || isUnknown ? judgeCustom() : unlessPassed(manifest, report.minor, judgeCustom);
+    const isRemembered = !crd && !isUnknown && PINNED_CRDS.has(groupKindOf(manifest));
+    return isRemembered ? unlessPassed(manifest, report.minor, judgeCustom) : judgeCustom();
   }
 }

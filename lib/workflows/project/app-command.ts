@@ -47,8 +47,7 @@ function findPackageJson(path: string): string | undefined {
 }
 
 /** The app's command, in a form that starts sooner where there is one. */
-export function quickCommand(): [string, ...string[]] {
-  const command = appCommand();
+export function quickCommand(command = appCommand()): [string, ...string[]] {
   const [file, preload] = [fileOfUsual(command), join(LIBRARY, 'quick-start.js')];
   return file !== undefined && existsSync(preload) && isCommonJs(file) ? ['node', '--require', preload, file] : command;
 }

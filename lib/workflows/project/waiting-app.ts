@@ -13,8 +13,9 @@ const STANDBY = join(LIBRARY, 'standby.js');
 export class WaitingApp {
   /** Undefined for any other command than the usual one, which might read the project's files as it starts. */
   static start(names: readonly string[], settings: RunSettings): WaitingApp | undefined {
-    return fileOfUsual(appCommand()) !== undefined && existsSync(STANDBY)
-      ? new WaitingApp(quickCommand(), new AppCall('write', names, settings))
+    const command = appCommand();
+    return fileOfUsual(command) !== undefined && existsSync(STANDBY)
+      ? new WaitingApp(quickCommand(command), new AppCall('write', names, settings))
       : undefined;
   }
 
