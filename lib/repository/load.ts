@@ -39,7 +39,7 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
   const isBase = entry.isPartial === true && !unitsOfEntry(read).some(({ sync }) => sync);
   const mayShare = new Set(
     all
-      .filter((other) => !hasRoot || other.entry.isPartial)
+      .filter((other) => other !== read && (!hasRoot || other.entry.isPartial))
       .flatMap((other) => unitsOfEntry(other).flatMap(({ name, sync }) => [name, sync?.metadata.name ?? name])),
   );
   const clusters = read.clusters.map((cluster) => ({

@@ -901,6 +901,19 @@ test('two folders without a root of their own may be on one cluster', async () =
   expect((await check(lab, root, '.')).findings).toMatchObject([{ severity: 'warning', code: 'dangling-dependency' }]);
 });
 
+test.each(['.', 'clusters/pre'])('a dependency in the wrong namespace is an error without a root: %s', async (path) => {
+  const root = writeRepository(lab, {
+    'clusters/pre/sync.yaml': [
+      kustomization('shop', { dependsOn: [{ name: 'db', namespace: 'data' }] }),
+      kustomization('db'),
+    ],
+    'clusters/prod/sync.yaml': [kustomization('db')],
+    'db/all.yaml': [configMap('db', 'default')],
+    'shop/all.yaml': [configMap('shop', 'default')],
+  });
+  expect((await check(lab, root, path)).findings).toMatchObject([{ severity: 'error', code: 'dangling-dependency' }]);
+});
+
 test('a Kustomization for the top of another repository does not stand for the entry', async () => {
   const source = object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'team', 'flux-system', {
     spec: { interval: '1h', url: 'https://git.example.test/team/shop' },

@@ -3,14 +3,16 @@ import {
   ArgoAppOfApps,
   Cluster,
   EnvoyGateway,
+  HelmRelease,
   MetalLb,
   MetalLbBgpPeer,
   MetalLbPool,
+  Ref,
   Unit,
   type MetalLbPoolProps,
 } from 'keelson';
 import { countAddresses } from '../../lib/model/kubernetes/addresses';
-import { errorsOf, expectRefusal, object, REPO, sketchCluster, synth } from '../support/fleet';
+import { chart, errorsOf, expectRefusal, object, REPO, sketchCluster, synth } from '../support/fleet';
 import { SEED } from '../support/strings';
 
 function withPools(...pools: (string[] | MetalLbPoolProps)[]) {
@@ -203,6 +205,20 @@ describe('what Services ask for', () => {
     service('floating');
     expect(synth(fleet).codes).toEqual(codes);
   });
+});
+
+test.each([
+  [{ loadBalancerIPs: true }, false],
+  [{ externalIPs: true }, true],
+])('a pool without an advertisement is left to a policy of Cilium with %j', (spec, warns) => {
+  const { fleet, cluster } = withPools(['10.0.0.1']);
+  const unit = new Unit(cluster, 'raw', { namespace: 'metallb-system' });
+  object(unit, 'metallb.io/v1beta1', 'IPAddressPool', 'silent', { spec: { addresses: ['10.0.1.0/24'] } });
+  new HelmRelease(unit, 'cilium', { chart: chart('cilium'), provides: [Ref.apiGroup('cilium.io')] });
+  object(unit, 'cilium.io/v2alpha1', 'CiliumL2AnnouncementPolicy', 'lan', { spec });
+  const { codes, unchecked } = synth(fleet);
+  expect(codes.includes('pool-unannounced')).toBe(warns);
+  expect(unchecked.some(({ what }) => what === 'whether pool "silent" is announced')).toBe(!warns);
 });
 
 test('a raw pool is checked too', () => {

@@ -24,6 +24,8 @@ function cycleFinding(cycle: readonly Edge[], cluster: RepositoryCluster): Findi
   return error('cycle', subject, message, 'Drop one of the dependencies.');
 }
 
+const withoutNamespace = (name: string): string => name.replace(/.*\//, '');
+
 function dangling(cluster: RepositoryCluster): Finding[] {
   const { units } = cluster;
   const around = [...units, ...(cluster.neighbours ?? [])];
@@ -46,14 +48,17 @@ function dangling(cluster: RepositoryCluster): Finding[] {
       check(release, release.installation?.key ?? '', release.installation?.dependsOn ?? []),
     ),
   ]);
-  const other = findings.find(({ cause = '' }) =>
-    [cause, cause.replace(/.*\//, '')].some((name) => cluster.mayShare?.has(name)),
-  )?.cause;
-  return other === undefined
-    ? findings
-    : findings.map((finding) =>
-        withCause(lowered(finding, `another entry has "${other}", and may be on the same cluster`), 'another entry'),
-      );
+  // The cluster's own unit of that name shows that the namespace is wrong, whatever other entries have.
+  const ownNames = new Set([...known].map((name = '') => withoutNamespace(name)));
+  const mayBeElsewhere = ({ cause = '' }: Finding): boolean => !ownNames.has(withoutNamespace(cause));
+  const shared = findings
+    .filter(mayBeElsewhere)
+    .find(({ cause = '' }) => cluster.mayShare?.has(cause) === true || cluster.mayShare?.has(withoutNamespace(cause)));
+  // An entry that needs another is only a part of its cluster, and a script may apply a third part.
+  const why = `another entry has "${shared?.cause ?? ''}", so this one seems to be only a part of its cluster`;
+  return findings.map((finding) =>
+    shared && mayBeElsewhere(finding) ? withCause(lowered(finding, why), 'another entry') : finding,
+  );
 }
 
 export function checkDeclaredOrder(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {

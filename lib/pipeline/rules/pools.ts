@@ -1,7 +1,7 @@
 import { hasVariable, objectsOf } from '../../model/cluster/queries';
 import type { ClusterBase, PlannedObject } from '../../model/cluster/spec';
 import { groupBy } from '../../model/collections';
-import { error, type Finding, isProblem, warning } from '../../model/findings/finding';
+import { error, type Finding, isProblem, type Unchecked, warning } from '../../model/findings/finding';
 import {
   type AddressRange,
   countAddresses,
@@ -142,26 +142,34 @@ export function advertisementsOf(pool: string, cluster: ClusterBase): Manifest[]
     );
 }
 
-function unannounced(cluster: ClusterBase, pools: readonly Pool[]): Finding[] {
-  // Cilium announces a Service's address, whoever has assigned it.
-  if (objectsOf(cluster).some(({ manifest }) => /^Cilium(L2Announcement|BGP)/.test(manifest.kind))) return [];
+/** Cilium announces a Service's address, whoever has assigned it. */
+const letsCiliumAnnounce = ({ manifest }: PlannedObject): boolean =>
+  manifest.kind === 'CiliumL2AnnouncementPolicy'
+    ? at(manifest, 'spec', 'loadBalancerIPs') === true
+    : /^CiliumBGP(Advertisement|PeeringPolicy)$/.test(manifest.kind);
+
+function unannounced(cluster: ClusterBase, pools: readonly Pool[], unchecked: Unchecked[]): Finding[] {
   return pools
     .filter(({ name }) => advertisementsOf(name, cluster).length === 0)
-    .map(({ name, object }) => {
+    .flatMap(({ name, object }) => {
+      if (objectsOf(cluster).some(letsCiliumAnnounce)) {
+        unchecked.push({ what: `whether pool "${name}" is announced`, why: "that is up to Cilium's policies" });
+        return [];
+      }
       const message = `No advertisement covers pool "${name}", so nobody can reach its addresses.`;
       const fix = 'Add an L2Advertisement or a BGPAdvertisement, or use MetalLbPool.';
       return warning('pool-unannounced', object, message, fix);
     });
 }
 
-export function checkPools(cluster: ClusterBase): Finding[] {
+export function checkPools(cluster: ClusterBase, unchecked: Unchecked[]): Finding[] {
   const pools = poolsOf(cluster);
   const holdings = holdingsOf(cluster.name, pools);
   return [
     ...pools.flatMap((pool) => [...invalidEntries(pool, cluster), ...hostBits(pool, cluster), ...emptiness(pool)]),
     ...overlaps(holdings).map(overlapFinding),
     ...holdings.flatMap((holding) => takenAddresses(cluster, holding)),
-    ...unannounced(cluster, pools),
+    ...unannounced(cluster, pools, unchecked),
   ];
 }
 
