@@ -48,13 +48,21 @@ export function pathDerivedNames(constructs: readonly Construct[]): Map<string, 
   return replacements;
 }
 
+function mentionsAny(item: unknown, names: ReadonlyMap<string, string>): boolean {
+  if (typeof item === 'string') return names.has(item);
+  if (Array.isArray(item)) return item.some((child) => mentionsAny(child, names));
+  if (isPlainMap(item)) for (const key in item) if (names.has(key) || mentionsAny(item[key], names)) return true;
+  return false;
+}
+
+/** Only what holds one of the names is copied. */
 export function replaceNames<Value>(value: Value, replacements: ReadonlyMap<string, string>): Value {
   const replace = (item: unknown): unknown => {
-    if (typeof item === 'string') return replacements.get(item) ?? item;
+    if (!mentionsAny(item, replacements)) return item;
+    if (typeof item === 'string') return replacements.get(item);
     if (Array.isArray(item)) return item.map(replace);
-    if (!isPlainMap(item)) return item;
     return Object.fromEntries(
-      Object.entries(item).map(([key, child]) => [replacements.get(key) ?? key, replace(child)]),
+      Object.entries(item as object).map(([key, child]) => [replacements.get(key) ?? key, replace(child)]),
     );
   };
   return replacements.size === 0 ? value : (replace(value) as Value);

@@ -1,6 +1,5 @@
 import { BUILTIN_KINDS, PINNED_CRDS } from '../../../imports/schemas';
 import { groupKindOf, groupOf, isKind, textAt, type Manifest } from '../../model/kubernetes/manifest';
-import { memoized, remember } from '../../model/memo';
 import { applyRules } from './builtin/apply';
 import { identityRules } from './builtin/identity';
 import { isStable, minorOf } from './builtin/releases';
@@ -18,11 +17,6 @@ import { visit } from './walk';
 export { compactCrd } from './compact-crd';
 export type { SchemaProblem, SchemaVerdict } from './verdict';
 
-const MAX_REMEMBERED = 4096;
-
-/** By schema, the objects that have passed it. The clusters of a fleet have many in common. */
-const passedBy = memoized<SchemaNode, Map<string, SchemaVerdict>>(() => new Map());
-
 function judge(
   source: SchemaVerdict['source'],
   root: SchemaNode,
@@ -30,17 +24,9 @@ function judge(
   manifest: Manifest,
   report: Report,
 ): SchemaVerdict {
-  const key =
-    report.isUnknown || source === 'pinned' ? undefined : `${source} ${report.minor ?? ''} ${JSON.stringify(manifest)}`;
-  const known = key === undefined ? undefined : passedBy(root).get(key);
-  if (known) return known;
   visit(root, withDefaults(root, manifest), report);
   if (report.misshapen === 0) applyRules(rules, manifest, report, report.disguised > 0);
-  const verdict = { source, problems: report.problems, skipped: report.skipped };
-  // JSON also writes null for a number that is not finite.
-  const isKept =
-    key !== undefined && key.length < MAX_REMEMBERED && report.problems.length === 0 && !key.includes('null');
-  return isKept ? remember(passedBy(root), key, verdict) : verdict;
+  return { source, problems: report.problems, skipped: report.skipped };
 }
 
 export interface SchemaOptions {

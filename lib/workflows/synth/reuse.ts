@@ -8,7 +8,7 @@ import { releasesOf } from '../../model/cluster/queries';
 import type { Files } from '../../model/cluster/result';
 import { memoized } from '../../model/memo';
 import type { Reuse, Sound } from '../../pipeline/build-cluster';
-import { passedPinned } from '../../pipeline/schemas/passed';
+import { withPassed } from '../../pipeline/schemas/passed';
 import { inputDigest } from './input-digest';
 
 export interface KeptCluster extends Omit<Sound, 'files'> {
@@ -62,11 +62,12 @@ export function withPassedObjects<Result>(
   cache: ResultCache<string[]> | undefined,
   build: () => Result,
 ): Result {
+  if (!cache) return build();
   const subject = resolve(outdir);
-  const before = new Set(cache?.get(subject, ''));
-  for (const digest of before) passedPinned.add(digest);
-  const result = build();
-  const now = [...passedPinned].slice(-MAX_PASSED);
-  if (now.some((digest) => !before.has(digest))) cache?.set(subject, '', now);
+  const before = new Set(cache.get(subject, ''));
+  const digests = new Set(before);
+  const result = withPassed(digests, build);
+  const now = [...digests].slice(-MAX_PASSED);
+  if (now.some((digest) => !before.has(digest))) cache.set(subject, '', now);
   return result;
 }

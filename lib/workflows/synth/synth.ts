@@ -36,6 +36,9 @@ export interface Destination extends Omit<TreePlace, 'others'> {
 
 const FEW_CLUSTERS = 5;
 
+const hasFewClusters = ({ clusters }: FleetSource): boolean =>
+  clusters.filter(({ isChosen }) => isChosen).length <= FEW_CLUSTERS;
+
 /** What is kept of a cluster once its files are made. */
 type Built = GuardedCluster & SynthReport['clusters'][number];
 
@@ -100,7 +103,9 @@ function run(source: FleetSource, destination: Destination, request: AppRequest,
       });
   };
   const reuse = action === 'build' ? undefined : cache && reuseIn(outdir, cache);
-  const { outlines, ...review } = withPassedObjects(outdir, destination.passed, () =>
+  // For many clusters, the digests of their objects cost more than they save.
+  const passed = hasFewClusters(source) ? destination.passed : undefined;
+  const { outlines, ...review } = withPassedObjects(outdir, passed, () =>
     buildSource(source, take, request.locks, reuse),
   );
   if (action === 'lock') for (const lockInputs of inputs) handOver(request, { lockInputs });
