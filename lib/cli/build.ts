@@ -1,6 +1,7 @@
 import { ChartStore } from '../io/charts/cache';
+import { LOCK_IT } from '../model/charts/not-locked';
 import type { ClusterOutput } from '../model/cluster/result';
-import { LOCK_IT, NOT_CACHED } from '../model/formats/lock';
+import { NOT_CACHED } from '../model/formats/lock';
 import type { ReleaseRecord } from '../model/formats/plan-record';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { describeObject } from '../model/kubernetes/ref';

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { optimizeLater } from '../io/optimizer';
 import type * as Installation from '../io/programs/installation';
 import type * as Pinned from '../io/programs/pinned';
 import { ALLOWANCES } from '../model/cluster/takeover';
@@ -35,9 +36,15 @@ type Action = (...args: unknown[]) => Promise<void> | void;
 
 /** The function gets the verb's arguments, then its options, and then a listener that prints. */
 function lazy<Module>(load: () => Module, name: keyof Module): Action {
-  return (...args) => {
+  return async (...args) => {
     (require('../io/programs/pinned') as typeof Pinned).useOwnPrograms();
-    return (load()[name] as Action)(...args.slice(0, -1), (require('./report') as typeof Report).listener);
+    const [action, { listener }] = [load()[name] as Action, require('./report') as typeof Report];
+    const restore = optimizeLater();
+    try {
+      await action(...args.slice(0, -1), listener);
+    } finally {
+      restore();
+    }
   };
 }
 

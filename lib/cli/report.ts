@@ -1,9 +1,9 @@
+import { LOCK_IT, NOT_LOCKED } from '../model/charts/not-locked';
 import type { Review } from '../model/cluster/result';
 import { groupBy } from '../model/collections';
 import { onceForAllClusters } from '../model/findings/across-clusters';
 import { type Finding, formatFinding, hasErrors } from '../model/findings/finding';
 import type { Listener, User } from '../model/findings/listener';
-import { LOCK_IT, NOT_LOCKED } from '../model/formats/lock';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { counted } from '../model/text/markup';
 import type { RepositoryReview } from '../workflows/check';

@@ -1,7 +1,7 @@
 // Results of earlier runs, in the user's cache folder. Whatever is missing or damaged there is worked out again.
 
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { buildDigest } from './programs/installation';
@@ -45,9 +45,11 @@ export class ResultCache<Result> {
 
   /** `inputs` is a digest of all that the result depends on. */
   get(subject: string, inputs: string): Result | undefined {
+    const file = this.fileOf(subject);
+    if (!existsSync(file)) return undefined;
     try {
       // gzip's checksum finds any damage.
-      const [stamp, result] = JSON.parse(gunzipSync(readFileSync(this.fileOf(subject))).toString()) as [string, Result];
+      const [stamp, result] = JSON.parse(gunzipSync(readFileSync(file)).toString()) as [string, Result];
       return stamp === this.stamp(inputs) ? result : undefined;
     } catch {
       return undefined;

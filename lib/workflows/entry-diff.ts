@@ -1,9 +1,9 @@
 import { ChartStore } from '../io/charts/cache';
+import { LOCK_IT } from '../model/charts/not-locked';
 import { objectsOf } from '../model/cluster/queries';
 import type { Release, RepositoryUnit } from '../model/cluster/stages';
 import type { Finding, Unchecked } from '../model/findings/finding';
 import { folded } from '../model/findings/fold';
-import { LOCK_IT } from '../model/formats/lock';
 import { hiderOf } from '../model/secrets/hide';
 import { keyOf } from '../pipeline/charts/entries';
 import { type Change, changesOfUnits, fieldLines } from '../pipeline/diff/changes';

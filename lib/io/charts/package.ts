@@ -2,7 +2,7 @@
 
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { list } from 'tar';
+import type * as Tar from 'tar';
 import type { ChartFiles } from '../../model/charts/render';
 import { messageOf, refuse, type Subject } from '../../model/findings/finding';
 
@@ -15,6 +15,8 @@ interface Budget {
 }
 
 function entriesOf(archive: Uint8Array, subject: Subject, budget: Budget): [string, Buffer][] {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- Every synth loads this file, and few unpack a chart.
+  const { list } = require('tar') as typeof Tar;
   const entries: [string, Buffer[]][] = [];
   try {
     list({

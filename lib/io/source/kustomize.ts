@@ -12,7 +12,7 @@ import { readYaml } from '../../model/text/yaml-reader';
 import type { Content } from './content';
 import { isChart, localReleases } from './local-chart';
 import { PATCH_MARK } from './patch-marks';
-import { builtText, runKustomize } from './run-build';
+import { type BuildOutput, runBuild, runKustomize } from './run-build';
 import type { Kustomization, Stage, Staged } from './stage';
 import { withDescendants } from './stage';
 import { resolvePath } from './tree';
@@ -92,8 +92,8 @@ async function repair(stage: Stage, staged: Staged): Promise<void> {
 
 const repairs = new WeakMap<Staged, Promise<void>>();
 
-async function output(stage: Stage, top: Staged): Promise<string> {
-  const first = await builtText(stage, top);
+async function output(stage: Stage, top: Staged): Promise<BuildOutput> {
+  const first = await runBuild(stage, top);
   if (first !== undefined) return first;
   for (const staged of withDescendants(top)) {
     // A component builds only inside a kustomization.
@@ -104,7 +104,7 @@ async function output(stage: Stage, top: Staged): Promise<string> {
     if (!repairs.has(staged)) repairs.set(staged, repair(stage, staged));
     await repairs.get(staged);
   }
-  return (await runKustomize(top)).stdout.toString();
+  return { text: (await runKustomize(top)).stdout.toString() };
 }
 
 function addCharts(stage: Stage, staged: Staged, content: Content, namespace: string): void {
@@ -169,7 +169,7 @@ export async function build(
   content: Content,
   namespace = 'default',
 ): Promise<BuiltObject[]> {
-  const texts = (await output(stage, top)).split(/^---\n/m);
+  const { text, keep } = await output(stage, top);
   stage.patches.excuse([...withDescendants(top)], (file) => collecting([], () => stage.repository.text(file)) ?? '');
   for (const staged of withDescendants(top)) {
     content.findings.push(...staged.findings);
@@ -183,7 +183,10 @@ export async function build(
     ...listed.flatMap(({ file }) => (file ? posix.dirname(file) : [])),
     ...(top.file ? [] : top.resourceFiles.values()),
   );
-  return texts.flatMap((text) => collecting(content.findings, () => parseBuilt(stage, top, text)) ?? []);
+  const parsed = text.split(/^---\n/m).map((one) => collecting(content.findings, () => parseBuilt(stage, top, one)));
+  const objects = parsed.flatMap((some) => some ?? []);
+  if (!parsed.includes(undefined)) keep?.(objects.map(({ document }) => document));
+  return objects;
 }
 
 export function libertiesIn(top: Staged): Staged['liberties'] {

@@ -6,7 +6,6 @@ import { BUILTIN_KINDS } from '../../../imports/schemas';
 import { collecting } from '../../model/findings/finding';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { clearSecrets } from '../../model/secrets/values';
-import { readGoYaml } from '../../model/text/yaml-go';
 import { kustomize, kustomizeIdentity } from '../programs/kustomize';
 import type { Outcome } from '../programs/run';
 import { digestOfParts, ResultCache } from '../result-cache';
@@ -58,25 +57,33 @@ function inputsOf({ repository }: Stage, top: Staged, program: string): string {
   return digestOfParts([program, ...parts]);
 }
 
-function mayHoldSecret(text: string): boolean {
-  const documents = collecting([], () => readGoYaml(text, { path: '' }));
+function mayHoldSecret(documents: readonly unknown[]): boolean {
   const isPlainSecret = (document: unknown): boolean => at(document, 'kind') === 'Secret' && !at(document, 'sops');
-  return !documents || documents.some(isPlainSecret) || clearSecrets(documents).length > 0;
+  return documents.some(isPlainSecret) || clearSecrets(documents).length > 0;
+}
+
+export interface BuildOutput {
+  readonly text: string;
+  /** Puts a fresh text into the cache, unless its documents may hold a secret. */
+  readonly keep?: (documents: readonly unknown[]) => void;
 }
 
 /** Undefined if the build fails. */
-export async function builtText(stage: Stage, top: Staged): Promise<string | undefined> {
+export async function runBuild(stage: Stage, top: Staged): Promise<BuildOutput | undefined> {
   const program = cache ? await kustomizeIdentity() : '';
   const [subject, inputs] = [
     `${stage.repository.root} ${basename(top.directory)}`,
     cache ? inputsOf(stage, top, program) : '',
   ];
   const known = cache?.get(subject, inputs);
-  if (known !== undefined) return known;
+  if (known !== undefined) return { text: known };
   const { status, stdout } = await runKustomize(withoutSchemas(stage, top));
   if (status !== 0) return undefined;
   const text = stdout.toString();
-  // A file may have been saved while kustomize ran.
-  if (cache && !mayHoldSecret(text) && inputsOf(stage, top, program) === inputs) cache.set(subject, inputs, text);
-  return text;
+  const keep = (documents: readonly unknown[]): void => {
+    // A file may have been saved while kustomize ran.
+    if (cache && !mayHoldSecret(documents) && inputsOf(stage, top, program) === inputs)
+      cache.set(subject, inputs, text);
+  };
+  return { text, keep };
 }

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
-import { aboutFile, refuse } from '../../model/findings/finding';
+import { aboutFile, refuse, type Subject } from '../../model/findings/finding';
 import { isWithinOnDisk, portablePath } from '../../model/text/paths';
 import { decodeText, MAX_FILE_BYTES } from '../../model/text/yaml-reader';
 import type { Privacy } from '../sops/private-files';
@@ -128,11 +128,11 @@ export class Repository implements Tree {
   }
 
   bytes(path: string): Buffer {
-    const subject = aboutFile(this.display(path));
+    const subject = (): Subject => aboutFile(this.display(path));
     if (!this.isReadable(path))
-      refuse('unreadable-file', subject, 'It is no file of this repository.', 'Check the path.');
+      refuse('unreadable-file', subject(), 'It is no file of this repository.', 'Check the path.');
     if (statSync(this.absolute(path)).size > MAX_FILE_BYTES) {
-      refuse('past-limit', subject, `The file is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`, 'Split it.');
+      refuse('past-limit', subject(), `The file is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB.`, 'Split it.');
     }
     return readFileSync(this.absolute(path));
   }

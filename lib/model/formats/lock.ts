@@ -14,9 +14,6 @@ import { parseStored } from './stored';
 
 export const LOCK_FILE = 'keelson.lock';
 export const NOT_CACHED = 'not in the cache; install Helm, and run "keelson lock"';
-/** Programs may compare the JSON output with this, so only what people read has the remedy. */
-export const NOT_LOCKED = 'not in the lock file';
-export const LOCK_IT = `${NOT_LOCKED}; run "keelson lock"`;
 
 const texts = v.array(v.string());
 const manifest = v.custom<Manifest>((value) => isRecord(value) && isRecord(value.metadata));

@@ -88,6 +88,8 @@ function loginsIn(text: string): string[] {
 
 /** The parts of a URL, a command line or an embedded file that are clearly secrets. */
 export function secretsInText(text: string): string[] {
+  // Most values are one word, in which no login or assignment fits.
+  if (!/[\s:=]/.test(text)) return text.match(KNOWN_FORMS) ?? [];
   return [
     ...(text.match(KNOWN_FORMS) ?? []),
     ...loginsIn(text).filter((login) => text.includes(`:${login}@`) && isLiteral(login)),

@@ -1,6 +1,7 @@
+import { NOT_LOCKED } from '../../model/charts/not-locked';
 import type { Release, ResolvedUnit } from '../../model/cluster/stages';
 import type { Unchecked } from '../../model/findings/finding';
-import { chartTitle, NOT_LOCKED } from '../../model/formats/lock';
+import { chartTitle } from '../../model/formats/lock';
 
 /** Content of a unit that Keelson cannot look into. */
 export interface UnreadSource extends Unchecked {

@@ -1,11 +1,11 @@
 // What can be said about a chart that was not rendered.
 
 import { groupsOfChart } from '../../model/charts/known-charts';
+import { NOT_LOCKED } from '../../model/charts/not-locked';
 import { installedAs } from '../../model/cluster/queries';
 import { factsFrom, type ReleaseSpec } from '../../model/cluster/spec';
 import type { Release } from '../../model/cluster/stages';
 import { extended } from '../../model/collections';
-import { NOT_LOCKED } from '../../model/formats/lock';
 import { at, isPlainMap, textAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
 

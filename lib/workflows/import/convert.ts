@@ -2,13 +2,13 @@ import type { EngineImporter, ImportedRelease, Move } from '../../engines/import
 import { ENGINES } from '../../engines/index';
 import type { EngineKit } from '../../engines/kit';
 import { ChartStore } from '../../io/charts/cache';
+import { NOT_LOCKED } from '../../model/charts/not-locked';
 import { isMask } from '../../model/charts/render';
 import { withEngineObject } from '../../model/cluster/driver';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../model/cluster/stages';
 import { reachable } from '../../model/collections';
 import { aboutFile, refuse } from '../../model/findings/finding';
-import { NOT_LOCKED } from '../../model/formats/lock';
 import { NOT_FETCHED } from '../../model/git/remote-source';
 import { DEFAULT_TREE } from '../../model/git/repo';
 import { isBuiltinClusterScoped } from '../../model/kubernetes/builtin-kinds';
