@@ -1,6 +1,7 @@
 import { type BoundEngine, type EngineOutput, withEngineObject } from '../model/cluster/driver';
 import { chartInputOf, releasesOf } from '../model/cluster/queries';
 import type { ClusterResult, Files, LockInputs, Review } from '../model/cluster/result';
+import type { ClusterFolder } from '../model/cluster/result';
 import { type ChartInput, type ClusterSpec, emptyUnit, type ReleaseSpec } from '../model/cluster/spec';
 import type { PlacedCluster, ResolvedUnit } from '../model/cluster/stages';
 import { type Finding, hasErrors, type Origin } from '../model/findings/finding';
@@ -90,8 +91,12 @@ function refusal(spec: ClusterSpec, unwritable: readonly Finding[]): ClusterResu
   };
 }
 
-/** What the rules and the emitter have made of a cluster without findings. */
-export type Sound = Omit<Review, 'findings'> & { readonly files: Files };
+/** What the rules and the emitter have made of a cluster without errors. */
+export interface Sound {
+  readonly files: Files;
+  /** Absent if there were warnings, which name lines of the user's code and may quote its values. */
+  readonly clean?: Omit<Review, 'findings'>;
+}
 
 /** Gives the place where the outcome for these inputs is kept, if it can be. */
 export type Reuse = (
@@ -99,6 +104,10 @@ export type Reuse = (
   rendered: Rendered,
   earlier: readonly Finding[],
 ) => { readonly found?: Sound; keep(outcome: Sound): void } | undefined;
+
+function folderOf({ name, directory, origin, units, repo }: PlacedCluster, files: Files): ClusterFolder {
+  return { name, directory, origin, units, files, url: repo.url, pushUrl: repo.pushUrl, branch: repo.branch };
+}
 
 export function buildCluster(
   declared: ClusterSpec,
@@ -126,31 +135,17 @@ export function buildCluster(
   };
   const rendered = engine && output && { ...known, cluster, output, driver: engine.driver };
   const kept = rendered && reuse?.(spec, rendered, earlier);
-  if (kept?.found) {
-    const [
-      { files, ...counts },
-      {
-        name,
-        directory,
-        origin,
-        units,
-        repo: { url, pushUrl, branch },
-      },
-    ] = [kept.found, cluster];
-    return {
-      ...wanted,
-      ...counts,
-      findings: [],
-      reused: { name, directory, origin, units, files, url, pushUrl, branch },
-    };
-  }
-  const review = runRules(
-    engine && output ? withVariables(cluster, output, engine.driver, earlier) : cluster,
-    earlier,
-    known.drivers,
-    final === first ? firstEngineUnit : engineUnitOf(final, known),
-  );
-  const emitted = rendered && !hasErrors(review.findings) ? emitCluster(rendered) : undefined;
-  if (emitted && review.findings.length === 0) kept?.keep({ ...review, files: emitted.files });
+  const review = kept?.found?.clean
+    ? { ...kept.found.clean, findings: [] }
+    : runRules(
+        engine && output ? withVariables(cluster, output, engine.driver, earlier) : cluster,
+        earlier,
+        known.drivers,
+        final === first ? firstEngineUnit : engineUnitOf(final, known),
+      );
+  if (!rendered || hasErrors(review.findings)) return { ...review, ...wanted };
+  if (kept?.found) return { ...review, ...wanted, reused: folderOf(cluster, kept.found.files) };
+  const [emitted, { findings: warnings, ...counts }] = [emitCluster(rendered), review];
+  kept?.keep({ files: emitted.files, clean: warnings.length === 0 ? counts : undefined });
   return { ...review, ...wanted, output: emitted };
 }

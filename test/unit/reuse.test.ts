@@ -150,6 +150,14 @@ test.each<[string, Partial<State>, number]>([
   expect(emitted() - before).toBe(count);
 });
 
+test('a cluster with a warning is not emitted again, but keeps its warning', () => {
+  const [twins, state] = [new Twins(), { ...START, value: { password: 'hunter2-Zq81' } }];
+  const { findings } = twins.synth(state, 'kept').report!;
+  expect(findings.map(({ code }) => code)).toEqual(['literal-password']);
+  const before = emitted();
+  expect([twins.synth(state, 'kept').report!.findings, emitted()]).toEqual([findings, before]);
+});
+
 test('the cache holds no value of a cluster', () => {
   const twins = new Twins();
   expect(Object.values(twins.synth(START, 'kept').files).join()).toContain('Zq81-plain');

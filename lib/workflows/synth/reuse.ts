@@ -1,4 +1,5 @@
-// A cluster whose inputs were checked before, and whose folder is as that synth wrote it, is neither checked nor emitted again.
+// A cluster whose inputs were checked before, and whose folder is as that synth wrote it, is not emitted again.
+// Nor is it checked again, unless it had a warning.
 // The cache has only digests and names. The files come from the tree.
 
 import { readFileSync } from 'node:fs';
@@ -44,10 +45,10 @@ export function reuseIn(outdir: string, cache: ResultCache<KeptCluster>): Reuse 
     const kept = cache.get(folder, inputs);
     const files = kept && filesIn(folder, kept);
     return {
-      found: files && { unchecked: kept.unchecked, objects: kept.objects, files },
-      keep: ({ unchecked, objects, files: made }) => {
+      found: files && { clean: kept.clean, files },
+      keep: ({ clean, files: made }) => {
         const paths = Array.from(made, ([path, content]) => [path, typeof content === 'string'] as const);
-        cache.set(folder, inputs, { unchecked, objects, paths, content: digestOfParts(made.values()) });
+        cache.set(folder, inputs, { clean, paths, content: digestOfParts(made.values()) });
       },
     };
   };
