@@ -79,7 +79,7 @@ export function printReport(report: Report, format: ReportFormat = 'text', isStr
     json: () =>
       JSON.stringify(
         { findings, unchecked: report.unchecked, objects: report.objects, entries: report.entries, read: report.read },
-        (key, value: unknown) => (key === 'cause' ? undefined : value),
+        (key, value: unknown) => (key === 'cause' || key === 'links' ? undefined : value),
         2,
       ),
     github: () => [...entryLines(report), ...findings.map(annotation), ...unchecked, summary(report)].join('\n'),

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { chartAround } from '../io/source/local-chart';
-import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
+import { holdsObjects, Texts } from '../io/source/texts';
 import { Repository } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
@@ -8,6 +8,7 @@ import { aboutFile, error, type Finding, type Subject } from '../model/findings/
 import { NOT_LOCKED } from '../model/formats/lock';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { isWithin } from '../model/text/paths';
+import { isSetAside } from '../model/text/unused-paths';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
 import { SETTINGS_FILE } from './settings';

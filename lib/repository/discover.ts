@@ -6,7 +6,7 @@ import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { filesWithObjects, isMost } from './coverage';
-import { type Candidates, findCandidates } from './entries';
+import { type Candidates, findCandidates, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
 import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
 import type { Entry } from './settings';
@@ -55,12 +55,12 @@ function asPossibleDraft(read: ReadEntry, hasRoot: boolean): ReadEntry {
 }
 
 async function readCandidates(
-  scope: string,
+  survey: Survey,
   { whole, roots, others }: Candidates,
   opened: OpenRepository,
 ): Promise<ReadEntry[]> {
   const { repository, texts } = opened;
-  const [files, all] = [new Set<string>(), filesWithObjects(texts, scope)];
+  const [files, all] = [new Set<string>(), filesWithObjects(texts, survey.scope)];
   let read: ReadEntry[] = [];
   const add = async (entry: Entry): Promise<void> => {
     if (read.some((earlier) => earlier.entry.path === entry.path)) return;
@@ -75,7 +75,7 @@ async function readCandidates(
   for (const entry of [...whole, ...roots]) await add(entry);
   // By its text, a form that a script fills in may seem to lead to the real roots.
   const deadEnds = read.flatMap((one) => (one.entry.isPartial && one.files.size === 1 ? one.entry.path : []));
-  if (deadEnds.length > 0) for (const entry of findCandidates(scope, opened, deadEnds).roots) await add(entry);
+  if (deadEnds.length > 0) for (const entry of findCandidates(survey, opened, deadEnds).roots) await add(entry);
   // If the entries lead nowhere, the others may be the real ones.
   const doubt =
     read.some(({ clusters }) =>
@@ -112,7 +112,8 @@ export async function readEntriesAt(
   const isBuilt = isChart(repository, scope) || kustomizationIn(repository, scope) !== undefined;
   const isOneEntry = repository.kindOf(scope) === 'file' || repository.kindOf(posix.join(scope, PLAN_FILE)) === 'file';
   if (isOneEntry || (isBuilt && scope !== '.')) return readAll([{ path: scope }], false);
-  const candidates = findCandidates(scope, opened);
+  const survey = surveyOf(scope, opened);
+  const candidates = findCandidates(survey, opened);
   const { whole, roots, others } = candidates;
   // A kustomization or a chart at the top may be only one of several things in the repository.
   if (isBuilt && [...whole, ...roots].every(({ path }) => path === scope)) return readAll([{ path: scope }], false);
@@ -121,7 +122,7 @@ export async function readEntriesAt(
   if (whole.some(({ path }) => path === scope) || (whole.length === 0 && isFolderOfObjects()))
     return readAll([{ path: scope }], false);
   if (whole.length + roots.length + others.length > 0)
-    return { read: await readCandidates(scope, candidates, opened), isSearch: true };
+    return { read: await readCandidates(survey, candidates, opened), isSearch: true };
   // Other YAML, such as a playbook, may have objects inside it.
   const files = filesWithObjects(texts, scope).filter((file) => !texts.documentsIn(file).some(Array.isArray));
   return readAll([{ path: scope, files: scope === '.' ? files : undefined }], false);

@@ -1,17 +1,16 @@
 import { posix } from 'node:path';
-import picomatch from 'picomatch';
 import { ENGINES } from '../engines/index';
 import type { EngineKit } from '../engines/kit';
 import { chartAround, isChart } from '../io/source/local-chart';
-import { sourcePath } from '../io/source/sources';
 import { kustomizationIn } from '../io/source/stage';
-import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
+import { holdsObjects } from '../io/source/texts';
 import { groupBy, reachable, uniqueBy } from '../model/collections';
-import { PLAN_FILE } from '../model/formats/plan-record';
 import { listAt, textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
+import { isInForm, isSetAside } from '../model/text/unused-paths';
 import type { OpenRepository } from './open';
 import type { Entry } from './settings';
+import { declaredStarts, NO_CLUSTER } from './starts';
 
 // Finds where the clusters of a repository start, going by the text of its files.
 
@@ -25,51 +24,12 @@ export interface Candidates {
 }
 
 const IN_CLUSTERS = /(^|\/)clusters?\/[^/]+/;
-const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?|tmpl)(\/|$)/;
-/** People copy such a folder and fill it in. */
-const IN_FORM = /(^|\/)(_+templates?|tmpl|_*(skeleton|scaffold|boilerplate)s?)_*(\/|$)/i;
 const NAMED_AS_ROOT = /root|bootstrap|app-?of-?apps/i;
 
 /** The files with syncs that one entry holds. */
 interface Holder {
   readonly entry: Entry;
   readonly files: readonly string[];
-}
-
-/** An artifact may be made of a subfolder, and a variable may stand for the name of the cluster. */
-function foldersLike(path: string, file: string, { repository, folders }: Texts): string[] {
-  if (path !== '.' && repository.kindOf(path) === 'folder') return [path];
-  if (file.endsWith('flux-system/gotk-sync.yaml')) return [posix.dirname(posix.dirname(file))];
-  const glob = path.replace(/\$\{[^}]*\}|\{\{.*?\}\}/g, '*');
-  return /\w/.test(glob)
-    ? folders
-        .filter((folder) => picomatch.isMatch(folder, [glob, `**/${glob}`]))
-        .filter((folder) => !isSetAside(`${folder}/`) && !NO_CLUSTER.test(folder))
-    : [];
-}
-
-function declaredStarts({ texts, repository, mentions }: OpenRepository): string[] {
-  const written = texts.folders.filter(
-    (folder) => !isSetAside(`${folder}/`) && repository.kindOf(posix.join(folder, PLAN_FILE)) === 'file',
-  );
-  const started = ENGINES.flatMap((engine) =>
-    (engine.startOf ? texts.find(engine.syncText) : [])
-      .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
-      .flatMap((file) =>
-        texts
-          .documentsIn(file)
-          .flatMap((document) => engine.startOf?.(document) ?? [])
-          .flatMap((path) => foldersLike(sourcePath(path), file, texts)),
-      ),
-  );
-  // A root of any name lies beside its source, and applies its own file.
-  const renamed = texts
-    .find(/^kind: *(GitRepository|Kustomization)\b/m)
-    .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
-    .filter((file) => file.endsWith('gotk-sync.yaml') || /^kind: *GitRepository\b/m.test(texts.all.get(file) ?? ''))
-    .flatMap((file) => mentions.foldersIn(file).filter((folder) => folder !== '.' && isWithin(folder, file)))
-    .filter((folder) => !started.some((start) => isWithin(start, folder)));
-  return [...new Set([...written, ...started, ...renamed])];
 }
 
 /** What somebody would apply to get the syncs of a file. */
@@ -131,7 +91,11 @@ function holdersIn(scope: string, opened: OpenRepository): Holder[] {
 function reachOf(holders: readonly Holder[], { mentions }: OpenRepository): Map<Holder, Set<Holder>> {
   const next = new Map(
     holders.map((holder) => {
-      const named = holder.files.flatMap((file) => mentions.foldersIn(file)).filter((folder) => folder !== '.');
+      // An overlay may patch the path of the sync in its base.
+      const patches = mentions.included.has(holder.entry.path) ? mentions.patchesIn(holder.entry.path) : [];
+      const named = [...holder.files, ...patches]
+        .flatMap((file) => mentions.foldersIn(file))
+        .filter((folder) => folder !== '.');
       const included = reachable(named, (path) => mentions.included.get(path) ?? []);
       const isReached = (file: string): boolean => included.has(file) || named.some((folder) => isWithin(folder, file));
       return [holder, holders.filter(({ files }) => files.some(isReached))];
@@ -140,12 +104,27 @@ function reachOf(holders: readonly Holder[], { mentions }: OpenRepository): Map<
   return new Map(holders.map((holder) => [holder, reachable(next.get(holder) ?? [], (one) => next.get(one) ?? [])]));
 }
 
-/** `scope` is the folder in which to look. `deadEnds` are entries that turned out to lead nowhere. */
-export function findCandidates(scope: string, opened: OpenRepository, deadEnds: readonly string[] = []): Candidates {
-  const { repository, texts, mentions } = opened;
+/** What the texts say about the syncs in the folder `scope`. */
+export interface Survey {
+  readonly scope: string;
+  readonly starts: readonly string[];
+  readonly holders: readonly Holder[];
+  readonly reach: ReadonlyMap<Holder, ReadonlySet<Holder>>;
+}
+
+export function surveyOf(scope: string, opened: OpenRepository): Survey {
   const starts = declaredStarts(opened).filter((path) => isWithin(scope, path));
   const holders = holdersIn(scope, opened);
-  const reach = reachOf(holders, opened);
+  return { scope, starts, holders, reach: reachOf(holders, opened) };
+}
+
+/** `deadEnds` are entries that turned out to lead nowhere. */
+export function findCandidates(
+  { scope, starts, holders, reach }: Survey,
+  opened: OpenRepository,
+  deadEnds: readonly string[] = [],
+): Candidates {
+  const { repository, texts, mentions } = opened;
   const leadsTo = (from: Holder, to: Holder): boolean =>
     !deadEnds.includes(from.entry.path) && reach.get(from)?.has(to) === true;
   const isAtStart = ({ entry }: Holder): boolean =>
@@ -167,7 +146,7 @@ export function findCandidates(scope: string, opened: OpenRepository, deadEnds: 
   const partial = outer.filter(
     (holder) =>
       holder.entry.isPartial &&
-      !IN_FORM.test(posix.relative(scope, holder.entry.path)) &&
+      !isInForm(`${posix.relative(scope, holder.entry.path)}/`) &&
       !(whole.length > 0 && isOfStartedEngine(holder)),
   );
   const generates = ({ entry, files }: Holder): boolean =>

@@ -1,15 +1,20 @@
 import { posix } from 'node:path';
 import { sourcePath } from '../io/source/sources';
-import { isSetAside, Texts } from '../io/source/texts';
+import { kustomizationIn } from '../io/source/stage';
+import { Texts } from '../io/source/texts';
 import { resolvePath } from '../io/source/tree';
 import { groupBy, reachable } from '../model/collections';
-import { textsAt } from '../model/kubernetes/manifest';
+import { listAt, textAt, textsAt } from '../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES } from '../model/kubernetes/objects';
 import { isWithin } from '../model/text/paths';
+import { isSetAside } from '../model/text/unused-paths';
 
 // Which files of a repository name which others, going by their text.
 
 export const isKustomizationFile = (file: string): boolean => KUSTOMIZATION_NAMES.includes(posix.basename(file));
+
+/** With the value of a JSON patch for such a field. */
+const PATH_FIELD = /^[^#\n]*?\b(?:path|dir)["']?: *(?:\S*\/path\s+value: *)?["']?([^\s"',]+)/gm;
 
 export class Mentions {
   private lists?: Map<string, string[]>;
@@ -45,9 +50,19 @@ export class Mentions {
     return [...reachable([path], (one) => this.includersOf(one))].filter((one) => this.includersOf(one).length === 0);
   }
 
+  /** The kustomization in a folder, and the files with its patches. */
+  patchesIn(folder: string): string[] {
+    const file = kustomizationIn(this.texts.repository, folder) ?? '';
+    const [own] = this.texts.documentsIn(file);
+    const names = ['patches', 'patchesJson6902', 'patchesStrategicMerge']
+      .flatMap((field) => listAt(own, field))
+      .flatMap((patch) => textAt(patch, 'path') ?? textAt(patch) ?? []);
+    return [file, ...names.map((name) => resolvePath(folder, name))];
+  }
+
   /** The folders that the "path" fields of a file name. A path with a glob or a template counts up to there. */
   foldersIn(file: string): string[] {
-    const paths = (this.texts.all.get(file) ?? '').matchAll(/^[^#\n]*?\b(?:path|dir)["']?: *["']?([^\s"',]+)/gm);
+    const paths = (this.texts.all.get(file) ?? '').matchAll(PATH_FIELD);
     const folders = [...paths]
       .flatMap(([, path = '']) => path.replace(/[^/]*[*{$].*/, '') || [])
       .map((path) => sourcePath(path));

@@ -3,6 +3,7 @@ import { groupsOfChart } from '../model/charts/known-charts';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
 import { Ref } from '../model/kubernetes/ref';
+import { isNeverRun } from '../model/text/unused-paths';
 
 /** Where repositories keep what installs things before the engine runs. */
 export const INSTALLERS =
@@ -28,10 +29,7 @@ export function seeminglyPreinstalled(
   const isInstaller = (file: string): boolean =>
     INSTALLERS.test(file) || /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
   const files = [...texts.all.keys()].filter(
-    (file) =>
-      isInstaller(file) &&
-      !applied.has(file) &&
-      !/\.lock\.hcl$|(^|\/)(ci|e2e|tests?|_?archived?|deprecated|old)\//.test(file),
+    (file) => isInstaller(file) && !applied.has(file) && !file.endsWith('.lock.hcl') && !isNeverRun(file),
   );
   const namespaces = objectsOf(cluster).flatMap(({ manifest }) =>
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],

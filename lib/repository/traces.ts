@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import { kustomizationIn } from '../io/source/stage';
-import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
+import { holdsObjects, Texts } from '../io/source/texts';
 import { groupsOfChart } from '../model/charts/known-charts';
 import type { Trace } from '../model/cluster/stages';
 import { collecting } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
+import { isNeverRun, isSetAside } from '../model/text/unused-paths';
 import { objectProvides } from '../pipeline/order/provides';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
@@ -100,10 +101,7 @@ export function traceOf(
   if (name === undefined) return comesWithK3s(ref, texts) ? { why: 'it may come with k3s' } : undefined;
   const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
   const files = [...texts.all].flatMap(([file, text]) =>
-    !applied.has(file) &&
-    !/(^|\/)((testdata|fixtures?)\/|CHANGELOG)/.test(file) &&
-    text.includes(name) &&
-    word.test(text.replace(/https?:\/\/\S+/g, ''))
+    !applied.has(file) && !isNeverRun(file) && text.includes(name) && word.test(text.replace(/https?:\/\/\S+/g, ''))
       ? file
       : [],
   );
@@ -114,7 +112,7 @@ export function traceOf(
   if (leftOut !== undefined)
     return {
       hint: `${repository.display(leftOut)} has it, but the kustomization beside that file does not list it.`,
-      isLeftOut: true,
+      leftOutFile: leftOut,
     };
   const isByHand = (file: string): boolean =>
     holders.includes(file)

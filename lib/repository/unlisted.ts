@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import { FileOrigin } from '../io/source/file-origin';
-import { holdsObjects, isSetAside } from '../io/source/texts';
-import { type Finding, warning, withCause } from '../model/findings/finding';
+import { holdsObjects } from '../io/source/texts';
+import { type Repository } from '../io/source/tree';
+import { type Finding, linked, warning, withCause } from '../model/findings/finding';
 import { textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
+import { isCopied, isSetAside } from '../model/text/unused-paths';
 import { filesWithObjects, isMost } from './coverage';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
@@ -11,8 +13,8 @@ import type { ReadEntry } from './read-entry';
 
 // Objects that lie beside a kustomization file, and that nothing names. What is in a comment is left out on purpose.
 
-/** A copy of another project's files is kept whole. */
-const COPIED = /(^|\/)(upstream|vendor(ed)?|third[-_]?party)\//;
+const unlisted = (file: string, message: string, repository: Repository): Finding =>
+  warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');
 
 function unlistedFile(file: string, kustomization: string, { texts, mentions, repository }: OpenRepository): Finding[] {
   if (
@@ -35,9 +37,9 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
   )
     return [];
   const message = `${posix.basename(file)}, with ${kind} "${name}", is never applied, because ${repository.display(kustomization)} does not list it.`;
-  return [
-    warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.'),
-  ];
+  // The overlays of one application lack the same file, and a workload may miss what is in it.
+  const finding = linked(unlisted(file, message, repository), 'unlisted', kind, name);
+  return [linked(finding, 'unlisted', file)];
 }
 
 /** Only where the kustomization lists the other folders. */
@@ -59,16 +61,14 @@ function unlistedFolder(
       : [];
   if (file === undefined || mentions.isNamed(folder)) return [];
   const message = `The objects in ${repository.display(folder)} reach no cluster, because ${repository.display(kustomization)} does not list that folder.`;
-  return [
-    warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.'),
-  ];
+  return [unlisted(file, message, repository)];
 }
 
 export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {
   const { repository } = opened;
   const used = new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
   return [...new Set(read.flatMap(({ kustomizations }) => kustomizations))]
-    .filter((file) => !COPIED.test(file))
+    .filter((file) => !isCopied(file))
     .flatMap((kustomization) => {
       const folder = posix.dirname(kustomization);
       const paths = repository.list(folder).map((name) => posix.join(folder, name));

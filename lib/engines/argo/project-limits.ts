@@ -2,6 +2,7 @@ import picomatch from 'picomatch';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ResolvedUnit } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
+import { asBlank, blankIn } from '../../model/findings/blanks';
 import { error, type Finding, lowered, type Subject, withCause } from '../../model/findings/finding';
 import { seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
 import { at, groupOf, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
@@ -107,7 +108,10 @@ export function reviewProjectLimits(
       ? `Take ${entry} off "${field}" of the AppProject, or use another project.`
       : `Add ${entry} to "${field}" of the AppProject, or use another project.`;
     const message = `The AppProject "${name}" does not allow ${what}, so Argo CD does not sync "${metadata.name}".`;
-    return withCause(error('project-forbids', subject, message, fix), `${name} ${field} ${entry}`);
+    const blank = blankIn(entry);
+    // One list that is too short is one cause, whatever it lacks.
+    const finding = withCause(error('project-forbids', subject, message, fix), `${name} ${field}`);
+    return blank === undefined ? finding : asBlank(finding, blank);
   };
   const ofNamespace = (subject: Subject, namespace: string): Finding[] =>
     (around.hasScopedSecrets && textAt(destination, 'server') !== IN_CLUSTER) ||
@@ -165,8 +169,5 @@ export function reviewProjectLimits(
       return [...found, ...(isClusterScoped ? [] : ofNamespace(object, ref.namespace ?? home))];
     }),
   ];
-  // One list that is too short is one cause, whatever it lacks.
-  return uniqueBy(findings, ({ cause = '' }) => cause).map((finding) =>
-    withCause(finding, (finding.cause ?? '').split(' ', 2).join(' ')),
-  );
+  return uniqueBy(findings, ({ fix }) => fix);
 }

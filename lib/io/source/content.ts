@@ -1,11 +1,13 @@
 import type { PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
+import { asBlank, blankIn } from '../../model/findings/blanks';
 import type { Code } from '../../model/findings/codes';
-import { collecting, error, type Finding, type Origin, type Unchecked } from '../../model/findings/finding';
+import { collecting, error, type Finding, type Origin, type Unchecked, withCause } from '../../model/findings/finding';
 import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
+import { foldersAbove } from '../../model/text/paths';
 import { FileOrigin } from './file-origin';
 import { Remotes } from './remotes';
-import type { Repository } from './tree';
+import type { Repository, Tree } from './tree';
 
 /** What a source gives to a unit. */
 export class Content {
@@ -45,6 +47,14 @@ export class Content {
   /** For a mistake in the engine's object. */
   refuse(code: Code, manifest: Manifest, message: string, fix: string): void {
     this.findings.push(error(code, { origin: this.origin, manifest }, message, fix));
+  }
+
+  /** For a sync whose path does not exist. A folder that was moved takes the paths of many syncs with it. */
+  lacksFolder(manifest: Manifest, tree: Tree, path: string, message: string, fix: string): void {
+    const [gone] = [...foldersAbove(path), path].filter((one) => !tree.kindOf(one)).sort((a, b) => a.length - b.length);
+    const finding = withCause(error('missing-file', { origin: this.origin, manifest }, message, fix), gone ?? path);
+    const blank = blankIn(path);
+    this.findings.push(blank === undefined ? finding : asBlank(finding, blank));
   }
 
   skip(what: string, why: string): void {

@@ -122,9 +122,9 @@ export class Sources {
   }
 
   /** Undefined if the files of the source are not at hand. `path` is what will be read there. */
-  treeOf(source: ExternalSource, path: string): Tree | undefined {
+  treeOf(source: ExternalSource, path: string, isEvidence = true): Tree | undefined {
     if (source.type !== 'git') return this.remotes.treeOf(source, path);
-    if (path !== '.') this.learn([{ ...source, path }]);
+    if (path !== '.' && isEvidence) this.learn([{ ...source, path }]);
     return (
       this.remotes.given(source.url) ?? (this.isOwnUrl(source) ? this.repository : this.remotes.treeOf(source, path))
     );

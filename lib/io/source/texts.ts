@@ -3,6 +3,7 @@ import { collecting } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
 import { remember } from '../../model/memo';
+import { isSetAside } from '../../model/text/unused-paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { filesBelow, Repository } from './tree';
 
@@ -12,12 +13,6 @@ const TEXT_FILE =
   /\.(ya?ml|json|tf|tfvars|hcl|(ba|z)?sh|ps1|py|md|mk|just|nix|toml|j2|(go)?t(m)?pl|tftpl)$|(^|\/)[^./]+$/;
 const LARGE_FILE = 2 * 2 ** 20;
 const MAX_FOLDERS = 20_000;
-
-/** Where repositories keep what no cluster runs. */
-const SET_ASIDE =
-  /(^|\/)(\.[^/]+|[-_\d]*(archived?|attic|back-?ups?|deactivated|deprecated|disabled?|inactive|docs?|e2e|examples?|fixtures?|graveyard|hack|legacy|obsolete|old|retired|samples?|testdata|tests|unused|vendor)_*|_old[^/]*)\//i;
-
-export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
 
 /** Going by its text alone, which is quick and also works for a template. */
 export function holdsObjects(file: string, text: string): boolean {

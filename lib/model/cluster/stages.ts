@@ -167,8 +167,8 @@ export interface Trace {
   readonly manifest?: Manifest;
   /** A sentence about why it is not. */
   readonly hint?: string;
-  /** The kustomization beside its file does not list it. */
-  readonly isLeftOut?: boolean;
+  /** Its file, if the kustomization beside that does not list it. */
+  readonly leftOutFile?: string;
   /** The folder that has it, and that no unit applies. */
   readonly unusedFolder?: string;
 }

@@ -1,3 +1,4 @@
+import { uniqueBy } from '../collections';
 import type { Manifest } from '../kubernetes/manifest';
 import { withoutLogins } from '../secrets/text';
 import { onceForAllClusters } from './across-clusters';
@@ -30,11 +31,18 @@ export interface Finding {
   readonly object?: { readonly kind: string; readonly name: string; readonly namespace?: string };
   /** Set if one cause gave several findings, of which this is the first: how many there were. */
   readonly count?: number;
+  /** The rest of those findings. */
+  readonly others?: readonly Finding[];
   /**
    * Findings of one code and one cause are shown as one. For a need that nothing meets, it is the `refKey`.
    * @internal
    */
   readonly cause?: string;
+  /**
+   * Findings that share one of these are shown as one too, whatever their codes.
+   * @internal
+   */
+  readonly links?: readonly string[];
 }
 
 /** Silences the findings of one code. */
@@ -89,6 +97,12 @@ export function error(code: Code, subject: Subject, message: string, fix: string
 
 export const withCause = (finding: Finding, cause: string): Finding => ({ ...finding, cause });
 
+/** Ties a finding to all others with the same `words`. */
+export const linked = (finding: Finding, ...words: (string | number | undefined)[]): Finding => ({
+  ...finding,
+  links: [...(finding.links ?? []), words.join(' ')],
+});
+
 /** Lowers an error to a warning, and says why. `because` continues "because". */
 export function lowered(finding: Finding, because: string): Finding {
   if (finding.severity === 'warning') return finding;
@@ -136,12 +150,32 @@ export function hasErrors(findings: readonly Finding[]): boolean {
   return findings.some(({ severity }) => severity === 'error');
 }
 
-export function formatFinding({ severity, code, path, file, line, message, fix, count }: Finding): string {
-  const place = file && `(${file}${line === undefined ? '' : `:${line}`})`;
+const MAX_PLACES = 8;
+
+const placeOf = ({ file = '', line }: Finding): string => `${file}${file && line !== undefined ? `:${line}` : ''}`;
+
+/** A finding of another code says something new, so it keeps its first line. */
+function linesOfOthers(first: Finding): string[] {
+  const { others = [], code } = first;
+  const places = [...new Set(others.filter((one) => one.code === code).map(placeOf))].filter(
+    (place) => place !== '' && place !== placeOf(first),
+  );
+  const more = places.length > MAX_PLACES ? ', and more; --format json lists all' : '';
+  return [
+    ...(places.length > 0 ? [`Also at ${places.slice(0, MAX_PLACES).join(', ')}${more}.`] : []),
+    ...uniqueBy(others, (one) => one.code)
+      .filter((one) => one.code !== code)
+      .map((one) => `Also ${one.code} (${placeOf(one)}): ${one.message.split('\n')[0] ?? ''}`),
+  ];
+}
+
+export function formatFinding(finding: Finding): string {
+  const { severity, code, path, file, message, fix, count } = finding;
+  const place = file && `(${placeOf(finding)})`;
   const heading = [`${severity} ${code}`, path, place, count && `and ${count - 1} more of the same cause`]
     .filter(Boolean)
     .join('  ');
-  return [heading, ...message.split('\n'), ...fix.split('\n')].join('\n  ');
+  return [heading, ...message.split('\n'), ...fix.split('\n'), ...linesOfOthers(finding)].join('\n  ');
 }
 
 /** What Keelson throws when it refuses something. The message lists every finding. */

@@ -1,24 +1,54 @@
-import { compareText, groupBy, uniqueBy } from '../collections';
+import { compareText, groupBy, reachable, uniqueBy } from '../collections';
 import type { Finding } from './finding';
 
-/** Without a stated cause, findings share one if they say the same about one line, apart from whom they name. */
-function causeOf({ cause, file, line, message, object, path }: Finding): unknown {
-  if (cause !== undefined) return cause;
+// Shows the findings of one cause as one, which says where the others are.
+
+/** What a finding says, apart from whom it names and why it was lowered. */
+function wordsOf({ line, message, object, path }: Finding): string {
   const names = line === undefined ? [] : [object?.name, object?.namespace, path].flatMap((name) => name || []);
-  return [file, line, names.reduce((text, name) => text.replaceAll(name, ''), message.replace(/^On "[^"]*",/, ''))];
+  const text = message.replace(/^On "[^"]*",|\nThis is only[^]*/g, '');
+  return names.reduce((rest, name) => rest.replaceAll(name, ''), text);
 }
 
-/** One finding for each cause, with a count. */
+/** Findings belong together if they share any of these. */
+function keysOf(finding: Finding): string[] {
+  const { severity, code, cause, file, line, links = [] } = finding;
+  return [
+    JSON.stringify([code, file, line, wordsOf(finding)]),
+    ...(cause === undefined ? [] : [JSON.stringify([severity, code, cause])]),
+    ...links,
+  ];
+}
+
+/** Each group keeps the order of `findings`. */
+function connected(findings: readonly Finding[]): Finding[][] {
+  const keys = new Map(findings.map((finding) => [finding, keysOf(finding)]));
+  const byKey = groupBy(
+    [...keys].flatMap(([finding, own]) => own.map((key) => ({ finding, key }))),
+    ({ key }) => key,
+  );
+  const take = (key: string): Finding[] => {
+    const members = byKey.get(key) ?? [];
+    byKey.delete(key);
+    return members.map(({ finding }) => finding);
+  };
+  const leaders = new Map<Finding, Finding>();
+  for (const finding of findings)
+    if (!leaders.has(finding))
+      for (const member of reachable([finding], (one) => keys.get(one)?.flatMap(take) ?? []))
+        leaders.set(member, finding);
+  return [...groupBy(findings, (finding) => leaders.get(finding)).values()];
+}
+
+/** One finding for each cause. An error stands for the warnings of its cause, and never the other way round. */
 export function folded(findings: readonly Finding[]): Finding[] {
   // Several units may build one folder.
   const distinct = uniqueBy(
     findings.toSorted((a, b) => compareText(a.severity, b.severity)),
     ({ code, file, line, message }) => JSON.stringify([code, file, line, message.split('\nThis is only')[0]]),
   );
-  const groups = groupBy(distinct, (finding) => JSON.stringify([finding.severity, finding.code, causeOf(finding)]));
-  return [...groups.values()].map((all) => ({
-    ...all[0],
-    cause: undefined,
-    count: all.length > 1 ? all.length : undefined,
-  }));
+  return connected(distinct).flatMap((all) => {
+    const [first, ...others] = all.map((finding) => ({ ...finding, cause: undefined, links: undefined }));
+    return first ? { ...first, ...(others.length > 0 && { count: all.length, others }) } : [];
+  });
 }

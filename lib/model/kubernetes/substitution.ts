@@ -17,9 +17,6 @@ export function isPlaceholder(text: string): boolean {
   return text.includes('${') || text.includes('ENC[');
 }
 
-/** A word such as `__ENV__`, which people replace before they apply a file. */
-export const blankIn = (text: string): string | undefined => /__[A-Z][A-Z\d_]*__/.exec(text)?.[0];
-
 export function optsOutOfSubstitution({ metadata }: Manifest): boolean {
   return metadata.annotations?.[SUBSTITUTE] === 'disabled' || metadata.labels?.[SUBSTITUTE] === 'disabled';
 }

@@ -1,7 +1,8 @@
 import { collecting } from '../findings/finding';
 import { type Manifest, textAt } from '../kubernetes/manifest';
 import { readGoYaml } from '../text/yaml-go';
-import { isLiteral, isPlaceholderText, secretsInText } from './text';
+import { hintOf } from './names';
+import { isLiteral, isPlaceholderText, mayHoldSecret, secretsInText } from './text';
 import { clearSecrets, type Context, mapScalars, TOP } from './values';
 
 // The data of a Secret that is no secret.
@@ -32,6 +33,26 @@ function isPlainConfiguration(key: string, text: string): boolean {
 const isPlainScript = (key: string, text: string): boolean =>
   /\.(py|sh)$/.test(key) && !RANDOM.test(text) && secretsInText(text).length === 0;
 
+const HINTS_AT_SECRET = /secret|cred|key|auth|token|pass|login|user|acl|code|seed|hash|otp|licen[cs]e|hook|cert/i;
+
+/** A configuration file of another format, in which no word hints at a secret. */
+const isPlainFile = (key: string, text: string): boolean =>
+  /\.(conf|cfg|ini|toml|properties|xml|hcl|tm?pl|alloy|lua|js|html)$/.test(key) &&
+  !HINTS_AT_SECRET.test(key) &&
+  ![RANDOM, URL_WITH_PATH, /secret|key|token|pass|pwd/i].some((pattern) => pattern.test(text)) &&
+  !mayHoldSecret(text);
+
+/** Such as `LOG_FORMAT: json`. */
+function isPlainWord(key: string, text: string): boolean {
+  const isPlainValue = /^([A-Za-z][a-z]*([-_./, ]+[A-Za-z][a-z]*)*|[A-Z_]+|\d{1,5}[a-zA-Z]{0,2})$/.test(text);
+  const isNamedAsSetting =
+    /(^|[-_.])(mode|type|format|env(ironment)?|platform|provider|driver|engine|backend|cipher|algorithm|timezone|tz|locale|lang(uage)?|domain|server|namespace|prefix|timeout|interval|size|version|method|scheme|issuer|audience|realm|org(anization)?|db|schema|dir|enabled?|debug|ssl|tls|sslmode)$/i.test(
+      key,
+    );
+  const isAddress = /(e?mail|from|sender|author)$/i.test(key) && /^([\w ]+ <)?[-\w.+]+@[-\w.]+>?$/.test(text);
+  return isAddress || (isPlainValue && isNamedAsSetting && text.length < 64 && hintOf(key).says !== 'secret');
+}
+
 /** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
 export function isSetting(manifest: Manifest, key: string): boolean {
   const text =
@@ -47,5 +68,8 @@ export function isSetting(manifest: Manifest, key: string): boolean {
     /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
     isPlaceholderText(text) ||
     (key === 'key' && text === 'value');
-  return (isHarmless && !/@|PRIVATE KEY/.test(text)) || isPlainConfiguration(key, text) || isPlainScript(key, text);
+  return (
+    (isHarmless && !/@|PRIVATE KEY/.test(text)) ||
+    [isPlainWord, isPlainConfiguration, isPlainScript, isPlainFile].some((isPlain) => isPlain(key, text))
+  );
 }

@@ -9,6 +9,7 @@ import { installedAs } from '../../model/cluster/queries';
 import { type Fact, factsFrom, type ReleaseSpec, type UnitSpec } from '../../model/cluster/spec';
 import type { ChartContent, Release } from '../../model/cluster/stages';
 import { extended } from '../../model/collections';
+import { asBlank, blankIn } from '../../model/findings/blanks';
 import { error, type Finding, lowered, warning, withCause } from '../../model/findings/finding';
 import { chartKey, chartTitle, entryKey, type LockedRelease } from '../../model/formats/lock';
 import { refFromText } from '../../model/formats/stored';
@@ -73,6 +74,8 @@ export function failureFinding(
   );
   // In an existing repository, one broken template fails in each environment.
   const finding = release.local?.folder === undefined ? found : withCause(found, `${release.local.folder} ${failure}`);
+  const blank = release.local?.folder === undefined ? undefined : blankIn(input.name);
+  if (blank !== undefined) return asBlank(finding, blank);
   if (input.hasHiddenValues) return lowered(finding, 'some of its values are known only in the cluster');
   return usesLookup && isInstalledByHelm
     ? lowered(finding, 'the template also looks up objects in the cluster')

@@ -3,7 +3,7 @@ import { groupsOfChart, lacksKind } from '../../model/charts/known-charts';
 import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { error, type Finding, linked, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { describeRef, type Ref, refKey } from '../../model/kubernetes/ref';
 import { MADE_UP } from '../../model/text/made-up';
 import { needingObject } from '../charts/objects';
@@ -62,6 +62,10 @@ function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provi
   const message = `${need.by} is in sync wave ${own}, but needs ${describeRef(need.ref)} of wave ${Math.min(...waves)}.`;
   return [warning(codeFor(need.ref), need.subject, message, 'Give it a later wave.')];
 }
+
+/** Each cluster may have its own names for the units. */
+const onAllClusters = (finding: Finding, { ref }: Need): Finding =>
+  linked(finding, 'late', finding.file, finding.line, refKey(ref));
 
 class OrderReview {
   readonly findings: Finding[] = [];
@@ -132,7 +136,10 @@ class OrderReview {
             `Install ${describeRef(need.ref)} in "${unit.name}" or in an earlier unit, or change the order.`,
           ];
     const finding = withCause(
-      error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix),
+      onAllClusters(
+        error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix),
+        need,
+      ),
       this.installerOf(need.ref) ?? other.name,
     );
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
@@ -208,7 +215,10 @@ export function checkLateProviders(
     const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);
-    const finding = warning('unordered', need.subject, message, fix);
+    const found = onAllClusters(warning('unordered', need.subject, message, fix), need);
+    // One change to a generator orders all its units.
+    const finding =
+      first.order.advice === undefined ? found : linked(found, 'unordered in', first.origin.file, first.origin.line);
     // One unit with a policy for every namespace is one mistake, and so is one that is late on every cluster.
     return withCause(finding, isNamespace(need.ref) ? later.replace(MADE_UP, '') : refKey(need.ref));
   });

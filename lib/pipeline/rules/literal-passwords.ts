@@ -1,7 +1,7 @@
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { type Finding, type Subject, warning, withCause } from '../../model/findings/finding';
+import { type Finding, linked, type Subject, warning, withCause } from '../../model/findings/finding';
 import { at, isRecord, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { secretDataOf } from '../../model/secrets/hide';
@@ -35,6 +35,10 @@ function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]): boolea
 /** A copy of a chart's values has its stock words in the unused parts. A real password is exposed even there. */
 const usedAmong = (secrets: readonly ClearSecret[], values: unknown): ClearSecret[] =>
   secrets.filter(({ keys, secret }) => !(STOCK_WORD.test(secret) && isTurnedOff(values, keys)));
+
+/** A chart in the repository shows one password in each environment's values, and again in its Secret. */
+export const amongPasswordsOf = ({ local }: Release, finding: Finding): Finding =>
+  local?.folder === undefined ? finding : linked(finding, 'passwords of', local.folder);
 
 /** A warning only, because a name and a value cannot prove that something is a password. */
 export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
@@ -71,7 +75,7 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
         `Helm release "${release.name}"`,
         cluster.source === 'code' ? release : aboutValue(release, ofReleases.get(release)?.[0]?.keys),
         unit,
-      ),
+      ).map((finding) => amongPasswordsOf(release, finding)),
     ),
     // What is left was written by hand, or patched into one of the engine's objects.
     ...gather(unit.objects, (object) => {

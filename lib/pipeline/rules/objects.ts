@@ -4,11 +4,20 @@ import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryUnit, type ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, lowered, type Origin, type Unchecked, withCause } from '../../model/findings/finding';
+import { asBlank, blankIn } from '../../model/findings/blanks';
+import {
+  error,
+  type Finding,
+  linked,
+  lowered,
+  type Origin,
+  type Unchecked,
+  withCause,
+} from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
 import { describeObject, kindOf, refKey, refOf } from '../../model/kubernetes/ref';
-import { blankIn, isPlaceholder } from '../../model/kubernetes/substitution';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isDecryptedInCluster } from '../../model/secrets/ciphertext';
 import { aboutField, objectsInChart } from '../charts/objects';
 import { Providers } from '../order/providers';
@@ -194,7 +203,10 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           'variables',
         );
       const blank = cluster.isOpenWorld ? blankIn(textAt(valueAt(manifest, problem.keys)) ?? '') : undefined;
-      if (blank !== undefined) finding = withCause(lowered(finding, `a script may fill in ${blank}`), blank);
+      if (blank !== undefined) finding = asBlank(finding, blank);
+      // A mistake is copied to each environment's file. One that stops nothing goes on to other objects too.
+      const copies = [manifest.kind, doubt || manifest.metadata.name, problem.message.replace(/\[\d+\]/g, '')];
+      if (cluster.isOpenWorld) finding = linked(finding, ...copies);
       // An object and those that are generated from it show one mistake at one line.
       if (finding.line !== undefined && finding.cause === undefined)
         finding = withCause(finding, `${finding.file ?? ''}:${finding.line} ${problem.keys.at(-1) ?? ''}`);

@@ -17,6 +17,7 @@ import { isFilledFromVault, quoted } from '../../model/secrets/secret-data';
 import { mentionsSecret } from '../../model/secrets/text';
 import { isInCrdsFolder } from '../charts/facts';
 import { objectsInChart } from '../charts/objects';
+import { amongPasswordsOf } from './literal-passwords';
 
 const secretsIn = memoized(({ objects }: RenderedChart) =>
   objects
@@ -69,11 +70,14 @@ function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedU
         : []),
       ...(readable.length > 0
         ? [
-            warning(
-              'plaintext-secret',
-              object,
-              inGit,
-              `${fix} If nothing in it is secret, suppress "plaintext-secret" with that reason.`,
+            amongPasswordsOf(
+              release,
+              warning(
+                'plaintext-secret',
+                object,
+                inGit,
+                `${fix} If nothing in it is secret, suppress "plaintext-secret" with that reason.`,
+              ),
             ),
           ]
         : []),

@@ -1,7 +1,7 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, warning } from '../../model/findings/finding';
+import { error, type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
@@ -94,20 +94,21 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
   return [error('wrong-recipients', object, `${what} is not encrypted to the recipient of "${name}".`, fix)];
 }
 
-export function checkSecrets(cluster: AnyCluster): Finding[] {
+export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   return gather(cluster.units, (unit) => [
     ...gather(unit.objects, (object) => {
       const { manifest } = object;
       if (!isSecretObject(manifest) && manifest.sops === undefined) return [];
-      return [
-        ...plaintext(
-          object,
-          plaintextKeys(manifest, unit.policy.substitutes).filter(
-            (key) => cluster.source !== 'repository' || !isSetting(manifest, key),
-          ),
-        ),
-        ...undecryptable(object, unit, cluster),
-      ];
+      const all = plaintextKeys(manifest, unit.policy.substitutes);
+      const keys = all.filter((key) => cluster.source !== 'repository' || !isSetting(manifest, key));
+      if (all.length > 0 && keys.length === 0)
+        unchecked.push({
+          what: `whether ${describeObject(manifest)} must be encrypted`,
+          why: 'it seems to hold only settings or placeholders',
+        });
+      // Each environment has its copy.
+      const asCopy = (finding: Finding): Finding => withCause(finding, `${manifest.metadata.name} ${keys.join()}`);
+      return [...plaintext(object, keys).map(asCopy), ...undecryptable(object, unit, cluster)];
     }),
     ...(unit.copiedFiles.length > 0 ? [...plaintextInCopies(unit), ...standInsBeforeEngine(unit)] : []),
   ]);

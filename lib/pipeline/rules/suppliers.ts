@@ -94,12 +94,12 @@ export class Suppliers {
   }
 
   /** Why it may be there, if anything speaks for that. If a kustomization leaves it out, no guess counts. */
-  whyPresent(ref: Ref, { why, isLeftOut }: Trace = {}): string | undefined {
+  whyPresent(ref: Ref, { why, leftOutFile }: Trace = {}): string | undefined {
     const { cluster, units } = this;
     const releases = releasesOf({ units });
     if (hasVariable(cluster, refKey(ref))) return 'its name has a variable';
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry';
-    if (isLeftOut) return undefined;
+    if (leftOutFile !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
     if (cluster.isOpenWorld && ref.kind === 'Namespace' && ref.name?.startsWith('openshift-'))
       return 'it may come with OpenShift';

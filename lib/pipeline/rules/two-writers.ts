@@ -2,7 +2,7 @@ import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { type Finding, warning } from '../../model/findings/finding';
+import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { at, isKind, listAt, valueAt } from '../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, describeObject } from '../../model/kubernetes/ref';
 import { aboutField } from '../charts/objects';
@@ -24,7 +24,8 @@ const conflict = (object: PlannedObject, keys: Conflict['keys'], writer: string)
 
 function toFinding({ object, keys, writer }: Conflict): Finding {
   const message = `${describeObject(object.manifest)} sets ${pathText(keys)}, which ${writer} also writes. The engine and the controller undo each other's changes.`;
-  return warning('two-writers', aboutField(object, keys), message, `Take ${pathText(keys)} out.`);
+  const finding = warning('two-writers', aboutField(object, keys), message, `Take ${pathText(keys)} out.`);
+  return withCause(finding, String(keys.at(-1)));
 }
 
 function ownConflicts(object: PlannedObject): Conflict[] {

@@ -2,7 +2,7 @@ import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
-import { type Finding, folderOfOrigin, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { type Finding, folderOfOrigin, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
@@ -17,6 +17,9 @@ import { Suppliers } from './suppliers';
 import { hasGaps } from './timeline';
 
 // What a cluster needs and does not provide, where that may be no mistake.
+
+/** The domain in an API group. Many projects share some domains. */
+const PROJECT = /[^.]+\.((x-)?k8s\.io|coreos\.com|openshift\.io|cattle\.io|k8s\.aws|[^.]+)$/;
 
 /** Operators name what they create after the object that asks for it. */
 function likelyMaker(
@@ -69,7 +72,7 @@ export function warnOfUnmet(
       return [];
     }
     const trace = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
-    const isLeftOut = trace?.isLeftOut;
+    const isLeftOut = trace?.leftOutFile !== undefined;
     const maker =
       ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
     // Operators make Services as a rule, but more often read a Secret than make one.
@@ -105,7 +108,13 @@ export function warnOfUnmet(
     // A pull secret is often missing from every namespace.
     const cause =
       cluster.isOpenWorld && ref.name !== undefined ? refKey({ ...ref, namespace: undefined }) : keyOf(need);
-    return withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
+    const finding = withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
+    if (isLeftOut) return linked(finding, 'unlisted', trace.leftOutFile);
+    // One project has several API groups, and one template makes the syncs of many namespaces.
+    if (ref.name === undefined) return linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group);
+    return ref.kind === 'Namespace' && finding.line !== undefined
+      ? linked(finding, 'namespace of', finding.file, finding.line)
+      : finding;
   });
 }
 

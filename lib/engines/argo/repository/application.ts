@@ -5,9 +5,10 @@ import { sourcePath } from '../../../io/source/sources';
 import { kustomizationIn } from '../../../io/source/stage';
 import { valuesFile } from '../../../io/source/values';
 import type { PlannedObject } from '../../../model/cluster/spec';
+import { blankIn } from '../../../model/findings/blanks';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, type Manifest, mergeValues, textAt, type Values } from '../../../model/kubernetes/manifest';
-import { blankIn, isPlaceholder } from '../../../model/kubernetes/substitution';
+import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { isMadeUp } from '../../../model/text/made-up';
 import type { ReaderContext } from '../../kit';
 import { appliedSources, chartOfSource } from '../read';
@@ -60,7 +61,8 @@ export class ApplicationBuild {
             .releases(keys)
             .map((release) => ({ ...release, hasHiddenValues: true })),
         );
-    } else if (tree.kindOf(path) !== 'folder') this.missing(`The repository has no folder ${path}.`);
+    } else if (tree.kindOf(path) !== 'folder')
+      content.lacksFolder(application, tree, path, `The repository has no folder ${path}.`, 'Correct the path.');
     else if (tool !== 'helm' && tool !== 'kustomize') addDirectory(at(source, 'directory'), tree, path, content);
     else if (!has[tool])
       this.missing(

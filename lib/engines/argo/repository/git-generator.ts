@@ -2,13 +2,13 @@ import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { Content } from '../../../io/source/content';
 import { sourcePath, Sources } from '../../../io/source/sources';
-import { isSetAside } from '../../../io/source/texts';
 import { filesBelow } from '../../../io/source/tree';
 import { collecting } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, isRecord, listAt, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { isMadeUp } from '../../../model/text/made-up';
 import { foldersAbove } from '../../../model/text/paths';
+import { isSetAside } from '../../../model/text/unused-paths';
 import { readGoYaml } from '../../../model/text/yaml-go';
 
 import { treeOfSource } from './source-tree';

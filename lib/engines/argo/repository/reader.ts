@@ -1,7 +1,6 @@
 import type { Content } from '../../../io/source/content';
 import { originWithin } from '../../../io/source/file-origin';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
-import { isSetAside } from '../../../io/source/texts';
 import { phasesOf } from '../../../model/charts/handling';
 import { objectsOf, releasesOf } from '../../../model/cluster/queries';
 import { type PlannedObject, USUAL_POLICY } from '../../../model/cluster/spec';
@@ -10,6 +9,7 @@ import { type Finding, warning, withCause } from '../../../model/findings/findin
 import { at, isRecord, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { isMadeUp } from '../../../model/text/made-up';
+import { isSetAside } from '../../../model/text/unused-paths';
 import { objectsInChart } from '../../../pipeline/charts/objects';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';

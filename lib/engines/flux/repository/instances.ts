@@ -1,5 +1,6 @@
-import { isSetAside, type Texts } from '../../../io/source/texts';
+import { type Texts } from '../../../io/source/texts';
 import { at, isRecord, type Manifest } from '../../../model/kubernetes/manifest';
+import { isSetAside } from '../../../model/text/unused-paths';
 import { instanceSyncOf } from '../read';
 
 /** What the Flux Operator is told to sync, anywhere in a repository. A set-up script may read it from a values file. */

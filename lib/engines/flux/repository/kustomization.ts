@@ -3,7 +3,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import type { Content } from '../../../io/source/content';
 import { build, extend, libertiesIn, parseBuilt } from '../../../io/source/kustomize';
 import { sourcePath, Sources } from '../../../io/source/sources';
-import { type Kustomization, kustomizationIn, type Staged } from '../../../io/source/stage';
+import { type Kustomization, kustomizationIn, type Staged, withDescendants } from '../../../io/source/stage';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
 import { collecting, error, type Finding, lowered, originAt, warning } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
@@ -95,10 +95,15 @@ const isStrictFlux = (flux: FluxContext): boolean =>
   flux.isOwnTree || !/^v(0|2\.[0-8])\./.test(fluxVersion(flux) ?? 'v0.');
 
 /** Before version 2, Flux had kustomize 4, which took file names in "patches". */
-function forOlderKustomize(finding: Finding, flux: FluxContext): Finding {
-  return finding.message.includes('Kustomization.patches of type') && fluxVersion(flux)?.startsWith('v0.')
-    ? lowered({ ...finding, fix: 'Write each patch as "- path: FILE".' }, 'Flux before version 2 accepts that')
-    : finding;
+function forOlderKustomize(findings: readonly Finding[], top: Staged, flux: FluxContext): Finding[] {
+  const namesFiles = ({ file = '' }: Staged): boolean =>
+    textsAt(flux.sources.texts.documentsIn(file)[0], 'patches').length > 0;
+  const older = fluxVersion(flux)?.startsWith('v0.') ? [...withDescendants(top)].filter(namesFiles) : [];
+  return findings.map((finding) =>
+    finding.code === 'build-failed' && older.some((staged) => staged.findings.includes(finding))
+      ? lowered({ ...finding, fix: 'Write each patch as "- path: FILE".' }, 'Flux before version 2 accepts that')
+      : finding,
+  );
 }
 
 /** Builds a Kustomization as Flux would. `tree` is its source, if that is at hand. Gives whether it substitutes. */
@@ -120,9 +125,10 @@ export async function buildFlux(
   }
   if (tree.kindOf(path) !== 'folder') {
     const privacy = tree.privacyOf?.(path);
-    content.refuse(
-      'missing-file',
+    content.lacksFolder(
       kustomization,
+      tree,
+      path,
       `Its source has no folder ${path}${privacy ? `, because ${privacy.cause}` : ''}.`,
       privacy?.fix ?? 'Correct "path".',
     );
@@ -136,7 +142,7 @@ export async function buildFlux(
   });
   if (kustomization.kind !== '') top.findings.splice(0, Infinity, ...withDroppedFields(top, fields));
   const built = await build(stage, top, content);
-  content.findings.splice(0, Infinity, ...content.findings.map((finding) => forOlderKustomize(finding, flux)));
+  content.findings.splice(0, Infinity, ...forOlderKustomize(content.findings, top, flux));
   // Without a sync, it is not known that Flux is the engine.
   for (const { type, what, origin } of kustomization.kind === '' ? [] : libertiesIn(top)) {
     const fix = type === 'chart' ? 'Install the chart with a HelmRelease.' : 'Commit what it makes instead.';

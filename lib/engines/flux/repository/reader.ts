@@ -17,7 +17,7 @@ import { withoutIgnored } from './ignored';
 import { instanceSyncsIn } from './instances';
 import { buildFlux, type FluxContext, sourceOf } from './kustomization';
 import { expandResourceSet, isResourceSet, providersOf } from './resource-set';
-import { gitUseOf, SourceTrees } from './source-trees';
+import { GIT_REPOSITORY, gitUseOf, SourceTrees } from './source-trees';
 import { injectsVariables, variableSourcesOf } from './variables';
 
 const POLICY: SyncPolicy = { ...USUAL_POLICY, substitutes: true, decryption: 'on', readsValuesFrom: true };
@@ -30,8 +30,6 @@ const ORDER: DeclaredOrder = {
 
 /** Flux passes every other built-in kind through its Go type. */
 const APPLIED_AS_WRITTEN = ['Role', 'ClusterRole', 'CustomResourceDefinition', 'APIService'];
-
-const GIT_REPOSITORY = /\bkind: *GitRepository\b/;
 
 const ADVICE: EngineAdvice = {
   keepUnit: 'set "prune: false" on the Kustomization',
@@ -152,7 +150,9 @@ export class FluxReader implements RepositoryReader {
   gitUsesOf(sync: Manifest): GitUse[] {
     const { ref, path } = sourceOf(sync);
     const source = this.context.sources.find(ref);
-    return source?.kind === 'GitRepository' ? [gitUseOf(source, path)] : [];
+    return source?.kind === 'GitRepository'
+      ? [gitUseOf(source, this.context.trees.isDeclaredIn(ref, path) ? '.' : path)]
+      : [];
   }
 
   missingInputs(sync: Manifest): number {

@@ -5,11 +5,13 @@ import { at, listAt, type Manifest, textAt } from '../../../model/kubernetes/man
 import { type Ref, refKey } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { remember } from '../../../model/memo';
-import { foldersAbove } from '../../../model/text/paths';
+import { foldersAbove, isWithin } from '../../../model/text/paths';
 import { ROOT } from '../kustomizations';
 import { sourceRefOf } from '../sources';
 import { assembleArtifact } from './artifact';
 import { withoutIgnored } from './ignored';
+
+export const GIT_REPOSITORY = /\bkind: *GitRepository\b/;
 
 function revisionOf(source: Manifest): string {
   return (
@@ -58,6 +60,15 @@ export class SourceTrees {
     return maker && ref.name !== ROOT ? this.sources.holderOf(maker) : undefined;
   }
 
+  /** A folder that registers another repository is often named like the path there, which then proves nothing. */
+  isDeclaredIn(ref: Ref, path: string): boolean {
+    const isIt = ({ kind, metadata }: Manifest): boolean => kind === ref.kind && metadata.name === ref.name;
+    return (
+      !this.own.has(refKey(ref)) &&
+      this.sources.texts.objects(GIT_REPOSITORY).some(({ file, manifest }) => isIt(manifest) && isWithin(path, file))
+    );
+  }
+
   private artifactTree(ref: Ref): Tree | undefined {
     const { generator, artifact } = this.generated(ref) ?? {};
     const treeOf = (alias: string): Tree | undefined => {
@@ -95,6 +106,7 @@ export class SourceTrees {
         type: ref.kind === 'GitRepository' ? 'git' : 'oci',
       },
       path,
+      !this.isDeclaredIn(ref, path),
     );
   }
 

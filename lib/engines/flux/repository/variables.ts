@@ -1,7 +1,7 @@
 import type { Content } from '../../../io/source/content';
 import type { BuiltObject } from '../../../io/source/kustomize';
 import type { Sources } from '../../../io/source/sources';
-import { holdsObjects, isSetAside } from '../../../io/source/texts';
+import { holdsObjects } from '../../../io/source/texts';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { groupBy } from '../../../model/collections';
 import { collecting, error, type Finding, lowered, warning, withCause } from '../../../model/findings/finding';
@@ -16,6 +16,7 @@ import {
   substitute,
   type Variables,
 } from '../../../model/kubernetes/substitution';
+import { isSetAside } from '../../../model/text/unused-paths';
 import { aboutField } from '../../../pipeline/charts/objects';
 import { secretsMadeFrom } from '../../../pipeline/order/secret-sources';
 import { malformedVariable, undefinedVariable } from '../substitution';

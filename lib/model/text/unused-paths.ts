@@ -1,0 +1,28 @@
+// What the name of a folder says about whether a cluster gets its files.
+
+const inFolder = (...names: string[]): RegExp => new RegExp(`(^|/)(${names.join('|')})/`, 'i');
+const decorated = (words: string): string => `[-_\\d]*(${words})_*`;
+
+const RETIRED = [
+  decorated('archived?|attic|deactivated|deprecated|disabled?|graveyard|inactive|legacy|obsolete|old|retired|unused'),
+  '_old[^/]*',
+];
+const TESTS = decorated('e2e|fixtures?|testdata|tests');
+const BESIDE = ['\\.[^/]+', decorated('back-?ups?|docs?|examples?|hack|samples?|vendor')];
+
+const SET_ASIDE = inFolder(...RETIRED, TESTS, ...BESIDE);
+const NEVER_RUN = inFolder(...RETIRED, TESTS, 'ci', 'test');
+const FORM = inFolder('_+templates?_*', 'tmpl', '_*(skeleton|scaffold|boilerplate)s?_*');
+const COPIED = inFolder('upstream', 'vendor(ed)?', 'third[-_]?party');
+
+/** No cluster gets the objects there. */
+export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
+
+/** Nobody follows the scripts and guides there on a real cluster. Those in `docs` or `hack` do count. */
+export const isNeverRun = (file: string): boolean => NEVER_RUN.test(file) || /(^|\/)CHANGELOG/.test(file);
+
+/** People copy such a folder and fill it in. */
+export const isInForm = (file: string): boolean => FORM.test(file);
+
+/** A copy of another project's files is kept whole. */
+export const isCopied = (file: string): boolean => COPIED.test(file);

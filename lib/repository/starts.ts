@@ -1,0 +1,50 @@
+import { posix } from 'node:path';
+import picomatch from 'picomatch';
+import { ENGINES } from '../engines/index';
+import { sourcePath } from '../io/source/sources';
+import type { Texts } from '../io/source/texts';
+import { PLAN_FILE } from '../model/formats/plan-record';
+import { isWithin } from '../model/text/paths';
+import { isSetAside } from '../model/text/unused-paths';
+import type { OpenRepository } from './open';
+
+// The folders at which the engine's own objects say that a cluster starts.
+
+/** A folder under "clusters" that the clusters share. */
+export const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?|tmpl)(\/|$)/;
+
+/** An artifact may be made of a subfolder, and a variable may stand for the name of the cluster. */
+function foldersLike(path: string, file: string, { repository, folders }: Texts): string[] {
+  if (path !== '.' && repository.kindOf(path) === 'folder') return [path];
+  if (file.endsWith('flux-system/gotk-sync.yaml')) return [posix.dirname(posix.dirname(file))];
+  const glob = path.replace(/\$\{[^}]*\}|\{\{.*?\}\}/g, '*');
+  return /\w/.test(glob)
+    ? folders
+        .filter((folder) => picomatch.isMatch(folder, [glob, `**/${glob}`]))
+        .filter((folder) => !isSetAside(`${folder}/`) && !NO_CLUSTER.test(folder))
+    : [];
+}
+
+export function declaredStarts({ texts, repository, mentions }: OpenRepository): string[] {
+  const written = texts.folders.filter(
+    (folder) => !isSetAside(`${folder}/`) && repository.kindOf(posix.join(folder, PLAN_FILE)) === 'file',
+  );
+  const started = ENGINES.flatMap((engine) =>
+    (engine.startOf ? texts.find(engine.syncText) : [])
+      .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
+      .flatMap((file) =>
+        texts
+          .documentsIn(file)
+          .flatMap((document) => engine.startOf?.(document) ?? [])
+          .flatMap((path) => foldersLike(sourcePath(path), file, texts)),
+      ),
+  );
+  // A root of any name lies beside its source, and applies its own file.
+  const renamed = texts
+    .find(/^kind: *(GitRepository|Kustomization)\b/m)
+    .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
+    .filter((file) => file.endsWith('gotk-sync.yaml') || /^kind: *GitRepository\b/m.test(texts.all.get(file) ?? ''))
+    .flatMap((file) => mentions.foldersIn(file).filter((folder) => folder !== '.' && isWithin(folder, file)))
+    .filter((folder) => !started.some((start) => isWithin(start, folder)));
+  return [...new Set([...written, ...started, ...renamed])];
+}
