@@ -1,5 +1,5 @@
 import type { Review } from '../model/cluster/result';
-import { groupBy } from '../model/collections';
+import { groupBy, uniqueBy } from '../model/collections';
 import { onceForAllClusters } from '../model/findings/across-clusters';
 import { type Finding, formatFinding, hasErrors } from '../model/findings/finding';
 import type { Listener, User } from '../model/findings/listener';
@@ -66,6 +66,10 @@ function annotation({ severity, code, file, line, message, fix }: Finding): stri
   return `::${severity} ${written.join(',')}::${`${message}\n${fix}`.replace(/[%\r\n]/g, encodeURIComponent)}`;
 }
 
+/** A pull request shows only the annotations on its own lines, so each place of a cause gets one. */
+const annotations = (finding: Finding): string[] =>
+  uniqueBy([finding, ...(finding.others ?? [])], ({ file, line }) => `${file ?? ''}:${line ?? ''}`).map(annotation);
+
 /** Errors come last in text, where a terminal shows them, and first otherwise. */
 export function printReport(report: Report, format: ReportFormat = 'text', isStrict = false): void {
   const [errors, warnings] = (['error', 'warning'] as const).map((wanted) =>
@@ -82,7 +86,7 @@ export function printReport(report: Report, format: ReportFormat = 'text', isStr
         (key, value: unknown) => (key === 'cause' || key === 'links' ? undefined : value),
         2,
       ),
-    github: () => [...entryLines(report), ...findings.map(annotation), ...unchecked, summary(report)].join('\n'),
+    github: () => [...entryLines(report), ...findings.flatMap(annotations), ...unchecked, summary(report)].join('\n'),
     text: () =>
       [...entryLines(report), ...uncheckedLines(report), ...errorsLast.map(formatFinding), summary(report)].join(
         '\n\n',

@@ -24,7 +24,7 @@ export interface Coverage {
   readonly unitsRead: number;
 }
 
-const FILES_PER_UNIT = 10;
+const FILES_PER_UNIT = 5;
 
 export const isMost = (part: number, all: number): boolean => part * 2 > all;
 

@@ -10,7 +10,7 @@ import { foldersAbove, isWithin } from '../model/text/paths';
 import { isInForm, isSetAside } from '../model/text/unused-paths';
 import type { OpenRepository } from './open';
 import type { Entry } from './settings';
-import { declaredStarts, NO_CLUSTER } from './starts';
+import { declaredStarts, NO_CLUSTER, whyNotStarted } from './starts';
 
 // Finds where the clusters of a repository start, going by the text of its files.
 
@@ -24,6 +24,8 @@ export interface Candidates {
 }
 
 const IN_CLUSTERS = /(^|\/)clusters?\/[^/]+/;
+/** A chart's value, or a variable in the object's own name. */
+const TEMPLATED = /: \{\{-? *\.Values\b|^metadata:\n(?: .*\n)*? {2}name: .*\{\{/m;
 const NAMED_AS_ROOT = /root|bootstrap|app-?of-?apps/i;
 
 /** The files with syncs that one entry holds. */
@@ -38,7 +40,7 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   if (chart !== undefined) return [{ path: chart, isPartial: true }];
   const text = texts.all.get(file) ?? '';
   // A template outside a chart is a form that somebody fills in.
-  const isForm = /: \{\{-? *\.Values\b/.test(text) || (/^ *\{[{%]/m.test(text) && texts.documentsIn(file).length === 0);
+  const isForm = TEMPLATED.test(text) || (/^ *\{[{%]/m.test(text) && texts.documentsIn(file).length === 0);
   if (!holdsObjects(file, text) || isForm) return [];
   const tops = mentions.topsOf(file);
   const isWhole = (path: string): boolean =>
@@ -138,7 +140,9 @@ export function findCandidates(
   const byLayout = outer.map(({ entry }) => entry).filter(({ isPartial }) => !isPartial);
   const whole = [
     ...starts.map((path) => ({ path })),
-    ...byLayout.filter(({ path }) => !byLayout.some((other) => other.path !== path && isWithin(other.path, path))),
+    ...byLayout
+      .filter(({ path }) => !byLayout.some((other) => other.path !== path && isWithin(other.path, path)))
+      .map((entry) => ({ ...entry, draft: whyNotStarted(entry.path, starts, repository) })),
   ];
 
   const isOfStartedEngine = ({ files }: Holder): boolean =>

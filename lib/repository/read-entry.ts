@@ -8,7 +8,7 @@ import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { ClusterBase } from '../model/cluster/spec';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
-import { aboutFile, collecting, type Finding } from '../model/findings/finding';
+import { aboutFile, collecting, type Finding, lowered } from '../model/findings/finding';
 import { LOCK_FILE } from '../model/formats/lock';
 import { parsePlanRecord, PLAN_FILE, type PlanRecord } from '../model/formats/plan-record';
 import { kindOf, Ref } from '../model/kubernetes/ref';
@@ -52,9 +52,11 @@ export const unitsOfEntry = ({ clusters }: ReadEntry): RepositoryUnit[] => clust
 /** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
 export function worthTelling(
   all: readonly Finding[],
-  { entry: { doubt }, guessed }: Pick<ReadEntry, 'entry' | 'guessed'>,
+  { entry: { doubt, draft }, guessed }: Pick<ReadEntry, 'entry' | 'guessed'>,
 ): readonly Finding[] {
-  const findings = all.filter((finding) => !guessed.mayExplain(finding));
+  const findings = all
+    .filter((finding) => !guessed.mayExplain(finding))
+    .map((finding) => (draft === undefined ? finding : lowered(finding, draft)));
   return doubt === undefined
     ? findings
     : findings.filter(

@@ -51,6 +51,8 @@ export interface Entry {
   readonly isPartial?: boolean;
   /** A kustomization lists the files beside it, but not its own. */
   readonly isLeftOff?: boolean;
+  /** Why it may not be in use. It is checked in full, but gives only warnings. */
+  readonly draft?: string;
   /** Why it may not be what any cluster gets. */
   readonly doubt?: string;
 }

@@ -3,6 +3,7 @@ import picomatch from 'picomatch';
 import { ENGINES } from '../engines/index';
 import { sourcePath } from '../io/source/sources';
 import type { Texts } from '../io/source/texts';
+import { type Repository } from '../io/source/tree';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { isWithin } from '../model/text/paths';
 import { isSetAside } from '../model/text/unused-paths';
@@ -47,4 +48,14 @@ export function declaredStarts({ texts, repository, mentions }: OpenRepository):
     .flatMap((file) => mentions.foldersIn(file).filter((folder) => folder !== '.' && isWithin(folder, file)))
     .filter((folder) => !started.some((start) => isWithin(start, folder)));
   return [...new Set([...written, ...started, ...renamed])];
+}
+
+/** For a folder that only looks like a cluster's. */
+export function whyNotStarted(path: string, starts: readonly string[], repository: Repository): string | undefined {
+  const isBootstrapped = (folder: string): boolean =>
+    repository.kindOf(posix.join(folder, 'flux-system/gotk-sync.yaml')) === 'file';
+  const sibling = starts.find((start) => posix.dirname(start) === posix.dirname(path) && isBootstrapped(start));
+  return sibling === undefined || repository.kindOf(posix.join(path, 'flux-system'))
+    ? undefined
+    : `Flux is bootstrapped to ${repository.display(sibling)} but not to ${repository.display(path)}, which may be unused`;
 }

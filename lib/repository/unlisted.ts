@@ -37,8 +37,8 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
   )
     return [];
   const message = `${posix.basename(file)}, with ${kind} "${name}", is never applied, because ${repository.display(kustomization)} does not list it.`;
-  // The overlays of one application lack the same file, and a workload may miss what is in it.
-  const finding = linked(unlisted(file, message, repository), 'unlisted', kind, name);
+  // Many folders have a file of one sort, such as manual-pvc-*.yaml. A workload may miss what is in it.
+  const finding = linked(unlisted(file, message, repository), 'unlisted', kind, posix.basename(file).split(/[-_.]/)[0]);
   return [linked(finding, 'unlisted', file)];
 }
 

@@ -8,6 +8,7 @@ import type { Lookup } from '../../model/kubernetes/lookup';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { refKey, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { copyOf } from './copies';
 import { Remotes } from './remotes';
 import { Texts } from './texts';
 import { type Repository, resolvePath, type Tree } from './tree';
@@ -34,6 +35,7 @@ export class Sources {
   private readonly holders = new Map<string, string>();
   private readonly identities = new Set<string>();
   private readonly revisions = new Set(DEFAULT_REVISIONS);
+  private readonly copies = new Map<string, string | undefined>();
   private hasLearnt = false;
 
   readonly repository: Repository;
@@ -125,9 +127,15 @@ export class Sources {
   treeOf(source: ExternalSource, path: string, isEvidence = true): Tree | undefined {
     if (source.type !== 'git') return this.remotes.treeOf(source, path);
     if (path !== '.' && isEvidence) this.learn([{ ...source, path }]);
-    return (
-      this.remotes.given(source.url) ?? (this.isOwnUrl(source) ? this.repository : this.remotes.treeOf(source, path))
-    );
+    const own = this.remotes.given(source.url) ?? (this.isOwnUrl(source) ? this.repository : undefined);
+    return own ?? this.remotes.treeOf(source, path) ?? this.copyOf(source);
+  }
+
+  private copyOf({ url, revision }: Omit<GitUse, 'path'>): Tree | undefined {
+    if (url === '' || !DEFAULT_REVISIONS.includes(revision)) return undefined;
+    if (!this.copies.has(url)) this.copies.set(url, copyOf(url, this.texts));
+    const folder = this.copies.get(url);
+    return folder === undefined ? undefined : this.repository.mount(this.repository.absolute(folder));
   }
 
   /** For an address in a kustomization, which says nothing about what this repository is called. */

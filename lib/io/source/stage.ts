@@ -77,6 +77,8 @@ const isOwnPlugin = (settings: unknown): settings is Kustomization =>
 /** With more than these, a folder could rewrite the settings of a plug-in after they were checked. */
 const PLAIN_FIELDS = ['apiVersion', 'kind', 'resources', 'bases', 'namespace'];
 
+const BOOTSTRAP_WRITES = /(^|\/)clusters?\/.+\/flux-system$|(^|\/)flux-system\/gotk-(sync|components)\.yaml$/;
+
 export class Stage {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-check-')));
   /** Every file of the repository that some kustomization names. */
@@ -114,10 +116,10 @@ export class Stage {
     writeFileSync(file, JSON.stringify({ ...kustomization, buildMetadata: ['originAnnotations'] }));
   }
 
-  private report(staged: Staged, keys: Keys, code: Code, message: string, fix: string): void {
+  private report(staged: Staged, keys: Keys, code: Code, message: string, fix: string, doubt?: string): void {
     const { path, file, line } = staged.origin;
     const origin = { path, file, line: staged.origin.lineOf?.(keys) ?? line };
-    const finding = error(code, { origin }, message, fix);
+    const finding = error(code, { origin, doubt }, message, fix);
     // Many folders may lack a file of one name, which a script makes.
     staged.findings.push(code === 'missing-file' ? withCause(finding, message) : finding);
   }
@@ -142,7 +144,8 @@ export class Stage {
       const near = closest(name, ['', ...beside]);
       const fix =
         near !== name && distance(near, name) <= 3 ? `Did you mean ${near}?` : 'Add it, or take it off the list.';
-      this.report(staged, keys, 'missing-file', `There is no ${wanted ?? 'file or folder'} ${entry}.`, fix);
+      const doubt = BOOTSTRAP_WRITES.test(path) ? '"flux bootstrap" writes it' : undefined;
+      this.report(staged, keys, 'missing-file', `There is no ${wanted ?? 'file or folder'} ${entry}.`, fix, doubt);
     }
     return undefined;
   }

@@ -151,21 +151,24 @@ export function hasErrors(findings: readonly Finding[]): boolean {
 }
 
 const MAX_PLACES = 8;
+const MAX_MESSAGES = 3;
 
 const placeOf = ({ file = '', line }: Finding): string => `${file}${file && line !== undefined ? `:${line}` : ''}`;
 
-/** A finding of another code says something new, so it keeps its first line. */
+/** For most of the others, the place says enough. */
 function linesOfOthers(first: Finding): string[] {
   const { others = [], code } = first;
-  const places = [...new Set(others.filter((one) => one.code === code).map(placeOf))].filter(
-    (place) => place !== '' && place !== placeOf(first),
-  );
-  const more = places.length > MAX_PLACES ? ', and more; --format json lists all' : '';
+  const shown = uniqueBy([first, ...others], (one) => (one.code === code ? '' : one.code)).slice(1);
+  const rest = others.filter((one) => one.code === code);
+  const headOf = ({ message }: Finding): string => message.split('\n')[0] ?? '';
+  const here = rest.filter((one) => placeOf(one) === placeOf(first) && headOf(one) !== headOf(first));
+  const places = [...new Set(rest.map(placeOf))].filter((place) => place !== '' && place !== placeOf(first));
+  const isCut = places.length > MAX_PLACES || here.length > MAX_MESSAGES || shown.length + rest.length < others.length;
   return [
-    ...(places.length > 0 ? [`Also at ${places.slice(0, MAX_PLACES).join(', ')}${more}.`] : []),
-    ...uniqueBy(others, (one) => one.code)
-      .filter((one) => one.code !== code)
-      .map((one) => `Also ${one.code} (${placeOf(one)}): ${one.message.split('\n')[0] ?? ''}`),
+    ...here.slice(0, MAX_MESSAGES).map((one) => `Also: ${headOf(one)}`),
+    ...(places.length > 0 ? [`Also at ${places.slice(0, MAX_PLACES).join(', ')}.`] : []),
+    ...shown.map((one) => `Also ${one.code} (${placeOf(one)}): ${headOf(one)}`),
+    ...(isCut ? ['--format json lists all.'] : []),
   ];
 }
 

@@ -40,6 +40,9 @@ function connected(findings: readonly Finding[]): Finding[][] {
   return [...groupBy(findings, (finding) => leaders.get(finding)).values()];
 }
 
+/** That a file is not listed says less than that a workload needs it. */
+const rankOf = ({ code }: Finding): number => Number(code === 'unlisted-file');
+
 /** One finding for each cause. An error stands for the warnings of its cause, and never the other way round. */
 export function folded(findings: readonly Finding[]): Finding[] {
   // Several units may build one folder.
@@ -48,7 +51,9 @@ export function folded(findings: readonly Finding[]): Finding[] {
     ({ code, file, line, message }) => JSON.stringify([code, file, line, message.split('\nThis is only')[0]]),
   );
   return connected(distinct).flatMap((all) => {
-    const [first, ...others] = all.map((finding) => ({ ...finding, cause: undefined, links: undefined }));
+    const [first, ...others] = all
+      .toSorted((a, b) => rankOf(a) - rankOf(b))
+      .map((finding) => ({ ...finding, cause: undefined, links: undefined }));
     return first ? { ...first, ...(others.length > 0 && { count: all.length, others }) } : [];
   });
 }

@@ -42,12 +42,14 @@ const isPlainFile = (key: string, text: string): boolean =>
   ![RANDOM, URL_WITH_PATH, /secret|key|token|pass|pwd/i].some((pattern) => pattern.test(text)) &&
   !mayHoldSecret(text);
 
+const snakeCase = (key: string): string => key.replace(/(?<=[a-z])[A-Z]/g, '_$&');
+
 /** Such as `LOG_FORMAT: json`. */
 function isPlainWord(key: string, text: string): boolean {
   const isPlainValue = /^([A-Za-z][a-z]*([-_./, ]+[A-Za-z][a-z]*)*|[A-Z_]+|\d{1,5}[a-zA-Z]{0,2})$/.test(text);
   const isNamedAsSetting =
     /(^|[-_.])(mode|type|format|env(ironment)?|platform|provider|driver|engine|backend|cipher|algorithm|timezone|tz|locale|lang(uage)?|domain|server|namespace|prefix|timeout|interval|size|version|method|scheme|issuer|audience|realm|org(anization)?|db|schema|dir|enabled?|debug|ssl|tls|sslmode)$/i.test(
-      key,
+      snakeCase(key),
     );
   const isAddress = /(e?mail|from|sender|author)$/i.test(key) && /^([\w ]+ <)?[-\w.+]+@[-\w.]+>?$/.test(text);
   return isAddress || (isPlainValue && isNamedAsSetting && text.length < 64 && hintOf(key).says !== 'secret');
@@ -60,8 +62,8 @@ export function isSetting(manifest: Manifest, key: string): boolean {
   if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
   if (/^(-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\s*)+$/.test(text)) return true;
   const isHarmless =
-    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
-      key,
+    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension|handle)$/i.test(
+      snakeCase(key),
     ) ||
     /^(true|false|\d{1,3}|\$[A-Z]+(_[A-Z]+)+)$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
     /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||

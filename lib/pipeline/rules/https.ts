@@ -98,7 +98,10 @@ export function checkHttps(cluster: AnyCluster): Finding[] {
   return gather(attachments, (one) =>
     [...bypasses(one, redirected), ...uncertified(one, certificates)].map((finding) =>
       cluster.isOpenWorld
-        ? withCause(lowered(finding, 'a proxy in front of the gateway may see to HTTPS'), refKey(one.gateway))
+        ? withCause(
+            lowered(finding, 'a proxy in front of the gateway may see to HTTPS'),
+            finding.code === 'plain-http' ? '' : refKey(one.gateway),
+          )
         : finding,
     ),
   );

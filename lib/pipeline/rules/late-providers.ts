@@ -63,9 +63,9 @@ function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provi
   return [warning(codeFor(need.ref), need.subject, message, 'Give it a later wave.')];
 }
 
-/** Each cluster may have its own names for the units. */
-const onAllClusters = (finding: Finding, { ref }: Need): Finding =>
-  linked(finding, 'late', finding.file, finding.line, refKey(ref));
+/** An object that comes too early does so for all its needs, and on each cluster, whatever the units are called there. */
+const onAllClusters = (finding: Finding, { by }: Need): Finding =>
+  linked(finding, 'early', finding.file, finding.line, finding.line === undefined ? by : '');
 
 class OrderReview {
   readonly findings: Finding[] = [];
@@ -215,7 +215,11 @@ export function checkLateProviders(
     const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);
-    const found = onAllClusters(warning('unordered', need.subject, message, fix), need);
+    const found = linked(
+      warning('unordered', need.subject, message, fix),
+      'not waiting for',
+      provider.release?.chart.name ?? earlier,
+    );
     // One change to a generator orders all its units.
     const finding =
       first.order.advice === undefined ? found : linked(found, 'unordered in', first.origin.file, first.origin.line);

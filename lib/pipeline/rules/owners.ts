@@ -3,7 +3,7 @@ import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import { certainRefs, type PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { gather, groupBy, repeats } from '../../model/collections';
-import { error, type Finding, lowered, type Subject, withCause } from '../../model/findings/finding';
+import { error, type Finding, linked, lowered, type Subject, withCause } from '../../model/findings/finding';
 import { omit } from '../../model/kubernetes/manifest';
 import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { distinctSecrets } from '../../model/secrets/secret';
@@ -85,6 +85,7 @@ function causesOf([first, { ref, owner, subject }, other]: [string, Claim, Owner
     `${first} ${owner}`,
     ...(file !== undefined && file === other?.origin.file ? [file, `the files of ${first}`] : []),
     `${ref.kind ?? ''} ${ref.name ?? ''}`,
+    `${first} has each ${ref.kind ?? ''}`,
     ...(owner.split('/').at(-1) === ref.name ? [`${first} itself`] : []),
   ];
 }
@@ -109,10 +110,9 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     reported.add(pair);
     const message = `On "${cluster.name}", ${describeRef(ref)} ${first === owner ? `is in ${owner} twice` : `has two owners: ${first} and ${owner}`}. They would overwrite each other.`;
     const [widest = ''] = causesOf(conflict).sort((a, b) => sizeOf(b) - sizeOf(a));
-    const finding = withCause(
-      error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.'),
-      widest,
-    );
+    const found = error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.');
+    // On another cluster the owners may have other names.
+    const finding = linked(linked(withCause(found, widest), 'owners', first, owner), 'owned', found.file, refKey(ref));
     // Helm refuses an object of another release, or takes it away from that release.
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);

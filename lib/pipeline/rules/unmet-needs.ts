@@ -110,11 +110,9 @@ export function warnOfUnmet(
       cluster.isOpenWorld && ref.name !== undefined ? refKey({ ...ref, namespace: undefined }) : keyOf(need);
     const finding = withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
     if (isLeftOut) return linked(finding, 'unlisted', trace.leftOutFile);
-    // One project has several API groups, and one template makes the syncs of many namespaces.
+    // One project has several API groups, and one object or template may lack several things.
     if (ref.name === undefined) return linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group);
-    return ref.kind === 'Namespace' && finding.line !== undefined
-      ? linked(finding, 'namespace of', finding.file, finding.line)
-      : finding;
+    return finding.line === undefined ? finding : linked(finding, finding.code, finding.file, finding.line);
   });
 }
 

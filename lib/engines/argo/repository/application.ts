@@ -7,7 +7,7 @@ import { valuesFile } from '../../../io/source/values';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { blankIn } from '../../../model/findings/blanks';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
-import { at, type Manifest, mergeValues, textAt, type Values } from '../../../model/kubernetes/manifest';
+import { at, type Manifest, mergeValues, textAt, textsAt, type Values } from '../../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { isMadeUp } from '../../../model/text/made-up';
 import type { ReaderContext } from '../../kit';
@@ -21,6 +21,7 @@ import { treeOfSource } from './source-tree';
 
 export const NO_PLUGIN = 'check runs no plug-in';
 const DISCOVERING_PLUGIN = /\bdiscover:\s+(find|fileName):/;
+const WRITES_RENDER = /\bhelm template\b.*> *(?:\S*\/)?([-\w]+\.ya?ml)[^]{0,200}\bkustomize\b/;
 
 /** Builds an Application as Argo CD would. */
 export class ApplicationBuild {
@@ -43,6 +44,18 @@ export class ApplicationBuild {
     );
   }
 
+  /** Such a plug-in renders a chart into a file, which the kustomization lists. */
+  private lacksPluginOutput({ tree, path }: Place): boolean {
+    const { texts } = this.context.sources;
+    const [own] = texts.documentsIn(tree.origin(kustomizationIn(tree, path) ?? path));
+    const written = texts
+      .find(WRITES_RENDER)
+      .flatMap((file) => WRITES_RENDER.exec(texts.all.get(file) ?? '')?.[1] ?? []);
+    return textsAt(own, 'resources').some(
+      (entry) => written.includes(posix.basename(entry)) && !tree.kindOf(posix.join(path, entry)),
+    );
+  }
+
   private async addFolder(source: unknown, place: Place, keys: readonly (string | number)[]): Promise<void> {
     const [{ application, content, context }, { tree, path }] = [this, place];
     content.folders.push(tree.origin(path));
@@ -54,7 +67,8 @@ export class ApplicationBuild {
       content.skip(`what a plug-in makes of ${path}`, NO_PLUGIN);
       content.isApproximate = true;
       // Most plug-ins wrap kustomize or Helm.
-      if (has.kustomize) await addKustomization(source, tree, path, namespace, content, context);
+      if (has.kustomize && !this.lacksPluginOutput(place))
+        await addKustomization(source, tree, path, namespace, content, context);
       else if (has.helm)
         content.releases.push(
           ...new HelmSource(application, source, content, context.sources, place)

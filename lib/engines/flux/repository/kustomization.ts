@@ -10,7 +10,7 @@ import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { KUSTOMIZATION_FIELDS } from '../../../model/kubernetes/kustomization-fields';
 import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { toObjects } from '../../../model/kubernetes/objects';
-import type { Ref } from '../../../model/kubernetes/ref';
+import { describeObject, type Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import type { ReaderContext } from '../../kit';
 import { sourceRefOf } from '../sources';
@@ -160,6 +160,9 @@ export async function buildFlux(
   const isStrict = variables !== undefined && isStrictFlux(flux);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
   for (const object of built) addSubstituted(content, object, variables, context);
+  for (const { manifest } of content.objects)
+    if (manifest.kind === 'GitOpsSet')
+      content.skip(`what ${describeObject(manifest)} makes`, 'check does not follow that kind');
   refuseTwins(content, metadata.name);
   content.findings.push(...renamedNamespaces(kustomization, content, sources));
   return variables !== undefined;
