@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import { isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
+import { isForm } from '../io/source/texts';
 import { Repository } from '../io/source/tree';
 import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { filesWithObjects, isMost } from './coverage';
-import { type Candidates, findCandidates, type Survey, surveyOf } from './entries';
+import { type Candidates, findCandidates, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
 import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
 import type { Entry } from './settings';
@@ -65,7 +66,12 @@ async function readCandidates(
   const add = async (entry: Entry): Promise<void> => {
     if (read.some((earlier) => earlier.entry.path === entry.path)) return;
     if (entry.isPartial && isCoveredBy({ files }, entry, repository)) return;
-    const next = await readEntry(opened, entry);
+    let next = await readEntry(opened, entry);
+    // What leads to an entry that is in use is in use too.
+    const leadsToUsed = (one: ReadEntry): boolean =>
+      one.entry.isPartial === true && one.entry.doubt === undefined && isCoveredBy(next, one.entry, repository);
+    if (entry.doubt !== undefined && read.some(leadsToUsed))
+      next = await readEntry(opened, { ...entry, doubt: undefined });
     for (const file of next.files) files.add(file);
     read = [
       ...read.filter((earlier) => !earlier.entry.isPartial || !isCoveredBy(next, earlier.entry, repository)),
@@ -76,6 +82,11 @@ async function readCandidates(
   // By its text, a form that a script fills in may seem to lead to the real roots.
   const deadEnds = read.flatMap((one) => (one.entry.isPartial && one.files.size === 1 ? one.entry.path : []));
   if (deadEnds.length > 0) for (const entry of findCandidates(survey, opened, deadEnds).roots) await add(entry);
+  // So may a root that leaves them out of its folder.
+  const done = read.map(({ entry }) => entry.path);
+  if (whole.length === 0)
+    for (const entry of findCandidates(survey, opened, done).leading)
+      if (!isChart(repository, entry.path) && NAMED_AS_ROOT.test(posix.basename(entry.path))) await add(entry);
   // If the entries lead nowhere, the others may be the real ones.
   const doubt =
     read.some(({ clusters }) =>
@@ -124,6 +135,8 @@ export async function readEntriesAt(
   if (whole.length + roots.length + others.length > 0)
     return { read: await readCandidates(survey, candidates, opened), isSearch: true };
   // Other YAML, such as a playbook, may have objects inside it.
-  const files = filesWithObjects(texts, scope).filter((file) => !texts.documentsIn(file).some(Array.isArray));
+  const files = filesWithObjects(texts, scope).filter(
+    (file) => !texts.documentsIn(file).some(Array.isArray) && !isForm(file, texts),
+  );
   return readAll([{ path: scope, files: scope === '.' ? files : undefined }], false);
 }

@@ -3,7 +3,7 @@ import { ENGINES } from '../engines/index';
 import type { EngineKit } from '../engines/kit';
 import { chartAround, isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
-import { holdsObjects } from '../io/source/texts';
+import { holdsObjects, isForm } from '../io/source/texts';
 import { groupBy, reachable, uniqueBy } from '../model/collections';
 import { listAt, textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
@@ -19,14 +19,14 @@ export interface Candidates {
   readonly whole: readonly Entry[];
   /** Syncs that nothing else leads to, and that somebody must have applied by hand. */
   readonly roots: readonly Entry[];
+  /** Those of `roots` that seem to lead to more syncs. */
+  readonly leading: readonly Entry[];
   /** Whatever else holds objects, the likeliest first. */
   readonly others: readonly Entry[];
 }
 
 const IN_CLUSTERS = /(^|\/)clusters?\/[^/]+/;
-/** A chart's value, or a variable in the object's own name. */
-const TEMPLATED = /: \{\{-? *\.Values\b|^metadata:\n(?: .*\n)*? {2}name: .*\{\{/m;
-const NAMED_AS_ROOT = /root|bootstrap|app-?of-?apps/i;
+export const NAMED_AS_ROOT = /root|bootstrap|app-?of-?apps/i;
 
 /** The files with syncs that one entry holds. */
 interface Holder {
@@ -39,9 +39,7 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   const [chart, folder] = [chartAround(file, repository), posix.dirname(file)];
   if (chart !== undefined) return [{ path: chart, isPartial: true }];
   const text = texts.all.get(file) ?? '';
-  // A template outside a chart is a form that somebody fills in.
-  const isForm = TEMPLATED.test(text) || (/^ *\{[{%]/m.test(text) && texts.documentsIn(file).length === 0);
-  if (!holdsObjects(file, text) || isForm) return [];
+  if (!holdsObjects(file, text) || isForm(file, texts)) return [];
   const tops = mentions.topsOf(file);
   const isWhole = (path: string): boolean =>
     engine.startOf !== undefined && IN_CLUSTERS.test(path) && !NO_CLUSTER.test(path);
@@ -120,7 +118,7 @@ export function surveyOf(scope: string, opened: OpenRepository): Survey {
   return { scope, starts, holders, reach: reachOf(holders, opened) };
 }
 
-/** `deadEnds` are entries that turned out to lead nowhere. */
+/** `deadEnds` are entries that turned out not to lead where their text says. */
 export function findCandidates(
   { scope, starts, holders, reach }: Survey,
   opened: OpenRepository,
@@ -189,6 +187,7 @@ export function findCandidates(
   const others = [...outer, ...holders].filter((holder) => !roots.includes(holder)).map(({ entry }) => entry);
   return {
     whole,
+    leading: leading.map(({ entry }) => entry),
     roots: [
       ...roots.map((holder) => ({ ...holder.entry, isLeftOff: !leading.includes(holder) && isLeftOff(holder) })),
       ...overlays.filter(inflatesSyncs).map((path) => ({ path, isPartial: true })),

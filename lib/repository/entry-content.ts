@@ -19,6 +19,8 @@ import type { Entry } from './settings';
 
 // The objects at an entry, before any sync is followed.
 
+const ANY_SYNC = /^kind: *Application\s/m;
+
 /** Without an Application, nothing says which values file a chart gets. */
 function mayGetOtherValues(repository: Repository, path: string): boolean {
   return filesBelow(repository, path, (folder) => !/\/(templates|charts|crds|ci)$/.test(`/${folder}`)).some(
@@ -78,6 +80,12 @@ export async function addEntry(
   else if (isChartEntry(repository, path)) {
     const reader =
       readers[ENGINES.findIndex(({ syncText }) => texts.find(syncText).some((file) => isWithin(path, file)))];
-    addChart(entry, content, reader?.start([]).home ?? 'default', texts);
+    // A root that applies its own chart says where that is installed.
+    const plain = texts.objects(ANY_SYNC).filter(({ file }) => isWithin(path, file));
+    const syncs = plain.flatMap(({ manifest }) =>
+      reader?.syncsOf(manifest) ? { manifest, origin: content.origin } : [],
+    );
+    const { self, home } = reader?.start(syncs) ?? {};
+    addChart(entry, content, (self ? home : reader?.start([]).home) ?? 'default', texts);
   } else await readers.find((reader) => 'readFolder' in reader)?.readFolder?.(path, content);
 }

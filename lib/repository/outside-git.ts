@@ -2,7 +2,7 @@ import { Texts } from '../io/source/texts';
 import { groupsOfChart } from '../model/charts/known-charts';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
-import { Ref } from '../model/kubernetes/ref';
+import { GATEWAY_API, Ref } from '../model/kubernetes/ref';
 import { isNeverRun } from '../model/text/unused-paths';
 
 /** Where repositories keep what installs things before the engine runs. */
@@ -19,6 +19,16 @@ const CREATES_ANY =
 const CREATES_ONE = /^.*\bcreate +(namespace|ns)\b.*|\bkind: *Namespace\b[^]{0,80}?\bname:.*/gm;
 /** The word after one that means a namespace, and the names in a Terraform resource for one. */
 const NAMED = /(?<=(?:\b(?:namespace|ns)|\s-n)[\s"':=]{1,20}|kubernetes_namespace\w*"[^}]{0,200}")[a-z0-9][-a-z0-9]*/gi;
+
+/** The API groups of the projects whose manifests a script takes from GitHub. */
+function groupsInAddresses(text: string): readonly string[] {
+  const projects = text.match(/(?<=https:\/\/[\w.]*github\w*\.com\/[-\w]+\/)[-\w]+(?=\/\S+\.ya?ml)/g) ?? [];
+  return projects.flatMap((name) =>
+    name === 'gateway-api'
+      ? GATEWAY_API
+      : [name, `${name}-crds`].flatMap((one) => groupsOfChart({ name: one, repository: '' }) ?? []),
+  );
+}
 
 /** The kinds and namespaces that the repository's own installers seem to create. */
 export function seeminglyPreinstalled(
@@ -54,7 +64,11 @@ export function seeminglyPreinstalled(
     const groups = [...words].flatMap(
       (name) => (name.endsWith('-crds') && groupsOfChart({ name, repository: '' })) || [],
     );
+    const fromAddresses = isGuide || !/\bkubectl\b.*\b(apply|create)\b/.test(text) ? [] : groupsInAddresses(text);
     const created = !isGuide && CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
-    return [...kinds, ...groups.map(Ref.apiGroup), ...created.map(Ref.namespace)].map((ref) => ({ ref, file }));
+    return [...kinds, ...[...groups, ...fromAddresses].map(Ref.apiGroup), ...created.map(Ref.namespace)].map((ref) => ({
+      ref,
+      file,
+    }));
   });
 }

@@ -173,7 +173,9 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
   const isClusterScoped = scopesOf(cluster);
   let providers: Providers | undefined;
   const isThere = (ref: Ref): boolean =>
-    (providers ??= new Providers(cluster)).isOutsideGit(ref) || providers.of(ref).some(({ object }) => object);
+    (providers ??= new Providers(cluster)).isOutsideGit(ref) ||
+    providers.of(ref).some(({ object }) => object) ||
+    (isRepository(cluster) && cluster.traceOf?.(ref)?.manifest !== undefined);
   const ofProject = ({ application, unit }: Synced): Finding[] => {
     // Argo CD gets no further than what is wrong with the Application itself.
     if (sourceProblems(application.manifest).length > 0) return [];

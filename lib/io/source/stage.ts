@@ -9,6 +9,7 @@ import {
   error,
   type Finding,
   KeelsonError,
+  linked,
   type Origin,
   originAt,
   type Unchecked,
@@ -120,8 +121,8 @@ export class Stage {
     const { path, file, line } = staged.origin;
     const origin = { path, file, line: staged.origin.lineOf?.(keys) ?? line };
     const finding = error(code, { origin, doubt }, message, fix);
-    // Many folders may lack a file of one name, which a script makes.
-    staged.findings.push(code === 'missing-file' ? withCause(finding, message) : finding);
+    // Many folders may lack a file of one name, which a script makes, and one folder may lack several.
+    staged.findings.push(code === 'missing-file' ? linked(withCause(finding, message), 'missing in', file) : finding);
   }
 
   /** The path in the tree, if something of the wanted kind is there. */

@@ -25,6 +25,16 @@ export function holdsObjects(file: string, text: string): boolean {
   );
 }
 
+/** A chart's value, or a variable in the object's own name. */
+const TEMPLATED = /: \{\{-? *\.Values\b|^metadata:\n(?: .*\n)*? {2}name: .*\{\{/m;
+
+/** A template outside a chart is a form that somebody fills in. */
+export function isForm(file: string, texts: Texts): boolean {
+  const text = texts.all.get(file) ?? '';
+  const isNamedSo = /template|tmpl/i.test(file) && text.includes('{{');
+  return TEMPLATED.test(text) || ((isNamedSo || /^ *\{[{%]/m.test(text)) && texts.documentsIn(file).length === 0);
+}
+
 interface FoundObject {
   readonly file: string;
   readonly manifest: Manifest;

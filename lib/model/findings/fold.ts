@@ -16,6 +16,9 @@ function keysOf(finding: Finding): string[] {
   return [
     JSON.stringify([code, file, line, wordsOf(finding)]),
     ...(cause === undefined ? [] : [JSON.stringify([severity, code, cause])]),
+    // A copied file gives the same warning again, and one object or template gives several of one code.
+    ...(severity === 'warning' ? [JSON.stringify([code, finding.message])] : []),
+    ...(severity === 'warning' && line !== undefined ? [JSON.stringify([code, file, line])] : []),
     ...links,
   ];
 }

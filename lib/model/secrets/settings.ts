@@ -22,7 +22,9 @@ function isSuspect(text: string, { name, says, isPointer }: Context, keys: reado
 
 /** A YAML or JSON file in which no value hints at a secret. */
 function isPlainConfiguration(key: string, text: string): boolean {
-  if (!/\.(ya?ml|json)$/.test(key) || /secret|credential|key|auth|token|pass/i.test(key)) return false;
+  // Argo CD keeps the login for a cluster in "config".
+  const isFile = /\.(ya?ml|json)$/.test(key) || (key !== 'config' && /^\{\s*"/.test(text));
+  if (!isFile || /secret|credential|key|auth|token|pass|docker|user/i.test(key)) return false;
   const documents = collecting([], () => readGoYaml(text, { path: '' }));
   if (!documents?.every((one) => typeof one === 'object')) return false;
   const suspects: boolean[] = [];

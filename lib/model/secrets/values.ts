@@ -40,7 +40,7 @@ export interface Context {
 export const TOP: Context = { name: '', says: 'nothing', isInside: false, isPointer: false, isData: false };
 
 const POINTER =
-  /^existing|(Refs?|From|FromSecrets?|[aA]nnotations|[mM]apping|([sS]ecret|[vV]ault|[rR]emote)Keys|Selector)$|^(keys|encryptedData)$/;
+  /^existing|(Refs?|From|FromSecrets?|[aA]nnotations|[mM]apping|([sS]ecret|[vV]ault|[rR]emote|Manager)Keys|Selector)$|^(keys|encryptedData)$/;
 const PUBLIC_FIELDS = ['apiVersion', 'kind', 'type', 'immutable', 'metadata', 'sops'];
 /** The operator's templates for Secrets, and the settings of kustomize's generator. */
 const DATA_BELOW = new Map([

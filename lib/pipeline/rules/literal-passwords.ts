@@ -29,7 +29,7 @@ function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]): boolea
   if (key === undefined) return false;
   const [type, inner] = [textAt(values, 'type'), at(values, key)];
   const picksOther = type !== undefined && type !== key && isRecord(at(values, type)) && isRecord(inner);
-  return at(values, 'enabled') === false || picksOther || isTurnedOff(inner, rest);
+  return (at(values, 'enabled') ?? at(values, 'enable')) === false || picksOther || isTurnedOff(inner, rest);
 }
 
 /** A copy of a chart's values has its stock words in the unused parts. A real password is exposed even there. */

@@ -40,6 +40,16 @@ const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":
 /** Only the origin of an object that was read from YAML knows about anchors. */
 type ReadOrigin = Origin & { holdsAnchors?: (keys: SchemaProblem['keys']) => boolean };
 
+/** A mistake is copied to each environment's file. One that stops nothing goes on to other objects too. */
+function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem, doubt: string | false): Finding {
+  const { code, keys, message } = problem;
+  const scope = doubt || (code === 'unknown-kind' ? '' : manifest.metadata.name);
+  const copied = linked(finding, manifest.kind, scope, message.replace(/\[\d+\]/g, ''));
+  // A wrong name, such as a host's, is used in several fields.
+  const value = code === 'invalid-field' ? textAt(valueAt(manifest, keys)) : undefined;
+  return value !== undefined && value.length > 8 ? linked(copied, 'value', value) : copied;
+}
+
 export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const crds = objectsOf(cluster)
     .map(({ manifest }) => manifest)
@@ -204,9 +214,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         );
       const blank = cluster.isOpenWorld ? blankIn(textAt(valueAt(manifest, problem.keys)) ?? '') : undefined;
       if (blank !== undefined) finding = asBlank(finding, blank);
-      // A mistake is copied to each environment's file. One that stops nothing goes on to other objects too.
-      const copies = [manifest.kind, doubt || manifest.metadata.name, problem.message.replace(/\[\d+\]/g, '')];
-      if (cluster.isOpenWorld) finding = linked(finding, ...copies);
+      if (cluster.isOpenWorld) finding = withCopies(finding, manifest, problem, doubt);
       // An object and those that are generated from it show one mistake at one line.
       if (finding.line !== undefined && finding.cause === undefined)
         finding = withCause(finding, `${finding.file ?? ''}:${finding.line} ${problem.keys.at(-1) ?? ''}`);

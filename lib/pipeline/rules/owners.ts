@@ -90,6 +90,13 @@ function causesOf([first, { ref, owner, subject }, other]: [string, Claim, Owner
   ];
 }
 
+/** "shop-dev" and "shop-prod" overlap for the same reason as "blog-dev" and "blog-prod". */
+function differingWords(first: string, second: string): string[] {
+  const [a, b] = [first.split('-'), second.split('-')];
+  const [onlyA, onlyB] = [a.filter((word) => !b.includes(word)), b.filter((word) => !a.includes(word))];
+  return onlyA.length === 1 && onlyB.length === 1 ? [...onlyA, ...onlyB] : [first, second];
+}
+
 /** One owner per object, kind and Helm release. */
 export function checkOwners(cluster: AnyCluster): Finding[] {
   const terraformClaims = distinctSecrets(cluster.units).map((secret) => ({
@@ -112,7 +119,12 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     const [widest = ''] = causesOf(conflict).sort((a, b) => sizeOf(b) - sizeOf(a));
     const found = error('two-owners', subject, message, 'Keep one of them, or give each a name of its own.');
     // On another cluster the owners may have other names.
-    const finding = linked(linked(withCause(found, widest), 'owners', first, owner), 'owned', found.file, refKey(ref));
+    const finding = linked(
+      linked(withCause(found, widest), 'owners', ...differingWords(first, owner)),
+      'owned',
+      found.file,
+      refKey(ref),
+    );
     // Helm refuses an object of another release, or takes it away from that release.
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);

@@ -7,7 +7,7 @@ import { isMask, RANDOM, type RenderedChart } from '../../model/charts/render';
 import { canMove, installedAs } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, groupBy } from '../../model/collections';
-import { error, warning, type Finding, type Unchecked } from '../../model/findings/finding';
+import { error, type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { chartTitle, NOT_CACHED } from '../../model/formats/lock';
 import { isKind, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
@@ -60,11 +60,14 @@ function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedU
     return [
       ...(isReplaced
         ? [
-            warning(
-              'random-secret',
-              object,
-              replaced,
-              `${fix} Or have the engine ignore its data: list it in "controlledFields", or in the engine's own setting.`,
+            withCause(
+              warning(
+                'random-secret',
+                object,
+                replaced,
+                `${fix} Or have the engine ignore its data: list it in "controlledFields", or in the engine's own setting.`,
+              ),
+              release.chart.name,
             ),
           ]
         : []),

@@ -40,6 +40,12 @@ function likelyMaker(
   return custom.find(({ metadata }) => metadata.namespace === namespace && name.includes(metadata.name));
 }
 
+/** Such a kind stands for a login, which its operator hands out. A Secret that the object names is one that it reads. */
+const issuesLogin = ({ kind, metadata, spec }: Manifest, { name = '' }: Ref): boolean =>
+  /(Client|User|Account|Credentials?|Token|Key|Bucket|Access|Tunnel)(Claim|Request)?$/.test(kind) &&
+  `${name}-`.startsWith(`${metadata.name}-`) &&
+  !JSON.stringify(spec ?? {}).includes(`"${name}"`);
+
 function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): string | undefined {
   const twin = all.find(({ ref }) => ref.kind === kind && ref.name === name && ref.namespace !== namespace);
   return twin?.ref.namespace && `The namespace "${twin.ref.namespace}" has one of that name.`;
@@ -77,9 +83,9 @@ export function warnOfUnmet(
       ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
     // Operators make Services as a rule, but more often read a Secret than make one.
     const byOperator =
-      ref.kind === 'Secret'
-        ? undefined
-        : maker && `going by its name, the operator of ${describeObject(maker)} creates it`;
+      maker && (ref.kind !== 'Secret' || (cluster.isOpenWorld && issuesLogin(maker, ref)))
+        ? `going by its name, the operator of ${describeObject(maker)} creates it`
+        : undefined;
     // Whoever makes the namespace may also fill it.
     const inForeignNamespace =
       ref.namespace !== undefined && !isLeftOut && !providers.has(Ref.namespace(ref.namespace))
@@ -110,9 +116,8 @@ export function warnOfUnmet(
       cluster.isOpenWorld && ref.name !== undefined ? refKey({ ...ref, namespace: undefined }) : keyOf(need);
     const finding = withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
     if (isLeftOut) return linked(finding, 'unlisted', trace.leftOutFile);
-    // One project has several API groups, and one object or template may lack several things.
-    if (ref.name === undefined) return linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group);
-    return finding.line === undefined ? finding : linked(finding, finding.code, finding.file, finding.line);
+    // One project has several API groups.
+    return ref.name === undefined ? linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group) : finding;
   });
 }
 

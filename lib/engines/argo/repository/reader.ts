@@ -23,7 +23,7 @@ import { earlierStep, expandApplicationSet } from './application-set';
 import { syncsOfAppsChart } from './apps-chart';
 import { serverNamed } from './cluster-generator';
 import { dependsOnMadeUp } from './made-up';
-import { treeOfSource } from './source-tree';
+import { asksForValue, treeOfSource } from './source-tree';
 
 export const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
@@ -103,7 +103,11 @@ export class ArgoReader implements RepositoryReader {
       return treeOfSource(sources, url, revision, entry) === sources.repository;
     };
     const self = syncs.find(appliesEntry);
-    return { self, home: (self ?? syncs[0])?.manifest.metadata.namespace ?? 'argocd' };
+    const first = (self ?? syncs[0])?.manifest;
+    return {
+      self,
+      home: first?.metadata.namespace ?? textAt(self?.manifest, 'spec', 'destination', 'namespace') ?? 'argocd',
+    };
   }
 
   /** The Secrets of clusters may lie in any other unit. */
@@ -145,6 +149,7 @@ export class ArgoReader implements RepositoryReader {
     const [namespace, server, name] = ['namespace', 'server', 'name'].map((field) =>
       textAt(sync, 'spec', 'destination', field),
     );
+    const isForm = appliedSources(sync).some((source) => asksForValue(textAt(source, 'repoURL') ?? ''));
     const createsNamespaces = namespace && options.includes('CreateNamespace=true') ? [namespace] : [];
     return {
       policy: {
@@ -172,7 +177,7 @@ export class ArgoReader implements RepositoryReader {
       defaultNamespace: namespace,
       destination: (server || (name && serverNamed(name, this.context.sources)))?.replace(OWN_CLUSTER, ''),
       isOnMadeUpCluster: isMadeUp(server || name),
-      doubt: dependsOnMadeUp(sync) ? MADE_UP_DOUBT : undefined,
+      doubt: dependsOnMadeUp(sync) ? MADE_UP_DOUBT : isForm ? 'its address is still to be filled in' : undefined,
       advice: {
         keepUnit: earlier
           ? 'set syncPolicy.preserveResourcesOnDeletion on its ApplicationSet, with no finalizer in the template'

@@ -59,14 +59,24 @@ export class FluxReader implements RepositoryReader {
   private topFor(sync: Manifest): string | undefined {
     const [{ entry }, { ref, path }] = [this.context, sourceOf(sync)];
     if (path === entry) return '.';
-    if (ref.kind !== 'OCIRepository' || ref.name !== ROOT) return undefined;
+    if (ref.name !== ROOT || (ref.kind !== 'OCIRepository' && !this.isOfCopy(sync))) return undefined;
     return path === '.' ? entry : entry.endsWith(`/${path}`) ? entry.slice(0, -path.length - 1) : undefined;
   }
 
   /** Every repository has a top, so that path says nothing about which one is meant. */
   private readsOtherRepository(sync: Manifest): boolean {
-    const [{ sources }, { ref, path }] = [this.context, sourceOf(sync)];
-    if (path !== '.' || ref.name === ROOT) return false;
+    const { ref, path } = sourceOf(sync);
+    return path === '.' && ref.name !== ROOT && this.hasOtherAddress(ref);
+  }
+
+  /** A subfolder may be a copy of the repository that the sync reads. */
+  private isOfCopy(sync: Manifest): boolean {
+    const { ref, path } = sourceOf(sync);
+    return !this.context.sources.repository.kindOf(path) && this.hasOtherAddress(ref);
+  }
+
+  private hasOtherAddress(ref: Ref): boolean {
+    const { sources } = this.context;
     const urls = sources.texts
       .objects(GIT_REPOSITORY)
       .flatMap(({ manifest }) =>
