@@ -79,6 +79,13 @@ async function readCandidates(
     ];
   };
   for (const entry of [...whole, ...roots]) await add(entry);
+  // Without the root that applies it, a subfolder would seem to lack what lies beside it.
+  const isPartOf = ({ entry: { path }, files: own }: ReadEntry, outer: ReadEntry): boolean =>
+    outer.entry.path !== path &&
+    isWithin(outer.entry.path, path) &&
+    !repository.kindOf(posix.join(path, 'flux-system')) &&
+    [...own].every((file) => outer.files.has(file));
+  read = read.filter((one) => !read.some((outer) => isPartOf(one, outer)));
   // By its text, a form that a script fills in may seem to lead to the real roots.
   const deadEnds = read.flatMap((one) => (one.entry.isPartial && one.files.size === 1 ? one.entry.path : []));
   if (deadEnds.length > 0) for (const entry of findCandidates(survey, opened, deadEnds).roots) await add(entry);

@@ -1,4 +1,4 @@
-import { Texts } from '../io/source/texts';
+import { isTemplateOfCommitted, Texts } from '../io/source/texts';
 import { groupsOfChart } from '../model/charts/known-charts';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
@@ -39,7 +39,12 @@ export function seeminglyPreinstalled(
   const isInstaller = (file: string): boolean =>
     INSTALLERS.test(file) || /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
   const files = [...texts.all.keys()].filter(
-    (file) => isInstaller(file) && !applied.has(file) && !file.endsWith('.lock.hcl') && !isNeverRun(file),
+    (file) =>
+      isInstaller(file) &&
+      !applied.has(file) &&
+      !file.endsWith('.lock.hcl') &&
+      !isNeverRun(file) &&
+      !isTemplateOfCommitted(file, texts),
   );
   const namespaces = objectsOf(cluster).flatMap(({ manifest }) =>
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],

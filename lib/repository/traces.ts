@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { kustomizationIn } from '../io/source/stage';
-import { holdsObjects, Texts } from '../io/source/texts';
-import { groupsOfChart } from '../model/charts/known-charts';
+import { holdsObjects, isTemplateOfCommitted, Texts } from '../io/source/texts';
 import type { Trace } from '../model/cluster/stages';
 import { collecting } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
@@ -9,45 +8,12 @@ import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
 import { isNeverRun, isSetAside } from '../model/text/unused-paths';
 import { objectProvides } from '../pipeline/order/provides';
+import { comesWithK3s, installedByHand, mayCreate, withoutYamlComments } from './instructions';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
 
 // What the rest of a repository says about an object that a cluster needs and lacks.
-
-/** How a script, a guide or a Terraform file makes an object. */
-const CREATES =
-  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|\bkubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
-
-const NAMESPACES_IN_GUIDE =
-  /(?<=(?:\bcreate +(?:ns|namespace)|\s-n|--namespace|\bkind: *Namespace\b[^]{0,80}\bname:|\bfor \w+ in\b.{0,200})[ =]["']?)[-a-z\d]+/g;
-
-const K3S = /\bk3[sd]\b/i;
-
-const INSTALLED_CHART =
-  /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
-
-const INSTALLED_ADDRESS =
-  /(?<=\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200})\b(?:https|oci):\/\/\S+/g;
-
-/** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
-function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
-  // A namespace often has an everyday word for its name.
-  if (kind === 'Namespace' && file.endsWith('.md'))
-    return CREATES.test(text) && text.match(NAMESPACES_IN_GUIDE)?.includes(name) === true;
-  if (/^(Secret|ConfigMap|Namespace|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
-  const snake = kind.replace(/(?<=[a-z])[A-Z]/g, '_$&');
-  const command = kind.endsWith('Repository') ? '|flux (create source|bootstrap)' : '';
-  // Without "metadata" after it, the kind is that of a reference.
-  return new RegExp(
-    `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b)|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"${kind === 'HelmRepository' ? '' : '|"helm_release"'}${command}`,
-    'i',
-  ).test(text);
-}
-
-/** A copy of a chart's values has commented examples of every kind. A comment with a command is an instruction. */
-const withoutYamlComments = (file: string, text: string): string =>
-  /\.ya?ml$/.test(file) ? text.replace(/^[ \t]*#(?!.*\b(kubectl|kubeseal)\b).*/gm, '') : text;
 
 function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts): Manifest | undefined {
   const objects = texts
@@ -56,27 +22,6 @@ function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts
   const isIt = (ref: Ref): boolean =>
     ref.kind === kind && ref.name === name && (!ref.namespace || ref.namespace === namespace);
   return objects.find(({ manifest }) => objectProvides(manifest).some(isIt))?.manifest;
-}
-
-/** A guide, a script or a Terraform file that installs the kind, or a chart that is named like the storage class. */
-function installedByHand({ group, name }: Ref, texts: Texts): string | undefined {
-  const brings = (chart: string): boolean =>
-    name === undefined
-      ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true
-      : name.startsWith(chart);
-  // An address has the name of its project, as the API group does. Argo's projects share theirs.
-  const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
-  const isOfProject = (address: string): boolean =>
-    name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
-  return texts.find(/helm (install|upgrade)|"helm_release"|cilium install|kubectl .*https:/).find((file) => {
-    const text = texts.all.get(file) ?? '';
-    return text.match(INSTALLED_CHART)?.some(brings) === true || text.match(INSTALLED_ADDRESS)?.some(isOfProject);
-  });
-}
-
-/** k3s installs Traefik and a controller for Helm charts by itself. */
-function comesWithK3s({ group }: Ref, texts: Texts): boolean {
-  return /^(traefik\.(io|containo\.us)|(helm|k3s)\.cattle\.io)$/.test(group) && texts.find(K3S).length > 0;
 }
 
 /** For a folder that no sync applies. The sync, wherever it is, may give its objects a namespace. */
@@ -101,7 +46,11 @@ export function traceOf(
   if (name === undefined) return comesWithK3s(ref, texts) ? { why: 'it may come with k3s' } : undefined;
   const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
   const files = [...texts.all].flatMap(([file, text]) =>
-    !applied.has(file) && !isNeverRun(file) && text.includes(name) && word.test(text.replace(/https?:\/\/\S+/g, ''))
+    !applied.has(file) &&
+    !isNeverRun(file) &&
+    !isTemplateOfCommitted(file, texts) &&
+    text.includes(name) &&
+    word.test(text.replace(/https?:\/\/\S+/g, ''))
       ? file
       : [],
   );

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { type Finding, type Origin, originAt, warning } from '../../model/findings/finding';
+import { type Finding, type Origin, originAt, warning, withCause } from '../../model/findings/finding';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { shortHash } from '../../model/text/names';
 import type { Kustomization, Staged } from './stage';
@@ -78,11 +78,15 @@ export function idlePatches(all: readonly PatchMarks[]): Finding[] {
   return [...new Map(all.flatMap(({ targeted }) => [...targeted]))]
     .filter(([id]) => !all.some(({ matched }) => matched.has(id)))
     .map(([, { target, origin }]) =>
-      warning(
-        'no-effect',
-        { origin },
-        `The patch for ${target} matches no object, so kustomize leaves it out.`,
-        'Correct its target, or delete it. A target has the name and the namespace that the object has before this kustomization changes them.',
+      // The same patch is copied to each application, with another name.
+      withCause(
+        warning(
+          'no-effect',
+          { origin },
+          `The patch for ${target} matches no object, so kustomize leaves it out.`,
+          'Correct its target, or delete it. A target has the name and the namespace that the object has before this kustomization changes them.',
+        ),
+        target.replace(/, name .*/, ''),
       ),
     );
 }

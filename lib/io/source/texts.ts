@@ -35,6 +35,12 @@ export function isForm(file: string, texts: Texts): boolean {
   return TEMPLATED.test(text) || ((isNamedSo || /^ *\{[{%]/m.test(text)) && texts.documentsIn(file).length === 0);
 }
 
+/** Such as `templates/k8s/apps/shop.yaml.j2`, from which a tool makes the committed `k8s/apps/shop.yaml`. */
+export function isTemplateOfCommitted(file: string, { repository }: Texts): boolean {
+  const [, folder] = /(?:^|\/)templates\/(?:config\/)?([^/]+\/.+)\/[^/]+\.j2$/.exec(file) ?? [];
+  return folder !== undefined && repository.kindOf(folder.split('/').slice(0, 2).join('/')) === 'folder';
+}
+
 interface FoundObject {
   readonly file: string;
   readonly manifest: Manifest;

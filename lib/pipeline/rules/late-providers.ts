@@ -109,6 +109,8 @@ class OrderReview {
   private doubtAbout({ ref, optional }: Need, stalled: string): string | undefined {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
+    const byHand = this.cluster.isOpenWorld && isKindRef(ref) ? this.cluster.traceOf?.(ref)?.why : undefined;
+    if (byHand !== undefined) return byHand;
     if (optional) return 'it may do without that';
     this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry first';

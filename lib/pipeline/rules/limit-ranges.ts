@@ -2,7 +2,7 @@
 
 import { objectsOf } from '../../model/cluster/queries';
 import type { AnyCluster } from '../../model/cluster/stages';
-import { error, type Finding } from '../../model/findings/finding';
+import { error, type Finding, withCause } from '../../model/findings/finding';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { aboutField } from '../charts/objects';
@@ -56,12 +56,14 @@ export function checkLimitRanges(cluster: AnyCluster): Finding[] {
             .map(([field, what]) => {
               const message = `${describeObject(range)} forbids the pods of ${describeObject(object.manifest)}: the container "${textAt(container, 'name') ?? ''}" ${what}.`;
               const keys = [...(podSpecPathOf(object.manifest) ?? []), list, index, 'resources', ...field];
-              return error(
+              const finding = error(
                 'limit-range',
                 aboutField(object, keys),
                 message,
                 "Change the container's resources, or the LimitRange.",
               );
+              // A namespace may have several LimitRanges.
+              return withCause(finding, `${describeObject(object.manifest)} ${keys.join()}`);
             }),
         ),
       ),

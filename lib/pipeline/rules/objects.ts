@@ -232,7 +232,11 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         cluster.isOpenWorld &&
         !cluster.kubernetesVersion
       )
-        finding = { ...finding, fix: `${finding.fix} For an older cluster, pass --kubernetes-version.` };
+        finding = linked(
+          { ...finding, fix: `${finding.fix} For an older cluster, pass --kubernetes-version.` },
+          'written for an older cluster',
+          unit.name,
+        );
       if (!doubt) return finding;
       // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.
       const kind = `${manifest.apiVersion} ${manifest.kind}`;

@@ -1,0 +1,67 @@
+import type { Texts } from '../io/source/texts';
+import { groupsOfChart } from '../model/charts/known-charts';
+import type { Ref } from '../model/kubernetes/ref';
+
+// Whether a script, a guide or a Terraform file tells somebody to make an object.
+
+/** How a script, a guide or a Terraform file makes an object. */
+const CREATES =
+  /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|\bkubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
+
+const NAMESPACES_IN_GUIDE =
+  /(?<=(?:\bcreate +(?:ns|namespace)|\s-n|--namespace|\bkind: *Namespace\b[^]{0,80}\bname:|\bfor \w+ in\b.{0,200})[ =]["']?)[-a-z\d]+/g;
+
+const K3S = /\bk3[sd]\b/i;
+
+const WITHOUT_TRAEFIK = /\b(disable|no-deploy)\b[-\s\w=:,"'[]{0,80}\btraefik\b/i;
+
+const INSTALLED_CHART =
+  /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
+
+const INSTALLED_ADDRESS =
+  /(?<=\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200})\b(?:https|oci):\/\/\S+/g;
+
+/** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
+export function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
+  // A namespace often has an everyday word for its name.
+  if (kind === 'Namespace' && file.endsWith('.md'))
+    return CREATES.test(text) && text.match(NAMESPACES_IN_GUIDE)?.includes(name) === true;
+  if (/^(Secret|ConfigMap|Namespace|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
+  const snake = kind.replace(/(?<=[a-z])[A-Z]/g, '_$&');
+  const command = kind.endsWith('Repository') ? '|flux (create source|bootstrap)' : '';
+  // Without "metadata" after it, the kind is that of a reference. A guide has many examples, so the name must follow.
+  const named = file.endsWith('.md') ? `[^]{0,80}\\bname: *["']?${name.replace(/\W/g, '\\$&')}(?![-\\w])` : '';
+  return new RegExp(
+    `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b${named})|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"${kind === 'HelmRepository' ? '' : '|"helm_release"'}${command}`,
+    'i',
+  ).test(text);
+}
+
+/** A copy of a chart's values has commented examples of every kind. A comment with a command is an instruction. */
+export const withoutYamlComments = (file: string, text: string): string =>
+  /\.ya?ml$/.test(file) ? text.replace(/^[ \t]*#(?!.*\b(kubectl|kubeseal)\b).*/gm, '') : text;
+
+/** A guide, a script or a Terraform file that installs the kind, or a chart that is named like the storage class. */
+export function installedByHand({ group, name }: Ref, texts: Texts): string | undefined {
+  const brings = (chart: string): boolean =>
+    name === undefined
+      ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true
+      : name.startsWith(chart);
+  // An address has the name of its project, as the API group does. Argo's projects share theirs.
+  const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
+  const isOfProject = (address: string): boolean =>
+    name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
+  return texts.find(/helm (install|upgrade)|"helm_release"|cilium install|kubectl .*https:/).find((file) => {
+    const text = texts.all.get(file) ?? '';
+    return text.match(INSTALLED_CHART)?.some(brings) === true || text.match(INSTALLED_ADDRESS)?.some(isOfProject);
+  });
+}
+
+/** k3s installs Traefik and a controller for Helm charts by itself. */
+export function comesWithK3s({ group }: Ref, texts: Texts): boolean {
+  return (
+    /^(traefik\.(io|containo\.us)|(helm|k3s)\.cattle\.io)$/.test(group) &&
+    texts.find(K3S).length > 0 &&
+    (group.endsWith('cattle.io') || texts.find(WITHOUT_TRAEFIK).length === 0)
+  );
+}
