@@ -33,7 +33,8 @@ function holdsOtherYaml(scope: string, { texts, repository }: OpenRepository): b
     isWithin(scope, file) &&
     /\.ya?ml$/.test(file) &&
     /^\w/m.test(text) &&
-    !/\bapiVersion\b[^]*\bmetadata\b|\bmetadata\b[^]*\bapiVersion\b/.test(text) &&
+    (!/\bapiVersion\b[^]*\bmetadata\b|\bmetadata\b[^]*\bapiVersion\b/.test(text) ||
+      (scope === '.' && isForm(file, texts))) &&
     !foldersAbove(file).some((folder) => isWithin(scope, folder) && kustomizationIn(repository, folder));
   return [...texts.all].some(isOther);
 }

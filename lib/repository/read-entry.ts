@@ -13,6 +13,7 @@ import { LOCK_FILE } from '../model/formats/lock';
 import { parsePlanRecord, PLAN_FILE, type PlanRecord } from '../model/formats/plan-record';
 import { kindOf, Ref } from '../model/kubernetes/ref';
 import { hiderOf, reworded } from '../model/secrets/hide';
+import { isNamedAsForm } from '../model/text/unused-paths';
 import { withTargets } from '../pipeline/charts/cluster-charts';
 import { objectsInChart } from '../pipeline/charts/objects';
 import { settleScopes } from '../pipeline/order/scope';
@@ -63,7 +64,7 @@ export function worthTelling(
         ({ code, file = '' }) =>
           /^(invalid-(field|yaml)|unknown-field|unserved-version|plaintext-secret)$/.test(code) &&
           // A file that people copy and fill in is not meant to be valid.
-          (code === 'plaintext-secret' || !/(^|\/)_?templates?\//.test(file)),
+          (code === 'plaintext-secret' || !(/(^|\/)_?templates?\//.test(file) || isNamedAsForm(file))),
       );
 }
 
@@ -105,10 +106,14 @@ async function clustersOf(
   });
   const known = await charts.known(declared);
   return declared.map((one) => {
-    const resolved = withTargets(one, known.lock).units.map((unit) => ({
-      ...unit,
-      ...resolveUnit(unit, one.name, known, findings),
-    }));
+    const resolved = withTargets(one, known.lock).units.map((unit) => {
+      const own: Finding[] = [];
+      const result = { ...unit, ...resolveUnit(unit, one.name, known, own) };
+      // A chart fails whatever else the unit lacks.
+      const doubt = unit.unread.length > 0 ? undefined : unit.doubt;
+      findings.push(...own.map((finding) => (doubt === undefined ? finding : lowered(finding, doubt))));
+      return result;
+    });
     const idleWaves = walk.readers.map((reader) => reader.idleWaves?.({ units: resolved })).find(Boolean);
     findings.push(...(idleWaves ?? []));
     const cluster: RepositoryCluster = {

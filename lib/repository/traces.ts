@@ -41,9 +41,10 @@ export function traceOf(
   isOfOtherCluster: (file: string) => boolean,
 ): Trace | undefined {
   const { name } = ref;
+  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', isThereFirst: true };
   const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
   if (byGuide !== undefined) return { why: `${repository.display(byGuide)} seems to install it` };
-  if (name === undefined) return comesWithK3s(ref, texts) ? { why: 'it may come with k3s' } : undefined;
+  if (name === undefined) return undefined;
   const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
   const files = [...texts.all].flatMap(([file, text]) =>
     !applied.has(file) &&

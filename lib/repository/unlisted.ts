@@ -5,7 +5,7 @@ import { type Repository } from '../io/source/tree';
 import { type Finding, linked, warning, withCause } from '../model/findings/finding';
 import { textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
-import { isCopied, isSetAside } from '../model/text/unused-paths';
+import { isCopied, isNamedAsForm, isSetAside } from '../model/text/unused-paths';
 import { filesWithObjects, isMost } from './coverage';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
@@ -17,12 +17,7 @@ const unlisted = (file: string, message: string, repository: Repository): Findin
   warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');
 
 function unlistedFile(file: string, kustomization: string, { texts, mentions, repository }: OpenRepository): Finding[] {
-  if (
-    !/(^|\/)[^./][^/]*\.ya?ml$/.test(file) ||
-    isKustomizationFile(file) ||
-    /example|sample|template/i.test(posix.basename(file))
-  )
-    return [];
+  if (!/(^|\/)[^./][^/]*\.ya?ml$/.test(file) || isKustomizationFile(file) || isNamedAsForm(file)) return [];
   const [first] = texts.documentsIn(file);
   const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
   // The input of a test tool is not meant for a cluster.

@@ -1099,3 +1099,85 @@ test("an error of kustomize names the user's folders", async () => {
   const [{ message }] = (await check(lab, root, FLUX)).findings;
   expect([message.includes('a/two'), /\bk[\da-f]+-\d/.test(message)]).toEqual([true, false]);
 });
+
+describe('folders that only look like a Flux cluster', () => {
+  const source = (name: string, url = URL) =>
+    object('source.toolkit.fluxcd.io/v1', 'GitRepository', name, 'flux-system', { spec: { interval: '1h', url } });
+  const root = (path: string, url?: string) => [source('flux-system', url), kustomization('flux-system', { path })];
+  const BOOTSTRAPPED = {
+    [`${FLUX}/flux-system/gotk-sync.yaml`]: root(FLUX),
+    [SYNC]: [kustomization('a')],
+    'a/all.yaml': [configMap('a', 'default')],
+  };
+  const search = (files: Fixture) =>
+    check(lab, writeRepository(lab, { '.git/config': `url = ${URL}\n`, ...files }), '.');
+  const codesOf = async (files: Fixture) =>
+    (await search(files)).findings.map(({ severity, code }) => `${severity} ${code}`);
+
+  test('one that was never bootstrapped gives warnings', async () => {
+    const elm = { 'clusters/elm/sync.yaml': [kustomization('gone')] };
+    expect(await codesOf({ ...BOOTSTRAPPED, ...elm })).toEqual(['warning missing-file']);
+    expect(await codesOf({ ...BOOTSTRAPPED, [`${FLUX}/flux-system/gotk-sync.yaml`]: undefined, ...elm })).toEqual([
+      'error missing-file',
+    ]);
+  });
+
+  test('what bootstrap writes may be missing', async () => {
+    const list = { [`${FLUX}/kustomization.yaml`]: 'resources: [flux-system, sync.yaml]' };
+    expect(await codesOf({ ...inA(configMap('a', 'default')), ...list })).toEqual(['warning missing-file']);
+  });
+
+  test("the root's path may start in a subfolder, but only in a copy of another repository", async () => {
+    const copy = (url: string) => ({ [`fleet/${FLUX}/flux-system/gotk-sync.yaml`]: root(FLUX, url) });
+    expect([await codesOf(copy(`${URL}-real`)), await codesOf(copy(URL))]).toEqual([[], ['error missing-file']]);
+  });
+
+  test('a subfolder that the root applies is no second entry', async () => {
+    const { entries } = await search({
+      'flux/config/root.yaml': root('flux'),
+      'flux/cluster/sync.yaml': [source('more'), kustomization('self', { path: 'flux/cluster' })],
+    });
+    expect(entries).toHaveLength(1);
+  });
+
+  test("a tenant's folder is not the repository that it registers", async () => {
+    const sync = kustomization('shop', { sourceRef: { kind: 'GitRepository', name: 'shop' } });
+    const { findings, unchecked } = await search({
+      'kustomization.yaml': 'resources: [shop]',
+      'shop/kustomization.yaml': 'resources: [source.yaml, all.yaml]',
+      'shop/source.yaml': [source('shop', `${URL}-shop`)],
+      'shop/all.yaml': [sync, namespace('shop')],
+    });
+    expect(findings.map(({ code }) => code)).not.toContain('two-owners');
+    expect(unchecked.map(({ what }) => what)).toContain(`shop of ${URL}-shop`);
+  });
+
+  test('a GitOpsSet is listed as not checked', async () => {
+    const { unchecked } = await search(inA(object('templates.weave.works/v1alpha1', 'GitOpsSet', 'all', 'default')));
+    expect(unchecked.map(({ what }) => what)).toContain('what GitOpsSet default/all makes');
+  });
+});
+
+test('a file that a plug-in renders is not missing', async () => {
+  const files = {
+    ...ROOT,
+    'apps/a.yaml': [application('a', 0, [folder('a', { plugin: { name: 'both' } })])],
+    'a/kustomization.yaml': 'resources: [all.yaml]',
+  };
+  const plugin = { 'plugin.sh': 'helm template . > all.yaml && kustomize build\n' };
+  expect([(await summaryOf(files)).join(), (await summaryOf({ ...files, ...plugin })).join()]).toEqual([
+    expect.stringContaining('missing-file'),
+    expect.not.stringContaining('missing-file'),
+  ]);
+});
+
+test('a Secret in an unlisted file gives one finding, about the workload', async () => {
+  const container = { name: 'a', image: 'a', envFrom: [{ secretRef: { name: 'login' } }] };
+  expect(
+    await summaryOf({
+      ...inA(object('v1', 'Pod', 'a', 'default', { spec: { containers: [container] } })),
+      'a/kustomization.yaml': 'resources: [all.yaml]',
+      'a/login.yaml': [object('v1', 'Secret', 'login', 'default')],
+    }),
+  ).toEqual(['warning missing-reference a/all.yaml:1']);
+});

@@ -163,6 +163,8 @@ export const isRepository = (cluster: AnyCluster): cluster is RepositoryCluster 
 export interface Trace {
   /** Why it may well be there. */
   readonly why?: string;
+  /** It would be there before the engine starts. */
+  readonly isThereFirst?: boolean;
   /** The object itself, if it is in a file that somebody seems to apply by hand. */
   readonly manifest?: Manifest;
   /** A sentence about why it is not. */

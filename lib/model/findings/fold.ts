@@ -16,9 +16,12 @@ function keysOf(finding: Finding): string[] {
   return [
     JSON.stringify([code, file, line, wordsOf(finding)]),
     ...(cause === undefined ? [] : [JSON.stringify([severity, code, cause])]),
-    // A copied file gives the same warning again, and one object or template gives several of one code.
+    // A copied file gives the same warning again.
     ...(severity === 'warning' ? [JSON.stringify([code, finding.message])] : []),
-    ...(severity === 'warning' && line !== undefined ? [JSON.stringify([code, file, line])] : []),
+    // One object or template gives several findings of one code. A kustomization may list unrelated files on one line.
+    ...(line !== undefined && (severity === 'warning' || finding.object)
+      ? [JSON.stringify([severity, code, file, line])]
+      : []),
     ...links,
   ];
 }
@@ -35,12 +38,12 @@ function connected(findings: readonly Finding[]): Finding[][] {
     byKey.delete(key);
     return members.map(({ finding }) => finding);
   };
-  const leaders = new Map<Finding, Finding>();
-  for (const finding of findings)
+  const leaders = new Map<Finding, number>();
+  for (const [index, finding] of findings.entries())
     if (!leaders.has(finding))
       for (const member of reachable([finding], (one) => keys.get(one)?.flatMap(take) ?? []))
-        leaders.set(member, finding);
-  return [...groupBy(findings, (finding) => leaders.get(finding)).values()];
+        leaders.set(member, index);
+  return [...groupBy(findings, (finding) => String(leaders.get(finding))).values()];
 }
 
 /** That a file is not listed says less than that a workload needs it. */

@@ -62,7 +62,8 @@ export function isSetting(manifest: Manifest, key: string): boolean {
   const text =
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
   if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
-  if (/^(-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\s*)+$/.test(text)) return true;
+  if (/^(-----BEGIN (CERTIFICATE|(PGP )?PUBLIC KEY( BLOCK)?)-----((?!-----)[^])+-----END [A-Z ]+-----\s*)+$/.test(text))
+    return true;
   const isHarmless =
     /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension|handle)$/i.test(
       snakeCase(key),

@@ -24,5 +24,8 @@ export const isNeverRun = (file: string): boolean => NEVER_RUN.test(file) || /(^
 /** People copy such a folder and fill it in. */
 export const isInForm = (file: string): boolean => FORM.test(file);
 
+/** The same for one file, such as `secret.example.yaml`. */
+export const isNamedAsForm = (file: string): boolean => /(example|sample|template|tmpl)[^/]*$/i.test(file);
+
 /** A copy of another project's files is kept whole. */
 export const isCopied = (file: string): boolean => COPIED.test(file);

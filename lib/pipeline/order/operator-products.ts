@@ -126,6 +126,10 @@ export function operatorProducts(manifest: Manifest): Ref[] {
 export function mayMakeSecret(manifest: Manifest, { name, namespace }: Ref): boolean {
   const { kind, metadata, spec } = manifest;
   const namesIt = (value: unknown): boolean => JSON.stringify(value ?? {}).includes(`ame":${JSON.stringify(name)}`);
+  // OpenShift makes the certificate that a Service asks for.
+  const asksOpenShift = ([key, value]: [string, unknown]): boolean =>
+    key.endsWith('.openshift.io/serving-cert-secret-name') && value === name;
+  if (Object.entries(metadata.annotations ?? {}).some(asksOpenShift)) return metadata.namespace === namespace;
   // cert-manager makes the certificates that an Ingress or a Gateway asks for.
   if (Object.keys(metadata.annotations ?? {}).some((key) => /^cert-manager\.io\/(cluster-)?issuer$/.test(key))) {
     const tls = [at(spec, 'tls'), listAt(spec, 'listeners').map((listener) => at(listener, 'tls'))];

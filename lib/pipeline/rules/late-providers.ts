@@ -60,7 +60,8 @@ function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provi
   const waves = found.map((by) => (by.unit === unit ? by.object?.marks?.wave : undefined) ?? -Infinity);
   if (waves.some((wave) => wave <= own)) return [];
   const message = `${need.by} is in sync wave ${own}, but needs ${describeRef(need.ref)} of wave ${Math.min(...waves)}.`;
-  return [warning(codeFor(need.ref), need.subject, message, 'Give it a later wave.')];
+  const finding = warning(codeFor(need.ref), need.subject, message, 'Give it a later wave.');
+  return [withCause(finding, `${unit.name} ${need.ref.kind ?? ''}`)];
 }
 
 /** An object that comes too early does so for all its needs, and on each cluster, whatever the units are called there. */
@@ -109,8 +110,8 @@ class OrderReview {
   private doubtAbout({ ref, optional }: Need, stalled: string): string | undefined {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
-    const byHand = this.cluster.isOpenWorld && isKindRef(ref) ? this.cluster.traceOf?.(ref)?.why : undefined;
-    if (byHand !== undefined) return byHand;
+    const trace = this.cluster.isOpenWorld && isKindRef(ref) ? this.cluster.traceOf?.(ref) : undefined;
+    if (trace?.isThereFirst) return trace.why;
     if (optional) return 'it may do without that';
     this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry first';

@@ -15,7 +15,7 @@ import {
   withCause,
 } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
-import { groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
+import { at, groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
 import { describeObject, kindOf, refKey, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isDecryptedInCluster } from '../../model/secrets/ciphertext';
@@ -44,7 +44,9 @@ type ReadOrigin = Origin & { holdsAnchors?: (keys: SchemaProblem['keys']) => boo
 function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem, doubt: string | false): Finding {
   const { code, keys, message } = problem;
   const scope = doubt || (code === 'unknown-kind' ? '' : manifest.metadata.name);
-  const copied = linked(finding, manifest.kind, scope, message.replace(/\[\d+\]/g, ''));
+  // A patch lacks many fields.
+  const mistake = code === 'missing-field' && doubt ? code : message.replace(/\[\d+\]/g, '');
+  const copied = linked(finding, manifest.kind, scope, mistake);
   // A wrong name, such as a host's, is used in several fields.
   const value = code === 'invalid-field' ? textAt(valueAt(manifest, keys)) : undefined;
   return value !== undefined && value.length > 8 ? linked(copied, 'value', value) : copied;
@@ -95,6 +97,12 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     if (!cluster.isOpenWorld || source || !isBuiltinGroup(groupOf(manifest))) return false;
     if (manifest.kind === 'PersistentVolumeClaim' && manifest.spec === undefined)
       return 'it may only add labels or annotations to a PVC that something else creates';
+    if (
+      namespace === 'kube-system' &&
+      /^(Deployment|DaemonSet)$/.test(manifest.kind) &&
+      !at(manifest, 'spec', 'template', 'spec')
+    )
+      return 'it may only add fields to an object that comes with Kubernetes';
     const key = refKey(refOf(manifest));
     const isSame = (other: { manifest: Manifest }): boolean => refKey(refOf(other.manifest)) === key;
     const release = releases.find((one) =>

@@ -94,7 +94,7 @@ function causesOf([first, { ref, owner, subject }, other]: [string, Claim, Owner
 function differingWords(first: string, second: string): string[] {
   const [a, b] = [first.split('-'), second.split('-')];
   const [onlyA, onlyB] = [a.filter((word) => !b.includes(word)), b.filter((word) => !a.includes(word))];
-  return onlyA.length === 1 && onlyB.length === 1 ? [...onlyA, ...onlyB] : [first, second];
+  return onlyA.length > 0 && onlyB.length > 0 && onlyA.length < a.length ? [...onlyA, '', ...onlyB] : [first, second];
 }
 
 /** One owner per object, kind and Helm release. */

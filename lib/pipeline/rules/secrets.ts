@@ -67,7 +67,7 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
         : 'Use the sops-secrets-operator, or a plug-in.';
     // A whole file inside a Secret is applied as it is, and the workload may hold the key.
     const message = `${what} is encrypted, but "${unit.name}" does not decrypt.`;
-    return [(object.manifest.sops ? error : warning)('no-decryption', object, message, fix)];
+    return [withCause((object.manifest.sops ? error : warning)('no-decryption', object, message, fix), unit.name)];
   }
   if ((source === 'repository' && !ageKey) || (unit.hasOwnKey && object.copiedFile !== undefined)) return [];
   if (object.copiedFile === undefined) {

@@ -6,6 +6,7 @@ import { kustomizationIn } from '../../../io/source/stage';
 import { valuesFile } from '../../../io/source/values';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { blankIn } from '../../../model/findings/blanks';
+import { error, withCause } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, type Manifest, mergeValues, textAt, textsAt, type Values } from '../../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
@@ -32,7 +33,9 @@ export class ApplicationBuild {
   ) {}
 
   private missing(message: string, fix = 'Correct the path.'): void {
-    this.content.refuse('missing-file', this.application, message, fix);
+    const subject = { origin: this.content.origin, manifest: this.application };
+    // Each environment's Application names the same folder.
+    this.content.findings.push(withCause(error('missing-file', subject, message, fix), message));
   }
 
   /** Tools such as Image Updater write their settings into files beside the manifests. */

@@ -1,9 +1,12 @@
 import { Sources } from '../../../io/source/sources';
+import { kustomizationIn } from '../../../io/source/stage';
 import { isMask } from '../../../model/charts/render';
 import { uniqueBy } from '../../../model/collections';
 import { entriesOf } from '../../../model/kubernetes/lookup';
 import { at, listAt, type Manifest, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { selects } from '../../../model/kubernetes/selector';
+import { foldersAbove } from '../../../model/text/paths';
+import { isNamedAsForm } from '../../../model/text/unused-paths';
 import { IN_CLUSTER } from '../applying';
 import { normalized } from './git-generator';
 import { madeUpCluster } from './made-up';
@@ -37,18 +40,43 @@ function clusterIn(manifest: Manifest): ClusterSecret[] {
   return [{ name, server, labels: holder.metadata.labels ?? {}, annotations: holder.metadata.annotations ?? {} }];
 }
 
-/** Those that the walk has met, or else any in the repository. */
-function clustersInGit(sources: Sources): ClusterSecret[] {
-  const applied = ['Secret', 'ExternalSecret', 'SealedSecret']
-    .flatMap((kind) => sources.ofKind(kind))
-    .flatMap(clusterIn);
-  const all =
-    applied.length > 0 ? applied : sources.texts.objects(CLUSTER_SECRET).flatMap(({ manifest }) => clusterIn(manifest));
-  return uniqueBy(all, ({ name }) => name);
+const appliedSecrets = (sources: Sources): Manifest[] =>
+  ['Secret', 'ExternalSecret', 'SealedSecret'].flatMap((kind) => sources.ofKind(kind));
+
+/** With the namespace that the nearest kustomization gives. A form is no cluster's Secret. */
+function secretsInFiles({ texts, repository }: Sources): Manifest[] {
+  const namespaceFor = (file: string): string | undefined =>
+    foldersAbove(file)
+      .toSorted((a, b) => b.length - a.length)
+      .map((folder) => textAt(texts.documentsIn(kustomizationIn(repository, folder) ?? '')[0], 'namespace'))
+      .find(Boolean);
+  return texts
+    .objects(CLUSTER_SECRET)
+    .filter(({ file, manifest }) => !isNamedAsForm(file) && !/[A-Z<]/.test(manifest.metadata.name))
+    .map(({ file, manifest }) => ({
+      ...manifest,
+      metadata: { ...manifest.metadata, namespace: namespaceFor(file) ?? manifest.metadata.namespace },
+    }));
+}
+
+/** Those that the walk has met, or else any in the repository. Argo CD reads only those in its own namespace, `home`. */
+function clustersInGit(sources: Sources, home?: string): { known: ClusterSecret[]; isApplied: boolean } {
+  const clustersAmong = (secrets: readonly Manifest[]): ClusterSecret[] =>
+    secrets.filter(({ metadata: { namespace = home } }) => home === undefined || namespace === home).flatMap(clusterIn);
+  const applied = clustersAmong(appliedSecrets(sources));
+  const all = applied.length > 0 ? applied : clustersAmong(secretsInFiles(sources));
+  return { known: uniqueBy(all, ({ name }) => name), isApplied: applied.length > 0 };
+}
+
+/** Whether an ApplicationSet takes its clusters from Secrets that no unit is known to apply. */
+export function guessesClusters({ spec, metadata }: Manifest, sources: Sources): boolean {
+  if (!JSON.stringify(listAt(spec, 'generators')).includes('"clusters":')) return false;
+  const { known, isApplied } = clustersInGit(sources, metadata.namespace);
+  return known.length > 0 && !isApplied;
 }
 
 export function clusterParameters(settings: unknown, set: Manifest, sources: Sources): Values[] {
-  const [selector, known] = [at(settings, 'selector'), clustersInGit(sources)];
+  const [selector, { known }] = [at(settings, 'selector'), clustersInGit(sources, set.metadata.namespace)];
   // The cluster that Argo CD runs in has no Secret, and so no labels.
   const takesLocal =
     Object.keys(at(selector, 'matchLabels') ?? {}).length + listAt(selector, 'matchExpressions').length === 0;
@@ -68,6 +96,7 @@ export function clusterParameters(settings: unknown, set: Manifest, sources: Sou
 
 /** The address of a cluster whose Secret is in Git, or else the name itself. */
 export function serverNamed(name: string, sources: Sources): string {
-  const server = name === LOCAL.name ? undefined : clustersInGit(sources).find((one) => one.name === name)?.server;
+  const server =
+    name === LOCAL.name ? undefined : clustersInGit(sources).known.find((one) => one.name === name)?.server;
   return server === undefined || server.endsWith('.invalid') ? name : server;
 }

@@ -21,7 +21,7 @@ import { HEALTH_CHECK } from '../review';
 import { ApplicationBuild, NO_PLUGIN } from './application';
 import { earlierStep, expandApplicationSet } from './application-set';
 import { syncsOfAppsChart } from './apps-chart';
-import { serverNamed } from './cluster-generator';
+import { guessesClusters, serverNamed } from './cluster-generator';
 import { dependsOnMadeUp } from './made-up';
 import { asksForValue, treeOfSource } from './source-tree';
 
@@ -29,6 +29,7 @@ export const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cl
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
 const SETS_HEALTH_CHECK = /^[^#\n]*resource\.customizations\.health\.argoproj\.io_Application\b/m;
 const MADE_UP_DOUBT = 'its cluster is made up';
+const UNAPPLIED_DOUBT = 'no unit is known to apply the Secrets of its clusters';
 const ORDER_IN_SET = 'Order the Applications with a RollingSync strategy, or give them a syncPolicy.retry .';
 const ORDER: DeclaredOrder = {
   dependsOn: [],
@@ -71,6 +72,8 @@ export class ArgoReader implements RepositoryReader {
 
   /** For each generated Application, by its key: the units that it waits for. */
   private readonly generated = new Map<string, string[]>();
+
+  private readonly onGuessedClusters = new Set<string>();
 
   constructor(private readonly context: ReaderContext) {}
 
@@ -118,7 +121,9 @@ export class ArgoReader implements RepositoryReader {
   private async followSet(set: Manifest, content: Content): Promise<FollowedSync> {
     const [{ sources, nameOf }, origin] = [this.context, originWithin(content.origin, ['spec', 'template'])];
     const all = await expandApplicationSet(set, sources, content);
+    const doubt = guessesClusters(set, sources) ? UNAPPLIED_DOUBT : undefined;
     for (const manifest of all) {
+      if (doubt !== undefined) this.onGuessedClusters.add(refKey(refOf(manifest)));
       content.objects.push({ manifest, origin, doubt: isMadeUp(manifest) ? MADE_UP_DOUBT : undefined });
       this.generated.set(
         refKey(refOf(manifest)),
@@ -129,6 +134,7 @@ export class ArgoReader implements RepositoryReader {
     return {
       policy: { ...USUAL_POLICY, prunes, cascades: true, rejectsUnknownFields: false },
       order: { ...ORDER, wave: waveOf(set), waitsForHealth: true, isGenerator: true },
+      doubt,
     };
   }
 
@@ -141,6 +147,14 @@ export class ArgoReader implements RepositoryReader {
     });
   }
 
+  private doubtAbout(sync: Manifest): string | undefined {
+    if (dependsOnMadeUp(sync)) return MADE_UP_DOUBT;
+    if (this.onGuessedClusters.has(refKey(refOf(sync)))) return UNAPPLIED_DOUBT;
+    return appliedSources(sync).some((source) => asksForValue(textAt(source, 'repoURL') ?? ''))
+      ? 'its address is still to be filled in'
+      : undefined;
+  }
+
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
     if (isApplicationSet(sync)) return this.followSet(sync, content);
     await new ApplicationBuild(sync, content, this.context).run();
@@ -149,7 +163,6 @@ export class ArgoReader implements RepositoryReader {
     const [namespace, server, name] = ['namespace', 'server', 'name'].map((field) =>
       textAt(sync, 'spec', 'destination', field),
     );
-    const isForm = appliedSources(sync).some((source) => asksForValue(textAt(source, 'repoURL') ?? ''));
     const createsNamespaces = namespace && options.includes('CreateNamespace=true') ? [namespace] : [];
     return {
       policy: {
@@ -177,7 +190,7 @@ export class ArgoReader implements RepositoryReader {
       defaultNamespace: namespace,
       destination: (server || (name && serverNamed(name, this.context.sources)))?.replace(OWN_CLUSTER, ''),
       isOnMadeUpCluster: isMadeUp(server || name),
-      doubt: dependsOnMadeUp(sync) ? MADE_UP_DOUBT : isForm ? 'its address is still to be filled in' : undefined,
+      doubt: this.doubtAbout(sync),
       advice: {
         keepUnit: earlier
           ? 'set syncPolicy.preserveResourcesOnDeletion on its ApplicationSet, with no finalizer in the template'

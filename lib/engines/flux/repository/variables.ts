@@ -85,11 +85,14 @@ function withTextLabels(object: PlannedObject, findings: Finding[]): PlannedObje
   const message = `${describeObject(manifest)}: the label "${key}" is not text. Flux applies the object, but may drop its labels.`;
   const keys = ['metadata', 'labels', key];
   findings.push(
-    warning(
-      'invalid-field',
-      aboutField(object, keys),
-      message,
-      object.typeAdvice?.get(keys.join('.')) ?? 'Put it in quotes.',
+    withCause(
+      warning(
+        'invalid-field',
+        aboutField(object, keys),
+        message,
+        object.typeAdvice?.get(keys.join('.')) ?? 'Put it in quotes.',
+      ),
+      key,
     ),
   );
   const texts = Object.fromEntries(labels.map(([name, value]) => [name, String(value)]));
