@@ -1122,6 +1122,13 @@ describe('folders that only look like a Flux cluster', () => {
     ]);
   });
 
+  test("Flux's own namespace may have another name", async () => {
+    const sync = { ...kustomization('a'), metadata: { name: 'a', namespace: 'flux-oak' } };
+    expect(await codesOf({ ...inA(configMap('a', 'default')), [SYNC]: [sync] })).not.toContain(
+      'warning missing-namespace',
+    );
+  });
+
   test('what bootstrap writes may be missing', async () => {
     const list = { [`${FLUX}/kustomization.yaml`]: 'resources: [flux-system, sync.yaml]' };
     expect(await codesOf({ ...inA(configMap('a', 'default')), ...list })).toEqual(['warning missing-file']);

@@ -3,7 +3,7 @@ import { blankIn } from '../../lib/model/findings/blanks';
 import { aboutFile, error, formatFinding, linked, warning, withCause } from '../../lib/model/findings/finding';
 import { folded } from '../../lib/model/findings/fold';
 import { checkRepository } from '../../lib/workflows/check';
-import { application, chartSource, configMap, folder, type Fixture, object } from '../lab/repository';
+import { announced, application, chartSource, configMap, folder, type Fixture, object } from '../lab/repository';
 import { write } from '../support/repository';
 
 async function search(files: Fixture) {
@@ -84,6 +84,17 @@ describe('one cause', () => {
     expect(codes).toEqual(['error unknown-kind x2', 'error unserved-version x2']);
   });
 
+  test('a pool that two units apply does not overlap itself', async () => {
+    const apps = ['a', 'b'].map((name) => application(name, 0, [folder('pools')]));
+    const { codes } = await search(inApp(apps, { 'pools/all.yaml': announced }));
+    expect(codes.filter((code) => code.startsWith('error'))).toEqual([]);
+  });
+
+  test('an object that lacks its kind and its namespace', async () => {
+    const { codes } = await search(inApp([object('widgets.test/v1', 'Gadget', 'a', 'widgets')]));
+    expect(codes).toEqual([expect.stringMatching(/^warning missing-\w+ x2$/)]);
+  });
+
   test('the API groups of one project', async () => {
     const objects = ['a.widgets.test', 'b.widgets.test'].map((group) =>
       object(`${group}/v1`, 'Gadget', 'a', 'default'),
@@ -103,6 +114,12 @@ describe('blanks', () => {
   test('in a name and in a path give one warning', async () => {
     const files = inApp([configMap('<name>'), application('a', 0, [folder('envs/REPLACE_ME')])]);
     expect((await search(files)).codes).toEqual(['warning missing-file x2']);
+  });
+
+  test('that the Vault plug-in fills in give nothing', async () => {
+    const metadata = { annotations: { 'avp.kubernetes.io/path': 'a' } };
+    const filled = object('v1', 'Secret', 'a', 'default', { metadata, data: { login: '<login>' } });
+    expect((await search(inApp([filled]))).codes).toEqual([]);
   });
 
   test('in an address still lead to the folder', async () => {

@@ -138,13 +138,15 @@ class OrderReview {
             `which ${source ? `${source} of ` : ''}"${other.name}" installs only afterwards.${deadlock ? ' On a new cluster each waits for the other.' : ''}`,
             `Install ${describeRef(need.ref)} in "${unit.name}" or in an earlier unit, or change the order.`,
           ];
-    const finding = withCause(
+    const found = withCause(
       onAllClusters(
         error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix),
         need,
       ),
       this.installerOf(need.ref) ?? other.name,
     );
+    // A chart in the same unit brings a kind and a namespace too late.
+    const finding = other === unit && release ? linked(found, 'beside', unit.name, release.name) : found;
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
     return doubt === undefined ? finding : lowered(finding, doubt);
   }

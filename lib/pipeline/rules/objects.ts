@@ -19,6 +19,7 @@ import { at, groupOf, type Manifest, textAt, valueAt } from '../../model/kuberne
 import { describeObject, kindOf, refKey, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isDecryptedInCluster } from '../../model/secrets/ciphertext';
+import { isFilledFromVault } from '../../model/secrets/secret-data';
 import { aboutField, objectsInChart } from '../charts/objects';
 import { Providers } from '../order/providers';
 import { type SchemaProblem, Schemas } from '../schemas/schemas';
@@ -171,7 +172,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           ? isCiphertext
           : undefined;
     const isUnknown =
-      (unit as Partial<RepositoryUnit>).doubt === undefined
+      (unit as Partial<RepositoryUnit>).doubt === undefined && !(cluster.isOpenWorld && isFilledFromVault(manifest))
         ? own
         : (text: string): boolean => isForPlugin(text) || own?.(text) === true;
     const { source, problems, skipped, isOtherVersion } = judge(applied as typeof manifest, isUnknown);

@@ -1,10 +1,17 @@
 import type { EngineDriver } from '../../model/cluster/driver';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { Review } from '../../model/cluster/result';
-import type { AnyCluster, PlacedCluster, RepositoryCluster, ResolvedUnit } from '../../model/cluster/stages';
-import { gather } from '../../model/collections';
+import {
+  type AnyCluster,
+  isRepository,
+  type PlacedCluster,
+  type RepositoryCluster,
+  type ResolvedUnit,
+} from '../../model/cluster/stages';
+import { gather, uniqueBy } from '../../model/collections';
 import { rowOf } from '../../model/findings/codes';
 import { type Finding, lowered, type Unchecked } from '../../model/findings/finding';
+import { refKey, refOf } from '../../model/kubernetes/ref';
 import { hiderOf, reworded } from '../../model/secrets/hide';
 import { withoutLogins } from '../../model/secrets/text';
 import { withChartObjects } from '../charts/objects';
@@ -45,16 +52,26 @@ import { checkWaves } from './waves';
 /** A rule adds to `unchecked` what it could not judge. */
 type Rule<Cluster> = (cluster: Cluster, unchecked: Unchecked[]) => Finding[];
 
+/** An object that two units apply exists once, and so cannot clash with itself. */
+function eachObjectOnce(rule: Rule<AnyCluster>): Rule<AnyCluster> {
+  return (cluster, unchecked) => {
+    if (!isRepository(cluster)) return rule(cluster, unchecked);
+    const firsts = new Set(uniqueBy(objectsOf(cluster), ({ manifest }) => refKey(refOf(manifest))));
+    const units = cluster.units.map((unit) => ({ ...unit, objects: unit.objects.filter((one) => firsts.has(one)) }));
+    return rule({ ...cluster, units }, unchecked);
+  };
+}
+
 /** These read the objects inside charts like any others. */
 const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   checkObjects,
-  checkPools,
+  eachObjectOnce(checkPools),
   checkAnnouncements,
-  checkAddressClaims,
+  eachObjectOnce(checkAddressClaims),
   checkRoutes,
   checkHttps,
   checkPorts,
-  checkNodePorts,
+  eachObjectOnce(checkNodePorts),
   checkPodSecurity,
   checkLimitRanges,
   checkStorage,

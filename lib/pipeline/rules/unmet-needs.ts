@@ -114,7 +114,10 @@ export function warnOfUnmet(
     // A pull secret is often missing from every namespace.
     const cause =
       cluster.isOpenWorld && ref.name !== undefined ? refKey({ ...ref, namespace: undefined }) : keyOf(need);
-    const finding = withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
+    const found = withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
+    // Without its operator, an object lacks both its kind and its namespace.
+    const isBasic = ref.name === undefined || ref.kind === 'Namespace';
+    const finding = isBasic && found.line !== undefined ? linked(found, 'lacks', found.file, found.line) : found;
     if (isLeftOut) return linked(finding, 'unlisted', trace.leftOutFile);
     // One project has several API groups.
     return ref.name === undefined ? linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group) : finding;

@@ -142,7 +142,8 @@ export class FluxReader implements RepositoryReader {
     this.namespacesOfInstances = syncs.flatMap(({ manifest }) =>
       instanceSyncOf(manifest) ? (manifest.metadata.namespace ?? []) : [],
     );
-    if (namespaces.size === 1 && this.instances.length > 0) this.namespacesOfEntry = [...namespaces];
+    if (namespaces.size === 1 && (this.instances.length > 0 || [...namespaces][0]?.startsWith('flux')))
+      this.namespacesOfEntry = [...namespaces];
     // Another source may have the same folders, such as a private twin of this repository.
     for (const settings of this.instances.filter((one) => sourcePath(textAt(one, 'path')) === this.context.entry)) {
       const [kind = 'GitRepository', url = '', revision = ''] = ['kind', 'url', 'ref'].map((field) =>
