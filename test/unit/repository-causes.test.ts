@@ -246,13 +246,15 @@ describe('entries', () => {
     });
 
   test.each([
-    ['clusters.yaml', 'argocd', ['warning duplicate-unit']],
+    ['clusters.yaml', 'argocd', ['error duplicate-unit']],
+    ['off/clusters.yaml', 'argocd', ['warning duplicate-unit']],
     ['clusters.yaml', 'other', []],
     ['cluster-template.yaml', 'argocd', []],
   ])('a generator beside unapplied cluster Secrets in %s of the namespace %s', async (file, namespace, expected) => {
     const { codes } = await search({
       'set.yaml': [set({ clusters: {} }, 'shop', 'shop')],
       ...Object.fromEntries(['a', 'b'].map((name) => [`shop/${name}.yaml`, [configMap(name, 'default')]])),
+      'off/kustomization.yaml': 'resources: []',
       [file]: ['oak', 'elm'].map((name) => cluster(name, namespace)),
     });
     expect(codes).toEqual(expected);

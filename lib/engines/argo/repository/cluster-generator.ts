@@ -1,9 +1,10 @@
+import { posix } from 'node:path';
 import { Sources } from '../../../io/source/sources';
 import { kustomizationIn } from '../../../io/source/stage';
 import { isMask } from '../../../model/charts/render';
 import { uniqueBy } from '../../../model/collections';
 import { entriesOf } from '../../../model/kubernetes/lookup';
-import { at, listAt, type Manifest, textAt, type Values } from '../../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, textAt, textsAt, type Values } from '../../../model/kubernetes/manifest';
 import { selects } from '../../../model/kubernetes/selector';
 import { foldersAbove } from '../../../model/text/paths';
 import { isNamedAsForm } from '../../../model/text/unused-paths';
@@ -68,11 +69,16 @@ function clustersInGit(sources: Sources, home?: string): { known: ClusterSecret[
   return { known: uniqueBy(all, ({ name }) => name), isApplied: applied.length > 0 };
 }
 
-/** Whether an ApplicationSet takes its clusters from Secrets that no unit is known to apply. */
+/** Whether an ApplicationSet takes its clusters from Secrets that no unit applies, and that a kustomization leaves out. */
 export function guessesClusters({ spec, metadata }: Manifest, sources: Sources): boolean {
   if (!JSON.stringify(listAt(spec, 'generators')).includes('"clusters":')) return false;
   const { known, isApplied } = clustersInGit(sources, metadata.namespace);
-  return known.length > 0 && !isApplied;
+  const isLeftOff = ({ file }: { file: string }): boolean => {
+    const list = kustomizationIn(sources.repository, posix.dirname(file));
+    const listed = textsAt(sources.texts.documentsIn(list ?? '')[0], 'resources').map((entry) => posix.basename(entry));
+    return list !== undefined && !listed.includes(posix.basename(file));
+  };
+  return known.length > 0 && !isApplied && sources.texts.objects(CLUSTER_SECRET).some(isLeftOff);
 }
 
 export function clusterParameters(settings: unknown, set: Manifest, sources: Sources): Values[] {
