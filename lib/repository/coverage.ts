@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { chartAround } from '../io/source/local-chart';
-import { holdsObjects, isSetAside, Texts } from '../io/source/texts';
+import { holdsObjects, Texts } from '../io/source/texts';
 import { Repository } from '../io/source/tree';
 import { NOT_LOCKED } from '../model/charts/not-locked';
 import type { RepositoryUnit } from '../model/cluster/stages';
@@ -8,6 +8,7 @@ import { groupBy } from '../model/collections';
 import { aboutFile, error, type Finding, type Subject } from '../model/findings/finding';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { isWithin } from '../model/text/paths';
+import { isSetAside } from '../model/text/unused-paths';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
 import { SETTINGS_FILE } from './settings';
@@ -23,7 +24,7 @@ export interface Coverage {
   readonly unitsRead: number;
 }
 
-const FILES_PER_UNIT = 10;
+const FILES_PER_UNIT = 5;
 
 export const isMost = (part: number, all: number): boolean => part * 2 > all;
 

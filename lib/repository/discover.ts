@@ -1,12 +1,13 @@
 import { posix } from 'node:path';
 import { isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
+import { isForm } from '../io/source/texts';
 import { Repository } from '../io/source/tree';
 import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { filesWithObjects, isMost } from './coverage';
-import { type Candidates, findCandidates } from './entries';
+import { type Candidates, findCandidates, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
 import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
 import type { Entry } from './settings';
@@ -32,7 +33,8 @@ function holdsOtherYaml(scope: string, { texts, repository }: OpenRepository): b
     isWithin(scope, file) &&
     /\.ya?ml$/.test(file) &&
     /^\w/m.test(text) &&
-    !/\bapiVersion\b[^]*\bmetadata\b|\bmetadata\b[^]*\bapiVersion\b/.test(text) &&
+    (!/\bapiVersion\b[^]*\bmetadata\b|\bmetadata\b[^]*\bapiVersion\b/.test(text) ||
+      (scope === '.' && isForm(file, texts))) &&
     !foldersAbove(file).some((folder) => isWithin(scope, folder) && kustomizationIn(repository, folder));
   return [...texts.all].some(isOther);
 }
@@ -55,17 +57,22 @@ function asPossibleDraft(read: ReadEntry, hasRoot: boolean): ReadEntry {
 }
 
 async function readCandidates(
-  scope: string,
+  survey: Survey,
   { whole, roots, others }: Candidates,
   opened: OpenRepository,
 ): Promise<ReadEntry[]> {
   const { repository, texts } = opened;
-  const [files, all] = [new Set<string>(), filesWithObjects(texts, scope)];
+  const [files, all] = [new Set<string>(), filesWithObjects(texts, survey.scope)];
   let read: ReadEntry[] = [];
   const add = async (entry: Entry): Promise<void> => {
     if (read.some((earlier) => earlier.entry.path === entry.path)) return;
     if (entry.isPartial && isCoveredBy({ files }, entry, repository)) return;
-    const next = await readEntry(opened, entry);
+    let next = await readEntry(opened, entry);
+    // What leads to an entry that is in use is in use too.
+    const leadsToUsed = (one: ReadEntry): boolean =>
+      one.entry.isPartial === true && one.entry.doubt === undefined && isCoveredBy(next, one.entry, repository);
+    if (entry.doubt !== undefined && read.some(leadsToUsed))
+      next = await readEntry(opened, { ...entry, doubt: undefined });
     for (const file of next.files) files.add(file);
     read = [
       ...read.filter((earlier) => !earlier.entry.isPartial || !isCoveredBy(next, earlier.entry, repository)),
@@ -73,9 +80,21 @@ async function readCandidates(
     ];
   };
   for (const entry of [...whole, ...roots]) await add(entry);
+  // Without the root that applies it, a subfolder would seem to lack what lies beside it.
+  const isPartOf = ({ entry: { path }, files: own }: ReadEntry, outer: ReadEntry): boolean =>
+    outer.entry.path !== path &&
+    isWithin(outer.entry.path, path) &&
+    !repository.kindOf(posix.join(path, 'flux-system')) &&
+    [...own].every((file) => outer.files.has(file));
+  read = read.filter((one) => !read.some((outer) => isPartOf(one, outer)));
   // By its text, a form that a script fills in may seem to lead to the real roots.
   const deadEnds = read.flatMap((one) => (one.entry.isPartial && one.files.size === 1 ? one.entry.path : []));
-  if (deadEnds.length > 0) for (const entry of findCandidates(scope, opened, deadEnds).roots) await add(entry);
+  if (deadEnds.length > 0) for (const entry of findCandidates(survey, opened, deadEnds).roots) await add(entry);
+  // So may a root that leaves them out of its folder.
+  const done = read.map(({ entry }) => entry.path);
+  if (whole.length === 0)
+    for (const entry of findCandidates(survey, opened, done).leading)
+      if (!isChart(repository, entry.path) && NAMED_AS_ROOT.test(posix.basename(entry.path))) await add(entry);
   // If the entries lead nowhere, the others may be the real ones.
   const doubt =
     read.some(({ clusters }) =>
@@ -112,7 +131,8 @@ export async function readEntriesAt(
   const isBuilt = isChart(repository, scope) || kustomizationIn(repository, scope) !== undefined;
   const isOneEntry = repository.kindOf(scope) === 'file' || repository.kindOf(posix.join(scope, PLAN_FILE)) === 'file';
   if (isOneEntry || (isBuilt && scope !== '.')) return readAll([{ path: scope }], false);
-  const candidates = findCandidates(scope, opened);
+  const survey = surveyOf(scope, opened);
+  const candidates = findCandidates(survey, opened);
   const { whole, roots, others } = candidates;
   // A kustomization or a chart at the top may be only one of several things in the repository.
   if (isBuilt && [...whole, ...roots].every(({ path }) => path === scope)) return readAll([{ path: scope }], false);
@@ -121,8 +141,10 @@ export async function readEntriesAt(
   if (whole.some(({ path }) => path === scope) || (whole.length === 0 && isFolderOfObjects()))
     return readAll([{ path: scope }], false);
   if (whole.length + roots.length + others.length > 0)
-    return { read: await readCandidates(scope, candidates, opened), isSearch: true };
+    return { read: await readCandidates(survey, candidates, opened), isSearch: true };
   // Other YAML, such as a playbook, may have objects inside it.
-  const files = filesWithObjects(texts, scope).filter((file) => !texts.documentsIn(file).some(Array.isArray));
+  const files = filesWithObjects(texts, scope).filter(
+    (file) => !texts.documentsIn(file).some(Array.isArray) && !isForm(file, texts),
+  );
   return readAll([{ path: scope, files: scope === '.' ? files : undefined }], false);
 }

@@ -8,11 +8,12 @@ import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { ClusterBase } from '../model/cluster/spec';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
-import { aboutFile, collecting, type Finding } from '../model/findings/finding';
+import { aboutFile, collecting, type Finding, lowered } from '../model/findings/finding';
 import { LOCK_FILE } from '../model/formats/lock';
 import { parsePlanRecord, PLAN_FILE, type PlanRecord } from '../model/formats/plan-record';
 import { kindOf, Ref } from '../model/kubernetes/ref';
 import { hiderOf, reworded } from '../model/secrets/hide';
+import { isNamedAsForm } from '../model/text/unused-paths';
 import { withTargets } from '../pipeline/charts/cluster-charts';
 import { objectsInChart } from '../pipeline/charts/objects';
 import { settleScopes } from '../pipeline/order/scope';
@@ -52,16 +53,18 @@ export const unitsOfEntry = ({ clusters }: ReadEntry): RepositoryUnit[] => clust
 /** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
 export function worthTelling(
   all: readonly Finding[],
-  { entry: { doubt }, guessed }: Pick<ReadEntry, 'entry' | 'guessed'>,
+  { entry: { doubt, draft }, guessed }: Pick<ReadEntry, 'entry' | 'guessed'>,
 ): readonly Finding[] {
-  const findings = all.filter((finding) => !guessed.mayExplain(finding));
+  const findings = all
+    .filter((finding) => !guessed.mayExplain(finding))
+    .map((finding) => (draft === undefined ? finding : lowered(finding, draft)));
   return doubt === undefined
     ? findings
     : findings.filter(
         ({ code, file = '' }) =>
           /^(invalid-(field|yaml)|unknown-field|unserved-version|plaintext-secret)$/.test(code) &&
           // A file that people copy and fill in is not meant to be valid.
-          (code === 'plaintext-secret' || !/(^|\/)_?templates?\//.test(file)),
+          (code === 'plaintext-secret' || !(/(^|\/)_?templates?\//.test(file) || isNamedAsForm(file))),
       );
 }
 
@@ -103,10 +106,14 @@ async function clustersOf(
   });
   const known = await charts.known(declared);
   return declared.map((one) => {
-    const resolved = withTargets(one, known.lock).units.map((unit) => ({
-      ...unit,
-      ...resolveUnit(unit, one.name, known, findings),
-    }));
+    const resolved = withTargets(one, known.lock).units.map((unit) => {
+      const own: Finding[] = [];
+      const result = { ...unit, ...resolveUnit(unit, one.name, known, own) };
+      // A chart fails whatever else the unit lacks.
+      const doubt = unit.unread.length > 0 ? undefined : unit.doubt;
+      findings.push(...own.map((finding) => (doubt === undefined ? finding : lowered(finding, doubt))));
+      return result;
+    });
     const idleWaves = walk.readers.map((reader) => reader.idleWaves?.({ units: resolved })).find(Boolean);
     findings.push(...(idleWaves ?? []));
     const cluster: RepositoryCluster = {

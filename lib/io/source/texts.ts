@@ -3,6 +3,7 @@ import { collecting } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
 import { remember } from '../../model/memo';
+import { isSetAside } from '../../model/text/unused-paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { filesBelow, Repository } from './tree';
 
@@ -13,12 +14,6 @@ const TEXT_FILE =
 const LARGE_FILE = 2 * 2 ** 20;
 const MAX_FOLDERS = 20_000;
 
-/** Where repositories keep what no cluster runs. */
-const SET_ASIDE =
-  /(^|\/)(\.[^/]+|[-_\d]*(archived?|attic|back-?ups?|deactivated|deprecated|disabled?|inactive|docs?|e2e|examples?|fixtures?|graveyard|hack|legacy|obsolete|old|retired|samples?|testdata|tests|unused|vendor)_*|_old[^/]*)\//i;
-
-export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
-
 /** Going by its text alone, which is quick and also works for a template. */
 export function holdsObjects(file: string, text: string): boolean {
   return (
@@ -28,6 +23,22 @@ export function holdsObjects(file: string, text: string): boolean {
     ) &&
     /\bmetadata["']?:/.test(text)
   );
+}
+
+/** A chart's value, or a variable in the object's own name. */
+const TEMPLATED = /: \{\{-? *\.Values\b|^metadata:\n(?: .*\n)*? {2}name: .*\{\{/m;
+
+/** A template outside a chart is a form that somebody fills in. */
+export function isForm(file: string, texts: Texts): boolean {
+  const text = texts.all.get(file) ?? '';
+  const isNamedSo = /template|tmpl/i.test(file) && text.includes('{{');
+  return TEMPLATED.test(text) || ((isNamedSo || /^ *\{[{%]/m.test(text)) && texts.documentsIn(file).length === 0);
+}
+
+/** Such as `templates/k8s/apps/shop.yaml.j2`, from which a tool makes the committed `k8s/apps/shop.yaml`. */
+export function isTemplateOfCommitted(file: string, { repository }: Texts): boolean {
+  const [, folder] = /(?:^|\/)templates\/(?:config\/)?([^/]+\/.+)\/[^/]+\.j2$/.exec(file) ?? [];
+  return folder !== undefined && repository.kindOf(folder.split('/').slice(0, 2).join('/')) === 'folder';
 }
 
 interface FoundObject {

@@ -163,12 +163,14 @@ export const isRepository = (cluster: AnyCluster): cluster is RepositoryCluster 
 export interface Trace {
   /** Why it may well be there. */
   readonly why?: string;
+  /** It would be there before the engine starts. */
+  readonly isThereFirst?: boolean;
   /** The object itself, if it is in a file that somebody seems to apply by hand. */
   readonly manifest?: Manifest;
   /** A sentence about why it is not. */
   readonly hint?: string;
-  /** The kustomization beside its file does not list it. */
-  readonly isLeftOut?: boolean;
+  /** Its file, if the kustomization beside that does not list it. */
+  readonly leftOutFile?: string;
   /** The folder that has it, and that no unit applies. */
   readonly unusedFolder?: string;
 }

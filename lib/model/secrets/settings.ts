@@ -1,7 +1,8 @@
 import { collecting } from '../findings/finding';
 import { type Manifest, textAt } from '../kubernetes/manifest';
 import { readGoYaml } from '../text/yaml-go';
-import { isLiteral, isPlaceholderText, secretsInText } from './text';
+import { hintOf } from './names';
+import { isLiteral, isPlaceholderText, mayHoldSecret, secretsInText } from './text';
 import { clearSecrets, type Context, mapScalars, TOP } from './values';
 
 // The data of a Secret that is no secret.
@@ -21,7 +22,9 @@ function isSuspect(text: string, { name, says, isPointer }: Context, keys: reado
 
 /** A YAML or JSON file in which no value hints at a secret. */
 function isPlainConfiguration(key: string, text: string): boolean {
-  if (!/\.(ya?ml|json)$/.test(key) || /secret|credential|key|auth|token|pass/i.test(key)) return false;
+  // Argo CD keeps the login for a cluster in "config".
+  const isFile = /\.(ya?ml|json)$/.test(key) || (key !== 'config' && /^\{\s*"/.test(text));
+  if (!isFile || /secret|credential|key|auth|token|pass|docker|user/i.test(key)) return false;
   const documents = collecting([], () => readGoYaml(text, { path: '' }));
   if (!documents?.every((one) => typeof one === 'object')) return false;
   const suspects: boolean[] = [];
@@ -32,20 +35,46 @@ function isPlainConfiguration(key: string, text: string): boolean {
 const isPlainScript = (key: string, text: string): boolean =>
   /\.(py|sh)$/.test(key) && !RANDOM.test(text) && secretsInText(text).length === 0;
 
+const HINTS_AT_SECRET = /secret|cred|key|auth|token|pass|login|user|acl|code|seed|hash|otp|licen[cs]e|hook|cert/i;
+
+/** A configuration file of another format, in which no word hints at a secret. */
+const isPlainFile = (key: string, text: string): boolean =>
+  /\.(conf|cfg|ini|toml|properties|xml|hcl|tm?pl|alloy|lua|js|html)$/.test(key) &&
+  !HINTS_AT_SECRET.test(key) &&
+  ![RANDOM, URL_WITH_PATH, /secret|key|token|pass|pwd/i].some((pattern) => pattern.test(text)) &&
+  !mayHoldSecret(text);
+
+const snakeCase = (key: string): string => key.replace(/(?<=[a-z])[A-Z]/g, '_$&');
+
+/** Such as `LOG_FORMAT: json`. */
+function isPlainWord(key: string, text: string): boolean {
+  const isPlainValue = /^([A-Za-z][a-z]*([-_./, ]+[A-Za-z][a-z]*)*|[A-Z_]+|\d{1,5}[a-zA-Z]{0,2})$/.test(text);
+  const isNamedAsSetting =
+    /(^|[-_.])(mode|type|format|env(ironment)?|platform|provider|driver|engine|backend|cipher|algorithm|timezone|tz|locale|lang(uage)?|domain|server|namespace|prefix|timeout|interval|size|version|method|scheme|issuer|audience|realm|org(anization)?|db|schema|dir|enabled?|debug|ssl|tls|sslmode)$/i.test(
+      snakeCase(key),
+    );
+  const isAddress = /(e?mail|from|sender|author)$/i.test(key) && /^([\w ]+ <)?[-\w.+]+@[-\w.]+>?$/.test(text);
+  return isAddress || (isPlainValue && isNamedAsSetting && text.length < 64 && hintOf(key).says !== 'secret');
+}
+
 /** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
 export function isSetting(manifest: Manifest, key: string): boolean {
   const text =
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
   if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
-  if (/^(-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----\s*)+$/.test(text)) return true;
+  if (/^(-----BEGIN (CERTIFICATE|(PGP )?PUBLIC KEY( BLOCK)?)-----((?!-----)[^])+-----END [A-Z ]+-----\s*)+$/.test(text))
+    return true;
   const isHarmless =
-    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension)$/i.test(
-      key,
+    /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension|handle)$/i.test(
+      snakeCase(key),
     ) ||
     /^(true|false|\d{1,3}|\$[A-Z]+(_[A-Z]+)+)$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
     /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||
     /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
     isPlaceholderText(text) ||
     (key === 'key' && text === 'value');
-  return (isHarmless && !/@|PRIVATE KEY/.test(text)) || isPlainConfiguration(key, text) || isPlainScript(key, text);
+  return (
+    (isHarmless && !/@|PRIVATE KEY/.test(text)) ||
+    [isPlainWord, isPlainConfiguration, isPlainScript, isPlainFile].some((isPlain) => isPlain(key, text))
+  );
 }

@@ -3,7 +3,7 @@ import { groupsOfChart, lacksKind } from '../../model/charts/known-charts';
 import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { error, type Finding, linked, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { describeRef, type Ref, refKey } from '../../model/kubernetes/ref';
 import { MADE_UP } from '../../model/text/made-up';
 import { needingObject } from '../charts/objects';
@@ -60,8 +60,13 @@ function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provi
   const waves = found.map((by) => (by.unit === unit ? by.object?.marks?.wave : undefined) ?? -Infinity);
   if (waves.some((wave) => wave <= own)) return [];
   const message = `${need.by} is in sync wave ${own}, but needs ${describeRef(need.ref)} of wave ${Math.min(...waves)}.`;
-  return [warning(codeFor(need.ref), need.subject, message, 'Give it a later wave.')];
+  const finding = warning(codeFor(need.ref), need.subject, message, 'Give it a later wave.');
+  return [withCause(finding, `${unit.name} ${need.ref.kind ?? ''}`)];
 }
+
+/** An object that comes too early does so for all its needs, and on each cluster, whatever the units are called there. */
+const onAllClusters = (finding: Finding, { by }: Need): Finding =>
+  linked(finding, 'early', finding.file, finding.line, finding.line === undefined ? by : '');
 
 class OrderReview {
   readonly findings: Finding[] = [];
@@ -105,6 +110,8 @@ class OrderReview {
   private doubtAbout({ ref, optional }: Need, stalled: string): string | undefined {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
+    const trace = this.cluster.isOpenWorld && isKindRef(ref) ? this.cluster.traceOf?.(ref) : undefined;
+    if (trace?.isThereFirst) return trace.why;
     if (optional) return 'it may do without that';
     this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry first';
@@ -131,10 +138,15 @@ class OrderReview {
             `which ${source ? `${source} of ` : ''}"${other.name}" installs only afterwards.${deadlock ? ' On a new cluster each waits for the other.' : ''}`,
             `Install ${describeRef(need.ref)} in "${unit.name}" or in an earlier unit, or change the order.`,
           ];
-    const finding = withCause(
-      error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix),
+    const found = withCause(
+      onAllClusters(
+        error(codeFor(need.ref), need.subject, `${need.by} needs ${describeRef(need.ref)}, ${cause}`, fix),
+        need,
+      ),
       this.installerOf(need.ref) ?? other.name,
     );
+    // A chart in the same unit brings a kind and a namespace too late.
+    const finding = other === unit && release ? linked(found, 'beside', unit.name, release.name) : found;
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
     return doubt === undefined ? finding : lowered(finding, doubt);
   }
@@ -208,7 +220,14 @@ export function checkLateProviders(
     const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);
-    const finding = warning('unordered', need.subject, message, fix);
+    const found = linked(
+      warning('unordered', need.subject, message, fix),
+      'not waiting for',
+      provider.release?.chart.name ?? earlier,
+    );
+    // One change to a generator orders all its units.
+    const finding =
+      first.order.advice === undefined ? found : linked(found, 'unordered in', first.origin.file, first.origin.line);
     // One unit with a policy for every namespace is one mistake, and so is one that is late on every cluster.
     return withCause(finding, isNamespace(need.ref) ? later.replace(MADE_UP, '') : refKey(need.ref));
   });

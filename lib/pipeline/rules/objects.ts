@@ -4,12 +4,22 @@ import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryUnit, type ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, lowered, type Origin, type Unchecked, withCause } from '../../model/findings/finding';
+import { asBlank, blankIn } from '../../model/findings/blanks';
+import {
+  error,
+  type Finding,
+  linked,
+  lowered,
+  type Origin,
+  type Unchecked,
+  withCause,
+} from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
-import { groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
+import { at, groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
 import { describeObject, kindOf, refKey, refOf } from '../../model/kubernetes/ref';
-import { blankIn, isPlaceholder } from '../../model/kubernetes/substitution';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isDecryptedInCluster } from '../../model/secrets/ciphertext';
+import { isFilledFromVault } from '../../model/secrets/secret-data';
 import { aboutField, objectsInChart } from '../charts/objects';
 import { Providers } from '../order/providers';
 import { type SchemaProblem, Schemas } from '../schemas/schemas';
@@ -30,6 +40,18 @@ const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":
 
 /** Only the origin of an object that was read from YAML knows about anchors. */
 type ReadOrigin = Origin & { holdsAnchors?: (keys: SchemaProblem['keys']) => boolean };
+
+/** A mistake is copied to each environment's file. One that stops nothing goes on to other objects too. */
+function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem, doubt: string | false): Finding {
+  const { code, keys, message } = problem;
+  const scope = doubt || (code === 'unknown-kind' ? '' : manifest.metadata.name);
+  // A patch lacks many fields.
+  const mistake = code === 'missing-field' && doubt ? code : message.replace(/\[\d+\]/g, '');
+  const copied = linked(finding, manifest.kind, scope, mistake);
+  // A wrong name, such as a host's, is used in several fields.
+  const value = code === 'invalid-field' ? textAt(valueAt(manifest, keys)) : undefined;
+  return value !== undefined && value.length > 8 ? linked(copied, 'value', value) : copied;
+}
 
 export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const crds = objectsOf(cluster)
@@ -76,6 +98,12 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     if (!cluster.isOpenWorld || source || !isBuiltinGroup(groupOf(manifest))) return false;
     if (manifest.kind === 'PersistentVolumeClaim' && manifest.spec === undefined)
       return 'it may only add labels or annotations to a PVC that something else creates';
+    if (
+      namespace === 'kube-system' &&
+      /^(Deployment|DaemonSet)$/.test(manifest.kind) &&
+      !at(manifest, 'spec', 'template', 'spec')
+    )
+      return 'it may only add fields to an object that comes with Kubernetes';
     const key = refKey(refOf(manifest));
     const isSame = (other: { manifest: Manifest }): boolean => refKey(refOf(other.manifest)) === key;
     const release = releases.find((one) =>
@@ -144,7 +172,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           ? isCiphertext
           : undefined;
     const isUnknown =
-      (unit as Partial<RepositoryUnit>).doubt === undefined
+      (unit as Partial<RepositoryUnit>).doubt === undefined && !(cluster.isOpenWorld && isFilledFromVault(manifest))
         ? own
         : (text: string): boolean => isForPlugin(text) || own?.(text) === true;
     const { source, problems, skipped, isOtherVersion } = judge(applied as typeof manifest, isUnknown);
@@ -194,7 +222,8 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           'variables',
         );
       const blank = cluster.isOpenWorld ? blankIn(textAt(valueAt(manifest, problem.keys)) ?? '') : undefined;
-      if (blank !== undefined) finding = withCause(lowered(finding, `a script may fill in ${blank}`), blank);
+      if (blank !== undefined) finding = asBlank(finding, blank);
+      if (cluster.isOpenWorld) finding = withCopies(finding, manifest, problem, doubt);
       // An object and those that are generated from it show one mistake at one line.
       if (finding.line !== undefined && finding.cause === undefined)
         finding = withCause(finding, `${finding.file ?? ''}:${finding.line} ${problem.keys.at(-1) ?? ''}`);
@@ -212,7 +241,11 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         cluster.isOpenWorld &&
         !cluster.kubernetesVersion
       )
-        finding = { ...finding, fix: `${finding.fix} For an older cluster, pass --kubernetes-version.` };
+        finding = linked(
+          { ...finding, fix: `${finding.fix} For an older cluster, pass --kubernetes-version.` },
+          'written for an older cluster',
+          unit.name,
+        );
       if (!doubt) return finding;
       // An old cluster may serve an old version to all its objects, and one warning says as much as a hundred.
       const kind = `${manifest.apiVersion} ${manifest.kind}`;

@@ -2,7 +2,7 @@ import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
-import { type Finding, folderOfOrigin, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { type Finding, folderOfOrigin, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
@@ -17,6 +17,9 @@ import { Suppliers } from './suppliers';
 import { hasGaps } from './timeline';
 
 // What a cluster needs and does not provide, where that may be no mistake.
+
+/** The domain in an API group. Many projects share some domains. */
+const PROJECT = /[^.]+\.((x-)?k8s\.io|coreos\.com|openshift\.io|cattle\.io|k8s\.aws|[^.]+)$/;
 
 /** Operators name what they create after the object that asks for it. */
 function likelyMaker(
@@ -36,6 +39,12 @@ function likelyMaker(
   );
   return custom.find(({ metadata }) => metadata.namespace === namespace && name.includes(metadata.name));
 }
+
+/** Such a kind stands for a login, which its operator hands out. A Secret that the object names is one that it reads. */
+const issuesLogin = ({ kind, metadata, spec }: Manifest, { name = '' }: Ref): boolean =>
+  /(Client|User|Account|Credentials?|Token|Key|Bucket|Access|Tunnel)(Claim|Request)?$/.test(kind) &&
+  `${name}-`.startsWith(`${metadata.name}-`) &&
+  !JSON.stringify(spec ?? {}).includes(`"${name}"`);
 
 function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): string | undefined {
   const twin = all.find(({ ref }) => ref.kind === kind && ref.name === name && ref.namespace !== namespace);
@@ -69,14 +78,14 @@ export function warnOfUnmet(
       return [];
     }
     const trace = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
-    const isLeftOut = trace?.isLeftOut;
+    const isLeftOut = trace?.leftOutFile !== undefined;
     const maker =
       ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
     // Operators make Services as a rule, but more often read a Secret than make one.
     const byOperator =
-      ref.kind === 'Secret'
-        ? undefined
-        : maker && `going by its name, the operator of ${describeObject(maker)} creates it`;
+      maker && (ref.kind !== 'Secret' || (cluster.isOpenWorld && issuesLogin(maker, ref)))
+        ? `going by its name, the operator of ${describeObject(maker)} creates it`
+        : undefined;
     // Whoever makes the namespace may also fill it.
     const inForeignNamespace =
       ref.namespace !== undefined && !isLeftOut && !providers.has(Ref.namespace(ref.namespace))
@@ -105,7 +114,13 @@ export function warnOfUnmet(
     // A pull secret is often missing from every namespace.
     const cause =
       cluster.isOpenWorld && ref.name !== undefined ? refKey({ ...ref, namespace: undefined }) : keyOf(need);
-    return withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
+    const found = withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
+    // Without its operator, an object lacks both its kind and its namespace.
+    const isBasic = ref.name === undefined || ref.kind === 'Namespace';
+    const finding = isBasic && found.line !== undefined ? linked(found, 'lacks', found.file, found.line) : found;
+    if (isLeftOut) return linked(finding, 'unlisted', trace.leftOutFile);
+    // One project has several API groups.
+    return ref.name === undefined ? linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group) : finding;
   });
 }
 

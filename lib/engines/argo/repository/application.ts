@@ -5,9 +5,11 @@ import { sourcePath } from '../../../io/source/sources';
 import { kustomizationIn } from '../../../io/source/stage';
 import { valuesFile } from '../../../io/source/values';
 import type { PlannedObject } from '../../../model/cluster/spec';
+import { blankIn } from '../../../model/findings/blanks';
+import { error, withCause } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
-import { at, type Manifest, mergeValues, textAt, type Values } from '../../../model/kubernetes/manifest';
-import { blankIn, isPlaceholder } from '../../../model/kubernetes/substitution';
+import { at, type Manifest, mergeValues, textAt, textsAt, type Values } from '../../../model/kubernetes/manifest';
+import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { isMadeUp } from '../../../model/text/made-up';
 import type { ReaderContext } from '../../kit';
 import { appliedSources, chartOfSource } from '../read';
@@ -20,6 +22,7 @@ import { treeOfSource } from './source-tree';
 
 export const NO_PLUGIN = 'check runs no plug-in';
 const DISCOVERING_PLUGIN = /\bdiscover:\s+(find|fileName):/;
+const WRITES_RENDER = /\bhelm template\b.*> *(?:\S*\/)?([-\w]+\.ya?ml)[^]{0,200}\bkustomize\b/;
 
 /** Builds an Application as Argo CD would. */
 export class ApplicationBuild {
@@ -30,7 +33,9 @@ export class ApplicationBuild {
   ) {}
 
   private missing(message: string, fix = 'Correct the path.'): void {
-    this.content.refuse('missing-file', this.application, message, fix);
+    const subject = { origin: this.content.origin, manifest: this.application };
+    // Each environment's Application names the same folder.
+    this.content.findings.push(withCause(error('missing-file', subject, message, fix), message));
   }
 
   /** Tools such as Image Updater write their settings into files beside the manifests. */
@@ -39,6 +44,18 @@ export class ApplicationBuild {
     return mergeValues(
       source as Values,
       ...names.map((name) => valuesFile(this.content, tree, posix.join(path, name))),
+    );
+  }
+
+  /** Such a plug-in renders a chart into a file, which the kustomization lists. */
+  private lacksPluginOutput({ tree, path }: Place): boolean {
+    const { texts } = this.context.sources;
+    const [own] = texts.documentsIn(tree.origin(kustomizationIn(tree, path) ?? path));
+    const written = texts
+      .find(WRITES_RENDER)
+      .flatMap((file) => WRITES_RENDER.exec(texts.all.get(file) ?? '')?.[1] ?? []);
+    return textsAt(own, 'resources').some(
+      (entry) => written.includes(posix.basename(entry)) && !tree.kindOf(posix.join(path, entry)),
     );
   }
 
@@ -53,14 +70,16 @@ export class ApplicationBuild {
       content.skip(`what a plug-in makes of ${path}`, NO_PLUGIN);
       content.isApproximate = true;
       // Most plug-ins wrap kustomize or Helm.
-      if (has.kustomize) await addKustomization(source, tree, path, namespace, content, context);
+      if (has.kustomize && !this.lacksPluginOutput(place))
+        await addKustomization(source, tree, path, namespace, content, context);
       else if (has.helm)
         content.releases.push(
           ...new HelmSource(application, source, content, context.sources, place)
             .releases(keys)
             .map((release) => ({ ...release, hasHiddenValues: true })),
         );
-    } else if (tree.kindOf(path) !== 'folder') this.missing(`The repository has no folder ${path}.`);
+    } else if (tree.kindOf(path) !== 'folder')
+      content.lacksFolder(application, tree, path, `The repository has no folder ${path}.`, 'Correct the path.');
     else if (tool !== 'helm' && tool !== 'kustomize') addDirectory(at(source, 'directory'), tree, path, content);
     else if (!has[tool])
       this.missing(

@@ -1,7 +1,6 @@
 import type { Content } from '../../../io/source/content';
 import { originWithin } from '../../../io/source/file-origin';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
-import { isSetAside } from '../../../io/source/texts';
 import { phasesOf } from '../../../model/charts/handling';
 import { objectsOf, releasesOf } from '../../../model/cluster/queries';
 import { type PlannedObject, USUAL_POLICY } from '../../../model/cluster/spec';
@@ -10,6 +9,7 @@ import { type Finding, warning, withCause } from '../../../model/findings/findin
 import { at, isRecord, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { isMadeUp } from '../../../model/text/made-up';
+import { isSetAside } from '../../../model/text/unused-paths';
 import { objectsInChart } from '../../../pipeline/charts/objects';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
@@ -21,14 +21,15 @@ import { HEALTH_CHECK } from '../review';
 import { ApplicationBuild, NO_PLUGIN } from './application';
 import { earlierStep, expandApplicationSet } from './application-set';
 import { syncsOfAppsChart } from './apps-chart';
-import { serverNamed } from './cluster-generator';
+import { guessesClusters, serverNamed } from './cluster-generator';
 import { dependsOnMadeUp } from './made-up';
-import { treeOfSource } from './source-tree';
+import { asksForValue, treeOfSource } from './source-tree';
 
 export const OWN_CLUSTER = /^(in-cluster|https:\/\/kubernetes\.default\.svc(\.cluster\.local|:443)?\/?)$/;
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
 const SETS_HEALTH_CHECK = /^[^#\n]*resource\.customizations\.health\.argoproj\.io_Application\b/m;
 const MADE_UP_DOUBT = 'its cluster is made up';
+const UNAPPLIED_DOUBT = 'a kustomization leaves out the Secret of one of the clusters';
 const ORDER_IN_SET = 'Order the Applications with a RollingSync strategy, or give them a syncPolicy.retry .';
 const ORDER: DeclaredOrder = {
   dependsOn: [],
@@ -72,6 +73,8 @@ export class ArgoReader implements RepositoryReader {
   /** For each generated Application, by its key: the units that it waits for. */
   private readonly generated = new Map<string, string[]>();
 
+  private readonly onGuessedClusters = new Set<string>();
+
   constructor(private readonly context: ReaderContext) {}
 
   syncsOf(manifest: Manifest): Sync[] | undefined {
@@ -103,7 +106,11 @@ export class ArgoReader implements RepositoryReader {
       return treeOfSource(sources, url, revision, entry) === sources.repository;
     };
     const self = syncs.find(appliesEntry);
-    return { self, home: (self ?? syncs[0])?.manifest.metadata.namespace ?? 'argocd' };
+    const first = (self ?? syncs[0])?.manifest;
+    return {
+      self,
+      home: first?.metadata.namespace ?? textAt(self?.manifest, 'spec', 'destination', 'namespace') ?? 'argocd',
+    };
   }
 
   /** The Secrets of clusters may lie in any other unit. */
@@ -114,7 +121,9 @@ export class ArgoReader implements RepositoryReader {
   private async followSet(set: Manifest, content: Content): Promise<FollowedSync> {
     const [{ sources, nameOf }, origin] = [this.context, originWithin(content.origin, ['spec', 'template'])];
     const all = await expandApplicationSet(set, sources, content);
+    const doubt = guessesClusters(set, sources) ? UNAPPLIED_DOUBT : undefined;
     for (const manifest of all) {
+      if (doubt !== undefined) this.onGuessedClusters.add(refKey(refOf(manifest)));
       content.objects.push({ manifest, origin, doubt: isMadeUp(manifest) ? MADE_UP_DOUBT : undefined });
       this.generated.set(
         refKey(refOf(manifest)),
@@ -125,6 +134,7 @@ export class ArgoReader implements RepositoryReader {
     return {
       policy: { ...USUAL_POLICY, prunes, cascades: true, rejectsUnknownFields: false },
       order: { ...ORDER, wave: waveOf(set), waitsForHealth: true, isGenerator: true },
+      doubt,
     };
   }
 
@@ -135,6 +145,14 @@ export class ArgoReader implements RepositoryReader {
         ? { url, revision, path: sourcePath(path) }
         : [];
     });
+  }
+
+  private doubtAbout(sync: Manifest): string | undefined {
+    if (dependsOnMadeUp(sync)) return MADE_UP_DOUBT;
+    if (this.onGuessedClusters.has(refKey(refOf(sync)))) return UNAPPLIED_DOUBT;
+    return appliedSources(sync).some((source) => asksForValue(textAt(source, 'repoURL') ?? ''))
+      ? 'its address is still to be filled in'
+      : undefined;
   }
 
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
@@ -172,7 +190,7 @@ export class ArgoReader implements RepositoryReader {
       defaultNamespace: namespace,
       destination: (server || (name && serverNamed(name, this.context.sources)))?.replace(OWN_CLUSTER, ''),
       isOnMadeUpCluster: isMadeUp(server || name),
-      doubt: dependsOnMadeUp(sync) ? MADE_UP_DOUBT : undefined,
+      doubt: this.doubtAbout(sync),
       advice: {
         keepUnit: earlier
           ? 'set syncPolicy.preserveResourcesOnDeletion on its ApplicationSet, with no finalizer in the template'

@@ -3,14 +3,14 @@ import { closest, distance } from 'fastest-levenshtein';
 import type { Content } from '../../../io/source/content';
 import { build, extend, libertiesIn, parseBuilt } from '../../../io/source/kustomize';
 import { sourcePath, Sources } from '../../../io/source/sources';
-import { type Kustomization, kustomizationIn, type Staged } from '../../../io/source/stage';
+import { type Kustomization, kustomizationIn, type Staged, withDescendants } from '../../../io/source/stage';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
 import { collecting, error, type Finding, lowered, originAt, warning } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { KUSTOMIZATION_FIELDS } from '../../../model/kubernetes/kustomization-fields';
 import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { toObjects } from '../../../model/kubernetes/objects';
-import type { Ref } from '../../../model/kubernetes/ref';
+import { describeObject, type Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import type { ReaderContext } from '../../kit';
 import { sourceRefOf } from '../sources';
@@ -95,10 +95,15 @@ const isStrictFlux = (flux: FluxContext): boolean =>
   flux.isOwnTree || !/^v(0|2\.[0-8])\./.test(fluxVersion(flux) ?? 'v0.');
 
 /** Before version 2, Flux had kustomize 4, which took file names in "patches". */
-function forOlderKustomize(finding: Finding, flux: FluxContext): Finding {
-  return finding.message.includes('Kustomization.patches of type') && fluxVersion(flux)?.startsWith('v0.')
-    ? lowered({ ...finding, fix: 'Write each patch as "- path: FILE".' }, 'Flux before version 2 accepts that')
-    : finding;
+function forOlderKustomize(findings: readonly Finding[], top: Staged, flux: FluxContext): Finding[] {
+  const namesFiles = ({ file = '' }: Staged): boolean =>
+    textsAt(flux.sources.texts.documentsIn(file)[0], 'patches').length > 0;
+  const older = fluxVersion(flux)?.startsWith('v0.') ? [...withDescendants(top)].filter(namesFiles) : [];
+  return findings.map((finding) =>
+    finding.code === 'build-failed' && older.some((staged) => staged.findings.includes(finding))
+      ? lowered({ ...finding, fix: 'Write each patch as "- path: FILE".' }, 'Flux before version 2 accepts that')
+      : finding,
+  );
 }
 
 /** Builds a Kustomization as Flux would. `tree` is its source, if that is at hand. Gives whether it substitutes. */
@@ -120,9 +125,10 @@ export async function buildFlux(
   }
   if (tree.kindOf(path) !== 'folder') {
     const privacy = tree.privacyOf?.(path);
-    content.refuse(
-      'missing-file',
+    content.lacksFolder(
       kustomization,
+      tree,
+      path,
       `Its source has no folder ${path}${privacy ? `, because ${privacy.cause}` : ''}.`,
       privacy?.fix ?? 'Correct "path".',
     );
@@ -136,7 +142,7 @@ export async function buildFlux(
   });
   if (kustomization.kind !== '') top.findings.splice(0, Infinity, ...withDroppedFields(top, fields));
   const built = await build(stage, top, content);
-  content.findings.splice(0, Infinity, ...content.findings.map((finding) => forOlderKustomize(finding, flux)));
+  content.findings.splice(0, Infinity, ...forOlderKustomize(content.findings, top, flux));
   // Without a sync, it is not known that Flux is the engine.
   for (const { type, what, origin } of kustomization.kind === '' ? [] : libertiesIn(top)) {
     const fix = type === 'chart' ? 'Install the chart with a HelmRelease.' : 'Commit what it makes instead.';
@@ -154,6 +160,9 @@ export async function buildFlux(
   const isStrict = variables !== undefined && isStrictFlux(flux);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
   for (const object of built) addSubstituted(content, object, variables, context);
+  for (const { manifest } of content.objects)
+    if (manifest.kind === 'GitOpsSet')
+      content.skip(`what ${describeObject(manifest)} makes`, 'check does not follow that kind');
   refuseTwins(content, metadata.name);
   content.findings.push(...renamedNamespaces(kustomization, content, sources));
   return variables !== undefined;

@@ -17,7 +17,7 @@ import { withoutIgnored } from './ignored';
 import { instanceSyncsIn } from './instances';
 import { buildFlux, type FluxContext, sourceOf } from './kustomization';
 import { expandResourceSet, isResourceSet, providersOf } from './resource-set';
-import { gitUseOf, SourceTrees } from './source-trees';
+import { GIT_REPOSITORY, gitUseOf, SourceTrees } from './source-trees';
 import { injectsVariables, variableSourcesOf } from './variables';
 
 const POLICY: SyncPolicy = { ...USUAL_POLICY, substitutes: true, decryption: 'on', readsValuesFrom: true };
@@ -30,8 +30,6 @@ const ORDER: DeclaredOrder = {
 
 /** Flux passes every other built-in kind through its Go type. */
 const APPLIED_AS_WRITTEN = ['Role', 'ClusterRole', 'CustomResourceDefinition', 'APIService'];
-
-const GIT_REPOSITORY = /\bkind: *GitRepository\b/;
 
 const ADVICE: EngineAdvice = {
   keepUnit: 'set "prune: false" on the Kustomization',
@@ -61,14 +59,24 @@ export class FluxReader implements RepositoryReader {
   private topFor(sync: Manifest): string | undefined {
     const [{ entry }, { ref, path }] = [this.context, sourceOf(sync)];
     if (path === entry) return '.';
-    if (ref.kind !== 'OCIRepository' || ref.name !== ROOT) return undefined;
+    if (ref.name !== ROOT || (ref.kind !== 'OCIRepository' && !this.isOfCopy(sync))) return undefined;
     return path === '.' ? entry : entry.endsWith(`/${path}`) ? entry.slice(0, -path.length - 1) : undefined;
   }
 
   /** Every repository has a top, so that path says nothing about which one is meant. */
   private readsOtherRepository(sync: Manifest): boolean {
-    const [{ sources }, { ref, path }] = [this.context, sourceOf(sync)];
-    if (path !== '.' || ref.name === ROOT) return false;
+    const { ref, path } = sourceOf(sync);
+    return path === '.' && ref.name !== ROOT && this.hasOtherAddress(ref);
+  }
+
+  /** A subfolder may be a copy of the repository that the sync reads. */
+  private isOfCopy(sync: Manifest): boolean {
+    const { ref, path } = sourceOf(sync);
+    return !this.context.sources.repository.kindOf(path) && this.hasOtherAddress(ref);
+  }
+
+  private hasOtherAddress(ref: Ref): boolean {
+    const { sources } = this.context;
     const urls = sources.texts
       .objects(GIT_REPOSITORY)
       .flatMap(({ manifest }) =>
@@ -134,7 +142,8 @@ export class FluxReader implements RepositoryReader {
     this.namespacesOfInstances = syncs.flatMap(({ manifest }) =>
       instanceSyncOf(manifest) ? (manifest.metadata.namespace ?? []) : [],
     );
-    if (namespaces.size === 1 && this.instances.length > 0) this.namespacesOfEntry = [...namespaces];
+    if (namespaces.size === 1 && (this.instances.length > 0 || [...namespaces][0]?.startsWith('flux')))
+      this.namespacesOfEntry = [...namespaces];
     // Another source may have the same folders, such as a private twin of this repository.
     for (const settings of this.instances.filter((one) => sourcePath(textAt(one, 'path')) === this.context.entry)) {
       const [kind = 'GitRepository', url = '', revision = ''] = ['kind', 'url', 'ref'].map((field) =>
@@ -152,7 +161,9 @@ export class FluxReader implements RepositoryReader {
   gitUsesOf(sync: Manifest): GitUse[] {
     const { ref, path } = sourceOf(sync);
     const source = this.context.sources.find(ref);
-    return source?.kind === 'GitRepository' ? [gitUseOf(source, path)] : [];
+    return source?.kind === 'GitRepository'
+      ? [gitUseOf(source, this.context.trees.isDeclaredIn(ref, path) ? '.' : path)]
+      : [];
   }
 
   missingInputs(sync: Manifest): number {
