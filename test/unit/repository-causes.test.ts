@@ -111,9 +111,12 @@ describe('blanks', () => {
     expect(blankIn(text)).toBeUndefined(),
   );
 
-  test('in a name and in a path give one warning', async () => {
-    const files = inApp([configMap('<name>'), application('a', 0, [folder('envs/REPLACE_ME')])]);
-    expect((await search(files)).codes).toEqual(['warning missing-file x2']);
+  test.each([
+    ['<name>', 'REPLACE_ME', 'error'],
+    ['__NAME__', '__ENV__', 'warning'],
+  ])('such as %s in a name and %s in a path give one %s', async (name, path, severity) => {
+    const files = inApp([configMap(name), application('a', 0, [folder(`envs/${path}`)])]);
+    expect((await search(files)).codes).toEqual([`${severity} missing-file x2`]);
   });
 
   test('that the Vault plug-in fills in give nothing', async () => {
@@ -122,10 +125,10 @@ describe('blanks', () => {
     expect((await search(inApp([filled]))).codes).toEqual([]);
   });
 
-  test('in an address still lead to the folder', async () => {
+  test('in an address are reported, and still lead to the folder', async () => {
     const root = application('shop', 0, [folder('shop', { repoURL: 'https://github.com/<you>/fleet' })]);
     const files = inApp([object('v1', 'ConfigMap', 'a', 'default', { data: [] })], { 'root.yaml': [root] });
-    expect((await search(files)).codes).toEqual(['warning invalid-field']);
+    expect((await search(files)).codes).toEqual(['warning invalid-field', 'warning invalid-field']);
   });
 });
 

@@ -2,9 +2,12 @@ import { type Finding, linked, lowered } from './finding';
 
 // Words that people or their scripts replace before they use a file.
 
+/** Written for a script to find. */
+const MARKER = /__[A-Z][A-Z\d_]*__|%[A-Z][A-Z\d_]+%|@[A-Z][A-Z\d_]+@/;
+
 const BLANK = new RegExp(
   [
-    /__[A-Z][A-Z\d_]*__|%[A-Z][A-Z\d_]+%|@[A-Z][A-Z\d_]+@/,
+    MARKER,
     /<[A-Za-z][-\w. ]*>/,
     /\b\w*(PLACEHOLDER|CHANGE[-_]?(ME|THIS)|REPLACE[-_]?(ME|WITH|THIS))[-\w]*|\b(YOUR|REPLACE|TODO|INSERT)[-_][-\w]+|\b(TODO|TBD|FIXME)\b/,
     /\b(change|replace)[-_]?me\b|\byour[-_][-\w]+/,
@@ -17,5 +20,8 @@ const BLANK = new RegExp(
 export const blankIn = (text: string): string | undefined => BLANK.exec(text)?.[0];
 
 /** All that is wrong because of blanks has one cause: the repository has not been filled in. */
-export const asBlank = (finding: Finding, blank: string): Finding =>
-  linked(lowered(finding, `a script may fill in ${blank}`), 'blank');
+export function asBlank(finding: Finding, blank: string): Finding {
+  const toFill = { ...finding, fix: `Replace ${blank} with the real value.` };
+  // One that is meant for a person may just have been forgotten.
+  return linked(MARKER.test(blank) ? lowered(toFill, `a script may fill in ${blank}`) : toFill, 'blank');
+}

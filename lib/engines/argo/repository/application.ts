@@ -6,7 +6,7 @@ import { kustomizationIn } from '../../../io/source/stage';
 import { valuesFile } from '../../../io/source/values';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { blankIn } from '../../../model/findings/blanks';
-import { error, withCause } from '../../../model/findings/finding';
+import { error, linked, warning, withCause } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, type Manifest, mergeValues, textAt, textsAt, type Values } from '../../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
@@ -17,6 +17,7 @@ import { sourceProblems, toolsOf } from '../source-problems';
 import { addDirectory } from './directory';
 import { HelmSource, type Place } from './helm-source';
 import { addKustomization } from './kustomization';
+import { asksForValue } from './source-tree';
 
 import { treeOfSource } from './source-tree';
 
@@ -126,6 +127,11 @@ export class ApplicationBuild {
     if (!tree) {
       content.skip(what, NOT_FETCHED);
       return;
+    }
+    if (asksForValue(url)) {
+      const message = `Application "${application.metadata.name}" reads from ${url}, which seems to be a placeholder. Keelson takes it for this repository.`;
+      const subject = { origin: content.origin, manifest: application };
+      content.findings.push(linked(warning('invalid-field', subject, message, 'Write the real address.'), 'blank'));
     }
     await this.addFolder(this.overridden(source, { tree, path }), { tree, path }, keys);
     if (toolsOf(source).length === 0 && this.seemsToNeedPlugin()) {
