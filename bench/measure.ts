@@ -27,6 +27,8 @@ export function environmentFor(folder: string): NodeJS.ProcessEnv {
     PATH: [process.env.PATH, join(LAB_PREFIX, 'bin')].join(delimiter),
     NODE_OPTIONS: `--require ${JSON.stringify(join(COMPILED, 'bench/report-memory.js'))}`,
     BENCH_MEMORY: MEMORY,
+    // Few users have this set, and Node would parse those certificates at each start.
+    NODE_EXTRA_CA_CERTS: undefined,
     KEELSON_CACHE: join(folder, '../cache'),
   };
 }

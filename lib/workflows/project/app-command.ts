@@ -1,6 +1,7 @@
 // The command that starts the project's app.
 
 import { existsSync, readFileSync } from 'node:fs';
+import { tmpdir, userInfo } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { parse } from 'shell-quote';
 import { LIBRARY } from '../../library';
@@ -50,4 +51,13 @@ function findPackageJson(path: string): string | undefined {
 export function quickCommand(command = appCommand()): [string, ...string[]] {
   const [file, preload] = [fileOfUsual(command), join(LIBRARY, 'quick-start.js')];
   return file !== undefined && existsSync(preload) && isCommonJs(file) ? ['node', '--require', preload, file] : command;
+}
+
+/**
+ * tsx starts a thread to compile the files that it has not seen. That pays from about six files on, and once tsx has
+ * its cache folder, a run usually has fewer.
+ */
+export function compilerEnvironment(): NodeJS.ProcessEnv {
+  const cache = join(tmpdir(), `tsx-${process.geteuid?.() ?? userInfo().username}`);
+  return existsSync(cache) ? { ESBUILD_WORKER_THREADS: '0' } : {};
 }

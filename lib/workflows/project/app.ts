@@ -7,7 +7,7 @@ import { joinReviews, type ClusterOutput, type LockInputs } from '../../model/cl
 import { hasErrors, KeelsonError, refuse } from '../../model/findings/finding';
 import { APP_CONFIG } from '../../model/formats/file-names';
 import { named } from '../named';
-import { quickCommand } from './app-command';
+import { compilerEnvironment, quickCommand } from './app-command';
 import { messagesIn, REQUEST_VARIABLE, type AppRequest, type TreeSummary } from './hand-over';
 
 const origin = { path: '', file: APP_CONFIG };
@@ -103,8 +103,9 @@ export function runApp(
   const [program, ...args] = quickCommand();
   const call = new AppCall(action, names, settings);
   try {
+    const env = { ...compilerEnvironment(), ...call.env };
     // Whatever the app prints goes to stderr, so that our own output can be piped.
-    return call.trees(spawnSync(program, args, { env: call.env, stdio: ['ignore', 2, 2] }));
+    return call.trees(spawnSync(program, args, { env, stdio: ['ignore', 2, 2] }));
   } finally {
     call.dispose();
   }
