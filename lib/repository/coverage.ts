@@ -121,7 +121,12 @@ export function coverageOf(
   // A copy of a large chart is one thing, however many templates it has.
   const things = new Map(unreached.map((file) => [file, chartAround(file, repository) ?? file]));
   const rest = unreached.filter((file) => !listing.has(posix.dirname(file))).map((file) => things.get(file));
-  const isMostUnreached = isMost(new Set(rest).size, coverage.filesRead + new Set(things.values()).size);
+  // Without its values, a root chart may leave most other charts switched off.
+  const thingsRead =
+    chart === undefined
+      ? coverage.filesRead
+      : new Set(reached.map((file) => chartAround(file, repository) ?? file)).size;
+  const isMostUnreached = isMost(new Set(rest).size, thingsRead + new Set(things.values()).size);
   return {
     coverage,
     findings: isMostUnreached ? [withAdvice(unreachedFiles(unreached, all.length, subject, repository))] : [],

@@ -13,9 +13,10 @@ import { loadEvaluator } from '../pipeline/schemas/cel/check';
 import { compareWith } from '../repository/compare';
 import type { Coverage } from '../repository/coverage';
 import { loadRepository } from '../repository/load';
-import { type ReadEntry, worthTelling } from '../repository/read-entry';
+import { type ReadEntry, unitsOfEntry, worthTelling } from '../repository/read-entry';
 import { findRoot } from '../repository/root';
 import type { ReadOptions } from '../repository/settings';
+import { withTheirEntries } from '../repository/which-entry';
 import { runWithCharts } from './project/fresh-charts';
 import { UsageError } from './usage-error';
 
@@ -90,15 +91,22 @@ export async function checkRepository(path: string, options: ReadOptions = {}): 
   } = loaded;
   const { findings = [], unchecked = [] } =
     settings.base === undefined ? {} : await compareWith(settings.base, loaded, path, options);
+  const reviews = entries.map(reviewEntry);
   const review = joinReviews([
     { findings: [...unsuppressed(loaded.findings, clusters), ...findings], unchecked, objects: 0 },
-    ...entries.map(reviewEntry),
+    ...reviews,
   ]);
+  const byEntry = entries.map((read, index) => ({
+    entry: repository.display(read.entry.path),
+    units: new Set(unitsOfEntry(read).map(({ name }) => name)),
+    findings: [...read.findings, ...(reviews[index]?.findings ?? [])],
+  }));
+  const wanted = review.findings.filter((finding) => !settings.suppress.some((one) => suppresses(one, finding)));
   return {
     ...review,
-    findings: folded(review.findings.filter((finding) => !settings.suppress.some((one) => suppresses(one, finding)))),
+    findings: folded(withTheirEntries(wanted, byEntry)),
     root: repository.root,
-    entries: entries.map(({ entry }) => repository.display(entry.path)),
+    entries: byEntry.map(({ entry }) => entry),
     isSearch,
     read: coverage,
   };

@@ -914,6 +914,40 @@ test.each(['.', 'clusters/pre'])('a dependency in the wrong namespace is an erro
   expect((await check(lab, root, path)).findings).toMatchObject([{ severity: 'error', code: 'dangling-dependency' }]);
 });
 
+test("Flux drops an unknown field of an entry's kustomization, also without its sync in Git", async () => {
+  const root = writeRepository(lab, {
+    'clusters/oak/kustomization.yaml': 'resources: [sync.yaml]\ninterval: 1h',
+    'clusters/oak/sync.yaml': [kustomization('db')],
+    'db/all.yaml': [configMap('db', 'default')],
+  });
+  expect((await check(lab, root, '.')).findings).toMatchObject([{ severity: 'warning', code: 'unknown-field' }]);
+});
+
+test('a root chart that leaves most charts switched off without its values is mostly unread', async () => {
+  const templates = (name: string, count: number) =>
+    Array.from({ length: count }, (_, index) => [
+      `${name}/templates/${index}.yaml`,
+      [configMap(`${name}-${index}`, 'default')],
+    ]);
+  const chart = (name: string, count = 1) =>
+    Object.fromEntries([
+      [`${name}/Chart.yaml`, `apiVersion: v2\nname: ${name}\nversion: 1.0.0`],
+      ...templates(name, count),
+    ]);
+  const sync = (name: string) => `${JSON.stringify(application(name, 0, [folder(name)]))}\n`;
+  const optional = ['b', 'c', 'd', 'e'];
+  const root = writeRepository(lab, {
+    ...Object.assign({}, chart('root', 0), chart('a', 8), ...optional.map((name) => chart(name))),
+    'root/values.yaml': 'all: false',
+    'root/values-prod.yaml': 'all: true',
+    'root/templates/a.yaml': sync('a'),
+    'root/templates/rest.yaml': `{{- if .Values.all }}\n${optional.map(sync).join('---\n')}{{- end }}`,
+  });
+  expect((await check(lab, root, '.')).findings).toMatchObject([
+    { code: 'mostly-unread', fix: expect.stringContaining('--values') },
+  ]);
+});
+
 test('a Kustomization for the top of another repository does not stand for the entry', async () => {
   const source = object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'team', 'flux-system', {
     spec: { interval: '1h', url: 'https://git.example.test/team/shop' },

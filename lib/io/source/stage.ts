@@ -307,7 +307,14 @@ export class Stage {
       ) ?? {};
     for (const field of Object.keys(given).filter((name) => !KUSTOMIZATION_FIELDS.includes(name))) {
       const message = `A kustomization has no field "${field}".`;
-      this.report(staged, [field], 'unknown-field', message, `Did you mean "${closest(field, KUSTOMIZATION_FIELDS)}"?`);
+      const near = closest(field, KUSTOMIZATION_FIELDS);
+      this.report(
+        staged,
+        [field],
+        'unknown-field',
+        message,
+        distance(field, near) <= 3 ? `Did you mean "${near}"?` : 'Take it out.',
+      );
     }
     const mapList = (field: string, map: (entry: unknown, keys: Keys) => string | string[] | undefined): void => {
       const entries = result[field] ?? [];

@@ -101,6 +101,14 @@ export function groupsOfChart({
   return WITHOUT_KINDS.includes(name) ? [] : undefined;
 }
 
+/** Charts of all sorts bundle the CRDs of these. */
+const OFTEN_BUNDLED = /(\.k8s\.io|\.x-k8s\.io|\.coreos\.com|\.cncf\.io)$/;
+
+/** The charts from which people get an API group. Empty if any chart may have it. */
+export function chartsOfGroup(group: string): string[] {
+  return OFTEN_BUNDLED.test(group) ? [] : Object.keys(GROUPS).filter((name) => GROUPS[name]?.includes(group));
+}
+
 export const KNOWN_GROUPS: readonly string[] = [...new Set(Object.values(GROUPS).flat())];
 
 /** Kinds of those charts that have no namespace, although their names do not say so. */

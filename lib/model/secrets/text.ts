@@ -37,6 +37,9 @@ const MEMBER = /^([a-z]\w*\.)+\w*(token|password|secret)$|^(api_?)?key$/i;
 const ADDRESS = /^([-a-z\d]+\.)+svc(\.cluster\.local)?(:\d+)?$|^([-a-z\d]+\.){2,}[a-z]+:\d{2,5}$/;
 /** The name of the HTTP header that carries a token. */
 const HEADER = /^(X(-[A-Z][a-z]+)+|Authorization)$/;
+const EMPTY_PEM = /^-----BEGIN [A-Z ]+-----[\s.]*-----END [A-Z ]+-----$/;
+/** A description. A passphrase has no small words between its own. */
+const SENTENCE = /^[A-Z][a-z]+(?=.* (and|any|for|of|the|to) )( [a-z]+,?){3,}\.?$/;
 const PASSWORD_HASH = /^(\S+:)?(\$(2[abxy]?|[156]|apr1|argon2\w*|pbkdf2[-\w]*|scrypt)\$|\{S?SHA\d*\})/;
 
 /** What kubeseal writes: the length of an RSA key's ciphertext, that ciphertext, and the data. */
@@ -66,6 +69,7 @@ const isScript = (text: string): boolean => !text.startsWith('-----') && /\S \S.
 export function isSecretUnder(says: NameHint['says'], text: string): boolean {
   if (says !== 'secret' && says !== 'either') return false;
   if (!isLiteral(text) || /^https?:\/\/|^-----BEGIN (CERT|PUBLIC)|^(ssh|ecdsa)-\S+ /.test(text)) return false;
+  if (EMPTY_PEM.test(text) || SENTENCE.test(text)) return false;
   // A letter or two are a shortcut or a unit.
   if (ADDRESS.test(text) || HEADER.test(text) || /^[a-z]{1,2}$/i.test(text)) return false;
   // A value such as `admin-password` is the key of a Secret.

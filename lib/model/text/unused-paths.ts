@@ -6,6 +6,7 @@ const decorated = (words: string): string => `[-_\\d]*(${words})_*`;
 const RETIRED = [
   decorated('archived?|attic|deactivated|deprecated|disabled?|graveyard|inactive|legacy|obsolete|old|retired|unused'),
   '_old[^/]*',
+  '[^/]+\\.(orig|old|bak)',
 ];
 const TESTS = decorated('e2e|fixtures?|testdata|tests');
 const BESIDE = ['\\.[^/]+', decorated('back-?ups?|docs?|examples?|hack|samples?|vendor')];

@@ -96,8 +96,10 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     const { manifest, marks, source } = object;
     const { name, namespace, annotations } = manifest.metadata;
     if (!cluster.isOpenWorld || source || !isBuiltinGroup(groupOf(manifest))) return false;
-    if (manifest.kind === 'PersistentVolumeClaim' && manifest.spec === undefined)
-      return 'it may only add labels or annotations to a PVC that something else creates';
+    const isOnlyMetadata =
+      Object.keys(manifest).length === 3 && (annotations ?? manifest.metadata.labels) !== undefined;
+    if (isOnlyMetadata || (manifest.kind === 'PersistentVolumeClaim' && manifest.spec === undefined))
+      return 'it may only add labels or annotations to an object that something else creates';
     if (
       namespace === 'kube-system' &&
       /^(Deployment|DaemonSet)$/.test(manifest.kind) &&

@@ -14,6 +14,7 @@ import {
 } from '../../model/kubernetes/addresses';
 import { at, groupOf, isKind, listAt, type Manifest, textsAt } from '../../model/kubernetes/manifest';
 import { METALLB_API } from '../../model/kubernetes/ref';
+import { isMadeUp } from '../../model/text/made-up';
 
 export interface Pool {
   readonly name: string;
@@ -91,7 +92,7 @@ function invalidEntries({ name, object }: Pool, cluster: ClusterBase): Finding[]
     const bare = { cause: 'MetalLB takes no bare address.', fix: `Write ${entry}/${entry.includes(':') ? 128 : 32}.` };
     const parsed = parseRange(entry);
     const problem = isProblem(parsed) ? parsed : !/[/-]/.test(entry) && bare;
-    return problem && !hasVariable(cluster, entry)
+    return problem && !hasVariable(cluster, entry) && !(cluster.isOpenWorld && isMadeUp(entry))
       ? error('pool-address', object, `Pool "${name}" lists "${entry}". ${problem.cause}`, problem.fix)
       : [];
   });

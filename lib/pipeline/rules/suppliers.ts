@@ -1,4 +1,4 @@
-import { groupsOfChart } from '../../model/charts/known-charts';
+import { chartsOfGroup, groupsOfChart } from '../../model/charts/known-charts';
 import { hasVariable, objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import {
@@ -35,11 +35,20 @@ const COMMON_WORD =
 const wordsOf = (text: string): string[] =>
   text.split(/[^a-z\d]+/).filter((word) => word.length > 1 && !COMMON_WORD.test(word));
 
+/** A well-known API group comes from its own chart, from a bundle, or from a chart whose name or values mention that. */
+function mayBringGroup({ name, chart, values, hasHiddenValues }: Release, group: string): boolean {
+  if (groupsOfChart(chart)) return false;
+  const usual = chartsOfGroup(group);
+  if (usual.length === 0 || hasHiddenValues || /crd|operator|platform|bundle/.test(chart.name)) return true;
+  const text = `${name} ${chart.name} ${chart.repository} ${JSON.stringify(Object.keys(values))}`.toLowerCase();
+  return wordsOf([...usual, group.replace(/\.\w+$/, '')].join(' ')).some((word) => text.includes(word));
+}
+
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
-function mayRender(release: Release, { kind = '', name, namespace }: Ref): boolean {
-  if (name === undefined) return !groupsOfChart(release.chart);
-  if (namespace === undefined) return kind !== 'Namespace';
-  if (kind.endsWith('Repository') || release.namespace !== namespace) return false;
+function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
+  if (name === undefined) return mayBringGroup(release, group);
+  if (namespace === undefined && kind !== 'Secret') return kind !== 'Namespace';
+  if (kind.endsWith('Repository') || release.namespace !== (namespace ?? release.namespace)) return false;
   const values = JSON.stringify(release.values);
   const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
   const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
@@ -108,7 +117,7 @@ export class Suppliers {
     if (cluster.isOpenWorld && ref.kind === 'StorageClass' && USUAL_CLASSES.test(ref.name ?? ''))
       return 'it may come with the Kubernetes distribution';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
-      return 'it may come with Kubernetes';
+      return 'it may come with Kubernetes, or with a chart in kube-system';
     if (
       cluster.isOpenWorld &&
       ref.kind === 'Secret' &&
@@ -131,6 +140,8 @@ export class Suppliers {
       operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
     if (releases.some((release) => objectsInChart(release, isProduct).length > 0))
       return 'an operator creates it for an object of a chart';
+    // A script that creates this very Secret says more than a guess about a chart.
+    if (ref.kind === 'Secret' && why !== undefined) return why;
     if (releases.some((release) => !release.listsAll && mayRender(release, ref)))
       return 'it may come from a chart that was not read';
     const hasGap = isRepository(cluster)

@@ -30,7 +30,7 @@ const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
 const SETS_HEALTH_CHECK = /^[^#\n]*resource\.customizations\.health\.argoproj\.io_Application\b/m;
 const MADE_UP_DOUBT = 'its cluster is made up';
 const UNAPPLIED_DOUBT = 'a kustomization leaves out the Secret of one of the clusters';
-const ORDER_IN_SET = 'Order the Applications with a RollingSync strategy, or give them a syncPolicy.retry .';
+const ORDER_IN_SET = 'Order the Applications with a RollingSync strategy, or set "syncPolicy.retry" on them.';
 const ORDER: DeclaredOrder = {
   dependsOn: [],
   wave: 0,

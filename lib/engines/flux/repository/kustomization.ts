@@ -140,7 +140,11 @@ export async function buildFlux(
     fields = Object.keys(own ?? {});
     return extend(own ?? { resources: scan(tree, path) }, settingsOf(spec, tree, path));
   });
-  if (kustomization.kind !== '') top.findings.splice(0, Infinity, ...withDroppedFields(top, fields));
+  // An entry has no sync, but one with Flux's objects is read by Flux.
+  const isOfFlux =
+    kustomization.kind !== '' ||
+    [...top.inputs.keys()].some((file) => sources.texts.all.get(file)?.includes('kustomize.toolkit.fluxcd.io'));
+  if (isOfFlux) top.findings.splice(0, Infinity, ...withDroppedFields(top, fields));
   const built = await build(stage, top, content);
   content.findings.splice(0, Infinity, ...forOlderKustomize(content.findings, top, flux));
   // Without a sync, it is not known that Flux is the engine.

@@ -6,13 +6,13 @@ const REMOVED_IN: readonly (readonly [RegExp, number])[] = [
   [/^((source|kustomize|image|notification)\.toolkit\.fluxcd\.io\/v1|helm\.toolkit\.fluxcd\.io\/v2)beta1$/, 7],
   [/^((source|kustomize)\.toolkit\.fluxcd\.io\/v1|helm\.toolkit\.fluxcd\.io\/v2)beta2$/, 8],
 ];
-const DECLARES = /fluxcd\/flux-manifests|^ *distribution:/m;
+const DECLARES = /fluxcd\/(flux-manifests|flux2(\.git)?["']?$)|^ *distribution:/m;
 
 /** In a template, such as Helmfile's, which does not parse as YAML. */
 const IN_TEMPLATE = /(?<=^ *distribution:\s+(?:\w+: .*\s+)*?version: *["']?)[^\s"']+/gm;
 
 function declaredIn(document: unknown): string | undefined {
-  if (textAt(document, 'spec', 'url')?.endsWith('/flux-manifests'))
+  if (/\/(flux-manifests|flux2(\.git)?)$/.test(textAt(document, 'spec', 'url') ?? ''))
     return textAt(document, 'spec', 'ref', 'tag') ?? 'latest';
   const holders = [at(document, 'spec'), at(document, 'instance'), at(document, 'spec', 'values', 'instance')];
   return holders.map((holder) => textAt(holder, 'distribution', 'version')).find(Boolean);
@@ -31,5 +31,7 @@ export function isServedByOlderFlux({ apiVersion }: Manifest, texts: Texts, appl
         ? texts.documentsIn(file).flatMap((document) => declaredIn(document) ?? [])
         : [],
   );
-  return versions.length > 0 && versions.every((version) => Number(/^v?2\.(\d+)/.exec(version)?.[1]) < removal);
+  const isOlder = (version: string): boolean =>
+    /^v?0\./.test(version) || Number(/^v?2\.(\d+)/.exec(version)?.[1]) < removal;
+  return versions.length > 0 && versions.every(isOlder);
 }
