@@ -53,7 +53,8 @@ function asPossibleDraft(read: ReadEntry, hasRoot: boolean): ReadEntry {
   const clusters = hasSyncs(read)
     ? read.clusters
     : read.clusters.map((one) => ({ ...one, units: one.units.map((unit) => ({ ...unit, doubt: unit.doubt ?? why })) }));
-  return { ...read, clusters, findings: read.findings.map((finding) => lowered(finding, why)) };
+  const entry = { ...read.entry, draft: why };
+  return { ...read, entry, clusters, findings: read.findings.map((finding) => lowered(finding, why)) };
 }
 
 async function readCandidates(

@@ -27,6 +27,15 @@ describe('an unread chart', () => {
     expect(missing(await search(besideChart(chart, [store], helm)))).toEqual(codes);
   });
 
+  test.each([
+    ['photos', false],
+    ['gateway', true],
+  ])('explains the ServiceAccount %s only by its name', async (serviceAccountName, isReported) => {
+    const spec = { serviceAccountName, containers: [{ name: 'main', image: 'a' }] };
+    const found = await search(besideChart('photos', [object('v1', 'Pod', 'a', 'default', { spec })]));
+    expect(missing(found)).toEqual(isReported ? ['warning missing-reference'] : []);
+  });
+
   test('may bring a kind that Keelson has never heard of', async () => {
     const widget = object('widgets.example.test/v1', 'Widget', 'a', 'default');
     expect(missing(await search(besideChart('photos', [widget])))).toEqual([]);
@@ -50,7 +59,7 @@ test.each([
   expect((await search(files)).codes).toEqual([`${severity} missing-field`]);
 });
 
-test('a description and an empty PEM block are no passwords, but a passphrase is', async () => {
+test('a description, an empty PEM block and a slot are no passwords, but a passphrase is', async () => {
   const codesFor = async (password: string) =>
     (await search(besideChart('photos', [], { valuesObject: { password } }))).codes.includes(
       'warning literal-password',
@@ -58,9 +67,12 @@ test('a description and an empty PEM block are no passwords, but a passphrase is
   const texts = [
     'Can create and modify tokens',
     '-----BEGIN RSA PRIVATE KEY-----\n-----END RSA PRIVATE KEY-----',
+    '%p',
+    '{CAMERA_PASSWORD}',
+    'REPLACED_BY_VALUES_FROM',
     'Plum kettle orbit fence',
   ];
-  expect(await Promise.all(texts.map(codesFor))).toEqual([false, false, true]);
+  expect(await Promise.all(texts.map(codesFor))).toEqual([false, false, false, false, false, true]);
 });
 
 test('a finding that holds for only one of the clusters says which', async () => {

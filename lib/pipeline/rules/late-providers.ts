@@ -1,5 +1,5 @@
 import { isMarked } from '../../model/charts/handling';
-import { groupsOfChart, lacksKind } from '../../model/charts/known-charts';
+import { lacksKind } from '../../model/charts/known-charts';
 import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
@@ -10,6 +10,7 @@ import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
 import { type Need, unitNeeds } from '../order/needs';
 import { type Provider, Providers, refsThatMeet } from '../order/providers';
+import { mayBringGroup } from './suppliers';
 import { applied, installed, ready, started } from './timeline';
 
 // Needs that an existing repository meets, but too late.
@@ -89,15 +90,17 @@ class OrderReview {
     return (unit as RepositoryUnit).order;
   }
 
-  /** Whether something unread, which can be installed in time, might bring it too. */
-  private hasUnreadRival(ref: Ref, blocked: ReadonlySet<string>): boolean {
-    const mayInstall = ({ listsAll, chart }: Release): boolean =>
-      isKindRef(ref) && !listsAll && !groupsOfChart(chart) && mayBring(chart.name, ref);
-    return this.cluster.units.some(
-      (unit) =>
-        (unit.unread.length > 0 && !blocked.has(started(unit))) ||
-        unit.releases.some((release) => mayInstall(release) && !blocked.has(installed(release, unit))),
-    );
+  /** Something unread that can be installed in time, and might bring it too. */
+  private unreadRival(ref: Ref, blocked: ReadonlySet<string>): string | undefined {
+    const mayInstall = (release: Release): boolean =>
+      isKindRef(ref) && !release.listsAll && mayBringGroup(release, ref.group) && mayBring(release.chart.name, ref);
+    const [rival] = this.cluster.units.flatMap((unit) => [
+      ...(blocked.has(started(unit)) ? [] : unit.unread.map(({ what }) => what)),
+      ...unit.releases
+        .filter((release) => mayInstall(release) && !blocked.has(installed(release, unit)))
+        .map(({ chart }) => `the chart ${chart.name}`),
+    ]);
+    return rival;
   }
 
   private installerOf(ref: Ref): string | undefined {
@@ -119,9 +122,8 @@ class OrderReview {
       return 'the engine needs a CNI, so Cilium is usually installed first';
     // A Secret that Git takes over later is often made by hand first.
     if (this.cluster.isOpenWorld && !isKindRef(ref) && !isNamespace(ref)) return 'it may have been made by hand first';
-    return this.hasUnreadRival(ref, this.actual.waitingFor(stalled))
-      ? 'content that was not read may install it in time'
-      : undefined;
+    const rival = this.unreadRival(ref, this.actual.waitingFor(stalled));
+    return rival && `${rival} was not read, and may install it in time`;
   }
 
   /** `deadlock` is the moment that never comes, if there is one. */

@@ -36,7 +36,7 @@ const wordsOf = (text: string): string[] =>
   text.split(/[^a-z\d]+/).filter((word) => word.length > 1 && !COMMON_WORD.test(word));
 
 /** A well-known API group comes from its own chart, from a bundle, or from a chart whose name or values mention that. */
-function mayBringGroup({ name, chart, values, hasHiddenValues }: Release, group: string): boolean {
+export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release, group: string): boolean {
   if (groupsOfChart(chart)) return false;
   const usual = chartsOfGroup(group);
   if (usual.length === 0 || hasHiddenValues || /crd|operator|platform|bundle/.test(chart.name)) return true;
@@ -53,7 +53,7 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
   const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
   const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
   return (
-    !['Secret', 'ConfigMap'].includes(kind) ||
+    !['Secret', 'ConfigMap', 'ServiceAccount'].includes(kind) ||
     release.hasHiddenValues ||
     values.includes(`"${name}"`) ||
     own.some((word) => name.includes(word))
