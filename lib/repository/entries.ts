@@ -53,16 +53,13 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   if (tops[0] !== file)
     return tops.map((path) => (isWhole(path) ? { path: clusterOf(path) } : { path, isPartial: true }));
   // A patch, or a file that was taken off the list.
-  const isMentioned = (one: string): boolean =>
-    ['.', ...foldersAbove(one)].some((above) =>
-      texts.all.get(kustomizationIn(repository, above) ?? '')?.includes(posix.relative(above, one)),
-    );
-  if (isMentioned(file)) return [];
+
+  if (mentions.isInKustomization(file)) return [];
   if (isWhole(folder)) return [{ path: clusterOf(folder) }];
   const beside = repository
     .list(folder)
     .map((name) => posix.join(folder, name))
-    .filter((one) => !isMentioned(one));
+    .filter((one) => !mentions.isInKustomization(one));
   return [
     engine.startOf
       ? { path: folder, files: beside.filter((one) => holdsObjects(one, texts.all.get(one) ?? '')), isPartial: true }
@@ -163,7 +160,8 @@ export function findCandidates(
       const folder = posix.dirname(file);
       const isPicked = (name: string): boolean =>
         repository.kindOf(posix.join(folder, name)) === 'file' &&
-        mentions.includersOf(posix.join(folder, name)).length > 0;
+        (mentions.includersOf(posix.join(folder, name)).length > 0 ||
+          mentions.isInKustomization(posix.join(folder, name)));
       return (
         mentions.includersOf(file).length === 0 &&
         (mentions.included.has(folder) || repository.list(folder).some(isPicked))

@@ -6,7 +6,7 @@ import { resolvePath } from '../io/source/tree';
 import { groupBy, reachable } from '../model/collections';
 import { listAt, textAt, textsAt } from '../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES } from '../model/kubernetes/objects';
-import { isWithin } from '../model/text/paths';
+import { foldersAbove, isWithin } from '../model/text/paths';
 import { isSetAside } from '../model/text/unused-paths';
 
 // Which files of a repository name which others, going by their text.
@@ -48,6 +48,14 @@ export class Mentions {
   /** The kustomizations that lead to a path, and that no other includes. The path itself, if none includes it. */
   topsOf(path: string): string[] {
     return [...reachable([path], (one) => this.includersOf(one))].filter((one) => this.includersOf(one).length === 0);
+  }
+
+  /** Whether a kustomization above a file names it, be it as a patch or in a comment. */
+  isInKustomization(file: string): boolean {
+    const { all, repository } = this.texts;
+    return ['.', ...foldersAbove(file)].some((above) =>
+      all.get(kustomizationIn(repository, above) ?? '')?.includes(posix.relative(above, file)),
+    );
   }
 
   /** The kustomization in a folder, and the files with its patches. */

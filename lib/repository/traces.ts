@@ -84,7 +84,14 @@ export function traceOf(
       ?.match(/(?<=^[ -]*namespace: *["']?)[-a-z\d]+/gm)
       ?.includes(name) === true &&
     !/createNamespace: *false/.test(texts.all.get(file) ?? '');
-  const byHand = files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace();
+  // Projects are applied before the root, also from a chart that makes up their names.
+  const makesAnyProject = (): string | undefined =>
+    ref.kind === 'AppProject'
+      ? texts
+          .find(/^kind: *AppProject\b[^]{0,80}?\bname:.*\{\{/m)
+          .find((file) => !applied.has(file) && !isSetAside(file))
+      : undefined;
+  const byHand = files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace() ?? makesAnyProject();
   if (byHand !== undefined)
     return { why: `${repository.display(byHand)} seems to create it`, manifest: definitionIn(ref, byHand, texts) };
   const [unused] = holders.filter((file) => !isSetAside(file));

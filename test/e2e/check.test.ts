@@ -1222,3 +1222,82 @@ test('a Secret in an unlisted file gives one finding, about the workload', async
     }),
   ).toEqual(['warning missing-reference a/all.yaml:1']);
 });
+
+describe('a file that kustomize would fetch', () => {
+  const [CRDS, INSTALL, DASHBOARD, OWN] = [
+    'https://github.com/cert-manager/cert-manager/releases/download/v1.19.0/cert-manager.crds.yaml',
+    'https://raw.githubusercontent.com/metallb/metallb/v0.15.2/config/manifests/metallb-native.yaml',
+    'https://grafana.com/api/dashboards/1860/revisions/37/download',
+    'https://github.com/oak/private//shop',
+  ];
+  const pod = (name: string) =>
+    object('v1', 'Pod', 'a', 'default', {
+      spec: { containers: [{ name: 'main', image: 'a', envFrom: [{ configMapRef: { name } }] }] },
+    });
+  const beside = (address: string, objects: object[]) =>
+    summaryOf({
+      [SYNC]: [kustomization('shop')],
+      'shop/kustomization.yaml': [{ resources: [address, 'all.yaml'] }],
+      'shop/all.yaml': objects,
+    });
+
+  test.each([
+    [CRDS, 'prices', true],
+    [DASHBOARD, 'prices', true],
+    [INSTALL, 'prices', true],
+    [INSTALL, 'metallb-excludel2', false],
+    [OWN, 'prices', false],
+  ])('%s leaves the ConfigMap %s missing: %s', async (address, name, isReported) => {
+    expect(await beside(address, [pod(name)])).toEqual(
+      isReported ? [expect.stringContaining('missing-reference')] : [],
+    );
+  });
+
+  test.each([
+    [CRDS, 'cert-manager.io/v1', 'Issuer', false],
+    [CRDS, 'traefik.io/v1alpha1', 'TLSStore', true],
+    [CRDS, 'widgets.example.test/v1', 'Widget', false],
+    [OWN, 'traefik.io/v1alpha1', 'TLSStore', false],
+  ])('%s leaves the kind %s %s missing: %s', async (address, apiVersion, kind, isReported) => {
+    const found = await beside(address, [object(apiVersion, kind, 'a', 'default')]);
+    expect(found.join().includes('missing-kind')).toBe(isReported);
+  });
+
+  test.each([
+    [CRDS, 'error'],
+    [OWN, 'warning'],
+  ])('with %s, a dependency that is nowhere is a %s', async (address, severity) => {
+    const found = await beside(address, [kustomization('till', { path: './shop', dependsOn: [{ name: 'bank' }] })]);
+    expect(found.join()).toContain(`${severity} dangling-dependency`);
+  });
+});
+
+test.each([
+  ['', ['literal-password']],
+  ['home: https://shop.example.test\n', []],
+])('a token in the defaults of a chart with %j in its Chart.yaml gives %j', async (more, codes) => {
+  const root = writeRepository(lab, {
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/Chart.yaml': `apiVersion: v2\nname: shop\nversion: 1.0.0\n${more}`,
+    'shop/values.yaml': 'config:\n  password: admin\n  apiToken: k3Qv81xZp0Lm27Rt\n',
+    'shop/templates/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(lab, root, 'root.yaml')).findings).toMatchObject(
+    codes.map((code) => ({
+      code,
+      file: 'shop/values.yaml',
+      message: expect.stringContaining('in values.config.apiToken.'),
+    })),
+  );
+});
+
+test('a chart that nothing applies may make the projects', async () => {
+  const { spec, ...rest } = application('shop', 0, [folder('shop')]);
+  const files = {
+    'root.yaml': [{ ...rest, spec: { ...spec, project: 'sales' } }],
+    'shop/all.yaml': [configMap('a', 'default')],
+  };
+  expect(await summaryOf(files)).toEqual([expect.stringContaining('missing-reference')]);
+  const projects = 'apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata:\n  name: {{ .Values.team }}\n';
+  expect(await summaryOf({ ...files, 'projects/templates/all.yaml': projects })).toEqual([]);
+});

@@ -18,7 +18,7 @@ import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
 import { objectProvides } from '../../pipeline/order/provides';
 import { scopesOf } from '../../pipeline/order/scope';
-import { hasGaps } from '../../pipeline/rules/timeline';
+import { hasOpenGaps } from '../../pipeline/rules/gaps';
 import { SYNC_OPTIONS } from './annotations';
 import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { reviewProjectLimits } from './project-limits';
@@ -118,7 +118,7 @@ function missingProject(
 ): Finding[] {
   const ref = projectRef(application, name);
   const mayMake = (unit: RepositoryUnit): boolean =>
-    hasGaps(unit) ||
+    hasOpenGaps(unit) ||
     unit.releases.some(
       ({ render, values, chart }) =>
         !render && /argo|project/.test(chart.name) && JSON.stringify(values).includes(`"${name}"`),

@@ -162,7 +162,11 @@ export function resolveRelease(
   const content: ChartContent = !exact
     ? { state: 'stale', why: 'the lock is stale' }
     : input.hasHiddenValues
-      ? { state: 'partial', inventory, why: 'the lock does not have all of its values' }
+      ? {
+          state: 'partial',
+          inventory,
+          why: release.local ? 'some of its values were not read' : 'the lock does not have all of its values',
+        }
       : { state: 'summary', inventory };
   // What the code declares is certain, whatever the state of the lock.
   const declared = basis === 'lock' ? release.provides.filter(({ ref }) => !keys.has(refKey(ref))) : release.provides;

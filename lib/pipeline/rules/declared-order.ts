@@ -3,7 +3,8 @@ import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import type { RepositoryCluster } from '../../model/cluster/stages';
 import { error, type Finding, lowered, type Subject, type Unchecked, withCause } from '../../model/findings/finding';
 import { checkLateProviders } from './late-providers';
-import { hasGaps, subjectOf, timelineOf } from './timeline';
+import { hasOpenGaps } from './gaps';
+import { subjectOf, timelineOf } from './timeline';
 
 // The dependsOn lists and waves of an existing repository, by themselves.
 
@@ -41,7 +42,9 @@ function dangling(cluster: RepositoryCluster): Finding[] {
         const fix = 'Correct the name and the namespace, or drop the dependency.';
         return withCause(error('dangling-dependency', subject, message, fix), name);
       })
-      .map((finding) => (units.some(hasGaps) ? lowered(finding, 'a part of the repository was not read') : finding));
+      .map((finding) =>
+        units.some(hasOpenGaps) ? lowered(finding, 'a part of the repository was not read') : finding,
+      );
   const findings = units.flatMap((unit) => [
     ...check(unit, unit.name, unit.order.dependsOn),
     ...unit.releases.flatMap((release) =>

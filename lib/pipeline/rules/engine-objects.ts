@@ -3,7 +3,7 @@ import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding } from '../../model/findings/finding';
+import { error, type Finding, withCause } from '../../model/findings/finding';
 import { describeObject } from '../../model/kubernetes/ref';
 
 /** What an engine refuses among its own objects, although their schemas allow it. */
@@ -13,9 +13,11 @@ export function checkEngineObjects(cluster: AnyCluster, drivers: readonly Engine
     ? cluster.units.flatMap(({ sync, origin }) => (sync ? withEngineObject({ manifest: sync, origin }, drivers) : []))
     : [];
   const ofEach = gather<PlannedObject, Finding>([...objectsOf(cluster), ...followed], (object) =>
-    (object.engineObject?.problems ?? []).map(({ cause, fix }) =>
-      error('invalid-field', object, `${describeObject(object.manifest)}: ${cause}`, fix),
-    ),
+    (object.engineObject?.problems ?? []).map(({ cause, fix }) => {
+      const finding = error('invalid-field', object, `${describeObject(object.manifest)}: ${cause}`, fix);
+      // Syncs are copied from each other, with their mistakes.
+      return isRepository(cluster) ? withCause(finding, cause) : finding;
+    }),
   );
   return [...ofEach, ...drivers.flatMap((driver) => driver.review?.(cluster) ?? [])];
 }

@@ -10,6 +10,7 @@ import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
 import { type Need, unitNeeds } from '../order/needs';
 import { type Provider, Providers, refsThatMeet } from '../order/providers';
+import { unreadWith } from './gaps';
 import { mayBringGroup } from './suppliers';
 import { applied, installed, ready, started } from './timeline';
 
@@ -95,7 +96,7 @@ class OrderReview {
     const mayInstall = (release: Release): boolean =>
       isKindRef(ref) && !release.listsAll && mayBringGroup(release, ref.group) && mayBring(release.chart.name, ref);
     const [rival] = this.cluster.units.flatMap((unit) => [
-      ...(blocked.has(started(unit)) ? [] : unit.unread.map(({ what }) => what)),
+      ...(blocked.has(started(unit)) ? [] : unreadWith(ref, unit)),
       ...unit.releases
         .filter((release) => mayInstall(release) && !blocked.has(installed(release, unit)))
         .map(({ chart }) => `the chart ${chart.name}`),

@@ -1,9 +1,12 @@
+import { documentIn } from '../../model/charts/files';
+import type { ChartFiles } from '../../model/charts/render';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { type Finding, linked, type Subject, warning, withCause } from '../../model/findings/finding';
 import { at, isRecord, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
+import { memoized } from '../../model/memo';
 import { secretDataOf } from '../../model/secrets/hide';
 import { type ClearSecret, clearSecrets, helmValuesOf } from '../../model/secrets/values';
 import { isMadeUp } from '../../model/text/made-up';
@@ -39,6 +42,13 @@ const usedAmong = (secrets: readonly ClearSecret[], values: unknown): ClearSecre
 /** A chart in the repository shows one password in each environment's values, and again in its Secret. */
 export const amongPasswordsOf = ({ local }: Release, finding: Finding): Finding =>
   local?.folder === undefined ? finding : linked(finding, 'passwords of', local.folder);
+
+/** Those in the values.yaml of the user's own chart. A published chart names its home, and its defaults are public anyway. */
+const secretsInDefaults = memoized((files: ChartFiles): ClearSecret[] => {
+  const [metadata, defaults] = [documentIn(files, 'Chart.yaml'), documentIn(files, 'values.yaml')];
+  const isPublished = at(metadata, 'home') !== undefined || at(metadata, 'sources') !== undefined;
+  return isPublished ? [] : clearSecrets(defaults).filter(({ secret }) => !STOCK_WORD.test(secret));
+});
 
 /** A warning only, because a name and a value cannot prove that something is a password. */
 export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
@@ -77,6 +87,16 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
         unit,
       ).map((finding) => amongPasswordsOf(release, finding)),
     ),
+    ...gather(unit.releases, (release) => {
+      const { local, chart } = release;
+      const origin = local?.originOf?.('values.yaml');
+      if (!local || !origin || cluster.source === 'code') return [];
+      // The values of a dependency that is not there count as a release of their own.
+      const found = secretsInDefaults(local.files).filter(({ secret }) => !inReleases.has(secret));
+      return report(found, `The chart ${chart.name}`, { origin }, unit).map((finding) =>
+        amongPasswordsOf(release, finding),
+      );
+    }),
     // What is left was written by hand, or patched into one of the engine's objects.
     ...gather(unit.objects, (object) => {
       const found = gather(helmValuesOf(object.manifest), (values) => usedAmong(clearSecrets(values), values)).filter(

@@ -13,7 +13,7 @@ import { aboutField } from '../charts/objects';
 import type { Need } from '../order/needs';
 import { podSpecPathOf } from '../order/pod-needs';
 import { type Provider, Providers } from '../order/providers';
-import { hasGaps } from './timeline';
+import { hasOpenGaps } from './gaps';
 import { warnOfUnmet } from './unmet-needs';
 
 // References that set no order: those of custom resources, and those to single keys.
@@ -59,7 +59,7 @@ function missingKey(
 }
 
 export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
-  const isSkipped = (unit: ResolvedUnit): boolean => isRepository(cluster) && hasGaps(unit as RepositoryUnit);
+  const isSkipped = (unit: ResolvedUnit): boolean => isRepository(cluster) && hasOpenGaps(unit as RepositoryUnit);
   const all = gather(cluster.units, (unit) =>
     gather(isSkipped(unit) ? [] : unit.objects, (object) =>
       referencesOf(object).map((reference) => ({ object, reference })),

@@ -18,7 +18,7 @@ import { mayMakeSecret, operatorProducts } from '../order/operator-products';
 import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
-import { hasGaps } from './timeline';
+import { hasOpenGaps, publishedWith, wordsOf } from './gaps';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
 
@@ -28,12 +28,6 @@ const USUAL_CLASSES =
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
-/** Such a word says nothing about whose an object is. */
-const COMMON_WORD =
-  /^(secrets?|config|credentials?|token|tls|key|env|data|app|operator|server|system|k8s|kube|helm|chart|template|the)$/;
-
-const wordsOf = (text: string): string[] =>
-  text.split(/[^a-z\d]+/).filter((word) => word.length > 1 && !COMMON_WORD.test(word));
 
 /** A well-known API group comes from its own chart, from a bundle, or from a chart whose name or values mention that. */
 export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release, group: string): boolean {
@@ -144,10 +138,14 @@ export class Suppliers {
     if (ref.kind === 'Secret' && why !== undefined) return why;
     if (releases.some((release) => !release.listsAll && mayRender(release, ref)))
       return 'it may come from a chart that was not read';
+    const [address] = isRepository(cluster)
+      ? (units as RepositoryUnit[]).flatMap((unit) => publishedWith(ref, unit))
+      : [];
+    if (address !== undefined) return `it may be in ${address}`;
     const hasGap = isRepository(cluster)
       ? (units as RepositoryUnit[]).some(
           (unit) =>
-            hasGaps(unit) &&
+            hasOpenGaps(unit) &&
             (ref.namespace === undefined || ref.kind === 'Gateway' || unit.defaultNamespace === ref.namespace),
         )
       : units.some(isOpaque);

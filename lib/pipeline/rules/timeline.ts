@@ -97,5 +97,3 @@ export function timelineOf(
   for (const [moment, unit] of ofTwoOwners) graph.addWherePossible(moment, [{ unit, reason: 'that creates it' }]);
   return graph;
 }
-
-export const hasGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => unread.length > 0 || isDamaged;

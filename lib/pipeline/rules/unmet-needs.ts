@@ -13,8 +13,8 @@ import { operatorProducts } from '../order/operator-products';
 import { Providers } from '../order/providers';
 import { secretsMadeFrom } from '../order/secret-sources';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
+import { hasOpenGaps } from './gaps';
 import { Suppliers } from './suppliers';
-import { hasGaps } from './timeline';
 
 // What a cluster needs and does not provide, where that may be no mistake.
 
@@ -127,7 +127,7 @@ export function warnOfUnmet(
 export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   if (!cluster.isOpenWorld) return unmetNeeds(cluster).flatMap(({ finding }) => finding ?? []);
   const providers = new Providers(cluster);
-  const needs = cluster.units.flatMap((unit) => (hasGaps(unit) || unit.isSuspended ? [] : unitNeeds(unit)));
+  const needs = cluster.units.flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unitNeeds(unit)));
   return warnOfUnmet(
     needs.filter(
       ({ ref, optional, subject }) => !optional && !providers.has(ref) && !isWhollyEncrypted(subject.manifest),

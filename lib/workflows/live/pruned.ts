@@ -6,7 +6,7 @@ import type { RepositoryUnit } from '../../model/cluster/stages';
 import type { Unchecked } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, type Ref, refKey, refOf } from '../../model/kubernetes/ref';
-import { hasGaps } from '../../pipeline/rules/timeline';
+import { hasGaps } from '../../pipeline/rules/gaps';
 
 // What the engine has applied, by its own records, and the code no longer has.
 

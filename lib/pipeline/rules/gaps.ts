@@ -1,0 +1,59 @@
+import { chartsOfGroup, groupsOfChart } from '../../model/charts/known-charts';
+import type { RepositoryUnit } from '../../model/cluster/stages';
+import { NOT_FETCHED } from '../../model/git/remote-source';
+import type { Unchecked } from '../../model/findings/finding';
+import type { Ref } from '../../model/kubernetes/ref';
+
+// What may be in the parts of a unit that were not read.
+
+const DASHBOARD = /\.json$|\/dashboards\/.*\/download$/;
+const ONE_FILE = /^https?:\/\/\S+\.ya?ml$/;
+const CRDS = /[-_./]crds?\b|\/gateway-api\//i;
+const RELEASE = /[/=-]v?\d+\.\d+|\/(stable|latest)\//;
+/** Such a word says nothing about whose an object is. */
+const COMMON_WORD =
+  /^(secrets?|config|crds?|credentials?|token|tls|key|env|data|app|operator|server|system|k8s|kube|helm|chart|template|the)$/;
+
+export const wordsOf = (text: string): string[] =>
+  text.split(/[^a-z\d]+/).filter((word) => word.length > 1 && !COMMON_WORD.test(word));
+
+/** A file or a release that some project publishes. Any other source may be the user's own, and hold anything. */
+function isPublished({ what, why }: Unchecked): boolean {
+  const names = /\bgithub\w*\.com\/([-\w]+)\/([-\w]+)/.exec(what)?.slice(1) ?? [];
+  return (
+    why === NOT_FETCHED &&
+    (DASHBOARD.test(what) ||
+      ((ONE_FILE.test(what) || CRDS.test(what)) && RELEASE.test(what)) ||
+      names.some((name) => groupsOfChart({ name, repository: '' })?.length))
+  );
+}
+
+/** A project names its objects after itself, and a well-known API group comes from its own project. */
+function mayPublish(address: string, { group, name, namespace = '' }: Ref): boolean {
+  if (DASHBOARD.test(address)) return false;
+  const text = address.toLowerCase().replace(/\b(github\w*\.com|https?)\b/g, '');
+  const isInAddress = (word: string): boolean => word.length > 2 && text.replaceAll('-', '').includes(word);
+  if (name !== undefined)
+    return (
+      !CRDS.test(address) &&
+      (wordsOf(`${name} ${namespace}`).some(isInAddress) ||
+        wordsOf(text).some((word) => word.length > 3 && `${name} ${namespace}`.includes(word)))
+    );
+  const usual = group === 'monitoring.coreos.com' ? ['prometheus'] : chartsOfGroup(group);
+  return usual.length === 0 || wordsOf([...usual, group.split('.').at(-2)].join(' ')).some(isInAddress);
+}
+
+export const hasGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => unread.length > 0 || isDamaged;
+
+/** Whether any object may be missing from what was read of the unit. */
+export const hasOpenGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => isDamaged || !unread.every(isPublished);
+
+/** The addresses of the unit's published files that may have `ref`. */
+export const publishedWith = (ref: Ref, { unread }: RepositoryUnit): string[] =>
+  unread.flatMap((part) => (isPublished(part) && mayPublish(part.what, ref) ? part.what : []));
+
+/** The same, and the unread parts that may have anything. */
+export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [
+  ...unit.unread.flatMap((part) => (isPublished(part) ? [] : part.what)),
+  ...publishedWith(ref, unit),
+];
