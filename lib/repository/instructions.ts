@@ -8,6 +8,8 @@ import type { Ref } from '../model/kubernetes/ref';
 const CREATES =
   /\bcreate +(secret|configmap|cm|namespace|ns|serviceaccount|sa)\b|\bkubernetes_(secret|config_map|namespace)|kubernetes\.core\.k8s|\bkind["']?: *["']?(Secret|ConfigMap|Namespace)\b|\bkubeseal\b|\bproj create\b|"(helm_release|argocd_project)"/;
 
+const CREATES_BY_VARIABLE = /\bcreate +(secret \S+|configmap|cm) +["']?[$<{]/;
+
 const NAMESPACES_IN_GUIDE =
   /(?<=(?:\bcreate +(?:ns|namespace)|\s-n|--namespace|\bkind: *Namespace\b[^]{0,80}\bname:|\bfor \w+ in\b.{0,200})[ =]["']?)[-a-z\d]+/g;
 
@@ -21,16 +23,33 @@ const INSTALLED_CHART =
 const INSTALLED_ADDRESS =
   /(?<=\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200})\b(?:https|oci):\/\/\S+/g;
 
+const BY_HAND =
+  /\b(manual(ly|mente)|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|not (in|committed to) git)\b/i;
+
+export const wordPattern = (name: string): string => `(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`;
+
+/** A sentence of a guide or a comment that has the name, and says that somebody makes it. */
+export function saysMadeByHand({ name = '' }: Ref, file: string, text: string): boolean {
+  const lines = text.match(new RegExp(`^.*${wordPattern(name)}.*`, 'gm')) ?? [];
+  return (
+    name.includes('-') && lines.some((line) => BY_HAND.test(file.endsWith('.md') ? line : line.replace(/^[^#]*/, '')))
+  );
+}
+
 /** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
 export function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
   // A namespace often has an everyday word for its name.
   if (kind === 'Namespace' && file.endsWith('.md'))
     return CREATES.test(text) && text.match(NAMESPACES_IN_GUIDE)?.includes(name) === true;
+  if (/^(Secret|ConfigMap)$/.test(kind) && file.endsWith('.md') && !CREATES_BY_VARIABLE.test(text))
+    return new RegExp(
+      `(${CREATES.source})[^]{0,300}${wordPattern(name)}|${wordPattern(name)}[^]{0,200}\\bkubeseal\\b`,
+    ).test(text);
   if (/^(Secret|ConfigMap|Namespace|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
   const snake = kind.replace(/(?<=[a-z])[A-Z]/g, '_$&');
   const command = kind.endsWith('Repository') ? '|flux (create source|bootstrap)' : '';
   // Without "metadata" after it, the kind is that of a reference. A guide has many examples, so the name must follow.
-  const named = file.endsWith('.md') ? `[^]{0,80}\\bname: *["']?${name.replace(/\W/g, '\\$&')}(?![-\\w])` : '';
+  const named = file.endsWith('.md') ? `[^]{0,80}\\bname: *["']?${wordPattern(name)}` : '';
   return new RegExp(
     `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b${named})|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"${kind === 'HelmRepository' ? '' : '|"helm_release"'}${command}`,
     'i',

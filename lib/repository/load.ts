@@ -17,6 +17,7 @@ import { withoutSharedValues } from './shared-values';
 import { lackingRecipients } from './sops-rules';
 import { traceOf, unplacedTwinOf } from './traces';
 import { unlistedFiles } from './unlisted';
+import { unreachedSecrets } from './unreached-secrets';
 
 export interface LoadedRepository {
   readonly opened: OpenRepository;
@@ -86,6 +87,7 @@ export async function loadRepository(
     ...idlePatches(inUse.map(({ patches }) => patches)),
     ...unlistedFiles(inUse, opened),
     ...lackingRecipients(inUse, opened),
+    ...(isSearch ? unreachedSecrets(entries, scope, opened) : []),
     ...unread,
   ];
   const isEmpty = clusters.every(({ units }) =>

@@ -10,6 +10,7 @@ export const INSTALLERS =
   /(^|\/)(bootstrap[^/]*|helmfile[^/]*|talos|ansible|terraform|tofu)\/|(^|\/)(helmfile|bootstrap)[^/]*$|\.tf$/i;
 /** A command that installs a chart. If it has a variable, the chart may be named anywhere in its file. */
 const INSTALLS = /^[^#\n]*\b(helm\b.* (install|upgrade) |helm\b.* template .*\|.*\bapply|helmfile |cilium install).*/gm;
+const DEPLOYING_WORKFLOW = /^\.git(hub|ea)\/workflows\/[^/]*(deploy|bootstrap|install|provision)[^/]*$/;
 const MAX_FILES = 500;
 
 /** A script usually creates namespaces in a loop, without naming any. */
@@ -37,7 +38,9 @@ export function seeminglyPreinstalled(
   applied: ReadonlySet<string>,
 ): RepositoryCluster['seemsPreinstalled'] {
   const isInstaller = (file: string): boolean =>
-    INSTALLERS.test(file) || /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
+    INSTALLERS.test(file) ||
+    DEPLOYING_WORKFLOW.test(file) ||
+    /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
   const files = [...texts.all.keys()].filter(
     (file) =>
       isInstaller(file) &&
@@ -55,7 +58,7 @@ export function seeminglyPreinstalled(
     // Most scripts and guides only test or repair what the engine has installed.
     const installing =
       INSTALLERS.test(file) && !isGuide ? text : (text.replaceAll('\\\n', ' ').match(INSTALLS) ?? []).join('\n');
-    const telling = !isGuide && /[${]/.test(installing) ? text : installing;
+    const telling = !isGuide && !DEPLOYING_WORKFLOW.test(file) && /[${]/.test(installing) ? text : installing;
     const words = new Set(
       /helm|chart|cilium install/i.test(file + telling) ? telling.match(/[a-z0-9][-a-z0-9]*/g) : [],
     );

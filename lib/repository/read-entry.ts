@@ -160,13 +160,13 @@ export async function readEntry(opened: OpenRepository, entry: Entry): Promise<R
       seemsPreinstalled: cluster.isOpenWorld ? seeminglyPreinstalled(texts, cluster, files) : [],
     }));
     const [hide, guessed] = [hiderOf(clusters.flatMap(objectsOf)), guessedValuesIn(clusters, texts)];
+    const ofBranch = sources.whyFilesMayDiffer();
+    const ofWalk = walk.findings.map((one) => (ofBranch && one.code === 'missing-file' ? lowered(one, ofBranch) : one));
     return {
       entry,
       clusters,
       guessed,
-      findings: worthTelling([...findings, ...walk.findings], { entry, guessed }).map((finding) =>
-        reworded(finding, hide),
-      ),
+      findings: worthTelling([...findings, ...ofWalk], { entry, guessed }).map((finding) => reworded(finding, hide)),
       files,
       kustomizations: record ? [] : stage.all.flatMap(({ file }) => file ?? []),
       patches: stage.patches,

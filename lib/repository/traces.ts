@@ -8,7 +8,14 @@ import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
 import { isNeverRun, isSetAside } from '../model/text/unused-paths';
 import { objectProvides } from '../pipeline/order/provides';
-import { comesWithK3s, installedByHand, mayCreate, withoutYamlComments } from './instructions';
+import {
+  comesWithK3s,
+  installedByHand,
+  mayCreate,
+  saysMadeByHand,
+  withoutYamlComments,
+  wordPattern,
+} from './instructions';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
@@ -45,7 +52,7 @@ export function traceOf(
   const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
   if (byGuide !== undefined) return { why: `${repository.display(byGuide)} seems to install it` };
   if (name === undefined) return undefined;
-  const word = new RegExp(`(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`);
+  const word = new RegExp(wordPattern(name));
   const files = [...texts.all].flatMap(([file, text]) =>
     !applied.has(file) &&
     !isNeverRun(file) &&
@@ -94,6 +101,12 @@ export function traceOf(
   const byHand = files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace() ?? makesAnyProject();
   if (byHand !== undefined)
     return { why: `${repository.display(byHand)} seems to create it`, manifest: definitionIn(ref, byHand, texts) };
+  const [note] =
+    [...texts.all].find(
+      ([file, text]) =>
+        ref.kind === 'Secret' && text.includes(name) && !isNeverRun(file) && saysMadeByHand(ref, file, text),
+    ) ?? [];
+  if (note !== undefined) return { why: `${repository.display(note)} says that it is made by hand` };
   const [unused] = holders.filter((file) => !isSetAside(file));
   return unused === undefined
     ? undefined

@@ -1,6 +1,6 @@
 // What check puts down to content that it has not read, and what it must not.
 import { checkRepository } from '../../lib/workflows/check';
-import { application, chartSource, folder, type Fixture, kustomization, object } from '../lab/repository';
+import { application, chartSource, folder, type Fixture, kustomization, object, URL } from '../lab/repository';
 import { write } from '../support/repository';
 
 async function search(files: Fixture) {
@@ -95,4 +95,105 @@ test.each([
   const source = object('source.toolkit.fluxcd.io/v1beta1', 'GitRepository', 'flux', 'flux-system', { spec });
   const { codes } = await search({ 'clusters/oak/flux.yaml': [source] });
   expect(codes.includes('warning unserved-version')).toBe(isRetired);
+});
+
+const podWith = (name: string, namespace = 'default') =>
+  object('v1', 'Pod', 'a', namespace, {
+    spec: { containers: [{ name: 'main', image: 'a', envFrom: [{ secretRef: { name } }] }] },
+  });
+const inShop = (objects: object[], more: Fixture = {}): Fixture => ({
+  'root.yaml': [application('shop', 0, [folder('shop')])],
+  'shop/all.yaml': objects,
+  ...more,
+});
+
+describe('a Secret that is not in Git', () => {
+  test.each([
+    ['Provision `db-login` by hand first.', false],
+    ['kubectl create secret generic db-login', false],
+    ['for one in db-login; do kubectl create secret generic "$one"; done', false],
+    ['The app reads `db-login`.', true],
+    [`kubectl create secret generic other\n${'Some text. '.repeat(40)}\nkubectl get secret db-login`, true],
+  ])('with the guide %j is reported: %s', async (text, isReported) => {
+    const found = await search(inShop([podWith('db-login')], { 'README.md': text }));
+    expect(missing(found)).toEqual(isReported ? ['warning missing-reference'] : []);
+  });
+
+  test.each([
+    ['runner-keys', false],
+    ['db-login', true],
+  ])('and named %s is reported beside a workload that may create Secrets: %s', async (name, isReported) => {
+    const rules = [{ apiGroups: [''], resources: ['secrets'], verbs: ['create'] }];
+    const role = object('rbac.authorization.k8s.io/v1', 'Role', 'runner', 'default', { rules });
+    expect(missing(await search(inShop([podWith(name), role])))).toEqual(
+      isReported ? ['warning missing-reference'] : [],
+    );
+  });
+});
+
+test.each([
+  ['blog', true],
+  ['platform', false],
+  ['till-two', false],
+])('beside the unread Application %s, the namespace "till" is reported: %s', async (name, isReported) => {
+  const { spec, ...rest } = application(name, 0, [{ repoURL: 'https://git.example.test/oak/other', path: 'deploy' }]);
+  const other = { ...rest, spec: { ...spec, destination: { ...spec.destination, namespace: name } } };
+  const { findings } = await search({
+    'root.yaml': [application('shop', 0, [folder('shop')]), other],
+    'shop/all.yaml': [object('v1', 'ConfigMap', 'a', 'till')],
+  });
+  expect(findings.some(({ message }) => message.includes('Namespace "till"'))).toBe(isReported);
+});
+
+test.each([
+  ['spare/token.yaml', 'k3Qv81xZp0Lm27RtY5wB9nHc', true],
+  ['spare/token.yaml', 'open-sesame', false],
+  ['spare/token.example.yaml', 'k3Qv81xZp0Lm27RtY5wB9nHc', false],
+])('a Secret in %s with the value %s is reported although no cluster gets it: %s', async (file, token, isReported) => {
+  const secret = object('v1', 'Secret', 'hook', 'default', { stringData: { token } });
+  const { codes } = await search(inShop([object('v1', 'ConfigMap', 'a', 'default')], { [file]: [secret] }));
+  expect(codes).toEqual(isReported ? ['warning plaintext-secret'] : []);
+});
+
+test.each([
+  ['login: ${vault:shop/db#login}\nport: 1\n', false],
+  ['login: ${vault:shop/db#login}\npassword: k3Qv81xZ\n', true],
+])('a Secret with %j is plaintext: %s', async (values, isReported) => {
+  const { codes } = await search(inShop([object('v1', 'Secret', 'a', 'default', { stringData: { values } })]));
+  expect(codes).toEqual(isReported ? ['warning plaintext-secret'] : []);
+});
+
+test('variables that stand under envFrom are one mistake', async () => {
+  const envFrom = [
+    { name: 'A', value: 'a' },
+    { name: 'B', valueFrom: {} },
+  ];
+  const pod = object('v1', 'Pod', 'a', 'default', { spec: { containers: [{ name: 'main', image: 'a', envFrom }] } });
+  expect((await search(inShop([pod]))).findings).toMatchObject([{ severity: 'error', count: 6 }]);
+});
+
+describe('a branch that is checked out', () => {
+  const at = (name: string, targetRevision: string, path: string) =>
+    application(name, 0, [{ ...folder(path), targetRevision }]);
+  const onDev = (defaultBranch: string, ...applications: object[]) =>
+    search({
+      '.git/config': `[remote "origin"]\n  url = ${URL}\n`,
+      '.git/HEAD': 'ref: refs/heads/dev\n',
+      '.git/refs/remotes/origin/HEAD': `ref: refs/remotes/origin/${defaultBranch}\n`,
+      'root.yaml': [at('one', 'main', 'shop'), at('two', 'main', 'till'), ...applications],
+      'shop/all.yaml': [object('v1', 'ConfigMap', 'a', 'default')],
+      'till/all.yaml': [object('v1', 'ConfigMap', 'b', 'default')],
+      'new/all.yaml': [object('v1', 'ConfigMap', 'c', 'default')],
+    });
+
+  test('is read where a sync names it', async () => {
+    expect((await onDev('main', at('new', 'dev', 'gone'))).codes).toEqual(['error missing-file']);
+  });
+
+  test('may lack the files of another environment only if it is an environment itself', async () => {
+    const [ofDev, ofMain] = [at('new', 'dev', 'new'), at('old', 'main', 'gone')];
+    expect((await onDev('dev', ofDev, ofMain)).codes).toEqual(['warning missing-file']);
+    expect((await onDev('dev', ofMain)).codes).toEqual(['error missing-file']);
+    expect((await onDev('main', ofDev, ofMain)).codes).toEqual(['error missing-file']);
+  });
 });

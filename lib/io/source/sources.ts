@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { distance } from 'fastest-levenshtein';
 import { groupBy } from '../../model/collections';
 import { repositoryIdentity } from '../../model/git/git-url';
@@ -8,6 +7,7 @@ import type { Lookup } from '../../model/kubernetes/lookup';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { refKey, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { factsOfClone } from './clone-facts';
 import { copyOf } from './copies';
 import { Remotes } from './remotes';
 import { Texts } from './texts';
@@ -36,6 +36,9 @@ export class Sources {
   private readonly identities = new Set<string>();
   private readonly revisions = new Set(DEFAULT_REVISIONS);
   private readonly copies = new Map<string, string | undefined>();
+  private readonly branchesRead = new Set<string>();
+  /** The branch that is checked out, unless it may be a draft for another. */
+  private readonly lastingBranch?: string;
   private hasLearnt = false;
 
   readonly repository: Repository;
@@ -47,12 +50,10 @@ export class Sources {
     clone: string,
   ) {
     this.repository = texts.repository;
-    try {
-      const config = readFileSync(join(clone, '.git/config'), 'utf8');
-      for (const [, url = ''] of config.matchAll(/^\s*url = (.*)$/gm)) this.identities.add(repositoryIdentity(url));
-    } catch {
-      // A repository needs no .git folder.
-    }
+    const { urls, branch, defaultBranch } = factsOfClone(clone);
+    for (const url of urls) this.identities.add(repositoryIdentity(url));
+    if (branch !== undefined) this.revisions.add(branch);
+    this.lastingBranch = branch === defaultBranch ? branch : undefined;
   }
 
   register(manifest: Manifest, unit?: string): void {
@@ -128,7 +129,17 @@ export class Sources {
     if (source.type !== 'git') return this.remotes.treeOf(source, path);
     if (path !== '.' && isEvidence) this.learn([{ ...source, path }]);
     const own = this.remotes.given(source.url) ?? (this.isOwnUrl(source) ? this.repository : undefined);
+    if (own && this.isOwnUrl(source)) this.branchesRead.add(source.revision.replace('refs/heads/', ''));
     return own ?? this.remotes.treeOf(source, path) ?? this.copyOf(source);
+  }
+
+  /** With a branch for each environment, the checkout stands in for branches whose files may differ. */
+  whyFilesMayDiffer(): string | undefined {
+    const { lastingBranch = '', branchesRead } = this;
+    const other = [...branchesRead].find((branch) => ![lastingBranch, '', 'HEAD'].includes(branch));
+    return lastingBranch && branchesRead.has(lastingBranch) && other !== undefined
+      ? `some units read the branch "${other}", and "${lastingBranch}" is checked out`
+      : undefined;
   }
 
   private copyOf({ url, revision }: Omit<GitUse, 'path'>): Tree | undefined {

@@ -57,6 +57,16 @@ function isPlainWord(key: string, text: string): boolean {
   return isAddress || (isPlainValue && isNamedAsSetting && text.length < 64 && hintOf(key).says !== 'secret');
 }
 
+/** Bank-Vaults fills in such a reference as the Secret is applied, and the text around it is a setting. */
+const takesFromVault = (_key: string, text: string): boolean =>
+  /(^|\$\{)vault:\S+#/.test(text) && clearSecrets([text]).length === 0;
+
+/** Such as where a login returns to. A webhook or a database has its secret in the address. */
+const isPublicUrl = (key: string, text: string): boolean =>
+  /(redirect|callback|issuer|base|discovery|public)[-_]?ur[li]$/i.test(key) &&
+  /^https?:\/\/[-\w.:/]+$/.test(text) &&
+  !RANDOM.test(text);
+
 /** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
 export function isSetting(manifest: Manifest, key: string): boolean {
   const text =
@@ -75,6 +85,8 @@ export function isSetting(manifest: Manifest, key: string): boolean {
     (key === 'key' && text === 'value');
   return (
     (isHarmless && !/@|PRIVATE KEY/.test(text)) ||
-    [isPlainWord, isPlainConfiguration, isPlainScript, isPlainFile].some((isPlain) => isPlain(key, text))
+    [isPlainWord, isPlainConfiguration, isPlainScript, isPlainFile, takesFromVault, isPublicUrl].some((isPlain) =>
+      isPlain(key, text),
+    )
   );
 }

@@ -57,3 +57,18 @@ export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [
   ...unit.unread.flatMap((part) => (isPublished(part) ? [] : part.what)),
   ...publishedWith(ref, unit),
 ];
+
+const SHARED = /infra|platform|base|core|common|shared|cluster|tenant|boot|namespace|system|config|root/;
+
+/** The unread source of one app, which is deployed to its own namespace, hardly creates that of another. */
+export function mayCreateNamespace(namespace: string, unit: RepositoryUnit): boolean {
+  const { name, defaultNamespace = '', unread, isDamaged } = unit;
+  const text = [name, defaultNamespace, ...unread.map(({ what }) => what)].join(' ').toLowerCase();
+  return (
+    isDamaged ||
+    unread.some(({ why }) => why !== NOT_FETCHED) ||
+    !wordsOf(defaultNamespace).some((word) => name.includes(word)) ||
+    SHARED.test(text) ||
+    wordsOf(namespace).some((word) => text.includes(word))
+  );
+}

@@ -70,6 +70,10 @@ function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provi
 const onAllClusters = (finding: Finding, { by }: Need): Finding =>
   linked(finding, 'early', finding.file, finding.line, finding.line === undefined ? by : '');
 
+/** A namespace that comes late stops some units and only delays others. */
+const aboutNamespace = (finding: Finding, { ref }: Need): Finding =>
+  isNamespace(ref) ? linked(finding, 'late namespace', ref.name) : finding;
+
 class OrderReview {
   readonly findings: Finding[] = [];
   readonly races: { need: Need; unit: RepositoryUnit; provider: Provider }[] = [];
@@ -151,7 +155,7 @@ class OrderReview {
     // A chart in the same unit brings a kind and a namespace too late.
     const finding = other === unit && release ? linked(found, 'beside', unit.name, release.name) : found;
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
-    return doubt === undefined ? finding : lowered(finding, doubt);
+    return aboutNamespace(doubt === undefined ? finding : lowered(finding, doubt), need);
   }
 
   review(need: Need, unit: RepositoryUnit): void {
@@ -232,7 +236,10 @@ export function checkLateProviders(
     const finding =
       first.order.advice === undefined ? found : linked(found, 'unordered in', first.origin.file, first.origin.line);
     // One unit with a policy for every namespace is one mistake, and so is one that is late on every cluster.
-    return withCause(finding, isNamespace(need.ref) ? later.replace(MADE_UP, '') : refKey(need.ref));
+    return withCause(
+      aboutNamespace(finding, need),
+      isNamespace(need.ref) ? later.replace(MADE_UP, '') : refKey(need.ref),
+    );
   });
   return [...review.findings, ...races];
 }

@@ -47,7 +47,14 @@ function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem
   const scope = doubt || (code === 'unknown-kind' ? '' : manifest.metadata.name);
   // A patch lacks many fields.
   const mistake = code === 'missing-field' && doubt ? code : message.replace(/\[\d+\]/g, '');
-  const copied = linked(finding, manifest.kind, scope, mistake);
+  const own = linked(finding, manifest.kind, scope, mistake);
+  // Items that stand in the wrong list have several unknown fields, and lack others.
+  const list = keys.slice(0, code === 'unknown-field' ? -2 : -1);
+  const isOfItem =
+    /^(unknown|missing)-field$/.test(code) &&
+    typeof keys[list.length] === 'number' &&
+    !/ontainers$/.test(String(list.at(-1)));
+  const copied = isOfItem ? linked(own, 'items', finding.file, manifest.metadata.name, list.join()) : own;
   // A wrong name, such as a host's, is used in several fields.
   const value = code === 'invalid-field' ? textAt(valueAt(manifest, keys)) : undefined;
   return value !== undefined && value.length > 8 ? linked(copied, 'value', value) : copied;

@@ -18,7 +18,7 @@ import { mayMakeSecret, operatorProducts } from '../order/operator-products';
 import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
-import { hasOpenGaps, publishedWith, wordsOf } from './gaps';
+import { hasOpenGaps, mayCreateNamespace, publishedWith, wordsOf } from './gaps';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
 
@@ -54,22 +54,28 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
   );
 }
 
-/** Controllers often make their own keys, certificates and CRDs. Without a namespace, the right must be for the whole cluster. */
-function mayCreate({ objects }: ResolvedUnit, resource: string, namespace?: string): boolean {
-  const allows = (rule: unknown): boolean =>
-    textsAt(rule, 'resources').includes(resource) && textsAt(rule, 'verbs').includes('create');
-  return objects.some(
-    ({ manifest }) =>
-      (namespace === undefined
-        ? manifest.kind === 'ClusterRole'
-        : manifest.kind === 'Role' && manifest.metadata.namespace === namespace) &&
-      listAt(manifest, 'rules').some(allows),
+const allowsCreating = ({ manifest }: PlannedObject, resource: string): boolean =>
+  listAt(manifest, 'rules').some(
+    (rule) => textsAt(rule, 'resources').includes(resource) && textsAt(rule, 'verbs').includes('create'),
   );
+
+/** Controllers often make their own keys and certificates, and name them after themselves or their use. */
+function mayCreateSecret({ objects }: ResolvedUnit, { name = '', namespace }: Ref): boolean {
+  const isIn = (owner: string): boolean =>
+    /tls|cert|webhook|admission|-ca\b/.test(name) || wordsOf(owner).some((word) => name.includes(word));
+  return objects.some((object) => {
+    const { kind, metadata } = object.manifest;
+    return (
+      kind === 'Role' && metadata.namespace === namespace && allowsCreating(object, 'secrets') && isIn(metadata.name)
+    );
+  });
 }
 
 function makesKindsOf(unit: ResolvedUnit, group: string): boolean {
   return (
-    mayCreate(unit, 'customresourcedefinitions') &&
+    unit.objects.some(
+      (object) => object.manifest.kind === 'ClusterRole' && allowsCreating(object, 'customresourcedefinitions'),
+    ) &&
     unit.objects.some(({ manifest }) =>
       listAt(manifest, 'rules').some((rule) => textsAt(rule, 'apiGroups').includes(group)),
     )
@@ -112,11 +118,7 @@ export class Suppliers {
       return 'it may come with the Kubernetes distribution';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
       return 'it may come with Kubernetes, or with a chart in kube-system';
-    if (
-      cluster.isOpenWorld &&
-      ref.kind === 'Secret' &&
-      units.some((unit) => mayCreate(unit, 'secrets', ref.namespace ?? ''))
-    )
+    if (cluster.isOpenWorld && ref.kind === 'Secret' && units.some((unit) => mayCreateSecret(unit, ref)))
       return 'a workload of its namespace may create Secrets';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
       return 'a workload may create its own CRDs';
@@ -146,6 +148,7 @@ export class Suppliers {
       ? (units as RepositoryUnit[]).some(
           (unit) =>
             hasOpenGaps(unit) &&
+            (ref.kind !== 'Namespace' || mayCreateNamespace(ref.name ?? '', unit)) &&
             (ref.namespace === undefined || ref.kind === 'Gateway' || unit.defaultNamespace === ref.namespace),
         )
       : units.some(isOpaque);

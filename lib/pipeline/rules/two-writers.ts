@@ -61,7 +61,9 @@ function scaledBy(object: PlannedObject, scalers: readonly PlannedObject[]): Con
   const isFixed = ['minReplicas', 'maxReplicas'].every(
     (field) => at(scaler?.manifest, 'spec', field) === at(spec, 'replicas'),
   );
-  return scaler && at(spec, 'replicas') != null && !isFixed
+  // No replicas turn a HorizontalPodAutoscaler off.
+  const isOff = at(spec, 'replicas') === 0 && scaler?.manifest.kind === 'HorizontalPodAutoscaler';
+  return scaler && at(spec, 'replicas') != null && !isFixed && !isOff
     ? [conflict(object, ['spec', 'replicas'], describeObject(scaler.manifest))]
     : [];
 }

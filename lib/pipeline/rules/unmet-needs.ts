@@ -86,9 +86,10 @@ export function warnOfUnmet(
       maker && (ref.kind !== 'Secret' || (cluster.isOpenWorld && issuesLogin(maker, ref)))
         ? `going by its name, the operator of ${describeObject(maker)} creates it`
         : undefined;
+    const isMisplaced = ref.kind === 'Service' && inOtherNamespace(ref, providers) !== undefined;
     // Whoever makes the namespace may also fill it.
     const inForeignNamespace =
-      ref.namespace !== undefined && !isLeftOut && !providers.has(Ref.namespace(ref.namespace))
+      ref.namespace !== undefined && !isLeftOut && !isMisplaced && !providers.has(Ref.namespace(ref.namespace))
         ? 'its namespace is not in Git either'
         : undefined;
     const why =
