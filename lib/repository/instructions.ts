@@ -1,5 +1,5 @@
 import type { Texts } from '../io/source/texts';
-import { groupsOfChart } from '../model/charts/known-charts';
+import { groupsOfChart, lacksKind } from '../model/charts/known-charts';
 import type { Ref } from '../model/kubernetes/ref';
 
 // Whether a script, a guide or a Terraform file tells somebody to make an object.
@@ -47,7 +47,9 @@ export function mayCreate({ kind = '', name = '' }: Ref, file: string, text: str
     ).test(text);
   if (/^(Secret|ConfigMap|Namespace|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
   const snake = kind.replace(/(?<=[a-z])[A-Z]/g, '_$&');
-  const command = kind.endsWith('Repository') ? '|flux (create source|bootstrap)' : '';
+  const source = /^(Git|Helm|OCI)Repository$/.exec(kind)?.[1];
+  const command =
+    source === undefined ? '' : `|flux create source ${source}${source === 'Git' ? '|flux bootstrap' : ''}`;
   // Without "metadata" after it, the kind is that of a reference. A guide has many examples, so the name must follow.
   const named = file.endsWith('.md') ? `[^]{0,80}\\bname: *["']?${wordPattern(name)}` : '';
   return new RegExp(
@@ -61,10 +63,10 @@ export const withoutYamlComments = (file: string, text: string): string =>
   /\.ya?ml$/.test(file) ? text.replace(/^[ \t]*#(?!.*\b(kubectl|kubeseal)\b).*/gm, '') : text;
 
 /** A guide, a script or a Terraform file that installs the kind, or a chart that is named like the storage class. */
-export function installedByHand({ group, name }: Ref, texts: Texts): string | undefined {
+export function installedByHand({ group, kind = '', name }: Ref, texts: Texts): string | undefined {
   const brings = (chart: string): boolean =>
     name === undefined
-      ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true
+      ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true && !lacksKind(chart, kind)
       : name.startsWith(chart);
   // An address has the name of its project, as the API group does. Argo's projects share theirs.
   const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');

@@ -53,7 +53,8 @@ export function seeminglyPreinstalled(
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],
   );
   return files.slice(0, MAX_FILES).flatMap((file) => {
-    const text = (texts.all.get(file) ?? '').replace(/^[ \t]*#.*/gm, '');
+    const text = (texts.all.get(file) ?? '').replace(/^[ \t]*(#|(echo|log\w*|print\w*) [^|>\n]*$).*/gm, '');
+    if (file.endsWith('.tf') && !/helm_|kubernetes_|kubectl|\bmodule\b/.test(text)) return [];
     const isGuide = file.endsWith('.md');
     // Most scripts and guides only test or repair what the engine has installed.
     const installing =

@@ -11,6 +11,7 @@ import { groupBy } from '../model/collections';
 import { aboutFile, collecting, type Finding, lowered } from '../model/findings/finding';
 import { LOCK_FILE } from '../model/formats/lock';
 import { parsePlanRecord, PLAN_FILE, type PlanRecord } from '../model/formats/plan-record';
+import { textAt } from '../model/kubernetes/manifest';
 import { kindOf, Ref } from '../model/kubernetes/ref';
 import { hiderOf, reworded } from '../model/secrets/hide';
 import { isNamedAsForm } from '../model/text/unused-paths';
@@ -68,14 +69,22 @@ export function worthTelling(
       );
 }
 
-/** An engine that runs has its own kinds, wherever it got them. */
+/** An engine that runs has its own kinds. If its CRDs are in Git, they say which of its parts it has. */
 function engineKinds(cluster: RepositoryCluster): Ref[] {
   const inCharts = releasesOf(cluster).flatMap((release) =>
     objectsInChart(release, ({ manifest }) => ENGINES.some((engine) => engine.readObject(manifest))),
   );
-  return [...objectsOf(cluster).filter(({ engineObject }) => engineObject), ...inCharts].map(({ manifest }) =>
+  const kinds = [...objectsOf(cluster).filter(({ engineObject }) => engineObject), ...inCharts].map(({ manifest }) =>
     kindOf(manifest),
   );
+  const inGit = new Set(
+    objectsOf(cluster).flatMap(
+      ({ manifest }) => (manifest.kind === 'CustomResourceDefinition' && textAt(manifest.spec, 'group')) || [],
+    ),
+  );
+  const projectOf = (group: string): string => group.replace(/^[^.]*/, '');
+  const projects = new Set(kinds.flatMap(({ group }) => (inGit.has(group) ? projectOf(group) : [])));
+  return kinds.filter(({ group }) => inGit.has(group) || !projects.has(projectOf(group)));
 }
 
 function recordAt({ repository }: OpenRepository, { path }: Entry, findings: Finding[]): PlanRecord | undefined {

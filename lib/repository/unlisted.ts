@@ -1,7 +1,10 @@
 import { posix } from 'node:path';
 import { FileOrigin } from '../io/source/file-origin';
-import { holdsObjects } from '../io/source/texts';
+import { chartAround, isChart } from '../io/source/local-chart';
+import { kustomizationIn } from '../io/source/stage';
+import { holdsObjects, isForm } from '../io/source/texts';
 import { type Repository } from '../io/source/tree';
+import type { RepositoryUnit } from '../model/cluster/stages';
 import { type Finding, linked, warning, withCause } from '../model/findings/finding';
 import { textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
@@ -9,9 +12,9 @@ import { isCopied, isNamedAsForm, isSetAside } from '../model/text/unused-paths'
 import { filesWithObjects, isMost } from './coverage';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
-import type { ReadEntry } from './read-entry';
+import { type ReadEntry, unitsOfEntry } from './read-entry';
 
-// Objects that lie beside a kustomization file, and that nothing names. What is in a comment is left out on purpose.
+// Objects that lie beside those of a unit, and that nothing names. What is in a comment is left out on purpose.
 
 const unlisted = (file: string, message: string, repository: Repository): Finding =>
   warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');
@@ -59,19 +62,55 @@ function unlistedFolder(
   return [unlisted(file, message, repository)];
 }
 
+/** Argo CD reads only the files directly in a folder, unless it is told otherwise. */
+function passedOverFolders(
+  { name, sync, paths }: RepositoryUnit,
+  used: ReadonlySet<string>,
+  opened: OpenRepository,
+): Finding[] {
+  const { repository, texts, mentions } = opened;
+  if (sync?.kind !== 'Application' || /"(recurse":true|include"|plugin")/.test(JSON.stringify(sync.spec))) return [];
+  const isPlain = (folder: string): boolean => !kustomizationIn(repository, folder) && !isChart(repository, folder);
+  return (paths?.folders ?? [])
+    .filter((folder) => folder !== '.' && isPlain(folder))
+    .flatMap((parent) =>
+      repository.list(parent).flatMap((inner) => {
+        const folder = posix.join(parent, inner);
+        if (used.has(folder) || repository.kindOf(folder) !== 'folder' || isSetAside(`${inner}/`)) return [];
+        const files = filesWithObjects(texts, folder).filter((file) => !isNamedAsForm(file) && !isForm(file, texts));
+        if (
+          files[0] === undefined ||
+          !files.every((file) => isPlain(posix.dirname(file)) && !chartAround(file, repository)) ||
+          mentions.isNamed(folder)
+        )
+          return [];
+        const message = `The objects in ${repository.display(folder)} reach no cluster, because "${name}" does not read the subfolders of ${repository.display(parent)}.`;
+        const fix = 'Set "directory.recurse: true" on its source, or delete the folder.';
+        return withCause({ ...unlisted(files[0], message, repository), fix }, 'recurse');
+      }),
+    );
+}
+
 export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {
   const { repository } = opened;
   const used = new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
-  return [...new Set(read.flatMap(({ kustomizations }) => kustomizations))]
+  const passedOver = read
+    .flatMap((one) => (one.clusters[0]?.isOpenWorld ? unitsOfEntry(one) : []))
+    .flatMap((unit) => passedOverFolders(unit, used, opened));
+  const beside = [...new Set(read.flatMap(({ kustomizations }) => kustomizations))]
     .filter((file) => !isCopied(file))
     .flatMap((kustomization) => {
       const folder = posix.dirname(kustomization);
       const paths = repository.list(folder).map((name) => posix.join(folder, name));
       const found = paths
-        .filter((path) => !used.has(path))
+        // Such a file is what its listed twin was encrypted from.
+        .filter(
+          (path) => !['', '.enc', '.sops', '.sealed'].some((mark) => used.has(path.replace(/(?=\.ya?ml$)/, mark))),
+        )
         .flatMap((path) =>
           (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened),
         );
       return found.map((finding) => withCause(finding, kustomization));
     });
+  return [...beside, ...passedOver];
 }

@@ -11,6 +11,7 @@ import type { OpenRepository } from './open';
 import type { ReadEntry } from './read-entry';
 
 const SECRET = /^kind: *Secret\b/m;
+const SAID_TO_BE_FAKE = /^ *#.*\b(dummy|fake|placeholder|example)\b/im;
 
 /** A secret in Git is exposed whether a cluster gets it or not. An unused file is often a form, so its value must look real. */
 export function unreachedSecrets(
@@ -21,7 +22,8 @@ export function unreachedSecrets(
   const isUnreached = (file: string): boolean =>
     isWithin(scope, file) &&
     !read.some(({ files }) => files.has(file)) &&
-    ![isSetAside, isInForm, isNamedAsForm].some((is) => is(file));
+    ![isSetAside, isInForm, isNamedAsForm].some((is) => is(file)) &&
+    !SAID_TO_BE_FAKE.test(texts.all.get(file) ?? '');
   return texts
     .objects(SECRET)
     .filter(({ file }) => isUnreached(file))

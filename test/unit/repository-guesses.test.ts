@@ -197,3 +197,45 @@ describe('a branch that is checked out', () => {
     expect((await onDev('main', ofDev, ofMain)).codes).toEqual(['error missing-file']);
   });
 });
+
+test.each([
+  ['', ['warning invalid-object']],
+  ['---\n', []],
+])('two objects with %j between them give %j', async (between, codes) => {
+  const text = ['a', 'b'].map((name) => `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: ${name} }\n`).join(between);
+  expect((await search(inShop([], { 'shop/all.yaml': text }))).codes).toEqual(codes);
+});
+
+test('a field that belongs one level down is told where, and its copies are one finding', async () => {
+  const spec = { nodeAffinity: {}, containers: [{ name: 'main', image: 'a' }] };
+  const { findings } = await search(inShop(['a', 'b'].map((name) => object('v1', 'Pod', name, 'default', { spec }))));
+  expect(findings).toMatchObject([{ code: 'unknown-field', fix: 'Move it under affinity.', count: 2 }]);
+});
+
+test("a kind of Flux is missing if Flux's CRDs are in Git without it", async () => {
+  const crd = (plural: string, kind: string, group: string) =>
+    object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${plural}.${group}`, undefined, {
+      spec: {
+        group,
+        scope: 'Namespaced',
+        names: { plural, kind },
+        versions: [
+          {
+            name: 'v1',
+            served: true,
+            storage: true,
+            schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+          },
+        ],
+      },
+    });
+  const images = object('image.toolkit.fluxcd.io/v1', 'ImageRepository', 'shop', 'flux-system', {
+    spec: { image: 'shop', interval: '1h' },
+  });
+  const codesWith = async (...crds: object[]) =>
+    missing(await search({ 'clusters/oak/all.yaml': [kustomization('shop'), ...crds], 'shop/all.yaml': [images] }));
+  const own = crd('kustomizations', 'Kustomization', 'kustomize.toolkit.fluxcd.io');
+  expect(await codesWith()).toEqual([]);
+  expect(await codesWith(own)).toEqual(['warning missing-kind']);
+  expect(await codesWith(own, crd('imagerepositories', 'ImageRepository', 'image.toolkit.fluxcd.io'))).toEqual([]);
+});

@@ -26,7 +26,7 @@ describe('the walk', () => {
     });
     expect([(await check(files(true))).codes, (await check(files(false))).codes]).toEqual([
       ['error invalid-field'],
-      [],
+      ['warning unlisted-file'],
     ]);
   });
 

@@ -19,6 +19,11 @@ export function addPlainFile(file: string, content: Content): void {
     content.findings.push(warning('invalid-object', { origin: content.originOf(file) }, message, fix));
   }
   if (isManifest) content.files.add(file);
+  if (isManifest && text.split(/^---/m).some((part) => /^kind:[^]*^kind:/m.test(part))) {
+    const message = 'One document has "kind" twice. The engine mixes the two objects, and never applies the first.';
+    const fix = 'Put a line with "---" between them.';
+    content.findings.push(warning('invalid-object', { origin: content.originOf(file) }, message, fix));
+  }
   const documents = isManifest ? collecting(content.findings, () => readGoYaml(text, content.originOf(file))) : [];
   for (const document of documents?.filter(looksLikeObject) ?? []) addDocument(document, file, content);
 }

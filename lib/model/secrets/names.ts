@@ -18,7 +18,7 @@ const PASSWORD = '(password|passwd|passphrase|(?<!by|com|sur)pass|pwd|token)';
 const KEY_USES =
   'api|app|application|auth|client|encryption|license|licence|master|private|routing|service|shared|signing|integration';
 const SECRET_USES =
-  'api|app|auth|client|consumer|cookie|csrf|hmac|jwt|(?<!(ssh|deploy|private) )key|oauth|oidc|rpc|session|shared|signing|token|webhook|github|gitlab';
+  'api|app|auth|client|consumer|cookie|csrf|hmac|jwt|(?<!(ssh|deploy|private|age|gpg|tls) )key|oauth|oidc|rpc|session|shared|signing|token|webhook|github|gitlab';
 
 // These read a name as lower-case words with spaces between them.
 const SECRET = new RegExp(`(${PASSWORD}|\\b(pw|psk)|secret access key|secret key base)s?( (value|base64|b64))?$`);

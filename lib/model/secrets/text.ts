@@ -75,6 +75,7 @@ export function isSecretUnder(says: NameHint['says'], text: string): boolean {
   // A value such as `admin-password` is the key of a Secret.
   const namesOne =
     isName(text) &&
+    !/^(super|very|strong|secure)/i.test(text) &&
     /.[-_.](password|secret|token|key|credentials?)$|^(password|token|license|api)[-_]?key$/i.test(text);
   return says === 'secret' ? !namesOne : !isName(text) && !isScript(text);
 }

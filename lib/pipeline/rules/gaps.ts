@@ -58,17 +58,19 @@ export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [
   ...publishedWith(ref, unit),
 ];
 
-const SHARED = /infra|platform|base|core|common|shared|cluster|tenant|boot|namespace|system|config|root/;
+const SHARED = /infra|platform|base|core|common|shared|cluster|tenant|boot|namespace|system|config|root|crd|operator/;
 
-/** The unread source of one app, which is deployed to its own namespace, hardly creates that of another. */
-export function mayCreateNamespace(namespace: string, unit: RepositoryUnit): boolean {
+/** The unread source of one app, which has its own namespace, hardly brings another namespace or a well-known kind. */
+export function mayServeOthers({ group, kind, name: wanted }: Ref, unit: RepositoryUnit): boolean {
+  const signs = wanted === undefined ? chartsOfGroup(group) : kind === 'Namespace' ? [wanted] : [];
   const { name, defaultNamespace = '', unread, isDamaged } = unit;
   const text = [name, defaultNamespace, ...unread.map(({ what }) => what)].join(' ').toLowerCase();
   return (
+    signs.length === 0 ||
     isDamaged ||
     unread.some(({ why }) => why !== NOT_FETCHED) ||
     !wordsOf(defaultNamespace).some((word) => name.includes(word)) ||
     SHARED.test(text) ||
-    wordsOf(namespace).some((word) => text.includes(word))
+    wordsOf(signs.join(' ')).some((word) => text.includes(word))
   );
 }

@@ -25,9 +25,7 @@ const codeFor = (ref: Ref): Code =>
 function mayBring(chart: string, { group }: Ref): boolean {
   return chart
     .split('-')
-    .some(
-      (word) => /^crds?$|^(stack|platform|bootstrap|gateway)$/.test(word) || (word.length > 2 && group.includes(word)),
-    );
+    .some((word) => /^crds?$|^(stack|platform|bootstrap)$/.test(word) || (word.length > 2 && group.includes(word)));
 }
 
 function momentOf({ unit, release, ref }: Provider): string {
@@ -176,6 +174,8 @@ class OrderReview {
     }
     if (!isBasic && isHealthyWithout(need, unit)) return;
     const stalled = stalledMoment(need, unit);
+    // A pod or a Gateway waits for what it lacks, and nothing waits for those.
+    if (!isBasic && stalled === undefined && isOpenWorld) return;
     const comesAfter = (graph: Graph, moment: string): boolean =>
       found.every((by) => graph.waitingFor(moment).has(momentOf(by)));
     const isDeadlock = stalled !== undefined && comesAfter(this.actual, stalled);
@@ -221,9 +221,12 @@ export function checkLateProviders(
     const more = others > 0 ? ` The same goes for ${others} more ${others === 1 ? 'unit' : 'units'}.` : '';
     const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${earlier}". On a new cluster it fails until a retry.${more}`;
     const setWait = `spec.wait: true on "${earlier}"`;
-    const ofUnits = first.order.dependsOn.includes(earlier)
-      ? `Set ${setWait}. Without that, its dependents do not wait for its releases.`
-      : `Add "${earlier}" to spec.dependsOn of "${later}", and set ${setWait}.`;
+    const ofUnits =
+      first.parent === earlier
+        ? `"${later}" cannot wait for "${earlier}", which creates it. Move ${provider.release ? `the release "${provider.release.name}"` : describeRef(need.ref)} to a unit of its own, and add that to spec.dependsOn of "${later}".`
+        : first.order.dependsOn.includes(earlier)
+          ? `Set ${setWait}. Without that, its dependents do not wait for its releases.`
+          : `Add "${earlier}" to spec.dependsOn of "${later}", and set ${setWait}.`;
     const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { documentIn } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
@@ -13,7 +14,7 @@ import { isMadeUp } from '../../model/text/made-up';
 import { aboutValue } from '../charts/objects';
 import { listText } from '../schemas/wording';
 
-const STOCK_WORD = /^(my)?(pass(word)?|secret|token|root|admin|test|changeit)$/i;
+const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|test|changeit)$/i;
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
 
 function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): string {
@@ -75,8 +76,10 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     const message = `${what} seems to have a password or token in ${listText([...new Set(paths)])}. Anyone who can read the repository can read it.`;
     const fix = `${adviceFor(unit, cluster)} If it was ever pushed, rotate it.\nIf it is no secret, suppress "literal-password" with that reason.`;
     const finding = warning('literal-password', subject, message, fix);
-    // A template, the sync that it makes and the release all show one line.
-    return [cluster.source === 'code' ? finding : withCause(finding, `${finding.file ?? what} ${paths.join()}`)];
+    if (cluster.source === 'code') return [finding];
+    // A template, the sync that it makes and the release all show one line. Each environment has a copy.
+    const once = withCause(finding, `${finding.file ?? what} ${paths.join()}`);
+    return [linked(once, 'password', createHash('sha256').update(JSON.stringify(found)).digest('hex').slice(0, 6))];
   };
   return gather(cluster.units, (unit) => [
     ...unit.releases.flatMap((release) =>

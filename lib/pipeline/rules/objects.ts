@@ -44,17 +44,20 @@ type ReadOrigin = Origin & { holdsAnchors?: (keys: SchemaProblem['keys']) => boo
 /** A mistake is copied to each environment's file. One that stops nothing goes on to other objects too. */
 function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem, doubt: string | false): Finding {
   const { code, keys, message } = problem;
-  const scope = doubt || (code === 'unknown-kind' ? '' : manifest.metadata.name);
+  const scope = doubt || (code.startsWith('unknown-') ? '' : manifest.metadata.name);
   // A patch lacks many fields.
   const mistake = code === 'missing-field' && doubt ? code : message.replace(/\[\d+\]/g, '');
   const own = linked(finding, manifest.kind, scope, mistake);
-  // Items that stand in the wrong list have several unknown fields, and lack others.
-  const list = keys.slice(0, code === 'unknown-field' ? -2 : -1);
-  const isOfItem =
-    /^(unknown|missing)-field$/.test(code) &&
-    typeof keys[list.length] === 'number' &&
-    !/ontainers$/.test(String(list.at(-1)));
-  const copied = isOfItem ? linked(own, 'items', finding.file, manifest.metadata.name, list.join()) : own;
+  // A block in the wrong place has several unknown fields, and leaves a gap there or one level down.
+  const levels = code === 'missing-field' ? [1, 2] : code === 'unknown-field' && !problem.isSlip ? [1] : [];
+  const copied = levels
+    .map((level) =>
+      keys
+        .slice(0, -level)
+        .join()
+        .replace(/(?<!ontainers),\d+$/, ''),
+    )
+    .reduce((one, place) => linked(one, 'block', finding.file, manifest.kind, manifest.metadata.name, place), own);
   // A wrong name, such as a host's, is used in several fields.
   const value = code === 'invalid-field' ? textAt(valueAt(manifest, keys)) : undefined;
   return value !== undefined && value.length > 8 ? linked(copied, 'value', value) : copied;

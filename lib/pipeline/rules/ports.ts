@@ -63,7 +63,7 @@ function unnamedTargets(service: PlannedObject, objects: readonly PlannedObject[
   const names = containers
     .flatMap((container) => listAt(container, 'ports'))
     .flatMap((port) => textAt(port, 'name') ?? []);
-  return (pods.length > 0 ? wanted.filter((name) => !names.includes(name)) : []).map((name) => {
+  return (containers.length > 0 ? wanted.filter((name) => !names.includes(name)) : []).map((name) => {
     const message = `${describeObject(service.manifest)} targets the port "${name}", which none of its pods names.`;
     return warning('missing-port', service, message, 'Name that port in the container, or give its number.');
   });

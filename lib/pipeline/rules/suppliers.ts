@@ -18,7 +18,7 @@ import { mayMakeSecret, operatorProducts } from '../order/operator-products';
 import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
-import { hasOpenGaps, mayCreateNamespace, publishedWith, wordsOf } from './gaps';
+import { hasOpenGaps, mayServeOthers, publishedWith, wordsOf } from './gaps';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
 
@@ -148,7 +148,7 @@ export class Suppliers {
       ? (units as RepositoryUnit[]).some(
           (unit) =>
             hasOpenGaps(unit) &&
-            (ref.kind !== 'Namespace' || mayCreateNamespace(ref.name ?? '', unit)) &&
+            mayServeOthers(ref, unit) &&
             (ref.namespace === undefined || ref.kind === 'Gateway' || unit.defaultNamespace === ref.namespace),
         )
       : units.some(isOpaque);

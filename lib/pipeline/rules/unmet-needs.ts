@@ -23,7 +23,7 @@ const PROJECT = /[^.]+\.((x-)?k8s\.io|coreos\.com|openshift\.io|cattle\.io|k8s\.
 
 /** Operators name what they create after the object that asks for it. */
 function likelyMaker(
-  { name = '', namespace }: Ref,
+  { kind, name = '', namespace }: Ref,
   cluster: AnyCluster,
   asker: Manifest | undefined,
 ): Manifest | undefined {
@@ -37,7 +37,14 @@ function likelyMaker(
       ? []
       : manifest,
   );
-  return custom.find(({ metadata }) => metadata.namespace === namespace && name.includes(metadata.name));
+  const isNamedAfterKind = (one: Manifest): boolean =>
+    kind === 'Service' &&
+    one.metadata.namespace === undefined &&
+    name.startsWith(`${/^[A-Z][a-z]{4,}/.exec(one.kind)?.[0].toLowerCase() ?? ''}-`);
+  return (
+    custom.find(({ metadata }) => metadata.namespace === namespace && name.includes(metadata.name)) ??
+    custom.find(isNamedAfterKind)
+  );
 }
 
 /** Such a kind stands for a login, which its operator hands out. A Secret that the object names is one that it reads. */

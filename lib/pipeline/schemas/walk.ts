@@ -51,7 +51,13 @@ function refuseField(node: SchemaNode, name: string, report: Report): void {
   }
   const known = Object.keys(node.schema.properties ?? {});
   const guess = nearest(name, known);
-  const fix = guess ? `Did you mean ${guess}?` : `Remove it, or move it. The fields here are ${listText(known)}.`;
+  const holder = known.find((other) => Object.hasOwn(node.field(other)?.node.schema.properties ?? {}, name));
+  const fix =
+    holder !== undefined && (guess === undefined || guess === holder)
+      ? `Move it under ${holder}.`
+      : guess
+        ? `Did you mean ${guess}?`
+        : `Remove it, or move it. The fields here are ${listText(known)}.`;
   report.add('unknown-field', [name], 'is not a known field', fix, { isSlip: guess !== undefined && name.length > 3 });
 }
 
