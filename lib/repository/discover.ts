@@ -7,7 +7,7 @@ import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { filesWithObjects, isMost } from './coverage';
-import { type Candidates, findCandidates, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
+import { type Candidates, findCandidates, IN_CLUSTERS, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
 import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
 import type { Entry } from './settings';
@@ -104,7 +104,14 @@ async function readCandidates(
       ? LEFT_OVER
       : undefined;
   if (isMost(all.filter((file) => !files.has(file)).length, all.length))
-    for (const entry of others) if (read.length < MAX_ENTRIES) await add({ ...entry, doubt });
+    for (const entry of others) {
+      // The syncs beside a cluster's start are meant for that cluster.
+      const start = whole.find(({ path }) => posix.dirname(path) === entry.path && IN_CLUSTERS.test(entry.path));
+      const draft = start && `Flux starts at ${repository.display(start.path)}, which does not lead here`;
+      const beside = (): string[] => all.filter((file) => posix.dirname(file) === entry.path && !files.has(file));
+      if (read.length < MAX_ENTRIES)
+        await add(draft === undefined ? { ...entry, doubt } : { ...entry, draft, files: beside() });
+    }
   const hasRoot = read.some(
     (one) => isMost(all.filter((file) => one.files.has(file)).length, all.length) && hasNestedSyncs(one),
   );

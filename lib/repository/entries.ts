@@ -25,7 +25,7 @@ export interface Candidates {
   readonly others: readonly Entry[];
 }
 
-const IN_CLUSTERS = /(^|\/)clusters?\/[^/]+/;
+export const IN_CLUSTERS = /(^|\/)clusters?\/[^/]+/;
 export const NAMED_AS_ROOT = /root|bootstrap|app-?of-?apps/i;
 
 /** The files with syncs that one entry holds. */

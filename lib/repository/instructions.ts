@@ -26,7 +26,7 @@ const INSTALLED_ADDRESS =
 const BY_HAND =
   /\b(manual(ly|mente)|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|not (in|committed to) git)\b/i;
 
-export const wordPattern = (name: string): string => `(?<![-\\w])${name.replace(/\W/g, '\\$&')}(?![-\\w])`;
+export const wordPattern = (name: string): string => `(?<!\\w|(?<!:)-)${name.replace(/\W/g, '\\$&')}(?![-\\w])`;
 
 /** A sentence of a guide or a comment that has the name, and says that somebody makes it. */
 export function saysMadeByHand({ name = '' }: Ref, file: string, text: string): boolean {

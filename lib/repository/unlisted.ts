@@ -10,6 +10,7 @@ import { textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { isCopied, isNamedAsForm, isSetAside } from '../model/text/unused-paths';
 import { filesWithObjects, isMost } from './coverage';
+import { NAMED_AS_ROOT } from './entries';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
@@ -25,12 +26,18 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
   const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
   // The input of a test tool is not meant for a cluster.
   if (textAt(first, 'apiVersion')?.startsWith('test.')) return [];
+  const isAmongItsKind = (): boolean =>
+    !NAMED_AS_ROOT.test(posix.basename(file)) &&
+    (mentions.included.get(posix.dirname(file)) ?? []).filter(
+      (other) => texts.all.has(other) && textAt(texts.documentsIn(other)[0], 'kind') === kind,
+    ).length > 1;
   // An engine's own objects often lie beside the folder that they point to.
   if (
     !kind ||
     !name ||
     !holdsObjects(file, texts.all.get(file) ?? '') ||
-    ['Kustomization', 'Application', 'ApplicationSet'].includes(kind) ||
+    (['Kustomization', 'Application', 'ApplicationSet'].includes(kind) && !isAmongItsKind()) ||
+    (kind === 'Secret' && /: ["']?\$\{/.test(texts.all.get(file) ?? '')) ||
     mentions.isNamed(file)
   )
     return [];

@@ -10,7 +10,7 @@ import { isWithin } from '../model/text/paths';
 import type { OpenRepository } from './open';
 import type { ReadEntry } from './read-entry';
 
-const SECRET = /^kind: *Secret\b/m;
+const SECRET = /^[- ]*kind: *Secret\b/m;
 const SAID_TO_BE_FAKE = /^ *#.*\b(dummy|fake|placeholder|example)\b/im;
 
 /** A secret in Git is exposed whether a cluster gets it or not. An unused file is often a form, so its value must look real. */
@@ -34,7 +34,7 @@ export function unreachedSecrets(
           const text = field === 'data' ? Buffer.from(String(value), 'base64').toString() : String(value);
           return (
             own === key &&
-            /^(?=.*\d)[\w+/=.-]{20,}$|PRIVATE KEY-----\s+[\w+/]{40}/.test(text.trim()) &&
+            /^(?=.*\d)[\w+/=.-]{20,}$|PRIVATE KEY-----\s+[\w+/]{40}|"auth": *"[\w+/]{20}/.test(text.trim()) &&
             (mayHoldSecret(text) || /^[\da-f]+$/.test(text))
           );
         });

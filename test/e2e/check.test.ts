@@ -1299,5 +1299,9 @@ test('a chart that nothing applies may make the projects', async () => {
   };
   expect(await summaryOf(files)).toEqual([expect.stringContaining('missing-reference')]);
   const projects = 'apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata:\n  name: {{ .Values.team }}\n';
-  expect(await summaryOf({ ...files, 'projects/templates/all.yaml': projects })).toEqual([]);
+  const root = writeRepository(lab, { ...files, 'projects/templates/all.yaml': projects });
+  expect(await check(lab, root, 'root.yaml')).toMatchObject({
+    findings: [],
+    unchecked: [{ what: 'whether the AppProject "sales" exists' }],
+  });
 });

@@ -239,3 +239,31 @@ test("a kind of Flux is missing if Flux's CRDs are in Git without it", async () 
   expect(await codesWith(own)).toEqual(['warning missing-kind']);
   expect(await codesWith(own, crd('imagerepositories', 'ImageRepository', 'image.toolkit.fluxcd.io'))).toEqual([]);
 });
+
+test.each([
+  ['DB_PASSWORD', 'k3Qv81xZ', true],
+  ['DB_PASSWORD', '$(FROM_OTHER)', false],
+  ['DB_PASSWORD', 'GENERATE_STRONG_SECRET', false],
+  ['DB_PASSWORD_FILE', '/run/login', false],
+  ['WINDOW_N_TOKENS', '4096', false],
+])('the variable %s=%s is a password: %s', async (name, value, isReported) => {
+  const pod = object('v1', 'Pod', 'a', 'default', {
+    spec: { containers: [{ name: 'main', image: 'a', env: [{ name, value }] }] },
+  });
+  const { findings } = await search(
+    inShop([pod, object('v1', 'ConfigMap', 'a', 'default', { data: { [name]: value } })]),
+  );
+  expect(findings).toMatchObject(isReported ? [{ code: 'literal-password', count: 2 }] : []);
+  expect(JSON.stringify(findings)).not.toContain(value);
+});
+
+test('a sync beside the folder at which Flux starts is checked, and gives warnings', async () => {
+  const { findings } = await search({
+    'clusters/oak/flux-system/gotk-sync.yaml': [kustomization('flux-system', { path: './clusters/oak/flux-system' })],
+    'clusters/oak/apps.yaml': [kustomization('shop'), kustomization('gone')],
+    'shop/all.yaml': [object('v1', 'ConfigMap', 'a', 'default')],
+  });
+  expect(findings).toMatchObject([
+    { severity: 'warning', code: 'missing-file', message: expect.stringContaining('does not lead here') },
+  ]);
+});

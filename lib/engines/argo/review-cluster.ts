@@ -9,7 +9,7 @@ import {
   type ResolvedUnit,
 } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
-import { error, type Finding, lowered, warning, withCause } from '../../model/findings/finding';
+import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, Ref, refKey } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
@@ -115,22 +115,22 @@ function missingProject(
   name: string,
   cluster: RepositoryCluster,
   around: readonly RepositoryUnit[],
+  unchecked: Unchecked[],
 ): Finding[] {
   const ref = projectRef(application, name);
   const mayMake = (unit: RepositoryUnit): boolean =>
-    hasOpenGaps(unit) ||
+    (hasOpenGaps(unit) && (unit.defaultNamespace === ref.namespace || /project|argo|root|boot/.test(unit.name))) ||
     unit.releases.some(
       ({ render, values, chart }) =>
         !render && /argo|project/.test(chart.name) && JSON.stringify(values).includes(`"${name}"`),
     );
-  if (
-    name === 'default' ||
-    isPlaceholder(name) ||
-    isMadeUp(name) ||
-    around.some(mayMake) ||
-    cluster.traceOf?.(ref)?.why !== undefined
-  )
+  if (name === 'default' || isPlaceholder(name) || isMadeUp(name)) return [];
+  const maker = around.find(mayMake);
+  const why = maker ? `it may come from a part of "${maker.name}" that was not read` : cluster.traceOf?.(ref)?.why;
+  if (why !== undefined) {
+    unchecked.push({ what: `whether the AppProject "${name}" exists`, why });
     return [];
+  }
   const message = `${describeObject(application.manifest)} is in the project "${name}", which is not in this repository.`;
   return [
     withCause(
@@ -145,7 +145,7 @@ function missingProject(
   ];
 }
 
-export function reviewCluster(cluster: AnyCluster): Finding[] {
+export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const applications = applicationsOf(cluster);
   if (applications.length === 0) return [];
   const around = isRepository(cluster)
@@ -195,7 +195,9 @@ export function reviewCluster(cluster: AnyCluster): Finding[] {
       }),
     );
     if (!verdicts)
-      return isRepository(cluster) && cluster.isOpenWorld ? missingProject(application, name, cluster, around) : [];
+      return isRepository(cluster) && cluster.isOpenWorld
+        ? missingProject(application, name, cluster, around, unchecked)
+        : [];
     const findings = verdicts.every((found) => found.length > 0) ? (verdicts[0] ?? []) : [];
     const doubt = hasGlobalProjects
       ? 'a global project may allow it'

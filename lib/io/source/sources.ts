@@ -137,7 +137,12 @@ export class Sources {
   whyFilesMayDiffer(): string | undefined {
     const { lastingBranch = '', branchesRead } = this;
     const other = [...branchesRead].find((branch) => ![lastingBranch, '', 'HEAD'].includes(branch));
-    return lastingBranch && branchesRead.has(lastingBranch) && other !== undefined
+    // Another cluster may be the one that follows it.
+    const isFollowed = (): boolean =>
+      [...this.texts.all].some(
+        ([file, text]) => file.endsWith('gotk-sync.yaml') && text.includes(`branch: ${lastingBranch}\n`),
+      );
+    return other !== undefined && (branchesRead.has(lastingBranch) || isFollowed())
       ? `some units read the branch "${other}", and "${lastingBranch}" is checked out`
       : undefined;
   }

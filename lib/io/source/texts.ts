@@ -26,7 +26,7 @@ export function holdsObjects(file: string, text: string): boolean {
 }
 
 /** A chart's value, or a variable in the object's own name. */
-const TEMPLATED = /: \{\{-? *\.Values\b|^metadata:\n(?: .*\n)*? {2}name: .*\{\{/m;
+const TEMPLATED = /: \{\{-? *\.Values\b|^metadata:\n(?: .*\n)*? {2}name: (.*\{\{|["']?<[A-Z][-\w]*>)/m;
 
 /** A template outside a chart is a form that somebody fills in. */
 export function isForm(file: string, texts: Texts): boolean {

@@ -1,4 +1,4 @@
-import type { Finding, Problem } from '../findings/finding';
+import type { Finding, Problem, Unchecked } from '../findings/finding';
 import type { UnitRecord } from '../formats/plan-record';
 import { type Manifest, textAt } from '../kubernetes/manifest';
 import type { Ref } from '../kubernetes/ref';
@@ -97,7 +97,7 @@ export interface EngineDriver {
   /** Absent if it takes no login from a Secret of the user's. */
   readonly loginFormat?: LoginFormat;
   /** What the engine refuses among the objects and the units of a cluster. */
-  review?(cluster: AnyCluster): Finding[];
+  review?(cluster: AnyCluster, unchecked: Unchecked[]): Finding[];
 }
 
 /** An engine with the settings that the code gave it. */

@@ -81,7 +81,10 @@ export const CODES = {
   'left-behind': { means: 'Warning: something has left the code and still runs in the cluster' },
   'leftover-plaintext': { means: "A plaintext's ciphertext was deleted" },
   'limit-range': { means: "A container's resources are outside the LimitRange of its namespace" },
-  'literal-password': { means: 'Warning: Helm values seem to contain a password or a token' },
+  'literal-password': {
+    means:
+      'Warning: Helm values, or the variables of a container in a checked repository, seem to contain a password or a token',
+  },
   'lock-conflict': { means: 'A Git merge has left conflict markers in the lock' },
   misplaced: { means: 'A construct is where nothing would install it', isBinding: true },
   'missing-field': { means: 'A required field is absent' },
@@ -193,7 +196,10 @@ export const CODES = {
   'unknown-kind': { means: 'A kind is misspelt, or in the wrong API group' },
   'unknown-removal': { means: 'Warning: a custom resource that may hold data will be deleted' },
   'unknown-value': { means: 'Warning: a chart does not know a key of its values' },
-  'unlisted-file': { means: 'Warning: a file or folder of objects lies beside a kustomization that does not list it' },
+  'unlisted-file': {
+    means:
+      'Warning: a file or folder of objects lies beside a kustomization that does not list it, or in a subfolder that Argo CD does not read',
+  },
   unordered: { means: 'Warning: a unit does not wait for what it needs, and works only by retries' },
   'unpushed-phase': { means: 'Warning: this change is safe only after commits that are not pushed yet' },
   'unproven-version': {

@@ -31,6 +31,8 @@ const FILLED_IN =
   /\$\{|\$\(|\{\{|%\{|%\(|^\$[A-Z_][A-Z\d_]*$|^\$[-a-z\d.]+[:.][-\w.:]+$|^\$[a-z]+(-[a-z]+|[A-Z][a-z]+)+$|^%[a-z]$|^\{[A-Z][A-Z\d_]+\}$|^\$__\w+\{|^<.*>$|^\[.*\]$|^__\w+__$|^%\w+%$|^@\w+@$|^!\w+ |ENC\[|^(ref\+\w+|secretref\+\w+|vault|op|env|file|secret|sm|gsm|awssm|arn|urn):|^os\.environ\/|^process\.env\b|^\.{0,2}\/[-\w.]+\/[-\w./]*$/;
 const NO_VALUE =
   /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|generated?|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|dummy([-_ ].*)?|ignored|(\d+ (second|minute|hour|day|week|month|year)s?( and |,? )?)+|(\d{1,4}(ms|[smhd])){1,3}|no[-_ ]?(auth|key|pass(word)?|token)|stub|fake|sk-[01x]+|not[-_ ]?(needed|used|required|set)|example|redacted|non-?existent|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replaced?)_.*|your[-_ ].*|.*[-_ ]here)$/i;
+/** Such as `GENERATE_STRONG_SECRET`. */
+const INSTRUCTION = /^(?=.*(SECRET|PASSWORD|TOKEN|GENERATE|INSERT|_FROM_))[A-Z]+(_[A-Z]+\d{0,3})+$|\/YOUR[/_]/;
 /** Code that reads a secret from an object or a variable, such as `login.refreshToken`. */
 const MEMBER = /^([a-z]\w*\.)+\w*(token|password|secret)$|^(api_?)?key$/i;
 /** The address of a server, such as `db.shop.svc` or `db.example.com:5432`. */
@@ -47,11 +49,11 @@ const SEALED = /^A[gQ][A-D][\w+/]{340,}=*$/;
 
 /** Such as `<password>` or `changeme`: it only keeps the place of a secret. */
 export const isPlaceholderText = (text: string): boolean =>
-  /^<[^<>]*>$/.test(text.trim()) || NO_VALUE.test(text.trim());
+  /^<[^<>]*>$/.test(text.trim()) || NO_VALUE.test(text.trim()) || INSTRUCTION.test(text.trim());
 
 /** It is a value of its own, and no variable, placeholder or hash. */
 export function isLiteral(text: string): boolean {
-  return !FILLED_IN.test(text) && !NO_VALUE.test(text) && !PASSWORD_HASH.test(text) && !SEALED.test(text);
+  return ![FILLED_IN, NO_VALUE, INSTRUCTION, PASSWORD_HASH, SEALED].some((pattern) => pattern.test(text));
 }
 
 /** Words such as `db-login` or `API_KEY`, as people name a Secret or one of its keys. */

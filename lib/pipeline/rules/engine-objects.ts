@@ -3,11 +3,15 @@ import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, withCause } from '../../model/findings/finding';
+import { error, type Finding, type Unchecked, withCause } from '../../model/findings/finding';
 import { describeObject } from '../../model/kubernetes/ref';
 
 /** What an engine refuses among its own objects, although their schemas allow it. */
-export function checkEngineObjects(cluster: AnyCluster, drivers: readonly EngineDriver[]): Finding[] {
+export function checkEngineObjects(
+  cluster: AnyCluster,
+  drivers: readonly EngineDriver[],
+  unchecked: Unchecked[],
+): Finding[] {
   // A sync may come from a chart.
   const followed = isRepository(cluster)
     ? cluster.units.flatMap(({ sync, origin }) => (sync ? withEngineObject({ manifest: sync, origin }, drivers) : []))
@@ -19,5 +23,5 @@ export function checkEngineObjects(cluster: AnyCluster, drivers: readonly Engine
       return isRepository(cluster) ? withCause(finding, cause) : finding;
     }),
   );
-  return [...ofEach, ...drivers.flatMap((driver) => driver.review?.(cluster) ?? [])];
+  return [...ofEach, ...drivers.flatMap((driver) => driver.review?.(cluster, unchecked) ?? [])];
 }

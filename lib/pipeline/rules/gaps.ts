@@ -12,7 +12,7 @@ const CRDS = /[-_./]crds?\b|\/gateway-api\//i;
 const RELEASE = /[/=-]v?\d+\.\d+|\/(stable|latest)\//;
 /** Such a word says nothing about whose an object is. */
 const COMMON_WORD =
-  /^(secrets?|config|crds?|credentials?|token|tls|key|env|data|app|operator|server|system|k8s|kube|helm|chart|template|the)$/;
+  /^(secrets?|config|crds?|credentials?|token|tls|key|env|data|app|operator|server|system|k8s|kube|helm|chart|template|the|ya?ml)$/;
 
 export const wordsOf = (text: string): string[] =>
   text.split(/[^a-z\d]+/).filter((word) => word.length > 1 && !COMMON_WORD.test(word));

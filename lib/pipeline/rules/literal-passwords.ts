@@ -13,8 +13,9 @@ import { type ClearSecret, clearSecrets, helmValuesOf } from '../../model/secret
 import { isMadeUp } from '../../model/text/made-up';
 import { aboutValue } from '../charts/objects';
 import { listText } from '../schemas/wording';
+import { passwordsInVariables } from './variable-passwords';
 
-const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|test|changeit)$/i;
+const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|test|changeit|postgres)$/i;
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
 
 function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): string {
@@ -28,12 +29,20 @@ function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): 
     : `Move it into a Secret that you add with SopsSecret, and name that Secret in ${OWN_OPTION}.`;
 }
 
-/** Whether `enabled: false`, or a `type` that picks another block, turns off the place that `keys` lead to. */
+/** Whether `enabled: false`, an existing Secret, or a `type` that picks another block, turns off the place that `keys` lead to. */
 function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]): boolean {
   if (key === undefined) return false;
   const [type, inner] = [textAt(values, 'type'), at(values, key)];
   const picksOther = type !== undefined && type !== key && isRecord(at(values, type)) && isRecord(inner);
-  return (at(values, 'enabled') ?? at(values, 'enable')) === false || picksOther || isTurnedOff(inner, rest);
+  const hasSecret =
+    rest.length === 0 &&
+    isRecord(values) &&
+    Object.entries(values).some(
+      ([name, value]) => name.startsWith('existingSecret') && !name.endsWith('Key') && Boolean(value),
+    );
+  return (
+    hasSecret || (at(values, 'enabled') ?? at(values, 'enable')) === false || picksOther || isTurnedOff(inner, rest)
+  );
 }
 
 /** A copy of a chart's values has its stock words in the unused parts. A real password is exposed even there. */
@@ -107,5 +116,6 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
       );
       return found.length > 0 ? report(found, describeObject(object.manifest), object, unit) : [];
     }),
+    ...(cluster.isOpenWorld ? gather(unit.objects, passwordsInVariables) : []),
   ]);
 }

@@ -40,7 +40,7 @@ function missingKey(
   const addsKeys = ({ manifest: { spec, metadata } }: PlannedObject): boolean =>
     at(spec, 'target', 'creationPolicy') === 'Merge' && (textAt(spec, 'target', 'name') ?? metadata.name) === ref.name;
   if (objectsOf(cluster).some(addsKeys)) return [];
-  const known = lists.flatMap((list) => list ?? []);
+  const known = [...new Set(lists.flatMap((list) => list ?? []))];
   const message = `${describeObject(object.manifest)} reads the key "${key}" of ${describeRef(ref)}, which has no such key.`;
   const finding = withCause(
     error(

@@ -125,7 +125,7 @@ export function runRules(
       : FOR_REPOSITORIES.flatMap((rule) => rule(cluster, unchecked))),
     ...FOR_ALL_OBJECTS.flatMap((rule) => rule(opened, unchecked)),
     ...FOR_ANY.flatMap((rule) => rule(whole, unchecked)),
-    ...checkEngineObjects(whole, drivers),
+    ...checkEngineObjects(whole, drivers, unchecked),
   ].map((finding) => (cluster.source === 'code' ? finding : withDoubts(finding, cluster)));
   const findings = unsuppressed([...found, ...unknownCodes(cluster, found)], [cluster]);
   // An engine may have substituted the data of a Secret into anything.

@@ -41,6 +41,14 @@ export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release,
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
 function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
   if (name === undefined) return mayBringGroup(release, group);
+  // The user sets these up, where a chart brings its own classes.
+  const isSetUp = /^(ClusterIssuer|ClusterSecretStore|IPAddressPool)$/.test(kind);
+  if (isSetUp)
+    return (
+      release.hasHiddenValues ||
+      /issuer|config|raw|resources|store|add-?on|webhook/.test(release.chart.name) ||
+      JSON.stringify(release.values).includes(`"name":"${name}"`)
+    );
   if (namespace === undefined && kind !== 'Secret') return kind !== 'Namespace';
   if (kind.endsWith('Repository') || release.namespace !== (namespace ?? release.namespace)) return false;
   const values = JSON.stringify(release.values);

@@ -231,16 +231,25 @@ export class ArgoReader implements RepositoryReader {
       releasesOf(cluster).some(({ chart }) => chart.name === 'argo-cd');
     // Argo CD is installed outside Git then, and with these settings.
     if (byHand !== undefined && !setsUpItself && !this.context.isOwnTree) return undefined;
-    // Whoever applies one file by hand applies it at once.
-    const isInEntryFile = ({ parent, origin }: RepositoryUnit): boolean =>
-      cluster.units.some((unit) => unit.name === parent && !unit.sync && unit.origin.file === origin.file);
-    return wavesOf(cluster)
-      .flatMap((waves) => waves[1]?.slice(0, 1) ?? [])
-      .filter((unit) => !isInEntryFile(unit))
-      .map((unit) => {
-        const message = `The Applications of "${unit.parent ?? ''}" have sync waves, but Git gives Argo CD no health check for Applications. Each wave starts without waiting.`;
-        const fix = `Set ${HEALTH_CHECK} in argocd-cm. If that is done outside Git, suppress this.`;
-        return withCause(warning('waves-do-not-wait', unit, message, fix), HEALTH_CHECK);
-      });
+    // Whoever applies the entry by hand applies it at once.
+    const isOfEntry = ({ parent }: RepositoryUnit): boolean =>
+      cluster.units.some((unit) => unit.name === parent && !unit.sync);
+    return (
+      wavesOf(cluster)
+        // Only an Application has that health check.
+        .filter((waves) =>
+          waves
+            .slice(0, -1)
+            .flat()
+            .some(({ order }) => !order.isGenerator),
+        )
+        .flatMap((waves) => waves[1]?.slice(0, 1) ?? [])
+        .filter((unit) => !isOfEntry(unit))
+        .map((unit) => {
+          const message = `The Applications of "${unit.parent ?? ''}" have sync waves, but Git gives Argo CD no health check for Applications. Each wave starts without waiting.`;
+          const fix = `Set ${HEALTH_CHECK} in argocd-cm. If that is done outside Git, suppress this.`;
+          return withCause(warning('waves-do-not-wait', unit, message, fix), HEALTH_CHECK);
+        })
+    );
   }
 }
