@@ -8,7 +8,7 @@ import { groupBy } from '../model/collections';
 import { aboutFile, error, type Finding, type Subject } from '../model/findings/finding';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { isWithin } from '../model/text/paths';
-import { isSetAside } from '../model/text/unused-paths';
+import { isInForm, isSetAside } from '../model/text/unused-paths';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
 import { SETTINGS_FILE } from './settings';
@@ -120,7 +120,9 @@ export function coverageOf(
   if (scope === undefined) return { coverage, findings: [] };
   // A copy of a large chart is one thing, however many templates it has.
   const things = new Map(unreached.map((file) => [file, chartAround(file, repository) ?? file]));
-  const rest = unreached.filter((file) => !listing.has(posix.dirname(file))).map((file) => things.get(file));
+  const rest = unreached
+    .filter((file) => !listing.has(posix.dirname(file)) && !isInForm(posix.relative(scope, file)))
+    .map((file) => things.get(file));
   // Without its values, a root chart may leave most other charts switched off.
   const thingsRead =
     chart === undefined

@@ -53,7 +53,6 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   if (tops[0] !== file)
     return tops.map((path) => (isWhole(path) ? { path: clusterOf(path) } : { path, isPartial: true }));
   // A patch, or a file that was taken off the list.
-
   if (mentions.isInKustomization(file)) return [];
   if (isWhole(folder)) return [{ path: clusterOf(folder) }];
   const beside = repository
@@ -182,7 +181,9 @@ export function findCandidates(
       .flatMap((own) => listAt(own, 'helmCharts'))
       .map((chart) => posix.join(folder, textAt(chart, 'valuesFile') ?? '.'))
       .some((file) => texts.all.get(file)?.includes('repoURL:') && mentions.foldersIn(file).some((one) => one !== '.'));
-  const others = [...outer, ...holders].filter((holder) => !roots.includes(holder)).map(({ entry }) => entry);
+  const others = [...outer, ...holders]
+    .filter((holder) => !roots.includes(holder) && !isInForm(`${posix.relative(scope, holder.entry.path)}/`))
+    .map(({ entry }) => entry);
   return {
     whole,
     leading: leading.map(({ entry }) => entry),

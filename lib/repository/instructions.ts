@@ -1,6 +1,7 @@
 import type { Texts } from '../io/source/texts';
 import { groupsOfChart, lacksKind } from '../model/charts/known-charts';
 import type { Ref } from '../model/kubernetes/ref';
+import { isGuide } from '../model/text/unused-paths';
 
 // Whether a script, a guide or a Terraform file tells somebody to make an object.
 
@@ -10,15 +11,18 @@ const CREATES =
 
 const CREATES_BY_VARIABLE = /\bcreate +(secret \S+|configmap|cm) +["']?[$<{]/;
 
-const NAMESPACES_IN_GUIDE =
-  /(?<=(?:\bcreate +(?:ns|namespace)|\s-n|--namespace|\bkind: *Namespace\b[^]{0,80}\bname:|\bfor \w+ in\b.{0,200})[ =]["']?)[-a-z\d]+/g;
+/** A command or an object that makes a namespace. A command that only works in one does not count. */
+const MAKES_NAMESPACE =
+  /^.*(\bcreate +(ns|namespace)\b|--create-namespace).*|\bkind["']?: *["']?Namespace\b[^]{0,200}?\bname["']?:.*/gim;
+const OPTION_FOR_NAMESPACE =
+  /\bkubernetes_namespace|\bcreate_?namespace\b(?!\W+false)|\bkind["']? *= *"Namespace"|\bkind: *Namespace\b/i;
 
 const K3S = /\bk3[sd]\b/i;
 
-const WITHOUT_TRAEFIK = /\b(disable|no-deploy)\b[-\s\w=:,"'[]{0,80}\btraefik\b/i;
+const WITHOUT_TRAEFIK = /(?<!\b(no|not|never|without)\W{1,12})\b(disable|no-deploy)\b[-\s\w=:,"'[]{0,80}\btraefik\b/i;
 
 const INSTALLED_CHART =
-  /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *")[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
+  /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *"|\bchartname: \S+\/)[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
 
 const INSTALLED_ADDRESS =
   /(?<=\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200})\b(?:https|oci):\/\/\S+/g;
@@ -31,27 +35,37 @@ export const wordPattern = (name: string): string => `(?<!\\w|(?<!:)-)${name.rep
 /** A sentence of a guide or a comment that has the name, and says that somebody makes it. */
 export function saysMadeByHand({ name = '' }: Ref, file: string, text: string): boolean {
   const lines = text.match(new RegExp(`^.*${wordPattern(name)}.*`, 'gm')) ?? [];
-  return (
-    name.includes('-') && lines.some((line) => BY_HAND.test(file.endsWith('.md') ? line : line.replace(/^[^#]*/, '')))
-  );
+  return name.includes('-') && lines.some((line) => BY_HAND.test(isGuide(file) ? line : line.replace(/^[^#]*/, '')));
+}
+
+/** A namespace often has an everyday word for its name, so the command must have that name or a variable. */
+function mayCreateNamespace(name: string, file: string, text: string): boolean {
+  const commands =
+    text
+      .replace(/[\\`]\r?\n(?= )|\\\r?\n/g, ' ')
+      .match(MAKES_NAMESPACE)
+      ?.join('\n') ?? '';
+  const [word, hasVariable] = [wordPattern(name), /[$<{%]/.test(commands)];
+  if (new RegExp(word).test(commands)) return true;
+  return isGuide(file)
+    ? hasVariable && new RegExp(`(\\bfor \\w+ in\\b.*|=["']?)${word}`).test(text)
+    : hasVariable || OPTION_FOR_NAMESPACE.test(text.replace(MAKES_NAMESPACE, ''));
 }
 
 /** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
 export function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
-  // A namespace often has an everyday word for its name.
-  if (kind === 'Namespace' && file.endsWith('.md'))
-    return CREATES.test(text) && text.match(NAMESPACES_IN_GUIDE)?.includes(name) === true;
-  if (/^(Secret|ConfigMap)$/.test(kind) && file.endsWith('.md') && !CREATES_BY_VARIABLE.test(text))
+  if (kind === 'Namespace') return mayCreateNamespace(name, file, text);
+  if (/^(Secret|ConfigMap)$/.test(kind) && isGuide(file) && !CREATES_BY_VARIABLE.test(text))
     return new RegExp(
       `(${CREATES.source})[^]{0,300}${wordPattern(name)}|${wordPattern(name)}[^]{0,200}\\bkubeseal\\b`,
     ).test(text);
-  if (/^(Secret|ConfigMap|Namespace|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
+  if (/^(Secret|ConfigMap|ServiceAccount|AppProject)$/.test(kind)) return CREATES.test(text);
   const snake = kind.replace(/(?<=[a-z])[A-Z]/g, '_$&');
   const source = /^(Git|Helm|OCI)Repository$/.exec(kind)?.[1];
   const command =
     source === undefined ? '' : `|flux create source ${source}${source === 'Git' ? '|flux bootstrap' : ''}`;
   // Without "metadata" after it, the kind is that of a reference. A guide has many examples, so the name must follow.
-  const named = file.endsWith('.md') ? `[^]{0,80}\\bname: *["']?${wordPattern(name)}` : '';
+  const named = isGuide(file) ? `[^]{0,80}\\bname: *["']?${wordPattern(name)}` : '';
   return new RegExp(
     `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b${named})|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"${kind === 'HelmRepository' ? '' : '|"helm_release"'}${command}`,
     'i',
@@ -72,7 +86,7 @@ export function installedByHand({ group, kind = '', name }: Ref, texts: Texts): 
   const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
   const isOfProject = (address: string): boolean =>
     name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
-  return texts.find(/helm (install|upgrade)|"helm_release"|cilium install|kubectl .*https:/).find((file) => {
+  return texts.find(/helm (install|upgrade)|"helm_release"|chartname:|cilium install|kubectl .*https:/).find((file) => {
     const text = texts.all.get(file) ?? '';
     return text.match(INSTALLED_CHART)?.some(brings) === true || text.match(INSTALLED_ADDRESS)?.some(isOfProject);
   });

@@ -77,13 +77,15 @@ export class Mentions {
     return [...new Set(folders)].filter((folder) => this.texts.repository.kindOf(folder) === 'folder');
   }
 
-  /** Whether a file outside a path names it, be it only in a comment. */
-  isNamed(path: string): boolean {
+  /** Whether a file outside a path names it, be it only in a comment. `tellingPart` is what counts of each file. */
+  isNamed(path: string, tellingPart = (_file: string, text: string): string => text): boolean {
     const name = posix.basename(path);
     const tail = path.split('/').slice(-2).join('/');
     return [...this.texts.all].some(([file, text]) => {
       if (!text.includes(name) || isWithin(path, file)) return false;
-      const words = text.split(/[\s"'=,:[\]()`]+/).filter((word) => word.includes(name));
+      const words = tellingPart(file, text)
+        .split(/[\s"'=,:[\]()`]+/)
+        .filter((word) => word.includes(name));
       return words.some(
         (word) => word.includes(tail) || isWithin(path, resolvePath(posix.dirname(file), word.replace(/^#+-?/, ''))),
       );

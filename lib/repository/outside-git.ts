@@ -3,7 +3,7 @@ import { groupsOfChart } from '../model/charts/known-charts';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
 import { GATEWAY_API, Ref } from '../model/kubernetes/ref';
-import { isNeverRun } from '../model/text/unused-paths';
+import { isGuide, isNeverRun } from '../model/text/unused-paths';
 
 /** Where repositories keep what installs things before the engine runs. */
 export const INSTALLERS =
@@ -11,6 +11,7 @@ export const INSTALLERS =
 /** A command that installs a chart. If it has a variable, the chart may be named anywhere in its file. */
 const INSTALLS = /^[^#\n]*\b(helm\b.* (install|upgrade) |helm\b.* template .*\|.*\bapply|helmfile |cilium install).*/gm;
 const DEPLOYING_WORKFLOW = /^\.git(hub|ea)\/workflows\/[^/]*(deploy|bootstrap|install|provision)[^/]*$/;
+const REACHES_CLUSTER = /kubectl|helm|cilium|\b(oc|k|kc|flux|talosctl) /i;
 const MAX_FILES = 500;
 
 /** A script usually creates namespaces in a loop, without naming any. */
@@ -55,16 +56,17 @@ export function seeminglyPreinstalled(
   return files.slice(0, MAX_FILES).flatMap((file) => {
     const text = (texts.all.get(file) ?? '').replace(/^[ \t]*(#|(echo|log\w*|print\w*) [^|>\n]*$).*/gm, '');
     if (file.endsWith('.tf') && !/helm_|kubernetes_|kubectl|\bmodule\b/.test(text)) return [];
-    const isGuide = file.endsWith('.md');
+    if (file.endsWith('.sh') && !REACHES_CLUSTER.test(text)) return [];
+    const isProse = isGuide(file);
     // Most scripts and guides only test or repair what the engine has installed.
     const installing =
-      INSTALLERS.test(file) && !isGuide ? text : (text.replaceAll('\\\n', ' ').match(INSTALLS) ?? []).join('\n');
-    const telling = !isGuide && !DEPLOYING_WORKFLOW.test(file) && /[${]/.test(installing) ? text : installing;
+      INSTALLERS.test(file) && !isProse ? text : (text.replaceAll('\\\n', ' ').match(INSTALLS) ?? []).join('\n');
+    const telling = !isProse && !DEPLOYING_WORKFLOW.test(file) && /[${]/.test(installing) ? text : installing;
     const words = new Set(
       /helm|chart|cilium install/i.test(file + telling) ? telling.match(/[a-z0-9][-a-z0-9]*/g) : [],
     );
-    const creating = isGuide ? [] : (text.match(CREATES_ONE) ?? []).map((line) => line.replace('name:', 'namespace:'));
-    const inFolders = isGuide ? [] : (text.match(/[-a-z\d]+(?=\/namespace\.ya?ml)/g) ?? []);
+    const creating = isProse ? [] : (text.match(CREATES_ONE) ?? []).map((line) => line.replace('name:', 'namespace:'));
+    const inFolders = isProse ? [] : (text.match(/[-a-z\d]+(?=\/namespace\.ya?ml)/g) ?? []);
     const named = new Set([...([telling, ...creating].join('\n').match(NAMED) ?? []), ...inFolders]);
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
@@ -73,8 +75,8 @@ export function seeminglyPreinstalled(
     const groups = [...words].flatMap(
       (name) => (name.endsWith('-crds') && groupsOfChart({ name, repository: '' })) || [],
     );
-    const fromAddresses = isGuide || !/\bkubectl\b.*\b(apply|create)\b/.test(text) ? [] : groupsInAddresses(text);
-    const created = !isGuide && CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
+    const fromAddresses = isProse || !/\bkubectl\b.*\b(apply|create)\b/.test(text) ? [] : groupsInAddresses(text);
+    const created = !isProse && CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
     return [...kinds, ...[...groups, ...fromAddresses].map(Ref.apiGroup), ...created.map(Ref.namespace)].map((ref) => ({
       ref,
       file,

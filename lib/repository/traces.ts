@@ -71,9 +71,16 @@ export function traceOf(
       hint: `${repository.display(leftOut)} has it, but the kustomization beside that file does not list it.`,
       leftOutFile: leftOut,
     };
+  // A folder with the sync that applies it is a second root, which somebody applies once.
+  const appliesItself = (folder: string): boolean =>
+    mentions.included.has(folder) &&
+    repository
+      .list(folder)
+      .some((own) => !isKustomizationFile(own) && mentions.foldersIn(posix.join(folder, own)).includes(folder));
   const isByHand = (file: string): boolean =>
     holders.includes(file)
-      ? !isOfOtherCluster(file) && mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`))
+      ? !isOfOtherCluster(file) &&
+        mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`) || appliesItself(top))
       : !holdsObjects(file, texts.all.get(file) ?? '') &&
         !isKustomizationFile(file) &&
         !file.endsWith('.json') &&

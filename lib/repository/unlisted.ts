@@ -8,7 +8,7 @@ import type { RepositoryUnit } from '../model/cluster/stages';
 import { type Finding, linked, warning, withCause } from '../model/findings/finding';
 import { textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
-import { isCopied, isNamedAsForm, isSetAside } from '../model/text/unused-paths';
+import { isCopied, isGuide, isNamedAsForm, isScratch, isSetAside } from '../model/text/unused-paths';
 import { filesWithObjects, isMost } from './coverage';
 import { NAMED_AS_ROOT } from './entries';
 import { isKustomizationFile } from './mentions';
@@ -17,11 +17,16 @@ import { type ReadEntry, unitsOfEntry } from './read-entry';
 
 // Objects that lie beside those of a unit, and that nothing names. What is in a comment is left out on purpose.
 
+/** A comment in the file itself. */
+const ON_PURPOSE =
+  /^#.*\b(not (yet )?(listed|included|applied|referenced|in (the )?kustomization)|kubectl (apply|create)|appl(y|ied) (it )?(manually|by hand))/im;
+
 const unlisted = (file: string, message: string, repository: Repository): Finding =>
   warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');
 
 function unlistedFile(file: string, kustomization: string, { texts, mentions, repository }: OpenRepository): Finding[] {
-  if (!/(^|\/)[^./][^/]*\.ya?ml$/.test(file) || isKustomizationFile(file) || isNamedAsForm(file)) return [];
+  if (!/(^|\/)[^./][^/]*\.ya?ml$/.test(file) || isKustomizationFile(file) || isNamedAsForm(file) || isScratch(file))
+    return [];
   const [first] = texts.documentsIn(file);
   const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
   // The input of a test tool is not meant for a cluster.
@@ -38,6 +43,7 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
     !holdsObjects(file, texts.all.get(file) ?? '') ||
     (['Kustomization', 'Application', 'ApplicationSet'].includes(kind) && !isAmongItsKind()) ||
     (kind === 'Secret' && /: ["']?\$\{/.test(texts.all.get(file) ?? '')) ||
+    ON_PURPOSE.test(texts.all.get(file) ?? '') ||
     mentions.isNamed(file)
   )
     return [];
@@ -60,14 +66,23 @@ function unlistedFolder(
     .map((name) => posix.join(parent, name))
     .filter((path) => repository.kindOf(path) === 'folder');
   const isListed = (path: string): boolean => listed.some((one) => isWithin(path, one));
+  // Such as the ks.yaml that each app has.
+  const hasListedName = listed.some(
+    (one) => posix.dirname(posix.dirname(one)) === parent && texts.all.has(posix.join(folder, posix.basename(one))),
+  );
   const [file] =
-    isMost(siblings.filter(isListed).length, siblings.length) && !isSetAside(`${posix.basename(folder)}/`)
+    (hasListedName || isMost(siblings.filter(isListed).length, siblings.length)) &&
+    !isSetAside(`${posix.basename(folder)}/`)
       ? filesWithObjects(texts, folder)
       : [];
   if (file === undefined || mentions.isNamed(folder)) return [];
   const message = `The objects in ${repository.display(folder)} reach no cluster, because ${repository.display(kustomization)} does not list that folder.`;
   return [unlisted(file, message, repository)];
 }
+
+/** A guide that only describes a folder is a sign that it is meant to be applied. */
+const withoutProse = (file: string, text: string): string =>
+  isGuide(file) ? (text.match(/^.*\b(kubectl|oc|manual(ly)?|by hand)\b.*/gim) ?? []).join('\n') : text;
 
 /** Argo CD reads only the files directly in a folder, unless it is told otherwise. */
 function passedOverFolders(
@@ -88,7 +103,7 @@ function passedOverFolders(
         if (
           files[0] === undefined ||
           !files.every((file) => isPlain(posix.dirname(file)) && !chartAround(file, repository)) ||
-          mentions.isNamed(folder)
+          mentions.isNamed(folder, withoutProse)
         )
           return [];
         const message = `The objects in ${repository.display(folder)} reach no cluster, because "${name}" does not read the subfolders of ${repository.display(parent)}.`;

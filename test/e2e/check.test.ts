@@ -1305,3 +1305,21 @@ test('a chart that nothing applies may make the projects', async () => {
     unchecked: [{ what: 'whether the AppProject "sales" exists' }],
   });
 });
+
+test.each([
+  ['get', 'secrets', true],
+  ['create', 'pods', true],
+  ['create', 'secrets', false],
+])("a role that may %s %s leaves the Secret of the user's chart missing: %s", async (verb, resource, isMissing) => {
+  const containers = [{ name: 'main', image: 'a', envFrom: [{ secretRef: { name: 'login' } }] }];
+  const rules = [{ apiGroups: [''], resources: [resource], verbs: [verb] }];
+  const summary = await summaryOf({
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+    'shop/templates/all.yaml': [
+      object('v1', 'Pod', 'web', 'default', { spec: { containers } }),
+      object('rbac.authorization.k8s.io/v1', 'Role', 'web', 'default', { rules }),
+    ],
+  });
+  expect(summary).toEqual(isMissing ? [expect.stringContaining('missing-reference')] : []);
+});

@@ -175,3 +175,14 @@ test("a patch cannot give Argo CD's own Application the finalizer", () => {
   argo.configure(argo, { patches: [{ kind: 'Application', operations }] });
   expectRefusal(fleet, 'unsafe-cascade');
 });
+
+test.each([
+  [{}, ['no-effect']],
+  [{ configs: { cm: { 'resource.exclusions': '' } } }, []],
+])('with the values %j, Endpoints that Argo CD would leave out give %j', (values, codes) => {
+  const { fleet, cluster } = bareCluster();
+  new ArgoAppOfApps(cluster, 'argocd', { values });
+  const subsets = [{ addresses: [{ ip: '10.0.0.9' }] }];
+  object(new Unit(cluster, 'nas', { namespace: 'nas' }), 'v1', 'Endpoints', 'nas', { subsets });
+  expect(synth(fleet).findings.map(({ code }) => code)).toEqual(codes);
+});

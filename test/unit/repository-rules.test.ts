@@ -54,7 +54,7 @@ describe('references', () => {
 
   test('to an API group that nearly matches are reported beside an unread chart', async () => {
     const withGroup = (group: string) =>
-      check(oneApp([object(`${group}/v1`, 'Cluster', 'db', 'default')], chartSource('some-operator')));
+      check(oneApp([object(`${group}/v1`, 'Cluster', 'db', 'default')], chartSource('some-crds')));
     expect((await withGroup('postgresql.cpng.io')).said).toContain('Did you mean the API group postgresql.cnpg.io?');
     expect((await withGroup('postgresql.cnpg.io')).codes).toEqual([]);
   });

@@ -21,9 +21,9 @@ import { scopesOf } from '../../pipeline/order/scope';
 import { hasOpenGaps } from '../../pipeline/rules/gaps';
 import { SYNC_OPTIONS } from './annotations';
 import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
+import { excludedObjects } from './exclusions';
 import { reviewProjectLimits } from './project-limits';
-import { ARGO_API, isApplication } from './read';
-
+import { ARGO_API, FINALIZER, isApplication } from './read';
 import { replacedClaims } from './review';
 import { sourceProblems } from './source-problems';
 
@@ -126,7 +126,7 @@ function missingProject(
     );
   if (name === 'default' || isPlaceholder(name) || isMadeUp(name)) return [];
   const maker = around.find(mayMake);
-  const why = maker ? `it may come from a part of "${maker.name}" that was not read` : cluster.traceOf?.(ref)?.why;
+  const why = cluster.traceOf?.(ref)?.why ?? (maker && `it may come from a part of "${maker.name}" that was not read`);
   if (why !== undefined) {
     unchecked.push({ what: `whether the AppProject "${name}" exists`, why });
     return [];
@@ -143,6 +143,18 @@ function missingProject(
       refKey(ref),
     ),
   ];
+}
+
+/** Argo CD never takes off a finalizer that it does not know. */
+function misspeltFinalizers({ application }: Synced): Finding[] {
+  const isMeant = (name: string): boolean => /^resources?-finalizer|[./]resources?-finalizer/.test(name);
+  return textsAt(application.manifest.metadata, 'finalizers')
+    .filter((name) => isMeant(name) && name.replace(/\/(fore|back)ground$/, '') !== FINALIZER)
+    .map((name) => {
+      const message = `${describeObject(application.manifest)} has the finalizer "${name}", which Argo CD does not know. A deletion would never finish.`;
+      const fix = `Take it out. To delete the Application's objects with it, write "${FINALIZER}".`;
+      return withCause(warning('invalid-field', application, message, fix), name);
+    });
 }
 
 export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
@@ -206,7 +218,13 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
   };
   return [
     ...applications.flatMap(ofProject),
+    ...applications.flatMap(misspeltFinalizers),
     ...(cluster.isOpenWorld ? applications.flatMap(reviewSyncOptions) : []),
     ...unlabelledSecrets(cluster, settings),
+    ...excludedObjects(
+      applications.flatMap(({ unit }) => unit ?? []),
+      cluster,
+      { settings, releases: releasesOf<Release>({ units }) },
+    ),
   ];
 }

@@ -3,14 +3,13 @@ import { collecting } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
 import { remember } from '../../model/memo';
-import { isSetAside } from '../../model/text/unused-paths';
+import { isGuide, isSetAside } from '../../model/text/unused-paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { filesBelow, Repository } from './tree';
 
 // All the text in a repository, for the questions that no walk from an entry can answer.
 
-const TEXT_FILE =
-  /\.(ya?ml|json|tf|tfvars|hcl|(ba|z)?sh|ps1|py|md|mk|just|nix|toml|j2|(go)?t(m)?pl|tftpl)$|(^|\/)[^./]+$/;
+const TEXT_FILE = /\.(ya?ml|json|tf|tfvars|hcl|(ba|z)?sh|ps1|py|mk|just|nix|toml|j2|(go)?t(m)?pl|tftpl)$|(^|\/)[^./]+$/;
 const LARGE_FILE = 2 * 2 ** 20;
 const MAX_FOLDERS = 20_000;
 
@@ -61,7 +60,7 @@ export class Texts {
     const enters = (folder: string): boolean =>
       !/(^|\/)\.(keelson|terraform|venv)$/.test(folder) && folderList.push(folder) <= MAX_FOLDERS;
     const read = (file: string): [string, string][] =>
-      TEXT_FILE.test(file) && statSync(repository.absolute(file)).size < LARGE_FILE
+      (TEXT_FILE.test(file) || isGuide(file)) && statSync(repository.absolute(file)).size < LARGE_FILE
         ? [[file, collecting([], () => repository.text(file)) ?? '']]
         : [];
     return (this.texts ??= new Map(filesBelow(repository, '.', enters).flatMap(read)));

@@ -182,7 +182,7 @@ export const CODES = {
     doubt: 'something outside Git may add the key',
   },
   'mostly-unread': { means: 'Most of an existing repository could not be read' },
-  'no-effect': { means: 'Warning: a patch matches nothing, or the engine will not pick an edit up' },
+  'no-effect': { means: 'Warning: a patch matches nothing, or the engine will not pick up an edit or an object' },
   'project-forbids': {
     means: 'An AppProject does not allow the source, the destination or an object of its Application',
   },

@@ -74,7 +74,7 @@ export function contextOf(outer: Context, parent: object, key: string): Context 
   const isPointer = outer.isPointer || POINTER.test(name);
   const isReference =
     says === 'reference' ||
-    (key === 'key' && (isPointer || at(parent, 'path') !== undefined)) ||
+    (key === 'key' && (isPointer || ['path', 'secretName'].some((field) => at(parent, field) !== undefined))) ||
     (key === 'secretKey' && at(parent, 'remoteRef') !== undefined);
   const isBelow = outer.isInside || (outer.says !== 'nothing' && outer.says !== 'reference');
   return {

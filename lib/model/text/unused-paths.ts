@@ -1,4 +1,4 @@
-// What the name of a folder says about whether a cluster gets its files.
+// What the name of a file or a folder says about whether a cluster gets what is in it.
 
 const inFolder = (...names: string[]): RegExp => new RegExp(`(^|/)(${names.join('|')})/`, 'i');
 const decorated = (words: string): string => `[-_\\d]*(${words})_*`;
@@ -7,6 +7,7 @@ const RETIRED = [
   decorated('archived?|attic|deactivated|deprecated|disabled?|graveyard|inactive|legacy|obsolete|old|retired|unused'),
   '_old[^/]*',
   '[^/]+\\.(orig|old|bak)',
+  '[^/]+[-_.](archived|deprecated|disabled|unused)',
 ];
 const TESTS = decorated('e2e|fixtures?|testdata|tests');
 const BESIDE = ['\\.[^/]+', decorated('back-?ups?|docs?|examples?|hack|samples?|vendor')];
@@ -27,6 +28,13 @@ export const isInForm = (file: string): boolean => FORM.test(file);
 
 /** The same for one file, such as `secret.example.yaml`. */
 export const isNamedAsForm = (file: string): boolean => /(example|sample|template|tmpl)[^/]*$/i.test(file);
+
+/** Such as `debug.yaml` or `bak.release.yaml`, which somebody keeps at hand. */
+export const isScratch = (file: string): boolean =>
+  /(^|\/)(bak|old|temp|tmp|debug|test)[-_.][^/]*$|[-_.](bak|old|temp|tmp|debug|test|disabled)\.ya?ml$/.test(file);
+
+/** Text for people, whose commands and objects may be only examples. */
+export const isGuide = (file: string): boolean => /\.(mdx?|markdown|rst|adoc)$|(^|\/)readme(\.txt)?$/i.test(file);
 
 /** A copy of another project's files is kept whole. */
 export const isCopied = (file: string): boolean => COPIED.test(file);

@@ -9,7 +9,7 @@ import { chartKey, type LockedObject, type LockedRelease } from '../../model/for
 import { Facts } from '../../model/formats/plan-record';
 import { refToText } from '../../model/formats/stored';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
-import { textAt, type Manifest } from '../../model/kubernetes/manifest';
+import { listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
 import { kindOf, Ref, refKey, refOf, sortedRefs } from '../../model/kubernetes/ref';
 import { holdsData } from '../guard/holds-data';
 import { factsOf } from '../guard/object-facts';
@@ -21,6 +21,15 @@ import { servedVersions } from './apis';
 const INSTRUCTION = /\/(hook|sync-options|resource-policy|mutation|deletion)$/;
 /** A pod of the chart may create these at run time. */
 const MADE_AT_RUN_TIME = ['Secret', 'ConfigMap'];
+
+/** Without such a role, no pod of the chart can create them. */
+const allowsMaking = ({ kind, rules }: Manifest): boolean =>
+  kind.endsWith('Role') &&
+  listAt(rules).some(
+    (rule) =>
+      textsAt(rule, 'resources').some((one) => ['secrets', 'configmaps', '*'].includes(one)) &&
+      textsAt(rule, 'verbs').some((one) => ['create', '*'].includes(one)),
+  );
 
 export const isInCrdsFolder = ({ template }: Pick<ChartObject, 'template'>): boolean =>
   /^(charts\/[^/]+\/)*crds\//.test(template);
@@ -89,9 +98,7 @@ export function entryOf(
   const needsOf = ({ manifest }: ChartObject): readonly Need[] =>
     objectNeeds(withEngineObject({ manifest, origin: { path: '' } }, drivers));
   const wanted = objects.flatMap(needsOf).filter(({ ref }) => !met.has(refKey(ref)) && !isMask(ref.name ?? ''));
-  // Without a role, no pod of the chart can create anything.
-  const hasRole = manifests.some(({ kind }) => kind.endsWith('Role'));
-  const ownObjects = objects.filter((object) => !hasRole && isUsersOwn(object, input));
+  const ownObjects = manifests.some(allowsMaking) ? [] : objects.filter((object) => isUsersOwn(object, input));
   const ownNeeds = new Set(ownObjects.flatMap(needsOf).map(({ ref }) => refKey(ref)));
   const given = JSON.stringify(values);
   const isRequired = ({ ref, optional }: Need): boolean => {

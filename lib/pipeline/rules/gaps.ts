@@ -9,7 +9,7 @@ import type { Ref } from '../../model/kubernetes/ref';
 const DASHBOARD = /\.json$|\/dashboards\/.*\/download$/;
 const ONE_FILE = /^https?:\/\/\S+\.ya?ml$/;
 const CRDS = /[-_./]crds?\b|\/gateway-api\//i;
-const RELEASE = /[/=-]v?\d+\.\d+|\/(stable|latest)\//;
+const RELEASE = /[ /=-]v?\d+\.\d+|\/(stable|latest)\//;
 /** Such a word says nothing about whose an object is. */
 const COMMON_WORD =
   /^(secrets?|config|crds?|credentials?|token|tls|key|env|data|app|operator|server|system|k8s|kube|helm|chart|template|the|ya?ml)$/;
@@ -23,19 +23,21 @@ function isPublished({ what, why }: Unchecked): boolean {
   return (
     why === NOT_FETCHED &&
     (DASHBOARD.test(what) ||
+      what.includes('/flux-manifests') ||
       ((ONE_FILE.test(what) || CRDS.test(what)) && RELEASE.test(what)) ||
       names.some((name) => groupsOfChart({ name, repository: '' })?.length))
   );
 }
 
 /** A project names its objects after itself, and a well-known API group comes from its own project. */
-function mayPublish(address: string, { group, name, namespace = '' }: Ref): boolean {
+function mayPublish(address: string, { group, kind = '', name, namespace = '' }: Ref): boolean {
   if (DASHBOARD.test(address)) return false;
   const text = address.toLowerCase().replace(/\b(github\w*\.com|https?)\b/g, '');
   const isInAddress = (word: string): boolean => word.length > 2 && text.replaceAll('-', '').includes(word);
   if (name !== undefined)
     return (
       !CRDS.test(address) &&
+      !kind.endsWith('Repository') &&
       (wordsOf(`${name} ${namespace}`).some(isInAddress) ||
         wordsOf(text).some((word) => word.length > 3 && `${name} ${namespace}`.includes(word)))
     );

@@ -137,7 +137,9 @@ class OrderReview {
       other === unit
         ? [
             `which ${source ?? 'a later object'} of the same unit installs. The engine's dry run fails on it, so the release is never applied.`,
-            `Move ${need.by} to a unit that depends on "${unit.name}".`,
+            isNamespace(need.ref)
+              ? `Add ${describeRef(need.ref)} to "${unit.name}" as an object of its own.`
+              : `Move ${need.by} to a unit that depends on "${unit.name}".`,
           ]
         : [
             `which ${source ? `${source} of ` : ''}"${other.name}" installs only afterwards.${deadlock ? ' On a new cluster each waits for the other.' : ''}`,
@@ -162,7 +164,9 @@ class OrderReview {
     const found = this.providers
       .allOf(ref)
       .filter((by) => by.ref.kind !== undefined || !lacksKind(by.release?.chart.name ?? '', ref.kind ?? ''));
-    const [first] = found;
+    // Of those that create a namespace, advice names the likeliest: an object before a chart, and not the stuck unit.
+    const others = isNamespace(ref) ? found.filter((by) => by.unit !== unit) : [];
+    const first = others.find(({ object }) => object) ?? others[0] ?? found[0];
     // Keelson's own order leaves out an optional need that would make a cycle.
     if (!first || this.providers.isOutsideGit(ref) || (optional && (!isOpenWorld || ref.name?.startsWith('(')))) return;
     const isBasic = isKindRef(ref) || isNamespace(ref);
@@ -226,7 +230,7 @@ export function checkLateProviders(
         ? `"${later}" cannot wait for "${earlier}", which creates it. Move ${provider.release ? `the release "${provider.release.name}"` : describeRef(need.ref)} to a unit of its own, and add that to spec.dependsOn of "${later}".`
         : first.order.dependsOn.includes(earlier)
           ? `Set ${setWait}. Without that, its dependents do not wait for its releases.`
-          : `Add "${earlier}" to spec.dependsOn of "${later}", and set ${setWait}.`;
+          : `Add "${earlier}" to spec.dependsOn of "${later}"${review.orderOf(provider).checksHealth ? '' : `, and set ${setWait}`}.`;
     const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);

@@ -224,7 +224,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       if (
         !unit.policy.substitutes &&
         cluster.isOpenWorld &&
-        /\$\{\w+\}/.test(textAt(valueAt(manifest, problem.keys)) ?? '')
+        /\$\{[\w:]+\}/.test(textAt(valueAt(manifest, problem.keys)) ?? '')
       )
         finding = withCause(
           {

@@ -1,10 +1,11 @@
+import { isMask } from '../../model/charts/render';
 import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryUnit, type ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding, lowered, type Unchecked, withCause } from '../../model/findings/finding';
 import { dataKeysOf } from '../../model/kubernetes/data-keys';
-import { at, textAt } from '../../model/kubernetes/manifest';
+import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, Ref, refKey } from '../../model/kubernetes/ref';
 import { customReferences, podKeyReferences, type Reference } from '../../model/kubernetes/references';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
@@ -33,6 +34,7 @@ function missingKey(
   if (
     key === undefined ||
     isPlaceholder(key) ||
+    isMask(key) ||
     lists.length === 0 ||
     lists.some((list) => !list || list.includes(key))
   )
@@ -58,6 +60,16 @@ function missingKey(
   ];
 }
 
+/** A StatefulSet makes a claim from each of its templates for each of its pods. */
+function isClaimOfStatefulSet({ kind, namespace, name = '' }: Ref, cluster: AnyCluster): boolean {
+  const makes = ({ manifest }: PlannedObject): boolean =>
+    manifest.metadata.namespace === namespace &&
+    listAt(manifest.spec, 'volumeClaimTemplates').some(
+      (claim) => name.replace(/-\d+$/, '') === `${textAt(claim, 'metadata', 'name') ?? ''}-${manifest.metadata.name}`,
+    );
+  return kind === 'PersistentVolumeClaim' && /-\d+$/.test(name) && objectsOf(cluster).some(makes);
+}
+
 export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const isSkipped = (unit: ResolvedUnit): boolean => isRepository(cluster) && hasOpenGaps(unit as RepositoryUnit);
   const all = gather(cluster.units, (unit) =>
@@ -70,6 +82,7 @@ export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Fi
   const unmet: Need[] = [];
   const findings = all.flatMap(({ object, reference }) => {
     const { ref } = reference;
+    if (isMask(ref.name ?? '') || isClaimOfStatefulSet(ref, cluster)) return [];
     const isMeant = (other: Ref): boolean => other.kind === ref.kind && other.name === ref.name;
     const found = ref.namespace === undefined ? providers.all.filter((by) => isMeant(by.ref)) : providers.of(ref);
     const isOutside =

@@ -24,6 +24,8 @@ import { hasOpenGaps, mayServeOthers, publishedWith, wordsOf } from './gaps';
 
 const USUAL_CLASSES =
   /^(local-path|standard(-rwo)?|premium-rwo|gp2|default|managed-csi|(microk8s-)?hostpath|do-block-storage)$/;
+const STORAGE_CHART =
+  /csi|storage|provision|volume|nfs|smb|ceph|longhorn|ebs|zfs|lvm|linstor|piraeus|portworx|trident|mayastor|fs$|config|resources|add-?on|platform/;
 /** A service mesh or OpenShift puts these into namespaces. */
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
 const COPIES = /reflect|replicat|kubed/i;
@@ -33,7 +35,7 @@ const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPol
 export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release, group: string): boolean {
   if (groupsOfChart(chart)) return false;
   const usual = chartsOfGroup(group);
-  if (usual.length === 0 || hasHiddenValues || /crd|operator|platform|bundle/.test(chart.name)) return true;
+  if (usual.length === 0 || hasHiddenValues || /crd|^operator$|platform|bundle/.test(chart.name)) return true;
   const text = `${name} ${chart.name} ${chart.repository} ${JSON.stringify(Object.keys(values))}`.toLowerCase();
   return wordsOf([...usual, group.replace(/\.\w+$/, '')].join(' ')).some((word) => text.includes(word));
 }
@@ -48,6 +50,13 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
       release.hasHiddenValues ||
       /issuer|config|raw|resources|store|add-?on|webhook/.test(release.chart.name) ||
       JSON.stringify(release.values).includes(`"name":"${name}"`)
+    );
+  if (kind === 'StorageClass')
+    return (
+      release.hasHiddenValues ||
+      STORAGE_CHART.test(release.chart.name) ||
+      /"(storageClasses|StorageClass)"/.test(JSON.stringify(release.values)) ||
+      wordsOf(`${release.name} ${release.chart.name}`).some((word) => name.includes(word))
     );
   if (namespace === undefined && kind !== 'Secret') return kind !== 'Namespace';
   if (kind.endsWith('Repository') || release.namespace !== (namespace ?? release.namespace)) return false;
@@ -110,16 +119,21 @@ export class Suppliers {
     return namespace !== undefined && objectsOf({ units: this.units }).some(copies);
   }
 
+  isOfNeighbour(ref: Ref): boolean {
+    return this.ofNeighbours.has(ref);
+  }
+
   /** Why it may be there, if anything speaks for that. If a kustomization leaves it out, no guess counts. */
   whyPresent(ref: Ref, { why, leftOutFile }: Trace = {}): string | undefined {
     const { cluster, units } = this;
     const releases = releasesOf({ units });
     if (hasVariable(cluster, refKey(ref))) return 'its name has a variable';
-    if (this.ofNeighbours.has(ref)) return 'it may come from another entry';
+    if (this.isOfNeighbour(ref)) return 'it may come from another entry';
     if (leftOutFile !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
     if (cluster.isOpenWorld && ref.kind === 'Namespace' && ref.name?.startsWith('openshift-'))
       return 'it may come with OpenShift';
+    if (cluster.isOpenWorld && ref.group === 'talos.dev' && ref.name === undefined) return 'it may come with Talos';
     if (cluster.isOpenWorld && ref.kind === 'ConfigMap' && INJECTED.includes(ref.name ?? ''))
       return 'going by its name, a controller creates it';
     if (cluster.isOpenWorld && ref.kind === 'StorageClass' && USUAL_CLASSES.test(ref.name ?? ''))

@@ -5,7 +5,7 @@ import { uniqueBy } from '../../model/collections';
 import { type Finding, folderOfOrigin, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
-import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
+import { at, groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, kindOf, Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
 import { aboutNeed } from '../charts/objects';
 import { type Need, unitNeeds } from '../order/needs';
@@ -63,7 +63,9 @@ const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?
 /** Without "encrypted_regex", sops also encrypts the kind and the name, and the engine decrypts those too. */
 function encryptedBeside({ ref, subject }: Need, cluster: AnyCluster): string | undefined {
   const isBeside = ({ manifest, origin }: PlannedObject): boolean =>
-    isWhollyEncrypted(manifest) && folderOfOrigin(origin) === folderOfOrigin(subject.origin);
+    isWhollyEncrypted(manifest) &&
+    (folderOfOrigin(origin) === folderOfOrigin(subject.origin) ||
+      origin.file?.includes(`/${ref.name ?? ''}.`) === true);
   return ref.kind === 'Secret' && objectsOf(cluster).some(isBeside)
     ? 'it may be in a file whose names are encrypted too'
     : undefined;
@@ -78,7 +80,9 @@ export function warnOfUnmet(
 ): Finding[] {
   const suppliers = unmet.length > 0 ? new Suppliers(cluster) : undefined;
   const keyOf = ({ ref }: Need): string => (ref.name === undefined ? ref.group : refKey(ref));
-  return uniqueBy(unmet, keyOf).flatMap((need) => {
+  const isIdle = ({ ref, subject }: Need): boolean =>
+    cluster.isOpenWorld && ref.namespace !== undefined && at(subject.manifest, 'spec', 'replicas') === 0;
+  return uniqueBy([...unmet.filter((need) => !isIdle(need)), ...unmet.filter(isIdle)], keyOf).flatMap((need) => {
     const { ref, by } = need;
     if (`${ref.namespace ?? ''}${ref.name ?? ''}`.includes('ENC[')) {
       unchecked.push({ what: `a reference of ${by}`, why: 'it is encrypted' });
@@ -96,12 +100,20 @@ export function warnOfUnmet(
     const isMisplaced = ref.kind === 'Service' && inOtherNamespace(ref, providers) !== undefined;
     // Whoever makes the namespace may also fill it.
     const inForeignNamespace =
-      ref.namespace !== undefined && !isLeftOut && !isMisplaced && !providers.has(Ref.namespace(ref.namespace))
+      ref.namespace !== undefined &&
+      !isLeftOut &&
+      !isMisplaced &&
+      !providers.has(Ref.namespace(ref.namespace)) &&
+      !suppliers?.isOfNeighbour(Ref.namespace(ref.namespace))
         ? 'its namespace is not in Git either'
         : undefined;
     const why =
       nearGroup(ref, providers) === undefined
-        ? (suppliers?.whyPresent(ref, trace) ?? byOperator ?? inForeignNamespace ?? encryptedBeside(need, cluster))
+        ? (suppliers?.whyPresent(ref, trace) ??
+          byOperator ??
+          inForeignNamespace ??
+          encryptedBeside(need, cluster) ??
+          (isIdle(need) ? 'only a workload with no replicas needs it' : undefined))
         : undefined;
     if (why !== undefined) {
       unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });

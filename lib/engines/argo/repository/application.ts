@@ -17,12 +17,10 @@ import { sourceProblems, toolsOf } from '../source-problems';
 import { addDirectory } from './directory';
 import { HelmSource, type Place } from './helm-source';
 import { addKustomization } from './kustomization';
-import { asksForValue } from './source-tree';
-
-import { treeOfSource } from './source-tree';
+import { asksForValue, treeOfSource } from './source-tree';
 
 export const NO_PLUGIN = 'check runs no plug-in';
-const DISCOVERING_PLUGIN = /\bdiscover:\s+(find|fileName):/;
+const DISCOVERING_PLUGIN = /\bdiscover:\s+(#.*\n\s*)*(find|fileName):/;
 const WRITES_RENDER = /\bhelm template\b.*> *(?:\S*\/)?([-\w]+\.ya?ml)[^]{0,200}\bkustomize\b/;
 
 /** Builds an Application as Argo CD would. */
@@ -97,7 +95,7 @@ export class ApplicationBuild {
     const { content, context } = this;
     const isUnfinished = ({ manifest }: PlannedObject): boolean =>
       manifest.sops !== undefined ||
-      (manifest.kind !== 'ConfigMap' && /\$\{\w+\}|<\w+:[^>]+>/.test(JSON.stringify(manifest)));
+      (manifest.kind !== 'ConfigMap' && /\$\{[\w:]+\}|<\w+:[^>]+>/.test(JSON.stringify(manifest)));
     return (
       (content.findings.some(({ code }) => code === 'unsupported' || code === 'invalid-object') ||
         content.objects.some(isUnfinished)) &&

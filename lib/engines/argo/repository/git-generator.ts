@@ -8,7 +8,7 @@ import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { at, isRecord, listAt, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { isMadeUp } from '../../../model/text/made-up';
 import { foldersAbove } from '../../../model/text/paths';
-import { isSetAside } from '../../../model/text/unused-paths';
+import { isGuide, isSetAside } from '../../../model/text/unused-paths';
 import { readGoYaml } from '../../../model/text/yaml-go';
 
 import { treeOfSource } from './source-tree';
@@ -93,7 +93,7 @@ export function gitParameters(
       matches,
     ).map((folder) => pathOf(folder));
   }
-  const isExact = sources.texts.find(NEW_GLOBBING).some((file) => !file.endsWith('.md') && !isSetAside(file));
+  const isExact = sources.texts.find(NEW_GLOBBING).some((file) => !isGuide(file) && !isSetAside(file));
   const matches = isExact
     ? (path: string, glob: string) => picomatch.isMatch(path, glob, { dot: true })
     : matchesAcrossFolders;

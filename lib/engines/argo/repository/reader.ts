@@ -9,7 +9,7 @@ import { type Finding, warning, withCause } from '../../../model/findings/findin
 import { at, isRecord, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { isMadeUp } from '../../../model/text/made-up';
-import { isSetAside } from '../../../model/text/unused-paths';
+import { isGuide, isSetAside } from '../../../model/text/unused-paths';
 import { objectsInChart } from '../../../pipeline/charts/objects';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
@@ -225,7 +225,7 @@ export class ArgoReader implements RepositoryReader {
   idleWaves(cluster: Pick<RepositoryCluster, 'units'>): Finding[] | undefined {
     if (hasHealthCheck(cluster)) return undefined;
     const { texts } = this.context.sources;
-    const [byHand] = texts.find(SETS_HEALTH_CHECK).filter((file) => !file.endsWith('.md') && !isSetAside(file));
+    const [byHand] = texts.find(SETS_HEALTH_CHECK).filter((file) => !isGuide(file) && !isSetAside(file));
     const setsUpItself =
       objectsOf(cluster).some(({ manifest }) => manifest.metadata.name === 'argocd-cm') ||
       releasesOf(cluster).some(({ chart }) => chart.name === 'argo-cd');

@@ -1,0 +1,143 @@
+// What counts as supplying a need in a repository, and what only looks as if it did.
+import { checkRepository } from '../../lib/workflows/check';
+import { application, chartSource, configMap, folder, type Fixture, object } from '../lab/repository';
+import { write } from '../support/repository';
+
+async function search(objects: object[], more: Fixture = {}, ...sources: object[]) {
+  const root = write({
+    'root.yaml': [application('shop', 0, [folder('shop'), ...sources])],
+    'shop/all.yaml': objects,
+    ...more,
+  });
+  const { findings, unchecked } = await checkRepository(root, { root });
+  return { findings, unchecked, codes: findings.map(({ severity, code }) => `${severity} ${code}`) };
+}
+
+const workload = (kind: string, name: string, spec: object = {}, container: object = {}) =>
+  object('apps/v1', kind, name, 'default', {
+    spec: {
+      selector: { matchLabels: { name } },
+      template: { metadata: { labels: { name } }, spec: { containers: [{ name, image: 'a', ...container }] } },
+      ...spec,
+    },
+  });
+const readsLogin = { envFrom: [{ secretRef: { name: 'shop-login' } }] };
+
+test.each([
+  ['README.md', 'kubectl create namespace sales', true],
+  ['README.MD', 'helm install shop charts/shop \\\n  -n sales --create-namespace', true],
+  ['docs/install.rst', 'for ns in sales hr; do kubectl create ns $ns; done', true],
+  ['setup.sh', 'NS=sales\nkubectl create namespace "$NS"', true],
+  ['main.tf', 'resource "kubernetes_namespace" "a" { metadata { name = "sales" } }', true],
+  ['setup.sh', 'kubectl create secret generic a --namespace sales', false],
+  ['setup.sh', 'kubectl create namespace hr\nkubectl get pods -n sales', false],
+  ['README.md', 'kubectl create namespace hr\nkubectl get pods -n sales', false],
+])('%s with %j creates the namespace: %s', async (file, text, creates) => {
+  const { codes } = await search([configMap('a', 'sales')], { [file]: text });
+  expect(codes).toEqual(creates ? [] : ['warning missing-namespace']);
+});
+
+test.each([
+  ['data-db-0', true],
+  ['data-db', false],
+  ['logs-db-0', false],
+])('a StatefulSet makes the claim %s: %s', async (sourcePVC, makes) => {
+  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  const { findings } = await search([
+    workload('StatefulSet', 'db', { volumeClaimTemplates: [{ metadata: { name: 'data' }, spec }] }),
+    object('volsync.backube/v1alpha1', 'ReplicationSource', 'backup', 'default', { spec: { sourcePVC } }),
+  ]);
+  expect(findings.some(({ message }) => message.includes(sourcePVC))).toBe(!makes);
+});
+
+test('what only a workload with no replicas needs is listed as not checked', async () => {
+  const idle = workload('Deployment', 'idle', { replicas: 0 }, readsLogin);
+  expect(await search([idle])).toMatchObject({
+    codes: [],
+    unchecked: [{ why: expect.stringContaining('no replicas') }],
+  });
+  expect((await search([idle, workload('Deployment', 'web', {}, readsLogin)])).codes).toEqual([
+    'warning missing-reference',
+  ]);
+});
+
+test.each([
+  ['photos', ['warning missing-reference']],
+  ['democratic-csi', []],
+  ['fast', []],
+])('the unread chart %s explains a StorageClass only if it may be about storage', async (chart, codes) => {
+  const claim = object('v1', 'PersistentVolumeClaim', 'a', 'default', {
+    spec: { storageClassName: 'fast', accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  });
+  expect((await search([claim], {}, chartSource(chart))).codes).toEqual(codes);
+});
+
+describe("Traefik's kinds", () => {
+  const store = object('traefik.io/v1alpha1', 'TLSStore', 'a', 'default');
+  const isMissing = async (...args: Parameters<typeof search>) =>
+    (await search(...args)).findings.some(({ message }) => message.includes('the kind TLSStore'));
+
+  test.each([
+    ['k3s server --disable=traefik', true],
+    ['# NO --disable=traefik\nk3s server', false],
+  ])('are missing after %j: %s', async (text, expected) => {
+    expect(await isMissing([store], { 'setup.sh': text })).toBe(expected);
+  });
+
+  test("come neither from another project's operator nor from a package of Crossplane", async () => {
+    const provider = object('pkg.crossplane.io/v1', 'Provider', 'grafana');
+    expect(await isMissing([store, provider], {}, chartSource('minio-operator'))).toBe(true);
+  });
+});
+
+describe('an EndpointSlice under Argo CD', () => {
+  const slice = (address = '10.0.0.9') =>
+    object('discovery.k8s.io/v1', 'EndpointSlice', 'nas', 'default', {
+      addressType: 'IPv4',
+      endpoints: [{ addresses: [address] }],
+    });
+  const settings = (list: string) => configMap('argocd-cm', 'default', { 'resource.exclusions': list });
+
+  test.each([
+    ['by default', [], {}, true],
+    ['if the settings list it', [settings('- kinds: [EndpointSlice]')], {}, true],
+    ['if they list other kinds', [settings('- kinds: [Endpoints]')], {}, false],
+    ['if Terraform may set them', [], { 'argocd.tf': '"resource.exclusions" = ""' }, false],
+  ])('is left out %s: %j %j %s', async (_when, objects, files, isLeftOut) => {
+    expect((await search([slice(), ...objects], files)).codes).toEqual(isLeftOut ? ['warning no-effect'] : []);
+  });
+
+  test('is applied by a version before 3', async () => {
+    expect((await search([slice()], {}, chartSource('argo-cd'))).codes).toEqual([]);
+  });
+
+  test('may have a variable of a plug-in that picks its own folders', async () => {
+    const objects = [slice('${SECRET:NAS}'), settings('')];
+    expect((await search(objects)).codes).toEqual(['error invalid-field']);
+    const plugin = 'discover:\n  # Any folder.\n  find:\n    glob: "*"\n';
+    expect((await search(objects, { 'setup/plugin.yml': plugin })).codes).toEqual([]);
+  });
+});
+
+test('the key beside the name of a Secret is no password', async () => {
+  const valuesObject = { secretEnv: { DB_PASSWORDS: { secretName: 'db', key: 'PASSWORD' } } };
+  expect((await search([], {}, chartSource('photos', { valuesObject }))).codes).toEqual([]);
+});
+
+test.each([
+  ['argocd.argoproj.io/resources-finalizer', ['warning invalid-field']],
+  ['resources-finalizer.argocd.argoproj.io/background', []],
+  ['example.test/keep', []],
+])('the finalizer %s on an Application gives %j', async (finalizer, codes) => {
+  const root = application('shop', 0, [folder('shop')]);
+  const files = { 'root.yaml': [{ ...root, metadata: { ...root.metadata, finalizers: [finalizer] } }] };
+  expect((await search([configMap('a', 'default')], files)).codes).toEqual(codes);
+});
+
+test.each([
+  ['The objects in shop/more are deployed too.', ['warning unlisted-file']],
+  ['kubectl apply -f shop/more', []],
+])('a subfolder that Argo CD skips, and of which a guide says %j, gives %j', async (text, codes) => {
+  const files = { 'shop/more/b.yaml': [configMap('b', 'default')], 'README.md': text };
+  expect((await search([configMap('a', 'default'), configMap('c', 'default')], files)).codes).toEqual(codes);
+});
