@@ -55,6 +55,8 @@ function mayCreateNamespace(name: string, file: string, text: string): boolean {
 /** Nearly every guide creates a Secret or a namespace, which says nothing about its other names. */
 export function mayCreate({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
   if (kind === 'Namespace') return mayCreateNamespace(name, file, text);
+  if (kind === 'AppProject' && isGuide(file))
+    return new RegExp(`\\b(proj create|AppProject\\b[^]{0,80}\\bname:) +["']?${wordPattern(name)}`).test(text);
   if (/^(Secret|ConfigMap)$/.test(kind) && isGuide(file) && !CREATES_BY_VARIABLE.test(text))
     return new RegExp(
       `(${CREATES.source})[^]{0,300}${wordPattern(name)}|${wordPattern(name)}[^]{0,200}\\bkubeseal\\b`,
@@ -80,7 +82,8 @@ export const withoutYamlComments = (file: string, text: string): string =>
 export function installedByHand({ group, kind = '', name }: Ref, texts: Texts): string | undefined {
   const brings = (chart: string): boolean =>
     name === undefined
-      ? groupsOfChart({ name: chart, repository: '' })?.includes(group) === true && !lacksKind(chart, kind)
+      ? (groupsOfChart({ name: chart, repository: '' })?.includes(group) ?? group.split('.').includes(chart)) &&
+        !lacksKind(chart, kind)
       : name.startsWith(chart);
   // An address has the name of its project, as the API group does. Argo's projects share theirs.
   const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');

@@ -6,7 +6,6 @@ import { aboutFile, error, type Finding } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import type { Ref } from '../model/kubernetes/ref';
 import { portablePath } from '../model/text/paths';
-import { isGuide } from '../model/text/unused-paths';
 import { type Coverage, coverageOf } from './coverage';
 import { crdFinder } from './crds';
 import { readEntriesAt } from './discover';
@@ -57,7 +56,7 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
       (isBase ? unplacedTwinOf(ref, files, opened) : undefined) ?? traceOf(ref, files, opened, isOfOtherCluster),
     isStillServed: (manifest: Manifest) =>
       ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts, files)),
-    hasText: (pattern: RegExp) => opened.texts.find(pattern).some((file) => !isGuide(file)),
+    filesWith: (pattern: RegExp) => opened.texts.find(pattern),
     crdFor: crdFinder(opened),
   }));
   return { ...read, clusters };

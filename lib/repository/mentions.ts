@@ -16,6 +16,11 @@ export const isKustomizationFile = (file: string): boolean => KUSTOMIZATION_NAME
 /** With the value of a JSON patch for such a field. */
 const PATH_FIELD = /^[^#\n]*?\b(?:path|dir)["']?: *(?:\S*\/path\s+value: *)?["']?([^\s"',]+)/gm;
 
+/** A folder is often named after a namespace or an app. */
+const OBJECT_NAME = /^ *(namespace|project|app|app\.kubernetes\.io\/\S+): .*/gm;
+/** These name files whether a cluster gets them or not. */
+const OF_A_TOOL = /(^|\/)(\.?renovate[^/]*|CODEOWNERS)$/;
+
 export class Mentions {
   private lists?: Map<string, string[]>;
   private listers?: Map<string, [string, string][]>;
@@ -82,8 +87,9 @@ export class Mentions {
     const name = posix.basename(path);
     const tail = path.split('/').slice(-2).join('/');
     return [...this.texts.all].some(([file, text]) => {
-      if (!text.includes(name) || isWithin(path, file)) return false;
+      if (!text.includes(name) || isWithin(path, file) || OF_A_TOOL.test(file)) return false;
       const words = tellingPart(file, text)
+        .replace(OBJECT_NAME, '')
         .split(/[\s"'=,:[\]()`]+/)
         .filter((word) => word.includes(name));
       return words.some(

@@ -32,6 +32,18 @@ function groupsInAddresses(text: string): readonly string[] {
   );
 }
 
+/** TrueCharts' ClusterTool installs these before Flux. */
+const OF_CLUSTER_TOOL =
+  /^(cloudnative-pg|longhorn|metallb|node-feature-discovery|openebs|snapshot-controller|volsync)$/;
+
+function byClusterTool(texts: Texts, cluster: AnyCluster): RepositoryCluster['seemsPreinstalled'] {
+  const file = [...texts.all.keys()].find((one) => /^clusters\/[^/]+\/clusterenv\.yaml$/.test(one));
+  if (file === undefined) return [];
+  return releasesOf(cluster)
+    .filter(({ chart }) => OF_CLUSTER_TOOL.test(chart.name))
+    .flatMap(({ provides }) => provides.map(({ ref }) => ({ ref, file: `the tool that reads ${file}` })));
+}
+
 /** The kinds and namespaces that the repository's own installers seem to create. */
 export function seeminglyPreinstalled(
   texts: Texts,
@@ -41,7 +53,7 @@ export function seeminglyPreinstalled(
   const isInstaller = (file: string): boolean =>
     INSTALLERS.test(file) ||
     DEPLOYING_WORKFLOW.test(file) ||
-    /\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file);
+    (/\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file) && !file.startsWith('.github/'));
   const files = [...texts.all.keys()].filter(
     (file) =>
       isInstaller(file) &&
@@ -53,7 +65,7 @@ export function seeminglyPreinstalled(
   const namespaces = objectsOf(cluster).flatMap(({ manifest }) =>
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],
   );
-  return files.slice(0, MAX_FILES).flatMap((file) => {
+  const byScripts = files.slice(0, MAX_FILES).flatMap((file) => {
     const text = (texts.all.get(file) ?? '').replace(/^[ \t]*(#|(echo|log\w*|print\w*) [^|>\n]*$).*/gm, '');
     if (file.endsWith('.tf') && !/helm_|kubernetes_|kubectl|\bmodule\b/.test(text)) return [];
     if (file.endsWith('.sh') && !REACHES_CLUSTER.test(text)) return [];
@@ -82,4 +94,5 @@ export function seeminglyPreinstalled(
       file,
     }));
   });
+  return [...byScripts, ...byClusterTool(texts, cluster)];
 }

@@ -28,7 +28,10 @@ function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts
     .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? []);
   const isIt = (ref: Ref): boolean =>
     ref.kind === kind && ref.name === name && (!ref.namespace || ref.namespace === namespace);
-  return objects.find(({ manifest }) => objectProvides(manifest).some(isIt))?.manifest;
+  // A volume stands in for its class only where it is applied.
+  return objects.find(
+    ({ manifest }) => (kind !== 'StorageClass' || manifest.kind === kind) && objectProvides(manifest).some(isIt),
+  )?.manifest;
 }
 
 /** For a folder that no sync applies. The sync, wherever it is, may give its objects a namespace. */

@@ -6,7 +6,7 @@ import { holdsObjects, isForm } from '../io/source/texts';
 import { type Repository } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { type Finding, linked, warning, withCause } from '../model/findings/finding';
-import { textAt } from '../model/kubernetes/manifest';
+import { at, textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { isCopied, isGuide, isNamedAsForm, isScratch, isSetAside } from '../model/text/unused-paths';
 import { filesWithObjects, isMost } from './coverage';
@@ -19,7 +19,7 @@ import { type ReadEntry, unitsOfEntry } from './read-entry';
 
 /** A comment in the file itself. */
 const ON_PURPOSE =
-  /^#.*\b(not (yet )?(listed|included|applied|referenced|in (the )?kustomization)|kubectl (apply|create)|appl(y|ied) (it )?(manually|by hand))/im;
+  /^#.*\b(not (yet )?(listed|included|applied|used|referenced|in (the )?kustomization)|kubectl (apply|create)|appl(y|ied) (it )?(manually|by hand))/im;
 
 const unlisted = (file: string, message: string, repository: Repository): Finding =>
   warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');
@@ -31,11 +31,12 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
   const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
   // The input of a test tool is not meant for a cluster.
   if (textAt(first, 'apiVersion')?.startsWith('test.')) return [];
+  const listed = mentions.included.get(posix.dirname(file)) ?? [];
   const isAmongItsKind = (): boolean =>
     !NAMED_AS_ROOT.test(posix.basename(file)) &&
-    (mentions.included.get(posix.dirname(file)) ?? []).filter(
-      (other) => texts.all.has(other) && textAt(texts.documentsIn(other)[0], 'kind') === kind,
-    ).length > 1;
+    (listed.some((other) => other.endsWith('/gotk-sync.yaml')) ||
+      listed.filter((other) => texts.all.has(other) && textAt(texts.documentsIn(other)[0], 'kind') === kind).length >
+        1);
   // An engine's own objects often lie beside the folder that they point to.
   if (
     !kind ||
@@ -43,6 +44,10 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
     !holdsObjects(file, texts.all.get(file) ?? '') ||
     (['Kustomization', 'Application', 'ApplicationSet'].includes(kind) && !isAmongItsKind()) ||
     (kind === 'Secret' && /: ["']?\$\{/.test(texts.all.get(file) ?? '')) ||
+    // If the cluster lacks it, that is a finding of its own.
+    (kind === 'Namespace' &&
+      Object.keys(at(first, 'metadata') ?? {}).length === 1 &&
+      texts.documentsIn(file).length === 1) ||
     ON_PURPOSE.test(texts.all.get(file) ?? '') ||
     mentions.isNamed(file)
   )

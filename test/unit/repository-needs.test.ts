@@ -141,3 +141,42 @@ test.each([
   const files = { 'shop/more/b.yaml': [configMap('b', 'default')], 'README.md': text };
   expect((await search([configMap('a', 'default'), configMap('c', 'default')], files)).codes).toEqual(codes);
 });
+
+test.each([
+  ['children/projects.yaml', {}, ['warning reference-order']],
+  ['children/projects.yaml', { 'README.md': 'kubectl apply -f projects/' }, []],
+  ['root.yaml', {}, []],
+])('a root whose project comes from an Application in %s, beside %j, gives %j', async (file, more, codes) => {
+  const any = { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }] };
+  const root = application('root', 0, [folder('children')], { project: 'ops' });
+  const projects = application('projects', 0, [folder('projects')]);
+  const files = {
+    'root.yaml': file === 'root.yaml' ? [root, projects] : [root],
+    'children/projects.yaml': [application('shop', 0, [folder('shop')]), ...(file === 'root.yaml' ? [] : [projects])],
+    'projects/ops.yaml': [object('argoproj.io/v1alpha1', 'AppProject', 'ops', 'argocd', { spec: any })],
+  };
+  expect((await search([configMap('a', 'default')], { ...files, ...more })).codes).toEqual(codes);
+});
+
+test.each([
+  ['internal', []],
+  ['other', ['error missing-port']],
+])("ingress-nginx with the class %s takes the target port of the Ingress's Service: %j", async (name, codes) => {
+  const defaultBackend = { service: { name: 'web', port: { number: 8123 } } };
+  const objects = [
+    object('v1', 'Service', 'web', 'default', { spec: { ports: [{ port: 80, targetPort: 8123 }] } }),
+    object('networking.k8s.io/v1', 'Ingress', 'web', 'default', {
+      spec: { ingressClassName: 'internal', defaultBackend },
+    }),
+  ];
+  const valuesObject = { controller: { ingressClassResource: { name } } };
+  expect((await search(objects, {}, chartSource('ingress-nginx', { valuesObject }))).codes).toEqual(codes);
+});
+
+test.each([
+  ['ENC[AES256_GCM,data:+3wusL8TXLuftPw=,iv:kaah5KOf5Xmb,type:str]', []],
+  ['postgres://app:{password}@db/app', []],
+  ['postgres://app:k3Qv81xZ@db/app', ['warning literal-password']],
+])('the value %s gives %j', async (address, codes) => {
+  expect((await search([], {}, chartSource('photos', { valuesObject: { address } }))).codes).toEqual(codes);
+});

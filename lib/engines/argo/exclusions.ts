@@ -4,6 +4,7 @@ import { type AnyCluster, isRepository, type Release, type ResolvedUnit } from '
 import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { at, groupKindOf, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
+import { isGuide } from '../../model/text/unused-paths';
 
 // Argo CD leaves some kinds out of every sync, and still reports the Application as synced.
 
@@ -25,7 +26,10 @@ function isExcluded(kind: string, cluster: AnyCluster, { settings, releases }: I
   if (lists.length > 0) return lists.every((list) => new RegExp(`^[^#\\n]*\\b${kind}\\b`, 'm').test(list));
   const isOlder = ({ chart }: Release): boolean =>
     chart.name === 'argo-cd' && Number(/\d+/.exec(chart.version)?.[0]) < FIRST_CHART;
-  return !releases.some(isOlder) && !(isRepository(cluster) && cluster.hasText?.(SETS_EXCLUSIONS));
+  return (
+    !releases.some(isOlder) &&
+    !(isRepository(cluster) && cluster.filesWith?.(SETS_EXCLUSIONS).some((file) => !isGuide(file)))
+  );
 }
 
 export function excludedObjects(

@@ -1,27 +1,19 @@
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import {
-  type AnyCluster,
-  isRepository,
-  type Release,
-  type RepositoryCluster,
-  type RepositoryUnit,
-  type ResolvedUnit,
-} from '../../model/cluster/stages';
+import { type AnyCluster, isRepository, type Release, type ResolvedUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, Ref, refKey } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
-import { isMadeUp } from '../../model/text/made-up';
 import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
 import { objectProvides } from '../../pipeline/order/provides';
 import { scopesOf } from '../../pipeline/order/scope';
-import { hasOpenGaps } from '../../pipeline/rules/gaps';
 import { SYNC_OPTIONS } from './annotations';
 import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { excludedObjects } from './exclusions';
+import { lateProject, missingProject, projectRef } from './missing-projects';
 import { reviewProjectLimits } from './project-limits';
 import { ARGO_API, FINALIZER, isApplication } from './read';
 import { replacedClaims } from './review';
@@ -107,44 +99,6 @@ function reviewSyncOptions({ application, unit }: Synced): Finding[] {
     );
 }
 
-const projectRef = ({ manifest }: PlannedObject, name: string): Ref =>
-  Ref.object(ARGO_API, 'AppProject', manifest.metadata.namespace, name);
-
-function missingProject(
-  application: PlannedObject,
-  name: string,
-  cluster: RepositoryCluster,
-  around: readonly RepositoryUnit[],
-  unchecked: Unchecked[],
-): Finding[] {
-  const ref = projectRef(application, name);
-  const mayMake = (unit: RepositoryUnit): boolean =>
-    (hasOpenGaps(unit) && (unit.defaultNamespace === ref.namespace || /project|argo|root|boot/.test(unit.name))) ||
-    unit.releases.some(
-      ({ render, values, chart }) =>
-        !render && /argo|project/.test(chart.name) && JSON.stringify(values).includes(`"${name}"`),
-    );
-  if (name === 'default' || isPlaceholder(name) || isMadeUp(name)) return [];
-  const maker = around.find(mayMake);
-  const why = cluster.traceOf?.(ref)?.why ?? (maker && `it may come from a part of "${maker.name}" that was not read`);
-  if (why !== undefined) {
-    unchecked.push({ what: `whether the AppProject "${name}" exists`, why });
-    return [];
-  }
-  const message = `${describeObject(application.manifest)} is in the project "${name}", which is not in this repository.`;
-  return [
-    withCause(
-      warning(
-        'missing-reference',
-        application,
-        message,
-        'Add the AppProject. If it is made outside Git, suppress this.',
-      ),
-      refKey(ref),
-    ),
-  ];
-}
-
 /** Argo CD never takes off a finalizer that it does not know. */
 function misspeltFinalizers({ application }: Synced): Finding[] {
   const isMeant = (name: string): boolean => /^resources?-finalizer|[./]resources?-finalizer/.test(name);
@@ -214,7 +168,10 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
     const doubt = hasGlobalProjects
       ? 'a global project may allow it'
       : byHand && 'no unit applies the AppProject, so the cluster may have another version of it';
-    return doubt ? findings.map((finding) => lowered(finding, doubt)) : findings;
+    return [
+      ...(doubt ? findings.map((finding) => lowered(finding, doubt)) : findings),
+      ...(isRepository(cluster) && cluster.isOpenWorld ? lateProject(application, name, cluster) : []),
+    ];
   };
   return [
     ...applications.flatMap(ofProject),

@@ -18,5 +18,8 @@ export function copyOf(url: string, texts: Texts): string | undefined {
   const around = folders.filter(
     (folder) => !isSetAside(`${folder}/`) && files.some(([file]) => file.startsWith(`${folder}/`)),
   );
-  return paths.length >= MIN_PATHS ? around.find(isCopy) : undefined;
+  // A folder that syncs name from the top of this repository is a part of it.
+  const isOwn = (folder: string): boolean =>
+    [...all.values()].some((text) => text.includes(`path: ./${folder}`) || text.includes(`path: ${folder}/`));
+  return paths.length >= MIN_PATHS ? around.find((folder) => isCopy(folder) && !isOwn(folder)) : undefined;
 }

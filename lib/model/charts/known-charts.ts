@@ -109,6 +109,9 @@ export function chartsOfGroup(group: string): string[] {
   return OFTEN_BUNDLED.test(group) ? [] : Object.keys(GROUPS).filter((name) => GROUPS[name]?.includes(group));
 }
 
+/** It holds the engine's controllers and CRDs, and nothing of the user's. */
+export const isEngineArtifact = (address: string): boolean => address.includes('/flux-manifests');
+
 export const KNOWN_GROUPS: readonly string[] = [...new Set(Object.values(GROUPS).flat())];
 
 /** Kinds of those charts that have no namespace, although their names do not say so. */

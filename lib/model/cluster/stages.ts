@@ -156,8 +156,8 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly seemsPreinstalled: readonly { readonly ref: Ref; readonly file: string }[];
   /** What the rest of the repository says about something that this cluster lacks. */
   readonly traceOf?: (ref: Ref) => Trace | undefined;
-  /** Whether any file of the repository matches, which may be one that installs the engine. */
-  readonly hasText?: (pattern: RegExp) => boolean;
+  /** The files of the repository whose text matches, also those that no cluster gets. */
+  readonly filesWith?: (pattern: RegExp) => readonly string[];
 }
 
 export const isRepository = (cluster: AnyCluster): cluster is RepositoryCluster => cluster.source === 'repository';

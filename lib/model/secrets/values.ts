@@ -141,6 +141,8 @@ export function clearSecretsIn(value: Scalar, context: Context): string[] {
   const says = context.isPointer ? 'reference' : context.says;
   // A small number is a count or a switch.
   if (typeof value === 'number') return says === 'secret' && !context.ofEntries && value > 999 ? [String(value)] : [];
+  // Base64 may happen to end in "Pw=".
+  if (value.startsWith('ENC[')) return [];
   const inner = opened(value);
   if (inner) return clearSecrets(inner, { ...TOP, isPointer: context.isPointer }).map(({ secret }) => secret);
   const text = value.trim();

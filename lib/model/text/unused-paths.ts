@@ -6,6 +6,7 @@ const decorated = (words: string): string => `[-_\\d]*(${words})_*`;
 const RETIRED = [
   decorated('archived?|attic|deactivated|deprecated|disabled?|graveyard|inactive|legacy|obsolete|old|retired|unused'),
   '_old[^/]*',
+  '(not|un)[-_]?deployed[^/]*',
   '[^/]+\\.(orig|old|bak)',
   '[^/]+[-_.](archived|deprecated|disabled|unused)',
 ];

@@ -1,3 +1,4 @@
+import { CLUSTER_SCOPED } from '../../model/charts/known-charts';
 import { appliedForTenant } from '../../model/cluster/queries';
 import { isCertain, type PlannedObject } from '../../model/cluster/spec';
 import type { Release, ResolvedUnit } from '../../model/cluster/stages';
@@ -168,7 +169,10 @@ export function objectNeeds(object: PlannedObject): Need[] {
 function needsOwnNamespace(release: Release): boolean {
   const { local, render, handling, namespace } = release;
   if (!local?.originOf || !render || handling.isRelease) return true;
-  return objectsInChart(release).some(({ manifest }) => manifest.metadata.namespace === namespace);
+  return objectsInChart(release).some(
+    ({ manifest }) =>
+      manifest.metadata.namespace === namespace && !CLUSTER_SCOPED[groupOf(manifest)]?.includes(manifest.kind),
+  );
 }
 
 export function releaseNeeds(release: Release): Need[] {

@@ -1,4 +1,4 @@
-import { chartsOfGroup, groupsOfChart } from '../../model/charts/known-charts';
+import { chartsOfGroup, groupsOfChart, isEngineArtifact } from '../../model/charts/known-charts';
 import type { RepositoryUnit } from '../../model/cluster/stages';
 import { NOT_FETCHED } from '../../model/git/remote-source';
 import type { Unchecked } from '../../model/findings/finding';
@@ -23,7 +23,7 @@ function isPublished({ what, why }: Unchecked): boolean {
   return (
     why === NOT_FETCHED &&
     (DASHBOARD.test(what) ||
-      what.includes('/flux-manifests') ||
+      isEngineArtifact(what) ||
       ((ONE_FILE.test(what) || CRDS.test(what)) && RELEASE.test(what)) ||
       names.some((name) => groupsOfChart({ name, repository: '' })?.length))
   );

@@ -3,7 +3,16 @@ import { lacksKind } from '../../model/charts/known-charts';
 import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, type Finding, linked, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import {
+  error,
+  type Finding,
+  folderOfOrigin,
+  linked,
+  lowered,
+  type Unchecked,
+  warning,
+  withCause,
+} from '../../model/findings/finding';
 import { describeRef, type Ref, refKey } from '../../model/kubernetes/ref';
 import { MADE_UP } from '../../model/text/made-up';
 import { needingObject } from '../charts/objects';
@@ -153,7 +162,10 @@ class OrderReview {
       this.installerOf(need.ref) ?? other.name,
     );
     // A chart in the same unit brings a kind and a namespace too late.
-    const finding = other === unit && release ? linked(found, 'beside', unit.name, release.name) : found;
+    const beside = other === unit && release ? linked(found, 'beside', unit.name, release.name) : found;
+    // To move the unit, or its objects, mends all that it needs too early.
+    const finding =
+      other === unit ? beside : linked(beside, 'too early', unit.name, folderOfOrigin(need.subject.origin));
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
     return aboutNamespace(doubt === undefined ? finding : lowered(finding, doubt), need);
   }
@@ -225,12 +237,13 @@ export function checkLateProviders(
     const more = others > 0 ? ` The same goes for ${others} more ${others === 1 ? 'unit' : 'units'}.` : '';
     const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${earlier}". On a new cluster it fails until a retry.${more}`;
     const setWait = `spec.wait: true on "${earlier}"`;
+    const waits = review.orderOf(provider).waitsForHealth || review.orderOf(provider).checksHealth;
     const ofUnits =
       first.parent === earlier
         ? `"${later}" cannot wait for "${earlier}", which creates it. Move ${provider.release ? `the release "${provider.release.name}"` : describeRef(need.ref)} to a unit of its own, and add that to spec.dependsOn of "${later}".`
         : first.order.dependsOn.includes(earlier)
           ? `Set ${setWait}. Without that, its dependents do not wait for its releases.`
-          : `Add "${earlier}" to spec.dependsOn of "${later}"${review.orderOf(provider).checksHealth ? '' : `, and set ${setWait}`}.`;
+          : `Add "${earlier}" to spec.dependsOn of "${later}"${waits ? '' : `, and set ${setWait}`}.`;
     const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);

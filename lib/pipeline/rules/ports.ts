@@ -1,6 +1,6 @@
-import { installedAs, objectsOf } from '../../model/cluster/queries';
+import { installedAs, objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster } from '../../model/cluster/stages';
+import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { error, type Finding, warning } from '../../model/findings/finding';
 import { backendReferences, backendsOf, isRoute } from '../../model/kubernetes/gateway-api';
@@ -19,12 +19,14 @@ function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
 }
 
 /** ingress-nginx also finds a port by its target. */
-function takesTargetPort({ kind, spec, metadata }: Manifest): boolean {
+function takesTargetPort({ kind, spec, metadata }: Manifest, cluster: AnyCluster): boolean {
   const name = textAt(spec, 'ingressClassName') ?? metadata.annotations?.['kubernetes.io/ingress.class'];
-  return kind === 'Ingress' && name?.includes('nginx') === true;
+  const hasClass = ({ chart, values }: Release): boolean =>
+    chart.name === 'ingress-nginx' && textAt(values, 'controller', 'ingressClassResource', 'name') === name;
+  return kind === 'Ingress' && name !== undefined && (name.includes('nginx') || releasesOf(cluster).some(hasClass));
 }
 
-function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manifest>): Finding[] {
+function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manifest>, cluster: AnyCluster): Finding[] {
   return gather(portsWanted(object.manifest), ({ service, port }) => {
     const ports = listAt(services.get(refKey(service)), 'spec', 'ports');
     const field = typeof port === 'string' ? 'name' : 'port';
@@ -37,7 +39,7 @@ function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manif
       const message = `${describeObject(object.manifest)} sends ${protocol} to port ${JSON.stringify(port)} of ${describeRef(service)}, which takes another protocol.`;
       return [error('missing-port', object, message, `Give the Service a ${protocol} port.`)];
     }
-    if (takesTargetPort(object.manifest) && ports.some((entry) => at(entry, 'targetPort') === port)) return [];
+    if (takesTargetPort(object.manifest, cluster) && ports.some((entry) => at(entry, 'targetPort') === port)) return [];
     const message = `${describeObject(object.manifest)} sends traffic to port ${JSON.stringify(port)} of ${describeRef(service)}, which has no such port.`;
     const fix = `Choose from ${ports.map((entry) => JSON.stringify(at(entry, field) ?? at(entry, 'port'))).join(', ')}.`;
     return [error('missing-port', object, message, fix)];
@@ -74,7 +76,7 @@ export function checkPorts(cluster: AnyCluster): Finding[] {
   const services = objects.filter(({ manifest }) => isKind(manifest, '', 'Service'));
   const byKey = new Map(services.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
   return [
-    ...gather(objects, (object) => missingPorts(object, byKey)),
+    ...gather(objects, (object) => missingPorts(object, byKey, cluster)),
     // A chart's Service often lists the ports of parts that are turned off.
     ...gather(services, (service) =>
       service.source && !isUsersOwn(service.source, installedAs(service.source.release))

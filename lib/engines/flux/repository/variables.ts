@@ -99,6 +99,13 @@ function withTextLabels(object: PlannedObject, findings: Finding[]): PlannedObje
   return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, labels: texts } } };
 }
 
+/** An empty text changes nothing in the comments of a script. */
+function isOnlyInComments(name: string, manifest: Manifest): boolean {
+  const lines = JSON.stringify(manifest).split('\\n');
+  const using = lines.filter((line) => line.includes(`\${${name}`));
+  return using.length > 0 && using.every((line) => /^ *# /.test(line) && !line.includes('","'));
+}
+
 /** `isStrict`: this Flux fails on an undefined variable, where an older one puts in nothing. */
 export function addSubstituted(
   content: Content,
@@ -135,8 +142,9 @@ export function addSubstituted(
     );
   }
   // Many objects may lack one variable, and a script in one object may lack many.
-  const [first = ''] = faults.undefinedNames;
-  const findings = [...faults.undefinedNames].map((name) => withCause(undefinedVariable(name, subject, unit), first));
+  const names = [...faults.undefinedNames].filter((name) => isStrict || !isOnlyInComments(name, manifest));
+  const [first = ''] = names;
+  const findings = names.map((name) => withCause(undefinedVariable(name, subject, unit), first));
   content.findings.push(
     ...(isStrict ? findings : findings.map((finding) => lowered(finding, 'Flux before 2.9 puts in an empty text'))),
   );

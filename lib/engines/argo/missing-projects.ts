@@ -1,0 +1,68 @@
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
+import { reachable } from '../../model/collections';
+import { type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { isKind } from '../../model/kubernetes/manifest';
+import { describeObject, Ref, refKey } from '../../model/kubernetes/ref';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { isMadeUp } from '../../model/text/made-up';
+import { hasOpenGaps } from '../../pipeline/rules/gaps';
+import { ARGO_API } from './read';
+
+// Argo CD does not sync an Application until its project exists.
+
+const APPLIES_PROJECTS = /\b(kubectl|oc) (apply|create)\b.*project|\bproj create\b|argocd_project|additionalProjects/i;
+
+export const projectRef = ({ manifest }: PlannedObject, name: string): Ref =>
+  Ref.object(ARGO_API, 'AppProject', manifest.metadata.namespace, name);
+
+export function missingProject(
+  application: PlannedObject,
+  name: string,
+  cluster: RepositoryCluster,
+  around: readonly RepositoryUnit[],
+  unchecked: Unchecked[],
+): Finding[] {
+  const ref = projectRef(application, name);
+  const mayMake = (unit: RepositoryUnit): boolean =>
+    (hasOpenGaps(unit) && (unit.defaultNamespace === ref.namespace || /project|argo|root|boot/.test(unit.name))) ||
+    unit.releases.some(
+      ({ render, values, chart }) =>
+        !render && /argo|project/.test(chart.name) && JSON.stringify(values).includes(`"${name}"`),
+    );
+  if (name === 'default' || isPlaceholder(name) || isMadeUp(name)) return [];
+  const maker = around.find(mayMake);
+  const why = cluster.traceOf?.(ref)?.why ?? (maker && `it may come from a part of "${maker.name}" that was not read`);
+  if (why !== undefined) {
+    unchecked.push({ what: `whether the AppProject "${name}" exists`, why });
+    return [];
+  }
+  const message = `${describeObject(application.manifest)} is in the project "${name}", which is not in this repository.`;
+  return [
+    withCause(
+      warning(
+        'missing-reference',
+        application,
+        message,
+        'Add the AppProject. If it is made outside Git, suppress this.',
+      ),
+      refKey(ref),
+    ),
+  ];
+}
+
+/** The project is in Git, but only below the Application that needs it. */
+export function lateProject(application: PlannedObject, name: string, cluster: RepositoryCluster): Finding[] {
+  const { units, neighbours = [] } = cluster;
+  const childrenOf = (parent: RepositoryUnit): RepositoryUnit[] => units.filter((unit) => unit.parent === parent.name);
+  const holders = [...units, ...neighbours].filter(({ objects }) =>
+    objects.some(({ manifest }) => isKind(manifest, ARGO_API, 'AppProject') && manifest.metadata.name === name),
+  );
+  const below = reachable(units.filter(({ sync }) => sync === application.manifest).flatMap(childrenOf), childrenOf);
+  const [holder] = holders;
+  if (!holder || name === 'default' || !holders.every((unit) => below.has(unit))) return [];
+  if (cluster.filesWith?.(APPLIES_PROJECTS).length) return [];
+  const message = `${describeObject(application.manifest)} is in the project "${name}", which "${holder.name}" creates only afterwards. On a new cluster each waits for the other.`;
+  const fix = 'Put the Application into the project "default", or apply that AppProject together with it.';
+  return [warning('reference-order', application, message, fix)];
+}
