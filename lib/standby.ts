@@ -1,11 +1,11 @@
 // Imported into the app's process by "keelson synth --watch". It loads the libraries, and then waits for a save.
 // None of the project's own files is loaded before that, so the run is as fresh as any other.
 
-import { readdirSync, readSync, writeFileSync } from 'node:fs';
+import { readdirSync, readSync, writeFileSync, writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { warmUp } from './warm-up';
-import { currentRequest } from './workflows/project/hand-over';
+import { currentRequest, SUCCESS_PIPE } from './workflows/project/hand-over';
 
 const load = createRequire(resolve('package.json'));
 try {
@@ -20,3 +20,9 @@ try {
   // The app will meet the same fault, and report it.
 }
 if (readSync(0, Buffer.alloc(1)) === 0) process.exit(0);
+// The watcher need not wait while Node takes the process apart. This handler comes after any of the app's own.
+process.once('beforeExit', () =>
+  process.on('exit', () => {
+    if (!process.exitCode) writeSync(SUCCESS_PIPE, '\n');
+  }),
+);

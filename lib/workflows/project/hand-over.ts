@@ -9,6 +9,9 @@ import type { ClusterDiff } from '../../pipeline/diff/format';
 
 export const REQUEST_VARIABLE = 'KEELSON_REQUEST';
 
+/** The file descriptor on which an app that was started ahead says that it has ended well. */
+export const SUCCESS_PIPE = 3;
+
 export interface AppRequest {
   /**
    * `write` is what an app does by itself. `guard` stops before the tree is written, and `compare` then fails if the tree

@@ -6,8 +6,14 @@ import { pathToFileURL } from 'node:url';
 import { LIBRARY } from '../../library';
 import { AppCall, type AppTree, type RunSettings } from './app';
 import { appCommand, fileOfUsual, quickCommand } from './app-command';
+import { SUCCESS_PIPE } from './hand-over';
 
 const STANDBY = join(LIBRARY, 'standby.js');
+
+interface Ending {
+  readonly status: number | null;
+  readonly error?: Error;
+}
 
 /** An app that has been started ahead of its run, and has loaded its libraries by then. */
 export class WaitingApp {
@@ -20,7 +26,7 @@ export class WaitingApp {
   }
 
   private readonly child: ChildProcess;
-  private readonly ended: Promise<{ status: number | null; error?: Error }>;
+  private readonly ended: Promise<Ending>;
 
   private constructor(
     [program, ...args]: readonly [string, ...string[]],
@@ -29,12 +35,16 @@ export class WaitingApp {
     // It must come after tsx, and Node runs each --require before any --import.
     const preload = args[0] === '--require' ? ['--require', STANDBY] : ['--import', pathToFileURL(STANDBY).href];
     const withStandby = args.toSpliced(-1, 0, ...preload);
-    this.child = spawn(program, withStandby, { env: call.env, stdio: ['pipe', 2, 2] });
+    this.child = spawn(program, withStandby, { env: call.env, stdio: ['pipe', 2, 2, 'pipe'] });
     this.child.stdin?.on('error', () => undefined);
-    this.ended = once(this.child, 'close').then(
+    const succeeded = new Promise<Ending>((resolve) =>
+      this.child.stdio[SUCCESS_PIPE]?.once('data', () => resolve({ status: 0 })),
+    );
+    const closed = once(this.child, 'exit').then(
       ([status]) => ({ status: status as number | null }),
       (error: unknown) => ({ status: null, error: error as Error }),
     );
+    this.ended = Promise.race([succeeded, closed]);
   }
 
   async run(): Promise<AppTree[]> {
