@@ -82,17 +82,15 @@ export function seeminglyPreinstalled(
     const named = new Set([...([telling, ...creating].join('\n').match(NAMED) ?? []), ...inFolders]);
     const kinds = releasesOf(cluster)
       .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
-      .flatMap(({ provides }) => provides.map(({ ref }) => ref));
+      .flatMap(({ provides, chart }) => provides.map(({ ref }) => ({ ref, file, chart: chart.name })));
     // A chart that only the installer has, such as one with nothing but CRDs.
     const groups = [...words].flatMap(
       (name) => (name.endsWith('-crds') && groupsOfChart({ name, repository: '' })) || [],
     );
     const fromAddresses = isProse || !/\bkubectl\b.*\b(apply|create)\b/.test(text) ? [] : groupsInAddresses(text);
     const created = !isProse && CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
-    return [...kinds, ...[...groups, ...fromAddresses].map(Ref.apiGroup), ...created.map(Ref.namespace)].map((ref) => ({
-      ref,
-      file,
-    }));
+    const others = [...[...groups, ...fromAddresses].map(Ref.apiGroup), ...created.map(Ref.namespace)];
+    return [...kinds, ...others.map((ref) => ({ ref, file }))];
   });
   return [...byScripts, ...byClusterTool(texts, cluster)];
 }

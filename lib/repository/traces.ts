@@ -27,7 +27,7 @@ function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts
     .documentsIn(file)
     .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? []);
   const isIt = (ref: Ref): boolean =>
-    ref.kind === kind && ref.name === name && (!ref.namespace || ref.namespace === namespace);
+    ref.kind === kind && ref.name === name && (!ref.namespace || !namespace || ref.namespace === namespace);
   // A volume stands in for its class only where it is applied.
   return objects.find(
     ({ manifest }) => (kind !== 'StorageClass' || manifest.kind === kind) && objectProvides(manifest).some(isIt),

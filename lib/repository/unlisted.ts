@@ -2,8 +2,9 @@ import { posix } from 'node:path';
 import { FileOrigin } from '../io/source/file-origin';
 import { chartAround, isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
-import { holdsObjects, isForm } from '../io/source/texts';
+import { holdsObjects, isForm, type Texts } from '../io/source/texts';
 import { type Repository } from '../io/source/tree';
+import type { PlannedObject } from '../model/cluster/spec';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { type Finding, linked, warning, withCause } from '../model/findings/finding';
 import { at, textAt } from '../model/kubernetes/manifest';
@@ -44,10 +45,6 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
     !holdsObjects(file, texts.all.get(file) ?? '') ||
     (['Kustomization', 'Application', 'ApplicationSet'].includes(kind) && !isAmongItsKind()) ||
     (kind === 'Secret' && /: ["']?\$\{/.test(texts.all.get(file) ?? '')) ||
-    // If the cluster lacks it, that is a finding of its own.
-    (kind === 'Namespace' &&
-      Object.keys(at(first, 'metadata') ?? {}).length === 1 &&
-      texts.documentsIn(file).length === 1) ||
     ON_PURPOSE.test(texts.all.get(file) ?? '') ||
     mentions.isNamed(file)
   )
@@ -65,6 +62,11 @@ function unlistedFolder(
   { texts, mentions, repository }: OpenRepository,
 ): Finding[] {
   const parent = posix.dirname(folder);
+  const sync = posix.join(folder, 'gotk-sync.yaml');
+  if (texts.all.has(sync) && !texts.all.get(kustomization)?.includes(posix.basename(folder))) {
+    const message = `Flux does not apply its own folder, because ${repository.display(kustomization)} does not list it. Edits there have no effect, and the settings of its root were not checked.`;
+    return [{ ...unlisted(sync, message, repository), fix: 'List that folder.' }];
+  }
   const listed = mentions.included.get(parent) ?? [];
   const siblings = repository
     .list(parent)
@@ -118,6 +120,22 @@ function passedOverFolders(
     );
 }
 
+/** A spare copy of what the cluster gets from another file, or a bare Namespace that the engine creates. */
+function isSpare(file: string, kustomization: string, units: readonly RepositoryUnit[], texts: Texts): boolean {
+  const [documents, [own]] = [texts.documentsIn(file), texts.documentsIn(kustomization)];
+  const isThere = (document: unknown): boolean => {
+    const [kind, name = ''] = [at(document, 'kind'), textAt(document, 'metadata', 'name')];
+    const namespace = textAt(own, 'namespace') ?? textAt(document, 'metadata', 'namespace');
+    const isBare = kind === 'Namespace' && Object.keys(at(document, 'metadata') ?? {}).length === 1;
+    const isSame = ({ manifest: { metadata, ...other } }: PlannedObject): boolean =>
+      other.kind === kind && metadata.name === name && metadata.namespace === namespace;
+    return units.some(
+      ({ objects, policy }) => objects.some(isSame) || (isBare && policy.createsNamespaces.includes(name)),
+    );
+  };
+  return documents.length > 0 && documents.every(isThere);
+}
+
 export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {
   const { repository } = opened;
   const used = new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
@@ -128,12 +146,17 @@ export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository
     .filter((file) => !isCopied(file))
     .flatMap((kustomization) => {
       const folder = posix.dirname(kustomization);
+      const units = read
+        .filter((one) => one.kustomizations.includes(kustomization))
+        .slice(0, 1)
+        .flatMap(unitsOfEntry);
       const paths = repository.list(folder).map((name) => posix.join(folder, name));
       const found = paths
         // Such a file is what its listed twin was encrypted from.
         .filter(
           (path) => !['', '.enc', '.sops', '.sealed'].some((mark) => used.has(path.replace(/(?=\.ya?ml$)/, mark))),
         )
+        .filter((path) => !isSpare(path, kustomization, units, opened.texts))
         .flatMap((path) =>
           (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened),
         );

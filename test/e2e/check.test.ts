@@ -1323,3 +1323,18 @@ test.each([
   });
   expect(summary).toEqual(isMissing ? [expect.stringContaining('missing-reference')] : []);
 });
+
+test("a cluster's kustomization that leaves out Flux's own folder is reported, and a spare copy of an object is not", async () => {
+  const root = writeRepository(lab, {
+    'clusters/oak/flux-system/gotk-sync.yaml': [kustomization('flux-system', { path: './clusters/oak' })],
+    'clusters/oak/kustomization.yaml': 'resources: [a.yaml]\n',
+    'clusters/oak/a.yaml': [configMap('a', 'default')],
+    'clusters/oak/spare.yaml': [configMap('a', 'default')],
+    'clusters/oak/b.yaml': [configMap('a', 'kube-public')],
+  });
+  const { findings } = await check(lab, root, '.');
+  expect(findings.flatMap((one) => [one, ...(one.others ?? [])]).map(({ file }) => file)).toEqual([
+    'clusters/oak/b.yaml',
+    'clusters/oak/flux-system/gotk-sync.yaml',
+  ]);
+});

@@ -180,3 +180,24 @@ test.each([
 ])('the value %s gives %j', async (address, codes) => {
   expect((await search([], {}, chartSource('photos', { valuesObject: { address } }))).codes).toEqual(codes);
 });
+
+test('an Application whose folder has only Helm values applies nothing', async () => {
+  const { codes } = await search([], { 'shop/all.yaml': undefined, 'shop/values.yaml': 'replicas: 2\n' });
+  expect(codes).toEqual(['warning no-effect']);
+});
+
+test('an Alert needs its Provider', async () => {
+  const alert = object('notification.toolkit.fluxcd.io/v1beta3', 'Alert', 'a', 'default', {
+    spec: { providerRef: { name: 'chat' }, eventSources: [{ kind: 'Kustomization', name: '*' }] },
+  });
+  const provider = object(alert.apiVersion, 'Provider', 'chat', 'default', { spec: { type: 'generic' } });
+  expect((await search([alert])).codes).toEqual(['warning missing-reference']);
+  expect((await search([alert, provider])).codes).toEqual([]);
+});
+
+test("the name of one of the cluster's Secrets is no password", async () => {
+  const chart = chartSource('photos', { valuesObject: { appSecret: 'shop-db-app' } });
+  const sealed = object('bitnami.com/v1alpha1', 'SealedSecret', 'shop-db-app', 'default');
+  expect((await search([], {}, chart)).codes).toContain('warning literal-password');
+  expect((await search([sealed], {}, chart)).codes).not.toContain('warning literal-password');
+});

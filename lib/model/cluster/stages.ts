@@ -153,7 +153,7 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   /** A wave starts only once the units of the one before are healthy. */
   readonly wavesWait: boolean;
   /** What a script or a Terraform file of the repository seems to install before the engine starts. */
-  readonly seemsPreinstalled: readonly { readonly ref: Ref; readonly file: string }[];
+  readonly seemsPreinstalled: readonly { readonly ref: Ref; readonly file: string; readonly chart?: string }[];
   /** What the rest of the repository says about something that this cluster lacks. */
   readonly traceOf?: (ref: Ref) => Trace | undefined;
   /** The files of the repository whose text matches, also those that no cluster gets. */

@@ -27,6 +27,8 @@ const SELECTOR_FIELDS = ['name', 'key', 'namespace', 'optional', 'parameter'];
 /** The operator writes to these, or they lead out of the cluster. */
 const NO_INPUT = /^(privateKeySecretRef|remoteRef|serviceAccountRef|template|metadata)$/;
 
+const [NOTIFICATION_API, IMAGE_API] = ['notification.toolkit.fluxcd.io', 'image.toolkit.fluxcd.io'];
+
 type Row = readonly [path: string, group: string, kind: string];
 const CNPG_CLUSTER: Row = ['cluster.name', 'postgresql.cnpg.io', 'Cluster'];
 const secret = (path: string): Row => [path, '', 'Secret'];
@@ -52,6 +54,8 @@ const NAMED = new Map<string, readonly Row[]>([
   ['traefik.io/Middleware', [secret('basicAuth.secret')]],
   [`${ENVOY_GATEWAY_API}/SecurityPolicy`, ['oidc.clientSecret.name', 'basicAuth.users.name'].map(secret)],
   ['volsync.backube/ReplicationSource', [['sourcePVC', '', 'PersistentVolumeClaim'], secret('restic.repository')]],
+  [`${NOTIFICATION_API}/Alert`, [['providerRef.name', NOTIFICATION_API, 'Provider']]],
+  [`${IMAGE_API}/ImagePolicy`, [['imageRepositoryRef.name', IMAGE_API, 'ImageRepository']]],
   ['keda.sh/ScaledObject', [['scaleTargetRef.name', 'apps', 'Deployment']]],
   ['autoscaling/HorizontalPodAutoscaler', [['scaleTargetRef.name', 'apps', 'Deployment']]],
 ]);

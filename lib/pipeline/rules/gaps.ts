@@ -65,7 +65,10 @@ const SHARED = /infra|platform|base|core|common|shared|cluster|tenant|boot|names
 /** The unread source of one app, which has its own namespace, hardly brings another namespace or a well-known kind. */
 export function mayServeOthers({ group, kind, name: wanted }: Ref, unit: RepositoryUnit): boolean {
   const signs = wanted === undefined ? chartsOfGroup(group) : kind === 'Namespace' ? [wanted] : [];
-  const { name, defaultNamespace = '', unread, isDamaged } = unit;
+  const { name, defaultNamespace = '', unread, isDamaged, objects } = unit;
+  // What a plug-in decrypts or fills in is of the same sort as the rest of its unit.
+  if (!isDamaged && objects.length > 0 && objects.every(({ manifest }) => manifest.kind === 'Secret'))
+    return kind === 'Secret';
   const text = [name, defaultNamespace, ...unread.map(({ what }) => what)].join(' ').toLowerCase();
   return (
     signs.length === 0 ||

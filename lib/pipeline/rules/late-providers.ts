@@ -117,8 +117,14 @@ class OrderReview {
 
   private installerOf(ref: Ref): string | undefined {
     const keys = refsThatMeet(ref).map(refKey);
-    const file = this.cluster.seemsPreinstalled.find((one) => keys.includes(refKey(one.ref)))?.file;
-    return file && `${file} seems to install it first`;
+    const { file } =
+      this.cluster.seemsPreinstalled.find(
+        (one) => keys.includes(refKey(one.ref)) && !lacksKind(one.chart ?? '', ref.kind ?? ''),
+      ) ?? {};
+    if (file !== undefined) return `${file} seems to install it first`;
+    return this.cluster.isOpenWorld && ref.group === 'cilium.io' && isKindRef(ref)
+      ? 'the engine needs a CNI, so Cilium is usually installed first'
+      : undefined;
   }
 
   /** Why a deadlock may not happen after all. */
@@ -130,8 +136,6 @@ class OrderReview {
     if (optional) return 'it may do without that';
     this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry first';
-    if (this.cluster.isOpenWorld && ref.group === 'cilium.io')
-      return 'the engine needs a CNI, so Cilium is usually installed first';
     // A Secret that Git takes over later is often made by hand first.
     if (this.cluster.isOpenWorld && !isKindRef(ref) && !isNamespace(ref)) return 'it may have been made by hand first';
     const rival = this.unreadRival(ref, this.actual.waitingFor(stalled));

@@ -12,6 +12,7 @@ import { secretDataOf } from '../../model/secrets/hide';
 import { type ClearSecret, clearSecrets, helmValuesOf } from '../../model/secrets/values';
 import { isMadeUp } from '../../model/text/made-up';
 import { aboutValue } from '../charts/objects';
+import { Providers } from '../order/providers';
 import { listText } from '../schemas/wording';
 import { passwordsInVariables } from './variable-passwords';
 
@@ -70,6 +71,11 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
   const isFromSecret = ({ secret }: ClearSecret): boolean =>
     (inSecrets ??= new Set(secretDataOf(objectsOf(cluster).map(({ manifest }) => manifest)))).has(secret);
 
+  let providers: Providers | undefined;
+  const namesSecret = ({ secret }: ClearSecret): boolean =>
+    secret.includes('-') &&
+    (providers ??= new Providers(cluster)).all.some(({ ref }) => ref.kind === 'Secret' && ref.name === secret);
+
   // A chart hands its values on to a dependency.
   const isInParent = ({ secret }: ClearSecret, { name }: Release, { releases }: ResolvedUnit): boolean =>
     releases.some(
@@ -79,7 +85,7 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
 
   const report = (found: readonly ClearSecret[], what: string, subject: Subject, unit: ResolvedUnit): Finding[] => {
     const paths = found
-      .filter((one) => cluster.source === 'code' || !(isFromSecret(one) || isMadeUp(one.secret)))
+      .filter((one) => cluster.source === 'code' || !(isFromSecret(one) || namesSecret(one) || isMadeUp(one.secret)))
       .map(({ keys }) => ['values', ...keys].join('.').replaceAll('.[', '['));
     if (paths.length === 0) return [];
     const message = `${what} seems to have a password or token in ${listText([...new Set(paths)])}. Anyone who can read the repository can read it.`;

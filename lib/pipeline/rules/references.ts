@@ -91,7 +91,13 @@ export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Fi
           gather(cluster.units, (unit) => unit.secrets).some(({ name }) => name === ref.name)
         : providers.isOutsideGit(ref);
     // What a pod or an engine needs as a whole is part of the order.
-    if (found.length === 0 && !isOutside && !object.source && !object.engineObject && !podSpecPathOf(object.manifest))
+    if (
+      found.length === 0 &&
+      !isOutside &&
+      !object.source &&
+      !object.engineObject?.needs &&
+      !podSpecPathOf(object.manifest)
+    )
       unmet.push({ ref, subject: aboutField(object, reference.keys), by: describeObject(object.manifest) });
     return isOutside ? [] : missingKey(object, reference, found, cluster);
   });

@@ -10,7 +10,7 @@ import {
 } from '../../model/cluster/stages';
 import { gather, uniqueBy } from '../../model/collections';
 import { rowOf } from '../../model/findings/codes';
-import { type Finding, lowered, type Unchecked } from '../../model/findings/finding';
+import { type Finding, linked, lowered, type Unchecked } from '../../model/findings/finding';
 import { refKey, refOf } from '../../model/kubernetes/ref';
 import { hiderOf, reworded } from '../../model/secrets/hide';
 import { withoutLogins } from '../../model/secrets/text';
@@ -105,6 +105,9 @@ const FOR_REPOSITORIES: readonly Rule<RepositoryCluster>[] = [checkDeclaredOrder
 function withDoubts(finding: Finding, cluster: RepositoryCluster): Finding {
   const ofUnit = cluster.units.find(({ origin, doubt }) => doubt && origin.path === finding.path)?.doubt;
   const doubt = ofUnit ?? (cluster.isOpenWorld ? rowOf(finding.code)?.doubt : undefined);
+  // The units that are in doubt for one reason often go wrong in one way.
+  if (ofUnit !== undefined && finding.code === 'no-decryption')
+    return linked(lowered(finding, ofUnit), finding.code, ofUnit);
   return doubt === undefined ? finding : lowered(finding, doubt);
 }
 

@@ -144,6 +144,14 @@ export class Suppliers {
       return 'a workload of its namespace may create Secrets';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
       return 'a workload may create its own CRDs';
+    // Longhorn keeps its class in a ConfigMap, and applies it from there.
+    const holdsClass = ({ manifest }: PlannedObject): boolean =>
+      manifest.kind === 'ConfigMap' &&
+      Object.values(manifest.data ?? {}).some(
+        (text) => /^kind: StorageClass$/m.test(String(text)) && String(text).includes(` name: ${ref.name ?? ''}\n`),
+      );
+    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && objectsOf({ units }).some(holdsClass))
+      return 'a controller seems to create it from a ConfigMap';
     const fetcher =
       cluster.isOpenWorld && ref.kind === 'Secret'
         ? objectsOf({ units }).find(({ manifest }) => mayMakeSecret(manifest, ref))

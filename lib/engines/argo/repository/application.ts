@@ -79,7 +79,8 @@ export class ApplicationBuild {
         );
     } else if (tree.kindOf(path) !== 'folder')
       content.lacksFolder(application, tree, path, `The repository has no folder ${path}.`, 'Correct the path.');
-    else if (tool !== 'helm' && tool !== 'kustomize') addDirectory(at(source, 'directory'), tree, path, content);
+    else if (tool !== 'helm' && tool !== 'kustomize')
+      addDirectory(at(source, 'directory'), tree, path, content, appliedSources(application).length === 1);
     else if (!has[tool])
       this.missing(
         `The source has "${tool}", but ${path} has no ${tool === 'helm' ? 'Chart.yaml' : 'kustomization file'}.`,

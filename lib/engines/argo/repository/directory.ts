@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { Content } from '../../../io/source/content';
 import { addPlainFile } from '../../../io/source/plain-files';
 import { filesBelow, type Tree } from '../../../io/source/tree';
-import { collecting, error, withCause } from '../../../model/findings/finding';
+import { collecting, error, warning, withCause } from '../../../model/findings/finding';
 import { at, textAt } from '../../../model/kubernetes/manifest';
 import { readGoYaml } from '../../../model/text/yaml-go';
 import { matchesAcrossFolders } from './git-generator';
@@ -21,11 +21,18 @@ function strayCause(file: string, text: string): string | undefined {
     : undefined;
 }
 
-export function addDirectory(settings: unknown, tree: Tree, folder: string, content: Content): void {
+export function addDirectory(
+  settings: unknown,
+  tree: Tree,
+  folder: string,
+  content: Content,
+  isOnlySource: boolean,
+): void {
   const matches = (field: string, path: string): boolean | undefined => {
     const glob = textAt(settings, field)?.replace(/^\{([^,]*)\}$/, '$1');
     return glob ? matchesAcrossFolders(posix.relative(folder, path), glob) : undefined;
   };
+  const [others, before] = [[] as string[], content.objects.length + content.findings.length + content.unread.length];
   for (const path of filesBelow(
     tree,
     folder,
@@ -36,6 +43,7 @@ export function addDirectory(settings: unknown, tree: Tree, folder: string, cont
     if (file.endsWith('.jsonnet')) content.skip(file, 'check does not evaluate Jsonnet');
     if (!/\.(ya?ml|json)$/.test(file)) continue;
     const cause = strayCause(file, collecting([], () => content.repository.text(file)) ?? '');
+    if (/^values.*\.ya?ml$|[-.]values\.ya?ml$/.test(posix.basename(file))) others.push(file);
     if (cause === undefined) addPlainFile(file, content);
     else {
       content.files.add(file);
@@ -45,4 +53,17 @@ export function addDirectory(settings: unknown, tree: Tree, folder: string, cont
       );
     }
   }
+  if (
+    !isOnlySource ||
+    others.length === 0 ||
+    content.objects.length + content.findings.length + content.unread.length > before
+  )
+    return;
+  const message = `Argo CD applies nothing from ${tree.origin(folder)}, which has Helm values but neither a chart nor an object.`;
+  content.findings.push(
+    withCause(
+      warning('no-effect', content, message, 'Name the chart in "sources", and these values in its "valueFiles".'),
+      'values alone',
+    ),
+  );
 }
