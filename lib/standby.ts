@@ -20,9 +20,9 @@ try {
   // The app will meet the same fault, and report it.
 }
 if (readSync(0, Buffer.alloc(1)) === 0) process.exit(0);
-// The watcher need not wait while Node takes the process apart. This handler comes after any of the app's own.
-process.once('beforeExit', () =>
-  process.on('exit', () => {
-    if (!process.exitCode) writeSync(SUCCESS_PIPE, '\n');
-  }),
-);
+
+/** The watcher need not wait while Node takes the process apart, unless a handler of the app's may still fail it. */
+function tellOfSuccess(): void {
+  if (!process.exitCode && process.listeners('exit').at(-1) === tellOfSuccess) writeSync(SUCCESS_PIPE, '\n');
+}
+process.once('beforeExit', () => process.on('exit', tellOfSuccess));

@@ -22,13 +22,16 @@ const K3S = /\bk3[sd]\b/i;
 const WITHOUT_TRAEFIK = /(?<!\b(no|not|never|without)\W{1,12})\b(disable|no-deploy)\b[-\s\w=:,"'[]{0,80}\btraefik\b/i;
 
 const INSTALLED_CHART =
-  /(?<=helm (?:install|upgrade)\b.*? \S+\/|\bchart *= *"|\bchartname: \S+\/)[a-z][-a-z\d]+(?=[\s"])|\bcilium(?= install\b)/g;
+  /\bhelm (?:install|upgrade)\b.{0,300}? \S{1,200}\/([a-z][-a-z\d]+)(?=[\s"])|\bchart *= *"([a-z][-a-z\d]+)"|\bchartname: [-\w]+\/([-a-z\d]+)|\b(cilium) install\b/g;
 
 const INSTALLED_ADDRESS =
-  /(?<=\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200})\b(?:https|oci):\/\/\S+/g;
+  /\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200}?\b((?:https|oci):\/\/\S+)/g;
+
+const capturesOf = (text: string, pattern: RegExp): string[] =>
+  [...text.matchAll(pattern)].flatMap((match) => match.slice(1).filter(Boolean));
 
 const BY_HAND =
-  /\b(manual(ly|mente)|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|not (in|committed to) git)\b/i;
+  /\b(manual(ly|mente)|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|create secret|not (in|committed to) git)\b/i;
 
 export const wordPattern = (name: string): string => `(?<!\\w|(?<!:)-)${name.replace(/\W/g, '\\$&')}(?![-\\w])`;
 
@@ -91,7 +94,7 @@ export function installedByHand({ group, kind = '', name }: Ref, texts: Texts): 
     name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
   return texts.find(/helm (install|upgrade)|"helm_release"|chartname:|cilium install|kubectl .*https:/).find((file) => {
     const text = texts.all.get(file) ?? '';
-    return text.match(INSTALLED_CHART)?.some(brings) === true || text.match(INSTALLED_ADDRESS)?.some(isOfProject);
+    return capturesOf(text, INSTALLED_CHART).some(brings) || capturesOf(text, INSTALLED_ADDRESS).some(isOfProject);
   });
 }
 

@@ -15,6 +15,7 @@ import { ENTRY } from './reconcile';
 import type { ReadOptions } from './settings';
 import { withoutSharedValues } from './shared-values';
 import { lackingRecipients } from './sops-rules';
+import { misdirectedRoots } from './starts';
 import { traceOf, unplacedTwinOf } from './traces';
 import { unlistedFiles } from './unlisted';
 import { unreachedSecrets } from './unreached-secrets';
@@ -87,6 +88,7 @@ export async function loadRepository(
     ),
     ...idlePatches(inUse.map(({ patches }) => patches)),
     ...unlistedFiles(inUse, opened),
+    ...misdirectedRoots(scope, opened),
     ...lackingRecipients(inUse, opened),
     ...(isSearch ? unreachedSecrets(entries, scope, opened) : []),
     ...unread,

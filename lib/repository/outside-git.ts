@@ -12,6 +12,10 @@ export const INSTALLERS =
 const INSTALLS = /^[^#\n]*\b(helm\b.* (install|upgrade) |helm\b.* template .*\|.*\bapply|helmfile |cilium install).*/gm;
 const DEPLOYING_WORKFLOW = /^\.git(hub|ea)\/workflows\/[^/]*(deploy|bootstrap|install|provision)[^/]*$/;
 const REACHES_CLUSTER = /kubectl|helm|cilium|\b(oc|k|kc|flux|talosctl) /i;
+const SCRIPT = /\.((ba|z|fi)?sh|nu|ps1|just|mk)$|(^|\/)(Makefile|Taskfile[^/]*|\.?justfile)$/i;
+const ONLY_LOOKS = /(^|\/)(verify|validate|lint|check|diag\w*)[-_.][^/]*$/;
+/** A command that applies the CRDs of every release, and so names none. */
+const APPLIES_ALL_CRDS = /--only-crds\b[^]{0,200}\bapply\b/;
 const MAX_FILES = 500;
 
 /** A script usually creates namespaces in a loop, without naming any. */
@@ -51,9 +55,7 @@ export function seeminglyPreinstalled(
   applied: ReadonlySet<string>,
 ): RepositoryCluster['seemsPreinstalled'] {
   const isInstaller = (file: string): boolean =>
-    INSTALLERS.test(file) ||
-    DEPLOYING_WORKFLOW.test(file) ||
-    (/\.sh$|(^|\/)(Makefile|Taskfile[^/]*|justfile)$/i.test(file) && !file.startsWith('.github/'));
+    INSTALLERS.test(file) || DEPLOYING_WORKFLOW.test(file) || (SCRIPT.test(file) && !ONLY_LOOKS.test(file));
   const files = [...texts.all.keys()].filter(
     (file) =>
       isInstaller(file) &&
@@ -80,8 +82,9 @@ export function seeminglyPreinstalled(
     const creating = isProse ? [] : (text.match(CREATES_ONE) ?? []).map((line) => line.replace('name:', 'namespace:'));
     const inFolders = isProse ? [] : (text.match(/[-a-z\d]+(?=\/namespace\.ya?ml)/g) ?? []);
     const named = new Set([...([telling, ...creating].join('\n').match(NAMED) ?? []), ...inFolders]);
+    const hasAllCrds = !isProse && APPLIES_ALL_CRDS.test(text);
     const kinds = releasesOf(cluster)
-      .filter(({ chart, name }) => words.has(chart.name) || words.has(name))
+      .filter(({ chart, name }) => hasAllCrds || words.has(chart.name) || words.has(name))
       .flatMap(({ provides, chart }) => provides.map(({ ref }) => ({ ref, file, chart: chart.name })));
     // A chart that only the installer has, such as one with nothing but CRDs.
     const groups = [...words].flatMap(

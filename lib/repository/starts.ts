@@ -1,9 +1,11 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { ENGINES } from '../engines/index';
+import { FileOrigin } from '../io/source/file-origin';
 import { sourcePath } from '../io/source/sources';
 import type { Texts } from '../io/source/texts';
 import { type Repository } from '../io/source/tree';
+import { type Finding, warning } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { isWithin } from '../model/text/paths';
 import { isSetAside } from '../model/text/unused-paths';
@@ -11,13 +13,15 @@ import type { OpenRepository } from './open';
 
 // The folders at which the engine's own objects say that a cluster starts.
 
+const ROOT_FILE = 'flux-system/gotk-sync.yaml';
+
 /** A folder under "clusters" that the clusters share. */
 export const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?|tmpl)(\/|$)/;
 
 /** An artifact may be made of a subfolder, and a variable may stand for the name of the cluster. */
 function foldersLike(path: string, file: string, { repository, folders }: Texts): string[] {
   if (path !== '.' && repository.kindOf(path) === 'folder') return [path];
-  if (file.endsWith('flux-system/gotk-sync.yaml')) return [posix.dirname(posix.dirname(file))];
+  if (file.endsWith(ROOT_FILE)) return [posix.dirname(posix.dirname(file))];
   const glob = path.replace(/\$\{[^}]*\}|\{\{.*?\}\}/g, '*');
   return /\w/.test(glob)
     ? folders
@@ -50,10 +54,26 @@ export function declaredStarts({ texts, repository, mentions }: OpenRepository):
   return [...new Set([...written, ...started, ...renamed])];
 }
 
+/** A cluster's folder was copied, and its root still names the other one. */
+export function misdirectedRoots(scope: string, { texts, mentions, repository }: OpenRepository): Finding[] {
+  const isRoot = (file: string): boolean =>
+    file.endsWith(`/${ROOT_FILE}`) && isWithin(scope, file) && !isSetAside(file);
+  return [...texts.all.keys()].filter(isRoot).flatMap((file) => {
+    const [own, other] = [file.slice(0, -ROOT_FILE.length - 1), mentions.foldersIn(file)[0]];
+    if (other === undefined || other === own || !texts.all.has(`${other}/${ROOT_FILE}`)) return [];
+    const message = `The root of ${repository.display(own)} has the path of ${repository.display(other)}, so its cluster would get the objects of that one.`;
+    return warning(
+      'invalid-field',
+      { origin: new FileOrigin('', repository, file) },
+      message,
+      'Correct "spec.path", or delete the folder.',
+    );
+  });
+}
+
 /** For a folder that only looks like a cluster's. */
 export function whyNotStarted(path: string, starts: readonly string[], repository: Repository): string | undefined {
-  const isBootstrapped = (folder: string): boolean =>
-    repository.kindOf(posix.join(folder, 'flux-system/gotk-sync.yaml')) === 'file';
+  const isBootstrapped = (folder: string): boolean => repository.kindOf(posix.join(folder, ROOT_FILE)) === 'file';
   const sibling = starts.find((start) => posix.dirname(start) === posix.dirname(path) && isBootstrapped(start));
   return sibling === undefined || repository.kindOf(posix.join(path, 'flux-system'))
     ? undefined

@@ -20,7 +20,7 @@ import { type ReadEntry, unitsOfEntry } from './read-entry';
 
 /** A comment in the file itself. */
 const ON_PURPOSE =
-  /^#.*\b(not (yet )?(listed|included|applied|used|referenced|in (the )?kustomization)|kubectl (apply|create)|appl(y|ied) (it )?(manually|by hand))/im;
+  /^#.*\b(not (yet )?(listed|included|applied|used|referenced|in (the )?kustomization)|kubectl (apply|create) -f|appl(y|ied) (it )?(manually|by hand))/im;
 
 const unlisted = (file: string, message: string, repository: Repository): Finding =>
   warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');

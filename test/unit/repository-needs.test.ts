@@ -1,6 +1,15 @@
 // What counts as supplying a need in a repository, and what only looks as if it did.
 import { checkRepository } from '../../lib/workflows/check';
-import { application, chartSource, configMap, folder, type Fixture, object } from '../lab/repository';
+import {
+  application,
+  chartSource,
+  configMap,
+  folder,
+  type Fixture,
+  helmRelease,
+  kustomization,
+  object,
+} from '../lab/repository';
 import { write } from '../support/repository';
 
 async function search(objects: object[], more: Fixture = {}, ...sources: object[]) {
@@ -200,4 +209,69 @@ test("the name of one of the cluster's Secrets is no password", async () => {
   const sealed = object('bitnami.com/v1alpha1', 'SealedSecret', 'shop-db-app', 'default');
   expect((await search([], {}, chart)).codes).toContain('warning literal-password');
   expect((await search([sealed], {}, chart)).codes).not.toContain('warning literal-password');
+});
+
+test.each(['{Xk9(q2!vLp7#Zr4', '$ecret_pass', 'ADMIN_PASSWORD123'])('%s is a password', async (password) => {
+  const { codes } = await search([], {}, chartSource('photos', { valuesObject: { password } }));
+  expect(codes).toEqual(['warning literal-password']);
+});
+
+test('one placeholder in a file does not excuse its real password', async () => {
+  const file = 'smtp_auth_password: k3Qv81xZp0Lm7Tq2\nslack_api_url: https://hooks.example.test/YOUR/SLACK/HOOK\n';
+  const secret = object('v1', 'Secret', 'alerts', 'default', { stringData: { 'alertmanager.yaml': file } });
+  expect((await search([secret])).codes).toEqual(['warning plaintext-secret']);
+});
+
+test('a workload that an autoscaler starts needs its Secret', async () => {
+  const scaler = object('keda.sh/v1alpha1', 'ScaledObject', 'idle', 'default', {
+    spec: { scaleTargetRef: { name: 'idle' } },
+  });
+  const { codes } = await search([workload('Deployment', 'idle', { replicas: 0 }, readsLogin), scaler]);
+  expect(codes).toContain('warning missing-reference');
+});
+
+test.each([
+  ['setup/cluster.just', 'flate build hr --only-crds \\\n  | kubectl apply -f -', []],
+  ['bootstrap/start.nu', 'helm-release cert-manager', []],
+  ['.github/scripts/install.sh', 'helm upgrade --install certs jetstack/cert-manager', []],
+  ['scripts/verify-certs.sh', 'helm upgrade --install certs jetstack/cert-manager', ['error crd-order']],
+])('a kind that comes too late, beside %s with %j, gives %j', async (file, text, codes) => {
+  const issuer = object('cert-manager.io/v1', 'Issuer', 'a', 'default', { spec: { selfSigned: {} } });
+  const late = application('late', 0, [chartSource('cert-manager')]);
+  expect((await search([late, issuer], { [file]: text })).codes).toEqual(codes);
+});
+
+test.each([
+  [['http', 'gone'], 'warning'],
+  [['gone'], 'error'],
+])('a route to the listeners %j, of which the last is gone, gives a %s', async (names, severity) => {
+  const listeners = [{ name: 'http', port: 80, protocol: 'HTTP' }];
+  const parentRefs = names.map((sectionName) => ({ name: 'edge', sectionName }));
+  const { codes } = await search([
+    object('gateway.networking.k8s.io/v1', 'Gateway', 'edge', 'default', {
+      spec: { gatewayClassName: 'a', listeners },
+    }),
+    object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'web', 'default', { spec: { parentRefs } }),
+  ]);
+  expect(codes).toContain(`${severity} route-rejected`);
+});
+
+test("a root with the path of another cluster's folder is reported", async () => {
+  const root = (path: string) => [kustomization('flux-system', { path })];
+  const codesFor = async (path: string) =>
+    (
+      await search([], {
+        'root.yaml': undefined,
+        'clusters/oak/flux-system/gotk-sync.yaml': root('./clusters/oak'),
+        'clusters/elm/flux-system/gotk-sync.yaml': root(path),
+      })
+    ).findings.filter(({ message }) => message.includes('has the path of'));
+  expect(await codesFor('./clusters/oak')).toMatchObject([{ file: expect.stringContaining('elm') }]);
+  expect(await codesFor('./clusters/elm')).toEqual([]);
+});
+
+test('a release cannot make the ConfigMap that it takes its values from', async () => {
+  const release = helmRelease('photos', { valuesFrom: [{ kind: 'ConfigMap', name: 'photos-values' }] });
+  const { findings } = await search(release, { 'root.yaml': [kustomization('shop')] });
+  expect(findings.map(({ message }) => message).join()).toContain('needs ConfigMap default/photos-values');
 });

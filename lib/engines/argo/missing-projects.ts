@@ -3,7 +3,7 @@ import type { RepositoryCluster, RepositoryUnit } from '../../model/cluster/stag
 import { reachable } from '../../model/collections';
 import { type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { isKind } from '../../model/kubernetes/manifest';
-import { describeObject, Ref, refKey } from '../../model/kubernetes/ref';
+import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isMadeUp } from '../../model/text/made-up';
 import { hasOpenGaps } from '../../pipeline/rules/gaps';
@@ -46,7 +46,7 @@ export function missingProject(
         message,
         'Add the AppProject. If it is made outside Git, suppress this.',
       ),
-      refKey(ref),
+      'AppProject',
     ),
   ];
 }

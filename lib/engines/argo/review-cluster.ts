@@ -4,8 +4,7 @@ import { type AnyCluster, isRepository, type Release, type ResolvedUnit } from '
 import { groupBy } from '../../model/collections';
 import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
-import { describeObject, Ref, refKey } from '../../model/kubernetes/ref';
-import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
 import { objectProvides } from '../../pipeline/order/provides';

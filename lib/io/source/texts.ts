@@ -9,7 +9,8 @@ import { filesBelow, Repository } from './tree';
 
 // All the text in a repository, for the questions that no walk from an entry can answer.
 
-const TEXT_FILE = /\.(ya?ml|json|tf|tfvars|hcl|(ba|z)?sh|ps1|py|mk|just|nix|toml|j2|(go)?t(m)?pl|tftpl)$|(^|\/)[^./]+$/;
+const TEXT_FILE =
+  /\.(ya?ml|json|tf|tfvars|hcl|(ba|z|fi)?sh|nu|ps1|py|mk|just|nix|toml|j2|(go)?t(m)?pl|tftpl)$|(^|\/)[^./]+$/;
 const LARGE_FILE = 2 * 2 ** 20;
 const MAX_FOLDERS = 20_000;
 

@@ -30,7 +30,7 @@ const RELATED = new RegExp(
     'connection string|(webhook|slack( api)?) ur[li]|\\w key$',
 );
 const REFERENCE =
-  /\b(existing|external secret|pull secret)|\b(name|namespace|ref|reference|file|filename|path|dir|from|mapping|selector|annotation|label|mount|volume)s?$|secret keys$|^secret key (\w+ )*(password|token)$|(password|token) (secret( key)?|key)$|\b(topology|label|public|host) key$/;
+  /\b(existing|external secret|pull secret)|\b(name|namespace|ref|reference|file|filename|path|dir|from|mapping|selector|annotation|label|mount|volume)s?$|secret keys$|(password|token) (secret( key)?|key)$|\b(topology|label|public|host) key$/;
 /** A setting about a secret, such as its length. */
 const SETTING =
   /\b(enabled?|create|type|kind|mode|length|ttl|seconds|duration|interval|timeout|expiration|policy|version|image|repository|tag|provider|method|port|replicas|count|limits|requests|resources)$|\b(max|min|num|hourly|daily)\b.* tokens$/;

@@ -53,7 +53,8 @@ function isPlainWord(key: string, text: string): boolean {
     /(^|[-_.])(mode|type|format|env(ironment)?|platform|provider|driver|engine|backend|cipher|algorithm|timezone|tz|locale|lang(uage)?|domain|server|namespace|prefix|timeout|interval|size|version|method|scheme|issuer|audience|realm|org(anization)?|db|schema|dir|enabled?|debug|ssl|tls|sslmode)$/i.test(
       snakeCase(key),
     );
-  const isAddress = /(e?mail|from|sender|author)$/i.test(key) && /^([\w ]+ <)?[-\w.+]+@[-\w.]+>?$/.test(text);
+  const isAddress =
+    /(e?mail|from|sender|author|mail_?to|recipient)$/i.test(key) && /^([\w ]+ <)?[-\w.+]+@[-\w.]+>?$/.test(text);
   return isAddress || (isPlainValue && isNamedAsSetting && text.length < 64 && hintOf(key).says !== 'secret');
 }
 

@@ -23,13 +23,17 @@ const INSTRUCTION = /\/(hook|sync-options|resource-policy|mutation|deletion)$/;
 const MADE_AT_RUN_TIME = ['Secret', 'ConfigMap'];
 
 /** Without such a role, no pod of the chart can create them. */
-const allowsMaking = ({ kind, rules }: Manifest): boolean =>
-  kind.endsWith('Role') &&
-  listAt(rules).some(
-    (rule) =>
-      textsAt(rule, 'resources').some((one) => ['secrets', 'configmaps', '*'].includes(one)) &&
-      textsAt(rule, 'verbs').some((one) => ['create', '*'].includes(one)),
+function mayMakeThem(manifests: readonly Manifest[]): boolean {
+  const roles = manifests.filter(({ kind }) => kind.endsWith('Role'));
+  const allows = (rule: unknown): boolean =>
+    textsAt(rule, 'resources').some((one) => ['secrets', 'configmaps', '*'].includes(one)) &&
+    textsAt(rule, 'verbs').some((one) => ['create', '*'].includes(one));
+  const bindsOther = ({ roleRef }: Manifest): boolean =>
+    roleRef !== undefined && !roles.some(({ metadata }) => metadata.name === textAt(roleRef, 'name'));
+  return roles.some(
+    (role) => role.aggregationRule !== undefined || listAt(role.rules).some(allows) || manifests.some(bindsOther),
   );
+}
 
 export const isInCrdsFolder = ({ template }: Pick<ChartObject, 'template'>): boolean =>
   /^(charts\/[^/]+\/)*crds\//.test(template);
@@ -98,7 +102,7 @@ export function entryOf(
   const needsOf = ({ manifest }: ChartObject): readonly Need[] =>
     objectNeeds(withEngineObject({ manifest, origin: { path: '' } }, drivers));
   const wanted = objects.flatMap(needsOf).filter(({ ref }) => !met.has(refKey(ref)) && !isMask(ref.name ?? ''));
-  const ownObjects = manifests.some(allowsMaking) ? [] : objects.filter((object) => isUsersOwn(object, input));
+  const ownObjects = mayMakeThem(manifests) ? [] : objects.filter((object) => isUsersOwn(object, input));
   const ownNeeds = new Set(ownObjects.flatMap(needsOf).map(({ ref }) => refKey(ref)));
   const given = JSON.stringify(values);
   const isRequired = ({ ref, optional }: Need): boolean => {

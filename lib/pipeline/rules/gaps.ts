@@ -67,7 +67,8 @@ export function mayServeOthers({ group, kind, name: wanted }: Ref, unit: Reposit
   const signs = wanted === undefined ? chartsOfGroup(group) : kind === 'Namespace' ? [wanted] : [];
   const { name, defaultNamespace = '', unread, isDamaged, objects } = unit;
   // What a plug-in decrypts or fills in is of the same sort as the rest of its unit.
-  if (!isDamaged && objects.length > 0 && objects.every(({ manifest }) => manifest.kind === 'Secret'))
+  const isAllHere = !isDamaged && unread.every(({ why }) => why !== NOT_FETCHED);
+  if (isAllHere && objects.length > 0 && objects.every(({ manifest }) => manifest.kind === 'Secret'))
     return kind === 'Secret';
   const text = [name, defaultNamespace, ...unread.map(({ what }) => what)].join(' ').toLowerCase();
   return (

@@ -20,8 +20,8 @@ import type { Graph } from '../order/graph';
 import { type Need, unitNeeds } from '../order/needs';
 import { type Provider, Providers, refsThatMeet } from '../order/providers';
 import { unreadWith } from './gaps';
-import { mayBringGroup } from './suppliers';
 import { applied, installed, ready, started } from './timeline';
+import { mayBringGroup } from './unread-charts';
 
 // Needs that an existing repository meets, but too late.
 

@@ -2,7 +2,7 @@ import { hasVariable, objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, withCause } from '../../model/findings/finding';
+import { error, type Finding, lowered, withCause } from '../../model/findings/finding';
 import {
   backendsOf,
   certificatesOf,
@@ -103,6 +103,19 @@ function checkParent(route: PlannedObject, parent: unknown, lookup: Lookup): Fin
   return fail(`none of its hostnames fits listener ${describe(open)}`, "Use a hostname that the listener's covers.");
 }
 
+/** Each reference counts alone, so a route with a stale one still serves through the others. */
+function checkParents(route: PlannedObject, lookup: Lookup, cluster: AnyCluster): Finding[] {
+  const parents = listAt(route.manifest, 'spec', 'parentRefs');
+  const findings = gather(parents, (parent) =>
+    hasVariable(cluster, route.manifest.metadata.namespace, JSON.stringify(parent))
+      ? []
+      : checkParent(route, parent, lookup),
+  );
+  const isServed =
+    cluster.isOpenWorld && parents.some((parent) => attachedListeners(route.manifest, parent, lookup).length > 0);
+  return isServed ? findings.map((finding) => lowered(finding, 'another of its parentRefs does fit')) : findings;
+}
+
 function isGranted(from: Manifest, to: Ref, grants: readonly Manifest[]): boolean {
   const allowsSource = (entry: unknown): boolean =>
     at(entry, 'kind') === from.kind && at(entry, 'namespace') === from.metadata.namespace;
@@ -154,11 +167,7 @@ export function checkRoutes(cluster: AnyCluster): Finding[] {
     if (isKind(manifest, GATEWAY_API, 'Gateway')) return checkGrants(object, certificatesOf(manifest));
     if (!isRoute(manifest)) return [];
     return [
-      ...gather(listAt(manifest, 'spec', 'parentRefs'), (parent) =>
-        hasVariable(cluster, manifest.metadata.namespace, JSON.stringify(parent))
-          ? []
-          : checkParent(object, parent, lookup),
-      ),
+      ...checkParents(object, lookup, cluster),
       ...checkGrants(object, backendsOf(manifest)),
       ...refusedBackends(object, lookup),
     ];

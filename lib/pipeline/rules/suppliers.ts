@@ -1,16 +1,15 @@
-import { chartsOfGroup, groupsOfChart } from '../../model/charts/known-charts';
 import { hasVariable, objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import {
   type AnyCluster,
   isRepository,
-  type Release,
   type RepositoryUnit,
   type ResolvedUnit,
   type Trace,
 } from '../../model/cluster/stages';
+import type { Subject } from '../../model/findings/finding';
 import { NOT_FETCHED } from '../../model/git/remote-source';
-import { listAt, textsAt } from '../../model/kubernetes/manifest';
+import { listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
 import { mayBringKind } from '../order/operator-kinds';
@@ -19,57 +18,16 @@ import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
 import { hasOpenGaps, mayServeOthers, publishedWith, wordsOf } from './gaps';
+import { fetchesSecrets, mayRender } from './unread-charts';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
 
 const USUAL_CLASSES =
   /^(local-path|standard(-rwo)?|premium-rwo|gp2|default|managed-csi|(microk8s-)?hostpath|do-block-storage)$/;
-const STORAGE_CHART =
-  /csi|storage|provision|volume|nfs|smb|ceph|longhorn|ebs|zfs|lvm|linstor|piraeus|portworx|trident|mayastor|fs$|config|resources|add-?on|platform/;
 /** A service mesh or OpenShift puts these into namespaces. */
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
-
-/** A well-known API group comes from its own chart, from a bundle, or from a chart whose name or values mention that. */
-export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release, group: string): boolean {
-  if (groupsOfChart(chart)) return false;
-  const usual = chartsOfGroup(group);
-  if (usual.length === 0 || hasHiddenValues || /crd|^operator$|platform|bundle/.test(chart.name)) return true;
-  const text = `${name} ${chart.name} ${chart.repository} ${JSON.stringify(Object.keys(values))}`.toLowerCase();
-  return wordsOf([...usual, group.replace(/\.\w+$/, '')].join(' ')).some((word) => text.includes(word));
-}
-
-/** Charts name their objects after the release or the chart, unless their values say otherwise. */
-function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
-  if (name === undefined) return mayBringGroup(release, group);
-  // The user sets these up, where a chart brings its own classes.
-  const isSetUp = /^(ClusterIssuer|ClusterSecretStore|IPAddressPool)$/.test(kind);
-  if (isSetUp)
-    return (
-      release.hasHiddenValues ||
-      /issuer|config|raw|resources|store|add-?on|webhook/.test(release.chart.name) ||
-      JSON.stringify(release.values).includes(`"name":"${name}"`)
-    );
-  if (kind === 'StorageClass')
-    return (
-      release.hasHiddenValues ||
-      STORAGE_CHART.test(release.chart.name) ||
-      /"(storageClasses|StorageClass)"/.test(JSON.stringify(release.values)) ||
-      wordsOf(`${release.name} ${release.chart.name}`).some((word) => name.includes(word))
-    );
-  if (namespace === undefined && kind !== 'Secret') return kind !== 'Namespace';
-  if (kind.endsWith('Repository') || release.namespace !== (namespace ?? release.namespace)) return false;
-  const values = JSON.stringify(release.values);
-  const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
-  const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
-  return (
-    !['Secret', 'ConfigMap', 'ServiceAccount'].includes(kind) ||
-    release.hasHiddenValues ||
-    values.includes(`"${name}"`) ||
-    own.some((word) => name.includes(word))
-  );
-}
 
 const allowsCreating = ({ manifest }: PlannedObject, resource: string): boolean =>
   listAt(manifest, 'rules').some(
@@ -119,15 +77,35 @@ export class Suppliers {
     return namespace !== undefined && objectsOf({ units: this.units }).some(copies);
   }
 
+  /** Such as a certificate for `${DOMAIN}-tls`, where Git does not have that variable. */
+  private mayBeNamedSo({ kind, namespace, name }: Ref): boolean {
+    const fits = (other: Ref): boolean => {
+      const [start = '', ...rest] = other.name?.split(/\$\{.*\}/) ?? [];
+      return (
+        rest.length > 0 &&
+        other.kind === kind &&
+        other.namespace === namespace &&
+        name?.startsWith(start) === true &&
+        name.endsWith(rest.join(''))
+      );
+    };
+    return (
+      this.cluster.isOpenWorld && objectsOf(this.cluster).some(({ manifest }) => objectProvides(manifest).some(fits))
+    );
+  }
+
   isOfNeighbour(ref: Ref): boolean {
     return this.ofNeighbours.has(ref);
   }
 
   /** Why it may be there, if anything speaks for that. If a kustomization leaves it out, no guess counts. */
-  whyPresent(ref: Ref, { why, leftOutFile }: Trace = {}): string | undefined {
+  whyPresent(ref: Ref, { why, leftOutFile }: Trace = {}, asker?: Subject): string | undefined {
     const { cluster, units } = this;
-    const releases = releasesOf({ units });
+    // A release cannot make what it takes its values from.
+    const isInput = listAt(asker?.manifest?.spec, 'valuesFrom').some((one) => textAt(one, 'name') === ref.name);
+    const releases = releasesOf({ units }).filter(({ origin }) => !isInput || origin.file !== asker?.origin.file);
     if (hasVariable(cluster, refKey(ref))) return 'its name has a variable';
+    if (this.mayBeNamedSo(ref)) return 'the name of an object that may be it has a variable';
     if (this.isOfNeighbour(ref)) return 'it may come from another entry';
     if (leftOutFile !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
@@ -159,7 +137,9 @@ export class Suppliers {
     if (fetcher) return `an operator may make it from the ${fetcher.manifest.kind}`;
     const bringer =
       cluster.isOpenWorld && ref.name === undefined
-        ? objectsOf({ units }).find(({ manifest }) => mayBringKind(manifest, ref))
+        ? [...objectsOf({ units }), ...releases.flatMap((release) => objectsInChart(release))].find(({ manifest }) =>
+            mayBringKind(manifest, ref),
+          )
         : undefined;
     if (bringer) return `an operator may install it for a ${bringer.manifest.kind}`;
     const isProduct = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
@@ -168,6 +148,8 @@ export class Suppliers {
       return 'an operator creates it for an object of a chart';
     // A script that creates this very Secret says more than a guess about a chart.
     if (ref.kind === 'Secret' && why !== undefined) return why;
+    const syncer = cluster.isOpenWorld && ref.kind === 'Secret' ? releases.find(fetchesSecrets) : undefined;
+    if (syncer) return `the controller of the chart ${syncer.chart.name} may fetch it`;
     if (releases.some((release) => !release.listsAll && mayRender(release, ref)))
       return 'it may come from a chart that was not read';
     const [address] = isRepository(cluster)

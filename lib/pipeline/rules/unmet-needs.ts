@@ -80,8 +80,10 @@ export function warnOfUnmet(
 ): Finding[] {
   const suppliers = unmet.length > 0 ? new Suppliers(cluster) : undefined;
   const keyOf = ({ ref }: Need): string => (ref.name === undefined ? ref.group : refKey(ref));
-  const isIdle = ({ ref, subject }: Need): boolean =>
-    cluster.isOpenWorld && ref.namespace !== undefined && at(subject.manifest, 'spec', 'replicas') === 0;
+  const isScaled = (workload: Manifest | undefined): boolean =>
+    objectsOf(cluster).some(({ manifest }) => at(manifest.spec, 'scaleTargetRef', 'name') === workload?.metadata.name);
+  const isIdle = ({ ref, subject: { manifest } }: Need): boolean =>
+    cluster.isOpenWorld && ref.namespace !== undefined && at(manifest, 'spec', 'replicas') === 0 && !isScaled(manifest);
   return uniqueBy([...unmet.filter((need) => !isIdle(need)), ...unmet.filter(isIdle)], keyOf).flatMap((need) => {
     const { ref, by } = need;
     if (`${ref.namespace ?? ''}${ref.name ?? ''}`.includes('ENC[')) {
@@ -109,7 +111,7 @@ export function warnOfUnmet(
         : undefined;
     const why =
       nearGroup(ref, providers) === undefined
-        ? (suppliers?.whyPresent(ref, trace) ??
+        ? (suppliers?.whyPresent(ref, trace, need.subject) ??
           byOperator ??
           inForeignNamespace ??
           encryptedBeside(need, cluster) ??

@@ -1,0 +1,53 @@
+import { chartsOfGroup, groupsOfChart } from '../../model/charts/known-charts';
+import type { Release } from '../../model/cluster/stages';
+import type { Ref } from '../../model/kubernetes/ref';
+import { wordsOf } from './gaps';
+
+// What a chart may bring, going by its name and its values alone.
+
+const STORAGE_CHART =
+  /csi|storage|provision|volume|nfs|smb|ceph|longhorn|ebs|zfs|lvm|linstor|piraeus|portworx|trident|mayastor|fs$|config|resources|add-?on|platform/;
+
+/** A well-known API group comes from its own chart, from a bundle, or from a chart whose name or values mention that. */
+export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release, group: string): boolean {
+  if (groupsOfChart(chart)) return false;
+  const usual = chartsOfGroup(group);
+  if (usual.length === 0 || hasHiddenValues || /crd|^operator$|platform|bundle/.test(chart.name)) return true;
+  const text = `${name} ${chart.name} ${chart.repository} ${JSON.stringify(Object.keys(values))}`.toLowerCase();
+  return wordsOf([...usual, group.replace(/\.\w+$/, '')].join(' ')).some((word) => text.includes(word));
+}
+
+/** Charts name their objects after the release or the chart, unless their values say otherwise. */
+export function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
+  if (name === undefined) return mayBringGroup(release, group);
+  // The user sets these up, where a chart brings its own classes.
+  const isSetUp = /^(ClusterIssuer|ClusterSecretStore|IPAddressPool)$/.test(kind);
+  if (isSetUp)
+    return (
+      release.hasHiddenValues ||
+      /issuer|config|raw|resources|store|add-?on|webhook/.test(release.chart.name) ||
+      JSON.stringify(release.values).includes(`"name":"${name}"`)
+    );
+  if (kind === 'StorageClass')
+    return (
+      release.hasHiddenValues ||
+      STORAGE_CHART.test(release.chart.name) ||
+      /"(storageClasses|StorageClass)"|"storageClass":\{/.test(JSON.stringify(release.values)) ||
+      wordsOf(`${release.name} ${release.chart.name}`).some((word) => name.includes(word))
+    );
+  if (namespace === undefined && kind !== 'Secret') return kind !== 'Namespace';
+  if (kind.endsWith('Repository') || release.namespace !== (namespace ?? release.namespace)) return false;
+  const values = JSON.stringify(release.values);
+  const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
+  const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
+  return (
+    !['Secret', 'ConfigMap', 'ServiceAccount'].includes(kind) ||
+    release.hasHiddenValues ||
+    values.includes(`"${name}"`) ||
+    own.some((word) => name.includes(word))
+  );
+}
+
+/** Such a controller makes Secrets from a vault, with no object in Git that asks for them. */
+export const fetchesSecrets = ({ chart }: Release): boolean =>
+  /lockbox|kubernetes-secrets$|secrets?-sync/.test(chart.name);
