@@ -111,11 +111,9 @@ export function traceOf(
   const byHand = files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace() ?? makesAnyProject();
   if (byHand !== undefined)
     return { why: `${repository.display(byHand)} seems to create it`, manifest: definitionIn(ref, byHand, texts) };
-  const [note] =
-    [...texts.all].find(
-      ([file, text]) =>
-        ref.kind === 'Secret' && text.includes(name) && !isNeverRun(file) && saysMadeByHand(ref, file, text),
-    ) ?? [];
+  const saysSo = ([file, text]: [string, string]): boolean =>
+    text.includes(name) && !isNeverRun(file) && saysMadeByHand(ref, file, text);
+  const note = ref.kind === 'Secret' ? [...texts.all].find(saysSo)?.[0] : undefined;
   if (note !== undefined) return { why: `${repository.display(note)} says that it is made by hand` };
   const [unused] = holders.filter((file) => !isSetAside(file));
   return unused === undefined

@@ -122,18 +122,20 @@ function passedOverFolders(
 
 /** A spare copy of what the cluster gets from another file, or a bare Namespace that the engine creates. */
 function isSpare(file: string, kustomization: string, units: readonly RepositoryUnit[], texts: Texts): boolean {
-  const [documents, [own]] = [texts.documentsIn(file), texts.documentsIn(kustomization)];
+  const documents = texts.documentsIn(file);
+  if (documents.length === 0) return false;
+  const [own] = texts.documentsIn(kustomization);
   const isThere = (document: unknown): boolean => {
     const [kind, name = ''] = [at(document, 'kind'), textAt(document, 'metadata', 'name')];
     const namespace = textAt(own, 'namespace') ?? textAt(document, 'metadata', 'namespace');
     const isBare = kind === 'Namespace' && Object.keys(at(document, 'metadata') ?? {}).length === 1;
-    const isSame = ({ manifest: { metadata, ...other } }: PlannedObject): boolean =>
-      other.kind === kind && metadata.name === name && metadata.namespace === namespace;
+    const isSame = ({ manifest }: PlannedObject): boolean =>
+      manifest.kind === kind && manifest.metadata.name === name && manifest.metadata.namespace === namespace;
     return units.some(
       ({ objects, policy }) => objects.some(isSame) || (isBare && policy.createsNamespaces.includes(name)),
     );
   };
-  return documents.length > 0 && documents.every(isThere);
+  return documents.every(isThere);
 }
 
 export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {

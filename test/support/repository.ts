@@ -26,6 +26,13 @@ export async function check(files: Fixture) {
   };
 }
 
+/** As a bare "keelson check" does, which searches for the entries. */
+export async function search(files: Fixture, path = '') {
+  const root = write(files);
+  const report = await checkRepository(join(root, path), { root });
+  return { ...report, codes: report.findings.map(({ severity, code }) => `${severity} ${code}`) };
+}
+
 export const oneApp = (objects: object[], ...more: object[]): Fixture => ({
   'apps/all.yaml': [application('shop', 0, [folder('shop'), ...more])],
   'shop/all.yaml': objects,

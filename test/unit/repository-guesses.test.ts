@@ -1,13 +1,6 @@
 // What check puts down to content that it has not read, and what it must not.
-import { checkRepository } from '../../lib/workflows/check';
 import { application, chartSource, folder, type Fixture, kustomization, object, URL } from '../lab/repository';
-import { write } from '../support/repository';
-
-async function search(files: Fixture) {
-  const root = write(files);
-  const { findings } = await checkRepository(root, { root });
-  return { findings, codes: findings.map(({ severity, code }) => `${severity} ${code}`) };
-}
+import { search } from '../support/repository';
 
 const besideChart = (chart: string, objects: object[], helm?: object): Fixture => ({
   'root.yaml': [application('first', 0, [chartSource(chart, helm)]), application('shop', 1, [folder('shop')])],

@@ -1,5 +1,4 @@
 // What counts as supplying a need in a repository, and what only looks as if it did.
-import { checkRepository } from '../../lib/workflows/check';
 import {
   application,
   chartSource,
@@ -10,17 +9,14 @@ import {
   kustomization,
   object,
 } from '../lab/repository';
-import { write } from '../support/repository';
+import { search as searchFiles } from '../support/repository';
 
-async function search(objects: object[], more: Fixture = {}, ...sources: object[]) {
-  const root = write({
+const search = (objects: object[], more: Fixture = {}, ...sources: object[]) =>
+  searchFiles({
     'root.yaml': [application('shop', 0, [folder('shop'), ...sources])],
     'shop/all.yaml': objects,
     ...more,
   });
-  const { findings, unchecked } = await checkRepository(root, { root });
-  return { findings, unchecked, codes: findings.map(({ severity, code }) => `${severity} ${code}`) };
-}
 
 const workload = (kind: string, name: string, spec: object = {}, container: object = {}) =>
   object('apps/v1', kind, name, 'default', {

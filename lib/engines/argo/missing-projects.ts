@@ -53,14 +53,16 @@ export function missingProject(
 
 /** The project is in Git, but only below the Application that needs it. */
 export function lateProject(application: PlannedObject, name: string, cluster: RepositoryCluster): Finding[] {
+  if (name === 'default') return [];
   const { units, neighbours = [] } = cluster;
   const childrenOf = (parent: RepositoryUnit): RepositoryUnit[] => units.filter((unit) => unit.parent === parent.name);
+  const below = reachable(units.filter(({ sync }) => sync === application.manifest).flatMap(childrenOf), childrenOf);
+  if (below.size === 0) return [];
   const holders = [...units, ...neighbours].filter(({ objects }) =>
     objects.some(({ manifest }) => isKind(manifest, ARGO_API, 'AppProject') && manifest.metadata.name === name),
   );
-  const below = reachable(units.filter(({ sync }) => sync === application.manifest).flatMap(childrenOf), childrenOf);
   const [holder] = holders;
-  if (!holder || name === 'default' || !holders.every((unit) => below.has(unit))) return [];
+  if (!holder || !holders.every((unit) => below.has(unit))) return [];
   if (cluster.filesWith?.(APPLIES_PROJECTS).length) return [];
   const message = `${describeObject(application.manifest)} is in the project "${name}", which "${holder.name}" creates only afterwards. On a new cluster each waits for the other.`;
   const fix = 'Put the Application into the project "default", or apply that AppProject together with it.';

@@ -128,8 +128,9 @@ export class Sources {
   treeOf(source: ExternalSource, path: string, isEvidence = true): Tree | undefined {
     if (source.type !== 'git') return this.remotes.treeOf(source, path);
     if (path !== '.' && isEvidence) this.learn([{ ...source, path }]);
-    const own = this.remotes.given(source.url) ?? (this.isOwnUrl(source) ? this.repository : undefined);
-    if (own && this.isOwnUrl(source)) this.branchesRead.add(source.revision.replace('refs/heads/', ''));
+    const isOwn = this.isOwnUrl(source);
+    const own = this.remotes.given(source.url) ?? (isOwn ? this.repository : undefined);
+    if (isOwn) this.branchesRead.add(source.revision.replace('refs/heads/', ''));
     return own ?? this.remotes.treeOf(source, path) ?? this.copyOf(source);
   }
 

@@ -1,6 +1,7 @@
 import { collecting } from '../findings/finding';
 import { at, groupOf, isRecord, listAt, type Manifest, textAt } from '../kubernetes/manifest';
 import { readGoYaml } from '../text/yaml-go';
+import { isEncryptedValue } from './ciphertext';
 import { hintOf, type NameHint } from './names';
 import { HIDDEN, isLiteral, isSecretUnder, mayHoldSecret, secretsInText, suspectsInText } from './text';
 
@@ -142,7 +143,7 @@ export function clearSecretsIn(value: Scalar, context: Context): string[] {
   // A small number is a count or a switch.
   if (typeof value === 'number') return says === 'secret' && !context.ofEntries && value > 999 ? [String(value)] : [];
   // Base64 may happen to end in "Pw=".
-  if (value.startsWith('ENC[')) return [];
+  if (isEncryptedValue(value)) return [];
   const inner = opened(value);
   if (inner) return clearSecrets(inner, { ...TOP, isPointer: context.isPointer }).map(({ secret }) => secret);
   const text = value.trim();

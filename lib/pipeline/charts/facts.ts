@@ -30,9 +30,8 @@ function mayMakeThem(manifests: readonly Manifest[]): boolean {
     textsAt(rule, 'verbs').some((one) => ['create', '*'].includes(one));
   const bindsOther = ({ roleRef }: Manifest): boolean =>
     roleRef !== undefined && !roles.some(({ metadata }) => metadata.name === textAt(roleRef, 'name'));
-  return roles.some(
-    (role) => role.aggregationRule !== undefined || listAt(role.rules).some(allows) || manifests.some(bindsOther),
-  );
+  const isAllowed = roles.some((role) => role.aggregationRule !== undefined || listAt(role.rules).some(allows));
+  return isAllowed || (roles.length > 0 && manifests.some(bindsOther));
 }
 
 export const isInCrdsFolder = ({ template }: Pick<ChartObject, 'template'>): boolean =>

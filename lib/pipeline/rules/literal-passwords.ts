@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { documentIn } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
@@ -11,6 +10,7 @@ import { memoized } from '../../model/memo';
 import { secretDataOf } from '../../model/secrets/hide';
 import { type ClearSecret, clearSecrets, helmValuesOf } from '../../model/secrets/values';
 import { isMadeUp } from '../../model/text/made-up';
+import { shortHash } from '../../model/text/names';
 import { aboutValue } from '../charts/objects';
 import { Providers } from '../order/providers';
 import { listText } from '../schemas/wording';
@@ -94,7 +94,7 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     if (cluster.source === 'code') return [finding];
     // A template, the sync that it makes and the release all show one line. Each environment has a copy.
     const once = withCause(finding, `${finding.file ?? what} ${paths.join()}`);
-    return [linked(once, 'password', createHash('sha256').update(JSON.stringify(found)).digest('hex').slice(0, 6))];
+    return [linked(once, 'password', shortHash(JSON.stringify(found)).slice(0, 6))];
   };
   return gather(cluster.units, (unit) => [
     ...unit.releases.flatMap((release) =>

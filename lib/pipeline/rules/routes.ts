@@ -111,8 +111,8 @@ function checkParents(route: PlannedObject, lookup: Lookup, cluster: AnyCluster)
       ? []
       : checkParent(route, parent, lookup),
   );
-  const isServed =
-    cluster.isOpenWorld && parents.some((parent) => attachedListeners(route.manifest, parent, lookup).length > 0);
+  if (findings.length === 0 || !cluster.isOpenWorld) return findings;
+  const isServed = parents.some((parent) => attachedListeners(route.manifest, parent, lookup).length > 0);
   return isServed ? findings.map((finding) => lowered(finding, 'another of its parentRefs does fit')) : findings;
 }
 

@@ -57,6 +57,11 @@ function writeLocks(locks: RunSettings['locks'] = new Map(), folder: string): Ap
   return Object.fromEntries(copies.map(([file, copy]) => [file, copy]));
 }
 
+export interface Ending {
+  readonly status: number | null;
+  readonly error?: Error;
+}
+
 /** One run of the app: what it is asked, and the folder in which it answers. */
 export class AppCall {
   private readonly folder = mkdtempSync(join(tmpdir(), 'keelson-'));
@@ -74,7 +79,7 @@ export class AppCall {
   }
 
   /** For an app that has ended. */
-  trees({ status, error }: { readonly status: number | null; readonly error?: Error }): AppTree[] {
+  trees({ status, error }: Ending): AppTree[] {
     const trees = treesIn(this.folder, status !== 0);
     if (trees.some(({ findings }) => hasErrors(findings))) return trees;
     if (status !== 0) {

@@ -4,16 +4,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { LIBRARY } from '../../library';
-import { AppCall, type AppTree, type RunSettings } from './app';
+import { AppCall, type AppTree, type Ending, type RunSettings } from './app';
 import { appCommand, fileOfUsual, quickCommand } from './app-command';
 import { SUCCESS_PIPE } from './hand-over';
 
 const STANDBY = join(LIBRARY, 'standby.js');
-
-interface Ending {
-  readonly status: number | null;
-  readonly error?: Error;
-}
 
 /** An app that has been started ahead of its run, and has loaded its libraries by then. */
 export class WaitingApp {

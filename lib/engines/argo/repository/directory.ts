@@ -32,7 +32,9 @@ export function addDirectory(
     const glob = textAt(settings, field)?.replace(/^\{([^,]*)\}$/, '$1');
     return glob ? matchesAcrossFolders(posix.relative(folder, path), glob) : undefined;
   };
-  const [others, before] = [[] as string[], content.objects.length + content.findings.length + content.unread.length];
+  const countOutcomes = (): number => content.objects.length + content.findings.length + content.unread.length;
+  const before = countOutcomes();
+  let hasValues = false;
   for (const path of filesBelow(
     tree,
     folder,
@@ -43,7 +45,7 @@ export function addDirectory(
     if (file.endsWith('.jsonnet')) content.skip(file, 'check does not evaluate Jsonnet');
     if (!/\.(ya?ml|json)$/.test(file)) continue;
     const cause = strayCause(file, collecting([], () => content.repository.text(file)) ?? '');
-    if (/^values.*\.ya?ml$|[-.]values\.ya?ml$/.test(posix.basename(file))) others.push(file);
+    if (/^values.*\.ya?ml$|[-.]values\.ya?ml$/.test(posix.basename(file))) hasValues = true;
     if (cause === undefined) addPlainFile(file, content);
     else {
       content.files.add(file);
@@ -53,12 +55,7 @@ export function addDirectory(
       );
     }
   }
-  if (
-    !isOnlySource ||
-    others.length === 0 ||
-    content.objects.length + content.findings.length + content.unread.length > before
-  )
-    return;
+  if (!isOnlySource || !hasValues || countOutcomes() > before) return;
   const message = `Argo CD applies nothing from ${tree.origin(folder)}, which has Helm values but neither a chart nor an object.`;
   content.findings.push(
     withCause(
