@@ -5,9 +5,9 @@ import { Repository } from '../io/source/tree';
 import { NOT_LOCKED } from '../model/charts/not-locked';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
-import { aboutFile, error, type Finding, type Subject } from '../model/findings/finding';
+import { aboutFile, error, type Finding, type Subject, type Unchecked } from '../model/findings/finding';
 import { NOT_FETCHED } from '../model/git/remote-source';
-import { isWithin } from '../model/text/paths';
+import { foldersAbove, isWithin } from '../model/text/paths';
 import { isInForm, isSetAside } from '../model/text/unused-paths';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
@@ -72,6 +72,21 @@ function unreachedFiles(unreached: readonly string[], all: number, subject: Subj
     message,
     `List the entries in ${SETTINGS_FILE}. If a folder is published as an artifact, name it with --source URL=FOLDER. If those files are unused, suppress this.`,
   );
+}
+
+/** The largest folders in `scope` of which no file was read, and the unread files beside those that were. */
+export function unreachedParts(
+  read: readonly ReadEntry[],
+  scope: string,
+  { texts, repository }: OpenRepository,
+): Unchecked[] {
+  const used = new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
+  const partOf = (file: string): string =>
+    foldersAbove(file)
+      .filter((folder) => !used.has(folder) && isWithin(scope, folder))
+      .sort((a, b) => a.length - b.length)[0] ?? file;
+  const parts = new Set(filesWithObjects(texts, scope).flatMap((file) => (used.has(file) ? [] : partOf(file))));
+  return [...parts].map((part) => ({ what: repository.display(part), why: 'no entry leads there' }));
 }
 
 /** `scope` is set if the entries are meant to be all those in that folder. */

@@ -2,11 +2,11 @@ import { realpathSync } from 'node:fs';
 import { ENGINES } from '../engines/index';
 import { idlePatches } from '../io/source/patch-marks';
 import type { RepositoryCluster } from '../model/cluster/stages';
-import { aboutFile, error, type Finding } from '../model/findings/finding';
+import { aboutFile, error, type Finding, type Unchecked } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import type { Ref } from '../model/kubernetes/ref';
 import { portablePath } from '../model/text/paths';
-import { type Coverage, coverageOf } from './coverage';
+import { type Coverage, coverageOf, unreachedParts } from './coverage';
 import { crdFinder } from './crds';
 import { readEntriesAt } from './discover';
 import { type Opening, openRepository, type OpenRepository } from './open';
@@ -26,6 +26,7 @@ export interface LoadedRepository {
   /** Those of all entries. */
   readonly clusters: readonly RepositoryCluster[];
   readonly findings: readonly Finding[];
+  readonly unchecked: readonly Unchecked[];
   readonly coverage: Coverage;
   /** The entries were searched for. */
   readonly isSearch: boolean;
@@ -105,5 +106,6 @@ export async function loadRepository(
         "Pass a cluster's folder, or the file of a root Application.",
       ),
     );
-  return { opened, entries, clusters, findings, coverage, isSearch };
+  const unchecked = isSearch ? unreachedParts(entries, scope, opened) : [];
+  return { opened, entries, clusters, findings, unchecked, coverage, isSearch };
 }

@@ -95,6 +95,7 @@ export async function checkRepository(path: string, options: ReadOptions = {}): 
   const review = joinReviews([
     { findings: [...unsuppressed(loaded.findings, clusters), ...findings], unchecked, objects: 0 },
     ...reviews,
+    { findings: [], unchecked: loaded.unchecked, objects: 0 },
   ]);
   const byEntry = entries.map((read, index) => ({
     entry: repository.display(read.entry.path),

@@ -81,7 +81,12 @@ export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Fi
   const providers = new Providers(cluster);
   const unmet: Need[] = [];
   const findings = all.flatMap(({ object, reference }) => {
-    const { ref } = reference;
+    const { ref, key } = reference;
+    if (isMask(ref.name ?? '') || isMask(key ?? ''))
+      unchecked.push({
+        what: `a reference of ${describeObject(object.manifest)} to a ${ref.kind ?? ''}`,
+        why: 'the chart makes its name or key from a random or secret value',
+      });
     if (isMask(ref.name ?? '') || isClaimOfStatefulSet(ref, cluster)) return [];
     const isMeant = (other: Ref): boolean => other.kind === ref.kind && other.name === ref.name;
     const found = ref.namespace === undefined ? providers.all.filter((by) => isMeant(by.ref)) : providers.of(ref);
