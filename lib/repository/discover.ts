@@ -88,6 +88,12 @@ async function readCandidates(
     !repository.kindOf(posix.join(path, 'flux-system')) &&
     [...own].every((file) => outer.files.has(file));
   read = read.filter((one) => !read.some((outer) => isPartOf(one, outer)));
+  // A sync that was taken off its folder's list, and whose files are gone, is left over.
+  const isLeftOver = ({ entry, findings }: ReadEntry): boolean =>
+    entry.isLeftOff === true &&
+    findings.some(({ code }) => code === 'missing-file') &&
+    read.some((other) => other.entry.path === posix.dirname(entry.path));
+  read = read.filter((one) => !isLeftOver(one));
   // By its text, a form that a script fills in may seem to lead to the real roots.
   const deadEnds = read.flatMap((one) => (one.entry.isPartial && one.files.size === 1 ? one.entry.path : []));
   if (deadEnds.length > 0) for (const entry of findCandidates(survey, opened, deadEnds).roots) await add(entry);

@@ -4,10 +4,9 @@ import { releasesOf } from '../model/cluster/queries';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { reachable } from '../model/collections';
 import type { Finding, Unchecked } from '../model/findings/finding';
-import { isRecord, mergeValues } from '../model/kubernetes/manifest';
 import { isMadeUp, MADE_UP } from '../model/text/made-up';
 import { isWithin } from '../model/text/paths';
-import { openTemplates } from './open-values';
+import { knownValues, openTemplates } from './open-values';
 import { ENTRY } from './reconcile';
 
 // Keelson renders some charts with values of its own making. What is wrong only with those is not the user's mistake.
@@ -31,8 +30,7 @@ function templatesLackingValues(
   return units.flatMap(({ name: unit, releases }) =>
     releases.flatMap(({ hasHiddenValues, local: { folder } = {}, values }) => {
       if (!hasHiddenValues || folder === undefined) return [];
-      const known = mergeValues(texts.documentsIn(posix.join(folder, 'values.yaml')).find(isRecord), values);
-      return openTemplates(folder, known, texts).map((file) => ({
+      return openTemplates(folder, knownValues(folder, values, texts), texts).map((file) => ({
         unit,
         file: texts.repository.display(file),
         name: posix.relative(folder, file),
@@ -57,13 +55,12 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], texts: T
   const folders = releasesOf({ units }).flatMap(({ local }) =>
     local?.folder === undefined ? [] : texts.repository.display(local.folder),
   );
-  const templates = templatesLackingValues(
-    all.filter(({ name }) => !names.has(name)),
-    texts,
-  );
+  const lacking = templatesLackingValues(all, texts);
+  const templates = lacking.filter(({ unit }) => !names.has(unit));
   return {
     mayExplain: ({ code, path = '', file, message }) =>
       (names.has(path) && QUOTES_STAND_IN.test(message)) ||
+      (code === 'plaintext-secret' && lacking.some((one) => one.unit === path && one.file === file)) ||
       (DEPENDS_ON_VALUES.test(code) &&
         ((code !== 'missing-file' && path !== ENTRY && names.has(path)) ||
           templates.some((one) => one.unit === path && (one.file === file || message.includes(`/${one.name}:`))) ||

@@ -1,6 +1,7 @@
-import type { Texts } from '../io/source/texts';
+import { holdsObjects, type Texts } from '../io/source/texts';
 import { groupsOfChart, lacksKind } from '../model/charts/known-charts';
 import type { Ref } from '../model/kubernetes/ref';
+import { wordPattern } from '../model/text/names';
 import { isGuide } from '../model/text/unused-paths';
 
 // Whether a script, a guide or a Terraform file tells somebody to make an object.
@@ -33,12 +34,27 @@ const capturesOf = (text: string, pattern: RegExp): string[] =>
 const BY_HAND =
   /\b(manual(ly|mente)|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|create secret|not (in|committed to) git)\b/i;
 
-export const wordPattern = (name: string): string => `(?<!\\w|(?<!:)-)${name.replace(/\W/g, '\\$&')}(?![-\\w])`;
-
 /** A sentence of a guide or a comment that has the name, and says that somebody makes it. */
 export function saysMadeByHand({ name = '' }: Ref, file: string, text: string): boolean {
   const lines = text.match(new RegExp(`^.*${wordPattern(name)}.*`, 'gm')) ?? [];
+  // A comment beside the workload need not repeat the name.
+  const isBeside = (comment: string): boolean => /\bsecrets?\b/i.test(comment) && BY_HAND.test(comment);
+  if (lines.length > 0 && holdsObjects(file, text) && text.match(/(?<=^|\s)#.*/gm)?.some(isBeside)) return true;
   return name.includes('-') && lines.some((line) => BY_HAND.test(isGuide(file) ? line : line.replace(/^[^#]*/, '')));
+}
+
+/** How many characters one step of a script or a guide reaches. */
+const STEP = 250;
+
+export const APPLIES = /(\b(kubectl|oc|k|kc)|\$\{?\w+\}?"?)( \S+){0,4} (apply|create|replace) /;
+
+/** Whatever makes the object, the step that puts it on the cluster has its name in it or right beside it. */
+export function namesBesideCommand({ name = '', kind = '' }: Ref, text: string): boolean {
+  if (!/^(Secret|ConfigMap|Service)$/.test(kind) || !name.includes('-')) return false;
+  const parts = text.split(name);
+  return parts
+    .slice(1)
+    .some((after, index) => APPLIES.test(`${parts[index]?.slice(-STEP) ?? ''}${name}${after.slice(0, STEP)}`));
 }
 
 /** A namespace often has an everyday word for its name, so the command must have that name or a variable. */
@@ -92,10 +108,12 @@ export function installedByHand({ group, kind = '', name }: Ref, texts: Texts): 
   const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
   const isOfProject = (address: string): boolean =>
     name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
-  return texts.find(/helm (install|upgrade)|"helm_release"|chartname:|cilium install|kubectl .*https:/).find((file) => {
-    const text = texts.all.get(file) ?? '';
-    return capturesOf(text, INSTALLED_CHART).some(brings) || capturesOf(text, INSTALLED_ADDRESS).some(isOfProject);
-  });
+  return texts
+    .find(/helm (install|upgrade)|"helm_release"|chartname:|cilium install|kubectl (apply|create|kustomize)/)
+    .find((file) => {
+      const text = (texts.all.get(file) ?? '').replace(/\\\r?\n/g, ' ');
+      return capturesOf(text, INSTALLED_CHART).some(brings) || capturesOf(text, INSTALLED_ADDRESS).some(isOfProject);
+    });
 }
 
 /** k3s installs Traefik and a controller for Helm charts by itself. */

@@ -16,7 +16,7 @@ import type { ReadOptions } from './settings';
 import { withoutSharedValues } from './shared-values';
 import { lackingRecipients } from './sops-rules';
 import { misdirectedRoots } from './starts';
-import { traceOf, unplacedTwinOf } from './traces';
+import { applierOf, traceOf, unplacedTwinOf } from './traces';
 import { unlistedFiles } from './unlisted';
 import { unreachedSecrets } from './unreached-secrets';
 
@@ -54,8 +54,10 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
     ].flatMap(({ units }) => units),
     mayShare,
     engineUnits: cluster.destination ? read.clusters.find(({ destination }) => !destination)?.units : undefined,
-    traceOf: (ref: Ref) =>
-      (isBase ? unplacedTwinOf(ref, files, opened) : undefined) ?? traceOf(ref, files, opened, isOfOtherCluster),
+    traceOf: (ref: Ref, file?: string) =>
+      (isBase ? unplacedTwinOf(ref, files, opened) : undefined) ??
+      (file === undefined ? undefined : applierOf(file, files, opened)) ??
+      traceOf(ref, files, opened, isOfOtherCluster),
     isStillServed: (manifest: Manifest) =>
       ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts, files)),
     filesWith: (pattern: RegExp) => opened.texts.find(pattern),

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import type { Texts } from '../io/source/texts';
-import { at, mergeValues, type Values } from '../model/kubernetes/manifest';
-import { madeUp } from '../model/text/made-up';
+import type { ReleaseSpec } from '../model/cluster/spec';
+import { at, isRecord, mergeValues, type Values } from '../model/kubernetes/manifest';
+import { isMadeUp, madeUp } from '../model/text/made-up';
 import { isWithin } from '../model/text/paths';
 import { type Action, actionsOf, type Term } from '../pipeline/charts/go-template';
 
@@ -14,7 +15,11 @@ const pathsIn = ({ pipeline }: Action): string[] =>
 
 /** It writes a value as text, with nothing to take its place. */
 const printsPlainly = ({ keyword, variables, pipeline }: Action): boolean =>
-  !keyword && variables.length === 0 && wordsOf(pipeline).every((word) => /^([$.].*|s?quote|required|".*)$/.test(word));
+  !keyword &&
+  variables.length === 0 &&
+  wordsOf(pipeline).every((word) => /^([$.].*|s?quote|required|n?indent|b64enc|trim|\d+|".*)$/.test(word));
+
+const isUnset = (value: unknown): boolean => value === '' || (typeof value === 'string' && isMadeUp(value));
 
 /** The paths of the values that these actions use with no test or default, and that `known` leaves empty. */
 function unsetIn(actions: readonly Action[], known: Values | undefined, uses: (action: Action) => boolean): string[] {
@@ -22,7 +27,7 @@ function unsetIn(actions: readonly Action[], known: Values | undefined, uses: (a
   return actions
     .filter(uses)
     .flatMap(pathsIn)
-    .filter((path) => !tested.has(path) && (at(known, ...path.split('.')) ?? '') === '');
+    .filter((path) => !tested.has(path) && isUnset(at(known, ...path.split('.')) ?? ''));
 }
 
 const templatesOf = (chart: string, texts: Texts): [string, string][] =>
@@ -45,4 +50,16 @@ export function openValues(chart: string, defaults: Values | undefined, texts: T
       (path) => path.split('.').reduceRight<unknown>((inner, key) => ({ [key]: inner }), madeUp(path)) as Values,
     ),
   );
+}
+
+/** All that is known of the values of a chart in the repository. */
+export const knownValues = (folder: string, values: Values, texts: Texts): Values =>
+  mergeValues(texts.documentsIn(posix.join(folder, 'values.yaml')).find(isRecord), values);
+
+/** One template that fails without an encrypted value would otherwise hide all the others. */
+export function withStandIns(release: ReleaseSpec, texts: Texts): ReleaseSpec {
+  const { hasHiddenValues, local: { folder } = {}, values } = release;
+  return hasHiddenValues && folder !== undefined
+    ? { ...release, values: mergeValues(values, openValues(folder, knownValues(folder, values, texts), texts)) }
+    : release;
 }

@@ -28,7 +28,9 @@ const NAMED = /(?<=(?:\b(?:namespace|ns)|\s-n)[\s"':=]{1,20}|kubernetes_namespac
 
 /** The API groups of the projects whose manifests a script takes from GitHub. */
 function groupsInAddresses(text: string): readonly string[] {
-  const projects = text.match(/(?<=https:\/\/[\w.]*github\w*\.com\/[-\w]+\/)[-\w]+(?=\/\S+\.ya?ml)/g) ?? [];
+  const projects =
+    text.replace(/\{\{.*?\}\}/g, '_').match(/(?<=https:\/\/[\w.]*github\w*\.com\/[-\w]+\/)[-\w]+(?=\/\S+\.ya?ml)/g) ??
+    [];
   return projects.flatMap((name) =>
     name === 'gateway-api'
       ? GATEWAY_API
@@ -43,9 +45,11 @@ const OF_CLUSTER_TOOL =
 function byClusterTool(texts: Texts, cluster: AnyCluster): RepositoryCluster['seemsPreinstalled'] {
   const file = [...texts.all.keys()].find((one) => /^clusters\/[^/]+\/clusterenv\.yaml$/.test(one));
   if (file === undefined) return [];
-  return releasesOf(cluster)
+  const kinds = releasesOf(cluster)
     .filter(({ chart }) => OF_CLUSTER_TOOL.test(chart.name))
-    .flatMap(({ provides }) => provides.map(({ ref }) => ({ ref, file: `the tool that reads ${file}` })));
+    .flatMap(({ provides }) => provides.map(({ ref }) => ref));
+  const settings = Ref.configMap('flux-system', 'cluster-config');
+  return [...kinds, settings].map((ref) => ({ ref, file: `the tool that reads ${file}` }));
 }
 
 /** The kinds and namespaces that the repository's own installers seem to create. */

@@ -6,15 +6,17 @@ import { collecting } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
+import { wordPattern } from '../model/text/names';
 import { isNeverRun, isSetAside } from '../model/text/unused-paths';
 import { objectProvides } from '../pipeline/order/provides';
 import {
+  APPLIES,
   comesWithK3s,
   installedByHand,
   mayCreate,
+  namesBesideCommand,
   saysMadeByHand,
   withoutYamlComments,
-  wordPattern,
 } from './instructions';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
@@ -43,6 +45,26 @@ export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }
   return [...applied].some(isUnplaced) ? { why: 'whatever applies the entry may put it in that namespace' } : undefined;
 }
 
+/** A script or a guide that applies objects, and names the file or its folder. */
+export function applierOf(
+  file: string,
+  applied: ReadonlySet<string>,
+  { texts, repository }: OpenRepository,
+): Trace | undefined {
+  const names = [
+    posix.basename(file),
+    ...posix
+      .dirname(file)
+      .split('/')
+      .slice(-1)
+      .map((folder) => `/${folder}`),
+  ];
+  const found = texts
+    .find(APPLIES)
+    .find((one) => !applied.has(one) && !isNeverRun(one) && names.some((name) => texts.all.get(one)?.includes(name)));
+  return found === undefined ? undefined : { why: `${repository.display(found)} may apply it by hand` };
+}
+
 /** `applied` are the files that the cluster's entry leads to. */
 export function traceOf(
   ref: Ref,
@@ -51,7 +73,7 @@ export function traceOf(
   isOfOtherCluster: (file: string) => boolean,
 ): Trace | undefined {
   const { name } = ref;
-  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', isThereFirst: true };
+  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', isDefault: true };
   const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
   if (byGuide !== undefined) return { why: `${repository.display(byGuide)} seems to install it` };
   if (name === undefined) return undefined;
@@ -115,6 +137,13 @@ export function traceOf(
     text.includes(name) && !isNeverRun(file) && saysMadeByHand(ref, file, text);
   const note = ref.kind === 'Secret' ? [...texts.all].find(saysSo)?.[0] : undefined;
   if (note !== undefined) return { why: `${repository.display(note)} says that it is made by hand` };
+  const isInStep = (file: string): boolean =>
+    !holdsObjects(file, texts.all.get(file) ?? '') &&
+    !applied.has(file) &&
+    !isNeverRun(file) &&
+    namesBesideCommand(ref, texts.all.get(file) ?? '');
+  const step = ref.kind === 'Namespace' ? undefined : texts.find(APPLIES).find(isInStep);
+  if (step !== undefined) return { why: `${repository.display(step)} names it beside a command that applies objects` };
   const [unused] = holders.filter((file) => !isSetAside(file));
   return unused === undefined
     ? undefined

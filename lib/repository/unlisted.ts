@@ -106,7 +106,9 @@ function passedOverFolders(
       repository.list(parent).flatMap((inner) => {
         const folder = posix.join(parent, inner);
         if (used.has(folder) || repository.kindOf(folder) !== 'folder' || isSetAside(`${inner}/`)) return [];
-        const files = filesWithObjects(texts, folder).filter((file) => !isNamedAsForm(file) && !isForm(file, texts));
+        const files = filesWithObjects(texts, folder).filter(
+          (file) => !isNamedAsForm(file) && !isForm(file, texts) && !isSpare(file, '', [], texts),
+        );
         if (
           files[0] === undefined ||
           !files.every((file) => isPlain(posix.dirname(file)) && !chartAround(file, repository)) ||
@@ -120,22 +122,27 @@ function passedOverFolders(
     );
 }
 
-/** A spare copy of what the cluster gets from another file, or a bare Namespace that the engine creates. */
+/** Somebody runs these once, when there is a need. */
+const RUN_ONCE = /^(Job|Pod|\w*Restore|Backup)$/;
+
+/** A file that is not meant to be listed: a variant of what the cluster gets, something to run once, or a bare Namespace that the engine creates. */
 function isSpare(file: string, kustomization: string, units: readonly RepositoryUnit[], texts: Texts): boolean {
   const documents = texts.documentsIn(file);
   if (documents.length === 0) return false;
+  if (documents.some((document) => RUN_ONCE.test(textAt(document, 'kind') ?? ''))) return true;
   const [own] = texts.documentsIn(kustomization);
   const isThere = (document: unknown): boolean => {
     const [kind, name = ''] = [at(document, 'kind'), textAt(document, 'metadata', 'name')];
     const namespace = textAt(own, 'namespace') ?? textAt(document, 'metadata', 'namespace');
     const isBare = kind === 'Namespace' && Object.keys(at(document, 'metadata') ?? {}).length === 1;
-    const isSame = ({ manifest }: PlannedObject): boolean =>
-      manifest.kind === kind && manifest.metadata.name === name && manifest.metadata.namespace === namespace;
+    const isSame = ({ manifest: { kind: other, metadata } }: PlannedObject): boolean =>
+      other === kind && metadata.name === name && (namespace ?? metadata.namespace) === metadata.namespace;
     return units.some(
       ({ objects, policy }) => objects.some(isSame) || (isBare && policy.createsNamespaces.includes(name)),
     );
   };
-  return documents.every(isThere);
+  // To list it would give that object twice.
+  return documents.every(isThere) || documents.some((one) => at(one, 'kind') !== 'Namespace' && isThere(one));
 }
 
 export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {
@@ -158,7 +165,10 @@ export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository
         .filter(
           (path) => !['', '.enc', '.sops', '.sealed'].some((mark) => used.has(path.replace(/(?=\.ya?ml$)/, mark))),
         )
-        .filter((path) => !isSpare(path, kustomization, units, opened.texts))
+        .filter((path) => {
+          const files = repository.kindOf(path) === 'folder' ? filesWithObjects(opened.texts, path) : [path];
+          return !files.every((file) => isSpare(file, kustomization, units, opened.texts));
+        })
         .flatMap((path) =>
           (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened),
         );

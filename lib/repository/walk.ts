@@ -13,6 +13,7 @@ import type { Manifest } from '../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../model/kubernetes/ref';
 import { RepositoryCharts } from './charts';
 import { addEntry } from './entry-content';
+import { withStandIns } from './open-values';
 import { ENTRY, type LoadedUnit, withoutTakenOver, withOwnDependencies } from './reconcile';
 import type { Entry } from './settings';
 
@@ -100,7 +101,13 @@ export class Walk {
       this.readers
         .flatMap((reader) => reader.syncsInValues?.(release) ?? [])
         .map((manifest) => ({ manifest, origin: release.origin }));
-    const rendered = await this.charts.objectsIn({ ...emptyUnit(name, content.origin), policy, objects, releases });
+    const render = (): Promise<PlannedObject[]> =>
+      this.charts.objectsIn({ ...emptyUnit(name, content.origin), policy, objects, releases });
+    let rendered = await render();
+    if (rendered.length === 0 && releases.some(({ hasHiddenValues, local }) => hasHiddenValues && local)) {
+      releases.splice(0, Infinity, ...releases.map((release) => withStandIns(release, this.sources.texts)));
+      rendered = await render();
+    }
     content.inCharts.push(...rendered, ...releases.flatMap(syncsInValues));
     // A chart whose values name folders of this repository is likely to make syncs for them.
     const namesFolder = ({ values }: ReleaseSpec): boolean =>

@@ -93,6 +93,32 @@ const MISTAKES: [what: string, faulty: Fixture, correction: Fixture, ...findings
     'error namespace-order a/all.yaml:1',
   ],
   [
+    'a namespace for which only a health check waits',
+    {
+      [SYNC]: [kustomization('a', after('gate')), kustomization('b'), kustomization('gate', { wait: false })],
+      'a/all.yaml': [configMap('c', 'shop')],
+      'b/all.yaml': [namespace('shop')],
+      'gate/all.yaml': [namespace('n')],
+    },
+    {
+      [SYNC]: [
+        kustomization('a', after('gate')),
+        kustomization('b'),
+        kustomization('gate', { wait: false, healthChecks: [{ kind: 'Kustomization', name: 'b' }] }),
+      ],
+    },
+    'warning unordered a/all.yaml:1',
+  ],
+  [
+    'a Kustomization that alone applies the source of its variables',
+    {
+      [SYNC]: [kustomization('a', { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'site' }] } })],
+      'a/all.yaml': [configMap('site', 'flux-system', { ZONE: 'a' })],
+    },
+    { 'up.sh': 'kubectl apply -f a/all.yaml\n' },
+    `warning reference-order ${SYNC}:1`,
+  ],
+  [
     'a Kustomization that depends on itself',
     { ...inA(namespace('n')), [SYNC]: [kustomization('a', after('a'))] },
     inA(namespace('n')),
@@ -1337,4 +1363,20 @@ test("a cluster's kustomization that leaves out Flux's own folder is reported, a
     'clusters/oak/b.yaml',
     'clusters/oak/flux-system/gotk-sync.yaml',
   ]);
+});
+
+test('Argo CD applies the Namespace of a chart, and an encrypted value does not hide its other templates', async () => {
+  const helm = { valueFiles: ['secrets://private.yaml'] };
+  const destination = { server: 'https://kubernetes.default.svc', namespace: 'shop' };
+  const login =
+    'apiVersion: v1\nkind: Secret\nmetadata: { name: a }\ndata:\n  token: {{ .Values.db.token | b64enc }}\n';
+  expect(
+    await summaryOf({
+      'root.yaml': [application('shop', 0, [folder('shop', { helm })], { destination })],
+      'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+      'shop/private.yaml': 'db: { token: "ENC[AES256_GCM,data:a]" }\n',
+      'shop/templates/login.yaml': login,
+      'shop/templates/all.yaml': [namespace('shop'), object('v1', 'ConfigMap', 'a', 'shop', { data: [] })],
+    }),
+  ).toEqual([expect.stringContaining('warning invalid-field shop/templates/all.yaml')]);
 });

@@ -77,17 +77,19 @@ function parametersOf(
     ARGOCD_APP_NAME: metadata.name,
     ARGOCD_APP_NAMESPACE: textAt(spec, 'destination', 'namespace'),
   };
-  const given = listAt(helm, 'parameters').map((entry): Parameter | undefined => {
-    const value = (textAt(entry, 'value') ?? '').replace(
-      /\$(?:\{(\w+)\}|(\w+|\$))/g,
-      (whole, braced?: string, bare?: string) => {
-        const name = braced ?? bare ?? '';
-        return known[name] ?? (/^(ARGOCD|KUBE)_/.test(name) ? whole : '');
-      },
-    );
-    const as = at(entry, 'forceString') === true ? 'string' : 'typed';
-    return /\$\{?(ARGOCD|KUBE)_/.test(value) ? undefined : { path: textAt(entry, 'name') ?? '', value, as };
-  });
+  const given = listAt(helm, 'parameters')
+    .filter((entry) => at(entry, 'name'))
+    .map((entry): Parameter | undefined => {
+      const value = (textAt(entry, 'value') ?? '').replace(
+        /\$(?:\{(\w+)\}|(\w+|\$))/g,
+        (whole, braced?: string, bare?: string) => {
+          const name = braced ?? bare ?? '';
+          return known[name] ?? (/^(ARGOCD|KUBE)_/.test(name) ? whole : '');
+        },
+      );
+      const as = at(entry, 'forceString') === true ? 'string' : 'typed';
+      return /\$\{?(ARGOCD|KUBE)_/.test(value) ? undefined : { path: textAt(entry, 'name') ?? '', value, as };
+    });
   const fromFiles = listAt(helm, 'fileParameters').map((entry): Parameter | undefined => {
     const value = files?.text(textAt(entry, 'path') ?? '');
     return value === undefined ? undefined : { path: textAt(entry, 'name') ?? '', value, as: 'literal' };

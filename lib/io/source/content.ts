@@ -1,7 +1,15 @@
 import type { PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
 import { asBlank, blankIn } from '../../model/findings/blanks';
 import type { Code } from '../../model/findings/codes';
-import { collecting, error, type Finding, type Origin, type Unchecked, withCause } from '../../model/findings/finding';
+import {
+  collecting,
+  error,
+  type Finding,
+  type Origin,
+  type Unchecked,
+  linked,
+  withCause,
+} from '../../model/findings/finding';
 import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { toObjects } from '../../model/kubernetes/objects';
 import { foldersAbove } from '../../model/text/paths';
@@ -52,9 +60,17 @@ export class Content {
   /** For a sync whose path does not exist. A folder that was moved takes the paths of many syncs with it. */
   lacksFolder(manifest: Manifest, tree: Tree, path: string, message: string, fix: string): void {
     const [gone] = [...foldersAbove(path), path].filter((one) => !tree.kindOf(one)).sort((a, b) => a.length - b.length);
-    const finding = withCause(error('missing-file', { origin: this.origin, manifest }, message, fix), gone ?? path);
+    const finding = this.withOtherPaths(
+      withCause(error('missing-file', { origin: this.origin, manifest }, message, fix), gone ?? path),
+      path,
+    );
     const blank = blankIn(path);
     this.findings.push(blank === undefined ? finding : asBlank(finding, blank));
+  }
+
+  /** The wrong paths of one file into one folder are usually left from one move, or copied from each other. */
+  withOtherPaths(finding: Finding, path: string): Finding {
+    return linked(finding, 'paths in', this.origin.file, path.split('/')[0]);
   }
 
   skip(what: string, why: string): void {

@@ -87,6 +87,10 @@ export interface DeclaredOrder {
   readonly waitsForRoutes?: boolean;
   /** It waits at least for some objects that it names. */
   readonly checksHealth: boolean;
+  /** The units among those. */
+  readonly awaits?: readonly string[];
+  /** The engine reads these before it applies any of its objects. */
+  readonly inputs?: readonly Ref[];
   /** Without these, the engine applies none of its objects. */
   readonly blockedBy: readonly ('kinds' | 'namespaces')[];
   /** The unit that applies what makes its source. */
@@ -154,8 +158,8 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly wavesWait: boolean;
   /** What a script or a Terraform file of the repository seems to install before the engine starts. */
   readonly seemsPreinstalled: readonly { readonly ref: Ref; readonly file: string; readonly chart?: string }[];
-  /** What the rest of the repository says about something that this cluster lacks. */
-  readonly traceOf?: (ref: Ref) => Trace | undefined;
+  /** What the rest of the repository says about something that this cluster lacks, or gets too late from `file`. */
+  readonly traceOf?: (ref: Ref, file?: string) => Trace | undefined;
   /** The files of the repository whose text matches, also those that no cluster gets. */
   readonly filesWith?: (pattern: RegExp) => readonly string[];
 }
@@ -165,8 +169,8 @@ export const isRepository = (cluster: AnyCluster): cluster is RepositoryCluster 
 export interface Trace {
   /** Why it may well be there. */
   readonly why?: string;
-  /** It would be there before the engine starts. */
-  readonly isThereFirst?: boolean;
+  /** It is a default of the distribution, which people turn off if Git installs the same. */
+  readonly isDefault?: boolean;
   /** The object itself, if it is in a file that somebody seems to apply by hand. */
   readonly manifest?: Manifest;
   /** A sentence about why it is not. */

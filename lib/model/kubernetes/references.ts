@@ -96,7 +96,10 @@ export function customReferences(manifest: Manifest): Reference[] {
     metadata: { namespace },
   } = manifest;
   const rows = NAMED.get(groupKindOf(manifest));
-  const byName = rows ? rows.flatMap((row) => named(spec, row[0].split('.'), ['spec'], row, namespace)) : [];
+  // CloudNativePG reads that Secret only with this switch.
+  const isRead = ([path]: Row): boolean =>
+    path !== 'superuserSecret.name' || at(spec, 'enableSuperuserAccess') === true;
+  const byName = rows?.filter(isRead).flatMap((row) => named(spec, row[0].split('.'), ['spec'], row, namespace)) ?? [];
   return WITH_SELECTORS.has(groupOf(manifest)) ? [...byName, ...selectors(spec, ['spec'], namespace)] : byName;
 }
 

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { collecting } from '../findings/finding';
 import { type Manifest, textAt } from '../kubernetes/manifest';
 import { readGoYaml } from '../text/yaml-go';
@@ -8,9 +9,10 @@ import { clearSecrets, type Context, mapScalars, TOP } from './values';
 // The data of a Secret that is no secret.
 
 const RANDOM = /[a-z\d+]{32}|(?=[a-z]*\d[a-z]+\d)[a-z\d]{12}/i;
-/** A webhook has its secret in the path. */
-const URL_WITH_PATH = /:\/\/[^\s/]+\/[^\s"']/;
-const PUBLIC_NAME = /(href|icon|image|logo|repo(sitory)?|digest|tag|(tenant|subscription|client)[-_]?id)$/i;
+/** A webhook has its secret in the path, unless it is inside the cluster. */
+const URL_WITH_PATH = /:\/\/(?![-\w.]+\.svc\b)[^\s/]+\/[^\s"']/;
+const PUBLIC_NAME =
+  /(href|icon|image|logo|repo(sitory)?|digest|tag|issuer|redirect_?ur[il]s?|(tenant|subscription|client)[-_]?id)$/i;
 
 /** Less than a password in a chart's values is enough here, because somebody chose a Secret for the file. */
 function isSuspect(text: string, { name, says, isPointer }: Context, keys: readonly string[]): boolean {
@@ -68,6 +70,15 @@ const isPublicUrl = (key: string, text: string): boolean =>
   /^https?:\/\/[-\w.:/]+$/.test(text) &&
   !RANDOM.test(text);
 
+/** Addresses, networks, and IDs under a name that says so. */
+const isAddressOrId = (key: string, text: string): boolean =>
+  hintOf(key).says === 'nothing' &&
+  (text.split(/[-,\s]+/).every((one) => isIP(one.replace(/\/\d+$/, '')) > 0) ||
+    (/(^|_)id$/i.test(snakeCase(key)) && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text)) ||
+    (/^(?!http)\w+:\/\/([-\w]+@)?[-\w.:${}]+(\/[-\w./?=&${}]*)?$/.test(text) &&
+      !RANDOM.test(text) &&
+      !mayHoldSecret(text)));
+
 /** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
 export function isSetting(manifest: Manifest, key: string): boolean {
   const text =
@@ -86,8 +97,8 @@ export function isSetting(manifest: Manifest, key: string): boolean {
     (key === 'key' && text === 'value');
   return (
     (isHarmless && !/@|PRIVATE KEY/.test(text)) ||
-    [isPlainWord, isPlainConfiguration, isPlainScript, isPlainFile, takesFromVault, isPublicUrl].some((isPlain) =>
-      isPlain(key, text),
+    [isPlainWord, isPlainConfiguration, isPlainScript, isPlainFile, takesFromVault, isPublicUrl, isAddressOrId].some(
+      (isPlain) => isPlain(key, text),
     )
   );
 }

@@ -33,13 +33,15 @@ const NO_VALUE =
   /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|generated?|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|dummy([-_ ].*)?|ignored|local|does[-_ ]?not[-_ ]?matter|(\d+ (second|minute|hour|day|week|month|year)s?( and |,? )?)+|(\d{1,4}(ms|[smhd])){1,3}|no[-_ ]?(auth|key|pass(word)?|token)|stub|fake|sk-[01x]+|not[-_ ]?(needed|used|required|set)|example|redacted|non-?existent|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replaced?)_.*|your[-_ ].*|.*[-_ ]here)$/i;
 /** Such as `GENERATE_STRONG_SECRET`. */
 const INSTRUCTION =
-  /^(?=.*(SECRET|PASSWORD|TOKEN|GENERATE|INSERT|_FROM_))[A-Z]+(_[A-Z]+)+(_?(32|64))?$|^https:[-\w./]+\/YOUR[/_][A-Z/_]*$/;
+  /^(?=NOT?_|.*(SECRET|PASSWORD|TOKEN|GENERATE|INSERT|_FROM_))[A-Z]+(_[A-Z]+)+(_?(32|64))?$|^https:[-\w./]+\/YOUR[/_][A-Z/_]*$/;
 /** Code that reads a secret from an object or a variable, such as `login.refreshToken`. */
 const MEMBER = /^([a-z]\w*\.)+\w*(token|password|secret)$|^(api_?)?key$/i;
 /** The address of a server, such as `db.shop.svc` or `db.example.com:5432`. */
 const ADDRESS = /^([-a-z\d]+\.)+svc(\.cluster\.local)?(:\d+)?$|^([-a-z\d]+\.){2,}[a-z]+:\d{2,5}$/;
 /** The name of the HTTP header that carries a token. */
 const HEADER = /^(X(-[A-Z][a-z]+)+|Authorization)$/;
+/** As GnuPG prints that of a key. */
+const FINGERPRINT = /^([\dA-F]{16}|[\dA-F]{40})$/;
 const EMPTY_PEM = /^-----BEGIN [A-Z ]+-----[\s.]*-----END [A-Z ]+-----$/;
 /** A description. A passphrase has no small words between its own. */
 const SENTENCE = /^[A-Z][a-z]+(?=.* (and|any|for|of|the|to) )( [a-z]+,?){3,}\.?$/;
@@ -73,14 +75,14 @@ export function isSecretUnder(says: NameHint['says'], text: string): boolean {
   if (says !== 'secret' && says !== 'either') return false;
   if (!isLiteral(text) || /^https?:\/\/|^-----BEGIN (CERT|PUBLIC)|^(ssh|ecdsa)-\S+ /.test(text)) return false;
   if (EMPTY_PEM.test(text) || SENTENCE.test(text)) return false;
-  // A letter or two are a shortcut or a unit.
-  if (ADDRESS.test(text) || HEADER.test(text) || /^[a-z]{1,2}$/i.test(text)) return false;
+  // A letter or two are a shortcut or a unit, and a small number is a count or a switch.
+  if (ADDRESS.test(text) || HEADER.test(text) || /^([a-z]{1,2}|\d{1,2})$/i.test(text)) return false;
   // A value such as `admin-password` is the key of a Secret.
   const namesOne =
     isName(text) &&
     !/^(super|very|strong|secure)/i.test(text) &&
     /.[-_.](password|secret|token|key|credentials?)$|^(password|token|license|api)[-_]?key$/i.test(text);
-  return says === 'secret' ? !namesOne : !isName(text) && !isScript(text);
+  return says === 'secret' ? !namesOne : !isName(text) && !isScript(text) && !FINGERPRINT.test(text);
 }
 
 function assignmentsIn(text: string): [name: string, value: string][] {

@@ -159,9 +159,9 @@ export interface ClearSecret {
   readonly secret: string;
 }
 
-/** A list under a name such as `id_token` says what goes into the token. */
+/** A list under a name such as `id_token` or `namepass` says what goes into the token, or through a filter. */
 const isInListOfNames = ({ name, isData }: Context, keys: readonly string[]): boolean =>
-  !isData && keys.at(-1)?.startsWith('[') === true && /^(id|access)_?token$/i.test(name);
+  !isData && keys.at(-1)?.startsWith('[') === true && /^((id|access)_?token|[a-z]+pass)$/i.test(name);
 
 export function clearSecrets(root: unknown, outer = TOP): ClearSecret[] {
   const found: ClearSecret[] = [];

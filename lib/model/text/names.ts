@@ -18,3 +18,6 @@ export function toDnsLabel(text: string, maxLength = 63): string {
   if (label && label.length <= maxLength) return label;
   return `${label.slice(0, maxLength - 9).replace(/-$/, '') || 'x'}-${shortHash(text)}`;
 }
+
+/** Matches a name where it is no part of a longer one. */
+export const wordPattern = (name: string): string => `(?<!\\w|(?<!:)-)${name.replace(/\W/g, '\\$&')}(?![-\\w])`;

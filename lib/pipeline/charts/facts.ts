@@ -9,8 +9,9 @@ import { chartKey, type LockedObject, type LockedRelease } from '../../model/for
 import { Facts } from '../../model/formats/plan-record';
 import { refToText } from '../../model/formats/stored';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
-import { listAt, textAt, textsAt, type Manifest } from '../../model/kubernetes/manifest';
+import { textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { kindOf, Ref, refKey, refOf, sortedRefs } from '../../model/kubernetes/ref';
+import { allowsCreating } from '../../model/kubernetes/roles';
 import { holdsData } from '../guard/holds-data';
 import { factsOf } from '../guard/object-facts';
 import { objectNeeds, type Need } from '../order/needs';
@@ -25,12 +26,11 @@ const MADE_AT_RUN_TIME = ['Secret', 'ConfigMap'];
 /** Without such a role, no pod of the chart can create them. */
 function mayMakeThem(manifests: readonly Manifest[]): boolean {
   const roles = manifests.filter(({ kind }) => kind.endsWith('Role'));
-  const allows = (rule: unknown): boolean =>
-    textsAt(rule, 'resources').some((one) => ['secrets', 'configmaps', '*'].includes(one)) &&
-    textsAt(rule, 'verbs').some((one) => ['create', '*'].includes(one));
   const bindsOther = ({ roleRef }: Manifest): boolean =>
     roleRef !== undefined && !roles.some(({ metadata }) => metadata.name === textAt(roleRef, 'name'));
-  const isAllowed = roles.some((role) => role.aggregationRule !== undefined || listAt(role.rules).some(allows));
+  const isAllowed = roles.some(
+    (role) => role.aggregationRule !== undefined || allowsCreating(role, 'secrets', 'configmaps'),
+  );
   return isAllowed || (roles.length > 0 && manifests.some(bindsOther));
 }
 

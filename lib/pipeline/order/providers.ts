@@ -13,14 +13,22 @@ export interface Provider {
   readonly release?: Release;
 }
 
-function releaseProvides({ provides, installation, namespace }: Release): Ref[] {
-  return [...provides.map(({ ref }) => ref), ...(installation?.createsNamespace ? [Ref.namespace(namespace)] : [])];
+/** The lock leaves that Namespace out, because Helm cannot create it. An engine that only renders the chart can. */
+const rendersOwnNamespace = ({ handling, render, namespace }: Release): boolean =>
+  !handling.isRelease &&
+  render?.objects.some(({ manifest }) => manifest.kind === 'Namespace' && manifest.metadata.name === namespace) ===
+    true;
+
+function releaseProvides(release: Release, isOpenWorld: boolean): Ref[] {
+  const { provides, installation, namespace } = release;
+  const createsNamespace = installation?.createsNamespace === true || (isOpenWorld && rendersOwnNamespace(release));
+  return [...provides.map(({ ref }) => ref), ...(createsNamespace ? [Ref.namespace(namespace)] : [])];
 }
 
-function unitProviders(unit: ResolvedUnit): Provider[] {
+function unitProviders(unit: ResolvedUnit, isOpenWorld: boolean): Provider[] {
   return [
     ...gather(unit.objects, (object) => objectProvides(object.manifest).map((ref) => ({ ref, unit, object }))),
-    ...gather(unit.releases, (release) => releaseProvides(release).map((ref) => ({ ref, unit, release }))),
+    ...gather(unit.releases, (release) => releaseProvides(release, isOpenWorld).map((ref) => ({ ref, unit, release }))),
     ...[...(unit.provides ?? []), ...unit.policy.createsNamespaces.map(Ref.namespace)].map((ref) => ({
       ref,
       unit,
@@ -50,8 +58,11 @@ export class Providers {
   private readonly byKey = new Map<string, ReadonlyMap<string, Provider[]>>();
   private readonly outsideGit: ReadonlySet<string>;
 
-  constructor({ units, existing, preinstalled }: AnyCluster) {
-    this.all = withProducts(gather(units, unitProviders), units);
+  constructor({ units, existing, preinstalled, isOpenWorld }: AnyCluster) {
+    this.all = withProducts(
+      gather(units, (unit) => unitProviders(unit, isOpenWorld)),
+      units,
+    );
     this.byKind = groupBy(this.all, ({ ref }) => ref.kind ?? '');
     const secrets = gather(units, (unit) => unit.secrets).map(({ namespace, name }) => Ref.secret(namespace, name));
     this.outsideGit = new Set(

@@ -1,7 +1,18 @@
 import type { Edge } from '../../model/cluster/engine-view';
 import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import type { RepositoryCluster } from '../../model/cluster/stages';
-import { error, type Finding, lowered, type Subject, type Unchecked, withCause } from '../../model/findings/finding';
+import {
+  error,
+  type Finding,
+  lowered,
+  type Subject,
+  type Unchecked,
+  warning,
+  withCause,
+} from '../../model/findings/finding';
+import { describeRef, refKey } from '../../model/kubernetes/ref';
+import { wordPattern } from '../../model/text/names';
+import { Providers } from '../order/providers';
 import { checkLateProviders } from './late-providers';
 import { hasOpenGaps } from './gaps';
 import { subjectOf, timelineOf } from './timeline';
@@ -27,16 +38,49 @@ function cycleFinding(cycle: readonly Edge[], cluster: RepositoryCluster): Findi
 
 const withoutNamespace = (name: string): string => name.replace(/.*\//, '');
 
-function dangling(cluster: RepositoryCluster): Finding[] {
+/** A unit that alone applies the source of its own variables. */
+function ownInputs(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
+  let providers: Providers | undefined;
+  return cluster.units.flatMap((unit) =>
+    (cluster.isOpenWorld ? (unit.order.inputs ?? []) : []).flatMap((ref) => {
+      const found = (providers ??= new Providers(cluster)).of(ref);
+      if (found.length === 0 || found.some((by) => by.unit !== unit)) return [];
+      const installer = cluster.seemsPreinstalled.find((one) => refKey(one.ref) === refKey(ref))?.file;
+      const why = installer
+        ? `${installer} seems to install it first`
+        : cluster.traceOf?.(ref, found[0]?.object?.origin.file)?.why;
+      if (why !== undefined) {
+        unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
+        return [];
+      }
+      const message = `"${unit.name}" takes its variables from ${describeRef(ref)}, which only it applies. On a new cluster it never builds.`;
+      const fix = 'Move that object to an earlier unit. If it is applied by hand first, suppress this.';
+      return withCause(warning('reference-order', unit, message, fix), `inputs of ${unit.name}`);
+    }),
+  );
+}
+
+function dangling(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   const { units } = cluster;
   const around = [...units, ...(cluster.neighbours ?? [])];
   const known = new Set([
     ...around.map(({ name }) => name),
     ...releasesOf({ units: around }).map(({ installation }) => installation?.key),
   ]);
+  const isDamaged = units.some((unit) => unit.isDamaged);
+  /** The unit that has it may have failed to build, which has a finding of its own. */
+  const mayBeLost = (name: string): boolean => {
+    const pattern = new RegExp(
+      `^metadata:(\\r?\\n .*){0,20}?\\r?\\n {2}name: *["']?${wordPattern(withoutNamespace(name))}`,
+      'm',
+    );
+    const isLost = isDamaged && (cluster.filesWith?.(pattern).length ?? 0) > 0;
+    if (isLost) unchecked.push({ what: `whether "${name}" exists`, why: 'a unit does not build' });
+    return isLost;
+  };
   const check = (subject: Subject, who: string, names: readonly string[]): Finding[] =>
     names
-      .filter((name) => !known.has(name) && !hasVariable(cluster, name))
+      .filter((name) => !known.has(name) && !hasVariable(cluster, name) && !mayBeLost(name))
       .map((name) => {
         const message = `"${who}" depends on "${name}", which this cluster does not get. It would wait for ever.`;
         const fix = 'Correct the name and the namespace, or drop the dependency.';
@@ -69,5 +113,5 @@ export function checkDeclaredOrder(cluster: RepositoryCluster, unchecked: Unchec
   const cycles = actual.cycles().map((cycle) => cycleFinding(cycle, cluster));
   // On a cycle, everything comes after everything else.
   const late = cycles.length > 0 ? [] : checkLateProviders(cluster, timelineOf(cluster, 'intended'), actual, unchecked);
-  return [...cycles, ...dangling(cluster), ...late];
+  return [...cycles, ...dangling(cluster, unchecked), ...ownInputs(cluster, unchecked), ...late];
 }

@@ -54,6 +54,13 @@ export const hasOpenGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => i
 export const publishedWith = (ref: Ref, { unread }: RepositoryUnit): string[] =>
   unread.flatMap((part) => (isPublished(part) && mayPublish(part.what, ref) ? part.what : []));
 
+/** The addresses of its unread files with a name such as `crd-podmonitors.yaml`. */
+export const namedAfterKind = ({ kind = '', name }: Ref, { unread }: RepositoryUnit): string[] =>
+  unread.flatMap(({ what }) => {
+    const file = new RegExp(`[-_./]${kind.toLowerCase().replace(/y$|\W/g, '')}i?e?s(\.[a-z\d.]+)?\.ya?ml$`);
+    return name === undefined && file.test(what) ? what : [];
+  });
+
 /** The same, and the unread parts that may have anything. */
 export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [
   ...unit.unread.flatMap((part) => (isPublished(part) ? [] : part.what)),

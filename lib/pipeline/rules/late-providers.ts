@@ -1,6 +1,6 @@
 import { isMarked } from '../../model/charts/handling';
 import { lacksKind } from '../../model/charts/known-charts';
-import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
+import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit, Trace } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import {
@@ -19,7 +19,7 @@ import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
 import { type Need, unitNeeds } from '../order/needs';
 import { type Provider, Providers, refsThatMeet } from '../order/providers';
-import { unreadWith } from './gaps';
+import { namedAfterKind, unreadWith } from './gaps';
 import { applied, installed, ready, started } from './timeline';
 import { mayBringGroup } from './unread-charts';
 
@@ -127,12 +127,32 @@ class OrderReview {
       : undefined;
   }
 
+  private traceOf(ref: Ref): Trace | undefined {
+    const { isOpenWorld, traceOf } = this.cluster;
+    return isOpenWorld && (isKindRef(ref) || ref.kind === 'Secret') ? traceOf?.(ref) : undefined;
+  }
+
+  /** Weaker than an installer, because a guide may only tell how to repair or test something. */
+  private madeByHand(ref: Ref): string | undefined {
+    const trace = this.traceOf(ref);
+    return trace?.isDefault ? undefined : trace?.why;
+  }
+
+  /** An unread file that is named after the kind, in a unit that does not wait for `stalled`. */
+  private fileWithKind(ref: Ref, stalled: string): string | undefined {
+    const blocked = this.actual.waitingFor(stalled);
+    const [address] = this.cluster.units.flatMap((unit) =>
+      blocked.has(started(unit)) ? [] : namedAfterKind(ref, unit),
+    );
+    return address && `${address} was not read, and seems to install it`;
+  }
+
   /** Why a deadlock may not happen after all. */
   private doubtAbout({ ref, optional }: Need, stalled: string): string | undefined {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
-    const trace = this.cluster.isOpenWorld && isKindRef(ref) ? this.cluster.traceOf?.(ref) : undefined;
-    if (trace?.isThereFirst) return trace.why;
+    const byHand = isKindRef(ref) ? this.traceOf(ref)?.why : undefined;
+    if (byHand !== undefined) return byHand;
     if (optional) return 'it may do without that';
     this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry first';
@@ -171,7 +191,8 @@ class OrderReview {
     const finding =
       other === unit ? beside : linked(beside, 'too early', unit.name, folderOfOrigin(need.subject.origin));
     const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
-    return aboutNamespace(doubt === undefined ? finding : lowered(finding, doubt), need);
+    const tied = linked(finding, 'not waiting for', release?.chart.name ?? other.name);
+    return aboutNamespace(doubt === undefined ? finding : lowered(tied, doubt), need);
   }
 
   review(need: Need, unit: RepositoryUnit): void {
@@ -199,12 +220,13 @@ class OrderReview {
     const comesAfter = (graph: Graph, moment: string): boolean =>
       found.every((by) => graph.waitingFor(moment).has(momentOf(by)));
     const isDeadlock = stalled !== undefined && comesAfter(this.actual, stalled);
-    const why = this.installerOf(ref);
-    const leaveUnchecked = (): void =>
-      void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why: why ?? '' });
+    const leaveUnchecked = (why: string): void =>
+      void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
+    const installer = (): string | undefined => this.installerOf(ref) ?? this.fileWithKind(ref, stalled ?? ready(unit));
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
       // To install a CNI or the CRDs before the engine is the usual way round this.
-      if (why !== undefined && isKindRef(ref)) return leaveUnchecked();
+      const why = isNamespace(ref) ? undefined : isKindRef(ref) ? installer() : this.madeByHand(ref);
+      if (why !== undefined) return leaveUnchecked(why);
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
     } else if (isBasic && !optional && stalled !== undefined) {
       const waitsFor = (by: Provider): boolean => {
@@ -212,7 +234,8 @@ class OrderReview {
         return this.intended.waitingFor(awaited).has(stalled);
       };
       if (found.some(waitsFor) || unit.order.retries) return;
-      if (why !== undefined) return leaveUnchecked();
+      const why = installer() ?? this.madeByHand(ref);
+      if (why !== undefined) return leaveUnchecked(why);
       this.races.push({ need, unit, provider: first });
       // With this edge, two units that each need the other's kinds show as the deadlock that they are.
       if (found.length === 1)
@@ -252,13 +275,15 @@ export function checkLateProviders(
     const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
     const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);
     const found = linked(
-      warning('unordered', need.subject, message, fix),
+      onAllClusters(warning('unordered', need.subject, message, fix), need),
       'not waiting for',
       provider.release?.chart.name ?? earlier,
     );
-    // One change to a generator orders all its units.
+    // One change to a generator orders all its units, and one later wave puts a unit after all that it needs.
     const finding =
-      first.order.advice === undefined ? found : linked(found, 'unordered in', first.origin.file, first.origin.line);
+      first.order.advice === undefined && first.order.wave === undefined
+        ? found
+        : linked(found, 'unordered in', first.origin.file, first.origin.line);
     // One unit with a policy for every namespace is one mistake, and so is one that is late on every cluster.
     return withCause(
       aboutNamespace(finding, need),

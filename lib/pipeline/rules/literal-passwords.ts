@@ -83,6 +83,10 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
         !other.isDependency && other.name === name && ofReleases.get(other)?.some((one) => one.secret === secret),
     );
 
+  // Each app has its own name for a password.
+  const hasOnlyItsName = (release: Release): boolean =>
+    cluster.isOpenWorld && ofReleases.get(release)?.every(({ secret }) => secret === release.name) === true;
+
   const report = (found: readonly ClearSecret[], what: string, subject: Subject, unit: ResolvedUnit): Finding[] => {
     const paths = found
       .filter((one) => cluster.source === 'code' || !(isFromSecret(one) || namesSecret(one) || isMadeUp(one.secret)))
@@ -103,7 +107,9 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
         `Helm release "${release.name}"`,
         cluster.source === 'code' ? release : aboutValue(release, ofReleases.get(release)?.[0]?.keys),
         unit,
-      ).map((finding) => amongPasswordsOf(release, finding)),
+      ).map((finding) =>
+        amongPasswordsOf(release, hasOnlyItsName(release) ? linked(finding, 'named passwords') : finding),
+      ),
     ),
     ...gather(unit.releases, (release) => {
       const { local, chart } = release;

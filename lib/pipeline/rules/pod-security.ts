@@ -3,7 +3,7 @@
 import { objectsOf } from '../../model/cluster/queries';
 import type { AnyCluster } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, lowered, type Finding } from '../../model/findings/finding';
+import { error, lowered, type Finding, withCause } from '../../model/findings/finding';
 import { at, isRecord, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
@@ -98,12 +98,8 @@ export function checkPodSecurity(cluster: AnyCluster): Finding[] {
     const breaches = (isRecord(pod) && LEVELS.get(level)?.(pod)) || [];
     if (breaches.length === 0) return [];
     const message = `Namespace "${namespace}" enforces the Pod Security level ${level}, which forbids the pods of ${describeObject(object.manifest)}: ${breaches.join(', ')}.`;
-    const finding = error(
-      'pod-security',
-      object,
-      message,
-      `Change the pod, or lower the label ${ENFORCE} of the namespace.`,
-    );
+    const fix = `Change the pod, or lower the label ${ENFORCE} of the namespace.`;
+    const finding = withCause(error('pod-security', object, message, fix), `${namespace} ${breaches.join()}`);
     if (isPlaceholder(JSON.stringify(containersOf(pod).map((one) => at(one, 'securityContext')))))
       return [lowered(finding, 'its securityContext has a variable')];
     // Before 1.25 the level had fewer controls.

@@ -24,6 +24,7 @@ import {
 } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { withChartObjects } from '../charts/objects';
 
 const NAME_LABEL = 'kubernetes.io/metadata.name';
 
@@ -145,7 +146,9 @@ export function checkRoutes(cluster: AnyCluster): Finding[] {
     byKey.set(key, { ...manifest, metadata: { ...manifest.metadata, labels } });
   }
   const lookup: Lookup = (ref) => byKey.get(refKey(ref));
-  const ofNeighbours = objectsOf({ units: (isRepository(cluster) && cluster.neighbours) || [] });
+  const ofNeighbours = objectsOf(
+    withChartObjects({ ...cluster, units: (isRepository(cluster) && cluster.neighbours) || [] }),
+  );
   const grants = [...consulted, ...ofNeighbours]
     .map(({ manifest }) => manifest)
     .filter((manifest) => isKind(manifest, GATEWAY_API, 'ReferenceGrant'));

@@ -9,7 +9,7 @@ import {
 } from '../../model/cluster/stages';
 import type { Subject } from '../../model/findings/finding';
 import { NOT_FETCHED } from '../../model/git/remote-source';
-import { listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { listAt, textAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
 import { mayBringKind } from '../order/operator-kinds';
@@ -17,8 +17,9 @@ import { mayMakeSecret, operatorProducts } from '../order/operator-products';
 import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
-import { hasOpenGaps, mayServeOthers, publishedWith, wordsOf } from './gaps';
-import { fetchesSecrets, mayRender } from './unread-charts';
+import { makesKindsOf, mayCreateObject } from './controllers';
+import { hasOpenGaps, mayServeOthers, publishedWith } from './gaps';
+import { fetchesSecrets, unreadCharts } from './unread-charts';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
 
@@ -28,34 +29,6 @@ const USUAL_CLASSES =
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
-
-const allowsCreating = ({ manifest }: PlannedObject, resource: string): boolean =>
-  listAt(manifest, 'rules').some(
-    (rule) => textsAt(rule, 'resources').includes(resource) && textsAt(rule, 'verbs').includes('create'),
-  );
-
-/** Controllers often make their own keys and certificates, and name them after themselves or their use. */
-function mayCreateSecret({ objects }: ResolvedUnit, { name = '', namespace }: Ref): boolean {
-  const isIn = (owner: string): boolean =>
-    /tls|cert|webhook|admission|-ca\b/.test(name) || wordsOf(owner).some((word) => name.includes(word));
-  return objects.some((object) => {
-    const { kind, metadata } = object.manifest;
-    return (
-      kind === 'Role' && metadata.namespace === namespace && allowsCreating(object, 'secrets') && isIn(metadata.name)
-    );
-  });
-}
-
-function makesKindsOf(unit: ResolvedUnit, group: string): boolean {
-  return (
-    unit.objects.some(
-      (object) => object.manifest.kind === 'ClusterRole' && allowsCreating(object, 'customresourcedefinitions'),
-    ) &&
-    unit.objects.some(({ manifest }) =>
-      listAt(manifest, 'rules').some((rule) => textsAt(rule, 'apiGroups').includes(group)),
-    )
-  );
-}
 
 export class Suppliers {
   private readonly units: readonly ResolvedUnit[];
@@ -118,8 +91,10 @@ export class Suppliers {
       return 'it may come with the Kubernetes distribution';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
       return 'it may come with Kubernetes, or with a chart in kube-system';
-    if (cluster.isOpenWorld && ref.kind === 'Secret' && units.some((unit) => mayCreateSecret(unit, ref)))
-      return 'a workload of its namespace may create Secrets';
+    // A file that tells how to make this very object says more than any guess below.
+    if (why !== undefined) return why;
+    if (this.isCopied(ref)) return 'a controller may copy it from another namespace';
+    if (cluster.isOpenWorld && mayCreateObject(units, ref)) return 'a workload of its namespace may create it';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
       return 'a workload may create its own CRDs';
     // Longhorn keeps its class in a ConfigMap, and applies it from there.
@@ -141,17 +116,14 @@ export class Suppliers {
             mayBringKind(manifest, ref),
           )
         : undefined;
-    if (bringer) return `an operator may install it for a ${bringer.manifest.kind}`;
     const isProduct = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
       operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
     if (releases.some((release) => objectsInChart(release, isProduct).length > 0))
       return 'an operator creates it for an object of a chart';
-    // A script that creates this very Secret says more than a guess about a chart.
-    if (ref.kind === 'Secret' && why !== undefined) return why;
     const syncer = cluster.isOpenWorld && ref.kind === 'Secret' ? releases.find(fetchesSecrets) : undefined;
     if (syncer) return `the controller of the chart ${syncer.chart.name} may fetch it`;
-    if (releases.some((release) => !release.listsAll && mayRender(release, ref)))
-      return 'it may come from a chart that was not read';
+    if (unreadCharts(releases, ref).length > 0) return 'it may come from a chart that was not read';
+    if (bringer) return `an operator may install it for a ${bringer.manifest.kind}`;
     const [address] = isRepository(cluster)
       ? (units as RepositoryUnit[]).flatMap((unit) => publishedWith(ref, unit))
       : [];
@@ -171,7 +143,6 @@ export class Suppliers {
       units.some(({ unread }) =>
         unread.some(({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)|secret/.test(what)),
       );
-    if (hasGap || isInOtherRepository) return 'it may come from a part of the repository that was not read';
-    return this.isCopied(ref) ? 'a controller may copy it from another namespace' : why;
+    return hasGap || isInOtherRepository ? 'it may come from a part of the repository that was not read' : undefined;
   }
 }

@@ -69,6 +69,7 @@ export function timelineOf(
     add(applied(unit), started(unit), '');
     add(ready(unit), applied(unit), '');
     for (const name of dependsOn) add(started(unit), ready({ name }), 'dependsOn');
+    for (const name of unit.order.awaits ?? []) add(ready(unit), ready({ name }), 'healthChecks');
     const isEarly = startsWithRoot(unit, roots);
     if (sourceFrom !== undefined && !(isEarly && sourceFrom === parent))
       add(started(unit), applied({ name: sourceFrom }), 'that makes its source');

@@ -61,8 +61,10 @@ function scaledBy(object: PlannedObject, scalers: readonly PlannedObject[]): Con
   const isFixed = ['minReplicas', 'maxReplicas'].every(
     (field) => at(scaler?.manifest, 'spec', field) === at(spec, 'replicas'),
   );
-  // No replicas turn a HorizontalPodAutoscaler off.
-  const isOff = at(spec, 'replicas') === 0 && scaler?.manifest.kind === 'HorizontalPodAutoscaler';
+  // No replicas turn a HorizontalPodAutoscaler off, and KEDA can be paused at a number.
+  const isOff =
+    (at(spec, 'replicas') === 0 && scaler?.manifest.kind === 'HorizontalPodAutoscaler') ||
+    scaler?.manifest.metadata.annotations?.['autoscaling.keda.sh/paused-replicas'] === String(at(spec, 'replicas'));
   return scaler && at(spec, 'replicas') != null && !isFixed && !isOff
     ? [conflict(object, ['spec', 'replicas'], describeObject(scaler.manifest))]
     : [];

@@ -1,4 +1,4 @@
-import { objectsOf } from '../../model/cluster/queries';
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryCluster } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
@@ -15,6 +15,7 @@ import { secretsMadeFrom } from '../order/secret-sources';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
 import { hasOpenGaps } from './gaps';
 import { Suppliers } from './suppliers';
+import { withoutItsCrds } from './unread-charts';
 
 // What a cluster needs and does not provide, where that may be no mistake.
 
@@ -56,6 +57,21 @@ const issuesLogin = ({ kind, metadata, spec }: Manifest, { name = '' }: Ref): bo
 function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): string | undefined {
   const twin = all.find(({ ref }) => ref.kind === kind && ref.name === name && ref.namespace !== namespace);
   return twin?.ref.namespace && `The namespace "${twin.ref.namespace}" has one of that name.`;
+}
+
+/** Such as the ClusterIssuer that has the name of a wanted Issuer. */
+function ofNearKind({ group, kind = '', name, namespace }: Ref, { all }: Providers): string | undefined {
+  const isNear = (other: Ref): boolean =>
+    other.group === group
+      ? other.kind === `Cluster${kind}` || `Cluster${other.kind ?? ''}` === kind
+      : other.kind === kind &&
+        other.namespace === namespace &&
+        other.group.replace('.x-k8s', '.k8s') === group.replace('.x-k8s', '.k8s');
+  const twin = name === undefined ? undefined : all.find(({ ref }) => ref.name === name && isNear(ref))?.ref;
+  return (
+    twin &&
+    `There is a ${twin.kind ?? ''} of that name${twin.group === group ? '' : ` in the API group ${twin.group}`}.`
+  );
 }
 
 const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?.kind.startsWith('ENC[') === true;
@@ -109,8 +125,9 @@ export function warnOfUnmet(
       !suppliers?.isOfNeighbour(Ref.namespace(ref.namespace))
         ? 'its namespace is not in Git either'
         : undefined;
+    const slip = cluster.isOpenWorld && trace?.why === undefined ? ofNearKind(ref, providers) : undefined;
     const why =
-      nearGroup(ref, providers) === undefined
+      nearGroup(ref, providers) === undefined && (slip === undefined || suppliers?.isOfNeighbour(ref))
         ? (suppliers?.whyPresent(ref, trace, need.subject) ??
           byOperator ??
           inForeignNamespace ??
@@ -121,7 +138,12 @@ export function warnOfUnmet(
       unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });
       return [];
     }
-    const hint = trace?.hint ?? (cluster.isOpenWorld ? inOtherNamespace(ref, providers) : undefined);
+    const turnedOff = withoutItsCrds(releasesOf(cluster), ref)?.chart.name;
+    const hint =
+      trace?.hint ??
+      slip ??
+      (turnedOff && `The chart ${turnedOff} is set to leave its CRDs out.`) ??
+      (cluster.isOpenWorld ? inOtherNamespace(ref, providers) : undefined);
     const guess = hint ?? (maker && `Going by its name, the operator of ${describeObject(maker)} may create it.`);
     const [lack, fix] = cluster.isOpenWorld
       ? [
@@ -141,6 +163,10 @@ export function warnOfUnmet(
     const isBasic = ref.name === undefined || ref.kind === 'Namespace';
     const finding = isBasic && found.line !== undefined ? linked(found, 'lacks', found.file, found.line) : found;
     if (isLeftOut) return linked(finding, 'unlisted', trace.leftOutFile);
+    // Each app has such a folder that nothing applies.
+    if (trace?.unusedFolder !== undefined) return linked(finding, 'not applied', ref.kind);
+    // A release that is turned off takes all its Services with it.
+    if (cluster.isOpenWorld && ref.kind === 'Service') return linked(finding, 'services of', ref.namespace);
     // One project has several API groups.
     return ref.name === undefined ? linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group) : finding;
   });

@@ -18,7 +18,7 @@ export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release,
 }
 
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
-export function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
+function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
   if (name === undefined) return mayBringGroup(release, group);
   // The user sets these up, where a chart brings its own classes.
   const isSetUp = /^(ClusterIssuer|ClusterSecretStore|IPAddressPool)$/.test(kind);
@@ -41,10 +41,24 @@ export function mayRender(release: Release, { group, kind = '', name, namespace 
   const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
   const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
   return (
-    !['Secret', 'ConfigMap', 'ServiceAccount'].includes(kind) ||
+    !['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolumeClaim'].includes(kind) ||
     release.hasHiddenValues ||
     values.includes(`"${name}"`) ||
     own.some((word) => name.includes(word))
+  );
+}
+
+/** The usual chart for an API group, with values that leave its CRDs out. */
+export const withoutItsCrds = (releases: readonly Release[], { group, name }: Ref): Release | undefined =>
+  name === undefined
+    ? releases.find(({ chart, listsAll }) => !listsAll && groupsOfChart(chart)?.includes(group))
+    : undefined;
+
+/** Those that may render `ref`. Who turns a chart's CRDs off gets them from a chart that says so in its name. */
+export function unreadCharts(releases: readonly Release[], ref: Ref): Release[] {
+  const isTurnedOff = withoutItsCrds(releases, ref) !== undefined;
+  return releases.filter(
+    (release) => !release.listsAll && mayRender(release, ref) && (!isTurnedOff || release.chart.name.includes('crd')),
   );
 }
 

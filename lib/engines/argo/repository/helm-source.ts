@@ -7,7 +7,7 @@ import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
 import { valuesFile } from '../../../io/source/values';
 import { valuesText } from '../../../model/charts/values';
 import { plainRelease, type ReleaseSpec } from '../../../model/cluster/spec';
-import { collecting, type Origin, originAt } from '../../../model/findings/finding';
+import { collecting, error, type Origin, originAt } from '../../../model/findings/finding';
 import { isGlob } from '../../../model/formats/lock';
 import {
   at,
@@ -85,7 +85,10 @@ export class HelmSource {
       const message = privacy
         ? `The engine will not find ${path}, because ${privacy.cause}.`
         : `There is no values file ${path}.`;
-      content.refuse('missing-file', application, message, privacy?.fix ?? 'Correct the path.');
+      const subject = { origin: content.origin, manifest: application };
+      content.findings.push(
+        content.withOtherPaths(error('missing-file', subject, message, privacy?.fix ?? 'Correct the path.'), path),
+      );
     }
     const layers = found.map((file) => ({
       values: valuesFile(content, tree, file) ?? {},

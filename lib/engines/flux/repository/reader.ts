@@ -208,21 +208,29 @@ export class FluxReader implements RepositoryReader {
     const [{ prunes, cascades }, { ref, path }] = [kustomizationSync(spec), sourceOf(sync)];
     const tree = isPlaceholder(path) ? undefined : trees.treeOf(ref, path);
     const substitutes = await buildFlux(sync, tree, content, this.context);
-    const dependsOn = listAt(spec, 'dependsOn').map((entry) =>
-      nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? ''),
-    );
+    const unitOf = (entry: unknown): string =>
+      nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? '');
+    const [waitsForHealth, checks] = [at(spec, 'wait') === true, listAt(spec, 'healthChecks')];
     return {
       policy: { ...POLICY, prunes, cascades, substitutes, decryption: at(spec, 'decryption') == null ? 'off' : 'on' },
       order: {
         ...ORDER,
-        dependsOn,
-        waitsForHealth: at(spec, 'wait') === true,
-        checksHealth: listAt(spec, 'healthChecks').length > 0,
+        dependsOn: listAt(spec, 'dependsOn').map(unitOf),
+        waitsForHealth,
+        checksHealth: checks.length > 0,
+        // With "wait", Flux ignores the health checks.
+        awaits: checks.filter((one) => !waitsForHealth && at(one, 'kind') === 'Kustomization').map(unitOf),
+        inputs: variableSourcesOf(sync).filter(
+          (_, index) => at(listAt(spec, 'postBuild', 'substituteFrom')[index], 'optional') !== true,
+        ),
         sourceFrom: trees.makerOf(ref, tree),
       },
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
       // That is where the objects are that could not be read.
-      defaultNamespace: tree ? undefined : textAt(spec, 'targetNamespace'),
+      defaultNamespace: tree
+        ? undefined
+        : (textAt(spec, 'targetNamespace') ??
+          (metadata.namespace?.startsWith('flux') ? undefined : metadata.namespace)),
       doubt:
         tree && !tree.kindOf(path) && isPlaceholderText(posix.basename(path))
           ? 'its path seems to be a placeholder'

@@ -1,0 +1,107 @@
+// Who may make an object that Git lacks, and what says that nobody does.
+import { application, chartSource, configMap, folder, type Fixture, object } from '../lab/repository';
+import { search } from '../support/repository';
+
+const inShop = (objects: object[], more: Fixture = {}, ...others: object[]): Fixture => ({
+  'root.yaml': [application('shop', 0, [folder('shop')]), ...others],
+  'shop/all.yaml': objects,
+  ...more,
+});
+const pod = (name: string, container: object, spec = {}) =>
+  object('v1', 'Pod', name, 'default', { spec: { containers: [{ name: 'main', image: 'a', ...container }], ...spec } });
+const reader = pod('web', { envFrom: [{ secretRef: { name: 'db-login' } }] });
+const codesOf = async (files: Fixture) => (await search(files)).codes;
+const MISSING = ['warning missing-reference'];
+
+test.each([
+  ['secrets', 'create', 'db-login', []],
+  ['*', '*', 'db-login', []],
+  ['secrets', 'create', 'other', MISSING],
+  ['secrets', 'get', 'db-login', MISSING],
+  ['configmaps', 'create', 'db-login', MISSING],
+])('a role for %s with the verb %s, and a workload that is told "%s", give %j', async (resource, verb, told, codes) => {
+  const rules = [{ apiGroups: [''], resources: [resource], verbs: [verb] }];
+  const role = object('rbac.authorization.k8s.io/v1', 'Role', 'setup', 'default', { rules });
+  expect(await codesOf(inShop([reader, role, pod('setup', { args: [`--name=${told}`] })]))).toEqual(codes);
+});
+
+test.each([
+  ['vault read db-login | kubectl apply -f -', []],
+  ['$K get secret db-login -o yaml \\\n  | $K apply -n default -f -', []],
+  ['kubectl describe secret db-login', MISSING],
+])('the guide %j gives %j', async (text, codes) => {
+  expect(await codesOf(inShop([reader], { 'README.md': text }))).toEqual(codes);
+});
+
+test('a script that installs the CRDs counts also with a template in the address, or on two lines', async () => {
+  const rule = object('monitoring.coreos.com/v1', 'Probe', 'a', 'default');
+  const late = inShop([application('late', 0, [chartSource('kube-prometheus-stack')]), rule]);
+  const address = 'https://raw.githubusercontent.com/prometheus-operator/prometheus-operator/{{ .TAG }}/crds.yaml';
+  expect(await codesOf(late)).toEqual(['error crd-order']);
+  expect(await codesOf({ ...late, 'Taskfile.yaml': `cmd: kubectl apply -f ${address}` })).toEqual([]);
+
+  const off = application('certs', 0, [chartSource('cert-manager', { valuesObject: { installCRDs: false } })]);
+  const issuer = object('cert-manager.io/v1', 'Issuer', 'a', 'default', { spec: { selfSigned: {} } });
+  const files = inShop([issuer], {}, off, application('hook', 0, [chartSource('cert-manager-webhook')]));
+  const { findings } = await search(files);
+  expect(findings).toMatchObject([{ code: 'missing-kind', message: expect.stringContaining('leave its CRDs out') }]);
+  const script = 'kubectl apply -f \\\n  https://example.test/cert-manager.crds.yaml';
+  expect(await codesOf({ ...files, 'up.sh': script })).toEqual([]);
+});
+
+test('an unread chart does not explain an Issuer that has the name of a ClusterIssuer', async () => {
+  const certificate = (kind: string) =>
+    object('cert-manager.io/v1', 'Certificate', 'a', 'default', {
+      spec: { secretName: 'a', dnsNames: ['a.example.test'], issuerRef: { name: 'ca', kind } },
+    });
+  const issuer = object('cert-manager.io/v1', 'ClusterIssuer', 'ca', undefined, { spec: { selfSigned: {} } });
+  const chart = application('photos', 0, [chartSource('photos')]);
+  const files = (kind: string) =>
+    inShop([issuer, certificate(kind)], { 'up.sh': 'helm install a x/cert-manager ' }, chart);
+  expect((await search(files('Issuer'))).findings).toMatchObject([
+    { message: expect.stringContaining('There is a ClusterIssuer of that name.') },
+  ]);
+  expect(await codesOf(files('ClusterIssuer'))).toEqual([]);
+});
+
+test.each([
+  ['photos-data', []],
+  ['mail-data', MISSING],
+])('an unread chart explains the PVC %s only by its name', async (claimName, codes) => {
+  const user = pod('web', {}, { volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }] });
+  expect(await codesOf(inShop([user], {}, application('photos', 0, [chartSource('photos')])))).toEqual(codes);
+});
+
+test('a search names the files to which no entry leads', async () => {
+  const { unchecked } = await search(
+    inShop([configMap('a', 'default')], {
+      'shop/b.yaml': [configMap('b', 'default')],
+      'spare/deep/c.yaml': [configMap('c', 'default')],
+    }),
+  );
+  expect(unchecked).toEqual([{ what: expect.stringMatching(/(^|\/)spare$/), why: 'no entry leads there' }]);
+});
+
+test.each([
+  ['MYSQL_RANDOM_ROOT_PASSWORD', '1', false],
+  ['API_KEY', 'NOT_NEEDED_WITH_OLLAMA', false],
+  ['SIGNING_KEY', '0123456789ABCDEF0123456789ABCDEF01234567', false],
+  ['API_KEY', '0123456789ABCDEF0123456789ABCDEF01234567', true],
+  ['PASSWORD', '1234', true],
+])('the variable %s=%s is a password: %s', async (name, value, isPassword) => {
+  const codes = await codesOf(inShop([pod('web', { env: [{ name, value }] })]));
+  expect(codes).toEqual(isPassword ? ['warning literal-password'] : []);
+});
+
+test.each([
+  ['LAN_CIDR', '10.0.0.0/24, 10.1.0.0/24', false],
+  ['identityId', '3f2b8c1e-7a4d-4e6f-9b0a-1c2d3e4f5a6b', false],
+  ['token', '3f2b8c1e-7a4d-4e6f-9b0a-1c2d3e4f5a6b', true],
+  ['secretId', '3f2b8c1e-7a4d-4e6f-9b0a-1c2d3e4f5a6b', true],
+  ['url', 'postgresql://shop@db.shop.svc:5432/shop?sslmode=require', false],
+  ['url', 'postgresql://shop:tulip@db.shop.svc:5432/shop', true],
+  ['url', 'postgresql://db.shop.svc/shop?password=tulip', true],
+])('the key %s of a Secret, with %s, is reported: %s', async (key, text, isReported) => {
+  const secret = object('v1', 'Secret', 'a', 'default', { stringData: { [key]: text } });
+  expect(await codesOf(inShop([secret]))).toEqual(isReported ? ['warning plaintext-secret'] : []);
+});
