@@ -32,40 +32,42 @@ const capturesOf = (text: string, pattern: RegExp): string[] =>
   [...text.matchAll(pattern)].flatMap((match) => match.slice(1).filter(Boolean));
 
 const BY_HAND =
-  /\b(manual(ly|mente)|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|create secret|not (in|committed to) git)\b/i;
+  /\b(manual(ly|mente)?|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|kubectl|create secret|(not|never) (in |committed to )?git)\b/i;
 
-/** A sentence of a guide or a comment that has the name, and says that somebody makes it. */
-export function saysMadeByHand({ name = '' }: Ref, file: string, text: string): boolean {
-  const lines = text.match(new RegExp(`^.*${wordPattern(name)}.*`, 'gm')) ?? [];
-  // A comment beside the workload need not repeat the name.
-  const isBeside = (comment: string): boolean => /\bsecrets?\b/i.test(comment) && BY_HAND.test(comment);
-  if (lines.length > 0 && holdsObjects(file, text) && text.match(/(?<=^|\s)#.*/gm)?.some(isBeside)) return true;
-  return name.includes('-') && lines.some((line) => BY_HAND.test(isGuide(file) ? line : line.replace(/^[^#]*/, '')));
-}
+export const APPLIES = /(\b(kubectl|oc|k|kc)|\$\{?\w+\}?"?)( \S+){0,4} (apply|create|replace) (?!.*--dry-run=server)/;
 
-/** How many characters one step of a script or a guide reaches. */
-const STEP = 250;
+/** How many characters a step of a script, or a comment, reaches. */
+const REACH = 400;
 
-export const APPLIES = /(\b(kubectl|oc|k|kc)|\$\{?\w+\}?"?)( \S+){0,4} (apply|create|replace) /;
-
-/** Whatever makes the object, the step that puts it on the cluster has its name in it or right beside it. */
-export function namesBesideCommand({ name = '', kind = '' }: Ref, text: string): boolean {
-  if (!/^(Secret|ConfigMap|Service)$/.test(kind) || !name.includes('-')) return false;
+/** People keep Secrets out of Git on purpose, and say so in more ways than can be listed. So any guide that has the name counts. */
+export function tellsOfSecret({ name = '' }: Ref, file: string, text: string): boolean {
+  if (!/[-.]/.test(name)) return false;
+  if (isGuide(file)) return new RegExp(`${name.replace(/\W/g, '\\$&')}(?![-\\w])`).test(text);
   const parts = text.split(name);
-  return parts
+  const places = parts
     .slice(1)
-    .some((after, index) => APPLIES.test(`${parts[index]?.slice(-STEP) ?? ''}${name}${after.slice(0, STEP)}`));
+    .map((after, index) => `${parts[index]?.slice(-REACH) ?? ''}${name}${after.slice(0, REACH)}`);
+  const heading = holdsObjects(file, text) ? (/^(#.*\n|---\n)*/.exec(text)?.[0] ?? '') : '';
+  const saysByHand = (place: string): boolean => BY_HAND.test(place.match(/(?<=^|\s)#.*/gm)?.join(' ') ?? '');
+  return (
+    (/\bsecrets?\b/i.test(heading) && saysByHand(heading)) ||
+    places.some((place) => saysByHand(place) || (!holdsObjects(file, text) && APPLIES.test(place)))
+  );
 }
+
+const namespaceCommands = (text: string): string =>
+  text
+    .replace(/[\\`]\r?\n(?= )|\\\r?\n/g, ' ')
+    .match(MAKES_NAMESPACE)
+    ?.join('\n') ?? '';
+
+export const createsNamespace = (name: string, text: string): boolean =>
+  new RegExp(wordPattern(name)).test(namespaceCommands(text));
 
 /** A namespace often has an everyday word for its name, so the command must have that name or a variable. */
 function mayCreateNamespace(name: string, file: string, text: string): boolean {
-  const commands =
-    text
-      .replace(/[\\`]\r?\n(?= )|\\\r?\n/g, ' ')
-      .match(MAKES_NAMESPACE)
-      ?.join('\n') ?? '';
-  const [word, hasVariable] = [wordPattern(name), /[$<{%]/.test(commands)];
-  if (new RegExp(word).test(commands)) return true;
+  if (createsNamespace(name, text)) return true;
+  const [word, hasVariable] = [wordPattern(name), /[$<{%]/.test(namespaceCommands(text))];
   return isGuide(file)
     ? hasVariable && new RegExp(`(\\bfor \\w+ in\\b.*|=["']?)${word}`).test(text)
     : hasVariable || OPTION_FOR_NAMESPACE.test(text.replace(MAKES_NAMESPACE, ''));

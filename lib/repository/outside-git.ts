@@ -16,6 +16,8 @@ const SCRIPT = /\.((ba|z|fi)?sh|nu|ps1|just|mk)$|(^|\/)(Makefile|Taskfile[^/]*|\
 const ONLY_LOOKS = /(^|\/)(verify|validate|lint|check|diag\w*)[-_.][^/]*$/;
 /** A command that applies the CRDs of every release, and so names none. */
 const APPLIES_ALL_CRDS = /--only-crds\b[^]{0,200}\bapply\b/;
+/** It lists the addresses of charts, and installs none. */
+const ONLY_A_PROJECT = /^(?![^]*\nkind: (?!AppProject))[^]*\nkind: AppProject\b/;
 const MAX_FILES = 500;
 
 /** A script usually creates namespaces in a loop, without naming any. */
@@ -65,6 +67,7 @@ export function seeminglyPreinstalled(
       isInstaller(file) &&
       !applied.has(file) &&
       !file.endsWith('.lock.hcl') &&
+      !ONLY_A_PROJECT.test(texts.all.get(file) ?? '') &&
       !isNeverRun(file) &&
       !isTemplateOfCommitted(file, texts),
   );

@@ -7,6 +7,7 @@ import type { Texts } from '../io/source/texts';
 import { type Repository } from '../io/source/tree';
 import { type Finding, warning } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
+import { textAt } from '../model/kubernetes/manifest';
 import { isWithin } from '../model/text/paths';
 import { isSetAside } from '../model/text/unused-paths';
 import type { OpenRepository } from './open';
@@ -30,7 +31,7 @@ function foldersLike(path: string, file: string, { repository, folders }: Texts)
     : [];
 }
 
-export function declaredStarts({ texts, repository, mentions }: OpenRepository): string[] {
+export function declaredStarts({ texts, repository }: OpenRepository): string[] {
   const written = texts.folders.filter(
     (folder) => !isSetAside(`${folder}/`) && repository.kindOf(posix.join(folder, PLAN_FILE)) === 'file',
   );
@@ -44,12 +45,22 @@ export function declaredStarts({ texts, repository, mentions }: OpenRepository):
           .flatMap((path) => foldersLike(sourcePath(path), file, texts)),
       ),
   );
-  // A root of any name lies beside its source, and applies its own file.
+  // A root of any name lies beside its source or in Flux's folder, and applies its own file.
   const renamed = texts
     .find(/^kind: *(GitRepository|Kustomization)\b/m)
     .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
-    .filter((file) => file.endsWith('gotk-sync.yaml') || /^kind: *GitRepository\b/m.test(texts.all.get(file) ?? ''))
-    .flatMap((file) => mentions.foldersIn(file).filter((folder) => folder !== '.' && isWithin(folder, file)))
+    .filter(
+      (file) =>
+        /gotk-sync\.yaml$|\/flux-system\/[^/]+$/.test(file) ||
+        /^kind: *GitRepository\b/m.test(texts.all.get(file) ?? ''),
+    )
+    .flatMap((file) =>
+      texts
+        .documentsIn(file)
+        .flatMap((one) => textAt(one, 'spec', 'path') ?? [])
+        .map((path) => sourcePath(path))
+        .filter((folder) => folder !== '.' && isWithin(folder, file)),
+    )
     .filter((folder) => !started.some((start) => isWithin(start, folder)));
   return [...new Set([...written, ...started, ...renamed])];
 }

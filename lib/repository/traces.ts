@@ -7,15 +7,15 @@ import type { Manifest } from '../model/kubernetes/manifest';
 import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
 import { wordPattern } from '../model/text/names';
-import { isNeverRun, isSetAside } from '../model/text/unused-paths';
+import { isGuide, isNeverRun, isSetAside } from '../model/text/unused-paths';
 import { objectProvides } from '../pipeline/order/provides';
 import {
   APPLIES,
   comesWithK3s,
+  createsNamespace,
   installedByHand,
   mayCreate,
-  namesBesideCommand,
-  saysMadeByHand,
+  tellsOfSecret,
   withoutYamlComments,
 } from './instructions';
 import { isKustomizationFile } from './mentions';
@@ -45,24 +45,31 @@ export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }
   return [...applied].some(isUnplaced) ? { why: 'whatever applies the entry may put it in that namespace' } : undefined;
 }
 
+/** Other guides tell how to test or repair a cluster that runs. */
+const SET_UP_GUIDE = /^readme|bootstrap|install|set-?up|started/i;
+
 /** A script or a guide that applies objects, and names the file or its folder. */
 export function applierOf(
   file: string,
   applied: ReadonlySet<string>,
   { texts, repository }: OpenRepository,
 ): Trace | undefined {
-  const names = [
-    posix.basename(file),
-    ...posix
-      .dirname(file)
-      .split('/')
-      .slice(-1)
-      .map((folder) => `/${folder}`),
-  ];
+  // A name such as "secret.yaml" says little without its folder.
+  const isNamed = (word: string): boolean => {
+    const tail = `/${word.replace(/^(\.{0,2}\/)+|\/$/g, '')}`;
+    return /.\/.|-/.test(tail) && [file, posix.dirname(file)].some((path) => `/${path}`.endsWith(tail));
+  };
+  const namesIt = (one: string): boolean =>
+    texts.all
+      .get(one)
+      ?.match(/(?<![-\w.])[-\w.]*\/[-\w./]+/g)
+      ?.some(isNamed) === true;
   const found = texts
     .find(APPLIES)
-    .find((one) => !applied.has(one) && !isNeverRun(one) && names.some((name) => texts.all.get(one)?.includes(name)));
-  return found === undefined ? undefined : { why: `${repository.display(found)} may apply it by hand` };
+    .find((one) => !applied.has(one) && !isNeverRun(one) && (!isGuide(one) || SET_UP_GUIDE.test(one)) && namesIt(one));
+  return found === undefined
+    ? undefined
+    : { why: `${repository.display(found)} may apply it by hand`, namesFile: true };
 }
 
 /** `applied` are the files that the cluster's entry leads to. */
@@ -73,7 +80,7 @@ export function traceOf(
   isOfOtherCluster: (file: string) => boolean,
 ): Trace | undefined {
   const { name } = ref;
-  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', isDefault: true };
+  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', isWeak: true };
   const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
   if (byGuide !== undefined) return { why: `${repository.display(byGuide)} seems to install it` };
   if (name === undefined) return undefined;
@@ -132,23 +139,21 @@ export function traceOf(
       : undefined;
   const byHand = files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace() ?? makesAnyProject();
   if (byHand !== undefined)
-    return { why: `${repository.display(byHand)} seems to create it`, manifest: definitionIn(ref, byHand, texts) };
-  const saysSo = ([file, text]: [string, string]): boolean =>
-    text.includes(name) && !isNeverRun(file) && saysMadeByHand(ref, file, text);
-  const note = ref.kind === 'Secret' ? [...texts.all].find(saysSo)?.[0] : undefined;
-  if (note !== undefined) return { why: `${repository.display(note)} says that it is made by hand` };
-  const isInStep = (file: string): boolean =>
-    !holdsObjects(file, texts.all.get(file) ?? '') &&
-    !applied.has(file) &&
-    !isNeverRun(file) &&
-    namesBesideCommand(ref, texts.all.get(file) ?? '');
-  const step = ref.kind === 'Namespace' ? undefined : texts.find(APPLIES).find(isInStep);
-  if (step !== undefined) return { why: `${repository.display(step)} names it beside a command that applies objects` };
+    return {
+      why: `${repository.display(byHand)} seems to create it`,
+      manifest: definitionIn(ref, byHand, texts),
+      isWeak: ref.kind === 'Namespace' && !createsNamespace(name, texts.all.get(byHand) ?? ''),
+    };
   const [unused] = holders.filter((file) => !isSetAside(file));
-  return unused === undefined
+  if (unused !== undefined)
+    return {
+      hint: `${repository.display(unused)} has it, but no unit of this cluster applies that file.`,
+      unusedFolder: posix.dirname(unused),
+    };
+  const tells = ([file, text]: [string, string]): boolean =>
+    text.includes(name) && !isNeverRun(file) && tellsOfSecret(ref, file, text);
+  const note = ref.kind === 'Secret' ? [...texts.all].find(tells)?.[0] : undefined;
+  return note === undefined
     ? undefined
-    : {
-        hint: `${repository.display(unused)} has it, but no unit of this cluster applies that file.`,
-        unusedFolder: posix.dirname(unused),
-      };
+    : { why: `${repository.display(note)} mentions it, so it may be made by hand`, isWeak: true };
 }

@@ -7,7 +7,7 @@ import { type Repository } from '../io/source/tree';
 import type { PlannedObject } from '../model/cluster/spec';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { type Finding, linked, warning, withCause } from '../model/findings/finding';
-import { at, textAt } from '../model/kubernetes/manifest';
+import { at, omit, textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { isCopied, isGuide, isNamedAsForm, isScratch, isSetAside } from '../model/text/unused-paths';
 import { filesWithObjects, isMost } from './coverage';
@@ -26,7 +26,13 @@ const unlisted = (file: string, message: string, repository: Repository): Findin
   warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');
 
 function unlistedFile(file: string, kustomization: string, { texts, mentions, repository }: OpenRepository): Finding[] {
-  if (!/(^|\/)[^./][^/]*\.ya?ml$/.test(file) || isKustomizationFile(file) || isNamedAsForm(file) || isScratch(file))
+  if (
+    !/(^|\/)[^./][^/]*\.ya?ml$/.test(file) ||
+    isKustomizationFile(file) ||
+    isNamedAsForm(file) ||
+    isScratch(file) ||
+    file.endsWith('/gotk-components.yaml')
+  )
     return [];
   const [first] = texts.documentsIn(file);
   const [kind, name] = [textAt(first, 'kind'), textAt(first, 'metadata', 'name')];
@@ -125,11 +131,28 @@ function passedOverFolders(
 /** Somebody runs these once, when there is a need. */
 const RUN_ONCE = /^(Job|Pod|\w*Restore|Backup)$/;
 
-/** A file that is not meant to be listed: a variant of what the cluster gets, something to run once, or a bare Namespace that the engine creates. */
+/** These do nothing until another object names them. */
+const PASSIVE = /^((Cluster)?Role|ExternalSecret|Certificate|PersistentVolume(Claim)?)$/;
+/** A reference to a source that is missing has a finding of its own. */
+const SOURCE = /^(Git|Helm|OCI)Repository$/;
+
+/** A file whose absence harms nothing: objects that nothing needs, a variant of what the cluster gets, something to run once, or a bare Namespace that the engine creates. */
 function isSpare(file: string, kustomization: string, units: readonly RepositoryUnit[], texts: Texts): boolean {
   const documents = texts.documentsIn(file);
   if (documents.length === 0) return false;
   if (documents.some((document) => RUN_ONCE.test(textAt(document, 'kind') ?? ''))) return true;
+  const isNeeded = (document: unknown): boolean => {
+    const names = [
+      textAt(document, 'metadata', 'name'),
+      textAt(document, 'spec', 'target', 'name'),
+      textAt(document, 'spec', 'secretName'),
+    ];
+    const holds = (value: unknown): boolean =>
+      names.some((name) => name && JSON.stringify(value).includes(`:"${name}"`));
+    return units.some(({ objects }) => objects.some(({ manifest }) => holds(omit(manifest, 'metadata'))));
+  };
+  const isIdle = (document: unknown): boolean => PASSIVE.test(textAt(document, 'kind') ?? '') && !isNeeded(document);
+  if (units.length > 0 && documents.every((one) => isIdle(one) || SOURCE.test(textAt(one, 'kind') ?? ''))) return true;
   const [own] = texts.documentsIn(kustomization);
   const isThere = (document: unknown): boolean => {
     const [kind, name = ''] = [at(document, 'kind'), textAt(document, 'metadata', 'name')];

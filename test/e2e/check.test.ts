@@ -1380,3 +1380,39 @@ test('Argo CD applies the Namespace of a chart, and an encrypted value does not 
     }),
   ).toEqual([expect.stringContaining('warning invalid-field shop/templates/all.yaml')]);
 });
+
+test('a patch whose target is encrypted is listed as not checked', async () => {
+  const root = writeRepository(lab, {
+    [SYNC]: [kustomization('a', { decryption: { provider: 'sops' } })],
+    'a/kustomization.yaml': 'resources: [all.yaml]\npatches: [{ path: patch.yaml }]\n',
+    'a/all.yaml': [configMap('a', 'default')],
+    'a/patch.yaml': 'apiVersion: ENC[a]\nkind: ENC[b]\nmetadata:\n  name: ENC[c]\n',
+  });
+  expect(await check(lab, root, FLUX)).toMatchObject({
+    findings: [],
+    unchecked: [{ what: expect.stringContaining('a/patch.yaml'), why: 'it is encrypted' }],
+  });
+});
+
+test('an unlisted file is reported unless nothing needs its objects, or it is run once', async () => {
+  const claim = (name: string) => [object('v1', 'PersistentVolumeClaim', name, 'default')];
+  const root = writeRepository(lab, {
+    [SYNC]: [kustomization('a')],
+    'a/kustomization.yaml': 'resources: [all.yaml]\n',
+    'a/all.yaml': helmRelease('web', { values: { persistence: { claim: 'photos' } } }),
+    'a/first.yaml': claim('photos'),
+    'a/second.yaml': claim('mail'),
+    'a/third.yaml': [object('batch/v1', 'Job', 'migrate', 'default')],
+  });
+  const { findings } = await check(lab, root, FLUX);
+  expect(findings).toMatchObject([{ code: 'unlisted-file', file: 'a/first.yaml' }]);
+  expect(findings[0]?.others).toBeUndefined();
+});
+
+test("a root in Flux's own folder applies that folder, and not the one above", async () => {
+  const root = writeRepository(lab, {
+    'cluster/flux-system/root.yaml': [kustomization('home', { path: 'cluster/flux-system' })],
+    'cluster/values.yaml': 'replicas: 1\n',
+  });
+  expect(await check(lab, root, '.')).toMatchObject({ entries: ['cluster/flux-system'], findings: [] });
+});

@@ -105,8 +105,8 @@ describe('a Secret that is not in Git', () => {
     ['Provision `db-login` by hand first.', false],
     ['kubectl create secret generic db-login', false],
     ['for one in db-login; do kubectl create secret generic "$one"; done', false],
-    ['The app reads `db-login`.', true],
-    [`kubectl create secret generic other\n${'Some text. '.repeat(40)}\nkubectl get secret db-login`, true],
+    ['The app reads `db-login`.', false],
+    ['kubectl create secret generic db-login-old', true],
   ])('with the guide %j is reported: %s', async (text, isReported) => {
     const found = await search(inShop([podWith('db-login')], { 'README.md': text }));
     expect(missing(found)).toEqual(isReported ? ['warning missing-reference'] : []);

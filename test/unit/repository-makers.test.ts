@@ -29,8 +29,8 @@ test.each([
   ['vault read db-login | kubectl apply -f -', []],
   ['$K get secret db-login -o yaml \\\n  | $K apply -n default -f -', []],
   ['kubectl describe secret db-login', MISSING],
-])('the guide %j gives %j', async (text, codes) => {
-  expect(await codesOf(inShop([reader], { 'README.md': text }))).toEqual(codes);
+])('the script %j gives %j', async (text, codes) => {
+  expect(await codesOf(inShop([reader], { 'up.sh': text }))).toEqual(codes);
 });
 
 test('a script that installs the CRDs counts also with a template in the address, or on two lines', async () => {
@@ -104,4 +104,27 @@ test.each([
 ])('the key %s of a Secret, with %s, is reported: %s', async (key, text, isReported) => {
   const secret = object('v1', 'Secret', 'a', 'default', { stringData: { [key]: text } });
   expect(await codesOf(inShop([secret]))).toEqual(isReported ? ['warning plaintext-secret'] : []);
+});
+
+test.each([
+  ['0x5aAeb6053F3E94C9b9A09f33669435E7Ef1BeAed', []],
+  ['0x5aAeb6053F3E94C9', ['error invalid-field']],
+])('the variable %s without quotes gives %j, because Go reads only 64 bits as a number', async (value, codes) => {
+  const text = `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\ndata:\n  wallet: ${value}\n`;
+  expect(await codesOf(inShop([], { 'shop/all.yaml': text }))).toEqual(codes);
+});
+
+test('a chart that is named after an API group is taken for the source of its kinds', async () => {
+  const peer = object('tunnel.example/v1', 'Peer', 'a', 'default');
+  expect(await codesOf(inShop([peer, application('late', 0, [chartSource('tunnel-operator')])]))).toEqual([
+    'warning crd-order',
+  ]);
+  expect(await codesOf(inShop([peer, application('late', 0, [chartSource('photos')])]))).toEqual([]);
+});
+
+test('three Secrets that Git lacks have one cause', async () => {
+  const envFrom = ['a', 'b', 'c'].map((name) => ({ secretRef: { name } }));
+  const readers = envFrom.map((one) => pod(one.secretRef.name, { envFrom: [one] }));
+  expect((await search(inShop(readers))).findings).toMatchObject([{ code: 'missing-reference', count: 3 }]);
+  expect(await codesOf(inShop(readers.slice(1)))).toEqual([...MISSING, ...MISSING]);
 });

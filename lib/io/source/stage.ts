@@ -169,6 +169,14 @@ export class Stage {
     return relative(staged.directory, this.repository.absolute(file));
   }
 
+  /** An engine may decrypt a patch before the build. Until then, not even its target is known. */
+  private skipsEncrypted(staged: Staged, file: string): boolean {
+    if (!/^kind: ENC\[/m.test(collecting([], () => this.repository.text(file)) ?? '')) return false;
+    this.used.add(file);
+    staged.unread.push({ what: `the patch ${this.repository.display(file)}`, why: 'it is encrypted' });
+    return true;
+  }
+
   private mapFiles(staged: Staged, holder: Kustomization, keys: Keys): Kustomization | undefined {
     return mapPaths(holder, keys, (entry, where) => {
       const remote = isRemote(entry) ? this.baseOf?.(entry) : undefined;
@@ -176,13 +184,14 @@ export class Stage {
       const path = this.locate(staged, entry, where, 'file');
       const mapped =
         path &&
+        !(where[0] === 'patches' && this.skipsEncrypted(staged, staged.tree.origin(path))) &&
         this.admit(
           staged,
           staged.tree.origin(path),
           !where.some((key) => ['files', 'envs', 'env'].includes(String(key))),
         );
-      staged.isApproximate ||= mapped === undefined;
-      return mapped;
+      staged.isApproximate ||= !mapped;
+      return mapped === false ? undefined : mapped;
     });
   }
 

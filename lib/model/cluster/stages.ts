@@ -99,6 +99,8 @@ export interface DeclaredOrder {
   readonly isGenerator?: boolean;
   /** Its author has chosen retries in place of an order. */
   readonly retries?: boolean;
+  /** The engine applies it only when somebody asks. */
+  readonly isManual?: boolean;
   /** How to make it wait for another unit, if that is neither by a wave nor by a dependency. */
   readonly advice?: string;
 }
@@ -169,8 +171,10 @@ export const isRepository = (cluster: AnyCluster): cluster is RepositoryCluster 
 export interface Trace {
   /** Why it may well be there. */
   readonly why?: string;
-  /** It is a default of the distribution, which people turn off if Git installs the same. */
-  readonly isDefault?: boolean;
+  /** The reason holds only if Git does not install the same, as with a default of the distribution. */
+  readonly isWeak?: boolean;
+  /** The reason is a script or a guide that names the object's own file. */
+  readonly namesFile?: boolean;
   /** The object itself, if it is in a file that somebody seems to apply by hand. */
   readonly manifest?: Manifest;
   /** A sentence about why it is not. */

@@ -41,7 +41,7 @@ export interface Context {
 export const TOP: Context = { name: '', says: 'nothing', isInside: false, isPointer: false, isData: false };
 
 const POINTER =
-  /^existing|(Refs?|From|FromSecrets?|[aA]nnotations|[mM]apping|([sS]ecret|[vV]ault|[rR]emote|Manager)Keys|Selector)$|^(keys|encryptedData)$/;
+  /^existing|(Refs?|RefKeys?|From|FromSecrets?|[aA]nnotations|[mM]apping|([sS]ecret|[vV]ault|[rR]emote|Manager)Keys|Selector)$|^(keys|encryptedData)$/;
 const PUBLIC_FIELDS = ['apiVersion', 'kind', 'type', 'immutable', 'metadata', 'sops'];
 /** The operator's templates for Secrets, and the settings of kustomize's generator. */
 const DATA_BELOW = new Map([
@@ -144,7 +144,8 @@ export function clearSecretsIn(value: Scalar, context: Context): string[] {
   if (typeof value === 'number') return says === 'secret' && !context.ofEntries && value > 999 ? [String(value)] : [];
   // Base64 may happen to end in "Pw=".
   if (isEncryptedValue(value)) return [];
-  const inner = opened(value);
+  // A tag such as `!Env NAME` says where the value comes from.
+  const inner = opened(value.replace(/: !\w+ [A-Z][A-Z\d_]+$/gm, ':'));
   if (inner) return clearSecrets(inner, { ...TOP, isPointer: context.isPointer }).map(({ secret }) => secret);
   const text = value.trim();
   // A form repeats the name in place of the value.

@@ -32,7 +32,9 @@ export const isNamedAsForm = (file: string): boolean => /(example|sample|templat
 
 /** Such as `debug.yaml` or `bak.release.yaml`, which somebody keeps at hand. */
 export const isScratch = (file: string): boolean =>
-  /(^|\/)(bak|old|temp|tmp|debug|test)[-_.][^/]*$|[-_.](bak|old|temp|tmp|debug|test|disabled)\.ya?ml$/.test(file);
+  /(^|\/)(bak|old|temp|tmp|debug|test|restore|recovery)[-_.][^/]*$|[-_.](bak|old|temp|tmp|debug|test|disabled|restore|recovery)\.ya?ml$/.test(
+    file,
+  );
 
 /** Text for people, whose commands and objects may be only examples. */
 export const isGuide = (file: string): boolean => /\.(mdx?|markdown|rst|adoc)$|(^|\/)readme(\.txt)?$/i.test(file);

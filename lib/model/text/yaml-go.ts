@@ -6,6 +6,9 @@ import { refuseTooMuch, requireWithinLimits } from './yaml-limits';
 
 const MERGE_TAG = /^( *(?:- +)*)!!merge +(?=<< *:)/gm;
 
+/** To Go, one with more than 64 bits is text, such as the address of a wallet. */
+export const OVERLONG_HEX = /^[-+]?0x0*[1-9a-f][\da-f]{16,}$/i;
+
 export const scalar = (tag: string, pattern: RegExp, construct: (text: string) => unknown): Type =>
   new Type(tag, { kind: 'scalar', resolve: (text: string | null) => text !== null && pattern.test(text), construct });
 
@@ -22,7 +25,7 @@ const SCHEMA = CORE_SCHEMA.extend({
       (text) => /^(t|y|on)/i.test(text),
     ),
     scalar('tag:yaml.org,2002:int', /^[-+]?(\d+|0x[\da-f]+|0o[0-7]+)$/i, (text) =>
-      /^[-+]?0[0-7]+$/.test(text) ? parseInt(text, 8) : Number(text),
+      OVERLONG_HEX.test(text) ? text : /^[-+]?0[0-7]+$/.test(text) ? parseInt(text, 8) : Number(text),
     ),
     scalar('tag:yaml.org,2002:merge', /^<<$/, (text) => text),
   ],

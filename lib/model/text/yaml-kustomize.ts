@@ -1,7 +1,7 @@
 import { FAILSAFE_SCHEMA, type State, Type } from 'js-yaml';
 import { type Origin, refuse } from '../findings/finding';
 import { isPlainMap } from '../kubernetes/manifest';
-import { loadDocuments, OTHER_TAGS, scalar } from './yaml-go';
+import { loadDocuments, OTHER_TAGS, OVERLONG_HEX, scalar } from './yaml-go';
 import type { YamlDocument } from './yaml-reader';
 
 // Reads manifests as kustomize does: `on` is text, 0755 is octal, and brackets need no indentation.
@@ -59,7 +59,7 @@ export function readManifestYaml(text: string, originAt: (line: number) => Origi
   const exact = (source: string): unknown => {
     const value = numberOf(source);
     // To Go, a number that overflows is text, such as the hash 12e45678.
-    if (!Number.isFinite(value) && /\de/i.test(source)) return source;
+    if ((!Number.isFinite(value) && /\de/i.test(source)) || OVERLONG_HEX.test(source)) return source;
     const isExact = WHOLE.test(source) && !isCopied ? Number.isSafeInteger(value) : Number.isFinite(value);
     return isExact ? value : fail('This number cannot be kept exactly.');
   };

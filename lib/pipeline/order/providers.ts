@@ -13,11 +13,10 @@ export interface Provider {
   readonly release?: Release;
 }
 
-/** The lock leaves that Namespace out, because Helm cannot create it. An engine that only renders the chart can. */
-const rendersOwnNamespace = ({ handling, render, namespace }: Release): boolean =>
-  !handling.isRelease &&
+/** The lock leaves that Namespace out, because Helm cannot create the one that holds its record. An engine may keep that elsewhere, or keep none. */
+const rendersOwnNamespace = ({ render, namespace }: Release): boolean =>
   render?.objects.some(({ manifest }) => manifest.kind === 'Namespace' && manifest.metadata.name === namespace) ===
-    true;
+  true;
 
 function releaseProvides(release: Release, isOpenWorld: boolean): Ref[] {
   const { provides, installation, namespace } = release;

@@ -61,7 +61,13 @@ export const namedAfterKind = ({ kind = '', name }: Ref, { unread }: RepositoryU
     return name === undefined && file.test(what) ? what : [];
   });
 
-/** The same, and the unread parts that may have anything. */
+/** The addresses of its unread CRDs that have a word of the API group. */
+export const crdsOfProject = ({ group }: Ref, { unread }: RepositoryUnit): string[] =>
+  unread.flatMap(({ what }) =>
+    CRDS.test(what) && what.includes(group.split('.').at(-2) ?? group) && !/(k8s|github)\.\w+$/.test(group) ? what : [],
+  );
+
+/** The published files that may have `ref`, and the unread parts that may have anything. */
 export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [
   ...unit.unread.flatMap((part) => (isPublished(part) ? [] : part.what)),
   ...publishedWith(ref, unit),

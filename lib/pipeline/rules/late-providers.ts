@@ -1,6 +1,6 @@
 import { isMarked } from '../../model/charts/handling';
 import { lacksKind } from '../../model/charts/known-charts';
-import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit, Trace } from '../../model/cluster/stages';
+import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import {
@@ -19,9 +19,9 @@ import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
 import { type Need, unitNeeds } from '../order/needs';
 import { type Provider, Providers, refsThatMeet } from '../order/providers';
-import { namedAfterKind, unreadWith } from './gaps';
+import { crdsOfProject, namedAfterKind, unreadWith } from './gaps';
 import { applied, installed, ready, started } from './timeline';
-import { mayBringGroup } from './unread-charts';
+import { mayBringGroup, operatorsOf } from './unread-charts';
 
 // Needs that an existing repository meets, but too late.
 
@@ -127,31 +127,36 @@ class OrderReview {
       : undefined;
   }
 
-  private traceOf(ref: Ref): Trace | undefined {
+  /** Less sure than an installer, because a guide may only tell how to repair or test something. */
+  private madeByHand(ref: Ref, { object }: Provider): string | undefined {
     const { isOpenWorld, traceOf } = this.cluster;
-    return isOpenWorld && (isKindRef(ref) || ref.kind === 'Secret') ? traceOf?.(ref) : undefined;
+    const trace = isOpenWorld ? traceOf?.(ref, object?.origin.file) : undefined;
+    // A design document shows many objects that Git has too.
+    const isTold = isKindRef(ref) || isNamespace(ref) || ref.kind === 'Secret' || trace?.namesFile === true;
+    return isTold && !trace?.isWeak ? trace?.why : undefined;
   }
 
-  /** Weaker than an installer, because a guide may only tell how to repair or test something. */
-  private madeByHand(ref: Ref): string | undefined {
-    const trace = this.traceOf(ref);
-    return trace?.isDefault ? undefined : trace?.why;
-  }
-
-  /** An unread file that is named after the kind, in a unit that does not wait for `stalled`. */
+  /** An unread file that is named after the kind and can come in time, or one of its project that is sure to come first. */
   private fileWithKind(ref: Ref, stalled: string): string | undefined {
     const blocked = this.actual.waitingFor(stalled);
-    const [address] = this.cluster.units.flatMap((unit) =>
-      blocked.has(started(unit)) ? [] : namedAfterKind(ref, unit),
-    );
+    const addressesIn = (unit: RepositoryUnit): string[] => [
+      ...namedAfterKind(ref, unit),
+      ...(isKindRef(ref) && this.intended.waitingFor(started(unit)).has(stalled) ? crdsOfProject(ref, unit) : []),
+    ];
+    const [address] = this.cluster.units.flatMap((unit) => (blocked.has(started(unit)) ? [] : addressesIn(unit)));
     return address && `${address} was not read, and seems to install it`;
+  }
+
+  /** Somebody applies it and starts each sync, so nothing in Git can order it. */
+  private isSyncedByHand({ order, parent }: RepositoryUnit): boolean {
+    return order.isManual === true && this.cluster.units.some(({ name, isByHand }) => name === parent && isByHand);
   }
 
   /** Why a deadlock may not happen after all. */
   private doubtAbout({ ref, optional }: Need, stalled: string): string | undefined {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
-    const byHand = isKindRef(ref) ? this.traceOf(ref)?.why : undefined;
+    const byHand = isKindRef(ref) && this.cluster.isOpenWorld ? this.cluster.traceOf?.(ref)?.why : undefined;
     if (byHand !== undefined) return byHand;
     if (optional) return 'it may do without that';
     this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
@@ -159,7 +164,8 @@ class OrderReview {
     // A Secret that Git takes over later is often made by hand first.
     if (this.cluster.isOpenWorld && !isKindRef(ref) && !isNamespace(ref)) return 'it may have been made by hand first';
     const rival = this.unreadRival(ref, this.actual.waitingFor(stalled));
-    return rival && `${rival} was not read, and may install it in time`;
+    if (rival !== undefined) return `${rival} was not read, and may install it in time`;
+    return this.providers.has(ref) ? undefined : 'that chart was not read, and only its name says that it has the kind';
   }
 
   /** `deadlock` is the moment that never comes, if there is one. */
@@ -198,9 +204,10 @@ class OrderReview {
   review(need: Need, unit: RepositoryUnit): void {
     const { ref, optional } = need;
     const { isOpenWorld } = this.cluster;
-    const found = this.providers
+    const known = this.providers
       .allOf(ref)
       .filter((by) => by.ref.kind !== undefined || !lacksKind(by.release?.chart.name ?? '', ref.kind ?? ''));
+    const found = known.length === 0 && isOpenWorld && isKindRef(ref) ? operatorsOf(ref, this.cluster.units) : known;
     // Of those that create a namespace, advice names the likeliest: an object before a chart, and not the stuck unit.
     const others = isNamespace(ref) ? found.filter((by) => by.unit !== unit) : [];
     const first = others.find(({ object }) => object) ?? others[0] ?? found[0];
@@ -225,7 +232,7 @@ class OrderReview {
     const installer = (): string | undefined => this.installerOf(ref) ?? this.fileWithKind(ref, stalled ?? ready(unit));
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
       // To install a CNI or the CRDs before the engine is the usual way round this.
-      const why = isNamespace(ref) ? undefined : isKindRef(ref) ? installer() : this.madeByHand(ref);
+      const why = isNamespace(ref) ? undefined : isKindRef(ref) ? installer() : this.madeByHand(ref, first);
       if (why !== undefined) return leaveUnchecked(why);
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
     } else if (isBasic && !optional && stalled !== undefined) {
@@ -233,8 +240,8 @@ class OrderReview {
         const awaited = by.release?.installation && !this.orderOf(by).checksHealth ? momentOf(by) : started(by.unit);
         return this.intended.waitingFor(awaited).has(stalled);
       };
-      if (found.some(waitsFor) || unit.order.retries) return;
-      const why = installer() ?? this.madeByHand(ref);
+      if (known.length === 0 || found.some(waitsFor) || unit.order.retries || this.isSyncedByHand(unit)) return;
+      const why = installer() ?? this.madeByHand(ref, first);
       if (why !== undefined) return leaveUnchecked(why);
       this.races.push({ need, unit, provider: first });
       // With this edge, two units that each need the other's kinds show as the deadlock that they are.

@@ -98,7 +98,14 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     if (cluster.source === 'code') return [finding];
     // A template, the sync that it makes and the release all show one line. Each environment has a copy.
     const once = withCause(finding, `${finding.file ?? what} ${paths.join()}`);
-    return [linked(once, 'password', shortHash(JSON.stringify(found)).slice(0, 6))];
+    const copy = linked(once, 'password', shortHash(JSON.stringify(found)).slice(0, 6));
+    // One credential is rotated once, however many releases have it.
+    return [
+      found.reduce(
+        (all, { secret }) => (STOCK_WORD.test(secret) ? all : linked(all, 'credential', shortHash(secret))),
+        copy,
+      ),
+    ];
   };
   return gather(cluster.units, (unit) => [
     ...unit.releases.flatMap((release) =>

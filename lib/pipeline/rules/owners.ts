@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import { certainRefs, type PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster, Release } from '../../model/cluster/stages';
+import { type AnyCluster, isRepository, type Release } from '../../model/cluster/stages';
 import { gather, groupBy, repeats } from '../../model/collections';
 import { error, type Finding, linked, lowered, type Subject, withCause } from '../../model/findings/finding';
-import { omit } from '../../model/kubernetes/manifest';
+import { type Manifest, mergeValues, omit, type Values } from '../../model/kubernetes/manifest';
 import { describeRef, Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { distinctSecrets } from '../../model/secrets/secret';
 import { definedKind } from '../order/provides';
@@ -65,8 +65,13 @@ function conflicts(cluster: AnyCluster, claims: readonly Claim[]): [string, Clai
   ];
 }
 
+const contentOf = (manifest: Manifest): Values => omit(manifest, 'metadata', 'spec.interval');
+
+const includes = (whole: Manifest, part: Manifest): boolean =>
+  isDeepStrictEqual(mergeValues(contentOf(whole), contentOf(part)), contentOf(whole));
+
 /** The engines take turns at an object without failing where they write the same, or where one is told to merge. */
-function canShare(first: Owner | undefined, { manifest: b, marks }: Owner): boolean {
+function canShare(first: Owner | undefined, { manifest: b, marks }: Owner, syncKinds: ReadonlySet<string>): boolean {
   const a = first?.manifest;
   if (!a || !b || a.kind !== b.kind || ['Namespace', 'CustomResourceDefinition'].includes(a.kind)) return true;
   const merges = first.marks?.isShared === true || marks?.isShared === true;
@@ -74,7 +79,9 @@ function canShare(first: Owner | undefined, { manifest: b, marks }: Owner): bool
   return (
     merges ||
     (a.sops !== undefined && b.sops !== undefined) ||
-    isDeepStrictEqual(omit(a, 'metadata', 'spec.interval'), omit(b, 'metadata', 'spec.interval'))
+    isDeepStrictEqual(contentOf(a), contentOf(b)) ||
+    // One may only spell out the defaults of the other. In a sync, each field changes what is applied.
+    (!syncKinds.has(a.kind) && (includes(a, b) || includes(b, a)))
   );
 }
 
@@ -104,6 +111,7 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     owner: `Terraform (${secret.origin.path})`,
     subject: secret,
   }));
+  const syncKinds = new Set(isRepository(cluster) ? cluster.units.flatMap(({ sync }) => sync?.kind ?? []) : []);
   const reported = new Set<string>();
   const findings: Finding[] = [];
   const all = conflicts(cluster, [...terraformClaims, ...gitClaims(cluster)]);
@@ -128,7 +136,8 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     // Helm refuses an object of another release, or takes it away from that release.
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);
-    const mayWork = cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject));
+    const mayWork =
+      cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject, syncKinds));
 
     findings.push(mayWork ? lowered(finding, 'the engine applies both without failing') : finding);
   }

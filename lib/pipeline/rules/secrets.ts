@@ -1,7 +1,7 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { error, type Finding, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
@@ -107,7 +107,11 @@ export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           why: 'it seems to hold only settings or placeholders',
         });
       // Each environment has its copy.
-      const asCopy = (finding: Finding): Finding => withCause(finding, `${manifest.metadata.name} ${keys.join()}`);
+      const asCopy = (finding: Finding): Finding => {
+        const copy = withCause(finding, `${manifest.metadata.name} ${keys.join()}`);
+        // sops encrypts a whole file.
+        return cluster.isOpenWorld ? linked(copy, 'unencrypted', finding.file) : copy;
+      };
       return [...plaintext(object, keys).map(asCopy), ...undecryptable(object, unit, cluster)];
     }),
     ...(unit.copiedFiles.length > 0 ? [...plaintextInCopies(unit), ...standInsBeforeEngine(unit)] : []),

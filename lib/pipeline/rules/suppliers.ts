@@ -40,14 +40,16 @@ export class Suppliers {
     this.ofNeighbours = new Providers({ ...cluster, units: neighbours });
   }
 
-  private isCopied({ name = '', namespace }: Ref): boolean {
+  private isCopied({ kind = '', name = '', namespace }: Ref): boolean {
     const copies = ({ manifest }: PlannedObject): boolean => {
       const isCopier = COPIERS.includes(manifest.kind);
       if (!isCopier && !objectProvides(manifest).some((ref) => ref.name === name && ref.namespace !== namespace))
         return false;
       return isCopier ? JSON.stringify(manifest).includes(`"${name}"`) : COPIES.test(JSON.stringify(manifest));
     };
-    return namespace !== undefined && objectsOf({ units: this.units }).some(copies);
+    return (
+      namespace !== undefined && /^(Secret|ConfigMap)$/.test(kind) && objectsOf({ units: this.units }).some(copies)
+    );
   }
 
   /** Such as a certificate for `${DOMAIN}-tls`, where Git does not have that variable. */
@@ -72,7 +74,7 @@ export class Suppliers {
   }
 
   /** Why it may be there, if anything speaks for that. If a kustomization leaves it out, no guess counts. */
-  whyPresent(ref: Ref, { why, leftOutFile }: Trace = {}, asker?: Subject): string | undefined {
+  whyPresent(ref: Ref, { why, isWeak, leftOutFile }: Trace = {}, asker?: Subject): string | undefined {
     const { cluster, units } = this;
     // A release cannot make what it takes its values from.
     const isInput = listAt(asker?.manifest?.spec, 'valuesFrom').some((one) => textAt(one, 'name') === ref.name);
@@ -92,7 +94,7 @@ export class Suppliers {
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
       return 'it may come with Kubernetes, or with a chart in kube-system';
     // A file that tells how to make this very object says more than any guess below.
-    if (why !== undefined) return why;
+    if (why !== undefined && !isWeak) return why;
     if (this.isCopied(ref)) return 'a controller may copy it from another namespace';
     if (cluster.isOpenWorld && mayCreateObject(units, ref)) return 'a workload of its namespace may create it';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
@@ -143,6 +145,6 @@ export class Suppliers {
       units.some(({ unread }) =>
         unread.some(({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)|secret/.test(what)),
       );
-    return hasGap || isInOtherRepository ? 'it may come from a part of the repository that was not read' : undefined;
+    return hasGap || isInOtherRepository ? 'it may come from a part of the repository that was not read' : why;
   }
 }

@@ -4,7 +4,7 @@ import { type AnyCluster, isRepository, type RepositoryCluster } from '../../mod
 import { uniqueBy } from '../../model/collections';
 import { type Finding, folderOfOrigin, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
-import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
+import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { at, groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, kindOf, Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
 import { aboutNeed } from '../charts/objects';
@@ -44,7 +44,12 @@ function likelyMaker(
     name.startsWith(`${/^[A-Z][a-z]{4,}/.exec(one.kind)?.[0].toLowerCase() ?? ''}-`);
   return (
     custom.find(({ metadata }) => metadata.namespace === namespace && name.includes(metadata.name)) ??
-    custom.find(isNamedAfterKind)
+    custom.find(isNamedAfterKind) ??
+    // An operator may give its Services any name.
+    custom.find(
+      (one) =>
+        kind === 'Service' && cluster.isOpenWorld && one.metadata.namespace === namespace && !isDataKind(kindOf(one)),
+    )
   );
 }
 
@@ -96,6 +101,7 @@ export function warnOfUnmet(
 ): Finding[] {
   const suppliers = unmet.length > 0 ? new Suppliers(cluster) : undefined;
   const keyOf = ({ ref }: Need): string => (ref.name === undefined ? ref.group : refKey(ref));
+  const lacksManySecrets = new Set(unmet.flatMap(({ ref }) => (ref.kind === 'Secret' ? ref.name : []))).size > 2;
   const isScaled = (workload: Manifest | undefined): boolean =>
     objectsOf(cluster).some(({ manifest }) => at(manifest.spec, 'scaleTargetRef', 'name') === workload?.metadata.name);
   const isIdle = ({ ref, subject: { manifest } }: Need): boolean =>
@@ -113,7 +119,7 @@ export function warnOfUnmet(
     // Operators make Services as a rule, but more often read a Secret than make one.
     const byOperator =
       maker && (ref.kind !== 'Secret' || (cluster.isOpenWorld && issuesLogin(maker, ref)))
-        ? `going by its name, the operator of ${describeObject(maker)} creates it`
+        ? `the operator of ${describeObject(maker)} may create it`
         : undefined;
     const isMisplaced = ref.kind === 'Service' && inOtherNamespace(ref, providers) !== undefined;
     // Whoever makes the namespace may also fill it.
@@ -165,6 +171,9 @@ export function warnOfUnmet(
     if (isLeftOut) return linked(finding, 'unlisted', trace.leftOutFile);
     // Each app has such a folder that nothing applies.
     if (trace?.unusedFolder !== undefined) return linked(finding, 'not applied', ref.kind);
+    // A repository that lacks several Secrets keeps them somewhere else.
+    if (cluster.isOpenWorld && ref.kind === 'Secret' && hint === undefined && lacksManySecrets)
+      return linked(finding, 'secrets outside Git');
     // A release that is turned off takes all its Services with it.
     if (cluster.isOpenWorld && ref.kind === 'Service') return linked(finding, 'services of', ref.namespace);
     // One project has several API groups.

@@ -1,6 +1,7 @@
 import { chartsOfGroup, groupsOfChart } from '../../model/charts/known-charts';
-import type { Release } from '../../model/cluster/stages';
+import type { Release, ResolvedUnit } from '../../model/cluster/stages';
 import type { Ref } from '../../model/kubernetes/ref';
+import type { Provider } from '../order/providers';
 import { wordsOf } from './gaps';
 
 // What a chart may bring, going by its name and its values alone.
@@ -59,6 +60,18 @@ export function unreadCharts(releases: readonly Release[], ref: Ref): Release[] 
   const isTurnedOff = withoutItsCrds(releases, ref) !== undefined;
   return releases.filter(
     (release) => !release.listsAll && mayRender(release, ref) && (!isTurnedOff || release.chart.name.includes('crd')),
+  );
+}
+
+/** The unread charts that are named after the project of an API group, such as `netbird-operator` for `netbird.io`. */
+export function operatorsOf(ref: Ref, units: readonly ResolvedUnit[]): Provider[] {
+  const project = ref.group.split('.').at(-2) ?? '';
+  return units.flatMap((unit) =>
+    unit.releases.flatMap((release) => {
+      const { listsAll, chart, name } = release;
+      const isNamedSo = [chart.name, name].some((one) => one.replace(/-(operator|controller)$/, '') === project);
+      return !listsAll && isNamedSo && !groupsOfChart(chart) ? { ref, unit, release } : [];
+    }),
   );
 }
 

@@ -183,6 +183,7 @@ export class ArgoReader implements RepositoryReader {
         // The waves of generated Applications mean nothing.
         ...(earlier ? { dependsOn: earlier, advice: ORDER_IN_SET } : { wave: waveOf(sync) }),
         retries: Boolean(at(sync, 'spec', 'syncPolicy', 'retry', 'limit')),
+        isManual: at(sync, 'spec', 'syncPolicy', 'automated') == null,
         waitsForHealth: true,
         waitsForRoutes: true,
         blockedBy: options.includes(SKIP_DRY_RUN) ? [] : ['kinds'],

@@ -230,7 +230,7 @@ export class FluxReader implements RepositoryReader {
       defaultNamespace: tree
         ? undefined
         : (textAt(spec, 'targetNamespace') ??
-          (metadata.namespace?.startsWith('flux') ? undefined : metadata.namespace)),
+          (/^(flux|default$)/.test(metadata.namespace ?? '') ? undefined : metadata.namespace)),
       doubt:
         tree && !tree.kindOf(path) && isPlaceholderText(posix.basename(path))
           ? 'its path seems to be a placeholder'

@@ -99,8 +99,12 @@ function withTextLabels(object: PlannedObject, findings: Finding[]): PlannedObje
   return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, labels: texts } } };
 }
 
-/** An empty text changes nothing in the comments of a script. */
+/** An empty text changes nothing in the comments of a script, or in the descriptions of a CRD. */
 function isOnlyInComments(name: string, manifest: Manifest): boolean {
+  if (manifest.kind === 'CustomResourceDefinition')
+    return !JSON.stringify(manifest, (key, value: unknown) =>
+      key === 'description' && typeof value === 'string' ? '' : value,
+    ).includes(`\${${name}`);
   const lines = JSON.stringify(manifest).split('\\n');
   const using = lines.filter((line) => line.includes(`\${${name}`));
   return using.length > 0 && using.every((line) => /^ *# /.test(line) && !line.includes('","'));
