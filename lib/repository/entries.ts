@@ -141,11 +141,14 @@ export function findCandidates(
 
   const isOfStartedEngine = ({ files }: Holder): boolean =>
     ENGINES.some((engine) => engine.startOf && files.some((file) => engine.syncText.test(texts.all.get(file) ?? '')));
+  // It has many syncs, and one of them applies its own folder.
+  const isSecondRoot = (holder: Holder): boolean =>
+    holder.files.length > 2 && holder.files.some((file) => mentions.foldersIn(file).includes(holder.entry.path));
   const partial = outer.filter(
     (holder) =>
       holder.entry.isPartial &&
       !isInForm(`${posix.relative(scope, holder.entry.path)}/`) &&
-      !(whole.length > 0 && isOfStartedEngine(holder)),
+      !(whole.length > 0 && isOfStartedEngine(holder) && !isSecondRoot(holder)),
   );
   const generates = ({ entry, files }: Holder): boolean =>
     isChart(repository, entry.path) || files.some((file) => /^ *generators:/m.test(texts.all.get(file) ?? ''));

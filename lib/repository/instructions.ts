@@ -28,6 +28,8 @@ const INSTALLED_CHART =
 const INSTALLED_ADDRESS =
   /\b(?:kubectl (?:apply|create|kustomize)|helm (?:install|upgrade))\b.{0,200}?\b((?:https|oci):\/\/\S+)/g;
 
+const RELEASE_NAME = /(?:- name:|\breleaseName:|\bhelm (?:install|upgrade)(?: --install)?) +["']?([a-z][-a-z\d]+)/g;
+
 const capturesOf = (text: string, pattern: RegExp): string[] =>
   [...text.matchAll(pattern)].flatMap((match) => match.slice(1).filter(Boolean));
 
@@ -90,9 +92,15 @@ export function mayCreate({ kind = '', name = '' }: Ref, file: string, text: str
   // Without "metadata" after it, the kind is that of a reference. A guide has many examples, so the name must follow.
   const named = isGuide(file) ? `[^]{0,80}\\bname: *["']?${wordPattern(name)}` : '';
   return new RegExp(
-    `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b${named})|\\bcreate +${kind}\\b|kubernetes_${snake}(_v1)?"${kind === 'HelmRepository' ? '' : '|"helm_release"'}${command}`,
+    `\\bkind["']? *[:=] *["']?${kind}\\b(?=[^]{0,120}\\bmetadata\\b${named})|\\b(kubectl|oc)\\b.* create +${kind}\\b|kubernetes_${snake}(_v1)?"${kind === 'HelmRepository' ? '' : '|"helm_release"'}${command}`,
     'i',
   ).test(text);
+}
+
+/** A chart names its Services after the release. */
+export function hasReleaseFor({ name = '', namespace = '' }: Ref, text: string): boolean {
+  const releases = /\b(helm|chart|releaseName)/i.test(text) ? capturesOf(text, RELEASE_NAME) : [];
+  return releases.some((release) => name.startsWith(`${release}-`)) && text.includes(namespace);
 }
 
 /** A copy of a chart's values has commented examples of every kind. A comment with a command is an instruction. */

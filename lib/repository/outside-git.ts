@@ -97,7 +97,10 @@ export function seeminglyPreinstalled(
     const groups = [...words].flatMap(
       (name) => (name.endsWith('-crds') && groupsOfChart({ name, repository: '' })) || [],
     );
-    const fromAddresses = isProse || !/\bkubectl\b.*\b(apply|create)\b/.test(text) ? [] : groupsInAddresses(text);
+    const fromAddresses =
+      (isProse && !INSTALLERS.test(file)) || !/\bkubectl\b.*\b(apply|create)\b/.test(text)
+        ? []
+        : groupsInAddresses(text);
     const created = !isProse && CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));
     const others = [...[...groups, ...fromAddresses].map(Ref.apiGroup), ...created.map(Ref.namespace)];
     return [...kinds, ...others.map((ref) => ({ ref, file }))];

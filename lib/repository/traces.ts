@@ -13,6 +13,7 @@ import {
   APPLIES,
   comesWithK3s,
   createsNamespace,
+  hasReleaseFor,
   installedByHand,
   mayCreate,
   tellsOfSecret,
@@ -137,7 +138,14 @@ export function traceOf(
           .find(/^kind: *AppProject\b[^]{0,80}?\bname:.*\{\{/m)
           .find((file) => !applied.has(file) && !isSetAside(file))
       : undefined;
-  const byHand = files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace() ?? makesAnyProject();
+  const installsRelease = (): string | undefined =>
+    ref.kind === 'Service'
+      ? [...texts.all].find(
+          ([file, text]) => INSTALLERS.test(file) && !applied.has(file) && hasReleaseFor(ref, text),
+        )?.[0]
+      : undefined;
+  const byHand =
+    files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace() ?? makesAnyProject() ?? installsRelease();
   if (byHand !== undefined)
     return {
       why: `${repository.display(byHand)} seems to create it`,

@@ -1416,3 +1416,13 @@ test("a root in Flux's own folder applies that folder, and not the one above", a
   });
   expect(await check(lab, root, '.')).toMatchObject({ entries: ['cluster/flux-system'], findings: [] });
 });
+
+test.each([
+  ['v1beta1', 'ConfigMap', ['no-effect']],
+  ['v1', 'ConfigMap', []],
+  ['v1beta1', 'Service', []],
+])('beside a ConfigMap, a patch for every %s %s gives %j', async (version, kind, codes) => {
+  const patches = [{ target: { version, kind }, patch: '[{ "op": "add", "path": "/data", "value": {} }]' }];
+  const root = writeRepository(lab, { ...inA(configMap('a', 'default')), [SYNC]: [kustomization('a', { patches })] });
+  expect((await check(lab, root, FLUX)).findings.map(({ code }) => code)).toEqual(codes);
+});

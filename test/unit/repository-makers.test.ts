@@ -1,4 +1,5 @@
 // Who may make an object that Git lacks, and what says that nobody does.
+import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { application, chartSource, configMap, folder, type Fixture, object } from '../lab/repository';
 import { search } from '../support/repository';
 
@@ -127,4 +128,48 @@ test('three Secrets that Git lacks have one cause', async () => {
   const readers = envFrom.map((one) => pod(one.secretRef.name, { envFrom: [one] }));
   expect((await search(inShop(readers))).findings).toMatchObject([{ code: 'missing-reference', count: 3 }]);
   expect(await codesOf(inShop(readers.slice(1)))).toEqual([...MISSING, ...MISSING]);
+});
+
+describe('a global project', () => {
+  const project = (name: string, spec: object, labels?: object) =>
+    object('argoproj.io/v1alpha1', 'AppProject', name, 'argocd', { spec, metadata: { labels } });
+  const globalProjects = '- { projectName: all, labelSelector: { matchLabels: { tier: team } } }';
+  const withProjects = (tier: string, ...more: object[]): Fixture => ({
+    'root.yaml': [
+      application('shop', 0, [folder('shop')], { project: 'sales' }),
+      project('sales', { sourceRepos: ['*'] }, { tier }),
+      project('all', { destinations: [{ server: '*', namespace: '*' }] }),
+      ...more,
+    ],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+
+  test.each([
+    ['team', []],
+    ['other', ['error project-forbids']],
+  ])('and a project of the tier %s give %j', async (tier, codes) => {
+    expect(await codesOf(withProjects(tier, configMap('argocd-cm', 'argocd', { globalProjects })))).toEqual(codes);
+  });
+
+  test('whose setting was not read leaves the limits unchecked', async () => {
+    expect(await search({ ...withProjects('team'), 'argocd/patch.tpl': 'globalProjects: x' })).toMatchObject({
+      findings: [],
+      unchecked: [{ what: 'what the AppProject "sales" allows' }],
+    });
+  });
+});
+
+test('a password inside a block of values is shown at its own line', async () => {
+  const values = 'replicas: 1\nadmin:\n  password: tulip\n';
+  const text = toYamlDocuments([application('shop', 0, [chartSource('shop', { values })])]);
+  const line = text.split('\n').findIndex((one) => one.includes('tulip')) + 1;
+  expect((await search({ 'root.yaml': text })).findings).toMatchObject([{ code: 'literal-password', line }]);
+});
+
+test('a Service may come from a release that Helmfile installs', async () => {
+  const spec = { defaultBackend: { service: { name: 'shop-web', port: { number: 80 } } } };
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'a', 'default', { spec });
+  const helmfile = (name: string) => `releases:\n  - name: ${name}\n    namespace: default\n    chart: a/b\n`;
+  expect(await codesOf(inShop([ingress], { 'helmfile.yaml': helmfile('shop') }))).toEqual([]);
+  expect(await codesOf(inShop([ingress], { 'helmfile.yaml': helmfile('mail') }))).toEqual(MISSING);
 });

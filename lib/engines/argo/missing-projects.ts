@@ -53,7 +53,8 @@ export function missingProject(
 
 /** The project is in Git, but only below the Application that needs it. */
 export function lateProject(application: PlannedObject, name: string, cluster: RepositoryCluster): Finding[] {
-  if (name === 'default') return [];
+  const isWithEntry = cluster.preinstalled.some((ref) => ref.kind === 'AppProject' && ref.name === name);
+  if (name === 'default' || isWithEntry) return [];
   const { units, neighbours = [] } = cluster;
   const childrenOf = (parent: RepositoryUnit): RepositoryUnit[] => units.filter((unit) => unit.parent === parent.name);
   const below = reachable(units.filter(({ sync }) => sync === application.manifest).flatMap(childrenOf), childrenOf);

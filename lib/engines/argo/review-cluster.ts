@@ -5,6 +5,7 @@ import { groupBy } from '../../model/collections';
 import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, Ref } from '../../model/kubernetes/ref';
+import { isGuide } from '../../model/text/unused-paths';
 import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
 import { objectProvides } from '../../pipeline/order/provides';
@@ -12,6 +13,7 @@ import { scopesOf } from '../../pipeline/order/scope';
 import { SYNC_OPTIONS } from './annotations';
 import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { excludedObjects } from './exclusions';
+import { GLOBAL_PROJECTS, withInherited } from './global-projects';
 import { lateProject, missingProject, projectRef } from './missing-projects';
 import { reviewProjectLimits } from './project-limits';
 import { ARGO_API, FINALIZER, isApplication } from './read';
@@ -20,6 +22,7 @@ import { sourceProblems } from './source-problems';
 
 // What Argo CD refuses among the objects of one cluster, from code or from a repository.
 
+const SETS_GLOBAL_PROJECTS = new RegExp(`^[^#\\n]*\\b${GLOBAL_PROJECTS}\\b`, 'm');
 const PART_OF = '"app.kubernetes.io/part-of":"argocd"';
 
 interface Synced {
@@ -131,7 +134,11 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
     manifests.filter(({ kind }) => kind === 'AppProject'),
     ({ metadata }) => metadata.name,
   );
-  const hasGlobalProjects = settings.some((cm) => at(cm, 'globalProjects'));
+  // The settings may be a patch for a remote base.
+  const hasUnreadGlobals = (): boolean =>
+    isRepository(cluster) &&
+    !settings.some((cm) => at(cm, GLOBAL_PROJECTS)) &&
+    cluster.filesWith?.(SETS_GLOBAL_PROJECTS).some((file) => !isGuide(file)) === true;
   const scoped = objectsOf({ units })
     .flatMap(({ manifest }) => (manifest.kind.endsWith('Secret') ? JSON.stringify(manifest) : []))
     .filter((text) => text.includes('argocd.argoproj.io/secret-type'));
@@ -150,7 +157,19 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
         ? cluster.traceOf?.(projectRef(application, name))?.manifest
         : undefined;
     // Several entries may each have a project of this name, for clusters of their own.
-    const verdicts = (byHand ? [byHand] : projects.get(name))?.map((project) =>
+    const given = byHand ? [byHand] : projects.get(name);
+    const whole = given?.flatMap((project) => withInherited(project, settings, projects) ?? []);
+    if (
+      given &&
+      (whole?.length !== given.length || (given.some(({ metadata }) => metadata.labels) && hasUnreadGlobals()))
+    ) {
+      unchecked.push({
+        what: `what the AppProject "${name}" allows`,
+        why: 'it may inherit from a global project that was not read',
+      });
+      return [];
+    }
+    const verdicts = whole?.map((project) =>
       reviewProjectLimits(application, unit, project, {
         isThere,
         isClusterScoped,
@@ -164,9 +183,7 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
         ? missingProject(application, name, cluster, around, unchecked)
         : [];
     const findings = verdicts.every((found) => found.length > 0) ? (verdicts[0] ?? []) : [];
-    const doubt = hasGlobalProjects
-      ? 'a global project may allow it'
-      : byHand && 'no unit applies the AppProject, so the cluster may have another version of it';
+    const doubt = byHand && 'no unit applies the AppProject, so the cluster may have another version of it';
     return [
       ...(doubt ? findings.map((finding) => lowered(finding, doubt)) : findings),
       ...(isRepository(cluster) && cluster.isOpenWorld ? lateProject(application, name, cluster) : []),

@@ -1,4 +1,15 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, visit } from 'yaml';
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseAllDocuments,
+  parseDocument,
+  Scalar,
+  visit,
+} from 'yaml';
 import { collecting, type Origin } from '../../model/findings/finding';
 import type { Repository } from './tree';
 
@@ -22,18 +33,24 @@ function parse(repository: Repository, path: string): { documents: Document[]; l
   return file;
 }
 
-/** The start of the deepest of `keys` that the document has. A patch may have added the rest. */
-function offsetOf(start: unknown, keys: Keys): number | undefined {
+/** The line of the deepest of `keys` that the document has, also inside a block of YAML text. A patch may have added the rest. */
+function lineIn(start: unknown, keys: Keys, lines: LineCounter): number | undefined {
   let node = start;
   let offset = isNode(node) ? node.range?.[0] : undefined;
-  for (const key of keys) {
+  for (const [index, key] of keys.entries()) {
+    if (isScalar(node) && node.type === Scalar.BLOCK_LITERAL && node.range) {
+      const lineCounter = new LineCounter();
+      const { contents } = parseDocument(String(node.value), { lineCounter, logLevel: 'silent', uniqueKeys: false });
+      const inner = isMap(contents) && contents.has(key) ? lineIn(contents, keys.slice(index), lineCounter) : undefined;
+      if (inner !== undefined) return lines.linePos(node.range[0]).line + inner;
+    }
     const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
     node = isSeq(node) ? node.items[Number(key)] : pair?.value;
     const marker = pair?.key ?? node;
     if (!isNode(marker)) break;
     offset = marker.range?.[0];
   }
-  return offset;
+  return offset === undefined ? undefined : lines.linePos(offset).line;
 }
 
 /** A place in a file of the repository. Finding a line is slow, so that waits until a finding asks. */
@@ -80,8 +97,7 @@ export class FileOrigin implements Origin {
   lineOf(keys: Keys): number | undefined {
     const { documents, lines } = parse(this.repository, this.source);
     const { document } = this;
-    const offset = offsetOf((document ?? documents[0])?.contents, document ? [...this.start, ...keys] : []);
-    return offset === undefined ? undefined : lines.linePos(offset).line;
+    return lineIn((document ?? documents[0])?.contents, document ? [...this.start, ...keys] : [], lines);
   }
 
   /** The same place, for a finding about another unit. */

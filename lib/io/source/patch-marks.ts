@@ -14,6 +14,13 @@ const ERASES = /\$patch["']?: *["']?(delete|replace)|path["']?: *["']?\/metadata
 interface Patch {
   readonly target: string;
   readonly origin: Origin;
+  /** Set if it is a mistake only where the same target without its version matches: the id of that mark. */
+  readonly ofAnyVersion?: string;
+}
+
+function markOf(target: unknown, id: string): unknown {
+  const path = `/metadata/annotations/${PATCH_MARK.replace('/', '~1')}${id}`;
+  return { target, patch: JSON.stringify([{ op: 'add', path, value: 'x' }]) };
 }
 
 export class PatchMarks {
@@ -29,18 +36,20 @@ export class PatchMarks {
     const marked = (field: string): unknown[] =>
       listAt(kustomization, field).flatMap((entry, index) => {
         const target = at(entry, 'target');
-        // One for all objects of a kind is a default, which need not apply everywhere.
-        if (!textAt(target, 'name') && !textAt(target, 'namespace')) return [entry];
+        // One for all objects of a kind is a default, which need not apply everywhere, unless only its version is wrong.
+        const isDefault = !textAt(target, 'name') && !textAt(target, 'namespace');
+        if (isDefault && !(textAt(target, 'version') && textAt(target, 'kind'))) return [entry];
         const id = shortHash(JSON.stringify([target, textAt(entry, 'patch') ?? basename(textAt(entry, 'path') ?? '')]));
         const origin =
           field === 'patches' && index >= own
-            ? originAt(from, ['spec', 'patches'])
+            ? originAt(from, ['spec', 'patches', index - own])
             : originAt(staged.origin, [field, index]);
         const words = Object.entries(target as object).map(([key, value]) => `${key} "${String(value)}"`);
-        this.targeted.set(id, { target: words.join(', '), origin });
+        const ofAnyVersion = isDefault ? `${id}v` : undefined;
+        this.targeted.set(id, { target: words.join(', '), origin, ofAnyVersion });
         ids.push(id);
-        const path = `/metadata/annotations/${PATCH_MARK.replace('/', '~1')}${id}`;
-        return [{ target, patch: JSON.stringify([{ op: 'add', path, value: 'x' }]) }, entry];
+        const probes = ofAnyVersion ? [markOf({ ...(target as object), version: undefined }, ofAnyVersion)] : [];
+        return [markOf(target, id), ...probes, entry];
       });
     const fields = ['patches', 'patchesJson6902'].filter((field) => Array.isArray(kustomization[field]));
     const result = { ...kustomization, ...Object.fromEntries(fields.map((field) => [field, marked(field)])) };
@@ -75,8 +84,9 @@ export class PatchMarks {
 
 /** A patch that several clusters share has to match on only one of them. */
 export function idlePatches(all: readonly PatchMarks[]): Finding[] {
+  const isMatched = (id: string): boolean => all.some(({ matched }) => matched.has(id));
   return [...new Map(all.flatMap(({ targeted }) => [...targeted]))]
-    .filter(([id]) => !all.some(({ matched }) => matched.has(id)))
+    .filter(([id, { ofAnyVersion }]) => !isMatched(id) && (ofAnyVersion === undefined || isMatched(ofAnyVersion)))
     .map(([, { target, origin }]) =>
       // The same patch is copied to each application, with another name.
       withCause(

@@ -145,7 +145,10 @@ export class Stage {
       const near = closest(name, ['', ...beside]);
       const fix =
         near !== name && distance(near, name) <= 3 ? `Did you mean ${near}?` : 'Add it, or take it off the list.';
-      const doubt = BOOTSTRAP_WRITES.test(path) ? '"flux bootstrap" writes it' : undefined;
+      const template = beside.find((one) => one.replace(/\.(template|t(m)?pl|j2)$/, '') === name);
+      const doubt = BOOTSTRAP_WRITES.test(path)
+        ? '"flux bootstrap" writes it'
+        : template && `a script may make it from ${template}`;
       this.report(staged, keys, 'missing-file', `There is no ${wanted ?? 'file or folder'} ${entry}.`, fix, doubt);
     }
     return undefined;

@@ -29,7 +29,10 @@ function withoutForm(text: string, form: string, names: ReadonlySet<string>): st
     // To hide "admin" in the name "grafana-admin" would only tell the reader what the secret is.
     const around = `${/[-\w]*$/.exec(text.slice(Math.max(from - 253, 0), from))?.[0] ?? ''}${/^[-\w]*/.exec(text.slice(from))?.[0] ?? ''}`;
     const isInName = /^[a-z]{1,12}$/.test(form) && names.has(around);
-    if (isWhole ? isInWord || isInName : !/^(…|\.\.\.|$)/.test(text.slice(end, end + 3))) continue;
+    // A name such as "ManagedCluster" may end as a secret starts.
+    const isCut =
+      /^(…|\.\.\.)/.test(text.slice(end, end + 3)) || (end === text.length && !/[a-z]/.test(text[from - 1] ?? ''));
+    if (isWhole ? isInWord || isInName : !isCut) continue;
     result += text.slice(done, from) + HIDDEN;
     done = end;
   }

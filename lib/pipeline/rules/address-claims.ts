@@ -2,6 +2,7 @@ import { hasVariable, objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster } from '../../model/cluster/stages';
 import { repeats, uniqueBy } from '../../model/collections';
+import { asBlank, blankIn } from '../../model/findings/blanks';
 import { error, type Finding, warning } from '../../model/findings/finding';
 import {
   type AddressRange,
@@ -84,7 +85,9 @@ function outsidePools(claim: Claim, pools: readonly Pool[], cluster: string, oth
     const where = named ? `pool "${named.name}" does not hand out` : `is in no pool on "${cluster}"`;
     const choices = candidates.flatMap(({ ranges }) => ranges.map(formatRange)).join(', ');
     const message = `${claim.label} asks for ${text}, which ${where}.`;
-    return error('address-outside-pool', claim.object, message, `Choose from ${choices}, or widen a pool.`);
+    const finding = error('address-outside-pool', claim.object, message, `Choose from ${choices}, or widen a pool.`);
+    const blank = address ? undefined : blankIn(text);
+    return blank === undefined ? finding : asBlank(finding, blank);
   });
 }
 

@@ -214,11 +214,14 @@ class OrderReview {
     // Keelson's own order leaves out an optional need that would make a cycle.
     if (!first || this.providers.isOutsideGit(ref) || (optional && (!isOpenWorld || ref.name?.startsWith('(')))) return;
     const isBasic = isKindRef(ref) || isNamespace(ref);
+    const leaveUnchecked = (why: string): void =>
+      void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
     if (
       found.some((by) => by.unit === unit && (!by.release?.installation || !isBasic || by.release === need.subject))
     ) {
-      this.findings.push(...laterWaveInUnit(need, unit, found));
-      return;
+      const late = laterWaveInUnit(need, unit, found);
+      const why = late.length > 0 ? this.madeByHand(ref, first) : undefined;
+      return why === undefined ? void this.findings.push(...late) : leaveUnchecked(why);
     }
     if (!isBasic && isHealthyWithout(need, unit)) return;
     const stalled = stalledMoment(need, unit);
@@ -227,8 +230,6 @@ class OrderReview {
     const comesAfter = (graph: Graph, moment: string): boolean =>
       found.every((by) => graph.waitingFor(moment).has(momentOf(by)));
     const isDeadlock = stalled !== undefined && comesAfter(this.actual, stalled);
-    const leaveUnchecked = (why: string): void =>
-      void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
     const installer = (): string | undefined => this.installerOf(ref) ?? this.fileWithKind(ref, stalled ?? ready(unit));
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
       // To install a CNI or the CRDs before the engine is the usual way round this.

@@ -16,7 +16,7 @@ import { Providers } from '../order/providers';
 import { listText } from '../schemas/wording';
 import { passwordsInVariables } from './variable-passwords';
 
-const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|test|changeit|postgres)$/i;
+const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|test|changeit|postgres|Harbor12345)$/i;
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
 
 function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): string {

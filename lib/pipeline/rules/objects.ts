@@ -8,6 +8,7 @@ import { asBlank, blankIn } from '../../model/findings/blanks';
 import {
   error,
   type Finding,
+  folderOfOrigin,
   linked,
   lowered,
   type Origin,
@@ -33,7 +34,7 @@ const isOpenInChart = (text: string): boolean => isMask(text) || isPlaceholder(t
 const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
 
 /** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
-const isForPlugin = (text: string): boolean => /<[-\w]+[:>]/.test(text) || isPlaceholder(text);
+const isForPlugin = (text: string): boolean => /<[-\w]+[:>]|([~%@#])[\w:.]+\1/.test(text) || isPlaceholder(text);
 
 /** A generator leaves labels, annotations or descriptions. A CRD that somebody wrote for a test has only a few of the fields. */
 const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":/.test(JSON.stringify(crd));
@@ -47,7 +48,10 @@ function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem
   const scope = doubt || (code.startsWith('unknown-') ? '' : manifest.metadata.name);
   // A patch lacks many fields.
   const mistake = code === 'missing-field' && doubt ? code : message.replace(/\[\d+\]/g, '');
-  const own = linked(finding, manifest.kind, scope, mistake);
+  // Files that lie side by side are copied from each other, and every object may have one label.
+  const around =
+    keys[0] === 'metadata' && keys.length > 2 ? [] : [manifest.kind, folderOfOrigin({ path: '', file: finding.file })];
+  const own = linked(linked(finding, manifest.kind, scope, mistake), 'copied', ...around, mistake);
   // A block in the wrong place has several unknown fields, and leaves a gap there or one level down.
   const levels = code === 'missing-field' ? [1, 2] : code === 'unknown-field' && !problem.isSlip ? [1] : [];
   const copied = levels

@@ -1,7 +1,7 @@
 import { hasVariable, objectsOf } from '../../model/cluster/queries';
 import type { ClusterBase, PlannedObject } from '../../model/cluster/spec';
 import { groupBy } from '../../model/collections';
-import { error, type Finding, isProblem, type Unchecked, warning } from '../../model/findings/finding';
+import { error, type Finding, isProblem, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import {
   type AddressRange,
   countAddresses,
@@ -159,7 +159,8 @@ function unannounced(cluster: ClusterBase, pools: readonly Pool[], unchecked: Un
       }
       const message = `No advertisement covers pool "${name}", so nobody can reach its addresses.`;
       const fix = 'Add an L2Advertisement or a BGPAdvertisement, or use MetalLbPool.';
-      return warning('pool-unannounced', object, message, fix);
+      // One advertisement can cover every pool.
+      return withCause(warning('pool-unannounced', object, message, fix), 'no advertisement');
     });
 }
 

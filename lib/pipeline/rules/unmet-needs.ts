@@ -112,7 +112,9 @@ export function warnOfUnmet(
       unchecked.push({ what: `a reference of ${by}`, why: 'it is encrypted' });
       return [];
     }
-    const trace = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
+    const traced = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
+    // A guide that only has the name may mean the Secret in that other namespace.
+    const trace = traced?.isWeak && inOtherNamespace(ref, providers) !== undefined ? undefined : traced;
     const isLeftOut = trace?.leftOutFile !== undefined;
     const maker =
       ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
@@ -174,6 +176,8 @@ export function warnOfUnmet(
     // A repository that lacks several Secrets keeps them somewhere else.
     if (cluster.isOpenWorld && ref.kind === 'Secret' && hint === undefined && lacksManySecrets)
       return linked(finding, 'secrets outside Git');
+    if (cluster.isOpenWorld && hint !== undefined && ref.kind?.endsWith('Repository'))
+      return linked(finding, ref.kind, ref.namespace, hint);
     // A release that is turned off takes all its Services with it.
     if (cluster.isOpenWorld && ref.kind === 'Service') return linked(finding, 'services of', ref.namespace);
     // One project has several API groups.

@@ -36,7 +36,12 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
       /"(storageClasses|StorageClass)"|"storageClass":\{/.test(JSON.stringify(release.values)) ||
       wordsOf(`${release.name} ${release.chart.name}`).some((word) => name.includes(word))
     );
-  if (namespace === undefined && kind !== 'Secret') return kind !== 'Namespace';
+  if (kind === 'Namespace')
+    return (
+      name === release.namespace &&
+      [...(release.local?.files.keys() ?? [])].some((file) => /^templates\/namespace/.test(file))
+    );
+  if (namespace === undefined && kind !== 'Secret') return true;
   if (kind.endsWith('Repository') || release.namespace !== (namespace ?? release.namespace)) return false;
   const values = JSON.stringify(release.values);
   const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];

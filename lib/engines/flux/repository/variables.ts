@@ -4,7 +4,7 @@ import type { Sources } from '../../../io/source/sources';
 import { holdsObjects } from '../../../io/source/texts';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { groupBy } from '../../../model/collections';
-import { collecting, error, type Finding, lowered, warning, withCause } from '../../../model/findings/finding';
+import { collecting, error, type Finding, linked, lowered, warning, withCause } from '../../../model/findings/finding';
 import { entriesOf } from '../../../model/kubernetes/lookup';
 import { at, isRecord, listAt, type Manifest, textAt, valueAt } from '../../../model/kubernetes/manifest';
 import { describeObject, Ref, refKey, refOf } from '../../../model/kubernetes/ref';
@@ -145,10 +145,12 @@ export function addSubstituted(
       ),
     );
   }
-  // Many objects may lack one variable, and a script in one object may lack many.
+  // Many objects may lack one variable, and a unit that was set up for another cluster lacks many.
   const names = [...faults.undefinedNames].filter((name) => isStrict || !isOnlyInComments(name, manifest));
   const [first = ''] = names;
-  const findings = names.map((name) => withCause(undefinedVariable(name, subject, unit), first));
+  const findings = names.map((name) =>
+    linked(withCause(undefinedVariable(name, subject, unit), first), 'variables of', unit),
+  );
   content.findings.push(
     ...(isStrict ? findings : findings.map((finding) => lowered(finding, 'Flux before 2.9 puts in an empty text'))),
   );
