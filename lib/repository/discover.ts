@@ -62,7 +62,7 @@ async function readCandidates(
   { whole, roots, others }: Candidates,
   opened: OpenRepository,
 ): Promise<ReadEntry[]> {
-  const { repository, texts } = opened;
+  const { repository, texts, mentions } = opened;
   const [files, all] = [new Set<string>(), filesWithObjects(texts, survey.scope)];
   let read: ReadEntry[] = [];
   const add = async (entry: Entry): Promise<void> => {
@@ -97,11 +97,15 @@ async function readCandidates(
   // By its text, a form that a script fills in may seem to lead to the real roots.
   const deadEnds = read.flatMap((one) => (one.entry.isPartial && one.files.size === 1 ? one.entry.path : []));
   if (deadEnds.length > 0) for (const entry of findCandidates(survey, opened, deadEnds).roots) await add(entry);
-  // So may a root that leaves them out of its folder.
+  // So may a root that leaves them out of its folder, and a sync whose folder has others beside its objects.
   const done = read.map(({ entry }) => entry.path);
-  if (whole.length === 0)
-    for (const entry of findCandidates(survey, opened, done).leading)
-      if (!isChart(repository, entry.path) && NAMED_AS_ROOT.test(posix.basename(entry.path))) await add(entry);
+  if (whole.length === 0) {
+    const { leading, roots: rest } = findCandidates(survey, opened, done);
+    const isRoot = ({ path }: Entry): boolean =>
+      NAMED_AS_ROOT.test(posix.basename(path)) || mentions.foldersIn(path).includes(posix.dirname(path));
+    for (const entry of read.some(hasNestedSyncs) ? leading.filter(isRoot) : rest)
+      if (!isChart(repository, entry.path)) await add(entry);
+  }
   // If the entries lead nowhere, the others may be the real ones.
   const doubt =
     read.some(({ clusters }) =>

@@ -13,6 +13,9 @@ import { ENTRY } from './reconcile';
 
 const DEPENDS_ON_VALUES = /^(invalid-(field|values)|missing-(field|file|reference))$/;
 
+/** Without the real values, what a chart hands on may be empty. */
+const HANDS_ON = /"values(Object)?":/;
+
 const QUOTES_STAND_IN = new RegExp(`"${MADE_UP.source}"\\.`);
 
 export interface GuessedValues {
@@ -48,19 +51,22 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], texts: T
   // A chart hands its values on to the charts of the syncs that it renders.
   const heirsOf = ({ name }: RepositoryUnit): RepositoryUnit[] =>
     all.filter(
-      ({ parent, releases }) => parent === name && releases.some(({ values }) => Object.keys(values).length > 0),
+      ({ parent, releases, sync }) =>
+        parent === name &&
+        releases.some(({ values }) => Object.keys(values).length > 0 || HANDS_ON.test(JSON.stringify(sync?.spec))),
     );
   const units = [...reachable(first, heirsOf)];
   const names = new Set(units.map(({ name }) => name));
   const folders = releasesOf({ units }).flatMap(({ local }) =>
     local?.folder === undefined ? [] : texts.repository.display(local.folder),
   );
-  const lacking = templatesLackingValues(all, texts);
-  const templates = lacking.filter(({ unit }) => !names.has(unit));
+  const templates = templatesLackingValues(
+    all.filter(({ name }) => !names.has(name)),
+    texts,
+  );
   return {
     mayExplain: ({ code, path = '', file, message }) =>
       (names.has(path) && QUOTES_STAND_IN.test(message)) ||
-      (code === 'plaintext-secret' && lacking.some((one) => one.unit === path && one.file === file)) ||
       (DEPENDS_ON_VALUES.test(code) &&
         ((code !== 'missing-file' && path !== ENTRY && names.has(path)) ||
           templates.some((one) => one.unit === path && (one.file === file || message.includes(`/${one.name}:`))) ||

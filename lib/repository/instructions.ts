@@ -34,7 +34,7 @@ const capturesOf = (text: string, pattern: RegExp): string[] =>
   [...text.matchAll(pattern)].flatMap((match) => match.slice(1).filter(Boolean));
 
 const BY_HAND =
-  /\b(manual(ly|mente)?|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|kubectl|create secret|(not|never) (in |committed to )?git)\b/i;
+  /\b(manual(ly|mente)?|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|(with|via|using) kubectl|kubectl (create|apply)|create secret|(not|never) (in |committed to )?git)\b/i;
 
 export const APPLIES = /(\b(kubectl|oc|k|kc)|\$\{?\w+\}?"?)( \S+){0,4} (apply|create|replace) (?!.*--dry-run=server)/;
 
@@ -44,13 +44,14 @@ const REACH = 400;
 /** People keep Secrets out of Git on purpose, and say so in more ways than can be listed. So any guide that has the name counts. */
 export function tellsOfSecret({ name = '' }: Ref, file: string, text: string): boolean {
   if (!/[-.]/.test(name)) return false;
-  if (isGuide(file)) return new RegExp(`${name.replace(/\W/g, '\\$&')}(?![-\\w])`).test(text);
-  const parts = text.split(name);
+  if (isGuide(file) && new RegExp(wordPattern(name)).test(text)) return true;
+  const parts = text.split(new RegExp(`${name.replace(/\W/g, '\\$&')}(?![-\\w])`));
   const places = parts
     .slice(1)
     .map((after, index) => `${parts[index]?.slice(-REACH) ?? ''}${name}${after.slice(0, REACH)}`);
   const heading = holdsObjects(file, text) ? (/^(#.*\n|---\n)*/.exec(text)?.[0] ?? '') : '';
-  const saysByHand = (place: string): boolean => BY_HAND.test(place.match(/(?<=^|\s)#.*/gm)?.join(' ') ?? '');
+  const saysByHand = (place: string): boolean =>
+    !isGuide(file) && BY_HAND.test(place.match(/(?<=^|\s)#.*/gm)?.join(' ') ?? '');
   return (
     (/\bsecrets?\b/i.test(heading) && saysByHand(heading)) ||
     places.some((place) => saysByHand(place) || (!holdsObjects(file, text) && APPLIES.test(place)))

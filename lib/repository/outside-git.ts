@@ -18,6 +18,10 @@ const ONLY_LOOKS = /(^|\/)(verify|validate|lint|check|diag\w*)[-_.][^/]*$/;
 const APPLIES_ALL_CRDS = /--only-crds\b[^]{0,200}\bapply\b/;
 /** It lists the addresses of charts, and installs none. */
 const ONLY_A_PROJECT = /^(?![^]*\nkind: (?!AppProject))[^]*\nkind: AppProject\b/;
+/** A command that has the name of a chart, and installs nothing. */
+const ONLY_LOOKING =
+  /^(?!.*\b(apply|create|helm|helmfile)\b).{0,200}?\bkubectl\b.{0,200}? (get|wait|logs|describe|port-forward|rollout) .*/gm;
+const RUNS_HELM = /(?<![-\w])(helm[-_\w]*|cilium|kustomize) |--enable-helm|\$\{?HELM|\.HELM/;
 const MAX_FILES = 500;
 
 /** A script usually creates namespaces in a loop, without naming any. */
@@ -31,8 +35,9 @@ const NAMED = /(?<=(?:\b(?:namespace|ns)|\s-n)[\s"':=]{1,20}|kubernetes_namespac
 /** The API groups of the projects whose manifests a script takes from GitHub. */
 function groupsInAddresses(text: string): readonly string[] {
   const projects =
-    text.replace(/\{\{.*?\}\}/g, '_').match(/(?<=https:\/\/[\w.]*github\w*\.com\/[-\w]+\/)[-\w]+(?=\/\S+\.ya?ml)/g) ??
-    [];
+    text
+      .replace(/\{\{[^{}\n]{0,200}\}\}/g, '_')
+      .match(/(?<=https:\/\/[\w.]*github\w*\.com\/[-\w]+\/)[-\w]+(?=\/\S+\.ya?ml)/g) ?? [];
   return projects.flatMap((name) =>
     name === 'gateway-api'
       ? GATEWAY_API
@@ -75,7 +80,9 @@ export function seeminglyPreinstalled(
     manifest.kind === 'Namespace' ? manifest.metadata.name : [],
   );
   const byScripts = files.slice(0, MAX_FILES).flatMap((file) => {
-    const text = (texts.all.get(file) ?? '').replace(/^[ \t]*(#|(echo|log\w*|print\w*) [^|>\n]*$).*/gm, '');
+    const text = (texts.all.get(file) ?? '')
+      .replace(ONLY_LOOKING, '')
+      .replace(/^[ \t]*(#|(echo|log\w*|print\w*) [^|>\n]*$).*/gm, '');
     if (file.endsWith('.tf') && !/helm_|kubernetes_|kubectl|\bmodule\b/.test(text)) return [];
     if (file.endsWith('.sh') && !REACHES_CLUSTER.test(text)) return [];
     const isProse = isGuide(file);
@@ -84,7 +91,9 @@ export function seeminglyPreinstalled(
       INSTALLERS.test(file) && !isProse ? text : (text.replaceAll('\\\n', ' ').match(INSTALLS) ?? []).join('\n');
     const telling = !isProse && !DEPLOYING_WORKFLOW.test(file) && /[${]/.test(installing) ? text : installing;
     const words = new Set(
-      /helm|chart|cilium install/i.test(file + telling) ? telling.match(/[a-z0-9][-a-z0-9]*/g) : [],
+      /helm|chart|cilium install/i.test(file + telling) && (!SCRIPT.test(file) || RUNS_HELM.test(text))
+        ? telling.replace(CREATES_ONE, '').match(/[a-z0-9][-a-z0-9]*/g)
+        : [],
     );
     const creating = isProse ? [] : (text.match(CREATES_ONE) ?? []).map((line) => line.replace('name:', 'namespace:'));
     const inFolders = isProse ? [] : (text.match(/[-a-z\d]+(?=\/namespace\.ya?ml)/g) ?? []);

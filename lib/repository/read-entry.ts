@@ -19,6 +19,8 @@ import { withTargets } from '../pipeline/charts/cluster-charts';
 import { objectsInChart } from '../pipeline/charts/objects';
 import { settleScopes } from '../pipeline/order/scope';
 import { resolveUnit } from '../pipeline/resolve/resolve';
+import { holdsObjects, type Texts } from '../io/source/texts';
+import { isWithin } from '../model/text/paths';
 import { RepositoryCharts } from './charts';
 import { guessedValuesIn, type GuessedValues } from './guessed-values';
 import type { OpenRepository } from './open';
@@ -29,6 +31,8 @@ import type { Entry } from './settings';
 import { Walk } from './walk';
 
 // One entry, from its files to the clusters that the rules read.
+
+const READS_FILES = /\.Files\./;
 
 export interface ReadEntry {
   readonly entry: Entry;
@@ -85,6 +89,20 @@ function engineKinds(cluster: RepositoryCluster): Ref[] {
   const projectOf = (group: string): string => group.replace(/^[^.]*/, '');
   const projects = new Set(kinds.flatMap(({ group }) => (inGit.has(group) ? projectOf(group) : [])));
   return kinds.filter(({ group }) => inGit.has(group) || !projects.has(projectOf(group)));
+}
+
+/** Helm gets every file of a chart's folder, also the syncs that people keep there and that it never renders. */
+function syncsBesideTemplates(units: readonly LoadedUnit[], texts: Texts): string[] {
+  const applied = new Set(units.flatMap(({ objects }) => objects.map(({ copiedFile }) => copiedFile)));
+  const charts = [...new Set(units.flatMap(({ releases }) => releases.flatMap(({ local }) => local?.folder ?? [])))];
+  const readsFiles = (chart: string): boolean => texts.find(READS_FILES).some((file) => isWithin(chart, file));
+  const isBeside = (file: string): boolean =>
+    !applied.has(file) &&
+    holdsObjects(file, texts.all.get(file) ?? '') &&
+    charts.some(
+      (chart) => isWithin(chart, file) && !/(^|\/)templates\//.test(posix.relative(chart, file)) && !readsFiles(chart),
+    );
+  return charts.length === 0 ? [] : ENGINES.flatMap(({ syncText }) => texts.find(syncText).filter(isBeside));
 }
 
 function recordAt({ repository }: OpenRepository, { path }: Entry, findings: Finding[]): PlanRecord | undefined {
@@ -158,6 +176,7 @@ export async function readEntry(opened: OpenRepository, entry: Entry): Promise<R
       ...{ existing: [], preinstalled: [] },
     } as const;
     const files = new Set([...stage.used, ...walk.files]);
+    for (const file of syncsBesideTemplates(units, texts)) files.delete(file);
     const clusters = (await clustersOf(units, base, record, walk, charts)).map((cluster) => ({
       ...cluster,
       // The code behind a tree that Keelson wrote says itself what is there.

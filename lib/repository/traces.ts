@@ -47,7 +47,8 @@ export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }
 }
 
 /** Other guides tell how to test or repair a cluster that runs. */
-const SET_UP_GUIDE = /^readme|bootstrap|install|set-?up|started/i;
+const isForSetUp = (file: string): boolean =>
+  !isGuide(file) || /^(readme|guide)|bootstrap|install|set-?up|started/i.test(file);
 
 /** A script or a guide that applies objects, and names the file or its folder. */
 export function applierOf(
@@ -60,17 +61,21 @@ export function applierOf(
     const tail = `/${word.replace(/^(\.{0,2}\/)+|\/$/g, '')}`;
     return /.\/.|-/.test(tail) && [file, posix.dirname(file)].some((path) => `/${path}`.endsWith(tail));
   };
-  const namesIt = (one: string): boolean =>
-    texts.all
-      .get(one)
-      ?.match(/(?<![-\w.])[-\w.]*\/[-\w./]+/g)
-      ?.some(isNamed) === true;
+  const namesIt = (one: string): boolean => {
+    const text = (texts.all.get(one) ?? '').replace(/\\\r?\n/g, ' ');
+    // A script may keep its paths in variables. In a guide, most paths are prose.
+    const telling = isGuide(one)
+      ? text
+          .split('\n')
+          .filter((line) => APPLIES.test(line))
+          .join('\n')
+      : text;
+    return telling.match(/(?<![-\w.])[-\w.]*\/[-\w./]+/g)?.some(isNamed) === true;
+  };
   const found = texts
     .find(APPLIES)
-    .find((one) => !applied.has(one) && !isNeverRun(one) && (!isGuide(one) || SET_UP_GUIDE.test(one)) && namesIt(one));
-  return found === undefined
-    ? undefined
-    : { why: `${repository.display(found)} may apply it by hand`, namesFile: true };
+    .find((one) => !applied.has(one) && !isNeverRun(one) && isForSetUp(one) && namesIt(one));
+  return found === undefined ? undefined : { why: `${repository.display(found)} may apply it by hand`, basis: 'file' };
 }
 
 /** `applied` are the files that the cluster's entry leads to. */
@@ -81,9 +86,13 @@ export function traceOf(
   isOfOtherCluster: (file: string) => boolean,
 ): Trace | undefined {
   const { name } = ref;
-  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', isWeak: true };
+  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', basis: 'default' };
   const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
-  if (byGuide !== undefined) return { why: `${repository.display(byGuide)} seems to install it` };
+  if (byGuide !== undefined)
+    return {
+      why: `${repository.display(byGuide)} seems to install it`,
+      basis: isForSetUp(byGuide) ? undefined : 'mention',
+    };
   if (name === undefined) return undefined;
   const word = new RegExp(wordPattern(name));
   const files = [...texts.all].flatMap(([file, text]) =>
@@ -150,7 +159,7 @@ export function traceOf(
     return {
       why: `${repository.display(byHand)} seems to create it`,
       manifest: definitionIn(ref, byHand, texts),
-      isWeak: ref.kind === 'Namespace' && !createsNamespace(name, texts.all.get(byHand) ?? ''),
+      basis: ref.kind === 'Namespace' && !createsNamespace(name, texts.all.get(byHand) ?? '') ? 'mention' : undefined,
     };
   const [unused] = holders.filter((file) => !isSetAside(file));
   if (unused !== undefined)
@@ -163,5 +172,5 @@ export function traceOf(
   const note = ref.kind === 'Secret' ? [...texts.all].find(tells)?.[0] : undefined;
   return note === undefined
     ? undefined
-    : { why: `${repository.display(note)} mentions it, so it may be made by hand`, isWeak: true };
+    : { why: `${repository.display(note)} mentions it, so it may be made by hand`, basis: 'mention' };
 }

@@ -2,12 +2,11 @@ import { posix } from 'node:path';
 import { FileOrigin } from '../io/source/file-origin';
 import { chartAround, isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
-import { holdsObjects, isForm, type Texts } from '../io/source/texts';
+import { holdsObjects, isForm } from '../io/source/texts';
 import { type Repository } from '../io/source/tree';
-import type { PlannedObject } from '../model/cluster/spec';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { type Finding, linked, warning, withCause } from '../model/findings/finding';
-import { at, omit, textAt } from '../model/kubernetes/manifest';
+import { textAt } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { isCopied, isGuide, isNamedAsForm, isScratch, isSetAside } from '../model/text/unused-paths';
 import { filesWithObjects, isMost } from './coverage';
@@ -15,12 +14,13 @@ import { NAMED_AS_ROOT } from './entries';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
+import { isRunOnce, isSpare } from './spare-files';
 
 // Objects that lie beside those of a unit, and that nothing names. What is in a comment is left out on purpose.
 
 /** A comment in the file itself. */
 const ON_PURPOSE =
-  /^#.*\b(not (yet )?(listed|included|applied|used|referenced|in (the )?kustomization)|kubectl (apply|create) -f|appl(y|ied) (it )?(manually|by hand))/im;
+  /^#.*\b(this is an? (template|example)|for reference|not (yet )?(listed|included|applied|used|referenced|in (the )?kustomization)|kubectl (apply|create) -f|appl(y|ied) (it )?(manually|by hand))/im;
 
 const unlisted = (file: string, message: string, repository: Repository): Finding =>
   warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');
@@ -69,7 +69,7 @@ function unlistedFolder(
 ): Finding[] {
   const parent = posix.dirname(folder);
   const sync = posix.join(folder, 'gotk-sync.yaml');
-  if (texts.all.has(sync) && !texts.all.get(kustomization)?.includes(posix.basename(folder))) {
+  if (texts.all.has(sync) && !texts.all.get(kustomization)?.match(/#.*/g)?.join().includes(posix.basename(folder))) {
     const message = `Flux does not apply its own folder, because ${repository.display(kustomization)} does not list it. Edits there have no effect, and the settings of its root were not checked.`;
     return [{ ...unlisted(sync, message, repository), fix: 'List that folder.' }];
   }
@@ -99,7 +99,7 @@ const withoutProse = (file: string, text: string): string =>
 
 /** Argo CD reads only the files directly in a folder, unless it is told otherwise. */
 function passedOverFolders(
-  { name, sync, paths }: RepositoryUnit,
+  { name, sync, paths, objects }: RepositoryUnit,
   used: ReadonlySet<string>,
   opened: OpenRepository,
 ): Finding[] {
@@ -113,12 +113,12 @@ function passedOverFolders(
         const folder = posix.join(parent, inner);
         if (used.has(folder) || repository.kindOf(folder) !== 'folder' || isSetAside(`${inner}/`)) return [];
         const files = filesWithObjects(texts, folder).filter(
-          (file) => !isNamedAsForm(file) && !isForm(file, texts) && !isSpare(file, '', [], texts),
+          (file) => !isNamedAsForm(file) && !isForm(file, texts) && !isRunOnce(texts.documentsIn(file)),
         );
         if (
           files[0] === undefined ||
           !files.every((file) => isPlain(posix.dirname(file)) && !chartAround(file, repository)) ||
-          mentions.isNamed(folder, withoutProse)
+          (objects.length > 0 && mentions.isNamed(folder, withoutProse))
         )
           return [];
         const message = `The objects in ${repository.display(folder)} reach no cluster, because "${name}" does not read the subfolders of ${repository.display(parent)}.`;
@@ -126,46 +126,6 @@ function passedOverFolders(
         return withCause({ ...unlisted(files[0], message, repository), fix }, 'recurse');
       }),
     );
-}
-
-/** Somebody runs these once, when there is a need. */
-const RUN_ONCE = /^(Job|Pod|\w*Restore|Backup)$/;
-
-/** These do nothing until another object names them. */
-const PASSIVE = /^((Cluster)?Role|ExternalSecret|Certificate|PersistentVolume(Claim)?)$/;
-/** A reference to a source that is missing has a finding of its own. */
-const SOURCE = /^(Git|Helm|OCI)Repository$/;
-
-/** A file whose absence harms nothing: objects that nothing needs, a variant of what the cluster gets, something to run once, or a bare Namespace that the engine creates. */
-function isSpare(file: string, kustomization: string, units: readonly RepositoryUnit[], texts: Texts): boolean {
-  const documents = texts.documentsIn(file);
-  if (documents.length === 0) return false;
-  if (documents.some((document) => RUN_ONCE.test(textAt(document, 'kind') ?? ''))) return true;
-  const isNeeded = (document: unknown): boolean => {
-    const names = [
-      textAt(document, 'metadata', 'name'),
-      textAt(document, 'spec', 'target', 'name'),
-      textAt(document, 'spec', 'secretName'),
-    ];
-    const holds = (value: unknown): boolean =>
-      names.some((name) => name && JSON.stringify(value).includes(`:"${name}"`));
-    return units.some(({ objects }) => objects.some(({ manifest }) => holds(omit(manifest, 'metadata'))));
-  };
-  const isIdle = (document: unknown): boolean => PASSIVE.test(textAt(document, 'kind') ?? '') && !isNeeded(document);
-  if (units.length > 0 && documents.every((one) => isIdle(one) || SOURCE.test(textAt(one, 'kind') ?? ''))) return true;
-  const [own] = texts.documentsIn(kustomization);
-  const isThere = (document: unknown): boolean => {
-    const [kind, name = ''] = [at(document, 'kind'), textAt(document, 'metadata', 'name')];
-    const namespace = textAt(own, 'namespace') ?? textAt(document, 'metadata', 'namespace');
-    const isBare = kind === 'Namespace' && Object.keys(at(document, 'metadata') ?? {}).length === 1;
-    const isSame = ({ manifest: { kind: other, metadata } }: PlannedObject): boolean =>
-      other === kind && metadata.name === name && (namespace ?? metadata.namespace) === metadata.namespace;
-    return units.some(
-      ({ objects, policy }) => objects.some(isSame) || (isBare && policy.createsNamespaces.includes(name)),
-    );
-  };
-  // To list it would give that object twice.
-  return documents.every(isThere) || documents.some((one) => at(one, 'kind') !== 'Namespace' && isThere(one));
 }
 
 export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {

@@ -70,6 +70,8 @@ const WIDGETS = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'w
 });
 const widget = (size: number, apiVersion = 'example.test/v1') => object(apiVersion, 'Widget', 'w', 'default', { size });
 
+const FROM_SITE = { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'site' }] } };
+
 const MISTAKES: [what: string, faulty: Fixture, correction: Fixture, ...findings: string[]][] = [
   [
     'a pool beside the chart that brings its CRD',
@@ -112,10 +114,20 @@ const MISTAKES: [what: string, faulty: Fixture, correction: Fixture, ...findings
   [
     'a Kustomization that alone applies the source of its variables',
     {
-      [SYNC]: [kustomization('a', { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'site' }] } })],
+      [SYNC]: [kustomization('a', FROM_SITE)],
       'a/all.yaml': [configMap('site', 'flux-system', { ZONE: 'a' })],
     },
     { 'up.sh': 'kubectl apply -f a/all.yaml\n' },
+    `warning reference-order ${SYNC}:1`,
+  ],
+  [
+    'a Kustomization whose variables come from one that waits for it',
+    {
+      [SYNC]: [kustomization('a', FROM_SITE), kustomization('b', after('a'))],
+      'a/all.yaml': [namespace('n')],
+      'b/all.yaml': [configMap('site', 'flux-system', { ZONE: 'a' })],
+    },
+    { [SYNC]: [kustomization('a', { ...FROM_SITE, ...after('b') }), kustomization('b')] },
     `warning reference-order ${SYNC}:1`,
   ],
   [
@@ -1390,8 +1402,10 @@ test('a patch whose target is encrypted is listed as not checked', async () => {
   });
   expect(await check(lab, root, FLUX)).toMatchObject({
     findings: [],
-    unchecked: [{ what: expect.stringContaining('a/patch.yaml'), why: 'it is encrypted' }],
+    unchecked: [{ what: expect.stringContaining('a/patch.yaml'), why: 'even its target is encrypted' }],
   });
+  writeRepository(lab, { [SYNC]: [kustomization('a')] }, undefined, root);
+  expect((await check(lab, root, FLUX)).findings).toMatchObject([{ code: 'no-decryption' }]);
 });
 
 test('an unlisted file is reported unless nothing needs its objects, or it is run once', async () => {
@@ -1425,4 +1439,14 @@ test.each([
   const patches = [{ target: { version, kind }, patch: '[{ "op": "add", "path": "/data", "value": {} }]' }];
   const root = writeRepository(lab, { ...inA(configMap('a', 'default')), [SYNC]: [kustomization('a', { patches })] });
   expect((await check(lab, root, FLUX)).findings.map(({ code }) => code)).toEqual(codes);
+});
+
+test('each Application that lies beside the templates of its chart is an entry', async () => {
+  const root = writeRepository(lab, {
+    'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0\n',
+    'shop/templates/all.yaml': [configMap('a')],
+    'shop/argocd/dev.yaml': [application('dev', 0, [folder('shop')])],
+    'shop/argocd/prod.yaml': [application('prod', 0, [folder('shop')])],
+  });
+  expect((await check(lab, root, '.')).entries).toEqual(['shop/argocd/dev.yaml', 'shop/argocd/prod.yaml']);
 });

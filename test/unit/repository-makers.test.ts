@@ -101,6 +101,7 @@ test.each([
   ['secretId', '3f2b8c1e-7a4d-4e6f-9b0a-1c2d3e4f5a6b', true],
   ['url', 'postgresql://shop@db.shop.svc:5432/shop?sslmode=require', false],
   ['url', 'postgresql://shop:tulip@db.shop.svc:5432/shop', true],
+  ['url', 'redis://Sup3rS3cret@redis:6379/0', true],
   ['url', 'postgresql://db.shop.svc/shop?password=tulip', true],
 ])('the key %s of a Secret, with %s, is reported: %s', async (key, text, isReported) => {
   const secret = object('v1', 'Secret', 'a', 'default', { stringData: { [key]: text } });
@@ -151,11 +152,13 @@ describe('a global project', () => {
     expect(await codesOf(withProjects(tier, configMap('argocd-cm', 'argocd', { globalProjects })))).toEqual(codes);
   });
 
-  test('whose setting was not read leaves the limits unchecked', async () => {
-    expect(await search({ ...withProjects('team'), 'argocd/patch.tpl': 'globalProjects: x' })).toMatchObject({
-      findings: [],
-      unchecked: [{ what: 'what the AppProject "sales" allows' }],
-    });
+  test.each([
+    ['- projectName: all\n  labelSelector: {}\n', 'warning'],
+    ['globalProjects: ""', 'error'],
+  ])('in the unread setting %j gives a %s', async (text, severity) => {
+    expect(await codesOf({ ...withProjects('team'), 'argocd/globalProjects': text })).toEqual([
+      `${severity} project-forbids`,
+    ]);
   });
 });
 
@@ -172,4 +175,48 @@ test('a Service may come from a release that Helmfile installs', async () => {
   const helmfile = (name: string) => `releases:\n  - name: ${name}\n    namespace: default\n    chart: a/b\n`;
   expect(await codesOf(inShop([ingress], { 'helmfile.yaml': helmfile('shop') }))).toEqual([]);
   expect(await codesOf(inShop([ingress], { 'helmfile.yaml': helmfile('mail') }))).toEqual(MISSING);
+});
+
+test.each([
+  ['db-logni', MISSING],
+  ['db-logins', MISSING],
+  ['db-login2', []],
+])('beside the Secret db-login, an unread chart explains %s unless it is a slip', async (name, codes) => {
+  const user = pod('web', { envFrom: [{ secretRef: { name } }] });
+  const secret = object('v1', 'Secret', 'db-login', 'default');
+  expect(await codesOf(inShop([user, secret], {}, application('db', 0, [chartSource('db')])))).toEqual(codes);
+});
+
+test.each([
+  ['a', MISSING],
+  ['b', []],
+])('a pod that mounts the volume %s gives %j for the Secret of "a"', async (name, codes) => {
+  const volumes = [
+    { name: 'a', secret: { secretName: 'login' } },
+    { name: 'b', emptyDir: {} },
+  ];
+  const user = pod('web', { volumeMounts: [{ name, mountPath: '/data' }] }, { volumes });
+  expect(await codesOf(inShop([user]))).toEqual(codes);
+});
+
+test('a search finds an Application that lies in the folder of another, and that this does not apply', async () => {
+  const { entries } = await search({
+    'shop/app.yaml': [application('shop', 0, [folder('shop', { directory: { include: 'all.yaml' } })])],
+    'shop/all.yaml': [configMap('a', 'default')],
+    'shop/mail.yaml': [application('mail', 0, [folder('mail')])],
+    'mail/all.yaml': [configMap('b', 'default')],
+  });
+  expect(entries.map((entry) => entry.split('/').at(-1))).toEqual(['app.yaml', 'mail.yaml']);
+});
+
+test.each([
+  ['helm upgrade --install "$chart" # sealed-secrets\ninstall sealed-secrets', []],
+  ['vault put sealed-secrets/helm-values.txt\nkubectl apply -f a.yaml', ['error crd-order']],
+  ['helm install "$other"\nkubectl -n sealed-secrets get pods', ['error crd-order']],
+])('the set-up script %j and a kind that comes too late give %j', async (script, codes) => {
+  const late = [
+    application('late', 0, [chartSource('sealed-secrets')]),
+    object('bitnami.com/v1', 'Thing', 'a', 'default'),
+  ];
+  expect(await codesOf(inShop(late, { 'bootstrap.sh': script }))).toEqual(codes);
 });

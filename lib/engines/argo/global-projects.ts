@@ -2,6 +2,7 @@ import { collecting } from '../../model/findings/finding';
 import { at, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { selects } from '../../model/kubernetes/selector';
 import { readGoYaml } from '../../model/text/yaml-go';
+import { withDefaults } from './project-limits';
 
 // An AppProject inherits from the global projects that select it by its labels.
 
@@ -26,8 +27,8 @@ export function withInherited(
     .map((entry) => all.get(textAt(entry, 'projectName') ?? '')?.[0]);
   if (parents.includes(undefined)) return undefined;
   const lists = INHERITED.flatMap((field) => {
-    const inherited = parents.flatMap((parent) => listAt(parent?.spec, field));
-    return inherited.length > 0 ? [[field, [...listAt(project.spec, field), ...inherited]] as const] : [];
+    const inherited = parents.flatMap((parent) => listAt(parent && withDefaults(parent).spec, field));
+    return inherited.length > 0 ? [[field, [...listAt(withDefaults(project).spec, field), ...inherited]] as const] : [];
   });
   return { ...project, spec: { ...(project.spec as object), ...Object.fromEntries(lists) } };
 }

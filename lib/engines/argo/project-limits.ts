@@ -93,14 +93,18 @@ const DEFAULT_PROJECT = {
   clusterResourceWhitelist: [{ group: '*', kind: '*' }],
 };
 
+export const withDefaults = (project: Manifest): Manifest =>
+  project.metadata.name === 'default'
+    ? { ...project, spec: { ...DEFAULT_PROJECT, ...(project.spec as object) } }
+    : project;
+
 export function reviewProjectLimits(
   application: PlannedObject,
   unit: ResolvedUnit | undefined,
   given: Manifest,
   around: Surroundings,
 ): Finding[] {
-  const project =
-    given.metadata.name === 'default' ? { ...given, spec: { ...DEFAULT_PROJECT, ...(given.spec as object) } } : given;
+  const project = withDefaults(given);
   const { spec, metadata } = application.manifest;
   const [destination, name] = [at(spec, 'destination'), project.metadata.name];
   const forbid = (subject: Subject, what: string, field: string, entry: string): Finding => {

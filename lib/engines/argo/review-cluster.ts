@@ -1,11 +1,18 @@
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import { type AnyCluster, isRepository, type Release, type ResolvedUnit } from '../../model/cluster/stages';
+import {
+  type AnyCluster,
+  isRepository,
+  type Release,
+  type RepositoryUnit,
+  type ResolvedUnit,
+} from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { isGuide } from '../../model/text/unused-paths';
+import { isInCrdsFolder } from '../../pipeline/charts/facts';
 import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
 import { objectProvides } from '../../pipeline/order/provides';
@@ -22,7 +29,8 @@ import { sourceProblems } from './source-problems';
 
 // What Argo CD refuses among the objects of one cluster, from code or from a repository.
 
-const SETS_GLOBAL_PROJECTS = new RegExp(`^[^#\\n]*\\b${GLOBAL_PROJECTS}\\b`, 'm');
+const SELECTS_PROJECTS =
+  /^[- ]*labelSelector:[^]{0,500}^[- ]*projectName:|^[- ]*projectName:[^]{0,100}^[- ]*labelSelector:/m;
 const PART_OF = '"app.kubernetes.io/part-of":"argocd"';
 
 interface Synced {
@@ -78,9 +86,14 @@ function unlabelledSecrets(cluster: AnyCluster, settings: readonly unknown[]): F
 function reviewSyncOptions({ application, unit }: Synced): Finding[] {
   const options = textsAt(application.manifest, 'spec', 'syncPolicy', 'syncOptions');
   if (!unit || options.includes('Replace=true')) return unit ? replacedClaims(unit) : [];
+  // A plug-in may leave out the crds folder of a chart.
+  const isGuess = (unit as Partial<RepositoryUnit>).doubt !== undefined;
   const objects = options.includes(SERVER_SIDE)
     ? []
-    : [...unit.objects, ...unit.releases.flatMap((release) => objectsInChart(release))];
+    : [
+        ...unit.objects,
+        ...unit.releases.flatMap((release) => objectsInChart(release, (one) => !isGuess || !isInCrdsFolder(one))),
+      ];
   return objects
     .filter(
       ({ manifest }) =>
@@ -134,11 +147,12 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
     manifests.filter(({ kind }) => kind === 'AppProject'),
     ({ metadata }) => metadata.name,
   );
-  // The settings may be a patch for a remote base.
+  const setsGlobals = settings.some((cm) => at(cm, GLOBAL_PROJECTS));
+  // In a repository, the settings may be a patch for a remote base.
   const hasUnreadGlobals = (): boolean =>
-    isRepository(cluster) &&
-    !settings.some((cm) => at(cm, GLOBAL_PROJECTS)) &&
-    cluster.filesWith?.(SETS_GLOBAL_PROJECTS).some((file) => !isGuide(file)) === true;
+    isRepository(cluster) && cluster.isOpenWorld
+      ? !setsGlobals && cluster.filesWith?.(SELECTS_PROJECTS).some((file) => !isGuide(file)) === true
+      : setsGlobals;
   const scoped = objectsOf({ units })
     .flatMap(({ manifest }) => (manifest.kind.endsWith('Secret') ? JSON.stringify(manifest) : []))
     .filter((text) => text.includes('argocd.argoproj.io/secret-type'));
@@ -158,19 +172,9 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
         : undefined;
     // Several entries may each have a project of this name, for clusters of their own.
     const given = byHand ? [byHand] : projects.get(name);
-    const whole = given?.flatMap((project) => withInherited(project, settings, projects) ?? []);
-    if (
-      given &&
-      (whole?.length !== given.length || (given.some(({ metadata }) => metadata.labels) && hasUnreadGlobals()))
-    ) {
-      unchecked.push({
-        what: `what the AppProject "${name}" allows`,
-        why: 'it may inherit from a global project that was not read',
-      });
-      return [];
-    }
-    const verdicts = whole?.map((project) =>
-      reviewProjectLimits(application, unit, project, {
+    const whole = given?.map((project) => (cluster.isOpenWorld ? withInherited(project, settings, projects) : project));
+    const verdicts = given?.map((project, index) =>
+      reviewProjectLimits(application, unit, whole?.[index] ?? project, {
         isThere,
         isClusterScoped,
         hasScopedSecrets: scoped.some(
@@ -183,7 +187,10 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
         ? missingProject(application, name, cluster, around, unchecked)
         : [];
     const findings = verdicts.every((found) => found.length > 0) ? (verdicts[0] ?? []) : [];
-    const doubt = byHand && 'no unit applies the AppProject, so the cluster may have another version of it';
+    const mayInherit = findings.length > 0 && (whole?.includes(undefined) === true || hasUnreadGlobals());
+    const doubt = mayInherit
+      ? 'a global project may allow it'
+      : byHand && 'no unit applies the AppProject, so the cluster may have another version of it';
     return [
       ...(doubt ? findings.map((finding) => lowered(finding, doubt)) : findings),
       ...(isRepository(cluster) && cluster.isOpenWorld ? lateProject(application, name, cluster) : []),

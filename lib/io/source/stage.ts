@@ -25,6 +25,7 @@ import {
 } from '../../model/kubernetes/kustomization-fields';
 import { at, isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES } from '../../model/kubernetes/objects';
+import { ENCRYPTED_PATCH } from '../../model/secrets/ciphertext';
 import { shortHash } from '../../model/text/names';
 import { isWithin } from '../../model/text/paths';
 import { readGoYaml } from '../../model/text/yaml-go';
@@ -176,7 +177,7 @@ export class Stage {
   private skipsEncrypted(staged: Staged, file: string): boolean {
     if (!/^kind: ENC\[/m.test(collecting([], () => this.repository.text(file)) ?? '')) return false;
     this.used.add(file);
-    staged.unread.push({ what: `the patch ${this.repository.display(file)}`, why: 'it is encrypted' });
+    staged.unread.push({ what: `the patch ${this.repository.display(file)}`, why: ENCRYPTED_PATCH });
     return true;
   }
 

@@ -72,6 +72,8 @@ export interface ReleaseInstallation {
   readonly key: string;
   readonly dependsOn: readonly string[];
   readonly createsNamespace: boolean;
+  /** Where Helm keeps the record of the release. */
+  readonly storageNamespace?: string;
   /** Set if the engine picks up an edit of the chart's files only with a new version: how to make it pick up any. */
   readonly editAdvice?: string;
 }
@@ -171,10 +173,13 @@ export const isRepository = (cluster: AnyCluster): cluster is RepositoryCluster 
 export interface Trace {
   /** Why it may well be there. */
   readonly why?: string;
-  /** The reason holds only if Git does not install the same, as with a default of the distribution. */
-  readonly isWeak?: boolean;
-  /** The reason is a script or a guide that names the object's own file. */
-  readonly namesFile?: boolean;
+  /**
+   * What the reason rests on, unless that is a step that makes the object:
+   * - `file`: a step that applies the file which Git has for it.
+   * - `mention`: a text that has its name, or that may be about a cluster that runs.
+   * - `default`: the distribution, whose default people turn off if Git installs the same.
+   */
+  readonly basis?: 'file' | 'mention' | 'default';
   /** The object itself, if it is in a file that somebody seems to apply by hand. */
   readonly manifest?: Manifest;
   /** A sentence about why it is not. */

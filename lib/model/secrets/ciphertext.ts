@@ -183,3 +183,6 @@ export function envelopesIn(manifest: Manifest): Envelope[] {
 
 /** Several operators have a kind of this name. Each takes the object as sops wrote it. */
 export const isDecryptedInCluster = ({ kind }: Manifest): boolean => kind === 'SopsSecret';
+
+/** Why a patch was not read. */
+export const ENCRYPTED_PATCH = 'even its target is encrypted';

@@ -11,7 +11,7 @@ import { likelySecrets, mapScalars, TOP } from './values';
 const START = 7;
 
 /** Hidden in a sentence, such a word would give itself away. */
-const WORDS_OF_MESSAGES = ['password', 'secret', 'token', 'http', 'https'];
+const WORDS_OF_MESSAGES = ['password', 'secret', 'token', 'encrypted', 'http', 'https'];
 
 function formsOf(secret: string): string[] {
   const lines = secret.split(/\r?\n/).map((line) => line.trim());

@@ -70,12 +70,12 @@ const isPublicUrl = (key: string, text: string): boolean =>
   /^https?:\/\/[-\w.:/]+$/.test(text) &&
   !RANDOM.test(text);
 
-/** Addresses, networks, and IDs under a name that says so. */
+/** Addresses, networks, IDs under a name that says so, and the URL of a database without its password. */
 const isAddressOrId = (key: string, text: string): boolean =>
   hintOf(key).says === 'nothing' &&
   (text.split(/[-,\s]+/).every((one) => isIP(one.replace(/\/\d+$/, '')) > 0) ||
     (/(^|_)id$/i.test(snakeCase(key)) && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text)) ||
-    (/^(?!http)\w+:\/\/([-\w]+@)?[-\w.:${}]+(\/[-\w./?=&${}]*)?$/.test(text) &&
+    (/^(postgres(ql)?|mysql|mariadb):\/\/([-\w]+@)?[-\w.:${}]+(\/[-\w./?=&${}]*)?$/.test(text) &&
       !RANDOM.test(text) &&
       !mayHoldSecret(text)));
 

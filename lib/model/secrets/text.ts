@@ -28,7 +28,7 @@ const ASSIGNMENT =
 
 /** Something else fills it in: Flux, the kubelet, a template, a secret manager or the application. */
 const FILLED_IN =
-  /\$\{|\$\(|\{\{|%\{|%\(|^\$[A-Z_][A-Z\d_]*$|^\$[-a-z\d.]+[:.][-\w.:]+$|^\$[a-z]+(-[a-z]+|[A-Z][a-z]+)+$|^\$([a-z]+_)+(token|password|secret|key)$|^%[a-z]$|^\{([A-Z][A-Z\d_]+|[a-z_.]+)\}$|^\{[a-z_]+(\.[a-z_]+)+\(|^\$__\w+\{|^<.*>$|^\[.*\]$|^__\w+__$|^%\w+%$|^@@?\w+@@?$|^![\w.]+ |^~[\w:.]+~$|ENC\[|^(ref\+\w+|secretref\+\w+|vault|op|env|file|secret|sm|gsm|awssm|arn|urn):|^os\.environ\/|^process\.env\b|^\.{0,2}\/[-\w.]+\/[-\w./]*$/;
+  /\$\{|\$\(|\{\{|%\{|%\(|^\$[A-Z_][A-Z\d_]*$|^\$[-a-z\d.]+[:.][-\w.:]+$|^\$[a-z]+(-[a-z]+|[A-Z][a-z]+)+$|^\$([a-z]+_)+(token|password|secret|key)$|^%[a-z]$|^\{([A-Z][A-Z\d_]+|[a-z_.]+)\}$|^\{[a-z_]+(\.[a-z_]+)+\(|^\$__\w+\{|^<.*>$|^\[.*\]$|^__\w+__$|^%\w+%$|^@\w+@$|^@@[A-Z][A-Z\d_]+@@$|^![\w.]+ |^~\w+:\S+~$|ENC\[|^(ref\+\w+|secretref\+\w+|vault|op|env|file|secret|sm|gsm|awssm|arn|urn):|^os\.environ\/|^process\.env\b|^\.{0,2}\/[-\w.]+\/[-\w./]*$/;
 const NO_VALUE =
   /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|generated?|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|(dummy|bogus|optional|unused)([-_ ].*)?|external[-_ ]?secrets?|ignored|local|does[-_ ]?not[-_ ]?matter|(\d+ (second|minute|hour|day|week|month|year)s?( and |,? )?)+|(\d{1,4}(ms|[smhd])){1,3}|no[-_ ]?(auth|key|pass(word)?|token)|stub|fake|foo(bar)?|0{16,}|sk-[01x]+|not[-_ ]?(needed|used|required|set)|example|redacted|non-?existent|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replaced?)_.*|your[-_ ].*|.*[-_ ]here)$/i;
 /** Such as `GENERATE_STRONG_SECRET`. */
@@ -40,8 +40,6 @@ const MEMBER = /^([a-z]\w*\.)+\w*(token|password|secret)$|^(api_?)?key$/i;
 const ADDRESS = /^([-a-z\d]+\.)+svc(\.cluster\.local)?(:\d+)?$|^([-a-z\d]+\.){2,}[a-z]+:\d{2,5}$/;
 /** The name of the HTTP header that carries a token. */
 const HEADER = /^(X(-[A-Z][a-z]+)+|Authorization)$/;
-/** As GnuPG prints that of a key. */
-const FINGERPRINT = /^([\dA-F]{16}|[\dA-F]{40})$/;
 const EMPTY_PEM = /^-----BEGIN [A-Z ]+-----[\s.]*-----END [A-Z ]+-----$/;
 /** A description. A passphrase has no small words between its own. */
 const SENTENCE = /^[A-Z][a-z]+(?=.* (and|any|for|of|the|to) )( [a-z]+,?){3,}\.?$/;
@@ -82,7 +80,7 @@ export function isSecretUnder(says: NameHint['says'], text: string): boolean {
     isName(text) &&
     !/^(super|very|strong|secure)/i.test(text) &&
     /.[-_.](password|secret|token|key|credentials?)$|^(password|token|license|api)[-_]?key$/i.test(text);
-  return says === 'secret' ? !namesOne : !isName(text) && !isScript(text) && !FINGERPRINT.test(text);
+  return says === 'secret' ? !namesOne : !isName(text) && !isScript(text);
 }
 
 function assignmentsIn(text: string): [name: string, value: string][] {

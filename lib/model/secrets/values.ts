@@ -150,6 +150,8 @@ export function clearSecretsIn(value: Scalar, context: Context): string[] {
   const text = value.trim();
   // A form repeats the name in place of the value.
   if (text.includes('_') && context.name.toLowerCase().includes(text.toLowerCase())) return [];
+  // Git and GnuPG name a key by its fingerprint.
+  if (/signing.?key$|gpg/i.test(context.name) && /^([\dA-F]{16}|[\dA-F]{40})$/.test(text)) return [];
   // The data of a Secret is no reference, whatever its key.
   const isClear = context.isData && ['either', 'related'].includes(says) ? isLiteral(text) : isSecretUnder(says, text);
   return isClear ? [text] : secretsInText(value);
@@ -162,7 +164,7 @@ export interface ClearSecret {
 
 /** A list under a name such as `id_token` or `namepass` says what goes into the token, or through a filter. */
 const isInListOfNames = ({ name, isData }: Context, keys: readonly string[]): boolean =>
-  !isData && keys.at(-1)?.startsWith('[') === true && /^((id|access)_?token|[a-z]+pass)$/i.test(name);
+  !isData && keys.at(-1)?.startsWith('[') === true && /^((id|access)_?token|(name|tag|field)pass)$/i.test(name);
 
 export function clearSecrets(root: unknown, outer = TOP): ClearSecret[] {
   const found: ClearSecret[] = [];

@@ -32,7 +32,7 @@ export const isNamedAsForm = (file: string): boolean => /(example|sample|templat
 
 /** Such as `debug.yaml` or `bak.release.yaml`, which somebody keeps at hand. */
 export const isScratch = (file: string): boolean =>
-  /(^|\/)(_|(bak|old|temp|tmp|debug|test|restore|recovery)[-_.])[^/]*$|[-_.](bak|old|temp|tmp|debug|test|disabled|restore|recovery)\.ya?ml$/.test(
+  /(^|\/)(_|(bak|old|temp|tmp|debug|test|restore|recovery)[-_.])[^/]*$|[-_.](bak|old|temp|tmp|debug|test|disabled)\.ya?ml$/.test(
     file,
   );
 

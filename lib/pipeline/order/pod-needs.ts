@@ -27,6 +27,16 @@ export function claimNameOf(volume: unknown): string | undefined {
   return textAt(volume, 'persistentVolumeClaim', 'claimName');
 }
 
+/** The kubelet passes over a volume that no container mounts. A pod that mounts none at all is taken as unfinished. */
+export function withoutUnmounted(pod: unknown): unknown {
+  const containers = [...listAt(pod, 'initContainers'), ...listAt(pod, 'containers')];
+  const mounted = containers.flatMap((one) => listAt(one, 'volumeMounts')).map((mount) => at(mount, 'name'));
+  const volumes = listAt(pod, 'volumes').filter(
+    (volume) => mounted.length === 0 || mounted.includes(at(volume, 'name')),
+  );
+  return { ...(pod as object), volumes };
+}
+
 /** The objects without which a pod does not start. */
 export function podNeeds(pod: unknown, namespace: string | undefined): Ref[] {
   const needs: Ref[] = [];

@@ -14,9 +14,10 @@ export interface Provider {
 }
 
 /** The lock leaves that Namespace out, because Helm cannot create the one that holds its record. An engine may keep that elsewhere, or keep none. */
-const rendersOwnNamespace = ({ render, namespace }: Release): boolean =>
+const rendersOwnNamespace = ({ render, namespace, installation }: Release): boolean =>
+  installation?.storageNamespace !== namespace &&
   render?.objects.some(({ manifest }) => manifest.kind === 'Namespace' && manifest.metadata.name === namespace) ===
-  true;
+    true;
 
 function releaseProvides(release: Release, isOpenWorld: boolean): Ref[] {
   const { provides, installation, namespace } = release;

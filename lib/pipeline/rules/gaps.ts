@@ -55,11 +55,11 @@ export const publishedWith = (ref: Ref, { unread }: RepositoryUnit): string[] =>
   unread.flatMap((part) => (isPublished(part) && mayPublish(part.what, ref) ? part.what : []));
 
 /** The addresses of its unread files with a name such as `crd-podmonitors.yaml`. */
-export const namedAfterKind = ({ kind = '', name }: Ref, { unread }: RepositoryUnit): string[] =>
-  unread.flatMap(({ what }) => {
-    const file = new RegExp(`[-_./]${kind.toLowerCase().replace(/y$|\W/g, '')}i?e?s(\.[a-z\d.]+)?\.ya?ml$`);
-    return name === undefined && file.test(what) ? what : [];
-  });
+export function namedAfterKind({ group, kind = '', name }: Ref, { unread }: RepositoryUnit): string[] {
+  if (name !== undefined || unread.length === 0) return [];
+  const file = new RegExp(`[-_./]${kind.toLowerCase().replace(/y$|\W/g, '')}i?e?s(\\.[a-z\\d.]+)?\\.ya?ml$`);
+  return unread.flatMap(({ what }) => (file.test(what) && (CRDS.test(what) || what.includes(group)) ? what : []));
+}
 
 /** The addresses of its unread CRDs that have a word of the API group. */
 export const crdsOfProject = ({ group }: Ref, { unread }: RepositoryUnit): string[] =>

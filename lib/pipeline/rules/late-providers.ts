@@ -132,8 +132,8 @@ class OrderReview {
     const { isOpenWorld, traceOf } = this.cluster;
     const trace = isOpenWorld ? traceOf?.(ref, object?.origin.file) : undefined;
     // A design document shows many objects that Git has too.
-    const isTold = isKindRef(ref) || isNamespace(ref) || ref.kind === 'Secret' || trace?.namesFile === true;
-    return isTold && !trace?.isWeak ? trace?.why : undefined;
+    const isTold = trace?.basis === undefined && (isKindRef(ref) || isNamespace(ref) || ref.kind === 'Secret');
+    return isTold || trace?.basis === 'file' ? trace?.why : undefined;
   }
 
   /** An unread file that is named after the kind and can come in time, or one of its project that is sure to come first. */
@@ -156,8 +156,8 @@ class OrderReview {
   private doubtAbout({ ref, optional }: Need, stalled: string): string | undefined {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
-    const byHand = isKindRef(ref) && this.cluster.isOpenWorld ? this.cluster.traceOf?.(ref)?.why : undefined;
-    if (byHand !== undefined) return byHand;
+    const trace = this.cluster.isOpenWorld && isKindRef(ref) ? this.cluster.traceOf?.(ref) : undefined;
+    if (trace?.why !== undefined && trace.basis !== 'mention') return trace.why;
     if (optional) return 'it may do without that';
     this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry first';

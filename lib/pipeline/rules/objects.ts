@@ -34,7 +34,7 @@ const isOpenInChart = (text: string): boolean => isMask(text) || isPlaceholder(t
 const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
 
 /** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
-const isForPlugin = (text: string): boolean => /<[-\w]+[:>]|([~%@#])[\w:.]+\1/.test(text) || isPlaceholder(text);
+const isForPlugin = (text: string): boolean => /<[-\w]+[:>]|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
 
 /** A generator leaves labels, annotations or descriptions. A CRD that somebody wrote for a test has only a few of the fields. */
 const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":/.test(JSON.stringify(crd));
@@ -200,7 +200,12 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         why: skipped[0].replace(/\.$/, ''),
       });
     // Client-side apply drops a null.
-    const relevant = problems.filter(({ isNull }) => unit.policy.rejectsUnknownFields || !isNull);
+    // The data of a chart's Secret is hidden, and with it any sign that a plug-in fills it in.
+    const isForSecret =
+      manifest.kind === 'Secret' && object.source?.release.hasHiddenValues === true && isUnknown !== own;
+    const relevant = problems.filter(
+      ({ isNull, keys }) => (unit.policy.rejectsUnknownFields || !isNull) && !(isForSecret && keys[0] === 'data'),
+    );
     return relevant.flatMap((problem) => {
       let finding = error(
         problem.code,

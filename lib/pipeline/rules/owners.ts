@@ -71,7 +71,7 @@ const includes = (whole: Manifest, part: Manifest): boolean =>
   isDeepStrictEqual(mergeValues(contentOf(whole), contentOf(part)), contentOf(whole));
 
 /** The engines take turns at an object without failing where they write the same, or where one is told to merge. */
-function canShare(first: Owner | undefined, { manifest: b, marks }: Owner, syncKinds: ReadonlySet<string>): boolean {
+function canShare(first: Owner | undefined, { manifest: b, marks }: Owner, entry: string | undefined): boolean {
   const a = first?.manifest;
   if (!a || !b || a.kind !== b.kind || ['Namespace', 'CustomResourceDefinition'].includes(a.kind)) return true;
   const merges = first.marks?.isShared === true || marks?.isShared === true;
@@ -80,8 +80,8 @@ function canShare(first: Owner | undefined, { manifest: b, marks }: Owner, syncK
     merges ||
     (a.sops !== undefined && b.sops !== undefined) ||
     isDeepStrictEqual(contentOf(a), contentOf(b)) ||
-    // One may only spell out the defaults of the other. In a sync, each field changes what is applied.
-    (!syncKinds.has(a.kind) && (includes(a, b) || includes(b, a)))
+    // An entry may be applied only once, and its copy may leave out the defaults.
+    (first.origin.path === entry && (includes(a, b) || includes(b, a)))
   );
 }
 
@@ -111,7 +111,7 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     owner: `Terraform (${secret.origin.path})`,
     subject: secret,
   }));
-  const syncKinds = new Set(isRepository(cluster) ? cluster.units.flatMap(({ sync }) => sync?.kind ?? []) : []);
+  const entry = isRepository(cluster) ? cluster.units.find(({ sync }) => !sync)?.name : undefined;
   const reported = new Set<string>();
   const findings: Finding[] = [];
   const all = conflicts(cluster, [...terraformClaims, ...gitClaims(cluster)]);
@@ -136,8 +136,7 @@ export function checkOwners(cluster: AnyCluster): Finding[] {
     // Helm refuses an object of another release, or takes it away from that release.
     const isBetweenReleases =
       other !== subject && ref.name !== undefined && [other, subject].every((one) => one?.handling?.isRelease);
-    const mayWork =
-      cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject, syncKinds));
+    const mayWork = cluster.isOpenWorld && !isBetweenReleases && (first === owner || canShare(other, subject, entry));
 
     findings.push(mayWork ? lowered(finding, 'the engine applies both without failing') : finding);
   }

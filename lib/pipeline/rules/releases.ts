@@ -3,7 +3,7 @@
 import satisfies from 'semver/functions/satisfies';
 import { minimumKubernetesOf } from '../../model/charts/chart-pins';
 import { HELM_HANDLING, phasesOf } from '../../model/charts/handling';
-import { isMask, RANDOM, type RenderedChart } from '../../model/charts/render';
+import { isMask, RANDOM, type ChartObject, type RenderedChart } from '../../model/charts/render';
 import { canMove, installedAs } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, groupBy } from '../../model/collections';
@@ -15,6 +15,7 @@ import { memoized } from '../../model/memo';
 import { secretEntries } from '../../model/secrets/ciphertext';
 import { isFilledFromVault, quoted } from '../../model/secrets/secret-data';
 import { mentionsSecret } from '../../model/secrets/text';
+import { isMadeUp } from '../../model/text/made-up';
 import { isInCrdsFolder } from '../charts/facts';
 import { objectsInChart } from '../charts/objects';
 import { amongPasswordsOf } from './literal-passwords';
@@ -44,11 +45,27 @@ function keepsData({ policy }: ResolvedUnit, { controlledFields }: Release, { ki
   );
 }
 
+/** Keelson made up some values of the release, and the template takes this key from a value. */
+function hasStandIn({ local, values }: Release, { template }: ChartObject, key: string): boolean {
+  const lines = isMadeUp(values)
+    ? Buffer.from(local?.files.get(template) ?? '')
+        .toString()
+        .split('\n')
+    : [];
+  return lines.some(
+    (line, index) =>
+      line.includes(key) && (line + (/[|>]-?\s*$/.test(line) ? (lines[index + 1] ?? '') : '')).includes('{{'),
+  );
+}
+
 function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedUnit): Finding[] {
   return gather(secretsIn(render), ({ object: secret, random, fixed }) => {
     const isReplaced = random.length > 0 && !release.handling.isRelease && !keepsData(unit, release, secret.manifest);
     // Only a chart that lies in the repository puts its Secrets into Git.
-    const readable = release.local && !isFilledFromVault(secret.manifest) ? fixed.filter(mentionsSecret) : [];
+    const readable =
+      release.local && !isFilledFromVault(secret.manifest)
+        ? fixed.filter((key) => mentionsSecret(key) && !hasStandIn(release, secret, key))
+        : [];
     const [object] = isReplaced || readable.length > 0 ? objectsInChart(release, (one) => one === secret) : [];
     if (!object) return [];
     const [name, fix] = [

@@ -4,7 +4,7 @@ import { gather } from '../../model/collections';
 import { error, type Finding, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
-import { envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
+import { ENCRYPTED_PATCH, envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
 import { isSetting } from '../../model/secrets/settings';
 import { hasStandIns } from '../../model/secrets/stand-ins';
@@ -94,6 +94,21 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
   return [error('wrong-recipients', object, `${what} is not encrypted to the recipient of "${name}".`, fix)];
 }
 
+function undecryptedPatches(unit: ResolvedUnit): Finding[] {
+  const mayDecrypt = unit.policy.decryption === 'on' || unit.unread.some(({ what }) => what.includes('plug-in'));
+  return (mayDecrypt ? [] : unit.unread)
+    .filter(({ why }) => why === ENCRYPTED_PATCH)
+    .map(({ what }) => {
+      const message = `"${unit.name}" does not decrypt, so kustomize fails on ${what}, which is encrypted.`;
+      return error(
+        'no-decryption',
+        unit,
+        message,
+        'Turn on decryption for this unit, or keep the secret out of the patch.',
+      );
+    });
+}
+
 export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   return gather(cluster.units, (unit) => [
     ...gather(unit.objects, (object) => {
@@ -114,6 +129,7 @@ export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       };
       return [...plaintext(object, keys).map(asCopy), ...undecryptable(object, unit, cluster)];
     }),
+    ...undecryptedPatches(unit),
     ...(unit.copiedFiles.length > 0 ? [...plaintextInCopies(unit), ...standInsBeforeEngine(unit)] : []),
   ]);
 }

@@ -74,7 +74,7 @@ export class Suppliers {
   }
 
   /** Why it may be there, if anything speaks for that. If a kustomization leaves it out, no guess counts. */
-  whyPresent(ref: Ref, { why, isWeak, leftOutFile }: Trace = {}, asker?: Subject): string | undefined {
+  whyPresent(ref: Ref, { why, basis, leftOutFile, unusedFolder }: Trace = {}, asker?: Subject): string | undefined {
     const { cluster, units } = this;
     // A release cannot make what it takes its values from.
     const isInput = listAt(asker?.manifest?.spec, 'valuesFrom').some((one) => textAt(one, 'name') === ref.name);
@@ -94,7 +94,7 @@ export class Suppliers {
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
       return 'it may come with Kubernetes, or with a chart in kube-system';
     // A file that tells how to make this very object says more than any guess below.
-    if (why !== undefined && !isWeak) return why;
+    if (why !== undefined && basis !== 'mention') return why;
     if (this.isCopied(ref)) return 'a controller may copy it from another namespace';
     if (cluster.isOpenWorld && mayCreateObject(units, ref)) return 'a workload of its namespace may create it';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
@@ -124,7 +124,9 @@ export class Suppliers {
       return 'an operator creates it for an object of a chart';
     const syncer = cluster.isOpenWorld && ref.kind === 'Secret' ? releases.find(fetchesSecrets) : undefined;
     if (syncer) return `the controller of the chart ${syncer.chart.name} may fetch it`;
-    if (unreadCharts(releases, ref).length > 0) return 'it may come from a chart that was not read';
+    // If Git has this very object for another cluster, no chart makes it.
+    const isUsersOwn = unusedFolder !== undefined && /^(Secret|ConfigMap|PersistentVolumeClaim)$/.test(ref.kind ?? '');
+    if (!isUsersOwn && unreadCharts(releases, ref).length > 0) return 'it may come from a chart that was not read';
     if (bringer) return `an operator may install it for a ${bringer.manifest.kind}`;
     const [address] = isRepository(cluster)
       ? (units as RepositoryUnit[]).flatMap((unit) => publishedWith(ref, unit))

@@ -10,10 +10,12 @@ import { describeObject, describeRef, kindOf, Ref, refAsCode, refKey } from '../
 import { aboutNeed } from '../charts/objects';
 import { type Need, unitNeeds } from '../order/needs';
 import { operatorProducts } from '../order/operator-products';
+import { podNeeds, podSpecOf, withoutUnmounted } from '../order/pod-needs';
 import { Providers } from '../order/providers';
 import { secretsMadeFrom } from '../order/secret-sources';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
 import { hasOpenGaps } from './gaps';
+import { slipIn } from './slips';
 import { Suppliers } from './suppliers';
 import { withoutItsCrds } from './unread-charts';
 
@@ -64,21 +66,6 @@ function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): s
   return twin?.ref.namespace && `The namespace "${twin.ref.namespace}" has one of that name.`;
 }
 
-/** Such as the ClusterIssuer that has the name of a wanted Issuer. */
-function ofNearKind({ group, kind = '', name, namespace }: Ref, { all }: Providers): string | undefined {
-  const isNear = (other: Ref): boolean =>
-    other.group === group
-      ? other.kind === `Cluster${kind}` || `Cluster${other.kind ?? ''}` === kind
-      : other.kind === kind &&
-        other.namespace === namespace &&
-        other.group.replace('.x-k8s', '.k8s') === group.replace('.x-k8s', '.k8s');
-  const twin = name === undefined ? undefined : all.find(({ ref }) => ref.name === name && isNear(ref))?.ref;
-  return (
-    twin &&
-    `There is a ${twin.kind ?? ''} of that name${twin.group === group ? '' : ` in the API group ${twin.group}`}.`
-  );
-}
-
 const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?.kind.startsWith('ENC[') === true;
 
 /** Without "encrypted_regex", sops also encrypts the kind and the name, and the engine decrypts those too. */
@@ -114,7 +101,7 @@ export function warnOfUnmet(
     }
     const traced = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
     // A guide that only has the name may mean the Secret in that other namespace.
-    const trace = traced?.isWeak && inOtherNamespace(ref, providers) !== undefined ? undefined : traced;
+    const trace = traced?.basis === 'mention' && inOtherNamespace(ref, providers) !== undefined ? undefined : traced;
     const isLeftOut = trace?.leftOutFile !== undefined;
     const maker =
       ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
@@ -133,7 +120,10 @@ export function warnOfUnmet(
       !suppliers?.isOfNeighbour(Ref.namespace(ref.namespace))
         ? 'its namespace is not in Git either'
         : undefined;
-    const slip = cluster.isOpenWorld && trace?.why === undefined ? ofNearKind(ref, providers) : undefined;
+    const slip =
+      cluster.isOpenWorld && (trace?.why === undefined || trace.basis === 'mention')
+        ? slipIn(ref, providers)
+        : undefined;
     const why =
       nearGroup(ref, providers) === undefined && (slip === undefined || suppliers?.isOfNeighbour(ref))
         ? (suppliers?.whyPresent(ref, trace, need.subject) ??
@@ -185,13 +175,21 @@ export function warnOfUnmet(
   });
 }
 
+function isUnmounted({ ref, subject: { manifest } }: Need): boolean {
+  const pod = manifest && podSpecOf(manifest);
+  const isNeededBy = (spec: unknown): boolean =>
+    podNeeds(spec, ref.namespace).some((one) => refKey(one) === refKey(ref));
+  return isNeededBy(pod) && !isNeededBy(withoutUnmounted(pod));
+}
+
 export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   if (!cluster.isOpenWorld) return unmetNeeds(cluster).flatMap(({ finding }) => finding ?? []);
   const providers = new Providers(cluster);
   const needs = cluster.units.flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unitNeeds(unit)));
   return warnOfUnmet(
     needs.filter(
-      ({ ref, optional, subject }) => !optional && !providers.has(ref) && !isWhollyEncrypted(subject.manifest),
+      (need) =>
+        !need.optional && !providers.has(need.ref) && !isWhollyEncrypted(need.subject.manifest) && !isUnmounted(need),
     ),
     cluster,
     providers,

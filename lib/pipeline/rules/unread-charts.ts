@@ -47,10 +47,10 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
   const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
   const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
   return (
-    !['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolumeClaim'].includes(kind) ||
+    !['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolumeClaim', 'Gateway'].includes(kind) ||
     release.hasHiddenValues ||
     values.includes(`"${name}"`) ||
-    own.some((word) => name.includes(word))
+    own.some((word) => word !== 'gateway' && name.includes(word))
   );
 }
 
@@ -74,7 +74,9 @@ export function operatorsOf(ref: Ref, units: readonly ResolvedUnit[]): Provider[
   return units.flatMap((unit) =>
     unit.releases.flatMap((release) => {
       const { listsAll, chart, name } = release;
-      const isNamedSo = [chart.name, name].some((one) => one.replace(/-(operator|controller)$/, '') === project);
+      const isNamedSo = [chart.name, name].some(
+        (one) => one.replace(/(-(operator|controller))?(-crds?)?$/, '') === project,
+      );
       return !listsAll && isNamedSo && !groupsOfChart(chart) ? { ref, unit, release } : [];
     }),
   );

@@ -52,6 +52,7 @@ export function fluxReleases(
     key: keyOf(metadata),
     dependsOn: listAt(spec, 'dependsOn').map((entry) => keyOf(entry, metadata.namespace)),
     createsNamespace: at(spec, 'install', 'createNamespace') === true,
+    storageNamespace: textAt(spec, 'storageNamespace') ?? metadata.namespace,
     editAdvice:
       source.kind === 'GitRepository' &&
       at(spec, 'chart') &&
