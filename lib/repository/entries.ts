@@ -68,7 +68,7 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
 
 function holdersIn(scope: string, opened: OpenRepository): Holder[] {
   const isWanted = (file: string): boolean =>
-    /\.ya?ml$/.test(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file));
+    /\.(ya?ml|json)$/.test(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file));
   const pairs = ENGINES.flatMap((engine) =>
     opened.texts
       .find(engine.syncText)

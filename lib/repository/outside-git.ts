@@ -37,7 +37,7 @@ function groupsInAddresses(text: string): readonly string[] {
   const projects =
     text
       .replace(/\{\{[^{}\n]{0,200}\}\}/g, '_')
-      .match(/(?<=https:\/\/[\w.]*github\w*\.com\/[-\w]+\/)[-\w]+(?=\/\S+\.ya?ml)/g) ?? [];
+      .match(/(?<=https:\/\/[\w.]*github\w*\.com\/[-\w]+\/)[-\w]+(?=\/\S+\.ya?ml|\S*\?ref=)/g) ?? [];
   return projects.flatMap((name) =>
     name === 'gateway-api'
       ? GATEWAY_API
@@ -82,6 +82,7 @@ export function seeminglyPreinstalled(
   const byScripts = files.slice(0, MAX_FILES).flatMap((file) => {
     const text = (texts.all.get(file) ?? '')
       .replace(ONLY_LOOKING, '')
+      .replace(/ # .*/g, '')
       .replace(/^[ \t]*(#|(echo|log\w*|print\w*) [^|>\n]*$).*/gm, '');
     if (file.endsWith('.tf') && !/helm_|kubernetes_|kubectl|\bmodule\b/.test(text)) return [];
     if (file.endsWith('.sh') && !REACHES_CLUSTER.test(text)) return [];

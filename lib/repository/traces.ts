@@ -7,7 +7,8 @@ import type { Manifest } from '../model/kubernetes/manifest';
 import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
 import { wordPattern } from '../model/text/names';
-import { isGuide, isNeverRun, isSetAside } from '../model/text/unused-paths';
+import { foldersAbove } from '../model/text/paths';
+import { isGuide, isNamedAsForm, isNeverRun, isSetAside } from '../model/text/unused-paths';
 import { objectProvides } from '../pipeline/order/provides';
 import {
   APPLIES,
@@ -119,10 +120,26 @@ export function traceOf(
     repository
       .list(folder)
       .some((own) => !isKustomizationFile(own) && mentions.foldersIn(posix.join(folder, own)).includes(folder));
+  // It lies among what a unit applies, and nothing tells anybody to apply it. A plain Secret is a form to fill in.
+  const isPassedOver = (file: string): boolean => {
+    const around = foldersAbove(file)
+      .sort((a, b) => b.length - a.length)
+      .slice(0, 2);
+    return (
+      [...applied].some((one) => around.includes(posix.dirname(one))) &&
+      definitionIn(ref, file, texts)?.kind !== 'Secret' &&
+      !isNamedAsForm(file) &&
+      !INSTALLERS.test(file) &&
+      !/manual/i.test(file) &&
+      !mentions.isNamed(file)
+    );
+  };
   const isByHand = (file: string): boolean =>
     holders.includes(file)
       ? !isOfOtherCluster(file) &&
-        mentions.topsOf(file).some((top) => top === file || INSTALLERS.test(`${top}/`) || appliesItself(top))
+        mentions
+          .topsOf(file)
+          .some((top) => (top === file && !isPassedOver(file)) || INSTALLERS.test(`${top}/`) || appliesItself(top))
       : !holdsObjects(file, texts.all.get(file) ?? '') &&
         !isKustomizationFile(file) &&
         !file.endsWith('.json') &&

@@ -99,7 +99,7 @@ const withoutProse = (file: string, text: string): string =>
 
 /** Argo CD reads only the files directly in a folder, unless it is told otherwise. */
 function passedOverFolders(
-  { name, sync, paths, objects }: RepositoryUnit,
+  { name, sync, paths }: RepositoryUnit,
   used: ReadonlySet<string>,
   opened: OpenRepository,
 ): Finding[] {
@@ -118,12 +118,16 @@ function passedOverFolders(
         if (
           files[0] === undefined ||
           !files.every((file) => isPlain(posix.dirname(file)) && !chartAround(file, repository)) ||
-          (objects.length > 0 && mentions.isNamed(folder, withoutProse))
+          mentions.isNamed(folder, withoutProse)
         )
           return [];
         const message = `The objects in ${repository.display(folder)} reach no cluster, because "${name}" does not read the subfolders of ${repository.display(parent)}.`;
         const fix = 'Set "directory.recurse: true" on its source, or delete the folder.';
-        return withCause({ ...unlisted(files[0], message, repository), fix }, 'recurse');
+        return linked(
+          withCause({ ...unlisted(files[0], message, repository), fix }, 'recurse'),
+          'subfolders of',
+          parent,
+        );
       }),
     );
 }

@@ -1,5 +1,5 @@
 import { FileOrigin } from '../io/source/file-origin';
-import { type Finding, warning, withCause } from '../model/findings/finding';
+import { type Finding, linked, warning, withCause } from '../model/findings/finding';
 import { describeObject } from '../model/kubernetes/ref';
 import { secretEntries } from '../model/secrets/ciphertext';
 import { plaintextKeys, quoted } from '../model/secrets/secret-data';
@@ -40,7 +40,7 @@ export function unreachedSecrets(
         });
       const keys = plaintextKeys(manifest, true).filter((key) => !isSetting(manifest, key) && looksReal(key));
       if (keys.length === 0) return [];
-      const message = `No cluster gets ${describeObject(manifest)}, but it has ${quoted(keys)} in Git unencrypted.`;
+      const message = `No entry leads to ${describeObject(manifest)}, but it has ${quoted(keys)} in Git unencrypted.`;
       const origin = new FileOrigin('', repository, file, { kind: 'Secret', name: manifest.metadata.name });
       const finding = warning(
         'plaintext-secret',
@@ -48,6 +48,6 @@ export function unreachedSecrets(
         message,
         'Encrypt or delete the file. If it was ever pushed, rotate the secret.',
       );
-      return withCause(finding, `${manifest.metadata.name} ${keys.join()}`);
+      return linked(withCause(finding, `${manifest.metadata.name} ${keys.join()}`), 'unencrypted', finding.file);
     });
 }

@@ -1,7 +1,7 @@
 // Who may make an object that Git lacks, and what says that nobody does.
 import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { application, chartSource, configMap, folder, type Fixture, object } from '../lab/repository';
-import { search } from '../support/repository';
+import { check, search } from '../support/repository';
 
 const inShop = (objects: object[], more: Fixture = {}, ...others: object[]): Fixture => ({
   'root.yaml': [application('shop', 0, [folder('shop')]), ...others],
@@ -219,4 +219,48 @@ test.each([
     object('bitnami.com/v1', 'Thing', 'a', 'default'),
   ];
   expect(await codesOf(inShop(late, { 'bootstrap.sh': script }))).toEqual(codes);
+});
+
+test('a search finds an Application that is written in JSON', async () => {
+  const root = JSON.stringify(application('shop', 0, [folder('shop')]), undefined, 2);
+  const faulty = object('v1', 'ConfigMap', 'a', 'default', { data: [] });
+  expect(await search({ 'root.json': root, 'shop/all.yaml': [faulty] })).toMatchObject({
+    entries: [expect.stringMatching(/root\.json$/)],
+    codes: ['error invalid-field'],
+  });
+});
+
+test('an Application whose objects all lie in subfolders that it does not read is reported once', async () => {
+  const files = (directory?: object) => ({
+    'root.yaml': [application('shop', 0, [folder('shop', { directory })])],
+    'shop/web/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(files())).codes).toEqual(['warning no-effect']);
+  expect((await check(files({ recurse: true }))).codes).toEqual([]);
+});
+
+test.each([
+  ['shop/login/sealed.yaml', true],
+  ['by-hand/sealed.yaml', false],
+])('a Secret in %s, which nothing applies, is missing: %s', async (file, isMissing) => {
+  const sealed = object('bitnami.com/v1alpha1', 'SealedSecret', 'db-login', 'default');
+  const { findings } = await search(inShop([reader], { [file]: [sealed] }));
+  expect(findings.some(({ code }) => code === 'missing-reference')).toBe(isMissing);
+});
+
+test.each([
+  [{ existingSecret: 'db-login' }, MISSING],
+  [{ secret: { name: 'db-login' } }, []],
+])('an unread chart with the values %j gives %j for that Secret', async (valuesObject, codes) => {
+  const chart = application('photos', 0, [chartSource('photos', { valuesObject })]);
+  expect(await codesOf(inShop([reader], {}, chart))).toEqual(codes);
+});
+
+test.each([
+  ['default', false],
+  ['other', true],
+])('a DopplerSecret that writes into the namespace %s leaves the Secret missing: %s', async (namespace, isMissing) => {
+  const spec = { managedSecret: { name: 'db-login', namespace } };
+  const source = object('secrets.doppler.com/v1alpha1', 'DopplerSecret', 'a', 'kube-public', { spec });
+  expect((await codesOf(inShop([reader, source]))).includes('warning missing-reference')).toBe(isMissing);
 });

@@ -14,8 +14,11 @@ const TEXT_FILE =
 const LARGE_FILE = 2 * 2 ** 20;
 const MAX_FOLDERS = 20_000;
 
+const OBJECT_IN_JSON = [/^ {1,4}"apiVersion": "(v1|[-.\w]+\/v\d\w*)"/m, /^ {1,4}"metadata":/m];
+
 /** Going by its text alone, which is quick and also works for a template. */
 export function holdsObjects(file: string, text: string): boolean {
+  if (file.endsWith('.json')) return /^\s*\{/.test(text) && OBJECT_IN_JSON.every((field) => field.test(text));
   return (
     /\.ya?ml$/.test(file) &&
     /^(\{\s*)?["']?apiVersion["']?: *["']?(v1\b|[-.\w]+\/v\d)(?<!(config\.k8s\.io|talos\.dev|backstage\.io|kind\.x-k8s\.io|skaffold)\/v\d)/m.test(

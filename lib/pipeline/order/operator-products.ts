@@ -135,6 +135,18 @@ export function mayMakeSecret(manifest: Manifest, { name, namespace }: Ref): boo
     const tls = [at(spec, 'tls'), listAt(spec, 'listeners').map((listener) => at(listener, 'tls'))];
     return metadata.namespace === namespace && namesIt(tls);
   }
+  // Doppler and Infisical can write into another namespace.
+  const isTarget = (one: unknown): boolean =>
+    (at(one, 'name') ?? at(one, 'secretName')) === name &&
+    (at(one, 'namespace') ?? at(one, 'secretNamespace')) === namespace;
+  if (
+    [
+      at(spec, 'managedSecret'),
+      at(spec, 'managedSecretReference'),
+      ...listAt(spec, 'managedKubeSecretReferences'),
+    ].some(isTarget)
+  )
+    return true;
   const isKnown = PRODUCTS.has(groupKindOf(manifest)) || /^(External|Sealed|Sops|Push|Cluster\w*)?Secret$/.test(kind);
   return (
     /Secrets?(Sync|Claim|Template)?$|Password$/.test(kind) &&

@@ -21,6 +21,9 @@ const OF_KNOWN_CHARTS = Object.entries(CLUSTER_SCOPED).flatMap(([group, kinds]) 
   kinds.map((kind) => Ref.kind(group, kind, { clusterScoped: true })),
 );
 
+/** Crossplane's namespaced cloud resources are in groups with ".m.". */
+const WITHOUT_NAMESPACES = /^(?!.*\.m\.).*\b(aws|azure|gcp)\.(upbound|crossplane)\.io$|^config\.openshift\.io$/;
+
 /** Tells whether a kind is cluster-scoped, where that is known. */
 export function scopesOf(cluster: AnyCluster): (type: Pick<Manifest, 'apiVersion' | 'kind'>) => boolean | undefined {
   const refs = [
@@ -38,7 +41,9 @@ export function scopesOf(cluster: AnyCluster): (type: Pick<Manifest, 'apiVersion
   ];
   const custom = new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
   return (type) =>
-    isBuiltinClusterScoped(groupOf(type), type.kind) ?? custom.get(refKey(Ref.kind(groupOf(type), type.kind)));
+    isBuiltinClusterScoped(groupOf(type), type.kind) ??
+    custom.get(refKey(Ref.kind(groupOf(type), type.kind))) ??
+    (cluster.isOpenWorld && WITHOUT_NAMESPACES.test(groupOf(type)) ? true : undefined);
 }
 
 /** A cdk8s Chart puts its namespace on every object. This takes it off the cluster-scoped ones. */

@@ -12,6 +12,7 @@ import {
 } from '../../model/findings/finding';
 import { describeRef, refKey } from '../../model/kubernetes/ref';
 import { wordPattern } from '../../model/text/names';
+import { isWithin } from '../../model/text/paths';
 import type { Graph } from '../order/graph';
 import { type Provider, Providers } from '../order/providers';
 import { checkLateProviders } from './late-providers';
@@ -70,14 +71,18 @@ function dangling(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[]
     ...around.map(({ name }) => name),
     ...releasesOf({ units: around }).map(({ installation }) => installation?.key),
   ]);
-  const isDamaged = units.some((unit) => unit.isDamaged);
+  const damaged = units.flatMap(({ isDamaged, paths }) =>
+    isDamaged && paths ? [...paths.files, ...paths.folders] : [],
+  );
   /** The unit that has it may have failed to build, which has a finding of its own. */
   const mayBeLost = (name: string): boolean => {
     const pattern = new RegExp(
       `^metadata:(\\r?\\n .*){0,20}?\\r?\\n {2}name: *["']?${wordPattern(withoutNamespace(name))}`,
       'm',
     );
-    const isLost = isDamaged && (cluster.filesWith?.(pattern).length ?? 0) > 0;
+    const isLost =
+      damaged.length > 0 &&
+      cluster.filesWith?.(pattern).some((file) => damaged.some((path) => isWithin(path, file))) === true;
     if (isLost) unchecked.push({ what: `whether "${name}" exists`, why: 'a unit does not build' });
     return isLost;
   };

@@ -52,8 +52,8 @@ function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem
   const around =
     keys[0] === 'metadata' && keys.length > 2 ? [] : [manifest.kind, folderOfOrigin({ path: '', file: finding.file })];
   const own = linked(linked(finding, manifest.kind, scope, mistake), 'copied', ...around, mistake);
-  // A block in the wrong place has several unknown fields, and leaves a gap there or one level down.
-  const levels = code === 'missing-field' ? [1, 2] : code === 'unknown-field' && !problem.isSlip ? [1] : [];
+  // A misspelt field is also missing. A block in the wrong place has several unknown fields, and leaves a gap there or one level down.
+  const levels = code === 'missing-field' ? [1, 2] : code === 'unknown-field' ? [1] : [];
   const copied = levels
     .map((level) =>
       keys

@@ -102,6 +102,8 @@ export function checkPodSecurity(cluster: AnyCluster): Finding[] {
     const finding = withCause(error('pod-security', object, message, fix), `${namespace} ${breaches.join()}`);
     if (isPlaceholder(JSON.stringify(containersOf(pod).map((one) => at(one, 'securityContext')))))
       return [lowered(finding, 'its securityContext has a variable')];
+    if (cluster.isOpenWorld && namespace === 'kube-system')
+      return [lowered(finding, 'distributions such as Talos exempt kube-system')];
     // Before 1.25 the level had fewer controls.
     return [
       version !== 'latest' && minorOf(version) < 25

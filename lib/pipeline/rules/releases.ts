@@ -7,7 +7,7 @@ import { isMask, RANDOM, type ChartObject, type RenderedChart } from '../../mode
 import { canMove, installedAs } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather, groupBy } from '../../model/collections';
-import { error, type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { error, type Finding, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { chartTitle, NOT_CACHED } from '../../model/formats/lock';
 import { isKind, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
@@ -58,6 +58,13 @@ function hasStandIn({ local, values }: Release, { template }: ChartObject, key: 
   );
 }
 
+/** Equal values have equal masks, and one credential is one cause. */
+const withEqualData = (finding: Finding, secret: Manifest, keys: readonly string[]): Finding =>
+  secretEntries(secret).reduce(
+    (all, [, key, mask]) => (keys.includes(key) ? linked(all, 'data', String(mask)) : all),
+    finding,
+  );
+
 function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedUnit): Finding[] {
   return gather(secretsIn(render), ({ object: secret, random, fixed }) => {
     const isReplaced = random.length > 0 && !release.handling.isRelease && !keepsData(unit, release, secret.manifest);
@@ -74,6 +81,7 @@ function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedU
     ];
     const replaced = `${name} gets a new random value in ${quoted(random)} each time the chart is rendered. This engine renders it without the cluster, so the value changes at each sync.`;
     const inGit = `${name} gets ${quoted(readable)} from a chart and values that are in Git unencrypted.`;
+    const suppressible = `${fix} If nothing in it is secret, suppress "plaintext-secret" with that reason.`;
     return [
       ...(isReplaced
         ? [
@@ -92,12 +100,7 @@ function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedU
         ? [
             amongPasswordsOf(
               release,
-              warning(
-                'plaintext-secret',
-                object,
-                inGit,
-                `${fix} If nothing in it is secret, suppress "plaintext-secret" with that reason.`,
-              ),
+              withEqualData(warning('plaintext-secret', object, inGit, suppressible), secret.manifest, readable),
             ),
           ]
         : []),

@@ -5,12 +5,12 @@ import { uniqueBy } from '../../model/collections';
 import { type Finding, folderOfOrigin, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
-import { at, groupOf, type Manifest } from '../../model/kubernetes/manifest';
+import { at, groupOf, listAt, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, kindOf, Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
 import { aboutNeed } from '../charts/objects';
 import { type Need, unitNeeds } from '../order/needs';
 import { operatorProducts } from '../order/operator-products';
-import { podNeeds, podSpecOf, withoutUnmounted } from '../order/pod-needs';
+import { claimNameOf, podNeeds, podSpecOf, withoutUnmounted } from '../order/pod-needs';
 import { Providers } from '../order/providers';
 import { secretsMadeFrom } from '../order/secret-sources';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
@@ -177,6 +177,13 @@ export function warnOfUnmet(
 
 function isUnmounted({ ref, subject: { manifest } }: Need): boolean {
   const pod = manifest && podSpecOf(manifest);
+  // A StatefulSet puts the claim of a template in place of the volume of that name.
+  const isReplaced = (volume: unknown): boolean =>
+    listAt(manifest?.spec, 'volumeClaimTemplates').some(
+      (claim) => at(claim, 'metadata', 'name') === at(volume, 'name'),
+    );
+  if (ref.kind === 'PersistentVolumeClaim')
+    return listAt(pod, 'volumes').some((one) => claimNameOf(one) === ref.name && isReplaced(one));
   const isNeededBy = (spec: unknown): boolean =>
     podNeeds(spec, ref.namespace).some((one) => refKey(one) === refKey(ref));
   return isNeededBy(pod) && !isNeededBy(withoutUnmounted(pod));

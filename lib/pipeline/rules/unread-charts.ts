@@ -18,6 +18,13 @@ export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release,
   return wordsOf([...usual, group.replace(/\.\w+$/, '')].join(' ')).some((word) => text.includes(word));
 }
 
+/** Each place where the values have the name asks for a Secret that exists. */
+const onlyReads = ({ values }: Release, name: string): boolean =>
+  JSON.stringify(values)
+    .split(`"${name}"`)
+    .slice(0, -1)
+    .every((before) => /("existing\w*"|"secret(Key)?Ref":\{("key":"[^"]*",)?"name"):$/.test(before.slice(-200)));
+
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
 function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
   if (name === undefined) return mayBringGroup(release, group);
@@ -49,7 +56,7 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
   return (
     !['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolumeClaim', 'Gateway'].includes(kind) ||
     release.hasHiddenValues ||
-    values.includes(`"${name}"`) ||
+    (values.includes(`"${name}"`) && !onlyReads(release, name)) ||
     own.some((word) => word !== 'gateway' && name.includes(word))
   );
 }

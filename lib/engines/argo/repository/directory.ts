@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { Content } from '../../../io/source/content';
 import { addPlainFile } from '../../../io/source/plain-files';
 import { filesBelow, type Tree } from '../../../io/source/tree';
-import { collecting, error, warning, withCause } from '../../../model/findings/finding';
+import { collecting, error, linked, warning, withCause } from '../../../model/findings/finding';
 import { at, textAt } from '../../../model/kubernetes/manifest';
 import { readGoYaml } from '../../../model/text/yaml-go';
 import { matchesAcrossFolders } from './git-generator';
@@ -55,7 +55,16 @@ export function addDirectory(
       );
     }
   }
-  if (!isOnlySource || !hasValues || countOutcomes() > before) return;
+  if (!isOnlySource || countOutcomes() > before) return;
+  if (!hasValues) {
+    const isFlat = at(settings, 'recurse') !== true && at(settings, 'include') === undefined;
+    if (!isFlat || !filesBelow(tree, folder).some((path) => /\.ya?ml$/.test(path) && posix.dirname(path) !== folder))
+      return;
+    const message = `Argo CD applies nothing from ${tree.origin(folder)}, because it does not read the subfolders.`;
+    const fix = 'Correct the path, or set "directory.recurse: true" on the source.';
+    content.findings.push(linked(warning('no-effect', content, message, fix), 'subfolders of', tree.origin(folder)));
+    return;
+  }
   const message = `Argo CD applies nothing from ${tree.origin(folder)}, which has Helm values but neither a chart nor an object.`;
   content.findings.push(
     withCause(
