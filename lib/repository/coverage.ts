@@ -25,6 +25,8 @@ export interface Coverage {
 }
 
 const FILES_PER_UNIT = 5;
+/** Past this many, the folders that no entry leads to stay unread, and count as such. */
+export const MAX_ENTRIES = 80;
 
 export const isMost = (part: number, all: number): boolean => part * 2 > all;
 
@@ -86,7 +88,8 @@ export function unreachedParts(
       .filter((folder) => !used.has(folder) && isWithin(scope, folder))
       .sort((a, b) => a.length - b.length)[0] ?? file;
   const parts = new Set(filesWithObjects(texts, scope).flatMap((file) => (used.has(file) ? [] : partOf(file))));
-  return [...parts].map((part) => ({ what: repository.display(part), why: 'no entry leads there' }));
+  const why = `no entry leads there${read.length < MAX_ENTRIES ? '' : `, and the search stops at ${MAX_ENTRIES} entries`}`;
+  return [...parts].map((part) => ({ what: repository.display(part), why }));
 }
 
 /** `scope` is set if the entries are meant to be all those in that folder. */

@@ -6,7 +6,7 @@ import { Repository } from '../io/source/tree';
 import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { foldersAbove, isWithin } from '../model/text/paths';
-import { filesWithObjects, isMost } from './coverage';
+import { filesWithObjects, isMost, MAX_ENTRIES } from './coverage';
 import { type Candidates, findCandidates, IN_CLUSTERS, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
 import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
@@ -14,8 +14,6 @@ import type { Entry } from './settings';
 
 // Chooses the entries for a path, and reads them.
 
-/** Past this many, the folders that no entry leads to stay unread, and count as such. */
-const MAX_ENTRIES = 80;
 const LEFT_OVER = 'no other entry leads here, so it may be unused';
 
 function isCoveredBy(

@@ -108,7 +108,7 @@ export function seeminglyPreinstalled(
       (name) => (name.endsWith('-crds') && groupsOfChart({ name, repository: '' })) || [],
     );
     const fromAddresses =
-      (isProse && !INSTALLERS.test(file)) || !/\bkubectl\b.*\b(apply|create)\b/.test(text)
+      (isProse && !INSTALLERS.test(file)) || !/\bkubectl\b.*\b(apply|create)\b|\bextraManifests:/.test(text)
         ? []
         : groupsInAddresses(text);
     const created = !isProse && CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));

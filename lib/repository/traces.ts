@@ -26,6 +26,9 @@ import { INSTALLERS } from './outside-git';
 
 // What the rest of a repository says about an object that a cluster needs and lacks.
 
+/** Of the releases in such a Helmfile, a script applies only the CRDs. */
+const ONLY_CRDS = /crds\.ya?ml/;
+
 function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts): Manifest | undefined {
   const objects = texts
     .documentsIn(file)
@@ -152,6 +155,7 @@ export function traceOf(
   const isByHelmfile = (file: string): boolean =>
     ref.kind === 'Namespace' &&
     /helmfile.*\.ya?ml/.test(file) &&
+    !ONLY_CRDS.test(file) &&
     texts.all
       .get(file)
       ?.match(/(?<=^[ -]*namespace: *["']?)[-a-z\d]+/gm)
@@ -167,7 +171,8 @@ export function traceOf(
   const installsRelease = (): string | undefined =>
     ref.kind === 'Service'
       ? [...texts.all].find(
-          ([file, text]) => INSTALLERS.test(file) && !applied.has(file) && hasReleaseFor(ref, text),
+          ([file, text]) =>
+            INSTALLERS.test(file) && !ONLY_CRDS.test(file) && !applied.has(file) && hasReleaseFor(ref, text),
         )?.[0]
       : undefined;
   const byHand =

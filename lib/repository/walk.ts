@@ -25,6 +25,8 @@ interface Task extends Sync {
   readonly reader: RepositoryReader;
   readonly origin: Origin;
   readonly parent?: string;
+  /** The cluster that its parent applies it to, and whose own engine then follows it. */
+  readonly cluster?: string;
 }
 
 interface Loaded extends FollowedSync, Pick<Task, 'reader' | 'parent'> {
@@ -84,13 +86,14 @@ export class Walk {
   }
 
   private accept(unit: Loaded): void {
-    const { content, name: parent, destination, defaultNamespace } = unit;
+    const { content, name: parent, destination, defaultNamespace, isOnMadeUpCluster } = unit;
     this.loaded.push(unit);
     for (const { manifest: given, origin } of [...content.objects, ...content.inCharts]) {
       const manifest = placed(given, defaultNamespace);
       if (!destination) this.sources.register(manifest, parent);
       for (const reader of this.readers)
-        for (const sync of reader.syncsOf(manifest) ?? []) this.enqueue({ ...sync, reader, origin, parent });
+        for (const sync of reader.syncsOf(manifest) ?? [])
+          this.enqueue({ ...sync, reader, origin, parent, cluster: isOnMadeUpCluster ? undefined : destination });
     }
   }
 
@@ -120,7 +123,7 @@ export class Walk {
       content.skip(`the syncs that the chart ${chart.name} may make`, NOT_LOCKED);
   }
 
-  private async follow({ reader, manifest, origin, parent, isGenerator }: Task): Promise<Loaded> {
+  private async follow({ reader, manifest, origin, parent, isGenerator, cluster }: Task): Promise<Loaded> {
     const name = this.nameOf(
       manifest.metadata.namespace,
       manifest.metadata.name,
@@ -133,7 +136,7 @@ export class Walk {
     );
     const followed = await reader.follow(manifest, content);
     await this.openCharts(name, content, followed.policy);
-    return { name, content, reader, parent, sync: manifest, ...followed };
+    return { name, content, reader, parent, sync: manifest, ...followed, destination: followed.destination || cluster };
   }
 
   /** Gives the reader of the entry's engine. */

@@ -131,6 +131,20 @@ const MISTAKES: [what: string, faulty: Fixture, correction: Fixture, ...findings
     `warning reference-order ${SYNC}:1`,
   ],
   [
+    'an object of two units, unless the parent of one puts it on another cluster',
+    {
+      [SYNC]: [kustomization('a'), kustomization('b')],
+      'a/all.yaml': [configMap('c', 'default', { size: '1' })],
+      'b/all.yaml': [kustomization('c')],
+      'c/all.yaml': [configMap('c', 'default', { size: '2' })],
+    },
+    {
+      [SYNC]: [kustomization('a'), kustomization('b', { kubeConfig: { secretRef: { name: 'edge' } } })],
+      'up.sh': 'kubectl -n flux-system create secret generic edge\n',
+    },
+    'error two-owners c/all.yaml:1',
+  ],
+  [
     'a Kustomization that depends on itself',
     { ...inA(namespace('n')), [SYNC]: [kustomization('a', after('a'))] },
     inA(namespace('n')),

@@ -40,11 +40,11 @@ function cycleFinding(cycle: readonly Edge[], cluster: RepositoryCluster): Findi
 
 const withoutNamespace = (name: string): string => name.replace(/.*\//, '');
 
-/** The source of a unit's variables comes only from that unit, or from one that waits for it. */
+/** The source of a unit's variables comes only from that unit, or from one that waits for it. The engine reads it on its own cluster. */
 function lateInputs(cluster: RepositoryCluster, actual: Graph, unchecked: Unchecked[]): Finding[] {
   let providers: Providers | undefined;
   return cluster.units.flatMap((unit) =>
-    (cluster.isOpenWorld ? (unit.order.inputs ?? []) : []).flatMap((ref) => {
+    (cluster.isOpenWorld && !cluster.destination ? (unit.order.inputs ?? []) : []).flatMap((ref) => {
       const found = (providers ??= new Providers(cluster)).of(ref);
       const isLate = ({ unit: other }: Provider): boolean =>
         other === unit || actual.waitingFor(applied(unit)).has(started(other));

@@ -213,6 +213,9 @@ class OrderReview {
     const first = others.find(({ object }) => object) ?? others[0] ?? found[0];
     // Keelson's own order leaves out an optional need that would make a cycle.
     if (!first || this.providers.isOutsideGit(ref) || (optional && (!isOpenWorld || ref.name?.startsWith('(')))) return;
+    // The unit would not exist without the namespace that holds its sync.
+    if (isOpenWorld && isNamespace(ref) && !this.cluster.destination && unit.sync?.metadata.namespace === ref.name)
+      return;
     const isBasic = isKindRef(ref) || isNamespace(ref);
     const leaveUnchecked = (why: string): void =>
       void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });

@@ -120,8 +120,10 @@ export function warnOfUnmet(
       !suppliers?.isOfNeighbour(Ref.namespace(ref.namespace))
         ? 'its namespace is not in Git either'
         : undefined;
+    const isNamedAfterMaker =
+      byOperator !== undefined && ref.name?.startsWith(`${maker?.metadata.name ?? ''}-`) === true;
     const slip =
-      cluster.isOpenWorld && (trace?.why === undefined || trace.basis === 'mention')
+      cluster.isOpenWorld && !isNamedAfterMaker && (trace?.why === undefined || trace.basis === 'mention')
         ? slipIn(ref, providers)
         : undefined;
     const why =
