@@ -7,8 +7,7 @@ const common = {
 module.exports = {
   // Lab tests wait for real programs. Each wait has its own, shorter limit with a message.
   testTimeout: 600_000,
-  // One more than CI has cores, because a lab test spends part of its time waiting.
-  maxWorkers: 3,
+  maxWorkers: 2,
   testSequencer: '<rootDir>/test/lab/sequencer.js',
   projects: [
     { ...common, displayName: 'unit', testMatch: ['<rootDir>/test/unit/**/*.test.ts'] },
