@@ -76,17 +76,19 @@ function unreachedFiles(unreached: readonly string[], all: number, subject: Subj
   );
 }
 
+/** The files that were read, and the folders that hold them. */
+export const usedPaths = (read: readonly ReadEntry[]): Set<string> =>
+  new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
+
 /** The largest folders in `scope` of which no file was read, and the unread files beside those that were. */
 export function unreachedParts(
   read: readonly ReadEntry[],
   scope: string,
   { texts, repository }: OpenRepository,
 ): Unchecked[] {
-  const used = new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
+  const used = usedPaths(read);
   const partOf = (file: string): string =>
-    foldersAbove(file)
-      .filter((folder) => !used.has(folder) && isWithin(scope, folder))
-      .sort((a, b) => a.length - b.length)[0] ?? file;
+    foldersAbove(file).find((folder) => !used.has(folder) && isWithin(scope, folder)) ?? file;
   const parts = new Set(filesWithObjects(texts, scope).flatMap((file) => (used.has(file) ? [] : partOf(file))));
   const why = `no entry leads there${read.length < MAX_ENTRIES ? '' : `, and the search stops at ${MAX_ENTRIES} entries`}`;
   return [...parts].map((part) => ({ what: repository.display(part), why }));

@@ -22,6 +22,8 @@ const K3S = /\bk3[sd]\b/i;
 
 const WITHOUT_TRAEFIK = /(?<!\b(no|not|never|without)\W{1,12})\b(disable|no-deploy)\b[-\s\w=:,"'[]{0,80}\btraefik\b/i;
 
+const MAY_INSTALL = /helm (install|upgrade)|"helm_release"|chartname:|cilium install|kubectl (apply|create|kustomize)/;
+
 const INSTALLED_CHART =
   /\bhelm (?:install|upgrade)\b.{0,300}? \S{1,200}\/([a-z][-a-z\d]+)(?=[\s"])|\bchart *= *"([a-z][-a-z\d]+)"|\bchartname: [-\w]+\/([-a-z\d]+)|\b(cilium) install\b/g;
 
@@ -119,12 +121,10 @@ export function installedByHand({ group, kind = '', name }: Ref, texts: Texts): 
   const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
   const isOfProject = (address: string): boolean =>
     name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
-  return texts
-    .find(/helm (install|upgrade)|"helm_release"|chartname:|cilium install|kubectl (apply|create|kustomize)/)
-    .find((file) => {
-      const text = (texts.all.get(file) ?? '').replace(/\\\r?\n/g, ' ');
-      return capturesOf(text, INSTALLED_CHART).some(brings) || capturesOf(text, INSTALLED_ADDRESS).some(isOfProject);
-    });
+  return texts.find(MAY_INSTALL).find((file) => {
+    const text = (texts.all.get(file) ?? '').replace(/\\\r?\n/g, ' ');
+    return capturesOf(text, INSTALLED_CHART).some(brings) || capturesOf(text, INSTALLED_ADDRESS).some(isOfProject);
+  });
 }
 
 /** k3s installs Traefik and a controller for Helm charts by itself. */

@@ -125,9 +125,7 @@ export function traceOf(
       .some((own) => !isKustomizationFile(own) && mentions.foldersIn(posix.join(folder, own)).includes(folder));
   // It lies among what a unit applies, and nothing tells anybody to apply it. A plain Secret is a form to fill in.
   const isPassedOver = (file: string): boolean => {
-    const around = foldersAbove(file)
-      .sort((a, b) => b.length - a.length)
-      .slice(0, 2);
+    const around = foldersAbove(file).slice(-2);
     return (
       [...applied].some((one) => around.includes(posix.dirname(one))) &&
       definitionIn(ref, file, texts)?.kind !== 'Secret' &&

@@ -7,9 +7,9 @@ import { type Repository } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { type Finding, linked, warning, withCause } from '../model/findings/finding';
 import { textAt } from '../model/kubernetes/manifest';
-import { foldersAbove, isWithin } from '../model/text/paths';
+import { isWithin } from '../model/text/paths';
 import { isCopied, isGuide, isNamedAsForm, isScratch, isSetAside } from '../model/text/unused-paths';
-import { filesWithObjects, isMost } from './coverage';
+import { filesWithObjects, isMost, usedPaths } from './coverage';
 import { NAMED_AS_ROOT } from './entries';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
@@ -134,7 +134,7 @@ function passedOverFolders(
 
 export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {
   const { repository } = opened;
-  const used = new Set(read.flatMap(({ files }) => [...files].flatMap((file) => [file, ...foldersAbove(file)])));
+  const used = usedPaths(read);
   const passedOver = read
     .flatMap((one) => (one.clusters[0]?.isOpenWorld ? unitsOfEntry(one) : []))
     .flatMap((unit) => passedOverFolders(unit, used, opened));

@@ -23,14 +23,20 @@ export function podSpecOf(manifest: Manifest): unknown {
   return path && at(manifest, ...path);
 }
 
+export const containersOf = (pod: unknown): unknown[] => [
+  ...listAt(pod, 'initContainers'),
+  ...listAt(pod, 'containers'),
+];
+
 export function claimNameOf(volume: unknown): string | undefined {
   return textAt(volume, 'persistentVolumeClaim', 'claimName');
 }
 
 /** The kubelet passes over a volume that no container mounts. A pod that mounts none at all is taken as unfinished. */
 export function withoutUnmounted(pod: unknown): unknown {
-  const containers = [...listAt(pod, 'initContainers'), ...listAt(pod, 'containers')];
-  const mounted = containers.flatMap((one) => listAt(one, 'volumeMounts')).map((mount) => at(mount, 'name'));
+  const mounted = containersOf(pod)
+    .flatMap((one) => listAt(one, 'volumeMounts'))
+    .map((mount) => at(mount, 'name'));
   const volumes = listAt(pod, 'volumes').filter(
     (volume) => mounted.length === 0 || mounted.includes(at(volume, 'name')),
   );
@@ -58,7 +64,7 @@ export function podNeeds(pod: unknown, namespace: string | undefined): Ref[] {
       add('ConfigMap', at(source, 'configMap'));
     }
   }
-  for (const container of [...listAt(pod, 'initContainers'), ...listAt(pod, 'containers')]) {
+  for (const container of containersOf(pod)) {
     for (const source of listAt(container, 'envFrom')) {
       add('Secret', at(source, 'secretRef'));
       add('ConfigMap', at(source, 'configMapRef'));

@@ -4,7 +4,7 @@ import { at, listAt, type Manifest, textAt, textsAt } from '../../model/kubernet
 import type { Ref } from '../../model/kubernetes/ref';
 import { allowsCreating } from '../../model/kubernetes/roles';
 import { wordPattern } from '../../model/text/names';
-import { podSpecOf } from '../order/pod-needs';
+import { containersOf, podSpecOf } from '../order/pod-needs';
 import { wordsOf } from './gaps';
 
 // What the cluster's own workloads may create at run time, going by their roles.
@@ -13,8 +13,7 @@ const CERTIFICATE = /tls|cert|webhook|admission|-ca\b/;
 
 /** A workload has the name in a command or as the value of a variable, which is no reference to the object. */
 function isToldName(manifest: Manifest, name: string): boolean {
-  const containers = ['initContainers', 'containers'].flatMap((list) => listAt(podSpecOf(manifest), list));
-  const texts = containers.flatMap((one) => [
+  const texts = containersOf(podSpecOf(manifest)).flatMap((one) => [
     ...textsAt(one, 'command'),
     ...textsAt(one, 'args'),
     ...listAt(one, 'env').flatMap((variable) => textAt(variable, 'value') ?? []),

@@ -141,7 +141,7 @@ class OrderReview {
     const blocked = this.actual.waitingFor(stalled);
     const addressesIn = (unit: RepositoryUnit): string[] => [
       ...namedAfterKind(ref, unit),
-      ...(isKindRef(ref) && this.intended.waitingFor(started(unit)).has(stalled) ? crdsOfProject(ref, unit) : []),
+      ...crdsOfProject(ref, unit).filter(() => isKindRef(ref) && this.intended.waitingFor(started(unit)).has(stalled)),
     ];
     const [address] = this.cluster.units.flatMap((unit) => (blocked.has(started(unit)) ? [] : addressesIn(unit)));
     return address && `${address} was not read, and seems to install it`;

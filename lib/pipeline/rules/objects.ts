@@ -199,10 +199,10 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         what: `some rules of ${manifest.apiVersion} ${manifest.kind}`,
         why: skipped[0].replace(/\.$/, ''),
       });
-    // Client-side apply drops a null.
     // The data of a chart's Secret is hidden, and with it any sign that a plug-in fills it in.
     const isForSecret =
       manifest.kind === 'Secret' && object.source?.release.hasHiddenValues === true && isUnknown !== own;
+    // Client-side apply drops a null.
     const relevant = problems.filter(
       ({ isNull, keys }) => (unit.policy.rejectsUnknownFields || !isNull) && !(isForSecret && keys[0] === 'data'),
     );

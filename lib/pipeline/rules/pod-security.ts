@@ -8,7 +8,7 @@ import { at, isRecord, listAt, textAt, textsAt } from '../../model/kubernetes/ma
 import { describeObject } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { memoized } from '../../model/memo';
-import { podSpecOf } from '../order/pod-needs';
+import { containersOf, podSpecOf } from '../order/pod-needs';
 import { minorOf } from '../schemas/builtin/releases';
 
 const ENFORCE = 'pod-security.kubernetes.io/enforce';
@@ -26,8 +26,6 @@ const RESTRICTED_VOLUMES = words(
 
 /** Each control is named as the API server's message names it, with whether a pod breaks it. */
 type Controls = Record<string, boolean>;
-
-const containersOf = (pod: unknown): unknown[] => [...listAt(pod, 'initContainers'), ...listAt(pod, 'containers')];
 
 function baseline(pod: unknown): Controls {
   const containers = containersOf(pod);

@@ -54,13 +54,15 @@ function standInsBeforeEngine(unit: ResolvedUnit): Finding[] {
     });
 }
 
+const hasPlugin = ({ unread }: ResolvedUnit): boolean => unread.some(({ what }) => what.includes('plug-in'));
+
 function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey, source }: AnyCluster): Finding[] {
   const envelopes = envelopesIn(object.manifest);
   if (envelopes.length === 0) return [];
   const what = describeObject(object.manifest);
   const { decryption } = unit.policy;
   if (source === 'repository' && decryption !== 'on' && !isDecryptedInCluster(object.manifest)) {
-    if (unit.unread.some(({ what: part }) => part.includes('plug-in'))) return [];
+    if (hasPlugin(unit)) return [];
     const fix =
       decryption === 'off'
         ? 'Set "decryption" on this very unit, because it does not inherit that from its parent.'
@@ -95,7 +97,7 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
 }
 
 function undecryptedPatches(unit: ResolvedUnit): Finding[] {
-  const mayDecrypt = unit.policy.decryption === 'on' || unit.unread.some(({ what }) => what.includes('plug-in'));
+  const mayDecrypt = unit.policy.decryption === 'on' || hasPlugin(unit);
   return (mayDecrypt ? [] : unit.unread)
     .filter(({ why }) => why === ENCRYPTED_PATCH)
     .map(({ what }) => {
