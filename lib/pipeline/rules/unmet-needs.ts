@@ -1,20 +1,17 @@
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import { type AnyCluster, isRepository, type RepositoryCluster } from '../../model/cluster/stages';
+import { type AnyCluster, isRepository, type RepositoryCluster, type Trace } from '../../model/cluster/stages';
 import { uniqueBy } from '../../model/collections';
 import { type Finding, folderOfOrigin, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
-import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
-import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
-import { at, groupOf, listAt, type Manifest } from '../../model/kubernetes/manifest';
-import { describeObject, describeRef, kindOf, Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
+import { at, listAt, type Manifest } from '../../model/kubernetes/manifest';
+import { describeObject, describeRef, Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
 import { aboutNeed } from '../charts/objects';
 import { type Need, unitNeeds } from '../order/needs';
-import { operatorProducts } from '../order/operator-products';
 import { claimNameOf, podNeeds, podSpecOf, withoutUnmounted } from '../order/pod-needs';
 import { Providers } from '../order/providers';
-import { secretsMadeFrom } from '../order/secret-sources';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
 import { hasOpenGaps } from './gaps';
+import { issuesLogin, likelyMaker } from './likely-makers';
 import { slipIn } from './slips';
 import { Suppliers } from './suppliers';
 import { withoutItsCrds } from './unread-charts';
@@ -24,43 +21,6 @@ import { withoutItsCrds } from './unread-charts';
 /** The domain in an API group. Many projects share some domains. */
 const PROJECT = /[^.]+\.((x-)?k8s\.io|coreos\.com|openshift\.io|cattle\.io|k8s\.aws|[^.]+)$/;
 
-/** Operators name what they create after the object that asks for it. */
-function likelyMaker(
-  { kind, name = '', namespace }: Ref,
-  cluster: AnyCluster,
-  asker: Manifest | undefined,
-): Manifest | undefined {
-  const custom = objectsOf(cluster).flatMap(({ manifest, engineObject }) =>
-    engineObject ||
-    manifest === asker ||
-    isHarmlessKind(kindOf(manifest)) ||
-    secretsMadeFrom(manifest).length > 0 ||
-    isBuiltinGroup(groupOf(manifest)) ||
-    operatorProducts(manifest).length > 0
-      ? []
-      : manifest,
-  );
-  const isNamedAfterKind = (one: Manifest): boolean =>
-    kind === 'Service' &&
-    one.metadata.namespace === undefined &&
-    name.startsWith(`${/^[A-Z][a-z]{4,}/.exec(one.kind)?.[0].toLowerCase() ?? ''}-`);
-  return (
-    custom.find(({ metadata }) => metadata.namespace === namespace && name.includes(metadata.name)) ??
-    custom.find(isNamedAfterKind) ??
-    // An operator may give its Services any name.
-    custom.find(
-      (one) =>
-        kind === 'Service' && cluster.isOpenWorld && one.metadata.namespace === namespace && !isDataKind(kindOf(one)),
-    )
-  );
-}
-
-/** Such a kind stands for a login, which its operator hands out. A Secret that the object names is one that it reads. */
-const issuesLogin = ({ kind, metadata, spec }: Manifest, { name = '' }: Ref): boolean =>
-  /(Client|User|Account|Credentials?|Token|Key|Bucket|Access|Tunnel)(Claim|Request)?$/.test(kind) &&
-  `${name}-`.startsWith(`${metadata.name}-`) &&
-  !JSON.stringify(spec ?? {}).includes(`"${name}"`);
-
 function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): string | undefined {
   const twin = all.find(({ ref }) => ref.kind === kind && ref.name === name && ref.namespace !== namespace);
   return twin?.ref.namespace && `The namespace "${twin.ref.namespace}" has one of that name.`;
@@ -69,75 +29,111 @@ function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): s
 const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?.kind.startsWith('ENC[') === true;
 
 /** Without "encrypted_regex", sops also encrypts the kind and the name, and the engine decrypts those too. */
-function encryptedBeside({ ref, subject }: Need, cluster: AnyCluster): string | undefined {
+function isEncryptedBeside({ ref, subject }: Need, cluster: AnyCluster): boolean {
   const isBeside = ({ manifest, origin }: PlannedObject): boolean =>
     isWhollyEncrypted(manifest) &&
     (folderOfOrigin(origin) === folderOfOrigin(subject.origin) ||
       origin.file?.includes(`/${ref.name ?? ''}.`) === true);
-  return ref.kind === 'Secret' && objectsOf(cluster).some(isBeside)
-    ? 'it may be in a file whose names are encrypted too'
-    : undefined;
+  return ref.kind === 'Secret' && objectsOf(cluster).some(isBeside);
 }
 
-/** A warning for each thing that is needed, unless something that was not read may supply it. */
-export function warnOfUnmet(
-  unmet: readonly Need[],
-  cluster: AnyCluster,
-  providers: Providers,
-  unchecked: Unchecked[],
-): Finding[] {
-  const suppliers = unmet.length > 0 ? new Suppliers(cluster) : undefined;
-  const keyOf = ({ ref }: Need): string => (ref.name === undefined ? ref.group : refKey(ref));
-  const lacksManySecrets = new Set(unmet.flatMap(({ ref }) => (ref.kind === 'Secret' ? ref.name : []))).size > 2;
-  const isScaled = (workload: Manifest | undefined): boolean =>
-    objectsOf(cluster).some(({ manifest }) => at(manifest.spec, 'scaleTargetRef', 'name') === workload?.metadata.name);
-  const isIdle = ({ ref, subject: { manifest } }: Need): boolean =>
-    cluster.isOpenWorld && ref.namespace !== undefined && at(manifest, 'spec', 'replicas') === 0 && !isScaled(manifest);
-  return uniqueBy([...unmet.filter((need) => !isIdle(need)), ...unmet.filter(isIdle)], keyOf).flatMap((need) => {
-    const { ref, by } = need;
-    if (`${ref.namespace ?? ''}${ref.name ?? ''}`.includes('ENC[')) {
-      unchecked.push({ what: `a reference of ${by}`, why: 'it is encrypted' });
-      return [];
-    }
+const keyOf = ({ ref }: Need): string => (ref.name === undefined ? ref.group : refKey(ref));
+
+/** Only a workload with no replicas has the need, and nothing scales that up. */
+function isIdle({ ref, subject: { manifest } }: Need, cluster: AnyCluster): boolean {
+  const scalesIt = (one: PlannedObject): boolean =>
+    at(one.manifest.spec, 'scaleTargetRef', 'name') === manifest?.metadata.name;
+  return (
+    cluster.isOpenWorld &&
+    ref.namespace !== undefined &&
+    at(manifest, 'spec', 'replicas') === 0 &&
+    !objectsOf(cluster).some(scalesIt)
+  );
+}
+
+/** What speaks for and against an object being there after all. */
+interface Clues {
+  readonly trace?: Trace;
+  readonly maker?: Manifest;
+  /** Why that maker is likely to create it. */
+  readonly byOperator?: string;
+  /** A sentence about an object that the reference misses only narrowly. */
+  readonly slip?: string;
+}
+
+class UnmetNeeds {
+  private readonly suppliers: Suppliers;
+  /** A repository that lacks several Secrets keeps them somewhere else. */
+  private readonly lacksManySecrets: boolean;
+
+  constructor(
+    unmet: readonly Need[],
+    private readonly cluster: AnyCluster,
+    private readonly providers: Providers,
+  ) {
+    this.suppliers = new Suppliers(cluster);
+    this.lacksManySecrets = new Set(unmet.flatMap(({ ref }) => (ref.kind === 'Secret' ? ref.name : []))).size > 2;
+  }
+
+  cluesTo({ ref, subject }: Need): Clues {
+    const { cluster, providers } = this;
     const traced = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
     // A guide that only has the name may mean the Secret in that other namespace.
     const trace = traced?.basis === 'mention' && inOtherNamespace(ref, providers) !== undefined ? undefined : traced;
     const isLeftOut = trace?.leftOutFile !== undefined;
-    const maker =
-      ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, need.subject.manifest);
+    const maker = ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, subject.manifest);
     // Operators make Services as a rule, but more often read a Secret than make one.
     const byOperator =
       maker && (ref.kind !== 'Secret' || (cluster.isOpenWorld && issuesLogin(maker, ref)))
         ? `the operator of ${describeObject(maker)} may create it`
         : undefined;
-    const isMisplaced = ref.kind === 'Service' && inOtherNamespace(ref, providers) !== undefined;
-    // Whoever makes the namespace may also fill it.
-    const inForeignNamespace =
-      ref.namespace !== undefined &&
-      !isLeftOut &&
-      !isMisplaced &&
-      !providers.has(Ref.namespace(ref.namespace)) &&
-      !suppliers?.isOfNeighbour(Ref.namespace(ref.namespace))
-        ? 'its namespace is not in Git either'
-        : undefined;
     const isNamedAfterMaker =
       byOperator !== undefined && ref.name?.startsWith(`${maker?.metadata.name ?? ''}-`) === true;
-    const slip =
-      cluster.isOpenWorld && !isNamedAfterMaker && (trace?.why === undefined || trace.basis === 'mention')
-        ? slipIn(ref, providers)
-        : undefined;
-    const why =
-      nearGroup(ref, providers) === undefined && (slip === undefined || suppliers?.isOfNeighbour(ref))
-        ? (suppliers?.whyPresent(ref, trace, need.subject) ??
-          byOperator ??
-          inForeignNamespace ??
-          encryptedBeside(need, cluster) ??
-          (isIdle(need) ? 'only a workload with no replicas needs it' : undefined))
-        : undefined;
-    if (why !== undefined) {
-      unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });
-      return [];
-    }
+    const mayBeSlip =
+      cluster.isOpenWorld && !isNamedAfterMaker && (trace?.why === undefined || trace.basis === 'mention');
+    return { trace, maker, byOperator, slip: mayBeSlip ? slipIn(ref, providers) : undefined };
+  }
+
+  /** Whoever makes the namespace may also fill it. */
+  private isInForeignNamespace(ref: Ref): boolean {
+    if (ref.namespace === undefined) return false;
+    const namespace = Ref.namespace(ref.namespace);
+    const isMisplaced = ref.kind === 'Service' && inOtherNamespace(ref, this.providers) !== undefined;
+    return !isMisplaced && !this.providers.has(namespace) && !this.suppliers.isOfNeighbour(namespace);
+  }
+
+  /** Why the need may be no mistake. */
+  excuseFor(need: Need, { trace, byOperator, slip }: Clues): string | undefined {
+    const [{ cluster, providers, suppliers }, { ref }] = [this, need];
+    if (nearGroup(ref, providers) !== undefined || (slip !== undefined && !suppliers.isOfNeighbour(ref)))
+      return undefined;
+    const supplier = suppliers.whyPresent(ref, trace, need.subject) ?? byOperator;
+    if (supplier !== undefined) return supplier;
+    if (trace?.leftOutFile === undefined && this.isInForeignNamespace(ref)) return 'its namespace is not in Git either';
+    if (isEncryptedBeside(need, cluster)) return 'it may be in a file whose names are encrypted too';
+    return isIdle(need, cluster) ? 'only a workload with no replicas needs it' : undefined;
+  }
+
+  /** Ties the finding to the others of the same cause. */
+  private withLinks(found: Finding, ref: Ref, trace: Trace | undefined, hint: string | undefined): Finding {
+    // Without its operator, an object lacks both its kind and its namespace.
+    const isBasic = ref.name === undefined || ref.kind === 'Namespace';
+    const finding = isBasic && found.line !== undefined ? linked(found, 'lacks', found.file, found.line) : found;
+    if (trace?.leftOutFile !== undefined) return linked(finding, 'unlisted', trace.leftOutFile);
+    // Each app has such a folder that nothing applies.
+    if (trace?.unusedFolder !== undefined) return linked(finding, 'not applied', ref.kind);
+    // One project has several API groups.
+    if (ref.name === undefined) return linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group);
+    if (!this.cluster.isOpenWorld) return finding;
+    if (ref.kind === 'Secret' && hint === undefined && this.lacksManySecrets)
+      return linked(finding, 'secrets outside Git');
+    if (hint !== undefined && ref.kind?.endsWith('Repository')) return linked(finding, ref.kind, ref.namespace, hint);
+    // A release that is turned off takes all its Services with it.
+    return ref.kind === 'Service' ? linked(finding, 'services of', ref.namespace) : finding;
+  }
+
+  warningOf(need: Need, { trace, maker, slip }: Clues): Finding {
+    const [{ cluster, providers }, { ref, by }] = [this, need];
     const turnedOff = withoutItsCrds(releasesOf(cluster), ref)?.chart.name;
     const hint =
       trace?.hint ??
@@ -159,21 +155,34 @@ export function warnOfUnmet(
     const cause =
       cluster.isOpenWorld && ref.name !== undefined ? refKey({ ...ref, namespace: undefined }) : keyOf(need);
     const found = withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
-    // Without its operator, an object lacks both its kind and its namespace.
-    const isBasic = ref.name === undefined || ref.kind === 'Namespace';
-    const finding = isBasic && found.line !== undefined ? linked(found, 'lacks', found.file, found.line) : found;
-    if (isLeftOut) return linked(finding, 'unlisted', trace.leftOutFile);
-    // Each app has such a folder that nothing applies.
-    if (trace?.unusedFolder !== undefined) return linked(finding, 'not applied', ref.kind);
-    // A repository that lacks several Secrets keeps them somewhere else.
-    if (cluster.isOpenWorld && ref.kind === 'Secret' && hint === undefined && lacksManySecrets)
-      return linked(finding, 'secrets outside Git');
-    if (cluster.isOpenWorld && hint !== undefined && ref.kind?.endsWith('Repository'))
-      return linked(finding, ref.kind, ref.namespace, hint);
-    // A release that is turned off takes all its Services with it.
-    if (cluster.isOpenWorld && ref.kind === 'Service') return linked(finding, 'services of', ref.namespace);
-    // One project has several API groups.
-    return ref.name === undefined ? linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group) : finding;
+    return this.withLinks(found, ref, trace, hint);
+  }
+}
+
+/** A warning for each thing that is needed, unless something that was not read may supply it. */
+export function warnOfUnmet(
+  unmet: readonly Need[],
+  cluster: AnyCluster,
+  providers: Providers,
+  unchecked: Unchecked[],
+): Finding[] {
+  if (unmet.length === 0) return [];
+  const review = new UnmetNeeds(unmet, cluster, providers);
+  const idleLast = [
+    ...unmet.filter((need) => !isIdle(need, cluster)),
+    ...unmet.filter((need) => isIdle(need, cluster)),
+  ];
+  return uniqueBy(idleLast, keyOf).flatMap((need) => {
+    const { ref, by } = need;
+    if (`${ref.namespace ?? ''}${ref.name ?? ''}`.includes('ENC[')) {
+      unchecked.push({ what: `a reference of ${by}`, why: 'it is encrypted' });
+      return [];
+    }
+    const clues = review.cluesTo(need);
+    const why = review.excuseFor(need, clues);
+    if (why === undefined) return review.warningOf(need, clues);
+    unchecked.push({ what: `whether ${describeRef(ref)} exists`, why });
+    return [];
   });
 }
 
