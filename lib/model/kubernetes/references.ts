@@ -1,3 +1,4 @@
+import { isBuiltinGroup } from './builtin-kinds';
 import { at, groupKindOf, groupOf, isRecord, listAt, type Manifest, textAt } from './manifest';
 import { CERT_MANAGER_API, ENVOY_GATEWAY_API, Ref } from './ref';
 
@@ -54,11 +55,26 @@ const NAMED = new Map<string, readonly Row[]>([
   ['traefik.io/Middleware', [secret('basicAuth.secret')]],
   [`${ENVOY_GATEWAY_API}/SecurityPolicy`, ['oidc.clientSecret.name', 'basicAuth.users.name'].map(secret)],
   ['volsync.backube/ReplicationSource', [['sourcePVC', '', 'PersistentVolumeClaim'], secret('restic.repository')]],
+  [`${NOTIFICATION_API}/Provider`, [secret('secretRef.name')]],
+  [`${NOTIFICATION_API}/Receiver`, [secret('secretRef.name')]],
   [`${NOTIFICATION_API}/Alert`, [['providerRef.name', NOTIFICATION_API, 'Provider']]],
   [`${IMAGE_API}/ImagePolicy`, [['imageRepositoryRef.name', IMAGE_API, 'ImageRepository']]],
   ['keda.sh/ScaledObject', [['scaleTargetRef.name', 'apps', 'Deployment']]],
   ['autoscaling/HorizontalPodAutoscaler', [['scaleTargetRef.name', 'apps', 'Deployment']]],
 ]);
+
+/** Kubernetes' own fields of a pod or a container, which operators copy into their kinds. */
+const OF_PODS: readonly Row[] = [
+  secret('env.*.valueFrom.secretKeyRef.name'),
+  secret('envFrom.*.secretRef.name'),
+  secret('volumes.*.secret.secretName'),
+  ['env.*.valueFrom.configMapKeyRef.name', '', 'ConfigMap'],
+  ['envFrom.*.configMapRef.name', '', 'ConfigMap'],
+  ['volumes.*.configMap.name', '', 'ConfigMap'],
+  ['volumes.*.persistentVolumeClaim.claimName', '', 'PersistentVolumeClaim'],
+];
+/** What is in these may be meant for another namespace, or only be a pattern. */
+const NO_POD = /^(values(Object)?|helm|rules|match|patch(es)?)$/;
 
 function named(
   value: unknown,
@@ -72,8 +88,20 @@ function named(
   if (rest.length > 0) return named(value[step], rest, [...keys, step], row, home);
   const [[, group, kind], name] = [row, textAt(value, step)];
   // Traefik writes "name@provider" for what is no object.
-  if (!name || name.includes('@') || (value.kind ?? kind) !== kind) return [];
-  return [{ ref: Ref.object(group, kind, textAt(value, 'namespace') ?? home, name), keys: [...keys, step] }];
+  if (!name || name.includes('@') || (value.kind ?? kind) !== kind || value.optional === true) return [];
+  const ref = Ref.object(group, kind, textAt(value, 'namespace') ?? home, name);
+  return [
+    { ref, key: String(keys.at(-1)).endsWith('KeyRef') ? textAt(value, 'key') : undefined, keys: [...keys, step] },
+  ];
+}
+
+function inPodFields(value: unknown, keys: Reference['keys'], home: string): Reference[] {
+  if (typeof value !== 'object' || value === null || at(value, 'apiVersion') !== undefined) return [];
+  return Object.entries(value).flatMap(([field, child]) => {
+    const rows = OF_PODS.filter(([path]) => path.startsWith(`${field}.`));
+    if (rows.length > 0) return rows.flatMap((row) => named(value, row[0].split('.'), keys, row, home));
+    return NO_POD.test(field) ? [] : inPodFields(child, [...keys, Array.isArray(value) ? Number(field) : field], home);
+  });
 }
 
 function selectors(value: unknown, keys: Reference['keys'], home: string | undefined): Reference[] {
@@ -100,7 +128,13 @@ export function customReferences(manifest: Manifest): Reference[] {
   const isRead = ([path]: Row): boolean =>
     path !== 'superuserSecret.name' || at(spec, 'enableSuperuserAccess') === true;
   const byName = rows?.filter(isRead).flatMap((row) => named(spec, row[0].split('.'), ['spec'], row, namespace)) ?? [];
-  return WITH_SELECTORS.has(groupOf(manifest)) ? [...byName, ...selectors(spec, ['spec'], namespace)] : byName;
+  const group = groupOf(manifest);
+  // Workflow engines have their own variables, which they replace in a name.
+  const ofPods = (
+    namespace === undefined || isBuiltinGroup(group) ? [] : inPodFields(spec, ['spec'], namespace)
+  ).filter(({ ref, key }) => !/[{(]/.test(`${ref.name ?? ''}${key ?? ''}`));
+  if (!WITH_SELECTORS.has(group)) return [...byName, ...ofPods];
+  return [...byName, ...selectors(spec, ['spec'], namespace), ...ofPods.filter(({ key }) => key === undefined)];
 }
 
 /** `path` leads to the pod's spec. */

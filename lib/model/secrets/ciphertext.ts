@@ -171,10 +171,15 @@ export function readableKeys(document: unknown): string[] {
 export function envelopesIn(manifest: Manifest): Envelope[] {
   const own = envelopeOf(manifest);
   if (own || manifest.kind !== 'Secret') return own ? [own] : [];
-  return secretEntries(manifest).flatMap(([field, key, value]) => {
+  const files = secretEntries(manifest).map(([field, file, value]) => ({
+    file,
+    bytes: Buffer.from(typeof value === 'string' ? value : '', field === 'data' ? 'base64' : 'utf8'),
+  }));
+  // kustomize makes a key of each line in an env file, also of those that sops has added.
+  const lines = files.flatMap(({ file, bytes }) => (file.startsWith('sops_') ? `${file}=${bytes.toString()}` : []));
+  return [...files, { file: '.env', bytes: Buffer.from(lines.join('\n')) }].flatMap(({ file, bytes }) => {
     try {
-      const bytes = Buffer.from(typeof value === 'string' ? value : '', field === 'data' ? 'base64' : 'utf8');
-      return readCiphertext(bytes, { path: '', file: key }) ?? [];
+      return readCiphertext(bytes, { path: '', file }) ?? [];
     } catch {
       return [];
     }
