@@ -9,7 +9,7 @@ import {
   kustomization,
   object,
 } from '../lab/repository';
-import { search as searchFiles } from '../support/repository';
+import { check, oneApp, search as searchFiles } from '../support/repository';
 
 const search = (objects: object[], more: Fixture = {}, ...sources: object[]) =>
   searchFiles({
@@ -270,4 +270,58 @@ test('a release cannot make the ConfigMap that it takes its values from', async 
   const release = helmRelease('photos', { valuesFrom: [{ kind: 'ConfigMap', name: 'photos-values' }] });
   const { findings } = await search(release, { 'root.yaml': [kustomization('shop')] });
   expect(findings.map(({ message }) => message).join()).toContain('needs ConfigMap default/photos-values');
+});
+
+describe('custom resources', () => {
+  const crd = (kind: string) =>
+    object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', `${kind.toLowerCase()}s.example.test`, undefined, {
+      spec: {
+        group: 'example.test',
+        scope: 'Namespaced',
+        names: { kind, plural: `${kind.toLowerCase()}s` },
+        versions: [
+          {
+            name: 'v1',
+            served: true,
+            storage: true,
+            schema: { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } },
+          },
+        ],
+      },
+    });
+  const custom = (kind: string, spec: object = {}) => object('example.test/v1', kind, 'web', 'default', { spec });
+  const fromKey = (secretKeyRef: object) => ({ env: [{ name: 'A', valueFrom: { secretKeyRef } }] });
+  const inPod = (container: object) => ({ template: { spec: { containers: [container] } } });
+
+  test.each([
+    [inPod({ envFrom: [{ secretRef: { name: 'login' } }] }), ['warning missing-reference']],
+    [{ volumes: [{ name: 'a', persistentVolumeClaim: { claimName: 'files' } }] }, ['warning missing-reference']],
+    [{ env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'settings', key: 'b' } } }] }, ['warning missing-key']],
+    [{ env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'settings', key: 'a' } } }] }, []],
+    [fromKey({ name: 'login', key: 'a', optional: true }), []],
+    [fromKey({ name: '{{inputs.login}}', key: 'a' }), []],
+    [{ values: fromKey({ name: 'login', key: 'a' }) }, []],
+    [{ resource: object('v1', 'Pod', 'a', 'other', { spec: fromKey({ name: 'login', key: 'a' }) }) }, []],
+  ])('%j gives %j', async (spec, codes) => {
+    const settings = object('v1', 'ConfigMap', 'settings', 'default', { data: { a: '1' } });
+    expect((await check(oneApp([crd('Canary'), custom('Canary', spec), settings]))).codes).toEqual(codes);
+  });
+
+  test.each([{}, { retry: { limit: 9 } }])("two Applications with %j need each other's CRDs", async (more) => {
+    const syncPolicy = { automated: {}, ...more };
+    const { codes, said } = await check({
+      'apps/all.yaml': ['one', 'two'].map((name) => application(name, 0, [folder(name)], { syncPolicy })),
+      'one/all.yaml': [crd('Canary'), custom('Parrot')],
+      'two/all.yaml': [crd('Parrot'), custom('Canary')],
+    });
+    expect(codes).toEqual(['error crd-order']);
+    expect(said).toContain('each waits for the other');
+  });
+});
+
+test('a Secret that was made from an encrypted env file needs decryption', async () => {
+  const sealed = 'ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]';
+  const stringData = { A: sealed, sops_mac: sealed, sops_version: '3.9.0' };
+  const { codes } = await check(oneApp([object('v1', 'Secret', 'login', 'default', { stringData })]));
+  expect(codes).toEqual(['warning no-decryption']);
 });

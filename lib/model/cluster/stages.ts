@@ -95,6 +95,8 @@ export interface DeclaredOrder {
   readonly inputs?: readonly Ref[];
   /** Without these, the engine applies none of its objects. */
   readonly blockedBy: readonly ('kinds' | 'namespaces')[];
+  /** While a kind is missing, it does not even apply its CRDs and namespaces. */
+  readonly startsWithDryRun?: boolean;
   /** The unit that applies what makes its source. */
   readonly sourceFrom?: string;
   /** It only generates other units, and is ready before they are. */

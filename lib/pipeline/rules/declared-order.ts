@@ -1,23 +1,12 @@
 import type { Edge } from '../../model/cluster/engine-view';
 import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import type { RepositoryCluster } from '../../model/cluster/stages';
-import {
-  error,
-  type Finding,
-  lowered,
-  type Subject,
-  type Unchecked,
-  warning,
-  withCause,
-} from '../../model/findings/finding';
-import { describeRef, refKey } from '../../model/kubernetes/ref';
+import { error, type Finding, lowered, type Subject, type Unchecked, withCause } from '../../model/findings/finding';
 import { wordPattern } from '../../model/text/names';
 import { isWithin } from '../../model/text/paths';
-import type { Graph } from '../order/graph';
-import { type Provider, Providers } from '../order/providers';
 import { checkLateProviders } from './late-providers';
 import { hasOpenGaps } from './gaps';
-import { applied, started, subjectOf, timelineOf } from './timeline';
+import { subjectOf, timelineOf } from './timeline';
 
 // The dependsOn lists and waves of an existing repository, by themselves.
 
@@ -39,30 +28,6 @@ function cycleFinding(cycle: readonly Edge[], cluster: RepositoryCluster): Findi
 }
 
 const withoutNamespace = (name: string): string => name.replace(/.*\//, '');
-
-/** The source of a unit's variables comes only from that unit, or from one that waits for it. The engine reads it on its own cluster. */
-function lateInputs(cluster: RepositoryCluster, actual: Graph, unchecked: Unchecked[]): Finding[] {
-  let providers: Providers | undefined;
-  return cluster.units.flatMap((unit) =>
-    (cluster.isOpenWorld && !cluster.destination ? (unit.order.inputs ?? []) : []).flatMap((ref) => {
-      const found = (providers ??= new Providers(cluster)).of(ref);
-      const isLate = ({ unit: other }: Provider): boolean =>
-        other === unit || actual.waitingFor(applied(unit)).has(started(other));
-      if (!found[0] || !found.every(isLate)) return [];
-      const installer = cluster.seemsPreinstalled.find((one) => refKey(one.ref) === refKey(ref))?.file;
-      const why = installer
-        ? `${installer} seems to install it first`
-        : cluster.traceOf?.(ref, found[0].object?.origin.file)?.why;
-      if (why !== undefined) {
-        unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
-        return [];
-      }
-      const message = `"${unit.name}" takes its variables from ${describeRef(ref)}, which ${found[0].unit === unit ? 'only it applies' : `"${found[0].unit.name}" applies only afterwards`}. On a new cluster it never builds.`;
-      const fix = 'Move that object to an earlier unit. If it is applied by hand first, suppress this.';
-      return withCause(warning('reference-order', unit, message, fix), `inputs of ${unit.name}`);
-    }),
-  );
-}
 
 function dangling(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   const { units } = cluster;
@@ -121,10 +86,5 @@ export function checkDeclaredOrder(cluster: RepositoryCluster, unchecked: Unchec
   const cycles = actual.cycles().map((cycle) => cycleFinding(cycle, cluster));
   // On a cycle, everything comes after everything else.
   const late = cycles.length > 0 ? [] : checkLateProviders(cluster, timelineOf(cluster, 'intended'), actual, unchecked);
-  return [
-    ...cycles,
-    ...dangling(cluster, unchecked),
-    ...(cycles.length > 0 ? [] : lateInputs(cluster, actual, unchecked)),
-    ...late,
-  ];
+  return [...cycles, ...dangling(cluster, unchecked), ...late];
 }

@@ -1,7 +1,7 @@
 import { isMarked } from '../../model/charts/handling';
 import { lacksKind } from '../../model/charts/known-charts';
-import type { DeclaredOrder, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
-import { groupBy, uniqueBy } from '../../model/collections';
+import type { Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
+import { uniqueBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import {
   error,
@@ -14,19 +14,18 @@ import {
   withCause,
 } from '../../model/findings/finding';
 import { describeRef, type Ref, refKey } from '../../model/kubernetes/ref';
-import { MADE_UP } from '../../model/text/made-up';
 import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
 import { type Need, unitNeeds } from '../order/needs';
 import { type Provider, Providers, refsThatMeet } from '../order/providers';
 import { crdsOfProject, namedAfterKind, unreadWith } from './gaps';
+import { aboutNamespace, isNamespace, onAllClusters, orderOf, type Race, raceFindings } from './races';
 import { applied, installed, ready, started } from './timeline';
 import { mayBringGroup, operatorsOf } from './unread-charts';
 
 // Needs that an existing repository meets, but too late.
 
 const isKindRef = ({ name }: Ref): boolean => name === undefined;
-const isNamespace = ({ kind, group }: Ref): boolean => kind === 'Namespace' && group === '';
 const codeFor = (ref: Ref): Code =>
   isKindRef(ref) ? 'crd-order' : isNamespace(ref) ? 'namespace-order' : 'reference-order';
 
@@ -45,7 +44,7 @@ function momentOf({ unit, release, ref }: Provider): string {
 /** The moment that does not come while the need is unmet, if there is one. */
 function stalledMoment({ ref, subject, release }: Need, unit: RepositoryUnit): string | undefined {
   if (release?.installation) return installed(release, unit);
-  const { blockedBy, waitsForHealth } = unit.order;
+  const { blockedBy, startsWithDryRun, waitsForHealth } = unit.order;
   const skipsDryRun = (): boolean =>
     release
       ? isMarked(needingObject(release, ref)?.manifest.metadata ?? {}, release.handling.mayLackKind)
@@ -53,7 +52,7 @@ function stalledMoment({ ref, subject, release }: Need, unit: RepositoryUnit): s
   const isBlocked = isKindRef(ref)
     ? blockedBy.includes('kinds') && !skipsDryRun()
     : isNamespace(ref) && blockedBy.includes('namespaces');
-  if (isBlocked) return applied(unit);
+  if (isBlocked) return startsWithDryRun ? started(unit) : applied(unit);
   return waitsForHealth ? ready(unit) : undefined;
 }
 
@@ -73,17 +72,9 @@ function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provi
   return [withCause(finding, `${unit.name} ${need.ref.kind ?? ''}`)];
 }
 
-/** An object that comes too early does so for all its needs, and on each cluster, whatever the units are called there. */
-const onAllClusters = (finding: Finding, { by }: Need): Finding =>
-  linked(finding, 'early', finding.file, finding.line, finding.line === undefined ? by : '');
-
-/** A namespace that comes late stops some units and only delays others. */
-const aboutNamespace = (finding: Finding, { ref }: Need): Finding =>
-  isNamespace(ref) ? linked(finding, 'late namespace', ref.name) : finding;
-
 class OrderReview {
   readonly findings: Finding[] = [];
-  readonly races: { need: Need; unit: RepositoryUnit; provider: Provider }[] = [];
+  races: Race[] = [];
   private readonly providers: Providers;
   private ofNeighbours?: Providers;
 
@@ -95,11 +86,6 @@ class OrderReview {
     private readonly unchecked: Unchecked[],
   ) {
     this.providers = new Providers(cluster);
-  }
-
-  /** Every provider is one of the cluster's units. */
-  orderOf({ unit }: Provider): DeclaredOrder {
-    return (unit as RepositoryUnit).order;
   }
 
   /** Something unread that can be installed in time, and might bring it too. */
@@ -201,6 +187,23 @@ class OrderReview {
     return aboutNamespace(doubt === undefined ? finding : lowered(tied, doubt), need);
   }
 
+  private leaveUnchecked(ref: Ref, why: string): void {
+    this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
+  }
+
+  /** The source of a unit's variables may come only from that unit, or from one that waits for it. */
+  reviewInput(ref: Ref, unit: RepositoryUnit): void {
+    const found = this.providers.of(ref);
+    const isLate = ({ unit: other }: Provider): boolean =>
+      other === unit || this.actual.waitingFor(applied(unit)).has(started(other));
+    if (!found[0] || !found.every(isLate)) return;
+    const why = this.installerOf(ref) ?? this.cluster.traceOf?.(ref, found[0].object?.origin.file)?.why;
+    if (why !== undefined) return this.leaveUnchecked(ref, why);
+    const message = `"${unit.name}" takes its variables from ${describeRef(ref)}, which ${found[0].unit === unit ? 'only it applies' : `"${found[0].unit.name}" applies only afterwards`}. On a new cluster it never builds.`;
+    const fix = 'Move that object to an earlier unit. If it is applied by hand first, suppress this.';
+    this.findings.push(withCause(warning('reference-order', unit, message, fix), `inputs of ${unit.name}`));
+  }
+
   review(need: Need, unit: RepositoryUnit): void {
     const { ref, optional } = need;
     const { isOpenWorld } = this.cluster;
@@ -217,14 +220,12 @@ class OrderReview {
     if (isOpenWorld && isNamespace(ref) && !this.cluster.destination && unit.sync?.metadata.namespace === ref.name)
       return;
     const isBasic = isKindRef(ref) || isNamespace(ref);
-    const leaveUnchecked = (why: string): void =>
-      void this.unchecked.push({ what: `whether ${describeRef(ref)} is there in time`, why });
     if (
       found.some((by) => by.unit === unit && (!by.release?.installation || !isBasic || by.release === need.subject))
     ) {
       const late = laterWaveInUnit(need, unit, found);
       const why = late.length > 0 ? this.madeByHand(ref, first) : undefined;
-      return why === undefined ? void this.findings.push(...late) : leaveUnchecked(why);
+      return why === undefined ? void this.findings.push(...late) : this.leaveUnchecked(ref, why);
     }
     if (!isBasic && isHealthyWithout(need, unit)) return;
     const stalled = stalledMoment(need, unit);
@@ -237,17 +238,20 @@ class OrderReview {
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
       // To install a CNI or the CRDs before the engine is the usual way round this.
       const why = isNamespace(ref) ? undefined : isKindRef(ref) ? installer() : this.madeByHand(ref, first);
-      if (why !== undefined) return leaveUnchecked(why);
+      if (why !== undefined) return this.leaveUnchecked(ref, why);
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
+      // No retry ends the other half of a deadlock.
+      if (isDeadlock) this.races = this.races.filter((race) => race.unit !== first.unit || race.provider.unit !== unit);
     } else if (isBasic && !optional && stalled !== undefined) {
       const waitsFor = (by: Provider): boolean => {
-        const awaited = by.release?.installation && !this.orderOf(by).checksHealth ? momentOf(by) : started(by.unit);
+        const awaited = by.release?.installation && !orderOf(by).checksHealth ? momentOf(by) : started(by.unit);
         return this.intended.waitingFor(awaited).has(stalled);
       };
-      if (known.length === 0 || found.some(waitsFor) || unit.order.retries || this.isSyncedByHand(unit)) return;
+      const isAccepted = unit.order.retries === true || this.isSyncedByHand(unit);
+      if (known.length === 0 || found.some(waitsFor) || (isAccepted && stalled !== started(unit))) return;
       const why = installer() ?? this.madeByHand(ref, first);
-      if (why !== undefined) return leaveUnchecked(why);
-      this.races.push({ need, unit, provider: first });
+      if (why !== undefined) return isAccepted ? undefined : this.leaveUnchecked(ref, why);
+      if (!isAccepted) this.races.push({ need, unit, provider: first });
       // With this edge, two units that each need the other's kinds show as the deadlock that they are.
       if (found.length === 1)
         for (const graph of [this.actual, this.intended])
@@ -263,43 +267,12 @@ export function checkLateProviders(
   unchecked: Unchecked[],
 ): Finding[] {
   const review = new OrderReview(cluster, intended, actual, unchecked);
+  // The engine reads a unit's variables on its own cluster.
+  if (cluster.isOpenWorld && !cluster.destination)
+    for (const unit of cluster.units) for (const ref of unit.order.inputs ?? []) review.reviewInput(ref, unit);
   for (const unit of cluster.units) {
     for (const need of uniqueBy(unitNeeds(unit), ({ ref, subject }) => `${refKey(ref)} ${subject.marks?.wave ?? ''}`))
       review.review(need, unit);
   }
-  const races = [...groupBy(review.races, ({ provider }) => provider.unit.name).values()].map((group) => {
-    const [{ need, unit: first, provider }] = group;
-    const isSibling = provider.unit === first;
-    const [earlier, later] = [(isSibling && provider.release?.name) || provider.unit.name, first.name];
-    const others = new Set(group.map(({ unit }) => unit)).size - 1;
-    const more = others > 0 ? ` The same goes for ${others} more ${others === 1 ? 'unit' : 'units'}.` : '';
-    const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${earlier}". On a new cluster it fails until a retry.${more}`;
-    const setWait = `spec.wait: true on "${earlier}"`;
-    const waits = review.orderOf(provider).waitsForHealth || review.orderOf(provider).checksHealth;
-    const ofUnits =
-      first.parent === earlier
-        ? `"${later}" cannot wait for "${earlier}", which creates it. Move ${provider.release ? `the release "${provider.release.name}"` : describeRef(need.ref)} to a unit of its own, and add that to spec.dependsOn of "${later}".`
-        : first.order.dependsOn.includes(earlier)
-          ? `Set ${setWait}. Without that, its dependents do not wait for its releases.`
-          : `Add "${earlier}" to spec.dependsOn of "${later}"${waits ? '' : `, and set ${setWait}`}.`;
-    const byDependency = isSibling ? `Add "${earlier}" to spec.dependsOn of that HelmRelease.` : ofUnits;
-    const byWave = `Give "${earlier}" an earlier sync wave than "${later}".`;
-    const fix = first.order.advice ?? (first.order.wave === undefined ? byDependency : byWave);
-    const found = linked(
-      onAllClusters(warning('unordered', need.subject, message, fix), need),
-      'not waiting for',
-      provider.release?.chart.name ?? earlier,
-    );
-    // One change to a generator orders all its units, and one later wave puts a unit after all that it needs.
-    const finding =
-      first.order.advice === undefined && first.order.wave === undefined
-        ? found
-        : linked(found, 'unordered in', first.origin.file, first.origin.line);
-    // One unit with a policy for every namespace is one mistake, and so is one that is late on every cluster.
-    return withCause(
-      aboutNamespace(finding, need),
-      isNamespace(need.ref) ? later.replace(MADE_UP, '') : refKey(need.ref),
-    );
-  });
-  return [...review.findings, ...races];
+  return [...review.findings, ...raceFindings(review.races)];
 }

@@ -37,6 +37,7 @@ const ORDER: DeclaredOrder = {
   waitsForHealth: false,
   checksHealth: false,
   blockedBy: ['kinds'],
+  startsWithDryRun: true,
 };
 
 /** Argo CD has no health check for Applications, unless its settings add one. */
