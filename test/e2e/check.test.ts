@@ -1464,3 +1464,31 @@ test('each Application that lies beside the templates of its chart is an entry',
   });
   expect((await check(lab, root, '.')).entries).toEqual(['shop/argocd/dev.yaml', 'shop/argocd/prod.yaml']);
 });
+
+test.each([
+  ['data:\n  a: b\nc\n', ['warning invalid-values']],
+  ['data: { a: {{ include "db.name" . }} }\n', []],
+])('a chart without its dependency, whose template ends in %j', async (rest, codes) => {
+  const found = await summaryOf({
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/Chart.yaml':
+      'apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies: [{ name: db, version: 1.0.0, repository: "https://charts.example.test" }]',
+    'shop/templates/a.yaml': `apiVersion: v1\nkind: ConfigMap\nmetadata: { name: a }\n${rest}`,
+  });
+  expect(found).toEqual(codes.map((code) => expect.stringContaining(code)));
+});
+
+test.each([
+  ['github.com/acme/disk-provisioner/deploy?ref=v1.2.3', ['warning missing-namespace a/all.yaml:1']],
+  ['github.com/acme/disk-provisioner/deploy?ref=main', []],
+  ['github.com/acme/cluster-bases/deploy?ref=v1.2.3', []],
+])('the unread base %s, with a patch, and a namespace that is missing elsewhere', async (base, summary) => {
+  const patch = JSON.stringify(configMap('disks', 'default'));
+  expect(
+    await summaryOf({
+      [SYNC]: [kustomization('a'), kustomization('b')],
+      'a/all.yaml': [configMap('a', 'sales')],
+      'b/kustomization.yaml': JSON.stringify({ resources: [base], patches: [{ patch }] }),
+    }),
+  ).toEqual(summary);
+});

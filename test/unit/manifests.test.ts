@@ -125,7 +125,7 @@ describe('a folder', () => {
 
   test('is refused if a copy of it could not work', () => {
     expectRefusal(
-      fleetWith({ folder: folderWith({ 'kustomization.yaml': 'resources: [../base]' }) }),
+      fleetWith({ folder: join(folderWith({ 'app/kustomization.yaml': 'resources: [../base]' }), 'app') }),
       'outside-folder',
       '../base',
     );

@@ -315,7 +315,7 @@ describe('custom resources', () => {
       'two/all.yaml': [crd('Parrot'), custom('Canary')],
     });
     expect(codes).toEqual(['error crd-order']);
-    expect(said).toContain('each waits for the other');
+    expect(said).toContain('"one" applies nothing until "two" has installed the kind Parrot');
   });
 });
 
@@ -324,4 +324,13 @@ test('a Secret that was made from an encrypted env file needs decryption', async
   const stringData = { A: sealed, sops_mac: sealed, sops_version: '3.9.0' };
   const { codes } = await check(oneApp([object('v1', 'Secret', 'login', 'default', { stringData })]));
   expect(codes).toEqual(['warning no-decryption']);
+});
+
+test.each([
+  [{}, ['error missing-file', 'warning missing-namespace']],
+  [{ 'basis/sales.yaml': [object('v1', 'Namespace', 'sales')] }, ['error missing-file']],
+])('a unit whose folder is missing supplies only what lies elsewhere: %j', async (files, codes) => {
+  const apps = ['shop', 'base'].map((name) => application(name, 0, [folder(name)]));
+  const found = await check({ ...oneApp([configMap('a', 'sales')]), 'apps/all.yaml': apps, ...files });
+  expect(found.codes).toEqual(codes);
 });

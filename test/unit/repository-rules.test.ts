@@ -306,3 +306,74 @@ test('a search takes no form for an entry, and only warns of a broken file that 
     { severity: 'warning', code: 'invalid-yaml', file: expect.stringContaining('draft.yaml') },
   ]);
 });
+
+describe('a Service and its pods', () => {
+  const pods = (container: object, labels = { app: 'web' }) =>
+    object('apps/v1', 'Deployment', 'web', 'default', {
+      spec: {
+        selector: { matchLabels: labels },
+        template: { metadata: { labels }, spec: { containers: [{ name: 'web', image: 'web', ...container }] } },
+      },
+    });
+  const service = (selector: object, ...ports: object[]) =>
+    object('v1', 'Service', 'web', 'default', { spec: { selector, ports } });
+  const ports = [{ containerPort: 8080 }];
+
+  test.each([
+    [{ ports }, { port: 80 }, ['warning missing-port']],
+    [{ ports }, { port: 8080, targetPort: 3050 }, ['warning missing-port']],
+    [{ ports }, { port: 80, targetPort: 8080 }, []],
+    [{ ports, args: ['--listen=:3050'] }, { port: 3050 }, []],
+    [{ ports, envFrom: [{ configMapRef: { name: 'settings' } }] }, { port: 9090 }, []],
+    [{}, { port: 80 }, []],
+  ])('the container %j and the port %j give %j', async (container, port, codes) => {
+    const settings = object('v1', 'ConfigMap', 'settings', 'default', { data: { PORT: '9090' } });
+    expect((await check(oneApp([pods(container), service({ app: 'web' }, port), settings]))).codes).toEqual(codes);
+  });
+
+  test.each([
+    [{ app: 'shop' }, ['warning missing-reference']],
+    [{ app: 'web', role: 'leader' }, []],
+  ])('the selector %j gives %j', async (selector, codes) => {
+    expect((await check(oneApp([pods({ ports }), service(selector, { port: 8080 })]))).codes).toEqual(codes);
+  });
+});
+
+test.each([
+  [object('example.test/v1', 'Widget', 'Web_1', 'default'), ['error invalid-field']],
+  [
+    object('example.test/v1', 'Widget', 'a', 'default', { metadata: { labels: { on: true } } }),
+    ['error invalid-field'],
+  ],
+  [object('example.test/v1', 'Widget', 'a', 'default', { annotations: { a: 'b' } }), ['warning unknown-field']],
+  [object('example.test/v1', 'Widget', 'a', 'default', { anything: { a: 'b' } }), []],
+  [object('user.openshift.io/v1', 'Group', 'Site Admins'), []],
+  [object('helm.toolkit.fluxcd.io/v2', 'HelmRepository', 'a', 'default'), ['error unknown-kind']],
+])('without its CRD, %j gives %j', async (custom, codes) => {
+  expect((await check(oneApp([custom], chartSource('operator')))).codes).toEqual(codes);
+});
+
+test.each([
+  ['', ['warning no-effect']],
+  ['application.namespaces: sales', []],
+])('an Application outside the namespace of Argo CD, with the setting %j', async (setting, codes) => {
+  const shop = application('shop', 0, [folder('shop')]);
+  const apps = [object('v1', 'Namespace', 'sales'), { ...shop, metadata: { name: 'shop', namespace: 'sales' } }];
+  const files = { ...oneApp([configMap('a', 'default')]), 'apps/all.yaml': apps, 'install/values.yaml': setting };
+  expect((await check(files)).codes).toEqual(codes);
+});
+
+test.each([
+  ['shop-logn', ['warning missing-reference']],
+  ['made-by-hand', []],
+])('the values of an unread chart name the Secret %s', async (existingSecret, codes) => {
+  const chart = chartSource('till', { valuesObject: { existingSecret } });
+  expect((await check(oneApp([object('v1', 'Secret', 'shop-login', 'default')], chart))).codes).toEqual(codes);
+});
+
+test("Kubernetes puts none of Flux's sources into kube-system", async () => {
+  const reader = object('image.toolkit.fluxcd.io/v1', 'ImagePolicy', 'web', 'kube-system', {
+    spec: { imageRepositoryRef: { name: 'web' }, policy: { semver: { range: '1.x' } } },
+  });
+  expect((await check(oneApp([reader], chartSource('flux2')))).codes).toEqual(['warning missing-reference']);
+});

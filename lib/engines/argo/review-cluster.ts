@@ -26,6 +26,7 @@ import { reviewProjectLimits } from './project-limits';
 import { ARGO_API, FINALIZER, isApplication } from './read';
 import { replacedClaims } from './review';
 import { sourceProblems } from './source-problems';
+import { unwatchedApplications } from './unwatched';
 
 // What Argo CD refuses among the objects of one cluster, from code or from a repository.
 
@@ -200,6 +201,7 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
     ...applications.flatMap(ofProject),
     ...applications.flatMap(misspeltFinalizers),
     ...(cluster.isOpenWorld ? applications.flatMap(reviewSyncOptions) : []),
+    ...(isRepository(cluster) && cluster.isOpenWorld ? unwatchedApplications(cluster) : []),
     ...unlabelledSecrets(cluster, settings),
     ...excludedObjects(
       applications.flatMap(({ unit }) => unit ?? []),

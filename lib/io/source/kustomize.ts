@@ -3,6 +3,7 @@ import { renderOptions } from '../../model/cluster/queries';
 import { plainRelease } from '../../model/cluster/spec';
 import { collecting, error } from '../../model/findings/finding';
 import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../../model/kubernetes/manifest';
+import { UNBUILT_PATCHES } from '../../model/kubernetes/kustomization-fields';
 import { toObjects } from '../../model/kubernetes/objects';
 import { quotable } from '../../model/secrets/hide';
 import { likelySecrets, likelySecretsInYaml, valuesByLine } from '../../model/secrets/values';
@@ -73,7 +74,7 @@ async function repair(stage: Stage, staged: Staged): Promise<void> {
   else
     staged.unread.push({
       what: `the patches of ${staged.origin.file ?? ''}`,
-      why: 'they do not build without what was left out',
+      why: UNBUILT_PATCHES,
     });
   staged.isApproximate = true;
 

@@ -139,3 +139,6 @@ export const LIBERTIES: Record<Liberty, readonly [option: string, isSet: RegExp,
   chart: ['--enable-helm', /enable.helm/i, 'has kustomize run Helm'],
   plugin: ['--enable-alpha-plugins', /enable.alpha.plugins/i, 'is no part of kustomize'],
 };
+
+/** Why the patches of a kustomization were not read. */
+export const UNBUILT_PATCHES = 'they do not build without what was left out';

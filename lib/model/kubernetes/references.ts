@@ -65,10 +65,10 @@ const NAMED = new Map<string, readonly Row[]>([
 
 /** Kubernetes' own fields of a pod or a container, which operators copy into their kinds. */
 const OF_PODS: readonly Row[] = [
-  secret('env.*.valueFrom.secretKeyRef.name'),
+  secret('valueFrom.secretKeyRef.name'),
   secret('envFrom.*.secretRef.name'),
   secret('volumes.*.secret.secretName'),
-  ['env.*.valueFrom.configMapKeyRef.name', '', 'ConfigMap'],
+  ['valueFrom.configMapKeyRef.name', '', 'ConfigMap'],
   ['envFrom.*.configMapRef.name', '', 'ConfigMap'],
   ['volumes.*.configMap.name', '', 'ConfigMap'],
   ['volumes.*.persistentVolumeClaim.claimName', '', 'PersistentVolumeClaim'],

@@ -149,6 +149,9 @@ export function resolveRelease(
   findings.push(...checkValues(release, info, exact !== undefined || failed !== undefined));
   const isIncomplete = failed?.lacksDependencies ?? release.local?.lacksDependencies;
   if (failed && !isIncomplete) findings.push(failureFinding(release, failed, release.handling.isRelease));
+  // A missing dependency causes other errors, such as an unknown template.
+  if (failed && isIncomplete && failed.failure.includes('YAML parse error'))
+    findings.push(lowered(failureFinding(release, failed, false), 'the charts that it depends on were not read'));
   if (render?.despite) findings.push(failureFinding(release, render.despite, release.handling.isRelease));
   const entry = exact ?? (release.isDependency ? undefined : nearestEntry(lock, input, cluster));
   if (!entry && failed)

@@ -2,6 +2,7 @@ import { chartsOfGroup, groupsOfChart, isEngineArtifact } from '../../model/char
 import type { RepositoryUnit } from '../../model/cluster/stages';
 import { NOT_FETCHED } from '../../model/git/remote-source';
 import type { Unchecked } from '../../model/findings/finding';
+import { UNBUILT_PATCHES } from '../../model/kubernetes/kustomization-fields';
 import type { Ref } from '../../model/kubernetes/ref';
 
 // What may be in the parts of a unit that were not read.
@@ -10,6 +11,9 @@ const DASHBOARD = /\.json$|\/dashboards\/.*\/download$/;
 const ONE_FILE = /^https?:\/\/\S+\.ya?ml$/;
 const CRDS = /[-_./]crds?\b|\/gateway-api\//i;
 const RELEASE = /[ /=-]v?\d+\.\d+|\/(stable|latest)\//;
+const TAGGED_BASE = /^(https:\/\/)?github\.com\/\S+\?ref=v?\d+\.\d+\.\d+$/;
+/** A source with such a word may be meant for a whole cluster. */
+const SHARED = /infra|platform|base|core|common|shared|cluster|tenant|boot|namespace|system|config|root|crd|operator/;
 /** Such a word says nothing about whose an object is. */
 const COMMON_WORD =
   /^(secrets?|config|crds?|credentials?|token|tls|key|env|data|app|operator|server|system|k8s|kube|helm|chart|template|the|ya?ml)$/;
@@ -25,6 +29,7 @@ function isPublished({ what, why }: Unchecked): boolean {
     (DASHBOARD.test(what) ||
       isEngineArtifact(what) ||
       ((ONE_FILE.test(what) || CRDS.test(what)) && RELEASE.test(what)) ||
+      (TAGGED_BASE.test(what) && !SHARED.test(what)) ||
       names.some((name) => groupsOfChart({ name, repository: '' })?.length))
   );
 }
@@ -50,6 +55,13 @@ export const hasGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => unrea
 /** Whether any object may be missing from what was read of the unit. */
 export const hasOpenGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => isDamaged || !unread.every(isPublished);
 
+/** Patches change the unit's objects, and add none. */
+const mayAddAnything = (part: Unchecked): boolean => !isPublished(part) && part.why !== UNBUILT_PATCHES;
+
+/** Whether the unit may supply any need of another. */
+export const mayHoldAnything = ({ unread, isDamaged }: RepositoryUnit): boolean =>
+  isDamaged || unread.some(mayAddAnything);
+
 /** The addresses of the unit's published files that may have `ref`. */
 export const publishedWith = (ref: Ref, { unread }: RepositoryUnit): string[] =>
   unread.flatMap((part) => (isPublished(part) && mayPublish(part.what, ref) ? part.what : []));
@@ -69,11 +81,9 @@ export const crdsOfProject = ({ group }: Ref, { unread }: RepositoryUnit): strin
 
 /** The published files that may have `ref`, and the unread parts that may have anything. */
 export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [
-  ...unit.unread.flatMap((part) => (isPublished(part) ? [] : part.what)),
+  ...unit.unread.flatMap((part) => (mayAddAnything(part) ? part.what : [])),
   ...publishedWith(ref, unit),
 ];
-
-const SHARED = /infra|platform|base|core|common|shared|cluster|tenant|boot|namespace|system|config|root|crd|operator/;
 
 /** The unread source of one app, which has its own namespace, hardly brings another namespace or a well-known kind. */
 export function mayServeOthers({ group, kind, name: wanted }: Ref, unit: RepositoryUnit): boolean {

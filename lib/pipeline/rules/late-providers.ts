@@ -75,6 +75,8 @@ function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provi
 class OrderReview {
   readonly findings: Finding[] = [];
   races: Race[] = [];
+  /** The units that apply nothing until another has installed a kind. */
+  private readonly failedDryRuns: Race[] = [];
   private readonly providers: Providers;
   private ofNeighbours?: Providers;
 
@@ -154,10 +156,20 @@ class OrderReview {
     return this.providers.has(ref) ? undefined : 'that chart was not read, and only its name says that it has the kind';
   }
 
+  /** The need for which a provider waits in turn, if no declared order makes it wait. */
+  private otherHalfOf(deadlock: string, { unit }: Provider): Race | undefined {
+    const blocked = this.actual.waitingFor(deadlock);
+    return this.failedDryRuns.find((race) => race.unit === unit && blocked.has(momentOf(race.provider)));
+  }
+
   /** `deadlock` is the moment that never comes, if there is one. */
   private late(need: Need, unit: RepositoryUnit, provider: Provider, deadlock: string | undefined): Finding {
     const { release, unit: other } = provider;
     const source = release && `the chart ${release.chart.name}`;
+    const half = deadlock === undefined ? undefined : this.otherHalfOf(deadlock, provider);
+    const inTurn = half
+      ? ` "${other.name}" applies nothing until "${half.provider.unit.name}" has installed ${describeRef(half.need.ref)}.`
+      : '';
     const [cause, fix] =
       other === unit
         ? [
@@ -167,7 +179,7 @@ class OrderReview {
               : `Move ${need.by} to a unit that depends on "${unit.name}".`,
           ]
         : [
-            `which ${source ? `${source} of ` : ''}"${other.name}" installs only afterwards.${deadlock ? ' On a new cluster each waits for the other.' : ''}`,
+            `which ${source ? `${source} of ` : ''}"${other.name}" installs only afterwards.${inTurn}${deadlock ? ' On a new cluster each waits for the other.' : ''}`,
             `Install ${describeRef(need.ref)} in "${unit.name}" or in an earlier unit, or change the order.`,
           ];
     const found = withCause(
@@ -241,7 +253,7 @@ class OrderReview {
       if (why !== undefined) return this.leaveUnchecked(ref, why);
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
       // No retry ends the other half of a deadlock.
-      if (isDeadlock) this.races = this.races.filter((race) => race.unit !== first.unit || race.provider.unit !== unit);
+      if (isDeadlock) this.races = this.races.filter((race) => race !== this.otherHalfOf(stalled, first));
     } else if (isBasic && !optional && stalled !== undefined) {
       const waitsFor = (by: Provider): boolean => {
         const awaited = by.release?.installation && !orderOf(by).checksHealth ? momentOf(by) : started(by.unit);
@@ -251,7 +263,9 @@ class OrderReview {
       if (known.length === 0 || found.some(waitsFor) || (isAccepted && stalled !== started(unit))) return;
       const why = installer() ?? this.madeByHand(ref, first);
       if (why !== undefined) return isAccepted ? undefined : this.leaveUnchecked(ref, why);
-      if (!isAccepted) this.races.push({ need, unit, provider: first });
+      const race = { need, unit, provider: first };
+      if (!isAccepted) this.races.push(race);
+      if (stalled === started(unit)) this.failedDryRuns.push(race);
       // With this edge, two units that each need the other's kinds show as the deadlock that they are.
       if (found.length === 1)
         for (const graph of [this.actual, this.intended])

@@ -192,7 +192,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         ? own
         : (text: string): boolean => isForPlugin(text) || own?.(text) === true;
     const { source, problems, skipped, isOtherVersion } = judge(applied as typeof manifest, isUnknown);
-    if (source === 'none' && problems.length === 0)
+    if (source === 'none')
       unchecked.push({ what: `the fields of ${manifest.apiVersion} ${manifest.kind}`, why: 'its CRD is not known' });
     if (skipped[0] !== undefined)
       unchecked.push({
@@ -213,7 +213,9 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         `${describeObject(manifest)}: ${problem.message}`,
         object.typeAdvice?.get(problem.keys.join('.')) ?? problem.fix,
       );
-      const doubt = doubtAbout(problem, object, unit, isOtherVersion);
+      const doubt =
+        doubtAbout(problem, object, unit, isOtherVersion) ||
+        (source === 'none' && problem.keys[0] !== 'metadata' && 'its CRD is not known');
       if (
         problem.code === 'unknown-field' &&
         !problem.isSlip &&

@@ -2,15 +2,14 @@ import { installedAs, objectsOf, releasesOf } from '../../model/cluster/queries'
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, warning } from '../../model/findings/finding';
+import { error, type Finding } from '../../model/findings/finding';
 import { backendReferences, backendsOf, isRoute } from '../../model/kubernetes/gateway-api';
 import { ingressBackends } from '../../model/kubernetes/ingress';
-import { at, isKind, isRecord, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { at, isKind, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, type Ref, refKey, refOf } from '../../model/kubernetes/ref';
-import { selects } from '../../model/kubernetes/selector';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isUsersOwn } from '../charts/facts';
-import { podSpecOf } from '../order/pod-needs';
+import { checkTargets } from './service-targets';
 
 function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
   if (!isRoute(manifest)) return ingressBackends(manifest);
@@ -46,31 +45,6 @@ function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manif
   });
 }
 
-/** Only a warning: an injected sidecar may have the port. */
-function unnamedTargets(service: PlannedObject, objects: readonly PlannedObject[]): Finding[] {
-  const { spec, metadata } = service.manifest;
-  const matchLabels = at(spec, 'selector');
-  const wanted = listAt(spec, 'ports').flatMap((port) => textAt(port, 'targetPort') ?? []);
-  if (wanted.length === 0 || !isRecord(matchLabels)) return [];
-  const pods = objects.flatMap(({ manifest }) => {
-    const labels = at(manifest.kind === 'Pod' ? manifest : at(manifest, 'spec', 'template'), 'metadata', 'labels');
-    const isSelected =
-      manifest.metadata.namespace === metadata.namespace &&
-      isRecord(labels) &&
-      selects({ matchLabels }, labels as Record<string, string>);
-    // A custom workload, such as a Rollout, has its pods in the same place as a Deployment.
-    return isSelected ? [podSpecOf(manifest) ?? at(manifest, 'spec', 'template', 'spec')] : [];
-  });
-  const containers = pods.flatMap((pod) => [...listAt(pod, 'containers'), ...listAt(pod, 'initContainers')]);
-  const names = containers
-    .flatMap((container) => listAt(container, 'ports'))
-    .flatMap((port) => textAt(port, 'name') ?? []);
-  return (containers.length > 0 ? wanted.filter((name) => !names.includes(name)) : []).map((name) => {
-    const message = `${describeObject(service.manifest)} targets the port "${name}", which none of its pods names.`;
-    return warning('missing-port', service, message, 'Name that port in the container, or give its number.');
-  });
-}
-
 export function checkPorts(cluster: AnyCluster): Finding[] {
   const objects = objectsOf(cluster);
   const services = objects.filter(({ manifest }) => isKind(manifest, '', 'Service'));
@@ -81,7 +55,7 @@ export function checkPorts(cluster: AnyCluster): Finding[] {
     ...gather(services, (service) =>
       service.source && !isUsersOwn(service.source, installedAs(service.source.release))
         ? []
-        : unnamedTargets(service, objects),
+        : checkTargets(service, objects),
     ),
   ];
 }

@@ -9,6 +9,7 @@ import {
 } from '../../model/cluster/stages';
 import type { Subject } from '../../model/findings/finding';
 import { NOT_FETCHED } from '../../model/git/remote-source';
+import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { listAt, textAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
@@ -18,7 +19,7 @@ import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
 import { makesKindsOf, mayCreateObject } from './controllers';
-import { hasOpenGaps, mayServeOthers, publishedWith } from './gaps';
+import { mayHoldAnything, mayServeOthers, publishedWith } from './gaps';
 import { fetchesSecrets, unreadCharts } from './unread-charts';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
@@ -91,7 +92,7 @@ export class Suppliers {
       return 'going by its name, a controller creates it';
     if (cluster.isOpenWorld && ref.kind === 'StorageClass' && USUAL_CLASSES.test(ref.name ?? ''))
       return 'it may come with the Kubernetes distribution';
-    if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret')
+    if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret' && isBuiltinGroup(ref.group))
       return 'it may come with Kubernetes, or with a chart in kube-system';
     // A file that tells how to make this very object says more than any guess below.
     if (why !== undefined && basis !== 'mention') return why;
@@ -132,21 +133,22 @@ export class Suppliers {
       ? (units as RepositoryUnit[]).flatMap((unit) => publishedWith(ref, unit))
       : [];
     if (address !== undefined) return `it may be in ${address}`;
-    const hasGap = isRepository(cluster)
-      ? (units as RepositoryUnit[]).some(
+    // If the path of a unit is only misspelt, the object is in a folder that no unit applies.
+    const isEmpty = ({ paths, unread }: RepositoryUnit): boolean =>
+      paths?.files.length === 0 && unread.length === 0 && ref.name !== undefined && unusedFolder === undefined;
+    const withGap = isRepository(cluster)
+      ? (units as RepositoryUnit[]).find(
           (unit) =>
-            hasOpenGaps(unit) &&
+            mayHoldAnything(unit) &&
+            !isEmpty(unit) &&
             mayServeOthers(ref, unit) &&
             (ref.namespace === undefined || ref.kind === 'Gateway' || unit.defaultNamespace === ref.namespace),
         )
-      : units.some(isOpaque);
+      : units.find(isOpaque);
     // People keep their Secrets in a second, private repository.
-    const isInOtherRepository =
-      isRepository(cluster) &&
-      ref.kind === 'Secret' &&
-      units.some(({ unread }) =>
-        unread.some(({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)|secret/.test(what)),
-      );
-    return hasGap || isInOtherRepository ? 'it may come from a part of the repository that was not read' : why;
+    const holdsSecrets = ({ unread }: ResolvedUnit): boolean =>
+      unread.some(({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)|secret/.test(what));
+    const holder = withGap ?? (isRepository(cluster) && ref.kind === 'Secret' ? units.find(holdsSecrets) : undefined);
+    return holder ? `it may come from a part of "${holder.name}" that was not read` : why;
   }
 }

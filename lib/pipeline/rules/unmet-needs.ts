@@ -204,10 +204,13 @@ export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked
   if (!cluster.isOpenWorld) return unmetNeeds(cluster).flatMap(({ finding }) => finding ?? []);
   const providers = new Providers(cluster);
   const needs = cluster.units.flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unitNeeds(unit)));
+  // What the values of an unread chart name is a guess, which a near miss confirms.
+  const isRequired = ({ optional, release, ref }: Need): boolean =>
+    !optional || (release !== undefined && !providers.has(ref) && slipIn(ref, providers) !== undefined);
   return warnOfUnmet(
     needs.filter(
       (need) =>
-        !need.optional && !providers.has(need.ref) && !isWhollyEncrypted(need.subject.manifest) && !isUnmounted(need),
+        isRequired(need) && !providers.has(need.ref) && !isWhollyEncrypted(need.subject.manifest) && !isUnmounted(need),
     ),
     cluster,
     providers,

@@ -51,6 +51,11 @@ function compile(compact: unknown): CustomKind {
   );
 }
 
+let withoutCrd: SchemaNode | undefined;
+
+/** All that is known of a kind without its CRD. */
+export const anyCustomKind = (): SchemaNode => (withoutCrd ??= new SchemaNode(asResource(ANYTHING), CUSTOM, true));
+
 const supplied = new WeakMap<Manifest, CustomKind>();
 const pinned = new Map<string, CustomKind>();
 

@@ -5,13 +5,13 @@ import { identityRules } from './builtin/identity';
 import { isStable, minorOf } from './builtin/releases';
 import type { Rule } from './builtin/rule';
 import { builtinType } from './builtin/types';
-import { pinnedKind, suppliedKind } from './custom-kind';
+import { anyCustomKind, pinnedKind, suppliedKind } from './custom-kind';
 import { withDefaults } from './defaults';
 import type { SchemaNode } from './node';
 import { unlessPassed } from './passed';
 import { Report } from './report';
 import { judgeByRelease, judgeUnlisted, unservedVersion } from './unserved';
-import type { IsUnknown, SchemaVerdict } from './verdict';
+import type { IsUnknown, SchemaProblem, SchemaVerdict } from './verdict';
 import { visit } from './walk';
 
 export { compactCrd } from './compact-crd';
@@ -27,6 +27,25 @@ function judge(
   visit(root, withDefaults(root, manifest), report);
   if (report.misshapen === 0) applyRules(rules, manifest, report, report.disguised > 0);
   return { source, problems: report.problems, skipped: report.skipped };
+}
+
+/** These groups have API servers of their own, which take other names. */
+const AGGREGATED = /\.openshift\.io$|^projectcalico\.org$/;
+
+/** No CRD has a say in the metadata, so that can be judged without one. */
+function judgeMetadata(manifest: Manifest, report: Report): SchemaVerdict {
+  const { apiVersion, kind, metadata } = manifest;
+  const rules = AGGREGATED.test(groupOf(manifest)) ? [] : identityRules();
+  const { problems, skipped } = judge('none', anyCustomKind(), rules, { apiVersion, kind, metadata }, report);
+  const misplaced = ['annotations', 'labels', 'namespace']
+    .filter((field) => field in manifest)
+    .map((field): SchemaProblem => ({
+      code: 'unknown-field',
+      keys: [field],
+      message: `"${field}" is at the top level, where few kinds have such a field.`,
+      fix: 'Move it into "metadata".',
+    }));
+  return { source: 'none', problems: [...problems, ...misplaced], skipped };
 }
 
 export interface SchemaOptions {
@@ -73,7 +92,7 @@ export class Schemas {
     const crd = this.#supplied.get(groupKindOf(manifest)) ?? crdOf?.(groupKindOf(manifest));
     const judgeCustom = (): SchemaVerdict => {
       const versions = crd ? suppliedKind(crd) : pinnedKind(groupKindOf(manifest));
-      if (!versions) return judgeUnlisted(manifest);
+      if (!versions) return judgeUnlisted(manifest) ?? judgeMetadata(manifest, report);
       const source = crd ? 'supplied' : 'pinned';
       const root = versions.get(version);
       if (root) return judge(source, root, identityRules(), manifest, report);

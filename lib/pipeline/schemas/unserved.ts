@@ -53,12 +53,28 @@ export function judgeByRelease({ apiVersion, kind }: Manifest, minor: number): S
   );
 }
 
-export function judgeUnlisted(manifest: Manifest): SchemaVerdict {
+/** The groups of the pinned CRDs for a kind. */
+const pinnedGroupsOf = (kind: string): string[] =>
+  [...PINNED_CRDS.keys()].flatMap((key) => (key.endsWith(`/${kind}`) ? key.slice(0, -kind.length - 1) : []));
+
+/** Such as source.toolkit.fluxcd.io and helm.toolkit.fluxcd.io, which people mix up. */
+function areOfOneProject(group: string, other: string): boolean {
+  const domainOf = (text: string): string => text.slice(text.indexOf('.') + 1);
+  const isPinned = [...PINNED_CRDS.keys()].some((key) => key.startsWith(`${group}/`));
+  return isPinned && domainOf(group).includes('.') && domainOf(group) === domainOf(other);
+}
+
+/** Undefined if it may be a custom kind. */
+export function judgeUnlisted(manifest: Manifest): SchemaVerdict | undefined {
   const [apiVersion, kind, group] = [shorten(manifest.apiVersion), shorten(manifest.kind), groupOf(manifest)];
   const version = manifest.apiVersion.slice(manifest.apiVersion.indexOf('/') + 1);
   const siblings = KINDS.filter((known) => known.group === group).map((known) => known.kind);
+  const [absent, pinned] = [`apiVersion ${apiVersion} has no kind ${kind}.`, pinnedGroupsOf(kind)];
   // The group of a CRD must have a dot. Any such group may have a Service or an Application of its own.
-  if (siblings.length === 0 && group.includes('.')) return unjudged();
+  if (siblings.length === 0 && group.includes('.')) {
+    const meant = pinned.find((other) => areOfOneProject(group, other));
+    return meant === undefined ? undefined : refusal('unknown-kind', 'apiVersion', absent, `Use the group ${meant}.`);
+  }
 
   const removed = REMOVED_KINDS.get(kind);
   if (removed?.groups.includes(group))
@@ -69,9 +85,7 @@ export function judgeUnlisted(manifest: Manifest): SchemaVerdict {
       return unjudged(`Kubernetes ${KUBERNETES_RELEASE} has no ${apiVersion} ${kind}, but another release may.`);
     return { source: 'builtin', problems: [unservedVersion(manifest, [home.apiVersion])], skipped: [] };
   }
-  const absent = `apiVersion ${apiVersion} has no kind ${kind}.`;
   if (home) return refusal('unknown-kind', 'apiVersion', absent, `Use ${home.apiVersion}.`);
-  const pinned = [...PINNED_CRDS.keys()].filter((key) => key.endsWith(`/${kind}`)).map((key) => key.split('/')[0]);
   if (pinned.length > 0) return refusal('unknown-kind', 'apiVersion', absent, `Use the group ${pinned.join(' or ')}.`);
   const guess = nearest(kind, siblings);
   if (guess) return refusal('unknown-kind', 'kind', absent, `Did you mean ${guess}?`);
