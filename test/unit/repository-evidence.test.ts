@@ -648,3 +648,16 @@ test("the Flux that a cluster applies counts before another cluster's", async ()
   const files = { ...oneApp([pin('v2.3.0')], chartSource('flux2')), 'other/flux.yaml': [pin('v2.9.0')] };
   expect(await codesOf(files)).toEqual([]);
 });
+
+test.each([
+  ['kubectl apply -f keys/all.yaml', []],
+  ['kubectl get -f keys/all.yaml', ['error crd-order']],
+])('a set-up guide that says %j may bring a kind first', async (guide, codes) => {
+  const sealed = object('bitnami.com/v1alpha1', 'SealedSecret', 'admin', 'default');
+  const files = {
+    'apps/all.yaml': [application('keys', 0, [folder('keys')]), sealed],
+    'keys/all.yaml': [application('sealing', 0, [chartSource('sealed-secrets')])],
+    'README.md': guide,
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});

@@ -331,6 +331,11 @@ describe('a Service and its pods', () => {
     expect((await check(oneApp([pods(container), service({ app: 'web' }, port), settings]))).codes).toEqual(codes);
   });
 
+  test('a second Service may be for a port that is not declared', async () => {
+    const second = { ...service({ app: 'web' }, { port: 514 }), metadata: { name: 'logs', namespace: 'default' } };
+    expect((await check(oneApp([pods({ ports }), service({ app: 'web' }, { port: 8080 }), second]))).codes).toEqual([]);
+  });
+
   test.each([
     [{ app: 'shop' }, ['warning missing-reference']],
     [{ app: 'web', role: 'leader' }, []],

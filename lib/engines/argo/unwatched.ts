@@ -12,11 +12,15 @@ const OF_ARGO = /argo|gitops|\$|\{/;
 /** Argo CD passes over the Applications outside its own namespace, unless it is told to watch others. */
 export function unwatchedApplications(cluster: RepositoryCluster): Finding[] {
   const byName = new Map([...(cluster.engineUnits ?? []), ...cluster.units].map((unit) => [unit.name, unit]));
+  const countIn = (namespace: string): number =>
+    [...byName.values()].filter(({ sync }) => sync?.metadata.namespace === namespace).length;
   const check = ({ sync, origin, parent = '' }: RepositoryUnit): Finding[] => {
     const above = byName.get(parent);
     if (!sync || !above?.sync || !isApplication(sync) || !isApplication(above.sync)) return [];
     const [own = '', home = ''] = [sync.metadata.namespace, above.sync.metadata.namespace];
     if (OF_ARGO.test(own) || isMadeUp(own) || !OF_ARGO.test(home)) return [];
+    // The namespace of a root that a chart makes may be only a guess.
+    if (countIn(own) > countIn(home)) return [];
     if (cluster.filesWith?.(WATCHES_OTHERS).some((file) => !isGuide(file))) return [];
     const message = `${describeObject(sync)} is never synced, because Argo CD watches only the namespace "${home}".`;
     const fix = `Move it to "${home}", or list its namespace in "application.namespaces" and in the "sourceNamespaces" of its project.`;

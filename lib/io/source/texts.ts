@@ -10,7 +10,7 @@ import { filesBelow, Repository } from './tree';
 // All the text in a repository, for the questions that no walk from an entry can answer.
 
 const TEXT_FILE =
-  /\.(ya?ml|json|tf|tfvars|hcl|(ba|z|fi)?sh|nu|ps1|py|mk|just|nix|toml|j2|(go)?t(m)?pl|tftpl)$|(^|\/)[^./]+$/;
+  /\.(ya?ml|json|tf|tfvars|hcl|(ba|z|fi)?sh|nu|ps1|py|mk|just|nix|toml|j2|(go)?t(m)?pl|templ|tftpl)$|(^|\/)[^./]+$/;
 const LARGE_FILE = 2 * 2 ** 20;
 const MAX_FOLDERS = 20_000;
 

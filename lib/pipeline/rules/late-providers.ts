@@ -124,6 +124,13 @@ class OrderReview {
     return isTold || trace?.basis === 'file' ? trace?.why : undefined;
   }
 
+  /** A set-up step applies the very file that brings the kind. */
+  private appliedByHand(ref: Ref, { object, release }: Provider): string | undefined {
+    const file = (object ?? release)?.origin.file;
+    const trace = this.cluster.isOpenWorld && isKindRef(ref) ? this.cluster.traceOf?.(ref, file) : undefined;
+    return trace?.basis === 'file' ? trace.why : undefined;
+  }
+
   /** An unread file that is named after the kind and can come in time, or one of its project that is sure to come first. */
   private fileWithKind(ref: Ref, stalled: string): string | undefined {
     const blocked = this.actual.waitingFor(stalled);
@@ -246,7 +253,8 @@ class OrderReview {
     const comesAfter = (graph: Graph, moment: string): boolean =>
       found.every((by) => graph.waitingFor(moment).has(momentOf(by)));
     const isDeadlock = stalled !== undefined && comesAfter(this.actual, stalled);
-    const installer = (): string | undefined => this.installerOf(ref) ?? this.fileWithKind(ref, stalled ?? ready(unit));
+    const installer = (): string | undefined =>
+      this.installerOf(ref) ?? this.fileWithKind(ref, stalled ?? ready(unit)) ?? this.appliedByHand(ref, first);
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
       // To install a CNI or the CRDs before the engine is the usual way round this.
       const why = isNamespace(ref) ? undefined : isKindRef(ref) ? installer() : this.madeByHand(ref, first);

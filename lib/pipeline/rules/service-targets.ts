@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type Finding, warning } from '../../model/findings/finding';
 import { at, isRecord, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
@@ -33,6 +34,14 @@ function missedPorts(service: PlannedObject, pods: readonly unknown[], around: r
   const declared = portsOf(pods).map((port) => at(port, 'containerPort'));
   const declaresAll = pods.flatMap((pod) => listAt(pod, 'containers')).every((one) => listAt(one, 'ports').length > 0);
   if (targets.length === 0 || !declaresAll || ![...targets, ...declared].every(Number.isInteger)) return [];
+  // A second Service is often for a port that nobody declares. Port 80 is rather left over from a copy.
+  const isSecond = around.some(
+    (one) =>
+      one !== service.manifest &&
+      one.kind === 'Service' &&
+      isDeepStrictEqual(at(one.spec, 'selector'), at(service.manifest.spec, 'selector')),
+  );
+  if ((isSecond && !targets.includes(80)) || pods.some((pod) => at(pod, 'hostNetwork') === true)) return [];
   const read = pods.flatMap((pod) => podNeeds(pod, undefined));
   const settings = around.filter(({ kind, metadata }) =>
     read.some((ref) => ref.kind === kind && ref.name === metadata.name),
