@@ -7,7 +7,7 @@ export default tseslint.config(
   {
     files: ['lib/**/*.ts', 'clusters/**/*.ts', 'scripts/**/*.ts', 'bench/**/*.ts'],
     extends: [tseslint.configs.strictTypeChecked],
-    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    languageOptions: { parserOptions: { project: 'tsconfig.json', tsconfigRootDir: import.meta.dirname } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
@@ -29,6 +29,8 @@ export default tseslint.config(
       ],
       // The constructs library hands every Construct out as its interface, IConstruct.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      // The project has no enums, and this rule takes a fifth of the time.
+      '@typescript-eslint/no-unsafe-enum-assignment': 'off',
       eqeqeq: ['error', 'always', { null: 'ignore' }],
     },
   },

@@ -78,7 +78,7 @@ export class Lab {
     // Nearly every program here is written in Go, and the lab is shorter of cores than of memory.
     GOGC: '400',
     GOMAXPROCS: '1',
-    NODE_OPTIONS: `--require ${JSON.stringify(require.resolve('./code-cache.js'))}`,
+    NODE_OPTIONS: `--max-semi-space-size=64 --require ${JSON.stringify(require.resolve('./code-cache.js'))}`,
   };
   private reaper?: ChildProcess;
   private readonly cleanups: (() => unknown)[] = [];
