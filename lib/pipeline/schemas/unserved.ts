@@ -57,7 +57,7 @@ export function judgeByRelease({ apiVersion, kind }: Manifest, minor: number): S
 const pinnedGroupsOf = (kind: string): string[] =>
   [...PINNED_CRDS.keys()].flatMap((key) => (key.endsWith(`/${kind}`) ? key.slice(0, -kind.length - 1) : []));
 
-/** Such as source.toolkit.fluxcd.io and helm.toolkit.fluxcd.io, which people mix up. */
+/** People mix up two pinned groups that differ only in their first word. */
 function areOfOneProject(group: string, other: string): boolean {
   const domainOf = (text: string): string => text.slice(text.indexOf('.') + 1);
   const isPinned = [...PINNED_CRDS.keys()].some((key) => key.startsWith(`${group}/`));
