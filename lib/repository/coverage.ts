@@ -9,6 +9,7 @@ import { aboutFile, error, type Finding, type Subject, type Unchecked } from '..
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { isInForm, isSetAside } from '../model/text/unused-paths';
+import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
 import { SETTINGS_FILE } from './settings';
@@ -89,7 +90,12 @@ export function unreachedParts(
   const used = usedPaths(read);
   const partOf = (file: string): string =>
     foldersAbove(file).find((folder) => !used.has(folder) && isWithin(scope, folder)) ?? file;
-  const parts = new Set(filesWithObjects(texts, scope).flatMap((file) => (used.has(file) ? [] : partOf(file))));
+  // An overlay may have no objects of its own.
+  const overlays = [...texts.all.keys()].filter(
+    (file) => isKustomizationFile(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file)),
+  );
+  const files = [...filesWithObjects(texts, scope), ...overlays];
+  const parts = new Set(files.flatMap((file) => (used.has(file) ? [] : partOf(file))));
   const why = `no entry leads there${read.length < MAX_ENTRIES ? '' : `, and the search stops at ${MAX_ENTRIES} entries`}`;
   return [...parts].map((part) => ({ what: repository.display(part), why }));
 }

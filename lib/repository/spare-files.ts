@@ -8,7 +8,7 @@ import { isMost } from './coverage';
 
 // The files that a kustomization can leave out without harm.
 
-const RUN_ONCE = /^(Job|Pod|\w*Restore|Backup)$/;
+const RUN_ONCE = /^((?!Cron|Scaled)\w*Job|Pod|Workflow|\w*Restore|Backup)$/;
 /** What a Job brings along. */
 const ACCESSORY = /^(ServiceAccount|(Cluster)?Role(Binding)?|ConfigMap|Secret|PersistentVolumeClaim)$/;
 /** These do nothing until another object names them, unless a label or a claim selects them. */

@@ -62,7 +62,12 @@ export function declaredStarts({ texts, repository }: OpenRepository): string[] 
         .filter((folder) => folder !== '.' && isWithin(folder, file)),
     )
     .filter((folder) => !started.some((start) => isWithin(start, folder)));
-  return [...new Set([...written, ...started, ...renamed])];
+  const starts = [...new Set([...written, ...started, ...renamed])];
+  // The only cluster of a repository counts, even if it is called "example".
+  const bootstrapped = [...texts.all.keys()].flatMap((file) =>
+    /^clusters\/[^/]+\/flux-system\/gotk-sync\.yaml$/.test(file) ? posix.dirname(posix.dirname(file)) : [],
+  );
+  return starts.length === 0 && bootstrapped.length === 1 ? bootstrapped : starts;
 }
 
 /** A cluster's folder was copied, and its root still names the other one. */

@@ -51,8 +51,10 @@ export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }
 }
 
 /** Other guides tell how to test or repair a cluster that runs. */
-const isForSetUp = (file: string): boolean =>
-  !isGuide(file) || /^(readme|guide)|bootstrap|install|set-?up|started/i.test(file);
+const isForSetUp = (file: string, texts: Texts): boolean =>
+  !isGuide(file) ||
+  /^(readme|guide)|bootstrap|install|set-?up|started/i.test(file) ||
+  /^#+ (\w+ )?bootstrap/im.test(texts.all.get(file) ?? '');
 
 /** A script or a guide that applies objects, and names the file or its folder. */
 export function applierOf(
@@ -78,7 +80,7 @@ export function applierOf(
   };
   const found = texts
     .find(APPLIES)
-    .find((one) => !applied.has(one) && !isNeverRun(one) && isForSetUp(one) && namesIt(one));
+    .find((one) => !applied.has(one) && !isNeverRun(one) && isForSetUp(one, texts) && namesIt(one));
   return found === undefined ? undefined : { why: `${repository.display(found)} may apply it by hand`, basis: 'file' };
 }
 
@@ -95,7 +97,7 @@ export function traceOf(
   if (byGuide !== undefined)
     return {
       why: `${repository.display(byGuide)} seems to install it`,
-      basis: isForSetUp(byGuide) ? undefined : 'mention',
+      basis: isForSetUp(byGuide, texts) ? undefined : 'mention',
     };
   if (name === undefined) return undefined;
   const word = new RegExp(wordPattern(name));

@@ -1468,6 +1468,7 @@ test('each Application that lies beside the templates of its chart is an entry',
 test.each([
   ['data:\n  a: b\nc\n', ['warning invalid-values']],
   ['data: { a: {{ include "db.name" . }} }\n', []],
+  ['data:\n  a: {{ (.Values.db).host }}:{{ (.Values.db).port }}\n', []],
 ])('a chart without its dependency, whose template ends in %j', async (rest, codes) => {
   const found = await summaryOf({
     'root.yaml': [application('shop', 0, [folder('shop')])],
@@ -1491,4 +1492,25 @@ test.each([
       'b/kustomization.yaml': JSON.stringify({ resources: [base], patches: [{ patch }] }),
     }),
   ).toEqual(summary);
+});
+
+test('Flux drops labels that are one text, and a stray field beside the one that it resembles', async () => {
+  const container = { name: 'a', image: 'a', securityContext: {}, podSecurityContext: {} };
+  const pod = object('v1', 'Pod', 'a', 'default', { metadata: { labels: 'a = b' }, spec: { containers: [container] } });
+  expect((await summaryOf(inA(pod))).map((line) => line.replace(/ a\/.*/, '')).sort()).toEqual([
+    'warning invalid-field',
+    'warning unknown-field',
+  ]);
+});
+
+test("a parent's health checks may wait for the release of its child", async () => {
+  const healthChecks = [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'sealed-secrets', namespace: 'default' }];
+  const files = (more: object) => ({
+    [SYNC]: [kustomization('a', { wait: false, ...more }), kustomization('c', after('a'))],
+    'a/all.yaml': [kustomization('b', { wait: false })],
+    'b/all.yaml': helmRelease('sealed-secrets'),
+    'c/all.yaml': [sealed],
+  });
+  expect(await summaryOf(files({ healthChecks }))).toEqual([]);
+  expect(await summaryOf(files({}))).toEqual(['warning unordered c/all.yaml:1']);
 });

@@ -661,3 +661,15 @@ test.each([
   };
   expect(await codesOf(files)).toEqual(codes);
 });
+
+test('a playbook that applies the manifest of a project supplies its kinds', async () => {
+  const address = 'https://raw.githubusercontent.com/bitnami-labs/sealed-secrets/v0.30.0/controller.yaml';
+  const files = oneApp([object('bitnami.com/v1alpha1', 'SealedSecret', 'admin', 'default')]);
+  expect(await codesOf(files)).toEqual(['warning missing-kind']);
+  expect(await codesOf({ ...files, 'ansible/a.yaml': `- shell: kubectl --context a apply -f ${address}` })).toEqual([]);
+});
+
+test.each(['<path:vault/shop#login>', '{{hub fromSecret "a" "b" "c" hub}}'])('%s is no plaintext', async (login) => {
+  const secret = object('v1', 'Secret', 'login', 'default', { data: { login } });
+  expect(await codesOf(oneApp([secret]))).not.toContain('warning plaintext-secret');
+});

@@ -300,6 +300,8 @@ describe('custom resources', () => {
     [{ env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'settings', key: 'a' } } }] }, []],
     [fromKey({ name: 'login', key: 'a', optional: true }), []],
     [fromKey({ name: '{{inputs.login}}', key: 'a' }), []],
+    [{ valueFrom: { configMapKeyRef: { name: 'absent', key: 'a' }, default: '1' } }, []],
+    [{ volumes: [{ name: 'a', configMap: { name: 'kube-root-ca.crt' } }] }, []],
     [{ values: fromKey({ name: 'login', key: 'a' }) }, []],
     [{ resource: object('v1', 'Pod', 'a', 'other', { spec: fromKey({ name: 'login', key: 'a' }) }) }, []],
   ])('%j gives %j', async (spec, codes) => {

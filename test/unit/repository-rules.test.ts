@@ -325,6 +325,7 @@ describe('a Service and its pods', () => {
     [{ ports }, { port: 80, targetPort: 8080 }, []],
     [{ ports, args: ['--listen=:3050'] }, { port: 3050 }, []],
     [{ ports, envFrom: [{ configMapRef: { name: 'settings' } }] }, { port: 9090 }, []],
+    [{ ports }, { port: 8080, targetPort: 0 }, []],
     [{}, { port: 80 }, []],
   ])('the container %j and the port %j give %j', async (container, port, codes) => {
     const settings = object('v1', 'ConfigMap', 'settings', 'default', { data: { PORT: '9090' } });
@@ -339,13 +340,14 @@ describe('a Service and its pods', () => {
   test.each([
     [{ app: 'shop' }, ['warning missing-reference']],
     [{ app: 'web', role: 'leader' }, []],
+    [{ app: 'web-primary' }, []],
   ])('the selector %j gives %j', async (selector, codes) => {
     expect((await check(oneApp([pods({ ports }), service(selector, { port: 8080 })]))).codes).toEqual(codes);
   });
 });
 
 test.each([
-  [object('example.test/v1', 'Widget', 'Web_1', 'default'), ['error invalid-field']],
+  [object('example.test/v1', 'Widget', 'Web_1', 'default'), ['warning invalid-field']],
   [
     object('example.test/v1', 'Widget', 'a', 'default', { metadata: { labels: { on: true } } }),
     ['error invalid-field'],

@@ -8,7 +8,7 @@ import {
   type ResolvedUnit,
 } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
-import { error, type Finding, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { error, type Finding, linked, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { isGuide } from '../../model/text/unused-paths';
@@ -108,6 +108,10 @@ function reviewSyncOptions({ application, unit }: Synced): Finding[] {
         unit.name,
       );
     })
+    .map((finding) =>
+      // One template makes all the Applications of an ApplicationSet.
+      unit.origin.line === undefined ? finding : linked(finding, SERVER_SIDE, unit.origin.file, unit.origin.line),
+    )
     .map((finding) =>
       at(application.manifest, 'spec', 'syncPolicy', 'automated') === undefined
         ? lowered(finding, 'the Application is synced by hand, and that sync may turn the option on')

@@ -1,4 +1,5 @@
 import type { RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
+import { groupBy } from '../../model/collections';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { describeObject } from '../../model/kubernetes/ref';
 import { isMadeUp } from '../../model/text/made-up';
@@ -11,9 +12,14 @@ const OF_ARGO = /argo|gitops|\$|\{/;
 
 /** Argo CD passes over the Applications outside its own namespace, unless it is told to watch others. */
 export function unwatchedApplications(cluster: RepositoryCluster): Finding[] {
-  const byName = new Map([...(cluster.engineUnits ?? []), ...cluster.units].map((unit) => [unit.name, unit]));
-  const countIn = (namespace: string): number =>
-    [...byName.values()].filter(({ sync }) => sync?.metadata.namespace === namespace).length;
+  // Another cluster may have its own Argo CD, in any namespace.
+  const parents = cluster.destination ? (cluster.engineUnits ?? []) : cluster.units;
+  const byName = new Map(parents.map((unit) => [unit.name, unit]));
+  const byNamespace = groupBy(
+    [...new Set([...parents, ...cluster.units])],
+    ({ sync }) => sync?.metadata.namespace ?? '',
+  );
+  const countIn = (namespace: string): number => byNamespace.get(namespace)?.length ?? 0;
   const check = ({ sync, origin, parent = '' }: RepositoryUnit): Finding[] => {
     const above = byName.get(parent);
     if (!sync || !above?.sync || !isApplication(sync) || !isApplication(above.sync)) return [];

@@ -8,6 +8,8 @@ export interface Reference {
   readonly ref: Ref;
   /** In a Secret or a ConfigMap. */
   readonly key?: string;
+  /** Only the name of the field says that it is a reference. */
+  readonly isGuess?: boolean;
   /** Where it is written. */
   readonly keys: readonly (string | number)[];
 }
@@ -73,6 +75,8 @@ const OF_PODS: readonly Row[] = [
   ['volumes.*.configMap.name', '', 'ConfigMap'],
   ['volumes.*.persistentVolumeClaim.claimName', '', 'PersistentVolumeClaim'],
 ];
+/** Kubernetes puts this ConfigMap into every namespace. */
+const ROOT_CA = 'kube-root-ca.crt';
 /** What is in these may be meant for another namespace, or only be a pattern. */
 const NO_POD = /^(values(Object)?|helm|rules|match|patch(es)?)$/;
 
@@ -98,8 +102,13 @@ function named(
 function inPodFields(value: unknown, keys: Reference['keys'], home: string): Reference[] {
   if (typeof value !== 'object' || value === null || at(value, 'apiVersion') !== undefined) return [];
   return Object.entries(value).flatMap(([field, child]) => {
+    // A workflow's parameter does without the object if it has a default.
+    if (field === 'valueFrom' && at(child, 'default') !== undefined) return [];
     const rows = OF_PODS.filter(([path]) => path.startsWith(`${field}.`));
-    if (rows.length > 0) return rows.flatMap((row) => named(value, row[0].split('.'), keys, row, home));
+    if (rows.length > 0)
+      return rows
+        .flatMap((row) => named(value, row[0].split('.'), keys, row, home))
+        .map((one) => ({ ...one, isGuess: true }));
     return NO_POD.test(field) ? [] : inPodFields(child, [...keys, Array.isArray(value) ? Number(field) : field], home);
   });
 }
@@ -132,7 +141,7 @@ export function customReferences(manifest: Manifest): Reference[] {
   // Workflow engines have their own variables, which they replace in a name.
   const ofPods = (
     namespace === undefined || isBuiltinGroup(group) ? [] : inPodFields(spec, ['spec'], namespace)
-  ).filter(({ ref, key }) => !/[{(]/.test(`${ref.name ?? ''}${key ?? ''}`));
+  ).filter(({ ref, key }) => !/[{(]/.test(`${ref.name ?? ''}${key ?? ''}`) && ref.name !== ROOT_CA);
   if (!WITH_SELECTORS.has(group)) return [...byName, ...ofPods];
   return [...byName, ...selectors(spec, ['spec'], namespace), ...ofPods.filter(({ key }) => key === undefined)];
 }

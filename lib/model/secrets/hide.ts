@@ -74,7 +74,7 @@ function withoutWordsOfFile(parts: string[]): string[] {
   const files = parts.filter((part) => part.trim().includes('\n') || /^[-\w.]+: .+\n$/.test(part));
   const named = new Set(files.flatMap(suspectsInText));
   return files.length > 0
-    ? parts.filter((part) => named.has(part) || !/^[a-z]{1,10}([-./][a-z]{1,10})*\/?$/.test(part))
+    ? parts.filter((part) => named.has(part) || !/^(\/?[a-z]{1,10}([-./][a-z]{1,10})*\/?|k[38]s)$/.test(part))
     : parts;
 }
 

@@ -27,9 +27,10 @@ export const REPOSITORY_SETTING = /^(name|url|server|namespaces|type|project|ena
 /** From an encrypted dotenv file, kustomize makes a key of each line, also of those that only sops reads. */
 export const SOPS_SETTING = /^sops_(\w+__\w+|lastmodified|version|mac\w*|(un)?encrypted_\w+|shamir_threshold)$/;
 
-/** The Argo CD Vault Plugin replaces each `<key>` in an object with this annotation. */
-export const isFilledFromVault = ({ metadata }: Manifest): boolean =>
-  textAt(metadata.annotations, 'avp.kubernetes.io/path') !== undefined;
+/** The Argo CD Vault Plugin replaces each `<key>` in an object with this annotation, and `<path:…#key>` in any. */
+export const isFilledFromVault = ({ metadata, data }: Manifest): boolean =>
+  textAt(metadata.annotations, 'avp.kubernetes.io/path') !== undefined ||
+  Object.values(data ?? {}).some((value) => /^<path:\S+#/.test(String(value)));
 
 /** The keys of a Secret whose values are neither empty nor encrypted. None for any other object. */
 export function plaintextKeys(manifest: Manifest, substitutes = false): string[] {

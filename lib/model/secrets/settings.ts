@@ -83,6 +83,8 @@ const isAddressOrId = (key: string, text: string): boolean =>
 export function isSetting(manifest: Manifest, key: string): boolean {
   const text =
     textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
+  // Something replaces such a template before the Secret is applied.
+  if (/^\{\{[^]*\}\}\s*$/.test(textAt(manifest, 'data', key) ?? text)) return true;
   if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
   if (/^(-----BEGIN (CERTIFICATE|(PGP )?PUBLIC KEY( BLOCK)?)-----((?!-----)[^])+-----END [A-Z ]+-----\s*)+$/.test(text))
     return true;

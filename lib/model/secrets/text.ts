@@ -36,8 +36,9 @@ const INSTRUCTION =
   /^(?=NOT?_|.*(SECRET|PASSWORD|TOKEN|GENERATE|INSERT|_FROM_))[A-Z]+(_[A-Z]+)+(_?(32|64))?$|^https:[-\w./]+\/YOUR[/_][A-Z/_]*$/;
 /** Code that reads a secret from an object or a variable, such as `login.refreshToken`. */
 const MEMBER = /^([a-z]\w*\.)+\w*(token|password|secret)$|^(api_?)?key$/i;
-/** The address of a server, such as `db.shop.svc` or `db.example.com:5432`. */
-const ADDRESS = /^([-a-z\d]+\.)+svc(\.cluster\.local)?(:\d+)?$|^([-a-z\d]+\.){2,}[a-z]+:\d{2,5}$/;
+/** The address of a server, such as `db.shop.svc`, `db.example.com:5432` or `10.0.0.8`. */
+const ADDRESS =
+  /^([-a-z\d]+\.)+svc(\.cluster\.local)?(:\d+)?$|^([-a-z\d]+\.){2,}[a-z]+:\d{2,5}$|^(\d{1,3}\.){3}\d{1,3}$/;
 /** The name of the HTTP header that carries a token. */
 const HEADER = /^(X(-[A-Z][a-z]+)+|Authorization)$/;
 const EMPTY_PEM = /^-----BEGIN [A-Z ]+-----[\s.]*-----END [A-Z ]+-----$/;

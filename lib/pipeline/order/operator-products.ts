@@ -64,7 +64,10 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
   ['kafka.strimzi.io/KafkaUser', { Secret: ['*'] }],
   [
     'elasticsearch.k8s.elastic.co/Elasticsearch',
-    { Secret: ['*-es-elastic-user', '*-es-http-certs-public'], Service: ['*-es-http'] },
+    {
+      Secret: ['*-es-elastic-user', '*-es-http-certs-public', '*-es-http-certs-internal', '*-es-http-ca-internal'],
+      Service: ['*-es-http'],
+    },
   ],
   ['kibana.k8s.elastic.co/Kibana', { Service: ['*-kb-http'] }],
   ['grafana.integreatly.org/Grafana', { Secret: ['*-admin-credentials'], Service: ['*-service'] }],

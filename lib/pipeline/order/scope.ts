@@ -3,7 +3,7 @@ import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { ClusterBase, PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding } from '../../model/findings/finding';
+import { error, type Finding, withCause } from '../../model/findings/finding';
 import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, describeObject, GATEWAY_API, Ref, refKey } from '../../model/kubernetes/ref';
@@ -69,7 +69,8 @@ export function settleScopes<Cluster extends ClusterBase<ResolvedUnit & { defaul
     }
     if (clusterScoped === false && manifest.metadata.namespace === undefined) {
       const message = `${describeObject(manifest)} has no namespace. An engine would refuse it, or choose one itself.`;
-      findings.push(error('no-namespace', object, message, 'Set "namespace" on its unit, or on the object.'));
+      const finding = error('no-namespace', object, message, 'Set "namespace" on its unit, or on the object.');
+      findings.push(cluster.isOpenWorld ? withCause(finding, object.origin.path) : finding);
     }
     return object;
   };

@@ -131,6 +131,20 @@ export function isRenderable(release: Release, known: Known): boolean {
   return isAtHand && !(render && failureIn(render, installedAs(release)));
 }
 
+/** A template gives invalid YAML, and does not read the values of a dependency that is missing. */
+function isBrokenByItself({ local }: ReleaseSpec, { failure }: FailedChart, { releases }: UnitSpec): boolean {
+  const template = local?.files.get(/YAML parse error on [^/\s]+\/(\S+):/.exec(failure)?.[1] ?? '');
+  const actions =
+    Buffer.from(template ?? '')
+      .toString()
+      .match(/\{\{[^]*?\}\}/g)
+      ?.join() ?? '';
+  const keys = releases.flatMap(({ isDependency, options, chart }) =>
+    isDependency ? (options?.alias ?? chart.name) : [],
+  );
+  return template !== undefined && ![...keys, '.Subcharts'].some((key) => actions.includes(key));
+}
+
 export function resolveRelease(
   given: ReleaseSpec,
   unit: UnitSpec,
@@ -149,8 +163,7 @@ export function resolveRelease(
   findings.push(...checkValues(release, info, exact !== undefined || failed !== undefined));
   const isIncomplete = failed?.lacksDependencies ?? release.local?.lacksDependencies;
   if (failed && !isIncomplete) findings.push(failureFinding(release, failed, release.handling.isRelease));
-  // A missing dependency causes other errors, such as an unknown template.
-  if (failed && isIncomplete && failed.failure.includes('YAML parse error'))
+  if (failed && isIncomplete && isBrokenByItself(release, failed, unit))
     findings.push(lowered(failureFinding(release, failed, false), 'the charts that it depends on were not read'));
   if (render?.despite) findings.push(failureFinding(release, render.despite, release.handling.isRelease));
   const entry = exact ?? (release.isDependency ? undefined : nearestEntry(lock, input, cluster));

@@ -29,7 +29,6 @@ function isPublished({ what, why }: Unchecked): boolean {
     (DASHBOARD.test(what) ||
       isEngineArtifact(what) ||
       ((ONE_FILE.test(what) || CRDS.test(what)) && RELEASE.test(what)) ||
-      (TAGGED_BASE.test(what) && !SHARED.test(what)) ||
       names.some((name) => groupsOfChart({ name, repository: '' })?.length))
   );
 }
@@ -55,16 +54,20 @@ export const hasGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => unrea
 /** Whether any object may be missing from what was read of the unit. */
 export const hasOpenGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => isDamaged || !unread.every(isPublished);
 
-/** Patches change the unit's objects, and add none. */
-const mayAddAnything = (part: Unchecked): boolean => !isPublished(part) && part.why !== UNBUILT_PATCHES;
+/** One project's base at a release brings no other project's kinds or namespaces. It may name its other objects freely. */
+const isLimitedFor = ({ namespace }: Ref, part: Unchecked): boolean =>
+  isPublished(part) || (namespace === undefined && TAGGED_BASE.test(part.what) && !SHARED.test(part.what));
 
-/** Whether the unit may supply any need of another. */
-export const mayHoldAnything = ({ unread, isDamaged }: RepositoryUnit): boolean =>
-  isDamaged || unread.some(mayAddAnything);
+/** Patches change the unit's objects, and add none. */
+const isOpenFor = (ref: Ref, part: Unchecked): boolean => !isLimitedFor(ref, part) && part.why !== UNBUILT_PATCHES;
+
+/** Whether the unit has a gap in which `ref` may be, whatever its name. */
+export const hasGapFor = (ref: Ref, { unread, isDamaged }: RepositoryUnit): boolean =>
+  isDamaged || unread.some((part) => isOpenFor(ref, part));
 
 /** The addresses of the unit's published files that may have `ref`. */
 export const publishedWith = (ref: Ref, { unread }: RepositoryUnit): string[] =>
-  unread.flatMap((part) => (isPublished(part) && mayPublish(part.what, ref) ? part.what : []));
+  unread.flatMap((part) => (isLimitedFor(ref, part) && mayPublish(part.what, ref) ? part.what : []));
 
 /** The addresses of its unread files with a name such as `crd-podmonitors.yaml`. */
 export function namedAfterKind({ group, kind = '', name }: Ref, { unread }: RepositoryUnit): string[] {
@@ -81,7 +84,7 @@ export const crdsOfProject = ({ group }: Ref, { unread }: RepositoryUnit): strin
 
 /** The published files that may have `ref`, and the unread parts that may have anything. */
 export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [
-  ...unit.unread.flatMap((part) => (mayAddAnything(part) ? part.what : [])),
+  ...unit.unread.flatMap((part) => (isOpenFor(ref, part) ? part.what : [])),
   ...publishedWith(ref, unit),
 ];
 

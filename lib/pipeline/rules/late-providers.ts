@@ -265,7 +265,10 @@ class OrderReview {
     } else if (isBasic && !optional && stalled !== undefined) {
       const waitsFor = (by: Provider): boolean => {
         const awaited = by.release?.installation && !orderOf(by).checksHealth ? momentOf(by) : started(by.unit);
-        return this.intended.waitingFor(awaited).has(stalled);
+        // A parent's health checks may name the workloads of its child.
+        const parent = this.cluster.units.find(({ name }) => name === (by.unit as RepositoryUnit).parent);
+        const moments = parent?.order.checksHealth ? [awaited, ready(parent)] : [awaited];
+        return moments.some((moment) => this.intended.waitingFor(moment).has(stalled));
       };
       const isAccepted = unit.order.retries === true || this.isSyncedByHand(unit);
       if (known.length === 0 || found.some(waitsFor) || (isAccepted && stalled !== started(unit))) return;

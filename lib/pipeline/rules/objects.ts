@@ -34,7 +34,8 @@ const isOpenInChart = (text: string): boolean => isMask(text) || isPlaceholder(t
 const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
 
 /** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
-const isForPlugin = (text: string): boolean => /<[-\w]+[:>]|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
+const isForPlugin = (text: string): boolean =>
+  /<[-\w]+[:>]|^\{\{|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
 
 /** A generator leaves labels, annotations or descriptions. A CRD that somebody wrote for a test has only a few of the fields. */
 const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":/.test(JSON.stringify(crd));
@@ -215,7 +216,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       );
       const doubt =
         doubtAbout(problem, object, unit, isOtherVersion) ||
-        (source === 'none' && problem.keys[0] !== 'metadata' && 'its CRD is not known');
+        (source === 'none' && !/^metadata,(?!name$)/.test(problem.keys.join()) && 'its CRD is not known');
       if (
         problem.code === 'unknown-field' &&
         !problem.isSlip &&

@@ -9,10 +9,13 @@ import { at, isKind, listAt, type Manifest, textAt } from '../../model/kubernete
 import { describeObject, describeRef, type Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isUsersOwn } from '../charts/facts';
-import { checkTargets } from './service-targets';
+import { ServiceTargets } from './service-targets';
 
 function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
-  if (!isRoute(manifest)) return ingressBackends(manifest);
+  const redirects = Object.keys(manifest.metadata.annotations ?? {}).some((key) =>
+    /\/(permanent|temporal)-redirect$/.test(key),
+  );
+  if (!isRoute(manifest)) return redirects ? [] : ingressBackends(manifest);
   const references = backendReferences(manifest);
   return backendsOf(manifest).map((service, index) => ({ service, port: at(references[index], 'port') }));
 }
@@ -49,13 +52,14 @@ export function checkPorts(cluster: AnyCluster): Finding[] {
   const objects = objectsOf(cluster);
   const services = objects.filter(({ manifest }) => isKind(manifest, '', 'Service'));
   const byKey = new Map(services.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
+  let targets: ServiceTargets | undefined;
   return [
     ...gather(objects, (object) => missingPorts(object, byKey, cluster)),
     // A chart's Service often lists the ports of parts that are turned off.
     ...gather(services, (service) =>
       service.source && !isUsersOwn(service.source, installedAs(service.source.release))
         ? []
-        : checkTargets(service, objects),
+        : (targets ??= new ServiceTargets(objects)).check(service),
     ),
   ];
 }

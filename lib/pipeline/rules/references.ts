@@ -26,7 +26,7 @@ function referencesOf({ manifest, engineObject }: PlannedObject): readonly Refer
 
 function missingKey(
   object: PlannedObject,
-  { ref, key, keys }: Reference,
+  { ref, key, keys, isGuess }: Reference,
   found: readonly Provider[],
   cluster: AnyCluster,
 ): Finding[] {
@@ -53,11 +53,9 @@ function missingKey(
     ),
     `${refKey(ref)} ${key}`,
   );
-  return [
-    found.some((by) => by.object?.manifest.kind !== ref.kind)
-      ? lowered(finding, 'an operator makes that Secret')
-      : finding,
-  ];
+  if (found.some((by) => by.object?.manifest.kind !== ref.kind))
+    return [lowered(finding, 'an operator makes that Secret')];
+  return [isGuess ? lowered(finding, 'its operator may do without the key') : finding];
 }
 
 /** A StatefulSet makes a claim from each of its templates for each of its pods. */

@@ -1,15 +1,23 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { PlannedObject } from '../../model/cluster/spec';
+import { groupBy } from '../../model/collections';
 import { type Finding, warning } from '../../model/findings/finding';
 import { at, isRecord, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
-import { describeObject } from '../../model/kubernetes/ref';
+import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { containersOf, podNeeds, podSpecOf } from '../order/pod-needs';
 
 // Whether a Service reaches its pods. These are only warnings, because an injected sidecar may have a port or add a label.
 
-const labelsOfPods = (manifest: Manifest): unknown =>
-  at(manifest.kind === 'Pod' ? manifest : at(manifest, 'spec', 'template'), 'metadata', 'labels');
+type Labels = Readonly<Record<string, string>>;
+
+function labelsOfPods(manifest: Manifest): Labels {
+  const labels = at(manifest.kind === 'Pod' ? manifest : at(manifest, 'spec', 'template'), 'metadata', 'labels');
+  return isRecord(labels) ? (labels as Labels) : {};
+}
+
+const selectorOf = ({ spec }: Manifest): Labels =>
+  isRecord(at(spec, 'selector')) ? (at(spec, 'selector') as Labels) : {};
 
 /** A custom workload, such as a Rollout, has its pods in the same place as a Deployment. */
 const podOf = (manifest: Manifest): unknown => podSpecOf(manifest) ?? at(manifest, 'spec', 'template', 'spec');
@@ -28,67 +36,99 @@ function unnamedTargets(service: PlannedObject, pods: readonly unknown[]): Findi
     });
 }
 
-/** A container need not declare its ports. So this takes a Service that misses them all, with a number that no setting has. */
-function missedPorts(service: PlannedObject, pods: readonly unknown[], around: readonly Manifest[]): Finding[] {
-  const targets = listAt(service.manifest.spec, 'ports').map((port) => at(port, 'targetPort') ?? at(port, 'port'));
-  const declared = portsOf(pods).map((port) => at(port, 'containerPort'));
-  const declaresAll = pods.flatMap((pod) => listAt(pod, 'containers')).every((one) => listAt(one, 'ports').length > 0);
-  if (targets.length === 0 || !declaresAll || ![...targets, ...declared].every(Number.isInteger)) return [];
-  // A second Service is often for a port that nobody declares. Port 80 is rather left over from a copy.
-  const isSecond = around.some(
-    (one) =>
-      one !== service.manifest &&
-      one.kind === 'Service' &&
-      isDeepStrictEqual(at(one.spec, 'selector'), at(service.manifest.spec, 'selector')),
-  );
-  if ((isSecond && !targets.includes(80)) || pods.some((pod) => at(pod, 'hostNetwork') === true)) return [];
-  const read = pods.flatMap((pod) => podNeeds(pod, undefined));
-  const settings = around.filter(({ kind, metadata }) =>
-    read.some((ref) => ref.kind === kind && ref.name === metadata.name),
-  );
-  if (new RegExp(`(?<!\\d)(${targets.join('|')})(?!\\d)`).test(JSON.stringify([pods, settings]))) return [];
-  const message = `${describeObject(service.manifest)} targets port ${targets.join(', ')}, but its pods declare only ${[...new Set(declared)].join(', ')}.`;
-  return [
-    warning(
-      'missing-port',
-      service,
-      message,
-      'Correct "targetPort". If the container listens there too, declare that port.',
-    ),
-  ];
-}
+export class ServiceTargets {
+  private readonly manifests: readonly Manifest[];
+  /** By namespace and one label of their pods. */
+  private readonly workloads: ReadonlyMap<string, readonly { manifest: Manifest }[]>;
+  private byRef?: ReadonlyMap<string, Manifest>;
 
-/** Other pods may come from anywhere, so this takes only a Service with the name of a workload. */
-function missedNamesake(service: PlannedObject, around: readonly Manifest[]): Finding[] {
-  const { metadata, spec } = service.manifest;
-  const namesake = around.find(
-    (one) => one.metadata.name === metadata.name && isRecord(labelsOfPods(one)) && podSpecOf(one),
-  );
-  const labels = namesake && labelsOfPods(namesake);
-  // A label that the pods lack may be set at run time, as for the leader of a database.
-  const [key] =
-    Object.entries(at(spec, 'selector') ?? {}).find(
-      ([name, value]) => at(labels, name) !== undefined && at(labels, name) !== value,
-    ) ?? [];
-  if (!namesake || key === undefined) return [];
-  const message = `${describeObject(service.manifest)} selects no pod. The pods of ${describeObject(namesake)} have another value for the label "${key}".`;
-  return [warning('missing-reference', service, message, 'Make the selector and the labels of the pods agree.')];
-}
+  constructor(objects: readonly PlannedObject[]) {
+    this.manifests = objects.map(({ manifest }) => manifest);
+    const labelled = this.manifests.flatMap((manifest) =>
+      Object.entries(labelsOfPods(manifest)).map((label) => ({ manifest, label })),
+    );
+    this.workloads = groupBy(labelled, ({ manifest, label }) => [manifest.metadata.namespace, ...label].join());
+  }
 
-export function checkTargets(service: PlannedObject, objects: readonly PlannedObject[]): Finding[] {
-  const { spec, metadata } = service.manifest;
-  const matchLabels = at(spec, 'selector');
-  if (!isRecord(matchLabels)) return [];
-  const around = objects.flatMap(({ manifest }) =>
-    manifest.metadata.namespace === metadata.namespace ? manifest : [],
-  );
-  const pods = around
-    .filter((manifest) => {
-      const labels = labelsOfPods(manifest);
-      return isRecord(labels) && selects({ matchLabels }, labels as Record<string, string>);
-    })
-    .map(podOf);
-  if (pods.length === 0) return missedNamesake(service, around);
-  if (pods.flatMap(containersOf).length === 0) return [];
-  return [...unnamedTargets(service, pods), ...missedPorts(service, pods, around)];
+  private podsOf(service: Manifest): unknown[] {
+    const matchLabels = selectorOf(service);
+    const [fewest = []] = Object.entries(matchLabels)
+      .map((label) => this.workloads.get([service.metadata.namespace, ...label].join()) ?? [])
+      .sort((a, b) => a.length - b.length);
+    return fewest.flatMap(({ manifest }) =>
+      selects({ matchLabels }, labelsOfPods(manifest)) ? [podOf(manifest)] : [],
+    );
+  }
+
+  /** The pods, and the ConfigMaps and Secrets that they read, as text. */
+  private settingsOf(pods: readonly unknown[], namespace: string | undefined): string {
+    const byRef = (this.byRef ??= new Map(this.manifests.map((one) => [refKey(refOf(one)), one])));
+    const read = pods.flatMap((pod) => podNeeds(pod, namespace)).flatMap((ref) => byRef.get(refKey(ref)) ?? []);
+    const decoded = read
+      .flatMap(({ kind, data }) => (kind === 'Secret' ? Object.values(data ?? {}) : []))
+      .map((value) => Buffer.from(String(value), 'base64').toString());
+    return JSON.stringify([pods, read, decoded]);
+  }
+
+  private hasTwin(service: Manifest): boolean {
+    const selector = JSON.stringify(selectorOf(service));
+    return this.manifests.some(
+      (one) =>
+        one !== service &&
+        one.kind === 'Service' &&
+        one.metadata.namespace === service.metadata.namespace &&
+        JSON.stringify(selectorOf(one)) === selector,
+    );
+  }
+
+  /** A container need not declare its ports. So this takes a Service that misses them all, with a number that no setting has. */
+  private missedPorts(service: PlannedObject, pods: readonly unknown[]): Finding[] {
+    const { manifest } = service;
+    // A targetPort of 0 counts as none.
+    const targets = listAt(manifest.spec, 'ports').map((port) =>
+      [at(port, 'targetPort'), at(port, 'port')].find(Boolean),
+    );
+    const declared = portsOf(pods).map((port) => at(port, 'containerPort'));
+    const isMissed =
+      targets.length > 0 &&
+      [...targets, ...declared].every(Number.isInteger) &&
+      !targets.some((target) => declared.includes(target)) &&
+      pods.flatMap((pod) => listAt(pod, 'containers')).every((one) => listAt(one, 'ports').length > 0);
+    if (!isMissed || at(manifest.spec, 'clusterIP') === 'None' || pods.some((pod) => at(pod, 'hostNetwork'))) return [];
+    // A second Service is often for a port that nobody declares. Port 80 is rather left over from a copy.
+    if (!targets.includes(80) && this.hasTwin(manifest)) return [];
+    if (new RegExp(`(?<!\\d)(${targets.join('|')})(?!\\d)`).test(this.settingsOf(pods, manifest.metadata.namespace)))
+      return [];
+    const message = `${describeObject(manifest)} targets port ${targets.join(', ')}, but its pods declare only ${[...new Set(declared)].join(', ')}.`;
+    const fix = 'Correct "targetPort". If the container listens there too, declare that port.';
+    return [warning('missing-port', service, message, fix)];
+  }
+
+  /** Other pods may come from anywhere, so this takes only a Service with the name of a workload. */
+  private missedNamesake(service: PlannedObject): Finding[] {
+    const { name, namespace } = service.manifest.metadata;
+    const namesake = this.manifests.find(
+      ({ kind, metadata }) =>
+        metadata.name === name && metadata.namespace === namespace && /^(Deployment|StatefulSet|DaemonSet)$/.test(kind),
+    );
+    const labels = namesake ? labelsOfPods(namesake) : {};
+    // A label that the pods lack may be set at run time. Flagger copies a workload, and adds "-primary".
+    const differs = ([key, value]: [string, string]): boolean =>
+      labels[key] !== undefined &&
+      ![labels[key], `${labels[key]}-primary`].includes(value) &&
+      !isPlaceholder(`${labels[key]} ${value}`);
+    const [key] = Object.entries(selectorOf(service.manifest)).find(differs) ?? [];
+    if (!namesake || key === undefined) return [];
+    const message = `${describeObject(service.manifest)} selects no pod. The pods of ${describeObject(namesake)} have another value for the label "${key}".`;
+    return [warning('missing-reference', service, message, 'Make the selector and the labels of the pods agree.')];
+  }
+
+  check(service: PlannedObject): Finding[] {
+    const { manifest } = service;
+    if (Object.keys(selectorOf(manifest)).length === 0 || at(manifest.spec, 'type') === 'ExternalName') return [];
+    const pods = this.podsOf(manifest);
+    if (pods.length === 0) return this.missedNamesake(service);
+    if (pods.flatMap(containersOf).length === 0) return [];
+    return [...unnamedTargets(service, pods), ...this.missedPorts(service, pods)];
+  }
 }

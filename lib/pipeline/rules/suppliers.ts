@@ -9,7 +9,6 @@ import {
 } from '../../model/cluster/stages';
 import type { Subject } from '../../model/findings/finding';
 import { NOT_FETCHED } from '../../model/git/remote-source';
-import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { listAt, textAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
@@ -19,7 +18,7 @@ import { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
 import { makesKindsOf, mayCreateObject } from './controllers';
-import { mayHoldAnything, mayServeOthers, publishedWith } from './gaps';
+import { hasGapFor, mayServeOthers, publishedWith } from './gaps';
 import { fetchesSecrets, unreadCharts } from './unread-charts';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
@@ -92,10 +91,13 @@ export class Suppliers {
       return 'going by its name, a controller creates it';
     if (cluster.isOpenWorld && ref.kind === 'StorageClass' && USUAL_CLASSES.test(ref.name ?? ''))
       return 'it may come with the Kubernetes distribution';
-    if (cluster.isOpenWorld && ref.namespace === 'kube-system' && ref.kind !== 'Secret' && isBuiltinGroup(ref.group))
+    if (cluster.isOpenWorld && ref.namespace === 'kube-system' && !/^Secret$|Repository$/.test(ref.kind ?? ''))
       return 'it may come with Kubernetes, or with a chart in kube-system';
     // A file that tells how to make this very object says more than any guess below.
     if (why !== undefined && basis !== 'mention') return why;
+    const isInstalled = (one: { ref: Ref }): boolean => refKey(one.ref) === refKey(Ref.apiGroup(ref.group));
+    const installer = isRepository(cluster) && ref.name === undefined && cluster.seemsPreinstalled.find(isInstalled);
+    if (installer) return `${installer.file} seems to install it`;
     if (this.isCopied(ref)) return 'a controller may copy it from another namespace';
     if (cluster.isOpenWorld && mayCreateObject(units, ref)) return 'a workload of its namespace may create it';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
@@ -139,7 +141,7 @@ export class Suppliers {
     const withGap = isRepository(cluster)
       ? (units as RepositoryUnit[]).find(
           (unit) =>
-            mayHoldAnything(unit) &&
+            hasGapFor(ref, unit) &&
             !isEmpty(unit) &&
             mayServeOthers(ref, unit) &&
             (ref.namespace === undefined || ref.kind === 'Gateway' || unit.defaultNamespace === ref.namespace),

@@ -43,14 +43,17 @@ function checkBranches({ schema }: SchemaNode, value: unknown, report: Report): 
   if (schema.not && objection(schema.not) === undefined) refuse('has a form that its schema forbids', 'Change it.');
 }
 
-function refuseField(node: SchemaNode, name: string, report: Report): void {
+function refuseField(node: SchemaNode, name: string, siblings: object, report: Report): void {
   if (report.holdsUnknown(name)) return;
   if (FIELDS_SINCE.get(node.rules?.name ?? '')?.[name] !== undefined && (report.minor ?? Infinity) > minorOf()) {
     report.skip('only a later release of Kubernetes has this field', [name]);
     return;
   }
   const known = Object.keys(node.schema.properties ?? {});
-  const guess = nearest(name, known);
+  const guess = nearest(
+    name,
+    known.filter((other) => !Object.hasOwn(siblings, other)),
+  );
   const holder = known.find((other) => Object.hasOwn(node.field(other)?.node.schema.properties ?? {}, name));
   const fix =
     holder !== undefined && (guess === undefined || guess === holder)
@@ -76,7 +79,7 @@ function visitFields(node: SchemaNode, value: Record<string, unknown>, report: R
     if (child === undefined) continue;
     const field = node.field(name);
     if (!field) {
-      if (!node.isOpen) refuseField(node, name, report);
+      if (!node.isOpen) refuseField(node, name, value, report);
     } else if (child !== null || !field.node.dialect.isBuiltin) {
       const { misshapen } = report;
       report.keys.push(name);

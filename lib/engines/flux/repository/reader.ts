@@ -121,6 +121,7 @@ export class FluxReader implements RepositoryReader {
       ...this.namespacesOfEntry.map(Ref.namespace),
       ...this.instances.map(({ kind = 'GitRepository', name = home }) => sourceRefOf({ kind, name }, home)),
       Ref.apiGroup(FLUX_OPERATOR_API),
+      Ref.secret(home, ROOT),
       ...['webhook-receiver', 'notification-controller', 'source-controller'].flatMap((name) =>
         [home, ...this.namespacesOfInstances].map((namespace) => Ref.service(namespace, name)),
       ),

@@ -79,6 +79,12 @@ function retyped(before: unknown, after: unknown, path: readonly string[] = []):
 /** Flux adds labels of its own, and does not fail on one that is no text. */
 function withTextLabels(object: PlannedObject, findings: Finding[]): PlannedObject {
   const { manifest } = object;
+  if (typeof manifest.metadata.labels === 'string') {
+    const message = `${describeObject(manifest)}: its labels are one text. Flux applies the object without them.`;
+    const subject = aboutField(object, ['metadata', 'labels']);
+    findings.push(withCause(warning('invalid-field', subject, message, 'Write each as "key: value".'), 'labels'));
+    return { ...object, manifest: { ...manifest, metadata: { ...manifest.metadata, labels: {} } } };
+  }
   const labels = Object.entries(manifest.metadata.labels ?? {}) as [string, unknown][];
   const [key] = labels.find(([, value]) => typeof value === 'number' || typeof value === 'boolean') ?? [];
   if (key === undefined) return object;
