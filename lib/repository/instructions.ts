@@ -32,6 +32,9 @@ const INSTALLED_ADDRESS =
 
 const RELEASE_NAME = /(?:- name:|\breleaseName:|\bhelm (?:install|upgrade)(?: --install)?) +["']?([a-z][-a-z\d]+)/g;
 
+/** A shell continues a line after a backslash, and PowerShell after a backtick. */
+export const withCommandsOnOneLine = (text: string): string => text.replace(/\\\r?\n| `\r?\n(?= )/g, ' ');
+
 const capturesOf = (text: string, pattern: RegExp): string[] =>
   [...text.matchAll(pattern)].flatMap((match) => match.slice(1).filter(Boolean));
 
@@ -61,10 +64,7 @@ export function tellsOfSecret({ name = '' }: Ref, file: string, text: string): b
 }
 
 const namespaceCommands = (text: string): string =>
-  text
-    .replace(/[\\`]\r?\n(?= )|\\\r?\n/g, ' ')
-    .match(MAKES_NAMESPACE)
-    ?.join('\n') ?? '';
+  withCommandsOnOneLine(text).match(MAKES_NAMESPACE)?.join('\n') ?? '';
 
 export const createsNamespace = (name: string, text: string): boolean =>
   new RegExp(wordPattern(name)).test(namespaceCommands(text));
@@ -122,7 +122,7 @@ export function installedByHand({ group, kind = '', name }: Ref, texts: Texts): 
   const isOfProject = (address: string): boolean =>
     name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
   return texts.find(MAY_INSTALL).find((file) => {
-    const text = (texts.all.get(file) ?? '').replace(/\\\r?\n/g, ' ');
+    const text = withCommandsOnOneLine(texts.all.get(file) ?? '');
     return capturesOf(text, INSTALLED_CHART).some(brings) || capturesOf(text, INSTALLED_ADDRESS).some(isOfProject);
   });
 }

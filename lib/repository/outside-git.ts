@@ -4,6 +4,7 @@ import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
 import { GATEWAY_API, Ref } from '../model/kubernetes/ref';
 import { isGuide, isNeverRun } from '../model/text/unused-paths';
+import { withCommandsOnOneLine } from './instructions';
 
 /** Where repositories keep what installs things before the engine runs. */
 export const INSTALLERS =
@@ -89,7 +90,7 @@ export function seeminglyPreinstalled(
     const isProse = isGuide(file);
     // Most scripts and guides only test or repair what the engine has installed.
     const installing =
-      INSTALLERS.test(file) && !isProse ? text : (text.replaceAll('\\\n', ' ').match(INSTALLS) ?? []).join('\n');
+      INSTALLERS.test(file) && !isProse ? text : (withCommandsOnOneLine(text).match(INSTALLS) ?? []).join('\n');
     const telling = !isProse && !DEPLOYING_WORKFLOW.test(file) && /[${]/.test(installing) ? text : installing;
     const words = new Set(
       /helm|chart|cilium install/i.test(file + telling) && (!SCRIPT.test(file) || RUNS_HELM.test(text))

@@ -18,6 +18,7 @@ import {
   installedByHand,
   mayCreate,
   tellsOfSecret,
+  withCommandsOnOneLine,
   withoutYamlComments,
 } from './instructions';
 import { isKustomizationFile } from './mentions';
@@ -68,7 +69,7 @@ export function applierOf(
     return /.\/.|-/.test(tail) && [file, posix.dirname(file)].some((path) => `/${path}`.endsWith(tail));
   };
   const namesIt = (one: string): boolean => {
-    const text = (texts.all.get(one) ?? '').replace(/\\\r?\n/g, ' ');
+    const text = withCommandsOnOneLine(texts.all.get(one) ?? '');
     // A script may keep its paths in variables. In a guide, most paths are prose.
     const telling = isGuide(one)
       ? text

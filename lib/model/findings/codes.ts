@@ -96,7 +96,10 @@ export const CODES = {
   'missing-kind': { means: "Nothing provides an object's CRD; a warning if unread content might" },
   'missing-namespace': { means: 'Nothing creates a namespace; a warning if unread content might' },
   'missing-package': { means: 'An optional peer, such as cdktf or a provider, is not installed' },
-  'missing-port': { means: 'A route or an Ingress names a port that its Service lacks; a warning for pods' },
+  'missing-port': {
+    means:
+      'A route or an Ingress names a port that its Service lacks; a warning if a Service misses the ports of its pods',
+  },
   'missing-program': { means: 'An outside program is not on `PATH`, or is too old' },
   'missing-version': { means: 'The file of versions lacks an environment or a name that the code asks for' },
   'missing-reference': { means: 'Nothing provides an object that is referred to; a warning if unread content might' },
