@@ -53,7 +53,7 @@ export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }
 
 /** Other guides tell how to test or repair a cluster that runs. */
 const isForSetUp = (file: string, texts: Texts): boolean =>
-  !isGuide(file) ||
+  !(isGuide(file) || file.startsWith('docs/')) ||
   /^(readme|guide)|bootstrap|install|set-?up|started/i.test(file) ||
   /^#+ (\w+ )?bootstrap/im.test(texts.all.get(file) ?? '');
 

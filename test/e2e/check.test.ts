@@ -1467,6 +1467,8 @@ test('each Application that lies beside the templates of its chart is an entry',
 
 test.each([
   ['data:\n  a: b\nc\n', ['warning invalid-values']],
+  ['data: { a: {{ .Values.till.host }} }\n', ['warning invalid-values']],
+  ['data: { a: {{ .Values.db.host }} }\n', []],
   ['data: { a: {{ include "db.name" . }} }\n', []],
   ['data:\n  a: {{ (.Values.db).host }}:{{ (.Values.db).port }}\n', []],
 ])('a chart without its dependency, whose template ends in %j', async (rest, codes) => {
@@ -1513,4 +1515,13 @@ test("a parent's health checks may wait for the release of its child", async () 
   });
   expect(await summaryOf(files({ healthChecks }))).toEqual([]);
   expect(await summaryOf(files({}))).toEqual(['warning unordered c/all.yaml:1']);
+});
+
+test.each([
+  [undefined, [`warning missing-reference ${SYNC}:1`]],
+  ['flux-system', []],
+])("a unit in another namespace, with the root's source in %s", async (namespace, summary) => {
+  const unit = kustomization('a', { sourceRef: { kind: 'GitRepository', name: 'flux-system', namespace } });
+  const files = { [SYNC]: [{ ...unit, metadata: { name: 'a', namespace: 'default' } }] };
+  expect(await summaryOf({ ...files, 'a/all.yaml': [configMap('a', 'default')] })).toEqual(summary);
 });

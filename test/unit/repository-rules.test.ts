@@ -384,3 +384,41 @@ test("Kubernetes puts none of Flux's sources into kube-system", async () => {
   });
   expect((await check(oneApp([reader], chartSource('flux2')))).codes).toEqual(['warning missing-reference']);
 });
+
+describe('an object in Git with a name much like the missing one', () => {
+  const claim = (name: string, spec: object) =>
+    object('v1', 'PersistentVolumeClaim', name, 'default', {
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec },
+    });
+  const storageClass = object('storage.k8s.io/v1', 'StorageClass', 'nfs-medias', undefined, { provisioner: 'nfs' });
+  const volume = object('v1', 'PersistentVolume', 'db-backup', undefined, {
+    spec: { accessModes: ['ReadWriteOnce'], capacity: { storage: '1Gi' }, hostPath: { path: '/a' } },
+  });
+  const films = claim('films', { storageClassName: 'nfs-media-storage' });
+
+  test.each([
+    ['an unused class', [storageClass, films], ['warning missing-reference']],
+    ['a class in use', [storageClass, films, claim('music', { storageClassName: 'nfs-medias' })], []],
+    ['an unused volume', [volume, claim('db', { volumeName: 'db-backup-data' })], ['warning missing-reference']],
+    ['an unrelated volume', [volume, claim('db', { volumeName: 'pvc-4711' })], []],
+  ])('%s, beside an unread chart', async (_, objects, codes) => {
+    expect((await check(oneApp(objects, chartSource('csi-driver')))).codes).toEqual(codes);
+  });
+});
+
+test.each([
+  [9120, ['error missing-port']],
+  [9210, []],
+])('an IngressRoute to port %i', async (port, codes) => {
+  const routes = [{ kind: 'Rule', match: 'Host(`a.example`)', services: [{ name: 'web', port }] }];
+  const objects = [
+    object('traefik.io/v1alpha1', 'IngressRoute', 'web', 'default', { spec: { routes } }),
+    object('v1', 'Service', 'web', 'default', { spec: { ports: [{ port: 9210 }] } }),
+  ];
+  expect((await check(oneApp(objects, chartSource('traefik')))).codes).toEqual(codes);
+});
+
+test('a chart from a Helm repository cannot read a values file above it', async () => {
+  const { said } = await check(oneApp([configMap('a', 'default')], chartSource('till', { valueFiles: ['../a.yaml'] })));
+  expect(said).toContain('A values file lies outside the chart');
+});

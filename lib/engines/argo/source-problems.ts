@@ -32,6 +32,11 @@ export function sourceProblems(application: Manifest): Problem[] {
         'Add what is missing. The top of a repository is ".".',
       ];
     if (chart && !revision) return ['A source with a "chart" needs "targetRevision".', "Add the chart's version."];
+    if (chart && textsAt(source, 'helm', 'valueFiles').some((file) => file.startsWith('../')))
+      return [
+        'A values file lies outside the chart, which does not come from Git.',
+        'Add your repository to "sources" with "ref: values", and write the path as "$values/PATH".',
+      ];
     if (tools.length > 1 && (path || chart))
       return [`A source has both "${tools.join('" and "')}", and Argo CD takes only one.`, 'Take the other out.'];
     if (unknown !== undefined)

@@ -131,18 +131,21 @@ export function isRenderable(release: Release, known: Known): boolean {
   return isAtHand && !(render && failureIn(render, installedAs(release)));
 }
 
-/** A template gives invalid YAML, and does not read the values of a dependency that is missing. */
+/** A template lacks one of the chart's own values, or gives invalid YAML without reading those of a missing dependency. */
 function isBrokenByItself({ local }: ReleaseSpec, { failure }: FailedChart, { releases }: UnitSpec): boolean {
-  const template = local?.files.get(/YAML parse error on [^/\s]+\/(\S+):/.exec(failure)?.[1] ?? '');
-  const actions =
-    Buffer.from(template ?? '')
-      .toString()
-      .match(/\{\{[^]*?\}\}/g)
-      ?.join() ?? '';
   const keys = releases.flatMap(({ isDependency, options, chart }) =>
     isDependency ? (options?.alias ?? chart.name) : [],
   );
-  return template !== undefined && ![...keys, '.Subcharts'].some((key) => actions.includes(key));
+  const [, absent] = /at <\$?\.Values\.(\w+)[.\w]*>: nil pointer/.exec(failure) ?? [];
+  if (absent !== undefined) return keys.length > 0 && ![...keys, 'global'].includes(absent);
+  const template = local?.files.get(/YAML parse error on [^/\s]+\/(\S+):/.exec(failure)?.[1] ?? '');
+  if (template === undefined) return false;
+  const actions =
+    Buffer.from(template)
+      .toString()
+      .match(/\{\{[^]*?\}\}/g)
+      ?.join() ?? '';
+  return ![...keys, '.Subcharts'].some((key) => actions.includes(key));
 }
 
 export function resolveRelease(

@@ -5,13 +5,19 @@ import { gather } from '../../model/collections';
 import { error, type Finding } from '../../model/findings/finding';
 import { backendReferences, backendsOf, isRoute } from '../../model/kubernetes/gateway-api';
 import { ingressBackends } from '../../model/kubernetes/ingress';
-import { at, isKind, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { at, isKind, listAt, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, type Ref, refKey, refOf } from '../../model/kubernetes/ref';
+import { customReferences } from '../../model/kubernetes/references';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isUsersOwn } from '../charts/facts';
 import { ServiceTargets } from './service-targets';
 
 function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
+  if (isKind(manifest, 'traefik.io', 'IngressRoute'))
+    return customReferences(manifest)
+      .filter(({ ref }) => ref.kind === 'Service')
+      .map(({ ref, keys }) => ({ service: ref, port: valueAt(manifest, [...keys.slice(0, -1), 'port']) }))
+      .filter(({ port }) => !isPlaceholder(textAt(port) ?? ''));
   const redirects = Object.keys(manifest.metadata.annotations ?? {}).some((key) =>
     /\/(permanent|temporal)-redirect$/.test(key),
   );

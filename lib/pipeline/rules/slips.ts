@@ -1,6 +1,10 @@
 import { distance } from 'fastest-levenshtein';
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
+import type { AnyCluster } from '../../model/cluster/stages';
+import { memoized } from '../../model/memo';
 import type { Ref } from '../../model/kubernetes/ref';
 import type { Providers } from '../order/providers';
+import { objectProvides } from '../order/provides';
 
 // An object that Git has, and that a reference misses only narrowly. That outweighs any guess at who else may make it.
 
@@ -32,4 +36,39 @@ export function slipIn({ group, kind = '', name, namespace }: Ref, { all }: Prov
       return `There is a ${kind} of that name in the API group ${other.group}.`;
   }
   return undefined;
+}
+
+/** Only these do nothing until something names them. */
+const PASSIVE = /^(Secret|ConfigMap|PersistentVolume(Claim)?|StorageClass)$/;
+
+/** They differ by one word at most. */
+function isAlike(name: string, other: string): boolean {
+  const [words, others] = [name.split(/[-.]/), other.split(/[-.]/)];
+  const shared = words.filter((word) => others.some((one) => one.replace(/s$/, '') === word.replace(/s$/, '')));
+  return shared.length >= 2 && shared.length >= Math.max(words.length, others.length) - 1;
+}
+
+const textsOf = memoized((cluster: AnyCluster) => [
+  ...objectsOf(cluster).map((object) => ({ object, text: JSON.stringify(object.manifest) })),
+  ...releasesOf(cluster).map(({ values }) => ({ object: undefined, text: JSON.stringify(values) })),
+]);
+
+/** The name of an object in Git that is much like the missing one, and that nothing uses. */
+export function unusedTwinOf(
+  { kind = '', name = '', namespace }: Ref,
+  { all }: Providers,
+  cluster: AnyCluster,
+): string | undefined {
+  // A StatefulSet numbers the claims that it makes.
+  if (!PASSIVE.test(kind) || /-\d+$/.test(name)) return undefined;
+  return all.find(
+    ({ ref, object: maker }) =>
+      ref.kind === kind &&
+      ref.namespace === namespace &&
+      isAlike(name, ref.name ?? '') &&
+      maker !== undefined &&
+      // An operator makes its Secrets whether anything uses them or not.
+      objectProvides(maker.manifest).some((own) => own.kind === kind && own.name === ref.name) &&
+      !textsOf(cluster).some(({ object, text }) => object !== maker && text.includes(`"${ref.name ?? ''}"`)),
+  )?.ref.name;
 }

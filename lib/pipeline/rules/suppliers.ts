@@ -74,7 +74,12 @@ export class Suppliers {
   }
 
   /** Why it may be there, if anything speaks for that. If a kustomization leaves it out, no guess counts. */
-  whyPresent(ref: Ref, { why, basis, leftOutFile, unusedFolder }: Trace = {}, asker?: Subject): string | undefined {
+  whyPresent(
+    ref: Ref,
+    { why, basis, leftOutFile, unusedFolder }: Trace = {},
+    asker?: Subject,
+    hasTwin = false,
+  ): string | undefined {
     const { cluster, units } = this;
     // A release cannot make what it takes its values from.
     const isInput = listAt(asker?.manifest?.spec, 'valuesFrom').some((one) => textAt(one, 'name') === ref.name);
@@ -127,8 +132,9 @@ export class Suppliers {
       return 'an operator creates it for an object of a chart';
     const syncer = cluster.isOpenWorld && ref.kind === 'Secret' ? releases.find(fetchesSecrets) : undefined;
     if (syncer) return `the controller of the chart ${syncer.chart.name} may fetch it`;
-    // If Git has this very object for another cluster, no chart makes it.
-    const isUsersOwn = unusedFolder !== undefined && /^(Secret|ConfigMap|PersistentVolumeClaim)$/.test(ref.kind ?? '');
+    // If Git has this very object for another cluster, or under a name much like it, no chart makes it.
+    const isUsersOwn =
+      hasTwin || (unusedFolder !== undefined && /^(Secret|ConfigMap|PersistentVolumeClaim)$/.test(ref.kind ?? ''));
     if (!isUsersOwn && unreadCharts(releases, ref).length > 0) return 'it may come from a chart that was not read';
     if (bringer) return `an operator may install it for a ${bringer.manifest.kind}`;
     const [address] = isRepository(cluster)

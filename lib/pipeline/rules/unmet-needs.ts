@@ -12,7 +12,7 @@ import { Providers } from '../order/providers';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
 import { hasOpenGaps } from './gaps';
 import { issuesLogin, likelyMaker } from './likely-makers';
-import { slipIn } from './slips';
+import { slipIn, unusedTwinOf } from './slips';
 import { Suppliers } from './suppliers';
 import { withoutItsCrds } from './unread-charts';
 
@@ -59,6 +59,8 @@ interface Clues {
   readonly byOperator?: string;
   /** A sentence about an object that the reference misses only narrowly. */
   readonly slip?: string;
+  /** The name of an unused object that is much like it. */
+  readonly twin?: string;
 }
 
 class UnmetNeeds {
@@ -91,7 +93,8 @@ class UnmetNeeds {
       byOperator !== undefined && ref.name?.startsWith(`${maker?.metadata.name ?? ''}-`) === true;
     const mayBeSlip =
       cluster.isOpenWorld && !isNamedAfterMaker && (trace?.why === undefined || trace.basis === 'mention');
-    return { trace, maker, byOperator, slip: mayBeSlip ? slipIn(ref, providers) : undefined };
+    if (!mayBeSlip) return { trace, maker, byOperator };
+    return { trace, maker, byOperator, slip: slipIn(ref, providers), twin: unusedTwinOf(ref, providers, cluster) };
   }
 
   /** Whoever makes the namespace may also fill it. */
@@ -103,11 +106,11 @@ class UnmetNeeds {
   }
 
   /** Why the need may be no mistake. */
-  excuseFor(need: Need, { trace, byOperator, slip }: Clues): string | undefined {
+  excuseFor(need: Need, { trace, byOperator, slip, twin }: Clues): string | undefined {
     const [{ cluster, providers, suppliers }, { ref }] = [this, need];
     if (nearGroup(ref, providers) !== undefined || (slip !== undefined && !suppliers.isOfNeighbour(ref)))
       return undefined;
-    const supplier = suppliers.whyPresent(ref, trace, need.subject) ?? byOperator;
+    const supplier = suppliers.whyPresent(ref, trace, need.subject, twin !== undefined) ?? byOperator;
     if (supplier !== undefined) return supplier;
     if (trace?.leftOutFile === undefined && this.isInForeignNamespace(ref)) return 'its namespace is not in Git either';
     if (isEncryptedBeside(need, cluster)) return 'it may be in a file whose names are encrypted too';
@@ -132,12 +135,13 @@ class UnmetNeeds {
     return ref.kind === 'Service' ? linked(finding, 'services of', ref.namespace) : finding;
   }
 
-  warningOf(need: Need, { trace, maker, slip }: Clues): Finding {
+  warningOf(need: Need, { trace, maker, slip, twin }: Clues): Finding {
     const [{ cluster, providers }, { ref, by }] = [this, need];
     const turnedOff = withoutItsCrds(releasesOf(cluster), ref)?.chart.name;
     const hint =
       trace?.hint ??
       slip ??
+      (twin && `Did you mean "${twin}", which nothing uses?`) ??
       (turnedOff && `The chart ${turnedOff} is set to leave its CRDs out.`) ??
       (cluster.isOpenWorld ? inOtherNamespace(ref, providers) : undefined);
     const guess = hint ?? (maker && `Going by its name, the operator of ${describeObject(maker)} may create it.`);
@@ -204,9 +208,11 @@ export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked
   if (!cluster.isOpenWorld) return unmetNeeds(cluster).flatMap(({ finding }) => finding ?? []);
   const providers = new Providers(cluster);
   const needs = cluster.units.flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unitNeeds(unit)));
-  // What the values of an unread chart name is a guess, which a near miss confirms.
+  // What the values of an unread chart name is a guess, and a volume may be made by hand. A near miss tells.
+  const isNearMiss = (ref: Ref): boolean =>
+    !providers.has(ref) && (slipIn(ref, providers) ?? unusedTwinOf(ref, providers, cluster)) !== undefined;
   const isRequired = ({ optional, release, ref }: Need): boolean =>
-    !optional || (release !== undefined && !providers.has(ref) && slipIn(ref, providers) !== undefined);
+    !optional || ((release !== undefined || ref.kind === 'PersistentVolume') && isNearMiss(ref));
   return warnOfUnmet(
     needs.filter(
       (need) =>

@@ -3,9 +3,10 @@ import { Content } from '../../../io/source/content';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
 import { type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
+import { type Finding, warning, withCause } from '../../../model/findings/finding';
 import { isBuiltinGroup } from '../../../model/kubernetes/builtin-kinds';
 import { at, groupOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
-import { Ref } from '../../../model/kubernetes/ref';
+import { describeObject, describeRef, Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { isPlaceholderText } from '../../../model/secrets/text';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
@@ -44,6 +45,7 @@ export class FluxReader implements RepositoryReader {
   /** Where Flux runs, if that is not flux-system. */
   private namespacesOfEntry: string[] = [];
   private namespacesOfInstances: string[] = [];
+  private home = ROOT;
   private readonly instances: readonly Record<string, unknown>[];
 
   constructor(context: ReaderContext) {
@@ -156,7 +158,8 @@ export class FluxReader implements RepositoryReader {
     const [bootstrapped, another] = syncs.filter(({ copiedFile }) => copiedFile?.endsWith('gotk-sync.yaml'));
     const self = own ?? (!another && bootstrapped?.manifest.metadata.name === ROOT ? bootstrapped : undefined);
     if (self) this.context.trees.markAsOwn(sourceOf(self.manifest).ref, this.topFor(self.manifest));
-    return { self, home: self?.manifest.metadata.namespace ?? ROOT };
+    this.home = self?.manifest.metadata.namespace ?? ROOT;
+    return { self, home: this.home };
   }
 
   gitUsesOf(sync: Manifest): GitUse[] {
@@ -203,12 +206,25 @@ export class FluxReader implements RepositoryReader {
     };
   }
 
+  /** The root's source need not be in Git, but it exists only where Flux runs. */
+  private misplacedSource(sync: Manifest, { origin }: Content): Finding[] {
+    const { ref } = sourceOf(sync);
+    const homes = [this.home, ...this.namespacesOfEntry, ...this.namespacesOfInstances];
+    const { namespace = this.home } = ref;
+    if (ref.name !== ROOT || homes.includes(namespace) || /flux|\$/.test(namespace) || this.context.sources.find(ref))
+      return [];
+    const message = `${describeObject(sync)} needs ${describeRef(ref)}, but the source of that name is in "${this.home}".`;
+    const fix = `Set "namespace: ${this.home}" in its "sourceRef".`;
+    return [withCause(warning('missing-reference', { origin }, message, fix), 'source of the root')];
+  }
+
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
     if (isResourceSet(sync)) return this.followSet(sync, content);
     const [{ spec, metadata }, kubeconfig, { trees, nameOf }] = [sync, kubeconfigOf(sync), this.context];
     const [{ prunes, cascades }, { ref, path }] = [kustomizationSync(spec), sourceOf(sync)];
     const tree = isPlaceholder(path) ? undefined : trees.treeOf(ref, path);
     const substitutes = await buildFlux(sync, tree, content, this.context);
+    content.findings.push(...this.misplacedSource(sync, content));
     const unitOf = (entry: unknown): string =>
       nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? '');
     const [waitsForHealth, checks] = [at(spec, 'wait') === true, listAt(spec, 'healthChecks')];
