@@ -65,7 +65,7 @@ export class ServiceTargets {
     const byRef = (this.byRef ??= new Map(this.manifests.map((one) => [refKey(refOf(one)), one])));
     const read = pods.flatMap((pod) => podNeeds(pod, namespace)).flatMap((ref) => byRef.get(refKey(ref)) ?? []);
     const decoded = read
-      .flatMap(({ kind, data }) => (kind === 'Secret' ? Object.values(data ?? {}) : []))
+      .flatMap(({ kind, data }) => (kind === 'Secret' ? Object.values<unknown>(isRecord(data) ? data : {}) : []))
       .map((value) => Buffer.from(String(value), 'base64').toString());
     return JSON.stringify([pods, read, decoded]);
   }
