@@ -18,6 +18,9 @@ const MAKES_NAMESPACE =
 const OPTION_FOR_NAMESPACE =
   /\bkubernetes_namespace|\bcreate_?namespace\b(?!\W+false)|\bkind["']? *= *"Namespace"|\bkind: *Namespace\b/i;
 
+/** Of the releases in such a Helmfile, a script applies only the CRDs. */
+export const ONLY_CRDS = /crds\.ya?ml/;
+
 const K3S = /\bk3[sd]\b/i;
 
 const WITHOUT_TRAEFIK = /(?<!\b(no|not|never|without)\W{1,12})\b(disable|no-deploy)\b[-\s\w=:,"'[]{0,80}\btraefik\b/i;

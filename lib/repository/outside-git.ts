@@ -4,7 +4,7 @@ import { objectsOf, releasesOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
 import { GATEWAY_API, Ref } from '../model/kubernetes/ref';
 import { isGuide, isNeverRun } from '../model/text/unused-paths';
-import { withCommandsOnOneLine } from './instructions';
+import { ONLY_CRDS, withCommandsOnOneLine } from './instructions';
 
 /** Where repositories keep what installs things before the engine runs. */
 export const INSTALLERS =
@@ -106,7 +106,7 @@ export function seeminglyPreinstalled(
       .flatMap(({ provides, chart }) => provides.map(({ ref }) => ({ ref, file, chart: chart.name })));
     // A chart that only the installer has, such as one with nothing but CRDs.
     const groups = [...words].flatMap(
-      (name) => (name.endsWith('-crds') && groupsOfChart({ name, repository: '' })) || [],
+      (name) => ((name.endsWith('-crds') || ONLY_CRDS.test(file)) && groupsOfChart({ name, repository: '' })) || [],
     );
     const fromAddresses =
       (isProse && !INSTALLERS.test(file)) || !/\bkubectl\b.*\b(apply|create)\b|\bextraManifests:/.test(text)

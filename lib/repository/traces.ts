@@ -17,6 +17,7 @@ import {
   hasReleaseFor,
   installedByHand,
   mayCreate,
+  ONLY_CRDS,
   tellsOfSecret,
   withCommandsOnOneLine,
   withoutYamlComments,
@@ -26,9 +27,6 @@ import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
 
 // What the rest of a repository says about an object that a cluster needs and lacks.
-
-/** Of the releases in such a Helmfile, a script applies only the CRDs. */
-const ONLY_CRDS = /crds\.ya?ml/;
 
 function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts): Manifest | undefined {
   const objects = texts

@@ -53,6 +53,13 @@ test('a Secret may be in a file beside its reader whose names are encrypted', as
   expect(unchecked.join()).not.toContain('ENC[');
 });
 
+test('such a file may also lie in a folder for Secrets', async () => {
+  const sealed = 'ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]';
+  const apps = [application('shop', 0, [folder('shop', { directory: { recurse: true } })])];
+  const files = { ...oneApp([reader]), 'apps/all.yaml': apps };
+  expect(await codesOf({ ...files, 'shop/secrets/a.yaml': [object(sealed, sealed, sealed, sealed)] })).toEqual([]);
+});
+
 test("an old API version counts as served if the repository's own CRD serves it", async () => {
   const group = 'source.toolkit.fluxcd.io';
   const old = oneApp([object(`${group}/v1beta1`, 'HelmRepository', 'a', 'default')], chartSource('flux2'));
@@ -672,4 +679,32 @@ test('a playbook that applies the manifest of a project supplies its kinds', asy
 test.each(['<path:vault/shop#login>', '{{hub fromSecret "a" "b" "c" hub}}'])('%s is no plaintext', async (login) => {
   const secret = object('v1', 'Secret', 'login', 'default', { data: { login } });
   expect(await codesOf(oneApp([secret]))).not.toContain('warning plaintext-secret');
+});
+
+test('a Helmfile for CRDs may take them from another chart than the cluster does', async () => {
+  const monitor = object('monitoring.coreos.com/v1', 'Probe', 'web', 'default');
+  const files = { 'apps/all.yaml': [application('crds', 0, [chartSource('prometheus-operator-crds')]), monitor] };
+  const helmfile = 'releases:\n  - { name: stack, chart: community/kube-prometheus-stack }';
+  expect(await codesOf(files)).toEqual(['error crd-order']);
+  expect(await codesOf({ ...files, 'bootstrap/helmfile.d/00-crds.yaml': helmfile })).toEqual([]);
+});
+
+test.each([
+  ['oci://ghcr.io/fluxcd/flux-manifests', [{ ...reader, metadata: { name: 'reader', namespace: 'flux-system' } }]],
+  ['https://github.com/kubernetes-sigs/gateway-api', [configMap('a', 'sales')]],
+])("the unread source %s has none of the user's objects", async (repoURL, objects) => {
+  const apps = [application('shop', 0, [folder('shop')]), application('base', 0, [folder('config', { repoURL })])];
+  const files = { 'apps/all.yaml': apps, 'shop/all.yaml': [object('v1', 'Namespace', 'flux-system'), ...objects] };
+  expect(await codesOf(files)).toEqual([expect.stringMatching(/^warning missing-(reference|namespace)$/)]);
+});
+
+test('an empty "chart" beside an OCI address leaves the name to the address', async () => {
+  const source = {
+    repoURL: 'oci://registry.example/charts/till',
+    chart: '',
+    path: '.',
+    targetRevision: '1.0.0',
+    helm: { releaseName: 'a' },
+  };
+  expect((await check(oneApp([configMap('a', 'default')], source))).unchecked).toContain('chart till 1.0.0');
 });

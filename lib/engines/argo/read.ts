@@ -51,10 +51,12 @@ export const NO_CHART: ChartPlan = { repository: '', name: '', version: '' };
 
 /** Undefined for a folder of a Git repository. */
 export function chartOfSource(source: unknown): ChartPlan | undefined {
-  const [url = '', name, version = ''] = ['repoURL', 'chart', 'targetRevision'].map((field) => textAt(source, field));
+  const [url = '', name = '', version = ''] = ['repoURL', 'chart', 'targetRevision'].map((field) =>
+    textAt(source, field),
+  );
   const address = (url.includes('://') ? url : `oci://${url}`).replace(/\/+$/, '');
   // An address with its scheme is that of the chart itself, even beside "chart".
-  if (name !== undefined && !(url.startsWith('oci://') && posix.basename(address) === name))
+  if (name !== '' && !(url.startsWith('oci://') && posix.basename(address) === name))
     return { repository: address, name, version };
   const repository = address.slice(0, address.lastIndexOf('/'));
   return url.startsWith('oci://') ? { repository, name: posix.basename(address), version } : undefined;

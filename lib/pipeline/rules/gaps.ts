@@ -9,7 +9,7 @@ import type { Ref } from '../../model/kubernetes/ref';
 
 const DASHBOARD = /\.json$|\/dashboards\/.*\/download$/;
 const ONE_FILE = /^https?:\/\/\S+\.ya?ml$/;
-const CRDS = /[-_./]crds?\b|\/gateway-api\//i;
+const CRDS = /[-_./]crds?\b|\/gateway-api(\/|$)/i;
 const RELEASE = /[ /=-]v?\d+\.\d+|\/(stable|latest)\//;
 const TAGGED_BASE = /^(https:\/\/)?github\.com\/\S+\?ref=v?\d+\.\d+\.\d+$/;
 /** A source with such a word may be meant for a whole cluster. */
@@ -29,13 +29,13 @@ function isPublished({ what, why }: Unchecked): boolean {
     (DASHBOARD.test(what) ||
       isEngineArtifact(what) ||
       ((ONE_FILE.test(what) || CRDS.test(what)) && RELEASE.test(what)) ||
-      names.some((name) => groupsOfChart({ name, repository: '' })?.length))
+      names.some((name) => name === 'gateway-api' || groupsOfChart({ name, repository: '' })?.length))
   );
 }
 
 /** A project names its objects after itself, and a well-known API group comes from its own project. */
 function mayPublish(address: string, { group, kind = '', name, namespace = '' }: Ref): boolean {
-  if (DASHBOARD.test(address)) return false;
+  if (DASHBOARD.test(address) || (isEngineArtifact(address) && /^(Secret|ConfigMap)$/.test(kind))) return false;
   const text = address.toLowerCase().replace(/\b(github\w*\.com|https?)\b/g, '');
   const isInAddress = (word: string): boolean => word.length > 2 && text.replaceAll('-', '').includes(word);
   if (name !== undefined)

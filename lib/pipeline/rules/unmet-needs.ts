@@ -32,7 +32,7 @@ const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?
 function isEncryptedBeside({ ref, subject }: Need, cluster: AnyCluster): boolean {
   const isBeside = ({ manifest, origin }: PlannedObject): boolean =>
     isWhollyEncrypted(manifest) &&
-    (folderOfOrigin(origin) === folderOfOrigin(subject.origin) ||
+    ([folderOfOrigin(subject.origin), `${folderOfOrigin(subject.origin)}secrets/`].includes(folderOfOrigin(origin)) ||
       origin.file?.includes(`/${ref.name ?? ''}.`) === true);
   return ref.kind === 'Secret' && objectsOf(cluster).some(isBeside);
 }
