@@ -50,10 +50,7 @@ function refuseField(node: SchemaNode, name: string, siblings: object, report: R
     return;
   }
   const known = Object.keys(node.schema.properties ?? {});
-  const guess = nearest(
-    name,
-    known.filter((other) => !Object.hasOwn(siblings, other)),
-  );
+  const guess = nearest(name, known);
   const holder = known.find((other) => Object.hasOwn(node.field(other)?.node.schema.properties ?? {}, name));
   const fix =
     holder !== undefined && (guess === undefined || guess === holder)
@@ -61,7 +58,10 @@ function refuseField(node: SchemaNode, name: string, siblings: object, report: R
       : guess
         ? `Did you mean ${guess}?`
         : `Remove it, or move it. The fields here are ${listText(known)}.`;
-  report.add('unknown-field', [name], 'is not a known field', fix, { isSlip: guess !== undefined && name.length > 3 });
+  // Such as podSecurityContext beside securityContext, which is another word and no typing error.
+  const isStray = guess !== undefined && Object.hasOwn(siblings, guess) && Math.abs(name.length - guess.length) > 2;
+  const isSlip = guess !== undefined && name.length > 3 && !isStray;
+  report.add('unknown-field', [name], 'is not a known field', fix, { isSlip });
 }
 
 function refuseLaterFields(node: SchemaNode, value: Record<string, unknown>, report: Report, minor: number): void {
