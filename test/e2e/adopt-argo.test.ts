@@ -34,9 +34,12 @@ const blog = (image: string) => ({
 async function settled() {
   await argo.refresh();
   await eventually('every Application', async () => {
-    const states = (await argo.applications()).map(({ metadata, status, operation }) =>
-      [metadata.name, status?.sync.status, operation ?? metadata.annotations?.['argocd.argoproj.io/refresh']].join(' '),
-    );
+    const states = (await argo.applications()).map(({ metadata, status, operation }) => {
+      const running = operation && `is syncing ${JSON.stringify([operation, status?.operationState?.message])}`;
+      return [metadata.name, status?.sync.status, running ?? metadata.annotations?.['argocd.argoproj.io/refresh']].join(
+        ' ',
+      );
+    });
     expect(states).toEqual(['blog', 'root', 'shop', 'team', 'web'].map((name) => `${name} Synced `));
     return true;
   });
@@ -169,6 +172,9 @@ step('killed at each step and run again, it keeps every UID and pod template', a
   expect(await repositories()).toEqual({ root: 'fleet', shop: 'fleet', team: 'fleet', blog: 'fleet', web: undefined });
   expect(JSON.stringify((await argo.applications()).map(({ spec }) => spec))).not.toMatch(/keelson|Respect/);
   expect(await fingerprint()).toEqual(before);
+  // A parent that owned the status of a child could never apply that child again.
+  const entries = (await argo.applications()).flatMap(({ metadata }) => metadata.managedFields);
+  expect(entries.filter(({ operation, fieldsV1 }) => operation === 'Apply' && fieldsV1['f:status'])).toEqual([]);
   await site.succeed('status', 'oak', '--wait', '--timeout', '1m');
 });
 

@@ -23,6 +23,7 @@ import {
   type Step,
   withSpec,
 } from '../../handover';
+import { SERVER_SIDE } from '../applying';
 import { ARGO_API } from '../read';
 import { faultOf, fingerprint } from '../status';
 
@@ -144,6 +145,34 @@ function release({ members }: Course): Step | undefined {
   return parents.length > 0 ? { says: 'handing all back to their parents', write: parents.map(heeding) } : undefined;
 }
 
+/**
+ * While a parent respects ignored differences, its server-side apply copies the status of a child and comes to own it.
+ * Its next apply would take that status out, which the API server refuses.
+ */
+function disownStatus({ members }: Course): Step | undefined {
+  const ownsStatus = (entry: unknown): boolean =>
+    at(entry, 'operation') === 'Apply' &&
+    at(entry, 'subresource') === undefined &&
+    at(entry, 'fieldsV1', 'f:status') !== undefined;
+  const isReleased = (member: Member | undefined): boolean =>
+    member?.live !== undefined && !optionsOf(member.live).includes(RESPECT);
+  const live = members.filter(isLive);
+  const busy = live.filter(isReleased).find((member) => {
+    const options = textsAt(member.live, 'operation', 'sync', 'syncOptions');
+    return options.includes(RESPECT) && options.includes(SERVER_SIDE);
+  });
+  if (busy) return { says: `waiting for ${describeObject(busy.live)} to end its sync` };
+  const write = live.flatMap((member) => {
+    const entries = listAt(member.live.metadata, 'managedFields');
+    if (!isReleased(member.parent ?? member) || !entries.some(ownsStatus)) return [];
+    const managedFields = entries.map((entry) =>
+      ownsStatus(entry) ? omit(entry as Manifest, 'fieldsV1.f:status') : entry,
+    );
+    return mergeValues(member.live, { metadata: { managedFields } }) as Manifest;
+  });
+  return write.length > 0 ? { says: 'removing the status from the fields that parents own', write } : undefined;
+}
+
 export function nextStep(course: Course): Step | undefined {
   const { members, isWhole, isUndo } = course;
   const moving = directOf(course).filter((member) => !hasMoved(member));
@@ -155,7 +184,7 @@ export function nextStep(course: Course): Step | undefined {
   const behind = members.find((member) => member.isChosen && !hasMoved(member));
   return (
     (isUndo ? undefined : tops.map(untilCompared).find(Boolean)) ??
-    (isWhole ? release(course) : undefined) ??
+    (isWhole ? (release(course) ?? disownStatus(course)) : undefined) ??
     (behind && { says: `waiting for its parent to move ${describeObject(behind.wanted)}` })
   );
 }
