@@ -29,8 +29,6 @@ export default tseslint.config(
       ],
       // The constructs library hands every Construct out as its interface, IConstruct.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
-      // The project has no enums, and this rule takes a fifth of the time.
-      '@typescript-eslint/no-unsafe-enum-assignment': 'off',
       eqeqeq: ['error', 'always', { null: 'ignore' }],
     },
   },
