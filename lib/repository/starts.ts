@@ -63,11 +63,12 @@ export function declaredStarts({ texts, repository }: OpenRepository): string[] 
     )
     .filter((folder) => !started.some((start) => isWithin(start, folder)));
   const starts = [...new Set([...written, ...started, ...renamed])];
+  if (starts.length > 0) return starts;
   // The only cluster of a repository counts, even if it is called "example".
   const bootstrapped = [...texts.all.keys()].flatMap((file) =>
     /^clusters\/[^/]+\/flux-system\/gotk-sync\.yaml$/.test(file) ? posix.dirname(posix.dirname(file)) : [],
   );
-  return starts.length === 0 && bootstrapped.length === 1 ? bootstrapped : starts;
+  return bootstrapped.length === 1 ? bootstrapped : [];
 }
 
 /** A cluster's folder was copied, and its root still names the other one. */

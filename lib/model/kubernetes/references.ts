@@ -14,6 +14,10 @@ export interface Reference {
   readonly keys: readonly (string | number)[];
 }
 
+/** Kubernetes creates these in every namespace, or once per cluster. */
+export const isAlwaysThere = ({ kind = '', name = '' }: Pick<Ref, 'kind' | 'name'>): boolean =>
+  /^(ServiceAccount\/default|ConfigMap\/kube-root-ca\.crt|PriorityClass\/system-.*)$/.test(`${kind}/${name}`);
+
 /** In these groups, a map with just a name and a key selects from a Secret or a ConfigMap. */
 const WITH_SELECTORS = new Set([
   ...[
@@ -75,8 +79,6 @@ const OF_PODS: readonly Row[] = [
   ['volumes.*.configMap.name', '', 'ConfigMap'],
   ['volumes.*.persistentVolumeClaim.claimName', '', 'PersistentVolumeClaim'],
 ];
-/** Kubernetes puts this ConfigMap into every namespace. */
-const ROOT_CA = 'kube-root-ca.crt';
 /** What is in these may be meant for another namespace, or only be a pattern. */
 const NO_POD = /^(values(Object)?|helm|rules|match|patch(es)?)$/;
 
@@ -141,7 +143,7 @@ export function customReferences(manifest: Manifest): Reference[] {
   // Workflow engines have their own variables, which they replace in a name.
   const ofPods = (
     namespace === undefined || isBuiltinGroup(group) ? [] : inPodFields(spec, ['spec'], namespace)
-  ).filter(({ ref, key }) => !/[{(]/.test(`${ref.name ?? ''}${key ?? ''}`) && ref.name !== ROOT_CA);
+  ).filter(({ ref, key }) => !/[{(]/.test(`${ref.name ?? ''}${key ?? ''}`) && !isAlwaysThere(ref));
   if (!WITH_SELECTORS.has(group)) return [...byName, ...ofPods];
   return [...byName, ...selectors(spec, ['spec'], namespace), ...ofPods.filter(({ key }) => key === undefined)];
 }

@@ -1,5 +1,6 @@
 import { at, groupKindOf, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
+import { isAlwaysThere } from '../../model/kubernetes/references';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
 const POD_SPEC_PATHS = new Map([
@@ -12,9 +13,6 @@ const POD_SPEC_PATHS = new Map([
   ['batch/Job', TEMPLATE],
   ['batch/CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
 ]);
-
-// Kubernetes creates these in every namespace, or once per cluster.
-const ALWAYS_THERE = /^(ServiceAccount\/default|ConfigMap\/kube-root-ca\.crt|PriorityClass\/system-.*)$/;
 
 export const podSpecPathOf = (manifest: Manifest): string[] | undefined => POD_SPEC_PATHS.get(groupKindOf(manifest));
 
@@ -48,7 +46,7 @@ export function podNeeds(pod: unknown, namespace: string | undefined): Ref[] {
   const needs: Ref[] = [];
   const add = (kind: string, reference: unknown, nameField = 'name', group = ''): void => {
     const name = textAt(reference, nameField);
-    if (!name || at(reference, 'optional') === true || ALWAYS_THERE.test(`${kind}/${name}`)) return;
+    if (!name || at(reference, 'optional') === true || isAlwaysThere({ kind, name })) return;
     needs.push(Ref.object(group, kind, group ? undefined : namespace, name));
   };
 

@@ -261,14 +261,15 @@ class OrderReview {
       if (why !== undefined) return this.leaveUnchecked(ref, why);
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
       // No retry ends the other half of a deadlock.
-      if (isDeadlock) this.races = this.races.filter((race) => race !== this.otherHalfOf(stalled, first));
+      const half = isDeadlock ? this.otherHalfOf(stalled, first) : undefined;
+      if (half) this.races = this.races.filter((race) => race !== half);
     } else if (isBasic && !optional && stalled !== undefined) {
       const waitsFor = (by: Provider): boolean => {
         const awaited = by.release?.installation && !orderOf(by).checksHealth ? momentOf(by) : started(by.unit);
+        if (this.intended.waitingFor(awaited).has(stalled)) return true;
         // A parent's health checks may name the workloads of its child.
         const parent = this.cluster.units.find(({ name }) => name === (by.unit as RepositoryUnit).parent);
-        const moments = parent?.order.checksHealth ? [awaited, ready(parent)] : [awaited];
-        return moments.some((moment) => this.intended.waitingFor(moment).has(stalled));
+        return parent?.order.checksHealth === true && this.intended.waitingFor(ready(parent)).has(stalled);
       };
       const isAccepted = unit.order.retries === true || this.isSyncedByHand(unit);
       if (known.length === 0 || found.some(waitsFor) || (isAccepted && stalled !== started(unit))) return;

@@ -1,6 +1,7 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import { groupBy } from '../../model/collections';
 import { type Finding, warning } from '../../model/findings/finding';
+import { entriesOf } from '../../model/kubernetes/lookup';
 import { at, isRecord, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
@@ -64,9 +65,7 @@ export class ServiceTargets {
   private settingsOf(pods: readonly unknown[], namespace: string | undefined): string {
     const byRef = (this.byRef ??= new Map(this.manifests.map((one) => [refKey(refOf(one)), one])));
     const read = pods.flatMap((pod) => podNeeds(pod, namespace)).flatMap((ref) => byRef.get(refKey(ref)) ?? []);
-    const decoded = read
-      .flatMap(({ kind, data }) => (kind === 'Secret' ? Object.values<unknown>(isRecord(data) ? data : {}) : []))
-      .map((value) => Buffer.from(String(value), 'base64').toString());
+    const decoded = read.flatMap((one) => (one.kind === 'Secret' ? [...entriesOf(one).values()] : []));
     return JSON.stringify([pods, read, decoded]);
   }
 

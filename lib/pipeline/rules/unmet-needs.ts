@@ -210,13 +210,13 @@ export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked
   const needs = cluster.units.flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unitNeeds(unit)));
   // What the values of an unread chart name is a guess, and a volume may be made by hand. A near miss tells.
   const isNearMiss = (ref: Ref): boolean =>
-    !providers.has(ref) && (slipIn(ref, providers) ?? unusedTwinOf(ref, providers, cluster)) !== undefined;
+    (slipIn(ref, providers) ?? unusedTwinOf(ref, providers, cluster)) !== undefined;
   const isRequired = ({ optional, release, ref }: Need): boolean =>
     !optional || ((release !== undefined || ref.kind === 'PersistentVolume') && isNearMiss(ref));
   return warnOfUnmet(
     needs.filter(
       (need) =>
-        isRequired(need) && !providers.has(need.ref) && !isWhollyEncrypted(need.subject.manifest) && !isUnmounted(need),
+        !providers.has(need.ref) && isRequired(need) && !isWhollyEncrypted(need.subject.manifest) && !isUnmounted(need),
     ),
     cluster,
     providers,
