@@ -32,6 +32,8 @@ export interface Step {
   readonly says: string;
   readonly write?: readonly Manifest[];
   readonly remove?: readonly Manifest[];
+  /** An undo has nothing to take back, so the writes need no record. */
+  readonly movesNothing?: boolean;
   /** It cannot go on. This is the advice. */
   readonly failure?: string;
 }

@@ -159,7 +159,8 @@ async function adoptFrom(
   const done = chosen
     ? `${[...chosen].join(', ')} of ${name} ${chosen.size > 1 ? 'follow' : 'follows'} the new tree.`
     : `${name} follows the new tree.`;
-  if (!run.handover.next(course)) {
+  const first = run.handover.next(course);
+  if (!first) {
     user.say(done);
     return;
   }
@@ -176,6 +177,7 @@ async function adoptFrom(
   const moves = course.members
     .filter((member) => member.isChosen && isMoving(member, run))
     .map((member) => describeMove(member, run));
+  if (moves.length === 0) moves.push(`Nothing moves. The next step is ${first.says}.`);
   const findings = [...review.dangers, ...(options.force ? [] : review.doubts)];
   const isSafe = review.dangers.length + review.doubts.length === 0;
   const verdict = isSafe

@@ -57,13 +57,13 @@ export async function runSteps(run: Run, courseOf: (live: Manifest[]) => Course)
   const since = new Map<string, number>();
   for (;;) {
     const course = courseOf(await liveMembers(run));
-    const { says = '', write = [], remove = [], failure } = handover.next(course) ?? {};
+    const { says = '', write = [], remove = [], failure, movesNothing } = handover.next(course) ?? {};
     if (says === '') return;
     if (!since.has(says) && failure === undefined) listener.note(oneLine(says));
     since.set(says, since.get(says) ?? Date.now());
     const memberOf = (manifest: Manifest): Member | undefined =>
       course.members.find(({ wanted }) => describeObject(wanted) === describeObject(manifest));
-    const touched = write.flatMap((manifest) => memberOf(manifest) ?? []);
+    const touched = movesNothing ? [] : write.flatMap((manifest) => memberOf(manifest) ?? []);
     // In a whole adoption the engine changes the other members.
     const unrecorded = (course.isWhole && touched.length > 0 ? course.members : touched).flatMap((member) =>
       member.live && !adoptionRecordOf(member.live) ? recorded(member.live, member, run, course.live) : [],

@@ -23,9 +23,9 @@ import {
   type Step,
   withSpec,
 } from '../../handover';
-import { SERVER_SIDE } from '../applying';
 import { ARGO_API } from '../read';
 import { faultOf, fingerprint } from '../status';
+import { disownStatus, optionsOf, RESPECT, untilNoneCopiesStatus } from './status-ownership';
 
 // An Application names its repository and its path together, so one write moves it. Where its parent syncs by itself,
 // that does the writing. The parents of the others must not write them back meanwhile.
@@ -35,7 +35,6 @@ export const POINTERS: Readonly<Record<string, readonly string[]>> = {
   ApplicationSet: ['generators', 'template', 'templatePatch'],
   AppProject: ['sourceRepos'],
 };
-const RESPECT = 'RespectIgnoreDifferences=true';
 
 /** It ignores nothing more, but tells Keelson's rules from the user's. */
 const OWN_RULE = 'keelson';
@@ -47,7 +46,6 @@ const hasMoved = (member: Member): boolean => hasPointers(member, pointersOf(mem
 const rulesOf = (live: Manifest): unknown[] => listAt(live.spec, 'ignoreDifferences');
 const isOwnRule = (rule: unknown): boolean => textsAt(rule, 'managedFieldsManagers').includes(OWN_RULE);
 const isIgnoring = ({ live }: LiveMember): boolean => rulesOf(live).some(isOwnRule);
-const optionsOf = ({ spec }: Manifest): string[] => textsAt(spec, 'syncPolicy', 'syncOptions');
 
 function ignoring(live: Manifest, children: readonly Member[]): Manifest {
   const rules = children.map(
@@ -145,34 +143,6 @@ function release({ members }: Course): Step | undefined {
   return parents.length > 0 ? { says: 'handing all back to their parents', write: parents.map(heeding) } : undefined;
 }
 
-/**
- * While a parent respects ignored differences, its server-side apply copies the status of a child and comes to own it.
- * Its next apply would take that status out, which the API server refuses.
- */
-function disownStatus({ members }: Course): Step | undefined {
-  const ownsStatus = (entry: unknown): boolean =>
-    at(entry, 'operation') === 'Apply' &&
-    at(entry, 'subresource') === undefined &&
-    at(entry, 'fieldsV1', 'f:status') !== undefined;
-  const isReleased = (member: Member | undefined): boolean =>
-    member?.live !== undefined && !optionsOf(member.live).includes(RESPECT);
-  const live = members.filter(isLive);
-  const busy = live.filter(isReleased).find((member) => {
-    const options = textsAt(member.live, 'operation', 'sync', 'syncOptions');
-    return options.includes(RESPECT) && options.includes(SERVER_SIDE);
-  });
-  if (busy) return { says: `waiting for ${describeObject(busy.live)} to end its sync` };
-  const write = live.flatMap((member) => {
-    const entries = listAt(member.live.metadata, 'managedFields');
-    if (!isReleased(member.parent ?? member) || !entries.some(ownsStatus)) return [];
-    const managedFields = entries.map((entry) =>
-      ownsStatus(entry) ? omit(entry as Manifest, 'fieldsV1.f:status') : entry,
-    );
-    return mergeValues(member.live, { metadata: { managedFields } }) as Manifest;
-  });
-  return write.length > 0 ? { says: 'removing the status from the fields that parents own', write } : undefined;
-}
-
 export function nextStep(course: Course): Step | undefined {
   const { members, isWhole, isUndo } = course;
   const moving = directOf(course).filter((member) => !hasMoved(member));
@@ -183,8 +153,10 @@ export function nextStep(course: Course): Step | undefined {
   const tops = members.filter(isLive).filter((member) => member.isUnit && member.isChosen && isTop(member));
   const behind = members.find((member) => member.isChosen && !hasMoved(member));
   return (
+    // A parent that owns the status of a child may fail to compare it.
+    (isWhole ? disownStatus(course) : undefined) ??
     (isUndo ? undefined : tops.map(untilCompared).find(Boolean)) ??
-    (isWhole ? (release(course) ?? disownStatus(course)) : undefined) ??
+    (isWhole ? (release(course) ?? untilNoneCopiesStatus(course)) : undefined) ??
     (behind && { says: `waiting for its parent to move ${describeObject(behind.wanted)}` })
   );
 }
