@@ -121,10 +121,18 @@ export function findCandidates(
   deadEnds: readonly string[] = [],
 ): Candidates {
   const { repository, texts, mentions } = opened;
+  const isOfStartedEngine = ({ files }: Holder): boolean =>
+    ENGINES.some((engine) => engine.startOf && files.some((file) => engine.syncText.test(texts.all.get(file) ?? '')));
+  // Only reading a cluster's start shows whether it leads to the syncs of a second engine.
   const leadsTo = (from: Holder, to: Holder): boolean =>
-    !deadEnds.includes(from.entry.path) && reach.get(from)?.has(to) === true;
-  const isAtStart = ({ entry }: Holder): boolean =>
-    starts.some((start) => isWithin(start, entry.path) || (isWithin(entry.path, start) && !entry.isPartial));
+    !deadEnds.includes(from.entry.path) &&
+    reach.get(from)?.has(to) === true &&
+    (starts.length === 0 || !isOfStartedEngine(from) || isOfStartedEngine(to));
+  const isAtStart = (holder: Holder): boolean =>
+    isOfStartedEngine(holder) &&
+    starts.some(
+      (start) => isWithin(start, holder.entry.path) || (isWithin(holder.entry.path, start) && !holder.entry.isPartial),
+    );
   // A folder that installs the engine leads back to the start, and is no entry for that.
   const outer = holders.filter(
     (holder) =>
@@ -139,8 +147,6 @@ export function findCandidates(
       .map((entry) => ({ ...entry, draft: whyNotStarted(entry.path, starts, repository) })),
   ];
 
-  const isOfStartedEngine = ({ files }: Holder): boolean =>
-    ENGINES.some((engine) => engine.startOf && files.some((file) => engine.syncText.test(texts.all.get(file) ?? '')));
   // It has many syncs, and one of them applies its own folder.
   const isSecondRoot = (holder: Holder): boolean =>
     holder.files.length > 2 && holder.files.some((file) => mentions.foldersIn(file).includes(holder.entry.path));

@@ -3,7 +3,6 @@ import picomatch from 'picomatch';
 import { ENGINES } from '../engines/index';
 import { FileOrigin } from '../io/source/file-origin';
 import { sourcePath } from '../io/source/sources';
-import type { Texts } from '../io/source/texts';
 import { type Repository } from '../io/source/tree';
 import { type Finding, warning } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
@@ -16,22 +15,30 @@ import type { OpenRepository } from './open';
 
 const ROOT_FILE = 'flux-system/gotk-sync.yaml';
 
+/** Each cluster's overlay patches its path into a FluxInstance, or into the values that make one. */
+const PATCHED_START = /^[- ]*path: *["']?\/spec\/(?:values\/instance\/)?sync\/path\b.*\s+value: *["']?([^\s"']+)/m;
+
 /** A folder under "clusters" that the clusters share. */
 export const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?|tmpl)(\/|$)/;
 
 /** An artifact may be made of a subfolder, and a variable may stand for the name of the cluster. */
-function foldersLike(path: string, file: string, { repository, folders }: Texts): string[] {
+function foldersLike(path: string, file: string, { repository, texts, mentions }: OpenRepository): string[] {
   if (path !== '.' && repository.kindOf(path) === 'folder') return [path];
-  if (file.endsWith(ROOT_FILE)) return [posix.dirname(posix.dirname(file))];
+  // Each cluster patches its own path into a root that they share.
+  if (file.endsWith(ROOT_FILE))
+    return [posix.dirname(posix.dirname(file))].filter(
+      (folder) => !NO_CLUSTER.test(folder) || mentions.includersOf(folder).length === 0,
+    );
   const glob = path.replace(/\$\{[^}]*\}|\{\{.*?\}\}/g, '*');
   return /\w/.test(glob)
-    ? folders
+    ? texts.folders
         .filter((folder) => picomatch.isMatch(folder, [glob, `**/${glob}`]))
         .filter((folder) => !isSetAside(`${folder}/`) && !NO_CLUSTER.test(folder))
     : [];
 }
 
-export function declaredStarts({ texts, repository }: OpenRepository): string[] {
+export function declaredStarts(opened: OpenRepository): string[] {
+  const { texts, repository } = opened;
   const written = texts.folders.filter(
     (folder) => !isSetAside(`${folder}/`) && repository.kindOf(posix.join(folder, PLAN_FILE)) === 'file',
   );
@@ -42,7 +49,7 @@ export function declaredStarts({ texts, repository }: OpenRepository): string[] 
         texts
           .documentsIn(file)
           .flatMap((document) => engine.startOf?.(document) ?? [])
-          .flatMap((path) => foldersLike(sourcePath(path), file, texts)),
+          .flatMap((path) => foldersLike(sourcePath(path), file, opened)),
       ),
   );
   // A root of any name lies beside its source or in Flux's folder, and applies its own file.
@@ -62,13 +69,19 @@ export function declaredStarts({ texts, repository }: OpenRepository): string[] 
         .filter((folder) => folder !== '.' && isWithin(folder, file)),
     )
     .filter((folder) => !started.some((start) => isWithin(start, folder)));
-  const starts = [...new Set([...written, ...started, ...renamed])];
+  const patched = texts
+    .find(PATCHED_START)
+    .filter((file) => !isSetAside(file))
+    .flatMap((file) => PATCHED_START.exec(texts.all.get(file) ?? '')?.[1] ?? [])
+    .map((path) => sourcePath(path))
+    .filter((folder) => folder !== '.' && repository.kindOf(folder) === 'folder');
+  const starts = [...new Set([...written, ...started, ...renamed, ...patched])];
   if (starts.length > 0) return starts;
   // The only cluster of a repository counts, even if it is called "example".
   const bootstrapped = [...texts.all.keys()].flatMap((file) =>
     /^clusters\/[^/]+\/flux-system\/gotk-sync\.yaml$/.test(file) ? posix.dirname(posix.dirname(file)) : [],
   );
-  return bootstrapped.length === 1 ? bootstrapped : [];
+  return bootstrapped.length === 1 && opened.mentions.includersOf(bootstrapped.join()).length === 0 ? bootstrapped : [];
 }
 
 /** A cluster's folder was copied, and its root still names the other one. */

@@ -778,6 +778,41 @@ describe('a search for Flux entries', () => {
     ).toEqual(['cluster/start']);
   });
 
+  test('passes over a root that the clusters share, and patch', async () => {
+    const cluster = (name: string): Fixture => ({
+      [`clusters/${name}/kustomization.yaml`]: `resources: [../base]\npatches:\n- target: {name: flux-system}\n  patch: '[{"op": "add", "path": "/spec/path", "value": "clusters/${name}"}]'`,
+    });
+    const entries = await entriesOf({
+      'clusters/base/kustomization.yaml': 'resources: [flux-system/gotk-sync.yaml]',
+      'clusters/base/flux-system/gotk-sync.yaml': [kustomization('flux-system', { path: undefined })],
+      ...cluster('elm'),
+      ...cluster('oak'),
+    });
+    expect(entries).toEqual(['clusters/elm', 'clusters/oak']);
+  });
+
+  test('finds the start that a patch gives to a FluxInstance', async () => {
+    const entries = await entriesOf({
+      'start/oak/sync.yaml': [kustomization('a')],
+      'a/all.yaml': [configMap('a', 'default')],
+      'flux/patch.yaml': '- op: replace\n  path: /spec/sync/path\n  value: start/oak\n',
+      'other/sync.yaml': [kustomization('b', { path: './start/oak' })],
+    });
+    expect(entries).toEqual(['start/oak']);
+  });
+
+  test("finds Argo CD's root in a cluster's folder, unless Flux applies it", async () => {
+    const withList = (list: string): Fixture => ({
+      'clusters/oak/kustomization.yaml': `resources: [${list}]`,
+      'clusters/oak/flux-system/gotk-sync.yaml': [kustomization('flux-system', { path: './clusters/oak' })],
+      'clusters/oak/argo/root.yaml': [application('shop', 0, [folder('a')])],
+      'a/all.yaml': [configMap('a', 'default')],
+    });
+    const own = 'flux-system/gotk-sync.yaml';
+    expect(await entriesOf(withList(own))).toEqual(['clusters/oak', 'argo/root.yaml']);
+    expect(await entriesOf(withList(`${own}, argo/root.yaml`))).toEqual(['clusters/oak']);
+  });
+
   test('finds a root that was bootstrapped under another name', async () => {
     const at = (site: string, name: string): Fixture => ({
       [`${site}/flux/gotk-sync.yaml`]: [kustomization(name, { path: `./${site}/flux` })],

@@ -5,7 +5,7 @@ import { build, extend, libertiesIn, parseBuilt } from '../../../io/source/kusto
 import { sourcePath, Sources } from '../../../io/source/sources';
 import { type Kustomization, kustomizationIn, type Staged, withDescendants } from '../../../io/source/stage';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
-import { collecting, error, type Finding, lowered, originAt, warning } from '../../../model/findings/finding';
+import { collecting, error, type Finding, linked, lowered, originAt, warning } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { KUSTOMIZATION_FIELDS } from '../../../model/kubernetes/kustomization-fields';
 import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
@@ -146,7 +146,10 @@ export async function buildFlux(
     [...top.inputs.keys()].some((file) => sources.texts.all.get(file)?.includes('kustomize.toolkit.fluxcd.io'));
   if (isOfFlux) top.findings.splice(0, Infinity, ...withDroppedFields(top, fields));
   const built = await build(stage, top, content);
-  content.findings.splice(0, Infinity, ...forOlderKustomize(content.findings, top, flux));
+  // A path that is too wide takes in any number of files that are no manifests.
+  const asOfPath = (finding: Finding): Finding =>
+    finding.code === 'invalid-object' && fields.length === 0 ? linked(finding, 'scanned', path) : finding;
+  content.findings.splice(0, Infinity, ...forOlderKustomize(content.findings, top, flux).map(asOfPath));
   // Without a sync, it is not known that Flux is the engine.
   for (const { type, what, origin } of kustomization.kind === '' ? [] : libertiesIn(top)) {
     const fix = type === 'chart' ? 'Install the chart with a HelmRelease.' : 'Commit what it makes instead.';
