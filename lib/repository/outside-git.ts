@@ -1,7 +1,7 @@
 import { isTemplateOfCommitted, Texts } from '../io/source/texts';
 import { groupsOfChart } from '../model/charts/known-charts';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
-import type { AnyCluster, RepositoryCluster } from '../model/cluster/stages';
+import type { AnyCluster, RepositoryCluster, ResolvedUnit } from '../model/cluster/stages';
 import { GATEWAY_API, Ref } from '../model/kubernetes/ref';
 import { isGuide, isNeverRun } from '../model/text/unused-paths';
 import { ONLY_CRDS, withCommandsOnOneLine } from './instructions';
@@ -101,8 +101,15 @@ export function seeminglyPreinstalled(
     const inFolders = isProse ? [] : (text.match(/[-a-z\d]+(?=\/namespace\.ya?ml)/g) ?? []);
     const named = new Set([...([telling, ...creating].join('\n').match(NAMED) ?? []), ...inFolders]);
     const hasAllCrds = !isProse && APPLIES_ALL_CRDS.test(text);
-    const kinds = releasesOf(cluster)
-      .filter(({ chart, name }) => hasAllCrds || words.has(chart.name) || words.has(name))
+    // A Helmfile may take the chart from the folder of the unit that a release is named after.
+    const isListed = ({ name }: ResolvedUnit): boolean =>
+      file.includes('helmfile') && text.includes(`- name: ${name.replace(/.*\//, '')}\n`);
+    const kinds = cluster.units
+      .flatMap((unit) =>
+        unit.releases.filter(
+          ({ chart, name }) => hasAllCrds || words.has(chart.name) || words.has(name) || isListed(unit),
+        ),
+      )
       .flatMap(({ provides, chart }) => provides.map(({ ref }) => ({ ref, file, chart: chart.name })));
     // A chart that only the installer has, such as one with nothing but CRDs.
     const groups = [...words].flatMap(

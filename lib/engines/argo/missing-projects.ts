@@ -57,7 +57,10 @@ export function lateProject(application: PlannedObject, name: string, cluster: R
   if (name === 'default' || isWithEntry) return [];
   const { units, neighbours = [] } = cluster;
   const childrenOf = (parent: RepositoryUnit): RepositoryUnit[] => units.filter((unit) => unit.parent === parent.name);
-  const below = reachable(units.filter(({ sync }) => sync === application.manifest).flatMap(childrenOf), childrenOf);
+  const own = units.filter(({ sync }) => sync === application.manifest);
+  // Whoever applies a root by hand may apply its folder too.
+  const isChild = ({ parent }: RepositoryUnit): boolean => units.some(({ name, sync }) => name === parent && sync);
+  const below = reachable([...own.filter(isChild), ...own.flatMap(childrenOf)], childrenOf);
   if (below.size === 0) return [];
   const holders = [...units, ...neighbours].filter(({ objects }) =>
     objects.some(({ manifest }) => isKind(manifest, ARGO_API, 'AppProject') && manifest.metadata.name === name),

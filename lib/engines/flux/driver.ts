@@ -10,6 +10,7 @@ import { toObjects } from '../../model/kubernetes/objects';
 import { Ref } from '../../model/kubernetes/ref';
 import type { Reference } from '../../model/kubernetes/references';
 import type { EngineKit } from '../kit';
+import { absentHealthChecks } from './health-checks';
 import type * as Import from './import/importer';
 import { fluxInstallation } from './installation';
 import { ROOT } from './kustomizations';
@@ -32,6 +33,7 @@ import { FLUX_SOURCE_API_VERSION } from './sources';
 import { awaitedBy, fluxHealth } from './status';
 import { straysIn } from './strays';
 import { variablesOf } from './substitution';
+import { unsubstitutedVariables } from './unsubstituted';
 
 const FORCE = 'kustomize.toolkit.fluxcd.io/force';
 
@@ -120,6 +122,7 @@ export const flux: EngineKit = {
   inventoryOf: (live) =>
     Promise.resolve(at(live, 'status', 'inventory') && readObject(live) ? inventoryOf(live) : undefined),
   straysIn,
+  review: (cluster) => [...unsubstitutedVariables(cluster), ...absentHealthChecks(cluster)],
   awaitedBy: (live) => (readObject(live) ? awaitedBy(live) : []),
   syncText:
     /^(?=[^]*apiVersion["']?: *["']?(kustomize\.toolkit\.fluxcd|fluxcd\.controlplane)\.io\/)[^]*\bkind["']?: *["']?(Kustomization|ResourceSet|FluxInstance)\b|\binstance:[^]*\bsync:/,

@@ -3,12 +3,15 @@ import { dependenciesIn, localChartPlan, subchartsIn, withMetadata } from '../..
 import type { ChartFiles } from '../../model/charts/render';
 import { renderOptions } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
-import { collecting, type Origin, originAt } from '../../model/findings/finding';
+import { collecting, type Finding, type Origin, originAt, warning, withCause } from '../../model/findings/finding';
 import { isRange } from '../../model/git/remote-source';
 import { at, isRecord, listAt, mergeValues, textAt, type Values } from '../../model/kubernetes/manifest';
-import { foldersAbove } from '../../model/text/paths';
+import { quoted } from '../../model/secrets/secret-data';
+import { foldersAbove, isWithin } from '../../model/text/paths';
+import { dependencyKeys, idleKeys } from '../../pipeline/charts/idle-values';
 import { withSubchartsUnpacked } from '../charts/package';
 import { Content } from './content';
+import type { FileOrigin } from './file-origin';
 import { filesBelow, resolvePath, type Tree } from './tree';
 import { valuesFile } from './values';
 
@@ -24,6 +27,8 @@ interface Gathered {
   readonly files: ChartFiles;
   /** The dependencies that the engine would fetch. */
   readonly missing: readonly unknown[];
+  /** As they are in Git. */
+  readonly own: ChartFiles;
 }
 
 /** Helm follows links, so it gets only files that are known to be inside the repository. */
@@ -69,9 +74,9 @@ function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): G
     for (const [path, bytes] of inner.files) files.set(`charts/${name}/${path}`, bytes);
     return false;
   });
-  if (missing.length === 0) return { files, missing };
+  if (missing.length === 0) return { files, missing, own };
   files.delete('requirements.yaml');
-  return { files: withMetadata(files, { dependencies: listed.filter((one) => !missing.includes(one)) }), missing };
+  return { files: withMetadata(files, { dependencies: listed.filter((one) => !missing.includes(one)) }), missing, own };
 }
 
 function dependencyRelease(dependency: unknown, parent: ReleaseSpec, all: Values, defaults: Origin): ReleaseSpec[] {
@@ -118,8 +123,8 @@ export function localReleases(
   content: Content,
   defaults?: Values,
 ): ReleaseSpec[] {
-  const { files: own, missing } = gatherChart(tree, folder, content);
-  const files = defaults ? new Map(own).set('values.yaml', Buffer.from(JSON.stringify(defaults))) : own;
+  const { files: whole, missing, own } = gatherChart(tree, folder, content);
+  const files = defaults ? new Map(whole).set('values.yaml', Buffer.from(JSON.stringify(defaults))) : whole;
   const originOf = (file: string): Origin | undefined => {
     const path = posix.join(folder, file);
     return tree.kindOf(path) === 'file'
@@ -131,13 +136,24 @@ export function localReleases(
     chart: localChartPlan(files),
     local: { files, folder: tree.origin(folder), originOf, lacksDependencies: missing.length > 0 },
   };
-  const all = mergeValues(defaults ?? valuesFile(content, tree, posix.join(folder, 'values.yaml')), release.values);
-  return [
-    parent,
-    ...missing.flatMap((dependency) =>
-      dependencyRelease(dependency, parent, all, content.originOf(tree.origin(posix.join(folder, 'values.yaml')))),
-    ),
-  ];
+  const valuesPath = posix.join(folder, 'values.yaml');
+  const [base, origin] = [defaults ?? valuesFile(content, tree, valuesPath), content.originOf(tree.origin(valuesPath))];
+  const all = mergeValues(base, release.values);
+  content.findings.push(...idleValues(own, all, origin, release));
+  return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];
+}
+
+/** A values file outside the chart's folder, or a sync's own values, may serve other charts too. */
+function idleValues(files: ChartFiles, all: Values, defaults: FileOrigin, release: ReleaseSpec): Finding[] {
+  const originOf = (key: string): Origin => release.originOfValue?.([key]) ?? originAt(defaults, [key]);
+  const keys = idleKeys(files, all).filter(
+    (key) => isWithin(posix.dirname(defaults.file), originOf(key).file ?? '..') && !defaults.holdsAnchors([key]),
+  );
+  if (keys[0] === undefined) return [];
+  const origin = originOf(keys[0]);
+  const message = `Nothing in the chart ${localChartPlan(files).name} reads the values ${quoted(keys)}.`;
+  const fix = `A dependency gets only the values under its name. Move them under ${quoted(dependencyKeys(files))}, or remove them.`;
+  return [withCause(warning('unknown-value', { origin }, message, fix), message)];
 }
 
 /** The folder of the chart that a file is a part of. */

@@ -90,10 +90,15 @@ const WITHOUT_KINDS = [
 export function groupsOfChart({
   name,
   repository,
+  version = '',
 }: {
   name: string;
   repository: string;
+  version?: string;
 }): readonly string[] | undefined {
+  // Version 28 of Traefik's own chart came with Traefik 3, which dropped the old API group.
+  if (name === 'traefik' && repository.includes('traefik') && Number(/^\D{0,3}(\d+)/.exec(version)?.[1]) >= 28)
+    return GROUPS['traefik-crds'];
   // Istio's chart has a name that many others have too.
   if (name === 'base' && repository.includes('istio'))
     return under('istio.io', 'networking', 'security', 'telemetry', 'extensions');

@@ -190,7 +190,10 @@ export const CODES = {
     means: 'An AppProject does not allow the source, the destination or an object of its Application',
   },
   'renamed-namespace': { means: 'Warning: the `targetNamespace` of a Flux Kustomization renames a Namespace' },
-  'undefined-variable': { means: 'A Flux variable has no value or a bad name; a warning unless Flux is 2.9 or later' },
+  'undefined-variable': {
+    means:
+      'A Flux variable has no value or a bad name (a warning before Flux 2.9), or its unit does not substitute (a warning)',
+  },
   'unencrypted-edit': { means: 'Warning: a plaintext has changes that are not encrypted' },
   unguarded: { means: 'Warning: the earlier tree has no plan file, so the guard could not compare' },
   'unjudged-change': { means: 'Warning: content that Keelson cannot read changes, such as a chart that is not locked' },

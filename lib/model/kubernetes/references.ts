@@ -102,7 +102,8 @@ function named(
 }
 
 function inPodFields(value: unknown, keys: Reference['keys'], home: string): Reference[] {
-  if (typeof value !== 'object' || value === null || at(value, 'apiVersion') !== undefined) return [];
+  if (typeof value !== 'object' || value === null) return [];
+  if (at(value, 'apiVersion') !== undefined || at(value, 'enabled') === false) return [];
   return Object.entries(value).flatMap(([field, child]) => {
     // A workflow's parameter does without the object if it has a default.
     if (field === 'valueFrom' && at(child, 'default') !== undefined) return [];
@@ -134,18 +135,40 @@ export function customReferences(manifest: Manifest): Reference[] {
     spec,
     metadata: { namespace },
   } = manifest;
-  const rows = NAMED.get(groupKindOf(manifest));
+  const rows = NAMED.get(groupKindOf(manifest).replace('traefik.containo.us', 'traefik.io'));
   // CloudNativePG reads that Secret only with this switch.
   const isRead = ([path]: Row): boolean =>
     path !== 'superuserSecret.name' || at(spec, 'enableSuperuserAccess') === true;
-  const byName = rows?.filter(isRead).flatMap((row) => named(spec, row[0].split('.'), ['spec'], row, namespace)) ?? [];
   const group = groupOf(manifest);
+  const byName = (rows ?? [])
+    .filter(isRead)
+    .map(([path, of, kind]): Row => [path, of === 'traefik.io' ? group : of, kind])
+    .flatMap((row) => named(spec, row[0].split('.'), ['spec'], row, namespace));
+  // Such as a virtual machine, which has a template for the claim that it mounts.
+  const isFromOwnTemplate = ({ name }: Ref): boolean =>
+    Object.keys(spec ?? {}).some(
+      (field) => field.endsWith('Templates') && listAt(spec, field).some((one) => at(one, 'metadata', 'name') === name),
+    );
   // Workflow engines have their own variables, which they replace in a name.
   const ofPods = (
     namespace === undefined || isBuiltinGroup(group) ? [] : inPodFields(spec, ['spec'], namespace)
-  ).filter(({ ref, key }) => !/[{(]/.test(`${ref.name ?? ''}${key ?? ''}`) && !isAlwaysThere(ref));
+  ).filter(
+    ({ ref, key }) => !/[{(]/.test(`${ref.name ?? ''}${key ?? ''}`) && !isAlwaysThere(ref) && !isFromOwnTemplate(ref),
+  );
   if (!WITH_SELECTORS.has(group)) return [...byName, ...ofPods];
   return [...byName, ...selectors(spec, ['spec'], namespace), ...ofPods.filter(({ key }) => key === undefined)];
+}
+
+/** Charts copy a pod's fields into their values, too. */
+export const keyReferencesIn = (values: unknown, namespace: string): Reference[] =>
+  inPodFields(values, [], namespace).filter(({ key }) => key !== undefined && !key.includes('{'));
+
+/** The kubelet passes over a volume that no container mounts. A pod that mounts none at all is taken as unfinished. */
+export function isMounted(volume: unknown, pod: unknown): boolean {
+  const mounts = ['initContainers', 'containers'].flatMap((list) =>
+    listAt(pod, list).flatMap((container) => listAt(container, 'volumeMounts')),
+  );
+  return mounts.length === 0 || mounts.some((mount) => at(mount, 'name') === at(volume, 'name'));
 }
 
 /** `path` leads to the pod's spec. */
@@ -177,7 +200,7 @@ export function podKeyReferences(manifest: Manifest, path: readonly string[]): R
             ]);
         }
     for (const [index, volume] of listAt(pod, 'volumes').entries())
-      for (const item of listAt(volume, field, 'items'))
+      for (const item of isMounted(volume, pod) ? listAt(volume, field, 'items') : [])
         add(kind, at(volume, field), textAt(item, 'key'), ['volumes', index, field, 'items']);
   }
   return references;

@@ -1,6 +1,6 @@
 import { at, groupKindOf, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
-import { isAlwaysThere } from '../../model/kubernetes/references';
+import { isAlwaysThere, isMounted } from '../../model/kubernetes/references';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
 const POD_SPEC_PATHS = new Map([
@@ -30,16 +30,10 @@ export function claimNameOf(volume: unknown): string | undefined {
   return textAt(volume, 'persistentVolumeClaim', 'claimName');
 }
 
-/** The kubelet passes over a volume that no container mounts. A pod that mounts none at all is taken as unfinished. */
-export function withoutUnmounted(pod: unknown): unknown {
-  const mounted = containersOf(pod)
-    .flatMap((one) => listAt(one, 'volumeMounts'))
-    .map((mount) => at(mount, 'name'));
-  const volumes = listAt(pod, 'volumes').filter(
-    (volume) => mounted.length === 0 || mounted.includes(at(volume, 'name')),
-  );
-  return { ...(pod as object), volumes };
-}
+export const withoutUnmounted = (pod: unknown): unknown => ({
+  ...(pod as object),
+  volumes: listAt(pod, 'volumes').filter((volume) => isMounted(volume, pod)),
+});
 
 /** The objects without which a pod does not start. */
 export function podNeeds(pod: unknown, namespace: string | undefined): Ref[] {

@@ -88,9 +88,11 @@ export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [
   ...publishedWith(ref, unit),
 ];
 
-/** The unread source of one app, which has its own namespace, hardly brings another namespace or a well-known kind. */
+const FOR_ALL_APPS = /^(Namespace|ClusterIssuer|ClusterSecretStore)$/;
+
+/** The unread source of one app, which has its own namespace, hardly brings a well-known kind or what all apps share. */
 export function mayServeOthers({ group, kind, name: wanted }: Ref, unit: RepositoryUnit): boolean {
-  const signs = wanted === undefined ? chartsOfGroup(group) : kind === 'Namespace' ? [wanted] : [];
+  const signs = wanted === undefined ? chartsOfGroup(group) : FOR_ALL_APPS.test(kind ?? '') ? [wanted] : [];
   const { name, defaultNamespace = '', unread, isDamaged, objects } = unit;
   // What a plug-in decrypts or fills in is of the same sort as the rest of its unit.
   const isAllHere = !isDamaged && unread.every(({ why }) => why !== NOT_FETCHED);
@@ -103,6 +105,7 @@ export function mayServeOthers({ group, kind, name: wanted }: Ref, unit: Reposit
     unread.some(({ why }) => why !== NOT_FETCHED) ||
     !wordsOf(defaultNamespace).some((word) => name.includes(word)) ||
     SHARED.test(text) ||
-    wordsOf(signs.join(' ')).some((word) => text.includes(word))
+    (kind !== 'Namespace' && wanted !== undefined && /cert|issuer|secret|store|vault/.test(text)) ||
+    wordsOf(signs.join(' ')).some((word) => (word.length > 3 ? text : wordsOf(text)).includes(word))
   );
 }

@@ -300,5 +300,14 @@ export function checkLateProviders(
     for (const need of uniqueBy(unitNeeds(unit), ({ ref, subject }) => `${refKey(ref)} ${subject.marks?.wave ?? ''}`))
       review.review(need, unit);
   }
-  return [...review.findings, ...raceFindings(review.races)];
+  // A unit that waits for another with the same need starts only once that need is met.
+  const isBehind = ({ need, unit }: Race): boolean =>
+    review.races.some(
+      (other) =>
+        other.unit !== unit &&
+        refKey(other.need.ref) === refKey(need.ref) &&
+        other.need.release === undefined &&
+        unit.order.dependsOn.includes(other.unit.name),
+    );
+  return [...review.findings, ...raceFindings(review.races.filter((race) => !isBehind(race)))];
 }

@@ -13,7 +13,7 @@ import { isUsersOwn } from '../charts/facts';
 import { ServiceTargets } from './service-targets';
 
 function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
-  if (isKind(manifest, 'traefik.io', 'IngressRoute'))
+  if (manifest.kind === 'IngressRoute' && manifest.apiVersion.startsWith('traefik.'))
     return customReferences(manifest)
       .filter(({ ref }) => ref.kind === 'Service')
       .map(({ ref, keys }) => ({ service: ref, port: valueAt(manifest, [...keys.slice(0, -1), 'port']) }))

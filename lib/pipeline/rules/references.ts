@@ -1,16 +1,16 @@
 import { isMask } from '../../model/charts/render';
-import { objectsOf } from '../../model/cluster/queries';
+import { installedAs, objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryUnit, type ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { error, type Finding, lowered, type Unchecked, withCause } from '../../model/findings/finding';
+import { error, type Finding, lowered, type Subject, type Unchecked, withCause } from '../../model/findings/finding';
 import { dataKeysOf } from '../../model/kubernetes/data-keys';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, Ref, refKey } from '../../model/kubernetes/ref';
-import { customReferences, podKeyReferences, type Reference } from '../../model/kubernetes/references';
+import { customReferences, keyReferencesIn, podKeyReferences, type Reference } from '../../model/kubernetes/references';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { quoted } from '../../model/secrets/secret-data';
-import { aboutField } from '../charts/objects';
+import { aboutField, aboutValue } from '../charts/objects';
 import type { Need } from '../order/needs';
 import { podSpecPathOf } from '../order/pod-needs';
 import { type Provider, Providers } from '../order/providers';
@@ -25,8 +25,10 @@ function referencesOf({ manifest, engineObject }: PlannedObject): readonly Refer
 }
 
 function missingKey(
-  object: PlannedObject,
-  { ref, key, keys, isGuess }: Reference,
+  who: string,
+  subjectAt: (keys: Reference['keys']) => Subject,
+  { ref, key, keys }: Reference,
+  doubt: string | undefined,
   found: readonly Provider[],
   cluster: AnyCluster,
 ): Finding[] {
@@ -43,19 +45,31 @@ function missingKey(
     at(spec, 'target', 'creationPolicy') === 'Merge' && (textAt(spec, 'target', 'name') ?? metadata.name) === ref.name;
   if (objectsOf(cluster).some(addsKeys)) return [];
   const known = [...new Set(lists.flatMap((list) => list ?? []))];
-  const message = `${describeObject(object.manifest)} reads the key "${key}" of ${describeRef(ref)}, which has no such key.`;
+  const message = `${who} reads the key "${key}" of ${describeRef(ref)}, which has no such key.`;
   const finding = withCause(
-    error(
-      'missing-key',
-      aboutField(object, keys),
-      message,
-      `Add the key, or choose from ${quoted(known.slice(0, 12))}.`,
-    ),
+    error('missing-key', subjectAt(keys), message, `Add the key, or choose from ${quoted(known.slice(0, 12))}.`),
     `${refKey(ref)} ${key}`,
   );
   if (found.some((by) => by.object?.manifest.kind !== ref.kind))
     return [lowered(finding, 'an operator makes that Secret')];
-  return [isGuess ? lowered(finding, 'its operator may do without the key') : finding];
+  return [doubt === undefined ? finding : lowered(finding, doubt)];
+}
+
+/** A chart that was rendered has its pods checked instead. */
+function missingKeysInValues(cluster: AnyCluster, providers: Providers): Finding[] {
+  const unread = cluster.isOpenWorld ? releasesOf(cluster).filter(({ render, local }) => !render && !local) : [];
+  return unread.flatMap((release) =>
+    keyReferencesIn(installedAs(release).values, release.namespace).flatMap((reference) =>
+      missingKey(
+        `Helm release "${release.name}"`,
+        (keys) => aboutValue(release, keys),
+        reference,
+        'the chart was not read, and may not use that value',
+        providers.of(reference.ref),
+        cluster,
+      ),
+    ),
+  );
 }
 
 /** A StatefulSet makes a claim from each of its templates for each of its pods. */
@@ -75,7 +89,7 @@ export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Fi
       referencesOf(object).map((reference) => ({ object, reference })),
     ),
   );
-  if (all.length === 0) return [];
+  if (all.length === 0 && !cluster.isOpenWorld) return [];
   const providers = new Providers(cluster);
   const unmet: Need[] = [];
   const findings = all.flatMap(({ object, reference }) => {
@@ -102,7 +116,20 @@ export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Fi
       !podSpecPathOf(object.manifest)
     )
       unmet.push({ ref, subject: aboutField(object, reference.keys), by: describeObject(object.manifest) });
-    return isOutside ? [] : missingKey(object, reference, found, cluster);
+    if (isOutside || key === undefined) return [];
+    const doubt = reference.isGuess ? 'its operator may do without the key' : undefined;
+    return missingKey(
+      describeObject(object.manifest),
+      (keys) => aboutField(object, keys),
+      reference,
+      doubt,
+      found,
+      cluster,
+    );
   });
-  return [...findings, ...warnOfUnmet(unmet, cluster, providers, unchecked)];
+  return [
+    ...findings,
+    ...missingKeysInValues(cluster, providers),
+    ...warnOfUnmet(unmet, cluster, providers, unchecked),
+  ];
 }

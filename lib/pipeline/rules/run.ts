@@ -37,6 +37,7 @@ import { checkReferences } from './references';
 import { checkReleases } from './releases';
 import { checkRoutes } from './routes';
 import { checkSecrets } from './secrets';
+import { checkServiceAddresses } from './service-addresses';
 import { checkChartReferences, checkSources } from './sources';
 import { checkStages } from './stages';
 import { checkStorage } from './storage';
@@ -71,6 +72,7 @@ const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   checkRoutes,
   checkHttps,
   checkPorts,
+  checkServiceAddresses,
   eachObjectOnce(checkNodePorts),
   checkPodSecurity,
   checkLimitRanges,

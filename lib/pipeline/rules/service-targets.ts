@@ -23,6 +23,8 @@ const selectorOf = ({ spec }: Manifest): Labels =>
 /** A custom workload, such as a Rollout, has its pods in the same place as a Deployment. */
 const podOf = (manifest: Manifest): unknown => podSpecOf(manifest) ?? at(manifest, 'spec', 'template', 'spec');
 
+const stemOf = (name: string): string => name.replace(/-(svc|service|deploy(ment)?|sts)$/, '');
+
 const portsOf = (pods: readonly unknown[]): unknown[] =>
   pods.flatMap(containersOf).flatMap((container) => listAt(container, 'ports'));
 
@@ -108,7 +110,9 @@ export class ServiceTargets {
     const { name, namespace } = service.manifest.metadata;
     const namesake = this.manifests.find(
       ({ kind, metadata }) =>
-        metadata.name === name && metadata.namespace === namespace && /^(Deployment|StatefulSet|DaemonSet)$/.test(kind),
+        stemOf(metadata.name) === stemOf(name) &&
+        metadata.namespace === namespace &&
+        /^(Deployment|StatefulSet|DaemonSet)$/.test(kind),
     );
     const labels = namesake ? labelsOfPods(namesake) : {};
     // A label that the pods lack may be set at run time. Flagger copies a workload, and adds "-primary".

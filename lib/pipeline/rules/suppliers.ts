@@ -87,6 +87,14 @@ export class Suppliers {
     if (hasVariable(cluster, refKey(ref))) return 'its name has a variable';
     if (this.mayBeNamedSo(ref)) return 'the name of an object that may be it has a variable';
     if (this.isOfNeighbour(ref)) return 'it may come from another entry';
+    // Longhorn keeps its class in a ConfigMap, and applies it from there.
+    const holdsClass = ({ manifest }: PlannedObject): boolean =>
+      manifest.kind === 'ConfigMap' &&
+      Object.values(manifest.data ?? {}).some(
+        (text) => /^kind: StorageClass$/m.test(String(text)) && String(text).includes(` name: ${ref.name ?? ''}\n`),
+      );
+    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && objectsOf({ units }).some(holdsClass))
+      return 'a controller seems to create it from a ConfigMap';
     if (leftOutFile !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
     if (cluster.isOpenWorld && ref.kind === 'Namespace' && ref.name?.startsWith('openshift-'))
@@ -107,14 +115,6 @@ export class Suppliers {
     if (cluster.isOpenWorld && mayCreateObject(units, ref)) return 'a workload of its namespace may create it';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
       return 'a workload may create its own CRDs';
-    // Longhorn keeps its class in a ConfigMap, and applies it from there.
-    const holdsClass = ({ manifest }: PlannedObject): boolean =>
-      manifest.kind === 'ConfigMap' &&
-      Object.values(manifest.data ?? {}).some(
-        (text) => /^kind: StorageClass$/m.test(String(text)) && String(text).includes(` name: ${ref.name ?? ''}\n`),
-      );
-    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && objectsOf({ units }).some(holdsClass))
-      return 'a controller seems to create it from a ConfigMap';
     const fetcher =
       cluster.isOpenWorld && ref.kind === 'Secret'
         ? objectsOf({ units }).find(({ manifest }) => mayMakeSecret(manifest, ref))

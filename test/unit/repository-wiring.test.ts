@@ -1,0 +1,219 @@
+// Settings that name something in the repository, and miss it.
+import {
+  after,
+  application,
+  chartSource,
+  configMap,
+  type Fixture,
+  folder,
+  helmRelease,
+  kustomization,
+  namespace,
+  object,
+} from '../lab/repository';
+import { search } from '../support/repository';
+
+const argo = (objects: object[], more: Fixture = {}, ...sources: object[]) =>
+  search({ 'root.yaml': [application('shop', 0, [folder('shop'), ...sources])], 'shop/all.yaml': objects, ...more });
+const service = (name: string, spec: object = {}) =>
+  object('v1', 'Service', name, 'default', { spec: { ports: [{ port: 80 }], ...spec } });
+const deployment = (name: string, pod: object = {}, container: object = {}) =>
+  object('apps/v1', 'Deployment', name, 'default', {
+    spec: {
+      selector: { matchLabels: { app: 'web' } },
+      template: {
+        metadata: { labels: { app: 'web' } },
+        spec: { containers: [{ name, image: 'a', ...container }], ...pod },
+      },
+    },
+  });
+
+describe('the address of a Service', () => {
+  test.each([
+    ['http://db.default.svc:5432/a', {}, ['warning missing-port']],
+    ['db.default.svc.cluster.local:5432', {}, ['warning missing-port']],
+    ['db.sales.svc.cluster.local', {}, ['warning missing-reference']],
+    ['db.default.svc:80', {}, []],
+    ['db.default.svc:5432', { clusterIP: 'None' }, []],
+    ['db-0.db.sales.svc', {}, []],
+    ['db.sales.svc.other.example', {}, []],
+    ['cache.sales.svc', {}, []],
+    ['a: b\n# db.default.svc:5432', {}, []],
+  ])('%j beside %j gives %j', async (url, spec, codes) => {
+    expect((await argo([service('db', spec), configMap('a', 'default', { url })])).codes).toEqual(codes);
+  });
+
+  test('counts in Helm values, unless a chart in that namespace may have it', async () => {
+    const withValues = (valuesObject: object) => chartSource('blog', { valuesObject });
+    const other = { ...service('db'), metadata: { name: 'db', namespace: 'sales' } };
+    const codesOf = async (objects: object[], values: object) => (await argo(objects, {}, withValues(values))).codes;
+    expect(await codesOf([service('db')], { db: { url: 'db.default.svc:1' } })).toEqual(['warning missing-port']);
+    expect(await codesOf([service('db')], { db: { enabled: false, url: 'db.default.svc:1' } })).toEqual([]);
+    expect(await codesOf([namespace('sales'), other], { url: 'db.default.svc' })).toEqual([]);
+  });
+});
+
+test.each([
+  [{ data: { host: 'shop.${DOMAIN}' } }, ['warning undefined-variable']],
+  [{ data: { host: 'shop.${OTHER}' } }, []],
+  [{ data: { 'run.sh': 'cd /\necho ${DOMAIN}' } }, []],
+  [{ data: { host: 'shop.${DOMAIN}', DOMAIN: 'a' } }, []],
+])('a Flux unit without postBuild that has %j gives %j', async (rest, expected) => {
+  const { codes } = await search({
+    'clusters/oak/all.yaml': [
+      kustomization('blog', { postBuild: { substitute: { DOMAIN: 'example.com' } } }),
+      kustomization('shop'),
+    ],
+    'blog/all.yaml': [configMap('blog', 'default', { host: 'blog.${DOMAIN}' })],
+    'shop/all.yaml': [object('v1', 'ConfigMap', 'shop', 'default', rest)],
+  });
+  expect(codes).toEqual(expected);
+});
+
+test.each([
+  ['HelmRelease', 'blog', 'default', false, []],
+  ['HelmRelease', 'blog', 'blog', false, ['warning missing-reference']],
+  ['HelmRelease', 'news', 'default', false, ['warning missing-reference']],
+  ['HelmRelease', 'news', 'default', true, []],
+  ['Deployment', 'blog-server', 'default', false, []],
+])('a health check for %s %s in %s (wait: %s) gives %j', async (kind, name, ns, wait, expected) => {
+  const { codes } = await search({
+    'clusters/oak/all.yaml': [kustomization('blog', { wait, healthChecks: [{ kind, name, namespace: ns }] })],
+    'blog/all.yaml': [...helmRelease('blog'), deployment('web')],
+  });
+  expect(codes).toEqual(expected);
+});
+
+describe('the values of a chart with a dependency', () => {
+  const codesOf = async (values: string, more: Fixture = {}, helm?: object) => {
+    const { findings } = await search({
+      'root.yaml': [application('shop', 0, [folder('shop', { helm })])],
+      'shop/Chart.yaml':
+        'apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies:\n- {name: blog, alias: news, version: 1.0.0, repository: "https://charts.example.test", condition: on.news}\n',
+      'shop/values.yaml': values,
+      ...more,
+    });
+    return findings.map(({ code, file, line }) => `${code} ${file}:${line}`);
+  };
+
+  test('reach it only under its alias', async () => {
+    expect(await codesOf('news: {a: 1}\nglobal: {a: 1}\n"on": {news: true}\n')).toEqual([]);
+    expect(await codesOf('news: {a: 1}\nblog: {a: 1}\n')).toEqual([
+      expect.stringMatching(/^unknown-value .*values.yaml:2$/),
+    ]);
+  });
+
+  test.each<[string, string, Fixture, object?]>([
+    ['a template reads it', 'size: 1\n', { 'shop/templates/_a.tpl': '{{ .Values.size }}' }],
+    ['a library may read it', 'size: 1\n', { 'shop/templates/_a.tpl': '{{ include "common.all" . }}' }],
+    ['a template takes all values', 'size: 1\n', { 'shop/templates/_a.tpl': '{{ toYaml .Values }}' }],
+    ['it holds an anchor', 'size: &size 1\nnews: {size: *size}\n', {}],
+    ['other charts may share its file', '', { 'common.yaml': 'size: 1\n' }, { valueFiles: ['../common.yaml'] }],
+  ])('may have another key if %s', async (_, values, more, helm = {}) => {
+    expect(await codesOf(values, more, helm)).toEqual([]);
+  });
+});
+
+test.each([
+  ['token', []],
+  ['api-token', ['warning missing-key']],
+])('the values of an unread chart read the key %s: %j', async (key, expected) => {
+  const valuesObject = { env: [{ name: 'A', valueFrom: { configMapKeyRef: { name: 'dns', key } } }] };
+  const { codes } = await argo([configMap('dns', 'default', { token: 'a' })], {}, chartSource('dns', { valuesObject }));
+  expect(codes).toEqual(expected);
+});
+
+test.each([
+  ['files', ['warning missing-key']],
+  ['other', []],
+])('a missing key of a volume, where the pod mounts %s, gives %j', async (name, expected) => {
+  const volumes = [
+    { name: 'files', configMap: { name: 'a', items: [{ key: 'gone', path: 'gone' }] } },
+    { name: 'other', emptyDir: {} },
+  ];
+  const web = deployment('web', { volumes }, { volumeMounts: [{ name, mountPath: '/a' }] });
+  expect((await argo([configMap('a', 'default', { b: 'c' }), web])).codes).toEqual(expected);
+});
+
+test('a Service that is named like a workload must select its pods', async () => {
+  const codesOf = async (app: string) =>
+    (await argo([deployment('web-deployment'), service('web-svc', { selector: { app } })])).codes;
+  expect([await codesOf('web'), await codesOf('wbe')]).toEqual([[], ['warning missing-reference']]);
+});
+
+test.each([
+  ['root', false],
+  ['other', true],
+])('a virtual machine with a template for the claim %s lacks its disk: %s', async (name, lacks) => {
+  const spec = {
+    dataVolumeTemplates: [{ metadata: { name } }],
+    template: { spec: { volumes: [{ name: 'a', persistentVolumeClaim: { claimName: 'root' } }] } },
+  };
+  const { findings } = await argo([object('kubevirt.io/v1', 'VirtualMachine', 'a', 'default', { spec })]);
+  expect(findings.some(({ code }) => code === 'missing-reference')).toBe(lacks);
+});
+
+test.each([
+  ['27.0.2', ['error missing-port']],
+  ['28.0.0', ['error missing-port', 'warning missing-kind']],
+])("Traefik's old API group with the chart %s gives %j", async (targetRevision, expected) => {
+  const spec = { routes: [{ services: [{ name: 'web', port: 81 }] }] };
+  const route = object('traefik.containo.us/v1alpha1', 'IngressRoute', 'web', 'default', { spec });
+  const chart = { ...chartSource('traefik'), repoURL: 'https://traefik.example.test', targetRevision };
+  const { codes } = await search({
+    'root.yaml': [application('root', 0, [folder('apps')])],
+    'apps/all.yaml': [application('traefik', 0, [chart]), application('shop', 1, [folder('shop')])],
+    'shop/all.yaml': [service('web'), route],
+  });
+  expect(codes.filter((code) => code.includes('missing')).sort()).toEqual(expected);
+});
+
+test.each([
+  ['default', []],
+  ['team', ['warning reference-order']],
+])('a child in the project %s that creates the project team gives %j', async (project, expected) => {
+  const spec = { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }] };
+  const { codes } = await search({
+    'root.yaml': [application('root', 0, [folder('apps')])],
+    'apps/all.yaml': [application('projects', 0, [folder('projects')], { project })],
+    'projects/all.yaml': [object('argoproj.io/v1alpha1', 'AppProject', 'team', 'argocd', { spec })],
+  });
+  expect(codes).toEqual(expected);
+});
+
+test('of two units in a row that need one kind too early, only the first is reported', async () => {
+  const issuer = (name: string) =>
+    object('cert-manager.io/v1', 'Issuer', name, 'default', { spec: { selfSigned: {} } });
+  const { findings } = await search({
+    'clusters/oak/all.yaml': [
+      kustomization('apps', after('configs')),
+      kustomization('configs'),
+      kustomization('operator'),
+    ],
+    'apps/all.yaml': [issuer('a')],
+    'configs/all.yaml': [issuer('b')],
+    'operator/all.yaml': helmRelease('cert-manager'),
+  });
+  expect(findings).toMatchObject([{ code: 'unordered', path: 'configs' }]);
+  expect(findings[0]?.message).not.toContain('more unit');
+});
+
+test("another app's unread source does not excuse a namespace or an issuer", async () => {
+  const destination = { server: 'https://kubernetes.default.svc', namespace: 'blog' };
+  const syncPolicy = { syncOptions: ['CreateNamespace=true'] };
+  const remote = folder('manifests', { repoURL: 'https://git.example.test/openlab/blog' });
+  const spec = { secretName: 'a', dnsNames: ['a.example.com'], issuerRef: { kind: 'ClusterIssuer', name: 'public' } };
+  const { findings } = await search({
+    'root.yaml': [application('root', 0, [folder('apps')])],
+    'apps/all.yaml': [
+      application('blog', 0, [remote], { destination, syncPolicy }),
+      application('shop', 0, [folder('shop')]),
+    ],
+    'shop/all.yaml': [
+      configMap('a', 'sales-lab'),
+      object('cert-manager.io/v1', 'Certificate', 'a', 'default', { spec }),
+    ],
+  });
+  const said = JSON.stringify(findings);
+  expect([said.includes('sales-lab'), said.includes('ClusterIssuer')]).toEqual([true, true]);
+});
