@@ -150,11 +150,11 @@ export function coverageOf(
     .filter((file) => !listing.has(posix.dirname(file)) && !isInForm(posix.relative(scope, file)))
     .map((file) => things.get(file));
   // Without its values, a root chart may leave most other charts switched off.
-  const thingsRead =
-    chart === undefined
-      ? coverage.filesRead
-      : new Set(reached.map((file) => chartAround(file, repository) ?? file)).size;
-  const isMostUnreached = isMost(new Set(rest).size, thingsRead + new Set(things.values()).size);
+  const chartsIn = (files: readonly string[]): number =>
+    new Set(files.flatMap((file) => chartAround(file, repository) ?? [])).size;
+  const isMostUnreached =
+    isMost(new Set(rest).size, coverage.filesRead + new Set(things.values()).size) ||
+    (chart !== undefined && isMost(chartsIn(unreached), chartsIn(all)));
   return {
     coverage,
     findings: isMostUnreached ? [withAdvice(unreachedFiles(unreached, all.length, subject, repository))] : [],

@@ -6,6 +6,7 @@ import { Repository } from '../io/source/tree';
 import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { foldersAbove, isWithin } from '../model/text/paths';
+import { hasGaps } from '../pipeline/rules/gaps';
 import { filesWithObjects, isMost, MAX_ENTRIES } from './coverage';
 import { type Candidates, findCandidates, IN_CLUSTERS, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
@@ -42,6 +43,16 @@ const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }
 /** It leads through one sync to others, or holds several. */
 const hasNestedSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).filter(({ sync }) => sync).length > 2;
 
+/** Most of the single syncs in its folder have namesakes below a root, which has replaced them. */
+function isSuperseded({ entry }: ReadEntry, all: readonly ReadEntry[]): boolean {
+  const namesIn = (one: ReadEntry): string[] => unitsOfEntry(one).flatMap(({ sync }) => sync?.metadata.name ?? []);
+  const ofRoots = new Set(all.filter(hasNestedSyncs).flatMap(namesIn));
+  const singles = all.filter(
+    (one) => !hasNestedSyncs(one) && posix.dirname(one.entry.path) === posix.dirname(entry.path),
+  );
+  return isMost(singles.filter((one) => namesIn(one).some((name) => ofRoots.has(name))).length, singles.length);
+}
+
 /** Beside entries with syncs, one that leads nowhere may never meet an engine. Its objects are still judged. */
 function asPossibleDraft(read: ReadEntry, hasRoot: boolean): ReadEntry {
   const isStray = read.entry.isLeftOff === true || (hasRoot && !hasNestedSyncs(read));
@@ -57,7 +68,7 @@ function asPossibleDraft(read: ReadEntry, hasRoot: boolean): ReadEntry {
 
 async function readCandidates(
   survey: Survey,
-  { whole, roots, others }: Candidates,
+  { whole, roots, beside, others }: Candidates,
   opened: OpenRepository,
 ): Promise<ReadEntry[]> {
   const { repository, texts, mentions } = opened;
@@ -79,6 +90,10 @@ async function readCandidates(
     ];
   };
   for (const entry of [...whole, ...roots]) await add(entry);
+  // A start that was not read whole may well lead there.
+  if (read.flatMap(unitsOfEntry).every((unit) => unit.objects.length > 0 || !hasGaps(unit)))
+    for (const entry of beside)
+      await add({ ...entry, draft: 'no cluster of the other engine leads here, so it may be unused' });
   // Without the root that applies it, a subfolder would seem to lack what lies beside it.
   const isPartOf = ({ entry: { path }, files: own }: ReadEntry, outer: ReadEntry): boolean =>
     outer.entry.path !== path &&
@@ -116,14 +131,14 @@ async function readCandidates(
       // The syncs beside a cluster's start are meant for that cluster.
       const start = whole.find(({ path }) => posix.dirname(path) === entry.path && IN_CLUSTERS.test(entry.path));
       const draft = start && `Flux starts at ${repository.display(start.path)}, which does not lead here`;
-      const beside = (): string[] => all.filter((file) => posix.dirname(file) === entry.path && !files.has(file));
+      const unread = (): string[] => all.filter((file) => posix.dirname(file) === entry.path && !files.has(file));
       if (read.length < MAX_ENTRIES)
-        await add(draft === undefined ? { ...entry, doubt } : { ...entry, draft, files: beside() });
+        await add(draft === undefined ? { ...entry, doubt } : { ...entry, draft, files: unread() });
     }
   const hasRoot = read.some(
     (one) => isMost(all.filter((file) => one.files.has(file)).length, all.length) && hasNestedSyncs(one),
   );
-  return read.some(hasSyncs) ? read.map((one) => asPossibleDraft(one, hasRoot)) : read;
+  return read.some(hasSyncs) ? read.map((one) => asPossibleDraft(one, hasRoot || isSuperseded(one, read))) : read;
 }
 
 /** `isSearch` says that they are meant to be all the entries in `scope`. */

@@ -21,6 +21,8 @@ export interface Candidates {
   readonly roots: readonly Entry[];
   /** Those of `roots` that seem to lead to more syncs. */
   readonly leading: readonly Entry[];
+  /** Roots of a second engine to which a cluster's start seems to lead. Only reading that start shows whether it does. */
+  readonly beside: readonly Entry[];
   /** Whatever else holds objects, the likeliest first. */
   readonly others: readonly Entry[];
 }
@@ -68,7 +70,7 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
 
 function holdersIn(scope: string, opened: OpenRepository): Holder[] {
   const isWanted = (file: string): boolean =>
-    /\.(ya?ml|json)$/.test(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file));
+    /(^|\/)[^./][^/]*\.(ya?ml|json)$/.test(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file));
   const pairs = ENGINES.flatMap((engine) =>
     opened.texts
       .find(engine.syncText)
@@ -121,18 +123,10 @@ export function findCandidates(
   deadEnds: readonly string[] = [],
 ): Candidates {
   const { repository, texts, mentions } = opened;
-  const isOfStartedEngine = ({ files }: Holder): boolean =>
-    ENGINES.some((engine) => engine.startOf && files.some((file) => engine.syncText.test(texts.all.get(file) ?? '')));
-  // Only reading a cluster's start shows whether it leads to the syncs of a second engine.
   const leadsTo = (from: Holder, to: Holder): boolean =>
-    !deadEnds.includes(from.entry.path) &&
-    reach.get(from)?.has(to) === true &&
-    (starts.length === 0 || !isOfStartedEngine(from) || isOfStartedEngine(to));
-  const isAtStart = (holder: Holder): boolean =>
-    isOfStartedEngine(holder) &&
-    starts.some(
-      (start) => isWithin(start, holder.entry.path) || (isWithin(holder.entry.path, start) && !holder.entry.isPartial),
-    );
+    !deadEnds.includes(from.entry.path) && reach.get(from)?.has(to) === true;
+  const isAtStart = ({ entry }: Holder): boolean =>
+    starts.some((start) => isWithin(start, entry.path) || (isWithin(entry.path, start) && !entry.isPartial));
   // A folder that installs the engine leads back to the start, and is no entry for that.
   const outer = holders.filter(
     (holder) =>
@@ -144,9 +138,11 @@ export function findCandidates(
     ...starts.map((path) => ({ path })),
     ...byLayout
       .filter(({ path }) => !byLayout.some((other) => other.path !== path && isWithin(other.path, path)))
-      .map((entry) => ({ ...entry, draft: whyNotStarted(entry.path, starts, repository) })),
+      .map((entry) => ({ ...entry, draft: whyNotStarted(entry.path, starts, opened) })),
   ];
 
+  const isOfStartedEngine = ({ files }: Holder): boolean =>
+    ENGINES.some((engine) => engine.startOf && files.some((file) => engine.syncText.test(texts.all.get(file) ?? '')));
   // It has many syncs, and one of them applies its own folder.
   const isSecondRoot = (holder: Holder): boolean =>
     holder.files.length > 2 && holder.files.some((file) => mentions.foldersIn(file).includes(holder.entry.path));
@@ -158,8 +154,11 @@ export function findCandidates(
   );
   const generates = ({ entry, files }: Holder): boolean =>
     isChart(repository, entry.path) || files.some((file) => /^ *generators:/m.test(texts.all.get(file) ?? ''));
-  const leading = partial.filter(
-    (holder) => generates(holder) || [...(reach.get(holder) ?? [])].some((other) => other !== holder),
+  const isLeading = (holder: Holder): boolean =>
+    generates(holder) || [...(reach.get(holder) ?? [])].some((other) => other !== holder);
+  const leading = partial.filter(isLeading);
+  const beside = holders.filter(
+    (holder) => starts.length > 0 && !outer.includes(holder) && !isOfStartedEngine(holder) && isLeading(holder),
   );
   const roots = [...new Set([...leading, ...partial])];
   // Where a kustomization picks the files of a folder, it has left this one out.
@@ -196,6 +195,7 @@ export function findCandidates(
   return {
     whole,
     leading: leading.map(({ entry }) => entry),
+    beside: beside.map(({ entry }) => entry),
     roots: [
       ...roots.map((holder) => ({ ...holder.entry, isLeftOff: !leading.includes(holder) && isLeftOff(holder) })),
       ...overlays.filter(inflatesSyncs).map((path) => ({ path, isPartial: true })),

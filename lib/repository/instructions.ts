@@ -21,7 +21,7 @@ const OPTION_FOR_NAMESPACE =
 /** Of the releases in such a Helmfile, a script applies only the CRDs. */
 export const ONLY_CRDS = /crds\.ya?ml/;
 
-const K3S = /\bk3[sd]\b/i;
+const K3S = /\bk3[sd]\b|^kind: HelmChartConfig\s[^]{0,80}\bname: traefik$/im;
 
 const WITHOUT_TRAEFIK = /(?<!\b(no|not|never|without)\W{1,12})\b(disable|no-deploy)\b[-\s\w=:,"'[]{0,80}\btraefik\b/i;
 

@@ -13,8 +13,8 @@ import { isSetAside } from '../model/text/unused-paths';
 
 export const isKustomizationFile = (file: string): boolean => KUSTOMIZATION_NAMES.includes(posix.basename(file));
 
-/** With the value of a JSON patch for such a field. */
-const PATH_FIELD = /^[^#\n]*?\b(?:path|dir)["']?: *(?:\S*\/path\s+value: *)?["']?([^\s"',]+)/gm;
+/** With the value of a JSON patch for such a field. A FluxInstance's `sync.path` only leads back to the start. */
+const PATH_FIELD = /^[^#\n]*?\b(?:path|dir)["']?: *(?:\S*(?<!\/sync)\/path\s+value: *)?["']?([^\s"',]+)/gm;
 
 /** A folder is often named after a namespace or an app. */
 const OBJECT_NAME = /^ *(namespace|project|app|app\.kubernetes\.io\/\S+): .*/gm;

@@ -102,8 +102,11 @@ export function seeminglyPreinstalled(
     const named = new Set([...([telling, ...creating].join('\n').match(NAMED) ?? []), ...inFolders]);
     const hasAllCrds = !isProse && APPLIES_ALL_CRDS.test(text);
     // A Helmfile may take the chart from the folder of the unit that a release is named after.
-    const isListed = ({ name }: ResolvedUnit): boolean =>
-      file.includes('helmfile') && text.includes(`- name: ${name.replace(/.*\//, '')}\n`);
+    const isListed = ({ name, releases }: ResolvedUnit): boolean =>
+      releases.length === 1 &&
+      file.includes('helmfile') &&
+      /\bchart: .*\{\{/.test(text) &&
+      text.includes(`- name: ${name.replace(/.*\//, '')}\n`);
     const kinds = cluster.units
       .flatMap((unit) =>
         unit.releases.filter(

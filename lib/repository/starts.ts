@@ -3,7 +3,7 @@ import picomatch from 'picomatch';
 import { ENGINES } from '../engines/index';
 import { FileOrigin } from '../io/source/file-origin';
 import { sourcePath } from '../io/source/sources';
-import { type Repository } from '../io/source/tree';
+import { reachable } from '../model/collections';
 import { type Finding, warning } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
 import { textAt } from '../model/kubernetes/manifest';
@@ -14,9 +14,6 @@ import type { OpenRepository } from './open';
 // The folders at which the engine's own objects say that a cluster starts.
 
 const ROOT_FILE = 'flux-system/gotk-sync.yaml';
-
-/** Each cluster's overlay patches its path into a FluxInstance, or into the values that make one. */
-const PATCHED_START = /^[- ]*path: *["']?\/spec\/(?:values\/instance\/)?sync\/path\b.*\s+value: *["']?([^\s"']+)/m;
 
 /** A folder under "clusters" that the clusters share. */
 export const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?|tmpl)(\/|$)/;
@@ -69,13 +66,7 @@ export function declaredStarts(opened: OpenRepository): string[] {
         .filter((folder) => folder !== '.' && isWithin(folder, file)),
     )
     .filter((folder) => !started.some((start) => isWithin(start, folder)));
-  const patched = texts
-    .find(PATCHED_START)
-    .filter((file) => !isSetAside(file))
-    .flatMap((file) => PATCHED_START.exec(texts.all.get(file) ?? '')?.[1] ?? [])
-    .map((path) => sourcePath(path))
-    .filter((folder) => folder !== '.' && repository.kindOf(folder) === 'folder');
-  const starts = [...new Set([...written, ...started, ...renamed, ...patched])];
+  const starts = [...new Set([...written, ...started, ...renamed])];
   if (starts.length > 0) return starts;
   // The only cluster of a repository counts, even if it is called "example".
   const bootstrapped = [...texts.all.keys()].flatMap((file) =>
@@ -102,10 +93,16 @@ export function misdirectedRoots(scope: string, { texts, mentions, repository }:
 }
 
 /** For a folder that only looks like a cluster's. */
-export function whyNotStarted(path: string, starts: readonly string[], repository: Repository): string | undefined {
+export function whyNotStarted(
+  path: string,
+  starts: readonly string[],
+  { repository, mentions }: OpenRepository,
+): string | undefined {
   const isBootstrapped = (folder: string): boolean => repository.kindOf(posix.join(folder, ROOT_FILE)) === 'file';
   const sibling = starts.find((start) => posix.dirname(start) === posix.dirname(path) && isBootstrapped(start));
-  return sibling === undefined || repository.kindOf(posix.join(path, 'flux-system'))
+  const included = reachable([path], (one) => mentions.included.get(one) ?? []);
+  const sharesRoot = [...included].some((file) => file.endsWith(ROOT_FILE));
+  return sibling === undefined || sharesRoot || repository.kindOf(posix.join(path, 'flux-system'))
     ? undefined
     : `Flux is bootstrapped to ${repository.display(sibling)} but not to ${repository.display(path)}, which may be unused`;
 }

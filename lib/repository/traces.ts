@@ -126,7 +126,8 @@ export function traceOf(
       .some((own) => !isKustomizationFile(own) && mentions.foldersIn(posix.join(folder, own)).includes(folder));
   // It lies among what a unit applies, and nothing tells anybody to apply it. A plain Secret is a form to fill in.
   const isPassedOver = (file: string): boolean => {
-    const around = foldersAbove(file).slice(-2);
+    // A project beside the roots is applied with them.
+    const around = foldersAbove(file).slice(-2, ref.kind === 'AppProject' ? -1 : undefined);
     return (
       [...applied].some((one) => around.includes(posix.dirname(one))) &&
       definitionIn(ref, file, texts)?.kind !== 'Secret' &&

@@ -791,21 +791,22 @@ describe('a search for Flux entries', () => {
     expect(entries).toEqual(['clusters/elm', 'clusters/oak']);
   });
 
-  test('finds the start that a patch gives to a FluxInstance', async () => {
+  test('is not misled by the patch that gives a FluxInstance its start', async () => {
     const entries = await entriesOf({
-      'start/oak/sync.yaml': [kustomization('a')],
-      'a/all.yaml': [configMap('a', 'default')],
-      'flux/patch.yaml': '- op: replace\n  path: /spec/sync/path\n  value: start/oak\n',
-      'other/sync.yaml': [kustomization('b', { path: './start/oak' })],
+      'clusters/oak/sync.yaml': [kustomization('a', { sourceRef: { kind: 'ExternalArtifact', name: 'a' } })],
+      'flux/kustomization.yaml':
+        'resources: [sync.yaml]\npatches:\n- patch: |\n    - op: replace\n      path: /spec/sync/path\n      value: clusters/oak\n  target: {kind: FluxInstance}\n',
+      'flux/sync.yaml': [kustomization('b')],
     });
-    expect(entries).toEqual(['start/oak']);
+    expect(entries[0]).toBe('clusters/oak');
   });
 
   test("finds Argo CD's root in a cluster's folder, unless Flux applies it", async () => {
     const withList = (list: string): Fixture => ({
       'clusters/oak/kustomization.yaml': `resources: [${list}]`,
       'clusters/oak/flux-system/gotk-sync.yaml': [kustomization('flux-system', { path: './clusters/oak' })],
-      'clusters/oak/argo/root.yaml': [application('shop', 0, [folder('a')])],
+      'clusters/oak/argo/root.yaml': [application('root', 0, [folder('apps')])],
+      'apps/all.yaml': [application('shop', 0, [folder('a')])],
       'a/all.yaml': [configMap('a', 'default')],
     });
     const own = 'flux-system/gotk-sync.yaml';

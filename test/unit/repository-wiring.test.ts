@@ -1,4 +1,5 @@
 // Settings that name something in the repository, and miss it.
+import { hiderOf } from '../../lib/model/secrets/hide';
 import {
   after,
   application,
@@ -107,6 +108,8 @@ describe('the values of a chart with a dependency', () => {
     ['a template reads it', 'size: 1\n', { 'shop/templates/_a.tpl': '{{ .Values.size }}' }],
     ['a library may read it', 'size: 1\n', { 'shop/templates/_a.tpl': '{{ include "common.all" . }}' }],
     ['a template takes all values', 'size: 1\n', { 'shop/templates/_a.tpl': '{{ toYaml .Values }}' }],
+    ['a template reads a file with it', 'size: 1\n', { 'shop/files/a.conf': '{{ .Values.size }}' }],
+    ['it is for a subchart in the folder', 'db: {a: 1}\n', { 'shop/charts/db/Chart.yaml': 'name: db' }],
     ['it holds an anchor', 'size: &size 1\nnews: {size: *size}\n', {}],
     ['other charts may share its file', '', { 'common.yaml': 'size: 1\n' }, { valueFiles: ['../common.yaml'] }],
   ])('may have another key if %s', async (_, values, more, helm = {}) => {
@@ -155,6 +158,7 @@ test.each([
 
 test.each([
   ['27.0.2', ['error missing-port']],
+  ['<28.0.0', ['error missing-port']],
   ['28.0.0', ['error missing-port', 'warning missing-kind']],
 ])("Traefik's old API group with the chart %s gives %j", async (targetRevision, expected) => {
   const spec = { routes: [{ services: [{ name: 'web', port: 81 }] }] };
@@ -179,6 +183,52 @@ test.each([
     'projects/all.yaml': [object('argoproj.io/v1alpha1', 'AppProject', 'team', 'argocd', { spec })],
   });
   expect(codes).toEqual(expected);
+});
+
+test('a Service is not compared with a workload that has a Service of its own', async () => {
+  const services = [service('web', { selector: { app: 'web' } }), service('web-svc', { selector: { app: 'blog' } })];
+  expect((await argo([deployment('web'), ...services])).codes).toEqual([]);
+});
+
+test.each([
+  [{}, []],
+  [{ healthCheckExprs: [{ apiVersion: 'a/v1', kind: 'Gateway', current: 'true' }] }, ['reference-order']],
+])('with %j, a Gateway whose issuer comes later gives %j', async (spec, expected) => {
+  const gateway = object('gateway.networking.k8s.io/v1', 'Gateway', 'a', 'default', {
+    metadata: { annotations: { 'cert-manager.io/cluster-issuer': 'public' } },
+  });
+  const { findings } = await search({
+    'clusters/oak/all.yaml': [kustomization('edge', spec), kustomization('configs', after('edge'))],
+    'edge/all.yaml': [gateway],
+    'configs/all.yaml': [
+      object('cert-manager.io/v1', 'ClusterIssuer', 'public', undefined, { spec: { selfSigned: {} } }),
+    ],
+  });
+  expect(findings.map(({ code }) => code).filter((code) => code.endsWith('-order'))).toEqual(expected);
+});
+
+test.each([
+  ['shop', 'warning'],
+  ['blog', 'error'],
+])('beside a root that has "shop", the missing folder of a single Application %s is a %s', async (name, severity) => {
+  const { codes } = await search({
+    'root.yaml': [application('root', 0, [folder('apps')])],
+    'apps/all.yaml': [application('shop', 0, [folder('shop')]), application('news', 0, [folder('news')])],
+    'shop/all.yaml': [configMap('a', 'default')],
+    'news/all.yaml': [configMap('b', 'default')],
+    'single/app.yaml': [application(name, 0, [folder('shop'), folder('news'), folder('gone')])],
+    ...Object.fromEntries(['a', 'b', 'c'].map((one) => [`tools/${one}.yaml`, [configMap(one, 'default')]])),
+  });
+  expect(codes.filter((code) => code.includes('missing-file'))).toEqual([`${severity} missing-file`]);
+});
+
+test('a project beside the roots counts as applied with them', async () => {
+  const { codes } = await search({
+    'meta/shop.yaml': [application('shop', 0, [folder('shop')], { project: 'team' })],
+    'meta/team.yaml': [object('argoproj.io/v1alpha1', 'AppProject', 'team', 'argocd')],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect(codes).not.toContain('warning missing-reference');
 });
 
 test('of two units in a row that need one kind too early, only the first is reported', async () => {
@@ -216,4 +266,11 @@ test("another app's unread source does not excuse a namespace or an issuer", asy
   });
   const said = JSON.stringify(findings);
   expect([said.includes('sales-lab'), said.includes('ClusterIssuer')]).toEqual([true, true]);
+});
+
+test('a path in the configuration file of a Secret is not hidden, but a password like it is', () => {
+  const stringData = { 'app.yaml': 'path: /metrics\ncluster: k3s\npassword: /orbit\n' };
+  const hide = hiderOf([{ manifest: object('v1', 'Secret', 'a', 'default', { stringData }), origin: { path: '' } }]);
+  expect(hide('/metrics on k3s')).toBe('/metrics on k3s');
+  expect(hide('at /orbit')).not.toContain('orbit');
 });

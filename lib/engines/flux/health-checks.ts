@@ -1,29 +1,35 @@
-import { objectsOf } from '../../model/cluster/queries';
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
+import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { objectsInChart } from '../../pipeline/charts/objects';
 import { hasOpenGaps } from '../../pipeline/rules/gaps';
 import { isFluxKustomization } from './read';
 
 /** A chart or an operator may make any workload, so only a unit's own objects and Flux's kinds are looked for. */
 export function absentHealthChecks(cluster: AnyCluster): Finding[] {
   if (!isRepository(cluster) || !cluster.isOpenWorld) return [];
-  const around = objectsOf({ units: [...cluster.units, ...(cluster.neighbours ?? [])] });
+  const units = [...cluster.units, ...(cluster.neighbours ?? [])];
+  let around: PlannedObject[] | undefined;
   return cluster.units.flatMap((unit) => {
     const { sync, origin, objects, releases } = unit;
     // With "wait", Flux ignores the health checks.
     if (!sync || !isFluxKustomization(sync) || at(sync.spec, 'wait') === true || hasOpenGaps(unit)) return [];
     return listAt(sync.spec, 'healthChecks').flatMap((check) => {
       const [kind = '', name = '', namespace] = ['kind', 'name', 'namespace'].map((field) => textAt(check, field));
+      around ??= [...objectsOf({ units }), ...releasesOf({ units }).flatMap((one) => objectsInChart(one))];
       const isIt = around.some(
         ({ manifest: { metadata, ...rest } }) =>
           rest.kind === kind && metadata.name === name && metadata.namespace === (namespace ?? metadata.namespace),
       );
       const siblings = objects.map(({ manifest }) => manifest).filter((one) => one.kind === kind);
       const meant = siblings.find(({ metadata }) => metadata.name === name) ?? siblings[0];
-      const mayBeMade = kind !== 'HelmRelease' && (releases.length > 0 || meant?.metadata.name !== name);
+      const isMisplaced = meant?.metadata.name === name;
+      const mayBeMade =
+        kind === 'HelmRelease' ? !isMisplaced && units.some(hasOpenGaps) : releases.length > 0 || !isMisplaced;
       if (
         isIt ||
         !meant ||

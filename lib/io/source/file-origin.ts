@@ -71,6 +71,12 @@ export class FileOrigin implements Origin {
     return this.lineOf([]);
   }
 
+  /** Of its whole file. Empty for a folder. */
+  get text(): string {
+    const { repository, source } = this;
+    return (repository.kindOf(source) === 'file' && collecting([], () => repository.text(source))) || '';
+  }
+
   private get document(): Document | undefined {
     const { documents } = parse(this.repository, this.source);
     const { kind, name = '' } = this.object ?? {};

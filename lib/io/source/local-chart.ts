@@ -11,7 +11,7 @@ import { foldersAbove, isWithin } from '../../model/text/paths';
 import { dependencyKeys, idleKeys } from '../../pipeline/charts/idle-values';
 import { withSubchartsUnpacked } from '../charts/package';
 import { Content } from './content';
-import type { FileOrigin } from './file-origin';
+import { FileOrigin } from './file-origin';
 import { filesBelow, resolvePath, type Tree } from './tree';
 import { valuesFile } from './values';
 
@@ -139,15 +139,28 @@ export function localReleases(
   const valuesPath = posix.join(folder, 'values.yaml');
   const [base, origin] = [defaults ?? valuesFile(content, tree, valuesPath), content.originOf(tree.origin(valuesPath))];
   const all = mergeValues(base, release.values);
-  content.findings.push(...idleValues(own, all, origin, release));
+  content.findings.push(...idleValues(own, all, origin, release, content));
   return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];
 }
 
 /** A values file outside the chart's folder, or a sync's own values, may serve other charts too. */
-function idleValues(files: ChartFiles, all: Values, defaults: FileOrigin, release: ReleaseSpec): Finding[] {
+function idleValues(
+  files: ChartFiles,
+  all: Values,
+  defaults: FileOrigin,
+  release: ReleaseSpec,
+  content: Content,
+): Finding[] {
   const originOf = (key: string): Origin => release.originOfValue?.([key]) ?? originAt(defaults, [key]);
+  // A generator of syncs may read the same file.
+  const isParameter = (key: string): boolean =>
+    content.origin instanceof FileOrigin &&
+    content.origin.text
+      .match(/\{\{.*?\}\}/g)
+      ?.join()
+      .includes(key) === true;
   const keys = idleKeys(files, all).filter(
-    (key) => isWithin(posix.dirname(defaults.file), originOf(key).file ?? '..') && !defaults.holdsAnchors([key]),
+    (key) => isWithin(posix.dirname(defaults.file), originOf(key).file ?? '..') && !isParameter(key),
   );
   if (keys[0] === undefined) return [];
   const origin = originOf(keys[0]);

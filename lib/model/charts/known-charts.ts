@@ -97,7 +97,11 @@ export function groupsOfChart({
   version?: string;
 }): readonly string[] | undefined {
   // Version 28 of Traefik's own chart came with Traefik 3, which dropped the old API group.
-  if (name === 'traefik' && repository.includes('traefik') && Number(/^\D{0,3}(\d+)/.exec(version)?.[1]) >= 28)
+  if (
+    name === 'traefik' &&
+    repository.includes('traefik') &&
+    Number(/^(?:[v^~]|>=? *)?(\d+)\b/.exec(version)?.[1]) >= 28
+  )
     return GROUPS['traefik-crds'];
   // Istio's chart has a name that many others have too.
   if (name === 'base' && repository.includes('istio'))

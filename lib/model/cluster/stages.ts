@@ -85,7 +85,7 @@ export interface DeclaredOrder {
   readonly wave?: number;
   /** It is ready only once its objects are healthy. */
   readonly waitsForHealth: boolean;
-  /** A route is healthy only once its Gateway has accepted it. */
+  /** It judges the health of Gateways and routes. A route is healthy only once its Gateway has accepted it. */
   readonly waitsForRoutes?: boolean;
   /** It waits at least for some objects that it names. */
   readonly checksHealth: boolean;

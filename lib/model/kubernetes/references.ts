@@ -58,6 +58,7 @@ const NAMED = new Map<string, readonly Row[]>([
       ['routes.*.middlewares.*.name', 'traefik.io', 'Middleware'],
     ],
   ],
+  ['traefik.containo.us/IngressRoute', [['routes.*.services.*.name', '', 'Service']]],
   ['traefik.io/Middleware', [secret('basicAuth.secret')]],
   [`${ENVOY_GATEWAY_API}/SecurityPolicy`, ['oidc.clientSecret.name', 'basicAuth.users.name'].map(secret)],
   ['volsync.backube/ReplicationSource', [['sourcePVC', '', 'PersistentVolumeClaim'], secret('restic.repository')]],
@@ -135,17 +136,15 @@ export function customReferences(manifest: Manifest): Reference[] {
     spec,
     metadata: { namespace },
   } = manifest;
-  const rows = NAMED.get(groupKindOf(manifest).replace('traefik.containo.us', 'traefik.io'));
+  const rows = NAMED.get(groupKindOf(manifest));
   // CloudNativePG reads that Secret only with this switch.
   const isRead = ([path]: Row): boolean =>
     path !== 'superuserSecret.name' || at(spec, 'enableSuperuserAccess') === true;
   const group = groupOf(manifest);
-  const byName = (rows ?? [])
-    .filter(isRead)
-    .map(([path, of, kind]): Row => [path, of === 'traefik.io' ? group : of, kind])
-    .flatMap((row) => named(spec, row[0].split('.'), ['spec'], row, namespace));
+  const byName = rows?.filter(isRead).flatMap((row) => named(spec, row[0].split('.'), ['spec'], row, namespace)) ?? [];
   // Such as a virtual machine, which has a template for the claim that it mounts.
-  const isFromOwnTemplate = ({ name }: Ref): boolean =>
+  const isFromOwnTemplate = ({ kind, name }: Ref): boolean =>
+    kind === 'PersistentVolumeClaim' &&
     Object.keys(spec ?? {}).some(
       (field) => field.endsWith('Templates') && listAt(spec, field).some((one) => at(one, 'metadata', 'name') === name),
     );

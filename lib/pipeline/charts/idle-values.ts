@@ -1,4 +1,4 @@
-import { dependenciesIn, textOfFile } from '../../model/charts/files';
+import { dependenciesIn, subchartsIn, textOfFile } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
 import { at, textAt, type Values } from '../../model/kubernetes/manifest';
 
@@ -8,31 +8,31 @@ import { at, textAt, type Values } from '../../model/kubernetes/manifest';
 export const dependencyKeys = (files: ChartFiles): string[] =>
   dependenciesIn(files).flatMap((one) => textAt(one, 'alias') ?? textAt(one, 'name') ?? []);
 
+const ownTexts = (files: ChartFiles, pattern: RegExp): string[] =>
+  [...files.keys()].flatMap((path) =>
+    pattern.test(path) && !path.startsWith('charts/') ? (textOfFile(files, path) ?? []) : [],
+  );
+
+/** A template that takes all values, or includes one of a library, may read any. */
+function mayReadAll(files: ChartFiles): boolean {
+  const text = ownTexts(files, /^templates\//).join('\n');
+  const actions = text.match(/\{\{[^]*?\}\}/g)?.join() ?? '';
+  const included = actions.match(/(?<=\b(?:include|template) +)\S+/g) ?? [];
+  return /\bValues\b(?!\.\w)/.test(actions) || included.some((name) => !actions.includes(`define ${name}`));
+}
+
 /** The top keys of `values` that neither a template nor a dependency reads. `files` lists all its dependencies. */
 export function idleKeys(files: ChartFiles, values: Values): string[] {
   const passed = dependencyKeys(files);
-  if (passed.length === 0) return [];
-  const templates = [...files.keys()].flatMap((path) =>
-    path.startsWith('templates/') ? (textOfFile(files, path) ?? []) : [],
-  );
-  const text = [...templates, JSON.stringify(values)].join('\n');
-  const isOwn = ([, name = '']: RegExpExecArray): boolean => text.includes(`define ${name}`);
-  // A library's template may read any value.
-  if (
-    /\bValues\b(?!\.\w)/.test(
-      templates
-        .join('\n')
-        .match(/\{\{[^]*?\}\}/g)
-        ?.join() ?? '',
-    )
-  )
-    return [];
-  if (![...text.matchAll(/\{\{[^}]*?\b(?:include|template) +(\S+)/g)].every(isOwn)) return [];
+  if (passed.length === 0 || mayReadAll(files)) return [];
   const switches = dependenciesIn(files).flatMap((one) => textAt(one, 'condition')?.split(',') ?? []);
+  const withAnchors = ownTexts(files, /\.ya?ml$/)
+    .flatMap((text) => text.split(/^(?=[^\s#-])/m))
+    .flatMap((block) => (/\s&\w/.test(block) ? (/^["']?([^"':]+)/.exec(block)?.[1] ?? []) : []));
   const read = new Set([
-    ...['global', 'tags', 'exports', ...passed],
+    ...['global', 'tags', 'exports', ...passed, ...subchartsIn(files).keys(), ...withAnchors],
     ...switches.map((path) => path.trim().split('.')[0]),
-    ...(text.match(/(?<=\.Values\.)\w+/g) ?? []),
+    ...([...ownTexts(files, /./), JSON.stringify(values)].join('\n').match(/(?<=\.Values\.)\w+/g) ?? []),
   ]);
   return Object.keys(values).filter((key) => !read.has(key) && at(values, key) != null);
 }

@@ -6,7 +6,7 @@ import type { Ref } from '../../model/kubernetes/ref';
 
 /** Each names a package that the operator downloads, and that may bring any kind. */
 const PACKAGES =
-  /^(operators\.coreos\.com\/Subscription|olm\.operatorframework\.io\/ClusterExtension|helm\.cattle\.io\/HelmChart|helm\.fluxcd\.io\/HelmRelease|helm\.(m\.)?crossplane\.io\/Release)$/;
+  /^(operators\.coreos\.com\/Subscription|olm\.operatorframework\.io\/ClusterExtension|helm\.cattle\.io\/HelmChart|helm\.(m\.)?crossplane\.io\/Release)$/;
 
 /** By the API group of an operator's objects, the groups of the parts that it installs. */
 const PARTS = new Map([

@@ -58,7 +58,14 @@ function stalledMoment({ ref, subject, release }: Need, unit: RepositoryUnit): s
 
 function isHealthyWithout({ ref, subject }: Need, { order }: RepositoryUnit): boolean {
   const kind = subject.manifest?.kind;
-  return kind === 'CronJob' || kind === 'Ingress' || (ref.kind === 'Gateway' && !order.waitsForRoutes);
+  return kind === 'CronJob' || kind === 'Ingress' || ([ref.kind, kind].includes('Gateway') && !order.waitsForRoutes);
+}
+
+/** The values of a chart that was not read mostly name a certificate for a route, which no pod waits for. */
+function whyNotAwaited({ optional, release }: Need, { object }: Provider): string | undefined {
+  return optional && release && !release.render && object?.manifest.kind === 'Certificate'
+    ? 'the chart was not read, and may need that certificate only for a route'
+    : undefined;
 }
 
 function laterWaveInUnit(need: Need, unit: RepositoryUnit, found: readonly Provider[]): Finding[] {
@@ -257,7 +264,11 @@ class OrderReview {
       this.installerOf(ref) ?? this.fileWithKind(ref, stalled ?? ready(unit)) ?? this.appliedByHand(ref, first);
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
       // To install a CNI or the CRDs before the engine is the usual way round this.
-      const why = isNamespace(ref) ? undefined : isKindRef(ref) ? installer() : this.madeByHand(ref, first);
+      const why = isNamespace(ref)
+        ? undefined
+        : isKindRef(ref)
+          ? installer()
+          : (this.madeByHand(ref, first) ?? whyNotAwaited(need, first));
       if (why !== undefined) return this.leaveUnchecked(ref, why);
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
       // No retry ends the other half of a deadlock.

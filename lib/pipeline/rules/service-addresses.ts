@@ -6,6 +6,7 @@ import { type Finding, type Subject, warning, withCause } from '../../model/find
 import { at, isKind, listAt, type Manifest, omit } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { objectsInChart } from '../charts/objects';
 import { operatorProducts } from '../order/operator-products';
 import { hasGaps } from './gaps';
 
@@ -36,7 +37,8 @@ function otherPorts(port: number, service: Manifest): string | undefined {
 export function checkServiceAddresses(cluster: AnyCluster): Finding[] {
   if (!isRepository(cluster) || !cluster.isOpenWorld) return [];
   const units = [...cluster.units, ...(cluster.neighbours ?? [])];
-  const manifests = objectsOf({ units }).map(({ manifest }) => manifest);
+  const inCharts = releasesOf({ units: cluster.neighbours ?? [] }).flatMap((one) => objectsInChart(one));
+  const manifests = [...objectsOf({ units }), ...inCharts].map(({ manifest }) => manifest);
   const services = groupBy(
     manifests.filter((one) => isKind(one, '', 'Service')),
     ({ metadata }) => metadata.name,

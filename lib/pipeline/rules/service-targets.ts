@@ -108,12 +108,15 @@ export class ServiceTargets {
   /** Other pods may come from anywhere, so this takes only a Service with the name of a workload. */
   private missedNamesake(service: PlannedObject): Finding[] {
     const { name, namespace } = service.manifest.metadata;
-    const namesake = this.manifests.find(
+    const alike = this.manifests.filter(
       ({ kind, metadata }) =>
         stemOf(metadata.name) === stemOf(name) &&
         metadata.namespace === namespace &&
         /^(Deployment|StatefulSet|DaemonSet)$/.test(kind),
     );
+    const lacksService = (workload: Manifest): boolean =>
+      !this.manifests.some((one) => one.kind === 'Service' && this.podsOf(one).includes(podOf(workload)));
+    const namesake = alike.find(({ metadata }) => metadata.name === name) ?? alike.find(lacksService);
     const labels = namesake ? labelsOfPods(namesake) : {};
     // A label that the pods lack may be set at run time. Flagger copies a workload, and adds "-primary".
     const differs = ([key, value]: [string, string]): boolean =>

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import { Content } from '../../../io/source/content';
+import { isChart } from '../../../io/source/local-chart';
 import { addPlainFile } from '../../../io/source/plain-files';
 import { filesBelow, type Tree } from '../../../io/source/tree';
 import { collecting, error, linked, warning, withCause } from '../../../model/findings/finding';
@@ -56,6 +57,13 @@ export function addDirectory(
     }
   }
   if (!isOnlySource || countOutcomes() > before) return;
+  if (isChart(tree, folder)) {
+    const message = `Argo CD applies nothing from ${tree.origin(folder)}, because "directory" keeps it from rendering the chart there.`;
+    content.findings.push(
+      withCause(warning('no-effect', content, message, 'Take "directory" out of the source.'), 'no chart'),
+    );
+    return;
+  }
   if (!hasValues) {
     const isFlat = at(settings, 'recurse') !== true && at(settings, 'include') === undefined;
     if (!isFlat || !filesBelow(tree, folder).some((path) => /\.ya?ml$/.test(path) && posix.dirname(path) !== folder))

@@ -235,6 +235,9 @@ export class FluxReader implements RepositoryReader {
         dependsOn: listAt(spec, 'dependsOn').map(unitOf),
         waitsForHealth,
         checksHealth: checks.length > 0,
+        waitsForRoutes: listAt(spec, 'healthCheckExprs').some((one) =>
+          /^Gateway$|Route$/.test(textAt(one, 'kind') ?? ''),
+        ),
         // With "wait", Flux ignores the health checks.
         awaits: checks.filter((one) => !waitsForHealth && at(one, 'kind') === 'Kustomization').map(unitOf),
         inputs: variableSourcesOf(sync).filter(
