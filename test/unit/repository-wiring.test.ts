@@ -274,3 +274,54 @@ test('a path in the configuration file of a Secret is not hidden, but a password
   expect(hide('/metrics on k3s')).toBe('/metrics on k3s');
   expect(hide('at /orbit')).not.toContain('orbit');
 });
+
+test.each([
+  [{ selector: { task: 'web' } }, [], ['warning missing-reference']],
+  [{}, [], ['warning missing-reference']],
+  [{ selector: { 'statefulset.kubernetes.io/pod-name': 'web-0' } }, [], []],
+  [{ selector: { app: 'web', tier: 'front' } }, [], []],
+  [{}, [object('v1', 'Endpoints', 'web', 'default')], []],
+])('beside its workload, a Service with %j and %j gives %j', async (spec, more, expected) => {
+  const { codes } = await argo([deployment('web'), service('web', spec), ...more]);
+  expect(codes.filter((code) => code.includes('missing'))).toEqual(expected);
+});
+
+test.each([
+  ['a.example.com', 'shared', false],
+  ['*.example.com', 'shared', false],
+  ['b.example.com', 'own', false],
+  ['b.example.com', 'shared', true],
+])('a second Ingress for %s with the Secret %s competes for a certificate: %s', async (host, secretName, competes) => {
+  const ingress = (name: string, tls: object) =>
+    object('networking.k8s.io/v1', 'Ingress', name, 'default', {
+      metadata: { annotations: { 'cert-manager.io/cluster-issuer': 'public' } },
+      spec: { tls: [tls], defaultBackend: { service: { name: 'web', port: { number: 80 } } } },
+    });
+  const first = ingress('a', { hosts: ['a.example.com'], secretName: 'shared' });
+  const { codes } = await argo([first, ingress('b', { hosts: [host], secretName })]);
+  expect(codes.includes('warning two-owners')).toBe(competes);
+});
+
+test.each([
+  ['a.yaml', 'routes:\n- host: a\n  service b\n- host: c\n', ['warning invalid-field']],
+  ['a.yaml', 'routes:\n- host: a\n  service: b\n', []],
+  ['a.yaml', 'routes:\n{{ range . }}\n- host: a\n  service b\n', []],
+  ['a.yaml', 'a: !include b\nc: *elsewhere\n', []],
+  ['a.conf', 'routes:\n- host: a\n  service b\n- host: c\n', []],
+])('the file %s in a ConfigMap with %j gives %j', async (key, text, expected) => {
+  expect((await argo([configMap('a', 'default', { [key]: text })])).codes).toEqual(expected);
+});
+
+test.each([
+  ['CreateNamespace=true ServerSideApply=true', ['warning no-effect']],
+  ['createNamespace=True', ['warning no-effect']],
+  ['CreateNamespaces=true', ['warning no-effect']],
+  ['CreateNamespace=false', []],
+  ['Prune=false', []],
+])('the sync option %s gives %j', async (option, expected) => {
+  const { codes } = await search({
+    'root.yaml': [application('shop', 0, [folder('shop')], { syncPolicy: { syncOptions: [option] } })],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect(codes).toEqual(expected);
+});

@@ -22,8 +22,9 @@ import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { excludedObjects } from './exclusions';
 import { GLOBAL_PROJECTS, withInherited } from './global-projects';
 import { lateProject, missingProject, projectRef } from './missing-projects';
+import { misspellings } from './misspellings';
 import { reviewProjectLimits } from './project-limits';
-import { ARGO_API, FINALIZER, isApplication } from './read';
+import { ARGO_API, isApplication } from './read';
 import { replacedClaims } from './review';
 import { sourceProblems } from './source-problems';
 import { unwatchedApplications } from './unwatched';
@@ -119,18 +120,6 @@ function reviewSyncOptions({ application, unit }: Synced): Finding[] {
     );
 }
 
-/** Argo CD never takes off a finalizer that it does not know. */
-function misspeltFinalizers({ application }: Synced): Finding[] {
-  const isMeant = (name: string): boolean => /^resources?-finalizer|[./]resources?-finalizer/.test(name);
-  return textsAt(application.manifest.metadata, 'finalizers')
-    .filter((name) => isMeant(name) && name.replace(/\/(fore|back)ground$/, '') !== FINALIZER)
-    .map((name) => {
-      const message = `${describeObject(application.manifest)} has the finalizer "${name}", which Argo CD does not know. A deletion would never finish.`;
-      const fix = `Take it out. To delete the Application's objects with it, write "${FINALIZER}".`;
-      return withCause(warning('invalid-field', application, message, fix), name);
-    });
-}
-
 export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const applications = applicationsOf(cluster);
   if (applications.length === 0) return [];
@@ -203,7 +192,7 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
   };
   return [
     ...applications.flatMap(ofProject),
-    ...applications.flatMap(misspeltFinalizers),
+    ...applications.flatMap(({ application }) => misspellings(application)),
     ...(cluster.isOpenWorld ? applications.flatMap(reviewSyncOptions) : []),
     ...(isRepository(cluster) && cluster.isOpenWorld ? unwatchedApplications(cluster) : []),
     ...unlabelledSecrets(cluster, settings),

@@ -21,6 +21,7 @@ import { checkAnnouncements } from './announcements';
 import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
 import { checkCopiedFolders } from './copied-folders';
 import { checkDeclaredOrder } from './declared-order';
+import { checkEmbeddedFiles } from './embedded-files';
 import { checkEngineObjects } from './engine-objects';
 import { checkHooks } from './hooks';
 import { checkHttps } from './https';
@@ -38,6 +39,7 @@ import { checkReleases } from './releases';
 import { checkRoutes } from './routes';
 import { checkSecrets } from './secrets';
 import { checkServiceAddresses } from './service-addresses';
+import { checkSharedCertificates } from './shared-certificates';
 import { checkChartReferences, checkSources } from './sources';
 import { checkStages } from './stages';
 import { checkStorage } from './storage';
@@ -71,6 +73,7 @@ const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   eachObjectOnce(checkAddressClaims),
   checkRoutes,
   checkHttps,
+  checkSharedCertificates,
   checkPorts,
   checkServiceAddresses,
   eachObjectOnce(checkNodePorts),
@@ -90,6 +93,7 @@ const FOR_ANY: readonly Rule<AnyCluster>[] = [
   checkChartReferences,
   checkWaves,
   checkTwoWriters,
+  checkEmbeddedFiles,
   checkTenantNeighbours,
 ];
 const FOR_CODE: readonly Rule<PlacedCluster>[] = [

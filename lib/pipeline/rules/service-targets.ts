@@ -23,6 +23,8 @@ const selectorOf = ({ spec }: Manifest): Labels =>
 /** A custom workload, such as a Rollout, has its pods in the same place as a Deployment. */
 const podOf = (manifest: Manifest): unknown => podSpecOf(manifest) ?? at(manifest, 'spec', 'template', 'spec');
 
+const SET_AT_RUN_TIME = /pod-name|pod-index|hash|role|leader|active|primary|master/;
+
 const stemOf = (name: string): string => name.replace(/-(svc|service|deploy(ment)?|sts)$/, '');
 
 const portsOf = (pods: readonly unknown[]): unknown[] =>
@@ -123,15 +125,25 @@ export class ServiceTargets {
       labels[key] !== undefined &&
       ![labels[key], `${labels[key]}-primary`].includes(value) &&
       !isPlaceholder(`${labels[key]} ${value}`);
-    const [key] = Object.entries(selectorOf(service.manifest)).find(differs) ?? [];
-    if (!namesake || key === undefined) return [];
-    const message = `${describeObject(service.manifest)} selects no pod. The pods of ${describeObject(namesake)} have another value for the label "${key}".`;
+    const selector = Object.entries(selectorOf(service.manifest));
+    const [key] = selector.find(differs) ?? [];
+    const sharesNone = selector.every(([one]) => labels[one] === undefined && !SET_AT_RUN_TIME.test(one));
+    if (!namesake || (key === undefined && !(sharesNone && lacksService(namesake)))) return [];
+    const cause =
+      selector.length === 0
+        ? 'It has no selector, and Git has no endpoints for it.'
+        : `The pods of ${describeObject(namesake)} have ${key === undefined ? 'none of its labels' : `another value for the label "${key}"`}.`;
+    const message = `${describeObject(service.manifest)} selects no pod. ${cause}`;
     return [warning('missing-reference', service, message, 'Make the selector and the labels of the pods agree.')];
   }
 
   check(service: PlannedObject): Finding[] {
     const { manifest } = service;
-    if (Object.keys(selectorOf(manifest)).length === 0 || at(manifest.spec, 'type') === 'ExternalName') return [];
+    if (at(manifest.spec, 'type') === 'ExternalName') return [];
+    const isItsEndpoints = ({ kind, metadata }: Manifest): boolean =>
+      kind.startsWith('Endpoint') &&
+      [metadata.name, metadata.labels?.['kubernetes.io/service-name']].includes(manifest.metadata.name);
+    if (Object.keys(selectorOf(manifest)).length === 0 && this.manifests.some(isItsEndpoints)) return [];
     const pods = this.podsOf(manifest);
     if (pods.length === 0) return this.missedNamesake(service);
     if (pods.flatMap(containersOf).length === 0) return [];

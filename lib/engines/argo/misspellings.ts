@@ -1,0 +1,44 @@
+import { distance } from 'fastest-levenshtein';
+import type { PlannedObject } from '../../model/cluster/spec';
+import { type Finding, warning, withCause } from '../../model/findings/finding';
+import { textsAt } from '../../model/kubernetes/manifest';
+import { describeObject } from '../../model/kubernetes/ref';
+import { FINALIZER } from './read';
+
+// Texts in an Application that no schema checks, and that Argo CD compares letter by letter.
+
+const OPTIONS = [
+  ...['ApplyOutOfSyncOnly', 'CreateNamespace', 'FailOnSharedResource', 'PruneLast', 'Replace'],
+  ...['RespectIgnoreDifferences', 'ServerSideApply', 'SkipDryRunOnMissingResource'],
+].map((name) => `${name}=true`);
+
+/** Argo CD never takes off a finalizer that it does not know. */
+function misspeltFinalizers(application: PlannedObject): Finding[] {
+  const isMeant = (name: string): boolean => /^resources?-finalizer|[./]resources?-finalizer/.test(name);
+  return textsAt(application.manifest.metadata, 'finalizers')
+    .filter((name) => isMeant(name) && name.replace(/\/(fore|back)ground$/, '') !== FINALIZER)
+    .map((name) => {
+      const message = `${describeObject(application.manifest)} has the finalizer "${name}", which Argo CD does not know. A deletion would never finish.`;
+      const fix = `Take it out. To delete the Application's objects with it, write "${FINALIZER}".`;
+      return withCause(warning('invalid-field', application, message, fix), name);
+    });
+}
+
+function misspeltOptions(application: PlannedObject): Finding[] {
+  const options = textsAt(application.manifest, 'spec', 'syncPolicy', 'syncOptions');
+  return options.flatMap((option) => {
+    const meant = OPTIONS.filter(
+      (one) =>
+        !options.includes(one) && (option.includes(one) || distance(one.toLowerCase(), option.toLowerCase()) <= 2),
+    );
+    if (meant.length === 0) return [];
+    const message = `${describeObject(application.manifest)} has the sync option "${option}", which Argo CD ignores.`;
+    const fix = `Write ${meant.join(' and ')}. Each option is an item of its own in the list.`;
+    return withCause(warning('no-effect', application, message, fix), option);
+  });
+}
+
+export const misspellings = (application: PlannedObject): Finding[] => [
+  ...misspeltFinalizers(application),
+  ...misspeltOptions(application),
+];
