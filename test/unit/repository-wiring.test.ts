@@ -325,3 +325,13 @@ test.each([
   });
   expect(codes).toEqual(expected);
 });
+
+test.each([
+  ['<password | base64encode>', false],
+  ['%password%', false],
+  ['no base64!', true],
+])('in a Secret that a vault plug-in fills, %s is refused: %s', async (password, isRefused) => {
+  const metadata = { annotations: { 'avp.kubernetes.io/path': 'kv/shop' } };
+  const { codes } = await argo([object('v1', 'Secret', 'a', 'default', { metadata, data: { password } })]);
+  expect(codes.some((code) => code.includes('invalid-field'))).toBe(isRefused);
+});

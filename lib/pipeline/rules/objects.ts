@@ -35,7 +35,7 @@ const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
 
 /** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
 const isForPlugin = (text: string): boolean =>
-  /<[-\w]+([:>]| *\|)|^\{\{|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
+  /<[-\w]+(?:[:>]| *\|)|^\{\{|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
 
 /** A generator leaves labels, annotations or descriptions. A CRD that somebody wrote for a test has only a few of the fields. */
 const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":/.test(JSON.stringify(crd));
