@@ -3,14 +3,17 @@ import { isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
 import { isForm } from '../io/source/texts';
 import { Repository } from '../io/source/tree';
+import type { RepositoryUnit } from '../model/cluster/stages';
 import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
+import { at } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { hasGaps } from '../pipeline/rules/gaps';
 import { filesWithObjects, isMost, MAX_ENTRIES } from './coverage';
 import { type Candidates, findCandidates, IN_CLUSTERS, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
 import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
+import { ENTRY } from './reconcile';
 import type { Entry } from './settings';
 
 // Chooses the entries for a path, and reads them.
@@ -43,19 +46,27 @@ const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }
 /** It leads through one sync to others, or holds several. */
 const hasNestedSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).filter(({ sync }) => sync).length > 2;
 
-/** Most of the single syncs in its folder have namesakes below a root, which has replaced them. */
-function isSuperseded({ entry }: ReadEntry, all: readonly ReadEntry[]): boolean {
-  const namesIn = (one: ReadEntry): string[] => unitsOfEntry(one).flatMap(({ sync }) => sync?.metadata.name ?? []);
-  const ofRoots = new Set(all.filter(hasNestedSyncs).flatMap(namesIn));
-  const singles = all.filter(
-    (one) => !hasNestedSyncs(one) && posix.dirname(one.entry.path) === posix.dirname(entry.path),
-  );
-  return isMost(singles.filter((one) => namesIn(one).some((name) => ofRoots.has(name))).length, singles.length);
+/** A root has replaced it: that has a sync of the same name for the same place, or its own folder is called old. */
+function isSuperseded(read: ReadEntry, all: readonly ReadEntry[]): boolean {
+  const keysOf = (units: readonly RepositoryUnit[]): string[] =>
+    units.flatMap(({ sync }) =>
+      sync
+        ? JSON.stringify([
+            sync.metadata.name,
+            at(sync.spec, 'destination', 'server'),
+            at(sync.spec, 'destination', 'name'),
+          ])
+        : [],
+    );
+  const roots = all.filter((one) => one !== read && hasNestedSyncs(one));
+  const below = keysOf(roots.flatMap(unitsOfEntry).filter(({ parent }) => parent !== ENTRY));
+  if (roots.length > 0 && /[-_.]old\//.test(`${read.entry.path}/`)) return true;
+  return !hasNestedSyncs(read) && keysOf(unitsOfEntry(read)).some((key) => below.includes(key));
 }
 
 /** Beside entries with syncs, one that leads nowhere may never meet an engine. Its objects are still judged. */
-function asPossibleDraft(read: ReadEntry, hasRoot: boolean): ReadEntry {
-  const isStray = read.entry.isLeftOff === true || (hasRoot && !hasNestedSyncs(read));
+function asPossibleDraft(read: ReadEntry, hasRoot: boolean, all: readonly ReadEntry[]): ReadEntry {
+  const isStray = read.entry.isLeftOff === true || isSuperseded(read, all) || (hasRoot && !hasNestedSyncs(read));
   if (!read.entry.isPartial || (hasSyncs(read) && !isStray)) return read;
   const why = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
   // A plain kustomization may be a base, whose objects an overlay completes.
@@ -138,7 +149,7 @@ async function readCandidates(
   const hasRoot = read.some(
     (one) => isMost(all.filter((file) => one.files.has(file)).length, all.length) && hasNestedSyncs(one),
   );
-  return read.some(hasSyncs) ? read.map((one) => asPossibleDraft(one, hasRoot || isSuperseded(one, read))) : read;
+  return read.some(hasSyncs) ? read.map((one) => asPossibleDraft(one, hasRoot, read)) : read;
 }
 
 /** `isSearch` says that they are meant to be all the entries in `scope`. */

@@ -4,16 +4,18 @@ import { ENGINES } from '../engines/index';
 import { FileOrigin } from '../io/source/file-origin';
 import { sourcePath } from '../io/source/sources';
 import { reachable } from '../model/collections';
-import { type Finding, warning } from '../model/findings/finding';
+import { collecting, type Finding, warning } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
-import { textAt } from '../model/kubernetes/manifest';
+import { listAt, textAt } from '../model/kubernetes/manifest';
 import { isWithin } from '../model/text/paths';
 import { isSetAside } from '../model/text/unused-paths';
+import { readGoYaml } from '../model/text/yaml-go';
 import type { OpenRepository } from './open';
 
 // The folders at which the engine's own objects say that a cluster starts.
 
 const ROOT_FILE = 'flux-system/gotk-sync.yaml';
+const PATCHES_START = /\/spec\/(values\/instance\/)?sync\/path\b/;
 
 /** A folder under "clusters" that the clusters share. */
 export const NO_CLUSTER = /(^|\/)(_[^/]*|base|common|shared|components?|templates?|tmpl)(\/|$)/;
@@ -32,6 +34,23 @@ function foldersLike(path: string, file: string, { repository, texts, mentions }
         .filter((folder) => picomatch.isMatch(folder, [glob, `**/${glob}`]))
         .filter((folder) => !isSetAside(`${folder}/`) && !NO_CLUSTER.test(folder))
     : [];
+}
+
+/** An overlay may patch its cluster's path into a FluxInstance, or into the values that make one. */
+function patchedStarts({ texts, repository }: OpenRepository): string[] {
+  return texts
+    .find(PATCHES_START)
+    .filter((file) => !isSetAside(file) && /\.ya?ml$/.test(file))
+    .flatMap((file) => texts.documentsIn(file))
+    .flatMap((own) => [
+      own,
+      ...listAt(own, 'patches').flatMap(
+        (one) => collecting([], () => readGoYaml(textAt(one, 'patch') ?? '', { path: '' })) ?? [],
+      ),
+    ])
+    .flatMap((operations) => listAt(operations))
+    .flatMap((one) => (PATCHES_START.test(textAt(one, 'path') ?? '') ? sourcePath(textAt(one, 'value')) : []))
+    .filter((folder) => folder !== '.' && repository.kindOf(folder) === 'folder');
 }
 
 export function declaredStarts(opened: OpenRepository): string[] {
@@ -67,7 +86,8 @@ export function declaredStarts(opened: OpenRepository): string[] {
     )
     .filter((folder) => !started.some((start) => isWithin(start, folder)));
   const starts = [...new Set([...written, ...started, ...renamed])];
-  if (starts.length > 0) return starts;
+  // By themselves the patches may name only some of the clusters, and would hide the others.
+  if (starts.length > 0) return [...new Set([...starts, ...patchedStarts(opened)])];
   // The only cluster of a repository counts, even if it is called "example".
   const bootstrapped = [...texts.all.keys()].flatMap((file) =>
     /^clusters\/[^/]+\/flux-system\/gotk-sync\.yaml$/.test(file) ? posix.dirname(posix.dirname(file)) : [],

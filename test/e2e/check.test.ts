@@ -801,6 +801,19 @@ describe('a search for Flux entries', () => {
     expect(entries[0]).toBe('clusters/oak');
   });
 
+  test('finds the start that an overlay patches into the FluxInstance of another cluster', async () => {
+    const entries = await entriesOf({
+      'flux/base.yaml': helmRelease('flux-instance', {
+        values: { instance: { sync: { url: URL, path: 'envs/dev' } } },
+      }),
+      'flux/prod.yaml': '- { op: replace, value: envs/prod, path: /spec/values/instance/sync/path }\n',
+      'envs/dev/sync.yaml': [kustomization('a')],
+      'envs/prod/sync.yaml': [kustomization('a')],
+      'a/all.yaml': [configMap('a', 'default')],
+    });
+    expect(entries).toEqual(['envs/dev', 'envs/prod']);
+  });
+
   test("finds Argo CD's root in a cluster's folder, unless Flux applies it", async () => {
     const withList = (list: string): Fixture => ({
       'clusters/oak/kustomization.yaml': `resources: [${list}]`,

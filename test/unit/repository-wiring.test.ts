@@ -208,19 +208,28 @@ test.each([
 });
 
 test.each([
-  ['shop', 'warning'],
-  ['blog', 'error'],
-])('beside a root that has "shop", the missing folder of a single Application %s is a %s', async (name, severity) => {
-  const { codes } = await search({
-    'root.yaml': [application('root', 0, [folder('apps')])],
-    'apps/all.yaml': [application('shop', 0, [folder('shop')]), application('news', 0, [folder('news')])],
-    'shop/all.yaml': [configMap('a', 'default')],
-    'news/all.yaml': [configMap('b', 'default')],
-    'single/app.yaml': [application(name, 0, [folder('shop'), folder('news'), folder('gone')])],
-    ...Object.fromEntries(['a', 'b', 'c'].map((one) => [`tools/${one}.yaml`, [configMap(one, 'default')]])),
-  });
-  expect(codes.filter((code) => code.includes('missing-file'))).toEqual([`${severity} missing-file`]);
-});
+  ['single', 'shop', 'https://kubernetes.default.svc', 'warning'],
+  ['single', 'shop', 'https://other.example.test', 'error'],
+  ['single', 'blog', 'https://kubernetes.default.svc', 'error'],
+  ['single_old', 'blog', 'https://kubernetes.default.svc', 'warning'],
+])(
+  'beside a root that has "shop", a missing folder in %s of %s for %s is a %s',
+  async (place, name, server, severity) => {
+    const { codes } = await search({
+      'root.yaml': [application('root', 0, [folder('apps')])],
+      'apps/all.yaml': [application('shop', 0, [folder('shop')]), application('news', 0, [folder('news')])],
+      'shop/all.yaml': [configMap('a', 'default')],
+      'news/all.yaml': [configMap('b', 'default')],
+      [`${place}/app.yaml`]: [
+        application(name, 0, [folder('shop'), folder('news'), folder('gone')], {
+          destination: { server, namespace: 'default' },
+        }),
+      ],
+      ...Object.fromEntries(['a', 'b', 'c'].map((one) => [`tools/${one}.yaml`, [configMap(one, 'default')]])),
+    });
+    expect(codes.filter((code) => code.includes('missing-file'))).toEqual([`${severity} missing-file`]);
+  },
+);
 
 test('a project beside the roots counts as applied with them', async () => {
   const { codes } = await search({

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository } from '../../model/cluster/stages';
@@ -29,7 +30,9 @@ export function absentHealthChecks(cluster: AnyCluster): Finding[] {
       const meant = siblings.find(({ metadata }) => metadata.name === name) ?? siblings[0];
       const isMisplaced = meant?.metadata.name === name;
       const mayBeMade =
-        kind === 'HelmRelease' ? !isMisplaced && units.some(hasOpenGaps) : releases.length > 0 || !isMisplaced;
+        kind === 'HelmRelease'
+          ? distance(name, meant?.metadata.name ?? '') > 2 && units.some(hasOpenGaps)
+          : releases.length > 0 || !isMisplaced;
       if (
         isIt ||
         !meant ||

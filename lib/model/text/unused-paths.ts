@@ -8,7 +8,7 @@ const RETIRED = [
   '_old[^/]*',
   '(not|un)[-_]?deployed[^/]*',
   '[^/]+\\.(orig|old|bak)',
-  '[^/]+[-_.](archived|deprecated|disabled|old|removed|unused)',
+  '[^/]+[-_.](archived|deprecated|disabled|removed|unused)',
 ];
 const TESTS = decorated('e2e|fixtures?|testdata|tests');
 const BESIDE = ['\\.[^/]+', decorated('back-?ups?|docs?|examples?|hack|samples?|vendor')];

@@ -58,6 +58,8 @@ export function checkPorts(cluster: AnyCluster): Finding[] {
   const objects = objectsOf(cluster);
   const services = objects.filter(({ manifest }) => isKind(manifest, '', 'Service'));
   const byKey = new Map(services.map(({ manifest }) => [refKey(refOf(manifest)), manifest]));
+  const knowsAllPods = (namespace: string | undefined): boolean =>
+    cluster.isOpenWorld && releasesOf(cluster).every((one) => one.render !== undefined || one.namespace !== namespace);
   let targets: ServiceTargets | undefined;
   return [
     ...gather(objects, (object) => missingPorts(object, byKey, cluster)),
@@ -65,7 +67,7 @@ export function checkPorts(cluster: AnyCluster): Finding[] {
     ...gather(services, (service) =>
       service.source && !isUsersOwn(service.source, installedAs(service.source.release))
         ? []
-        : (targets ??= new ServiceTargets(objects)).check(service),
+        : (targets ??= new ServiceTargets(objects, knowsAllPods)).check(service),
     ),
   ];
 }

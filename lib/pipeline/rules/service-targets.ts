@@ -47,7 +47,11 @@ export class ServiceTargets {
   private readonly workloads: ReadonlyMap<string, readonly { manifest: Manifest }[]>;
   private byRef?: ReadonlyMap<string, Manifest>;
 
-  constructor(objects: readonly PlannedObject[]) {
+  constructor(
+    objects: readonly PlannedObject[],
+    /** Whether nothing unread may have pods in a namespace. */
+    private readonly knowsAllPods: (namespace: string | undefined) => boolean,
+  ) {
     this.manifests = objects.map(({ manifest }) => manifest);
     const labelled = this.manifests.flatMap((manifest) =>
       Object.entries(labelsOfPods(manifest)).map((label) => ({ manifest, label })),
@@ -117,6 +121,7 @@ export class ServiceTargets {
         /^(Deployment|StatefulSet|DaemonSet)$/.test(kind),
     );
     const lacksService = (workload: Manifest): boolean =>
+      this.knowsAllPods(namespace) &&
       !this.manifests.some((one) => one.kind === 'Service' && this.podsOf(one).includes(podOf(workload)));
     const namesake = alike.find(({ metadata }) => metadata.name === name) ?? alike.find(lacksService);
     const labels = namesake ? labelsOfPods(namesake) : {};
@@ -128,6 +133,8 @@ export class ServiceTargets {
     const selector = Object.entries(selectorOf(service.manifest));
     const [key] = selector.find(differs) ?? [];
     const sharesNone = selector.every(([one]) => labels[one] === undefined && !SET_AT_RUN_TIME.test(one));
+    // The pods of a database may write the endpoints for their leader.
+    if (selector.length === 0 && namesake?.kind === 'StatefulSet') return [];
     if (!namesake || (key === undefined && !(sharesNone && lacksService(namesake)))) return [];
     const cause =
       selector.length === 0

@@ -1,7 +1,7 @@
 import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster } from '../../model/cluster/stages';
-import { gather, repeats } from '../../model/collections';
+import { gather, groupBy } from '../../model/collections';
 import { type Finding, warning } from '../../model/findings/finding';
 import { isKind, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, describeObject } from '../../model/kubernetes/ref';
@@ -34,10 +34,12 @@ const covers = ({ hosts }: Request, other: Request): boolean =>
 /** cert-manager fills a Secret for only one of the objects that ask for it. */
 export function checkSharedCertificates(cluster: AnyCluster): Finding[] {
   const requests = gather(objectsOf(cluster), requestsOf);
-  return repeats(requests, ({ object, secret }) => `${object.manifest.metadata.namespace ?? ''}/${secret}`)
-    .filter(([first, again]) => first.object !== again.object && !covers(first, again) && !covers(again, first))
-    .map(([first, { object, secret }]) => {
-      const message = `${describeObject(object.manifest)} and ${describeObject(first.object.manifest)} ask for certificates for different hosts in the Secret "${secret}". Only one of them gets its certificate.`;
-      return warning('two-owners', object, message, 'Give each a "secretName" of its own.');
-    });
+  const bySecret = groupBy(requests, ({ object, secret }) => `${object.manifest.metadata.namespace ?? ''}/${secret}`);
+  return [...bySecret.values()].flatMap(([first, ...others]) => {
+    const all = [first, ...others];
+    const { object, secret } = others.find((one) => one.object !== first.object && !covers(first, one)) ?? {};
+    if (!object || all.some((one) => all.every((other) => covers(one, other)))) return [];
+    const message = `${describeObject(object.manifest)} and ${describeObject(first.object.manifest)} ask for certificates for different hosts in the Secret "${secret}". Only one of them gets its certificate.`;
+    return warning('two-owners', object, message, 'Give each a "secretName" of its own.');
+  });
 }

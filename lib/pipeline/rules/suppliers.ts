@@ -155,7 +155,9 @@ export class Suppliers {
       : units.find(isOpaque);
     // People keep their Secrets in a second, private repository.
     const holdsSecrets = ({ unread }: ResolvedUnit): boolean =>
-      unread.some(({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)|secret|private|vault/.test(what));
+      unread.some(
+        ({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)|secret|\b(private|vault)\b/.test(what),
+      );
     const holder = withGap ?? (isRepository(cluster) && ref.kind === 'Secret' ? units.find(holdsSecrets) : undefined);
     return holder ? `it may come from a part of "${holder.name}" that was not read` : why;
   }
