@@ -4,7 +4,7 @@ import { describeObject } from '../model/kubernetes/ref';
 import { secretEntries } from '../model/secrets/ciphertext';
 import { plaintextKeys, quoted } from '../model/secrets/secret-data';
 import { isSetting } from '../model/secrets/settings';
-import { mayHoldSecret } from '../model/secrets/text';
+import { mayHoldSecret, suspectsInText } from '../model/secrets/text';
 import { isInForm, isNamedAsForm, isSetAside } from '../model/text/unused-paths';
 import { isWithin } from '../model/text/paths';
 import type { OpenRepository } from './open';
@@ -12,6 +12,10 @@ import type { ReadEntry } from './read-entry';
 
 const SECRET = /^[- ]*kind: *Secret\b/m;
 const SAID_TO_BE_FAKE = /^ *#.*\b(dummy|fake|placeholder|example)\b/im;
+
+const isRealLooking = (text: string): boolean =>
+  /^(?=.*\d)[\w+/=.-]{20,}$|PRIVATE KEY-----\s+[\w+/]{40}|"auth": *"[\w+/]{20}/.test(text) &&
+  (mayHoldSecret(text) || /^[\da-f]+$/.test(text));
 
 /** A secret in Git is exposed whether a cluster gets it or not. An unused file is often a form, so its value must look real. */
 export function unreachedSecrets(
@@ -32,11 +36,7 @@ export function unreachedSecrets(
         manifest.sops !== undefined ||
         secretEntries(manifest).some(([field, own, value]) => {
           const text = field === 'data' ? Buffer.from(String(value), 'base64').toString() : String(value);
-          return (
-            own === key &&
-            /^(?=.*\d)[\w+/=.-]{20,}$|PRIVATE KEY-----\s+[\w+/]{40}|"auth": *"[\w+/]{20}/.test(text.trim()) &&
-            (mayHoldSecret(text) || /^[\da-f]+$/.test(text))
-          );
+          return own === key && [text.trim(), ...suspectsInText(text)].some(isRealLooking);
         });
       const keys = plaintextKeys(manifest, true).filter((key) => !isSetting(manifest, key) && looksReal(key));
       if (keys.length === 0) return [];

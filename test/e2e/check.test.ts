@@ -1574,3 +1574,31 @@ test.each([
   const files = { [SYNC]: [{ ...unit, metadata: { name: 'a', namespace: 'default' } }] };
   expect(await summaryOf({ ...files, 'a/all.yaml': [configMap('a', 'default')] })).toEqual(summary);
 });
+
+test.each([
+  ['# all\n', true],
+  ['kind: Kustomization\nresources:\n# - all.yaml\n', true],
+  ['resources: []\n', false],
+])("the kustomization %j fails a build, as in kustomize, except at a Flux unit's path: %s", async (text, fails) => {
+  const root = writeRepository(lab, {
+    'inner/kustomization.yaml': text,
+    'outer/kustomization.yaml': 'resources: [../inner]',
+    'flux-inner.yaml': [kustomization('inner')],
+    'flux-outer.yaml': [kustomization('outer')],
+    'argo.yaml': [application('inner', 0, [folder('inner')])],
+  });
+  const isRefused = async (entry: string) =>
+    (await check(lab, root, entry)).summary.join().includes('error build-failed');
+  const built = lab.run('kustomize', ['build', join(root, 'outer')]);
+  expect(
+    await built.then(
+      () => false,
+      () => true,
+    ),
+  ).toBe(fails);
+  expect([
+    await isRefused('flux-outer.yaml'),
+    await isRefused('argo.yaml'),
+    await isRefused('flux-inner.yaml'),
+  ]).toEqual([fails, fails, false]);
+});

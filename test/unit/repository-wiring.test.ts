@@ -344,3 +344,27 @@ test.each([
   const { codes } = await argo([object('v1', 'Secret', 'a', 'default', { metadata, data: { password } })]);
   expect(codes.some((code) => code.includes('invalid-field'))).toBe(isRefused);
 });
+
+test("a vault plug-in's path may stand in any object", async () => {
+  const codesOf = async (externalName: string) =>
+    (await argo([service('a', { type: 'ExternalName', externalName })])).codes;
+  expect([await codesOf('a.<path:kv/shop#domain>'), await codesOf('a b')]).toEqual([[], ['error invalid-field']]);
+});
+
+test.each([
+  ['coredns', 'warning'],
+  ['web', 'error'],
+])('a Deployment %s in kube-system without labels or an image is a %s', async (name, severity) => {
+  const spec = { selector: { matchLabels: { app: name } }, template: { spec: { containers: [{ name }] } } };
+  const { findings } = await argo([object('apps/v1', 'Deployment', name, 'kube-system', { spec })]);
+  expect(new Set(findings.map((one) => one.severity))).toEqual(new Set([severity]));
+});
+
+test.each([
+  [Buffer.from('made for this test, and no key!!').toString('base64'), ['warning plaintext-secret']],
+  ['fill-in', []],
+])('a file that no cluster gets, with the key %s in a configuration file, gives %j', async (key, expected) => {
+  const stringData = { 'wg0.conf': `[Interface]\nPrivateKey = ${key}\n` };
+  const more = { 'parked/vpn.yaml': [object('v1', 'Secret', 'vpn', 'default', { stringData })] };
+  expect((await argo([configMap('a', 'default')], more)).codes).toEqual(expected);
+});

@@ -3,7 +3,15 @@ import { dependenciesIn, localChartPlan, subchartsIn, withMetadata } from '../..
 import type { ChartFiles } from '../../model/charts/render';
 import { renderOptions } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
-import { collecting, type Finding, type Origin, originAt, warning, withCause } from '../../model/findings/finding';
+import {
+  collecting,
+  type Finding,
+  linked,
+  type Origin,
+  originAt,
+  warning,
+  withCause,
+} from '../../model/findings/finding';
 import { isRange } from '../../model/git/remote-source';
 import { at, isRecord, listAt, mergeValues, textAt, type Values } from '../../model/kubernetes/manifest';
 import { quoted } from '../../model/secrets/secret-data';
@@ -166,7 +174,9 @@ function idleValues(
   const origin = originOf(keys[0]);
   const message = `Nothing in the chart ${localChartPlan(files).name} reads the values ${quoted(keys)}.`;
   const fix = `A dependency gets only the values under its name. Move them under ${quoted(dependencyKeys(files))}, or remove them.`;
-  return [withCause(warning('unknown-value', { origin }, message, fix), message)];
+  // Charts are copied from each other, with their values.
+  const finding = withCause(warning('unknown-value', { origin }, message, fix), message);
+  return [keys.reduce((all, key) => linked(all, 'idle value', key), finding)];
 }
 
 /** The folder of the chart that a file is a part of. */

@@ -279,6 +279,15 @@ export class Stage {
     });
   }
 
+  /** The copy that is built is never empty, so kustomize cannot tell. */
+  refuseIfEmpty(staged: Staged, own: Kustomization | undefined): void {
+    const isSet = ([field, value]: [string, unknown]): boolean =>
+      value != null && !['apiVersion', 'kind'].includes(field);
+    if (!own || staged.findings.length > 0 || Object.entries(own).some(isSet)) return;
+    const message = 'This kustomization is empty, which fails the whole build.';
+    this.report(staged, [], 'build-failed', message, 'Write "resources: []".');
+  }
+
   /** `change` does to the folder's kustomization, if it has one, what the engine would. */
   stage(tree: Tree, folder: string, from: Origin, change?: (own: Kustomization | undefined) => Kustomization): Staged {
     const path = kustomizationIn(tree, folder);
@@ -302,6 +311,7 @@ export class Stage {
         collecting(staged.findings, () => readGoYaml(this.repository.text(file), { path: '', file: origin.file }))) ||
       [];
     const own = file ? withKnownSpelling(isRecord(read) ? read : {}, KUSTOMIZATION_FIELDS) : undefined;
+    if (!change) this.refuseIfEmpty(staged, own);
     const { helmCharts, helmGlobals, helmChartInflationGenerator, validators, ...given } = change?.(own) ?? own ?? {};
     const chartHome = textAt(helmGlobals, 'chartHome') ?? 'charts';
     for (const chart of [helmCharts ?? [], helmChartInflationGenerator ?? []].flat().filter(isRecord)) {

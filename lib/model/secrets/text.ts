@@ -28,7 +28,7 @@ const ASSIGNMENT =
 
 /** Something else fills it in: Flux, the kubelet, a template, a secret manager or the application. */
 const FILLED_IN =
-  /\$\{|\$\(|\{\{|%\{|%\(|^\$[A-Z_][A-Z\d_]*$|^\$[-a-z\d.]+[:.][-\w.:]+$|^\$[a-z]+(-[a-z]+|[A-Z][a-z]+)+$|^\$([a-z]+_)+(token|password|secret|key)$|^%[a-z]$|^\{([A-Z][A-Z\d_]+|[a-z_.]+)\}$|^\{[a-z_]+(\.[a-z_]+)+\(|^\$__\w+\{|^<.*>$|^\[.*\]$|^__\w+__$|^%\w+%$|^@\w+@$|^@@[A-Z][A-Z\d_]+@@$|^![\w.]+ |^~\w+:\S+~$|ENC\[|^(ref\+\w+|secretref\+\w+|vault|op|env|file|secret|sm|gsm|awssm|arn|urn):|^os\.environ\/|^process\.env\b|^\.{0,2}\/[-\w.]+\/[-\w./]*$/;
+  /\$\{|\$\(|\{\{|%\{|%\(|^\$[A-Z_][A-Z\d_]*$|^\$[-a-z\d.]+[:.][-\w.:]+$|^\$[a-z]+(-[a-z]+|[A-Z][a-z]+)+$|^\$([a-z]+_)+(token|password|secret|key)$|^%[a-z]$|^\{([A-Z][A-Z\d_]+|[a-z_.]+)\}$|^\{[a-z_]+(\.[a-z_]+)+\(|^\$__\w+\{|^<.*>$|^\[.*\]$|^__\w+__$|^%\w+%$|^@\w+@$|^@@[A-Z][A-Z\d_]+@@$|^![\w.]+ |^~\w+:\S+~$|ENC\[|^(ref\+\w+|secretref\+\w+|vault|op|env|envRef|file|secret|sm|gsm|awssm|arn|urn):|^os\.environ\/|^process\.env\b|^\.{0,2}\/[-\w.]+\/[-\w./]*$/;
 const NO_VALUE =
   /^(|[-_.*x#?\s]+|true|false|yes|no|on|off|none|null|nil|auto|generated?|disabled?|enabled?|required|optional|unused|unset|empty|todo|tbd|n\/a|(sk-)?(dummy|bogus|optional|unused)([-_ ].*)?|external[-_ ]?secrets?|ignored|local|does[-_ ]?not[-_ ]?matter|(\d+ (second|minute|hour|day|week|month|year)s?( and |,? )?)+|(\d{1,4}(ms|[smhd])){1,3}|no[-_ ]?(auth|key|pass(word)?|token)|stub|fake|foo(bar)?|0{16,}|sk-[01x]+|not[-_ ]?(needed|used|required|set)|example|redacted|non-?existent|.*place-?holder.*|(please[-_ ]?)?(change|replace|fill|set|override)[-_ ]?(me|it|this|in|by|with|via)\b.*|(change|replaced?)_.*|your[-_ ].*|.*[-_ ]here)$/i;
 /** Such as `GENERATE_STRONG_SECRET`. */

@@ -33,6 +33,8 @@ const PINNED = new Set(Object.values(CHART_PINS).map(({ name, version }) => `${n
 const isOpenInChart = (text: string): boolean => isMask(text) || isPlaceholder(text);
 const isCiphertext = (text: string): boolean => text.startsWith('ENC[');
 
+const FROM_VAULT = /<path:[^\s>#]+#/;
+
 /** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
 const isForPlugin = (text: string): boolean =>
   /<[-\w]+(?:[:>]| *\|)|^\{\{|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
@@ -118,7 +120,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     if (
       namespace === 'kube-system' &&
       /^(Deployment|DaemonSet)$/.test(manifest.kind) &&
-      !at(manifest, 'spec', 'template', 'spec')
+      (!at(manifest, 'spec', 'template', 'spec') || /^(coredns|kube-dns|kube-proxy)$/.test(name))
     )
       return 'it may only add fields to an object that comes with Kubernetes';
     const key = refKey(refOf(manifest));
@@ -143,7 +145,8 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
   ): string | false => {
     if (code === 'unknown-field' && !unit.policy.rejectsUnknownFields) return 'the engine drops such a field';
     // Even a patch must name the items of a list.
-    const partial = code === 'missing-field' && keys.at(-1) !== 'name' && whyPartial(object);
+    const lacksLabels = keys.join() === 'spec,selector' && !at(object.manifest, 'spec', 'template', 'metadata');
+    const partial = ((code === 'missing-field' && keys.at(-1) !== 'name') || lacksLabels) && whyPartial(object);
     if (partial) return partial;
     // A misspelt field stays an error, because it was meant to have an effect.
     if (code === 'unknown-field' && cluster.isOpenWorld && object.marks?.losesUnknownFields && !isSlip)
@@ -189,7 +192,8 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           ? isCiphertext
           : undefined;
     const isUnknown =
-      (unit as Partial<RepositoryUnit>).doubt === undefined && !(cluster.isOpenWorld && isFilledFromVault(manifest))
+      (unit as Partial<RepositoryUnit>).doubt === undefined &&
+      !(cluster.isOpenWorld && (isFilledFromVault(manifest) || FROM_VAULT.test(JSON.stringify(manifest))))
         ? own
         : (text: string): boolean => isForPlugin(text) || own?.(text) === true;
     const { source, problems, skipped, isOtherVersion } = judge(applied as typeof manifest, isUnknown);

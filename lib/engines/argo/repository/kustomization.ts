@@ -52,9 +52,12 @@ export async function addKustomization(
   content: Content,
   { stage, sources }: ReaderContext,
 ): Promise<void> {
-  const top = stage.stage(tree, folder, content.origin, (own) =>
-    edited(own ?? {}, at(source, 'kustomize'), tree, folder),
-  );
+  let given: Kustomization | undefined;
+  const top = stage.stage(tree, folder, content.origin, (own) => {
+    given = own;
+    return edited(own ?? {}, at(source, 'kustomize'), tree, folder);
+  });
+  if (at(source, 'kustomize') === undefined) stage.refuseIfEmpty(top, given);
   for (const { document, file } of await build(stage, top, content, namespace)) content.add(document, file);
   for (const { type, what, origin } of at(source, 'plugin') ? [] : libertiesIn(top)) {
     const [option, isSet, cause] = LIBERTIES[type];
