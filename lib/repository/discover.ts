@@ -59,15 +59,17 @@ function isSuperseded(read: ReadEntry, all: readonly ReadEntry[]): boolean {
         : [],
     );
   const roots = all.filter((one) => one !== read && hasNestedSyncs(one));
-  const below = keysOf(roots.flatMap(unitsOfEntry).filter(({ parent }) => parent !== ENTRY));
   if (roots.length > 0 && /[-_.]old\//.test(`${read.entry.path}/`)) return true;
-  return !hasNestedSyncs(read) && keysOf(unitsOfEntry(read)).some((key) => below.includes(key));
+  if (hasNestedSyncs(read)) return false;
+  const below = keysOf(roots.flatMap(unitsOfEntry).filter(({ parent }) => parent !== ENTRY));
+  return keysOf(unitsOfEntry(read)).some((key) => below.includes(key));
 }
 
 /** Beside entries with syncs, one that leads nowhere may never meet an engine. Its objects are still judged. */
 function asPossibleDraft(read: ReadEntry, hasRoot: boolean, all: readonly ReadEntry[]): ReadEntry {
-  const isStray = read.entry.isLeftOff === true || isSuperseded(read, all) || (hasRoot && !hasNestedSyncs(read));
-  if (!read.entry.isPartial || (hasSyncs(read) && !isStray)) return read;
+  const isStray = (): boolean =>
+    read.entry.isLeftOff === true || (hasRoot && !hasNestedSyncs(read)) || isSuperseded(read, all);
+  if (!read.entry.isPartial || (hasSyncs(read) && !isStray())) return read;
   const why = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
   // A plain kustomization may be a base, whose objects an overlay completes.
   const clusters = hasSyncs(read)

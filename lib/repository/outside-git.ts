@@ -102,11 +102,9 @@ export function seeminglyPreinstalled(
     const named = new Set([...([telling, ...creating].join('\n').match(NAMED) ?? []), ...inFolders]);
     const hasAllCrds = !isProse && APPLIES_ALL_CRDS.test(text);
     // A Helmfile may take the chart from the folder of the unit that a release is named after.
+    const takesChartsFromUnits = file.includes('helmfile') && /\bchart: .*\{\{/.test(text);
     const isListed = ({ name, releases }: ResolvedUnit): boolean =>
-      releases.length === 1 &&
-      file.includes('helmfile') &&
-      /\bchart: .*\{\{/.test(text) &&
-      text.includes(`- name: ${name.replace(/.*\//, '')}\n`);
+      takesChartsFromUnits && releases.length === 1 && text.includes(`- name: ${name.replace(/.*\//, '')}\n`);
     const kinds = cluster.units
       .flatMap((unit) =>
         unit.releases.filter(

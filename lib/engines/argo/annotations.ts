@@ -1,7 +1,10 @@
-import type { Manifest } from '../../model/kubernetes/manifest';
+import { type Manifest, textsAt } from '../../model/kubernetes/manifest';
 
 export const WAVE = 'argocd.argoproj.io/sync-wave';
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+
+/** Those of an Application, which hold for all its objects. */
+export const syncOptionsOf = ({ spec }: Manifest): string[] => textsAt(spec, 'syncPolicy', 'syncOptions');
 
 export function waveOf({ metadata }: Pick<Manifest, 'metadata'>): number {
   return Number(metadata.annotations?.[WAVE]) || 0;

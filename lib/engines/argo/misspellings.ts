@@ -3,6 +3,7 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { textsAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
+import { syncOptionsOf } from './annotations';
 import { FINALIZER } from './read';
 
 // Texts in an Application that no schema checks, and that Argo CD compares letter by letter.
@@ -25,7 +26,7 @@ function misspeltFinalizers(application: PlannedObject): Finding[] {
 }
 
 function misspeltOptions(application: PlannedObject): Finding[] {
-  const options = textsAt(application.manifest, 'spec', 'syncPolicy', 'syncOptions');
+  const options = syncOptionsOf(application.manifest);
   return options.flatMap((option) => {
     const meant = OPTIONS.filter(
       (one) =>

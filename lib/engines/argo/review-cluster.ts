@@ -9,7 +9,7 @@ import {
 } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import { error, type Finding, linked, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
-import { at, isKind, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { at, isKind, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { isGuide } from '../../model/text/unused-paths';
 import { isInCrdsFolder } from '../../pipeline/charts/facts';
@@ -17,7 +17,7 @@ import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
 import { objectProvides } from '../../pipeline/order/provides';
 import { scopesOf } from '../../pipeline/order/scope';
-import { SYNC_OPTIONS } from './annotations';
+import { SYNC_OPTIONS, syncOptionsOf } from './annotations';
 import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { excludedObjects } from './exclusions';
 import { GLOBAL_PROJECTS, withInherited } from './global-projects';
@@ -86,7 +86,7 @@ function unlabelledSecrets(cluster: AnyCluster, settings: readonly unknown[]): F
 
 /** Synth chooses the sync options itself, and reviews them with the unit. */
 function reviewSyncOptions({ application, unit }: Synced): Finding[] {
-  const options = textsAt(application.manifest, 'spec', 'syncPolicy', 'syncOptions');
+  const options = syncOptionsOf(application.manifest);
   if (!unit || options.includes('Replace=true')) return unit ? replacedClaims(unit) : [];
   // A plug-in may leave out the crds folder of a chart.
   const isGuess = (unit as Partial<RepositoryUnit>).doubt !== undefined;

@@ -22,24 +22,19 @@ export function absentHealthChecks(cluster: AnyCluster): Finding[] {
     return listAt(sync.spec, 'healthChecks').flatMap((check) => {
       const [kind = '', name = '', namespace] = ['kind', 'name', 'namespace'].map((field) => textAt(check, field));
       around ??= [...objectsOf({ units }), ...releasesOf({ units }).flatMap((one) => objectsInChart(one))];
-      const isIt = around.some(
-        ({ manifest: { metadata, ...rest } }) =>
-          rest.kind === kind && metadata.name === name && metadata.namespace === (namespace ?? metadata.namespace),
-      );
+      const isIt = ({ manifest }: PlannedObject): boolean =>
+        manifest.kind === kind &&
+        manifest.metadata.name === name &&
+        (namespace === undefined || manifest.metadata.namespace === namespace);
+      if (around.some(isIt)) return [];
       const siblings = objects.map(({ manifest }) => manifest).filter((one) => one.kind === kind);
       const meant = siblings.find(({ metadata }) => metadata.name === name) ?? siblings[0];
-      const isMisplaced = meant?.metadata.name === name;
+      if (!meant || isPlaceholder(JSON.stringify([check, meant.metadata.name, meant.metadata.namespace]))) return [];
       const mayBeMade =
         kind === 'HelmRelease'
-          ? distance(name, meant?.metadata.name ?? '') > 2 && units.some(hasOpenGaps)
-          : releases.length > 0 || !isMisplaced;
-      if (
-        isIt ||
-        !meant ||
-        mayBeMade ||
-        isPlaceholder(JSON.stringify([check, meant.metadata.name, meant.metadata.namespace]))
-      )
-        return [];
+          ? distance(name, meant.metadata.name) > 2 && units.some(hasOpenGaps)
+          : releases.length > 0 || meant.metadata.name !== name;
+      if (mayBeMade) return [];
       const message = `"${unit.name}" never becomes ready, because its "healthChecks" wait for ${kind} ${namespace ?? ''}/${name}, which this cluster does not get.`;
       const fix = `Did you mean ${describeObject(meant)}?`;
       return withCause(

@@ -1,7 +1,6 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryUnit } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
-import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { optsOutOfSubstitution } from '../../model/kubernetes/substitution';
 import { isFluxKustomization } from './read';
@@ -33,7 +32,7 @@ export function unsubstitutedVariables(cluster: AnyCluster): Finding[] {
     let texts: string | undefined;
     // The workload has a variable of that name, and may fill it in itself.
     const isOwn = (name: string): boolean =>
-      (texts ??= JSON.stringify(unit.objects.map(({ manifest }): Manifest => manifest))).includes(`"${name}"`);
+      (texts ??= JSON.stringify(unit.objects.map(({ manifest }) => manifest))).includes(`"${name}"`);
     return unit.objects.flatMap((object) => {
       const { manifest } = object;
       const name = variablesIn(manifest).find((one) => fillers.has(one) && !isOwn(one));

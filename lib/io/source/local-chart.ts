@@ -147,7 +147,7 @@ export function localReleases(
   const valuesPath = posix.join(folder, 'values.yaml');
   const [base, origin] = [defaults ?? valuesFile(content, tree, valuesPath), content.originOf(tree.origin(valuesPath))];
   const all = mergeValues(base, release.values);
-  content.findings.push(...idleValues(own, all, origin, release, content));
+  content.findings.push(...idleValues(own, all, origin, parent, content));
   return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];
 }
 
@@ -172,7 +172,7 @@ function idleValues(
   );
   if (keys[0] === undefined) return [];
   const origin = originOf(keys[0]);
-  const message = `Nothing in the chart ${localChartPlan(files).name} reads the values ${quoted(keys)}.`;
+  const message = `Nothing in the chart ${release.chart.name} reads the values ${quoted(keys)}.`;
   const fix = `A dependency gets only the values under its name. Move them under ${quoted(dependencyKeys(files))}, or remove them.`;
   // Charts are copied from each other, with their values.
   const finding = withCause(warning('unknown-value', { origin }, message, fix), message);

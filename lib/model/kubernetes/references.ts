@@ -199,8 +199,9 @@ export function podKeyReferences(manifest: Manifest, path: readonly string[]): R
             ]);
         }
     for (const [index, volume] of listAt(pod, 'volumes').entries())
-      for (const item of isMounted(volume, pod) ? listAt(volume, field, 'items') : [])
-        add(kind, at(volume, field), textAt(item, 'key'), ['volumes', index, field, 'items']);
+      for (const item of listAt(volume, field, 'items'))
+        if (isMounted(volume, pod))
+          add(kind, at(volume, field), textAt(item, 'key'), ['volumes', index, field, 'items']);
   }
   return references;
 }

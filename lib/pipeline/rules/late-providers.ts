@@ -316,9 +316,9 @@ export function checkLateProviders(
     review.races.some(
       (other) =>
         other.unit !== unit &&
-        refKey(other.need.ref) === refKey(need.ref) &&
+        unit.order.dependsOn.includes(other.unit.name) &&
         other.need.release === undefined &&
-        unit.order.dependsOn.includes(other.unit.name),
+        refKey(other.need.ref) === refKey(need.ref),
     );
   return [...review.findings, ...raceFindings(review.races.filter((race) => !isBehind(race)))];
 }

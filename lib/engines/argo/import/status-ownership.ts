@@ -1,14 +1,13 @@
 import { at, listAt, type Manifest, mergeValues, omit, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { describeObject, refFromFields, refKey, refOf } from '../../../model/kubernetes/ref';
 import { type Course, isLive, type Step } from '../../handover';
+import { SYNC_OPTIONS, syncOptionsOf } from '../annotations';
 import { SERVER_SIDE } from '../applying';
 
 // While a parent respects ignored differences, its server-side apply copies the status of each child and comes to own
 // it. Its next apply without that option would take the status out, which the API server refuses.
 
 export const RESPECT = 'RespectIgnoreDifferences=true';
-
-export const optionsOf = ({ spec }: Manifest): string[] => textsAt(spec, 'syncPolicy', 'syncOptions');
 
 interface Family {
   readonly parent: Manifest;
@@ -20,7 +19,7 @@ function familiesWithoutOption({ members, live }: Course): Family[] {
   const byKey = new Map(live.map((one) => [refKey(refOf(one)), one]));
   return members
     .filter(isLive)
-    .filter((member) => !optionsOf(member.live).includes(RESPECT))
+    .filter((member) => !syncOptionsOf(member.live).includes(RESPECT))
     .map(({ live: parent }) => ({
       parent,
       children: listAt(parent, 'status', 'resources').flatMap((one) => byKey.get(refKey(refFromFields(one))) ?? []),
@@ -31,8 +30,7 @@ function familiesWithoutOption({ members, live }: Course): Family[] {
 function isCopyingStatus({ parent, children }: Family): boolean {
   const options = textsAt(parent, 'operation', 'sync', 'syncOptions');
   const isServerSide = ({ metadata }: Manifest): boolean =>
-    options.includes(SERVER_SIDE) ||
-    textAt(metadata.annotations, 'argocd.argoproj.io/sync-options')?.includes(SERVER_SIDE) === true;
+    options.includes(SERVER_SIDE) || textAt(metadata.annotations, SYNC_OPTIONS)?.includes(SERVER_SIDE) === true;
   return options.includes(RESPECT) && children.some(isServerSide);
 }
 

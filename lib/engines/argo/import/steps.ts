@@ -23,9 +23,10 @@ import {
   type Step,
   withSpec,
 } from '../../handover';
+import { syncOptionsOf } from '../annotations';
 import { ARGO_API } from '../read';
 import { faultOf, fingerprint } from '../status';
-import { disownStatus, optionsOf, RESPECT, untilNoneCopiesStatus } from './status-ownership';
+import { disownStatus, RESPECT, untilNoneCopiesStatus } from './status-ownership';
 
 // An Application names its repository and its path together, so one write moves it. Where its parent syncs by itself,
 // that does the writing. The parents of the others must not write them back meanwhile.
@@ -63,13 +64,15 @@ function ignoring(live: Manifest, children: readonly Member[]): Manifest {
       managedFieldsManagers: [OWN_RULE],
     }),
   );
-  const syncPolicy = { syncOptions: [...new Set([...optionsOf(live), RESPECT])] };
+  const syncPolicy = { syncOptions: [...new Set([...syncOptionsOf(live), RESPECT])] };
   return mergeValues(live, { spec: { ignoreDifferences: [...rulesOf(live), ...rules], syncPolicy } }) as Manifest;
 }
 
 function heeding({ live, wanted }: LiveMember): Manifest {
   const rules = rulesOf(live).filter((rule) => !isOwnRule(rule));
-  const syncOptions = optionsOf(live).filter((option) => option !== RESPECT || optionsOf(wanted).includes(RESPECT));
+  const syncOptions = syncOptionsOf(live).filter(
+    (option) => option !== RESPECT || syncOptionsOf(wanted).includes(RESPECT),
+  );
   return mergeValues(
     omit(live, 'spec.ignoreDifferences', 'spec.syncPolicy.syncOptions'),
     rules.length > 0 ? { spec: { ignoreDifferences: rules } } : {},
