@@ -3,18 +3,15 @@ import { isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
 import { isForm } from '../io/source/texts';
 import { Repository } from '../io/source/tree';
-import type { RepositoryUnit } from '../model/cluster/stages';
-import { lowered } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
-import { at } from '../model/kubernetes/manifest';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { hasGaps } from '../pipeline/rules/gaps';
 import { filesWithObjects, isMost, MAX_ENTRIES } from './coverage';
 import { type Candidates, findCandidates, IN_CLUSTERS, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
 import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
-import { ENTRY } from './reconcile';
 import type { Entry } from './settings';
+import { hasNestedSyncs, withoutStrays } from './strays';
 
 // Chooses the entries for a path, and reads them.
 
@@ -39,44 +36,6 @@ function holdsOtherYaml(scope: string, { texts, repository }: OpenRepository): b
       (scope === '.' && isForm(file, texts))) &&
     !foldersAbove(file).some((folder) => isWithin(scope, folder) && kustomizationIn(repository, folder));
   return [...texts.all].some(isOther);
-}
-
-const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }) => sync);
-
-/** It leads through one sync to others, or holds several. */
-const hasNestedSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).filter(({ sync }) => sync).length > 2;
-
-/** A root has replaced it: that has a sync of the same name for the same place, or its own folder is called old. */
-function isSuperseded(read: ReadEntry, all: readonly ReadEntry[]): boolean {
-  const keysOf = (units: readonly RepositoryUnit[]): string[] =>
-    units.flatMap(({ sync }) =>
-      sync
-        ? JSON.stringify([
-            sync.metadata.name,
-            at(sync.spec, 'destination', 'server'),
-            at(sync.spec, 'destination', 'name'),
-          ])
-        : [],
-    );
-  const roots = all.filter((one) => one !== read && hasNestedSyncs(one));
-  if (roots.length > 0 && /[-_.]old\//.test(`${read.entry.path}/`)) return true;
-  if (hasNestedSyncs(read)) return false;
-  const below = keysOf(roots.flatMap(unitsOfEntry).filter(({ parent }) => parent !== ENTRY));
-  return keysOf(unitsOfEntry(read)).some((key) => below.includes(key));
-}
-
-/** Beside entries with syncs, one that leads nowhere may never meet an engine. Its objects are still judged. */
-function asPossibleDraft(read: ReadEntry, hasRoot: boolean, all: readonly ReadEntry[]): ReadEntry {
-  const isStray = (): boolean =>
-    read.entry.isLeftOff === true || (hasRoot && !hasNestedSyncs(read)) || isSuperseded(read, all);
-  if (!read.entry.isPartial || (hasSyncs(read) && !isStray())) return read;
-  const why = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
-  // A plain kustomization may be a base, whose objects an overlay completes.
-  const clusters = hasSyncs(read)
-    ? read.clusters
-    : read.clusters.map((one) => ({ ...one, units: one.units.map((unit) => ({ ...unit, doubt: unit.doubt ?? why })) }));
-  const entry = { ...read.entry, draft: why };
-  return { ...read, entry, clusters, findings: read.findings.map((finding) => lowered(finding, why)) };
 }
 
 async function readCandidates(
@@ -114,12 +73,6 @@ async function readCandidates(
     !repository.kindOf(posix.join(path, 'flux-system')) &&
     [...own].every((file) => outer.files.has(file));
   read = read.filter((one) => !read.some((outer) => isPartOf(one, outer)));
-  // A sync that was taken off its folder's list, and whose files are gone, is left over.
-  const isLeftOver = ({ entry, findings }: ReadEntry): boolean =>
-    entry.isLeftOff === true &&
-    findings.some(({ code }) => code === 'missing-file') &&
-    read.some((other) => other.entry.path === posix.dirname(entry.path));
-  read = read.filter((one) => !isLeftOver(one));
   // By its text, a form that a script fills in may seem to lead to the real roots.
   const deadEnds = read.flatMap((one) => (one.entry.isPartial && one.files.size === 1 ? one.entry.path : []));
   if (deadEnds.length > 0) for (const entry of findCandidates(survey, opened, deadEnds).roots) await add(entry);
@@ -148,10 +101,7 @@ async function readCandidates(
       if (read.length < MAX_ENTRIES)
         await add(draft === undefined ? { ...entry, doubt } : { ...entry, draft, files: unread() });
     }
-  const hasRoot = read.some(
-    (one) => isMost(all.filter((file) => one.files.has(file)).length, all.length) && hasNestedSyncs(one),
-  );
-  return read.some(hasSyncs) ? read.map((one) => asPossibleDraft(one, hasRoot, read)) : read;
+  return withoutStrays(read, all);
 }
 
 /** `isSearch` says that they are meant to be all the entries in `scope`. */

@@ -33,6 +33,9 @@ const CREATES_ONE = /^.*\bcreate +(namespace|ns)\b.*|\bkind: *Namespace\b[^]{0,8
 /** The word after one that means a namespace, and the names in a Terraform resource for one. */
 const NAMED = /(?<=(?:\b(?:namespace|ns)|\s-n)[\s"':=]{1,20}|kubernetes_namespace\w*"[^}]{0,200}")[a-z0-9][-a-z0-9]*/gi;
 
+export const isSetUpFile = (file: string): boolean =>
+  INSTALLERS.test(file) || DEPLOYING_WORKFLOW.test(file) || (SCRIPT.test(file) && !ONLY_LOOKS.test(file));
+
 /** The API groups of the projects whose manifests a script takes from GitHub. */
 function groupsInAddresses(text: string): readonly string[] {
   const projects =
@@ -66,11 +69,9 @@ export function seeminglyPreinstalled(
   cluster: AnyCluster,
   applied: ReadonlySet<string>,
 ): RepositoryCluster['seemsPreinstalled'] {
-  const isInstaller = (file: string): boolean =>
-    INSTALLERS.test(file) || DEPLOYING_WORKFLOW.test(file) || (SCRIPT.test(file) && !ONLY_LOOKS.test(file));
   const files = [...texts.all.keys()].filter(
     (file) =>
-      isInstaller(file) &&
+      isSetUpFile(file) &&
       !applied.has(file) &&
       !file.endsWith('.lock.hcl') &&
       !ONLY_A_PROJECT.test(texts.all.get(file) ?? '') &&

@@ -10,6 +10,7 @@ import { wordPattern } from '../model/text/names';
 import { foldersAbove } from '../model/text/paths';
 import { isGuide, isNamedAsForm, isNeverRun, isSetAside } from '../model/text/unused-paths';
 import { objectProvides } from '../pipeline/order/provides';
+import { fileWithAddOn } from './add-ons';
 import {
   APPLIES,
   comesWithK3s,
@@ -27,6 +28,10 @@ import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
 
 // What the rest of a repository says about an object that a cluster needs and lacks.
+
+const NAMESPACES_OF_TERRAFORM = /"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/;
+/** A script that creates a namespace for each folder. */
+const NAMESPACES_OF_FOLDERS = /\b(\w+)="?\$\(basename [^]{0,600}?\bcreate (namespace|ns) "?\$\{?\1\b/;
 
 function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts): Manifest | undefined {
   const objects = texts
@@ -52,7 +57,7 @@ export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }
 /** Other guides tell how to test or repair a cluster that runs. */
 const isForSetUp = (file: string, texts: Texts): boolean =>
   !(isGuide(file) || file.startsWith('docs/')) ||
-  /^(readme|guide)|bootstrap|install|set-?up|started/i.test(file) ||
+  /^guide|^([^/]+\/)?readme|bootstrap|install|set-?up|started/i.test(file) ||
   /^#+ (\w+ )?bootstrap/im.test(texts.all.get(file) ?? '');
 
 /** A script or a guide that applies objects, and names the file or its folder. */
@@ -83,8 +88,7 @@ export function applierOf(
   return found === undefined ? undefined : { why: `${repository.display(found)} may apply it by hand`, basis: 'file' };
 }
 
-/** `applied` are the files that the cluster's entry leads to. */
-export function traceOf(
+function traceOfObject(
   ref: Ref,
   applied: ReadonlySet<string>,
   { texts, mentions, repository }: OpenRepository,
@@ -113,7 +117,21 @@ export function traceOf(
   const isLeftOut = (file: string): boolean =>
     applied.has(kustomizationIn(repository, posix.dirname(file)) ?? '') && !/example|sample|template|tmpl/i.test(file);
   const leftOut = holders.find(isLeftOut);
-  if (leftOut !== undefined)
+  // A plain Secret that a script creates too is only the form of the real one.
+  const isFormOfSecret = (file: string): boolean => {
+    const form = definitionIn(ref, file, texts);
+    return (
+      form?.kind === 'Secret' &&
+      form.sops === undefined &&
+      files.some((one) => !holders.includes(one) && isCreatedBy(one))
+    );
+  };
+  const isCreatedBy = (file: string): boolean =>
+    !holdsObjects(file, texts.all.get(file) ?? '') &&
+    !isKustomizationFile(file) &&
+    !file.endsWith('.json') &&
+    mayCreate(ref, file, withoutYamlComments(file, texts.all.get(file) ?? ''));
+  if (leftOut !== undefined && !isFormOfSecret(leftOut))
     return {
       hint: `${repository.display(leftOut)} has it, but the kustomization beside that file does not list it.`,
       leftOutFile: leftOut,
@@ -143,13 +161,11 @@ export function traceOf(
         mentions
           .topsOf(file)
           .some((top) => (top === file && !isPassedOver(file)) || INSTALLERS.test(`${top}/`) || appliesItself(top))
-      : !holdsObjects(file, texts.all.get(file) ?? '') &&
-        !isKustomizationFile(file) &&
-        !file.endsWith('.json') &&
-        mayCreate(ref, file, withoutYamlComments(file, texts.all.get(file) ?? ''));
+      : isCreatedBy(file);
   const makesAnyNamespace = (): string | undefined =>
     ref.kind === 'Namespace'
-      ? texts.find(/"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/)[0]
+      ? (texts.find(NAMESPACES_OF_TERRAFORM)[0] ??
+        texts.find(NAMESPACES_OF_FOLDERS).find(() => texts.folders.some((one) => posix.basename(one) === name)))
       : undefined;
   // Helmfile creates the namespace of each release.
   const isByHelmfile = (file: string): boolean =>
@@ -195,4 +211,18 @@ export function traceOf(
   return note === undefined
     ? undefined
     : { why: `${repository.display(note)} mentions it, so it may be made by hand`, basis: 'mention' };
+}
+
+/** `applied` are the files that the cluster's entry leads to. */
+export function traceOf(
+  ref: Ref,
+  applied: ReadonlySet<string>,
+  opened: OpenRepository,
+  isOfOtherCluster: (file: string) => boolean,
+): Trace | undefined {
+  const trace = traceOfObject(ref, applied, opened, isOfOtherCluster);
+  const file = trace ? undefined : fileWithAddOn(ref, applied, opened.texts);
+  return file === undefined
+    ? trace
+    : { why: `going by ${opened.repository.display(file)}, its add-on is installed outside Git`, basis: 'mention' };
 }

@@ -206,7 +206,7 @@ describe('what is made outside the units', () => {
   });
 
   test("a patch for Kubernetes' own Deployment is one warning", async () => {
-    const patch = object('apps/v1', 'Deployment', 'coredns', 'kube-system', { spec: { replicas: 3 } });
+    const patch = object('apps/v1', 'Deployment', 'metrics-server', 'kube-system', { spec: { replicas: 3 } });
     expect((await search(inApp([patch]))).codes).toEqual([expect.stringMatching(/^warning missing-field/)]);
   });
 });

@@ -257,7 +257,8 @@ test('a route is admitted by the labels of either owner of its namespace', async
 
 test.each([
   ['sealed-secrets', 'bitnami.com', 'talos/README.md', []],
-  ['sealed-secrets', 'bitnami.com', 'notes/README.md', ['error crd-order']],
+  ['sealed-secrets', 'bitnami.com', 'argocd/README.md', ['warning crd-order']],
+  ['sealed-secrets', 'bitnami.com', 'notes/repair.md', ['error crd-order']],
   ['cilium', 'cilium.io', 'notes/README.md', []],
 ])('a kind of %s (%s) that comes too late, with a guide in %s, gives %j', async (chart, group, guide, codes) => {
   const apps = [application('late', 0, [chartSource(chart)]), object(`${group}/v1`, 'Thing', 'a', 'default')];

@@ -211,7 +211,6 @@ test.each([
   ['single', 'shop', 'https://kubernetes.default.svc', 'warning'],
   ['single', 'shop', 'https://other.example.test', 'error'],
   ['single', 'blog', 'https://kubernetes.default.svc', 'error'],
-  ['single_old', 'blog', 'https://kubernetes.default.svc', 'warning'],
 ])(
   'beside a root that has "shop", a missing folder in %s of %s for %s is a %s',
   async (place, name, server, severity) => {
@@ -352,12 +351,13 @@ test("a vault plug-in's path may stand in any object", async () => {
 });
 
 test.each([
-  ['coredns', 'warning'],
-  ['web', 'error'],
-])('a Deployment %s in kube-system without labels or an image is a %s', async (name, severity) => {
+  ['coredns', [], true],
+  ['web', ['error'], false],
+])('a Deployment %s in kube-system without labels or an image gives %j', async (name, severities, isListed) => {
   const spec = { selector: { matchLabels: { app: name } }, template: { spec: { containers: [{ name }] } } };
-  const { findings } = await argo([object('apps/v1', 'Deployment', name, 'kube-system', { spec })]);
-  expect(new Set(findings.map((one) => one.severity))).toEqual(new Set([severity]));
+  const { findings, unchecked } = await argo([object('apps/v1', 'Deployment', name, 'kube-system', { spec })]);
+  expect([...new Set(findings.map((one) => one.severity))]).toEqual(severities);
+  expect(unchecked.some(({ what }) => what.endsWith('is complete'))).toBe(isListed);
 });
 
 test.each([

@@ -1,5 +1,7 @@
 import { posix } from 'node:path';
-import { dependenciesIn, localChartPlan, subchartsIn, withMetadata } from '../../model/charts/files';
+import satisfies from 'semver/functions/satisfies';
+import validRange from 'semver/ranges/valid';
+import { dependenciesIn, documentIn, localChartPlan, subchartsIn, withMetadata } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
 import { renderOptions } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
@@ -147,8 +149,37 @@ export function localReleases(
   const valuesPath = posix.join(folder, 'values.yaml');
   const [base, origin] = [defaults ?? valuesFile(content, tree, valuesPath), content.originOf(tree.origin(valuesPath))];
   const all = mergeValues(base, release.values);
-  content.findings.push(...idleValues(own, all, origin, parent, content));
+  const metadata = content.originOf(tree.origin(posix.join(folder, 'Chart.yaml')));
+  content.findings.push(...idleValues(own, all, origin, parent, content), ...staleDependencies(own, metadata));
   return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];
+}
+
+/** Helm and the engines fetch only a dependency that `charts` lacks, and go by its name alone. */
+function staleDependencies(files: ChartFiles, origin: Origin): Finding[] {
+  const subcharts = subchartsIn(files);
+  const listed = listAt(documentIn(files, 'Chart.yaml'), 'dependencies');
+  return listed.flatMap((dependency, index) => {
+    const [name = '', range = '', repository = ''] = ['name', 'version', 'repository'].map((field) =>
+      textAt(dependency, field),
+    );
+    const folder = subcharts.get(name);
+    const version = folder && textAt(documentIn(files, `${folder}Chart.yaml`), 'version');
+    // Several versions of one chart may lie there.
+    const copies = [...files.keys()].filter((path) => /^charts\/[^/]+\/Chart\.yaml$/.test(path));
+    const fits = (path: string): boolean => {
+      const other = documentIn(files, path);
+      return (
+        at(other, 'name') === name && satisfies(textAt(other, 'version') ?? '', range, { includePrerelease: true })
+      );
+    };
+    if (!version || repository === '' || !validRange(range) || copies.some(fits)) return [];
+    const message = `Chart.yaml asks for ${name} ${range}, but the folder "charts" has ${version}, and that version is installed.`;
+    const fix = 'Run "helm dependency update" and commit the result, or take that copy out of Git.';
+    return linked(
+      warning('no-effect', { origin: originAt(origin, ['dependencies', index]) }, message, fix),
+      'stale dependencies',
+    );
+  });
 }
 
 /** A values file outside the chart's folder, or a sync's own values, may serve other charts too. */

@@ -113,6 +113,10 @@ export function groupsOfChart({
 /** Charts of all sorts bundle the CRDs of these. */
 const OFTEN_BUNDLED = /(\.k8s\.io|\.x-k8s\.io|\.coreos\.com|\.cncf\.io)$/;
 
+/** Some versions of these charts have the CRDs of the Gateway API too. */
+export const mayBundle = (chart: string, group: string): boolean =>
+  group === GATEWAY_API && /^(traefik(-crds)?|linkerd-crds)$/.test(chart);
+
 /** The charts from which people get an API group. Empty if any chart may have it. */
 export function chartsOfGroup(group: string): string[] {
   return OFTEN_BUNDLED.test(group) ? [] : Object.keys(GROUPS).filter((name) => GROUPS[name]?.includes(group));

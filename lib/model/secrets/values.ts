@@ -159,6 +159,8 @@ export function clearSecretsIn(value: Scalar, context: Context): string[] {
 
 export interface ClearSecret {
   readonly keys: readonly string[];
+  /** That of its field, or the text before it in a URL, a command line or an embedded file. */
+  readonly name: string;
   readonly secret: string;
 }
 
@@ -170,7 +172,10 @@ export function clearSecrets(root: unknown, outer = TOP): ClearSecret[] {
   const found: ClearSecret[] = [];
   mapScalars(root, outer, (value, context, keys) =>
     found.push(
-      ...clearSecretsIn(value, isInListOfNames(context, keys) ? TOP : context).map((secret) => ({ keys, secret })),
+      ...clearSecretsIn(value, isInListOfNames(context, keys) ? TOP : context).map((secret) => {
+        const before = String(value).slice(0, Math.max(0, String(value).indexOf(secret)));
+        return { keys, name: before.trim().slice(-100) || context.name, secret };
+      }),
     ),
   );
   return found;

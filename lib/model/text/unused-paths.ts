@@ -3,8 +3,12 @@
 const inFolder = (...names: string[]): RegExp => new RegExp(`(^|/)(${names.join('|')})/`, 'i');
 const decorated = (words: string): string => `[-_\\d]*(${words})_*`;
 
+const NO_LONGER =
+  'archived?|attic|deactivated|deprecated|disabled?|graveyard|inactive|legacy|obsolete|old|retired|unused';
+const NOT_YET = 'drafts?|excluded?|ignored?|parked|pending|wip';
+
 const RETIRED = [
-  decorated('archived?|attic|deactivated|deprecated|disabled?|graveyard|inactive|legacy|obsolete|old|retired|unused'),
+  decorated(NO_LONGER),
   '_old[^/]*',
   '(not|un)[-_]?deployed[^/]*',
   '[^/]+\\.(orig|old|bak)',
@@ -15,11 +19,15 @@ const BESIDE = ['\\.[^/]+', decorated('back-?ups?|docs?|examples?|hack|samples?|
 
 const SET_ASIDE = inFolder(...RETIRED, TESTS, ...BESIDE);
 const NEVER_RUN = inFolder(...RETIRED, TESTS, 'ci', 'test');
+const HAS_RETIRED_WORD = inFolder(`([^/]*[-_.])?(${NO_LONGER}|${NOT_YET})([-_.][^/]*)?`);
 const FORM = inFolder('_+templates?_*', 'tmpl', '_*(skeleton|scaffold|boilerplate)s?_*');
 const COPIED = inFolder('upstream', 'vendor(ed)?', 'third[-_]?party');
 
 /** No cluster gets the objects there. */
 export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
+
+/** Less sure, because an app in use may have a name such as `legacy-api` too. */
+export const isNamedAsRetired = (file: string): boolean => HAS_RETIRED_WORD.test(file);
 
 /** Nobody follows the scripts and guides there on a real cluster. Those in `docs` or `hack` do count. */
 export const isNeverRun = (file: string): boolean => NEVER_RUN.test(file) || /(^|\/)CHANGELOG/.test(file);

@@ -14,6 +14,7 @@ import {
   withCause,
 } from '../../model/findings/finding';
 import { describeRef, type Ref, refKey } from '../../model/kubernetes/ref';
+import { isWithin } from '../../model/text/paths';
 import { needingObject } from '../charts/objects';
 import type { Graph } from '../order/graph';
 import { type Need, unitNeeds } from '../order/needs';
@@ -149,18 +150,26 @@ class OrderReview {
     return address && `${address} was not read, and seems to install it`;
   }
 
-  /** Somebody applies it and starts each sync, so nothing in Git can order it. */
+  /** Somebody starts each sync, by choice or after applying it by hand, so nothing in Git can order it. */
   private isSyncedByHand({ order, parent }: RepositoryUnit): boolean {
-    return order.isManual === true && this.cluster.units.some(({ name, isByHand }) => name === parent && isByHand);
+    const tells = (other: RepositoryUnit): boolean =>
+      other.name === parent ? other.isByHand === true : other.parent === parent && other.order.isManual === false;
+    return order.isManual === true && this.cluster.units.some(tells);
   }
 
   /** Why a deadlock may not happen after all. */
-  private doubtAbout({ ref, optional }: Need, stalled: string): string | undefined {
+  private doubtAbout({ ref, optional }: Need, unit: RepositoryUnit, stalled: string): string | undefined {
     const installer = this.installerOf(ref);
     if (installer !== undefined) return installer;
     const trace = this.cluster.isOpenWorld && isKindRef(ref) ? this.cluster.traceOf?.(ref) : undefined;
     if (trace?.why !== undefined && trace.basis !== 'mention') return trace.why;
     if (optional) return 'it may do without that';
+    // A root inside its own chart has no file that somebody could apply alone.
+    const isInOwnChart = unit.releases.some(
+      ({ local }) => local?.folder && isWithin(local.folder, unit.origin.file ?? ''),
+    );
+    if (this.cluster.isOpenWorld && unit.sync && isInOwnChart)
+      return 'whoever starts the cluster applies that whole chart by hand, which starts the other units too';
     this.ofNeighbours ??= new Providers({ ...this.cluster, units: this.cluster.neighbours ?? [] });
     if (this.ofNeighbours.has(ref)) return 'it may come from another entry first';
     // A Secret that Git takes over later is often made by hand first.
@@ -208,7 +217,7 @@ class OrderReview {
     // To move the unit, or its objects, mends all that it needs too early.
     const finding =
       other === unit ? beside : linked(beside, 'too early', unit.name, folderOfOrigin(need.subject.origin));
-    const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, deadlock);
+    const doubt = deadlock === undefined ? 'the engine tries again' : this.doubtAbout(need, unit, deadlock);
     const tied = linked(finding, 'not waiting for', release?.chart.name ?? other.name);
     return aboutNamespace(doubt === undefined ? finding : lowered(tied, doubt), need);
   }

@@ -4,6 +4,7 @@ import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { kindOf, type Ref } from '../../model/kubernetes/ref';
+import { withChartObjects } from '../charts/objects';
 import { operatorProducts } from '../order/operator-products';
 import { secretsMadeFrom } from '../order/secret-sources';
 
@@ -15,7 +16,7 @@ export function likelyMaker(
   cluster: AnyCluster,
   asker: Manifest | undefined,
 ): Manifest | undefined {
-  const custom = objectsOf(cluster).flatMap(({ manifest, engineObject }) =>
+  const custom = objectsOf(withChartObjects(cluster)).flatMap(({ manifest, engineObject }) =>
     engineObject ||
     manifest === asker ||
     isHarmlessKind(kindOf(manifest)) ||

@@ -4,9 +4,10 @@ import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { type Finding, linked, type Subject, warning, withCause } from '../../model/findings/finding';
-import { at, isRecord, textAt } from '../../model/kubernetes/manifest';
+import { at } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
+import { isDummy, isStockWord, isTurnedOff } from '../../model/secrets/dummies';
 import { secretDataOf } from '../../model/secrets/hide';
 import { type ClearSecret, clearSecrets, helmValuesOf } from '../../model/secrets/values';
 import { isMadeUp } from '../../model/text/made-up';
@@ -16,7 +17,6 @@ import { Providers } from '../order/providers';
 import { listText } from '../schemas/wording';
 import { passwordsInVariables } from './variable-passwords';
 
-const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|test|changeit|postgres|Harbor12345)$/i;
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
 
 function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): string {
@@ -30,25 +30,11 @@ function adviceFor({ policy, releases }: ResolvedUnit, { source }: AnyCluster): 
     : `Move it into a Secret that you add with SopsSecret, and name that Secret in ${OWN_OPTION}.`;
 }
 
-/** Whether `enabled: false`, an existing Secret, or a `type` that picks another block, turns off the place that `keys` lead to. */
-function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]): boolean {
-  if (key === undefined) return false;
-  const [type, inner] = [textAt(values, 'type'), at(values, key)];
-  const picksOther = type !== undefined && type !== key && isRecord(at(values, type)) && isRecord(inner);
-  const hasSecret =
-    rest.length === 0 &&
-    isRecord(values) &&
-    Object.entries(values).some(
-      ([name, value]) => name.startsWith('existingSecret') && !name.endsWith('Key') && Boolean(value),
-    );
-  return (
-    hasSecret || (at(values, 'enabled') ?? at(values, 'enable')) === false || picksOther || isTurnedOff(inner, rest)
+/** In code, somebody has typed each value, so only a stock word in an unused part is passed over. */
+const usedAmong = (secrets: readonly ClearSecret[], values: unknown, { isOpenWorld }: AnyCluster): ClearSecret[] =>
+  secrets.filter((one) =>
+    isOpenWorld ? !isDummy(one, values) : !(isStockWord(one.secret) && isTurnedOff(values, one.keys)),
   );
-}
-
-/** A copy of a chart's values has its stock words in the unused parts. A real password is exposed even there. */
-const usedAmong = (secrets: readonly ClearSecret[], values: unknown): ClearSecret[] =>
-  secrets.filter(({ keys, secret }) => !(STOCK_WORD.test(secret) && isTurnedOff(values, keys)));
 
 /** A chart in the repository shows one password in each environment's values, and again in its Secret. */
 export const amongPasswordsOf = ({ local }: Release, finding: Finding): Finding =>
@@ -58,13 +44,15 @@ export const amongPasswordsOf = ({ local }: Release, finding: Finding): Finding 
 const secretsInDefaults = memoized((files: ChartFiles): ClearSecret[] => {
   const [metadata, defaults] = [documentIn(files, 'Chart.yaml'), documentIn(files, 'values.yaml')];
   const isPublished = at(metadata, 'home') !== undefined || at(metadata, 'sources') !== undefined;
-  return isPublished ? [] : clearSecrets(defaults).filter(({ secret }) => !STOCK_WORD.test(secret));
+  return isPublished ? [] : clearSecrets(defaults).filter((one) => !isStockWord(one.secret) && !isDummy(one, defaults));
 });
 
 /** A warning only, because a name and a value cannot prove that something is a password. */
 export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
   const scanned = releasesOf(cluster).map((release) => ({ release, secrets: clearSecrets(release.values) }));
-  const ofReleases = new Map(scanned.map(({ release, secrets }) => [release, usedAmong(secrets, release.values)]));
+  const ofReleases = new Map(
+    scanned.map(({ release, secrets }) => [release, usedAmong(secrets, release.values, cluster)]),
+  );
   const inReleases = new Set(scanned.flatMap(({ secrets }) => secrets).map(({ secret }) => secret));
   let inSecrets: Set<string> | undefined;
   // The engine took it there from a plain Secret, which has a finding of its own.
@@ -102,7 +90,7 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     // One credential is rotated once, however many releases have it.
     return [
       found.reduce(
-        (all, { secret }) => (STOCK_WORD.test(secret) ? all : linked(all, 'credential', shortHash(secret))),
+        (all, { secret }) => (isStockWord(secret) ? all : linked(all, 'credential', shortHash(secret))),
         copy,
       ),
     ];
@@ -130,9 +118,9 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     }),
     // What is left was written by hand, or patched into one of the engine's objects.
     ...gather(unit.objects, (object) => {
-      const found = gather(helmValuesOf(object.manifest), (values) => usedAmong(clearSecrets(values), values)).filter(
-        ({ secret }) => !inReleases.has(secret),
-      );
+      const found = gather(helmValuesOf(object.manifest), (values) =>
+        usedAmong(clearSecrets(values), values, cluster),
+      ).filter(({ secret }) => !inReleases.has(secret));
       return found.length > 0 ? report(found, describeObject(object.manifest), object, unit) : [];
     }),
     ...(cluster.isOpenWorld ? gather(unit.objects, passwordsInVariables) : []),

@@ -16,15 +16,16 @@ import {
   withCause,
 } from '../../model/findings/finding';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
-import { at, groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
-import { describeObject, kindOf, refKey, refOf } from '../../model/kubernetes/ref';
+import { groupOf, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
+import { describeObject, kindOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isDecryptedInCluster } from '../../model/secrets/ciphertext';
 import { isFilledFromVault } from '../../model/secrets/secret-data';
-import { aboutField, objectsInChart } from '../charts/objects';
+import { aboutField } from '../charts/objects';
 import { Providers } from '../order/providers';
 import { type SchemaProblem, Schemas } from '../schemas/schemas';
 import type { IsUnknown, SchemaVerdict } from '../schemas/verdict';
+import { mayBeMerged } from './partial-objects';
 
 // Each object by itself, against its schema.
 
@@ -108,34 +109,6 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       .of(kindOf(manifest))
       .some(({ release }) => release && PINNED.has(`${release.chart.name} ${bare(release.chart.version)}`));
 
-  /** Why an object may be only a patch: an apply merges it into one that exists. */
-  const whyPartial = (object: PlannedObject): string | false => {
-    const { manifest, marks, source } = object;
-    const { name, namespace, annotations } = manifest.metadata;
-    if (!cluster.isOpenWorld || source || !isBuiltinGroup(groupOf(manifest))) return false;
-    const isOnlyMetadata =
-      Object.keys(manifest).length === 3 && (annotations ?? manifest.metadata.labels) !== undefined;
-    if (isOnlyMetadata || (manifest.kind === 'PersistentVolumeClaim' && manifest.spec === undefined))
-      return 'it may only add labels or annotations to an object that something else creates';
-    if (
-      namespace === 'kube-system' &&
-      /^(Deployment|DaemonSet)$/.test(manifest.kind) &&
-      (!at(manifest, 'spec', 'template', 'spec') || /^(coredns|kube-dns|kube-proxy)$/.test(name))
-    )
-      return 'it may only add fields to an object that comes with Kubernetes';
-    const key = refKey(refOf(manifest));
-    const isSame = (other: { manifest: Manifest }): boolean => refKey(refOf(other.manifest)) === key;
-    const release = releases.find((one) =>
-      one.render
-        ? objectsInChart(one).some(isSame)
-        : one.namespace === namespace && `${name}-`.startsWith(`${one.name}-`),
-    );
-    if (release) return `it may only add fields to an object of the Helm release "${release.name}"`;
-    // A hook is shared too, but is created anew.
-    const merges = marks?.isShared === true && !Object.keys(annotations ?? {}).some((one) => one.endsWith('/hook'));
-    return merges && 'it asks to be merged, so it may only add fields to an object that something else creates';
-  };
-
   /** Why a problem may not stop the apply. */
   const doubtAbout = (
     { code, keys, isSlip, isNull, isRepeat }: SchemaProblem,
@@ -144,10 +117,6 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     isPinned: boolean,
   ): string | false => {
     if (code === 'unknown-field' && !unit.policy.rejectsUnknownFields) return 'the engine drops such a field';
-    // Even a patch must name the items of a list.
-    const lacksLabels = keys.join() === 'spec,selector' && !at(object.manifest, 'spec', 'template', 'metadata');
-    const partial = ((code === 'missing-field' && keys.at(-1) !== 'name') || lacksLabels) && whyPartial(object);
-    if (partial) return partial;
     // A misspelt field stays an error, because it was meant to have an effect.
     if (code === 'unknown-field' && cluster.isOpenWorld && object.marks?.losesUnknownFields && !isSlip)
       return 'the engine drops such a field';
@@ -212,6 +181,11 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       ({ isNull, keys }) => (unit.policy.rejectsUnknownFields || !isNull) && !(isForSecret && keys[0] === 'data'),
     );
     return relevant.flatMap((problem) => {
+      const partial = mayBeMerged(problem, object, cluster);
+      if (partial?.isUsual) {
+        unchecked.push({ what: `whether ${describeObject(manifest)} is complete`, why: partial.why });
+        return [];
+      }
       let finding = error(
         problem.code,
         aboutField(object, problem.keys),
@@ -219,7 +193,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         object.typeAdvice?.get(problem.keys.join('.')) ?? problem.fix,
       );
       const doubt =
-        doubtAbout(problem, object, unit, isOtherVersion) ||
+        (partial?.why ?? doubtAbout(problem, object, unit, isOtherVersion)) ||
         (source === 'none' && !/^metadata,(?!name$)/.test(problem.keys.join()) && 'its CRD is not known');
       if (
         problem.code === 'unknown-field' &&

@@ -33,7 +33,10 @@ function unordered(group: readonly [Race, ...Race[]]): Finding {
   const [earlier, later] = [(isSibling && provider.release?.name) || provider.unit.name, first.name];
   const others = new Set(group.map(({ unit }) => unit)).size - 1;
   const more = others > 0 ? ` The same goes for ${others} more ${others === 1 ? 'unit' : 'units'}.` : '';
-  const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for "${earlier}". On a new cluster it fails until a retry.${more}`;
+  const awaited =
+    provider.release && !isSibling && first.parent === earlier ? `the release "${provider.release.name}" of ` : '';
+  const until = first.order.isManual ? `if somebody syncs "${later}" first` : 'until a retry';
+  const message = `${need.by} needs ${describeRef(need.ref)}, but does not wait for ${awaited}"${earlier}". On a new cluster it fails ${until}.${more}`;
   const setWait = `spec.wait: true on "${earlier}"`;
   const waits = orderOf(provider).waitsForHealth || orderOf(provider).checksHealth;
   const ofUnits =
@@ -55,11 +58,10 @@ function unordered(group: readonly [Race, ...Race[]]): Finding {
     first.order.advice === undefined && first.order.wave === undefined
       ? found
       : linked(found, 'unordered in', first.origin.file, first.origin.line);
+  // Where every sync is started by hand, the cause is that no order is written down.
+  const byHand = first.order.isManual ? linked(finding, 'synced by hand', first.parent) : finding;
   // One unit with a policy for every namespace is one mistake, and so is one that is late on every cluster.
-  return withCause(
-    aboutNamespace(finding, need),
-    isNamespace(need.ref) ? later.replace(MADE_UP, '') : refKey(need.ref),
-  );
+  return withCause(aboutNamespace(byHand, need), isNamespace(need.ref) ? later.replace(MADE_UP, '') : refKey(need.ref));
 }
 
 /** One for each unit that others do not wait for. */

@@ -21,6 +21,7 @@ import { checkAnnouncements } from './announcements';
 import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
 import { checkCopiedFolders } from './copied-folders';
 import { checkDeclaredOrder } from './declared-order';
+import { checkDottedValues } from './dotted-values';
 import { checkEmbeddedFiles } from './embedded-files';
 import { checkEngineObjects } from './engine-objects';
 import { checkHooks } from './hooks';
@@ -90,6 +91,7 @@ const FOR_ANY: readonly Rule<AnyCluster>[] = [
   checkOwners,
   checkHooks,
   checkReleases,
+  checkDottedValues,
   checkChartReferences,
   checkWaves,
   checkTwoWriters,

@@ -27,6 +27,7 @@ const USUAL_CLASSES =
   /^(local-path|standard(-rwo)?|premium-rwo|gp2|default|managed-csi|(microk8s-)?hostpath|do-block-storage)$/;
 /** A service mesh or OpenShift puts these into namespaces. */
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
+const FOR_SECRETS = / of (ssh:|git@)|secret|sops|vault|\bprivate\b| of \S+[-_/]configs?(\.git)?( |$)/;
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
 
@@ -155,9 +156,7 @@ export class Suppliers {
       : units.find(isOpaque);
     // People keep their Secrets in a second, private repository.
     const holdsSecrets = ({ unread }: ResolvedUnit): boolean =>
-      unread.some(
-        ({ what, why: cause }) => cause === NOT_FETCHED && / of (ssh:|git@)|secret|\b(private|vault)\b/.test(what),
-      );
+      unread.some(({ what, why: cause }) => cause === NOT_FETCHED && FOR_SECRETS.test(what));
     const holder = withGap ?? (isRepository(cluster) && ref.kind === 'Secret' ? units.find(holdsSecrets) : undefined);
     return holder ? `it may come from a part of "${holder.name}" that was not read` : why;
   }

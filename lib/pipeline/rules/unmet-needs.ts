@@ -14,7 +14,7 @@ import { hasOpenGaps } from './gaps';
 import { issuesLogin, likelyMaker } from './likely-makers';
 import { slipIn, unusedTwinOf } from './slips';
 import { Suppliers } from './suppliers';
-import { withoutItsCrds } from './unread-charts';
+import { asksForSecret, withoutItsCrds } from './unread-charts';
 
 // What a cluster needs and does not provide, where that may be no mistake.
 
@@ -212,7 +212,9 @@ export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked
   const isNearMiss = (ref: Ref): boolean =>
     (slipIn(ref, providers) ?? unusedTwinOf(ref, providers, cluster)) !== undefined;
   const isRequired = ({ optional, release, ref }: Need): boolean =>
-    !optional || ((release !== undefined || ref.kind === 'PersistentVolume') && isNearMiss(ref));
+    !optional ||
+    (release !== undefined && asksForSecret(release, ref)) ||
+    ((release !== undefined || ref.kind === 'PersistentVolume') && isNearMiss(ref));
   return warnOfUnmet(
     needs.filter(
       (need) =>

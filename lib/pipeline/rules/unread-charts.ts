@@ -1,4 +1,4 @@
-import { chartsOfGroup, groupsOfChart } from '../../model/charts/known-charts';
+import { chartsOfGroup, groupsOfChart, mayBundle } from '../../model/charts/known-charts';
 import type { Release, ResolvedUnit } from '../../model/cluster/stages';
 import type { Ref } from '../../model/kubernetes/ref';
 import type { Provider } from '../order/providers';
@@ -11,7 +11,7 @@ const STORAGE_CHART =
 
 /** A well-known API group comes from its own chart, from a bundle, or from a chart whose name or values mention that. */
 export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release, group: string): boolean {
-  if (groupsOfChart(chart)) return false;
+  if (groupsOfChart(chart)) return mayBundle(chart.name, group);
   const usual = chartsOfGroup(group);
   if (usual.length === 0 || hasHiddenValues || /crd|^operator$|platform|bundle/.test(chart.name)) return true;
   const text = `${name} ${chart.name} ${chart.repository} ${JSON.stringify(Object.keys(values))}`.toLowerCase();
@@ -24,6 +24,12 @@ const onlyReads = ({ values }: Release, name: string): boolean =>
     .split(`"${name}"`)
     .slice(0, -1)
     .every((before) => /("existing\w*"|"secret(Key)?Ref":\{("key":"[^"]*",)?"name"):$/.test(before.slice(-200)));
+
+export const asksForSecret = (release: Release, { kind, name = '' }: Ref): boolean =>
+  kind === 'Secret' &&
+  !release.render &&
+  JSON.stringify(release.values).includes(`"${name}"`) &&
+  onlyReads(release, name);
 
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
 function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {

@@ -3,6 +3,7 @@ import { gather } from '../../model/collections';
 import { type Finding, folderOfOrigin, linked, warning, withCause } from '../../model/findings/finding';
 import { isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
+import { isDummy } from '../../model/secrets/dummies';
 import { clearSecrets } from '../../model/secrets/values';
 import { podSpecOf } from '../order/pod-needs';
 import { listText } from '../schemas/wording';
@@ -25,7 +26,7 @@ export function passwordsInVariables(object: PlannedObject): Finding[] {
     return /^[A-Z][A-Z\d_]*$/.test(name) &&
       !NO_SECRET.test(name) &&
       !value.includes('\n') &&
-      clearSecrets({ [name]: value }).length > 0
+      clearSecrets({ [name]: value }).some((one) => !isDummy(one, {}))
       ? [name]
       : [];
   });

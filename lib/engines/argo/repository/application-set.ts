@@ -1,7 +1,8 @@
+import picomatch from 'picomatch';
 import { Content } from '../../../io/source/content';
-import { Sources } from '../../../io/source/sources';
+import { sourcePath, Sources } from '../../../io/source/sources';
 import { repeats, uniqueBy } from '../../../model/collections';
-import { collecting } from '../../../model/findings/finding';
+import { collecting, type Finding, warning } from '../../../model/findings/finding';
 import {
   at,
   isRecord,
@@ -59,6 +60,19 @@ function applicationOf({ spec, metadata }: Manifest, rendered: unknown, content:
   return { apiVersion: `${ARGO_API}/v1alpha1`, kind: 'Application', metadata: placed, spec: merged.spec };
 }
 
+/** For a set that generates nothing. A folder that exists may only be waiting for its first app. */
+function matchesNothing(set: Manifest, content: Content): Finding[] {
+  const globs = listAt(set, 'spec', 'generators')
+    .flatMap((generator) => [...listAt(generator, 'git', 'directories'), ...listAt(generator, 'git', 'files')])
+    .flatMap((entry) => (at(entry, 'exclude') !== true && textAt(entry, 'path')) || []);
+  const folders = globs.map((glob) => sourcePath(picomatch.scan(glob).base));
+  if (folders[0] === undefined || folders.some((folder) => content.repository.kindOf(folder))) return [];
+  const message = `ApplicationSet ${set.metadata.name} generates no Application, because the repository has no ${folders[0]}.`;
+  return [
+    warning('no-effect', { origin: content.origin, manifest: set }, message, 'Correct the path in its generator.'),
+  ];
+}
+
 /** The Applications that an ApplicationSet makes. What fails, or cannot be worked out offline, is noted in `content`. */
 export async function expandApplicationSet(set: Manifest, sources: Sources, content: Content): Promise<Manifest[]> {
   const [what, templates, applications] = [`ApplicationSet ${set.metadata.name}`, new Templates(set), [] as Manifest[]];
@@ -96,6 +110,8 @@ export async function expandApplicationSet(set: Manifest, sources: Sources, cont
         );
     }
   }
+  if (applications.length + content.unread.length + content.findings.length === 0)
+    content.findings.push(...matchesNothing(set, content));
   const nameOf = ({ metadata }: Manifest): string => metadata.name;
   for (const [first] of repeats(applications, nameOf).filter((pair) => !isMadeUp(pair))) {
     const message = `${what} generates the Application "${nameOf(first)}" more than once. Argo CD makes only the first.`;

@@ -55,6 +55,15 @@ function renamedNamespaces({ spec }: Manifest, content: Content, { texts }: Sour
   });
 }
 
+const isKustomizeFile = (document: unknown): boolean =>
+  at(document, 'kind') === 'Kustomization' && textAt(document, 'apiVersion')?.startsWith('kustomize.config.') === true;
+
+function passedOver(file: string, content: Content): Finding {
+  const message = `${posix.basename(file)} is meant for kustomize, but is read as an object. Flux passes over it, so it has no effect.`;
+  const fix = 'Name the file kustomization.yaml, and list its folder instead of the file.';
+  return warning('no-effect', { origin: content.originOf(file) }, message, fix);
+}
+
 function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
   const isThere = (component: string): boolean =>
     at(spec, 'ignoreMissingComponents') !== true || tree.kindOf(resolvePath(folder, component)) !== undefined;
@@ -166,7 +175,10 @@ export async function buildFlux(
   const variables = variablesOf(kustomization, sources, flux.injectsVariables);
   const isStrict = variables !== undefined && isStrictFlux(flux);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
-  for (const object of built) addSubstituted(content, object, variables, context);
+  for (const object of built) {
+    if (isOfFlux && isKustomizeFile(object.document)) content.findings.push(passedOver(object.file, content));
+    else addSubstituted(content, object, variables, context);
+  }
   for (const { manifest } of content.objects)
     if (manifest.kind === 'GitOpsSet')
       content.skip(`what ${describeObject(manifest)} makes`, 'check does not follow that kind');

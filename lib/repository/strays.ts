@@ -1,0 +1,80 @@
+import { posix } from 'node:path';
+import type { RepositoryUnit } from '../model/cluster/stages';
+import { lowered } from '../model/findings/finding';
+import { at } from '../model/kubernetes/manifest';
+import { isNamedAsRetired } from '../model/text/unused-paths';
+import { isMost } from './coverage';
+import { type ReadEntry, unitsOfEntry } from './read-entry';
+import { ENTRY } from './reconcile';
+
+// Which of the entries that a search has found may never meet an engine.
+
+const DRAFT = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
+
+export const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }) => sync);
+
+/** It leads through one sync to others, or holds several. */
+export const hasNestedSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).filter(({ sync }) => sync).length > 2;
+
+const folderOf = ({ entry }: ReadEntry): string => posix.dirname(entry.path);
+
+const syncKeys = (units: readonly RepositoryUnit[]): string[] =>
+  units.flatMap(({ sync }) =>
+    sync
+      ? JSON.stringify([sync.metadata.name, ...['server', 'name'].map((one) => at(sync.spec, 'destination', one))])
+      : [],
+  );
+
+/** The single syncs for which a root has one of the same name and place, and the rest of a folder that is mostly such. */
+function superseded(all: readonly ReadEntry[]): ReadEntry[] {
+  const below = new Set(
+    syncKeys(
+      all
+        .filter(hasNestedSyncs)
+        .flatMap(unitsOfEntry)
+        .filter(({ parent }) => parent !== ENTRY),
+    ),
+  );
+  const singles = all.filter((one) => hasSyncs(one) && !hasNestedSyncs(one));
+  const replaced = singles.filter((one) => syncKeys(unitsOfEntry(one)).some((key) => below.has(key)));
+  const countIn = (some: readonly ReadEntry[], folder: string): number =>
+    some.filter((one) => folderOf(one) === folder).length;
+  return singles.filter(
+    (one) => replaced.includes(one) || isMost(countIn(replaced, folderOf(one)), countIn(singles, folderOf(one))),
+  );
+}
+
+/** A folder that it names is gone. A missing file inside a folder is rather a fresh mistake. */
+const leadsNowhere = (read: ReadEntry): boolean =>
+  read.findings.some(({ code }) => code === 'missing-file') &&
+  unitsOfEntry(read).some(({ sync, paths }) => sync && paths?.files.length === 0);
+
+function asDraft(read: ReadEntry): ReadEntry {
+  // A plain kustomization may be a base, whose objects an overlay completes.
+  const clusters = hasSyncs(read)
+    ? read.clusters
+    : read.clusters.map((one) => ({
+        ...one,
+        units: one.units.map((unit) => ({ ...unit, doubt: unit.doubt ?? DRAFT })),
+      }));
+  const findings = read.findings.map((finding) => lowered(finding, DRAFT));
+  return { ...read, entry: { ...read.entry, draft: DRAFT }, clusters, findings };
+}
+
+/** Leaves out the entries that are left over, and marks those that may be drafts. `files` are all those with objects. */
+export function withoutStrays(all: readonly ReadEntry[], files: readonly string[]): ReadEntry[] {
+  if (!all.some(hasSyncs)) return [...all];
+  const isRetired = ({ entry }: ReadEntry): boolean => isNamedAsRetired(`${entry.path}/`);
+  const roots = all.filter((one) => hasNestedSyncs(one) && !isRetired(one));
+  const hasMainRoot = roots.some((one) => isMost(files.filter((file) => one.files.has(file)).length, files.length));
+  const replaced = superseded(all);
+  return all.flatMap((read) => {
+    if (!read.entry.isPartial) return read;
+    if (roots.length > 0 && isRetired(read)) return [];
+    if (!hasSyncs(read)) return asDraft(read);
+    const isOutside = read.entry.isLeftOff === true || (hasMainRoot && !hasNestedSyncs(read));
+    // One sign makes it a draft, and a second one shows that it is left over.
+    const signs = [isOutside, replaced.includes(read)].filter(Boolean).length;
+    return signs === 0 ? read : signs > 1 || leadsNowhere(read) ? [] : asDraft(read);
+  });
+}

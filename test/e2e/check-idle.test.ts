@@ -1,0 +1,55 @@
+// Settings that have no effect, with the real programs as the judges.
+import { join } from 'node:path';
+import { fluxBuild } from '../lab/flux';
+import { useLab } from '../lab/lab';
+import { application, check, configMap, folder, kustomization, object, URL, writeRepository } from '../lab/repository';
+
+const lab = useLab();
+
+test.each([
+  ['1.0.0', []],
+  ['1.x', []],
+  ['2.0.0', ['warning no-effect shop/Chart.yaml:5']],
+])('Helm renders the copy in "charts" if Chart.yaml asks for %s', async (version, summary) => {
+  const root = writeRepository(lab, {
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/Chart.yaml': `apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies:\n  - { name: db, version: ${version}, repository: "https://charts.example.test" }`,
+    'shop/charts/db/Chart.yaml': 'apiVersion: v2\nname: db\nversion: 1.0.0',
+    'shop/charts/db/templates/a.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: { name: "db-{{ .Chart.Version }}" }',
+  });
+  expect(await lab.run('helm', ['template', join(root, 'shop')])).toContain('db-1.0.0');
+  expect((await check(lab, root, 'root.yaml')).summary).toEqual(summary);
+});
+
+test('Flux passes over a kustomization that is listed as a file', async () => {
+  const sync = kustomization('shop');
+  const root = writeRepository(lab, {
+    'clusters/oak/sync.yaml': [sync],
+    'shop/kustomization.yaml': 'resources: [a.yaml, more.yaml]',
+    'shop/a.yaml': [configMap('a', 'default')],
+    'shop/more.yaml': [
+      object('kustomize.config.k8s.io/v1beta1', 'Kustomization', 'more', undefined, { resources: [] }),
+    ],
+  });
+  expect((await fluxBuild(lab, root, sync)).map(({ kind }: any) => kind)).toEqual(['ConfigMap']);
+  expect((await check(lab, root, 'clusters/oak')).summary).toEqual(['warning no-effect shop/more.yaml:1']);
+});
+
+test.each([
+  ['teams/*', []],
+  ['team/*', ['warning no-effect root.yaml:1']],
+])('a Git generator for %s, which matches nothing', async (path, summary) => {
+  const { spec } = application('', 0, [folder('{{path}}')]);
+  const generators = [{ git: { repoURL: URL, revision: 'main', directories: [{ path }] } }];
+  const root = writeRepository(lab, {
+    'root.yaml': [
+      object('argoproj.io/v1alpha1', 'ApplicationSet', 'teams', 'argocd', {
+        spec: { generators, template: { metadata: { name: '{{path.basename}}' }, spec } },
+      }),
+      application('shop', 0, [folder('shop')]),
+    ],
+    'shop/a.yaml': [configMap('a', 'default')],
+    'teams/README.md': 'One folder for each team.',
+  });
+  expect((await check(lab, root, 'root.yaml')).summary).toEqual(summary);
+});

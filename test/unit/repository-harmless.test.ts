@@ -1,0 +1,126 @@
+// What looks like a mistake and is none, each beside the mistake that it looks like.
+import { application, chartSource, configMap, type Fixture, folder, object } from '../lab/repository';
+import { check, oneApp, search } from '../support/repository';
+
+const codesOf = async (files: Fixture) => (await check(files)).codes;
+const secretReader = object('v1', 'Pod', 'reader', 'default', {
+  spec: { containers: [{ name: 'main', image: 'a', envFrom: [{ secretRef: { name: 'shop-login' } }] }] },
+});
+
+describe('an Application beside a root', () => {
+  const fleet = {
+    'root.yaml': [application('root', 0, [folder('apps')])],
+    'apps/all.yaml': ['shop', 'news'].map((name) => application(name, 0, [folder(name)])),
+    'shop/all.yaml': [configMap('a', 'default')],
+    'news/all.yaml': [configMap('b', 'default')],
+    ...Object.fromEntries(['a', 'b', 'c'].map((one) => [`examples/${one}.yaml`, [configMap(one, 'default')]])),
+  };
+  const faulty = { 'blog/all.yaml': [object('v1', 'ConfigMap', 'c', 'default', { data: [] })] };
+
+  test.each(['old-config', 'wip', 'z_argocd_old'])('in %s is listed as not checked', async (place) => {
+    const app = { [`${place}/blog.yaml`]: [application('blog', 0, [folder('blog')])] };
+    const { codes, unchecked } = await search({ ...fleet, ...faulty, ...app });
+    expect(codes).toEqual([]);
+    expect(unchecked).toContainEqual({ what: place, why: 'no entry leads there' });
+  });
+
+  test('in another folder is checked', async () => {
+    const app = { 'bold/blog.yaml': [application('blog', 0, [folder('blog')])] };
+    expect((await search({ ...fleet, ...faulty, ...app })).codes).toEqual(['warning invalid-field']);
+  });
+
+  test('in a folder with such a name is checked if there is no other root', async () => {
+    const app = { 'legacy-apps/blog.yaml': [application('blog', 0, [folder('blog')])] };
+    expect((await search({ ...faulty, ...app })).codes).toEqual(['error invalid-field']);
+  });
+
+  test('is left over if its folder is gone', async () => {
+    const { codes, unchecked } = await search({
+      ...fleet,
+      'more/blog.yaml': [application('blog', 0, [folder('shop/gone')])],
+    });
+    expect([codes, unchecked.map(({ what }) => what)]).toEqual([[], ['more']]);
+  });
+});
+
+test.each([
+  ['infra/main.tf', 'module "k8s" {\n  enable_velero = true\n}', true],
+  ['infra/main.tf', 'module "k8s" {\n  enable_velero = false\n}', false],
+  ['infra/main.tf', '# velero comes later', false],
+  ['doc/backup.md', 'Velero is installed by the platform team.', true],
+  ['doc/backup.md', 'We might look at Velero.', false],
+  ['doc/backup.md', 'To uninstall Velero, run this.', false],
+])('%s, with %j, accounts for a kind that Git lacks: %s', async (file, text, accounts) => {
+  const codes = await codesOf({ ...oneApp([object('velero.io/v1', 'Schedule', 'daily', 'default')]), [file]: text });
+  expect(codes).toEqual(accounts ? [] : ['warning missing-kind']);
+});
+
+test.each([
+  ['shop', []],
+  ['till', ['warning missing-namespace']],
+])('a script that creates a namespace for each folder, and the namespace %s', async (name, codes) => {
+  const script = 'for app in */; do\n  ns=$(basename "$app")\n  kubectl create namespace "$ns"\ndone';
+  expect(await codesOf({ ...oneApp([configMap('a', name)]), 'scripts/up.sh': script })).toEqual(codes);
+});
+
+test.each([
+  ['https://git.example.test/ops/fleet-configs.git', []],
+  ['https://git.example.test/ops/blog.git', ['warning missing-reference']],
+])('a Secret may come from the unread %s: %j', async (repoURL, codes) => {
+  const destination = { server: 'https://kubernetes.default.svc', namespace: 'kube-public' };
+  const other = application('other', 0, [folder('config/crd', { repoURL })], { destination });
+  expect(await codesOf({ ...oneApp([secretReader]), 'apps/other.yaml': [other] })).toEqual(codes);
+});
+
+test.each([
+  [{ postgresql: { enabled: false, auth: { password: 'sonarPass' } } }, false],
+  [{ postgresql: { enabled: true, auth: { password: 'sonarPass' } } }, true],
+  [{ postgresql: { enabled: false, auth: { password: 'xkqjwhdnslrt' } } }, true],
+  [{ postgresql: { enabled: false, auth: { password: 'lemon-otter-guitar-window' } } }, true],
+  [{ adminPassword: 'admin', admin: { existingSecret: 'shop-admin' } }, false],
+  [{ apiKey: 'lm-studio' }, false],
+  [{ headers: 'x-api-key=aspire' }, false],
+  [{ apiKey: 'k3Jf8sLq20Zx' }, true],
+  [{ jwtSecret: 'lemon-otter' }, true],
+])('the values %j have a password: %s', async (valuesObject, isFound) => {
+  const codes = await codesOf(oneApp([], chartSource('shop', { valuesObject })));
+  expect(codes).toEqual(isFound ? ['warning literal-password'] : []);
+});
+
+describe('a unit that needs a kind, and has no later wave', () => {
+  const automated = { syncPolicy: { automated: {} } };
+  const run = (ofKeys: object, ofShop: object) =>
+    check({
+      'apps/all.yaml': [
+        application('keys', 0, [chartSource('sealed-secrets')], ofKeys),
+        application('shop', 0, [folder('shop')], ofShop),
+      ],
+      'shop/all.yaml': [object('bitnami.com/v1alpha1', 'SealedSecret', 'admin', 'default')],
+    });
+
+  test('is no race if it alone is synced by hand', async () => {
+    expect([(await run(automated, {})).codes, (await run(automated, automated)).codes]).toEqual([
+      [],
+      ['warning unordered'],
+    ]);
+  });
+
+  test('depends on the person if all are synced by hand', async () => {
+    expect((await run({}, {})).said).toContain('it fails if somebody syncs "shop" first');
+  });
+});
+
+test("Traefik's chart may have the Gateway API", async () => {
+  const grant = object('gateway.networking.k8s.io/v1', 'GatewayClass', 'edge', undefined, {
+    spec: { controllerName: 'example.test/edge' },
+  });
+  const withChart = (chart: string) => codesOf(oneApp([grant], chartSource(chart)));
+  expect([await withChart('traefik'), await withChart('velero')]).toEqual([[], ['warning missing-kind']]);
+});
+
+test.each([
+  [{ 'service.type': 'LoadBalancer' }, ['warning unknown-value']],
+  [{ 'grafana.ini': { server: {} }, annotations: { 'example.test': 'a' } }, []],
+])('the keys of the values %j give %j', async (valuesObject, codes) => {
+  expect(await codesOf(oneApp([], chartSource('shop', { valuesObject })))).toEqual(codes);
+});
