@@ -97,6 +97,8 @@ export class Argo {
       ARGOCD_PLUGINSOCKFILEPATH: this.folder('plugins'),
       ARGOCD_ASK_PASS_SOCK: join(this.folder('tmp'), 'askpass.sock'),
       ARGOCD_SYNC_WAVE_DELAY: '1',
+      // After a missed event its cache would stay stale for ten minutes, which is longer than a test waits.
+      ARGOCD_CLUSTER_CACHE_WATCH_RESYNC_DURATION: '100s',
       REDIS_COMPRESSION: 'none',
       ...this.env,
     };

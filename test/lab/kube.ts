@@ -75,9 +75,10 @@ export async function startKube(lab: Lab, name: string, { loadBalancing = false,
     const list = await get(path);
     if (!list) return [];
     lists.set(path, list.items);
-    const url = `${server}${path}?watch=true&resourceVersion=${list.metadata.resourceVersion}`;
+    // The time limit bounds the harm of a missed event.
+    const url = `${server}${path}?watch=true&timeoutSeconds=60&resourceVersion=${list.metadata.resourceVersion}`;
     const watch = httpsGet(url, { ca: tls.cert, headers: { authorization: `Bearer ${TOKEN}` } }, (response) =>
-      response.once('data', () => watch.destroy()),
+      response.once('data', () => watch.destroy()).once('end', () => watch.destroy()),
     );
     watch.on('error', () => {}).on('close', () => lists.delete(path));
     return list.items;
