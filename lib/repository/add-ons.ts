@@ -1,7 +1,8 @@
+import { posix } from 'node:path';
 import { holdsObjects, type Texts } from '../io/source/texts';
 import { chartsOfGroup, groupsOfChart } from '../model/charts/known-charts';
 import type { Ref } from '../model/kubernetes/ref';
-import { isGuide, isNeverRun } from '../model/text/unused-paths';
+import { isGuide, isNeverRun, isSetAside } from '../model/text/unused-paths';
 import { withCommandsOnOneLine } from './instructions';
 import { isSetUpFile } from './outside-git';
 
@@ -9,8 +10,9 @@ import { isSetUpFile } from './outside-git';
 
 const SAYS_INSTALLED = /\b(install|deploy|appl(y|ied)|enabl|built.?in|bundled|prerequisite|requires?\b|cni\b)/i;
 const SAYS_ABSENT = /\b(disabl|uninstall|remov|delet|without|instead of|replac|no-deploy|false\b|todo\b)/i;
-/** Many projects share these. */
-const NO_PROJECT = /^(argoproj|fluxcd|github|google|coreos|k8s|x-k8s|storage|standard|default|local|.{0,3})$/;
+/** Many projects share these, or they are a vendor's name. */
+const NO_PROJECT =
+  /^(argoproj|fluxcd|github|google|amazonaws|microsoft|azure|coreos|bitnami|hashicorp|cattle|x-k8s|storage|standard|default|local|.{0,3})$/;
 
 function namesFor({ group, kind, name }: Ref): string[] {
   if (name === undefined)
@@ -39,11 +41,18 @@ export function fileWithAddOn(ref: Ref, applied: ReadonlySet<string>, texts: Tex
   // Who turns the distribution's own copy off has none.
   if (files.some((file) => isSetUpFile(file) && linesOf(file).some((line) => /--disable\b/.test(line))))
     return undefined;
-  return files.find((file) =>
-    linesOf(file).some(
-      (line) =>
-        !SAYS_ABSENT.test(line) &&
-        (isGuide(file) ? SAYS_INSTALLED.test(line) : isSetUpFile(file) && !/^\s*(#|\/\/)/.test(line)),
-    ),
+  const isItsValues = (file: string): boolean =>
+    /(^|\/|[-_.])values[^/]*\.ya?ml$/.test(file) && names.includes(posix.basename(posix.dirname(file)));
+  // Values for a chart that no unit installs are for Helm's own command.
+  const values = [...texts.all.keys()].find((file) => isItsValues(file) && !applied.has(file) && !isSetAside(file));
+  return (
+    values ??
+    files.find((file) =>
+      linesOf(file).some(
+        (line) =>
+          !SAYS_ABSENT.test(line) &&
+          (isGuide(file) ? SAYS_INSTALLED.test(line) : isSetUpFile(file) && !/^\s*(#|\/\/)/.test(line)),
+      ),
+    )
   );
 }

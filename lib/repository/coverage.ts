@@ -26,6 +26,8 @@ export interface Coverage {
 }
 
 const FILES_PER_UNIT = 5;
+/** With an underscore, people mark a folder that no cluster gets by itself. */
+const PUT_ASIDE = /(^|\/)_[^/]*\//;
 /** Past this many, the folders that no entry leads to stay unread, and count as such. */
 export const MAX_ENTRIES = 80;
 
@@ -147,7 +149,7 @@ export function coverageOf(
   // A copy of a large chart is one thing, however many templates it has.
   const things = new Map(unreached.map((file) => [file, chartAround(file, repository) ?? file]));
   const rest = unreached
-    .filter((file) => !listing.has(posix.dirname(file)))
+    .filter((file) => !listing.has(posix.dirname(file)) && !PUT_ASIDE.test(posix.relative(scope, file)))
     .filter((file) => ![isInForm, isNamedAsRetired].some((is) => is(posix.relative(scope, file))))
     .map((file) => things.get(file));
   // Without its values, a root chart may leave most other charts switched off.

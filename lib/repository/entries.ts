@@ -57,15 +57,12 @@ function entriesHolding(file: string, engine: EngineKit, { repository, texts, me
   // A patch, or a file that was taken off the list.
   if (mentions.isInKustomization(file)) return [];
   if (isWhole(folder)) return [{ path: clusterOf(folder) }];
-  const beside = repository
+  if (!engine.startOf) return [{ path: file, isPartial: true }];
+  const files = repository
     .list(folder)
     .map((name) => posix.join(folder, name))
-    .filter((one) => !mentions.isInKustomization(one));
-  return [
-    engine.startOf
-      ? { path: folder, files: beside.filter((one) => holdsObjects(one, texts.all.get(one) ?? '')), isPartial: true }
-      : { path: file, isPartial: true },
-  ];
+    .filter((one) => holdsObjects(one, texts.all.get(one) ?? '') && !mentions.isInKustomization(one));
+  return [{ path: folder, files, isPartial: true }];
 }
 
 function holdersIn(scope: string, opened: OpenRepository): Holder[] {
@@ -163,17 +160,7 @@ export function findCandidates(
   const roots = [...new Set([...leading, ...partial])];
   // Where a kustomization picks the files of a folder, it has left this one out.
   const isLeftOff = ({ files }: Holder): boolean =>
-    files.every((file) => {
-      const folder = posix.dirname(file);
-      const isPicked = (name: string): boolean =>
-        repository.kindOf(posix.join(folder, name)) === 'file' &&
-        (mentions.includersOf(posix.join(folder, name)).length > 0 ||
-          mentions.isInKustomization(posix.join(folder, name)));
-      return (
-        mentions.includersOf(file).length === 0 &&
-        (mentions.included.has(folder) || repository.list(folder).some(isPicked))
-      );
-    });
+    files.every((file) => mentions.includersOf(file).length === 0 && mentions.picksFrom(posix.dirname(file)));
 
   const overlays = [...mentions.included.keys()].filter(
     (folder) =>

@@ -6,6 +6,7 @@ import { resolvePath } from '../io/source/tree';
 import { groupBy, reachable } from '../model/collections';
 import { listAt, textAt, textsAt } from '../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES } from '../model/kubernetes/objects';
+import { remember } from '../model/memo';
 import { foldersAbove, isWithin } from '../model/text/paths';
 import { isSetAside } from '../model/text/unused-paths';
 
@@ -24,6 +25,7 @@ const OF_A_TOOL = /(^|\/)(\.?renovate[^/]*|CODEOWNERS)$/;
 export class Mentions {
   private lists?: Map<string, string[]>;
   private listers?: Map<string, [string, string][]>;
+  private readonly picked = new Map<string, boolean>();
 
   constructor(private readonly texts: Texts) {}
 
@@ -60,6 +62,21 @@ export class Mentions {
     const { all, repository } = this.texts;
     return ['.', ...foldersAbove(file)].some((above) =>
       all.get(kustomizationIn(repository, above) ?? '')?.includes(posix.relative(above, file)),
+    );
+  }
+
+  /** Whether a kustomization chooses among the files of a folder. */
+  picksFrom(folder: string): boolean {
+    const { repository } = this.texts;
+    const isPicked = (file: string): boolean =>
+      repository.kindOf(file) === 'file' && (this.includersOf(file).length > 0 || this.isInKustomization(file));
+    return (
+      this.picked.get(folder) ??
+      remember(
+        this.picked,
+        folder,
+        this.included.has(folder) || repository.list(folder).some((name) => isPicked(posix.join(folder, name))),
+      )
     );
   }
 

@@ -2,20 +2,16 @@ import { posix } from 'node:path';
 import { kustomizationIn } from '../io/source/stage';
 import { holdsObjects, isTemplateOfCommitted, Texts } from '../io/source/texts';
 import type { Trace } from '../model/cluster/stages';
-import { collecting } from '../model/findings/finding';
-import type { Manifest } from '../model/kubernetes/manifest';
-import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
 import { wordPattern } from '../model/text/names';
 import { foldersAbove } from '../model/text/paths';
 import { isGuide, isNamedAsForm, isNeverRun, isSetAside } from '../model/text/unused-paths';
-import { objectProvides } from '../pipeline/order/provides';
 import { fileWithAddOn } from './add-ons';
+import { definitionIn } from './definitions';
 import {
   APPLIES,
   comesWithK3s,
   createsNamespace,
-  hasReleaseFor,
   installedByHand,
   mayCreate,
   ONLY_CRDS,
@@ -26,29 +22,14 @@ import {
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
+import { applierOfAbsentSecrets, unnamedMakerOf } from './unnamed-makers';
 
 // What the rest of a repository says about an object that a cluster needs and lacks.
-
-const NAMESPACES_OF_TERRAFORM = /"kubernetes_namespace\w*"[^}]*?\bname *= *([a-z]|"[^"]*\$\{)/;
-/** A script that creates a namespace for each folder. */
-const NAMESPACES_OF_FOLDERS = /\b(\w+)="?\$\(basename [^]{0,600}?\bcreate (namespace|ns) "?\$\{?\1\b/;
-
-function definitionIn({ kind, name, namespace }: Ref, file: string, texts: Texts): Manifest | undefined {
-  const objects = texts
-    .documentsIn(file)
-    .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? []);
-  const isIt = (ref: Ref): boolean =>
-    ref.kind === kind && ref.name === name && (!ref.namespace || !namespace || ref.namespace === namespace);
-  // A volume stands in for its class only where it is applied.
-  return objects.find(
-    ({ manifest }) => (kind !== 'StorageClass' || manifest.kind === kind) && objectProvides(manifest).some(isIt),
-  )?.manifest;
-}
 
 /** For a folder that no sync applies. The sync, wherever it is, may give its objects a namespace. */
 export function unplacedTwinOf(ref: Ref, applied: ReadonlySet<string>, { texts }: OpenRepository): Trace | undefined {
   const isUnplaced = (file: string): boolean => {
-    const twin = /\.ya?ml$/.test(file) ? definitionIn(ref, file, texts) : undefined;
+    const twin = definitionIn(ref, file, texts);
     return twin !== undefined && twin.metadata.namespace === undefined;
   };
   return [...applied].some(isUnplaced) ? { why: 'whatever applies the entry may put it in that namespace' } : undefined;
@@ -88,141 +69,170 @@ export function applierOf(
   return found === undefined ? undefined : { why: `${repository.display(found)} may apply it by hand`, basis: 'file' };
 }
 
-function traceOfObject(
-  ref: Ref,
-  applied: ReadonlySet<string>,
-  { texts, mentions, repository }: OpenRepository,
-  isOfOtherCluster: (file: string) => boolean,
-): Trace | undefined {
-  const { name } = ref;
-  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', basis: 'default' };
-  const byGuide = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
-  if (byGuide !== undefined)
-    return {
-      why: `${repository.display(byGuide)} seems to install it`,
-      basis: isForSetUp(byGuide, texts) ? undefined : 'mention',
-    };
-  if (name === undefined) return undefined;
-  const word = new RegExp(wordPattern(name));
-  const files = [...texts.all].flatMap(([file, text]) =>
-    !applied.has(file) &&
-    !isNeverRun(file) &&
-    !isTemplateOfCommitted(file, texts) &&
-    text.includes(name) &&
-    word.test(text.replace(/https?:\/\/\S+/g, ''))
-      ? file
-      : [],
-  );
-  const holders = files.filter((file) => /\.ya?ml$/.test(file) && definitionIn(ref, file, texts));
-  const isLeftOut = (file: string): boolean =>
-    applied.has(kustomizationIn(repository, posix.dirname(file)) ?? '') && !/example|sample|template|tmpl/i.test(file);
-  const leftOut = holders.find(isLeftOut);
-  // A plain Secret that a script creates too is only the form of the real one.
-  const isFormOfSecret = (file: string): boolean => {
-    const form = definitionIn(ref, file, texts);
-    return (
-      form?.kind === 'Secret' &&
-      form.sops === undefined &&
-      files.some((one) => !holders.includes(one) && isCreatedBy(one))
+/** What the files that have the name of an object say about it. */
+class Search {
+  /** Those that the cluster does not get. */
+  private readonly files: readonly string[];
+  /** Those of them that define the object. */
+  private readonly holders: readonly string[];
+
+  constructor(
+    private readonly ref: Ref,
+    private readonly name: string,
+    private readonly applied: ReadonlySet<string>,
+    private readonly opened: OpenRepository,
+  ) {
+    const [{ texts }, word] = [opened, new RegExp(wordPattern(name))];
+    this.files = [...texts.all].flatMap(([file, text]) =>
+      text.includes(name) &&
+      !applied.has(file) &&
+      !isNeverRun(file) &&
+      !isTemplateOfCommitted(file, texts) &&
+      word.test(text.replace(/https?:\/\/\S+/g, ''))
+        ? file
+        : [],
     );
-  };
-  const isCreatedBy = (file: string): boolean =>
-    !holdsObjects(file, texts.all.get(file) ?? '') &&
-    !isKustomizationFile(file) &&
-    !file.endsWith('.json') &&
-    mayCreate(ref, file, withoutYamlComments(file, texts.all.get(file) ?? ''));
-  if (leftOut !== undefined && !isFormOfSecret(leftOut))
-    return {
-      hint: `${repository.display(leftOut)} has it, but the kustomization beside that file does not list it.`,
-      leftOutFile: leftOut,
-    };
-  // A folder with the sync that applies it is a second root, which somebody applies once.
-  const appliesItself = (folder: string): boolean =>
-    mentions.included.has(folder) &&
-    repository
-      .list(folder)
-      .some((own) => !isKustomizationFile(own) && mentions.foldersIn(posix.join(folder, own)).includes(folder));
-  // It lies among what a unit applies, and nothing tells anybody to apply it. A plain Secret is a form to fill in.
-  const isPassedOver = (file: string): boolean => {
-    // A project beside the roots is applied with them.
-    const around = foldersAbove(file).slice(-2, ref.kind === 'AppProject' ? -1 : undefined);
+    this.holders = this.files.filter((file) => definitionIn(ref, file, texts));
+  }
+
+  private textOf(file: string): string {
+    return this.opened.texts.all.get(file) ?? '';
+  }
+
+  private display(file: string): string {
+    return this.opened.repository.display(file);
+  }
+
+  private tellsToCreate(file: string): boolean {
+    const text = this.textOf(file);
     return (
-      [...applied].some((one) => around.includes(posix.dirname(one))) &&
-      definitionIn(ref, file, texts)?.kind !== 'Secret' &&
+      !this.holders.includes(file) &&
+      !holdsObjects(file, text) &&
+      !isKustomizationFile(file) &&
+      !file.endsWith('.json') &&
+      mayCreate(this.ref, file, withoutYamlComments(file, text))
+    );
+  }
+
+  /** Helmfile creates the namespace of each release. */
+  private isHelmfileFor(file: string): boolean {
+    return (
+      this.ref.kind === 'Namespace' &&
+      /helmfile.*\.ya?ml/.test(file) &&
+      !ONLY_CRDS.test(file) &&
+      this.textOf(file)
+        .match(/(?<=^[ -]*namespace: *["']?)[-a-z\d]+/gm)
+        ?.includes(this.name) === true &&
+      !/createNamespace: *false/.test(this.textOf(file))
+    );
+  }
+
+  /** It lies among what a unit applies, and nothing tells anybody to apply it. A plain Secret is a form to fill in. */
+  private isPassedOver(file: string): boolean {
+    const { texts, mentions } = this.opened;
+    // A project beside the roots is applied with them.
+    const around = foldersAbove(file).slice(-2, this.ref.kind === 'AppProject' ? -1 : undefined);
+    return (
+      [...this.applied].some((one) => around.includes(posix.dirname(one))) &&
+      definitionIn(this.ref, file, texts)?.kind !== 'Secret' &&
       !isNamedAsForm(file) &&
       !INSTALLERS.test(file) &&
       !/manual/i.test(file) &&
       !mentions.isNamed(file)
     );
-  };
-  const isByHand = (file: string): boolean =>
-    holders.includes(file)
-      ? !isOfOtherCluster(file) &&
-        mentions
-          .topsOf(file)
-          .some((top) => (top === file && !isPassedOver(file)) || INSTALLERS.test(`${top}/`) || appliesItself(top))
-      : isCreatedBy(file);
-  const makesAnyNamespace = (): string | undefined =>
-    ref.kind === 'Namespace'
-      ? (texts.find(NAMESPACES_OF_TERRAFORM)[0] ??
-        texts.find(NAMESPACES_OF_FOLDERS).find(() => texts.folders.some((one) => posix.basename(one) === name)))
-      : undefined;
-  // Helmfile creates the namespace of each release.
-  const isByHelmfile = (file: string): boolean =>
-    ref.kind === 'Namespace' &&
-    /helmfile.*\.ya?ml/.test(file) &&
-    !ONLY_CRDS.test(file) &&
-    texts.all
-      .get(file)
-      ?.match(/(?<=^[ -]*namespace: *["']?)[-a-z\d]+/gm)
-      ?.includes(name) === true &&
-    !/createNamespace: *false/.test(texts.all.get(file) ?? '');
-  // Projects are applied before the root, also from a chart that makes up their names.
-  const makesAnyProject = (): string | undefined =>
-    ref.kind === 'AppProject'
-      ? texts
-          .find(/^kind: *AppProject\b[^]{0,80}?\bname:.*\{\{/m)
-          .find((file) => !applied.has(file) && !isSetAside(file))
-      : undefined;
-  const installsRelease = (): string | undefined =>
-    ref.kind === 'Service'
-      ? [...texts.all].find(
-          ([file, text]) =>
-            INSTALLERS.test(file) && !ONLY_CRDS.test(file) && !applied.has(file) && hasReleaseFor(ref, text),
-        )?.[0]
-      : undefined;
-  const byHand =
-    files.find(isByHand) ?? files.find(isByHelmfile) ?? makesAnyNamespace() ?? makesAnyProject() ?? installsRelease();
-  if (byHand !== undefined)
+  }
+
+  private mayBeAppliedByHand(file: string): boolean {
+    const { mentions, repository } = this.opened;
+    // A folder with the sync that applies it is a second root, which somebody applies once.
+    const appliesItself = (folder: string): boolean =>
+      mentions.included.has(folder) &&
+      repository
+        .list(folder)
+        .some((own) => !isKustomizationFile(own) && mentions.foldersIn(posix.join(folder, own)).includes(folder));
+    return mentions
+      .topsOf(file)
+      .some((top) => (top === file && !this.isPassedOver(file)) || INSTALLERS.test(`${top}/`) || appliesItself(top));
+  }
+
+  leftOut(): Trace | undefined {
+    const { texts, repository } = this.opened;
+    const file = this.holders.find(
+      (one) =>
+        this.applied.has(kustomizationIn(repository, posix.dirname(one)) ?? '') &&
+        !/example|sample|template|tmpl/i.test(one),
+    );
+    if (file === undefined) return undefined;
+    const { kind, sops } = definitionIn(this.ref, file, texts) ?? { kind: '', sops: undefined };
+    // A plain Secret that a script creates too is only the form of the real one.
+    if (kind === 'Secret' && sops === undefined && this.files.some((one) => this.tellsToCreate(one))) return undefined;
     return {
-      why: `${repository.display(byHand)} seems to create it`,
-      manifest: definitionIn(ref, byHand, texts),
-      basis: ref.kind === 'Namespace' && !createsNamespace(name, texts.all.get(byHand) ?? '') ? 'mention' : undefined,
+      hint: `${this.display(file)} has it, but the kustomization beside that file does not list it.`,
+      leftOutFile: file,
     };
-  const [unused] = holders.filter((file) => !isSetAside(file));
-  if (unused !== undefined)
+  }
+
+  byHand(isOfOtherCluster: (file: string) => boolean): Trace | undefined {
+    const [{ ref, name, files, holders }, { texts }] = [this, this.opened];
+    const file =
+      files.find((one) =>
+        holders.includes(one) ? !isOfOtherCluster(one) && this.mayBeAppliedByHand(one) : this.tellsToCreate(one),
+      ) ??
+      files.find((one) => this.isHelmfileFor(one)) ??
+      unnamedMakerOf(ref, this.applied, texts);
+    if (file === undefined) return undefined;
     return {
-      hint: `${repository.display(unused)} has it, but no unit of this cluster applies that file.`,
-      unusedFolder: posix.dirname(unused),
+      why: `${this.display(file)} ${holders.includes(file) ? 'has it, and may be applied by hand' : 'seems to create it'}`,
+      manifest: definitionIn(ref, file, texts),
+      basis: ref.kind === 'Namespace' && !createsNamespace(name, this.textOf(file)) ? 'mention' : undefined,
     };
-  const tells = ([file, text]: [string, string]): boolean =>
-    text.includes(name) && !isNeverRun(file) && tellsOfSecret(ref, file, text);
-  const note = ref.kind === 'Secret' ? [...texts.all].find(tells)?.[0] : undefined;
-  return note === undefined
-    ? undefined
-    : { why: `${repository.display(note)} mentions it, so it may be made by hand`, basis: 'mention' };
+  }
+
+  unused(): Trace | undefined {
+    const file = this.holders.find((one) => !isSetAside(one));
+    if (file === undefined) return undefined;
+    return (
+      applierOf(file, this.applied, this.opened) ?? {
+        hint: `${this.display(file)} has it, but no unit of this cluster applies that file.`,
+        unusedFolder: posix.dirname(file),
+      }
+    );
+  }
+
+  mentioned(): Trace | undefined {
+    const [{ ref, name }, { texts }] = [this, this.opened];
+    if (ref.kind !== 'Secret') return undefined;
+    const tells = ([file, text]: [string, string]): boolean =>
+      text.includes(name) && !isNeverRun(file) && tellsOfSecret(ref, file, text);
+    const note = [...texts.all].find(tells)?.[0];
+    if (note !== undefined)
+      return { why: `${this.display(note)} mentions it, so it may be made by hand`, basis: 'mention' };
+    const script = applierOfAbsentSecrets(texts);
+    return script === undefined
+      ? undefined
+      : { why: `${this.display(script)} applies Secrets that are not in Git`, basis: 'mention' };
+  }
 }
 
-/** `applied` are the files that the cluster's entry leads to. */
+/** `applied` are the files that the cluster's entry leads to. The surest trace counts. */
 export function traceOf(
   ref: Ref,
   applied: ReadonlySet<string>,
   opened: OpenRepository,
   isOfOtherCluster: (file: string) => boolean,
 ): Trace | undefined {
-  const trace = traceOfObject(ref, applied, opened, isOfOtherCluster);
-  const file = trace ? undefined : fileWithAddOn(ref, applied, opened.texts);
+  const [{ name }, { texts, repository }] = [ref, opened];
+  if (name === undefined && comesWithK3s(ref, texts)) return { why: 'it may come with k3s', basis: 'default' };
+  const installer = name === undefined || ref.kind === 'StorageClass' ? installedByHand(ref, texts) : undefined;
+  if (installer !== undefined)
+    return {
+      why: `${repository.display(installer)} seems to install it`,
+      basis: isForSetUp(installer, texts) ? undefined : 'mention',
+    };
+  const search = name === undefined ? undefined : new Search(ref, name, applied, opened);
+  const trace = search?.leftOut() ?? search?.byHand(isOfOtherCluster) ?? search?.unused() ?? search?.mentioned();
+  const file = trace ? undefined : fileWithAddOn(ref, applied, texts);
   return file === undefined
     ? trace
-    : { why: `going by ${opened.repository.display(file)}, its add-on is installed outside Git`, basis: 'mention' };
+    : { why: `going by ${repository.display(file)}, its add-on is installed outside Git`, basis: 'mention' };
 }

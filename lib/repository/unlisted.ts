@@ -85,7 +85,8 @@ function unlistedFolder(
   );
   const [file] =
     (hasListedName || isMost(siblings.filter(isListed).length, siblings.length)) &&
-    !isSetAside(`${posix.basename(folder)}/`)
+    !isSetAside(`${posix.basename(folder)}/`) &&
+    !isScratch(posix.basename(folder))
       ? filesWithObjects(texts, folder)
       : [];
   if (file === undefined || mentions.isNamed(folder)) return [];

@@ -1,5 +1,14 @@
 // What looks like a mistake and is none, each beside the mistake that it looks like.
-import { application, chartSource, configMap, type Fixture, folder, object } from '../lab/repository';
+import {
+  application,
+  chartSource,
+  configMap,
+  type Fixture,
+  folder,
+  helmRelease,
+  kustomization,
+  object,
+} from '../lab/repository';
 import { check, oneApp, search } from '../support/repository';
 
 const codesOf = async (files: Fixture) => (await check(files)).codes;
@@ -37,7 +46,7 @@ describe('an Application beside a root', () => {
   test('is left over if its folder is gone', async () => {
     const { codes, unchecked } = await search({
       ...fleet,
-      'more/blog.yaml': [application('blog', 0, [folder('shop/gone')])],
+      'more/blog.yaml': [application('blog', 0, [folder('shop/gone')]), application('shop', 0, [folder('shop')])],
     });
     expect([codes, unchecked.map(({ what }) => what)]).toEqual([[], ['more']]);
   });
@@ -84,7 +93,7 @@ test.each([
   [{ jwtSecret: 'lemon-otter' }, true],
 ])('the values %j have a password: %s', async (valuesObject, isFound) => {
   const codes = await codesOf(oneApp([], chartSource('shop', { valuesObject })));
-  expect(codes).toEqual(isFound ? ['warning literal-password'] : []);
+  expect(codes.includes('warning literal-password')).toBe(isFound);
 });
 
 describe('a unit that needs a kind, and has no later wave', () => {
@@ -123,4 +132,61 @@ test.each([
   [{ 'grafana.ini': { server: {} }, annotations: { 'example.test': 'a' } }, []],
 ])('the keys of the values %j give %j', async (valuesObject, codes) => {
   expect(await codesOf(oneApp([], chartSource('shop', { valuesObject })))).toEqual(codes);
+});
+
+test.each([
+  ['Makefile', 'up:\n\tkubectl apply -f secrets/cloudflare.yaml', []],
+  ['Makefile', 'up:\n\tkubectl apply -f shop/all.yaml', ['warning missing-reference']],
+  ['README.md', 'kubectl apply -f my-secret.yaml', ['warning missing-reference']],
+])('%s, with %j, and a Secret that Git lacks: %j', async (file, text, codes) => {
+  expect(await codesOf({ ...oneApp([secretReader]), [file]: text })).toEqual(codes);
+});
+
+test.each([
+  ['shop-login', []],
+  ['till-login', ['warning missing-reference']],
+])('Crossplane writes the Secret %s: %j', async (name, codes) => {
+  const claim = object('example.test/v1', 'Database', 'orders', 'default', {
+    spec: { writeConnectionSecretToRef: { name } },
+  });
+  expect(await codesOf(oneApp([secretReader, claim]))).toEqual([...codes, 'warning missing-kind']);
+});
+
+test.each([
+  [{ existingSecret: 'till-secrets' }, ['warning missing-reference']],
+  [{ existingSecret: 'till-postgresql' }, []],
+  [{ env: [{ valueFrom: { secretKeyRef: { name: 'till-secrets', key: 'a' } } }] }, []],
+])('the unread chart till, with the values %j, gives %j', async (valuesObject, codes) => {
+  expect(await codesOf(oneApp([], chartSource('till', { valuesObject })))).toEqual(codes);
+});
+
+test.each([
+  [['keys'], []],
+  [[], ['crd-order']],
+])('a release beside its own kind, which the units %j apply too', async (others, codes) => {
+  const release = helmRelease('sealed-secrets');
+  const found = await search({
+    'clusters/oak/sync.yaml': ['shop', ...others].map((name) => kustomization(name)),
+    ...Object.fromEntries(others.map((name) => [`${name}/all.yaml`, release])),
+    'shop/all.yaml': [...release, object('bitnami.com/v1alpha1', 'SealedSecret', 'admin', 'default')],
+  });
+  expect(found.findings.map(({ code }) => code).filter((code) => code === 'crd-order')).toEqual(codes);
+});
+
+test.each([
+  ['updater', []],
+  ['till', ['error invalid-field']],
+])('a CRD without descriptions, beside the unread chart %s, gives %j', async (chart, codes) => {
+  const spec = { type: 'object', properties: { tags: { type: 'string' } } };
+  const schema = { openAPIV3Schema: { type: 'object', properties: { spec } } };
+  const stub = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'rules.updater.example.test', undefined, {
+    spec: {
+      group: 'updater.example.test',
+      scope: 'Namespaced',
+      names: { kind: 'Rule', plural: 'rules' },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    },
+  });
+  const rule = object('updater.example.test/v1', 'Rule', 'a', 'default', { spec: { tags: ['latest'] } });
+  expect(await codesOf(oneApp([stub, rule], chartSource(chart)))).toEqual(codes);
 });

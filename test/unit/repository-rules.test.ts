@@ -373,7 +373,7 @@ test.each([
 test.each([
   ['shop-logn', ['warning missing-reference']],
   ['payments', ['warning missing-reference']],
-  ['till-database', []],
+  ['till-postgresql', []],
 ])('the values of an unread chart name the Secret %s', async (existingSecret, codes) => {
   const chart = chartSource('till', { valuesObject: { existingSecret } });
   expect((await check(oneApp([object('v1', 'Secret', 'shop-login', 'default')], chart))).codes).toEqual(codes);

@@ -7,6 +7,9 @@ const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|te
 /** A service makes these up. People choose a password, and a key that signs or encrypts. */
 const ISSUED = /(token|(api|routing|licen[cs]e)[-_ ]?key)\W*$/i;
 
+/** Such as `oidc-secret:clientSecret`. */
+const KEY_OF_SECRET = /^[-a-z\d]+-secrets?:[-.a-zA-Z]+$/;
+
 export const isStockWord = (text: string): boolean => STOCK_WORD.test(text);
 
 /** Such as `lm-studio` or `sonarPass`. Random letters have too few vowels or too many capitals, and a passphrase has more words. */
@@ -21,7 +24,8 @@ function isWordOrTwo(text: string): boolean {
 const namesExistingSecret = (values: unknown): boolean =>
   isRecord(values) &&
   Object.entries(values).some(
-    ([name, value]) => name.startsWith('existingSecret') && !name.endsWith('Key') && Boolean(value),
+    ([name, value]) =>
+      name.startsWith('existingSecret') && !name.endsWith('Key') && Boolean(value) && at(value, 'enabled') !== false,
   );
 
 /** Whether `enabled: false`, an existing Secret, or a `type` that picks another block, turns off the place that `keys` lead to. */
@@ -30,7 +34,7 @@ export function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]):
   const [type, inner] = [textAt(values, 'type'), at(values, key)];
   const picksOther = type !== undefined && type !== key && isRecord(at(values, type)) && isRecord(inner);
   // The Secret for "adminPassword" may be named in the block "admin".
-  const blocks = rest.length === 0 ? [values, at(values, key.replace(/Password$/, ''))] : [];
+  const blocks = rest.length === 0 ? [values, at(values, key.replace(/Password$/, ''))] : [inner];
   return (
     blocks.some(namesExistingSecret) ||
     (at(values, 'enabled') ?? at(values, 'enable')) === false ||
@@ -41,7 +45,7 @@ export function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]):
 
 /** A copy of a chart's values has plain words in its unused parts. A real password is exposed even there. */
 export function isDummy({ keys, name, secret }: ClearSecret, values: unknown): boolean {
-  if (secret.includes('abcdefghij')) return true;
+  if (secret.includes('abcdefghij') || KEY_OF_SECRET.test(secret)) return true;
   if (isStockWord(secret)) return isTurnedOff(values, keys);
   return isWordOrTwo(secret) && (isTurnedOff(values, keys) || (ISSUED.test(name) && !/secret/i.test(secret)));
 }

@@ -138,6 +138,9 @@ export function mayMakeSecret(manifest: Manifest, { name, namespace }: Ref): boo
     const tls = [at(spec, 'tls'), listAt(spec, 'listeners').map((listener) => at(listener, 'tls'))];
     return metadata.namespace === namespace && namesIt(tls);
   }
+  // Crossplane writes the login of what it creates.
+  const written = at(spec, 'writeConnectionSecretToRef');
+  if (at(written, 'name') === name) return (at(written, 'namespace') ?? metadata.namespace) === namespace;
   // Doppler and Infisical can write into another namespace.
   const isTarget = (one: unknown): boolean =>
     (at(one, 'name') ?? at(one, 'secretName')) === name &&

@@ -42,6 +42,11 @@ function momentOf({ unit, release, ref }: Provider): string {
   return isKindRef(ref) || isNamespace(ref) ? started(unit) : applied(unit);
 }
 
+/** Another unit applies the same release, and whichever comes first installs it. */
+const hasTwin = ({ unit, release }: Provider, all: readonly Provider[]): boolean =>
+  release?.installation !== undefined &&
+  all.some((other) => other.unit !== unit && other.release?.installation?.key === release.installation?.key);
+
 /** The moment that does not come while the need is unmet, if there is one. */
 function stalledMoment({ ref, subject, release }: Need, unit: RepositoryUnit): string | undefined {
   if (release?.installation) return installed(release, unit);
@@ -267,7 +272,7 @@ class OrderReview {
     // A pod or a Gateway waits for what it lacks, and nothing waits for those.
     if (!isBasic && stalled === undefined && isOpenWorld) return;
     const comesAfter = (graph: Graph, moment: string): boolean =>
-      found.every((by) => graph.waitingFor(moment).has(momentOf(by)));
+      found.every((by) => graph.waitingFor(moment).has(hasTwin(by, found) ? applied(by.unit) : momentOf(by)));
     const isDeadlock = stalled !== undefined && comesAfter(this.actual, stalled);
     const installer = (): string | undefined =>
       this.installerOf(ref) ?? this.fileWithKind(ref, stalled ?? ready(unit)) ?? this.appliedByHand(ref, first);

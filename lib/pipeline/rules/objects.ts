@@ -26,6 +26,7 @@ import { Providers } from '../order/providers';
 import { type SchemaProblem, Schemas } from '../schemas/schemas';
 import type { IsUnknown, SchemaVerdict } from '../schemas/verdict';
 import { mayBeMerged } from './partial-objects';
+import { isReplacedStub, isStub } from './stub-crds';
 
 // Each object by itself, against its schema.
 
@@ -39,9 +40,6 @@ const FROM_VAULT = /<path:[^\s>#]+#/;
 /** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
 const isForPlugin = (text: string): boolean =>
   /<[-\w]+(?:[:>]| *\|)|^\{\{|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
-
-/** A generator leaves labels, annotations or descriptions. A CRD that somebody wrote for a test has only a few of the fields. */
-const isStub = (crd: Manifest): boolean => !/"(labels|annotations|description)":/.test(JSON.stringify(crd));
 
 /** Only the origin of an object that was read from YAML knows about anchors. */
 type ReadOrigin = Origin & { holdsAnchors?: (keys: SchemaProblem['keys']) => boolean };
@@ -72,10 +70,12 @@ function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem
 }
 
 export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
+  const releases = releasesOf(cluster).toReversed();
   const crds = objectsOf(cluster)
     .map(({ manifest }) => manifest)
-    .filter(({ kind }) => kind === 'CustomResourceDefinition');
-  const releases = releasesOf(cluster).toReversed();
+    .filter(
+      (one) => one.kind === 'CustomResourceDefinition' && !(cluster.isOpenWorld && isReplacedStub(one, releases)),
+    );
   const crdOf = (groupKind: string): Manifest | undefined =>
     releases.reduce<Manifest | undefined>((found, release) => found ?? release.crdOf?.(groupKind), undefined);
   const schemas = new Schemas(crds, { kubernetesVersion: cluster.kubernetesVersion, crdOf });
@@ -95,7 +95,8 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       cluster.isStillServed?.(manifest)
     )
       return { source: 'none', problems: [], skipped: [], isOtherVersion: true };
-    if (!other || (verdict.source === 'pinned' && isServed && !other.isGiven))
+    const isReplaced = other !== undefined && !other.isGiven && isReplacedStub(other.crd, releases);
+    if (!other || isReplaced || (verdict.source === 'pinned' && isServed && !other.isGiven))
       return { ...verdict, isOtherVersion: verdict.source === 'pinned' };
     const second = new Schemas([other.crd]).check(manifest, isUnknown);
     const problems = second.problems.filter(

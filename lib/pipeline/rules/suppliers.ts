@@ -9,7 +9,7 @@ import {
 } from '../../model/cluster/stages';
 import type { Subject } from '../../model/findings/finding';
 import { NOT_FETCHED } from '../../model/git/remote-source';
-import { listAt, textAt } from '../../model/kubernetes/manifest';
+import { listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
 import { mayBringKind } from '../order/operator-kinds';
@@ -28,12 +28,18 @@ const USUAL_CLASSES =
 /** A service mesh or OpenShift puts these into namespaces. */
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
 const FOR_SECRETS = / of (ssh:|git@)|secret|sops|vault|\bprivate\b| of \S+[-_/]configs?(\.git)?( |$)/;
+const OPERATOR_FOR_SECRETS = /(external|sealed)-secrets|secrets-store|\S+-operator/g;
+const VARIABLE = /\$\{.*\}/;
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
 
 export class Suppliers {
   private readonly units: readonly ResolvedUnit[];
   private readonly ofNeighbours: Providers;
+  private all?: readonly PlannedObject[];
+  private opened?: readonly PlannedObject[];
+  private copiers?: readonly Manifest[];
+  private withVariables?: readonly Ref[];
 
   constructor(private readonly cluster: AnyCluster) {
     const neighbours = isRepository(cluster) ? (cluster.neighbours ?? []) : [];
@@ -41,33 +47,41 @@ export class Suppliers {
     this.ofNeighbours = new Providers({ ...cluster, units: neighbours });
   }
 
+  private get objects(): readonly PlannedObject[] {
+    return (this.all ??= objectsOf({ units: this.units }));
+  }
+
+  /** Those that may ask an operator for something, also inside charts. */
+  private get withThoseInCharts(): readonly PlannedObject[] {
+    return (this.opened ??= [
+      ...this.objects,
+      ...releasesOf({ units: this.units }).flatMap((one) => objectsInChart(one)),
+    ]);
+  }
+
   private isCopied({ kind = '', name = '', namespace }: Ref): boolean {
-    const copies = ({ manifest }: PlannedObject): boolean => {
-      const isCopier = COPIERS.includes(manifest.kind);
-      if (!isCopier && !objectProvides(manifest).some((ref) => ref.name === name && ref.namespace !== namespace))
-        return false;
-      return isCopier ? JSON.stringify(manifest).includes(`"${name}"`) : COPIES.test(JSON.stringify(manifest));
-    };
-    return (
-      namespace !== undefined && /^(Secret|ConfigMap)$/.test(kind) && objectsOf({ units: this.units }).some(copies)
+    if (namespace === undefined || !/^(Secret|ConfigMap)$/.test(kind)) return false;
+    this.copiers ??= this.objects
+      .map(({ manifest }) => manifest)
+      .filter((manifest) => COPIERS.includes(manifest.kind) || COPIES.test(JSON.stringify(manifest)));
+    return this.copiers.some((manifest) =>
+      COPIERS.includes(manifest.kind)
+        ? JSON.stringify(manifest).includes(`"${name}"`)
+        : objectProvides(manifest).some((ref) => ref.name === name && ref.namespace !== namespace),
     );
   }
 
   /** Such as a certificate for `${DOMAIN}-tls`, where Git does not have that variable. */
   private mayBeNamedSo({ kind, namespace, name }: Ref): boolean {
-    const fits = (other: Ref): boolean => {
-      const [start = '', ...rest] = other.name?.split(/\$\{.*\}/) ?? [];
-      return (
-        rest.length > 0 &&
-        other.kind === kind &&
-        other.namespace === namespace &&
-        name?.startsWith(start) === true &&
-        name.endsWith(rest.join(''))
-      );
-    };
-    return (
-      this.cluster.isOpenWorld && objectsOf(this.cluster).some(({ manifest }) => objectProvides(manifest).some(fits))
-    );
+    if (!this.cluster.isOpenWorld) return false;
+    this.withVariables ??= objectsOf(this.cluster)
+      .flatMap(({ manifest }) => objectProvides(manifest))
+      .filter((other) => VARIABLE.test(other.name ?? ''));
+    return this.withVariables.some((other) => {
+      const [start = '', ...rest] = other.name?.split(VARIABLE) ?? [];
+      const isAlike = name?.startsWith(start) === true && name.endsWith(rest.join(''));
+      return isAlike && other.kind === kind && other.namespace === namespace;
+    });
   }
 
   isOfNeighbour(ref: Ref): boolean {
@@ -94,7 +108,7 @@ export class Suppliers {
       Object.values(manifest.data ?? {}).some(
         (text) => /^kind: StorageClass$/m.test(String(text)) && String(text).includes(` name: ${ref.name ?? ''}\n`),
       );
-    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && objectsOf({ units }).some(holdsClass))
+    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && this.objects.some(holdsClass))
       return 'a controller seems to create it from a ConfigMap';
     if (leftOutFile !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
@@ -118,14 +132,12 @@ export class Suppliers {
       return 'a workload may create its own CRDs';
     const fetcher =
       cluster.isOpenWorld && ref.kind === 'Secret'
-        ? objectsOf({ units }).find(({ manifest }) => mayMakeSecret(manifest, ref))
+        ? this.withThoseInCharts.find(({ manifest }) => mayMakeSecret(manifest, ref))
         : undefined;
     if (fetcher) return `an operator may make it from the ${fetcher.manifest.kind}`;
     const bringer =
       cluster.isOpenWorld && ref.name === undefined
-        ? [...objectsOf({ units }), ...releases.flatMap((release) => objectsInChart(release))].find(({ manifest }) =>
-            mayBringKind(manifest, ref),
-          )
+        ? this.withThoseInCharts.find(({ manifest }) => mayBringKind(manifest, ref))
         : undefined;
     const isProduct = ({ manifest }: Pick<PlannedObject, 'manifest'>): boolean =>
       operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
@@ -156,7 +168,9 @@ export class Suppliers {
       : units.find(isOpaque);
     // People keep their Secrets in a second, private repository.
     const holdsSecrets = ({ unread }: ResolvedUnit): boolean =>
-      unread.some(({ what, why: cause }) => cause === NOT_FETCHED && FOR_SECRETS.test(what));
+      unread.some(
+        ({ what, why: cause }) => cause === NOT_FETCHED && FOR_SECRETS.test(what.replace(OPERATOR_FOR_SECRETS, '')),
+      );
     const holder = withGap ?? (isRepository(cluster) && ref.kind === 'Secret' ? units.find(holdsSecrets) : undefined);
     return holder ? `it may come from a part of "${holder.name}" that was not read` : why;
   }

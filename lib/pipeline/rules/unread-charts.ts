@@ -18,18 +18,20 @@ export function mayBringGroup({ name, chart, values, hasHiddenValues }: Release,
   return wordsOf([...usual, group.replace(/\.\w+$/, '')].join(' ')).some((word) => text.includes(word));
 }
 
-/** Each place where the values have the name asks for a Secret that exists. */
-const onlyReads = ({ values }: Release, name: string): boolean =>
-  JSON.stringify(values)
-    .split(`"${name}"`)
-    .slice(0, -1)
-    .every((before) => /("existing\w*"|"secret(Key)?Ref":\{("key":"[^"]*",)?"name"):$/.test(before.slice(-200)));
+const AS_EXISTING = /"existing\w*":$/;
+const AS_READ = /("existing\w*"|"secret(Key)?Ref":\{("key":"[^"]*",)?"name"):$/;
+/** A chart's values may point it to the Secret of its own database. */
+const OF_SUBCHART = /postgres|redis|valkey|mariadb|mysql|mongo|rabbitmq|minio|clickhouse/;
 
+/** Whether the values have the name, and `field` before it each time. */
+function isNamedOnlyIn(field: RegExp, { values }: Release, name: string): boolean {
+  const places = JSON.stringify(values).split(`"${name}"`).slice(0, -1);
+  return places.length > 0 && places.every((before) => field.test(before.slice(-200)));
+}
+
+/** Its values say that it reads this Secret. */
 export const asksForSecret = (release: Release, { kind, name = '' }: Ref): boolean =>
-  kind === 'Secret' &&
-  !release.render &&
-  JSON.stringify(release.values).includes(`"${name}"`) &&
-  onlyReads(release, name);
+  kind === 'Secret' && !release.render && isNamedOnlyIn(AS_READ, release, name);
 
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
 function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
@@ -56,13 +58,15 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
     );
   if (namespace === undefined && kind !== 'Secret') return true;
   if (kind.endsWith('Repository') || release.namespace !== (namespace ?? release.namespace)) return false;
+  if (kind === 'Secret' && isNamedOnlyIn(AS_EXISTING, release, name) && !OF_SUBCHART.test(name))
+    return release.hasHiddenValues === true;
   const values = JSON.stringify(release.values);
   const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
   const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
   return (
     !['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolumeClaim', 'Gateway'].includes(kind) ||
     release.hasHiddenValues ||
-    (values.includes(`"${name}"`) && !onlyReads(release, name)) ||
+    (values.includes(`"${name}"`) && !isNamedOnlyIn(AS_READ, release, name)) ||
     own.some((word) => word !== 'gateway' && name.includes(word))
   );
 }

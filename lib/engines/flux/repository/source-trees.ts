@@ -95,7 +95,12 @@ export class SourceTrees {
       this.markAsOwn(ref);
     if (listAt(source, 'spec', 'include').length > 0 && !exists) return undefined;
     const [use, top] = [source && gitUseOf(source, path), this.own.get(refKey(ref))];
-    if (top !== undefined) return (use && remotes.given(use.url)) ?? repository.mount(repository.absolute(top));
+    // An artifact whose paths start in a subfolder is not made of the whole repository.
+    const startsBelow = (): boolean => repository.list('.').some((one) => repository.kindOf(posix.join(one, path)));
+    const isOtherArtifact =
+      ref.kind === 'OCIRepository' && ref.name !== ROOT && top === '.' && !exists && path !== '.' && startsBelow();
+    if (top !== undefined && !isOtherArtifact)
+      return (use && remotes.given(use.url)) ?? repository.mount(repository.absolute(top));
     if (!use || ref.kind === 'Bucket') return undefined;
     // An address that only the cluster knows is most often that of the repository which has the folder.
     if (exists && ref.kind === 'GitRepository' && isPlaceholder(use.url)) return repository;
