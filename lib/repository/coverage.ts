@@ -8,7 +8,7 @@ import { groupBy } from '../model/collections';
 import { aboutFile, error, type Finding, type Subject, type Unchecked } from '../model/findings/finding';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { foldersAbove, isWithin } from '../model/text/paths';
-import { isInForm, isNamedAsRetired, isSetAside } from '../model/text/unused-paths';
+import { isInForm, isSetAside } from '../model/text/unused-paths';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
@@ -150,7 +150,7 @@ export function coverageOf(
   const things = new Map(unreached.map((file) => [file, chartAround(file, repository) ?? file]));
   const rest = unreached
     .filter((file) => !listing.has(posix.dirname(file)) && !PUT_ASIDE.test(posix.relative(scope, file)))
-    .filter((file) => ![isInForm, isNamedAsRetired].some((is) => is(posix.relative(scope, file))))
+    .filter((file) => !isInForm(posix.relative(scope, file)))
     .map((file) => things.get(file));
   // Without its values, a root chart may leave most other charts switched off.
   const chartsIn = (files: readonly string[]): number =>

@@ -101,7 +101,7 @@ async function readCandidates(
       if (read.length < MAX_ENTRIES)
         await add(draft === undefined ? { ...entry, doubt } : { ...entry, draft, files: unread() });
     }
-  return withoutStrays(read, all);
+  return withoutStrays(read, all, repository);
 }
 
 /** `isSearch` says that they are meant to be all the entries in `scope`. */

@@ -44,7 +44,8 @@ const capturesOf = (text: string, pattern: RegExp): string[] =>
 const BY_HAND =
   /\b(manual(ly|mente)?|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|(with|via|using) kubectl|kubectl (create|apply)|create secret|(not|never) (in |committed to )?git)\b/i;
 
-export const APPLIES = /(\b(kubectl|oc|k|kc)|\$\{?\w+\}?"?)( \S+){0,4} (apply|create|replace) (?!.*--dry-run=server)/;
+export const APPLIES =
+  /(\b(kubectl|oc|k|kc)|\$\{?\w+\}?"?)( \S+){0,4} (apply|create|replace) (?!.*--dry-run(=server|[^|\n]*$))/m;
 
 /** How many characters a step of a script, or a comment, reaches. */
 const REACH = 400;

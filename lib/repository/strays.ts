@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { hasNearMiss, type Tree } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { lowered } from '../model/findings/finding';
 import { at } from '../model/kubernetes/manifest';
@@ -44,10 +45,15 @@ function superseded(all: readonly ReadEntry[]): ReadEntry[] {
   );
 }
 
-/** A folder that it names is gone. A missing file inside a folder is rather a fresh mistake. */
-const leadsNowhere = (read: ReadEntry): boolean =>
-  read.findings.some(({ code }) => code === 'missing-file') &&
-  unitsOfEntry(read).some(({ sync, paths }) => sync && paths?.files.length === 0);
+/** A folder that it names is gone. If the path is only misspelt, somebody means to use it. */
+function leadsNowhere(read: ReadEntry, repository: Tree): boolean {
+  const gone = read.findings.flatMap(({ code, cause }) => (code === 'missing-file' ? (cause ?? []) : []));
+  return (
+    gone.length > 0 &&
+    !gone.some((path) => hasNearMiss(repository, path)) &&
+    unitsOfEntry(read).some(({ sync, paths }) => sync && paths?.files.length === 0)
+  );
+}
 
 function asDraft(read: ReadEntry): ReadEntry {
   // A plain kustomization may be a base, whose objects an overlay completes.
@@ -62,19 +68,21 @@ function asDraft(read: ReadEntry): ReadEntry {
 }
 
 /** Leaves out the entries that are left over, and marks those that may be drafts. `files` are all those with objects. */
-export function withoutStrays(all: readonly ReadEntry[], files: readonly string[]): ReadEntry[] {
+export function withoutStrays(all: readonly ReadEntry[], files: readonly string[], repository: Tree): ReadEntry[] {
   if (!all.some(hasSyncs)) return [...all];
-  const isRetired = ({ entry }: ReadEntry): boolean => isNamedAsRetired(`${entry.path}/`);
+  const isRetired = ({ entry }: ReadEntry): boolean =>
+    isNamedAsRetired(repository.kindOf(entry.path) === 'file' ? entry.path : `${entry.path}/`);
   const roots = all.filter((one) => hasNestedSyncs(one) && !isRetired(one));
   const hasMainRoot = roots.some((one) => isMost(files.filter((file) => one.files.has(file)).length, files.length));
   const replaced = superseded(all);
   return all.flatMap((read) => {
     if (!read.entry.isPartial) return read;
-    if (roots.length > 0 && isRetired(read)) return [];
     if (!hasSyncs(read)) return asDraft(read);
-    const isOutside = read.entry.isLeftOff === true || (hasMainRoot && !hasNestedSyncs(read));
+    const isOld = roots.length > 0 && isRetired(read);
+    const isOutside =
+      read.entry.isLeftOff === true || (hasMainRoot && !hasNestedSyncs(read)) || replaced.includes(read);
     // One sign makes it a draft, and a second one shows that it is left over.
-    const signs = [isOutside, replaced.includes(read)].filter(Boolean).length;
-    return signs === 0 ? read : signs > 1 || leadsNowhere(read) ? [] : asDraft(read);
+    if (!isOld && !isOutside) return read;
+    return (isOld && isOutside) || leadsNowhere(read, repository) ? [] : asDraft(read);
   });
 }

@@ -22,7 +22,7 @@ import {
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
-import { applierOfAbsentSecrets, unnamedMakerOf } from './unnamed-makers';
+import { applierOfAbsentSecret, unnamedMakerOf } from './unnamed-makers';
 
 // What the rest of a repository says about an object that a cluster needs and lacks.
 
@@ -207,10 +207,10 @@ class Search {
     const note = [...texts.all].find(tells)?.[0];
     if (note !== undefined)
       return { why: `${this.display(note)} mentions it, so it may be made by hand`, basis: 'mention' };
-    const script = applierOfAbsentSecrets(texts);
+    const script = applierOfAbsentSecret(ref, texts);
     return script === undefined
       ? undefined
-      : { why: `${this.display(script)} applies Secrets that are not in Git`, basis: 'mention' };
+      : { why: `${this.display(script)} applies a file that is not in Git, and that may have it`, basis: 'mention' };
   }
 }
 

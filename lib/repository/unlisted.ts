@@ -86,7 +86,7 @@ function unlistedFolder(
   const [file] =
     (hasListedName || isMost(siblings.filter(isListed).length, siblings.length)) &&
     !isSetAside(`${posix.basename(folder)}/`) &&
-    !isScratch(posix.basename(folder))
+    !/(^|[-_])(test|debug|tmp|temp)$/.test(posix.basename(folder))
       ? filesWithObjects(texts, folder)
       : [];
   if (file === undefined || mentions.isNamed(folder)) return [];

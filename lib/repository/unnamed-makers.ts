@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import type { Texts } from '../io/source/texts';
 import type { Ref } from '../model/kubernetes/ref';
-import { isGuide, isNeverRun, isSetAside } from '../model/text/unused-paths';
+import { isNeverRun, isSetAside } from '../model/text/unused-paths';
+import { wordsOf } from '../pipeline/rules/gaps';
 import { APPLIES, hasReleaseFor, ONLY_CRDS, withCommandsOnOneLine } from './instructions';
 import { INSTALLERS, isSetUpFile } from './outside-git';
 
@@ -13,6 +14,8 @@ const NAMESPACES_OF_FOLDERS = /\b(\w+)="?\$\(basename [^]{0,600}?\bcreate (names
 const TEMPLATE_OF_PROJECT = /^kind: *AppProject\b[^]{0,80}?\bname:.*\{\{/m;
 const APPLIED_SECRETS =
   /(?<=\b(?:apply|create)\b.{0,80} (?:-f|-k|--filename)[ =]["']?)(?!\w+:)[-\w./]*secret[-\w./]*/gi;
+
+const ALL_SECRETS = /(^|\/)\.?secrets(\/?|\.ya?ml)$/;
 
 export function unnamedMakerOf(ref: Ref, applied: ReadonlySet<string>, texts: Texts): string | undefined {
   if (ref.kind === 'Namespace')
@@ -28,19 +31,20 @@ export function unnamedMakerOf(ref: Ref, applied: ReadonlySet<string>, texts: Te
   )?.[0];
 }
 
-/** A script or a guide that applies a file with Secrets which is kept out of Git. */
-export function applierOfAbsentSecrets(texts: Texts): string | undefined {
+/** A script or a guide that applies a file which is kept out of Git, and which may have this Secret. */
+export function applierOfAbsentSecret({ name = '', namespace = '' }: Ref, texts: Texts): string | undefined {
   const isInGit = (path: string): boolean => {
     const tail = `/${path.replace(/^(\.{0,2}\/)+|\/$/g, '')}`;
     return [...texts.all.keys(), ...texts.folders].some((one) => `/${one}`.endsWith(tail));
   };
+  const mayHaveIt = (path: string): boolean =>
+    ALL_SECRETS.test(path) || wordsOf(`${name} ${namespace}`).some((word) => word.length > 3 && path.includes(word));
   return texts
     .find(APPLIES)
     .filter((file) => (isSetUpFile(file) || /^readme/i.test(file)) && !isNeverRun(file))
     .find((file) =>
       withCommandsOnOneLine(texts.all.get(file) ?? '')
         .match(APPLIED_SECRETS)
-        // A guide also has examples, such as "my-secret.yaml".
-        ?.some((path) => (!isGuide(file) || path.includes('/')) && !/^\/tmp|-secrets\b/.test(path) && !isInGit(path)),
+        ?.some((path) => mayHaveIt(path) && !isInGit(path)),
     );
 }

@@ -1,4 +1,6 @@
 // What looks like a mistake and is none, each beside the mistake that it looks like.
+import { execFileSync } from 'node:child_process';
+import { checkRepository } from '../../lib/workflows/check';
 import {
   application,
   chartSource,
@@ -8,8 +10,9 @@ import {
   helmRelease,
   kustomization,
   object,
+  URL,
 } from '../lab/repository';
-import { check, oneApp, search } from '../support/repository';
+import { check, oneApp, search, write } from '../support/repository';
 
 const codesOf = async (files: Fixture) => (await check(files)).codes;
 const secretReader = object('v1', 'Pod', 'reader', 'default', {
@@ -33,8 +36,8 @@ describe('an Application beside a root', () => {
     expect(unchecked).toContainEqual({ what: place, why: 'no entry leads there' });
   });
 
-  test('in another folder is checked', async () => {
-    const app = { 'bold/blog.yaml': [application('blog', 0, [folder('blog')])] };
+  test.each(['bold/blog.yaml', 'more/legacy-blog.yaml'])('in %s is checked', async (file) => {
+    const app = { [file]: [application('blog', 0, [folder('blog')])] };
     expect((await search({ ...fleet, ...faulty, ...app })).codes).toEqual(['warning invalid-field']);
   });
 
@@ -43,12 +46,16 @@ describe('an Application beside a root', () => {
     expect((await search({ ...faulty, ...app })).codes).toEqual(['error invalid-field']);
   });
 
-  test('is left over if its folder is gone', async () => {
-    const { codes, unchecked } = await search({
-      ...fleet,
-      'more/blog.yaml': [application('blog', 0, [folder('shop/gone')]), application('shop', 0, [folder('shop')])],
-    });
-    expect([codes, unchecked.map(({ what }) => what)]).toEqual([[], ['more']]);
+  test.each([
+    ['shop/gone', []],
+    ['shopp', ['warning missing-file']],
+  ])('with the missing folder %s gives %j', async (path, codes) => {
+    const root = write({ ...fleet, 'more/blog.yaml': [application('blog', 0, [folder(path)])] });
+    execFileSync('git', ['init', '--quiet', root]);
+    execFileSync('git', ['-C', root, 'remote', 'add', 'origin', URL]);
+    const { findings, unchecked } = await checkRepository(root);
+    expect(findings.map(({ severity, code }) => `${severity} ${code}`)).toEqual(codes);
+    expect(unchecked.some(({ what }) => what === 'more')).toBe(codes.length === 0);
   });
 });
 
@@ -57,6 +64,9 @@ test.each([
   ['infra/main.tf', 'module "k8s" {\n  enable_velero = false\n}', false],
   ['infra/main.tf', '# velero comes later', false],
   ['doc/backup.md', 'Velero is installed by the platform team.', true],
+  ['doc/backup.md', 'Argo CD installs Velero from here.', false],
+  ['scripts/up.sh', 'kubectl logs -n velero deploy/server', false],
+  ['velero/values.yaml', 'schedules: {}', true],
   ['doc/backup.md', 'We might look at Velero.', false],
   ['doc/backup.md', 'To uninstall Velero, run this.', false],
 ])('%s, with %j, accounts for a kind that Git lacks: %s', async (file, text, accounts) => {
@@ -90,6 +100,8 @@ test.each([
   [{ apiKey: 'lm-studio' }, false],
   [{ headers: 'x-api-key=aspire' }, false],
   [{ apiKey: 'k3Jf8sLq20Zx' }, true],
+  [{ adminToken: 'purple-elephant' }, true],
+  [{ auth: { existingSecret: 'shop', smtp: { password: 'Marmelade' } } }, true],
   [{ jwtSecret: 'lemon-otter' }, true],
 ])('the values %j have a password: %s', async (valuesObject, isFound) => {
   const codes = await codesOf(oneApp([], chartSource('shop', { valuesObject })));
@@ -135,7 +147,9 @@ test.each([
 });
 
 test.each([
-  ['Makefile', 'up:\n\tkubectl apply -f secrets/cloudflare.yaml', []],
+  ['Makefile', 'up:\n\tkubectl apply -f secrets/shop.yaml', []],
+  ['Makefile', 'up:\n\tkubectl apply -f secrets/', []],
+  ['Makefile', 'up:\n\tkubectl apply -f sops-age-secret.yaml', ['warning missing-reference']],
   ['Makefile', 'up:\n\tkubectl apply -f shop/all.yaml', ['warning missing-reference']],
   ['README.md', 'kubectl apply -f my-secret.yaml', ['warning missing-reference']],
 ])('%s, with %j, and a Secret that Git lacks: %j', async (file, text, codes) => {
@@ -189,4 +203,10 @@ test.each([
   });
   const rule = object('updater.example.test/v1', 'Rule', 'a', 'default', { spec: { tags: ['latest'] } });
   expect(await codesOf(oneApp([stub, rule], chartSource(chart)))).toEqual(codes);
+});
+
+test('values beside a release that no unit applies do not account for its kind', async () => {
+  const files = { 'velero/values.yaml': 'schedules: {}', 'velero/release.yaml': helmRelease('velero') };
+  const schedule = object('velero.io/v1', 'Schedule', 'daily', 'default');
+  expect(await codesOf({ ...oneApp([schedule]), ...files })).toEqual(['warning missing-kind']);
 });

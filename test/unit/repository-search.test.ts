@@ -26,9 +26,9 @@ test('an Application for the same path in another repository does not stand for 
 });
 
 test.each([
-  ['resources: [apps/shop.yaml]', []],
-  [undefined, ['error missing-file']],
-])('beside the kustomization %j, a broken Application that is not listed gives %j', async (list, codes) => {
+  ['resources: [apps/shop.yaml]', 'warning missing-file'],
+  [undefined, 'error missing-file'],
+])('beside the kustomization %j, a broken Application that is not listed gives %s', async (list, code) => {
   const files = {
     'apps/draft.yaml': [application('draft', 0, [folder('shopp')])],
     'apps/shop.yaml': [application('shop', 0, [folder('shop')])],
@@ -36,7 +36,7 @@ test.each([
   expect(
     (await search({ ...shop, ...files, ...(list && { 'site/kustomization.yaml': list.replace('apps', '../apps') }) }))
       .codes,
-  ).toEqual(codes);
+  ).toEqual([code]);
 });
 
 test.each([

@@ -1,5 +1,3 @@
-import { posix } from 'node:path';
-import { distance } from 'fastest-levenshtein';
 import { groupBy } from '../../model/collections';
 import { repositoryIdentity } from '../../model/git/git-url';
 import { type ExternalSource, kustomizeSource } from '../../model/git/remote-source';
@@ -11,7 +9,7 @@ import { factsOfClone } from './clone-facts';
 import { copyOf } from './copies';
 import { Remotes } from './remotes';
 import { Texts } from './texts';
-import { type Repository, resolvePath, type Tree } from './tree';
+import { hasNearMiss, type Repository, resolvePath, type Tree } from './tree';
 
 const DEFAULT_REVISIONS = ['', 'HEAD', 'main', 'master'];
 
@@ -77,11 +75,7 @@ export class Sources {
   private evidenceOf(path: string): number {
     if (path === '.') return this.identities.size === 0 ? 0.1 : 0;
     if (this.repository.kindOf(path) === 'folder') return 1;
-    return this.repository
-      .list(posix.dirname(path))
-      .some((name) => distance(name, posix.basename(path)) <= Math.min(2, name.length / 2))
-      ? 0.5
-      : 0;
+    return hasNearMiss(this.repository, path) ? 0.5 : 0;
   }
 
   /** Whether the files use an address that Git knows the repository by. Those of a fork or a mirror do not. */

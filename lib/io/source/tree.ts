@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
+import { distance } from 'fastest-levenshtein';
 import { aboutFile, refuse, type Subject } from '../../model/findings/finding';
 import { isWithinOnDisk, portablePath } from '../../model/text/paths';
 import { decodeText, MAX_FILE_BYTES } from '../../model/text/yaml-reader';
@@ -30,6 +31,10 @@ export function filesBelow(tree: Tree, folder: string, enters: (folder: string) 
     return kind === 'file' ? path : [];
   });
 }
+
+/** Whether the folder of a path that does not exist has a name which differs only by a slip. */
+export const hasNearMiss = (tree: Tree, path: string): boolean =>
+  tree.list(posix.dirname(path)).some((name) => distance(name, posix.basename(path)) <= Math.min(2, name.length / 2));
 
 export class Repository implements Tree {
   readonly id = '';

@@ -4,8 +4,8 @@ import type { ClearSecret } from './values';
 // Values that stand where a secret could, and protect nothing.
 
 const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|test|changeit|postgres|Harbor12345)$/i;
-/** A service makes these up. People choose a password, and a key that signs or encrypts. */
-const ISSUED = /(token|(api|routing|licen[cs]e)[-_ ]?key)\W*$/i;
+/** A service makes these up. People may choose a password, a token, and a key that signs or encrypts. */
+const ISSUED = /(api|routing|licen[cs]e)[-_ ]?key\W*$/i;
 
 /** Such as `oidc-secret:clientSecret`. */
 const KEY_OF_SECRET = /^[-a-z\d]+-secrets?:[-.a-zA-Z]+$/;
@@ -34,7 +34,7 @@ export function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]):
   const [type, inner] = [textAt(values, 'type'), at(values, key)];
   const picksOther = type !== undefined && type !== key && isRecord(at(values, type)) && isRecord(inner);
   // The Secret for "adminPassword" may be named in the block "admin".
-  const blocks = rest.length === 0 ? [values, at(values, key.replace(/Password$/, ''))] : [inner];
+  const blocks = rest.length === 0 ? [values, at(values, key.replace(/Password$/, ''))] : [];
   return (
     blocks.some(namesExistingSecret) ||
     (at(values, 'enabled') ?? at(values, 'enable')) === false ||

@@ -26,8 +26,9 @@ const COPIED = inFolder('upstream', 'vendor(ed)?', 'third[-_]?party');
 /** No cluster gets the objects there. */
 export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
 
-/** Less sure, because an app in use may have a name such as `legacy-api` too. */
-export const isNamedAsRetired = (file: string): boolean => HAS_RETIRED_WORD.test(file);
+/** Less sure, because an app in use may have a name such as `legacy-api` too. A cluster's name says nothing. */
+export const isNamedAsRetired = (file: string): boolean =>
+  HAS_RETIRED_WORD.test(file.replace(/(?<=(^|\/)clusters?\/)[^/]+\//, ''));
 
 /** Nobody follows the scripts and guides there on a real cluster. Those in `docs` or `hack` do count. */
 export const isNeverRun = (file: string): boolean => NEVER_RUN.test(file) || /(^|\/)CHANGELOG/.test(file);

@@ -9,6 +9,9 @@ import type { SchemaProblem } from '../schemas/schemas';
 
 // An apply merges an object into one that exists, so the object in Git may lack required fields.
 
+/** Even a patch must say which item of a list it means. */
+const KEYS_OF_ITEMS = ['name', 'containerPort', 'mountPath'];
+
 export interface Partiality {
   readonly why: string;
   /** It is the usual way to change that object, and no sign of a mistake. */
@@ -49,8 +52,7 @@ export function mayBeMerged(
 ): Partiality | undefined {
   const { manifest, source } = object;
   const lacksLabels = keys.join() === 'spec,selector' && !at(manifest, 'spec', 'template', 'metadata');
-  // Even a patch must name the items of a list.
-  const isLack = (code === 'missing-field' && keys.at(-1) !== 'name') || lacksLabels;
+  const isLack = (code === 'missing-field' && !KEYS_OF_ITEMS.includes(String(keys.at(-1)))) || lacksLabels;
   return isLack && cluster.isOpenWorld && !source && isBuiltinGroup(groupOf(manifest))
     ? partialityOf(object, cluster)
     : undefined;

@@ -27,7 +27,7 @@ const USUAL_CLASSES =
   /^(local-path|standard(-rwo)?|premium-rwo|gp2|default|managed-csi|(microk8s-)?hostpath|do-block-storage)$/;
 /** A service mesh or OpenShift puts these into namespaces. */
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
-const FOR_SECRETS = / of (ssh:|git@)|secret|sops|vault|\bprivate\b| of \S+[-_/]configs?(\.git)?( |$)/;
+const FOR_SECRETS = / of (ssh:|git@)|secret|sops|vault\b|\bprivate\b| of \S+[-_/]configs?(\.git)?( |$)/;
 const OPERATOR_FOR_SECRETS = /(external|sealed)-secrets|secrets-store|\S+-operator/g;
 const VARIABLE = /\$\{.*\}/;
 const COPIES = /reflect|replicat|kubed/i;

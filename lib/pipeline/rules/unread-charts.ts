@@ -59,7 +59,7 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
   if (namespace === undefined && kind !== 'Secret') return true;
   if (kind.endsWith('Repository') || release.namespace !== (namespace ?? release.namespace)) return false;
   if (kind === 'Secret' && isNamedOnlyIn(AS_EXISTING, release, name) && !OF_SUBCHART.test(name))
-    return release.hasHiddenValues === true;
+    return release.hasHiddenValues;
   const values = JSON.stringify(release.values);
   const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
   const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));

@@ -13,6 +13,8 @@ import { withoutIgnored } from './ignored';
 
 export const GIT_REPOSITORY = /\bkind: *GitRepository\b/;
 
+const PUSHED_FOLDER = /\bflux push artifact\b[^]{0,300}?--path[ =]["']?([-\w./]+)/;
+
 function revisionOf(source: Manifest): string {
   return (
     ['digest', 'commit', 'name', 'semver', 'tag', 'branch']
@@ -80,6 +82,15 @@ export class SourceTrees {
     return generator && assembleArtifact(refKey(ref), artifact, treeOf);
   }
 
+  /** The repository pushes an artifact of one of its subfolders, and the path starts there. */
+  private isInPushedFolder(path: string): boolean {
+    const { texts, repository } = this.sources;
+    return texts
+      .find(PUSHED_FOLDER)
+      .flatMap((file) => PUSHED_FOLDER.exec(texts.all.get(file) ?? '')?.[1] ?? [])
+      .some((folder) => path !== '.' && repository.kindOf(posix.join(folder, path)) === 'folder');
+  }
+
   private wholeTreeOf(ref: Ref, source: Manifest | undefined, path: string): Tree | undefined {
     const { repository, remotes } = this.sources;
     const exists = path !== '.' && repository.kindOf(path) === 'folder';
@@ -95,10 +106,7 @@ export class SourceTrees {
       this.markAsOwn(ref);
     if (listAt(source, 'spec', 'include').length > 0 && !exists) return undefined;
     const [use, top] = [source && gitUseOf(source, path), this.own.get(refKey(ref))];
-    // An artifact whose paths start in a subfolder is not made of the whole repository.
-    const startsBelow = (): boolean => repository.list('.').some((one) => repository.kindOf(posix.join(one, path)));
-    const isOtherArtifact =
-      ref.kind === 'OCIRepository' && ref.name !== ROOT && top === '.' && !exists && path !== '.' && startsBelow();
+    const isOtherArtifact = ref.kind === 'OCIRepository' && top === '.' && !exists && this.isInPushedFolder(path);
     if (top !== undefined && !isOtherArtifact)
       return (use && remotes.given(use.url)) ?? repository.mount(repository.absolute(top));
     if (!use || ref.kind === 'Bucket') return undefined;
