@@ -11,7 +11,7 @@ import { ENTRY } from './reconcile';
 
 // Keelson renders some charts with values of its own making. What is wrong only with those is not the user's mistake.
 
-const DEPENDS_ON_VALUES = /^(invalid-(field|values)|missing-(field|file|reference))$/;
+const DEPENDS_ON_VALUES = /^(invalid-(field|values)|missing-(field|file|port|reference)|route-rejected)$/;
 
 /** Without the real values, what a chart hands on may be empty. */
 const HANDS_ON = /"values(Object)?":/;
@@ -65,11 +65,15 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], texts: T
     texts,
   );
   return {
-    mayExplain: ({ code, path = '', file, message }) =>
+    mayExplain: ({ code, path = '', file, message, fix }) =>
       (names.has(path) && QUOTES_STAND_IN.test(message)) ||
       (DEPENDS_ON_VALUES.test(code) &&
         ((code !== 'missing-file' && path !== ENTRY && names.has(path)) ||
-          templates.some((one) => one.unit === path && (one.file === file || message.includes(`/${one.name}:`))) ||
+          templates.some(
+            ({ unit, file: own, name }) =>
+              unit === path &&
+              (own === file || [`/${name}:`, ` from ${name} `].some((one) => message.includes(one)) || isMadeUp(fix)),
+          ) ||
           (file !== undefined && folders.some((folder) => isWithin(folder, file))))),
     isRootGuessed,
     unchecked: [

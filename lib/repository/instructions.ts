@@ -44,6 +44,8 @@ const capturesOf = (text: string, pattern: RegExp): string[] =>
 const BY_HAND =
   /\b(manual(ly|mente)?|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|(with|via|using) kubectl|kubectl (create|apply)|create secret|(not|never) (in |committed to )?git)\b/i;
 
+const OUTSIDE_GIT = /\b(terraform|(open)?tofu|pulumi|ansible)\b/i;
+
 export const APPLIES =
   /(\b(kubectl|oc|k|kc)|\$\{?\w+\}?"?)( \S+){0,4} (apply|create|replace) (?!.*--dry-run(=server|[^|\n]*$))/m;
 
@@ -66,6 +68,15 @@ export function tellsOfSecret({ name = '' }: Ref, file: string, text: string): b
     places.some((place) => saysByHand(place) || (!holdsObjects(file, text) && APPLIES.test(place)))
   );
 }
+
+/** A comment or a guide says in one line that Terraform or a person makes the namespace. */
+export const tellsOfNamespace = ({ name = '' }: Ref, file: string, text: string): boolean =>
+  (text.match(isGuide(file) ? /^.+/gm : /(?<=^|\s)#.*/gm) ?? []).some(
+    (line) =>
+      /\b(namespaces?|ns)\b/i.test(line) &&
+      (OUTSIDE_GIT.test(line) || BY_HAND.test(line)) &&
+      new RegExp(`[\`'"]${wordPattern(name)}[\`'"]|${wordPattern(name)} (namespace|ns)\\b`).test(line),
+  );
 
 const namespaceCommands = (text: string): string =>
   withCommandsOnOneLine(text).match(MAKES_NAMESPACE)?.join('\n') ?? '';

@@ -15,6 +15,7 @@ import {
   installedByHand,
   mayCreate,
   ONLY_CRDS,
+  tellsOfNamespace,
   tellsOfSecret,
   withCommandsOnOneLine,
   withoutYamlComments,
@@ -201,13 +202,15 @@ class Search {
 
   mentioned(): Trace | undefined {
     const [{ ref, name }, { texts }] = [this, this.opened];
-    if (ref.kind !== 'Secret') return undefined;
+    if (ref.kind !== 'Secret' && ref.kind !== 'Namespace') return undefined;
     const tells = ([file, text]: [string, string]): boolean =>
-      text.includes(name) && !isNeverRun(file) && tellsOfSecret(ref, file, text);
+      text.includes(name) &&
+      !isNeverRun(file) &&
+      (ref.kind === 'Secret' ? tellsOfSecret : tellsOfNamespace)(ref, file, text);
     const note = [...texts.all].find(tells)?.[0];
     if (note !== undefined)
       return { why: `${this.display(note)} mentions it, so it may be made by hand`, basis: 'mention' };
-    const script = applierOfAbsentSecret(ref, texts);
+    const script = ref.kind === 'Secret' ? applierOfAbsentSecret(ref, texts) : undefined;
     return script === undefined
       ? undefined
       : { why: `${this.display(script)} applies a file that is not in Git, and that may have it`, basis: 'mention' };

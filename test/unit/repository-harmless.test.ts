@@ -210,3 +210,33 @@ test('values beside a release that no unit applies do not account for its kind',
   const schedule = object('velero.io/v1', 'Schedule', 'daily', 'default');
   expect(await codesOf({ ...oneApp([schedule]), ...files })).toEqual(['warning missing-kind']);
 });
+
+test.each([
+  ['# The `till` namespace is owned by Terraform.', []],
+  ['# Terraform made the cluster, and till runs there.', ['warning missing-namespace']],
+])('a namespace that Git lacks, with the comment %j, gives %j', async (comment, codes) => {
+  expect(await codesOf({ ...oneApp([configMap('a', 'till')]), 'apps/notes.yaml': comment })).toEqual(codes);
+});
+
+test.each([
+  [6060, []],
+  [8443, ['warning missing-port']],
+])('a Service for an undeclared port of pods that are probed on %s gives %j', async (port, codes) => {
+  const container = { name: 'a', image: 'a', ports: [{ containerPort: 8443 }], livenessProbe: { httpGet: { port } } };
+  const pod = object('v1', 'Pod', 'web', 'default', {
+    metadata: { labels: { app: 'web' } },
+    spec: { containers: [container] },
+  });
+  const service = object('v1', 'Service', 'web', 'default', {
+    spec: { selector: { app: 'web' }, ports: [{ port: 9443 }] },
+  });
+  expect(await codesOf(oneApp([pod, service]))).toEqual(codes);
+});
+
+test.each([
+  ['all.yaml', []],
+  ['al.yaml', ['warning no-effect']],
+])('an Application that includes %s gives %j', async (include, codes) => {
+  const apps = [application('shop', 0, [folder('shop', { directory: { include } })])];
+  expect(await codesOf({ ...oneApp([configMap('a', 'default')]), 'apps/all.yaml': apps })).toEqual(codes);
+});

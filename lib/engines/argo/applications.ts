@@ -21,7 +21,7 @@ import { COMPARE_OPTIONS, needsLocalDiff, SERVER_SIDE_DIFF } from './recreation'
  * Server-side apply, except for what Terraform created. Helm goes on owning each field that it wrote, so server-side
  * apply could never remove one: a deleted RBAC rule or host key would stay in force.
  */
-function syncOptionsOf(unit: PlacedUnit, cluster: PlacedCluster, { syncOptions = [] }: ArgoUnitOptions): string[] {
+function syncOptionsFor(unit: PlacedUnit, cluster: PlacedCluster, { syncOptions = [] }: ArgoUnitOptions): string[] {
   const fromTerraform = unit.name === cluster.engineUnit || goesBeforeEngine(unit);
   const apply = fromTerraform && !isTooLargeForClientSideApply(unit) ? [] : [SERVER_SIDE];
   return uniqueBy([...syncOptions, ...apply, 'RespectIgnoreDifferences=true'], (option) => option.replace(/=.*/, ''));
@@ -82,7 +82,7 @@ export function unitApplication(
     ...(options.ignoreDifferences ?? []),
   ];
   const isEmpty = unit.objects.length + unit.releases.length + unit.kustomizeFolders.length === 0 && !unit.remote;
-  const syncOptions = syncOptionsOf(unit, cluster, options);
+  const syncOptions = syncOptionsFor(unit, cluster, options);
   // The API server's own dry run knows every default, so that none shows as drift.
   const diff = syncOptions.includes(SERVER_SIDE) && !needsLocalDiff(unit) && { [COMPARE_OPTIONS]: SERVER_SIDE_DIFF };
   const isLarge = JSON.stringify(sources).length > ANNOTATION_LIMIT / 2;

@@ -10,6 +10,7 @@ import { describeRef, Ref, refOf } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isMadeUp } from '../../model/text/made-up';
 import { objectsInChart } from '../../pipeline/charts/objects';
+import { syncOptionsOf } from './annotations';
 import { IN_CLUSTER } from './applying';
 import { appliedSources } from './read';
 
@@ -144,7 +145,7 @@ export function reviewProjectLimits(
   const objects = unit ? [...unit.objects, ...unit.releases.flatMap((release) => objectsInChart(release))] : [];
   const createsHome =
     home !== '' &&
-    textsAt(spec, 'syncPolicy', 'syncOptions').includes('CreateNamespace=true') &&
+    syncOptionsOf(application.manifest).includes('CreateNamespace=true') &&
     !around.isThere(Ref.namespace(home));
   const findings = [
     ...urls

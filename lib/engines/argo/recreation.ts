@@ -1,7 +1,7 @@
 import type { Recreation } from '../../model/cluster/driver';
 import type { UnitSpec } from '../../model/cluster/spec';
-import { type Manifest, textsAt } from '../../model/kubernetes/manifest';
-import { SYNC_OPTIONS } from './annotations';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { SYNC_OPTIONS, syncOptionsOf } from './annotations';
 
 // Objects that Argo CD deletes and creates anew, in place of an update.
 
@@ -15,7 +15,7 @@ const PLAIN_KINDS =
 /** Argo CD reads `Replace` from the object or its Application, but `Force` from the object alone. */
 function isForced({ kind, metadata }: Manifest, application?: Manifest): boolean {
   const own = metadata.annotations?.[SYNC_OPTIONS]?.split(/\s*,\s*/) ?? [];
-  const replaces = [...own, ...textsAt(application, 'spec', 'syncPolicy', 'syncOptions')].includes('Replace=true');
+  const replaces = [...own, ...(application ? syncOptionsOf(application) : [])].includes('Replace=true');
   return replaces && own.includes('Force=true') && kind !== 'Namespace' && kind !== 'CustomResourceDefinition';
 }
 

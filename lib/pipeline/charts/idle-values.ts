@@ -1,6 +1,6 @@
 import { dependenciesIn, subchartsIn, textOfFile } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
-import { at, textAt, type Values } from '../../model/kubernetes/manifest';
+import { at, isRecord, textAt, type Values } from '../../model/kubernetes/manifest';
 
 // Helm hands a dependency only the values under its name. People often write them one level too high.
 
@@ -21,6 +21,10 @@ function mayReadAll(files: ChartFiles): boolean {
   return /\bValues\b(?!\.\w)/.test(actions) || included.some((name) => !actions.includes(`define ${name}`));
 }
 
+/** A map of nulls only shows which keys there are. */
+const isSet = (value: unknown): boolean =>
+  isRecord(value) && Object.keys(value).length > 0 ? Object.values(value).some(isSet) : value != null;
+
 /** The top keys of `values` that neither a template nor a dependency reads. `files` lists all its dependencies. */
 export function idleKeys(files: ChartFiles, values: Values): string[] {
   const passed = dependencyKeys(files);
@@ -34,5 +38,5 @@ export function idleKeys(files: ChartFiles, values: Values): string[] {
     ...switches.map((path) => path.trim().split('.')[0]),
     ...([...ownTexts(files, /./), JSON.stringify(values)].join('\n').match(/(?<=\.Values\.)\w+/g) ?? []),
   ]);
-  return Object.keys(values).filter((key) => !read.has(key) && at(values, key) != null);
+  return Object.keys(values).filter((key) => !read.has(key) && isSet(at(values, key)));
 }

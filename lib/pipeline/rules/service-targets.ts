@@ -30,6 +30,12 @@ const stemOf = (name: string): string => name.replace(/-(svc|service|deploy(ment
 const portsOf = (pods: readonly unknown[]): unknown[] =>
   pods.flatMap(containersOf).flatMap((container) => listAt(container, 'ports'));
 
+const probedPortsOf = (pods: readonly unknown[]): unknown[] =>
+  pods
+    .flatMap(containersOf)
+    .flatMap((container) => [at(container, 'livenessProbe'), at(container, 'readinessProbe')])
+    .map((probe) => at(probe, 'httpGet', 'port') ?? at(probe, 'tcpSocket', 'port'));
+
 function unnamedTargets(service: PlannedObject, pods: readonly unknown[]): Finding[] {
   const names = portsOf(pods).map((port) => textAt(port, 'name'));
   return listAt(service.manifest.spec, 'ports')
@@ -102,6 +108,8 @@ export class ServiceTargets {
       !targets.some((target) => declared.includes(target)) &&
       pods.flatMap((pod) => listAt(pod, 'containers')).every((one) => listAt(one, 'ports').length > 0);
     if (!isMissed || at(manifest.spec, 'clusterIP') === 'None' || pods.some((pod) => at(pod, 'hostNetwork'))) return [];
+    // A probe of a port that is not declared shows that the list is not complete.
+    if (probedPortsOf(pods).some((port) => Number.isInteger(port) && !declared.includes(port))) return [];
     // A second Service is often for a port that nobody declares. Port 80 is rather left over from a copy.
     if (!targets.includes(80) && this.hasTwin(manifest)) return [];
     if (new RegExp(`(?<!\\d)(${targets.join('|')})(?!\\d)`).test(this.settingsOf(pods, manifest.metadata.namespace)))

@@ -56,7 +56,15 @@ export function addDirectory(
       );
     }
   }
-  if (!isOnlySource || countOutcomes() > before) return;
+  if (countOutcomes() > before) return;
+  const include = textAt(settings, 'include');
+  const files = filesBelow(tree, folder).filter((path) => /\.(ya?ml|json)$/.test(path));
+  if (include && files.length > 0 && !isChart(tree, folder) && !files.some((path) => matches('include', path))) {
+    const message = `Argo CD applies nothing from ${tree.origin(folder)}, because no file there matches "${include}".`;
+    content.findings.push(warning('no-effect', content, message, 'Correct "directory.include".'));
+    return;
+  }
+  if (!isOnlySource) return;
   if (isChart(tree, folder)) {
     const message = `Argo CD applies nothing from ${tree.origin(folder)}, because "directory" keeps it from rendering the chart there.`;
     content.findings.push(

@@ -13,7 +13,7 @@ import { isGuide, isSetAside } from '../../../model/text/unused-paths';
 import { objectsInChart } from '../../../pipeline/charts/objects';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
-import { SYNC_OPTIONS, waveOf } from '../annotations';
+import { SYNC_OPTIONS, syncOptionsOf, waveOf } from '../annotations';
 import { CHART_HANDLING, keptData } from '../charts';
 import { applicationSync, appliedSources, ARGO_API, isApplication, isApplicationSet } from '../read';
 import { recreationOf } from '../recreation';
@@ -160,7 +160,7 @@ export class ArgoReader implements RepositoryReader {
     if (isApplicationSet(sync)) return this.followSet(sync, content);
     await new ApplicationBuild(sync, content, this.context).run();
     const earlier = this.generated.get(refKey(refOf(sync)));
-    const [options, { prunes, cascades }] = [textsAt(sync, 'spec', 'syncPolicy', 'syncOptions'), applicationSync(sync)];
+    const [options, { prunes, cascades }] = [syncOptionsOf(sync), applicationSync(sync)];
     const [namespace, server, name] = ['namespace', 'server', 'name'].map((field) =>
       textAt(sync, 'spec', 'destination', field),
     );
@@ -207,7 +207,7 @@ export class ArgoReader implements RepositoryReader {
   marksOf(manifest: Manifest, sync: Manifest | undefined): ObjectMarks {
     const annotations = manifest.metadata.annotations ?? {};
     const [options, phases] = [textAt(annotations, SYNC_OPTIONS) ?? '', phasesOf(manifest.metadata, CHART_HANDLING)];
-    const all = [options, ...textsAt(sync, 'spec', 'syncPolicy', 'syncOptions')].join();
+    const all = [options, ...(sync ? syncOptionsOf(sync) : [])].join();
     return {
       wave: phases ? undefined : waveOf(manifest),
       runsFirst: phases?.includes('before'),
