@@ -65,14 +65,13 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], texts: T
     texts,
   );
   return {
-    mayExplain: ({ code, path = '', file, message, fix }) =>
+    mayExplain: ({ code, path = '', file, message }) =>
       (names.has(path) && QUOTES_STAND_IN.test(message)) ||
       (DEPENDS_ON_VALUES.test(code) &&
         ((code !== 'missing-file' && path !== ENTRY && names.has(path)) ||
           templates.some(
             ({ unit, file: own, name }) =>
-              unit === path &&
-              (own === file || [`/${name}:`, ` from ${name} `].some((one) => message.includes(one)) || isMadeUp(fix)),
+              unit === path && (own === file || [`/${name}:`, ` from ${name} `].some((one) => message.includes(one))),
           ) ||
           (file !== undefined && folders.some((folder) => isWithin(folder, file))))),
     isRootGuessed,

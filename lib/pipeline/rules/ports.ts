@@ -43,6 +43,8 @@ function missingPorts(object: PlannedObject, services: ReadonlyMap<string, Manif
     const fits = (entry: unknown): boolean =>
       (textAt(entry, 'protocol') ?? 'TCP') === protocol || isPlaceholder(textAt(entry, 'protocol') ?? '');
     if (port === undefined || ports.length === 0 || named.some(fits)) return [];
+    // A variable or a stand-in may be any number, and the schema check reports any other text.
+    if (field === 'port' && ports.some((entry) => typeof at(entry, 'port') === 'string')) return [];
     if (named.length > 0) {
       const message = `${describeObject(object.manifest)} sends ${protocol} to port ${JSON.stringify(port)} of ${describeRef(service)}, which takes another protocol.`;
       return [error('missing-port', object, message, `Give the Service a ${protocol} port.`)];
