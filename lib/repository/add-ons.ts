@@ -8,7 +8,7 @@ import { isSetUpFile, ONLY_LOOKING } from './outside-git';
 
 // There are more ways to install an add-on than can be listed. So for one that Git lacks, its name in the set-up counts.
 
-const SAYS_INSTALLED = /\b(install|deploy|appl(y|ied)|enabl|built.?in|bundled|prerequisite|requires?\b|cni\b)/i;
+const SAYS_INSTALLED = /\b(install|deploy|appl(y|ied)|enabl|built.?in|bundled|prerequisite|requires?\b|cni\b|init\b)/i;
 const SAYS_ABSENT = /\b(disabl|uninstall|remov|delet|without|instead of|replac|no-deploy|false\b|todo\b)/i;
 const BY_ENGINE = /\b(flux|argo|gitops|reconcil|this repo)/i;
 const FOR_ENGINE = /^(kind: *(HelmRelease|Application)\b|helmCharts:|dependencies:)/m;
@@ -20,6 +20,7 @@ const NO_PROJECT =
   /^(argoproj|fluxcd|github|google|amazonaws|microsoft|azure|coreos|bitnami|hashicorp|cattle|x-k8s|storage|standard|default|local|.{0,3})$/;
 
 function namesFor({ group, kind, name }: Ref): string[] {
+  if (name === undefined && group.endsWith('cluster.x-k8s.io')) return ['clusterctl'];
   if (name === undefined)
     return [...chartsOfGroup(group).filter((chart) => !/^(argo|flux)/.test(chart)), group.split('.').at(-2) ?? ''];
   if (kind === 'StorageClass') return [name];

@@ -69,14 +69,16 @@ export function tellsOfSecret({ name = '' }: Ref, file: string, text: string): b
   );
 }
 
-/** A comment or a guide says in one line that Terraform or a person makes the namespace. */
-export const tellsOfNamespace = ({ name = '' }: Ref, file: string, text: string): boolean =>
-  (text.match(isGuide(file) ? /^.+/gm : /(?<=^|\s)#.*/gm) ?? []).some(
-    (line) =>
-      /\b(namespaces?|ns)\b/i.test(line) &&
-      (OUTSIDE_GIT.test(line) || BY_HAND.test(line)) &&
-      new RegExp(`[\`'"]${wordPattern(name)}[\`'"]|${wordPattern(name)} (namespace|ns)\\b`).test(line),
+/** A comment or a guide names the object, and says right there that Terraform or a person makes it. */
+export function tellsOfMaker({ kind = '', name = '' }: Ref, file: string, text: string): boolean {
+  const [word, sort] = [wordPattern(name), kind === 'Namespace' ? '(namespaces?|ns)' : wordPattern(kind)];
+  const namesIt = new RegExp(`[\`'"]${word}[\`'"]|${word} ${sort}\\b`, 'i');
+  const sentences = isGuide(file) ? text.split(/\.\s|\n\s*\n|\n(?=\s*[-*|#`])/) : (text.match(/(?<=^|\s)#.*/gm) ?? []);
+  return sentences.some(
+    (one) =>
+      namesIt.test(one) && new RegExp(`\\b${sort}\\b`, 'i').test(one) && (OUTSIDE_GIT.test(one) || BY_HAND.test(one)),
   );
+}
 
 const namespaceCommands = (text: string): string =>
   withCommandsOnOneLine(text).match(MAKES_NAMESPACE)?.join('\n') ?? '';

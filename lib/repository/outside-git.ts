@@ -118,7 +118,8 @@ export function seeminglyPreinstalled(
       (name) => ((name.endsWith('-crds') || ONLY_CRDS.test(file)) && groupsOfChart({ name, repository: '' })) || [],
     );
     const fromAddresses =
-      (isProse && !INSTALLERS.test(file)) || !/\bkubectl\b.*\b(apply|create)\b|\bextraManifests:/.test(text)
+      (isProse && !INSTALLERS.test(file)) ||
+      !/\bkubectl\b.*\b(apply|create)\b|(\bextraManifests|_manifests_urls):/.test(text)
         ? []
         : groupsInAddresses(text);
     const created = !isProse && CREATES_ANY.test(text) ? namespaces : namespaces.filter((name) => named.has(name));

@@ -15,7 +15,7 @@ import {
   installedByHand,
   mayCreate,
   ONLY_CRDS,
-  tellsOfNamespace,
+  tellsOfMaker,
   tellsOfSecret,
   withCommandsOnOneLine,
   withoutYamlComments,
@@ -202,11 +202,10 @@ class Search {
 
   mentioned(): Trace | undefined {
     const [{ ref, name }, { texts }] = [this, this.opened];
-    if (ref.kind !== 'Secret' && ref.kind !== 'Namespace') return undefined;
     const tells = ([file, text]: [string, string]): boolean =>
       text.includes(name) &&
       !isNeverRun(file) &&
-      (ref.kind === 'Secret' ? tellsOfSecret : tellsOfNamespace)(ref, file, text);
+      (ref.kind === 'Secret' ? tellsOfSecret : tellsOfMaker)(ref, file, text);
     const note = [...texts.all].find(tells)?.[0];
     if (note !== undefined)
       return { why: `${this.display(note)} mentions it, so it may be made by hand`, basis: 'mention' };

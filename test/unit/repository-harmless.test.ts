@@ -240,3 +240,35 @@ test.each([
   const apps = [application('shop', 0, [folder('shop', { directory: { include } })])];
   expect(await codesOf({ ...oneApp([configMap('a', 'default')]), 'apps/all.yaml': apps })).toEqual(codes);
 });
+
+test.each([
+  ['Flux', { 'clusters/oak/sync.yaml': [kustomization('shop', { path: ['./shop'] })] }],
+  ['Argo CD', { 'root.yaml': [application('shop', 0, [folder('', { path: ['shop'] })])] }],
+])('under %s, a path that is a list does not stand for the whole repository', async (_engine, sync) => {
+  const faulty = [object('v1', 'ConfigMap', 'a', 'default', { data: [] })];
+  const root = write({ ...sync, 'shop/all.yaml': faulty, 'other.yaml': faulty });
+  const { findings } = await checkRepository(`${root}/${Object.keys(sync)[0]}`, { root });
+  expect(findings.filter(({ code }) => code !== 'mostly-unread').map(({ message }) => message)).toEqual([
+    expect.stringContaining('path must be text'),
+  ]);
+});
+
+test.each([
+  ['public', []],
+  ['private', ['warning missing-reference']],
+])('an unread chart whose values hold the ClusterIssuer %s as text gives %j', async (name, codes) => {
+  const extraObjects = [`apiVersion: cert-manager.io/v1\nkind: ClusterIssuer\nmetadata:\n  name: ${name}\n`];
+  const certificate = object('cert-manager.io/v1', 'Certificate', 'web', 'default', {
+    spec: { secretName: 'web', issuerRef: { kind: 'ClusterIssuer', name: 'public' } },
+  });
+  const chart = chartSource('cert-manager', { valuesObject: { extraObjects } });
+  expect(await codesOf(oneApp([certificate], chart))).toEqual(codes);
+});
+
+test("the unread source of one operator does not account for another's kind", async () => {
+  const source = folder('config/default', { repoURL: 'https://git.example.test/other/tunnel-operator' });
+  const files = { ...oneApp([object('velero.io/v1', 'Schedule', 'daily', 'default')]) };
+  expect(await codesOf({ ...files, 'apps/other.yaml': [application('other', 0, [source])] })).toEqual([
+    'warning missing-kind',
+  ]);
+});

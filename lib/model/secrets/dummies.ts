@@ -10,6 +10,9 @@ const ISSUED = /(api|routing|licen[cs]e)[-_ ]?key\W*$/i;
 /** Such as `oidc-secret:clientSecret`. */
 const KEY_OF_SECRET = /^[-a-z\d]+-secrets?:[-.a-zA-Z]+$/;
 
+/** PostHog and Stripe mark the keys that every browser gets. */
+const PUBLIC_KEY = /^(phc|pk_live|pk_test)_/;
+
 export const isStockWord = (text: string): boolean => STOCK_WORD.test(text);
 
 /** Such as `lm-studio` or `sonarPass`. Random letters have too few vowels or too many capitals, and a passphrase has more words. */
@@ -45,7 +48,7 @@ export function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]):
 
 /** A copy of a chart's values has plain words in its unused parts. A real password is exposed even there. */
 export function isDummy({ keys, name, secret }: ClearSecret, values: unknown): boolean {
-  if (secret.includes('abcdefghij') || KEY_OF_SECRET.test(secret)) return true;
-  if (isStockWord(secret)) return isTurnedOff(values, keys);
+  if (secret.includes('abcdefghij') || KEY_OF_SECRET.test(secret) || PUBLIC_KEY.test(secret)) return true;
+  if (isStockWord(secret)) return isTurnedOff(values, keys) || keys.some((key) => /(^|[-_])example$/.test(key));
   return isWordOrTwo(secret) && (isTurnedOff(values, keys) || (ISSUED.test(name) && !/secret/i.test(secret)));
 }

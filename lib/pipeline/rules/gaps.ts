@@ -12,6 +12,8 @@ const ONE_FILE = /^https?:\/\/\S+\.ya?ml$/;
 const CRDS = /[-_./]crds?\b|\/gateway-api(\/|$)/i;
 const RELEASE = /[ /=-]v?\d+\.\d+|\/(stable|latest)\//;
 const TAGGED_BASE = /^(https:\/\/)?github\.com\/\S+\?ref=v?\d+\.\d+\.\d+$/;
+/** Kubebuilder keeps an operator's manifests in that folder. */
+const OPERATOR_SOURCE = /^config\/(default|crd)\S* of https:\S+-(operator|controller)\b/;
 /** A source with such a word may be meant for a whole cluster. */
 const SHARED = /infra|platform|base|core|common|shared|cluster|tenant|boot|namespace|system|config|root|crd|operator/;
 /** Such a word says nothing about whose an object is. */
@@ -28,6 +30,7 @@ function isPublished({ what, why }: Unchecked): boolean {
     why === NOT_FETCHED &&
     (DASHBOARD.test(what) ||
       isEngineArtifact(what) ||
+      OPERATOR_SOURCE.test(what) ||
       ((ONE_FILE.test(what) || CRDS.test(what)) && RELEASE.test(what)) ||
       names.some((name) => name === 'gateway-api' || groupsOfChart({ name, repository: '' })?.length))
   );

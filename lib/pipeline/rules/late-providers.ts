@@ -144,12 +144,14 @@ class OrderReview {
     return trace?.basis === 'file' ? trace.why : undefined;
   }
 
-  /** An unread file that is named after the kind and can come in time, or one of its project that is sure to come first. */
-  private fileWithKind(ref: Ref, stalled: string): string | undefined {
+  /** An unread file that is named after the kind and can come in time, or one of its project that comes first or ends a deadlock. */
+  private fileWithKind(ref: Ref, stalled: string, isDeadlock: boolean): string | undefined {
     const blocked = this.actual.waitingFor(stalled);
     const addressesIn = (unit: RepositoryUnit): string[] => [
       ...namedAfterKind(ref, unit),
-      ...crdsOfProject(ref, unit).filter(() => isKindRef(ref) && this.intended.waitingFor(started(unit)).has(stalled)),
+      ...crdsOfProject(ref, unit).filter(
+        () => isKindRef(ref) && (isDeadlock || this.intended.waitingFor(started(unit)).has(stalled)),
+      ),
     ];
     const [address] = this.cluster.units.flatMap((unit) => (blocked.has(started(unit)) ? [] : addressesIn(unit)));
     return address && `${address} was not read, and seems to install it`;
@@ -275,7 +277,9 @@ class OrderReview {
       found.every((by) => graph.waitingFor(moment).has(hasTwin(by, found) ? applied(by.unit) : momentOf(by)));
     const isDeadlock = stalled !== undefined && comesAfter(this.actual, stalled);
     const installer = (): string | undefined =>
-      this.installerOf(ref) ?? this.fileWithKind(ref, stalled ?? ready(unit)) ?? this.appliedByHand(ref, first);
+      this.installerOf(ref) ??
+      this.fileWithKind(ref, stalled ?? ready(unit), isDeadlock) ??
+      this.appliedByHand(ref, first);
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
       // To install a CNI or the CRDs before the engine is the usual way round this.
       const why = isNamespace(ref)

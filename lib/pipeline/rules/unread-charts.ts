@@ -1,6 +1,7 @@
 import { chartsOfGroup, groupsOfChart, mayBundle } from '../../model/charts/known-charts';
 import type { Release, ResolvedUnit } from '../../model/cluster/stages';
 import type { Ref } from '../../model/kubernetes/ref';
+import { wordPattern } from '../../model/text/names';
 import type { Provider } from '../order/providers';
 import { wordsOf } from './gaps';
 
@@ -33,9 +34,16 @@ function isNamedOnlyIn(field: RegExp, { values }: Release, name: string): boolea
 export const asksForSecret = (release: Release, { kind, name = '' }: Ref): boolean =>
   kind === 'Secret' && !release.render && isNamedOnlyIn(AS_READ, release, name);
 
+/** Many charts apply whole objects from their values, written as maps or as text. */
+const holdsObject = ({ values }: Release, kind: string, name: string): boolean =>
+  new RegExp(
+    `\\bkind\\W{2,5}${wordPattern(kind)}\\b.{0,60}?\\bmetadata\\b.{0,300}?name\\W{2,5}${wordPattern(name)}`,
+  ).test(JSON.stringify(values).replaceAll('\\n', ' '));
+
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
 function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
   if (name === undefined) return mayBringGroup(release, group);
+  if (holdsObject(release, kind, name)) return true;
   // The user sets these up, where a chart brings its own classes.
   const isSetUp = /^(ClusterIssuer|ClusterSecretStore|IPAddressPool)$/.test(kind);
   if (isSetUp)

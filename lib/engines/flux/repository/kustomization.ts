@@ -125,6 +125,11 @@ export async function buildFlux(
   const { stage, sources } = flux;
   const { spec, metadata } = kustomization;
   const { ref, path } = sourceOf(kustomization);
+  // The schema check reports that. Without a path, the whole source would be built.
+  if (typeof (at(spec, 'path') ?? '') !== 'string') {
+    content.skip(`what ${describeObject(kustomization)} applies`, 'its path is not text');
+    return false;
+  }
   if (!tree) {
     content.skip(
       `${path} of ${textAt(sources.find(ref), 'spec', 'url') ?? `${ref.kind ?? ''} ${ref.name ?? ''}`}`,
