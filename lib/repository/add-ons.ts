@@ -3,14 +3,13 @@ import { holdsObjects, type Texts } from '../io/source/texts';
 import { chartsOfGroup, groupsOfChart } from '../model/charts/known-charts';
 import type { Ref } from '../model/kubernetes/ref';
 import { isGuide, isNeverRun, isSetAside } from '../model/text/unused-paths';
-import { withCommandsOnOneLine } from './instructions';
+import { BY_ENGINE, withCommandsOnOneLine } from './instructions';
 import { isSetUpFile, ONLY_LOOKING } from './outside-git';
 
 // There are more ways to install an add-on than can be listed. So for one that Git lacks, its name in the set-up counts.
 
 const SAYS_INSTALLED = /\b(install|deploy|appl(y|ied)|enabl|built.?in|bundled|prerequisite|requires?\b|cni\b|init\b)/i;
 const SAYS_ABSENT = /\b(disabl|uninstall|remov|delet|without|instead of|replac|no-deploy|false\b|todo\b)/i;
-const BY_ENGINE = /\b(flux|argo|gitops|reconcil|this repo)/i;
 const FOR_ENGINE = /^(kind: *(HelmRelease|Application)\b|helmCharts:|dependencies:)/m;
 const COMMAND = /\bhelm (install|upgrade)\b|\bkustomize build\b.*--enable-helm|\bkubectl apply\b/;
 const COMMENT = /^\s*(#|\/\/)/;

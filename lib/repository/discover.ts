@@ -11,7 +11,7 @@ import { type Candidates, findCandidates, IN_CLUSTERS, NAMED_AS_ROOT, type Surve
 import type { OpenRepository } from './open';
 import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
 import type { Entry } from './settings';
-import { hasNestedSyncs, withoutStrays } from './strays';
+import { hasNestedSyncs, withStraysMarked } from './strays';
 
 // Chooses the entries for a path, and reads them.
 
@@ -101,7 +101,7 @@ async function readCandidates(
       if (read.length < MAX_ENTRIES)
         await add(draft === undefined ? { ...entry, doubt } : { ...entry, draft, files: unread() });
     }
-  return withoutStrays(read, all, repository);
+  return withStraysMarked(read, all, texts);
 }
 
 /** `isSearch` says that they are meant to be all the entries in `scope`. */

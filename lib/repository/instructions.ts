@@ -44,6 +44,7 @@ const capturesOf = (text: string, pattern: RegExp): string[] =>
 const BY_HAND =
   /\b(manual(ly|mente)?|by hand|out[- ]of[- ]band|provision|beforehand|imperatively|(with|via|using) kubectl|kubectl (create|apply)|create secret|(not|never) (in |committed to )?git)\b/i;
 
+export const BY_ENGINE = /\b(flux|argo|gitops|reconcil|this repo)/i;
 const OUTSIDE_GIT = /\b(terraform|(open)?tofu|pulumi|ansible)\b/i;
 
 export const APPLIES =
@@ -76,7 +77,9 @@ export function tellsOfMaker({ kind = '', name = '' }: Ref, file: string, text: 
   const sentences = isGuide(file) ? text.split(/\.\s|\n\s*\n|\n(?=\s*[-*|#`])/) : (text.match(/(?<=^|\s)#.*/gm) ?? []);
   return sentences.some(
     (one) =>
-      namesIt.test(one) && new RegExp(`\\b${sort}\\b`, 'i').test(one) && (OUTSIDE_GIT.test(one) || BY_HAND.test(one)),
+      namesIt.test(one) &&
+      new RegExp(`\\b${sort}\\b`, 'i').test(one) &&
+      (OUTSIDE_GIT.test(one) || (BY_HAND.test(one) && !BY_ENGINE.test(one) && !/\b(never|not|no|don't)\b/i.test(one))),
   );
 }
 

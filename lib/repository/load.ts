@@ -82,7 +82,7 @@ export async function loadRepository(
   const entries = read.map((one) => withSurroundings(one, read, opened));
   const clusters = entries.flatMap((one) => one.clusters);
   const { coverage, findings: unread } = coverageOf(entries, isSearch ? scope : undefined, opened);
-  const inUse = entries.filter(({ entry }) => entry.doubt === undefined);
+  const inUse = entries.filter(({ entry }) => entry.doubt === undefined && !entry.isLeftOver);
   const findings = [
     ...opened.findings,
     ...withoutSharedValues(

@@ -58,10 +58,11 @@ export const unitsOfEntry = ({ clusters }: ReadEntry): RepositoryUnit[] => clust
 /** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
 export function worthTelling(
   all: readonly Finding[],
-  { entry: { doubt, draft }, guessed }: Pick<ReadEntry, 'entry' | 'guessed'>,
+  { entry: { doubt, draft, isLeftOver }, guessed }: Pick<ReadEntry, 'entry' | 'guessed'>,
 ): readonly Finding[] {
   const findings = all
     .filter((finding) => !guessed.mayExplain(finding))
+    .filter(({ code }) => !isLeftOver || code === 'plaintext-secret' || code === 'literal-password')
     .map((finding) => (draft === undefined ? finding : lowered(finding, draft)));
   return doubt === undefined
     ? findings

@@ -53,6 +53,8 @@ export interface Entry {
   readonly isLeftOff?: boolean;
   /** Why it may not be in use. It is checked in full, but gives only warnings. */
   readonly draft?: string;
+  /** A draft that is most likely no longer in use. Only the secrets that it exposes are reported. */
+  readonly isLeftOver?: boolean;
   /** Why it may not be what any cluster gets. */
   readonly doubt?: string;
 }

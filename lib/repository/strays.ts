@@ -1,16 +1,19 @@
 import { posix } from 'node:path';
-import { hasNearMiss, type Tree } from '../io/source/tree';
+import type { Texts } from '../io/source/texts';
+import { hasNearMiss } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { lowered } from '../model/findings/finding';
 import { at } from '../model/kubernetes/manifest';
 import { isNamedAsRetired } from '../model/text/unused-paths';
 import { isMost } from './coverage';
-import { type ReadEntry, unitsOfEntry } from './read-entry';
+import { type ReadEntry, unitsOfEntry, worthTelling } from './read-entry';
 import { ENTRY } from './reconcile';
 
 // Which of the entries that a search has found may never meet an engine.
 
 const DRAFT = 'no Kustomization or Application names it, so it may be a draft, or be completed by hand';
+
+const LAST_OF_PATH = /(?<="path":"([^"]*\/)?)[^"/]+(?=\/?")/g;
 
 export const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }) => sync);
 
@@ -45,14 +48,22 @@ function superseded(all: readonly ReadEntry[]): ReadEntry[] {
   );
 }
 
-/** A folder that it names is gone. If the path is only misspelt, somebody means to use it. */
-function leadsNowhere(read: ReadEntry, repository: Tree): boolean {
+/** A folder that it names is gone. If the path is only misspelt, or the folder was moved, somebody means to use it. */
+function leadsNowhere(read: ReadEntry, { repository, folders }: Texts): boolean {
   const gone = read.findings.flatMap(({ code, cause }) => (code === 'missing-file' ? (cause ?? []) : []));
+  const paths = unitsOfEntry(read).flatMap(({ sync }) => JSON.stringify(sync?.spec ?? {}).match(LAST_OF_PATH) ?? []);
   return (
     gone.length > 0 &&
     !gone.some((path) => hasNearMiss(repository, path)) &&
-    unitsOfEntry(read).some(({ sync, paths }) => sync && paths?.files.length === 0)
+    !folders.some((folder) => paths.includes(posix.basename(folder))) &&
+    unitsOfEntry(read).some(({ sync, paths: own }) => sync && own?.files.length === 0)
   );
+}
+
+/** A change to it is still guarded, because the signs may deceive. */
+function asLeftOver(read: ReadEntry): ReadEntry {
+  const entry = { ...read.entry, draft: DRAFT, isLeftOver: true };
+  return { ...read, entry, findings: worthTelling(read.findings, { ...read, entry }) };
 }
 
 function asDraft(read: ReadEntry): ReadEntry {
@@ -67,15 +78,15 @@ function asDraft(read: ReadEntry): ReadEntry {
   return { ...read, entry: { ...read.entry, draft: DRAFT }, clusters, findings };
 }
 
-/** Leaves out the entries that are left over, and marks those that may be drafts. `files` are all those with objects. */
-export function withoutStrays(all: readonly ReadEntry[], files: readonly string[], repository: Tree): ReadEntry[] {
+/** Marks the entries that may be drafts, or are left over. `files` are all those with objects. */
+export function withStraysMarked(all: readonly ReadEntry[], files: readonly string[], texts: Texts): ReadEntry[] {
   if (!all.some(hasSyncs)) return [...all];
   const isRetired = ({ entry }: ReadEntry): boolean =>
-    isNamedAsRetired(repository.kindOf(entry.path) === 'file' ? entry.path : `${entry.path}/`);
+    isNamedAsRetired(texts.repository.kindOf(entry.path) === 'file' ? entry.path : `${entry.path}/`);
   const roots = all.filter((one) => hasNestedSyncs(one) && !isRetired(one));
   const hasMainRoot = roots.some((one) => isMost(files.filter((file) => one.files.has(file)).length, files.length));
   const replaced = superseded(all);
-  return all.flatMap((read) => {
+  return all.map((read) => {
     if (!read.entry.isPartial) return read;
     if (!hasSyncs(read)) return asDraft(read);
     const isOld = roots.length > 0 && isRetired(read);
@@ -83,6 +94,6 @@ export function withoutStrays(all: readonly ReadEntry[], files: readonly string[
       read.entry.isLeftOff === true || (hasMainRoot && !hasNestedSyncs(read)) || replaced.includes(read);
     // One sign makes it a draft, and a second one shows that it is left over.
     if (!isOld && !isOutside) return read;
-    return (isOld && isOutside) || leadsNowhere(read, repository) ? [] : asDraft(read);
+    return (isOld && isOutside) || leadsNowhere(read, texts) ? asLeftOver(read) : asDraft(read);
   });
 }

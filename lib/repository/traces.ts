@@ -138,7 +138,7 @@ class Search {
       definitionIn(this.ref, file, texts)?.kind !== 'Secret' &&
       !isNamedAsForm(file) &&
       !INSTALLERS.test(file) &&
-      !/manual/i.test(file) &&
+      !/manual|(^|\/)projects\/[^/]+$/i.test(file) &&
       !mentions.isNamed(file)
     );
   }

@@ -31,6 +31,7 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
     isKustomizationFile(file) ||
     isNamedAsForm(file) ||
     isScratch(file) ||
+    /[-_.](recovery|restore)\.ya?ml$/.test(file) ||
     file.endsWith('/gotk-components.yaml')
   )
     return [];
@@ -86,7 +87,7 @@ function unlistedFolder(
   const [file] =
     (hasListedName || isMost(siblings.filter(isListed).length, siblings.length)) &&
     !isSetAside(`${posix.basename(folder)}/`) &&
-    !/(^|[-_])(test|debug|tmp|temp)$/.test(posix.basename(folder))
+    !/^((restore|recovery)[-_]test|test|debug|tmp|temp)$/.test(posix.basename(folder))
       ? filesWithObjects(texts, folder)
       : [];
   if (file === undefined || mentions.isNamed(folder)) return [];

@@ -2,7 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { ENGINES } from '../engines/index';
 import { joinReviews, type Review } from '../model/cluster/result';
-import { collectingLater, type Finding } from '../model/findings/finding';
+import { collectingLater, type Finding, type Unchecked } from '../model/findings/finding';
 import { folded } from '../model/findings/fold';
 import { APP_CONFIG } from '../model/formats/file-names';
 import { kubernetesVersionOf } from '../model/kubernetes/version';
@@ -65,16 +65,16 @@ export interface RepositoryReview extends Review {
   readonly read: Coverage;
 }
 
-function reviewEntry({ entry, clusters, guessed }: ReadEntry): Review {
-  const review = joinReviews(clusters.map((cluster) => runRules(cluster, [], ENGINES)));
-  return {
-    ...review,
-    findings: worthTelling(review.findings, { entry, guessed }),
-    unchecked:
-      entry.doubt === undefined
-        ? [...guessed.unchecked, ...review.unchecked]
-        : [{ what: `the references and the order in ${entry.path}`, why: 'no other entry leads there' }],
-  };
+function uncheckedIn({ entry, guessed }: ReadEntry, review: Review): readonly Unchecked[] {
+  if (entry.isLeftOver) return [{ what: entry.path, why: 'it seems to be left over; name it to check it' }];
+  return entry.doubt === undefined
+    ? [...guessed.unchecked, ...review.unchecked]
+    : [{ what: `the references and the order in ${entry.path}`, why: 'no other entry leads there' }];
+}
+
+function reviewEntry(read: ReadEntry): Review {
+  const review = joinReviews(read.clusters.map((cluster) => runRules(cluster, [], ENGINES)));
+  return { ...review, findings: worthTelling(review.findings, read), unchecked: uncheckedIn(read, review) };
 }
 
 export async function checkRepository(path: string, options: ReadOptions = {}): Promise<RepositoryReview> {

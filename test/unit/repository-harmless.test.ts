@@ -33,7 +33,7 @@ describe('an Application beside a root', () => {
     const app = { [`${place}/blog.yaml`]: [application('blog', 0, [folder('blog')])] };
     const { codes, unchecked } = await search({ ...fleet, ...faulty, ...app });
     expect(codes).toEqual([]);
-    expect(unchecked).toContainEqual({ what: place, why: 'no entry leads there' });
+    expect(unchecked).toContainEqual({ what: `${place}/blog.yaml`, why: expect.stringContaining('left over') });
   });
 
   test.each(['bold/blog.yaml', 'more/legacy-blog.yaml'])('in %s is checked', async (file) => {
@@ -46,16 +46,39 @@ describe('an Application beside a root', () => {
     expect((await search({ ...faulty, ...app })).codes).toEqual(['error invalid-field']);
   });
 
+  test('that seems left over is still guarded', async () => {
+    const claim = object('v1', 'PersistentVolumeClaim', 'data', 'default', {
+      spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+    });
+    const pruning = application('blog', 0, [folder('blog')], { syncPolicy: { automated: { prune: true } } });
+    const root = write({
+      ...fleet,
+      'legacy-blog/app.yaml': [pruning],
+      'blog/all.yaml': [configMap('c', 'default')],
+      'blog/data.yaml': [claim],
+    });
+    const git = (...args: string[]) =>
+      execFileSync('git', ['-C', root, '-c', 'user.name=a', '-c', 'user.email=a@example.test', ...args]);
+    git('init', '--quiet');
+    git('add', '.');
+    git('commit', '--quiet', '--message=a');
+    git('rm', '--quiet', 'blog/data.yaml');
+    const { findings, unchecked } = await checkRepository(root, { base: 'HEAD' });
+    expect(unchecked.map(({ what }) => what)).toContain('legacy-blog/app.yaml');
+    expect(findings.map(({ severity, code }) => `${severity} ${code}`)).toEqual(['error unsafe-removal']);
+  });
+
   test.each([
     ['shop/gone', []],
     ['shopp', ['warning missing-file']],
+    ['moved/shop', ['warning missing-file']],
   ])('with the missing folder %s gives %j', async (path, codes) => {
     const root = write({ ...fleet, 'more/blog.yaml': [application('blog', 0, [folder(path)])] });
     execFileSync('git', ['init', '--quiet', root]);
     execFileSync('git', ['-C', root, 'remote', 'add', 'origin', URL]);
     const { findings, unchecked } = await checkRepository(root);
     expect(findings.map(({ severity, code }) => `${severity} ${code}`)).toEqual(codes);
-    expect(unchecked.some(({ what }) => what === 'more')).toBe(codes.length === 0);
+    expect(unchecked.some(({ what }) => what === 'more/blog.yaml')).toBe(codes.length === 0);
   });
 });
 
@@ -98,6 +121,7 @@ test.each([
   [{ postgresql: { enabled: false, auth: { password: 'lemon-otter-guitar-window' } } }, true],
   [{ adminPassword: 'admin', admin: { existingSecret: 'shop-admin' } }, false],
   [{ apiKey: 'lm-studio' }, false],
+  [{ apiKey: 'sk-no-key-required' }, false],
   [{ headers: 'x-api-key=aspire' }, false],
   [{ apiKey: 'k3Jf8sLq20Zx' }, true],
   [{ adminToken: 'purple-elephant' }, true],
@@ -119,7 +143,7 @@ describe('a unit that needs a kind, and has no later wave', () => {
       'shop/all.yaml': [object('bitnami.com/v1alpha1', 'SealedSecret', 'admin', 'default')],
     });
 
-  test('is no race if it alone is synced by hand', async () => {
+  test('is no race if it is synced by hand, and the other is not', async () => {
     expect([(await run(automated, {})).codes, (await run(automated, automated)).codes]).toEqual([
       [],
       ['warning unordered'],
@@ -213,6 +237,7 @@ test('values beside a release that no unit applies do not account for its kind',
 
 test.each([
   ['# The `till` namespace is owned by Terraform.', []],
+  ['# Never change the `till` namespace by hand.', ['warning missing-namespace']],
   ['# Terraform made the cluster, and till runs there.', ['warning missing-namespace']],
 ])('a namespace that Git lacks, with the comment %j, gives %j', async (comment, codes) => {
   expect(await codesOf({ ...oneApp([configMap('a', 'till')]), 'apps/notes.yaml': comment })).toEqual(codes);
@@ -271,4 +296,13 @@ test("the unread source of one operator does not account for another's kind", as
   expect(await codesOf({ ...files, 'apps/other.yaml': [application('other', 0, [source])] })).toEqual([
     'warning missing-kind',
   ]);
+});
+
+test("one of Flux's Kustomizations with kustomize's apiVersion gets advice of its own", async () => {
+  const sync = { ...kustomization('blog'), apiVersion: 'kustomize.config.k8s.io/v1beta1' };
+  const { findings } = await search({
+    'clusters/oak/sync.yaml': [kustomization('shop'), sync],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect(findings).toMatchObject([{ code: 'no-effect', fix: expect.stringContaining('kustomize.toolkit.fluxcd.io') }]);
 });

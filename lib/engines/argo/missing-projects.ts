@@ -32,12 +32,14 @@ export function missingProject(
     );
   if (name === 'default' || isPlaceholder(name) || isMadeUp(name)) return [];
   const maker = around.find(mayMake);
-  const why = cluster.traceOf?.(ref)?.why ?? (maker && `it may come from a part of "${maker.name}" that was not read`);
+  const trace = cluster.traceOf?.(ref);
+  const why = trace?.why ?? (maker && `it may come from a part of "${maker.name}" that was not read`);
   if (why !== undefined) {
     unchecked.push({ what: `whether the AppProject "${name}" exists`, why });
     return [];
   }
-  const message = `${describeObject(application.manifest)} is in the project "${name}", which is not in this repository.`;
+  const lack = trace?.hint ? `which this cluster does not get. ${trace.hint}` : 'which is not in this repository.';
+  const message = `${describeObject(application.manifest)} is in the project "${name}", ${lack}`;
   return [
     withCause(
       warning(

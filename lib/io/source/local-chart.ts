@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import satisfies from 'semver/functions/satisfies';
+import valid from 'semver/functions/valid';
 import validRange from 'semver/ranges/valid';
 import { dependenciesIn, documentIn, localChartPlan, subchartsIn, withMetadata } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
@@ -172,7 +173,7 @@ function staleDependencies(files: ChartFiles, origin: Origin): Finding[] {
         at(other, 'name') === name && satisfies(textAt(other, 'version') ?? '', range, { includePrerelease: true })
       );
     };
-    if (!version || repository === '' || !validRange(range) || copies.some(fits)) return [];
+    if (!version || !valid(version) || repository === '' || !validRange(range) || copies.some(fits)) return [];
     const message = `Chart.yaml asks for ${name} ${range}, but the folder "charts" has ${version}, and that version is installed.`;
     const fix = 'Run "helm dependency update" and commit the result, or take that copy out of Git.';
     return linked(

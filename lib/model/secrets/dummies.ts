@@ -7,6 +7,8 @@ const STOCK_WORD = /^(my|super)?(secret)?(pass(word)?|secret|token|root|admin|te
 /** A service makes these up. People may choose a password, a token, and a key that signs or encrypts. */
 const ISSUED = /(api|routing|licen[cs]e)[-_ ]?key\W*$/i;
 
+/** The alphabet, or words such as `no-key-required`. */
+const SAYS_UNUSED = /abcdefghij|\bnot?[-_]([a-z]+[-_])?(required|needed|used)$/i;
 /** Such as `oidc-secret:clientSecret`. */
 const KEY_OF_SECRET = /^[-a-z\d]+-secrets?:[-.a-zA-Z]+$/;
 
@@ -48,7 +50,7 @@ export function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]):
 
 /** A copy of a chart's values has plain words in its unused parts. A real password is exposed even there. */
 export function isDummy({ keys, name, secret }: ClearSecret, values: unknown): boolean {
-  if (secret.includes('abcdefghij') || KEY_OF_SECRET.test(secret) || PUBLIC_KEY.test(secret)) return true;
+  if ([SAYS_UNUSED, KEY_OF_SECRET, PUBLIC_KEY].some((pattern) => pattern.test(secret))) return true;
   if (isStockWord(secret)) return isTurnedOff(values, keys) || keys.some((key) => /(^|[-_])example$/.test(key));
   return isWordOrTwo(secret) && (isTurnedOff(values, keys) || (ISSUED.test(name) && !/secret/i.test(secret)));
 }

@@ -157,11 +157,13 @@ class OrderReview {
     return address && `${address} was not read, and seems to install it`;
   }
 
-  /** Somebody starts each sync, by choice or after applying it by hand, so nothing in Git can order it. */
-  private isSyncedByHand({ order, parent }: RepositoryUnit): boolean {
-    const tells = (other: RepositoryUnit): boolean =>
-      other.name === parent ? other.isByHand === true : other.parent === parent && other.order.isManual === false;
-    return order.isManual === true && this.cluster.units.some(tells);
+  /** Somebody applies it and starts each sync, or starts it once the provider has synced by itself. */
+  private isSyncedByHand({ order, parent }: RepositoryUnit, provider: Provider): boolean {
+    return (
+      order.isManual === true &&
+      (orderOf(provider).isManual === false ||
+        this.cluster.units.some(({ name, isByHand }) => name === parent && isByHand))
+    );
   }
 
   /** Why a deadlock may not happen after all. */
@@ -300,7 +302,7 @@ class OrderReview {
         const parent = this.cluster.units.find(({ name }) => name === (by.unit as RepositoryUnit).parent);
         return parent?.order.checksHealth === true && this.intended.waitingFor(ready(parent)).has(stalled);
       };
-      const isAccepted = unit.order.retries === true || this.isSyncedByHand(unit);
+      const isAccepted = unit.order.retries === true || this.isSyncedByHand(unit, first);
       if (known.length === 0 || found.some(waitsFor) || (isAccepted && stalled !== started(unit))) return;
       const why = installer() ?? this.madeByHand(ref, first);
       if (why !== undefined) return isAccepted ? undefined : this.leaveUnchecked(ref, why);

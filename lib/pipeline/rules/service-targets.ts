@@ -108,10 +108,9 @@ export class ServiceTargets {
       !targets.some((target) => declared.includes(target)) &&
       pods.flatMap((pod) => listAt(pod, 'containers')).every((one) => listAt(one, 'ports').length > 0);
     if (!isMissed || at(manifest.spec, 'clusterIP') === 'None' || pods.some((pod) => at(pod, 'hostNetwork'))) return [];
-    // A probe of a port that is not declared shows that the list is not complete.
-    if (probedPortsOf(pods).some((port) => Number.isInteger(port) && !declared.includes(port))) return [];
-    // A second Service is often for a port that nobody declares. Port 80 is rather left over from a copy.
-    if (!targets.includes(80) && this.hasTwin(manifest)) return [];
+    // A second Service or a probe is often for a port that nobody declares. Port 80 is rather left over from a copy.
+    const probesOther = probedPortsOf(pods).some((port) => Number.isInteger(port) && !declared.includes(port));
+    if (!targets.includes(80) && (probesOther || this.hasTwin(manifest))) return [];
     if (new RegExp(`(?<!\\d)(${targets.join('|')})(?!\\d)`).test(this.settingsOf(pods, manifest.metadata.namespace)))
       return [];
     const message = `${describeObject(manifest)} targets port ${targets.join(', ')}, but its pods declare only ${[...new Set(declared)].join(', ')}.`;

@@ -32,7 +32,7 @@ function isNamedOnlyIn(field: RegExp, { values }: Release, name: string): boolea
 
 /** Its values say that it reads this Secret. */
 export const asksForSecret = (release: Release, { kind, name = '' }: Ref): boolean =>
-  kind === 'Secret' && !release.render && isNamedOnlyIn(AS_READ, release, name);
+  kind === 'Secret' && !release.render && !name.includes('{{') && isNamedOnlyIn(AS_READ, release, name);
 
 /** Many charts apply whole objects from their values, written as maps or as text. */
 const holdsObject = ({ values }: Release, kind: string, name: string): boolean =>
@@ -43,7 +43,7 @@ const holdsObject = ({ values }: Release, kind: string, name: string): boolean =
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
 function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
   if (name === undefined) return mayBringGroup(release, group);
-  if (holdsObject(release, kind, name)) return true;
+  if ((namespace ?? release.namespace) === release.namespace && holdsObject(release, kind, name)) return true;
   // The user sets these up, where a chart brings its own classes.
   const isSetUp = /^(ClusterIssuer|ClusterSecretStore|IPAddressPool)$/.test(kind);
   if (isSetUp)

@@ -19,6 +19,7 @@ import { readGoYaml } from '../../../model/text/yaml-go';
 import { ARGO_API, FINALIZER } from '../read';
 import { Generators, typeOf } from './generators';
 import { withExistingFolders } from './made-up';
+import { treeOfSource } from './source-tree';
 import { TemplateError, Templates } from './template';
 
 /** Argo CD puts the set's template below a generator's own, in which an empty field counts as absent. */
@@ -61,13 +62,16 @@ function applicationOf({ spec, metadata }: Manifest, rendered: unknown, content:
 }
 
 /** For a set that generates nothing. A folder that exists may only be waiting for its first app. */
-function matchesNothing(set: Manifest, content: Content): Finding[] {
-  const globs = listAt(set, 'spec', 'generators')
-    .flatMap((generator) => [...listAt(generator, 'git', 'directories'), ...listAt(generator, 'git', 'files')])
-    .flatMap((entry) => (at(entry, 'exclude') !== true && textAt(entry, 'path')) || []);
-  const folders = globs.map((glob) => sourcePath(picomatch.scan(glob).base));
-  if (folders[0] === undefined || folders.some((folder) => content.repository.kindOf(folder))) return [];
-  const message = `ApplicationSet ${set.metadata.name} generates no Application, because the repository has no ${folders[0]}.`;
+function matchesNothing(set: Manifest, sources: Sources, content: Content): Finding[] {
+  const folders = listAt(set, 'spec', 'generators').flatMap((generator) => {
+    const git = at(generator, 'git');
+    return [...listAt(git, 'directories'), ...listAt(git, 'files')]
+      .flatMap((entry) => (at(entry, 'exclude') !== true && textAt(entry, 'path')) || [])
+      .map((glob) => sourcePath(picomatch.scan(glob).base))
+      .map((path) => ({ path, tree: treeOfSource(sources, textAt(git, 'repoURL'), textAt(git, 'revision'), path) }));
+  });
+  if (folders[0] === undefined || folders.some(({ path, tree }) => !tree || tree.kindOf(path))) return [];
+  const message = `ApplicationSet ${set.metadata.name} generates no Application, because the repository has no ${folders[0].path}.`;
   return [
     warning('no-effect', { origin: content.origin, manifest: set }, message, 'Correct the path in its generator.'),
   ];
@@ -111,7 +115,7 @@ export async function expandApplicationSet(set: Manifest, sources: Sources, cont
     }
   }
   if (applications.length + content.unread.length + content.findings.length === 0)
-    content.findings.push(...matchesNothing(set, content));
+    content.findings.push(...matchesNothing(set, sources, content));
   const nameOf = ({ metadata }: Manifest): string => metadata.name;
   for (const [first] of repeats(applications, nameOf).filter((pair) => !isMadeUp(pair))) {
     const message = `${what} generates the Application "${nameOf(first)}" more than once. Argo CD makes only the first.`;

@@ -112,8 +112,10 @@ export class ApplicationBuild {
     } = this;
     const [url = '', revision, given] = ['repoURL', 'targetRevision', 'path'].map((field) => textAt(source, field));
     // The schema check reports that. Without a path, the whole source would be built.
-    if (typeof (at(source, 'path') ?? '') !== 'string')
-      return content.skip(`what Application ${application.metadata.name} applies`, 'its path is not text');
+    if (typeof (at(source, 'path') ?? '') !== 'string') {
+      content.skip(`what Application ${application.metadata.name} applies`, 'its path is not text');
+      return;
+    }
     const path = sourcePath(given);
     if (chartOfSource(source) && (at(source, 'chart') || !sources.remotes.given(url))) {
       content.releases.push(...new HelmSource(application, source, content, sources).releases(keys));

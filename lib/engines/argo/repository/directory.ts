@@ -59,7 +59,9 @@ export function addDirectory(
   if (countOutcomes() > before) return;
   const include = textAt(settings, 'include');
   const files = filesBelow(tree, folder).filter((path) => /\.(ya?ml|json)$/.test(path));
-  if (include && files.length > 0 && !isChart(tree, folder) && !files.some((path) => matches('include', path))) {
+  // One of several sources may be for files that only some apps have.
+  const isRequired = include && (isOnlySource || !include.includes('*'));
+  if (isRequired && files.length > 0 && !isChart(tree, folder) && !files.some((path) => matches('include', path))) {
     const message = `Argo CD applies nothing from ${tree.origin(folder)}, because no file there matches "${include}".`;
     content.findings.push(warning('no-effect', content, message, 'Correct "directory.include".'));
     return;

@@ -6,7 +6,7 @@ import { objectsOf, releasesOf } from '../../../model/cluster/queries';
 import { type PlannedObject, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, ObjectMarks, RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../../model/findings/finding';
-import { at, isRecord, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
+import { at, isRecord, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { isMadeUp } from '../../../model/text/made-up';
 import { isGuide, isSetAside } from '../../../model/text/unused-paths';

@@ -5,7 +5,16 @@ import { build, extend, libertiesIn, parseBuilt } from '../../../io/source/kusto
 import { sourcePath, Sources } from '../../../io/source/sources';
 import { type Kustomization, kustomizationIn, type Staged, withDescendants } from '../../../io/source/stage';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
-import { collecting, error, type Finding, linked, lowered, originAt, warning } from '../../../model/findings/finding';
+import {
+  collecting,
+  error,
+  type Finding,
+  linked,
+  lowered,
+  originAt,
+  warning,
+  withCause,
+} from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { KUSTOMIZATION_FIELDS } from '../../../model/kubernetes/kustomization-fields';
 import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
@@ -58,10 +67,16 @@ function renamedNamespaces({ spec }: Manifest, content: Content, { texts }: Sour
 const isKustomizeFile = (document: unknown): boolean =>
   at(document, 'kind') === 'Kustomization' && textAt(document, 'apiVersion')?.startsWith('kustomize.config.') === true;
 
-function passedOver(file: string, content: Content): Finding {
+function passedOver({ document, file }: { document: unknown; file: string }, content: Content): Finding {
+  const origin = content.originOf(file, document);
+  if (at(document, 'spec', 'sourceRef') !== undefined) {
+    const message = `Kustomization "${textAt(document, 'metadata', 'name') ?? ''}" has the apiVersion of kustomize's own file, so Flux passes over it.`;
+    const fix = 'Set its apiVersion to kustomize.toolkit.fluxcd.io/v1.';
+    return withCause(warning('no-effect', { origin }, message, fix), 'apiVersion of kustomize');
+  }
   const message = `${posix.basename(file)} is meant for kustomize, but is read as an object. Flux passes over it, so it has no effect.`;
   const fix = 'Name the file kustomization.yaml, and list its folder instead of the file.';
-  return warning('no-effect', { origin: content.originOf(file) }, message, fix);
+  return warning('no-effect', { origin }, message, fix);
 }
 
 function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
@@ -181,7 +196,7 @@ export async function buildFlux(
   const isStrict = variables !== undefined && isStrictFlux(flux);
   const context = { unit: metadata.name, isStrict, parse: (text: string) => parseBuilt(stage, top, text) };
   for (const object of built) {
-    if (isOfFlux && isKustomizeFile(object.document)) content.findings.push(passedOver(object.file, content));
+    if (isOfFlux && isKustomizeFile(object.document)) content.findings.push(passedOver(object, content));
     else addSubstituted(content, object, variables, context);
   }
   for (const { manifest } of content.objects)
