@@ -15,7 +15,7 @@ const DRAFT = 'no Kustomization or Application names it, so it may be a draft, o
 
 const LAST_OF_PATH = /(?<="path":"([^"]*\/)?)[^"/]+(?=\/?")/g;
 
-export const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }) => sync);
+const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }) => sync);
 
 /** It leads through one sync to others, or holds several. */
 export const hasNestedSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).filter(({ sync }) => sync).length > 2;
