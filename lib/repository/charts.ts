@@ -1,11 +1,13 @@
 import { ENGINES } from '../engines';
 import { ChartStore } from '../io/charts/cache';
 import { lockReleases } from '../io/charts/update-lock';
+import { textOfFile } from '../model/charts/files';
 import { releasesOf } from '../model/cluster/queries';
-import type { ClusterBase, PlannedObject, UnitSpec } from '../model/cluster/spec';
+import type { ClusterBase, PlannedObject, ReleaseSpec, UnitSpec } from '../model/cluster/spec';
 import type { Release } from '../model/cluster/stages';
 import { chartKey, type Lock } from '../model/formats/lock';
 import type { Manifest } from '../model/kubernetes/manifest';
+import { isTemplate } from '../pipeline/charts/apis';
 import { chartsOf, withTargets } from '../pipeline/charts/cluster-charts';
 import { isTest } from '../pipeline/charts/facts';
 import { objectsInChart } from '../pipeline/charts/objects';
@@ -13,8 +15,14 @@ import { type Known, resolveUnit } from '../pipeline/resolve/resolve';
 
 // Renders the charts of a repository: its own, and those that "keelson lock" has put into the cache. It writes nothing.
 
+const SYNC_KINDS = '(Kustomization|ResourceSet|Application|ApplicationSet)';
+const SYNC_IN_TEMPLATE = new RegExp(`(^|[{,])"?kind"?: *["']?${SYNC_KINDS}\\b`, 'm');
+/** An object of such a kind, and not its CRD. */
+const SYNC_KEY = new RegExp(`/${SYNC_KINDS}/[^/]*/[^ ]`);
+
 export class RepositoryCharts {
   private readonly store: ChartStore;
+  private readonly chartsWithSyncs: ReadonlySet<string>;
 
   constructor(
     lockFile: string,
@@ -22,6 +30,8 @@ export class RepositoryCharts {
     private readonly kubernetesVersion: string | undefined,
   ) {
     this.store = new ChartStore(lockFile, true);
+    const withSyncs = Object.values(lock.releases).filter(({ provides }) => provides.some((one) => SYNC_KEY.test(one)));
+    this.chartsWithSyncs = new Set(withSyncs.map(({ chart }) => chart));
   }
 
   /** What is known once the charts of these clusters are rendered. Without Helm, that is what the lock and the cache have. */
@@ -32,6 +42,15 @@ export class RepositoryCharts {
       drivers: ENGINES,
     });
     return { lock: { ...lock, folders: this.lock.folders }, cache: this.store, drivers: ENGINES };
+  }
+
+  /** Quick to tell, so that most charts are rendered only once. */
+  mayRenderSyncs(release: ReleaseSpec): boolean {
+    const { local } = release;
+    if (!local) return this.chartsWithSyncs.has(chartKey(release));
+    return [...local.files.keys()].some(
+      (path) => isTemplate(path) && SYNC_IN_TEMPLATE.test(textOfFile(local.files, path) ?? ''),
+    );
   }
 
   /** The objects in the unit's charts, which may tell the engine to apply more. The rest of the cluster is not known yet. */

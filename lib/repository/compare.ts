@@ -1,7 +1,9 @@
 import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
+import { ENGINES } from '../engines/index';
 import { GitTree } from '../io/git/git-tree';
+import { sourcePath } from '../io/source/sources';
 import { writeFilesInto } from '../io/tree/write-files';
 import { objectsOf } from '../model/cluster/queries';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
@@ -16,7 +18,7 @@ import { filesWithObjects } from './coverage';
 import { type LoadedRepository, loadRepository } from './load';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
-import type { ReadEntry } from './read-entry';
+import { readEntry, type ReadEntry } from './read-entry';
 import { ENTRY } from './reconcile';
 import type { ReadOptions } from './settings';
 
@@ -68,6 +70,32 @@ function predecessors(old: readonly ReadEntry[], fresh: readonly ReadEntry[]): M
   const scored = gone.flatMap((was) => added.map((now) => ({ was, now, score: likeness(was, now) })));
   for (const { was, now } of scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score)) pair(was, now);
   return found;
+}
+
+/** By object, the folders at which those that are no sync tell an engine to start. */
+function startsIn(read: ReadEntry): Map<string, string> {
+  const units = unitsOf([read]);
+  const syncs = new Set(units.flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
+  return new Map(
+    objectsOf({ units }).flatMap(({ manifest }) => {
+      const [path] = ENGINES.flatMap((engine) => engine.startOf?.(manifest) ?? []);
+      const key = refKey(refOf(manifest));
+      return path === undefined || syncs.has(key) ? [] : [[key, sourcePath(path)] as const];
+    }),
+  );
+}
+
+/** An entry may tell its engine to start at another folder from now on. The cluster then gets what that folder has. */
+async function followRedirects(earlier: Map<ReadEntry, ReadEntry[]>, opened: OpenRepository): Promise<void> {
+  for (const [now, [was]] of [...earlier]) {
+    const [key = ''] = (was && [...startsIn(was)].find(([, path]) => path === was.entry.path)) ?? [];
+    const path = startsIn(now).get(key) ?? now.entry.path;
+    if (!was || path === now.entry.path || opened.repository.kindOf(path) !== 'folder') continue;
+    const next = [...earlier.keys()].find(({ entry }) => entry.path === path) ?? (await readEntry(opened, { path }));
+    earlier.delete(now);
+    if (earlier.get(next)?.length) earlier.set({ ...next }, [was]);
+    else earlier.set(next, [was]);
+  }
 }
 
 function pairsOf(was: readonly ReadEntry[], now: ReadEntry): ClusterPair[] {
@@ -147,6 +175,7 @@ export async function compareWith(
       ? old
       : old.filter((was) => !stillThere(was) || fresh.some(({ files }) => files.has(was.entry.path)));
     const earlier = predecessors(candidates, fresh);
+    await followRedirects(earlier, now.opened);
     const pairs = [...earlier].flatMap(([entry, was]) => pairsOf(was, entry));
     const gone = wasThere ? old.filter((was) => ![...earlier.values()].flat().includes(was)) : [];
     const unchecked = fresh

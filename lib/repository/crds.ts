@@ -6,6 +6,7 @@ import { at, groupOf, type Manifest } from '../model/kubernetes/manifest';
 import { CRD_API } from '../model/kubernetes/ref';
 import { readGoYaml } from '../model/text/yaml-go';
 import { servedVersions } from '../pipeline/charts/apis';
+import { asCrdSchema } from '../pipeline/schemas/from-json-schema';
 import type { OpenRepository } from './open';
 
 // The schemas of kinds whose CRD the cluster does not get from Git.
@@ -20,11 +21,11 @@ function fromFolder(folder: string, manifest: Manifest): Manifest | undefined {
     `${kind}-${group.replace(/\..*/, '')}-${version}.json`,
   ].find((path) => schemas.kindOf(path) === 'file');
   if (file === undefined) return undefined;
-  const [openAPIV3Schema] = readGoYaml(schemas.text(file), aboutFile(join(folder, file)).origin);
+  const [schema] = readGoYaml(schemas.text(file), aboutFile(join(folder, file)).origin);
   const spec = {
     group,
     names: { kind: manifest.kind },
-    versions: [{ name: version, served: true, schema: { openAPIV3Schema } }],
+    versions: [{ name: version, served: true, schema: { openAPIV3Schema: asCrdSchema(schema) } }],
   };
   return {
     apiVersion: `${CRD_API}/v1`,

@@ -3,6 +3,7 @@ import { collecting } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { toObjects } from '../model/kubernetes/objects';
 import type { Ref } from '../model/kubernetes/ref';
+import { isSetAside } from '../model/text/unused-paths';
 import { objectProvides } from '../pipeline/order/provides';
 
 /** The object in a file that is `ref`, or that makes it. */
@@ -18,3 +19,8 @@ export function definitionIn({ kind, name, namespace }: Ref, file: string, texts
     ({ manifest }) => (kind !== 'StorageClass' || manifest.kind === kind) && objectProvides(manifest).some(isIt),
   )?.manifest;
 }
+
+export const definitionsOf = (ref: Ref, texts: Texts): Manifest[] =>
+  [...texts.all].flatMap(([file, text]) =>
+    text.includes(ref.kind ?? '') && !isSetAside(file) ? (definitionIn(ref, file, texts) ?? []) : [],
+  );

@@ -8,6 +8,7 @@ import type { Ref } from '../model/kubernetes/ref';
 import { portablePath } from '../model/text/paths';
 import { type Coverage, coverageOf, unreachedParts } from './coverage';
 import { crdFinder } from './crds';
+import { definitionsOf } from './definitions';
 import { readEntriesAt } from './discover';
 import { type Opening, openRepository, type OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
@@ -60,6 +61,7 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
       traceOf(ref, files, opened, isOfOtherCluster),
     isStillServed: (manifest: Manifest) =>
       ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts, files)),
+    versionsOf: (ref: Ref) => definitionsOf(ref, opened.texts),
     filesWith: (pattern: RegExp) => opened.texts.find(pattern),
     crdFor: crdFinder(opened),
   }));

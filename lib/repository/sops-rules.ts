@@ -23,11 +23,13 @@ function recipientsOf(rule: unknown): Recipient[] {
   );
 }
 
-function matches(rule: unknown, path: string): boolean {
+/** Undefined for a pattern that only Go can read. */
+function matches(rule: unknown, path: string): boolean | undefined {
+  const [, flags, pattern = ''] = /^(?:\(\?([ims]+)\))?(.*)$/s.exec(textAt(rule, 'path_regex') ?? '') ?? [];
   try {
-    return new RegExp(textAt(rule, 'path_regex') ?? '').test(path);
+    return new RegExp(pattern, flags).test(path);
   } catch {
-    return false;
+    return undefined;
   }
 }
 
@@ -35,7 +37,9 @@ function lacking(file: string, { texts, repository }: OpenRepository): Finding[]
   const folder = ['.', ...foldersAbove(file)].findLast((one) => texts.all.has(posix.join(one, RULES)));
   if (folder === undefined) return [];
   const rules = listAt(texts.documentsIn(posix.join(folder, RULES))[0], 'creation_rules');
-  const wanted = recipientsOf(rules.find((rule) => matches(rule, posix.relative(folder, file))));
+  const path = posix.relative(folder, file);
+  const first = rules.find((rule) => matches(rule, path) !== false);
+  const wanted = matches(first, path) ? recipientsOf(first) : [];
   const origin = { path: '', file: repository.display(file) };
   const present = collecting([], () => readCiphertext(repository.bytes(file), origin))?.recipients;
   const missing = present ? compareRecipients(wanted, present).missing.map(({ key }) => key) : [];

@@ -86,9 +86,13 @@ export class Walk {
   }
 
   private accept(unit: Loaded): void {
-    const { content, name: parent, destination, defaultNamespace, isOnMadeUpCluster } = unit;
     this.loaded.push(unit);
-    for (const { manifest: given, origin } of [...content.objects, ...content.inCharts]) {
+    this.takeIn([...unit.content.objects, ...unit.content.inCharts], unit);
+  }
+
+  private takeIn(objects: readonly PlannedObject[], unit: Loaded): void {
+    const { name: parent, destination, defaultNamespace, isOnMadeUpCluster } = unit;
+    for (const { manifest: given, origin } of objects) {
       const manifest = placed(given, defaultNamespace);
       if (!destination) this.sources.register(manifest, parent);
       for (const reader of this.readers)
@@ -121,6 +125,20 @@ export class Walk {
       ? []
       : releases.filter((release) => !release.local && namesFolder(release)))
       content.skip(`the syncs that the chart ${chart.name} may make`, NOT_LOCKED);
+  }
+
+  /** The same for the releases that an engine installs. Any unit may hold their source or their values, so they come last. */
+  private async openInstalledCharts(unit: Loaded): Promise<void> {
+    const { name, content, policy, defaultNamespace } = unit;
+    // Their findings are reported with the unit.
+    const scratch = new Content(content.repository, content.origin, content.remotes);
+    scratch.objects.push(...content.objects, ...content.inCharts);
+    const releases = this.readers
+      .flatMap((reader) => reader.releasesIn?.(scratch, defaultNamespace) ?? [])
+      .filter((release) => this.charts.mayRenderSyncs(release));
+    const rendered = await this.charts.objectsIn({ ...emptyUnit(name, content.origin), policy, releases });
+    content.inCharts.push(...rendered);
+    this.takeIn(rendered, unit);
   }
 
   private async follow({ reader, manifest, origin, parent, isGenerator, cluster }: Task): Promise<Loaded> {
@@ -195,8 +213,7 @@ export class Walk {
     };
   }
 
-  async run(): Promise<LoadedUnit[]> {
-    const { isByHand = false } = (await this.start()).entry;
+  private async followPending(): Promise<void> {
     while (this.pending.length > 0) {
       this.sources.learn(this.pending.flatMap(({ reader, manifest }) => reader.gitUsesOf(manifest)));
       // Those go first whose sources and variables are known, because they may hold what the others read.
@@ -205,6 +222,16 @@ export class Walk {
       const round = this.pending.filter((_, index) => missing[index] === least);
       this.pending = this.pending.filter((_, index) => missing[index] !== least);
       for (const unit of await Promise.all(round.map((task) => this.follow(task)))) this.accept(unit);
+    }
+  }
+
+  async run(): Promise<LoadedUnit[]> {
+    const { isByHand = false } = (await this.start()).entry;
+    await this.followPending();
+    // The list grows on the way.
+    for (const unit of this.loaded) {
+      await this.openInstalledCharts(unit);
+      await this.followPending();
     }
     const { units, takenOver } = withoutTakenOver(
       this.loaded.map((unit) => this.toUnit(unit)),

@@ -53,3 +53,13 @@ test.each([
   });
   expect((await check(lab, root, 'root.yaml')).summary).toEqual(summary);
 });
+
+test.each([
+  ['my_name', []],
+  ['my-name', ['error undefined-variable clusters/oak/sync.yaml:1']],
+])('Flux judges the variable %s even if nothing uses it', async (name, summary) => {
+  const sync = kustomization('shop', { postBuild: { substitute: { [name]: 'a' } } });
+  const root = writeRepository(lab, { 'clusters/oak/sync.yaml': [sync], 'shop/a.yaml': [configMap('a', 'default')] });
+  const isBuilt = await fluxBuild(lab, root, sync).then(Boolean, () => false);
+  expect([isBuilt, (await check(lab, root, 'clusters/oak')).summary]).toEqual([summary.length === 0, summary]);
+});

@@ -15,3 +15,5 @@ export const KEEP = {
   [SYNC_OPTIONS]: 'Prune=false,Delete=false',
   'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
 };
+
+export const ARGO_HOOK = 'argocd.argoproj.io/hook';

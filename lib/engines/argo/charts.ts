@@ -3,13 +3,13 @@
 import { HOOK, HOOK_WEIGHT, type ChartHandling } from '../../model/charts/handling';
 import type { SyncPolicy } from '../../model/cluster/spec';
 import { textAt, textsAt } from '../../model/kubernetes/manifest';
-import { SYNC_OPTIONS, WAVE } from './annotations';
+import { ARGO_HOOK, SYNC_OPTIONS, WAVE } from './annotations';
 
 export const CHART_HANDLING: ChartHandling = {
   isRelease: false,
   apis: 'both',
   hooks: {
-    'argocd.argoproj.io/hook': {
+    [ARGO_HOOK]: {
       PreSync: 'before',
       Sync: 'during',
       PostSync: 'after',

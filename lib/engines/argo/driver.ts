@@ -20,7 +20,7 @@ import {
 import { recreationOf } from './recreation';
 import type * as Reader from './repository/reader';
 import { reviewCluster } from './review-cluster';
-import { destinationProblems, sourceProblems } from './source-problems';
+import { destinationProblems, sourceProblems, windowProblems } from './source-problems';
 import { argoHealth, sourcesOf } from './status';
 
 function readObject(manifest: Manifest): EngineObject | undefined {
@@ -30,7 +30,8 @@ function readObject(manifest: Manifest): EngineObject | undefined {
       sync: applicationSync(manifest),
       problems: [...sourceProblems(manifest), ...destinationProblems(manifest)],
     };
-  if (!isApplicationSet(manifest)) return manifest.kind === 'AppProject' ? {} : undefined;
+  if (!isApplicationSet(manifest))
+    return manifest.kind === 'AppProject' ? { problems: windowProblems(manifest) } : undefined;
   const cascades = at(manifest, 'spec', 'syncPolicy', 'preserveResourcesOnDeletion') !== true;
   return { sync: { prunes: false, cascades, content: [] } };
 }

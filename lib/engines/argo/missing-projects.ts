@@ -2,7 +2,7 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import type { RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { reachable } from '../../model/collections';
 import { type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
-import { isKind } from '../../model/kubernetes/manifest';
+import { isKind, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isMadeUp } from '../../model/text/made-up';
@@ -15,6 +15,20 @@ const APPLIES_PROJECTS = /\b(kubectl|oc) (apply|create)\b.*project|\bproj create
 
 export const projectRef = ({ manifest }: PlannedObject, name: string): Ref =>
   Ref.object(ARGO_API, 'AppProject', manifest.metadata.namespace, name);
+
+const holdsProject = ({ objects }: RepositoryUnit, name: string): boolean =>
+  objects.some(({ manifest }) => isKind(manifest, ARGO_API, 'AppProject') && manifest.metadata.name === name);
+
+/** Where only people apply a project, the cluster has whichever version they applied last. */
+export function rivalProjects(
+  application: PlannedObject,
+  name: string,
+  cluster: RepositoryCluster,
+  around: readonly RepositoryUnit[],
+): readonly Manifest[] {
+  const isSynced = around.some((unit) => unit.sync && holdsProject(unit, name));
+  return isSynced || !cluster.isOpenWorld ? [] : (cluster.versionsOf?.(projectRef(application, name)) ?? []);
+}
 
 export function missingProject(
   application: PlannedObject,
@@ -64,9 +78,7 @@ export function lateProject(application: PlannedObject, name: string, cluster: R
   const isChild = ({ parent }: RepositoryUnit): boolean => units.some(({ name, sync }) => name === parent && sync);
   const below = reachable([...own.filter(isChild), ...own.flatMap(childrenOf)], childrenOf);
   if (below.size === 0) return [];
-  const holders = [...units, ...neighbours].filter(({ objects }) =>
-    objects.some(({ manifest }) => isKind(manifest, ARGO_API, 'AppProject') && manifest.metadata.name === name),
-  );
+  const holders = [...units, ...neighbours].filter((unit) => holdsProject(unit, name));
   const [holder] = holders;
   if (!holder || !holders.every((unit) => below.has(unit))) return [];
   if (cluster.filesWith?.(APPLIES_PROJECTS).length) return [];

@@ -1,12 +1,13 @@
 import { distance } from 'fastest-levenshtein';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
-import { textsAt } from '../../model/kubernetes/manifest';
+import { textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
-import { syncOptionsOf } from './annotations';
+import { ARGO_HOOK, syncOptionsOf } from './annotations';
+import { CHART_HANDLING } from './charts';
 import { FINALIZER } from './read';
 
-// Texts in an Application that no schema checks, and that Argo CD compares letter by letter.
+// Texts that no schema checks, and that Argo CD compares letter by letter.
 
 const OPTIONS = [
   ...['ApplyOutOfSyncOnly', 'CreateNamespace', 'FailOnSharedResource', 'PruneLast', 'Replace'],
@@ -43,3 +44,12 @@ export const misspellings = (application: PlannedObject): Finding[] => [
   ...misspeltFinalizers(application),
   ...misspeltOptions(application),
 ];
+
+/** Argo CD takes the object for a hook, and has no phase in which to run it. */
+export function misspeltHooks(object: PlannedObject): Finding[] {
+  const given = textAt(object.manifest.metadata.annotations, ARGO_HOOK);
+  const known = [...Object.keys(CHART_HANDLING.hooks[ARGO_HOOK] ?? {}), 'Skip'];
+  if (!given || /[${]/.test(given) || given.split(',').some((one) => known.includes(one.trim()))) return [];
+  const message = `${describeObject(object.manifest)} is a hook for "${given}", which Argo CD does not know. It is never applied.`;
+  return [withCause(warning('no-effect', object, message, `Write one of ${known.join(', ')}.`), given)];
+}

@@ -9,7 +9,7 @@ import {
 } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import { error, type Finding, linked, lowered, type Unchecked, warning, withCause } from '../../model/findings/finding';
-import { at, isKind, textAt } from '../../model/kubernetes/manifest';
+import { at, isKind, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { isGuide } from '../../model/text/unused-paths';
 import { isInCrdsFolder } from '../../pipeline/charts/facts';
@@ -21,8 +21,8 @@ import { SYNC_OPTIONS, syncOptionsOf } from './annotations';
 import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { excludedObjects } from './exclusions';
 import { GLOBAL_PROJECTS, withInherited } from './global-projects';
-import { lateProject, missingProject, projectRef } from './missing-projects';
-import { misspellings } from './misspellings';
+import { lateProject, missingProject, projectRef, rivalProjects } from './missing-projects';
+import { misspellings, misspeltHooks } from './misspellings';
 import { reviewProjectLimits } from './project-limits';
 import { ARGO_API, isApplication } from './read';
 import { replacedClaims } from './review';
@@ -167,32 +167,38 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
     // Several entries may each have a project of this name, for clusters of their own.
     const given = byHand ? [byHand] : projects.get(name);
     const whole = given?.map((project) => (cluster.isOpenWorld ? withInherited(project, settings, projects) : project));
-    const verdicts = given?.map((project, index) =>
-      reviewProjectLimits(application, unit, whole?.[index] ?? project, {
+    const verdictOf = (project: Manifest): Finding[] =>
+      reviewProjectLimits(application, unit, project, {
         isThere,
         isClusterScoped,
         hasScopedSecrets: scoped.some(
           (text) => text.includes(`"project":"${name}"`) || /"project":"(ENC|\{\{|[\w+/]+=)|"project",/.test(text),
         ),
-      }),
-    );
+      });
+    const verdicts = given?.map((project, index) => verdictOf(whole?.[index] ?? project));
     if (!verdicts)
       return isRepository(cluster) && cluster.isOpenWorld
         ? missingProject(application, name, cluster, around, unchecked)
         : [];
     const findings = verdicts.every((found) => found.length > 0) ? (verdicts[0] ?? []) : [];
     const mayInherit = findings.length > 0 && (whole?.includes(undefined) === true || hasUnreadGlobals());
+    const mayDiffer =
+      byHand !== undefined ||
+      (findings.length > 0 &&
+        isRepository(cluster) &&
+        rivalProjects(application, name, cluster, around).some((rival) => verdictOf(rival).length === 0));
     const doubt = mayInherit
       ? 'a global project may allow it'
-      : byHand && 'no unit applies the AppProject, so the cluster may have another version of it';
+      : mayDiffer && 'no Application applies the AppProject, so the cluster may have another version of it';
     return [
-      ...(doubt ? findings.map((finding) => lowered(finding, doubt)) : findings),
+      ...(doubt ? findings.map((finding) => linked(lowered(finding, doubt), 'project in doubt', name)) : findings),
       ...(isRepository(cluster) && cluster.isOpenWorld ? lateProject(application, name, cluster) : []),
     ];
   };
   return [
     ...applications.flatMap(ofProject),
     ...applications.flatMap(({ application }) => misspellings(application)),
+    ...applications.flatMap(({ unit }) => unit?.objects.flatMap(misspeltHooks) ?? []),
     ...(cluster.isOpenWorld ? applications.flatMap(reviewSyncOptions) : []),
     ...(isRepository(cluster) && cluster.isOpenWorld ? unwatchedApplications(cluster) : []),
     ...unlabelledSecrets(cluster, settings),

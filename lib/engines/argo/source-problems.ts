@@ -31,6 +31,10 @@ export function sourceProblems(application: Manifest): Problem[] {
         'A source needs "repoURL", and "path" or "chart".',
         'Add what is missing. The top of a repository is ".".',
       ];
+    if (!chart && textAt(source, 'path')?.startsWith('/'))
+      return ['Its "path" starts with a slash.', 'Take the slash out. The top of a repository is ".".'];
+    if (isOfSeveral && /^[^${]*[^-\w${}][^${]*$/.test(textAt(source, 'ref') ?? ''))
+      return ['A "ref" has a character that Argo CD refuses.', 'Use letters, digits, "-" and "_".'];
     if (chart && !revision) return ['A source with a "chart" needs "targetRevision".', "Add the chart's version."];
     if (chart && textsAt(source, 'helm', 'valueFiles').some((file) => file.startsWith('../')))
       return [
@@ -56,4 +60,17 @@ export function destinationProblems({ spec }: Manifest): Problem[] {
   return given.length === 1 || !at(spec, 'destination')
     ? []
     : [{ cause: 'Its destination needs either "server" or "name".', fix: 'Give exactly one of them.' }];
+}
+
+const GO_DURATION = /^[-+]?(0|((\d+\.?\d*|\.\d+)([nuµμm]?s|m|h))+)$/;
+
+/** A window that Argo CD cannot read stops every sync that it is for. */
+export function windowProblems({ spec }: Manifest): Problem[] {
+  return listAt(spec, 'syncWindows')
+    .flatMap((window) => textAt(window, 'duration') ?? [])
+    .filter((duration) => !GO_DURATION.test(duration) && !/[${]/.test(duration))
+    .map((duration) => ({
+      cause: `Argo CD cannot read the duration "${duration}" of a sync window.`,
+      fix: 'Write it in hours and minutes, such as "24h" or "1h30m".',
+    }));
 }

@@ -14,6 +14,7 @@ import {
 } from '../../constructs/core/rules';
 import { EXISTING_SYNC_RULES, type ExistingSyncOptions } from '../../constructs/core/templates';
 import type { Values } from '../../model/kubernetes/manifest';
+import { VARIABLE_NAME } from '../../model/kubernetes/substitution';
 
 export interface FluxTiming {
   /**
@@ -169,7 +170,7 @@ export const UNIT_OPTIONS = shape<FluxUnitOptions>({
     ),
   ),
   substitute: optional(
-    mapOf(matching(/^[_a-z]\w*$/i, 'Flux does not accept that name.', 'Use letters, digits and "_".'), anyText),
+    mapOf(matching(VARIABLE_NAME, 'Flux does not accept that name.', 'Use letters, digits and "_".'), anyText),
   ),
   substituteFrom: optional(
     listOf(

@@ -90,15 +90,21 @@ function chartAndSource(
   };
 }
 
+/** The text that an entry of "valuesFrom" names, if Git has it in the clear. */
+export function valuesEntryText(entry: unknown, { metadata }: Manifest, find: Lookup): string | undefined {
+  const holder = find(Ref.object('', textAt(entry, 'kind') ?? '', metadata.namespace, textAt(entry, 'name') ?? ''));
+  return holder && entriesOf(holder).get(textAt(entry, 'valuesKey') ?? 'values.yaml');
+}
+
 /** An entry with a "targetPath" wins over all others, and over the inline values. */
 function valuesOf(
-  { spec, metadata }: Manifest,
+  manifest: Manifest,
   find: Lookup,
 ): Pick<ChartInput, 'values' | 'hasHiddenValues'> & { integers: string[] } {
+  const { spec } = manifest;
   const parameters: Parameter[] = [];
   const layers = listAt(spec, 'valuesFrom').map((entry) => {
-    const holder = find(Ref.object('', textAt(entry, 'kind') ?? '', metadata.namespace, textAt(entry, 'name') ?? ''));
-    const text = holder && entriesOf(holder).get(textAt(entry, 'valuesKey') ?? 'values.yaml');
+    const text = valuesEntryText(entry, manifest, find);
     const path = textAt(entry, 'targetPath');
     if (text === undefined || !path) return text === undefined ? undefined : valuesText(text);
     const as = at(entry, 'literal') === true ? 'literal' : /^(".*"|'.*')$/s.test(text) ? 'string' : 'typed';

@@ -19,7 +19,7 @@ import { withSubchartsUnpacked } from './package';
 
 export const CACHE_FOLDER = '.keelson/charts';
 /** A new one makes every release render again. */
-const CACHE_VERSION = 1;
+const CACHE_VERSION = 2;
 const LARGE_OBJECT = 2000;
 
 let stamp: string | undefined;

@@ -7,13 +7,13 @@ import pLimit from 'p-limit';
 import { documentIn, textOfFile, withMetadata } from '../../model/charts/files';
 import type { ChartFiles, FailedChart, Render } from '../../model/charts/render';
 import type { ChartInput, ChartTarget, RenderOptions } from '../../model/cluster/spec';
-import { aboutFile, collecting, KeelsonError, refuse } from '../../model/findings/finding';
+import { aboutFile, KeelsonError, refuse } from '../../model/findings/finding';
 import { isRecord, mergeValues, type Values } from '../../model/kubernetes/manifest';
 import { quotable } from '../../model/secrets/hide';
 import { likelySecrets } from '../../model/secrets/values';
-import { readGoYaml } from '../../model/text/yaml-go';
 import { apisAskedBy, isCustomApi, isTemplate } from '../../pipeline/charts/apis';
-import { chartObjectsOf, type RenderedDocument } from '../../pipeline/charts/masks';
+import { chartObjectsOf } from '../../pipeline/charts/masks';
+import { pairedDocuments, type Part } from '../../pipeline/charts/pairs';
 import { builtinApis, minorOf, USUAL_KUBERNETES } from '../../pipeline/schemas/builtin/releases';
 import { refuseMissing, start } from '../programs/run';
 import { withSubchartsUnpacked, writeFiles } from './package';
@@ -25,12 +25,6 @@ const MAX_MESSAGE = 1500;
 const MACHINE_FAULT = /no space left on device|too many open files|out of memory|cannot allocate memory/;
 /** A shorter text is too often part of another. */
 const MIN_SECRET = 8;
-
-/** The text that Helm prints for one template. */
-interface Part {
-  readonly template: string;
-  readonly text: string;
-}
 
 /** The files of the chart that the engine reads values from, or the one that is missing. */
 function valuesInFiles(files: ChartFiles, { valuesFiles = [] }: RenderOptions): Values | string {
@@ -81,15 +75,6 @@ async function template(
   }
 }
 
-function documentsOf(parts: readonly Part[], others: readonly Part[]): RenderedDocument[] {
-  return parts.flatMap(({ template: file, text }, index) => {
-    const read = (yaml: string): unknown[] => readGoYaml(yaml, { path: '', file });
-    const [documents, other] = [read(text), others[index]];
-    const again = other?.template === file && other.text !== text ? collecting([], () => read(other.text)) : undefined;
-    return documents.map((document, place) => ({ template: file, document, again: again?.[place] ?? document }));
-  });
-}
-
 function failureOf(failure: string, files: ChartFiles): FailedChart {
   const named = [...files.keys()].filter(
     (path) => isTemplate(path) && failure.includes(`/${path.replace(/.*(?=templates\/)/, '')}`),
@@ -135,7 +120,7 @@ async function renderTwice(packaged: ChartFiles, input: ChartInput, target: Char
   }
   const second = await template(withLaterClock(files), name, flags, values);
   try {
-    const printed = documentsOf(first, typeof second === 'string' ? [] : second);
+    const printed = pairedDocuments(first, typeof second === 'string' ? [] : second);
     const documents = options.postRenderers
       ? await postRendered(printed, options.postRenderers, likelySecrets(values))
       : printed;

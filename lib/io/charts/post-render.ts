@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { uniqueBy } from '../../model/collections';
+import { STEP_FIELDS } from '../../model/kubernetes/kustomization-fields';
 import { at, isRecord, listAt, type Values } from '../../model/kubernetes/manifest';
 import { quotable } from '../../model/secrets/hide';
 import { likelySecrets } from '../../model/secrets/values';
@@ -34,10 +35,11 @@ function takeMark(document: unknown): number {
   return Number(place);
 }
 
-/** Only inline patches and images reach kustomize, so it reads no other file. */
-function kustomizationOf({ patches, images }: Values): string {
-  const inline = listAt(patches).map((entry) => ({ patch: at(entry, 'patch'), target: at(entry, 'target') }));
-  return JSON.stringify({ resources: ['objects.yaml'], patches: inline, images });
+/** Only what is inline reaches kustomize, so it reads no other file. */
+function kustomizationOf(step: Values): string {
+  const settings = Object.fromEntries(STEP_FIELDS.map((field) => [field, step[field]]));
+  const inline = listAt(step.patches).map((entry) => ({ patch: at(entry, 'patch'), target: at(entry, 'target') }));
+  return JSON.stringify({ resources: ['objects.yaml'], patches: inline, ...settings });
 }
 
 async function patched(

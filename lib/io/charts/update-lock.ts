@@ -1,12 +1,13 @@
 // Brings the lock's charts and releases up to date, and fills the cache on the way.
 
-import { failureIn, type Render } from '../../model/charts/render';
+import { type ChartObject, failureIn, isGeneratedName, type Render } from '../../model/charts/render';
 import type { EngineDriver } from '../../model/cluster/driver';
 import type { ClusterCharts, LockableRelease } from '../../model/cluster/result';
 import type { ChartInput, ChartTarget } from '../../model/cluster/spec';
 import { compareText, groupBy, uniqueBy } from '../../model/collections';
 import { collecting, collectingLater, type Finding } from '../../model/findings/finding';
 import { chartKey, emptyLock, entryKey, releaseIn, type Lock, type LockedRelease } from '../../model/formats/lock';
+import { refFromText } from '../../model/formats/stored';
 import { targetsOf } from '../../pipeline/charts/apis';
 import { keyOf, nearestKey } from '../../pipeline/charts/entries';
 import { entryOf } from '../../pipeline/charts/facts';
@@ -59,6 +60,12 @@ export async function renderInto(
   return store.render(key, content);
 }
 
+/** An older lock took the names for generated if a chart printed its objects in another order each time. */
+const hasFalseNames = ({ provides }: LockedRelease, objects: readonly ChartObject[]): boolean =>
+  provides
+    .filter(isGeneratedName)
+    .some((text) => !objects.some(({ manifest }) => manifest.metadata.name === refFromText(text).name));
+
 async function lockRelease(
   wanted: Wanted,
   lock: Lock,
@@ -67,8 +74,10 @@ async function lockRelease(
   const { release, target, key } = wanted;
   const content = lock.charts[chartKey(release)]?.content;
   const render = content === undefined ? undefined : await renderInto(store, content, wanted, pulls !== 'none');
+  if (!render || 'failure' in render || failureIn(render, release)) return undefined;
   // An entry stays as it is, so that another Helm on a colleague's machine does not rewrite it.
-  if (!render || 'failure' in render || failureIn(render, release) || lock.releases[key]?.objects) return undefined;
+  const entry = lock.releases[key];
+  if (entry?.objects && !hasFalseNames(entry, render.objects)) return undefined;
   return entryOf(
     render.objects.map((object) => ({ ...object, manifest: store.whole(object) })),
     release,

@@ -17,6 +17,8 @@ export interface Dialect {
   readonly dataFunction?: string;
   /** How long a text `slugify` leaves, unless it is told. */
   readonly slugLength: number;
+  /** Otherwise `slugify` turns an underscore into a dash. */
+  readonly slugKeepsUnderscore?: boolean;
 }
 
 export type TemplateJob = readonly [template: string, data: Values];
@@ -35,9 +37,9 @@ const TOKEN =
   /"(?:\\.|[^"\\])*"|`[^`]*`|'(?:\\.|[^'\\])*'|(?<![\w).$])(?:slugify(?:\s+\d+(?:\s+(?:true|false))?)?(?!\w)|(?:\$\w*|[A-Za-z]\w*)?(?:\.[A-Za-z_]\w*)+|[A-Za-z]\w*)/g;
 const NORMALIZE = `regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-."`;
 
-function slugDefinition(length: string, cutsAtWord: boolean): string {
+function slugDefinition(length: string, cutsAtWord: boolean, { slugKeepsUnderscore }: Dialect): string {
   const cut = cutsAtWord ? `regexReplaceAll "^(.{1,${length}})-.*$" $slug "\${1}"` : '$slug';
-  return `{{ $slug := regexReplaceAll "[^a-z0-9_]+" (lower .) "-" | trimAll "-_" }}{{ if gt (len $slug) ${length} }}{{ ${cut} | trunc ${length} }}{{ else }}{{ $slug }}{{ end }}`;
+  return `{{ $slug := regexReplaceAll "[^a-z0-9${slugKeepsUnderscore ? '_' : ''}]+" (lower .) "-" | trimAll "-_" }}{{ if gt (len $slug) ${length} }}{{ ${cut} | trunc ${length} }}{{ else }}{{ $slug }}{{ end }}`;
 }
 
 /** Helm takes a missing key for nil, and fails on the next step. The other programs do neither. */
@@ -52,7 +54,10 @@ function translatedToken(token: string, dialect: Dialect, definitions: Map<strin
   if (/^["'`]/.test(token)) return token;
   const [word = '', length = String(dialect.slugLength), cutsAtWord] = token.split(/\s+/);
   if (word === 'normalize' || word === 'slugify') {
-    definitions.set(token, word === 'slugify' ? slugDefinition(length, cutsAtWord !== 'false') : `{{ ${NORMALIZE} }}`);
+    definitions.set(
+      token,
+      word === 'slugify' ? slugDefinition(length, cutsAtWord !== 'false', dialect) : `{{ ${NORMALIZE} }}`,
+    );
     return `include ${JSON.stringify(token)}`;
   }
   const [head = '', ...keys] = token.split('.');

@@ -1,8 +1,6 @@
 import { basename, posix, relative, resolve } from 'node:path';
-import { renderOptions } from '../../model/cluster/queries';
-import { plainRelease } from '../../model/cluster/spec';
 import { collecting, error } from '../../model/findings/finding';
-import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../../model/kubernetes/manifest';
+import { at, isRecord, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { UNBUILT_PATCHES } from '../../model/kubernetes/kustomization-fields';
 import { toObjects } from '../../model/kubernetes/objects';
 import { quotable } from '../../model/secrets/hide';
@@ -11,13 +9,11 @@ import { portablePath } from '../../model/text/paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { readYaml } from '../../model/text/yaml-reader';
 import type { Content } from './content';
-import { isChart, localReleases } from './local-chart';
+import { addCharts } from './helm-charts';
 import { PATCH_MARK } from './patch-marks';
 import { type BuildOutput, runBuild, runKustomize } from './run-build';
 import type { Kustomization, Stage, Staged } from './stage';
 import { withDescendants } from './stage';
-import { resolvePath } from './tree';
-import { valuesFile } from './values';
 
 const ORIGIN = 'config.kubernetes.io/origin';
 
@@ -108,32 +104,6 @@ async function output(stage: Stage, top: Staged): Promise<BuildOutput> {
   return { text: (await runKustomize(top)).stdout.toString() };
 }
 
-function addCharts(stage: Stage, staged: Staged, content: Content, namespace: string): void {
-  for (const entry of staged.helmCharts) {
-    const [name = '', repository = '', version = ''] = ['name', 'repo', 'version'].map((field) => textAt(entry, field));
-    const files = [textAt(entry, 'valuesFile') ?? [], textsAt(entry, 'additionalValuesFiles')]
-      .flat()
-      .map((file) => resolvePath(staged.folder, file));
-    for (const file of files) stage.used.add(staged.tree.origin(file));
-    const values = mergeValues(
-      ...files.map((file) => valuesFile(content, staged.tree, file)),
-      at(entry, 'valuesInline') as Values | undefined,
-    );
-    const home = textAt(entry, 'namespace') ?? textAt(staged.kustomization, 'namespace') ?? namespace;
-    const input = { name: textAt(entry, 'releaseName') ?? name, namespace: home, chart: { repository, name, version } };
-    const origin = staged.file ? content.originOf(staged.file) : content.origin;
-    const options = renderOptions({ skipsCrds: at(entry, 'includeCRDs') !== true && repository === '' });
-    const release = plainRelease({ ...input, values, hasHiddenValues: false, options }, origin);
-    const charts = resolvePath(staged.folder, textAt(entry, 'chartHome') ?? '');
-    // kustomize keeps a chart that it has pulled in a folder with the version, and people commit that.
-    const pulled = resolvePath(charts, `${name}-${version}/${name}`);
-    const folder = isChart(staged.tree, pulled) ? pulled : resolvePath(charts, name);
-    content.releases.push(
-      ...(isChart(staged.tree, folder) ? localReleases(staged.tree, folder, release, content) : [release]),
-    );
-  }
-}
-
 /** Takes the annotation off that tells where kustomize found the object, and gives that file. */
 function takeOrigin(stage: Stage, top: Staged, document: unknown): string {
   const [metadata, annotations] = [at(document, 'metadata'), at(document, 'metadata', 'annotations')];
@@ -177,7 +147,7 @@ export async function build(
     for (const file of [staged.file ?? [], [...staged.inputs.keys()]].flat()) content.files.add(file);
     content.unread.push(...staged.unread);
     content.isApproximate ||= staged.isApproximate;
-    addCharts(stage, staged, content, namespace);
+    addCharts(stage, staged, top, content, namespace);
   }
   const listed = top.file ? [top] : top.children;
   content.resources.push(

@@ -1,8 +1,5 @@
 import { posix } from 'node:path';
-import satisfies from 'semver/functions/satisfies';
-import valid from 'semver/functions/valid';
-import validRange from 'semver/ranges/valid';
-import { dependenciesIn, documentIn, localChartPlan, subchartsIn, withMetadata } from '../../model/charts/files';
+import { dependenciesIn, localChartPlan, subchartsIn, withMetadata } from '../../model/charts/files';
 import type { ChartFiles } from '../../model/charts/render';
 import { renderOptions } from '../../model/cluster/queries';
 import type { ReleaseSpec } from '../../model/cluster/spec';
@@ -22,6 +19,7 @@ import { foldersAbove, isWithin } from '../../model/text/paths';
 import { dependencyKeys, idleKeys } from '../../pipeline/charts/idle-values';
 import { withSubchartsUnpacked } from '../charts/package';
 import { Content } from './content';
+import { staleDependencies, unmetDependencies } from './dependency-versions';
 import { FileOrigin } from './file-origin';
 import { filesBelow, resolvePath, type Tree } from './tree';
 import { valuesFile } from './values';
@@ -33,6 +31,12 @@ const MAX_DEPTH = 5;
 export function isChart(tree: Tree, folder: string): boolean {
   return tree.kindOf(posix.join(folder, 'Chart.yaml')) === 'file';
 }
+
+export const versionOfChart = (tree: Tree, folder: string, content: Content): string | undefined =>
+  textAt(valuesFile(content, tree, posix.join(folder, 'Chart.yaml')), 'version');
+
+const pinnedIn = (tree: Tree, folder: string, content: Content): unknown[] =>
+  listAt(valuesFile(content, tree, posix.join(folder, 'Chart.lock')), 'dependencies');
 
 interface Gathered {
   readonly files: ChartFiles;
@@ -49,7 +53,7 @@ function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): G
     const bytes = collecting(content.findings, () => content.repository.bytes(tree.origin(path)));
     return [posix.relative(folder, path), bytes ?? Buffer.of()];
   };
-  const pinned = listAt(valuesFile(content, tree, posix.join(folder, 'Chart.lock')), 'dependencies');
+  const pinned = pinnedIn(tree, folder, content);
   const packed = filesBelow(tree, folder)
     .map(read)
     .filter(([path]) => !/^(Chart|requirements)\.lock$/.test(path))
@@ -151,36 +155,14 @@ export function localReleases(
   const [base, origin] = [defaults ?? valuesFile(content, tree, valuesPath), content.originOf(tree.origin(valuesPath))];
   const all = mergeValues(base, release.values);
   const metadata = content.originOf(tree.origin(posix.join(folder, 'Chart.yaml')));
-  content.findings.push(...idleValues(own, all, origin, parent, content), ...staleDependencies(own, metadata));
+  content.findings.push(
+    ...idleValues(own, all, origin, parent, content),
+    ...staleDependencies(own, metadata),
+    ...unmetDependencies(own, metadata, pinnedIn(tree, folder, content), (path) =>
+      versionOfChart(tree, resolvePath(folder, path), content),
+    ),
+  );
   return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];
-}
-
-/** Helm and the engines fetch only a dependency that `charts` lacks, and go by its name alone. */
-function staleDependencies(files: ChartFiles, origin: Origin): Finding[] {
-  const subcharts = subchartsIn(files);
-  const listed = listAt(documentIn(files, 'Chart.yaml'), 'dependencies');
-  return listed.flatMap((dependency, index) => {
-    const [name = '', range = '', repository = ''] = ['name', 'version', 'repository'].map((field) =>
-      textAt(dependency, field),
-    );
-    const folder = subcharts.get(name);
-    const version = folder && textAt(documentIn(files, `${folder}Chart.yaml`), 'version');
-    // Several versions of one chart may lie there.
-    const copies = [...files.keys()].filter((path) => /^charts\/[^/]+\/Chart\.yaml$/.test(path));
-    const fits = (path: string): boolean => {
-      const other = documentIn(files, path);
-      return (
-        at(other, 'name') === name && satisfies(textAt(other, 'version') ?? '', range, { includePrerelease: true })
-      );
-    };
-    if (!version || !valid(version) || repository === '' || !validRange(range) || copies.some(fits)) return [];
-    const message = `Chart.yaml asks for ${name} ${range}, but the folder "charts" has ${version}, and that version is installed.`;
-    const fix = 'Run "helm dependency update" and commit the result, or take that copy out of Git.';
-    return linked(
-      warning('no-effect', { origin: originAt(origin, ['dependencies', index]) }, message, fix),
-      'stale dependencies',
-    );
-  });
 }
 
 /** A values file outside the chart's folder, or a sync's own values, may serve other charts too. */

@@ -57,6 +57,8 @@ export interface Staged {
   readonly liberties: { readonly type: Liberty; readonly what: string; readonly origin: Origin }[];
   readonly unread: Unchecked[];
   readonly findings: Finding[];
+  /** With all its transformers, which `kustomization` loses if it does not build. */
+  whole: Kustomization;
   kustomization: Kustomization;
   isApproximate: boolean;
 }
@@ -303,6 +305,7 @@ export class Stage {
       ...lists,
       resourceFiles: new Map(),
       inputs: new Map(),
+      whole: {},
       kustomization: {},
       isApproximate: false,
     };
@@ -352,6 +355,7 @@ export class Stage {
     for (const field of ['generators', 'transformers'])
       mapList(field, (entry, keys) => this.mapPlugin(staged, entry, keys));
     this.open.delete(key);
+    staged.whole = result;
     this.save(staged, this.patches.withMarks(staged, result, listAt(own, 'patches').length, from));
     this.all.push(staged);
     return staged;

@@ -17,6 +17,11 @@ export interface ChartInfo {
 /** In place of a value that is not the same in two renders, such as a generated password. */
 export const RANDOM = '(random)';
 
+/** In place of the end of a name that is not the same in two renders. */
+export const GENERATED = 'generated';
+
+export const isGeneratedName = (text: string): boolean => text.endsWith(GENERATED);
+
 /** In place of the data of a Secret. The digest tells whether it has changed. */
 export const hiddenAs = (digest: string): string => `(hidden ${digest})`;
 

@@ -76,6 +76,10 @@ export interface ReleaseInstallation {
   readonly storageNamespace?: string;
   /** Set if the engine picks up an edit of the chart's files only with a new version: how to make it pick up any. */
   readonly editAdvice?: string;
+  /** Set if an upgrade leaves the CRDs of the chart's `crds` folder as they are: how to make it update them. */
+  readonly crdAdvice?: string;
+  /** The engine annotates each object so that Helm does not delete it. */
+  readonly keepsObjects?: boolean;
 }
 
 /** When the engine applies a unit of an existing repository, and what holds the unit up. */
@@ -117,6 +121,8 @@ export interface EngineAdvice {
   readonly keepObject: string;
   /** How to make it replace an object that cannot be updated. */
   readonly replace: string;
+  /** An object that it has not pruned is no longer its own, so no later prune deletes it. */
+  readonly forgetsUnpruned?: boolean;
 }
 
 export interface RepositoryUnit extends ResolvedUnit {
@@ -166,6 +172,8 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   readonly seemsPreinstalled: readonly { readonly ref: Ref; readonly file: string; readonly chart?: string }[];
   /** What the rest of the repository says about something that this cluster lacks, or gets too late from `file`. */
   readonly traceOf?: (ref: Ref, file?: string) => Trace | undefined;
+  /** Each definition of an object in the repository, also in files that no cluster gets. */
+  readonly versionsOf?: (ref: Ref) => readonly Manifest[];
   /** The files of the repository whose text matches, also those that no cluster gets. */
   readonly filesWith?: (pattern: RegExp) => readonly string[];
 }

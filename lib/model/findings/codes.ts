@@ -176,7 +176,9 @@ export const CODES = {
     doubt: 'something outside Git may change the default',
   },
   'two-owners': { means: 'An object, kind, release, controller or stack has two owners' },
-  'two-writers': { means: 'Warning: Git sets a field that a controller also writes, so they undo each other' },
+  'two-writers': {
+    means: 'Warning: Git sets a field that a controller or a person also writes, so they undo each other',
+  },
   'import-differs': { means: 'An imported cluster would not get the same as from the old repository' },
   'unsafe-adoption': { means: 'With the new tree, the engine would delete or replace something on a running cluster' },
   'unfinished-adoption': { means: 'An adoption stopped on its way; the cluster is safe as it is' },

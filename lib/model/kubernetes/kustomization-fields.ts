@@ -142,3 +142,6 @@ export const LIBERTIES: Record<Liberty, readonly [option: string, isSet: RegExp,
 
 /** Why the patches of a kustomization were not read. */
 export const UNBUILT_PATCHES = 'they do not build without what was left out';
+
+/** These change each object by itself, and name no file. */
+export const STEP_FIELDS = ['namePrefix', 'nameSuffix', 'commonLabels', 'labels', 'commonAnnotations', 'images'];

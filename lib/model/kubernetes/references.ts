@@ -8,8 +8,8 @@ export interface Reference {
   readonly ref: Ref;
   /** In a Secret or a ConfigMap. */
   readonly key?: string;
-  /** Only the name of the field says that it is a reference. */
-  readonly isGuess?: boolean;
+  /** Why the key may be missing without a failure. */
+  readonly doubt?: string;
   /** Where it is written. */
   readonly keys: readonly (string | number)[];
 }
@@ -112,7 +112,7 @@ function inPodFields(value: unknown, keys: Reference['keys'], home: string): Ref
     if (rows.length > 0)
       return rows
         .flatMap((row) => named(value, row[0].split('.'), keys, row, home))
-        .map((one) => ({ ...one, isGuess: true }));
+        .map((one) => ({ ...one, doubt: 'its operator may do without the key' }));
     return NO_POD.test(field) ? [] : inPodFields(child, [...keys, Array.isArray(value) ? Number(field) : field], home);
   });
 }
@@ -162,11 +162,22 @@ export function customReferences(manifest: Manifest): Reference[] {
 export const keyReferencesIn = (values: unknown, namespace: string): Reference[] =>
   inPodFields(values, [], namespace).filter(({ key }) => key !== undefined && !key.includes('{'));
 
-/** The kubelet passes over a volume that no container mounts. A pod that mounts none at all is taken as unfinished. */
-export function isMounted(volume: unknown, pod: unknown): boolean {
-  const mounts = ['initContainers', 'containers'].flatMap((list) =>
+const EMPTY_MOUNT = 'the pod then gets an empty folder in place of the file';
+
+const mountsOf = (pod: unknown): unknown[] =>
+  ['initContainers', 'containers'].flatMap((list) =>
     listAt(pod, list).flatMap((container) => listAt(container, 'volumeMounts')),
   );
+
+const subPathsOf = (volume: unknown, pod: unknown): string[] =>
+  mountsOf(pod)
+    .flatMap((mount) => (at(mount, 'name') === at(volume, 'name') && textAt(mount, 'subPath')) || [])
+    .map((path) => path.replace(/^\.\/|\/$/g, ''))
+    .filter((path) => !/^\.(\.data)?$/.test(path));
+
+/** The kubelet passes over a volume that no container mounts. A pod that mounts none at all is taken as unfinished. */
+export function isMounted(volume: unknown, pod: unknown): boolean {
+  const mounts = mountsOf(pod);
   return mounts.length === 0 || mounts.some((mount) => at(mount, 'name') === at(volume, 'name'));
 }
 
@@ -174,10 +185,16 @@ export function isMounted(volume: unknown, pod: unknown): boolean {
 export function podKeyReferences(manifest: Manifest, path: readonly string[]): Reference[] {
   const [pod, { namespace }] = [at(manifest, ...path), manifest.metadata];
   const references: Reference[] = [];
-  const add = (kind: string, holder: unknown, key: string | undefined, keys: Reference['keys']): void => {
+  const add = (
+    kind: string,
+    holder: unknown,
+    key: string | undefined,
+    keys: Reference['keys'],
+    doubt?: string,
+  ): void => {
     const name = textAt(holder, 'name') ?? textAt(holder, 'secretName');
     if (name && key && at(holder, 'optional') !== true)
-      references.push({ ref: Ref.object('', kind, namespace, name), key, keys: [...path, ...keys] });
+      references.push({ ref: Ref.object('', kind, namespace, name), key, keys: [...path, ...keys], doubt });
   };
   for (const [kind, field] of [
     ['Secret', 'secret'],
@@ -202,6 +219,10 @@ export function podKeyReferences(manifest: Manifest, path: readonly string[]): R
       for (const item of listAt(volume, field, 'items'))
         if (isMounted(volume, pod))
           add(kind, at(volume, field), textAt(item, 'key'), ['volumes', index, field, 'items']);
+    for (const [index, volume] of listAt(pod, 'volumes').entries())
+      if (at(volume, field) && listAt(volume, field, 'items').length === 0)
+        for (const key of subPathsOf(volume, pod))
+          add(kind, at(volume, field), key, ['volumes', index, field], EMPTY_MOUNT);
   }
   return references;
 }

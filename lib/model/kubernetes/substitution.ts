@@ -120,3 +120,5 @@ export function substitute(text: string, variables: Variables, faults = noFaults
 export function quotingAdvice(text: string): string {
   return `kustomize drops the quotes around a variable. Write \${QUOTE:="}${text}\${QUOTE:="} instead.`;
 }
+
+export const VARIABLE_NAME = /^[_a-z]\w*$/i;

@@ -16,23 +16,31 @@ import { nearestEntry } from './entries';
 const ANY = '*';
 const ASKED = /"((?:[a-z0-9][-a-z0-9.]*\/)v\d+(?:(?:alpha|beta)\d+)?(?:\/[A-Z]\w*)?)"/g;
 const CUSTOM = /(?<![-\w./])[a-z0-9][-a-z0-9]*(?:\.[-a-z0-9]+)+\/v\d+(?:(?:alpha|beta)\d+)?(?:\/[A-Z]\w*)?(?![-\w./])/g;
+const ENDS_IN_VARIABLE = /(?<=APIVersions\.Has +\(printf +")[-a-z0-9.]+\/v\w+\/(?=%s")/g;
 const COMPUTED_QUESTION = /APIVersions\.Has(?!\s+")/;
 
 const groupIn = (api: string): string => api.slice(0, api.indexOf('/'));
 export const isCustomApi = (api: string): boolean => groupIn(api).includes('.') && !isBuiltinGroup(groupIn(api));
 export const isTemplate = (path: string): boolean => /(^|\/)templates\//.test(path);
 
+/** A template that puts the kind into its question with printf names the possible kinds itself. */
+function withComputedKind(text: string): string[] {
+  const starts = (text.match(ENDS_IN_VARIABLE) ?? []).filter(isCustomApi);
+  const kinds = starts.length > 0 ? (text.match(/(?<=")[A-Z]+[a-z]\w*(?=")/g) ?? []) : [];
+  return starts.flatMap((start) => kinds.map((kind) => start + kind));
+}
+
 /** Only these can make two clusters get different objects, so all other clusters share one render. */
 export function apisAskedBy(files: ChartFiles): string[] {
-  const text = [...files]
+  const texts = [...files]
     .filter(([path]) => isTemplate(path) || /(^|\/)values\.yaml$/.test(path))
-    .map(([, content]) => Buffer.from(content).toString())
-    .join('\n');
+    .map(([, content]) => Buffer.from(content).toString());
+  const text = texts.join('\n');
   const lines = text.match(/^.*apiVersions.*$/gim) ?? [];
   const named = lines.flatMap((line) => [...line.matchAll(ASKED)].map(([, api = '']) => api));
   // A question that comes from a variable may be about any custom API that the chart mentions.
   const mentioned = COMPUTED_QUESTION.test(text) ? (text.match(CUSTOM) ?? []).filter(isCustomApi) : [];
-  return [...new Set([...named, ...mentioned])].sort();
+  return [...new Set([...named, ...mentioned, ...texts.flatMap(withComputedKind)])].sort();
 }
 
 export function apisOfRefs(refs: readonly Ref[]): string[] {

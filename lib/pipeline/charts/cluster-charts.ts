@@ -7,6 +7,8 @@ import type { ClusterBase, PlannedObject, ReleaseSpec, UnitSpec } from '../../mo
 import { extended, gather } from '../../model/collections';
 import type { Suppression } from '../../model/findings/finding';
 import type { Lock } from '../../model/formats/lock';
+import { isKind } from '../../model/kubernetes/manifest';
+import { GATEWAY_API } from '../../model/kubernetes/ref';
 import { definedKind } from '../order/provides';
 import { guessedGroups } from '../resolve/guesses';
 import { apisOfRefs, isCustomApi, servedVersions, targetsOf } from './apis';
@@ -18,7 +20,9 @@ function apisOfObject({ manifest }: PlannedObject, isOpenWorld: boolean): string
   const kind = definedKind(manifest);
   if (kind) return servedVersions(manifest).map((version) => `${kind.group}/${version}/${kind.kind ?? ''}`);
   // A repository that uses a kind has got it from somewhere.
-  return isOpenWorld && isCustomApi(manifest.apiVersion) ? [`${manifest.apiVersion}/${manifest.kind}`] : [];
+  if (!isOpenWorld || !isCustomApi(manifest.apiVersion)) return [];
+  const kinds = isKind(manifest, GATEWAY_API, 'Gateway') ? ['Gateway', 'HTTPRoute'] : [manifest.kind];
+  return kinds.map((one) => `${manifest.apiVersion}/${one}`);
 }
 
 function lockable(release: ReleaseSpec, unit: UnitSpec, suppress: readonly Suppression[]): LockableRelease {

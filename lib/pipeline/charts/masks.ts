@@ -1,6 +1,6 @@
 // Turns two renders of one release into objects that are the same on every run, and that contain no secret.
 
-import { hiddenAs, RANDOM, type ChartObject } from '../../model/charts/render';
+import { GENERATED, hiddenAs, RANDOM, type ChartObject } from '../../model/charts/render';
 import { collecting } from '../../model/findings/finding';
 import { isBuiltinClusterScoped, seemsClusterScoped } from '../../model/kubernetes/builtin-kinds';
 import { at, groupOf, isKind, isRecord, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
@@ -44,7 +44,7 @@ function stableName(name: string, again = name): string {
       0,
       words.findIndex((word, index) => word !== others[index]),
     ),
-    'generated',
+    GENERATED,
   ].join('-');
 }
 
@@ -52,7 +52,7 @@ function stableName(name: string, again = name): string {
 function withName(document: unknown): unknown {
   const [metadata, prefix] = [at(document, 'metadata'), textAt(document, 'metadata', 'generateName')];
   return prefix && isRecord(metadata)
-    ? { ...(document as object), metadata: { name: `${prefix}generated`, ...metadata } }
+    ? { ...(document as object), metadata: { name: `${prefix}${GENERATED}`, ...metadata } }
     : document;
 }
 

@@ -1,3 +1,4 @@
+import { isGeneratedName } from '../../model/charts/render';
 import type { PlanRecord, ReleaseRecord, UnitRecord } from '../../model/formats/plan-record';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeRef, Ref, refAsCode, refFromKey, refKey } from '../../model/kubernetes/ref';
@@ -78,7 +79,9 @@ function reviewLosses(
   const isUninstalled = !now && change.declares('remove', refKey(release)) && !change.declaresUnit('remove', unit);
   const lost = (was.holds ?? [])
     .filter((held) => (isUninstalled ? refFromKey(held).kind !== 'StatefulSet' : now?.holds?.includes(held) === false))
-    .filter((held) => was.contents?.[held]?.watched?.kept === undefined);
+    .filter((held) => was.contents?.[held]?.watched?.kept === undefined)
+    // The same chart with the same values has lost nothing: the lock has learnt the object's real name.
+    .filter((held) => !(isGeneratedName(held) && was.input === now?.input));
   const undeclared = lost.filter((key) => !change.declares('remove', key) && !change.isTakenBack(key)).map(refFromKey);
   const all = (undeclared.length > 0 ? undeclared : lost.map(refFromKey)).map(describeRef).join(', ');
   const first = { ...place, ref: undeclared[0] ?? release };

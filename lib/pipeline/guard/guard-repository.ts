@@ -1,6 +1,6 @@
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { Release, RepositoryUnit } from '../../model/cluster/stages';
-import { reachable } from '../../model/collections';
+import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
+import { groupBy, reachable } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import { error, type Finding, type Origin, warning } from '../../model/findings/finding';
 import type { UnitRecord } from '../../model/formats/plan-record';
@@ -12,6 +12,7 @@ import { Change, PUSH_AND_WAIT } from './change';
 import { reviewChartContents } from './chart-contents';
 import { reviewFields } from './field-changes';
 import { type Item, releaseKeyOf, unitItem } from './inventory';
+import { onlyAtInstall } from './only-at-install';
 import { type Aftermath, Fates } from './repository-fates';
 import { repositoryRecord, type RepositoryRecord } from './repository-record';
 
@@ -42,6 +43,10 @@ class RepositoryGuard {
   private readonly now: RepositoryRecord;
   /** For all that the cluster gets now, also inside charts: who applies it. */
   private readonly appliers = new Map<string, string>();
+  /** The name of each unit with the key of each object that it has now. */
+  private readonly kept = new Set<string>();
+  /** For each object in Git before: the units that applied it. */
+  private readonly owners: ReadonlyMap<string, readonly { object: PlannedObject; unit: UnitRecord }[]>;
 
   constructor(private readonly pair: ClusterPair) {
     const { name, before, after, all } = pair;
@@ -57,8 +62,15 @@ class RepositoryGuard {
       originOf,
       adviceOf: (code, ref, unit) => `${this.wayOut(code, unit, ref)}\n${meant(code, ref)}`,
     });
+    const owned = this.old.plan.units.flatMap(
+      (unit, index) => before[index]?.objects.map((object) => ({ object, unit })) ?? [],
+    );
+    this.owners = groupBy(owned, ({ object }) => refKey(refOf(object.manifest)));
     for (const unit of after) {
-      for (const { manifest } of unit.objects) this.appliers.set(refKey(refOf(manifest)), unit.name);
+      for (const key of unit.objects.map(({ manifest }) => refKey(refOf(manifest)))) {
+        this.appliers.set(key, unit.name);
+        this.kept.add(`${unit.name} ${key}`);
+      }
       for (const release of unit.releases)
         for (const ref of release.content.inventory ?? [])
           this.appliers.set(refKey(ref), applierOf(release, unit.name));
@@ -85,7 +97,7 @@ class RepositoryGuard {
     return `To keep it, first ${(isGone ? unit?.advice?.keepUnit : unit?.advice?.keepObject) ?? 'turn pruning off'}. ${TWO_STEPS}`;
   }
 
-  private fateOf(item: Item, marks = (this.old.subjects.get(item.key) as PlannedObject | undefined)?.marks): Aftermath {
+  private fateOf(item: Item, marks?: ObjectMarks): Aftermath {
     const unit = this.unitNamed(item.unit.name);
     // An engine leaves what it has applied to a cluster that is no longer the unit's destination.
     const hasMovedAway =
@@ -107,7 +119,9 @@ class RepositoryGuard {
       change.warn(
         'unsafe-removal',
         item,
-        `${cause}. It stays until somebody prunes, which then deletes it.`,
+        unit?.advice?.forgetsUnpruned && !removed
+          ? `${cause}. It stays on the cluster, and the engine no longer manages it.`
+          : `${cause}. It stays until somebody prunes, which then deletes it.`,
         'Make sure that this is meant.',
       );
     else if (type !== 'deleted') return;
@@ -154,10 +168,12 @@ class RepositoryGuard {
     }
     // Without its objects, a change of the release is reported as one that could not be judged.
     if (next === applier && !successor?.content.inventory) return;
+    if (holder && successor && next === applier)
+      this.change.findings.push(...onlyAtInstall(release, successor, record));
     for (const key of record.holds.filter((one) => this.appliers.get(one) !== applier)) {
       const [ref, watched] = [refFromKey(key), record.contents?.[key]?.watched];
       const [object] = objectsInChart(release, ({ manifest }) => refKey(refOf(manifest)) === key);
-      if (watched?.kept !== undefined && (holder ?? !object)) continue;
+      if ((watched?.kept !== undefined || release.installation?.keepsObjects) && (holder ?? !object)) continue;
       const fate =
         holder && next === applier
           ? ({ type: 'deleted' } as const)
@@ -178,11 +194,20 @@ class RepositoryGuard {
     if (now) reviewFields(change, item, now);
     if (!subject) return;
     if ('chart' in subject) return this.reviewRelease(item, subject);
-    const to = this.appliers.get(item.key);
-    if (to !== undefined && to !== item.unit.name && item.isGuarded && this.fateOf(item).type === 'deleted')
+    // Of several units that apply one object, each may be the one that deletes it.
+    const count = change.findings.length;
+    for (const { object, unit } of this.owners.get(item.key) ?? [])
+      if (change.findings.slice(count).every(({ severity }) => severity !== 'error'))
+        this.reviewObject({ ...item, unit }, object);
+  }
+
+  private reviewObject(item: Item, { marks, engineObject }: PlannedObject): void {
+    if (this.kept.has(`${item.unit.name} ${item.key}`)) return;
+    const [to, fate] = [this.appliers.get(item.key), this.fateOf(item, marks)];
+    if (to !== undefined && to !== item.unit.name && item.isGuarded && fate.type === 'deleted')
       this.reviewMove(item, item.unit.name, to, item.holdsData || item.ref.kind === 'HelmRelease');
-    else if (to === undefined && !subject.engineObject && (item.isGuarded || !isHarmlessKind(item.ref)))
-      this.reportLoss(item, describeRef(item.ref), this.fateOf(item), item.holdsData);
+    else if (to === undefined && !engineObject && (item.isGuarded || !isHarmlessKind(item.ref)))
+      this.reportLoss(item, describeRef(item.ref), fate, item.holdsData);
   }
 
   /** The old parent may delete the sync of a unit that another one applies now, and that cascades. */
@@ -191,7 +216,7 @@ class RepositoryGuard {
     const [successor, parent] = [fates.nearestSuccessor(unit), fates.parentOf(unit)];
     if (successor?.name !== unit.name || successor.parent === unit.parent || !parent || parent.isByHand || !unit.sync)
       return;
-    if (!unit.policy.cascades || fates.of(parent, parent.marksOf?.(unit.sync)).type !== 'deleted') return;
+    if (!unit.policy.cascades || fates.ofSync(unit.sync, parent).type !== 'deleted') return;
     const below = reachable([unit], ({ name }) => before.filter((one) => one.parent === name && one.policy.cascades));
     const items = [...change.old.values()].filter(
       (item) =>

@@ -1,13 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { RepositoryUnit } from '../../model/cluster/stages';
+import type { Release, RepositoryUnit } from '../../model/cluster/stages';
 import { type Finding, warning } from '../../model/findings/finding';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
+import { isInCrdsFolder } from '../charts/facts';
 import type { ClusterPair } from './guard-repository';
+import { recordedName } from './repository-record';
 
 // Edits that the engine will never pick up.
 
 const keyOf = ({ manifest }: PlannedObject): string => refKey(refOf(manifest));
+
+const crdsOf = ({ render }: Release): unknown[] | undefined =>
+  render?.objects.filter(isInCrdsFolder).map(({ manifest, body }) => body ?? manifest);
+
+/** Helm installs a chart's `crds` folder only once. */
+function staleCrds(now: Release, { releases }: RepositoryUnit): Finding[] {
+  const { key, crdAdvice } = now.installation ?? {};
+  const was = releases.find((one) => one.installation?.key === key && recordedName(one) === recordedName(now));
+  const [old, fresh] = crdAdvice !== undefined && was ? [crdsOf(was), crdsOf(now)] : [];
+  if (!old || !fresh?.some((crd) => !old.some((other) => isDeepStrictEqual(crd, other)))) return [];
+  const message = `The CRDs of the chart ${now.chart.name} change, but an upgrade leaves the cluster's CRDs as they are.`;
+  return [warning('no-effect', now, message, `${crdAdvice ?? ''}, or apply the new CRDs yourself.`)];
+}
 
 function inUnit(was: RepositoryUnit, now: RepositoryUnit): Finding[] {
   const old = new Map(was.objects.map((object) => [keyOf(object), object]));
@@ -48,6 +63,7 @@ function inUnit(was: RepositoryUnit, now: RepositoryUnit): Finding[] {
     ),
     ...paused.map((object) => suspended(object, 'it')),
     ...charts,
+    ...now.releases.flatMap((release) => staleCrds(release, was)),
   ];
 }
 

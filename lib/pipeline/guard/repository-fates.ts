@@ -1,4 +1,7 @@
+import { isMarked } from '../../model/charts/handling';
 import type { ObjectMarks, RepositoryUnit } from '../../model/cluster/stages';
+import type { Manifest } from '../../model/kubernetes/manifest';
+import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 
 // What an engine does when something leaves a unit of an existing repository.
 
@@ -39,7 +42,23 @@ export class Fates {
     const parent = this.old.get(unit.parent ?? '');
     if (!parent || !unit.sync || !unit.policy.cascades || unit.isSuspended || marks?.survivesCascade)
       return { type: 'stays' };
-    const { type, removed = unit } = this.of(parent, parent.marksOf?.(unit.sync));
+    const { type, removed = unit } = this.ofSync(unit.sync, parent);
     return { type, removed };
+  }
+
+  /** Of a sync that leaves `parent`. Helm deletes what leaves a release, whether the unit prunes or not. */
+  ofSync(sync: Manifest, parent: RepositoryUnit): Aftermath {
+    const key = refKey(refOf(sync));
+    const { installation, handling } =
+      parent.releases.find((one) => one.installation && one.content.inventory?.some((ref) => refKey(ref) === key)) ??
+      {};
+    if (!installation || !handling) return this.of(parent, parent.marksOf?.(sync));
+    const successor = this.now.get(parent.name);
+    if (installation.keepsObjects || isMarked(sync.metadata, handling.keptBy) || successor?.isDamaged)
+      return { type: 'stays' };
+    const next = successor?.releases.find((one) => one.installation?.key === installation.key);
+    // A release that could not be rendered has a finding of its own.
+    if (next) return { type: next.content.inventory ? 'deleted' : 'stays' };
+    return this.of(parent, parent.objects.find(({ manifest }) => describeObject(manifest) === installation.key)?.marks);
   }
 }

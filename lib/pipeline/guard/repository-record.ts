@@ -1,9 +1,8 @@
 import type { AppliedUnit } from '../../model/cluster/driver';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../model/cluster/stages';
-import { PLAN_VERSION, type PlanRecord, type UnitRecord } from '../../model/formats/plan-record';
-import type { Manifest } from '../../model/kubernetes/manifest';
-import { refKey, refOf } from '../../model/kubernetes/ref';
+import { PLAN_VERSION, type PlanRecord, type ReleaseRecord, type UnitRecord } from '../../model/formats/plan-record';
+import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { releaseRecord } from '../emit/release-record';
 import { holdsData } from './holds-data';
 import { releaseKeyOf } from './inventory';
@@ -21,14 +20,37 @@ export interface RepositoryRecord {
 export const recordedName = ({ name, isDependency, options, chart }: Release): string =>
   isDependency ? `${name}/${options?.alias ?? chart.name}` : name;
 
+/** The engine compares the name in Chart.yaml, not the folder that the chart is in. */
+function withNameOfChart(object: PlannedObject, { releases }: RepositoryUnit): PlannedObject {
+  const { engineObject, manifest } = object;
+  const release =
+    engineObject?.identity &&
+    releases.find(({ installation, local }) => local && installation?.key === describeObject(manifest));
+  if (!release) return object;
+  return {
+    ...object,
+    engineObject: { ...engineObject, identity: { ...engineObject.identity, chart: release.chart.name } },
+  };
+}
+
+/** What a sync holds is judged by itself, also where a chart renders that sync. */
+function withoutFollowed(record: ReleaseRecord, isFollowed: (key: string) => boolean): ReleaseRecord {
+  const { holds, contents } = record;
+  return {
+    ...record,
+    holds: holds?.filter((key) => !isFollowed(key)),
+    contents: contents && Object.fromEntries(Object.entries(contents).filter(([key]) => !isFollowed(key))),
+  };
+}
+
 function unitRecordOf(
   unit: RepositoryUnit,
-  isFollowed: (manifest: Manifest) => boolean,
+  isFollowed: (key: string) => boolean,
   { recreationOf }: Pick<AppliedUnit, 'recreationOf'>,
 ): UnitRecord {
-  // What a sync holds is judged by itself.
   const objects = unit.objects
-    .filter(({ manifest, marks }) => !isFollowed(manifest) && !marks?.isFrozen)
+    .filter(({ manifest, marks }) => !isFollowed(refKey(refOf(manifest))) && !marks?.isFrozen)
+    .map((object) => withNameOfChart(object, unit))
     .map((object) => ({ object, key: refKey(refOf(object.manifest)), isData: holdsData(object) }));
   const record = { prune: unit.policy.prunes, cascades: unit.policy.cascades };
   const applied = { record, releases: unit.releases, recreationOf };
@@ -41,7 +63,7 @@ function unitRecordOf(
     data: objects.flatMap(({ key, isData }) => (isData ? key : [])),
     ...factsByKey(objects.map(({ object, key, isData }) => [key, factsOf(object, isData, object.marks?.recreation)])),
     releases: unit.releases.map((release) => ({
-      ...releaseRecord(release, unit, applied, { cluster }),
+      ...withoutFollowed(releaseRecord(release, unit, applied, { cluster }), isFollowed),
       name: recordedName(release),
     })),
   };
@@ -53,10 +75,9 @@ export function repositoryRecord(
   units: readonly RepositoryUnit[],
   all: readonly RepositoryUnit[],
 ): RepositoryRecord {
-  const idOf = ({ kind, metadata }: Manifest): string => `${kind} ${metadata.namespace ?? ''} ${metadata.name}`;
-  const followed = new Set(all.flatMap(({ sync }) => (sync ? idOf(sync) : [])));
+  const followed = new Set(all.flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
   const records = units.map((unit) =>
-    unitRecordOf(unit, (manifest) => followed.has(idOf(manifest)), {
+    unitRecordOf(unit, (key) => followed.has(key), {
       recreationOf: (manifest) => unit.marksOf?.(manifest)?.recreation,
     }),
   );

@@ -120,6 +120,17 @@ const storage: Watch = {
   },
 };
 
+const databases: Watch = {
+  kinds: ['postgresql.cnpg.io/Database'],
+  read: ({ spec }) => ({ ensure: textAt(spec, 'ensure') ?? 'present' }),
+  judge: (was, now) =>
+    loss(
+      was.ensure === 'present' && now.ensure === 'absent',
+      'certain',
+      'gets "ensure: absent". Its operator drops the database',
+    ),
+};
+
 const nestedSyncs: Watch = {
   read(_manifest, { engineObject }) {
     const sync = engineObject?.sync;
@@ -142,7 +153,7 @@ const expiry: Watch = {
   judge: () => [],
 };
 
-const WATCHES = [scaling, expiry, mounts, reclaiming, schemas, storage, nestedSyncs];
+const WATCHES = [scaling, expiry, mounts, reclaiming, schemas, storage, databases, nestedSyncs];
 
 export function watchedFieldsOf(object: ReadObject): Facts {
   const { manifest } = object;

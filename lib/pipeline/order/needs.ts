@@ -82,7 +82,6 @@ function parametersOf(reference: unknown, namespace: string | undefined): Ref[] 
   return kind && name ? [Ref.object(group, kind, textAt(reference, 'namespace') ?? namespace, name)] : [];
 }
 
-/** cert-manager makes the certificates of a Gateway or an Ingress that names an issuer in its annotations. */
 function annotatedIssuers({ metadata }: Manifest): Ref[] {
   const [annotations, namespace] = [metadata.annotations ?? {}, metadata.namespace];
   const [clusterIssuer, issuer, group] = ['cluster-issuer', 'issuer', 'issuer-group'].map((key) =>

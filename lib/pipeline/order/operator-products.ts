@@ -1,5 +1,6 @@
 import { at, groupKindOf, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
+import { namesIssuer } from './secret-sources';
 
 // What widely used operators create for their objects, by their naming rules.
 
@@ -15,7 +16,7 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
     'postgresql.cnpg.io/Cluster',
     (spec) => ({
       Secret: [
-        '*-app',
+        Object.values(at(spec, 'bootstrap') ?? {}).some((way) => at(way, 'secret', 'name')) ? undefined : '*-app',
         '*-ca',
         '*-server',
         '*-replication',
@@ -25,6 +26,10 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
       ConfigMap: ['cnpg-default-monitoring'],
       ServiceAccount: ['*'],
     }),
+  ],
+  [
+    'gateway.envoyproxy.io/EnvoyProxy',
+    (spec) => ({ Service: [textAt(spec, 'provider', 'kubernetes', 'envoyService', 'name')] }),
   ],
   ['postgresql.cnpg.io/Pooler', { Service: ['*'] }],
   [
@@ -133,8 +138,7 @@ export function mayMakeSecret(manifest: Manifest, { name, namespace }: Ref): boo
   const asksOpenShift = ([key, value]: [string, unknown]): boolean =>
     key.endsWith('.openshift.io/serving-cert-secret-name') && value === name;
   if (Object.entries(metadata.annotations ?? {}).some(asksOpenShift)) return metadata.namespace === namespace;
-  // cert-manager makes the certificates that an Ingress or a Gateway asks for.
-  if (Object.keys(metadata.annotations ?? {}).some((key) => /^cert-manager\.io\/(cluster-)?issuer$/.test(key))) {
+  if (namesIssuer(manifest)) {
     const tls = [at(spec, 'tls'), listAt(spec, 'listeners').map((listener) => at(listener, 'tls'))];
     return metadata.namespace === namespace && namesIt(tls);
   }

@@ -6,6 +6,10 @@ import { isEncryptedValue, OPERATOR_API } from '../../model/secrets/ciphertext';
 
 export const EXTERNAL_SECRETS_API = 'external-secrets.io';
 
+/** cert-manager makes the certificates of an Ingress or a Gateway that names an issuer in its annotations. */
+export const namesIssuer = ({ metadata }: Manifest): boolean =>
+  ['issuer', 'cluster-issuer'].some((key) => metadata.annotations?.[`${CERT_MANAGER_API}/${key}`]);
+
 const NAMES = new Map<string, (manifest: Manifest) => (string | undefined)[]>([
   [`${CERT_MANAGER_API}/Certificate`, ({ spec }) => [textAt(spec, 'secretName')]],
   ['addons.projectcapsule.dev/SopsSecret', ({ spec }) => listAt(spec, 'secrets').map((one) => textAt(one, 'name'))],

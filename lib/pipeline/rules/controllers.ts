@@ -4,6 +4,7 @@ import { at, listAt, type Manifest, textAt, textsAt } from '../../model/kubernet
 import type { Ref } from '../../model/kubernetes/ref';
 import { allowsCreating } from '../../model/kubernetes/roles';
 import { wordPattern } from '../../model/text/names';
+import { objectsInChart } from '../charts/objects';
 import { containersOf, podSpecOf } from '../order/pod-needs';
 import { wordsOf } from './gaps';
 
@@ -37,10 +38,10 @@ export function mayCreateObject(units: readonly ResolvedUnit[], { kind = '', nam
 }
 
 /** It may create CRDs, and has rules for the group. A role for all resources says nothing about CRDs. */
-export function makesKindsOf({ objects }: ResolvedUnit, group: string): boolean {
+export function makesKindsOf({ objects, releases }: ResolvedUnit, group: string): boolean {
   const hasRuleFor = (wanted: string, role: Manifest): boolean =>
     listAt(at(role, 'rules')).some((rule) => textsAt(rule, 'apiGroups').includes(wanted));
-  const roles = objects.map(({ manifest }) => manifest);
+  const roles = [...objects, ...releases.flatMap((release) => objectsInChart(release))].map(({ manifest }) => manifest);
   return (
     roles.some(
       (role) =>

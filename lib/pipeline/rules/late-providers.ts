@@ -284,10 +284,10 @@ class OrderReview {
       this.appliedByHand(ref, first);
     if (isDeadlock || comesAfter(this.intended, stalled ?? ready(unit))) {
       // To install a CNI or the CRDs before the engine is the usual way round this.
-      const why = isNamespace(ref)
-        ? undefined
-        : isKindRef(ref)
-          ? installer()
+      const why = isKindRef(ref)
+        ? installer()
+        : isNamespace(ref) && isDeadlock
+          ? undefined
           : (this.madeByHand(ref, first) ?? whyNotAwaited(need, first));
       if (why !== undefined) return this.leaveUnchecked(ref, why);
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));

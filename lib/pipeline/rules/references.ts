@@ -27,8 +27,7 @@ function referencesOf({ manifest, engineObject }: PlannedObject): readonly Refer
 function missingKey(
   who: string,
   subjectAt: (keys: Reference['keys']) => Subject,
-  { ref, key, keys }: Reference,
-  doubt: string | undefined,
+  { ref, key, keys, doubt }: Reference,
   found: readonly Provider[],
   cluster: AnyCluster,
 ): Finding[] {
@@ -63,8 +62,7 @@ function missingKeysInValues(cluster: AnyCluster, providers: Providers): Finding
       missingKey(
         `Helm release "${release.name}"`,
         (keys) => aboutValue(release, keys),
-        reference,
-        'the chart was not read, and may not use that value',
+        { ...reference, doubt: 'the chart was not read, and may not use that value' },
         providers.of(reference.ref),
         cluster,
       ),
@@ -117,15 +115,7 @@ export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Fi
     )
       unmet.push({ ref, subject: aboutField(object, reference.keys), by: describeObject(object.manifest) });
     if (isOutside || key === undefined) return [];
-    const doubt = reference.isGuess ? 'its operator may do without the key' : undefined;
-    return missingKey(
-      describeObject(object.manifest),
-      (keys) => aboutField(object, keys),
-      reference,
-      doubt,
-      found,
-      cluster,
-    );
+    return missingKey(describeObject(object.manifest), (keys) => aboutField(object, keys), reference, found, cluster);
   });
   return [
     ...findings,

@@ -9,7 +9,7 @@ import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stag
 import { gather, groupBy } from '../../model/collections';
 import { error, type Finding, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { chartTitle, NOT_CACHED } from '../../model/formats/lock';
-import { isKind, type Manifest } from '../../model/kubernetes/manifest';
+import { isKind, type Manifest, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
 import { secretEntries } from '../../model/secrets/ciphertext';
@@ -68,9 +68,9 @@ const withEqualData = (finding: Finding, secret: Manifest, keys: readonly string
 function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedUnit): Finding[] {
   return gather(secretsIn(render), ({ object: secret, random, fixed }) => {
     const isReplaced = random.length > 0 && !release.handling.isRelease && !keepsData(unit, release, secret.manifest);
-    // Only a chart that lies in the repository puts its Secrets into Git.
+    // Only the user's own template puts its Secret into Git. The values for another are judged as values.
     const readable =
-      release.local && !isFilledFromVault(secret.manifest)
+      release.local && !secret.template.startsWith('charts/') && !isFilledFromVault(secret.manifest)
         ? fixed.filter((key) => mentionsSecret(key) && !hasStandIn(release, secret, key))
         : [];
     const [object] = isReplaced || readable.length > 0 ? objectsInChart(release, (one) => one === secret) : [];
@@ -154,6 +154,12 @@ export function checkReleases(cluster: AnyCluster, unchecked: Unchecked[]): Find
         unchecked.push({ what: `the objects of chart ${title}`, why: NOT_CACHED });
       if (render?.lacksSchema)
         unchecked.push({ what: `the values of chart ${title}`, why: 'its schema refers to other files' });
+      const leftOut = new Set(render && release.options?.postRenderers?.flatMap((step) => textsAt(step, 'leftOut')));
+      if (leftOut.size > 0)
+        unchecked.push({
+          what: `what ${quoted([...leftOut])} change in chart ${title}`,
+          why: 'the chart is rendered apart from the other objects of its kustomization',
+        });
       if (release.entry && canMove(installedAs(release).chart))
         unchecked.push({
           what: `newer versions of chart ${title}`,

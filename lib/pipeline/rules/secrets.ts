@@ -1,8 +1,9 @@
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster, ResolvedUnit } from '../../model/cluster/stages';
+import type { AnyCluster, RepositoryUnit, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
+import { blankIn } from '../../model/findings/blanks';
 import { error, type Finding, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
-import type { Manifest } from '../../model/kubernetes/manifest';
+import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { ENCRYPTED_PATCH, envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
@@ -14,6 +15,22 @@ function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
   const message = `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`;
   const fix = 'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.';
   return [error('plaintext-secret', secret, message, fix)];
+}
+
+const FORM = /[-_.](example|sample|template|tmpl|dist)\.ya?ml$/;
+
+/** People copy such a file, fill it in and apply the copy by hand. An engine that reads the whole folder applies the form. */
+function appliedForm(
+  secret: PlannedObject,
+  { name, sync }: Pick<RepositoryUnit, 'name' | 'sync'>,
+  keys: readonly string[],
+): Finding[] {
+  const { manifest, origin } = secret;
+  const blank = blankIn(keys.map((key) => textAt(manifest, 'stringData', key)).join('\n'));
+  if (!sync || blank === undefined || !FORM.test(origin.file ?? '')) return [];
+  const message = `"${name}" applies this example, so ${describeObject(manifest)} gets placeholders in place of its real values.`;
+  const fix = 'Give the file another ending, such as ".yaml.example", and take it out of any kustomization.';
+  return [withCause(warning('two-writers', secret, message, fix), 'applied example')];
 }
 
 /** A copied folder reaches Git whole, also where it is not locked and where its kustomization does not list a file. */
@@ -118,6 +135,8 @@ export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       if (!isSecretObject(manifest) && manifest.sops === undefined) return [];
       const all = plaintextKeys(manifest, unit.policy.substitutes);
       const keys = all.filter((key) => cluster.source !== 'repository' || !isSetting(manifest, key));
+      const asForm = keys.length === 0 && cluster.isOpenWorld ? appliedForm(object, unit, all) : [];
+      if (asForm.length > 0) return asForm;
       if (all.length > 0 && keys.length === 0)
         unchecked.push({
           what: `whether ${describeObject(manifest)} must be encrypted`,

@@ -6,6 +6,7 @@ import { type Finding, warning } from '../../model/findings/finding';
 import { isKind, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, describeObject } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { namesIssuer } from '../order/secret-sources';
 
 interface Request {
   readonly object: PlannedObject;
@@ -20,10 +21,7 @@ function requestsOf(object: PlannedObject): Request[] {
     return secret === undefined || isPlaceholder([secret, ...hosts].join()) ? [] : [{ object, secret, hosts }];
   };
   if (isKind(manifest, CERT_MANAGER_API, 'Certificate')) return request(manifest.spec, 'dnsNames');
-  const namesIssuer = ['issuer', 'cluster-issuer'].some(
-    (key) => manifest.metadata.annotations?.[`${CERT_MANAGER_API}/${key}`],
-  );
-  return manifest.kind === 'Ingress' && namesIssuer
+  return manifest.kind === 'Ingress' && namesIssuer(manifest)
     ? listAt(manifest.spec, 'tls').flatMap((entry) => request(entry, 'hosts'))
     : [];
 }

@@ -61,7 +61,7 @@ export class Suppliers {
 
   private isCopied({ kind = '', name = '', namespace }: Ref): boolean {
     if (namespace === undefined || !/^(Secret|ConfigMap)$/.test(kind)) return false;
-    this.copiers ??= this.objects
+    this.copiers ??= this.withThoseInCharts
       .map(({ manifest }) => manifest)
       .filter((manifest) => COPIERS.includes(manifest.kind) || COPIES.test(JSON.stringify(manifest)));
     return this.copiers.some((manifest) =>
@@ -108,7 +108,7 @@ export class Suppliers {
       Object.values(manifest.data ?? {}).some(
         (text) => /^kind: StorageClass$/m.test(String(text)) && String(text).includes(` name: ${ref.name ?? ''}\n`),
       );
-    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && this.objects.some(holdsClass))
+    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && this.withThoseInCharts.some(holdsClass))
       return 'a controller seems to create it from a ConfigMap';
     if (leftOutFile !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';

@@ -3,7 +3,7 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
-import { at, isKind, listAt, valueAt } from '../../model/kubernetes/manifest';
+import { at, groupOf, isKind, listAt, type Manifest, textAt, valueAt } from '../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, describeObject } from '../../model/kubernetes/ref';
 import { aboutField } from '../charts/objects';
 import { pathText } from '../schemas/wording';
@@ -70,6 +70,20 @@ function scaledBy(object: PlannedObject, scalers: readonly PlannedObject[]): Con
     : [];
 }
 
+/** The text of the settings that make an engine ignore fields, without the entries for other objects. */
+function ignoredFields(settings: unknown, manifest: Manifest): string {
+  const own = { group: groupOf(manifest), kind: manifest.kind, name: manifest.metadata.name };
+  const isForIt = (entry: unknown): boolean =>
+    Object.entries(own).every(([field, value]) => {
+      const wanted = textAt(entry, field) ?? value;
+      return wanted === value || /[*{$]/.test(wanted);
+    });
+  const text = JSON.stringify(settings, (key, value: unknown) =>
+    key === 'ignoreDifferences' && Array.isArray(value) ? value.filter(isForIt) : value,
+  );
+  return text.match(/ignore(Differences|").{0,600}/g)?.join() ?? '';
+}
+
 export function checkTwoWriters(cluster: AnyCluster): Finding[] {
   const all = objectsOf(cluster);
   const scalers = all.filter(isScaler);
@@ -89,12 +103,10 @@ export function checkTwoWriters(cluster: AnyCluster): Finding[] {
       ...all.map(({ manifest }) => (manifest.kind === 'ConfigMap' ? manifest.data : undefined)),
       ...releasesOf(cluster).map(({ values }) => values),
     ];
-    const ignored =
-      JSON.stringify([syncs, settings])
-        .match(/ignore(Differences|").{0,600}/g)
-        ?.join() ?? '';
-    return conflicts
-      .filter(({ keys }) => !ignored.includes('managedFieldsManagers') && !ignored.includes(String(keys.at(-1))))
-      .map(toFinding);
+    const isIgnored = ({ object, keys }: Conflict): boolean => {
+      const ignored = ignoredFields([syncs, settings], object.manifest);
+      return ignored.includes('managedFieldsManagers') || ignored.includes(String(keys.at(-1)));
+    };
+    return conflicts.filter((one) => !isIgnored(one)).map(toFinding);
   });
 }

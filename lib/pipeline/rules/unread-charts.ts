@@ -1,5 +1,6 @@
 import { chartsOfGroup, groupsOfChart, mayBundle } from '../../model/charts/known-charts';
 import type { Release, ResolvedUnit } from '../../model/cluster/stages';
+import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import type { Ref } from '../../model/kubernetes/ref';
 import { wordPattern } from '../../model/text/names';
 import type { Provider } from '../order/providers';
@@ -71,8 +72,10 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
   const values = JSON.stringify(release.values);
   const overrides = values.match(/(?<=ameOverride":")[^"]+/g) ?? [];
   const own = wordsOf([release.name, release.chart.name, ...overrides].join(' '));
+  const isFreelyNamed =
+    isBuiltinGroup(group) && !/^(Secret|ConfigMap|ServiceAccount|PersistentVolumeClaim)$/.test(kind);
   return (
-    !['Secret', 'ConfigMap', 'ServiceAccount', 'PersistentVolumeClaim', 'Gateway'].includes(kind) ||
+    isFreelyNamed ||
     release.hasHiddenValues ||
     (values.includes(`"${name}"`) && !isNamedOnlyIn(AS_READ, release, name)) ||
     own.some((word) => word !== 'gateway' && name.includes(word))

@@ -19,17 +19,22 @@ function lateForPod(
 ): Finding[] {
   const { charts } = unit.policy;
   const isHook = phasesOf(object.manifest.metadata, charts) !== undefined;
-  // In a repository, the waves of ordinary objects are judged with the rest of its order.
-  if (object.manifest.kind === 'CronJob' || (!isHook && isRepository(cluster))) return [];
+  if (object.manifest.kind === 'CronJob') return [];
+  // In a repository, the waves of two ordinary objects are judged with the rest of its order.
+  const isJudged = ({ manifest }: PlannedObject): boolean =>
+    isHook || !isRepository(cluster) || phasesOf(manifest.metadata, charts) !== undefined;
   return startNeeds(object.manifest).flatMap((ref) => {
     const found = providers.of(ref);
     const isLater = (by: Provider): boolean =>
-      by.unit === unit && by.object !== undefined && comesAfter(stepOf(by.object.manifest, charts) ?? step, step);
+      by.unit === unit &&
+      by.object !== undefined &&
+      isJudged(by.object) &&
+      comesAfter(stepOf(by.object.manifest, charts) ?? step, step);
     if (found.length === 0 || !found.every(isLater) || providers.isOutsideGit(ref)) return [];
     const message = `${describeObject(object.manifest)} needs ${describeRef(ref)}, which "${unit.name}" applies only after it. A first sync never ends.`;
     const fix = isHook
       ? `Make ${describeRef(ref)} a hook of the same phase with an earlier wave, or move it into an earlier unit.`
-      : `Give ${describeRef(ref)} an earlier wave.`;
+      : `Give ${describeRef(ref)} an earlier wave or phase.`;
     const finding = error(isHook ? 'hook-order' : 'reference-order', object, message, fix);
     return cluster.isOpenWorld ? lowered(finding, 'it may be there from an earlier sync') : finding;
   });

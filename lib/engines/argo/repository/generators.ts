@@ -1,5 +1,6 @@
 import { Content } from '../../../io/source/content';
 import { Sources } from '../../../io/source/sources';
+import { repeats } from '../../../model/collections';
 import { collecting } from '../../../model/findings/finding';
 import {
   at,
@@ -23,6 +24,16 @@ const MAX_PARAMETERS = 5000;
 
 export const typeOf = (generator: unknown): string =>
   Object.keys(generator ?? {}).find((key) => key !== 'selector') ?? '';
+
+/** Only with Go templates does the first generator of a matrix win. */
+function refuseClash(first: Values, second: Values): void {
+  const key = Object.keys(first).find((name) => Object.hasOwn(second, name) && first[name] !== second[name]);
+  if (key !== undefined)
+    throw new TemplateError(
+      `both generators of its matrix set "${key}", to different values`,
+      !isMadeUp([first[key], second[key]]),
+    );
+}
 
 /** Works out the parameters of an ApplicationSet's generators. Each method gives undefined for what needs a cluster or a network. */
 export class Generators {
@@ -74,6 +85,7 @@ export class Generators {
         ...one,
       });
       if (!right) return undefined;
+      if (!this.templates.isGo) for (const other of right) refuseClash(one, other);
       if (all.push(...right.map((other) => mergeValues(other, one))) > MAX_PARAMETERS)
         throw new TemplateError(`it makes more than ${MAX_PARAMETERS} Applications`, false);
     }
@@ -86,7 +98,14 @@ export class Generators {
     if (all.length < 2 || keys.length === 0)
       throw new TemplateError('a merge takes "mergeKeys", and two generators or more', true);
     if (all.includes(undefined)) return undefined;
-    const keyOf = (parameters: Values): string => JSON.stringify(keys.map((key) => flattened(parameters)[key]));
+    // With Go templates, a key such as "values.name" finds nothing.
+    const keyOf = (parameters: Values): string => JSON.stringify(keys.map((key) => parameters[key]));
+    const [twins] = all.flatMap((one) => repeats(one ?? [], keyOf));
+    if (twins)
+      throw new TemplateError(
+        `two results of one generator have the same value for the merge key ${keys.join(', ')}`,
+        !isMadeUp(twins),
+      );
     return all[0]?.map((base) =>
       mergeValues(base, ...all.slice(1).map((others) => others?.find((other) => keyOf(other) === keyOf(base)))),
     );

@@ -5,9 +5,9 @@ import { localReleases } from '../../../io/source/local-chart';
 import { sourcePath, Sources } from '../../../io/source/sources';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
 import { valuesFile } from '../../../io/source/values';
-import { valuesText } from '../../../model/charts/values';
+import { unparsedText, valuesText } from '../../../model/charts/values';
 import { plainRelease, type ReleaseSpec } from '../../../model/cluster/spec';
-import { collecting, error, type Origin, originAt } from '../../../model/findings/finding';
+import { collecting, error, type Finding, type Origin, originAt, warning } from '../../../model/findings/finding';
 import { isGlob } from '../../../model/formats/lock';
 import {
   at,
@@ -107,6 +107,17 @@ export class HelmSource {
     return file === undefined ? undefined : collecting(content.findings, () => content.repository.text(file));
   }
 
+  private reviewValuesText(keys: readonly (string | number)[]): Finding[] {
+    const [{ application, source, content }, text] = [this, textAt(this.source, 'helm', 'values') ?? ''];
+    const subject = { origin: originAt(content.origin, [...keys, 'helm', 'values']), manifest: application };
+    const what = `The values of Application "${application.metadata.name}"`;
+    if (!isRecord(at(source, 'helm', 'valuesObject'))) return unparsedText(text, what, subject);
+    const message = `${what} are in both "values" and "valuesObject". Argo CD reads only "valuesObject".`;
+    return Object.keys(valuesText(text) ?? {}).length === 0
+      ? []
+      : [warning('no-effect', subject, message, 'Move them all into one of the two.')];
+  }
+
   /** `keys` lead to the source in the Application. */
   releases(keys: readonly (string | number)[]): ReleaseSpec[] {
     const { application, source, content, chart, layers } = this;
@@ -114,6 +125,7 @@ export class HelmSource {
       values: (helm, entry) => this.values(helm, entry),
       text: (entry) => this.text(entry),
     });
+    content.findings.push(...this.reviewValuesText(keys));
     const inline = at(source, 'helm', 'valuesObject');
     const [field, values] = isRecord(inline)
       ? ['valuesObject', inline]

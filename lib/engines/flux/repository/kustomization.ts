@@ -24,7 +24,7 @@ import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import type { ReaderContext } from '../../kit';
 import { sourceRefOf } from '../sources';
 import type { SourceTrees } from './source-trees';
-import { addSubstituted, refuseTwins, variablesOf } from './variables';
+import { addSubstituted, refuseInvalidNames, refuseTwins, variablesOf } from './variables';
 
 /** Flux lets no path leave its source: a ".." at the top leads to the top. */
 export const fluxPath = (path = ''): string => sourcePath(posix.join('/', path));
@@ -202,6 +202,7 @@ export async function buildFlux(
   for (const { manifest } of content.objects)
     if (manifest.kind === 'GitOpsSet')
       content.skip(`what ${describeObject(manifest)} makes`, 'check does not follow that kind');
+  if (variables) refuseInvalidNames(variables, kustomization, content);
   refuseTwins(content, metadata.name);
   content.findings.push(...renamedNamespaces(kustomization, content, sources));
   return variables !== undefined;

@@ -36,6 +36,7 @@ const ADVICE: EngineAdvice = {
   keepUnit: 'set "prune: false" on the Kustomization',
   keepObject: 'annotate it with kustomize.toolkit.fluxcd.io/prune: disabled',
   replace: 'add the annotation kustomize.toolkit.fluxcd.io/force: enabled',
+  forgetsUnpruned: true,
 };
 
 export class FluxReader implements RepositoryReader {
@@ -270,28 +271,28 @@ export class FluxReader implements RepositoryReader {
   }
 
   marksOf(manifest: Manifest, sync: Manifest | undefined): ObjectMarks {
-    const {
-      kind,
-      spec,
-      metadata: { annotations, labels },
-    } = manifest;
-    const settingOf = (name: string): string | undefined =>
-      [`kustomize.toolkit.fluxcd.io/${name}`, `${FLUX_OPERATOR_API}/${name}`]
-        .map((key) => textAt(annotations, key) ?? textAt(labels, key))
+    const { kind, spec, metadata } = manifest;
+    // Each controller reads only its own annotations, and puts the common ones on each object first.
+    const isOfSet = sync !== undefined && isResourceSet(sync);
+    const settingOf = (name: string): string | undefined => {
+      const key = `${isOfSet ? FLUX_OPERATOR_API : 'kustomize.toolkit.fluxcd.io'}/${name}`;
+      return ['annotations', 'labels']
+        .map((field) => textAt(sync, 'spec', 'commonMetadata', field, key) ?? textAt(metadata, field, key))
         .find(Boolean)
         ?.toLowerCase();
-    const isLeftAlone = settingOf('reconcile') === 'disabled' || settingOf('ssa') === 'ignore';
+    };
+    const isLeftAlone = !isOfSet && (settingOf('reconcile') === 'disabled' || settingOf('ssa') === 'ignore');
     // Flux does not uninstall a suspended release.
     const isSuspended = kind === 'HelmRelease' && at(spec, 'suspend') === true;
     const survives = isLeftAlone || isSuspended || settingOf('prune') === 'disabled';
     return {
       skipsDryRun: false,
-      isShared: /fluxcd\.io\/ssa|\/hook/.test(JSON.stringify(annotations ?? {})),
+      isShared: /fluxcd\.io\/ssa|\/hook/.test(JSON.stringify(metadata.annotations ?? {})),
       survivesPrune: survives,
       survivesCascade: survives,
       isSuspended,
       losesUnknownFields: isBuiltinGroup(groupOf(manifest)) && !APPLIED_AS_WRITTEN.includes(kind),
-      isFrozen: isLeftAlone || settingOf('ssa') === 'ifnotpresent',
+      isFrozen: isLeftAlone || (!isOfSet && settingOf('ssa') === 'ifnotpresent'),
       recreation: settingOf('force') === 'enabled' || at(sync, 'spec', 'force') === true ? 'if-refused' : undefined,
     };
   }

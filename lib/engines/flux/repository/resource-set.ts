@@ -17,7 +17,13 @@ import { FLUX_OPERATOR_API } from '../read';
 
 // The Flux Operator's ResourceSet: templates of objects, filled in once for each input.
 
-const DIALECT: Dialect = { delimiters: ['<<', '>>'], isStrict: true, dataFunction: 'inputs', slugLength: 63 };
+const DIALECT: Dialect = {
+  delimiters: ['<<', '>>'],
+  isStrict: true,
+  dataFunction: 'inputs',
+  slugLength: 63,
+  slugKeepsUnderscore: true,
+};
 const PROVIDER = 'ResourceSetInputProvider';
 const MAX_INPUTS = 10_000;
 

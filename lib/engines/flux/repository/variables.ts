@@ -14,8 +14,10 @@ import {
   optsOutOfSubstitution,
   quotingAdvice,
   substitute,
+  VARIABLE_NAME,
   type Variables,
 } from '../../../model/kubernetes/substitution';
+import { quoted } from '../../../model/secrets/secret-data';
 import { isSetAside } from '../../../model/text/unused-paths';
 import { aboutField } from '../../../pipeline/charts/objects';
 import { secretsMadeFrom } from '../../../pipeline/order/secret-sources';
@@ -66,6 +68,16 @@ export function variablesOf(kustomization: Manifest, sources: Sources, mayGetMor
   return entries.length > 0 || isOpen
     ? { values: new Map(entries.map(([name, value]) => [name, value?.replaceAll('\n', '')])), isOpen }
     : undefined;
+}
+
+/** Flux fails the whole unit on such a name, even if no object uses it. */
+export function refuseInvalidNames({ values }: Variables, kustomization: Manifest, content: Content): void {
+  const names = [...values.keys()].filter((name) => !VARIABLE_NAME.test(name));
+  if (names.length === 0 || content.objects.every(({ manifest }) => optsOutOfSubstitution(manifest))) return;
+  const message = `"${kustomization.metadata.name}" gets a variable with a name that Flux refuses: ${quoted(names)}.`;
+  const fix = 'Use letters, digits and "_". Each key of a ConfigMap or Secret in "substituteFrom" is a variable.';
+  const subject = { origin: content.origin, manifest: kustomization };
+  content.findings.push(withCause(error('undefined-variable', subject, message, fix), names.join()));
 }
 
 /** The fields that were one variable, and that its value has turned into a number or a boolean. */

@@ -1,0 +1,164 @@
+// The charts of an existing repository, with kustomize and Helm as the judges.
+import { join } from 'node:path';
+import { buildEntry } from '../../lib/workflows/entry-objects';
+import { useLab } from '../lab/lab';
+import {
+  application,
+  check,
+  configMap,
+  type Fixture,
+  folder,
+  helmRelease,
+  kustomization,
+  object,
+  writeRepository,
+} from '../lab/repository';
+import { parseDocuments } from '../support/fleet';
+
+const lab = useLab();
+
+const asText = (...objects: object[]) => objects.map((one) => JSON.stringify(one)).join('\n---\n');
+const chart = (path: string, template: string, more = ''): Fixture => ({
+  [`${path}/Chart.yaml`]: `apiVersion: v2\nname: web\nversion: 1.0.0\n${more}`,
+  [`${path}/values.yaml`]: '{}',
+  [`${path}/templates/all.yaml`]: template,
+});
+const onArgo = (source = folder('shop')): Fixture => ({
+  'root.yaml': [
+    application('shop', 0, [source]),
+    configMap('argocd-cm', 'argocd', { 'kustomize.buildOptions': '--enable-helm' }),
+  ],
+});
+const deployment = (container = {}) =>
+  object('apps/v1', 'Deployment', 'web', 'default', {
+    spec: {
+      selector: { matchLabels: { app: 'web' } },
+      template: {
+        metadata: { labels: { app: 'web' } },
+        spec: { containers: [{ name: 'web', image: 'web:1', ...container }] },
+      },
+    },
+  });
+const codesOf = async (files: Fixture, entry = 'root.yaml') =>
+  (await check(lab, writeRepository(lab, files), entry)).findings.map(({ severity, code }) => `${severity} ${code}`);
+
+async function built(root: string) {
+  process.env.PATH = lab.env.PATH;
+  const { clusters } = await buildEntry(join(root, 'root.yaml'), {});
+  const all = clusters.flatMap(({ units }) => units).flatMap(({ objects }) => objects);
+  return all.filter(({ metadata }) => metadata.namespace !== 'argocd');
+}
+const byName = (objects: readonly any[]) =>
+  Object.fromEntries(objects.map((one) => [`${one.kind} ${one.metadata.name}`, one]));
+
+describe('helmCharts', () => {
+  const CHARTS = { helmCharts: [{ name: 'web', releaseName: 'web' }] };
+  const patch = asText({ ...deployment(), spec: { paused: true } });
+
+  test.each<[object, object]>([
+    [{ namePrefix: 'a-', commonLabels: { team: 'shop' } }, { nameSuffix: '-b' }],
+    [{ patches: [{ path: 'patch.yaml' }] }, { images: [{ name: 'web', newTag: '2' }] }],
+    [{}, { components: ['../part'], replicas: [{ name: 'web', count: 3 }], commonAnnotations: { a: 'outer' } }],
+    [{}, { patches: [{ target: { kind: 'ConfigMap' }, patch: asText({ ...configMap('any'), $patch: 'delete' }) }] }],
+  ])('get %j and then %j, as in kustomize', async (inner, outer) => {
+    const root = writeRepository(lab, {
+      ...onArgo(),
+      ...chart('base/charts/web', asText(deployment(), configMap('web', 'default', { a: 'b' }))),
+      'base/kustomization.yaml': asText({ ...CHARTS, ...inner }),
+      'base/patch.yaml': patch,
+      'part/kustomization.yaml': asText({
+        apiVersion: 'kustomize.config.k8s.io/v1alpha1',
+        kind: 'Component',
+        commonAnnotations: { a: 'part', b: 'part' },
+      }),
+      'shop/kustomization.yaml': asText({ resources: ['../base'], ...outer }),
+    });
+    const real = parseDocuments(await lab.run('kustomize', ['build', '--enable-helm', join(root, 'shop')]));
+    expect(byName(await built(root))).toEqual(byName(real));
+  });
+
+  test('may use a ConfigMap that the kustomization generates', async () => {
+    const files = (name: string) => ({
+      ...onArgo(),
+      ...chart('shop/charts/web', asText(deployment({ envFrom: [{ configMapRef: { name: 'settings' } }] }))),
+      'shop/kustomization.yaml': asText({ ...CHARTS, configMapGenerator: [{ name, literals: ['a=b'] }] }),
+    });
+    expect(await codesOf(files('settings'))).toEqual([]);
+    expect(await codesOf(files('other'))).toEqual(['warning missing-reference']);
+  });
+
+  test.each([
+    ['1.0.0', ['error invalid-field']],
+    ['2.0.0', []],
+  ])('a copy of version 1.0.0 counts for %s only if they agree', async (version, codes) => {
+    const helmCharts = [{ name: 'web', version, repo: 'https://charts.example.test' }];
+    expect(
+      await codesOf({
+        ...onArgo(),
+        ...chart('shop/charts/web', asText(configMap('a', 'default', { a: 1 }))),
+        'shop/kustomization.yaml': asText({ helmCharts, resources: ['own.yaml'] }),
+        'shop/own.yaml': [configMap('own')],
+      }),
+    ).toEqual(codes);
+  });
+});
+
+test('objects that a template prints in a random order keep their names', async () => {
+  const names = [...'abcdefgh'].map((letter) => `web-${letter}`);
+  const one = asText(configMap('{{ . }}', 'default', { name: '{{ . }}' }));
+  const template = `{{ range splitList "" (shuffle "abcdefgh") }}{{ with print "web-" . }}\n---\n${one}\n{{ end }}{{ end }}`;
+  const objects = await built(writeRepository(lab, { ...onArgo(), ...chart('shop', template) }));
+  expect(byName(objects)).toEqual(byName(names.map((name) => configMap(name, 'default', { name }))));
+});
+
+test('a template that asks for an API with printf learns of it', async () => {
+  const asks = '.Capabilities.APIVersions.Has (printf "a.example.test/v1/%s" (default "Widget" .Values.kind))';
+  const root = writeRepository(lab, {
+    'root.yaml': [application('shop', 0, [folder('shop'), folder('more')])],
+    'more/all.yaml': [object('a.example.test/v1', 'Widget', 'a', 'default')],
+    ...chart('shop', `{{ if ${asks} }}${asText(configMap('found', 'default'))}{{ end }}`),
+  });
+  expect(byName(await built(root))).toHaveProperty(['ConfigMap found']);
+});
+
+test.each([
+  ['1.x', undefined, []],
+  ['2.0.0', undefined, ['error build-failed']],
+  ['1.x', '0.9.0', ['warning build-failed']],
+])('a dependency on %s with %s in Chart.lock gives %j', async (range, locked, codes) => {
+  const needs = (version: string) => `dependencies: [{ name: web, version: ${version}, repository: "file://../web" }]`;
+  const root = writeRepository(lab, {
+    ...onArgo(),
+    ...chart('web', asText(configMap('a', 'default'))),
+    'shop/Chart.yaml': `apiVersion: v2\nname: shop\nversion: 1.0.0\n${needs(range)}`,
+    'shop/Chart.lock': locked && `${needs(locked)}\ndigest: sha256:0`,
+  });
+  expect((await check(lab, root, 'root.yaml')).summary.map((one) => one.replace(/ \S+$/, ''))).toEqual(codes);
+  const { status } = await lab.attempt('helm', ['dependency', 'build', '--skip-refresh', join(root, 'shop')]);
+  expect(status).toBe(codes.length);
+});
+
+describe('the chart of a HelmRelease', () => {
+  const sourceRef = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' };
+  const onFlux = (template: string, spec = {}, ...more: object[]): Fixture => ({
+    'clusters/oak/sync.yaml': [kustomization('shop')],
+    'shop/all.yaml': [helmRelease('web', { chart: { spec: { chart: './web', sourceRef } }, ...spec })[1]!, ...more],
+    ...chart('web', template),
+  });
+
+  test('is followed to the Kustomizations that it renders', async () => {
+    const files = { ...onFlux(asText(kustomization('blog'))), 'blog/all.yaml': [configMap('a', 'default', { a: 1 })] };
+    expect(await codesOf(files, 'clusters/oak')).toEqual(['error invalid-field']);
+  });
+
+  test('gets a stand-in at a targetPath that only the cluster can fill', async () => {
+    const template = `{{ if not .Values.login }}{{ fail "no login" }}{{ end }}{{ index .Values.login "id" }}`;
+    const valuesFrom = [{ kind: 'Secret', name: 'login', valuesKey: 'id', targetPath: 'login.id' }];
+    const secret = object('bitnami.com/v1alpha1', 'SealedSecret', 'login', 'default', {
+      spec: { encryptedData: { id: 'AgB' } },
+    });
+    expect(await codesOf(onFlux(`# ${template}`, { valuesFrom }, secret), 'clusters/oak')).not.toContain(
+      'warning invalid-values',
+    );
+  });
+});

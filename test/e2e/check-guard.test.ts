@@ -1,0 +1,181 @@
+// What a change to an existing repository deletes or leaves without effect, and what only seems to.
+import { join } from 'node:path';
+import { checkRepository } from '../../lib/workflows/check';
+import { Clone } from '../lab/clone';
+import { useLab } from '../lab/lab';
+import {
+  application,
+  configMap,
+  type Fixture,
+  folder,
+  helmRelease,
+  kustomization,
+  namespace,
+  object,
+  URL,
+  writeRepository,
+} from '../lab/repository';
+import { widgetCrd } from '../support/charts';
+import { CLAIM } from '../support/fleet';
+
+const lab = useLab();
+let count = 0;
+
+async function codesOf(before: Fixture, change: Fixture, entry = '') {
+  const clone = new Clone(lab, `clone ${++count}`);
+  writeRepository(lab, before, undefined, clone.dir);
+  await clone.git('init', '--quiet', '--initial-branch=main');
+  await clone.commit();
+  for (const [path, content] of Object.entries(change)) if (content === undefined) clone.remove(path);
+  writeRepository(lab, change, undefined, clone.dir);
+  process.env.PATH = lab.env.PATH;
+  const { findings } = await checkRepository(join(clone.dir, entry), { base: 'HEAD' });
+  return findings.map(({ severity, code }) => `${severity} ${code}`);
+}
+
+const [REMOVAL, OPERATOR, CONTROLLER] = [
+  'error unsafe-removal',
+  'fluxcd.controlplane.io',
+  'kustomize.toolkit.fluxcd.io',
+];
+const claim = (annotations?: object) =>
+  object('v1', 'PersistentVolumeClaim', 'data', 'default', { metadata: { annotations }, spec: CLAIM });
+const other = configMap('other', 'default');
+const kept = (prefix: string) => ({ [`${prefix}/prune`]: 'disabled' });
+const asText = (...objects: object[]) => objects.map((one) => JSON.stringify(one)).join('\n---\n');
+const chart = (path: string, template: string, name = 'web', version = '1.0.0'): Fixture => ({
+  [`${path}/Chart.yaml`]: `apiVersion: v2\nname: ${name}\nversion: ${version}\n`,
+  [`${path}/templates/all.yaml`]: template,
+});
+const onFlux = (objects: object[], spec = {}): Fixture => ({
+  'clusters/oak/sync.yaml': [kustomization('shop', spec)],
+  'shop/all.yaml': objects,
+});
+const release = (path: string, spec = {}) =>
+  helmRelease('web', {
+    chart: {
+      spec: {
+        chart: path,
+        reconcileStrategy: 'Revision',
+        sourceRef: { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' },
+      },
+    },
+    ...spec,
+  })[1];
+const pruning = (name: string, path = name) => {
+  const plain = application(name, 0, [folder(path)], { syncPolicy: { automated: { prune: true } } });
+  return { ...plain, metadata: { ...plain.metadata, finalizers: ['resources-finalizer.argocd.argoproj.io'] } };
+};
+
+describe('an annotation that keeps a PVC', () => {
+  const inSet = (resources: object[], spec = {}) =>
+    onFlux([object(`${OPERATOR}/v1`, 'ResourceSet', 'shop', 'default', { spec: { resources, ...spec } })]);
+
+  test.each([
+    ['a Kustomization', onFlux, CONTROLLER, OPERATOR],
+    ['a ResourceSet', inSet, OPERATOR, CONTROLLER],
+  ])('counts in %s only if it is that of its own controller', async (_, holding, own, foreign) => {
+    expect(await codesOf(holding([claim(kept(own)), other]), holding([other]))).toEqual([]);
+    expect(await codesOf(holding([claim(kept(foreign)), other]), holding([other]))).toEqual([REMOVAL]);
+    const common = { commonMetadata: { annotations: kept(own) } };
+    expect(await codesOf(holding([claim(), other], common), holding([other], common))).toEqual([]);
+  });
+
+  test("counts in a HelmRelease's commonMetadata", async () => {
+    const common = { commonMetadata: { annotations: { 'helm.sh/resource-policy': 'keep' } } };
+    const before = { ...onFlux([release('./web', common)]), ...chart('web', asText(claim(), other)) };
+    expect(await codesOf(before, chart('web', asText(other)))).toEqual([]);
+  });
+});
+
+describe('a chart in Git under Flux', () => {
+  const before = { ...onFlux([release('./web')]), ...chart('web', asText(claim())) };
+
+  test('is installed anew for another name in Chart.yaml, and not for another folder', async () => {
+    expect(await codesOf(before, chart('web', asText(claim()), 'site'))).toEqual(['error reinstall']);
+    const moved = { web: undefined, ...onFlux([release('./charts/site')]), ...chart('charts/site', asText(claim())) };
+    expect(await codesOf(before, moved)).toEqual([]);
+  });
+
+  test('may lose a PVC that only a first install renders', async () => {
+    const change = chart('web', `{{ if .Release.IsInstall }}\n${asText(claim())}\n{{ end }}`);
+    expect(await codesOf(before, change)).toEqual(['warning unjudged-change']);
+  });
+
+  test.each([
+    [{}, ['warning no-effect']],
+    [{ upgrade: { crds: 'CreateReplace' } }, []],
+  ])('with %j, a change to its crds folder gives %j', async (spec, codes) => {
+    const crds = (...versions: string[]) => ({ 'web/crds/a.yaml': [widgetCrd('a.example.test', versions)] });
+    const old = { ...before, ...onFlux([release('./web', spec)]), ...crds('v1') };
+    expect(await codesOf(old, crds('v2', 'v1'))).toEqual(codes);
+  });
+});
+
+describe('a sync that leaves a chart is judged by what it holds', () => {
+  const APPS = { 'with-data/all.yaml': [claim()], 'without/all.yaml': [other] };
+
+  test.each<[string, (name: string) => object, Fixture]>([
+    ['Argo CD', pruning, { 'root.yaml': [pruning('root', 'web')] }],
+    // Helm deletes it although the unit does not prune.
+    ['Flux', kustomization, onFlux([release('./web')], { prune: false })],
+  ])('under %s', async (engine, sync, root) => {
+    const listing = (...names: string[]) => chart('web', asText(...names.map((name) => sync(name))));
+    const [before, entry] = [
+      { ...root, ...APPS, ...listing('with-data', 'without') },
+      engine === 'Flux' ? 'clusters/oak' : 'root.yaml',
+    ];
+    expect(await codesOf(before, listing('with-data'), entry)).toEqual([]);
+    expect(await codesOf(before, listing('without'), entry)).toEqual([REMOVAL]);
+  });
+});
+
+test.each(['a', 'b'])('"%s" may delete the Namespace that it has shared', async (name) => {
+  const objectsOf = (one: string) => [configMap(one, 'default')];
+  const before = {
+    'root.yaml': [pruning('a'), pruning('b')],
+    'a/all.yaml': [namespace('shop'), ...objectsOf('a')],
+    'b/all.yaml': [namespace('shop'), ...objectsOf('b')],
+  };
+  expect(await codesOf(before, { [`${name}/all.yaml`]: objectsOf(name) })).toEqual(['error unsafe-move']);
+});
+
+test('a FluxInstance that starts at another folder deletes what that folder lacks', async () => {
+  const instance = (path: string) =>
+    object(`${OPERATOR}/v1`, 'FluxInstance', 'flux', 'flux-system', {
+      spec: { sync: { kind: 'GitRepository', url: URL, ref: 'refs/heads/main', path } },
+    });
+  const before = { ...onFlux([claim()]), 'clusters/oak/flux.yaml': [instance('clusters/oak')] };
+  const moved = (...objects: object[]) => ({
+    'clusters/oak/flux.yaml': [instance('next')],
+    'next/all.yaml': [instance('next'), ...objects],
+  });
+  expect(await codesOf(before, moved(), 'clusters/oak')).toEqual([REMOVAL]);
+  expect(await codesOf(before, moved(kustomization('shop')), 'clusters/oak')).toEqual([]);
+});
+
+test('"ensure: absent" drops a database', async () => {
+  const database = (ensure?: string) =>
+    onFlux([object('postgresql.cnpg.io/v1', 'Database', 'shop', 'default', { spec: { name: 'shop', ensure } })]);
+  expect(await codesOf(database(), database('absent'))).toContain('error data-loss');
+  expect(await codesOf(database('absent'), database('absent'))).not.toContain('error data-loss');
+});
+
+test.each<[object, string[]]>([
+  [{ namePrefix: 'new-' }, [REMOVAL]],
+  [
+    { patches: [{ patch: asText({ ...claim(), spec: { accessModes: ['ReadWriteMany'] } }) }] },
+    ['error immutable-field'],
+  ],
+  [{ commonAnnotations: { team: 'shop' } }, []],
+])('a kustomization that sets %j for its helmCharts gives %j', async (settings, codes) => {
+  const listing = (more = {}) => ({
+    'shop/kustomization.yaml': JSON.stringify({ helmCharts: [{ name: 'web', releaseName: 'web' }], ...more }),
+  });
+  const before = {
+    'root.yaml': [pruning('shop'), configMap('argocd-cm', 'argocd', { 'kustomize.buildOptions': '--enable-helm' })],
+    ...chart('shop/charts/web', asText(claim())),
+    ...listing(),
+  };
+  expect(await codesOf(before, listing(settings))).toEqual(codes);
+});
