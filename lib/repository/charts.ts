@@ -16,7 +16,7 @@ import { type Known, resolveUnit } from '../pipeline/resolve/resolve';
 // Renders the charts of a repository: its own, and those that "keelson lock" has put into the cache. It writes nothing.
 
 const SYNC_KINDS = '(Kustomization|ResourceSet|Application|ApplicationSet)';
-const SYNC_IN_TEMPLATE = new RegExp(`(^|[{,])"?kind"?: *["']?${SYNC_KINDS}\\b`, 'm');
+const SYNC_IN_TEMPLATE = new RegExp(`(^[- ]*|[{,] *)"?kind"?: *["']?${SYNC_KINDS}\\b`, 'm');
 /** An object of such a kind, and not its CRD. */
 const SYNC_KEY = new RegExp(`/${SYNC_KINDS}/[^/]*/[^ ]`);
 
@@ -46,10 +46,12 @@ export class RepositoryCharts {
 
   /** Quick to tell, so that most charts are rendered only once. */
   mayRenderSyncs(release: ReleaseSpec): boolean {
-    const { local } = release;
+    const { local, values } = release;
+    if (SYNC_IN_TEMPLATE.test(JSON.stringify(values))) return true;
     if (!local) return this.chartsWithSyncs.has(chartKey(release));
     return [...local.files.keys()].some(
-      (path) => isTemplate(path) && SYNC_IN_TEMPLATE.test(textOfFile(local.files, path) ?? ''),
+      (path) =>
+        (isTemplate(path) || path === 'values.yaml') && SYNC_IN_TEMPLATE.test(textOfFile(local.files, path) ?? ''),
     );
   }
 

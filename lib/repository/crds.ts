@@ -4,6 +4,7 @@ import type { RepositoryCluster } from '../model/cluster/stages';
 import { aboutFile } from '../model/findings/finding';
 import { at, groupOf, type Manifest } from '../model/kubernetes/manifest';
 import { CRD_API } from '../model/kubernetes/ref';
+import { isNeverRun } from '../model/text/unused-paths';
 import { readGoYaml } from '../model/text/yaml-go';
 import { servedVersions } from '../pipeline/charts/apis';
 import { asCrdSchema } from '../pipeline/schemas/from-json-schema';
@@ -43,7 +44,9 @@ export function crdFinder(opened: OpenRepository): RepositoryCluster['crdFor'] {
   const found = new Map<string, ReturnType<NonNullable<RepositoryCluster['crdFor']>>>();
   let files: readonly string[] | undefined;
   const inRepository = (manifest: Manifest): Manifest | undefined =>
-    (files ??= texts.find(/^kind: *["']?CustomResourceDefinition/m))
+    (files ??= texts
+      .find(/^kind: *["']?CustomResourceDefinition/m)
+      .filter((file) => !isNeverRun(file) && !/(^|\/)\./.test(file)))
       .filter((file) => texts.all.get(file)?.includes(`.${groupOf(manifest)}`))
       .flatMap((file) => texts.documentsIn(file) as Manifest[])
       .find(

@@ -135,7 +135,7 @@ export class Walk {
     scratch.objects.push(...content.objects, ...content.inCharts);
     const releases = this.readers
       .flatMap((reader) => reader.releasesIn?.(scratch, defaultNamespace) ?? [])
-      .filter((release) => this.charts.mayRenderSyncs(release));
+      .filter((release) => !release.hasHiddenValues && this.charts.mayRenderSyncs(release));
     const rendered = await this.charts.objectsIn({ ...emptyUnit(name, content.origin), policy, releases });
     content.inCharts.push(...rendered);
     this.takeIn(rendered, unit);

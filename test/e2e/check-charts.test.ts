@@ -53,6 +53,10 @@ const byName = (objects: readonly any[]) =>
 
 describe('helmCharts', () => {
   const CHARTS = { helmCharts: [{ name: 'web', releaseName: 'web' }] };
+  const WITHOUT_LABEL = {
+    target: { kind: 'Deployment', name: 'web' },
+    patch: JSON.stringify([{ op: 'remove', path: '/spec/selector/matchLabels/team' }]),
+  };
   const patch = asText({ ...deployment(), spec: { paused: true } });
 
   test.each<[object, object]>([
@@ -60,12 +64,18 @@ describe('helmCharts', () => {
     [{ patches: [{ path: 'patch.yaml' }] }, { images: [{ name: 'web', newTag: '2' }] }],
     [{}, { components: ['../part'], replicas: [{ name: 'web', count: 3 }], commonAnnotations: { a: 'outer' } }],
     [{}, { patches: [{ target: { kind: 'ConfigMap' }, patch: asText({ ...configMap('any'), $patch: 'delete' }) }] }],
+    [{ namePrefix: 'a-' }, { patches: [{ target: { name: 'web', kind: 'Deployment' }, patch }] }],
+    [{}, { patches: [{ target: { namespace: 'other', kind: 'Deployment' }, patch }] }],
+    [{ commonLabels: { team: 'shop' }, patchesJson6902: [WITHOUT_LABEL] }, {}],
+    [{}, { resources: ['../one', '../two'] }],
   ])('get %j and then %j, as in kustomize', async (inner, outer) => {
     const root = writeRepository(lab, {
       ...onArgo(),
       ...chart('base/charts/web', asText(deployment(), configMap('web', 'default', { a: 'b' }))),
       'base/kustomization.yaml': asText({ ...CHARTS, ...inner }),
       'base/patch.yaml': patch,
+      'one/kustomization.yaml': asText({ resources: ['../base'], namePrefix: 'one-' }),
+      'two/kustomization.yaml': asText({ resources: ['../base'], namePrefix: 'two-' }),
       'part/kustomization.yaml': asText({
         apiVersion: 'kustomize.config.k8s.io/v1alpha1',
         kind: 'Component',
@@ -76,6 +86,21 @@ describe('helmCharts', () => {
     const real = parseDocuments(await lab.run('kustomize', ['build', '--enable-helm', join(root, 'shop')]));
     expect(byName(await built(root))).toEqual(byName(real));
   });
+
+  test.each([undefined, 'inner'])(
+    'go into the nearest namespace if their own kustomization has %s',
+    async (namespace) => {
+      const root = writeRepository(lab, {
+        ...onArgo(),
+        ...chart('base/charts/web', asText(configMap('web', '{{ .Release.Namespace }}', { a: 'b' }))),
+        'base/kustomization.yaml': asText({ ...CHARTS, namespace }),
+        'shop/kustomization.yaml': asText({ resources: ['../base'], namespace: 'outer' }),
+      });
+      expect(await built(root)).toEqual(
+        parseDocuments(await lab.run('kustomize', ['build', '--enable-helm', join(root, 'shop')])),
+      );
+    },
+  );
 
   test('may use a ConfigMap that the kustomization generates', async () => {
     const files = (name: string) => ({
@@ -151,14 +176,9 @@ describe('the chart of a HelmRelease', () => {
     expect(await codesOf(files, 'clusters/oak')).toEqual(['error invalid-field']);
   });
 
-  test('gets a stand-in at a targetPath that only the cluster can fill', async () => {
-    const template = `{{ if not .Values.login }}{{ fail "no login" }}{{ end }}{{ index .Values.login "id" }}`;
-    const valuesFrom = [{ kind: 'Secret', name: 'login', valuesKey: 'id', targetPath: 'login.id' }];
-    const secret = object('bitnami.com/v1alpha1', 'SealedSecret', 'login', 'default', {
-      spec: { encryptedData: { id: 'AgB' } },
-    });
-    expect(await codesOf(onFlux(`# ${template}`, { valuesFrom }, secret), 'clusters/oak')).not.toContain(
-      'warning invalid-values',
-    );
+  test('is not followed if some of its values are hidden', async () => {
+    const valuesFrom = [{ kind: 'Secret', name: 'settings', optional: true }];
+    const files = onFlux(asText(kustomization('blog', { path: './{{ .Values.folder }}/absent' })), { valuesFrom });
+    expect(await codesOf(files, 'clusters/oak')).toEqual([]);
   });
 });

@@ -130,6 +130,16 @@ describe('a sync that leaves a chart is judged by what it holds', () => {
   });
 });
 
+test('a Kustomization that moves out of a chart may be deleted on the way', async () => {
+  const before = {
+    ...onFlux([release('./web')]),
+    ...chart('web', asText(kustomization('blog'), other)),
+    'blog/all.yaml': [claim()],
+  };
+  const change = { ...onFlux([release('./web'), kustomization('blog')]), ...chart('web', asText(other)) };
+  expect(await codesOf(before, change, 'clusters/oak')).toEqual(['error unsafe-move']);
+});
+
 test.each(['a', 'b'])('"%s" may delete the Namespace that it has shared', async (name) => {
   const objectsOf = (one: string) => [configMap(one, 'default')];
   const before = {

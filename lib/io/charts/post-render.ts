@@ -1,6 +1,6 @@
 // Runs a release's patches over what Helm has printed, with kustomize as the engine does.
 
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { uniqueBy } from '../../model/collections';
@@ -13,6 +13,7 @@ import { toYamlDocuments } from '../../model/text/yaml-text';
 import { isInCrdsFolder } from '../../pipeline/charts/facts';
 import type { RenderedDocument } from '../../pipeline/charts/masks';
 import { kustomize } from '../programs/kustomize';
+import { writeFiles } from './package';
 
 /** Tells which document an object was, because a patch may rename or delete it. */
 const PLACE = 'keelson/place';
@@ -36,10 +37,14 @@ function takeMark(document: unknown): number {
 }
 
 /** Only what is inline reaches kustomize, so it reads no other file. */
-function kustomizationOf(step: Values): string {
-  const settings = Object.fromEntries(STEP_FIELDS.map((field) => [field, step[field]]));
-  const inline = listAt(step.patches).map((entry) => ({ patch: at(entry, 'patch'), target: at(entry, 'target') }));
-  return JSON.stringify({ resources: ['objects.yaml'], patches: inline, ...settings });
+function kustomizationOf(step: Values, resource: string): string {
+  const inline = (field: string): unknown[] =>
+    listAt(step, field).map((entry) => ({ patch: at(entry, 'patch'), target: at(entry, 'target') }));
+  return JSON.stringify({
+    resources: [resource],
+    ...Object.fromEntries(STEP_FIELDS.map((field) => [field, step[field]])),
+    ...Object.fromEntries(['patches', 'patchesJson6902'].map((field) => [field, inline(field)])),
+  });
 }
 
 async function patched(
@@ -49,15 +54,16 @@ async function patched(
 ): Promise<unknown[] | string> {
   const folder = mkdtempSync(join(tmpdir(), 'keelson-patch-'));
   try {
-    let text = toYamlDocuments(documents.map(marked));
-    for (const step of steps) {
-      writeFileSync(join(folder, 'objects.yaml'), text);
-      writeFileSync(join(folder, 'kustomization.yaml'), kustomizationOf(step));
-      const { status, stdout, stderr } = await kustomize([folder]);
-      if (status !== 0) return quotable(stderr.replaceAll(folder, '.'), [...secrets, ...likelySecrets(steps)]);
-      text = stdout.toString();
-    }
-    return readGoYaml(text, { path: '' });
+    // Each step includes the one before, so that a patch can name an object as it was before a prefix.
+    const files = steps.map((step, index): [string, string] => [
+      `${index}/kustomization.yaml`,
+      kustomizationOf(step, index === 0 ? 'objects.yaml' : `../${index - 1}`),
+    ]);
+    files.push(['0/objects.yaml', toYamlDocuments(documents.map(marked))]);
+    writeFiles(folder, new Map(files.map(([path, text]) => [path, Buffer.from(text)])));
+    const { status, stdout, stderr } = await kustomize([join(folder, String(steps.length - 1))]);
+    if (status !== 0) return quotable(stderr.replaceAll(folder, '.'), [...secrets, ...likelySecrets(steps)]);
+    return readGoYaml(stdout.toString(), { path: '' });
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }

@@ -15,14 +15,13 @@ const LEFT_OUT = ['replacements', 'transformers', 'vars'];
 const exactly = (name = ''): string => name.replace(/[^-\w]/g, '\\$&');
 
 /** Without a target, kustomize fails on a patch that is meant for an object outside the chart. */
-function withTargets(patch: string, target: unknown): Values[] {
-  // A chart's objects may not have their namespace yet.
-  if (isRecord(target)) return [{ patch, target: omit(target, 'namespace') }];
+function withTargets(patch: string, target: unknown): { patch: string; target: Values }[] {
+  if (isRecord(target)) return [{ patch, target }];
   const documents = collecting([], () => readGoYaml(patch, { path: '' })) ?? [];
-  return documents.filter(isRecord).map((document) => ({
-    patch: JSON.stringify(document),
-    target: { kind: exactly(textAt(document, 'kind')), name: exactly(textAt(document, 'metadata', 'name')) },
-  }));
+  return documents.filter(isRecord).map((document) => {
+    const [name, namespace] = ['name', 'namespace'].map((field) => exactly(textAt(document, 'metadata', field)));
+    return { patch: JSON.stringify(document), target: { kind: exactly(textAt(document, 'kind')), name, namespace } };
+  });
 }
 
 const asPatch = (replicas: unknown): Values => ({
@@ -30,23 +29,24 @@ const asPatch = (replicas: unknown): Values => ({
   target: { kind: 'Deployment|StatefulSet|ReplicaSet', name: exactly(textAt(replicas, 'name')) },
 });
 
-/** Undefined if it changes nothing. */
-export function chartStepOf({ whole, directory }: Staged, repository: Repository): Values | undefined {
+/** For a release in the namespace `home`. Undefined if it changes nothing. */
+export function chartStepOf({ whole, directory }: Staged, home: string, repository: Repository): Values | undefined {
   const textOf = (path: string): string =>
     collecting([], () => repository.text(portablePath(repository.root, resolve(directory, path)))) ?? '';
-  const patchesIn = (entry: unknown): Values[] => {
-    if (typeof entry === 'string') return withTargets(/\n|^\{/.test(entry) ? entry : textOf(entry), undefined);
+  const patchOf = (entry: unknown): string => {
+    if (typeof entry === 'string') return /\n|^\{/.test(entry) ? entry : textOf(entry);
     const path = textAt(entry, 'path');
-    return withTargets(path === undefined ? (textAt(entry, 'patch') ?? '') : textOf(path), at(entry, 'target'));
+    return path === undefined ? (textAt(entry, 'patch') ?? '') : textOf(path);
   };
+  const patchesIn = (field: string): Values[] =>
+    listAt(whole, field)
+      .flatMap((entry) => withTargets(patchOf(entry), at(entry, 'target')))
+      // A template often leaves the release's namespace out.
+      .map(({ patch, target }) => ({ patch, target: target.namespace === home ? omit(target, 'namespace') : target }));
   const step = {
     ...Object.fromEntries(STEP_FIELDS.map((field) => [field, whole[field]])),
-    patches: [
-      ...['patchesStrategicMerge', 'patches', 'patchesJson6902'].flatMap((field) =>
-        listAt(whole, field).flatMap(patchesIn),
-      ),
-      ...listAt(whole, 'replicas').map(asPatch),
-    ],
+    patches: ['patchesStrategicMerge', 'patches'].flatMap(patchesIn),
+    patchesJson6902: [...patchesIn('patchesJson6902'), ...listAt(whole, 'replicas').map(asPatch)],
     leftOut: LEFT_OUT.filter((field) => listAt(whole, field).length > 0),
   };
   const set = Object.entries<unknown>(step).filter(([, value]) => value && Object.keys(value).length > 0);

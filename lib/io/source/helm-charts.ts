@@ -2,6 +2,7 @@ import { renderOptions } from '../../model/cluster/queries';
 import { factsFrom, plainRelease } from '../../model/cluster/spec';
 import { at, isRecord, listAt, mergeValues, textAt, textsAt, type Values } from '../../model/kubernetes/manifest';
 import { Ref } from '../../model/kubernetes/ref';
+import { remember } from '../../model/memo';
 import { chartStepOf } from './chart-steps';
 import type { Content } from './content';
 import { isChart, localReleases, versionOfChart } from './local-chart';
@@ -11,16 +12,22 @@ import { valuesFile } from './values';
 
 // The "helmCharts" of a kustomization. Each becomes a release, so that it is locked and checked like any other.
 
+const MAX_COPIES = 100;
+
 const isComponent = ({ whole }: Staged): boolean => whole.kind === 'Component';
 
-/** From `staged` up to `top`, or nothing if `top` does not lead there. */
-function wayUp(staged: Staged, top: Staged, seen = new Set<Staged>()): Staged[] {
-  if (top === staged) return [top];
-  for (const child of top.children.filter((one) => !seen.has(one))) {
-    const way = wayUp(staged, child, seen.add(child));
-    if (way.length > 0) return [...way, top];
-  }
-  return [];
+/** Each way from `staged` up to `top`. Several overlays may include one base. */
+function waysUp(staged: Staged, top: Staged, known = new Map<Staged, Staged[][]>()): Staged[][] {
+  if (top === staged) return [[top]];
+  const below = (): Staged[][] => top.children.flatMap((child) => waysUp(staged, child, known)).slice(0, MAX_COPIES);
+  return (
+    known.get(top) ??
+    remember(
+      known,
+      top,
+      below().map((way) => [...way, top]),
+    )
+  );
 }
 
 /** A kustomization's components act on all that it has so far, before it acts itself. */
@@ -53,12 +60,10 @@ const generatedBy = ({ whole }: Staged, namespace: string): Ref[] =>
     listAt(whole, `${kind}Generator`).map((one) => Ref[kind](namespace, textAt(one, 'name') ?? '')),
   );
 
-export function addCharts(stage: Stage, staged: Staged, top: Staged, content: Content, namespace: string): void {
-  if (staged.helmCharts.length === 0) return;
-  const way = wayUp(staged, top);
+function addCopies(stage: Stage, staged: Staged, way: readonly Staged[], content: Content, namespace: string): void {
   const actors = way.flatMap((one, index) => withComponents(one, way[index - 1]));
-  const postRenderers = actors.map((one) => chartStepOf(one, stage.repository)).filter(isRecord);
-  const outermost = actors.flatMap(({ whole }) => textAt(whole, 'namespace') || []).at(-1);
+  // From version 5.8 on, kustomize hands the nearest namespace to Helm, and leaves the chart's objects where they are.
+  const [nearest = namespace] = way.flatMap(({ whole }) => textAt(whole, 'namespace') || []);
   for (const entry of staged.helmCharts) {
     const [name = '', repository = '', version = ''] = ['name', 'repo', 'version'].map((field) => textAt(entry, field));
     const files = [textAt(entry, 'valuesFile') ?? [], textsAt(entry, 'additionalValuesFiles')]
@@ -69,7 +74,8 @@ export function addCharts(stage: Stage, staged: Staged, top: Staged, content: Co
       ...files.map((file) => valuesFile(content, staged.tree, file)),
       at(entry, 'valuesInline') as Values | undefined,
     );
-    const home = textAt(entry, 'namespace') ?? outermost ?? namespace;
+    const home = textAt(entry, 'namespace') ?? nearest;
+    const postRenderers = actors.map((one) => chartStepOf(one, home, stage.repository)).filter(isRecord);
     const input = { name: textAt(entry, 'releaseName') ?? name, namespace: home, chart: { repository, name, version } };
     const origin = staged.file ? content.originOf(staged.file) : content.origin;
     const options = renderOptions({ skipsCrds: at(entry, 'includeCRDs') !== true && repository === '', postRenderers });
@@ -83,4 +89,9 @@ export function addCharts(stage: Stage, staged: Staged, top: Staged, content: Co
     const folder = folderOf(entry, staged, content);
     content.releases.push(...(folder === undefined ? [release] : localReleases(staged.tree, folder, release, content)));
   }
+}
+
+export function addCharts(stage: Stage, staged: Staged, top: Staged, content: Content, namespace: string): void {
+  for (const way of staged.helmCharts.length > 0 ? waysUp(staged, top) : [])
+    addCopies(stage, staged, way, content, namespace);
 }

@@ -49,8 +49,12 @@ class RepositoryGuard {
   private readonly owners: ReadonlyMap<string, readonly { object: PlannedObject; unit: UnitRecord }[]>;
 
   constructor(private readonly pair: ClusterPair) {
-    const { name, before, after, all } = pair;
-    [this.old, this.now] = [repositoryRecord(name, before, all), repositoryRecord(name, after, all)];
+    const { name, before, after, all, fates } = pair;
+    const { oldSyncs } = fates;
+    [this.old, this.now] = [
+      repositoryRecord(name, before, all, oldSyncs),
+      repositoryRecord(name, after, all, oldSyncs),
+    ];
     const originOf = (unit: string, ref: Ref): Origin =>
       (
         this.now.subjects.get(refKey(ref)) ??
@@ -214,8 +218,7 @@ class RepositoryGuard {
   private reviewNewParent(unit: RepositoryUnit): void {
     const [{ fates, before }, { change }] = [this.pair, this];
     const [successor, parent] = [fates.nearestSuccessor(unit), fates.parentOf(unit)];
-    if (successor?.name !== unit.name || successor.parent === unit.parent || !parent || parent.isByHand || !unit.sync)
-      return;
+    if (!successor || !fates.hasNewApplier(unit) || !parent || parent.isByHand || !unit.sync) return;
     if (!unit.policy.cascades || fates.ofSync(unit.sync, parent).type !== 'deleted') return;
     const below = reachable([unit], ({ name }) => before.filter((one) => one.parent === name && one.policy.cascades));
     const items = [...change.old.values()].filter(
@@ -225,7 +228,11 @@ class RepositoryGuard {
     );
     const lost = items.find(({ holdsData }) => holdsData) ?? items.find(({ isGuarded }) => isGuarded);
     if (!lost) return;
-    const message = `"${unit.name}" moves from "${parent.name}" to "${successor.parent ?? ''}". If "${parent.name}" deletes it first, that cascades to ${describeRef(lost.ref)}.`;
+    const move =
+      successor.parent === unit.parent
+        ? `moves into or out of a Helm release. If its old owner`
+        : `moves from "${parent.name}" to "${successor.parent ?? ''}". If "${parent.name}"`;
+    const message = `"${unit.name}" ${move} deletes it first, that cascades to ${describeRef(lost.ref)}.`;
     const finding = (lost.holdsData ? error : warning)(
       'unsafe-move',
       { origin: successor.origin, manifest: unit.sync },

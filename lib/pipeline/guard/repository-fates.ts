@@ -1,5 +1,5 @@
 import { isMarked } from '../../model/charts/handling';
-import type { ObjectMarks, RepositoryUnit } from '../../model/cluster/stages';
+import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 
@@ -10,6 +10,13 @@ export interface Aftermath {
   /** For a unit that goes: the outermost one that takes it along. */
   readonly removed?: RepositoryUnit;
 }
+
+/** The release that the engine installs, and that renders `sync`. */
+const releaseWith = (sync: Manifest, unit: RepositoryUnit | undefined): Release | undefined =>
+  unit?.releases.find(
+    ({ installation, content }) =>
+      installation && content.inventory?.some((ref) => refKey(ref) === refKey(refOf(sync))),
+  );
 
 export class Fates {
   private readonly old: ReadonlyMap<string, RepositoryUnit>;
@@ -46,19 +53,29 @@ export class Fates {
     return { type, removed };
   }
 
+  /** Whether another unit or another release applies the sync of a unit that stays. */
+  hasNewApplier(unit: RepositoryUnit): boolean {
+    const applierOf = ({ sync, parent = '' }: RepositoryUnit, units: typeof this.old): string =>
+      `${parent} ${(sync && releaseWith(sync, units.get(parent))?.installation?.key) ?? ''}`;
+    const successor = this.now.get(unit.name);
+    return successor !== undefined && applierOf(unit, this.old) !== applierOf(successor, this.now);
+  }
+
+  /** The keys of the syncs that were followed in the earlier commit. */
+  get oldSyncs(): ReadonlySet<string> {
+    return new Set([...this.old.values()].flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
+  }
+
   /** Of a sync that leaves `parent`. Helm deletes what leaves a release, whether the unit prunes or not. */
   ofSync(sync: Manifest, parent: RepositoryUnit): Aftermath {
-    const key = refKey(refOf(sync));
-    const { installation, handling } =
-      parent.releases.find((one) => one.installation && one.content.inventory?.some((ref) => refKey(ref) === key)) ??
-      {};
-    if (!installation || !handling) return this.of(parent, parent.marksOf?.(sync));
-    const successor = this.now.get(parent.name);
-    if (installation.keepsObjects || isMarked(sync.metadata, handling.keptBy) || successor?.isDamaged)
+    const [release, successor] = [releaseWith(sync, parent), this.now.get(parent.name)];
+    if (!release?.installation) return this.of(parent, parent.marksOf?.(sync));
+    const { key, keepsObjects } = release.installation;
+    if (keepsObjects || isMarked(sync.metadata, release.handling.keptBy) || successor?.isDamaged)
       return { type: 'stays' };
-    const next = successor?.releases.find((one) => one.installation?.key === installation.key);
+    const next = successor?.releases.find((one) => one.installation?.key === key);
     // A release that could not be rendered has a finding of its own.
-    if (next) return { type: next.content.inventory ? 'deleted' : 'stays' };
-    return this.of(parent, parent.objects.find(({ manifest }) => describeObject(manifest) === installation.key)?.marks);
+    if (next) return { type: next.content.inventory && releaseWith(sync, successor) !== next ? 'deleted' : 'stays' };
+    return this.of(parent, parent.objects.find(({ manifest }) => describeObject(manifest) === key)?.marks);
   }
 }

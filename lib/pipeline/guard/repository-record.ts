@@ -2,6 +2,7 @@ import type { AppliedUnit } from '../../model/cluster/driver';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../model/cluster/stages';
 import { PLAN_VERSION, type PlanRecord, type ReleaseRecord, type UnitRecord } from '../../model/formats/plan-record';
+import { textAt } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { releaseRecord } from '../emit/release-record';
 import { holdsData } from './holds-data';
@@ -16,9 +17,14 @@ export interface RepositoryRecord {
   readonly subjects: ReadonlyMap<string, PlannedObject | Release>;
 }
 
-/** A chart in the repository and the dependencies that it lacks have one name. */
-export const recordedName = ({ name, isDependency, options, chart }: Release): string =>
-  isDependency ? `${name}/${options?.alias ?? chart.name}` : name;
+/** A chart in the repository and the dependencies that it lacks have one name. So have the copies that overlays make of a chart. */
+export function recordedName({ name, isDependency, options, chart }: Release): string {
+  const own = (options?.postRenderers ?? []).reduce<string>(
+    (inner, step) => `${textAt(step, 'namePrefix') ?? ''}${inner}${textAt(step, 'nameSuffix') ?? ''}`,
+    name,
+  );
+  return isDependency ? `${own}/${options?.alias ?? chart.name}` : own;
+}
 
 /** The engine compares the name in Chart.yaml, not the folder that the chart is in. */
 function withNameOfChart(object: PlannedObject, { releases }: RepositoryUnit): PlannedObject {
@@ -34,22 +40,22 @@ function withNameOfChart(object: PlannedObject, { releases }: RepositoryUnit): P
 }
 
 /** What a sync holds is judged by itself, also where a chart renders that sync. */
-function withoutFollowed(record: ReleaseRecord, isFollowed: (key: string) => boolean): ReleaseRecord {
+function withoutFollowed(record: ReleaseRecord, syncs: ReadonlySet<string>): ReleaseRecord {
   const { holds, contents } = record;
   return {
     ...record,
-    holds: holds?.filter((key) => !isFollowed(key)),
-    contents: contents && Object.fromEntries(Object.entries(contents).filter(([key]) => !isFollowed(key))),
+    holds: holds?.filter((key) => !syncs.has(key)),
+    contents: contents && Object.fromEntries(Object.entries(contents).filter(([key]) => !syncs.has(key))),
   };
 }
 
 function unitRecordOf(
   unit: RepositoryUnit,
-  isFollowed: (key: string) => boolean,
+  { followed, oldSyncs }: Record<'followed' | 'oldSyncs', ReadonlySet<string>>,
   { recreationOf }: Pick<AppliedUnit, 'recreationOf'>,
 ): UnitRecord {
   const objects = unit.objects
-    .filter(({ manifest, marks }) => !isFollowed(refKey(refOf(manifest))) && !marks?.isFrozen)
+    .filter(({ manifest, marks }) => !followed.has(refKey(refOf(manifest))) && !marks?.isFrozen)
     .map((object) => withNameOfChart(object, unit))
     .map((object) => ({ object, key: refKey(refOf(object.manifest)), isData: holdsData(object) }));
   const record = { prune: unit.policy.prunes, cascades: unit.policy.cascades };
@@ -63,23 +69,28 @@ function unitRecordOf(
     data: objects.flatMap(({ key, isData }) => (isData ? key : [])),
     ...factsByKey(objects.map(({ object, key, isData }) => [key, factsOf(object, isData, object.marks?.recreation)])),
     releases: unit.releases.map((release) => ({
-      ...withoutFollowed(releaseRecord(release, unit, applied, { cluster }), isFollowed),
+      ...withoutFollowed(releaseRecord(release, unit, applied, { cluster }), oldSyncs),
       name: recordedName(release),
     })),
   };
 }
 
-/** `all` are the units of the whole entry. */
+/** `all` are the units of the whole entry. `oldSyncs` are the keys of the syncs that the earlier commit led to. */
 export function repositoryRecord(
   name: string,
   units: readonly RepositoryUnit[],
   all: readonly RepositoryUnit[],
+  oldSyncs: ReadonlySet<string>,
 ): RepositoryRecord {
   const followed = new Set(all.flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
   const records = units.map((unit) =>
-    unitRecordOf(unit, (key) => followed.has(key), {
-      recreationOf: (manifest) => unit.marksOf?.(manifest)?.recreation,
-    }),
+    unitRecordOf(
+      unit,
+      { followed, oldSyncs },
+      {
+        recreationOf: (manifest) => unit.marksOf?.(manifest)?.recreation,
+      },
+    ),
   );
   const subjects = units.flatMap((unit) => [
     ...unit.objects.map((object) => [refKey(refOf(object.manifest)), object] as const),

@@ -4,7 +4,6 @@ import { isChart, localReleases } from '../../../io/source/local-chart';
 import type { Tree } from '../../../io/source/tree';
 import { valuesFile } from '../../../io/source/values';
 import { isMarked } from '../../../model/charts/handling';
-import { type Parameter, withParameters } from '../../../model/charts/set-values';
 import { unparsedText } from '../../../model/charts/values';
 import { renderOptions } from '../../../model/cluster/queries';
 import { plainRelease, type PlannedObject, type ReleaseSpec } from '../../../model/cluster/spec';
@@ -12,7 +11,6 @@ import { error, type Finding, type Origin, originAt } from '../../../model/findi
 import type { Lookup } from '../../../model/kubernetes/lookup';
 import { at, listAt, type Manifest, mergeValues, textAt, type Values } from '../../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
-import { madeUp } from '../../../model/text/made-up';
 import { CHART_HANDLING } from '../charts';
 import { readHelmRelease, valuesEntryText } from '../read';
 import type { FluxContext } from './kustomization';
@@ -53,14 +51,6 @@ function unparsedValues(object: PlannedObject, find: Lookup): Finding[] {
   });
 }
 
-/** A chart may insist on a value that only the cluster knows. */
-const standInsFor = (manifest: Manifest, find: Lookup): Parameter[] =>
-  listAt(manifest.spec, 'valuesFrom').flatMap((entry) => {
-    const path = textAt(entry, 'targetPath');
-    const isHidden = path && at(entry, 'optional') !== true && valuesEntryText(entry, manifest, find) === undefined;
-    return isHidden ? { path, as: 'string', value: madeUp(path) } : [];
-  });
-
 /** With one more for each dependency that a chart in the repository would have to fetch. */
 export function fluxReleases(
   { manifest, origin }: PlannedObject,
@@ -86,8 +76,7 @@ export function fluxReleases(
     keepsObjects: isMarked(at(spec, 'commonMetadata') ?? {}, CHART_HANDLING.keptBy),
   };
   content.findings.push(...unparsedValues({ manifest, origin }, sources.find));
-  const values = withParameters(read.values, standInsFor(manifest, sources.find));
-  const input = { ...read, values, hasHiddenValues, chart: { ...chart, name: posix.basename(chart.name) } };
+  const input = { ...read, hasHiddenValues, chart: { ...chart, name: posix.basename(chart.name) } };
   const originOfValue = (keys: readonly (string | number)[]): Origin | undefined =>
     at(spec, 'values', String(keys[0])) === undefined ? undefined : originAt(origin, ['spec', 'values', ...keys]);
   const release = {

@@ -202,7 +202,7 @@ export async function buildFlux(
   for (const { manifest } of content.objects)
     if (manifest.kind === 'GitOpsSet')
       content.skip(`what ${describeObject(manifest)} makes`, 'check does not follow that kind');
-  if (variables) refuseInvalidNames(variables, kustomization, content);
+  if (variables) refuseInvalidNames(variables, kustomization, content, sources);
   refuseTwins(content, metadata.name);
   content.findings.push(...renamedNamespaces(kustomization, content, sources));
   return variables !== undefined;

@@ -71,8 +71,15 @@ export function variablesOf(kustomization: Manifest, sources: Sources, mayGetMor
 }
 
 /** Flux fails the whole unit on such a name, even if no object uses it. */
-export function refuseInvalidNames({ values }: Variables, kustomization: Manifest, content: Content): void {
-  const names = [...values.keys()].filter((name) => !VARIABLE_NAME.test(name));
+export function refuseInvalidNames(
+  { values }: Variables,
+  kustomization: Manifest,
+  content: Content,
+  sources: Sources,
+): void {
+  // An operator's template may give a key another name.
+  const fetched = variableSourcesOf(kustomization).flatMap((ref) => fetchedKeys(ref, sources));
+  const names = [...values.keys()].filter((name) => !VARIABLE_NAME.test(name) && !fetched.includes(name));
   if (names.length === 0 || content.objects.every(({ manifest }) => optsOutOfSubstitution(manifest))) return;
   const message = `"${kustomization.metadata.name}" gets a variable with a name that Flux refuses: ${quoted(names)}.`;
   const fix = 'Use letters, digits and "_". Each key of a ConfigMap or Secret in "substituteFrom" is a variable.';
