@@ -8,9 +8,10 @@ import { writeFilesInto } from '../io/tree/write-files';
 import { objectsOf } from '../model/cluster/queries';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { uniqueBy } from '../model/collections';
-import { aboutFile, type Finding, refuse, type Unchecked, warning } from '../model/findings/finding';
+import { aboutFile, type Finding, lowered, refuse, type Unchecked, warning } from '../model/findings/finding';
 import { refKey, refOf } from '../model/kubernetes/ref';
 import { hiderOf, reworded } from '../model/secrets/hide';
+import { changedSources } from '../pipeline/guard/changed-sources';
 import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repository';
 import { idleEdits } from '../pipeline/guard/idle-edits';
 import { Fates } from '../pipeline/guard/repository-fates';
@@ -108,6 +109,14 @@ function pairsOf(was: readonly ReadEntry[], now: ReadEntry): ClusterPair[] {
   });
 }
 
+/** A made-up cluster is named after the selector that picks it, so it seems to go when that changes. */
+function guarded(pair: ClusterPair): Finding[] {
+  const { before, after, fates } = pair;
+  const isReplaced = after.length === 0 && before.some((unit) => fates.hasWiderTwin(unit));
+  const why = 'the cluster is made up, and the new selector picks at least the same real ones';
+  return guardRepository(pair).map((finding) => (isReplaced ? lowered(finding, why) : finding));
+}
+
 /** Only a search finds all entries, and so knows that none leads to a file. */
 function editsOutsideClusters({ opened, entries, coverage }: LoadedRepository, earlier: OpenRepository): Finding[] {
   const { texts, repository } = opened;
@@ -190,7 +199,7 @@ export async function compareWith(
           'If a cluster still follows it, stop that before you merge this.',
         ),
       ),
-      ...pairs.flatMap((pair) => [...guardRepository(pair), ...idleEdits(pair)]),
+      ...pairs.flatMap((pair) => [...guarded(pair), ...changedSources(pair), ...idleEdits(pair)]),
       ...(now.isSearch ? editsOutsideClusters(now, before.opened) : []),
     ];
     const hide = hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })));

@@ -155,9 +155,11 @@ export function coverageOf(
   // Without its values, a root chart may leave most other charts switched off.
   const chartsIn = (files: readonly string[]): number =>
     new Set(files.flatMap((file) => chartAround(file, repository) ?? [])).size;
+  const isOtherRoot = (one: ReadEntry): boolean =>
+    one.entry.path !== chart && unitsOfEntry(one).filter(({ sync }) => sync).length > 2;
   const isMostUnreached =
     isMost(new Set(rest).size, coverage.filesRead + new Set(things.values()).size) ||
-    (chart !== undefined && isMost(chartsIn(unreached), chartsIn(all)));
+    (chart !== undefined && !inUse.some(isOtherRoot) && isMost(chartsIn(unreached), chartsIn(all)));
   return {
     coverage,
     findings: isMostUnreached ? [withAdvice(unreachedFiles(unreached, all.length, subject, repository))] : [],

@@ -45,6 +45,13 @@ function asCommitted(root: string, entryPath: string, purpose: Purpose): Reposit
   });
 }
 
+/** Without what a lock of version 1 has, which says too little for the guard. */
+const withDigests = (lock: Lock): Lock => ({
+  ...lock,
+  charts: Object.fromEntries(Object.entries(lock.charts).filter(([, { content }]) => content !== undefined)),
+  releases: Object.fromEntries(Object.entries(lock.releases).filter(([, { objects }]) => objects)),
+});
+
 export function openRepository(
   path: string,
   options: ReadOptions,
@@ -57,7 +64,9 @@ export function openRepository(
     repository.kindOf(LOCK_FILE) === 'file'
       ? collecting(findings, () => readLock(repository.absolute(LOCK_FILE)))
       : undefined;
-  const lock = more ? unionOf(own ?? emptyLock(), more) : (own ?? emptyLock());
+  const [stored, added] = [own ?? emptyLock(), more ?? emptyLock()];
+  // An earlier commit keeps its own pins, because a branch or a range may have moved since.
+  const lock = checkout === undefined || !more ? unionOf(stored, added) : unionOf(added, withDigests(stored));
   const [texts, settings] = [new Texts(repository), readSettings(repository, clone, options, findings)];
   const remotes = new Remotes(repository, settings.sources, lock.sources, clone);
   return { repository, clone, texts, mentions: new Mentions(texts), settings, lock, remotes, findings };

@@ -102,7 +102,9 @@ export function readSettings(
   options: ReadOptions,
   findings: Finding[],
 ): RepositorySettings {
-  const stored = collecting(findings, () => parse(repository)) ?? {};
+  // A commit from before the file was added is read with today's settings.
+  const holder = repository.kindOf(SETTINGS_FILE) || repository.root === clone ? repository : new Repository(clone);
+  const stored = collecting(findings, () => parse(holder)) ?? {};
   const complain = (message: string, fix: string): [] => {
     findings.push(error('missing-file', aboutFile(repository.display(SETTINGS_FILE)), message, fix));
     return [];

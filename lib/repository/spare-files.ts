@@ -2,8 +2,9 @@ import { posix } from 'node:path';
 import type { Texts } from '../io/source/texts';
 import { objectsOf } from '../model/cluster/queries';
 import type { RepositoryUnit } from '../model/cluster/stages';
-import { at, omit, textAt } from '../model/kubernetes/manifest';
+import { at, type Manifest, omit, textAt } from '../model/kubernetes/manifest';
 import { isWithin } from '../model/text/paths';
+import { secretsMadeFrom } from '../pipeline/order/secret-sources';
 import { isMost } from './coverage';
 
 // The files that a kustomization can leave out without harm.
@@ -36,6 +37,11 @@ function isIdle(document: unknown, units: readonly RepositoryUnit[]): boolean {
   });
 }
 
+/** A generator adds a hash to the name, and an operator makes a Secret from an object of another kind. */
+const standsFor = (manifest: Manifest, kind: unknown, name: string): boolean =>
+  (manifest.kind === kind && manifest.metadata.name.replace(/-[245-9bcdfghkmt]{10}$/, '') === name) ||
+  (kind === 'Secret' && secretsMadeFrom(manifest).some((made) => made.name === name));
+
 /** It is run once, nothing needs its objects, or the cluster gets them from elsewhere. */
 export function isSpare(file: string, kustomization: string, units: readonly RepositoryUnit[], texts: Texts): boolean {
   const documents = texts.documentsIn(file);
@@ -52,8 +58,7 @@ export function isSpare(file: string, kustomization: string, units: readonly Rep
     const isBare = kind === 'Namespace' && Object.keys(at(document, 'metadata') ?? {}).length === 1;
     return (
       objects.some(
-        ({ manifest }) =>
-          manifest.kind === kind && manifest.metadata.name === name && namespaces.includes(manifest.metadata.namespace),
+        ({ manifest }) => standsFor(manifest, kind, name) && namespaces.includes(manifest.metadata.namespace),
       ) ||
       (isBare && units.some(({ policy }) => policy.createsNamespaces.includes(name)))
     );

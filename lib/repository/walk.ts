@@ -205,6 +205,7 @@ export class Walk {
       objects,
       releases,
       unread,
+      assumed: content.assumed,
       destination,
       doubt,
       isDamaged,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { ChartStore } from '../io/charts/cache';
 import { LOCK_IT } from '../model/charts/not-locked';
 import { objectsOf } from '../model/cluster/queries';
@@ -38,7 +39,7 @@ function insideCharts(
   const result = { images: [] as string[], changes: [] as Change[], unchecked: [] as Unchecked[] };
   for (const [key, { release, unit }] of new Map([...old, ...now])) {
     const [was, is] = [old.get(key)?.release, now.get(key)?.release];
-    if (was && is && keyOf(was) === keyOf(is)) continue;
+    if (was && is && keyOf(was) === keyOf(is) && isDeepStrictEqual(was.render, is.render)) continue;
     const [earlier, later] = [was, is].map((one) => (one ? objectsOfRelease(one, store) : []));
     if (earlier && later) {
       const { changes, images } = chartChanges(earlier, later, `${unit}, release ${release.name}`);

@@ -423,8 +423,12 @@ test('other sources are read from a folder or from the cache, which lock fills',
   await other.git('push', '--quiet', url, 'main');
   rmSync(clone.path('.keelson'), { recursive: true });
   expect([(await clone.keelson('lock', '--frozen')).status, await seen()]).toEqual([0, all]);
+  await clone.commit();
   await clone.keelson('lock');
   expect(await seen()).toContain('later');
+
+  // The earlier commit is read with its own pin.
+  expect((await clone.keelson('diff')).stdout).toMatch(/- ConfigMap default\/in-git/);
 });
 
 test('lock fetches no address that leads to this machine', async () => {

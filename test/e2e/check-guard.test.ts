@@ -189,3 +189,115 @@ test.each<[object, string[]]>([
   };
   expect(await codesOf(before, listing(settings))).toEqual(codes);
 });
+
+describe('a source', () => {
+  const sourced = (spec: object, name = 'other') => {
+    const source = object('source.toolkit.fluxcd.io/v1', 'GitRepository', name, 'flux-system', {
+      spec: { interval: '1h', url: URL, ref: { branch: 'main' }, ...spec },
+    });
+    return {
+      'clusters/oak/sync.yaml': [source, kustomization('shop', { sourceRef: { kind: 'GitRepository', name } })],
+    };
+  };
+  const FILES = { 'shop/data/all.yaml': [claim()], 'shop/more/all.yaml': [other] };
+  const including = (fromPath: string) => ({
+    include: [{ repository: { name: 'flux-system' }, fromPath, toPath: 'shop/in' }],
+  });
+
+  test.each<[object, object, string[]]>([
+    [{}, { sparseCheckout: ['shop/more'] }, [REMOVAL]],
+    [{}, { sparseCheckout: ['shop'] }, []],
+    [{}, { ref: { branch: 'next' } }, ['warning unjudged-change']],
+    [{}, { url: 'ssh://git@git.example.test/ops/fleet.git' }, []],
+  ])('that changes from %j to %j gives %j', async (was, now, codes) => {
+    expect(await codesOf({ ...FILES, ...sourced(was) }, sourced(now), 'clusters/oak')).toEqual(codes);
+  });
+
+  test('that includes another folder no longer has the old one', async () => {
+    const before = { 'shop/all.yaml': [other], 'a/all.yaml': [claim()], 'b/all.yaml': [configMap('b', 'default')] };
+    const change = sourced(including('b'));
+    expect(await codesOf({ ...before, ...sourced(including('a')) }, change, 'clusters/oak')).toEqual([REMOVAL]);
+  });
+
+  test('that was not fetched may lose anything with a new version', async () => {
+    const listing = (version: string) => ({
+      'shop/kustomization.yaml': `resources: [all.yaml, "https://git.example.test/ops/base//db?ref=${version}"]`,
+    });
+    expect(await codesOf({ ...onFlux([other]), ...listing('v1') }, listing('v2'))).toEqual(['warning unjudged-change']);
+  });
+});
+
+test('Flux prunes what it was told only to create', async () => {
+  const before = onFlux([claim({ [`${CONTROLLER}/ssa`]: 'IfNotPresent' }), other]);
+  expect(await codesOf(before, onFlux([other]))).toEqual([REMOVAL]);
+});
+
+test('a root that leaves its own folder deletes itself', async () => {
+  const root = (metadata = {}) => {
+    const plain = kustomization('flux-system', { path: './clusters/oak' });
+    return { 'clusters/oak/flux-system/gotk-sync.yaml': [{ ...plain, metadata: { ...plain.metadata, ...metadata } }] };
+  };
+  const change = { 'clusters/oak/flux-system': undefined };
+  expect(await codesOf({ ...onFlux([claim()]), ...root() }, change)).toEqual([REMOVAL]);
+  expect(await codesOf({ ...onFlux([claim()]), ...root({ annotations: kept(CONTROLLER) }) }, change)).toEqual([]);
+});
+
+describe("Argo CD's sync options", () => {
+  const OPTIONS = 'argocd.argoproj.io/sync-options';
+  const shop = (objects: object[], ...syncOptions: string[]): Fixture => ({
+    'root.yaml': [
+      application('shop', 0, [folder('shop')], { syncPolicy: { automated: { prune: true }, syncOptions } }),
+    ],
+    'shop/all.yaml': objects,
+  });
+
+  test.each<[string, Fixture, Fixture, string[]]>([
+    ['keep a PVC', shop([claim(), other], 'Prune=false'), shop([other], 'Prune=false'), []],
+    ['end with the same commit', shop([claim(), other], 'Prune=false'), shop([other]), [REMOVAL]],
+    [
+      "give way to the PVC's",
+      shop([claim({ [OPTIONS]: 'Prune=true' }), other], 'Prune=false'),
+      shop([other], 'Prune=false'),
+      [REMOVAL],
+    ],
+    [
+      'replace a PVC for any edit',
+      shop([claim({ [OPTIONS]: 'Force=true,Replace=true' })]),
+      shop([claim({ [OPTIONS]: 'Force=true,Replace=true', note: 'new' })]),
+      ['error data-loss'],
+    ],
+  ])('%s', async (_, before, change, codes) => {
+    expect(await codesOf(before, change)).toEqual(codes);
+  });
+});
+
+test.each([
+  [['prod', 'stage', 'test'], 'warning'],
+  [['prod'], 'error'],
+])('a selector of made-up clusters that now takes %j gives the %s', async (values, severity) => {
+  const picking = (envs: string[]) => {
+    const selector = { matchExpressions: [{ key: 'env', operator: 'In', values: envs }] };
+    const spec = { ...pruning('shop').spec, destination: { server: '{{server}}', namespace: 'default' } };
+    const template = { metadata: { name: 'shop-{{name}}' }, spec };
+    const generators = [{ clusters: { selector } }];
+    return {
+      'root.yaml': [
+        object('argoproj.io/v1alpha1', 'ApplicationSet', 'shop', 'argocd', { spec: { generators, template } }),
+      ],
+    };
+  };
+  const before = { ...picking(['prod', 'stage']), 'shop/all.yaml': [claim()] };
+  expect(await codesOf(before, picking(values))).toEqual([`${severity} unsafe-removal`]);
+});
+
+test('a commit from before .keelsonrc is read with the same entries', async () => {
+  const template = `{{ range .Values.apps }}\n---\n${asText(pruning('{{ . }}'))}\n{{ end }}`;
+  const before = {
+    ...chart('root', template),
+    'prod.yaml': 'apps: [a, b]',
+    'a/all.yaml': [claim()],
+    'b/all.yaml': [other],
+  };
+  const change = { '.keelsonrc': 'entries: [{ path: root, values: [prod.yaml] }]', 'prod.yaml': 'apps: [b]' };
+  expect(await codesOf(before, change)).toEqual([REMOVAL]);
+});

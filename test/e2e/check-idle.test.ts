@@ -1,5 +1,6 @@
 // Settings that have no effect, with the real programs as the judges.
 import { join } from 'node:path';
+import { buildEntry } from '../../lib/workflows/entry-objects';
 import { fluxBuild } from '../lab/flux';
 import { useLab } from '../lab/lab';
 import { application, check, configMap, folder, kustomization, object, URL, writeRepository } from '../lab/repository';
@@ -62,4 +63,17 @@ test.each([
   const root = writeRepository(lab, { 'clusters/oak/sync.yaml': [sync], 'shop/a.yaml': [configMap('a', 'default')] });
   const isBuilt = await fluxBuild(lab, root, sync).then(Boolean, () => false);
   expect([isBuilt, (await check(lab, root, 'clusters/oak')).summary]).toEqual([summary.length === 0, summary]);
+});
+
+test("the image of a Flux Kustomization replaces the entry in its folder's file", async () => {
+  const sync = kustomization('shop', { images: [{ name: 'web', newTag: '2' }] });
+  const root = writeRepository(lab, {
+    'clusters/oak/sync.yaml': [sync],
+    'shop/kustomization.yaml': 'resources: [a.yaml]\nimages: [{ name: web, newName: other/web, newTag: "1" }]',
+    'shop/a.yaml': [object('v1', 'Pod', 'a', 'default', { spec: { containers: [{ name: 'a', image: 'web' }] } })],
+  });
+  process.env.PATH = lab.env.PATH;
+  const { clusters } = await buildEntry(join(root, 'clusters/oak'), {});
+  const [own] = clusters[0]!.units.find(({ name }) => name === 'shop')!.objects;
+  expect([own!.spec]).toEqual((await fluxBuild(lab, root, sync)).map(({ spec }: any) => spec));
 });

@@ -1,4 +1,5 @@
 // What an engine refuses or passes over, although each object fits its schema.
+import { newestIn } from '../../lib/model/git/remote-source';
 import { asCrdSchema } from '../../lib/pipeline/schemas/from-json-schema';
 import { application, chartSource, configMap, type Fixture, folder, object } from '../lab/repository';
 import { search } from '../support/repository';
@@ -137,4 +138,12 @@ test('a schema file may have references and lists of types', () => {
   expect(asCrdSchema({ definitions: { node }, properties })).toMatchObject({
     properties: { spec: { type: 'object', nullable: true, properties: { next: anything } }, port: anything },
   });
+});
+
+test.each([
+  ['>=0.0.0-0', '3.0.0-rc.1'],
+  ['>=1.0.0', '2.0.0'],
+  ['1.0.0 - 4.0.0', '2.0.0'],
+])('the newest version in %s is %s', (range, version) => {
+  expect(newestIn(range, ['1.0.0', '2.0.0', '3.0.0-rc.1'])).toBe(version);
 });

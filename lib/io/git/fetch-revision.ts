@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import maxSatisfying from 'semver/ranges/max-satisfying';
 import type { RemotePlan } from '../../model/cluster/engine-view';
+import { newestIn } from '../../model/git/remote-source';
 import { Git } from './git';
 
 /** Fetches one revision of a repository. In `read` it is FETCH_HEAD. */
@@ -19,7 +19,7 @@ export function atRevision<Result>(
     const ref = {
       branch: `refs/heads/${value}`,
       tag: `refs/tags/${value}`,
-      semver: `refs/tags/${(tags.length > 0 && maxSatisfying(tags, value)) || value}`,
+      semver: `refs/tags/${(tags.length > 0 && newestIn(value, tags)) || value}`,
       commit: value,
       digest: value,
     }[type];

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import { maxSatisfying } from 'semver';
 import { list } from 'tar';
 import type { Login } from '../../model/cluster/engine-view';
+import { newestIn } from '../../model/git/remote-source';
 import { listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { passwordOf } from '../charts/pull';
 
@@ -53,9 +53,7 @@ export async function pullArtifact(
   const base = `https://${host === 'docker.io' ? 'registry-1.docker.io' : host}/v2${pathname}`;
   const get = async (path: string): Promise<Buffer> =>
     Buffer.from(await (await fromRegistry(`${base}/${path}`, credentials)).arrayBuffer());
-  const tag = isRange
-    ? maxSatisfying(textsAt(JSON.parse((await get('tags/list')).toString()), 'tags'), revision)
-    : revision;
+  const tag = isRange ? newestIn(revision, textsAt(JSON.parse((await get('tags/list')).toString()), 'tags')) : revision;
   const manifest = await get(`manifests/${tag ?? revision}`);
   const [layer] = listAt(JSON.parse(manifest.toString()), 'layers');
   const files = new Map<string, Buffer>();

@@ -29,6 +29,7 @@ export class Content {
   readonly files = new Set<string>();
   /** The folders that its sync names. */
   readonly folders: string[] = [];
+  readonly assumed: string[] = [];
   /** What a kustomization would have to list to build the same. */
   readonly resources: string[] = [];
   /** Something was left out that may have changed the objects. */

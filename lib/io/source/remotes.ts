@@ -41,6 +41,11 @@ export class Remotes {
       : undefined;
   }
 
+  /** Whether the cache has the source at that very revision. */
+  isFetched(source: ExternalSource): boolean {
+    return !this.given(source.url) && this.cached(sourceKey(source)) !== undefined;
+  }
+
   treeOf(source: ExternalSource, path: string): Tree | undefined {
     const [given, key] = [this.given(source.url), sourceKey(source)];
     if (given || isPlaceholder(key)) return given;

@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections';
 import { repositoryIdentity } from '../../model/git/git-url';
-import { type ExternalSource, kustomizeSource } from '../../model/git/remote-source';
+import { type ExternalSource, kustomizeSource, sourceLocation } from '../../model/git/remote-source';
 import type { Lookup } from '../../model/kubernetes/lookup';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { refKey, refOf } from '../../model/kubernetes/ref';
@@ -126,6 +126,14 @@ export class Sources {
     const own = this.remotes.given(source.url) ?? (isOwn ? this.repository : undefined);
     if (isOwn) this.branchesRead.add(source.revision.replace('refs/heads/', ''));
     return own ?? this.remotes.treeOf(source, path) ?? this.copyOf(source);
+  }
+
+  /** The address and the revision, unless just those files were fetched. A folder stands for each version of an artifact. */
+  assumptionsAbout(source: ExternalSource, isAtHand: boolean): string[] {
+    if (this.remotes.isFetched(source)) return [];
+    const revision = source.revision.replace('refs/heads/', '');
+    const counts = !DEFAULT_REVISIONS.includes(revision) && (source.type === 'git' || !isAtHand);
+    return [`${sourceLocation(source.url)}${counts ? ` at ${revision}` : ''}`];
   }
 
   /** With a branch for each environment, the checkout stands in for branches whose files may differ. */

@@ -58,6 +58,8 @@ export interface ObjectMarks {
   readonly isPrunedFirst?: boolean;
   /** The engine does not delete it when its unit is removed. */
   readonly survivesCascade?: boolean;
+  /** Only a setting of its unit keeps it from being pruned, so that ends with the setting. */
+  readonly isKeptByUnit?: boolean;
   /** The engine creates it, and never updates it. */
   readonly isFrozen?: boolean;
   /** The engine applies it, but its controller does not act on it. */
@@ -137,6 +139,8 @@ export interface RepositoryUnit extends ResolvedUnit {
     readonly folders: readonly string[];
     readonly resources: readonly string[];
   };
+  /** What its sources say that Keelson could not follow, such as the branch for which the checkout stands in. */
+  readonly assumed?: readonly string[];
   /** It is an entry that somebody applies once, by hand. Units may then take its objects over. */
   readonly isByHand?: boolean;
   readonly advice?: EngineAdvice;

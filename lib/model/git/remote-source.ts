@@ -1,3 +1,4 @@
+import maxSatisfying from 'semver/ranges/max-satisfying';
 import { withoutLogins } from '../secrets/text';
 import { shortHash } from '../text/names';
 import { repositoryLocation } from './git-url';
@@ -14,6 +15,10 @@ export interface ExternalSource {
 }
 
 export const isRange = (revision: string): boolean => /^[<>=~^]|[* ]|\.[xX]($|\.)/.test(revision);
+
+/** In the engines, a range that names a pre-release lets in those of all versions. */
+export const newestIn = (range: string, versions: readonly string[]): string | null =>
+  maxSatisfying(versions, range, { includePrerelease: /\d-\w/.test(range) });
 
 /** The same for every way to write the address, and without its login. */
 export function sourceLocation(url: string): string {

@@ -17,3 +17,33 @@ export function selects(selector: unknown, labels: Readonly<Record<string, strin
     return verdicts[textAt(expression, 'operator') ?? ''] === true;
   });
 }
+
+interface Requirement {
+  readonly key?: string;
+  readonly operator?: string;
+  readonly values: readonly unknown[];
+}
+
+const requirementsOf = (selector: unknown): Requirement[] => [
+  ...Object.entries(at(selector, 'matchLabels') ?? {}).map(([key, value]) => ({
+    key,
+    operator: 'In',
+    values: [value],
+  })),
+  ...listAt(selector, 'matchExpressions').map((one) => ({
+    key: textAt(one, 'key'),
+    operator: textAt(one, 'operator'),
+    values: listAt(one, 'values'),
+  })),
+];
+
+function implies(given: Requirement, wanted: Requirement): boolean {
+  if (given.key !== wanted.key) return false;
+  if (given.operator !== wanted.operator) return given.operator === 'In' && wanted.operator === 'Exists';
+  const [some, all] = given.operator === 'In' ? [given, wanted] : [wanted, given];
+  return some.values.every((value) => all.values.includes(value));
+}
+
+/** Whether `wide` is sure to pick all that `narrow` picks. */
+export const isAtLeastAsWide = (wide: unknown, narrow: unknown): boolean =>
+  requirementsOf(wide).every((wanted) => requirementsOf(narrow).some((given) => implies(given, wanted)));

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, reachable } from '../../model/collections';
@@ -36,6 +37,13 @@ function meant(code: Code, { kind, name }: Ref): string {
 
 /** Helm applies the objects of a release that the engine installs. Otherwise the unit does. */
 const applierOf = ({ installation }: Release, unit: string): string => installation?.key ?? unit;
+
+/** A hook is meant to be made anew each time, and has no wave. */
+function isReplacedForEdit(...versions: (PlannedObject | Release | undefined)[]): boolean {
+  const [was, now] = versions.map((one) => (one && 'chart' in one ? undefined : one));
+  const isForced = was?.marks?.wave !== undefined && /^(always|if-accepted)$/.test(was.marks.recreation ?? '');
+  return isForced && now !== undefined && !isDeepStrictEqual(was.manifest, now.manifest);
+}
 
 class RepositoryGuard {
   private readonly change: Change;
@@ -194,8 +202,13 @@ class RepositoryGuard {
 
   private reviewItem(item: Item): void {
     const [{ change }, subject] = [this, this.old.subjects.get(item.key)];
-    const now = change.items.get(item.key);
-    if (now) reviewFields(change, item, now);
+    const [now, successor] = [change.items.get(item.key), this.now.subjects.get(item.key)];
+    const before = change.findings.length;
+    if (now && !(successor as PlannedObject | undefined)?.marks?.isFrozen) reviewFields(change, item, now);
+    if (item.holdsData && change.findings.length === before && isReplacedForEdit(subject, successor)) {
+      const message = `${describeRef(item.ref)} changes, and is replaced by force. The engine would delete it with its data.`;
+      change.refuse('data-loss', item, message, '');
+    }
     if (!subject) return;
     if ('chart' in subject) return this.reviewRelease(item, subject);
     // Of several units that apply one object, each may be the one that deletes it.
@@ -214,19 +227,41 @@ class RepositoryGuard {
       this.reportLoss(item, describeRef(item.ref), fate, item.holdsData);
   }
 
+  /** The worst that the cascade of a unit would delete. */
+  private lostWith(unit: RepositoryUnit): Item | undefined {
+    const childrenOf = ({ name }: RepositoryUnit): RepositoryUnit[] =>
+      this.pair.before.filter((one) => one.parent === name && one.policy.cascades);
+    const below = new Set([...reachable([unit], childrenOf)].map(({ name }) => name));
+    const items = [...this.change.old.values()].filter(
+      (item) =>
+        below.has(item.unit.name) &&
+        !(this.old.subjects.get(item.key) as PlannedObject | undefined)?.marks?.survivesCascade,
+    );
+    const data = items.filter(({ holdsData }) => holdsData);
+    return data.find(({ ref }) => ref.namespace) ?? data[0] ?? items.find(({ isGuarded }) => isGuarded);
+  }
+
+  /** A root that applies its own object prunes that too, once the object has left its folder. */
+  private reviewRoot(unit: RepositoryUnit): void {
+    const { parent, sync, policy, objects, advice } = unit;
+    if (parent !== undefined || !sync || !policy.prunes || !policy.cascades) return;
+    const key = refKey(refOf(sync));
+    const own = objects.find(({ manifest }) => refKey(refOf(manifest)) === key);
+    const isUnknown = this.pair.after.length === 0 || this.pair.after.some((one) => !one.parent && one.isDamaged);
+    const lost = own && !own.marks?.survivesPrune && !this.appliers.has(key) && !isUnknown && this.lostWith(unit);
+    if (!lost) return;
+    const message = `${describeObject(sync)} is no longer in the folder that it applies. It would delete itself, and that cascades to ${describeRef(lost.ref)}.`;
+    const fix = `Undo the change, or first ${advice?.keepObject ?? 'turn pruning off'}. ${TWO_STEPS}\n${meant('unsafe-removal', refOf(sync))}`;
+    this.change.findings.push(error('unsafe-removal', { origin: own.origin, manifest: sync }, message, fix));
+  }
+
   /** The old parent may delete the sync of a unit that another one applies now, and that cascades. */
   private reviewNewParent(unit: RepositoryUnit): void {
-    const [{ fates, before }, { change }] = [this.pair, this];
+    const [{ fates }, { change }] = [this.pair, this];
     const [successor, parent] = [fates.nearestSuccessor(unit), fates.parentOf(unit)];
     if (!successor || !fates.hasNewApplier(unit) || !parent || parent.isByHand || !unit.sync) return;
     if (!unit.policy.cascades || fates.ofSync(unit.sync, parent).type !== 'deleted') return;
-    const below = reachable([unit], ({ name }) => before.filter((one) => one.parent === name && one.policy.cascades));
-    const items = [...change.old.values()].filter(
-      (item) =>
-        [...below].some(({ name }) => name === item.unit.name) &&
-        !(this.old.subjects.get(item.key) as PlannedObject | undefined)?.marks?.survivesCascade,
-    );
-    const lost = items.find(({ holdsData }) => holdsData) ?? items.find(({ isGuarded }) => isGuarded);
+    const lost = this.lostWith(unit);
     if (!lost) return;
     const move =
       successor.parent === unit.parent
@@ -258,7 +293,10 @@ class RepositoryGuard {
   run(): Finding[] {
     const { change } = this;
     for (const item of change.old.values()) this.reviewItem(item);
-    for (const unit of this.pair.before) this.reviewNewParent(unit);
+    for (const unit of this.pair.before) {
+      this.reviewRoot(unit);
+      this.reviewNewParent(unit);
+    }
     for (const record of this.old.plan.units) {
       const unit = this.unitNamed(record.name);
       if (unit) this.reviewUnread(record, unit);

@@ -2,6 +2,8 @@ import { isMarked } from '../../model/charts/handling';
 import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
+import { isAtLeastAsWide } from '../../model/kubernetes/selector';
+import { isMadeUp, MADE_UP } from '../../model/text/made-up';
 
 // What an engine does when something leaves a unit of an existing repository.
 
@@ -10,6 +12,13 @@ export interface Aftermath {
   /** For a unit that goes: the outermost one that takes it along. */
   readonly removed?: RepositoryUnit;
 }
+
+const UNMARKED: Manifest = { apiVersion: '', kind: '', metadata: { name: '' } };
+
+const selectorsIn = (value: unknown): unknown[] =>
+  typeof value === 'object' && value !== null
+    ? Object.entries(value).flatMap(([key, child]): unknown[] => (key === 'selector' ? [child] : selectorsIn(child)))
+    : [];
 
 /** The release that the engine installs, and that renders `sync`. */
 const releaseWith = (sync: Manifest, unit: RepositoryUnit | undefined): Release | undefined =>
@@ -44,7 +53,9 @@ export class Fates {
   of(unit: RepositoryUnit, marks: ObjectMarks | undefined): Aftermath {
     const successor = this.now.get(unit.name);
     // An engine applies nothing of a unit that it cannot build.
-    if (successor?.isDamaged || (successor && marks?.survivesPrune)) return { type: 'stays' };
+    if (successor?.isDamaged) return { type: 'stays' };
+    const isKept = marks?.isKeptByUnit ? successor?.marksOf?.(UNMARKED)?.survivesPrune : marks?.survivesPrune;
+    if (successor && isKept) return { type: 'stays' };
     if (successor) return { type: unit.policy.prunes || successor.policy.prunes ? 'deleted' : 'unpruned' };
     const parent = this.old.get(unit.parent ?? '');
     if (!parent || !unit.sync || !unit.policy.cascades || unit.isSuspended || marks?.survivesCascade)
@@ -59,6 +70,19 @@ export class Fates {
       `${parent} ${(sync && releaseWith(sync, units.get(parent))?.installation?.key) ?? ''}`;
     const successor = this.now.get(unit.name);
     return successor !== undefined && applierOf(unit, this.old) !== applierOf(successor, this.now);
+  }
+
+  /** Whether it is for a made-up cluster, and its generator now makes it for one that stands for the same clusters or more. */
+  hasWiderTwin(unit: RepositoryUnit): boolean {
+    const shapeOf = ({ name, parent, sync }: RepositoryUnit): string =>
+      JSON.stringify([name, parent, sync?.spec]).replace(MADE_UP, '');
+    if (!isMadeUp(unit.sync?.spec) || ![...this.now.values()].some((one) => shapeOf(one) === shapeOf(unit)))
+      return false;
+    const [was, is] = [
+      selectorsIn(this.parentOf(unit)?.sync?.spec),
+      selectorsIn(this.now.get(unit.parent ?? '')?.sync?.spec),
+    ];
+    return was.length === is.length && was.every((selector, index) => isAtLeastAsWide(is[index], selector));
   }
 
   /** The keys of the syncs that were followed in the earlier commit. */

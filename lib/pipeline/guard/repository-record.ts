@@ -5,6 +5,7 @@ import { PLAN_VERSION, type PlanRecord, type ReleaseRecord, type UnitRecord } fr
 import { textAt } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { releaseRecord } from '../emit/release-record';
+import { UNKNOWN } from './fixed-fields';
 import { holdsData } from './holds-data';
 import { releaseKeyOf } from './inventory';
 import { factsByKey, factsOf } from './object-facts';
@@ -29,14 +30,12 @@ export function recordedName({ name, isDependency, options, chart }: Release): s
 /** The engine compares the name in Chart.yaml, not the folder that the chart is in. */
 function withNameOfChart(object: PlannedObject, { releases }: RepositoryUnit): PlannedObject {
   const { engineObject, manifest } = object;
-  const release =
-    engineObject?.identity &&
-    releases.find(({ installation, local }) => local && installation?.key === describeObject(manifest));
-  if (!release) return object;
-  return {
-    ...object,
-    engineObject: { ...engineObject, identity: { ...engineObject.identity, chart: release.chart.name } },
-  };
+  const { identity } = engineObject ?? {};
+  const release = identity && releases.find(({ installation }) => installation?.key === describeObject(manifest));
+  const chart = release?.local ? release.chart.name : identity?.chart?.includes('/') ? UNKNOWN : undefined;
+  return chart === undefined
+    ? object
+    : { ...object, engineObject: { ...engineObject, identity: { ...identity, chart } } };
 }
 
 /** What a sync holds is judged by itself, also where a chart renders that sync. */
@@ -55,7 +54,9 @@ function unitRecordOf(
   { recreationOf }: Pick<AppliedUnit, 'recreationOf'>,
 ): UnitRecord {
   const objects = unit.objects
-    .filter(({ manifest, marks }) => !followed.has(refKey(refOf(manifest))) && !marks?.isFrozen)
+    .filter(
+      ({ manifest, marks }) => !followed.has(refKey(refOf(manifest))) && !(marks?.isFrozen && marks.survivesPrune),
+    )
     .map((object) => withNameOfChart(object, unit))
     .map((object) => ({ object, key: refKey(refOf(object.manifest)), isData: holdsData(object) }));
   const record = { prune: unit.policy.prunes, cascades: unit.policy.cascades };

@@ -117,7 +117,9 @@ export class ApplicationBuild {
       return;
     }
     const path = sourcePath(given);
-    if (chartOfSource(source) && (at(source, 'chart') || !sources.remotes.given(url))) {
+    // A chart lies at the top of its artifact.
+    const mayBeChart = path === '.' && !sources.remotes.given(url) && toolsOf(source).every((tool) => tool === 'helm');
+    if (chartOfSource(source) && (at(source, 'chart') || mayBeChart)) {
       content.releases.push(...new HelmSource(application, source, content, sources).releases(keys));
       return;
     }
@@ -128,6 +130,8 @@ export class ApplicationBuild {
       return;
     }
     const tree = treeOfSource(sources, url, revision, path);
+    const type = url.startsWith('oci://') ? 'oci' : 'git';
+    content.assumed.push(...sources.assumptionsAbout({ type, url, revision: revision ?? '' }, tree !== undefined));
     if (!tree) {
       content.skip(what, NOT_FETCHED);
       return;

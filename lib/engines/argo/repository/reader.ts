@@ -208,16 +208,20 @@ export class ArgoReader implements RepositoryReader {
     const annotations = manifest.metadata.annotations ?? {};
     const [options, phases] = [textAt(annotations, SYNC_OPTIONS) ?? '', phasesOf(manifest.metadata, CHART_HANDLING)];
     const all = [options, ...(sync ? syncOptionsOf(sync) : [])].join();
+    // The object's own option comes first, and wins.
+    const isOff = (option: string): boolean =>
+      /^(false|confirm)$/.test(new RegExp(`\\b${option}=(\\w+)`).exec(all)?.[1] ?? '');
     return {
       wave: phases ? undefined : waveOf(manifest),
       runsFirst: phases?.includes('before'),
       skipsDryRun: options.includes(SKIP_DRY_RUN),
       isShared: /ServerSideApply=true|\/hook/.test(JSON.stringify(annotations)),
-      survivesPrune: phases !== undefined || /Prune=(false|confirm)/.test(all),
+      survivesPrune: phases !== undefined || isOff('Prune'),
+      isKeptByUnit: phases === undefined && isOff('Prune') && !options.includes('Prune='),
       isPrunedFirst: !all.includes('PruneLast=true'),
       // Argo CD never deletes a CRD with its Application.
       survivesCascade:
-        /Delete=(false|confirm)/.test(all) ||
+        isOff('Delete') ||
         annotations['helm.sh/resource-policy'] === 'keep' ||
         manifest.kind === 'CustomResourceDefinition',
       recreation: recreationOf(manifest, sync),

@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
+import { sourcePath } from '../../../io/source/sources';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
 import { listAt, textAt, textsAt } from '../../../model/kubernetes/manifest';
 
@@ -68,4 +69,25 @@ export function assembleArtifact(
     }
   }
   return new Artifact(id, files);
+}
+
+/** With the "include" of a GitRepository. Undefined if one of those is not at hand. */
+export function withIncluded(
+  own: Tree,
+  includes: readonly unknown[],
+  treeOf: (name: string) => Tree | undefined,
+): Tree | undefined {
+  const files = new Map(
+    filesBelow(own, '.', (folder) => folder !== '.keelson').map((file) => [file, own.origin(file)]),
+  );
+  for (const include of includes) {
+    const name = textAt(include, 'repository', 'name') ?? '';
+    const [tree, from, to] = [treeOf(name), sourcePath(textAt(include, 'fromPath')), textAt(include, 'toPath') || name];
+    if (!tree) return undefined;
+    for (const file of tree.kindOf(from) === 'file'
+      ? [from]
+      : filesBelow(tree, from, (folder) => folder !== '.keelson'))
+      files.set(sourcePath(posix.join(to, posix.relative(from, file))), tree.origin(file));
+  }
+  return new Artifact(`${own.id} ${JSON.stringify(includes)}`, files);
 }

@@ -7,6 +7,8 @@ import { DEFAULT_RULES, IGNORE_FILE } from '../source-ignore';
 
 // The files that Flux leaves out of what it reads from Git.
 
+const NOT_IN_SPARSE = 'the "sparseCheckout" of its source leaves it out';
+
 interface Rule {
   readonly folder: string;
   readonly matcher: Ignore;
@@ -26,7 +28,12 @@ function rulesIn(text: string, folder: string, place: string): Rule[] {
 }
 
 /** `given` is the source's own "ignore". Unlike in Git, the last rule that matches wins even below an ignored folder. */
-export function withoutIgnored(tree: Tree, repository: Repository, given: string): Tree {
+export function withoutIgnored(
+  tree: Tree,
+  repository: Repository,
+  given: string,
+  sparse: readonly string[] = [],
+): Tree {
   const files = filesBelow(tree, '.', (folder) => folder !== '.keelson').filter(
     (file) => posix.basename(file) === IGNORE_FILE,
   );
@@ -39,13 +46,16 @@ export function withoutIgnored(tree: Tree, repository: Repository, given: string
     ...rulesIn(given, '.', 'in the "ignore" of its source'),
   ];
   const rules = own.length > 0 ? own : rulesIn(DEFAULT_RULES.join('\n'), '.', "in Flux's default rules");
+  const isOutside = (path: string): boolean => sparse.length > 0 && !sparse.some((folder) => isWithin(folder, path));
   const causeOf = (path: string): string | undefined =>
-    rules.findLast(
-      ({ folder, matcher }) =>
-        folder !== path &&
-        isWithin(folder, path) &&
-        matcher.ignores(posix.relative(folder, path) + (tree.kindOf(path) === 'folder' ? '/' : '')),
-    )?.cause;
+    isOutside(path)
+      ? NOT_IN_SPARSE
+      : rules.findLast(
+          ({ folder, matcher }) =>
+            folder !== path &&
+            isWithin(folder, path) &&
+            matcher.ignores(posix.relative(folder, path) + (tree.kindOf(path) === 'folder' ? '/' : '')),
+        )?.cause;
   const kinds = new Map<string, ReturnType<Tree['kindOf']>>();
   const isLeftOut = (path: string): boolean =>
     causeOf(path) !== undefined && !tree.list(path).some((name) => kindOf(posix.join(path, name)));
@@ -56,7 +66,7 @@ export function withoutIgnored(tree: Tree, repository: Repository, given: string
     return kinds.get(path);
   };
   return {
-    id: `${tree.id} ${given}`,
+    id: `${tree.id} ${given}${sparse.join()}`,
     kindOf,
     list: (folder) => tree.list(folder).filter((name) => kindOf(posix.join(folder, name))),
     origin: (path) => tree.origin(path),
@@ -66,7 +76,10 @@ export function withoutIgnored(tree: Tree, repository: Repository, given: string
         ? tree.privacyOf?.(path)
         : {
             cause,
-            fix: `Add "!${posix.basename(path)}" to the end of ${own.length > 0 ? 'those rules' : IGNORE_FILE}.`,
+            fix:
+              cause === NOT_IN_SPARSE
+                ? 'Add its folder there.'
+                : `Add "!${posix.basename(path)}" to the end of ${own.length > 0 ? 'those rules' : IGNORE_FILE}.`,
           };
     },
   };

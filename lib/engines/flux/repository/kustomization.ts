@@ -17,7 +17,7 @@ import {
 } from '../../../model/findings/finding';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { KUSTOMIZATION_FIELDS } from '../../../model/kubernetes/kustomization-fields';
-import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { toObjects } from '../../../model/kubernetes/objects';
 import { describeObject, type Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
@@ -167,7 +167,11 @@ export async function buildFlux(
   let fields: string[] = [];
   const top = stage.stage(tree, path, content.origin, (own) => {
     fields = Object.keys(own ?? {});
-    return extend(own ?? { resources: scan(tree, path) }, settingsOf(spec, tree, path));
+    // The sync's entry for an image takes the place of the file's.
+    const isReplaced = (image: unknown): boolean =>
+      listAt(spec, 'images').some((one) => at(one, 'name') === at(image, 'name'));
+    const images = Array.isArray(own?.images) ? { images: own.images.filter((image) => !isReplaced(image)) } : {};
+    return extend(own ? { ...own, ...images } : { resources: scan(tree, path) }, settingsOf(spec, tree, path));
   });
   // An entry has no sync, but one with Flux's objects is read by Flux.
   const isOfFlux =

@@ -225,6 +225,7 @@ export class FluxReader implements RepositoryReader {
     const [{ prunes, cascades }, { ref, path }] = [kustomizationSync(spec), sourceOf(sync)];
     const tree = isPlaceholder(path) ? undefined : trees.treeOf(ref, path);
     const substitutes = await buildFlux(sync, tree, content, this.context);
+    content.assumed.push(...trees.assumptionsAbout(ref, tree));
     content.findings.push(...this.misplacedSource(sync, content));
     const unitOf = (entry: unknown): string =>
       nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? '');

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
-import type { GitUse, Sources } from '../../../io/source/sources';
+import { type GitUse, sourcePath, type Sources } from '../../../io/source/sources';
 import type { Tree } from '../../../io/source/tree';
-import { at, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { at, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { type Ref, refKey } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { remember } from '../../../model/memo';
 import { foldersAbove, isWithin } from '../../../model/text/paths';
 import { ROOT } from '../kustomizations';
 import { sourceRefOf } from '../sources';
-import { assembleArtifact } from './artifact';
+import { assembleArtifact, withIncluded } from './artifact';
 import { withoutIgnored } from './ignored';
 
 export const GIT_REPOSITORY = /\bkind: *GitRepository\b/;
@@ -104,7 +104,6 @@ export class SourceTrees {
     // What bootstrapping creates need not be in Git.
     if (!source && !this.own.has(refKey(ref)) && (ref.name === ROOT || (exists && ref.kind === 'GitRepository')))
       this.markAsOwn(ref);
-    if (listAt(source, 'spec', 'include').length > 0 && !exists) return undefined;
     const [use, top] = [source && gitUseOf(source, path), this.own.get(refKey(ref))];
     const isOtherArtifact = ref.kind === 'OCIRepository' && top === '.' && !exists && this.isInPushedFolder(path);
     if (top !== undefined && !isOtherArtifact)
@@ -124,12 +123,34 @@ export class SourceTrees {
   }
 
   /** Undefined for a source whose files are not at hand. */
-  treeOf(ref: Ref, path: string): Tree | undefined {
+  treeOf(ref: Ref, path: string, withIncludes = true): Tree | undefined {
     if (ref.kind === 'ExternalArtifact') return this.artifactTree(ref);
     const source = this.sources.find(ref);
     const [tree, rules] = [this.wholeTreeOf(ref, source, path), textAt(source, 'spec', 'ignore') ?? ''];
-    if (!tree || ref.kind !== 'GitRepository') return tree;
-    const key = `${tree.id} ${rules}`;
-    return this.filtered.get(key) ?? remember(this.filtered, key, withoutIgnored(tree, this.sources.repository, rules));
+    if (!tree || (ref.kind !== 'GitRepository' && rules === '')) return tree;
+    const sparse = textsAt(source, 'spec', 'sparseCheckout').map((folder) => sourcePath(folder));
+    const key = `${tree.id} ${rules} ${sparse.join()}`;
+    const own =
+      this.filtered.get(key) ??
+      remember(this.filtered, key, withoutIgnored(tree, this.sources.repository, rules, sparse));
+    const includes = withIncludes ? listAt(source, 'spec', 'include') : [];
+    if (includes.length === 0) return own;
+    const treeOf = (name: string): Tree | undefined => this.treeOf({ ...ref, name }, '.', false);
+    const whole = withIncluded(own, includes, treeOf);
+    return whole ?? (path !== '.' && own.kindOf(path) === 'folder' ? own : undefined);
+  }
+
+  /** What the source says that `treeOf` could not follow. */
+  assumptionsAbout(ref: Ref, tree: Tree | undefined): string[] {
+    const source = this.sources.find(ref);
+    if (!source) return [];
+    const [{ spec }, type] = [source, ref.kind === 'GitRepository' ? 'git' : 'oci'] as const;
+    const selectors = [at(spec, 'layerSelector', 'mediaType'), at(spec, 'ref', 'semverFilter')];
+    return [
+      ...this.sources.assumptionsAbout({ ...gitUseOf(source, ''), type }, tree !== undefined),
+      JSON.stringify(
+        tree ? selectors : [...selectors, at(spec, 'include'), at(spec, 'ignore'), at(spec, 'sparseCheckout')],
+      ),
+    ];
   }
 }
