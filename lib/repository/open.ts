@@ -32,6 +32,8 @@ export interface Opening {
   readonly checkout?: string;
   /** Is added to the lock file. */
   readonly lock?: Lock;
+  /** Where both pin one thing, the lock file wins. */
+  readonly keepsPins?: boolean;
 }
 
 /** The repository without its private files. A check also reads the plaintexts that Git would commit, to report them. */
@@ -55,7 +57,7 @@ const withDigests = (lock: Lock): Lock => ({
 export function openRepository(
   path: string,
   options: ReadOptions,
-  { purpose = 'check', checkout, lock: more }: Opening = {},
+  { purpose = 'check', checkout, lock: more, keepsPins }: Opening = {},
 ): OpenRepository {
   const [clone, findings] = [realpathSync(options.root ?? findRoot(path)), [] as Finding[]];
   const repository =
@@ -65,8 +67,7 @@ export function openRepository(
       ? collecting(findings, () => readLock(repository.absolute(LOCK_FILE)))
       : undefined;
   const [stored, added] = [own ?? emptyLock(), more ?? emptyLock()];
-  // An earlier commit keeps its own pins, because a branch or a range may have moved since.
-  const lock = checkout === undefined || !more ? unionOf(stored, added) : unionOf(added, withDigests(stored));
+  const lock = keepsPins ? unionOf(added, withDigests(stored)) : unionOf(stored, added);
   const [texts, settings] = [new Texts(repository), readSettings(repository, clone, options, findings)];
   const remotes = new Remotes(repository, settings.sources, lock.sources, clone);
   return { repository, clone, texts, mentions: new Mentions(texts), settings, lock, remotes, findings };

@@ -127,12 +127,17 @@ export function readSettings(
           'Clone it there, or name the folder on the command line.',
         );
   };
+  // If one of today's entries had another name, the earlier commit is searched.
+  const isThere = (entry: string | { path: string }): boolean =>
+    repository.kindOf(sourcePath(typeof entry === 'string' ? entry : entry.path)) !== undefined;
   const given = (folder: string): string => inCommit(realpathSync(folder));
   return {
-    entries: (stored.entries ?? []).flatMap((entry) => {
-      const { path, values } = typeof entry === 'string' ? { path: entry, values: [] } : entry;
-      return inside(path).map((found) => ({ path: found, values: values?.flatMap(inside) }));
-    }),
+    entries: (holder === repository || stored.entries?.every(isThere) ? (stored.entries ?? []) : []).flatMap(
+      (entry) => {
+        const { path, values } = typeof entry === 'string' ? { path: entry, values: [] } : entry;
+        return inside(path).map((found) => ({ path: found, values: values?.flatMap(inside) }));
+      },
+    ),
     sources: new Map([
       ...Object.entries(stored.sources ?? {}).flatMap(([url, path]) =>
         folderOf(path).map((folder) => [url, folder] as const),

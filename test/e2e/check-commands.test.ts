@@ -418,7 +418,7 @@ test('other sources are read from a folder or from the cache, which lock fills',
   expect([await seen(), await clone.git('status', '--porcelain')]).toEqual([all, '?? keelson.lock\n']);
 
   // A new clone gets what the lock pins, although the branch has moved.
-  other.edit({ 'app/all.yaml': named('later') });
+  other.edit({ 'app/all.yaml': [...named('later'), claim()] });
   await other.commit();
   await other.git('push', '--quiet', url, 'main');
   rmSync(clone.path('.keelson'), { recursive: true });
@@ -429,6 +429,9 @@ test('other sources are read from a folder or from the cache, which lock fills',
 
   // The earlier commit is read with its own pin.
   expect((await clone.keelson('diff')).stdout).toMatch(/- ConfigMap default\/in-git/);
+  // The cluster may also have what the branch has gained since.
+  clone.edit({ 'clusters/oak/sync.yaml': clone.read('clusters/oak/sync.yaml').replace('path: ./app', 'path: ./base') });
+  expect((await clone.check('--base', 'HEAD')).codes).toContain('error unsafe-removal');
 });
 
 test('lock fetches no address that leads to this machine', async () => {

@@ -62,6 +62,10 @@ const release = (path: string, spec = {}) =>
     },
     ...spec,
   })[1];
+const instance = (path: string) =>
+  object(`${OPERATOR}/v1`, 'FluxInstance', 'flux', 'flux-system', {
+    spec: { sync: { kind: 'GitRepository', url: URL, ref: 'refs/heads/main', path } },
+  });
 const pruning = (name: string, path = name) => {
   const plain = application(name, 0, [folder(path)], { syncPolicy: { automated: { prune: true } } });
   return { ...plain, metadata: { ...plain.metadata, finalizers: ['resources-finalizer.argocd.argoproj.io'] } };
@@ -151,10 +155,6 @@ test.each(['a', 'b'])('"%s" may delete the Namespace that it has shared', async 
 });
 
 test('a FluxInstance that starts at another folder deletes what that folder lacks', async () => {
-  const instance = (path: string) =>
-    object(`${OPERATOR}/v1`, 'FluxInstance', 'flux', 'flux-system', {
-      spec: { sync: { kind: 'GitRepository', url: URL, ref: 'refs/heads/main', path } },
-    });
   const before = { ...onFlux([claim()]), 'clusters/oak/flux.yaml': [instance('clusters/oak')] };
   const moved = (...objects: object[]) => ({
     'clusters/oak/flux.yaml': [instance('next')],
@@ -240,6 +240,8 @@ test('a root that leaves its own folder deletes itself', async () => {
   const change = { 'clusters/oak/flux-system': undefined };
   expect(await codesOf({ ...onFlux([claim()]), ...root() }, change)).toEqual([REMOVAL]);
   expect(await codesOf({ ...onFlux([claim()]), ...root({ annotations: kept(CONTROLLER) }) }, change)).toEqual([]);
+  const operated = { 'clusters/oak/flux.yaml': [instance('clusters/oak')] };
+  expect(await codesOf({ ...onFlux([claim()]), ...root(), ...operated }, change)).toEqual([]);
 });
 
 describe("Argo CD's sync options", () => {
@@ -288,6 +290,7 @@ test.each([
   };
   const before = { ...picking(['prod', 'stage']), 'shop/all.yaml': [claim()] };
   expect(await codesOf(before, picking(values))).toEqual([`${severity} unsafe-removal`]);
+  expect(await codesOf(before, { ...picking(values), 'shop/all.yaml': [other] })).toEqual([REMOVAL]);
 });
 
 test('a commit from before .keelsonrc is read with the same entries', async () => {
@@ -299,5 +302,22 @@ test('a commit from before .keelsonrc is read with the same entries', async () =
     'b/all.yaml': [other],
   };
   const change = { '.keelsonrc': 'entries: [{ path: root, values: [prod.yaml] }]', 'prod.yaml': 'apps: [b]' };
+  expect(await codesOf(before, change)).toEqual([REMOVAL]);
+});
+
+test('an Argo CD root that moves out of its folder deletes itself', async () => {
+  const root = [pruning('root', 'argocd')];
+  const before = { 'argocd/root.yaml': root, 'argocd/shop.yaml': [pruning('shop')], 'shop/all.yaml': [claim()] };
+  expect(await codesOf(before, { 'argocd/root.yaml': undefined, 'start/root.yaml': root })).toEqual([REMOVAL]);
+});
+
+test('an entry that is renamed as .keelsonrc is added is still guarded', async () => {
+  const before = { ...onFlux([claim(), other]), 'clusters/elm/all.yaml': [configMap('elm', 'default')] };
+  const change = {
+    '.keelsonrc': 'entries: [clusters/ash, clusters/elm]',
+    'clusters/oak': undefined,
+    'clusters/ash/sync.yaml': [kustomization('shop')],
+    'shop/all.yaml': [other],
+  };
   expect(await codesOf(before, change)).toEqual([REMOVAL]);
 });

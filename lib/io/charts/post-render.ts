@@ -18,6 +18,9 @@ import { writeFiles } from './package';
 /** Tells which document an object was, because a patch may rename or delete it. */
 const PLACE = 'keelson/place';
 
+/** What kustomize says about the way in which the steps are put together. */
+const NOISE = /^# Warning.*\n|accumulating resources: .*recursed accumulation of path '[^']*': /gm;
+
 function marked(document: unknown, place: number): unknown {
   const [metadata, annotations] = [at(document, 'metadata'), at(document, 'metadata', 'annotations')];
   if (!isRecord(document) || !isRecord(metadata)) return document;
@@ -38,12 +41,16 @@ function takeMark(document: unknown): number {
 
 /** Only what is inline reaches kustomize, so it reads no other file. */
 function kustomizationOf(step: Values, resource: string): string {
-  const inline = (field: string): unknown[] =>
-    listAt(step, field).map((entry) => ({ patch: at(entry, 'patch'), target: at(entry, 'target') }));
+  const inline = (field: string): unknown[] | undefined =>
+    step[field] === undefined
+      ? undefined
+      : listAt(step, field).map((entry) => ({ patch: at(entry, 'patch'), target: at(entry, 'target') }));
   return JSON.stringify({
     resources: [resource],
     ...Object.fromEntries(STEP_FIELDS.map((field) => [field, step[field]])),
-    ...Object.fromEntries(['patches', 'patchesJson6902'].map((field) => [field, inline(field)])),
+    patches: inline('patches'),
+    // These come after the labels and the prefixes.
+    patchesJson6902: inline('latePatches'),
   });
 }
 
@@ -62,7 +69,8 @@ async function patched(
     files.push(['0/objects.yaml', toYamlDocuments(documents.map(marked))]);
     writeFiles(folder, new Map(files.map(([path, text]) => [path, Buffer.from(text)])));
     const { status, stdout, stderr } = await kustomize([join(folder, String(steps.length - 1))]);
-    if (status !== 0) return quotable(stderr.replaceAll(folder, '.'), [...secrets, ...likelySecrets(steps)]);
+    if (status !== 0)
+      return quotable(stderr.replaceAll(folder, '.').replace(NOISE, ''), [...secrets, ...likelySecrets(steps)]);
     return readGoYaml(stdout.toString(), { path: '' });
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -46,7 +46,7 @@ export function chartStepOf({ whole, directory }: Staged, home: string, reposito
   const step = {
     ...Object.fromEntries(STEP_FIELDS.map((field) => [field, whole[field]])),
     patches: ['patchesStrategicMerge', 'patches'].flatMap(patchesIn),
-    patchesJson6902: [...patchesIn('patchesJson6902'), ...listAt(whole, 'replicas').map(asPatch)],
+    latePatches: [...patchesIn('patchesJson6902'), ...listAt(whole, 'replicas').map(asPatch)],
     leftOut: LEFT_OUT.filter((field) => listAt(whole, field).length > 0),
   };
   const set = Object.entries<unknown>(step).filter(([, value]) => value && Object.keys(value).length > 0);

@@ -60,7 +60,14 @@ const generatedBy = ({ whole }: Staged, namespace: string): Ref[] =>
     listAt(whole, `${kind}Generator`).map((one) => Ref[kind](namespace, textAt(one, 'name') ?? '')),
   );
 
-function addCopies(stage: Stage, staged: Staged, way: readonly Staged[], content: Content, namespace: string): void {
+function addCopies(
+  stage: Stage,
+  staged: Staged,
+  way: readonly Staged[],
+  content: Content,
+  namespace: string,
+  overlay?: string,
+): void {
   const actors = way.flatMap((one, index) => withComponents(one, way[index - 1]));
   // From version 5.8 on, kustomize hands the nearest namespace to Helm, and leaves the chart's objects where they are.
   const [nearest = namespace] = way.flatMap(({ whole }) => textAt(whole, 'namespace') || []);
@@ -81,6 +88,7 @@ function addCopies(stage: Stage, staged: Staged, way: readonly Staged[], content
     const options = renderOptions({ skipsCrds: at(entry, 'includeCRDs') !== true && repository === '', postRenderers });
     const release = {
       ...plainRelease({ ...input, values, hasHiddenValues: false, options }, origin),
+      overlay,
       provides: factsFrom(
         'guess',
         actors.flatMap((one) => generatedBy(one, home)),
@@ -92,6 +100,9 @@ function addCopies(stage: Stage, staged: Staged, way: readonly Staged[], content
 }
 
 export function addCharts(stage: Stage, staged: Staged, top: Staged, content: Content, namespace: string): void {
-  for (const way of staged.helmCharts.length > 0 ? waysUp(staged, top) : [])
-    addCopies(stage, staged, way, content, namespace);
+  const ways = staged.helmCharts.length > 0 ? waysUp(staged, top) : [];
+  for (const way of ways) {
+    const folders = way.filter((one) => !ways.every((other) => other.includes(one))).map(({ folder }) => folder);
+    addCopies(stage, staged, way, content, namespace, folders.join(', ') || undefined);
+  }
 }

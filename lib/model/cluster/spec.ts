@@ -125,6 +125,8 @@ export interface ReleaseSpec extends ReleasePlan, ChartInput {
   readonly hasWholeAddress?: boolean;
   /** It stands for a dependency that a chart in the repository lacks, and has the name of that chart's release. */
   readonly isDependency?: boolean;
+  /** Set if one unit gets the chart through several overlays: the folders of those that lead to this copy. */
+  readonly overlay?: string;
   /** Set once the other releases of the cluster are known. */
   readonly target?: ChartTarget;
   /** The files of an existing repository that its values come from, as findings name them. */

@@ -60,6 +60,8 @@ export interface ObjectMarks {
   readonly survivesCascade?: boolean;
   /** Only a setting of its unit keeps it from being pruned, so that ends with the setting. */
   readonly isKeptByUnit?: boolean;
+  /** An operator makes the root from it, and takes over one that was there. */
+  readonly makesRoot?: boolean;
   /** The engine creates it, and never updates it. */
   readonly isFrozen?: boolean;
   /** The engine applies it, but its controller does not act on it. */

@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy, reachable } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, type Finding, type Origin, warning } from '../../model/findings/finding';
+import { error, type Finding, lowered, type Origin, warning } from '../../model/findings/finding';
 import type { UnitRecord } from '../../model/formats/plan-record';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeObject, describeRef, Ref, refFromKey, refKey, refOf } from '../../model/kubernetes/ref';
@@ -243,16 +244,28 @@ class RepositoryGuard {
 
   /** A root that applies its own object prunes that too, once the object has left its folder. */
   private reviewRoot(unit: RepositoryUnit): void {
-    const { parent, sync, policy, objects, advice } = unit;
-    if (parent !== undefined || !sync || !policy.prunes || !policy.cascades) return;
+    const { sync, policy, objects, advice } = unit;
+    if (!(this.pair.fates.parentOf(unit)?.isByHand ?? true) || !sync || !policy.prunes || !policy.cascades) return;
     const key = refKey(refOf(sync));
     const own = objects.find(({ manifest }) => refKey(refOf(manifest)) === key);
     const isUnknown = this.pair.after.length === 0 || this.pair.after.some((one) => !one.parent && one.isDamaged);
-    const lost = own && !own.marks?.survivesPrune && !this.appliers.has(key) && !isUnknown && this.lostWith(unit);
+    const isApplied = this.pair.after.some(
+      ({ name, isByHand, releases }) =>
+        !isByHand &&
+        (this.kept.has(`${name} ${key}`) ||
+          releases.some(({ content }) => content.inventory?.some((ref) => refKey(ref) === key))),
+    );
+    const hasMaker = (units: readonly RepositoryUnit[]): boolean =>
+      objectsOf({ units }).some(({ marks }) => marks?.makesRoot);
+    const isSafe = isApplied || isUnknown || hasMaker(this.pair.before);
+    const lost = own && !own.marks?.survivesPrune && !isSafe && this.lostWith(unit);
     if (!lost) return;
     const message = `${describeObject(sync)} is no longer in the folder that it applies. It would delete itself, and that cascades to ${describeRef(lost.ref)}.`;
     const fix = `Undo the change, or first ${advice?.keepObject ?? 'turn pruning off'}. ${TWO_STEPS}\n${meant('unsafe-removal', refOf(sync))}`;
-    this.change.findings.push(error('unsafe-removal', { origin: own.origin, manifest: sync }, message, fix));
+    const finding = error('unsafe-removal', { origin: own.origin, manifest: sync }, message, fix);
+    this.change.findings.push(
+      hasMaker(this.pair.after) ? lowered(finding, 'an operator may have taken it over already') : finding,
+    );
   }
 
   /** The old parent may delete the sync of a unit that another one applies now, and that cascades. */

@@ -2,8 +2,6 @@ import { isMarked } from '../../model/charts/handling';
 import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
-import { isAtLeastAsWide } from '../../model/kubernetes/selector';
-import { isMadeUp, MADE_UP } from '../../model/text/made-up';
 
 // What an engine does when something leaves a unit of an existing repository.
 
@@ -14,11 +12,6 @@ export interface Aftermath {
 }
 
 const UNMARKED: Manifest = { apiVersion: '', kind: '', metadata: { name: '' } };
-
-const selectorsIn = (value: unknown): unknown[] =>
-  typeof value === 'object' && value !== null
-    ? Object.entries(value).flatMap(([key, child]): unknown[] => (key === 'selector' ? [child] : selectorsIn(child)))
-    : [];
 
 /** The release that the engine installs, and that renders `sync`. */
 const releaseWith = (sync: Manifest, unit: RepositoryUnit | undefined): Release | undefined =>
@@ -72,17 +65,9 @@ export class Fates {
     return successor !== undefined && applierOf(unit, this.old) !== applierOf(successor, this.now);
   }
 
-  /** Whether it is for a made-up cluster, and its generator now makes it for one that stands for the same clusters or more. */
-  hasWiderTwin(unit: RepositoryUnit): boolean {
-    const shapeOf = ({ name, parent, sync }: RepositoryUnit): string =>
-      JSON.stringify([name, parent, sync?.spec]).replace(MADE_UP, '');
-    if (!isMadeUp(unit.sync?.spec) || ![...this.now.values()].some((one) => shapeOf(one) === shapeOf(unit)))
-      return false;
-    const [was, is] = [
-      selectorsIn(this.parentOf(unit)?.sync?.spec),
-      selectorsIn(this.now.get(unit.parent ?? '')?.sync?.spec),
-    ];
-    return was.length === is.length && was.every((selector, index) => isAtLeastAsWide(is[index], selector));
+  /** The units of the later commit. */
+  get successors(): RepositoryUnit[] {
+    return [...this.now.values()];
   }
 
   /** The keys of the syncs that were followed in the earlier commit. */

@@ -2,7 +2,6 @@ import type { AppliedUnit } from '../../model/cluster/driver';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../model/cluster/stages';
 import { PLAN_VERSION, type PlanRecord, type ReleaseRecord, type UnitRecord } from '../../model/formats/plan-record';
-import { textAt } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { releaseRecord } from '../emit/release-record';
 import { UNKNOWN } from './fixed-fields';
@@ -19,11 +18,8 @@ export interface RepositoryRecord {
 }
 
 /** A chart in the repository and the dependencies that it lacks have one name. So have the copies that overlays make of a chart. */
-export function recordedName({ name, isDependency, options, chart }: Release): string {
-  const own = (options?.postRenderers ?? []).reduce<string>(
-    (inner, step) => `${textAt(step, 'namePrefix') ?? ''}${inner}${textAt(step, 'nameSuffix') ?? ''}`,
-    name,
-  );
+export function recordedName({ name, isDependency, options, chart, overlay }: Release): string {
+  const own = overlay === undefined ? name : `${name} in ${overlay}`;
   return isDependency ? `${own}/${options?.alias ?? chart.name}` : own;
 }
 

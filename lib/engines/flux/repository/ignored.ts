@@ -46,7 +46,9 @@ export function withoutIgnored(
     ...rulesIn(given, '.', 'in the "ignore" of its source'),
   ];
   const rules = own.length > 0 ? own : rulesIn(DEFAULT_RULES.join('\n'), '.', "in Flux's default rules");
-  const isOutside = (path: string): boolean => sparse.length > 0 && !sparse.some((folder) => isWithin(folder, path));
+  // Flux compares only the start of each path, so "apps" also takes "apps-common".
+  const isOutside = (path: string): boolean =>
+    sparse.length > 0 && !sparse.some((start) => start === '.' || path.startsWith(start));
   const causeOf = (path: string): string | undefined =>
     isOutside(path)
       ? NOT_IN_SPARSE

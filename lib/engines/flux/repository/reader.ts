@@ -292,6 +292,7 @@ export class FluxReader implements RepositoryReader {
       survivesPrune: survives,
       survivesCascade: survives,
       isSuspended,
+      makesRoot: instanceSyncOf(manifest) !== undefined,
       losesUnknownFields: isBuiltinGroup(groupOf(manifest)) && !APPLIED_AS_WRITTEN.includes(kind),
       isFrozen: isLeftAlone || (!isOfSet && settingOf('ssa') === 'ifnotpresent'),
       recreation: settingOf('force') === 'enabled' || at(sync, 'spec', 'force') === true ? 'if-refused' : undefined,

@@ -145,7 +145,12 @@ export class SourceTrees {
     const source = this.sources.find(ref);
     if (!source) return [];
     const [{ spec }, type] = [source, ref.kind === 'GitRepository' ? 'git' : 'oci'] as const;
-    const selectors = [at(spec, 'layerSelector', 'mediaType'), at(spec, 'ref', 'semverFilter')];
+    const unread = listAt(spec, 'include')
+      .map((include) => ({ ...ref, name: textAt(include, 'repository', 'name') }))
+      .filter((other) => !this.treeOf(other, '.', false))
+      .map((other) => this.sources.find(other)?.spec)
+      .map((other) => [at(other, 'url'), at(other, 'ref')]);
+    const selectors = [at(spec, 'layerSelector', 'mediaType'), at(spec, 'ref', 'semverFilter'), unread];
     return [
       ...this.sources.assumptionsAbout({ ...gitUseOf(source, ''), type }, tree !== undefined),
       JSON.stringify(
