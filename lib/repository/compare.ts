@@ -87,16 +87,18 @@ async function compareOnce(
       { ...options, root: clone, values: wasThere ? options.values : undefined },
       { checkout, lock, keepsPins },
     );
-    const [old, fresh] = [before, now].map(({ entries }) =>
-      entries.filter(({ entry }) => entry.doubt === undefined),
-    ) as [ReadEntry[], ReadEntry[]];
+    const old = before.entries.filter(({ entry }) => entry.doubt === undefined);
+    // A new root may cast doubt on an entry that a cluster still follows.
+    const fresh = now.entries.filter(
+      ({ entry }) => entry.doubt === undefined || old.some((was) => was.entry.path === entry.path),
+    );
     const stillThere = (was: ReadEntry): boolean => now.opened.repository.kindOf(was.entry.path) !== undefined;
     const candidates = wasThere
       ? old
       : old.filter((was) => !stillThere(was) || fresh.some(({ files }) => files.has(was.entry.path)));
     const earlier = predecessors(candidates, fresh);
     await followRedirects(earlier, now.opened);
-    const pairs = [...earlier].flatMap(([entry, was]) => pairsOf(was, entry));
+    const pairs = [...earlier].flatMap(([entry, was]) => pairsOf(was, entry, now.opened));
     const gone = wasThere ? old.filter((was) => ![...earlier.values()].flat().includes(was)) : [];
     const unchecked = fresh
       .filter((entry) => earlier.get(entry)?.length === 0)

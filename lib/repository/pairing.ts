@@ -80,12 +80,13 @@ export async function followRedirects(earlier: Map<ReadEntry, ReadEntry[]>, open
   }
 }
 
-export function pairsOf(was: readonly ReadEntry[], now: ReadEntry): ClusterPair[] {
+export function pairsOf(was: readonly ReadEntry[], now: ReadEntry, { repository }: OpenRepository): ClusterPair[] {
+  const hasFolder = (path: string): boolean => repository.kindOf(path) === 'folder';
   const [fates, all] = [new Fates(unitsOf(was), unitsOf([now])), unitsOf([...was, now])];
   const earlier = was.flatMap(({ clusters }) => clusters);
   return uniqueBy([...now.clusters, ...earlier], ({ destination }) => destination).map(({ name, destination }) => {
     const unitsIn = (clusters: readonly RepositoryCluster[]): RepositoryUnit[] =>
       clusters.flatMap((one) => (one.destination === destination ? one.units : []));
-    return { name, before: unitsIn(earlier), after: unitsIn(now.clusters), fates, all };
+    return { name, before: unitsIn(earlier), after: unitsIn(now.clusters), fates, all, hasFolder };
   });
 }

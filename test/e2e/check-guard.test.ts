@@ -321,3 +321,26 @@ test('an entry that is renamed as .keelsonrc is added is still guarded', async (
   };
   expect(await codesOf(before, change)).toEqual([REMOVAL]);
 });
+
+test('a root whose folder is gone fails, and so prunes nothing', async () => {
+  const root = [kustomization('flux-system', { path: './clusters/oak' })];
+  const before = { ...onFlux([claim()]), 'clusters/oak/flux-system/gotk-sync.yaml': root };
+  const change = { 'clusters/oak': undefined, 'clusters/elm/sync.yaml': [kustomization('shop')] };
+  expect(await codesOf(before, change)).toEqual([]);
+});
+
+test('a chart that is not locked may bring the CRD that a file had', async () => {
+  const before = onFlux([widgetCrd('a.example.test'), other]);
+  expect(await codesOf(before, onFlux([other]))).toEqual([REMOVAL]);
+  expect(await codesOf(before, onFlux([...helmRelease('web'), other]))).toEqual(['warning unjudged-change']);
+});
+
+test('a clone that lacks the content of a file is not compared', async () => {
+  const clone = new Clone(lab, 'damaged');
+  writeRepository(lab, { ...onFlux([claim()]), 'a.txt': 'a' }, undefined, clone.dir);
+  await clone.git('init', '--quiet');
+  await clone.commit();
+  const id = (await clone.git('rev-parse', 'HEAD:a.txt')).trim();
+  clone.remove(`.git/objects/${id.slice(0, 2)}/${id.slice(2)}`);
+  await expect(checkRepository(clone.dir, { base: 'HEAD' })).rejects.toThrow('lacks the content of a.txt');
+});

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { repositoryIdentity } from '../../model/git/git-url';
 import { portablePath } from '../../model/text/paths';
 import type { FilesAndLinks } from '../tree/write-files';
-import { Git } from './git';
+import { Git, gitFailed } from './git';
 
 /** The commit that is checked out, and those that Git is merging or reverting now. */
 export type Heads = Readonly<Record<'head' | 'merging' | 'reverting', string | undefined>>;
@@ -91,6 +91,8 @@ export class GitTree {
       files.map(([path]) => {
         const start = batch.indexOf('\n', offset) + 1;
         const end = start + Number(batch.toString('latin1', offset, start - 1).split(' ')[2]);
+        if (Number.isNaN(end))
+          gitFailed('cat-file', `This clone lacks the content of ${path}. Fetch it, or clone again.`);
         offset = end + 1;
         return [path, batch.subarray(start, end)];
       }),

@@ -13,7 +13,7 @@ const isRecreatedAtEverySync = ({ watched }: Item): boolean => /^(always|if-acce
 
 function describeStep(field: string, was: string | undefined, now: string | undefined): string {
   if (was === undefined || now === undefined) return `${field} is ${was === undefined ? 'now set' : 'no longer set'}`;
-  return `${field} changes${was.startsWith('#') || now.startsWith('#') ? '' : ` from ${was} to ${now}`}`;
+  return `${field} changes${was.startsWith('#') || now.startsWith('#') ? '' : ` from ${was || '""'} to ${now || '""'}`}`;
 }
 
 function reviewFixedField(change: Change, item: Item, now: Item, field: string): void {

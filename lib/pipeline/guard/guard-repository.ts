@@ -1,20 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
-import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
-import { groupBy, reachable } from '../../model/collections';
+import { groupBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { error, type Finding, lowered, type Origin, warning } from '../../model/findings/finding';
+import type { Finding, Origin } from '../../model/findings/finding';
 import type { UnitRecord } from '../../model/formats/plan-record';
-import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
+import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeObject, describeRef, Ref, refFromKey, refKey, refOf } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
 import { reviewAddresses } from './addresses';
-import { Change, PUSH_AND_WAIT } from './change';
+import { Change } from './change';
 import { reviewChartContents } from './chart-contents';
+import { deletedSyncs } from './deleted-syncs';
 import { reviewFields } from './field-changes';
 import { type Item, releaseKeyOf, unitItem } from './inventory';
 import { onlyAtInstall } from './only-at-install';
+import { meant, TWO_STEPS } from './repository-advice';
 import { type Aftermath, Fates } from './repository-fates';
 import { repositoryRecord, type RepositoryRecord } from './repository-record';
 
@@ -28,12 +29,8 @@ export interface ClusterPair {
   readonly fates: Fates;
   /** The units of the whole entry, in both commits. */
   readonly all: readonly RepositoryUnit[];
-}
-
-const TWO_STEPS = `${PUSH_AND_WAIT} Then make this change.`;
-
-function meant(code: Code, { kind, name }: Ref): string {
-  return `If it is meant, suppress it in .keelsonrc for this commit: { code: ${code}, kind: ${kind ?? ''}, name: ${JSON.stringify(name ?? '')}, reason: … }.`;
+  /** Whether the later commit has a folder. */
+  readonly hasFolder: (path: string) => boolean;
 }
 
 /** Helm applies the objects of a release that the engine installs. Otherwise the unit does. */
@@ -97,6 +94,8 @@ class RepositoryGuard {
   private wayOut(code: Code, name: string, ref: Ref): string {
     const [unit, isGone] = [this.unitNamed(name), !this.change.units.has(name)];
     if (code === 'stale-lock') return 'Run "keelson lock".';
+    if (code === 'immutable-field' && isDataKind(ref))
+      return 'Undo the change. Or add a second one under a new name, copy the data, and remove the old one later.';
     if (code === 'immutable-field')
       return `Undo the change, or give the object a new name. For a Job, ${unit?.advice?.replace ?? 'delete the live one'}.`;
     if (code !== 'unsafe-removal' && code !== 'unsafe-move') return 'Undo the change.';
@@ -123,12 +122,22 @@ class RepositoryGuard {
     const cause = removed
       ? `"${removed.name}" is gone, and deleting it cascades to ${what}`
       : `${what} is no longer in "${item.unit.name}"`;
+    const successor = unit && this.pair.fates.nearestSuccessor(unit);
+    const isNewAndUnread = ({ name, content }: Release): boolean =>
+      !content.inventory && !unit?.releases.some((old) => old.name === name);
+    // A chart brings a project's CRDs under the same names, which does not hold for its other objects.
     const hasGaps =
-      unit &&
-      this.pair.fates
-        .nearestSuccessor(unit)
-        ?.unread.some((part) => !unit.unread.some(({ what: old }) => old === part.what));
-    if (type === 'unpruned' && isCertain)
+      successor?.unread.some((part) => !unit?.unread.some(({ what: old }) => old === part.what)) === true ||
+      (item.ref.kind === 'CustomResourceDefinition' && successor?.releases.some(isNewAndUnread) === true);
+    if (type === 'stays' || (type === 'unpruned' && !isCertain)) return;
+    if (hasGaps)
+      change.warn(
+        'unjudged-change',
+        item,
+        `${cause}, unless a part that could not be read has it.`,
+        'Run "keelson lock", or pass --source.',
+      );
+    else if (type === 'unpruned')
       change.warn(
         'unsafe-removal',
         item,
@@ -137,13 +146,12 @@ class RepositoryGuard {
           : `${cause}. It stays until somebody prunes, which then deletes it.`,
         'Make sure that this is meant.',
       );
-    else if (type !== 'deleted') return;
-    else if (hasGaps)
-      change.warn(
-        'unjudged-change',
+    else if (item.watched.reclaimPolicy === 'Retain')
+      change.refuse(
+        'unsafe-removal',
         item,
-        `${cause}, unless a part that could not be read has it.`,
-        'Run "keelson lock", or pass --source.',
+        `${cause}. The engine would delete it. Its data stays, but no PVC can reach it.`,
+        '',
       );
     else if (isCertain)
       change.refuse('unsafe-removal', item, `${cause}. The engine would delete it with its data.`, '');
@@ -196,7 +204,8 @@ class RepositoryGuard {
         ref.kind !== 'StatefulSet' || watched?.whenDeleted === 'Delete',
         this.appliers.get(key) ?? (successor?.content.inventory ? undefined : next),
       ];
-      if (to === undefined) this.reportLoss({ ...item, ref }, `${describeRef(ref)} of ${what}`, fate, isCertain);
+      if (to === undefined)
+        this.reportLoss({ ...item, ref, watched: watched ?? {} }, `${describeRef(ref)} of ${what}`, fate, isCertain);
       else if (fate.type === 'deleted') this.reviewMove({ ...item, ref }, applier, to, isCertain);
     }
   }
@@ -228,68 +237,6 @@ class RepositoryGuard {
       this.reportLoss(item, describeRef(item.ref), fate, item.holdsData);
   }
 
-  /** The worst that the cascade of a unit would delete. */
-  private lostWith(unit: RepositoryUnit): Item | undefined {
-    const childrenOf = ({ name }: RepositoryUnit): RepositoryUnit[] =>
-      this.pair.before.filter((one) => one.parent === name && one.policy.cascades);
-    const below = new Set([...reachable([unit], childrenOf)].map(({ name }) => name));
-    const items = [...this.change.old.values()].filter(
-      (item) =>
-        below.has(item.unit.name) &&
-        !(this.old.subjects.get(item.key) as PlannedObject | undefined)?.marks?.survivesCascade,
-    );
-    const data = items.filter(({ holdsData }) => holdsData);
-    return data.find(({ ref }) => ref.namespace) ?? data[0] ?? items.find(({ isGuarded }) => isGuarded);
-  }
-
-  /** A root that applies its own object prunes that too, once the object has left its folder. */
-  private reviewRoot(unit: RepositoryUnit): void {
-    const { sync, policy, objects, advice } = unit;
-    if (!(this.pair.fates.parentOf(unit)?.isByHand ?? true) || !sync || !policy.prunes || !policy.cascades) return;
-    const key = refKey(refOf(sync));
-    const own = objects.find(({ manifest }) => refKey(refOf(manifest)) === key);
-    const isUnknown = this.pair.after.length === 0 || this.pair.after.some((one) => !one.parent && one.isDamaged);
-    const isApplied = this.pair.after.some(
-      ({ name, isByHand, releases }) =>
-        !isByHand &&
-        (this.kept.has(`${name} ${key}`) ||
-          releases.some(({ content }) => content.inventory?.some((ref) => refKey(ref) === key))),
-    );
-    const hasMaker = (units: readonly RepositoryUnit[]): boolean =>
-      objectsOf({ units }).some(({ marks }) => marks?.makesRoot);
-    const isSafe = isApplied || isUnknown || hasMaker(this.pair.before);
-    const lost = own && !own.marks?.survivesPrune && !isSafe && this.lostWith(unit);
-    if (!lost) return;
-    const message = `${describeObject(sync)} is no longer in the folder that it applies. It would delete itself, and that cascades to ${describeRef(lost.ref)}.`;
-    const fix = `Undo the change, or first ${advice?.keepObject ?? 'turn pruning off'}. ${TWO_STEPS}\n${meant('unsafe-removal', refOf(sync))}`;
-    const finding = error('unsafe-removal', { origin: own.origin, manifest: sync }, message, fix);
-    this.change.findings.push(
-      hasMaker(this.pair.after) ? lowered(finding, 'an operator may have taken it over already') : finding,
-    );
-  }
-
-  /** The old parent may delete the sync of a unit that another one applies now, and that cascades. */
-  private reviewNewParent(unit: RepositoryUnit): void {
-    const [{ fates }, { change }] = [this.pair, this];
-    const [successor, parent] = [fates.nearestSuccessor(unit), fates.parentOf(unit)];
-    if (!successor || !fates.hasNewApplier(unit) || !parent || parent.isByHand || !unit.sync) return;
-    if (!unit.policy.cascades || fates.ofSync(unit.sync, parent).type !== 'deleted') return;
-    const lost = this.lostWith(unit);
-    if (!lost) return;
-    const move =
-      successor.parent === unit.parent
-        ? `moves into or out of a Helm release. If its old owner`
-        : `moves from "${parent.name}" to "${successor.parent ?? ''}". If "${parent.name}"`;
-    const message = `"${unit.name}" ${move} deletes it first, that cascades to ${describeRef(lost.ref)}.`;
-    const finding = (lost.holdsData ? error : warning)(
-      'unsafe-move',
-      { origin: successor.origin, manifest: unit.sync },
-      message,
-      `First ${unit.advice?.keepUnit ?? 'turn its cascade off'}. ${TWO_STEPS}\n${meant('unsafe-move', refOf(unit.sync))}`,
-    );
-    change.findings.push(finding);
-  }
-
   private reviewUnread(record: UnitRecord, { unread, sync, isDamaged }: RepositoryUnit): void {
     const item = unitItem(record);
     if (isDamaged && !this.pair.after.some((one) => one.name === record.name && one.isDamaged))
@@ -297,7 +244,7 @@ class RepositoryGuard {
         'unjudged-change',
         item,
         `"${record.name}" does not build in the earlier commit, so the guard could not judge what this change deletes.`,
-        'Compare with the last commit that the cluster has applied.',
+        'Pass the last commit in which it builds as --base. The cluster still has what that commit gave it.',
       );
     if (unread[0] && sync && !this.change.units.has(record.name))
       this.reportLoss(item, `${unread[0].what}, which was not read`, this.fateOf(item), false);
@@ -306,10 +253,7 @@ class RepositoryGuard {
   run(): Finding[] {
     const { change } = this;
     for (const item of change.old.values()) this.reviewItem(item);
-    for (const unit of this.pair.before) {
-      this.reviewRoot(unit);
-      this.reviewNewParent(unit);
-    }
+    change.findings.push(...deletedSyncs(this.pair, this.old));
     for (const record of this.old.plan.units) {
       const unit = this.unitNamed(record.name);
       if (unit) this.reviewUnread(record, unit);
