@@ -77,3 +77,13 @@ test("the image of a Flux Kustomization replaces the entry in its folder's file"
   const [own] = clusters[0]!.units.find(({ name }) => name === 'shop')!.objects;
   expect([own!.spec]).toEqual((await fluxBuild(lab, root, sync)).map(({ spec }: any) => spec));
 });
+
+test("Argo CD's slugify turns an underscore into a dash", async () => {
+  const template = { metadata: { name: '{{ slugify .name }}' }, spec: application('', 0, [folder('shop')]).spec };
+  const spec = { goTemplate: true, generators: [{ list: { elements: [{ name: 'my_shop' }] } }], template };
+  const root = writeRepository(lab, {
+    'root.yaml': [object('argoproj.io/v1alpha1', 'ApplicationSet', 'apps', 'argocd', { spec })],
+    'shop/a.yaml': [configMap('a', 'default', { a: 1 })],
+  });
+  expect((await check(lab, root, 'root.yaml')).findings).toMatchObject([{ code: 'invalid-field', path: 'my-shop' }]);
+});

@@ -183,9 +183,10 @@ test('a SOPS file must be encrypted to each recipient of its rule', async () => 
   const [ann, bob] = ['a', 'b'].map((letter) => `age1${letter.repeat(58)}`);
   const sops = { mac: 'ENC[AES256_GCM,data:a]', age: [{ recipient: ann }] };
   const files = oneApp([object('v1', 'Secret', 'a', 'default', { stringData: { a: 'ENC[AES256_GCM,data:a]' }, sops })]);
-  const withRule = async (age: string) =>
-    (await check({ ...files, '.sops.yaml': `creation_rules: [{ path_regex: ^shop/, age: "${age}" }]` })).codes;
+  const withRule = async (age: string, pattern = '^shop/') =>
+    (await check({ ...files, '.sops.yaml': `creation_rules: [{ path_regex: ${pattern}, age: "${age}" }]` })).codes;
   expect(await withRule(`${ann},${bob}`)).toContain('warning wrong-recipients');
+  expect(await withRule(`${ann},${bob}`, '(?i)^SHOP/')).toContain('warning wrong-recipients');
   expect(await withRule(ann)).not.toContain('warning wrong-recipients');
 });
 

@@ -131,7 +131,7 @@ export class Puller {
         const message = `Helm cannot ${what}:\n${quotable(stderr, password === undefined ? [] : [password])}`;
         const fix =
           'Check the address, the version and your login.\n' +
-          'In a Keelson project, "chartMirror" on the Fleet takes all charts from a server of your own.';
+          'In a Keelson project, set "chartMirror" on the Fleet to take all charts from a server of your own.';
         return refuse('helm-failed', subject, message, fix);
       };
     const session = this.sessions.get(repository) ?? this.open(chart, password, failing(`reach ${repository}`));
