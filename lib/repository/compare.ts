@@ -74,59 +74,53 @@ async function compareOnce(
   now: LoadedRepository,
   path: string,
   options: ReadOptions,
-  keepsPins: boolean,
+  { checkout, keepsPins }: { checkout: string; keepsPins: boolean },
 ): Promise<Comparison & { readonly hasOtherPins: boolean }> {
   const { clone, lock } = now.opened;
-  const checkout = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-base-')));
-  try {
-    exportCommit(clone, revision, checkout);
-    // An entry that the commit lacks may have had another name.
-    const wasThere = existsSync(join(checkout, relative(clone, realpathSync(path))));
-    const before = await loadRepository(
-      wasThere ? path : clone,
-      { ...options, root: clone, values: wasThere ? options.values : undefined },
-      { checkout, lock, keepsPins },
-    );
-    const old = before.entries.filter(({ entry }) => entry.doubt === undefined);
-    // A new root may cast doubt on an entry that a cluster still follows.
-    const fresh = now.entries.filter(
-      ({ entry }) => entry.doubt === undefined || old.some((was) => was.entry.path === entry.path),
-    );
-    const stillThere = (was: ReadEntry): boolean => now.opened.repository.kindOf(was.entry.path) !== undefined;
-    const candidates = wasThere
-      ? old
-      : old.filter((was) => !stillThere(was) || fresh.some(({ files }) => files.has(was.entry.path)));
-    const earlier = predecessors(candidates, fresh);
-    await followRedirects(earlier, now.opened);
-    const pairs = [...earlier].flatMap(([entry, was]) => pairsOf(was, entry, now.opened));
-    const gone = wasThere ? old.filter((was) => ![...earlier.values()].flat().includes(was)) : [];
-    const unchecked = fresh
-      .filter((entry) => earlier.get(entry)?.length === 0)
-      .map(({ entry }) => ({ what: `the change to ${entry.path}`, why: `it is no entry in ${revision}` }));
-    const findings = [
-      ...gone.map(({ entry }) =>
-        warning(
-          'unjudged-change',
-          aboutFile(now.opened.repository.display(entry.path)),
-          `The entry ${entry.path} is gone. Keelson cannot tell what becomes of its objects.`,
-          'If a cluster still follows it, stop that before you merge this.',
-        ),
+  // An entry that the commit lacks may have had another name.
+  const wasThere = existsSync(join(checkout, relative(clone, realpathSync(path))));
+  const before = await loadRepository(
+    wasThere ? path : clone,
+    { ...options, root: clone, values: wasThere ? options.values : undefined },
+    { checkout, lock, keepsPins },
+  );
+  const old = before.entries.filter(({ entry }) => entry.doubt === undefined);
+  // A new root may cast doubt on an entry that a cluster still follows.
+  const fresh = now.entries.filter(
+    ({ entry }) => entry.doubt === undefined || old.some((was) => was.entry.path === entry.path),
+  );
+  const stillThere = (was: ReadEntry): boolean => now.opened.repository.kindOf(was.entry.path) !== undefined;
+  const candidates = wasThere
+    ? old
+    : old.filter((was) => !stillThere(was) || fresh.some(({ files }) => files.has(was.entry.path)));
+  const earlier = predecessors(candidates, fresh);
+  await followRedirects(earlier, now.opened);
+  const pairs = [...earlier].flatMap(([entry, was]) => pairsOf(was, entry, now.opened));
+  const gone = wasThere ? old.filter((was) => ![...earlier.values()].flat().includes(was)) : [];
+  const unchecked = fresh
+    .filter((entry) => earlier.get(entry)?.length === 0)
+    .map(({ entry }) => ({ what: `the change to ${entry.path}`, why: `it is no entry in ${revision}` }));
+  const findings = [
+    ...gone.map(({ entry }) =>
+      warning(
+        'unjudged-change',
+        aboutFile(now.opened.repository.display(entry.path)),
+        `The entry ${entry.path} is gone. Keelson cannot tell what becomes of its objects.`,
+        'If a cluster still follows it, stop that before you merge this.',
       ),
-      ...pairs.flatMap((pair) => [
-        ...withWiderSelector(guardRepository(pair), pair),
-        ...changedSources(pair),
-        ...idleEdits(pair),
-      ]),
-      ...(now.isSearch ? editsOutsideClusters(now, before.opened) : []),
-    ];
-    const hide = hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })));
-    const hasOtherPins = (['sources', 'charts'] as const).some((part) =>
-      Object.entries(lock[part]).some(([key, pin]) => !isDeepStrictEqual(before.opened.lock[part][key], pin)),
-    );
-    return { pairs, unchecked, hasOtherPins, findings: findings.map((finding) => reworded(finding, hide)) };
-  } finally {
-    rmSync(checkout, { recursive: true, force: true });
-  }
+    ),
+    ...pairs.flatMap((pair) => [
+      ...withWiderSelector(guardRepository(pair), pair),
+      ...changedSources(pair),
+      ...idleEdits(pair),
+    ]),
+    ...(now.isSearch ? editsOutsideClusters(now, before.opened) : []),
+  ];
+  const hide = hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })));
+  const hasOtherPins = (['sources', 'charts'] as const).some((part) =>
+    Object.entries(lock[part]).some(([key, pin]) => !isDeepStrictEqual(before.opened.lock[part][key], pin)),
+  );
+  return { pairs, unchecked, hasOtherPins, findings: findings.map((finding) => reworded(finding, hide)) };
 }
 
 /** If a branch or a range has moved since the earlier commit was locked, the cluster may have either version. */
@@ -136,9 +130,15 @@ export async function compareWith(
   path: string,
   options: ReadOptions,
 ): Promise<Comparison> {
-  const { hasOtherPins, ...own } = await compareOnce(revision, now, path, options, true);
-  if (!hasOtherPins) return own;
-  const { findings } = await compareOnce(revision, now, path, options, false);
-  const added = findings.filter((one) => !own.findings.some((other) => isDeepStrictEqual(one, other)));
-  return { ...own, findings: [...own.findings, ...added] };
+  const checkout = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-base-')));
+  try {
+    exportCommit(now.opened.clone, revision, checkout);
+    const { hasOtherPins, ...own } = await compareOnce(revision, now, path, options, { checkout, keepsPins: true });
+    if (!hasOtherPins) return own;
+    const { findings } = await compareOnce(revision, now, path, options, { checkout, keepsPins: false });
+    const added = findings.filter((one) => !own.findings.some((other) => isDeepStrictEqual(one, other)));
+    return { ...own, findings: [...own.findings, ...added] };
+  } finally {
+    rmSync(checkout, { recursive: true, force: true });
+  }
 }

@@ -11,7 +11,7 @@ import { foldersAbove, isWithin } from '../model/text/paths';
 import { isInForm, isSetAside } from '../model/text/unused-paths';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
-import { type ReadEntry, unitsOfEntry } from './read-entry';
+import { hasNestedSyncs, type ReadEntry, unitsOfEntry } from './read-entry';
 import { SETTINGS_FILE } from './settings';
 
 // How much of a repository was read.
@@ -155,8 +155,7 @@ export function coverageOf(
   // Without its values, a root chart may leave most other charts switched off.
   const chartsIn = (files: readonly string[]): number =>
     new Set(files.flatMap((file) => chartAround(file, repository) ?? [])).size;
-  const isOtherRoot = (one: ReadEntry): boolean =>
-    one.entry.path !== chart && unitsOfEntry(one).filter(({ sync }) => sync).length > 2;
+  const isOtherRoot = (one: ReadEntry): boolean => one.entry.path !== chart && hasNestedSyncs(one);
   const isMostUnreached =
     isMost(new Set(rest).size, coverage.filesRead + new Set(things.values()).size) ||
     (chart !== undefined && !inUse.some(isOtherRoot) && isMost(chartsIn(unreached), chartsIn(all)));

@@ -9,9 +9,9 @@ import { hasGaps } from '../pipeline/rules/gaps';
 import { filesWithObjects, isMost, MAX_ENTRIES } from './coverage';
 import { type Candidates, findCandidates, IN_CLUSTERS, NAMED_AS_ROOT, type Survey, surveyOf } from './entries';
 import type { OpenRepository } from './open';
-import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
+import { hasNestedSyncs, readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
 import type { Entry } from './settings';
-import { hasNestedSyncs, withStraysMarked } from './strays';
+import { withStraysMarked } from './strays';
 
 // Chooses the entries for a path, and reads them.
 

@@ -12,6 +12,7 @@ import { describeObject, refKey, refOf } from '../model/kubernetes/ref';
 import { hiderOf } from '../model/secrets/hide';
 import { type Change, fieldLines } from '../pipeline/diff/changes';
 import { recordedName } from '../pipeline/guard/repository-record';
+import { unfetchedIn } from '../pipeline/guard/repository-units';
 import { objectsOfRelease } from './charts';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
 
@@ -200,10 +201,10 @@ class Comparer {
     for (const was of old.units.filter(({ sync }) => sync)) {
       const is = now.units.find((unit) => unit.sync && now.ownerOf(unit) === old.ownerOf(was));
       if (!is) continue;
-      const stateOf = ({ policy: { prunes, cascades }, unread }: RepositoryUnit): object => ({
-        prunes,
-        cascades,
-        'other sources': unread.flatMap(({ what, why }) => (why === NOT_FETCHED ? what : [])).sort(),
+      const stateOf = (unit: RepositoryUnit): object => ({
+        prunes: unit.policy.prunes,
+        cascades: unit.policy.cascades,
+        'other sources': unfetchedIn(unit).sort(),
       });
       const dropped = was.order.dependsOn
         .filter((name) => !is.order.dependsOn.includes(name))

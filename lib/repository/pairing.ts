@@ -6,14 +6,14 @@ import { uniqueBy } from '../model/collections';
 import { refKey, refOf } from '../model/kubernetes/ref';
 import type { ClusterPair } from '../pipeline/guard/guard-repository';
 import { Fates } from '../pipeline/guard/repository-fates';
+import { syncKeysOf } from '../pipeline/guard/repository-units';
 import type { OpenRepository } from './open';
-import { readEntry, type ReadEntry } from './read-entry';
+import { readEntry, type ReadEntry, unitsOfEntry } from './read-entry';
 import { ENTRY } from './reconcile';
 
 // Finds each entry and cluster of an earlier commit in today's.
 
-export const unitsOf = (entries: readonly ReadEntry[]): RepositoryUnit[] =>
-  entries.flatMap(({ clusters }) => clusters.flatMap(({ units }) => units));
+export const unitsOf = (entries: readonly ReadEntry[]): RepositoryUnit[] => entries.flatMap(unitsOfEntry);
 
 /** How much two entries look like one that was renamed: by the files, the objects and the units that they share. */
 function likeness(was: ReadEntry, now: ReadEntry): number {
@@ -57,7 +57,7 @@ export function predecessors(old: readonly ReadEntry[], fresh: readonly ReadEntr
 /** By object, the folders at which those that are no sync tell an engine to start. */
 function startsIn(read: ReadEntry): Map<string, string> {
   const units = unitsOf([read]);
-  const syncs = new Set(units.flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
+  const syncs = syncKeysOf(units);
   return new Map(
     objectsOf({ units }).flatMap(({ manifest }) => {
       const [path] = ENGINES.flatMap((engine) => engine.startOf?.(manifest) ?? []);
@@ -70,9 +70,10 @@ function startsIn(read: ReadEntry): Map<string, string> {
 /** An entry may tell its engine to start at another folder from now on. The cluster then gets what that folder has. */
 export async function followRedirects(earlier: Map<ReadEntry, ReadEntry[]>, opened: OpenRepository): Promise<void> {
   for (const [now, [was]] of [...earlier]) {
-    const [key = ''] = (was && [...startsIn(was)].find(([, path]) => path === was.entry.path)) ?? [];
-    const path = startsIn(now).get(key) ?? now.entry.path;
-    if (!was || path === now.entry.path || opened.repository.kindOf(path) !== 'folder') continue;
+    if (!was) continue;
+    const [key] = [...startsIn(was)].find(([, path]) => path === was.entry.path) ?? [];
+    const path = key === undefined ? undefined : startsIn(now).get(key);
+    if (path === undefined || path === now.entry.path || opened.repository.kindOf(path) !== 'folder') continue;
     const next = [...earlier.keys()].find(({ entry }) => entry.path === path) ?? (await readEntry(opened, { path }));
     earlier.delete(now);
     if (earlier.get(next)?.length) earlier.set({ ...next }, [was]);

@@ -55,6 +55,9 @@ export interface ReadEntry {
 /** Those of all its clusters. */
 export const unitsOfEntry = ({ clusters }: ReadEntry): RepositoryUnit[] => clusters.flatMap(({ units }) => units);
 
+/** It leads through one sync to others, or holds several. */
+export const hasNestedSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).filter(({ sync }) => sync).length > 2;
+
 /** Of an entry that may be unused, only what is wrong with an object itself, wherever it is applied. */
 export function worthTelling(
   all: readonly Finding[],

@@ -6,7 +6,7 @@ import { lowered } from '../model/findings/finding';
 import { at } from '../model/kubernetes/manifest';
 import { isNamedAsRetired } from '../model/text/unused-paths';
 import { isMost } from './coverage';
-import { type ReadEntry, unitsOfEntry, worthTelling } from './read-entry';
+import { hasNestedSyncs, type ReadEntry, unitsOfEntry, worthTelling } from './read-entry';
 import { ENTRY } from './reconcile';
 
 // Which of the entries that a search has found may never meet an engine.
@@ -16,9 +16,6 @@ const DRAFT = 'no Kustomization or Application names it, so it may be a draft, o
 const LAST_OF_PATH = /(?<="path":"([^"]*\/)?)[^"/]+(?=\/?")/g;
 
 const hasSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).some(({ sync }) => sync);
-
-/** It leads through one sync to others, or holds several. */
-export const hasNestedSyncs = (read: ReadEntry): boolean => unitsOfEntry(read).filter(({ sync }) => sync).length > 2;
 
 const folderOf = ({ entry }: ReadEntry): string => posix.dirname(entry.path);
 

@@ -4,6 +4,7 @@ import { buildEntry } from '../../lib/workflows/entry-objects';
 import { useLab } from '../lab/lab';
 import {
   application,
+  asText,
   check,
   configMap,
   type Fixture,
@@ -17,7 +18,6 @@ import { parseDocuments } from '../support/fleet';
 
 const lab = useLab();
 
-const asText = (...objects: object[]) => objects.map((one) => JSON.stringify(one)).join('\n---\n');
 const chart = (path: string, template: string, more = ''): Fixture => ({
   [`${path}/Chart.yaml`]: `apiVersion: v2\nname: web\nversion: 1.0.0\n${more}`,
   [`${path}/values.yaml`]: '{}',

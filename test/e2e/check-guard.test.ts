@@ -5,6 +5,7 @@ import { Clone } from '../lab/clone';
 import { useLab } from '../lab/lab';
 import {
   application,
+  asText,
   configMap,
   type Fixture,
   folder,
@@ -42,7 +43,6 @@ const claim = (annotations?: object) =>
   object('v1', 'PersistentVolumeClaim', 'data', 'default', { metadata: { annotations }, spec: CLAIM });
 const other = configMap('other', 'default');
 const kept = (prefix: string) => ({ [`${prefix}/prune`]: 'disabled' });
-const asText = (...objects: object[]) => objects.map((one) => JSON.stringify(one)).join('\n---\n');
 const chart = (path: string, template: string, name = 'web', version = '1.0.0'): Fixture => ({
   [`${path}/Chart.yaml`]: `apiVersion: v2\nname: ${name}\nversion: ${version}\n`,
   [`${path}/templates/all.yaml`]: template,

@@ -14,6 +14,8 @@ export const object = (apiVersion: string, kind: string, name: string, namespace
   ...rest,
   metadata: { name, namespace, ...rest.metadata },
 });
+/** For a template or a kustomization. */
+export const asText = (...objects: object[]) => objects.map((one) => JSON.stringify(one)).join('\n---\n');
 export const configMap = (name: string, namespace?: string, data = {}) =>
   object('v1', 'ConfigMap', name, namespace, { data });
 export const namespace = (name: string) => object('v1', 'Namespace', name);

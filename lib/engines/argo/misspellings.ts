@@ -14,6 +14,8 @@ const OPTIONS = [
   ...['RespectIgnoreDifferences', 'ServerSideApply', 'SkipDryRunOnMissingResource'],
 ].map((name) => `${name}=true`);
 
+const HOOKS = [...Object.keys(CHART_HANDLING.hooks[ARGO_HOOK] ?? {}), 'Skip'];
+
 /** Argo CD never takes off a finalizer that it does not know. */
 function misspeltFinalizers(application: PlannedObject): Finding[] {
   const isMeant = (name: string): boolean => /^resources?-finalizer|[./]resources?-finalizer/.test(name);
@@ -48,8 +50,7 @@ export const misspellings = (application: PlannedObject): Finding[] => [
 /** Argo CD takes the object for a hook, and has no phase in which to run it. */
 export function misspeltHooks(object: PlannedObject): Finding[] {
   const given = textAt(object.manifest.metadata.annotations, ARGO_HOOK);
-  const known = [...Object.keys(CHART_HANDLING.hooks[ARGO_HOOK] ?? {}), 'Skip'];
-  if (!given || /[${]/.test(given) || given.split(',').some((one) => known.includes(one.trim()))) return [];
+  if (!given || /[${]/.test(given) || given.split(',').some((one) => HOOKS.includes(one.trim()))) return [];
   const message = `${describeObject(object.manifest)} is a hook for "${given}", which Argo CD does not know. It is never applied.`;
-  return [withCause(warning('no-effect', object, message, `Write one of ${known.join(', ')}.`), given)];
+  return [withCause(warning('no-effect', object, message, `Write one of ${HOOKS.join(', ')}.`), given)];
 }

@@ -1,7 +1,7 @@
 import type { Recreation } from '../../model/cluster/driver';
 import type { UnitSpec } from '../../model/cluster/spec';
 import type { Manifest } from '../../model/kubernetes/manifest';
-import { SYNC_OPTIONS, syncOptionsOf } from './annotations';
+import { ARGO_HOOK, SYNC_OPTIONS, syncOptionsOf } from './annotations';
 
 // Objects that Argo CD deletes and creates anew, in place of an update.
 
@@ -35,7 +35,7 @@ export function needsLocalDiff({ objects, releases, kustomizeFolders }: UnitSpec
 
 export function recreationOf(manifest: Manifest, application: Manifest | undefined): Recreation | undefined {
   const annotations = manifest.metadata.annotations ?? {};
-  const hook = annotations['argocd.argoproj.io/hook'] ?? annotations['helm.sh/hook'] ?? 'Skip';
+  const hook = annotations[ARGO_HOOK] ?? annotations['helm.sh/hook'] ?? 'Skip';
   if (hook !== 'Skip' && hook !== 'crd-install') return 'always';
   if (!isForced(manifest, application)) return undefined;
   return application?.metadata.annotations?.[COMPARE_OPTIONS]?.includes(SERVER_SIDE_DIFF) ? 'if-accepted' : 'always';

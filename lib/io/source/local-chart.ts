@@ -35,15 +35,14 @@ export function isChart(tree: Tree, folder: string): boolean {
 export const versionOfChart = (tree: Tree, folder: string, content: Content): string | undefined =>
   textAt(valuesFile(content, tree, posix.join(folder, 'Chart.yaml')), 'version');
 
-const pinnedIn = (tree: Tree, folder: string, content: Content): unknown[] =>
-  listAt(valuesFile(content, tree, posix.join(folder, 'Chart.lock')), 'dependencies');
-
 interface Gathered {
   readonly files: ChartFiles;
   /** The dependencies that the engine would fetch. */
   readonly missing: readonly unknown[];
   /** As they are in Git. */
   readonly own: ChartFiles;
+  /** The dependencies in Chart.lock. */
+  readonly pinned: readonly unknown[];
 }
 
 /** Helm follows links, so it gets only files that are known to be inside the repository. */
@@ -53,7 +52,7 @@ function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): G
     const bytes = collecting(content.findings, () => content.repository.bytes(tree.origin(path)));
     return [posix.relative(folder, path), bytes ?? Buffer.of()];
   };
-  const pinned = pinnedIn(tree, folder, content);
+  const pinned = listAt(valuesFile(content, tree, posix.join(folder, 'Chart.lock')), 'dependencies');
   const packed = filesBelow(tree, folder)
     .map(read)
     .filter(([path]) => !/^(Chart|requirements)\.lock$/.test(path))
@@ -89,9 +88,14 @@ function gatherChart(tree: Tree, folder: string, content: Content, depth = 0): G
     for (const [path, bytes] of inner.files) files.set(`charts/${name}/${path}`, bytes);
     return false;
   });
-  if (missing.length === 0) return { files, missing, own };
+  if (missing.length === 0) return { files, missing, own, pinned };
   files.delete('requirements.yaml');
-  return { files: withMetadata(files, { dependencies: listed.filter((one) => !missing.includes(one)) }), missing, own };
+  return {
+    files: withMetadata(files, { dependencies: listed.filter((one) => !missing.includes(one)) }),
+    missing,
+    own,
+    pinned,
+  };
 }
 
 function dependencyRelease(dependency: unknown, parent: ReleaseSpec, all: Values, defaults: Origin): ReleaseSpec[] {
@@ -138,7 +142,7 @@ export function localReleases(
   content: Content,
   defaults?: Values,
 ): ReleaseSpec[] {
-  const { files: whole, missing, own } = gatherChart(tree, folder, content);
+  const { files: whole, missing, own, pinned } = gatherChart(tree, folder, content);
   const files = defaults ? new Map(whole).set('values.yaml', Buffer.from(JSON.stringify(defaults))) : whole;
   const originOf = (file: string): Origin | undefined => {
     const path = posix.join(folder, file);
@@ -158,9 +162,7 @@ export function localReleases(
   content.findings.push(
     ...idleValues(own, all, origin, parent, content),
     ...staleDependencies(own, metadata),
-    ...unmetDependencies(own, metadata, pinnedIn(tree, folder, content), (path) =>
-      versionOfChart(tree, resolvePath(folder, path), content),
-    ),
+    ...unmetDependencies(own, metadata, pinned, (path) => versionOfChart(tree, resolvePath(folder, path), content)),
   );
   return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];
 }

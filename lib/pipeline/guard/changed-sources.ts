@@ -1,12 +1,9 @@
 import type { RepositoryUnit } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
-import { NOT_FETCHED } from '../../model/git/remote-source';
 import type { ClusterPair } from './guard-repository';
+import { stayingUnits, unfetchedIn } from './repository-units';
 
 // A unit that stays, and takes its files from somewhere else than before.
-
-const unfetched = ({ unread }: RepositoryUnit): string[] =>
-  unread.flatMap(({ what, why }) => (why === NOT_FETCHED ? what : []));
 
 const onlyIn = (some: readonly string[] = [], others: readonly string[] = []): string[] =>
   some.filter((one) => !others.includes(one));
@@ -14,7 +11,7 @@ const onlyIn = (some: readonly string[] = [], others: readonly string[] = []): s
 function inUnit(was: RepositoryUnit, now: RepositoryUnit): Finding[] {
   if ((!was.policy.prunes && !now.policy.prunes) || now.isDamaged) return [];
   const [[gone], [old], [fresh]] = [
-    onlyIn(unfetched(was), unfetched(now)),
+    onlyIn(unfetchedIn(was), unfetchedIn(now)),
     onlyIn(was.assumed, now.assumed),
     onlyIn(now.assumed, was.assumed),
   ];
@@ -26,4 +23,4 @@ function inUnit(was: RepositoryUnit, now: RepositoryUnit): Finding[] {
 }
 
 export const changedSources = ({ before, after }: ClusterPair): Finding[] =>
-  after.flatMap((now) => before.filter(({ name }) => name === now.name).flatMap((was) => inUnit(was, now)));
+  stayingUnits(before, after).flatMap(({ was, now }) => inUnit(was, now));

@@ -6,6 +6,7 @@ import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { isInCrdsFolder } from '../charts/facts';
 import type { ClusterPair } from './guard-repository';
 import { recordedName } from './repository-record';
+import { stayingUnits } from './repository-units';
 
 // Edits that the engine will never pick up.
 
@@ -68,5 +69,5 @@ function inUnit(was: RepositoryUnit, now: RepositoryUnit): Finding[] {
 }
 
 export function idleEdits({ before, after }: ClusterPair): Finding[] {
-  return after.flatMap((now) => before.filter(({ name }) => name === now.name).flatMap((was) => inUnit(was, now)));
+  return stayingUnits(before, after).flatMap(({ was, now }) => inUnit(was, now));
 }

@@ -2,6 +2,7 @@ import { isMarked } from '../../model/charts/handling';
 import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
 import type { Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
+import { syncKeysOf } from './repository-units';
 
 // What an engine does when something leaves a unit of an existing repository.
 
@@ -72,7 +73,7 @@ export class Fates {
 
   /** The keys of the syncs that were followed in the earlier commit. */
   get oldSyncs(): ReadonlySet<string> {
-    return new Set([...this.old.values()].flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
+    return syncKeysOf([...this.old.values()]);
   }
 
   /** Of a sync that leaves `parent`. Helm deletes what leaves a release, whether the unit prunes or not. */

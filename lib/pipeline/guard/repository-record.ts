@@ -8,6 +8,7 @@ import { UNKNOWN } from './fixed-fields';
 import { holdsData } from './holds-data';
 import { releaseKeyOf } from './inventory';
 import { factsByKey, factsOf } from './object-facts';
+import { syncKeysOf } from './repository-units';
 
 // A cluster of an existing repository, in the form that the guard compares.
 
@@ -79,7 +80,7 @@ export function repositoryRecord(
   all: readonly RepositoryUnit[],
   oldSyncs: ReadonlySet<string>,
 ): RepositoryRecord {
-  const followed = new Set(all.flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
+  const followed = syncKeysOf(all);
   const records = units.map((unit) =>
     unitRecordOf(
       unit,

@@ -1,0 +1,21 @@
+import type { RepositoryUnit } from '../../model/cluster/stages';
+import { groupBy } from '../../model/collections';
+import { NOT_FETCHED } from '../../model/git/remote-source';
+import { refKey, refOf } from '../../model/kubernetes/ref';
+
+// What the comparisons of two commits ask about their units.
+
+export const syncKeysOf = (units: readonly RepositoryUnit[]): Set<string> =>
+  new Set(units.flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
+
+export const unfetchedIn = ({ unread }: RepositoryUnit): string[] =>
+  unread.flatMap(({ what, why }) => (why === NOT_FETCHED ? what : []));
+
+/** Each unit that both commits have, as it was and as it is. */
+export function stayingUnits(
+  before: readonly RepositoryUnit[],
+  after: readonly RepositoryUnit[],
+): { was: RepositoryUnit; now: RepositoryUnit }[] {
+  const old = groupBy(before, ({ name }) => name);
+  return after.flatMap((now) => old.get(now.name)?.map((was) => ({ was, now })) ?? []);
+}
