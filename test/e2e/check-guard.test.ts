@@ -6,6 +6,7 @@ import { useLab } from '../lab/lab';
 import {
   application,
   asText,
+  chartSource,
   configMap,
   type Fixture,
   folder,
@@ -343,4 +344,87 @@ test('a clone that lacks the content of a file is not compared', async () => {
   const id = (await clone.git('rev-parse', 'HEAD:a.txt')).trim();
   clone.remove(`.git/objects/${id.slice(0, 2)}/${id.slice(2)}`);
   await expect(checkRepository(clone.dir, { base: 'HEAD' })).rejects.toThrow('lacks the content of a.txt');
+});
+
+describe('a change to what Keelson cannot read', () => {
+  const UNJUDGED = ['warning unjudged-change'];
+  const cipher = (data: string) => `ENC[AES256_GCM,data:${data},iv:aQ==,tag:dA==,type:str]`;
+  const sops = { mac: cipher('bQ=='), age: [{ recipient: 'age1a', enc: 'a' }] };
+  const encrypted = (home: string, entries: Record<string, string>) =>
+    object('v1', 'Secret', 'settings', home, { stringData: entries, sops });
+  const sealed = (home: string, encryptedData: Record<string, string>) =>
+    object('bitnami.com/v1alpha1', 'SealedSecret', 'settings', home, { spec: { encryptedData } });
+  const KEYS = {
+    CLASS: cipher('YQ=='),
+    HOST: cipher('YQ=='),
+    DB_PASSWORD: cipher('YQ=='),
+    'values.yaml': cipher('YQ=='),
+  };
+  const unjudged = async (before: Fixture, change: Fixture) =>
+    (await codesOf(before, change)).filter((code) => /unjudged|^error/.test(code));
+
+  test.each([
+    ['CLASS', encrypted, UNJUDGED],
+    ['CLASS', sealed, UNJUDGED],
+    ['HOST', encrypted, []],
+    ['DB_PASSWORD', encrypted, []],
+  ])('the variable %s', async (name, holder, codes) => {
+    const { 'values.yaml': _, ...variables } = KEYS;
+    const postBuild = { substituteFrom: [{ kind: 'Secret', name: 'settings' }] };
+    const before = {
+      ...onFlux(
+        [
+          { ...claim(), spec: { ...CLAIM, storageClassName: '${CLASS}' } },
+          configMap('web', 'default', { host: '${HOST}' }),
+          ...helmRelease('web', { values: { password: '${DB_PASSWORD}' } }),
+        ],
+        { postBuild },
+      ),
+      'clusters/oak/settings.yaml': [holder('flux-system', variables)],
+    };
+    const change = { 'clusters/oak/settings.yaml': [holder('flux-system', { ...variables, [name]: cipher('Yg==') })] };
+    expect(await unjudged(before, change)).toEqual(codes);
+  });
+
+  test.each<[object, string, string[]]>([
+    [{}, 'values.yaml', UNJUDGED],
+    [{}, 'HOST', []],
+    [{ valuesKey: 'CLASS', targetPath: 'persistence.class' }, 'CLASS', UNJUDGED],
+    [{ valuesKey: 'DB_PASSWORD', targetPath: 'auth.password' }, 'DB_PASSWORD', []],
+  ])('"valuesFrom" with %j, and the key %s', async (entry, key, codes) => {
+    const withKeys = (keys: Record<string, string>) =>
+      onFlux(
+        [
+          ...helmRelease('web', { valuesFrom: [{ kind: 'Secret', name: 'settings', ...entry }] }),
+          encrypted('default', keys),
+        ],
+        { prune: false, decryption: { provider: 'sops' } },
+      );
+    expect(await unjudged(withKeys(KEYS), withKeys({ ...KEYS, [key]: cipher('Yg==') }))).toEqual(codes);
+  });
+
+  const withValues = (file: string, holder = {}): Fixture => {
+    const sources = [chartSource('web', { valueFiles: [file] }), { repoURL: URL, ref: 'values', ...holder }];
+    return {
+      'root.yaml': [application('shop', 0, sources, { syncPolicy: { automated: { prune: true } } }), pruning('blog')],
+      'blog/all.yaml': [other],
+    };
+  };
+
+  test('the revision of a repository that only has values for Argo CD', async () => {
+    const at = (targetRevision: string) =>
+      withValues('$values/web.yaml', { repoURL: 'https://git.example.test/ops/values', targetRevision });
+    expect(await unjudged(at('v1'), at('v2'))).toEqual(UNJUDGED);
+    expect(await unjudged(at('v1'), { 'notes.txt': 'a' })).toEqual([]);
+  });
+
+  test.each([
+    ['persistence', UNJUDGED],
+    ['password', []],
+  ])('the value %s in an encrypted file for Argo CD', async (key, codes) => {
+    const values = { persistence: cipher('YQ=='), password: cipher('YQ=='), sops };
+    const before = { ...withValues('$values/values/web.yaml'), 'values/web.yaml': [values] };
+    const edited = { ...values, [key]: cipher('Yg=='), sops: { ...sops, mac: cipher('Yg==') } };
+    expect(await unjudged(before, { 'values/web.yaml': [edited] })).toEqual(codes);
+  });
 });

@@ -90,10 +90,19 @@ function chartAndSource(
   };
 }
 
-/** The text that an entry of "valuesFrom" names, if Git has it in the clear. */
-export function valuesEntryText(entry: unknown, { metadata }: Manifest, find: Lookup): string | undefined {
-  const holder = find(Ref.object('', textAt(entry, 'kind') ?? '', metadata.namespace, textAt(entry, 'name') ?? ''));
-  return holder && entriesOf(holder).get(textAt(entry, 'valuesKey') ?? 'values.yaml');
+/** The object and the key that an entry of "valuesFrom" names. */
+export function valuesEntry(entry: unknown, { metadata }: Manifest): { ref: Ref; key: string } {
+  return {
+    ref: Ref.object('', textAt(entry, 'kind') ?? '', metadata.namespace, textAt(entry, 'name') ?? ''),
+    key: textAt(entry, 'valuesKey') ?? 'values.yaml',
+  };
+}
+
+/** The text of such an entry, if Git has it in the clear. */
+export function valuesEntryText(entry: unknown, release: Manifest, find: Lookup): string | undefined {
+  const { ref, key } = valuesEntry(entry, release);
+  const holder = find(ref);
+  return holder && entriesOf(holder).get(key);
 }
 
 /** An entry with a "targetPath" wins over all others, and over the inline values. */

@@ -1,3 +1,4 @@
+import type { Assumption } from '../../model/cluster/assumptions';
 import type { PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
 import { asBlank, blankIn } from '../../model/findings/blanks';
 import type { Code } from '../../model/findings/codes';
@@ -29,7 +30,7 @@ export class Content {
   readonly files = new Set<string>();
   /** The folders that its sync names. */
   readonly folders: string[] = [];
-  readonly assumed: string[] = [];
+  readonly assumed: Assumption[] = [];
   /** What a kustomization would have to list to build the same. */
   readonly resources: string[] = [];
   /** Something was left out that may have changed the objects. */

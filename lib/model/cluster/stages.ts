@@ -3,6 +3,7 @@ import type { RenderedChart } from '../charts/render';
 import type { LockedRelease } from '../formats/lock';
 import type { Manifest } from '../kubernetes/manifest';
 import type { Ref } from '../kubernetes/ref';
+import type { Assumption } from './assumptions';
 import type { Recreation } from './driver';
 import type { OrderedUnit } from './engine-view';
 import type { ClusterBase, ClusterSpec, ReleaseSpec, UnitSpec } from './spec';
@@ -141,8 +142,7 @@ export interface RepositoryUnit extends ResolvedUnit {
     readonly folders: readonly string[];
     readonly resources: readonly string[];
   };
-  /** What its sources say that Keelson could not follow, such as the branch for which the checkout stands in. */
-  readonly assumed?: readonly string[];
+  readonly assumed?: readonly Assumption[];
   /** It is an entry that somebody applies once, by hand. Units may then take its objects over. */
   readonly isByHand?: boolean;
   readonly advice?: EngineAdvice;

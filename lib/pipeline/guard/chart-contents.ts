@@ -1,4 +1,4 @@
-import { isGeneratedName } from '../../model/charts/render';
+import { GENERATED, isGeneratedName } from '../../model/charts/render';
 import type { PlanRecord, ReleaseRecord, UnitRecord } from '../../model/formats/plan-record';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeRef, Ref, refAsCode, refFromKey, refKey } from '../../model/kubernetes/ref';
@@ -68,6 +68,16 @@ function reviewUnjudged(change: Change, place: Place, was: ReleaseRecord, now: R
   change.warn('unjudged-change', place, message, fix);
 }
 
+/** An older lock took some names for generated. The same chart with the same values has lost nothing then. */
+function hasRealNameNow(held: string, was: ReleaseRecord, now: ReleaseRecord | undefined): boolean {
+  const start = held.slice(0, -GENERATED.length);
+  return (
+    isGeneratedName(held) &&
+    was.input === now?.input &&
+    now?.holds?.some((key) => `${key}-`.startsWith(start) && !was.holds?.includes(key)) === true
+  );
+}
+
 function reviewLosses(
   change: Change,
   place: Place,
@@ -80,8 +90,7 @@ function reviewLosses(
   const lost = (was.holds ?? [])
     .filter((held) => (isUninstalled ? refFromKey(held).kind !== 'StatefulSet' : now?.holds?.includes(held) === false))
     .filter((held) => was.contents?.[held]?.watched?.kept === undefined)
-    // The same chart with the same values has lost nothing: the lock has learnt the object's real name.
-    .filter((held) => !(isGeneratedName(held) && was.input === now?.input));
+    .filter((held) => !hasRealNameNow(held, was, now));
   const undeclared = lost.filter((key) => !change.declares('remove', key) && !change.isTakenBack(key)).map(refFromKey);
   const all = (undeclared.length > 0 ? undeclared : lost.map(refFromKey)).map(describeRef).join(', ');
   const first = { ...place, ref: undeclared[0] ?? release };

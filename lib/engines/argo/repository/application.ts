@@ -4,6 +4,7 @@ import { isChart } from '../../../io/source/local-chart';
 import { sourcePath } from '../../../io/source/sources';
 import { kustomizationIn } from '../../../io/source/stage';
 import { valuesFile } from '../../../io/source/values';
+import { aboutSource } from '../../../model/cluster/assumptions';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { blankIn } from '../../../model/findings/blanks';
 import { error, linked, warning, withCause } from '../../../model/findings/finding';
@@ -17,7 +18,7 @@ import { sourceProblems, toolsOf } from '../source-problems';
 import { addDirectory } from './directory';
 import { HelmSource, type Place } from './helm-source';
 import { addKustomization } from './kustomization';
-import { asksForValue, treeOfSource } from './source-tree';
+import { asksForValue, assumptionsAbout, treeOfSource } from './source-tree';
 
 export const NO_PLUGIN = 'check runs no plug-in';
 const DISCOVERING_PLUGIN = /\bdiscover:\s+(#.*\n\s*)*(find|fileName):/;
@@ -130,8 +131,7 @@ export class ApplicationBuild {
       return;
     }
     const tree = treeOfSource(sources, url, revision, path);
-    const type = url.startsWith('oci://') ? 'oci' : 'git';
-    content.assumed.push(...sources.assumptionsAbout({ type, url, revision: revision ?? '' }, tree !== undefined));
+    content.assumed.push(...assumptionsAbout(source, tree, sources).map(aboutSource));
     if (!tree) {
       content.skip(what, NOT_FETCHED);
       return;

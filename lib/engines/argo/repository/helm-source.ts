@@ -6,6 +6,7 @@ import { sourcePath, Sources } from '../../../io/source/sources';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
 import { valuesFile } from '../../../io/source/values';
 import { unparsedText, valuesText } from '../../../model/charts/values';
+import { aboutSource, aboutValues, withoutPasswords } from '../../../model/cluster/assumptions';
 import { plainRelease, type ReleaseSpec } from '../../../model/cluster/spec';
 import { collecting, error, type Finding, type Origin, originAt, warning } from '../../../model/findings/finding';
 import { isGlob } from '../../../model/formats/lock';
@@ -20,8 +21,7 @@ import {
 } from '../../../model/kubernetes/manifest';
 import { isMadeUp } from '../../../model/text/made-up';
 import { appliedSources, chartOfSource, helmInputOf, NO_CHART } from '../read';
-
-import { treeOfSource } from './source-tree';
+import { assumptionsAbout, treeOfSource } from './source-tree';
 
 interface Layer {
   readonly values: Values;
@@ -40,6 +40,8 @@ const ENCRYPTED = /^secrets(\+[-\w]+:\/\/[^?]*\?|:\/\/(sops!)?)/;
 /** The release for one source of an Application. */
 export class HelmSource {
   private readonly layers: Layer[] = [];
+  /** What Git says about the files that could not be read. */
+  private readonly hidden: unknown[] = [];
 
   /** `chart` is the folder of a chart in Git. */
   constructor(
@@ -70,12 +72,16 @@ export class HelmSource {
       holder === undefined
         ? undefined
         : treeOfSource(this.sources, textAt(holder, 'repoURL'), textAt(holder, 'targetRevision'), posix.dirname(path));
+    this.content.assumed.push(...assumptionsAbout(holder, tree, this.sources).map(aboutSource));
     return tree && { tree, path };
   }
 
   private values(helm: unknown, entry: string): Values | undefined {
     const [{ content, application }, place] = [this, this.placeOf(entry)];
-    if (!place) return undefined;
+    if (!place) {
+      this.hidden.push(entry);
+      return undefined;
+    }
     const { tree, path } = place;
     const found = isGlob(path)
       ? filesBelow(tree, picomatch.scan(path).base || '.').filter((file) => picomatch.isMatch(file, path))
@@ -95,7 +101,10 @@ export class HelmSource {
       origin: content.originOf(tree.origin(file)),
       prefix: [],
     }));
-    if (layers.some(({ values }) => ENCRYPTED.test(entry) || at(values, 'sops', 'mac'))) return undefined;
+    if (layers.some(({ values }) => ENCRYPTED.test(entry) || at(values, 'sops', 'mac'))) {
+      this.hidden.push(...layers.flatMap(({ values }) => withoutPasswords(values)));
+      return undefined;
+    }
     this.layers.push(...layers);
     return mergeValues(...layers.map(({ values }) => values));
   }
@@ -126,6 +135,7 @@ export class HelmSource {
       text: (entry) => this.text(entry),
     });
     content.findings.push(...this.reviewValuesText(keys));
+    content.assumed.push(aboutValues(input.name, this.hidden));
     const inline = at(source, 'helm', 'valuesObject');
     const [field, values] = isRecord(inline)
       ? ['valuesObject', inline]

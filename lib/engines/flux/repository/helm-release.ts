@@ -13,8 +13,8 @@ import { at, listAt, type Manifest, mergeValues, textAt, type Values } from '../
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { CHART_HANDLING } from '../charts';
 import { readHelmRelease, valuesEntryText } from '../read';
-import type { FluxContext } from './kustomization';
-import { fluxPath } from './kustomization';
+import { hiddenValues } from './hidden-inputs';
+import { type FluxContext, fluxPath } from './kustomization';
 
 const keyOf = (entry: unknown, home = ''): string =>
   `HelmRelease ${textAt(entry, 'namespace') ?? home}/${textAt(entry, 'name') ?? ''}`;
@@ -76,6 +76,7 @@ export function fluxReleases(
     keepsObjects: isMarked(at(spec, 'commonMetadata') ?? {}, CHART_HANDLING.keptBy),
   };
   content.findings.push(...unparsedValues({ manifest, origin }, sources.find));
+  content.assumed.push(hiddenValues(manifest, `${read.namespace}/${read.name}`, sources));
   const input = { ...read, hasHiddenValues, chart: { ...chart, name: posix.basename(chart.name) } };
   const originOfValue = (keys: readonly (string | number)[]): Origin | undefined =>
     at(spec, 'values', String(keys[0])) === undefined ? undefined : originAt(origin, ['spec', 'values', ...keys]);

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { Content } from '../../../io/source/content';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
+import { aboutSource } from '../../../model/cluster/assumptions';
 import { type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../../model/findings/finding';
@@ -14,6 +15,7 @@ import { ROOT } from '../kustomizations';
 import { FLUX_OPERATOR_API, instanceSyncOf, isFluxKustomization, isHelmRelease, kustomizationSync } from '../read';
 import { FLUX_SOURCE_API_VERSION, sourceRefOf } from '../sources';
 import { fluxReleases, kubeconfigOf } from './helm-release';
+import { hiddenVariables } from './hidden-inputs';
 import { withoutIgnored } from './ignored';
 import { instanceSyncsIn } from './instances';
 import { buildFlux, type FluxContext, sourceOf } from './kustomization';
@@ -225,7 +227,10 @@ export class FluxReader implements RepositoryReader {
     const [{ prunes, cascades }, { ref, path }] = [kustomizationSync(spec), sourceOf(sync)];
     const tree = isPlaceholder(path) ? undefined : trees.treeOf(ref, path);
     const substitutes = await buildFlux(sync, tree, content, this.context);
-    content.assumed.push(...trees.assumptionsAbout(ref, tree));
+    content.assumed.push(
+      ...trees.assumptionsAbout(ref, tree).map(aboutSource),
+      ...hiddenVariables(sync, content.objects, this.context.sources),
+    );
     content.findings.push(...this.misplacedSource(sync, content));
     const unitOf = (entry: unknown): string =>
       nameOf(textAt(entry, 'namespace') ?? metadata.namespace, textAt(entry, 'name') ?? '');
