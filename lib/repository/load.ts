@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { ENGINES } from '../engines/index';
-import { idlePatches } from '../io/source/patch-marks';
+import { idleImages, idlePatches } from '../io/source/patch-marks';
 import type { RepositoryCluster } from '../model/cluster/stages';
 import { aboutFile, error, type Finding, type Unchecked } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
@@ -91,7 +91,7 @@ export async function loadRepository(
       entries.flatMap((one) => one.findings),
       clusters,
     ),
-    ...idlePatches(inUse.map(({ patches }) => patches)),
+    ...[idlePatches, idleImages].flatMap((idle) => idle(inUse.map(({ patches }) => patches))),
     ...unlistedFiles(inUse, opened),
     ...misdirectedRoots(scope, opened),
     ...lackingRecipients(inUse, opened),

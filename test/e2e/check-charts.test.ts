@@ -182,3 +182,63 @@ describe('the chart of a HelmRelease', () => {
     expect(await codesOf(files, 'clusters/oak')).toEqual([]);
   });
 });
+
+describe('what selects nothing is reported, as kustomize shows', () => {
+  const listing = (more: object) => JSON.stringify({ resources: ['../base'], ...more });
+  const pinned = (name: string) => ({ images: [{ name, newTag: '2' }] });
+  const RENAMES = { images: [{ name: 'web', newName: 'registry.test:5000/web' }] };
+  const NEW_IMAGE = {
+    patches: [
+      {
+        target: { kind: 'Deployment' },
+        patch: '- op: replace\n  path: /spec/template/spec/containers/0/image\n  value: site:1',
+      },
+    ],
+  };
+
+  test.each<[object, object, boolean]>([
+    [{}, pinned('web'), true],
+    [{}, pinned('example/web'), false],
+    [RENAMES, pinned('web'), false],
+    [RENAMES, pinned('registry.test:5000/web'), true],
+    [{}, { ...NEW_IMAGE, ...pinned('site') }, true],
+    [{}, { components: ['../pin'] }, true],
+  ])('a base with %j under an overlay with %j', async (base, overlay, isPinned) => {
+    const root = writeRepository(lab, {
+      ...onArgo(),
+      'base/kustomization.yaml': JSON.stringify({ resources: ['web.yaml'], ...base }),
+      'base/web.yaml': [deployment()],
+      'pin/kustomization.yaml': JSON.stringify({ kind: 'Component', ...pinned('web') }),
+      'shop/kustomization.yaml': listing(overlay),
+    });
+    expect(/image: \S+:2\n/.test(await lab.run('kustomize', ['build', join(root, 'shop')]))).toBe(isPinned);
+    const { findings } = await check(lab, root, 'root.yaml');
+    expect(findings.map(({ code }) => code)).toEqual(isPinned ? [] : ['no-effect']);
+  });
+
+  test.each<[object, boolean]>([
+    [{ name: 'web' }, true],
+    [{ name: 'w.*' }, true],
+    [{ name: 'site' }, false],
+    [{ name: 'web', kind: 'Secret' }, false],
+    [{ name: 'web', namespace: 'shop' }, false],
+  ])('a post-renderer with the target %j', async (target, isPatched) => {
+    const patches = [{ target, patch: '[{ "op": "add", "path": "/data/patched", "value": "a" }]' }];
+    const sourceRef = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' };
+    const [, release] = helmRelease('web', {
+      chart: { spec: { chart: './web', sourceRef } },
+      targetNamespace: 'shop',
+      install: { createNamespace: true },
+      postRenderers: [{ kustomize: { patches } }],
+    });
+    const root = writeRepository(lab, {
+      'clusters/oak/sync.yaml': [kustomization('shop')],
+      'shop/all.yaml': [release],
+      ...chart('web', asText(configMap('web'))),
+      'web/kustomization.yaml': JSON.stringify({ resources: ['templates/all.yaml'], patches }),
+    });
+    expect((await lab.run('kustomize', ['build', join(root, 'web')])).includes('patched')).toBe(isPatched);
+    const { findings } = await check(lab, root, 'clusters/oak');
+    expect(findings.map(({ code }) => code)).toEqual(isPatched ? [] : ['no-effect']);
+  });
+});

@@ -1,15 +1,21 @@
 import { basename } from 'node:path';
-import { type Finding, type Origin, originAt, warning, withCause } from '../../model/findings/finding';
+import { isDeepStrictEqual } from 'node:util';
+import { type Finding, linked, type Origin, originAt, warning, withCause } from '../../model/findings/finding';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { shortHash } from '../../model/text/names';
+import { ImageNames } from './image-names';
 import type { Kustomization, Staged } from './stage';
 
 // kustomize passes over a patch whose target selects nothing. So each such patch gets a twin that only sets an annotation.
+// It also passes over an entry of "images" that selects nothing.
 
 export const PATCH_MARK = 'keelson.patch/';
 
 /** Whether a patch can remove an object or its annotations, and so the mark of an earlier patch. */
 const ERASES = /\$patch["']?: *["']?(delete|replace)|path["']?: *["']?\/metadata(\/annotations)?["']?\s*([,}]|$)/m;
+
+/** Any other name is a regular expression, or has a tag. */
+const PLAIN_IMAGE = /^\w[-\w.]*((:\d+)?\/[-\w./]+)?$/;
 
 interface Patch {
   readonly target: string;
@@ -28,7 +34,22 @@ export class PatchMarks {
   readonly targeted = new Map<string, Patch>();
   /** The ids of those that select something, or may. */
   readonly matched = new Set<string>();
+  /** The entries of "images", by an id of their place and name. */
+  readonly images = new Map<string, { readonly name: string; readonly origin: Origin }>();
   private readonly idsIn = new Map<Staged, string[]>();
+  private readonly imagesIn = new Map<Staged, { readonly id: string; readonly name: string }[]>();
+
+  /** The entries that `own` lacks are the engine's, and are written at `from`. */
+  noteImages(staged: Staged, own: Kustomization | undefined, from: Origin): void {
+    const entries = listAt(staged.whole, 'images').flatMap((entry) => {
+      const name = textAt(entry, 'name') ?? '';
+      const index = listAt(own, 'images').findIndex((one) => isDeepStrictEqual(one, entry));
+      const origin = index < 0 ? from : originAt(staged.origin, ['images', index]);
+      return PLAIN_IMAGE.test(name) ? { id: JSON.stringify([origin.file, origin.line, name]), name, origin } : [];
+    });
+    for (const entry of entries) this.images.set(entry.id, entry);
+    this.imagesIn.set(staged, entries);
+  }
 
   /** The patches after the first `own` are the engine's, and are written at `from`. */
   withMarks(staged: Staged, kustomization: Kustomization, own: number, from: Origin): Kustomization {
@@ -78,7 +99,12 @@ export class PatchMarks {
           .map((entry) => textAt(entry, 'patch') ?? textAt(entry) ?? ''),
         ...[...inputs.keys()].filter((file) => ![...resourceFiles.values()].includes(file)).map(textOf),
       ].some((text) => ERASES.test(text));
-    if (ids.length > 0 && built.some(isUncertain)) for (const id of ids) this.matched.add(id);
+    const images = built.flatMap((staged) => this.imagesIn.get(staged)?.map((one) => ({ ...one, staged })) ?? []);
+    if (ids.length + images.length === 0) return;
+    const [mayLack, names] = [built.some(isUncertain), new ImageNames(textOf)];
+    for (const id of mayLack ? ids : []) this.matched.add(id);
+    for (const { id, name, staged } of images)
+      if (mayLack || names.maySelect(name, staged, built)) this.matched.add(id);
   }
 }
 
@@ -99,4 +125,14 @@ export function idlePatches(all: readonly PatchMarks[]): Finding[] {
         target.replace(/, name .*/, ''),
       ),
     );
+}
+
+export function idleImages(all: readonly PatchMarks[]): Finding[] {
+  return [...new Map(all.flatMap(({ images }) => [...images]))]
+    .filter(([id]) => !all.some(({ matched }) => matched.has(id)))
+    .map(([, { name, origin }]) => {
+      const message = `No container has the image "${name}", so this entry of "images" has no effect.`;
+      const fix = 'Write the whole name that the image has before this kustomization changes it, or delete the entry.';
+      return linked(withCause(warning('no-effect', { origin }, message, fix), `image ${name}`), 'images', origin.file);
+    });
 }

@@ -356,6 +356,7 @@ export class Stage {
       mapList(field, (entry, keys) => this.mapPlugin(staged, entry, keys));
     this.open.delete(key);
     staged.whole = result;
+    this.patches.noteImages(staged, own, from);
     this.save(staged, this.patches.withMarks(staged, result, listAt(own, 'patches').length, from));
     this.all.push(staged);
     return staged;

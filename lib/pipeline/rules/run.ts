@@ -34,6 +34,7 @@ import { checkOwners } from './owners';
 import { checkPodSecurity } from './pod-security';
 import { checkPools } from './pools';
 import { checkPorts } from './ports';
+import { checkPostRenderers } from './post-renderers';
 import { unusedProtections } from './protections';
 import { checkReferences } from './references';
 import { checkReleases } from './releases';
@@ -91,6 +92,7 @@ const FOR_ANY: readonly Rule<AnyCluster>[] = [
   checkOwners,
   checkHooks,
   checkReleases,
+  checkPostRenderers,
   checkDottedValues,
   checkChartReferences,
   checkWaves,
