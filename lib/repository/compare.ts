@@ -8,6 +8,7 @@ import { objectsOf } from '../model/cluster/queries';
 import { aboutFile, type Finding, refuse, type Unchecked, warning } from '../model/findings/finding';
 import { hiderOf, reworded } from '../model/secrets/hide';
 import { changedSources } from '../pipeline/guard/changed-sources';
+import { deselected } from '../pipeline/guard/deselected';
 import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repository';
 import { idleEdits } from '../pipeline/guard/idle-edits';
 import { withWiderSelector } from '../pipeline/guard/wider-selector';
@@ -112,6 +113,7 @@ async function compareOnce(
     ...pairs.flatMap((pair) => [
       ...withWiderSelector(guardRepository(pair), pair),
       ...changedSources(pair),
+      ...deselected(pair),
       ...idleEdits(pair),
     ]),
     ...(now.isSearch ? editsOutsideClusters(now, before.opened) : []),

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { ENGINES } from '../engines/index';
+import { assumedEngine, ENGINES } from '../engines/index';
 import type { RepositoryReader } from '../engines/kit';
 import { Content } from '../io/source/content';
 import { isChart, localReleases } from '../io/source/local-chart';
@@ -87,5 +87,5 @@ export async function addEntry(
     );
     const { self, home } = reader?.start(syncs) ?? {};
     addChart(entry, content, (self ? home : reader?.start([]).home) ?? 'default', texts);
-  } else await readers.find((reader) => 'readFolder' in reader)?.readFolder?.(path, content);
+  } else await readers[ENGINES.indexOf(assumedEngine(texts))]?.readFolder?.(path, content);
 }

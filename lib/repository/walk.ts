@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ENGINES } from '../engines/index';
+import { assumedEngine, ENGINES } from '../engines/index';
 import type { EngineKit, FollowedSync, RepositoryReader, Sync } from '../engines/kit';
 import { Content } from '../io/source/content';
 import { FileOrigin } from '../io/source/file-origin';
@@ -165,7 +165,10 @@ export class Walk {
     await this.openCharts(ENTRY, content, USUAL_POLICY);
     const all = [...content.objects, ...content.inCharts];
     const syncsOf = (one: RepositoryReader): PlannedObject[] => all.filter(({ manifest }) => one.syncsOf(manifest));
-    const reader = this.readers.find((one) => syncsOf(one).length > 0) ?? this.readers[0];
+    const reader =
+      this.readers.find((one) => syncsOf(one).length > 0) ??
+      this.readers[ENGINES.indexOf(assumedEngine(this.sources.texts))] ??
+      this.readers[0];
     const { self, home } = reader.start(syncsOf(reader));
     this.home = home;
     this.engine = syncsOf(reader).length > 0 ? ENGINES[this.readers.indexOf(reader)] : undefined;
@@ -176,7 +179,7 @@ export class Walk {
     for (const file of content.files) this.files.add(file);
     for (const { manifest } of self ? content.objects : []) this.sources.register(manifest);
     if (self) this.enqueue({ manifest: placed(self.manifest, home), origin: self.origin, reader });
-    else this.accept({ ...reader.entry, name: ENTRY, content, reader, defaultNamespace: home });
+    else this.accept({ defaultNamespace: home, ...reader.entry, name: ENTRY, content, reader });
     return reader;
   }
 

@@ -83,6 +83,8 @@ export const configSync: EngineKit = {
     applierOf: (metadata) => textAt(metadata, 'annotations', 'configsync.gke.io/manager')?.replace(/^.*_/, ''),
   },
   syncText: /^(?=[^]*configsync\.gke\.io\/)[^]*\bkind["']?: *["']?R(oot|epo)Sync\b/,
+  signText:
+    /\bconfig(sync|management)\.gke\.io\/|\bclient\.lifecycle\.config\.k8s\.io\/|\bconfig_sync *\{|\bnomos (vet|status)\b/,
   async inventoryOf(live, objects) {
     const { namespace, name } = live.metadata;
     const group = /^(Root|Repo)Sync$/.test(live.kind)

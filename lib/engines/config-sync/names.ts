@@ -3,6 +3,10 @@ import type { Manifest } from '../../model/kubernetes/manifest';
 import { shortHash, toDnsLabel } from '../../model/text/names';
 
 export const DELETION_POLICY = 'configsync.gke.io/deletion-propagation-policy';
+export const MANAGED = 'configmanagement.gke.io/managed';
+export const NAMESPACE_SELECTOR = 'configmanagement.gke.io/namespace-selector';
+export const CLUSTER_SELECTOR = 'configmanagement.gke.io/cluster-selector';
+export const CLUSTER_NAMES = 'configsync.gke.io/cluster-name-selector';
 
 export function isConfigSync({ apiVersion, kind }: Pick<Manifest, 'apiVersion' | 'kind'>): boolean {
   return apiVersion.startsWith('configsync.gke.io/') && (kind === 'RootSync' || kind === 'RepoSync');

@@ -5,19 +5,11 @@ import { at, groupOf, isKind, listAt, type Manifest, textAt } from '../../model/
 import { CRD_API, RBAC_API, refKey, refOf } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
 import { DNS_NAME } from '../../model/text/names';
-import { DELETION_POLICY, OWN_NAMESPACES } from './names';
+import { CLUSTER_NAMES, CLUSTER_SELECTOR, DELETION_POLICY, MANAGED, NAMESPACE_SELECTOR, OWN_NAMESPACES } from './names';
 
 const OWN_GROUP = /^config(management|sync)\.gke\.io(\/|$)/;
-const MANAGED = 'configmanagement.gke.io/managed';
-const NAMESPACE_SELECTOR = 'configmanagement.gke.io/namespace-selector';
 /** The annotations in Config Sync's groups that a source may set. */
-const OPEN_ANNOTATIONS = [
-  DELETION_POLICY,
-  MANAGED,
-  NAMESPACE_SELECTOR,
-  'configmanagement.gke.io/cluster-selector',
-  'configsync.gke.io/cluster-name-selector',
-];
+const OPEN_ANNOTATIONS = [DELETION_POLICY, MANAGED, NAMESPACE_SELECTOR, CLUSTER_SELECTOR, CLUSTER_NAMES];
 const SERVER_FIELDS = ['uid', 'resourceVersion', 'generation', 'selfLink', 'creationTimestamp', 'deletionTimestamp'];
 const HIERARCHICAL_KINDS = ['HierarchyConfig', 'Repo', 'Sync'];
 

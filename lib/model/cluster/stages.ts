@@ -70,6 +70,8 @@ export interface ObjectMarks {
   /** The engine drops the fields that it does not know from this object. */
   readonly losesUnknownFields?: boolean;
   readonly recreation?: Recreation;
+  /** Set if only the clusters with these names get it. */
+  readonly clusters?: readonly string[];
 }
 
 export interface ReleaseInstallation {
@@ -142,6 +144,8 @@ export interface RepositoryUnit extends ResolvedUnit {
     readonly folders: readonly string[];
     readonly resources: readonly string[];
   };
+  /** Set if only the clusters with these names get its sync. */
+  readonly clusters?: readonly string[];
   readonly assumed?: readonly Assumption[];
   /** It is an entry that somebody applies once, by hand. Units may then take its objects over. */
   readonly isByHand?: boolean;

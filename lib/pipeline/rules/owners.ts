@@ -1,7 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import { certainRefs, type PlannedObject } from '../../model/cluster/spec';
-import { type AnyCluster, isRepository, type Release } from '../../model/cluster/stages';
+import {
+  type AnyCluster,
+  isRepository,
+  type Release,
+  type RepositoryUnit,
+  type ResolvedUnit,
+} from '../../model/cluster/stages';
 import { gather, groupBy, repeats } from '../../model/collections';
 import { error, type Finding, linked, lowered, type Subject, withCause } from '../../model/findings/finding';
 import { type Manifest, mergeValues, omit, type Values } from '../../model/kubernetes/manifest';
@@ -16,6 +22,8 @@ interface Claim {
   readonly ref: Ref;
   readonly owner: string;
   readonly subject: Owner;
+  /** Set if it is only for the clusters with these names. */
+  readonly clusters?: readonly string[];
 }
 
 function chartClaims(release: Release): Claim[] {
@@ -29,6 +37,11 @@ function chartClaims(release: Release): Claim[] {
     .map((ref) => ({ ref, owner, subject: release }));
 }
 
+const clustersOf = (unit: ResolvedUnit): Claim['clusters'] => (unit as Partial<RepositoryUnit>).clusters;
+
+const mayMeet = ({ clusters: some }: Claim, { clusters: others }: Claim): boolean =>
+  !some || !others || some.some((name) => others.includes(name));
+
 function gitClaims(cluster: AnyCluster): Claim[] {
   return gather(cluster.units, (unit): Claim[] => [
     ...gather(unit.objects, (object) => {
@@ -41,9 +54,10 @@ function gitClaims(cluster: AnyCluster): Claim[] {
         ref,
         owner: origin.path,
         subject: object,
+        clusters: object.marks?.clusters ?? clustersOf(unit),
       }));
     }),
-    ...gather(unit.releases, chartClaims),
+    ...gather(unit.releases, chartClaims).map((claim) => ({ ...claim, clusters: clustersOf(unit) })),
   ]);
 }
 
@@ -54,11 +68,11 @@ function conflicts(cluster: AnyCluster, claims: readonly Claim[]): [string, Clai
     (existingKinds.has(ref.kind) && existing.has(refKey(ref))) ||
     (ref.name === undefined && existing.has(refKey(Ref.apiGroup(ref.group))));
   return [
-    ...repeats(claims, ({ ref }) => refKey(ref)).map(([first, again]): [string, Claim, Owner] => [
-      first.owner,
-      again,
-      first.subject,
-    ]),
+    ...repeats(claims, ({ ref }) => refKey(ref)).flatMap(([earliest, again]): [string, Claim, Owner][] => {
+      const isRival = (one: Claim): boolean => refKey(one.ref) === refKey(again.ref) && mayMeet(one, again);
+      const first = mayMeet(earliest, again) ? earliest : claims.slice(0, claims.indexOf(again)).find(isRival);
+      return first ? [[first.owner, again, first.subject]] : [];
+    }),
     ...claims
       .filter(isExisting)
       .map((claim): [string, Claim] => ['something outside Git (it is in "existing")', claim]),

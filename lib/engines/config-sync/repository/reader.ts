@@ -1,26 +1,36 @@
 import type { Content } from '../../../io/source/content';
-import { build } from '../../../io/source/kustomize';
-import { addPlainFile } from '../../../io/source/plain-files';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
-import { kustomizationIn } from '../../../io/source/stage';
-import { filesBelow, type Tree } from '../../../io/source/tree';
+import { isMarked } from '../../../model/charts/handling';
+import { aboutSource } from '../../../model/cluster/assumptions';
 import { plainRelease, type PlannedObject, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
-import type { DeclaredOrder, ObjectMarks } from '../../../model/cluster/stages';
+import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
+import { BUILTIN_NAMESPACES } from '../../../model/kubernetes/builtin-kinds';
 import { at, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
+import { KEEP } from '../annotations';
 import { CHART_HANDLING } from '../charts';
-import { DELETION_POLICY, isConfigSync, SYSTEM_NAMESPACE } from '../names';
+import { DELETION_POLICY, isConfigSync, MANAGED, OWN_NAMESPACES, SYSTEM_NAMESPACE } from '../names';
 import { readChartSync, syncOf } from '../read';
+import { addFolder } from './folder';
+import { clustersOf } from './selectors';
+import { refusedTogether } from './source-problems';
 
 /** Config Sync applies each object by itself, and tries again. */
 const ORDER: DeclaredOrder = { dependsOn: [], waitsForHealth: false, checksHealth: false, blockedBy: [] };
 const POLICY: SyncPolicy = { ...USUAL_POLICY, prunesAdopted: true, charts: CHART_HANDLING };
+const ADVICE: EngineAdvice = {
+  keepUnit: `take the annotation ${DELETION_POLICY} off its sync`,
+  keepObject: 'annotate it with client.lifecycle.config.k8s.io/deletion: detach',
+  replace: 'put the version into its name',
+};
+const KEEPING = { ...KEEP, 'cli-utils.sigs.k8s.io/on-remove': 'keep' };
+const NEVER_DELETED = [...BUILTIN_NAMESPACES, 'gatekeeper-system'];
 
 const sourceTypeOf = (sync: Manifest): string => textAt(sync, 'spec', 'sourceType') ?? 'git';
 
 export class ConfigSyncReader implements RepositoryReader {
-  readonly entry = { policy: POLICY, order: ORDER };
+  readonly entry = { policy: POLICY, order: ORDER, advice: ADVICE, defaultNamespace: 'default' };
 
   constructor(private readonly context: ReaderContext) {}
 
@@ -44,20 +54,6 @@ export class ConfigSyncReader implements RepositoryReader {
       : [];
   }
 
-  private async addFolder(sync: Manifest, tree: Tree, folder: string, content: Content): Promise<void> {
-    const { stage } = this.context;
-    if (tree.kindOf(folder) !== 'folder')
-      content.refuse('missing-file', sync, `The repository has no folder ${folder}.`, 'Correct "dir".');
-    else if (at(sync, 'spec', 'sourceFormat') === 'hierarchy')
-      content.skip(folder, 'check does not read the hierarchical format');
-    else if (kustomizationIn(tree, folder))
-      for (const { document, file } of await build(stage, stage.stage(tree, folder, content.origin), content))
-        content.add(document, file);
-    else
-      for (const file of filesBelow(tree, folder))
-        if (/\.(ya?ml|json)$/.test(file)) addPlainFile(tree.origin(file), content);
-  }
-
   private async addSource(sync: Manifest, content: Content): Promise<void> {
     const [[git], image = sync.metadata.name] = [this.gitUsesOf(sync), textAt(sync, 'spec', 'oci', 'image')];
     const [, name = image, revision = ''] = /^([^@]*?)[:@]((?:sha256:)?[^:/]*)$/.exec(image) ?? [];
@@ -66,33 +62,71 @@ export class ConfigSyncReader implements RepositoryReader {
       revision,
       path: sourcePath(textAt(sync, 'spec', 'oci', 'dir')),
     };
-    const tree = this.context.sources.treeOf({ ...source, type: git ? 'git' : 'oci' }, path);
-    if (tree) await this.addFolder(sync, tree, path, content);
-    else content.skip(git ? `${path} of ${git.url} at ${git.revision || 'HEAD'}` : image, NOT_FETCHED);
+    const [{ sources, stage }, external] = [this.context, { ...source, type: git ? 'git' : 'oci' } as const];
+    const tree = sources.treeOf(external, path);
+    content.assumed.push(...sources.assumptionsAbout(external, tree !== undefined).map(aboutSource));
+    if (!tree) content.skip(git ? `${path} of ${git.url} at ${git.revision || 'HEAD'}` : image, NOT_FETCHED);
+    else if (tree.kindOf(path) === 'folder') await addFolder(sync, tree, path, content, stage);
+    else content.refuse('missing-file', sync, `The repository has no folder ${path}.`, 'Correct "dir".');
   }
 
-  marksOf({ metadata }: Manifest): ObjectMarks {
-    const annotations = metadata.annotations ?? {};
-    const survives = annotations['client.lifecycle.config.k8s.io/deletion'] === 'detach';
-    const isFrozen = annotations['client.lifecycle.config.k8s.io/mutation'] === 'ignore';
-    return { skipsDryRun: false, isShared: false, survivesPrune: survives, survivesCascade: survives, isFrozen };
+  /** A RootSync creates each namespace that its objects are in and that its source lacks, and never deletes it. */
+  private addImplicitNamespaces({ objects, origin }: Content): void {
+    const declared = objects.flatMap(({ manifest }) => (manifest.kind === 'Namespace' ? manifest.metadata.name : []));
+    for (const name of new Set(objects.flatMap(({ manifest }) => manifest.metadata.namespace ?? []))) {
+      if ([...declared, ...OWN_NAMESPACES, ...BUILTIN_NAMESPACES].includes(name)) continue;
+      const manifest = { apiVersion: 'v1', kind: 'Namespace', metadata: { name, annotations: KEEP } };
+      objects.push({ manifest, origin });
+    }
+  }
+
+  async readFolder(folder: string, content: Content): Promise<void> {
+    await addFolder(undefined, content.repository, folder, content, this.context.stage);
+    this.addImplicitNamespaces(content);
+  }
+
+  marksOf(manifest: Manifest): ObjectMarks {
+    const { annotations = {}, name } = manifest.metadata;
+    const has = (marks: Readonly<Record<string, string>>): boolean => isMarked({ annotations }, marks);
+    // It leaves an implicit Namespace to any other owner.
+    const isLeftAlone = annotations[MANAGED] === 'disabled' || annotations === KEEP;
+    const survives = isLeftAlone || has(KEEPING) || (manifest.kind === 'Namespace' && NEVER_DELETED.includes(name));
+    return {
+      skipsDryRun: false,
+      isShared: false,
+      survivesPrune: survives,
+      survivesCascade: survives,
+      isFrozen: isLeftAlone || has(CHART_HANDLING.frozenBy),
+      clusters: clustersOf(manifest),
+    };
   }
 
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
-    const { sources } = this.context;
-    if (sourceTypeOf(sync) === 'helm')
-      content.releases.push(plainRelease(readChartSync(sync, sources.find), content.origin));
-    else await this.addSource(sync, content);
     const defaultNamespace = sync.kind === 'RepoSync' ? sync.metadata.namespace : 'default';
+    if (sourceTypeOf(sync) === 'helm') {
+      content.releases.push(plainRelease(readChartSync(sync, this.context.sources.find), content.origin));
+      // Only with this field do the objects that name no namespace go into that of the release.
+      content.assumed.push(aboutSource(String(textAt(sync, 'spec', 'helm', 'deployNamespace') === undefined)));
+    } else await this.addSource(sync, content);
+    if (
+      sync.kind === 'RootSync' &&
+      at(sync, 'spec', 'override', 'namespaceStrategy') !== 'explicit' &&
+      !this.context.isOwnTree
+    )
+      this.addImplicitNamespaces(content);
+    content.findings.push(
+      ...refusedTogether(
+        content.objects,
+        defaultNamespace ?? '',
+        content.unread.length + content.releases.length === 0,
+      ),
+    );
     return {
       policy: { ...POLICY, cascades: syncOf(sync).cascades },
       order: ORDER,
       defaultNamespace,
-      advice: {
-        keepUnit: `take the annotation ${DELETION_POLICY} off its sync`,
-        keepObject: 'annotate it with client.lifecycle.config.k8s.io/deletion: detach',
-        replace: 'put the version into its name',
-      },
+      clusters: clustersOf(sync),
+      advice: ADVICE,
     };
   }
 }

@@ -42,7 +42,11 @@ const ADVICE: EngineAdvice = {
 };
 
 export class FluxReader implements RepositoryReader {
-  readonly entry = { policy: POLICY, order: ORDER, advice: ADVICE };
+  readonly entry = {
+    policy: POLICY,
+    order: ORDER,
+    advice: { ...ADVICE, keepObject: `${ADVICE.keepObject}, if the engine is Flux` },
+  };
   readonly impliedUnits = [ROOT];
   private readonly context: FluxContext;
   /** Where Flux runs, if that is not flux-system. */

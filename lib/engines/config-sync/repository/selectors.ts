@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import type { Content } from '../../../io/source/content';
+import type { PlannedObject } from '../../../model/cluster/spec';
+import { error, withCause } from '../../../model/findings/finding';
+import { at, groupOf, isKind, type Manifest, textAt, withAnnotations } from '../../../model/kubernetes/manifest';
+import { describeObject } from '../../../model/kubernetes/ref';
+import { selects } from '../../../model/kubernetes/selector';
+import { isWithin } from '../../../model/text/paths';
+import { CLUSTER_NAMES, CLUSTER_SELECTOR, NAMESPACE_SELECTOR } from '../names';
+
+// Which clusters and namespaces get each object of a source.
+
+/** Stands for the clusters that have no Cluster object, and so no labels. */
+const UNLABELLED = '(a cluster without labels)';
+
+/** Config Sync reads such an object, and does not apply it. */
+const isSetting = (manifest: Manifest): boolean =>
+  isKind(manifest, 'clusterregistry.k8s.io', 'Cluster') ||
+  (groupOf(manifest) === 'configmanagement.gke.io' && manifest.kind !== 'ConfigManagement');
+
+/** Undefined if every cluster gets the object. */
+export const clustersOf = ({ metadata }: Manifest): string[] | undefined =>
+  textAt(metadata.annotations, CLUSTER_NAMES)
+    ?.split(',')
+    .flatMap((name) => name.trim().toLowerCase() || []);
+
+class Selection {
+  private readonly all: readonly PlannedObject[];
+
+  constructor(private readonly content: Content) {
+    this.all = [...content.objects];
+  }
+
+  private ofKind(kind: string): PlannedObject[] {
+    return this.all.filter(({ manifest }) => manifest.kind === kind && (kind === 'Namespace' || isSetting(manifest)));
+  }
+
+  /** The spec of the selector that an annotation of the object names. */
+  private selectorOf(object: PlannedObject, annotation: string, kind: string): unknown {
+    const name = textAt(object.manifest.metadata.annotations, annotation);
+    const found = this.ofKind(kind).find(({ manifest }) => manifest.metadata.name === name);
+    if (name !== undefined && !found) {
+      const message = `${describeObject(object.manifest)} names the ${kind} "${name}", which its source lacks. Config Sync applies nothing of the source.`;
+      this.content.findings.push(withCause(error('missing-reference', object, message, 'Correct the name.'), name));
+    }
+    return found?.manifest.spec;
+  }
+
+  /** Writes out the clusters that a ClusterSelector selects. */
+  private withClusterNames(object: PlannedObject): PlannedObject {
+    const selector = at(this.selectorOf(object, CLUSTER_SELECTOR, 'ClusterSelector'), 'selector');
+    if (selector === undefined) return object;
+    const names = [...this.ofKind('Cluster').map(({ manifest }) => manifest.metadata), { name: UNLABELLED, labels: {} }]
+      .filter(({ labels }) => selects(selector, labels ?? {}))
+      .map(({ name }) => name);
+    return { ...object, manifest: withAnnotations(object.manifest, { [CLUSTER_NAMES]: names.join() }) };
+  }
+
+  /** In a hierarchy, an object below one of `trees` goes to each Namespace in or below its own folder. */
+  private inNamespaces(object: PlannedObject, trees: readonly string[]): PlannedObject[] {
+    const { manifest, copiedFile = '' } = object;
+    const spec = this.selectorOf(object, NAMESPACE_SELECTOR, 'NamespaceSelector');
+    const inherits = trees.some((tree) => isWithin(tree, copiedFile)) && manifest.kind !== 'Namespace';
+    if (spec === undefined && !inherits) return [object];
+    if (at(spec, 'mode') === 'dynamic')
+      this.content.skip(`which namespaces get ${describeObject(manifest)}`, 'only the cluster knows them all');
+    const names = this.ofKind('Namespace')
+      .filter((one) => !inherits || isWithin(posix.dirname(copiedFile), one.copiedFile ?? ''))
+      .filter((one) => selects(at(spec, 'selector'), one.manifest.metadata.labels ?? {}))
+      .map((one) => one.manifest.metadata.name);
+    return [...new Set(names)].map((namespace) => ({
+      ...object,
+      manifest: { ...manifest, metadata: { ...manifest.metadata, namespace } },
+    }));
+  }
+
+  objects(trees: readonly string[]): PlannedObject[] {
+    return this.all
+      .filter(({ manifest }) => !isSetting(manifest))
+      .flatMap((object) => this.inNamespaces(this.withClusterNames(object), trees));
+  }
+}
+
+/** `trees` are the folders `namespaces` of hierarchical sources. */
+export function applySelectors(content: Content, trees: readonly string[]): void {
+  content.objects.splice(0, Infinity, ...new Selection(content).objects(trees));
+}
