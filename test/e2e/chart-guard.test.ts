@@ -202,6 +202,22 @@ test.each(['baseline', 'restricted'])(
   },
 );
 
+test.each(['privileged', 'privilegied', 'Baseline', ''])(
+  'the level "%s" is judged as by the API server',
+  async (level) => {
+    const labels = { 'pod-security.kubernetes.io/warn': level };
+    const isRefused = await kube
+      .call('POST', '/api/v1/namespaces?dryRun=All', resource('v1', 'Namespace', 'levels', undefined, { labels }))
+      .then(
+        () => false,
+        () => true,
+      );
+    expect(isRefused).toBe(level !== 'privileged');
+    const codes = new Workbench().synth((cluster) => app(cluster, 'levels', [], { namespaceLabels: labels }));
+    expect(codes).toEqual(isRefused ? ['!invalid-field'] : []);
+  },
+);
+
 test("parameters mean what they mean to Helm's --set", async () => {
   await server.publish('dump', { 'templates/a.yaml': 'values: {{ toJson .Values }}' });
   const base = { list: [{ a: 1 }, { b: 2 }], map: { a: 1 } };

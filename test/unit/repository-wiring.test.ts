@@ -368,3 +368,84 @@ test.each([
   const more = { 'parked/vpn.yaml': [object('v1', 'Secret', 'vpn', 'default', { stringData })] };
   expect((await argo([configMap('a', 'default')], more)).codes).toEqual(expected);
 });
+
+describe('a Service that was copied', () => {
+  const labelled = (name: string, app: string, containerPort: number) => {
+    const { spec, ...rest } = deployment(name, {}, { ports: [{ containerPort }] });
+    const template = { ...spec.template, metadata: { labels: { app } } };
+    return { ...rest, spec: { selector: { matchLabels: { app } }, template } };
+  };
+  const selecting = (name: string, app: string, port: number) =>
+    service(name, { selector: { app }, ports: [{ port }] });
+  const EDITOR = [labelled('editor', 'editor', 8080), selecting('editor', 'editor', 8080)];
+
+  test.each<[string, object[], string[]]>([
+    [
+      'misses a workload with a longer name',
+      [labelled('shop-db', 'shop-db', 5432), selecting('db', 'db', 5432)],
+      ['warning missing-reference'],
+    ],
+    [
+      'is not about a workload that has its own',
+      [labelled('shop-db', 'shop-db', 5432), selecting('shop-db', 'shop-db', 5432), selecting('db', 'db', 5432)],
+      [],
+    ],
+    [
+      'selects the pods of its original',
+      [...EDITOR, labelled('admin', 'admin', 8000), selecting('admin', 'editor', 8000)],
+      ['warning missing-reference'],
+    ],
+    [
+      'may be a second name for other pods',
+      [...EDITOR, labelled('admin', 'admin', 8080), selecting('admin', 'editor', 8080)],
+      [],
+    ],
+  ])('%s', async (_, objects, codes) => {
+    expect((await argo(objects)).codes).toEqual(codes);
+  });
+});
+
+describe('a setting that does not do what it seems to', () => {
+  const role = (resources: string[], resourceNames: string[]) =>
+    object('rbac.authorization.k8s.io/v1', 'Role', 'a', 'default', {
+      rules: [{ apiGroups: [''], resources, resourceNames, verbs: ['get'] }],
+    });
+  const metadata = { annotations: { 'traefik.ingress.kubernetes.io/service.serversscheme': 'https' } };
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'web', 'default', {
+    metadata,
+    spec: { defaultBackend: { service: { name: 'web', port: { number: 80 } } } },
+  });
+
+  test.each<[object[], string[]]>([
+    [[role(['secrets'], ['*'])], ['warning no-effect']],
+    [[role(['secrets'], ['db'])], []],
+    [[role(['signers'], ['*'])], []],
+    [[ingress, service('web')], ['warning no-effect']],
+    [[object('v1', 'Service', 'web', 'default', { metadata, spec: { ports: [{ port: 80 }] } })], []],
+  ])('%#', async (objects, codes) => {
+    expect((await argo(objects)).codes).toEqual(codes);
+  });
+});
+
+test.each([
+  [{ name: 'shop' }, []],
+  ['shop', ['error build-failed']],
+])('the element %j of a list generator gives %j', async (element, codes) => {
+  const template = { metadata: { name: '{{name}}' }, spec: application('a', 0, [folder('{{name}}')]).spec };
+  const generators = [{ list: { elements: [{ name: 'blog' }, element] } }];
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', 'argocd', { spec: { generators, template } });
+  const files = { 'root.yaml': [set], 'shop/a.yaml': [configMap('a')], 'blog/a.yaml': [configMap('b')] };
+  expect((await search(files, 'root.yaml')).codes).toEqual(codes);
+});
+
+test('an Application that lies apart from all others of its entry is not watched', async () => {
+  const names = ['a', 'b', 'c', 'd'];
+  const codesWith = async (home: string) => {
+    const [first, ...others] = names.map((name) => application(name, 0, [folder(name)]));
+    const folders = Object.fromEntries(names.map((name) => [`${name}/all.yaml`, [configMap(name)]]));
+    const root = [{ ...first, metadata: { ...first.metadata, namespace: home } }, ...others];
+    return (await search({ 'root.yaml': root.toReversed(), ...folders }, 'root.yaml')).codes;
+  };
+  expect(await codesWith('default')).toEqual(['warning no-effect']);
+  expect(await codesWith('argocd')).toEqual([]);
+});

@@ -20,10 +20,12 @@ export function unwatchedApplications(cluster: RepositoryCluster): Finding[] {
     ({ sync }) => sync?.metadata.namespace ?? '',
   );
   const countIn = (namespace: string): number => byNamespace.get(namespace)?.length ?? 0;
+  // Under an entry that is no Application, only the others tell where Argo CD is.
+  const usual = [...byNamespace.keys()].find((namespace) => countIn(namespace) > 2 && OF_ARGO.test(namespace)) ?? '';
   const check = ({ sync, origin, parent = '' }: RepositoryUnit): Finding[] => {
     const above = byName.get(parent);
-    if (!sync || !above?.sync || !isApplication(sync) || !isApplication(above.sync)) return [];
-    const [own = '', home = ''] = [sync.metadata.namespace, above.sync.metadata.namespace];
+    if (!sync || !above || !isApplication(sync) || (above.sync && !isApplication(above.sync))) return [];
+    const [own = '', home = usual] = [sync.metadata.namespace, above.sync?.metadata.namespace];
     if (OF_ARGO.test(own) || isMadeUp(own) || !OF_ARGO.test(home)) return [];
     // The namespace of a root that a chart makes may be only a guess.
     if (countIn(own) > countIn(home)) return [];

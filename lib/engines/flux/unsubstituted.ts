@@ -1,3 +1,4 @@
+import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryUnit } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
@@ -8,13 +9,14 @@ import { isFluxKustomization } from './read';
 // A Kustomization does not inherit "postBuild", so a new one often lacks it.
 
 const VARIABLE = /(?<!\$)\$\{(\w+)\}/g;
+const MISSPELT = /(?<![{$])\{\$(\w+)\}/g;
 
 /** A shell or a program fills in those of a command or a file. */
-function variablesIn(value: unknown, key = ''): string[] {
+function variablesIn(value: unknown, pattern = VARIABLE, key = ''): string[] {
   if (typeof value === 'string')
-    return value.includes('\n') ? [] : [...value.matchAll(VARIABLE)].map(([, name = '']) => name);
+    return value.includes('\n') ? [] : [...value.matchAll(pattern)].map(([, name = '']) => name);
   if (typeof value !== 'object' || value === null || /^(command|args|postBuild|patches)$/.test(key)) return [];
-  return Object.entries(value).flatMap(([field, child]) => variablesIn(child, field));
+  return Object.entries(value).flatMap(([field, child]) => variablesIn(child, pattern, field));
 }
 
 /** Those that Flux has replaced in this object. */
@@ -44,5 +46,13 @@ export function unsubstitutedVariables(cluster: AnyCluster): Finding[] {
   };
   const lacksPostBuild = ({ sync, policy, doubt }: RepositoryUnit): boolean =>
     sync !== undefined && isFluxKustomization(sync) && !policy.substitutes && doubt === undefined;
-  return fillers.size === 0 ? [] : cluster.units.filter(lacksPostBuild).flatMap(check);
+  const misspelt = (object: PlannedObject): Finding[] => {
+    const name = variablesIn(object.manifest, MISSPELT).find((one) => fillers.has(one));
+    const message = `${describeObject(object.manifest)} gets {$${name ?? ''}} as text, because Flux does not take that for a variable.`;
+    return name === undefined
+      ? []
+      : [withCause(warning('undefined-variable', object, message, `Write \${${name}}.`), 'braces')];
+  };
+  if (fillers.size === 0) return [];
+  return [...cluster.units.filter(lacksPostBuild).flatMap(check), ...objectsOf(cluster).flatMap(misspelt)];
 }

@@ -7,6 +7,8 @@ import { error, lowered, type Finding, withCause } from '../../model/findings/fi
 import { at, isRecord, listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { isMadeUp } from '../../model/text/made-up';
+import { aboutField } from '../charts/objects';
 import { memoized } from '../../model/memo';
 import { containersOf, podSpecOf } from '../order/pod-needs';
 import { minorOf } from '../schemas/builtin/releases';
@@ -82,6 +84,21 @@ const LEVELS = new Map([
   ['baseline', breachesOf(baseline)],
   ['restricted', breachesOf(restricted)],
 ]);
+
+/** The API server refuses a Namespace with any other level. */
+export function checkPodSecurityLevels(cluster: AnyCluster): Finding[] {
+  const namespaces = objectsOf(cluster).filter(({ manifest }) => manifest.kind === 'Namespace');
+  return gather(namespaces, (object) =>
+    Object.entries(object.manifest.metadata.labels ?? {})
+      .filter(([key]) => /^pod-security\.kubernetes\.io\/(enforce|audit|warn)$/.test(key))
+      .filter(([, level]) => /^[-\w]*$/.test(level) && !isMadeUp(level) && level !== 'privileged' && !LEVELS.has(level))
+      .map(([key, level]) => {
+        const message = `${describeObject(object.manifest)}: the label ${key} cannot be "${level}".`;
+        const subject = aboutField(object, ['metadata', 'labels', key]);
+        return withCause(error('invalid-field', subject, message, 'Write privileged, baseline or restricted.'), level);
+      }),
+  );
+}
 
 export function checkPodSecurity(cluster: AnyCluster): Finding[] {
   const objects = objectsOf(cluster);

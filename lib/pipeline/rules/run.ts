@@ -26,12 +26,13 @@ import { checkEmbeddedFiles } from './embedded-files';
 import { checkEngineObjects } from './engine-objects';
 import { checkHooks } from './hooks';
 import { checkHttps } from './https';
+import { checkIdleSettings } from './idle-settings';
 import { checkLimitRanges } from './limit-ranges';
 import { checkLiteralPasswords } from './literal-passwords';
 import { checkNodePorts } from './node-ports';
 import { checkObjects } from './objects';
 import { checkOwners } from './owners';
-import { checkPodSecurity } from './pod-security';
+import { checkPodSecurity, checkPodSecurityLevels } from './pod-security';
 import { checkPools } from './pools';
 import { checkPorts } from './ports';
 import { checkPostRenderers } from './post-renderers';
@@ -80,6 +81,7 @@ const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   checkServiceAddresses,
   eachObjectOnce(checkNodePorts),
   checkPodSecurity,
+  checkPodSecurityLevels,
   checkLimitRanges,
   checkStorage,
   checkReferences,
@@ -98,6 +100,7 @@ const FOR_ANY: readonly Rule<AnyCluster>[] = [
   checkWaves,
   checkTwoWriters,
   checkEmbeddedFiles,
+  checkIdleSettings,
   checkTenantNeighbours,
 ];
 const FOR_CODE: readonly Rule<PlacedCluster>[] = [

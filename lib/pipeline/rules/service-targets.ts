@@ -27,6 +27,12 @@ const SET_AT_RUN_TIME = /pod-name|pod-index|hash|role|leader|active|primary|mast
 
 const stemOf = (name: string): string => name.replace(/-(svc|service|deploy(ment)?|sts)$/, '');
 
+const AGREE = 'Make the selector and the labels of the pods agree.';
+
+/** A targetPort of 0 counts as none. */
+const targetsOf = ({ spec }: Manifest): unknown[] =>
+  listAt(spec, 'ports').map((port) => [at(port, 'targetPort'), at(port, 'port')].find(Boolean));
+
 const portsOf = (pods: readonly unknown[]): unknown[] =>
   pods.flatMap(containersOf).flatMap((container) => listAt(container, 'ports'));
 
@@ -97,10 +103,7 @@ export class ServiceTargets {
   /** A container need not declare its ports. So this takes a Service that misses them all, with a number that no setting has. */
   private missedPorts(service: PlannedObject, pods: readonly unknown[]): Finding[] {
     const { manifest } = service;
-    // A targetPort of 0 counts as none.
-    const targets = listAt(manifest.spec, 'ports').map((port) =>
-      [at(port, 'targetPort'), at(port, 'port')].find(Boolean),
-    );
+    const targets = targetsOf(manifest);
     const declared = portsOf(pods).map((port) => at(port, 'containerPort'));
     const isMissed =
       targets.length > 0 &&
@@ -118,18 +121,34 @@ export class ServiceTargets {
     return [warning('missing-port', service, message, fix)];
   }
 
-  /** Other pods may come from anywhere, so this takes only a Service with the name of a workload. */
-  private missedNamesake(service: PlannedObject): Finding[] {
-    const { name, namespace } = service.manifest.metadata;
-    const alike = this.manifests.filter(
+  private namesakesOf({ metadata: { name, namespace } }: Manifest): Manifest[] {
+    return this.manifests.filter(
       ({ kind, metadata }) =>
-        stemOf(metadata.name) === stemOf(name) &&
+        /^(Deployment|StatefulSet|DaemonSet)$/.test(kind) &&
         metadata.namespace === namespace &&
-        /^(Deployment|StatefulSet|DaemonSet)$/.test(kind),
+        `-${stemOf(metadata.name)}`.endsWith(`-${stemOf(name)}`),
     );
-    const lacksService = (workload: Manifest): boolean =>
-      this.knowsAllPods(namespace) &&
-      !this.manifests.some((one) => one.kind === 'Service' && this.podsOf(one).includes(podOf(workload)));
+  }
+
+  private readonly lacksService = (workload: Manifest): boolean =>
+    this.knowsAllPods(workload.metadata.namespace) &&
+    !this.manifests.some((one) => one.kind === 'Service' && this.podsOf(one).includes(podOf(workload)));
+
+  /** A copied Service may still select the pods of its original. */
+  private otherPods(service: PlannedObject, pods: readonly unknown[]): Finding[] {
+    const hasTarget = (some: readonly unknown[]): boolean =>
+      portsOf(some).some((port) => targetsOf(service.manifest).includes(at(port, 'containerPort')));
+    const namesake = hasTarget(pods)
+      ? undefined
+      : this.namesakesOf(service.manifest).find((one) => hasTarget([podOf(one)]) && this.lacksService(one));
+    if (!namesake) return [];
+    const message = `${describeObject(service.manifest)} selects other pods than those of ${describeObject(namesake)}, which alone declare its port.`;
+    return [warning('missing-reference', service, message, AGREE)];
+  }
+
+  /** Other pods may come from anywhere, so this takes only a Service that is named after a workload. */
+  private missedNamesake(service: PlannedObject): Finding[] {
+    const [{ name }, alike, { lacksService }] = [service.manifest.metadata, this.namesakesOf(service.manifest), this];
     const namesake = alike.find(({ metadata }) => metadata.name === name) ?? alike.find(lacksService);
     const labels = namesake ? labelsOfPods(namesake) : {};
     // A label that the pods lack may be set at run time. Flagger copies a workload, and adds "-primary".
@@ -148,7 +167,7 @@ export class ServiceTargets {
         ? 'It has no selector, and Git has no endpoints for it.'
         : `The pods of ${describeObject(namesake)} have ${key === undefined ? 'none of its labels' : `another value for the label "${key}"`}.`;
     const message = `${describeObject(service.manifest)} selects no pod. ${cause}`;
-    return [warning('missing-reference', service, message, 'Make the selector and the labels of the pods agree.')];
+    return [warning('missing-reference', service, message, AGREE)];
   }
 
   check(service: PlannedObject): Finding[] {
@@ -161,6 +180,9 @@ export class ServiceTargets {
     const pods = this.podsOf(manifest);
     if (pods.length === 0) return this.missedNamesake(service);
     if (pods.flatMap(containersOf).length === 0) return [];
-    return [...unnamedTargets(service, pods), ...this.missedPorts(service, pods)];
+    const misdirected = this.otherPods(service, pods);
+    return misdirected.length > 0
+      ? misdirected
+      : [...unnamedTargets(service, pods), ...this.missedPorts(service, pods)];
   }
 }

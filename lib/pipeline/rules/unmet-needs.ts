@@ -8,7 +8,7 @@ import { describeObject, describeRef, Ref, refAsCode, refKey } from '../../model
 import { aboutNeed } from '../charts/objects';
 import { type Need, unitNeeds } from '../order/needs';
 import { claimNameOf, podNeeds, podSpecOf, withoutUnmounted } from '../order/pod-needs';
-import { Providers } from '../order/providers';
+import { type Provider, Providers } from '../order/providers';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
 import { hasOpenGaps } from './gaps';
 import { issuesLogin, likelyMaker } from './likely-makers';
@@ -21,8 +21,11 @@ import { asksForSecret, withoutItsCrds } from './unread-charts';
 /** The domain in an API group. Many projects share some domains. */
 const PROJECT = /[^.]+\.((x-)?k8s\.io|coreos\.com|openshift\.io|cattle\.io|k8s\.aws|[^.]+)$/;
 
-function inOtherNamespace({ kind, name, namespace }: Ref, { all }: Providers): string | undefined {
-  const twin = all.find(({ ref }) => ref.kind === kind && ref.name === name && ref.namespace !== namespace);
+const twinsOf = ({ kind, name, namespace }: Ref, { all }: Providers): Provider[] =>
+  all.filter(({ ref }) => ref.kind === kind && ref.name === name && ref.namespace !== namespace && ref.namespace);
+
+function inOtherNamespace(wanted: Ref, providers: Providers): string | undefined {
+  const [twin] = twinsOf(wanted, providers);
   return twin?.ref.namespace && `The namespace "${twin.ref.namespace}" has one of that name.`;
 }
 
@@ -80,8 +83,12 @@ class UnmetNeeds {
   cluesTo({ ref, subject }: Need): Clues {
     const { cluster, providers } = this;
     const traced = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
-    // A guide that only has the name may mean the Secret in that other namespace.
-    const trace = traced?.basis === 'mention' && inOtherNamespace(ref, providers) !== undefined ? undefined : traced;
+    // A guide that only has the name may mean the Secret in another namespace. So may a script, if that lies beside this.
+    const isMisplaced = twinsOf(ref, providers).some(
+      ({ object }) =>
+        traced?.basis === 'mention' || (object && folderOfOrigin(object.origin) === folderOfOrigin(subject.origin)),
+    );
+    const trace = isMisplaced && traced?.why !== undefined ? undefined : traced;
     const isLeftOut = trace?.leftOutFile !== undefined;
     const maker = ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, subject.manifest);
     // Operators make Services as a rule, but more often read a Secret than make one.

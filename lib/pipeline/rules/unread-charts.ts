@@ -50,7 +50,7 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
   if (isSetUp)
     return (
       release.hasHiddenValues ||
-      /issuer|config|raw|resources|store|add-?on|webhook/.test(release.chart.name) ||
+      /issuer|config|raw|resources|store|add-?on|cert-?manager.*webhook/.test(release.chart.name) ||
       JSON.stringify(release.values).includes(`"name":"${name}"`)
     );
   if (kind === 'StorageClass')

@@ -46,6 +46,8 @@ export class Generators {
 
   private list(settings: unknown): Values[] {
     const elements = listAt(settings, 'elements').filter(isRecord);
+    if (listAt(settings, 'elements').some((element) => element !== null && !isRecord(element)))
+      throw new TemplateError('an element of its list is not a map, such as "name: shop"', true);
     const [more] =
       collecting(this.content.findings, () =>
         readGoYaml(textAt(settings, 'elementsYaml') ?? '', this.content.origin),
