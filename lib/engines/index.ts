@@ -1,4 +1,5 @@
 import type { Texts } from '../io/source/texts';
+import { isGuide } from '../model/text/unused-paths';
 import { argo } from './argo/driver';
 import { configSync } from './config-sync/driver';
 import { flux } from './flux/driver';
@@ -6,9 +7,8 @@ import type { EngineKit } from './kit';
 
 export const ENGINES: readonly [EngineKit, ...EngineKit[]] = [flux, argo, configSync];
 
-/** The engine that is taken to read a folder which no sync names. */
+/** Flux, unless all signs are of Config Sync. Argo CD reads no folder that an Application does not name. */
 export function assumedEngine(texts: Texts): EngineKit {
-  const isAlone = (engine: EngineKit): boolean =>
-    ENGINES.every((other) => other === engine || texts.find(other.syncText).length === 0);
-  return ENGINES.find((engine) => engine.signText && texts.find(engine.signText).length > 0 && isAlone(engine)) ?? flux;
+  const [only, another] = ENGINES.filter(({ signText }) => texts.find(signText).some((file) => !isGuide(file)));
+  return only === configSync && !another ? configSync : flux;
 }

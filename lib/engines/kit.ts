@@ -46,8 +46,8 @@ export interface EngineKit extends EngineDriver {
   importer?(): EngineImporter;
   /** Matches the text of a file that holds one of its syncs, or a template for one. */
   readonly syncText: RegExp;
-  /** Matches a text that tells of this engine, in a repository that has no engine's syncs. */
-  readonly signText?: RegExp;
+  /** Matches a text that shows that a repository is for this engine. */
+  readonly signText: RegExp;
   /** Set for an engine that starts at a folder: that folder, if the document installs or bootstraps the engine. */
   startOf?(document: unknown): string | undefined;
   /** Whether the version of the engine that a repository installs still serves the retired API version of an object. */

@@ -77,13 +77,13 @@ async function compareOnce(
   options: ReadOptions,
   { checkout, keepsPins }: { checkout: string; keepsPins: boolean },
 ): Promise<Comparison & { readonly hasOtherPins: boolean }> {
-  const { clone, lock } = now.opened;
+  const { clone, lock, engine } = now.opened;
   // An entry that the commit lacks may have had another name.
   const wasThere = existsSync(join(checkout, relative(clone, realpathSync(path))));
   const before = await loadRepository(
     wasThere ? path : clone,
     { ...options, root: clone, values: wasThere ? options.values : undefined },
-    { checkout, lock, keepsPins },
+    { checkout, lock, keepsPins, engine },
   );
   const old = before.entries.filter(({ entry }) => entry.doubt === undefined);
   // A new root may cast doubt on an entry that a cluster still follows.

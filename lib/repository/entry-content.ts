@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { assumedEngine, ENGINES } from '../engines/index';
+import { ENGINES } from '../engines/index';
 import type { RepositoryReader } from '../engines/kit';
 import { Content } from '../io/source/content';
 import { isChart, localReleases } from '../io/source/local-chart';
@@ -72,6 +72,7 @@ export async function addEntry(
   entry: Entry,
   content: Content,
   readers: readonly RepositoryReader[],
+  assumed: RepositoryReader,
   texts: Texts,
 ): Promise<void> {
   const [{ repository }, { path }] = [content, entry];
@@ -87,5 +88,5 @@ export async function addEntry(
     );
     const { self, home } = reader?.start(syncs) ?? {};
     addChart(entry, content, (self ? home : reader?.start([]).home) ?? 'default', texts);
-  } else await readers[ENGINES.indexOf(assumedEngine(texts))]?.readFolder?.(path, content);
+  } else await assumed.readFolder?.(path, content);
 }

@@ -1,4 +1,6 @@
 import { readdirSync, realpathSync } from 'node:fs';
+import { assumedEngine } from '../engines/index';
+import type { EngineKit } from '../engines/kit';
 import { readLock } from '../io/lock-file';
 import { PrivateFiles } from '../io/sops/private-files';
 import { Remotes } from '../io/source/remotes';
@@ -19,6 +21,8 @@ export interface OpenRepository {
   readonly clone: string;
   readonly texts: Texts;
   readonly mentions: Mentions;
+  /** The engine that is taken to read a folder which no sync names. */
+  readonly engine: EngineKit;
   readonly settings: RepositorySettings;
   readonly lock: Lock;
   readonly remotes: Remotes;
@@ -34,6 +38,8 @@ export interface Opening {
   readonly lock?: Lock;
   /** Where both pin one thing, the lock file wins. */
   readonly keepsPins?: boolean;
+  /** Two commits can be compared only if one engine reads both. */
+  readonly engine?: EngineKit;
 }
 
 /** The repository without its private files. A check also reads the plaintexts that Git would commit, to report them. */
@@ -57,7 +63,7 @@ const withDigests = (lock: Lock): Lock => ({
 export function openRepository(
   path: string,
   options: ReadOptions,
-  { purpose = 'check', checkout, lock: more, keepsPins }: Opening = {},
+  { purpose = 'check', checkout, lock: more, keepsPins, engine }: Opening = {},
 ): OpenRepository {
   const [clone, findings] = [realpathSync(options.root ?? findRoot(path)), [] as Finding[]];
   const repository =
@@ -70,5 +76,15 @@ export function openRepository(
   const lock = keepsPins ? unionOf(added, withDigests(stored)) : unionOf(stored, added);
   const [texts, settings] = [new Texts(repository), readSettings(repository, clone, options, findings)];
   const remotes = new Remotes(repository, settings.sources, lock.sources, clone);
-  return { repository, clone, texts, mentions: new Mentions(texts), settings, lock, remotes, findings };
+  return {
+    repository,
+    clone,
+    texts,
+    mentions: new Mentions(texts),
+    engine: engine ?? assumedEngine(texts),
+    settings,
+    lock,
+    remotes,
+    findings,
+  };
 }

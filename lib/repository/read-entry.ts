@@ -167,7 +167,7 @@ export async function readEntry(opened: OpenRepository, entry: Entry): Promise<R
   const sources = new Sources(texts, remotes, clone);
   const stage = new Stage(repository, (address) => sources.baseOf(address));
   try {
-    const walk = new Walk(entry, stage, sources, charts, record !== undefined);
+    const walk = new Walk(entry, stage, sources, charts, opened.engine, record !== undefined);
     const units = await walk.run();
     const base = {
       source: 'repository',

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { assumedEngine, ENGINES } from '../engines/index';
+import { ENGINES } from '../engines/index';
 import type { EngineKit, FollowedSync, RepositoryReader, Sync } from '../engines/kit';
 import { Content } from '../io/source/content';
 import { FileOrigin } from '../io/source/file-origin';
@@ -62,6 +62,7 @@ export class Walk {
     private readonly stage: Stage,
     private readonly sources: Sources,
     private readonly charts: RepositoryCharts,
+    private readonly assumed: EngineKit,
     isOwnTree: boolean,
   ) {
     const context = { stage, isOwnTree, sources, entry: entry.path, nameOf: this.nameOf };
@@ -161,14 +162,12 @@ export class Walk {
   private async start(): Promise<RepositoryReader> {
     const { repository } = this.stage;
     const content = new Content(repository, new FileOrigin(ENTRY, repository, this.entry.path), this.sources.remotes);
-    await addEntry(this.entry, content, this.readers, this.sources.texts);
+    const assumed = this.readers[ENGINES.indexOf(this.assumed)] ?? this.readers[0];
+    await addEntry(this.entry, content, this.readers, assumed, this.sources.texts);
     await this.openCharts(ENTRY, content, USUAL_POLICY);
     const all = [...content.objects, ...content.inCharts];
     const syncsOf = (one: RepositoryReader): PlannedObject[] => all.filter(({ manifest }) => one.syncsOf(manifest));
-    const reader =
-      this.readers.find((one) => syncsOf(one).length > 0) ??
-      this.readers[ENGINES.indexOf(assumedEngine(this.sources.texts))] ??
-      this.readers[0];
+    const reader = this.readers.find((one) => syncsOf(one).length > 0) ?? assumed;
     const { self, home } = reader.start(syncsOf(reader));
     this.home = home;
     this.engine = syncsOf(reader).length > 0 ? ENGINES[this.readers.indexOf(reader)] : undefined;
@@ -179,7 +178,7 @@ export class Walk {
     for (const file of content.files) this.files.add(file);
     for (const { manifest } of self ? content.objects : []) this.sources.register(manifest);
     if (self) this.enqueue({ manifest: placed(self.manifest, home), origin: self.origin, reader });
-    else this.accept({ defaultNamespace: home, ...reader.entry, name: ENTRY, content, reader });
+    else this.accept({ ...reader.entry, name: ENTRY, content, reader, defaultNamespace: home });
     return reader;
   }
 

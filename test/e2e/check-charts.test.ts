@@ -191,7 +191,7 @@ describe('what selects nothing is reported, as kustomize shows', () => {
     patches: [
       {
         target: { kind: 'Deployment' },
-        patch: '- op: replace\n  path: /spec/template/spec/containers/0/image\n  value: site:1',
+        patch: '- op: replace\n  path: /spec/template/spec/containers/0/image\n  value: >-\n    site:1',
       },
     ],
   };

@@ -91,18 +91,18 @@ describe('the guard', () => {
     return findings.map(({ severity, code }) => `${severity} ${code}`);
   }
   const on = (names: string) => source(annotated(claim(), { [NAMES]: names }));
+  const DETACH = { 'client.lifecycle.config.k8s.io/deletion': 'detach' };
+  const inKept = (names: string) => source(annotated(space('shop'), { ...DETACH, [NAMES]: names }), claim('shop'));
+  const onOak = annotated(configMap('a', 'shop'), { [NAMES]: 'oak' });
+  const selected = annotated(claim(), { [`${MANAGEMENT}/namespace-selector`]: 'prod' });
+  const dynamic = { ...selector('NamespaceSelector'), spec: { ...selector('').spec, mode: 'dynamic' } };
   const inFleet = (env: string) =>
     source(
       selector('ClusterSelector'),
       object('clusterregistry.k8s.io/v1alpha1', 'Cluster', 'oak', undefined, { metadata: { labels: { env } } }),
       annotated(claim(), { [`${MANAGEMENT}/cluster-selector`]: 'prod' }),
     );
-  const inNamespaces = (env: string) =>
-    source(
-      selector('NamespaceSelector'),
-      space('shop', { env }),
-      annotated(claim(), { [`${MANAGEMENT}/namespace-selector`]: 'prod' }),
-    );
+  const inNamespaces = (env: string) => source(selector('NamespaceSelector'), space('shop', { env }), selected);
   const hierarchy = (home: string) => ({
     ...REPO,
     'config/namespaces/shop/namespace.yaml': [space('shop')],
@@ -121,6 +121,24 @@ describe('the guard', () => {
   test.each<[string, Fixture, Fixture, string[]]>([
     ['a PVC for fewer clusters', on('oak,elm'), on('oak'), REMOVAL],
     ['a PVC for more clusters', on('oak'), on('oak,elm'), []],
+    ['a Namespace that is kept, for fewer clusters', inKept('oak,elm'), inKept('oak'), REMOVAL],
+    ['a Namespace whose objects stay on one cluster', source(space('shop'), onOak), source(onOak), REMOVAL],
+    ['a PVC for namespaces outside Git', source(dynamic, selected), source(dynamic, settings), REMOVAL],
+    [
+      'the first sign of the engine',
+      { 'config/a.yaml': [claim()] },
+      { 'config/a.yaml': [annotated(claim(), DETACH)] },
+      [],
+    ],
+    [
+      'the annotation of Config Sync in a repository for Flux',
+      {
+        'config/a.yaml': [annotated(claim(), DETACH), annotated(settings, DETACH)],
+        'main.tf': 'resource "flux_bootstrap_git" "a" {}',
+      },
+      { 'config/a.yaml': [annotated(settings, DETACH)] },
+      REMOVAL,
+    ],
     ['a PVC that gains a selector', source(claim()), on('oak'), REMOVAL],
     ['a cluster with another label', inFleet('prod'), inFleet('dev'), REMOVAL],
     ['a namespace with another label', inNamespaces('prod'), inNamespaces('dev'), REMOVAL],

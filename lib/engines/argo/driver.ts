@@ -95,6 +95,7 @@ export const argo: EngineKit = {
         (resource) => at(resource, 'status') === 'SyncFailed' && at(live, 'status', 'sync', 'status') !== 'Synced',
       )
       .map((resource) => ({ ref: refFromFields(resource), message: textAt(resource, 'message') ?? '' })),
+  signText: /\bargocd\.argoproj\.io\/|^kind: App(lication(Set)?|Project)$/m,
   syncText:
     /^(?=[^]*argoproj\.io\/v1alpha1)[^]*\bkind["']?: *["']?Application(Set)?\b|name: *["']?argocd-apps["']?\s+(repository|version):/,
   health: {

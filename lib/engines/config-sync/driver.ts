@@ -84,7 +84,7 @@ export const configSync: EngineKit = {
   },
   syncText: /^(?=[^]*configsync\.gke\.io\/)[^]*\bkind["']?: *["']?R(oot|epo)Sync\b/,
   signText:
-    /\bconfig(sync|management)\.gke\.io\/|\bclient\.lifecycle\.config\.k8s\.io\/|\bconfig_sync *\{|\bnomos (vet|status)\b/,
+    /\bconfigsync\.gke\.io\/|\bconfigmanagement\.gke\.io\/(managed|\w+-selector|v1\s+kind: Repo\b)|\bclient\.lifecycle\.config\.k8s\.io\/|\bconfig_sync *\{|\bnomos vet\b/,
   async inventoryOf(live, objects) {
     const { namespace, name } = live.metadata;
     const group = /^(Root|Repo)Sync$/.test(live.kind)

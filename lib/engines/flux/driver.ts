@@ -124,6 +124,7 @@ export const flux: EngineKit = {
   straysIn,
   review: (cluster) => [...unsubstitutedVariables(cluster), ...absentHealthChecks(cluster)],
   awaitedBy: (live) => (readObject(live) ? awaitedBy(live) : []),
+  signText: /\bfluxcd\.(controlplane\.)?io\b|\bflux_bootstrap_git\b/,
   syncText:
     /^(?=[^]*apiVersion["']?: *["']?(kustomize\.toolkit\.fluxcd|fluxcd\.controlplane)\.io\/)[^]*\bkind["']?: *["']?(Kustomization|ResourceSet|FluxInstance)\b|\binstance:[^]*\bsync:/,
   stillServes: isServedByOlderFlux,

@@ -5,13 +5,13 @@ import type { Staged } from './stage';
 
 /** `value` is that of a JSON patch, and an anchor may stand for an image elsewhere. */
 const IMAGE =
-  /(?:\b(?:image|reference|value)\\?["']?:(?:\s|[>|]-?)*|&[-\w]+\s+)\\?["']?(\w[-\w.]*(?::\d+(?=\/))?[-\w./]*)/g;
+  /(?:\b(?:image|reference|value)\\?["']? *:|&[-\w]+\s)(?:\s|\\n|[>|]-?|#.*\n|!!str)*\\?["']?(\w[-\w.]*(?::\d+(?=\/))?[-\w./]*)/g;
 /** With these, kustomize may find an image in other fields, or put one there. */
 const MOVING_FIELDS = ['configurations', 'crds', 'replacements', 'transformers', 'vars'];
 
 const namesIn = (text: string): string[] => Array.from(text.matchAll(IMAGE), ([, name = '']) => name);
 const newNamesIn = ({ whole }: Staged): string[] =>
-  listAt(whole, 'images').flatMap((one) => textAt(one, 'newName') ?? []);
+  listAt(whole, 'images').flatMap((one) => namesIn(`image: ${textAt(one, 'newName') ?? ''}`));
 
 export class ImageNames {
   private readonly known = new Map<Staged, readonly string[]>();

@@ -1,7 +1,7 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
-import { error, type Finding } from '../../model/findings/finding';
+import { error, type Finding, withCause } from '../../model/findings/finding';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import type { ClusterPair } from './guard-repository';
 import { holdsData } from './holds-data';
@@ -35,7 +35,7 @@ function inUnit(
       return [];
     const message = `${describeObject(manifest)} is no longer for ${lost}. The engine would delete it there with its data.`;
     const fix = `To keep it, first ${was.advice?.keepObject ?? 'turn pruning off'}. ${TWO_STEPS}\n${meant('unsafe-removal', refOf(manifest))}`;
-    return error('unsafe-removal', successors[0], message, fix);
+    return withCause(error('unsafe-removal', successors[0], message, fix), `${now.name} ${lost}`);
   });
 }
 

@@ -77,8 +77,10 @@ class RepositoryGuard {
     );
     this.owners = groupBy(owned, ({ object }) => refKey(refOf(object.manifest)));
     for (const unit of after) {
-      for (const key of unit.objects.map(({ manifest }) => refKey(refOf(manifest)))) {
-        this.appliers.set(key, unit.name);
+      for (const { manifest, marks } of unit.objects) {
+        const key = refKey(refOf(manifest));
+        // A unit does not take over an object that it leaves alone.
+        if (!(marks?.isFrozen && marks.survivesPrune)) this.appliers.set(key, unit.name);
         this.kept.add(`${unit.name} ${key}`);
       }
       for (const release of unit.releases)

@@ -86,7 +86,8 @@ class UnmetNeeds {
     // A guide that only has the name may mean the Secret in another namespace. So may a script, if that lies beside this.
     const isMisplaced = twinsOf(ref, providers).some(
       ({ object }) =>
-        traced?.basis === 'mention' || (object && folderOfOrigin(object.origin) === folderOfOrigin(subject.origin)),
+        traced?.basis === 'mention' ||
+        (ref.kind === 'Secret' && object && folderOfOrigin(object.origin) === folderOfOrigin(subject.origin)),
     );
     const trace = isMisplaced && traced?.why !== undefined ? undefined : traced;
     const isLeftOut = trace?.leftOutFile !== undefined;

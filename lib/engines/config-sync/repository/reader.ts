@@ -4,6 +4,7 @@ import { isMarked } from '../../../model/charts/handling';
 import { aboutSource } from '../../../model/cluster/assumptions';
 import { plainRelease, type PlannedObject, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
+import { groupBy } from '../../../model/collections';
 import { NOT_FETCHED } from '../../../model/git/remote-source';
 import { BUILTIN_NAMESPACES } from '../../../model/kubernetes/builtin-kinds';
 import { at, type Manifest, textAt } from '../../../model/kubernetes/manifest';
@@ -13,7 +14,7 @@ import { CHART_HANDLING } from '../charts';
 import { DELETION_POLICY, isConfigSync, MANAGED, OWN_NAMESPACES, SYSTEM_NAMESPACE } from '../names';
 import { readChartSync, syncOf } from '../read';
 import { addFolder } from './folder';
-import { clustersOf } from './selectors';
+import { clustersOf, clustersOfAny, onlyOn } from './selectors';
 import { refusedTogether } from './source-problems';
 
 /** Config Sync applies each object by itself, and tries again. */
@@ -30,7 +31,9 @@ const NEVER_DELETED = [...BUILTIN_NAMESPACES, 'gatekeeper-system'];
 const sourceTypeOf = (sync: Manifest): string => textAt(sync, 'spec', 'sourceType') ?? 'git';
 
 export class ConfigSyncReader implements RepositoryReader {
-  readonly entry = { policy: POLICY, order: ORDER, advice: ADVICE, defaultNamespace: 'default' };
+  readonly entry = { policy: POLICY, order: ORDER, advice: ADVICE };
+  /** Config Sync leaves such a Namespace to any other owner. */
+  private readonly implicit = new WeakSet<Manifest>();
 
   constructor(private readonly context: ReaderContext) {}
 
@@ -41,7 +44,7 @@ export class ConfigSyncReader implements RepositoryReader {
   start(syncs: readonly PlannedObject[]): { self?: PlannedObject; home: string } {
     return {
       self: syncs.find(({ manifest }) => this.gitUsesOf(manifest)[0]?.path === this.context.entry),
-      home: SYSTEM_NAMESPACE,
+      home: syncs.length > 0 ? SYSTEM_NAMESPACE : 'default',
     };
   }
 
@@ -73,23 +76,23 @@ export class ConfigSyncReader implements RepositoryReader {
   /** A RootSync creates each namespace that its objects are in and that its source lacks, and never deletes it. */
   private addImplicitNamespaces({ objects, origin }: Content): void {
     const declared = objects.flatMap(({ manifest }) => (manifest.kind === 'Namespace' ? manifest.metadata.name : []));
-    for (const name of new Set(objects.flatMap(({ manifest }) => manifest.metadata.namespace ?? []))) {
+    for (const [name, inside] of groupBy(objects, ({ manifest }) => manifest.metadata.namespace ?? 'default')) {
       if ([...declared, ...OWN_NAMESPACES, ...BUILTIN_NAMESPACES].includes(name)) continue;
-      const manifest = { apiVersion: 'v1', kind: 'Namespace', metadata: { name, annotations: KEEP } };
+      const plain = { apiVersion: 'v1', kind: 'Namespace', metadata: { name, annotations: KEEP } };
+      const manifest = onlyOn(clustersOfAny(inside), plain);
+      this.implicit.add(manifest);
       objects.push({ manifest, origin });
     }
   }
 
-  async readFolder(folder: string, content: Content): Promise<void> {
-    await addFolder(undefined, content.repository, folder, content, this.context.stage);
-    this.addImplicitNamespaces(content);
+  readFolder(folder: string, content: Content): Promise<void> {
+    return addFolder(undefined, content.repository, folder, content, this.context.stage);
   }
 
   marksOf(manifest: Manifest): ObjectMarks {
     const { annotations = {}, name } = manifest.metadata;
     const has = (marks: Readonly<Record<string, string>>): boolean => isMarked({ annotations }, marks);
-    // It leaves an implicit Namespace to any other owner.
-    const isLeftAlone = annotations[MANAGED] === 'disabled' || annotations === KEEP;
+    const isLeftAlone = annotations[MANAGED] === 'disabled' || this.implicit.has(manifest);
     const survives = isLeftAlone || has(KEEPING) || (manifest.kind === 'Namespace' && NEVER_DELETED.includes(name));
     return {
       skipsDryRun: false,

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import type { Content } from '../../../io/source/content';
 import type { PlannedObject } from '../../../model/cluster/spec';
+import { groupBy } from '../../../model/collections';
 import { error, withCause } from '../../../model/findings/finding';
-import { at, groupOf, isKind, type Manifest, textAt, withAnnotations } from '../../../model/kubernetes/manifest';
+import { at, groupOf, isKind, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { describeObject } from '../../../model/kubernetes/ref';
 import { selects } from '../../../model/kubernetes/selector';
 import { isWithin } from '../../../model/text/paths';
@@ -23,6 +24,22 @@ export const clustersOf = ({ metadata }: Manifest): string[] | undefined =>
   textAt(metadata.annotations, CLUSTER_NAMES)
     ?.split(',')
     .flatMap((name) => name.trim().toLowerCase() || []);
+
+export function clustersOfAny(objects: readonly PlannedObject[]): string[] | undefined {
+  const each = objects.map(({ manifest }) => clustersOf(manifest));
+  return each.length === 0 || each.includes(undefined) ? undefined : [...new Set(each.flatMap((names) => names ?? []))];
+}
+
+/** Narrows the clusters that get an object. */
+export function onlyOn(names: readonly string[] | undefined, manifest: Manifest): Manifest {
+  if (!names) return manifest;
+  const [{ metadata }, own] = [manifest, clustersOf(manifest)];
+  const annotations = {
+    ...metadata.annotations,
+    [CLUSTER_NAMES]: (own?.filter((one) => names.includes(one)) ?? names).join(),
+  };
+  return { ...manifest, metadata: { ...metadata, annotations } };
+}
 
 class Selection {
   private readonly all: readonly PlannedObject[];
@@ -53,7 +70,7 @@ class Selection {
     const names = [...this.ofKind('Cluster').map(({ manifest }) => manifest.metadata), { name: UNLABELLED, labels: {} }]
       .filter(({ labels }) => selects(selector, labels ?? {}))
       .map(({ name }) => name);
-    return { ...object, manifest: withAnnotations(object.manifest, { [CLUSTER_NAMES]: names.join() }) };
+    return { ...object, manifest: onlyOn(names, object.manifest) };
   }
 
   /** In a hierarchy, an object below one of `trees` goes to each Namespace in or below its own folder. */
@@ -62,22 +79,33 @@ class Selection {
     const spec = this.selectorOf(object, NAMESPACE_SELECTOR, 'NamespaceSelector');
     const inherits = trees.some((tree) => isWithin(tree, copiedFile)) && manifest.kind !== 'Namespace';
     if (spec === undefined && !inherits) return [object];
-    if (at(spec, 'mode') === 'dynamic')
+    const isDynamic = at(spec, 'mode') === 'dynamic';
+    if (isDynamic)
       this.content.skip(`which namespaces get ${describeObject(manifest)}`, 'only the cluster knows them all');
     const names = this.ofKind('Namespace')
       .filter((one) => !inherits || isWithin(posix.dirname(copiedFile), one.copiedFile ?? ''))
       .filter((one) => selects(at(spec, 'selector'), one.manifest.metadata.labels ?? {}))
       .map((one) => one.manifest.metadata.name);
-    return [...new Set(names)].map((namespace) => ({
+    // One copy stands for those in the namespaces that Git lacks.
+    return [...new Set([...names, ...(isDynamic ? ['default'] : [])])].map((namespace) => ({
       ...object,
       manifest: { ...manifest, metadata: { ...manifest.metadata, namespace } },
     }));
   }
 
   objects(trees: readonly string[]): PlannedObject[] {
-    return this.all
+    const placed = this.all
       .filter(({ manifest }) => !isSetting(manifest))
       .flatMap((object) => this.inNamespaces(this.withClusterNames(object), trees));
+    const namespaces = groupBy(
+      placed.filter(({ manifest }) => manifest.kind === 'Namespace'),
+      ({ manifest }) => manifest.metadata.name,
+    );
+    // A cluster that does not get a Namespace gets nothing in it.
+    return placed.map(({ manifest, ...rest }) => ({
+      ...rest,
+      manifest: onlyOn(clustersOfAny(namespaces.get(manifest.metadata.namespace ?? '') ?? []), manifest),
+    }));
   }
 }
 

@@ -6,6 +6,7 @@ import { isBuiltinClusterScoped } from '../../../model/kubernetes/builtin-kinds'
 import { groupOf, isRecord, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../../model/kubernetes/ref';
 import { dependencyName } from '../annotations';
+import { SYSTEM_NAMESPACE } from '../names';
 import { refusalOf, strayNamespace } from '../refusals';
 import { clustersOf } from './selectors';
 
@@ -18,8 +19,10 @@ function refusalBy(sync: Manifest, manifest: Manifest): string | undefined {
   if (isRecord(status) && Object.keys(status).length > 0) return 'it has a "status"';
   if (refKey(refOf(manifest)) === refKey(refOf(sync))) return 'a sync cannot apply itself';
   if (isGlobal(manifest) && metadata.namespace) return strayNamespace('file');
-  if (sync.kind === 'RepoSync' && (isGlobal(manifest) || (metadata.namespace ?? home) !== home))
-    return `a RepoSync applies only objects in its own namespace, "${home}"`;
+  // A RepoSync that is applied by hand may get its namespace on the command line.
+  const isElsewhere = home !== SYSTEM_NAMESPACE && (metadata.namespace ?? home) !== home;
+  if (sync.kind === 'RepoSync' && (isGlobal(manifest) || isElsewhere))
+    return 'a RepoSync applies only objects in its own namespace';
   return refusalOf(manifest);
 }
 

@@ -12,16 +12,24 @@ import { variableSourcesOf } from './variables';
 
 const MAKERS = ['ExternalSecret', 'SealedSecret', 'SopsSecret'];
 
-/** What the object says about one key. Without an entry of its own, the key may be among those that it takes whole. */
+/** What the object says about one key. An operator may also fetch that key with many others. */
 function saidAbout(key: string, manifest: Manifest): unknown[] {
   const { spec } = manifest;
-  const own = [
-    ...[manifest.stringData, manifest.data, at(spec, 'encryptedData'), at(spec, 'target', 'template', 'data')].flatMap(
-      (entries) => textAt(entries, key) ?? [],
-    ),
-    ...listAt(spec, 'data').filter((entry) => at(entry, 'secretKey') === key),
+  const secrets = [
+    manifest,
+    ...listAt(spec, 'secretTemplates'),
+    ...listAt(spec, 'secrets'),
+    at(spec, 'target', 'template'),
   ];
-  return own.length > 0 ? own : ['dataFrom', 'secretTemplates', 'secrets'].flatMap((field) => listAt(spec, field));
+  const texts = [
+    ...secrets.flatMap((one) => [at(one, 'stringData'), at(one, 'data')]),
+    at(spec, 'encryptedData'),
+  ].flatMap((entries) => textAt(entries, key) ?? []);
+  const fetched = listAt(spec, 'data').filter((entry) => {
+    const name = textAt(entry, 'secretKey') ?? '';
+    return name === key || (!isPassword(name) && texts.some((template) => template.includes(`.${name}`)));
+  });
+  return [...texts, ...fetched, ...listAt(spec, 'dataFrom')];
 }
 
 /** All that Git says about one key of a ConfigMap or a Secret. If Git lacks the object, that is only its name. */
@@ -57,7 +65,7 @@ export function hiddenVariables(
 export function hiddenValues(release: Manifest, name: string, sources: Sources): Assumption {
   const versions = listAt(release.spec, 'valuesFrom').flatMap((entry) => {
     const [{ ref, key }, path = ''] = [valuesEntry(entry, release), textAt(entry, 'targetPath')];
-    return valuesEntryText(entry, release, sources.find) !== undefined || isPassword(path)
+    return valuesEntryText(entry, release, sources.find) !== undefined || [path, key].some(isPassword)
       ? []
       : [path, versionOf(ref, key, sources)];
   });
