@@ -13,6 +13,7 @@ import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repos
 import { idleEdits } from '../pipeline/guard/idle-edits';
 import { withWiderSelector } from '../pipeline/guard/wider-selector';
 import { filesWithObjects } from './coverage';
+import { halfAppliedLosses, withLosses } from './half-applied';
 import { type LoadedRepository, loadRepository } from './load';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
@@ -101,7 +102,7 @@ async function compareOnce(
   const unchecked = fresh
     .filter((entry) => earlier.get(entry)?.length === 0)
     .map(({ entry }) => ({ what: `the change to ${entry.path}`, why: `it is no entry in ${revision}` }));
-  const findings = [
+  const direct = [
     ...gone.map(({ entry }) =>
       warning(
         'unjudged-change',
@@ -118,6 +119,11 @@ async function compareOnce(
     ]),
     ...(now.isSearch ? editsOutsideClusters(now, before.opened) : []),
   ];
+  const losses: Finding[] = [];
+  for (const [read, all] of earlier)
+    for (const was of all)
+      losses.push(...(await halfAppliedLosses({ read: was, opened: before.opened }, { read, opened: now.opened })));
+  const findings = withLosses(direct, losses);
   const hide = hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })));
   const hasOtherPins = (['sources', 'charts'] as const).some((part) =>
     Object.entries(lock[part]).some(([key, pin]) => !isDeepStrictEqual(before.opened.lock[part][key], pin)),

@@ -28,7 +28,7 @@ import { seeminglyPreinstalled } from './outside-git';
 import type { LoadedUnit } from './reconcile';
 import { withRecordedApis, withRecordedFacts } from './recorded';
 import type { Entry } from './settings';
-import { Walk } from './walk';
+import { type Replay, Walk } from './walk';
 
 // One entry, from its files to the clusters that the rules read.
 
@@ -158,7 +158,7 @@ async function clustersOf(
   });
 }
 
-export async function readEntry(opened: OpenRepository, entry: Entry): Promise<ReadEntry> {
+export async function readEntry(opened: OpenRepository, entry: Entry, replay?: Replay): Promise<ReadEntry> {
   const { repository, texts, settings, remotes, clone, lock } = opened;
   const findings: Finding[] = [];
   const record = recordAt(opened, entry, findings);
@@ -168,7 +168,7 @@ export async function readEntry(opened: OpenRepository, entry: Entry): Promise<R
   const stage = new Stage(repository, (address) => sources.baseOf(address));
   try {
     const walk = new Walk(entry, stage, sources, charts, opened.engine, record !== undefined);
-    const units = await walk.run();
+    const units = await walk.run(replay);
     const base = {
       source: 'repository',
       name: basename(join(clone, repository.kindOf(entry.path) === 'file' ? '.' : entry.path)),

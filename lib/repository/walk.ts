@@ -7,7 +7,8 @@ import { Sources } from '../io/source/sources';
 import { Stage } from '../io/source/stage';
 import { NOT_LOCKED } from '../model/charts/not-locked';
 import { emptyUnit, type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } from '../model/cluster/spec';
-import type { ObjectMarks } from '../model/cluster/stages';
+import type { ObjectMarks, RepositoryUnit } from '../model/cluster/stages';
+import { uniqueBy } from '../model/collections';
 import { error, type Finding, lowered, type Origin } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import { Ref, refKey, refOf } from '../model/kubernetes/ref';
@@ -33,6 +34,14 @@ interface Loaded extends FollowedSync, Pick<Task, 'reader' | 'parent'> {
   readonly name: string;
   readonly content: Content;
   readonly sync?: Manifest;
+}
+
+/** Units of another commit, to be followed through the files of this one. */
+export interface Replay {
+  /** The objects on the cluster, such as sources and variables. */
+  readonly known: readonly Manifest[];
+  /** `holders` are the objects of releases, which take the place of those in the files. */
+  readonly units: readonly { readonly unit: RepositoryUnit; readonly holders: readonly PlannedObject[] }[];
 }
 
 const placed = (manifest: Manifest, namespace: string | undefined): Manifest => ({
@@ -228,7 +237,27 @@ export class Walk {
     }
   }
 
-  async run(): Promise<LoadedUnit[]> {
+  private async replay({ known, units }: Replay): Promise<void> {
+    for (const manifest of known) this.sources.register(manifest);
+    for (const { unit, holders } of units) {
+      const { sync: manifest, origin, parent, name, defaultNamespace } = unit;
+      const [reader, index] = [
+        manifest && this.readers.find((one) => one.syncsOf(manifest)),
+        this.loaded.findIndex((one) => one.name === name),
+      ];
+      const loaded =
+        reader && manifest
+          ? await this.follow({ reader, manifest, origin, parent, isGenerator: unit.order.isGenerator })
+          : this.loaded[index];
+      if (!loaded) continue;
+      const keyOf = (one: PlannedObject): string => refKey(refOf(placed(one.manifest, defaultNamespace)));
+      const { objects } = loaded.content;
+      objects.splice(0, Infinity, ...uniqueBy([...holders, ...objects], keyOf));
+      this.loaded[index < 0 ? this.loaded.length : index] = loaded;
+    }
+  }
+
+  async run(replay?: Replay): Promise<LoadedUnit[]> {
     const { isByHand = false } = (await this.start()).entry;
     await this.followPending();
     // The list grows on the way.
@@ -236,6 +265,7 @@ export class Walk {
       await this.openInstalledCharts(unit);
       await this.followPending();
     }
+    if (replay) await this.replay(replay);
     const { units, takenOver } = withoutTakenOver(
       this.loaded.map((unit) => this.toUnit(unit)),
       isByHand,

@@ -428,3 +428,72 @@ describe('a change to what Keelson cannot read', () => {
     expect(await unjudged(before, { 'values/web.yaml': [edited] })).toEqual(codes);
   });
 });
+
+// Flux's and Argo CD's real controllers have deleted a PVC in each of these ways.
+describe('a commit that the engine applies in several steps', () => {
+  const [DATA, LEFT] = [{ 'shop/all.yaml': [claim(), other] }, { 'shop/all.yaml': [other] }];
+  const blog = { 'blog/all.yaml': [configMap('blog', 'default')] };
+  const listing = (...syncs: object[]) => ({ 'clusters/oak/sync.yaml': [kustomization('blog'), ...syncs], ...blog });
+  const shop = kustomization('shop');
+  const guarded = { ...shop, metadata: { ...shop.metadata, annotations: kept(CONTROLLER) } };
+  const orphaning = (spec = {}) => kustomization('shop', { deletionPolicy: 'Orphan', ...spec });
+  const moved = { ...listing(kustomization('shop', { path: './next' })), 'next/all.yaml': [claim(), other] };
+
+  test.each<[string, object, Fixture, string[]]>([
+    ['a Kustomization that stays on the cluster still prunes', guarded, { ...listing(), ...LEFT }, [REMOVAL]],
+    ['it prunes nothing once its folder is gone', guarded, { ...listing(), shop: undefined }, []],
+    ['a Kustomization may prune just before it goes', orphaning(), { ...listing(), ...LEFT }, [REMOVAL]],
+    ['the advice for that works', orphaning({ prune: false }), { ...listing(), ...LEFT }, []],
+    ['the old path may be read once more', shop, { ...moved, ...LEFT }, [REMOVAL]],
+    ['an old path that is gone fails', shop, { ...moved, shop: undefined }, []],
+    ['an old path that keeps the PVC is safe', shop, moved, []],
+  ])('%s', async (_, sync, change, codes) => {
+    expect(await codesOf({ ...listing(sync), ...DATA }, change, 'clusters/oak')).toEqual(codes);
+  });
+
+  const switched = (condition: string, values: object) => ({
+    ...onFlux([release('./web', { values })]),
+    ...chart('web', `{{ if ${condition} }}\n${asText(claim())}\n{{ end }}\n---\n${asText(other)}`),
+  });
+
+  test.each<[string, object, string[]]>([
+    ['.Values.storage', { storage: true }, [REMOVAL]],
+    ['.Values.storage', { storage: true, persist: true }, [REMOVAL]],
+    ['or .Values.storage .Values.persist', { storage: true }, [REMOVAL]],
+    ['or .Values.storage .Values.persist', { storage: true, persist: true }, []],
+  ])('a chart that now asks for %s, with the values %j', async (condition, values, codes) => {
+    expect(await codesOf(switched('.Values.persist', { persist: true }), switched(condition, values))).toEqual(codes);
+  });
+
+  const [OPTIONS, HOOK] = ['argocd.argoproj.io/sync-options', 'argocd.argoproj.io/hook'];
+  const onArgo = (objects: object[], syncPolicy = {}): Fixture => ({
+    'root.yaml': [
+      application('shop', 0, [folder('shop')], { syncPolicy: { automated: { prune: true }, ...syncPolicy } }),
+    ],
+    'shop/all.yaml': objects,
+  });
+
+  test.each<[object, string[], string[]]>([
+    [{ [OPTIONS]: 'Force=true,Replace=true' }, [], ['error data-loss']],
+    [{ [OPTIONS]: 'Force=true,Replace=true' }, ['ApplyOutOfSyncOnly=true'], []],
+    [{ [HOOK]: 'PreSync' }, [], ['warning data-loss']],
+    [{ [HOOK]: 'PreSync', [`${HOOK}-delete-policy`]: 'HookSucceeded' }, [], []],
+  ])('a PVC with %j under %j, beside an edit', async (annotations, syncOptions, codes) => {
+    const beside = (one: object) => onArgo([claim(annotations), one], { syncOptions });
+    expect(await codesOf(beside(other), beside(configMap('new', 'default')))).toEqual(codes);
+  });
+
+  test('a prune that waits for approval is a warning', async () => {
+    const before = onArgo([claim({ [OPTIONS]: 'Prune=confirm' }), other]);
+    expect(await codesOf(before, onArgo([other]))).toEqual(['warning unsafe-removal']);
+  });
+
+  test.each([
+    [{ 'argocd.argoproj.io/tracking-id': 'shop:/Namespace:/default' }, [REMOVAL]],
+    [{ team: 'shop' }, []],
+  ])('a Namespace that an Application no longer manages with %j', async (annotations, codes) => {
+    const syncOptions = ['CreateNamespace=true'];
+    const before = onArgo([other], { syncOptions, managedNamespaceMetadata: { annotations } });
+    expect(await codesOf(before, onArgo([other], { syncOptions }))).toEqual(codes);
+  });
+});

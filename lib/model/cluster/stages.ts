@@ -70,6 +70,10 @@ export interface ObjectMarks {
   /** The engine drops the fields that it does not know from this object. */
   readonly losesUnknownFields?: boolean;
   readonly recreation?: Recreation;
+  /** Set if the engine deletes it and creates it anew even when only another object of its unit changes. */
+  readonly remadeAs?: 'hook' | 'forced';
+  /** Whether the engine waits until somebody approves, before it deletes the object in one of these ways. */
+  readonly needsApproval?: Readonly<Record<'prune' | 'cascade', boolean>>;
   /** Set if only the clusters with these names get it. */
   readonly clusters?: readonly string[];
 }

@@ -8,6 +8,7 @@ import type { ClusterPair } from './guard-repository';
 import { type Item, itemsOf } from './inventory';
 import { meant, TWO_STEPS } from './repository-advice';
 import type { RepositoryRecord } from './repository-record';
+import { applies } from './repository-units';
 
 // A unit that is meant to stay, but whose sync the engine deletes on the way.
 
@@ -27,10 +28,6 @@ function lostWith(
   const data = items.filter(({ holdsData }) => holdsData);
   return data.find(({ ref }) => ref.namespace) ?? data[0] ?? items.find(({ isGuarded }) => isGuarded);
 }
-
-const applies = ({ objects, releases }: RepositoryUnit, key: string): boolean =>
-  objects.some(({ manifest }) => refKey(refOf(manifest)) === key) ||
-  releases.some(({ content }) => content.inventory?.some((ref) => refKey(ref) === key));
 
 const hasMakerOfRoot = (units: readonly RepositoryUnit[]): boolean =>
   objectsOf({ units }).some(({ marks }) => marks?.makesRoot);

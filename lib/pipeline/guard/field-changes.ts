@@ -35,7 +35,8 @@ function reviewFixedField(change: Change, item: Item, now: Item, field: string):
   if (item.ref.kind?.endsWith('Release'))
     return change.replacement('reinstall', item, `${what}, which installs the release anew.`);
   const isRecreated = now.watched.recreated !== undefined || isRecreatedAtEverySync(item);
-  if (isRecreated && item.holdsData) {
+  // An engine also heeds the annotation that only the live object still has.
+  if ((isRecreated || item.watched.recreated !== undefined) && item.holdsData) {
     const message = `${what}. If the API server refuses that, the engine deletes the object with its data and creates a new one.`;
     return change.replacement('data-loss', item, message, 'Save the data before you push this.');
   }

@@ -50,12 +50,13 @@ export class Fates {
     if (successor?.isDamaged) return { type: 'stays' };
     const isKept = marks?.isKeptByUnit ? successor?.marksOf?.(UNMARKED)?.survivesPrune : marks?.survivesPrune;
     if (successor && isKept) return { type: 'stays' };
-    if (successor) return { type: unit.policy.prunes || successor.policy.prunes ? 'deleted' : 'unpruned' };
+    const prunes = (unit.policy.prunes || successor?.policy.prunes) && !marks?.needsApproval?.prune;
+    if (successor) return { type: prunes ? 'deleted' : 'unpruned' };
     const parent = this.old.get(unit.parent ?? '');
     if (!parent || !unit.sync || !unit.policy.cascades || unit.isSuspended || marks?.survivesCascade)
       return { type: 'stays' };
     const { type, removed = unit } = this.ofSync(unit.sync, parent);
-    return { type, removed };
+    return { type: type === 'deleted' && marks?.needsApproval?.cascade ? 'unpruned' : type, removed };
   }
 
   /** Whether another unit or another release applies the sync of a unit that stays. */

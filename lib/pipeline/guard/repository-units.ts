@@ -8,6 +8,10 @@ import { refKey, refOf } from '../../model/kubernetes/ref';
 export const syncKeysOf = (units: readonly RepositoryUnit[]): Set<string> =>
   new Set(units.flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));
 
+export const applies = ({ objects, releases }: RepositoryUnit, key: string): boolean =>
+  objects.some(({ manifest }) => refKey(refOf(manifest)) === key) ||
+  releases.some(({ content }) => content.inventory?.some((ref) => refKey(ref) === key));
+
 export const unfetchedIn = ({ unread }: RepositoryUnit): string[] =>
   unread.flatMap(({ what, why }) => (why === NOT_FETCHED ? what : []));
 

@@ -39,6 +39,7 @@ import { checkPostRenderers } from './post-renderers';
 import { unusedProtections } from './protections';
 import { checkReferences } from './references';
 import { checkReleases } from './releases';
+import { checkRemadeData } from './remade-data';
 import { checkRoutes } from './routes';
 import { checkSecrets } from './secrets';
 import { checkServiceAddresses } from './service-addresses';
@@ -113,7 +114,7 @@ const FOR_CODE: readonly Rule<PlacedCluster>[] = [
   unusedProtections,
 ];
 /** Synth infers the order. A repository declares it, so there the order is checked against the needs. */
-const FOR_REPOSITORIES: readonly Rule<RepositoryCluster>[] = [checkDeclaredOrder, checkUnmetNeeds];
+const FOR_REPOSITORIES: readonly Rule<RepositoryCluster>[] = [checkDeclaredOrder, checkUnmetNeeds, checkRemadeData];
 
 function withDoubts(finding: Finding, cluster: RepositoryCluster): Finding {
   const ofUnit = cluster.units.find(({ origin, doubt }) => doubt && origin.path === finding.path)?.doubt;

@@ -11,6 +11,7 @@ import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { isMadeUp } from '../../../model/text/made-up';
 import { isGuide, isSetAside } from '../../../model/text/unused-paths';
 import { objectsInChart } from '../../../pipeline/charts/objects';
+import { FIRST_INSTALL } from '../../../pipeline/rules/steps';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { SYNC_OPTIONS, syncOptionsOf, waveOf } from '../annotations';
@@ -62,6 +63,14 @@ function hasHealthCheck(cluster: Pick<RepositoryCluster, 'units'>): boolean {
     [...settings, ...ofOperator].some(holdsCheck) ||
     ofOperator.some((spec) => listAt(spec, 'resourceHealthChecks').some(isForApplications))
   );
+}
+
+/** With this annotation, Argo CD prunes and deletes the Namespace that it creates like any other object. */
+function addTrackedNamespace({ spec }: Manifest, name: string, { objects, origin }: Content): void {
+  const metadata = at(spec, 'syncPolicy', 'managedNamespaceMetadata');
+  if (!isRecord(metadata) || !at(metadata, 'annotations', 'argocd.argoproj.io/tracking-id')) return;
+  if (objects.some(({ manifest }) => manifest.kind === 'Namespace' && manifest.metadata.name === name)) return;
+  objects.push({ manifest: { apiVersion: 'v1', kind: 'Namespace', metadata: { ...metadata, name } }, origin });
 }
 
 export class ArgoReader implements RepositoryReader {
@@ -164,6 +173,7 @@ export class ArgoReader implements RepositoryReader {
     const [namespace, server, name] = ['namespace', 'server', 'name'].map((field) =>
       textAt(sync, 'spec', 'destination', field),
     );
+    if (namespace && options.includes('CreateNamespace=true')) addTrackedNamespace(sync, namespace, content);
     const createsNamespaces = namespace && options.includes('CreateNamespace=true') ? [namespace] : [];
     return {
       policy: {
@@ -195,8 +205,8 @@ export class ArgoReader implements RepositoryReader {
       doubt: this.doubtAbout(sync),
       advice: {
         keepUnit: earlier
-          ? 'set syncPolicy.preserveResourcesOnDeletion on its ApplicationSet, with no finalizer in the template'
-          : 'take the resources-finalizer off the Application',
+          ? 'set syncPolicy.preserveResourcesOnDeletion on its ApplicationSet, with no finalizer and no automated prune in the template'
+          : 'take the resources-finalizer off the Application, and turn its automated prune off',
         keepObject: `annotate it with ${SYNC_OPTIONS}: Prune=false`,
         replace: 'make it a hook with the annotation argocd.argoproj.io/hook: Sync',
       },
@@ -209,22 +219,27 @@ export class ArgoReader implements RepositoryReader {
     const [options, phases] = [textAt(annotations, SYNC_OPTIONS) ?? '', phasesOf(manifest.metadata, CHART_HANDLING)];
     const all = [options, ...(sync ? syncOptionsOf(sync) : [])].join();
     // The object's own option comes first, and wins.
-    const isOff = (option: string): boolean =>
-      /^(false|confirm)$/.test(new RegExp(`\\b${option}=(\\w+)`).exec(all)?.[1] ?? '');
+    const valueOf = (option: string): string | undefined => new RegExp(`\\b${option}=(\\w+)`).exec(all)?.[1];
+    const isOff = (option: string): boolean => valueOf(option) === 'false';
+    const recreation = recreationOf(manifest, sync);
+    const isRemade =
+      recreation !== undefined &&
+      (phases ? phases.some((one) => FIRST_INSTALL.includes(one)) : valueOf('ApplyOutOfSyncOnly') !== 'true');
+    // Argo CD does not track a CRD, and so never deletes it.
+    const isCrd = manifest.kind === 'CustomResourceDefinition';
     return {
       wave: phases ? undefined : waveOf(manifest),
       runsFirst: phases?.includes('before'),
       skipsDryRun: options.includes(SKIP_DRY_RUN),
       isShared: /ServerSideApply=true|\/hook/.test(JSON.stringify(annotations)),
-      survivesPrune: phases !== undefined || isOff('Prune'),
-      isKeptByUnit: phases === undefined && isOff('Prune') && !options.includes('Prune='),
+      survivesPrune: phases !== undefined || isOff('Prune') || isCrd,
+      needsApproval: { prune: valueOf('Prune') === 'confirm', cascade: valueOf('Delete') === 'confirm' },
+      isKeptByUnit: phases === undefined && !isCrd && isOff('Prune') && !options.includes('Prune='),
       isPrunedFirst: !all.includes('PruneLast=true'),
-      // Argo CD never deletes a CRD with its Application.
-      survivesCascade:
-        isOff('Delete') ||
-        annotations['helm.sh/resource-policy'] === 'keep' ||
-        manifest.kind === 'CustomResourceDefinition',
-      recreation: recreationOf(manifest, sync),
+      survivesCascade: isOff('Delete') || annotations['helm.sh/resource-policy'] === 'keep' || isCrd,
+      // Without "Replace", "Force" acts only when the API server refuses an update.
+      recreation: recreation ?? (options.includes('Force=true') ? 'if-refused' : undefined),
+      remadeAs: isRemade ? (phases ? 'hook' : 'forced') : undefined,
     };
   }
 

@@ -268,7 +268,7 @@ export class FluxReader implements RepositoryReader {
           : undefined,
       isSuspended: at(spec, 'suspend') === true,
       advice: at(spec, 'deletionPolicy')
-        ? { ...ADVICE, keepUnit: 'set "deletionPolicy: Orphan" on the Kustomization' }
+        ? { ...ADVICE, keepUnit: 'set "deletionPolicy: Orphan" and "prune: false" on the Kustomization' }
         : ADVICE,
     };
   }
