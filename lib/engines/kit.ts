@@ -74,7 +74,7 @@ export interface Sync {
 
 export interface FollowedSync extends Pick<
   RepositoryUnit,
-  'policy' | 'order' | 'defaultNamespace' | 'isSuspended' | 'isByHand' | 'advice' | 'clusters'
+  'policy' | 'order' | 'defaultNamespace' | 'isSuspended' | 'isByHand' | 'advice' | 'clusters' | 'refusesEmpty'
 > {
   /** Absent for the cluster that the engine runs in. */
   readonly destination?: string;

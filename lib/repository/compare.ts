@@ -13,7 +13,7 @@ import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repos
 import { idleEdits } from '../pipeline/guard/idle-edits';
 import { withWiderSelector } from '../pipeline/guard/wider-selector';
 import { filesWithObjects } from './coverage';
-import { halfAppliedLosses, withLosses } from './half-applied';
+import { halfAppliedLosses, type Loss, withLosses } from './half-applied';
 import { type LoadedRepository, loadRepository } from './load';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
@@ -71,6 +71,16 @@ export function exportCommit(root: string, revision: string, folder: string): vo
   writeFilesInto(folder, tree.export(tree.mergeBase(commit, 'HEAD') ?? commit));
 }
 
+function guardPair(pair: ClusterPair, losses: readonly Loss[]): Finding[] {
+  const own = losses.filter(({ destination }) => destination === pair.destination);
+  return [
+    ...withLosses(withWiderSelector(guardRepository(pair), pair), own),
+    ...changedSources(pair),
+    ...deselected(pair),
+    ...idleEdits(pair),
+  ];
+}
+
 async function compareOnce(
   revision: string,
   now: LoadedRepository,
@@ -97,12 +107,21 @@ async function compareOnce(
     : old.filter((was) => !stillThere(was) || fresh.some(({ files }) => files.has(was.entry.path)));
   const earlier = predecessors(candidates, fresh);
   await followRedirects(earlier, now.opened);
-  const pairs = [...earlier].flatMap(([entry, was]) => pairsOf(was, entry, now.opened));
+  const [pairs, guarded] = [[] as ClusterPair[], [] as Finding[]];
+  for (const [read, all] of earlier) {
+    const losses: Loss[] = [];
+    for (const was of all)
+      losses.push(...(await halfAppliedLosses({ read: was, opened: before.opened }, { read, opened: now.opened })));
+    for (const pair of pairsOf(all, read, now.opened)) {
+      pairs.push(pair);
+      guarded.push(...guardPair(pair, losses));
+    }
+  }
   const gone = wasThere ? old.filter((was) => ![...earlier.values()].flat().includes(was)) : [];
   const unchecked = fresh
     .filter((entry) => earlier.get(entry)?.length === 0)
     .map(({ entry }) => ({ what: `the change to ${entry.path}`, why: `it is no entry in ${revision}` }));
-  const direct = [
+  const findings = [
     ...gone.map(({ entry }) =>
       warning(
         'unjudged-change',
@@ -111,19 +130,9 @@ async function compareOnce(
         'If a cluster still follows it, stop that before you merge this.',
       ),
     ),
-    ...pairs.flatMap((pair) => [
-      ...withWiderSelector(guardRepository(pair), pair),
-      ...changedSources(pair),
-      ...deselected(pair),
-      ...idleEdits(pair),
-    ]),
+    ...guarded,
     ...(now.isSearch ? editsOutsideClusters(now, before.opened) : []),
   ];
-  const losses: Finding[] = [];
-  for (const [read, all] of earlier)
-    for (const was of all)
-      losses.push(...(await halfAppliedLosses({ read: was, opened: before.opened }, { read, opened: now.opened })));
-  const findings = withLosses(direct, losses);
   const hide = hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })));
   const hasOtherPins = (['sources', 'charts'] as const).some((part) =>
     Object.entries(lock[part]).some(([key, pin]) => !isDeepStrictEqual(before.opened.lock[part][key], pin)),

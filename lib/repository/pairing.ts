@@ -88,6 +88,6 @@ export function pairsOf(was: readonly ReadEntry[], now: ReadEntry, { repository 
   return uniqueBy([...now.clusters, ...earlier], ({ destination }) => destination).map(({ name, destination }) => {
     const unitsIn = (clusters: readonly RepositoryCluster[]): RepositoryUnit[] =>
       clusters.flatMap((one) => (one.destination === destination ? one.units : []));
-    return { name, before: unitsIn(earlier), after: unitsIn(now.clusters), fates, all, hasFolder };
+    return { name, destination, before: unitsIn(earlier), after: unitsIn(now.clusters), fates, all, hasFolder };
   });
 }

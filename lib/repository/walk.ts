@@ -238,8 +238,12 @@ export class Walk {
   }
 
   private async replay({ known, units }: Replay): Promise<void> {
-    for (const manifest of known) this.sources.register(manifest);
+    // Following a unit registers the ConfigMaps in its files.
+    const restore = (): void => {
+      for (const manifest of known) this.sources.register(manifest);
+    };
     for (const { unit, holders } of units) {
+      restore();
       const { sync: manifest, origin, parent, name, defaultNamespace } = unit;
       const [reader, index] = [
         manifest && this.readers.find((one) => one.syncsOf(manifest)),
@@ -255,6 +259,7 @@ export class Walk {
       objects.splice(0, Infinity, ...uniqueBy([...holders, ...objects], keyOf));
       this.loaded[index < 0 ? this.loaded.length : index] = loaded;
     }
+    restore();
   }
 
   async run(replay?: Replay): Promise<LoadedUnit[]> {

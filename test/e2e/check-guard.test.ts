@@ -369,7 +369,7 @@ describe('a change to what Keelson cannot read', () => {
     ['HOST', encrypted, []],
     ['DB_PASSWORD', encrypted, []],
   ])('the variable %s', async (name, holder, codes) => {
-    const { 'values.yaml': _, ...variables } = KEYS;
+    const variables = { CLASS: KEYS.CLASS, HOST: KEYS.HOST, DB_PASSWORD: KEYS.DB_PASSWORD };
     const postBuild = { substituteFrom: [{ kind: 'Secret', name: 'settings' }] };
     const before = {
       ...onFlux(
@@ -481,6 +481,43 @@ describe('a commit that the engine applies in several steps', () => {
   ])('a PVC with %j under %j, beside an edit', async (annotations, syncOptions, codes) => {
     const beside = (one: object) => onArgo([claim(annotations), one], { syncOptions });
     expect(await codesOf(beside(other), beside(configMap('new', 'default')))).toEqual(codes);
+  });
+
+  test('an approval is not needed once the same commit takes its option off', async () => {
+    const before = onArgo([claim(), other], { syncOptions: ['Prune=confirm'] });
+    expect(await codesOf(before, onArgo([other]))).toEqual([REMOVAL]);
+  });
+
+  test.each([
+    [true, [REMOVAL]],
+    [false, []],
+  ])('an old path that is empty, with allowEmpty: %s', async (allowEmpty, codes) => {
+    const syncPolicy = { automated: { prune: true, allowEmpty } };
+    const change = {
+      'root.yaml': [application('shop', 0, [folder('shop/prod')], { syncPolicy })],
+      'shop/all.yaml': undefined,
+      'shop/prod/all.yaml': [claim()],
+    };
+    expect(await codesOf(onArgo([claim()], syncPolicy), change)).toEqual(codes);
+  });
+
+  test('an ApplicationSet may look for its old folders once more', async () => {
+    const generating = (top: string) => {
+      const generators = [{ git: { repoURL: URL, revision: 'main', directories: [{ path: `${top}/*` }] } }];
+      const template = { metadata: { name: '{{path.basename}}' }, spec: pruning('shop', '{{path}}').spec };
+      return {
+        'root.yaml': [
+          object('argoproj.io/v1alpha1', 'ApplicationSet', 'all', 'argocd', { spec: { generators, template } }),
+        ],
+        [`${top}/shop/all.yaml`]: [claim()],
+      };
+    };
+    expect(await codesOf(generating('apps'), { apps: undefined, ...generating('workloads') })).toEqual([REMOVAL]);
+  });
+
+  test('files that the old settings cannot apply are safe', async () => {
+    const unplaced = object('v1', 'PersistentVolumeClaim', 'data', undefined, { spec: CLAIM });
+    expect(await codesOf(onFlux([claim()]), onFlux([unplaced], { targetNamespace: 'default' }))).toEqual([]);
   });
 
   test('a prune that waits for approval is a warning', async () => {

@@ -150,6 +150,8 @@ export interface RepositoryUnit extends ResolvedUnit {
   };
   /** Set if only the clusters with these names get its sync. */
   readonly clusters?: readonly string[];
+  /** The engine does not prune it by itself if it has no objects at all. */
+  readonly refusesEmpty?: boolean;
   readonly assumed?: readonly Assumption[];
   /** It is an entry that somebody applies once, by hand. Units may then take its objects over. */
   readonly isByHand?: boolean;

@@ -24,6 +24,7 @@ import { repositoryRecord, type RepositoryRecord } from './repository-record';
 /** One cluster in two commits. */
 export interface ClusterPair {
   readonly name: string;
+  readonly destination: string;
   readonly before: readonly RepositoryUnit[];
   readonly after: readonly RepositoryUnit[];
   readonly fates: Fates;

@@ -48,9 +48,9 @@ export class Fates {
     const successor = this.now.get(unit.name);
     // An engine applies nothing of a unit that it cannot build.
     if (successor?.isDamaged) return { type: 'stays' };
-    const isKept = marks?.isKeptByUnit ? successor?.marksOf?.(UNMARKED)?.survivesPrune : marks?.survivesPrune;
-    if (successor && isKept) return { type: 'stays' };
-    const prunes = (unit.policy.prunes || successor?.policy.prunes) && !marks?.needsApproval?.prune;
+    const inForce = marks?.isKeptByUnit ? successor?.marksOf?.(UNMARKED) : marks;
+    if (successor && inForce?.survivesPrune) return { type: 'stays' };
+    const prunes = (unit.policy.prunes || successor?.policy.prunes) && !inForce?.needsApproval?.prune;
     if (successor) return { type: prunes ? 'deleted' : 'unpruned' };
     const parent = this.old.get(unit.parent ?? '');
     if (!parent || !unit.sync || !unit.policy.cascades || unit.isSuspended || marks?.survivesCascade)

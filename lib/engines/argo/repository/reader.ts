@@ -210,6 +210,7 @@ export class ArgoReader implements RepositoryReader {
         keepObject: `annotate it with ${SYNC_OPTIONS}: Prune=false`,
         replace: 'make it a hook with the annotation argocd.argoproj.io/hook: Sync',
       },
+      refusesEmpty: at(sync, 'spec', 'syncPolicy', 'automated', 'allowEmpty') !== true,
       mayLackFiles: content.isApproximate && content.unread.length > 0,
     };
   }
@@ -234,7 +235,12 @@ export class ArgoReader implements RepositoryReader {
       isShared: /ServerSideApply=true|\/hook/.test(JSON.stringify(annotations)),
       survivesPrune: phases !== undefined || isOff('Prune') || isCrd,
       needsApproval: { prune: valueOf('Prune') === 'confirm', cascade: valueOf('Delete') === 'confirm' },
-      isKeptByUnit: phases === undefined && !isCrd && isOff('Prune') && !options.includes('Prune='),
+      isKeptByUnit:
+        phases === undefined &&
+        !isCrd &&
+        valueOf('Prune') !== undefined &&
+        valueOf('Prune') !== 'true' &&
+        !options.includes('Prune='),
       isPrunedFirst: !all.includes('PruneLast=true'),
       survivesCascade: isOff('Delete') || annotations['helm.sh/resource-policy'] === 'keep' || isCrd,
       // Without "Replace", "Force" acts only when the API server refuses an update.

@@ -189,8 +189,8 @@ export async function buildFlux(
     if (type !== 'outside')
       content.findings.push(error('unsupported', { origin }, `Flux's kustomize refuses ${what}.`, fix));
   }
-  // A Kustomization may hold the very variables that it reads.
-  for (const { document } of built.filter((object) =>
+  // A Kustomization may hold the very variables that it reads, unless it applies them to another cluster.
+  for (const { document } of (at(spec, 'kubeConfig') ? [] : built).filter((object) =>
     ['ConfigMap', 'Secret'].includes(textAt(object.document, 'kind') ?? ''),
   )) {
     for (const { manifest } of collecting([], () => toObjects(document, { path: '' })) ?? [])
