@@ -24,15 +24,23 @@ export interface Loss {
   readonly finding: Finding;
 }
 
+const lacksNamespace = ({ objects }: RepositoryUnit): boolean =>
+  objects.some(({ manifest }) => isPlaceholder(manifest.metadata.namespace ?? ''));
+
 /** A unit that the engine cannot apply prunes nothing. */
 function appliedAmong({ units }: Replay, read: ReadEntry): Map<string, RepositoryUnit> {
   const findings = [...read.findings, ...read.clusters.flatMap((cluster) => runRules(cluster, [], ENGINES).findings)];
-  const fails = ({ name, objects, releases, policy, refusesEmpty = false }: RepositoryUnit): boolean =>
-    (refusesEmpty && objects.length + releases.length === 0) ||
-    (!policy.substitutes && objects.some(({ manifest }) => isPlaceholder(manifest.metadata.namespace ?? ''))) ||
-    findings.some(({ severity, code, path }) => severity === 'error' && STOPS_UNIT.test(code) && path === name);
-  const wanted = new Set(units.map(({ unit }) => unit.name));
-  return new Map(unitsOfEntry(read).flatMap((one) => (wanted.has(one.name) && !fails(one) ? [[one.name, one]] : [])));
+  const wanted = new Map(units.map(({ unit }) => [unit.name, unit]));
+  const fails = (unit: RepositoryUnit, was: RepositoryUnit): boolean =>
+    (unit.refusesEmpty === true && unit.objects.length + unit.releases.length === 0) ||
+    (lacksNamespace(unit) && !lacksNamespace(was)) ||
+    findings.some(({ severity, code, path }) => severity === 'error' && STOPS_UNIT.test(code) && path === unit.name);
+  return new Map(
+    unitsOfEntry(read).flatMap((unit) => {
+      const was = wanted.get(unit.name);
+      return was && !fails(unit, was) ? [[unit.name, unit]] : [];
+    }),
+  );
 }
 
 /** What the guard says about the step from `was` to a state in which some of its units have read `files`. */
