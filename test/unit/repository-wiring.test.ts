@@ -276,6 +276,13 @@ test("another app's unread source does not excuse a namespace or an issuer", asy
   expect([said.includes('sales-lab'), said.includes('ClusterIssuer')]).toEqual([true, true]);
 });
 
+test('a password that is a word of a finding code does not garble that code', () => {
+  const manifest = object('v1', 'Secret', 'a', 'default', { stringData: { token: 'password' } });
+  expect(hiderOf([{ manifest, origin: { path: '' } }])('suppress "literal-password"')).toBe(
+    'suppress "literal-password"',
+  );
+});
+
 test('a path in the configuration file of a Secret is not hidden, but a password like it is', () => {
   const stringData = { 'app.yaml': 'path: /metrics\ncluster: k3s\npassword: /orbit\n' };
   const hide = hiderOf([{ manifest: object('v1', 'Secret', 'a', 'default', { stringData }), origin: { path: '' } }]);

@@ -1,4 +1,5 @@
 import type { PlannedObject } from '../cluster/spec';
+import { CODES } from '../findings/codes';
 import type { Finding } from '../findings/finding';
 import { at, type Manifest } from '../kubernetes/manifest';
 import { isRepositorySecret, isSecretObject, REPOSITORY_SETTING, SOPS_SETTING } from './secret-data';
@@ -11,7 +12,7 @@ import { likelySecrets, mapScalars, TOP } from './values';
 const START = 7;
 
 /** Hidden in a sentence, such a word would give itself away. */
-const WORDS_OF_MESSAGES = ['password', 'secret', 'token', 'encrypted', 'http', 'https'];
+const WORDS_OF_MESSAGES = ['password', 'secret', 'token', 'encrypted', 'http', 'https', ...Object.keys(CODES)];
 
 function formsOf(secret: string): string[] {
   const lines = secret.split(/\r?\n/).map((line) => line.trim());
