@@ -1,6 +1,7 @@
 import { type Manifest, textsAt } from '../../model/kubernetes/manifest';
 
 export const WAVE = 'argocd.argoproj.io/sync-wave';
+export const TRACKING_ID = 'argocd.argoproj.io/tracking-id';
 export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 
 /** Those of an Application, which hold for all its objects. */

@@ -5,6 +5,7 @@ import { versionOfChart, versionOfTag, type ChartHistory } from '../../model/cha
 import type { ReleasePlan } from '../../model/cluster/engine-view';
 import type { EngineImage, EngineInstallation } from '../../model/cluster/takeover';
 import { textAt } from '../../model/kubernetes/manifest';
+import { TRACKING_ID } from './annotations';
 
 const ARGO_CHARTS: ChartHistory = [
   ['9.1.0', '3.2.0'],
@@ -44,6 +45,6 @@ export const argoInstallation: EngineInstallation = {
   rootKind: { apiVersion: 'argoproj.io/v1alpha1', kind: 'Application', plural: 'applications' },
   plannedImages: (releases) => releases.filter(({ chart }) => chart.name === CHART_PINS.argoCd.name).flatMap(argoCd),
   applierOf: (metadata) =>
-    textAt(metadata, 'annotations', 'argocd.argoproj.io/tracking-id')?.split(':')[0] ??
+    textAt(metadata, 'annotations', TRACKING_ID)?.split(':')[0] ??
     textAt(metadata, 'labels', 'argocd.argoproj.io/instance'),
 };

@@ -72,7 +72,7 @@ export interface ObjectMarks {
   readonly recreation?: Recreation;
   /** Set if the engine deletes it and creates it anew even when only another object of its unit changes. */
   readonly remadeAs?: 'hook' | 'forced';
-  /** Whether the engine waits until somebody approves, before it deletes the object in one of these ways. */
+  /** Whether it survives these only until somebody approves. */
   readonly needsApproval?: Readonly<Record<'prune' | 'cascade', boolean>>;
   /** Set if only the clusters with these names get it. */
   readonly clusters?: readonly string[];

@@ -49,12 +49,12 @@ export class Fates {
     // An engine applies nothing of a unit that it cannot build.
     if (successor?.isDamaged) return { type: 'stays' };
     const inForce = marks?.isKeptByUnit ? successor?.marksOf?.(UNMARKED) : marks;
-    if (successor && inForce?.survivesPrune) return { type: 'stays' };
+    if (successor && inForce?.survivesPrune && !inForce.needsApproval?.prune) return { type: 'stays' };
     const prunes = (unit.policy.prunes || successor?.policy.prunes) && !inForce?.needsApproval?.prune;
     if (successor) return { type: prunes ? 'deleted' : 'unpruned' };
     const parent = this.old.get(unit.parent ?? '');
-    if (!parent || !unit.sync || !unit.policy.cascades || unit.isSuspended || marks?.survivesCascade)
-      return { type: 'stays' };
+    const survives = marks?.survivesCascade === true && !marks.needsApproval?.cascade;
+    if (!parent || !unit.sync || !unit.policy.cascades || unit.isSuspended || survives) return { type: 'stays' };
     const { type, removed = unit } = this.ofSync(unit.sync, parent);
     return { type: type === 'deleted' && marks?.needsApproval?.cascade ? 'unpruned' : type, removed };
   }

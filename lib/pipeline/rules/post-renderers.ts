@@ -1,7 +1,7 @@
 import type { ChartObject } from '../../model/charts/render';
 import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
-import { listAt, textAt } from '../../model/kubernetes/manifest';
+import { at, isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 
 // kustomize passes over a post-renderer's patch if its target selects nothing in the chart.
 
@@ -25,7 +25,8 @@ function idlePatchesOf(release: Release): Finding[] {
   const patches = options?.postRenderers?.flatMap((step) => listAt(step, 'patches')) ?? [];
   if (!render || hasHiddenValues || REMOVES_OR_RENAMES.test(JSON.stringify(patches))) return [];
   return patches
-    .map((patch) => (patch as { target?: object }).target ?? {})
+    .map((patch) => at(patch, 'target'))
+    .filter(isRecord)
     .filter((target) => textAt(target, 'name') && !render.objects.some((object) => selects(target, object)))
     .map((target) => {
       const words = Object.entries(target).map(([key, value]) => `${key} "${String(value)}"`);

@@ -14,7 +14,7 @@ import { objectsInChart } from '../../../pipeline/charts/objects';
 import { FIRST_INSTALL } from '../../../pipeline/rules/steps';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
-import { SYNC_OPTIONS, syncOptionsOf, waveOf } from '../annotations';
+import { SYNC_OPTIONS, syncOptionsOf, TRACKING_ID, waveOf } from '../annotations';
 import { CHART_HANDLING, keptData } from '../charts';
 import { applicationSync, appliedSources, ARGO_API, isApplication, isApplicationSet } from '../read';
 import { recreationOf } from '../recreation';
@@ -68,7 +68,7 @@ function hasHealthCheck(cluster: Pick<RepositoryCluster, 'units'>): boolean {
 /** With this annotation, Argo CD prunes and deletes the Namespace that it creates like any other object. */
 function addTrackedNamespace({ spec }: Manifest, name: string, { objects, origin }: Content): void {
   const metadata = at(spec, 'syncPolicy', 'managedNamespaceMetadata');
-  if (!isRecord(metadata) || !at(metadata, 'annotations', 'argocd.argoproj.io/tracking-id')) return;
+  if (!isRecord(metadata) || !at(metadata, 'annotations', TRACKING_ID)) return;
   if (objects.some(({ manifest }) => manifest.kind === 'Namespace' && manifest.metadata.name === name)) return;
   objects.push({ manifest: { apiVersion: 'v1', kind: 'Namespace', metadata: { ...metadata, name } }, origin });
 }
@@ -221,26 +221,23 @@ export class ArgoReader implements RepositoryReader {
     const all = [options, ...(sync ? syncOptionsOf(sync) : [])].join();
     // The object's own option comes first, and wins.
     const valueOf = (option: string): string | undefined => new RegExp(`\\b${option}=(\\w+)`).exec(all)?.[1];
-    const isOff = (option: string): boolean => valueOf(option) === 'false';
+    const isOff = (option: string): boolean => /^(false|confirm)$/.test(valueOf(option) ?? '');
     const recreation = recreationOf(manifest, sync);
     const isRemade =
       recreation !== undefined &&
       (phases ? phases.some((one) => FIRST_INSTALL.includes(one)) : valueOf('ApplyOutOfSyncOnly') !== 'true');
-    // Argo CD does not track a CRD, and so never deletes it.
+    // Argo CD does not mark a CRD as its own, and so does not delete it.
     const isCrd = manifest.kind === 'CustomResourceDefinition';
     return {
       wave: phases ? undefined : waveOf(manifest),
       runsFirst: phases?.includes('before'),
       skipsDryRun: options.includes(SKIP_DRY_RUN),
       isShared: /ServerSideApply=true|\/hook/.test(JSON.stringify(annotations)),
-      survivesPrune: phases !== undefined || isOff('Prune') || isCrd,
-      needsApproval: { prune: valueOf('Prune') === 'confirm', cascade: valueOf('Delete') === 'confirm' },
-      isKeptByUnit:
-        phases === undefined &&
-        !isCrd &&
-        valueOf('Prune') !== undefined &&
-        valueOf('Prune') !== 'true' &&
-        !options.includes('Prune='),
+      survivesPrune: phases !== undefined || isOff('Prune') || (isCrd && !(TRACKING_ID in annotations)),
+      needsApproval: isCrd
+        ? undefined
+        : { prune: valueOf('Prune') === 'confirm', cascade: valueOf('Delete') === 'confirm' },
+      isKeptByUnit: phases === undefined && !isCrd && isOff('Prune') && !options.includes('Prune='),
       isPrunedFirst: !all.includes('PruneLast=true'),
       survivesCascade: isOff('Delete') || annotations['helm.sh/resource-policy'] === 'keep' || isCrd,
       // Without "Replace", "Force" acts only when the API server refuses an update.
