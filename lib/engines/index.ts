@@ -9,6 +9,6 @@ export const ENGINES: readonly [EngineKit, ...EngineKit[]] = [flux, argo, config
 
 /** Flux, unless all signs are of Config Sync. Argo CD reads no folder that an Application does not name. */
 export function assumedEngine(texts: Texts): EngineKit {
-  const [only, another] = ENGINES.filter(({ signText }) => texts.find(signText).some((file) => !isGuide(file)));
-  return only === configSync && !another ? configSync : flux;
+  const hasSigns = ({ signText }: EngineKit): boolean => texts.find(signText).some((file) => !isGuide(file));
+  return hasSigns(configSync) && ENGINES.filter(hasSigns).length === 1 ? configSync : flux;
 }

@@ -5,6 +5,7 @@ import { objectsOf } from '../model/cluster/queries';
 import type { PlannedObject } from '../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../model/cluster/stages';
 import { describeObject } from '../model/kubernetes/ref';
+import { memoized } from '../model/memo';
 import type { OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
 import type { Replay } from './walk';
@@ -18,14 +19,19 @@ export interface Version {
 }
 
 /** The objects on the cluster where the engine runs. */
-export const objectsAtHome = ({ read }: Version): readonly PlannedObject[] =>
-  read.clusters.flatMap((cluster) => (cluster.destination ? [] : objectsOf(cluster)));
+export const objectsAtHome = memoized(({ read }: Version): readonly PlannedObject[] =>
+  read.clusters.flatMap((cluster) => (cluster.destination ? [] : objectsOf(cluster))),
+);
+
+const holdersOfSettings = memoized((version: Version) =>
+  objectsAtHome(version).filter(({ manifest }) => /^(ConfigMap|Secret)$/.test(manifest.kind)),
+);
 
 /** The spec of a sync, and the data of the ConfigMaps and Secrets that it names. */
-function settingsOf({ sync }: RepositoryUnit, objects: readonly PlannedObject[]): unknown[] {
+function settingsOf({ sync }: RepositoryUnit, version: Version): unknown[] {
   const spec = JSON.stringify(sync?.spec ?? {});
-  const named = objects.flatMap(({ manifest: { kind, metadata, data, stringData } }) =>
-    /^(ConfigMap|Secret)$/.test(kind) && spec.includes(`"name":"${metadata.name}"`) ? [data, stringData] : [],
+  const named = holdersOfSettings(version).flatMap(({ manifest: { metadata, data, stringData } }) =>
+    spec.includes(`"name":"${metadata.name}"`) ? [data, stringData] : [],
   );
   return [sync?.spec, ...named];
 }
@@ -38,7 +44,7 @@ function hasOtherSettings(unit: RepositoryUnit, was: Version, now: Version): boo
   // With its old revision, it does not get the new files.
   return (
     isDeepStrictEqual(sourcesOf(unit), sourcesOf(successor)) &&
-    !isDeepStrictEqual(settingsOf(unit, objectsAtHome(was)), settingsOf(successor, objectsAtHome(now)))
+    !isDeepStrictEqual(settingsOf(unit, was), settingsOf(successor, now))
   );
 }
 

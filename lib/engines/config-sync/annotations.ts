@@ -1,5 +1,5 @@
 import { DEPENDS_ON } from '../../model/kubernetes/annotations';
-import { groupOf, withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
+import { groupOf, textAt, withAnnotations, type Manifest } from '../../model/kubernetes/manifest';
 
 /** Config Sync stops managing such an object where it would otherwise delete it. */
 export const KEEP = { 'client.lifecycle.config.k8s.io/deletion': 'detach' };
@@ -10,6 +10,11 @@ export function dependencyName(manifest: Manifest): string {
   const place = namespace === undefined ? [] : ['namespaces', namespace];
   return [groupOf(manifest), ...place, manifest.kind, name].join('/');
 }
+
+export const dependenciesOf = ({ metadata }: Manifest): string[] =>
+  textAt(metadata.annotations, DEPENDS_ON)
+    ?.split(',')
+    .map((target) => target.trim()) ?? [];
 
 /** The targets must be in the same sync as the object. */
 export function dependingOn(manifest: Manifest, targets: readonly Manifest[]): Manifest {

@@ -48,10 +48,9 @@ export function unsubstitutedVariables(cluster: AnyCluster): Finding[] {
     sync !== undefined && isFluxKustomization(sync) && !policy.substitutes && doubt === undefined;
   const misspelt = (object: PlannedObject): Finding[] => {
     const name = variablesIn(object.manifest, MISSPELT).find((one) => fillers.has(one));
-    const message = `${describeObject(object.manifest)} gets {$${name ?? ''}} as text, because Flux does not take that for a variable.`;
-    return name === undefined
-      ? []
-      : [withCause(warning('undefined-variable', object, message, `Write \${${name}}.`), 'braces')];
+    if (name === undefined) return [];
+    const message = `${describeObject(object.manifest)} gets {$${name}} as text, because Flux does not take that for a variable.`;
+    return [withCause(warning('undefined-variable', object, message, `Write \${${name}}.`), 'braces')];
   };
   if (fillers.size === 0) return [];
   return [...cluster.units.filter(lacksPostBuild).flatMap(check), ...objectsOf(cluster).flatMap(misspelt)];

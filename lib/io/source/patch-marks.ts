@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type Finding, linked, type Origin, originAt, warning, withCause } from '../../model/findings/finding';
+import { describeTarget } from '../../model/kubernetes/kustomization-fields';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { shortHash } from '../../model/text/names';
 import { ImageNames } from './image-names';
@@ -65,9 +66,8 @@ export class PatchMarks {
           field === 'patches' && index >= own
             ? originAt(from, ['spec', 'patches', index - own])
             : originAt(staged.origin, [field, index]);
-        const words = Object.entries(target as object).map(([key, value]) => `${key} "${String(value)}"`);
         const ofAnyVersion = isDefault ? `${id}v` : undefined;
-        this.targeted.set(id, { target: words.join(', '), origin, ofAnyVersion });
+        this.targeted.set(id, { target: describeTarget(target as object), origin, ofAnyVersion });
         ids.push(id);
         const probes = ofAnyVersion ? [markOf({ ...(target as object), version: undefined }, ofAnyVersion)] : [];
         return [markOf(target, id), ...probes, entry];

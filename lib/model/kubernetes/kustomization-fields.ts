@@ -145,3 +145,9 @@ export const UNBUILT_PATCHES = 'they do not build without what was left out';
 
 /** These change each object by itself, and name no file. */
 export const STEP_FIELDS = ['namePrefix', 'nameSuffix', 'commonLabels', 'labels', 'commonAnnotations', 'images'];
+
+/** The `target` of a patch, for a message. */
+export const describeTarget = (target: object): string =>
+  Object.entries(target)
+    .map(([key, value]) => `${key} "${String(value)}"`)
+    .join(', ');

@@ -18,6 +18,7 @@ import { onlyAtInstall } from './only-at-install';
 import { meant, TWO_STEPS } from './repository-advice';
 import { type Aftermath, Fates } from './repository-fates';
 import { repositoryRecord, type RepositoryRecord } from './repository-record';
+import { isLeftAlone } from './repository-units';
 
 // The change guard for an existing repository. No code can declare a change there, so the advice is in the engine's terms.
 
@@ -81,7 +82,7 @@ class RepositoryGuard {
       for (const { manifest, marks } of unit.objects) {
         const key = refKey(refOf(manifest));
         // A unit does not take over an object that it leaves alone.
-        if (!(marks?.isFrozen && marks.survivesPrune)) this.appliers.set(key, unit.name);
+        if (!isLeftAlone(marks)) this.appliers.set(key, unit.name);
         this.kept.add(`${unit.name} ${key}`);
       }
       for (const release of unit.releases)

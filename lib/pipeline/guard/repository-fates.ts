@@ -48,10 +48,12 @@ export class Fates {
     const successor = this.now.get(unit.name);
     // An engine applies nothing of a unit that it cannot build.
     if (successor?.isDamaged) return { type: 'stays' };
-    const inForce = marks?.isKeptByUnit ? successor?.marksOf?.(UNMARKED) : marks;
-    if (successor && inForce?.survivesPrune && !inForce.needsApproval?.prune) return { type: 'stays' };
-    const prunes = (unit.policy.prunes || successor?.policy.prunes) && !inForce?.needsApproval?.prune;
-    if (successor) return { type: prunes ? 'deleted' : 'unpruned' };
+    if (successor) {
+      const inForce = marks?.isKeptByUnit ? successor.marksOf?.(UNMARKED) : marks;
+      if (inForce?.needsApproval?.prune) return { type: 'unpruned' };
+      if (inForce?.survivesPrune) return { type: 'stays' };
+      return { type: unit.policy.prunes || successor.policy.prunes ? 'deleted' : 'unpruned' };
+    }
     const parent = this.old.get(unit.parent ?? '');
     const survives = marks?.survivesCascade === true && !marks.needsApproval?.cascade;
     if (!parent || !unit.sync || !unit.policy.cascades || unit.isSuspended || survives) return { type: 'stays' };

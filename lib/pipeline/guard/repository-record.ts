@@ -8,7 +8,7 @@ import { UNKNOWN } from './fixed-fields';
 import { holdsData } from './holds-data';
 import { releaseKeyOf } from './inventory';
 import { factsByKey, factsOf } from './object-facts';
-import { syncKeysOf } from './repository-units';
+import { isLeftAlone, syncKeysOf } from './repository-units';
 
 // A cluster of an existing repository, in the form that the guard compares.
 
@@ -51,9 +51,7 @@ function unitRecordOf(
   { recreationOf }: Pick<AppliedUnit, 'recreationOf'>,
 ): UnitRecord {
   const objects = unit.objects
-    .filter(
-      ({ manifest, marks }) => !followed.has(refKey(refOf(manifest))) && !(marks?.isFrozen && marks.survivesPrune),
-    )
+    .filter(({ manifest, marks }) => !followed.has(refKey(refOf(manifest))) && !isLeftAlone(marks))
     .map((object) => withNameOfChart(object, unit))
     .map((object) => ({ object, key: refKey(refOf(object.manifest)), isData: holdsData(object) }));
   const record = { prune: unit.policy.prunes, cascades: unit.policy.cascades };

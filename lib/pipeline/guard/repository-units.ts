@@ -1,4 +1,4 @@
-import type { RepositoryUnit } from '../../model/cluster/stages';
+import type { ObjectMarks, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import { NOT_FETCHED } from '../../model/git/remote-source';
 import { refKey, refOf } from '../../model/kubernetes/ref';
@@ -11,6 +11,9 @@ export const syncKeysOf = (units: readonly RepositoryUnit[]): Set<string> =>
 export const applies = ({ objects, releases }: RepositoryUnit, key: string): boolean =>
   objects.some(({ manifest }) => refKey(refOf(manifest)) === key) ||
   releases.some(({ content }) => content.inventory?.some((ref) => refKey(ref) === key));
+
+/** The engine neither updates nor deletes such an object. */
+export const isLeftAlone = (marks: ObjectMarks | undefined): boolean => Boolean(marks?.isFrozen && marks.survivesPrune);
 
 export const unfetchedIn = ({ unread }: RepositoryUnit): string[] =>
   unread.flatMap(({ what, why }) => (why === NOT_FETCHED ? what : []));

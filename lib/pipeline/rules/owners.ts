@@ -26,7 +26,7 @@ interface Claim {
   readonly clusters?: readonly string[];
 }
 
-function chartClaims(release: Release): Claim[] {
+function chartClaims(release: Release, clusters: Claim['clusters']): Claim[] {
   const owner = `the chart of ${release.origin.path}`;
   // Many charts may each add some kinds to one API group, and Helm leaves a CRD of a crds folder to whoever came first.
   const isOwned = (ref: Ref): boolean =>
@@ -34,7 +34,7 @@ function chartClaims(release: Release): Claim[] {
     !(ref.name === undefined && release.handling.isRelease && release.entry?.objects?.[refKey(ref)]?.isUnowned);
   return certainRefs(release.provides)
     .filter(isOwned)
-    .map((ref) => ({ ref, owner, subject: release }));
+    .map((ref) => ({ ref, owner, subject: release, clusters }));
 }
 
 const clustersOf = (unit: ResolvedUnit): Claim['clusters'] => (unit as Partial<RepositoryUnit>).clusters;
@@ -57,7 +57,7 @@ function gitClaims(cluster: AnyCluster): Claim[] {
         clusters: object.marks?.clusters ?? clustersOf(unit),
       }));
     }),
-    ...gather(unit.releases, chartClaims).map((claim) => ({ ...claim, clusters: clustersOf(unit) })),
+    ...gather(unit.releases, (release) => chartClaims(release, clustersOf(unit))),
   ]);
 }
 

@@ -1,6 +1,7 @@
 import type { ChartObject } from '../../model/charts/render';
 import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
+import { describeTarget } from '../../model/kubernetes/kustomization-fields';
 import { at, isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 
 // kustomize passes over a post-renderer's patch if its target selects nothing in the chart.
@@ -28,12 +29,12 @@ function idlePatchesOf(release: Release): Finding[] {
     .map((patch) => at(patch, 'target'))
     .filter(isRecord)
     .filter((target) => textAt(target, 'name') && !render.objects.some((object) => selects(target, object)))
+    .map(describeTarget)
     .map((target) => {
-      const words = Object.entries(target).map(([key, value]) => `${key} "${String(value)}"`);
-      const message = `The patch for ${words.join(', ')} matches no object in the chart of "${name}", so it has no effect.`;
+      const message = `The patch for ${target} matches no object in the chart of "${name}", so it has no effect.`;
       const fix =
         'Correct its target, or delete it. Leave the namespace out of a target if the template does not write one.';
-      return withCause(warning('no-effect', release, message, fix), words.join());
+      return withCause(warning('no-effect', release, message, fix), target);
     });
 }
 

@@ -84,12 +84,12 @@ class UnmetNeeds {
     const { cluster, providers } = this;
     const traced = isRepository(cluster) ? cluster.traceOf?.(ref) : undefined;
     // A guide that only has the name may mean the Secret in another namespace. So may a script, if that lies beside this.
-    const isMisplaced = twinsOf(ref, providers).some(
-      ({ object }) =>
-        traced?.basis === 'mention' ||
-        (ref.kind === 'Secret' && object && folderOfOrigin(object.origin) === folderOfOrigin(subject.origin)),
-    );
-    const trace = isMisplaced && traced?.why !== undefined ? undefined : traced;
+    const mayBeMeant = ({ object }: Provider): boolean =>
+      traced?.basis === 'mention' ||
+      (ref.kind === 'Secret' &&
+        object !== undefined &&
+        folderOfOrigin(object.origin) === folderOfOrigin(subject.origin));
+    const trace = traced?.why !== undefined && twinsOf(ref, providers).some(mayBeMeant) ? undefined : traced;
     const isLeftOut = trace?.leftOutFile !== undefined;
     const maker = ref.namespace === undefined || isLeftOut ? undefined : likelyMaker(ref, cluster, subject.manifest);
     // Operators make Services as a rule, but more often read a Secret than make one.

@@ -173,8 +173,8 @@ export class ArgoReader implements RepositoryReader {
     const [namespace, server, name] = ['namespace', 'server', 'name'].map((field) =>
       textAt(sync, 'spec', 'destination', field),
     );
-    if (namespace && options.includes('CreateNamespace=true')) addTrackedNamespace(sync, namespace, content);
     const createsNamespaces = namespace && options.includes('CreateNamespace=true') ? [namespace] : [];
+    for (const created of createsNamespaces) addTrackedNamespace(sync, created, content);
     return {
       policy: {
         ...USUAL_POLICY,

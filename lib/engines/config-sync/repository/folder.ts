@@ -41,7 +41,7 @@ function strayFile(file: string, content: Content): Finding[] {
 }
 
 /** Why Config Sync would not even read the folder, and the way out. */
-function layoutProblem(sync: Manifest, tree: Tree, folder: string, content: Content): [string, string] | undefined {
+function layoutProblem(sync: Manifest, tree: Tree, folder: string, hasRepo: boolean): [string, string] | undefined {
   if (kustomizationIn(tree, folder)) return undefined;
   const below = filesBelow(tree, folder).find((path) => path === kustomizationIn(tree, posix.dirname(path)));
   if (below !== undefined)
@@ -49,7 +49,7 @@ function layoutProblem(sync: Manifest, tree: Tree, folder: string, content: Cont
       `Config Sync refuses ${folder}, because ${below} is there, but no kustomization at its top.`,
       'Add a kustomization at the top, or correct "dir".',
     ];
-  return wantsHierarchy(sync) && !isHierarchy(tree, folder, content)
+  return wantsHierarchy(sync) && !hasRepo
     ? [
         `Config Sync reads ${folder} in the hierarchical format, and fails because it has no Repo object in a folder "system".`,
         'Set "spec.sourceFormat: unstructured".',
@@ -65,9 +65,9 @@ export async function addFolder(
   content: Content,
   stage: Stage,
 ): Promise<void> {
-  const problem = sync && layoutProblem(sync, tree, folder, content);
-  if (sync && problem) content.refuse('unsupported', sync, ...problem);
   const hierarchies = (!sync || wantsHierarchy(sync)) && isHierarchy(tree, folder, content) ? [folder] : [];
+  const problem = sync && layoutProblem(sync, tree, folder, hierarchies.length > 0);
+  if (sync && problem) content.refuse('unsupported', sync, ...problem);
   const built = kustomizationIn(tree, folder) ? [folder] : [];
   const isPlain = (inner: string): boolean => {
     if (kustomizationIn(tree, inner)) built.push(inner);

@@ -42,14 +42,18 @@ export function onlyOn(names: readonly string[] | undefined, manifest: Manifest)
 }
 
 class Selection {
-  private readonly all: readonly PlannedObject[];
+  /** The Namespaces and the settings, by kind. */
+  private readonly byKind: ReadonlyMap<string, readonly PlannedObject[]>;
 
   constructor(private readonly content: Content) {
-    this.all = [...content.objects];
+    this.byKind = groupBy(
+      content.objects.filter(({ manifest }) => manifest.kind === 'Namespace' || isSetting(manifest)),
+      ({ manifest }) => manifest.kind,
+    );
   }
 
-  private ofKind(kind: string): PlannedObject[] {
-    return this.all.filter(({ manifest }) => manifest.kind === kind && (kind === 'Namespace' || isSetting(manifest)));
+  private ofKind(kind: string): readonly PlannedObject[] {
+    return this.byKind.get(kind) ?? [];
   }
 
   /** The spec of the selector that an annotation of the object names. */
@@ -94,7 +98,7 @@ class Selection {
   }
 
   objects(trees: readonly string[]): PlannedObject[] {
-    const placed = this.all
+    const placed = this.content.objects
       .filter(({ manifest }) => !isSetting(manifest))
       .flatMap((object) => this.inNamespaces(this.withClusterNames(object), trees));
     const namespaces = groupBy(

@@ -1,11 +1,10 @@
 import type { PlannedObject } from '../../../model/cluster/spec';
 import { repeats } from '../../../model/collections';
 import { error, type Finding, linked, withCause } from '../../../model/findings/finding';
-import { DEPENDS_ON } from '../../../model/kubernetes/annotations';
 import { isBuiltinClusterScoped } from '../../../model/kubernetes/builtin-kinds';
-import { groupOf, isRecord, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { groupOf, isRecord, type Manifest } from '../../../model/kubernetes/manifest';
 import { describeObject, refKey, refOf } from '../../../model/kubernetes/ref';
-import { dependencyName } from '../annotations';
+import { dependenciesOf, dependencyName } from '../annotations';
 import { SYSTEM_NAMESPACE } from '../names';
 import { refusalOf, strayNamespace } from '../refusals';
 import { clustersOf } from './selectors';
@@ -46,8 +45,7 @@ export function refusedTogether(objects: readonly PlannedObject[], home: string,
   // The scope of a custom kind is not known here.
   const names = new Set(objects.flatMap(({ manifest }) => [manifest, placed(manifest)].map(dependencyName)));
   const lacking = (isWhole ? objects : []).flatMap((object) => {
-    const targets = textAt(object.manifest.metadata.annotations, DEPENDS_ON)?.split(',') ?? [];
-    const target = targets.map((one) => one.trim()).find((one) => one !== '' && !names.has(one));
+    const target = dependenciesOf(object.manifest).find((one) => one !== '' && !names.has(one));
     return target === undefined ? [] : refused(object, `it depends on "${target}", which is not in the same source`);
   });
   const onEveryCluster = objects.filter(({ manifest }) => !clustersOf(manifest));
