@@ -139,6 +139,12 @@ describe('the guard', () => {
       { 'config/a.yaml': [annotated(settings, DETACH)] },
       REMOVAL,
     ],
+    [
+      'a PVC whose annotation is misspelt',
+      source(settings, annotated(claim(), { 'client.lifecycle.config.k8s.io/deletion': 'detached' })),
+      source(settings),
+      REMOVAL,
+    ],
     ['a PVC that gains a selector', source(claim()), on('oak'), REMOVAL],
     ['a cluster with another label', inFleet('prod'), inFleet('dev'), REMOVAL],
     ['a namespace with another label', inNamespaces('prod'), inNamespaces('dev'), REMOVAL],

@@ -1,6 +1,5 @@
 import type { Content } from '../../../io/source/content';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
-import { isMarked } from '../../../model/charts/handling';
 import { aboutSource } from '../../../model/cluster/assumptions';
 import { plainRelease, type PlannedObject, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
@@ -91,7 +90,8 @@ export class ConfigSyncReader implements RepositoryReader {
 
   marksOf(manifest: Manifest): ObjectMarks {
     const { annotations = {}, name } = manifest.metadata;
-    const has = (marks: Readonly<Record<string, string>>): boolean => isMarked({ annotations }, marks);
+    const has = (marks: Readonly<Record<string, string>>): boolean =>
+      Object.entries(marks).some(([key, value]) => annotations[key] === value);
     const isLeftAlone = annotations[MANAGED] === 'disabled' || this.implicit.has(manifest);
     const survives = isLeftAlone || has(KEEPING) || (manifest.kind === 'Namespace' && NEVER_DELETED.includes(name));
     return {
