@@ -86,6 +86,15 @@ describe('an annotation that keeps a PVC', () => {
     expect(await codesOf(holding([claim(), other], common), holding([other], common))).toEqual([]);
   });
 
+  test.each([
+    ['keep', []],
+    ['keep-forever', [REMOVAL]],
+  ])("counts only with Helm's own word: %s", async (policy, codes) => {
+    const template = asText(claim({ 'helm.sh/resource-policy': policy }), other);
+    const before = { ...onFlux([release('./web')]), ...chart('web', template) };
+    expect(await codesOf(before, chart('web', asText(other)))).toEqual(codes);
+  });
+
   test("counts in a HelmRelease's commonMetadata", async () => {
     const common = { commonMetadata: { annotations: { 'helm.sh/resource-policy': 'keep' } } };
     const before = { ...onFlux([release('./web', common)]), ...chart('web', asText(claim(), other)) };
@@ -263,6 +272,8 @@ describe("Argo CD's sync options", () => {
       shop([other], 'Prune=false'),
       [REMOVAL],
     ],
+    ['may have spaces', shop([claim({ [OPTIONS]: 'Delete=false, Prune=false' }), other]), shop([other]), []],
+    ['need their commas', shop([claim({ [OPTIONS]: 'Delete=false Prune=false' }), other]), shop([other]), [REMOVAL]],
     [
       'replace a PVC for any edit',
       shop([claim({ [OPTIONS]: 'Force=true,Replace=true' })]),

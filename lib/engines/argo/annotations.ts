@@ -1,3 +1,4 @@
+import { listedIn } from '../../model/charts/handling';
 import { type Manifest, textsAt } from '../../model/kubernetes/manifest';
 
 export const WAVE = 'argocd.argoproj.io/sync-wave';
@@ -6,6 +7,8 @@ export const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 
 /** Those of an Application, which hold for all its objects. */
 export const syncOptionsOf = ({ spec }: Manifest): string[] => textsAt(spec, 'syncPolicy', 'syncOptions');
+
+export const ownOptionsOf = ({ metadata }: Manifest): string[] => listedIn(metadata, SYNC_OPTIONS);
 
 export function waveOf({ metadata }: Pick<Manifest, 'metadata'>): number {
   return Number(metadata.annotations?.[WAVE]) || 0;

@@ -1,7 +1,7 @@
 import type { Recreation } from '../../model/cluster/driver';
 import type { UnitSpec } from '../../model/cluster/spec';
 import type { Manifest } from '../../model/kubernetes/manifest';
-import { ARGO_HOOK, SYNC_OPTIONS, syncOptionsOf } from './annotations';
+import { ARGO_HOOK, ownOptionsOf, syncOptionsOf } from './annotations';
 
 // Objects that Argo CD deletes and creates anew, in place of an update.
 
@@ -13,8 +13,8 @@ const PLAIN_KINDS =
   /^(v1|(batch|apps|rbac\.authorization\.k8s\.io)\/v1) (ConfigMap|Service(Account)?|PersistentVolumeClaim|(Cron)?Job|Deployment|(Cluster)?Role(Binding)?)$/;
 
 /** Argo CD reads `Replace` from the object or its Application, but `Force` from the object alone. */
-function isForced({ kind, metadata }: Manifest, application?: Manifest): boolean {
-  const own = metadata.annotations?.[SYNC_OPTIONS]?.split(/\s*,\s*/) ?? [];
+function isForced(manifest: Manifest, application?: Manifest): boolean {
+  const [{ kind }, own] = [manifest, ownOptionsOf(manifest)];
   const replaces = [...own, ...(application ? syncOptionsOf(application) : [])].includes('Replace=true');
   return replaces && own.includes('Force=true') && kind !== 'Namespace' && kind !== 'CustomResourceDefinition';
 }

@@ -17,7 +17,7 @@ import { objectsInChart } from '../../pipeline/charts/objects';
 import { Providers } from '../../pipeline/order/providers';
 import { objectProvides } from '../../pipeline/order/provides';
 import { scopesOf } from '../../pipeline/order/scope';
-import { SYNC_OPTIONS, syncOptionsOf } from './annotations';
+import { ownOptionsOf, syncOptionsOf } from './annotations';
 import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { excludedObjects } from './exclusions';
 import { GLOBAL_PROJECTS, withInherited } from './global-projects';
@@ -99,7 +99,7 @@ function reviewSyncOptions({ application, unit }: Synced): Finding[] {
   return objects
     .filter(
       ({ manifest }) =>
-        !/(ServerSideApply|Replace)=true/.test(textAt(manifest.metadata.annotations, SYNC_OPTIONS) ?? '') &&
+        !ownOptionsOf(manifest).some((option) => [SERVER_SIDE, 'Replace=true'].includes(option)) &&
         JSON.stringify(manifest).length > ANNOTATION_LIMIT,
     )
     .map((object) => {

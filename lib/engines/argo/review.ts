@@ -5,7 +5,7 @@ import { LIBERTIES } from '../../model/kubernetes/kustomization-fields';
 import { at, isKind, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { refusedLiberties, WITHOUT_LIBERTY } from '../../pipeline/rules/copied-folders';
-import { SYNC_OPTIONS } from './annotations';
+import { ownOptionsOf, SYNC_OPTIONS } from './annotations';
 import { isTooLargeForClientSideApply, ROOT_APPLICATION } from './applying';
 import type { ArgoUnitOptions } from './options';
 
@@ -26,7 +26,7 @@ function reviewHealthCheck({ releases }: PlacedUnit): Finding[] {
 export function replacedClaims({ name, objects }: ResolvedUnit): Finding[] {
   return objects
     .filter(({ manifest }) => isKind(manifest, '', 'PersistentVolumeClaim') && !at(manifest, 'spec', 'volumeName'))
-    .filter(({ manifest }) => !manifest.metadata.annotations?.[SYNC_OPTIONS]?.includes('Force=true'))
+    .filter(({ manifest }) => !ownOptionsOf(manifest).includes('Force=true'))
     .map((claim) => {
       const message = `"${name}" has the sync option Replace=true. Once ${describeObject(claim.manifest)} is bound, the API server refuses to replace it, and every sync fails.`;
       const fix = `Take Replace=true off the unit, and put it into the annotation ${SYNC_OPTIONS} of the objects that need it.`;

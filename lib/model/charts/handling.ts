@@ -1,6 +1,6 @@
 // What an engine does with the objects of a chart.
 
-import type { Manifest } from '../kubernetes/manifest';
+import { type Manifest, textAt } from '../kubernetes/manifest';
 
 /** When a hook runs. The first three are the steps of a first install, and `later` is an upgrade or a rollback. */
 export type Phase = 'before' | 'during' | 'after' | 'later' | 'delete' | 'never';
@@ -8,7 +8,7 @@ export type Phase = 'before' | 'during' | 'after' | 'later' | 'delete' | 'never'
 /** What a release can ask for besides a chart from a repository. */
 export type ChartFeature = 'folder' | 'git' | 'patches' | 'caCertificate';
 
-/** By annotation, a text that its value contains. */
+/** By annotation, its value or one of the values that it lists. */
 type Marks = Readonly<Record<string, string>>;
 
 export interface ChartHandling {
@@ -77,8 +77,13 @@ export function weightOf({ annotations }: Annotated, { weights }: ChartHandling)
   return Number(weights.map((key) => annotations?.[key]).find((weight) => weight !== undefined)) || 0;
 }
 
-export function isMarked({ annotations }: Annotated, marks: Marks): boolean {
-  return Object.entries(marks).some(([key, text]) => String(annotations?.[key]).includes(text));
+/** The values of an annotation that lists them with commas. */
+export function listedIn({ annotations }: Annotated, key: string): string[] {
+  return (textAt(annotations, key)?.split(',') ?? []).map((one) => one.trim());
+}
+
+export function isMarked(metadata: Annotated, marks: Marks): boolean {
+  return Object.entries(marks).some(([key, value]) => listedIn(metadata, key).includes(value));
 }
 
 /** The engine waits until such a hook has finished. */

@@ -1,4 +1,4 @@
-import { HOOK, isMarked } from '../../model/charts/handling';
+import { HOOK, listedIn } from '../../model/charts/handling';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { error, type Finding, warning } from '../../model/findings/finding';
@@ -43,7 +43,7 @@ function inUnit(object: PlannedObject, { marksOf }: RepositoryUnit): Finding[] {
 function inRelease(release: Release, unit: RepositoryUnit): Finding[] {
   return objectsInChart(release, hasData).flatMap((object) => {
     if (!release.handling.isRelease) return inUnit(object, unit);
-    return isMarked(object.manifest.metadata, { [HOOK]: '-upgrade' }) ? asHook(object) : [];
+    return listedIn(object.manifest.metadata, HOOK).some((event) => event.endsWith('-upgrade')) ? asHook(object) : [];
   });
 }
 

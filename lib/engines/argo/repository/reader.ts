@@ -14,7 +14,7 @@ import { objectsInChart } from '../../../pipeline/charts/objects';
 import { FIRST_INSTALL } from '../../../pipeline/rules/steps';
 import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
-import { SYNC_OPTIONS, syncOptionsOf, TRACKING_ID, waveOf } from '../annotations';
+import { ownOptionsOf, SYNC_OPTIONS, syncOptionsOf, TRACKING_ID, waveOf } from '../annotations';
 import { CHART_HANDLING, keptData } from '../charts';
 import { applicationSync, appliedSources, ARGO_API, isApplication, isApplicationSet } from '../read';
 import { recreationOf } from '../recreation';
@@ -217,10 +217,11 @@ export class ArgoReader implements RepositoryReader {
 
   marksOf(manifest: Manifest, sync: Manifest | undefined): ObjectMarks {
     const annotations = manifest.metadata.annotations ?? {};
-    const [options, phases] = [textAt(annotations, SYNC_OPTIONS) ?? '', phasesOf(manifest.metadata, CHART_HANDLING)];
-    const all = [options, ...(sync ? syncOptionsOf(sync) : [])].join();
+    const [options, phases] = [ownOptionsOf(manifest), phasesOf(manifest.metadata, CHART_HANDLING)];
+    const all = [...options, ...(sync ? syncOptionsOf(sync) : [])];
     // The object's own option comes first, and wins.
-    const valueOf = (option: string): string | undefined => new RegExp(`\\b${option}=(\\w+)`).exec(all)?.[1];
+    const valueOf = (option: string, among = all): string | undefined =>
+      among.find((one) => one.startsWith(`${option}=`))?.slice(option.length + 1);
     const isOff = (option: string): boolean => /^(false|confirm)$/.test(valueOf(option) ?? '');
     const recreation = recreationOf(manifest, sync);
     const isRemade =
@@ -237,7 +238,7 @@ export class ArgoReader implements RepositoryReader {
       needsApproval: isCrd
         ? undefined
         : { prune: valueOf('Prune') === 'confirm', cascade: valueOf('Delete') === 'confirm' },
-      isKeptByUnit: phases === undefined && !isCrd && isOff('Prune') && !options.includes('Prune='),
+      isKeptByUnit: phases === undefined && !isCrd && isOff('Prune') && valueOf('Prune', options) === undefined,
       isPrunedFirst: !all.includes('PruneLast=true'),
       survivesCascade: isOff('Delete') || annotations['helm.sh/resource-policy'] === 'keep' || isCrd,
       // Without "Replace", "Force" acts only when the API server refuses an update.

@@ -1,5 +1,6 @@
 import type { Content } from '../../../io/source/content';
 import { type GitUse, sourcePath } from '../../../io/source/sources';
+import { isMarked } from '../../../model/charts/handling';
 import { aboutSource } from '../../../model/cluster/assumptions';
 import { plainRelease, type PlannedObject, type SyncPolicy, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
@@ -90,16 +91,17 @@ export class ConfigSyncReader implements RepositoryReader {
 
   marksOf(manifest: Manifest): ObjectMarks {
     const { annotations = {}, name } = manifest.metadata;
-    const has = (marks: Readonly<Record<string, string>>): boolean =>
-      Object.entries(marks).some(([key, value]) => annotations[key] === value);
     const isLeftAlone = annotations[MANAGED] === 'disabled' || this.implicit.has(manifest);
-    const survives = isLeftAlone || has(KEEPING) || (manifest.kind === 'Namespace' && NEVER_DELETED.includes(name));
+    const survives =
+      isLeftAlone ||
+      isMarked(manifest.metadata, KEEPING) ||
+      (manifest.kind === 'Namespace' && NEVER_DELETED.includes(name));
     return {
       skipsDryRun: false,
       isShared: false,
       survivesPrune: survives,
       survivesCascade: survives,
-      isFrozen: isLeftAlone || has(CHART_HANDLING.frozenBy),
+      isFrozen: isLeftAlone || isMarked(manifest.metadata, CHART_HANDLING.frozenBy),
       clusters: clustersOf(manifest),
     };
   }
