@@ -315,6 +315,21 @@ describe('Flux', () => {
     expectAgreement(results);
   });
 
+  test('sets the same common metadata', async () => {
+    const [own, common] = [{ team: 'own', tier: 'web' }, { team: 'common' }];
+    const pod = { metadata: { labels: own }, spec: { containers: [{ name: 'a', image: 'a' }] } };
+    const web = object('apps/v1', 'Deployment', 'web', 'default', {
+      metadata: { labels: own, annotations: own },
+      spec: { template: pod },
+    });
+    const marksOf = ({ metadata, spec }: any) =>
+      [metadata.labels, metadata.annotations, spec.template.metadata.labels].map(({ team, tier }) => `${team} ${tier}`);
+    const spec = { commonMetadata: { labels: common, annotations: common } };
+    const result = await compare('', { 'app/a.yaml': [web] }, spec, marksOf);
+    expect(result.theirs).toEqual(['["common web","common web","own web"]']);
+    expect(result.ours).toEqual(result.theirs);
+  });
+
   test('substitutes the same, down to the type', async () => {
     const pieces = [
       ...[

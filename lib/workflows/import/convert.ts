@@ -183,9 +183,10 @@ class Converter {
       (syncs.has(keyOf(manifest)) && syncs.get(keyOf(manifest)) === root);
     const byHand =
       unit === root ? this.units.filter((one) => one.isByHand && one !== root).flatMap((one) => one.objects) : [];
-    const common = at(template.spec, 'commonMetadata', 'labels') ?? {};
-    const plain = (manifest: Manifest): Manifest =>
-      omit(manifest, ...Object.keys(common).map((key) => ['metadata', 'labels', key]));
+    const common = ['labels', 'annotations'].flatMap((field) =>
+      Object.keys(at(template.spec, 'commonMetadata', field) ?? {}).map((key) => ['metadata', field, key]),
+    );
+    const plain = (manifest: Manifest): Manifest => omit(manifest, ...common);
     const own = [...objects, ...byHand].filter((object) => !isOwnSync(object));
     const homes = new Set([
       ...own

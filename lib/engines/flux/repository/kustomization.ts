@@ -82,12 +82,10 @@ function passedOver({ document, file }: { document: unknown; file: string }, con
 function settingsOf(spec: unknown, tree: Tree, folder: string): Kustomization {
   const isThere = (component: string): boolean =>
     at(spec, 'ignoreMissingComponents') !== true || tree.kindOf(resolvePath(folder, component)) !== undefined;
-  const labels = at(spec, 'commonMetadata', 'labels');
   return {
     ...Object.fromEntries(['namePrefix', 'nameSuffix', 'patches', 'images'].map((field) => [field, at(spec, field)])),
     namespace: at(spec, 'targetNamespace'),
     components: textsAt(spec, 'components').filter(isThere),
-    labels: labels ? [{ pairs: labels }] : undefined,
   };
 }
 

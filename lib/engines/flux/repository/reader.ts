@@ -14,6 +14,7 @@ import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../
 import { ROOT } from '../kustomizations';
 import { FLUX_OPERATOR_API, instanceSyncOf, isFluxKustomization, isHelmRelease, kustomizationSync } from '../read';
 import { FLUX_SOURCE_API_VERSION, sourceRefOf } from '../sources';
+import { addCommonMetadata } from './common-metadata';
 import { fluxReleases, kubeconfigOf } from './helm-release';
 import { hiddenVariables } from './hidden-inputs';
 import { withoutIgnored } from './ignored';
@@ -187,6 +188,7 @@ export class FluxReader implements RepositoryReader {
 
   private async followSet(set: Manifest, content: Content): Promise<FollowedSync> {
     await expandResourceSet(set, this.context.sources, content);
+    addCommonMetadata(set, content);
     const awaited = listAt(set, 'spec', 'dependsOn');
     const dependsOn = awaited.flatMap((entry) => {
       const [kind, namespace = set.metadata.namespace, name = ''] = ['kind', 'namespace', 'name'].map((field) =>
@@ -231,6 +233,7 @@ export class FluxReader implements RepositoryReader {
     const [{ prunes, cascades }, { ref, path }] = [kustomizationSync(spec), sourceOf(sync)];
     const tree = isPlaceholder(path) ? undefined : trees.treeOf(ref, path);
     const substitutes = await buildFlux(sync, tree, content, this.context);
+    addCommonMetadata(sync, content);
     content.assumed.push(
       ...trees.assumptionsAbout(ref, tree).map(aboutSource),
       ...hiddenVariables(sync, content.objects, this.context.sources),
@@ -282,12 +285,12 @@ export class FluxReader implements RepositoryReader {
 
   marksOf(manifest: Manifest, sync: Manifest | undefined): ObjectMarks {
     const { kind, spec, metadata } = manifest;
-    // Each controller reads only its own annotations, and puts the common ones on each object first.
+    // Each controller reads only its own annotations.
     const isOfSet = sync !== undefined && isResourceSet(sync);
     const settingOf = (name: string): string | undefined => {
       const key = `${isOfSet ? FLUX_OPERATOR_API : 'kustomize.toolkit.fluxcd.io'}/${name}`;
       return ['annotations', 'labels']
-        .map((field) => textAt(sync, 'spec', 'commonMetadata', field, key) ?? textAt(metadata, field, key))
+        .map((field) => textAt(metadata, field, key))
         .find(Boolean)
         ?.toLowerCase();
     };
