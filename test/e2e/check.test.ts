@@ -1354,6 +1354,16 @@ describe('a file that kustomize would fetch', () => {
     );
   });
 
+  test("has no Secret for another unit's namespace, although that is named after its project", async () => {
+    const container = { name: 'main', image: 'a', envFrom: [{ secretRef: { name: 'metallb-login' } }] };
+    const found = await summaryOf({
+      [SYNC]: [kustomization('shop'), kustomization('net')],
+      'net/kustomization.yaml': [{ resources: [INSTALL] }],
+      'shop/all.yaml': [object('v1', 'Pod', 'a', 'default', { spec: { containers: [container] } })],
+    });
+    expect(found).toEqual(['warning missing-reference shop/all.yaml:1']);
+  });
+
   test.each([
     [CRDS, 'cert-manager.io/v1', 'Issuer', false],
     [CRDS, 'traefik.io/v1alpha1', 'TLSStore', true],

@@ -36,17 +36,23 @@ function isPublished({ what, why }: Unchecked): boolean {
   );
 }
 
+const isActiveIn = (namespace: string, { defaultNamespace, objects }: RepositoryUnit): boolean =>
+  defaultNamespace === namespace ||
+  objects.some(({ manifest: { metadata } }) => (metadata.namespace ?? metadata.name) === namespace);
+
 /** A project names its objects after itself, and a well-known API group comes from its own project. */
-function mayPublish(address: string, { group, kind = '', name, namespace = '' }: Ref): boolean {
+function mayPublish(address: string, { group, kind = '', name, namespace = '' }: Ref, unit: RepositoryUnit): boolean {
   if (DASHBOARD.test(address) || (isEngineArtifact(address) && /^(Secret|ConfigMap)$/.test(kind))) return false;
   const text = address.toLowerCase().replace(/\b(github\w*\.com|https?)\b/g, '');
   const isInAddress = (word: string): boolean => word.length > 2 && text.replaceAll('-', '').includes(word);
+  // A project puts no Secret into the namespace of another unit's app.
+  const isElsewhere = kind === 'Secret' && namespace !== '' && !isActiveIn(namespace, unit);
+  const signs = isElsewhere ? namespace : `${name ?? ''} ${namespace}`;
   if (name !== undefined)
     return (
       !CRDS.test(address) &&
       !kind.endsWith('Repository') &&
-      (wordsOf(`${name} ${namespace}`).some(isInAddress) ||
-        wordsOf(text).some((word) => word.length > 3 && `${name} ${namespace}`.includes(word)))
+      (wordsOf(signs).some(isInAddress) || wordsOf(text).some((word) => word.length > 3 && signs.includes(word)))
     );
   const usual = group === 'monitoring.coreos.com' ? ['prometheus'] : chartsOfGroup(group);
   return usual.length === 0 || wordsOf([...usual, group.split('.').at(-2)].join(' ')).some(isInAddress);
@@ -69,8 +75,8 @@ export const hasGapFor = (ref: Ref, { unread, isDamaged }: RepositoryUnit): bool
   isDamaged || unread.some((part) => isOpenFor(ref, part));
 
 /** The addresses of the unit's published files that may have `ref`. */
-export const publishedWith = (ref: Ref, { unread }: RepositoryUnit): string[] =>
-  unread.flatMap((part) => (isLimitedFor(ref, part) && mayPublish(part.what, ref) ? part.what : []));
+export const publishedWith = (ref: Ref, unit: RepositoryUnit): string[] =>
+  unit.unread.flatMap((part) => (isLimitedFor(ref, part) && mayPublish(part.what, ref, unit) ? part.what : []));
 
 /** The addresses of its unread files with a name such as `crd-podmonitors.yaml`. */
 export function namedAfterKind({ group, kind = '', name }: Ref, { unread }: RepositoryUnit): string[] {
