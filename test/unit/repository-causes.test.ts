@@ -263,3 +263,19 @@ describe('entries', () => {
     expect(codes).toEqual(expected);
   });
 });
+
+test('stock passwords are one finding, with nothing to rotate', async () => {
+  const app = (name: string, password: string) =>
+    application(name, 0, [chartSource(name, { valuesObject: { adminPassword: password } })]);
+  const { findings } = await search({
+    'root.yaml': [application('root', 0, [folder('apps')])],
+    'apps/a.yaml': [app('shop', 'admin')],
+    'apps/b.yaml': [app('news', 'password')],
+    'apps/c.yaml': [app('blog', 'k7Qw2mZp9xRt')],
+  });
+  const passwords = findings.filter(({ code }) => code === 'literal-password');
+  expect(passwords.map(({ count = 1, fix }) => [count, fix.includes('rotate')]).sort()).toEqual([
+    [1, true],
+    [2, false],
+  ]);
+});

@@ -3,7 +3,7 @@ import type { ChartFiles } from '../../model/charts/render';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { AnyCluster, Release, ResolvedUnit } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
-import { type Finding, linked, type Subject, warning, withCause } from '../../model/findings/finding';
+import { type Finding, linked, type Subject, withCause } from '../../model/findings/finding';
 import { at } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { memoized } from '../../model/memo';
@@ -14,7 +14,7 @@ import { isMadeUp } from '../../model/text/made-up';
 import { shortHash } from '../../model/text/names';
 import { aboutValue } from '../charts/objects';
 import { Providers } from '../order/providers';
-import { listText } from '../schemas/wording';
+import { passwordFinding } from './password-finding';
 import { passwordsInVariables } from './variable-passwords';
 
 const OWN_OPTION = 'the chart\'s option for an existing Secret, often called "existingSecret"';
@@ -76,13 +76,17 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     cluster.isOpenWorld && ofReleases.get(release)?.every(({ secret }) => secret === release.name) === true;
 
   const report = (found: readonly ClearSecret[], what: string, subject: Subject, unit: ResolvedUnit): Finding[] => {
-    const paths = found
-      .filter((one) => cluster.source === 'code' || !(isFromSecret(one) || namesSecret(one) || isMadeUp(one.secret)))
-      .map(({ keys }) => ['values', ...keys].join('.').replaceAll('.[', '['));
-    if (paths.length === 0) return [];
-    const message = `${what} seems to have a password or token in ${listText([...new Set(paths)])}. Anyone who can read the repository can read it.`;
-    const fix = `${adviceFor(unit, cluster)} If it was ever pushed, rotate it.\nIf it is no secret, suppress "literal-password" with that reason.`;
-    const finding = warning('literal-password', subject, message, fix);
+    const shown = found.filter(
+      (one) => cluster.source === 'code' || !(isFromSecret(one) || namesSecret(one) || isMadeUp(one.secret)),
+    );
+    if (shown.length === 0) return [];
+    const paths = shown.map(({ keys }) => ['values', ...keys].join('.').replaceAll('.[', '['));
+    const finding = passwordFinding(subject, {
+      holder: what,
+      places: paths,
+      found: shown,
+      advice: adviceFor(unit, cluster),
+    });
     if (cluster.source === 'code') return [finding];
     // A template, the sync that it makes and the release all show one line. Each environment has a copy.
     const once = withCause(finding, `${finding.file ?? what} ${paths.join()}`);

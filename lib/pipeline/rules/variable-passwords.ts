@@ -1,12 +1,12 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import { gather } from '../../model/collections';
-import { type Finding, folderOfOrigin, linked, warning, withCause } from '../../model/findings/finding';
+import { type Finding, folderOfOrigin, linked, withCause } from '../../model/findings/finding';
 import { isRecord, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { isDummy } from '../../model/secrets/dummies';
 import { clearSecrets } from '../../model/secrets/values';
 import { podSpecOf } from '../order/pod-needs';
-import { listText } from '../schemas/wording';
+import { passwordFinding } from './password-finding';
 
 /** A count, or a key that every browser gets. */
 const NO_SECRET = /TOKENS|PUBLIC|ANON/;
@@ -21,19 +21,15 @@ export function passwordsInVariables(object: PlannedObject): Finding[] {
     ...gather([...listAt(pod, 'containers'), ...listAt(pod, 'initContainers')], (one) => listAt(one, 'env')),
     ...data.map(([name, value]) => ({ name, value })),
   ];
-  const names = gather(variables, (variable) => {
+  const found = gather(variables, (variable) => {
     const [name = '', value = ''] = [textAt(variable, 'name'), textAt(variable, 'value')];
-    return /^[A-Z][A-Z\d_]*$/.test(name) &&
-      !NO_SECRET.test(name) &&
-      !value.includes('\n') &&
-      clearSecrets({ [name]: value }).some((one) => !isDummy(one, {}))
-      ? [name]
-      : [];
+    const mayBeSecret = /^[A-Z][A-Z\d_]*$/.test(name) && !NO_SECRET.test(name) && !value.includes('\n');
+    return mayBeSecret ? clearSecrets({ [name]: value }).filter((one) => !isDummy(one, {})) : [];
   });
-  if (names.length === 0) return [];
-  const message = `${describeObject(manifest)} seems to have a password or token in ${listText([...new Set(names)])}. Anyone who can read the repository can read it.`;
-  const fix = `Move it into an encrypted Secret, and name that in "secretKeyRef". If it was ever pushed, rotate it.\nIf it is no secret, suppress "literal-password" with that reason.`;
+  if (found.length === 0) return [];
+  const places = found.map(({ keys }) => keys.join());
+  const advice = 'Move it into an encrypted Secret, and name that in "secretKeyRef".';
+  const finding = passwordFinding(object, { holder: describeObject(manifest), places, found, advice });
   // A client and its server have the same password.
-  const finding = withCause(warning('literal-password', object, message, fix), folderOfOrigin(object.origin));
-  return [linked(finding, 'variable', names[0])];
+  return [linked(withCause(finding, folderOfOrigin(object.origin)), 'variable', places[0])];
 }
