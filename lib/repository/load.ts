@@ -85,6 +85,7 @@ export async function loadRepository(
   const clusters = entries.flatMap((one) => one.clusters);
   const { coverage, findings: unread } = coverageOf(entries, isSearch ? scope : undefined, opened);
   const inUse = entries.filter(({ entry }) => entry.doubt === undefined && !entry.isLeftOver);
+  const unchecked = isSearch ? unreachedParts(entries, scope, opened) : [];
   const findings = [
     ...opened.findings,
     ...withoutSharedValues(
@@ -92,7 +93,7 @@ export async function loadRepository(
       clusters,
     ),
     ...[idlePatches, idleImages].flatMap((idle) => idle(inUse.map(({ patches }) => patches))),
-    ...unlistedFiles(inUse, opened),
+    ...unlistedFiles(inUse, opened, unchecked),
     ...misdirectedRoots(scope, opened),
     ...lackingRecipients(inUse, opened),
     ...(isSearch ? unreachedSecrets(entries, scope, opened) : []),
@@ -110,6 +111,5 @@ export async function loadRepository(
         "Pass a cluster's folder, or the file of a root Application.",
       ),
     );
-  const unchecked = isSearch ? unreachedParts(entries, scope, opened) : [];
   return { opened, entries, clusters, findings, unchecked, coverage, isSearch };
 }

@@ -1,11 +1,12 @@
 import { posix } from 'node:path';
+import { DroppedItems } from '../io/git/dropped-items';
 import { FileOrigin } from '../io/source/file-origin';
 import { chartAround, isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
 import { holdsObjects, isForm } from '../io/source/texts';
 import { type Repository } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
-import { type Finding, linked, warning, withCause } from '../model/findings/finding';
+import { type Finding, linked, type Unchecked, warning, withCause } from '../model/findings/finding';
 import { textAt } from '../model/kubernetes/manifest';
 import { isWithin } from '../model/text/paths';
 import { isCopied, isGuide, isNamedAsForm, isScratch, isSetAside } from '../model/text/unused-paths';
@@ -17,6 +18,8 @@ import { type ReadEntry, unitsOfEntry } from './read-entry';
 import { isRunOnce, isSpare } from './spare-files';
 
 // Objects that lie beside those of a unit, and that nothing names. What is in a comment is left out on purpose.
+
+const ROOT_SYNC = 'gotk-sync.yaml';
 
 /** A comment in the file itself. */
 const ON_PURPOSE =
@@ -42,7 +45,7 @@ function unlistedFile(file: string, kustomization: string, { texts, mentions, re
   const listed = mentions.included.get(posix.dirname(file)) ?? [];
   const isAmongItsKind = (): boolean =>
     !NAMED_AS_ROOT.test(posix.basename(file)) &&
-    (listed.some((other) => other.endsWith('/gotk-sync.yaml')) ||
+    (listed.some((other) => other.endsWith(`/${ROOT_SYNC}`)) ||
       listed.filter((other) => texts.all.has(other) && textAt(texts.documentsIn(other)[0], 'kind') === kind).length >
         1);
   // An engine's own objects often lie beside the folder that they point to.
@@ -69,7 +72,7 @@ function unlistedFolder(
   { texts, mentions, repository }: OpenRepository,
 ): Finding[] {
   const parent = posix.dirname(folder);
-  const sync = posix.join(folder, 'gotk-sync.yaml');
+  const sync = posix.join(folder, ROOT_SYNC);
   if (texts.all.has(sync) && !texts.all.get(kustomization)?.match(/#.*/g)?.join().includes(posix.basename(folder))) {
     const message = `Flux does not apply its own folder, because ${repository.display(kustomization)} does not list it. Edits there have no effect, and the settings of its root were not checked.`;
     return [{ ...unlisted(sync, message, repository), fix: 'List that folder.' }];
@@ -134,9 +137,19 @@ function passedOverFolders(
     );
 }
 
-export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository): Finding[] {
-  const { repository } = opened;
-  const used = usedPaths(read);
+export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository, unchecked: Unchecked[]): Finding[] {
+  const { repository, texts, clone } = opened;
+  const [used, history] = [usedPaths(read), new DroppedItems(clone)];
+  const unlessDropped = (path: string, kustomization: string): Finding[] => {
+    const found = (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened);
+    // To take a line out says as much as to turn it into a comment.
+    const mayBeMeant = found.length > 0 && !texts.all.has(posix.join(path, ROOT_SYNC));
+    const commit = mayBeMeant ? history.commitThatDropped(path, kustomization) : undefined;
+    if (commit === undefined) return found;
+    const why = `no cluster gets it, because commit ${commit} took it out of ${repository.display(kustomization)}`;
+    unchecked.push({ what: repository.display(path), why });
+    return [];
+  };
   const passedOver = read
     .flatMap((one) => (one.clusters[0]?.isOpenWorld ? unitsOfEntry(one) : []))
     .flatMap((unit) => passedOverFolders(unit, used, opened));
@@ -155,12 +168,10 @@ export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository
           (path) => !['', '.enc', '.sops', '.sealed'].some((mark) => used.has(path.replace(/(?=\.ya?ml$)/, mark))),
         )
         .filter((path) => {
-          const files = repository.kindOf(path) === 'folder' ? filesWithObjects(opened.texts, path) : [path];
-          return !files.every((file) => isSpare(file, kustomization, units, opened.texts));
+          const files = repository.kindOf(path) === 'folder' ? filesWithObjects(texts, path) : [path];
+          return !files.every((file) => isSpare(file, kustomization, units, texts));
         })
-        .flatMap((path) =>
-          (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened),
-        );
+        .flatMap((path) => unlessDropped(path, kustomization));
       return found.map((finding) => withCause(finding, kustomization));
     });
   return [...beside, ...passedOver];

@@ -1,9 +1,21 @@
 // Settings that have no effect, with the real programs as the judges.
 import { join } from 'node:path';
 import { buildEntry } from '../../lib/workflows/entry-objects';
+import { checkRepository } from '../../lib/workflows/check';
+import { Clone } from '../lab/clone';
 import { fluxBuild } from '../lab/flux';
 import { useLab } from '../lab/lab';
-import { application, check, configMap, folder, kustomization, object, URL, writeRepository } from '../lab/repository';
+import {
+  application,
+  check,
+  configMap,
+  type Fixture,
+  folder,
+  kustomization,
+  object,
+  URL,
+  writeRepository,
+} from '../lab/repository';
 
 const lab = useLab();
 
@@ -86,4 +98,43 @@ test("Argo CD's slugify turns an underscore into a dash", async () => {
     'shop/a.yaml': [configMap('a', 'default', { a: 1 })],
   });
   expect((await check(lab, root, 'root.yaml')).findings).toMatchObject([{ code: 'invalid-field', path: 'my-shop' }]);
+});
+
+describe('a file that its kustomization does not list', () => {
+  const listing = (...names: string[]) => ({
+    'shop/kustomization.yaml': `resources:\n${names.map((name) => `  - ./${name}.yaml\n`).join('')}`,
+  });
+  const prices = { 'shop/prices.yaml': [configMap('prices', 'default')] };
+  const [listed, dropped] = [{ ...prices, ...listing('a', 'prices') }, listing('a')];
+
+  test.each<[string, Fixture[], Fixture, boolean]>([
+    ['was never listed', [{ ...prices, ...dropped }], {}, true],
+    ['is taken out, but not committed', [listed], dropped, true],
+    ['was taken out in a commit', [listed, dropped, { 'README.md': 'Later.' }], {}, false],
+    ['was taken out, listed again, and is now dropped', [listed, dropped, listed], dropped, true],
+    [
+      'was deleted with its line, and is new',
+      [listed, { ...dropped, 'shop/prices.yaml': undefined }, prices],
+      {},
+      true,
+    ],
+  ])('and that %s', async (name, commits, uncommitted, warns) => {
+    const clone = new Clone(lab, name);
+    const start = {
+      'clusters/oak/sync.yaml': [kustomization('shop')],
+      'shop/a.yaml': [configMap('a', 'default'), configMap('c', 'default')],
+    };
+    writeRepository(lab, start, undefined, clone.dir);
+    await clone.git('init', '--quiet');
+    for (const files of commits) {
+      if ('shop/prices.yaml' in files && !files['shop/prices.yaml']) clone.remove('shop/prices.yaml');
+      writeRepository(lab, files, undefined, clone.dir);
+      await clone.commit();
+    }
+    writeRepository(lab, uncommitted, undefined, clone.dir);
+    process.env.PATH = lab.env.PATH;
+    const { findings, unchecked } = await checkRepository(clone.path('clusters/oak'));
+    expect(findings.map(({ code }) => code)).toEqual(warns ? ['unlisted-file'] : []);
+    expect(unchecked.some(({ what }) => what.endsWith('shop/prices.yaml'))).toBe(!warns);
+  });
 });

@@ -21,6 +21,11 @@ export class Git {
     return new Git(folder, without(LOCATION_VARIABLES));
   }
 
+  /** A partial clone fetches what it lacks, unless it is told not to. */
+  static offline(folder: string): Git {
+    return new Git(folder, { ...without(LOCATION_VARIABLES), GIT_NO_LAZY_FETCH: '1', GIT_ALLOW_PROTOCOL: '' });
+  }
+
   /** Makes a repository that will be deleted, so Git must start no upkeep in the background. */
   static temporary(folder: string): Git {
     const git = Git.apart(folder);
