@@ -28,7 +28,7 @@ function namesFor({ group, kind, name }: Ref): string[] {
 }
 
 /** What people call the add-on that brings a kind, a storage class or a namespace such as `metallb-system`. */
-const namesOfAddOn = (ref: Ref): string[] =>
+export const namesOfAddOn = (ref: Ref): string[] =>
   namesFor(ref).filter((one) => /^[-a-z\d]+$/.test(one) && !NO_PROJECT.test(one));
 
 /** A script or a Terraform file that names the add-on, a guide that speaks of installing it, or its values for Helm. */

@@ -3,6 +3,7 @@ import { groupsOfChart, lacksKind } from '../model/charts/known-charts';
 import type { Ref } from '../model/kubernetes/ref';
 import { wordPattern } from '../model/text/names';
 import { isGuide } from '../model/text/unused-paths';
+import { projectOf } from '../pipeline/rules/gaps';
 
 // Whether a script, a guide or a Terraform file tells somebody to make an object.
 
@@ -138,7 +139,7 @@ export function installedByHand({ group, kind = '', name }: Ref, texts: Texts): 
         !lacksKind(chart, kind)
       : name.startsWith(chart);
   // An address has the name of its project, as the API group does. Argo's projects share theirs.
-  const project = group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
+  const project = projectOf(group);
   const isOfProject = (address: string): boolean =>
     name === undefined && !/^(argoproj|github|.{0,3})$/.test(project) && address.includes(project);
   return texts.find(MAY_INSTALL).find((file) => {

@@ -13,7 +13,7 @@ export const INSTALLERS =
 const INSTALLS = /^[^#\n]*\b(helm\b.* (install|upgrade) |helm\b.* template .*\|.*\bapply|helmfile |cilium install).*/gm;
 const DEPLOYING_WORKFLOW = /^\.git(hub|ea)\/workflows\/[^/]*(deploy|bootstrap|install|provision)[^/]*$/;
 const REACHES_CLUSTER = /kubectl|helm|cilium|\b(oc|k|kc|flux|talosctl) /i;
-const SCRIPT = /\.((ba|z|fi)?sh|nu|ps1|just|mk)$|(^|\/)(Makefile|Taskfile[^/]*|\.?justfile)$/i;
+const SCRIPT = /\.((ba|z|fi)?sh|nu|ps1|just|mk)$|(^|\/)(Makefile|Tiltfile|Taskfile[^/]*|\.?justfile)$/i;
 const ONLY_LOOKS = /(^|\/)(verify|validate|lint|check|diag\w*)[-_.][^/]*$/;
 /** A command that applies the CRDs of every release, and so names none. */
 const APPLIES_ALL_CRDS = /--only-crds\b[^]{0,200}\bapply\b/;

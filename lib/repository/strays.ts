@@ -81,14 +81,14 @@ export function withStraysMarked(all: readonly ReadEntry[], files: readonly stri
   const isRetired = ({ entry }: ReadEntry): boolean =>
     isNamedAsRetired(texts.repository.kindOf(entry.path) === 'file' ? entry.path : `${entry.path}/`);
   const roots = all.filter((one) => hasNestedSyncs(one) && !isRetired(one));
-  const hasMainRoot = roots.some((one) => isMost(files.filter((file) => one.files.has(file)).length, files.length));
+  const rootsCoverMost = isMost(files.filter((file) => roots.some((one) => one.files.has(file))).length, files.length);
   const replaced = superseded(all);
   return all.map((read) => {
     if (!read.entry.isPartial) return read;
     if (!hasSyncs(read)) return asDraft(read);
     const isOld = roots.length > 0 && isRetired(read);
     const isOutside =
-      read.entry.isLeftOff === true || (hasMainRoot && !hasNestedSyncs(read)) || replaced.includes(read);
+      read.entry.isLeftOff === true || (rootsCoverMost && !hasNestedSyncs(read)) || replaced.includes(read);
     // One sign makes it a draft, and a second one shows that it is left over.
     if (!isOld && !isOutside) return read;
     return (isOld && isOutside) || leadsNowhere(read, texts) ? asLeftOver(read) : asDraft(read);

@@ -6,7 +6,7 @@ import type { Ref } from '../model/kubernetes/ref';
 import { wordPattern } from '../model/text/names';
 import { foldersAbove } from '../model/text/paths';
 import { isGuide, isNamedAsForm, isNeverRun, isSetAside } from '../model/text/unused-paths';
-import { fileWithAddOn } from './add-ons';
+import { fileWithAddOn, namesOfAddOn } from './add-ons';
 import { definitionIn } from './definitions';
 import {
   APPLIES,
@@ -23,6 +23,7 @@ import {
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { INSTALLERS } from './outside-git';
+import { guideThatRequires } from './prerequisites';
 import { applierOfAbsentSecret, unnamedMakerOf } from './unnamed-makers';
 
 // What the rest of a repository says about an object that a cluster needs and lacks.
@@ -233,8 +234,11 @@ export function traceOf(
     };
   const search = name === undefined ? undefined : new Search(ref, name, applied, opened);
   const trace = search?.leftOut() ?? search?.byHand(isOfOtherCluster) ?? search?.unused() ?? search?.mentioned();
-  const file = trace ? undefined : fileWithAddOn(ref, applied, texts);
+  if (trace) return trace;
+  const guide = guideThatRequires(ref, namesOfAddOn(ref), texts);
+  if (guide !== undefined) return { why: `${repository.display(guide)} has it as a prerequisite`, basis: 'mention' };
+  const file = fileWithAddOn(ref, applied, texts);
   return file === undefined
-    ? trace
+    ? undefined
     : { why: `going by ${repository.display(file)}, its add-on is installed outside Git`, basis: 'mention' };
 }

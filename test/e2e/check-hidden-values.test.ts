@@ -1,7 +1,7 @@
 // A chart in the repository whose values are in a repository that was not read.
 import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { useLab } from '../lab/lab';
-import { application, check, folder, object, writeRepository } from '../lab/repository';
+import { application, chartSource, check, folder, object, writeRepository } from '../lab/repository';
 
 const lab = useLab();
 
@@ -26,4 +26,28 @@ test.each([
   const { findings, unchecked } = await check(lab, root, 'root.yaml');
   expect(findings.map(({ code }) => code).filter((code) => code !== 'mostly-unread')).toEqual(codes);
   expect(unchecked.some(({ what }) => what.endsWith('service.yaml renders'))).toBe(codes.length === 0);
+});
+
+test('an encrypted template stays encrypted', async () => {
+  const secret = object('v1', 'Secret', 'login', 'default', {
+    stringData: { password: 'ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]' },
+    sops: { version: '3.9.0' },
+  });
+  const root = writeRepository(lab, {
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0',
+    'shop/templates/login.yaml': [secret],
+  });
+  expect((await check(lab, root, 'root.yaml')).summary).toEqual([expect.stringContaining('warning no-decryption')]);
+});
+
+test('a value that Keelson made up is no password', async () => {
+  const source = chartSource('bot', { parameters: [{ name: 'token', value: '{{ .Values.token }}' }] });
+  const root = writeRepository(lab, {
+    'apps/Chart.yaml': 'apiVersion: v2\nname: apps\nversion: 1.0.0',
+    'apps/templates/bot.yaml': [application('bot', 0, [source])],
+    'apps/templates/shop.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/all.yaml': [object('v1', 'ConfigMap', 'a', 'default')],
+  });
+  expect((await check(lab, root, '.')).summary).toEqual([]);
 });

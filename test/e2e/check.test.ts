@@ -1354,6 +1354,21 @@ describe('a file that kustomize would fetch', () => {
     );
   });
 
+  test('with the Gateway API comes in time if the unit waits for it', async () => {
+    const address = 'https://github.com/kubernetes-sigs/gateway-api/releases/download/v1.2.0/standard-install.yaml';
+    const route = object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'web', 'default', { spec: {} });
+    const orderOf = async (ofCrds: object, spec: object) =>
+      (
+        await summaryOf({
+          [SYNC]: [kustomization('crds', ofCrds), kustomization('shop', spec)],
+          'crds/kustomization.yaml': [{ resources: [address] }],
+          'shop/all.yaml': [...helmRelease('gateway-helm'), route],
+        })
+      ).filter((one) => one.includes('crd-order'));
+    expect(await orderOf({}, after('crds'))).toEqual([]);
+    expect(await orderOf(after('shop'), {})).toEqual([expect.stringContaining('error')]);
+  });
+
   test("has no Secret for another unit's namespace, although that is named after its project", async () => {
     const container = { name: 'main', image: 'a', envFrom: [{ secretRef: { name: 'metallb-login' } }] };
     const found = await summaryOf({

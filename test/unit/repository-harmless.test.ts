@@ -306,3 +306,77 @@ test("one of Flux's Kustomizations with kustomize's apiVersion gets advice of it
   });
   expect(findings).toMatchObject([{ code: 'no-effect', fix: expect.stringContaining('kustomize.toolkit.fluxcd.io') }]);
 });
+
+test.each([
+  ['README.md', '## Prerequisites\n\n### Secrets\n\n- `shop-login`\n\n## Apps', true],
+  ['README.md', '## Assumptions\n\nThe Secrets of the apps are not kept here.', true],
+  ['README.md', '## Assumptions\n\nNone.\n\n## Apps\n\nThe Secrets of the apps are not kept in a vault.', false],
+  ['shop/notes/README.md', '## Assumptions\n\nThe Secrets of the apps are not kept here.', false],
+])('%s, with %j, accounts for a Secret: %s', async (file, text, accounts) => {
+  expect(await codesOf({ ...oneApp([secretReader]), [file]: text })).toEqual(
+    accounts ? [] : ['warning missing-reference'],
+  );
+});
+
+test.each([
+  ['## Prerequisites\n\n- The storage class `fast-disks`', []],
+  ['## Prerequisites\n\n- kubectl\n\n## Storage\n\n- `fast-disks`', ['warning missing-reference']],
+])('a guide with %j, and a StorageClass that Git lacks', async (text, codes) => {
+  const spec = {
+    storageClassName: 'fast-disks',
+    accessModes: ['ReadWriteOnce'],
+    resources: { requests: { storage: '1Gi' } },
+  };
+  const claim = object('v1', 'PersistentVolumeClaim', 'data', 'default', { spec });
+  expect(await codesOf({ ...oneApp([claim]), 'README.md': text })).toEqual(codes);
+});
+
+test.each([
+  [{}, ['warning unordered']],
+  [{ enabled: false }, []],
+])('two Applications with "automated: %j" that somebody applies', async (automated, codes) => {
+  const app = (name: string) => application(name, 0, [folder(name)], { syncPolicy: { automated } });
+  const files = {
+    'root.yaml': [app('base'), app('shop')],
+    'base/all.yaml': [object('v1', 'Namespace', 'shop')],
+    'shop/all.yaml': [configMap('a', 'shop')],
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});
+
+test.each([
+  [{ 'avp.kubernetes.io/path': 'secret/data/shop' }, false],
+  [{}, true],
+])('a placeholder with spaces in a Secret with the annotations %j is refused: %s', async (annotations, isRefused) => {
+  const secret = object('v1', 'Secret', 'login', 'default', {
+    metadata: { annotations },
+    data: { user: '< user | base64encode >' },
+  });
+  expect((await codesOf(oneApp([secret]))).includes('error invalid-field')).toBe(isRefused);
+});
+
+test.each([
+  ['iterations', []],
+  ['admin', ['warning literal-password']],
+])('a number under passwords.%s', async (key, codes) => {
+  const source = chartSource('vault', { valuesObject: { passwords: { [key]: '600000' } } });
+  expect(await codesOf(oneApp([configMap('a', 'default')], source))).toEqual(codes);
+});
+
+test('an Application whose folder is gone is left over beside two roots too', async () => {
+  const side = (name: string) => ({
+    [`${name}.yaml`]: [application(name, 0, [folder(name)])],
+    [`${name}/all.yaml`]: ['a', 'b'].map((one) => application(`${name}-${one}`, 0, [folder(`${name}-${one}`)])),
+    [`${name}-a/all.yaml`]: [configMap(`${name}-a`, 'default')],
+    [`${name}-b/all.yaml`]: [configMap(`${name}-b`, 'default')],
+  });
+  const root = write({
+    ...side('apps'),
+    ...side('system'),
+    'more/blog.yaml': [application('blog', 0, [folder('wordpress')])],
+  });
+  execFileSync('git', ['init', '--quiet', root]);
+  execFileSync('git', ['-C', root, 'remote', 'add', 'origin', URL]);
+  const { findings, unchecked } = await checkRepository(root);
+  expect([findings, unchecked.map(({ what }) => what)]).toEqual([[], ['more/blog.yaml']]);
+});

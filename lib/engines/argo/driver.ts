@@ -14,6 +14,7 @@ import {
   chartOfSource,
   helmInputOf,
   isApplication,
+  isAutomated,
   isApplicationSet,
   NO_CHART,
 } from './read';
@@ -54,7 +55,7 @@ function readUnit(unit: PlacedUnit, output: EngineOutput, cluster: PlacedCluster
   if (!application) return DEFAULT_DRIVER.readUnit(unit, output, cluster);
   const { prunes, cascades } = applicationSync(application);
   // A person who syncs by hand may prune too.
-  const prune = at(application, 'spec', 'syncPolicy', 'automated') ? prunes : unit.policy.prunes;
+  const prune = isAutomated(application) ? prunes : unit.policy.prunes;
   const charts = appliedSources(application).filter(isChartSource);
   return {
     record: { prune, cascades: cascades || undefined, prunesLater: !prune || undefined },

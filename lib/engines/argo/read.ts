@@ -33,11 +33,13 @@ export function appliedSources(application: Manifest): unknown[] {
 export const FINALIZER = 'resources-finalizer.argocd.argoproj.io';
 export const isCascading = (finalizer: string): boolean => finalizer.startsWith('resources-finalizer');
 
+export const isAutomated = ({ spec }: Manifest): boolean =>
+  isRecord(at(spec, 'syncPolicy', 'automated')) && at(spec, 'syncPolicy', 'automated', 'enabled') !== false;
+
 export function applicationSync(application: Manifest): NestedSync {
   const { spec } = application;
   return {
-    prunes:
-      at(spec, 'syncPolicy', 'automated', 'prune') === true && at(spec, 'syncPolicy', 'automated', 'enabled') !== false,
+    prunes: isAutomated(application) && at(spec, 'syncPolicy', 'automated', 'prune') === true,
     cascades: textsAt(application, 'metadata', 'finalizers').some(isCascading),
     content: [
       ...appliedSources(application).flatMap((source) => describeFields(source, 'path', 'chart', 'helm.releaseName')),

@@ -24,7 +24,7 @@ import { GLOBAL_PROJECTS, withInherited } from './global-projects';
 import { lateProject, missingProject, projectRef, rivalProjects } from './missing-projects';
 import { misspellings, misspeltHooks } from './misspellings';
 import { reviewProjectLimits } from './project-limits';
-import { ARGO_API, isApplication } from './read';
+import { ARGO_API, isApplication, isAutomated } from './read';
 import { replacedClaims } from './review';
 import { sourceProblems } from './source-problems';
 import { unwatchedApplications } from './unwatched';
@@ -114,9 +114,9 @@ function reviewSyncOptions({ application, unit }: Synced): Finding[] {
       unit.origin.line === undefined ? finding : linked(finding, SERVER_SIDE, unit.origin.file, unit.origin.line),
     )
     .map((finding) =>
-      at(application.manifest, 'spec', 'syncPolicy', 'automated') === undefined
-        ? lowered(finding, 'the Application is synced by hand, and that sync may turn the option on')
-        : finding,
+      isAutomated(application.manifest)
+        ? finding
+        : lowered(finding, 'the Application is synced by hand, and that sync may turn the option on'),
     );
 }
 

@@ -11,6 +11,7 @@ import { aboutFile, KeelsonError, refuse } from '../../model/findings/finding';
 import { isRecord, mergeValues, type Values } from '../../model/kubernetes/manifest';
 import { quotable } from '../../model/secrets/hide';
 import { likelySecrets } from '../../model/secrets/values';
+import { isMadeUp } from '../../model/text/made-up';
 import { apisAskedBy, isCustomApi, isTemplate } from '../../pipeline/charts/apis';
 import { chartObjectsOf } from '../../pipeline/charts/masks';
 import { pairedDocuments, type Part } from '../../pipeline/charts/pairs';
@@ -87,7 +88,7 @@ function failureOf(failure: string, files: ChartFiles): FailedChart {
 
 /** What a chart itself contains is public. */
 function secretsAmong(values: Values, files: ChartFiles): string[] {
-  const long = likelySecrets(values).filter((text) => text.length >= MIN_SECRET);
+  const long = likelySecrets(values).filter((text) => text.length >= MIN_SECRET && !isMadeUp(text));
   return long.filter((text) => ![...files.values()].some((content) => Buffer.from(content).includes(text)));
 }
 

@@ -85,10 +85,14 @@ export function namedAfterKind({ group, kind = '', name }: Ref, { unread }: Repo
   return unread.flatMap(({ what }) => (file.test(what) && (CRDS.test(what) || what.includes(group)) ? what : []));
 }
 
+/** The word of an API group that names its project, such as `metallb`, or `gateway` in `gateway.networking.k8s.io`. */
+export const projectOf = (group: string): string =>
+  group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
+
 /** The addresses of its unread CRDs that have a word of the API group. */
 export const crdsOfProject = ({ group }: Ref, { unread }: RepositoryUnit): string[] =>
   unread.flatMap(({ what }) =>
-    CRDS.test(what) && what.includes(group.split('.').at(-2) ?? group) && !/(k8s|github)\.\w+$/.test(group) ? what : [],
+    CRDS.test(what) && what.includes(projectOf(group)) && !/github\.\w+$/.test(group) ? what : [],
   );
 
 /** The published files that may have `ref`, and the unread parts that may have anything. */

@@ -39,7 +39,7 @@ const FROM_VAULT = /<path:[^\s>#]+#/;
 
 /** What a plug-in that was not run may fill in, such as `<path:vault#key>`. */
 const isForPlugin = (text: string): boolean =>
-  /<[-\w]+(?:[:>]| *\|)|^\{\{|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
+  /<[-\w]+[:>]|< *[-\w]+ *\||^\{\{|([~%@#])[-\w:./]+\1/.test(text) || isPlaceholder(text);
 
 /** Only the origin of an object that was read from YAML knows about anchors. */
 type ReadOrigin = Origin & { holdsAnchors?: (keys: SchemaProblem['keys']) => boolean };

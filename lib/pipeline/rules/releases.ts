@@ -65,8 +65,17 @@ const withEqualData = (finding: Finding, secret: Manifest, keys: readonly string
     finding,
   );
 
+/** A plug-in may decrypt the chart's files before Helm reads them. */
+function leftEncrypted(release: Release, secret: ChartObject): Finding[] {
+  return (release.hasHiddenValues ? [] : objectsInChart(release, (one) => one === secret)).map((object) => {
+    const message = `${describeObject(object.manifest)} is encrypted, but no engine decrypts the templates of a chart.`;
+    return warning('no-decryption', object, message, 'Move the file out of the chart, to a unit that decrypts.');
+  });
+}
+
 function checkSecretsIn(release: Release, render: RenderedChart, unit: ResolvedUnit): Finding[] {
   return gather(secretsIn(render), ({ object: secret, random, fixed }) => {
+    if (secret.manifest.sops !== undefined) return leftEncrypted(release, secret);
     const isReplaced = random.length > 0 && !release.handling.isRelease && !keepsData(unit, release, secret.manifest);
     // Only the user's own template puts its Secret into Git. The values for another are judged as values.
     const readable =

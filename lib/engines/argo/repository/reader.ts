@@ -16,7 +16,7 @@ import { wavesOf } from '../../../pipeline/rules/timeline';
 import type { FollowedSync, ReaderContext, RepositoryReader, Sync } from '../../kit';
 import { ownOptionsOf, SYNC_OPTIONS, syncOptionsOf, TRACKING_ID, waveOf } from '../annotations';
 import { CHART_HANDLING, keptData } from '../charts';
-import { applicationSync, appliedSources, ARGO_API, isApplication, isApplicationSet } from '../read';
+import { applicationSync, appliedSources, ARGO_API, isApplication, isApplicationSet, isAutomated } from '../read';
 import { recreationOf } from '../recreation';
 import { HEALTH_CHECK } from '../review';
 import { ApplicationBuild, NO_PLUGIN } from './application';
@@ -194,7 +194,7 @@ export class ArgoReader implements RepositoryReader {
         // The waves of generated Applications mean nothing.
         ...(earlier ? { dependsOn: earlier, advice: ORDER_IN_SET } : { wave: waveOf(sync) }),
         retries: Boolean(at(sync, 'spec', 'syncPolicy', 'retry', 'limit')),
-        isManual: at(sync, 'spec', 'syncPolicy', 'automated') == null,
+        isManual: !isAutomated(sync),
         waitsForHealth: true,
         waitsForRoutes: true,
         blockedBy: options.includes(SKIP_DRY_RUN) ? [] : ['kinds'],
