@@ -7,6 +7,7 @@ export const suppressions: Rule = listOf(
     code: text,
     reason: matching(/\S/, 'A finding is suppressed only with a reason.', 'Say why it does not apply.'),
     kind: optional(text),
+    namespace: optional(text),
     name: optional(text),
   }),
 );

@@ -52,6 +52,8 @@ export interface Suppression {
   readonly reason: string;
   /** @default objects of any kind */
   readonly kind?: string;
+  /** @default objects in any namespace */
+  readonly namespace?: string;
   /** @default objects of any name */
   readonly name?: string;
 }

@@ -3,9 +3,10 @@ import type { ClusterBase } from '../../model/cluster/spec';
 import { CODES, rowOf } from '../../model/findings/codes';
 import { warning, type Finding, type Origin, type Suppression } from '../../model/findings/finding';
 
-export function suppresses({ code, kind, name }: Suppression, finding: Finding): boolean {
-  const { object } = finding;
-  return code === finding.code && (kind ?? object?.kind) === object?.kind && (name ?? object?.name) === object?.name;
+export function suppresses(suppression: Suppression, { code, object }: Finding): boolean {
+  const fits = (field: 'kind' | 'namespace' | 'name'): boolean =>
+    (suppression[field] ?? object?.[field]) === object?.[field];
+  return suppression.code === code && fits('kind') && fits('namespace') && fits('name');
 }
 
 function isInScope({ path = '' }: Finding, scope: Origin): boolean {
