@@ -1,5 +1,5 @@
 import { ConfigSync, HelmRelease, Unit } from 'keelson';
-import { changesBetween } from '../../lib/pipeline/diff/changes';
+import { changesBetween, fieldLines } from '../../lib/pipeline/diff/changes';
 import { formatDiff } from '../../lib/pipeline/diff/format';
 import { mermaidOf, orderPage } from '../../lib/pipeline/emit/order-page';
 import { leaks } from '../support/files';
@@ -95,4 +95,10 @@ test('a new cluster is a change even if it has no objects', () => {
   const files = new Map(Object.entries(synth(fleet).files).map(([path, text]) => [path, Buffer.from(text)]));
   expect(formatDiff([diffOf('oak', new Map(), files)], 'text')).toBe("oak\n  + The cluster's folder  (no objects yet)");
   expect(changesBetween(files, files)).toEqual([]);
+});
+
+test('a list of named items shows a new order, but not the shift that an added item causes', () => {
+  const steps = (...names: string[]) => ({ steps: names.map((name) => ({ name })) });
+  expect(fieldLines(steps('a', 'b'), steps('b', 'a'))).toEqual([expect.stringContaining('the order of steps')]);
+  expect(fieldLines(steps('a', 'b'), steps('c', 'a', 'b')).join()).not.toContain('order');
 });

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { chartFolderOf } from '../../model/cluster/queries';
 import type { UnitSpec } from '../../model/cluster/spec';
 import { collecting } from '../../model/findings/finding';
-import { isRecord, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { isRecord, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { KUSTOMIZATION_NAMES, toObjects } from '../../model/kubernetes/objects';
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { HIDDEN } from '../../model/secrets/text';
@@ -62,6 +62,8 @@ function entriesOf(files: Files): Map<string, Entry> {
 interface Leaf {
   readonly value: unknown;
   readonly isHidden: boolean;
+  /** The value is the names of a list's items, whose fields are leaves of their own. */
+  readonly isOrder?: boolean;
 }
 
 /** Every scalar by its path. Items with a name go by that, and Helm values that are text are opened. */
@@ -77,6 +79,7 @@ function leavesOf(value: unknown, path: string, context: Context, into: Map<stri
   }
   const names = Array.isArray(value) ? value.map((item) => textAt(item, 'name')) : undefined;
   const isNamed = names && !names.includes(undefined) && new Set(names).size === names.length;
+  if (isNamed) into.set(`the order of ${path}`, { value: names, isHidden: false, isOrder: true });
   for (const [key, child] of Object.entries(value)) {
     const shown = isMistypedKey(key, context) ? HIDDEN : key;
     const step = names ? `[${isNamed ? (names[Number(key)] ?? '') : key}]` : `${path && '.'}${shown}`;
@@ -97,6 +100,12 @@ function firstDifference(was: Leaf, is: Leaf): Leaf[] {
   return [old, now].map((text) => ({ ...was, value: `${start > 0 ? '…' : ''}${text.slice(start, start + EXCERPT)}…` }));
 }
 
+const isReordered = (was: readonly unknown[], is: readonly unknown[]): boolean =>
+  !isDeepStrictEqual(
+    was.filter((name) => is.includes(name)),
+    is.filter((name) => was.includes(name)),
+  );
+
 export function fieldLines(before: unknown, after: unknown): string[] {
   const [old, now] = [before, after].map((content) => {
     const leaves = new Map<string, Leaf>();
@@ -108,6 +117,7 @@ export function fieldLines(before: unknown, after: unknown): string[] {
   return [...new Set([...(old?.keys() ?? []), ...(now?.keys() ?? [])])].flatMap((path) => {
     const [was, is] = [old?.get(path), now?.get(path)];
     const name = path.replace(/\p{Cc}/gu, ' ');
+    if ((was ?? is)?.isOrder && !isReordered(listAt(was?.value), listAt(is?.value))) return [];
     if (was && is) {
       if (isDeepStrictEqual(was.value, is.value)) return [];
       const steps = firstDifference(was, is).map((leaf) => show({ ...leaf, isHidden: was.isHidden || is.isHidden }));
