@@ -1,5 +1,5 @@
 import { hasStandIns } from '../secrets/stand-ins';
-import { at, listAt, type Manifest, textAt } from './manifest';
+import { at, isKind, listAt, type Manifest, textAt } from './manifest';
 import { isPlaceholder } from './substitution';
 
 /** Such an annotation or label has a controller fill the object. */
@@ -19,8 +19,15 @@ function ofExternalSecret(spec: unknown): string[] | undefined {
     : [...own, ...listAt(spec, 'data').flatMap((entry) => textAt(entry, 'secretKey') ?? [])];
 }
 
-function declaredKeys(manifest: Manifest): string[] | undefined {
+const OF_POSTGRES_LOGIN = [
+  ...['username', 'user', 'password', 'dbname', 'host', 'port', 'pgpass'],
+  ...['uri', 'jdbc-uri', 'fqdn-uri', 'fqdn-jdbc-uri'],
+];
+
+function declaredKeys(manifest: Manifest, name: string): string[] | undefined {
   const { kind, spec } = manifest;
+  if (isKind(manifest, 'postgresql.cnpg.io', 'Cluster'))
+    return /-(app|superuser)$/.test(name) ? OF_POSTGRES_LOGIN : undefined;
   if (kind === 'ExternalSecret') return ofExternalSecret(spec);
   if (FILLED.test(JSON.stringify([manifest.metadata.annotations, manifest.metadata.labels]))) return undefined;
   if (kind === 'SealedSecret') return [...keysAt(spec, 'encryptedData'), ...keysAt(spec, 'template', 'data')];
@@ -29,9 +36,9 @@ function declaredKeys(manifest: Manifest): string[] | undefined {
     : undefined;
 }
 
-/** All keys of the Secret or ConfigMap that an object is or makes. Undefined if only the cluster knows them. */
-export function dataKeysOf(manifest: Manifest): string[] | undefined {
-  const keys = declaredKeys(manifest);
+/** All keys of the Secret or ConfigMap `name`, which an object is or makes. Undefined if only the cluster knows them. */
+export function dataKeysOf(manifest: Manifest, name: string): string[] | undefined {
+  const keys = declaredKeys(manifest, name);
   // An empty one is there to be filled.
   return keys?.length && !keys.some(isPlaceholder) && !hasStandIns(manifest) ? keys : undefined;
 }

@@ -1,5 +1,5 @@
 import { isBuiltinGroup } from './builtin-kinds';
-import { at, groupKindOf, groupOf, isRecord, listAt, type Manifest, textAt } from './manifest';
+import { at, groupKindOf, groupOf, isRecord, listAt, type Manifest, textAt, valueAt } from './manifest';
 import { CERT_MANAGER_API, ENVOY_GATEWAY_API, Ref } from './ref';
 
 // The references of widely used custom resources, and those of pods to single keys.
@@ -215,10 +215,14 @@ export function podKeyReferences(manifest: Manifest, path: readonly string[]): R
               'key',
             ]);
         }
-    for (const [index, volume] of listAt(pod, 'volumes').entries())
-      for (const item of listAt(volume, field, 'items'))
-        if (isMounted(volume, pod))
-          add(kind, at(volume, field), textAt(item, 'key'), ['volumes', index, field, 'items']);
+    for (const [index, volume] of listAt(pod, 'volumes').entries()) {
+      const projected = listAt(volume, 'projected', 'sources').map((_, position) => ['projected', 'sources', position]);
+      for (const keys of isMounted(volume, pod) ? [[], ...projected] : []) {
+        const holder = valueAt(volume, [...keys, field]);
+        for (const item of listAt(holder, 'items'))
+          add(kind, holder, textAt(item, 'key'), ['volumes', index, ...keys, field, 'items']);
+      }
+    }
     for (const [index, volume] of listAt(pod, 'volumes').entries())
       if (at(volume, field) && listAt(volume, field, 'items').length === 0)
         for (const key of subPathsOf(volume, pod))

@@ -31,7 +31,7 @@ function missingKey(
   found: readonly Provider[],
   cluster: AnyCluster,
 ): Finding[] {
-  const lists = found.map((by) => by.object && dataKeysOf(by.object.manifest));
+  const lists = found.map((by) => by.object && dataKeysOf(by.object.manifest, ref.name ?? ''));
   if (
     key === undefined ||
     isPlaceholder(key) ||
