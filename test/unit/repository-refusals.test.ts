@@ -131,6 +131,15 @@ test('an AppProject that people apply forbids for certain only if no other versi
   expect(await codesWith({ 'projects/team.yaml': [project({})] })).toEqual(['warning project-forbids']);
 });
 
+test('the advice for a source that an AppProject denies names the rule', async () => {
+  const root = [
+    application('shop', 0, [folder('shop')], { project: 'team' }),
+    project({ sourceRepos: ['*', '!**/fleet'] }),
+  ];
+  const { findings } = await argo([plain], undefined, {}, { 'root.yaml': root });
+  expect(findings.map(({ fix }) => fix)).toEqual([expect.stringContaining('Take "!**/fleet" off "sourceRepos"')]);
+});
+
 test('a schema file may have references and lists of types', () => {
   const node = { type: ['object', 'null'], properties: { next: { $ref: '#/definitions/node' } } };
   const anything = { 'x-kubernetes-preserve-unknown-fields': true };

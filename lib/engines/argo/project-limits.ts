@@ -29,18 +29,22 @@ function matches(pattern: string | undefined, text: string, keepsSlashes = false
   );
 }
 
-export function allowsSource({ spec }: Manifest, url: string): boolean {
-  const normal = (text: string): string =>
-    text
-      .trim()
-      .toLowerCase()
-      .replace(/^(!?)([^/@]+@[^/:]+):/, '$1$2/')
-      .replace(/ssh:\/\/|\.git$/g, '');
-  const [patterns, isMatch] = [
-    textsAt(spec, 'sourceRepos'),
-    (pattern: string): boolean => matches(normal(pattern), normal(url), true),
-  ];
-  return isOpen(url) || (patterns.some(isMatch) && patterns.filter(isDeny).every(isMatch));
+const normalAddress = (text: string): string =>
+  text
+    .trim()
+    .toLowerCase()
+    .replace(/^(!?)([^/@]+@[^/:]+):/, '$1$2/')
+    .replace(/ssh:\/\/|\.git$/g, '');
+
+const matchesAddress = (pattern: string, url: string): boolean =>
+  matches(normalAddress(pattern), normalAddress(url), true);
+
+const sourceDenial = ({ spec }: Manifest, url: string): string | undefined =>
+  textsAt(spec, 'sourceRepos').find((pattern) => isDeny(pattern) && !matchesAddress(pattern, url));
+
+export function allowsSource(project: Manifest, url: string): boolean {
+  const isListed = textsAt(project.spec, 'sourceRepos').some((pattern) => matchesAddress(pattern, url));
+  return isOpen(url) || (isListed && sourceDenial(project, url) === undefined);
 }
 
 function allowsDestination({ spec }: Manifest, destination: unknown, namespace: string): boolean {
@@ -108,10 +112,11 @@ export function reviewProjectLimits(
   const project = withDefaults(given);
   const { spec, metadata } = application.manifest;
   const [destination, name] = [at(spec, 'destination'), project.metadata.name];
-  const forbid = (subject: Subject, what: string, field: string, entry: string): Finding => {
-    const fix = field.endsWith('Blacklist')
-      ? `Take ${entry} off "${field}" of the AppProject, or use another project.`
-      : `Add ${entry} to "${field}" of the AppProject, or use another project.`;
+  const forbid = (subject: Subject, what: string, field: string, entry: string, denial?: string): Finding => {
+    const fix =
+      field.endsWith('Blacklist') || denial !== undefined
+        ? `Take ${denial === undefined ? entry : `"${denial}"`} off "${field}" of the AppProject, or use another project.`
+        : `Add ${entry} to "${field}" of the AppProject, or use another project.`;
     const message = `The AppProject "${name}" does not allow ${what}, so Argo CD does not sync "${metadata.name}".`;
     const blank = blankIn(entry);
     // One list that is too short is one cause, whatever it lacks.
@@ -128,6 +133,9 @@ export function reviewProjectLimits(
             `the namespace "${namespace}" on that cluster`,
             'destinations',
             `the namespace "${namespace}"`,
+            listAt(project.spec, 'destinations')
+              .map((item) => textAt(item, 'namespace'))
+              .find((one) => isDeny(one) && !matches(one, namespace)),
           ),
         ];
   const ofKind = (subject: Subject, ref: Ref, isClusterScoped: boolean): Finding[] => {
@@ -150,7 +158,7 @@ export function reviewProjectLimits(
   const findings = [
     ...urls
       .filter((url) => !around.hasScopedSecrets && !allowsSource(project, url))
-      .map((url) => forbid(application, `the source ${url}`, 'sourceRepos', url)),
+      .map((url) => forbid(application, `the source ${url}`, 'sourceRepos', url, sourceDenial(project, url))),
     ...ofNamespace(application, home),
     ...(createsHome
       ? ofKind(

@@ -3,23 +3,33 @@ import { Content } from '../../../io/source/content';
 import { isChart } from '../../../io/source/local-chart';
 import { addPlainFile } from '../../../io/source/plain-files';
 import { filesBelow, type Tree } from '../../../io/source/tree';
-import { collecting, error, linked, warning, withCause } from '../../../model/findings/finding';
+import { collecting, error, linked, type Problem, warning, withCause } from '../../../model/findings/finding';
 import { at, textAt } from '../../../model/kubernetes/manifest';
 import { readGoYaml } from '../../../model/text/yaml-go';
 import { matchesAcrossFolders } from './git-generator';
 
 // A folder of plain files. Argo CD is less forgiving of other files in it than its manual suggests.
 
-function strayCause(file: string, text: string): string | undefined {
+const MOVE_OUT = 'Move it out of the folder, or name it in "directory.exclude".';
+
+function strayProblem(file: string, text: string): Problem | undefined {
   if (text.includes('+argocd:skip-file-rendering')) return undefined;
   const documents = collecting([], () => readGoYaml(text, { path: '' })) ?? [];
   if (documents.some((document) => textAt(document, 'apiVersion')?.startsWith('kustomize.config.k8s.io/')))
-    return 'Argo CD applies this folder as plain files, and so takes this kustomization for an object, which no cluster knows.';
+    return {
+      cause:
+        'Argo CD applies this folder as plain files, and so takes this kustomization for an object, which no cluster knows.',
+      fix: MOVE_OUT,
+    };
   const index = documents.findIndex((document) => !textAt(document, 'kind'));
   const looksLikeObjects = ['apiVersion:', 'kind:', 'metadata:'].every((word) => text.includes(word));
-  return index > 0 || (index === 0 && (looksLikeObjects || file.endsWith('.json')))
-    ? `Argo CD reads this file as objects, and fails because ${documents.length > 1 ? `document ${index + 1}` : 'it'} has no "kind".`
-    : undefined;
+  if (index < 0 || (index === 0 && !looksLikeObjects && !file.endsWith('.json'))) return undefined;
+  const which = documents.length > 1 ? `document ${index + 1}` : 'it';
+  const hasObjects = documents.some((document) => textAt(document, 'kind'));
+  return {
+    cause: `Argo CD reads this file as objects, and fails because ${which} has no "kind".`,
+    fix: hasObjects ? `Complete ${which}, or take it out of the file.` : MOVE_OUT,
+  };
 }
 
 export function addDirectory(
@@ -45,12 +55,12 @@ export function addDirectory(
     const file = tree.origin(path);
     if (file.endsWith('.jsonnet')) content.skip(file, 'check does not evaluate Jsonnet');
     if (!/\.(ya?ml|json)$/.test(file)) continue;
-    const cause = strayCause(file, collecting([], () => content.repository.text(file)) ?? '');
+    const problem = strayProblem(file, collecting([], () => content.repository.text(file)) ?? '');
     if (/^values.*\.ya?ml$|[-.]values\.ya?ml$/.test(posix.basename(file))) hasValues = true;
-    if (cause === undefined) addPlainFile(file, content);
+    if (problem === undefined) addPlainFile(file, content);
     else {
       content.files.add(file);
-      const fix = 'Move it out of the folder, or name it in "directory.exclude".';
+      const { cause, fix } = problem;
       content.findings.push(
         withCause(error('invalid-object', { origin: content.originOf(file) }, cause, fix), content.origin.path),
       );
