@@ -12,14 +12,12 @@ import { deselected } from '../pipeline/guard/deselected';
 import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repository';
 import { idleEdits } from '../pipeline/guard/idle-edits';
 import { withWiderSelector } from '../pipeline/guard/wider-selector';
-import { filesWithObjects } from './coverage';
 import { halfAppliedLosses, type Loss, withLosses } from './half-applied';
 import { type LoadedRepository, loadRepository } from './load';
-import type { OpenRepository } from './open';
-import { INSTALLERS } from './outside-git';
-import { followRedirects, pairsOf, predecessors, unitsOf } from './pairing';
+import { followRedirects, pairsOf, predecessors } from './pairing';
 import type { ReadEntry } from './read-entry';
 import type { ReadOptions } from './settings';
+import { unreachedEdits } from './unreached-edits';
 
 // Reads a repository a second time, as an earlier commit has it, and judges the change.
 
@@ -27,30 +25,6 @@ export interface Comparison {
   readonly pairs: readonly ClusterPair[];
   readonly findings: readonly Finding[];
   readonly unchecked: readonly Unchecked[];
-}
-
-/** Only a search finds all entries, and so knows that none leads to a file. */
-function editsOutsideClusters({ opened, entries, coverage }: LoadedRepository, earlier: OpenRepository): Finding[] {
-  const { texts, repository } = opened;
-  const hasGaps = coverage.unitsRead < coverage.units || unitsOf(entries).some(({ isDamaged }) => isDamaged);
-  const isUsed = (file: string): boolean =>
-    entries.some(({ entry, files }) => entry.doubt === undefined && files.has(file));
-  return filesWithObjects(texts, '.')
-    .filter(
-      (file) =>
-        !hasGaps &&
-        texts.all.get(file)?.replaceAll('\r\n', '\n') !== earlier.texts.all.get(file)?.replaceAll('\r\n', '\n') &&
-        !INSTALLERS.test(file) &&
-        !isUsed(file),
-    )
-    .map((file) =>
-      warning(
-        'no-effect',
-        aboutFile(repository.display(file)),
-        `${repository.display(file)} changes, but no cluster applies it.`,
-        'List it in a kustomization or a sync. If it is applied by hand, do that.',
-      ),
-    );
 }
 
 export function exportCommit(root: string, revision: string, folder: string): void {
@@ -131,7 +105,7 @@ async function compareOnce(
       ),
     ),
     ...guarded,
-    ...(now.isSearch ? editsOutsideClusters(now, before.opened) : []),
+    ...(now.isSearch ? unreachedEdits(now, before) : []),
   ];
   const hide = hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })));
   const hasOtherPins = (['sources', 'charts'] as const).some((part) =>

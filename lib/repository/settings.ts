@@ -27,7 +27,15 @@ const Settings = v.strictObject({
     ),
   ),
   suppress: v.nullish(
-    v.array(v.strictObject({ code: text, reason: text, kind: v.optional(text), name: v.optional(text) })),
+    v.array(
+      v.strictObject({
+        code: text,
+        reason: text,
+        kind: v.optional(text),
+        namespace: v.optional(text),
+        name: v.optional(text),
+      }),
+    ),
   ),
 });
 
@@ -37,7 +45,7 @@ const SHAPES: Record<string, string> = {
   schemas: 'a list of folders',
   base: 'a Git revision',
   kubernetesVersion: 'a version in quotes, like "1.31"',
-  suppress: 'a list of entries with a code, a reason, and optionally a kind and a name',
+  suppress: 'a list of entries with a code, a reason, and optionally a kind, a namespace and a name',
 };
 
 /** Where a walk starts. Its paths are from the top of the repository. */
@@ -131,6 +139,9 @@ export function readSettings(
   const isThere = (entry: string | { path: string }): boolean =>
     repository.kindOf(sourcePath(typeof entry === 'string' ? entry : entry.path)) !== undefined;
   const given = (folder: string): string => inCommit(realpathSync(folder));
+  // Read for the earlier commit too, such a folder would hide all that has changed in it.
+  const isOnlyOfToday = (folder: string): boolean =>
+    repository.root !== clone && isWithinOnDisk(clone, folder) && !existsSync(resolve(folder, '.git'));
   return {
     entries: (holder === repository || stored.entries?.every(isThere) ? (stored.entries ?? []) : []).flatMap(
       (entry) => {
@@ -142,7 +153,9 @@ export function readSettings(
       ...Object.entries(stored.sources ?? {}).flatMap(([url, path]) =>
         folderOf(path).map((folder) => [url, folder] as const),
       ),
-      ...(options.source ?? []).map(([url, folder]) => [url, given(folder)] as const),
+      ...(options.source ?? [])
+        .map(([url, folder]) => [url, given(folder)] as const)
+        .filter(([, folder]) => !isOnlyOfToday(folder)),
     ]),
     schemas: [...(options.schemas ?? []).map(given), ...(stored.schemas ?? []).flatMap(folderOf)],
     suppress: stored.suppress ?? [],

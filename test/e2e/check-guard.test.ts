@@ -545,3 +545,76 @@ describe('a commit that the engine applies in several steps', () => {
     expect(await codesOf(before, onArgo([other], { syncOptions }))).toEqual(codes);
   });
 });
+
+describe('a ResourceSet with inputs from a provider', () => {
+  const provider = (type: string, team = 'shop') =>
+    object(`${OPERATOR}/v1`, 'ResourceSetInputProvider', 'teams', 'default', {
+      metadata: { labels: { team } },
+      spec: { type, defaultValues: { name: 'data' }, ...(type !== 'Static' && { url: 'https://github.com/a/b' }) },
+    });
+  const set = (resources: object[], from: object = { name: 'teams' }) =>
+    object(`${OPERATOR}/v1`, 'ResourceSet', 'shop', 'default', {
+      spec: { inputsFrom: [{ kind: 'ResourceSetInputProvider', ...from }], resources },
+    });
+  const templated = { ...claim(), metadata: { name: '<< inputs.name >>', namespace: 'default' } };
+  const guarded = async (before: object[], now: object[]) =>
+    (await codesOf(onFlux(before), onFlux(now))).filter((code) => /unsafe|unjudged|missing/.test(code));
+
+  test.each([
+    [claim(), [REMOVAL]],
+    [templated, ['warning unjudged-change']],
+  ])('that only the cluster knows loses %j', async (lost, codes) => {
+    const dynamic = provider('GitHubBranch');
+    expect(await guarded([dynamic, set([lost, other])], [dynamic, set([other])])).toEqual(codes);
+  });
+
+  test('deletes its objects once its selector picks nothing', async () => {
+    const picking = set([templated], { selector: { matchLabels: { team: 'shop' } } });
+    expect((await guarded([provider('Static'), picking], [provider('Static', 'blog'), picking])).sort()).toEqual([
+      REMOVAL,
+      'warning missing-reference',
+    ]);
+  });
+});
+
+describe('an ApplicationSet whose Applications only the cluster knows', () => {
+  const set = (generator: object, source: object) => ({
+    'root.yaml': [
+      object('argoproj.io/v1alpha1', 'ApplicationSet', 'shop', 'argocd', {
+        spec: {
+          generators: [generator],
+          template: { metadata: { name: 'shop-{{name}}' }, spec: { ...pruning('shop').spec, sources: [source] } },
+        },
+      }),
+      pruning('blog'),
+    ],
+    'blog/all.yaml': [other],
+  });
+  const REQUESTS = { pullRequest: { github: { owner: 'a', repo: 'b' } } };
+  const guarded = async (before: Fixture, change: Fixture) =>
+    (await codesOf(before, change)).filter((code) => /unsafe|unjudged/.test(code));
+
+  test('may apply any file, or the same file under another name', async () => {
+    const before = { ...set(REQUESTS, folder('teams/{{name}}')), 'teams/a/data.yaml': [claim()] };
+    expect(await guarded(before, { 'teams/a/data.yaml': undefined })).toEqual(['warning unjudged-change']);
+    expect(await guarded(before, { 'teams/a/data.yaml': undefined, 'teams/a/pvc.yaml': [claim()] })).toEqual([]);
+    expect(await guarded(before, set(REQUESTS, folder('groups/{{name}}')))).toEqual(['warning unjudged-change']);
+  });
+
+  test('reads the values files of the real clusters', async () => {
+    const before = {
+      ...set({ clusters: {} }, folder('web', { helm: { valueFiles: ['values-{{name}}.yaml'] } })),
+      ...chart('web', `{{ if .Values.keeps }}\n${asText(claim())}\n{{ end }}`),
+      'web/values-oak.yaml': 'keeps: true',
+    };
+    expect(await guarded(before, { 'web/values-oak.yaml': 'keeps: false' })).toEqual(['warning unjudged-change']);
+  });
+});
+
+test('a suppression for one namespace lets no PVC of another go', async () => {
+  const elsewhere = { ...claim(), metadata: { name: 'data', namespace: 'kube-public' } };
+  const settings = 'suppress: [{ code: unsafe-removal, namespace: default, name: data, reason: Unused. }]';
+  const before = onFlux([claim(), elsewhere, other]);
+  expect(await codesOf(before, { ...onFlux([elsewhere, other]), '.keelsonrc': settings })).toEqual([]);
+  expect(await codesOf(before, { ...onFlux([other]), '.keelsonrc': settings })).toEqual([REMOVAL]);
+});

@@ -11,6 +11,7 @@ import {
   kustomization,
   namespace,
   object,
+  URL,
 } from '../lab/repository';
 import { search } from '../support/repository';
 
@@ -136,6 +137,42 @@ test.each([
   ];
   const web = deployment('web', { volumes }, { volumeMounts: [{ name, mountPath: '/a' }] });
   expect((await argo([configMap('a', 'default', { b: 'c' }), web])).codes).toEqual(expected);
+});
+
+test.each([
+  ['gone', ['warning missing-key']],
+  ['b', []],
+])('the key "%s" in a projected volume gives %j', async (key, expected) => {
+  const volumes = [
+    { name: 'files', projected: { sources: [{ configMap: { name: 'a', items: [{ key, path: key }] } }] } },
+  ];
+  const web = deployment('web', { volumes }, { volumeMounts: [{ name: 'files', mountPath: '/a' }] });
+  expect((await argo([configMap('a', 'default', { b: 'c' }), web])).codes).toEqual(expected);
+});
+
+test.each([
+  ['url', true],
+  ['uri', false],
+])("CloudNativePG's Secret lacks the key %s: %j", async (key, lacks) => {
+  const database = object('postgresql.cnpg.io/v1', 'Cluster', 'db', 'default', { spec: { instances: 1 } });
+  const web = deployment('web', {}, { env: [{ name: 'DB', valueFrom: { secretKeyRef: { name: 'db-app', key } } }] });
+  expect((await argo([database, web])).codes.includes('warning missing-key')).toBe(lacks);
+});
+
+test.each([
+  ['clusters/oak', []],
+  ['clusters/elm', ['error missing-file']],
+])('a FluxInstance with the path %s gives %j', async (path, expected) => {
+  const sync = { kind: 'GitRepository', url: URL, ref: 'refs/heads/main', path };
+  const { codes } = await search({
+    '.git/config': `[remote "origin"]\n\turl = ${URL}\n`,
+    'clusters/oak/flux.yaml': [
+      object('fluxcd.controlplane.io/v1', 'FluxInstance', 'flux', 'flux-system', { spec: { sync } }),
+    ],
+    'clusters/oak/sync.yaml': [kustomization('shop')],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect(codes.filter((code) => code.includes('missing-file'))).toEqual(expected);
 });
 
 test('a Service that is named like a workload must select its pods', async () => {

@@ -91,12 +91,15 @@ export class Texts {
     return collecting([], () => readGoYaml(this.all.get(file) ?? '', { path: '' })) ?? [];
   }
 
+  objectsIn(file: string): Manifest[] {
+    return this.documentsIn(file)
+      .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? [])
+      .map(({ manifest }) => manifest);
+  }
+
   /** The objects in the YAML files that match, wherever they are. */
   objects(pattern: RegExp): readonly FoundObject[] {
-    const read = (file: string): FoundObject[] =>
-      this.documentsIn(file)
-        .flatMap((document) => collecting([], () => toObjects(document, { path: '' })) ?? [])
-        .map(({ manifest }) => ({ file, manifest }));
+    const read = (file: string): FoundObject[] => this.objectsIn(file).map((manifest) => ({ file, manifest }));
     const isWanted = (file: string): boolean => /\.ya?ml$/.test(file) && !isSetAside(file);
     return (
       this.parsed.get(pattern) ?? remember(this.parsed, pattern, this.find(pattern).filter(isWanted).flatMap(read))

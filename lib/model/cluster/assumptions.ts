@@ -18,6 +18,12 @@ export const aboutValues = (release: string, versions: readonly unknown[]): Assu
   version: JSON.stringify(versions),
 });
 
+/** For a set whose inputs only the cluster knows. */
+export const aboutTemplates = (templates: unknown): Assumption => ({
+  what: 'the objects that are made from templates',
+  version: JSON.stringify(templates),
+});
+
 /** A new password deletes nothing. */
 export const isPassword = (name: string): boolean => ['secret', 'either'].includes(hintOf(name).says);
 

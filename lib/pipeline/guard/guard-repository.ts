@@ -5,7 +5,7 @@ import { groupBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import type { Finding, Origin } from '../../model/findings/finding';
 import type { UnitRecord } from '../../model/formats/plan-record';
-import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
+import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeObject, describeRef, Ref, refFromKey, refKey, refOf } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
 import { reviewAddresses } from './addresses';
@@ -15,7 +15,7 @@ import { deletedSyncs } from './deleted-syncs';
 import { reviewFields } from './field-changes';
 import { type Item, releaseKeyOf, unitItem } from './inventory';
 import { onlyAtInstall } from './only-at-install';
-import { meant, TWO_STEPS } from './repository-advice';
+import { aboutFixedField, AS_HELM_HOOK, meant, TWO_STEPS } from './repository-advice';
 import { type Aftermath, Fates } from './repository-fates';
 import { repositoryRecord, type RepositoryRecord } from './repository-record';
 import { isLeftAlone } from './repository-units';
@@ -98,18 +98,12 @@ class RepositoryGuard {
   private wayOut(code: Code, name: string, ref: Ref): string {
     const [unit, isGone] = [this.unitNamed(name), !this.change.units.has(name)];
     if (code === 'stale-lock') return 'Run "keelson lock".';
-    if (code === 'immutable-field' && isDataKind(ref))
-      return 'Undo the change. Or add a second one under a new name, copy the data, and remove the old one later.';
-    if (code === 'immutable-field')
-      return `Undo the change, or give the object a new name. For a Job, ${unit?.advice?.replace ?? 'delete the live one'}.`;
+    const isInRelease =
+      !this.old.subjects.has(refKey(ref)) && unit?.releases.some(({ installation }) => installation) === true;
+    if (code === 'immutable-field') return aboutFixedField(ref, isInRelease ? AS_HELM_HOOK : unit?.advice?.replace);
     if (code !== 'unsafe-removal' && code !== 'unsafe-move') return 'Undo the change.';
-    if (
-      !this.old.subjects.has(refKey(ref)) &&
-      unit?.releases.some(({ installation }) => installation) &&
-      !isGone &&
-      ref.kind !== 'Unit'
-    )
-      return `To keep it, first have the chart annotate it with helm.sh/resource-policy: keep. ${TWO_STEPS}`;
+    if (isInRelease && !isGone && ref.kind !== 'Unit')
+      return `To keep it, first release a new version of the chart that annotates it with helm.sh/resource-policy: keep. ${TWO_STEPS}`;
     return `To keep it, first ${(isGone ? unit?.advice?.keepUnit : unit?.advice?.keepObject) ?? 'turn pruning off'}. ${TWO_STEPS}`;
   }
 

@@ -1,6 +1,7 @@
 import picomatch from 'picomatch';
 import { Content } from '../../../io/source/content';
 import { sourcePath, Sources } from '../../../io/source/sources';
+import { aboutTemplates } from '../../../model/cluster/assumptions';
 import { repeats, uniqueBy } from '../../../model/collections';
 import { collecting, type Finding, warning } from '../../../model/findings/finding';
 import {
@@ -114,6 +115,7 @@ export async function expandApplicationSet(set: Manifest, sources: Sources, cont
         );
     }
   }
+  if (content.unread.length > 0) content.assumed.push(aboutTemplates(set.spec));
   if (applications.length + content.unread.length + content.findings.length === 0)
     content.findings.push(...matchesNothing(set, sources, content));
   const nameOf = ({ metadata }: Manifest): string => metadata.name;

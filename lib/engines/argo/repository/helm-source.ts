@@ -19,7 +19,7 @@ import {
   valueAt,
   type Values,
 } from '../../../model/kubernetes/manifest';
-import { isMadeUp } from '../../../model/text/made-up';
+import { isMadeUp, MADE_UP } from '../../../model/text/made-up';
 import { appliedSources, chartOfSource, helmInputOf, NO_CHART } from '../read';
 import { assumptionsAbout, treeOfSource } from './source-tree';
 
@@ -76,10 +76,22 @@ export class HelmSource {
     return tree && { tree, path };
   }
 
+  /** The name of a made-up cluster stands for that of any real one. */
+  private textsThatFit(entry: string): unknown[] {
+    if (!isMadeUp(entry)) return [];
+    const [, ref, rest = ''] = /^(\$[-\w]+)?(.*)$/s.exec(entry.replace(ENCRYPTED, '').replace(MADE_UP, '*')) ?? [];
+    const glob =
+      ref !== undefined || rest.startsWith('/') ? sourcePath(rest) : resolvePath(this.chart?.path ?? '.', rest);
+    const fits = picomatch(glob);
+    return [...this.sources.texts.all]
+      .filter(([file]) => fits(file))
+      .map(([file]) => [file, this.sources.texts.documentsIn(file)]);
+  }
+
   private values(helm: unknown, entry: string): Values | undefined {
     const [{ content, application }, place] = [this, this.placeOf(entry)];
     if (!place) {
-      this.hidden.push(entry);
+      this.hidden.push(entry, ...this.textsThatFit(entry));
       return undefined;
     }
     const { tree, path } = place;

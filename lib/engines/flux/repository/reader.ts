@@ -20,7 +20,7 @@ import { hiddenVariables } from './hidden-inputs';
 import { withoutIgnored } from './ignored';
 import { instanceSyncsIn } from './instances';
 import { buildFlux, type FluxContext, sourceOf } from './kustomization';
-import { expandResourceSet, isResourceSet, providersOf } from './resource-set';
+import { expandResourceSet, isResourceSet, lacksProvider } from './resource-set';
 import { GIT_REPOSITORY, gitUseOf, SourceTrees } from './source-trees';
 import { injectsVariables, variableSourcesOf } from './variables';
 
@@ -98,7 +98,11 @@ export class FluxReader implements RepositoryReader {
   }
 
   /** The source and the Kustomization that the Flux Operator makes. */
-  private syncsOfInstance(settings: unknown, namespace: string | undefined): Sync[] {
+  private syncsOfInstance(settings: unknown, instance: Manifest): Sync[] {
+    const [{ namespace }, isPatched] = [
+      instance.metadata,
+      /\/spec\/path\b|spec:\\n +path:/.test(JSON.stringify(instance.spec)),
+    ];
     const [{ sources, trees }, metadata] = [
       this.context,
       { name: textAt(settings, 'name') ?? namespace ?? ROOT, namespace },
@@ -112,15 +116,20 @@ export class FluxReader implements RepositoryReader {
     if (!sources.find(ref))
       sources.register({ apiVersion: FLUX_SOURCE_API_VERSION, kind, metadata, spec: { url, ref: { name } } });
     if (top !== undefined || kind === 'GitRepository') trees.markAsOwn(ref, top);
+    const isMissing =
+      !isPatched &&
+      sources.isOwnAddress(url ?? '', name) &&
+      !isPlaceholder(path ?? '') &&
+      !sources.repository.kindOf(sourcePath(path));
     // Patches that only the operator applies may lead to another path, so the entry counts.
-    return top === undefined && this.context.sources.repository.kindOf(this.context.entry) === 'file'
+    return top === undefined && (isMissing || sources.repository.kindOf(this.context.entry) === 'file')
       ? [{ manifest }]
       : [];
   }
 
   syncsOf(manifest: Manifest): Sync[] | undefined {
     const settings = instanceSyncOf(manifest);
-    if (settings) return this.syncsOfInstance(settings, manifest.metadata.namespace);
+    if (settings) return this.syncsOfInstance(settings, manifest);
     return isFluxKustomization(manifest) || isResourceSet(manifest)
       ? [{ manifest, isGenerator: isResourceSet(manifest) }]
       : undefined;
@@ -180,7 +189,7 @@ export class FluxReader implements RepositoryReader {
 
   missingInputs(sync: Manifest): number {
     const { trees, sources } = this.context;
-    if (isResourceSet(sync)) return Number(providersOf(sync, sources).includes(undefined));
+    if (isResourceSet(sync)) return Number(lacksProvider(sync, sources));
     const { ref: source } = sourceOf(sync);
     if (!trees.knows(source)) return source.kind === 'ExternalArtifact' ? 3 : 2;
     return variableSourcesOf(sync).every((ref) => trees.knows(ref)) ? 0 : 1;
@@ -257,7 +266,7 @@ export class FluxReader implements RepositoryReader {
         inputs: variableSourcesOf(sync).filter(
           (_, index) => at(listAt(spec, 'postBuild', 'substituteFrom')[index], 'optional') !== true,
         ),
-        sourceFrom: trees.makerOf(ref, tree),
+        sourceFrom: trees.makerOf(ref),
       },
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
       // That is where the objects are that could not be read.

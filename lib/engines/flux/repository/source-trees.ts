@@ -56,9 +56,9 @@ export class SourceTrees {
     return (this.sources.find(ref) ?? this.generated(ref)) !== undefined || this.own.has(refKey(ref));
   }
 
-  /** The unit without which the source does not exist. Bootstrapping may make any source of this repository. */
-  makerOf(ref: Ref, tree: Tree | undefined): string | undefined {
-    const maker = this.generated(ref)?.generator ?? (tree ? undefined : this.sources.find(ref));
+  /** The unit without which the source does not exist. Bootstrapping makes the one from which the entry is read. */
+  makerOf(ref: Ref): string | undefined {
+    const maker = this.generated(ref)?.generator ?? (this.own.has(refKey(ref)) ? undefined : this.sources.find(ref));
     return maker && ref.name !== ROOT ? this.sources.holderOf(maker) : undefined;
   }
 
