@@ -1,4 +1,5 @@
 // What an engine refuses or passes over, although each object fits its schema.
+import { WAVE } from '../../lib/engines/argo/annotations';
 import { newestIn } from '../../lib/model/git/remote-source';
 import { asCrdSchema } from '../../lib/pipeline/schemas/from-json-schema';
 import { application, chartSource, configMap, type Fixture, folder, object } from '../lab/repository';
@@ -138,6 +139,45 @@ test('the advice for a source that an AppProject denies names the rule', async (
   ];
   const { findings } = await argo([plain], undefined, {}, { 'root.yaml': root });
   expect(findings.map(({ fix }) => fix)).toEqual([expect.stringContaining('Take "!**/fleet" off "sourceRepos"')]);
+});
+
+test.each<[Record<string, string>, string[]]>([
+  [{ [WAVE]: '-1' }, []],
+  [{ [WAVE]: '1' }, ['warning reference-order']],
+  [{ 'helm.sh/hook-weight': '1' }, ['warning reference-order']],
+  [{ [WAVE]: '1.5' }, ['warning no-effect']],
+])('a ConfigMap with %j, which a Deployment needs, gives %j', async (annotations, codes) => {
+  expect(
+    await codesOf([annotated(plain, annotations), deployment({ envFrom: [{ configMapRef: { name: 'a' } }] })]),
+  ).toEqual(codes);
+});
+
+test.each([
+  ['patch', []],
+  ['managed', ['warning two-owners']],
+])('a Secret beside its SealedSecret, marked with %s, gives %j', async (mark, codes) => {
+  const secret = annotated(object('v1', 'Secret', 'a', 'default'), { [`sealedsecrets.bitnami.com/${mark}`]: 'true' });
+  const sealed = object('bitnami.com/v1alpha1', 'SealedSecret', 'a', 'default', {
+    spec: { encryptedData: { a: 'b' } },
+  });
+  expect((await codesOf([secret, sealed])).filter((code) => code.includes('owners'))).toEqual(codes);
+});
+
+test('a folder whose own file is commented out is not told to read its subfolders', async () => {
+  const below = { 'shop/old/all.yaml': [plain] };
+  const codesWith = async (top: Fixture) =>
+    (await search({ 'root.yaml': [application('shop', 0, [folder('shop')])], ...below, ...top })).codes;
+  expect(await codesWith({})).toContain('warning no-effect');
+  expect(await codesWith({ 'shop/all.yaml': '# kind: ConfigMap' })).not.toContain('warning no-effect');
+});
+
+test("an empty field of a generator's template stays if the set's template lacks it", async () => {
+  const own = { metadata: {}, spec: { project: '', destination: {}, source: { repoURL: '' } } };
+  const template = { metadata: { name: 'shop' }, spec: application('', 0, [folder('shop')]).spec };
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'shop', 'argocd', {
+    spec: { generators: [{ list: { elements: [{ a: 'b' }], template: own } }], template },
+  });
+  expect((await search({ 'root.yaml': [set], 'shop/all.yaml': [plain] })).codes).toEqual([]);
 });
 
 test('a schema file may have references and lists of types', () => {

@@ -1,4 +1,4 @@
-import { listedIn } from '../../model/charts/handling';
+import { HOOK_WEIGHT, listedIn } from '../../model/charts/handling';
 import { type Manifest, textsAt } from '../../model/kubernetes/manifest';
 
 export const WAVE = 'argocd.argoproj.io/sync-wave';
@@ -10,8 +10,11 @@ export const syncOptionsOf = ({ spec }: Manifest): string[] => textsAt(spec, 'sy
 
 export const ownOptionsOf = ({ metadata }: Manifest): string[] => listedIn(metadata, SYNC_OPTIONS);
 
-export function waveOf({ metadata }: Pick<Manifest, 'metadata'>): number {
-  return Number(metadata.annotations?.[WAVE]) || 0;
+export const isWholeNumber = (text: string | undefined): boolean => /^[-+]?\d+$/.test(text ?? '');
+
+/** Helm's weight counts also for an object that is no hook. */
+export function waveOf({ metadata: { annotations } }: Pick<Manifest, 'metadata'>): number {
+  return Number([annotations?.[WAVE], annotations?.[HOOK_WEIGHT]].find(isWholeNumber) ?? 0);
 }
 
 // An object that is kept would otherwise leave its Application OutOfSync for ever.

@@ -3,7 +3,7 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
-import { ARGO_HOOK, syncOptionsOf } from './annotations';
+import { ARGO_HOOK, isWholeNumber, syncOptionsOf, WAVE, waveOf } from './annotations';
 import { CHART_HANDLING } from './charts';
 import { FINALIZER } from './read';
 
@@ -48,9 +48,21 @@ export const misspellings = (application: PlannedObject): Finding[] => [
 ];
 
 /** Argo CD takes the object for a hook, and has no phase in which to run it. */
-export function misspeltHooks(object: PlannedObject): Finding[] {
+function misspeltHooks(object: PlannedObject): Finding[] {
   const given = textAt(object.manifest.metadata.annotations, ARGO_HOOK);
   if (!given || /[${]/.test(given) || given.split(',').some((one) => HOOKS.includes(one.trim()))) return [];
   const message = `${describeObject(object.manifest)} is a hook for "${given}", which Argo CD does not know. It is never applied.`;
   return [withCause(warning('no-effect', object, message, `Write one of ${HOOKS.join(', ')}.`), given)];
 }
+
+function misspeltWaves(object: PlannedObject): Finding[] {
+  const given: unknown = object.manifest.metadata.annotations?.[WAVE];
+  if (typeof given !== 'string' || given === '' || /[${<]/.test(given) || isWholeNumber(given)) return [];
+  const message = `${describeObject(object.manifest)} has the sync wave "${given}", which is not a whole number. Argo CD applies it in wave ${waveOf(object.manifest)}.`;
+  return [withCause(warning('no-effect', object, message, 'Write a whole number.'), WAVE)];
+}
+
+export const misspeltAnnotations = (object: PlannedObject): Finding[] => [
+  ...misspeltHooks(object),
+  ...misspeltWaves(object),
+];

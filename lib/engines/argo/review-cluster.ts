@@ -22,7 +22,7 @@ import { ANNOTATION_LIMIT, SERVER_SIDE } from './applying';
 import { excludedObjects } from './exclusions';
 import { GLOBAL_PROJECTS, withInherited } from './global-projects';
 import { lateProject, missingProject, projectRef, rivalProjects } from './missing-projects';
-import { misspellings, misspeltHooks } from './misspellings';
+import { misspellings, misspeltAnnotations } from './misspellings';
 import { reviewProjectLimits } from './project-limits';
 import { ARGO_API, isApplication, isAutomated } from './read';
 import { replacedClaims } from './review';
@@ -198,7 +198,7 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
   return [
     ...applications.flatMap(ofProject),
     ...applications.flatMap(({ application }) => misspellings(application)),
-    ...applications.flatMap(({ unit }) => unit?.objects.flatMap(misspeltHooks) ?? []),
+    ...applications.flatMap(({ unit }) => unit?.objects.flatMap(misspeltAnnotations) ?? []),
     ...(cluster.isOpenWorld ? applications.flatMap(reviewSyncOptions) : []),
     ...(isRepository(cluster) && cluster.isOpenWorld ? unwatchedApplications(cluster) : []),
     ...unlabelledSecrets(cluster, settings),

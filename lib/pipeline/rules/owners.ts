@@ -42,7 +42,14 @@ const clustersOf = (unit: ResolvedUnit): Claim['clusters'] => (unit as Partial<R
 const mayMeet = ({ clusters: some }: Claim, { clusters: others }: Claim): boolean =>
   !some || !others || some.some((name) => others.includes(name));
 
+/** Sealed Secrets then adds its keys to the Secret, and leaves the rest. */
+const asksForPatch = ({ manifest: { kind, metadata } }: PlannedObject): boolean =>
+  kind === 'Secret' && metadata.annotations?.['sealedsecrets.bitnami.com/patch'] === 'true';
+
 function gitClaims(cluster: AnyCluster): Claim[] {
+  const patched = gather(cluster.units, ({ objects }) => objects.filter(asksForPatch)).map(({ manifest }) =>
+    refKey(refOf(manifest)),
+  );
   return gather(cluster.units, (unit): Claim[] => [
     ...gather(unit.objects, (object) => {
       const { manifest, origin } = object;
@@ -50,7 +57,8 @@ function gitClaims(cluster: AnyCluster): Claim[] {
       if (object.marks?.isFrozen) return [];
       // cert-manager fills a Secret that is there already, which is how a certificate is restored.
       const made = manifest.kind === 'Certificate' ? [] : secretsMadeFrom(manifest);
-      return [definedKind(manifest) ?? refOf(manifest), ...made].map((ref) => ({
+      const owned = made.filter((ref) => manifest.kind !== 'SealedSecret' || !patched.includes(refKey(ref)));
+      return [definedKind(manifest) ?? refOf(manifest), ...owned].map((ref) => ({
         ref,
         owner: origin.path,
         subject: object,

@@ -6,6 +6,7 @@ import { repeats, uniqueBy } from '../../../model/collections';
 import { collecting, type Finding, warning } from '../../../model/findings/finding';
 import {
   at,
+  isPlainMap,
   isRecord,
   listAt,
   type Manifest,
@@ -23,14 +24,17 @@ import { withExistingFolders } from './made-up';
 import { treeOfSource } from './source-tree';
 import { TemplateError, Templates } from './template';
 
-/** Argo CD puts the set's template below a generator's own, in which an empty field counts as absent. */
+const withoutEmptyTexts = (value: unknown): unknown =>
+  isPlainMap(value)
+    ? Object.fromEntries(
+        Object.entries(value).flatMap(([key, child]) => (child === '' ? [] : [[key, withoutEmptyTexts(child)]])),
+      )
+    : value;
+
+/** Argo CD fills the empty fields of a generator's own template from the set's. */
 function templateOf({ spec }: Manifest, generator: unknown): Values {
-  const own: unknown = JSON.parse(
-    JSON.stringify(at(generator, typeOf(generator), 'template') ?? {}, (_key, value: unknown) =>
-      value === '' ? undefined : value,
-    ),
-  );
-  return mergeValues(...[at(spec, 'template'), own].filter(isRecord));
+  const own = at(generator, typeOf(generator), 'template');
+  return mergeValues(...[own, at(spec, 'template'), withoutEmptyTexts(own)].filter(isRecord));
 }
 
 function applicationOf({ spec, metadata }: Manifest, rendered: unknown, content: Content): Manifest {

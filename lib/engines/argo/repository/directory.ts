@@ -86,8 +86,9 @@ export function addDirectory(
   }
   if (!hasValues) {
     const isFlat = at(settings, 'recurse') !== true && at(settings, 'include') === undefined;
-    if (!isFlat || !filesBelow(tree, folder).some((path) => /\.ya?ml$/.test(path) && posix.dirname(path) !== folder))
-      return;
+    const places = files.filter((path) => /\.ya?ml$/.test(path)).map((path) => posix.dirname(path));
+    // A file at the top that is commented out has been turned off on purpose.
+    if (!isFlat || places.length === 0 || places.includes(folder)) return;
     const message = `Argo CD applies nothing from ${tree.origin(folder)}, because it does not read the subfolders.`;
     const fix = 'Correct the path, or set "directory.recurse: true" on the source.';
     content.findings.push(linked(warning('no-effect', content, message, fix), 'subfolders of', tree.origin(folder)));
