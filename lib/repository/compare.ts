@@ -27,7 +27,8 @@ export interface Comparison {
   readonly unchecked: readonly Unchecked[];
 }
 
-export function exportCommit(root: string, revision: string, folder: string): void {
+/** Gives what it had to assume. */
+export function exportCommit(root: string, revision: string, folder: string): Unchecked[] {
   const tree = GitTree.around(root);
   const commit = tree?.commitOf(revision);
   if (!tree || commit === undefined) {
@@ -42,7 +43,10 @@ export function exportCommit(root: string, revision: string, folder: string): vo
     );
   }
   // What the other branch has gained since is no part of this change.
-  writeFilesInto(folder, tree.export(tree.mergeBase(commit, 'HEAD') ?? commit));
+  const start = tree.mergeBase(commit, 'HEAD');
+  writeFilesInto(folder, tree.export(start ?? commit));
+  const why = 'the clone has no commit that both share, so Keelson compares with the latest; fetch the whole history';
+  return start === undefined ? [{ what: `where this branch left ${revision}`, why }] : [];
 }
 
 function guardPair(pair: ClusterPair, losses: readonly Loss[]): Finding[] {
@@ -62,13 +66,13 @@ async function compareOnce(
   options: ReadOptions,
   { checkout, keepsPins }: { checkout: string; keepsPins: boolean },
 ): Promise<Comparison & { readonly hasOtherPins: boolean }> {
-  const { clone, lock, engine } = now.opened;
+  const { clone, lock, engine, targets } = now.opened;
   // An entry that the commit lacks may have had another name.
   const wasThere = existsSync(join(checkout, relative(clone, realpathSync(path))));
   const before = await loadRepository(
     wasThere ? path : clone,
     { ...options, root: clone, values: wasThere ? options.values : undefined },
-    { checkout, lock, keepsPins, engine },
+    { checkout, lock, keepsPins, engine, targets },
   );
   const old = before.entries.filter(({ entry }) => entry.doubt === undefined);
   // A new root may cast doubt on an entry that a cluster still follows.
@@ -123,8 +127,9 @@ export async function compareWith(
 ): Promise<Comparison> {
   const checkout = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-base-')));
   try {
-    exportCommit(now.opened.clone, revision, checkout);
-    const { hasOtherPins, ...own } = await compareOnce(revision, now, path, options, { checkout, keepsPins: true });
+    const assumed = exportCommit(now.opened.clone, revision, checkout);
+    const { hasOtherPins, ...first } = await compareOnce(revision, now, path, options, { checkout, keepsPins: true });
+    const own = { ...first, unchecked: [...assumed, ...first.unchecked] };
     if (!hasOtherPins) return own;
     const { findings } = await compareOnce(revision, now, path, options, { checkout, keepsPins: false });
     const added = findings.filter((one) => !own.findings.some((other) => isDeepStrictEqual(one, other)));

@@ -1,6 +1,7 @@
 import { readdirSync, realpathSync } from 'node:fs';
 import { assumedEngine } from '../engines/index';
 import type { EngineKit } from '../engines/kit';
+import { GitTree } from '../io/git/git-tree';
 import { readLock } from '../io/lock-file';
 import { PrivateFiles } from '../io/sops/private-files';
 import { Remotes } from '../io/source/remotes';
@@ -26,6 +27,8 @@ export interface OpenRepository {
   readonly settings: RepositorySettings;
   readonly lock: Lock;
   readonly remotes: Remotes;
+  /** The branches that the change is meant for. The checkout stands for them. */
+  readonly targets: readonly string[];
   /** About the settings and the lock. */
   readonly findings: readonly Finding[];
 }
@@ -40,6 +43,7 @@ export interface Opening {
   readonly keepsPins?: boolean;
   /** Two commits can be compared only if one engine reads both. */
   readonly engine?: EngineKit;
+  readonly targets?: readonly string[];
 }
 
 /** The repository without its private files. A check also reads the plaintexts that Git would commit, to report them. */
@@ -63,7 +67,7 @@ const withDigests = (lock: Lock): Lock => ({
 export function openRepository(
   path: string,
   options: ReadOptions,
-  { purpose = 'check', checkout, lock: more, keepsPins, engine }: Opening = {},
+  { purpose = 'check', checkout, lock: more, keepsPins, engine, targets }: Opening = {},
 ): OpenRepository {
   const [clone, findings] = [realpathSync(options.root ?? findRoot(path)), [] as Finding[]];
   const repository =
@@ -85,6 +89,7 @@ export function openRepository(
     settings,
     lock,
     remotes,
+    targets: targets ?? (settings.base === undefined ? [] : (GitTree.around(clone)?.branchesAt(settings.base) ?? [])),
     findings,
   };
 }

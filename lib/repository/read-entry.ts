@@ -164,7 +164,7 @@ export async function readEntry(opened: OpenRepository, entry: Entry, replay?: R
   const record = recordAt(opened, entry, findings);
   const { suppress, kubernetesVersion = record?.kubernetesVersion } = settings;
   const charts = new RepositoryCharts(join(clone, LOCK_FILE), lock, kubernetesVersion);
-  const sources = new Sources(texts, remotes, clone);
+  const sources = new Sources(texts, remotes, clone, opened.targets);
   const stage = new Stage(repository, (address) => sources.baseOf(address));
   try {
     const walk = new Walk(entry, stage, sources, charts, opened.engine, record !== undefined);

@@ -71,9 +71,9 @@ export async function diffEntry(
   options: ReadOptions,
 ): Promise<ClusterDiff[]> {
   requireEntry(path, options);
-  const loaded = await loadRepository(path, options);
+  const loaded = await loadRepository(path, { ...options, base: revision ?? options.base });
   const { suppress, base = 'HEAD' } = loaded.opened.settings;
-  const { pairs, findings, unchecked } = await compareWith(revision ?? base, loaded, path, options);
+  const { pairs, findings, unchecked } = await compareWith(base, loaded, path, options);
   const [store, hide] = [storeOf(loaded), hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })))];
   const chosen = names.length > 0 ? names.map((name) => named('cluster', pairs, name)) : pairs;
   const diffs = chosen.map((pair): ClusterDiff => {

@@ -2,6 +2,8 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
+import { atRevision } from '../../lib/io/git/fetch-revision';
+import type { Revision } from '../../lib/model/git/remote-source';
 import { startChartServer } from '../lab/chart-server';
 import { Clone } from '../lab/clone';
 import { OWNER, PASSWORD, startGitea } from '../lab/gitea';
@@ -372,16 +374,9 @@ test('other sources are read from a folder or from the cache, which lock fills',
   const [url, image] = [gitea.sshUrl('other'), `oci://${gitea.host}/${OWNER}/bundle`];
   await gitea.createRepo('other');
   await other.git('push', '--quiet', url, 'main');
-  await other.run(
-    'flux',
-    'push',
-    'artifact',
-    `${image}:1.0.0`,
-    '--path=image',
-    '--source=lab',
-    '--revision=1',
-    `--creds=${OWNER}:${PASSWORD}`,
-  );
+  const flags = ['--source=lab', '--revision=1', `--creds=${OWNER}:${PASSWORD}`];
+  await other.run('flux', 'push', 'artifact', `${image}:1.0.0`, '--path=image', ...flags);
+  await other.run('flux', 'push', 'artifact', `${image}:1.1.0`, '--path=app', ...flags);
   await charts.publish('inner', { 'templates/all.yaml': named('in-chart')[0] });
   const source = (kind: string, spec: object) =>
     object('source.toolkit.fluxcd.io/v1', kind, 'other', 'flux-system', { spec: { interval: '1h', ...spec } });
@@ -394,7 +389,7 @@ test('other sources are read from a folder or from the cache, which lock fills',
     {
       'clusters/oak/sync.yaml': [
         source('GitRepository', { url, ref: { branch: 'main' } }),
-        source('OCIRepository', { url: image, ref: { semver: '^1' } }),
+        source('OCIRepository', { url: image, ref: { semver: '^1', semverFilter: '^1\\.0' } }),
         kustomization('app', { sourceRef: { kind: 'GitRepository', name: 'other' } }),
         kustomization('image', { path: '.', sourceRef: { kind: 'OCIRepository', name: 'other' } }),
         kustomization('overlay'),
@@ -432,6 +427,97 @@ test('other sources are read from a folder or from the cache, which lock fills',
   // The cluster may also have what the branch has gained since.
   clone.edit({ 'clusters/oak/sync.yaml': clone.read('clusters/oak/sync.yaml').replace('path: ./app', 'path: ./base') });
   expect((await clone.check('--base', 'HEAD')).codes).toContain('error unsafe-removal');
+
+  clone.edit({ 'clusters/oak/sync.yaml': [umbrella] });
+  const { findings } = await clone.check('--base', 'HEAD');
+  expect(findings.filter(({ file }: any) => !clone.has(file))).toEqual([]);
+  expect(findings).toContainEqual(expect.objectContaining({ file: expect.stringMatching(/^\.keelson\/sources\//) }));
+
+  const layered = source('OCIRepository', { url: image, ref: { tag: '1.0.0' }, layerSelector: { mediaType: 'a/b' } });
+  clone.edit({
+    'clusters/oak/sync.yaml': [
+      layered,
+      kustomization('image', { sourceRef: { kind: 'OCIRepository', name: 'other' } }),
+    ],
+  });
+  expect((await clone.keelson('lock')).output).toContain('it has no layer of the type a/b');
+});
+
+test('a revision is fetched as the engine means it', async () => {
+  const other = await repository({ name: 'first' });
+  const short = (await other.git('rev-parse', '--short=7', 'HEAD')).trim();
+  for (const [verb, name] of [
+    ['tag', 'prod'],
+    ['branch', 'prod'],
+    ['tag', 'v2.0.0'],
+    ['branch', '2.x'],
+    ['branch', '3.x'],
+  ]) {
+    other.edit({ name: `${verb} ${name}` });
+    await other.commit();
+    await other.git(verb, name);
+  }
+  const fetched = (value: string, type?: Revision['type']) =>
+    atRevision(other.dir, { type, value }, (git) => git.run(['show', 'FETCH_HEAD:name']));
+  expect([fetched('prod', 'branch'), fetched('prod', 'tag')]).toEqual(['branch prod', 'tag prod']);
+  expect([fetched('2.x', 'branch'), fetched('2.x'), fetched('3.x')]).toEqual([
+    'branch 2.x',
+    'tag v2.0.0',
+    'branch 3.x',
+  ]);
+  expect([fetched('2', 'semver'), fetched(short)]).toEqual(['tag v2.0.0', 'first']);
+  expect(() => fetched('3.x', 'semver')).toThrow('No tag is in the range');
+});
+
+test('a change for another branch of this repository is guarded, also in a detached checkout', async () => {
+  const sync = (name: string, targetRevision: string) =>
+    application(name, 0, [folder(name, { targetRevision })], { syncPolicy: { automated: { prune: true } } });
+  const clone = await repository({
+    'root.yaml': [sync('apps', 'main')],
+    'apps/shop.yaml': [sync('shop', 'staging')],
+    'shop/all.yaml': [claim(), configMap('c')],
+  });
+  const base = (await clone.git('rev-parse', 'HEAD')).trim();
+  await clone.git('update-ref', 'refs/remotes/origin/staging', base);
+  await clone.git('checkout', '--quiet', '--detach');
+  clone.edit({ 'shop/all.yaml': [configMap('c')] });
+  await clone.commit();
+  for (const name of ['origin/staging', base])
+    expect((await clone.check('root.yaml', '--base', name)).codes).toEqual(['error unsafe-removal']);
+  expect((await clone.keelson('diff', 'origin/staging')).stdout).toContain('PersistentVolumeClaim');
+  expect((await clone.check('root.yaml', '--base', 'main')).codes).not.toContain('error unsafe-removal');
+
+  await clone.git('checkout', '--quiet', '--orphan', 'alone');
+  await clone.commit();
+  expect((await clone.check('root.yaml', '--base', 'main')).unchecked).toContainEqual(
+    expect.objectContaining({ what: 'where this branch left main' }),
+  );
+});
+
+test('a submodule is guarded if it is checked out, and listed as not checked otherwise', async () => {
+  const inner = await repository({ 'all.yaml': [claim(), configMap('c', 'default')] });
+  const syncs = (recurseSubmodules: boolean) => ({
+    'clusters/oak/sync.yaml': [
+      object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'flux-system', 'flux-system', {
+        spec: { url: URL, interval: '1h', recurseSubmodules },
+      }),
+      kustomization('app'),
+    ],
+  });
+  const clone = await repository({ ...syncs(true), 'app/kustomization.yaml': 'resources: [shared/all.yaml]' });
+  await clone.git('-c', 'protocol.file.allow=always', 'submodule', 'add', '--quiet', inner.dir, 'app/shared');
+  await clone.commit();
+  clone.edit({ 'app/shared/all.yaml': [configMap('c', 'default')] });
+  expect((await clone.check('--base', 'HEAD')).codes).toEqual(['error unsafe-removal']);
+  clone.edit(syncs(false));
+  expect((await clone.check()).said).toContain('recurseSubmodules');
+
+  await clone.git('remote', 'add', 'origin', URL);
+  await clone.git('submodule', 'deinit', '--quiet', '--force', '--all');
+  const absent = { what: 'the Git submodule app/shared' };
+  clone.edit({ ...syncs(true), 'argo/root.yaml': [application('root', 0, [folder('app/shared/deploy')])] });
+  for (const entry of ['clusters/oak', 'argo/root.yaml'])
+    expect(await clone.check(entry)).toMatchObject({ codes: ['error mostly-unread'], unchecked: [absent] });
 });
 
 test('lock fetches no address that leads to this machine', async () => {

@@ -618,3 +618,19 @@ test('a suppression for one namespace lets no PVC of another go', async () => {
   expect(await codesOf(before, { ...onFlux([elsewhere, other]), '.keelsonrc': settings })).toEqual([]);
   expect(await codesOf(before, { ...onFlux([other]), '.keelsonrc': settings })).toEqual([REMOVAL]);
 });
+
+test('a PVC may be in the dependency that has not been fetched', async () => {
+  const root = application('shop', 0, [folder('web')], { syncPolicy: { automated: { prune: true } } });
+  const needs = (version: string) => ({
+    'web/Chart.yaml': `apiVersion: v2\nname: web\nversion: 1.0.0\ndependencies: [{ name: db, version: ${version}, repository: "https://charts.example.test" }]`,
+  });
+  const before = {
+    'root.yaml': [root],
+    ...chart('web', asText(other)),
+    ...needs('1.0.0'),
+    ...chart('web/charts/db', asText(claim()), 'db'),
+  };
+  const gone = { 'web/charts': undefined };
+  expect(await codesOf(before, { ...gone, ...needs('1.1.0') }, 'root.yaml')).toEqual(['warning unjudged-change']);
+  expect(await codesOf(before, { ...gone, ...chart('web', asText(other)) }, 'root.yaml')).toEqual([REMOVAL]);
+});

@@ -41,6 +41,14 @@ export class GitTree {
     return found.ok ? found.output : undefined;
   }
 
+  /** The branch that a revision names, here or on a remote. For the id of a commit, all that end there. */
+  branchesAt(revision: string): string[] {
+    const asked = /^[\da-f]{40}$/.test(revision)
+      ? ['for-each-ref', '--format=%(refname)', `--points-at=${revision}`]
+      : ['rev-parse', '--symbolic-full-name', '--verify', '--end-of-options', revision];
+    return this.git.attempt(asked).output.match(/(?<=^refs\/(?:heads|remotes\/[^/]+)\/).+/gm) ?? [];
+  }
+
   isAncestor(older: string, newer: string): boolean {
     return this.git.attempt(['merge-base', '--is-ancestor', '--end-of-options', older, newer]).ok;
   }
@@ -99,18 +107,26 @@ export class GitTree {
     );
   }
 
+  /** The files of a submodule, if it is checked out and has the commit. `line` is its entry in a tree. */
+  private exportSubmodule(line: string): FilesAndLinks {
+    const [folder, commit = ''] = [join(this.top, line.slice(line.indexOf('\t') + 1)), line.split(/[ \t]/)[2]];
+    const inner = existsSync(join(folder, '.git')) ? new GitTree(folder, '.') : undefined;
+    const start = portablePath(join(this.top, this.path), folder);
+    const files = inner?.commitOf(commit) ? [...inner.export(commit)] : [];
+    return new Map(files.map(([path, content]) => [`${start}/${path}`, content]));
+  }
+
   /** All the folder's files in a commit, as they are stored: no filter or attribute changes them. */
   export(commit: string): FilesAndLinks {
-    const links = this.git
-      .paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path])
-      .filter((line) => line.startsWith('120000'));
+    const entries = this.git.paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path]);
+    const links = entries.filter((line) => line.startsWith('120000'));
     const [ids, linkIds] = [this.list(commit), new Set(links.map((line) => line.split(/[ \t]/)[2]))];
-    return new Map(
-      [...this.read([...ids])].map(([path, bytes]) => [
-        path,
-        linkIds.has(ids.get(path)) ? { link: bytes.toString() } : bytes,
-      ]),
-    );
+    return new Map([
+      ...[...this.read([...ids])].map(
+        ([path, bytes]) => [path, linkIds.has(ids.get(path)) ? { link: bytes.toString() } : bytes] as const,
+      ),
+      ...entries.filter((line) => line.startsWith('160000')).flatMap((line) => [...this.exportSubmodule(line)]),
+    ]);
   }
 
   /** For each of these paths below the folder that an ignore rule matches, where that rule stands. */

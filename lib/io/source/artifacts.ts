@@ -2,8 +2,9 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { list } from 'tar';
 import type { Login } from '../../model/cluster/engine-view';
-import { newestIn } from '../../model/git/remote-source';
+import { type ArtifactChoice, isRange, newestIn, type Revision } from '../../model/git/remote-source';
 import { listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
+import { matchesRe2 } from '../../pipeline/schemas/patterns';
 import { passwordOf } from '../charts/pull';
 
 // Pulls an OCI artifact with plain requests.
@@ -42,20 +43,24 @@ export interface Artifact {
   readonly digest: string;
 }
 
-/** `revision` is a tag, a digest or a range of versions. */
 export async function pullArtifact(
   url: string,
-  revision: string,
-  isRange: boolean,
-  credentials?: Login,
+  { type, value }: Revision,
+  { credentials, tagFilter = '', layer: mediaType }: ArtifactChoice & { readonly credentials?: Login },
 ): Promise<Artifact> {
   const { host, pathname } = new URL(url);
   const base = `https://${host === 'docker.io' ? 'registry-1.docker.io' : host}/v2${pathname}`;
   const get = async (path: string): Promise<Buffer> =>
     Buffer.from(await (await fromRegistry(`${base}/${path}`, credentials)).arrayBuffer());
-  const tag = isRange ? newestIn(revision, textsAt(JSON.parse((await get('tags/list')).toString()), 'tags')) : revision;
-  const manifest = await get(`manifests/${tag ?? revision}`);
-  const [layer] = listAt(JSON.parse(manifest.toString()), 'layers');
+  const tags = async (): Promise<string[]> =>
+    textsAt(JSON.parse((await get('tags/list')).toString()), 'tags').filter((one) => matchesRe2(tagFilter, one));
+  const tag = (type ? type === 'semver' : isRange(value)) ? newestIn(value, await tags()) : value;
+  if (tag === undefined) throw new Error(`no tag is in the range "${value}"`);
+  const manifest = await get(`manifests/${tag}`);
+  const layer = listAt(JSON.parse(manifest.toString()), 'layers').find(
+    (one) => !mediaType || textAt(one, 'mediaType') === mediaType,
+  );
+  if (layer === undefined) throw new Error(`it has no layer${mediaType ? ` of the type ${mediaType}` : ''}`);
   const files = new Map<string, Buffer>();
   list({
     sync: true,

@@ -16,6 +16,7 @@ import { toObjects } from '../../model/kubernetes/objects';
 import { foldersAbove } from '../../model/text/paths';
 import { FileOrigin } from './file-origin';
 import { Remotes } from './remotes';
+import { submoduleAround } from './submodules';
 import type { Repository, Tree } from './tree';
 
 /** What a source gives to a unit. */
@@ -73,6 +74,13 @@ export class Content {
   /** The wrong paths of one file into one folder are usually left from one move, or copied from each other. */
   withOtherPaths(finding: Finding, path: string): Finding {
     return linked(finding, 'paths in', this.origin.file, path.split('/')[0]);
+  }
+
+  /** Whether a path lies in a submodule whose files are not here. That is then listed as unread. */
+  skipsSubmodule(tree: Tree, path: string): boolean {
+    const absent = submoduleAround(tree, path);
+    if (absent) this.unread.push(absent);
+    return absent !== undefined;
   }
 
   skip(what: string, why: string): void {

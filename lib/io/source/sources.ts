@@ -41,16 +41,17 @@ export class Sources {
 
   readonly repository: Repository;
 
-  /** `clone` is the folder with the Git settings. */
+  /** `clone` is the folder with the Git settings. Its files stand for the branches `targets` too. */
   constructor(
     readonly texts: Texts,
     readonly remotes: Remotes,
     clone: string,
+    targets: readonly string[],
   ) {
     this.repository = texts.repository;
     const { urls, branch, defaultBranch } = factsOfClone(clone);
     for (const url of urls) this.identities.add(repositoryIdentity(url));
-    if (branch !== undefined) this.revisions.add(branch);
+    for (const own of [branch ?? '', ...targets]) this.revisions.add(own);
     this.lastingBranch = branch === defaultBranch ? branch : undefined;
   }
 

@@ -31,6 +31,7 @@ import { isWithin } from '../../model/text/paths';
 import { readGoYaml } from '../../model/text/yaml-go';
 import { FileOrigin } from './file-origin';
 import { PatchMarks } from './patch-marks';
+import { submoduleAround } from './submodules';
 import { type Repository, resolvePath, type Tree } from './tree';
 
 // kustomize would fetch URLs and read any path that it is given. So it never sees a repository's own kustomization files,
@@ -131,7 +132,11 @@ export class Stage {
   /** The path in the tree, if something of the wanted kind is there. */
   private locate(staged: Staged, entry: string, keys: Keys, wanted?: 'file' | 'folder'): string | undefined {
     const path = resolvePath(staged.folder, entry);
-    const kind = staged.tree.kindOf(path);
+    const [kind, submodule] = [staged.tree.kindOf(path), submoduleAround(staged.tree, path)];
+    if (submodule) {
+      staged.unread.push(submodule);
+      return undefined;
+    }
     if (kind === 'file' && !isWithin(staged.folder, path) && staged.folder !== '.')
       staged.liberties.push({ type: 'outside', what: entry, origin: originAt(staged.origin, keys) });
     if ((kind === 'file' || kind === 'folder') && kind === (wanted ?? kind)) return path;

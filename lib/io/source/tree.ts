@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join, posix, relative, sep } from 'node:path';
 import { distance } from 'fastest-levenshtein';
-import { aboutFile, refuse, type Subject } from '../../model/findings/finding';
-import { isWithinOnDisk, portablePath } from '../../model/text/paths';
+import { aboutFile, collecting, refuse, type Subject } from '../../model/findings/finding';
+import { isWithin, isWithinOnDisk, portablePath } from '../../model/text/paths';
 import { decodeText, MAX_FILE_BYTES } from '../../model/text/yaml-reader';
 import type { Privacy } from '../sops/private-files';
 
@@ -15,6 +15,14 @@ export interface Tree {
   origin(path: string): string;
   /** Why a file that is there counts as absent. */
   privacyOf?(path: string): Pick<Privacy, 'cause' | 'fix'> | undefined;
+  /** The Git submodules that the engine would fetch. */
+  submodules?(): readonly Submodule[];
+}
+
+export interface Submodule {
+  readonly path: string;
+  /** A plain clone lacks its files. */
+  readonly isAbsent: boolean;
 }
 
 /** With "." for the top. It starts with ".." or "/" if it leads out. */
@@ -44,6 +52,7 @@ export class Repository implements Tree {
   private readonly privacies = new Map<string, ReadonlyMap<string, Privacy>>();
   /** The folders of other sources, by their path from this one. */
   private readonly mounts = new Map<string, Repository>();
+  private knownSubmodules?: readonly Submodule[];
 
   /** What `privateIn` picks from a folder counts as absent, as it is for the engine. */
   constructor(
@@ -100,6 +109,23 @@ export class Repository implements Tree {
     return path;
   }
 
+  /** `.gitmodules` may still name a folder whose files have since been committed. */
+  private submodulesIn(folder: string): Submodule[] {
+    const file = posix.join(folder, '.gitmodules');
+    const text = this.kindOf(file) === 'file' ? collecting([], () => this.text(file)) : undefined;
+    return [...(text ?? '').matchAll(/^\s*path *= *"?([^"\r\n]+)/gm)].flatMap(([, given = '']): Submodule[] => {
+      const path = resolvePath(folder, given.trim());
+      if (path === folder || !isWithin(folder, path)) return [];
+      if (this.list(path).length === 0) return [{ path, isAbsent: true }];
+      const isClone = existsSync(join(this.shownAs ?? this.root, path, '.git'));
+      return [...(isClone ? [{ path, isAbsent: false }] : []), ...this.submodulesIn(path)];
+    });
+  }
+
+  submodules(): readonly Submodule[] {
+    return (this.knownSubmodules ??= this.submodulesIn('.'));
+  }
+
   absolute(path: string): string {
     return join(this.root, path);
   }
@@ -117,6 +143,7 @@ export class Repository implements Tree {
       list: (path) => inner.list(path),
       origin: (path) => posix.join(id, path),
       privacyOf: (path) => inner.privacyOf(path),
+      submodules: () => inner.submodules(),
     };
   }
 
@@ -129,7 +156,9 @@ export class Repository implements Tree {
   /** For findings: from where the user stands, if that is inside the repository or above it. */
   display(path: string): string {
     const [here, root] = [process.cwd(), this.shownAs ?? this.root];
-    return isWithinOnDisk(here, root) || isWithinOnDisk(root, here) ? relative(here, join(root, path)) || '.' : path;
+    // The way to another source starts at the copy.
+    const shown = path.startsWith('../') ? portablePath(root, this.absolute(path)) : path;
+    return isWithinOnDisk(here, root) || isWithinOnDisk(root, here) ? relative(here, join(root, shown)) || '.' : shown;
   }
 
   bytes(path: string): Buffer {

@@ -1,6 +1,6 @@
 import type { ObjectMarks, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
-import { NOT_FETCHED } from '../../model/git/remote-source';
+import { ABSENT_SUBMODULE, NOT_FETCHED } from '../../model/git/remote-source';
 import { refKey, refOf } from '../../model/kubernetes/ref';
 
 // What the comparisons of two commits ask about their units.
@@ -16,7 +16,7 @@ export const applies = ({ objects, releases }: RepositoryUnit, key: string): boo
 export const isLeftAlone = (marks: ObjectMarks | undefined): boolean => Boolean(marks?.isFrozen && marks.survivesPrune);
 
 export const unfetchedIn = ({ unread }: RepositoryUnit): string[] =>
-  unread.flatMap(({ what, why }) => (why === NOT_FETCHED ? what : []));
+  unread.flatMap(({ what, why }) => (why === NOT_FETCHED || why === ABSENT_SUBMODULE ? what : []));
 
 /** Each unit that both commits have, as it was and as it is. */
 export function stayingUnits(

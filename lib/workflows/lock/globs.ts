@@ -15,7 +15,7 @@ export async function resolveGlob(remote: RemotePlan): Promise<string[]> {
   };
   const files = repo
     ? atRevision(repo.pushUrl, revision, (git) => git.paths(['ls-tree', '-r', '-z', '--name-only', 'FETCH_HEAD']))
-    : await pullArtifact(url, revision.value, revision.type === 'semver', remote.credentials).then(
+    : await pullArtifact(url, revision, remote).then(
         (artifact) => [...artifact.files.keys()],
         (thrown: unknown) => fail(messageOf(thrown)),
       );

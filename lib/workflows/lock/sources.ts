@@ -31,19 +31,16 @@ interface Fetched {
   readonly resolved: string;
 }
 
-async function download({ type, url, revision }: ExternalSource, puller: Puller): Promise<Fetched> {
+async function download(source: ExternalSource, puller: Puller): Promise<Fetched> {
+  const { type, url, revision, revisionType } = source;
   if (!FETCHABLE.test(url)) throw new Error('only HTTP, SSH and OCI addresses are fetched');
   if (type === 'git')
-    return atRevision(
-      url,
-      { type: isRange(revision) ? 'semver' : 'commit', value: revision || 'HEAD' },
-      (git, folder) => {
-        const resolved = git.run(['rev-parse', 'FETCH_HEAD^{commit}']);
-        return { files: new GitTree(folder, '.').export(resolved), resolved };
-      },
-    );
+    return atRevision(url, { type: revisionType, value: revision || 'HEAD' }, (git, folder) => {
+      const resolved = git.run(['rev-parse', 'FETCH_HEAD^{commit}']);
+      return { files: new GitTree(folder, '.').export(resolved), resolved };
+    });
   if (type === 'oci') {
-    const { files, digest } = await pullArtifact(url, revision || 'latest', isRange(revision));
+    const { files, digest } = await pullArtifact(url, { type: revisionType, value: revision || 'latest' }, source);
     return { files, resolved: digest };
   }
   if (type === 'chart') {
@@ -85,7 +82,8 @@ async function fetchSource(
   root: string,
   puller: Puller,
 ): Promise<LockedSource> {
-  const { files, resolved } = await download({ ...source, revision: pinned?.resolved ?? source.revision }, puller);
+  const exact = pinned && { revision: pinned.resolved, revisionType: undefined };
+  const { files, resolved } = await download({ ...source, ...exact }, puller);
   const entry = { resolved, digest: digestOfFiles(files) };
   if (pinned && entry.digest !== pinned.digest) throw new Error('it has other files than the lock pins');
   store(root, entry, files);
@@ -120,7 +118,8 @@ export async function loadWithSources(
           listener.note(`fetched ${name}`);
         } catch (thrown) {
           const cause = thrown instanceof KeelsonError ? (thrown.findings[0]?.message ?? '') : messageOf(thrown);
-          const fix = 'Check the address and your login, or name a folder for it with --source URL=FOLDER.';
+          const fix =
+            'Check the address, the revision and your login, or name a folder for it with --source URL=FOLDER.';
           listener.found(
             (options.frozen ? error : warning)(
               'unresolved-package',

@@ -3,6 +3,7 @@ import { Content } from '../../../io/source/content';
 import { isChart } from '../../../io/source/local-chart';
 import { sourcePath } from '../../../io/source/sources';
 import { kustomizationIn } from '../../../io/source/stage';
+import { submodulesBelow } from '../../../io/source/submodules';
 import { valuesFile } from '../../../io/source/values';
 import { aboutSource } from '../../../model/cluster/assumptions';
 import type { PlannedObject } from '../../../model/cluster/spec';
@@ -62,7 +63,9 @@ export class ApplicationBuild {
   private async addFolder(source: unknown, place: Place, keys: readonly (string | number)[]): Promise<void> {
     const [{ application, content, context }, { tree, path }] = [this, place];
     content.folders.push(tree.origin(path));
+    if (content.skipsSubmodule(tree, path)) return;
     const has = { kustomize: kustomizationIn(tree, path) !== undefined, helm: isChart(tree, path) };
+    if (has.helm || at(source, 'directory', 'recurse') === true) content.unread.push(...submodulesBelow(tree, path));
     const [found] = Object.entries(has).flatMap(([tool, isThere]) => (isThere ? tool : []));
     const [tool = found] = toolsOf(source);
     const namespace = textAt(application, 'spec', 'destination', 'namespace') ?? 'default';

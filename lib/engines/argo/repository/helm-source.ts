@@ -90,7 +90,7 @@ export class HelmSource {
 
   private values(helm: unknown, entry: string): Values | undefined {
     const [{ content, application }, place] = [this, this.placeOf(entry)];
-    if (!place) {
+    if (!place || content.skipsSubmodule(place.tree, place.path)) {
       this.hidden.push(entry, ...this.textsThatFit(entry));
       return undefined;
     }

@@ -69,6 +69,7 @@ export class ConfigSyncReader implements RepositoryReader {
     const tree = sources.treeOf(external, path);
     content.assumed.push(...sources.assumptionsAbout(external, tree !== undefined).map(aboutSource));
     if (!tree) content.skip(git ? `${path} of ${git.url} at ${git.revision || 'HEAD'}` : image, NOT_FETCHED);
+    else if (content.skipsSubmodule(tree, path)) return;
     else if (tree.kindOf(path) === 'folder') await addFolder(sync, tree, path, content, stage);
     else content.refuse('missing-file', sync, `The repository has no folder ${path}.`, 'Correct "dir".');
   }

@@ -28,7 +28,7 @@ export function kubeconfigOf({ spec }: Manifest): string | undefined {
 function defaultsIn(tree: Tree, release: ReleaseSpec, content: Content): Values | undefined {
   const layers = release.options?.valuesFiles?.map((entry) => {
     const path = fluxPath(entry.replace(/\?$/, ''));
-    if (tree.kindOf(path) !== 'file' && !entry.endsWith('?'))
+    if (tree.kindOf(path) !== 'file' && !content.skipsSubmodule(tree, path) && !entry.endsWith('?'))
       content.findings.push(
         error(
           'missing-file',
@@ -107,7 +107,8 @@ export function fluxReleases(
 
   const folder = at(spec, 'chartRef', 'kind') === 'ExternalArtifact' ? '.' : fluxPath(chart.name);
   const tree = ['GitRepository', 'ExternalArtifact'].includes(source.kind ?? '') && trees.treeOf(source, folder);
-  if (!tree || isPlaceholder(folder) || folder.endsWith('.tgz')) return [release];
+  if (!tree || isPlaceholder(folder) || folder.endsWith('.tgz') || content.skipsSubmodule(tree, folder))
+    return [release];
   if (!isChart(tree, folder)) {
     content.findings.push(
       error('missing-file', { origin, manifest }, `Its source has no chart in ${folder}.`, 'Correct "chart".'),

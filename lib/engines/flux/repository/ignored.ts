@@ -8,6 +8,7 @@ import { DEFAULT_RULES, IGNORE_FILE } from '../source-ignore';
 // The files that Flux leaves out of what it reads from Git.
 
 const NOT_IN_SPARSE = 'the "sparseCheckout" of its source leaves it out';
+const IN_SUBMODULE = { cause: 'it is in a Git submodule', fix: 'Set "recurseSubmodules: true" on the GitRepository.' };
 
 interface Rule {
   readonly folder: string;
@@ -33,6 +34,7 @@ export function withoutIgnored(
   repository: Repository,
   given: string,
   sparse: readonly string[] = [],
+  dropsSubmodules = false,
 ): Tree {
   const files = filesBelow(tree, '.', (folder) => folder !== '.keelson').filter(
     (file) => posix.basename(file) === IGNORE_FILE,
@@ -49,6 +51,8 @@ export function withoutIgnored(
   // Flux compares only the start of each path, so "apps" also takes "apps-common".
   const isOutside = (path: string): boolean =>
     sparse.length > 0 && !sparse.some((start) => start === '.' || path.startsWith(start));
+  const submodules = tree.submodules?.() ?? [];
+  const isDropped = (path: string): boolean => dropsSubmodules && submodules.some((one) => isWithin(one.path, path));
   const causeOf = (path: string): string | undefined =>
     isOutside(path)
       ? NOT_IN_SPARSE
@@ -60,7 +64,7 @@ export function withoutIgnored(
         )?.cause;
   const kinds = new Map<string, ReturnType<Tree['kindOf']>>();
   const isLeftOut = (path: string): boolean =>
-    causeOf(path) !== undefined && !tree.list(path).some((name) => kindOf(posix.join(path, name)));
+    isDropped(path) || (causeOf(path) !== undefined && !tree.list(path).some((name) => kindOf(posix.join(path, name))));
   const kindOf: Tree['kindOf'] = (path) => {
     const kind = tree.kindOf(path);
     if (kind === undefined || kind === 'outside') return kind;
@@ -68,11 +72,13 @@ export function withoutIgnored(
     return kinds.get(path);
   };
   return {
-    id: `${tree.id} ${given}${sparse.join()}`,
+    id: `${tree.id} ${given}${sparse.join()}${dropsSubmodules && submodules.length > 0 ? ' without submodules' : ''}`,
     kindOf,
     list: (folder) => tree.list(folder).filter((name) => kindOf(posix.join(folder, name))),
     origin: (path) => tree.origin(path),
+    submodules: () => (dropsSubmodules ? [] : submodules),
     privacyOf(path) {
+      if (isDropped(path)) return IN_SUBMODULE;
       const cause = tree.kindOf(path) && !kindOf(path) ? causeOf(path) : undefined;
       return cause === undefined
         ? tree.privacyOf?.(path)

@@ -4,6 +4,7 @@ import type { Content } from '../../../io/source/content';
 import { build, extend, libertiesIn, parseBuilt } from '../../../io/source/kustomize';
 import { sourcePath, Sources } from '../../../io/source/sources';
 import { type Kustomization, kustomizationIn, type Staged, withDescendants } from '../../../io/source/stage';
+import { submodulesBelow } from '../../../io/source/submodules';
 import { filesBelow, resolvePath, type Tree } from '../../../io/source/tree';
 import {
   collecting,
@@ -150,6 +151,7 @@ export async function buildFlux(
     );
     return false;
   }
+  if (content.skipsSubmodule(tree, path)) return false;
   if (tree.kindOf(path) !== 'folder') {
     const privacy = tree.privacyOf?.(path);
     content.lacksFolder(
@@ -165,6 +167,7 @@ export async function buildFlux(
   let fields: string[] = [];
   const top = stage.stage(tree, path, content.origin, (own) => {
     fields = Object.keys(own ?? {});
+    if (!own) content.unread.push(...submodulesBelow(tree, path));
     // The sync's entry for an image takes the place of the file's.
     const isReplaced = (image: unknown): boolean =>
       listAt(spec, 'images').some((one) => at(one, 'name') === at(image, 'name'));

@@ -113,8 +113,9 @@ export class FluxReader implements RepositoryReader {
     const spec = { path, prune: true, sourceRef: { kind, name: metadata.name } };
     const manifest = { apiVersion: 'kustomize.toolkit.fluxcd.io/v1', kind: 'Kustomization', metadata, spec };
     const [{ ref }, top] = [sourceOf(manifest), this.topFor(manifest)];
-    if (!sources.find(ref))
-      sources.register({ apiVersion: FLUX_SOURCE_API_VERSION, kind, metadata, spec: { url, ref: { name } } });
+    // Only a patch can set that.
+    const source = { url, ref: { name }, recurseSubmodules: JSON.stringify(instance).includes('recurseSubmodules') };
+    if (!sources.find(ref)) sources.register({ apiVersion: FLUX_SOURCE_API_VERSION, kind, metadata, spec: source });
     if (top !== undefined || kind === 'GitRepository') trees.markAsOwn(ref, top);
     const isMissing =
       !isPatched &&

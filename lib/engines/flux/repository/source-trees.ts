@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { type GitUse, sourcePath, type Sources } from '../../../io/source/sources';
 import type { Tree } from '../../../io/source/tree';
+import type { ExternalSource } from '../../../model/git/remote-source';
 import { at, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { type Ref, refKey } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
@@ -15,17 +16,24 @@ export const GIT_REPOSITORY = /\bkind: *GitRepository\b/;
 
 const PUSHED_FOLDER = /\bflux push artifact\b[^]{0,300}?--path[ =]["']?([-\w./]+)/;
 
-function revisionOf(source: Manifest): string {
-  return (
-    ['digest', 'commit', 'name', 'semver', 'tag', 'branch']
-      .map((field) => textAt(source, 'spec', 'ref', field))
-      .find(Boolean) ?? ''
-  ).replace('refs/heads/', '');
+/** In the order in which Flux prefers them. */
+const REF_FIELDS = ['digest', 'commit', 'name', 'semver', 'tag', 'branch'] as const;
+
+function externalSourceOf({ kind, spec }: Manifest): ExternalSource {
+  const field = REF_FIELDS.find((one) => textAt(spec, 'ref', one));
+  const revision = textAt(spec, 'ref', field ?? 'branch') ?? '';
+  return {
+    type: kind === 'GitRepository' ? 'git' : 'oci',
+    url: textAt(spec, 'url') ?? '',
+    revision: revision.replace('refs/heads/', ''),
+    revisionType: revision.startsWith('refs/heads/') ? 'branch' : field === 'name' ? undefined : field,
+    tagFilter: field === 'semver' ? textAt(spec, 'ref', 'semverFilter') : undefined,
+    layer: textAt(spec, 'layerSelector', 'mediaType'),
+  };
 }
 
-export const gitUseOf = (source: Manifest, path: string): GitUse => ({
-  url: textAt(source, 'spec', 'url') ?? '',
-  revision: revisionOf(source),
+export const gitUseOf = (source: Manifest, path: string): ExternalSource & GitUse => ({
+  ...externalSourceOf(source),
   path,
 });
 
@@ -112,11 +120,7 @@ export class SourceTrees {
     // An address that only the cluster knows is most often that of the repository which has the folder.
     if (exists && ref.kind === 'GitRepository' && isPlaceholder(use.url)) return repository;
     return this.sources.treeOf(
-      {
-        url: use.url,
-        revision: isPlaceholder(use.revision) ? '' : use.revision,
-        type: ref.kind === 'GitRepository' ? 'git' : 'oci',
-      },
+      isPlaceholder(use.revision) ? { ...use, revision: '', revisionType: undefined } : use,
       path,
       !this.isDeclaredIn(ref, path),
     );
@@ -129,10 +133,11 @@ export class SourceTrees {
     const [tree, rules] = [this.wholeTreeOf(ref, source, path), textAt(source, 'spec', 'ignore') ?? ''];
     if (!tree || (ref.kind !== 'GitRepository' && rules === '')) return tree;
     const sparse = textsAt(source, 'spec', 'sparseCheckout').map((folder) => sourcePath(folder));
-    const key = `${tree.id} ${rules} ${sparse.join()}`;
+    const dropsSubmodules = source?.kind === 'GitRepository' && at(source, 'spec', 'recurseSubmodules') !== true;
+    const key = `${tree.id} ${rules} ${sparse.join()} ${dropsSubmodules}`;
     const own =
       this.filtered.get(key) ??
-      remember(this.filtered, key, withoutIgnored(tree, this.sources.repository, rules, sparse));
+      remember(this.filtered, key, withoutIgnored(tree, this.sources.repository, rules, sparse, dropsSubmodules));
     const includes = withIncludes ? listAt(source, 'spec', 'include') : [];
     if (includes.length === 0) return own;
     const treeOf = (name: string): Tree | undefined => this.treeOf({ ...ref, name }, '.', false);
@@ -144,15 +149,18 @@ export class SourceTrees {
   assumptionsAbout(ref: Ref, tree: Tree | undefined): string[] {
     const source = this.sources.find(ref);
     if (!source) return [];
-    const [{ spec }, type] = [source, ref.kind === 'GitRepository' ? 'git' : 'oci'] as const;
+    const { spec } = source;
     const unread = listAt(spec, 'include')
       .map((include) => ({ ...ref, name: textAt(include, 'repository', 'name') }))
       .filter((other) => !this.treeOf(other, '.', false))
       .map((other) => this.sources.find(other)?.spec)
       .map((other) => [at(other, 'url'), at(other, 'ref')]);
-    const selectors = [at(spec, 'layerSelector', 'mediaType'), at(spec, 'ref', 'semverFilter'), unread];
+    const external = externalSourceOf(source);
+    const selectors = this.sources.remotes.isFetched(external)
+      ? [unread]
+      : [external.layer, external.tagFilter, unread];
     return [
-      ...this.sources.assumptionsAbout({ ...gitUseOf(source, ''), type }, tree !== undefined),
+      ...this.sources.assumptionsAbout(external, tree !== undefined),
       JSON.stringify(
         tree ? selectors : [...selectors, at(spec, 'include'), at(spec, 'ignore'), at(spec, 'sparseCheckout')],
       ),
