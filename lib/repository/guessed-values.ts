@@ -46,7 +46,9 @@ export function guessedValuesIn(clusters: readonly RepositoryCluster[], texts: T
   const lacksValues = ({ releases }: RepositoryUnit): boolean =>
     releases.some(({ hasHiddenValues }) => hasHiddenValues);
   const all = clusters.flatMap(({ units }) => units);
-  const isRootGuessed = all.some((unit) => unit.name === ENTRY && lacksValues(unit));
+  const isRootGuessed = all.some(
+    ({ name, releases }) => name === ENTRY && releases.some((one) => one.hasHiddenValues && !one.installation),
+  );
   const first = all.filter((unit) => lacksValues(unit) && (isRootGuessed || isMadeUp(unit.sync)));
   // A chart hands its values on to the charts of the syncs that it renders.
   const heirsOf = ({ name }: RepositoryUnit): RepositoryUnit[] =>

@@ -13,7 +13,7 @@ const RUN_ONCE = /^((?!Cron|Scaled)\w*Job|Pod|Workflow|\w*Restore|Backup)$/;
 /** What a Job brings along. */
 const ACCESSORY = /^(ServiceAccount|(Cluster)?Role(Binding)?|ConfigMap|Secret|PersistentVolumeClaim)$/;
 /** These do nothing until another object names them, unless a label or a claim selects them. */
-const PASSIVE = /^((Cluster)?Role|ExternalSecret|Certificate|PersistentVolume(Claim)?)$/;
+const PASSIVE = /^((Cluster)?(Role|Issuer|SecretStore)|ExternalSecret|Certificate|PersistentVolume(Claim)?)$/;
 const SELECTED = /aggregate-to|claimRef|secret-type/;
 /** A reference to a source that is missing has a finding of its own. */
 const SOURCE = /^(Git|Helm|OCI)Repository$/;

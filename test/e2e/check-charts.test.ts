@@ -163,6 +163,16 @@ test.each([
   expect(status).toBe(codes.length);
 });
 
+test('an alias may be a key of the values, with no space before its colon', async () => {
+  const root = writeRepository(lab, {
+    ...onArgo(),
+    ...chart('shop', asText(configMap('{{ .Values.two.web }}', 'default'))),
+    'shop/values.yaml': 'one:\n  &name web: 1\ntwo:\n  *name: found\n',
+  });
+  expect((await check(lab, root, 'root.yaml')).summary).toEqual([]);
+  expect(byName(await built(root))).toHaveProperty(['ConfigMap found']);
+});
+
 describe('the chart of a HelmRelease', () => {
   const sourceRef = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' };
   const onFlux = (template: string, spec = {}, ...more: object[]): Fixture => ({

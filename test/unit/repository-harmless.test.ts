@@ -380,3 +380,64 @@ test('an Application whose folder is gone is left over beside two roots too', as
   const { findings, unchecked } = await checkRepository(root);
   expect([findings, unchecked.map(({ what }) => what)]).toEqual([[], ['more/blog.yaml']]);
 });
+
+describe('a Secret in Git', () => {
+  const secret = (name: string, stringData: object) => object('v1', 'Secret', name, 'default', { stringData });
+
+  test.each([
+    [{ 'client-secret': '${CLIENT_SECRET}' }, []],
+    [{ 'principal-id': '0b1c2d3e-4f50-4a6b-8c7d-9e0f1a2b3c4d' }, []],
+    [{ cloud: '[default]\n# Fill this in.\nkey=REPLACE_ME\n' }, []],
+    [{ cloud: '[default]\nid=REPLACE_ME\nkey=tulip-harbour\n' }, ['warning plaintext-secret']],
+    [{ cloud: '# key=a1b2c3d4e5f6a7b8\nkey=REPLACE_ME\n' }, ['warning plaintext-secret']],
+  ])('with %j gives %j', async (data, codes) => {
+    expect(await codesOf(oneApp([secret('a', data)]))).toEqual(codes);
+  });
+
+  test('with a stock password shares one finding with the others', async () => {
+    const { codes, said } = await check({
+      ...oneApp([secret('a', { password: 'admin' })]),
+      'shop/b.yaml': [secret('b', { token: 'root' })],
+      'shop/c.yaml': [secret('c', { token: 'root', password: 'tulip-harbour' })],
+    });
+    expect([codes.length, said.match(/anyone can guess|unencrypted/g)]).toEqual([
+      2,
+      ['anyone can guess', 'unencrypted'],
+    ]);
+  });
+});
+
+test.each([
+  ['route.openshift.io/v1', []],
+  ['networking.gke.io/v1', []],
+  ['oadp.openshift.io/v1', ['warning missing-kind']],
+])('a kind of %s without its CRD gives %j', async (apiVersion, codes) => {
+  expect(await codesOf(oneApp([object(apiVersion, 'Widget', 'a', 'default')]))).toEqual(codes);
+});
+
+test.each([
+  [{ selector: { matchLabels: { a: 'b' } } }, []],
+  [{}, ['error build-failed']],
+])('a parameter that the cluster generator %j does not give leads to %j', async (clusters, codes) => {
+  const template = { metadata: { name: 'shop-{{stage}}' }, spec: application('', 0, [folder('shop')]).spec };
+  const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'shop', 'argocd', {
+    spec: { generators: [{ clusters }, { list: { elements: [{ stage: 'a' }] } }], template },
+  });
+  expect(await codesOf({ 'apps/set.yaml': [set], 'shop/all.yaml': [configMap('a', 'default')] })).toEqual(codes);
+});
+
+test('an artifact is read from the folder that a workflow pushes', async () => {
+  const source = object('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'platform', 'flux-system', {
+    spec: { interval: '1h', url: 'oci://registry.example.test/platform' },
+  });
+  const files = {
+    'clusters/oak/all.yaml': [
+      source,
+      kustomization('shop', { sourceRef: { kind: 'OCIRepository', name: 'platform' } }),
+    ],
+    'platform/shop/all.yaml': [configMap('a', 'default', { a: 1 })],
+  };
+  const workflow = { '.github/workflows/push.yaml': 'run: flux push artifact "$IMAGE" --path=./platform' };
+  expect((await search(files, 'clusters/oak')).codes).toEqual(['error mostly-unread']);
+  expect((await search({ ...files, ...workflow }, 'clusters/oak')).codes).toEqual(['error invalid-field']);
+});

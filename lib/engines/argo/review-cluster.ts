@@ -61,12 +61,13 @@ function unlabelledSecrets(cluster: AnyCluster, settings: readonly unknown[]): F
   const names = new Set(
     texts.flatMap((text) => [...text.matchAll(/\$([a-z\d][-a-z\d.]*):[-\w.]/g)].map(([, name]) => name)),
   );
+  const homes = new Set(applicationsOf(cluster).map(({ application }) => application.manifest.metadata.namespace));
   const makers =
     names.size === 0
       ? []
       : objectsOf(cluster).flatMap((object) =>
-          objectProvides(object.manifest).flatMap(({ kind, name = '' }) =>
-            kind === 'Secret' && names.has(name) ? { name, object } : [],
+          objectProvides(object.manifest).flatMap(({ kind, name = '', namespace }) =>
+            kind === 'Secret' && names.has(name) && homes.has(namespace) ? { name, object } : [],
           ),
         );
   const mayHaveLabel = ({ object }: (typeof makers)[number]): boolean =>

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { collecting } from '../findings/finding';
 import { type Manifest, textAt } from '../kubernetes/manifest';
 import { readGoYaml } from '../text/yaml-go';
+import { isStockWord } from './dummies';
 import { hintOf } from './names';
 import { isLiteral, isPlaceholderText, mayHoldSecret, secretsInText } from './text';
 import { clearSecrets, type Context, mapScalars, TOP } from './values';
@@ -74,15 +75,26 @@ const isPublicUrl = (key: string, text: string): boolean =>
 const isAddressOrId = (key: string, text: string): boolean =>
   hintOf(key).says === 'nothing' &&
   (text.split(/[-,\s]+/).every((one) => isIP(one.replace(/\/\d+$/, '')) > 0) ||
-    (/(^|_)id$/i.test(snakeCase(key)) && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text)) ||
+    (/(^|[-_])id$/i.test(snakeCase(key)) && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text)) ||
     (/^(postgres(ql)?|mysql|mariadb):\/\/([-\w]+@)?[-\w.:${}]+(\/[-\w./?=&${}]*)?$/.test(text) &&
       !RANDOM.test(text) &&
       !mayHoldSecret(text)));
 
+/** A file such as AWS's `credentials`, in which each value is a placeholder. */
+function isBlankForm(_key: string, text: string): boolean {
+  const lines = text.split('\n').filter((line) => !/^\s*(#.*|\[[-\w ]+\]\s*)?$/.test(line));
+  const values = lines.flatMap((line) => /^\s*\w+ *= *([^\s=]{3,})\s*$/.exec(line)?.[1] ?? []);
+  return values.length > 0 && values.length === lines.length && values.every(isPlaceholderText) && !RANDOM.test(text);
+}
+
+const textOf = (manifest: Manifest, key: string): string =>
+  textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
+
+export const hasStockWord = (manifest: Manifest, key: string): boolean => isStockWord(textOf(manifest, key).trim());
+
 /** Some programs read their plain settings from a Secret too. What is in a repository already need not be rewritten for those. */
 export function isSetting(manifest: Manifest, key: string): boolean {
-  const text =
-    textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
+  const text = textOf(manifest, key);
   // Something replaces such a template before the Secret is applied.
   if (/^\{\{[^]*\}\}\s*$/.test(textAt(manifest, 'data', key) ?? text)) return true;
   if (/^((ssh|ecdsa)-\S+ AAAA\S+( .*)?\n*)+$/.test(text)) return true;
@@ -92,15 +104,22 @@ export function isSetting(manifest: Manifest, key: string): boolean {
     /(^|[._-])(crt|region|bucket|repository|endpoint|host(name)?|port|protocol|database|image|authorized_keys|(user|fs|db)?name|(user|cluster|client|tenant|subscription|project|account|zone)[-_]?id|user|scopes|class|path|level|extension|handle)$/i.test(
       snakeCase(key),
     ) ||
-    /^(true|false|\d{1,3}|\$[A-Z]+(_[A-Z]+)+)$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
+    /^(true|false|\d{1,3}|\$[A-Z]+(_[A-Z]+)+|\$\{\w+\})$|^\w+:\/\/[-\w.:]+\/?$/.test(text) ||
     /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||
     /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
     isPlaceholderText(text) ||
     (key === 'key' && text === 'value');
   return (
     (isHarmless && !/@|PRIVATE KEY/.test(text)) ||
-    [isPlainWord, isPlainConfiguration, isPlainScript, isPlainFile, takesFromVault, isPublicUrl, isAddressOrId].some(
-      (isPlain) => isPlain(key, text),
-    )
+    [
+      isPlainWord,
+      isPlainConfiguration,
+      isPlainScript,
+      isPlainFile,
+      isBlankForm,
+      takesFromVault,
+      isPublicUrl,
+      isAddressOrId,
+    ].some((isPlain) => isPlain(key, text))
   );
 }

@@ -6,6 +6,12 @@ import { refuseTooMuch, requireWithinLimits } from './yaml-limits';
 
 const MERGE_TAG = /^( *(?:- +)*)!!merge +(?=<< *:)/gm;
 
+const ALIAS_AS_KEY = /^ *(?:- +)*\*([-\w]+)(?=:(?:\s|$))/gm;
+
+/** To Go, a colon ends the name of an alias. */
+const withSpacedAliases = (text: string): string =>
+  text.replace(ALIAS_AS_KEY, (key: string, name: string) => (text.includes(`&${name} `) ? `${key} ` : key));
+
 /** To Go, one with more than 64 bits is text, such as the address of a wallet. */
 export const OVERLONG_HEX = /^[-+]?0x0*[1-9a-f][\da-f]{16,}$/i;
 
@@ -36,7 +42,7 @@ export function loadDocuments(text: string, originAt: (line?: number) => Origin,
   let documents: unknown[];
   try {
     // yq writes a tag that means nothing, and that the parser cannot take after an anchor.
-    documents = loadAll(text.replace(MERGE_TAG, '$1'), null, options);
+    documents = loadAll(withSpacedAliases(text).replace(MERGE_TAG, '$1'), null, options);
   } catch (thrown) {
     if (thrown instanceof KeelsonError) throw thrown;
     if (!(thrown instanceof YAMLException) || /max[A-Z]/.test(thrown.reason)) return refuseTooMuch(originAt());

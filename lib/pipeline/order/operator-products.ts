@@ -11,6 +11,12 @@ const secretAt =
   (...path: string[]) =>
   (spec: unknown): Names => ({ Secret: [textAt(spec, ...path)] });
 
+const OF_CEPH: Names = {
+  Secret: ['rook-ceph-mon', 'rook-ceph-config', 'rook-ceph-dashboard-password'],
+  ConfigMap: ['rook-ceph-mon-endpoints'],
+  Service: ['rook-ceph-mgr', 'rook-ceph-mgr-dashboard'],
+};
+
 const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
   [
     'postgresql.cnpg.io/Cluster',
@@ -82,14 +88,8 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
     'opentelemetry.io/OpenTelemetryCollector',
     { Service: ['*-collector', '*-collector-headless', '*-collector-monitoring', '*-collector-extension'] },
   ],
-  [
-    'ceph.rook.io/CephCluster',
-    {
-      Secret: ['rook-ceph-mon', 'rook-ceph-config', 'rook-ceph-dashboard-password'],
-      ConfigMap: ['rook-ceph-mon-endpoints'],
-      Service: ['rook-ceph-mgr', 'rook-ceph-mgr-dashboard'],
-    },
-  ],
+  ['ceph.rook.io/CephCluster', OF_CEPH],
+  ['ocs.openshift.io/StorageCluster', OF_CEPH],
   ['ceph.rook.io/CephObjectStore', { Service: ['rook-ceph-rgw-*'] }],
   ['talos.dev/ServiceAccount', { Secret: ['*'] }],
   ['objectbucket.io/ObjectBucketClaim', { Secret: ['*'], ConfigMap: ['*'] }],

@@ -44,6 +44,9 @@ const isForPlugin = (text: string): boolean =>
 /** Only the origin of an object that was read from YAML knows about anchors. */
 type ReadOrigin = Origin & { holdsAnchors?: (keys: SchemaProblem['keys']) => boolean };
 
+/** The groups of one project, such as `a.toolkit.example.io` and `b.toolkit.example.io`, get new versions together. */
+const familyOf = (manifest: Manifest): string => groupOf(manifest).split('.').slice(-3).join('.');
+
 /** A mistake is copied to each environment's file. One that stops nothing goes on to other objects too. */
 function withCopies(finding: Finding, manifest: Manifest, problem: SchemaProblem, doubt: string | false): Finding {
   const { code, keys, message } = problem;
@@ -237,7 +240,7 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
           `${object.source.release.chart.name} ${object.source.template} ${problem.keys.filter((key) => typeof key === 'string').join()}`,
         );
       if (problem.code === 'unserved-version')
-        finding = withCause(finding, doubt ? manifest.apiVersion : `${manifest.apiVersion} ${manifest.kind}`);
+        finding = withCause(finding, doubt ? familyOf(manifest) : `${manifest.apiVersion} ${manifest.kind}`);
       if (
         problem.code === 'unserved-version' &&
         source === 'builtin' &&

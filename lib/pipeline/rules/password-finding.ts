@@ -3,6 +3,8 @@ import { isStockWord } from '../../model/secrets/dummies';
 import type { ClearSecret } from '../../model/secrets/values';
 import { listText } from '../schemas/wording';
 
+export const STOCK_PASSWORDS = 'stock passwords';
+
 interface Passwords {
   /** The release or the object that has them. */
   readonly holder: string;
@@ -18,7 +20,7 @@ export function passwordFinding(subject: Subject, { holder, places, found, advic
   if (found.every(({ secret }) => isStockWord(secret))) {
     const message = `${holder} has a password in ${where} that anyone can guess.`;
     const fix = `Choose another password. ${advice}\nIf it protects nothing, ${suppress}.`;
-    return linked(warning('literal-password', subject, message, fix), 'stock passwords');
+    return linked(warning('literal-password', subject, message, fix), STOCK_PASSWORDS);
   }
   const message = `${holder} seems to have a password or token in ${where}. Anyone who can read the repository can read it.`;
   const fix = `${advice} If it was ever pushed, rotate it.\nIf it is no secret, ${suppress}.`;

@@ -7,14 +7,23 @@ import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { ENCRYPTED_PATCH, envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
-import { isSetting } from '../../model/secrets/settings';
+import { hasStockWord, isSetting } from '../../model/secrets/settings';
 import { hasStandIns } from '../../model/secrets/stand-ins';
+import { STOCK_PASSWORDS } from './password-finding';
 
 function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
   if (keys.length === 0) return [];
   const message = `${describeObject(secret.manifest)} would put ${quoted(keys)} into Git unencrypted.`;
   const fix = 'Encrypt it. If nothing in it is secret, suppress "plaintext-secret" with that reason.';
   return [error('plaintext-secret', secret, message, fix)];
+}
+
+/** A word such as "admin" has not leaked, and to encrypt it would not help. */
+function asGuessable(finding: Finding, manifest: Manifest, keys: readonly string[]): Finding {
+  const message = `${describeObject(manifest)} has a password in ${quoted(keys)} that anyone can guess.`;
+  const fix =
+    'Choose another password, and encrypt it. If it protects nothing, suppress "plaintext-secret" with that reason.';
+  return linked({ ...finding, message, fix }, STOCK_PASSWORDS);
 }
 
 const FORM = /[-_.](example|sample|template|tmpl|dist)\.ya?ml$/;
@@ -145,6 +154,8 @@ export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       // Each environment has its copy.
       const asCopy = (finding: Finding): Finding => {
         const copy = withCause(finding, `${manifest.metadata.name} ${keys.join()}`);
+        if (cluster.isOpenWorld && keys.every((key) => hasStockWord(manifest, key)))
+          return asGuessable(copy, manifest, keys);
         // sops encrypts a whole file.
         return cluster.isOpenWorld ? linked(copy, 'unencrypted', finding.file) : copy;
       };

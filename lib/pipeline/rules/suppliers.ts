@@ -19,12 +19,11 @@ import { objectProvides } from '../order/provides';
 import { isOpaque } from '../order/unread';
 import { makesKindsOf, mayCreateObject } from './controllers';
 import { hasGapFor, mayServeOthers, publishedWith } from './gaps';
+import { platformWith } from './platforms';
 import { fetchesSecrets, unreadCharts } from './unread-charts';
 
 // Who may supply what a cluster needs, although nothing in it is known to.
 
-const USUAL_CLASSES =
-  /^(local-path|standard(-rwo)?|premium-rwo|gp2|default|managed-csi|(microk8s-)?hostpath|do-block-storage)$/;
 /** A service mesh or OpenShift puts these into namespaces. */
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
 const FOR_SECRETS = / of (ssh:|git@)|secret|sops|vault\b|\bprivate\b| of \S+[-_/]configs?(\.git)?( |$)/;
@@ -110,15 +109,16 @@ export class Suppliers {
       );
     if (cluster.isOpenWorld && ref.kind === 'StorageClass' && this.withThoseInCharts.some(holdsClass))
       return 'a controller seems to create it from a ConfigMap';
+    const namesClass = ({ manifest: { kind, metadata } }: PlannedObject): boolean =>
+      kind === 'StorageCluster' && ref.name?.startsWith(`${metadata.name}-`) === true;
+    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && this.withThoseInCharts.some(namesClass))
+      return 'going by its name, the operator of a StorageCluster creates it';
     if (leftOutFile !== undefined) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
-    if (cluster.isOpenWorld && ref.kind === 'Namespace' && ref.name?.startsWith('openshift-'))
-      return 'it may come with OpenShift';
-    if (cluster.isOpenWorld && ref.group === 'talos.dev' && ref.name === undefined) return 'it may come with Talos';
+    const platform = cluster.isOpenWorld ? platformWith(ref) : undefined;
+    if (platform !== undefined) return `it may come with ${platform}`;
     if (cluster.isOpenWorld && ref.kind === 'ConfigMap' && INJECTED.includes(ref.name ?? ''))
       return 'going by its name, a controller creates it';
-    if (cluster.isOpenWorld && ref.kind === 'StorageClass' && USUAL_CLASSES.test(ref.name ?? ''))
-      return 'it may come with the Kubernetes distribution';
     if (cluster.isOpenWorld && ref.namespace === 'kube-system' && !/^Secret$|Repository$/.test(ref.kind ?? ''))
       return 'it may come with Kubernetes, or with a chart in kube-system';
     // A file that tells how to make this very object says more than any guess below.

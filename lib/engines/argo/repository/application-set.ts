@@ -37,7 +37,13 @@ function templateOf({ spec }: Manifest, generator: unknown): Values {
   return mergeValues(...[own, at(spec, 'template'), withoutEmptyTexts(own)].filter(isRecord));
 }
 
-function applicationOf({ spec, metadata }: Manifest, rendered: unknown, content: Content): Manifest {
+/** `mayBeIdle` is set for a generator that may select no cluster. */
+function applicationOf(
+  { spec, metadata }: Manifest,
+  rendered: unknown,
+  content: Content,
+  mayBeIdle: boolean,
+): Manifest {
   const [template, [patch]] = [
     at(rendered, 'template') as Values,
     readGoYaml(textAt(rendered, 'patch') ?? '', content.origin),
@@ -53,10 +59,12 @@ function applicationOf({ spec, metadata }: Manifest, rendered: unknown, content:
   ];
   const name = textAt(merged, 'metadata', 'name') ?? '';
   if (name.includes('{{'))
-    throw new TemplateError(
-      `the name "${name}" is left as it is. With a dot in front, a parameter needs "goTemplate: true"`,
-      true,
-    );
+    throw /\{\{-?\s*\./.test(name)
+      ? new TemplateError(
+          `the name "${name}" is left as it is. With a dot in front, a parameter needs "goTemplate: true"`,
+          true,
+        )
+      : new TemplateError(`the name "${name}" has a parameter that one of the generators does not give`, !mayBeIdle);
   const placed = {
     ...(merged.metadata as object),
     name,
@@ -101,8 +109,9 @@ export async function expandApplicationSet(set: Manifest, sources: Sources, cont
         { template: templateOf(set, generator), patch: at(set, 'spec', 'templatePatch') },
         all ?? [],
       );
+      const mayBeIdle = at(generator, 'clusters', 'selector') !== undefined;
       const made = rendered.flatMap(
-        (one) => collecting(content.findings, () => applicationOf(set, one, content)) ?? [],
+        (one) => collecting(content.findings, () => applicationOf(set, one, content, mayBeIdle)) ?? [],
       );
       applications.push(...made.flatMap((one) => withExistingFolders(one, sources.texts.folders)));
     } catch (thrown) {
