@@ -441,3 +441,18 @@ test('an artifact is read from the folder that a workflow pushes', async () => {
   expect((await search(files, 'clusters/oak')).codes).toEqual(['error mostly-unread']);
   expect((await search({ ...files, ...workflow }, 'clusters/oak')).codes).toEqual(['error invalid-field']);
 });
+
+test.each([
+  ['cert-manager', []],
+  ['grafana', ['warning missing-reference']],
+])('a ClusterIssuer that Git lacks, beside the chart %s with hidden values, gives %j', async (chart, codes) => {
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'shop', 'default', {
+    metadata: { annotations: { 'cert-manager.io/cluster-issuer': 'acme' } },
+    spec: { rules: [{ host: 'shop.example.test' }], tls: [{ hosts: ['shop.example.test'], secretName: 'shop' }] },
+  });
+  const files = {
+    'clusters/oak/all.yaml': [kustomization('shop')],
+    'shop/all.yaml': [ingress, ...helmRelease(chart, { values: { password: '${PASSWORD}' } })],
+  };
+  expect((await search(files)).codes).toEqual(codes);
+});

@@ -47,15 +47,18 @@ function mayRender(release: Release, { group, kind = '', name, namespace }: Ref)
   if ((namespace ?? release.namespace) === release.namespace && holdsObject(release, kind, name)) return true;
   // The user sets these up, where a chart brings its own classes.
   const isSetUp = /^(ClusterIssuer|ClusterSecretStore|IPAddressPool)$/.test(kind);
+  // Nearly every app takes a password from hidden values, which says nothing about what the whole cluster shares.
+  const mayHaveAnything =
+    release.hasHiddenValues && (release.local !== undefined || /cert|secret|vault|metallb/.test(release.chart.name));
   if (isSetUp)
     return (
-      release.hasHiddenValues ||
+      mayHaveAnything ||
       /issuer|config|raw|resources|store|add-?on|cert-?manager.*webhook/.test(release.chart.name) ||
       JSON.stringify(release.values).includes(`"name":"${name}"`)
     );
   if (kind === 'StorageClass')
     return (
-      release.hasHiddenValues ||
+      mayHaveAnything ||
       STORAGE_CHART.test(release.chart.name) ||
       /"(storageClasses|StorageClass)"|"storageClass":\{/.test(JSON.stringify(release.values)) ||
       wordsOf(`${release.name} ${release.chart.name}`).some((word) => name.includes(word))
