@@ -14,6 +14,7 @@ import { idleEdits } from '../pipeline/guard/idle-edits';
 import { withWiderSelector } from '../pipeline/guard/wider-selector';
 import { halfAppliedLosses, type Loss, withLosses } from './half-applied';
 import { type LoadedRepository, loadRepository } from './load';
+import { movedSubmodules } from './moved-submodules';
 import { followRedirects, pairsOf, predecessors } from './pairing';
 import type { ReadEntry } from './read-entry';
 import type { ReadOptions } from './settings';
@@ -109,6 +110,7 @@ async function compareOnce(
       ),
     ),
     ...guarded,
+    ...movedSubmodules(revision, now),
     ...(now.isSearch ? unreachedEdits(now, before) : []),
   ];
   const hide = hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })));

@@ -23,7 +23,7 @@ const ROOT_SYNC = 'gotk-sync.yaml';
 
 /** A comment in the file itself. */
 const ON_PURPOSE =
-  /^#.*\b(this is an? (template|example)|for reference|(?<=^# *)optional|not (yet )?(listed|included|applied|used|referenced|in (the )?kustomization)|kubectl (apply|create) -f|appl(y|ied) (it )?(manually|by hand))/im;
+  /^#.*\b(this is an? (template|example)|for reference|not (yet )?(listed|included|applied|used|referenced|in (the )?kustomization)|kubectl (apply|create) -f|appl(y|ied) (it )?(manually|by hand))/im;
 
 const unlisted = (file: string, message: string, repository: Repository): Finding =>
   warning('unlisted-file', { origin: new FileOrigin('', repository, file) }, message, 'List it, or delete it.');

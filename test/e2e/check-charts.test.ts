@@ -166,11 +166,11 @@ test.each([
 test('an alias may be a key of the values, with no space before its colon', async () => {
   const root = writeRepository(lab, {
     ...onArgo(),
-    ...chart('shop', asText(configMap('{{ .Values.two.web }}', 'default'))),
-    'shop/values.yaml': 'one:\n  &name web: 1\ntwo:\n  *name: found\n',
+    ...chart('shop', asText(configMap('{{ .Values.two.web }}', 'default', { text: '{{ .Values.text }}' }))),
+    'shop/values.yaml': 'one:\n  &name web: 1\ntext: |-\n  *name: a\ntwo:\n  *name: found\n',
   });
   expect((await check(lab, root, 'root.yaml')).summary).toEqual([]);
-  expect(byName(await built(root))).toHaveProperty(['ConfigMap found']);
+  expect(byName(await built(root))).toHaveProperty(['ConfigMap found', 'data', 'text'], '*name: a');
 });
 
 describe('the chart of a HelmRelease', () => {

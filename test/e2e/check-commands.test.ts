@@ -412,6 +412,10 @@ test('other sources are read from a folder or from the cache, which lock fills',
   const all = ['in-base', 'in-chart', 'in-git', 'in-image'];
   expect([await seen(), await clone.git('status', '--porcelain')]).toEqual([all, '?? keelson.lock\n']);
 
+  // A lock may lack the filter.
+  clone.write('keelson.lock', clone.read('keelson.lock').replace(/ \^1\\+\.0/, ''));
+  expect(clone.read('keelson.lock')).toContain('bundle ^1"');
+
   // A new clone gets what the lock pins, although the branch has moved.
   other.edit({ 'app/all.yaml': [...named('later'), claim()] });
   await other.commit();
@@ -509,6 +513,10 @@ test('a submodule is guarded if it is checked out, and listed as not checked oth
   await clone.commit();
   clone.edit({ 'app/shared/all.yaml': [configMap('c', 'default')] });
   expect((await clone.check('--base', 'HEAD')).codes).toEqual(['error unsafe-removal']);
+  await clone.git('-C', 'app/shared', 'commit', '--quiet', '--all', '--message=Update');
+  await clone.commit();
+  await clone.git('-C', 'app/shared', 'checkout', '--quiet', 'HEAD~1');
+  expect((await clone.check('--base', 'HEAD~1')).codes).toEqual(['warning unjudged-change']);
   clone.edit(syncs(false));
   expect((await clone.check()).said).toContain('recurseSubmodules');
 

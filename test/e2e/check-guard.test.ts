@@ -632,5 +632,24 @@ test('a PVC may be in the dependency that has not been fetched', async () => {
   };
   const gone = { 'web/charts': undefined };
   expect(await codesOf(before, { ...gone, ...needs('1.1.0') }, 'root.yaml')).toEqual(['warning unjudged-change']);
-  expect(await codesOf(before, { ...gone, ...chart('web', asText(other)) }, 'root.yaml')).toEqual([REMOVAL]);
+  const own = { 'root.yaml': [root], ...chart('web', asText(other, claim())) };
+  expect(await codesOf(own, { ...chart('web', asText(other)), ...needs('1.1.0') }, 'root.yaml')).toEqual([REMOVAL]);
+});
+
+test('a folder that .gitmodules still names is guarded', async () => {
+  const files = {
+    ...onFlux([other]),
+    '.gitmodules': '[submodule "db"]\npath = shop/db',
+    'shop/db/all.yaml': [claim()],
+  };
+  expect(await codesOf(files, { 'shop/db': undefined })).toEqual([REMOVAL]);
+});
+
+test('a set whose providers are all outside Git may have made anything', async () => {
+  const set = (...resources: object[]) =>
+    object(`${OPERATOR}/v1`, 'ResourceSet', 'shops', 'default', {
+      spec: { inputsFrom: [{ selector: { matchLabels: { a: 'b' } } }], resources },
+    });
+  const each = { ...claim(), metadata: { name: '<< inputs.id >>', namespace: 'default' } };
+  expect(await codesOf(onFlux([set(each, other)]), onFlux([set(other)]))).toContain('warning unjudged-change');
 });

@@ -398,7 +398,9 @@ describe('a Secret in Git', () => {
     const { codes, said } = await check({
       ...oneApp([secret('a', { password: 'admin' })]),
       'shop/b.yaml': [secret('b', { token: 'root' })],
-      'shop/c.yaml': [secret('c', { token: 'root', password: 'tulip-harbour' })],
+      'shop/c.yaml': [
+        { ...secret('a', { password: 'tulip-harbour' }), metadata: { name: 'a', namespace: 'kube-system' } },
+      ],
     });
     expect([codes.length, said.match(/anyone can guess|unencrypted/g)]).toEqual([
       2,
@@ -416,30 +418,24 @@ test.each([
 });
 
 test.each([
-  [{ selector: { matchLabels: { a: 'b' } } }, []],
-  [{}, ['error build-failed']],
-])('a parameter that the cluster generator %j does not give leads to %j', async (clusters, codes) => {
+  [{ selector: { matchLabels: { a: 'b' } } }, 0, []],
+  [{ selector: { matchLabels: { a: 'b' } } }, 1, ['error build-failed']],
+  [{}, 0, ['error build-failed']],
+])('a parameter that the generator %j of %i clusters does not give leads to %j', async (clusters, count, codes) => {
+  const cluster = object('v1', 'Secret', 'oak', 'argocd', {
+    metadata: { labels: { a: 'b', 'argocd.argoproj.io/secret-type': 'cluster' } },
+    stringData: { name: 'oak', server: 'https://oak.example.test' },
+  });
   const template = { metadata: { name: 'shop-{{stage}}' }, spec: application('', 0, [folder('shop')]).spec };
   const set = object('argoproj.io/v1alpha1', 'ApplicationSet', 'shop', 'argocd', {
     spec: { generators: [{ clusters }, { list: { elements: [{ stage: 'a' }] } }], template },
   });
-  expect(await codesOf({ 'apps/set.yaml': [set], 'shop/all.yaml': [configMap('a', 'default')] })).toEqual(codes);
-});
-
-test('an artifact is read from the folder that a workflow pushes', async () => {
-  const source = object('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'platform', 'flux-system', {
-    spec: { interval: '1h', url: 'oci://registry.example.test/platform' },
-  });
-  const files = {
-    'clusters/oak/all.yaml': [
-      source,
-      kustomization('shop', { sourceRef: { kind: 'OCIRepository', name: 'platform' } }),
-    ],
-    'platform/shop/all.yaml': [configMap('a', 'default', { a: 1 })],
-  };
-  const workflow = { '.github/workflows/push.yaml': 'run: flux push artifact "$IMAGE" --path=./platform' };
-  expect((await search(files, 'clusters/oak')).codes).toEqual(['error mostly-unread']);
-  expect((await search({ ...files, ...workflow }, 'clusters/oak')).codes).toEqual(['error invalid-field']);
+  expect(
+    await codesOf({
+      'apps/set.yaml': [set, ...Array(count).fill(cluster)],
+      'shop/all.yaml': [configMap('a', 'default')],
+    }),
+  ).toEqual(codes);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { repositoryIdentity } from '../../model/git/git-url';
 import { portablePath } from '../../model/text/paths';
-import type { FilesAndLinks } from '../tree/write-files';
+import { EMPTY_FOLDER, type FilesAndLinks } from '../tree/write-files';
 import { Git, gitFailed } from './git';
 
 /** The commit that is checked out, and those that Git is merging or reverting now. */
@@ -80,12 +80,12 @@ export class GitTree {
   }
 
   /** The folder's files in a commit: the id of each, by its path below the folder. */
-  list(commit: string): Map<string, string> {
+  list(commit: string, type: 'blob' | 'commit' = 'blob'): Map<string, string> {
     const start = this.path === '.' ? 0 : this.path.length + 1;
     return new Map(
       this.git
         .paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path])
-        .filter((line) => line.split(' ')[1] === 'blob')
+        .filter((line) => line.split(' ')[1] === type)
         .map((line) => [line.slice(line.indexOf('\t') + 1 + start), line.split(/[ \t]/)[2] ?? '']),
     );
   }
@@ -107,25 +107,34 @@ export class GitTree {
     );
   }
 
-  /** The files of a submodule, if it is checked out and has the commit. `line` is its entry in a tree. */
-  private exportSubmodule(line: string): FilesAndLinks {
-    const [folder, commit = ''] = [join(this.top, line.slice(line.indexOf('\t') + 1)), line.split(/[ \t]/)[2]];
-    const inner = existsSync(join(folder, '.git')) ? new GitTree(folder, '.') : undefined;
-    const start = portablePath(join(this.top, this.path), folder);
-    const files = inner?.commitOf(commit) ? [...inner.export(commit)] : [];
-    return new Map(files.map(([path, content]) => [`${start}/${path}`, content]));
+  /** The commit of each submodule, by its path below the folder. */
+  submodulesIn(commit: string): Map<string, string> {
+    return this.list(commit, 'commit');
+  }
+
+  /** Undefined if it is not checked out. */
+  submoduleAt(path: string): GitTree | undefined {
+    const folder = join(this.top, this.path, path);
+    return existsSync(join(folder, '.git')) ? new GitTree(folder, '.') : undefined;
+  }
+
+  private exportSubmodule(path: string, commit: string): FilesAndLinks {
+    const inner = this.submoduleAt(path);
+    if (!inner?.commitOf(commit)) return new Map([[path, EMPTY_FOLDER]]);
+    return new Map([...inner.export(commit)].map(([below, content]) => [`${path}/${below}`, content]));
   }
 
   /** All the folder's files in a commit, as they are stored: no filter or attribute changes them. */
   export(commit: string): FilesAndLinks {
-    const entries = this.git.paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path]);
-    const links = entries.filter((line) => line.startsWith('120000'));
+    const links = this.git
+      .paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path])
+      .filter((line) => line.startsWith('120000'));
     const [ids, linkIds] = [this.list(commit), new Set(links.map((line) => line.split(/[ \t]/)[2]))];
     return new Map([
       ...[...this.read([...ids])].map(
         ([path, bytes]) => [path, linkIds.has(ids.get(path)) ? { link: bytes.toString() } : bytes] as const,
       ),
-      ...entries.filter((line) => line.startsWith('160000')).flatMap((line) => [...this.exportSubmodule(line)]),
+      ...[...this.submodulesIn(commit)].flatMap(([path, id]) => [...this.exportSubmodule(path, id)]),
     ]);
   }
 

@@ -11,6 +11,10 @@ export function cacheFolderOf(root: string, { digest }: LockedSource): string {
   return join(root, '.keelson/sources', digest.replace('sha256:', ''));
 }
 
+/** A lock may have an artifact's pin without its filter and its layer. */
+export const pinOf = (source: ExternalSource, locked: Lock['sources']): LockedSource | undefined =>
+  locked[sourceKey(source)] ?? locked[sourceKey({ ...source, tagFilter: undefined, layer: undefined })];
+
 export class Remotes {
   /** Those that no folder stands for, by `sourceKey`, with the paths that are read in each. */
   readonly wanted = new Map<string, { source: ExternalSource; paths: Set<string>; isAtHand: boolean }>();
@@ -32,8 +36,8 @@ export class Remotes {
     return folder === undefined ? undefined : this.repository.mount(folder);
   }
 
-  private cached(key: string): Tree | undefined {
-    const entry = this.locked[key];
+  private cached(source: ExternalSource): Tree | undefined {
+    const entry = pinOf(source, this.locked);
     const folder = entry && cacheFolderOf(this.cacheRoot, entry);
     // A repository could have a link in the place of the cache.
     return folder && existsSync(folder) && realpathSync(folder) === folder
@@ -43,13 +47,13 @@ export class Remotes {
 
   /** Whether the cache has the source at that very revision. */
   isFetched(source: ExternalSource): boolean {
-    return !this.given(source.url) && this.cached(sourceKey(source)) !== undefined;
+    return !this.given(source.url) && this.cached(source) !== undefined;
   }
 
   treeOf(source: ExternalSource, path: string): Tree | undefined {
     const [given, key] = [this.given(source.url), sourceKey(source)];
     if (given || isPlaceholder(key)) return given;
-    const tree = this.cached(key);
+    const tree = this.cached(source);
     const entry = this.wanted.get(key) ?? { source, paths: new Set<string>(), isAtHand: tree !== undefined };
     this.wanted.set(key, entry);
     entry.paths.add(path);

@@ -109,13 +109,13 @@ export class Repository implements Tree {
     return path;
   }
 
-  /** `.gitmodules` may still name a folder whose files have since been committed. */
+  /** `.gitmodules` may still name a folder that is gone, or whose files have since been committed. */
   private submodulesIn(folder: string): Submodule[] {
     const file = posix.join(folder, '.gitmodules');
     const text = this.kindOf(file) === 'file' ? collecting([], () => this.text(file)) : undefined;
     return [...(text ?? '').matchAll(/^\s*path *= *"?([^"\r\n]+)/gm)].flatMap(([, given = '']): Submodule[] => {
       const path = resolvePath(folder, given.trim());
-      if (path === folder || !isWithin(folder, path)) return [];
+      if (path === folder || !isWithin(folder, path) || this.kindOf(path) !== 'folder') return [];
       if (this.list(path).length === 0) return [{ path, isAbsent: true }];
       const isClone = existsSync(join(this.shownAs ?? this.root, path, '.git'));
       return [...(isClone ? [{ path, isAbsent: false }] : []), ...this.submodulesIn(path)];

@@ -2,8 +2,11 @@ import { lstatSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { foldersAbove, isWithinOnDisk } from '../../model/text/paths';
 
+/** What Git leaves in the place of a submodule. */
+export const EMPTY_FOLDER = 'empty folder';
+
 /** By path, the content of a file or the target of a link. */
-export type FilesAndLinks = ReadonlyMap<string, Uint8Array | { readonly link: string }>;
+export type FilesAndLinks = ReadonlyMap<string, Uint8Array | { readonly link: string } | typeof EMPTY_FOLDER>;
 
 /** For files from a stranger. It writes nothing outside `folder`, and nothing through a link. */
 export function writeFilesInto(folder: string, files: FilesAndLinks): void {
@@ -19,7 +22,8 @@ export function writeFilesInto(folder: string, files: FilesAndLinks): void {
     )
       continue;
     mkdirSync(dirname(target), { recursive: true });
-    if ('link' in content) symlinkSync(content.link, target);
+    if (content === EMPTY_FOLDER) mkdirSync(target, { recursive: true });
+    else if ('link' in content) symlinkSync(content.link, target);
     else writeFileSync(target, content);
   }
 }

@@ -6,12 +6,6 @@ import { refuseTooMuch, requireWithinLimits } from './yaml-limits';
 
 const MERGE_TAG = /^( *(?:- +)*)!!merge +(?=<< *:)/gm;
 
-const ALIAS_AS_KEY = /^ *(?:- +)*\*([-\w]+)(?=:(?:\s|$))/gm;
-
-/** To Go, a colon ends the name of an alias. */
-const withSpacedAliases = (text: string): string =>
-  text.replace(ALIAS_AS_KEY, (key: string, name: string) => (text.includes(`&${name} `) ? `${key} ` : key));
-
 /** To Go, one with more than 64 bits is text, such as the address of a wallet. */
 export const OVERLONG_HEX = /^[-+]?0x0*[1-9a-f][\da-f]{16,}$/i;
 
@@ -38,11 +32,25 @@ const SCHEMA = CORE_SCHEMA.extend({
   explicit: OTHER_TAGS,
 });
 
+const MAX_ALIAS_KEYS = 100;
+
+/** To Go, a colon ends the name of an alias. Only the parser can tell such a key from text in a block. */
+function loadWithAliasKeys(text: string, options: LoadOptions, left = MAX_ALIAS_KEYS): unknown[] {
+  try {
+    return loadAll(text, null, options);
+  } catch (thrown) {
+    if (left === 0 || !(thrown instanceof YAMLException) || !/^unidentified alias ".+:"$/.test(thrown.reason))
+      throw thrown;
+    const { buffer, position } = thrown.mark;
+    return loadWithAliasKeys(`${buffer.slice(0, position - 1)} ${buffer.slice(position - 1)}`, options, left - 1);
+  }
+}
+
 export function loadDocuments(text: string, originAt: (line?: number) => Origin, options: LoadOptions): unknown[] {
   let documents: unknown[];
   try {
     // yq writes a tag that means nothing, and that the parser cannot take after an anchor.
-    documents = loadAll(withSpacedAliases(text).replace(MERGE_TAG, '$1'), null, options);
+    documents = loadWithAliasKeys(text.replace(MERGE_TAG, '$1'), options);
   } catch (thrown) {
     if (thrown instanceof KeelsonError) throw thrown;
     if (!(thrown instanceof YAMLException) || /max[A-Z]/.test(thrown.reason)) return refuseTooMuch(originAt());

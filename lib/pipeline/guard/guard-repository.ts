@@ -17,7 +17,7 @@ import { type Item, releaseKeyOf, unitItem } from './inventory';
 import { onlyAtInstall } from './only-at-install';
 import { aboutFixedField, AS_HELM_HOOK, meant, TWO_STEPS } from './repository-advice';
 import { type Aftermath, Fates } from './repository-fates';
-import { recordedName, repositoryRecord, type RepositoryRecord } from './repository-record';
+import { repositoryRecord, type RepositoryRecord } from './repository-record';
 import { isLeftAlone } from './repository-units';
 
 // The change guard for an existing repository. No code can declare a change there, so the advice is in the engine's terms.
@@ -115,6 +115,15 @@ class RepositoryGuard {
     return unit && !hasMovedAway ? this.pair.fates.of(unit, marks) : { type: 'stays' };
   }
 
+  /** Until it is fetched, the dependency that had the object is a release of its own. */
+  private isUnfetchedHome(release: Release, { key, ref }: Item): boolean {
+    const { isDependency, content, options, chart } = release;
+    if (!isDependency || content.inventory || releaseKeyOf(release) !== key) return false;
+    const whole = this.old.subjects.get(key) as Release;
+    const [object] = objectsInChart(whole, ({ manifest }) => refKey(refOf(manifest)) === refKey(ref));
+    return object?.source?.template.startsWith(`charts/${options?.alias ?? chart.name}/`) === true;
+  }
+
   private reportLoss(item: Item, what: string, { type, removed }: Aftermath, isCertain: boolean): void {
     const [{ change }, unit] = [this, this.unitNamed(item.unit.name)];
     const cause = removed
@@ -123,16 +132,10 @@ class RepositoryGuard {
     const successor = unit && this.pair.fates.nearestSuccessor(unit);
     const isNewAndUnread = ({ name, content }: Release): boolean =>
       !content.inventory && !unit?.releases.some((old) => old.name === name);
-    // Until it is fetched, a chart's dependency is a release of its own.
-    const isUnreadPart = (release: Release): boolean =>
-      release.isDependency === true &&
-      !release.content.inventory &&
-      releaseKeyOf(release) === item.key &&
-      !this.old.subjects.has(releaseKeyOf({ ...release, name: recordedName(release) }));
     // A chart brings a project's CRDs under the same names, which does not hold for its other objects.
     const hasGaps =
       successor?.unread.some((part) => !unit?.unread.some(({ what: old }) => old === part.what)) === true ||
-      successor?.releases.some(isUnreadPart) === true ||
+      successor?.releases.some((release) => this.isUnfetchedHome(release, item)) === true ||
       (item.ref.kind === 'CustomResourceDefinition' && successor?.releases.some(isNewAndUnread) === true);
     if (type === 'stays' || (type === 'unpruned' && !isCertain)) return;
     if (hasGaps)

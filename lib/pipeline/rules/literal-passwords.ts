@@ -81,23 +81,19 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
     );
     if (shown.length === 0) return [];
     const paths = shown.map(({ keys }) => ['values', ...keys].join('.').replaceAll('.[', '['));
-    const finding = passwordFinding(subject, {
-      holder: what,
-      places: paths,
-      found: shown,
-      advice: adviceFor(unit, cluster),
-    });
-    if (cluster.source === 'code') return [finding];
-    // A template, the sync that it makes and the release all show one line. Each environment has a copy.
-    const once = withCause(finding, `${finding.file ?? what} ${paths.join()}`);
-    const copy = linked(once, 'password', shortHash(JSON.stringify(found)).slice(0, 6));
-    // One credential is rotated once, however many releases have it.
-    return [
-      found.reduce(
+    const withCopies = (finding: Finding): Finding => {
+      if (cluster.source === 'code') return finding;
+      // A template, the sync that it makes and the release all show one line. Each environment has a copy.
+      const once = withCause(finding, `${finding.file ?? what} ${paths.join()}`);
+      const copy = linked(once, 'password', shortHash(JSON.stringify(found)).slice(0, 6));
+      // One credential is rotated once, however many releases have it.
+      return found.reduce(
         (all, { secret }) => (isStockWord(secret) ? all : linked(all, 'credential', shortHash(secret))),
         copy,
-      ),
-    ];
+      );
+    };
+    const advice = adviceFor(unit, cluster);
+    return [passwordFinding(subject, { holder: what, places: paths, found: shown, advice, withCopies })];
   };
   return gather(cluster.units, (unit) => [
     ...unit.releases.flatMap((release) =>

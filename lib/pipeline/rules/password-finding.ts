@@ -12,10 +12,12 @@ interface Passwords {
   readonly found: readonly ClearSecret[];
   /** Where they belong. */
   readonly advice: string;
+  /** Ties a real password to its copies. A stock word must not stand for one. */
+  readonly withCopies: (finding: Finding) => Finding;
 }
 
 /** A word such as "admin" has not leaked, so there is nothing to rotate. All of them are one finding in a repository. */
-export function passwordFinding(subject: Subject, { holder, places, found, advice }: Passwords): Finding {
+export function passwordFinding(subject: Subject, { holder, places, found, advice, withCopies }: Passwords): Finding {
   const [where, suppress] = [listText([...new Set(places)]), 'suppress "literal-password" with that reason'];
   if (found.every(({ secret }) => isStockWord(secret))) {
     const message = `${holder} has a password in ${where} that anyone can guess.`;
@@ -24,5 +26,5 @@ export function passwordFinding(subject: Subject, { holder, places, found, advic
   }
   const message = `${holder} seems to have a password or token in ${where}. Anyone who can read the repository can read it.`;
   const fix = `${advice} If it was ever pushed, rotate it.\nIf it is no secret, ${suppress}.`;
-  return warning('literal-password', subject, message, fix);
+  return withCopies(warning('literal-password', subject, message, fix));
 }

@@ -153,9 +153,9 @@ export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Findi
         });
       // Each environment has its copy.
       const asCopy = (finding: Finding): Finding => {
-        const copy = withCause(finding, `${manifest.metadata.name} ${keys.join()}`);
         if (cluster.isOpenWorld && keys.every((key) => hasStockWord(manifest, key)))
-          return asGuessable(copy, manifest, keys);
+          return asGuessable(finding, manifest, keys);
+        const copy = withCause(finding, `${manifest.metadata.name} ${keys.join()}`);
         // sops encrypts a whole file.
         return cluster.isOpenWorld ? linked(copy, 'unencrypted', finding.file) : copy;
       };

@@ -29,7 +29,8 @@ export function passwordsInVariables(object: PlannedObject): Finding[] {
   if (found.length === 0) return [];
   const places = found.map(({ keys }) => keys.join());
   const advice = 'Move it into an encrypted Secret, and name that in "secretKeyRef".';
-  const finding = passwordFinding(object, { holder: describeObject(manifest), places, found, advice });
   // A client and its server have the same password.
-  return [linked(withCause(finding, folderOfOrigin(object.origin)), 'variable', places[0])];
+  const withCopies = (finding: Finding): Finding =>
+    linked(withCause(finding, folderOfOrigin(object.origin)), 'variable', places[0]);
+  return [passwordFinding(object, { holder: describeObject(manifest), places, found, advice, withCopies })];
 }

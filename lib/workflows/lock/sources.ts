@@ -6,8 +6,8 @@ import { atRevision } from '../../io/git/fetch-revision';
 import { GitTree } from '../../io/git/git-tree';
 import { replaceFile } from '../../io/replace-file';
 import { pullArtifact } from '../../io/source/artifacts';
-import { cacheFolderOf } from '../../io/source/remotes';
-import { type FilesAndLinks, writeFilesInto } from '../../io/tree/write-files';
+import { cacheFolderOf, pinOf } from '../../io/source/remotes';
+import { EMPTY_FOLDER, type FilesAndLinks, writeFilesInto } from '../../io/tree/write-files';
 import { localChartPlan } from '../../model/charts/files';
 import { compareText } from '../../model/collections';
 import { aboutFile, error, KeelsonError, messageOf, warning } from '../../model/findings/finding';
@@ -58,6 +58,7 @@ async function download(source: ExternalSource, puller: Puller): Promise<Fetched
 function digestOfFiles(files: FilesAndLinks): string {
   const hash = createHash('sha256');
   for (const [path, content] of [...files].sort(([a], [b]) => compareText(a, b))) {
+    if (content === EMPTY_FOLDER) continue;
     const bytes = 'link' in content ? Buffer.from(content.link) : content;
     hash.update(`${path}\0${'link' in content ? 'link' : ''}${bytes.length}\0`).update(bytes);
   }
@@ -104,17 +105,21 @@ export async function loadWithSources(
       const wanted = [...remotes.wanted].filter(([key, { source, isAtHand }]) => {
         const isFixed =
           source.type === 'chart' ? !isRange(source.revision) : /^(sha256:|[\da-f]{40}$)/.test(source.revision);
-        return (
-          !tried.has(key) &&
-          (options.frozen ? !isAtHand && Object.hasOwn(lock.sources, key) : !isAtHand || !isFixed || options.refresh)
-        );
+        if (tried.has(key)) return false;
+        if (options.frozen) return !isAtHand && pinOf(source, lock.sources) !== undefined;
+        return !isAtHand || !isFixed || !Object.hasOwn(lock.sources, key) || options.refresh;
       });
       if (wanted.length === 0 || round === MAX_ROUNDS) return loaded;
       for (const [key, { source }] of wanted) {
         tried.add(key);
         const name = withoutLogins(`${source.url} ${source.revision}`.trim());
         try {
-          sources[key] = await fetchSource(source, options.frozen ? lock.sources[key] : undefined, clone, puller);
+          sources[key] = await fetchSource(
+            source,
+            options.frozen ? pinOf(source, lock.sources) : undefined,
+            clone,
+            puller,
+          );
           listener.note(`fetched ${name}`);
         } catch (thrown) {
           const cause = thrown instanceof KeelsonError ? (thrown.findings[0]?.message ?? '') : messageOf(thrown);

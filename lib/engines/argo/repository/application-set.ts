@@ -109,7 +109,7 @@ export async function expandApplicationSet(set: Manifest, sources: Sources, cont
         { template: templateOf(set, generator), patch: at(set, 'spec', 'templatePatch') },
         all ?? [],
       );
-      const mayBeIdle = at(generator, 'clusters', 'selector') !== undefined;
+      const mayBeIdle = at(generator, 'clusters', 'selector') !== undefined && isMadeUp(all);
       const made = rendered.flatMap(
         (one) => collecting(content.findings, () => applicationOf(set, one, content, mayBeIdle)) ?? [],
       );

@@ -111,9 +111,12 @@ function absentProviders(set: Manifest, sources: Sources, { origin }: Content): 
 export async function expandResourceSet(set: Manifest, sources: Sources, content: Content): Promise<void> {
   const [what, templates] = [`ResourceSet ${set.metadata.name}`, templatesOf(set)];
   const entries = listAt(set, 'spec', 'inputsFrom');
-  // A selector that picks nothing gives no input, and the operator then deletes what it has made.
+  // A selector that picks none of the providers in Git gives no input, and the operator then deletes what it has made.
+  const areInGit = sources.ofKind(PROVIDER).some(({ metadata }) => metadata.namespace === set.metadata.namespace);
   const providers = entries.flatMap((entry) =>
-    providersFor(entry, set, sources).filter((one) => one !== undefined || at(entry, 'name') !== undefined),
+    providersFor(entry, set, sources).filter(
+      (one) => one !== undefined || at(entry, 'name') !== undefined || !areInGit,
+    ),
   );
   content.findings.push(...absentProviders(set, sources, content));
   const known = providers.filter((one): one is Manifest => at(one, 'spec', 'type') === 'Static');

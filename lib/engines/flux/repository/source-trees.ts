@@ -91,12 +91,12 @@ export class SourceTrees {
   }
 
   /** The repository pushes an artifact of one of its subfolders, and the path starts there. */
-  private pushedFolderWith(path: string): string | undefined {
+  private isInPushedFolder(path: string): boolean {
     const { texts, repository } = this.sources;
     return texts
       .find(PUSHED_FOLDER)
       .flatMap((file) => PUSHED_FOLDER.exec(texts.all.get(file) ?? '')?.[1] ?? [])
-      .find((folder) => path !== '.' && repository.kindOf(posix.join(folder, path)) === 'folder');
+      .some((folder) => path !== '.' && repository.kindOf(posix.join(folder, path)) === 'folder');
   }
 
   private wholeTreeOf(ref: Ref, source: Manifest | undefined, path: string): Tree | undefined {
@@ -113,19 +113,17 @@ export class SourceTrees {
     if (!source && !this.own.has(refKey(ref)) && (ref.name === ROOT || (exists && ref.kind === 'GitRepository')))
       this.markAsOwn(ref);
     const [use, top] = [source && gitUseOf(source, path), this.own.get(refKey(ref))];
-    const pushed = ref.kind === 'OCIRepository' && !exists ? this.pushedFolderWith(path) : undefined;
-    const isOtherArtifact = top === '.' && pushed !== undefined;
+    const isOtherArtifact = ref.kind === 'OCIRepository' && top === '.' && !exists && this.isInPushedFolder(path);
     if (top !== undefined && !isOtherArtifact)
       return (use && remotes.given(use.url)) ?? repository.mount(repository.absolute(top));
     if (!use || ref.kind === 'Bucket') return undefined;
     // An address that only the cluster knows is most often that of the repository which has the folder.
     if (exists && ref.kind === 'GitRepository' && isPlaceholder(use.url)) return repository;
-    const tree = this.sources.treeOf(
+    return this.sources.treeOf(
       isPlaceholder(use.revision) ? { ...use, revision: '', revisionType: undefined } : use,
       path,
       !this.isDeclaredIn(ref, path),
     );
-    return tree ?? (pushed === undefined ? undefined : repository.mount(repository.absolute(pushed)));
   }
 
   /** Undefined for a source whose files are not at hand. */
@@ -158,9 +156,7 @@ export class SourceTrees {
       .map((other) => this.sources.find(other)?.spec)
       .map((other) => [at(other, 'url'), at(other, 'ref')]);
     const external = externalSourceOf(source);
-    const selectors = this.sources.remotes.isFetched(external)
-      ? [unread]
-      : [external.layer, external.tagFilter, unread];
+    const selectors = [external.layer, external.tagFilter, unread];
     return [
       ...this.sources.assumptionsAbout(external, tree !== undefined),
       JSON.stringify(
