@@ -8,7 +8,7 @@ import { groupBy } from '../model/collections';
 import { aboutFile, error, type Finding, type Subject, type Unchecked } from '../model/findings/finding';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { foldersAbove, isWithin } from '../model/text/paths';
-import { isInForm, isSetAside } from '../model/text/unused-paths';
+import { isInBackups, isInForm, isSetAside } from '../model/text/unused-paths';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { hasNestedSyncs, type ReadEntry, unitsOfEntry } from './read-entry';
@@ -96,7 +96,10 @@ export function unreachedParts(
   const overlays = [...texts.all.keys()].filter(
     (file) => isKustomizationFile(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file)),
   );
-  const files = [...filesWithObjects(texts, scope), ...overlays];
+  const backups = [...texts.all].flatMap(([file, text]) =>
+    isWithin(scope, file) && isInBackups(posix.relative(scope, file)) && holdsObjects(file, text) ? file : [],
+  );
+  const files = [...filesWithObjects(texts, scope), ...overlays, ...backups];
   const parts = new Set(files.flatMap((file) => (used.has(file) ? [] : partOf(file))));
   const why = `no entry leads there${read.length < MAX_ENTRIES ? '' : `, and the search stops at ${MAX_ENTRIES} entries`}`;
   return [...parts].map((part) => ({ what: repository.display(part), why }));

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { DroppedItems } from '../io/git/dropped-items';
+import { COMMITS_UNTIL_LEFT_OVER, DroppedItems } from '../io/git/dropped-items';
 import { FileOrigin } from '../io/source/file-origin';
 import { chartAround, isChart } from '../io/source/local-chart';
 import { kustomizationIn } from '../io/source/stage';
@@ -144,9 +144,13 @@ export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository
     const found = (repository.kindOf(path) === 'folder' ? unlistedFolder : unlistedFile)(path, kustomization, opened);
     // To take a line out says as much as to turn it into a comment.
     const mayBeMeant = found.length > 0 && !texts.all.has(posix.join(path, ROOT_SYNC));
-    const commit = mayBeMeant ? history.commitThatDropped(path, kustomization) : undefined;
-    if (commit === undefined) return found;
-    const why = `no cluster gets it, because commit ${commit} took it out of ${repository.display(kustomization)}`;
+    if (!mayBeMeant) return found;
+    const commit = history.commitThatDropped(path, kustomization);
+    if (commit === undefined && !history.isLeftOver(path, kustomization)) return found;
+    const why =
+      commit === undefined
+        ? `no cluster gets it: its kustomization does not list it, and it has not changed in ${COMMITS_UNTIL_LEFT_OVER} commits`
+        : `no cluster gets it, because commit ${commit} took it out of ${repository.display(kustomization)}`;
     unchecked.push({ what: repository.display(path), why });
     return [];
   };

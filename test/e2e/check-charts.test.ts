@@ -252,3 +252,24 @@ describe('what selects nothing is reported, as kustomize shows', () => {
     expect(findings.map(({ code }) => code)).toEqual(isPatched ? [] : ['no-effect']);
   });
 });
+
+test.each([
+  [[], ['warning plaintext-secret']],
+  [['secrets://hidden.yaml'], []],
+])('a Secret from a value, with the files %j, gives %j', async (valueFiles, codes) => {
+  const secret = object('v1', 'Secret', 'a', 'default', { stringData: { token: '{{ .Values.login }}' } });
+  const files = { 'shop/values.yaml': 'login: <yours>', 'shop/hidden.yaml': 'login: ENC[a]' };
+  expect(
+    await codesOf({ ...onArgo(folder('shop', { helm: { valueFiles } })), ...chart('shop', asText(secret)), ...files }),
+  ).toEqual(codes);
+});
+
+test('charts with a password under the same default give one finding', async () => {
+  const names = ['shop', 'blog'];
+  const charts = names.map((name) => ({
+    ...chart(name, asText(configMap(name, 'default'))),
+    [`${name}/values.yaml`]: `password: ${name}-9f3Kx2`,
+  }));
+  const root = { 'root.yaml': names.map((name) => application(name, 0, [folder(name)])) };
+  expect(await codesOf(Object.assign(root, ...charts))).toEqual(['warning literal-password']);
+});

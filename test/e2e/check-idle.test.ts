@@ -106,9 +106,18 @@ describe('a file that its kustomization does not list', () => {
   });
   const prices = { 'shop/prices.yaml': [configMap('prices', 'default')] };
   const [listed, dropped] = [{ ...prices, ...listing('a', 'prices') }, listing('a')];
+  const longAfter = Array.from({ length: 50 }, (_, index) => ({ 'README.md': `${index}` }));
 
   test.each<[string, Fixture[], Fixture, boolean]>([
     ['was never listed', [{ ...prices, ...dropped }], {}, true],
+    ['has lain there for long', [{ ...prices, ...dropped }, ...longAfter], {}, false],
+    [
+      'has changed after a long time',
+      [{ ...prices, ...dropped }, ...longAfter, { 'shop/prices.yaml': [configMap('new', 'default')] }],
+      {},
+      true,
+    ],
+    ['is older than its kustomization', [prices, ...longAfter, dropped], {}, true],
     ['is taken out, but not committed', [listed], dropped, true],
     ['was taken out in a commit', [listed, dropped, { 'README.md': 'Later.' }], {}, false],
     ['was taken out, listed again, and is now dropped', [listed, dropped, listed], dropped, true],
@@ -137,4 +146,13 @@ describe('a file that its kustomization does not list', () => {
     expect(findings.map(({ code }) => code)).toEqual(warns ? ['unlisted-file'] : []);
     expect(unchecked.some(({ what }) => what.endsWith('shop/prices.yaml'))).toBe(!warns);
   });
+});
+
+test('a file that is listed twice fails, although a remote base was not read', async () => {
+  const root = writeRepository(lab, {
+    'clusters/oak/sync.yaml': [kustomization('shop')],
+    'shop/a.yaml': [configMap('a', 'default')],
+    'shop/kustomization.yaml': 'resources: [a.yaml, "https://git.example.test/ops/base//app", a.yaml]',
+  });
+  expect((await check(lab, root, 'clusters/oak')).findings).toMatchObject([{ code: 'build-failed' }]);
 });

@@ -452,3 +452,24 @@ test.each([
   };
   expect((await search(files)).codes).toEqual(codes);
 });
+
+test.each([
+  ['v2.7.5', []],
+  ['v2.8.0', ['warning unserved-version']],
+])('a retired API version under the Flux base %s gives %j', async (tag, codes) => {
+  const source = object('source.toolkit.fluxcd.io/v1beta2', 'HelmRepository', 'a', 'default', {
+    spec: { interval: '1h', url: 'https://charts.example.test' },
+  });
+  const base = { 'bootstrap/kustomization.yaml': `resources: [github.com/fluxcd/flux2/manifests/install?ref=${tag}]` };
+  expect(await codesOf({ ...oneApp([source], chartSource('flux2')), ...base })).toEqual(codes);
+});
+
+test('a folder for backups that no entry leads to is listed as not checked', async () => {
+  const unused = ['backup', 'archive/backup'].map((place) => [`${place}/all.yaml`, [configMap('b', 'default')]]);
+  const { unchecked } = await search({
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/all.yaml': [configMap('a', 'default')],
+    ...Object.fromEntries(unused),
+  });
+  expect(unchecked.map(({ what }) => what)).toEqual(['backup']);
+});

@@ -245,6 +245,21 @@ test.each([
 });
 
 test.each([
+  [{}, []],
+  [{ healthCheckExprs: [{ apiVersion: 'a/v1', kind: 'HTTPRoute', current: 'true' }] }, ['reference-order']],
+])('with %j, a route whose Service comes later gives %j', async (spec, expected) => {
+  const route = object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'a', 'default', {
+    spec: { rules: [{ backendRefs: [{ name: 'web', port: 80 }] }] },
+  });
+  const { findings } = await search({
+    'clusters/oak/all.yaml': [kustomization('edge', spec), kustomization('shop', after('edge'))],
+    'edge/all.yaml': [route],
+    'shop/all.yaml': [service('web', {})],
+  });
+  expect(findings.map(({ code }) => code).filter((code) => code.endsWith('-order'))).toEqual(expected);
+});
+
+test.each([
   ['single', 'shop', 'https://kubernetes.default.svc', 'warning'],
   ['single', 'shop', 'https://other.example.test', 'error'],
   ['single', 'blog', 'https://kubernetes.default.svc', 'error'],

@@ -7,6 +7,8 @@ import { Git } from './git';
 // What a clone's history says about a list in a YAML file.
 
 const MAX_COMMITS = 500;
+/** A mistake is usually noticed within a few commits. */
+export const COMMITS_UNTIL_LEFT_OVER = 50;
 const LOG = ['log', '--first-parent', '--patch', '--unified=0', '--format=%x00%h', `--max-count=${MAX_COMMITS}`];
 /** The clone's settings may name programs to run. */
 const PLAIN = ['--no-color', '--no-ext-diff', '--no-textconv', '--no-show-signature'];
@@ -37,6 +39,15 @@ export class DroppedItems {
           if (own === sign) dropped.set(posix.join(posix.dirname(file), item, '.'), commit);
     }
     return dropped;
+  }
+
+  /** Whether `path` has lain unchanged for many commits, beside a `file` that did not name it then either. */
+  isLeftOver(path: string, file: string): boolean {
+    const [old, now] = [`HEAD~${COMMITS_UNTIL_LEFT_OVER}`, 'HEAD'].map((commit) => {
+      const isNamed = this.outputOf(['cat-file', 'blob', `${commit}:./${file}`])?.includes(posix.basename(path));
+      return isNamed === false ? this.outputOf(['ls-tree', commit, '--', path]) : undefined;
+    });
+    return Boolean(old) && old === now;
   }
 
   /** The commit that took `path`, or something in that folder, off a list in `file` and left it in the repository. */

@@ -63,7 +63,11 @@ async function repair(stage: Stage, staged: Staged): Promise<void> {
       /(?:\.\.)?\/?\bk[\da-f]+-\d+\b/g,
       (path) => stage.all.find(({ directory }) => basename(directory) === basename(path))?.folder ?? path,
     );
-  if (isWhole)
+  // Nothing that was left out can add an object a second time.
+  const hasTwins =
+    cause.includes('already registered id') &&
+    [...withDescendants(staged)].every((one) => one === staged || !one.isApproximate);
+  if (isWhole || hasTwins)
     staged.findings.push(
       error('build-failed', staged, `kustomize fails here:\n${cause.slice(0, 800)}`, 'Correct the kustomization.'),
     );

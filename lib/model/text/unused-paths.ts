@@ -26,6 +26,10 @@ const COPIED = inFolder('upstream', 'vendor(ed)?', 'third[-_]?party');
 /** No cluster gets the objects there. */
 export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
 
+/** Such a folder may hold old copies, or the apps that make backups. */
+export const isInBackups = (file: string): boolean =>
+  isSetAside(file) && !isSetAside(file.replace(/(^|\/)back-?ups?\//i, '$1'));
+
 /** Less sure, because an app in use may have a name such as `legacy-api` too. A cluster's name says nothing. */
 export const isNamedAsRetired = (file: string): boolean =>
   HAS_RETIRED_WORD.test(file.replace(/(?<=(^|\/)clusters?\/)[^/]+\//, ''));

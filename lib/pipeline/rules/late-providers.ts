@@ -64,7 +64,8 @@ function stalledMoment({ ref, subject, release }: Need, unit: RepositoryUnit): s
 
 function isHealthyWithout({ ref, subject }: Need, { order }: RepositoryUnit): boolean {
   const kind = subject.manifest?.kind;
-  return kind === 'CronJob' || kind === 'Ingress' || ([ref.kind, kind].includes('Gateway') && !order.waitsForRoutes);
+  const isRouting = ref.kind === 'Gateway' || /^(Gateway|(HTTP|GRPC|TLS|TCP|UDP)Route)$/.test(kind ?? '');
+  return kind === 'CronJob' || kind === 'Ingress' || (isRouting && !order.waitsForRoutes);
 }
 
 /** The values of a chart that was not read mostly name a certificate for a route, which no pod waits for. */

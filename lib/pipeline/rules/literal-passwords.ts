@@ -113,7 +113,8 @@ export function checkLiteralPasswords(cluster: AnyCluster): Finding[] {
       // The values of a dependency that is not there count as a release of their own.
       const found = secretsInDefaults(local.files).filter(({ secret }) => !inReleases.has(secret));
       return report(found, `The chart ${chart.name}`, { origin }, unit).map((finding) =>
-        amongPasswordsOf(release, finding),
+        // Charts are copied from each other, with their defaults.
+        linked(amongPasswordsOf(release, finding), 'default', found[0]?.keys.join()),
       );
     }),
     // What is left was written by hand, or patched into one of the engine's objects.

@@ -45,13 +45,14 @@ function keepsData({ policy }: ResolvedUnit, { controlledFields }: Release, { ki
   );
 }
 
-/** Keelson made up some values of the release, and the template takes this key from a value. */
-function hasStandIn({ local, values }: Release, { template }: ChartObject, key: string): boolean {
-  const lines = isMadeUp(values)
-    ? Buffer.from(local?.files.get(template) ?? '')
-        .toString()
-        .split('\n')
-    : [];
+/** Some values of the release are hidden or made up, and the template takes this key from a value. */
+function hasStandIn({ local, values, hasHiddenValues }: Release, { template }: ChartObject, key: string): boolean {
+  const lines =
+    hasHiddenValues || isMadeUp(values)
+      ? Buffer.from(local?.files.get(template) ?? '')
+          .toString()
+          .split('\n')
+      : [];
   return lines.some(
     (line, index) =>
       line.includes(key) && (line + (/[|>]-?\s*$/.test(line) ? (lines[index + 1] ?? '') : '')).includes('{{'),

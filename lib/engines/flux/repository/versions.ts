@@ -1,12 +1,12 @@
 import type { Texts } from '../../../io/source/texts';
-import { at, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { at, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 
 /** For each retired API version, the minor version of Flux 2 that no longer serves it. */
 const REMOVED_IN: readonly (readonly [RegExp, number])[] = [
   [/^((source|kustomize|image|notification)\.toolkit\.fluxcd\.io\/v1|helm\.toolkit\.fluxcd\.io\/v2)beta1$/, 7],
   [/^((source|kustomize)\.toolkit\.fluxcd\.io\/v1|helm\.toolkit\.fluxcd\.io\/v2)beta2$/, 8],
 ];
-const DECLARES = /fluxcd\/(flux-manifests|flux2(\.git)?["']?$)|^ *distribution:/m;
+const DECLARES = /fluxcd\/(flux-manifests|flux2\/+manifests\/|flux2(\.git)?["']?$)|^ *distribution:/m;
 
 /** In a template, such as Helmfile's, which does not parse as YAML. */
 const IN_TEMPLATE = /(?<=^ *distribution:\s+(?:\w+: .*\s+)*?version: *["']?)[^\s"']+/gm;
@@ -14,6 +14,8 @@ const IN_TEMPLATE = /(?<=^ *distribution:\s+(?:\w+: .*\s+)*?version: *["']?)[^\s
 function declaredIn(document: unknown): string | undefined {
   if (/\/(flux-manifests|flux2(\.git)?)$/.test(textAt(document, 'spec', 'url') ?? ''))
     return textAt(document, 'spec', 'ref', 'tag') ?? 'latest';
+  const base = /fluxcd\/flux2\/+manifests\/install\?ref=(\S+)/.exec(textsAt(document, 'resources').join(' '));
+  if (base) return base[1];
   const holders = [at(document, 'spec'), at(document, 'instance'), at(document, 'spec', 'values', 'instance')];
   return holders.map((holder) => textAt(holder, 'distribution', 'version')).find(Boolean);
 }
