@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { kustomizationIn } from '../io/source/stage';
 import { holdsObjects, isTemplateOfCommitted, Texts } from '../io/source/texts';
 import type { Trace } from '../model/cluster/stages';
+import { collecting } from '../model/findings/finding';
 import type { Ref } from '../model/kubernetes/ref';
 import { wordPattern } from '../model/text/names';
 import { foldersAbove } from '../model/text/paths';
@@ -210,6 +211,10 @@ class Search {
     const note = [...texts.all].find(tells)?.[0];
     if (note !== undefined)
       return { why: `${this.display(note)} mentions it, so it may be made by hand`, basis: 'mention' };
+    const { repository } = this.opened;
+    const ignored = ref.kind === 'Secret' ? collecting([], () => repository.text('.gitignore')) : undefined;
+    if (ignored?.split(/\s+/).some((line) => posix.basename(line).replace(/\.ya?ml$/, '.yaml') === `${name}.yaml`))
+      return { why: '.gitignore keeps a file of that name out of Git', basis: 'mention' };
     const script = ref.kind === 'Secret' ? applierOfAbsentSecret(ref, texts) : undefined;
     return script === undefined
       ? undefined

@@ -1,5 +1,6 @@
 // What looks like a mistake and is none, each beside the mistake that it looks like.
 import { execFileSync } from 'node:child_process';
+import { formatFinding } from '../../lib/model/findings/finding';
 import { checkRepository } from '../../lib/workflows/check';
 import {
   application,
@@ -472,4 +473,33 @@ test('a folder for backups that no entry leads to is listed as not checked', asy
     ...Object.fromEntries(unused),
   });
   expect(unchecked.map(({ what }) => what)).toEqual(['backup']);
+});
+
+test.each([
+  ['shop/shop-login.yaml', []],
+  ['*.key', ['warning missing-reference']],
+])('a Secret that Git lacks, with %s in .gitignore, gives %j', async (line, codes) => {
+  expect(await codesOf({ ...oneApp([secretReader]), '.gitignore': line })).toEqual(codes);
+});
+
+test.each([
+  ['web', ['warning missing-kind']],
+  ['other', ['warning missing-kind', 'warning missing-reference']],
+])("a route to the Service %s, beside Flagger's Canary, gives %j", async (name, codes) => {
+  const canary = object('flagger.app/v1beta1', 'Canary', 'rollout', 'default', {
+    spec: { targetRef: { name: 'web' } },
+  });
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'shop', 'default', {
+    spec: { defaultBackend: { service: { name, port: { number: 80 } } } },
+  });
+  expect(await codesOf(oneApp([canary, ingress]))).toEqual(codes);
+});
+
+test('several missing Namespaces are one finding, which names each', async () => {
+  const names = ['one', 'two', 'three'];
+  const { findings } = await search({
+    'root.yaml': names.map((name) => application(name, 0, [folder(name)])),
+    ...Object.fromEntries(names.map((name) => [`${name}/all.yaml`, [configMap('a', name)]])),
+  });
+  expect(findings.map((one) => formatFinding(one).match(/needs Namespace/g)?.length)).toEqual([3]);
 });

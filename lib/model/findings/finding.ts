@@ -163,7 +163,12 @@ function linesOfOthers(first: Finding): string[] {
   const shown = uniqueBy([first, ...others], (one) => (one.code === code ? '' : one.code)).slice(1);
   const rest = others.filter((one) => one.code === code);
   const headOf = ({ message }: Finding): string => message.split('\n')[0] ?? '';
-  const here = rest.filter((one) => placeOf(one) === placeOf(first) && headOf(one) !== headOf(first));
+  // A place does not tell that something else is missing there.
+  const needOf = (one: Finding): string => / needs \w+ (?:\S+\/)?(\S+), which/.exec(headOf(one))?.[1] ?? '';
+  const withOwnNeed = new Set(code.startsWith('missing-') ? uniqueBy([first, ...rest], needOf) : []);
+  const here = rest.filter(
+    (one) => withOwnNeed.has(one) || (placeOf(one) === placeOf(first) && headOf(one) !== headOf(first)),
+  );
   const places = [...new Set(rest.map(placeOf))].filter((place) => place !== '' && place !== placeOf(first));
   const isCut = places.length > MAX_PLACES || here.length > MAX_MESSAGES || shown.length + rest.length < others.length;
   return [

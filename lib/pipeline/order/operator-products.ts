@@ -88,6 +88,13 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
     'opentelemetry.io/OpenTelemetryCollector',
     { Service: ['*-collector', '*-collector-headless', '*-collector-monitoring', '*-collector-extension'] },
   ],
+  [
+    'flagger.app/Canary',
+    (spec) => {
+      const name = textAt(spec, 'service', 'name') ?? textAt(spec, 'targetRef', 'name');
+      return { Service: name === undefined ? [] : [name, `${name}-primary`, `${name}-canary`] };
+    },
+  ],
   ['ceph.rook.io/CephCluster', OF_CEPH],
   ['ocs.openshift.io/StorageCluster', OF_CEPH],
   ['ceph.rook.io/CephObjectStore', { Service: ['rook-ceph-rgw-*'] }],

@@ -68,8 +68,8 @@ interface Clues {
 
 class UnmetNeeds {
   private readonly suppliers: Suppliers;
-  /** A repository that lacks several Secrets keeps them somewhere else. */
-  private readonly lacksManySecrets: boolean;
+  /** A repository that lacks several Secrets, or several Namespaces, keeps them somewhere else. */
+  private readonly keptElsewhere: readonly string[];
 
   constructor(
     unmet: readonly Need[],
@@ -77,7 +77,9 @@ class UnmetNeeds {
     private readonly providers: Providers,
   ) {
     this.suppliers = new Suppliers(cluster);
-    this.lacksManySecrets = new Set(unmet.flatMap(({ ref }) => (ref.kind === 'Secret' ? ref.name : []))).size > 2;
+    this.keptElsewhere = ['Secret', 'Namespace'].filter(
+      (kind) => new Set(unmet.flatMap(({ ref }) => (ref.kind === kind ? ref.name : []))).size > 2,
+    );
   }
 
   cluesTo({ ref, subject }: Need): Clues {
@@ -136,8 +138,8 @@ class UnmetNeeds {
     // One project has several API groups.
     if (ref.name === undefined) return linked(finding, 'project', PROJECT.exec(ref.group)?.[0] ?? ref.group);
     if (!this.cluster.isOpenWorld) return finding;
-    if (ref.kind === 'Secret' && hint === undefined && this.lacksManySecrets)
-      return linked(finding, 'secrets outside Git');
+    if (hint === undefined && this.keptElsewhere.includes(ref.kind ?? ''))
+      return linked(finding, 'outside Git', ref.kind);
     if (hint !== undefined && ref.kind?.endsWith('Repository')) return linked(finding, ref.kind, ref.namespace, hint);
     // A release that is turned off takes all its Services with it.
     return ref.kind === 'Service' ? linked(finding, 'services of', ref.namespace) : finding;
