@@ -22,14 +22,17 @@ import { unreachedEdits } from './unreached-edits';
 
 // Reads a repository a second time, as an earlier commit has it, and judges the change.
 
+const NO_SHARED_COMMIT =
+  'the clone has no commit that both share, so Keelson compares with the latest; fetch the whole history';
+
 export interface Comparison {
   readonly pairs: readonly ClusterPair[];
   readonly findings: readonly Finding[];
   readonly unchecked: readonly Unchecked[];
 }
 
-/** Gives what it had to assume. */
-export function exportCommit(root: string, revision: string, folder: string): Unchecked[] {
+/** Gives the commit that it wrote, and whether HEAD has that in its history. */
+export function exportCommit(root: string, revision: string, folder: string): { commit: string; isShared: boolean } {
   const tree = GitTree.around(root);
   const commit = tree?.commitOf(revision);
   if (!tree || commit === undefined) {
@@ -46,8 +49,7 @@ export function exportCommit(root: string, revision: string, folder: string): Un
   // What the other branch has gained since is no part of this change.
   const start = tree.mergeBase(commit, 'HEAD');
   writeFilesInto(folder, tree.export(start ?? commit));
-  const why = 'the clone has no commit that both share, so Keelson compares with the latest; fetch the whole history';
-  return start === undefined ? [{ what: `where this branch left ${revision}`, why }] : [];
+  return { commit: start ?? commit, isShared: start !== undefined };
 }
 
 function guardPair(pair: ClusterPair, losses: readonly Loss[]): Finding[] {
@@ -65,7 +67,7 @@ async function compareOnce(
   now: LoadedRepository,
   path: string,
   options: ReadOptions,
-  { checkout, keepsPins }: { checkout: string; keepsPins: boolean },
+  { checkout, moved, keepsPins }: { checkout: string; moved: readonly Finding[]; keepsPins: boolean },
 ): Promise<Comparison & { readonly hasOtherPins: boolean }> {
   const { clone, lock, engine, targets } = now.opened;
   // An entry that the commit lacks may have had another name.
@@ -110,7 +112,7 @@ async function compareOnce(
       ),
     ),
     ...guarded,
-    ...movedSubmodules(revision, now),
+    ...moved,
     ...(now.isSearch ? unreachedEdits(now, before) : []),
   ];
   const hide = hiderOf(pairs.flatMap(({ all }) => objectsOf({ units: all })));
@@ -129,11 +131,13 @@ export async function compareWith(
 ): Promise<Comparison> {
   const checkout = realpathSync(mkdtempSync(join(tmpdir(), 'keelson-base-')));
   try {
-    const assumed = exportCommit(now.opened.clone, revision, checkout);
-    const { hasOtherPins, ...first } = await compareOnce(revision, now, path, options, { checkout, keepsPins: true });
+    const { commit, isShared } = exportCommit(now.opened.clone, revision, checkout);
+    const assumed = isShared ? [] : [{ what: `where this branch left ${revision}`, why: NO_SHARED_COMMIT }];
+    const base = { checkout, moved: movedSubmodules(commit, now) };
+    const { hasOtherPins, ...first } = await compareOnce(revision, now, path, options, { ...base, keepsPins: true });
     const own = { ...first, unchecked: [...assumed, ...first.unchecked] };
     if (!hasOtherPins) return own;
-    const { findings } = await compareOnce(revision, now, path, options, { checkout, keepsPins: false });
+    const { findings } = await compareOnce(revision, now, path, options, { ...base, keepsPins: false });
     const added = findings.filter((one) => !own.findings.some((other) => isDeepStrictEqual(one, other)));
     return { ...own, findings: [...own.findings, ...added] };
   } finally {

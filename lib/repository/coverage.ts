@@ -33,9 +33,14 @@ export const MAX_ENTRIES = 80;
 
 export const isMost = (part: number, all: number): boolean => part * 2 > all;
 
-export function filesWithObjects(texts: Texts, scope: string): string[] {
+/** `counts` gets each path from `scope` on. */
+export function filesWithObjects(
+  texts: Texts,
+  scope: string,
+  counts = (path: string): boolean => !isSetAside(path),
+): string[] {
   return [...texts.all].flatMap(([file, text]) =>
-    isWithin(scope, file) && !isSetAside(posix.relative(scope, file)) && holdsObjects(file, text) ? file : [],
+    isWithin(scope, file) && counts(posix.relative(scope, file)) && holdsObjects(file, text) ? file : [],
   );
 }
 
@@ -96,10 +101,7 @@ export function unreachedParts(
   const overlays = [...texts.all.keys()].filter(
     (file) => isKustomizationFile(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file)),
   );
-  const backups = [...texts.all].flatMap(([file, text]) =>
-    isWithin(scope, file) && isInBackups(posix.relative(scope, file)) && holdsObjects(file, text) ? file : [],
-  );
-  const files = [...filesWithObjects(texts, scope), ...overlays, ...backups];
+  const files = [...filesWithObjects(texts, scope), ...overlays, ...filesWithObjects(texts, scope, isInBackups)];
   const parts = new Set(files.flatMap((file) => (used.has(file) ? [] : partOf(file))));
   const why = `no entry leads there${read.length < MAX_ENTRIES ? '' : `, and the search stops at ${MAX_ENTRIES} entries`}`;
   return [...parts].map((part) => ({ what: repository.display(part), why }));

@@ -7,7 +7,7 @@ import { unitsOfEntry } from './read-entry';
 
 // A change that moves a submodule, whose new files Git has not put into the checkout.
 
-export function movedSubmodules(revision: string, { opened, entries }: LoadedRepository): Finding[] {
+export function movedSubmodules(base: string, { opened, entries }: LoadedRepository): Finding[] {
   const { clone, repository } = opened;
   const tree = repository.submodules().length > 0 ? GitTree.around(clone) : undefined;
   if (!tree) return [];
@@ -17,7 +17,7 @@ export function movedSubmodules(revision: string, { opened, entries }: LoadedRep
         [...read.files].some((file) => isWithin(path, file)) ||
         unitsOfEntry(read).some(({ unread }) => unread.some(({ what }) => what === absentSubmodule(path).what)),
     );
-  const before = tree.submodulesIn(tree.mergeBase(revision, 'HEAD') ?? revision);
+  const before = tree.submodulesIn(base);
   return [...tree.submodulesIn('HEAD')].flatMap(([path, commit]) => {
     const was = before.get(path);
     if (was === undefined || was === commit || tree.submoduleAt(path)?.commitOf('HEAD') === commit || !isUsed(path))

@@ -56,20 +56,22 @@ function applicationsOf(cluster: AnyCluster): Synced[] {
 }
 
 /** Argo CD reads `$secret:key` in its settings only from a Secret with its label. */
-function unlabelledSecrets(cluster: AnyCluster, settings: readonly unknown[]): Finding[] {
+function unlabelledSecrets(
+  cluster: AnyCluster,
+  applications: readonly Synced[],
+  settings: readonly unknown[],
+): Finding[] {
   const texts = settings.flatMap((cm) => ['oidc.config', 'dex.config'].flatMap((key) => textAt(cm, key) ?? []));
   const names = new Set(
     texts.flatMap((text) => [...text.matchAll(/\$([a-z\d][-a-z\d.]*):[-\w.]/g)].map(([, name]) => name)),
   );
-  const homes = new Set(applicationsOf(cluster).map(({ application }) => application.manifest.metadata.namespace));
-  const makers =
-    names.size === 0
-      ? []
-      : objectsOf(cluster).flatMap((object) =>
-          objectProvides(object.manifest).flatMap(({ kind, name = '', namespace }) =>
-            kind === 'Secret' && names.has(name) && homes.has(namespace) ? { name, object } : [],
-          ),
-        );
+  if (names.size === 0) return [];
+  const homes = new Set(applications.map(({ application }) => application.manifest.metadata.namespace));
+  const makers = objectsOf(cluster).flatMap((object) =>
+    objectProvides(object.manifest).flatMap(({ kind, name = '', namespace }) =>
+      kind === 'Secret' && names.has(name) && homes.has(namespace) ? { name, object } : [],
+    ),
+  );
   const mayHaveLabel = ({ object }: (typeof makers)[number]): boolean =>
     [PART_OF, '"app.kubernetes.io/part-of":"ENC['].some((text) => JSON.stringify(object.manifest).includes(text));
   return [...groupBy(makers, ({ name }) => name).values()]
@@ -202,7 +204,7 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
     ...applications.flatMap(({ unit }) => unit?.objects.flatMap(misspeltAnnotations) ?? []),
     ...(cluster.isOpenWorld ? applications.flatMap(reviewSyncOptions) : []),
     ...(isRepository(cluster) && cluster.isOpenWorld ? unwatchedApplications(cluster) : []),
-    ...unlabelledSecrets(cluster, settings),
+    ...unlabelledSecrets(cluster, applications, settings),
     ...excludedObjects(
       applications.flatMap(({ unit }) => unit ?? []),
       cluster,

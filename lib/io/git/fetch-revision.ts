@@ -1,23 +1,24 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isRange, newestIn, type Revision } from '../../model/git/remote-source';
+import { mayBeRange, newestIn, type Revision } from '../../model/git/remote-source';
 import { Git, gitFailed } from './git';
 
 const SHORT_COMMIT = /^[\da-f]{7,39}$/;
 
 /** Undefined for the start of a commit's id, which no server resolves. */
-function refOf(git: Git, url: string, { type, value }: Revision): string | undefined {
+function refOf(git: Git, url: string, revision: Revision): string | undefined {
+  const { type, value } = revision;
   if (type === 'branch') return `refs/heads/${value}`;
   if (type === 'tag') return `refs/tags/${value}`;
-  const mayBeRange = type === 'semver' || (type === undefined && isRange(value));
-  if (!mayBeRange && !SHORT_COMMIT.test(value)) return value;
+  const asRange = mayBeRange(revision);
+  if (!asRange && !SHORT_COMMIT.test(value)) return value;
   const refs = git.run(['ls-remote', '--heads', '--tags', '--refs', '--', url]).match(/(?<=\t).*/g) ?? [];
   const tags = refs.flatMap((ref) => /^refs\/tags\/(.*)/.exec(ref)?.[1] ?? []);
-  const newest = mayBeRange ? newestIn(value, tags) : undefined;
+  const newest = asRange ? newestIn(value, tags) : undefined;
   if (newest !== undefined) return `refs/tags/${newest}`;
   const named = refs.find((ref) => type !== 'semver' && ref.replace(/^refs\/\w+\//, '') === value);
-  return named ?? (mayBeRange ? gitFailed('ls-remote', `No tag is in the range "${value}".`) : undefined);
+  return named ?? (asRange ? gitFailed('ls-remote', `No tag is in the range "${value}".`) : undefined);
 }
 
 /** Fetches one revision of a repository. In `read` it is FETCH_HEAD. */

@@ -8,6 +8,11 @@ import { Git, gitFailed } from './git';
 /** The commit that is checked out, and those that Git is merging or reverting now. */
 export type Heads = Readonly<Record<'head' | 'merging' | 'reverting', string | undefined>>;
 
+type TreeEntry = Readonly<Record<'mode' | 'type' | 'id' | 'path', string>>;
+
+const idsOf = (wanted: 'blob' | 'commit', entries: readonly TreeEntry[]): Map<string, string> =>
+  new Map(entries.filter(({ type }) => type === wanted).map(({ path, id }) => [path, id]));
+
 /** A folder, and what the Git repository around it knows about it. */
 export class GitTree {
   /** Undefined if the folder is in no repository. It need not exist. */
@@ -79,15 +84,17 @@ export class GitTree {
     });
   }
 
-  /** The folder's files in a commit: the id of each, by its path below the folder. */
-  list(commit: string, type: 'blob' | 'commit' = 'blob'): Map<string, string> {
+  private entriesIn(commit: string): TreeEntry[] {
     const start = this.path === '.' ? 0 : this.path.length + 1;
-    return new Map(
-      this.git
-        .paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path])
-        .filter((line) => line.split(' ')[1] === type)
-        .map((line) => [line.slice(line.indexOf('\t') + 1 + start), line.split(/[ \t]/)[2] ?? '']),
-    );
+    return this.git.paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path]).map((line) => {
+      const [mode = '', type = '', id = ''] = line.split(/[ \t]/);
+      return { mode, type, id, path: line.slice(line.indexOf('\t') + 1 + start) };
+    });
+  }
+
+  /** The folder's files in a commit: the id of each, by its path below the folder. */
+  list(commit: string): Map<string, string> {
+    return idsOf('blob', this.entriesIn(commit));
   }
 
   /** The content of listed files, in one call. */
@@ -109,7 +116,7 @@ export class GitTree {
 
   /** The commit of each submodule, by its path below the folder. */
   submodulesIn(commit: string): Map<string, string> {
-    return this.list(commit, 'commit');
+    return idsOf('commit', this.entriesIn(commit));
   }
 
   /** Undefined if it is not checked out. */
@@ -126,15 +133,16 @@ export class GitTree {
 
   /** All the folder's files in a commit, as they are stored: no filter or attribute changes them. */
   export(commit: string): FilesAndLinks {
-    const links = this.git
-      .paths(['--literal-pathspecs', 'ls-tree', '-r', '-z', commit, '--', this.path])
-      .filter((line) => line.startsWith('120000'));
-    const [ids, linkIds] = [this.list(commit), new Set(links.map((line) => line.split(/[ \t]/)[2]))];
+    const entries = this.entriesIn(commit);
+    const [ids, linkIds] = [
+      idsOf('blob', entries),
+      new Set<string | undefined>(entries.flatMap(({ mode, id }) => (mode === '120000' ? id : []))),
+    ];
     return new Map([
       ...[...this.read([...ids])].map(
         ([path, bytes]) => [path, linkIds.has(ids.get(path)) ? { link: bytes.toString() } : bytes] as const,
       ),
-      ...[...this.submodulesIn(commit)].flatMap(([path, id]) => [...this.exportSubmodule(path, id)]),
+      ...[...idsOf('commit', entries)].flatMap(([path, id]) => [...this.exportSubmodule(path, id)]),
     ]);
   }
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { list } from 'tar';
 import type { Login } from '../../model/cluster/engine-view';
-import { type ArtifactChoice, isRange, newestIn, type Revision } from '../../model/git/remote-source';
+import { type ArtifactChoice, mayBeRange, newestIn, type Revision } from '../../model/git/remote-source';
 import { listAt, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { matchesRe2 } from '../../pipeline/schemas/patterns';
 import { passwordOf } from '../charts/pull';
@@ -45,7 +45,7 @@ export interface Artifact {
 
 export async function pullArtifact(
   url: string,
-  { type, value }: Revision,
+  revision: Revision,
   { credentials, tagFilter = '', layer: mediaType }: ArtifactChoice & { readonly credentials?: Login },
 ): Promise<Artifact> {
   const { host, pathname } = new URL(url);
@@ -54,8 +54,8 @@ export async function pullArtifact(
     Buffer.from(await (await fromRegistry(`${base}/${path}`, credentials)).arrayBuffer());
   const tags = async (): Promise<string[]> =>
     textsAt(JSON.parse((await get('tags/list')).toString()), 'tags').filter((one) => matchesRe2(tagFilter, one));
-  const tag = (type ? type === 'semver' : isRange(value)) ? newestIn(value, await tags()) : value;
-  if (tag === undefined) throw new Error(`no tag is in the range "${value}"`);
+  const tag = mayBeRange(revision) ? newestIn(revision.value, await tags()) : revision.value;
+  if (tag === undefined) throw new Error(`no tag is in the range "${revision.value}"`);
   const manifest = await get(`manifests/${tag}`);
   const layer = listAt(JSON.parse(manifest.toString()), 'layers').find(
     (one) => !mediaType || textAt(one, 'mediaType') === mediaType,

@@ -5,7 +5,7 @@ import { foldersAbove, isWithinOnDisk } from '../../model/text/paths';
 /** What Git leaves in the place of a submodule. */
 export const EMPTY_FOLDER = 'empty folder';
 
-/** By path, the content of a file or the target of a link. */
+/** By path, the content of a file, the target of a link, or an empty folder. */
 export type FilesAndLinks = ReadonlyMap<string, Uint8Array | { readonly link: string } | typeof EMPTY_FOLDER>;
 
 /** For files from a stranger. It writes nothing outside `folder`, and nothing through a link. */

@@ -32,6 +32,8 @@ export interface ExternalSource extends ArtifactChoice {
 
 export const isRange = (revision: string): boolean => /^[<>=~^!]|[* ]|\.[xX]($|\.)/.test(revision);
 
+export const mayBeRange = ({ type, value }: Revision): boolean => (type ? type === 'semver' : isRange(value));
+
 const EXCEPTION = /!= *([^\s,]+)/g;
 
 /** Unlike npm, the engines know commas and "!=", and a range that names a pre-release lets in those of all versions. */

@@ -125,6 +125,7 @@ class RepositoryGuard {
   }
 
   private reportLoss(item: Item, what: string, { type, removed }: Aftermath, isCertain: boolean): void {
+    if (type === 'stays' || (type === 'unpruned' && !isCertain)) return;
     const [{ change }, unit] = [this, this.unitNamed(item.unit.name)];
     const cause = removed
       ? `"${removed.name}" is gone, and deleting it cascades to ${what}`
@@ -137,7 +138,6 @@ class RepositoryGuard {
       successor?.unread.some((part) => !unit?.unread.some(({ what: old }) => old === part.what)) === true ||
       successor?.releases.some((release) => this.isUnfetchedHome(release, item)) === true ||
       (item.ref.kind === 'CustomResourceDefinition' && successor?.releases.some(isNewAndUnread) === true);
-    if (type === 'stays' || (type === 'unpruned' && !isCertain)) return;
     if (hasGaps)
       change.warn(
         'unjudged-change',
