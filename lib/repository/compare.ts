@@ -2,6 +2,7 @@ import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { ENGINES } from '../engines/index';
 import { GitTree } from '../io/git/git-tree';
 import { writeFilesInto } from '../io/tree/write-files';
 import { objectsOf } from '../model/cluster/queries';
@@ -11,14 +12,16 @@ import { changedSources } from '../pipeline/guard/changed-sources';
 import { deselected } from '../pipeline/guard/deselected';
 import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repository';
 import { idleEdits } from '../pipeline/guard/idle-edits';
+import { stillNeeded } from '../pipeline/guard/still-needed';
 import { withWiderSelector } from '../pipeline/guard/wider-selector';
 import { halfAppliedLosses, type Loss, withLosses } from './half-applied';
 import { type LoadedRepository, loadRepository } from './load';
 import { movedSubmodules } from './moved-submodules';
-import { followRedirects, pairsOf, predecessors } from './pairing';
+import { followRedirects, pairsOf, predecessors, unitsOf } from './pairing';
 import type { ReadEntry } from './read-entry';
 import type { ReadOptions } from './settings';
 import { unreachedEdits } from './unreached-edits';
+import { type EntryFindings, withTheirEntries } from './which-entry';
 
 // Reads a repository a second time, as an earlier commit has it, and judges the change.
 
@@ -59,6 +62,7 @@ function guardPair(pair: ClusterPair, losses: readonly Loss[]): Finding[] {
     ...changedSources(pair),
     ...deselected(pair),
     ...idleEdits(pair),
+    ...stillNeeded(pair, ENGINES),
   ];
 }
 
@@ -88,15 +92,18 @@ async function compareOnce(
     : old.filter((was) => !stillThere(was) || fresh.some(({ files }) => files.has(was.entry.path)));
   const earlier = predecessors(candidates, fresh);
   await followRedirects(earlier, now.opened);
-  const [pairs, guarded] = [[] as ClusterPair[], [] as Finding[]];
+  const [pairs, guarded] = [[] as ClusterPair[], [] as EntryFindings[]];
   for (const [read, all] of earlier) {
     const losses: Loss[] = [];
     for (const was of all)
       losses.push(...(await halfAppliedLosses({ read: was, opened: before.opened }, { read, opened: now.opened })));
-    for (const pair of pairsOf(all, read, now.opened)) {
-      pairs.push(pair);
-      guarded.push(...guardPair(pair, losses));
-    }
+    const own = pairsOf(all, read, now.opened);
+    pairs.push(...own);
+    guarded.push({
+      entry: now.opened.repository.display(read.entry.path),
+      units: new Set(unitsOf([...all, read]).map(({ name }) => name)),
+      findings: own.flatMap((pair) => guardPair(pair, losses)),
+    });
   }
   const gone = wasThere ? old.filter((was) => ![...earlier.values()].flat().includes(was)) : [];
   const unchecked = fresh
@@ -111,7 +118,10 @@ async function compareOnce(
         'If a cluster still follows it, stop that before you merge this.',
       ),
     ),
-    ...guarded,
+    ...withTheirEntries(
+      guarded.flatMap((one) => one.findings),
+      guarded,
+    ),
     ...moved,
     ...(now.isSearch ? unreachedEdits(now, before) : []),
   ];

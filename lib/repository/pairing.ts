@@ -88,6 +88,16 @@ export function pairsOf(was: readonly ReadEntry[], now: ReadEntry, { repository 
   return uniqueBy([...now.clusters, ...earlier], ({ destination }) => destination).map(({ name, destination }) => {
     const unitsIn = (clusters: readonly RepositoryCluster[]): RepositoryUnit[] =>
       clusters.flatMap((one) => (one.destination === destination ? one.units : []));
-    return { name, destination, before: unitsIn(earlier), after: unitsIn(now.clusters), fates, all, hasFolder };
+    const cluster = now.clusters.find((one) => one.destination === destination);
+    return {
+      name,
+      destination,
+      cluster,
+      before: unitsIn(earlier),
+      after: unitsIn(now.clusters),
+      fates,
+      all,
+      hasFolder,
+    };
   });
 }

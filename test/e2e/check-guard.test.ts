@@ -1,5 +1,4 @@
 // What a change to an existing repository deletes or leaves without effect, and what only seems to.
-import { join } from 'node:path';
 import { checkRepository } from '../../lib/workflows/check';
 import { Clone } from '../lab/clone';
 import { useLab } from '../lab/lab';
@@ -7,6 +6,7 @@ import {
   application,
   asText,
   chartSource,
+  checkChange,
   configMap,
   type Fixture,
   folder,
@@ -21,19 +21,8 @@ import { widgetCrd } from '../support/charts';
 import { CLAIM } from '../support/fleet';
 
 const lab = useLab();
-let count = 0;
-
-async function codesOf(before: Fixture, change: Fixture, entry = '') {
-  const clone = new Clone(lab, `clone ${++count}`);
-  writeRepository(lab, before, undefined, clone.dir);
-  await clone.git('init', '--quiet', '--initial-branch=main');
-  await clone.commit();
-  for (const [path, content] of Object.entries(change)) if (content === undefined) clone.remove(path);
-  writeRepository(lab, change, undefined, clone.dir);
-  process.env.PATH = lab.env.PATH;
-  const { findings } = await checkRepository(join(clone.dir, entry), { base: 'HEAD' });
-  return findings.map(({ severity, code }) => `${severity} ${code}`);
-}
+const codesOf = async (before: Fixture, change: Fixture, entry = '') =>
+  (await checkChange(lab, before, change, entry)).map(({ severity, code }) => `${severity} ${code}`);
 
 const [REMOVAL, OPERATOR, CONTROLLER] = [
   'error unsafe-removal',

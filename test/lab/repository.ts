@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { toYamlDocuments } from '../../lib/model/text/yaml-text';
 import { checkRepository } from '../../lib/workflows/check';
+import { Clone } from './clone';
 import type { Lab } from './lab';
 
 /** A list is written as YAML documents. Undefined takes a file of a base fixture away. */
@@ -91,4 +92,16 @@ export async function check(lab: Lab, root: string, entry: string) {
     ...report,
     summary: report.findings.map(({ severity, code, file, line }) => `${severity} ${code} ${file}:${line}`),
   };
+}
+
+/** Commits `before`, and checks `change` against that. A path without content is removed. */
+export async function checkChange(lab: Lab, before: Fixture, change: Fixture, entry = '') {
+  const clone = new Clone(lab, `clone ${++repositories}`);
+  writeRepository(lab, before, undefined, clone.dir);
+  await clone.git('init', '--quiet', '--initial-branch=main');
+  await clone.commit();
+  for (const [path, content] of Object.entries(change)) if (content === undefined) clone.remove(path);
+  writeRepository(lab, change, undefined, clone.dir);
+  process.env.PATH = lab.env.PATH;
+  return (await checkRepository(join(clone.dir, entry), { base: 'HEAD' })).findings;
 }

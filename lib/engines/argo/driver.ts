@@ -3,7 +3,7 @@ import { asUnitSync, syncsInFolder, wordsOf } from '../../model/cluster/health';
 import type { ChartInput } from '../../model/cluster/spec';
 import type { PlacedCluster, PlacedUnit } from '../../model/cluster/stages';
 import { at, isKind, listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
-import { refFromFields } from '../../model/kubernetes/ref';
+import { Ref, refFromFields } from '../../model/kubernetes/ref';
 import type { EngineKit } from '../kit';
 import type * as Import from './import/importer';
 import { argoInstallation } from './installation';
@@ -24,11 +24,18 @@ import { reviewCluster } from './review-cluster';
 import { destinationProblems, sourceProblems, windowProblems } from './source-problems';
 import { argoHealth, sourcesOf } from './status';
 
+/** Argo CD creates the project "default" again if it is gone. */
+function projectOf({ spec }: Manifest): Ref[] {
+  const name = textAt(spec, 'project') ?? 'default';
+  return name === 'default' ? [] : [Ref.object(ARGO_API, 'AppProject', undefined, name)];
+}
+
 function readObject(manifest: Manifest): EngineObject | undefined {
   if (!manifest.apiVersion.startsWith(ARGO_API)) return undefined;
   if (isApplication(manifest))
     return {
       sync: applicationSync(manifest),
+      belongsTo: projectOf(manifest),
       problems: [...sourceProblems(manifest), ...destinationProblems(manifest)],
     };
   if (!isApplicationSet(manifest))

@@ -163,6 +163,7 @@ export const CODES = {
   'stale-settings': { means: 'Warning: `.sops.yaml` or `.gitignore` does not match `sops.yaml`' },
   'stale-tree': { means: '`synth --check` found that the tree does not match the code' },
   'state-in-use': { means: 'Terraform has locked a state' },
+  'still-needed': { means: 'A change to an existing repository removes an object that another one needs' },
   'stray-object': {
     means: 'Warning: a failed Helm upgrade has left an object in the cluster that nothing will delete',
   },

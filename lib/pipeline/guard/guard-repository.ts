@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
+import type { ObjectMarks, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
 import type { Finding, Origin } from '../../model/findings/finding';
@@ -28,6 +28,8 @@ export interface ClusterPair {
   readonly destination: string;
   readonly before: readonly RepositoryUnit[];
   readonly after: readonly RepositoryUnit[];
+  /** As the later commit has it. Absent if the entry no longer deploys there. */
+  readonly cluster?: RepositoryCluster;
   readonly fates: Fates;
   /** The units of the whole entry, in both commits. */
   readonly all: readonly RepositoryUnit[];

@@ -24,6 +24,19 @@ function referencesOf({ manifest, engineObject }: PlannedObject): readonly Refer
   return path ? podKeyReferences(manifest, path) : (engineObject?.references ?? customReferences(manifest));
 }
 
+const needOf = (object: PlannedObject, { ref, keys }: Reference): Need => ({
+  ref,
+  subject: aboutField(object, keys),
+  by: describeObject(object.manifest),
+});
+
+/** What a pod or an engine needs as a whole is part of the order instead. */
+const setsNoOrder = ({ manifest, engineObject }: PlannedObject): boolean =>
+  !engineObject?.needs && !podSpecPathOf(manifest);
+
+export const referenceNeeds = (object: PlannedObject): Need[] =>
+  setsNoOrder(object) ? referencesOf(object).map((reference) => needOf(object, reference)) : [];
+
 function missingKey(
   who: string,
   subjectAt: (keys: Reference['keys']) => Subject,
@@ -105,15 +118,8 @@ export function checkReferences(cluster: AnyCluster, unchecked: Unchecked[]): Fi
         ? cluster.existing.some(isMeant) ||
           gather(cluster.units, (unit) => unit.secrets).some(({ name }) => name === ref.name)
         : providers.isOutsideGit(ref);
-    // What a pod or an engine needs as a whole is part of the order.
-    if (
-      found.length === 0 &&
-      !isOutside &&
-      !object.source &&
-      !object.engineObject?.needs &&
-      !podSpecPathOf(object.manifest)
-    )
-      unmet.push({ ref, subject: aboutField(object, reference.keys), by: describeObject(object.manifest) });
+    if (found.length === 0 && !isOutside && !object.source && setsNoOrder(object))
+      unmet.push(needOf(object, reference));
     if (isOutside || key === undefined) return [];
     return missingKey(describeObject(object.manifest), (keys) => aboutField(object, keys), reference, found, cluster);
   });

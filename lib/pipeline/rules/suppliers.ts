@@ -87,6 +87,11 @@ export class Suppliers {
     return this.ofNeighbours.has(ref);
   }
 
+  whyNameIsOpen(ref: Ref): string | undefined {
+    if (hasVariable(this.cluster, refKey(ref))) return 'its name has a variable';
+    return this.mayBeNamedSo(ref) ? 'the name of an object that may be it has a variable' : undefined;
+  }
+
   /** Why it may be there, if anything speaks for that. If a kustomization leaves it out, no guess counts. */
   whyPresent(
     ref: Ref,
@@ -94,12 +99,9 @@ export class Suppliers {
     asker?: Subject,
     hasTwin = false,
   ): string | undefined {
-    const { cluster, units } = this;
-    // A release cannot make what it takes its values from.
-    const isInput = listAt(asker?.manifest?.spec, 'valuesFrom').some((one) => textAt(one, 'name') === ref.name);
-    const releases = releasesOf({ units }).filter(({ origin }) => !isInput || origin.file !== asker?.origin.file);
-    if (hasVariable(cluster, refKey(ref))) return 'its name has a variable';
-    if (this.mayBeNamedSo(ref)) return 'the name of an object that may be it has a variable';
+    const { cluster } = this;
+    const ofName = this.whyNameIsOpen(ref);
+    if (ofName !== undefined) return ofName;
     if (this.isOfNeighbour(ref)) return 'it may come from another entry';
     // Longhorn keeps its class in a ConfigMap, and applies it from there.
     const holdsClass = ({ manifest }: PlannedObject): boolean =>
@@ -126,6 +128,15 @@ export class Suppliers {
     const isInstalled = (one: { ref: Ref }): boolean => refKey(one.ref) === refKey(Ref.apiGroup(ref.group));
     const installer = isRepository(cluster) && ref.name === undefined && cluster.seemsPreinstalled.find(isInstalled);
     if (installer) return `${installer.file} seems to install it`;
+    return this.whyMade(ref, asker, hasTwin, unusedFolder) ?? why;
+  }
+
+  /** Why the units may bring it about: through a controller, or in a part that was not read. */
+  whyMade(ref: Ref, asker?: Subject, hasTwin = false, unusedFolder?: string): string | undefined {
+    const { cluster, units } = this;
+    // A release cannot make what it takes its values from.
+    const isInput = listAt(asker?.manifest?.spec, 'valuesFrom').some((one) => textAt(one, 'name') === ref.name);
+    const releases = releasesOf({ units }).filter(({ origin }) => !isInput || origin.file !== asker?.origin.file);
     if (this.isCopied(ref)) return 'a controller may copy it from another namespace';
     if (cluster.isOpenWorld && mayCreateObject(units, ref)) return 'a workload of its namespace may create it';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
@@ -172,6 +183,6 @@ export class Suppliers {
         ({ what, why: cause }) => cause === NOT_FETCHED && FOR_SECRETS.test(what.replace(OPERATOR_FOR_SECRETS, '')),
       );
     const holder = withGap ?? (isRepository(cluster) && ref.kind === 'Secret' ? units.find(holdsSecrets) : undefined);
-    return holder ? `it may come from a part of "${holder.name}" that was not read` : why;
+    return holder && `it may come from a part of "${holder.name}" that was not read`;
   }
 }

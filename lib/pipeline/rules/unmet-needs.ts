@@ -42,8 +42,11 @@ function isEncryptedBeside({ ref, subject }: Need, cluster: AnyCluster): boolean
 
 const keyOf = ({ ref }: Need): string => (ref.name === undefined ? ref.group : refKey(ref));
 
+/** Ties together the findings about one thing that is missing. */
+export const aboutLack = (finding: Finding, ref: Ref): Finding => linked(finding, 'lack of', refKey(ref));
+
 /** Only a workload with no replicas has the need, and nothing scales that up. */
-function isIdle({ ref, subject: { manifest } }: Need, cluster: AnyCluster): boolean {
+export function isIdle({ ref, subject: { manifest } }: Need, cluster: AnyCluster): boolean {
   const scalesIt = (one: PlannedObject): boolean =>
     at(one.manifest.spec, 'scaleTargetRef', 'name') === manifest?.metadata.name;
   return (
@@ -169,7 +172,7 @@ class UnmetNeeds {
     const cause =
       cluster.isOpenWorld && ref.name !== undefined ? refKey({ ...ref, namespace: undefined }) : keyOf(need);
     const found = withCause(warning(codeForUnmet(ref), aboutNeed(need), message, fix), trace?.unusedFolder ?? cause);
-    return this.withLinks(found, ref, trace, hint);
+    return this.withLinks(aboutLack(found, ref), ref, trace, hint);
   }
 }
 
@@ -200,7 +203,7 @@ export function warnOfUnmet(
   });
 }
 
-function isUnmounted({ ref, subject: { manifest } }: Need): boolean {
+export function isUnmounted({ ref, subject: { manifest } }: Need): boolean {
   const pod = manifest && podSpecOf(manifest);
   // A StatefulSet puts the claim of a template in place of the volume of that name.
   const isReplaced = (volume: unknown): boolean =>
