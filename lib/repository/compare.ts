@@ -12,7 +12,7 @@ import { changedSources } from '../pipeline/guard/changed-sources';
 import { deselected } from '../pipeline/guard/deselected';
 import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repository';
 import { idleEdits } from '../pipeline/guard/idle-edits';
-import { stillNeeded } from '../pipeline/guard/still-needed';
+import { withStillNeeded } from '../pipeline/guard/needed/still-needed';
 import { withWiderSelector } from '../pipeline/guard/wider-selector';
 import { halfAppliedLosses, type Loss, withLosses } from './half-applied';
 import { type LoadedRepository, loadRepository } from './load';
@@ -58,11 +58,10 @@ export function exportCommit(root: string, revision: string, folder: string): { 
 function guardPair(pair: ClusterPair, losses: readonly Loss[]): Finding[] {
   const own = losses.filter(({ destination }) => destination === pair.destination);
   return [
-    ...withLosses(withWiderSelector(guardRepository(pair), pair), own),
+    ...withStillNeeded(withLosses(withWiderSelector(guardRepository(pair), pair), own), pair, ENGINES),
     ...changedSources(pair),
     ...deselected(pair),
     ...idleEdits(pair),
-    ...stillNeeded(pair, ENGINES),
   ];
 }
 

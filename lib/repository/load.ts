@@ -85,7 +85,7 @@ export async function loadRepository(
   const clusters = entries.flatMap((one) => one.clusters);
   const { coverage, findings: unread } = coverageOf(entries, isSearch ? scope : undefined, opened);
   const inUse = entries.filter(({ entry }) => entry.doubt === undefined && !entry.isLeftOver);
-  const unchecked = isSearch ? unreachedParts(entries, scope, opened) : [];
+  const unchecked: Unchecked[] = [];
   const findings = [
     ...opened.findings,
     ...withoutSharedValues(
@@ -99,6 +99,8 @@ export async function loadRepository(
     ...(isSearch ? unreachedSecrets(entries, scope, opened) : []),
     ...unread,
   ];
+  // Of two reasons for one file, the first is shown.
+  if (isSearch) unchecked.push(...unreachedParts(entries, scope, opened));
   const isEmpty = clusters.every(({ units }) =>
     units.every(({ objects, releases, unread }) => objects.length + releases.length + unread.length === 0),
   );

@@ -45,7 +45,8 @@ test('is one error, although a guide and an unread chart seem to supply the obje
     {
       severity: 'error',
       code: 'still-needed',
-      message: 'Deployment default/web needs ConfigMap default/web-settings. This change removes it.',
+      message:
+        'Deployment default/web needs ConfigMap default/web-settings. This change removes it from shop/all.yaml.',
     },
   ]);
   expect(await checkChange(lab, onFlux([web, settings]), onFlux([web]))).toMatchObject([
@@ -123,4 +124,92 @@ test('names the cluster that loses the object', async () => {
   const before = { ...overlay('oak', web, settings), ...overlay('elm', web, settings) };
   const [{ fix }] = await checkChange(lab, before, overlay('elm', web));
   expect(fix).toMatch(/This concerns \S*clusters\/elm\.$/);
+});
+
+const readsLogin = deployment({ envFrom: [{ secretRef: { name: 'web-login' } }] });
+const external = (target: object) =>
+  object('external-secrets.io/v1', 'ExternalSecret', 'web-login', 'default', { spec: { target } });
+
+test('stays an error beside edits that cannot bring the object back', async () => {
+  const others = (version: string) => [
+    object('a.test/v1', 'Feed', 'x', 'default', { spec: { from: 'web-settings', version } }),
+    object('v1', 'Service', 'web-settings', 'default', { spec: { ports: [{ port: 80, name: `v${version}` }] } }),
+  ];
+  expect(await codesOf(onFlux([web, settings, ...others('1')]), onFlux([web, ...others('2')]))).toEqual([ERROR]);
+});
+
+test('finds references by the usual names of their fields', async () => {
+  const source = object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'app', 'default', {
+    spec: { interval: '1m', url: 'https://git.example.com/app', secretRef: { name: 'web-login' } },
+  });
+  const feed = (more = {}) =>
+    object('a.test/v1', 'Feed', 'x', 'default', { spec: { auth: { tokenSecretName: 'web-login', ...more } } });
+  expect(await codesOf(onFlux([source, login]), onFlux([source]))).toEqual([ERROR]);
+  expect(await codesOf(onFlux([feed(), login]), onFlux([feed()]))).toEqual([WARNING]);
+  const off = feed({ enabled: false });
+  expect(await codesOf(onFlux([off, login]), onFlux([off]))).toEqual([]);
+});
+
+test('follows what an operator makes, whatever the engine prunes', async () => {
+  const [before, after] = [{}, { name: 'other' }].map((target) =>
+    onFlux([readsLogin, external(target)], { prune: false }),
+  );
+  expect(await checkChange(lab, before, after)).toContainEqual(
+    expect.objectContaining({
+      severity: 'error',
+      message: expect.stringContaining('ExternalSecret default/web-login no longer makes it.'),
+      fix: expect.stringContaining('update the reference if Secret default/other takes its place'),
+    }),
+  );
+  const orphan = external({ creationPolicy: 'Orphan' });
+  expect(await codesOf(onFlux([readsLogin, orphan]), onFlux([readsLogin]))).toEqual([WARNING]);
+});
+
+test('is a warning if a controller that was there already may copy the object', async () => {
+  const annotations = { 'reflector.v1.k8s.emberstack.com/reflection-auto-enabled': 'true' };
+  const original = configMap('web-settings', 'kube-public');
+  const copied = { ...original, metadata: { ...original.metadata, annotations } };
+  expect(await codesOf(onFlux([web, settings, copied]), onFlux([web, copied]))).toEqual([WARNING]);
+});
+
+test('minds what stays on the cluster although Git has changed', async () => {
+  const units = (shop: object[], base: object[], shopSpec = {}, baseSpec = {}): Fixture => ({
+    ...onFlux([configMap('a', 'default'), ...shop], shopSpec),
+    'clusters/oak/base.yaml': [kustomization('base', baseSpec)],
+    'base/all.yaml': [configMap('b', 'default'), ...base],
+  });
+  const [suspended, unpruned] = [{ suspend: true }, { prune: false }];
+  expect(await codesOf(units([web], [settings]), units([], []))).toEqual([]);
+  expect(await codesOf(units([web], [settings], unpruned), units([], [], unpruned))).toEqual([WARNING]);
+  expect(await codesOf(units([web], [settings], suspended), units([deployment({})], [], suspended))).toEqual([WARNING]);
+  const moved = units([web], [settings], {}, suspended);
+  expect(await codesOf(units([web, settings], [], {}, suspended), moved)).toEqual([WARNING]);
+});
+
+test('outlasts a suppression of the loss of data', async () => {
+  const claim = object('v1', 'PersistentVolumeClaim', 'data', 'default', {
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  });
+  const mounting = deployment({}, { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] });
+  const [before, after] = [onFlux([mounting, claim]), onFlux([mounting])];
+  expect(await checkChange(lab, before, after)).toMatchObject([{ code: 'unsafe-removal', count: 3 }]);
+  const suppress = 'suppress: [{ code: unsafe-removal, name: data, reason: It is meant. }]';
+  expect(await codesOf(before, { ...after, '.keelsonrc': suppress })).toEqual([ERROR]);
+});
+
+test('says how to keep an object that goes with its Application', async () => {
+  const pruning = { syncPolicy: { automated: { prune: true } } };
+  const [shop, base] = ['shop', 'base'].map((name) => application(name, 0, [folder(name)], pruning));
+  const cascading = { ...base, metadata: { ...base.metadata, finalizers: ['resources-finalizer.argocd.argoproj.io'] } };
+  const before = (app: object): Fixture => ({
+    'root.yaml': [application('root', 0, [folder('apps')], pruning)],
+    'apps/all.yaml': [shop, app],
+    'shop/all.yaml': [web],
+    'base/all.yaml': [settings],
+  });
+  const change = { 'apps/all.yaml': [shop], 'base/all.yaml': undefined };
+  expect(await checkChange(lab, before(cascading), change)).toMatchObject([
+    { code: 'still-needed', fix: expect.stringContaining('take the resources-finalizer off') },
+  ]);
+  expect(await codesOf(before(base), change)).toEqual([]);
 });

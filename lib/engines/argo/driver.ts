@@ -25,7 +25,7 @@ import { destinationProblems, sourceProblems, windowProblems } from './source-pr
 import { argoHealth, sourcesOf } from './status';
 
 /** Argo CD creates the project "default" again if it is gone. */
-function projectOf({ spec }: Manifest): Ref[] {
+function projectOf(spec: unknown): Ref[] {
   const name = textAt(spec, 'project') ?? 'default';
   return name === 'default' ? [] : [Ref.object(ARGO_API, 'AppProject', undefined, name)];
 }
@@ -35,13 +35,16 @@ function readObject(manifest: Manifest): EngineObject | undefined {
   if (isApplication(manifest))
     return {
       sync: applicationSync(manifest),
-      belongsTo: projectOf(manifest),
+      belongsTo: projectOf(manifest.spec),
       problems: [...sourceProblems(manifest), ...destinationProblems(manifest)],
     };
   if (!isApplicationSet(manifest))
     return manifest.kind === 'AppProject' ? { problems: windowProblems(manifest) } : undefined;
   const cascades = at(manifest, 'spec', 'syncPolicy', 'preserveResourcesOnDeletion') !== true;
-  return { sync: { prunes: false, cascades, content: [] } };
+  return {
+    sync: { prunes: false, cascades, content: [] },
+    belongsTo: projectOf(at(manifest.spec, 'template', 'spec')),
+  };
 }
 
 const isChartSource = (source: unknown): boolean =>

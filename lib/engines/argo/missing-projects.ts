@@ -7,6 +7,7 @@ import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isMadeUp } from '../../model/text/made-up';
 import { hasOpenGaps } from '../../pipeline/rules/gaps';
+import { aboutLack } from '../../pipeline/rules/unmet-needs';
 import { ARGO_API } from './read';
 
 // Argo CD does not sync an Application until its project exists.
@@ -54,17 +55,8 @@ export function missingProject(
   }
   const lack = trace?.hint ? `which this cluster does not get. ${trace.hint}` : 'which is not in this repository.';
   const message = `${describeObject(application.manifest)} is in the project "${name}", ${lack}`;
-  return [
-    withCause(
-      warning(
-        'missing-reference',
-        application,
-        message,
-        'Add the AppProject. If it is made outside Git, suppress this.',
-      ),
-      'AppProject',
-    ),
-  ];
+  const fix = 'Add the AppProject. If it is made outside Git, suppress this.';
+  return [aboutLack(withCause(warning('missing-reference', application, message, fix), 'AppProject'), ref)];
 }
 
 /** The project is in Git, but only below the Application that needs it. */

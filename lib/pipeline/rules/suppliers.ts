@@ -32,6 +32,15 @@ const VARIABLE = /\$\{.*\}/;
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
 
+const inUnreadPart = (unit: ResolvedUnit | undefined): string | undefined =>
+  unit && `it may come from a part of "${unit.name}" that was not read`;
+
+/** Whether a text with variables may turn into `text`. */
+function mayBecome(pattern = '', text = ''): boolean {
+  const [start = '', ...rest] = pattern.split(VARIABLE);
+  return rest.length === 0 ? text === pattern : text.startsWith(start) && text.endsWith(rest.join(''));
+}
+
 export class Suppliers {
   private readonly units: readonly ResolvedUnit[];
   private readonly ofNeighbours: Providers;
@@ -75,12 +84,10 @@ export class Suppliers {
     if (!this.cluster.isOpenWorld) return false;
     this.withVariables ??= objectsOf(this.cluster)
       .flatMap(({ manifest }) => objectProvides(manifest))
-      .filter((other) => VARIABLE.test(other.name ?? ''));
-    return this.withVariables.some((other) => {
-      const [start = '', ...rest] = other.name?.split(VARIABLE) ?? [];
-      const isAlike = name?.startsWith(start) === true && name.endsWith(rest.join(''));
-      return isAlike && other.kind === kind && other.namespace === namespace;
-    });
+      .filter((other) => VARIABLE.test(refKey(other)));
+    return this.withVariables.some(
+      (other) => other.kind === kind && mayBecome(other.name, name) && mayBecome(other.namespace, namespace),
+    );
   }
 
   isOfNeighbour(ref: Ref): boolean {
@@ -131,21 +138,36 @@ export class Suppliers {
     return this.whyMade(ref, asker, hasTwin, unusedFolder) ?? why;
   }
 
+  /** Why a controller may put it there, going by an object or a chart that is meant for that. */
+  whyDelivered(ref: Ref): string | undefined {
+    if (this.isCopied(ref)) return 'a controller may copy it from another namespace';
+    if (!this.cluster.isOpenWorld || ref.kind !== 'Secret') return undefined;
+    const fetcher = this.withThoseInCharts.find(({ manifest }) => mayMakeSecret(manifest, ref));
+    if (fetcher) return `an operator may make it from the ${fetcher.manifest.kind}`;
+    const syncer = releasesOf({ units: this.units }).find(fetchesSecrets);
+    return syncer && `the controller of the chart ${syncer.chart.name} may fetch it`;
+  }
+
+  /** People keep their Secrets in a second, private repository. */
+  whyInPrivateSource(ref: Ref): string | undefined {
+    const holdsSecrets = ({ unread }: ResolvedUnit): boolean =>
+      unread.some(({ what, why }) => why === NOT_FETCHED && FOR_SECRETS.test(what.replace(OPERATOR_FOR_SECRETS, '')));
+    return isRepository(this.cluster) && ref.kind === 'Secret'
+      ? inUnreadPart(this.units.find(holdsSecrets))
+      : undefined;
+  }
+
   /** Why the units may bring it about: through a controller, or in a part that was not read. */
   whyMade(ref: Ref, asker?: Subject, hasTwin = false, unusedFolder?: string): string | undefined {
     const { cluster, units } = this;
     // A release cannot make what it takes its values from.
     const isInput = listAt(asker?.manifest?.spec, 'valuesFrom').some((one) => textAt(one, 'name') === ref.name);
     const releases = releasesOf({ units }).filter(({ origin }) => !isInput || origin.file !== asker?.origin.file);
-    if (this.isCopied(ref)) return 'a controller may copy it from another namespace';
+    const delivered = this.whyDelivered(ref);
+    if (delivered !== undefined) return delivered;
     if (cluster.isOpenWorld && mayCreateObject(units, ref)) return 'a workload of its namespace may create it';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
       return 'a workload may create its own CRDs';
-    const fetcher =
-      cluster.isOpenWorld && ref.kind === 'Secret'
-        ? this.withThoseInCharts.find(({ manifest }) => mayMakeSecret(manifest, ref))
-        : undefined;
-    if (fetcher) return `an operator may make it from the ${fetcher.manifest.kind}`;
     const bringer =
       cluster.isOpenWorld && ref.name === undefined
         ? this.withThoseInCharts.find(({ manifest }) => mayBringKind(manifest, ref))
@@ -154,8 +176,6 @@ export class Suppliers {
       operatorProducts(manifest).some((one) => refKey(one) === refKey(ref));
     if (releases.some((release) => objectsInChart(release, isProduct).length > 0))
       return 'an operator creates it for an object of a chart';
-    const syncer = cluster.isOpenWorld && ref.kind === 'Secret' ? releases.find(fetchesSecrets) : undefined;
-    if (syncer) return `the controller of the chart ${syncer.chart.name} may fetch it`;
     // If Git has this very object for another cluster, or under a name much like it, no chart makes it.
     const isUsersOwn =
       hasTwin || (unusedFolder !== undefined && /^(Secret|ConfigMap|PersistentVolumeClaim)$/.test(ref.kind ?? ''));
@@ -177,12 +197,6 @@ export class Suppliers {
             (ref.namespace === undefined || ref.kind === 'Gateway' || unit.defaultNamespace === ref.namespace),
         )
       : units.find(isOpaque);
-    // People keep their Secrets in a second, private repository.
-    const holdsSecrets = ({ unread }: ResolvedUnit): boolean =>
-      unread.some(
-        ({ what, why: cause }) => cause === NOT_FETCHED && FOR_SECRETS.test(what.replace(OPERATOR_FOR_SECRETS, '')),
-      );
-    const holder = withGap ?? (isRepository(cluster) && ref.kind === 'Secret' ? units.find(holdsSecrets) : undefined);
-    return holder && `it may come from a part of "${holder.name}" that was not read`;
+    return inUnreadPart(withGap) ?? this.whyInPrivateSource(ref);
   }
 }

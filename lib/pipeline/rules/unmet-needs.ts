@@ -29,7 +29,8 @@ function inOtherNamespace(wanted: Ref, providers: Providers): string | undefined
   return twin?.ref.namespace && `The namespace "${twin.ref.namespace}" has one of that name.`;
 }
 
-const isWhollyEncrypted = (manifest: Manifest | undefined): boolean => manifest?.kind.startsWith('ENC[') === true;
+export const isWhollyEncrypted = (manifest: Manifest | undefined): boolean =>
+  manifest?.kind.startsWith('ENC[') === true;
 
 /** Without "encrypted_regex", sops also encrypts the kind and the name, and the engine decrypts those too. */
 function isEncryptedBeside({ ref, subject }: Need, cluster: AnyCluster): boolean {

@@ -1,0 +1,79 @@
+import { isMarked } from '../../../model/charts/handling';
+import { releasesOf } from '../../../model/cluster/queries';
+import { isCertain, type PlannedObject } from '../../../model/cluster/spec';
+import type { Release, RepositoryUnit } from '../../../model/cluster/stages';
+import { groupBy } from '../../../model/collections';
+import { describeObject, type Ref, refKey, refOf } from '../../../model/kubernetes/ref';
+import { objectsInChart } from '../../charts/objects';
+import { operatorProducts } from '../../order/operator-products';
+import { objectProvides } from '../../order/provides';
+import type { ClusterPair } from '../guard-repository';
+import type { Aftermath } from '../repository-fates';
+
+// What one commit gives a cluster, and what becomes of that when a later commit lacks it.
+
+export interface Applied {
+  readonly unit: RepositoryUnit;
+  /** Absent for a chart that was not rendered. */
+  readonly object?: PlannedObject;
+  readonly release?: Release;
+}
+
+/** Its object is what `ref` names, or makes that. */
+export interface Supply extends Applied {
+  readonly ref: Ref;
+  readonly isGuess?: boolean;
+}
+
+export const keyOf = ({ manifest }: PlannedObject): string => refKey(refOf(manifest));
+
+export const isSameRelease = (a: Release, b: Release): boolean => a.name === b.name && a.namespace === b.namespace;
+
+export const appliedBy = (units: readonly RepositoryUnit[]): Applied[] =>
+  units.flatMap((unit) => [
+    ...unit.objects.map((object) => ({ unit, object })),
+    ...unit.releases.flatMap((release): Applied[] =>
+      release.render ? objectsInChart(release).map((object) => ({ unit, object, release })) : [{ unit, release }],
+    ),
+  ]);
+
+function suppliesOf(applied: Applied): Supply[] {
+  const { object, release } = applied;
+  if (!object) return release?.provides.map((fact) => ({ ...applied, ref: fact.ref, isGuess: !isCertain(fact) })) ?? [];
+  return [...objectProvides(object.manifest), ...operatorProducts(object.manifest)].map((ref) => ({ ...applied, ref }));
+}
+
+export class Supplies {
+  readonly all: readonly Supply[];
+  private readonly byName: ReadonlyMap<string, readonly Supply[]>;
+
+  constructor(units: readonly RepositoryUnit[]) {
+    this.all = appliedBy(units).flatMap(suppliesOf);
+    this.byName = groupBy(this.all, ({ ref }) => `${ref.kind ?? ''} ${ref.name ?? ''}`);
+  }
+
+  /** In any namespace. */
+  named({ kind = '', name = '' }: Ref): readonly Supply[] {
+    return this.byName.get(`${kind} ${name}`) ?? [];
+  }
+
+  of(ref: Ref): Supply[] {
+    return this.named(ref).filter((one) => refKey(one.ref) === refKey(ref));
+  }
+}
+
+/** Of an object that the later commit does not have. `unknown`: its release stays, and could not be rendered. */
+export function fateOf(
+  { unit, object, release }: Applied,
+  { after, fates }: ClusterPair,
+): Omit<Aftermath, 'type'> & { readonly type: Aftermath['type'] | 'unknown' } {
+  if (!release) return fates.of(unit, object?.marks);
+  const successor = releasesOf({ units: after }).find((one) => isSameRelease(one, release));
+  if (successor && !successor.content.inventory) return { type: 'unknown' };
+  const { installation, handling } = release;
+  if (!installation) return fates.of(unit, object && unit.marksOf?.(object.manifest));
+  if (installation.keepsObjects || (object && isMarked(object.manifest.metadata, handling.keptBy)))
+    return { type: 'stays' };
+  const holder = unit.objects.find(({ manifest }) => describeObject(manifest) === installation.key);
+  return successor ? { type: 'deleted' } : fates.of(unit, holder?.marks);
+}
