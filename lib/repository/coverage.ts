@@ -8,7 +8,7 @@ import { groupBy } from '../model/collections';
 import { aboutFile, error, type Finding, type Subject, type Unchecked } from '../model/findings/finding';
 import { NOT_FETCHED } from '../model/git/remote-source';
 import { foldersAbove, isWithin } from '../model/text/paths';
-import { isInBackups, isInForm, isSetAside } from '../model/text/unused-paths';
+import { mayBeInUseAfterAll, isInForm, isSetAside } from '../model/text/unused-paths';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
 import { hasNestedSyncs, type ReadEntry, unitsOfEntry } from './read-entry';
@@ -101,7 +101,7 @@ export function unreachedParts(
   const overlays = [...texts.all.keys()].filter(
     (file) => isKustomizationFile(file) && isWithin(scope, file) && !isSetAside(posix.relative(scope, file)),
   );
-  const files = [...filesWithObjects(texts, scope), ...overlays, ...filesWithObjects(texts, scope, isInBackups)];
+  const files = [...filesWithObjects(texts, scope), ...overlays, ...filesWithObjects(texts, scope, mayBeInUseAfterAll)];
   const parts = new Set(files.flatMap((file) => (used.has(file) ? [] : partOf(file))));
   const why = `no entry leads there${read.length < MAX_ENTRIES ? '' : `, and the search stops at ${MAX_ENTRIES} entries`}`;
   return [...parts].map((part) => ({ what: repository.display(part), why }));

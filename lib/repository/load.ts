@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { ENGINES } from '../engines/index';
 import { idleImages, idlePatches } from '../io/source/patch-marks';
-import type { RepositoryCluster } from '../model/cluster/stages';
+import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { aboutFile, error, type Finding, type Unchecked } from '../model/findings/finding';
 import type { Manifest } from '../model/kubernetes/manifest';
 import type { Ref } from '../model/kubernetes/ref';
@@ -33,6 +33,14 @@ export interface LoadedRepository {
   readonly isSearch: boolean;
 }
 
+/** The engine's own cluster may also go by a name, which shows where it has the syncs of `cluster`. */
+function engineUnitsFor(cluster: RepositoryCluster, { clusters }: ReadEntry): RepositoryUnit[] {
+  const parents = new Set(cluster.units.map(({ parent }) => parent));
+  return clusters
+    .filter((one) => one !== cluster && (!one.destination || one.units.some(({ name }) => parents.has(name))))
+    .flatMap(({ units }) => units);
+}
+
 /** Tells each cluster what lies around it. */
 function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: OpenRepository): ReadEntry {
   const { entry, files } = read;
@@ -54,7 +62,7 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
       ...read.clusters.filter((other) => other !== cluster && other.isMadeUp),
     ].flatMap(({ units }) => units),
     mayShare,
-    engineUnits: cluster.destination ? read.clusters.find(({ destination }) => !destination)?.units : undefined,
+    engineUnits: cluster.destination ? engineUnitsFor(cluster, read) : undefined,
     traceOf: (ref: Ref, file?: string) =>
       (isBase ? unplacedTwinOf(ref, files, opened) : undefined) ??
       (file === undefined ? undefined : applierOf(file, files, opened)) ??

@@ -1,9 +1,10 @@
 import { isTemplateOfCommitted, Texts } from '../io/source/texts';
 import { groupsOfChart } from '../model/charts/known-charts';
-import { objectsOf, releasesOf } from '../model/cluster/queries';
+import { objectsOf } from '../model/cluster/queries';
 import type { AnyCluster, RepositoryCluster, ResolvedUnit } from '../model/cluster/stages';
 import { GATEWAY_API, Ref } from '../model/kubernetes/ref';
 import { isGuide, isNeverRun } from '../model/text/unused-paths';
+import { byClusterTool } from './cluster-tool';
 import { ONLY_CRDS, withCommandsOnOneLine } from './instructions';
 
 /** Where repositories keep what installs things before the engine runs. */
@@ -47,20 +48,6 @@ function groupsInAddresses(text: string): readonly string[] {
       ? GATEWAY_API
       : [name, `${name}-crds`].flatMap((one) => groupsOfChart({ name: one, repository: '' }) ?? []),
   );
-}
-
-/** TrueCharts' ClusterTool installs these before Flux. */
-const OF_CLUSTER_TOOL =
-  /^(cloudnative-pg|longhorn|metallb|node-feature-discovery|openebs|snapshot-controller|volsync)$/;
-
-function byClusterTool(texts: Texts, cluster: AnyCluster): RepositoryCluster['seemsPreinstalled'] {
-  const file = [...texts.all.keys()].find((one) => /^clusters\/[^/]+\/clusterenv\.yaml$/.test(one));
-  if (file === undefined) return [];
-  const kinds = releasesOf(cluster)
-    .filter(({ chart }) => OF_CLUSTER_TOOL.test(chart.name))
-    .flatMap(({ provides }) => provides.map(({ ref }) => ref));
-  const settings = Ref.configMap('flux-system', 'cluster-config');
-  return [...kinds, settings].map((ref) => ({ ref, file: `the tool that reads ${file}` }));
 }
 
 /** The kinds and namespaces that the repository's own installers seem to create. */

@@ -6,6 +6,7 @@ import { sourcePath } from '../io/source/sources';
 import { reachable } from '../model/collections';
 import { collecting, type Finding, warning } from '../model/findings/finding';
 import { PLAN_FILE } from '../model/formats/plan-record';
+import { repositoryIdentity } from '../model/git/git-url';
 import { listAt, textAt } from '../model/kubernetes/manifest';
 import { isWithin } from '../model/text/paths';
 import { isSetAside } from '../model/text/unused-paths';
@@ -68,6 +69,15 @@ export function declaredStarts(opened: OpenRepository): string[] {
           .flatMap((path) => foldersLike(sourcePath(path), file, opened)),
       ),
   );
+  const addressesIn = (file: string): string[] =>
+    texts
+      .documentsIn(file)
+      .flatMap((one) => (textAt(one, 'kind') === 'GitRepository' ? (textAt(one, 'spec', 'url') ?? []) : []))
+      .map(repositoryIdentity);
+  const own = [...texts.all.keys()].filter((file) => file.endsWith(ROOT_FILE)).flatMap(addressesIn);
+  // The folder of an app's own repository may have the same name as one here.
+  const isForOtherRepository = (file: string): boolean =>
+    own.length > 0 && !addressesIn(file).some((one) => own.includes(one));
   // A root of any name lies beside its source or in Flux's folder, and applies its own file.
   const renamed = texts
     .find(/^kind: *(GitRepository|Kustomization)\b/m)
@@ -75,7 +85,7 @@ export function declaredStarts(opened: OpenRepository): string[] {
     .filter(
       (file) =>
         /gotk-sync\.yaml$|\/flux-system\/[^/]+$/.test(file) ||
-        /^kind: *GitRepository\b/m.test(texts.all.get(file) ?? ''),
+        (addressesIn(file).length > 0 && !isForOtherRepository(file)),
     )
     .flatMap((file) =>
       texts

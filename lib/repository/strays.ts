@@ -4,7 +4,7 @@ import { hasNearMiss } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { lowered } from '../model/findings/finding';
 import { at } from '../model/kubernetes/manifest';
-import { isNamedAsRetired } from '../model/text/unused-paths';
+import { isNamedAsRetired, isScratch } from '../model/text/unused-paths';
 import { isMost } from './coverage';
 import { hasNestedSyncs, type ReadEntry, unitsOfEntry, worthTelling } from './read-entry';
 import { ENTRY } from './reconcile';
@@ -78,8 +78,13 @@ function asDraft(read: ReadEntry): ReadEntry {
 /** Marks the entries that may be drafts, or are left over. `files` are all those with objects. */
 export function withStraysMarked(all: readonly ReadEntry[], files: readonly string[], texts: Texts): ReadEntry[] {
   if (!all.some(hasSyncs)) return [...all];
-  const isRetired = ({ entry }: ReadEntry): boolean =>
-    isNamedAsRetired(texts.repository.kindOf(entry.path) === 'file' ? entry.path : `${entry.path}/`);
+  const isRetired = (read: ReadEntry): boolean => {
+    const { path } = read.entry;
+    // A root may have an underscore only to be listed first.
+    return texts.repository.kindOf(path) === 'file'
+      ? isNamedAsRetired(path) || (isScratch(path) && !hasNestedSyncs(read))
+      : isNamedAsRetired(`${path}/`);
+  };
   const roots = all.filter((one) => hasNestedSyncs(one) && !isRetired(one));
   const rootsCoverMost = isMost(files.filter((file) => roots.some((one) => one.files.has(file))).length, files.length);
   const replaced = superseded(all);

@@ -105,7 +105,7 @@ const withoutProse = (file: string, text: string): string =>
 /** Argo CD reads only the files directly in a folder, unless it is told otherwise. */
 function passedOverFolders(
   { name, sync, paths }: RepositoryUnit,
-  used: ReadonlySet<string>,
+  isUsed: (folder: string) => boolean,
   opened: OpenRepository,
 ): Finding[] {
   const { repository, texts, mentions } = opened;
@@ -116,7 +116,7 @@ function passedOverFolders(
     .flatMap((parent) =>
       repository.list(parent).flatMap((inner) => {
         const folder = posix.join(parent, inner);
-        if (used.has(folder) || repository.kindOf(folder) !== 'folder' || isSetAside(`${inner}/`)) return [];
+        if (isUsed(folder) || repository.kindOf(folder) !== 'folder' || isSetAside(`${inner}/`)) return [];
         const files = filesWithObjects(texts, folder).filter(
           (file) => !isNamedAsForm(file) && !isForm(file, texts) && !isRunOnce(texts.documentsIn(file)),
         );
@@ -154,9 +154,11 @@ export function unlistedFiles(read: readonly ReadEntry[], opened: OpenRepository
     unchecked.push({ what: repository.display(path), why });
     return [];
   };
-  const passedOver = read
-    .flatMap((one) => (one.clusters[0]?.isOpenWorld ? unitsOfEntry(one) : []))
-    .flatMap((unit) => passedOverFolders(unit, used, opened));
+  const units = read.flatMap((one) => (one.clusters[0]?.isOpenWorld ? unitsOfEntry(one) : []));
+  // A source that was not read may be this repository under an earlier name.
+  const isUsed = (folder: string): boolean =>
+    used.has(folder) || units.some(({ unread }) => unread.some(({ what }) => what.startsWith(`${folder} of `)));
+  const passedOver = units.flatMap((unit) => passedOverFolders(unit, isUsed, opened));
   const beside = [...new Set(read.flatMap(({ kustomizations }) => kustomizations))]
     .filter((file) => !isCopied(file))
     .flatMap((kustomization) => {

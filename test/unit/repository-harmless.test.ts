@@ -30,11 +30,16 @@ describe('an Application beside a root', () => {
   };
   const faulty = { 'blog/all.yaml': [object('v1', 'ConfigMap', 'c', 'default', { data: [] })] };
 
-  test.each(['old-config', 'wip', 'z_argocd_old'])('in %s is listed as not checked', async (place) => {
+  test.each(['old-config', 'wip', 'z_argocd_old', 'apps copy'])('in %s is listed as not checked', async (place) => {
     const app = { [`${place}/blog.yaml`]: [application('blog', 0, [folder('blog')])] };
     const { codes, unchecked } = await search({ ...fleet, ...faulty, ...app });
     expect(codes).toEqual([]);
     expect(unchecked).toContainEqual({ what: `${place}/blog.yaml`, why: expect.stringContaining('left over') });
+  });
+
+  test('in a file that starts with an underscore is left over', async () => {
+    const app = { 'more/_blog.yaml': [application('blog', 0, [folder('blog')])] };
+    expect((await search({ ...fleet, ...faulty, ...app })).codes).toEqual([]);
   });
 
   test.each(['bold/blog.yaml', 'more/legacy-blog.yaml'])('in %s is checked', async (file) => {

@@ -17,6 +17,7 @@ import {
   isAutomated,
   isApplicationSet,
   NO_CHART,
+  projectNameOf,
 } from './read';
 import { recreationOf } from './recreation';
 import type * as Reader from './repository/reader';
@@ -26,7 +27,7 @@ import { argoHealth, sourcesOf } from './status';
 
 /** Argo CD creates the project "default" again if it is gone. */
 function projectOf(spec: unknown): Ref[] {
-  const name = textAt(spec, 'project') ?? 'default';
+  const name = projectNameOf(spec);
   return name === 'default' ? [] : [Ref.object(ARGO_API, 'AppProject', undefined, name)];
 }
 

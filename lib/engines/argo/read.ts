@@ -136,3 +136,6 @@ export function helmInputOf(application: Manifest, source: unknown, files?: Sour
     }),
   };
 }
+
+/** Argo CD takes an empty name for "default" too. */
+export const projectNameOf = (spec: unknown): string => (textAt(spec, 'project') ?? '') || 'default';

@@ -24,7 +24,7 @@ import { GLOBAL_PROJECTS, withInherited } from './global-projects';
 import { lateProject, missingProject, projectRef, rivalProjects } from './missing-projects';
 import { misspellings, misspeltAnnotations } from './misspellings';
 import { reviewProjectLimits } from './project-limits';
-import { ARGO_API, isApplication, isAutomated } from './read';
+import { ARGO_API, isApplication, isAutomated, projectNameOf } from './read';
 import { replacedClaims } from './review';
 import { sourceProblems } from './source-problems';
 import { unwatchedApplications } from './unwatched';
@@ -162,7 +162,7 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
   const ofProject = ({ application, unit }: Synced): Finding[] => {
     // Argo CD gets no further than what is wrong with the Application itself.
     if (sourceProblems(application.manifest).length > 0) return [];
-    const name = textAt(application.manifest, 'spec', 'project') ?? 'default';
+    const name = projectNameOf(application.manifest.spec);
     const byHand =
       isRepository(cluster) && !projects.has(name) && name !== 'default'
         ? cluster.traceOf?.(projectRef(application, name))?.manifest

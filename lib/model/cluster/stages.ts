@@ -185,7 +185,13 @@ export interface RepositoryCluster extends ClusterBase<RepositoryUnit> {
   /** A wave starts only once the units of the one before are healthy. */
   readonly wavesWait: boolean;
   /** What a script or a Terraform file of the repository seems to install before the engine starts. */
-  readonly seemsPreinstalled: readonly { readonly ref: Ref; readonly file: string; readonly chart?: string }[];
+  readonly seemsPreinstalled: readonly {
+    readonly ref: Ref;
+    readonly file: string;
+    readonly chart?: string;
+    /** It comes from a tool whose steps are known, and is not guessed from a script. */
+    readonly isKnown?: boolean;
+  }[];
   /** What the rest of the repository says about something that this cluster lacks, or gets too late from `file`. */
   readonly traceOf?: (ref: Ref, file?: string) => Trace | undefined;
   /** Each definition of an object in the repository, also in files that no cluster gets. */

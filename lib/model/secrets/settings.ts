@@ -13,7 +13,7 @@ const RANDOM = /[a-z\d+]{32}|(?=[a-z]*\d[a-z]+\d)[a-z\d]{12}/i;
 /** A webhook has its secret in the path, unless it is inside the cluster. */
 const URL_WITH_PATH = /:\/\/(?![-\w.]+\.svc\b)[^\s/]+\/[^\s"']/;
 const PUBLIC_NAME =
-  /(href|icon|image|logo|repo(sitory)?|digest|tag|issuer|redirect_?ur[il]s?|(tenant|subscription|client)[-_]?id)$/i;
+  /(href|icon|image|logo|repo(sitory)?|digest|tag|issuer|redirect_?ur[il]s?|(tenant|subscription|client)[-_]?id|^uid)$/i;
 
 /** Less than a password in a chart's values is enough here, because somebody chose a Secret for the file. */
 function isSuspect(text: string, { name, says, isPointer }: Context, keys: readonly string[]): boolean {
@@ -87,6 +87,22 @@ function isBlankForm(_key: string, text: string): boolean {
   return values.length > 0 && values.length === lines.length && values.every(isPlaceholderText) && !RANDOM.test(text);
 }
 
+/** Whoever takes the passwords of a Secret from variables has left its other values in the clear on purpose. */
+function isBesideVariables({ stringData }: Manifest, key: string, text: string): boolean {
+  const takesVariables = Object.entries(stringData ?? {}).some(
+    ([other, value]) => /^\$\{[^{}]+\}$/.test(String(value)) && /^(secret|either)$/.test(hintOf(other).says),
+  );
+  const isPlain = /^[-\w ,./:]{1,80}$/.test(text) && !/[a-z]\d|\d[a-z]/i.test(text) && !RANDOM.test(text);
+  const isWebhook = /^https?:/.test(text) && URL_WITH_PATH.test(text);
+  return (
+    takesVariables &&
+    isPlain &&
+    !isWebhook &&
+    hintOf(key).says === 'nothing' &&
+    !HINTS_AT_SECRET.test(key.replace(/o?auth|user|keyvalue/gi, ''))
+  );
+}
+
 const textOf = (manifest: Manifest, key: string): string =>
   textAt(manifest, 'stringData', key) ?? Buffer.from(textAt(manifest, 'data', key) ?? '', 'base64').toString();
 
@@ -108,6 +124,7 @@ export function isSetting(manifest: Manifest, key: string): boolean {
     /^(\/[-a-z\d_.]+){2,}\/?$/.test(text) ||
     /^https?:\/\/[-\w.]+\.svc(\.cluster\.local)?(:\d+)?(\/[a-z]+\d?)*\/?$/.test(text) ||
     isPlaceholderText(text) ||
+    isBesideVariables(manifest, key, text) ||
     (key === 'key' && text === 'value');
   return (
     (isHarmless && !/@|PRIVATE KEY/.test(text)) ||

@@ -19,16 +19,16 @@ const BESIDE = ['\\.[^/]+', decorated('back-?ups?|docs?|examples?|hack|samples?|
 
 const SET_ASIDE = inFolder(...RETIRED, TESTS, ...BESIDE);
 const NEVER_RUN = inFolder(...RETIRED, TESTS, 'ci', 'test');
-const HAS_RETIRED_WORD = inFolder(`([^/]*[-_.])?(${NO_LONGER}|${NOT_YET})([-_.][^/]*)?`);
+const HAS_RETIRED_WORD = inFolder(`([^/]*[-_.])?(${NO_LONGER}|${NOT_YET})([-_.][^/]*)?`, '[^/]+ copy( \\d+)?');
 const FORM = inFolder('_+templates?_*', 'tmpl', '_*(skeleton|scaffold|boilerplate)s?_*');
 const COPIED = inFolder('upstream', 'vendor(ed)?', 'third[-_]?party');
 
 /** No cluster gets the objects there. */
 export const isSetAside = (file: string): boolean => SET_ASIDE.test(file);
 
-/** Such a folder may hold old copies, or the apps that make backups. */
-export const isInBackups = (file: string): boolean =>
-  isSetAside(file) && !isSetAside(file.replace(/(^|\/)back-?ups?\//i, '$1'));
+/** A folder `backups` may hold the apps that make backups, and another tool may deploy one such as `.deploy`. */
+export const mayBeInUseAfterAll = (file: string): boolean =>
+  isSetAside(file) && !isSetAside(file.replace(/(^|\/)(back-?ups?\/|\.(?!git))/gi, '$1'));
 
 /** Less sure, because an app in use may have a name such as `legacy-api` too. A cluster's name says nothing. */
 export const isNamedAsRetired = (file: string): boolean =>

@@ -22,7 +22,7 @@ import { type Provider, Providers, refsThatMeet } from '../order/providers';
 import { crdsOfProject, namedAfterKind, unreadWith } from './gaps';
 import { aboutNamespace, isNamespace, onAllClusters, orderOf, type Race, raceFindings } from './races';
 import { applied, installed, ready, started } from './timeline';
-import { mayBringGroup, operatorsOf } from './unread-charts';
+import { crdChartsOf, mayBringGroup, operatorsOf } from './unread-charts';
 
 // Needs that an existing repository meets, but too late.
 
@@ -117,11 +117,14 @@ class OrderReview {
     return rival;
   }
 
-  private installerOf(ref: Ref): string | undefined {
+  private installerOf(ref: Ref, mustBeKnown = false): string | undefined {
     const keys = refsThatMeet(ref).map(refKey);
     const { file } =
       this.cluster.seemsPreinstalled.find(
-        (one) => keys.includes(refKey(one.ref)) && !lacksKind(one.chart ?? '', ref.kind ?? ''),
+        (one) =>
+          (one.isKnown === true || !mustBeKnown) &&
+          keys.includes(refKey(one.ref)) &&
+          !lacksKind(one.chart ?? '', ref.kind ?? ''),
       ) ?? {};
     if (file !== undefined) return `${file} seems to install it first`;
     return this.cluster.isOpenWorld && ref.group === 'cilium.io' && isKindRef(ref)
@@ -150,7 +153,7 @@ class OrderReview {
     const blocked = this.actual.waitingFor(stalled);
     const addressesIn = (unit: RepositoryUnit): string[] => [
       ...namedAfterKind(ref, unit),
-      ...crdsOfProject(ref, unit).filter(
+      ...[...crdsOfProject(ref, unit), ...crdChartsOf(ref, unit)].filter(
         () => isKindRef(ref) && (isDeadlock || this.intended.waitingFor(started(unit)).has(stalled)),
       ),
     ];
@@ -165,6 +168,21 @@ class OrderReview {
       (orderOf(provider).isManual === false ||
         this.cluster.units.some(({ name, isByHand }) => name === parent && isByHand))
     );
+  }
+
+  /** A Namespace is applied at once, while a release takes time. */
+  private whyAhead({ ref }: Need, unit: RepositoryUnit, { unit: other, object }: Provider): string | undefined {
+    const { parent = '', order, isSuspended } = other as RepositoryUnit;
+    const startsAtOnce = order.dependsOn.length === 0 && order.sourceFrom === undefined && !isSuspended;
+    if (!this.cluster.isOpenWorld || !isNamespace(ref) || !object || !startsAtOnce) return undefined;
+    const isBetween = (moment: string): boolean =>
+      this.actual.waitingFor(applied({ name: parent })).has(moment) &&
+      this.actual.waitingFor(moment).has(started(unit));
+    return this.cluster.units.some((one) =>
+      one.releases.some((release) => release.installation && isBetween(installed(release, one))),
+    )
+      ? `"${other.name}" starts at once, and what needs the Namespace waits for a release first`
+      : undefined;
   }
 
   /** Why a deadlock may not happen after all. */
@@ -287,9 +305,8 @@ class OrderReview {
       // To install a CNI or the CRDs before the engine is the usual way round this.
       const why = isKindRef(ref)
         ? installer()
-        : isNamespace(ref) && isDeadlock
-          ? undefined
-          : (this.madeByHand(ref, first) ?? whyNotAwaited(need, first));
+        : (this.installerOf(ref, true) ??
+          (isNamespace(ref) && isDeadlock ? undefined : (this.madeByHand(ref, first) ?? whyNotAwaited(need, first))));
       if (why !== undefined) return this.leaveUnchecked(ref, why);
       this.findings.push(this.late(need, unit, first, isDeadlock ? stalled : undefined));
       // No retry ends the other half of a deadlock.
@@ -305,7 +322,7 @@ class OrderReview {
       };
       const isAccepted = unit.order.retries === true || this.isSyncedByHand(unit, first);
       if (known.length === 0 || found.some(waitsFor) || (isAccepted && stalled !== started(unit))) return;
-      const why = installer() ?? this.madeByHand(ref, first);
+      const why = installer() ?? this.madeByHand(ref, first) ?? this.whyAhead(need, unit, first);
       if (why !== undefined) return isAccepted ? undefined : this.leaveUnchecked(ref, why);
       const race = { need, unit, provider: first };
       if (!isAccepted) this.races.push(race);
@@ -332,14 +349,20 @@ export function checkLateProviders(
     for (const need of uniqueBy(unitNeeds(unit), ({ ref, subject }) => `${refKey(ref)} ${subject.marks?.wave ?? ''}`))
       review.review(need, unit);
   }
-  // A unit that waits for another with the same need starts only once that need is met.
-  const isBehind = ({ need, unit }: Race): boolean =>
+  // A unit that waits for another with the same need starts only once that need is met. A chart installs its kinds together.
+  const isSame = (one: Race, other: Race): boolean =>
+    refKey(other.need.ref) === refKey(one.need.ref) ||
+    (isKindRef(one.need.ref) &&
+      isKindRef(other.need.ref) &&
+      one.provider.release !== undefined &&
+      one.provider.release === other.provider.release);
+  const isBehind = (race: Race): boolean =>
     review.races.some(
       (other) =>
-        other.unit !== unit &&
-        unit.order.dependsOn.includes(other.unit.name) &&
+        other.unit !== race.unit &&
+        race.unit.order.dependsOn.includes(other.unit.name) &&
         other.need.release === undefined &&
-        refKey(other.need.ref) === refKey(need.ref),
+        isSame(race, other),
     );
   return [...review.findings, ...raceFindings(review.races.filter((race) => !isBehind(race)))];
 }

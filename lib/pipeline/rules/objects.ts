@@ -199,14 +199,12 @@ export function checkObjects(cluster: AnyCluster, unchecked: Unchecked[]): Findi
       const doubt =
         (partial?.why ?? doubtAbout(problem, object, unit, isOtherVersion)) ||
         (source === 'none' && !/^metadata,(?!name$)/.test(problem.keys.join()) && 'its CRD is not known');
-      if (
-        problem.code === 'unknown-field' &&
-        !problem.isSlip &&
-        !object.source &&
-        (object.origin as ReadOrigin).holdsAnchors?.(problem.keys)
-      ) {
+      const isStray = problem.code === 'unknown-field' && !problem.isSlip && !object.source;
+      const isDropped = !unit.policy.rejectsUnknownFields || object.marks?.losesUnknownFields === true;
+      if (isStray && isDropped && cluster.isOpenWorld && valueAt(manifest, problem.keys) === null) return [];
+      if (isStray && (object.origin as ReadOrigin).holdsAnchors?.(problem.keys)) {
         // Dropping it is what the author wants.
-        if (!unit.policy.rejectsUnknownFields || object.marks?.losesUnknownFields) return [];
+        if (isDropped) return [];
         finding = { ...finding, fix: 'It only holds YAML anchors. Define each where it is first used.' };
       }
       if (problem.code === 'unserved-version' && source === 'pinned' && doubt)

@@ -29,6 +29,7 @@ const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshi
 const FOR_SECRETS = / of (ssh:|git@)|secret|sops|vault\b|\bprivate\b| of \S+[-_/]configs?(\.git)?( |$)/;
 const OPERATOR_FOR_SECRETS = /(external|sealed)-secrets|secrets-store|\S+-operator/g;
 const VARIABLE = /\$\{.*\}/;
+const USERS_OWN = /^(Secret|ConfigMap|PersistentVolumeClaim|ClusterIssuer|ClusterSecretStore|IPAddressPool)$/;
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
 
@@ -177,8 +178,7 @@ export class Suppliers {
     if (releases.some((release) => objectsInChart(release, isProduct).length > 0))
       return 'an operator creates it for an object of a chart';
     // If Git has this very object for another cluster, or under a name much like it, no chart makes it.
-    const isUsersOwn =
-      hasTwin || (unusedFolder !== undefined && /^(Secret|ConfigMap|PersistentVolumeClaim)$/.test(ref.kind ?? ''));
+    const isUsersOwn = hasTwin || (unusedFolder !== undefined && USERS_OWN.test(ref.kind ?? ''));
     if (!isUsersOwn && unreadCharts(releases, ref).length > 0) return 'it may come from a chart that was not read';
     if (bringer) return `an operator may install it for a ${bringer.manifest.kind}`;
     const [address] = isRepository(cluster)

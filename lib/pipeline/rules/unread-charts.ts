@@ -4,7 +4,7 @@ import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import type { Ref } from '../../model/kubernetes/ref';
 import { wordPattern } from '../../model/text/names';
 import type { Provider } from '../order/providers';
-import { wordsOf } from './gaps';
+import { projectOf, wordsOf } from './gaps';
 
 // What a chart may bring, going by its name and its values alone.
 
@@ -116,3 +116,9 @@ export function operatorsOf(ref: Ref, units: readonly ResolvedUnit[]): Provider[
 /** Such a controller makes Secrets from a vault, with no object in Git that asks for them. */
 export const fetchesSecrets = ({ chart }: Release): boolean =>
   /lockbox|kubernetes-secrets$|secrets?-sync/.test(chart.name);
+
+/** A unit's unread charts with a name such as `longhorn-crd` for `longhorn.io`. */
+export const crdChartsOf = ({ group }: Ref, { releases }: ResolvedUnit): string[] =>
+  releases.flatMap(({ listsAll, chart: { name } }) =>
+    !listsAll && /-crds?$/.test(name) && name.replace(/-crds?$/, '') === projectOf(group) ? `the chart ${name}` : [],
+  );

@@ -5,6 +5,7 @@ import { addPlainFile } from '../../../io/source/plain-files';
 import { filesBelow, type Tree } from '../../../io/source/tree';
 import { collecting, error, linked, type Problem, warning, withCause } from '../../../model/findings/finding';
 import { at, textAt } from '../../../model/kubernetes/manifest';
+import { isMadeUp } from '../../../model/text/made-up';
 import { readGoYaml } from '../../../model/text/yaml-go';
 import { matchesAcrossFolders } from './git-generator';
 
@@ -70,7 +71,7 @@ export function addDirectory(
   const include = textAt(settings, 'include');
   const files = filesBelow(tree, folder).filter((path) => /\.(ya?ml|json)$/.test(path));
   // One of several sources may be for files that only some apps have.
-  const isRequired = include && (isOnlySource || !include.includes('*'));
+  const isRequired = include && !isMadeUp(include) && (isOnlySource || !include.includes('*'));
   if (isRequired && files.length > 0 && !isChart(tree, folder) && !files.some((path) => matches('include', path))) {
     const message = `Argo CD applies nothing from ${tree.origin(folder)}, because no file there matches "${include}".`;
     content.findings.push(warning('no-effect', content, message, 'Correct "directory.include".'));

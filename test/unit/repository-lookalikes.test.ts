@@ -1,0 +1,163 @@
+// Layouts from real repositories that look like a mistake, each beside the mistake itself.
+import {
+  after,
+  application,
+  chartSource,
+  configMap,
+  type Fixture,
+  folder,
+  helmRelease,
+  kustomization,
+  namespace,
+  object,
+  URL,
+} from '../lab/repository';
+import { check, oneApp, search } from '../support/repository';
+
+const codesOf = async (files: Fixture) => (await search(files)).codes;
+const SYNC = 'clusters/oak/sync.yaml';
+const source = (name: string, url: string) =>
+  object('source.toolkit.fluxcd.io/v1', 'GitRepository', name, 'flux-system', { spec: { interval: '1h', url } });
+
+test.each([
+  ['https://git.example.test/ops/game', ['clusters/oak']],
+  [URL, ['clusters/oak', 'deploy']],
+])('a sync that reads %s, with the path of its own folder, gives the entries %j', async (url, paths) => {
+  const { entries } = await search({
+    'clusters/oak/flux-system/gotk-sync.yaml': [
+      source('flux-system', URL),
+      kustomization('flux-system', { path: './clusters/oak' }),
+    ],
+    [SYNC]: [kustomization('deploy')],
+    'deploy/game.yaml': [
+      source('game', url),
+      kustomization('game', { path: './deploy', sourceRef: { kind: 'GitRepository', name: 'game' } }),
+    ],
+  });
+  expect(entries).toEqual(paths);
+});
+
+test('an empty project is "default"', async () => {
+  const inProject = (project: string) => ({
+    ...oneApp([configMap('a', 'default')]),
+    'apps/all.yaml': [application('shop', 0, [folder('shop')], { project })],
+  });
+  expect((await check(inProject(''))).codes).toEqual([]);
+  expect((await check(inProject('team'))).codes).toEqual(['warning missing-reference']);
+});
+
+test("a project counts if it goes to the engine's own cluster by a name", async () => {
+  const on = (name: string) => ({ destination: { name, namespace: 'default' } });
+  const project = object('argoproj.io/v1alpha1', 'AppProject', 'team', 'argocd', {
+    spec: { sourceRepos: ['*'], destinations: [{ name: '*', namespace: '*' }] },
+  });
+  const fleet = (home: string) => ({
+    'apps/all.yaml': [
+      application('projects', 0, [folder('projects')], on(home)),
+      application('more', 0, [folder('more')], on('hub')),
+    ],
+    'projects/all.yaml': [project],
+    'more/all.yaml': [application('shop', 0, [folder('shop')], { ...on('edge'), project: 'team' })],
+    'shop/all.yaml': [configMap('a', 'default')],
+  });
+  expect((await check(fleet('hub'))).codes).toEqual([]);
+  expect((await check(fleet('other'))).codes).toEqual(['warning missing-reference']);
+});
+
+describe('what ClusterTool installs first', () => {
+  const fleet = (name: string): Fixture => {
+    const [repository, release] = helmRelease(name, { install: { createNamespace: true } });
+    const inOwnNamespace = [repository, release].map((one) => ({ ...one, metadata: { name, namespace: name } }));
+    return {
+      [SYNC]: [kustomization(name, { path: `./system/${name}/app` })],
+      [`system/${name}/app/all.yaml`]: inOwnNamespace,
+    };
+  };
+  const settings = { 'clusters/oak/clusterenv.yaml': '# VIP: 192.0.2.1\n' };
+
+  test('is there in time', async () => {
+    expect(await codesOf({ ...fleet('cert-manager'), ...settings })).toEqual([]);
+    expect(await codesOf(fleet('cert-manager'))).toEqual(['error namespace-order']);
+  });
+
+  test('does not include every release', async () => {
+    expect(await codesOf({ ...fleet('shop'), ...settings })).toEqual(['error namespace-order']);
+  });
+});
+
+test.each([
+  ['longhorn-crd', []],
+  ['other-crd', ['warning crd-order']],
+])('a kind beside its chart, after the chart %s, gives %j', async (chart, codes) => {
+  const files = {
+    [SYNC]: [kustomization('crds'), kustomization('core', after('crds'))],
+    'crds/all.yaml': helmRelease(chart),
+    'core/all.yaml': [...helmRelease('longhorn'), object('longhorn.io/v1beta1', 'Setting', 'a', 'default')],
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});
+
+test.each([
+  [helmRelease('gate'), []],
+  [[configMap('b', 'default')], ['warning unordered']],
+])('a Namespace comes in time only for a unit that waits for a release', async (gate, codes) => {
+  const files = {
+    [SYNC]: [kustomization('shop', after('gate')), kustomization('spaces'), kustomization('gate')],
+    'shop/all.yaml': [configMap('a', 'shop')],
+    'spaces/all.yaml': [namespace('shop')],
+    'gate/all.yaml': gate,
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});
+
+test.each([
+  [{ DB_PASSWORD: '${DB_PASSWORD}', OIDC_SCOPE: 'openid email' }, []],
+  [{ DB_PASSWORD: '${DB_PASSWORD}', LICENSE: 'amber lamp' }, ['warning plaintext-secret']],
+  [{ DB_PASSWORD: '${DB_PASSWORD}', SESSION: 'x7Kq9mZ2' }, ['warning plaintext-secret']],
+  [{ OIDC_SCOPE: 'openid email' }, ['warning plaintext-secret']],
+])('a Secret with %j gives %j', async (stringData, codes) => {
+  const variables = { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'site', optional: true }] } };
+  const files = {
+    [SYNC]: [kustomization('shop', variables)],
+    'shop/all.yaml': [object('v1', 'Secret', 'shop', 'default', { stringData })],
+  };
+  expect((await codesOf(files)).filter((code) => code.endsWith('plaintext-secret'))).toEqual(codes);
+});
+
+test.each([
+  [{ persistence: { tokens: { storageClass: 'longhorn', size: '100Mi' } } }, []],
+  [{ env: { STRATEGIES_ACCESS_TOKEN: 'jwt' } }, []],
+  [{ env: { STRATEGIES_ACCESS_TOKEN: 'x7Kq9mZ2pL' } }, ['warning literal-password']],
+])('the values %j give %j', async (valuesObject, codes) => {
+  expect((await check(oneApp([configMap('a', 'default')], chartSource('web', { valuesObject })))).codes).toEqual(codes);
+});
+
+test('an unread chart does not excuse an issuer that Git has and nothing applies', async () => {
+  const certificate = object('cert-manager.io/v1', 'Certificate', 'web', 'default', {
+    spec: { secretName: 'web', dnsNames: ['a.test'], issuerRef: { kind: 'ClusterIssuer', name: 'own' } },
+  });
+  const files = oneApp(
+    [certificate],
+    chartSource('cert-manager', { valuesObject: { crds: { enabled: true }, issuerRef: { name: 'own' } } }),
+  );
+  const issuer = object('cert-manager.io/v1', 'ClusterIssuer', 'own', undefined, { spec: { selfSigned: {} } });
+  expect((await check(files)).codes).toEqual([]);
+  expect((await check({ ...files, 'shop/issuers/own.yaml': [issuer] })).said).toContain('needs ClusterIssuer "own"');
+});
+
+test('a hidden folder with objects is listed as not checked', async () => {
+  const unused = ['.deploy', '.archive', '.github'].map((place) => [`${place}/all.yaml`, [configMap('b', 'default')]]);
+  const { unchecked } = await search({
+    'root.yaml': [application('shop', 0, [folder('shop')])],
+    'shop/all.yaml': [configMap('a', 'default')],
+    ...Object.fromEntries(unused),
+  });
+  expect(unchecked.map(({ what }) => what)).toEqual(['.deploy']);
+});
+
+test.each([
+  [null, []],
+  ['x', ['warning unknown-field']],
+])('an unknown field with the value %j, which the engine drops, gives %j', async (leftover, codes) => {
+  expect((await check(oneApp([{ ...configMap('a', 'default'), leftover }]))).codes).toEqual(codes);
+});
