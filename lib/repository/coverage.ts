@@ -111,7 +111,7 @@ export function unreachedParts(
 export function coverageOf(
   read: readonly ReadEntry[],
   scope: string | undefined,
-  { texts, repository }: OpenRepository,
+  { texts, repository, mentions }: OpenRepository,
 ): { coverage: Coverage; findings: Finding[] } {
   const all = filesWithObjects(texts, scope ?? '.');
   const unreached = all.filter((file) => !read.some(({ files }) => files.has(file)));
@@ -153,7 +153,9 @@ export function coverageOf(
   if (scope === undefined) return { coverage, findings: [] };
   // A copy of a large chart is one thing, however many templates it has.
   const things = new Map(unreached.map((file) => [file, chartAround(file, repository) ?? file]));
+  const off = mentions.switchedOffBy(read.flatMap(({ kustomizations }) => kustomizations));
   const rest = unreached
+    .filter((file) => !off.some((path) => isWithin(path, file)))
     .filter((file) => !listing.has(posix.dirname(file)) && !PUT_ASIDE.test(posix.relative(scope, file)))
     .filter((file) => !isInForm(posix.relative(scope, file)))
     .map((file) => things.get(file));

@@ -6,6 +6,7 @@ import { aboutFile, error, type Finding, type Unchecked } from '../model/finding
 import type { Manifest } from '../model/kubernetes/manifest';
 import type { Ref } from '../model/kubernetes/ref';
 import { portablePath } from '../model/text/paths';
+import { committedKeys } from './committed-keys';
 import { type Coverage, coverageOf, unreachedParts } from './coverage';
 import { crdFinder } from './crds';
 import { definitionsOf } from './definitions';
@@ -104,7 +105,7 @@ export async function loadRepository(
     ...unlistedFiles(inUse, opened, unchecked),
     ...misdirectedRoots(scope, opened),
     ...lackingRecipients(inUse, opened),
-    ...(isSearch ? unreachedSecrets(entries, scope, opened) : []),
+    ...(isSearch ? [...unreachedSecrets(entries, scope, opened), ...committedKeys(scope, opened)] : []),
     ...unread,
   ];
   // Of two reasons for one file, the first is shown.

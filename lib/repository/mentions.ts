@@ -17,6 +17,8 @@ export const isKustomizationFile = (file: string): boolean => KUSTOMIZATION_NAME
 /** With the value of a JSON patch for such a field. A FluxInstance's `sync.path` only leads back to the start. */
 const PATH_FIELD = /^[^#\n]*?\b(?:path|dir)["']?: *(?:\S*(?<!\/sync)\/path\s+value: *)?["']?([^\s"',]+)/gm;
 
+const COMMENTED_ITEM = /(?<=^[ \t]*#[ \t#]*- +)[-\w./]+(?=[ \t\r]*(#|$))/gm;
+
 /** A folder is often named after a namespace or an app. */
 const OBJECT_NAME = /^ *(namespace|project|app|app\.kubernetes\.io\/\S+): .*/gm;
 /** These name files whether a cluster gets them or not. */
@@ -77,6 +79,16 @@ export class Mentions {
         folder,
         this.included.has(folder) || repository.list(folder).some((name) => isPicked(posix.join(folder, name))),
       )
+    );
+  }
+
+  /** The paths that these kustomizations have only in comments, and all that those lead to. */
+  switchedOffBy(kustomizations: readonly string[]): string[] {
+    const named = kustomizations.flatMap((file) =>
+      (this.texts.all.get(file)?.match(COMMENTED_ITEM) ?? []).map((item) => resolvePath(posix.dirname(file), item)),
+    );
+    return [...reachable(named, (path) => this.included.get(path) ?? this.foldersIn(path))].filter(
+      (one) => one !== '.',
     );
   }
 

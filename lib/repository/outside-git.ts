@@ -22,7 +22,7 @@ const APPLIES_ALL_CRDS = /--only-crds\b[^]{0,200}\bapply\b/;
 const ONLY_A_PROJECT = /^(?![^]*\nkind: (?!AppProject))[^]*\nkind: AppProject\b/;
 /** A command that has the name of a chart, and installs nothing. */
 export const ONLY_LOOKING =
-  /^(?!.*\b(apply|create|helm|helmfile)\b).{0,200}?\bkubectl\b.{0,200}? (get|wait|logs|describe|port-forward|rollout) .*/gm;
+  /^(?!.*\b(apply|create|helm|helmfile)\b).{0,200}?\bkubectl\b.{0,200}? (get|annotate|wait|logs|describe|port-forward|rollout) .*/gm;
 const RUNS_HELM = /(?<![-\w])(helm[-_\w]*|cilium|kustomize) |--enable-helm|\$\{?HELM|\.HELM/;
 const MAX_FILES = 500;
 

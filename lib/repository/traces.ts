@@ -23,7 +23,7 @@ import {
 } from './instructions';
 import { isKustomizationFile } from './mentions';
 import type { OpenRepository } from './open';
-import { INSTALLERS } from './outside-git';
+import { INSTALLERS, ONLY_LOOKING } from './outside-git';
 import { guideThatRequires } from './prerequisites';
 import { applierOfAbsentSecret, unnamedMakerOf } from './unnamed-makers';
 
@@ -113,6 +113,7 @@ class Search {
       !holdsObjects(file, text) &&
       !isKustomizationFile(file) &&
       !file.endsWith('.json') &&
+      text.replace(ONLY_LOOKING, '').includes(this.name) &&
       mayCreate(this.ref, file, withoutYamlComments(file, text))
     );
   }

@@ -543,3 +543,17 @@ test('the workflow in the manual passes actionlint', async () => {
   )!;
   expect(await lab.attempt('actionlint', ['-'], { input: workflow })).toMatchObject({ status: 0, output: '' });
 });
+
+test('what a kustomization has commented out does not count as unread', async () => {
+  const unused = [1, 2, 3, 4, 5, 6].map((index) => [`off/${index}.yaml`, [configMap(`a${index}`, 'default')]]);
+  const clone = await repository({
+    'clusters/oak/kustomization.yaml': 'resources:\n  - sync.yaml\n  # - off.yaml\n',
+    'clusters/oak/sync.yaml': [kustomization('shop')],
+    'clusters/oak/off.yaml': [kustomization('off')],
+    'shop/all.yaml': [configMap('a', 'default')],
+    ...Object.fromEntries(unused),
+  });
+  expect((await clone.check()).codes).toEqual([]);
+  clone.edit({ 'clusters/oak/kustomization.yaml': 'resources:\n  - sync.yaml\n' });
+  expect((await clone.check()).codes).toContain('error mostly-unread');
+});

@@ -161,3 +161,39 @@ test.each([
 ])('an unknown field with the value %j, which the engine drops, gives %j', async (leftover, codes) => {
   expect((await check(oneApp([{ ...configMap('a', 'default'), leftover }]))).codes).toEqual(codes);
 });
+
+test.each([
+  ['Service', []],
+  ['Gateway', ['needs Gateway kube-system/internal']],
+])('a missing %s in kube-system', async (kind, said) => {
+  const target = { name: 'internal', namespace: 'kube-system' };
+  const spec = kind === 'Gateway' ? { parentRefs: [target] } : { rules: [{ backendRefs: [{ ...target, port: 80 }] }] };
+  const route = object('gateway.networking.k8s.io/v1', 'HTTPRoute', 'web', 'kube-system', { spec });
+  expect((await check(oneApp([route]))).said.match(/needs \w+ kube-system\/internal/g) ?? []).toEqual(said);
+});
+
+test.each([
+  ['kubectl annotate secret login sync=now', ['warning missing-reference']],
+  ['kubectl create secret generic login', []],
+])('a script with "%s" gives %j', async (line, codes) => {
+  const pod = object('v1', 'Pod', 'web', 'default', {
+    spec: { containers: [{ name: 'web', image: 'a', envFrom: [{ secretRef: { name: 'login' } }] }] },
+  });
+  const script = `kubectl create secret generic other\n${line}\n`;
+  expect((await check({ ...oneApp([pod]), 'tasks.sh': script })).codes).toEqual(codes);
+});
+
+test.each([
+  ['q', ['keys/age.agekey']],
+  ['p', []],
+])('a private age key in Git counts if a file is encrypted to it', async (letter, files) => {
+  const [own, other] = ['q', letter].map((one) => `age1${one.repeat(58)}`);
+  const { findings } = await search({
+    [SYNC]: [kustomization('shop')],
+    'shop/all.yaml': [configMap('a', 'default')],
+    'talos/secrets.yaml': `sops:\n  age:\n    - recipient: ${own}\n`,
+    'keys/age.agekey': `# public key: ${other}\r\nAGE-SECRET-KEY-1${'Q'.repeat(58)}\r\n`,
+  });
+  expect(findings.map(({ file }) => file?.replace(/.*(?=keys)/, ''))).toEqual(files);
+  expect(JSON.stringify(findings)).not.toContain('AGE-SECRET-KEY');
+});

@@ -9,7 +9,7 @@ const NOT_YET = 'drafts?|excluded?|ignored?|parked|pending|wip';
 
 const RETIRED = [
   decorated(NO_LONGER),
-  '_old[^/]*',
+  '(_old|~)[^/]*',
   '(not|un)[-_]?deployed[^/]*',
   '[^/]+\\.(orig|old|bak)',
   '[^/]+[-_.](archived|deprecated|disabled|removed|unused)',

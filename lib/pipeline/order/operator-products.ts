@@ -149,8 +149,9 @@ export function mayMakeSecret(manifest: Manifest, { name, namespace }: Ref): boo
     const tls = [at(spec, 'tls'), listAt(spec, 'listeners').map((listener) => at(listener, 'tls'))];
     return metadata.namespace === namespace && namesIt(tls);
   }
-  // MariaDB's operator fills the Secret that such a reference names.
-  const isGenerated = (field: unknown): boolean => at(field, 'generate') === true && at(field, 'name') === name;
+  // Some operators, such as MariaDB's, fill the Secret that such a reference names.
+  const isGenerated = (field: unknown): boolean =>
+    (at(field, 'generate') ?? at(field, 'create')) === true && at(field, 'name') === name;
   if (Object.values(spec ?? {}).some(isGenerated)) return metadata.namespace === namespace;
   // Crossplane writes the login of what it creates.
   const written = at(spec, 'writeConnectionSecretToRef');

@@ -31,7 +31,10 @@ const IDLE_SETTINGS: readonly IdleSetting[] = [
   {
     find({ kind, metadata }) {
       const keys = kind === 'Ingress' ? Object.keys(metadata.annotations ?? {}) : [];
-      const key = keys.find((one) => one.startsWith('traefik.ingress.kubernetes.io/service.'));
+      // That scheme is the default anyway.
+      const key = keys.find(
+        (one) => one.startsWith('traefik.ingress.kubernetes.io/service.') && metadata.annotations?.[one] !== 'http',
+      );
       return key === undefined ? undefined : ['metadata', 'annotations', key];
     },
     cause: 'Traefik reads the annotations "traefik.ingress.kubernetes.io/service.*" only on a Service.',

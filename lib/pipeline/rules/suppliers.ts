@@ -3,12 +3,14 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import {
   type AnyCluster,
   isRepository,
+  type Release,
   type RepositoryUnit,
   type ResolvedUnit,
   type Trace,
 } from '../../model/cluster/stages';
 import type { Subject } from '../../model/findings/finding';
 import { NOT_FETCHED } from '../../model/git/remote-source';
+import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { listAt, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { Ref, refKey } from '../../model/kubernetes/ref';
 import { objectsInChart } from '../charts/objects';
@@ -123,13 +125,18 @@ export class Suppliers {
       kind === 'StorageCluster' && ref.name?.startsWith(`${metadata.name}-`) === true;
     if (cluster.isOpenWorld && ref.kind === 'StorageClass' && this.withThoseInCharts.some(namesClass))
       return 'going by its name, the operator of a StorageCluster creates it';
-    if (leftOutFile !== undefined) return undefined;
+    // A release that replaces plain manifests leaves their files behind.
+    const isNamesake = ({ name, namespace, listsAll }: Release): boolean =>
+      !listsAll && ref.kind === 'Service' && name === ref.name && namespace === ref.namespace;
+    if (leftOutFile !== undefined && !releasesOf(cluster).some(isNamesake)) return undefined;
     if (isRepository(cluster) && cluster.isMadeUp) return 'the cluster is made up';
     const platform = cluster.isOpenWorld ? platformWith(ref) : undefined;
     if (platform !== undefined) return `it may come with ${platform}`;
     if (cluster.isOpenWorld && ref.kind === 'ConfigMap' && INJECTED.includes(ref.name ?? ''))
       return 'going by its name, a controller creates it';
-    if (cluster.isOpenWorld && ref.namespace === 'kube-system' && !/^Secret$|Repository$/.test(ref.kind ?? ''))
+    // Of custom kinds, a distribution has only those for its own Traefik there.
+    const isOfSystem = isBuiltinGroup(ref.group) ? ref.kind !== 'Secret' : refKey(ref).includes('traefik');
+    if (cluster.isOpenWorld && ref.namespace === 'kube-system' && isOfSystem)
       return 'it may come with Kubernetes, or with a chart in kube-system';
     // A file that tells how to make this very object says more than any guess below.
     if (why !== undefined && basis !== 'mention') return why;
