@@ -83,7 +83,7 @@ export function printReport(report: Report, format: ReportFormat = 'text', isStr
     json: () =>
       JSON.stringify(
         { findings, unchecked: report.unchecked, objects: report.objects, entries: report.entries, read: report.read },
-        (key, value: unknown) => (key === 'cause' || key === 'links' ? undefined : value),
+        (key, value: unknown) => (['cause', 'links', 'lacks'].includes(key) ? undefined : value),
         2,
       ),
     github: () => [...entryLines(report), ...findings.flatMap(annotations), ...unchecked, summary(report)].join('\n'),

@@ -43,6 +43,11 @@ export interface Finding {
    * @internal
    */
   readonly links?: readonly string[];
+  /**
+   * The name of the object that is missing.
+   * @internal
+   */
+  readonly lacks?: string;
 }
 
 /** Silences the findings of one code. */
@@ -164,8 +169,7 @@ function linesOfOthers(first: Finding): string[] {
   const rest = others.filter((one) => one.code === code);
   const headOf = ({ message }: Finding): string => message.split('\n')[0] ?? '';
   // A place does not tell that something else is missing there.
-  const needOf = (one: Finding): string => / needs \w+ (?:\S+\/)?(\S+), which/.exec(headOf(one))?.[1] ?? '';
-  const withOwnNeed = new Set(code.startsWith('missing-') ? uniqueBy([first, ...rest], needOf) : []);
+  const withOwnNeed = new Set(uniqueBy([first, ...rest], ({ lacks = '' }) => lacks));
   const here = rest.filter(
     (one) => withOwnNeed.has(one) || (placeOf(one) === placeOf(first) && headOf(one) !== headOf(first)),
   );

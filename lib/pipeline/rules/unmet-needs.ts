@@ -44,7 +44,10 @@ function isEncryptedBeside({ ref, subject }: Need, cluster: AnyCluster): boolean
 const keyOf = ({ ref }: Need): string => (ref.name === undefined ? ref.group : refKey(ref));
 
 /** Ties together the findings about one thing that is missing. */
-export const aboutLack = (finding: Finding, ref: Ref): Finding => linked(finding, 'lack of', refKey(ref));
+export const aboutLack = (finding: Finding, ref: Ref): Finding => ({
+  ...linked(finding, 'lack of', refKey(ref)),
+  lacks: ref.name,
+});
 
 /** Only a workload with no replicas has the need, and nothing scales that up. */
 export function isIdle({ ref, subject: { manifest } }: Need, cluster: AnyCluster): boolean {
