@@ -11,6 +11,7 @@ import { type Coverage, coverageOf, unreachedParts } from './coverage';
 import { crdFinder } from './crds';
 import { definitionsOf } from './definitions';
 import { readEntriesAt } from './discover';
+import { misspeltAddresses } from './misspelt-addresses';
 import { type Opening, openRepository, type OpenRepository } from './open';
 import { type ReadEntry, unitsOfEntry } from './read-entry';
 import { ENTRY } from './reconcile';
@@ -104,6 +105,7 @@ export async function loadRepository(
     ...[idlePatches, idleImages].flatMap((idle) => idle(inUse.map(({ patches }) => patches))),
     ...unlistedFiles(inUse, opened, unchecked),
     ...misdirectedRoots(scope, opened),
+    ...misspeltAddresses(inUse, opened),
     ...lackingRecipients(inUse, opened),
     ...(isSearch ? [...unreachedSecrets(entries, scope, opened), ...committedKeys(scope, opened)] : []),
     ...unread,

@@ -4,7 +4,7 @@ import { hasNearMiss } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { lowered } from '../model/findings/finding';
 import { at } from '../model/kubernetes/manifest';
-import { isNamedAsRetired, isScratch } from '../model/text/unused-paths';
+import { isNamedAsRetired } from '../model/text/unused-paths';
 import { isMost } from './coverage';
 import { hasNestedSyncs, type ReadEntry, unitsOfEntry, worthTelling } from './read-entry';
 import { ENTRY } from './reconcile';
@@ -82,7 +82,7 @@ export function withStraysMarked(all: readonly ReadEntry[], files: readonly stri
     const { path } = read.entry;
     // A root may have an underscore only to be listed first.
     return texts.repository.kindOf(path) === 'file'
-      ? isNamedAsRetired(path) || (isScratch(path) && !hasNestedSyncs(read))
+      ? isNamedAsRetired(path) || (posix.basename(path).startsWith('_') && !hasNestedSyncs(read))
       : isNamedAsRetired(`${path}/`);
   };
   const roots = all.filter((one) => hasNestedSyncs(one) && !isRetired(one));

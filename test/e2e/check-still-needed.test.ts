@@ -1,6 +1,7 @@
 // A change that takes an object away from one that stays.
 import { useLab } from '../lab/lab';
 import {
+  after,
   application,
   asText,
   checkChange,
@@ -151,10 +152,10 @@ test('finds references by the usual names of their fields', async () => {
 });
 
 test('follows what an operator makes, whatever the engine prunes', async () => {
-  const [before, after] = [{}, { name: 'other' }].map((target) =>
+  const [before, change] = [{}, { name: 'other' }].map((target) =>
     onFlux([readsLogin, external(target)], { prune: false }),
   );
-  expect(await checkChange(lab, before, after)).toContainEqual(
+  expect(await checkChange(lab, before, change)).toContainEqual(
     expect.objectContaining({
       severity: 'error',
       message: expect.stringContaining('ExternalSecret default/web-login no longer makes it.'),
@@ -191,10 +192,10 @@ test('outlasts a suppression of the loss of data', async () => {
     spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
   });
   const mounting = deployment({}, { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] });
-  const [before, after] = [onFlux([mounting, claim]), onFlux([mounting])];
-  expect(await checkChange(lab, before, after)).toMatchObject([{ code: 'unsafe-removal', count: 3 }]);
+  const [before, change] = [onFlux([mounting, claim]), onFlux([mounting])];
+  expect(await checkChange(lab, before, change)).toMatchObject([{ code: 'unsafe-removal', count: 3 }]);
   const suppress = 'suppress: [{ code: unsafe-removal, name: data, reason: It is meant. }]';
-  expect(await codesOf(before, { ...after, '.keelsonrc': suppress })).toEqual([ERROR]);
+  expect(await codesOf(before, { ...change, '.keelsonrc': suppress })).toEqual([ERROR]);
 });
 
 test('says how to keep an object that goes with its Application', async () => {
@@ -212,4 +213,14 @@ test('says how to keep an object that goes with its Application', async () => {
     { code: 'still-needed', fix: expect.stringContaining('take the resources-finalizer off') },
   ]);
   expect(await codesOf(before(base), change)).toEqual([]);
+});
+
+test('covers a unit that another depends on, and a Secret that the values of an unread chart name', async () => {
+  const units = { ...onFlux([web, settings], after('base')), 'base/all.yaml': [configMap('b', 'default')] };
+  const before = { ...units, 'clusters/oak/base.yaml': [kustomization('base')] };
+  expect(await checkChange(lab, before, { 'clusters/oak/base.yaml': undefined })).toMatchObject([
+    { severity: 'error', code: 'still-needed', others: [{ code: 'dangling-dependency' }] },
+  ]);
+  const release = helmRelease('redis', { values: { auth: { existingSecret: 'web-login' } } });
+  expect(await codesOf(onFlux([...release, login]), onFlux(release))).toEqual([ERROR]);
 });

@@ -36,7 +36,7 @@ function readObject(manifest: Manifest): EngineObject | undefined {
   if (isApplication(manifest))
     return {
       sync: applicationSync(manifest),
-      belongsTo: projectOf(manifest.spec),
+      alsoNeeds: projectOf(manifest.spec),
       problems: [...sourceProblems(manifest), ...destinationProblems(manifest)],
     };
   if (!isApplicationSet(manifest))
@@ -44,7 +44,7 @@ function readObject(manifest: Manifest): EngineObject | undefined {
   const cascades = at(manifest, 'spec', 'syncPolicy', 'preserveResourcesOnDeletion') !== true;
   return {
     sync: { prunes: false, cascades, content: [] },
-    belongsTo: projectOf(at(manifest.spec, 'template', 'spec')),
+    alsoNeeds: projectOf(at(manifest.spec, 'template', 'spec')),
   };
 }
 

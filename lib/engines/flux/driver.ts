@@ -15,6 +15,7 @@ import type * as Import from './import/importer';
 import { fluxInstallation } from './installation';
 import { ROOT } from './kustomizations';
 import {
+  dependenciesOf,
   fluxNeeds,
   instanceSyncOf,
   inventoryOf,
@@ -51,10 +52,16 @@ function valuesKeys({ spec, metadata }: Manifest): Reference[] {
 function readObject(manifest: Manifest): EngineObject | undefined {
   if (!/\.(toolkit|extensions)\.fluxcd\.io\//.test(manifest.apiVersion)) return undefined;
   if (isFluxKustomization(manifest))
-    return { needs: fluxNeeds(manifest), sync: kustomizationSync(manifest.spec), problems: nameProblems(manifest) };
+    return {
+      needs: fluxNeeds(manifest),
+      alsoNeeds: dependenciesOf(manifest),
+      sync: kustomizationSync(manifest.spec),
+      problems: nameProblems(manifest),
+    };
   return isHelmRelease(manifest)
     ? {
         needs: fluxNeeds(manifest),
+        alsoNeeds: dependenciesOf(manifest),
         references: valuesKeys(manifest),
         identity: releaseIdentity(manifest),
         problems: nameProblems(manifest),

@@ -9,7 +9,7 @@ import type { ChartInput } from '../../model/cluster/spec';
 import type { Problem } from '../../model/findings/finding';
 import { entriesOf, type Lookup } from '../../model/kubernetes/lookup';
 import { at, isKind, isRecord, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
-import { Ref } from '../../model/kubernetes/ref';
+import { Ref, refOf } from '../../model/kubernetes/ref';
 import { ROOT } from './kustomizations';
 import { FLUX_SOURCE_API, sourceRefOf } from './sources';
 
@@ -34,6 +34,13 @@ export function fluxNeeds({ spec, metadata: { namespace } }: Manifest): Ref[] {
     ...holders.flatMap((one) => target('', one)),
   ];
 }
+
+export const dependenciesOf = (manifest: Manifest): Ref[] =>
+  listAt(manifest.spec, 'dependsOn').map((entry) => ({
+    ...refOf(manifest),
+    namespace: textAt(entry, 'namespace') ?? manifest.metadata.namespace,
+    name: textAt(entry, 'name') ?? '',
+  }));
 
 export const PLACEMENT_FIELDS = ['targetNamespace', 'namePrefix', 'nameSuffix'];
 

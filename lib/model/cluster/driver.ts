@@ -27,8 +27,8 @@ export interface EngineObject {
   readonly needs?: readonly Ref[];
   /** The keys that it reads in them. */
   readonly references?: readonly Reference[];
-  /** Other objects that it needs. They set no order, and the driver's own review says if one is missing. */
-  readonly belongsTo?: readonly Ref[];
+  /** Other objects that it needs. They add no order, and another rule says if one is missing. */
+  readonly alsoNeeds?: readonly Ref[];
   readonly sync?: NestedSync;
   /** Why the engine refuses it, although it fits its schema. */
   readonly problems?: readonly Problem[];

@@ -98,7 +98,7 @@ export const CODES = {
   'missing-package': { means: 'An optional peer, such as cdktf or a provider, is not installed' },
   'missing-port': {
     means:
-      'A route or an Ingress names a port that its Service lacks; a warning if a Service misses the ports of its pods',
+      'A route or an Ingress names a port that its Service lacks; a warning if a Service or a probe misses the ports of its pods',
   },
   'missing-program': { means: 'An outside program is not on `PATH`, or is too old' },
   'missing-version': { means: 'The file of versions lacks an environment or a name that the code asks for' },

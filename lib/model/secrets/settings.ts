@@ -38,7 +38,8 @@ function isPlainConfiguration(key: string, text: string): boolean {
 const isPlainScript = (key: string, text: string): boolean =>
   /\.(py|sh)$/.test(key) && !RANDOM.test(text) && secretsInText(text).length === 0;
 
-const HINTS_AT_SECRET = /secret|cred|key|auth|token|pass|login|user|acl|code|seed|hash|otp|licen[cs]e|hook|cert/i;
+const HINTS_AT_SECRET =
+  /secret|cred|key|auth|token|pass|login|user|acl|code|seed|hash|otp|licen[cs]e|hook|cert|phrase|mnemonic|community/i;
 
 /** A configuration file of another format, in which no word hints at a secret. */
 const isPlainFile = (key: string, text: string): boolean =>

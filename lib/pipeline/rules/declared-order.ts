@@ -1,7 +1,16 @@
 import type { Edge } from '../../model/cluster/engine-view';
 import { hasVariable, releasesOf } from '../../model/cluster/queries';
 import type { RepositoryCluster } from '../../model/cluster/stages';
-import { error, type Finding, lowered, type Subject, type Unchecked, withCause } from '../../model/findings/finding';
+import {
+  error,
+  type Finding,
+  linked,
+  lowered,
+  type Subject,
+  type Unchecked,
+  withCause,
+} from '../../model/findings/finding';
+import { isMisspelt } from '../../model/text/misspelt';
 import { wordPattern } from '../../model/text/names';
 import { isWithin } from '../../model/text/paths';
 import { checkLateProviders } from './late-providers';
@@ -28,6 +37,10 @@ function cycleFinding(cycle: readonly Edge[], cluster: RepositoryCluster): Findi
 }
 
 const withoutNamespace = (name: string): string => name.replace(/.*\//, '');
+
+/** Ties together the findings about what one file depends on. */
+export const aboutDependency = (finding: Finding, name: string | undefined): Finding =>
+  linked(finding, 'dependency', finding.file, name);
 
 function dangling(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   const { units } = cluster;
@@ -57,11 +70,11 @@ function dangling(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[]
       .map((name) => {
         const message = `"${who}" depends on "${name}", which this cluster does not get. It would wait for ever.`;
         const fix = 'Correct the name and the namespace, or drop the dependency.';
-        return withCause(error('dangling-dependency', subject, message, fix), name);
-      })
-      .map((finding) =>
-        units.some(hasOpenGaps) ? lowered(finding, 'a part of the repository was not read') : finding,
-      );
+        const found = withCause(error('dangling-dependency', subject, message, fix), name);
+        const finding = aboutDependency(found, withoutNamespace(name));
+        const isSlip = [...known].some((one = '') => isMisspelt(name, one));
+        return units.some(hasOpenGaps) && !isSlip ? lowered(finding, 'a part of the repository was not read') : finding;
+      });
   const findings = units.flatMap((unit) => [
     ...check(unit, unit.name, unit.order.dependsOn),
     ...unit.releases.flatMap((release) =>

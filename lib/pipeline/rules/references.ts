@@ -24,7 +24,7 @@ function referencesOf({ manifest, engineObject }: PlannedObject): readonly Refer
   return path ? podKeyReferences(manifest, path) : (engineObject?.references ?? customReferences(manifest));
 }
 
-const needOf = (object: PlannedObject, { ref, keys }: Reference): Need => ({
+export const needOf = (object: PlannedObject, { ref, keys }: Reference): Need => ({
   ref,
   subject: aboutField(object, keys),
   by: describeObject(object.manifest),

@@ -29,6 +29,7 @@ import { checkHttps } from './https';
 import { checkIdleSettings } from './idle-settings';
 import { checkLimitRanges } from './limit-ranges';
 import { checkLiteralPasswords } from './literal-passwords';
+import { checkNearMisses } from './near-misses';
 import { checkNodePorts } from './node-ports';
 import { checkObjects } from './objects';
 import { checkOwners } from './owners';
@@ -37,6 +38,7 @@ import { checkPools } from './pools';
 import { checkPorts } from './ports';
 import { checkPostRenderers } from './post-renderers';
 import { unusedProtections } from './protections';
+import { checkProbes } from './probes';
 import { checkReferences } from './references';
 import { checkReleases } from './releases';
 import { checkRemadeData } from './remade-data';
@@ -79,6 +81,7 @@ const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   checkHttps,
   checkSharedCertificates,
   checkPorts,
+  checkProbes,
   checkServiceAddresses,
   eachObjectOnce(checkNodePorts),
   checkPodSecurity,
@@ -114,7 +117,12 @@ const FOR_CODE: readonly Rule<PlacedCluster>[] = [
   unusedProtections,
 ];
 /** Synth infers the order. A repository declares it, so there the order is checked against the needs. */
-const FOR_REPOSITORIES: readonly Rule<RepositoryCluster>[] = [checkDeclaredOrder, checkUnmetNeeds, checkRemadeData];
+const FOR_REPOSITORIES: readonly Rule<RepositoryCluster>[] = [
+  checkDeclaredOrder,
+  checkUnmetNeeds,
+  checkNearMisses,
+  checkRemadeData,
+];
 
 function withDoubts(finding: Finding, cluster: RepositoryCluster): Finding {
   const ofUnit = cluster.units.find(({ origin, doubt }) => doubt && origin.path === finding.path)?.doubt;

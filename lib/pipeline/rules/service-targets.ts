@@ -6,6 +6,7 @@ import { at, isRecord, listAt, type Manifest, textAt } from '../../model/kuberne
 import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
 import { selects } from '../../model/kubernetes/selector';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { isMisspelt } from '../../model/text/misspelt';
 import { containersOf, podNeeds, podSpecOf } from '../order/pod-needs';
 
 // Whether a Service reaches its pods. These are only warnings, because an injected sidecar may have a port or add a label.
@@ -146,10 +147,23 @@ export class ServiceTargets {
     return [warning('missing-reference', service, message, AGREE)];
   }
 
-  /** Other pods may come from anywhere, so this takes only a Service that is named after a workload. */
+  private nearlySelected(service: Manifest): Manifest | undefined {
+    const selector = Object.entries(selectorOf(service));
+    const isNear = (labels: Labels): boolean =>
+      selector.every(([key, value]) => labels[key] === value || isMisspelt(textAt(value) ?? '', textAt(labels[key])));
+    return this.manifests.find(
+      (one) =>
+        one.metadata.namespace === service.metadata.namespace && selector.length > 0 && isNear(labelsOfPods(one)),
+    );
+  }
+
+  /** Other pods may come from anywhere, so this takes only a workload with the Service's name, or with nearly its labels. */
   private missedNamesake(service: PlannedObject): Finding[] {
     const [{ name }, alike, { lacksService }] = [service.manifest.metadata, this.namesakesOf(service.manifest), this];
-    const namesake = alike.find(({ metadata }) => metadata.name === name) ?? alike.find(lacksService);
+    const namesake =
+      alike.find(({ metadata }) => metadata.name === name) ??
+      alike.find(lacksService) ??
+      this.nearlySelected(service.manifest);
     const labels = namesake ? labelsOfPods(namesake) : {};
     // A label that the pods lack may be set at run time. Flagger copies a workload, and adds "-primary".
     const differs = ([key, value]: [string, string]): boolean =>

@@ -1,22 +1,14 @@
-import { distance } from 'fastest-levenshtein';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { AnyCluster } from '../../model/cluster/stages';
 import { memoized } from '../../model/memo';
 import type { Ref } from '../../model/kubernetes/ref';
+import { isMisspelt } from '../../model/text/misspelt';
 import type { Providers } from '../order/providers';
 import { objectProvides } from '../order/provides';
 
 // An object that Git has, and that a reference misses only narrowly. That outweighs any guess at who else may make it.
 
 const stable = (group: string): string => group.replace('.x-k8s', '.k8s');
-const sorted = (text: string): string => text.split('').sort().join('');
-
-/** One letter of a long name is wrong, or two are swapped. Numbers and short endings tell real objects apart. */
-function isMisspelt(name: string, other = ''): boolean {
-  const stemOf = (text: string): string => text.replace(/\d+/g, '').replace(/-[a-z]{1,2}$/, '');
-  const slips = stemOf(name) !== stemOf(other) ? distance(name, other) : 0;
-  return (slips === 1 && name.length > 5) || (slips === 2 && sorted(name) === sorted(other));
-}
 
 /** A sentence about that object, if there is one. */
 export function slipIn({ group, kind = '', name, namespace }: Ref, { all }: Providers): string | undefined {

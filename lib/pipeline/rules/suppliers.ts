@@ -28,7 +28,8 @@ import { fetchesSecrets, unreadCharts } from './unread-charts';
 
 /** A service mesh or OpenShift puts these into namespaces. */
 const INJECTED = ['istio-ca-root-cert', 'linkerd-identity-trust-roots', 'openshift-service-ca.crt'];
-const FOR_SECRETS = / of (ssh:|git@)|secret|sops|vault\b|\bprivate\b| of \S+[-_/]configs?(\.git)?( |$)/;
+const OVER_SSH = / of (ssh:|git@)/;
+const FOR_SECRETS = /secret|sops|vault\b|\bprivate\b| of \S+[-_/]configs?(\.git)?( |$)/;
 const OPERATOR_FOR_SECRETS = /(external|sealed)-secrets|secrets-store|\S+-operator/g;
 const VARIABLE = /\$\{.*\}/;
 const USERS_OWN = /^(Secret|ConfigMap|PersistentVolumeClaim|ClusterIssuer|ClusterSecretStore|IPAddressPool)$/;
@@ -158,8 +159,17 @@ export class Suppliers {
 
   /** People keep their Secrets in a second, private repository. */
   whyInPrivateSource(ref: Ref): string | undefined {
-    const holdsSecrets = ({ unread }: ResolvedUnit): boolean =>
-      unread.some(({ what, why }) => why === NOT_FETCHED && FOR_SECRETS.test(what.replace(OPERATOR_FOR_SECRETS, '')));
+    // The private repository of one app has no Secrets for other namespaces.
+    const holdsSecrets = ({
+      unread,
+      defaultNamespace = ref.namespace,
+    }: Pick<RepositoryUnit, 'unread' | 'defaultNamespace'>): boolean =>
+      unread.some(
+        ({ what, why }) =>
+          why === NOT_FETCHED &&
+          (FOR_SECRETS.test(what.replace(OPERATOR_FOR_SECRETS, '')) ||
+            (OVER_SSH.test(what) && defaultNamespace === (ref.namespace ?? defaultNamespace))),
+      );
     return isRepository(this.cluster) && ref.kind === 'Secret'
       ? inUnreadPart(this.units.find(holdsSecrets))
       : undefined;

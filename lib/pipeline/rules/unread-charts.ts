@@ -35,16 +35,22 @@ function isNamedOnlyIn(field: RegExp, { values }: Release, name: string): boolea
 export const asksForSecret = (release: Release, { kind, name = '' }: Ref): boolean =>
   kind === 'Secret' && !release.render && !name.includes('{{') && isNamedOnlyIn(AS_READ, release, name);
 
+const textOfValues = (values: unknown): string => JSON.stringify(values).replaceAll('\\n', ' ');
+
 /** Many charts apply whole objects from their values, written as maps or as text. */
 const holdsObject = ({ values }: Release, kind: string, name: string): boolean =>
   new RegExp(
     `\\bkind\\W{2,5}${wordPattern(kind)}\\b.{0,60}?\\bmetadata\\b.{0,300}?name\\W{2,5}${wordPattern(name)}`,
-  ).test(JSON.stringify(values).replaceAll('\\n', ' '));
+  ).test(textOfValues(values));
+
+/** Such an object may name another namespace than the release's. */
+const reaches = ({ namespace: own, values }: Release, namespace = own): boolean =>
+  namespace === own || new RegExp(`\\bnamespace\\W{2,5}${wordPattern(namespace)}`).test(textOfValues(values));
 
 /** Charts name their objects after the release or the chart, unless their values say otherwise. */
 function mayRender(release: Release, { group, kind = '', name, namespace }: Ref): boolean {
   if (name === undefined) return mayBringGroup(release, group);
-  if ((namespace ?? release.namespace) === release.namespace && holdsObject(release, kind, name)) return true;
+  if (holdsObject(release, kind, name) && reaches(release, namespace)) return true;
   // The user sets these up, where a chart brings its own classes.
   const isSetUp = /^(ClusterIssuer|ClusterSecretStore|IPAddressPool)$/.test(kind);
   // Nearly every app takes a password from hidden values, which says nothing about what the whole cluster shares.

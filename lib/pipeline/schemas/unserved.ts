@@ -1,6 +1,7 @@
 // Verdicts on an apiVersion and kind for which there is no schema.
 import { BUILTIN_KINDS, KUBERNETES_RELEASE, PINNED_CRDS } from '../../../imports/schemas';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
+import { isMisspelt } from '../../model/text/misspelt';
 import { builtinApis, introducedIn, isStable, REMOVED_KINDS } from './builtin/releases';
 import type { SchemaProblem, SchemaVerdict } from './verdict';
 import { nearest, shorten } from './wording';
@@ -64,6 +65,28 @@ function areOfOneProject(group: string, other: string): boolean {
   return isPinned && domainOf(group).includes('.') && domainOf(group) === domainOf(other);
 }
 
+/** A group may have more kinds than are pinned, and a CRD any version, but hardly ones that differ by a slip. */
+function judgeSpelling(manifest: Manifest, version: string): SchemaVerdict | undefined {
+  const [{ apiVersion, kind }, group] = [manifest, groupOf(manifest)];
+  const meant = [...PINNED_CRDS.keys()]
+    .flatMap((key) => (key.startsWith(`${group}/`) ? key.slice(group.length + 1) : []))
+    .find((known) => known.toLowerCase() === kind.toLowerCase() || isMisspelt(kind, known));
+  if (meant !== undefined)
+    return refusal(
+      'unknown-kind',
+      'kind',
+      `apiVersion ${shorten(apiVersion)} has no kind ${kind}.`,
+      `Did you mean ${meant}?`,
+    );
+  const [, major = '', word = '', minor = ''] = /^(v\d+)([a-z]{3,6})(\d+)$/.exec(version) ?? [];
+  const served = ['alpha', 'beta']
+    .map((level) => `${group}/${major}${level}${minor}`)
+    .filter((one) => word !== '' && isMisspelt(apiVersion, one));
+  return served.length > 0
+    ? { source: 'builtin', problems: [unservedVersion(manifest, served)], skipped: [] }
+    : undefined;
+}
+
 /** Undefined if it may be a custom kind. */
 export function judgeUnlisted(manifest: Manifest): SchemaVerdict | undefined {
   const [apiVersion, kind, group] = [shorten(manifest.apiVersion), shorten(manifest.kind), groupOf(manifest)];
@@ -73,7 +96,9 @@ export function judgeUnlisted(manifest: Manifest): SchemaVerdict | undefined {
   // The group of a CRD must have a dot. Any such group may have a Service or an Application of its own.
   if (siblings.length === 0 && group.includes('.')) {
     const meant = pinned.find((other) => areOfOneProject(group, other));
-    return meant === undefined ? undefined : refusal('unknown-kind', 'apiVersion', absent, `Use the group ${meant}.`);
+    return meant === undefined
+      ? judgeSpelling(manifest, version)
+      : refusal('unknown-kind', 'apiVersion', absent, `Use the group ${meant}.`);
   }
 
   const removed = REMOVED_KINDS.get(kind);

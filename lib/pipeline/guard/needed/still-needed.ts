@@ -5,6 +5,7 @@ import { type Finding, linked, lowered } from '../../../model/findings/finding';
 import { groupOf } from '../../../model/kubernetes/manifest';
 import { type Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { Providers } from '../../order/providers';
+import { aboutDependency } from '../../rules/declared-order';
 import { projectOf } from '../../rules/gaps';
 import { aboutLack } from '../../rules/unmet-needs';
 import type { ClusterPair } from '../guard-repository';
@@ -94,7 +95,8 @@ class StillNeeded {
       const loss = this.lossFor(use);
       if (!loss || providers.isOutsideGit(loss.supply.ref)) return [];
       const { supply } = loss;
-      const found = aboutLack(aboutLack(stillNeededError(use, loss, this.successorOf(supply)), supply.ref), use.ref);
+      const own = aboutDependency(stillNeededError(use, loss, this.successorOf(supply)), use.ref.name);
+      const found = aboutLack(aboutLack(own, supply.ref), use.ref);
       const finding = supply.object ? aboutRemoval(found, refOf(supply.object.manifest)) : found;
       const doubt = loss.doubt ?? doubtAboutUse(use, cluster) ?? replacements.whyReplaced(supply, use);
       return doubt === undefined ? finding : lowered(finding, doubt);

@@ -2,7 +2,7 @@ import { type EngineDriver, withEngineObject } from '../../../model/cluster/driv
 import type { PlannedObject } from '../../../model/cluster/spec';
 import type { RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
 import { uniqueBy } from '../../../model/collections';
-import { conventionalReferences } from '../../../model/kubernetes/conventional-references';
+import { conventionalReferences, middlewareReadings } from '../../../model/kubernetes/conventional-references';
 import { at, isKind, listAt } from '../../../model/kubernetes/manifest';
 import { describeObject, type Ref, refKey } from '../../../model/kubernetes/ref';
 import { aboutField } from '../../charts/objects';
@@ -11,6 +11,7 @@ import { mayMakeSecret } from '../../order/operator-products';
 import { podNeeds, podSpecOf } from '../../order/pod-needs';
 import { referenceNeeds } from '../../rules/references';
 import { isIdle, isUnmounted } from '../../rules/unmet-needs';
+import { asksForSecret } from '../../rules/unread-charts';
 import { type Applied, appliedBy } from './supplies';
 
 // Each place where something in a cluster names another object.
@@ -22,11 +23,11 @@ export interface Use extends Applied, Pick<Need, 'ref' | 'subject' | 'by'> {
 
 type OwnUse = Omit<Use, keyof Applied>;
 
-/** An engine's secrets and accounts, and the certificate of an Ingress, are known to be required. */
+/** An engine's secrets and accounts, and the certificate and middlewares of an Ingress, are known to be required. */
 function usesByConvention(object: PlannedObject): OwnUse[] {
   const { manifest, engineObject } = object;
   const isKnown = engineObject !== undefined || isKind(manifest, 'networking.k8s.io', 'Ingress');
-  return conventionalReferences(manifest)
+  return [...conventionalReferences(manifest), ...middlewareReadings(manifest).flat()]
     .filter(({ ref }) => !engineObject || /^(Secret|ConfigMap|ServiceAccount)$/.test(ref.kind ?? ''))
     .filter(({ ref }) => !mayMakeSecret(manifest, ref))
     .map(({ ref, keys }) => ({
@@ -38,14 +39,19 @@ function usesByConvention(object: PlannedObject): OwnUse[] {
 }
 
 const usesOfSync = (object: PlannedObject): OwnUse[] =>
-  (object.engineObject?.belongsTo ?? []).map((ref) => ({ ref, subject: object, by: describeObject(object.manifest) }));
+  (object.engineObject?.alsoNeeds ?? []).map((ref) => ({ ref, subject: object, by: describeObject(object.manifest) }));
 
 function usesOfObject(object: PlannedObject): OwnUse[] {
   const known = [...objectNeeds(object), ...referenceNeeds(object)].filter(
     (need) => !need.optional && !isUnmounted(need),
   );
   const guessed = podSpecOf(object.manifest) ? [] : usesByConvention(object);
-  return uniqueBy([...known, ...usesOfSync(object), ...guessed], ({ ref }) => refKey(ref));
+  const isNew = ({ ref }: OwnUse): boolean =>
+    !known.some(
+      ({ ref: { kind, name, namespace } }) =>
+        kind === ref.kind && name === ref.name && (namespace ?? ref.namespace) === ref.namespace,
+    );
+  return uniqueBy([...known, ...usesOfSync(object), ...guessed.filter(isNew)], ({ ref }) => refKey(ref));
 }
 
 /** Only of the engine's objects for the units, which may come from a generator. */
@@ -66,7 +72,10 @@ export function usesIn(units: readonly RepositoryUnit[], drivers: readonly Engin
     return (release ? releaseNeeds(release) : []).map((need) => ({
       ...need,
       ...applied,
-      doubt: need.optional ? 'the chart was not read, and may not use that value' : undefined,
+      doubt:
+        need.optional && !(release && asksForSecret(release, need.ref))
+          ? 'the chart was not read, and may not use that value'
+          : undefined,
     }));
   });
 }

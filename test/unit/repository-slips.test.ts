@@ -1,0 +1,141 @@
+// Typing errors that an unread part of the cluster must not excuse, each beside the right spelling.
+import {
+  after,
+  application,
+  chartSource,
+  configMap,
+  type Fixture,
+  folder,
+  kustomization,
+  object,
+  URL,
+} from '../lab/repository';
+import { check, oneApp, search } from '../support/repository';
+
+const codesOf = async (...objects: object[]) =>
+  (await check(oneApp(objects))).codes.filter((code) => !code.endsWith('missing-kind'));
+const deployment = (container = {}) =>
+  object('apps/v1', 'Deployment', 'frontend', 'default', {
+    spec: {
+      selector: { matchLabels: { app: 'frontend' } },
+      template: {
+        metadata: { labels: { app: 'frontend' } },
+        spec: { containers: [{ name: 'web', image: 'a', ports: [{ name: 'http', containerPort: 80 }], ...container }] },
+      },
+    },
+  });
+
+test.each([
+  ['helm.toolkit.fluxcd.io/v2', 'Helmrelease', ['error unknown-kind']],
+  ['argoproj.io/v1alpha1', 'Aplication', ['error unknown-kind']],
+  ['argoproj.io/v1alpha1', 'Workflow', []],
+  ['traefik.io/v1alpa1', 'IngressRoute', ['error unserved-version']],
+  ['traefik.io/v1alpha2', 'IngressRoute', []],
+  ['a.azure.test/v1api20200601', 'Group', []],
+])('%s %s gives %j', async (apiVersion, kind, codes) => {
+  expect(await codesOf(object(apiVersion, kind, 'a', 'default'))).toEqual(codes);
+});
+
+test.each([
+  ['fronted', ['warning missing-reference']],
+  ['frontend', []],
+  ['frontend2', []],
+])('a Service that selects %s gives %j', async (app, codes) => {
+  const service = object('v1', 'Service', 'shop', 'default', { spec: { selector: { app }, ports: [{ port: 80 }] } });
+  expect(await codesOf(deployment(), service)).toEqual(codes);
+});
+
+test.each([
+  ['web', ['warning missing-port']],
+  ['http', []],
+  [9000, []],
+])('a probe for the port %j gives %j', async (port, codes) => {
+  expect(await codesOf(deployment({ readinessProbe: { httpGet: { port } } }))).toEqual(codes);
+});
+
+test.each([
+  ['reader', 'worker', []],
+  ['raeder', 'worker', ['warning missing-reference']],
+  ['reader', 'workre', ['warning missing-reference']],
+  ['other', 'stranger', []],
+])('a binding of the Role %s to %s gives %j', async (role, account, codes) => {
+  const rbac = 'rbac.authorization.k8s.io';
+  const binding = object(`${rbac}/v1`, 'RoleBinding', 'a', 'default', {
+    roleRef: { apiGroup: rbac, kind: 'Role', name: role },
+    subjects: [{ kind: 'ServiceAccount', name: account }],
+  });
+  const given = [
+    object(`${rbac}/v1`, 'Role', 'reader', 'default'),
+    object('v1', 'ServiceAccount', 'worker', 'default'),
+  ];
+  expect(await codesOf(...given, binding)).toEqual(codes);
+});
+
+test.each([
+  ['kube-public-basic-auth@kubernetescrd, other@file', []],
+  ['default-basic-auth@kubernetescrd', ['warning missing-reference']],
+  ['unknown-basic-auth@kubernetescrd', []],
+])('an Ingress with the middlewares %s gives %j', async (list, codes) => {
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'shop', 'default', {
+    metadata: { annotations: { 'traefik.ingress.kubernetes.io/router.middlewares': list } },
+    spec: { rules: [{ host: 'a.test' }] },
+  });
+  expect(await codesOf(ingress, object('traefik.io/v1alpha1', 'Middleware', 'basic.auth', 'kube-public'))).toEqual(
+    codes,
+  );
+});
+
+describe('beside a source that was not read', () => {
+  const fleet = (url: string, spec: object, objects: object[]): Fixture => ({
+    'clusters/oak/sync.yaml': [
+      object('source.toolkit.fluxcd.io/v1', 'GitRepository', 'blog', 'flux-system', { spec: { interval: '1h', url } }),
+      kustomization('blog', { sourceRef: { kind: 'GitRepository', name: 'blog' }, targetNamespace: 'kube-public' }),
+      kustomization('storage'),
+      kustomization('shop', spec),
+    ],
+    'storage/all.yaml': [configMap('a', 'default')],
+    'shop/all.yaml': objects,
+  });
+
+  test.each([
+    ['storge', ['error dangling-dependency']],
+    ['comments', ['warning dangling-dependency']],
+  ])('a dependency on %s gives %j', async (name, codes) => {
+    const files = fleet('https://git.example.test/me/blog', after(name), [configMap('b', 'default')]);
+    expect((await search(files)).codes).toEqual(codes);
+  });
+
+  test.each([
+    ['blog', ['warning missing-reference']],
+    ['secrets', []],
+  ])('the private repository %s, for another namespace, gives %j for a Secret', async (name, codes) => {
+    const reader = deployment({ envFrom: [{ secretRef: { name: 'login' } }] });
+    expect((await search(fleet(`ssh://git@git.example.test/me/${name}`, {}, [reader]))).codes).toEqual(codes);
+  });
+});
+
+test.each([
+  [URL.replace('fleet', 'flete'), ['warning missing-reference']],
+  [`${URL}2`, []],
+  [`${URL}.git`, []],
+])('a source at %s gives %j', async (repoURL, codes) => {
+  const files = {
+    '.git/config': `[remote "origin"]\n  url = ${URL}\n`,
+    'apps/all.yaml': [application('shop', 0, [folder('shop')]), application('blog', 0, [folder('blog', { repoURL })])],
+    'shop/all.yaml': [configMap('a', 'default')],
+    'blog/all.yaml': [configMap('b', 'default')],
+  };
+  expect((await check(files)).codes).toEqual(codes);
+});
+
+test.each([
+  ['kube-public', []],
+  [undefined, ['warning missing-reference']],
+])("a middleware in a chart's values, with the namespace %s, gives %j", async (place, codes) => {
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'shop', 'kube-public', {
+    metadata: { annotations: { 'traefik.ingress.kubernetes.io/router.middlewares': 'kube-public-auth@kubernetescrd' } },
+    spec: { rules: [{ host: 'a.test' }] },
+  });
+  const valuesObject = { extraObjects: [object('traefik.io/v1alpha1', 'Middleware', 'auth', place)] };
+  expect((await check(oneApp([ingress], chartSource('traefik', { valuesObject })))).codes).toEqual(codes);
+});
