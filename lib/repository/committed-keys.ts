@@ -1,30 +1,39 @@
+import picomatch from 'picomatch';
 import { filesBelow } from '../io/source/tree';
 import { aboutFile, collecting, type Finding, warning } from '../model/findings/finding';
 import { isWithin } from '../model/text/paths';
-import { isNamedAsForm, isNeverRun } from '../model/text/unused-paths';
+import { isGuide, isNamedAsForm, isNeverRun } from '../model/text/unused-paths';
 import type { OpenRepository } from './open';
 
-// The private key that opens a repository's encrypted files, in that same repository.
+// A private age key in the repository whose files it may open.
 
-const KEY_FILE = /(^|\/)[^/]*(age|key)[^/]*$/i;
-const OTHER_FORMAT = /\.(png|jpe?g|gif|svg|webp|pdf|t?gz|zip|json|lock)$/i;
+/** Besides the usual text files. */
+const KEY_FILE = /key|(^|\/|\.)env$|\.txt$/i;
 /** age-keygen writes the public key into a comment above the private one. */
-const PUBLIC_HALF = /(?<=# public key: )age1[a-z\d]{58}(?=\s+AGE-SECRET-KEY-1[A-Z\d]{58})/g;
+const PRIVATE_KEY = /(?:# public key: (age1[a-z\d]{58})\s+)?AGE-SECRET-KEY-1[A-Z\d]{58}/g;
+const RECIPIENT = /\brecipient"?[:=] ?"?age1/;
 
 export function committedKeys(scope: string, { texts, repository }: OpenRepository): Finding[] {
-  const encrypted = texts.find(/\brecipient"?[:=] ?"?age1/);
+  const isInUse = (file: string): boolean => !isNeverRun(file) && !isNamedAsForm(file) && !isGuide(file);
+  const encrypted = texts.find(RECIPIENT).filter(isInUse);
   if (encrypted.length === 0) return [];
+  const textOf = (file: string): string => texts.all.get(file) ?? collecting([], () => repository.text(file)) ?? '';
+  // git-crypt and its kin keep a file in the clear only in the working folder.
+  const filtered = textOf('.gitattributes').match(/^\S+(?=.* filter=\S*crypt)/gm) ?? [];
+  const isFiltered = (file: string): boolean =>
+    filtered.some((glob) =>
+      picomatch.isMatch(file, glob.replace(/^\//, ''), { dot: true, basename: !glob.includes('/') }),
+    );
+  const opensSome = ([, publicKey = '']: RegExpExecArray): boolean =>
+    encrypted.some((file) => textOf(file).includes(publicKey));
   const folders = new Set(texts.folders);
   return filesBelow(repository, '.', (folder) => folders.has(folder))
-    .filter((file) => isWithin(scope, file) && KEY_FILE.test(file) && !OTHER_FORMAT.test(file))
-    .flatMap((file) => {
-      const keys = (texts.all.get(file) ?? collecting([], () => repository.text(file)))?.match(PUBLIC_HALF) ?? [];
-      const opened = encrypted.find(
-        (one) => !isNeverRun(one) && !isNamedAsForm(one) && keys.some((key) => texts.all.get(one)?.includes(key)),
-      );
-      if (opened === undefined) return [];
-      const message = `This file has the private age key that opens ${repository.display(opened)}. Anyone who can read the repository can read what is encrypted to that key.`;
-      const fix = 'Take the file out of Git. If it was ever pushed, make a new key, and rotate the secrets.';
+    .filter((file) => isWithin(scope, file) && isInUse(file) && (texts.all.has(file) || KEY_FILE.test(file)))
+    .filter((file) => [...textOf(file).matchAll(PRIVATE_KEY)].some(opensSome) && !isFiltered(file))
+    .map((file) => {
+      const message =
+        'This file has a private age key. Anyone who can read the repository can open what is encrypted to that key.';
+      const fix = 'Take the key out of Git. If it was ever pushed, make a new key, and rotate the secrets.';
       return warning('plaintext-secret', aboutFile(repository.display(file)), message, fix);
     });
 }

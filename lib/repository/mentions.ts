@@ -17,6 +17,7 @@ export const isKustomizationFile = (file: string): boolean => KUSTOMIZATION_NAME
 /** With the value of a JSON patch for such a field. A FluxInstance's `sync.path` only leads back to the start. */
 const PATH_FIELD = /^[^#\n]*?\b(?:path|dir)["']?: *(?:\S*(?<!\/sync)\/path\s+value: *)?["']?([^\s"',]+)/gm;
 
+const LISTS = /^(resources|components|bases):[^]*/m;
 const COMMENTED_ITEM = /(?<=^[ \t]*#[ \t#]*- +)[-\w./]+(?=[ \t\r]*(#|$))/gm;
 
 /** A folder is often named after a namespace or an app. */
@@ -84,9 +85,14 @@ export class Mentions {
 
   /** The paths that these kustomizations have only in comments, and all that those lead to. */
   switchedOffBy(kustomizations: readonly string[]): string[] {
-    const named = kustomizations.flatMap((file) =>
-      (this.texts.all.get(file)?.match(COMMENTED_ITEM) ?? []).map((item) => resolvePath(posix.dirname(file), item)),
-    );
+    const { all, repository } = this.texts;
+    const named = kustomizations
+      .flatMap((file) =>
+        (LISTS.exec(all.get(file) ?? '')?.[0].match(COMMENTED_ITEM) ?? []).map((item) =>
+          resolvePath(posix.dirname(file), item),
+        ),
+      )
+      .filter((path) => this.included.has(path) || repository.kindOf(path) === 'file');
     return [...reachable(named, (path) => this.included.get(path) ?? this.foldersIn(path))].filter(
       (one) => one !== '.',
     );

@@ -66,6 +66,14 @@ test('goes away with each piece of its advice', async () => {
 
 test.each([
   ['a Secret that an operator makes', deployment({ envFrom: [{ secretRef: { name: 'web-login' } }] }), login],
+  [
+    'a middleware under the name that Traefik gives it',
+    object('networking.k8s.io/v1', 'Ingress', 'web', 'default', {
+      metadata: { annotations: { 'traefik.ingress.kubernetes.io/router.middlewares': 'default-a-b@kubernetescrd' } },
+      spec: { rules: [{ host: 'a.test' }] },
+    }),
+    object('traefik.containo.us/v1alpha1', 'Middleware', 'a.b', 'default'),
+  ],
   ['the source of a chart', helmRelease('web')[1], helmRelease('web')[0]],
   [
     'what a custom resource in no namespace reads',

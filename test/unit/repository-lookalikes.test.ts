@@ -114,6 +114,8 @@ test.each([
   [{ DB_PASSWORD: '${DB_PASSWORD}', OIDC_SCOPE: 'openid email' }, []],
   [{ DB_PASSWORD: '${DB_PASSWORD}', LICENSE: 'amber lamp' }, ['warning plaintext-secret']],
   [{ DB_PASSWORD: '${DB_PASSWORD}', SESSION: 'x7Kq9mZ2' }, ['warning plaintext-secret']],
+  [{ DB_PASSWORD: '${DB_PASSWORD}', NEO4J_AUTH: 'admin/swordfish' }, ['warning plaintext-secret']],
+  [{ DB_PASSWORD: '${DB_PASSWORD}', ENCRYPTION: 'kQzXvBnMwErT' }, ['warning plaintext-secret']],
   [{ OIDC_SCOPE: 'openid email' }, ['warning plaintext-secret']],
 ])('a Secret with %j gives %j', async (stringData, codes) => {
   const variables = { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'site', optional: true }] } };
@@ -183,17 +185,21 @@ test.each([
   expect((await check({ ...oneApp([pod]), 'tasks.sh': script })).codes).toEqual(codes);
 });
 
+const publicKey = (letter: string) => `age1${letter.repeat(58)}`;
+
 test.each([
-  ['q', ['keys/age.agekey']],
-  ['p', []],
-])('a private age key in Git counts if a file is encrypted to it', async (letter, files) => {
-  const [own, other] = ['q', letter].map((one) => `age1${one.repeat(58)}`);
+  ['the key of a file', `# public key: ${publicKey('q')}\r\n`, '', 1],
+  ['no comment', '', '', 1],
+  ['another key', `# public key: ${publicKey('p')}\n`, '', 0],
+  ['git-crypt', '', '*.agekey filter=git-crypt diff=git-crypt\n', 0],
+])('a private age key in Git, with %s', async (_, comment, attributes, count) => {
   const { findings } = await search({
     [SYNC]: [kustomization('shop')],
     'shop/all.yaml': [configMap('a', 'default')],
-    'talos/secrets.yaml': `sops:\n  age:\n    - recipient: ${own}\n`,
-    'keys/age.agekey': `# public key: ${other}\r\nAGE-SECRET-KEY-1${'Q'.repeat(58)}\r\n`,
+    'talos/secrets.yaml': `sops:\n  age:\n    - recipient: ${publicKey('q')}\n`,
+    'sops/age.agekey': `${comment}AGE-SECRET-KEY-1${'Q'.repeat(58)}\n`,
+    '.gitattributes': attributes,
   });
-  expect(findings.map(({ file }) => file?.replace(/.*(?=keys)/, ''))).toEqual(files);
+  expect(findings.map(({ code }) => code)).toEqual(Array(count).fill('plaintext-secret'));
   expect(JSON.stringify(findings)).not.toContain('AGE-SECRET-KEY');
 });

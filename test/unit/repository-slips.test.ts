@@ -29,7 +29,7 @@ test.each([
   ['helm.toolkit.fluxcd.io/v2', 'Helmrelease', ['error unknown-kind']],
   ['argoproj.io/v1alpha1', 'Aplication', ['error unknown-kind']],
   ['argoproj.io/v1alpha1', 'Workflow', []],
-  ['traefik.io/v1alpa1', 'IngressRoute', ['error unserved-version']],
+  ['traefik.io/v1alpa1', 'IngressRoute', ['error invalid-field']],
   ['traefik.io/v1alpha2', 'IngressRoute', []],
   ['a.azure.test/v1api20200601', 'Group', []],
 ])('%s %s gives %j', async (apiVersion, kind, codes) => {
@@ -74,6 +74,8 @@ test.each([
 test.each([
   ['kube-public-basic-auth@kubernetescrd, other@file', []],
   ['default-basic-auth@kubernetescrd', ['warning missing-reference']],
+  ['kube-pubilc-basic-auth@kubernetescrd', ['warning missing-reference']],
+  ['default-ak-outpost-proxy@kubernetescrd', []],
   ['unknown-basic-auth@kubernetescrd', []],
 ])('an Ingress with the middlewares %s gives %j', async (list, codes) => {
   const ingress = object('networking.k8s.io/v1', 'Ingress', 'shop', 'default', {
@@ -98,11 +100,11 @@ describe('beside a source that was not read', () => {
   });
 
   test.each([
-    ['storge', ['error dangling-dependency']],
-    ['comments', ['warning dangling-dependency']],
-  ])('a dependency on %s gives %j', async (name, codes) => {
+    ['storge', /^Did you mean "storage"/],
+    ['comments', /^Correct the name/],
+  ])('a dependency on %s is a warning', async (name, fix) => {
     const files = fleet('https://git.example.test/me/blog', after(name), [configMap('b', 'default')]);
-    expect((await search(files)).codes).toEqual(codes);
+    expect((await search(files)).findings).toMatchObject([{ severity: 'warning', fix: expect.stringMatching(fix) }]);
   });
 
   test.each([
@@ -117,6 +119,7 @@ describe('beside a source that was not read', () => {
 test.each([
   [URL.replace('fleet', 'flete'), ['warning missing-reference']],
   [`${URL}2`, []],
+  [URL.replace('/ops/', '/ops-b/'), []],
   [`${URL}.git`, []],
 ])('a source at %s gives %j', async (repoURL, codes) => {
   const files = {
@@ -138,4 +141,19 @@ test.each([
   });
   const valuesObject = { extraObjects: [object('traefik.io/v1alpha1', 'Middleware', 'auth', place)] };
   expect((await check(oneApp([ingress], chartSource('traefik', { valuesObject })))).codes).toEqual(codes);
+});
+
+test.each([
+  ['pod-raeder', ['warning missing-reference']],
+  ['admin', []],
+])('a RoleBinding to the ClusterRole %s gives %j', async (name, codes) => {
+  const rbac = 'rbac.authorization.k8s.io';
+  const roleRef = { apiGroup: rbac, kind: 'ClusterRole', name };
+  const roles = [object(`${rbac}/v1`, 'ClusterRole', 'pod-reader'), object(`${rbac}/v1`, 'Role', 'admin', 'default')];
+  expect(await codesOf(...roles, object(`${rbac}/v1`, 'RoleBinding', 'a', 'default', { roleRef }))).toEqual(codes);
+});
+
+test.each([2048, true, ['shop']])('the namespace %j is refused with advice', async (namespace) => {
+  const { codes, said } = await check(oneApp([{ ...configMap('a'), metadata: { name: 'a', namespace } }]));
+  expect([codes, said]).toEqual([['error invalid-object'], expect.stringContaining('in quotes')]);
 });

@@ -47,3 +47,12 @@ export function mapSourceAddressesIn(text: string, map: (address: string) => str
       isRepoUrl(key) || hasGenerator || (key === 'url' && hasSource) ? key + gap + map(address) : whole,
   );
 }
+
+export function sourceAddressesOf(value: unknown): string[] {
+  const addresses: string[] = [];
+  mapSourceAddresses(value, (address) => {
+    addresses.push(address);
+    return address;
+  });
+  return addresses;
+}

@@ -21,7 +21,9 @@ function targetOf(field: string, value: unknown, { metadata }: Manifest): Ref | 
   if (kind) return namespace === undefined ? undefined : Ref.object('', kind, namespace, name);
   const [ownKind, apiVersion = ''] = [textAt(value, 'kind'), textAt(value, 'apiVersion')];
   const group = textAt(value, 'apiGroup') ?? textAt(value, 'group') ?? groupOf({ apiVersion });
-  return ownKind && /Refs?$|^subjects$/.test(field) ? Ref.object(group, ownKind, namespace, name) : undefined;
+  return ownKind && /Refs?$|^subjects$/.test(field)
+    ? Ref.object(group, ownKind, ownKind.startsWith('Cluster') && ownKind !== 'Cluster' ? undefined : namespace, name)
+    : undefined;
 }
 
 export function conventionalReferences(manifest: Manifest): Reference[] {
@@ -36,24 +38,4 @@ export function conventionalReferences(manifest: Manifest): Reference[] {
     );
   };
   return inField('', manifest, []);
-}
-
-const MIDDLEWARES = 'traefik.ingress.kubernetes.io/router.middlewares';
-
-/** Traefik joins the namespace and the name with a hyphen, so each middleware of an Ingress has several readings. */
-export function middlewareReadings({ kind, metadata }: Manifest): Reference[][] {
-  const items = kind === 'Ingress' ? (textAt(metadata.annotations, MIDDLEWARES)?.split(',') ?? []) : [];
-  return items.flatMap((item) => {
-    const words = /^\s*([-a-z\d]+)@kubernetescrd\s*$/.exec(item)?.[1]?.split('-') ?? [];
-    const readings = words.slice(1).map((_, index) => ({
-      ref: Ref.object(
-        'traefik.io',
-        'Middleware',
-        words.slice(0, index + 1).join('-'),
-        words.slice(index + 1).join('-'),
-      ),
-      keys: ['metadata', 'annotations', MIDDLEWARES],
-    }));
-    return readings.length > 0 ? [readings] : [];
-  });
 }

@@ -31,5 +31,9 @@ export function toObjects(value: unknown, origin: Origin): PlannedObject[] {
   const manifest = value as Manifest;
   // An empty "namespace:" means none.
   const { namespace, ...metadata } = manifest.metadata;
+  if (namespace && typeof (namespace as unknown) !== 'string') {
+    const message = `${manifest.kind} "${metadata.name}" has a metadata.namespace that is not text.`;
+    refuse('invalid-object', { origin }, message, 'Put the name of the namespace in quotes.');
+  }
   return [{ manifest: namespace ? manifest : { ...manifest, metadata }, origin }];
 }

@@ -51,13 +51,14 @@ export function isTurnedOff(values: unknown, [key, ...rest]: readonly string[]):
 /** A copy of a chart's values has plain words in its unused parts. A real password is exposed even there. */
 export function isDummy({ keys, name, secret }: ClearSecret, values: unknown): boolean {
   if ([SAYS_UNUSED, KEY_OF_SECRET, PUBLIC_KEY].some((pattern) => pattern.test(secret))) return true;
-  // A volume may be named after the tokens on it, and a token has a format.
+  // A volume may be named after the tokens on it.
   if (
     /^(persistence|volumes)$/.test(keys[0] ?? '') &&
     keys.length === 3 &&
     /^(size|storageClass(Name)?|accessMode)$/.test(name)
   )
     return true;
+  // That is the format of a token.
   if (/^(jwt|opaque)$/i.test(secret)) return true;
   // A map such as "passwords" also has settings.
   if (/^\d+$/.test(secret) && /(iterations|rounds|length)$/i.test(name)) return true;

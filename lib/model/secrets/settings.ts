@@ -93,15 +93,12 @@ function isBesideVariables({ stringData }: Manifest, key: string, text: string):
   const takesVariables = Object.entries(stringData ?? {}).some(
     ([other, value]) => /^\$\{[^{}]+\}$/.test(String(value)) && /^(secret|either)$/.test(hintOf(other).says),
   );
-  const isPlain = /^[-\w ,./:]{1,80}$/.test(text) && !/[a-z]\d|\d[a-z]/i.test(text) && !RANDOM.test(text);
-  const isWebhook = /^https?:/.test(text) && URL_WITH_PATH.test(text);
-  return (
-    takesVariables &&
-    isPlain &&
-    !isWebhook &&
-    hintOf(key).says === 'nothing' &&
-    !HINTS_AT_SECRET.test(key.replace(/o?auth|user|keyvalue/gi, ''))
-  );
+  const isPlainText =
+    /^[-\w ,./]{1,80}$/.test(text) && !/[a-z]\d|\d[a-z]|[a-z]{16}/i.test(text) && !/[a-z][A-Z]/.test(text);
+  const isPlain = isPlainText || /^redis:\/\/[-\w.:]+\/\d+$/.test(text);
+  // A word such as "OAUTH" in the middle only says what the setting is for.
+  const telling = key.replace(/(auth|user|keyvalue)(?=.*[-_.].)/gi, '');
+  return takesVariables && isPlain && hintOf(key).says === 'nothing' && !HINTS_AT_SECRET.test(telling);
 }
 
 const textOf = (manifest: Manifest, key: string): string =>

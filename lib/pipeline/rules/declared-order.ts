@@ -68,12 +68,12 @@ function dangling(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[]
     names
       .filter((name) => !known.has(name) && !hasVariable(cluster, name) && !mayBeLost(name))
       .map((name) => {
+        const meant = [...known].find((one = '') => isMisspelt(withoutNamespace(name), withoutNamespace(one)));
         const message = `"${who}" depends on "${name}", which this cluster does not get. It would wait for ever.`;
-        const fix = 'Correct the name and the namespace, or drop the dependency.';
+        const fix = `${meant ? `Did you mean "${meant}"? ` : ''}Correct the name and the namespace, or drop the dependency.`;
         const found = withCause(error('dangling-dependency', subject, message, fix), name);
         const finding = aboutDependency(found, withoutNamespace(name));
-        const isSlip = [...known].some((one = '') => isMisspelt(name, one));
-        return units.some(hasOpenGaps) && !isSlip ? lowered(finding, 'a part of the repository was not read') : finding;
+        return units.some(hasOpenGaps) ? lowered(finding, 'a part of the repository was not read') : finding;
       });
   const findings = units.flatMap((unit) => [
     ...check(unit, unit.name, unit.order.dependsOn),

@@ -1,9 +1,13 @@
+import { releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { RepositoryCluster } from '../../model/cluster/stages';
-import type { Finding, Unchecked } from '../../model/findings/finding';
-import { conventionalReferences, middlewareReadings } from '../../model/kubernetes/conventional-references';
-import { Ref } from '../../model/kubernetes/ref';
+import type { Release, RepositoryCluster } from '../../model/cluster/stages';
+import { type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { conventionalReferences } from '../../model/kubernetes/conventional-references';
+import { isMiddleware, MIDDLEWARES_FIELD, middlewaresOf, nameInTraefik } from '../../model/kubernetes/middlewares';
+import { describeObject, describeRef, Ref } from '../../model/kubernetes/ref';
 import type { Reference } from '../../model/kubernetes/references';
+import { isMisspelt } from '../../model/text/misspelt';
+import { aboutField } from '../charts/objects';
 import { objectNeeds } from '../order/needs';
 import { mayMakeSecret } from '../order/operator-products';
 import { podSpecOf } from '../order/pod-needs';
@@ -15,40 +19,64 @@ import { warnOfUnmet } from './unmet-needs';
 
 // References that are not certain to be needs, or that can be read in several ways.
 
+/** Kubernetes creates these ClusterRoles, and Authentik those middlewares. */
+const BUILTIN_ROLE = /^(admin|edit|view|cluster-admin|system:.*)$/;
+const OF_OUTPOST = '-ak-outpost-';
+
 /** Only the name of its field shows such a reference, so it counts only if it misses an object narrowly. */
-function narrowMisses(object: PlannedObject, providers: Providers): Reference[] {
+function narrowMisses(object: PlannedObject, providers: Providers, releases: readonly Release[]): Reference[] {
   const { manifest } = object;
   const isKnown = ({ kind, name }: Ref): boolean =>
     [...objectNeeds(object), ...referenceNeeds(object)].some(({ ref }) => ref.kind === kind && ref.name === name);
+  const mayExist = ({ kind, name = '' }: Ref): boolean =>
+    (kind === 'ClusterRole' && BUILTIN_ROLE.test(name)) ||
+    releases.some((release) => !release.listsAll && name.startsWith(release.name));
   return (podSpecOf(manifest) ? [] : conventionalReferences(manifest)).filter(
     ({ ref }) =>
       !providers.has(ref) &&
       !providers.has({ ...ref, namespace: undefined }) &&
       slipIn(ref, providers) !== undefined &&
+      !mayExist(ref) &&
       !mayMakeSecret(manifest, ref) &&
       !isKnown(ref),
   );
 }
 
-function missingMiddlewares({ manifest }: PlannedObject, providers: Providers): Reference[] {
-  // Traefik turns each dot into a hyphen, and had another API group before.
-  const joined = ({ namespace = '', name = '' }: Ref): string => `${namespace}-${name}`.replaceAll('.', '-');
-  const exists = ({ ref }: Reference): boolean =>
-    providers.all.some((one) => one.ref.kind === ref.kind && joined(one.ref) === joined(ref));
-  const isInKnownNamespace = ({ ref: { namespace = '' } }: Reference): boolean =>
-    namespace === manifest.metadata.namespace || providers.has(Ref.namespace(namespace));
-  return middlewareReadings(manifest).flatMap((readings) =>
-    readings.some(exists) ? [] : (readings.findLast(isInKnownNamespace) ?? []),
+/** A hyphen joins the namespace and the name, and both may have hyphens too. The longest known namespace counts. */
+function likeliestReading(joined: string, home: string | undefined, providers: Providers): Ref {
+  const words = joined.split('-');
+  const reading = (length: number): Ref =>
+    Ref.object('traefik.io', 'Middleware', words.slice(0, length).join('-'), words.slice(length).join('-'));
+  const isKnown = ({ namespace = '' }: Ref): boolean => namespace === home || providers.has(Ref.namespace(namespace));
+  return (
+    words
+      .slice(1)
+      .map((_, index) => reading(index + 1))
+      .findLast(isKnown) ?? reading(1)
   );
 }
 
 export function checkNearMisses(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   if (!cluster.isOpenWorld) return [];
-  const providers = new Providers(cluster);
-  const unmet = cluster.units
-    .flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unit.objects))
-    .flatMap((object) =>
-      [...narrowMisses(object, providers), ...missingMiddlewares(object, providers)].map((one) => needOf(object, one)),
-    );
-  return warnOfUnmet(unmet, cluster, providers, unchecked);
+  const [providers, releases] = [new Providers(cluster), releasesOf(cluster)];
+  const objects = cluster.units.flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unit.objects));
+  const unmet = objects.flatMap((object) =>
+    narrowMisses(object, providers, releases).map((one) => needOf(object, one)),
+  );
+  const middlewares = providers.all.flatMap(({ ref }) => (isMiddleware(ref) ? ref : []));
+  const misnamed = objects.flatMap((object) =>
+    middlewaresOf(object.manifest).flatMap((joined) => {
+      if (joined.includes(OF_OUTPOST) || middlewares.some((one) => nameInTraefik(one) === joined)) return [];
+      const meant = middlewares.find((one) => one.name === joined || isMisspelt(joined, nameInTraefik(one)));
+      if (!meant) {
+        const ref = likeliestReading(joined, object.manifest.metadata.namespace, providers);
+        if (ref.name) unmet.push(needOf(object, { ref, keys: MIDDLEWARES_FIELD }));
+        return [];
+      }
+      const message = `${describeObject(object.manifest)} names the middleware "${joined}", which Traefik does not know.`;
+      const fix = `For ${describeRef(meant)}, write "${nameInTraefik(meant)}@kubernetescrd".`;
+      return withCause(warning('missing-reference', aboutField(object, MIDDLEWARES_FIELD), message, fix), joined);
+    }),
+  );
+  return [...misnamed, ...warnOfUnmet(unmet, cluster, providers, unchecked)];
 }

@@ -17,6 +17,8 @@ function blindProbes(object: PlannedObject): Finding[] {
   const { manifest, source } = object;
   return containersOf(podSpecOf(manifest)).flatMap((container) => {
     const names = listAt(container, 'ports').map((port) => textAt(port, 'name'));
+    // A container without an image is merged into another.
+    if (!at(container, 'image') || names.some((name) => name !== undefined && !PORT_NAME.test(name))) return [];
     return PROBES.flatMap((probe) => {
       const port = at(container, probe, 'httpGet', 'port') ?? at(container, probe, 'tcpSocket', 'port');
       if (typeof port !== 'string' || !PORT_NAME.test(port) || names.includes(port)) return [];

@@ -148,6 +148,7 @@ export class ServiceTargets {
   }
 
   private nearlySelected(service: Manifest): Manifest | undefined {
+    if (!this.knowsAllPods(service.metadata.namespace)) return undefined;
     const selector = Object.entries(selectorOf(service));
     const isNear = (labels: Labels): boolean =>
       selector.every(([key, value]) => labels[key] === value || isMisspelt(textAt(value) ?? '', textAt(labels[key])));

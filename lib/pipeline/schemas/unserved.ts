@@ -1,4 +1,5 @@
 // Verdicts on an apiVersion and kind for which there is no schema.
+import { distance } from 'fastest-levenshtein';
 import { BUILTIN_KINDS, KUBERNETES_RELEASE, PINNED_CRDS } from '../../../imports/schemas';
 import { groupOf, type Manifest } from '../../model/kubernetes/manifest';
 import { isMisspelt } from '../../model/text/misspelt';
@@ -79,12 +80,10 @@ function judgeSpelling(manifest: Manifest, version: string): SchemaVerdict | und
       `Did you mean ${meant}?`,
     );
   const [, major = '', word = '', minor = ''] = /^(v\d+)([a-z]{3,6})(\d+)$/.exec(version) ?? [];
-  const served = ['alpha', 'beta']
-    .map((level) => `${group}/${major}${level}${minor}`)
-    .filter((one) => word !== '' && isMisspelt(apiVersion, one));
-  return served.length > 0
-    ? { source: 'builtin', problems: [unservedVersion(manifest, served)], skipped: [] }
-    : undefined;
+  const level = ['alpha', 'beta'].find((one) => distance(word, one) === 1);
+  if (level === undefined) return undefined;
+  const message = `apiVersion ${shorten(apiVersion)} seems to be misspelt.`;
+  return refusal('invalid-field', 'apiVersion', message, `Did you mean ${group}/${major}${level}${minor}?`);
 }
 
 /** Undefined if it may be a custom kind. */

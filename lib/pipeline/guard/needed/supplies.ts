@@ -3,6 +3,7 @@ import { releasesOf } from '../../../model/cluster/queries';
 import { isCertain, type PlannedObject } from '../../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../../model/cluster/stages';
 import { groupBy } from '../../../model/collections';
+import { isMiddleware, nameInTraefik } from '../../../model/kubernetes/middlewares';
 import { describeObject, type Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { objectsInChart } from '../../charts/objects';
 import { operatorProducts } from '../../order/operator-products';
@@ -43,6 +44,9 @@ function suppliesOf(applied: Applied): Supply[] {
   return [...objectProvides(object.manifest), ...operatorProducts(object.manifest)].map((ref) => ({ ...applied, ref }));
 }
 
+/** The kind of a reference that has Traefik's own name for a middleware. */
+export const JOINED_MIDDLEWARE = 'middleware in Traefik';
+
 export class Supplies {
   readonly all: readonly Supply[];
   private readonly byName: ReadonlyMap<string, readonly Supply[]>;
@@ -54,6 +58,8 @@ export class Supplies {
 
   /** In any namespace. */
   named({ kind = '', name = '' }: Ref): readonly Supply[] {
+    if (kind === JOINED_MIDDLEWARE)
+      return this.all.filter(({ ref }) => isMiddleware(ref) && nameInTraefik(ref) === name);
     return this.byName.get(`${kind} ${name}`) ?? [];
   }
 

@@ -2,9 +2,10 @@ import { type EngineDriver, withEngineObject } from '../../../model/cluster/driv
 import type { PlannedObject } from '../../../model/cluster/spec';
 import type { RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
 import { uniqueBy } from '../../../model/collections';
-import { conventionalReferences, middlewareReadings } from '../../../model/kubernetes/conventional-references';
+import { conventionalReferences } from '../../../model/kubernetes/conventional-references';
 import { at, isKind, listAt } from '../../../model/kubernetes/manifest';
-import { describeObject, type Ref, refKey } from '../../../model/kubernetes/ref';
+import { MIDDLEWARES_FIELD, middlewaresOf } from '../../../model/kubernetes/middlewares';
+import { describeObject, Ref, refKey } from '../../../model/kubernetes/ref';
 import { aboutField } from '../../charts/objects';
 import { type Need, objectNeeds, releaseNeeds } from '../../order/needs';
 import { mayMakeSecret } from '../../order/operator-products';
@@ -12,7 +13,7 @@ import { podNeeds, podSpecOf } from '../../order/pod-needs';
 import { referenceNeeds } from '../../rules/references';
 import { isIdle, isUnmounted } from '../../rules/unmet-needs';
 import { asksForSecret } from '../../rules/unread-charts';
-import { type Applied, appliedBy } from './supplies';
+import { type Applied, appliedBy, JOINED_MIDDLEWARE } from './supplies';
 
 // Each place where something in a cluster names another object.
 
@@ -27,14 +28,18 @@ type OwnUse = Omit<Use, keyof Applied>;
 function usesByConvention(object: PlannedObject): OwnUse[] {
   const { manifest, engineObject } = object;
   const isKnown = engineObject !== undefined || isKind(manifest, 'networking.k8s.io', 'Ingress');
-  return [...conventionalReferences(manifest), ...middlewareReadings(manifest).flat()]
+  const middlewares = middlewaresOf(manifest).map((name) => ({
+    ref: Ref.object('', JOINED_MIDDLEWARE, name),
+    keys: MIDDLEWARES_FIELD,
+  }));
+  return [...conventionalReferences(manifest), ...middlewares]
     .filter(({ ref }) => !engineObject || /^(Secret|ConfigMap|ServiceAccount)$/.test(ref.kind ?? ''))
     .filter(({ ref }) => !mayMakeSecret(manifest, ref))
     .map(({ ref, keys }) => ({
       ref,
       subject: aboutField(object, keys),
       by: describeObject(manifest),
-      doubt: isKnown ? undefined : `Keelson does not know whether a ${manifest.kind} works without it`,
+      doubt: isKnown ? undefined : 'Keelson does not know whether anything fails without it',
     }));
 }
 
