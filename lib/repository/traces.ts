@@ -44,12 +44,17 @@ const isForSetUp = (file: string, texts: Texts): boolean =>
   /^guide|^([^/]+\/)?readme|bootstrap|install|set-?up|started/i.test(file) ||
   /^#+ (\w+ )?bootstrap/im.test(texts.all.get(file) ?? '');
 
-/** A script or a guide that applies objects, and names the file or its folder. */
+/** A kustomization for the bootstrap that includes the file, or a script or a guide that applies it or its folder. */
 export function applierOf(
   file: string,
   applied: ReadonlySet<string>,
-  { texts, repository }: OpenRepository,
+  { texts, repository, mentions }: OpenRepository,
 ): Trace | undefined {
+  const isForBootstrap = (top: string): boolean =>
+    /(^|\/)bootstrap$/.test(top) && !applied.has(kustomizationIn(repository, top) ?? '');
+  const top = mentions.topsOf(file).find(isForBootstrap);
+  if (top !== undefined)
+    return { why: `${repository.display(top)} includes it, and may be applied by hand`, basis: 'file' };
   // A name such as "secret.yaml" says little without its folder.
   const isNamed = (word: string): boolean => {
     const tail = `/${word.replace(/^(\.{0,2}\/)+|\/$/g, '')}`;

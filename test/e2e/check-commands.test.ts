@@ -557,3 +557,20 @@ test('what a kustomization has commented out does not count as unread', async ()
   clone.edit({ 'clusters/oak/kustomization.yaml': 'resources:\n  - sync.yaml\n' });
   expect((await clone.check()).codes).toContain('error mostly-unread');
 });
+
+test('a project counts if the bootstrap includes it, and is missing if its kustomization leaves it out', async () => {
+  const project = object('argoproj.io/v1alpha1', 'AppProject', 'team', 'argocd', {
+    spec: { sourceRepos: ['*'], destinations: [{ server: '*', namespace: '*' }] },
+  });
+  const clone = await repository({
+    'root.yaml': [application('root', 0, [folder('apps')], { project: 'team' })],
+    'apps/all.yaml': [application('argocd', 0, [folder('argocd')])],
+    'argocd/kustomization.yaml': 'resources: [project.yaml]\n',
+    'argocd/project.yaml': [project],
+  });
+  expect((await clone.check('root.yaml')).codes).toEqual(['warning reference-order']);
+  clone.edit({ 'bootstrap/kustomization.yaml': 'resources: [../argocd]\n' });
+  expect((await clone.check('root.yaml')).codes).toEqual([]);
+  clone.edit({ 'argocd/kustomization.yaml': 'resources: [https://git.example.test/ops/base//argocd?ref=main]\n' });
+  expect((await clone.check('root.yaml')).said).toContain('is in the project "team", which this cluster does not get');
+});

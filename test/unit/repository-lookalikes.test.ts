@@ -203,3 +203,63 @@ test.each([
   expect(findings.map(({ code }) => code)).toEqual(Array(count).fill('plaintext-secret'));
   expect(JSON.stringify(findings)).not.toContain('AGE-SECRET-KEY');
 });
+
+test.each([
+  ['kube-prometheus-stack-crds', []],
+  ['other-crds', ['warning crd-order']],
+])('a kind beside its chart, after the unread unit %s, gives %j', async (name, codes) => {
+  const monitor = object('monitoring.coreos.com/v1', 'PodMonitor', 'a', 'default', { spec: { selector: {} } });
+  const files = {
+    [SYNC]: [
+      source('flux-system', URL),
+      source('charts', 'https://git.example.test/others/charts'),
+      kustomization('apps', after(name)),
+      kustomization(name, { path: '.', sourceRef: { kind: 'GitRepository', name: 'charts' } }),
+    ],
+    'apps/all.yaml': [...helmRelease('kube-prometheus-stack'), monitor],
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});
+
+test('a PodSecurityPolicy needs no namespace, and one class from two units is one default', async () => {
+  const storageClass = object('storage.k8s.io/v1', 'StorageClass', 'zfs', undefined, {
+    metadata: { annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
+    provisioner: 'zfs',
+  });
+  const files = {
+    [SYNC]: [kustomization('a'), kustomization('b')],
+    'a/all.yaml': [storageClass, object('policy/v1beta1', 'PodSecurityPolicy', 'strict')],
+    'b/all.yaml': [storageClass],
+  };
+  expect(await codesOf(files)).toEqual(['error unserved-version', 'warning two-owners']);
+});
+
+test.each([
+  ['service-node-port-range: 80-32767', []],
+  ['# service-node-port-range: 80-32767', ['warning node-port']],
+])('a low node port, with %j in the settings of the nodes, gives %j', async (line, codes) => {
+  const service = object('v1', 'Service', 'web', 'default', {
+    spec: { type: 'NodePort', ports: [{ port: 80, nodePort: 80 }] },
+  });
+  expect((await check({ ...oneApp([service]), 'talos/patch.yaml': line })).codes).toEqual(codes);
+});
+
+test.each([
+  [443, []],
+  [8443, ['warning no-effect']],
+])('the scheme https on an Ingress for the port %j gives %j', async (number, codes) => {
+  const ingress = object('networking.k8s.io/v1', 'Ingress', 'web', 'default', {
+    metadata: { annotations: { 'traefik.ingress.kubernetes.io/service.serversscheme': 'https' } },
+    spec: { defaultBackend: { service: { name: 'web', port: { number } } } },
+  });
+  const service = object('v1', 'Service', 'web', 'default', { spec: { ports: [{ port: number }] } });
+  expect((await check(oneApp([ingress, service]))).codes).toEqual(codes);
+});
+
+test('a source that is asked for in the wrong namespace is missing, although Git lacks that namespace', async () => {
+  const sourceRef = { kind: 'HelmRepository', name: 'web', namespace: 'web' };
+  const release = helmRelease('web', { chart: { spec: { chart: 'web', sourceRef } } });
+  expect(await codesOf({ [SYNC]: [kustomization('shop')], 'shop/all.yaml': release })).toEqual([
+    'warning missing-reference',
+  ]);
+});

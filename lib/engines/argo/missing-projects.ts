@@ -17,8 +17,11 @@ const APPLIES_PROJECTS = /\b(kubectl|oc) (apply|create)\b.*project|\bproj create
 export const projectRef = ({ manifest }: PlannedObject, name: string): Ref =>
   Ref.object(ARGO_API, 'AppProject', manifest.metadata.namespace, name);
 
+const isProject = ({ manifest }: PlannedObject, name: string): boolean =>
+  isKind(manifest, ARGO_API, 'AppProject') && manifest.metadata.name === name;
+
 const holdsProject = ({ objects }: RepositoryUnit, name: string): boolean =>
-  objects.some(({ manifest }) => isKind(manifest, ARGO_API, 'AppProject') && manifest.metadata.name === name);
+  objects.some((one) => isProject(one, name));
 
 /** Where only people apply a project, the cluster has whichever version they applied last. */
 export function rivalProjects(
@@ -46,8 +49,8 @@ export function missingProject(
         !render && /argo|project/.test(chart.name) && JSON.stringify(values).includes(`"${name}"`),
     );
   if (name === 'default' || isPlaceholder(name) || isMadeUp(name)) return [];
-  const maker = around.find(mayMake);
   const trace = cluster.traceOf?.(ref);
+  const maker = trace?.leftOutFile === undefined ? around.find(mayMake) : undefined;
   const why = trace?.why ?? (maker && `it may come from a part of "${maker.name}" that was not read`);
   if (why !== undefined) {
     unchecked.push({ what: `whether the AppProject "${name}" exists`, why });
@@ -73,7 +76,9 @@ export function lateProject(application: PlannedObject, name: string, cluster: R
   const holders = [...units, ...neighbours].filter((unit) => holdsProject(unit, name));
   const [holder] = holders;
   if (!holder || !holders.every((unit) => below.has(unit))) return [];
-  if (cluster.filesWith?.(APPLIES_PROJECTS).length) return [];
+  const file = holder.objects.find((one) => isProject(one, name))?.origin.file;
+  const isAppliedFirst = cluster.traceOf?.(projectRef(application, name), file)?.basis === 'file';
+  if (isAppliedFirst || cluster.filesWith?.(APPLIES_PROJECTS).length) return [];
   const message = `${describeObject(application.manifest)} is in the project "${name}", which "${holder.name}" creates only afterwards. On a new cluster each waits for the other.`;
   const fix = 'Put the Application into the project "default", or apply that AppProject together with it.';
   return [warning('reference-order', application, message, fix)];

@@ -41,6 +41,7 @@ export function scopesOf(cluster: AnyCluster): (type: Pick<Manifest, 'apiVersion
   ];
   const custom = new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
   return (type) =>
+    (cluster.isOpenWorld && type.kind === 'PodSecurityPolicy' ? true : undefined) ??
     isBuiltinClusterScoped(groupOf(type), type.kind) ??
     custom.get(refKey(Ref.kind(groupOf(type), type.kind))) ??
     (cluster.isOpenWorld && WITHOUT_NAMESPACES.test(groupOf(type)) ? true : undefined);

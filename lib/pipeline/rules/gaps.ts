@@ -40,6 +40,9 @@ const isActiveIn = (namespace: string, { defaultNamespace, objects }: Repository
   defaultNamespace === namespace ||
   objects.some(({ manifest: { metadata } }) => (metadata.namespace ?? metadata.name) === namespace);
 
+const usualNamesOf = (group: string): readonly string[] =>
+  group === 'monitoring.coreos.com' ? ['prometheus'] : chartsOfGroup(group);
+
 /** A project names its objects after itself, and a well-known API group comes from its own project. */
 function mayPublish(address: string, { group, kind = '', name, namespace = '' }: Ref, unit: RepositoryUnit): boolean {
   if (DASHBOARD.test(address) || (isEngineArtifact(address) && /^(Secret|ConfigMap)$/.test(kind))) return false;
@@ -54,7 +57,7 @@ function mayPublish(address: string, { group, kind = '', name, namespace = '' }:
       !kind.endsWith('Repository') &&
       (wordsOf(signs).some(isInAddress) || wordsOf(text).some((word) => word.length > 3 && signs.includes(word)))
     );
-  const usual = group === 'monitoring.coreos.com' ? ['prometheus'] : chartsOfGroup(group);
+  const usual = usualNamesOf(group);
   return usual.length === 0 || wordsOf([...usual, group.split('.').at(-2)].join(' ')).some(isInAddress);
 }
 
@@ -89,11 +92,13 @@ export function namedAfterKind({ group, kind = '', name }: Ref, { unread }: Repo
 export const projectOf = (group: string): string =>
   group.replace(/(\.networking|\.storage)?\.(x-)?k8s\.io$|\.\w+$/, '').replace(/.*\./, '');
 
-/** The addresses of its unread CRDs that have a word of the API group. */
-export const crdsOfProject = ({ group }: Ref, { unread }: RepositoryUnit): string[] =>
-  unread.flatMap(({ what }) =>
-    CRDS.test(what) && what.includes(projectOf(group)) && !/github\.\w+$/.test(group) ? what : [],
-  );
+/** The addresses of its unread CRDs that have a word of the API group. The name of the unit may say both. */
+export function crdsOfProject({ group }: Ref, { name, unread }: RepositoryUnit): string[] {
+  if (/github\.\w+$/.test(group)) return [];
+  const isNamedSo =
+    CRDS.test(`-${name}`) && [projectOf(group), ...usualNamesOf(group)].some((one) => name.includes(one));
+  return unread.flatMap(({ what }) => (isNamedSo || (CRDS.test(what) && what.includes(projectOf(group))) ? what : []));
+}
 
 /** The published files that may have `ref`, and the unread parts that may have anything. */
 export const unreadWith = (ref: Ref, unit: RepositoryUnit): string[] => [

@@ -2,6 +2,7 @@ import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
+import { ingressBackends } from '../../model/kubernetes/ingress';
 import { groupOf, listAt, type Manifest, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject, RBAC_API } from '../../model/kubernetes/ref';
 import { aboutField } from '../charts/objects';
@@ -29,11 +30,15 @@ const IDLE_SETTINGS: readonly IdleSetting[] = [
     fix: 'To allow all names, take "resourceNames" out.',
   },
   {
-    find({ kind, metadata }) {
+    find(manifest) {
+      const { kind, metadata } = manifest;
+      const isForTls = ({ port }: { port: unknown }): boolean => port === 443 || port === 'https';
+      const usualScheme = ingressBackends(manifest).every(isForTls) ? 'https' : 'http';
       const keys = kind === 'Ingress' ? Object.keys(metadata.annotations ?? {}) : [];
-      // That scheme is the default anyway.
+      // Traefik takes that scheme from the port anyway.
       const key = keys.find(
-        (one) => one.startsWith('traefik.ingress.kubernetes.io/service.') && metadata.annotations?.[one] !== 'http',
+        (one) =>
+          one.startsWith('traefik.ingress.kubernetes.io/service.') && metadata.annotations?.[one] !== usualScheme,
       );
       return key === undefined ? undefined : ['metadata', 'annotations', key];
     },

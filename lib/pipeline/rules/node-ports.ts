@@ -1,8 +1,8 @@
 import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster } from '../../model/cluster/stages';
+import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { gather, repeats, uniqueBy } from '../../model/collections';
-import { error, warning, withCause, type Finding } from '../../model/findings/finding';
+import { error, type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { aboutField } from '../charts/objects';
@@ -29,23 +29,28 @@ function nodePortsOf(service: PlannedObject): NodePort[] {
   return uniqueBy(ports, ({ port }) => String(port));
 }
 
-export function checkNodePorts(cluster: AnyCluster): Finding[] {
+const SETS_RANGE = /^[^#\n]*service-node-port-range/m;
+
+export function checkNodePorts(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   const all = gather(objectsOf(cluster), nodePortsOf);
   const asks = ({ service, port }: NodePort): string =>
     `${describeObject(service.manifest)} asks for the node port ${port}`;
-  const outside = all
-    .filter(({ port }) => port < FIRST || port > LAST)
-    .map((one) => {
-      const message = `${asks(one)}. The API server refuses a port outside ${FIRST}-${LAST}, unless the cluster has another range.`;
-      const finding = warning(
-        'node-port',
-        aboutField(one.service, one.keys),
-        message,
-        'Choose a port in that range. If your cluster has another, suppress this.',
-      );
-      // On a cluster that runs, the one cause is most likely another range.
-      return cluster.isOpenWorld ? withCause(finding, 'range') : finding;
-    });
+  const unusual = all.filter(({ port }) => port < FIRST || port > LAST);
+  const setting =
+    unusual.length > 0 && isRepository(cluster) && cluster.isOpenWorld ? cluster.filesWith?.(SETS_RANGE)[0] : undefined;
+  if (setting !== undefined)
+    unchecked.push({ what: 'whether the node ports are in range', why: `${setting} sets a range` });
+  const outside = (setting === undefined ? unusual : []).map((one) => {
+    const message = `${asks(one)}. The API server refuses a port outside ${FIRST}-${LAST}, unless the cluster has another range.`;
+    const finding = warning(
+      'node-port',
+      aboutField(one.service, one.keys),
+      message,
+      'Choose a port in that range. If your cluster has another, suppress this.',
+    );
+    // On a cluster that runs, the one cause is most likely another range.
+    return cluster.isOpenWorld ? withCause(finding, 'range') : finding;
+  });
   const taken = repeats(all, ({ port }) => String(port))
     .filter(([first, again]) => describeObject(first.service.manifest) !== describeObject(again.service.manifest))
     .map(([first, again]) => {

@@ -1,6 +1,7 @@
 import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type ResolvedUnit } from '../../model/cluster/stages';
+import { uniqueBy } from '../../model/collections';
 import { error, type Finding, warning } from '../../model/findings/finding';
 import { hasEmptyParameters } from '../../model/kubernetes/empty-parameters';
 import { at, isKind, listAt, textAt } from '../../model/kubernetes/manifest';
@@ -11,7 +12,10 @@ import { isDefaultStorageClass, objectProvides } from '../order/provides';
 import { ready, started, timelineOf } from './timeline';
 
 function twoDefaults(classes: readonly PlannedObject[]): Finding[] {
-  const [first, ...others] = classes.filter(({ manifest }) => isDefaultStorageClass(manifest));
+  const [first, ...others] = uniqueBy(
+    classes.filter(({ manifest }) => isDefaultStorageClass(manifest)),
+    ({ manifest }) => manifest.metadata.name,
+  );
   return others.map((other) => {
     const names = `"${first?.manifest.metadata.name ?? ''}" and "${other.manifest.metadata.name}"`;
     const message = `StorageClasses ${names} are both the default. New PVCs would get whichever class was created last.`;

@@ -118,7 +118,8 @@ class UnmetNeeds {
   private isInForeignNamespace(ref: Ref): boolean {
     if (ref.namespace === undefined) return false;
     const namespace = Ref.namespace(ref.namespace);
-    const isMisplaced = ref.kind === 'Service' && inOtherNamespace(ref, this.providers) !== undefined;
+    const isMisplaced =
+      /^Service$|Repository$/.test(ref.kind ?? '') && inOtherNamespace(ref, this.providers) !== undefined;
     return !isMisplaced && !this.providers.has(namespace) && !this.suppliers.isOfNeighbour(namespace);
   }
 
