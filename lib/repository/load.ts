@@ -19,7 +19,7 @@ import type { ReadOptions } from './settings';
 import { withoutSharedValues } from './shared-values';
 import { lackingRecipients } from './sops-rules';
 import { misdirectedRoots } from './starts';
-import { applierOf, traceOf, unplacedTwinOf } from './traces';
+import { applierOf, bootstrapWith, traceOf, unplacedTwinOf } from './traces';
 import { unlistedFiles } from './unlisted';
 import { unreachedSecrets } from './unreached-secrets';
 
@@ -68,6 +68,7 @@ function withSurroundings(read: ReadEntry, all: readonly ReadEntry[], opened: Op
     traceOf: (ref: Ref, file?: string) =>
       (isBase ? unplacedTwinOf(ref, files, opened) : undefined) ??
       (file === undefined ? undefined : applierOf(file, files, opened)) ??
+      (file !== undefined && ref.kind === 'AppProject' ? bootstrapWith(file, files, opened) : undefined) ??
       traceOf(ref, files, opened, isOfOtherCluster),
     isStillServed: (manifest: Manifest) =>
       ENGINES.some((engine) => engine.stillServes?.(manifest, opened.texts, files)),

@@ -44,17 +44,12 @@ const isForSetUp = (file: string, texts: Texts): boolean =>
   /^guide|^([^/]+\/)?readme|bootstrap|install|set-?up|started/i.test(file) ||
   /^#+ (\w+ )?bootstrap/im.test(texts.all.get(file) ?? '');
 
-/** A kustomization for the bootstrap that includes the file, or a script or a guide that applies it or its folder. */
+/** A script or a guide that applies objects, and names the file or its folder. */
 export function applierOf(
   file: string,
   applied: ReadonlySet<string>,
-  { texts, repository, mentions }: OpenRepository,
+  { texts, repository }: OpenRepository,
 ): Trace | undefined {
-  const isForBootstrap = (top: string): boolean =>
-    /(^|\/)bootstrap$/.test(top) && !applied.has(kustomizationIn(repository, top) ?? '');
-  const top = mentions.topsOf(file).find(isForBootstrap);
-  if (top !== undefined)
-    return { why: `${repository.display(top)} includes it, and may be applied by hand`, basis: 'file' };
   // A name such as "secret.yaml" says little without its folder.
   const isNamed = (word: string): boolean => {
     const tail = `/${word.replace(/^(\.{0,2}\/)+|\/$/g, '')}`;
@@ -75,6 +70,20 @@ export function applierOf(
     .find(APPLIES)
     .find((one) => !applied.has(one) && !isNeverRun(one) && isForSetUp(one, texts) && namesIt(one));
   return found === undefined ? undefined : { why: `${repository.display(found)} may apply it by hand`, basis: 'file' };
+}
+
+/** A kustomization for the bootstrap that includes the file, and that the cluster's entry does not lead to. */
+export function bootstrapWith(
+  file: string,
+  applied: ReadonlySet<string>,
+  { repository, mentions }: OpenRepository,
+): Trace | undefined {
+  const isForBootstrap = (top: string): boolean =>
+    posix.basename(top) === 'bootstrap' && !isNeverRun(top) && !applied.has(kustomizationIn(repository, top) ?? '');
+  const top = mentions.topsOf(file).find(isForBootstrap);
+  return top === undefined
+    ? undefined
+    : { why: `${repository.display(top)} includes it, and may be applied by hand`, basis: 'file' };
 }
 
 /** What the files that have the name of an object say about it. */

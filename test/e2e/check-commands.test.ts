@@ -574,3 +574,16 @@ test('a project counts if the bootstrap includes it, and is missing if its kusto
   clone.edit({ 'argocd/kustomization.yaml': 'resources: [https://git.example.test/ops/base//argocd?ref=main]\n' });
   expect((await clone.check('root.yaml')).said).toContain('is in the project "team", which this cluster does not get');
 });
+
+test("a unit that is named after a project's CRDs does not have them in another project's file", async () => {
+  const file = 'https://github.com/kubernetes-sigs/gateway-api/releases/download/v1.2.0/standard-install.yaml';
+  const clone = await repository({
+    'clusters/oak/sync.yaml': [
+      kustomization('traefik-crds'),
+      kustomization('apps', { dependsOn: [{ name: 'traefik-crds' }] }),
+    ],
+    'traefik-crds/kustomization.yaml': `resources: [${file}]\n`,
+    'apps/all.yaml': [...helmRelease('traefik'), object('traefik.io/v1alpha1', 'Middleware', 'a', 'default')],
+  });
+  expect((await clone.check('clusters/oak')).codes).toEqual(['error crd-order']);
+});

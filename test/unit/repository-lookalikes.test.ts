@@ -191,13 +191,13 @@ test.each([
   ['the key of a file', `# public key: ${publicKey('q')}\r\n`, '', 1],
   ['no comment', '', '', 1],
   ['another key', `# public key: ${publicKey('p')}\n`, '', 0],
-  ['git-crypt', '', '*.agekey filter=git-crypt diff=git-crypt\n', 0],
+  ['git-crypt', '', '/ filter=git-crypt\n*.pem filter=git-crypt diff=git-crypt\n', 0],
 ])('a private age key in Git, with %s', async (_, comment, attributes, count) => {
   const { findings } = await search({
     [SYNC]: [kustomization('shop')],
     'shop/all.yaml': [configMap('a', 'default')],
     'talos/secrets.yaml': `sops:\n  age:\n    - recipient: ${publicKey('q')}\n`,
-    'sops/age.agekey': `${comment}AGE-SECRET-KEY-1${'Q'.repeat(58)}\n`,
+    'sops/age.pem': `${comment}AGE-SECRET-KEY-1${'ACDEFGHJKLMNPQRSTUVWXYZ023456'.repeat(2)}\n`,
     '.gitattributes': attributes,
   });
   expect(findings.map(({ code }) => code)).toEqual(Array(count).fill('plaintext-secret'));

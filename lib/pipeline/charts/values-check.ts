@@ -61,12 +61,8 @@ function schemaFindings(release: ReleaseSpec, schema: unknown): Finding[] {
 export function checkValues(release: ReleaseSpec, chart: ChartInfo | undefined, isRendered: boolean): Finding[] {
   if (!chart) return [];
   const input = installedAs(release);
-  // Several charts of a repository get one "global" block, of which each reads only a part.
-  const isShared = ({ keys, guess }: { keys: readonly unknown[]; guess?: string }): boolean =>
-    release.local !== undefined && keys[0] === 'global' && !guess;
-  const unknown = (release.local?.lacksDependencies ? [] : unknownKeys(chart.keys, input.values))
-    .filter((one) => !isShared(one))
-    .map(({ keys, guess }) => {
+  const unknown = (release.local?.lacksDependencies ? [] : unknownKeys(chart.keys, input.values)).map(
+    ({ keys, guess }) => {
       const fix = guess ? `Did you mean "${guess}"?` : "Remove it, or look it up in the chart's values.yaml.";
       return withCause(
         warning(
@@ -78,7 +74,8 @@ export function checkValues(release: ReleaseSpec, chart: ChartInfo | undefined, 
         // A parent often hands all its values to a chart of the same repository. A near miss is a mistake of its own.
         release.local && !guess ? input.chart.name : `${input.chart.name} ${keys.join('.')}`,
       );
-    });
+    },
+  );
   const isSettled =
     isRendered ||
     input.hasHiddenValues ||

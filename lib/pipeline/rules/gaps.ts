@@ -95,9 +95,15 @@ export const projectOf = (group: string): string =>
 /** The addresses of its unread CRDs that have a word of the API group. The name of the unit may say both. */
 export function crdsOfProject({ group }: Ref, { name, unread }: RepositoryUnit): string[] {
   if (/github\.\w+$/.test(group)) return [];
-  const isNamedSo =
-    CRDS.test(`-${name}`) && [projectOf(group), ...usualNamesOf(group)].some((one) => name.includes(one));
-  return unread.flatMap(({ what }) => (isNamedSo || (CRDS.test(what) && what.includes(projectOf(group))) ? what : []));
+  const namesProject = (text: string): boolean =>
+    [projectOf(group), ...usualNamesOf(group)].some((one) => text.includes(one));
+  const isNamedSo = CRDS.test(`-${name}`) && namesProject(name);
+  // The address of a published file says itself whose it is.
+  const fitsName = (part: Unchecked): boolean =>
+    !isPublished(part) || (namesProject(part.what) && !DASHBOARD.test(part.what));
+  const hasThem = (part: Unchecked): boolean =>
+    (isNamedSo && fitsName(part)) || (CRDS.test(part.what) && part.what.includes(projectOf(group)));
+  return unread.filter(hasThem).map(({ what }) => what);
 }
 
 /** The published files that may have `ref`, and the unread parts that may have anything. */

@@ -16,6 +16,7 @@ import { hasOpenGaps } from './gaps';
 import { needOf, referenceNeeds } from './references';
 import { slipIn } from './slips';
 import { warnOfUnmet } from './unmet-needs';
+import { unreadCharts } from './unread-charts';
 
 // References that are not certain to be needs, or that can be read in several ways.
 
@@ -30,7 +31,7 @@ function narrowMisses(object: PlannedObject, providers: Providers, releases: rea
     [...objectNeeds(object), ...referenceNeeds(object)].some(({ ref }) => ref.kind === kind && ref.name === name);
   const mayExist = ({ kind, name = '' }: Ref): boolean =>
     (kind === 'ClusterRole' && BUILTIN_ROLE.test(name)) ||
-    releases.some((release) => !release.listsAll && name.startsWith(release.name));
+    releases.some((release) => !release.listsAll && name === release.name);
   return (podSpecOf(manifest) ? [] : conventionalReferences(manifest)).filter(
     ({ ref }) =>
       !providers.has(ref) &&
@@ -68,8 +69,8 @@ export function checkNearMisses(cluster: RepositoryCluster, unchecked: Unchecked
     middlewaresOf(object.manifest).flatMap((joined) => {
       if (joined.includes(OF_OUTPOST) || middlewares.some((one) => nameInTraefik(one) === joined)) return [];
       const meant = middlewares.find((one) => one.name === joined || isMisspelt(joined, nameInTraefik(one)));
-      if (!meant) {
-        const ref = likeliestReading(joined, object.manifest.metadata.namespace, providers);
+      const ref = likeliestReading(joined, object.manifest.metadata.namespace, providers);
+      if (!meant || unreadCharts(releases, ref).length > 0) {
         if (ref.name) unmet.push(needOf(object, { ref, keys: MIDDLEWARES_FIELD }));
         return [];
       }
