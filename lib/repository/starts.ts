@@ -76,17 +76,13 @@ export function declaredStarts(opened: OpenRepository): string[] {
       .map(repositoryIdentity);
   const own = [...texts.all.keys()].filter((file) => file.endsWith(ROOT_FILE)).flatMap(addressesIn);
   // The folder of an app's own repository may have the same name as one here.
-  const isForOtherRepository = (file: string): boolean =>
-    own.length > 0 && !addressesIn(file).some((one) => own.includes(one));
+  const hasOwnSource = (file: string): boolean =>
+    addressesIn(file).some((one) => own.length === 0 || own.includes(one));
   // A root of any name lies beside its source or in Flux's folder, and applies its own file.
   const renamed = texts
     .find(/^kind: *(GitRepository|Kustomization)\b/m)
     .filter((file) => /\.ya?ml$/.test(file) && !isSetAside(file))
-    .filter(
-      (file) =>
-        /gotk-sync\.yaml$|\/flux-system\/[^/]+$/.test(file) ||
-        (addressesIn(file).length > 0 && !isForOtherRepository(file)),
-    )
+    .filter((file) => /gotk-sync\.yaml$|\/flux-system\/[^/]+$/.test(file) || hasOwnSource(file))
     .flatMap((file) =>
       texts
         .documentsIn(file)

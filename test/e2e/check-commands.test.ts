@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { atRevision } from '../../lib/io/git/fetch-revision';
 import type { Revision } from '../../lib/model/git/remote-source';
 import { startChartServer } from '../lab/chart-server';
-import { Clone } from '../lab/clone';
 import { OWNER, PASSWORD, startGitea } from '../lab/gitea';
 import { useLab } from '../lab/lab';
 import {
   application,
+  committed,
   configMap,
   folder,
   helmRelease,
@@ -17,30 +17,21 @@ import {
   namespace,
   object,
   URL,
-  writeRepository,
   type Fixture,
 } from '../lab/repository';
 import { parseDocuments } from '../support/fleet';
 
 const lab = useLab();
-let count = 0;
 
 async function repository(files: Fixture, env = {}) {
-  const clone = new Clone(lab, `clone ${++count}`, env);
-  const edit = (changes: Fixture) => {
-    for (const [path, content] of Object.entries(changes)) if (content === undefined) clone.remove(path);
-    writeRepository(lab, changes, undefined, clone.dir);
-  };
-  edit(files);
-  await clone.git('init', '--quiet', '--initial-branch=main');
-  await clone.commit();
+  const clone = await committed(lab, files, env);
   async function check(...args: string[]) {
     const { stdout, status } = await clone.keelson('check', ...args, '--format=json');
     const report = JSON.parse(stdout);
     const said = report.findings.map(({ message, fix }: any) => `${message} ${fix}`).join('\n');
     return { ...report, status, said, codes: report.findings.map(({ severity, code }: any) => `${severity} ${code}`) };
   }
-  return Object.assign(clone, { edit, check });
+  return Object.assign(clone, { check });
 }
 
 const faulty = [configMap('c', 'default', { a: 1 })];

@@ -94,14 +94,23 @@ export async function check(lab: Lab, root: string, entry: string) {
   };
 }
 
-/** Commits `before`, and checks `change` against that. A path without content is removed. */
-export async function checkChange(lab: Lab, before: Fixture, change: Fixture, entry = '') {
-  const clone = new Clone(lab, `clone ${++repositories}`);
-  writeRepository(lab, before, undefined, clone.dir);
+/** A clone with `files` in one commit. In an edit, a path without content is removed. */
+export async function committed(lab: Lab, files: Fixture, env = {}) {
+  const clone = new Clone(lab, `repository ${++repositories}`, env);
+  const edit = (changes: Fixture) => {
+    for (const [path, content] of Object.entries(changes)) if (content === undefined) clone.remove(path);
+    writeRepository(lab, changes, undefined, clone.dir);
+  };
+  writeRepository(lab, files, undefined, clone.dir);
   await clone.git('init', '--quiet', '--initial-branch=main');
   await clone.commit();
-  for (const [path, content] of Object.entries(change)) if (content === undefined) clone.remove(path);
-  writeRepository(lab, change, undefined, clone.dir);
+  return Object.assign(clone, { edit });
+}
+
+/** Commits `before`, and checks `change` against that. */
+export async function checkChange(lab: Lab, before: Fixture, change: Fixture, entry = '') {
+  const clone = await committed(lab, before);
+  clone.edit(change);
   process.env.PATH = lab.env.PATH;
   return (await checkRepository(join(clone.dir, entry), { base: 'HEAD' })).findings;
 }

@@ -470,14 +470,17 @@ test.each([
   expect(await codesOf({ ...oneApp([source], chartSource('flux2')), ...base })).toEqual(codes);
 });
 
-test('a folder for backups that no entry leads to is listed as not checked', async () => {
-  const unused = ['backup', 'archive/backup'].map((place) => [`${place}/all.yaml`, [configMap('b', 'default')]]);
+test.each([
+  [['backup', 'archive/backup'], ['backup']],
+  [['.deploy', '.archive', '.github'], ['.deploy']],
+])('of the folders %j, to which no entry leads, %j is listed as not checked', async (places, listed) => {
+  const unused = places.map((place) => [`${place}/all.yaml`, [configMap('b', 'default')]]);
   const { unchecked } = await search({
     'root.yaml': [application('shop', 0, [folder('shop')])],
     'shop/all.yaml': [configMap('a', 'default')],
     ...Object.fromEntries(unused),
   });
-  expect(unchecked.map(({ what }) => what)).toEqual(['backup']);
+  expect(unchecked.map(({ what }) => what)).toEqual(listed);
 });
 
 test.each([

@@ -147,16 +147,6 @@ test('an unread chart does not excuse an issuer that Git has and nothing applies
   expect((await check({ ...files, 'shop/issuers/own.yaml': [issuer] })).said).toContain('needs ClusterIssuer "own"');
 });
 
-test('a hidden folder with objects is listed as not checked', async () => {
-  const unused = ['.deploy', '.archive', '.github'].map((place) => [`${place}/all.yaml`, [configMap('b', 'default')]]);
-  const { unchecked } = await search({
-    'root.yaml': [application('shop', 0, [folder('shop')])],
-    'shop/all.yaml': [configMap('a', 'default')],
-    ...Object.fromEntries(unused),
-  });
-  expect(unchecked.map(({ what }) => what)).toEqual(['.deploy']);
-});
-
 test.each([
   [null, []],
   ['x', ['warning unknown-field']],

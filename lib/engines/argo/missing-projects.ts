@@ -7,6 +7,7 @@ import { describeObject, Ref } from '../../model/kubernetes/ref';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { isMadeUp } from '../../model/text/made-up';
 import { hasOpenGaps } from '../../pipeline/rules/gaps';
+import { inUnreadPart } from '../../pipeline/rules/suppliers';
 import { aboutLack } from '../../pipeline/rules/unmet-needs';
 import { ARGO_API } from './read';
 
@@ -51,7 +52,7 @@ export function missingProject(
   if (name === 'default' || isPlaceholder(name) || isMadeUp(name)) return [];
   const trace = cluster.traceOf?.(ref);
   const maker = trace?.leftOutFile === undefined ? around.find(mayMake) : undefined;
-  const why = trace?.why ?? (maker && `it may come from a part of "${maker.name}" that was not read`);
+  const why = trace?.why ?? inUnreadPart(maker);
   if (why !== undefined) {
     unchecked.push({ what: `whether the AppProject "${name}" exists`, why });
     return [];

@@ -12,6 +12,7 @@ import { type Need, objectNeeds } from '../order/needs';
 import { podSpecOf } from '../order/pod-needs';
 import type { Keys } from '../schemas/verdict';
 import { pathText } from '../schemas/wording';
+import { isUsersOwn } from './facts';
 import { traceName, traceValue } from './trace';
 
 // The objects inside a release, as the rules read them.
@@ -54,6 +55,10 @@ export function objectsInChart(
     .filter((object) => isWanted(object) && !isNeverApplied(object.manifest.metadata, release.handling))
     .map((object) => new ObjectInChart(object, release));
 }
+
+/** The user has not written it, and cannot correct it. */
+export const isFromOthersChart = ({ source }: PlannedObject): boolean =>
+  source !== undefined && !isUsersOwn(source, installedAs(source.release));
 
 const WIRING_KINDS = new Set([
   'Service',

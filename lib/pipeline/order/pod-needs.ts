@@ -1,5 +1,5 @@
 import { at, groupKindOf, listAt, textAt, type Manifest } from '../../model/kubernetes/manifest';
-import { Ref } from '../../model/kubernetes/ref';
+import { Ref, refKey } from '../../model/kubernetes/ref';
 import { isAlwaysThere, isMounted } from '../../model/kubernetes/references';
 
 const TEMPLATE = ['spec', 'template', 'spec'];
@@ -68,3 +68,6 @@ export function podNeeds(pod: unknown, namespace: string | undefined): Ref[] {
   }
   return needs;
 }
+
+export const isNeededByPod = (ref: Ref, pod: unknown): boolean =>
+  podNeeds(pod, ref.namespace).some((one) => refKey(one) === refKey(ref));

@@ -40,6 +40,7 @@ export function scopesOf(cluster: AnyCluster): (type: Pick<Manifest, 'apiVersion
     ...WELL_KNOWN,
   ];
   const custom = new Map(refs.map((ref) => [refKey(ref), ref.clusterScoped]));
+  // The built-in table lacks PodSecurityPolicy. To add it there would change the tree of a project that has one.
   return (type) =>
     (cluster.isOpenWorld && type.kind === 'PodSecurityPolicy' ? true : undefined) ??
     isBuiltinClusterScoped(groupOf(type), type.kind) ??

@@ -32,11 +32,11 @@ const IDLE_SETTINGS: readonly IdleSetting[] = [
   {
     find(manifest) {
       const { kind, metadata } = manifest;
+      if (kind !== 'Ingress') return undefined;
       const isForTls = ({ port }: { port: unknown }): boolean => port === 443 || port === 'https';
       const usualScheme = ingressBackends(manifest).every(isForTls) ? 'https' : 'http';
-      const keys = kind === 'Ingress' ? Object.keys(metadata.annotations ?? {}) : [];
       // Traefik takes that scheme from the port anyway.
-      const key = keys.find(
+      const key = Object.keys(metadata.annotations ?? {}).find(
         (one) =>
           one.startsWith('traefik.ingress.kubernetes.io/service.') && metadata.annotations?.[one] !== usualScheme,
       );

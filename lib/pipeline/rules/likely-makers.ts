@@ -10,6 +10,10 @@ import { secretsMadeFrom } from '../order/secret-sources';
 
 // What an operator that Keelson does not know may create, going by the names of its objects.
 
+/** A custom resource that may bring other objects, and is not one of the known sources of Secrets. */
+export const mayAskOperator = (manifest: Manifest): boolean =>
+  !isBuiltinGroup(groupOf(manifest)) && !isHarmlessKind(kindOf(manifest)) && secretsMadeFrom(manifest).length === 0;
+
 /** Operators name what they create after the object that asks for it. */
 export function likelyMaker(
   { kind, name = '', namespace }: Ref,
@@ -17,12 +21,7 @@ export function likelyMaker(
   asker: Manifest | undefined,
 ): Manifest | undefined {
   const custom = objectsOf(withChartObjects(cluster)).flatMap(({ manifest, engineObject }) =>
-    engineObject ||
-    manifest === asker ||
-    isHarmlessKind(kindOf(manifest)) ||
-    secretsMadeFrom(manifest).length > 0 ||
-    isBuiltinGroup(groupOf(manifest)) ||
-    operatorProducts(manifest).length > 0
+    engineObject || manifest === asker || !mayAskOperator(manifest) || operatorProducts(manifest).length > 0
       ? []
       : manifest,
   );

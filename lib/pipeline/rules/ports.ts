@@ -1,4 +1,4 @@
-import { installedAs, objectsOf, releasesOf } from '../../model/cluster/queries';
+import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { AnyCluster, Release } from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
@@ -9,7 +9,7 @@ import { at, isKind, listAt, type Manifest, textAt, valueAt } from '../../model/
 import { describeObject, describeRef, type Ref, refKey, refOf } from '../../model/kubernetes/ref';
 import { customReferences } from '../../model/kubernetes/references';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
-import { isUsersOwn } from '../charts/facts';
+import { isFromOthersChart } from '../charts/objects';
 import { ServiceTargets } from './service-targets';
 
 function portsWanted(manifest: Manifest): { service: Ref; port: unknown }[] {
@@ -67,9 +67,7 @@ export function checkPorts(cluster: AnyCluster): Finding[] {
     ...gather(objects, (object) => missingPorts(object, byKey, cluster)),
     // A chart's Service often lists the ports of parts that are turned off.
     ...gather(services, (service) =>
-      service.source && !isUsersOwn(service.source, installedAs(service.source.release))
-        ? []
-        : (targets ??= new ServiceTargets(objects, knowsAllPods)).check(service),
+      isFromOthersChart(service) ? [] : (targets ??= new ServiceTargets(objects, knowsAllPods)).check(service),
     ),
   ];
 }

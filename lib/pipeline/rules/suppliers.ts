@@ -36,7 +36,7 @@ const USERS_OWN = /^(Secret|ConfigMap|PersistentVolumeClaim|ClusterIssuer|Cluste
 const COPIES = /reflect|replicat|kubed/i;
 const COPIERS = ['ClusterExternalSecret', 'Bundle', 'ClusterSecret', 'ClusterPolicy'];
 
-const inUnreadPart = (unit: ResolvedUnit | undefined): string | undefined =>
+export const inUnreadPart = (unit: ResolvedUnit | undefined): string | undefined =>
   unit && `it may come from a part of "${unit.name}" that was not read`;
 
 /** Whether a text with variables may turn into `text`. */
@@ -177,12 +177,12 @@ export class Suppliers {
 
   /** Why the units may bring it about: through a controller, or in a part that was not read. */
   whyMade(ref: Ref, asker?: Subject, hasTwin = false, unusedFolder?: string): string | undefined {
+    const delivered = this.whyDelivered(ref);
+    if (delivered !== undefined) return delivered;
     const { cluster, units } = this;
     // A release cannot make what it takes its values from.
     const isInput = listAt(asker?.manifest?.spec, 'valuesFrom').some((one) => textAt(one, 'name') === ref.name);
     const releases = releasesOf({ units }).filter(({ origin }) => !isInput || origin.file !== asker?.origin.file);
-    const delivered = this.whyDelivered(ref);
-    if (delivered !== undefined) return delivered;
     if (cluster.isOpenWorld && mayCreateObject(units, ref)) return 'a workload of its namespace may create it';
     if (cluster.isOpenWorld && ref.name === undefined && units.some((unit) => makesKindsOf(unit, ref.group)))
       return 'a workload may create its own CRDs';

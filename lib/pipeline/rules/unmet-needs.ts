@@ -7,7 +7,7 @@ import { at, listAt, type Manifest } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, Ref, refAsCode, refKey } from '../../model/kubernetes/ref';
 import { aboutNeed } from '../charts/objects';
 import { type Need, unitNeeds } from '../order/needs';
-import { claimNameOf, podNeeds, podSpecOf, withoutUnmounted } from '../order/pod-needs';
+import { claimNameOf, isNeededByPod, podSpecOf, withoutUnmounted } from '../order/pod-needs';
 import { type Provider, Providers } from '../order/providers';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
 import { hasOpenGaps } from './gaps';
@@ -217,9 +217,7 @@ export function isUnmounted({ ref, subject: { manifest } }: Need): boolean {
     );
   if (ref.kind === 'PersistentVolumeClaim')
     return listAt(pod, 'volumes').some((one) => claimNameOf(one) === ref.name && isReplaced(one));
-  const isNeededBy = (spec: unknown): boolean =>
-    podNeeds(spec, ref.namespace).some((one) => refKey(one) === refKey(ref));
-  return isNeededBy(pod) && !isNeededBy(withoutUnmounted(pod));
+  return isNeededByPod(ref, pod) && !isNeededByPod(ref, withoutUnmounted(pod));
 }
 
 export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {

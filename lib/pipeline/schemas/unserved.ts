@@ -67,18 +67,12 @@ function areOfOneProject(group: string, other: string): boolean {
 }
 
 /** A group may have more kinds than are pinned, and a CRD any version, but hardly ones that differ by a slip. */
-function judgeSpelling(manifest: Manifest, version: string): SchemaVerdict | undefined {
+function judgeSpelling(manifest: Manifest, version: string, absent: string): SchemaVerdict | undefined {
   const [{ apiVersion, kind }, group] = [manifest, groupOf(manifest)];
   const meant = [...PINNED_CRDS.keys()]
     .flatMap((key) => (key.startsWith(`${group}/`) ? key.slice(group.length + 1) : []))
     .find((known) => known.toLowerCase() === kind.toLowerCase() || isMisspelt(kind, known));
-  if (meant !== undefined)
-    return refusal(
-      'unknown-kind',
-      'kind',
-      `apiVersion ${shorten(apiVersion)} has no kind ${kind}.`,
-      `Did you mean ${meant}?`,
-    );
+  if (meant !== undefined) return refusal('unknown-kind', 'kind', absent, `Did you mean ${meant}?`);
   const [, major = '', word = '', minor = ''] = /^(v\d+)([a-z]{3,6})(\d+)$/.exec(version) ?? [];
   const level = ['alpha', 'beta'].find((one) => distance(word, one) === 1);
   if (level === undefined) return undefined;
@@ -96,7 +90,7 @@ export function judgeUnlisted(manifest: Manifest): SchemaVerdict | undefined {
   if (siblings.length === 0 && group.includes('.')) {
     const meant = pinned.find((other) => areOfOneProject(group, other));
     return meant === undefined
-      ? judgeSpelling(manifest, version)
+      ? judgeSpelling(manifest, version, absent)
       : refusal('unknown-kind', 'apiVersion', absent, `Use the group ${meant}.`);
   }
 

@@ -3,13 +3,11 @@ import { objectsOf, releasesOf } from '../../../model/cluster/queries';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import type { Release, RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
 import { groupBy } from '../../../model/collections';
-import { isBuiltinGroup } from '../../../model/kubernetes/builtin-kinds';
-import { isHarmlessKind } from '../../../model/kubernetes/data-kinds';
-import { groupOf, type Manifest } from '../../../model/kubernetes/manifest';
-import { describeObject, kindOf, type Ref } from '../../../model/kubernetes/ref';
+import type { Manifest } from '../../../model/kubernetes/manifest';
+import { describeObject, type Ref } from '../../../model/kubernetes/ref';
 import { secretsMadeFrom } from '../../order/secret-sources';
 import { hasGapFor } from '../../rules/gaps';
-import { likelyMaker } from '../../rules/likely-makers';
+import { likelyMaker, mayAskOperator } from '../../rules/likely-makers';
 import { Suppliers } from '../../rules/suppliers';
 import { isWhollyEncrypted } from '../../rules/unmet-needs';
 import { isSameRelease, keyOf, type Supply } from './supplies';
@@ -73,9 +71,7 @@ export class Replacements {
       ref.namespace === undefined || (namespace ?? ref.namespace) === ref.namespace;
     const asksForIt = (manifest: Manifest): boolean =>
       manifest !== subject.manifest &&
-      !isBuiltinGroup(groupOf(manifest)) &&
-      !isHarmlessKind(kindOf(manifest)) &&
-      secretsMadeFrom(manifest).length === 0 &&
+      mayAskOperator(manifest) &&
       ((fits(manifest.metadata.namespace) && manifest.metadata.name === ref.name) ||
         (mentions(manifest.spec, ref) &&
           (fits(manifest.metadata.namespace) || mentions(manifest.spec, { ...ref, name: ref.namespace }))));

@@ -1,5 +1,5 @@
 import type { EngineDriver } from '../../../model/cluster/driver';
-import type { RepositoryCluster } from '../../../model/cluster/stages';
+import type { RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
 import { uniqueBy } from '../../../model/collections';
 import { type Finding, linked, lowered } from '../../../model/findings/finding';
 import { groupOf } from '../../../model/kubernetes/manifest';
@@ -21,6 +21,8 @@ const aboutRemoval = (finding: Finding, { kind, namespace, name }: Partial<Ref> 
   linked(finding, 'removal of', kind, namespace, name);
 
 class StillNeeded {
+  /** With those of other entries, which may be on this cluster too. */
+  private readonly around: readonly RepositoryUnit[];
   private readonly was: Supplies;
   private readonly now: Supplies;
   private readonly losses: ReadonlyMap<string, Loss>;
@@ -31,7 +33,8 @@ class StillNeeded {
     private readonly drivers: readonly EngineDriver[],
   ) {
     this.was = new Supplies(pair.before);
-    this.now = new Supplies([...cluster.units, ...(cluster.neighbours ?? [])]);
+    this.around = [...cluster.units, ...(cluster.neighbours ?? [])];
+    this.now = new Supplies(this.around);
     this.losses = lossesOf(this.was, this.now, pair);
   }
 
@@ -66,8 +69,7 @@ class StillNeeded {
   }
 
   private uses(): Use[] {
-    const { cluster, drivers, pair } = this;
-    const around = [...cluster.units, ...(cluster.neighbours ?? [])];
+    const { around, cluster, drivers, pair } = this;
     // The engine's own cluster has the syncs for all others.
     const syncs = cluster.destination ? [] : [...around, ...pair.fates.successors];
     return uniqueBy(

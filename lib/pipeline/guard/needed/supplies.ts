@@ -50,16 +50,20 @@ export const JOINED_MIDDLEWARE = 'middleware in Traefik';
 export class Supplies {
   readonly all: readonly Supply[];
   private readonly byName: ReadonlyMap<string, readonly Supply[]>;
+  private readonly middlewares: ReadonlyMap<string, readonly Supply[]>;
 
   constructor(units: readonly RepositoryUnit[]) {
     this.all = appliedBy(units).flatMap(suppliesOf);
     this.byName = groupBy(this.all, ({ ref }) => `${ref.kind ?? ''} ${ref.name ?? ''}`);
+    this.middlewares = groupBy(
+      this.all.filter(({ ref }) => isMiddleware(ref)),
+      ({ ref }) => nameInTraefik(ref),
+    );
   }
 
   /** In any namespace. */
   named({ kind = '', name = '' }: Ref): readonly Supply[] {
-    if (kind === JOINED_MIDDLEWARE)
-      return this.all.filter(({ ref }) => isMiddleware(ref) && nameInTraefik(ref) === name);
+    if (kind === JOINED_MIDDLEWARE) return this.middlewares.get(name) ?? [];
     return this.byName.get(`${kind} ${name}`) ?? [];
   }
 

@@ -6,11 +6,10 @@ import { conventionalReferences } from '../../../model/kubernetes/conventional-r
 import { at, isKind, listAt } from '../../../model/kubernetes/manifest';
 import { MIDDLEWARES_FIELD, middlewaresOf } from '../../../model/kubernetes/middlewares';
 import { describeObject, Ref, refKey } from '../../../model/kubernetes/ref';
-import { aboutField } from '../../charts/objects';
 import { type Need, objectNeeds, releaseNeeds } from '../../order/needs';
 import { mayMakeSecret } from '../../order/operator-products';
-import { podNeeds, podSpecOf } from '../../order/pod-needs';
-import { referenceNeeds } from '../../rules/references';
+import { isNeededByPod, podSpecOf } from '../../order/pod-needs';
+import { needOf, referenceNeeds } from '../../rules/references';
 import { isIdle, isUnmounted } from '../../rules/unmet-needs';
 import { asksForSecret } from '../../rules/unread-charts';
 import { type Applied, appliedBy, JOINED_MIDDLEWARE } from './supplies';
@@ -28,6 +27,7 @@ type OwnUse = Omit<Use, keyof Applied>;
 function usesByConvention(object: PlannedObject): OwnUse[] {
   const { manifest, engineObject } = object;
   const isKnown = engineObject !== undefined || isKind(manifest, 'networking.k8s.io', 'Ingress');
+  const doubt = isKnown ? undefined : 'Keelson does not know whether anything fails without it';
   const middlewares = middlewaresOf(manifest).map((name) => ({
     ref: Ref.object('', JOINED_MIDDLEWARE, name),
     keys: MIDDLEWARES_FIELD,
@@ -35,12 +35,7 @@ function usesByConvention(object: PlannedObject): OwnUse[] {
   return [...conventionalReferences(manifest), ...middlewares]
     .filter(({ ref }) => !engineObject || /^(Secret|ConfigMap|ServiceAccount)$/.test(ref.kind ?? ''))
     .filter(({ ref }) => !mayMakeSecret(manifest, ref))
-    .map(({ ref, keys }) => ({
-      ref,
-      subject: aboutField(object, keys),
-      by: describeObject(manifest),
-      doubt: isKnown ? undefined : 'Keelson does not know whether anything fails without it',
-    }));
+    .map((reference) => ({ ...needOf(object, reference), doubt }));
 }
 
 const usesOfSync = (object: PlannedObject): OwnUse[] =>
@@ -86,11 +81,8 @@ export function usesIn(units: readonly RepositoryUnit[], drivers: readonly Engin
 }
 
 /** A pod starts without such a Secret if its image is public. */
-function isOnlyForPulling(ref: Ref, pod: unknown): boolean {
-  const isNeededBy = (spec: unknown): boolean =>
-    podNeeds(spec, ref.namespace).some((one) => refKey(one) === refKey(ref));
-  return isNeededBy(pod) && !isNeededBy({ ...(pod as object), imagePullSecrets: [] });
-}
+const isOnlyForPulling = (ref: Ref, pod: unknown): boolean =>
+  isNeededByPod(ref, pod) && !isNeededByPod(ref, { ...(pod as object), imagePullSecrets: [] });
 
 const runsOnce = ({ manifest, marks }: PlannedObject): boolean =>
   isKind(manifest, 'batch', 'Job') && !marks?.remadeAs && at(manifest.spec, 'ttlSecondsAfterFinished') === undefined;
