@@ -24,12 +24,12 @@ export function withOwnDependencies(units: readonly LoadedUnit[], implied: reado
 
 /**
  * The entry owns only what no unit does. If it is applied once, a unit may also take over with a copy in another file,
- * and what was `takenOver` is there from the start.
+ * and what was `takenOver` is there from the start. Of a chart, that goes for its Namespaces.
  */
 export function withoutTakenOver(
   units: readonly LoadedUnit[],
   isAppliedOnce: boolean,
-  inCharts: readonly PlannedObject[],
+  inCharts: Readonly<Record<'ofEntry' | 'ofUnits', readonly PlannedObject[]>>,
 ): { units: LoadedUnit[]; takenOver: Ref[] } {
   const placeOf = (file = ''): string => (isAppliedOnce ? '' : file);
   const objectKey = ({ copiedFile, manifest }: PlannedObject): string =>
@@ -40,14 +40,18 @@ export function withoutTakenOver(
       name === ENTRY ? [] : [...objects.map(objectKey), ...releases.map(releaseKey)],
     ),
   );
-  for (const object of isAppliedOnce ? inCharts : []) owned.add(objectKey(object));
+  for (const object of isAppliedOnce ? inCharts.ofUnits : []) owned.add(objectKey(object));
   const entry = units.find(({ name }) => name === ENTRY);
   const rest = entry && {
     ...entry,
     objects: entry.objects.filter((object) => !owned.has(objectKey(object))),
     releases: entry.releases.filter((release) => !owned.has(releaseKey(release))),
   };
-  const taken = isAppliedOnce ? (entry?.objects.filter((object) => owned.has(objectKey(object))) ?? []) : [];
+  const first = [
+    ...(entry?.objects ?? []),
+    ...inCharts.ofEntry.filter(({ manifest }) => manifest.kind === 'Namespace'),
+  ];
+  const taken = isAppliedOnce ? first.filter((object) => owned.has(objectKey(object))) : [];
   return {
     units: units.map((unit) => (rest && unit === entry ? rest : unit)),
     takenOver: taken.flatMap(({ manifest }) => objectProvides(manifest)),

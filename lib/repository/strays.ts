@@ -3,7 +3,7 @@ import type { Texts } from '../io/source/texts';
 import { hasNearMiss } from '../io/source/tree';
 import type { RepositoryUnit } from '../model/cluster/stages';
 import { lowered } from '../model/findings/finding';
-import { at } from '../model/kubernetes/manifest';
+import { at, listAt } from '../model/kubernetes/manifest';
 import { isNamedAsRetired } from '../model/text/unused-paths';
 import { isMost } from './coverage';
 import { hasNestedSyncs, type ReadEntry, unitsOfEntry, worthTelling } from './read-entry';
@@ -57,6 +57,12 @@ function leadsNowhere(read: ReadEntry, { repository, folders }: Texts): boolean 
   );
 }
 
+/** Several syncs in one file with their live status, as "argocd admin export" or "kubectl get" prints them. */
+function isExport({ entry }: ReadEntry, texts: Texts): boolean {
+  const documents = texts.documentsIn(entry.path).flatMap((one) => [one, ...listAt(one, 'items')]);
+  return documents.filter((one) => at(one, 'status', 'reconciledAt') !== undefined).length > 1;
+}
+
 /** A change to it is still guarded, because the signs may deceive. */
 function asLeftOver(read: ReadEntry): ReadEntry {
   const entry = { ...read.entry, draft: DRAFT, isLeftOver: true };
@@ -82,7 +88,9 @@ export function withStraysMarked(all: readonly ReadEntry[], files: readonly stri
     const { path } = read.entry;
     // A root may have an underscore only to be listed first.
     return texts.repository.kindOf(path) === 'file'
-      ? isNamedAsRetired(path) || (posix.basename(path).startsWith('_') && !hasNestedSyncs(read))
+      ? isNamedAsRetired(path) ||
+          isExport(read, texts) ||
+          (posix.basename(path).startsWith('_') && !hasNestedSyncs(read))
       : isNamedAsRetired(`${path}/`);
   };
   const roots = all.filter((one) => hasNestedSyncs(one) && !isRetired(one));

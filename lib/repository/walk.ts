@@ -274,7 +274,10 @@ export class Walk {
     const { units, takenOver } = withoutTakenOver(
       this.loaded.map((unit) => this.toUnit(unit)),
       isByHand,
-      this.loaded.flatMap(({ name, content }) => (name === ENTRY ? [] : content.inCharts)),
+      {
+        ofEntry: this.loaded.flatMap(({ name, content }) => (name === ENTRY ? content.inCharts : [])),
+        ofUnits: this.loaded.flatMap(({ name, content }) => (name === ENTRY ? [] : content.inCharts)),
+      },
     );
     this.preinstalled.push(...takenOver);
     return withOwnDependencies(

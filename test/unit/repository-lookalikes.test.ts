@@ -253,3 +253,18 @@ test('a source that is asked for in the wrong namespace is missing, although Git
     'warning missing-reference',
   ]);
 });
+
+test.each([
+  [{ reconciledAt: '2024-03-01T00:00:00Z' }, []],
+  [undefined, ['error missing-file']],
+])('Applications with the status %j, whose folders are gone, give %j', async (status, codes) => {
+  const files = {
+    '.git/config': `[remote "origin"]\n  url = ${URL}\n`,
+    'root.yaml': [application('root', 0, [folder('apps')])],
+    'apps/all.yaml': ['shop', 'blog'].map((name) => application(name, 0, [folder(name)])),
+    'shop/all.yaml': [configMap('a', 'default')],
+    'blog/all.yaml': [configMap('b', 'default')],
+    'saved.yaml': ['one', 'two', 'three'].map((name) => ({ ...application(name, 0, [folder('earlier')]), status })),
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});

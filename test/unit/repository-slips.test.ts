@@ -77,6 +77,8 @@ test.each([
   ['kube-pubilc-basic-auth@kubernetescrd', ['warning missing-reference']],
   ['default-ak-outpost-proxy@kubernetescrd', []],
   ['unknown-basic-auth@kubernetescrd', []],
+  ['kube-public-basic-auth', ['warning missing-reference']],
+  ['${MIDDLEWARES}', []],
 ])('an Ingress with the middlewares %s gives %j', async (list, codes) => {
   const ingress = object('networking.k8s.io/v1', 'Ingress', 'shop', 'default', {
     metadata: { annotations: { 'traefik.ingress.kubernetes.io/router.middlewares': list } },
@@ -85,6 +87,26 @@ test.each([
   expect(await codesOf(ingress, object('traefik.io/v1alpha1', 'Middleware', 'basic.auth', 'kube-public'))).toEqual(
     codes,
   );
+});
+
+const binding = (subject: object) =>
+  object('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', 'a', undefined, {
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'admin' },
+    subjects: [subject],
+  });
+
+test.each([
+  ['is not in Git', ['warning missing-reference'], []],
+  ['is in Git', [], [object('v1', 'ServiceAccount', 'deployer', 'flux-system')]],
+  ['is in another namespace', ['warning missing-reference'], [object('v1', 'ServiceAccount', 'deployer', 'default')]],
+  ['has only a binding', [], [binding({ kind: 'ServiceAccount', name: 'deployer', namespace: 'flux-system' })]],
+  ['is in a bound group', [], [binding({ kind: 'Group', name: 'system:serviceaccounts:flux-system' })]],
+])('a Flux unit whose account %s gives %j', async (_, codes, more) => {
+  const files = {
+    'clusters/oak/sync.yaml': [kustomization('shop', { serviceAccountName: 'deployer' }), ...more],
+    'shop/all.yaml': [configMap('a', 'default')],
+  };
+  expect((await search(files)).codes).toEqual(codes);
 });
 
 describe('beside a source that was not read', () => {

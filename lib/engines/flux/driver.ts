@@ -10,6 +10,7 @@ import { toObjects } from '../../model/kubernetes/objects';
 import { Ref } from '../../model/kubernetes/ref';
 import type { Reference } from '../../model/kubernetes/references';
 import type { EngineKit } from '../kit';
+import { absentAccounts } from './accounts';
 import { absentHealthChecks } from './health-checks';
 import type * as Import from './import/importer';
 import { fluxInstallation } from './installation';
@@ -129,7 +130,11 @@ export const flux: EngineKit = {
   inventoryOf: (live) =>
     Promise.resolve(at(live, 'status', 'inventory') && readObject(live) ? inventoryOf(live) : undefined),
   straysIn,
-  review: (cluster) => [...unsubstitutedVariables(cluster), ...absentHealthChecks(cluster)],
+  review: (cluster, unchecked) => [
+    ...unsubstitutedVariables(cluster),
+    ...absentHealthChecks(cluster),
+    ...absentAccounts(cluster, unchecked),
+  ],
   awaitedBy: (live) => (readObject(live) ? awaitedBy(live) : []),
   signText: /\bfluxcd\.(controlplane\.)?io\b|\bflux_bootstrap_git\b/,
   syncText:

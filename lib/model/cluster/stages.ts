@@ -114,6 +114,8 @@ export interface DeclaredOrder {
   readonly startsWithDryRun?: boolean;
   /** The unit that applies what makes its source. */
   readonly sourceFrom?: string;
+  /** The tool that starts the cluster applies its sync together with the root. */
+  readonly isBootstrapped?: boolean;
   /** It only generates other units, and is ready before they are. */
   readonly isGenerator?: boolean;
   /** Its author has chosen retries in place of an order. */

@@ -3,7 +3,13 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import type { Release, RepositoryCluster } from '../../model/cluster/stages';
 import { type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { conventionalReferences } from '../../model/kubernetes/conventional-references';
-import { isMiddleware, MIDDLEWARES_FIELD, middlewaresOf, nameInTraefik } from '../../model/kubernetes/middlewares';
+import {
+  isMiddleware,
+  MIDDLEWARES_FIELD,
+  middlewaresOf,
+  middlewaresWithoutProvider,
+  nameInTraefik,
+} from '../../model/kubernetes/middlewares';
 import { describeObject, describeRef, Ref } from '../../model/kubernetes/ref';
 import type { Reference } from '../../model/kubernetes/references';
 import { isMisspelt } from '../../model/text/misspelt';
@@ -57,6 +63,15 @@ function likeliestReading(joined: string, home: string | undefined, providers: P
   );
 }
 
+function lackingProvider(object: PlannedObject, middlewares: readonly Ref[]): Finding[] {
+  return middlewaresWithoutProvider(object.manifest).map((name) => {
+    const meant = middlewares.find((one) => [one.name, nameInTraefik(one)].includes(name));
+    const message = `${describeObject(object.manifest)} names the middleware "${name}" without its provider. Traefik does not find it, and turns the route off.`;
+    const fix = `Write "${meant ? nameInTraefik(meant) : 'NAMESPACE-NAME'}@kubernetescrd".`;
+    return withCause(warning('missing-reference', aboutField(object, MIDDLEWARES_FIELD), message, fix), 'provider');
+  });
+}
+
 export function checkNearMisses(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   if (!cluster.isOpenWorld) return [];
   const [providers, releases] = [new Providers(cluster), releasesOf(cluster)];
@@ -79,5 +94,9 @@ export function checkNearMisses(cluster: RepositoryCluster, unchecked: Unchecked
       return withCause(warning('missing-reference', aboutField(object, MIDDLEWARES_FIELD), message, fix), joined);
     }),
   );
-  return [...misnamed, ...warnOfUnmet(unmet, cluster, providers, unchecked)];
+  return [
+    ...misnamed,
+    ...objects.flatMap((object) => lackingProvider(object, middlewares)),
+    ...warnOfUnmet(unmet, cluster, providers, unchecked),
+  ];
 }

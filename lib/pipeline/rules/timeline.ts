@@ -70,7 +70,7 @@ export function timelineOf(
     add(ready(unit), applied(unit), '');
     for (const name of dependsOn) add(started(unit), ready({ name }), 'dependsOn');
     for (const name of unit.order.awaits ?? []) add(ready(unit), ready({ name }), 'healthChecks');
-    const isEarly = startsWithRoot(unit, roots);
+    const isEarly = unit.order.isBootstrapped === true || startsWithRoot(unit, roots);
     if (sourceFrom !== undefined && !(isEarly && sourceFrom === parent))
       add(started(unit), applied({ name: sourceFrom }), 'that makes its source');
     if (parent !== undefined && !isEarly) add(started(unit), applied({ name: parent }), 'that creates it');

@@ -6,7 +6,7 @@ import { type PlannedObject, type ReleaseSpec, type SyncPolicy, USUAL_POLICY } f
 import type { DeclaredOrder, EngineAdvice, ObjectMarks } from '../../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../../model/findings/finding';
 import { isBuiltinGroup } from '../../../model/kubernetes/builtin-kinds';
-import { at, groupOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { at, groupOf, listAt, type Manifest, textAt, textsAt } from '../../../model/kubernetes/manifest';
 import { describeObject, describeRef, Ref } from '../../../model/kubernetes/ref';
 import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { isPlaceholderText } from '../../../model/secrets/text';
@@ -237,6 +237,14 @@ export class FluxReader implements RepositoryReader {
     return [withCause(warning('missing-reference', { origin }, message, fix), 'source of the root')];
   }
 
+  /** "flux bootstrap" applies all that the kustomization in its own folder lists. */
+  private isBootstrapped({ origin, repository }: Content): boolean {
+    const folder = posix.join(this.context.entry, ROOT);
+    const [own] = this.context.sources.texts.documentsIn(`${folder}/kustomization.yaml`);
+    const listed = textsAt(own, 'resources').map((entry) => repository.display(posix.join(folder, entry)));
+    return listed.includes(repository.display(`${folder}/gotk-sync.yaml`)) && listed.includes(origin.file ?? '');
+  }
+
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
     if (isResourceSet(sync)) return this.followSet(sync, content);
     const [{ spec, metadata }, kubeconfig, { trees, nameOf }] = [sync, kubeconfigOf(sync), this.context];
@@ -268,6 +276,7 @@ export class FluxReader implements RepositoryReader {
           (_, index) => at(listAt(spec, 'postBuild', 'substituteFrom')[index], 'optional') !== true,
         ),
         sourceFrom: trees.makerOf(ref),
+        isBootstrapped: this.isBootstrapped(content),
       },
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
       // That is where the objects are that could not be read.
