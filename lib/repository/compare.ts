@@ -10,9 +10,13 @@ import { aboutFile, type Finding, refuse, type Unchecked, warning } from '../mod
 import { hiderOf, reworded } from '../model/secrets/hide';
 import { changedSources } from '../pipeline/guard/changed-sources';
 import { deselected } from '../pipeline/guard/deselected';
+import { changedObjects } from '../pipeline/guard/edits/changed-objects';
+import { editsOf } from '../pipeline/guard/edits/edits';
+import { renamedObjects } from '../pipeline/guard/edits/renamed-objects';
 import { type ClusterPair, guardRepository } from '../pipeline/guard/guard-repository';
 import { idleEdits } from '../pipeline/guard/idle-edits';
 import { withStillNeeded } from '../pipeline/guard/needed/still-needed';
+import { strandedRoots } from '../pipeline/guard/stranded-roots';
 import { withWiderSelector } from '../pipeline/guard/wider-selector';
 import { halfAppliedLosses, type Loss, withLosses } from './half-applied';
 import { type LoadedRepository, loadRepository } from './load';
@@ -57,11 +61,15 @@ export function exportCommit(root: string, revision: string, folder: string): { 
 
 function guardPair(pair: ClusterPair, losses: readonly Loss[]): Finding[] {
   const own = losses.filter(({ destination }) => destination === pair.destination);
+  const edits = editsOf(pair);
   return [
     ...withStillNeeded(withLosses(withWiderSelector(guardRepository(pair), pair), own), pair, ENGINES),
     ...changedSources(pair),
     ...deselected(pair),
+    ...changedObjects(edits),
+    ...renamedObjects(edits),
     ...idleEdits(pair),
+    ...strandedRoots(pair),
   ];
 }
 

@@ -1,5 +1,6 @@
 import { ENGINES } from '../engines/index';
 import { sourcePath } from '../io/source/sources';
+import { filesBelow } from '../io/source/tree';
 import { objectsOf } from '../model/cluster/queries';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { uniqueBy } from '../model/collections';
@@ -82,7 +83,9 @@ export async function followRedirects(earlier: Map<ReadEntry, ReadEntry[]>, open
 }
 
 export function pairsOf(was: readonly ReadEntry[], now: ReadEntry, { repository }: OpenRepository): ClusterPair[] {
-  const hasFolder = (path: string): boolean => repository.kindOf(path) === 'folder';
+  // Git keeps no folder without files.
+  const hasFolder = (path: string): boolean =>
+    repository.kindOf(path) === 'folder' && filesBelow(repository, path).length > 0;
   const [fates, all] = [new Fates(unitsOf(was), unitsOf([now])), unitsOf([...was, now])];
   const earlier = was.flatMap(({ clusters }) => clusters);
   return uniqueBy([...now.clusters, ...earlier], ({ destination }) => destination).map(({ name, destination }) => {

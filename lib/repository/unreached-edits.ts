@@ -27,7 +27,10 @@ const hasGaps = ({ coverage, entries }: LoadedRepository): boolean =>
   unitsOf(entries).some(({ isDamaged, order, unread }) => isDamaged || (order.isGenerator && unread.length > 0));
 
 function idleEdits(now: LoadedRepository, before: LoadedRepository): Finding[] {
-  return changedFiles(now, before.opened.texts)
+  const [{ texts }, earlier] = [now.opened, before.opened.texts];
+  const wereUnused = new Set(changedFiles(before, texts).map((file) => textOf(file, earlier)));
+  return changedFiles(now, earlier)
+    .filter((file) => !wereUnused.has(textOf(file, texts)))
     .map((file) => now.opened.repository.display(file))
     .map((file) =>
       warning(

@@ -2,7 +2,8 @@
 import { Ref } from 'keelson';
 import { mergeValues } from '../../lib/model/kubernetes/manifest';
 import { startKube, type Kube } from '../lab/kube';
-import { useLab } from '../lab/lab';
+import { eventually, useLab } from '../lab/lab';
+import { checkChange, kustomization, object } from '../lab/repository';
 import { CLAIM } from '../support/fleet';
 import { app, Workbench } from '../support/guard';
 
@@ -95,4 +96,54 @@ test.each<[string, string, object, object]>([
       () => false,
     );
   expect(isPassed).toBe(isAccepted);
+});
+
+describe('in an existing repository', () => {
+  const deployment = (name: string, strategy?: object) =>
+    object('apps/v1', 'Deployment', name, 'default', { spec: { ...pods('a').spec, strategy } });
+  const service = (name: string, nodePort: number) =>
+    object('v1', 'Service', name, 'default', { spec: { type: 'NodePort', ports: [{ port: 80, nodePort }] } });
+  const claim = (name: string, storage: string) =>
+    object('v1', 'PersistentVolumeClaim', name, 'default', {
+      spec: { ...CLAIM, ...sized(storage), storageClassName: name },
+    });
+  const storageClass = (name: string, allowVolumeExpansion?: boolean) =>
+    object('storage.k8s.io/v1', 'StorageClass', name, undefined, { provisioner: 'a', allowVolumeExpansion });
+  const [RECREATE, SPELT_OUT] = [{ type: 'Recreate' }, { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }];
+
+  test.each<[string, boolean, any[], any[]]>([
+    ['Recreate in place of the default strategy', false, [deployment('a')], [deployment('a', RECREATE)]],
+    ['the same with a null', false, [deployment('b')], [deployment('b', { ...RECREATE, rollingUpdate: null })]],
+    ['Recreate in place of a strategy in Git', true, [deployment('c', SPELT_OUT)], [deployment('c', RECREATE)]],
+    ['a new name with the old node port', false, [service('a', 30080)], [service('b', 30080)]],
+    ['a new name with a new node port', true, [service('c', 30081)], [service('d', 30082)]],
+    ['a larger PVC', false, [storageClass('c'), claim('c', '1Gi')], [storageClass('c'), claim('c', '2Gi')]],
+    [
+      'a larger PVC of a class that expands',
+      true,
+      [storageClass('d', true), claim('d', '1Gi')],
+      [storageClass('d', true), claim('d', '2Gi')],
+    ],
+  ])('%s is accepted: %s', async (_, isAccepted, before, after) => {
+    await kube.apply(before);
+    for (const { metadata } of before.filter(({ kind }) => kind === 'PersistentVolumeClaim')) {
+      const path = `/api/v1/namespaces/default/persistentvolumeclaims/${metadata.name}`;
+      const spec = { ...volume.spec, storageClassName: metadata.name };
+      await kube.apply([object('v1', 'PersistentVolume', metadata.name, undefined, { spec })]);
+      await eventually('the PVC to be bound', async () => (await kube.get(path)).status.phase === 'Bound');
+    }
+    const applied = kube.apply(after).then(
+      () => true,
+      () => false,
+    );
+    expect(await applied).toBe(isAccepted);
+    const files = { 'clusters/oak/sync.yaml': [kustomization('shop')], 'shop/all.yaml': before };
+    const findings = await checkChange(lab, files, { 'shop/all.yaml': after });
+    expect(findings.filter(({ severity }) => severity === 'error')).toHaveLength(isAccepted ? 0 : 1);
+  });
+
+  test('the two steps that it advises lead to Recreate', async () => {
+    for (const strategy of [undefined, SPELT_OUT, RECREATE]) await kube.apply([deployment('d', strategy)]);
+    expect((await kube.get('/apis/apps/v1/namespaces/default/deployments/d')).spec.strategy).toEqual(RECREATE);
+  });
 });

@@ -6,6 +6,7 @@ import {
   configMap,
   type Fixture,
   folder,
+  helmRelease,
   kustomization,
   object,
   URL,
@@ -178,4 +179,64 @@ test.each([
 test.each([2048, true, ['shop']])('the namespace %j is refused with advice', async (namespace) => {
   const { codes, said } = await check(oneApp([{ ...configMap('a'), metadata: { name: 'a', namespace } }]));
   expect([codes, said]).toEqual([['error invalid-object'], expect.stringContaining('in quotes')]);
+});
+
+test.each([
+  ['web:2:1', ['error invalid-field']],
+  ['ghcr.example.test/Owner/web:1', ['error invalid-field']],
+  ['https://ghcr.example.test/web', ['error invalid-field']],
+  [':1.27', ['warning invalid-field']],
+  ['web:', ['warning invalid-field']],
+  [`Registry.test:5000/a_b/web:V1.2-rc@sha256:${'a'.repeat(64)}`, []],
+  ['localhost/web', []],
+  ['IMAGE_NAME:1', []],
+  ['<registry>/web', []],
+  ['$(IMAGE)', []],
+])('the image %s gives %j', async (image, codes) => {
+  expect(await codesOf(deployment({ image }))).toEqual(codes);
+});
+
+test.each([
+  ['300m', ['error invalid-field']],
+  [512, ['error invalid-field']],
+  ['300M', []],
+  ['1288490188800m', []],
+  [0, []],
+])('the memory limit %j gives %j', async (memory, codes) => {
+  expect(await codesOf(deployment({ resources: { limits: { memory } } }))).toEqual(codes);
+});
+
+test.each([
+  ['latest', ['error invalid-field']],
+  ['*', []],
+])('the chart version %s gives %j in both engines', async (version, codes) => {
+  const source = { ...chartSource('web'), targetRevision: version };
+  expect((await check(oneApp([configMap('a', 'default')], source))).codes).toEqual(codes);
+  const chart = { spec: { chart: 'web', version, sourceRef: { kind: 'HelmRepository', name: 'web' } } };
+  const files = { 'clusters/oak/sync.yaml': [kustomization('shop')], 'shop/all.yaml': helmRelease('web', { chart }) };
+  expect((await search(files)).codes).toEqual(codes);
+});
+
+test.each([
+  [{ server: 'https://kubernetes.defaut.svc' }, ['warning missing-reference']],
+  [{ name: 'incluster' }, ['warning missing-reference']],
+  [{ server: 'https://kubernetes.default.svc/' }, []],
+  [{ name: 'in-cluster2' }, []],
+])('the destination %j gives %j', async (cluster, codes) => {
+  const shop = application('shop', 0, [folder('shop')], { destination: { ...cluster, namespace: 'default' } });
+  expect((await check({ ...oneApp([configMap('a', 'default')]), 'apps/all.yaml': [shop] })).codes).toEqual(codes);
+});
+
+test.each([
+  ['^(data|stringData)$', 'debug', ['error damaged-ciphertext']],
+  ['^(data|stringData)$', '', []],
+  ['^password$', 'debug', []],
+])('a Secret that is encrypted for %s, with the plain value %j, gives %j', async (regex, level, codes) => {
+  const hidden = 'ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]';
+  const secret = object('v1', 'Secret', 'login', 'default', {
+    stringData: { password: hidden, LOG_LEVEL: level },
+    sops: { mac: hidden, encrypted_regex: regex },
+  });
+  const sync = kustomization('shop', { decryption: { provider: 'sops' } });
+  expect((await search({ 'clusters/oak/sync.yaml': [sync], 'shop/all.yaml': [secret] })).codes).toEqual(codes);
 });

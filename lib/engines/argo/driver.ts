@@ -22,7 +22,7 @@ import {
 import { recreationOf } from './recreation';
 import type * as Reader from './repository/reader';
 import { reviewCluster } from './review-cluster';
-import { destinationProblems, sourceProblems, windowProblems } from './source-problems';
+import { destinationProblems, sourceProblems, versionProblems, windowProblems } from './source-problems';
 import { argoHealth, sourcesOf } from './status';
 
 /** Argo CD creates the project "default" again if it is gone. */
@@ -37,7 +37,7 @@ function readObject(manifest: Manifest): EngineObject | undefined {
     return {
       sync: applicationSync(manifest),
       alsoNeeds: projectOf(manifest.spec),
-      problems: [...sourceProblems(manifest), ...destinationProblems(manifest)],
+      problems: [...sourceProblems(manifest), ...versionProblems(manifest), ...destinationProblems(manifest)],
     };
   if (!isApplicationSet(manifest))
     return manifest.kind === 'AppProject' ? { problems: windowProblems(manifest) } : undefined;

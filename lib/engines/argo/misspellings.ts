@@ -3,7 +3,9 @@ import type { PlannedObject } from '../../model/cluster/spec';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
+import { isMisspelt } from '../../model/text/misspelt';
 import { ARGO_HOOK, isWholeNumber, syncOptionsOf, WAVE, waveOf } from './annotations';
+import { IN_CLUSTER } from './applying';
 import { CHART_HANDLING } from './charts';
 import { FINALIZER } from './read';
 
@@ -42,9 +44,21 @@ function misspeltOptions(application: PlannedObject): Finding[] {
   });
 }
 
+/** Keelson would take it for another cluster, which Git need not describe. */
+function misspeltDestination(application: PlannedObject): Finding[] {
+  const { manifest } = application;
+  return Object.entries({ server: IN_CLUSTER, name: 'in-cluster' }).flatMap(([field, meant]) => {
+    const given = textAt(manifest.spec, 'destination', field) ?? meant;
+    if (given === `${meant}/` || !isMisspelt(given, meant)) return [];
+    const message = `${describeObject(manifest)} deploys to the cluster "${given}". Argo CD syncs nothing unless it knows such a cluster.`;
+    return withCause(warning('missing-reference', application, message, `Did you mean "${meant}"?`), given);
+  });
+}
+
 export const misspellings = (application: PlannedObject): Finding[] => [
   ...misspeltFinalizers(application),
   ...misspeltOptions(application),
+  ...misspeltDestination(application),
 ];
 
 /** Argo CD takes the object for a hook, and has no phase in which to run it. */

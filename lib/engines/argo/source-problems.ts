@@ -1,3 +1,4 @@
+import { wordInPlaceOfVersion } from '../../model/charts/version-words';
 import type { Problem } from '../../model/findings/finding';
 import { at, listAt, type Manifest, textAt, textsAt } from '../../model/kubernetes/manifest';
 import { appliedSources } from './read';
@@ -54,6 +55,12 @@ export function sourceProblems(application: Manifest): Problem[] {
   };
   return sources.map(problemOf).flatMap((problem) => (problem ? { cause: problem[0], fix: problem[1] } : []));
 }
+
+/** A registry may have any tag. */
+export const versionProblems = (application: Manifest): Problem[] =>
+  appliedSources(application)
+    .filter((source) => at(source, 'chart') && /^https?:/.test(textAt(source, 'repoURL') ?? ''))
+    .flatMap((source) => wordInPlaceOfVersion(textAt(source, 'targetRevision')));
 
 export function destinationProblems({ spec }: Manifest): Problem[] {
   const given = ['server', 'name'].filter((field) => at(spec, 'destination', field));

@@ -18,6 +18,7 @@ import { ROOT } from './kustomizations';
 import {
   dependenciesOf,
   fluxNeeds,
+  healthChecksOf,
   instanceSyncOf,
   inventoryOf,
   isFluxKustomization,
@@ -30,7 +31,7 @@ import {
 } from './read';
 import type * as Reader from './repository/reader';
 import { isServedByOlderFlux } from './repository/versions';
-import { sourceProblems } from './source-problems';
+import { sourceProblems, versionProblems } from './source-problems';
 import { FLUX_SOURCE_API_VERSION } from './sources';
 import { awaitedBy, fluxHealth } from './status';
 import { straysIn } from './strays';
@@ -55,7 +56,7 @@ function readObject(manifest: Manifest): EngineObject | undefined {
   if (isFluxKustomization(manifest))
     return {
       needs: fluxNeeds(manifest),
-      alsoNeeds: dependenciesOf(manifest),
+      alsoNeeds: [...dependenciesOf(manifest), ...healthChecksOf(manifest)],
       sync: kustomizationSync(manifest.spec),
       problems: nameProblems(manifest),
     };
@@ -65,7 +66,7 @@ function readObject(manifest: Manifest): EngineObject | undefined {
         alsoNeeds: dependenciesOf(manifest),
         references: valuesKeys(manifest),
         identity: releaseIdentity(manifest),
-        problems: nameProblems(manifest),
+        problems: [...nameProblems(manifest), ...versionProblems(manifest)],
       }
     : { problems: sourceProblems(manifest) };
 }

@@ -42,6 +42,15 @@ export const dependenciesOf = (manifest: Manifest): Ref[] =>
     name: textAt(entry, 'name') ?? '',
   }));
 
+/** With "wait", Flux ignores the health checks. */
+export const healthChecksOf = ({ spec }: Manifest): Ref[] =>
+  (at(spec, 'wait') === true || at(spec, 'kubeConfig') ? [] : listAt(spec, 'healthChecks')).map((check) => {
+    const [apiVersion = 'apps/v1', kind = '', name = '', namespace] = ['apiVersion', 'kind', 'name', 'namespace'].map(
+      (field) => textAt(check, field),
+    );
+    return refOf({ apiVersion, kind, metadata: { name, namespace } });
+  });
+
 export const PLACEMENT_FIELDS = ['targetNamespace', 'namePrefix', 'nameSuffix'];
 
 export function kustomizationSync(spec: unknown): NestedSync {

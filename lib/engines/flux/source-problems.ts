@@ -1,3 +1,4 @@
+import { wordInPlaceOfVersion } from '../../model/charts/version-words';
 import type { Problem } from '../../model/findings/finding';
 import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { isPlaceholder } from '../../model/kubernetes/substitution';
@@ -17,3 +18,9 @@ export function sourceProblems({ kind, spec }: Manifest): Problem[] {
     return [{ cause: 'Its "url" must not contain a tag or a digest.', fix: 'Move that to "ref".' }];
   return [];
 }
+
+/** A chart from Git or a bucket has no version to choose. */
+export const versionProblems = ({ spec }: Manifest): Problem[] =>
+  textAt(spec, 'chart', 'spec', 'sourceRef', 'kind') === 'HelmRepository'
+    ? wordInPlaceOfVersion(textAt(spec, 'chart', 'spec', 'version'))
+    : [];

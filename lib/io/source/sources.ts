@@ -37,6 +37,8 @@ export class Sources {
   private readonly branchesRead = new Set<string>();
   /** The branch that is checked out, unless it may be a draft for another. */
   private readonly lastingBranch?: string;
+  /** "master" in a clone whose branch is "main", and the other way round. */
+  private readonly otherDefault?: string;
   private hasLearnt = false;
 
   readonly repository: Repository;
@@ -52,6 +54,8 @@ export class Sources {
     const { urls, branch, defaultBranch } = factsOfClone(clone);
     for (const url of urls) this.identities.add(repositoryIdentity(url));
     for (const own of [branch ?? '', ...targets]) this.revisions.add(own);
+    const usual = [defaultBranch, ...targets, branch].find((one) => one === 'main' || one === 'master');
+    this.otherDefault = usual && (usual === 'main' ? 'master' : 'main');
     this.lastingBranch = branch === defaultBranch ? branch : undefined;
   }
 
@@ -133,7 +137,9 @@ export class Sources {
   assumptionsAbout(source: ExternalSource, isAtHand: boolean): string[] {
     if (this.remotes.isFetched(source)) return [];
     const revision = source.revision.replace('refs/heads/', '');
-    const counts = !DEFAULT_REVISIONS.includes(revision) && (source.type === 'git' || !isAtHand);
+    const isDefault =
+      DEFAULT_REVISIONS.includes(revision) && !(revision === this.otherDefault && this.isOwnUrl(source));
+    const counts = !isDefault && (source.type === 'git' || !isAtHand);
     return [`${sourceLocation(source.url)}${counts ? ` at ${revision}` : ''}`];
   }
 

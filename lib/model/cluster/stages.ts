@@ -69,6 +69,7 @@ export interface ObjectMarks {
   readonly isSuspended?: boolean;
   /** The engine drops the fields that it does not know from this object. */
   readonly losesUnknownFields?: boolean;
+  readonly isAppliedServerSide?: boolean;
   readonly recreation?: Recreation;
   /** Set if the engine deletes it and creates it anew even when only another object of its unit changes. */
   readonly remadeAs?: 'hook' | 'forced';

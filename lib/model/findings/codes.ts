@@ -40,7 +40,9 @@ export const CODES = {
   },
   'crd-order': { means: "An object's CRD is installed only after the object must be applied" },
   cycle: { means: "Units wait for each other; the message gives each edge's reason", isBinding: true },
-  'damaged-ciphertext': { means: 'An encrypted file fails its integrity check, or has a merge conflict' },
+  'damaged-ciphertext': {
+    means: 'An encrypted file fails its integrity check, was edited by hand, or has a merge conflict',
+  },
   'dangling-dependency': { means: '`dependsOn` names something that the repository does not have' },
   'data-loss': { means: 'An object stays, but its change would delete data. A warning if that depends on the cluster' },
   'declared-change': { means: 'Warning: a deletion or replacement that the code has declared is about to happen' },

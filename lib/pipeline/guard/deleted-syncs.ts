@@ -29,7 +29,7 @@ function lostWith(
   return data.find(({ ref }) => ref.namespace) ?? data[0] ?? items.find(({ isGuarded }) => isGuarded);
 }
 
-const hasMakerOfRoot = (units: readonly RepositoryUnit[]): boolean =>
+export const hasMakerOfRoot = (units: readonly RepositoryUnit[]): boolean =>
   objectsOf({ units }).some(({ marks }) => marks?.makesRoot);
 
 /** A root that applies its own object prunes that too, once the object has left its folder. */

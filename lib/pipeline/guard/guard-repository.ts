@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isMarked } from '../../model/charts/handling';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ObjectMarks, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import type { Finding, Origin } from '../../model/findings/finding';
+import { type Finding, lowered, type Origin } from '../../model/findings/finding';
 import type { UnitRecord } from '../../model/formats/plan-record';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeObject, describeRef, Ref, refFromKey, refKey, refOf } from '../../model/kubernetes/ref';
@@ -40,11 +41,30 @@ export interface ClusterPair {
 /** Helm applies the objects of a release that the engine installs. Otherwise the unit does. */
 const applierOf = ({ installation }: Release, unit: string): string => installation?.key ?? unit;
 
+/** Its key, if the chart renders the Namespace of the release. An inventory leaves that out. */
+const ownNamespaceOf = (release: Release): string[] =>
+  objectsInChart(
+    release,
+    ({ manifest }) => manifest.kind === 'Namespace' && manifest.metadata.name === release.namespace,
+  ).map(({ manifest }) => refKey(refOf(manifest)));
+
 /** A hook is meant to be made anew each time, and has no wave. */
 function isReplacedForEdit(...versions: (PlannedObject | Release | undefined)[]): boolean {
   const [was, now] = versions.map((one) => (one && 'chart' in one ? undefined : one));
   const isForced = was?.marks?.wave !== undefined && /^(always|if-accepted)$/.test(was.marks.recreation ?? '');
   return isForced && now !== undefined && !isDeepStrictEqual(was.manifest, now.manifest);
+}
+
+const UNREAD_VARIABLE = 'a variable that Keelson cannot read may keep the value the same';
+
+/** Those that the engine fills in, and whose values are not known. */
+function hasOtherVariables(...versions: (PlannedObject | Release | undefined)[]): boolean {
+  const [was, now] = versions.map((one) =>
+    one && 'unsubstituted' in one && one.unsubstituted
+      ? (JSON.stringify(one.manifest.spec ?? {}).match(/\$\{\w+\}/g) ?? [])
+      : [],
+  );
+  return !isDeepStrictEqual(was, now);
 }
 
 class RepositoryGuard {
@@ -88,8 +108,8 @@ class RepositoryGuard {
         this.kept.add(`${unit.name} ${key}`);
       }
       for (const release of unit.releases)
-        for (const ref of release.content.inventory ?? [])
-          this.appliers.set(refKey(ref), applierOf(release, unit.name));
+        for (const key of [...(release.content.inventory ?? []).map(refKey), ...ownNamespaceOf(release)])
+          this.appliers.set(key, applierOf(release, unit.name));
     }
   }
 
@@ -201,10 +221,13 @@ class RepositoryGuard {
     if (next === applier && !successor?.content.inventory) return;
     if (holder && successor && next === applier)
       this.change.findings.push(...onlyAtInstall(release, successor, record));
-    for (const key of record.holds.filter((one) => this.appliers.get(one) !== applier)) {
+    const held = [...record.holds, ...(successor && !successor.render ? [] : ownNamespaceOf(release))];
+    for (const key of held.filter((one) => this.appliers.get(one) !== applier)) {
       const [ref, watched] = [refFromKey(key), record.contents?.[key]?.watched];
       const [object] = objectsInChart(release, ({ manifest }) => refKey(refOf(manifest)) === key);
-      if ((watched?.kept !== undefined || release.installation?.keepsObjects) && (holder ?? !object)) continue;
+      const isKept =
+        watched?.kept !== undefined || (object && isMarked(object.manifest.metadata, release.handling.keptBy));
+      if ((isKept || release.installation?.keepsObjects) && (holder ?? !object)) continue;
       const fate =
         holder && next === applier
           ? ({ type: 'deleted' } as const)
@@ -225,6 +248,8 @@ class RepositoryGuard {
     const [now, successor] = [change.items.get(item.key), this.now.subjects.get(item.key)];
     const before = change.findings.length;
     if (now && !(successor as PlannedObject | undefined)?.marks?.isFrozen) reviewFields(change, item, now);
+    if (hasOtherVariables(subject, successor))
+      change.findings.push(...change.findings.splice(before).map((one) => lowered(one, UNREAD_VARIABLE)));
     if (item.holdsData && change.findings.length === before && isReplacedForEdit(subject, successor)) {
       const message = `${describeRef(item.ref)} changes, and is replaced by force. The engine would delete it with its data.`;
       change.refuse('data-loss', item, message, '');

@@ -17,7 +17,7 @@ interface NodePort {
   readonly keys: Keys;
 }
 
-function nodePortsOf(service: PlannedObject): NodePort[] {
+export function nodePortsOf(service: PlannedObject): NodePort[] {
   const { spec } = service.manifest;
   if (!isKind(service.manifest, '', 'Service') || !['NodePort', 'LoadBalancer'].includes(textAt(spec, 'type') ?? ''))
     return [];

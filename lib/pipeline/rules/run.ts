@@ -19,6 +19,7 @@ import { unreadSources } from '../order/unread';
 import { checkAddressClaims } from './address-claims';
 import { checkAnnouncements } from './announcements';
 import { checkBeforeEngine, checkEarlyUnits } from './before-engine';
+import { checkContainers } from './containers';
 import { checkCopiedFolders } from './copied-folders';
 import { checkDeclaredOrder } from './declared-order';
 import { checkDottedValues } from './dotted-values';
@@ -81,6 +82,7 @@ const FOR_ALL_OBJECTS: readonly Rule<AnyCluster>[] = [
   checkHttps,
   checkSharedCertificates,
   checkPorts,
+  checkContainers,
   checkProbes,
   checkServiceAddresses,
   eachObjectOnce(checkNodePorts),

@@ -5,7 +5,14 @@ import { blankIn } from '../../model/findings/blanks';
 import { error, type Finding, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
 import { type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
-import { ENCRYPTED_PATCH, envelopesIn, isDecryptedInCluster, isOperatorSecret } from '../../model/secrets/ciphertext';
+import {
+  ENCRYPTED_PATCH,
+  envelopesIn,
+  isDecryptedInCluster,
+  isOperatorSecret,
+  readableKeys,
+  secretEntries,
+} from '../../model/secrets/ciphertext';
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
 import { hasStockWord, isSetting } from '../../model/secrets/settings';
 import { hasStandIns } from '../../model/secrets/stand-ins';
@@ -122,6 +129,20 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
   return [error('wrong-recipients', object, `${what} is not encrypted to the recipient of "${name}".`, fix)];
 }
 
+/** sops fails on a plain value in a field that it expects to be encrypted. */
+function editedByHand(object: PlannedObject, { policy }: ResolvedUnit): Finding[] {
+  const { manifest } = object;
+  if (policy.decryption !== 'on' && !isDecryptedInCluster(manifest)) return [];
+  const fields: string[] = textAt(manifest, 'sops', 'encrypted_regex')?.match(/\w+/g) ?? [];
+  const plain = readableKeys(manifest);
+  const keys = secretEntries(manifest).flatMap(([field, key]) =>
+    fields.includes(field) && plain.includes(key) ? key : [],
+  );
+  if (keys.length === 0) return [];
+  const message = `${describeObject(manifest)} is encrypted, but has ${quoted(keys)} in plain text. sops cannot decrypt it.`;
+  return [error('damaged-ciphertext', object, message, 'Take that out, and add it with "sops edit".')];
+}
+
 function undecryptedPatches(unit: ResolvedUnit): Finding[] {
   const mayDecrypt = unit.policy.decryption === 'on' || hasPlugin(unit);
   return (mayDecrypt ? [] : unit.unread)
@@ -142,6 +163,8 @@ export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     ...gather(unit.objects, (object) => {
       const { manifest } = object;
       if (!isSecretObject(manifest) && manifest.sops === undefined) return [];
+      const damaged = cluster.isOpenWorld ? editedByHand(object, unit) : [];
+      if (damaged.length > 0) return damaged;
       const all = plaintextKeys(manifest, unit.policy.substitutes);
       const keys = all.filter((key) => cluster.source !== 'repository' || !isSetting(manifest, key));
       const asForm = keys.length === 0 && cluster.isOpenWorld ? appliedForm(object, unit, all) : [];

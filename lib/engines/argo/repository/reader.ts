@@ -7,7 +7,7 @@ import { type PlannedObject, USUAL_POLICY } from '../../../model/cluster/spec';
 import type { DeclaredOrder, ObjectMarks, RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../../model/findings/finding';
 import { at, isRecord, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
-import { Ref, refKey, refOf } from '../../../model/kubernetes/ref';
+import { RBAC_API, Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { isMadeUp } from '../../../model/text/made-up';
 import { isGuide, isSetAside } from '../../../model/text/unused-paths';
 import { objectsInChart } from '../../../pipeline/charts/objects';
@@ -229,7 +229,11 @@ export class ArgoReader implements RepositoryReader {
       (phases ? phases.some((one) => FIRST_INSTALL.includes(one)) : valueOf('ApplyOutOfSyncOnly') !== 'true');
     // Argo CD does not mark a CRD as its own, and so does not delete it.
     const isCrd = manifest.kind === 'CustomResourceDefinition';
+    const isAppliedServerSide = valueOf('ServerSideApply') === 'true' && valueOf('Replace') !== 'true';
+    // Argo CD first runs "kubectl auth reconcile", which replaces a binding that gets another role.
+    const isReconciled = manifest.apiVersion === `${RBAC_API}/v1` && !isAppliedServerSide;
     return {
+      isAppliedServerSide,
       wave: phases ? undefined : waveOf(manifest),
       runsFirst: phases?.includes('before'),
       skipsDryRun: options.includes(SKIP_DRY_RUN),
@@ -242,7 +246,7 @@ export class ArgoReader implements RepositoryReader {
       isPrunedFirst: !all.includes('PruneLast=true'),
       survivesCascade: isOff('Delete') || annotations['helm.sh/resource-policy'] === 'keep' || isCrd,
       // Without "Replace", "Force" acts only when the API server refuses an update.
-      recreation: recreation ?? (options.includes('Force=true') ? 'if-refused' : undefined),
+      recreation: recreation ?? (options.includes('Force=true') || isReconciled ? 'if-refused' : undefined),
       remadeAs: isRemade ? (phases ? 'hook' : 'forced') : undefined,
     };
   }

@@ -323,6 +323,7 @@ export class FluxReader implements RepositoryReader {
       survivesPrune: survives,
       survivesCascade: survives,
       isSuspended,
+      isAppliedServerSide: true,
       makesRoot: instanceSyncOf(manifest) !== undefined,
       losesUnknownFields: isBuiltinGroup(groupOf(manifest)) && !APPLIED_AS_WRITTEN.includes(kind),
       isFrozen: isLeftAlone || (!isOfSet && settingOf('ssa') === 'ifnotpresent'),

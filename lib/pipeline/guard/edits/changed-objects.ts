@@ -1,0 +1,96 @@
+import { error, type Finding, lowered, warning } from '../../../model/findings/finding';
+import { at, groupKindOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { describeObject, Ref, refKey, refOf } from '../../../model/kubernetes/ref';
+import { claimNameOf, containersOf, podSpecOf } from '../../order/pod-needs';
+import { exceeds } from '../../schemas/quantity';
+import { meant } from '../repository-advice';
+import { type Edits, marksOf, type Placed } from './edits';
+
+// Edits to one object that are valid on a new cluster, and go wrong on one that has the old object.
+
+type Rule = (was: Manifest, now: Placed, edits: Edits) => Finding | undefined;
+
+const refused = ({ object }: Placed, what: string, fix: string): Finding =>
+  error(
+    'immutable-field',
+    object,
+    `${describeObject(object.manifest)} ${what}`,
+    `${fix}\n${meant('immutable-field', refOf(object.manifest))}`,
+  );
+
+/** Server-side apply removes only the fields that Git had set, and not those that the API server has filled in. */
+const toRecreate: Rule = ({ spec }, now) => {
+  const [old, fresh, marks] = [at(spec, 'strategy'), at(now.object.manifest.spec, 'strategy'), marksOf(now)];
+  const hasDefaults = at(old, 'type') !== 'Recreate' && at(old, 'rollingUpdate') == null;
+  if (!hasDefaults || at(fresh, 'type') !== 'Recreate' || !marks?.isAppliedServerSide || marks.recreation) return;
+  return refused(
+    now,
+    'gets the strategy Recreate. Server-side apply keeps the live "rollingUpdate" beside it, which the API server refuses.',
+    `First push a commit that sets "maxSurge" and "maxUnavailable" under "strategy.rollingUpdate". Replace those with the new type in a later one.`,
+  );
+};
+
+const growth: Rule = (was, now, edits) => {
+  const { manifest } = now.object;
+  const [old, size] = [was, manifest].map(({ spec }) => textAt(spec, 'resources', 'requests', 'storage'));
+  const name = textAt(manifest.spec, 'storageClassName');
+  if (old === undefined || size === undefined || name === undefined || !exceeds(size, old)) return;
+  const key = refKey(Ref.object('storage.k8s.io', 'StorageClass', undefined, name));
+  const own = edits.now.get(key)?.object.manifest;
+  // Rancher's class comes with k3s.
+  if (own ? own.allowVolumeExpansion === true : name !== '' && name !== 'local-path') return;
+  const cause = name === '' ? 'it has no StorageClass' : `the StorageClass "${name}" does not allow expansion`;
+  const fix = `${name === '' ? 'Undo the change' : 'Set "allowVolumeExpansion" there if its driver supports that'}, or copy the data to a new PVC.`;
+  const finding = refused(now, `grows from ${old} to ${size}, but ${cause}. The API server refuses that.`, fix);
+  return own || name === '' ? finding : lowered(finding, 'that StorageClass is not in Git, and may have been changed');
+};
+
+function postgresMajorOf({ spec }: Manifest): number {
+  const tag = /:(\d{2})(\.\d+)?([-@][^:]*|@.*)?$/.exec(textAt(spec, 'imageName') ?? '')?.[1];
+  return Number(at(spec, 'imageCatalogRef', 'major') ?? tag);
+}
+
+const downgrade: Rule = (was, now) => {
+  const [old, major] = [postgresMajorOf(was), postgresMajorOf(now.object.manifest)];
+  if (!(major < old)) return;
+  const what = `goes from PostgreSQL ${old} back to ${major}, which its operator refuses.`;
+  const finding = refused(now, what, 'Undo the change, or import the data into a new Cluster.');
+  return lowered(finding, 'this may take back an upgrade that has failed');
+};
+
+/** For each PVC among the volumes, whether a container uses it. */
+function claimsOf(manifest: Manifest): Map<string | undefined, boolean> {
+  const pod = podSpecOf(manifest);
+  const uses = containersOf(pod).flatMap((one) => [...listAt(one, 'volumeMounts'), ...listAt(one, 'volumeDevices')]);
+  const used = listAt(pod, 'volumes').filter((volume) => uses.some((use) => at(use, 'name') === at(volume, 'name')));
+  return new Map(
+    listAt(pod, 'volumes')
+      .map(claimNameOf)
+      .map((name) => [name, used.map(claimNameOf).includes(name)]),
+  );
+}
+
+/** The guard reports elsewhere a volume that goes. */
+const unmounting: Rule = (was, { object }) => {
+  const now = claimsOf(object.manifest);
+  const [claim] = [...claimsOf(was)].find(([name, isUsed]) => name && isUsed && now.get(name) === false) ?? [];
+  if (claim === undefined) return;
+  const message = `No container of ${describeObject(object.manifest)} mounts the PVC ${claim} any more. Its pods restart without that data.`;
+  return warning('data-loss', object, message, 'Make sure that this is meant.');
+};
+
+const RULES: Readonly<Record<string, readonly Rule[]>> = {
+  '/PersistentVolumeClaim': [growth],
+  'apps/DaemonSet': [unmounting],
+  'apps/Deployment': [toRecreate, unmounting],
+  'apps/StatefulSet': [unmounting],
+  'postgresql.cnpg.io/Cluster': [downgrade],
+};
+
+export function changedObjects(edits: Edits): Finding[] {
+  return [...edits.now].flatMap(([key, now]) => {
+    const was = edits.was.get(key)?.object.manifest;
+    if (!was || marksOf(now)?.isFrozen) return [];
+    return (RULES[groupKindOf(was)] ?? []).flatMap((rule) => rule(was, now, edits) ?? []);
+  });
+}

@@ -1,0 +1,155 @@
+// Edits that are right for a new cluster, and wrong for one that runs the earlier commit.
+import { useLab } from '../lab/lab';
+import {
+  application,
+  asText,
+  checkChange,
+  configMap,
+  type Fixture,
+  folder,
+  kustomization,
+  namespace,
+  object,
+} from '../lab/repository';
+
+const lab = useLab();
+const codesOf = async (before: Fixture, change: Fixture) =>
+  (await checkChange(lab, before, change))
+    .map(({ severity, code }) => `${severity} ${code}`)
+    .filter((code) => !code.endsWith('missing-kind'));
+
+const onFlux = (objects: object[], spec = {}): Fixture => ({
+  'clusters/oak/sync.yaml': [kustomization('shop', spec)],
+  'shop/all.yaml': objects,
+});
+const shopApp = (syncOptions: string[] = [], source = {}) =>
+  application('shop', 0, [folder('shop', source)], {
+    destination: { server: 'https://kubernetes.default.svc', namespace: 'shop' },
+    syncPolicy: { automated: { prune: true }, syncOptions },
+  });
+const onArgo = (objects: object[], syncOptions?: string[]): Fixture => ({
+  'root.yaml': [shopApp(syncOptions)],
+  'shop/all.yaml': objects,
+});
+const deployment = (spec = {}, pod = {}, name = 'web') =>
+  object('apps/v1', 'Deployment', name, 'default', {
+    spec: {
+      selector: { matchLabels: { app: 'web' } },
+      template: { metadata: { labels: { app: 'web' } }, spec: { containers: [{ name: 'a', image: 'a' }], ...pod } },
+      ...spec,
+    },
+  });
+const service = (name: string) =>
+  object('v1', 'Service', name, 'default', { spec: { type: 'NodePort', ports: [{ port: 80, nodePort: 30080 }] } });
+const binding = (name: string) =>
+  object('rbac.authorization.k8s.io/v1', 'RoleBinding', 'a', 'default', {
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
+  });
+const [FIXED, SERVER_SIDE] = ['error immutable-field', 'ServerSideApply=true'];
+
+test.each([
+  ['Recreate', [], [], deployment(), deployment({ strategy: { type: 'Recreate' } })],
+  ['Recreate', [SERVER_SIDE], [FIXED], deployment(), deployment({ strategy: { type: 'Recreate' } })],
+  ['another role', [], [], binding('view'), binding('edit')],
+  ['another role', [SERVER_SIDE], [FIXED], binding('view'), binding('edit')],
+  ['a new name for a node port', [], [], service('a'), service('b')],
+  ['a new name for a node port', ['PruneLast=true'], ['error node-port'], service('a'), service('b')],
+])('on Argo CD, %s with the options %j gives %j', async (_, options, codes, was, now) => {
+  expect(await codesOf(onArgo([was], options), onArgo([now], options))).toEqual(codes);
+});
+
+const sealed = (name: string, text: string, annotations = {}) =>
+  object('bitnami.com/v1alpha1', 'SealedSecret', name, 'default', {
+    metadata: { annotations },
+    spec: { encryptedData: { a: text } },
+  });
+const WIDE = { 'sealedsecrets.bitnami.com/namespace-wide': 'true' };
+const postgres = (tag: string) =>
+  object('postgresql.cnpg.io/v1', 'Cluster', 'db', 'default', {
+    spec: { instances: 1, imageName: `registry.test:5000/postgresql:${tag}`, storage: { size: '1Gi' } },
+  });
+const mounting = (volumeMounts: object[]) => [
+  object('v1', 'PersistentVolumeClaim', 'data', 'default', {
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  }),
+  deployment(
+    {},
+    {
+      containers: [{ name: 'a', image: 'a', volumeMounts }],
+      volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }],
+    },
+  ),
+];
+const at = (mountPath: string) => mounting([{ name: 'data', mountPath }]);
+
+test.each([
+  ['a renamed SealedSecret', ['warning no-decryption'], [sealed('a', 'x')], [sealed('b', 'x')]],
+  ['one that is sealed anew', [], [sealed('a', 'x')], [sealed('b', 'y')]],
+  ['one for its whole namespace', [], [sealed('a', 'x', WIDE)], [sealed('b', 'x', WIDE)]],
+  ['an older PostgreSQL', ['warning immutable-field'], [postgres('16.4-1')], [postgres('15.8')]],
+  ['a newer PostgreSQL', [], [postgres('15.8')], [postgres('16.4-1')]],
+  ['a PVC that is no longer mounted', ['warning data-loss'], at('/a'), mounting([])],
+  ['a PVC that is mounted elsewhere', [], at('/a'), at('/b')],
+])('%s gives %j', async (_, codes, was, now) => {
+  expect(await codesOf(onFlux(was), onFlux(now))).toEqual(codes);
+});
+
+test.each([
+  [false, ['error still-needed']],
+  [true, []],
+])('a health check for a renamed Deployment, with wait: %s, gives %j', async (wait, codes) => {
+  const healthChecks = [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'web', namespace: 'default' }];
+  const before = onFlux([deployment()], { wait, healthChecks });
+  expect(await codesOf(before, { 'shop/all.yaml': [deployment({}, {}, 'frontend')] })).toEqual(codes);
+});
+
+test.each([
+  ['${NAS}', 'warning'],
+  ['10.9.0.6', 'error'],
+])('a volume whose server becomes %s gives a finding of the severity %s', async (server, severity) => {
+  const volume = (address: string) =>
+    object('v1', 'PersistentVolume', 'a', undefined, {
+      spec: { capacity: { storage: '1Gi' }, accessModes: ['ReadWriteMany'], nfs: { server: address, path: '/a' } },
+    });
+  const before = onFlux([volume('10.9.0.5')], { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'hosts' }] } });
+  expect(await codesOf(before, { 'shop/all.yaml': [volume(server)] })).toContain(`${severity} immutable-field`);
+});
+
+test("a chart's own Namespace is guarded like any other", async () => {
+  const [both, onlySettings] = [[namespace('shop'), configMap('a', 'shop')], [configMap('a', 'shop')]];
+  const asChart = (objects: object[]): Fixture => ({
+    'root.yaml': [shopApp(['CreateNamespace=true'])],
+    'shop/Chart.yaml': 'apiVersion: v2\nname: shop\nversion: 1.0.0',
+    'shop/templates/all.yaml': asText(...objects),
+  });
+  expect(await codesOf(onArgo(both), { ...asChart(both), 'shop/all.yaml': undefined })).toEqual([]);
+  expect(await codesOf(asChart(both), asChart(onlySettings))).toEqual(['error unsafe-removal']);
+});
+
+test.each([
+  ['goes', undefined, ['warning no-effect']],
+  ['stays for now', [kustomization('flux-system', { path: './clusters/elm', prune: false })], []],
+])('a root that gets a new folder, while the old one %s', async (_, old, codes) => {
+  const rootAt = (name: string): Fixture => ({
+    [`clusters/${name}/flux-system/gotk-sync.yaml`]: [
+      kustomization('flux-system', { path: `./clusters/${name}`, prune: false }),
+    ],
+  });
+  const change = { ...rootAt('elm'), 'clusters/oak/flux-system/gotk-sync.yaml': old };
+  expect((await codesOf(rootAt('oak'), change)).filter((code) => code.endsWith('no-effect'))).toEqual(codes);
+});
+
+test.each([
+  ['master', ['warning unjudged-change']],
+  ['HEAD', []],
+])('a revision that goes from main to %s gives %j', async (targetRevision, codes) => {
+  const before = onArgo([configMap('a', 'default')]);
+  expect(await codesOf(before, { 'root.yaml': [shopApp([], { targetRevision })] })).toEqual(codes);
+});
+
+test('an unused file that only moves is no finding', async () => {
+  const [before, spare] = [onFlux([configMap('a', 'default'), configMap('b', 'default')]), [configMap('c', 'default')]];
+  const moved = { 'spare/b.yaml': spare };
+  expect(await codesOf({ ...before, 'spare/a.yaml': spare }, { ...moved, 'spare/a.yaml': undefined })).toEqual([]);
+  expect(await codesOf(before, moved)).toEqual(['warning no-effect']);
+});
