@@ -153,3 +153,43 @@ test('an unused file that only moves is no finding', async () => {
   expect(await codesOf({ ...before, 'spare/a.yaml': spare }, { ...moved, 'spare/a.yaml': undefined })).toEqual([]);
   expect(await codesOf(before, moved)).toEqual(['warning no-effect']);
 });
+
+test('a variable does not excuse another change beside it', async () => {
+  const job = (image: string, value: string) =>
+    object('batch/v1', 'Job', 'a', 'default', {
+      spec: {
+        template: { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image, env: [{ name: 'A', value }] }] } },
+      },
+    });
+  const before = onFlux([job('a:1', 'a')], { postBuild: { substituteFrom: [{ kind: 'Secret', name: 'hosts' }] } });
+  expect(await codesOf(before, { 'shop/all.yaml': [job('a:2', '${A}')] })).toContain(FIXED);
+  expect(await codesOf(before, { 'shop/all.yaml': [job('a:1', '${A}')] })).not.toContain(FIXED);
+});
+
+test.each([
+  ['is the default in Git', undefined, { provisioner: 'a' }, ['warning immutable-field']],
+  ['Git only annotates', 'a', {}, []],
+])('a larger PVC whose class %s', async (_, storageClassName, fields, codes) => {
+  const annotations = { 'storageclass.kubernetes.io/is-default-class': 'true' };
+  const sized = (storage: string) =>
+    onFlux([
+      object('storage.k8s.io/v1', 'StorageClass', 'a', undefined, { metadata: { annotations }, ...fields }),
+      object('v1', 'PersistentVolumeClaim', 'data', 'default', {
+        spec: { accessModes: ['ReadWriteOnce'], storageClassName, resources: { requests: { storage } } },
+      }),
+    ]);
+  expect((await codesOf(sized('1Gi'), sized('2Gi'))).filter((code) => code.endsWith('immutable-field'))).toEqual(codes);
+});
+
+test('an encrypted patch for a plain Secret is no damaged ciphertext', async () => {
+  const hidden = 'ENC[AES256_GCM,data:AA==,iv:AA==,tag:AA==,type:str]';
+  const secret = (fields: object) => object('v1', 'Secret', 'login', 'default', fields);
+  const files = {
+    ...onFlux([secret({ stringData: { host: 'db' } })], { decryption: { provider: 'sops' } }),
+    'shop/kustomization.yaml': 'resources: [all.yaml]\npatches: [{ path: login.yaml }]',
+    'shop/login.yaml': [
+      secret({ stringData: { password: hidden }, sops: { mac: hidden, encrypted_regex: '^stringData$' } }),
+    ],
+  };
+  expect(await codesOf(files, {})).toEqual([]);
+});

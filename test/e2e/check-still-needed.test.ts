@@ -232,3 +232,43 @@ test('covers a unit that another depends on, and a Secret that the values of an 
   const release = helmRelease('redis', { values: { auth: { existingSecret: 'web-login' } } });
   expect(await codesOf(onFlux([...release, login]), onFlux(release))).toEqual([ERROR]);
 });
+
+// Flux's real controllers went on without the account, and stopped without the binding.
+describe('the account of a Kustomization', () => {
+  const rbac = 'rbac.authorization.k8s.io';
+  const account = object('v1', 'ServiceAccount', 'deployer', 'flux-system');
+  const binding = (name: string) =>
+    object(`${rbac}/v1`, 'RoleBinding', name, 'default', {
+      roleRef: { apiGroup: rbac, kind: 'ClusterRole', name: 'admin' },
+      subjects: [{ kind: 'ServiceAccount', name: 'deployer', namespace: 'flux-system' }],
+    });
+  const fleet = (...rights: object[]): Fixture => ({
+    'clusters/oak/sync.yaml': [kustomization('rights'), kustomization('shop', { serviceAccountName: 'deployer' })],
+    'rights/all.yaml': rights,
+    'shop/all.yaml': [settings],
+  });
+
+  test.each([
+    ['may go, although its binding names it', [binding('a')], [WARNING]],
+    ['needs its binding', [account], [ERROR]],
+    ['may get another binding', [account, binding('b')], []],
+  ])('%s', async (_, rights, codes) => {
+    expect(await codesOf(fleet(account, binding('a')), fleet(...rights))).toEqual(codes);
+  });
+});
+
+test('a middleware is needed by a chain', async () => {
+  const middleware = (name: string, spec: object) =>
+    object('traefik.io/v1alpha1', 'Middleware', name, 'default', { spec });
+  const chain = middleware('all', { chain: { middlewares: [{ name: 'zip' }] } });
+  expect(await codesOf(onFlux([chain, middleware('zip', { compress: {} })]), onFlux([chain]))).toEqual([ERROR]);
+});
+
+test('a unit that was not read does not bring its own source', async () => {
+  const artifact = object('source.toolkit.fluxcd.io/v1', 'OCIRepository', 'blog', 'flux-system', {
+    spec: { interval: '1h', url: 'oci://registry.example.test/blog' },
+  });
+  const blog = kustomization('blog', { sourceRef: { kind: 'OCIRepository', name: 'blog' } });
+  const before = { ...onFlux([artifact, settings]), 'clusters/oak/blog.yaml': [blog] };
+  expect(await codesOf(before, onFlux([settings]))).toEqual([ERROR]);
+});

@@ -98,7 +98,7 @@ const binding = (subject: object) =>
 
 test.each([
   ['is not in Git', ['warning missing-reference'], []],
-  ['is in Git', [], [object('v1', 'ServiceAccount', 'deployer', 'flux-system')]],
+  ['has no binding', ['warning missing-reference'], [object('v1', 'ServiceAccount', 'deployer', 'flux-system')]],
   ['is in another namespace', ['warning missing-reference'], [object('v1', 'ServiceAccount', 'deployer', 'default')]],
   ['has only a binding', [], [binding({ kind: 'ServiceAccount', name: 'deployer', namespace: 'flux-system' })]],
   ['is in a bound group', [], [binding({ kind: 'Group', name: 'system:serviceaccounts:flux-system' })]],

@@ -1,9 +1,11 @@
 import { distance } from 'fastest-levenshtein';
 import type { PlannedObject } from '../../model/cluster/spec';
+import { type AnyCluster, isRepository } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { textAt, textsAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
 import { isMisspelt } from '../../model/text/misspelt';
+import { wordPattern } from '../../model/text/names';
 import { ARGO_HOOK, isWholeNumber, syncOptionsOf, WAVE, waveOf } from './annotations';
 import { IN_CLUSTER } from './applying';
 import { CHART_HANDLING } from './charts';
@@ -15,6 +17,8 @@ const OPTIONS = [
   ...['ApplyOutOfSyncOnly', 'CreateNamespace', 'FailOnSharedResource', 'PruneLast', 'Replace'],
   ...['RespectIgnoreDifferences', 'ServerSideApply', 'SkipDryRunOnMissingResource'],
 ].map((name) => `${name}=true`);
+
+const CLUSTER_SECRET = /secret-type["']?: *["']?cluster\b/;
 
 const HOOKS = [...Object.keys(CHART_HANDLING.hooks[ARGO_HOOK] ?? {}), 'Skip'];
 
@@ -44,21 +48,29 @@ function misspeltOptions(application: PlannedObject): Finding[] {
   });
 }
 
+function isRegistered(destination: string, cluster: AnyCluster): boolean {
+  const filesWith = (pattern: RegExp): readonly string[] =>
+    (isRepository(cluster) && cluster.filesWith?.(pattern)) || [];
+  const secrets = filesWith(CLUSTER_SECRET);
+  return filesWith(new RegExp(wordPattern(destination))).some((file) => secrets.includes(file));
+}
+
 /** Keelson would take it for another cluster, which Git need not describe. */
-function misspeltDestination(application: PlannedObject): Finding[] {
+function misspeltDestination(application: PlannedObject, cluster: AnyCluster): Finding[] {
   const { manifest } = application;
   return Object.entries({ server: IN_CLUSTER, name: 'in-cluster' }).flatMap(([field, meant]) => {
     const given = textAt(manifest.spec, 'destination', field) ?? meant;
     if (given === `${meant}/` || !isMisspelt(given, meant)) return [];
+    if (isRegistered(given, cluster)) return [];
     const message = `${describeObject(manifest)} deploys to the cluster "${given}". Argo CD syncs nothing unless it knows such a cluster.`;
     return withCause(warning('missing-reference', application, message, `Did you mean "${meant}"?`), given);
   });
 }
 
-export const misspellings = (application: PlannedObject): Finding[] => [
+export const misspellings = (application: PlannedObject, cluster: AnyCluster): Finding[] => [
   ...misspeltFinalizers(application),
   ...misspeltOptions(application),
-  ...misspeltDestination(application),
+  ...misspeltDestination(application, cluster),
 ];
 
 /** Argo CD takes the object for a hook, and has no phase in which to run it. */

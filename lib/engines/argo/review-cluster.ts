@@ -200,7 +200,7 @@ export function reviewCluster(cluster: AnyCluster, unchecked: Unchecked[]): Find
   };
   return [
     ...applications.flatMap(ofProject),
-    ...applications.flatMap(({ application }) => misspellings(application)),
+    ...applications.flatMap(({ application }) => misspellings(application, cluster)),
     ...applications.flatMap(({ unit }) => unit?.objects.flatMap(misspeltAnnotations) ?? []),
     ...(cluster.isOpenWorld ? applications.flatMap(reviewSyncOptions) : []),
     ...(isRepository(cluster) && cluster.isOpenWorld ? unwatchedApplications(cluster) : []),

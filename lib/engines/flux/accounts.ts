@@ -1,54 +1,78 @@
-import { objectsOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import { type AnyCluster, isRepository } from '../../model/cluster/stages';
-import type { Finding, Unchecked } from '../../model/findings/finding';
-import { at, listAt, textAt } from '../../model/kubernetes/manifest';
-import { Ref } from '../../model/kubernetes/ref';
+import { type AnyCluster, isRepository, type RepositoryUnit } from '../../model/cluster/stages';
+import { type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
+import { boundBy, identitiesOf } from '../../model/kubernetes/bindings';
+import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
+import { describeObject, describeRef, Ref, refKey } from '../../model/kubernetes/ref';
+import { isPlaceholder } from '../../model/kubernetes/substitution';
+import { aboutField } from '../../pipeline/charts/objects';
+import { appliedBy } from '../../pipeline/guard/needed/supplies';
 import { Providers } from '../../pipeline/order/providers';
 import { hasOpenGaps } from '../../pipeline/rules/gaps';
 import { needOf } from '../../pipeline/rules/references';
-import { warnOfUnmet } from '../../pipeline/rules/unmet-needs';
-import { isFluxKustomization, isHelmRelease } from './read';
+import { aboutLack, warnOfUnmet } from '../../pipeline/rules/unmet-needs';
 
-// The ServiceAccounts under which Flux applies a Kustomization or installs a release.
+// The ServiceAccounts as which Flux applies a Kustomization or installs a release. It only impersonates them,
+// so such an account needs a binding, and need not exist.
 
 const KEYS = ['spec', 'serviceAccountName'];
+/** These come with Flux, and a policy often binds the default account. */
+const GIVEN = /^(default|(kustomize|helm)-controller|flux-operator)$/;
 
 /** With a kubeconfig, the account is on another cluster. */
-function accountOf({ manifest }: PlannedObject): Ref | undefined {
+export function accountOf(manifest: Manifest): Ref | undefined {
   const name = textAt(manifest, ...KEYS);
-  const isOnThisCluster =
-    (isFluxKustomization(manifest) || isHelmRelease(manifest)) && !at(manifest.spec, 'kubeConfig');
-  return name && isOnThisCluster ? Ref.object('', 'ServiceAccount', manifest.metadata.namespace, name) : undefined;
+  return name && !at(manifest.spec, 'kubeConfig')
+    ? Ref.object('', 'ServiceAccount', manifest.metadata.namespace, name)
+    : undefined;
 }
 
-/** Whether the object binds a role to the account, or to one of its groups. */
-function binds({ manifest }: PlannedObject, { namespace = '', name = '' }: Ref): boolean {
-  const names = [`system:serviceaccount:${namespace}:${name}`, `system:serviceaccounts:${namespace}`];
-  return listAt(manifest, 'subjects').some((subject) =>
-    at(subject, 'kind') === 'ServiceAccount'
-      ? at(subject, 'name') === name && (at(subject, 'namespace') ?? manifest.metadata.namespace) === namespace
-      : names.includes(textAt(subject, 'name') ?? ''),
+/** A custom resource such as a tenant or a policy may have its operator make the binding. */
+function mayBind({ manifest }: PlannedObject, account: Ref): boolean {
+  const [identities, text] = [identitiesOf(account), JSON.stringify(manifest.spec ?? {})];
+  return (
+    boundBy(manifest).some((one) => identities.includes(one) || isPlaceholder(one)) ||
+    identities.some((one) => text.includes(`"${one}"`)) ||
+    (manifest.kind !== 'CustomResourceDefinition' &&
+      text.includes('"subjects"') &&
+      text.includes(`"${account.name ?? ''}"`))
   );
 }
 
-/** Flux only impersonates the account, so one that has a binding works without existing. */
-export function absentAccounts(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
+function withoutRights(object: PlannedObject, account: Ref): Finding {
+  const message = `${describeObject(object.manifest)} acts as ${describeRef(account)}, to which Git binds no role. Flux cannot apply anything as that account.`;
+  const finding = warning(
+    'missing-reference',
+    aboutField(object, KEYS),
+    message,
+    'Add a RoleBinding. If it is made outside Git, suppress this.',
+  );
+  return aboutLack(withCause(finding, refKey(account)), account);
+}
+
+export function accountsWithoutRights(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   if (!isRepository(cluster) || !cluster.isOpenWorld) return [];
   const users = cluster.units
     .flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unit.objects))
     .flatMap((object) => {
-      const ref = accountOf(object);
-      // Flux's own accounts come with its controllers.
-      return ref && !/^(default|(kustomize|helm)-controller|flux-operator)$/.test(ref.name ?? '')
-        ? { object, ref }
-        : [];
+      const ref = object.engineObject?.actsAs;
+      return ref && !GIVEN.test(ref.name ?? '') ? { object, ref } : [];
     });
   if (users.length === 0) return [];
-  const providers = new Providers(cluster);
-  const around = objectsOf({ units: [...cluster.units, ...(cluster.neighbours ?? [])] });
-  const unmet = users
-    .filter(({ ref }) => !providers.has(ref) && !around.some((one) => binds(one, ref)))
-    .map(({ object, ref }) => needOf(object, { ref, keys: KEYS }));
-  return warnOfUnmet(unmet, cluster, providers, unchecked);
+  const units: RepositoryUnit[] = [...cluster.units, ...(cluster.neighbours ?? [])];
+  const [providers, around] = [new Providers(cluster), appliedBy(units).flatMap(({ object }) => object ?? [])];
+  const unbound = users.filter(({ ref }) => !around.some((one) => mayBind(one, ref)));
+  const absent = unbound.filter(({ ref }) => !providers.has(ref));
+  // Whoever makes an account outside the objects in Git may bind it too.
+  const isInGit = (ref: Ref): boolean =>
+    providers.of(ref).some(({ object, unit }) => object && !hasOpenGaps(unit as RepositoryUnit));
+  return [
+    ...unbound.flatMap(({ object, ref }) => (isInGit(ref) ? withoutRights(object, ref) : [])),
+    ...warnOfUnmet(
+      absent.map(({ object, ref }) => needOf(object, { ref, keys: KEYS })),
+      cluster,
+      providers,
+      unchecked,
+    ),
+  ];
 }

@@ -10,7 +10,7 @@ import { toObjects } from '../../model/kubernetes/objects';
 import { Ref } from '../../model/kubernetes/ref';
 import type { Reference } from '../../model/kubernetes/references';
 import type { EngineKit } from '../kit';
-import { absentAccounts } from './accounts';
+import { accountOf, accountsWithoutRights } from './accounts';
 import { absentHealthChecks } from './health-checks';
 import type * as Import from './import/importer';
 import { fluxInstallation } from './installation';
@@ -57,6 +57,7 @@ function readObject(manifest: Manifest): EngineObject | undefined {
     return {
       needs: fluxNeeds(manifest),
       alsoNeeds: [...dependenciesOf(manifest), ...healthChecksOf(manifest)],
+      actsAs: accountOf(manifest),
       sync: kustomizationSync(manifest.spec),
       problems: nameProblems(manifest),
     };
@@ -64,6 +65,7 @@ function readObject(manifest: Manifest): EngineObject | undefined {
     ? {
         needs: fluxNeeds(manifest),
         alsoNeeds: dependenciesOf(manifest),
+        actsAs: accountOf(manifest),
         references: valuesKeys(manifest),
         identity: releaseIdentity(manifest),
         problems: [...nameProblems(manifest), ...versionProblems(manifest)],
@@ -134,7 +136,7 @@ export const flux: EngineKit = {
   review: (cluster, unchecked) => [
     ...unsubstitutedVariables(cluster),
     ...absentHealthChecks(cluster),
-    ...absentAccounts(cluster, unchecked),
+    ...accountsWithoutRights(cluster, unchecked),
   ],
   awaitedBy: (live) => (readObject(live) ? awaitedBy(live) : []),
   signText: /\bfluxcd\.(controlplane\.)?io\b|\bflux_bootstrap_git\b/,

@@ -29,14 +29,14 @@ export function absentHealthChecks(cluster: AnyCluster): Finding[] {
       if (around.some(isIt)) return [];
       const siblings = objects.map(({ manifest }) => manifest).filter((one) => one.kind === kind);
       const meant = siblings.find(({ metadata }) => metadata.name === name) ?? siblings[0];
-      if (!meant || isPlaceholder(JSON.stringify([check, meant.metadata.name, meant.metadata.namespace]))) return [];
+      if (isPlaceholder(JSON.stringify([check, meant?.metadata.name, meant?.metadata.namespace]))) return [];
       const mayBeMade =
         kind === 'HelmRelease'
-          ? distance(name, meant.metadata.name) > 2 && units.some(hasOpenGaps)
-          : releases.length > 0 || meant.metadata.name !== name;
+          ? (!meant || distance(name, meant.metadata.name) > 2) && units.some(hasOpenGaps)
+          : releases.length > 0 || meant?.metadata.name !== name;
       if (mayBeMade) return [];
       const message = `"${unit.name}" never becomes ready, because its "healthChecks" wait for ${kind} ${namespace ?? ''}/${name}, which this cluster does not get.`;
-      const fix = `Did you mean ${describeObject(meant)}?`;
+      const fix = meant ? `Did you mean ${describeObject(meant)}?` : 'Add it, or take the health check out.';
       return withCause(
         warning('missing-reference', { origin, manifest: sync }, message, fix),
         `health of ${unit.name}`,

@@ -29,6 +29,8 @@ export interface EngineObject {
   readonly references?: readonly Reference[];
   /** Other objects that it needs. They add no order, and another rule says if one is missing. */
   readonly alsoNeeds?: readonly Ref[];
+  /** The ServiceAccount that the engine impersonates for it. */
+  readonly actsAs?: Ref;
   readonly sync?: NestedSync;
   /** Why the engine refuses it, although it fits its schema. */
   readonly problems?: readonly Problem[];

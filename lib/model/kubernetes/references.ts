@@ -59,7 +59,7 @@ const NAMED = new Map<string, readonly Row[]>([
     ],
   ],
   ['traefik.containo.us/IngressRoute', [['routes.*.services.*.name', '', 'Service']]],
-  ['traefik.io/Middleware', [secret('basicAuth.secret')]],
+  ['traefik.io/Middleware', [secret('basicAuth.secret'), ['chain.middlewares.*.name', 'traefik.io', 'Middleware']]],
   [`${ENVOY_GATEWAY_API}/SecurityPolicy`, ['oidc.clientSecret.name', 'basicAuth.users.name'].map(secret)],
   ['volsync.backube/ReplicationSource', [['sourcePVC', '', 'PersistentVolumeClaim'], secret('restic.repository')]],
   [`${NOTIFICATION_API}/Provider`, [secret('secretRef.name')]],

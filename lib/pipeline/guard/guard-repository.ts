@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMarked } from '../../model/charts/handling';
+import { isMarked, phasesOf } from '../../model/charts/handling';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ObjectMarks, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
@@ -20,6 +20,7 @@ import { aboutFixedField, AS_HELM_HOOK, meant, TWO_STEPS } from './repository-ad
 import { type Aftermath, Fates } from './repository-fates';
 import { repositoryRecord, type RepositoryRecord } from './repository-record';
 import { isLeftAlone } from './repository-units';
+import { differsOnlyByVariables } from './unread-variables';
 
 // The change guard for an existing repository. No code can declare a change there, so the advice is in the engine's terms.
 
@@ -45,27 +46,22 @@ const applierOf = ({ installation }: Release, unit: string): string => installat
 const ownNamespaceOf = (release: Release): string[] =>
   objectsInChart(
     release,
-    ({ manifest }) => manifest.kind === 'Namespace' && manifest.metadata.name === release.namespace,
+    ({ manifest }) =>
+      manifest.kind === 'Namespace' &&
+      manifest.metadata.name === release.namespace &&
+      !phasesOf(manifest.metadata, release.handling),
   ).map(({ manifest }) => refKey(refOf(manifest)));
 
+const asObject = (one: PlannedObject | Release | undefined): PlannedObject | undefined =>
+  one && 'chart' in one ? undefined : one;
+
 /** A hook is meant to be made anew each time, and has no wave. */
-function isReplacedForEdit(...versions: (PlannedObject | Release | undefined)[]): boolean {
-  const [was, now] = versions.map((one) => (one && 'chart' in one ? undefined : one));
+function isReplacedForEdit(was: PlannedObject | undefined, now: PlannedObject | undefined): boolean {
   const isForced = was?.marks?.wave !== undefined && /^(always|if-accepted)$/.test(was.marks.recreation ?? '');
   return isForced && now !== undefined && !isDeepStrictEqual(was.manifest, now.manifest);
 }
 
 const UNREAD_VARIABLE = 'a variable that Keelson cannot read may keep the value the same';
-
-/** Those that the engine fills in, and whose values are not known. */
-function hasOtherVariables(...versions: (PlannedObject | Release | undefined)[]): boolean {
-  const [was, now] = versions.map((one) =>
-    one && 'unsubstituted' in one && one.unsubstituted
-      ? (JSON.stringify(one.manifest.spec ?? {}).match(/\$\{\w+\}/g) ?? [])
-      : [],
-  );
-  return !isDeepStrictEqual(was, now);
-}
 
 class RepositoryGuard {
   private readonly change: Change;
@@ -75,6 +71,8 @@ class RepositoryGuard {
   private readonly appliers = new Map<string, string>();
   /** The name of each unit with the key of each object that it has now. */
   private readonly kept = new Set<string>();
+  /** The keys of the objects that Helm deletes, because they leave a release that stays. */
+  private readonly leavingRelease = new Set<string>();
   /** For each object in Git before: the units that applied it. */
   private readonly owners: ReadonlyMap<string, readonly { object: PlannedObject; unit: UnitRecord }[]>;
 
@@ -121,7 +119,8 @@ class RepositoryGuard {
     const [unit, isGone] = [this.unitNamed(name), !this.change.units.has(name)];
     if (code === 'stale-lock') return 'Run "keelson lock".';
     const isInRelease =
-      !this.old.subjects.has(refKey(ref)) && unit?.releases.some(({ installation }) => installation) === true;
+      this.leavingRelease.has(refKey(ref)) ||
+      (!this.old.subjects.has(refKey(ref)) && unit?.releases.some(({ installation }) => installation) === true);
     if (code === 'immutable-field') return aboutFixedField(ref, isInRelease ? AS_HELM_HOOK : unit?.advice?.replace);
     if (code !== 'unsafe-removal' && code !== 'unsafe-move') return 'Undo the change.';
     if (isInRelease && !isGone && ref.kind !== 'Unit')
@@ -228,6 +227,7 @@ class RepositoryGuard {
       const isKept =
         watched?.kept !== undefined || (object && isMarked(object.manifest.metadata, release.handling.keptBy));
       if ((isKept || release.installation?.keepsObjects) && (holder ?? !object)) continue;
+      if (holder && next === applier) this.leavingRelease.add(key);
       const fate =
         holder && next === applier
           ? ({ type: 'deleted' } as const)
@@ -248,9 +248,10 @@ class RepositoryGuard {
     const [now, successor] = [change.items.get(item.key), this.now.subjects.get(item.key)];
     const before = change.findings.length;
     if (now && !(successor as PlannedObject | undefined)?.marks?.isFrozen) reviewFields(change, item, now);
-    if (hasOtherVariables(subject, successor))
+    const [old, fresh] = [subject, successor].map(asObject);
+    if (change.findings.length > before && old && fresh && differsOnlyByVariables(old, fresh))
       change.findings.push(...change.findings.splice(before).map((one) => lowered(one, UNREAD_VARIABLE)));
-    if (item.holdsData && change.findings.length === before && isReplacedForEdit(subject, successor)) {
+    if (item.holdsData && change.findings.length === before && isReplacedForEdit(old, fresh)) {
       const message = `${describeRef(item.ref)} changes, and is replaced by force. The engine would delete it with its data.`;
       change.refuse('data-loss', item, message, '');
     }

@@ -15,7 +15,7 @@ import { parseQuantity } from '../schemas/quantity';
 const REGISTRY = /^([^/]*[.:][^/]*|localhost)\//;
 const NAME_AND_TAG = /^[a-z\d][-a-z\d._/]*(?<![-._/])(:\w[-\w.]{0,127})?(@[a-z\d]+:[\da-f]{32,})?$/;
 /** A variable, a template, or a word that a tool replaces. OpenShift fills in an empty image. */
-const FILLED_IN_LATER = /[$<{%]|ENC\[|^[A-Z_][-A-Z_]*(:|$)|^\s*$|^ko:/;
+const FILLED_IN_LATER = /[$<{%]|ENC\[|^[A-Z_][-A-Z\d_]*(:|$)|^\s*$|^ko:/;
 const LEAST_MEMORY = 1e6;
 
 function wrongImage(object: PlannedObject, container: unknown, { isOpenWorld }: AnyCluster): Finding[] {

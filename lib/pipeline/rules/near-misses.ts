@@ -10,6 +10,7 @@ import {
   middlewaresWithoutProvider,
   nameInTraefik,
 } from '../../model/kubernetes/middlewares';
+import { textAt } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, Ref } from '../../model/kubernetes/ref';
 import type { Reference } from '../../model/kubernetes/references';
 import { isMisspelt } from '../../model/text/misspelt';
@@ -64,8 +65,11 @@ function likeliestReading(joined: string, home: string | undefined, providers: P
 }
 
 function lackingProvider(object: PlannedObject, middlewares: readonly Ref[]): Finding[] {
+  const { metadata, spec } = object.manifest;
+  if (/nginx|cilium|haproxy/.test(textAt(spec, 'ingressClassName') ?? '')) return [];
   return middlewaresWithoutProvider(object.manifest).map((name) => {
-    const meant = middlewares.find((one) => [one.name, nameInTraefik(one)].includes(name));
+    const alike = middlewares.filter((one) => [one.name, nameInTraefik(one)].includes(name));
+    const meant = alike.length === 1 ? alike[0] : alike.find(({ namespace }) => namespace === metadata.namespace);
     const message = `${describeObject(object.manifest)} names the middleware "${name}" without its provider. Traefik does not find it, and turns the route off.`;
     const fix = `Write "${meant ? nameInTraefik(meant) : 'NAMESPACE-NAME'}@kubernetescrd".`;
     return withCause(warning('missing-reference', aboutField(object, MIDDLEWARES_FIELD), message, fix), 'provider');

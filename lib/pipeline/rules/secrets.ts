@@ -1,5 +1,11 @@
 import type { PlannedObject } from '../../model/cluster/spec';
-import type { AnyCluster, RepositoryUnit, ResolvedUnit } from '../../model/cluster/stages';
+import {
+  type AnyCluster,
+  isRepository,
+  type RepositoryCluster,
+  type RepositoryUnit,
+  type ResolvedUnit,
+} from '../../model/cluster/stages';
 import { gather } from '../../model/collections';
 import { blankIn } from '../../model/findings/blanks';
 import { error, type Finding, linked, type Unchecked, warning, withCause } from '../../model/findings/finding';
@@ -129,16 +135,19 @@ function undecryptable(object: PlannedObject, unit: ResolvedUnit, { name, ageKey
   return [error('wrong-recipients', object, `${what} is not encrypted to the recipient of "${name}".`, fix)];
 }
 
+const HAS_ENVELOPE = /^sops:|"sops":/m;
+
 /** sops fails on a plain value in a field that it expects to be encrypted. */
-function editedByHand(object: PlannedObject, { policy }: ResolvedUnit): Finding[] {
-  const { manifest } = object;
+function editedByHand(object: PlannedObject, { policy }: ResolvedUnit, { filesWith }: RepositoryCluster): Finding[] {
+  const { manifest, copiedFile = '' } = object;
   if (policy.decryption !== 'on' && !isDecryptedInCluster(manifest)) return [];
   const fields: string[] = textAt(manifest, 'sops', 'encrypted_regex')?.match(/\w+/g) ?? [];
   const plain = readableKeys(manifest);
   const keys = secretEntries(manifest).flatMap(([field, key]) =>
     fields.includes(field) && plain.includes(key) ? key : [],
   );
-  if (keys.length === 0) return [];
+  // An encrypted patch for a plain Secret is decrypted before the build.
+  if (keys.length === 0 || !filesWith?.(HAS_ENVELOPE).includes(copiedFile)) return [];
   const message = `${describeObject(manifest)} is encrypted, but has ${quoted(keys)} in plain text. sops cannot decrypt it.`;
   return [error('damaged-ciphertext', object, message, 'Take that out, and add it with "sops edit".')];
 }
@@ -163,7 +172,7 @@ export function checkSecrets(cluster: AnyCluster, unchecked: Unchecked[]): Findi
     ...gather(unit.objects, (object) => {
       const { manifest } = object;
       if (!isSecretObject(manifest) && manifest.sops === undefined) return [];
-      const damaged = cluster.isOpenWorld ? editedByHand(object, unit) : [];
+      const damaged = isRepository(cluster) && cluster.isOpenWorld ? editedByHand(object, unit, cluster) : [];
       if (damaged.length > 0) return damaged;
       const all = plaintextKeys(manifest, unit.policy.substitutes);
       const keys = all.filter((key) => cluster.source !== 'repository' || !isSetting(manifest, key));

@@ -1,6 +1,6 @@
 import { error, type Finding, lowered, warning } from '../../../model/findings/finding';
 import { at, groupKindOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
-import { describeObject, Ref, refKey, refOf } from '../../../model/kubernetes/ref';
+import { DEFAULT_CLASS_ANNOTATION, describeObject, refOf } from '../../../model/kubernetes/ref';
 import { claimNameOf, containersOf, podSpecOf } from '../../order/pod-needs';
 import { exceeds } from '../../schemas/quantity';
 import { meant } from '../repository-advice';
@@ -21,7 +21,7 @@ const refused = ({ object }: Placed, what: string, fix: string): Finding =>
 /** Server-side apply removes only the fields that Git had set, and not those that the API server has filled in. */
 const toRecreate: Rule = ({ spec }, now) => {
   const [old, fresh, marks] = [at(spec, 'strategy'), at(now.object.manifest.spec, 'strategy'), marksOf(now)];
-  const hasDefaults = at(old, 'type') !== 'Recreate' && at(old, 'rollingUpdate') == null;
+  const hasDefaults = (at(old, 'type') ?? 'RollingUpdate') === 'RollingUpdate' && at(old, 'rollingUpdate') == null;
   if (!hasDefaults || at(fresh, 'type') !== 'Recreate' || !marks?.isAppliedServerSide || marks.recreation) return;
   return refused(
     now,
@@ -30,19 +30,28 @@ const toRecreate: Rule = ({ spec }, now) => {
   );
 };
 
+/** One without a provisioner only patches a class that the cluster has. */
+const classesIn = ({ now }: Edits): Manifest[] =>
+  [...now.values()].flatMap(({ object: { manifest } }) =>
+    manifest.kind === 'StorageClass' && manifest.provisioner ? manifest : [],
+  );
+
+const isDefaultClass = ({ metadata }: Manifest): boolean => metadata.annotations?.[DEFAULT_CLASS_ANNOTATION] === 'true';
+
 const growth: Rule = (was, now, edits) => {
   const { manifest } = now.object;
   const [old, size] = [was, manifest].map(({ spec }) => textAt(spec, 'resources', 'requests', 'storage'));
-  const name = textAt(manifest.spec, 'storageClassName');
-  if (old === undefined || size === undefined || name === undefined || !exceeds(size, old)) return;
-  const key = refKey(Ref.object('storage.k8s.io', 'StorageClass', undefined, name));
-  const own = edits.now.get(key)?.object.manifest;
+  if (old === undefined || size === undefined || !exceeds(size, old)) return;
+  const given = textAt(manifest.spec, 'storageClassName');
+  const own = classesIn(edits).find((one) => (given === undefined ? isDefaultClass(one) : one.metadata.name === given));
+  const name = own?.metadata.name ?? given;
   // Rancher's class comes with k3s.
-  if (own ? own.allowVolumeExpansion === true : name !== '' && name !== 'local-path') return;
-  const cause = name === '' ? 'it has no StorageClass' : `the StorageClass "${name}" does not allow expansion`;
-  const fix = `${name === '' ? 'Undo the change' : 'Set "allowVolumeExpansion" there if its driver supports that'}, or copy the data to a new PVC.`;
+  if (own ? own.allowVolumeExpansion : name !== '' && name !== 'local-path') return;
+  const cause = name ? `the StorageClass "${name}" does not allow expansion` : 'it has no StorageClass';
+  const fix = `${name ? 'Set "allowVolumeExpansion" there if its driver supports that' : 'Undo the change'}, or copy the data to a new PVC.`;
   const finding = refused(now, `grows from ${old} to ${size}, but ${cause}. The API server refuses that.`, fix);
-  return own || name === '' ? finding : lowered(finding, 'that StorageClass is not in Git, and may have been changed');
+  if (given === undefined) return lowered(finding, 'another class may have been the default when the PVC was created');
+  return own || !name ? finding : lowered(finding, 'that StorageClass is not in Git, and may have been changed');
 };
 
 function postgresMajorOf({ spec }: Manifest): number {
@@ -58,16 +67,18 @@ const downgrade: Rule = (was, now) => {
   return lowered(finding, 'this may take back an upgrade that has failed');
 };
 
-/** For each PVC among the volumes, whether a container uses it. */
+/** For each PVC among the volumes and claim templates, whether a container uses it. */
 function claimsOf(manifest: Manifest): Map<string | undefined, boolean> {
   const pod = podSpecOf(manifest);
   const uses = containersOf(pod).flatMap((one) => [...listAt(one, 'volumeMounts'), ...listAt(one, 'volumeDevices')]);
-  const used = listAt(pod, 'volumes').filter((volume) => uses.some((use) => at(use, 'name') === at(volume, 'name')));
-  return new Map(
-    listAt(pod, 'volumes')
-      .map(claimNameOf)
-      .map((name) => [name, used.map(claimNameOf).includes(name)]),
-  );
+  const volumes = [
+    ...listAt(pod, 'volumes').map((one) => ({ claim: claimNameOf(one), name: textAt(one, 'name') })),
+    ...listAt(manifest.spec, 'volumeClaimTemplates')
+      .map((one) => textAt(one, 'metadata', 'name'))
+      .map((name) => ({ claim: name, name })),
+  ];
+  const used = volumes.filter(({ name }) => uses.some((use) => at(use, 'name') === name));
+  return new Map(volumes.map(({ claim }) => [claim, used.some((one) => one.claim === claim)]));
 }
 
 /** The guard reports elsewhere a volume that goes. */

@@ -4,12 +4,20 @@ import { describeObject } from '../../../model/kubernetes/ref';
 import { aboutField } from '../../charts/objects';
 import { nodePortsOf } from '../../rules/node-ports';
 import { PUSH_AND_WAIT } from '../change';
-import { fateOf } from '../needed/supplies';
+import { fateOf, isSameRelease } from '../needed/supplies';
 import { type Edits, marksOf, onlyIn, type Placed } from './edits';
 
 // A new object that takes over from an old one something that is bound to the old one.
 
 const applierOf = ({ unit, release }: Placed): string => release?.installation?.key ?? unit.name;
+
+/** Another unit goes on to delete the old object, and a retry then succeeds. A renamed release is uninstalled first. */
+function goesInTime(old: Placed, fresh: Placed): boolean {
+  if (applierOf(old) !== applierOf(fresh)) return true;
+  if (old.release?.installation && fresh.release) return !isSameRelease(old.release, fresh.release);
+  const { isPrunedFirst = false, wave = 0 } = marksOf(old) ?? {};
+  return isPrunedFirst && wave <= (marksOf(fresh)?.wave ?? 0);
+}
 
 function takenNodePorts({ pair, was, now }: Edits): Finding[] {
   const held = onlyIn(was, now, 'Service').flatMap((old) => nodePortsOf(old.object).map(({ port }) => ({ old, port })));
@@ -18,9 +26,7 @@ function takenNodePorts({ pair, was, now }: Edits): Finding[] {
       const old = held.find((one) => one.port === port)?.old;
       if (!old) return [];
       const { type } = fateOf(old, pair);
-      // Another unit goes on to delete the old Service, and a retry then succeeds.
-      const isFreed = applierOf(old) !== applierOf(fresh) || marksOf(old)?.isPrunedFirst === true;
-      if (type === 'deleted' && isFreed) return [];
+      if (type === 'deleted' && goesInTime(old, fresh)) return [];
       const cause = type === 'deleted' ? 'is deleted only after the new one has been applied' : 'stays on the cluster';
       const message = `${describeObject(fresh.object.manifest)} asks for the node port ${port} of ${describeObject(old.object.manifest)}, which ${cause}. The API server refuses that.`;
       const fix = `Remove the old Service first. ${PUSH_AND_WAIT} Then add the new one.`;

@@ -60,10 +60,17 @@ export class Replacements {
   }
 
   /** It continues "because". */
-  whyReplaced({ ref, unit: from }: Supply, { subject }: Use): string | undefined {
-    const delivered = this.standing.whyDelivered(ref) ?? this.standing.whyInPrivateSource(ref);
+  whyReplaced({ ref, unit: from }: Supply, { subject, by }: Use): string | undefined {
+    // A source cannot bring its own login, nor a unit its own source.
+    const isLogin = subject.manifest?.kind.endsWith('Repository') === true;
+    const isInNeed = ({ sync }: RepositoryUnit): boolean => sync !== undefined && describeObject(sync) === by;
+    const delivered = this.standing.whyDelivered(ref) ?? (isLogin ? undefined : this.standing.whyInPrivateSource(ref));
     if (delivered !== undefined) return delivered;
-    const added = this.addedFor(ref);
+    const fresh = this.addedFor(ref);
+    const added = {
+      ...fresh,
+      units: fresh.units.filter((unit) => !isInNeed(unit) || !ref.kind?.endsWith('Repository')),
+    };
     const manifests = objectsOf(added).flatMap(({ manifest, engineObject }) => (engineObject ? [] : manifest));
     if (ref.kind === 'Secret' && manifests.some(isWhollyEncrypted))
       return 'it may now be in a file whose names are encrypted too';

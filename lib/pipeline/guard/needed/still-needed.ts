@@ -11,7 +11,7 @@ import { aboutLack } from '../../rules/unmet-needs';
 import type { ClusterPair } from '../guard-repository';
 import { type Loss, lossesOf, whyBehind } from './losses';
 import { Replacements } from './replacements';
-import { fateOf, Supplies, type Supply } from './supplies';
+import { BINDING_FOR, fateOf, Supplies, type Supply } from './supplies';
 import { doubtAboutUse, type Use, usesIn, usesOfSyncs } from './uses';
 import { stillNeededError } from './wording';
 
@@ -46,9 +46,10 @@ class StillNeeded {
     const project = object && projectOf(groupOf(object.manifest));
     const isOperators = (one: Supply): boolean => Boolean(project && one.ref.namespace?.includes(project));
     const isMeant = (one: Supply): boolean =>
-      ref.namespace === undefined
+      ref.kind === BINDING_FOR ||
+      (ref.namespace === undefined
         ? isOperators(one) || !before.some(isOperators)
-        : (one.ref.namespace ?? ref.namespace) === ref.namespace;
+        : (one.ref.namespace ?? ref.namespace) === ref.namespace);
     const [loss] = before.filter(isMeant).flatMap((one) => this.losses.get(refKey(one.ref)) ?? []);
     return loss?.how === 'moved' || !namesakes(this.now).some(isMeant) ? loss : undefined;
   }

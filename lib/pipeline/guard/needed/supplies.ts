@@ -3,6 +3,7 @@ import { releasesOf } from '../../../model/cluster/queries';
 import { isCertain, type PlannedObject } from '../../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../../model/cluster/stages';
 import { groupBy } from '../../../model/collections';
+import { boundBy, identitiesOf } from '../../../model/kubernetes/bindings';
 import { isMiddleware, nameInTraefik } from '../../../model/kubernetes/middlewares';
 import { describeObject, type Ref, refKey, refOf } from '../../../model/kubernetes/ref';
 import { objectsInChart } from '../../charts/objects';
@@ -47,14 +48,24 @@ function suppliesOf(applied: Applied): Supply[] {
 /** The kind of a reference that has Traefik's own name for a middleware. */
 export const JOINED_MIDDLEWARE = 'middleware in Traefik';
 
+/** The kind of a reference to any binding for the ServiceAccount with that namespace and name. */
+export const BINDING_FOR = 'binding for';
+
 export class Supplies {
   readonly all: readonly Supply[];
   private readonly byName: ReadonlyMap<string, readonly Supply[]>;
   private readonly middlewares: ReadonlyMap<string, readonly Supply[]>;
+  private readonly bindings: ReadonlyMap<string, readonly { supply: Supply }[]>;
 
   constructor(units: readonly RepositoryUnit[]) {
     this.all = appliedBy(units).flatMap(suppliesOf);
     this.byName = groupBy(this.all, ({ ref }) => `${ref.kind ?? ''} ${ref.name ?? ''}`);
+    this.bindings = groupBy(
+      this.all.flatMap((supply) =>
+        (supply.object ? boundBy(supply.object.manifest) : []).map((to) => ({ supply, to })),
+      ),
+      ({ to }) => to,
+    );
     this.middlewares = groupBy(
       this.all.filter(({ ref }) => isMiddleware(ref)),
       ({ ref }) => nameInTraefik(ref),
@@ -62,7 +73,12 @@ export class Supplies {
   }
 
   /** In any namespace. */
-  named({ kind = '', name = '' }: Ref): readonly Supply[] {
+  named(ref: Ref): readonly Supply[] {
+    const { kind = '', name = '' } = ref;
+    if (kind === BINDING_FOR)
+      return identitiesOf(ref)
+        .flatMap((one) => this.bindings.get(one) ?? [])
+        .map(({ supply }) => supply);
     if (kind === JOINED_MIDDLEWARE) return this.middlewares.get(name) ?? [];
     return this.byName.get(`${kind} ${name}`) ?? [];
   }

@@ -12,7 +12,7 @@ import { isNeededByPod, podSpecOf } from '../../order/pod-needs';
 import { needOf, referenceNeeds } from '../../rules/references';
 import { isIdle, isUnmounted } from '../../rules/unmet-needs';
 import { asksForSecret } from '../../rules/unread-charts';
-import { type Applied, appliedBy, JOINED_MIDDLEWARE } from './supplies';
+import { type Applied, appliedBy, BINDING_FOR, JOINED_MIDDLEWARE } from './supplies';
 
 // Each place where something in a cluster names another object.
 
@@ -23,7 +23,7 @@ export interface Use extends Applied, Pick<Need, 'ref' | 'subject' | 'by'> {
 
 type OwnUse = Omit<Use, keyof Applied>;
 
-/** An engine's secrets and accounts, and the certificate and middlewares of an Ingress, are known to be required. */
+/** An engine's secrets, and the certificate and middlewares of an Ingress, are known to be required. */
 function usesByConvention(object: PlannedObject): OwnUse[] {
   const { manifest, engineObject } = object;
   const isKnown = engineObject !== undefined || isKind(manifest, 'networking.k8s.io', 'Ingress');
@@ -34,12 +34,17 @@ function usesByConvention(object: PlannedObject): OwnUse[] {
   }));
   return [...conventionalReferences(manifest), ...middlewares]
     .filter(({ ref }) => !engineObject || /^(Secret|ConfigMap|ServiceAccount)$/.test(ref.kind ?? ''))
+    .filter(({ ref }) => !engineObject?.actsAs || ref.kind !== 'ServiceAccount')
     .filter(({ ref }) => !mayMakeSecret(manifest, ref))
     .map((reference) => ({ ...needOf(object, reference), doubt }));
 }
 
-const usesOfSync = (object: PlannedObject): OwnUse[] =>
-  (object.engineObject?.alsoNeeds ?? []).map((ref) => ({ ref, subject: object, by: describeObject(object.manifest) }));
+/** An account that the engine only impersonates need not exist, but needs its binding. */
+function usesOfSync(object: PlannedObject): OwnUse[] {
+  const { alsoNeeds = [], actsAs } = object.engineObject ?? {};
+  const refs = [...alsoNeeds, ...(actsAs ? [{ ...actsAs, kind: BINDING_FOR }] : [])];
+  return refs.map((ref) => ({ ref, subject: object, by: describeObject(object.manifest) }));
+}
 
 function usesOfObject(object: PlannedObject): OwnUse[] {
   const known = [...objectNeeds(object), ...referenceNeeds(object)].filter(
