@@ -40,10 +40,12 @@ function hasOtherSettings(unit: RepositoryUnit, was: Version, now: Version): boo
   if (!unit.sync || unit.isSuspended || !unit.policy.prunes) return false;
   const successor = unitsOfEntry(now.read).find(({ name }) => name === unit.name);
   if (!successor) return true;
-  const sourcesOf = ({ assumed = [] }: RepositoryUnit): unknown => assumed.filter(({ what }) => what === SOURCE);
-  // With its old revision, it does not get the new files.
+  const sourcesOf = ({ assumed = [] }: RepositoryUnit): string[] =>
+    assumed.flatMap(({ what, version }) => (what === SOURCE ? version : []));
+  const [old, fresh] = [sourcesOf(unit), sourcesOf(successor)];
+  // With its old revision, it does not get the new files. It may gain or lose a source, and keep the others.
   return (
-    isDeepStrictEqual(sourcesOf(unit), sourcesOf(successor)) &&
+    (old.every((one) => fresh.includes(one)) || fresh.every((one) => old.includes(one))) &&
     !isDeepStrictEqual(settingsOf(unit, was), settingsOf(successor, now))
   );
 }

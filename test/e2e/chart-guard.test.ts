@@ -102,6 +102,33 @@ test.each(UPGRADES.map((upgrade, index) => [...upgrade, `u${index}`] as const))(
   },
 );
 
+test('it agrees with helm upgrade on a CRD that moves into the crds folder', async () => {
+  const crd = widgetCrd('moved.example.test');
+  const [old, fresh] = [
+    await server.publish('moved', { ...ECHO, 'templates/crd.yaml': crd }),
+    await server.publish('moved', { ...ECHO, 'crds/crd.yaml': crd }, '2.0.0'),
+  ];
+  const installing = (chart: HelmChart) => (cluster: Cluster) =>
+    new HelmRelease(app(cluster, 'shop', [], { namespace: 'shop' }), 'shop', { chart });
+  const bench = new LockedBench(lab);
+  await bench.committed(installing(old));
+  expect(await bench.locked(installing(fresh))).toEqual(['!unsafe-removal']);
+
+  const live = () => kube.get(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${crd.metadata.name}`);
+  const helm = ({ version }: HelmChart) =>
+    lab.run('helm', [
+      'upgrade',
+      '--install',
+      `--kubeconfig=${kube.kubeconfig}`,
+      'moved',
+      server.packageOf('moved', version),
+    ]);
+  await helm(old);
+  expect(await live()).toBeDefined();
+  await helm(fresh);
+  await eventually('the CRD to go', async () => (await live()) === undefined);
+});
+
 test("it sees an operator's resource, and a Service's address", async () => {
   const store = (size: string) => resource('stored.example.test/v1', 'Store', 'db', { storage: { size } });
   const bench = new LockedBench(lab, { cluster: { existing: [Ref.apiGroup('stored.example.test')] } });

@@ -7,10 +7,12 @@ import {
   configMap,
   type Fixture,
   folder,
+  helmRelease,
   kustomization,
   namespace,
   object,
 } from '../lab/repository';
+import { widgetCrd } from '../support/charts';
 
 const lab = useLab();
 const codesOf = async (before: Fixture, change: Fixture) =>
@@ -192,4 +194,81 @@ test('an encrypted patch for a plain Secret is no damaged ciphertext', async () 
     ],
   };
   expect(await codesOf(files, {})).toEqual([]);
+});
+
+// Argo CD may read the new files with the old list of sources.
+test('a PVC that moves to a source which the same commit adds may be pruned', async () => {
+  const [claim = {}] = mounting([]);
+  const app = (...paths: string[]) => [
+    { ...shopApp(), spec: { ...shopApp().spec, sources: paths.map((one) => folder(one)) } },
+  ];
+  const root = { 'root.yaml': [application('root', 0, [folder('apps')], { syncPolicy: { automated: {} } })] };
+  const before = { ...root, 'apps/shop.yaml': app('shop'), 'shop/all.yaml': [claim, configMap('a', 'default')] };
+  const added = { 'apps/shop.yaml': app('shop', 'data'), 'data/all.yaml': [claim] };
+  expect(await codesOf(before, { ...added, 'shop/all.yaml': [configMap('a', 'default')] })).toEqual([
+    'error unsafe-removal',
+  ]);
+  expect(await codesOf(before, { ...added, 'data/all.yaml': [configMap('b', 'default')] })).toEqual([]);
+});
+
+test.each([
+  [undefined, []],
+  ['delete', ['error unsafe-removal']],
+])('removing a Database with the policy %s gives %j', async (databaseReclaimPolicy, codes) => {
+  const database = object('postgresql.cnpg.io/v1', 'Database', 'a', 'default', {
+    spec: { name: 'a', owner: 'a', cluster: { name: 'db' }, databaseReclaimPolicy },
+  });
+  expect(await codesOf(onFlux([postgres('16'), database]), onFlux([postgres('16')]))).toEqual(codes);
+});
+
+describe('a chart in Git that Flux installs', () => {
+  const sourceRef = { kind: 'GitRepository', name: 'flux-system', namespace: 'flux-system' };
+  const [, release] = helmRelease('web', {
+    chart: { spec: { chart: 'web', reconcileStrategy: 'Revision', sourceRef } },
+    upgrade: { crds: 'CreateReplace' },
+  });
+  const withFiles = (files: Fixture): Fixture => ({
+    ...onFlux([release]),
+    'web/Chart.yaml': 'apiVersion: v2\nname: web\nversion: 1.0.0\n',
+    'web/templates/settings.yaml': [configMap('a', 'default')],
+    ...files,
+  });
+
+  test.each([
+    [{}, ['error unsafe-removal']],
+    [{ 'helm.sh/resource-policy': 'keep' }, []],
+  ])('moves a CRD with the annotations %j into its crds folder', async (annotations, codes) => {
+    const crd = [{ ...widgetCrd(), metadata: { ...widgetCrd().metadata, annotations } }];
+    const moved = { 'web/templates/crd.yaml': undefined, 'web/crds/crd.yaml': crd };
+    expect(await codesOf(withFiles({ 'web/templates/crd.yaml': crd }), moved)).toEqual(codes);
+  });
+
+  test.each([
+    ['{{ .Release.Revision }}', []],
+    ['{{ .Release.Name }}', [FIXED]],
+  ])('gives a new image to the Job migrate-%s', async (suffix, codes) => {
+    const job = (image: string) => {
+      const spec = { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image }] } } };
+      const head = `apiVersion: batch/v1\nkind: Job\nmetadata:\n  name: migrate-${suffix}\n`;
+      return { 'web/templates/job.yaml': `${head}spec: ${JSON.stringify(spec)}` };
+    };
+    expect(await codesOf(withFiles(job('a:1')), job('a:2'))).toEqual(codes);
+  });
+
+  test('starts to ask through a helper whether its CRD exists', async () => {
+    const helpers =
+      '{{ define "other" }}{{ end }}{{ define "exists" }}{{ lookup "v1" "Namespace" "" "a" | keys | join "" }}{{ end }}';
+    const before = withFiles({ 'web/templates/crd.yaml': [widgetCrd()], 'web/templates/_helpers.tpl': helpers });
+    const unless = (name: string) => ({
+      'web/templates/crd.yaml': `{{ if not (include "${name}" .) }}\n${asText(widgetCrd())}\n{{ end }}`,
+    });
+    expect(await codesOf(before, unless('exists'))).toEqual(['warning unjudged-change']);
+    expect(await codesOf(before, unless('other'))).toEqual([]);
+  });
+
+  test('has a dependency in a folder that does not exist', async () => {
+    const dependencies = 'dependencies: [{ name: db, version: 1.0.0, repository: "file://../db" }]';
+    const files = withFiles({ 'web/Chart.yaml': `apiVersion: v2\nname: web\nversion: 1.0.0\n${dependencies}` });
+    expect(await codesOf(files, {})).toEqual(['error build-failed']);
+  });
 });

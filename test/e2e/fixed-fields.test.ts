@@ -109,12 +109,31 @@ describe('in an existing repository', () => {
     });
   const storageClass = (name: string, allowVolumeExpansion?: boolean) =>
     object('storage.k8s.io/v1', 'StorageClass', name, undefined, { provisioner: 'a', allowVolumeExpansion });
+  const set = (name: string, updateStrategy?: object) =>
+    object('apps/v1', 'StatefulSet', name, 'default', { spec: { ...pods('a').spec, updateStrategy } });
+  const exposed = (name: string, type: string, loadBalancerClass?: string) =>
+    object('v1', 'Service', name, 'default', { spec: { ...ports.spec, type, loadBalancerClass } });
+  const pod = (name: string, container = {}) =>
+    object('v1', 'Pod', name, 'default', { spec: { containers: [{ name: 'a', image: 'a', ...container }] } });
+  const ON_DELETE = { type: 'OnDelete' };
   const [RECREATE, SPELT_OUT] = [{ type: 'Recreate' }, { rollingUpdate: { maxSurge: 1, maxUnavailable: 0 } }];
 
   test.each<[string, boolean, any[], any[]]>([
     ['Recreate in place of the default strategy', false, [deployment('a')], [deployment('a', RECREATE)]],
     ['the same with a null', false, [deployment('b')], [deployment('b', { ...RECREATE, rollingUpdate: null })]],
     ['Recreate in place of a strategy in Git', true, [deployment('c', SPELT_OUT)], [deployment('c', RECREATE)]],
+    ['OnDelete in place of the default strategy', false, [set('a')], [set('a', ON_DELETE)]],
+    [
+      'OnDelete in place of the default type in Git',
+      true,
+      [set('b', { type: 'RollingUpdate' })],
+      [set('b', ON_DELETE)],
+    ],
+    ['OnDelete in place of a partition', true, [set('c', { rollingUpdate: { partition: 0 } })], [set('c', ON_DELETE)]],
+    ['a class for a load balancer', false, [exposed('e', 'LoadBalancer')], [exposed('e', 'LoadBalancer', 'a.test/a')]],
+    ['a class with the type', true, [exposed('f', 'ClusterIP')], [exposed('f', 'LoadBalancer', 'a.test/a')]],
+    ['a variable for a Pod', false, [pod('a')], [pod('a', { env: [{ name: 'A', value: 'a' }] })]],
+    ['an image for a Pod', true, [pod('b')], [pod('b', { image: 'b' })]],
     ['a new name with the old node port', false, [service('a', 30080)], [service('b', 30080)]],
     ['a new name with a new node port', true, [service('c', 30081)], [service('d', 30082)]],
     ['a larger PVC', false, [storageClass('c'), claim('c', '1Gi')], [storageClass('c'), claim('c', '2Gi')]],

@@ -41,12 +41,18 @@ export function staleDependencies(files: ChartFiles, origin: Origin): Finding[] 
   });
 }
 
-/** What "helm dependency build" refuses. `pinned` is the list in Chart.lock, and `versionAt` reads a folder. */
+/** By their path from the chart. */
+interface Folders {
+  readonly versionAt: (path: string) => string | undefined;
+  readonly isAbsent: (path: string) => boolean;
+}
+
+/** What "helm dependency build" refuses. `pinned` is the list in Chart.lock. */
 export function unmetDependencies(
   files: ChartFiles,
   origin: Origin,
   pinned: readonly unknown[],
-  versionAt: (path: string) => string | undefined,
+  { versionAt, isAbsent }: Folders,
 ): Finding[] {
   const [listed, subcharts] = [listAt(documentIn(files, 'Chart.yaml'), 'dependencies'), subchartsIn(files)];
   if (listed.every((one) => subcharts.has(textAt(one, 'name') ?? ''))) return [];
@@ -61,7 +67,10 @@ export function unmetDependencies(
         `Chart.yaml asks for ${name} ${range}, but ${holder}. "helm dependency build" fails on that.`,
         fix,
       );
-    const local = repository.startsWith('file://') ? versionAt(repository.slice('file://'.length)) : undefined;
+    const path = repository.startsWith('file://') ? repository.slice('file://'.length) : undefined;
+    if (path !== undefined && !subcharts.has(name) && isAbsent(path))
+      return refusal(`${repository} is no folder`, 'Correct the path.');
+    const local = path === undefined ? undefined : versionAt(path);
     if (misses(local, range)) return refusal(`${repository} has ${local ?? ''}`, 'Make the two versions agree.');
     const locked = pinned.filter((one) => at(one, 'name') === name).map((one) => textAt(one, 'version'));
     if (pinned.length === 0 || !locked.every((version) => misses(version, range))) return [];

@@ -21,6 +21,7 @@ import { withSubchartsUnpacked } from '../charts/package';
 import { Content } from './content';
 import { staleDependencies, unmetDependencies } from './dependency-versions';
 import { FileOrigin } from './file-origin';
+import { submoduleAround } from './submodules';
 import { filesBelow, resolvePath, type Tree } from './tree';
 import { valuesFile } from './values';
 
@@ -162,7 +163,10 @@ export function localReleases(
   content.findings.push(
     ...idleValues(own, all, origin, parent, content),
     ...staleDependencies(own, metadata),
-    ...unmetDependencies(own, metadata, pinned, (path) => versionOfChart(tree, resolvePath(folder, path), content)),
+    ...unmetDependencies(own, metadata, pinned, {
+      versionAt: (path) => versionOfChart(tree, resolvePath(folder, path), content),
+      isAbsent: (path) => !tree.kindOf(resolvePath(folder, path)) && !submoduleAround(tree, resolvePath(folder, path)),
+    }),
   );
   return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];
 }

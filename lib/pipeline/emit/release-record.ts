@@ -55,8 +55,9 @@ function treatmentOf(key: string, object: LockedObject, handling: ChartHandling,
   const metadata = { name, annotations: object.annotations };
   if (phasesOf(metadata, handling) || isMarked(metadata, handling.frozenBy)) return { updated: 'never' };
   const recreated = handling.isRelease ? undefined : applied.recreationOf({ apiVersion: '', kind, metadata });
-  const isKept = isMarked(metadata, handling.keptBy) || (handling.isRelease && object.isUnowned);
-  return { ...(recreated && { recreated }), ...(isKept && { kept: 'true' }) };
+  const isUnowned = handling.isRelease && object.isUnowned;
+  const isKept = isMarked(metadata, handling.keptBy) || isUnowned;
+  return { ...(recreated && { recreated }), ...(isKept && { kept: 'true' }), ...(isUnowned && { unowned: 'true' }) };
 }
 
 const markedIn = memoized((objects: Objects) => ({

@@ -17,6 +17,8 @@ export interface ChangeContext {
   readonly originOf?: (unit: string, ref: Ref) => Origin;
   /** Set where no code can declare a change: the advice to give in place of a declaration. */
   readonly adviceOf?: (code: Code, ref: Ref, unit: string) => string;
+  /** Whether the object with that key, which is in a chart, has another name after each upgrade. */
+  readonly getsNewName?: (key: string) => boolean;
   /** What the cluster was running outside the code before this change. */
   readonly leftBehind?: readonly LeftBehind[];
   /** The keys of what a reverted commit had added. */

@@ -78,6 +78,13 @@ function hasRealNameNow(held: string, was: ReleaseRecord, now: ReleaseRecord | u
   );
 }
 
+/** Helm deletes a CRD that goes from the templates to the `crds` folder, because that folder is no part of a release. */
+export const movesToCrdsFolder = (held: string, was: ReleaseRecord, now: ReleaseRecord | undefined): boolean =>
+  was.contents?.[held] !== undefined &&
+  was.contents[held].watched?.kept === undefined &&
+  now?.contents?.[held]?.watched?.unowned !== undefined &&
+  (was.input !== now.input || was.rendered?.content !== now.rendered?.content);
+
 function reviewLosses(
   change: Change,
   place: Place,
@@ -88,7 +95,11 @@ function reviewLosses(
   const { ref: release } = place;
   const isUninstalled = !now && change.declares('remove', refKey(release)) && !change.declaresUnit('remove', unit);
   const lost = (was.holds ?? [])
-    .filter((held) => (isUninstalled ? refFromKey(held).kind !== 'StatefulSet' : now?.holds?.includes(held) === false))
+    .filter((held) =>
+      isUninstalled
+        ? refFromKey(held).kind !== 'StatefulSet'
+        : now?.holds?.includes(held) === false || movesToCrdsFolder(held, was, now),
+    )
     .filter((held) => was.contents?.[held]?.watched?.kept === undefined)
     .filter((held) => !hasRealNameNow(held, was, now));
   const undeclared = lost.filter((key) => !change.declares('remove', key) && !change.isTakenBack(key)).map(refFromKey);
@@ -113,6 +124,8 @@ function reviewObjects(
   for (const item of itemsInChart(was, unit, was[field] ?? {}).values()) {
     const { key, ref, isKept, isGuarded } = item;
     const next = items.get(key);
+    // Such a Job gets another name each time.
+    if (ref.kind === 'Job' && (isGeneratedName(key) || change.context.getsNewName?.(key))) continue;
     if (next) reviewFields(change, item, next);
     else if (
       !isKept &&

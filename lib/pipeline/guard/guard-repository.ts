@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMarked, phasesOf } from '../../model/charts/handling';
+import { releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ObjectMarks, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
@@ -11,16 +12,18 @@ import { describeObject, describeRef, Ref, refFromKey, refKey, refOf } from '../
 import { objectsInChart } from '../charts/objects';
 import { reviewAddresses } from './addresses';
 import { Change } from './change';
-import { reviewChartContents } from './chart-contents';
+import { movesToCrdsFolder, reviewChartContents } from './chart-contents';
+import { getsNewName } from './chart-templates';
 import { deletedSyncs } from './deleted-syncs';
 import { reviewFields } from './field-changes';
+import { leavesItsData } from './holds-data';
 import { type Item, releaseKeyOf, unitItem } from './inventory';
 import { onlyAtInstall } from './only-at-install';
 import { aboutFixedField, AS_HELM_HOOK, meant, TWO_STEPS } from './repository-advice';
 import { type Aftermath, Fates } from './repository-fates';
 import { repositoryRecord, type RepositoryRecord } from './repository-record';
 import { isLeftAlone } from './repository-units';
-import { differsOnlyByVariables } from './unread-variables';
+import { differsOnlyByVariables, UNREAD_VARIABLE } from './unread-variables';
 
 // The change guard for an existing repository. No code can declare a change there, so the advice is in the engine's terms.
 
@@ -52,6 +55,14 @@ const ownNamespaceOf = (release: Release): string[] =>
       !phasesOf(manifest.metadata, release.handling),
   ).map(({ manifest }) => refKey(refOf(manifest)));
 
+const hasNewNameEachTime = (key: string, units: readonly RepositoryUnit[]): boolean =>
+  releasesOf({ units }).some((release) =>
+    release.render?.objects.some(
+      ({ manifest, template }) =>
+        manifest.kind === 'Job' && refKey(refOf(manifest)) === key && getsNewName(release, template),
+    ),
+  );
+
 const asObject = (one: PlannedObject | Release | undefined): PlannedObject | undefined =>
   one && 'chart' in one ? undefined : one;
 
@@ -60,8 +71,6 @@ function isReplacedForEdit(was: PlannedObject | undefined, now: PlannedObject | 
   const isForced = was?.marks?.wave !== undefined && /^(always|if-accepted)$/.test(was.marks.recreation ?? '');
   return isForced && now !== undefined && !isDeepStrictEqual(was.manifest, now.manifest);
 }
-
-const UNREAD_VARIABLE = 'a variable that Keelson cannot read may keep the value the same';
 
 class RepositoryGuard {
   private readonly change: Change;
@@ -92,6 +101,7 @@ class RepositoryGuard {
       )?.origin ?? { path: unit };
     this.change = new Change(this.old.plan, this.now.plan, {
       originOf,
+      getsNewName: (key) => hasNewNameEachTime(key, after),
       adviceOf: (code, ref, unit) => `${this.wayOut(code, unit, ref)}\n${meant(code, ref)}`,
     });
     const owned = this.old.plan.units.flatMap(
@@ -221,7 +231,9 @@ class RepositoryGuard {
     if (holder && successor && next === applier)
       this.change.findings.push(...onlyAtInstall(release, successor, record));
     const held = [...record.holds, ...(successor && !successor.render ? [] : ownNamespaceOf(release))];
-    for (const key of held.filter((one) => this.appliers.get(one) !== applier)) {
+    const later = now?.unit.releases.find((one) => releaseKeyOf(one) === item.key);
+    const isDisowned = (key: string): boolean => next === applier && movesToCrdsFolder(key, record, later);
+    for (const key of held.filter((one) => this.appliers.get(one) !== applier || isDisowned(one))) {
       const [ref, watched] = [refFromKey(key), record.contents?.[key]?.watched];
       const [object] = objectsInChart(release, ({ manifest }) => refKey(refOf(manifest)) === key);
       const isKept =
@@ -235,7 +247,7 @@ class RepositoryGuard {
       // The PVCs of a StatefulSet stay, unless it says otherwise.
       const [isCertain, to] = [
         ref.kind !== 'StatefulSet' || watched?.whenDeleted === 'Delete',
-        this.appliers.get(key) ?? (successor?.content.inventory ? undefined : next),
+        isDisowned(key) ? undefined : (this.appliers.get(key) ?? (successor?.content.inventory ? undefined : next)),
       ];
       if (to === undefined)
         this.reportLoss({ ...item, ref, watched: watched ?? {} }, `${describeRef(ref)} of ${what}`, fate, isCertain);
@@ -264,8 +276,8 @@ class RepositoryGuard {
         this.reviewObject({ ...item, unit }, object);
   }
 
-  private reviewObject(item: Item, { marks, engineObject }: PlannedObject): void {
-    if (this.kept.has(`${item.unit.name} ${item.key}`)) return;
+  private reviewObject(item: Item, { marks, engineObject, manifest }: PlannedObject): void {
+    if (this.kept.has(`${item.unit.name} ${item.key}`) || leavesItsData(manifest)) return;
     const [to, fate] = [this.appliers.get(item.key), this.fateOf(item, marks)];
     if (to !== undefined && to !== item.unit.name && item.isGuarded && fate.type === 'deleted')
       this.reviewMove(item, item.unit.name, to, item.holdsData || item.ref.kind === 'HelmRelease');

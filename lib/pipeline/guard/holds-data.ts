@@ -1,7 +1,7 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import { isBuiltinGroup } from '../../model/kubernetes/builtin-kinds';
 import { isDataKind, isHarmlessKind } from '../../model/kubernetes/data-kinds';
-import { groupOf } from '../../model/kubernetes/manifest';
+import { at, groupOf, isKind, type Manifest } from '../../model/kubernetes/manifest';
 import { kindOf, refOf, type Ref } from '../../model/kubernetes/ref';
 import { storageIn, type Storage } from './storage-shape';
 
@@ -31,3 +31,8 @@ export function holdsData(object: ReadObject, protect: readonly Ref[] = []): boo
   if (isDataKind(kindOf(manifest)) || (protect.length > 0 && isProtected(refOf(manifest), protect))) return true;
   return storageOf(object).length > 0 || engineObject?.sync?.cascades === true;
 }
+
+/** CloudNativePG drops a database with its object only if the object says so. */
+export const leavesItsData = (manifest: Manifest): boolean =>
+  isKind(manifest, 'postgresql.cnpg.io', 'Database') &&
+  (at(manifest.spec, 'databaseReclaimPolicy') ?? 'retain') === 'retain';

@@ -5,6 +5,8 @@ import { factsOf, type ObjectFacts } from './object-facts';
 
 // A variable whose value is encrypted or outside Git stays in the object as `${NAME}`.
 
+export const UNREAD_VARIABLE = 'a variable that Keelson cannot read may keep the value the same';
+
 const variablesIn = (value: unknown): string =>
   typeof value === 'string' ? (value.match(/\$\{\w+\}/g) ?? []).join() : '';
 

@@ -1,9 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
+import { phasesOf } from '../../../model/charts/handling';
 import { error, type Finding, lowered, warning } from '../../../model/findings/finding';
-import { at, groupKindOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
+import { at, groupKindOf, listAt, type Manifest, omit, textAt } from '../../../model/kubernetes/manifest';
 import { DEFAULT_CLASS_ANNOTATION, describeObject, refOf } from '../../../model/kubernetes/ref';
+import { isPlaceholder } from '../../../model/kubernetes/substitution';
+import { isTest } from '../../charts/facts';
 import { claimNameOf, containersOf, podSpecOf } from '../../order/pod-needs';
 import { exceeds } from '../../schemas/quantity';
+import { canonical } from '../canonical';
 import { meant } from '../repository-advice';
+import { UNREAD_VARIABLE } from '../unread-variables';
 import { type Edits, marksOf, type Placed } from './edits';
 
 // Edits to one object that are valid on a new cluster, and go wrong on one that has the old object.
@@ -19,16 +25,43 @@ const refused = ({ object }: Placed, what: string, fix: string): Finding =>
   );
 
 /** Server-side apply removes only the fields that Git had set, and not those that the API server has filled in. */
-const toRecreate: Rule = ({ spec }, now) => {
-  const [old, fresh, marks] = [at(spec, 'strategy'), at(now.object.manifest.spec, 'strategy'), marksOf(now)];
-  const hasDefaults = (at(old, 'type') ?? 'RollingUpdate') === 'RollingUpdate' && at(old, 'rollingUpdate') == null;
-  if (!hasDefaults || at(fresh, 'type') !== 'Recreate' || !marks?.isAppliedServerSide || marks.recreation) return;
-  return refused(
-    now,
-    'gets the strategy Recreate. Server-side apply keeps the live "rollingUpdate" beside it, which the API server refuses.',
-    `First push a commit that sets "maxSurge" and "maxUnavailable" under "strategy.rollingUpdate". Replace those with the new type in a later one.`,
-  );
-};
+const leavingRollingUpdate =
+  (field: string, type: string, settings: string): Rule =>
+  ({ spec }, now) => {
+    const [old, fresh, marks] = [at(spec, field), at(now.object.manifest.spec, field), marksOf(now)];
+    // A StatefulSet gets them only if it names no type.
+    const isFilledIn = at(old, 'type') == null || (at(old, 'type') === 'RollingUpdate' && type === 'Recreate');
+    const hasDefaults = isFilledIn && at(old, 'rollingUpdate') == null;
+    if (!hasDefaults || at(fresh, 'type') !== type || !marks?.isAppliedServerSide || marks.recreation) return;
+    return refused(
+      now,
+      `gets the strategy ${type}. Server-side apply keeps the live "rollingUpdate" beside it, which the API server refuses.`,
+      `First push a commit that sets ${settings} under "${field}.rollingUpdate". Replace that with the new type in a later one.`,
+    );
+  };
+
+/** `read` gives the value as the API server has it, or undefined while the field may change. */
+const fixed =
+  (field: string, read: (spec: unknown) => unknown): Rule =>
+  (was, now) => {
+    const [old, value] = [read(was.spec), read(now.object.manifest.spec)];
+    if (old === undefined || value === undefined || isDeepStrictEqual(old, value) || marksOf(now)?.recreation) return;
+    const what = `changes ${field}, which the API server refuses on a live object.`;
+    const finding = refused(now, what, 'Undo the change, or delete the live object once you have pushed this.');
+    return isPlaceholder(JSON.stringify([old, value])) ? lowered(finding, UNREAD_VARIABLE) : finding;
+  };
+
+/** A webhook of AWS fills in its own class. */
+function loadBalancerClassOf(spec: unknown): string | undefined {
+  const name = textAt(spec, 'loadBalancerClass') ?? '';
+  return at(spec, 'type') === 'LoadBalancer'
+    ? name.replace(/^(service\.k8s\.aws|eks\.amazonaws\.com)\/nlb$/, '')
+    : undefined;
+}
+
+/** Only their images can change. */
+const containersWithoutImages = (pod: unknown): unknown =>
+  canonical(containersOf(pod).map((one) => omit(one as object, 'image', 'imagePullPolicy')));
 
 /** One without a provisioner only patches a class that the cluster has. */
 const classesIn = ({ now }: Edits): Manifest[] =>
@@ -92,16 +125,20 @@ const unmounting: Rule = (was, { object }) => {
 
 const RULES: Readonly<Record<string, readonly Rule[]>> = {
   '/PersistentVolumeClaim': [growth],
+  '/Pod': [fixed('a container', containersWithoutImages)],
+  '/Service': [fixed('spec.loadBalancerClass', loadBalancerClassOf)],
   'apps/DaemonSet': [unmounting],
-  'apps/Deployment': [toRecreate, unmounting],
-  'apps/StatefulSet': [unmounting],
+  'apps/Deployment': [leavingRollingUpdate('strategy', 'Recreate', '"maxSurge" and "maxUnavailable"'), unmounting],
+  'apps/StatefulSet': [leavingRollingUpdate('updateStrategy', 'OnDelete', '"partition: 0"'), unmounting],
   'postgresql.cnpg.io/Cluster': [downgrade],
 };
 
 export function changedObjects(edits: Edits): Finding[] {
   return [...edits.now].flatMap(([key, now]) => {
     const was = edits.was.get(key)?.object.manifest;
-    if (!was || marksOf(now)?.isFrozen) return [];
+    const isHook =
+      now.release && (phasesOf(now.object.manifest.metadata, now.release.handling) ?? isTest(now.object.manifest));
+    if (!was || isHook || marksOf(now)?.isFrozen) return [];
     return (RULES[groupKindOf(was)] ?? []).flatMap((rule) => rule(was, now, edits) ?? []);
   });
 }
