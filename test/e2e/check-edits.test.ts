@@ -65,6 +65,8 @@ const sealed = (name: string, text: string, annotations = {}) =>
     metadata: { annotations },
     spec: { encryptedData: { a: text } },
   });
+const exposed = (loadBalancerClass?: string) =>
+  object('v1', 'Service', 'a', 'default', { spec: { type: 'LoadBalancer', ports: [{ port: 80 }], loadBalancerClass } });
 const WIDE = { 'sealedsecrets.bitnami.com/namespace-wide': 'true' };
 const postgres = (tag: string) =>
   object('postgresql.cnpg.io/v1', 'Cluster', 'db', 'default', {
@@ -85,6 +87,8 @@ const mounting = (volumeMounts: object[]) => [
 const at = (mountPath: string) => mounting([{ name: 'data', mountPath }]);
 
 test.each([
+  ['another load balancer of AWS', [FIXED], [exposed('service.k8s.aws/nlb')], [exposed('eks.amazonaws.com/nlb')]],
+  ['the class that AWS fills in', [], [exposed()], [exposed('service.k8s.aws/nlb')]],
   ['a renamed SealedSecret', ['warning no-decryption'], [sealed('a', 'x')], [sealed('b', 'x')]],
   ['one that is sealed anew', [], [sealed('a', 'x')], [sealed('b', 'y')]],
   ['one for its whole namespace', [], [sealed('a', 'x', WIDE)], [sealed('b', 'x', WIDE)]],
@@ -246,6 +250,7 @@ describe('a chart in Git that Flux installs', () => {
   test.each([
     ['{{ .Release.Revision }}', []],
     ['{{ .Release.Name }}', [FIXED]],
+    ['a{{ if .Values.anew }}{{ .Release.Revision }}{{ end }}', [FIXED]],
   ])('gives a new image to the Job migrate-%s', async (suffix, codes) => {
     const job = (image: string) => {
       const spec = { template: { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image }] } } };

@@ -251,6 +251,7 @@ describe('the account of a Kustomization', () => {
   test.each([
     ['may go, although its binding names it', [binding('a')], [WARNING]],
     ['needs its binding', [account], [ERROR]],
+    ['needs its place in the binding', [account, { ...binding('a'), subjects: [] }], [ERROR]],
     ['may get another binding', [account, binding('b')], []],
   ])('%s', async (_, rights, codes) => {
     expect(await codesOf(fleet(account, binding('a')), fleet(...rights))).toEqual(codes);

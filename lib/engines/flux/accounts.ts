@@ -1,10 +1,9 @@
 import type { PlannedObject } from '../../model/cluster/spec';
 import { type AnyCluster, isRepository, type RepositoryUnit } from '../../model/cluster/stages';
 import { type Finding, type Unchecked, warning, withCause } from '../../model/findings/finding';
-import { boundBy, identitiesOf } from '../../model/kubernetes/bindings';
+import { mayBind } from '../../model/kubernetes/bindings';
 import { at, type Manifest, textAt } from '../../model/kubernetes/manifest';
 import { describeObject, describeRef, Ref, refKey } from '../../model/kubernetes/ref';
-import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { aboutField } from '../../pipeline/charts/objects';
 import { appliedBy } from '../../pipeline/guard/needed/supplies';
 import { Providers } from '../../pipeline/order/providers';
@@ -22,21 +21,9 @@ const GIVEN = /^(default|(kustomize|helm)-controller|flux-operator)$/;
 /** With a kubeconfig, the account is on another cluster. */
 export function accountOf(manifest: Manifest): Ref | undefined {
   const name = textAt(manifest, ...KEYS);
-  return name && !at(manifest.spec, 'kubeConfig')
+  return name && !GIVEN.test(name) && !at(manifest.spec, 'kubeConfig')
     ? Ref.object('', 'ServiceAccount', manifest.metadata.namespace, name)
     : undefined;
-}
-
-/** A custom resource such as a tenant or a policy may have its operator make the binding. */
-function mayBind({ manifest }: PlannedObject, account: Ref): boolean {
-  const [identities, text] = [identitiesOf(account), JSON.stringify(manifest.spec ?? {})];
-  return (
-    boundBy(manifest).some((one) => identities.includes(one) || isPlaceholder(one)) ||
-    identities.some((one) => text.includes(`"${one}"`)) ||
-    (manifest.kind !== 'CustomResourceDefinition' &&
-      text.includes('"subjects"') &&
-      text.includes(`"${account.name ?? ''}"`))
-  );
 }
 
 function withoutRights(object: PlannedObject, account: Ref): Finding {
@@ -56,12 +43,12 @@ export function accountsWithoutRights(cluster: AnyCluster, unchecked: Unchecked[
     .flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unit.objects))
     .flatMap((object) => {
       const ref = object.engineObject?.actsAs;
-      return ref && !GIVEN.test(ref.name ?? '') ? { object, ref } : [];
+      return ref ? { object, ref } : [];
     });
   if (users.length === 0) return [];
   const units: RepositoryUnit[] = [...cluster.units, ...(cluster.neighbours ?? [])];
   const [providers, around] = [new Providers(cluster), appliedBy(units).flatMap(({ object }) => object ?? [])];
-  const unbound = users.filter(({ ref }) => !around.some((one) => mayBind(one, ref)));
+  const unbound = users.filter(({ ref }) => !around.some((one) => mayBind(one.manifest, ref)));
   const absent = unbound.filter(({ ref }) => !providers.has(ref));
   // Whoever makes an account outside the objects in Git may bind it too.
   const isInGit = (ref: Ref): boolean =>

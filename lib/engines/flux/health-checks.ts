@@ -1,7 +1,7 @@
 import { distance } from 'fastest-levenshtein';
 import { objectsOf, releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
-import { type AnyCluster, isRepository } from '../../model/cluster/stages';
+import { type AnyCluster, isRepository, type RepositoryUnit } from '../../model/cluster/stages';
 import { type Finding, warning, withCause } from '../../model/findings/finding';
 import { at, listAt, textAt } from '../../model/kubernetes/manifest';
 import { describeObject } from '../../model/kubernetes/ref';
@@ -9,6 +9,13 @@ import { isPlaceholder } from '../../model/kubernetes/substitution';
 import { objectsInChart } from '../../pipeline/charts/objects';
 import { hasOpenGaps } from '../../pipeline/rules/gaps';
 import { isFluxKustomization } from './read';
+
+/** A chart that was not read may render a HelmRelease, and a variable may stand for its name or namespace. */
+const mayComeFromElsewhere = (name: string, units: readonly RepositoryUnit[]): boolean =>
+  units.some(hasOpenGaps) ||
+  releasesOf({ units }).some(
+    ({ render, installation: { key = '' } = {} }) => !render || key.endsWith(`/${name}`) || isPlaceholder(key),
+  );
 
 /** A chart or an operator may make any workload, so only a unit's own objects and Flux's kinds are looked for. */
 export function absentHealthChecks(cluster: AnyCluster): Finding[] {
@@ -32,7 +39,9 @@ export function absentHealthChecks(cluster: AnyCluster): Finding[] {
       if (isPlaceholder(JSON.stringify([check, meant?.metadata.name, meant?.metadata.namespace]))) return [];
       const mayBeMade =
         kind === 'HelmRelease'
-          ? (!meant || distance(name, meant.metadata.name) > 2) && units.some(hasOpenGaps)
+          ? meant
+            ? distance(name, meant.metadata.name) > 2 && units.some(hasOpenGaps)
+            : mayComeFromElsewhere(name, units)
           : releases.length > 0 || meant?.metadata.name !== name;
       if (mayBeMade) return [];
       const message = `"${unit.name}" never becomes ready, because its "healthChecks" wait for ${kind} ${namespace ?? ''}/${name}, which this cluster does not get.`;

@@ -165,7 +165,10 @@ export function localReleases(
     ...staleDependencies(own, metadata),
     ...unmetDependencies(own, metadata, pinned, {
       versionAt: (path) => versionOfChart(tree, resolvePath(folder, path), content),
-      isAbsent: (path) => !tree.kindOf(resolvePath(folder, path)) && !submoduleAround(tree, resolvePath(folder, path)),
+      isAbsent: (path) =>
+        !tree.list(posix.join(folder, 'charts')).some((name) => name.startsWith(`${posix.basename(path)}-`)) &&
+        !tree.kindOf(resolvePath(folder, path)) &&
+        !submoduleAround(tree, resolvePath(folder, path)),
     }),
   );
   return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];

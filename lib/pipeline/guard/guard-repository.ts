@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMarked, phasesOf } from '../../model/charts/handling';
-import { releasesOf } from '../../model/cluster/queries';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ObjectMarks, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import type { Code } from '../../model/findings/codes';
-import { type Finding, lowered, type Origin } from '../../model/findings/finding';
+import type { Finding, Origin } from '../../model/findings/finding';
 import type { UnitRecord } from '../../model/formats/plan-record';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeObject, describeRef, Ref, refFromKey, refKey, refOf } from '../../model/kubernetes/ref';
@@ -13,7 +12,7 @@ import { objectsInChart } from '../charts/objects';
 import { reviewAddresses } from './addresses';
 import { Change } from './change';
 import { movesToCrdsFolder, reviewChartContents } from './chart-contents';
-import { getsNewName } from './chart-templates';
+import { isJobWithNewName } from './chart-templates';
 import { deletedSyncs } from './deleted-syncs';
 import { reviewFields } from './field-changes';
 import { leavesItsData } from './holds-data';
@@ -23,7 +22,7 @@ import { aboutFixedField, AS_HELM_HOOK, meant, TWO_STEPS } from './repository-ad
 import { type Aftermath, Fates } from './repository-fates';
 import { repositoryRecord, type RepositoryRecord } from './repository-record';
 import { isLeftAlone } from './repository-units';
-import { differsOnlyByVariables, UNREAD_VARIABLE } from './unread-variables';
+import { reviewFieldsWithVariables } from './unread-variables';
 
 // The change guard for an existing repository. No code can declare a change there, so the advice is in the engine's terms.
 
@@ -54,14 +53,6 @@ const ownNamespaceOf = (release: Release): string[] =>
       manifest.metadata.name === release.namespace &&
       !phasesOf(manifest.metadata, release.handling),
   ).map(({ manifest }) => refKey(refOf(manifest)));
-
-const hasNewNameEachTime = (key: string, units: readonly RepositoryUnit[]): boolean =>
-  releasesOf({ units }).some((release) =>
-    release.render?.objects.some(
-      ({ manifest, template }) =>
-        manifest.kind === 'Job' && refKey(refOf(manifest)) === key && getsNewName(release, template),
-    ),
-  );
 
 const asObject = (one: PlannedObject | Release | undefined): PlannedObject | undefined =>
   one && 'chart' in one ? undefined : one;
@@ -101,7 +92,7 @@ class RepositoryGuard {
       )?.origin ?? { path: unit };
     this.change = new Change(this.old.plan, this.now.plan, {
       originOf,
-      getsNewName: (key) => hasNewNameEachTime(key, after),
+      getsNewName: (key) => isJobWithNewName(key, after),
       adviceOf: (code, ref, unit) => `${this.wayOut(code, unit, ref)}\n${meant(code, ref)}`,
     });
     const owned = this.old.plan.units.flatMap(
@@ -239,6 +230,7 @@ class RepositoryGuard {
       const isKept =
         watched?.kept !== undefined || (object && isMarked(object.manifest.metadata, release.handling.keptBy));
       if ((isKept || release.installation?.keepsObjects) && (holder ?? !object)) continue;
+      if (object && leavesItsData(object.manifest)) continue;
       if (holder && next === applier) this.leavingRelease.add(key);
       const fate =
         holder && next === applier
@@ -249,8 +241,8 @@ class RepositoryGuard {
         ref.kind !== 'StatefulSet' || watched?.whenDeleted === 'Delete',
         isDisowned(key) ? undefined : (this.appliers.get(key) ?? (successor?.content.inventory ? undefined : next)),
       ];
-      if (to === undefined)
-        this.reportLoss({ ...item, ref, watched: watched ?? {} }, `${describeRef(ref)} of ${what}`, fate, isCertain);
+      const name = `${describeRef(ref)} of ${what}${isDisowned(key) ? ', whose crds folder is no part of the release,' : ''}`;
+      if (to === undefined) this.reportLoss({ ...item, ref, watched: watched ?? {} }, name, fate, isCertain);
       else if (fate.type === 'deleted') this.reviewMove({ ...item, ref }, applier, to, isCertain);
     }
   }
@@ -259,10 +251,11 @@ class RepositoryGuard {
     const [{ change }, subject] = [this, this.old.subjects.get(item.key)];
     const [now, successor] = [change.items.get(item.key), this.now.subjects.get(item.key)];
     const before = change.findings.length;
-    if (now && !(successor as PlannedObject | undefined)?.marks?.isFrozen) reviewFields(change, item, now);
     const [old, fresh] = [subject, successor].map(asObject);
-    if (change.findings.length > before && old && fresh && differsOnlyByVariables(old, fresh))
-      change.findings.push(...change.findings.splice(before).map((one) => lowered(one, UNREAD_VARIABLE)));
+    if (now && !fresh?.marks?.isFrozen) {
+      if (old && fresh) reviewFieldsWithVariables(change, [item, now], [old, fresh]);
+      else reviewFields(change, item, now);
+    }
     if (item.holdsData && change.findings.length === before && isReplacedForEdit(old, fresh)) {
       const message = `${describeRef(item.ref)} changes, and is replaced by force. The engine would delete it with its data.`;
       change.refuse('data-loss', item, message, '');

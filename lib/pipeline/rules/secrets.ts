@@ -22,6 +22,7 @@ import {
 import { isSecretObject, plaintextKeys, quoted, secretsInFile } from '../../model/secrets/secret-data';
 import { hasStockWord, isSetting } from '../../model/secrets/settings';
 import { hasStandIns } from '../../model/secrets/stand-ins';
+import { wordPattern } from '../../model/text/names';
 import { STOCK_PASSWORDS } from './password-finding';
 
 function plaintext(secret: PlannedObject, keys: readonly string[]): Finding[] {
@@ -143,11 +144,13 @@ function editedByHand(object: PlannedObject, { policy }: ResolvedUnit, { filesWi
   if (policy.decryption !== 'on' && !isDecryptedInCluster(manifest)) return [];
   const fields: string[] = textAt(manifest, 'sops', 'encrypted_regex')?.match(/\w+/g) ?? [];
   const plain = readableKeys(manifest);
-  const keys = secretEntries(manifest).flatMap(([field, key]) =>
-    fields.includes(field) && plain.includes(key) ? key : [],
-  );
+  const isInFile = (pattern: RegExp): boolean => filesWith?.(pattern).includes(copiedFile) === true;
   // An encrypted patch for a plain Secret is decrypted before the build.
-  if (keys.length === 0 || !filesWith?.(HAS_ENVELOPE).includes(copiedFile)) return [];
+  const isOfPlainBase = (key: string): boolean => !isInFile(HAS_ENVELOPE) && isInFile(new RegExp(wordPattern(key)));
+  const keys = secretEntries(manifest).flatMap(([field, key]) =>
+    fields.includes(field) && plain.includes(key) && !isOfPlainBase(key) ? key : [],
+  );
+  if (keys.length === 0) return [];
   const message = `${describeObject(manifest)} is encrypted, but has ${quoted(keys)} in plain text. sops cannot decrypt it.`;
   return [error('damaged-ciphertext', object, message, 'Take that out, and add it with "sops edit".')];
 }

@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from 'node:util';
 import { phasesOf } from '../../../model/charts/handling';
 import { error, type Finding, lowered, warning } from '../../../model/findings/finding';
-import { at, groupKindOf, listAt, type Manifest, omit, textAt } from '../../../model/kubernetes/manifest';
+import { at, groupKindOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
 import { DEFAULT_CLASS_ANNOTATION, describeObject, refOf } from '../../../model/kubernetes/ref';
-import { isPlaceholder } from '../../../model/kubernetes/substitution';
 import { isTest } from '../../charts/facts';
 import { claimNameOf, containersOf, podSpecOf } from '../../order/pod-needs';
 import { exceeds } from '../../schemas/quantity';
 import { canonical } from '../canonical';
+import { getsNewName } from '../chart-templates';
+import { keyOf } from '../needed/supplies';
 import { meant } from '../repository-advice';
-import { UNREAD_VARIABLE } from '../unread-variables';
+import { atBest, UNREAD_VARIABLE } from '../unread-variables';
 import { type Edits, marksOf, type Placed } from './edits';
 
 // Edits to one object that are valid on a new cluster, and go wrong on one that has the old object.
@@ -40,33 +41,39 @@ const leavingRollingUpdate =
     );
   };
 
-/** `read` gives the value as the API server has it, or undefined while the field may change. */
+/** `differs` compares the old and the new spec. */
 const fixed =
-  (field: string, read: (spec: unknown) => unknown): Rule =>
-  (was, now) => {
-    const [old, value] = [read(was.spec), read(now.object.manifest.spec)];
-    if (old === undefined || value === undefined || isDeepStrictEqual(old, value) || marksOf(now)?.recreation) return;
+  (field: string, differs: (old: unknown, fresh: unknown) => boolean): Rule =>
+  (was, now, edits) => {
+    const old = edits.was.get(keyOf(now.object))?.object;
+    if (!old || !differs(was.spec, now.object.manifest.spec) || marksOf(now)?.recreation) return;
     const what = `changes ${field}, which the API server refuses on a live object.`;
     const finding = refused(now, what, 'Undo the change, or delete the live object once you have pushed this.');
-    return isPlaceholder(JSON.stringify([old, value])) ? lowered(finding, UNREAD_VARIABLE) : finding;
+    return differs(was.spec, atBest(old, now.object).spec) ? finding : lowered(finding, UNREAD_VARIABLE);
   };
 
-/** A webhook of AWS fills in its own class. */
-function loadBalancerClassOf(spec: unknown): string | undefined {
-  const name = textAt(spec, 'loadBalancerClass') ?? '';
-  return at(spec, 'type') === 'LoadBalancer'
-    ? name.replace(/^(service\.k8s\.aws|eks\.amazonaws\.com)\/nlb$/, '')
-    : undefined;
+const OF_AWS = /^(service\.k8s\.aws|eks\.amazonaws\.com)\/nlb$/;
+
+function hasOtherClass(...specs: unknown[]): boolean {
+  const [old = '', name = ''] = specs.map((spec) => textAt(spec, 'loadBalancerClass'));
+  // A webhook of AWS fills in its own class where Git has none.
+  return specs.every((spec) => at(spec, 'type') === 'LoadBalancer') && old !== name && !OF_AWS.test(old + name);
 }
 
-/** Only their images can change. */
-const containersWithoutImages = (pod: unknown): unknown =>
-  canonical(containersOf(pod).map((one) => omit(one as object, 'image', 'imagePullPolicy')));
+/** An image may change, and the API server fills in much of the other fields. */
+function hasOtherContainers(...pods: unknown[]): boolean {
+  const [old, fresh] = pods.map((pod) =>
+    containersOf(pod).map((one) =>
+      ['name', 'command', 'args', 'env', 'envFrom'].map((field) => canonical(at(one, field))),
+    ),
+  );
+  return !isDeepStrictEqual(old, fresh);
+}
 
-/** One without a provisioner only patches a class that the cluster has. */
+/** One without a provisioner only patches a class that the cluster has, and says nothing by leaving a field out. */
 const classesIn = ({ now }: Edits): Manifest[] =>
   [...now.values()].flatMap(({ object: { manifest } }) =>
-    manifest.kind === 'StorageClass' && manifest.provisioner ? manifest : [],
+    manifest.kind === 'StorageClass' && (manifest.provisioner ?? manifest.allowVolumeExpansion) ? manifest : [],
   );
 
 const isDefaultClass = ({ metadata }: Manifest): boolean => metadata.annotations?.[DEFAULT_CLASS_ANNOTATION] === 'true';
@@ -125,20 +132,24 @@ const unmounting: Rule = (was, { object }) => {
 
 const RULES: Readonly<Record<string, readonly Rule[]>> = {
   '/PersistentVolumeClaim': [growth],
-  '/Pod': [fixed('a container', containersWithoutImages)],
-  '/Service': [fixed('spec.loadBalancerClass', loadBalancerClassOf)],
+  '/Pod': [fixed('a container', hasOtherContainers)],
+  '/Service': [fixed('spec.loadBalancerClass', hasOtherClass)],
   'apps/DaemonSet': [unmounting],
   'apps/Deployment': [leavingRollingUpdate('strategy', 'Recreate', '"maxSurge" and "maxUnavailable"'), unmounting],
   'apps/StatefulSet': [leavingRollingUpdate('updateStrategy', 'OnDelete', '"partition: 0"'), unmounting],
   'postgresql.cnpg.io/Cluster': [downgrade],
 };
 
+function isMadeAnew({ release, object: { manifest, source } }: Placed): boolean {
+  if (!release) return false;
+  const isHook = phasesOf(manifest.metadata, release.handling) !== undefined || isTest(manifest);
+  return isHook || (manifest.kind === 'Pod' && getsNewName(release, source?.template ?? '', 'Pod'));
+}
+
 export function changedObjects(edits: Edits): Finding[] {
   return [...edits.now].flatMap(([key, now]) => {
     const was = edits.was.get(key)?.object.manifest;
-    const isHook =
-      now.release && (phasesOf(now.object.manifest.metadata, now.release.handling) ?? isTest(now.object.manifest));
-    if (!was || isHook || marksOf(now)?.isFrozen) return [];
+    if (!was || isMadeAnew(now) || marksOf(now)?.isFrozen) return [];
     return (RULES[groupKindOf(was)] ?? []).flatMap((rule) => rule(was, now, edits) ?? []);
   });
 }

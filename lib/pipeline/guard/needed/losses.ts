@@ -8,8 +8,11 @@ import { fateOf, keyOf, type Supplies, type Supply } from './supplies';
 
 export interface Loss {
   readonly supply: Supply;
-  /** `edited`: what made the object stays, and no longer makes it. `moved`: to a unit that does not apply it now. */
-  readonly how: 'removed' | 'edited' | 'moved';
+  /**
+   * `edited`: what made the object stays, and no longer makes it. `moved`: to a unit that does not apply it now.
+   * `unbound`: a binding stays, and has lost a subject.
+   */
+  readonly how: 'removed' | 'edited' | 'moved' | 'unbound';
   /** Set if it goes with a whole unit. */
   readonly removed?: RepositoryUnit;
   /** Why it may stay on the cluster for now. It continues "because". */

@@ -3,6 +3,7 @@ import { objectsOf, releasesOf } from '../../../model/cluster/queries';
 import type { PlannedObject } from '../../../model/cluster/spec';
 import type { Release, RepositoryCluster, RepositoryUnit } from '../../../model/cluster/stages';
 import { groupBy } from '../../../model/collections';
+import { mayBind } from '../../../model/kubernetes/bindings';
 import type { Manifest } from '../../../model/kubernetes/manifest';
 import { describeObject, type Ref } from '../../../model/kubernetes/ref';
 import { secretsMadeFrom } from '../../order/secret-sources';
@@ -10,7 +11,7 @@ import { hasGapFor } from '../../rules/gaps';
 import { likelyMaker, mayAskOperator } from '../../rules/likely-makers';
 import { Suppliers } from '../../rules/suppliers';
 import { isWhollyEncrypted } from '../../rules/unmet-needs';
-import { isSameRelease, keyOf, type Supply } from './supplies';
+import { BINDING_FOR, isSameRelease, keyOf, type Supply } from './supplies';
 import type { Use } from './uses';
 
 // What may take the place of an object that a change removes. A vague guess counts only for what the change adds.
@@ -60,7 +61,10 @@ export class Replacements {
   }
 
   /** It continues "because". */
-  whyReplaced({ ref, unit: from }: Supply, { subject, by }: Use): string | undefined {
+  whyReplaced({ ref, unit: from }: Supply, { subject, by, ref: wanted }: Use): string | undefined {
+    const binder =
+      wanted.kind === BINDING_FOR && objectsOf(this.cluster).find(({ manifest }) => mayBind(manifest, wanted));
+    if (binder) return `${describeObject(binder.manifest)} may give that account its rights`;
     // A source cannot bring its own login, nor a unit its own source.
     const isLogin = subject.manifest?.kind.endsWith('Repository') === true;
     const isInNeed = ({ sync }: RepositoryUnit): boolean => sync !== undefined && describeObject(sync) === by;

@@ -51,7 +51,9 @@ class StillNeeded {
         ? isOperators(one) || !before.some(isOperators)
         : (one.ref.namespace ?? ref.namespace) === ref.namespace);
     const [loss] = before.filter(isMeant).flatMap((one) => this.losses.get(refKey(one.ref)) ?? []);
-    return loss?.how === 'moved' || !namesakes(this.now).some(isMeant) ? loss : undefined;
+    if (loss?.how !== 'moved' && namesakes(this.now).some(isMeant)) return undefined;
+    const edited = ref.kind === BINDING_FOR ? before.find((one) => this.now.of(one.ref).length > 0) : undefined;
+    return loss ?? (edited && { supply: edited, how: 'unbound', doubt: whyBehind(edited.unit) });
   }
 
   /** What the cluster keeps of the earlier commit: the objects of a unit that does not sync, and those that nothing prunes. */
@@ -91,8 +93,8 @@ class StillNeeded {
   }
 
   findings(): Finding[] {
-    const { cluster, pair, losses } = this;
-    if (losses.size === 0) return [];
+    const { cluster, pair, losses, was } = this;
+    if (losses.size === 0 && !was.all.some(({ object }) => object?.engineObject?.actsAs)) return [];
     const [providers, replacements] = [new Providers(cluster), new Replacements(cluster, pair.before)];
     return this.uses().flatMap((use) => {
       const loss = this.lossFor(use);

@@ -34,7 +34,7 @@ function usesByConvention(object: PlannedObject): OwnUse[] {
   }));
   return [...conventionalReferences(manifest), ...middlewares]
     .filter(({ ref }) => !engineObject || /^(Secret|ConfigMap|ServiceAccount)$/.test(ref.kind ?? ''))
-    .filter(({ ref }) => !engineObject?.actsAs || ref.kind !== 'ServiceAccount')
+    .filter(({ keys }) => !engineObject?.actsAs || keys.join('.') !== 'spec.serviceAccountName')
     .filter(({ ref }) => !mayMakeSecret(manifest, ref))
     .map((reference) => ({ ...needOf(object, reference), doubt }));
 }

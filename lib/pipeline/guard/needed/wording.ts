@@ -10,6 +10,7 @@ import type { Use } from './uses';
 function causeOf({ supply: { ref, object, release, unit }, how, removed }: Loss): string {
   const isOwn = object?.manifest.kind === ref.kind;
   const source = object ? describeObject(object.manifest) : `the Helm release "${release?.name ?? ''}"`;
+  if (how === 'unbound') return 'After this change, that binding no longer names its account.';
   if (how === 'edited') return `After this change, ${source} no longer makes it.`;
   const what = isOwn ? 'it' : `${source}, which makes it,`;
   if (how === 'moved') return `This change moves ${what} out of "${unit.name}", which deletes it.`;
