@@ -232,6 +232,11 @@ class RepositoryGuard {
       if ((isKept || release.installation?.keepsObjects) && (holder ?? !object)) continue;
       if (object && leavesItsData(object.manifest)) continue;
       if (holder && next === applier) this.leavingRelease.add(key);
+      if (isDisowned(key)) {
+        const message = `The chart of ${what} moves ${describeRef(ref)} into its crds folder, which is no part of a release. Helm would delete that CRD with its data.`;
+        this.change.refuse('unsafe-removal', { ...item, ref }, message, '');
+        continue;
+      }
       const fate =
         holder && next === applier
           ? ({ type: 'deleted' } as const)
@@ -239,10 +244,10 @@ class RepositoryGuard {
       // The PVCs of a StatefulSet stay, unless it says otherwise.
       const [isCertain, to] = [
         ref.kind !== 'StatefulSet' || watched?.whenDeleted === 'Delete',
-        isDisowned(key) ? undefined : (this.appliers.get(key) ?? (successor?.content.inventory ? undefined : next)),
+        this.appliers.get(key) ?? (successor?.content.inventory ? undefined : next),
       ];
-      const name = `${describeRef(ref)} of ${what}${isDisowned(key) ? ', whose crds folder is no part of the release,' : ''}`;
-      if (to === undefined) this.reportLoss({ ...item, ref, watched: watched ?? {} }, name, fate, isCertain);
+      if (to === undefined)
+        this.reportLoss({ ...item, ref, watched: watched ?? {} }, `${describeRef(ref)} of ${what}`, fate, isCertain);
       else if (fate.type === 'deleted') this.reviewMove({ ...item, ref }, applier, to, isCertain);
     }
   }
