@@ -5,8 +5,8 @@ import { PatchMarks } from '../io/source/patch-marks';
 import { Sources } from '../io/source/sources';
 import { Stage } from '../io/source/stage';
 import { objectsOf, releasesOf } from '../model/cluster/queries';
-import type { ClusterBase } from '../model/cluster/spec';
-import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
+import { type ClusterBase, factsFrom } from '../model/cluster/spec';
+import type { Release, RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { groupBy } from '../model/collections';
 import { aboutFile, collecting, type Finding, lowered } from '../model/findings/finding';
 import { LOCK_FILE } from '../model/formats/lock';
@@ -16,7 +16,7 @@ import { kindOf, Ref } from '../model/kubernetes/ref';
 import { hiderOf, reworded } from '../model/secrets/hide';
 import { isNamedAsForm } from '../model/text/unused-paths';
 import { withTargets } from '../pipeline/charts/cluster-charts';
-import { objectsInChart } from '../pipeline/charts/objects';
+import { objectsInChart, ownNamespaceOf } from '../pipeline/charts/objects';
 import { settleScopes } from '../pipeline/order/scope';
 import { resolveUnit } from '../pipeline/resolve/resolve';
 import { holdsObjects, type Texts } from '../io/source/texts';
@@ -116,6 +116,12 @@ function recordAt({ repository }: OpenRepository, { path }: Entry, findings: Fin
     : undefined;
 }
 
+/** Helm cannot create the namespace that holds its record. An engine that only renders the chart can. */
+function withOwnNamespace(release: Release): Release {
+  const own = release.installation ? [] : factsFrom('object', ownNamespaceOf(release));
+  return own.length > 0 ? { ...release, provides: [...release.provides, ...own] } : release;
+}
+
 async function clustersOf(
   units: readonly LoadedUnit[],
   base: Omit<ClusterBase, 'units'>,
@@ -143,7 +149,7 @@ async function clustersOf(
       // A chart fails whatever else the unit lacks.
       const doubt = unit.unread.length > 0 ? undefined : unit.doubt;
       findings.push(...own.map((finding) => (doubt === undefined ? finding : lowered(finding, doubt))));
-      return result;
+      return { ...result, releases: result.releases.map(withOwnNamespace) };
     });
     const idleWaves = walk.readers.map((reader) => reader.idleWaves?.({ units: resolved })).find(Boolean);
     findings.push(...(idleWaves ?? []));

@@ -273,3 +273,37 @@ test('charts with a password under the same default give one finding', async () 
   const root = { 'root.yaml': names.map((name) => application(name, 0, [folder(name)])) };
   expect(await codesOf(Object.assign(root, ...charts))).toEqual(['warning literal-password']);
 });
+
+test.each([
+  [[object('v1', 'Namespace', 'shop')], []],
+  [[], ['warning missing-namespace']],
+])('Argo CD applies a chart with the Namespaces %j', async (namespaces, codes) => {
+  const destination = { server: 'https://kubernetes.default.svc', namespace: 'shop' };
+  const files = {
+    'root.yaml': [application('shop', 0, [folder('shop')], { destination })],
+    ...chart('shop', asText(...namespaces, configMap('a', 'shop'))),
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});
+
+test.each([
+  [undefined, ['warning no-effect']],
+  [{ valueFiles: ['values.yml'] }, []],
+])('a values.yml, with the Helm settings %j, gives %j', async (helm, codes) => {
+  const files = {
+    ...onArgo(folder('shop', { helm })),
+    ...chart('shop', asText(configMap('a', 'default', { size: '{{ .Values.size }}' }))),
+    'shop/values.yaml': undefined,
+    'shop/values.yml': 'size: large',
+  };
+  expect(await codesOf(files)).toEqual(codes);
+});
+
+test('an image may get its registry from a dependency that was not fetched', async () => {
+  const template = asText(deployment({ image: '{{ .Values.db.registry }}/web:1' }));
+  const dependencies = 'dependencies: [{ name: db, version: 1.0.0, repository: "https://charts.example.test" }]';
+  const codesWith = (more: string) =>
+    codesOf({ ...onArgo(), ...chart('shop', template, more), 'shop/values.yaml': 'db: {}' });
+  expect(await codesWith(dependencies)).toEqual([]);
+  expect(await codesWith('')).toEqual(['warning invalid-field']);
+});

@@ -186,6 +186,7 @@ test.each([
   ['ghcr.example.test/Owner/web:1', ['error invalid-field']],
   ['https://ghcr.example.test/web', ['error invalid-field']],
   [':1.27', ['warning invalid-field']],
+  ['/web:1', ['warning invalid-field']],
   ['web:', ['warning invalid-field']],
   [`Registry.test:5000/a_b/web:V1.2-rc@sha256:${'a'.repeat(64)}`, []],
   ['localhost/web', []],

@@ -162,6 +162,7 @@ export function localReleases(
   const metadata = content.originOf(tree.origin(posix.join(folder, 'Chart.yaml')));
   content.findings.push(
     ...idleValues(own, all, origin, parent, content),
+    ...misnamedDefaults(tree, folder, all, content),
     ...staleDependencies(own, metadata),
     ...unmetDependencies(own, metadata, pinned, {
       versionAt: (path) => versionOfChart(tree, resolvePath(folder, path), content),
@@ -172,6 +173,17 @@ export function localReleases(
     }),
   );
   return [parent, ...missing.flatMap((dependency) => dependencyRelease(dependency, parent, all, origin))];
+}
+
+/** `all` are the values that the chart gets, which have that file's keys if a sync names it. */
+function misnamedDefaults(tree: Tree, folder: string, all: Values, content: Content): Finding[] {
+  const names = tree.list(folder).filter((name) => /^values\.ya?ml$/i.test(name));
+  return (names.includes('values.yaml') ? [] : names).flatMap((name) => {
+    const path = posix.join(folder, name);
+    if (Object.keys(valuesFile(content, tree, path) ?? {}).every((key) => key in all)) return [];
+    const message = `Helm ignores ${name}. It reads a chart's default values only from values.yaml.`;
+    return warning('no-effect', { origin: content.originOf(tree.origin(path)) }, message, 'Rename the file.');
+  });
 }
 
 /** A values file outside the chart's folder, or a sync's own values, may serve other charts too. */

@@ -1,4 +1,4 @@
-import { isNeverApplied } from '../../model/charts/handling';
+import { isNeverApplied, phasesOf } from '../../model/charts/handling';
 import type { ChartObject } from '../../model/charts/render';
 import { appliedForTenant, installedAs } from '../../model/cluster/queries';
 import type { ChartSource, PlannedObject, ReleaseSpec } from '../../model/cluster/spec';
@@ -55,6 +55,14 @@ export function objectsInChart(
     .filter((object) => isWanted(object) && !isNeverApplied(object.manifest.metadata, release.handling))
     .map((object) => new ObjectInChart(object, release));
 }
+
+/** The Namespace of the release, if its chart renders that. An inventory leaves it out. */
+export const ownNamespaceOf = (release: Release): Ref[] =>
+  objectsInChart(
+    release,
+    ({ manifest: { kind, metadata } }) =>
+      kind === 'Namespace' && metadata.name === release.namespace && !phasesOf(metadata, release.handling),
+  ).map(() => Ref.namespace(release.namespace));
 
 /** The user has not written it, and cannot correct it. */
 export const isFromOthersChart = ({ source }: PlannedObject): boolean =>

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMarked, phasesOf } from '../../model/charts/handling';
+import { isMarked } from '../../model/charts/handling';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { ObjectMarks, Release, RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
@@ -8,7 +8,7 @@ import type { Finding, Origin } from '../../model/findings/finding';
 import type { UnitRecord } from '../../model/formats/plan-record';
 import { isHarmlessKind } from '../../model/kubernetes/data-kinds';
 import { describeObject, describeRef, Ref, refFromKey, refKey, refOf } from '../../model/kubernetes/ref';
-import { objectsInChart } from '../charts/objects';
+import { objectsInChart, ownNamespaceOf } from '../charts/objects';
 import { reviewAddresses } from './addresses';
 import { Change } from './change';
 import { movesToCrdsFolder, reviewChartContents } from './chart-contents';
@@ -43,16 +43,6 @@ export interface ClusterPair {
 
 /** Helm applies the objects of a release that the engine installs. Otherwise the unit does. */
 const applierOf = ({ installation }: Release, unit: string): string => installation?.key ?? unit;
-
-/** Its key, if the chart renders the Namespace of the release. An inventory leaves that out. */
-const ownNamespaceOf = (release: Release): string[] =>
-  objectsInChart(
-    release,
-    ({ manifest }) =>
-      manifest.kind === 'Namespace' &&
-      manifest.metadata.name === release.namespace &&
-      !phasesOf(manifest.metadata, release.handling),
-  ).map(({ manifest }) => refKey(refOf(manifest)));
 
 const asObject = (one: PlannedObject | Release | undefined): PlannedObject | undefined =>
   one && 'chart' in one ? undefined : one;
@@ -107,7 +97,7 @@ class RepositoryGuard {
         this.kept.add(`${unit.name} ${key}`);
       }
       for (const release of unit.releases)
-        for (const key of [...(release.content.inventory ?? []).map(refKey), ...ownNamespaceOf(release)])
+        for (const key of [...(release.content.inventory ?? []), ...ownNamespaceOf(release)].map(refKey))
           this.appliers.set(key, applierOf(release, unit.name));
     }
   }
@@ -221,7 +211,7 @@ class RepositoryGuard {
     if (next === applier && !successor?.content.inventory) return;
     if (holder && successor && next === applier)
       this.change.findings.push(...onlyAtInstall(release, successor, record));
-    const held = [...record.holds, ...(successor && !successor.render ? [] : ownNamespaceOf(release))];
+    const held = [...record.holds, ...(successor && !successor.render ? [] : ownNamespaceOf(release).map(refKey))];
     const later = now?.unit.releases.find((one) => releaseKeyOf(one) === item.key);
     const isDisowned = (key: string): boolean => next === applier && movesToCrdsFolder(key, record, later);
     for (const key of held.filter((one) => this.appliers.get(one) !== applier || isDisowned(one))) {

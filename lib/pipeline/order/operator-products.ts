@@ -98,6 +98,7 @@ const PRODUCTS = new Map<string, Names | ((spec: unknown) => Names)>([
   ['ceph.rook.io/CephCluster', OF_CEPH],
   ['ocs.openshift.io/StorageCluster', OF_CEPH],
   ['ceph.rook.io/CephObjectStore', { Service: ['rook-ceph-rgw-*'] }],
+  ['triggers.tekton.dev/EventListener', { Service: ['el-*'] }],
   ['talos.dev/ServiceAccount', { Secret: ['*'] }],
   ['objectbucket.io/ObjectBucketClaim', { Secret: ['*'], ConfigMap: ['*'] }],
   ['onepassword.com/OnePasswordItem', { Secret: ['*'] }],

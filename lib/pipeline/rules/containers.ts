@@ -22,10 +22,12 @@ function wrongImage(object: PlannedObject, container: unknown, { isOpenWorld }: 
   const image = textAt(container, 'image') ?? '';
   if (NAME_AND_TAG.test(image.replace(REGISTRY, ''))) return [];
   if (FILLED_IN_LATER.test(image) || blankIn(image) !== undefined || isMadeUp(image)) return [];
+  const isIncomplete = /^[:/]|[:/]$|\/:/.test(image);
+  // The defaults of a dependency may have the missing part.
+  if (isIncomplete && object.source?.release.local?.lacksDependencies) return [];
   const message = `${describeObject(object.manifest)} has the image "${image}", which is no valid name. Its pods do not start.`;
   const fix = 'Write it as REGISTRY/NAME:TAG, with the name in lower case.';
   const finding = withCause(error('invalid-field', object, message, fix), image);
-  const isIncomplete = /^:|:$/.test(image);
   return [isOpenWorld && isIncomplete ? lowered(finding, 'a tool may set the missing part on the cluster') : finding];
 }
 
