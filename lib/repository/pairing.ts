@@ -1,6 +1,6 @@
+import { posix } from 'node:path';
 import { ENGINES } from '../engines/index';
 import { sourcePath } from '../io/source/sources';
-import { filesBelow } from '../io/source/tree';
 import { objectsOf } from '../model/cluster/queries';
 import type { RepositoryCluster, RepositoryUnit } from '../model/cluster/stages';
 import { uniqueBy } from '../model/collections';
@@ -85,7 +85,11 @@ export async function followRedirects(earlier: Map<ReadEntry, ReadEntry[]>, open
 export function pairsOf(was: readonly ReadEntry[], now: ReadEntry, { repository }: OpenRepository): ClusterPair[] {
   // Git keeps no folder without files.
   const hasFolder = (path: string): boolean =>
-    repository.kindOf(path) === 'folder' && filesBelow(repository, path).length > 0;
+    repository.kindOf(path) === 'folder' &&
+    repository
+      .list(path)
+      .map((name) => posix.join(path, name))
+      .some((inner) => repository.kindOf(inner) === 'file' || hasFolder(inner));
   const [fates, all] = [new Fates(unitsOf(was), unitsOf([now])), unitsOf([...was, now])];
   const earlier = was.flatMap(({ clusters }) => clusters);
   return uniqueBy([...now.clusters, ...earlier], ({ destination }) => destination).map(({ name, destination }) => {

@@ -11,6 +11,7 @@ import {
   kustomization,
   namespace,
   object,
+  onFlux,
 } from '../lab/repository';
 import { widgetCrd } from '../support/charts';
 
@@ -20,10 +21,6 @@ const codesOf = async (before: Fixture, change: Fixture) =>
     .map(({ severity, code }) => `${severity} ${code}`)
     .filter((code) => !code.endsWith('missing-kind'));
 
-const onFlux = (objects: object[], spec = {}): Fixture => ({
-  'clusters/oak/sync.yaml': [kustomization('shop', spec)],
-  'shop/all.yaml': objects,
-});
 const shopApp = (syncOptions: string[] = [], source = {}) =>
   application('shop', 0, [folder('shop', source)], {
     destination: { server: 'https://kubernetes.default.svc', namespace: 'shop' },

@@ -14,6 +14,7 @@ import {
   kustomization,
   namespace,
   object,
+  onFlux,
   URL,
   writeRepository,
 } from '../lab/repository';
@@ -36,10 +37,6 @@ const kept = (prefix: string) => ({ [`${prefix}/prune`]: 'disabled' });
 const chart = (path: string, template: string, name = 'web', version = '1.0.0'): Fixture => ({
   [`${path}/Chart.yaml`]: `apiVersion: v2\nname: ${name}\nversion: ${version}\n`,
   [`${path}/templates/all.yaml`]: template,
-});
-const onFlux = (objects: object[], spec = {}): Fixture => ({
-  'clusters/oak/sync.yaml': [kustomization('shop', spec)],
-  'shop/all.yaml': objects,
 });
 const release = (path: string, spec = {}) =>
   helmRelease('web', {

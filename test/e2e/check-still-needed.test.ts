@@ -11,6 +11,7 @@ import {
   helmRelease,
   kustomization,
   object,
+  onFlux,
 } from '../lab/repository';
 
 const lab = useLab();
@@ -34,10 +35,6 @@ const deployment = (container: object, pod = {}, spec = {}) =>
 const readsSettings = { envFrom: [{ configMapRef: { name: 'web-settings' } }] };
 const [web, settings] = [deployment(readsSettings), configMap('web-settings', 'default')];
 const login = object('bitnami.com/v1alpha1', 'SealedSecret', 'web-login', 'default', { spec: { encryptedData: {} } });
-const onFlux = (objects: object[], spec = {}): Fixture => ({
-  'clusters/oak/sync.yaml': [kustomization('shop', spec)],
-  'shop/all.yaml': objects,
-});
 
 test('is one error, although a guide and an unread chart seem to supply the object', async () => {
   const guide = { 'README.md': '```sh\nkubectl create configmap web-settings\n```\n' };

@@ -36,6 +36,10 @@ export const kustomization = (name: string, spec: object = {}) =>
       ...spec,
     },
   });
+export const onFlux = (objects: object[], spec = {}): Fixture => ({
+  'clusters/oak/sync.yaml': [kustomization('shop', spec)],
+  'shop/all.yaml': objects,
+});
 export const after = (...names: string[]) => ({ dependsOn: names.map((name) => ({ name })) });
 
 export const helmRelease = (chart: string, spec: object = {}) => [

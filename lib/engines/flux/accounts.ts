@@ -7,7 +7,7 @@ import { describeObject, describeRef, Ref, refKey } from '../../model/kubernetes
 import { aboutField } from '../../pipeline/charts/objects';
 import { appliedBy } from '../../pipeline/guard/needed/supplies';
 import { Providers } from '../../pipeline/order/providers';
-import { hasOpenGaps } from '../../pipeline/rules/gaps';
+import { hasOpenGaps, unitsWithSureNeeds } from '../../pipeline/rules/gaps';
 import { needOf } from '../../pipeline/rules/references';
 import { aboutLack, warnOfUnmet } from '../../pipeline/rules/unmet-needs';
 
@@ -39,8 +39,8 @@ function withoutRights(object: PlannedObject, account: Ref): Finding {
 
 export function accountsWithoutRights(cluster: AnyCluster, unchecked: Unchecked[]): Finding[] {
   if (!isRepository(cluster) || !cluster.isOpenWorld) return [];
-  const users = cluster.units
-    .flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unit.objects))
+  const users = unitsWithSureNeeds(cluster)
+    .flatMap((unit) => unit.objects)
     .flatMap((object) => {
       const ref = object.engineObject?.actsAs;
       return ref ? { object, ref } : [];

@@ -1,12 +1,11 @@
-import type { PlannedObject } from '../../model/cluster/spec';
 import type { RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import { error, type Finding, withCause } from '../../model/findings/finding';
-import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
+import { describeObject, refOf } from '../../model/kubernetes/ref';
 import type { ClusterPair } from './guard-repository';
 import { holdsData } from './holds-data';
 import { meant, TWO_STEPS } from './repository-advice';
-import { stayingUnits } from './repository-units';
+import { keyOf, stayingUnits } from './repository-units';
 
 // An object that stays in its unit, while a selector takes it from some clusters.
 
@@ -26,7 +25,6 @@ function inUnit(
   withSync: string | undefined,
   syncs: ReadonlySet<string>,
 ): Finding[] {
-  const keyOf = ({ manifest }: PlannedObject): string => refKey(refOf(manifest));
   const variants = groupBy(now.objects, keyOf);
   return was.objects.flatMap((object) => {
     const [{ manifest, marks }, successors] = [object, variants.get(keyOf(object))];

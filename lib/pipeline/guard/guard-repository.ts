@@ -21,7 +21,7 @@ import { onlyAtInstall } from './only-at-install';
 import { aboutFixedField, AS_HELM_HOOK, meant, TWO_STEPS } from './repository-advice';
 import { type Aftermath, Fates } from './repository-fates';
 import { repositoryRecord, type RepositoryRecord } from './repository-record';
-import { isLeftAlone } from './repository-units';
+import { applierOf, isLeftAlone } from './repository-units';
 import { reviewFieldsWithVariables } from './unread-variables';
 
 // The change guard for an existing repository. No code can declare a change there, so the advice is in the engine's terms.
@@ -40,9 +40,6 @@ export interface ClusterPair {
   /** Whether the later commit has a folder. */
   readonly hasFolder: (path: string) => boolean;
 }
-
-/** Helm applies the objects of a release that the engine installs. Otherwise the unit does. */
-const applierOf = ({ installation }: Release, unit: string): string => installation?.key ?? unit;
 
 const asObject = (one: PlannedObject | Release | undefined): PlannedObject | undefined =>
   one && 'chart' in one ? undefined : one;

@@ -2,15 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { PlannedObject } from '../../model/cluster/spec';
 import type { Release, RepositoryUnit } from '../../model/cluster/stages';
 import { type Finding, warning } from '../../model/findings/finding';
-import { describeObject, refKey, refOf } from '../../model/kubernetes/ref';
+import { describeObject } from '../../model/kubernetes/ref';
 import { isInCrdsFolder } from '../charts/facts';
 import type { ClusterPair } from './guard-repository';
 import { recordedName } from './repository-record';
-import { stayingUnits } from './repository-units';
+import { keyOf, stayingUnits } from './repository-units';
 
 // Edits that the engine will never pick up.
-
-const keyOf = ({ manifest }: PlannedObject): string => refKey(refOf(manifest));
 
 const crdsOf = ({ render }: Release): unknown[] | undefined =>
   render?.objects.filter(isInCrdsFolder).map(({ manifest, body }) => body ?? manifest);

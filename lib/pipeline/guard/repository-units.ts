@@ -1,9 +1,15 @@
-import type { ObjectMarks, RepositoryUnit } from '../../model/cluster/stages';
+import type { PlannedObject } from '../../model/cluster/spec';
+import type { ObjectMarks, Release, RepositoryUnit } from '../../model/cluster/stages';
 import { groupBy } from '../../model/collections';
 import { ABSENT_SUBMODULE, NOT_FETCHED } from '../../model/git/remote-source';
 import { refKey, refOf } from '../../model/kubernetes/ref';
 
 // What the comparisons of two commits ask about their units.
+
+export const keyOf = ({ manifest }: PlannedObject): string => refKey(refOf(manifest));
+
+/** Helm applies the objects of a release that the engine installs. Otherwise the unit does. */
+export const applierOf = (release: Release | undefined, unit: string): string => release?.installation?.key ?? unit;
 
 export const syncKeysOf = (units: readonly RepositoryUnit[]): Set<string> =>
   new Set(units.flatMap(({ sync }) => (sync ? refKey(refOf(sync)) : [])));

@@ -1,5 +1,5 @@
 import { chartsOfGroup, groupsOfChart, isEngineArtifact } from '../../model/charts/known-charts';
-import type { RepositoryUnit } from '../../model/cluster/stages';
+import type { RepositoryCluster, RepositoryUnit } from '../../model/cluster/stages';
 import { NOT_FETCHED } from '../../model/git/remote-source';
 import type { Unchecked } from '../../model/findings/finding';
 import { UNBUILT_PATCHES } from '../../model/kubernetes/kustomization-fields';
@@ -65,6 +65,10 @@ export const hasGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => unrea
 
 /** Whether any object may be missing from what was read of the unit. */
 export const hasOpenGaps = ({ unread, isDamaged }: RepositoryUnit): boolean => isDamaged || !unread.every(isPublished);
+
+/** The units whose needs count: the engine applies them, and no unread part of their own may meet those needs. */
+export const unitsWithSureNeeds = ({ units }: RepositoryCluster): RepositoryUnit[] =>
+  units.filter((unit) => !hasOpenGaps(unit) && !unit.isSuspended);
 
 /** One project's base at a release brings no other project's kinds or namespaces. It may name its other objects freely. */
 const isLimitedFor = ({ namespace }: Ref, part: Unchecked): boolean =>

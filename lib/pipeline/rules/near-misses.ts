@@ -19,7 +19,7 @@ import { objectNeeds } from '../order/needs';
 import { mayMakeSecret } from '../order/operator-products';
 import { podSpecOf } from '../order/pod-needs';
 import { Providers } from '../order/providers';
-import { hasOpenGaps } from './gaps';
+import { unitsWithSureNeeds } from './gaps';
 import { needOf, referenceNeeds } from './references';
 import { slipIn } from './slips';
 import { warnOfUnmet } from './unmet-needs';
@@ -79,7 +79,7 @@ function lackingProvider(object: PlannedObject, middlewares: readonly Ref[]): Fi
 export function checkNearMisses(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   if (!cluster.isOpenWorld) return [];
   const [providers, releases] = [new Providers(cluster), releasesOf(cluster)];
-  const objects = cluster.units.flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unit.objects));
+  const objects = unitsWithSureNeeds(cluster).flatMap((unit) => unit.objects);
   const unmet = objects.flatMap((object) =>
     narrowMisses(object, providers, releases).map((one) => needOf(object, one)),
   );

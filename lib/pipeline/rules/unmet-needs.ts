@@ -10,7 +10,7 @@ import { type Need, unitNeeds } from '../order/needs';
 import { claimNameOf, isNeededByPod, podSpecOf, withoutUnmounted } from '../order/pod-needs';
 import { type Provider, Providers } from '../order/providers';
 import { codeForUnmet, namesakes, nearGroup, unmetNeeds } from '../order/unmet';
-import { hasOpenGaps } from './gaps';
+import { unitsWithSureNeeds } from './gaps';
 import { issuesLogin, likelyMaker } from './likely-makers';
 import { slipIn, unusedTwinOf } from './slips';
 import { Suppliers } from './suppliers';
@@ -223,7 +223,7 @@ export function isUnmounted({ ref, subject: { manifest } }: Need): boolean {
 export function checkUnmetNeeds(cluster: RepositoryCluster, unchecked: Unchecked[]): Finding[] {
   if (!cluster.isOpenWorld) return unmetNeeds(cluster).flatMap(({ finding }) => finding ?? []);
   const providers = new Providers(cluster);
-  const needs = cluster.units.flatMap((unit) => (hasOpenGaps(unit) || unit.isSuspended ? [] : unitNeeds(unit)));
+  const needs = unitsWithSureNeeds(cluster).flatMap((unit) => unitNeeds(unit));
   // What the values of an unread chart name is a guess, and a volume may be made by hand. A near miss tells.
   const isNearMiss = (ref: Ref): boolean =>
     (slipIn(ref, providers) ?? unusedTwinOf(ref, providers, cluster)) !== undefined;

@@ -54,6 +54,7 @@ export class FluxReader implements RepositoryReader {
   private namespacesOfEntry: string[] = [];
   private namespacesOfInstances: string[] = [];
   private home = ROOT;
+  private bootstrapped?: readonly string[];
   private readonly instances: readonly Record<string, unknown>[];
 
   constructor(context: ReaderContext) {
@@ -238,11 +239,11 @@ export class FluxReader implements RepositoryReader {
   }
 
   /** "flux bootstrap" applies all that the kustomization in its own folder lists. */
-  private isBootstrapped({ origin, repository }: Content): boolean {
-    const folder = posix.join(this.context.entry, ROOT);
-    const [own] = this.context.sources.texts.documentsIn(`${folder}/kustomization.yaml`);
+  private filesOfBootstrap(): string[] {
+    const [{ texts, repository }, folder] = [this.context.sources, posix.join(this.context.entry, ROOT)];
+    const [own] = texts.documentsIn(`${folder}/kustomization.yaml`);
     const listed = textsAt(own, 'resources').map((entry) => repository.display(posix.join(folder, entry)));
-    return listed.includes(repository.display(`${folder}/gotk-sync.yaml`)) && listed.includes(origin.file ?? '');
+    return listed.includes(repository.display(`${folder}/gotk-sync.yaml`)) ? listed : [];
   }
 
   async follow(sync: Manifest, content: Content): Promise<FollowedSync> {
@@ -276,7 +277,7 @@ export class FluxReader implements RepositoryReader {
           (_, index) => at(listAt(spec, 'postBuild', 'substituteFrom')[index], 'optional') !== true,
         ),
         sourceFrom: trees.makerOf(ref),
-        isBootstrapped: this.isBootstrapped(content),
+        isBootstrapped: (this.bootstrapped ??= this.filesOfBootstrap()).includes(content.origin.file ?? ''),
       },
       destination: kubeconfig && `${metadata.namespace ?? ''}/${kubeconfig}`,
       // That is where the objects are that could not be read.

@@ -1,21 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import { phasesOf } from '../../../model/charts/handling';
+import type { PlannedObject } from '../../../model/cluster/spec';
 import { error, type Finding, lowered, warning } from '../../../model/findings/finding';
 import { at, groupKindOf, listAt, type Manifest, textAt } from '../../../model/kubernetes/manifest';
-import { DEFAULT_CLASS_ANNOTATION, describeObject, refOf } from '../../../model/kubernetes/ref';
+import { describeObject, refOf } from '../../../model/kubernetes/ref';
 import { isTest } from '../../charts/facts';
 import { claimNameOf, containersOf, podSpecOf } from '../../order/pod-needs';
+import { isDefaultStorageClass } from '../../order/provides';
 import { exceeds } from '../../schemas/quantity';
 import { canonical } from '../canonical';
 import { getsNewName } from '../chart-templates';
-import { keyOf } from '../needed/supplies';
 import { meant } from '../repository-advice';
 import { atBest, UNREAD_VARIABLE } from '../unread-variables';
 import { type Edits, marksOf, type Placed } from './edits';
 
 // Edits to one object that are valid on a new cluster, and go wrong on one that has the old object.
 
-type Rule = (was: Manifest, now: Placed, edits: Edits) => Finding | undefined;
+type Rule = (was: PlannedObject, now: Placed, edits: Edits) => Finding | undefined;
 
 const refused = ({ object }: Placed, what: string, fix: string): Finding =>
   error(
@@ -28,7 +29,7 @@ const refused = ({ object }: Placed, what: string, fix: string): Finding =>
 /** Server-side apply removes only the fields that Git had set, and not those that the API server has filled in. */
 const leavingRollingUpdate =
   (field: string, type: string, settings: string): Rule =>
-  ({ spec }, now) => {
+  ({ manifest: { spec } }, now) => {
     const [old, fresh, marks] = [at(spec, field), at(now.object.manifest.spec, field), marksOf(now)];
     // A StatefulSet gets them only if it names no type.
     const isFilledIn = at(old, 'type') == null || (at(old, 'type') === 'RollingUpdate' && type === 'Recreate');
@@ -44,12 +45,12 @@ const leavingRollingUpdate =
 /** `differs` compares the old and the new spec. */
 const fixed =
   (field: string, differs: (old: unknown, fresh: unknown) => boolean): Rule =>
-  (was, now, edits) => {
-    const old = edits.was.get(keyOf(now.object))?.object;
-    if (!old || !differs(was.spec, now.object.manifest.spec) || marksOf(now)?.recreation) return;
+  (was, now) => {
+    const { spec } = was.manifest;
+    if (!differs(spec, now.object.manifest.spec) || marksOf(now)?.recreation) return;
     const what = `changes ${field}, which the API server refuses on a live object.`;
     const finding = refused(now, what, 'Undo the change, or delete the live object once you have pushed this.');
-    return differs(was.spec, atBest(old, now.object).spec) ? finding : lowered(finding, UNREAD_VARIABLE);
+    return differs(spec, atBest(was, now.object).spec) ? finding : lowered(finding, UNREAD_VARIABLE);
   };
 
 const OF_AWS = /^(service\.k8s\.aws|eks\.amazonaws\.com)\/nlb$/;
@@ -76,14 +77,14 @@ const classesIn = ({ now }: Edits): Manifest[] =>
     manifest.kind === 'StorageClass' && (manifest.provisioner ?? manifest.allowVolumeExpansion) ? manifest : [],
   );
 
-const isDefaultClass = ({ metadata }: Manifest): boolean => metadata.annotations?.[DEFAULT_CLASS_ANNOTATION] === 'true';
-
 const growth: Rule = (was, now, edits) => {
   const { manifest } = now.object;
-  const [old, size] = [was, manifest].map(({ spec }) => textAt(spec, 'resources', 'requests', 'storage'));
+  const [old, size] = [was.manifest, manifest].map(({ spec }) => textAt(spec, 'resources', 'requests', 'storage'));
   if (old === undefined || size === undefined || !exceeds(size, old)) return;
   const given = textAt(manifest.spec, 'storageClassName');
-  const own = classesIn(edits).find((one) => (given === undefined ? isDefaultClass(one) : one.metadata.name === given));
+  const own = classesIn(edits).find((one) =>
+    given === undefined ? isDefaultStorageClass(one) : one.metadata.name === given,
+  );
   const name = own?.metadata.name ?? given;
   // Rancher's class comes with k3s.
   if (own ? own.allowVolumeExpansion : name !== '' && name !== 'local-path') return;
@@ -100,7 +101,7 @@ function postgresMajorOf({ spec }: Manifest): number {
 }
 
 const downgrade: Rule = (was, now) => {
-  const [old, major] = [postgresMajorOf(was), postgresMajorOf(now.object.manifest)];
+  const [old, major] = [postgresMajorOf(was.manifest), postgresMajorOf(now.object.manifest)];
   if (!(major < old)) return;
   const what = `goes from PostgreSQL ${old} back to ${major}, which its operator refuses.`;
   const finding = refused(now, what, 'Undo the change, or import the data into a new Cluster.');
@@ -124,7 +125,7 @@ function claimsOf(manifest: Manifest): Map<string | undefined, boolean> {
 /** The guard reports elsewhere a volume that goes. */
 const unmounting: Rule = (was, { object }) => {
   const now = claimsOf(object.manifest);
-  const [claim] = [...claimsOf(was)].find(([name, isUsed]) => name && isUsed && now.get(name) === false) ?? [];
+  const [claim] = [...claimsOf(was.manifest)].find(([name, isUsed]) => name && isUsed && now.get(name) === false) ?? [];
   if (claim === undefined) return;
   const message = `No container of ${describeObject(object.manifest)} mounts the PVC ${claim} any more. Its pods restart without that data.`;
   return warning('data-loss', object, message, 'Make sure that this is meant.');
@@ -148,8 +149,8 @@ function isMadeAnew({ release, object: { manifest, source } }: Placed): boolean 
 
 export function changedObjects(edits: Edits): Finding[] {
   return [...edits.now].flatMap(([key, now]) => {
-    const was = edits.was.get(key)?.object.manifest;
-    if (!was || isMadeAnew(now) || marksOf(now)?.isFrozen) return [];
-    return (RULES[groupKindOf(was)] ?? []).flatMap((rule) => rule(was, now, edits) ?? []);
+    const [was, rules] = [edits.was.get(key)?.object, RULES[groupKindOf(now.object.manifest)]];
+    if (!was || !rules || isMadeAnew(now) || marksOf(now)?.isFrozen) return [];
+    return rules.flatMap((rule) => rule(was, now, edits) ?? []);
   });
 }

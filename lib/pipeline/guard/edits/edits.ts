@@ -1,7 +1,8 @@
 import type { PlannedObject } from '../../../model/cluster/spec';
 import type { ObjectMarks } from '../../../model/cluster/stages';
 import type { ClusterPair } from '../guard-repository';
-import { type Applied, appliedBy, keyOf } from '../needed/supplies';
+import { type Applied, appliedBy } from '../needed/supplies';
+import { keyOf } from '../repository-units';
 
 // The objects of two commits side by side, also those inside charts.
 

@@ -5,15 +5,14 @@ import { aboutField } from '../../charts/objects';
 import { nodePortsOf } from '../../rules/node-ports';
 import { PUSH_AND_WAIT } from '../change';
 import { fateOf, isSameRelease } from '../needed/supplies';
+import { applierOf } from '../repository-units';
 import { type Edits, marksOf, onlyIn, type Placed } from './edits';
 
 // A new object that takes over from an old one something that is bound to the old one.
 
-const applierOf = ({ unit, release }: Placed): string => release?.installation?.key ?? unit.name;
-
 /** Another unit goes on to delete the old object, and a retry then succeeds. A renamed release is uninstalled first. */
 function goesInTime(old: Placed, fresh: Placed): boolean {
-  if (applierOf(old) !== applierOf(fresh)) return true;
+  if (applierOf(old.release, old.unit.name) !== applierOf(fresh.release, fresh.unit.name)) return true;
   if (old.release?.installation && fresh.release) return !isSameRelease(old.release, fresh.release);
   const { isPrunedFirst = false, wave = 0 } = marksOf(old) ?? {};
   return isPrunedFirst && wave <= (marksOf(fresh)?.wave ?? 0);

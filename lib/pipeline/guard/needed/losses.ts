@@ -2,7 +2,8 @@ import type { RepositoryUnit } from '../../../model/cluster/stages';
 import { at, isKind, type Manifest } from '../../../model/kubernetes/manifest';
 import { CERT_MANAGER_API, describeObject, refKey, refOf } from '../../../model/kubernetes/ref';
 import type { ClusterPair } from '../guard-repository';
-import { fateOf, keyOf, type Supplies, type Supply } from './supplies';
+import { keyOf } from '../repository-units';
+import { fateOf, type Supplies, type Supply } from './supplies';
 
 // How a change takes one object away from a cluster.
 

@@ -11,7 +11,8 @@ import { hasGapFor } from '../../rules/gaps';
 import { likelyMaker, mayAskOperator } from '../../rules/likely-makers';
 import { Suppliers } from '../../rules/suppliers';
 import { isWhollyEncrypted } from '../../rules/unmet-needs';
-import { BINDING_FOR, isSameRelease, keyOf, type Supply } from './supplies';
+import { keyOf } from '../repository-units';
+import { BINDING_FOR, isSameRelease, type Supply } from './supplies';
 import type { Use } from './uses';
 
 // What may take the place of an object that a change removes. A vague guess counts only for what the change adds.

@@ -5,7 +5,7 @@ import type { Release, RepositoryUnit } from '../../../model/cluster/stages';
 import { groupBy } from '../../../model/collections';
 import { boundBy, identitiesOf } from '../../../model/kubernetes/bindings';
 import { isMiddleware, nameInTraefik } from '../../../model/kubernetes/middlewares';
-import { describeObject, type Ref, refKey, refOf } from '../../../model/kubernetes/ref';
+import { describeObject, type Ref, refKey } from '../../../model/kubernetes/ref';
 import { objectsInChart } from '../../charts/objects';
 import { operatorProducts } from '../../order/operator-products';
 import { objectProvides } from '../../order/provides';
@@ -26,8 +26,6 @@ export interface Supply extends Applied {
   readonly ref: Ref;
   readonly isGuess?: boolean;
 }
-
-export const keyOf = ({ manifest }: PlannedObject): string => refKey(refOf(manifest));
 
 export const isSameRelease = (a: Release, b: Release): boolean => a.name === b.name && a.namespace === b.namespace;
 
